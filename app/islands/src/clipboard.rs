@@ -1,0 +1,52 @@
+//! Makes every `data-copy` button on the page copy its text, and says that it did.
+
+use std::time::Duration;
+
+use leptos::ev;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Element, HtmlDocument, HtmlElement, HtmlTextAreaElement};
+
+const TOAST_TIME: Duration = Duration::from_secs(2);
+
+/// One listener serves the page, so that rows which a search brings in later can be copied too.
+#[island]
+pub fn Clipboard(copied: String, failed: String) -> impl IntoView {
+    let (outcome, set_outcome) = signal(None::<bool>);
+    Effect::new(move || {
+        window_event_listener(ev::click, move |event| {
+            let button = event_target::<Element>(&event).closest("[data-copy]").ok().flatten();
+            let Some(text) = button.and_then(|button| button.get_attribute("data-copy")) else { return };
+            spawn_local(async move {
+                set_outcome.set(Some(copy(&text).await));
+                set_timeout(move || set_outcome.set(None), TOAST_TIME);
+            });
+        });
+        if let Some(root) = document().document_element() {
+            let _ = root.set_attribute("data-hydrated", "");
+        }
+    });
+    let message = move || outcome.get().map(|worked| if worked { copied.clone() } else { failed.clone() });
+    view! { <div class="toast" role="status" class:shown=move || outcome.get().is_some()>{message}</div> }
+}
+
+async fn copy(text: &str) -> bool {
+    // Over plain http, as on a local network, browsers have no clipboard interface.
+    let written = window().is_secure_context()
+        && JsFuture::from(window().navigator().clipboard().write_text(text)).await.is_ok();
+    written || copy_by_selecting(text).unwrap_or(false)
+}
+
+fn copy_by_selecting(text: &str) -> Option<bool> {
+    let focused = document().active_element()?.unchecked_into::<HtmlElement>();
+    let field = document().create_element("textarea").ok()?.unchecked_into::<HtmlTextAreaElement>();
+    field.set_class_name("visually-hidden");
+    field.set_value(text);
+    focused.after_with_node_1(&field).ok()?;
+    field.select();
+    let copied = document().unchecked_into::<HtmlDocument>().exec_command("copy").ok();
+    field.remove();
+    focused.focus().ok().and(copied)
+}

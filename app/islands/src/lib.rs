@@ -1,0 +1,18 @@
+//! The interactive parts of the dashboard. Every page works without them.
+
+mod clipboard;
+mod live_search;
+mod select_all;
+mod time_zone;
+
+pub use clipboard::Clipboard;
+pub use live_search::LiveSearch;
+pub use select_all::SelectAll;
+pub use time_zone::TimeZoneField;
+
+/// Called by the page once the wasm has loaded.
+#[cfg(feature = "hydrate")]
+#[wasm_bindgen::prelude::wasm_bindgen]
+pub fn hydrate() {
+    leptos::mount::hydrate_islands();
+}

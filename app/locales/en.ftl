@@ -1,0 +1,217 @@
+## Dates, as strftime patterns
+
+format-date-time = %-d %b %Y, %H:%M
+format-date = %-d %b %Y
+format-day = %-d %b
+
+## Everywhere
+
+links = Links
+qr-code = QR code
+settings = Settings
+sign-out = Sign out
+save = Save
+saved = Saved.
+cancel = Cancel
+undo = Undo
+copy = Copy
+copied = Copied
+copy-failed = Could not copy. Select the text instead.
+failure-title = That did not work
+failure-not-found = Not found
+to-links = Go to your links
+
+## Signing in
+
+sign-in = Sign in
+email = Email
+password = Password
+password-hint = At least 8 characters.
+setup-title = Welcome to Duan
+setup-intro = Create the first account. It will be the admin.
+setup-submit = Create account
+setup-needed = There is no account yet. Open the set-up link that the server printed when it started.
+
+## Making and editing a link
+
+url-to-shorten = Long address
+shorten = Shorten
+options = Options
+destination = Destination
+slug = Slug
+slug-hint = What follows { $base }. Leave it empty for a generated code.
+slug-hint-edit = If you change it, the old slug goes on working.
+title = Title
+title-hint = Only you see it.
+tags = Tags
+tags-hint = Separate them with commas.
+expiry = Expiry
+expiry-never = Never
+expiry-keep = As it is: { $time }
+expiry-keep-never = As it is: never
+expiry-in-hours =
+    { $count ->
+        [one] In 1 hour
+       *[other] In { $count } hours
+    }
+expiry-in-days =
+    { $count ->
+        [one] In 1 day
+       *[other] In { $count } days
+    }
+expiry-on-date = On a date…
+expiry-date = Date and time ({ $zone })
+redirect = Redirect
+redirect-temporary = Temporary ({ $code })
+redirect-permanent = Permanent ({ $code })
+redirect-hint = A temporary redirect counts every click and follows edits at once. A permanent one tells search engines to index the destination, but browsers keep it for up to { $minutes } minutes, and meanwhile miss edits and are not counted again.
+link-reused = You had already shortened this address, so this is the same link.
+make-separate = Make a separate link
+edit-link = Edit link
+
+## The list
+
+no-links = No links yet
+no-links-advice = Paste a long address above and press Enter.
+nothing-found = No link matches
+show-all = Show all links
+search = Search
+tag = Tag
+all-tags = All tags
+status = Status
+any-status = Any status
+status-active = Active
+status-expired = Expired
+expires-on = Until { $date }
+sort = Order
+sort-created = Newest
+sort-clicks = Most clicked
+apply = Apply
+total-links =
+    { $count ->
+        [one] 1 link
+       *[other] { $number } links
+    }
+total-clicks =
+    { $count ->
+        [one] 1 click
+       *[other] { $number } clicks
+    }
+clicks-unit =
+    { $count ->
+        [one] click
+       *[other] clicks
+    }
+first-page = First page
+next-page = Next page
+
+## Acting on links
+
+select-all = Select all
+select-link = Select { $slug }
+selected = Selected
+edit = Edit
+expire = Expire
+expire-now = Expire now
+bring-back = Bring back
+edit-tags = Edit tags
+retag-title =
+    { $count ->
+        [one] Edit the tags of 1 link
+       *[other] Edit the tags of { $count } links
+    }
+tags-to-add = Tags to add
+tags-to-remove = Tags to remove
+delete = Delete
+delete-title =
+    { $count ->
+        [one] Delete this link?
+       *[other] Delete these { $count } links?
+    }
+delete-warning = Visitors will be told that the link is gone, and its statistics will be erased. This cannot be undone. To stop a link and keep its statistics, expire it instead.
+delete-for-good = Delete for good
+links-expired =
+    { $count ->
+        [one] 1 link expired.
+       *[other] { $count } links expired.
+    }
+links-brought-back =
+    { $count ->
+        [one] 1 link brought back.
+       *[other] { $count } links brought back.
+    }
+links-tagged =
+    { $count ->
+        [one] Changed the tags of 1 link.
+       *[other] Changed the tags of { $count } links.
+    }
+links-deleted =
+    { $count ->
+        [one] 1 link deleted.
+       *[other] { $count } links deleted.
+    }
+
+## A link's page
+
+clicks = Clicks
+clicks-note = By people, in all
+today = Today
+today-note = Since midnight
+bots = Bot visits
+bots-note = Previews, crawlers, curl
+clicks-per-day = Clicks per day
+chart-range = Last { $days } days, { $zone }
+chart-tooltip =
+    { $count ->
+        [one] { $day }: 1 click
+       *[other] { $day }: { $clicks } clicks
+    }
+no-clicks = No clicks yet. Share the link, and they will show here.
+created = Created
+
+## QR codes
+
+qr-start-title = Make a QR code
+qr-start-intro = The code holds a short link, so you can count its scans and change where it leads after it is printed.
+qr-make = Make code
+qr-alt = QR code for { $link }
+qr-size = Size in pixels
+qr-size-hint = From { $min } to { $max }. For print, take the SVG: it is sharp at any size.
+download = Download { $format }
+qr-expired = This link has expired. Bring it back before you share its code.
+qr-unreachable = A phone cannot reach { $address }, which only means this computer. Start Duan with --lan to scan codes on your own network, or with --public-url to use your domain.
+
+## Settings
+
+signed-in-as = Signed in as { $email }
+language-and-time = Language and time
+language = Language
+language-of-browser = Same as the browser
+time-zone = Time zone
+password-intro = Changing it signs you out everywhere else. API keys go on working.
+current-password = Current password
+new-password = New password
+change-password = Change password
+password-changed = Your password is changed, and your other logins have ended.
+api-keys = API keys
+api-keys-intro = A key lets a program do all that you can do with your links.
+api-docs = API reference
+api-body = Body
+key-name = Name of a new key
+key-unnamed = Unnamed key
+create-key = Create key
+key-shown-once = Copy your new API key now. It will not be shown again.
+revoke = Revoke
+revoke-warning = Programs that use this key will stop working.
+revoke-for-good = Revoke for good
+key-revoked = The key is revoked.
+
+## What visitors see
+
+visitor-not-found = There is no such link
+visitor-not-found-advice = Check that the address is complete, and that capital and small letters are right.
+visitor-expired = This link has expired
+visitor-deleted = This link was deleted
+visitor-gone-advice = Ask whoever shared it for a new one.
+visitor-unavailable = This link cannot be opened just now
+visitor-unavailable-advice = The fault is on our side. Please try again in a moment.

@@ -1,0 +1,169 @@
+## Dates, as strftime patterns
+
+format-date-time = %Y年%-m月%-d日 %H:%M
+format-date = %Y年%-m月%-d日
+format-day = %-m月%-d日
+
+## Everywhere
+
+links = 链接
+qr-code = 二维码
+settings = 设置
+sign-out = 退出
+save = 保存
+saved = 已保存。
+cancel = 取消
+undo = 撤销
+copy = 复制
+copied = 已复制
+copy-failed = 复制失败，请手动选中文字。
+failure-title = 操作未能完成
+failure-not-found = 未找到
+to-links = 前往我的链接
+
+## Signing in
+
+sign-in = 登录
+email = 邮箱
+password = 密码
+password-hint = 至少 8 个字符。
+setup-title = 欢迎使用 Duan
+setup-intro = 请创建第一个账户，它将成为管理员。
+setup-submit = 创建账户
+setup-needed = 还没有任何账户。请打开服务启动时输出的初始化链接。
+
+## Making and editing a link
+
+url-to-shorten = 长网址
+shorten = 缩短
+options = 选项
+destination = 目标网址
+slug = 后缀
+slug-hint = { $base } 之后的部分。留空则自动生成。
+slug-hint-edit = 修改后，旧后缀仍然有效。
+title = 标题
+title-hint = 仅自己可见。
+tags = 标签
+tags-hint = 用逗号分隔。
+expiry = 有效期
+expiry-never = 永久有效
+expiry-keep = 保持不变：{ $time }
+expiry-keep-never = 保持不变：永久有效
+expiry-in-hours = { $count } 小时后过期
+expiry-in-days = { $count } 天后过期
+expiry-on-date = 指定时间…
+expiry-date = 日期和时间（{ $zone }）
+redirect = 跳转方式
+redirect-temporary = 临时（{ $code }）
+redirect-permanent = 永久（{ $code }）
+redirect-hint = 临时跳转会统计每次点击，修改也立即生效。永久跳转会让搜索引擎收录目标网址，但浏览器最多会缓存 { $minutes } 分钟，期间看不到修改，重复点击也不会计数。
+link-reused = 你之前缩短过这个网址，所以沿用了原来的链接。
+make-separate = 另建一个链接
+edit-link = 编辑链接
+
+## The list
+
+no-links = 还没有链接
+no-links-advice = 在上方粘贴一个长网址，然后按回车。
+nothing-found = 没有符合条件的链接
+show-all = 显示全部链接
+search = 搜索
+tag = 标签
+all-tags = 全部标签
+status = 状态
+any-status = 全部状态
+status-active = 有效
+status-expired = 已过期
+expires-on = { $date }到期
+sort = 排序
+sort-created = 最新创建
+sort-clicks = 点击最多
+apply = 应用
+total-links = { $number } 个链接
+total-clicks = { $number } 次点击
+clicks-unit = 次点击
+first-page = 第一页
+next-page = 下一页
+
+## Acting on links
+
+select-all = 全选
+select-link = 选择 { $slug }
+selected = 已选
+edit = 编辑
+expire = 设为过期
+expire-now = 立即过期
+bring-back = 恢复
+edit-tags = 编辑标签
+retag-title = 编辑 { $count } 个链接的标签
+tags-to-add = 要添加的标签
+tags-to-remove = 要移除的标签
+delete = 删除
+delete-title = 要删除这 { $count } 个链接吗？
+delete-warning = 访客将看到链接已删除，统计数据也会被清除，且无法撤销。如果只想停用链接并保留统计，请将它设为过期。
+delete-for-good = 永久删除
+links-expired = 已将 { $count } 个链接设为过期。
+links-brought-back = 已恢复 { $count } 个链接。
+links-tagged = 已修改 { $count } 个链接的标签。
+links-deleted = 已删除 { $count } 个链接。
+
+## A link's page
+
+clicks = 点击
+clicks-note = 真人点击总数
+today = 今天
+today-note = 零点至今
+bots = 机器访问
+bots-note = 预览、爬虫、curl 等
+clicks-per-day = 每日点击
+chart-range = 最近 { $days } 天（{ $zone }）
+chart-tooltip = { $day }：{ $clicks } 次点击
+no-clicks = 还没有点击。把链接分享出去，点击就会显示在这里。
+created = 创建时间
+
+## QR codes
+
+qr-start-title = 生成二维码
+qr-start-intro = 二维码里是一个短链接，因此可以统计扫码次数，印出来之后也能更改目标网址。
+qr-make = 生成
+qr-alt = { $link } 的二维码
+qr-size = 尺寸（像素）
+qr-size-hint = { $min } 到 { $max }。印刷请用 SVG，任意尺寸都清晰。
+download = 下载 { $format }
+qr-expired = 这个链接已过期，请先恢复再分享二维码。
+qr-unreachable = 手机无法访问 { $address }，这个地址只在本机有效。启动 Duan 时加上 --lan 可在局域网内扫码，或用 --public-url 指定你的域名。
+
+## Settings
+
+signed-in-as = 当前账户：{ $email }
+language-and-time = 语言和时间
+language = 语言
+language-of-browser = 跟随浏览器
+time-zone = 时区
+password-intro = 修改后，其他设备上的登录都会退出。API 密钥不受影响。
+current-password = 当前密码
+new-password = 新密码
+change-password = 修改密码
+password-changed = 密码已修改，其他登录已全部退出。
+api-keys = API 密钥
+api-keys-intro = 程序可以用密钥对你的链接执行任何操作。
+api-docs = API 文档
+api-body = 请求体
+key-name = 新密钥的名称
+key-unnamed = 未命名密钥
+create-key = 创建密钥
+key-shown-once = 请立即复制新的 API 密钥，它不会再次显示。
+revoke = 撤销
+revoke-warning = 使用此密钥的程序将无法继续工作。
+revoke-for-good = 确认撤销
+key-revoked = 密钥已撤销。
+
+## What visitors see
+
+visitor-not-found = 链接不存在
+visitor-not-found-advice = 请检查网址是否完整，大小写是否正确。
+visitor-expired = 链接已过期
+visitor-deleted = 链接已删除
+visitor-gone-advice = 请向分享者索取新的链接。
+visitor-unavailable = 暂时无法打开链接
+visitor-unavailable-advice = 问题出在我们这边，请稍后再试。

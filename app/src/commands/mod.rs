@@ -1,0 +1,76 @@
+//! The command line. Results go to standard output, and messages to standard error.
+
+mod accounts;
+mod links;
+mod serve;
+
+use std::io;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use duan_core::Duan;
+use duan_core::store::{IfMissing, Store};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::settings::{SETTINGS, Settings};
+
+/// A self-hosted link shortener. Without a command, it serves.
+#[derive(Parser)]
+#[command(name = "duan", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve short links, the dashboard and the API
+    Serve,
+    /// Add and list users, and set passwords
+    #[command(subcommand)]
+    User(accounts::UserCommand),
+    /// Make API keys
+    #[command(subcommand)]
+    Key(accounts::KeyCommand),
+    /// Add, expire and list links
+    #[command(subcommand)]
+    Link(links::LinkCommand),
+}
+
+pub async fn run() -> Result<()> {
+    let matches = Arguments::command().args(SETTINGS.iter().map(|setting| setting.argument())).get_matches();
+    let command = Arguments::from_arg_matches(&matches)?.command.unwrap_or(Command::Serve);
+    let settings = Settings::read(&matches)?;
+    start_logging(&settings);
+    match command {
+        Command::Serve => serve::run(settings).await,
+        Command::User(command) => command.run(&settings).await,
+        Command::Key(command) => command.run(&settings).await,
+        Command::Link(command) => command.run(&settings).await,
+    }
+}
+
+fn start_logging(settings: &Settings) {
+    // Only our own lines are known to be free of secrets and addresses at every level.
+    let filter = Targets::new().with_target("duan", settings.log_level).with_default(Level::ERROR);
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    let lines = if settings.logs_json { lines.json().flatten_event(true).boxed() } else { lines.boxed() };
+    tracing_subscriber::registry().with(lines).with(filter).init();
+}
+
+/// Runs `work` on the database, and closes it whatever the outcome.
+async fn with_duan(
+    settings: &Settings,
+    if_missing: IfMissing,
+    work: impl AsyncFnOnce(&Arc<Duan>) -> Result<()>,
+) -> Result<()> {
+    let config = settings.config()?;
+    let store = Store::open(&settings.database, if_missing).await;
+    let store = store.with_context(|| format!("cannot open the database at {}", settings.database))?;
+    let outcome = async { work(&Duan::open(store.clone(), config).await?).await }.await;
+    let _ = tokio::time::timeout(serve::GRACE, store.close()).await;
+    outcome
+}

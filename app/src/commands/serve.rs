@@ -1,0 +1,95 @@
+//! `duan serve`: assembling the server, and stopping it without losing a click.
+
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::serve::ListenerExt;
+use duan_core::accounts::setup;
+use duan_core::clicks::{Ingester, Journal};
+use duan_core::redirect::{self, Redirector};
+use duan_core::store::{self, IfMissing};
+use duan_core::{Duan, front};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use crate::pages;
+use crate::settings::Settings;
+use crate::web::routes;
+
+/// How long each step of stopping may take.
+pub(super) const GRACE: Duration = Duration::from_secs(10);
+
+pub(super) async fn run(mut settings: Settings) -> Result<()> {
+    let listener = TcpListener::bind(settings.listen).await;
+    let listener = listener
+        .with_context(|| format!("cannot listen on {}; choose another with --listen", settings.listen))?;
+    // Port 0 has now become a real one.
+    settings.listen = listener.local_addr()?;
+    super::with_duan(&settings, IfMissing::Create, async |duan| serve(duan, &settings, listener).await).await
+}
+
+async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> Result<()> {
+    let journal = open_journal(duan, settings).await?;
+    let redirector =
+        Redirector { duan: duan.clone(), journal: journal.clone(), notices: pages::notices(duan) };
+    let service = front::service(redirector, pages::router(duan)?);
+
+    let mut background = JoinSet::new();
+    background.spawn(redirect::follow_changes(duan.clone()));
+    background.spawn(journal.clone().keep_synced());
+    background.spawn(Ingester::new(duan.clone(), journal.clone()).run());
+
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let stop = CancellationToken::new();
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let server = axum::serve(listener, service.into_make_service_with_connect_info::<SocketAddr>());
+    let server = tokio::spawn(server.with_graceful_shutdown(stop.clone().cancelled_owned()).into_future());
+    announce(duan, settings).await?;
+
+    let outcome = tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+        // Serving on without it would mean stale links or frozen counts.
+        Some(Err(panic)) = background.join_next() => Err(panic).context("a background task failed"),
+    };
+    tracing::info!("stopping");
+    stop.cancel();
+    if timeout(GRACE, server).await.is_err() {
+        tracing::warn!("some requests did not finish in time");
+    }
+    background.shutdown().await;
+    journal.close_segment();
+    if !matches!(timeout(GRACE, Ingester::new(duan.clone(), journal).drain()).await, Ok(Ok(()))) {
+        tracing::warn!("some clicks remain in the journal, and will be counted at the next start");
+    }
+    outcome
+}
+
+async fn open_journal(duan: &Duan, settings: &Settings) -> Result<Arc<Journal>> {
+    let root = settings.data_dir.join("journal");
+    let database_id = store::settings::instance_id(&mut duan.store.read().await?).await?;
+    Journal::open(&root, &database_id, settings.journal_limit_bytes)
+        .with_context(|| format!("cannot open the click journal in {}", root.display()))
+}
+
+/// On standard output and not in the log, since the set-up link is a secret.
+async fn announce(duan: &Duan, settings: &Settings) -> Result<()> {
+    let (public_url, version) = (&duan.config.public_url, env!("CARGO_PKG_VERSION"));
+    let setup_token = setup::issue_token(duan).await?;
+    tracing::info!(version, listen = %settings.listen, database = %settings.database, "serving");
+    writeln!(io::stdout(), "Dashboard: {public_url}{}", routes::LINKS)?;
+    if let Some(token) = setup_token {
+        writeln!(
+            io::stdout(),
+            "Create the first account (the link works once): {public_url}{}?token={token}",
+            routes::SETUP
+        )?;
+    }
+    Ok(())
+}

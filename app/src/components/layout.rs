@@ -1,0 +1,113 @@
+//! The frames around pages.
+
+use duan_islands::Clipboard;
+use leptos::prelude::*;
+
+use super::flash_notice::FlashNotice;
+use crate::web::routes::{self, href};
+use crate::web::text::t;
+use crate::web::{assets, viewer};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Section {
+    Links,
+    Qr,
+    Settings,
+    Other,
+}
+
+/// A page with the navigation above it. `here` is the route that its forms return to.
+#[component]
+pub fn Dashboard(
+    title: String,
+    section: Section,
+    #[prop(optional)] here: String,
+    children: Children,
+) -> impl IntoView {
+    view! {
+        <Document title>
+            <header class="top-bar">
+                <div class="column">
+                    <Brand />
+                    {viewer().user.is_some().then(|| view! { <Navigation section /> })}
+                </div>
+            </header>
+            <main class="column stack">
+                <FlashNotice here />
+                {children()}
+            </main>
+        </Document>
+    }
+}
+
+/// A narrow page for someone who is not signed in yet.
+#[component]
+pub fn Doorway(title: String, children: Children) -> impl IntoView {
+    view! {
+        <Document title=title.clone()>
+            <main class="doorway stack">
+                <Brand />
+                <div class="card stack">
+                    <h1>{title}</h1>
+                    {children()}
+                </div>
+            </main>
+        </Document>
+    }
+}
+
+#[component]
+fn Document(title: String, children: Children) -> impl IntoView {
+    // The plain title element, because the one in leptos_meta does not escape its text.
+    view! {
+        <!DOCTYPE html>
+        <html lang=viewer().language.tag() class=assets::HAS_ISLANDS.then_some("has-islands")>
+            <head>
+                <meta charset="utf-8" />
+                <meta name="viewport" content="width=device-width, initial-scale=1" />
+                <title>{format!("{title} · Duan")}</title>
+                <link rel="icon" href=href(&assets::ICON.route()) />
+                <link rel="stylesheet" href=href(&assets::DASHBOARD_STYLE.route()) />
+                {assets::HAS_ISLANDS.then(IslandScripts)}
+            </head>
+            <body>
+                {children()}
+                <Clipboard copied=t!("copied") failed=t!("copy-failed") />
+            </body>
+        </html>
+    }
+}
+
+#[component]
+fn IslandScripts() -> impl IntoView {
+    let options =
+        LeptosOptions::builder().output_name("islands").site_pkg_dir(assets::FOLDER.as_str()).build();
+    view! { <HydrationScripts options islands=true root=href("") /> }
+}
+
+#[component]
+fn Brand() -> impl IntoView {
+    view! {
+        <a class="brand" href=href(routes::LINKS)>
+            <img src=href(&assets::ICON.route()) alt="" width="24" height="24" />
+            <span>"Duan"</span>
+        </a>
+    }
+}
+
+#[component]
+fn Navigation(section: Section) -> impl IntoView {
+    let tab = |target: Section, route: &str, label: String| {
+        view! { <a href=href(route) aria-current=(target == section).then_some("page")>{label}</a> }
+    };
+    view! {
+        <nav>
+            {tab(Section::Links, routes::LINKS, t!("links"))}
+            {tab(Section::Qr, routes::QR, t!("qr-code"))}
+            {tab(Section::Settings, routes::SETTINGS, t!("settings"))}
+        </nav>
+        <form method="post" action=href(routes::LOGOUT)>
+            <button class="quiet">{t!("sign-out")}</button>
+        </form>
+    }
+}

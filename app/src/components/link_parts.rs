@@ -1,0 +1,63 @@
+//! The ways in which a link appears on several pages.
+
+use duan_core::links::{LinkId, Status};
+use jiff::Timestamp;
+use leptos::prelude::*;
+
+use super::{Icon, Symbol};
+use crate::web::routes::{self, href};
+use crate::web::text::{self, t};
+use crate::web::viewer;
+
+/// The short link as people read it. It wraps rather than being clipped.
+#[component]
+pub fn ShortLink(slug: String) -> impl IntoView {
+    view! {
+        <span class="short-link" dir="ltr">
+            <span class="host">{viewer().duan.config.public_url.label()}</span>
+            <bdi>{slug}</bdi>
+        </span>
+    }
+}
+
+/// The clipboard island does the copying.
+#[component]
+pub fn CopyButton(text: String, #[prop(default = "")] class: &'static str) -> impl IntoView {
+    view! {
+        <button type="button" class=format!("needs-script {class}") data-copy=text title=t!("copy")>
+            <Icon symbol=Symbol::Copy />
+            <span>{t!("copy")}</span>
+        </button>
+    }
+}
+
+/// Says nothing about a link that simply works.
+#[component]
+pub fn StatusBadge(expires_at: Option<Timestamp>) -> impl IntoView {
+    expires_at.map(|expiry| {
+        let (class, label) = match Status::at(viewer().duan.now(), expires_at) {
+            Status::Expired => ("badge ended", t!("status-expired")),
+            _ => ("badge", t!("expires-on", date = text::date(expiry))),
+        };
+        view! { <span class=class title=text::date_and_time(expiry)>{label}</span> }
+    })
+}
+
+#[component]
+pub fn Tags(tags: Vec<String>) -> impl IntoView {
+    let tag = |name: String| {
+        let address = href(&routes::with_query(routes::LINKS, &[("tag", &name)]));
+        view! { <a class="badge tag" href=address>{name}</a> }
+    };
+    tags.into_iter().map(tag).collect_view()
+}
+
+#[component]
+pub fn BackToLink(id: LinkId, slug: String) -> impl IntoView {
+    view! {
+        <a class="back" href=href(&routes::of_link(routes::LINK, id))>
+            <Icon symbol=Symbol::Back />
+            <ShortLink slug />
+        </a>
+    }
+}

@@ -1,0 +1,60 @@
+//! Creating a link from a form, and showing the one that was just made.
+
+use axum::response::Response;
+use duan_core::Result;
+use duan_core::links::{self, Created, Link, LinkId};
+use leptos::prelude::*;
+
+use super::form::LinkForm;
+use crate::components::{CopyButton, Hidden, Icon, ShortLink, Symbol};
+use crate::web::routes::{self, href};
+use crate::web::text::t;
+use crate::web::{Flash, SignedIn, viewer};
+
+/// Creates the link and goes on to `route`, in which `{id}` stands for it.
+pub async fn create(viewer: &SignedIn, form: &LinkForm, route: &str) -> Result<Response> {
+    let Created { link, reused } =
+        links::create(&viewer.duan, viewer.actor, form.to_new_link(viewer)?).await?;
+    Ok(viewer.done(&routes::of_link(route, link.id), Flash::Created { id: link.id.0, reused }))
+}
+
+/// The link that the form before this page made or reused.
+pub async fn just_created(viewer: &SignedIn) -> Result<Option<Created>> {
+    let Some(Flash::Created { id, reused }) = viewer.flash else { return Ok(None) };
+    let link = links::find_many(&viewer.duan, viewer.actor, &[LinkId(id)]).await?.pop();
+    Ok(link.map(|link| Created { link, reused }))
+}
+
+#[component]
+pub fn CreatedLink(created: Created) -> impl IntoView {
+    let Created { link, reused } = created;
+    let short_url = viewer().duan.config.public_url.short_url(&link.slug);
+    view! {
+        <div class="notice success stack created" role="status">
+            <div class="spread">
+                <a href=short_url.clone()><ShortLink slug=link.slug.clone() /></a>
+                <div class="actions">
+                    <CopyButton text=short_url class="primary" />
+                    <a class="button" href=href(&routes::of_link(routes::LINK_QR, link.id))>
+                        <Icon symbol=Symbol::Qr />
+                        {t!("qr-code")}
+                    </a>
+                </div>
+            </div>
+            {reused.then(|| view! { <ReuseOffer link route=routes::LINKS /> })}
+        </div>
+    }
+}
+
+/// Says that an existing link was returned, and offers to post its destination to `route` again.
+#[component]
+pub fn ReuseOffer(link: Link, route: &'static str) -> impl IntoView {
+    view! {
+        <form class="spread" method="post" action=href(route)>
+            <p>{t!("link-reused")}</p>
+            <Hidden name="url" value=link.content.destination.as_str() />
+            <Hidden name="separate" value="true" />
+            <button>{t!("make-separate")}</button>
+        </form>
+    }
+}

@@ -1,0 +1,36 @@
+//! Deleting a selection, after saying what that means.
+
+use duan_core::links::{self, Link};
+use leptos::prelude::*;
+
+use super::selection::{ConfirmOrCancel, SelectedLinks, SelectionForm};
+use crate::components::{Dashboard, Section};
+use crate::web::routes::{self, href};
+use crate::web::text::t;
+use crate::web::{Flash, Form, PageResult, Query, SignedIn};
+
+pub async fn ask(viewer: SignedIn, Query(form): Query<SelectionForm>) -> PageResult {
+    let (links, back) = (form.links(&viewer).await?, form.back().to_owned());
+    viewer.show(move || view! { <DeletePage links back /> }).await
+}
+
+pub async fn confirm(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+    let count = links::delete(&viewer.duan, viewer.actor, &form.ids()).await?;
+    // Back to the list as it was, but never to the page of a link that is gone.
+    let came_from_the_list = form.back().split('?').next() == Some(routes::LINKS);
+    Ok(viewer.done(if came_from_the_list { form.back() } else { routes::LINKS }, Flash::Deleted { count }))
+}
+
+#[component]
+fn DeletePage(links: Vec<Link>, back: String) -> impl IntoView {
+    view! {
+        <Dashboard title=t!("delete") section=Section::Links>
+            <form class="card stack" method="post" action=href(routes::DELETE_LINKS)>
+                <h1>{t!("delete-title", count = links.len())}</h1>
+                <SelectedLinks links />
+                <p>{t!("delete-warning")}</p>
+                <ConfirmOrCancel label=t!("delete-for-good") class="danger" back />
+            </form>
+        </Dashboard>
+    }
+}

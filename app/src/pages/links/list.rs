@@ -1,0 +1,138 @@
+//! The list of links, with its filters, selection and paging.
+
+use duan_core::clicks::WorkspaceTotals;
+use duan_core::links::{ListParameters, Page, Sort, Status, tags};
+use duan_islands::{LiveSearch, SelectAll};
+use leptos::prelude::*;
+
+use super::row::{LinkRow, ROW_FORM};
+use crate::components::{Choice, Field, Hidden, Icon, Select, Symbol};
+use crate::web::routes::{self, href};
+use crate::web::text::{self, t};
+
+pub struct Listing {
+    pub parameters: ListParameters,
+    pub page: Page,
+    pub tags: Vec<String>,
+    pub totals: WorkspaceTotals,
+}
+
+impl Listing {
+    /// The route of this very page of the list.
+    pub fn route(&self) -> String {
+        routes::with_query(routes::LINKS, &self.parameters)
+    }
+
+    fn href_from(&self, cursor: String) -> String {
+        href(&routes::with_query(routes::LINKS, &ListParameters { cursor, ..self.parameters.clone() }))
+    }
+}
+
+#[component]
+pub fn LinkList(listing: Listing) -> impl IntoView {
+    let WorkspaceTotals { links, counts } = listing.totals;
+    if links == 0 {
+        return view! {
+            <div class="card empty">
+                <h2>{t!("no-links")}</h2>
+                <p>{t!("no-links-advice")}</p>
+            </div>
+        }
+        .into_any();
+    }
+    let link_total = t!("total-links", count = links, number = text::number(links));
+    let click_total = t!("total-clicks", count = counts.clicks, number = text::number(counts.clicks));
+    view! {
+        <Filters parameters=listing.parameters.clone() tags=listing.tags.clone() />
+        <section class="link-list">
+            <div class="list-head">
+                <SelectAll label=t!("select-all") />
+                <p class="muted">{format!("{link_total} · {click_total}")}</p>
+            </div>
+            <Results listing />
+        </section>
+    }
+    .into_any()
+}
+
+#[component]
+fn Filters(parameters: ListParameters, mut tags: Vec<String>) -> impl IntoView {
+    let ListParameters { q, tag, status, sort, .. } = parameters;
+    // The chosen tag may be spelt in another case, or be too rare to be offered.
+    let tag = tags.iter().find(|name| tags::key(name) == tags::key(&tag)).cloned().unwrap_or(tag);
+    if !tag.is_empty() && !tags.contains(&tag) {
+        tags.push(tag.clone());
+    }
+    let choice = |value: &str, label: String| -> Choice { (value.to_owned(), label) };
+    let tag_choices =
+        [choice("", t!("all-tags"))].into_iter().chain(tags.into_iter().map(|name| (name.clone(), name)));
+    let tag_choices: Vec<Choice> = tag_choices.collect();
+    let statuses = vec![
+        choice("", t!("any-status")),
+        choice(Status::Active.name(), t!("status-active")),
+        choice(Status::Expired.name(), t!("status-expired")),
+    ];
+    let orders = vec![
+        choice(Sort::Created.name(), t!("sort-created")),
+        choice(Sort::Clicks.name(), t!("sort-clicks")),
+    ];
+    view! {
+        <LiveSearch>
+            <form class="filters" role="search" action=href(routes::LINKS)>
+                <Field name="q" label=t!("search") value=q kind="search" placeholder=t!("search") />
+                <Select name="tag" label=t!("tag") choices=tag_choices value=tag />
+                <Select name="status" label=t!("status") choices=statuses value=status />
+                <Select name="sort" label=t!("sort") choices=orders value=sort />
+                <button class="without-script">{t!("apply")}</button>
+            </form>
+        </LiveSearch>
+    }
+}
+
+/// The part that a live search replaces.
+#[component]
+fn Results(listing: Listing) -> impl IntoView {
+    let here = listing.route();
+    let first = (!listing.parameters.cursor.is_empty()).then(|| listing.href_from(String::new()));
+    let next = listing.page.next.map(|cursor| listing.href_from(cursor.to_string()));
+    let nothing_found = listing.page.links.is_empty().then(|| {
+        view! {
+            <div class="empty" role="status">
+                <h2>{t!("nothing-found")}</h2>
+                <a class="button" href=href(routes::LINKS)>{t!("show-all")}</a>
+            </div>
+        }
+    });
+    view! {
+        <div id="results">
+            <form id=ROW_FORM method="post"><Hidden name="back" value=here.clone() /></form>
+            <form method="post" action=href(routes::EXPIRE_LINKS)>
+                <Hidden name="back" value=here />
+                <ul>{listing.page.links.into_iter().map(|link| view! { <LinkRow link /> }).collect_view()}</ul>
+                <SelectionBar />
+            </form>
+            {nothing_found}
+            <div class="paging">
+                {first.map(|address| view! { <a class="button" href=address>{t!("first-page")}</a> })}
+                {next.map(|address| view! { <a class="button" rel="next" href=address>{t!("next-page")}</a> })}
+            </div>
+        </div>
+    }
+}
+
+/// Shown while a row is ticked. Enter presses the first button, so that one only opens a page.
+#[component]
+fn SelectionBar() -> impl IntoView {
+    let action = |method: &'static str, route: &str, symbol: Symbol, label: String| {
+        view! { <button formmethod=method formaction=href(route)><Icon symbol />{label}</button> }
+    };
+    view! {
+        <div class="selection-bar actions" role="group" aria-label=t!("selected")>
+            <span class="selection-count">{t!("selected")}</span>
+            {action("get", routes::TAG_LINKS, Symbol::Tag, t!("edit-tags"))}
+            {action("post", routes::EXPIRE_LINKS, Symbol::Expire, t!("expire"))}
+            {action("post", routes::BRING_BACK_LINKS, Symbol::BringBack, t!("bring-back"))}
+            {action("get", routes::DELETE_LINKS, Symbol::Delete, t!("delete"))}
+        </div>
+    }
+}

@@ -1,0 +1,70 @@
+//! One link in the list, and the actions on it.
+
+use duan_core::links::{Link, Status};
+use leptos::prelude::*;
+
+use crate::components::{CopyButton, Icon, ShortLink, StatusBadge, Symbol, Tags};
+use crate::web::routes::{self, href};
+use crate::web::text::{self, t};
+use crate::web::viewer;
+
+/// The form through which one link's buttons post, apart from the selection around them.
+pub const ROW_FORM: &str = "one-link";
+/// More than fits a row. The rest of a 32 KiB address would only weigh the page down.
+const DESTINATION_CHARACTERS: usize = 200;
+
+#[component]
+pub fn LinkRow(link: Link) -> impl IntoView {
+    let page = href(&routes::of_link(routes::LINK, link.id));
+    let destination: String =
+        link.content.destination.readable().chars().take(DESTINATION_CHARACTERS).collect();
+    let Link { id, slug, content, counts, .. } = link.clone();
+    view! {
+        <li class="link-row">
+            <label class="check">
+                <input type="checkbox" name="id" value=id.to_string() aria-label=t!("select-link", slug = slug.as_str()) />
+            </label>
+            <div class="link-summary">
+                <div class="link-heading">
+                    <a href=page.clone()><ShortLink slug /></a>
+                    <StatusBadge expires_at=content.expires_at />
+                    <Tags tags=content.tags />
+                </div>
+                {content.title.map(|title| view! { <p class="one-line">{title}</p> })}
+                <p class="one-line muted" dir="ltr">{destination}</p>
+            </div>
+            <a class="link-count" href=page>
+                <strong>{text::number(counts.clicks)}</strong>
+                " "
+                <span class="muted">{t!("clicks-unit", count = counts.clicks)}</span>
+            </a>
+            <div class="actions icons-only">
+                <LinkActions link />
+            </div>
+        </li>
+    }
+}
+
+/// Needs a form with the id [`ROW_FORM`] on the page.
+#[component]
+pub fn LinkActions(link: Link) -> impl IntoView {
+    let duan = viewer().duan.clone();
+    let open = |route: &str, symbol: Symbol, label: String| {
+        let (address, tooltip) = (href(&routes::of_link(route, link.id)), label.clone());
+        view! { <a class="button" href=address title=tooltip><Icon symbol /><span>{label}</span></a> }
+    };
+    let (route, symbol, label) = match link.status(duan.now()) {
+        Status::Expired => (routes::BRING_BACK_LINKS, Symbol::BringBack, t!("bring-back")),
+        _ => (routes::EXPIRE_LINKS, Symbol::Expire, t!("expire-now")),
+    };
+    let tooltip = label.clone();
+    view! {
+        <CopyButton text=duan.config.public_url.short_url(&link.slug) />
+        {open(routes::LINK_QR, Symbol::Qr, t!("qr-code"))}
+        {open(routes::EDIT_LINK, Symbol::Edit, t!("edit"))}
+        <button form=ROW_FORM formaction=href(route) name="id" value=link.id.to_string() title=tooltip>
+            <Icon symbol />
+            <span>{label}</span>
+        </button>
+    }
+}

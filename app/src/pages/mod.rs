@@ -1,0 +1,62 @@
+//! The pages. A handler authenticates, calls an operation, and renders or redirects.
+
+mod api_docs;
+mod failure;
+mod links;
+mod notices;
+mod qr;
+mod settings;
+mod sign_in;
+
+use std::sync::Arc;
+
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use duan_core::accounts::logins;
+use duan_core::error::RefusalKind;
+use duan_core::{Duan, Error, message};
+use tower_http::csrf::CsrfLayer;
+
+pub use failure::FailurePage;
+pub use notices::notices;
+
+use crate::web::{Failure, Viewer, assets, routes, with_viewer};
+
+pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
+    any_spawner::Executor::init_tokio()?;
+    let refuse_cross_site = |_| {
+        Failure::from(Error::refused(RefusalKind::Forbidden, message!("cross-site-post"))).into_response()
+    };
+    let same_site_only = CsrfLayer::new().add_trusted_origin(duan.config.public_url.origin())?;
+    let home = || get(async |viewer: Viewer| viewer.go_to(routes::LINKS));
+
+    let pages = Router::new()
+        .route("/", home())
+        .route("/-", home())
+        .route("/-/", home())
+        .route(routes::SETUP, get(sign_in::show_setup).post(sign_in::set_up))
+        .route(routes::LOGIN, get(sign_in::show_login).post(sign_in::sign_in))
+        .route(routes::LOGOUT, post(sign_in::sign_out))
+        .route(routes::LINKS, get(links::home::show).post(links::home::shorten))
+        .route(routes::EXPIRE_LINKS, post(links::selection::expire))
+        .route(routes::BRING_BACK_LINKS, post(links::selection::bring_back))
+        .route(routes::TAG_LINKS, get(links::retag::show).post(links::retag::save))
+        .route(routes::DELETE_LINKS, get(links::delete::ask).post(links::delete::confirm))
+        .route(routes::LINK, get(links::detail::show))
+        .route(routes::EDIT_LINK, get(links::edit::show).post(links::edit::save))
+        .route(routes::LINK_QR, get(qr::show))
+        .route(routes::LINK_QR_PNG, get(qr::png))
+        .route(routes::LINK_QR_SVG, get(qr::svg))
+        .route(routes::QR, get(qr::show_start).post(qr::shorten))
+        .route(routes::SETTINGS, get(settings::show).post(settings::save_preferences))
+        .route(routes::PASSWORD, post(settings::change_password))
+        .route(routes::KEYS, post(settings::create_key))
+        .route(routes::REVOKE_KEY, post(settings::revoke_key))
+        .route(routes::API_DOCS, get(api_docs::show))
+        .fallback(async || Failure::from(Error::not_found()))
+        .layer(same_site_only.with_rejection_response(refuse_cross_site))
+        .layer(middleware::from_fn_with_state(duan.clone(), with_viewer))
+        .layer(logins::layer(duan));
+    Ok(assets::router().merge(pages))
+}

@@ -1,0 +1,130 @@
+//! The operator's settings. Each is a flag, an environment variable and a key of the TOML file.
+
+mod sources;
+mod values;
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use clap::ArgMatches;
+use duan_core::Config;
+use duan_core::public_url::PublicUrl;
+use duan_core::store::DatabaseLocation;
+use ipnet::IpNet;
+use sources::{Setting, Sources};
+use tracing::Level;
+
+/// Declares each setting as a constant, and `SETTINGS` as the list of them all.
+macro_rules! settings {
+    ($($constant:ident: $name:literal, $value_name:expr, $default:expr, $help:literal;)*) => {
+        $(const $constant: Setting = Setting { name: $name, value_name: $value_name, default: $default, help: $help };)*
+        pub const SETTINGS: &[Setting] = &[$($constant),*];
+    };
+}
+
+settings! {
+    CONFIG: "config", Some("FILE"), None, "A TOML file with any of these settings";
+    LISTEN: "listen", Some("ADDRESS"), Some("127.0.0.1:8080"), "Where to accept connections";
+    PUBLIC_URL: "public-url", Some("URL"), None,
+        "The base of short links, which may hold a sub-path [default: http:// and the listen address]";
+    LAN: "lan", None, Some("off"), "Listen on the local network and use that address in links";
+    DATA_DIR: "data-dir", Some("FOLDER"), Some("./data"), "Holds the SQLite file and the click journal";
+    DATABASE_URL: "database-url", Some("URL"), None,
+        "postgres://… or sqlite:FILE [default: SQLite in the data directory]";
+    TRUSTED_PROXIES: "trusted-proxies", Some("NETWORKS"), None,
+        "Comma-separated addresses or CIDRs whose X-Forwarded-For is believed";
+    RATE_LIMITS: "rate-limits", Some("on|off"), Some("on"), "Limit failed sign-ins and API calls";
+    OUTBOUND: "outbound", Some("public|off"), Some("public"), "Which hosts Duan may send requests to";
+    OUTBOUND_ALLOW: "outbound-allow", Some("NETWORKS"), None, "Private CIDRs that Duan may send requests to as well";
+    JOURNAL_LIMIT: "journal-limit", Some("MIB"), Some("1024"), "Disk space for clicks that wait to be counted";
+    LOG_LEVEL: "log-level", Some("LEVEL"), Some("info"), "error, warn, info or debug";
+    LOG_FORMAT: "log-format", Some("text|json"), Some("text"), "How log lines are written";
+}
+
+const LOG_LEVELS: &[(&str, Level)] =
+    &[("error", Level::ERROR), ("warn", Level::WARN), ("info", Level::INFO), ("debug", Level::DEBUG)];
+
+pub struct Settings {
+    pub listen: SocketAddr,
+    pub data_dir: PathBuf,
+    pub database: DatabaseLocation,
+    pub journal_limit_bytes: u64,
+    pub log_level: Level,
+    pub logs_json: bool,
+    public_url: Option<PublicUrl>,
+    lan: bool,
+    trusted_proxies: Vec<IpNet>,
+    rate_limits: bool,
+}
+
+impl Settings {
+    pub fn read(matches: &ArgMatches) -> Result<Self> {
+        let sources = Sources::read(matches)?;
+        let lan = sources.require(&LAN, values::switch)?;
+        let mut listen = sources.require(&LISTEN, values::socket_address)?;
+        if lan && listen.ip().is_loopback() {
+            listen.set_ip(Ipv4Addr::UNSPECIFIED.into());
+        }
+        let data_dir = sources.require(&DATA_DIR, values::folder)?;
+        let database = sources.get(&DATABASE_URL, str::parse)?;
+        // Checked only: no feature sends an outbound request, so every value is already obeyed.
+        sources.require(&OUTBOUND, values::choice(&[("public", ()), ("off", ())]))?;
+        sources.get(&OUTBOUND_ALLOW, values::networks)?;
+        Ok(Self {
+            listen,
+            database: database.unwrap_or_else(|| DatabaseLocation::Sqlite(data_dir.join("duan.db"))),
+            data_dir,
+            journal_limit_bytes: sources.require(&JOURNAL_LIMIT, values::mebibytes)?,
+            log_level: sources.require(&LOG_LEVEL, values::choice(LOG_LEVELS))?,
+            logs_json: sources.require(&LOG_FORMAT, values::choice(&[("text", false), ("json", true)]))?,
+            public_url: sources.get(&PUBLIC_URL, str::parse)?,
+            lan,
+            trusted_proxies: sources.get(&TRUSTED_PROXIES, values::networks)?.unwrap_or_default(),
+            rate_limits: sources.require(&RATE_LIMITS, values::switch)?,
+        })
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        Ok(Config {
+            public_url: self.public_url(|| Ok(local_ip_address::local_ip()?))?,
+            trusted_proxies: self.trusted_proxies.clone(),
+            rate_limits: self.rate_limits,
+            clock: Default::default(),
+        })
+    }
+
+    fn public_url(&self, lan_address: impl Fn() -> Result<IpAddr>) -> Result<PublicUrl> {
+        if let Some(public_url) = &self.public_url {
+            return Ok(public_url.clone());
+        }
+        let mut address = self.listen;
+        if self.lan && address.ip().is_unspecified() {
+            address.set_ip(lan_address().context("--lan found no local network address; set --public-url")?);
+        }
+        format!("http://{address}")
+            .parse()
+            .map_err(|_| anyhow!("{address} cannot stand in a link; set --public-url"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lan_listens_everywhere_and_links_to_the_local_network() {
+        for (flags, listen, public_url) in [
+            ("--listen localhost:81", "127.0.0.1:81", "http://127.0.0.1:81"),
+            ("--lan", "0.0.0.0:8080", "http://192.0.2.5:8080"),
+            ("--lan --listen 192.0.2.6:80", "192.0.2.6:80", "http://192.0.2.6"),
+            ("--lan --public-url http://duan.example", "0.0.0.0:8080", "http://duan.example"),
+        ] {
+            let command =
+                clap::Command::new("duan").no_binary_name(true).args(SETTINGS.iter().map(Setting::argument));
+            let settings = Settings::read(&command.get_matches_from(flags.split(' '))).unwrap();
+            assert_eq!(settings.listen.to_string(), listen);
+            assert_eq!(settings.public_url(|| Ok([192, 0, 2, 5].into())).unwrap().to_string(), public_url);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The stylesheets, wasm and icon that are compiled into the binary.
+
+use std::sync::LazyLock;
+
+use axum::Router;
+use axum::http::header;
+use axum::routing::get;
+use sha2::{Digest, Sha256};
+
+pub struct Asset {
+    name: &'static str,
+    media_type: &'static str,
+    content: &'static [u8],
+}
+
+macro_rules! stylesheet {
+    ($name:literal: $($part:literal),*) => {
+        Asset {
+            name: $name,
+            media_type: "text/css; charset=utf-8",
+            content: concat!($(include_str!(concat!("../../../style/", $part, ".css"))),*).as_bytes(),
+        }
+    };
+}
+
+pub const DASHBOARD_STYLE: Asset =
+    stylesheet!("dashboard.css": "tokens", "base", "controls", "layout", "links", "figures");
+pub const NOTICE_STYLE: Asset = stylesheet!("notice.css": "tokens", "notice");
+pub const ICON: Asset = Asset {
+    name: "icon.svg",
+    media_type: "image/svg+xml",
+    content: include_bytes!("../../../style/icon.svg"),
+};
+const SCRIPT: Asset = Asset {
+    name: "islands.js",
+    media_type: "text/javascript",
+    content: include_bytes!(concat!(env!("OUT_DIR"), "/islands.js")),
+};
+const WASM: Asset = Asset {
+    name: "islands_bg.wasm",
+    media_type: "application/wasm",
+    content: include_bytes!(concat!(env!("OUT_DIR"), "/islands_bg.wasm")),
+};
+const ALL: [Asset; 5] = [DASHBOARD_STYLE, NOTICE_STYLE, ICON, SCRIPT, WASM];
+
+/// False in a build made without the wasm target.
+pub const HAS_ISLANDS: bool = !WASM.content.is_empty();
+
+/// Named after the assets' content, so that browsers may keep them for ever.
+pub static FOLDER: LazyLock<String> = LazyLock::new(|| {
+    let digest = ALL.iter().fold(Sha256::new(), |hash, asset| hash.chain_update(asset.content)).finalize();
+    format!("-/assets/{}", digest[..6].iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+});
+
+impl Asset {
+    pub fn route(&self) -> String {
+        format!("/{}/{}", *FOLDER, self.name)
+    }
+
+    fn serve(&self, router: Router, route: &str, cache_control: &'static str) -> Router {
+        router.route(
+            route,
+            get((
+                [(header::CONTENT_TYPE, self.media_type), (header::CACHE_CONTROL, cache_control)],
+                self.content,
+            )),
+        )
+    }
+}
+
+pub fn router() -> Router {
+    let router = ICON.serve(Router::new(), "/favicon.ico", "public, max-age=86400");
+    ALL.iter().fold(router, |router, asset| {
+        asset.serve(router, &asset.route(), "public, max-age=31536000, immutable")
+    })
+}

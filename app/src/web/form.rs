@@ -1,0 +1,49 @@
+//! Reading forms and queries, and sending a form back with what was wrong.
+
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
+use duan_core::error::RefusalKind;
+use duan_core::{Error, api, message};
+use serde::de::DeserializeOwned;
+
+use super::Failure;
+
+pub struct Form<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
+        parse(&api::read_body(request.into_body(), 1).await?).map(Self)
+    }
+}
+
+pub struct Query<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
+        parse(parts.uri.query().unwrap_or_default().as_bytes()).map(Self)
+    }
+}
+
+fn parse<T: DeserializeOwned>(encoded: &[u8]) -> Result<T, Failure> {
+    serde_html_form::from_bytes(encoded)
+        .map_err(|_| Error::refused(RefusalKind::Unreadable, message!("form-unreadable")).into())
+}
+
+/// Why the form on the page that is being rendered was refused.
+#[derive(Clone)]
+pub struct FormError {
+    pub field: Option<String>,
+    pub text: String,
+}
+
+impl FormError {
+    /// The message for `field`, or with `None` the one that belongs to no field.
+    pub fn at(field: Option<&str>) -> Option<String> {
+        let error = leptos::prelude::use_context::<Self>()?;
+        (error.field.as_deref() == field).then_some(error.text)
+    }
+}

@@ -1,0 +1,14 @@
+//! What all pages stand on: the viewer, forms, rendering, addresses and assets.
+
+pub mod assets;
+mod flash;
+mod form;
+mod render;
+pub mod routes;
+pub mod text;
+mod viewer;
+
+pub use flash::Flash;
+pub use form::{Form, FormError, Query};
+pub use render::{Failure, PageResult};
+pub use viewer::{SignedIn, Viewer, viewer, with_viewer};

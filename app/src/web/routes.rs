@@ -1,0 +1,73 @@
+//! The dashboard's routes, without the sub-path. [`href`] makes one into an address.
+
+use duan_core::front;
+use duan_core::links::LinkId;
+use serde::Serialize;
+
+pub const SETUP: &str = "/-/setup";
+pub const LOGIN: &str = "/-/login";
+pub const LOGOUT: &str = "/-/logout";
+pub const LINKS: &str = "/-/links";
+pub const EXPIRE_LINKS: &str = "/-/links/expire";
+pub const BRING_BACK_LINKS: &str = "/-/links/bring-back";
+pub const TAG_LINKS: &str = "/-/links/tags";
+pub const DELETE_LINKS: &str = "/-/links/delete";
+pub const LINK: &str = "/-/links/{id}";
+pub const EDIT_LINK: &str = "/-/links/{id}/edit";
+pub const LINK_QR: &str = "/-/links/{id}/qr";
+pub const LINK_QR_PNG: &str = "/-/links/{id}/qr.png";
+pub const LINK_QR_SVG: &str = "/-/links/{id}/qr.svg";
+pub const QR: &str = "/-/qr";
+pub const SETTINGS: &str = "/-/settings";
+pub const PASSWORD: &str = "/-/settings/password";
+pub const KEYS: &str = "/-/settings/keys";
+pub const REVOKE_KEY: &str = "/-/settings/keys/revoke";
+pub const API_DOCS: &str = "/-/api-docs";
+pub const OPENAPI: &str = "/api/v1/openapi.json";
+
+/// The address of a route, for the page that is being rendered.
+pub fn href(route: &str) -> String {
+    super::viewer().duan.config.public_url.path(route)
+}
+
+pub fn of_link(route: &str, id: LinkId) -> String {
+    route.replace("{id}", &id.to_string())
+}
+
+pub fn with_query(route: &str, query: &impl Serialize) -> String {
+    match serde_html_form::to_string(query) {
+        Ok(query) if !query.is_empty() => format!("{route}?{query}"),
+        _ => route.to_owned(),
+    }
+}
+
+/// `route` if it is a page of the dashboard, or else the links page. Dot segments could climb
+/// out to a short link, and from there to any site.
+pub fn within_dashboard(route: &str) -> &str {
+    let path = route.split('?').next().unwrap_or_default();
+    let is_plain = path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-".contains(&byte));
+    let fits_a_header = route.bytes().all(|byte| byte.is_ascii_graphic());
+    if front::is_reserved(path) && is_plain && fits_a_header { route } else { LINKS }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_return_address_cannot_leave_the_dashboard() {
+        assert_eq!(within_dashboard("/-/links?q=a.b%20c"), "/-/links?q=a.b%20c");
+        for route in [
+            "",
+            "https://example.com",
+            "//example.com",
+            "/\\example.com",
+            "/slug",
+            "/-/../slug",
+            "/-/%2e%2e/a",
+            "/-/?\n",
+        ] {
+            assert_eq!(within_dashboard(route), LINKS, "{route}");
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Words, numbers and times in the viewer's language and zone.
+
+use std::sync::LazyLock;
+
+use duan_core::text::{Catalogue, Language};
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use super::viewer;
+
+pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+    Catalogue::new(|language| match language {
+        Language::English => include_str!("../../locales/en.ftl"),
+        Language::Chinese => include_str!("../../locales/zh-CN.ftl"),
+    })
+});
+
+/// A message for the page that is being rendered: `t!("links-deleted", count = 3)`.
+macro_rules! t {
+    ($($message:tt)*) => {
+        $crate::web::text::CATALOGUE.format($crate::web::viewer().language, &duan_core::message!($($message)*))
+    };
+}
+pub(crate) use t;
+
+/// With thousands separators, which both languages write as commas.
+pub fn number(value: i64) -> String {
+    let digits = value.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+pub fn date_and_time(time: Timestamp) -> String {
+    viewer().zone().to_datetime(time).strftime(&t!("format-date-time")).to_string()
+}
+
+pub fn date(time: Timestamp) -> String {
+    viewer().zone().to_datetime(time).strftime(&t!("format-date")).to_string()
+}
+
+pub fn day_and_month(date: Date) -> String {
+    date.strftime(&t!("format-day")).to_string()
+}
+
+pub fn zone_name() -> String {
+    viewer().zone().iana_name().unwrap_or("UTC").to_owned()
+}

@@ -1,0 +1,146 @@
+-- Times are seconds since 1970. migrations/postgres holds the same schema.
+
+CREATE TABLE instance (
+    only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+    -- Names this database, so that a click journal is never counted into another one.
+    id TEXT NOT NULL,
+    -- Raised when the data is replaced as a whole, which tells every process to drop its cache.
+    epoch INTEGER NOT NULL,
+    last_change INTEGER NOT NULL
+) STRICT;
+INSERT INTO instance VALUES (1, lower(hex(randomblob(16))), 1, 0);
+
+CREATE TABLE settings (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE changes (
+    number INTEGER PRIMARY KEY,
+    slug_key TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE workspaces (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    created_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE users (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    email TEXT NOT NULL UNIQUE,
+    password_hash TEXT NOT NULL,
+    -- A login is valid only for the version under which it began.
+    password_version INTEGER NOT NULL DEFAULT 1,
+    is_admin INTEGER NOT NULL,
+    language TEXT,
+    time_zone TEXT,
+    personal_workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
+    created_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE setup_tokens (
+    token_hash BLOB PRIMARY KEY
+) STRICT;
+
+CREATE TABLE logins (
+    id_hash BLOB PRIMARY KEY,
+    user_id INTEGER REFERENCES users (id) ON DELETE CASCADE,
+    data TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX logins_by_user ON logins (user_id);
+
+CREATE TABLE api_keys (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    user_id INTEGER NOT NULL REFERENCES users (id) ON DELETE CASCADE,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
+    name TEXT NOT NULL,
+    hint TEXT NOT NULL,
+    secret_hash BLOB NOT NULL UNIQUE,
+    created_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX api_keys_by_user ON api_keys (user_id);
+
+CREATE TABLE domains (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    -- NULL for the default domain, whose host is the public URL's.
+    host TEXT UNIQUE
+) STRICT;
+INSERT INTO domains (host) VALUES (NULL);
+
+CREATE TABLE links (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
+    domain_id INTEGER NOT NULL REFERENCES domains (id),
+    -- The slug that is shown. Visitors are led by the slugs table.
+    slug TEXT NOT NULL,
+    redirect_status INTEGER NOT NULL,
+    created_by INTEGER REFERENCES users (id) ON DELETE SET NULL,
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER,
+    -- The expiry that "expire now" replaced, and that bringing the link back restores.
+    planned_expires_at INTEGER,
+    -- SHA-256 of url while the link is plain and untouched, and so can be reused.
+    url_hash BLOB,
+    title TEXT,
+    url TEXT NOT NULL,
+    search_text TEXT NOT NULL
+) STRICT;
+CREATE INDEX links_by_age ON links (workspace_id, created_at, id);
+CREATE UNIQUE INDEX links_by_url ON links (workspace_id, domain_id, url_hash) WHERE url_hash IS NOT NULL;
+
+CREATE TABLE link_tags (
+    link_id INTEGER NOT NULL REFERENCES links (id) ON DELETE CASCADE,
+    tag_key TEXT NOT NULL,
+    workspace_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (link_id, tag_key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX link_tags_by_tag ON link_tags (workspace_id, tag_key, link_id);
+
+CREATE TABLE slugs (
+    -- The slug without letter case or trailing punctuation. Lookups and caches go by it.
+    slug_key TEXT NOT NULL,
+    domain_id INTEGER NOT NULL REFERENCES domains (id),
+    slug TEXT NOT NULL,
+    -- Set on the one slug of a key that also answers to other letter case.
+    claims_key INTEGER NOT NULL,
+    -- NULL once the link is deleted: the slug then answers 410 and stays with its workspace.
+    link_id INTEGER REFERENCES links (id) ON DELETE SET NULL,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
+    origin TEXT NOT NULL,
+    sequence_number INTEGER,
+    PRIMARY KEY (slug_key, domain_id, slug)
+) STRICT, WITHOUT ROWID;
+CREATE UNIQUE INDEX slugs_claimed ON slugs (slug_key, domain_id) WHERE claims_key;
+CREATE INDEX slugs_by_link ON slugs (link_id);
+
+CREATE TABLE code_counters (
+    name TEXT PRIMARY KEY,
+    next_number INTEGER NOT NULL
+) STRICT;
+
+-- Apart from links, so that counting rewrites narrow rows and never waits for an edit.
+CREATE TABLE link_counts (
+    link_id INTEGER PRIMARY KEY REFERENCES links (id) ON DELETE CASCADE,
+    workspace_id INTEGER NOT NULL,
+    clicks INTEGER NOT NULL DEFAULT 0,
+    bots INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX link_counts_by_clicks ON link_counts (workspace_id, clicks, link_id);
+
+-- Quarters of an hour add up to the days of every time zone.
+CREATE TABLE link_quarter_hours (
+    link_id INTEGER NOT NULL REFERENCES links (id) ON DELETE CASCADE,
+    starts_at INTEGER NOT NULL,
+    clicks INTEGER NOT NULL,
+    bots INTEGER NOT NULL,
+    PRIMARY KEY (link_id, starts_at)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE journal_segments (
+    id TEXT PRIMARY KEY,
+    counted_bytes INTEGER NOT NULL,
+    deleted_at INTEGER
+) STRICT;

@@ -1,0 +1,138 @@
+//! Login sessions: tower-sessions over our own table.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use time::OffsetDateTime;
+use tower_sessions::cookie::SameSite;
+use tower_sessions::session::{Id, Record};
+use tower_sessions::{Expiry, Session, SessionManagerLayer, SessionStore, session, session_store};
+
+use super::{User, UserId};
+use crate::store::logins::StoredLogin;
+use crate::{Duan, Error, Result, clock, secret, store};
+
+const LOGIN_KEY: &str = "login";
+const IDLE_LIFETIME: time::Duration = time::Duration::days(30);
+/// Only a write extends a session, so one in use is rewritten this often.
+const RENEWAL_SECONDS: i64 = 24 * 60 * 60;
+
+#[derive(Serialize, Deserialize)]
+struct Login {
+    user: i64,
+    /// Catches a sign-in with the old password that finishes just after a change.
+    password_version: i64,
+    renewed_at: i64,
+}
+
+pub fn layer(duan: &Arc<Duan>) -> SessionManagerLayer<LoginStore> {
+    let public_url = &duan.config.public_url;
+    SessionManagerLayer::new(LoginStore(duan.clone()))
+        .with_name("duan_login")
+        .with_path(public_url.path("/-"))
+        // The defaults, Secure and Strict, would break plain http and links from other sites.
+        .with_secure(public_url.is_https())
+        .with_same_site(SameSite::Lax)
+        .with_expiry(Expiry::OnInactivity(IDLE_LIFETIME))
+}
+
+/// Signs the user in, under a new session id.
+pub async fn begin(duan: &Duan, session: &Session, user: &User) -> Result<()> {
+    session.cycle_id().await?;
+    write(duan, session, user).await
+}
+
+pub async fn end(session: &Session) -> Result<()> {
+    Ok(session.flush().await?)
+}
+
+pub async fn current_user(duan: &Duan, session: &Session) -> Result<Option<User>> {
+    let Some(login) = session.get::<Login>(LOGIN_KEY).await? else { return Ok(None) };
+    let user = store::users::by_id(&mut duan.store.read().await?, UserId(login.user)).await?;
+    let Some(user) = user.filter(|user| user.password_version == login.password_version) else {
+        return Ok(None);
+    };
+    if duan.now().as_second() - login.renewed_at >= RENEWAL_SECONDS {
+        write(duan, session, &user).await?;
+    }
+    Ok(Some(user))
+}
+
+async fn write(duan: &Duan, session: &Session, user: &User) -> Result<()> {
+    let login = Login {
+        user: user.id.0,
+        password_version: user.password_version,
+        renewed_at: duan.now().as_second(),
+    };
+    Ok(session.insert(LOGIN_KEY, login).await?)
+}
+
+impl From<session::Error> for Error {
+    fn from(error: session::Error) -> Self {
+        match error {
+            session::Error::Store(session_store::Error::Backend(cause)) => {
+                sqlx::Error::Protocol(cause).into()
+            }
+            other => Self::internal(other),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct LoginStore(Arc<Duan>);
+
+impl std::fmt::Debug for LoginStore {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("LoginStore")
+    }
+}
+
+#[async_trait::async_trait]
+impl SessionStore for LoginStore {
+    async fn create(&self, record: &mut Record) -> session_store::Result<()> {
+        let login = record.data.get(LOGIN_KEY).and_then(|login| Login::deserialize(login).ok());
+        let (user, stored) = (login.map(|login| UserId(login.user)), to_stored(record)?);
+        let mut db = self.0.store.write().await.map_err(backend)?;
+        store::logins::delete_expired(&mut db, self.0.now()).await.map_err(backend)?;
+        store::logins::insert(&mut db, &id_hash(&record.id), user, &stored).await.map_err(backend)?;
+        db.commit().await.map_err(backend)
+    }
+
+    async fn save(&self, record: &Record) -> session_store::Result<()> {
+        let mut db = self.0.store.write().await.map_err(backend)?;
+        store::logins::update(&mut db, &id_hash(&record.id), &to_stored(record)?).await.map_err(backend)?;
+        db.commit().await.map_err(backend)
+    }
+
+    async fn load(&self, id: &Id) -> session_store::Result<Option<Record>> {
+        let mut db = self.0.store.read().await.map_err(backend)?;
+        let stored = store::logins::find(&mut db, &id_hash(id), self.0.now()).await.map_err(backend)?;
+        let Some(stored) = stored else { return Ok(None) };
+        Ok(Some(Record {
+            id: *id,
+            data: serde_json::from_str(&stored.data).map_err(backend)?,
+            expiry_date: OffsetDateTime::from_unix_timestamp(stored.expires_at.as_second())
+                .map_err(backend)?,
+        }))
+    }
+
+    async fn delete(&self, id: &Id) -> session_store::Result<()> {
+        let mut db = self.0.store.write().await.map_err(backend)?;
+        store::logins::delete(&mut db, &id_hash(id)).await.map_err(backend)?;
+        db.commit().await.map_err(backend)
+    }
+}
+
+/// Someone who reads the database must not learn a working cookie.
+fn id_hash(id: &Id) -> Vec<u8> {
+    secret::sha256(id.0.to_le_bytes())
+}
+
+fn to_stored(record: &Record) -> session_store::Result<StoredLogin> {
+    let data = serde_json::to_string(&record.data).map_err(backend)?;
+    Ok(StoredLogin { data, expires_at: clock::from_second(record.expiry_date.unix_timestamp()) })
+}
+
+fn backend(cause: impl std::fmt::Display) -> session_store::Error {
+    session_store::Error::Backend(cause.to_string())
+}

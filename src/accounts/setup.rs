@@ -1,0 +1,42 @@
+//! The one-time link that makes the first admin.
+
+use super::User;
+use super::users::NewUser;
+use crate::error::RefusalKind;
+use crate::{Duan, Error, Result, message, secret, store};
+
+pub async fn is_needed(duan: &Duan) -> Result<bool> {
+    Ok(!store::users::any_exists(&mut duan.store.read().await?).await?)
+}
+
+/// A new token, while no user exists. Every token dies with the first user.
+pub async fn issue_token(duan: &Duan) -> Result<Option<String>> {
+    if !is_needed(duan).await? {
+        return Ok(None);
+    }
+    let token = secret::random_token()?;
+    let mut db = duan.store.write().await?;
+    store::users::insert_setup_token(&mut db, &secret::sha256(&token)).await?;
+    db.commit().await?;
+    Ok(Some(token))
+}
+
+pub async fn check_token(duan: &Duan, token: &str) -> Result<()> {
+    let is_known =
+        store::users::has_setup_token(&mut duan.store.read().await?, &secret::sha256(token)).await?;
+    if is_known && is_needed(duan).await? { Ok(()) } else { Err(spent()) }
+}
+
+pub async fn create_first_admin(duan: &Duan, token: &str, email: &str, password: &str) -> Result<User> {
+    check_token(duan, token).await?;
+    let new_user = NewUser::check(duan, email, password).await?;
+    let mut db = duan.store.write().await?;
+    if !store::users::delete_setup_tokens(&mut db).await?.contains(&secret::sha256(token)) {
+        return Err(spent());
+    }
+    new_user.insert(duan, db, true).await
+}
+
+fn spent() -> Error {
+    Error::refused(RefusalKind::Forbidden, message!("setup-link-spent"))
+}

@@ -1,0 +1,120 @@
+//! Reading a call's key, path, parameters and body, with every failure as a problem.
+
+use std::sync::Arc;
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::{FromRequest, FromRequestParts, Path, Request};
+use axum::http::header;
+use axum::http::request::Parts;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::accounts::{Actor, api_keys};
+use crate::error::RefusalKind;
+use crate::links::LinkId;
+use crate::text::line;
+use crate::{Duan, Error, Result, message};
+
+impl FromRequestParts<Arc<Duan>> for Actor {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, duan: &Arc<Duan>) -> Result<Self> {
+        let authorization = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+        match authorization.and_then(|value| value.split_once(' ')) {
+            Some((scheme, key)) if scheme.eq_ignore_ascii_case("bearer") => {
+                api_keys::authenticate(duan, key.trim()).await
+            }
+            _ => Err(Error::refused(RefusalKind::Unauthenticated, message!("key-missing"))),
+        }
+    }
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for LinkId {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        Path::<String>::from_request_parts(parts, state).await.map_err(|_| Error::not_found())?.parse()
+    }
+}
+
+/// A query whose parameters are all known, so that a misspelt filter is not silently dropped.
+pub(super) struct Parameters<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Parameters<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let mut object = Map::new();
+        for (name, value) in url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes()) {
+            if object.insert(name.to_string(), value.into()).is_some() {
+                return Err(Error::invalid(&line::excerpt(&name), message!("given-twice")));
+            }
+        }
+        from_object(object.into()).map(Self)
+    }
+}
+
+/// A JSON object of at most `MEBIBYTES`, whatever `Content-Type` says: `curl -d` sends another.
+pub(super) struct JsonBody<T, const MEBIBYTES: usize = 1>(pub T);
+
+impl<S: Sync, T: DeserializeOwned, const MEBIBYTES: usize> FromRequest<S> for JsonBody<T, MEBIBYTES> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let bytes = read_body(request.into_body(), MEBIBYTES).await?;
+        let value = serde_json::from_slice(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes))
+            .map_err(|error| {
+                Error::refused(RefusalKind::Unreadable, message!("not-json", cause = error.to_string()))
+            })?;
+        from_object(value).map(Self)
+    }
+}
+
+/// A body that announces a length past the limit is refused unread.
+pub async fn read_body(body: Body, mebibytes: usize) -> Result<Bytes> {
+    let too_large = || Error::refused(RefusalKind::TooLarge, message!("body-too-large", limit = mebibytes));
+    let limit = mebibytes << 20;
+    if body.size_hint().lower() > limit as u64 {
+        return Err(too_large());
+    }
+    match Limited::new(body, limit).collect().await {
+        Ok(collected) => Ok(collected.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
+        Err(_) => Err(Error::refused(RefusalKind::Unreadable, message!("body-cut-off"))),
+    }
+}
+
+/// Reads an object into `T`, and names the field that is unknown or of the wrong type.
+pub(super) fn from_object<T: DeserializeOwned>(value: Value) -> Result<T> {
+    if !value.is_object() {
+        return Err(Error::refused(RefusalKind::InvalidField, message!("not-an-object")));
+    }
+    let mut unknown = None;
+    let mut note_unknown = |path: serde_ignored::Path| unknown = Some(path.to_string());
+    let outcome =
+        serde_path_to_error::deserialize(serde_ignored::Deserializer::new(value, &mut note_unknown));
+    if let Some(field) = unknown {
+        return Err(Error::at_field(
+            RefusalKind::UnknownField,
+            &line::excerpt(&field),
+            message!("field-unknown"),
+        ));
+    }
+    outcome.map_err(|error| {
+        let cause = error.inner().to_string();
+        match cause.strip_prefix("missing field `") {
+            Some(field) => Error::invalid(field.trim_end_matches('`'), message!("field-missing")),
+            None => {
+                let expected =
+                    cause.rsplit_once(", expected ").map_or(cause.as_str(), |(_, expected)| expected);
+                let expected = match expected {
+                    "a sequence" => "an array",
+                    "i64" => "a whole number",
+                    other => other,
+                };
+                Error::invalid(&error.path().to_string(), message!("field-type", expected = expected))
+            }
+        }
+    })
+}

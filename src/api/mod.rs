@@ -1,0 +1,84 @@
+//! The JSON API: thin handlers over the operations, and the OpenAPI document made from them.
+
+mod extract;
+mod link_json;
+mod links;
+mod problem;
+mod qr;
+mod stats;
+
+use std::sync::Arc;
+
+use axum::routing::get;
+use axum::{Json, Router};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{ContentBuilder, OpenApi, Ref, ResponseBuilder, Server};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+pub use extract::read_body;
+
+use crate::error::RefusalKind;
+use crate::public_url::PublicUrl;
+use crate::{Duan, Error, message};
+
+#[derive(utoipa::OpenApi)]
+#[openapi(
+    info(
+        title = "Duan",
+        version = "1",
+        description = "Send an API key as `Authorization: Bearer KEY`. Times are RFC 3339: any offset in, UTC out. \
+                       Errors are RFC 9457 problem details with a stable `code`."
+    ),
+    components(schemas(problem::Problem)),
+    security(("key" = []))
+)]
+struct Frame;
+
+fn calls() -> OpenApiRouter<Arc<Duan>> {
+    OpenApiRouter::new()
+        .routes(routes!(links::create_link, links::list_links))
+        .routes(routes!(links::create_links))
+        .routes(routes!(links::get_link, links::edit_link, links::delete_link))
+        .routes(routes!(links::expire_link))
+        .routes(routes!(qr::get_qr_png))
+        .routes(routes!(qr::get_qr_svg))
+        .routes(routes!(stats::get_workspace_stats))
+}
+
+/// Everything under `/api`.
+pub fn router(duan: Arc<Duan>) -> Router {
+    let document = Json(document(&duan.config.public_url));
+    let calls = Router::from(calls())
+        .route("/openapi.json", get(async move || document))
+        .method_not_allowed_fallback(async || {
+            Error::refused(RefusalKind::MethodNotAllowed, message!("method-not-allowed"))
+        });
+    Router::new()
+        .nest("/v1", calls)
+        .fallback(async || Error::refused(RefusalKind::NotFound, message!("no-such-call")))
+        .with_state(duan)
+}
+
+pub fn document(public_url: &PublicUrl) -> OpenApi {
+    let frame = <Frame as utoipa::OpenApi>::openapi();
+    let mut document = OpenApiRouter::with_openapi(frame).nest("/api/v1", calls()).into_openapi();
+    document.servers = Some(vec![Server::new(public_url.to_string())]);
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("key", bearer);
+
+    let problem = ContentBuilder::new().schema(Some(Ref::from_schema_name("Problem"))).build();
+    let failure = ResponseBuilder::new()
+        .description("Why the call failed")
+        .content(problem::MEDIA_TYPE, problem)
+        .build();
+    for path in document.paths.paths.values_mut() {
+        for operation in
+            [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten()
+        {
+            operation.tags = None;
+            operation.responses.responses.insert("default".to_owned(), failure.clone().into());
+        }
+    }
+    document
+}

@@ -1,0 +1,129 @@
+//! A click as the journal stores it. docs/architecture.md gives the format.
+
+use std::net::{IpAddr, Ipv6Addr};
+
+use axum::http::request::Parts;
+use axum::http::{HeaderName, Method, header};
+use jiff::Timestamp;
+
+use crate::clock;
+use crate::links::LinkId;
+
+/// A longer header is cut, so that no visitor can fill the journal faster than another.
+const MAX_TEXT_BYTES: usize = 512;
+const FRAME_BYTES: usize = 8;
+/// No record, of this version or a later one, is longer.
+pub const MAX_RECORD_BYTES: usize = 8 * 1024;
+const IS_HEAD: u8 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Click<'a> {
+    pub link: LinkId,
+    pub time: Timestamp,
+    pub address: IpAddr,
+    pub is_head: bool,
+    pub user_agent: &'a [u8],
+    pub referrer: &'a [u8],
+    pub languages: &'a [u8],
+}
+
+impl<'a> Click<'a> {
+    pub fn of_request(link: LinkId, time: Timestamp, address: IpAddr, request: &'a Parts) -> Self {
+        let text = |name: HeaderName| request.headers.get(name).map_or(&[][..], |value| value.as_bytes());
+        Self {
+            link,
+            time,
+            address,
+            is_head: request.method == Method::HEAD,
+            user_agent: text(header::USER_AGENT),
+            referrer: text(header::REFERER).split(|byte| *byte == b'?').next().unwrap_or_default(),
+            languages: text(header::ACCEPT_LANGUAGE),
+        }
+    }
+
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let address = match self.address {
+            IpAddr::V4(address) => address.to_ipv6_mapped(),
+            IpAddr::V6(address) => address,
+        };
+        let mut record = Vec::with_capacity(256);
+        record.extend([0; FRAME_BYTES]);
+        record.extend(self.link.0.to_le_bytes());
+        record.extend(self.time.as_second().to_le_bytes());
+        record.extend(address.octets());
+        record.push(if self.is_head { IS_HEAD } else { 0 });
+        for text in [self.user_agent, self.referrer, self.languages] {
+            let text = &text[..text.len().min(MAX_TEXT_BYTES)];
+            record.extend((text.len() as u16).to_le_bytes());
+            record.extend(text);
+        }
+        let (frame, payload) = record.split_at_mut(FRAME_BYTES);
+        frame[..4].copy_from_slice(&(payload.len() as u32).to_le_bytes());
+        frame[4..].copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
+        record
+    }
+
+    /// The click that `bytes` start with, and its length. `None` if it is torn or damaged.
+    pub(super) fn decode(mut bytes: &'a [u8]) -> Option<(Self, usize)> {
+        let length = u32::from_le_bytes(take(&mut bytes)?) as usize;
+        let checksum = u32::from_le_bytes(take(&mut bytes)?);
+        let mut payload = bytes.get(..length).filter(|_| length <= MAX_RECORD_BYTES - FRAME_BYTES)?;
+        if crc32fast::hash(payload) != checksum {
+            return None;
+        }
+        let click = Self {
+            link: LinkId(i64::from_le_bytes(take(&mut payload)?)),
+            time: clock::from_second(i64::from_le_bytes(take(&mut payload)?)),
+            address: Ipv6Addr::from(take::<16>(&mut payload)?).to_canonical(),
+            is_head: take::<1>(&mut payload)?[0] & IS_HEAD != 0,
+            user_agent: take_text(&mut payload)?,
+            referrer: take_text(&mut payload)?,
+            languages: take_text(&mut payload)?,
+        };
+        Some((click, FRAME_BYTES + length))
+    }
+}
+
+fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+    bytes.split_off(..N)?.try_into().ok()
+}
+
+fn take_text<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = u16::from_le_bytes(take(bytes)?);
+    bytes.split_off(..usize::from(length))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn click() -> Click<'static> {
+        Click {
+            link: LinkId(7),
+            time: clock::from_second(1_900_000_000),
+            address: "203.0.113.7".parse().unwrap(),
+            is_head: true,
+            user_agent: b"Agent \xFF",
+            referrer: b"",
+            languages: b"zh-CN",
+        }
+    }
+
+    #[test]
+    fn a_record_reads_back_as_written() {
+        let record = click().encode();
+        assert_eq!(Click::decode(&record), Some((click(), record.len())));
+    }
+
+    #[test]
+    fn any_cut_or_flipped_bit_is_noticed() {
+        let record = click().encode();
+        for index in 0..record.len() {
+            assert_eq!(Click::decode(&record[..index]), None);
+            let mut damaged = record.clone();
+            damaged[index] ^= 1;
+            assert_eq!(Click::decode(&damaged), None);
+        }
+        assert_eq!(Click::decode(&[0; 64]), None);
+    }
+}

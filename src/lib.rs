@@ -1,0 +1,23 @@
+//! Duan's backend: links, redirects, clicks, accounts and the JSON API.
+//!
+//! Every Rust item here is internal and may change in any release.
+
+pub mod accounts;
+pub mod api;
+pub mod clicks;
+pub mod clock;
+pub mod codes;
+pub mod error;
+pub mod front;
+mod instance;
+pub mod links;
+pub mod public_url;
+pub mod qr;
+pub mod redirect;
+mod secret;
+pub mod store;
+pub mod text;
+mod throttle;
+
+pub use error::{Error, Result};
+pub use instance::{Config, Duan};

@@ -1,0 +1,130 @@
+//! A link and its simple parts.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+
+use super::Destination;
+use crate::accounts::WorkspaceId;
+use crate::clicks::Counts;
+use crate::text::line;
+use crate::{Error, Result, message};
+
+const MAX_TITLE_CHARACTERS: usize = 500;
+
+/// Never given to a second link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LinkId(pub i64);
+
+impl fmt::Display for LinkId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl FromStr for LinkId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.parse().map(Self).map_err(|_| Error::not_found())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    pub id: LinkId,
+    pub workspace: WorkspaceId,
+    /// The slug that is shown. Those that it had before lead here too.
+    pub slug: String,
+    pub content: LinkContent,
+    pub created_at: Timestamp,
+    pub counts: Counts,
+}
+
+/// What a link's owner decides.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinkContent {
+    pub destination: Destination,
+    pub title: Option<String>,
+    pub tags: Vec<String>,
+    pub redirect_status: RedirectStatus,
+    pub expires_at: Option<Timestamp>,
+    /// The expiry that "expire now" replaced.
+    pub planned_expires_at: Option<Timestamp>,
+}
+
+impl Link {
+    pub fn status(&self, now: Timestamp) -> Status {
+        Status::at(now, self.content.expires_at)
+    }
+}
+
+pub(super) fn parse_title(text: Option<&str>) -> Result<Option<String>> {
+    line::parse("title", text.unwrap_or_default(), MAX_TITLE_CHARACTERS)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Active,
+    Scheduled,
+    Expired,
+    UsedUp,
+    Disabled,
+}
+
+impl Status {
+    const ALL: [Self; 5] = [Self::Active, Self::Scheduled, Self::Expired, Self::UsedUp, Self::Disabled];
+
+    pub fn at(now: Timestamp, expires_at: Option<Timestamp>) -> Self {
+        if expires_at.is_some_and(|expiry| expiry <= now) { Self::Expired } else { Self::Active }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Scheduled => "scheduled",
+            Self::Expired => "expired",
+            Self::UsedUp => "used_up",
+            Self::Disabled => "disabled",
+        }
+    }
+}
+
+impl FromStr for Status {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|status| status.name() == text).ok_or_else(|| {
+            Error::invalid("status", message!("not-a-choice", choices = Self::ALL.map(Self::name).join(", ")))
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RedirectStatus {
+    #[default]
+    Found = 302,
+    MovedPermanently = 301,
+    Temporary = 307,
+    Permanent = 308,
+}
+
+impl RedirectStatus {
+    pub const ALL: [Self; 4] = [Self::Found, Self::MovedPermanently, Self::Temporary, Self::Permanent];
+
+    pub fn from_code(code: i64) -> Result<Self> {
+        (Self::ALL.into_iter().find(|status| i64::from(status.code()) == code)).ok_or_else(|| {
+            Error::invalid("redirect_status", message!("not-a-choice", choices = "302, 301, 307, 308"))
+        })
+    }
+
+    pub fn code(self) -> u16 {
+        self as u16
+    }
+
+    pub fn is_permanent(self) -> bool {
+        matches!(self, Self::MovedPermanently | Self::Permanent)
+    }
+}

@@ -1,0 +1,177 @@
+//! Finding and listing links.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{Link, LinkId, MAX_BATCH, Status, search};
+use crate::accounts::{Actor, WorkspaceId};
+use crate::redirect::RequestedSlug;
+use crate::{Duan, Error, Result, message, store};
+
+const DEFAULT_LIMIT: usize = 50;
+const MAX_LIMIT: usize = 1000;
+const TAGS_OFFERED: i64 = 200;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sort {
+    #[default]
+    Created,
+    Clicks,
+}
+
+impl Sort {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Created => "created",
+            Self::Clicks => "clicks",
+        }
+    }
+}
+
+impl FromStr for Sort {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        ([Self::Created, Self::Clicks].into_iter().find(|sort| sort.name() == text))
+            .ok_or_else(|| Error::invalid("sort", message!("not-a-choice", choices = "created, clicks")))
+    }
+}
+
+/// The last link of a page, after which the next page begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cursor {
+    sort: Sort,
+    /// Its creation time or its clicks.
+    pub rank: i64,
+    pub id: LinkId,
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}.{}.{}", self.sort.name(), self.rank, self.id)
+    }
+}
+
+impl Cursor {
+    fn parse(text: &str, sort: Sort) -> Option<Self> {
+        let (rank, id) = text.strip_prefix(sort.name())?.strip_prefix('.')?.split_once('.')?;
+        Some(Self { sort, rank: rank.parse().ok()?, id: id.parse().ok()? })
+    }
+
+    fn after(link: &Link, sort: Sort) -> Self {
+        let rank = match sort {
+            Sort::Created => link.created_at.as_second(),
+            Sort::Clicks => link.counts.clicks,
+        };
+        Self { sort, rank, id: link.id }
+    }
+}
+
+/// A list's parameters as they stand in an address. An empty one counts as absent.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize, utoipa::IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct ListParameters {
+    /// Words that a link must all hold, in any order, case or accents: in its slug, short URL,
+    /// destination, title or tags.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub q: String,
+    /// Only links with this tag, in any case.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub tag: String,
+    /// Only links with this status.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    #[param(value_type = Option<Status>, inline)]
+    pub status: String,
+    /// `created` (newest first, the default) or `clicks` (most clicked first).
+    #[serde(skip_serializing_if = "String::is_empty")]
+    #[param(pattern = "^(created|clicks)?$")]
+    pub sort: String,
+    /// Links on a page: 50 unless given.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000)]
+    pub limit: String,
+    /// The `next` of the page before.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cursor: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct ListRequest {
+    pub words: Vec<String>,
+    pub tag: Option<String>,
+    pub status: Option<Status>,
+    pub sort: Sort,
+    pub limit: usize,
+    pub cursor: Option<Cursor>,
+}
+
+impl ListParameters {
+    pub fn parse(&self) -> Result<ListRequest> {
+        fn given(text: &str) -> Option<&str> {
+            Some(text.trim()).filter(|text| !text.is_empty())
+        }
+        let sort = given(&self.sort).map(str::parse).transpose()?.unwrap_or_default();
+        let limit = given(&self.limit).map(|text| {
+            (text.parse().ok().filter(|limit| (1..=MAX_LIMIT).contains(limit))).ok_or_else(|| {
+                Error::invalid("limit", message!("number-range", min = 1_usize, max = MAX_LIMIT))
+            })
+        });
+        let cursor = given(&self.cursor).map(|text| {
+            Cursor::parse(text, sort).ok_or_else(|| Error::invalid("cursor", message!("cursor-invalid")))
+        });
+        Ok(ListRequest {
+            words: search::words(&self.q)?,
+            tag: given(&self.tag).map(str::to_owned),
+            status: given(&self.status).map(str::parse).transpose()?,
+            sort,
+            limit: limit.transpose()?.unwrap_or(DEFAULT_LIMIT),
+            cursor: cursor.transpose()?,
+        })
+    }
+}
+
+pub struct Page {
+    pub links: Vec<Link>,
+    pub next: Option<Cursor>,
+}
+
+pub async fn list(duan: &Duan, actor: Actor, request: &ListRequest) -> Result<Page> {
+    let base = duan.config.public_url.short_url("");
+    let mut db = duan.store.read().await?;
+    let mut links =
+        store::link_list::page(&mut db, actor.workspace, request, &base, duan.now(), request.limit + 1)
+            .await?;
+    let has_more = links.len() > request.limit;
+    links.truncate(request.limit);
+    let next = links.last().filter(|_| has_more).map(|last| Cursor::after(last, request.sort));
+    Ok(Page { links, next })
+}
+
+pub async fn find(duan: &Duan, actor: Actor, id: LinkId) -> Result<Link> {
+    find_many(duan, actor, &[id]).await?.pop().ok_or_else(Error::not_found)
+}
+
+/// Those of the links that are the actor's.
+pub async fn find_many(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Vec<Link>> {
+    check_selection(ids)?;
+    Ok(store::links::find(&mut duan.store.read().await?, actor.workspace, ids).await?)
+}
+
+pub(super) fn check_selection(ids: &[LinkId]) -> Result<()> {
+    if ids.len() > MAX_BATCH {
+        return Err(Error::invalid("links", message!("too-many-links", limit = MAX_BATCH)));
+    }
+    Ok(())
+}
+
+pub async fn tag_names(duan: &Duan, actor: Actor) -> Result<Vec<String>> {
+    Ok(store::link_list::tag_names(&mut duan.store.read().await?, actor.workspace, TAGS_OFFERED).await?)
+}
+
+/// The link that a visitor would reach by `slug`, whoever owns it. For the operator's commands.
+pub async fn locate(duan: &Duan, slug: &str) -> Result<Option<(WorkspaceId, LinkId)>> {
+    let Some(requested) = RequestedSlug::from_route(&format!("/{slug}")) else { return Ok(None) };
+    let entries = store::slugs::with_key(&mut duan.store.read().await?, requested.key()).await?;
+    Ok(requested.choose(&entries).and_then(|entry| Some((entry.workspace, entry.target.as_ref()?.link))))
+}

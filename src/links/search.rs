@@ -1,0 +1,52 @@
+//! What search looks for, and the text that it looks in.
+
+use percent_encoding::percent_decode_str;
+use unicode_normalization::UnicodeNormalization;
+
+use super::LinkContent;
+use super::readable_url::unescape_letters;
+use crate::{Error, Result, message};
+
+const MAX_WORDS: usize = 50;
+
+/// Text without case, accents or full-width forms.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let decomposed: String = text.nfkd().collect();
+    (caseless::default_case_fold_str(&decomposed).chars())
+        .filter(|character| !matches!(character, '\u{0300}'..='\u{036F}' | '\u{FE0F}'))
+        // Unicode does not take these apart, but people leave out their stroke all the same.
+        .map(|character| match character {
+            'ø' => 'o',
+            'ł' => 'l',
+            'đ' => 'd',
+            'ı' => 'i',
+            other => other,
+        })
+        .nfc()
+        .collect()
+}
+
+/// The words that a link must all hold. A pasted address has its letters unescaped, as the text has.
+pub(super) fn words(typed: &str) -> Result<Vec<String>> {
+    let words: Vec<String> =
+        fold(&unescape_letters(typed)).split_whitespace().take(MAX_WORDS + 1).map(str::to_owned).collect();
+    if words.len() > MAX_WORDS {
+        return Err(Error::invalid("q", message!("too-many-words", limit = MAX_WORDS)));
+    }
+    Ok(words)
+}
+
+/// Everything that finds a link, a line each. The slug is first, so that it can follow the host.
+pub fn searchable_text(slug: &str, content: &LinkContent) -> String {
+    let location = unescape_letters(content.destination.as_str());
+    let readable = content.destination.readable();
+    let unescaped = percent_decode_str(&readable).decode_utf8_lossy().replace(char::is_control, " ");
+
+    let mut lines = vec![slug, &location, &readable, &unescaped];
+    lines.dedup();
+    lines.extend(content.title.iter().chain(&content.tags).map(String::as_str));
+    fold(&lines.join("\n"))
+}

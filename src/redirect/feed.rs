@@ -1,0 +1,72 @@
+//! How changes to links reach the caches of all processes.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::links::LinkId;
+use crate::store::{self, Connection};
+use crate::{Duan, Error, Result};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// A connection that hangs must not keep the feed from trying a fresh one.
+const POLL_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The slug keys that a transaction touched.
+#[derive(Default)]
+pub struct Changes {
+    /// Caches may hold these, so they go into the feed.
+    pub changed: Vec<String>,
+    /// Caches hold these at most as misses, which soon lapse by themselves.
+    pub created: Vec<String>,
+}
+
+impl Changes {
+    pub async fn to_links(db: &mut Connection, links: &[LinkId]) -> Result<Self> {
+        Ok(Self { changed: store::slugs::keys_of(db, links).await?, created: Vec::new() })
+    }
+
+    /// Commits the transaction with its changes, and lets this process see them at once.
+    pub async fn commit(self, duan: &Duan, mut db: Connection) -> Result<()> {
+        store::changes::record(&mut db, &self.changed).await?;
+        db.commit().await?;
+        duan.cache.invalidate(&self.changed);
+        self.created.iter().for_each(|key| duan.cache.forget_miss(key));
+        Ok(())
+    }
+}
+
+/// Applies what other processes have changed since the last call.
+pub async fn catch_up(duan: &Duan) -> Result<()> {
+    let mut seen = duan.cache.feed_position.lock().await;
+    let mut db = duan.store.read().await?;
+    let latest = store::changes::latest(&mut db).await?;
+    if latest == *seen {
+        return Ok(());
+    }
+    let keys = store::changes::between(&mut db, seen.number, latest.number).await?;
+    if latest.epoch == seen.epoch && keys.len() as i64 == latest.number - seen.number {
+        duan.cache.invalidate(&keys);
+    } else {
+        duan.cache.clear();
+    }
+    *seen = latest;
+    Ok(())
+}
+
+/// Never returns. While the database does not answer, the cache is served as it is.
+pub async fn follow_changes(duan: Arc<Duan>) {
+    let mut is_cut_off = false;
+    loop {
+        tokio::time::sleep(POLL_INTERVAL).await;
+        let outcome = tokio::time::timeout(POLL_TIMEOUT, catch_up(&duan)).await;
+        let outcome = outcome.map_err(Error::internal).flatten();
+        match &outcome {
+            Err(error) if !is_cut_off => {
+                tracing::warn!(%error, "cannot follow changes; serving cached links")
+            }
+            Ok(()) if is_cut_off => tracing::info!("following changes again"),
+            _ => {}
+        }
+        is_cut_off = outcome.is_err();
+    }
+}

@@ -1,0 +1,63 @@
+//! Which of the stored slugs a request means.
+
+use axum::http::HeaderValue;
+use jiff::Timestamp;
+use percent_encoding::percent_decode_str;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::accounts::WorkspaceId;
+use crate::links::{LinkId, RedirectStatus, slug};
+
+/// Room for the longest slug in escaped emoji, and for what a chat adds to it.
+const MAX_ROUTE_BYTES: usize = slug::MAX_CHARACTERS * 12 + 200;
+
+#[derive(Clone, Debug)]
+pub struct SlugEntry {
+    pub slug: Box<str>,
+    pub claims_key: bool,
+    pub workspace: WorkspaceId,
+    /// `None` if its link was deleted.
+    pub target: Option<Target>,
+}
+
+/// What a redirect needs to know about a link.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub link: LinkId,
+    pub location: HeaderValue,
+    pub status: RedirectStatus,
+    pub expires_at: Option<Timestamp>,
+}
+
+pub struct RequestedSlug {
+    text: String,
+    key: String,
+}
+
+impl RequestedSlug {
+    /// Reads a route such as `/caf%C3%A9`. `None` if no slug could match it.
+    pub fn from_route(route: &str) -> Option<Self> {
+        let escaped = route.strip_prefix('/').filter(|_| route.len() <= MAX_ROUTE_BYTES)?;
+        let decoded = percent_decode_str(escaped).decode_utf8().ok()?;
+        let text = if decoded.is_ascii() { decoded.into_owned() } else { decoded.nfc().collect() };
+        let key = slug::key(&text);
+        (!key.is_empty()).then_some(Self { text, key })
+    }
+
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    pub fn without_noise(&self) -> &str {
+        slug::without_trailing_noise(&self.text)
+    }
+
+    /// Among the slugs with this key: the exact one, else the one without trailing noise, else
+    /// the one that answers to any letter case.
+    pub fn choose<'a>(&self, entries: &'a [SlugEntry]) -> Option<&'a SlugEntry> {
+        let spelled = |text: &str| entries.iter().find(|entry| *entry.slug == *text);
+        (spelled(&self.text))
+            .or_else(|| spelled(self.without_noise()))
+            .or_else(|| entries.iter().find(|entry| entry.claims_key))
+    }
+}

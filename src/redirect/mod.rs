@@ -1,0 +1,18 @@
+//! The visitor's path: from a slug, through the cache and a pure decision, to the reply.
+//!
+//! No session, no page rendering and no database write lie on it.
+
+mod cache;
+mod decision;
+mod feed;
+mod lookup;
+mod notices;
+mod visit;
+
+pub(crate) use cache::SlugCache;
+pub use decision::PERMANENT_LIFETIME_SECONDS;
+pub(crate) use feed::Changes;
+pub use feed::{catch_up, follow_changes};
+pub use lookup::{RequestedSlug, SlugEntry, Target};
+pub use notices::{Notice, NoticePages};
+pub use visit::Redirector;

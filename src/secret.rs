@@ -1,0 +1,21 @@
+//! Random secrets, and the hashes under which they are stored.
+
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Result};
+
+/// Bytes from the operating system's generator.
+pub fn random_bytes<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(Error::internal)?;
+    Ok(bytes)
+}
+
+/// 160 random bits in hexadecimal, which a double click selects whole.
+pub fn random_token() -> Result<String> {
+    Ok(random_bytes::<20>()?.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    Sha256::digest(bytes).to_vec()
+}

@@ -1,0 +1,73 @@
+//! Searching, filtering and paging a workspace's links.
+
+use jiff::Timestamp;
+
+use super::links::{SELECT_LINKS, read_link};
+use super::query::query;
+use super::{Connection, Result};
+use crate::accounts::WorkspaceId;
+use crate::links::{Link, ListRequest, Sort, Status, search, tags};
+
+/// Up to `limit` links after the request's cursor. `short_url_base` is what precedes every slug.
+pub async fn page(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    request: &ListRequest,
+    short_url_base: &str,
+    now: Timestamp,
+    limit: usize,
+) -> Result<Vec<Link>> {
+    let (owner, rank, id) = match request.sort {
+        Sort::Created => ("l.workspace_id", "l.created_at", "l.id"),
+        Sort::Clicks => ("c.workspace_id", "c.clicks", "c.link_id"),
+    };
+    let mut select = query(format!("{SELECT_LINKS} WHERE {owner} = ")).value(workspace.0);
+
+    if let Some(cursor) = request.cursor {
+        select = select.sql(&format!(" AND ({rank}, {id}) < ")).list([cursor.rank, cursor.id.0]);
+    }
+    select = match request.status {
+        None => select,
+        Some(Status::Active) => {
+            select.sql(" AND (l.expires_at IS NULL OR l.expires_at > ").value(now).sql(")")
+        }
+        Some(Status::Expired) => select.sql(" AND l.expires_at <= ").value(now),
+        Some(Status::Scheduled | Status::UsedUp | Status::Disabled) => return Ok(Vec::new()),
+    };
+    if let Some(tag) = &request.tag {
+        select = (select
+            .sql(" AND l.id IN (SELECT link_id FROM link_tags WHERE workspace_id = $1 AND tag_key = "))
+        .value(tags::key(tag).as_str())
+        .sql(")");
+    }
+    // Unlike LIKE, these give no character a meaning. The text starts with the slug.
+    let position = if db.is_postgres() { " AND strpos(" } else { " AND instr(" };
+    let base = search::fold(short_url_base);
+    for word in &request.words {
+        select = select
+            .sql(position)
+            .value(base.as_str())
+            .sql(" || l.search_text, ")
+            .value(word.as_str())
+            .sql(") > 0");
+    }
+    select
+        .sql(&format!(" ORDER BY {rank} DESC, {id} DESC LIMIT "))
+        .value(limit as i64)
+        .all(db, read_link)
+        .await
+}
+
+/// The workspace's most used tags, in alphabetical order.
+pub async fn tag_names(db: &mut Connection, workspace: WorkspaceId, limit: i64) -> Result<Vec<String>> {
+    query(
+        "SELECT name FROM (
+             SELECT tag_key, MIN(name) AS name FROM link_tags WHERE workspace_id = $1
+             GROUP BY tag_key ORDER BY COUNT(*) DESC, tag_key LIMIT $2
+         ) AS most_used ORDER BY tag_key",
+    )
+    .bind(workspace.0)
+    .bind(limit)
+    .all(db, |row| row.get("name"))
+    .await
+}

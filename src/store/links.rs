@@ -1,0 +1,184 @@
+//! Reading and writing single links.
+
+use super::query::{Row, insert_rows, query};
+use super::slugs::DEFAULT_DOMAIN;
+use super::{Connection, Result};
+use crate::accounts::{Actor, WorkspaceId};
+use crate::clicks::Counts;
+use crate::links::{Destination, Link, LinkContent, LinkId, RedirectStatus, search, tags};
+
+pub(super) const SELECT_LINKS: &str = "
+    SELECT l.id, l.workspace_id, l.slug, l.url, l.title, l.redirect_status, l.created_at, l.expires_at,
+           l.planned_expires_at, c.clicks, c.bots,
+           (SELECT string_agg(t.name, ',' ORDER BY t.position) FROM link_tags t WHERE t.link_id = l.id) AS tags
+    FROM links l JOIN link_counts c ON c.link_id = l.id ";
+
+pub(super) fn read_link(row: &Row) -> Result<Link> {
+    let tags: Option<String> = row.get("tags")?;
+    Ok(Link {
+        id: LinkId(row.get("id")?),
+        workspace: WorkspaceId(row.get("workspace_id")?),
+        slug: row.get("slug")?,
+        content: LinkContent {
+            destination: Destination::from_stored(row.get("url")?),
+            title: row.get("title")?,
+            tags: tags.iter().flat_map(|tags| tags.split(',')).map(str::to_owned).collect(),
+            redirect_status: read_redirect_status(row)?,
+            expires_at: row.optional_time("expires_at")?,
+            planned_expires_at: row.optional_time("planned_expires_at")?,
+        },
+        created_at: row.time("created_at")?,
+        counts: Counts { clicks: row.get("clicks")?, bots: row.get("bots")? },
+    })
+}
+
+pub(super) fn read_redirect_status(row: &Row) -> Result<RedirectStatus> {
+    RedirectStatus::from_code(row.get("redirect_status")?).map_err(sqlx::Error::decode)
+}
+
+/// Those of the links that the workspace holds, in order of id.
+pub async fn find(db: &mut Connection, workspace: WorkspaceId, ids: &[LinkId]) -> Result<Vec<Link>> {
+    query(SELECT_LINKS)
+        .sql("WHERE l.id IN ")
+        .list(ids.iter().map(|id| id.0))
+        // The plus keeps SQLite from walking the workspace's whole index instead of using the ids.
+        .sql(" AND +l.workspace_id = ")
+        .value(workspace.0)
+        .sql(" ORDER BY l.id")
+        .all(db, read_link)
+        .await
+}
+
+/// As [`find`], and no one else can change them until the transaction ends.
+pub async fn find_for_change(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    ids: &[LinkId],
+) -> Result<Vec<Link>> {
+    if db.is_postgres() {
+        let ids = ids.iter().map(|id| id.0);
+        query("SELECT 1 FROM links WHERE id IN ")
+            .list(ids)
+            .sql(" ORDER BY id FOR NO KEY UPDATE")
+            .execute(db)
+            .await?;
+    }
+    find(db, workspace, ids).await
+}
+
+/// The workspace's plain links to the destinations with these hashes.
+pub async fn reusable(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    url_hashes: &[&[u8]],
+) -> Result<Vec<Link>> {
+    query(SELECT_LINKS)
+        .sql("WHERE l.workspace_id = $1 AND l.domain_id = $2 AND l.url_hash IS NOT NULL AND l.url_hash IN ")
+        .bind(workspace.0)
+        .bind(DEFAULT_DOMAIN)
+        .list(url_hashes.iter().copied())
+        .all(db, read_link)
+        .await
+}
+
+/// Makes transactions that insert many links take turns. In Postgres, two that met the same
+/// URLs or slugs in a different order would deadlock.
+pub async fn wait_for_other_batches(db: &mut Connection) -> Result<()> {
+    if db.is_postgres() {
+        query("SELECT pg_advisory_xact_lock(hashtext('duan batch ' || current_schema()))")
+            .execute(db)
+            .await?;
+    }
+    Ok(())
+}
+
+/// `None` if the workspace already has a reusable link with this `url_hash`.
+pub async fn insert(
+    db: &mut Connection,
+    actor: Actor,
+    slug: &str,
+    content: &LinkContent,
+    url_hash: Option<&[u8]>,
+    now: jiff::Timestamp,
+) -> Result<Option<LinkId>> {
+    let id = query(
+        "INSERT INTO links (workspace_id, domain_id, created_by, created_at, slug, url, url_hash, title,
+                            redirect_status, expires_at, search_text)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING RETURNING id",
+    )
+    .bind(actor.workspace.0)
+    .bind(DEFAULT_DOMAIN)
+    .bind(actor.user.0)
+    .bind(now)
+    .bind(slug)
+    .bind(content.destination.as_str())
+    .bind(url_hash)
+    .bind(content.title.as_deref())
+    .bind(i64::from(content.redirect_status.code()))
+    .bind(content.expires_at)
+    .bind(search::searchable_text(slug, content).as_str())
+    .optional(db, |row| row.get("id").map(LinkId))
+    .await?;
+    if let Some(id) = id {
+        query("INSERT INTO link_counts (link_id, workspace_id) VALUES ($1, $2)")
+            .bind(id.0)
+            .bind(actor.workspace.0)
+            .execute(db)
+            .await?;
+        insert_tags(db, id, actor.workspace, &content.tags).await?;
+    }
+    Ok(id)
+}
+
+/// Stores the link's slug and content. From then on it is not reused.
+pub async fn update(db: &mut Connection, link: &Link) -> Result<()> {
+    let content = &link.content;
+    query(
+        "UPDATE links SET slug = $2, url = $3, title = $4, redirect_status = $5, expires_at = $6,
+                          planned_expires_at = $7, search_text = $8, url_hash = NULL
+         WHERE id = $1",
+    )
+    .bind(link.id.0)
+    .bind(link.slug.as_str())
+    .bind(content.destination.as_str())
+    .bind(content.title.as_deref())
+    .bind(i64::from(content.redirect_status.code()))
+    .bind(content.expires_at)
+    .bind(content.planned_expires_at)
+    .bind(search::searchable_text(&link.slug, content).as_str())
+    .execute(db)
+    .await?;
+    query("DELETE FROM link_tags WHERE link_id = $1").bind(link.id.0).execute(db).await?;
+    insert_tags(db, link.id, link.workspace, &content.tags).await
+}
+
+async fn insert_tags(
+    db: &mut Connection,
+    link: LinkId,
+    workspace: WorkspaceId,
+    names: &[String],
+) -> Result<()> {
+    let rows = (0_i64..).zip(names).map(|(position, name)| {
+        [
+            link.0.into(),
+            workspace.0.into(),
+            tags::key(name).as_str().into(),
+            name.as_str().into(),
+            position.into(),
+        ]
+    });
+    insert_rows(
+        db,
+        "INSERT INTO link_tags (link_id, workspace_id, tag_key, name, position)",
+        rows.collect(),
+        "",
+    )
+    .await
+}
+
+/// Deletes links with their tags and statistics. Their slugs stay, leading nowhere.
+pub async fn delete(db: &mut Connection, ids: &[LinkId]) -> Result<()> {
+    // Counts first and in order, as counting locks them, or the two could deadlock.
+    super::clicks::lock_counts(db, ids).await?;
+    query("DELETE FROM links WHERE id IN ").list(ids.iter().map(|id| id.0)).execute(db).await.map(drop)
+}

@@ -1,0 +1,59 @@
+//! Login sessions, under the hash of their cookie.
+
+use jiff::Timestamp;
+
+use super::query::query;
+use super::{Connection, Result};
+use crate::accounts::UserId;
+
+pub struct StoredLogin {
+    pub data: String,
+    pub expires_at: Timestamp,
+}
+
+pub async fn insert(
+    db: &mut Connection,
+    id_hash: &[u8],
+    user: Option<UserId>,
+    login: &StoredLogin,
+) -> Result<()> {
+    query("INSERT INTO logins (id_hash, user_id, data, expires_at) VALUES ($1, $2, $3, $4)")
+        .bind(id_hash)
+        .bind(user.map(|user| user.0))
+        .bind(login.data.as_str())
+        .bind(login.expires_at)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// Never inserts, so a request in flight cannot revive a login that was ended.
+pub async fn update(db: &mut Connection, id_hash: &[u8], login: &StoredLogin) -> Result<()> {
+    query("UPDATE logins SET data = $2, expires_at = $3 WHERE id_hash = $1")
+        .bind(id_hash)
+        .bind(login.data.as_str())
+        .bind(login.expires_at)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+pub async fn find(db: &mut Connection, id_hash: &[u8], now: Timestamp) -> Result<Option<StoredLogin>> {
+    query("SELECT data, expires_at FROM logins WHERE id_hash = $1 AND expires_at > $2")
+        .bind(id_hash)
+        .bind(now)
+        .optional(db, |row| Ok(StoredLogin { data: row.get("data")?, expires_at: row.time("expires_at")? }))
+        .await
+}
+
+pub async fn delete(db: &mut Connection, id_hash: &[u8]) -> Result<()> {
+    query("DELETE FROM logins WHERE id_hash = $1").bind(id_hash).execute(db).await.map(drop)
+}
+
+pub async fn delete_of_user(db: &mut Connection, user: UserId) -> Result<()> {
+    query("DELETE FROM logins WHERE user_id = $1").bind(user.0).execute(db).await.map(drop)
+}
+
+pub async fn delete_expired(db: &mut Connection, now: Timestamp) -> Result<()> {
+    query("DELETE FROM logins WHERE expires_at <= $1").bind(now).execute(db).await.map(drop)
+}

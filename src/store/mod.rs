@@ -1,0 +1,100 @@
+//! All SQL, for SQLite and Postgres alike. Each subject has a file.
+
+pub mod api_keys;
+pub mod changes;
+pub mod clicks;
+pub mod code_counters;
+pub mod journal_segments;
+pub mod link_list;
+pub mod links;
+pub mod logins;
+mod open;
+mod query;
+pub mod settings;
+pub mod slugs;
+pub mod users;
+
+use sqlx::pool::PoolConnection;
+use sqlx::{PgPool, Postgres, Sqlite, SqlitePool, Transaction};
+
+pub use open::{DatabaseLocation, IfMissing, OpenError};
+
+type Result<T> = sqlx::Result<T>;
+
+#[derive(Clone, Debug)]
+pub struct Store(Pools);
+
+#[derive(Clone, Debug)]
+enum Pools {
+    /// SQLite takes one writer at a time, so writers queue here and not on its lock.
+    Sqlite {
+        readers: SqlitePool,
+        writer: SqlitePool,
+    },
+    Postgres(PgPool),
+}
+
+/// A connection for reading, or a transaction, which rolls back unless it is committed.
+pub struct Connection(Lease);
+
+enum Lease {
+    SqliteReader(PoolConnection<Sqlite>),
+    SqliteWriter(Transaction<'static, Sqlite>),
+    PostgresReader(PoolConnection<Postgres>),
+    PostgresWriter(Transaction<'static, Postgres>),
+}
+
+impl Store {
+    pub async fn read(&self) -> Result<Connection> {
+        Ok(Connection(match &self.0 {
+            Pools::Sqlite { readers, .. } => Lease::SqliteReader(readers.acquire().await?),
+            Pools::Postgres(pool) => Lease::PostgresReader(pool.acquire().await?),
+        }))
+    }
+
+    /// Begins a transaction. Never ask for a second one while holding it: SQLite has only one.
+    pub async fn write(&self) -> Result<Connection> {
+        let pools = self.0.clone();
+        // In a task of its own, so that a caller who gives up cannot leave a BEGIN half done.
+        let begin = tokio::spawn(async move {
+            Ok(Connection(match pools {
+                // A deferred transaction that reads first would fail at once on meeting another writer.
+                Pools::Sqlite { writer, .. } => {
+                    Lease::SqliteWriter(writer.begin_with("BEGIN IMMEDIATE").await?)
+                }
+                Pools::Postgres(pool) => Lease::PostgresWriter(pool.begin().await?),
+            }))
+        });
+        begin.await.unwrap_or(Err(sqlx::Error::WorkerCrashed))
+    }
+
+    pub async fn close(&self) {
+        match &self.0 {
+            Pools::Sqlite { readers, writer } => {
+                readers.close().await;
+                // Last, because only a writer can fold the write-ahead log into the file.
+                writer.close().await;
+            }
+            Pools::Postgres(pool) => pool.close().await,
+        }
+    }
+}
+
+impl Connection {
+    pub async fn commit(self) -> Result<()> {
+        match self.0 {
+            Lease::SqliteWriter(transaction) => transaction.commit().await,
+            Lease::PostgresWriter(transaction) => transaction.commit().await,
+            Lease::SqliteReader(_) | Lease::PostgresReader(_) => Ok(()),
+        }
+    }
+
+    fn is_postgres(&self) -> bool {
+        matches!(self.0, Lease::PostgresReader(_) | Lease::PostgresWriter(_))
+    }
+
+    /// Ends a SELECT so that its rows stay as read. A SQLite transaction is alone anyway.
+    fn lock_rows(&self) -> &'static str {
+        if self.is_postgres() { " FOR NO KEY UPDATE" } else { "" }
+    }
+}

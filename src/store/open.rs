@@ -1,0 +1,188 @@
+//! Finding, connecting to and migrating the database.
+
+use std::fs::{self, File};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+use std::{fmt, io};
+
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection as _, SqlSafeStr};
+
+use super::{Pools, Store};
+
+/// Each migration's name, and its text for SQLite and for Postgres. Its version is its place here.
+const MIGRATIONS: &[(&str, &str, &str)] = &[(
+    "initial",
+    include_str!("../../migrations/sqlite/0001_initial.sql"),
+    include_str!("../../migrations/postgres/0001_initial.sql"),
+)];
+
+const APPLIED_VERSION: &str = "SELECT MAX(version) FROM _sqlx_migrations";
+
+/// How long a request waits for a connection or for SQLite's lock before it is told to try again.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub enum DatabaseLocation {
+    Sqlite(PathBuf),
+    Postgres(Box<PgConnectOptions>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IfMissing {
+    Create,
+    Fail,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("there is no Duan database; `duan serve` or `duan user add` creates one")]
+    Missing,
+    #[error(
+        "it was written by a newer release of Duan (schema {found}; this release knows up to {known}) \
+         and was left untouched. Upgrade Duan to open it"
+    )]
+    Newer { found: i64, known: usize },
+    #[error("{0}")]
+    Files(io::Error),
+    #[error("{0}")]
+    Database(sqlx::Error),
+    #[error("{0}")]
+    Migration(MigrateError),
+}
+
+impl FromStr for DatabaseLocation {
+    type Err = String;
+
+    /// The error never quotes the text, which may hold a password.
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once(':') {
+            Some(("postgres" | "postgresql", _)) => match text.parse::<PgConnectOptions>() {
+                Ok(options) => Ok(Self::Postgres(Box::new(options))),
+                Err(error) => Err(error.to_string()),
+            },
+            Some(("sqlite", path)) if !matches!(path, "" | "//" | ":memory:") && !path.contains('?') => {
+                Ok(Self::Sqlite(path.strip_prefix("//").unwrap_or(path).into()))
+            }
+            _ => Err("expected postgres://USER:PASSWORD@HOST/DATABASE or sqlite:FILE".to_owned()),
+        }
+    }
+}
+
+/// Without the password.
+impl fmt::Display for DatabaseLocation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(path) => {
+                write!(formatter, "{}", std::path::absolute(path).as_ref().unwrap_or(path).display())
+            }
+            Self::Postgres(options) => {
+                let (host, port) = (options.get_host(), options.get_port());
+                write!(formatter, "postgres://{host}:{port}/{}", options.get_database().unwrap_or_default())
+            }
+        }
+    }
+}
+
+impl Store {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(location: &DatabaseLocation, if_missing: IfMissing) -> Result<Self, OpenError> {
+        match location {
+            DatabaseLocation::Sqlite(path) => open_sqlite(path, if_missing).await,
+            DatabaseLocation::Postgres(options) => open_postgres(options, if_missing).await,
+        }
+    }
+}
+
+async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<Store, OpenError> {
+    if !path.exists() {
+        if if_missing == IfMissing::Fail {
+            return Err(OpenError::Missing);
+        }
+        create_private_file(path).map_err(OpenError::Files)?;
+    }
+    // sqlx takes no lock on SQLite, and a server and a command may start at the same moment.
+    let _migration_lock = lock_beside(path).await.map_err(OpenError::Files)?;
+
+    let options =
+        SqliteConnectOptions::new().filename(path).busy_timeout(PATIENCE).disable_statement_logging();
+    check_version(sqlite_version(&options).await.map_err(OpenError::Database)?, if_missing)?;
+
+    let pool = || SqlitePoolOptions::new().acquire_timeout(PATIENCE).test_before_acquire(false);
+    let durable = options.clone().journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full);
+    let writer = pool().max_connections(1).connect_with(durable).await.map_err(OpenError::Database)?;
+    migrator(|(_, sqlite, _)| sqlite).run(&writer).await.map_err(OpenError::Migration)?;
+    let readers = pool().max_connections(4).connect_lazy_with(options.read_only(true));
+    Ok(Store(Pools::Sqlite { readers, writer }))
+}
+
+async fn open_postgres(options: &PgConnectOptions, if_missing: IfMissing) -> Result<Store, OpenError> {
+    let options = options.clone().disable_statement_logging();
+    check_version(postgres_version(&options).await.map_err(OpenError::Database)?, if_missing)?;
+
+    let pool = PgPoolOptions::new().max_connections(16).acquire_timeout(PATIENCE).connect_lazy_with(options);
+    migrator(|(_, _, postgres)| postgres).run(&pool).await.map_err(OpenError::Migration)?;
+    Ok(Store(Pools::Postgres(pool)))
+}
+
+async fn sqlite_version(options: &SqliteConnectOptions) -> sqlx::Result<Option<i64>> {
+    let mut connection = options.connect().await?;
+    let has_table = "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = '_sqlx_migrations')";
+    let version = match sqlx::query_scalar(has_table).fetch_one(&mut connection).await? {
+        true => sqlx::query_scalar(APPLIED_VERSION).fetch_one(&mut connection).await?,
+        false => None,
+    };
+    connection.close().await.map(|()| version)
+}
+
+/// On a connection of its own: a pool would hide the cause of a failure behind its timeout.
+async fn postgres_version(options: &PgConnectOptions) -> sqlx::Result<Option<i64>> {
+    let connecting = tokio::time::timeout(PATIENCE, options.connect()).await;
+    let mut connection = connecting.map_err(|_| io::Error::from(io::ErrorKind::TimedOut))??;
+    let has_table = "SELECT to_regclass('_sqlx_migrations') IS NOT NULL";
+    let version = match sqlx::query_scalar(has_table).fetch_one(&mut connection).await? {
+        true => sqlx::query_scalar(APPLIED_VERSION).fetch_one(&mut connection).await?,
+        false => None,
+    };
+    connection.close().await.map(|()| version)
+}
+
+fn check_version(applied: Option<i64>, if_missing: IfMissing) -> Result<(), OpenError> {
+    let known = MIGRATIONS.len();
+    match applied {
+        None if if_missing == IfMissing::Fail => Err(OpenError::Missing),
+        Some(found) if found > known as i64 => Err(OpenError::Newer { found, known }),
+        _ => Ok(()),
+    }
+}
+
+fn migrator(dialect: fn((&str, &'static str, &'static str)) -> &'static str) -> Migrator {
+    let migrations = (1..).zip(MIGRATIONS).map(|(version, &migration)| {
+        Migration::new(
+            version,
+            migration.0.into(),
+            MigrationType::Simple,
+            dialect(migration).into_sql_str(),
+            false,
+        )
+    });
+    Migrator::with_migrations(migrations.collect())
+}
+
+/// SQLite gives its side files the permissions of the main one.
+fn create_private_file(path: &Path) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    }
+    File::options().append(true).create(true).mode(0o600).open(path).map(drop)
+}
+
+/// Locks the file's folder, not the file: closing a second handle to that would drop SQLite's locks.
+async fn lock_beside(path: &Path) -> io::Result<File> {
+    let folder = File::open(std::path::absolute(path)?.parent().unwrap_or(path))?;
+    tokio::task::spawn_blocking(move || folder.lock().map(|()| folder)).await?
+}

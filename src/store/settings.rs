@@ -1,0 +1,25 @@
+//! Values that every node must agree on.
+
+use super::query::query;
+use super::{Connection, Result};
+
+/// The random name of this database.
+pub async fn instance_id(db: &mut Connection) -> Result<String> {
+    query("SELECT id FROM instance").one(db, |row| row.get("id")).await
+}
+
+pub async fn get(db: &mut Connection, name: &str) -> Result<Option<String>> {
+    query("SELECT value FROM settings WHERE name = $1").bind(name).optional(db, |row| row.get("value")).await
+}
+
+/// Stores `proposal` unless another process was first, and returns whichever stands.
+pub async fn set_once(db: &mut Connection, name: &str, proposal: &str) -> Result<String> {
+    query(
+        "INSERT INTO settings (name, value) VALUES ($1, $2)
+         ON CONFLICT (name) DO UPDATE SET value = settings.value RETURNING value",
+    )
+    .bind(name)
+    .bind(proposal)
+    .one(db, |row| row.get("value"))
+    .await
+}

@@ -1,0 +1,88 @@
+//! The slugs that lead to links, and those left behind by deleted ones.
+
+use super::links::read_redirect_status;
+use super::query::{Row, query};
+use super::{Connection, Result};
+use crate::accounts::WorkspaceId;
+use crate::links::{LinkId, Slug, SlugOrigin};
+use crate::redirect::{SlugEntry, Target};
+
+pub(super) const DEFAULT_DOMAIN: i64 = 1;
+
+/// Every slug with this key, and where each leads.
+pub async fn with_key(db: &mut Connection, key: &str) -> Result<Vec<SlugEntry>> {
+    query(
+        "SELECT s.slug, s.claims_key, s.workspace_id, s.link_id, l.url, l.redirect_status, l.expires_at
+         FROM slugs s LEFT JOIN links l ON l.id = s.link_id
+         WHERE s.slug_key = $1 AND s.domain_id = $2",
+    )
+    .bind(key)
+    .bind(DEFAULT_DOMAIN)
+    .all(db, read_entry)
+    .await
+}
+
+fn read_entry(row: &Row) -> Result<SlugEntry> {
+    let target = match row.get("link_id")? {
+        None => None,
+        Some(id) => Some(Target {
+            link: LinkId(id),
+            location: row.get::<String>("url")?.try_into().map_err(sqlx::Error::decode)?,
+            status: read_redirect_status(row)?,
+            expires_at: row.optional_time("expires_at")?,
+        }),
+    };
+    Ok(SlugEntry {
+        slug: row.get::<String>("slug")?.into(),
+        claims_key: row.get("claims_key")?,
+        workspace: WorkspaceId(row.get("workspace_id")?),
+        target,
+    })
+}
+
+/// False if the slug exists, or if another slug has claimed its key.
+pub async fn insert(db: &mut Connection, slug: &Slug, link: LinkId, workspace: WorkspaceId) -> Result<bool> {
+    let (origin, sequence_number) = match slug.origin() {
+        SlugOrigin::Custom => ("custom", None),
+        SlugOrigin::Sequence(number) => ("sequence", Some(number as i64)),
+    };
+    let inserted = query(
+        "INSERT INTO slugs (slug_key, domain_id, slug, claims_key, link_id, workspace_id, origin, sequence_number)
+         SELECT $1, $2, $3, $4, $5, $6, $7, $8
+         WHERE NOT EXISTS (SELECT 1 FROM slugs WHERE slug_key = $1 AND domain_id = $2 AND claims_key)
+         ON CONFLICT DO NOTHING",
+    )
+    .bind(slug.key().as_str())
+    .bind(DEFAULT_DOMAIN)
+    .bind(slug.as_str())
+    .bind(slug.ignores_case())
+    .bind(link.0)
+    .bind(workspace.0)
+    .bind(origin)
+    .bind(sequence_number)
+    .execute(db)
+    .await?;
+    Ok(inserted == 1)
+}
+
+/// Deletes a slug, provided that it still leads to `link` or to nothing.
+pub async fn release(db: &mut Connection, key: &str, slug: &str, link: LinkId) -> Result<()> {
+    query(
+        "DELETE FROM slugs
+         WHERE slug_key = $1 AND domain_id = $2 AND slug = $3 AND (link_id IS NULL OR link_id = $4)",
+    )
+    .bind(key)
+    .bind(DEFAULT_DOMAIN)
+    .bind(slug)
+    .bind(link.0)
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+pub async fn keys_of(db: &mut Connection, links: &[LinkId]) -> Result<Vec<String>> {
+    query("SELECT slug_key FROM slugs WHERE link_id IN ")
+        .list(links.iter().map(|link| link.0))
+        .all(db, |row| row.get("slug_key"))
+        .await
+}

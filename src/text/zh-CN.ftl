@@ -1,0 +1,67 @@
+## Any request
+
+not-found = 这里没有你要找的内容，它可能已被删除。
+database-unavailable = 数据库暂时没有响应，请稍后再试。
+internal-fault = 服务器出错了，原因已写入日志。
+rate-limited = 尝试次数过多，请在 { $seconds } 秒后再试。
+cross-site-post = 这个表单来自其他网站，因此未做任何更改。请在本站打开页面后重试。
+body-too-large = 请求超过了 { $limit } MiB 的上限，请减少单次发送的内容。
+body-cut-off = 请求不完整，请重新发送。
+form-unreadable = 无法读取表单，请刷新页面后重试。
+text-too-long = 内容太长，最多 { $limit } 个字符。
+text-control = 请删除控制字符 { $character }。
+not-a-choice = 请从以下选项中选择：{ $choices }。
+number-range = 请输入 { $min } 到 { $max } 之间的整数。
+
+## The API
+
+key-missing = 请在请求头“Authorization: Bearer KEY”中提供 API 密钥。
+key-unknown = API 密钥有误或已被撤销，请在“设置”中新建一个。
+no-such-call = API 中没有这个调用，完整列表见 /api/v1/openapi.json。
+method-not-allowed = 此路径不支持该方法，可用方法见 Allow 响应头。
+not-json = 请求体不是有效的 JSON：{ $cause }。
+not-an-object = 请发送 JSON 对象。
+field-unknown = 没有这个字段，请检查拼写或将其删去。
+field-missing = 此字段为必填项。
+field-type = 类型不对，应为 { $expected }。
+given-twice = 此参数只能出现一次。
+time-format = 请使用带时区偏移的 RFC 3339 格式，且不早于 1970 年，例如 2030-01-31T18:00:00Z。
+
+## Destinations
+
+url-empty = 请输入链接要跳转到的网址。
+url-not-an-address = 这不是完整的网址。请输入类似 https://example.com/page 的地址。
+url-mail-address = 这看起来是邮箱地址。若要链接到它，请在前面加上 mailto:。
+url-bad-host = 主机名缺失或无效，请检查是否有空格或多余字符。
+url-bad-port = 端口必须是不大于 65535 的数字。
+url-scheme = 不允许以 { $scheme }: 开头的地址。请使用：{ $allowed }。
+url-credentials = 网址中含有用户名或密码，所有访客都会看到。请删除 @ 之前的部分。
+url-too-long = 网址超过了 { $limit } KiB 的上限。
+url-loop = 这个网址会绕回本链接，或经过的短链接太多。请使用最终的目标网址。
+
+## Links
+
+slug-empty = 链接必须有后缀，请输入。
+slug-character = 后缀不能包含 { $character }。请使用文字、数字、表情符号以及 - _ . /。
+slug-segments = “/”只能放在两段文字之间：不能位于首尾、连续出现，也不能隔出单独的“.”或“..”。
+slug-final-dot = 后缀不能以“.”结尾，聊天软件会把它当作句号。
+slug-reserved = 这个路径由 Duan 自己使用，请换一个后缀。
+slug-taken = “{ $slug }”已被占用（不区分大小写），请换一个后缀。
+tag-comma = 标签不能包含逗号，请把“{ $tag }”拆成多个。
+too-many-tags = 一个链接最多有 { $limit } 个标签。
+too-many-links = 一次最多处理 { $limit } 个链接。
+too-many-words = 最多搜索 { $limit } 个词。
+expiry-in-the-past = 这个时间已经过去，请选择将来的时间。
+date-invalid = 请输入日期和时间，例如 2030-01-31 18:00。
+cursor-invalid = 这不是同一排序下的“next”值，请从第一页开始。
+qr-too-long = 短链接太长，无法生成二维码。请换一个更短的后缀。
+
+## Accounts
+
+email-invalid = 请输入邮箱地址，例如 name@example.com。
+email-taken = { $email } 已有账户。
+password-length = 密码长度须为 { $min } 到 { $max } 个字符。
+password-wrong = 当前密码不正确。
+sign-in-failed = 邮箱或密码不正确。
+setup-link-spent = 这个初始化链接有误或已被使用。如已有账户，请登录；否则请重启服务以获取新链接。
+time-zone-unknown = 没有这个时区，请使用类似 Asia/Shanghai 的名称。
