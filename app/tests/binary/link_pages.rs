@@ -1,0 +1,151 @@
+//! The forms and pages for links, as a browser without scripts uses them.
+
+use crate::support::database::on_both_databases;
+use crate::support::{PASSWORD, Site};
+
+on_both_databases!(
+    saving_the_edit_form_changes_nothing_by_itself,
+    a_refused_form_keeps_what_was_typed,
+    an_international_address_is_readable_unless_it_mixes_scripts,
+    dates_are_typed_and_shown_in_the_users_zone_and_language,
+    markup_stays_text_on_every_page,
+    anothers_link_is_not_found_on_any_page,
+    bad_addresses_and_bodies_get_a_page_that_explains,
+);
+
+async fn saving_the_edit_form_changes_nothing_by_itself(site: Site) {
+    let server = site.add_owner().serve(&[]);
+    let browser = server.signed_in();
+    browser.submit(
+        "/-/links",
+        &[("url", "https://example.com/my%20file"), ("slug", "a"), ("tags", "x，y"), ("expiry", "24")],
+    );
+    let expiry = site.database.number("SELECT expires_at FROM links").await;
+    assert!((expiry - site.database.number("SELECT created_at FROM links").await - 86_400).abs() < 60);
+
+    for _ in 0..2 {
+        let form = browser.get("/-/links/1/edit");
+        let mut fields = ["url", "slug", "tags", "expires_at"].map(|name| (name, form.value(name))).to_vec();
+        fields.extend([("expiry", "keep"), ("title", "Edited")]);
+        assert_eq!(form.value("tags"), "x, y");
+        assert!(form.html.contains("<option value=\"keep\" selected"));
+        browser.submit("/-/links/1/edit", &fields);
+    }
+    assert_eq!(browser.get("/a").header("location"), "https://example.com/my%20file");
+    assert_eq!(site.database.number("SELECT expires_at FROM links").await, expiry);
+}
+
+async fn a_refused_form_keeps_what_was_typed(site: Site) {
+    let server = site.add_owner().add_link("taken").add_link("edited").serve(&[]);
+    let browser = server.signed_in();
+    let good = [
+        ("url", "example.com"),
+        ("slug", "free"),
+        ("title", "Kept"),
+        ("tags", "a, b"),
+        ("expires_at", "2999-01-01T10:00"),
+    ];
+    for (field, typed) in [
+        ("url", "not an address"),
+        ("slug", "TAKEN"),
+        ("slug", "a b"),
+        ("expires_at", "2001-01-01T10:00"),
+        ("expires_at", "soon"),
+    ] {
+        let fields = good.map(|(name, value)| (name, if name == field { typed } else { value }));
+        for path in ["/-/links", "/-/links/2/edit"] {
+            let page = browser.post(path, &[fields.as_slice(), &[("expiry", "date")]].concat());
+            page.error_at(field);
+            fields.iter().for_each(|(name, value)| assert_eq!(page.value(name), *value));
+        }
+    }
+    assert_eq!(browser.post("/-/qr", &[("url", "nonsense")]).value("url"), "nonsense");
+    browser.get("/-/links/1/qr.png?size=9").error_at("size");
+    assert_eq!(browser.get("/free").status, 404);
+}
+
+async fn an_international_address_is_readable_unless_it_mixes_scripts(site: Site) {
+    let server = site.add_owner().serve(&[]);
+    let browser = server.signed_in();
+    browser.submit("/-/links", &[("url", "https://bücher.example/a b/春")]);
+    let list = browser.submit("/-/links", &[("url", "https://p\u{430}ypal.example/")]).html;
+    assert!(
+        list.contains(">https://bücher.example/a%20b/春<")
+            && list.contains(">https://xn--pypal-4ve.example/<"),
+        "{list}"
+    );
+}
+
+async fn dates_are_typed_and_shown_in_the_users_zone_and_language(site: Site) {
+    let server = site.add_owner().serve(&[]);
+    let browser = server.signed_in();
+    browser.post("/-/settings", &[("time_zone", "Mars/Olympus")]).error_at("time_zone");
+    browser.submit("/-/settings", &[("language", "zh-CN"), ("time_zone", "Asia/Kathmandu")]);
+    browser.submit(
+        "/-/links",
+        &[("url", "example.com"), ("expiry", "date"), ("expires_at", "2100-01-01T05:45")],
+    );
+    assert_eq!(site.database.number("SELECT expires_at FROM links").await, 4_102_444_800);
+    assert!(browser.get("/-/links/1").html.contains("2100年1月1日 05:45"));
+    assert!(
+        server
+            .browser()
+            .send("GET", "/nothing", &[("accept-language", "zh")], "")
+            .html
+            .contains("链接不存在")
+    );
+}
+
+async fn markup_stays_text_on_every_page(site: Site) {
+    let markup = "\"'></title></textarea></script><img/src=x>";
+    let email = format!("{markup}@example.com");
+    site.output(&format!("user add {email} --password-stdin"));
+    let server = site.serve(&[]);
+    let browser = server.browser();
+    let mut pages = vec![browser.post("/-/login", &[("email", markup), ("next", markup)])];
+    browser.sign_in(&email, PASSWORD);
+    let url = format!("https://example.com/?{markup}");
+    pages.push(browser.submit("/-/links", &[("url", &url), ("title", markup), ("tags", markup)]));
+    pages.push(browser.post("/-/links", &[("url", markup), ("slug", markup)]));
+    pages.push(browser.submit("/-/settings/keys", &[("name", markup)]));
+    let query = serde_html_form::to_string([("q", markup), ("tag", markup)]).unwrap();
+    let list = format!("/-/links?{query}");
+    pages.extend(
+        ["/-/links/1", "/-/links/1/edit", "/-/links/delete?id=1", "/-/links/tags?id=1", &list]
+            .map(|path| browser.get(path)),
+    );
+    for page in pages {
+        assert!(page.html.contains("&lt;img/src=x&gt;") && !page.html.contains("<img/src"), "{}", page.html);
+    }
+}
+
+async fn anothers_link_is_not_found_on_any_page(site: Site) {
+    site.add_owner().add_link("private").output("user add stranger@example.com --admin --password-stdin");
+    let server = site.serve(&[]);
+    let (browser, before) = (server.browser(), site.output("link list"));
+    browser.sign_in("stranger@example.com", PASSWORD);
+    for path in ["1", "1/edit", "1/qr", "1/qr.png", "1/qr.svg", "delete?id=1", "tags?id=1"] {
+        assert_eq!(browser.get(&format!("/-/links/{path}")).status, 404, "{path}");
+    }
+    for path in ["1/edit", "expire", "bring-back", "delete", "tags"] {
+        let fields = [("id", "1"), ("url", "example.org"), ("slug", "private"), ("tags", "mine")];
+        assert_eq!(browser.post(&format!("/-/links/{path}"), &fields).status, 404, "{path}");
+    }
+    assert!(!browser.get("/-/links").html.contains("private"));
+    assert_eq!(site.output("link list"), before);
+}
+
+async fn bad_addresses_and_bodies_get_a_page_that_explains(site: Site) {
+    let server = site.add_owner().serve(&[]);
+    let browser = server.signed_in();
+    for (path, status, cause) in [
+        ("/-/links?sort=colour", 422, "created, clicks"),
+        ("/-/links/%C0", 404, "no such thing"),
+        ("/-/nothing", 404, "no such thing"),
+        ("/-/links/delete?id=x", 400, "could not be read"),
+    ] {
+        let page = browser.get(path);
+        assert!(page.status == status && page.html.contains(cause), "{path}: {page:?}");
+    }
+    assert_eq!(browser.get("/-/links?q=%00%FF&tag=%00").status, 200);
+}

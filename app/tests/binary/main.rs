@@ -1,0 +1,10 @@
+//! The real binary: its commands, its pages and its life as a process.
+
+#![allow(clippy::unwrap_used)]
+
+mod commands;
+mod link_pages;
+mod process;
+mod settings;
+mod sign_in;
+mod support;

@@ -1,0 +1,121 @@
+//! An HTTP client that keeps cookies and follows no redirect.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use ureq::http::{HeaderMap, Request};
+
+const USER_AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
+
+#[derive(Clone)]
+pub struct Browser {
+    origin: String,
+    agent: ureq::Agent,
+    cookies: RefCell<BTreeMap<String, String>>,
+}
+
+#[derive(Debug)]
+pub struct Page {
+    pub status: u16,
+    pub html: String,
+    headers: HeaderMap,
+}
+
+impl Page {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
+    /// The text between the first `start` and the `end` after it.
+    #[track_caller]
+    pub fn between(&self, start: &str, end: &str) -> &str {
+        let (_, rest) = self.html.split_once(start).unwrap_or_else(|| panic!("no {start} in {}", self.html));
+        rest.split(end).next().unwrap()
+    }
+
+    /// What the input with this name holds.
+    #[track_caller]
+    pub fn value(&self, name: &str) -> &str {
+        self.between(&format!("name=\"{name}\""), ">")
+            .split("value=\"")
+            .nth(1)
+            .unwrap()
+            .split('"')
+            .next()
+            .unwrap()
+    }
+
+    /// The error that a refused form shows at this field.
+    #[track_caller]
+    pub fn error_at(&self, name: &str) -> &str {
+        assert_eq!(self.status, 422, "{}", self.html);
+        let message = self.between(&format!("id=\"{name}-message\""), "</p>");
+        assert!(message.contains("role=\"alert\""), "{message}");
+        message
+    }
+}
+
+impl Browser {
+    pub fn new(origin: &str) -> Self {
+        let config = ureq::Agent::config_builder().max_redirects(0).http_status_as_error(false).proxy(None);
+        Self {
+            origin: origin.to_owned(),
+            agent: config.user_agent(USER_AGENT).build().into(),
+            cookies: RefCell::default(),
+        }
+    }
+
+    pub fn try_send(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: &str,
+    ) -> Result<Page, ureq::Error> {
+        let cookies: Vec<String> =
+            self.cookies.borrow().iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.origin))
+            .header("cookie", cookies.join("; "));
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let (parts, mut body) = match method {
+            "GET" => self.agent.run(request.body(())?)?.into_parts(),
+            _ => self.agent.run(request.body(body)?)?.into_parts(),
+        };
+        for cookie in parts.headers.get_all("set-cookie") {
+            let (name, value) = cookie.to_str().unwrap().split(';').next().unwrap().split_once('=').unwrap();
+            self.cookies.borrow_mut().insert(name.to_owned(), value.to_owned());
+        }
+        let html = String::from_utf8_lossy(&body.read_to_vec()?).into_owned();
+        Ok(Page { status: parts.status.as_u16(), html, headers: parts.headers })
+    }
+
+    pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Page {
+        self.try_send(method, path, headers, body).unwrap()
+    }
+
+    pub fn get(&self, path: &str) -> Page {
+        self.send("GET", path, &[], "")
+    }
+
+    pub fn post(&self, path: &str, fields: &[(&str, &str)]) -> Page {
+        self.send("POST", path, &[], &serde_html_form::to_string(fields).unwrap())
+    }
+
+    /// Posts a form that must be accepted, and returns the page that it leads to.
+    #[track_caller]
+    pub fn submit(&self, path: &str, fields: &[(&str, &str)]) -> Page {
+        let reply = self.post(path, fields);
+        assert_eq!(reply.status, 303, "{}", reply.html);
+        self.get(reply.header("location"))
+    }
+
+    pub fn sign_in(&self, email: &str, password: &str) -> Page {
+        self.post("/-/login", &[("email", email), ("password", password)])
+    }
+
+    pub fn is_signed_in(&self) -> bool {
+        self.get("/-/links").status == 200
+    }
+}

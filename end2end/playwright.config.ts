@@ -1,0 +1,31 @@
+import { execFileSync } from "node:child_process";
+import { defineConfig, devices } from "@playwright/test";
+import type { Installation } from "./support/fixtures.ts";
+
+const chromium = execFileSync("sh", ["-c", 'command -v "$0"', process.env.CHROMIUM ?? "chromium"]);
+const mainJob = /main-job/;
+
+export default defineConfig<Installation>({
+  testDir: "tests",
+  forbidOnly: true,
+  reporter: "list",
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
+  use: {
+    // With a real browser's user agent: the headless one would be counted as a bot.
+    ...devices["Desktop Chrome"],
+    timezoneId: "Asia/Shanghai",
+    permissions: ["clipboard-read", "clipboard-write"],
+    launchOptions: {
+      executablePath: chromium.toString().trim(),
+      // No name resolves beyond this machine, whatever a page or a redirect asks for.
+      args: ["--host-resolver-rules=MAP duan.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    },
+  },
+  projects: [
+    { name: "sqlite" },
+    { name: "postgres", testMatch: mainJob, use: { database: "postgres" } },
+    { name: "sub-path", testMatch: mainJob, use: { subPath: "/s" } },
+    { name: "no-script", testMatch: mainJob, use: { javaScriptEnabled: false } },
+  ],
+});

@@ -1,0 +1,71 @@
+// What a person does on the dashboard.
+
+import { expect, type Locator, type Page } from "@playwright/test";
+import type { Duan } from "./server.ts";
+
+export const owner = { email: "owner@example.com", password: "correct horse" };
+
+export class Dashboard {
+  constructor(
+    private readonly page: Page,
+    private readonly duan: Duan,
+    readonly hasScripts: boolean,
+  ) {}
+
+  /** Waits until the islands of the page work. */
+  async ready(): Promise<void> {
+    await this.page.waitForLoadState();
+    if (this.hasScripts) await expect(this.page.locator("html[data-hydrated]")).toBeAttached();
+  }
+
+  async open(route: string): Promise<void> {
+    await this.page.goto(this.duan.base + route);
+    await this.ready();
+  }
+
+  /** Presses a button or follows a link that loads a page. */
+  async press(name: string, within: Locator | Page = this.page): Promise<void> {
+    const control = within
+      .getByRole("button", { name, exact: true })
+      .or(within.getByRole("link", { name, exact: true }));
+    await Promise.all([this.page.waitForEvent("load"), control.click()]);
+    await this.ready();
+  }
+
+  async setUp(): Promise<void> {
+    await this.page.goto(this.duan.setupLink);
+    await this.ready();
+    await this.enterCredentials();
+  }
+
+  async enterCredentials(): Promise<void> {
+    await this.page.locator("#email").fill(owner.email);
+    await this.page.locator("#password").fill(owner.password);
+    await this.pressEnter();
+  }
+
+  async pressEnter(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load"), this.page.keyboard.press("Enter")]);
+    await this.ready();
+  }
+
+  /** Adds a link behind the page's back, and returns its short URL. */
+  addLink(url: string, slug: string): string {
+    return this.duan.run("link", "add", url, "--owner", owner.email, "--slug", slug);
+  }
+
+  get rows(): Locator {
+    return this.page.locator(".link-row");
+  }
+
+  get notice(): Locator {
+    return this.page.locator(".notice[role=status]");
+  }
+
+  async expectClicks(route: string, clicks: number): Promise<void> {
+    await expect(async () => {
+      await this.open(route);
+      expect(await this.page.locator("[data-figure=clicks]").textContent()).toBe(String(clicks));
+    }).toPass({ timeout: 20_000 });
+  }
+}

@@ -1,0 +1,79 @@
+import { expect, test } from "../support/fixtures.ts";
+
+test.beforeEach(({ dashboard }) => dashboard.setUp());
+
+test("a long address becomes a QR code in one step, and reuse is explained", async ({ page, dashboard }) => {
+  const makeCode = async () => {
+    await dashboard.open("/-/qr");
+    await page.keyboard.insertText("example.com/menu");
+    await dashboard.pressEnter();
+    return page.getByRole("img", { name: /QR code for/ }).getAttribute("alt");
+  };
+  const first = await makeCode();
+  expect(await makeCode()).toBe(first);
+  await dashboard.press("Make a separate link");
+  await expect(page.getByRole("img", { name: /QR code for/ })).not.toHaveAttribute("alt", first ?? "");
+});
+
+test("an expiry is typed in the browser's time zone", async ({ page, dashboard }) => {
+  await page.getByLabel("Long address").fill("example.com");
+  await page.getByText("Options").click();
+  const date = page.getByLabel("Date and time (Asia/Shanghai)");
+  await expect(date).toBeHidden();
+  await page.getByLabel("Expiry").selectOption("On a date…");
+  await date.fill("2001-01-01T00:30");
+  await dashboard.press("Shorten");
+  await expect(date).toBeFocused();
+  await expect(date).toHaveAccessibleDescription(/already passed/);
+
+  await date.fill("2100-01-01T00:30");
+  await dashboard.press("Shorten");
+  await expect(dashboard.rows).toHaveText([/Until 1 Jan 2100/]);
+});
+
+test("rows that a live search brings can be selected", async ({ page, dashboard, elsewhere }) => {
+  for (const slug of ["spring-a", "spring-b", "autumn"]) dashboard.addLink(elsewhere, slug);
+  await dashboard.open("/-/links?sort=clicks");
+  await page.keyboard.press("/");
+  await page.keyboard.type("spring");
+  await expect(dashboard.rows).toHaveCount(2);
+  await page.getByLabel("Select all").check();
+  await dashboard.press("Expire");
+  await expect(dashboard.notice).toContainText("2 links expired.");
+  await expect(page.getByRole("searchbox")).toHaveValue("spring");
+});
+
+for (const [kind, hint] of Object.entries({
+  "a link element": (url: string) => `<link rel="prefetch" href="${url}">`,
+  "speculation rules": (url: string) =>
+    `<script type="speculationrules">{"prefetch":[{"urls":["${url}"]}]}</script>`,
+})) {
+  test(`a click counts once after a prefetch by ${kind}`, async ({ page, context, dashboard, elsewhere }) => {
+    const shortUrl = dashboard.addLink(`${elsewhere}/landing`, "a");
+    const protocol = await context.newCDPSession(page);
+    await protocol.send("Network.enable");
+    const declined = new Promise((resolve) => {
+      protocol.on("Network.responseReceived", ({ response }) => response.status === 425 && resolve(true));
+    });
+    const html = `${hint(shortUrl)}<a href="${shortUrl}">Go</a>`;
+    await page.goto(`${elsewhere}/?${new URLSearchParams({ html })}`);
+    await declined;
+    await page.getByRole("link").click();
+    await expect(page.getByRole("heading")).toHaveText("/landing");
+    await dashboard.expectClicks("/-/links/1", 1);
+  });
+}
+
+test.describe("over plain http on a network", () => {
+  test.use({ host: "duan.test" });
+
+  test("copying works without the clipboard interface", async ({ page, dashboard, elsewhere }) => {
+    const shortUrl = dashboard.addLink(elsewhere, "a");
+    await dashboard.open("/-/links/1/qr");
+    await expect(page.getByText("--lan")).toBeHidden();
+    await page.getByRole("button", { name: "Copy" }).click();
+    await expect(page.getByText("Copied")).toBeVisible();
+    await page.goto(elsewhere);
+    expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(shortUrl);
+  });
+});

@@ -1,0 +1,109 @@
+//! What the API says to bad input, and what it says about itself.
+
+use serde_json::{Value, json};
+
+use crate::support::database::on_both_databases;
+use crate::support::{App, route};
+
+on_both_databases!(
+    a_bad_field_is_named_and_changes_nothing,
+    an_unreadable_or_oversized_body_is_refused,
+    a_bad_parameter_path_or_method_is_a_problem,
+    the_openapi_document_describes_what_is_served,
+);
+
+async fn a_bad_field_is_named_and_changes_nothing(app: App) {
+    let link = app.get(&route(&app.link("a").await)).await;
+    let many_tags: Vec<String> = (0..51).map(|number| number.to_string()).collect();
+    for (field, value, hint) in [
+        ("url", json!(5), "a string"),
+        ("url", json!(""), "Enter the address"),
+        ("slug", json!("a".repeat(201)), "200"),
+        ("title", json!("a".repeat(501)), "500"),
+        ("title", json!("a\0b"), "U+0000"),
+        ("tags", json!("a"), "an array"),
+        ("tags", json!(["a,b"]), "comma"),
+        ("tags", json!(many_tags), "50"),
+        ("expires_at", json!("2030-01-01T12:00:00"), "offset"),
+        ("expires_at", json!("2030-02-30T12:00:00Z"), "RFC 3339"),
+        ("redirect_status", json!(303), "301"),
+        ("redirect_status", json!("301"), "whole number"),
+    ] {
+        let mut body = json!({"url": "example.org"});
+        body[field] = value;
+        for (method, route) in [("POST", "/links"), ("PATCH", &route(&link))] {
+            let detail = app.call(method, route, &body).await.invalid(field);
+            assert!(detail.starts_with(field) && detail.contains(hint), "{detail}");
+        }
+    }
+    app.call("POST", "/links", "{}").await.invalid("url");
+    app.call("POST", "/links", json!({"url": "example.org", "expires_at": "2020-01-01T00:00:00Z"}))
+        .await
+        .invalid("expires_at");
+    app.call("POST", "/links", json!({"uri": "example.org"})).await.problem(
+        422,
+        "unknown_field",
+        Some("uri"),
+    );
+    app.call("PATCH", &route(&link), json!({"clicks": 5})).await.problem(
+        422,
+        "unknown_field",
+        Some("clicks"),
+    );
+    assert_eq!(app.get("/links").await["items"], json!([link]));
+}
+
+async fn an_unreadable_or_oversized_body_is_refused(app: App) {
+    for body in ["", "url=example.com", r#"{"url": "\ud800"}"#, &"[".repeat(100_000)] {
+        app.call("POST", "/links", body).await.problem(400, "unreadable", None);
+    }
+    app.call("POST", "/links", r#"["example.com"]"#).await.problem(422, "invalid_field", None);
+    for (route, mebibytes) in [("/links", 1), ("/links/bulk", 16)] {
+        let detail =
+            app.call("POST", route, " ".repeat((mebibytes << 20) + 1)).await.problem(413, "too_large", None);
+        assert!(detail.contains(&format!("{mebibytes} MiB")), "{detail}");
+    }
+    app.call("POST", "/links", "\u{FEFF}{\"url\": \"example.com\"}\r\n").await.expect(201);
+}
+
+async fn a_bad_parameter_path_or_method_is_a_problem(app: App) {
+    for query in [
+        "limit=0",
+        "limit=1001",
+        "limit=x",
+        "sort=title",
+        "status=gone",
+        "cursor=x",
+        "cursor=clicks.1.1",
+        "q=a&q=b",
+    ] {
+        app.call("GET", &format!("/links?{query}"), "").await.invalid(query.split('=').next().unwrap());
+    }
+    app.call("GET", "/links?tags=a", "").await.problem(422, "unknown_field", Some("tags"));
+    for route in ["/links/1", "/links/x", "/links/%C0", "/links/99999999999999999999", "/nothing"] {
+        app.call("GET", route, "").await.problem(404, "not_found", None);
+    }
+    app.call("PUT", "/links", "").await.problem(405, "method_not_allowed", None);
+}
+
+async fn the_openapi_document_describes_what_is_served(app: App) {
+    let document = app.send("GET", "/api/v1/openapi.json", &[], "").await.expect(200);
+    let names = |object: &Value| object.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
+    let link = app.link("a").await;
+    assert_eq!(names(&document["components"]["schemas"]["Link"]["properties"]), names(&link));
+
+    for reference in document.to_string().split("\"$ref\":\"#").skip(1) {
+        assert!(document.pointer(reference.split('"').next().unwrap()).is_some(), "{reference:.60}");
+    }
+    assert!(names(&document["paths"]).contains(&"/api/v1/links/{id}/expire".to_owned()));
+    for path in names(&document["paths"]) {
+        for method in names(&document["paths"][&path]) {
+            let reply = app.send(&method.to_uppercase(), &path.replace("{id}", "1"), &[], "").await;
+            reply.problem(401, "unauthenticated", None);
+            assert_eq!(
+                (reply.header("www-authenticate"), reply.header("cache-control")),
+                ("Bearer", "no-store")
+            );
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! How one process's changes reach another's cache.
+
+use duan_core::redirect::catch_up;
+use serde_json::json;
+
+use crate::support::database::on_both_databases;
+use crate::support::{App, route};
+
+on_both_databases!(
+    edits_expiry_and_deletion_reach_another_process,
+    a_process_that_cannot_trust_the_feed_drops_its_cache,
+    a_new_link_answers_at_once_where_it_was_just_missed,
+    cached_links_outlast_the_database,
+);
+
+async fn edits_expiry_and_deletion_reach_another_process(app: App) {
+    let other = app.other_node(|_| ()).await;
+    let link = app.link("Menu").await;
+    assert_eq!(other.visit("MENU.").await.location(), "https://example.com/");
+
+    app.edit(&link, json!({"url": "https://example.com/new"})).await;
+    assert_eq!(other.visit("MENU.").await.location(), "https://example.com/", "it is served from the cache");
+    catch_up(&other.duan).await.unwrap();
+    assert_eq!(other.visit("MENU.").await.location(), "https://example.com/new");
+
+    for (method, route, body, notice) in [
+        ("POST", route(&link) + "/expire", "", "Expired in en"),
+        ("DELETE", route(&link), "", "Deleted in en"),
+        ("POST", "/links".to_owned(), r#"{"url": "example.com", "slug": "menu"}"#, ""),
+    ] {
+        app.call(method, &route, body).await;
+        catch_up(&other.duan).await.unwrap();
+        assert_eq!(other.visit("menu").await.body, notice);
+    }
+}
+
+async fn a_process_that_cannot_trust_the_feed_drops_its_cache(app: App) {
+    app.link("a").await;
+    for (index, upset) in ["last_change = 5", "last_change = 2", "epoch = epoch + 1"].into_iter().enumerate()
+    {
+        app.visit("a").await;
+        let url = format!("https://example.com/{index}");
+        app.database.execute(&format!("UPDATE links SET url = '{url}'; UPDATE instance SET {upset}")).await;
+        catch_up(&app.duan).await.unwrap();
+        assert_eq!(app.visit("a").await.location(), url, "{upset}");
+    }
+}
+
+async fn a_new_link_answers_at_once_where_it_was_just_missed(app: App) {
+    assert_eq!(app.visit("Soon").await.status, 404);
+    app.link("soon").await;
+    assert_eq!(app.visit("Soon").await.status, 302);
+}
+
+async fn cached_links_outlast_the_database(app: App) {
+    app.link("cached").await;
+    app.link("cold").await;
+    app.visit("cached").await;
+    app.duan.store.close().await;
+    assert!(catch_up(&app.duan).await.is_err());
+    assert_eq!((app.visit("cached").await.status, app.visit("cold").await.status), (302, 503));
+    app.call("GET", "/links", "").await.problem(503, "unavailable", None);
+}

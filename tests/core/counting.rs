@@ -1,0 +1,86 @@
+//! Who is counted, and how often.
+
+use duan_core::{clicks, links};
+use jiff::tz::TimeZone;
+use serde_json::json;
+
+use crate::support::database::on_both_databases;
+use crate::support::{App, BROWSER};
+
+on_both_databases!(
+    a_busy_link_counts_every_visit_once,
+    a_visit_after_an_edit_goes_to_the_new_destination_and_counts,
+    previews_are_redirected_but_are_not_people,
+    a_prefetch_is_declined_and_not_counted,
+    days_are_those_of_the_viewers_zone,
+);
+
+async fn a_busy_link_counts_every_visit_once(app: App) {
+    let link = app.link("busy").await;
+    app.at_once(50, async |app, visitor| {
+        for visit in 0..20 {
+            assert_eq!(app.visit("busy").await.status, 302);
+            // Counting runs meanwhile, and even races with itself.
+            if visitor % 10 == 0 && visit % 5 == 0 {
+                app.count_clicks().await;
+            }
+        }
+    })
+    .await;
+    assert_eq!(app.counts(&link).await, (1000, 0));
+}
+
+async fn a_visit_after_an_edit_goes_to_the_new_destination_and_counts(app: App) {
+    let link = app.link("a").await;
+    assert_eq!(app.visit("a").await.header("cache-control"), "no-store");
+    app.edit(&link, json!({"url": "https://example.com/new"})).await;
+    assert_eq!(app.visit("A.").await.location(), "https://example.com/new");
+    assert_eq!(app.counts(&link).await, (2, 0));
+}
+
+async fn previews_are_redirected_but_are_not_people(app: App) {
+    let link = app.link("a").await;
+    let mastodon = "http.rb/5.1.1 (Mastodon/4.2.0; +https://social.example/)";
+    for (method, agent) in
+        [("HEAD", BROWSER), ("GET", "Twitterbot/1.0"), ("GET", mastodon), ("GET", "curl/8.5.0"), ("GET", "")]
+    {
+        assert_eq!(
+            app.send(method, "/a", &[("user-agent", agent)], "").await.location(),
+            "https://example.com/"
+        );
+    }
+    assert_eq!(app.send("POST", "/a", &[("user-agent", BROWSER)], "").await.status, 405);
+    assert_eq!(app.counts(&link).await, (0, 5));
+
+    let phone = "Mozilla/5.0 (Linux; Android 13; CUBOT KingKong 9) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0.0.0 Mobile Safari/537.36";
+    app.send("GET", "/a", &[("user-agent", phone)], "").await;
+    assert_eq!(app.counts(&link).await, (1, 5));
+}
+
+async fn a_prefetch_is_declined_and_not_counted(app: App) {
+    let link = app.link("a").await;
+    for purpose in [("sec-purpose", "prefetch;prerender"), ("purpose", "prefetch")] {
+        let reply = app.send("GET", "/a", &[("user-agent", BROWSER), purpose], "").await;
+        assert_eq!(
+            (reply.status, reply.header("cache-control"), reply.header("location")),
+            (425, "no-store", "")
+        );
+    }
+    assert_eq!(app.counts(&link).await, (0, 0));
+}
+
+async fn days_are_those_of_the_viewers_zone(app: App) {
+    let id = app.link("a").await["id"].as_str().unwrap().parse().unwrap();
+    // Midnight in Kathmandu is 18:15 UTC.
+    for time in ["2030-03-01T18:14:59Z", "2030-03-01T18:15:00Z", "2030-03-01T22:30:00Z"] {
+        app.set_time(time);
+        app.visit("a").await;
+    }
+    app.count_clicks().await;
+    app.set_time("2030-03-02T12:00:00Z");
+    let link = links::find(&app.duan, app.user.actor(), id).await.unwrap();
+    for (zone, expected) in [("UTC", [3, 0]), ("Europe/Istanbul", [2, 1]), ("Asia/Kathmandu", [1, 2])] {
+        let days = clicks::clicks_per_day(&app.duan, &link, &TimeZone::get(zone).unwrap(), 2).await.unwrap();
+        assert_eq!(days.iter().map(|day| day.clicks).collect::<Vec<_>>(), expected, "{zone}");
+    }
+}

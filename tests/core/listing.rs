@@ -1,0 +1,78 @@
+//! Search, filters, order and paging.
+
+use serde_json::json;
+
+use crate::support::database::on_both_databases;
+use crate::support::{App, route};
+
+on_both_databases!(
+    search_finds_all_words_anywhere_in_any_case_or_accents,
+    filters_combine,
+    paging_visits_every_link_once_in_either_order,
+);
+
+async fn search_finds_all_words_anywhere_in_any_case_or_accents(app: App) {
+    let report = app
+        .create(json!({"url": "https://example.com/r", "slug": "report", "title": "Annual Café Zürich"}))
+        .await;
+    app.create(json!({"url": "https://bücher.example/北京/my%20file", "slug": "春节", "tags": ["Straße"]}))
+        .await;
+    app.create(json!({"url": "https://example.org/", "slug": "sale", "title": "50% off_ \"it's\" \\ Łódź"}))
+        .await;
+    let search = async |q: &str| {
+        app.slugs(&url::form_urlencoded::Serializer::new(String::new()).append_pair("q", q).finish()).await
+    };
+    for (q, found) in [
+        ("annual", "report"),
+        ("zurich cafe", "report"),
+        (" ZÜRICH\u{3000}ａｎｎ ", "report"),
+        ("https://short.example/report", "report"),
+        ("https://short.example/%E6%98%A5%E8%8A%82", "春节"),
+        ("北京", "春节"),
+        ("bucher strasse", "春节"),
+        ("xn--bcher-kva.example/%E5%8C%97%E4%BA%AC/my%20file", "春节"),
+        ("50%", "sale"),
+        ("_", "sale"),
+        ("\"it's\" \\", "sale"),
+        ("lodz", "sale"),
+    ] {
+        assert_eq!(search(q).await, [found], "{q}");
+    }
+    for q in ["annual 北京", "a%l", "*", "' OR ''='", "\0", "reportannual"] {
+        assert_eq!(search(q).await, [""; 0], "{q}");
+    }
+    app.edit(&report, json!({"title": "Quarterly"})).await;
+    assert_eq!((search("annual").await.len(), search("quarter").await.len()), (0, 1));
+}
+
+async fn filters_combine(app: App) {
+    for (slug, tag) in [("a", "Print"), ("b", "print"), ("c", "printer")] {
+        let link = app.create(json!({"url": "example.com", "slug": slug, "tags": [tag]})).await;
+        if slug == "b" {
+            app.call("POST", &(route(&link) + "/expire"), "").await.expect(200);
+        }
+    }
+    assert_eq!(app.slugs("q=&tag=&status=&sort=&limit=&cursor=").await, ["c", "b", "a"]);
+    assert_eq!(app.slugs("tag=PRINT").await, ["b", "a"]);
+    assert_eq!(app.slugs("tag=print&status=active").await, ["a"]);
+    assert_eq!(app.slugs("status=expired&q=print&sort=clicks").await, ["b"]);
+    assert_eq!(app.slugs("status=disabled").await, [""; 0]);
+    assert_eq!(app.slugs("tag=%00").await, [""; 0]);
+}
+
+async fn paging_visits_every_link_once_in_either_order(app: App) {
+    for (slug, clicks) in [("a", 1), ("b", 3), ("c", 1), ("d", 0), ("e", 1), ("f", 2)] {
+        app.link(slug).await;
+        app.at_once(clicks, async move |app, _| app.visit(slug).await).await;
+    }
+    app.count_clicks().await;
+    for (sort, expected) in [("created", ["fe", "dc", "ba"]), ("clicks", ["bf", "ec", "ad"])] {
+        let mut cursor = json!("");
+        for slugs in expected {
+            let query = format!("sort={sort}&limit=2&cursor={}", cursor.as_str().unwrap());
+            assert_eq!(app.slugs(&query).await.concat(), slugs);
+            cursor = app.get(&format!("/links?{query}")).await["next"].clone();
+        }
+        assert!(cursor.is_null());
+    }
+}

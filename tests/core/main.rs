@@ -1,0 +1,18 @@
+//! The backend's behaviour through its real router, on SQLite and on Postgres.
+
+#![allow(clippy::unwrap_used)]
+
+mod accounts;
+mod api_input;
+mod catalogues;
+mod change_feed;
+mod counting;
+mod creation;
+mod destinations;
+mod journal;
+mod lifetime;
+mod listing;
+mod qr_codes;
+mod slugs;
+mod support;
+mod url_standard;

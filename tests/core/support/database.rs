@@ -1,0 +1,84 @@
+//! An empty database of either kind for one test. The binary's tests use this file too.
+
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, SqliteConnection};
+use tempfile::TempDir;
+
+/// Makes two tests of each function, which takes what `crate::support::start` returns.
+macro_rules! on_both_databases {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use crate::support::{database::Engine, start};
+
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            async fn sqlite() {
+                super::$test(start(Engine::Sqlite).await).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            async fn postgres() {
+                super::$test(start(Engine::Postgres).await).await;
+            }
+        }
+    )*};
+}
+pub(crate) use on_both_databases;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Engine {
+    Sqlite,
+    Postgres,
+}
+
+pub struct Database {
+    pub engine: Engine,
+    pub url: String,
+    pub folder: TempDir,
+}
+
+impl Database {
+    pub async fn create(engine: Engine) -> Self {
+        let folder = TempDir::with_prefix("duan").unwrap();
+        if engine == Engine::Sqlite {
+            return Self {
+                engine,
+                url: format!("sqlite:{}", folder.path().join("duan.db").display()),
+                folder,
+            };
+        }
+        let server = std::env::var("DUAN_TEST_POSTGRES")
+            .expect("DUAN_TEST_POSTGRES must name a throwaway Postgres; scripts/test and scripts/with-postgres start one");
+        let schema = folder.path().file_name().unwrap().to_string_lossy().to_lowercase();
+        let database = Self { engine, url: format!("{server}?options=-c%20search_path%3D{schema}"), folder };
+        database.execute(&format!("CREATE SCHEMA {schema}")).await;
+        database
+    }
+
+    /// Runs SQL behind the product's back, to set a scene.
+    pub async fn execute(&self, sql: &str) {
+        let sql = sqlx::raw_sql(AssertSqlSafe(sql));
+        match self.engine {
+            Engine::Sqlite => {
+                drop(SqliteConnection::connect(&self.url).await.unwrap().execute(sql).await.unwrap())
+            }
+            Engine::Postgres => {
+                drop(PgConnection::connect(&self.url).await.unwrap().execute(sql).await.unwrap())
+            }
+        }
+    }
+
+    /// The one number that a query gives.
+    pub async fn number(&self, sql: &str) -> i64 {
+        let sql = AssertSqlSafe(sql);
+        match self.engine {
+            Engine::Sqlite => {
+                sqlx::query_scalar(sql)
+                    .fetch_one(&mut SqliteConnection::connect(&self.url).await.unwrap())
+                    .await
+            }
+            Engine::Postgres => {
+                sqlx::query_scalar(sql).fetch_one(&mut PgConnection::connect(&self.url).await.unwrap()).await
+            }
+        }
+        .unwrap()
+    }
+}

@@ -1,0 +1,199 @@
+//! The real router over a real database, with a stopped clock and no background tasks.
+
+pub mod database;
+mod reply;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{ConnectInfo, Request};
+use database::{Database, Engine};
+use duan_core::accounts::{User, api_keys, users};
+use duan_core::clicks::{Ingester, Journal};
+use duan_core::clock::Clock;
+use duan_core::redirect::{NoticePages, Redirector};
+use duan_core::store::{IfMissing, Store};
+use duan_core::{Config, Duan, front};
+pub use reply::Reply;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tower::ServiceExt;
+
+pub const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
+pub const PASSWORD: &str = "correct horse";
+pub const START: &str = "2029-06-01T12:00:00Z";
+
+/// One server, and one user's key to it.
+#[derive(Clone)]
+pub struct App {
+    pub duan: Arc<Duan>,
+    pub database: Arc<Database>,
+    pub journal: Arc<Journal>,
+    pub journal_root: Arc<TempDir>,
+    pub user: User,
+    pub key: String,
+    service: Router,
+}
+
+pub async fn start(engine: Engine) -> App {
+    let config = Config {
+        public_url: "https://short.example".parse().unwrap(),
+        trusted_proxies: Vec::new(),
+        rate_limits: true,
+        clock: Clock::stopped_at(START.parse().unwrap()),
+    };
+    let database = Arc::new(Database::create(engine).await);
+    let duan = open(&database, config).await;
+    let (user, key) = add_user(&duan, "owner@example.com").await;
+    App::serve(duan, database, user, key, 1 << 30)
+}
+
+async fn open(database: &Database, config: Config) -> Arc<Duan> {
+    Duan::open(Store::open(&database.url.parse().unwrap(), IfMissing::Create).await.unwrap(), config)
+        .await
+        .unwrap()
+}
+
+async fn add_user(duan: &Duan, email: &str) -> (User, String) {
+    let user = users::add(duan, email, PASSWORD, false).await.unwrap();
+    let key = api_keys::create(duan, user.actor(), "tests").await.unwrap();
+    (user, key)
+}
+
+impl App {
+    fn serve(duan: Arc<Duan>, database: Arc<Database>, user: User, key: String, journal_limit: u64) -> Self {
+        let journal_root = Arc::new(TempDir::new_in(database.folder.path()).unwrap());
+        let journal = Journal::open(journal_root.path(), "test", journal_limit).unwrap();
+        let notices = NoticePages::new(|notice, language| format!("{notice:?} in {}", language.tag()));
+        let service = front::service(
+            Redirector { duan: duan.clone(), journal: journal.clone(), notices },
+            Router::new(),
+        );
+        Self { duan, database, journal, journal_root, user, key, service }
+    }
+
+    /// Another process on the same database.
+    pub async fn other_node(&self, configure: impl FnOnce(&mut Config)) -> Self {
+        let mut config = self.duan.config.clone();
+        configure(&mut config);
+        Self::serve(
+            open(&self.database, config).await,
+            self.database.clone(),
+            self.user.clone(),
+            self.key.clone(),
+            1 << 30,
+        )
+    }
+
+    pub fn with_journal_limit(self, bytes: u64) -> Self {
+        Self::serve(self.duan, self.database, self.user, self.key, bytes)
+    }
+
+    /// The same server, as a user of another workspace.
+    pub async fn stranger(&self) -> Self {
+        let (user, key) = add_user(&self.duan, "stranger@example.com").await;
+        Self { user, key, ..self.clone() }
+    }
+
+    pub fn set_time(&self, time: &str) {
+        self.duan.config.clock.set(time.parse().unwrap());
+    }
+
+    pub async fn send(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: impl Into<Body>,
+    ) -> Reply {
+        let peer = ConnectInfo(SocketAddr::from(([127, 0, 0, 1], 50000)));
+        let request = Request::builder().method(method).uri(path).extension(peer);
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        Reply::read(self.service.clone().oneshot(request.body(body.into()).unwrap()).await.unwrap()).await
+    }
+
+    pub async fn call(&self, method: &str, route: &str, body: impl ToString) -> Reply {
+        let path = self.duan.config.public_url.path(&format!("/api/v1{route}"));
+        self.send(method, &path, &[("authorization", &format!("Bearer {}", self.key))], body.to_string())
+            .await
+    }
+
+    pub async fn get(&self, route: &str) -> Value {
+        self.call("GET", route, "").await.expect(200)
+    }
+
+    pub async fn create(&self, fields: Value) -> Value {
+        self.call("POST", "/links", fields).await.expect(201)
+    }
+
+    /// A link from `slug` to a destination of its own.
+    pub async fn link(&self, slug: &str) -> Value {
+        self.create(json!({"url": "https://example.com/", "slug": slug})).await
+    }
+
+    pub async fn edit(&self, link: &Value, fields: Value) -> Value {
+        self.call("PATCH", &route(link), fields).await.expect(200)
+    }
+
+    /// A person's visit to `/{slug}`, escaped as a browser would.
+    pub async fn visit(&self, slug: &str) -> Reply {
+        let url = url::Url::parse(&format!("{}/{slug}", self.duan.config.public_url)).unwrap();
+        self.send("GET", &url[url::Position::BeforePath..], &[("user-agent", BROWSER)], "").await
+    }
+
+    pub async fn count_clicks(&self) {
+        Ingester::new(self.duan.clone(), self.journal.clone()).drain().await.unwrap();
+    }
+
+    /// The link's clicks and bot visits, once the journal is counted.
+    pub async fn counts(&self, link: &Value) -> (i64, i64) {
+        self.count_clicks().await;
+        let link = self.get(&route(link)).await;
+        (link["clicks"].as_i64().unwrap(), link["bots"].as_i64().unwrap())
+    }
+
+    /// The slugs that a list call gives, in order.
+    pub async fn slugs(&self, query: &str) -> Vec<String> {
+        let page = self.get(&format!("/links?{query}")).await;
+        page["items"].as_array().unwrap().iter().map(|link| slug(link).to_owned()).collect()
+    }
+
+    /// Runs `task` that many times at once.
+    pub async fn at_once<F>(&self, times: usize, task: impl Fn(Self, usize) -> F) -> Vec<F::Output>
+    where
+        F: Future<Output: Send> + Send + 'static,
+    {
+        (0..times)
+            .map(|index| task(self.clone(), index))
+            .collect::<tokio::task::JoinSet<_>>()
+            .join_all()
+            .await
+    }
+}
+
+pub fn route(link: &Value) -> String {
+    format!("/links/{}", link["id"].as_str().unwrap())
+}
+
+pub fn slug(link: &Value) -> &str {
+    link["slug"].as_str().unwrap()
+}
+
+/// A file of the public test data that is kept beside the repository, if it is there.
+pub fn outside_data(name: &str) -> Option<String> {
+    let path = PathBuf::from("../shared/data").join(name);
+    let text = std::fs::read_to_string(&path).ok();
+    if text.is_none() {
+        assert!(std::env::var_os("DUAN_REQUIRE_TEST_DATA").is_none(), "{} is missing", path.display());
+        // Straight to the stream, which the test runner does not capture.
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("not checked: {name} is absent\n").as_bytes(),
+        )
+        .unwrap();
+    }
+    text
+}

@@ -1,0 +1,55 @@
+//! A whole reply, with the checks that tests make on it.
+
+use axum::body::{Bytes, to_bytes};
+use axum::http::HeaderMap;
+use axum::response::Response;
+use serde_json::Value;
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+impl Reply {
+    pub async fn read(response: Response) -> Self {
+        let (parts, body) = response.into_parts();
+        Self {
+            status: parts.status.as_u16(),
+            headers: parts.headers,
+            body: to_bytes(body, usize::MAX).await.unwrap(),
+        }
+    }
+
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
+    #[track_caller]
+    pub fn location(&self) -> &str {
+        assert_eq!(self.status, 302, "{self:?}");
+        self.header("location")
+    }
+
+    /// The JSON body of a reply that must have this status.
+    #[track_caller]
+    pub fn expect(&self, status: u16) -> Value {
+        assert_eq!(self.status, status, "{self:?}");
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+
+    /// Checks for a problem with this status, code and field, and returns its detail.
+    #[track_caller]
+    pub fn problem(&self, status: u16, code: &str, field: Option<&str>) -> String {
+        let problem = self.expect(status);
+        assert_eq!(self.header("content-type"), "application/problem+json");
+        assert_eq!((problem["code"].as_str(), problem["field"].as_str()), (Some(code), field), "{problem}");
+        problem["detail"].as_str().unwrap().to_owned()
+    }
+
+    #[track_caller]
+    pub fn invalid(&self, field: &str) -> String {
+        self.problem(422, "invalid_field", Some(field))
+    }
+}
