@@ -8,9 +8,6 @@ use url::Url;
 
 use crate::support::outside_data;
 
-/// Inputs on which the `url` crate itself departs from the URL Standard.
-const MISSES_OF_THE_URL_CRATE: &[&str] = &[];
-
 /// As a browser reads a Location: against the address of the short link.
 fn resolve(location: &str) -> Url {
     Url::parse("https://short.example/a/b").unwrap().join(location).unwrap()
@@ -45,7 +42,7 @@ proptest! {
 fn absolute_web_addresses_agree_with_the_standards_own_cases() {
     let Some(text) = outside_data("urltestdata.json") else { return };
     let cases: Vec<Value> = serde_json::from_str(&text).unwrap();
-    let (mut checked, mut misses) = (0, Vec::new());
+    let mut checked = 0;
     for case in &cases {
         let Some(input) = case["input"].as_str() else { continue };
         let start = input.trim_start_matches(|c| c <= ' ').to_lowercase();
@@ -64,15 +61,7 @@ fn absolute_web_addresses_agree_with_the_standards_own_cases() {
             .any(|part| case[part].as_str().is_some_and(|text| !text.is_empty()));
         let expected = case["href"].as_str().filter(|_| !has_credentials);
         let ours = Destination::parse(input).ok().map(|destination| resolve(destination.as_str()));
-        if ours.as_ref().map(Url::as_str) != expected {
-            assert_ne!(
-                Url::parse(input).ok().as_ref().map(Url::as_str),
-                case["href"].as_str(),
-                "our own miss: {input:?}"
-            );
-            misses.push(input);
-        }
+        assert_eq!(ours.as_ref().map(Url::as_str), expected, "{input:?}");
     }
     assert!(checked > 300);
-    assert_eq!(misses, MISSES_OF_THE_URL_CRATE);
 }

@@ -94,7 +94,7 @@ fn schema_section(name: &str, schema: &Value) -> AnyView {
 fn row(name: String, schema: &Value, description: &Value) -> AnyView {
     view! {
         <dt><code>{name}</code></dt>
-        <dd><span class="muted">{type_name(schema)}</span>" "{prose(description)}</dd>
+        <dd><p class="muted"><code>{type_name(schema)}</code></p><p>{prose(description)}</p></dd>
     }
     .into_any()
 }

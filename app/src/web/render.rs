@@ -86,7 +86,9 @@ impl Viewer {
 async fn render_whole(viewer: Arc<Viewer>, form_error: Option<FormError>, page: BoxedView) -> Response {
     let provide = move || {
         provide_context(viewer.clone());
-        form_error.clone().map(provide_context);
+        if let Some(error) = form_error.clone() {
+            provide_context(error);
+        }
         if let (Some(nonce), Some(reply)) = (use_nonce(), use_context::<ResponseOptions>())
             && let Ok(policy) = content_security_policy(&nonce).try_into()
         {

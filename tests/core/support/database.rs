@@ -56,14 +56,11 @@ impl Database {
     /// Runs SQL behind the product's back, to set a scene.
     pub async fn execute(&self, sql: &str) {
         let sql = sqlx::raw_sql(AssertSqlSafe(sql));
-        match self.engine {
-            Engine::Sqlite => {
-                drop(SqliteConnection::connect(&self.url).await.unwrap().execute(sql).await.unwrap())
-            }
-            Engine::Postgres => {
-                drop(PgConnection::connect(&self.url).await.unwrap().execute(sql).await.unwrap())
-            }
-        }
+        let error = match self.engine {
+            Engine::Sqlite => SqliteConnection::connect(&self.url).await.unwrap().execute(sql).await.err(),
+            Engine::Postgres => PgConnection::connect(&self.url).await.unwrap().execute(sql).await.err(),
+        };
+        assert!(error.is_none(), "{error:?}");
     }
 
     /// The one number that a query gives.

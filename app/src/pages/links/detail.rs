@@ -53,7 +53,7 @@ fn Heading(link: Link, here: String) -> impl IntoView {
                 <StatusBadge expires_at=content.expires_at />
                 <Tags tags=content.tags />
             </div>
-            {content.title.map(|title| view! { <p>{title}</p> })}
+            {content.title.map(|title| view! { <p class="few-lines">{title}</p> })}
             <p class="one-line muted" dir="ltr">{content.destination.readable()}</p>
         </header>
         <div class="actions">
