@@ -33,8 +33,9 @@ pub struct QrParameters {
 /// The code of a link's short URL, as a reply.
 pub fn image(duan: &Duan, link: &Link, format: Format, parameters: &QrParameters) -> Result<Response> {
     let code = QrCode::new(&duan.config.public_url.short_url(&link.slug))?;
-    // Below two pixels a module, readers fail.
-    let (min, max) = ((2 * code.width).max(*SIZES.start()), *SIZES.end());
+    // A PNG needs a pixel for each module.
+    let min = if format == Format::Png { code.width.max(*SIZES.start()) } else { *SIZES.start() };
+    let max = *SIZES.end();
     let size = match parameters.size.trim() {
         "" => DEFAULT_SIZE,
         typed => (typed.parse().ok().filter(|size| (min..=max).contains(size)))

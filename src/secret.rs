@@ -19,3 +19,9 @@ pub fn random_token() -> Result<String> {
 pub fn sha256(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     Sha256::digest(bytes).to_vec()
 }
+
+pub fn random_values(count: usize) -> Result<Vec<u32>> {
+    let mut bytes = vec![0; 4 * count];
+    getrandom::fill(&mut bytes).map_err(Error::internal)?;
+    Ok(bytes.as_chunks().0.iter().map(|chunk| u32::from_le_bytes(*chunk)).collect())
+}

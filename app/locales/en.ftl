@@ -68,6 +68,8 @@ redirect-hint = A temporary redirect counts every click and follows edits at onc
 link-reused = You had already shortened this address, so this is the same link.
 make-separate = Make a separate link
 edit-link = Edit link
+hard-to-guess = Make the code hard to guess
+hard-to-guess-hint = A long random code, for a link that only its recipients should find.
 
 ## The list
 
@@ -168,6 +170,7 @@ chart-tooltip =
     }
 no-clicks = No clicks yet. Share the link, and they will show here.
 created = Created
+earlier-slugs = Also reached by
 
 ## QR codes
 
@@ -215,3 +218,5 @@ visitor-deleted = This link was deleted
 visitor-gone-advice = Ask whoever shared it for a new one.
 visitor-unavailable = This link cannot be opened just now
 visitor-unavailable-advice = The fault is on our side. Please try again in a moment.
+visitor-mistyped = This link looks mistyped
+visitor-mistyped-advice = One of its characters is probably wrong, or two are swapped. Compare it with the original.

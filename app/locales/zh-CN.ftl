@@ -60,6 +60,8 @@ redirect-hint = 临时跳转会统计每次点击，修改也立即生效。永�
 link-reused = 你之前缩短过这个网址，所以沿用了原来的链接。
 make-separate = 另建一个链接
 edit-link = 编辑链接
+hard-to-guess = 生成难以猜测的短码
+hard-to-guess-hint = 使用较长的随机短码，适合只想让收件人看到的链接。
 
 ## The list
 
@@ -120,6 +122,7 @@ chart-range = 最近 { $days } 天（{ $zone }）
 chart-tooltip = { $day }：{ $clicks } 次点击
 no-clicks = 还没有点击。把链接分享出去，点击就会显示在这里。
 created = 创建时间
+earlier-slugs = 旧链接（仍有效）
 
 ## QR codes
 
@@ -167,3 +170,5 @@ visitor-deleted = 链接已删除
 visitor-gone-advice = 请向分享者索取新的链接。
 visitor-unavailable = 暂时无法打开链接
 visitor-unavailable-advice = 问题出在我们这边，请稍后再试。
+visitor-mistyped = 链接似乎输错了
+visitor-mistyped-advice = 可能有一个字符输错，或两个字符顺序颠倒了，请对照原链接检查。

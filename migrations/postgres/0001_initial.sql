@@ -4,7 +4,7 @@ CREATE TABLE instance (
     only_row BIGINT PRIMARY KEY CHECK (only_row = 1),
     -- Names this database, so that a click journal is never counted into another one.
     id TEXT NOT NULL,
-    -- Raised when the data is replaced as a whole, which tells every process to drop its cache.
+    -- Raised to make every process drop its cache and leased numbers, and read the settings again.
     epoch BIGINT NOT NULL,
     last_change BIGINT NOT NULL
 );
@@ -87,6 +87,7 @@ CREATE TABLE links (
     search_text TEXT NOT NULL
 );
 CREATE INDEX links_by_age ON links (workspace_id, created_at, id);
+CREATE INDEX links_by_expiry ON links (expires_at, id) WHERE expires_at IS NOT NULL;
 CREATE UNIQUE INDEX links_by_url ON links (workspace_id, domain_id, url_hash) WHERE url_hash IS NOT NULL;
 
 CREATE TABLE link_tags (
@@ -111,10 +112,13 @@ CREATE TABLE slugs (
     workspace_id BIGINT NOT NULL REFERENCES workspaces (id),
     origin TEXT NOT NULL,
     sequence_number BIGINT,
+    -- A code from a temporary range, for as long as its link's expiry is never put off.
+    recyclable BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (slug_key, domain_id, slug)
 );
 CREATE UNIQUE INDEX slugs_claimed ON slugs (slug_key, domain_id) WHERE claims_key;
 CREATE INDEX slugs_by_link ON slugs (link_id);
+CREATE INDEX slugs_by_number ON slugs (sequence_number) WHERE sequence_number IS NOT NULL;
 
 CREATE TABLE code_counters (
     name TEXT PRIMARY KEY,

@@ -91,7 +91,7 @@ pub(super) fn from_object<T: DeserializeOwned>(value: Value) -> Result<T> {
         return Err(Error::refused(RefusalKind::InvalidField, message!("not-an-object")));
     }
     let mut unknown = None;
-    let mut note_unknown = |path: serde_ignored::Path| unknown = Some(path.to_string());
+    let mut note_unknown = |path: serde_ignored::Path| unknown = Some(path.to_string().replace(".?", ""));
     let outcome =
         serde_path_to_error::deserialize(serde_ignored::Deserializer::new(value, &mut note_unknown));
     if let Some(field) = unknown {
@@ -111,6 +111,7 @@ pub(super) fn from_object<T: DeserializeOwned>(value: Value) -> Result<T> {
                 let expected = match expected {
                     "a sequence" => "an array",
                     "i64" => "a whole number",
+                    other if other.starts_with("struct") => "an object",
                     other => other,
                 };
                 Error::invalid(&error.path().to_string(), message!("field-type", expected = expected))

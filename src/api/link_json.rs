@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
+use crate::codes::CodeRequest;
 use crate::links::{Created, Link, LinkEdit, NewLink, RedirectStatus, Status};
 use crate::{Duan, Error, Result, clock, message};
 
@@ -67,6 +68,7 @@ pub(super) struct NewLinkJson {
     url: String,
     /// Up to 200 letters, digits, emoji, `-`, `_`, `.` and inner `/`. Generated unless given.
     slug: Option<String>,
+    code: Option<CodeJson>,
     /// Up to 500 characters.
     title: Option<String>,
     /// Up to 50, each of up to 100 characters and without commas.
@@ -80,11 +82,31 @@ pub(super) struct NewLinkJson {
     reuse: Option<bool>,
 }
 
+/// The kind of code to generate, where the server's settings should not decide.
+#[derive(Default, Deserialize, ToSchema)]
+#[schema(as = Code)]
+struct CodeJson {
+    /// `sequence`, `hash` or `random`.
+    strategy: Option<String>,
+    /// The fewest characters, up to 64. A hash always has 7.
+    length: Option<i64>,
+    /// A random code of at least 96 bits.
+    hard_to_guess: Option<bool>,
+}
+
+impl CodeJson {
+    fn parse(self) -> Result<CodeRequest> {
+        let strategy = self.strategy.as_deref().map(str::parse).transpose()?;
+        Ok(CodeRequest { strategy, length: self.length, hard_to_guess: self.hard_to_guess.unwrap_or(false) })
+    }
+}
+
 impl NewLinkJson {
     pub fn parse(self) -> Result<NewLink> {
         Ok(NewLink {
             url: self.url,
             slug: self.slug,
+            code: self.code.unwrap_or_default().parse()?,
             title: self.title,
             tags: self.tags.unwrap_or_default(),
             expires_at: parse_expiry(self.expires_at)?,

@@ -45,7 +45,7 @@ pub async fn edit(duan: &Duan, actor: Actor, id: LinkId, edit: LinkEdit) -> Resu
     {
         return Err(claim::taken(slug));
     }
-    store::links::update(&mut db, &link).await?;
+    save(&mut db, &link, &before.content).await?;
     Changes::to_links(&mut db, &[id]).await?.commit(duan, db).await?;
     Ok(link)
 }
@@ -141,12 +141,21 @@ async fn change_each(
         let before = link.content.clone();
         change(&mut link.content)?;
         if link.content != before {
-            store::links::update(&mut db, link).await?;
+            save(&mut db, link, &before).await?;
             changed.push(link.id);
         }
     }
     Changes::to_links(&mut db, &changed).await?.commit(duan, db).await?;
     Ok(Selection { links, changed })
+}
+
+async fn save(db: &mut Connection, link: &Link, before: &LinkContent) -> Result<()> {
+    // Someone who puts off an expiry may have shared the link for longer than its code was lent.
+    let is_put_off = before.expires_at.is_some_and(|old| link.content.expires_at.is_none_or(|new| new > old));
+    if is_put_off {
+        store::slugs::keep_for_good(db, link.id).await?;
+    }
+    Ok(store::links::update(db, link).await?)
 }
 
 /// The actor's links among `ids`. It is an error if there are none.

@@ -29,8 +29,7 @@ pub(super) async fn claim(
         return Ok(Claim::Taken);
     }
     let key = slug.key();
-    let mut rivals = store::slugs::with_key(db, &key).await?;
-    rivals.retain(|entry| entry.claims_key || *entry.slug == *slug.as_str());
+    let rivals = store::slugs::with_key(db, &key).await?;
 
     let leads_here = |entry: &SlugEntry| entry.target.as_ref().is_some_and(|target| target.link == link);
     if rivals.iter().any(|entry| leads_here(entry) && *entry.slug == *slug.as_str()) {

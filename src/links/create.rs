@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::claim::{self, Claim};
+use super::issuing::CodeOrder;
 use super::link::parse_title;
 use super::{Destination, Link, LinkContent, RedirectStatus, Slug, loops, tags};
 use crate::accounts::Actor;
+use crate::codes::{CodeRequest, Lifetime};
 use crate::redirect::Changes;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, message, secret};
@@ -20,6 +22,7 @@ pub const MAX_BATCH: usize = 1000;
 pub struct NewLink {
     pub url: String,
     pub slug: Option<String>,
+    pub code: CodeRequest,
     pub title: Option<String>,
     pub tags: Vec<String>,
     pub expires_at: Option<Timestamp>,
@@ -39,9 +42,14 @@ struct Draft {
     /// Its place among the requests.
     index: usize,
     content: LinkContent,
-    custom_slug: Option<Slug>,
+    naming: Naming,
     /// Set if the request is plain, and so shares its link with others for the same URL.
     url_hash: Option<Vec<u8>>,
+}
+
+enum Naming {
+    Custom(Slug),
+    Generated(CodeOrder),
 }
 
 pub async fn create(duan: &Duan, actor: Actor, request: NewLink) -> Result<Created> {
@@ -58,7 +66,7 @@ pub async fn create_many(
     let mut outcomes = Vec::with_capacity(requests.len());
     let mut drafts = Vec::new();
     for (index, request) in requests.into_iter().enumerate() {
-        match request.and_then(|request| check(index, request, duan.now())) {
+        match request.and_then(|request| check(duan, index, request)) {
             Ok(draft) => drafts.push(draft),
             Err(refusal) => outcomes.push((index, Err(refusal))),
         }
@@ -71,7 +79,8 @@ pub async fn create_many(
     Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
 }
 
-fn check(index: usize, request: NewLink, now: Timestamp) -> Result<Draft> {
+fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
+    let now = duan.now();
     let destination = Destination::parse(&request.url)?;
     let custom_slug =
         request.slug.as_deref().filter(|slug| !slug.is_empty()).map(Slug::custom).transpose()?;
@@ -88,12 +97,22 @@ fn check(index: usize, request: NewLink, now: Timestamp) -> Result<Draft> {
     }
     let is_plain = !request.separate
         && custom_slug.is_none()
+        && request.code == CodeRequest::default()
         && content.title.is_none()
         && content.tags.is_empty()
         && content.expires_at.is_none()
         && content.redirect_status == RedirectStatus::default();
     let url_hash = is_plain.then(|| secret::sha256(content.destination.as_str()));
-    Ok(Draft { index, content, custom_slug, url_hash })
+    let naming = match custom_slug {
+        Some(slug) if request.code == CodeRequest::default() => Naming::Custom(slug),
+        Some(_) => return Err(Error::invalid("slug", message!("slug-and-code"))),
+        None => Naming::Generated(CodeOrder {
+            recipe: duan.codes().recipe(request.code)?,
+            lifetime: content.expires_at.map(|expiry| Lifetime::of(expiry.duration_since(now))),
+            attempts: 0,
+        }),
+    };
+    Ok(Draft { index, content, naming, url_hash })
 }
 
 type Outcomes = Vec<(usize, Result<Created>)>;
@@ -125,14 +144,16 @@ async fn answer_by_reuse(
 async fn insert_all(
     duan: &Duan,
     actor: Actor,
-    drafts: Vec<Draft>,
+    mut drafts: Vec<Draft>,
     outcomes: &mut Outcomes,
 ) -> Result<Vec<Draft>> {
     let mut slugs = Vec::with_capacity(drafts.len());
-    for draft in &drafts {
-        slugs.push(match &draft.custom_slug {
-            Some(slug) => slug.clone(),
-            None => duan.codes.next(&duan.store).await?,
+    for draft in &mut drafts {
+        slugs.push(match &mut draft.naming {
+            Naming::Custom(slug) => slug.clone(),
+            Naming::Generated(order) => {
+                duan.issuer.draw(&duan.store, order, &draft.content.destination).await?
+            }
         });
     }
 
@@ -175,7 +196,11 @@ async fn insert(
         Claim::Regained => changes.changed.push(slug.key()),
         Claim::Taken => {
             store::links::delete(db, &[id]).await?;
-            return if draft.custom_slug.is_some() { Err(claim::taken(slug)) } else { Ok(None) };
+            return if matches!(draft.naming, Naming::Custom(_)) {
+                Err(claim::taken(slug))
+            } else {
+                Ok(None)
+            };
         }
     }
     let link = Link {

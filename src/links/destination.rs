@@ -1,6 +1,7 @@
 //! Where a link leads: the text that was typed, changed only where it has to be.
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 use url::{Host, ParseError, Position, Url};
 
 use crate::text::{Message, line};
@@ -36,12 +37,16 @@ impl Destination {
 }
 
 fn convert(typed: &str) -> Result<String, Message> {
-    let is_padding = |c: char| c <= ' ' || c.is_whitespace() || matches!(c, '\u{200B}' | '\u{FEFF}');
+    let is_padding =
+        |c: char| c <= ' ' || c.is_whitespace() || c.general_category() == GeneralCategory::Format;
     let trimmed = typed.trim_matches(is_padding);
     if trimmed.is_empty() {
         return Err(message!("url-empty"));
     }
     check_length(trimmed)?;
+    if is_pasted_twice(trimmed) {
+        return Err(message!("url-pasted-twice"));
+    }
     // Browsers skip these wherever they stand, which mends an address that a mail has wrapped.
     let text = with_scheme(trimmed.replace(['\t', '\n', '\r'], ""))?;
 
@@ -65,6 +70,19 @@ fn convert(typed: &str) -> Result<String, Message> {
         .unwrap_or_else(|| url.into());
     check_length(&location)?;
     Ok(location)
+}
+
+/// `https://https://…`, or an address on each of two lines. The standard would join them into one.
+fn is_pasted_twice(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    let after_scheme = text.split_once("://").map_or("", |(_, rest)| rest);
+    let host_end = after_scheme.find(['/', '?', '#']).unwrap_or(0);
+    ["http", "https"].into_iter().any(|scheme| {
+        let runs_into_scheme = after_scheme[..host_end].ends_with(&format!("{scheme}:"))
+            && after_scheme[host_end..].starts_with("//");
+        runs_into_scheme
+            || text.lines().skip(1).any(|line| line.trim_start().starts_with(&format!("{scheme}://")))
+    })
 }
 
 fn check_length(text: &str) -> Result<(), Message> {
@@ -130,6 +148,7 @@ mod tests {
             "https://example.com/{id}|x?q='a'&r=\"b\"#",
             "https://example.com/100%?a=%zz",
             "https://[2001:db8::1]:8443/",
+            "https://example.com/web/2020/https://example.org/",
             "ftp://example.com/file.txt",
             "sms:+15555550100?body=hi",
             "tel:112",
@@ -146,6 +165,7 @@ mod tests {
             ("http://0x7f.1/", "http://127.0.0.1/"),
             ("https://example.com/a\r\nb?é", "https://example.com/ab?%C3%A9"),
             ("\u{FEFF}example.com:8443/a\u{3000}", "https://example.com:8443/a"),
+            ("\u{202A}https://example.com/a\u{200E}\u{2060}", "https://example.com/a"),
             ("//example.com", "https://example.com"),
             ("localhost:3000", "https://localhost:3000"),
             ("例子。测试/a", "https://xn--fsqu00a.xn--0zwm56d/a"),
@@ -167,6 +187,9 @@ mod tests {
             ("/relative/path", "url-not-an-address"),
             ("mailto:", "url-not-an-address"),
             ("team@example.com", "url-mail-address"),
+            ("https://https://example.com", "url-pasted-twice"),
+            ("https://example.comhttp://example.com", "url-pasted-twice"),
+            ("https://example.com/1\r\nhttps://example.com/2", "url-pasted-twice"),
             ("https://", "url-bad-host"),
             ("https://exa mple.com", "url-bad-host"),
             ("https://example.com:99999", "url-bad-port"),

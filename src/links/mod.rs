@@ -4,21 +4,26 @@
 
 mod change;
 mod claim;
-mod code_issuer;
 mod create;
 mod destination;
+mod issuing;
 mod link;
 mod list;
 mod loops;
+mod purge;
 mod readable_url;
 pub mod search;
 pub mod slug;
 pub mod tags;
 
 pub use change::{LinkEdit, Selection, bring_back, delete, edit, expire, retag};
-pub(crate) use code_issuer::CodeIssuer;
 pub use create::{Created, MAX_BATCH, NewLink, create, create_many};
 pub use destination::Destination;
+pub(crate) use issuing::CodeIssuer;
+pub use issuing::{Inspection, inspect_code, keep_code_settings, skip_numbers};
 pub use link::{Link, LinkContent, LinkId, RedirectStatus, Status};
-pub use list::{Cursor, ListParameters, ListRequest, Page, Sort, find, find_many, list, locate, tag_names};
+pub use list::{
+    Cursor, ListParameters, ListRequest, Page, Sort, earlier_slugs, find, find_many, list, locate, tag_names,
+};
+pub use purge::{Purge, PurgedLink, purge_regularly};
 pub use slug::{Slug, SlugOrigin};

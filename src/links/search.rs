@@ -7,6 +7,8 @@ use super::LinkContent;
 use super::readable_url::unescape_letters;
 use crate::{Error, Result, message};
 
+/// Stands for the public URL before a slug, since that can change while the text stays.
+pub const PUBLIC_URL_MARK: &str = "\u{2}";
 const MAX_WORDS: usize = 50;
 
 /// Text without case, accents or full-width forms.
@@ -39,14 +41,15 @@ pub(super) fn words(typed: &str) -> Result<Vec<String>> {
     Ok(words)
 }
 
-/// Everything that finds a link, a line each. The slug is first, so that it can follow the host.
-pub fn searchable_text(slug: &str, content: &LinkContent) -> String {
+/// Everything that finds a link, a line each. Its earlier slugs count too: they may be in print.
+pub fn searchable_text(slugs: &[String], content: &LinkContent) -> String {
     let location = unescape_letters(content.destination.as_str());
     let readable = content.destination.readable();
     let unescaped = percent_decode_str(&readable).decode_utf8_lossy().replace(char::is_control, " ");
 
-    let mut lines = vec![slug, &location, &readable, &unescaped];
+    let mut lines: Vec<String> = slugs.iter().map(|slug| format!("{PUBLIC_URL_MARK}{slug}")).collect();
+    lines.extend([location, readable, unescaped]);
     lines.dedup();
-    lines.extend(content.title.iter().chain(&content.tags).map(String::as_str));
+    lines.extend(content.title.iter().chain(&content.tags).cloned());
     fold(&lines.join("\n"))
 }

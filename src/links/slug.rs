@@ -9,6 +9,7 @@ use crate::{Error, Result, front, message};
 pub const MAX_CHARACTERS: usize = 200;
 
 const ZERO_WIDTH_JOINER: char = '\u{200D}';
+const ZERO_WIDTH_NON_JOINER: char = '\u{200C}';
 const EMOJI_STYLE: char = '\u{FE0F}';
 
 /// A slug that may be given to a link.
@@ -16,12 +17,15 @@ const EMOJI_STYLE: char = '\u{FE0F}';
 pub struct Slug {
     text: String,
     origin: SlugOrigin,
+    ignores_case: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlugOrigin {
     Custom,
-    Sequence(u64),
+    Sequence { number: u64, is_recyclable: bool },
+    Hash,
+    Random,
 }
 
 impl Slug {
@@ -29,11 +33,11 @@ impl Slug {
     pub fn custom(typed: &str) -> Result<Self> {
         let text: String = typed.chars().take(4 * MAX_CHARACTERS + 1).nfc().collect();
         check(&text).map_err(|reason| Error::invalid("slug", reason))?;
-        Ok(Self { text, origin: SlugOrigin::Custom })
+        Ok(Self { text, origin: SlugOrigin::Custom, ignores_case: true })
     }
 
-    pub(super) fn generated(text: String, origin: SlugOrigin) -> Self {
-        Self { text, origin }
+    pub(super) fn generated(text: String, origin: SlugOrigin, ignores_case: bool) -> Self {
+        Self { text, origin, ignores_case }
     }
 
     pub fn as_str(&self) -> &str {
@@ -50,7 +54,7 @@ impl Slug {
 
     /// Base-62 codes need their case. Every other slug answers to any.
     pub fn ignores_case(&self) -> bool {
-        self.origin == SlugOrigin::Custom
+        self.ignores_case
     }
 }
 
@@ -83,6 +87,12 @@ fn is_allowed_at(characters: &[char], index: usize) -> bool {
     let is_tag = |character: char| ('\u{E0020}'..='\u{E007F}').contains(&character);
     match characters[index] {
         '-' | '_' | '.' | '/' => true,
+        // Persian and the scripts of South Asia spell words with these.
+        ZERO_WIDTH_JOINER | ZERO_WIDTH_NON_JOINER
+            if [before, after].iter().all(|c| c.is_some_and(uses_joiners)) =>
+        {
+            true
+        }
         // The invisible parts of emoji such as 👩‍🍳, ❤️ and regional flags, and only there.
         ZERO_WIDTH_JOINER => {
             before.is_some_and(|c| is_emoji(c) || c == EMOJI_STYLE) && after.is_some_and(is_emoji)
@@ -94,6 +104,10 @@ fn is_allowed_at(characters: &[char], index: usize) -> bool {
         }
         character => is_visible_word_character(character),
     }
+}
+
+fn uses_joiners(character: char) -> bool {
+    ('\u{0600}'..='\u{0DFF}').contains(&character)
 }
 
 /// Unicode counts `#`, `*` and the digits as emoji too.
@@ -121,13 +135,14 @@ pub fn without_trailing_noise(text: &str) -> &str {
     text.trim_end_matches(|character| !is_kept(character))
 }
 
-/// What all spellings of a slug share. Keyboards differ on whether they add the emoji style mark.
+/// What all spellings of a slug share. Keyboards differ in the invisible marks that they add.
 pub fn key(text: &str) -> String {
     let text = without_trailing_noise(text);
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    let plain: String = text.nfd().filter(|character| *character != EMOJI_STYLE).collect();
+    let plain: String =
+        text.nfd().filter(|c| ![EMOJI_STYLE, ZERO_WIDTH_JOINER, ZERO_WIDTH_NON_JOINER].contains(c)).collect();
     caseless::default_case_fold_str(&plain).nfc().collect()
 }
 
@@ -139,9 +154,22 @@ mod tests {
     fn words_of_any_script_and_emoji_are_kept_exactly() {
         let longest = "春".repeat(MAX_CHARACTERS);
         let scotland = "🏴\u{E0067}\u{E0062}\u{E0073}\u{E0063}\u{E0074}\u{E007F}";
-        for typed in
-            ["a", "v1.2/Read_me-", "हिन्दी", "ภาษา", "👩🏽‍🍳", "❤️‍🔥", "🇨🇳", "1️⃣", scotland, "api", "-a", &longest]
-        {
+        for typed in [
+            "a",
+            "v1.2/Read_me-",
+            "हिन्दी",
+            "ภาษา",
+            "می\u{200C}خواهم",
+            "ශ්\u{200D}රී",
+            "👩🏽‍🍳",
+            "❤️‍🔥",
+            "🇨🇳",
+            "1️⃣",
+            scotland,
+            "api",
+            "-a",
+            &longest,
+        ] {
             assert_eq!(Slug::custom(typed).unwrap().as_str(), typed);
         }
         assert_eq!(Slug::custom("cafe\u{301}").unwrap().as_str(), "café");
@@ -176,9 +204,13 @@ mod tests {
 
     #[test]
     fn spellings_of_one_slug_share_a_key() {
-        for (one, other) in
-            [("Straße", "STRASSE"), ("ΟΔΌΣ", "οδός"), ("❤️", "❤"), ("docs", "Docs/）。 \u{200B}")]
-        {
+        for (one, other) in [
+            ("Straße", "STRASSE"),
+            ("ΟΔΌΣ", "οδός"),
+            ("❤️", "❤"),
+            ("می\u{200C}خواهم", "میخواهم"),
+            ("docs", "Docs/）。 \u{200B}"),
+        ] {
             assert_eq!(key(one), key(other));
         }
         for (one, other) in [("cafe", "café"), ("docs", "docs-"), ("docs", "docs_"), ("a.b", "a")] {

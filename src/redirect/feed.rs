@@ -44,10 +44,14 @@ pub async fn catch_up(duan: &Duan) -> Result<()> {
         return Ok(());
     }
     let keys = store::changes::between(&mut db, seen.number, latest.number).await?;
+    drop(db);
     if latest.epoch == seen.epoch && keys.len() as i64 == latest.number - seen.number {
         duan.cache.invalidate(&keys);
     } else {
         duan.cache.clear();
+    }
+    if latest.epoch != seen.epoch || latest.number < seen.number {
+        duan.issuer.reload(&duan.store, &duan.config.codes).await?;
     }
     *seen = latest;
     Ok(())

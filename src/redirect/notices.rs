@@ -11,17 +11,19 @@ use crate::text::Language;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Notice {
     NotFound,
+    /// Not found, and it looks like a code with a wrong character.
+    Mistyped,
     Expired,
     Deleted,
     Unavailable,
 }
 
 impl Notice {
-    const ALL: [Self; 4] = [Self::NotFound, Self::Expired, Self::Deleted, Self::Unavailable];
+    const ALL: [Self; 5] = [Self::NotFound, Self::Mistyped, Self::Expired, Self::Deleted, Self::Unavailable];
 
     fn status(self) -> StatusCode {
         match self {
-            Self::NotFound => StatusCode::NOT_FOUND,
+            Self::NotFound | Self::Mistyped => StatusCode::NOT_FOUND,
             Self::Expired | Self::Deleted => StatusCode::GONE,
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         }

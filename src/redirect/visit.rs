@@ -29,7 +29,10 @@ impl Redirector {
             let headers = [(header::ALLOW, "GET, HEAD"), (header::CACHE_CONTROL, "no-store")];
             return (StatusCode::METHOD_NOT_ALLOWED, headers).into_response();
         }
-        let entry = match self.look_up(route).await {
+        let Some(requested) = RequestedSlug::from_route(route) else {
+            return self.notices.reply(Notice::NotFound, &request.headers);
+        };
+        let entry = match self.look_up(&requested).await {
             Ok(entry) => entry,
             Err(error) => {
                 tracing::debug!(%error, "could not look up a slug");
@@ -38,6 +41,12 @@ impl Redirector {
         };
         let now = self.duan.now();
         match decide(entry, is_prefetch(&request.headers), now) {
+            // Only after the lookup has failed: custom slugs have no check character.
+            Decision::Show(Notice::NotFound)
+                if self.duan.codes().looks_mistyped(requested.without_noise()) =>
+            {
+                self.notices.reply(Notice::Mistyped, &request.headers)
+            }
             Decision::Show(notice) => self.notices.reply(notice, &request.headers),
             // Not the customary 503, which a load balancer would hold against this node.
             Decision::DeclinePrefetch => {
@@ -50,15 +59,14 @@ impl Redirector {
         }
     }
 
-    async fn look_up(&self, route: &str) -> Result<Option<SlugEntry>> {
-        let Some(requested) = RequestedSlug::from_route(route) else { return Ok(None) };
-        if let Some(entry) = self.duan.cache.get(&requested) {
+    async fn look_up(&self, requested: &RequestedSlug) -> Result<Option<SlugEntry>> {
+        if let Some(entry) = self.duan.cache.get(requested) {
             return Ok(Some(entry));
         }
         let read =
             async { Ok(store::slugs::with_key(&mut self.duan.store.read().await?, requested.key()).await?) };
         // Boxed, so that a hit does not carry the state of a database call.
-        let load = Box::pin(tokio::time::timeout(LOOKUP_TIMEOUT, self.duan.cache.load(&requested, read)));
+        let load = Box::pin(tokio::time::timeout(LOOKUP_TIMEOUT, self.duan.cache.load(requested, read)));
         load.await.map_err(Error::internal)?
     }
 }

@@ -41,3 +41,8 @@ pub async fn between(db: &mut Connection, after: i64, last: i64) -> Result<Vec<S
         .all(db, |row| row.get("slug_key"))
         .await
 }
+
+/// Makes every process drop its cache and leased numbers, and read the settings again.
+pub async fn begin_epoch(db: &mut Connection) -> Result<()> {
+    query("UPDATE instance SET epoch = epoch + 1").execute(db).await.map(drop)
+}

@@ -1,17 +1,59 @@
 //! The counters that sequence numbers are leased from.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use super::query::query;
 use super::{Connection, Result};
 
-/// Takes the next `count` numbers of a counter for good, and returns the first.
-pub async fn lease(db: &mut Connection, name: &str, count: i64) -> Result<i64> {
-    query(
-        "INSERT INTO code_counters (name, next_number) VALUES ($1, $2)
-         ON CONFLICT (name) DO UPDATE SET next_number = code_counters.next_number + $2
-         RETURNING next_number - $2 AS first",
+/// Takes `count` permanent numbers for good: from `lowest` on, and above every number that a
+/// slug has, which mends a counter that was lost.
+pub async fn lease_permanent(db: &mut Connection, lowest: u64, count: u64) -> Result<Range<u64>> {
+    let highest_used: Option<i64> =
+        query("SELECT MAX(sequence_number) AS highest FROM slugs WHERE sequence_number IS NOT NULL")
+            .one(db, |row| row.get("highest"))
+            .await?;
+    let end: i64 = query(
+        "INSERT INTO code_counters AS old (name, next_number) VALUES ('permanent', $1 + $2) ON CONFLICT (name)
+         DO UPDATE SET next_number = CASE WHEN old.next_number > $1 THEN old.next_number ELSE $1 END + $2
+         RETURNING next_number",
     )
-    .bind(name)
-    .bind(count)
-    .one(db, |row| row.get("first"))
-    .await
+    .bind(highest_used.map_or(0, |highest| highest + 1).max(lowest as i64))
+    .bind(count as i64)
+    .one(db, |row| row.get("next_number"))
+    .await?;
+    Ok(end as u64 - count..end as u64)
+}
+
+/// How many numbers a temporary range has gone through, over all of its laps.
+pub async fn position(db: &mut Connection, name: &str) -> Result<u64> {
+    let position: Option<i64> = query("SELECT next_number FROM code_counters WHERE name = $1")
+        .bind(name)
+        .optional(db, |row| row.get("next_number"))
+        .await?;
+    Ok(position.unwrap_or(0) as u64)
+}
+
+/// False if another process has moved the counter from `from` meanwhile.
+pub async fn advance(db: &mut Connection, name: &str, from: u64, to: u64) -> Result<bool> {
+    let upsert = query(
+        "INSERT INTO code_counters AS old (name, next_number) VALUES ($1, $2)
+         ON CONFLICT (name) DO UPDATE SET next_number = $2 WHERE old.next_number = $3",
+    );
+    Ok(upsert.bind(name).bind(to as i64).bind(from as i64).execute(db).await? == 1)
+}
+
+pub async fn skip(db: &mut Connection, name: &str, count: u64) -> Result<()> {
+    let upsert = query(
+        "INSERT INTO code_counters AS old (name, next_number) VALUES ($1, $2)
+         ON CONFLICT (name) DO UPDATE SET next_number = old.next_number + $2",
+    );
+    upsert.bind(name).bind(count as i64).execute(db).await.map(drop)
+}
+
+pub async fn numbers_in_use(db: &mut Connection, numbers: &Range<u64>) -> Result<HashSet<u64>> {
+    let select =
+        query("SELECT sequence_number FROM slugs WHERE sequence_number >= $1 AND sequence_number < $2");
+    let select = select.bind(numbers.start as i64).bind(numbers.end as i64);
+    Ok(HashSet::from_iter(select.all(db, |row| Ok(row.get::<i64>("sequence_number")? as u64)).await?))
 }

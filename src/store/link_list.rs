@@ -40,16 +40,12 @@ pub async fn page(
         .value(tags::key(tag).as_str())
         .sql(")");
     }
-    // Unlike LIKE, these give no character a meaning. The text starts with the slug.
+    // Unlike LIKE, these give no character a meaning.
     let position = if db.is_postgres() { " AND strpos(" } else { " AND instr(" };
     let base = search::fold(short_url_base);
     for word in &request.words {
-        select = select
-            .sql(position)
-            .value(base.as_str())
-            .sql(" || l.search_text, ")
-            .value(word.as_str())
-            .sql(") > 0");
+        select = select.sql(position).sql("replace(l.search_text, ").value(search::PUBLIC_URL_MARK).sql(", ");
+        select = select.value(base.as_str()).sql("), ").value(word.as_str()).sql(") > 0");
     }
     select
         .sql(&format!(" ORDER BY {rank} DESC, {id} DESC LIMIT "))

@@ -81,6 +81,13 @@ pub async fn reusable(
         .await
 }
 
+/// About as many as were ever made.
+pub async fn highest_id(db: &mut Connection) -> Result<u64> {
+    let highest: i64 =
+        query("SELECT COALESCE(MAX(id), 0) AS highest FROM links").one(db, |row| row.get("highest")).await?;
+    Ok(highest as u64)
+}
+
 /// Makes transactions that insert many links take turns. In Postgres, two that met the same
 /// URLs or slugs in a different order would deadlock.
 pub async fn wait_for_other_batches(db: &mut Connection) -> Result<()> {
@@ -116,7 +123,7 @@ pub async fn insert(
     .bind(content.title.as_deref())
     .bind(i64::from(content.redirect_status.code()))
     .bind(content.expires_at)
-    .bind(search::searchable_text(slug, content).as_str())
+    .bind(search::searchable_text(&[slug.to_owned()], content).as_str())
     .optional(db, |row| row.get("id").map(LinkId))
     .await?;
     if let Some(id) = id {
@@ -132,7 +139,7 @@ pub async fn insert(
 
 /// Stores the link's slug and content. From then on it is not reused.
 pub async fn update(db: &mut Connection, link: &Link) -> Result<()> {
-    let content = &link.content;
+    let (content, slugs) = (&link.content, super::slugs::of_link(db, link.id).await?);
     query(
         "UPDATE links SET slug = $2, url = $3, title = $4, redirect_status = $5, expires_at = $6,
                           planned_expires_at = $7, search_text = $8, url_hash = NULL
@@ -145,7 +152,7 @@ pub async fn update(db: &mut Connection, link: &Link) -> Result<()> {
     .bind(i64::from(content.redirect_status.code()))
     .bind(content.expires_at)
     .bind(content.planned_expires_at)
-    .bind(search::searchable_text(&link.slug, content).as_str())
+    .bind(search::searchable_text(&slugs, content).as_str())
     .execute(db)
     .await?;
     query("DELETE FROM link_tags WHERE link_id = $1").bind(link.id.0).execute(db).await?;

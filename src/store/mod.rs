@@ -9,11 +9,16 @@ pub mod link_list;
 pub mod links;
 pub mod logins;
 mod open;
+pub mod purge;
 mod query;
 pub mod settings;
 pub mod slugs;
+mod sqlite_writer;
 pub mod users;
 
+use std::time::Duration;
+
+use sqlite_writer::{SqliteWriter, Turn};
 use sqlx::pool::PoolConnection;
 use sqlx::{PgPool, Postgres, Sqlite, SqlitePool, Transaction};
 
@@ -21,16 +26,15 @@ pub use open::{DatabaseLocation, IfMissing, OpenError};
 
 type Result<T> = sqlx::Result<T>;
 
+/// How long a request waits for a connection or for SQLite's lock before it is told to try again.
+const PATIENCE: Duration = Duration::from_secs(10);
+
 #[derive(Clone, Debug)]
 pub struct Store(Pools);
 
 #[derive(Clone, Debug)]
 enum Pools {
-    /// SQLite takes one writer at a time, so writers queue here and not on its lock.
-    Sqlite {
-        readers: SqlitePool,
-        writer: SqlitePool,
-    },
+    Sqlite { readers: SqlitePool, writer: SqliteWriter },
     Postgres(PgPool),
 }
 
@@ -39,7 +43,7 @@ pub struct Connection(Lease);
 
 enum Lease {
     SqliteReader(PoolConnection<Sqlite>),
-    SqliteWriter(Transaction<'static, Sqlite>),
+    SqliteWriter { transaction: Transaction<'static, Sqlite>, _turn: Turn },
     PostgresReader(PoolConnection<Postgres>),
     PostgresWriter(Transaction<'static, Postgres>),
 }
@@ -58,9 +62,9 @@ impl Store {
         // In a task of its own, so that a caller who gives up cannot leave a BEGIN half done.
         let begin = tokio::spawn(async move {
             Ok(Connection(match pools {
-                // A deferred transaction that reads first would fail at once on meeting another writer.
                 Pools::Sqlite { writer, .. } => {
-                    Lease::SqliteWriter(writer.begin_with("BEGIN IMMEDIATE").await?)
+                    let (transaction, _turn) = writer.begin().await?;
+                    Lease::SqliteWriter { transaction, _turn }
                 }
                 Pools::Postgres(pool) => Lease::PostgresWriter(pool.begin().await?),
             }))
@@ -73,7 +77,7 @@ impl Store {
             Pools::Sqlite { readers, writer } => {
                 readers.close().await;
                 // Last, because only a writer can fold the write-ahead log into the file.
-                writer.close().await;
+                writer.pool.close().await;
             }
             Pools::Postgres(pool) => pool.close().await,
         }
@@ -83,7 +87,7 @@ impl Store {
 impl Connection {
     pub async fn commit(self) -> Result<()> {
         match self.0 {
-            Lease::SqliteWriter(transaction) => transaction.commit().await,
+            Lease::SqliteWriter { transaction, _turn } => transaction.commit().await,
             Lease::PostgresWriter(transaction) => transaction.commit().await,
             Lease::SqliteReader(_) | Lease::PostgresReader(_) => Ok(()),
         }

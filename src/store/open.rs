@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::time::Duration;
 use std::{fmt, io};
 
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
@@ -12,7 +11,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection as _, SqlSafeStr};
 
-use super::{Pools, Store};
+use super::{PATIENCE, Pools, SqliteWriter, Store};
 
 /// Each migration's name, and its text for SQLite and for Postgres. Its version is its place here.
 const MIGRATIONS: &[(&str, &str, &str)] = &[(
@@ -22,9 +21,6 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[(
 )];
 
 const APPLIED_VERSION: &str = "SELECT MAX(version) FROM _sqlx_migrations";
-
-/// How long a request waits for a connection or for SQLite's lock before it is told to try again.
-const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub enum DatabaseLocation {
@@ -103,10 +99,10 @@ async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<Store, OpenEr
         if if_missing == IfMissing::Fail {
             return Err(OpenError::Missing);
         }
-        create_private_file(path).map_err(OpenError::Files)?;
+        open_private_file(path).map_err(OpenError::Files)?;
     }
     // sqlx takes no lock on SQLite, and a server and a command may start at the same moment.
-    let _migration_lock = lock_beside(path).await.map_err(OpenError::Files)?;
+    let turnstile = lock_beside(path).await.map_err(OpenError::Files)?;
 
     let options =
         SqliteConnectOptions::new().filename(path).busy_timeout(PATIENCE).disable_statement_logging();
@@ -116,8 +112,9 @@ async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<Store, OpenEr
     let durable = options.clone().journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full);
     let writer = pool().max_connections(1).connect_with(durable).await.map_err(OpenError::Database)?;
     migrator(|(_, sqlite, _)| sqlite).run(&writer).await.map_err(OpenError::Migration)?;
+    turnstile.unlock().map_err(OpenError::Files)?;
     let readers = pool().max_connections(4).connect_lazy_with(options.read_only(true));
-    Ok(Store(Pools::Sqlite { readers, writer }))
+    Ok(Store(Pools::Sqlite { readers, writer: SqliteWriter::new(writer, turnstile) }))
 }
 
 async fn open_postgres(options: &PgConnectOptions, if_missing: IfMissing) -> Result<Store, OpenError> {
@@ -174,15 +171,15 @@ fn migrator(dialect: fn((&str, &'static str, &'static str)) -> &'static str) -> 
 }
 
 /// SQLite gives its side files the permissions of the main one.
-fn create_private_file(path: &Path) -> io::Result<()> {
+fn open_private_file(path: &Path) -> io::Result<File> {
     if let Some(folder) = path.parent() {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     }
-    File::options().append(true).create(true).mode(0o600).open(path).map(drop)
+    File::options().append(true).create(true).mode(0o600).open(path)
 }
 
-/// Locks the file's folder, not the file: closing a second handle to that would drop SQLite's locks.
+/// Locks a file beside the database, not that itself: closing a second handle to that would drop SQLite's locks.
 async fn lock_beside(path: &Path) -> io::Result<File> {
-    let folder = File::open(std::path::absolute(path)?.parent().unwrap_or(path))?;
-    tokio::task::spawn_blocking(move || folder.lock().map(|()| folder)).await?
+    let file = open_private_file(&path.with_added_extension("lock"))?;
+    tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await?
 }

@@ -60,7 +60,7 @@ macro_rules! on_either_database {
     ($query:expr, $connection:expr, |$statement:ident, $executor:ident, $wrap_row:ident| $body:expr) => {
         match &mut $connection.0 {
             Lease::SqliteReader(lease) => on_either_database!(@ $query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
-            Lease::SqliteWriter(lease) => on_either_database!(@ $query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
+            Lease::SqliteWriter { transaction: lease, .. } => on_either_database!(@ $query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
             Lease::PostgresReader(lease) => on_either_database!(@ $query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
             Lease::PostgresWriter(lease) => on_either_database!(@ $query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
         }

@@ -23,3 +23,13 @@ pub async fn set_once(db: &mut Connection, name: &str, proposal: &str) -> Result
     .one(db, |row| row.get("value"))
     .await
 }
+
+/// Changes a stored value. False if it was already so.
+pub async fn replace(db: &mut Connection, name: &str, value: &str) -> Result<bool> {
+    Ok(query("UPDATE settings SET value = $2 WHERE name = $1 AND value <> $2")
+        .bind(name)
+        .bind(value)
+        .execute(db)
+        .await?
+        == 1)
+}

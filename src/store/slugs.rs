@@ -40,16 +40,19 @@ fn read_entry(row: &Row) -> Result<SlugEntry> {
     })
 }
 
-/// False if the slug exists, or if another slug has claimed its key.
+/// False if the slug exists, or has a twin in other case. Only codes that need their case may be twins.
 pub async fn insert(db: &mut Connection, slug: &Slug, link: LinkId, workspace: WorkspaceId) -> Result<bool> {
-    let (origin, sequence_number) = match slug.origin() {
-        SlugOrigin::Custom => ("custom", None),
-        SlugOrigin::Sequence(number) => ("sequence", Some(number as i64)),
+    let (origin, sequence_number, is_recyclable) = match slug.origin() {
+        SlugOrigin::Custom => ("custom", None, false),
+        SlugOrigin::Sequence { number, is_recyclable } => ("sequence", Some(number as i64), is_recyclable),
+        SlugOrigin::Hash => ("hash", None, false),
+        SlugOrigin::Random => ("random", None, false),
     };
     let inserted = query(
-        "INSERT INTO slugs (slug_key, domain_id, slug, claims_key, link_id, workspace_id, origin, sequence_number)
-         SELECT $1, $2, $3, $4, $5, $6, $7, $8
-         WHERE NOT EXISTS (SELECT 1 FROM slugs WHERE slug_key = $1 AND domain_id = $2 AND claims_key)
+        "INSERT INTO slugs (slug_key, domain_id, slug, claims_key, link_id, workspace_id, origin,
+                            sequence_number, recyclable)
+         SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9
+         WHERE NOT EXISTS (SELECT 1 FROM slugs WHERE slug_key = $1 AND domain_id = $2 AND (claims_key OR $4))
          ON CONFLICT DO NOTHING",
     )
     .bind(slug.key().as_str())
@@ -60,6 +63,7 @@ pub async fn insert(db: &mut Connection, slug: &Slug, link: LinkId, workspace: W
     .bind(workspace.0)
     .bind(origin)
     .bind(sequence_number)
+    .bind(is_recyclable)
     .execute(db)
     .await?;
     Ok(inserted == 1)
@@ -80,9 +84,51 @@ pub async fn release(db: &mut Connection, key: &str, slug: &str, link: LinkId) -
     .map(drop)
 }
 
+pub async fn of_link(db: &mut Connection, link: LinkId) -> Result<Vec<String>> {
+    query("SELECT slug FROM slugs WHERE link_id = $1 ORDER BY slug")
+        .bind(link.0)
+        .all(db, |row| row.get("slug"))
+        .await
+}
+
 pub async fn keys_of(db: &mut Connection, links: &[LinkId]) -> Result<Vec<String>> {
     query("SELECT slug_key FROM slugs WHERE link_id IN ")
         .list(links.iter().map(|link| link.0))
         .all(db, |row| row.get("slug_key"))
         .await
+}
+
+/// From now on the link's code is never given to another.
+pub async fn keep_for_good(db: &mut Connection, link: LinkId) -> Result<()> {
+    query("UPDATE slugs SET recyclable = FALSE WHERE link_id = $1 AND recyclable")
+        .bind(link.0)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// Where a slug came from, and where it leads.
+pub struct SlugRecord {
+    pub origin: String,
+    pub sequence_number: Option<u64>,
+    pub link: Option<LinkId>,
+}
+
+/// Of the slug with this spelling, or else of the one that has claimed its key.
+pub async fn record(db: &mut Connection, key: &str, slug: &str) -> Result<Option<SlugRecord>> {
+    query(
+        "SELECT origin, sequence_number, link_id FROM slugs
+         WHERE slug_key = $1 AND domain_id = $2 AND (slug = $3 OR claims_key) ORDER BY slug <> $3",
+    )
+    .bind(key)
+    .bind(DEFAULT_DOMAIN)
+    .bind(slug)
+    .optional(db, |row| {
+        Ok(SlugRecord {
+            origin: row.get("origin")?,
+            sequence_number: row.get::<Option<i64>>("sequence_number")?.map(|number| number as u64),
+            link: row.get::<Option<i64>>("link_id")?.map(LinkId),
+        })
+    })
+    .await
 }

@@ -25,7 +25,7 @@ field-unknown = There is no such field. Check its spelling, or leave it out.
 field-missing = This field is required.
 field-type = This must be { $expected }.
 given-twice = Give this parameter only once.
-time-format = Give a time from 1970 on in RFC 3339 form, with its offset, such as 2030-01-31T18:00:00Z.
+time-format = Give a time in the years 1970 to 9998, in RFC 3339 form with its offset, such as 2030-01-31T18:00:00Z.
 
 ## Destinations
 
@@ -38,6 +38,7 @@ url-scheme = Addresses that start with { $scheme }: are not allowed. Use one of:
 url-credentials = The address holds a user name or password, which every visitor would see. Remove the part before the @.
 url-too-long = The address is longer than the limit of { $limit } KiB.
 url-loop = This address leads back to the link itself, or through too many short links. Use the final destination.
+url-pasted-twice = This holds two addresses, or starts with http twice. Keep only one.
 
 ## Links
 
@@ -55,6 +56,10 @@ expiry-in-the-past = This time has already passed. Choose one in the future.
 date-invalid = Enter a date and time, such as 2030-01-31 18:00.
 cursor-invalid = This is not the "next" of a list with the same sort order. Start from the first page.
 qr-too-long = This short link is too long for a QR code. Give it a shorter slug.
+slug-and-code = Give a slug, or ask for a kind of generated code, but not both.
+code-not-random = A code that is hard to guess must be random. Leave the strategy out.
+code-hash-alphabet = The alphabet of this server is too small for hash codes. Choose sequence or random.
+code-hash-length = A hash code always has { $length } characters. Leave the length out, or choose another strategy.
 
 ## Accounts
 

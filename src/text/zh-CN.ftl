@@ -25,7 +25,7 @@ field-unknown = 没有这个字段，请检查拼写或将其删去。
 field-missing = 此字段为必填项。
 field-type = 类型不对，应为 { $expected }。
 given-twice = 此参数只能出现一次。
-time-format = 请使用带时区偏移的 RFC 3339 格式，且不早于 1970 年，例如 2030-01-31T18:00:00Z。
+time-format = 请使用带时区偏移的 RFC 3339 格式，年份在 1970 到 9998 之间，例如 2030-01-31T18:00:00Z。
 
 ## Destinations
 
@@ -38,6 +38,7 @@ url-scheme = 不允许以 { $scheme }: 开头的地址。请使用：{ $allowed 
 url-credentials = 网址中含有用户名或密码，所有访客都会看到。请删除 @ 之前的部分。
 url-too-long = 网址超过了 { $limit } KiB 的上限。
 url-loop = 这个网址会绕回本链接，或经过的短链接太多。请使用最终的目标网址。
+url-pasted-twice = 这里有两个网址，或开头的 http 重复了，请只保留一个。
 
 ## Links
 
@@ -55,6 +56,10 @@ expiry-in-the-past = 这个时间已经过去，请选择将来的时间。
 date-invalid = 请输入日期和时间，例如 2030-01-31 18:00。
 cursor-invalid = 这不是同一排序下的“next”值，请从第一页开始。
 qr-too-long = 短链接太长，无法生成二维码。请换一个更短的后缀。
+slug-and-code = 自定义后缀和自动生成的短码只能二选一。
+code-not-random = 难以猜测的短码只能随机生成，请不要指定其他策略。
+code-hash-alphabet = 本服务的字符表太小，无法生成哈希短码，请选择 sequence 或 random。
+code-hash-length = 哈希短码固定为 { $length } 个字符，请不要指定长度，或改用其他策略。
 
 ## Accounts
 

@@ -15,7 +15,6 @@ on_both_databases!(
     one_of_many_racing_for_a_slug_gets_it,
     bulk_answers_each_link_in_order,
     bulk_calls_in_opposite_orders_both_finish,
-    a_generated_code_steps_over_one_that_is_taken,
 );
 
 async fn a_link_has_the_documented_fields(app: App) {
@@ -128,15 +127,4 @@ async fn bulk_calls_in_opposite_orders_both_finish(app: App) {
     })
     .await;
     assert_eq!(app.get("/stats").await["links"], 100);
-}
-
-async fn a_generated_code_steps_over_one_that_is_taken(app: App) {
-    let first = app.create(json!({"url": "example.com/first"})).await;
-    app.call("DELETE", &route(&first), "").await.expect(204);
-    // As after a rollback: the counter offers numbers whose codes are known.
-    app.database.execute("UPDATE code_counters SET next_number = 0").await;
-    let second = app.other_node(|_| ()).await.create(json!({"url": "example.com/second"})).await;
-    assert_ne!(second["slug"], first["slug"]);
-    assert_eq!(app.visit(slug(&first)).await.status, 410);
-    assert_eq!(app.get("/stats").await["links"], 1);
 }

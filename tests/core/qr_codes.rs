@@ -59,5 +59,6 @@ async fn impossible_sizes_are_refused(app: App) {
                 .contains("4096")
         );
     }
+    app.call("GET", &format!("{}/qr.png?size=64", route(&short)), "").await.expect(200);
     app.call("GET", &format!("{}/qr.png", route(&longest)), "").await.expect(200);
 }

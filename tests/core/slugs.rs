@@ -61,9 +61,12 @@ async fn custom_slugs_ignore_case_and_generated_codes_do_not(app: App) {
     assert_eq!(app.visit(&code.to_lowercase()).await.status, 404);
     stranger.call("POST", "/links", json!({"url": "example.com", "slug": code})).await.expect(409);
 
-    // A custom slug in other case takes no visitor from the code.
-    stranger.link(&code.to_lowercase()).await;
-    assert_eq!(app.visit(&code.to_lowercase()).await.location(), "https://example.com/");
+    // A custom slug in other case would take the visitors who mistype the code.
+    for user in [&app, &stranger] {
+        user.call("POST", "/links", json!({"url": "example.com", "slug": code.to_lowercase()}))
+            .await
+            .expect(409);
+    }
     assert_eq!(app.visit(&format!("{code}.")).await.location(), "https://example.com/code");
 }
 
@@ -140,6 +143,7 @@ async fn a_renamed_link_keeps_its_old_slug(app: App) {
     app.edit(&link, json!({"url": "https://example.com/moved"})).await;
     for name in [slug(&link), "SPRING", "summer"] {
         assert_eq!(app.visit(name).await.location(), "https://example.com/moved");
+        assert_eq!(app.slugs(&format!("q=short.example/{name}")).await, [slug(&link)]);
     }
 }
 

@@ -2,11 +2,10 @@
 
 use duan_core::links::Destination;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::Value;
 use url::Url;
 
-use crate::support::outside_data;
+use crate::support::{outside_data, seeded};
 
 /// As a browser reads a Location: against the address of the short link.
 fn resolve(location: &str) -> Url {
@@ -14,7 +13,7 @@ fn resolve(location: &str) -> Url {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded(3000))]
 
     #[test]
     fn a_browser_resolves_the_location_to_the_typed_url(

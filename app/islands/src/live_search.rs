@@ -55,6 +55,7 @@ fn address_of(form: &HtmlFormElement) -> Option<String> {
 
 async fn fetch_results(address: &str) -> Option<Element> {
     let response: Response = JsFuture::from(window().fetch_with_str(address)).await.ok()?.unchecked_into();
+    response.ok().then_some(())?;
     let html = JsFuture::from(response.text().ok()?).await.ok()?.as_string()?;
     DomParser::new().ok()?.parse_from_string(&html, SupportedType::TextHtml).ok()?.get_element_by_id(RESULTS)
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use clap::Subcommand;
 use duan_core::Duan;
 use duan_core::accounts::{User, users};
+use duan_core::codes::CodeRequest;
 use duan_core::links::{self, ListParameters, ListRequest, MAX_BATCH, NewLink};
 use duan_core::store::IfMissing;
 
@@ -23,6 +24,9 @@ pub(super) enum LinkCommand {
         /// Use this in place of a generated code
         #[arg(long)]
         slug: Option<String>,
+        /// Generate a random code of at least 96 bits
+        #[arg(long)]
+        hard_to_guess: bool,
     },
     /// End a link now. It keeps its statistics
     Expire {
@@ -40,8 +44,9 @@ pub(super) enum LinkCommand {
 impl LinkCommand {
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
         super::with_duan(settings, IfMissing::Fail, async |duan| match self {
-            Self::Add { url, owner, slug } => {
-                add(duan, &owner, NewLink { url, slug, ..Default::default() }).await
+            Self::Add { url, owner, slug, hard_to_guess } => {
+                let code = CodeRequest { hard_to_guess, ..Default::default() };
+                add(duan, &owner, NewLink { url, slug, code, ..Default::default() }).await
             }
             Self::Expire { slug } => expire(duan, &slug).await,
             Self::List { owner: Some(owner) } => list(duan, &[find_user(duan, &owner).await?]).await,
@@ -57,7 +62,7 @@ async fn add(duan: &Duan, owner: &str, request: NewLink) -> Result<()> {
 }
 
 async fn expire(duan: &Duan, typed: &str) -> Result<()> {
-    let slug = typed.strip_prefix(&duan.config.public_url.short_url("")).unwrap_or(typed);
+    let slug = super::slug_in(duan, typed);
     let (workspace, id) =
         links::locate(duan, slug).await?.with_context(|| format!("no link has the slug {slug}"))?;
     let owner = users::all(duan).await?.into_iter().find(|user| user.personal_workspace == workspace);

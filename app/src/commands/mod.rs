@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, and messages to standard error.
 
 mod accounts;
+mod codes;
 mod links;
 mod serve;
 
@@ -38,6 +39,15 @@ enum Command {
     /// Add, expire and list links
     #[command(subcommand)]
     Link(links::LinkCommand),
+    /// Inspect generated codes, and move their counters
+    #[command(subcommand)]
+    Code(codes::CodeCommand),
+    /// Delete the links that expired longer ago than --purge-after, and list them
+    Purge {
+        /// Only list them
+        #[arg(long)]
+        dry_run: bool,
+    },
 }
 
 pub async fn run() -> Result<()> {
@@ -50,6 +60,8 @@ pub async fn run() -> Result<()> {
         Command::User(command) => command.run(&settings).await,
         Command::Key(command) => command.run(&settings).await,
         Command::Link(command) => command.run(&settings).await,
+        Command::Code(command) => command.run(&settings).await,
+        Command::Purge { dry_run } => codes::purge(&settings, dry_run).await,
     }
 }
 
@@ -73,4 +85,9 @@ async fn with_duan(
     let outcome = async { work(&Duan::open(store.clone(), config).await?).await }.await;
     let _ = tokio::time::timeout(serve::GRACE, store.close()).await;
     outcome
+}
+
+/// The slug in what was typed, which may be a whole short URL.
+fn slug_in<'a>(duan: &Duan, typed: &'a str) -> &'a str {
+    typed.strip_prefix(&duan.config.public_url.short_url("")).unwrap_or(typed)
 }

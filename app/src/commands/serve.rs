@@ -11,7 +11,7 @@ use duan_core::accounts::setup;
 use duan_core::clicks::{Ingester, Journal};
 use duan_core::redirect::{self, Redirector};
 use duan_core::store::{self, IfMissing};
-use duan_core::{Duan, front};
+use duan_core::{Duan, front, links};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
@@ -36,6 +36,7 @@ pub(super) async fn run(mut settings: Settings) -> Result<()> {
 
 async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> Result<()> {
     let journal = open_journal(duan, settings).await?;
+    links::keep_code_settings(duan).await?;
     let redirector =
         Redirector { duan: duan.clone(), journal: journal.clone(), notices: pages::notices(duan) };
     let service = front::service(redirector, pages::router(duan)?);
@@ -44,6 +45,9 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     background.spawn(redirect::follow_changes(duan.clone()));
     background.spawn(journal.clone().keep_synced());
     background.spawn(Ingester::new(duan.clone(), journal.clone()).run());
+    if let Some(quarantine) = settings.purge_after {
+        background.spawn(links::purge_regularly(duan.clone(), quarantine));
+    }
 
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let stop = CancellationToken::new();

@@ -77,6 +77,20 @@ pub fn Select(
     }
 }
 
+/// Posts `true` when it is ticked.
+#[component]
+pub fn Checkbox(name: &'static str, label: String, checked: bool, hint: String) -> impl IntoView {
+    view! {
+        <div class="stack tight">
+            <label class="check">
+                <input type="checkbox" name=name value="true" checked=checked aria-describedby=format!("{name}-message") />
+                {label}
+            </label>
+            <FieldMessage name hint=Some(hint) />
+        </div>
+    }
+}
+
 /// The error for a field, or else its hint.
 #[component]
 fn FieldMessage(name: &'static str, hint: Option<String>) -> impl IntoView {

@@ -1,6 +1,6 @@
 //! The ways in which a link appears on several pages.
 
-use duan_core::links::{LinkId, Status};
+use duan_core::links::{Destination, LinkId, Status};
 use jiff::Timestamp;
 use leptos::prelude::*;
 
@@ -18,6 +18,12 @@ pub fn ShortLink(slug: String) -> impl IntoView {
             <bdi>{slug}</bdi>
         </span>
     }
+}
+
+/// As much of a destination as fits a line. The rest of a long one would only weigh the page down.
+#[component]
+pub fn DestinationLine(destination: Destination) -> impl IntoView {
+    view! { <p class="one-line muted" dir="ltr">{destination.readable().chars().take(200).collect::<String>()}</p> }
 }
 
 /// The clipboard island does the copying.

@@ -8,7 +8,7 @@ mod layout;
 mod link_parts;
 
 pub use chart::DailyChart;
-pub use fields::{Choice, Field, FormAlert, Hidden, Select};
+pub use fields::{Checkbox, Choice, Field, FormAlert, Hidden, Select};
 pub use icon::{Icon, Symbol};
 pub use layout::{Dashboard, Doorway, Section};
-pub use link_parts::{BackToLink, CopyButton, ShortLink, StatusBadge, Tags};
+pub use link_parts::{BackToLink, CopyButton, DestinationLine, ShortLink, StatusBadge, Tags};

@@ -54,6 +54,8 @@ pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
         .route(routes::KEYS, post(settings::create_key))
         .route(routes::REVOKE_KEY, post(settings::revoke_key))
         .route(routes::API_DOCS, get(api_docs::show))
+        // A form's address, opened from the history or the address bar.
+        .method_not_allowed_fallback(async |viewer: Viewer| viewer.go_to(routes::LINKS))
         .fallback(async || Failure::from(Error::not_found()))
         .layer(same_site_only.with_rejection_response(refuse_cross_site))
         .layer(middleware::from_fn_with_state(duan.clone(), with_viewer))

@@ -12,6 +12,7 @@ pub fn notices(duan: &Duan) -> NoticePages {
     NoticePages::new(|notice, language| {
         let (title, advice) = match notice {
             Notice::NotFound => (message!("visitor-not-found"), message!("visitor-not-found-advice")),
+            Notice::Mistyped => (message!("visitor-mistyped"), message!("visitor-mistyped-advice")),
             Notice::Expired => (message!("visitor-expired"), message!("visitor-gone-advice")),
             Notice::Deleted => (message!("visitor-deleted"), message!("visitor-gone-advice")),
             Notice::Unavailable => (message!("visitor-unavailable"), message!("visitor-unavailable-advice")),

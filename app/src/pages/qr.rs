@@ -11,7 +11,7 @@ use super::links::OwnLink;
 use super::links::created::{self, ReuseOffer};
 use super::links::form::{LinkForm, UrlField};
 use crate::components::{
-    BackToLink, CopyButton, Dashboard, Field, FormAlert, Icon, Section, ShortLink, Symbol,
+    BackToLink, CopyButton, Dashboard, DestinationLine, Field, FormAlert, Icon, Section, ShortLink, Symbol,
 };
 use crate::web::routes::{self, href};
 use crate::web::text::t;
@@ -84,7 +84,7 @@ fn QrPage(link: Link, size: String) -> impl IntoView {
     let reuse_offer = was_reused
         .then(|| view! { <div class="notice"><ReuseOffer link=link.clone() route=routes::QR /></div> });
     let has_expired = link.status(viewer.duan.now()) == Status::Expired;
-    let Link { id, slug, .. } = link;
+    let Link { id, slug, content, .. } = link;
     let (png, svg) =
         (href(&routes::of_link(routes::LINK_QR_PNG, id)), href(&routes::of_link(routes::LINK_QR_SVG, id)));
     view! {
@@ -101,6 +101,7 @@ fn QrPage(link: Link, size: String) -> impl IntoView {
                         <ShortLink slug />
                         <CopyButton text=short_url />
                     </div>
+                    <DestinationLine destination=content.destination />
                     <DownloadForm png svg size />
                 </div>
             </div>

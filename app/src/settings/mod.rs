@@ -9,9 +9,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use clap::ArgMatches;
 use duan_core::Config;
+use duan_core::codes::{CodeSettings, MAX_NUMBER};
 use duan_core::public_url::PublicUrl;
 use duan_core::store::DatabaseLocation;
 use ipnet::IpNet;
+use jiff::SignedDuration;
 use sources::{Setting, Sources};
 use tracing::Level;
 
@@ -37,6 +39,20 @@ settings! {
     RATE_LIMITS: "rate-limits", Some("on|off"), Some("on"), "Limit failed sign-ins and API calls";
     OUTBOUND: "outbound", Some("public|off"), Some("public"), "Which hosts Duan may send requests to";
     OUTBOUND_ALLOW: "outbound-allow", Some("NETWORKS"), None, "Private CIDRs that Duan may send requests to as well";
+    CODE_STRATEGY: "code-strategy", Some("sequence|hash|random"), Some("sequence"), "How codes are generated";
+    CODE_LENGTH: "code-length", Some("N"), None,
+        "The shortest sequence or random code, check character included [default: 6]";
+    CODE_ALPHABET: "code-alphabet", Some("base62|print|CHARACTERS"), None,
+        "The characters of codes; remembered [at first: base62]";
+    CODE_SCRAMBLE: "code-scramble", Some("on|off"), None,
+        "Shuffle the alphabet and permute sequence numbers; remembered [at first: on]";
+    CODE_OFFSET: "code-offset", Some("N"), None, "The lowest permanent sequence number; remembered [at first: 0]";
+    CODE_RANDOM_POSITIONS: "code-random-positions", Some("none|1,3,5"), None,
+        "Where sequence codes get extra random characters; remembered [at first: none]";
+    CODE_RANGES: "code-ranges", Some("off|on|RANGES"), None,
+        "Give expiring links codes that are recycled once purged; remembered [at first: off]";
+    PURGE_AFTER: "purge-after", Some("off|TIME"), Some("off"),
+        "Delete links, with their statistics, this long after they expire, such as 90d";
     JOURNAL_LIMIT: "journal-limit", Some("MIB"), Some("1024"), "Disk space for clicks that wait to be counted";
     LOG_LEVEL: "log-level", Some("LEVEL"), Some("info"), "error, warn, info or debug";
     LOG_FORMAT: "log-format", Some("text|json"), Some("text"), "How log lines are written";
@@ -50,12 +66,14 @@ pub struct Settings {
     pub data_dir: PathBuf,
     pub database: DatabaseLocation,
     pub journal_limit_bytes: u64,
+    pub purge_after: Option<SignedDuration>,
     pub log_level: Level,
     pub logs_json: bool,
     public_url: Option<PublicUrl>,
     lan: bool,
     trusted_proxies: Vec<IpNet>,
     rate_limits: bool,
+    codes: CodeSettings,
 }
 
 impl Settings {
@@ -76,6 +94,8 @@ impl Settings {
             database: database.unwrap_or_else(|| DatabaseLocation::Sqlite(data_dir.join("duan.db"))),
             data_dir,
             journal_limit_bytes: sources.require(&JOURNAL_LIMIT, values::mebibytes)?,
+            purge_after: sources.require(&PURGE_AFTER, values::duration_or_off)?,
+            codes: read_code_settings(&sources)?,
             log_level: sources.require(&LOG_LEVEL, values::choice(LOG_LEVELS))?,
             logs_json: sources.require(&LOG_FORMAT, values::choice(&[("text", false), ("json", true)]))?,
             public_url: sources.get(&PUBLIC_URL, str::parse)?,
@@ -90,6 +110,7 @@ impl Settings {
             public_url: self.public_url(|| Ok(local_ip_address::local_ip()?))?,
             trusted_proxies: self.trusted_proxies.clone(),
             rate_limits: self.rate_limits,
+            codes: self.codes.clone(),
             clock: Default::default(),
         })
     }
@@ -106,6 +127,19 @@ impl Settings {
             .parse()
             .map_err(|_| anyhow!("{address} cannot stand in a link; set --public-url"))
     }
+}
+
+fn read_code_settings(sources: &Sources) -> Result<CodeSettings> {
+    Ok(CodeSettings {
+        strategy: sources.require(&CODE_STRATEGY, str::parse)?,
+        length: sources
+            .get(&CODE_LENGTH, |text| text.parse().map_err(|_| "expected a number of characters"))?,
+        alphabet: sources.get(&CODE_ALPHABET, str::parse)?,
+        scramble: sources.get(&CODE_SCRAMBLE, values::switch)?,
+        offset: sources.get(&CODE_OFFSET, values::number_up_to(MAX_NUMBER))?,
+        random_positions: sources.get(&CODE_RANDOM_POSITIONS, str::parse)?,
+        ranges: sources.get(&CODE_RANGES, str::parse)?,
+    })
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 
 use ipnet::IpNet;
+use jiff::SignedDuration;
 
 pub fn switch(text: &str) -> Result<bool, &'static str> {
     match text.to_ascii_lowercase().as_str() {
@@ -45,4 +46,27 @@ pub fn networks(text: &str) -> Result<Vec<IpNet>, String> {
 pub fn mebibytes(text: &str) -> Result<u64, &'static str> {
     let size = text.parse::<u32>().ok().filter(|size| *size > 0);
     size.map(|size| u64::from(size) << 20).ok_or("expected a whole number of MiB, 1 or more")
+}
+
+pub fn number_up_to(max: u64) -> impl Fn(&str) -> Result<u64, String> {
+    move |text| {
+        text.parse()
+            .ok()
+            .filter(|number| *number <= max)
+            .ok_or(format!("expected a whole number from 0 to {max}"))
+    }
+}
+
+/// Always with its unit: a bare 0 might mean "at once" or "never".
+pub fn duration_or_off(text: &str) -> Result<Option<SignedDuration>, &'static str> {
+    if matches!(text, "off" | "false") {
+        return Ok(None);
+    }
+    let in_unit = |(unit, seconds): (char, i64)| {
+        Some(i64::from(text.strip_suffix(unit)?.parse::<u16>().ok()?) * seconds)
+    };
+    let seconds = [('d', 86_400), ('h', 3600), ('m', 60), ('s', 1)].into_iter().find_map(in_unit);
+    seconds
+        .map(|seconds| Some(SignedDuration::from_secs(seconds)))
+        .ok_or("expected off, or a time such as 90d, 12h, 30m or 10s")
 }

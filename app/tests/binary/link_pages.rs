@@ -5,6 +5,7 @@ use crate::support::{PASSWORD, Site};
 
 on_both_databases!(
     saving_the_edit_form_changes_nothing_by_itself,
+    a_form_left_open_does_not_undo_a_later_edit,
     a_refused_form_keeps_what_was_typed,
     an_international_address_is_readable_unless_it_mixes_scripts,
     dates_are_typed_and_shown_in_the_users_zone_and_language,
@@ -33,6 +34,21 @@ async fn saving_the_edit_form_changes_nothing_by_itself(site: Site) {
     }
     assert_eq!(browser.get("/a").header("location"), "https://example.com/my%20file");
     assert_eq!(site.database.number("SELECT expires_at FROM links").await, expiry);
+}
+
+async fn a_form_left_open_does_not_undo_a_later_edit(site: Site) {
+    let server = site.add_owner().add_link("a").serve(&[]);
+    let browser = server.signed_in();
+    let left_open = browser.get("/-/links/1/edit");
+    browser.submit("/-/links/1/edit", &[("url", "https://example.com/corrected"), ("slug", "b")]);
+
+    let shown = left_open.value("shown").replace("&amp;", "&");
+    let fields =
+        [("url", left_open.value("url")), ("slug", "a"), ("title", "A new title"), ("shown", &shown)];
+    let page = browser.submit("/-/links/1/edit", &fields);
+    assert!(page.html.contains("A new title") && page.between("<bdi>", "<") == "b");
+    assert!(page.between("Also reached by", "</dd>").contains("<bdi>a<"));
+    assert_eq!(browser.get("/a").header("location"), "https://example.com/corrected");
 }
 
 async fn a_refused_form_keeps_what_was_typed(site: Site) {
@@ -136,7 +152,7 @@ async fn anothers_link_is_not_found_on_any_page(site: Site) {
 }
 
 async fn bad_addresses_and_bodies_get_a_page_that_explains(site: Site) {
-    let server = site.add_owner().serve(&[]);
+    let server = site.add_owner().add_link("a").serve(&[]);
     let browser = server.signed_in();
     for (path, status, cause) in [
         ("/-/links?sort=colour", 422, "created, clicks"),
@@ -147,5 +163,7 @@ async fn bad_addresses_and_bodies_get_a_page_that_explains(site: Site) {
         let page = browser.get(path);
         assert!(page.status == status && page.html.contains(cause), "{path}: {page:?}");
     }
+    browser.get(&format!("/-/links?q={}", "a+".repeat(51))).error_at("q");
+    assert_eq!(browser.get("/-/logout").header("location"), "/-/links");
     assert_eq!(browser.get("/-/links?q=%00%FF&tag=%00").status, 200);
 }

@@ -14,9 +14,11 @@ use database::{Database, Engine};
 use duan_core::accounts::{User, api_keys, users};
 use duan_core::clicks::{Ingester, Journal};
 use duan_core::clock::Clock;
+use duan_core::codes::CodeSettings;
 use duan_core::redirect::{NoticePages, Redirector};
 use duan_core::store::{IfMissing, Store};
 use duan_core::{Config, Duan, front};
+use proptest::test_runner::{Config as PropertyConfig, RngSeed};
 pub use reply::Reply;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -43,6 +45,7 @@ pub async fn start(engine: Engine) -> App {
         public_url: "https://short.example".parse().unwrap(),
         trusted_proxies: Vec::new(),
         rate_limits: true,
+        codes: Default::default(),
         clock: Clock::stopped_at(START.parse().unwrap()),
     };
     let database = Arc::new(Database::create(engine).await);
@@ -86,6 +89,15 @@ impl App {
             self.key.clone(),
             1 << 30,
         )
+    }
+
+    pub async fn with_codes(&self, configure: impl FnOnce(&mut CodeSettings)) -> Self {
+        self.other_node(|config| configure(&mut config.codes)).await
+    }
+
+    /// The sequence number that is stored with the link's slug.
+    pub async fn number(&self, link: &Value) -> u64 {
+        duan_core::links::inspect_code(&self.duan, slug(link)).await.unwrap().number.unwrap()
     }
 
     pub fn with_journal_limit(self, bytes: u64) -> Self {
@@ -196,4 +208,9 @@ pub fn outside_data(name: &str) -> Option<String> {
         .unwrap();
     }
     text
+}
+
+/// The same cases on every run.
+pub fn seeded(cases: u32) -> PropertyConfig {
+    PropertyConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
 }

@@ -6,7 +6,7 @@ use duan_core::links::{self, Created, Link, LinkId};
 use leptos::prelude::*;
 
 use super::form::LinkForm;
-use crate::components::{CopyButton, Hidden, Icon, ShortLink, Symbol};
+use crate::components::{CopyButton, DestinationLine, Hidden, Icon, ShortLink, Symbol};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Flash, SignedIn, viewer};
@@ -30,7 +30,7 @@ pub fn CreatedLink(created: Created) -> impl IntoView {
     let Created { link, reused } = created;
     let short_url = viewer().duan.config.public_url.short_url(&link.slug);
     view! {
-        <div class="notice success stack created" role="status">
+        <div class="notice success stack tight created" role="status">
             <div class="spread">
                 <a href=short_url.clone()><ShortLink slug=link.slug.clone() /></a>
                 <div class="actions">
@@ -41,6 +41,7 @@ pub fn CreatedLink(created: Created) -> impl IntoView {
                     </a>
                 </div>
             </div>
+            <DestinationLine destination=link.content.destination.clone() />
             {reused.then(|| view! { <ReuseOffer link route=routes::LINKS /> })}
         </div>
     }

@@ -1,13 +1,15 @@
 //! One link's page: its numbers, its chart and its particulars.
 
 use duan_core::clicks::{self, Counts, DayClicks};
-use duan_core::links::Link;
+use duan_core::links::{self, Link};
 use leptos::prelude::*;
 
 use super::OwnLink;
 use super::form::redirect_name;
 use super::row::{LinkActions, ROW_FORM};
-use crate::components::{DailyChart, Dashboard, Hidden, Icon, Section, ShortLink, StatusBadge, Symbol, Tags};
+use crate::components::{
+    DailyChart, Dashboard, DestinationLine, Hidden, Icon, Section, ShortLink, StatusBadge, Symbol, Tags,
+};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{PageResult, viewer};
@@ -16,11 +18,12 @@ const CHART_DAYS: i16 = 30;
 
 pub async fn show(OwnLink(viewer, link): OwnLink) -> PageResult {
     let days = clicks::clicks_per_day(&viewer.duan, &link, &viewer.zone(), CHART_DAYS).await?;
-    viewer.show(move || view! { <LinkPage link days /> }).await
+    let earlier_slugs = links::earlier_slugs(&viewer.duan, &link).await?;
+    viewer.show(move || view! { <LinkPage link days earlier_slugs /> }).await
 }
 
 #[component]
-fn LinkPage(link: Link, days: Vec<DayClicks>) -> impl IntoView {
+fn LinkPage(link: Link, days: Vec<DayClicks>, earlier_slugs: Vec<String>) -> impl IntoView {
     let here = routes::of_link(routes::LINK, link.id);
     let title = link.content.title.clone().unwrap_or_else(|| link.slug.clone());
     let today = days.last().map_or(0, |day| day.clicks);
@@ -36,7 +39,7 @@ fn LinkPage(link: Link, days: Vec<DayClicks>) -> impl IntoView {
                 {(link.counts.clicks == 0).then(|| view! { <p class="muted">{t!("no-clicks")}</p> })}
                 <DailyChart days />
             </section>
-            <Particulars link />
+            <Particulars link earlier_slugs />
         </Dashboard>
     }
 }
@@ -54,7 +57,7 @@ fn Heading(link: Link, here: String) -> impl IntoView {
                 <Tags tags=content.tags />
             </div>
             {content.title.map(|title| view! { <p class="few-lines">{title}</p> })}
-            <p class="one-line muted" dir="ltr">{content.destination.readable()}</p>
+            <DestinationLine destination=content.destination />
         </header>
         <div class="actions">
             <LinkActions link />
@@ -85,7 +88,11 @@ fn Numbers(counts: Counts, today: i64) -> impl IntoView {
 }
 
 #[component]
-fn Particulars(link: Link) -> impl IntoView {
+fn Particulars(link: Link, earlier_slugs: Vec<String>) -> impl IntoView {
+    let earlier = (!earlier_slugs.is_empty()).then(|| {
+        let slugs = earlier_slugs.into_iter().map(|slug| view! { <p><ShortLink slug /></p> });
+        view! { <dt>{t!("earlier-slugs")}</dt><dd>{slugs.collect_view()}</dd> }
+    });
     let Link { content, created_at, .. } = link;
     let expiry = content.expires_at.map_or_else(|| t!("expiry-never"), text::date_and_time);
     view! {
@@ -94,6 +101,7 @@ fn Particulars(link: Link) -> impl IntoView {
             <dd class="destination">
                 <a href=content.destination.as_str().to_owned() rel="noreferrer" dir="ltr">{content.destination.readable()}</a>
             </dd>
+            {earlier}
             <dt>{t!("created")}</dt>
             <dd>{text::date_and_time(created_at)}</dd>
             <dt>{t!("expiry")}</dt>

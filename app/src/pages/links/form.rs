@@ -1,14 +1,15 @@
 //! The fields of a link, shared by the forms that create and edit one.
 
+use duan_core::codes::CodeRequest;
 use duan_core::links::{Link, LinkEdit, NewLink, RedirectStatus, tags};
 use duan_core::redirect::PERMANENT_LIFETIME_SECONDS;
 use duan_core::{Error, Result, clock, message};
 use jiff::civil::DateTime;
 use jiff::{SignedDuration, Timestamp};
 use leptos::prelude::*;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::components::{Choice, Field, Select};
+use crate::components::{Checkbox, Choice, Field, Hidden, Select};
 use crate::web::text::{self, t};
 use crate::web::{Viewer, viewer};
 
@@ -19,7 +20,7 @@ const ON_A_DATE: &str = "date";
 const PRESET_HOURS: [i64; 5] = [1, 24, 7 * 24, 30 * 24, 365 * 24];
 
 /// As typed, so that a refused form can be shown again.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LinkForm {
     pub url: String,
@@ -30,14 +31,18 @@ pub struct LinkForm {
     expiry: String,
     expires_at: String,
     redirect_status: String,
+    hard_to_guess: bool,
     separate: bool,
+    /// The edit form as it was first shown. What the user left alone is not saved, so that a form
+    /// left open cannot undo a change made meanwhile.
+    shown: String,
 }
 
 impl LinkForm {
     pub fn of(link: &Link, viewer: &Viewer) -> Self {
         let content = &link.content;
         let local = |time: Timestamp| viewer.zone().to_datetime(time).strftime("%Y-%m-%dT%H:%M").to_string();
-        Self {
+        let form = Self {
             url: content.destination.as_str().to_owned(),
             slug: link.slug.clone(),
             title: content.title.clone().unwrap_or_default(),
@@ -45,14 +50,16 @@ impl LinkForm {
             expiry: KEEP.to_owned(),
             expires_at: content.expires_at.map(local).unwrap_or_default(),
             redirect_status: content.redirect_status.code().to_string(),
-            separate: false,
-        }
+            ..Self::default()
+        };
+        Self { shown: serde_html_form::to_string(&form).unwrap_or_default(), ..form }
     }
 
     pub fn to_new_link(&self, viewer: &Viewer) -> Result<NewLink> {
         Ok(NewLink {
             url: self.url.clone(),
             slug: Some(self.slug.clone()),
+            code: CodeRequest { hard_to_guess: self.hard_to_guess, ..CodeRequest::default() },
             title: Some(self.title.clone()),
             tags: tags::split(&self.tags),
             expires_at: self.expiry(viewer)?.flatten(),
@@ -62,19 +69,27 @@ impl LinkForm {
     }
 
     pub fn to_edit(&self, viewer: &Viewer) -> Result<LinkEdit> {
+        let shown: Option<Self> =
+            serde_html_form::from_str(&self.shown).ok().filter(|_| !self.shown.is_empty());
+        let changed = |field: fn(&Self) -> &String| {
+            Some(field(self).clone()).filter(|typed| shown.as_ref().is_none_or(|shown| field(shown) != typed))
+        };
         Ok(LinkEdit {
-            url: Some(self.url.clone()),
-            slug: Some(self.slug.clone()),
-            title: Some(Some(self.title.clone())),
-            tags: Some(tags::split(&self.tags)),
+            url: changed(|form| &form.url),
+            slug: changed(|form| &form.slug),
+            title: changed(|form| &form.title).map(Some),
+            tags: changed(|form| &form.tags).as_deref().map(tags::split),
             expires_at: self.expiry(viewer)?,
-            redirect_status: Some(self.redirect_status()?),
+            redirect_status: changed(|form| &form.redirect_status)
+                .map(|_| self.redirect_status())
+                .transpose()?,
         })
     }
 
     /// Whether anything but the destination was filled in.
     pub fn has_options(&self) -> bool {
         [&self.slug, &self.title, &self.tags].iter().any(|text| !text.is_empty())
+            || self.hard_to_guess
             || !["", NEVER].contains(&self.expiry.as_str())
             || !self.redirect_status().is_ok_and(|status| status == RedirectStatus::default())
     }
@@ -122,6 +137,10 @@ pub fn LinkOptions(form: LinkForm, editing: Option<Link>) -> impl IntoView {
         None => t!("slug-hint", base = viewer().duan.config.public_url.label()),
     };
     let redirect_hint = t!("redirect-hint", minutes = PERMANENT_LIFETIME_SECONDS / 60);
+    let hard_to_guess = editing.is_none().then(|| {
+        let (label, hint) = (t!("hard-to-guess"), t!("hard-to-guess-hint"));
+        view! { <div class="wide"><Checkbox name="hard_to_guess" label checked=form.hard_to_guess hint /></div> }
+    });
     view! {
         <div class="field-grid">
             <Field name="slug" label=t!("slug") value=form.slug hint=slug_hint keyboard="url" />
@@ -136,6 +155,8 @@ pub fn LinkOptions(form: LinkForm, editing: Option<Link>) -> impl IntoView {
                     kind="datetime-local"
                 />
             </div>
+            <Hidden name="shown" value=form.shown />
+            {hard_to_guess}
             <div class="wide">
                 <Select
                     name="redirect_status"

@@ -1,6 +1,6 @@
 //! The home page: the form that shortens, above the list.
 
-use duan_core::links::{self, Created, ListParameters};
+use duan_core::links::{self, Created, ListParameters, Page};
 use duan_core::{Error, clicks};
 use leptos::prelude::*;
 
@@ -30,8 +30,15 @@ async fn page(
     error: Option<Error>,
 ) -> PageResult {
     let (duan, actor) = (&viewer.duan, viewer.actor);
+    let (page, error) = match parameters.parse() {
+        Ok(request) => (links::list(duan, actor, &request).await?, error),
+        Err(refusal) if refusal.field() == Some("q") => {
+            (Page { links: Vec::new(), next: None }, Some(refusal))
+        }
+        Err(refusal) => return Err(refusal.into()),
+    };
     let listing = Listing {
-        page: links::list(duan, actor, &parameters.parse()?).await?,
+        page,
         tags: links::tag_names(duan, actor).await?,
         totals: clicks::workspace_totals(duan, actor).await?,
         parameters,

@@ -3,21 +3,18 @@
 use duan_core::links::{Link, Status};
 use leptos::prelude::*;
 
-use crate::components::{CopyButton, Icon, ShortLink, StatusBadge, Symbol, Tags};
+use crate::components::{CopyButton, DestinationLine, Icon, ShortLink, StatusBadge, Symbol, Tags};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
 
 /// The form through which one link's buttons post, apart from the selection around them.
 pub const ROW_FORM: &str = "one-link";
-/// More than fits a row. The rest of a 32 KiB address would only weigh the page down.
-const DESTINATION_CHARACTERS: usize = 200;
 
 #[component]
 pub fn LinkRow(link: Link) -> impl IntoView {
     let page = href(&routes::of_link(routes::LINK, link.id));
-    let destination: String =
-        link.content.destination.readable().chars().take(DESTINATION_CHARACTERS).collect();
+
     let Link { id, slug, content, counts, .. } = link.clone();
     view! {
         <li class="link-row">
@@ -31,7 +28,7 @@ pub fn LinkRow(link: Link) -> impl IntoView {
                     <Tags tags=content.tags />
                 </div>
                 {content.title.map(|title| view! { <p class="one-line">{title}</p> })}
-                <p class="one-line muted" dir="ltr">{destination}</p>
+                <DestinationLine destination=content.destination />
             </div>
             <a class="link-count" href=page>
                 <strong>{text::number(counts.clicks)}</strong>

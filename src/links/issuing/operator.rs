@@ -1,0 +1,42 @@
+//! What an operator can do about codes.
+
+use crate::codes::Lifetime;
+use crate::store::slugs::SlugRecord;
+use crate::store::{self, code_counters};
+use crate::{Duan, Result, links};
+
+pub struct Inspection {
+    /// As stored with the slug, or else as the code itself gives it under today's settings.
+    pub number: Option<u64>,
+    /// `None` for a permanent number.
+    pub range: Option<Lifetime>,
+    pub has_right_check_character: bool,
+    /// `None` if no link has, or had, this code.
+    pub record: Option<SlugRecord>,
+}
+
+pub async fn inspect_code(duan: &Duan, code: &str) -> Result<Inspection> {
+    let codes = duan.codes();
+    let record = store::slugs::record(&mut duan.store.read().await?, &links::slug::key(code), code).await?;
+    let number = record.as_ref().map_or_else(|| codes.number_of(code), |record| record.sequence_number);
+    Ok(Inspection {
+        number,
+        range: number.and_then(|number| codes.shape().ranges.holding(number)),
+        has_right_check_character: codes.is_checked(code),
+        record,
+    })
+}
+
+/// Moves every counter ahead, and has running servers give up the numbers that they hold.
+/// Returns the next permanent number.
+pub async fn skip_numbers(duan: &Duan, count: u64) -> Result<u64> {
+    let lowest = duan.codes().shape().first_permanent_number();
+    let mut db = duan.store.write().await?;
+    let skipped = code_counters::lease_permanent(&mut db, lowest, count).await?;
+    for lifetime in Lifetime::ALL {
+        code_counters::skip(&mut db, lifetime.name(), count).await?;
+    }
+    store::changes::begin_epoch(&mut db).await?;
+    db.commit().await?;
+    Ok(skipped.end)
+}

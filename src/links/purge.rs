@@ -1,0 +1,81 @@
+//! Purging links that expired long ago, which is also how temporary codes are recycled.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::LinkId;
+use crate::redirect::Changes;
+use crate::{Duan, Error, Result, store};
+
+const BATCH: i64 = 200;
+const INTERVAL: Duration = Duration::from_secs(60 * 60);
+
+#[derive(Clone, Debug)]
+pub struct PurgedLink {
+    pub id: LinkId,
+    pub slug: String,
+    pub expired_at: Timestamp,
+    /// Its generated code is free again. All other slugs stay, and answer 410.
+    pub is_recycled: bool,
+}
+
+/// One run of the job, a batch at a time, so that other writers get their turns.
+pub struct Purge<'a> {
+    duan: &'a Duan,
+    ended_by: Timestamp,
+    is_dry_run: bool,
+    last: Option<PurgedLink>,
+}
+
+impl<'a> Purge<'a> {
+    pub fn new(duan: &'a Duan, quarantine: SignedDuration, is_dry_run: bool) -> Result<Self> {
+        Ok(Self {
+            duan,
+            ended_by: duan.now().checked_sub(quarantine).map_err(Error::internal)?,
+            is_dry_run,
+            last: None,
+        })
+    }
+
+    /// The links that were purged, or would be. `None` when no more are due.
+    pub async fn next_batch(&mut self) -> Result<Option<Vec<PurgedLink>>> {
+        let (duan, is_real) = (self.duan, !self.is_dry_run);
+        let mut db = if is_real { duan.store.write().await? } else { duan.store.read().await? };
+        let mut links =
+            store::purge::expired_before(&mut db, self.ended_by, self.last.as_ref(), BATCH, is_real).await?;
+        let recycles = !duan.codes().shape().ranges.is_empty();
+        links.iter_mut().for_each(|link| link.is_recycled &= recycles);
+
+        if is_real {
+            let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
+            let changes = Changes::to_links(&mut db, &ids).await?;
+            if recycles {
+                store::purge::free_codes(&mut db, &ids).await?;
+            }
+            store::links::delete(&mut db, &ids).await?;
+            changes.commit(duan, db).await?;
+        }
+        let Some(last) = links.last() else { return Ok(None) };
+        self.last = Some(last.clone());
+        Ok(Some(links))
+    }
+}
+
+/// Purges now and then every hour. Never returns.
+pub async fn purge_regularly(duan: Arc<Duan>, quarantine: SignedDuration) {
+    loop {
+        let run = async {
+            let mut purge = Purge::new(&duan, quarantine, false)?;
+            while let Some(links) = purge.next_batch().await? {
+                tracing::info!(links = links.len(), "purged expired links");
+            }
+            Ok::<(), Error>(())
+        };
+        if let Err(error) = run.await {
+            tracing::warn!(%error, "could not purge expired links");
+        }
+        tokio::time::sleep(INTERVAL).await;
+    }
+}

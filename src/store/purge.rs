@@ -1,0 +1,49 @@
+//! Finding links that expired long ago, and freeing their codes.
+
+use jiff::Timestamp;
+
+use super::query::query;
+use super::{Connection, Result};
+use crate::links::{LinkId, PurgedLink};
+
+/// Up to `limit` links that ended before `time`, longest ago first, going on from `after`.
+/// With `lock`, none can be brought back until the transaction ends.
+pub async fn expired_before(
+    db: &mut Connection,
+    time: Timestamp,
+    after: Option<&PurgedLink>,
+    limit: i64,
+    lock: bool,
+) -> Result<Vec<PurgedLink>> {
+    let mut select = query(
+        "SELECT id, slug, expires_at,
+                EXISTS (SELECT 1 FROM slugs WHERE link_id = links.id AND recyclable) AS recyclable
+         FROM links WHERE expires_at <= $1",
+    )
+    .bind(time);
+    if let Some(last) = after {
+        select = select.sql(" AND (expires_at, id) > ").list([last.expired_at.as_second(), last.id.0]);
+    }
+    select = select.sql(" ORDER BY expires_at, id LIMIT ").value(limit);
+    // A link that someone is changing is left for the next run, which also rules out a deadlock.
+    let locking = if lock && db.is_postgres() { " FOR UPDATE SKIP LOCKED" } else { "" };
+    (select.sql(locking))
+        .all(db, |row| {
+            Ok(PurgedLink {
+                id: LinkId(row.get("id")?),
+                slug: row.get("slug")?,
+                expired_at: row.time("expires_at")?,
+                is_recycled: row.get("recyclable")?,
+            })
+        })
+        .await
+}
+
+/// Deletes the links' recyclable codes outright, so that they can be issued again.
+pub async fn free_codes(db: &mut Connection, links: &[LinkId]) -> Result<()> {
+    query("DELETE FROM slugs WHERE recyclable AND link_id IN ")
+        .list(links.iter().map(|link| link.0))
+        .execute(db)
+        .await
+        .map(drop)
+}

@@ -1,0 +1,173 @@
+//! Lifetime ranges, purging, and which codes come back.
+
+use std::collections::HashSet;
+
+use duan_core::links::Purge;
+use duan_core::redirect::catch_up;
+use jiff::SignedDuration;
+use serde_json::{Value, json};
+
+use crate::support::database::on_both_databases;
+use crate::support::{App, route, slug};
+
+on_both_databases!(
+    a_links_lifetime_chooses_its_range,
+    a_range_wraps_around_and_steps_over_live_codes,
+    a_full_range_spills_and_never_reissues_a_live_code,
+    a_range_blocked_by_custom_slugs_spills,
+    a_recycled_code_inherits_nothing,
+    only_an_unextended_temporary_code_is_recycled,
+    purging_waits_for_the_quarantine_and_works_without_ranges,
+);
+
+const TOMORROW: &str = "2029-06-02T12:00:00Z";
+const A_YEAR_ON: &str = "2030-06-01T12:00:00Z";
+
+/// Unscrambled, so that no number is passed over for spelling a word.
+async fn with_ranges(app: &App, ranges: &str) -> App {
+    app.with_codes(|codes| (codes.ranges, codes.scramble) = (Some(ranges.parse().unwrap()), Some(false)))
+        .await
+}
+
+async fn until(app: &App, expiry: &str) -> Value {
+    app.create(json!({"url": "https://example.com/", "expires_at": expiry})).await
+}
+
+/// The slugs that a purge with a quarantine of 30 days lists, each with whether it is recycled.
+async fn purge(app: &App, is_dry_run: bool) -> Vec<(String, bool)> {
+    let mut purge = Purge::new(&app.duan, SignedDuration::from_hours(30 * 24), is_dry_run).unwrap();
+    let mut purged = Vec::new();
+    while let Some(batch) = purge.next_batch().await.unwrap() {
+        purged.extend(batch.into_iter().map(|link| (link.slug, link.is_recycled)));
+    }
+    purged
+}
+
+async fn a_links_lifetime_chooses_its_range(app: App) {
+    let app = with_ranges(&app, "on").await;
+    for (expiry, number) in [
+        (json!("2029-06-06T12:00:00Z"), 0),
+        (json!("2029-06-06T12:00:01Z"), 1_000_000),
+        (json!("2029-07-01T12:00:00Z"), 1_000_001),
+        (json!("2029-07-01T12:00:01Z"), 4_000_000),
+        (json!(null), 10_000_000),
+    ] {
+        assert_eq!(
+            app.number(&app.create(json!({"url": "example.com", "expires_at": expiry})).await).await,
+            number
+        );
+    }
+}
+
+async fn a_range_wraps_around_and_steps_over_live_codes(app: App) {
+    let app = with_ranges(&app, "5d=10-13").await;
+    let mut first_lap = Vec::new();
+    for _ in 0..4 {
+        first_lap.push(until(&app, TOMORROW).await);
+    }
+    app.edit(&first_lap[1], json!({"expires_at": null})).await;
+    for year in 2030..2033 {
+        app.set_time(&format!("{year}-01-01T00:00:00Z"));
+        assert_eq!(purge(&app, false).await.len(), 3);
+        for index in [0, 2, 3] {
+            assert_eq!(
+                until(&app, &format!("{year}-01-02T00:00:00Z")).await["slug"],
+                first_lap[index]["slug"]
+            );
+        }
+    }
+}
+
+async fn a_full_range_spills_and_never_reissues_a_live_code(app: App) {
+    let nodes = [with_ranges(&app, "5d=0-4").await, with_ranges(&app, "5d=0-4").await];
+    let replies = app.at_once(4, |_, index| {
+        let (node, links) =
+            (nodes[index % 2].clone(), vec![json!({"url": "example.com", "expires_at": TOMORROW}); 6]);
+        async move { node.call("POST", "/links/bulk", json!({"links": links})).await.expect(200) }
+    });
+    let mut numbers = HashSet::new();
+    for link in replies.await.iter().flat_map(|reply| reply["items"].as_array().unwrap()) {
+        numbers.insert(app.number(link).await);
+    }
+    assert_eq!((numbers.len(), numbers.iter().filter(|number| **number < 5).count()), (24, 5));
+
+    app.set_time(A_YEAR_ON);
+    assert_eq!(purge(&nodes[0], false).await.iter().filter(|(_, is_recycled)| *is_recycled).count(), 5);
+}
+
+async fn a_range_blocked_by_custom_slugs_spills(app: App) {
+    let app = with_ranges(&app, "5d=0-0").await;
+    app.link(&app.duan.codes().of_number(0, 6, &[]).unwrap()).await;
+    assert_eq!(app.number(&until(&app, TOMORROW).await).await, 1);
+}
+
+async fn a_recycled_code_inherits_nothing(app: App) {
+    let app = with_ranges(&app, "5d=0-0").await;
+    let other = app.other_node(|_| ()).await;
+    let old = until(&app, TOMORROW).await;
+    app.visit(slug(&old)).await;
+    assert_eq!(app.counts(&old).await, (1, 0));
+    // This click stays in the other node's journal, and the link in its cache.
+    other.visit(slug(&old)).await;
+
+    app.set_time(A_YEAR_ON);
+    purge(&app, false).await;
+    assert_eq!(app.visit(slug(&old)).await.status, 404);
+    let new = app.stranger().await;
+    let link =
+        new.create(json!({"url": "https://example.com/new", "expires_at": "2030-06-02T00:00:00Z"})).await;
+    assert_eq!(link["slug"], old["slug"]);
+
+    other.count_clicks().await;
+    assert_eq!(new.counts(&link).await, (0, 0));
+    catch_up(&other.duan).await.unwrap();
+    for node in [&app, &other] {
+        assert_eq!(node.visit(slug(&old)).await.location(), "https://example.com/new");
+    }
+}
+
+async fn only_an_unextended_temporary_code_is_recycled(app: App) {
+    let app = with_ranges(&app, "on").await;
+    let (shortened, renamed, extended, deleted) = (
+        until(&app, TOMORROW).await,
+        until(&app, TOMORROW).await,
+        until(&app, TOMORROW).await,
+        until(&app, TOMORROW).await,
+    );
+    app.call("POST", &(route(&shortened) + "/expire"), "").await.expect(200);
+    app.edit(&renamed, json!({"slug": "renamed"})).await;
+    app.edit(&extended, json!({"expires_at": "2029-06-02T12:00:01Z"})).await;
+    app.edit(&extended, json!({"expires_at": TOMORROW})).await;
+    app.call("DELETE", &route(&deleted), "").await.expect(204);
+    let permanent = app.create(json!({"url": "example.com"})).await;
+    app.edit(&permanent, json!({"expires_at": TOMORROW})).await;
+    let random = app
+        .create(json!({"url": "example.com", "expires_at": TOMORROW, "code": {"strategy": "random"}}))
+        .await;
+    app.create(json!({"url": "example.com", "expires_at": TOMORROW, "slug": "custom"})).await;
+
+    app.set_time(A_YEAR_ON);
+    assert_eq!(purge(&app, false).await.len(), 6);
+    for freed in [slug(&shortened), slug(&renamed)] {
+        assert_eq!(app.visit(freed).await.status, 404);
+    }
+    for kept in [slug(&extended), slug(&deleted), slug(&permanent), slug(&random), "renamed", "custom"] {
+        assert_eq!(app.visit(kept).await.status, 410, "{kept}");
+    }
+}
+
+async fn purging_waits_for_the_quarantine_and_works_without_ranges(app: App) {
+    let lent_earlier = until(&with_ranges(&app, "on").await, TOMORROW).await;
+    let links = vec![json!({"url": "example.com", "expires_at": TOMORROW}); 250];
+    app.call("POST", "/links/bulk", json!({"links": links})).await.expect(200);
+    app.link("live").await;
+
+    app.set_time("2029-07-02T11:59:59Z");
+    assert_eq!(purge(&app, false).await, []);
+    app.set_time("2029-07-02T12:00:00Z");
+    let foreseen = purge(&app, true).await;
+    assert_eq!((foreseen.len(), &app.get("/stats").await["links"]), (251, &json!(252)));
+    assert_eq!(purge(&app, false).await, foreseen);
+    assert_eq!(app.slugs("").await, ["live"]);
+    assert_eq!(app.visit(slug(&lent_earlier)).await.status, 410);
+}
