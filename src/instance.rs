@@ -1,11 +1,15 @@
 //! One running Duan: what every operation needs.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use axum::http::HeaderName;
 use ipnet::IpNet;
+use tokio_util::sync::CancellationToken;
 
 use crate::Result;
 use crate::accounts::{Passwords, Throttles};
+use crate::clicks::GeoIp;
 use crate::clock::Clock;
 use crate::codes::{CodeSettings, Codes};
 use crate::links::CodeIssuer;
@@ -17,6 +21,9 @@ use crate::store::{self, Store};
 pub struct Config {
     pub public_url: PublicUrl,
     pub trusted_proxies: Vec<IpNet>,
+    /// The header in which a trusted proxy names the visitor's country.
+    pub country_header: Option<HeaderName>,
+    pub geoip: Option<PathBuf>,
     pub rate_limits: bool,
     pub codes: CodeSettings,
     pub clock: Clock,
@@ -25,6 +32,9 @@ pub struct Config {
 pub struct Duan {
     pub config: Config,
     pub store: Store,
+    pub geoip: GeoIp,
+    /// Cancelled when the server is stopping, which ends replies that never would.
+    pub stopping: CancellationToken,
     pub(crate) cache: SlugCache,
     pub(crate) issuer: CodeIssuer,
     pub(crate) passwords: Passwords,
@@ -37,6 +47,8 @@ impl Duan {
         Ok(Arc::new(Self {
             cache: SlugCache::new(feed_position),
             issuer: CodeIssuer::load(&store, &config.codes).await?,
+            geoip: GeoIp::new(config.geoip.clone()),
+            stopping: CancellationToken::new(),
             passwords: Passwords::default(),
             throttles: Throttles::new(config.rate_limits),
             config,

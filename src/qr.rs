@@ -12,6 +12,8 @@ use crate::{Duan, Error, Result, message};
 
 /// The light margin, in modules, that the standard asks for on every side.
 const QUIET_ZONE: usize = 4;
+/// The query that a code adds to its short URL, so that scans can be counted.
+pub const SCAN_MARK: &str = "qr";
 pub const SIZES: RangeInclusive<usize> = 64..=4096;
 pub const DEFAULT_SIZE: usize = 1024;
 
@@ -32,7 +34,7 @@ pub struct QrParameters {
 
 /// The code of a link's short URL, as a reply.
 pub fn image(duan: &Duan, link: &Link, format: Format, parameters: &QrParameters) -> Result<Response> {
-    let code = QrCode::new(&duan.config.public_url.short_url(&link.slug))?;
+    let code = QrCode::new(&format!("{}?{SCAN_MARK}", duan.config.public_url.short_url(&link.slug)))?;
     // A PNG needs a pixel for each module.
     let min = if format == Format::Png { code.width.max(*SIZES.start()) } else { *SIZES.start() };
     let max = *SIZES.end();

@@ -3,6 +3,9 @@
 format-date-time = %-d %b %Y, %H:%M
 format-date = %-d %b %Y
 format-day = %-d %b
+format-day-time = %-d %b, %H:%M
+format-week = Week of %-d %b %Y
+format-month = %b %Y
 
 ## Everywhere
 
@@ -155,20 +158,6 @@ links-deleted =
 
 ## A link's page
 
-clicks = Clicks
-clicks-note = By people, in all
-today = Today
-today-note = Since midnight
-bots = Bot visits
-bots-note = Previews, crawlers, curl
-clicks-per-day = Clicks per day
-chart-range = Last { $days } days, { $zone }
-chart-tooltip =
-    { $count ->
-        [one] { $day }: 1 click
-       *[other] { $day }: { $clicks } clicks
-    }
-no-clicks = No clicks yet. Share the link, and they will show here.
 created = Created
 earlier-slugs = Also reached by
 
@@ -220,3 +209,66 @@ visitor-unavailable = This link cannot be opened just now
 visitor-unavailable-advice = The fault is on our side. Please try again in a moment.
 visitor-mistyped = This link looks mistyped
 visitor-mistyped-advice = One of its characters is probably wrong, or two are swapped. Compare it with the original.
+
+## Statistics
+
+statistics = Statistics
+tag-statistics = Statistics: { $tag }
+show = Show
+live = Live
+period = Period
+today = Today
+period-days = { $count } days
+period-year = 12 months
+period-all = All time
+range-from = From
+range-to = To
+remove-filter = Remove the filter { $filter }
+clicks = Clicks
+visitors = Visitors
+qr-scans = QR scans
+bots = Bot visits
+previous-none = None the period before
+previous-change = { $change } from { $previous }
+chart-caption = { $metric } over time
+no-clicks = Nothing in this period. Share the link or choose a longer one; visits show within seconds.
+interval = Interval
+interval-hour = Hours
+interval-day = Days
+interval-week = Weeks
+interval-month = Months
+top-links = Top links
+dimension-source = Source
+dimension-referrer = Referring site
+dimension-country = Country or region
+dimension-city = City
+dimension-device = Device
+dimension-browser = Browser
+dimension-system = System
+dimension-bot = Bot
+value-unknown = Unknown
+value-other = Other
+value-direct = Direct
+device-desktop = Computer
+device-mobile = Phone
+device-tablet = Tablet
+device-tv = TV
+device-console = Game console
+app-wechat = WeChat
+app-weibo = Weibo
+app-douyin = Douyin
+show-more = More
+nothing-yet = Nothing in this period.
+location-off = To see where visitors are, start Duan with --geoip and an .mmdb file, such as DB-IP Lite or GeoLite2. For countries alone, --country-header takes them from your proxy.
+map-credit = Outlines: Natural Earth
+recent-visits = Latest visits
+stats-pruned = Single clicks before { $time } are no longer kept. Filters reach only the later ones, and an earlier day that the period covers in part is ranked as “Other”.
+stats-definitions = Times are in { $zone }. Clicks are visits by people; previews, crawlers and tools such as curl are bot visits. Visitors are counted for each link and UTC day and then summed, without cookies. Changes compare with the same stretch of the period before.
+share-title = Share statistics
+share-intro = Anyone with the address can read and print these statistics, and sees no destinations, titles or single visits.
+share-create = Make an address
+share-revoke-warning = The address will stop working at once.
+erase = Erase statistics
+erase-warning = All of this link's clicks will be erased, also from your totals. The link goes on working. This cannot be undone.
+erase-for-good = Erase for good
+erased = The statistics are erased.

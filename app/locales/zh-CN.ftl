@@ -3,6 +3,9 @@
 format-date-time = %Y年%-m月%-d日 %H:%M
 format-date = %Y年%-m月%-d日
 format-day = %-m月%-d日
+format-day-time = %-m月%-d日 %H:%M
+format-week = %Y年%-m月%-d日起的一周
+format-month = %Y年%-m月
 
 ## Everywhere
 
@@ -111,16 +114,6 @@ links-deleted = 已删除 { $count } 个链接。
 
 ## A link's page
 
-clicks = 点击
-clicks-note = 真人点击总数
-today = 今天
-today-note = 零点至今
-bots = 机器访问
-bots-note = 预览、爬虫、curl 等
-clicks-per-day = 每日点击
-chart-range = 最近 { $days } 天（{ $zone }）
-chart-tooltip = { $day }：{ $clicks } 次点击
-no-clicks = 还没有点击。把链接分享出去，点击就会显示在这里。
 created = 创建时间
 earlier-slugs = 旧链接（仍有效）
 
@@ -172,3 +165,66 @@ visitor-unavailable = 暂时无法打开链接
 visitor-unavailable-advice = 问题出在我们这边，请稍后再试。
 visitor-mistyped = 链接似乎输错了
 visitor-mistyped-advice = 可能有一个字符输错，或两个字符顺序颠倒了，请对照原链接检查。
+
+## Statistics
+
+statistics = 统计
+tag-statistics = 统计：{ $tag }
+show = 查看
+live = 实时更新
+period = 时间范围
+today = 今天
+period-days = { $count } 天
+period-year = 12 个月
+period-all = 全部
+range-from = 开始日期
+range-to = 结束日期
+remove-filter = 取消筛选 { $filter }
+clicks = 点击
+visitors = 访客
+qr-scans = 扫码
+bots = 机器访问
+previous-none = 上一期为 0
+previous-change = { $change }（上一期 { $previous }）
+chart-caption = { $metric }趋势
+no-clicks = 这段时间没有数据。可以分享链接或选择更长的时间范围，访问几秒内就会显示。
+interval = 时间间隔
+interval-hour = 按小时
+interval-day = 按天
+interval-week = 按周
+interval-month = 按月
+top-links = 热门链接
+dimension-source = 来源
+dimension-referrer = 来源网站
+dimension-country = 国家或地区
+dimension-city = 城市
+dimension-device = 设备
+dimension-browser = 浏览器
+dimension-system = 系统
+dimension-bot = 机器人
+value-unknown = 未知
+value-other = 其他
+value-direct = 直接访问
+device-desktop = 电脑
+device-mobile = 手机
+device-tablet = 平板
+device-tv = 电视
+device-console = 游戏机
+app-wechat = 微信
+app-weibo = 微博
+app-douyin = 抖音
+show-more = 更多
+nothing-yet = 这段时间没有数据。
+location-off = 若要查看访客位置，请在启动 Duan 时用 --geoip 指定 .mmdb 文件（如 DB-IP Lite 或 GeoLite2）。只需国家或地区时，可用 --country-header 从代理获取。
+map-credit = 地图轮廓：Natural Earth
+recent-visits = 最近访问
+stats-pruned = { $time } 之前的单次点击记录已不再保留。筛选只覆盖此后的点击；更早且只有部分落在范围内的日期，在排行中计为“其他”。
+stats-definitions = 时间按 { $zone } 显示。点击指真人访问；链接预览、爬虫和 curl 等工具计为机器访问。访客按每个链接、每个 UTC 日分别去重后相加，不使用 Cookie。涨跌与上一期的相同时段比较。
+share-title = 分享统计
+share-intro = 持有地址的人可以查看和打印这些统计，但看不到目标网址、标题和单次访问记录。
+share-create = 生成地址
+share-revoke-warning = 该地址将立即失效。
+erase = 清除统计
+erase-warning = 这个链接的全部点击都会被清除，总计中也会扣除。链接仍然有效。此操作无法撤销。
+erase-for-good = 永久清除
+erased = 统计已清除。

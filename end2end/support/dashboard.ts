@@ -62,10 +62,14 @@ export class Dashboard {
     return this.page.locator(".notice[role=status]");
   }
 
+  get clicks(): Locator {
+    return this.page.locator(".figure").first();
+  }
+
   async expectClicks(route: string, clicks: number): Promise<void> {
     await expect(async () => {
       await this.open(route);
-      expect(await this.page.locator("[data-figure=clicks]").textContent()).toBe(String(clicks));
+      expect(await this.clicks.textContent()).toBe(String(clicks));
     }).toPass({ timeout: 20_000 });
   }
 }

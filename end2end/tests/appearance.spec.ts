@@ -1,9 +1,10 @@
 import { AxeBuilder } from "@axe-core/playwright";
+import { owner } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
-const routes = ["", "/1", "/1/edit", "/1/qr", "/tags?id=1", "/delete?id=1"]
+const routes = ["", "/1", "/10", "/10/edit", "/10/qr", "/tags?id=10", "/delete?id=10"]
   .map((route) => `/-/links${route}`)
-  .concat("/-/qr", "/-/settings", "/-/api-docs");
+  .concat("/-/stats", "/-/stats?metric=bots", "/-/stats?tag=demo&country=US", "/-/qr", "/-/settings", "/-/api-docs");
 
 for (const [name, look] of Object.entries({
   "light, in English, on a desk": {
@@ -20,9 +21,10 @@ for (const [name, look] of Object.entries({
   test.describe(name, () => {
     test.use(look);
 
-    test("every page fits the screen and passes WCAG 2.2 AA", async ({ page, dashboard }) => {
+    test("every page fits the screen and passes WCAG 2.2 AA", async ({ page, duan, dashboard }) => {
       await dashboard.setUp();
-      await page.locator("summary").click();
+duan.run("demo", "--owner", owner.email, "--links", "9", "--clicks", "900");
+      await page.locator("summary").first().click();
       await page.locator("#slug").fill("a-very-long-slug-".repeat(5));
       await page.locator("#title").fill("Title ".repeat(80));
       await page.locator("#tags").fill("print, 春节");

@@ -47,7 +47,7 @@ test("set up, shorten, share, count, edit and expire", async ({ page, duan, dash
     await dashboard.press("Save");
     await follow("/corrected");
     await dashboard.expectClicks("/-/links/1", 2);
-    await expect(page.getByRole("table", { name: "Clicks per day" }).getByRole("cell")).toHaveCount(30);
+    await expect(page.getByRole("table", { name: "Clicks over time" }).getByRole("cell")).toHaveCount(30);
   });
 
   await test.step("search", async () => {
@@ -72,7 +72,7 @@ test("set up, shorten, share, count, edit and expire", async ({ page, duan, dash
     const preview = PNG.sync.read(await page.getByRole("img", { name: /QR code for/ }).screenshot());
     expect(saved.width).toBe(600);
     for (const { data, width, height } of [saved, preview]) {
-      expect(jsQR.default(new Uint8ClampedArray(data), width, height)?.data).toBe(shortUrl);
+      expect(jsQR.default(new Uint8ClampedArray(data), width, height)?.data).toBe(`${shortUrl}?qr`);
     }
   });
 

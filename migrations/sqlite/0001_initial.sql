@@ -22,6 +22,7 @@ CREATE TABLE changes (
 
 CREATE TABLE workspaces (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
+    link_count INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL
 ) STRICT;
 
@@ -80,6 +81,7 @@ CREATE TABLE links (
     expires_at INTEGER,
     -- The expiry that "expire now" replaced, and that bringing the link back restores.
     planned_expires_at INTEGER,
+    changed_at INTEGER,
     -- SHA-256 of url while the link is plain and untouched, and so can be reused.
     url_hash BLOB,
     title TEXT,
@@ -125,6 +127,13 @@ CREATE TABLE code_counters (
     next_number INTEGER NOT NULL
 ) STRICT;
 
+-- One row for each jump after a rollback. People may hold codes with any number in it.
+CREATE TABLE skipped_numbers (
+    first_number INTEGER NOT NULL,
+    end_number INTEGER PRIMARY KEY,
+    jump INTEGER NOT NULL
+) STRICT;
+
 -- Apart from links, so that counting rewrites narrow rows and never waits for an edit.
 CREATE TABLE link_counts (
     link_id INTEGER PRIMARY KEY REFERENCES links (id) ON DELETE CASCADE,
@@ -134,14 +143,67 @@ CREATE TABLE link_counts (
 ) STRICT;
 CREATE INDEX link_counts_by_clicks ON link_counts (workspace_id, clicks, link_id);
 
--- Quarters of an hour add up to the days of every time zone.
-CREATE TABLE link_quarter_hours (
-    link_id INTEGER NOT NULL REFERENCES links (id) ON DELETE CASCADE,
-    starts_at INTEGER NOT NULL,
-    clicks INTEGER NOT NULL,
-    bots INTEGER NOT NULL,
-    PRIMARY KEY (link_id, starts_at)
+CREATE TABLE workspace_counts (
+    workspace_id INTEGER PRIMARY KEY REFERENCES workspaces (id),
+    clicks INTEGER NOT NULL DEFAULT 0,
+    bots INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- Days are UTC days since 1970. docs/architecture.md describes the packed columns.
+CREATE TABLE link_days (
+    link_id INTEGER NOT NULL,
+    day INTEGER NOT NULL,
+    summary BLOB NOT NULL,
+    PRIMARY KEY (link_id, day)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE workspace_days (
+    workspace_id INTEGER NOT NULL,
+    day INTEGER NOT NULL,
+    summary BLOB NOT NULL,
+    by_link BLOB NOT NULL,
+    PRIMARY KEY (workspace_id, day)
+) STRICT;
+
+CREATE TABLE click_blocks (
+    workspace_id INTEGER NOT NULL,
+    day INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    starts_at INTEGER NOT NULL,
+    ends_at INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (workspace_id, day, number)
+) STRICT;
+
+CREATE TABLE click_retention (
+    only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+    first_kept_day INTEGER NOT NULL
+) STRICT;
+INSERT INTO click_retention VALUES (1, 0);
+
+-- These two are emptied after each day, and belong in no backup.
+CREATE TABLE visitor_salts (
+    day INTEGER PRIMARY KEY,
+    salt BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE visitors (
+    link_id INTEGER NOT NULL,
+    day INTEGER NOT NULL,
+    hash INTEGER NOT NULL,
+    PRIMARY KEY (link_id, day, hash)
+) STRICT, WITHOUT ROWID;
+
+-- Each shows either a link or a tag.
+CREATE TABLE shares (
+    token TEXT PRIMARY KEY,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
+    link_id INTEGER UNIQUE REFERENCES links (id) ON DELETE CASCADE,
+    tag TEXT,
+    tag_key TEXT,
+    time_zone TEXT NOT NULL,
+    UNIQUE (workspace_id, tag_key)
+) STRICT;
 
 CREATE TABLE journal_segments (
     id TEXT PRIMARY KEY,

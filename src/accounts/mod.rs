@@ -20,7 +20,7 @@ use crate::{Error, Result, message};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct UserId(pub i64);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct WorkspaceId(pub i64);
 
 /// Who performs an operation, and on whose links.

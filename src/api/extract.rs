@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::body::{Body, Bytes, HttpBody};
-use axum::extract::{FromRequest, FromRequestParts, Path, Request};
+use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::http::header;
 use axum::http::request::Parts;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -33,9 +33,15 @@ impl FromRequestParts<Arc<Duan>> for Actor {
 impl<S: Send + Sync> FromRequestParts<S> for LinkId {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        Path::<String>::from_request_parts(parts, state).await.map_err(|_| Error::not_found())?.parse()
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        path_part(parts, "id").await?.unwrap_or_default().parse()
     }
+}
+
+/// What stands for `{name}` in the route, if it has such a part.
+pub async fn path_part(parts: &mut Parts, name: &str) -> Result<Option<String>> {
+    let found = RawPathParams::from_request_parts(parts, &()).await.map_err(|_| Error::not_found())?;
+    Ok(found.iter().find(|(key, _)| *key == name).map(|(_, value)| value.to_owned()))
 }
 
 /// A query whose parameters are all known, so that a misspelt filter is not silently dropped.

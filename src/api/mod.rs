@@ -6,6 +6,7 @@ mod links;
 mod problem;
 mod qr;
 mod stats;
+mod stats_json;
 
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use utoipa::openapi::{ContentBuilder, OpenApi, Ref, ResponseBuilder, Server};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-pub use extract::read_body;
+pub use extract::{path_part, read_body};
 
 use crate::error::RefusalKind;
 use crate::public_url::PublicUrl;
@@ -43,7 +44,10 @@ fn calls() -> OpenApiRouter<Arc<Duan>> {
         .routes(routes!(links::expire_link))
         .routes(routes!(qr::get_qr_png))
         .routes(routes!(qr::get_qr_svg))
+        .routes(routes!(stats::get_link_stats, stats::erase_link_stats))
+        .routes(routes!(stats::get_link_csv))
         .routes(routes!(stats::get_workspace_stats))
+        .routes(routes!(stats::get_workspace_csv))
 }
 
 /// Everything under `/api`.

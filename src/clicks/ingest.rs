@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
+use super::enrich::{Arrival, Enricher};
 use super::journal::{Batch, Segment};
-use super::{Click, Counts, Journal, Tally, is_bot};
+use super::{Journal, stored};
 use crate::{Duan, Error, Result, store};
 
 const INTERVAL: Duration = Duration::from_millis(250);
-const QUARTER_HOUR_SECONDS: i64 = 15 * 60;
 /// For this long, a segment that comes back with a restored disk is not counted again.
 const DELETED_SEGMENTS_REMEMBERED: SignedDuration = SignedDuration::from_hours(7 * 24);
 
@@ -81,12 +81,12 @@ impl Ingester {
 
     /// Returns where the batch ended, or `None` if it had been counted already.
     async fn count_batch(&self, segment: &Segment, start: u64) -> Result<Option<u64>> {
-        let (tally, batch) = self.read_batch(segment, start).await?;
+        let (arrivals, batch) = self.read_batch(segment, start).await?;
         let mut db = self.duan.store.write().await?;
         if !store::journal_segments::advance(&mut db, &segment.id, start, batch.end).await? {
             return Ok(None);
         }
-        store::clicks::add(&mut db, &tally).await?;
+        stored::add(&mut db, arrivals, self.duan.now()).await?;
         db.commit().await?;
         if batch.damaged_bytes > 0 {
             tracing::warn!(
@@ -98,11 +98,13 @@ impl Ingester {
         Ok(Some(batch.end))
     }
 
-    async fn read_batch(&self, segment: &Segment, start: u64) -> Result<(Tally, Batch)> {
-        let (journal, segment) = (self.journal.clone(), segment.clone());
+    async fn read_batch(&self, segment: &Segment, start: u64) -> Result<(Vec<Arrival>, Batch)> {
+        let (duan, journal, segment) = (self.duan.clone(), self.journal.clone(), segment.clone());
         let read = tokio::task::spawn_blocking(move || {
-            let mut tally = Tally::new();
-            journal.read_batch(&segment, start, |click| add(&mut tally, &click)).map(|batch| (tally, batch))
+            let (mut enricher, mut arrivals) = (Enricher::new(&duan.geoip), Vec::new());
+            journal
+                .read_batch(&segment, start, |click| arrivals.push(enricher.enrich(&click)))
+                .map(|batch| (arrivals, batch))
         });
         read.await.map_err(Error::internal)?.map_err(Error::internal)
     }
@@ -114,11 +116,4 @@ impl Ingester {
         store::journal_segments::forget_deleted_before(&mut db, now - DELETED_SEGMENTS_REMEMBERED).await?;
         Ok(db.commit().await?)
     }
-}
-
-fn add(tally: &mut Tally, click: &Click) {
-    let is_person = !click.is_head && !is_bot(&String::from_utf8_lossy(click.user_agent));
-    let second = click.time.as_second();
-    *tally.entry((click.link, second - second.rem_euclid(QUARTER_HOUR_SECONDS))).or_default() +=
-        Counts { clicks: is_person.into(), bots: (!is_person).into() };
 }

@@ -1,11 +1,20 @@
-//! Clicks: journalled on the visitor's path, counted in the background, read as statistics.
+//! Clicks: journalled on the visitor's path, enriched and stored in the background, read as
+//! statistics. docs/statistics.md defines every figure.
 
-mod bots;
+pub mod demo;
+mod enrich;
 mod ingest;
 mod journal;
-mod stats;
+pub mod shares;
+mod single;
+pub mod stats;
+mod stored;
+mod upkeep;
 
-pub use bots::is_bot;
+pub use enrich::{Agent, GeoIp};
 pub use ingest::Ingester;
 pub use journal::{Click, Journal, JournalError};
-pub use stats::{Counts, DayClicks, Tally, WorkspaceTotals, clicks_per_day, workspace_totals};
+pub use single::{Counts, DIRECT, Dimension, Figures, OTHER, Single, UNKNOWN};
+pub(crate) use stored::erase;
+pub use stored::erase_statistics;
+pub use upkeep::{tidy, tidy_regularly};

@@ -23,6 +23,10 @@ const MAX_LENGTH: usize = 64;
 /// Random codes grow before more than one in this many of their length could be taken.
 const RANDOM_SPARSENESS: u128 = 100;
 
+/// Only so much of an unscrambled code is checked for words. One further left would block
+/// millions of numbers in a row.
+const UNSCRAMBLED_TAIL: usize = 6;
+
 /// Makes and reads codes. Every length counts the check character.
 pub struct Codes {
     shape: Shape,
@@ -41,7 +45,9 @@ impl Codes {
             secret.map_or_else(|| shape.alphabet.clone(), |secret| shape.alphabet.shuffled(secret));
         let sequence = Sequence::new(alphabet.radix(), secret, shape.random_positions.clone())?;
         let shortest = sequence.shortest_length();
-        let length = length.unwrap_or(DEFAULT_LENGTH.max(shortest));
+        let fitting =
+            (DEFAULT_LENGTH.max(shortest)..MAX_LENGTH).find(|length| sequence.fits_random_positions(*length));
+        let length = length.or(fitting).unwrap_or(MAX_LENGTH);
         if !(shortest..=MAX_LENGTH).contains(&length) {
             let hint = if shape.scramble && length < shortest {
                 "; shorter codes need --code-scramble off"
@@ -77,6 +83,25 @@ impl Codes {
     /// The sequence number that a code stands for, if its check character is right.
     pub fn number_of(&self, code: &str) -> Option<u64> {
         self.sequence.decode(self.alphabet.read_checked(code)?)
+    }
+
+    /// Whether a sequence code is left out for what it spells.
+    pub fn passes_over(&self, code: &str) -> bool {
+        is_offensive(if self.shape.scramble {
+            code
+        } else {
+            &code[code.len().saturating_sub(UNSCRAMBLED_TAIL)..]
+        })
+    }
+
+    /// Whether the number is left out at the usual length, whatever chance brings.
+    pub fn always_passes_over(&self, number: u64) -> bool {
+        self.shape.random_positions.count() == 0
+            && self.of_number(number, self.length, &[]).is_ok_and(|code| self.passes_over(&code))
+    }
+
+    pub fn can_hash(&self) -> bool {
+        self.alphabet.radix() == hash::RADIX
     }
 
     /// The codes that the hash strategy tries for a URL, in order.

@@ -62,7 +62,7 @@ impl Codes {
         if request.hard_to_guess && strategy != Strategy::Random {
             return Err(Error::invalid("code.strategy", message!("code-not-random")));
         }
-        if strategy == Strategy::Hash && self.alphabet.radix() != hash::RADIX {
+        if strategy == Strategy::Hash && !self.can_hash() {
             return Err(Error::invalid("code.strategy", message!("code-hash-alphabet")));
         }
         let shortest = match strategy {

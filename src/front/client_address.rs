@@ -15,13 +15,17 @@ impl ClientAddress {
         let lines = headers.get_all("x-forwarded-for").into_iter().rev();
         let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')).map(parse_hop);
         let mut client = peer.to_canonical();
-        while trusted.iter().any(|proxies| proxies.contains(&client))
+        while is_trusted(client, trusted)
             && let Some(hop) = hops.next().flatten()
         {
             client = hop.to_canonical();
         }
         Self(client)
     }
+}
+
+pub fn is_trusted(address: IpAddr, trusted: &[IpNet]) -> bool {
+    trusted.iter().any(|proxies| proxies.contains(&address.to_canonical()))
 }
 
 /// Some proxies add the port.

@@ -12,11 +12,13 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use tower::ServiceExt;
 
-pub use client_address::ClientAddress;
+pub use client_address::{ClientAddress, is_trusted};
 
 use crate::redirect::{Notice, Redirector};
 use crate::{Duan, api};
 
+/// Shorter than any token.
+const LOGGED_SEGMENT_BYTES: usize = 24;
 const RESERVED_FOLDERS: [&str; 4] = ["/-/", "/api/", "/rest/", "/.well-known/"];
 const RESERVED_FILES: [&str; 5] = ["/", "/-", "/yourls-api.php", "/robots.txt", "/favicon.ico"];
 
@@ -56,17 +58,20 @@ async fn dispatch(
     let Some(route) = config.public_url.route(parts.uri.path()) else {
         return front.redirector.notices.reply(Notice::NotFound, &parts.headers);
     };
-    let client = ClientAddress::of(peer.ip(), &parts.headers, &config.trusted_proxies);
+
     if !is_reserved(route) {
-        return front.redirector.visit(route, &parts, client.0).await;
+        return front.redirector.visit(route, &parts, peer.ip()).await;
     }
 
     let query = parts.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
     let Ok(uri) = format!("{route}{query}").parse() else { return StatusCode::BAD_REQUEST.into_response() };
-    // Never the query, which may hold a token or what someone searched for.
-    let (method, route) = (parts.method.clone(), route.to_owned());
+    // Never the query or the end of a long path, which may hold a token or what someone searched for.
+    let (method, route) = (
+        parts.method.clone(),
+        route.split_inclusive('/').take_while(|part| part.len() < LOGGED_SEGMENT_BYTES).collect::<String>(),
+    );
     parts.uri = uri;
-    parts.extensions.insert(client);
+    parts.extensions.insert(ClientAddress::of(peer.ip(), &parts.headers, &config.trusted_proxies));
     let Ok(mut response) = Box::pin(front.routes.clone().oneshot(Request::from_parts(parts, body))).await;
     tracing::debug!(%method, route, status = response.status().as_u16(), "request");
 

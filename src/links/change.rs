@@ -9,7 +9,7 @@ use super::{Destination, Link, LinkContent, LinkId, RedirectStatus, Slug, Status
 use crate::accounts::Actor;
 use crate::redirect::Changes;
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result};
+use crate::{Duan, Error, Result, clicks};
 
 /// The fields to change, not yet checked. An inner `None` clears its field.
 #[derive(Clone, Debug, Default)]
@@ -45,7 +45,7 @@ pub async fn edit(duan: &Duan, actor: Actor, id: LinkId, edit: LinkEdit) -> Resu
     {
         return Err(claim::taken(slug));
     }
-    save(&mut db, &link, &before.content).await?;
+    save(&mut db, &link, &before.content, duan.now()).await?;
     Changes::to_links(&mut db, &[id]).await?.commit(duan, db).await?;
     Ok(link)
 }
@@ -122,9 +122,19 @@ pub async fn delete(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<usize> 
     let mut db = duan.store.write().await?;
     let ids: Vec<LinkId> = lock(&mut db, actor, ids).await?.iter().map(|link| link.id).collect();
     let changes = Changes::to_links(&mut db, &ids).await?;
-    store::links::delete(&mut db, &ids).await?;
+    remove(&mut db, &ids).await?;
     changes.commit(duan, db).await?;
     Ok(ids.len())
+}
+
+pub(super) async fn remove(db: &mut Connection, ids: &[LinkId]) -> Result<()> {
+    clicks::erase(db, ids).await?;
+    let mut workspaces = store::links::delete(db, ids).await?;
+    workspaces.sort_unstable();
+    for same in workspaces.chunk_by(|a, b| a == b) {
+        store::links::add_to_count(db, same[0], -(same.len() as i64)).await?;
+    }
+    Ok(())
 }
 
 /// Changes all of the links, or none if one is refused.
@@ -141,7 +151,7 @@ async fn change_each(
         let before = link.content.clone();
         change(&mut link.content)?;
         if link.content != before {
-            save(&mut db, link, &before).await?;
+            save(&mut db, link, &before, duan.now()).await?;
             changed.push(link.id);
         }
     }
@@ -149,13 +159,13 @@ async fn change_each(
     Ok(Selection { links, changed })
 }
 
-async fn save(db: &mut Connection, link: &Link, before: &LinkContent) -> Result<()> {
+async fn save(db: &mut Connection, link: &Link, before: &LinkContent, now: Timestamp) -> Result<()> {
     // Someone who puts off an expiry may have shared the link for longer than its code was lent.
     let is_put_off = before.expires_at.is_some_and(|old| link.content.expires_at.is_none_or(|new| new > old));
     if is_put_off {
         store::slugs::keep_for_good(db, link.id).await?;
     }
-    Ok(store::links::update(db, link).await?)
+    Ok(store::links::update(db, link, now).await?)
 }
 
 /// The actor's links among `ids`. It is an error if there are none.

@@ -171,6 +171,12 @@ async fn insert_all(
             Err(fault) => return Err(fault),
         }
     }
+    store::links::add_to_count(
+        &mut db,
+        actor.workspace,
+        (changes.created.len() + changes.changed.len()) as i64,
+    )
+    .await?;
     changes.commit(duan, db).await?;
     Ok(retries)
 }

@@ -10,7 +10,7 @@ use crate::{Duan, Error, Result, message, store};
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_LIMIT: usize = 1000;
-const TAGS_OFFERED: i64 = 200;
+const TAGS_OFFERED: i64 = 500;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Sort {
@@ -74,25 +74,19 @@ impl Cursor {
 pub struct ListParameters {
     /// Words that a link must all hold, in any order, case or accents: in its slug, short URL,
     /// destination, title or tags.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub q: String,
     /// Only links with this tag, in any case.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub tag: String,
     /// Only links with this status.
-    #[serde(skip_serializing_if = "String::is_empty")]
     #[param(value_type = Option<Status>, inline)]
     pub status: String,
     /// `created` (newest first, the default) or `clicks` (most clicked first).
-    #[serde(skip_serializing_if = "String::is_empty")]
     #[param(pattern = "^(created|clicks)?$")]
     pub sort: String,
     /// Links on a page: 50 unless given.
-    #[serde(skip_serializing_if = "String::is_empty")]
     #[param(value_type = Option<u16>, minimum = 1, maximum = 1000)]
     pub limit: String,
     /// The `next` of the page before.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub cursor: String,
 }
 

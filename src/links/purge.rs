@@ -17,8 +17,8 @@ pub struct PurgedLink {
     pub id: LinkId,
     pub slug: String,
     pub expired_at: Timestamp,
-    /// Its generated code is free again. All other slugs stay, and answer 410.
-    pub is_recycled: bool,
+    /// Its generated code, if that is free again. All other slugs stay, and answer 410.
+    pub recycled_code: Option<String>,
 }
 
 /// One run of the job, a batch at a time, so that other writers get their turns.
@@ -46,7 +46,7 @@ impl<'a> Purge<'a> {
         let mut links =
             store::purge::expired_before(&mut db, self.ended_by, self.last.as_ref(), BATCH, is_real).await?;
         let recycles = !duan.codes().shape().ranges.is_empty();
-        links.iter_mut().for_each(|link| link.is_recycled &= recycles);
+        links.iter_mut().for_each(|link| drop(link.recycled_code.take_if(|_| !recycles)));
 
         if is_real {
             let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
@@ -54,7 +54,7 @@ impl<'a> Purge<'a> {
             if recycles {
                 store::purge::free_codes(&mut db, &ids).await?;
             }
-            store::links::delete(&mut db, &ids).await?;
+            super::change::remove(&mut db, &ids).await?;
             changes.commit(duan, db).await?;
         }
         let Some(last) = links.last() else { return Ok(None) };

@@ -11,7 +11,8 @@ use axum::response::{IntoResponse, Response};
 use super::decision::{Decision, decide};
 use super::{Notice, NoticePages, RequestedSlug, SlugEntry, Target};
 use crate::clicks::{Click, Journal};
-use crate::{Duan, Error, Result, store};
+use crate::front::{ClientAddress, is_trusted};
+use crate::{Config, Duan, Error, Result, store};
 
 /// A visitor is told to try again rather than kept waiting for a database that hangs.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
@@ -24,7 +25,7 @@ pub struct Redirector {
 }
 
 impl Redirector {
-    pub async fn visit(&self, route: &str, request: &Parts, visitor: IpAddr) -> Response {
+    pub async fn visit(&self, route: &str, request: &Parts, peer: IpAddr) -> Response {
         if !matches!(request.method, Method::GET | Method::HEAD) {
             let headers = [(header::ALLOW, "GET, HEAD"), (header::CACHE_CONTROL, "no-store")];
             return (StatusCode::METHOD_NOT_ALLOWED, headers).into_response();
@@ -53,7 +54,13 @@ impl Redirector {
                 (StatusCode::TOO_EARLY, [(header::CACHE_CONTROL, NO_STORE)]).into_response()
             }
             Decision::Redirect { target, cache_seconds } => {
-                self.journal.append(&Click::of_request(target.link, now, visitor, request));
+                let Config { trusted_proxies, country_header, .. } = &self.duan.config;
+                let ClientAddress(visitor) = ClientAddress::of(peer, &request.headers, trusted_proxies);
+                let country_header = country_header.as_ref().filter(|_| is_trusted(peer, trusted_proxies));
+                let country = country_header
+                    .and_then(|name| request.headers.get(name))
+                    .map_or(&[][..], HeaderValue::as_bytes);
+                self.journal.append(&Click::of_request(target.link, now, visitor, country, request));
                 redirect(target, cache_seconds)
             }
         }

@@ -13,12 +13,16 @@ pub async fn lease_permanent(db: &mut Connection, lowest: u64, count: u64) -> Re
         query("SELECT MAX(sequence_number) AS highest FROM slugs WHERE sequence_number IS NOT NULL")
             .one(db, |row| row.get("highest"))
             .await?;
+    // A jump must still hold if the lowest number is raised after it.
+    let jumped: i64 = query("SELECT CAST(COALESCE(SUM(jump), 0) AS BIGINT) AS jumped FROM skipped_numbers")
+        .one(db, |row| row.get("jumped"))
+        .await?;
     let end: i64 = query(
         "INSERT INTO code_counters AS old (name, next_number) VALUES ('permanent', $1 + $2) ON CONFLICT (name)
          DO UPDATE SET next_number = CASE WHEN old.next_number > $1 THEN old.next_number ELSE $1 END + $2
          RETURNING next_number",
     )
-    .bind(highest_used.map_or(0, |highest| highest + 1).max(lowest as i64))
+    .bind(highest_used.map_or(0, |highest| highest + 1).max(lowest as i64 + jumped))
     .bind(count as i64)
     .one(db, |row| row.get("next_number"))
     .await?;
@@ -49,6 +53,19 @@ pub async fn skip(db: &mut Connection, name: &str, count: u64) -> Result<()> {
          ON CONFLICT (name) DO UPDATE SET next_number = old.next_number + $2",
     );
     upsert.bind(name).bind(count as i64).execute(db).await.map(drop)
+}
+
+pub async fn record_jump(db: &mut Connection, numbers: Range<u64>, jump: u64) -> Result<()> {
+    let insert = query(
+        "INSERT INTO skipped_numbers (first_number, end_number, jump) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+    );
+    insert.bind(numbers.start as i64).bind(numbers.end as i64).bind(jump as i64).execute(db).await.map(drop)
+}
+
+pub async fn jumped_over(db: &mut Connection) -> Result<Vec<Range<u64>>> {
+    query("SELECT first_number, end_number FROM skipped_numbers")
+        .all(db, |row| Ok(row.get::<i64>("first_number")? as u64..row.get::<i64>("end_number")? as u64))
+        .await
 }
 
 pub async fn numbers_in_use(db: &mut Connection, numbers: &Range<u64>) -> Result<HashSet<u64>> {

@@ -6,7 +6,7 @@ use super::links::{SELECT_LINKS, read_link};
 use super::query::query;
 use super::{Connection, Result};
 use crate::accounts::WorkspaceId;
-use crate::links::{Link, ListRequest, Sort, Status, search, tags};
+use crate::links::{Link, LinkId, ListRequest, Sort, Status, search, tags};
 
 /// Up to `limit` links after the request's cursor. `short_url_base` is what precedes every slug.
 pub async fn page(
@@ -54,16 +54,27 @@ pub async fn page(
         .await
 }
 
-/// The workspace's most used tags, in alphabetical order.
+/// The workspace's first tags, in alphabetical order. It hops along the index from one to the
+/// next, so its time does not grow with the number of links.
 pub async fn tag_names(db: &mut Connection, workspace: WorkspaceId, limit: i64) -> Result<Vec<String>> {
     query(
-        "SELECT name FROM (
-             SELECT tag_key, MIN(name) AS name FROM link_tags WHERE workspace_id = $1
-             GROUP BY tag_key ORDER BY COUNT(*) DESC, tag_key LIMIT $2
-         ) AS most_used ORDER BY tag_key",
+        "WITH RECURSIVE found (tag_key, place) AS (
+             SELECT (SELECT MIN(tag_key) FROM link_tags WHERE workspace_id = $1), 1
+             UNION ALL
+             SELECT (SELECT MIN(tag_key) FROM link_tags WHERE workspace_id = $1 AND tag_key > found.tag_key), place + 1
+             FROM found WHERE tag_key IS NOT NULL AND place < $2
+         )
+         SELECT (SELECT name FROM link_tags WHERE workspace_id = $1 AND tag_key = found.tag_key
+                 ORDER BY workspace_id, tag_key, link_id LIMIT 1) AS name
+         FROM found WHERE tag_key IS NOT NULL ORDER BY place",
     )
     .bind(workspace.0)
     .bind(limit)
     .all(db, |row| row.get("name"))
     .await
+}
+
+pub async fn ids_with_tag(db: &mut Connection, workspace: WorkspaceId, tag: &str) -> Result<Vec<LinkId>> {
+    let select = query("SELECT link_id FROM link_tags WHERE workspace_id = $1 AND tag_key = $2");
+    select.bind(workspace.0).bind(tags::key(tag).as_str()).all(db, |row| row.get("link_id").map(LinkId)).await
 }

@@ -1,6 +1,8 @@
 //! Reading and writing single links.
 
-use super::query::{Row, insert_rows, query};
+use std::collections::HashMap;
+
+use super::query::{MAX_VALUES, Row, insert_rows, query};
 use super::slugs::DEFAULT_DOMAIN;
 use super::{Connection, Result};
 use crate::accounts::{Actor, WorkspaceId};
@@ -138,11 +140,11 @@ pub async fn insert(
 }
 
 /// Stores the link's slug and content. From then on it is not reused.
-pub async fn update(db: &mut Connection, link: &Link) -> Result<()> {
+pub async fn update(db: &mut Connection, link: &Link, now: jiff::Timestamp) -> Result<()> {
     let (content, slugs) = (&link.content, super::slugs::of_link(db, link.id).await?);
     query(
         "UPDATE links SET slug = $2, url = $3, title = $4, redirect_status = $5, expires_at = $6,
-                          planned_expires_at = $7, search_text = $8, url_hash = NULL
+                          planned_expires_at = $7, search_text = $8, changed_at = $9, url_hash = NULL
          WHERE id = $1",
     )
     .bind(link.id.0)
@@ -153,6 +155,7 @@ pub async fn update(db: &mut Connection, link: &Link) -> Result<()> {
     .bind(content.expires_at)
     .bind(content.planned_expires_at)
     .bind(search::searchable_text(&slugs, content).as_str())
+    .bind(now)
     .execute(db)
     .await?;
     query("DELETE FROM link_tags WHERE link_id = $1").bind(link.id.0).execute(db).await?;
@@ -183,9 +186,26 @@ async fn insert_tags(
     .await
 }
 
-/// Deletes links with their tags and statistics. Their slugs stay, leading nowhere.
-pub async fn delete(db: &mut Connection, ids: &[LinkId]) -> Result<()> {
-    // Counts first and in order, as counting locks them, or the two could deadlock.
-    super::clicks::lock_counts(db, ids).await?;
-    query("DELETE FROM links WHERE id IN ").list(ids.iter().map(|id| id.0)).execute(db).await.map(drop)
+/// Deletes links, whose statistics must be erased already. Their slugs stay, leading nowhere.
+/// Returns each one's workspace.
+pub async fn delete(db: &mut Connection, ids: &[LinkId]) -> Result<Vec<WorkspaceId>> {
+    let delete = query("DELETE FROM links WHERE id IN ")
+        .list(ids.iter().map(|id| id.0))
+        .sql(" RETURNING workspace_id");
+    delete.all(db, |row| row.get("workspace_id").map(WorkspaceId)).await
+}
+
+/// Keeps the workspace's number of links. Late in a transaction, since others wait for its row.
+pub async fn add_to_count(db: &mut Connection, workspace: WorkspaceId, change: i64) -> Result<()> {
+    let update = query("UPDATE workspaces SET link_count = link_count + $2 WHERE id = $1");
+    update.bind(workspace.0).bind(change).execute(db).await.map(drop)
+}
+
+pub async fn slugs_of(db: &mut Connection, ids: &[LinkId]) -> Result<HashMap<LinkId, String>> {
+    let mut slugs = HashMap::new();
+    for chunk in ids.chunks(MAX_VALUES) {
+        let select = query("SELECT id, slug FROM links WHERE id IN ").list(chunk.iter().map(|id| id.0));
+        slugs.extend(select.all(db, |row| Ok((LinkId(row.get("id")?), row.get("slug")?))).await?);
+    }
+    Ok(slugs)
 }

@@ -2,7 +2,9 @@
 
 pub mod api_keys;
 pub mod changes;
-pub mod clicks;
+pub mod click_blocks;
+pub mod click_days;
+pub mod click_totals;
 pub mod code_counters;
 pub mod journal_segments;
 pub mod link_list;
@@ -12,9 +14,11 @@ mod open;
 pub mod purge;
 mod query;
 pub mod settings;
+pub mod shares;
 pub mod slugs;
 mod sqlite_writer;
 pub mod users;
+pub mod visitors;
 
 use std::time::Duration;
 
@@ -44,8 +48,9 @@ pub struct Connection(Lease);
 enum Lease {
     SqliteReader(PoolConnection<Sqlite>),
     SqliteWriter { transaction: Transaction<'static, Sqlite>, _turn: Turn },
+    SqliteSnapshot(Transaction<'static, Sqlite>),
     PostgresReader(PoolConnection<Postgres>),
-    PostgresWriter(Transaction<'static, Postgres>),
+    PostgresTransaction(Transaction<'static, Postgres>),
 }
 
 impl Store {
@@ -56,20 +61,33 @@ impl Store {
         }))
     }
 
+    /// A connection that sees the database as it was at its first query.
+    pub async fn snapshot(&self) -> Result<Connection> {
+        let pools = self.0.clone();
+        begin(async move {
+            Ok(match pools {
+                Pools::Sqlite { readers, .. } => Lease::SqliteSnapshot(readers.begin().await?),
+                Pools::Postgres(pool) => Lease::PostgresTransaction(
+                    pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?,
+                ),
+            })
+        })
+        .await
+    }
+
     /// Begins a transaction. Never ask for a second one while holding it: SQLite has only one.
     pub async fn write(&self) -> Result<Connection> {
         let pools = self.0.clone();
-        // In a task of its own, so that a caller who gives up cannot leave a BEGIN half done.
-        let begin = tokio::spawn(async move {
-            Ok(Connection(match pools {
+        begin(async move {
+            Ok(match pools {
                 Pools::Sqlite { writer, .. } => {
                     let (transaction, _turn) = writer.begin().await?;
                     Lease::SqliteWriter { transaction, _turn }
                 }
-                Pools::Postgres(pool) => Lease::PostgresWriter(pool.begin().await?),
-            }))
-        });
-        begin.await.unwrap_or(Err(sqlx::Error::WorkerCrashed))
+                Pools::Postgres(pool) => Lease::PostgresTransaction(pool.begin().await?),
+            })
+        })
+        .await
     }
 
     pub async fn close(&self) {
@@ -84,17 +102,22 @@ impl Store {
     }
 }
 
+/// In a task of its own, so that a caller who gives up cannot leave a BEGIN half done.
+async fn begin(lease: impl Future<Output = Result<Lease>> + Send + 'static) -> Result<Connection> {
+    tokio::spawn(lease).await.unwrap_or(Err(sqlx::Error::WorkerCrashed)).map(Connection)
+}
+
 impl Connection {
     pub async fn commit(self) -> Result<()> {
         match self.0 {
             Lease::SqliteWriter { transaction, _turn } => transaction.commit().await,
-            Lease::PostgresWriter(transaction) => transaction.commit().await,
-            Lease::SqliteReader(_) | Lease::PostgresReader(_) => Ok(()),
+            Lease::PostgresTransaction(transaction) => transaction.commit().await,
+            Lease::SqliteReader(_) | Lease::SqliteSnapshot(_) | Lease::PostgresReader(_) => Ok(()),
         }
     }
 
     fn is_postgres(&self) -> bool {
-        matches!(self.0, Lease::PostgresReader(_) | Lease::PostgresWriter(_))
+        matches!(self.0, Lease::PostgresReader(_) | Lease::PostgresTransaction(_))
     }
 
     /// Ends a SELECT so that its rows stay as read. A SQLite transaction is alone anyway.

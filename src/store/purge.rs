@@ -7,6 +7,7 @@ use super::{Connection, Result};
 use crate::links::{LinkId, PurgedLink};
 
 /// Up to `limit` links that ended before `time`, longest ago first, going on from `after`.
+/// A later change counts as the end, or an expiry set in the past would skip the quarantine.
 /// With `lock`, none can be brought back until the transaction ends.
 pub async fn expired_before(
     db: &mut Connection,
@@ -17,8 +18,8 @@ pub async fn expired_before(
 ) -> Result<Vec<PurgedLink>> {
     let mut select = query(
         "SELECT id, slug, expires_at,
-                EXISTS (SELECT 1 FROM slugs WHERE link_id = links.id AND recyclable) AS recyclable
-         FROM links WHERE expires_at <= $1",
+                (SELECT slug FROM slugs WHERE link_id = links.id AND recyclable) AS recyclable
+         FROM links WHERE expires_at <= $1 AND (changed_at IS NULL OR changed_at <= $1)",
     )
     .bind(time);
     if let Some(last) = after {
@@ -26,14 +27,14 @@ pub async fn expired_before(
     }
     select = select.sql(" ORDER BY expires_at, id LIMIT ").value(limit);
     // A link that someone is changing is left for the next run, which also rules out a deadlock.
-    let locking = if lock && db.is_postgres() { " FOR UPDATE SKIP LOCKED" } else { "" };
+    let locking = if lock && db.is_postgres() { " FOR NO KEY UPDATE SKIP LOCKED" } else { "" };
     (select.sql(locking))
         .all(db, |row| {
             Ok(PurgedLink {
                 id: LinkId(row.get("id")?),
                 slug: row.get("slug")?,
                 expired_at: row.time("expires_at")?,
-                is_recycled: row.get("recyclable")?,
+                recycled_code: row.get("recyclable")?,
             })
         })
         .await

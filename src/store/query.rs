@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
@@ -61,8 +62,9 @@ macro_rules! on_either_database {
         match &mut $connection.0 {
             Lease::SqliteReader(lease) => on_either_database!(@ $query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
             Lease::SqliteWriter { transaction: lease, .. } => on_either_database!(@ $query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
+            Lease::SqliteSnapshot(lease) => on_either_database!(@ $query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
             Lease::PostgresReader(lease) => on_either_database!(@ $query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
-            Lease::PostgresWriter(lease) => on_either_database!(@ $query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
+            Lease::PostgresTransaction(lease) => on_either_database!(@ $query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
         }
     };
     (@ $query:expr, $lease:ident, $row:path, $statement:ident, $executor:ident, $wrap_row:ident, $body:expr) => {{
@@ -109,6 +111,34 @@ impl Query {
         self.sql(if separator == "(" { "(NULL)" } else { ")" })
     }
 
+    /// Appends ` VALUES (…), (…)`.
+    pub fn rows_of<V: Into<Value>, const COLUMNS: usize>(
+        mut self,
+        rows: impl Iterator<Item = [V; COLUMNS]>,
+    ) -> Self {
+        for (index, row) in rows.enumerate() {
+            self = self.sql(if index == 0 { " VALUES " } else { ", " }).list(row);
+        }
+        self
+    }
+
+    /// Hands over the rows as they arrive, without holding them all.
+    pub async fn each(
+        self,
+        connection: &mut Connection,
+        take: &mut impl FnMut(&Row) -> crate::Result<()>,
+    ) -> crate::Result<()> {
+        on_either_database!(self, connection, |statement, executor, wrap_row| {
+            let mut rows = statement.fetch(executor);
+            while let Some(row) = rows.try_next().await? {
+                take(&wrap_row(row))?;
+                // Rows may be ready without end, and redirects share this thread.
+                tokio::task::coop::consume_budget().await;
+            }
+            Ok(())
+        })
+    }
+
     /// Runs the statement and returns how many rows it changed.
     pub async fn execute(self, connection: &mut Connection) -> Result<u64> {
         on_either_database!(self, connection, |statement, executor, _wrap_row| {
@@ -152,10 +182,7 @@ pub async fn insert_rows<const COLUMNS: usize>(
 ) -> Result<()> {
     let mut rows = rows.into_iter().peekable();
     while rows.peek().is_some() {
-        let mut statement = query(insert);
-        for (index, row) in rows.by_ref().take(MAX_VALUES / COLUMNS).enumerate() {
-            statement = statement.sql(if index == 0 { " VALUES " } else { ", " }).list(row);
-        }
+        let statement = query(insert).rows_of(rows.by_ref().take(MAX_VALUES / COLUMNS));
         statement.sql(" ").sql(on_conflict).execute(connection).await?;
     }
     Ok(())
@@ -171,6 +198,13 @@ impl Row {
     where
         T: Type<Sqlite> + Type<Postgres> + for<'r> Decode<'r, Sqlite> + for<'r> Decode<'r, Postgres>,
     {
+        match self {
+            Self::Sqlite(row) => row.try_get(column),
+            Self::Postgres(row) => row.try_get(column),
+        }
+    }
+
+    pub fn bytes(&self, column: &str) -> Result<&[u8]> {
         match self {
             Self::Sqlite(row) => row.try_get(column),
             Self::Postgres(row) => row.try_get(column),

@@ -35,6 +35,7 @@ pub async fn insert(
         .bind(now)
         .one(db, |row| row.get("id"))
         .await?;
+    query("INSERT INTO workspace_counts (workspace_id) VALUES ($1)").bind(workspace).execute(db).await?;
     query(
         "INSERT INTO users (email, password_hash, is_admin, personal_workspace_id, created_at)
          VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING *",

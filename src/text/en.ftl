@@ -70,3 +70,11 @@ password-wrong = This is not your current password.
 sign-in-failed = The email address or the password is wrong.
 setup-link-spent = This set-up link is wrong or has been used. If there is an account, sign in; if not, restart the server for a new link.
 time-zone-unknown = There is no such time zone. Use a name such as Europe/Berlin.
+
+## Statistics
+
+period-and-range = Give a period, or from and to, but not both.
+range-backwards = The range ends before it starts.
+bound-format = Give a date such as 2030-01-31, or a time with its offset such as 2030-01-31T18:00:00Z.
+too-many-points = The range has more than { $limit } such intervals. Choose a longer interval, or a shorter range.
+demo-needs-empty-workspace = This user has links. Made-up clicks must not mix with real ones, so use a new user.

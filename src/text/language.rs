@@ -41,7 +41,7 @@ impl Language {
 }
 
 /// The tags of an `Accept-Language` value, most wanted first.
-fn ranked_tags(accepted: &str) -> Vec<&str> {
+pub fn ranked_tags(accepted: &str) -> Vec<&str> {
     let mut tags: Vec<(&str, f32)> = (accepted.split(',').take(32))
         .filter_map(|entry| match entry.split_once(';') {
             Some((tag, weight)) => Some((tag.trim(), weight.trim().strip_prefix("q=")?.parse().ok()?)),

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 
-pub use language::Language;
+pub use language::{Language, ranked_tags};
 
 /// Builds a [`Message`]: `message!("slug-too-long", limit = 200)`.
 #[macro_export]

@@ -70,3 +70,11 @@ password-wrong = 当前密码不正确。
 sign-in-failed = 邮箱或密码不正确。
 setup-link-spent = 这个初始化链接有误或已被使用。如已有账户，请登录；否则请重启服务以获取新链接。
 time-zone-unknown = 没有这个时区，请使用类似 Asia/Shanghai 的名称。
+
+## Statistics
+
+period-and-range = 请指定 period，或指定 from 和 to，不能同时使用。
+range-backwards = 结束时间早于开始时间。
+bound-format = 请输入日期（如 2030-01-31）或带时区偏移的时间（如 2030-01-31T18:00:00Z）。
+too-many-points = 该范围超过了 { $limit } 个区间，请选择更长的区间或更短的范围。
+demo-needs-empty-workspace = 该用户已有链接。演示数据不能与真实点击混在一起，请使用新用户。

@@ -98,7 +98,14 @@ async fn the_openapi_document_describes_what_is_served(app: App) {
     assert!(names(&document["paths"]).contains(&"/api/v1/links/{id}/expire".to_owned()));
     for path in names(&document["paths"]) {
         for method in names(&document["paths"][&path]) {
-            let reply = app.send(&method.to_uppercase(), &path.replace("{id}", "1"), &[], "").await;
+            let reply = app
+                .send(
+                    &method.to_uppercase(),
+                    &path.replace("{id}", "1").replace("{file}", "series.csv"),
+                    &[],
+                    "",
+                )
+                .await;
             reply.problem(401, "unauthenticated", None);
             assert_eq!(
                 (reply.header("www-authenticate"), reply.header("cache-control")),

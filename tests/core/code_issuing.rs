@@ -22,6 +22,8 @@ on_both_databases!(
     random_characters_must_be_right_too,
     new_settings_reach_other_nodes_and_break_no_link,
     a_wrong_check_character_is_only_a_hint,
+    a_node_takes_up_a_stored_alphabet_over_its_own_flags,
+    a_word_far_left_in_an_unscrambled_code_does_not_stop_creation,
 );
 
 async fn fresh(app: &App) -> Value {
@@ -194,4 +196,18 @@ async fn a_wrong_check_character_is_only_a_hint(app: App) {
     }
     app.link(&typo).await;
     assert_eq!(app.visit(&typo).await.status, 302);
+}
+
+async fn a_node_takes_up_a_stored_alphabet_over_its_own_flags(app: App) {
+    let earlier = app.with_codes(|codes| codes.alphabet = "print".parse().ok()).await;
+    let later = app.with_codes(|codes| codes.alphabet = "0123456789".parse().ok()).await;
+    links::keep_code_settings(&later.duan).await.unwrap();
+    catch_up(&earlier.duan).await.unwrap();
+    assert_eq!(String::from(earlier.duan.codes().shape().alphabet.clone()), "0123456789");
+}
+
+async fn a_word_far_left_in_an_unscrambled_code_does_not_stop_creation(app: App) {
+    let offset = (20 * 62 * 62 + 20 * 62 + 20) * 62_u64.pow(5);
+    let app = unscrambled_from(&app, offset).await;
+    assert_eq!(app.number(&fresh(&app).await).await, offset);
 }

@@ -1,7 +1,5 @@
 //! Who is counted, and how often.
 
-use duan_core::{clicks, links};
-use jiff::tz::TimeZone;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
@@ -12,7 +10,6 @@ on_both_databases!(
     a_visit_after_an_edit_goes_to_the_new_destination_and_counts,
     previews_are_redirected_but_are_not_people,
     a_prefetch_is_declined_and_not_counted,
-    days_are_those_of_the_viewers_zone,
 );
 
 async fn a_busy_link_counts_every_visit_once(app: App) {
@@ -67,20 +64,4 @@ async fn a_prefetch_is_declined_and_not_counted(app: App) {
         );
     }
     assert_eq!(app.counts(&link).await, (0, 0));
-}
-
-async fn days_are_those_of_the_viewers_zone(app: App) {
-    let id = app.link("a").await["id"].as_str().unwrap().parse().unwrap();
-    // Midnight in Kathmandu is 18:15 UTC.
-    for time in ["2030-03-01T18:14:59Z", "2030-03-01T18:15:00Z", "2030-03-01T22:30:00Z"] {
-        app.set_time(time);
-        app.visit("a").await;
-    }
-    app.count_clicks().await;
-    app.set_time("2030-03-02T12:00:00Z");
-    let link = links::find(&app.duan, app.user.actor(), id).await.unwrap();
-    for (zone, expected) in [("UTC", [3, 0]), ("Europe/Istanbul", [2, 1]), ("Asia/Kathmandu", [1, 2])] {
-        let days = clicks::clicks_per_day(&app.duan, &link, &TimeZone::get(zone).unwrap(), 2).await.unwrap();
-        assert_eq!(days.iter().map(|day| day.clicks).collect::<Vec<_>>(), expected, "{zone}");
-    }
 }

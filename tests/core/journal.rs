@@ -80,10 +80,10 @@ async fn clicks_wait_out_a_failing_database(app: App) {
     let mut ingester = Ingester::new(app.duan.clone(), app.journal.clone());
     app.visit("a").await;
     // The batch fails at its last statement, after its mark and the totals were written.
-    app.database.execute("ALTER TABLE link_quarter_hours RENAME TO away").await;
+    app.database.execute("ALTER TABLE click_blocks RENAME TO away").await;
     assert!(ingester.drain().await.is_err());
     app.visit("a").await;
-    app.database.execute("ALTER TABLE away RENAME TO link_quarter_hours").await;
+    app.database.execute("ALTER TABLE away RENAME TO click_blocks").await;
     ingester.drain().await.unwrap();
     assert_eq!(app.counts(&link).await, (2, 0));
 }

@@ -24,7 +24,7 @@ fn decode(size: usize, is_dark: impl Fn(usize, usize) -> bool) -> String {
 async fn both_formats_decode_to_the_short_url_at_the_size_asked_for(app: App) {
     let app = app.other_node(|config| config.public_url = "https://example.com/s".parse().unwrap()).await;
     let link = app.link("春").await;
-    let short_url = "https://example.com/s/%E6%98%A5";
+    let short_url = "https://example.com/s/%E6%98%A5?qr";
     for size in [150, 333] {
         let reply = app.call("GET", &format!("{}/qr.png?size={size}", route(&link)), "").await;
         assert_eq!(reply.header("content-type"), "image/png");

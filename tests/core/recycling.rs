@@ -16,6 +16,9 @@ on_both_databases!(
     a_full_range_spills_and_never_reissues_a_live_code,
     a_range_blocked_by_custom_slugs_spills,
     a_recycled_code_inherits_nothing,
+    an_expiry_set_in_the_past_does_not_skip_the_quarantine,
+    numbers_skipped_after_a_rollback_stay_out_of_ranges_set_later,
+    a_range_steps_over_a_long_run_of_offensive_codes,
     only_an_unextended_temporary_code_is_recycled,
     purging_waits_for_the_quarantine_and_works_without_ranges,
 );
@@ -38,7 +41,7 @@ async fn purge(app: &App, is_dry_run: bool) -> Vec<(String, bool)> {
     let mut purge = Purge::new(&app.duan, SignedDuration::from_hours(30 * 24), is_dry_run).unwrap();
     let mut purged = Vec::new();
     while let Some(batch) = purge.next_batch().await.unwrap() {
-        purged.extend(batch.into_iter().map(|link| (link.slug, link.is_recycled)));
+        purged.extend(batch.into_iter().map(|link| (link.slug, link.recycled_code.is_some())));
     }
     purged
 }
@@ -170,4 +173,27 @@ async fn purging_waits_for_the_quarantine_and_works_without_ranges(app: App) {
     assert_eq!(purge(&app, false).await, foreseen);
     assert_eq!(app.slugs("").await, ["live"]);
     assert_eq!(app.visit(slug(&lent_earlier)).await.status, 410);
+}
+
+async fn an_expiry_set_in_the_past_does_not_skip_the_quarantine(app: App) {
+    let app = with_ranges(&app, "on").await;
+    let link = until(&app, TOMORROW).await;
+    app.edit(&link, json!({"expires_at": "2020-01-01T00:00:00Z"})).await;
+    assert_eq!(purge(&app, false).await, []);
+    app.set_time("2029-07-01T12:00:00Z");
+    assert_eq!(purge(&app, false).await, [(slug(&link).to_owned(), true)]);
+}
+
+async fn numbers_skipped_after_a_rollback_stay_out_of_ranges_set_later(app: App) {
+    duan_core::links::skip_numbers(&app.duan, 5000).await.unwrap();
+    app.database.execute("DELETE FROM code_counters WHERE name = '5d'").await;
+    let app = with_ranges(&app, "on").await;
+    assert_eq!(app.number(&until(&app, TOMORROW).await).await, 5000);
+    assert_eq!(app.number(&app.create(json!({"url": "example.com"})).await).await, 10_005_000);
+}
+
+async fn a_range_steps_over_a_long_run_of_offensive_codes(app: App) {
+    let kkk0 = (20 * 62 * 62 + 20 * 62 + 20) * 62;
+    let app = with_ranges(&app, &format!("5d={kkk0}-{}", kkk0 + 100)).await;
+    assert_eq!(app.number(&until(&app, TOMORROW).await).await, kkk0 + 62);
 }

@@ -1,12 +1,15 @@
 //! The interactive parts of the dashboard. Every page works without them.
 
 mod clipboard;
+mod fetch;
 mod live_search;
+mod live_stats;
 mod select_all;
 mod time_zone;
 
 pub use clipboard::Clipboard;
 pub use live_search::LiveSearch;
+pub use live_stats::LiveStats;
 pub use select_all::SelectAll;
 pub use time_zone::TimeZoneField;
 

@@ -6,10 +6,9 @@ use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::{JsCast, JsValue};
-use wasm_bindgen_futures::JsFuture;
-use web_sys::{
-    DomParser, Element, FormData, HtmlElement, HtmlFormElement, Response, SupportedType, UrlSearchParams,
-};
+use web_sys::{Element, FormData, HtmlElement, HtmlFormElement, UrlSearchParams};
+
+use crate::fetch::fetch_page;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(150);
 const RESULTS: &str = "results";
@@ -31,7 +30,7 @@ pub fn LiveSearch(children: Children) -> impl IntoView {
 
 async fn refresh(form: HtmlFormElement, is_latest: impl Fn() -> bool) {
     let Some(address) = address_of(&form).filter(|_| is_latest()) else { return };
-    let results = fetch_results(&address).await;
+    let results = fetch_page(&address).await.and_then(|page| page.get_element_by_id(RESULTS));
     if !is_latest() {
         return;
     }
@@ -51,13 +50,6 @@ fn address_of(form: &HtmlFormElement) -> Option<String> {
     let fields = FormData::new_with_form(form).ok()?;
     let query = UrlSearchParams::new_with_str_sequence_sequence(&fields).ok()?;
     Some(format!("{}?{}", form.action(), String::from(query.to_string())))
-}
-
-async fn fetch_results(address: &str) -> Option<Element> {
-    let response: Response = JsFuture::from(window().fetch_with_str(address)).await.ok()?.unchecked_into();
-    response.ok().then_some(())?;
-    let html = JsFuture::from(response.text().ok()?).await.ok()?.as_string()?;
-    DomParser::new().ok()?.parse_from_string(&html, SupportedType::TextHtml).ok()?.get_element_by_id(RESULTS)
 }
 
 fn focus_on_slash(event: ev::KeyboardEvent) {

@@ -65,11 +65,11 @@ pub(super) async fn purge(settings: &Settings, is_dry_run: bool) -> Result<()> {
         while let Some(links) = purge.next_batch().await? {
             total += links.len();
             for link in links {
-                let fate = if link.is_recycled { "recycled" } else { "gone" };
+                let (slug, fate) = link.recycled_code.map_or((link.slug, "gone"), |code| (code, "recycled"));
                 writeln!(
                     io::stdout(),
                     "{}\t{}\t{fate}",
-                    duan.config.public_url.short_url(&link.slug),
+                    duan.config.public_url.short_url(&slug),
                     link.expired_at
                 )?;
             }

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod codes;
+mod demo;
 mod links;
 mod serve;
 
@@ -48,6 +49,8 @@ enum Command {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Fill an empty account with made-up links and clicks
+    Demo(demo::DemoCommand),
 }
 
 pub async fn run() -> Result<()> {
@@ -61,6 +64,7 @@ pub async fn run() -> Result<()> {
         Command::Key(command) => command.run(&settings).await,
         Command::Link(command) => command.run(&settings).await,
         Command::Code(command) => command.run(&settings).await,
+        Command::Demo(command) => command.run(&settings).await,
         Command::Purge { dry_run } => codes::purge(&settings, dry_run).await,
     }
 }

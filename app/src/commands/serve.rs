@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use axum::serve::ListenerExt;
 use duan_core::accounts::setup;
-use duan_core::clicks::{Ingester, Journal};
+use duan_core::clicks::{self, Ingester, Journal};
 use duan_core::redirect::{self, Redirector};
 use duan_core::store::{self, IfMissing};
 use duan_core::{Duan, front, links};
@@ -16,7 +16,6 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
-use tokio_util::sync::CancellationToken;
 
 use crate::pages;
 use crate::settings::Settings;
@@ -36,6 +35,7 @@ pub(super) async fn run(mut settings: Settings) -> Result<()> {
 
 async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> Result<()> {
     let journal = open_journal(duan, settings).await?;
+    duan.geoip.refresh();
     links::keep_code_settings(duan).await?;
     let redirector =
         Redirector { duan: duan.clone(), journal: journal.clone(), notices: pages::notices(duan) };
@@ -45,15 +45,16 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     background.spawn(redirect::follow_changes(duan.clone()));
     background.spawn(journal.clone().keep_synced());
     background.spawn(Ingester::new(duan.clone(), journal.clone()).run());
+    background.spawn(clicks::tidy_regularly(duan.clone(), settings.click_retention));
     if let Some(quarantine) = settings.purge_after {
         background.spawn(links::purge_regularly(duan.clone(), quarantine));
     }
 
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let stop = CancellationToken::new();
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let server = axum::serve(listener, service.into_make_service_with_connect_info::<SocketAddr>());
-    let server = tokio::spawn(server.with_graceful_shutdown(stop.clone().cancelled_owned()).into_future());
+    let server =
+        tokio::spawn(server.with_graceful_shutdown(duan.stopping.clone().cancelled_owned()).into_future());
     announce(duan, settings).await?;
 
     let outcome = tokio::select! {
@@ -63,7 +64,7 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
         Some(Err(panic)) = background.join_next() => Err(panic).context("a background task failed"),
     };
     tracing::info!("stopping");
-    stop.cancel();
+    duan.stopping.cancel();
     if timeout(GRACE, server).await.is_err() {
         tracing::warn!("some requests did not finish in time");
     }

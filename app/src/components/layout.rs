@@ -11,6 +11,7 @@ use crate::web::{assets, viewer};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Section {
     Links,
+    Statistics,
     Qr,
     Settings,
     Other,
@@ -38,6 +39,12 @@ pub fn Dashboard(
             </main>
         </Document>
     }
+}
+
+/// A page for someone outside, with no way into the dashboard.
+#[component]
+pub fn Handout(title: String, children: Children) -> impl IntoView {
+    view! { <Document title><main class="column stack">{children()}</main></Document> }
 }
 
 /// A narrow page for someone who is not signed in yet.
@@ -103,6 +110,7 @@ fn Navigation(section: Section) -> impl IntoView {
     view! {
         <nav>
             {tab(Section::Links, routes::LINKS, t!("links"))}
+            {tab(Section::Statistics, routes::STATS, t!("statistics"))}
             {tab(Section::Qr, routes::QR, t!("qr-code"))}
             {tab(Section::Settings, routes::SETTINGS, t!("settings"))}
         </nav>

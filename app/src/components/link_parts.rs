@@ -1,10 +1,13 @@
 //! The ways in which a link appears on several pages.
 
-use duan_core::links::{Destination, LinkId, Status};
+use std::collections::BTreeMap;
+
+use duan_core::clicks::stats::SPARKLINE_DAYS;
+use duan_core::links::{Destination, LinkId, Status, tags};
 use jiff::Timestamp;
 use leptos::prelude::*;
 
-use super::{Icon, Symbol};
+use super::{Icon, Select, Symbol};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
@@ -56,6 +59,33 @@ pub fn Tags(tags: Vec<String>) -> impl IntoView {
         view! { <a class="badge tag" href=address>{name}</a> }
     };
     tags.into_iter().map(tag).collect_view()
+}
+
+#[component]
+pub fn TagSelect(tags: Vec<String>, chosen: String) -> impl IntoView {
+    // The chosen tag may be spelt in another case, or not be among those offered.
+    let mut names: BTreeMap<String, String> = BTreeMap::new();
+    for name in tags.into_iter().chain([chosen.clone()]).filter(|name| !name.is_empty()) {
+        names.entry(tags::key(&name)).or_insert(name);
+    }
+    let value = names.get(&tags::key(&chosen)).cloned().unwrap_or_default();
+    let choices = [(String::new(), t!("all-tags"))]
+        .into_iter()
+        .chain(names.into_values().map(|name| (name.clone(), name)));
+    view! { <Select name="tag" label=t!("tag") choices=choices.collect() value /> }
+}
+
+/// A link's clicks over the last days, scaled to its own best day.
+#[component]
+pub fn Sparkline(days: [i64; SPARKLINE_DAYS]) -> impl IntoView {
+    let most = days.into_iter().fold(1, i64::max);
+    let points = (0..).zip(days).map(|(day, clicks)| format!("{},{}", 2 + 5 * day, 21 - 20 * clicks / most));
+    let points = Vec::from_iter(points).join(" ");
+    view! {
+        <svg class="sparkline" viewBox="0 0 70 22" preserveAspectRatio="none" aria-hidden="true">
+            <polyline points=points />
+        </svg>
+    }
 }
 
 #[component]

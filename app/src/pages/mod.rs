@@ -7,6 +7,7 @@ mod notices;
 mod qr;
 mod settings;
 mod sign_in;
+mod stats;
 
 use std::sync::Arc;
 
@@ -48,6 +49,11 @@ pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
         .route(routes::LINK_QR, get(qr::show))
         .route(routes::LINK_QR_PNG, get(qr::png))
         .route(routes::LINK_QR_SVG, get(qr::svg))
+        .route(routes::ERASE_LINK_STATS, post(stats::erase::erase))
+        .route(routes::STATS, get(stats::overview::show))
+        .merge(statistics_parts(routes::STATS))
+        .merge(statistics_parts(routes::LINK_STATS))
+        .route(routes::SHARED, get(stats::sharing::show))
         .route(routes::QR, get(qr::show_start).post(qr::shorten))
         .route(routes::SETTINGS, get(settings::show).post(settings::save_preferences))
         .route(routes::PASSWORD, post(settings::change_password))
@@ -61,4 +67,13 @@ pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
         .layer(middleware::from_fn_with_state(duan.clone(), with_viewer))
         .layer(logins::layer(duan));
     Ok(assets::router().merge(pages))
+}
+
+/// What the statistics of a link and of a workspace both have beneath them.
+fn statistics_parts(folder: &str) -> Router {
+    Router::new()
+        .route(&format!("{folder}/live"), get(stats::feeds::live))
+        .route(&format!("{folder}/share"), post(stats::sharing::create))
+        .route(&format!("{folder}/unshare"), post(stats::sharing::revoke))
+        .route(&format!("{folder}/{{file}}"), get(stats::feeds::download))
 }

@@ -6,7 +6,8 @@ mod values;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use axum::http::HeaderName;
 use clap::ArgMatches;
 use duan_core::Config;
 use duan_core::codes::{CodeSettings, MAX_NUMBER};
@@ -53,6 +54,11 @@ settings! {
         "Give expiring links codes that are recycled once purged; remembered [at first: off]";
     PURGE_AFTER: "purge-after", Some("off|TIME"), Some("off"),
         "Delete links, with their statistics, this long after they expire, such as 90d";
+    GEOIP: "geoip", Some("FILE"), None, "An .mmdb file that gives visitors' countries and cities";
+    COUNTRY_HEADER: "country-header", Some("NAME"), None,
+        "The header in which a trusted proxy names a visitor's country, such as CF-IPCountry";
+    CLICK_RETENTION: "click-retention", Some("off|TIME"), Some("off"),
+        "Prune single clicks after this long, such as 365d; totals and roll-ups stay";
     JOURNAL_LIMIT: "journal-limit", Some("MIB"), Some("1024"), "Disk space for clicks that wait to be counted";
     LOG_LEVEL: "log-level", Some("LEVEL"), Some("info"), "error, warn, info or debug";
     LOG_FORMAT: "log-format", Some("text|json"), Some("text"), "How log lines are written";
@@ -67,11 +73,14 @@ pub struct Settings {
     pub database: DatabaseLocation,
     pub journal_limit_bytes: u64,
     pub purge_after: Option<SignedDuration>,
+    pub click_retention: Option<SignedDuration>,
     pub log_level: Level,
     pub logs_json: bool,
     public_url: Option<PublicUrl>,
     lan: bool,
     trusted_proxies: Vec<IpNet>,
+    country_header: Option<HeaderName>,
+    geoip: Option<PathBuf>,
     rate_limits: bool,
     codes: CodeSettings,
 }
@@ -89,6 +98,12 @@ impl Settings {
         // Checked only: no feature sends an outbound request, so every value is already obeyed.
         sources.require(&OUTBOUND, values::choice(&[("public", ()), ("off", ())]))?;
         sources.get(&OUTBOUND_ALLOW, values::networks)?;
+        let trusted_proxies = sources.get(&TRUSTED_PROXIES, values::networks)?.unwrap_or_default();
+        let country_header = sources.get(&COUNTRY_HEADER, str::parse)?;
+        ensure!(
+            country_header.is_none() || !trusted_proxies.is_empty(),
+            "--country-header is believed only from --trusted-proxies; set those too"
+        );
         Ok(Self {
             listen,
             database: database.unwrap_or_else(|| DatabaseLocation::Sqlite(data_dir.join("duan.db"))),
@@ -96,11 +111,14 @@ impl Settings {
             journal_limit_bytes: sources.require(&JOURNAL_LIMIT, values::mebibytes)?,
             purge_after: sources.require(&PURGE_AFTER, values::duration_or_off)?,
             codes: read_code_settings(&sources)?,
+            click_retention: sources.require(&CLICK_RETENTION, values::duration_or_off)?,
+            geoip: sources.get(&GEOIP, str::parse)?,
+            country_header,
             log_level: sources.require(&LOG_LEVEL, values::choice(LOG_LEVELS))?,
             logs_json: sources.require(&LOG_FORMAT, values::choice(&[("text", false), ("json", true)]))?,
             public_url: sources.get(&PUBLIC_URL, str::parse)?,
             lan,
-            trusted_proxies: sources.get(&TRUSTED_PROXIES, values::networks)?.unwrap_or_default(),
+            trusted_proxies,
             rate_limits: sources.require(&RATE_LIMITS, values::switch)?,
         })
     }
@@ -109,6 +127,8 @@ impl Settings {
         Ok(Config {
             public_url: self.public_url(|| Ok(local_ip_address::local_ip()?))?,
             trusted_proxies: self.trusted_proxies.clone(),
+            country_header: self.country_header.clone(),
+            geoip: self.geoip.clone(),
             rate_limits: self.rate_limits,
             codes: self.codes.clone(),
             clock: Default::default(),

@@ -59,14 +59,18 @@ pub fn number_up_to(max: u64) -> impl Fn(&str) -> Result<u64, String> {
 
 /// Always with its unit: a bare 0 might mean "at once" or "never".
 pub fn duration_or_off(text: &str) -> Result<Option<SignedDuration>, &'static str> {
+    const CENTURY_SECONDS: i64 = 36_525 * 86_400;
     if matches!(text, "off" | "false") {
         return Ok(None);
     }
     let in_unit = |(unit, seconds): (char, i64)| {
-        Some(i64::from(text.strip_suffix(unit)?.parse::<u16>().ok()?) * seconds)
+        Some(i64::from(text.strip_suffix(unit)?.parse::<u32>().ok()?) * seconds)
     };
-    let seconds = [('d', 86_400), ('h', 3600), ('m', 60), ('s', 1)].into_iter().find_map(in_unit);
+    let seconds = [('d', 86_400), ('h', 3600), ('m', 60), ('s', 1)]
+        .into_iter()
+        .find_map(in_unit)
+        .filter(|seconds| *seconds <= CENTURY_SECONDS);
     seconds
         .map(|seconds| Some(SignedDuration::from_secs(seconds)))
-        .ok_or("expected off, or a time such as 90d, 12h, 30m or 10s")
+        .ok_or("expected off, or a time such as 90d, 12h, 30m or 10s, of up to 100 years")
 }

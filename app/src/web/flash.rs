@@ -35,6 +35,7 @@ pub enum Flash {
     Deleted {
         count: usize,
     },
+    Erased,
     PasswordChanged,
     KeyCreated {
         key: String,

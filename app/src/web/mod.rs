@@ -3,6 +3,7 @@
 pub mod assets;
 mod flash;
 mod form;
+pub mod geography;
 mod render;
 pub mod routes;
 pub mod text;

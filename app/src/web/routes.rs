@@ -17,6 +17,10 @@ pub const EDIT_LINK: &str = "/-/links/{id}/edit";
 pub const LINK_QR: &str = "/-/links/{id}/qr";
 pub const LINK_QR_PNG: &str = "/-/links/{id}/qr.png";
 pub const LINK_QR_SVG: &str = "/-/links/{id}/qr.svg";
+pub const LINK_STATS: &str = "/-/links/{id}/stats";
+pub const ERASE_LINK_STATS: &str = "/-/links/{id}/stats/erase";
+pub const STATS: &str = "/-/stats";
+pub const SHARED: &str = "/-/shared/{token}";
 pub const QR: &str = "/-/qr";
 pub const SETTINGS: &str = "/-/settings";
 pub const PASSWORD: &str = "/-/settings/password";
@@ -34,11 +38,13 @@ pub fn of_link(route: &str, id: LinkId) -> String {
     route.replace("{id}", &id.to_string())
 }
 
+/// Adds those of the parameters that are not empty.
 pub fn with_query(route: &str, query: &impl Serialize) -> String {
-    match serde_html_form::to_string(query) {
-        Ok(query) if !query.is_empty() => format!("{route}?{query}"),
-        _ => route.to_owned(),
-    }
+    let query = serde_html_form::to_string(query).unwrap_or_default();
+    let pairs = query.split('&').filter(|pair| !pair.is_empty() && !pair.ends_with('='));
+    pairs.fold(route.to_owned(), |route, pair| {
+        format!("{route}{}{pair}", if route.contains('?') { '&' } else { '?' })
+    })
 }
 
 /// `route` if it is a page of the dashboard, or else the links page. Dot segments could climb

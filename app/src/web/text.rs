@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use duan_core::text::{Catalogue, Language};
 use jiff::Timestamp;
-use jiff::civil::Date;
 
 use super::viewer;
 
@@ -36,10 +35,6 @@ pub fn date_and_time(time: Timestamp) -> String {
 
 pub fn date(time: Timestamp) -> String {
     viewer().zone().to_datetime(time).strftime(&t!("format-date")).to_string()
-}
-
-pub fn day_and_month(date: Date) -> String {
-    date.strftime(&t!("format-day")).to_string()
 }
 
 pub fn zone_name() -> String {

@@ -56,8 +56,9 @@ async fn impossible_settings_stop_start_up_and_are_not_stored(site: Site) {
         ("--code-strategy hash --code-alphabet print", "62 characters"),
         ("--code-strategy uuid", "sequence, hash, random"),
         ("--code-random-positions 1,1", "repeated"),
-        ("--code-random-positions 7", "before the code's last character"),
+        ("--code-random-positions 7 --code-length 6", "before the code's last character"),
         ("--purge-after 30", "such as 90d"),
+        ("--purge-after 40000d", "100 years"),
     ] {
         let message = site.failure(&format!("serve --listen 127.0.0.1:0 {flags}"));
         assert!(message.contains(reason) && message.contains(flags.split(' ').next().unwrap()), "{message}");

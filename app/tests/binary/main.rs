@@ -8,4 +8,5 @@ mod link_pages;
 mod process;
 mod settings;
 mod sign_in;
+mod stats_pages;
 mod support;

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use crate::clock;
 use crate::links::LinkId;
+use crate::qr::SCAN_MARK;
 
 /// A longer header is cut, so that no visitor can fill the journal faster than another.
 const MAX_TEXT_BYTES: usize = 512;
@@ -15,6 +16,7 @@ const FRAME_BYTES: usize = 8;
 /// No record, of this version or a later one, is longer.
 pub const MAX_RECORD_BYTES: usize = 8 * 1024;
 const IS_HEAD: u8 = 1;
+const IS_SCAN: u8 = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Click<'a> {
@@ -22,37 +24,55 @@ pub struct Click<'a> {
     pub time: Timestamp,
     pub address: IpAddr,
     pub is_head: bool,
+    /// It came through a QR code.
+    pub is_scan: bool,
     pub user_agent: &'a [u8],
     pub referrer: &'a [u8],
     pub languages: &'a [u8],
+    /// As a trusted proxy named it.
+    pub country: &'a [u8],
 }
 
 impl<'a> Click<'a> {
-    pub fn of_request(link: LinkId, time: Timestamp, address: IpAddr, request: &'a Parts) -> Self {
+    pub fn of_request(
+        link: LinkId,
+        time: Timestamp,
+        address: IpAddr,
+        country: &'a [u8],
+        request: &'a Parts,
+    ) -> Self {
         let text = |name: HeaderName| request.headers.get(name).map_or(&[][..], |value| value.as_bytes());
         Self {
             link,
             time,
             address,
             is_head: request.method == Method::HEAD,
+            is_scan: request
+                .uri
+                .query()
+                .is_some_and(|query| query.split('&').any(|pair| pair.split('=').next() == Some(SCAN_MARK))),
+            country,
             user_agent: text(header::USER_AGENT),
             referrer: text(header::REFERER).split(|byte| *byte == b'?').next().unwrap_or_default(),
             languages: text(header::ACCEPT_LANGUAGE),
         }
     }
 
+    pub fn address_bytes(&self) -> [u8; 16] {
+        match self.address {
+            IpAddr::V4(address) => address.to_ipv6_mapped().octets(),
+            IpAddr::V6(address) => address.octets(),
+        }
+    }
+
     pub(super) fn encode(&self) -> Vec<u8> {
-        let address = match self.address {
-            IpAddr::V4(address) => address.to_ipv6_mapped(),
-            IpAddr::V6(address) => address,
-        };
         let mut record = Vec::with_capacity(256);
         record.extend([0; FRAME_BYTES]);
         record.extend(self.link.0.to_le_bytes());
         record.extend(self.time.as_second().to_le_bytes());
-        record.extend(address.octets());
-        record.push(if self.is_head { IS_HEAD } else { 0 });
-        for text in [self.user_agent, self.referrer, self.languages] {
+        record.extend(self.address_bytes());
+        record.push(u8::from(self.is_head) * IS_HEAD + u8::from(self.is_scan) * IS_SCAN);
+        for text in [self.user_agent, self.referrer, self.languages, self.country] {
             let text = &text[..text.len().min(MAX_TEXT_BYTES)];
             record.extend((text.len() as u16).to_le_bytes());
             record.extend(text);
@@ -71,14 +91,20 @@ impl<'a> Click<'a> {
         if crc32fast::hash(payload) != checksum {
             return None;
         }
+        let link = LinkId(i64::from_le_bytes(take(&mut payload)?));
+        let time = clock::from_second(i64::from_le_bytes(take(&mut payload)?));
+        let address = Ipv6Addr::from(take::<16>(&mut payload)?).to_canonical();
+        let [flags] = take(&mut payload)?;
         let click = Self {
-            link: LinkId(i64::from_le_bytes(take(&mut payload)?)),
-            time: clock::from_second(i64::from_le_bytes(take(&mut payload)?)),
-            address: Ipv6Addr::from(take::<16>(&mut payload)?).to_canonical(),
-            is_head: take::<1>(&mut payload)?[0] & IS_HEAD != 0,
+            link,
+            time,
+            address,
+            is_head: flags & IS_HEAD != 0,
+            is_scan: flags & IS_SCAN != 0,
             user_agent: take_text(&mut payload)?,
             referrer: take_text(&mut payload)?,
             languages: take_text(&mut payload)?,
+            country: take_text(&mut payload)?,
         };
         Some((click, FRAME_BYTES + length))
     }
@@ -102,7 +128,9 @@ mod tests {
             link: LinkId(7),
             time: clock::from_second(1_900_000_000),
             address: "203.0.113.7".parse().unwrap(),
-            is_head: true,
+            is_head: false,
+            is_scan: true,
+            country: b"CN",
             user_agent: b"Agent \xFF",
             referrer: b"",
             languages: b"zh-CN",

@@ -11,7 +11,7 @@ pub use operator::{Inspection, inspect_code, skip_numbers};
 pub use stored_shape::keep_code_settings;
 
 use super::{Destination, Slug, SlugOrigin};
-use crate::codes::{self, CodeSettings, Codes, HASH_CANDIDATES, Lifetime, Recipe, Strategy};
+use crate::codes::{CodeSettings, Codes, HASH_CANDIDATES, Lifetime, Recipe, Strategy, is_offensive};
 use crate::store::{self, Store};
 use crate::{Result, secret};
 
@@ -43,7 +43,10 @@ impl CodeIssuer {
     /// Gives up leased numbers and reads the shape again, since another process changed either.
     pub async fn reload(&self, store: &Store, settings: &CodeSettings) -> Result<()> {
         let mut leases = self.leases.lock().await;
-        match stored_shape::load(store, settings).await {
+        // What was stored since this process started outranks its own flags.
+        let settings =
+            CodeSettings { strategy: settings.strategy, length: settings.length, ..CodeSettings::default() };
+        match stored_shape::load(store, &settings).await {
             Ok(codes) => *self.codes.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(codes),
             Err(error @ crate::Error::Database(_)) => return Err(error),
             Err(error) => {
@@ -68,7 +71,7 @@ impl CodeIssuer {
         let codes = self.codes();
         loop {
             let (text, origin) = match order.recipe.strategy {
-                Strategy::Hash if order.attempts < HASH_CANDIDATES => {
+                Strategy::Hash if order.attempts < HASH_CANDIDATES && codes.can_hash() => {
                     (codes.of_url(destination.as_str())[order.attempts].clone(), SlugOrigin::Hash)
                 }
                 Strategy::Hash | Strategy::Sequence => self.draw_from_sequence(store, &codes, order).await?,
@@ -79,7 +82,11 @@ impl CodeIssuer {
                     (codes.of_random(&secret::random_values(length - 1)?), SlugOrigin::Random)
                 }
             };
-            let is_offensive = codes::is_offensive(&text);
+            let is_offensive = if matches!(origin, SlugOrigin::Sequence { .. }) {
+                codes.passes_over(&text)
+            } else {
+                is_offensive(&text)
+            };
             // Passing over a random code is no sign that its space is filling up.
             order.attempts += usize::from(!is_offensive || origin != SlugOrigin::Random);
             if !is_offensive {
@@ -96,8 +103,14 @@ impl CodeIssuer {
     ) -> Result<(String, SlugOrigin)> {
         let shape = codes.shape();
         let mut leases = self.leases.lock().await;
-        let temporary = match order.lifetime.filter(|_| order.attempts < TEMPORARY_ATTEMPTS) {
-            Some(lifetime) => leases.next_temporary(store, &shape.ranges, lifetime).await?,
+        let temporary = match order.lifetime.filter(|lifetime| shape.ranges.get(*lifetime).is_some()) {
+            Some(lifetime) if order.attempts < TEMPORARY_ATTEMPTS => {
+                leases.next_temporary(store, codes, lifetime).await?
+            }
+            Some(lifetime) => {
+                leases.give_up_on(lifetime);
+                None
+            }
             None => None,
         };
         let number = match temporary {

@@ -25,6 +25,7 @@ use tempfile::TempDir;
 use tower::ServiceExt;
 
 pub const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
+pub const IPHONE: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.0 Mobile/15E148 Safari/604.1";
 pub const PASSWORD: &str = "correct horse";
 pub const START: &str = "2029-06-01T12:00:00Z";
 
@@ -44,6 +45,8 @@ pub async fn start(engine: Engine) -> App {
     let config = Config {
         public_url: "https://short.example".parse().unwrap(),
         trusted_proxies: Vec::new(),
+        country_header: None,
+        geoip: None,
         rate_limits: true,
         codes: Default::default(),
         clock: Clock::stopped_at(START.parse().unwrap()),
@@ -156,6 +159,26 @@ impl App {
         self.send("GET", &url[url::Position::BeforePath..], &[("user-agent", BROWSER)], "").await
     }
 
+    /// A visit to a path, by [`BROWSER`] unless the headers name another agent.
+    pub async fn visit_with(&self, path: &str, headers: &[(&str, &str)]) -> Reply {
+        self.send("GET", path, &[headers, &[("user-agent", BROWSER)]].concat(), "").await
+    }
+
+    /// Another node, which believes what the tests say in `X-Forwarded-For`.
+    pub async fn behind_a_proxy(&self, configure: impl FnOnce(&mut Config)) -> Self {
+        self.other_node(|config| {
+            config.trusted_proxies = vec!["127.0.0.1/32".parse().unwrap()];
+            configure(config);
+        })
+        .await
+    }
+
+    /// The link's statistics, once the journal is counted.
+    pub async fn stats(&self, link: &Value, query: &str) -> Value {
+        self.count_clicks().await;
+        self.get(&format!("{}/stats?{query}", route(link))).await
+    }
+
     pub async fn count_clicks(&self) {
         Ingester::new(self.duan.clone(), self.journal.clone()).drain().await.unwrap();
     }
@@ -194,11 +217,20 @@ pub fn slug(link: &Value) -> &str {
     link["slug"].as_str().unwrap()
 }
 
+/// A ranked list of statistics in one line, such as `DE 2, FR 1`.
+pub fn ranking(list: &Value) -> String {
+    let entries = list
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| format!("{} {}", entry["name"].as_str().unwrap(), entry["clicks"]));
+    entries.collect::<Vec<_>>().join(", ")
+}
+
 /// A file of the public test data that is kept beside the repository, if it is there.
-pub fn outside_data(name: &str) -> Option<String> {
+pub fn outside_file(name: &str) -> Option<PathBuf> {
     let path = PathBuf::from("../shared/data").join(name);
-    let text = std::fs::read_to_string(&path).ok();
-    if text.is_none() {
+    if !path.exists() {
         assert!(std::env::var_os("DUAN_REQUIRE_TEST_DATA").is_none(), "{} is missing", path.display());
         // Straight to the stream, which the test runner does not capture.
         std::io::Write::write_all(
@@ -207,7 +239,11 @@ pub fn outside_data(name: &str) -> Option<String> {
         )
         .unwrap();
     }
-    text
+    path.exists().then_some(path)
+}
+
+pub fn outside_data(name: &str) -> Option<String> {
+    outside_file(name).map(|path| std::fs::read_to_string(path).unwrap())
 }
 
 /// The same cases on every run.

@@ -26,6 +26,10 @@ impl Reply {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
+    pub fn text(&self) -> &str {
+        str::from_utf8(&self.body).unwrap()
+    }
+
     #[track_caller]
     pub fn location(&self) -> &str {
         assert_eq!(self.status, 302, "{self:?}");

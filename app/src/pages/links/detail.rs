@@ -1,6 +1,9 @@
-//! One link's page: its numbers, its chart and its particulars.
+//! One link's page: its statistics and its particulars.
 
-use duan_core::clicks::{self, Counts, DayClicks};
+use std::sync::Arc;
+
+use duan_core::clicks::shares::{self, Share};
+use duan_core::clicks::stats::Subject;
 use duan_core::links::{self, Link};
 use leptos::prelude::*;
 
@@ -8,38 +11,41 @@ use super::OwnLink;
 use super::form::redirect_name;
 use super::row::{LinkActions, ROW_FORM};
 use crate::components::{
-    DailyChart, Dashboard, DestinationLine, Hidden, Icon, Section, ShortLink, StatusBadge, Symbol, Tags,
+    Dashboard, DestinationLine, Hidden, Icon, Section, ShortLink, StatusBadge, Symbol, Tags,
 };
+use crate::pages::stats::erase::EraseStatistics;
+use crate::pages::stats::sharing::Sharing;
+use crate::pages::stats::{Statistics, StatsQuery, StatsView};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{PageResult, viewer};
 
-const CHART_DAYS: i16 = 30;
-
-pub async fn show(OwnLink(viewer, link): OwnLink) -> PageResult {
-    let days = clicks::clicks_per_day(&viewer.duan, &link, &viewer.zone(), CHART_DAYS).await?;
-    let earlier_slugs = links::earlier_slugs(&viewer.duan, &link).await?;
-    viewer.show(move || view! { <LinkPage link days earlier_slugs /> }).await
+pub async fn show(OwnLink(viewer, link): OwnLink, query: StatsQuery) -> PageResult {
+    let (duan, subject) = (&viewer.duan, Subject::of_link(&link));
+    let earlier_slugs = links::earlier_slugs(duan, &link).await?;
+    let share = shares::of_subject(duan, &subject).await?;
+    let (stats, error) = StatsView::load(duan, subject, query, viewer.zone()).await?;
+    viewer
+        .show_form(error, move || view! { <LinkPage link stats=Arc::new(stats) earlier_slugs share /> })
+        .await
 }
 
 #[component]
-fn LinkPage(link: Link, days: Vec<DayClicks>, earlier_slugs: Vec<String>) -> impl IntoView {
-    let here = routes::of_link(routes::LINK, link.id);
+fn LinkPage(
+    link: Link,
+    stats: Arc<StatsView>,
+    earlier_slugs: Vec<String>,
+    share: Option<Share>,
+) -> impl IntoView {
+    let (id, here) = (link.id, routes::of_link(routes::LINK, link.id));
     let title = link.content.title.clone().unwrap_or_else(|| link.slug.clone());
-    let today = days.last().map_or(0, |day| day.clicks);
     view! {
         <Dashboard title section=Section::Links here=here.clone()>
             <Heading link=link.clone() here />
-            <Numbers counts=link.counts today />
-            <section class="card stack">
-                <div class="spread">
-                    <h2>{t!("clicks-per-day")}</h2>
-                    <p class="muted">{t!("chart-range", days = days.len(), zone = text::zone_name())}</p>
-                </div>
-                {(link.counts.clicks == 0).then(|| view! { <p class="muted">{t!("no-clicks")}</p> })}
-                <DailyChart days />
-            </section>
+            <Statistics stats=stats.clone() />
             <Particulars link earlier_slugs />
+            <Sharing stats share />
+            <EraseStatistics id />
         </Dashboard>
     }
 }
@@ -59,31 +65,12 @@ fn Heading(link: Link, here: String) -> impl IntoView {
             {content.title.map(|title| view! { <p class="few-lines">{title}</p> })}
             <DestinationLine destination=content.destination />
         </header>
-        <div class="actions">
+        <div class="actions screen-only">
             <LinkActions link />
+            <a class="button" href="#sharing">{t!("share-title")}</a>
             <a class="button" href=href(&delete)><Icon symbol=Symbol::Delete />{t!("delete")}</a>
             <form id=ROW_FORM method="post" hidden><Hidden name="back" value=here /></form>
         </div>
-    }
-}
-
-#[component]
-fn Numbers(counts: Counts, today: i64) -> impl IntoView {
-    let figure = |name: &'static str, label: String, value: i64, note: String| {
-        view! {
-            <div>
-                <dt>{label}</dt>
-                <dd class="figure" data-figure=name>{text::number(value)}</dd>
-                <dd class="hint">{note}</dd>
-            </div>
-        }
-    };
-    view! {
-        <dl class="card figures">
-            {figure("clicks", t!("clicks"), counts.clicks, t!("clicks-note"))}
-            {figure("today", t!("today"), today, t!("today-note"))}
-            {figure("bots", t!("bots"), counts.bots, t!("bots-note"))}
-        </dl>
     }
 }
 

@@ -1,7 +1,8 @@
 //! The home page: the form that shortens, above the list.
 
+use duan_core::Error;
+use duan_core::clicks::stats::{self, Subject};
 use duan_core::links::{self, Created, ListParameters, Page};
-use duan_core::{Error, clicks};
 use leptos::prelude::*;
 
 use super::created::{self, CreatedLink};
@@ -38,9 +39,10 @@ async fn page(
         Err(refusal) => return Err(refusal.into()),
     };
     let listing = Listing {
+        sparklines: stats::sparklines(duan, &page.links, &viewer.zone()).await?,
         page,
         tags: links::tag_names(duan, actor).await?,
-        totals: clicks::workspace_totals(duan, actor).await?,
+        totals: stats::totals(duan, &Subject::of_workspace(actor, "")).await?,
         parameters,
     };
     let created = created::just_created(viewer).await?;

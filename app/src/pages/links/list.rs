@@ -1,12 +1,14 @@
 //! The list of links, with its filters, selection and paging.
 
-use duan_core::clicks::WorkspaceTotals;
-use duan_core::links::{ListParameters, Page, Sort, Status, tags};
+use std::collections::HashMap;
+
+use duan_core::clicks::stats::{SPARKLINE_DAYS, Totals};
+use duan_core::links::{Link, LinkId, ListParameters, Page, Sort, Status};
 use duan_islands::{LiveSearch, SelectAll};
 use leptos::prelude::*;
 
 use super::row::{LinkRow, ROW_FORM};
-use crate::components::{Choice, Field, Hidden, Icon, Select, Symbol};
+use crate::components::{Choice, Field, Hidden, Icon, Select, Symbol, TagSelect};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 
@@ -14,7 +16,8 @@ pub struct Listing {
     pub parameters: ListParameters,
     pub page: Page,
     pub tags: Vec<String>,
-    pub totals: WorkspaceTotals,
+    pub totals: Totals,
+    pub sparklines: HashMap<LinkId, [i64; SPARKLINE_DAYS]>,
 }
 
 impl Listing {
@@ -30,7 +33,7 @@ impl Listing {
 
 #[component]
 pub fn LinkList(listing: Listing) -> impl IntoView {
-    let WorkspaceTotals { links, counts } = listing.totals;
+    let Totals { links, counts } = listing.totals;
     if links == 0 {
         return view! {
             <div class="card empty">
@@ -56,17 +59,11 @@ pub fn LinkList(listing: Listing) -> impl IntoView {
 }
 
 #[component]
-fn Filters(parameters: ListParameters, mut tags: Vec<String>) -> impl IntoView {
+fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
     let ListParameters { q, tag, status, sort, .. } = parameters;
-    // The chosen tag may be spelt in another case, or be too rare to be offered.
-    let tag = tags.iter().find(|name| tags::key(name) == tags::key(&tag)).cloned().unwrap_or(tag);
-    if !tag.is_empty() && !tags.contains(&tag) {
-        tags.push(tag.clone());
-    }
+
     let choice = |value: &str, label: String| -> Choice { (value.to_owned(), label) };
-    let tag_choices =
-        [choice("", t!("all-tags"))].into_iter().chain(tags.into_iter().map(|name| (name.clone(), name)));
-    let tag_choices: Vec<Choice> = tag_choices.collect();
+
     let statuses = vec![
         choice("", t!("any-status")),
         choice(Status::Active.name(), t!("status-active")),
@@ -80,7 +77,7 @@ fn Filters(parameters: ListParameters, mut tags: Vec<String>) -> impl IntoView {
         <LiveSearch>
             <form class="filters" role="search" action=href(routes::LINKS)>
                 <Field name="q" label=t!("search") value=q kind="search" placeholder=t!("search") />
-                <Select name="tag" label=t!("tag") choices=tag_choices value=tag />
+                <TagSelect tags chosen=tag />
                 <Select name="status" label=t!("status") choices=statuses value=status />
                 <Select name="sort" label=t!("sort") choices=orders value=sort />
                 <button class="without-script">{t!("apply")}</button>
@@ -95,6 +92,8 @@ fn Results(listing: Listing) -> impl IntoView {
     let here = listing.route();
     let first = (!listing.parameters.cursor.is_empty()).then(|| listing.href_from(String::new()));
     let next = listing.page.next.map(|cursor| listing.href_from(cursor.to_string()));
+    let sparklines = listing.sparklines;
+    let row = |link: Link| view! { <LinkRow recent_days=sparklines.get(&link.id).copied() link /> };
     let nothing_found = listing.page.links.is_empty().then(|| {
         view! {
             <div class="empty" role="status">
@@ -108,7 +107,7 @@ fn Results(listing: Listing) -> impl IntoView {
             <form id=ROW_FORM method="post"><Hidden name="back" value=here.clone() /></form>
             <form method="post" action=href(routes::EXPIRE_LINKS)>
                 <Hidden name="back" value=here />
-                <ul>{listing.page.links.into_iter().map(|link| view! { <LinkRow link /> }).collect_view()}</ul>
+                <ul>{listing.page.links.into_iter().map(row).collect_view()}</ul>
                 <SelectionBar />
             </form>
             {nothing_found}

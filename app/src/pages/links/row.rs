@@ -1,9 +1,10 @@
 //! One link in the list, and the actions on it.
 
+use duan_core::clicks::stats::SPARKLINE_DAYS;
 use duan_core::links::{Link, Status};
 use leptos::prelude::*;
 
-use crate::components::{CopyButton, DestinationLine, Icon, ShortLink, StatusBadge, Symbol, Tags};
+use crate::components::{CopyButton, DestinationLine, Icon, ShortLink, Sparkline, StatusBadge, Symbol, Tags};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
@@ -12,7 +13,7 @@ use crate::web::viewer;
 pub const ROW_FORM: &str = "one-link";
 
 #[component]
-pub fn LinkRow(link: Link) -> impl IntoView {
+pub fn LinkRow(link: Link, recent_days: Option<[i64; SPARKLINE_DAYS]>) -> impl IntoView {
     let page = href(&routes::of_link(routes::LINK, link.id));
 
     let Link { id, slug, content, counts, .. } = link.clone();
@@ -30,7 +31,8 @@ pub fn LinkRow(link: Link) -> impl IntoView {
                 {content.title.map(|title| view! { <p class="one-line">{title}</p> })}
                 <DestinationLine destination=content.destination />
             </div>
-            <a class="link-count" href=page>
+            <a class="link-count" href=format!("{page}?period=all")>
+                {recent_days.map(|days| view! { <Sparkline days /> })}
                 <strong>{text::number(counts.clicks)}</strong>
                 " "
                 <span class="muted">{t!("clicks-unit", count = counts.clicks)}</span>

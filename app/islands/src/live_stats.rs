@@ -1,0 +1,111 @@
+//! Keeps a page of statistics current: when the server reports new totals, every `data-live`
+//! part is drawn again from one fresh page, so that they all still agree.
+
+use std::time::Duration;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
+use web_sys::{Document, Element, EventSource, MessageEvent};
+
+use crate::fetch::fetch_page;
+
+/// After a redraw it rests this many times as long as that took, so a costly view costs little.
+const REST_FACTOR: f64 = 5.0;
+const SHORTEST_REST: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+struct State {
+    shown: String,
+    latest: String,
+    is_busy: bool,
+    events: Option<EventSource>,
+}
+
+type Shared = StoredValue<State, LocalStorage>;
+
+/// `source` sends the totals as events, and `totals` are those that the page was drawn with.
+#[island]
+pub fn LiveStats(source: String, totals: String, label: String) -> impl IntoView {
+    let (is_on, set_on) = signal(true);
+    let (is_visible, set_visible) = signal(true);
+    Effect::new(move || {
+        let state: Shared = StoredValue::new_local(State { shown: totals.clone(), ..State::default() });
+        let source = source.clone();
+        // Browsers allow few connections to a host, so a tab in the background gives its own up.
+        window_event_listener_untyped("visibilitychange", move |_| set_visible.set(!document().hidden()));
+        set_visible.set(!document().hidden());
+        Effect::new(move || {
+            let events = (is_on.get() && is_visible.get()).then(|| listen(&source, state)).flatten();
+            if let Some(old) = std::mem::replace(&mut state.write_value().events, events) {
+                old.close();
+            }
+        });
+    });
+    view! {
+        <label class="check live needs-script">
+            <input type="checkbox" checked on:change=move |event| set_on.set(event_target_checked(&event)) />
+            {label}
+        </label>
+    }
+}
+
+fn listen(source: &str, state: Shared) -> Option<EventSource> {
+    let events = EventSource::new(source).ok()?;
+    let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        state.write_value().latest = event.data().as_string().unwrap_or_default();
+        catch_up(state);
+    });
+    events.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+    Some(events)
+}
+
+fn catch_up(state: Shared) {
+    if state.with_value(|state| state.is_busy || state.events.is_none() || state.shown == state.latest) {
+        return;
+    }
+    state.write_value().is_busy = true;
+    spawn_local(async move {
+        let (totals, began) = (state.read_value().latest.clone(), js_sys::Date::now());
+        if fetch_page(&window().location().href().unwrap_or_default())
+            .await
+            .and_then(|page| redraw(&page))
+            .is_some()
+        {
+            state.write_value().shown = totals;
+        }
+        let rest = Duration::from_millis(((js_sys::Date::now() - began) * REST_FACTOR) as u64);
+        let resume = move || {
+            state.write_value().is_busy = false;
+            catch_up(state);
+        };
+        set_timeout(resume, rest.max(SHORTEST_REST));
+    });
+}
+
+/// Keeps open what was open, and the focus where it was.
+fn redraw(page: &Document) -> Option<()> {
+    let parts = document().query_selector_all("[data-live]").ok()?;
+    for old in
+        (0..parts.length()).filter_map(|index| parts.item(index)).map(JsCast::unchecked_into::<Element>)
+    {
+        let Some(new) = page.get_element_by_id(&old.id()) else { continue };
+        if let (Ok(Some(_)), Ok(Some(details))) =
+            (old.query_selector("details[open]"), new.query_selector("details"))
+        {
+            details.set_attribute("open", "").ok()?;
+        }
+        let focused = old.query_selector(":focus").ok()?.map(|control| match control.get_attribute("href") {
+            Some(address) => format!("a[href=\"{address}\"]:not([tabindex])"),
+            None => "summary".to_owned(),
+        });
+        old.replace_with_with_node_1(&new).ok()?;
+        if let Some(control) = focused.and_then(|selector| new.query_selector(&selector).ok()?) {
+            let options = web_sys::FocusOptions::new();
+            options.set_prevent_scroll(true);
+            control.unchecked_into::<web_sys::HtmlElement>().focus_with_options(&options).ok()?;
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,46 @@
+//! `duan demo`.
+
+use anyhow::Result;
+use clap::{Args, value_parser};
+use duan_core::clicks::demo::{self, DemoSize};
+use duan_core::clock::Clock;
+use duan_core::store::IfMissing;
+use duan_core::{Config, Duan};
+
+use super::accounts::find_user;
+use crate::settings::Settings;
+
+#[derive(Args)]
+pub(super) struct DemoCommand {
+    /// A user who has no links
+    #[arg(long, value_name = "EMAIL")]
+    owner: String,
+    /// How many links to make
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = value_parser!(u64).range(1..=10_000_000))]
+    links: u64,
+    /// How many visits, a third of them on the first link
+    #[arg(long, value_name = "N", default_value_t = 50_000, value_parser = value_parser!(u64).range(..=1_000_000_000))]
+    clicks: u64,
+    /// Over how many days
+    #[arg(long, value_name = "N", default_value_t = 90, value_parser = value_parser!(u64).range(1..=3650))]
+    days: u64,
+}
+
+impl DemoCommand {
+    pub(super) async fn run(self, settings: &Settings) -> Result<()> {
+        let Self { owner, links, clicks, days } = self;
+        super::with_duan(settings, IfMissing::Fail, async |duan| {
+            let actor = find_user(duan, &owner).await?.actor();
+            let config = Config { clock: Clock::stopped_at(duan.now()), ..duan.config.clone() };
+            demo::fill(
+                &*Duan::open(duan.store.clone(), config).await?,
+                actor,
+                DemoSize { links, clicks, days },
+            )
+            .await?;
+            eprintln!("Made up {links} links and {clicks} visits for {owner}.");
+            Ok(())
+        })
+        .await
+    }
+}

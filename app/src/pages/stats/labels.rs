@@ -1,0 +1,74 @@
+//! Words for the parts of statistics, in the viewer's language.
+
+use duan_core::clicks::stats::Interval;
+use duan_core::clicks::{DIRECT, Dimension, OTHER, UNKNOWN};
+
+use crate::web::geography;
+use crate::web::text::t;
+
+pub fn dimension(dimension: Dimension) -> String {
+    match dimension {
+        Dimension::Source => t!("dimension-source"),
+        Dimension::Referrer => t!("dimension-referrer"),
+        Dimension::Country => t!("dimension-country"),
+        Dimension::City => t!("dimension-city"),
+        Dimension::Device => t!("dimension-device"),
+        Dimension::Browser => t!("dimension-browser"),
+        Dimension::System => t!("dimension-system"),
+        Dimension::Language => t!("language"),
+        Dimension::Bot => t!("dimension-bot"),
+    }
+}
+
+pub fn value(dimension: Dimension, value: &str) -> String {
+    match (dimension, value) {
+        (_, UNKNOWN) => t!("value-unknown"),
+        (_, OTHER) => t!("value-other"),
+        (Dimension::Source | Dimension::Referrer, DIRECT) => t!("value-direct"),
+        (Dimension::Country, code) => geography::country_name(code),
+        (Dimension::Language, code) => geography::language_name(code),
+        (Dimension::Device, "desktop") => t!("device-desktop"),
+        (Dimension::Device, "mobile") => t!("device-mobile"),
+        (Dimension::Device, "tablet") => t!("device-tablet"),
+        (Dimension::Device, "tv") => t!("device-tv"),
+        (Dimension::Device, "console") => t!("device-console"),
+        (Dimension::Source | Dimension::Browser, "WeChat") => t!("app-wechat"),
+        (Dimension::Source | Dimension::Browser, "Weibo") => t!("app-weibo"),
+        (Dimension::Source | Dimension::Browser, "Douyin") => t!("app-douyin"),
+        (_, name) => name.to_owned(),
+    }
+}
+
+pub fn period(period: &str) -> String {
+    match period {
+        "today" => t!("today"),
+        "12m" => t!("period-year"),
+        "all" => t!("period-all"),
+        days => t!("period-days", count = days.trim_end_matches('d')),
+    }
+}
+
+pub fn interval(interval: Interval) -> String {
+    match interval {
+        Interval::Hour => t!("interval-hour"),
+        Interval::Day => t!("interval-day"),
+        Interval::Week => t!("interval-week"),
+        Interval::Month => t!("interval-month"),
+    }
+}
+
+/// For strftime.
+pub struct TimePatterns {
+    pub whole: String,
+    pub short: String,
+}
+
+pub fn time_patterns(interval: Interval) -> TimePatterns {
+    let (whole, short) = match interval {
+        Interval::Hour => (t!("format-date-time"), t!("format-day-time")),
+        Interval::Day => (t!("format-date"), t!("format-day")),
+        Interval::Week => (t!("format-week"), t!("format-day")),
+        Interval::Month => (t!("format-month"), t!("format-month")),
+    };
+    TimePatterns { whole, short }
+}

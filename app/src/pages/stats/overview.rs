@@ -1,0 +1,53 @@
+//! The statistics of the whole workspace, or of one tag.
+
+use std::sync::Arc;
+
+use duan_core::clicks::shares::{self, Share};
+use duan_core::clicks::stats::Scope;
+use duan_core::links;
+use leptos::prelude::*;
+
+use super::sharing::Sharing;
+use super::{OwnSubject, Statistics, StatsQuery, StatsView};
+use crate::components::{Dashboard, Hidden, Section, TagSelect};
+use crate::web::PageResult;
+use crate::web::routes::{self, href};
+use crate::web::text::t;
+
+pub async fn show(OwnSubject(viewer, subject): OwnSubject, query: StatsQuery) -> PageResult {
+    let duan = &viewer.duan;
+    let share = shares::of_subject(duan, &subject).await?;
+    // A share must stay within reach, to be revoked, after its tag has gone.
+    let tags = [links::tag_names(duan, viewer.actor).await?, shares::shared_tags(duan, viewer.actor).await?]
+        .concat();
+    let (stats, error) = StatsView::load(duan, subject, query, viewer.zone()).await?;
+    viewer.show_form(error, move || view! { <OverviewPage stats=Arc::new(stats) tags share /> }).await
+}
+
+#[component]
+fn OverviewPage(stats: Arc<StatsView>, tags: Vec<String>, share: Option<Share>) -> impl IntoView {
+    let is_tag = matches!(stats.subject.scope(), Scope::Tag(_));
+    let parameters = stats.query.parameters.clone();
+    let title = if is_tag { t!("tag-statistics", tag = parameters.tag.as_str()) } else { t!("statistics") };
+    let tag_form = (is_tag || !tags.is_empty()).then(|| {
+        view! {
+            <form class="filters screen-only" action=href(routes::STATS)>
+                <TagSelect tags chosen=parameters.tag />
+                <Hidden name="period" value=parameters.period />
+                <Hidden name="from" value=parameters.from />
+                <Hidden name="to" value=parameters.to />
+                <button>{t!("show")}</button>
+            </form>
+        }
+    });
+    view! {
+        <Dashboard title=title.clone() section=Section::Statistics>
+            <div class="spread">
+                <h1>{title}</h1>
+                {tag_form}
+            </div>
+            <Statistics stats=stats.clone() />
+            {is_tag.then(|| view! { <Sharing stats share /> })}
+        </Dashboard>
+    }
+}

@@ -1,0 +1,90 @@
+//! Showing statistics to a client: making and revoking the address, and the page behind it.
+
+use std::sync::Arc;
+
+use axum::extract::Path;
+use axum::http::HeaderValue;
+use axum::response::Response;
+use duan_core::clicks::shares::{self, Share};
+use duan_core::clicks::stats::{Scope, Subject};
+use leptos::prelude::*;
+
+use super::{OwnSubject, Statistics, StatsQuery, StatsView};
+use crate::components::{CopyButton, Handout, ShortLink};
+use crate::web::text::t;
+use crate::web::{PageResult, Viewer, routes, viewer};
+
+pub async fn create(OwnSubject(viewer, subject): OwnSubject) -> PageResult {
+    shares::create(&viewer.duan, &subject, viewer.zone()).await?;
+    Ok(back_to_sharing(&viewer, &subject))
+}
+
+pub async fn revoke(OwnSubject(viewer, subject): OwnSubject) -> PageResult {
+    shares::revoke(&viewer.duan, &subject).await?;
+    Ok(back_to_sharing(&viewer, &subject))
+}
+
+fn back_to_sharing(viewer: &Viewer, subject: &Subject) -> Response {
+    let route = match subject.scope() {
+        Scope::Link(id) => routes::of_link(routes::LINK, *id),
+        Scope::Tag(tag) => routes::with_query(routes::STATS, &[("tag", tag)]),
+        Scope::Workspace => routes::STATS.to_owned(),
+    };
+    viewer.go_to(&format!("{route}#sharing"))
+}
+
+pub async fn show(viewer: Viewer, Path(token): Path<String>, mut query: StatsQuery) -> PageResult {
+    let share = shares::by_token(&viewer.duan, &token).await?;
+    let slug = shares::slug_of(&viewer.duan, &share).await?;
+    query.parameters.tag.clear();
+    let (stats, error) = StatsView::load(&viewer.duan, share.subject, query, share.zone).await?;
+    let stats = Arc::new(StatsView { share: Some(token), ..stats });
+    let mut page = viewer.show_form(error, move || view! { <SharedPage stats slug /> }).await?;
+    page.headers_mut().insert("x-robots-tag", HeaderValue::from_static("noindex"));
+    Ok(page)
+}
+
+#[component]
+fn SharedPage(stats: Arc<StatsView>, slug: Option<String>) -> impl IntoView {
+    let heading = match (stats.subject.scope(), slug) {
+        (Scope::Tag(tag), _) => t!("tag-statistics", tag = tag.as_str()).into_any(),
+        (_, slug) => view! { <ShortLink slug=slug.unwrap_or_default() /> }.into_any(),
+    };
+    view! {
+        <Handout title=t!("statistics")>
+            <h1>{heading}</h1>
+            <Statistics stats />
+        </Handout>
+    }
+}
+
+#[component]
+pub fn Sharing(stats: Arc<StatsView>, share: Option<Share>) -> impl IntoView {
+    let controls = match share {
+        None => view! { <form method="post" action=stats.part_href("share")><button>{t!("share-create")}</button></form> }.into_any(),
+        Some(share) => {
+            let address = format!("{}{}", viewer().duan.config.public_url, routes::SHARED.replace("{token}", &share.token));
+            view! {
+                <div class="spread">
+                    <a href=address.clone()><code>{address.clone()}</code></a>
+                    <CopyButton text=address.clone() />
+                </div>
+                <details>
+                    <summary>{t!("revoke")}</summary>
+                    <form class="actions" method="post" action=stats.part_href("unshare")>
+                        <p>{t!("share-revoke-warning")}</p>
+                        <button class="danger">{t!("revoke-for-good")}</button>
+                    </form>
+                </details>
+            }
+            .into_any()
+        }
+    };
+    view! {
+        <section id="sharing" class="card stack screen-only">
+            <h2>{t!("share-title")}</h2>
+            <p class="muted">{t!("share-intro")}</p>
+            {controls}
+        </section>
+    }
+}

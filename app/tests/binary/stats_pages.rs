@@ -1,0 +1,76 @@
+//! The pages of statistics, and the address that shows them to a client.
+
+use crate::support::database::on_both_databases;
+use crate::support::{OWNER, PASSWORD, Site, wait_until};
+
+on_both_databases!(
+    a_shared_address_reveals_nothing_else_and_can_be_revoked,
+    what_visitors_send_stays_text,
+    a_mistyped_range_is_shown_at_its_field,
+);
+
+async fn a_shared_address_reveals_nothing_else_and_can_be_revoked(site: Site) {
+    let server = site.add_owner().add_link("unshared").serve(&[]);
+    let (owner, client) = (server.signed_in(), server.browser());
+    let fields = [
+        ("url", "example.com/hidden-place"),
+        ("slug", "poster"),
+        ("title", "Hidden note"),
+        ("tags", "client, hidden-tag"),
+    ];
+    owner.submit("/-/links", &fields);
+    for path in ["/poster", "/poster", "/unshared"] {
+        client.get(path);
+    }
+    wait_until("the clicks are counted", || site.clicks() == 3);
+
+    for (folder, query) in [("/-/links/2/stats", ""), ("/-/stats", "?tag=client")] {
+        let sharing = owner.post(&format!("{folder}/share{query}"), &[]);
+        let page = owner.get(sharing.header("location").trim_end_matches("#sharing"));
+        let address = format!("/-/shared/{}", page.between("/-/shared/", "\""));
+        let shared = client.get(&format!("{address}?tag=&period=all"));
+        assert_eq!(
+            (shared.between("class=\"figure\">", "<"), shared.header("x-robots-tag")),
+            ("2", "noindex")
+        );
+        for secret in ["hidden-place", "Hidden note", "hidden-tag", "unshared", OWNER, "/-/links", ".csv"] {
+            assert!(!shared.html.contains(secret), "{secret}");
+        }
+        assert_eq!(client.post(&format!("{folder}/unshare{query}"), &[]).header("location"), "/-/login");
+        assert_eq!(client.get(&address).status, 200);
+        owner.post(&format!("{folder}/unshare{query}"), &[]);
+        assert_eq!(client.get(&address).status, 404);
+    }
+
+    site.output("user add stranger@example.com --password-stdin");
+    client.sign_in("stranger@example.com", PASSWORD);
+    for part in ["share", "unshare", "erase"] {
+        assert_eq!(client.post(&format!("/-/links/2/stats/{part}"), &[]).status, 404);
+    }
+    for part in ["live", "clicks.csv"] {
+        assert_eq!(client.get(&format!("/-/links/2/stats/{part}")).status, 404);
+    }
+    assert!(owner.submit("/-/links/2/stats/erase", &[]).html.contains("The statistics are erased."));
+    assert_eq!(site.clicks(), 1);
+}
+
+async fn what_visitors_send_stays_text(site: Site) {
+    let server = site.add_owner().add_link("a").serve(&[]);
+    let owner = server.signed_in();
+    owner.send("GET", "/a", &[("user-agent", "a<marquee>bot")], "");
+    wait_until("the visit is counted", || {
+        owner.get("/-/links/1?metric=bots").html.contains("a&lt;marquee&gt;bot")
+    });
+    for path in ["/-/links/1?metric=bots", "/-/stats?bot=a%3Cmarquee%3Ebot", "/-/stats?tag=%3Cmarquee%3E"] {
+        let page = owner.get(path);
+        assert!(page.status == 200 && !page.html.contains("<marquee"), "{path}");
+    }
+    assert!(owner.get("/-/stats/bot_names.csv").html.starts_with("\u{FEFF}bot,visits\r\n"));
+}
+
+async fn a_mistyped_range_is_shown_at_its_field(site: Site) {
+    let server = site.add_owner().add_link("a").serve(&[]);
+    let page = server.signed_in().get("/-/links/1?from=2030-01-02&to=2030-01-01");
+    assert!(page.error_at("to").contains("ends before it starts"));
+    assert_eq!(page.value("from"), "2030-01-02");
+}

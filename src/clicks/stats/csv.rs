@@ -1,0 +1,149 @@
+//! Any view of statistics as a CSV file.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::gather::{Detail, Tally};
+use super::report::wanted_seconds;
+use super::singles::{BlockPages, Sieve, with_slugs};
+use super::{Report, StatsRequest, Subject, report};
+use crate::clicks::{Dimension, Single};
+use crate::error::RefusalKind;
+use crate::store::click_blocks::Order;
+use crate::{Duan, Error, Result, clock, message};
+
+/// Tells Excel that the file is UTF-8.
+const BYTE_ORDER_MARK: &str = "\u{FEFF}";
+
+type Cells = Vec<String>;
+
+/// The file called `name`, such as `countries.csv`. `for_spreadsheets` adds a byte order mark.
+pub async fn file(
+    duan: &Arc<Duan>,
+    subject: &Subject,
+    request: StatsRequest,
+    name: &str,
+    for_spreadsheets: bool,
+) -> Result<Response> {
+    let view = name.strip_suffix(".csv").unwrap_or_default();
+    let start = if for_spreadsheets { BYTE_ORDER_MARK.as_bytes() } else { &[] };
+    let whole = |rows: Vec<Cells>| Ok::<Body, Error>([start, &write(rows)?].concat().into());
+    let body = match (view, Dimension::ALL.into_iter().find(|dimension| dimension.list_name() == view)) {
+        ("clicks", _) => single_clicks(duan.clone(), subject, request, start).await?,
+        ("series", _) => whole(series(&report(duan, subject, &request).await?, &request)?)?,
+        ("top_links", _) => whole(top_links(duan, &report(duan, subject, &request).await?))?,
+        (_, Some(dimension)) => whole(ranking(&report(duan, subject, &request).await?, dimension))?,
+        _ => {
+            let views =
+                ["clicks", "series", "top_links"].into_iter().chain(Dimension::ALL.map(Dimension::list_name));
+            let choices = views.map(|view| format!("{view}.csv")).collect::<Vec<_>>().join(", ");
+            return Err(Error::refused(RefusalKind::NotFound, message!("not-a-choice", choices = choices)));
+        }
+    };
+    let disposition = format!("attachment; filename=\"{name}\"");
+    Ok((
+        [(header::CONTENT_TYPE, "text/csv; charset=utf-8"), (header::CONTENT_DISPOSITION, &disposition)],
+        body,
+    )
+        .into_response())
+}
+
+fn series(report: &Report, request: &StatsRequest) -> Result<Vec<Cells>> {
+    let points = report.series(report.interval(request), request)?.into_iter().map(|(start, figures)| {
+        let numbers = [figures.clicks, figures.visitors, figures.qr_scans, figures.bots]
+            .map(|number| number.to_string());
+        [local(start, &request.zone)].into_iter().chain(numbers).collect()
+    });
+    Ok([cells(["start", "clicks", "visitors", "qr_scans", "bots"])].into_iter().chain(points).collect())
+}
+
+fn ranking(report: &Report, dimension: Dimension) -> Vec<Cells> {
+    let heading = cells([dimension.name(), if dimension == Dimension::Bot { "visits" } else { "clicks" }]);
+    [heading]
+        .into_iter()
+        .chain(report.ranking(dimension).iter().map(|(name, count)| vec![name.clone(), count.to_string()]))
+        .collect()
+}
+
+fn top_links(duan: &Duan, report: &Report) -> Vec<Cells> {
+    let rows = report.top_links.iter().map(|(link, clicks)| {
+        let (short_url, title) =
+            (duan.config.public_url.short_url(&link.slug), link.content.title.as_deref());
+        cells([&short_url, title.unwrap_or_default(), link.content.destination.as_str(), &clicks.to_string()])
+    });
+    [cells(["short_url", "title", "url", "clicks"])].into_iter().chain(rows).collect()
+}
+
+/// Streamed a page of blocks at a time, so that a slow reader holds neither memory nor a connection.
+async fn single_clicks(
+    duan: Arc<Duan>,
+    subject: &Subject,
+    request: StatsRequest,
+    start: &[u8],
+) -> Result<Body> {
+    let mut db = duan.store.read().await?;
+    let sieve = Sieve::new(&mut db, subject, wanted_seconds(&request), &request.filters).await?;
+    let spans = Tally::from_summaries(&mut db, &sieve, Detail::Figures).await?.spans;
+    let pages = BlockPages::new(subject.workspace, spans, Order::OldestFirst);
+
+    let heading = ["time", "slug", "kind", "first_of_visitor", "qr_scan"]
+        .into_iter()
+        .chain(Dimension::ALL.map(Dimension::name));
+    let heading = [start, &write(vec![cells(heading)])?].concat();
+    let rows =
+        stream::try_unfold((duan, sieve, pages, request.zone), |(duan, sieve, mut pages, zone)| async move {
+            let mut db = duan.store.read().await?;
+            let Some((day, blocks)) = pages.next(&mut db).await? else { return Ok::<_, Error>(None) };
+            let singles = with_slugs(&mut db, sieve.singles(&blocks, day)?).await?;
+            let text = write(singles.iter().map(|(single, slug)| single_row(single, slug, &zone)))?;
+            Ok(Some((text, (duan, sieve, pages, zone))))
+        });
+    Ok(Body::from_stream(stream::iter([Ok(heading)]).chain(rows)))
+}
+
+fn single_row(single: &Single, slug: &str, zone: &TimeZone) -> Cells {
+    let (time, kind) =
+        (local(clock::from_second(single.second), zone), if single.is_bot { "bot" } else { "person" });
+    let [is_first, is_scan] = [single.is_first, single.is_scan].map(|flag| if flag { "1" } else { "0" });
+    cells(
+        [time.as_str(), slug, kind, is_first, is_scan]
+            .into_iter()
+            .chain(single.values.iter().map(|value| &**value)),
+    )
+}
+
+fn local(time: Timestamp, zone: &TimeZone) -> String {
+    time.display_with_offset(zone.to_offset(time)).to_string()
+}
+
+fn cells<'a>(texts: impl IntoIterator<Item = &'a str>) -> Cells {
+    texts.into_iter().map(str::to_owned).collect()
+}
+
+fn write(rows: impl IntoIterator<Item = Cells>) -> Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+    for row in rows {
+        writer.write_record(row.into_iter().map(defused)).map_err(Error::internal)?;
+    }
+    writer.into_inner().map_err(Error::internal)
+}
+
+/// Puts an apostrophe where a spreadsheet would begin a formula: at the start, and after a
+/// semicolon, at which it splits cells in much of the world.
+fn defused(cell: String) -> String {
+    let starts_a_formula = |part: &str| {
+        part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    };
+    if !cell.split(';').any(starts_a_formula) {
+        return cell;
+    }
+    let parts =
+        cell.split(';').map(|part| if starts_a_formula(part) { format!("'{part}") } else { part.to_owned() });
+    parts.collect::<Vec<_>>().join(";")
+}

@@ -1,0 +1,190 @@
+//! Everything that one view of statistics shows.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use jiff::Timestamp;
+
+use super::gather::{Detail, Tally};
+use super::singles::{BlockPages, Sieve, Spans, with_slugs};
+use super::{Interval, Scope, StatsRequest, Subject, Totals};
+use crate::clicks::single::{DAY_SECONDS, DIMENSIONS, QUARTER_SECONDS};
+use crate::clicks::{Dimension, Figures, OTHER, Single};
+use crate::links::{Link, LinkId};
+use crate::store::click_blocks::Order;
+use crate::store::{self, Connection};
+use crate::{Duan, Result, clock};
+
+/// Values in a ranking. The rest are added to "other".
+const RANKED_VALUES: usize = 1000;
+const TOP_LINKS: usize = 100;
+const RECENT_CLICKS: usize = 10;
+/// Beyond every click, and a whole number of days.
+const END_OF_TIME: i64 = 3_000_000 * DAY_SECONDS;
+
+pub struct Report {
+    /// For an open range, the start of the first click's day, and the next second.
+    pub from: Timestamp,
+    pub to: Timestamp,
+    pub figures: Figures,
+    /// Of the period before, if the range has a start.
+    pub previous: Option<Figures>,
+    rankings: [Vec<(String, i64)>; DIMENSIONS],
+    /// Empty for one link.
+    pub top_links: Vec<(Link, i64)>,
+    /// Newest first, each with its link's slug.
+    pub recent: Vec<(Single, String)>,
+    /// Over all time, at the moment of this report.
+    pub totals: Totals,
+    /// Set if pruning has cost this report something: single clicks exist from then on.
+    pub singles_kept_from: Option<Timestamp>,
+    quarters: Vec<(i64, Figures)>,
+}
+
+impl Report {
+    /// Largest first. They add up to the clicks, or for bots to the bot visits.
+    pub fn ranking(&self, dimension: Dimension) -> &[(String, i64)] {
+        &self.rankings[dimension as usize]
+    }
+
+    pub fn seconds(&self) -> i64 {
+        self.to.as_second() - self.from.as_second()
+    }
+
+    pub fn interval(&self, request: &StatsRequest) -> Interval {
+        request.interval.unwrap_or_else(|| Interval::default_for(self.seconds()))
+    }
+
+    /// The figures of every interval that the range touches, by its start.
+    pub fn series(&self, interval: Interval, request: &StatsRequest) -> Result<Vec<(Timestamp, Figures)>> {
+        let starts = interval.starts(&(self.from.as_second()..self.to.as_second()), &request.zone)?;
+        let mut series: Vec<_> =
+            starts.iter().map(|start| (clock::from_second(*start), Figures::default())).collect();
+        for (second, figures) in &self.quarters {
+            let index = starts.partition_point(|start| start <= second).saturating_sub(1);
+            if let Some((_, sum)) = series.get_mut(index) {
+                *sum += *figures;
+            }
+        }
+        Ok(series)
+    }
+}
+
+/// Read from one snapshot, so that its parts agree even while clicks arrive.
+pub async fn report(duan: &Duan, subject: &Subject, request: &StatsRequest) -> Result<Report> {
+    let (db, now) = (&mut duan.store.snapshot().await?, duan.now().as_second());
+    let mut sieve = Sieve::new(db, subject, wanted_seconds(request), &request.filters).await?;
+    let is_everything = request.from.is_none() && request.to.is_none() && request.filters.is_empty();
+    let detail = match subject.scope {
+        Scope::Link(_) => Detail::Values,
+        Scope::Workspace if is_everything => Detail::Values,
+        _ => Detail::ValuesAndLinks,
+    };
+    let tally = Tally::gather(db, &sieve, detail).await?;
+    let clicks_by_link = match subject.scope {
+        Scope::Workspace if is_everything => {
+            store::click_totals::most_clicked(db, subject.workspace, TOP_LINKS).await?
+        }
+        _ => tally.links.iter().map(|(link, clicks)| (*link, *clicks)).collect(),
+    };
+    let (figures, quarters) = (tally.figures(), Vec::from_iter(tally.quarters()));
+    let recent = recent_clicks(db, &sieve, tally.spans).await?;
+
+    let to = match request.to {
+        Some(to) => to.as_second(),
+        None => {
+            [quarters.last().map(|last| last.0), request.from.map(Timestamp::as_second)]
+                .into_iter()
+                .flatten()
+                .fold(now, i64::max)
+                + 1
+        }
+    };
+    let from = request.from.unwrap_or_else(|| {
+        let first = clock::from_second(quarters.first().map_or(to - 1, |first| first.0));
+        request
+            .zone
+            .to_timestamp(request.zone.to_datetime(first).start_of_day())
+            .map_or(first, |start| start.min(first))
+    });
+    let mut lacks_singles = tally.lacks_singles;
+    let mut previous = None;
+    if request.from.is_some() {
+        sieve.seconds = period_before(from.as_second()..to, now);
+        let earlier = Tally::gather(db, &sieve, Detail::Figures).await?;
+        // A comparison with a period that is only partly known would mislead.
+        previous = (!earlier.lacks_singles).then(|| earlier.figures());
+        lacks_singles |= earlier.lacks_singles;
+    }
+    let first_kept_day = store::click_blocks::first_kept_day(db).await?;
+    Ok(Report {
+        from,
+        to: clock::from_second(to),
+        figures,
+        previous,
+        rankings: tally.values.map(|counts| ranked(counts.into_iter().collect())),
+        top_links: top_links(db, subject, clicks_by_link).await?,
+        recent,
+        totals: store::click_totals::of(db, subject).await?,
+        singles_kept_from: lacks_singles.then(|| clock::from_second(first_kept_day * DAY_SECONDS)),
+        quarters,
+    })
+}
+
+pub(super) fn wanted_seconds(request: &StatsRequest) -> Range<i64> {
+    request.from.map_or(0, Timestamp::as_second)..request.to.map_or(END_OF_TIME, Timestamp::as_second)
+}
+
+/// As long as the range, and just before it. While the range still runs, only as far as it has come.
+fn period_before(range: Range<i64>, now: i64) -> Range<i64> {
+    let length = range.end - range.start;
+    let reached = (now - now % QUARTER_SECONDS + QUARTER_SECONDS).clamp(range.start, range.end);
+    range.start - length..reached - length
+}
+
+fn ranked(mut counts: Vec<(String, i64)>) -> Vec<(String, i64)> {
+    let sort = |counts: &mut Vec<(String, i64)>| {
+        counts.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)))
+    };
+    sort(&mut counts);
+    if counts.len() > RANKED_VALUES {
+        let mut other: i64 = counts.drain(RANKED_VALUES..).map(|(_, count)| count).sum();
+        other += counts.extract_if(.., |(name, _)| name == OTHER).map(|(_, count)| count).sum::<i64>();
+        counts.push((OTHER.to_owned(), other));
+        sort(&mut counts);
+    }
+    counts
+}
+
+async fn top_links(
+    db: &mut Connection,
+    subject: &Subject,
+    mut clicks: Vec<(LinkId, i64)>,
+) -> Result<Vec<(Link, i64)>> {
+    let rank = |(link, clicks): &(LinkId, i64)| Reverse((*clicks, *link));
+    clicks.retain(|(_, clicks)| *clicks > 0);
+    if clicks.len() > TOP_LINKS {
+        clicks.select_nth_unstable_by_key(TOP_LINKS, rank);
+        clicks.truncate(TOP_LINKS);
+    }
+    clicks.sort_unstable_by_key(rank);
+    let links =
+        store::links::find(db, subject.workspace, &Vec::from_iter(clicks.iter().map(|(link, _)| *link)))
+            .await?;
+    Ok(clicks
+        .into_iter()
+        .filter_map(|(id, clicks)| Some((links.iter().find(|link| link.id == id)?.clone(), clicks)))
+        .collect())
+}
+
+async fn recent_clicks(db: &mut Connection, sieve: &Sieve, spans: Spans) -> Result<Vec<(Single, String)>> {
+    let mut pages = BlockPages::new(sieve.subject.workspace, spans, Order::NewestFirst);
+    let mut recent = Vec::new();
+    while recent.len() < RECENT_CLICKS
+        && let Some((day, mut blocks)) = pages.next(db).await?
+    {
+        blocks.reverse();
+        recent.extend(sieve.singles(&blocks, day)?.into_iter().rev().take(RECENT_CLICKS - recent.len()));
+    }
+    with_slugs(db, recent).await
+}

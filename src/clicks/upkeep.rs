@@ -1,0 +1,41 @@
+//! Forgetting on time: salts and visitor hashes, and single clicks past their retention.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::SignedDuration;
+
+use super::single::day_of;
+use super::stored::first_day_with_salt;
+use crate::{Duan, Result, store};
+
+const INTERVAL: Duration = Duration::from_secs(10 * 60);
+
+/// Single clicks go by whole UTC days, once all of a day is older than `retention`.
+pub async fn tidy(duan: &Duan, retention: Option<SignedDuration>) -> Result<()> {
+    let now = duan.now();
+    let mut db = duan.store.write().await?;
+    store::visitors::forget_before(&mut db, first_day_with_salt(now)).await?;
+    db.commit().await?;
+
+    let Some(retention) = retention else { return Ok(()) };
+    let first_kept_day = day_of(now.as_second() - retention.as_secs());
+    loop {
+        let mut db = duan.store.write().await?;
+        let pruned = store::click_blocks::prune_some(&mut db, first_kept_day).await?;
+        db.commit().await?;
+        if pruned == 0 {
+            return Ok(());
+        }
+    }
+}
+
+/// Never returns.
+pub async fn tidy_regularly(duan: Arc<Duan>, retention: Option<SignedDuration>) {
+    loop {
+        if let Err(error) = tidy(&duan, retention).await {
+            tracing::warn!(%error, "could not delete old salts and clicks");
+        }
+        tokio::time::sleep(INTERVAL).await;
+    }
+}

@@ -1,0 +1,115 @@
+//! Who a visitor is, and where: user agents and locations.
+
+use std::fs;
+
+use duan_core::clicks::Agent;
+use serde_json::json;
+
+use crate::support::database::on_both_databases;
+use crate::support::{App, IPHONE, outside_data, outside_file, ranking};
+
+on_both_databases!(
+    places_are_those_of_the_geoip_file,
+    a_geoip_file_is_read_again_and_may_be_missing_or_corrupt,
+    only_a_trusted_proxy_names_the_country,
+);
+
+fn share_of_bots<'a>(agents: impl Iterator<Item = &'a str>) -> f64 {
+    let verdicts: Vec<bool> = agents.map(|agent| matches!(Agent::of(agent), Agent::Bot { .. })).collect();
+    verdicts.iter().filter(|is_bot| **is_bot).count() as f64 / verdicts.len() as f64
+}
+
+#[test]
+fn known_bots_and_known_browsers_are_told_apart() {
+    let Some((bots, people)) = outside_data("bots.txt").zip(outside_data("people.tsv")) else { return };
+    let caught = share_of_bots(bots.lines());
+    let mistaken = share_of_bots(people.lines().skip(1).map(|row| row.split('\t').next().unwrap()));
+    println!("taken for bots: {:.1}% of bots, {:.1}% of people", 100.0 * caught, 100.0 * mistaken);
+    assert!(caught >= 0.97 && mistaken <= 0.02);
+}
+
+#[test]
+fn in_app_browsers_are_people_named_by_their_app() {
+    for (ending, app) in [
+        ("MicroMessenger/8.0.50(0x18003237) NetType/WIFI Language/zh_CN", "WeChat"),
+        ("Weibo (iPhone15,2__weibo__14.6.0__iphone__os18.0)", "Weibo"),
+        ("QQ/9.0.75.614 V1_IPH_SQ_9.0.75_1_APP_A", "QQ"),
+        ("aweme_30.8.0 JsSdk/2.0 ByteLocale/zh", "Douyin"),
+        ("musical_ly_35.5.0 JsSdk/2.0 BytedanceWebview/d8a21c6", "TikTok"),
+        ("Instagram 340.0.2.25.93 (iPhone15,2; iOS 18_0; en_US)", "Instagram"),
+        ("[FBAN/FBIOS;FBAV/470.0.0.40.97;FBDV/iPhone15,2]", "Facebook"),
+        ("[LinkedInApp]/9.30.1", "LinkedIn"),
+        ("Line/14.10.0", "Line"),
+    ] {
+        let expected = Agent::Person { device: "mobile", browser: app, system: "iOS", is_app: true };
+        assert_eq!(Agent::of(&format!("{IPHONE} {ending}")), expected);
+    }
+}
+
+#[test]
+fn bots_are_named_without_their_version() {
+    for (agent, name) in [
+        ("Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)", "Googlebot"),
+        (&format!("{IPHONE} facebookexternalhit/1.1 Facebot Twitterbot/1.0"), "iMessage"),
+        ("Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)", "Slackbot-LinkExpanding"),
+        ("WhatsApp/2.23.20.0 A", "WhatsApp"),
+        ("", "unknown"),
+    ] {
+        assert_eq!(Agent::of(agent), Agent::Bot { name: name.to_owned() });
+    }
+}
+
+async fn places_are_those_of_the_geoip_file(app: App) {
+    let Some(expected) = outside_data("geoip-expected.tsv") else { return };
+    for (file, country_column, has_cities) in
+        [("GeoLite2-City-Test.mmdb", 2, true), ("GeoLite2-Country-Test.mmdb", 6, false)]
+    {
+        let app = app.behind_a_proxy(|config| config.geoip = outside_file(file)).await;
+        for (index, row) in expected.lines().skip(1).enumerate() {
+            let cells: Vec<&str> =
+                row.split('\t').map(|cell| if cell.is_empty() { "unknown" } else { cell }).collect();
+            let slug = format!("{country_column}-{index}");
+            let link = app.link(&slug).await;
+            app.visit_with(&format!("/{slug}"), &[("x-forwarded-for", cells[0])]).await;
+            let stats = app.stats(&link, "").await;
+            let place = (&stats["countries"][0]["name"], &stats["cities"][0]["name"]);
+            assert_eq!(
+                place,
+                (&json!(cells[country_column]), &json!(if has_cities { cells[3] } else { "unknown" })),
+                "{row}"
+            );
+        }
+    }
+}
+
+async fn a_geoip_file_is_read_again_and_may_be_missing_or_corrupt(app: App) {
+    let Some(good) = outside_file("GeoLite2-City-Test.mmdb").map(|path| fs::read(path).unwrap()) else {
+        return;
+    };
+    let path = app.database.folder.path().join("places.mmdb");
+    let app = app.behind_a_proxy(|config| config.geoip = Some(path.clone())).await;
+    let link = app.link("a").await;
+    let half_overwritten = [&vec![0xFF; good.len() / 2], &good[good.len() / 2..], b" "].concat();
+    for (content, countries) in [
+        (None, "unknown 1"),
+        (Some(&b"not a database"[..]), "unknown 2"),
+        (Some(&good), "unknown 2, GB 1"),
+        (Some(&good[..1000]), "GB 2, unknown 2"),
+        (Some(&half_overwritten), "unknown 3, GB 2"),
+    ] {
+        content.inspect(|bytes| fs::write(&path, bytes).unwrap());
+        assert_eq!(app.visit_with("/a", &[("x-forwarded-for", "81.2.69.142")]).await.status, 302);
+        assert_eq!(ranking(&app.stats(&link, "").await["countries"]), countries);
+    }
+}
+
+async fn only_a_trusted_proxy_names_the_country(app: App) {
+    let link = app.link("a").await;
+    let exposed = app.other_node(|config| config.country_header = "cf-ipcountry".parse().ok()).await;
+    let proxied = exposed.behind_a_proxy(|_| ()).await;
+    for (node, country) in [(&proxied, "de"), (&proxied, "XX"), (&proxied, "Germany"), (&exposed, "FR")] {
+        node.visit_with("/a", &[("cf-ipcountry", country)]).await;
+        node.count_clicks().await;
+    }
+    assert_eq!(ranking(&app.stats(&link, "").await["countries"]), "unknown 3, DE 1");
+}
