@@ -31,7 +31,7 @@ fn OverviewPage(stats: Arc<StatsView>, tags: Vec<String>, share: Option<Share>) 
     let title = if is_tag { t!("tag-statistics", tag = parameters.tag.as_str()) } else { t!("statistics") };
     let tag_form = (is_tag || !tags.is_empty()).then(|| {
         view! {
-            <form class="filters screen-only" action=href(routes::STATS)>
+            <form class="filters tag-choice screen-only" action=href(routes::STATS)>
                 <TagSelect tags chosen=parameters.tag />
                 <Hidden name="period" value=parameters.period />
                 <Hidden name="from" value=parameters.from />
