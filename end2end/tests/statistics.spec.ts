@@ -12,6 +12,9 @@ test("counts and the latest visits rise without a reload", async ({ page, contex
     await expect(dashboard.clicks).toHaveText(String(clicks));
     await expect(page.locator("#recent li")).toHaveText(Array(clicks).fill(/X · Chrome/));
   }
+await dashboard.open("/-/links");
+await context.request.get(shortUrl, { maxRedirects: 0 });
+await expect(dashboard.rows).toHaveText([/3 clicks/]);
 });
 
 test("choosing a value filters the rest", async ({ page, duan, dashboard }) => {

@@ -201,7 +201,7 @@ CREATE TABLE shares (
     link_id BIGINT UNIQUE REFERENCES links (id) ON DELETE CASCADE,
     tag TEXT,
     tag_key TEXT COLLATE "C",
-    time_zone TEXT NOT NULL,
+    created_by BIGINT REFERENCES users (id) ON DELETE SET NULL,
     UNIQUE (workspace_id, tag_key)
 );
 

@@ -91,7 +91,7 @@ pub async fn fill(duan: &Duan, actor: Actor, size: DemoSize) -> Result<()> {
             let batch = (first..count.min(first + CLICKS_PER_BATCH)).map(|index| {
                 let (link, second) = (
                     pick_link(&mut random, &links, recent),
-                    start + (index * DAY_SECONDS as u64 / count) as i64,
+                    start + second_of_day(index as f64 / count as f64),
                 );
                 Arrival { single: made_up_click(&mut random, link, second), fingerprint: None }
             });
@@ -119,6 +119,11 @@ async fn add_links(duan: &Duan, actor: Actor, links: &mut Vec<LinkId>, total: us
         }
     }
     Ok(())
+}
+
+/// When that share of a day's visits has come. They swell and ebb once a day.
+fn second_of_day(share: f64) -> i64 {
+    ((share + 0.1 * (share * std::f64::consts::TAU).sin()) * DAY_SECONDS as f64) as i64
 }
 
 fn pick_link(random: &mut Rng, links: &[LinkId], recent: f64) -> LinkId {

@@ -23,15 +23,14 @@ pub async fn slug_of(duan: &Duan, share: &Share) -> Result<Option<String>> {
 }
 
 /// A subject has at most one share, so asking again changes nothing.
-pub async fn create(duan: &Duan, subject: &Subject, zone: TimeZone) -> Result<()> {
+pub async fn create(duan: &Duan, actor: Actor, subject: &Subject) -> Result<()> {
     match &subject.scope {
         Scope::Workspace => return Err(Error::invalid("tag", message!("field-missing"))),
         Scope::Tag(tag) => drop(tags::parse(std::slice::from_ref(tag))?),
         Scope::Link(_) => {}
     }
     let mut db = duan.store.write().await?;
-    store::shares::insert(&mut db, &Share { token: secret::random_token()?, subject: subject.clone(), zone })
-        .await?;
+    store::shares::insert(&mut db, &secret::random_token()?, subject, actor.user).await?;
     Ok(db.commit().await?)
 }
 

@@ -84,7 +84,11 @@ impl Dimension {
     }
 
     pub(super) fn matches(self, value: &str, filter: &str) -> bool {
-        value.eq_ignore_ascii_case(filter) || self.split(value).0.eq_ignore_ascii_case(filter)
+        let is_same = |name: &str| {
+            name.eq_ignore_ascii_case(filter)
+                || (!filter.is_ascii() && name.to_lowercase() == filter.to_lowercase())
+        };
+        is_same(value) || is_same(self.split(value).0)
     }
 }
 

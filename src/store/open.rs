@@ -110,6 +110,8 @@ async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<Store, OpenEr
 
     let pool = || SqlitePoolOptions::new().acquire_timeout(PATIENCE).test_before_acquire(false);
     let durable = options.clone().journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full);
+    // Or a deleted salt would stay in the file.
+    let durable = durable.pragma("secure_delete", "FAST");
     let writer = pool().max_connections(1).connect_with(durable).await.map_err(OpenError::Database)?;
     migrator(|(_, sqlite, _)| sqlite).run(&writer).await.map_err(OpenError::Migration)?;
     turnstile.unlock().map_err(OpenError::Files)?;

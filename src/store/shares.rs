@@ -4,10 +4,12 @@ use jiff::tz::TimeZone;
 
 use super::query::{Query, Row, insert_rows, query};
 use super::{Connection, Result};
-use crate::accounts::WorkspaceId;
+use crate::accounts::{UserId, WorkspaceId};
 use crate::clicks::shares::Share;
 use crate::clicks::stats::{Scope, Subject};
 use crate::links::{LinkId, tags};
+
+const SELECT_SHARES: &str = "SELECT s.*, u.time_zone FROM shares s LEFT JOIN users u ON u.id = s.created_by";
 
 fn read_share(row: &Row) -> Result<Share> {
     let scope = match row.get("link_id")? {
@@ -17,7 +19,10 @@ fn read_share(row: &Row) -> Result<Share> {
     Ok(Share {
         token: row.get("token")?,
         subject: Subject { workspace: WorkspaceId(row.get("workspace_id")?), scope },
-        zone: TimeZone::get(&row.get::<String>("time_zone")?).unwrap_or(TimeZone::UTC),
+        zone: row
+            .get::<Option<String>>("time_zone")?
+            .and_then(|name| TimeZone::get(&name).ok())
+            .unwrap_or(TimeZone::UTC),
     })
 }
 
@@ -35,20 +40,19 @@ fn about(statement: &str, subject: &Subject) -> Query {
     statement.bind(subject.workspace.0).bind(link).bind(tag.map(tags::key).as_deref())
 }
 
-pub async fn insert(db: &mut Connection, share: &Share) -> Result<()> {
-    let (link, tag) = link_and_tag(&share.subject);
-    let (key, zone) = (tag.map(tags::key), share.zone.iana_name().unwrap_or("UTC"));
+pub async fn insert(db: &mut Connection, token: &str, subject: &Subject, user: UserId) -> Result<()> {
+    let (link, tag) = link_and_tag(subject);
     let row = [
-        share.token.as_str().into(),
-        share.subject.workspace.0.into(),
+        token.into(),
+        subject.workspace.0.into(),
         link.into(),
         tag.into(),
-        key.as_deref().into(),
-        zone.into(),
+        tag.map(tags::key).as_deref().into(),
+        user.0.into(),
     ];
     insert_rows(
         db,
-        "INSERT INTO shares (token, workspace_id, link_id, tag, tag_key, time_zone)",
+        "INSERT INTO shares (token, workspace_id, link_id, tag, tag_key, created_by)",
         vec![row],
         "ON CONFLICT DO NOTHING",
     )
@@ -56,11 +60,11 @@ pub async fn insert(db: &mut Connection, share: &Share) -> Result<()> {
 }
 
 pub async fn by_token(db: &mut Connection, token: &str) -> Result<Option<Share>> {
-    query("SELECT * FROM shares WHERE token = $1").bind(token).optional(db, read_share).await
+    query(SELECT_SHARES).sql(" WHERE token = $1").bind(token).optional(db, read_share).await
 }
 
 pub async fn of_subject(db: &mut Connection, subject: &Subject) -> Result<Option<Share>> {
-    about("SELECT * FROM shares", subject).optional(db, read_share).await
+    about(SELECT_SHARES, subject).optional(db, read_share).await
 }
 
 pub async fn tags(db: &mut Connection, workspace: WorkspaceId) -> Result<Vec<String>> {

@@ -84,6 +84,11 @@ async fn retention_prunes_single_clicks_and_keeps_the_figures(app: App) {
         assert_eq!((ranking(&stats["browsers"]).as_str(), &stats["clicks_kept_from"]), (browsers, &notice));
     }
     assert_eq!(app.counts(&link).await, (4, 0));
+    for query in ["", "&tag=a"] {
+        app.edit(&link, json!({"tags": ["a"]})).await;
+        let stats = app.get(&format!("/stats?from=2029-06-01T18:00:00Z{query}")).await;
+        assert_eq!((&stats["clicks"], &stats["top_links"][0]["clicks"]), (&json!(3), &json!(3)));
+    }
 }
 
 async fn erasing_or_deleting_takes_a_link_out_of_every_view(app: App) {

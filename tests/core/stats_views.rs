@@ -88,6 +88,7 @@ async fn an_hour_that_the_clocks_repeat_is_two_points(app: App) {
         [("2029-10-28T00:00:00Z", 1), ("2029-10-28T01:00:00Z", 1), ("2029-10-28T22:00:00Z", 1)]
     );
     assert_eq!(busy_points(&app.stats(&link, "tz=Europe/Berlin").await), [("2029-10-27T22:00:00Z", 3)]);
+
     let in_nepal = app.stats(&link, "tz=Asia/Kathmandu").await;
     assert_eq!(busy_points(&in_nepal), [("2029-10-27T18:15:00Z", 2), ("2029-10-28T18:15:00Z", 1)]);
 }
@@ -106,6 +107,11 @@ async fn figures_stand_against_the_same_stretch_of_the_period_before(app: App) {
     );
     assert_eq!(today["previous"], json!({"clicks": 1, "visitors": 1, "qr_scans": 0, "bots": 0}));
     assert_eq!(app.stats(&link, "").await["previous"], Value::Null);
+
+    // The day before had 25 hours, and this click was in the first.
+    visit_at(&app, "2030-10-27T00:30:00+02:00", "a").await;
+    app.set_time("2030-10-28T12:00:00Z");
+    assert_eq!(app.stats(&link, "tz=Europe/Berlin&period=today").await["previous"]["clicks"], 1);
 }
 
 async fn a_value_filters_the_rest(app: App) {

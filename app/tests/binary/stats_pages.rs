@@ -33,6 +33,10 @@ async fn a_shared_address_reveals_nothing_else_and_can_be_revoked(site: Site) {
             (shared.between("class=\"figure\">", "<"), shared.header("x-robots-tag")),
             ("2", "noindex")
         );
+        let narrowed = client.get(&format!("{address}?from=2020-01-01T10:00:00Z&to=2020-01-01T10:00:01Z"));
+        assert_eq!([narrowed.value("from"), narrowed.value("to")], ["2020-01-01"; 2]);
+        owner.submit("/-/settings", &[("language", ""), ("time_zone", "Asia/Kathmandu")]);
+        assert!(client.get(&address).html.contains("Times are in Asia/Kathmandu"));
         for secret in ["hidden-place", "Hidden note", "hidden-tag", "unshared", OWNER, "/-/links", ".csv"] {
             assert!(!shared.html.contains(secret), "{secret}");
         }
@@ -70,7 +74,7 @@ async fn what_visitors_send_stays_text(site: Site) {
 
 async fn a_mistyped_range_is_shown_at_its_field(site: Site) {
     let server = site.add_owner().add_link("a").serve(&[]);
-    let page = server.signed_in().get("/-/links/1?from=2030-01-02&to=2030-01-01");
+    let page = server.signed_in().get("/-/links/1?country=DE&from=2030-01-02&to=2030-01-01");
     assert!(page.error_at("to").contains("ends before it starts"));
-    assert_eq!(page.value("from"), "2030-01-02");
+    assert_eq!((page.value("from"), page.value("country")), ("2030-01-02", "DE"));
 }

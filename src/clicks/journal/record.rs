@@ -53,7 +53,7 @@ impl<'a> Click<'a> {
                 .is_some_and(|query| query.split('&').any(|pair| pair.split('=').next() == Some(SCAN_MARK))),
             country,
             user_agent: text(header::USER_AGENT),
-            referrer: text(header::REFERER).split(|byte| *byte == b'?').next().unwrap_or_default(),
+            referrer: text(header::REFERER).split(|byte| b"?#".contains(byte)).next().unwrap_or_default(),
             languages: text(header::ACCEPT_LANGUAGE),
         }
     }

@@ -34,6 +34,8 @@ pub(super) struct Tally {
     pub spans: Spans,
     /// The days among them that no summary has answered for.
     unsummarised: Spans,
+    /// Pruned days that the range covers in part, each with the workspace's links that had clicks.
+    partial_days: Vec<(i64, Vec<LinkId>)>,
     /// Whether the answer is the poorer for single clicks that were pruned.
     pub lacks_singles: bool,
 }
@@ -49,6 +51,14 @@ impl Tally {
         while let Some((day, blocks)) = pages.next(db).await? {
             for stored in blocks {
                 tally.add_block(&Block::read(&stored.data)?, day, sieve, detail);
+            }
+        }
+        for (day, links) in std::mem::take(&mut tally.partial_days) {
+            for (link, bytes) in store::click_days::of_links(db, &links, day).await? {
+                let summary = Summary::read_quarters(&bytes)?;
+                let wanted = summary.timed_quarters(day).filter(|(second, _)| sieve.seconds.contains(second));
+                *tally.links.entry(link).or_default() +=
+                    wanted.map(|(_, figures)| figures.clicks).sum::<i64>();
             }
         }
         Ok(tally)
@@ -112,7 +122,7 @@ impl Tally {
         } else if is_filtered {
             self.lacks_singles = true;
         } else {
-            self.add_summary(&summary, stored, sieve, detail, wanted == span)?;
+            self.add_summary(&summary, stored, sieve, detail, is_whole_day)?;
         }
         Ok(())
     }
@@ -123,7 +133,7 @@ impl Tally {
         stored: &StoredDay,
         sieve: &Sieve,
         detail: Detail,
-        is_all_wanted: bool,
+        is_whole_day: bool,
     ) -> Result<()> {
         let (quarters, mut added) =
             (self.days.entry(stored.day).or_insert([Figures::default(); QUARTERS]), Figures::default());
@@ -139,9 +149,11 @@ impl Tally {
         if let (Some(link), Scope::Tag(_)) = (stored.link, &sieve.subject.scope) {
             *self.links.entry(link).or_default() += added.clicks;
         }
-        if !is_all_wanted {
+        let by_link = stored.by_link.map(unpack::<ClicksByLink>).transpose()?.unwrap_or_default().0;
+        if !is_whole_day {
             // Part of a pruned day: how many came is known, but not which.
             self.lacks_singles = true;
+            self.partial_days.push((stored.day, by_link.iter().map(|(link, _)| LinkId(*link)).collect()));
             for dimension in Dimension::ALL {
                 self.add_value(
                     dimension as usize,
@@ -154,7 +166,7 @@ impl Tally {
         for (dimension, counts) in summary.values.iter().enumerate() {
             counts.iter().for_each(|(value, count)| self.add_value(dimension, value, *count));
         }
-        for (link, clicks) in stored.by_link.map(unpack::<ClicksByLink>).transpose()?.unwrap_or_default().0 {
+        for (link, clicks) in by_link {
             *self.links.entry(LinkId(link)).or_default() += clicks;
         }
         Ok(())

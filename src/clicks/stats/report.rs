@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 use super::gather::{Detail, Tally};
 use super::singles::{BlockPages, Sieve, Spans, with_slugs};
@@ -110,7 +111,7 @@ pub async fn report(duan: &Duan, subject: &Subject, request: &StatsRequest) -> R
     let mut lacks_singles = tally.lacks_singles;
     let mut previous = None;
     if request.from.is_some() {
-        sieve.seconds = period_before(from.as_second()..to, now);
+        sieve.seconds = period_before(from.as_second()..to, now, &request.zone);
         let earlier = Tally::gather(db, &sieve, Detail::Figures).await?;
         // A comparison with a period that is only partly known would mislead.
         previous = (!earlier.lacks_singles).then(|| earlier.figures());
@@ -136,10 +137,19 @@ pub(super) fn wanted_seconds(request: &StatsRequest) -> Range<i64> {
 }
 
 /// As long as the range, and just before it. While the range still runs, only as far as it has come.
-fn period_before(range: Range<i64>, now: i64) -> Range<i64> {
-    let length = range.end - range.start;
+/// Whole days go by the calendar, on which they are not all as long.
+fn period_before(range: Range<i64>, now: i64, zone: &TimeZone) -> Range<i64> {
+    let local = |second: i64| zone.to_datetime(clock::from_second(second));
+    let starts_a_day = |second: i64| local(second).date() != local(second - 1).date();
+    let days = (starts_a_day(range.start) && starts_a_day(range.end))
+        .then(|| local(range.end).date() - local(range.start).date());
+    let earlier = |second: i64| {
+        let time = if starts_a_day(second) { local(second).start_of_day() } else { local(second) };
+        let by_calendar = days.and_then(|days| zone.to_timestamp(time.checked_sub(days).ok()?).ok());
+        by_calendar.map_or(second - (range.end - range.start), Timestamp::as_second)
+    };
     let reached = (now - now % QUARTER_SECONDS + QUARTER_SECONDS).clamp(range.start, range.end);
-    range.start - length..reached - length
+    earlier(range.start)..earlier(reached)
 }
 
 fn ranked(mut counts: Vec<(String, i64)>) -> Vec<(String, i64)> {

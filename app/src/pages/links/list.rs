@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use duan_core::clicks::stats::{SPARKLINE_DAYS, Totals};
 use duan_core::links::{Link, LinkId, ListParameters, Page, Sort, Status};
-use duan_islands::{LiveSearch, SelectAll};
+use duan_islands::{LiveSearch, LiveStats, SelectAll};
 use leptos::prelude::*;
 
 use super::row::{LinkRow, ROW_FORM};
 use crate::components::{Choice, Field, Hidden, Icon, Select, Symbol, TagSelect};
+use crate::pages::stats::feeds;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 
@@ -50,7 +51,8 @@ pub fn LinkList(listing: Listing) -> impl IntoView {
         <section class="link-list">
             <div class="list-head">
                 <SelectAll label=t!("select-all") />
-                <p class="muted">{format!("{link_total} · {click_total}")}</p>
+                <p id="totals" class="muted" data-live>{format!("{link_total} · {click_total}")}</p>
+                <LiveStats source=href(&format!("{}/live", routes::STATS)) totals=feeds::event_text(listing.totals) label=t!("live") />
             </div>
             <Results listing />
         </section>

@@ -31,11 +31,13 @@ pub fn LinkRow(link: Link, recent_days: Option<[i64; SPARKLINE_DAYS]>) -> impl I
                 {content.title.map(|title| view! { <p class="one-line">{title}</p> })}
                 <DestinationLine destination=content.destination />
             </div>
-            <a class="link-count" href=format!("{page}?period=all")>
-                {recent_days.map(|days| view! { <Sparkline days /> })}
-                <strong>{text::number(counts.clicks)}</strong>
-                " "
-                <span class="muted">{t!("clicks-unit", count = counts.clicks)}</span>
+            <a href=format!("{page}?period=all")>
+                <span class="link-count" id=format!("count-{id}") data-live>
+                    {recent_days.map(|days| view! { <Sparkline days /> })}
+                    <strong>{text::number(counts.clicks)}</strong>
+                    " "
+                    <span class="muted">{t!("clicks-unit", count = counts.clicks)}</span>
+                </span>
             </a>
             <div class="actions icons-only">
                 <LinkActions link />

@@ -19,11 +19,16 @@ const BASELINE: f64 = PLOT_TOP + PLOT_HEIGHT;
 #[component]
 pub fn Chart(stats: Arc<StatsView>) -> impl IntoView {
     let (metric, patterns) = (stats.query.metric, labels::time_patterns(stats.interval));
-    let points: Vec<(String, i64)> = stats
-        .series
-        .iter()
-        .map(|(start, figures)| (stats.local(*start, &patterns.whole), metric.of(*figures)))
-        .collect();
+    let label = |start: Timestamp| {
+        // An hour that the clocks repeat is told from its twin by its offset.
+        let zone = &stats.request.zone;
+        let is_repeated = stats.interval == Interval::Hour
+            && zone.to_ambiguous_timestamp(zone.to_datetime(start)).is_ambiguous();
+        let offset = if is_repeated { format!(" ({})", zone.to_offset(start)) } else { String::new() };
+        stats.local(start, &patterns.whole) + &offset
+    };
+    let points: Vec<(String, i64)> =
+        stats.series.iter().map(|(start, figures)| (label(*start), metric.of(*figures))).collect();
     let top = axis_top(points.iter().map(|(_, value)| *value).max().unwrap_or(0));
     let width = 100.0 / points.len().max(1) as f64;
     let bars = points

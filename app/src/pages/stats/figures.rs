@@ -42,7 +42,7 @@ pub fn FigureTabs(stats: Arc<StatsView>) -> impl IntoView {
         let value = metric.of(stats.report.figures);
         let comparison = stats.report.previous.map(|previous| comparison(value, metric.of(previous)));
         view! {
-            <a href=stats.href(|query| query.metric = metric) aria-current=(metric == stats.query.metric).then_some("true")>
+            <a href=stats.href(|query| query.choose(metric)) aria-current=(metric == stats.query.metric).then_some("true")>
                 <span>{metric.label()}</span>
                 <strong class="figure">{text::number(value)}</strong>
                 <span class="hint">{comparison}</span>

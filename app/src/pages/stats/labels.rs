@@ -24,7 +24,8 @@ pub fn value(dimension: Dimension, value: &str) -> String {
     match (dimension, value) {
         (_, UNKNOWN) => t!("value-unknown"),
         (_, OTHER) => t!("value-other"),
-        (Dimension::Source | Dimension::Referrer, DIRECT) => t!("value-direct"),
+        (Dimension::Source, DIRECT) => t!("value-direct"),
+        (Dimension::Referrer, DIRECT) => t!("value-no-referrer"),
         (Dimension::Country, code) => geography::country_name(code),
         (Dimension::Language, code) => geography::language_name(code),
         (Dimension::Device, "desktop") => t!("device-desktop"),

@@ -58,7 +58,8 @@ fn Values(stats: Arc<StatsView>, dimension: Dimension) -> impl IntoView {
         if dimension == Dimension::Bot { stats.report.figures.bots } else { stats.report.figures.clicks };
     let (rows, duan) = (rows.collect(), &viewer().duan);
     // Said once, at the first list that lacks a source.
-    let first_unlocated = if duan.config.country_header.is_some() { Dimension::City } else { Dimension::Country };
+    let first_unlocated =
+        if duan.config.country_header.is_some() { Dimension::City } else { Dimension::Country };
     let is_located = duan.geoip.is_loaded() || dimension != first_unlocated;
     let advice = (!is_located && stats.is_owners()).then(|| t!("location-off"));
     view! { <Panel stats view=dimension.list_name() title=labels::dimension(dimension) rows total advice /> }

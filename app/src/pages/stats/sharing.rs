@@ -15,7 +15,7 @@ use crate::web::text::t;
 use crate::web::{PageResult, Viewer, routes, viewer};
 
 pub async fn create(OwnSubject(viewer, subject): OwnSubject) -> PageResult {
-    shares::create(&viewer.duan, &subject, viewer.zone()).await?;
+    shares::create(&viewer.duan, viewer.actor, &subject).await?;
     Ok(back_to_sharing(&viewer, &subject))
 }
 
@@ -37,6 +37,10 @@ pub async fn show(viewer: Viewer, Path(token): Path<String>, mut query: StatsQue
     let share = shares::by_token(&viewer.duan, &token).await?;
     let slug = shares::slug_of(&viewer.duan, &share).await?;
     query.parameters.tag.clear();
+    // A range of seconds would pick out single visits.
+    for bound in [&mut query.parameters.from, &mut query.parameters.to] {
+        bound.truncate(bound.floor_char_boundary("2030-01-31".len()));
+    }
     let (stats, error) = StatsView::load(&viewer.duan, share.subject, query, share.zone).await?;
     let stats = Arc::new(StatsView { share: Some(token), ..stats });
     let mut page = viewer.show_form(error, move || view! { <SharedPage stats slug /> }).await?;

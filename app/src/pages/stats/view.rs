@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use duan_core::clicks::Figures;
 use duan_core::clicks::stats::{self, Interval, Report, Scope, StatsParameters, StatsRequest, Subject};
+use duan_core::clicks::{Dimension, Figures};
 use duan_core::{Duan, Error, Result, message};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -30,6 +30,17 @@ const COMFORTABLE_BARS: i64 = 120;
 pub struct StatsQuery {
     pub parameters: StatsParameters,
     pub metric: Metric,
+}
+
+impl StatsQuery {
+    /// Bots have only a name, and people have none, so filters of the other kind are lifted.
+    pub(super) fn choose(&mut self, metric: Metric) {
+        self.metric = metric;
+        let foreign = Dimension::ALL
+            .into_iter()
+            .filter(|dimension| (*dimension == Dimension::Bot) != (metric == Metric::Bots));
+        foreign.for_each(|dimension| self.parameters.filter_mut(dimension).clear());
+    }
 }
 
 impl<S: Sync> FromRequestParts<S> for StatsQuery {
@@ -72,10 +83,10 @@ impl StatsView {
     ) -> Result<(Self, Option<Error>)> {
         let parse = |parameters: StatsParameters| parameters.parse(zone.clone(), duan.now());
         let (request, error) = match parse(query.parameters.clone()) {
-            Err(error) if matches!(error.field(), Some("from" | "to")) => (
-                parse(StatsParameters { period: DEFAULT_PERIOD.to_owned(), ..Default::default() })?,
-                Some(error),
-            ),
+            Err(error) if matches!(error.field(), Some("from" | "to")) => {
+                let (period, from, to) = (DEFAULT_PERIOD.to_owned(), String::new(), String::new());
+                (parse(StatsParameters { period, from, to, ..query.parameters.clone() })?, Some(error))
+            }
             other => (other?, None),
         };
         let report = stats::report(duan, &subject, &request).await?;
@@ -140,6 +151,7 @@ pub fn Statistics(stats: Arc<StatsView>) -> impl IntoView {
             <FigureTabs stats=stats.clone() />
             <Chart stats=stats.clone() />
         </section>
+        {matches!(stats.query.metric, Metric::Visitors | Metric::QrScans).then(|| view! { <p class="hint">{t!("lists-count-clicks")}</p> })}
         <Panels stats=stats.clone() />
         {stats.is_owners().then(|| view! { <Recent stats=stats.clone() /> })}
         <p class="hint">{t!("stats-definitions", zone = stats.request.zone.iana_name().unwrap_or("UTC"))}</p>
