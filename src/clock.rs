@@ -36,3 +36,33 @@ impl Clock {
 pub fn from_second(second: i64) -> Timestamp {
     Timestamp::from_second(second).unwrap_or(if second < 0 { Timestamp::MIN } else { Timestamp::MAX })
 }
+
+/// An RFC 3339 time, cut to its second.
+pub fn parse(text: &str) -> Option<Timestamp> {
+    // jiff also reads years with a sign, which RFC 3339 could not write back.
+    let time = text.parse::<Timestamp>().ok().filter(|time| time.as_second() >= 0)?;
+    Some(from_second(time.as_second()))
+}
+
+/// For `#[serde(with)]` on an optional time.
+pub mod rfc3339 {
+    use jiff::Timestamp;
+    use serde::de::{Error, Unexpected};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(time: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
+        time.map(|time| time.to_string()).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+        let unreadable = || {
+            D::Error::invalid_value(
+                Unexpected::Other("text"),
+                &"a time with its offset, such as 2030-01-31T18:00:00Z",
+            )
+        };
+        Option::<String>::deserialize(deserializer)?
+            .map(|text| super::parse(&text).ok_or_else(unreadable))
+            .transpose()
+    }
+}

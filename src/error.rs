@@ -87,6 +87,14 @@ impl Error {
         }
     }
 
+    /// The same refusal, about another input.
+    pub fn moved_to(self, field: &str) -> Self {
+        match self {
+            Self::Refused(refusal) => Self::at_field(refusal.kind, field, refusal.message),
+            fault => fault,
+        }
+    }
+
     pub fn field(&self) -> Option<&str> {
         match self {
             Self::Refused(refusal) => refusal.field.as_deref(),

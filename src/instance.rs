@@ -12,10 +12,12 @@ use crate::accounts::{Passwords, Throttles};
 use crate::clicks::GeoIp;
 use crate::clock::Clock;
 use crate::codes::{CodeSettings, Codes};
-use crate::links::CodeIssuer;
+use crate::links::{CodeIssuer, FetchQueue};
+use crate::outbound;
 use crate::public_url::PublicUrl;
 use crate::redirect::SlugCache;
 use crate::store::{self, Store};
+use crate::turns::Turns;
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -25,6 +27,7 @@ pub struct Config {
     pub country_header: Option<HeaderName>,
     pub geoip: Option<PathBuf>,
     pub rate_limits: bool,
+    pub outbound: outbound::Policy,
     pub codes: CodeSettings,
     pub clock: Clock,
 }
@@ -37,6 +40,10 @@ pub struct Duan {
     pub stopping: CancellationToken,
     pub(crate) cache: SlugCache,
     pub(crate) issuer: CodeIssuer,
+    pub(crate) outbound: outbound::Client,
+    pub(crate) fetches: FetchQueue,
+    /// Drawing and decoding pictures takes a core and much memory.
+    pub(crate) picture_turns: Turns,
     pub(crate) passwords: Passwords,
     pub(crate) throttles: Throttles,
 }
@@ -49,6 +56,9 @@ impl Duan {
             issuer: CodeIssuer::load(&store, &config.codes).await?,
             geoip: GeoIp::new(config.geoip.clone()),
             stopping: CancellationToken::new(),
+            outbound: outbound::Client::new(config.outbound.clone()),
+            fetches: FetchQueue::default(),
+            picture_turns: Turns::new(1),
             passwords: Passwords::default(),
             throttles: Throttles::new(config.rate_limits),
             config,

@@ -9,8 +9,10 @@ pub mod clock;
 pub mod codes;
 pub mod error;
 pub mod front;
+pub mod images;
 mod instance;
 pub mod links;
+pub mod outbound;
 pub mod public_url;
 pub mod qr;
 pub mod redirect;
@@ -18,6 +20,7 @@ mod secret;
 pub mod store;
 pub mod text;
 mod throttle;
+mod turns;
 
 pub use error::{Error, Result};
 pub use instance::{Config, Duan};

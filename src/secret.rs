@@ -13,7 +13,11 @@ pub fn random_bytes<const N: usize>() -> Result<[u8; N]> {
 
 /// 160 random bits in hexadecimal, which a double click selects whole.
 pub fn random_token() -> Result<String> {
-    Ok(random_bytes::<20>()?.iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hex(&random_bytes::<20>()?))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> Vec<u8> {

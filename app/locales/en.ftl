@@ -23,6 +23,12 @@ copy-failed = Could not copy. Select the text instead.
 failure-title = That did not work
 failure-not-found = Not found
 to-links = Go to your links
+on = On
+off = Off
+none = None
+remove = Remove
+upload = Upload
+upload-hint = PNG, JPEG or WebP, up to { $limit } MiB.
 
 ## Signing in
 
@@ -73,6 +79,67 @@ make-separate = Make a separate link
 edit-link = Edit link
 hard-to-guess = Make the code hard to guess
 hard-to-guess-hint = A long random code, for a link that only its recipients should find.
+shorten-and-edit = Shorten, then add a card or rules
+fetch-title = Fetch the page's title and card
+fetch-title-hint = The server opens the destination once. Leave this off for an address that works only once.
+utm = Campaign (UTM)
+utm-intro = These are added to the destination, for its site's analytics.
+utm-source = Source
+utm-medium = Medium
+utm-campaign = Campaign
+utm-term = Term
+utm-content = Content
+access = Start, click limit and password
+starts = Starts
+expired-url = Afterwards, lead to
+expired-url-hint = For visitors who come once it is expired or used up.
+max-clicks = Click limit
+max-clicks-hint = Earlier clicks count. Previews and other bots do not.
+link-password-hint = Visitors must type it. At least 8 characters.
+link-password-hint-set = It has one. Type another to replace it.
+remove-password = Remove the password
+confirm = Ask before opening
+confirm-hint = Visitors press a button first, so that a mail scanner cannot use up a one-time link.
+reach = Aliases and forwarding
+aliases = Also reached by
+aliases-hint = More slugs for this link, separated by commas. One that you take away stops working.
+forward-query = Forward the query
+forward-query-hint = A visit's ?ref=blog is added to the destination, unless that has a ref.
+forward-path = Forward the path
+forward-path-hint = What follows the slug and a slash is added to the destination.
+card = Preview card
+card-title = Card title
+card-description = Description
+card-image = Picture's address
+card-image-hint = 1200 × 630 pixels suit most networks.
+card-upload = Or upload a picture
+card-image-alt = The card's picture
+card-copy = Start from the destination's card
+card-custom = Networks and chats will show this.
+card-not-custom = Without a card of your own, networks show the destination's.
+routing = Rules and split
+rules = Rules
+rules-intro = The first rule that holds decides where a visitor goes. All that is filled in must hold.
+rule-add = Add a rule
+rule-number = Rule { $number }
+rule-raise = Move up
+rule-country-hint = Codes such as CN, GB. The server needs --geoip or --country-header.
+rule-language-hint = Codes such as zh, pt-BR.
+rule-before = Until
+rule-query = Query
+rule-query-hint = Such as ref=blog, or ref for any value.
+rule-url = Then lead to
+split = Split
+split-intro = Where no rule holds, a split divides visitors by weight, in place of the destination. Each visitor stays on one side.
+split-add = Add a side
+split-side = Side { $number }
+split-weight = Weight
+trial = Try a visitor
+trial-time = Time
+trial-run = Try
+trial-main = No rule holds, so they go to { $url }
+trial-rule = Rule { $number } sends them to { $url }
+trial-split = No rule holds, so the split decides.
 
 ## The list
 
@@ -109,6 +176,9 @@ clicks-unit =
     }
 first-page = First page
 next-page = Next page
+status-scheduled = Not started
+status-used-up = Used up
+starts-on = From { $date }
 
 ## Acting on links
 
@@ -159,7 +229,16 @@ links-deleted =
 ## A link's page
 
 created = Created
-earlier-slugs = Also reached by
+cap-used = { $used } of { $cap } used
+history = History
+history-empty = This link has not been edited.
+history-intro = Going back is an edit too, so it can be undone. Slugs added since go on working.
+restore = Go back to before this
+restored = The earlier version is restored.
+share = Share
+share-sheet = Share with…
+share-card-hint = Networks show the destination's title and picture, unless you give the link a card of its own.
+share-wechat = For WeChat: scan this, then share the page from its menu.
 
 ## QR codes
 
@@ -168,10 +247,33 @@ qr-start-intro = The code holds a short link, so you can count its scans and cha
 qr-make = Make code
 qr-alt = QR code for { $link }
 qr-size = Size in pixels
-qr-size-hint = From { $min } to { $max }. For print, take the SVG: it is sharp at any size.
 download = Download { $format }
-qr-expired = This link has expired. Bring it back before you share its code.
+qr-expired = This link has ended. Bring it back before you share its code.
 qr-unreachable = A phone cannot reach { $address }, which only means this computer. Start Duan with --lan to scan codes on your own network, or with --public-url to use your domain.
+qr-codes = QR codes
+qr-millimetres = PDF width in mm
+qr-margin = Margin in modules
+qr-foreground = Colour
+qr-background = Background
+qr-shape = Modules
+qr-square = Square
+qr-rounded = Rounded
+qr-level = Error correction
+qr-level-auto = Automatic
+qr-caption = Caption
+qr-logo = Logo (raises error correction to H)
+qr-logo-remove = Remove the logo
+qr-smallest = Smallest code
+qr-smallest-hint = Fewer, larger modules. Its scans count as plain clicks.
+qr-save = Save the style
+qr-preview = Preview
+qr-read-back = Checked: it reads as { $content }
+qr-low-contrast = The contrast is low. Phones may fail in poor light.
+qr-narrow-margin = The margin is narrow. Leave light space around the code where you place it.
+qr-small-print = At this width in mm, the modules are hard to print and scan.
+qr-selection-intro = Each code has the style that is saved with its link.
+qr-sheet = Sheet to print (A4)
+qr-archive = ZIP of { $format } files
 
 ## Settings
 
@@ -197,6 +299,9 @@ revoke = Revoke
 revoke-warning = Programs that use this key will stop working.
 revoke-for-good = Revoke for good
 key-revoked = The key is revoked.
+bookmarklet = Bookmarklet
+bookmarklet-intro = Drag this to your bookmarks bar. Press it on any page to shorten that page.
+bookmarklet-name = Shorten with Duan
 
 ## What visitors see
 
@@ -209,6 +314,14 @@ visitor-unavailable = This link cannot be opened just now
 visitor-unavailable-advice = The fault is on our side. Please try again in a moment.
 visitor-mistyped = This link looks mistyped
 visitor-mistyped-advice = One of its characters is probably wrong, or two are swapped. Compare it with the original.
+visitor-used-up = This link has been used up
+visitor-withheld = This link is private
+visitor-withheld-advice = Open the link itself in a browser to go on.
+visitor-password = This link needs a password
+visitor-confirm = Open this link?
+visitor-continue = Continue
+visitor-leads-to = { $link } leads to
+visitor-leads-to-one-of = { $link } leads to one of these
 
 ## Statistics
 

@@ -23,6 +23,12 @@ copy-failed = 复制失败，请手动选中文字。
 failure-title = 操作未能完成
 failure-not-found = 未找到
 to-links = 前往我的链接
+on = 开
+off = 关
+none = 无
+remove = 移除
+upload = 上传
+upload-hint = PNG、JPEG 或 WebP，最大 { $limit } MiB。
 
 ## Signing in
 
@@ -65,6 +71,67 @@ make-separate = 另建一个链接
 edit-link = 编辑链接
 hard-to-guess = 生成难以猜测的短码
 hard-to-guess-hint = 使用较长的随机短码，适合只想让收件人看到的链接。
+shorten-and-edit = 缩短后添加卡片或规则
+fetch-title = 获取网页的标题和卡片
+fetch-title-hint = 服务器会访问一次目标网址。一次性网址请不要勾选。
+utm = 推广参数（UTM）
+utm-intro = 这些参数会加到目标网址上，供目标网站统计。
+utm-source = 来源
+utm-medium = 媒介
+utm-campaign = 活动
+utm-term = 关键词
+utm-content = 内容
+access = 生效时间、点击上限和密码
+starts = 生效时间
+expired-url = 失效后跳转到
+expired-url-hint = 链接过期或用完后，访客会去这个网址。
+max-clicks = 点击上限
+max-clicks-hint = 之前的点击也计算在内，链接预览等机器访问不算。
+link-password-hint = 访客必须输入此密码，至少 8 个字符。
+link-password-hint-set = 已设置密码。输入新密码即可替换。
+remove-password = 移除密码
+confirm = 打开前先确认
+confirm-hint = 访客需先点一下按钮，这样邮件扫描程序就不会用掉一次性链接。
+reach = 别名和转发
+aliases = 其他后缀
+aliases-hint = 指向同一链接的其他后缀，用逗号分隔。去掉的后缀将失效。
+forward-query = 转发查询参数
+forward-query-hint = 访问时带的 ?ref=blog 会加到目标网址上，除非它已有 ref。
+forward-path = 转发路径
+forward-path-hint = 后缀和斜杠之后的部分会加到目标网址上。
+card = 预览卡片
+card-title = 卡片标题
+card-description = 描述
+card-image = 图片网址
+card-image-hint = 1200 × 630 像素适合大多数平台。
+card-upload = 或上传图片
+card-image-alt = 卡片图片
+card-copy = 以目标网页的卡片为基础
+card-custom = 社交平台和聊天软件将显示此卡片。
+card-not-custom = 未自定义卡片时，各平台会显示目标网页的卡片。
+routing = 规则和分流
+rules = 规则
+rules-intro = 第一条满足的规则决定访客的去向。填写的条件必须全部满足。
+rule-add = 添加规则
+rule-number = 规则 { $number }
+rule-raise = 上移
+rule-country-hint = 代码，例如 CN、GB。服务器需配置 --geoip 或 --country-header。
+rule-language-hint = 代码，例如 zh、pt-BR。
+rule-before = 截止
+rule-query = 查询参数
+rule-query-hint = 例如 ref=blog；只写 ref 表示任意值。
+rule-url = 则跳转到
+split = 分流
+split-intro = 没有规则满足时，分流会按权重分配访客，并取代目标网址。同一访客始终去同一边。
+split-add = 添加分流网址
+split-side = 分流 { $number }
+split-weight = 权重
+trial = 模拟访客
+trial-time = 时间
+trial-run = 试一试
+trial-main = 没有规则满足，将跳转到 { $url }
+trial-rule = 规则 { $number } 将其跳转到 { $url }
+trial-split = 没有规则满足，由分流决定。
 
 ## The list
 
@@ -89,6 +156,9 @@ total-clicks = { $number } 次点击
 clicks-unit = 次点击
 first-page = 第一页
 next-page = 下一页
+status-scheduled = 未生效
+status-used-up = 已用完
+starts-on = { $date } 起生效
 
 ## Acting on links
 
@@ -115,7 +185,16 @@ links-deleted = 已删除 { $count } 个链接。
 ## A link's page
 
 created = 创建时间
-earlier-slugs = 旧链接（仍有效）
+cap-used = 已用 { $used }，共 { $cap }
+history = 历史
+history-empty = 这个链接还没有修改过。
+history-intro = 恢复也算一次修改，因此可以撤销。之后添加的后缀仍然有效。
+restore = 恢复到此次修改之前
+restored = 已恢复到之前的版本。
+share = 分享
+share-sheet = 分享到…
+share-card-hint = 除非你为链接自定义卡片，否则各平台会显示目标网页的标题和图片。
+share-wechat = 微信：扫一扫，再从右上角菜单分享。
 
 ## QR codes
 
@@ -124,10 +203,33 @@ qr-start-intro = 二维码里是一个短链接，因此可以统计扫码次数
 qr-make = 生成
 qr-alt = { $link } 的二维码
 qr-size = 尺寸（像素）
-qr-size-hint = { $min } 到 { $max }。印刷请用 SVG，任意尺寸都清晰。
 download = 下载 { $format }
-qr-expired = 这个链接已过期，请先恢复再分享二维码。
+qr-expired = 这个链接已失效，请先恢复再分享二维码。
 qr-unreachable = 手机无法访问 { $address }，这个地址只在本机有效。启动 Duan 时加上 --lan 可在局域网内扫码，或用 --public-url 指定你的域名。
+qr-codes = 二维码
+qr-millimetres = PDF 宽度（毫米）
+qr-margin = 边距（格）
+qr-foreground = 颜色
+qr-background = 背景色
+qr-shape = 码点
+qr-square = 方形
+qr-rounded = 圆角
+qr-level = 纠错等级
+qr-level-auto = 自动
+qr-caption = 说明文字
+qr-logo = 徽标（纠错等级会提高到 H）
+qr-logo-remove = 移除徽标
+qr-smallest = 最小二维码
+qr-smallest-hint = 码点更少、更大。扫码只计为普通点击。
+qr-save = 保存样式
+qr-preview = 预览
+qr-read-back = 已校验，识别结果为 { $content }
+qr-low-contrast = 对比度偏低，光线不好时可能扫不出。
+qr-narrow-margin = 边距较窄，放置时请在四周留出浅色空白。
+qr-small-print = 按这个毫米宽度，码点太小，难以印刷和识别。
+qr-selection-intro = 每个二维码使用各自链接保存的样式。
+qr-sheet = 打印页（A4）
+qr-archive = { $format } 压缩包
 
 ## Settings
 
@@ -153,6 +255,9 @@ revoke = 撤销
 revoke-warning = 使用此密钥的程序将无法继续工作。
 revoke-for-good = 确认撤销
 key-revoked = 密钥已撤销。
+bookmarklet = 书签工具
+bookmarklet-intro = 把它拖到书签栏，在任何网页上点一下即可缩短该网页。
+bookmarklet-name = 用 Duan 缩短
 
 ## What visitors see
 
@@ -165,6 +270,14 @@ visitor-unavailable = 暂时无法打开链接
 visitor-unavailable-advice = 问题出在我们这边，请稍后再试。
 visitor-mistyped = 链接似乎输错了
 visitor-mistyped-advice = 可能有一个字符输错，或两个字符顺序颠倒了，请对照原链接检查。
+visitor-used-up = 这个链接的次数已用完
+visitor-withheld = 这是一个私密链接
+visitor-withheld-advice = 请在浏览器中直接打开链接。
+visitor-password = 这个链接需要密码
+visitor-confirm = 要打开这个链接吗？
+visitor-continue = 继续
+visitor-leads-to = { $link } 指向
+visitor-leads-to-one-of = { $link } 指向以下网址之一
 
 ## Statistics
 

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
-import jsQR from "jsqr";
+
 import { PNG } from "pngjs";
 import { expect, test } from "../support/fixtures.ts";
+import { scan } from "../support/qr.ts";
 
 test("set up, shorten, share, count, edit and expire", async ({ page, duan, dashboard, elsewhere }) => {
   let shortUrl = "";
@@ -68,12 +69,10 @@ test("set up, shorten, share, count, edit and expire", async ({ page, duan, dash
       page.waitForEvent("download"),
       page.getByRole("button", { name: "Download PNG" }).click(),
     ]);
-    const saved = PNG.sync.read(readFileSync(await download.path()));
-    const preview = PNG.sync.read(await page.getByRole("img", { name: /QR code for/ }).screenshot());
-    expect(saved.width).toBe(600);
-    for (const { data, width, height } of [saved, preview]) {
-      expect(jsQR.default(new Uint8ClampedArray(data), width, height)?.data).toBe(`${shortUrl}?qr`);
-    }
+    const saved = readFileSync(await download.path());
+const preview = await page.getByRole("img", { name: /QR code for/ }).screenshot();
+expect(PNG.sync.read(saved).width).toBe(600);
+expect([scan(saved), scan(preview)]).toEqual([`${shortUrl}?qr`, `${shortUrl}?qr`]);
   });
 
   await test.step("expire, keeping the statistics", async () => {

@@ -82,6 +82,15 @@ CREATE TABLE links (
     -- The expiry that "expire now" replaced, and that bringing the link back restores.
     planned_expires_at INTEGER,
     changed_at INTEGER,
+    -- These two repeat parts of options, for filters.
+    starts_at INTEGER,
+    max_clicks INTEGER,
+    -- Visits that count against max_clicks.
+    uses INTEGER NOT NULL DEFAULT 0,
+    -- JSON, each NULL until it is used.
+    options TEXT,
+    qr_style TEXT,
+    fetched_card TEXT,
     -- SHA-256 of url while the link is plain and untouched, and so can be reused.
     url_hash BLOB,
     title TEXT,
@@ -91,6 +100,33 @@ CREATE TABLE links (
 CREATE INDEX links_by_age ON links (workspace_id, created_at, id);
 CREATE INDEX links_by_expiry ON links (expires_at, id) WHERE expires_at IS NOT NULL;
 CREATE UNIQUE INDEX links_by_url ON links (workspace_id, domain_id, url_hash) WHERE url_hash IS NOT NULL;
+
+CREATE TABLE link_edits (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    link_id INTEGER NOT NULL REFERENCES links (id) ON DELETE CASCADE,
+    made_by INTEGER REFERENCES users (id) ON DELETE SET NULL,
+    made_at INTEGER NOT NULL,
+    -- The whole link, as JSON.
+    old_version TEXT NOT NULL,
+    new_version TEXT NOT NULL
+) STRICT;
+CREATE INDEX link_edits_by_link ON link_edits (link_id, id);
+
+CREATE TABLE images (
+    id TEXT PRIMARY KEY,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
+    uploaded_at INTEGER NOT NULL,
+    media_type TEXT NOT NULL,
+    data BLOB NOT NULL
+) STRICT;
+
+-- Every image that a link has had, since its history can bring one back.
+CREATE TABLE link_images (
+    image_id TEXT NOT NULL REFERENCES images (id),
+    link_id INTEGER NOT NULL REFERENCES links (id) ON DELETE CASCADE,
+    PRIMARY KEY (image_id, link_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX link_images_by_link ON link_images (link_id);
 
 CREATE TABLE link_tags (
     link_id INTEGER NOT NULL REFERENCES links (id) ON DELETE CASCADE,

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 pub(crate) use passwords::Passwords;
-pub(crate) use sign_in::Throttles;
+pub(crate) use sign_in::{Throttles, check_link_password};
 pub use sign_in::{change_password, check_password};
 
 use crate::text::Language;

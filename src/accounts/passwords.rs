@@ -1,14 +1,14 @@
 //! Hashing passwords with Argon2id.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-use tokio::sync::Semaphore;
+
 use unicode_normalization::UnicodeNormalization;
 
+use crate::turns::Turns;
 use crate::{Error, Result, message};
 
 const CHARACTERS: RangeInclusive<usize> = 8..=1024;
@@ -16,12 +16,12 @@ const CHARACTERS: RangeInclusive<usize> = 8..=1024;
 const HASHES_AT_ONCE: usize = 2;
 
 pub struct Passwords {
-    turns: Arc<Semaphore>,
+    turns: Turns,
 }
 
 impl Default for Passwords {
     fn default() -> Self {
-        Self { turns: Arc::new(Semaphore::new(HASHES_AT_ONCE)) }
+        Self { turns: Turns::new(HASHES_AT_ONCE) }
     }
 }
 
@@ -59,11 +59,6 @@ impl Passwords {
     ) -> Result<T> {
         // Keyboards differ in how they spell an accented letter.
         let password: String = password.nfc().collect();
-        let turn = self.turns.clone().acquire_owned().await.map_err(Error::internal)?;
-        let hashing = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            work(password.as_bytes())
-        });
-        hashing.await.map_err(Error::internal)
+        self.turns.run(move || work(password.as_bytes())).await
     }
 }

@@ -1,18 +1,20 @@
 //! Checking a password, at a pace that makes guessing useless.
 
+use std::hash::Hash;
 use std::net::IpAddr;
-
-use ipnet::Ipv6Net;
 
 use super::users::{self, email_key};
 use super::{User, UserId};
 use crate::front::ClientAddress;
+use crate::links::LinkId;
 use crate::throttle::Throttle;
 use crate::{Duan, Error, Result, message, secret, store};
 
 const FAILURE_WINDOW_SECONDS: i64 = 5 * 60;
 const FAILURES_PER_ACCOUNT: u32 = 10;
 const FAILURES_PER_ADDRESS: u32 = 30;
+/// Higher, since a whole audience shares one link.
+const FAILURES_PER_LINK: u32 = 200;
 const API_CALLS_PER_MINUTE: u32 = 6000;
 
 pub struct Throttles {
@@ -20,6 +22,8 @@ pub struct Throttles {
     failures_by_account: Throttle<Vec<u8>>,
     failures_by_address: Throttle<IpAddr>,
     pub(super) api_calls: Throttle<UserId>,
+    unlocks_by_link: Throttle<LinkId>,
+    unlocks_by_address: Throttle<(LinkId, IpAddr)>,
 }
 
 impl Throttles {
@@ -28,6 +32,8 @@ impl Throttles {
             failures_by_account: Throttle::new(is_on.then_some(FAILURES_PER_ACCOUNT), FAILURE_WINDOW_SECONDS),
             failures_by_address: Throttle::new(is_on.then_some(FAILURES_PER_ADDRESS), FAILURE_WINDOW_SECONDS),
             api_calls: Throttle::new(is_on.then_some(API_CALLS_PER_MINUTE), 60),
+            unlocks_by_link: Throttle::new(is_on.then_some(FAILURES_PER_LINK), FAILURE_WINDOW_SECONDS),
+            unlocks_by_address: Throttle::new(is_on.then_some(FAILURES_PER_ACCOUNT), FAILURE_WINDOW_SECONDS),
         }
     }
 }
@@ -52,19 +58,47 @@ pub async fn change_password(
     }
 }
 
-async fn attempt(duan: &Duan, email: &str, password: &str, client: ClientAddress) -> Result<Option<User>> {
-    let Throttles { failures_by_account, failures_by_address, .. } = &duan.throttles;
-    let (email, address) = (email_key(email), subscriber(client.0));
-    let account = secret::sha256(&email);
-    failures_by_address.take(address, duan.now())?;
-    failures_by_account
-        .take(account.clone(), duan.now())
-        .inspect_err(|_| failures_by_address.give_back(&address))?;
+/// Whether a visitor has given a link's password.
+pub(crate) async fn check_link_password(
+    duan: &Duan,
+    link: LinkId,
+    hash: &str,
+    password: &str,
+    client: ClientAddress,
+) -> Result<bool> {
+    let Throttles { unlocks_by_link, unlocks_by_address, .. } = &duan.throttles;
+    let guess = async { Ok(duan.passwords.verify(password, Some(hash.to_owned())).await?.then_some(())) };
+    Ok(throttled(duan, (unlocks_by_address, (link, client.subscriber())), (unlocks_by_link, link), guess)
+        .await?
+        .is_some())
+}
 
-    let outcome = verify(duan, &email, password).await;
+async fn attempt(duan: &Duan, email: &str, password: &str, client: ClientAddress) -> Result<Option<User>> {
+    let (Throttles { failures_by_account, failures_by_address, .. }, email) =
+        (&duan.throttles, email_key(email));
+    let guess = verify(duan, &email, password);
+    throttled(
+        duan,
+        (failures_by_address, client.subscriber()),
+        (failures_by_account, secret::sha256(&email)),
+        guess,
+    )
+    .await
+}
+
+/// Runs `guess` unless either throttle is spent. Only a wrong guess, which gives `None`, counts.
+async fn throttled<A: Hash + Eq + Clone, B: Hash + Eq + Clone, T>(
+    duan: &Duan,
+    (by_guesser, guesser): (&Throttle<A>, A),
+    (by_target, target): (&Throttle<B>, B),
+    guess: impl Future<Output = Result<Option<T>>>,
+) -> Result<Option<T>> {
+    by_guesser.take(guesser.clone(), duan.now())?;
+    by_target.take(target.clone(), duan.now()).inspect_err(|_| by_guesser.give_back(&guesser))?;
+    let outcome = guess.await;
     if !matches!(outcome, Ok(None)) {
-        failures_by_address.give_back(&address);
-        failures_by_account.give_back(&account);
+        by_guesser.give_back(&guesser);
+        by_target.give_back(&target);
     }
     outcome
 }
@@ -72,12 +106,4 @@ async fn attempt(duan: &Duan, email: &str, password: &str, client: ClientAddress
 async fn verify(duan: &Duan, email: &str, password: &str) -> Result<Option<User>> {
     let (user, hash) = store::users::by_email(&mut duan.store.read().await?, email).await?.unzip();
     Ok(duan.passwords.verify(password, hash).await?.then_some(user).flatten())
-}
-
-/// One IPv6 subscriber has a whole /64 to pick addresses from.
-fn subscriber(address: IpAddr) -> IpAddr {
-    match address {
-        IpAddr::V4(_) => address,
-        IpAddr::V6(address) => Ipv6Net::new_assert(address, 64).network().into(),
-    }
 }

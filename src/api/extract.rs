@@ -91,13 +91,27 @@ pub async fn read_body(body: Body, mebibytes: usize) -> Result<Bytes> {
     }
 }
 
+/// As in `rules[0].when`.
+fn field_name(path: &serde_ignored::Path) -> String {
+    use serde_ignored::Path;
+    match path {
+        Path::Root => String::new(),
+        Path::Seq { parent, index } => format!("{}[{index}]", field_name(parent)),
+        Path::Map { parent: Path::Root, key } => key.clone(),
+        Path::Map { parent, key } => format!("{}.{key}", field_name(parent)),
+        Path::Some { parent } | Path::NewtypeStruct { parent } | Path::NewtypeVariant { parent } => {
+            field_name(parent)
+        }
+    }
+}
+
 /// Reads an object into `T`, and names the field that is unknown or of the wrong type.
 pub(super) fn from_object<T: DeserializeOwned>(value: Value) -> Result<T> {
     if !value.is_object() {
         return Err(Error::refused(RefusalKind::InvalidField, message!("not-an-object")));
     }
     let mut unknown = None;
-    let mut note_unknown = |path: serde_ignored::Path| unknown = Some(path.to_string().replace(".?", ""));
+    let mut note_unknown = |path: serde_ignored::Path| unknown = Some(field_name(&path));
     let outcome =
         serde_path_to_error::deserialize(serde_ignored::Deserializer::new(value, &mut note_unknown));
     if let Some(field) = unknown {
@@ -110,13 +124,17 @@ pub(super) fn from_object<T: DeserializeOwned>(value: Value) -> Result<T> {
     outcome.map_err(|error| {
         let cause = error.inner().to_string();
         match cause.strip_prefix("missing field `") {
-            Some(field) => Error::invalid(field.trim_end_matches('`'), message!("field-missing")),
+            Some(field) => {
+                let field = format!("{}.{}", error.path(), field.trim_end_matches('`'));
+                Error::invalid(field.trim_start_matches('.'), message!("field-missing"))
+            }
             None => {
                 let expected =
                     cause.rsplit_once(", expected ").map_or(cause.as_str(), |(_, expected)| expected);
                 let expected = match expected {
                     "a sequence" => "an array",
-                    "i64" => "a whole number",
+                    "i64" | "usize" => "a whole number",
+                    "a map" => "an object",
                     other if other.starts_with("struct") => "an object",
                     other => other,
                 };

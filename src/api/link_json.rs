@@ -5,7 +5,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use crate::codes::CodeRequest;
-use crate::links::{Created, Link, LinkEdit, NewLink, RedirectStatus, Status};
+use crate::links::options::{Card, Rule, SplitPart};
+use crate::links::{Created, Link, LinkEdit, NewLink, OptionsEdit, RedirectStatus, Status, Utm};
 use crate::{Duan, Error, Result, clock, message};
 
 #[derive(Serialize, ToSchema)]
@@ -30,6 +31,24 @@ pub(super) struct LinkJson {
     #[schema(required, format = DateTime)]
     expires_at: Option<String>,
     redirect_status: u16,
+    aliases: Vec<String>,
+    #[schema(required, format = DateTime)]
+    starts_at: Option<String>,
+    #[schema(required)]
+    max_clicks: Option<i64>,
+    has_password: bool,
+    confirm: bool,
+    #[schema(required)]
+    expired_url: Option<String>,
+    forward_query: bool,
+    forward_path: bool,
+    #[schema(required)]
+    preview: Option<Card>,
+    /// The destination's own card, once `fetch_title` has brought it.
+    #[schema(required)]
+    fetched_preview: Option<Card>,
+    rules: Vec<Rule>,
+    split: Vec<SplitPart>,
     /// Only in the answer to a creation: whether an existing link was returned.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -38,10 +57,12 @@ pub(super) struct LinkJson {
 
 impl LinkJson {
     pub fn new(duan: &Duan, link: Link) -> Self {
+        let status = link.status(duan.now());
+        let options = link.content.options;
         Self {
             id: link.id.to_string(),
             short_url: duan.config.public_url.short_url(&link.slug),
-            status: link.status(duan.now()),
+            status,
             slug: link.slug,
             url: link.content.destination.as_str().to_owned(),
             title: link.content.title,
@@ -51,6 +72,18 @@ impl LinkJson {
             created_at: link.created_at.to_string(),
             expires_at: link.content.expires_at.map(|time| time.to_string()),
             redirect_status: link.content.redirect_status.code(),
+            aliases: link.aliases,
+            starts_at: options.starts_at.map(|time| time.to_string()),
+            max_clicks: options.max_clicks,
+            has_password: options.password_hash.is_some(),
+            confirm: options.confirm,
+            expired_url: options.expired_url,
+            forward_query: options.forward_query,
+            forward_path: options.forward_path,
+            preview: options.preview.map(|card| card.published(&duan.config.public_url)),
+            fetched_preview: link.fetched_card,
+            rules: options.rules,
+            split: options.split,
             reused: None,
         }
     }
@@ -60,26 +93,92 @@ impl LinkJson {
     }
 }
 
-#[derive(Deserialize, ToSchema)]
-#[schema(as = NewLink)]
-pub(super) struct NewLinkJson {
-    /// The destination, up to 32 KiB. Without a scheme, https is assumed.
-    #[schema(example = "https://example.com/spring-sale")]
-    url: String,
-    /// Up to 200 letters, digits, emoji, `-`, `_`, `.` and inner `/`. Generated unless given.
-    slug: Option<String>,
-    code: Option<CodeJson>,
-    /// Up to 500 characters.
-    title: Option<String>,
-    /// Up to 50, each of up to 100 characters and without commas.
-    tags: Option<Vec<String>>,
-    /// From this second on the link answers 410. It must be in the future.
-    #[schema(format = DateTime)]
-    expires_at: Option<String>,
-    /// 302 (the default), 301, 307 or 308.
-    redirect_status: Option<i64>,
-    /// Unless false, a request with nothing but `url` gets the existing plain link to it.
-    reuse: Option<bool>,
+/// Declares a struct with the fields that creating and editing share. With serde's `flatten`,
+/// an unknown or wrong field could not be named.
+macro_rules! with_options {
+    ($(#[$attribute:meta])* struct $name:ident { $($fields:tt)* }) => {
+        $(#[$attribute])*
+        pub(super) struct $name {
+            $($fields)*
+            /// Up to 50 more slugs that lead here. One that is taken away answers 410.
+            #[serde(default, deserialize_with = "given")]
+            aliases: Option<Option<Vec<String>>>,
+            utm: Option<Utm>,
+            /// Fetches the destination's title and card in the background. A title that the link has stays.
+            fetch_title: Option<bool>,
+            /// Until this second the link answers 404.
+            #[serde(default, deserialize_with = "given")]
+            #[schema(format = DateTime)]
+            starts_at: Option<Option<String>>,
+            /// After this many clicks, earlier ones included, the link is used up.
+            #[serde(default, deserialize_with = "given")]
+            max_clicks: Option<Option<i64>>,
+            /// 8 to 1,024 characters that a visitor must type.
+            #[serde(default, deserialize_with = "given")]
+            password: Option<Option<String>>,
+            /// A visitor must press a button first, as mail scanners do not.
+            #[serde(default, deserialize_with = "given")]
+            confirm: Option<Option<bool>>,
+            /// For visitors who come once it is expired or used up.
+            #[serde(default, deserialize_with = "given")]
+            expired_url: Option<Option<String>>,
+            /// Adds a visit's query to the destination, whose own parameters win.
+            #[serde(default, deserialize_with = "given")]
+            forward_query: Option<Option<bool>>,
+            /// Adds what follows the slug to the destination's path, and reserves the slugs beneath.
+            #[serde(default, deserialize_with = "given")]
+            forward_path: Option<Option<bool>>,
+            #[serde(default, deserialize_with = "given")]
+            preview: Option<Option<Card>>,
+            /// Up to 50, in order.
+            #[serde(default, deserialize_with = "given")]
+            rules: Option<Option<Vec<Rule>>>,
+            /// Up to 50 destinations that take the place of `url` where no rule holds.
+            #[serde(default, deserialize_with = "given")]
+            split: Option<Option<Vec<SplitPart>>>,
+        }
+
+        impl $name {
+            fn take_options(&mut self) -> Result<OptionsEdit> {
+                Ok(OptionsEdit {
+                    starts_at: self.starts_at.take().map(|text| parse_time("starts_at", text)).transpose()?,
+                    max_clicks: self.max_clicks,
+                    password: self.password.take(),
+                    confirm: self.confirm.map(Option::unwrap_or_default),
+                    expired_url: self.expired_url.take(),
+                    forward_query: self.forward_query.map(Option::unwrap_or_default),
+                    forward_path: self.forward_path.map(Option::unwrap_or_default),
+                    preview: self.preview.take(),
+                    rules: self.rules.take().map(Option::unwrap_or_default),
+                    split: self.split.take().map(Option::unwrap_or_default),
+                })
+            }
+        }
+    };
+}
+
+with_options! {
+    #[derive(Deserialize, ToSchema)]
+    #[schema(as = NewLink)]
+    struct NewLinkJson {
+        /// The destination, up to 32 KiB. Without a scheme, https is assumed.
+        #[schema(example = "https://example.com/spring-sale")]
+        url: String,
+        /// Up to 200 letters, digits, emoji, `-`, `_`, `.` and inner `/`. Generated unless given.
+        slug: Option<String>,
+        code: Option<CodeJson>,
+        /// Up to 500 characters.
+        title: Option<String>,
+        /// Up to 50, each of up to 100 characters and without commas.
+        tags: Option<Vec<String>>,
+        /// From this second on the link answers 410. It must be in the future.
+        #[schema(format = DateTime)]
+        expires_at: Option<String>,
+        /// 302 (the default), 301, 307 or 308.
+        redirect_status: Option<i64>,
+        /// Unless false, a request with nothing but `url` gets the existing plain link to it.
+        reuse: Option<bool>,
+    }
 }
 
 /// The kind of code to generate, where the server's settings should not decide.
@@ -102,52 +201,62 @@ impl CodeJson {
 }
 
 impl NewLinkJson {
-    pub fn parse(self) -> Result<NewLink> {
+    pub fn parse(mut self) -> Result<NewLink> {
         Ok(NewLink {
+            options: self.take_options()?,
+            aliases: self.aliases.flatten().unwrap_or_default(),
+            utm: self.utm.unwrap_or_default(),
+            fetch_title: self.fetch_title.unwrap_or_default(),
             url: self.url,
             slug: self.slug,
             code: self.code.unwrap_or_default().parse()?,
             title: self.title,
             tags: self.tags.unwrap_or_default(),
-            expires_at: parse_expiry(self.expires_at)?,
+            expires_at: parse_time("expires_at", self.expires_at)?,
             redirect_status: parse_redirect_status(self.redirect_status)?,
             separate: self.reuse == Some(false),
         })
     }
 }
 
-/// Only the fields given are changed, and `null` clears one.
-#[derive(Default, Deserialize, ToSchema)]
-#[serde(default)]
-#[schema(as = LinkEdit)]
-pub(super) struct LinkEditJson {
-    #[serde(deserialize_with = "given")]
-    #[schema(nullable = false)]
-    url: Option<String>,
-    /// The old slug goes on working.
-    #[serde(deserialize_with = "given")]
-    #[schema(nullable = false)]
-    slug: Option<String>,
-    #[serde(deserialize_with = "given")]
-    title: Option<Option<String>>,
-    #[serde(deserialize_with = "given")]
-    tags: Option<Option<Vec<String>>>,
-    /// `null` or a future time brings an expired link back.
-    #[serde(deserialize_with = "given")]
-    #[schema(format = DateTime)]
-    expires_at: Option<Option<String>>,
-    #[serde(deserialize_with = "given")]
-    redirect_status: Option<Option<i64>>,
+with_options! {
+    /// Only the fields given are changed, and `null` clears one.
+    #[derive(Default, Deserialize, ToSchema)]
+    #[serde(default)]
+    #[schema(as = LinkEdit)]
+    struct LinkEditJson {
+        #[serde(deserialize_with = "given")]
+        #[schema(nullable = false)]
+        url: Option<String>,
+        /// The old slug goes on working.
+        #[serde(deserialize_with = "given")]
+        #[schema(nullable = false)]
+        slug: Option<String>,
+        #[serde(deserialize_with = "given")]
+        title: Option<Option<String>>,
+        #[serde(deserialize_with = "given")]
+        tags: Option<Option<Vec<String>>>,
+        /// `null` or a future time brings an expired link back.
+        #[serde(deserialize_with = "given")]
+        #[schema(format = DateTime)]
+        expires_at: Option<Option<String>>,
+        #[serde(deserialize_with = "given")]
+        redirect_status: Option<Option<i64>>,
+    }
 }
 
 impl LinkEditJson {
-    pub fn parse(self) -> Result<LinkEdit> {
+    pub fn parse(mut self) -> Result<LinkEdit> {
         Ok(LinkEdit {
+            options: self.take_options()?,
+            aliases: self.aliases.map(Option::unwrap_or_default),
+            utm: self.utm.unwrap_or_default(),
+            fetch_title: self.fetch_title.unwrap_or_default(),
             url: self.url,
             slug: self.slug,
             title: self.title,
             tags: self.tags.map(Option::unwrap_or_default),
-            expires_at: self.expires_at.map(parse_expiry).transpose()?,
+            expires_at: self.expires_at.map(|text| parse_time("expires_at", text)).transpose()?,
             redirect_status: self.redirect_status.map(parse_redirect_status).transpose()?,
         })
     }
@@ -158,12 +267,9 @@ fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Res
     T::deserialize(deserializer).map(Some)
 }
 
-fn parse_expiry(text: Option<String>) -> Result<Option<Timestamp>> {
-    let Some(text) = text else { return Ok(None) };
-    // jiff also reads years with a sign, which RFC 3339 could not write back.
-    let time = text.parse::<Timestamp>().ok().filter(|time| time.as_second() >= 0);
-    let time = time.ok_or_else(|| Error::invalid("expires_at", message!("time-format")))?;
-    Ok(Some(clock::from_second(time.as_second())))
+fn parse_time(field: &str, text: Option<String>) -> Result<Option<Timestamp>> {
+    text.map(|text| clock::parse(&text).ok_or_else(|| Error::invalid(field, message!("time-format"))))
+        .transpose()
 }
 
 fn parse_redirect_status(code: Option<i64>) -> Result<RedirectStatus> {

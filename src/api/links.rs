@@ -13,6 +13,7 @@ use super::extract::{JsonBody, Parameters, from_object};
 use super::link_json::{LinkEditJson, LinkJson, NewLinkJson};
 use super::problem::Problem;
 use crate::accounts::Actor;
+use crate::links::options::{Route, SampleVisitor};
 use crate::links::{self, LinkId, ListParameters, MAX_BATCH};
 use crate::{Duan, Error, Result, message};
 
@@ -151,4 +152,37 @@ pub(super) async fn expire_link(
 ) -> Result<Json<LinkJson>> {
     let link = links::expire(&duan, actor, &[id]).await?.links.pop().ok_or_else(Error::not_found)?;
     Ok(Json(LinkJson::new(&duan, link)))
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Trial {
+    url: String,
+    /// The place of the rule that held, from 0.
+    #[schema(required)]
+    rule: Option<usize>,
+    /// The place of the side of the split, which a sample visitor gets by chance.
+    #[schema(required)]
+    split: Option<usize>,
+}
+
+/// Try a link's rules
+///
+/// Tells where a made-up visitor would be sent. Nothing is counted.
+#[utoipa::path(post, path = "/links/{id}/try", params(("id" = String, Path)), request_body = SampleVisitor, responses(
+    (status = 200, description = "The destination, and why", body = Trial),
+))]
+pub(super) async fn try_link(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    id: LinkId,
+    JsonBody(sample): JsonBody<SampleVisitor>,
+) -> Result<Json<Trial>> {
+    let content = links::find(&duan, actor, id).await?.content;
+    let (route, url) = content.options.route(content.destination.as_str(), &sample.visitor(duan.now()));
+    let (rule, split) = match route {
+        Route::Main => (None, None),
+        Route::Rule(place) => (Some(place), None),
+        Route::Split(place) => (None, Some(place)),
+    };
+    Ok(Json(Trial { url: url.to_owned(), rule, split }))
 }

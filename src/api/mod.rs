@@ -1,6 +1,8 @@
 //! The JSON API: thin handlers over the operations, and the OpenAPI document made from them.
 
 mod extract;
+mod history;
+mod images;
 mod link_json;
 mod links;
 mod problem;
@@ -42,8 +44,17 @@ fn calls() -> OpenApiRouter<Arc<Duan>> {
         .routes(routes!(links::create_links))
         .routes(routes!(links::get_link, links::edit_link, links::delete_link))
         .routes(routes!(links::expire_link))
+        .routes(routes!(links::try_link))
+        .routes(routes!(history::get_history))
+        .routes(routes!(history::restore))
+        .routes(routes!(images::upload_image))
+        .routes(routes!(images::get_image))
+        .routes(routes!(qr::get_qr, qr::put_qr))
         .routes(routes!(qr::get_qr_png))
         .routes(routes!(qr::get_qr_svg))
+        .routes(routes!(qr::get_qr_pdf))
+        .routes(routes!(qr::get_qr_archive))
+        .routes(routes!(qr::get_qr_sheet))
         .routes(routes!(stats::get_link_stats, stats::erase_link_stats))
         .routes(routes!(stats::get_link_csv))
         .routes(routes!(stats::get_workspace_stats))
@@ -77,8 +88,9 @@ pub fn document(public_url: &PublicUrl) -> OpenApi {
         .content(problem::MEDIA_TYPE, problem)
         .build();
     for path in document.paths.paths.values_mut() {
-        for operation in
-            [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten()
+        for operation in [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete]
+            .into_iter()
+            .flatten()
         {
             operation.tags = None;
             operation.responses.responses.insert("default".to_owned(), failure.clone().into());

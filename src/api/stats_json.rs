@@ -38,6 +38,8 @@ pub(super) struct StatsJson {
     languages: Vec<Ranked>,
     /// Here `clicks` counts bot visits.
     bot_names: Vec<Ranked>,
+    /// Only of the clicks on links with rules or a split.
+    destinations: Vec<Ranked>,
     /// The 100 most clicked. Absent for one link.
     #[serde(skip_serializing_if = "Option::is_none")]
     top_links: Option<Vec<TopLink>>,
@@ -131,6 +133,7 @@ impl StatsJson {
             systems: list(Dimension::System),
             languages: list(Dimension::Language),
             bot_names: list(Dimension::Bot),
+            destinations: list(Dimension::Destination),
             top_links: has_many_links.then(|| top_links.collect()),
             recent: recent.collect(),
             clicks_kept_from: report.singles_kept_from.map(|time| time.to_string()),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::enrich::{Arrival, source};
-use super::single::DAY_SECONDS;
+use super::single::{DAY_SECONDS, bot_values};
 use super::stats::{self, Subject};
 use super::{DIRECT, Single, stored};
 use crate::accounts::Actor;
@@ -142,7 +142,7 @@ fn skewed(random: &mut Rng, count: usize) -> usize {
 
 fn made_up_click(random: &mut Rng, link: LinkId, second: i64) -> Single {
     if random.u8(..10) == 0 {
-        let values = ["", "", "", "", "", "", "", "", BOTS[skewed(random, BOTS.len())]].map(Arc::from);
+        let values = bot_values(BOTS[skewed(random, BOTS.len())]).map(Arc::from);
         return Single { link, second, is_bot: true, is_scan: false, is_first: false, values };
     }
     let (country, language, cities) = PLACES[skewed(random, PLACES.len())];
@@ -160,6 +160,7 @@ fn made_up_click(random: &mut Rng, link: LinkId, second: i64) -> Single {
         ["WeChat", "Instagram"].contains(&browser).then_some(browser),
     );
     let is_scan = referrer == DIRECT && device == "mobile" && random.bool();
-    let values = [source, &referrer, country, &city, device, browser, system, language, ""].map(Arc::from);
+    let values =
+        [source, &referrer, country, &city, device, browser, system, language, "", ""].map(Arc::from);
     Single { link, second, is_bot: false, is_scan, is_first: random.u8(..5) > 0, values }
 }

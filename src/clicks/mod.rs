@@ -11,6 +11,7 @@ pub mod stats;
 mod stored;
 mod upkeep;
 
+pub(crate) use enrich::is_previewer;
 pub use enrich::{Agent, GeoIp};
 pub use ingest::Ingester;
 pub use journal::{Click, Journal, JournalError};

@@ -38,10 +38,12 @@ pub enum Dimension {
     Language,
     /// The only one that bot visits have, and that people's clicks have not.
     Bot,
+    /// Only for links with rules or a split.
+    Destination,
 }
 
 impl Dimension {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Source,
         Self::Referrer,
         Self::Country,
@@ -51,12 +53,23 @@ impl Dimension {
         Self::System,
         Self::Language,
         Self::Bot,
+        Self::Destination,
     ];
 
     /// As a filter, and as a column.
     pub fn name(self) -> &'static str {
-        ["source", "referrer", "country", "city", "device", "browser", "system", "language", "bot"]
-            [self as usize]
+        [
+            "source",
+            "referrer",
+            "country",
+            "city",
+            "device",
+            "browser",
+            "system",
+            "language",
+            "bot",
+            "destination",
+        ][self as usize]
     }
 
     /// As a ranked list.
@@ -71,6 +84,7 @@ impl Dimension {
             "systems",
             "languages",
             "bot_names",
+            "destinations",
         ];
         names[self as usize]
     }
@@ -84,6 +98,9 @@ impl Dimension {
     }
 
     pub(super) fn matches(self, value: &str, filter: &str) -> bool {
+        if self == Self::Destination {
+            return value == filter;
+        }
         let is_same = |name: &str| {
             name.eq_ignore_ascii_case(filter)
                 || (!filter.is_ascii() && name.to_lowercase() == filter.to_lowercase())
@@ -102,6 +119,11 @@ pub struct Single {
     pub is_first: bool,
     /// By [`Dimension`]. Empty where one does not apply.
     pub values: [Arc<str>; DIMENSIONS],
+}
+
+/// The values of a bot's visit.
+pub(super) fn bot_values(name: &str) -> [&str; DIMENSIONS] {
+    Dimension::ALL.map(|dimension| if dimension == Dimension::Bot { name } else { "" })
 }
 
 impl Single {

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 
 use axum::http::HeaderMap;
-use ipnet::IpNet;
+use ipnet::{IpNet, Ipv6Net};
 
 /// Never logged, and never stored in the database.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,14 @@ impl ClientAddress {
             client = hop.to_canonical();
         }
         Self(client)
+    }
+
+    /// One IPv6 subscriber has a whole /64 to pick addresses from.
+    pub fn subscriber(self) -> IpAddr {
+        match self.0 {
+            IpAddr::V4(_) => self.0,
+            IpAddr::V6(address) => Ipv6Net::new_assert(address, 64).network().into(),
+        }
     }
 }
 

@@ -56,11 +56,11 @@ async fn dispatch(
     let config = &front.redirector.duan.config;
     let (mut parts, body) = request.into_parts();
     let Some(route) = config.public_url.route(parts.uri.path()) else {
-        return front.redirector.notices.reply(Notice::NotFound, &parts.headers);
+        return front.redirector.pages.notice(Notice::NotFound, &parts.headers);
     };
 
     if !is_reserved(route) {
-        return front.redirector.visit(route, &parts, peer.ip()).await;
+        return front.redirector.visit(route, &parts, body, peer.ip()).await;
     }
 
     let query = parts.uri.query().map(|query| format!("?{query}")).unwrap_or_default();

@@ -1,15 +1,21 @@
 //! Editing, expiring, bringing back and deleting links.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::claim::{self, Claim};
+use super::history::Version;
 use super::link::parse_title;
 use super::list::check_selection;
-use super::{Destination, Link, LinkContent, LinkId, RedirectStatus, Slug, Status, loops, slug, tags};
+use super::options::CheckedEdit;
+use super::{
+    Destination, Link, LinkContent, LinkId, OptionsEdit, RedirectStatus, Slug, Utm, loops, slug, tags,
+};
 use crate::accounts::Actor;
 use crate::redirect::Changes;
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, clicks};
+use crate::{Duan, Error, Result, clicks, images};
 
 /// The fields to change, not yet checked. An inner `None` clears its field.
 #[derive(Clone, Debug, Default)]
@@ -20,34 +26,96 @@ pub struct LinkEdit {
     pub tags: Option<Vec<String>>,
     pub expires_at: Option<Option<Timestamp>>,
     pub redirect_status: Option<RedirectStatus>,
+    pub aliases: Option<Vec<String>>,
+    pub utm: Utm,
+    pub options: OptionsEdit,
+    pub fetch_title: bool,
 }
 
-/// A new slug is added to the link: the old one has been shared, so it goes on working.
-pub async fn edit(duan: &Duan, actor: Actor, id: LinkId, edit: LinkEdit) -> Result<Link> {
-    let mut db = duan.store.write().await?;
-    let before = lock(&mut db, actor, &[id]).await?.pop().ok_or_else(Error::not_found)?;
-    let mut link = Link { content: edited(&before.content, &edit)?, ..before.clone() };
-    let new_slug = edit.slug.filter(|slug| *slug != before.slug).as_deref().map(Slug::custom).transpose()?;
-    if let Some(slug) = &new_slug {
-        link.slug = slug.as_str().to_owned();
+pub async fn edit(duan: &Duan, actor: Actor, id: LinkId, mut edit: LinkEdit) -> Result<Link> {
+    let touches_slugs = edit.slug.is_some() || edit.aliases.is_some() || edit.options.forward_path.is_some();
+    let options = std::mem::take(&mut edit.options).check(duan).await?;
+    let link = revise(duan, actor, id, touches_slugs, |link| {
+        edit.apply(link, options)?;
+        link.content.check_lifetime(duan.now())
+    })
+    .await?;
+    if edit.fetch_title {
+        duan.fetches.push(&link);
     }
+    Ok(link)
+}
+
+/// The link as an edit would leave it. Nothing is stored, and its slugs are not checked.
+pub async fn foresee(duan: &Duan, mut link: Link, mut edit: LinkEdit) -> Result<Link> {
+    let options = OptionsEdit { password: None, ..std::mem::take(&mut edit.options) }.check(duan).await?;
+    edit.apply(&mut link, options).map(|()| link)
+}
+
+/// Stores what `change` makes of the link.
+pub(super) async fn revise(
+    duan: &Duan,
+    actor: Actor,
+    id: LinkId,
+    touches_slugs: bool,
+    change: impl FnOnce(&mut Link) -> Result<()>,
+) -> Result<Link> {
+    let mut db = duan.store.write().await?;
+    if touches_slugs {
+        store::links::take_turn_at_slugs(&mut db).await?;
+    }
+    let before = lock(&mut db, actor, &[id]).await?.pop().ok_or_else(Error::not_found)?;
+    let mut link = before.clone();
+    change(&mut link)?;
+    claim::tidy_aliases(&mut link, before.aliases.len())?;
     if link == before {
         return Ok(link);
     }
-
-    if link.content.destination != before.content.destination || new_slug.is_some() {
-        let public_url = &duan.config.public_url;
-        loops::check(&mut db, public_url, &link.content.destination, &slug::key(&link.slug), Some(id))
-            .await?;
+    let leads_elsewhere = link.content.destinations().ne(before.content.destinations());
+    let is_reached_otherwise = link.slugs().ne(before.slugs())
+        || link.content.options.forward_path != before.content.options.forward_path;
+    if is_reached_otherwise {
+        move_slugs(&mut db, &mut link, &before).await?;
     }
-    if let Some(slug) = &new_slug
-        && claim::claim(&mut db, slug, id, actor.workspace).await? == Claim::Taken
-    {
-        return Err(claim::taken(slug));
+    if leads_elsewhere || is_reached_otherwise {
+        loops::check(&mut db, &duan.config.public_url, &link).await?;
     }
-    save(&mut db, &link, &before.content, duan.now()).await?;
-    Changes::to_links(&mut db, &[id]).await?.commit(duan, db).await?;
+    images::attach(&mut db, id, link.content.options.image(), "preview.image").await?;
+    save(&mut db, actor, &mut link, &before, duan.now()).await?;
+    let keys = BTreeSet::from_iter(before.slugs().chain(link.slugs()).map(|slug| slug::key(slug)));
+    Changes { changed: keys.into_iter().collect(), created: Vec::new() }.commit(duan, db).await?;
     Ok(link)
+}
+
+/// The slug that was shown has been shared, so it stays as an alias whatever the edit says.
+async fn move_slugs(db: &mut Connection, link: &mut Link, before: &Link) -> Result<()> {
+    let has = |link: &Link, slug: &String| link.slugs().any(|own| own == slug);
+    for removed in before.aliases.iter().filter(|alias| !has(link, alias)) {
+        store::slugs::detach(db, link.id, removed).await?;
+    }
+    if !has(before, &link.slug) {
+        let slug = Slug::custom(&link.slug)?;
+        if claim::claim(db, &slug, link.id, link.workspace).await? == Claim::Taken {
+            return Err(claim::taken(&slug));
+        }
+        slug.as_str().clone_into(&mut link.slug);
+    }
+    for added in link.aliases.iter().filter(|alias| !has(before, alias)) {
+        claim::claim_alias(db, added, link).await?;
+    }
+    link.aliases = store::slugs::of_link(db, link.id).await?;
+    link.aliases.retain(|alias| *alias != link.slug);
+    claim::check_beneath(db, link).await
+}
+
+impl LinkEdit {
+    fn apply(&self, link: &mut Link, options: CheckedEdit) -> Result<()> {
+        link.slug = self.slug.as_ref().unwrap_or(&link.slug).clone();
+        link.aliases = self.aliases.as_ref().unwrap_or(&link.aliases).clone();
+        link.content = edited(&link.content, self)?;
+        link.content.options = options.apply(std::mem::take(&mut link.content.options));
+        Ok(())
+    }
 }
 
 fn edited(before: &LinkContent, edit: &LinkEdit) -> Result<LinkContent> {
@@ -55,6 +123,7 @@ fn edited(before: &LinkContent, edit: &LinkEdit) -> Result<LinkContent> {
     if let Some(url) = &edit.url {
         content.destination = Destination::parse(url)?;
     }
+    content.destination = edit.utm.apply(content.destination)?;
     if let Some(title) = &edit.title {
         content.title = parse_title(title.as_deref())?;
     }
@@ -79,7 +148,7 @@ pub struct Selection {
 pub async fn expire(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Selection> {
     let now = duan.now();
     change_each(duan, actor, ids, |content| {
-        if Status::at(now, content.expires_at) != Status::Expired {
+        if !content.has_expired(now) {
             content.planned_expires_at = content.expires_at.replace(now);
         }
         Ok(())
@@ -91,7 +160,7 @@ pub async fn expire(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Selecti
 pub async fn bring_back(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Selection> {
     let now = duan.now();
     change_each(duan, actor, ids, |content| {
-        if Status::at(now, content.expires_at) == Status::Expired {
+        if content.has_expired(now) {
             content.expires_at = content.planned_expires_at.take().filter(|planned| *planned > now);
         }
         Ok(())
@@ -148,10 +217,10 @@ async fn change_each(
     let mut links = lock(&mut db, actor, ids).await?;
     let mut changed = Vec::new();
     for link in &mut links {
-        let before = link.content.clone();
+        let before = link.clone();
         change(&mut link.content)?;
-        if link.content != before {
-            save(&mut db, link, &before, duan.now()).await?;
+        if *link != before {
+            save(&mut db, actor, link, &before, duan.now()).await?;
             changed.push(link.id);
         }
     }
@@ -159,12 +228,24 @@ async fn change_each(
     Ok(Selection { links, changed })
 }
 
-async fn save(db: &mut Connection, link: &Link, before: &LinkContent, now: Timestamp) -> Result<()> {
+async fn save(
+    db: &mut Connection,
+    actor: Actor,
+    link: &mut Link,
+    before: &Link,
+    now: Timestamp,
+) -> Result<()> {
+    let (old, new) = (&before.content, &link.content);
     // Someone who puts off an expiry may have shared the link for longer than its code was lent.
-    let is_put_off = before.expires_at.is_some_and(|old| link.content.expires_at.is_none_or(|new| new > old));
-    if is_put_off {
+    if old.expires_at.is_some_and(|old| new.expires_at.is_none_or(|new| new > old)) {
         store::slugs::keep_for_good(db, link.id).await?;
     }
+    // A cap is on all of the link's clicks, also those from before it had one.
+    if old.options.max_clicks.is_none() && new.options.max_clicks.is_some() {
+        link.uses = link.counts.clicks;
+    }
+    link.fetched_card.take_if(|_| old.destination != new.destination);
+    store::link_edits::insert(db, link.id, actor.user, now, &Version::of(before), &Version::of(link)).await?;
     Ok(store::links::update(db, link, now).await?)
 }
 

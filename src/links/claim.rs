@@ -1,11 +1,16 @@
 //! Giving a slug to a link.
 
-use super::{LinkId, Slug, SlugOrigin};
+use unicode_normalization::UnicodeNormalization;
+
+use super::options::forwarding;
+use super::{Link, LinkId, Slug, SlugOrigin, slug};
 use crate::accounts::WorkspaceId;
 use crate::error::RefusalKind;
-use crate::redirect::SlugEntry;
+use crate::redirect::{SlugEntry, Target};
 use crate::store::{self, Connection};
-use crate::{Error, Result, message};
+use crate::{Error, Result, front, message};
+
+const MAX_ALIASES: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Claim {
@@ -22,6 +27,18 @@ pub(super) async fn claim(
     link: LinkId,
     workspace: WorkspaceId,
 ) -> Result<Claim> {
+    for (folder, _) in slug.key().match_indices('/').take(forwarding::MAX_SEGMENTS) {
+        let above = store::slugs::with_key(db, &slug.key()[..folder]).await?;
+        if let Some(entry) =
+            above.iter().find(|entry| entry.target.as_ref().is_some_and(Target::forwards_path))
+        {
+            return Err(Error::at_field(
+                RefusalKind::SlugTaken,
+                "slug",
+                message!("slug-forwarded", slug = &*entry.slug),
+            ));
+        }
+    }
     if store::slugs::insert(db, slug, link, workspace).await? {
         return Ok(Claim::New);
     }
@@ -49,4 +66,50 @@ pub(super) async fn claim(
 
 pub(super) fn taken(slug: &Slug) -> Error {
     Error::at_field(RefusalKind::SlugTaken, "slug", message!("slug-taken", slug = slug.as_str()))
+}
+
+/// Gives the link one more slug. Its other slugs stay, so one that differs only in case is refused.
+pub(super) async fn claim_alias(db: &mut Connection, alias: &str, link: &Link) -> Result<()> {
+    let claim = async {
+        let alias = Slug::custom(alias)?;
+        let is_twin = link.slugs().any(|own| own != alias.as_str() && slug::key(own) == alias.key());
+        if is_twin || claim(db, &alias, link.id, link.workspace).await? == Claim::Taken {
+            Err(taken(&alias))
+        } else {
+            Ok(())
+        }
+    };
+    claim.await.map_err(|error| error.moved_to("aliases"))
+}
+
+/// In order and in NFC, without repeats or the link's own slug. `allowed` are there already.
+pub(super) fn tidy_aliases(link: &mut Link, allowed: usize) -> Result<()> {
+    link.aliases.iter_mut().for_each(|alias| *alias = alias.nfc().collect());
+    link.aliases.sort_unstable();
+    link.aliases.dedup();
+    link.aliases.retain(|alias| *alias != link.slug);
+    if link.aliases.len() > MAX_ALIASES.max(allowed) {
+        return Err(Error::invalid("aliases", message!("too-many-entries", limit = MAX_ALIASES)));
+    }
+    Ok(())
+}
+
+/// A link that forwards its path needs all slugs beneath its own to be free.
+pub(super) async fn check_beneath(db: &mut Connection, link: &Link) -> Result<()> {
+    for key in link.slugs().filter(|_| link.content.options.forward_path).map(|own| slug::key(own)) {
+        if key.split('/').count() > forwarding::MAX_SEGMENTS || front::is_reserved(&format!("/{key}/a")) {
+            return Err(Error::invalid(
+                "forward_path",
+                message!("forward-path-impossible", limit = forwarding::MAX_SEGMENTS),
+            ));
+        }
+        if let Some(beneath) = store::slugs::first_beneath(db, &key, link.workspace).await? {
+            return Err(Error::at_field(
+                RefusalKind::SlugTaken,
+                "forward_path",
+                message!("forward-path-blocked", slug = beneath),
+            ));
+        }
+    }
+    Ok(())
 }

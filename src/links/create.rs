@@ -7,12 +7,15 @@ use jiff::Timestamp;
 use super::claim::{self, Claim};
 use super::issuing::CodeOrder;
 use super::link::parse_title;
-use super::{Destination, Link, LinkContent, RedirectStatus, Slug, loops, tags};
+use super::{
+    Destination, Link, LinkContent, LinkId, Options, OptionsEdit, RedirectStatus, Slug, Utm, loops, slug,
+    tags,
+};
 use crate::accounts::Actor;
 use crate::codes::{CodeRequest, Lifetime};
 use crate::redirect::Changes;
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, message, secret};
+use crate::{Duan, Error, Result, images, message, secret};
 
 /// The most links that one operation creates or changes.
 pub const MAX_BATCH: usize = 1000;
@@ -27,6 +30,10 @@ pub struct NewLink {
     pub tags: Vec<String>,
     pub expires_at: Option<Timestamp>,
     pub redirect_status: RedirectStatus,
+    pub aliases: Vec<String>,
+    pub utm: Utm,
+    pub options: OptionsEdit,
+    pub fetch_title: bool,
     /// Make a new link even if the workspace has a plain one to this URL.
     pub separate: bool,
 }
@@ -43,6 +50,7 @@ struct Draft {
     index: usize,
     content: LinkContent,
     naming: Naming,
+    aliases: Vec<String>,
     /// Set if the request is plain, and so shares its link with others for the same URL.
     url_hash: Option<Vec<u8>>,
 }
@@ -65,8 +73,10 @@ pub async fn create_many(
 ) -> Result<Vec<Result<Created>>> {
     let mut outcomes = Vec::with_capacity(requests.len());
     let mut drafts = Vec::new();
+    let wants_title: Vec<bool> =
+        requests.iter().map(|request| request.as_ref().is_ok_and(|request| request.fetch_title)).collect();
     for (index, request) in requests.into_iter().enumerate() {
-        match request.and_then(|request| check(duan, index, request)) {
+        match async { check(duan, index, request?).await }.await {
             Ok(draft) => drafts.push(draft),
             Err(refusal) => outcomes.push((index, Err(refusal))),
         }
@@ -76,12 +86,18 @@ pub async fn create_many(
         drafts = insert_all(duan, actor, drafts, &mut outcomes).await?;
     }
     outcomes.sort_by_key(|(index, _)| *index);
+    for (_, outcome) in outcomes.iter().filter(|(index, _)| wants_title[*index]) {
+        outcome
+            .iter()
+            .filter(|created| created.link.fetched_card.is_none())
+            .for_each(|created| duan.fetches.push(&created.link));
+    }
     Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
 }
 
-fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
+async fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
     let now = duan.now();
-    let destination = Destination::parse(&request.url)?;
+    let destination = request.utm.apply(Destination::parse(&request.url)?)?;
     let custom_slug =
         request.slug.as_deref().filter(|slug| !slug.is_empty()).map(Slug::custom).transpose()?;
     let content = LinkContent {
@@ -91,8 +107,10 @@ fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
         redirect_status: request.redirect_status,
         expires_at: request.expires_at,
         planned_expires_at: None,
+        options: request.options.check(duan).await?.apply(Options::default()),
     };
-    if content.expires_at.is_some_and(|expiry| expiry <= now) {
+    content.check_lifetime(now)?;
+    if content.has_expired(now) {
         return Err(Error::invalid("expires_at", message!("expiry-in-the-past")));
     }
     let is_plain = !request.separate
@@ -100,6 +118,8 @@ fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
         && request.code == CodeRequest::default()
         && content.title.is_none()
         && content.tags.is_empty()
+        && request.aliases.is_empty()
+        && content.options == Options::default()
         && content.expires_at.is_none()
         && content.redirect_status == RedirectStatus::default();
     let url_hash = is_plain.then(|| secret::sha256(content.destination.as_str()));
@@ -112,7 +132,7 @@ fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
             attempts: 0,
         }),
     };
-    Ok(Draft { index, content, naming, url_hash })
+    Ok(Draft { index, content, naming, aliases: request.aliases, url_hash })
 }
 
 type Outcomes = Vec<(usize, Result<Created>)>;
@@ -158,30 +178,43 @@ async fn insert_all(
     }
 
     let mut db = duan.store.write().await?;
-    if drafts.len() > 1 {
-        store::links::wait_for_other_batches(&mut db).await?;
+    let meets_others = |draft: &Draft| !draft.aliases.is_empty() || draft.content.options.forward_path;
+    if drafts.len() > 1
+        || drafts.iter().any(meets_others)
+        || slugs.iter().any(|slug| slug.as_str().contains('/'))
+    {
+        store::links::take_turn_at_slugs(&mut db).await?;
     }
     let mut changes = Changes::default();
-    let mut retries = Vec::new();
+    let (mut retries, mut made) = (Vec::new(), 0);
     for (draft, slug) in drafts.into_iter().zip(slugs) {
-        match insert(duan, &mut db, actor, &draft, &slug, &mut changes).await {
-            Ok(Some(created)) => outcomes.push((draft.index, Ok(created))),
+        // Only a link with more than a generated code can be refused after its first write.
+        let is_simple = matches!(draft.naming, Naming::Generated(_))
+            && draft.aliases.is_empty()
+            && draft.content.options == Options::default();
+        if !is_simple {
+            db.begin_savepoint().await?;
+        }
+        let outcome = insert(duan, &mut db, actor, &draft, &slug, &mut changes).await;
+        if !is_simple && !matches!(outcome, Err(Error::Database(_))) {
+            db.end_savepoint(outcome.is_ok()).await?;
+        }
+        match outcome {
+            Ok(Some(created)) => {
+                made += i64::from(!created.reused);
+                outcomes.push((draft.index, Ok(created)))
+            }
             Ok(None) => retries.push(draft),
             Err(refusal @ Error::Refused(_)) => outcomes.push((draft.index, Err(refusal))),
             Err(fault) => return Err(fault),
         }
     }
-    store::links::add_to_count(
-        &mut db,
-        actor.workspace,
-        (changes.created.len() + changes.changed.len()) as i64,
-    )
-    .await?;
+    store::links::add_to_count(&mut db, actor.workspace, made).await?;
     changes.commit(duan, db).await?;
     Ok(retries)
 }
 
-/// `None` if the generated code was taken. A refusal leaves the transaction as it was.
+/// `None` if the generated code was taken.
 async fn insert(
     duan: &Duan,
     db: &mut Connection,
@@ -190,32 +223,37 @@ async fn insert(
     slug: &Slug,
     changes: &mut Changes,
 ) -> Result<Option<Created>> {
-    let (content, url_hash, now) = (&draft.content, draft.url_hash.as_deref(), duan.now());
-    loops::check(db, &duan.config.public_url, &content.destination, &slug.key(), None).await?;
-
-    let Some(id) = store::links::insert(db, actor, slug.as_str(), content, url_hash, now).await? else {
+    let mut link = Link {
+        id: LinkId(0),
+        workspace: actor.workspace,
+        slug: slug.as_str().to_owned(),
+        aliases: draft.aliases.clone(),
+        content: draft.content.clone(),
+        qr_style: Default::default(),
+        fetched_card: None,
+        uses: 0,
+        created_at: duan.now(),
+        counts: Default::default(),
+    };
+    claim::tidy_aliases(&mut link, 0)?;
+    loops::check(db, &duan.config.public_url, &link).await?;
+    let url_hash = draft.url_hash.as_deref();
+    let Some(id) = store::links::insert(db, actor, &link, url_hash).await? else {
         let existing = store::links::reusable(db, actor.workspace, url_hash.as_slice()).await?.pop();
         return Ok(existing.map(|link| Created { link, reused: true }));
     };
+    link.id = id;
     match claim::claim(db, slug, id, actor.workspace).await? {
         Claim::New => changes.created.push(slug.key()),
         Claim::Regained => changes.changed.push(slug.key()),
-        Claim::Taken => {
-            store::links::delete(db, &[id]).await?;
-            return if matches!(draft.naming, Naming::Custom(_)) {
-                Err(claim::taken(slug))
-            } else {
-                Ok(None)
-            };
-        }
+        Claim::Taken if matches!(draft.naming, Naming::Custom(_)) => return Err(claim::taken(slug)),
+        Claim::Taken => return Ok(store::links::delete(db, &[id]).await.map(|_| None)?),
     }
-    let link = Link {
-        id,
-        workspace: actor.workspace,
-        slug: slug.as_str().to_owned(),
-        content: content.clone(),
-        created_at: now,
-        counts: Default::default(),
-    };
+    for alias in &link.aliases {
+        claim::claim_alias(db, alias, &link).await?;
+        changes.changed.push(slug::key(alias));
+    }
+    claim::check_beneath(db, &link).await?;
+    images::attach(db, id, link.content.options.image(), "preview.image").await?;
     Ok(Some(Created { link, reused: false }))
 }

@@ -18,7 +18,12 @@ pub struct Destination(String);
 
 impl Destination {
     pub fn parse(typed: &str) -> Result<Self> {
-        convert(typed).map(Self).map_err(|reason| Error::invalid("url", reason))
+        Self::parse_at("url", typed).map(Self)
+    }
+
+    /// The same checks and conversions, for a destination in another input.
+    pub(super) fn parse_at(field: &str, typed: &str) -> Result<String> {
+        convert(typed).map_err(|reason| Error::invalid(field, reason))
     }
 
     /// Trusts text that [`Destination::parse`] produced earlier.

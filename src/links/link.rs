@@ -5,13 +5,15 @@ use std::str::FromStr;
 
 use jiff::Timestamp;
 
-use super::Destination;
+use super::options::Card;
+use super::{Destination, Options};
 use crate::accounts::WorkspaceId;
 use crate::clicks::Counts;
+use crate::qr::Style;
 use crate::text::line;
 use crate::{Error, Result, message};
 
-const MAX_TITLE_CHARACTERS: usize = 500;
+pub(super) const MAX_TITLE_CHARACTERS: usize = 500;
 
 /// Never given to a second link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,9 +37,16 @@ impl FromStr for LinkId {
 pub struct Link {
     pub id: LinkId,
     pub workspace: WorkspaceId,
-    /// The slug that is shown. Those that it had before lead here too.
+    /// The slug that is shown.
     pub slug: String,
+    /// The others that lead here, in order.
+    pub aliases: Vec<String>,
     pub content: LinkContent,
+    pub qr_style: Style,
+    /// The destination's own card, if it was fetched.
+    pub fetched_card: Option<Card>,
+    /// Visits that count against its cap.
+    pub uses: i64,
     pub created_at: Timestamp,
     pub counts: Counts,
 }
@@ -52,11 +61,37 @@ pub struct LinkContent {
     pub expires_at: Option<Timestamp>,
     /// The expiry that "expire now" replaced.
     pub planned_expires_at: Option<Timestamp>,
+    pub options: Options,
 }
 
 impl Link {
     pub fn status(&self, now: Timestamp) -> Status {
-        Status::at(now, self.content.expires_at)
+        Status::at(now, self.content.expires_at, Some(&self.content.options), self.uses)
+    }
+
+    pub fn slugs(&self) -> impl Iterator<Item = &String> {
+        [&self.slug].into_iter().chain(&self.aliases)
+    }
+}
+
+impl LinkContent {
+    pub fn has_expired(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+
+    /// Refuses a link that would expire before it starts.
+    pub(super) fn check_lifetime(&self, now: Timestamp) -> Result<()> {
+        match self.options.starts_at.zip(self.expires_at) {
+            Some((start, end)) if end <= start && end > now => {
+                Err(Error::invalid("starts_at", message!("starts-after-expiry")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Everywhere that it may lead, each with the name of its input.
+    pub fn destinations(&self) -> impl Iterator<Item = (String, &str)> {
+        [("url".to_owned(), self.destination.as_str())].into_iter().chain(self.options.destinations())
     }
 }
 
@@ -77,8 +112,13 @@ pub enum Status {
 impl Status {
     const ALL: [Self; 5] = [Self::Active, Self::Scheduled, Self::Expired, Self::UsedUp, Self::Disabled];
 
-    pub fn at(now: Timestamp, expires_at: Option<Timestamp>) -> Self {
-        if expires_at.is_some_and(|expiry| expiry <= now) { Self::Expired } else { Self::Active }
+    pub fn at(now: Timestamp, expires_at: Option<Timestamp>, options: Option<&Options>, uses: i64) -> Self {
+        match options {
+            _ if expires_at.is_some_and(|expiry| expiry <= now) => Self::Expired,
+            Some(Options { max_clicks: Some(cap), .. }) if uses >= *cap => Self::UsedUp,
+            Some(Options { starts_at: Some(start), .. }) if *start > now => Self::Scheduled,
+            _ => Self::Active,
+        }
     }
 
     pub fn name(self) -> &'static str {

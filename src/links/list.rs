@@ -159,13 +159,6 @@ pub(super) fn check_selection(ids: &[LinkId]) -> Result<()> {
     Ok(())
 }
 
-/// The slugs that the link had before, which still lead to it.
-pub async fn earlier_slugs(duan: &Duan, link: &Link) -> Result<Vec<String>> {
-    let mut slugs = store::slugs::of_link(&mut duan.store.read().await?, link.id).await?;
-    slugs.retain(|slug| *slug != link.slug);
-    Ok(slugs)
-}
-
 pub async fn tag_names(duan: &Duan, actor: Actor) -> Result<Vec<String>> {
     Ok(store::link_list::tag_names(&mut duan.store.read().await?, actor.workspace, TAGS_OFFERED).await?)
 }

@@ -6,24 +6,30 @@ mod change;
 mod claim;
 mod create;
 mod destination;
+mod fetching;
+pub mod history;
 mod issuing;
 mod link;
 mod list;
 mod loops;
+pub mod options;
 mod purge;
 mod readable_url;
 pub mod search;
 pub mod slug;
 pub mod tags;
+mod utm;
 
-pub use change::{LinkEdit, Selection, bring_back, delete, edit, expire, retag};
+pub use change::{LinkEdit, Selection, bring_back, delete, edit, expire, foresee, retag};
 pub use create::{Created, MAX_BATCH, NewLink, create, create_many};
 pub use destination::Destination;
+pub(crate) use fetching::FetchQueue;
+pub use fetching::fetch_pages;
 pub(crate) use issuing::CodeIssuer;
 pub use issuing::{Inspection, inspect_code, keep_code_settings, skip_numbers};
 pub use link::{Link, LinkContent, LinkId, RedirectStatus, Status};
-pub use list::{
-    Cursor, ListParameters, ListRequest, Page, Sort, earlier_slugs, find, find_many, list, locate, tag_names,
-};
+pub use list::{Cursor, ListParameters, ListRequest, Page, Sort, find, find_many, list, locate, tag_names};
+pub use options::{Options, OptionsEdit};
 pub use purge::{Purge, PurgedLink, purge_regularly};
 pub use slug::{Slug, SlugOrigin};
+pub use utm::Utm;

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
-use super::LinkContent;
+use super::Link;
 use super::readable_url::unescape_letters;
 use crate::{Error, Result, message};
 
@@ -41,13 +41,14 @@ pub(super) fn words(typed: &str) -> Result<Vec<String>> {
     Ok(words)
 }
 
-/// Everything that finds a link, a line each. Its earlier slugs count too: they may be in print.
-pub fn searchable_text(slugs: &[String], content: &LinkContent) -> String {
+/// Everything that finds a link, a line each. Its aliases count too: they may be in print.
+pub fn searchable_text(link: &Link) -> String {
+    let content = &link.content;
     let location = unescape_letters(content.destination.as_str());
     let readable = content.destination.readable();
     let unescaped = percent_decode_str(&readable).decode_utf8_lossy().replace(char::is_control, " ");
 
-    let mut lines: Vec<String> = slugs.iter().map(|slug| format!("{PUBLIC_URL_MARK}{slug}")).collect();
+    let mut lines: Vec<String> = link.slugs().map(|slug| format!("{PUBLIC_URL_MARK}{slug}")).collect();
     lines.extend([location, readable, unescaped]);
     lines.dedup();
     lines.extend(content.title.iter().chain(&content.tags).cloned());

@@ -8,7 +8,7 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use tokio::time::Instant;
 
-use super::{RequestedSlug, SlugEntry};
+use super::{RequestedSlug, SlugEntry, Target};
 use crate::Result;
 use crate::store::changes::Position;
 
@@ -43,8 +43,7 @@ struct ByMemory;
 
 impl Weighter<String, Entries> for ByMemory {
     fn weight(&self, key: &String, entries: &Entries) -> u64 {
-        let location_bytes =
-            entries.iter().flat_map(|entry| &entry.target).map(|target| target.location.len());
+        let location_bytes = entries.iter().flat_map(|entry| &entry.target).map(Target::heap_bytes);
         ((BYTES_PER_ENTRY + key.len()) * (entries.len() + 1) + location_bytes.sum::<usize>()) as u64
     }
 }

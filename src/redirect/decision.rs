@@ -1,35 +1,240 @@
 //! What to answer a visitor: a pure function of the link, the request and the time.
 
+use axum::http::HeaderValue;
 use jiff::Timestamp;
 
-use super::{Notice, SlugEntry, Target};
-use crate::links::Status;
+use super::{Notice, Target};
+use crate::links::options::{Card, Visitor, forwarding};
+use crate::links::{Options, Status};
 
 /// How long a browser may keep a 301 or 308. Until then it sees no edit and is not counted.
 pub const PERMANENT_LIFETIME_SECONDS: i64 = 300;
 
-#[derive(Debug)]
-pub(super) enum Decision {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Client {
+    #[default]
+    Person,
+    /// It draws a card for a link that someone has posted.
+    Previewer,
+    /// Any other bot, and every `HEAD`.
+    Program,
+}
+
+/// A plain link is decided without `client` and `visitor`, which may then be left at their defaults.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Ask<'a> {
+    pub client: Client,
+    pub is_prefetch: bool,
+    /// The form was posted, with the right password if there is one.
+    pub has_passed_gate: bool,
+    /// Of the path, beneath the slug.
+    pub rest: &'a str,
+    pub visitor: Visitor<'a>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Decision<'a> {
     Redirect {
-        target: Target,
+        location: HeaderValue,
         cache_seconds: Option<i64>,
+        /// The destination that rules or a split chose, before anything was forwarded to it.
+        chosen: Option<&'a str>,
     },
+    /// To the address for those who come too late. It is no click.
+    FallBack(HeaderValue),
     /// A browser that kept a prefetched redirect would not ask again when the person clicks.
     DeclinePrefetch,
+    Gate,
+    Card {
+        card: &'a Card,
+        onward: Option<&'a str>,
+    },
     Show(Notice),
 }
 
-pub(super) fn decide(entry: Option<SlugEntry>, is_prefetch: bool, now: Timestamp) -> Decision {
-    let Some(entry) = entry else { return Decision::Show(Notice::NotFound) };
-    let Some(target) = entry.target else { return Decision::Show(Notice::Deleted) };
-    if Status::at(now, target.expires_at) == Status::Expired {
-        return Decision::Show(Notice::Expired);
+pub(super) fn decide<'a>(target: &'a Target, ask: &Ask, now: Timestamp) -> Decision<'a> {
+    let options = target.options.as_deref();
+    if let Some(closed) = closed(Status::at(now, target.expires_at, options, target.uses), options) {
+        return closed;
     }
-    if is_prefetch {
+    if ask.is_prefetch {
         return Decision::DeclinePrefetch;
     }
     // Less one, for the part of this second that has already gone.
     let until_expiry = target.expires_at.map_or(i64::MAX, |expiry| expiry.as_second() - now.as_second() - 1);
     let cache_seconds = target.status.is_permanent().then_some(until_expiry.min(PERMANENT_LIFETIME_SECONDS));
-    Decision::Redirect { target, cache_seconds }
+    let Some(options) = options else {
+        return Decision::Redirect { location: target.location.clone(), cache_seconds, chosen: None };
+    };
+
+    let (_, destination) = options.route(target.location.to_str().unwrap_or_default(), &ask.visitor);
+    match &options.preview {
+        Some(card) if ask.client == Client::Previewer && !ask.has_passed_gate => {
+            return Decision::Card { card, onward: (!options.is_secretive()).then_some(destination) };
+        }
+        _ if ask.client != Client::Person && options.max_clicks.is_some() => {
+            return Decision::Show(Notice::Withheld);
+        }
+        _ if options.has_gate() && !ask.has_passed_gate => return Decision::Gate,
+        _ => {}
+    }
+    let mut location = forwarding::with_path(destination, ask.rest);
+    if options.forward_query {
+        location = forwarding::with_query(&location, ask.visitor.query);
+    }
+    let cache_seconds = cache_seconds.filter(|_| !options.is_secretive() && !options.has_routes());
+    let chosen = options.has_routes().then_some(destination);
+    location.try_into().map_or(Decision::Show(Notice::NotFound), |location| Decision::Redirect {
+        location,
+        cache_seconds,
+        chosen,
+    })
+}
+
+/// The answer of a link that does not work now. `None` if it does.
+pub(super) fn closed(status: Status, options: Option<&Options>) -> Option<Decision<'static>> {
+    let notice = match status {
+        Status::Active => return None,
+        Status::Scheduled => return Some(Decision::Show(Notice::NotFound)),
+        Status::Disabled => return Some(Decision::Show(Notice::Deleted)),
+        Status::Expired => Notice::Expired,
+        Status::UsedUp => Notice::UsedUp,
+    };
+    let fallback = options.and_then(|options| options.expired_url.as_deref()?.try_into().ok());
+    Some(fallback.map_or(Decision::Show(notice), Decision::FallBack))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Map, Value, json};
+
+    use super::*;
+    use crate::links::{LinkId, RedirectStatus};
+
+    const NOW: &str = "2030-01-01T00:00:00Z";
+    const FEATURES: [&str; 11] = [
+        "scheduled",
+        "expired",
+        "cap",
+        "spent",
+        "fallback",
+        "password",
+        "confirm",
+        "card",
+        "rule",
+        "split",
+        "query",
+    ];
+    const ASKERS: [&str; 7] =
+        ["person", "iphone", "passed", "previewer", "program", "passed-program", "prefetch"];
+
+    /// A link that is permanent, so that it shows where caching is allowed.
+    fn link(features: &[&str]) -> Target {
+        let field = |feature: &&str| match *feature {
+            "scheduled" => Some(("starts_at", json!("2030-01-01T00:00:01Z"))),
+            "cap" | "spent" => Some(("max_clicks", json!(1))),
+            "fallback" => Some(("expired_url", json!("late"))),
+            "password" => Some(("password_hash", json!("hash"))),
+            "confirm" => Some(("confirm", json!(true))),
+            "card" => Some(("preview", json!({"title": "Card"}))),
+            "rule" => Some(("rules", json!([{"when": {"system": ["ios"]}, "url": "store"}]))),
+            "split" => Some(("split", json!([{"url": "paused", "weight": 0}, {"url": "side", "weight": 1}]))),
+            "query" => Some(("forward_query", json!(true))),
+            _ => None,
+        };
+        let options: Map<String, Value> =
+            features.iter().filter_map(field).map(|(name, value)| (name.to_owned(), value)).collect();
+        Target {
+            link: LinkId(1),
+            location: HeaderValue::from_static("main"),
+            status: RedirectStatus::Permanent,
+            expires_at: features.contains(&"expired").then(|| NOW.parse().unwrap()),
+            options: (!options.is_empty())
+                .then(|| serde_json::from_value::<Options>(options.into()).unwrap().into()),
+            uses: features.contains(&"spent").into(),
+        }
+    }
+
+    fn outcome(features: &[&str], asker: &str) -> String {
+        let client = match asker {
+            "previewer" => Client::Previewer,
+            "program" | "passed-program" => Client::Program,
+            _ => Client::Person,
+        };
+        let visitor = Visitor {
+            system: if asker == "iphone" { "iOS" } else { "" },
+            query: "a=1",
+            ..Visitor::default()
+        };
+        let ask = Ask {
+            client,
+            is_prefetch: asker == "prefetch",
+            has_passed_gate: asker.starts_with("passed"),
+            rest: "",
+            visitor,
+        };
+        match decide(&link(features), &ask, NOW.parse().unwrap()) {
+            Decision::Redirect { location, cache_seconds, .. } => {
+                format!("{}{}", location.to_str().unwrap(), cache_seconds.map_or("", |_| "+cached"))
+            }
+            Decision::FallBack(location) => location.to_str().unwrap().to_owned(),
+            Decision::DeclinePrefetch => "425".to_owned(),
+            Decision::Gate => "gate".to_owned(),
+            Decision::Card { onward, .. } => format!("card:{}", onward.unwrap_or_default()),
+            Decision::Show(notice) => format!("{notice:?}"),
+        }
+    }
+
+    #[test]
+    fn each_asker_gets_what_the_table_says() {
+        let table = "
+            none                  | main+cached main+cached main+cached main+cached main+cached main+cached 425
+            query                 | main?a=1+cached main?a=1+cached main?a=1+cached main?a=1+cached main?a=1+cached main?a=1+cached 425
+            card                  | main+cached main+cached main+cached card:main main+cached main+cached 425
+            rule                  | main store main main main main 425
+            rule split query card | side?a=1 store?a=1 side?a=1 card:side side?a=1 side?a=1 425
+            password              | gate gate main gate gate main 425
+            password card split   | gate gate side card: gate side 425
+            cap                   | main main main Withheld Withheld Withheld 425
+            cap card rule         | main store main card: Withheld Withheld 425
+            cap confirm           | gate gate main Withheld Withheld Withheld 425
+            spent card            | UsedUp UsedUp UsedUp UsedUp UsedUp UsedUp UsedUp
+            spent fallback query  | late late late late late late late
+            expired password      | Expired Expired Expired Expired Expired Expired Expired
+            expired fallback rule | late late late late late late late
+            scheduled fallback    | NotFound NotFound NotFound NotFound NotFound NotFound NotFound";
+        for (features, expected) in table.trim().lines().map(|row| row.split_once('|').unwrap()) {
+            let features = Vec::from_iter(features.split_whitespace());
+            assert_eq!(
+                ASKERS.map(|asker| outcome(&features, asker)).join(" "),
+                expected.trim(),
+                "{features:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn no_combination_leaks_a_destination_or_caches_a_choice() {
+        for bits in 0..1 << FEATURES.len() {
+            let features: Vec<&str> = (0..)
+                .zip(FEATURES)
+                .filter(|(bit, _)| bits >> bit & 1 == 1)
+                .map(|(_, feature)| feature)
+                .collect();
+            let has = |names: &[&str]| names.iter().any(|name| features.contains(name));
+            for asker in ASKERS {
+                let outcome = outcome(&features, asker);
+                let is_kept_out = has(&["scheduled", "expired", "spent"])
+                    || asker == "prefetch"
+                    || (has(&["password", "confirm"]) && !asker.starts_with("passed"))
+                    || (has(&["cap"]) && ["previewer", "program", "passed-program"].contains(&asker));
+                let tells = ["main", "store", "side"].iter().any(|destination| outcome.contains(destination));
+                assert_eq!(tells, !is_kept_out, "{features:?} {asker}: {outcome}");
+                assert!(
+                    !(outcome.ends_with("cached") && has(&["password", "confirm", "cap", "rule", "split"])),
+                    "{features:?}"
+                );
+            }
+        }
+    }
 }

@@ -1,12 +1,14 @@
 //! Which of the stored slugs a request means.
 
+use std::sync::Arc;
+
 use axum::http::HeaderValue;
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::accounts::WorkspaceId;
-use crate::links::{LinkId, RedirectStatus, slug};
+use crate::links::{LinkId, Options, RedirectStatus, slug};
 
 /// Room for the longest slug in escaped emoji, and for what a chat adds to it.
 const MAX_ROUTE_BYTES: usize = slug::MAX_CHARACTERS * 12 + 200;
@@ -27,6 +29,23 @@ pub struct Target {
     pub location: HeaderValue,
     pub status: RedirectStatus,
     pub expires_at: Option<Timestamp>,
+    /// `None` for a plain link.
+    pub options: Option<Arc<Options>>,
+    /// As of the last change, which the click that uses a link up is.
+    pub uses: i64,
+}
+
+impl Target {
+    pub fn forwards_path(&self) -> bool {
+        self.options.as_ref().is_some_and(|options| options.forward_path)
+    }
+
+    /// Roughly, beyond its own size.
+    pub(super) fn heap_bytes(&self) -> usize {
+        let as_json =
+            |options: &Arc<Options>| 1000 + 2 * serde_json::to_vec(&**options).map_or(0, |json| json.len());
+        self.location.len() + self.options.as_ref().map_or(0, as_json)
+    }
 }
 
 pub struct RequestedSlug {

@@ -1,12 +1,14 @@
 //! The visitor's path: from a slug, through the cache and a pure decision, to the reply.
 //!
-//! No session, no page rendering and no database write lie on it.
+//! No session, no page rendering and no database write lie on that of a plain link.
 
 mod cache;
 mod decision;
 mod feed;
+mod gate;
 mod lookup;
-mod notices;
+mod pages;
+mod resolve;
 mod visit;
 
 pub(crate) use cache::SlugCache;
@@ -14,5 +16,5 @@ pub use decision::PERMANENT_LIFETIME_SECONDS;
 pub(crate) use feed::Changes;
 pub use feed::{catch_up, follow_changes};
 pub use lookup::{RequestedSlug, SlugEntry, Target};
-pub use notices::{Notice, NoticePages};
+pub use pages::{Notice, VisitorPage, VisitorPages};
 pub use visit::Redirector;

@@ -2,79 +2,189 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
+use axum::body::Body;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use sha2::{Digest, Sha256};
 
-use super::decision::{Decision, decide};
-use super::{Notice, NoticePages, RequestedSlug, SlugEntry, Target};
-use crate::clicks::{Click, Journal};
+use super::decision::{Ask, Client, Decision, closed, decide};
+use super::resolve::{Found, resolve};
+use super::{Changes, Notice, RequestedSlug, Target, VisitorPage, VisitorPages};
+use crate::clicks::{self, Agent, Click, Journal};
 use crate::front::{ClientAddress, is_trusted};
+use crate::links::options::Visitor;
+use crate::links::{LinkId, Options, Status};
 use crate::{Config, Duan, Error, Result, store};
 
-/// A visitor is told to try again rather than kept waiting for a database that hangs.
-const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
 const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
 
 pub struct Redirector {
     pub duan: Arc<Duan>,
     pub journal: Arc<Journal>,
-    pub notices: NoticePages,
+    pub pages: VisitorPages,
+}
+
+/// A request that has found its link.
+pub(super) struct Visit<'a> {
+    pub request: &'a Parts,
+    pub slug: &'a str,
+    pub target: &'a Target,
+    pub rest: &'a str,
+    pub click: Click<'a>,
 }
 
 impl Redirector {
-    pub async fn visit(&self, route: &str, request: &Parts, peer: IpAddr) -> Response {
-        if !matches!(request.method, Method::GET | Method::HEAD) {
-            let headers = [(header::ALLOW, "GET, HEAD"), (header::CACHE_CONTROL, "no-store")];
-            return (StatusCode::METHOD_NOT_ALLOWED, headers).into_response();
+    pub async fn visit(&self, route: &str, request: &Parts, body: Body, peer: IpAddr) -> Response {
+        self.try_visit(route, request, body, peer).await.unwrap_or_else(|error| {
+            tracing::debug!(%error, "could not answer a visit");
+            self.pages.notice(Notice::Unavailable, &request.headers)
+        })
+    }
+
+    async fn try_visit(&self, route: &str, request: &Parts, body: Body, peer: IpAddr) -> Result<Response> {
+        if !matches!(request.method, Method::GET | Method::HEAD | Method::POST) {
+            return Ok(method_not_allowed());
         }
-        let Some(requested) = RequestedSlug::from_route(route) else {
-            return self.notices.reply(Notice::NotFound, &request.headers);
+        let Some(Found { entry, rest, is_peek }) = resolve(&self.duan, route).await? else {
+            // Only now that the lookup has failed: custom slugs have no check character.
+            let is_typo = RequestedSlug::from_route(route)
+                .is_some_and(|slug| self.duan.codes().looks_mistyped(slug.without_noise()));
+            return Ok(self
+                .pages
+                .notice(if is_typo { Notice::Mistyped } else { Notice::NotFound }, &request.headers));
         };
-        let entry = match self.look_up(&requested).await {
-            Ok(entry) => entry,
-            Err(error) => {
-                tracing::debug!(%error, "could not look up a slug");
-                return self.notices.reply(Notice::Unavailable, &request.headers);
-            }
+        let Some(target) = &entry.target else {
+            return Ok(self.pages.notice(Notice::Deleted, &request.headers));
         };
-        let now = self.duan.now();
-        match decide(entry, is_prefetch(&request.headers), now) {
-            // Only after the lookup has failed: custom slugs have no check character.
-            Decision::Show(Notice::NotFound)
-                if self.duan.codes().looks_mistyped(requested.without_noise()) =>
-            {
-                self.notices.reply(Notice::Mistyped, &request.headers)
+        let visit =
+            Visit { request, slug: &entry.slug, target, rest, click: self.click(target.link, request, peer) };
+        match (&request.method, target.options.as_deref()) {
+            (&Method::POST, Some(options)) if options.has_gate() && !is_peek => {
+                Box::pin(self.pass_gate(visit, options, body)).await
             }
-            Decision::Show(notice) => self.notices.reply(notice, &request.headers),
-            // Not the customary 503, which a load balancer would hold against this node.
-            Decision::DeclinePrefetch => {
-                (StatusCode::TOO_EARLY, [(header::CACHE_CONTROL, NO_STORE)]).into_response()
-            }
-            Decision::Redirect { target, cache_seconds } => {
-                let Config { trusted_proxies, country_header, .. } = &self.duan.config;
-                let ClientAddress(visitor) = ClientAddress::of(peer, &request.headers, trusted_proxies);
-                let country_header = country_header.as_ref().filter(|_| is_trusted(peer, trusted_proxies));
-                let country = country_header
-                    .and_then(|name| request.headers.get(name))
-                    .map_or(&[][..], HeaderValue::as_bytes);
-                self.journal.append(&Click::of_request(target.link, now, visitor, country, request));
-                redirect(target, cache_seconds)
-            }
+            (&Method::POST, _) => Ok(method_not_allowed()),
+            _ if is_peek => Ok(self.pages.reply(&peek(&visit), &request.headers)),
+            _ => self.answer(&visit, self.decide(&visit, false)).await,
         }
     }
 
-    async fn look_up(&self, requested: &RequestedSlug) -> Result<Option<SlugEntry>> {
-        if let Some(entry) = self.duan.cache.get(requested) {
-            return Ok(Some(entry));
+    fn click<'a>(&self, link: LinkId, request: &'a Parts, peer: IpAddr) -> Click<'a> {
+        let Config { trusted_proxies, country_header, .. } = &self.duan.config;
+        let ClientAddress(visitor) = ClientAddress::of(peer, &request.headers, trusted_proxies);
+        let country_header = country_header.as_ref().filter(|_| is_trusted(peer, trusted_proxies));
+        let country =
+            country_header.and_then(|name| request.headers.get(name)).map_or(&[][..], HeaderValue::as_bytes);
+        Click::of_request(link, self.duan.now(), visitor, country, request)
+    }
+
+    pub(super) fn decide<'a>(&self, visit: &Visit<'a>, has_passed_gate: bool) -> Decision<'a> {
+        let Visit { request, target, rest, click, .. } = visit;
+        let ask = Ask { is_prefetch: is_prefetch(&request.headers), has_passed_gate, rest, ..Ask::default() };
+        if target.options.is_none() {
+            return decide(target, &ask, click.time);
         }
-        let read =
-            async { Ok(store::slugs::with_key(&mut self.duan.store.read().await?, requested.key()).await?) };
-        // Boxed, so that a hit does not carry the state of a database call.
-        let load = Box::pin(tokio::time::timeout(LOOKUP_TIMEOUT, self.duan.cache.load(requested, read)));
-        load.await.map_err(Error::internal)?
+        let (client, system, device) = client_of(click);
+        let country = self.duan.geoip.country(click.address, click.country).unwrap_or_default();
+        let (languages, query) =
+            (str::from_utf8(click.languages).unwrap_or_default(), request.uri.query().unwrap_or_default());
+        let visitor = Visitor {
+            system,
+            device,
+            country: &country,
+            languages,
+            query,
+            time: click.time,
+            lot: lot(click),
+        };
+        decide(target, &Ask { client, visitor, ..ask }, click.time)
+    }
+
+    pub(super) async fn answer(&self, visit: &Visit<'_>, mut decision: Decision<'_>) -> Result<Response> {
+        let Visit { request, target, click, .. } = visit;
+        let options = target.options.as_deref();
+        if matches!(decision, Decision::Redirect { .. })
+            && options.is_some_and(|options| options.max_clicks.is_some())
+            && !Box::pin(spend_use(&self.duan, target.link)).await?
+        {
+            decision = closed(Status::UsedUp, options).ok_or_else(Error::not_found)?;
+        }
+        // After a post, a 307 or 308 would send the password on to the destination.
+        let status =
+            |code: u16| if request.method == Method::POST { StatusCode::SEE_OTHER.as_u16() } else { code };
+        let page = match decision {
+            Decision::Redirect { location, cache_seconds, chosen } => {
+                let label = chosen.map(Click::label).unwrap_or_default();
+                self.journal.append(&Click { destination: label.as_bytes(), ..click.clone() });
+                return Ok(redirect(status(target.status.code()), location, cache_seconds));
+            }
+            Decision::FallBack(location) => {
+                return Ok(redirect(status(StatusCode::FOUND.as_u16()), location, None));
+            }
+            // Not the customary 503, which a load balancer would hold against this node.
+            Decision::DeclinePrefetch => {
+                return Ok((StatusCode::TOO_EARLY, [(header::CACHE_CONTROL, NO_STORE)]).into_response());
+            }
+            Decision::Show(notice) if notice != Notice::Withheld => {
+                return Ok(self.pages.notice(notice, &request.headers));
+            }
+            Decision::Show(notice) => VisitorPage::Notice(notice),
+            Decision::Gate => visit.gate(None),
+            Decision::Card { card, onward } => VisitorPage::Card {
+                card: card.published(&self.duan.config.public_url),
+                slug: visit.slug.to_owned(),
+                onward: onward.map(str::to_owned),
+            },
+        };
+        // A person counts once they are through. A bot has got what it came for.
+        if client_of(click).0 != Client::Person {
+            self.journal.append(click);
+        }
+        Ok(self.pages.reply(&page, &request.headers))
+    }
+}
+
+/// With the system and the device of a person.
+fn client_of(click: &Click) -> (Client, &'static str, &'static str) {
+    let agent = String::from_utf8_lossy(click.user_agent);
+    match Agent::of(&agent) {
+        Agent::Bot { .. } => {
+            (if clicks::is_previewer(&agent) { Client::Previewer } else { Client::Program }, "", "")
+        }
+        Agent::Person { system, device, .. } => {
+            (if click.is_head { Client::Program } else { Client::Person }, system, device)
+        }
+    }
+}
+
+/// Needs no cookie, and is the same on every node.
+fn lot(click: &Click) -> u32 {
+    let hash = Sha256::new()
+        .chain_update(click.link.0.to_le_bytes())
+        .chain_update(ClientAddress(click.address).subscriber().to_string());
+    u32::from_le_bytes(hash.chain_update(click.user_agent).finalize().as_chunks().0[0])
+}
+
+/// False if none was left. The last one is a change, so that caches stop asking.
+async fn spend_use(duan: &Duan, link: LinkId) -> Result<bool> {
+    let mut db = duan.store.write().await?;
+    let Some(was_last) = store::links::spend_use(&mut db, link).await? else { return Ok(false) };
+    let changes = if was_last { Changes::to_links(&mut db, &[link]).await? } else { Changes::default() };
+    changes.commit(duan, db).await.map(|()| true)
+}
+
+fn peek(Visit { target, slug, click, .. }: &Visit) -> VisitorPage {
+    let options = target.options.as_deref();
+    match closed(Status::at(click.time, target.expires_at, options, target.uses), None) {
+        Some(Decision::Show(notice)) => VisitorPage::Notice(notice),
+        _ if options.is_some_and(Options::is_secretive) => VisitorPage::Notice(Notice::Withheld),
+        _ => {
+            let destinations = options
+                .unwrap_or(&Options::default())
+                .reachable(target.location.to_str().unwrap_or_default());
+            VisitorPage::Peek { slug: (*slug).to_owned(), destinations }
+        }
     }
 }
 
@@ -83,10 +193,14 @@ fn is_prefetch(headers: &HeaderMap) -> bool {
         .any(|value| value.as_bytes().starts_with(b"prefetch"))
 }
 
-fn redirect(target: Target, cache_seconds: Option<i64>) -> Response {
+fn method_not_allowed() -> Response {
+    (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "GET, HEAD"), (header::CACHE_CONTROL, "no-store")])
+        .into_response()
+}
+
+fn redirect(status: u16, location: HeaderValue, cache_seconds: Option<i64>) -> Response {
     let cache_control =
         cache_seconds.and_then(|seconds| format!("private, max-age={seconds}").try_into().ok());
-    let headers =
-        [(header::LOCATION, target.location), (header::CACHE_CONTROL, cache_control.unwrap_or(NO_STORE))];
-    (StatusCode::from_u16(target.status.code()).unwrap_or(StatusCode::FOUND), headers).into_response()
+    let headers = [(header::LOCATION, location), (header::CACHE_CONTROL, cache_control.unwrap_or(NO_STORE))];
+    (StatusCode::from_u16(status).unwrap_or(StatusCode::FOUND), headers).into_response()
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::query::{MAX_VALUES, Value, insert_rows, query};
+use super::query::{MAX_ROWS, Value, insert_rows, query};
 use super::{Connection, Result};
 use crate::accounts::WorkspaceId;
 use crate::clicks::stats::{Scope, Subject};
@@ -53,7 +53,7 @@ pub async fn each(
 
 pub async fn of_links(db: &mut Connection, links: &[LinkId], day: i64) -> Result<Vec<(LinkId, Vec<u8>)>> {
     let mut summaries = Vec::new();
-    for chunk in links.chunks(MAX_VALUES) {
+    for chunk in links.chunks(MAX_ROWS) {
         let select = query("SELECT link_id, summary FROM link_days WHERE day = $1 AND link_id IN ").bind(day);
         let select = select.list(chunk.iter().map(|link| link.0));
         summaries.extend(select.all(db, |row| Ok((LinkId(row.get("link_id")?), row.get("summary")?))).await?);

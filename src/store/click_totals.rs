@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::query::{MAX_VALUES, insert_rows, query};
+use super::query::{MAX_ROWS, insert_rows, query};
 use super::{Connection, Result};
 use crate::accounts::WorkspaceId;
 use crate::clicks::stats::{Scope, Subject, Totals};
@@ -13,7 +13,7 @@ use crate::links::{LinkId, tags};
 /// each link's workspace. Whoever changes any statistics comes here first, so all lock in one order.
 pub async fn lock(db: &mut Connection, links: &[LinkId]) -> Result<BTreeMap<LinkId, WorkspaceId>> {
     let mut workspaces = BTreeMap::new();
-    for chunk in links.chunks(MAX_VALUES) {
+    for chunk in links.chunks(MAX_ROWS) {
         let select = query("SELECT link_id, workspace_id FROM link_counts WHERE link_id IN ")
             .list(chunk.iter().map(|link| link.0))
             .sql(" ORDER BY link_id")

@@ -24,15 +24,17 @@ pub async fn page(
     let mut select = query(format!("{SELECT_LINKS} WHERE {owner} = ")).value(workspace.0);
 
     if let Some(cursor) = request.cursor {
-        select = select.sql(&format!(" AND ({rank}, {id}) < ")).list([cursor.rank, cursor.id.0]);
+        select = select.sql(&format!(" AND ({rank}, {id}) < ")).tuple([cursor.rank, cursor.id.0]);
     }
     select = match request.status {
         None => select,
-        Some(Status::Active) => {
-            select.sql(" AND (l.expires_at IS NULL OR l.expires_at > ").value(now).sql(")")
-        }
-        Some(Status::Expired) => select.sql(" AND l.expires_at <= ").value(now),
-        Some(Status::Scheduled | Status::UsedUp | Status::Disabled) => return Ok(Vec::new()),
+        Some(Status::Disabled) => return Ok(Vec::new()),
+        // As `Status::at` has it.
+        Some(status) => (select.sql(" AND CASE WHEN l.expires_at <= ").value(now))
+            .sql(" THEN 'expired' WHEN l.uses >= l.max_clicks THEN 'used_up' WHEN l.starts_at > ")
+            .value(now)
+            .sql(" THEN 'scheduled' ELSE 'active' END = ")
+            .value(status.name()),
     };
     if let Some(tag) = &request.tag {
         select = (select

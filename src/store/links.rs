@@ -2,33 +2,45 @@
 
 use std::collections::HashMap;
 
-use super::query::{MAX_VALUES, Row, insert_rows, query};
+use super::query::{MAX_ROWS, Row, Value, insert_rows, query};
 use super::slugs::DEFAULT_DOMAIN;
 use super::{Connection, Result};
 use crate::accounts::{Actor, WorkspaceId};
 use crate::clicks::Counts;
 use crate::links::{Destination, Link, LinkContent, LinkId, RedirectStatus, search, tags};
+use crate::qr::Style;
 
 pub(super) const SELECT_LINKS: &str = "
     SELECT l.id, l.workspace_id, l.slug, l.url, l.title, l.redirect_status, l.created_at, l.expires_at,
-           l.planned_expires_at, c.clicks, c.bots,
+           l.planned_expires_at, l.uses, l.options, l.qr_style, l.fetched_card, c.clicks, c.bots,
+           (SELECT string_agg(s.slug, '\n' ORDER BY s.slug) FROM slugs s WHERE s.link_id = l.id AND s.slug <> l.slug) AS aliases,
            (SELECT string_agg(t.name, ',' ORDER BY t.position) FROM link_tags t WHERE t.link_id = l.id) AS tags
     FROM links l JOIN link_counts c ON c.link_id = l.id ";
 
 pub(super) fn read_link(row: &Row) -> Result<Link> {
-    let tags: Option<String> = row.get("tags")?;
+    let list = |column: &str, separator: char| {
+        let joined: Option<String> = row.get(column)?;
+        Ok::<_, sqlx::Error>(
+            joined.iter().flat_map(|joined| joined.split(separator)).map(str::to_owned).collect(),
+        )
+    };
     Ok(Link {
         id: LinkId(row.get("id")?),
         workspace: WorkspaceId(row.get("workspace_id")?),
         slug: row.get("slug")?,
+        aliases: list("aliases", '\n')?,
         content: LinkContent {
             destination: Destination::from_stored(row.get("url")?),
             title: row.get("title")?,
-            tags: tags.iter().flat_map(|tags| tags.split(',')).map(str::to_owned).collect(),
+            tags: list("tags", ',')?,
             redirect_status: read_redirect_status(row)?,
             expires_at: row.optional_time("expires_at")?,
             planned_expires_at: row.optional_time("planned_expires_at")?,
+            options: row.json("options")?.unwrap_or_default(),
         },
+        qr_style: row.json("qr_style")?.unwrap_or_default(),
+        fetched_card: row.json("fetched_card")?,
+        uses: row.get("uses")?,
         created_at: row.time("created_at")?,
         counts: Counts { clicks: row.get("clicks")?, bots: row.get("bots")? },
     })
@@ -90,9 +102,9 @@ pub async fn highest_id(db: &mut Connection) -> Result<u64> {
     Ok(highest as u64)
 }
 
-/// Makes transactions that insert many links take turns. In Postgres, two that met the same
-/// URLs or slugs in a different order would deadlock.
-pub async fn wait_for_other_batches(db: &mut Connection) -> Result<()> {
+/// Makes transactions take turns that insert many slugs, or that reserve or use a folder of them.
+/// In Postgres the former could deadlock, and the latter would not see each other.
+pub async fn take_turn_at_slugs(db: &mut Connection) -> Result<()> {
     if db.is_postgres() {
         query("SELECT pg_advisory_xact_lock(hashtext('duan batch ' || current_schema()))")
             .execute(db)
@@ -105,27 +117,25 @@ pub async fn wait_for_other_batches(db: &mut Connection) -> Result<()> {
 pub async fn insert(
     db: &mut Connection,
     actor: Actor,
-    slug: &str,
-    content: &LinkContent,
+    link: &Link,
     url_hash: Option<&[u8]>,
-    now: jiff::Timestamp,
 ) -> Result<Option<LinkId>> {
+    let content = &link.content;
     let id = query(
         "INSERT INTO links (workspace_id, domain_id, created_by, created_at, slug, url, url_hash, title,
-                            redirect_status, expires_at, search_text)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING RETURNING id",
+                            redirect_status, expires_at, search_text, starts_at, max_clicks, options)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING RETURNING id",
     )
     .bind(actor.workspace.0)
     .bind(DEFAULT_DOMAIN)
     .bind(actor.user.0)
-    .bind(now)
-    .bind(slug)
+    .bind(link.created_at).bind(link.slug.as_str())
     .bind(content.destination.as_str())
     .bind(url_hash)
     .bind(content.title.as_deref())
     .bind(i64::from(content.redirect_status.code()))
     .bind(content.expires_at)
-    .bind(search::searchable_text(&[slug.to_owned()], content).as_str())
+    .bind(search::searchable_text(link).as_str()).bind(content.options.starts_at).bind(content.options.max_clicks).bind(Value::json_unless_default(&content.options)?)
     .optional(db, |row| row.get("id").map(LinkId))
     .await?;
     if let Some(id) = id {
@@ -141,10 +151,11 @@ pub async fn insert(
 
 /// Stores the link's slug and content. From then on it is not reused.
 pub async fn update(db: &mut Connection, link: &Link, now: jiff::Timestamp) -> Result<()> {
-    let (content, slugs) = (&link.content, super::slugs::of_link(db, link.id).await?);
+    let content = &link.content;
     query(
         "UPDATE links SET slug = $2, url = $3, title = $4, redirect_status = $5, expires_at = $6,
-                          planned_expires_at = $7, search_text = $8, changed_at = $9, url_hash = NULL
+                          planned_expires_at = $7, search_text = $8, changed_at = $9,
+                          starts_at = $10, max_clicks = $11, options = $12, uses = $13, fetched_card = $14, url_hash = NULL
          WHERE id = $1",
     )
     .bind(link.id.0)
@@ -154,12 +165,43 @@ pub async fn update(db: &mut Connection, link: &Link, now: jiff::Timestamp) -> R
     .bind(i64::from(content.redirect_status.code()))
     .bind(content.expires_at)
     .bind(content.planned_expires_at)
-    .bind(search::searchable_text(&slugs, content).as_str())
-    .bind(now)
+    .bind(search::searchable_text(link).as_str()).bind(now).bind(content.options.starts_at).bind(content.options.max_clicks).bind(Value::json_unless_default(&content.options)?).bind(link.uses).bind(Value::json(link.fetched_card.as_ref())?)
     .execute(db)
     .await?;
     query("DELETE FROM link_tags WHERE link_id = $1").bind(link.id.0).execute(db).await?;
     insert_tags(db, link.id, link.workspace, &content.tags).await
+}
+
+/// Stores what its destination's page gave. That is no edit, so the link can still be reused.
+pub async fn update_fetched(db: &mut Connection, link: &Link) -> Result<()> {
+    query("UPDATE links SET title = $2, search_text = $3, fetched_card = $4 WHERE id = $1")
+        .bind(link.id.0)
+        .bind(link.content.title.as_deref())
+        .bind(search::searchable_text(link).as_str())
+        .bind(Value::json(link.fetched_card.as_ref())?)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+pub async fn set_qr_style(db: &mut Connection, link: LinkId, style: &Style) -> Result<()> {
+    query("UPDATE links SET qr_style = $2 WHERE id = $1")
+        .bind(link.0)
+        .bind(Value::json_unless_default(style)?)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// Takes one of a capped link's clicks, and tells whether it was the last. `None` if none was left.
+pub async fn spend_use(db: &mut Connection, link: LinkId) -> Result<Option<bool>> {
+    query(
+        "UPDATE links SET uses = uses + 1 WHERE id = $1 AND (max_clicks IS NULL OR uses < max_clicks)
+         RETURNING COALESCE(uses >= max_clicks, FALSE) AS was_last",
+    )
+    .bind(link.0)
+    .optional(db, |row| row.get("was_last"))
+    .await
 }
 
 async fn insert_tags(
@@ -203,7 +245,7 @@ pub async fn add_to_count(db: &mut Connection, workspace: WorkspaceId, change: i
 
 pub async fn slugs_of(db: &mut Connection, ids: &[LinkId]) -> Result<HashMap<LinkId, String>> {
     let mut slugs = HashMap::new();
-    for chunk in ids.chunks(MAX_VALUES) {
+    for chunk in ids.chunks(MAX_ROWS) {
         let select = query("SELECT id, slug FROM links WHERE id IN ").list(chunk.iter().map(|id| id.0));
         slugs.extend(select.all(db, |row| Ok((LinkId(row.get("id")?), row.get("slug")?))).await?);
     }

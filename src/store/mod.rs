@@ -6,7 +6,9 @@ pub mod click_blocks;
 pub mod click_days;
 pub mod click_totals;
 pub mod code_counters;
+pub mod images;
 pub mod journal_segments;
+pub mod link_edits;
 pub mod link_list;
 pub mod links;
 pub mod logins;
@@ -114,6 +116,18 @@ impl Connection {
             Lease::PostgresTransaction(transaction) => transaction.commit().await,
             Lease::SqliteReader(_) | Lease::SqliteSnapshot(_) | Lease::PostgresReader(_) => Ok(()),
         }
+    }
+
+    /// Marks a point in the transaction, to be ended by [`Self::end_savepoint`].
+    pub async fn begin_savepoint(&mut self) -> Result<()> {
+        query::query("SAVEPOINT part").execute(self).await.map(drop)
+    }
+
+    pub async fn end_savepoint(&mut self, keeps_changes: bool) -> Result<()> {
+        if !keeps_changes {
+            query::query("ROLLBACK TO SAVEPOINT part").execute(self).await?;
+        }
+        query::query("RELEASE SAVEPOINT part").execute(self).await.map(drop)
     }
 
     fn is_postgres(&self) -> bool {

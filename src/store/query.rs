@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Decode, Postgres, Row as _, Sqlite, Type};
@@ -11,8 +13,9 @@ use sqlx::{AssertSqlSafe, Decode, Postgres, Row as _, Sqlite, Type};
 use super::{Connection, Lease, Result};
 use crate::clock;
 
-/// Below the 32,766 values that SQLite accepts in one statement.
-pub const MAX_VALUES: usize = 30_000;
+/// The most values in a list, and rows in an insert. Sizes are powers of two, so that there are
+/// few distinct statements and they stay prepared.
+pub const MAX_ROWS: usize = 256;
 
 /// A value for a placeholder. NULL has a type, since Postgres needs one.
 #[derive(Clone, Debug)]
@@ -21,6 +24,21 @@ pub enum Value {
     Boolean(bool),
     Text(Option<String>),
     Bytes(Option<Vec<u8>>),
+}
+
+impl Value {
+    pub fn json(value: Option<&impl Serialize>) -> Result<Self> {
+        value
+            .map(serde_json::to_string)
+            .transpose()
+            .map(Self::Text)
+            .map_err(|error| sqlx::Error::Encode(error.into()))
+    }
+
+    /// NULL for the default, which most rows have.
+    pub fn json_unless_default<T: Serialize + Default + PartialEq>(value: &T) -> Result<Self> {
+        Self::json((*value != T::default()).then_some(value))
+    }
 }
 
 macro_rules! value_from {
@@ -58,15 +76,16 @@ pub fn query(sql: impl Into<String>) -> Query {
 
 /// Runs `$body` with `$statement` bound and `$executor` ready, once for each kind of connection.
 macro_rules! on_either_database {
-    ($query:expr, $connection:expr, |$statement:ident, $executor:ident, $wrap_row:ident| $body:expr) => {
+    ($query:expr, $connection:expr, |$statement:ident, $executor:ident, $wrap_row:ident| $body:expr) => {{
+        let query = $query.for_database($connection);
         match &mut $connection.0 {
-            Lease::SqliteReader(lease) => on_either_database!(@ $query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
-            Lease::SqliteWriter { transaction: lease, .. } => on_either_database!(@ $query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
-            Lease::SqliteSnapshot(lease) => on_either_database!(@ $query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
-            Lease::PostgresReader(lease) => on_either_database!(@ $query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
-            Lease::PostgresTransaction(lease) => on_either_database!(@ $query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
+            Lease::SqliteReader(lease) => on_either_database!(@ query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
+            Lease::SqliteWriter { transaction: lease, .. } => on_either_database!(@ query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
+            Lease::SqliteSnapshot(lease) => on_either_database!(@ query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
+            Lease::PostgresReader(lease) => on_either_database!(@ query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
+            Lease::PostgresTransaction(lease) => on_either_database!(@ query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
         }
-    };
+    }};
     (@ $query:expr, $lease:ident, $row:path, $statement:ident, $executor:ident, $wrap_row:ident, $body:expr) => {{
         let mut $statement = sqlx::query(AssertSqlSafe($query.sql));
         for value in $query.values {
@@ -101,23 +120,51 @@ impl Query {
         query
     }
 
-    /// Appends `($1, $2, …)`. An empty list matches nothing.
-    pub fn list(mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+    /// Appends a list for `IN`, filled up with its last value. An empty list matches nothing.
+    pub fn list<V: Into<Value> + Clone>(self, values: impl IntoIterator<Item = V>) -> Self {
+        let mut values = Vec::from_iter(values);
+        let Some(last) = values.last().cloned() else { return self.sql("(NULL)") };
+        values.resize(values.len().next_power_of_two(), last);
+        self.tuple(values)
+    }
+
+    /// Appends `($1, $2, …)`.
+    pub fn tuple(mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
         let mut separator = "(";
         for value in values {
             self = self.sql(separator).value(value);
             separator = ", ";
         }
-        self.sql(if separator == "(" { "(NULL)" } else { ")" })
+        self.sql(")")
+    }
+
+    /// SQLite searches all earlier placeholders for each that has a name, which takes for ever
+    /// with thousands. So it gets nameless ones, with the values in their order.
+    fn for_database(mut self, connection: &Connection) -> Self {
+        if connection.is_postgres() {
+            return self;
+        }
+        let mut parts = self.sql.split('$');
+        let mut sql = parts.next().unwrap_or_default().to_owned();
+        let mut places = Vec::with_capacity(self.values.len());
+        for part in parts {
+            let (number, rest) = part.split_at(part.bytes().take_while(u8::is_ascii_digit).count());
+            places.push(number.parse::<usize>().unwrap_or(0));
+            sql.extend(["?", rest]);
+        }
+        if !places.iter().copied().eq(1..=self.values.len()) {
+            self.values = places.into_iter().map(|place| self.values[place - 1].clone()).collect();
+        }
+        Self { sql, ..self }
     }
 
     /// Appends ` VALUES (…), (…)`.
-    pub fn rows_of<V: Into<Value>, const COLUMNS: usize>(
+    fn rows_of<V: Into<Value>, const COLUMNS: usize>(
         mut self,
         rows: impl Iterator<Item = [V; COLUMNS]>,
     ) -> Self {
         for (index, row) in rows.enumerate() {
-            self = self.sql(if index == 0 { " VALUES " } else { ", " }).list(row);
+            self = self.sql(if index == 0 { " VALUES " } else { ", " }).tuple(row);
         }
         self
     }
@@ -173,19 +220,29 @@ impl Query {
     }
 }
 
-/// Runs `{insert} VALUES (…), (…) {on_conflict}`, in as few statements as fit.
+/// Runs `{insert} VALUES (…), (…) {on_conflict}`.
 pub async fn insert_rows<const COLUMNS: usize>(
     connection: &mut Connection,
     insert: &str,
     rows: Vec<[Value; COLUMNS]>,
     on_conflict: &str,
 ) -> Result<()> {
-    let mut rows = rows.into_iter().peekable();
-    while rows.peek().is_some() {
-        let statement = query(insert).rows_of(rows.by_ref().take(MAX_VALUES / COLUMNS));
+    for statement in inserts(insert, rows) {
         statement.sql(" ").sql(on_conflict).execute(connection).await?;
     }
     Ok(())
+}
+
+/// `{insert} VALUES (…), (…)`, as often as it takes.
+pub fn inserts<V: Into<Value>, const COLUMNS: usize>(
+    insert: &str,
+    rows: Vec<[V; COLUMNS]>,
+) -> impl Iterator<Item = Query> {
+    let mut rows = rows.into_iter();
+    std::iter::from_fn(move || {
+        let count = 1 << rows.len().min(MAX_ROWS).checked_ilog2()?;
+        Some(query(insert).rows_of(rows.by_ref().take(count)))
+    })
 }
 
 pub enum Row {
@@ -209,6 +266,12 @@ impl Row {
             Self::Sqlite(row) => row.try_get(column),
             Self::Postgres(row) => row.try_get(column),
         }
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, column: &str) -> Result<Option<T>> {
+        self.get::<Option<String>>(column)?
+            .map(|text| serde_json::from_str(&text).map_err(sqlx::Error::decode))
+            .transpose()
     }
 
     pub fn time(&self, column: &str) -> Result<Timestamp> {

@@ -1,5 +1,7 @@
 //! The slugs that lead to links, and those left behind by deleted ones.
 
+use std::sync::Arc;
+
 use super::links::read_redirect_status;
 use super::query::{Row, query};
 use super::{Connection, Result};
@@ -12,7 +14,8 @@ pub(super) const DEFAULT_DOMAIN: i64 = 1;
 /// Every slug with this key, and where each leads.
 pub async fn with_key(db: &mut Connection, key: &str) -> Result<Vec<SlugEntry>> {
     query(
-        "SELECT s.slug, s.claims_key, s.workspace_id, s.link_id, l.url, l.redirect_status, l.expires_at
+        "SELECT s.slug, s.claims_key, s.workspace_id, s.link_id, l.url, l.redirect_status, l.expires_at,
+                l.options, l.uses
          FROM slugs s LEFT JOIN links l ON l.id = s.link_id
          WHERE s.slug_key = $1 AND s.domain_id = $2",
     )
@@ -30,6 +33,8 @@ fn read_entry(row: &Row) -> Result<SlugEntry> {
             location: row.get::<String>("url")?.try_into().map_err(sqlx::Error::decode)?,
             status: read_redirect_status(row)?,
             expires_at: row.optional_time("expires_at")?,
+            options: row.json("options")?.map(Arc::new),
+            uses: row.get("uses")?,
         }),
     };
     Ok(SlugEntry {
@@ -82,6 +87,30 @@ pub async fn release(db: &mut Connection, key: &str, slug: &str, link: LinkId) -
     .execute(db)
     .await
     .map(drop)
+}
+
+/// Takes a slug from its link. It then answers 410, and stays with the workspace.
+pub async fn detach(db: &mut Connection, link: LinkId, slug: &str) -> Result<()> {
+    query("UPDATE slugs SET link_id = NULL WHERE link_id = $1 AND slug = $2")
+        .bind(link.0)
+        .bind(slug)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// A slug beneath `key/` that leads to a link, or that another workspace has left behind.
+pub async fn first_beneath(db: &mut Connection, key: &str, workspace: WorkspaceId) -> Result<Option<String>> {
+    // 0 is the character after the slash.
+    query(
+        "SELECT slug FROM slugs WHERE slug_key > $1 || '/' AND slug_key < $1 || '0' AND domain_id = $2
+           AND (link_id IS NOT NULL OR workspace_id <> $3) LIMIT 1",
+    )
+    .bind(key)
+    .bind(DEFAULT_DOMAIN)
+    .bind(workspace.0)
+    .optional(db, |row| row.get("slug"))
+    .await
 }
 
 pub async fn of_link(db: &mut Connection, link: LinkId) -> Result<Vec<String>> {

@@ -1,6 +1,6 @@
 //! The day's salt, and the salted hashes of those who have clicked today.
 
-use super::query::{MAX_VALUES, query};
+use super::query::{inserts, query};
 use super::{Connection, Result};
 use crate::links::LinkId;
 
@@ -21,9 +21,8 @@ pub async fn insert_new(
     visitors: &[(LinkId, i64)],
 ) -> Result<Vec<(LinkId, i64)>> {
     let mut new = Vec::new();
-    for chunk in visitors.chunks(MAX_VALUES / 3) {
-        let insert = query("INSERT INTO visitors (link_id, day, hash)")
-            .rows_of(chunk.iter().map(|(link, hash)| [link.0, day, *hash]));
+    let rows = visitors.iter().map(|(link, hash)| [link.0, day, *hash]).collect();
+    for insert in inserts("INSERT INTO visitors (link_id, day, hash)", rows) {
         let insert = insert.sql(" ON CONFLICT DO NOTHING RETURNING link_id, hash");
         new.extend(insert.all(db, |row| Ok((LinkId(row.get("link_id")?), row.get("hash")?))).await?);
     }

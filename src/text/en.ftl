@@ -12,6 +12,7 @@ text-too-long = This is too long. Use at most { $limit } characters.
 text-control = Remove the control character { $character }.
 not-a-choice = Choose one of: { $choices }.
 number-range = Give a whole number from { $min } to { $max }.
+number-format = Give a whole number, in digits alone.
 
 ## The API
 
@@ -55,11 +56,26 @@ too-many-words = Search for at most { $limit } words.
 expiry-in-the-past = This time has already passed. Choose one in the future.
 date-invalid = Enter a date and time, such as 2030-01-31 18:00.
 cursor-invalid = This is not the "next" of a list with the same sort order. Start from the first page.
-qr-too-long = This short link is too long for a QR code. Give it a shorter slug.
+qr-too-long = This short link is too long for such a QR code. Choose less error correction and no logo, or a shorter slug.
 slug-and-code = Give a slug, or ask for a kind of generated code, but not both.
 code-not-random = A code that is hard to guess must be random. Leave the strategy out.
 code-hash-alphabet = The alphabet of this server is too small for hash codes. Choose sequence or random.
 code-hash-length = A hash code always has { $length } characters. Leave the length out, or choose another strategy.
+too-many-entries = At most { $limit } of these are allowed.
+starts-after-expiry = The link would expire before it starts. Move one of the two times.
+slug-forwarded = Every path beneath “{ $slug }” belongs to that link. Choose another slug.
+forward-path-impossible = Paths beneath this slug cannot be forwarded: Duan keeps them, or it has more than { $limit } segments.
+forward-path-blocked = The slug “{ $slug }” lies beneath this one, so its paths cannot be forwarded.
+rule-without-condition = A rule needs at least one condition.
+country-format = “{ $value }” is not a country's two-letter ISO code, such as CN, GB or US.
+language-format = “{ $value }” is not a language code, such as zh or pt-BR.
+split-weightless = At least one weight must be above 0.
+image-too-large = The picture is larger than the limit of { $limit } MiB.
+image-too-many-pixels = A picture may be at most { $limit } pixels wide and high.
+image-unreadable = This is not a whole PNG, JPEG or WebP picture.
+image-unknown = There is no such upload. Upload the picture again.
+image-not-web = A picture's address must start with http or https.
+link-password-wrong = This is not the password.
 
 ## Accounts
 
@@ -78,3 +94,10 @@ range-backwards = The range ends before it starts.
 bound-format = Give a date such as 2030-01-31, or a time with its offset such as 2030-01-31T18:00:00Z.
 too-many-points = The range has more than { $limit } such intervals. Choose a longer interval, or a shorter range.
 demo-needs-empty-workspace = This user has links. Made-up clicks must not mix with real ones, so use a new user.
+
+## QR codes
+
+qr-inverted = The code must be darker than its background, or many scanners cannot read it.
+qr-unreadable = The code could not be read back. Use more contrast, or another logo.
+colour-format = Give a colour such as #1b1c22.
+caption-no-font = The server has no font for “{ $character }”. Leave it out, or have a font such as Noto Sans CJK installed there.

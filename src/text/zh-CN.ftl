@@ -12,6 +12,7 @@ text-too-long = 内容太长，最多 { $limit } 个字符。
 text-control = 请删除控制字符 { $character }。
 not-a-choice = 请从以下选项中选择：{ $choices }。
 number-range = 请输入 { $min } 到 { $max } 之间的整数。
+number-format = 请填写整数，只用数字。
 
 ## The API
 
@@ -55,11 +56,26 @@ too-many-words = 最多搜索 { $limit } 个词。
 expiry-in-the-past = 这个时间已经过去，请选择将来的时间。
 date-invalid = 请输入日期和时间，例如 2030-01-31 18:00。
 cursor-invalid = 这不是同一排序下的“next”值，请从第一页开始。
-qr-too-long = 短链接太长，无法生成二维码。请换一个更短的后缀。
+qr-too-long = 这个短链接对这样的二维码来说太长了。请降低纠错等级并去掉徽标，或改用更短的后缀。
 slug-and-code = 自定义后缀和自动生成的短码只能二选一。
 code-not-random = 难以猜测的短码只能随机生成，请不要指定其他策略。
 code-hash-alphabet = 本服务的字符表太小，无法生成哈希短码，请选择 sequence 或 random。
 code-hash-length = 哈希短码固定为 { $length } 个字符，请不要指定长度，或改用其他策略。
+too-many-entries = 最多只能有 { $limit } 项。
+starts-after-expiry = 链接会在生效之前过期。请调整其中一个时间。
+slug-forwarded = “{ $slug }”之下的所有路径都属于该链接。请换一个后缀。
+forward-path-impossible = 无法转发此后缀之下的路径：它们由 Duan 保留，或后缀超过 { $limit } 段。
+forward-path-blocked = 后缀“{ $slug }”位于此后缀之下，因此无法转发路径。
+rule-without-condition = 规则至少需要一个条件。
+country-format = “{ $value }”不是两个字母的 ISO 国家或地区代码，例如 CN、GB 或 US。
+language-format = “{ $value }”不是语言代码，例如 zh 或 pt-BR。
+split-weightless = 至少要有一个权重大于 0。
+image-too-large = 图片超过了 { $limit } MiB 的上限。
+image-too-many-pixels = 图片的宽和高最多为 { $limit } 像素。
+image-unreadable = 这不是完整的 PNG、JPEG 或 WebP 图片。
+image-unknown = 找不到这个上传的文件。请重新上传图片。
+image-not-web = 图片地址必须以 http 或 https 开头。
+link-password-wrong = 密码不正确。
 
 ## Accounts
 
@@ -78,3 +94,10 @@ range-backwards = 结束时间早于开始时间。
 bound-format = 请输入日期（如 2030-01-31）或带时区偏移的时间（如 2030-01-31T18:00:00Z）。
 too-many-points = 该范围超过了 { $limit } 个区间，请选择更长的区间或更短的范围。
 demo-needs-empty-workspace = 该用户已有链接。演示数据不能与真实点击混在一起，请使用新用户。
+
+## QR codes
+
+qr-inverted = 二维码必须比背景更深，否则很多扫码器无法识别。
+qr-unreadable = 生成的二维码无法识别。请提高对比度，或换一个徽标。
+colour-format = 请填写颜色，例如 #1b1c22。
+caption-no-font = 服务器上没有可显示“{ $character }”的字体。请去掉它，或在服务器上安装 Noto Sans CJK 等字体。

@@ -3,7 +3,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod accounts;
+mod aliases_and_history;
 mod api_input;
+mod cards;
 mod catalogues;
 mod change_feed;
 mod code_issuing;
@@ -11,11 +13,15 @@ mod code_properties;
 mod counting;
 mod creation;
 mod destinations;
+mod fetching;
+mod forwarding;
+mod gates_and_caps;
 mod journal;
 mod lifetime;
 mod listing;
 mod qr_codes;
 mod recycling;
+mod routing;
 mod slugs;
 mod stats_export;
 mod stats_properties;

@@ -1,64 +1,208 @@
-//! QR codes, read back by another library.
+//! QR codes in every style and format, drawn by librsvg and Poppler and read by zbar.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read};
+use std::process::Command;
 
-use crate::support::database::on_both_databases;
-use crate::support::{App, route};
+use image::{ImageFormat, RgbImage};
+use serde_json::{Value, json};
 
-on_both_databases!(both_formats_decode_to_the_short_url_at_the_size_asked_for, impossible_sizes_are_refused);
+use crate::support::database::{Engine, on_both_databases};
+use crate::support::{App, picture, route, slug, start};
 
-/// Decodes a square picture, and checks that four modules on every side are light.
-fn decode(size: usize, is_dark: impl Fn(usize, usize) -> bool) -> String {
-    let mut image = rqrr::PreparedImage::prepare_from_bitmap(size, size, &is_dark);
-    let (metadata, text) = image.detect_grids()[0].decode().unwrap();
-    let dark: Vec<usize> = (0..size * size)
-        .filter(|at| is_dark(at % size, at / size))
-        .flat_map(|at| [at % size, at / size])
-        .collect();
-    let (first, last) = (*dark.iter().min().unwrap(), *dark.iter().max().unwrap());
-    let module = (last + 1 - first) / metadata.version.to_size();
-    assert!(first >= 4 * module && size - 1 - last >= 4 * module);
-    text
+on_both_databases!(
+    a_style_is_saved_with_its_link,
+    what_cannot_be_scanned_is_refused_or_warned_of,
+    the_smallest_code_has_capitals_where_they_lead_to_the_link,
+    a_selection_comes_as_an_archive_or_a_sheet,
+);
+
+/// What a program prints that is given `input` as the file named last.
+fn pipe(command: &str, input: &[u8]) -> Vec<u8> {
+    let (file, mut words) = (tempfile::NamedTempFile::new().unwrap(), command.split(' '));
+    std::fs::write(&file, input).unwrap();
+    let output = Command::new(words.next().unwrap())
+        .args(words)
+        .arg(file.path())
+        .output()
+        .expect("scripts/test installs it");
+    assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
 }
 
-async fn both_formats_decode_to_the_short_url_at_the_size_asked_for(app: App) {
-    let app = app.other_node(|config| config.public_url = "https://example.com/s".parse().unwrap()).await;
-    let link = app.link("春").await;
-    let short_url = "https://example.com/s/%E6%98%A5?qr";
-    for size in [150, 333] {
-        let reply = app.call("GET", &format!("{}/qr.png?size={size}", route(&link)), "").await;
-        assert_eq!(reply.header("content-type"), "image/png");
-        let mut decoder = png::Decoder::new(Cursor::new(reply.body));
-        decoder.set_transformations(png::Transformations::EXPAND);
-        let mut pixels = vec![0; size * size];
-        assert_eq!(decoder.read_info().unwrap().next_frame(&mut pixels).unwrap().width as usize, size);
-        assert_eq!(decode(size, |x, y| pixels[y * size + x] == 0), short_url);
+/// As a PNG. An SVG is drawn on black, as on a dark page.
+fn drawn(format: &str, file: &[u8]) -> Vec<u8> {
+    match format {
+        "svg" => pipe("rsvg-convert --background-color black", file),
+        "pdf" => pipe("pdftoppm -png -singlefile -r 200", file),
+        _ => file.to_vec(),
     }
-
-    let reply = app.call("GET", &format!("{}/qr.svg?size=500", route(&link)), "").await;
-    let svg = str::from_utf8(&reply.body).unwrap();
-    assert!(svg.contains(r#"width="500" height="500""#) && reply.header("content-type") == "image/svg+xml");
-    let numbers = |text: &str| {
-        text.split(|c: char| !c.is_ascii_digit()).filter_map(|n| n.parse().ok()).collect::<Vec<usize>>()
-    };
-    let width = numbers(svg.split("viewBox").nth(1).unwrap())[2];
-    let runs: Vec<Vec<usize>> = svg.split('M').skip(1).map(numbers).collect();
-    let is_dark = |x: usize, y: usize| {
-        runs.iter().any(|run| run[1] == y / 4 && (run[0]..run[0] + run[2]).contains(&(x / 4)))
-    };
-    assert_eq!(decode(width * 4, is_dark), short_url);
 }
 
-async fn impossible_sizes_are_refused(app: App) {
-    let (short, longest) = (app.link("a").await, app.link(&"🍕".repeat(200)).await);
-    for (link, size) in [(&short, "0"), (&short, "4097"), (&short, "big"), (&longest, "128")] {
-        assert!(
-            app.call("GET", &format!("{}/qr.png?size={size}", route(link)), "")
-                .await
-                .invalid("size")
-                .contains("4096")
+fn scan(png: &[u8]) -> String {
+    String::from_utf8(pipe("zbarimg --quiet --raw --nodbus -Sdisable -Sqrcode.enable", png))
+        .unwrap()
+        .trim_end()
+        .to_owned()
+}
+
+fn pixels(png: &[u8]) -> RgbImage {
+    image::load_from_memory(png).unwrap().into_rgb8()
+}
+
+async fn file(app: &App, route: &str) -> Vec<u8> {
+    let reply = app.call("GET", route, "").await;
+    assert_eq!(reply.status, 200, "{route}: {reply:?}");
+    reply.body.to_vec()
+}
+
+async fn code(app: &App, link: &Value, format: &str, query: &str) -> Vec<u8> {
+    drawn(format, &file(app, &format!("{}/qr.{format}?{query}", route(link))).await)
+}
+
+#[tokio::test]
+async fn every_style_scans_in_every_format() {
+    let app = start(Engine::Sqlite).await;
+    let logo = app.upload(picture(700, 500, ImageFormat::Jpeg)).await;
+    let with_logo = [
+        format!("logo={logo}&level=L"),
+        format!("logo={logo}&shape=rounded&caption=扫码+Menu+%3C%26%3E&foreground=1a237e&background=fff8e1"),
+    ];
+    let plain = [
+        "",
+        "level=L",
+        "level=Q",
+        "level=H&margin=16",
+        "shape=rounded",
+        "margin=2&caption=Scan+me",
+        "foreground=%23b00&background=fee",
+    ];
+    for link in [app.link("a").await, app.link(&"a-long-slug-春".repeat(4)).await] {
+        for style in plain.into_iter().chain(with_logo.iter().map(String::as_str)) {
+            for format in ["png", "svg", "pdf"] {
+                let png = code(&app, &link, format, &format!("size=500&millimetres=63&{style}")).await;
+                assert_eq!(
+                    scan(&png),
+                    format!("{}?qr", link["short_url"].as_str().unwrap()),
+                    "{format} {style}"
+                );
+
+                let picture = pixels(&png);
+                let (width, height) = picture.dimensions();
+                assert_eq!(
+                    (width, height > width + 2),
+                    (if format == "pdf" { 497 } else { 500 }, style.contains("caption"))
+                );
+                let is_light =
+                    |x: u32, y: u32| picture.get_pixel(x, y).0.iter().all(|channel| *channel > 200);
+                assert!(
+                    (2..width - 2).all(|at| is_light(at, 2) && is_light(2, at) && is_light(width - 3, at)),
+                    "{format} {style}"
+                );
+                let [red, green, _] = picture.get_pixel(width / 2, width / 2).0;
+                assert_eq!(red > 200 && green < 20, style.contains("logo"), "{format} {style}");
+                assert_eq!(
+                    (width + 2..height.max(width + 2) - 2).any(|y| (2..width - 2).any(|x| !is_light(x, y))),
+                    style.contains("caption")
+                );
+            }
+        }
+    }
+}
+
+async fn a_style_is_saved_with_its_link(app: App) {
+    let app = app.other_node(|config| config.public_url = "https://example.com/s".parse().unwrap()).await;
+    let link = app.create(json!({"url": "example.org"})).await;
+    let content = format!("https://example.com/s/{}?qr", slug(&link));
+    let saved = app
+        .call("PUT", &(route(&link) + "/qr"), json!({"size": 333, "background": "#FFC"}))
+        .await
+        .expect(200);
+    assert_eq!((&saved["content"], &saved["warnings"]), (&json!(content), &json!([])));
+    for (query, size) in [("", 333), ("size=150", 150)] {
+        let png = code(&app, &link, "png", query).await;
+        assert_eq!(
+            (scan(&png), pixels(&png).width(), pixels(&png).get_pixel(0, 0).0),
+            (content.clone(), size, [255, 255, 204])
         );
     }
-    app.call("GET", &format!("{}/qr.png?size=64", route(&short)), "").await.expect(200);
-    app.call("GET", &format!("{}/qr.png", route(&longest)), "").await.expect(200);
+    app.stranger().await.call("PUT", &(route(&link) + "/qr"), "{}").await.expect(404);
+    assert_eq!(app.get(&(route(&link) + "/qr")).await, saved);
+}
+
+async fn what_cannot_be_scanned_is_refused_or_warned_of(app: App) {
+    let (short, longest) = (app.link("a").await, app.link(&"🍕".repeat(200)).await);
+    for (link, query, field) in [
+        (&short, "size=0", "size"),
+        (&short, "size=4097", "size"),
+        (&short, "size=big", "size"),
+        (&short, "size=64&shape=rounded", "size"),
+        (&short, "margin=17", "margin"),
+        (&short, "shape=hearts", "shape"),
+        (&short, "background=red", "background"),
+        (&short, "foreground=fff&background=000", "foreground"),
+        (&short, "foreground=fafafa", "foreground"),
+        (&short, "logo=https://example.com/logo.png", "logo"),
+        (&short, "logo=https://short.example/api/v1/images/0", "logo"),
+        (&short, "caption=%F4%8F%BF%BD", "caption"),
+        (&longest, "size=128", "size"),
+        (&longest, "level=H", "level"),
+    ] {
+        app.call("GET", &format!("{}/qr.png?{query}", route(link)), "").await.invalid(field);
+    }
+    code(&app, &short, "png", "size=64").await;
+    assert_eq!(
+        scan(&code(&app, &longest, "png", "").await),
+        format!("{}?qr", longest["short_url"].as_str().unwrap())
+    );
+    let checked = app.get(&format!("{}/qr?foreground=888&margin=1&millimetres=10", route(&short))).await;
+    assert_eq!(checked["warnings"], json!(["low_contrast", "narrow_margin", "small_print"]));
+}
+
+async fn the_smallest_code_has_capitals_where_they_lead_to_the_link(app: App) {
+    let in_folder =
+        app.other_node(|config| config.public_url = "https://example.com/s".parse().unwrap()).await;
+    let (menu, generated) = (
+        app.link("menu").await,
+        app.create(json!({"url": "example.com", "code": {"hard_to_guess": true}})).await,
+    );
+    for (node, link, content) in [
+        (&app, &menu, "HTTPS://SHORT.EXAMPLE/MENU"),
+        (&app, &app.link("a_b").await, "https://short.example/a_b"),
+        (&app, &generated, generated["short_url"].as_str().unwrap()),
+        (&in_folder, &menu, "https://example.com/s/menu"),
+    ] {
+        assert_eq!(scan(&code(node, link, "png", "smallest=true").await), content);
+    }
+}
+
+async fn a_selection_comes_as_an_archive_or_a_sheet(app: App) {
+    let mut slugs = Vec::from_iter((0..11).map(|number| format!("n{number}")));
+    slugs.extend(["a/b".to_owned(), "a-b".to_owned()]);
+    for slug in &slugs {
+        app.link(slug).await;
+    }
+    let style = json!({"logo": app.upload(picture(9, 9, ImageFormat::Png)).await, "caption": "Table 1"});
+    app.call("PUT", "/links/2/qr", style).await.expect(200);
+    let contents = Vec::from_iter(slugs.iter().map(|slug| format!("https://short.example/{slug}?qr")));
+    let ids = Vec::from_iter((1..=13).map(|id| id.to_string())).join(",");
+
+    let mut archive =
+        zip::ZipArchive::new(Cursor::new(file(&app, &format!("/qr.zip?links={ids}&format=svg")).await))
+            .unwrap();
+    for (index, content) in contents.iter().enumerate() {
+        let mut svg = Vec::new();
+        archive.by_index(index).unwrap().read_to_end(&mut svg).unwrap();
+        assert_eq!(scan(&drawn("svg", &svg)), *content);
+    }
+    let sheet = file(&app, &format!("/qr.pdf?links={ids}")).await;
+    for (page, expected) in (1..).zip(contents.chunks(12)) {
+        let scanned = scan(&pipe(&format!("pdftoppm -png -singlefile -r 150 -f {page}"), &sheet));
+        assert!(
+            scanned.lines().count() == expected.len()
+                && expected.iter().all(|content| scanned.contains(content)),
+            "{scanned}"
+        );
+    }
+    app.stranger().await.call("GET", "/qr.zip?links=1", "").await.expect(404);
+    app.call("GET", "/qr.pdf?links=1,x", "").await.invalid("links");
 }

@@ -1,4 +1,5 @@
-//! Makes every `data-copy` button on the page copy its text, and says that it did.
+//! Makes every `data-copy` button on the page copy its text, and says that it did. A `data-share`
+//! button opens the device's share sheet, where there is one.
 
 use std::time::Duration;
 
@@ -17,19 +18,35 @@ pub fn Clipboard(copied: String, failed: String) -> impl IntoView {
     let (outcome, set_outcome) = signal(None::<bool>);
     Effect::new(move || {
         window_event_listener(ev::click, move |event| {
-            let button = event_target::<Element>(&event).closest("[data-copy]").ok().flatten();
-            let Some(text) = button.and_then(|button| button.get_attribute("data-copy")) else { return };
+            let data = |name: &str| {
+                event_target::<Element>(&event).closest(&format!("[{name}]")).ok()??.get_attribute(name)
+            };
+            if let Some(address) = data("data-share") {
+                share(&address);
+            }
+            let Some(text) = data("data-copy") else { return };
             spawn_local(async move {
                 set_outcome.set(Some(copy(&text).await));
                 set_timeout(move || set_outcome.set(None), TOAST_TIME);
             });
         });
         if let Some(root) = document().document_element() {
+            let has_share_sheet =
+                js_sys::Reflect::has(&window().navigator(), &"share".into()).unwrap_or(false);
+            let _ = root.toggle_attribute_with_force("data-share-sheet", has_share_sheet);
             let _ = root.set_attribute("data-hydrated", "");
         }
     });
     let message = move || outcome.get().map(|worked| if worked { copied.clone() } else { failed.clone() });
     view! { <div class="toast" role="status" class:shown=move || outcome.get().is_some()>{message}</div> }
+}
+
+fn share(address: &str) {
+    let data = web_sys::ShareData::new();
+    data.set_url(address);
+    let sheet = JsFuture::from(window().navigator().share_with_data(&data));
+    // It fails when the user closes it, which needs no word.
+    spawn_local(async move { drop(sheet.await) });
 }
 
 async fn copy(text: &str) -> bool {

@@ -2,12 +2,14 @@
 
 mod clipboard;
 mod fetch;
+mod live_form;
 mod live_search;
 mod live_stats;
 mod select_all;
 mod time_zone;
 
 pub use clipboard::Clipboard;
+pub use live_form::LiveForm;
 pub use live_search::LiveSearch;
 pub use live_stats::LiveStats;
 pub use select_all::SelectAll;

@@ -7,9 +7,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
-use web_sys::{Document, Element, EventSource, MessageEvent};
+use web_sys::{EventSource, MessageEvent};
 
-use crate::fetch::fetch_page;
+use crate::fetch::{fetch_page, redraw};
 
 /// After a redraw it rests this many times as long as that took, so a costly view costs little.
 const REST_FACTOR: f64 = 5.0;
@@ -82,30 +82,4 @@ fn catch_up(state: Shared) {
         };
         set_timeout(resume, rest.max(SHORTEST_REST));
     });
-}
-
-/// Keeps open what was open, and the focus where it was.
-fn redraw(page: &Document) -> Option<()> {
-    let parts = document().query_selector_all("[data-live]").ok()?;
-    for old in
-        (0..parts.length()).filter_map(|index| parts.item(index)).map(JsCast::unchecked_into::<Element>)
-    {
-        let Some(new) = page.get_element_by_id(&old.id()) else { continue };
-        if let (Ok(Some(_)), Ok(Some(details))) =
-            (old.query_selector("details[open]"), new.query_selector("details"))
-        {
-            details.set_attribute("open", "").ok()?;
-        }
-        let focused = old.query_selector(":focus").ok()?.map(|control| match control.get_attribute("href") {
-            Some(address) => format!("a[href=\"{address}\"]:not([tabindex])"),
-            None => "summary".to_owned(),
-        });
-        old.replace_with_with_node_1(&new).ok()?;
-        if let Some(control) = focused.and_then(|selector| new.query_selector(&selector).ok()?) {
-            let options = web_sys::FocusOptions::new();
-            options.set_prevent_scroll(true);
-            control.unchecked_into::<web_sys::HtmlElement>().focus_with_options(&options).ok()?;
-        }
-    }
-    Some(())
 }

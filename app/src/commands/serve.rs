@@ -11,7 +11,7 @@ use duan_core::accounts::setup;
 use duan_core::clicks::{self, Ingester, Journal};
 use duan_core::redirect::{self, Redirector};
 use duan_core::store::{self, IfMissing};
-use duan_core::{Duan, front, links};
+use duan_core::{Duan, front, images, links};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
@@ -38,7 +38,7 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     duan.geoip.refresh();
     links::keep_code_settings(duan).await?;
     let redirector =
-        Redirector { duan: duan.clone(), journal: journal.clone(), notices: pages::notices(duan) };
+        Redirector { duan: duan.clone(), journal: journal.clone(), pages: pages::for_visitors(duan) };
     let service = front::service(redirector, pages::router(duan)?);
 
     let mut background = JoinSet::new();
@@ -46,6 +46,8 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     background.spawn(journal.clone().keep_synced());
     background.spawn(Ingester::new(duan.clone(), journal.clone()).run());
     background.spawn(clicks::tidy_regularly(duan.clone(), settings.click_retention));
+    background.spawn(links::fetch_pages(duan.clone()));
+    background.spawn(images::delete_unused_regularly(duan.clone()));
     if let Some(quarantine) = settings.purge_after {
         background.spawn(links::purge_regularly(duan.clone(), quarantine));
     }

@@ -1,12 +1,14 @@
 //! Form fields. Each shows the error that names it, and then takes the focus.
 
+use duan_core::images;
 use leptos::prelude::*;
 
 use crate::web::FormError;
+use crate::web::text::t;
 
 #[component]
 pub fn Field(
-    name: &'static str,
+    #[prop(into)] name: String,
     label: String,
     #[prop(optional)] value: String,
     #[prop(default = "text")] kind: &'static str,
@@ -19,14 +21,14 @@ pub fn Field(
     #[prop(optional)]
     keyboard: Option<&'static str>,
 ) -> impl IntoView {
-    let is_wrong = FormError::at(Some(name)).is_some();
+    let is_wrong = FormError::at(Some(&name)).is_some();
     let has_focus = is_wrong || (autofocus && use_context::<FormError>().is_none());
     view! {
         <div class="field">
-            <label for=name>{label}</label>
+            <label for=name.clone()>{label}</label>
             <input
-                id=name
-                name=name
+                id=name.clone()
+                name=name.clone()
                 type=kind
                 value=value
                 placeholder=placeholder
@@ -39,7 +41,7 @@ pub fn Field(
                 aria-invalid=is_wrong.then_some("true")
                 aria-describedby=(is_wrong || hint.is_some()).then(|| format!("{name}-message"))
             />
-            <FieldMessage name hint />
+            <FieldMessage name=name.clone() hint />
         </div>
     }
 }
@@ -49,30 +51,30 @@ pub type Choice = (String, String);
 
 #[component]
 pub fn Select(
-    name: &'static str,
+    #[prop(into)] name: String,
     label: String,
     choices: Vec<Choice>,
     value: String,
     #[prop(optional)] hint: Option<String>,
 ) -> impl IntoView {
-    let is_wrong = FormError::at(Some(name)).is_some();
+    let is_wrong = FormError::at(Some(&name)).is_some();
     let options = choices.into_iter().map(|(choice, label)| {
         let is_chosen = choice == value;
         view! { <option value=choice selected=is_chosen>{label}</option> }
     });
     view! {
         <div class="field">
-            <label for=name>{label}</label>
+            <label for=name.clone()>{label}</label>
             <select
-                id=name
-                name=name
+                id=name.clone()
+                name=name.clone()
                 autofocus=is_wrong
                 aria-invalid=is_wrong.then_some("true")
                 aria-describedby=(is_wrong || hint.is_some()).then(|| format!("{name}-message"))
             >
                 {options.collect_view()}
             </select>
-            <FieldMessage name hint />
+            <FieldMessage name=name.clone() hint />
         </div>
     }
 }
@@ -93,8 +95,8 @@ pub fn Checkbox(name: &'static str, label: String, checked: bool, hint: String) 
 
 /// The error for a field, or else its hint.
 #[component]
-fn FieldMessage(name: &'static str, hint: Option<String>) -> impl IntoView {
-    let error = FormError::at(Some(name));
+pub fn FieldMessage(#[prop(into)] name: String, hint: Option<String>) -> impl IntoView {
+    let error = FormError::at(Some(&name));
     let (class, role) = if error.is_some() { ("error", Some("alert")) } else { ("hint", None) };
     error.or(hint).map(|text| view! { <p id=format!("{name}-message") class=class role=role>{text}</p> })
 }
@@ -108,4 +110,47 @@ pub fn FormAlert() -> impl IntoView {
 #[component]
 pub fn Hidden(name: &'static str, #[prop(into)] value: String) -> impl IntoView {
     view! { <input type="hidden" name=name value=value /> }
+}
+
+/// Several boxes that post under one name.
+#[component]
+pub fn Ticks(name: String, label: String, choices: Vec<Choice>, chosen: Vec<String>) -> impl IntoView {
+    let boxes = choices.into_iter().map(|(value, label)| {
+        let is_chosen = chosen.contains(&value);
+        view! { <label class="check"><input type="checkbox" name=name.clone() value=value checked=is_chosen />{label}</label> }
+    });
+    let boxes = boxes.collect_view();
+    view! {
+        <fieldset class="ticks">
+            <legend>{label}</legend>
+            {boxes}
+            <FieldMessage name=name.clone() hint=None />
+        </fieldset>
+    }
+}
+
+/// A button that posts its form without saving it, and comes back to the part with the id `anchor`.
+#[component]
+pub fn IntentButton(
+    #[prop(into)] intent: String,
+    label: String,
+    anchor: &'static str,
+    #[prop(default = "")] class: &'static str,
+) -> impl IntoView {
+    view! { <button class=class name="intent" value=intent formaction=format!("#{anchor}") formnovalidate>{label}</button> }
+}
+
+/// The live form's island presses the button as soon as a file is chosen.
+#[component]
+pub fn Upload(label: String, anchor: &'static str) -> impl IntoView {
+    view! {
+        <div class="field upload">
+            <label for="upload">{label}</label>
+            <div class="actions">
+                <input id="upload" type="file" name="upload" accept="image/png,image/jpeg,image/webp" aria-describedby="upload-message" />
+                <IntentButton intent="preview" label=t!("upload") anchor class="without-script" />
+            </div>
+            <FieldMessage name="upload" hint=Some(t!("upload-hint", limit = images::MAX_MEBIBYTES)) />
+        </div>
+    }
 }

@@ -19,6 +19,7 @@ pub(super) fn FlashNotice(here: String) -> impl IntoView {
         }
         Flash::Tagged { count } => (t!("links-tagged", count = count), None),
         Flash::Deleted { count } => (t!("links-deleted", count = count), None),
+        Flash::Restored => (t!("restored"), None),
         Flash::Erased => (t!("erased"), None),
         Flash::PasswordChanged => (t!("password-changed"), None),
         Flash::KeyRevoked => (t!("key-revoked"), None),

@@ -11,7 +11,9 @@ pub enum Symbol {
     Download,
     Edit,
     Expire,
+    History,
     Qr,
+    Share,
     Tag,
 }
 
@@ -29,6 +31,8 @@ pub fn Icon(symbol: Symbol) -> impl IntoView {
         Symbol::Edit => "M2.5 13.5l.5-3 8-8L13.5 5l-8 8zM9.5 4L12 6.5",
         Symbol::Expire => "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2zm0 3v3l2 1.5",
         Symbol::Qr => "M2.5 2.5h4v4h-4zm7 0h4v4h-4zm-7 7h4v4h-4zm7 0H11V11m2.5-1.5v4h-4",
+        Symbol::History => "M2.5 8a5.5 5.5 0 1 0 1.7-4L2.5 5.5m0-3v3h3M8 5v3l2 1.5",
+        Symbol::Share => "M8 10V2.5m-3 3l3-3 3 3M3 9v4.5h10V9",
         Symbol::Tag => "M2.5 2.5h5l6 6-5 5-6-6zM5.5 5.5h.01",
     };
     view! {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use duan_core::clicks::stats::SPARKLINE_DAYS;
-use duan_core::links::{Destination, LinkId, Status, tags};
-use jiff::Timestamp;
+use duan_core::links::{Destination, Link, LinkId, Status, tags};
+
 use leptos::prelude::*;
 
 use super::{Icon, Select, Symbol};
@@ -42,14 +42,17 @@ pub fn CopyButton(text: String, #[prop(default = "")] class: &'static str) -> im
 
 /// Says nothing about a link that simply works.
 #[component]
-pub fn StatusBadge(expires_at: Option<Timestamp>) -> impl IntoView {
-    expires_at.map(|expiry| {
-        let (class, label) = match Status::at(viewer().duan.now(), expires_at) {
-            Status::Expired => ("badge ended", t!("status-expired")),
-            _ => ("badge", t!("expires-on", date = text::date(expiry))),
-        };
-        view! { <span class=class title=text::date_and_time(expiry)>{label}</span> }
-    })
+pub fn StatusBadge(link: Link) -> impl IntoView {
+    let (expires_at, options) = (link.content.expires_at, &link.content.options);
+    let (class, label, time) = match link.status(viewer().duan.now()) {
+        Status::Expired | Status::Disabled => ("badge ended", t!("status-expired"), expires_at),
+        Status::UsedUp => ("badge ended", t!("status-used-up"), None),
+        Status::Scheduled => {
+            ("badge", t!("starts-on", date = text::date(options.starts_at?)), options.starts_at)
+        }
+        Status::Active => ("badge", t!("expires-on", date = text::date(expires_at?)), expires_at),
+    };
+    Some(view! { <span class=class title=time.map(text::date_and_time)>{label}</span> })
 }
 
 #[component]

@@ -6,7 +6,9 @@ mod icon;
 mod layout;
 mod link_parts;
 
-pub use fields::{Checkbox, Choice, Field, FormAlert, Hidden, Select};
+pub use fields::{
+    Checkbox, Choice, Field, FieldMessage, FormAlert, Hidden, IntentButton, Select, Ticks, Upload,
+};
 pub use icon::{Icon, Symbol};
 pub use layout::{Dashboard, Doorway, Handout, Section};
 pub use link_parts::{

@@ -3,11 +3,12 @@
 mod api_docs;
 mod failure;
 mod links;
-mod notices;
+
 mod qr;
 mod settings;
 mod sign_in;
 mod stats;
+mod visitors;
 
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ use duan_core::{Duan, Error, message};
 use tower_http::csrf::CsrfLayer;
 
 pub use failure::FailurePage;
-pub use notices::notices;
+pub use visitors::for_visitors;
 
 use crate::web::{Failure, Viewer, assets, routes, with_viewer};
 
@@ -45,16 +46,21 @@ pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
         .route(routes::TAG_LINKS, get(links::retag::show).post(links::retag::save))
         .route(routes::DELETE_LINKS, get(links::delete::ask).post(links::delete::confirm))
         .route(routes::LINK, get(links::detail::show))
-        .route(routes::EDIT_LINK, get(links::edit::show).post(links::edit::save))
-        .route(routes::LINK_QR, get(qr::show))
-        .route(routes::LINK_QR_PNG, get(qr::png))
-        .route(routes::LINK_QR_SVG, get(qr::svg))
+        .route(routes::EDIT_LINK, get(links::edit::show).post(links::edit::submit))
+        .route(routes::PICTURE, get(links::edit::picture))
+        .route(routes::LINK_HISTORY, get(links::history::show).post(links::history::restore))
+        .route(routes::LINK_SHARE, get(links::share::show))
+        .route(routes::LINK_QR, get(qr::style::show).post(qr::style::submit))
+        .route(routes::LINK_QR_PNG, get(qr::style::file))
+        .route(routes::LINK_QR_SVG, get(qr::style::file))
+        .route(routes::LINK_QR_PDF, get(qr::style::file))
+        .route(routes::QR_SELECTION, get(qr::selection::show))
         .route(routes::ERASE_LINK_STATS, post(stats::erase::erase))
         .route(routes::STATS, get(stats::overview::show))
         .merge(statistics_parts(routes::STATS))
         .merge(statistics_parts(routes::LINK_STATS))
         .route(routes::SHARED, get(stats::sharing::show))
-        .route(routes::QR, get(qr::show_start).post(qr::shorten))
+        .route(routes::QR, get(qr::start::show).post(qr::start::shorten))
         .route(routes::SETTINGS, get(settings::show).post(settings::save_preferences))
         .route(routes::PASSWORD, post(settings::change_password))
         .route(routes::KEYS, post(settings::create_key))

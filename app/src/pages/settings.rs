@@ -94,6 +94,7 @@ fn SettingsPage(user: User, keys: Vec<ApiKey>, key_name: String) -> impl IntoVie
             <PreferencesSection language=user.preferences.language />
             <PasswordSection />
             <KeysSection keys key_name />
+            <BookmarkletSection />
         </Dashboard>
     }
 }
@@ -205,5 +206,20 @@ fn KeyRow(api_key: ApiKey) -> impl IntoView {
                 </form>
             </details>
         </li>
+    }
+}
+
+#[component]
+fn BookmarkletSection() -> impl IntoView {
+    let page = format!("{}{}", crate::web::viewer().duan.config.public_url, routes::LINKS);
+    let script = format!(
+        "javascript:void(open('{page}?'+new URLSearchParams({{url:location.href,title:document.title.slice(0,500)}})))"
+    );
+    view! {
+        <section class="card stack">
+            <h2>{t!("bookmarklet")}</h2>
+            <p class="muted">{t!("bookmarklet-intro")}</p>
+            <div><a class="button" href=script>{t!("bookmarklet-name")}</a></div>
+        </section>
     }
 }

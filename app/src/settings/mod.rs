@@ -11,6 +11,7 @@ use axum::http::HeaderName;
 use clap::ArgMatches;
 use duan_core::Config;
 use duan_core::codes::{CodeSettings, MAX_NUMBER};
+use duan_core::outbound::Policy;
 use duan_core::public_url::PublicUrl;
 use duan_core::store::DatabaseLocation;
 use ipnet::IpNet;
@@ -82,6 +83,7 @@ pub struct Settings {
     country_header: Option<HeaderName>,
     geoip: Option<PathBuf>,
     rate_limits: bool,
+    outbound: Policy,
     codes: CodeSettings,
 }
 
@@ -95,9 +97,8 @@ impl Settings {
         }
         let data_dir = sources.require(&DATA_DIR, values::folder)?;
         let database = sources.get(&DATABASE_URL, str::parse)?;
-        // Checked only: no feature sends an outbound request, so every value is already obeyed.
-        sources.require(&OUTBOUND, values::choice(&[("public", ()), ("off", ())]))?;
-        sources.get(&OUTBOUND_ALLOW, values::networks)?;
+        let and_networks = sources.get(&OUTBOUND_ALLOW, values::networks)?.unwrap_or_default();
+        let may_send = sources.require(&OUTBOUND, values::choice(&[("public", true), ("off", false)]))?;
         let trusted_proxies = sources.get(&TRUSTED_PROXIES, values::networks)?.unwrap_or_default();
         let country_header = sources.get(&COUNTRY_HEADER, str::parse)?;
         ensure!(
@@ -119,6 +120,7 @@ impl Settings {
             public_url: sources.get(&PUBLIC_URL, str::parse)?,
             lan,
             trusted_proxies,
+            outbound: if may_send { Policy::Public { and_networks } } else { Policy::Off },
             rate_limits: sources.require(&RATE_LIMITS, values::switch)?,
         })
     }
@@ -130,6 +132,7 @@ impl Settings {
             country_header: self.country_header.clone(),
             geoip: self.geoip.clone(),
             rate_limits: self.rate_limits,
+            outbound: self.outbound.clone(),
             codes: self.codes.clone(),
             clock: Default::default(),
         })

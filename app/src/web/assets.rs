@@ -23,8 +23,7 @@ macro_rules! stylesheet {
     };
 }
 
-pub const DASHBOARD_STYLE: Asset =
-    stylesheet!("dashboard.css": "tokens", "base", "controls", "layout", "links", "details", "statistics");
+pub const DASHBOARD_STYLE: Asset = stylesheet!("dashboard.css": "tokens", "base", "controls", "layout", "links", "details", "editor", "statistics");
 pub const NOTICE_STYLE: Asset = stylesheet!("notice.css": "tokens", "notice");
 pub const ICON: Asset = Asset {
     name: "icon.svg",

@@ -36,6 +36,7 @@ pub enum Flash {
         count: usize,
     },
     Erased,
+    Restored,
     PasswordChanged,
     KeyCreated {
         key: String,

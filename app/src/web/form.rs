@@ -41,6 +41,12 @@ pub struct FormError {
 }
 
 impl FormError {
+    /// Whether the error is about one of these fields, or about a part of one.
+    pub fn is_within(groups: &[&str]) -> bool {
+        let field = leptos::prelude::use_context::<Self>().and_then(|error| error.field).unwrap_or_default();
+        groups.iter().any(|group| super::fields::is_within(&field, group))
+    }
+
     /// The message for `field`, or with `None` the one that belongs to no field.
     pub fn at(field: Option<&str>) -> Option<String> {
         let error = leptos::prelude::use_context::<Self>()?;

@@ -1,6 +1,7 @@
 //! What all pages stand on: the viewer, forms, rendering, addresses and assets.
 
 pub mod assets;
+mod fields;
 mod flash;
 mod form;
 pub mod geography;
@@ -9,6 +10,7 @@ pub mod routes;
 pub mod text;
 mod viewer;
 
+pub use fields::Fields;
 pub use flash::Flash;
 pub use form::{Form, FormError, Query};
 pub use render::{Failure, PageResult};

@@ -124,11 +124,34 @@ async fn markup_stays_text_on_every_page(site: Site) {
     pages.push(browser.submit("/-/links", &[("url", &url), ("title", markup), ("tags", markup)]));
     pages.push(browser.post("/-/links", &[("url", markup), ("slug", markup)]));
     pages.push(browser.submit("/-/settings/keys", &[("name", markup)]));
+    let options = [
+        ("url", &*url),
+        ("slug", "a"),
+        ("title", markup),
+        ("tags", markup),
+        ("preview.title", markup),
+        ("preview.description", markup),
+        ("preview.image", &url),
+        ("rules[0].url", &url),
+        ("rules[0].when.query", markup),
+    ];
+    pages.push(browser.submit("/-/links/1/edit", &options));
+    pages.extend([browser.send("GET", "/a", &[("user-agent", "Twitterbot/1.0")], ""), browser.get("/a+")]);
     let query = serde_html_form::to_string([("q", markup), ("tag", markup)]).unwrap();
     let list = format!("/-/links?{query}");
     pages.extend(
-        ["/-/links/1", "/-/links/1/edit", "/-/links/delete?id=1", "/-/links/tags?id=1", &list]
-            .map(|path| browser.get(path)),
+        [
+            "/-/links/1",
+            "/-/links/1/edit",
+            "/-/links/1/history",
+            "/-/links/1/share",
+            "/-/links/1/qr",
+            "/-/links/qr?id=1",
+            "/-/links/delete?id=1",
+            "/-/links/tags?id=1",
+            &list,
+        ]
+        .map(|path| browser.get(path)),
     );
     for page in pages {
         assert!(page.html.contains("&lt;img/src=x&gt;") && !page.html.contains("<img/src"), "{}", page.html);

@@ -4,6 +4,7 @@
 
 mod codes;
 mod commands;
+mod editor;
 mod link_pages;
 mod process;
 mod settings;

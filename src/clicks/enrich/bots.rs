@@ -61,6 +61,36 @@ const KNOWN_NAMES: &[(&str, &str)] = &[
     ("facebookexternalhit", "Facebook"),
 ];
 
+/// The programs that draw a card for a link that someone has posted, in lower case.
+const PREVIEWERS: &[&str] = &[
+    "facebookexternalhit",
+    "facebot",
+    "twitterbot",
+    "linkedinbot",
+    "slackbot",
+    "discordbot",
+    "telegrambot",
+    "whatsapp",
+    "cardyb",
+    "mastodon",
+    "pleroma",
+    "akkoma",
+    "summaly",
+    "skypeuripreview",
+    "microsoftpreview",
+    "pinterest",
+    "redditbot",
+    "vkshare",
+    "viber",
+    "kakaotalk-scrap",
+    "snap url preview",
+    "synapse",
+    "mattermost",
+    "iframely",
+    "embedly",
+    "google-pagerenderer",
+];
+
 static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(true).match_kind(aho_corasick::MatchKind::LeftmostLongest);
@@ -77,6 +107,12 @@ pub(super) fn is_bot(agent: &str) -> bool {
     !(looks_like_a_browser || starts_with(OTHER_BROWSER_STARTS))
         || has_program_word(agent)
         || names_a_site(agent)
+}
+
+/// For the string of a bot: some apps' browsers, which are people, have these words too.
+pub fn is_previewer(agent: &str) -> bool {
+    let agent = agent.to_ascii_lowercase();
+    PREVIEWERS.iter().any(|name| agent.contains(name))
 }
 
 fn has_program_word(text: &str) -> bool {

@@ -48,6 +48,12 @@ impl GeoIp {
         self.state().database.is_some()
     }
 
+    /// For the visitor's path, which must not wait for the disk.
+    pub(crate) fn country(&self, address: IpAddr, proxy_country: &[u8]) -> Option<String> {
+        let locator = Locator(self.state().database.clone());
+        locator.locate(address, proxy_country).0
+    }
+
     pub(super) fn locator(&self) -> Locator {
         self.refresh();
         Locator(self.state().database.clone())

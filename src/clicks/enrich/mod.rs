@@ -11,10 +11,12 @@ use foldhash::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
 pub use agent::Agent;
+pub(crate) use bots::is_previewer;
 pub use location::GeoIp;
 use location::Locator;
 pub(super) use source::source;
 
+use super::single::bot_values;
 use super::{Click, DIRECT, Single, UNKNOWN};
 use crate::text::ranked_tags;
 
@@ -53,10 +55,8 @@ impl Enricher {
             })
         };
         let (values, is_bot) = match &self.agents[click.user_agent] {
-            Agent::Bot { name } => (["", "", "", "", "", "", "", "", name].map(&mut share), true),
-            Agent::Person { .. } if click.is_head => {
-                (["", "", "", "", "", "", "", "", HEAD_REQUEST].map(&mut share), true)
-            }
+            Agent::Bot { name } => (bot_values(name).map(&mut share), true),
+            Agent::Person { .. } if click.is_head => (bot_values(HEAD_REQUEST).map(&mut share), true),
             Agent::Person { device, browser, system, is_app } => {
                 let referrer = source::referrer_host(click.referrer);
                 let source = source(referrer.as_deref(), is_app.then_some(browser));
@@ -66,7 +66,19 @@ impl Enricher {
                     [&country, &city, &language].map(|known| known.as_deref().unwrap_or(UNKNOWN));
                 let referrer = referrer.as_deref().unwrap_or(DIRECT);
                 (
-                    [source, referrer, country, city, device, browser, system, language, ""].map(&mut share),
+                    [
+                        source,
+                        referrer,
+                        country,
+                        city,
+                        device,
+                        browser,
+                        system,
+                        language,
+                        "",
+                        &String::from_utf8_lossy(click.destination),
+                    ]
+                    .map(&mut share),
                     false,
                 )
             }

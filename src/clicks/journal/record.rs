@@ -31,6 +31,8 @@ pub struct Click<'a> {
     pub languages: &'a [u8],
     /// As a trusted proxy named it.
     pub country: &'a [u8],
+    /// Where rules or a split sent it.
+    pub destination: &'a [u8],
 }
 
 impl<'a> Click<'a> {
@@ -52,9 +54,19 @@ impl<'a> Click<'a> {
                 .query()
                 .is_some_and(|query| query.split('&').any(|pair| pair.split('=').next() == Some(SCAN_MARK))),
             country,
-            user_agent: text(header::USER_AGENT),
+            destination: &[], // Cut already, so that the visitor's path and the statistics judge the same text.
+            user_agent: text(header::USER_AGENT).chunks(MAX_TEXT_BYTES).next().unwrap_or_default(),
             referrer: text(header::REFERER).split(|byte| b"?#".contains(byte)).next().unwrap_or_default(),
             languages: text(header::ACCEPT_LANGUAGE),
+        }
+    }
+
+    /// A destination as statistics name it. A checksum keeps apart long ones that start alike.
+    pub fn label(destination: &str) -> String {
+        const KEPT_BYTES: usize = 400;
+        match destination.get(..KEPT_BYTES) {
+            Some(start) => format!("{start}…{:08x}", crc32fast::hash(destination.as_bytes())),
+            None => destination.to_owned(),
         }
     }
 
@@ -72,7 +84,7 @@ impl<'a> Click<'a> {
         record.extend(self.time.as_second().to_le_bytes());
         record.extend(self.address_bytes());
         record.push(u8::from(self.is_head) * IS_HEAD + u8::from(self.is_scan) * IS_SCAN);
-        for text in [self.user_agent, self.referrer, self.languages, self.country] {
+        for text in [self.user_agent, self.referrer, self.languages, self.country, self.destination] {
             let text = &text[..text.len().min(MAX_TEXT_BYTES)];
             record.extend((text.len() as u16).to_le_bytes());
             record.extend(text);
@@ -105,6 +117,7 @@ impl<'a> Click<'a> {
             referrer: take_text(&mut payload)?,
             languages: take_text(&mut payload)?,
             country: take_text(&mut payload)?,
+            destination: take_text(&mut payload)?,
         };
         Some((click, FRAME_BYTES + length))
     }
@@ -131,6 +144,7 @@ mod tests {
             is_head: false,
             is_scan: true,
             country: b"CN",
+            destination: b"https://example.com/b",
             user_agent: b"Agent \xFF",
             referrer: b"",
             languages: b"zh-CN",

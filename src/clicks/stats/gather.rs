@@ -154,7 +154,9 @@ impl Tally {
             // Part of a pruned day: how many came is known, but not which.
             self.lacks_singles = true;
             self.partial_days.push((stored.day, by_link.iter().map(|(link, _)| LinkId(*link)).collect()));
-            for dimension in Dimension::ALL {
+            for dimension in
+                Dimension::ALL.into_iter().filter(|dimension| *dimension != Dimension::Destination)
+            {
                 self.add_value(
                     dimension as usize,
                     OTHER,

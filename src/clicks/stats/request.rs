@@ -47,6 +47,8 @@ pub struct StatsParameters {
     pub language: String,
     /// Only visits by this bot.
     pub bot: String,
+    /// Only clicks that rules or a split sent to this address.
+    pub destination: String,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +74,7 @@ impl StatsParameters {
             Dimension::System => &mut self.system,
             Dimension::Language => &mut self.language,
             Dimension::Bot => &mut self.bot,
+            Dimension::Destination => &mut self.destination,
         }
     }
 

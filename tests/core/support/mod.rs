@@ -15,7 +15,7 @@ use duan_core::accounts::{User, api_keys, users};
 use duan_core::clicks::{Ingester, Journal};
 use duan_core::clock::Clock;
 use duan_core::codes::CodeSettings;
-use duan_core::redirect::{NoticePages, Redirector};
+use duan_core::redirect::{Redirector, VisitorPage, VisitorPages};
 use duan_core::store::{IfMissing, Store};
 use duan_core::{Config, Duan, front};
 use proptest::test_runner::{Config as PropertyConfig, RngSeed};
@@ -48,6 +48,7 @@ pub async fn start(engine: Engine) -> App {
         country_header: None,
         geoip: None,
         rate_limits: true,
+        outbound: duan_core::outbound::Policy::Off,
         codes: Default::default(),
         clock: Clock::stopped_at(START.parse().unwrap()),
     };
@@ -73,11 +74,12 @@ impl App {
     fn serve(duan: Arc<Duan>, database: Arc<Database>, user: User, key: String, journal_limit: u64) -> Self {
         let journal_root = Arc::new(TempDir::new_in(database.folder.path()).unwrap());
         let journal = Journal::open(journal_root.path(), "test", journal_limit).unwrap();
-        let notices = NoticePages::new(|notice, language| format!("{notice:?} in {}", language.tag()));
-        let service = front::service(
-            Redirector { duan: duan.clone(), journal: journal.clone(), notices },
-            Router::new(),
-        );
+        let pages = VisitorPages::new(|page, language| match page {
+            VisitorPage::Notice(notice) => format!("{notice:?} in {}", language.tag()),
+            other => format!("{other:?}"),
+        });
+        let service =
+            front::service(Redirector { duan: duan.clone(), journal: journal.clone(), pages }, Router::new());
         Self { duan, database, journal, journal_root, user, key, service }
     }
 
@@ -164,6 +166,14 @@ impl App {
         self.send("GET", path, &[headers, &[("user-agent", BROWSER)]].concat(), "").await
     }
 
+    /// Uploads a picture, and returns its address.
+    pub async fn upload(&self, file: Vec<u8>) -> String {
+        let reply = self
+            .send("POST", "/api/v1/images", &[("authorization", &format!("Bearer {}", self.key))], file)
+            .await;
+        reply.expect(201)["url"].as_str().unwrap().to_owned()
+    }
+
     /// Another node, which believes what the tests say in `X-Forwarded-For`.
     pub async fn behind_a_proxy(&self, configure: impl FnOnce(&mut Config)) -> Self {
         self.other_node(|config| {
@@ -215,6 +225,13 @@ pub fn route(link: &Value) -> String {
 
 pub fn slug(link: &Value) -> &str {
     link["slug"].as_str().unwrap()
+}
+
+/// A file of a plain red picture.
+pub fn picture(width: u32, height: u32, format: image::ImageFormat) -> Vec<u8> {
+    let mut file = std::io::Cursor::new(Vec::new());
+    image::RgbImage::from_pixel(width, height, image::Rgb([220, 0, 0])).write_to(&mut file, format).unwrap();
+    file.into_inner()
 }
 
 /// A ranked list of statistics in one line, such as `DE 2, FR 1`.

@@ -39,6 +39,10 @@ pub fn CreatedLink(created: Created) -> impl IntoView {
                         <Icon symbol=Symbol::Qr />
                         {t!("qr-code")}
                     </a>
+                    <a class="button" href=href(&routes::of_link(routes::LINK_SHARE, link.id))>
+                        <Icon symbol=Symbol::Share />
+                        {t!("share")}
+                    </a>
                 </div>
             </div>
             <DestinationLine destination=link.content.destination.clone() />

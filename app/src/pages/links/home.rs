@@ -6,19 +6,28 @@ use duan_core::links::{self, Created, ListParameters, Page};
 use leptos::prelude::*;
 
 use super::created::{self, CreatedLink};
-use super::form::{LinkForm, LinkOptions, UrlField};
+use super::form::{Basics, Folds, LinkForm, UrlField};
 use super::list::{LinkList, Listing};
 use crate::components::{Dashboard, FormAlert, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Form, PageResult, Query, SignedIn};
+use crate::web::{Fields, PageResult, Query, SignedIn};
 
-pub async fn show(viewer: SignedIn, Query(parameters): Query<ListParameters>) -> PageResult {
-    page(&viewer, parameters, LinkForm::default(), None).await
+const GO_ON: &str = "edit";
+
+pub async fn show(viewer: SignedIn, Query(query): Query<Vec<(String, String)>>) -> PageResult {
+    let query = Fields::from(query);
+    page(&viewer, query.parse()?, LinkForm::blank(query.get("url"), query.get("title")), None).await
 }
 
-pub async fn shorten(viewer: SignedIn, Form(form): Form<LinkForm>) -> PageResult {
-    match created::create(&viewer, &form, routes::LINKS).await {
+pub async fn shorten(viewer: SignedIn, fields: Fields) -> PageResult {
+    let mut form = LinkForm::from(fields);
+    let goes_on = form.get("intent") == GO_ON;
+    // A card or a rule must not change a link that was shared before.
+    if goes_on {
+        form.set("separate", true);
+    }
+    match created::create(&viewer, &form, if goes_on { routes::EDIT_LINK } else { routes::LINKS }).await {
         Ok(response) => Ok(response),
         Err(error) => page(&viewer, ListParameters::default(), form, Some(error)).await,
     }
@@ -69,12 +78,16 @@ fn ShortenForm(form: LinkForm, autofocus: bool) -> impl IntoView {
         <form class="card stack" method="post" action=href(routes::LINKS)>
             <FormAlert />
             <div class="field-and-button">
-                <UrlField label=t!("url-to-shorten") value=form.url.clone() autofocus />
+                <UrlField label=t!("url-to-shorten") value=form.value("url") autofocus />
                 <button class="primary">{t!("shorten")}</button>
             </div>
             <details open=form.has_options()>
                 <summary>{t!("options")}</summary>
-                <LinkOptions form=form.clone() editing=None />
+                <div class="stack">
+                    <Basics form=form.clone() editing=None />
+                    <div><Folds form=form.clone() editing=None foreseen=None /></div>
+                    <div><button name="intent" value=GO_ON>{t!("shorten-and-edit")}</button></div>
+                </div>
             </details>
         </form>
     }

@@ -69,7 +69,9 @@ fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
     let statuses = vec![
         choice("", t!("any-status")),
         choice(Status::Active.name(), t!("status-active")),
+        choice(Status::Scheduled.name(), t!("status-scheduled")),
         choice(Status::Expired.name(), t!("status-expired")),
+        choice(Status::UsedUp.name(), t!("status-used-up")),
     ];
     let orders = vec![
         choice(Sort::Created.name(), t!("sort-created")),
@@ -131,6 +133,7 @@ fn SelectionBar() -> impl IntoView {
         <div class="selection-bar actions" role="group" aria-label=t!("selected")>
             <span class="selection-count">{t!("selected")}</span>
             {action("get", routes::TAG_LINKS, Symbol::Tag, t!("edit-tags"))}
+            {action("get", routes::QR_SELECTION, Symbol::Qr, t!("qr-codes"))}
             {action("post", routes::EXPIRE_LINKS, Symbol::Expire, t!("expire"))}
             {action("post", routes::BRING_BACK_LINKS, Symbol::BringBack, t!("bring-back"))}
             {action("get", routes::DELETE_LINKS, Symbol::Delete, t!("delete"))}

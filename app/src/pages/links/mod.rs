@@ -5,11 +5,14 @@ pub mod delete;
 pub mod detail;
 pub mod edit;
 pub mod form;
+pub mod history;
 pub mod home;
 mod list;
+mod particulars;
 pub mod retag;
 mod row;
 pub mod selection;
+pub mod share;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;

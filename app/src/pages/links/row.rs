@@ -25,7 +25,7 @@ pub fn LinkRow(link: Link, recent_days: Option<[i64; SPARKLINE_DAYS]>) -> impl I
             <div class="link-summary">
                 <div class="link-heading">
                     <a href=page.clone()><ShortLink slug /></a>
-                    <StatusBadge expires_at=content.expires_at />
+                    <StatusBadge link=link.clone() />
                     <Tags tags=content.tags />
                 </div>
                 {content.title.map(|title| view! { <p class="one-line">{title}</p> })}
@@ -62,6 +62,7 @@ pub fn LinkActions(link: Link) -> impl IntoView {
     view! {
         <CopyButton text=duan.config.public_url.short_url(&link.slug) />
         {open(routes::LINK_QR, Symbol::Qr, t!("qr-code"))}
+        {open(routes::LINK_SHARE, Symbol::Share, t!("share"))}
         {open(routes::EDIT_LINK, Symbol::Edit, t!("edit"))}
         <button form=ROW_FORM formaction=href(route) name="id" value=link.id.to_string() title=tooltip>
             <Icon symbol />

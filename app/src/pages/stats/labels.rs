@@ -17,6 +17,7 @@ pub fn dimension(dimension: Dimension) -> String {
         Dimension::System => t!("dimension-system"),
         Dimension::Language => t!("language"),
         Dimension::Bot => t!("dimension-bot"),
+        Dimension::Destination => t!("destination"),
     }
 }
 

@@ -5,7 +5,7 @@ mod controls;
 pub mod erase;
 pub mod feeds;
 mod figures;
-mod labels;
+pub mod labels;
 mod map;
 pub mod overview;
 mod panels;

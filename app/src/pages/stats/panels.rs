@@ -20,7 +20,7 @@ const ROWS_ON_REQUEST: usize = 30;
 
 #[component]
 pub fn Panels(stats: Arc<StatsView>) -> impl IntoView {
-    use Dimension::{Bot, Browser, City, Country, Device, Language, Referrer, Source, System};
+    use Dimension::{Bot, Browser, City, Country, Destination, Device, Language, Referrer, Source, System};
     let panels = |dimensions: &[Dimension]| {
         dimensions.iter().map(|&dimension| view! { <Values stats=stats.clone() dimension /> }).collect_view()
     };
@@ -29,8 +29,10 @@ pub fn Panels(stats: Arc<StatsView>) -> impl IntoView {
         panels(&[Bot]).into_any()
     } else {
         let has_many_links = !matches!(stats.subject.scope(), Scope::Link(_));
+        let has_routes = stats.is_owners() && !stats.report.ranking(Destination).is_empty();
         view! {
             {has_many_links.then(|| view! { <TopLinks stats=stats.clone() /> })}
+            {has_routes.then(|| panels(&[Destination]))}
             {panels(&[Source, Referrer])}
             <WorldMap stats=stats.clone() />
             {panels(&[Country, City, Device, Browser, System, Language])}

@@ -37,6 +37,7 @@ pub async fn show(viewer: Viewer, Path(token): Path<String>, mut query: StatsQue
     let share = shares::by_token(&viewer.duan, &token).await?;
     let slug = shares::slug_of(&viewer.duan, &share).await?;
     query.parameters.tag.clear();
+    query.parameters.destination.clear();
     // A range of seconds would pick out single visits.
     for bound in [&mut query.parameters.from, &mut query.parameters.to] {
         bound.truncate(bound.floor_char_boundary("2030-01-31".len()));

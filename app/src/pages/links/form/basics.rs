@@ -1,0 +1,95 @@
+//! The fields that most links need.
+
+use duan_core::links::{Link, RedirectStatus};
+use duan_core::outbound::Policy;
+use duan_core::redirect::PERMANENT_LIFETIME_SECONDS;
+use leptos::prelude::*;
+
+use super::{KEEP, LinkForm, NEVER, ON_A_DATE, PRESET_HOURS};
+use crate::components::{Checkbox, Choice, Field, Hidden, Select};
+use crate::web::text::{self, t};
+use crate::web::viewer;
+
+#[component]
+pub fn UrlField(label: String, value: String, #[prop(optional)] autofocus: bool) -> impl IntoView {
+    let placeholder = "https://example.com/a/long/address".to_owned();
+    view! { <Field name="url" label value placeholder keyboard="url" required=true autofocus /> }
+}
+
+/// `editing` is the link as it is stored.
+#[component]
+pub fn Basics(form: LinkForm, editing: Option<Link>) -> impl IntoView {
+    let slug_hint = match editing {
+        Some(_) => t!("slug-hint-edit"),
+        None => t!("slug-hint", base = viewer().duan.config.public_url.label()),
+    };
+    let redirect_hint = t!("redirect-hint", minutes = PERMANENT_LIFETIME_SECONDS / 60);
+    let hard_to_guess = editing.is_none().then(|| {
+        let (label, hint) = (t!("hard-to-guess"), t!("hard-to-guess-hint"));
+        view! { <div class="wide"><Checkbox name="hard_to_guess" label checked=form.is_ticked("hard_to_guess") hint /></div> }
+    });
+    let fetch_title = (!matches!(viewer().duan.config.outbound, Policy::Off)).then(|| {
+        view! { <div class="wide">{form.checkbox("fetch_title", t!("fetch-title"), t!("fetch-title-hint"))}</div> }
+    });
+    view! {
+        <div class="field-grid">
+            <Field name="slug" label=t!("slug") value=form.value("slug") hint=slug_hint keyboard="url" />
+            <Field name="title" label=t!("title") value=form.value("title") hint=t!("title-hint") />
+            <Field name="tags" label=t!("tags") value=form.value("tags") hint=t!("tags-hint") />
+            <div class="expiry stack">
+                <Select name="expiry" label=t!("expiry") choices=expiry_choices(editing.as_ref()) value=form.value("expiry") />
+                <Field
+                    name="expires_at"
+                    label=t!("expiry-date", zone = text::zone_name())
+                    value=form.value("expires_at")
+                    kind="datetime-local"
+                />
+            </div>
+            <Hidden name="shown" value=form.value("shown") />
+            {fetch_title}
+            {hard_to_guess}
+            <div class="wide">
+                <Select
+                    name="redirect_status"
+                    label=t!("redirect")
+                    choices=redirect_choices()
+                    value=form.value("redirect_status")
+                    hint=redirect_hint
+                />
+            </div>
+        </div>
+    }
+}
+
+fn expiry_choices(editing: Option<&Link>) -> Vec<Choice> {
+    let keep = editing.map(|link| match link.content.expires_at {
+        Some(time) => t!("expiry-keep", time = text::date_and_time(time)),
+        None => t!("expiry-keep-never"),
+    });
+    let presets = PRESET_HOURS.map(|hours| {
+        let label = if hours < 24 {
+            t!("expiry-in-hours", count = hours)
+        } else {
+            t!("expiry-in-days", count = hours / 24)
+        };
+        (hours.to_string(), label)
+    });
+    let mut choices = Vec::from_iter(keep.map(|label| (KEEP.to_owned(), label)));
+    choices.push((NEVER.to_owned(), t!("expiry-never")));
+    choices.extend(presets);
+    choices.push((ON_A_DATE.to_owned(), t!("expiry-on-date")));
+    choices
+}
+
+fn redirect_choices() -> Vec<Choice> {
+    RedirectStatus::ALL.map(|status| (status.code().to_string(), redirect_name(status))).into()
+}
+
+pub fn redirect_name(status: RedirectStatus) -> String {
+    let code = status.code().to_string();
+    if status.is_permanent() {
+        t!("redirect-permanent", code = code)
+    } else {
+        t!("redirect-temporary", code = code)
+    }
+}

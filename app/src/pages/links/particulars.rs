@@ -1,0 +1,50 @@
+//! All that a link is set to do, in words.
+
+use duan_core::links::{Destination, Link};
+use leptos::prelude::*;
+
+use super::form::redirect_name;
+use crate::components::ShortLink;
+use crate::web::text::{self, t};
+
+#[component]
+pub fn Particulars(link: Link) -> impl IntoView {
+    let Link { aliases, content, created_at, uses, .. } = link;
+    let options = content.options;
+    let count = |count: usize| (count > 0).then(|| count.to_string());
+    let on = |is_on: bool| is_on.then(|| t!("on"));
+    let rows = [
+        (t!("created"), Some(text::date_and_time(created_at))),
+        (t!("starts"), options.starts_at.map(text::date_and_time)),
+        (t!("expiry"), Some(content.expires_at.map_or_else(|| t!("expiry-never"), text::date_and_time))),
+        (
+            t!("max-clicks"),
+            options
+                .max_clicks
+                .map(|cap| t!("cap-used", used = text::number(uses.min(cap)), cap = text::number(cap))),
+        ),
+        (t!("expired-url"), options.expired_url.map(|url| Destination::from_stored(url).readable())),
+        (t!("password"), on(options.password_hash.is_some())),
+        (t!("confirm"), on(options.confirm)),
+        (t!("rules"), count(options.rules.len())),
+        (t!("split"), count(options.split.len())),
+        (t!("card"), on(options.preview.is_some())),
+        (t!("forward-query"), on(options.forward_query)),
+        (t!("forward-path"), on(options.forward_path)),
+        (t!("redirect"), Some(redirect_name(content.redirect_status))),
+    ];
+    let aliases = (!aliases.is_empty()).then(|| {
+        let slugs = aliases.into_iter().map(|slug| view! { <p><ShortLink slug /></p> });
+        view! { <dt>{t!("aliases")}</dt><dd>{slugs.collect_view()}</dd> }
+    });
+    view! {
+        <dl class="card particulars">
+            <dt>{t!("destination")}</dt>
+            <dd class="destination">
+                <a href=content.destination.as_str().to_owned() rel="noreferrer" dir="ltr">{content.destination.readable()}</a>
+            </dd>
+            {aliases}
+            {rows.map(|(label, value)| value.map(|value| view! { <dt>{label}</dt><dd>{value}</dd> }))}
+        </dl>
+    }
+}

@@ -1,0 +1,138 @@
+//! What visitors see when they are not redirected: tiny, and without scripts.
+
+use duan_core::links::Destination;
+use duan_core::links::options::Card;
+use duan_core::public_url::PublicUrl;
+use duan_core::redirect::{Notice, VisitorPage, VisitorPages};
+use duan_core::text::{Language, Message};
+use duan_core::{Duan, message};
+use leptos::prelude::*;
+
+use crate::web::assets;
+use crate::web::text::CATALOGUE;
+
+pub fn for_visitors(duan: &Duan) -> VisitorPages {
+    let public_url = duan.config.public_url.clone();
+    VisitorPages::new(move |page, language| Writer { public_url: &public_url, language }.write(page.clone()))
+}
+
+struct Writer<'a> {
+    public_url: &'a PublicUrl,
+    language: Language,
+}
+
+impl Writer<'_> {
+    fn write(&self, page: VisitorPage) -> String {
+        match page {
+            VisitorPage::Notice(notice) => self.notice(notice),
+            VisitorPage::Gate { asks_password, referrer, error } => self.gate(asks_password, referrer, error),
+            VisitorPage::Card { card, slug, onward } => self.card(card, &slug, onward),
+            VisitorPage::Peek { slug, destinations } => self.peek(&slug, destinations),
+        }
+    }
+
+    fn say(&self, message: Message) -> String {
+        CATALOGUE.format(self.language, &message)
+    }
+
+    fn notice(&self, notice: Notice) -> String {
+        let (title, advice) = match notice {
+            Notice::NotFound => (message!("visitor-not-found"), message!("visitor-not-found-advice")),
+            Notice::Mistyped => (message!("visitor-mistyped"), message!("visitor-mistyped-advice")),
+            Notice::Expired => (message!("visitor-expired"), message!("visitor-gone-advice")),
+            Notice::UsedUp => (message!("visitor-used-up"), message!("visitor-gone-advice")),
+            Notice::Deleted => (message!("visitor-deleted"), message!("visitor-gone-advice")),
+            Notice::Unavailable => (message!("visitor-unavailable"), message!("visitor-unavailable-advice")),
+            Notice::Withheld => (message!("visitor-withheld"), message!("visitor-withheld-advice")),
+        };
+        self.frame(self.say(title), no_index(), view! { <p>{self.say(advice)}</p> }.into_any())
+    }
+
+    /// Without an action, the form posts to the address that was visited, query and all.
+    fn gate(&self, asks_password: bool, referrer: String, error: Option<String>) -> String {
+        let password = asks_password.then(|| {
+            view! {
+                <label for="password">{self.say(message!("password"))}</label>
+                <input id="password" name="password" type="password" autocomplete="off" required autofocus />
+            }
+        });
+        let form = view! {
+            <form method="post">
+                <input type="hidden" name="referrer" value=referrer />
+                {password}
+                {error.map(|text| view! { <p class="error" role="alert">{text}</p> })}
+                <button>{self.say(message!("visitor-continue"))}</button>
+            </form>
+        };
+        let title = if asks_password { message!("visitor-password") } else { message!("visitor-confirm") };
+        self.frame(self.say(title), no_index(), form.into_any())
+    }
+
+    fn card(&self, Card { title, description, image }: Card, slug: &str, onward: Option<String>) -> String {
+        let title = title.unwrap_or_else(|| self.public_url.label() + slug);
+        let open_graph = [
+            ("og:type", Some("website".to_owned())),
+            ("og:url", Some(self.public_url.short_url(slug))),
+            ("og:title", Some(title.clone())),
+            ("og:description", description.clone()),
+            ("og:image", image.clone()),
+        ];
+        let for_x = [
+            (
+                "twitter:card",
+                Some(if image.is_some() { "summary_large_image" } else { "summary" }.to_owned()),
+            ),
+            ("twitter:title", Some(title.clone())),
+            ("twitter:description", description.clone()),
+            ("twitter:image", image),
+        ];
+        let tags = (
+            open_graph.map(|(name, text)| {
+                text.map(|text| leptos::html::meta().attr("property", name).attr("content", text))
+            }),
+            for_x.map(|(name, text)| text.map(|text| view! { <meta name=name content=text /> })),
+        );
+        let onward = onward.map(
+            |address| view! { <a class="button" href=address>{self.say(message!("visitor-continue"))}</a> },
+        );
+        self.frame(title, tags.into_any(), view! { <p>{description}</p>{onward} }.into_any())
+    }
+
+    fn peek(&self, slug: &str, destinations: Vec<String>) -> String {
+        let link = self.public_url.label() + slug;
+        let title = if destinations.len() == 1 {
+            message!("visitor-leads-to", link = link)
+        } else {
+            message!("visitor-leads-to-one-of", link = link)
+        };
+        let lines = destinations
+            .into_iter()
+            .map(|url| view! { <p dir="ltr">{Destination::from_stored(url).readable()}</p> });
+        let onward = view! { <a class="button" href=self.public_url.short_url(slug)>{self.say(message!("visitor-continue"))}</a> };
+        self.frame(self.say(title), no_index(), (lines.collect_view(), onward).into_any())
+    }
+
+    fn frame(&self, title: String, head: AnyView, content: AnyView) -> String {
+        let page = view! {
+            <!DOCTYPE html>
+            <html lang=self.language.tag()>
+                <head>
+                    <meta charset="utf-8" />
+                    {head}
+                    <meta name="viewport" content="width=device-width, initial-scale=1" />
+                    <title>{title.clone()}</title>
+                    <link rel="icon" href=self.public_url.path(&assets::ICON.route()) />
+                    <link rel="stylesheet" href=self.public_url.path(&assets::NOTICE_STYLE.route()) />
+                </head>
+                <body>
+                    <main><h1>{title}</h1>{content}</main>
+                </body>
+            </html>
+        };
+        page.to_html()
+    }
+}
+
+fn no_index() -> AnyView {
+    view! { <meta name="robots" content="noindex" /> }.into_any()
+}

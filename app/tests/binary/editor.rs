@@ -1,0 +1,88 @@
+//! The editor's forms without a script, and the pages that visitors and crawlers get.
+
+use serde_json::{Value, json};
+
+use crate::support::database::on_both_databases;
+use crate::support::{OWNER, Site};
+
+on_both_databases!(the_form_carries_every_option, rows_are_added_moved_and_refused_in_place);
+
+async fn the_form_carries_every_option(site: Site) {
+    let key = format!("Bearer {}", site.add_owner().output(&format!("key add {OWNER}")));
+    let server = site.add_link("a").serve(&[]);
+    let browser = server.signed_in();
+    let stored = || {
+        serde_json::from_str::<Value>(
+            &browser.send("GET", "/api/v1/links/1", &[("authorization", &key)], "").html,
+        )
+        .unwrap()
+    };
+    browser.submit("/-/settings", &[("time_zone", "Asia/Shanghai")]);
+    let typed = [
+        ("url", "https://example.com/#top"),
+        ("slug", "a"),
+        ("aliases", "b，c"),
+        ("utm_source", "mail"),
+        ("starts_at", "2020-01-01T08:00"),
+        ("max_clicks", "7"),
+        ("expired_url", "https://example.com/late"),
+        ("confirm", "true"),
+        ("forward_query", "true"),
+        ("preview.title", "Spring"),
+        ("preview.image", "https://example.com/a.png"),
+        ("rules[3].when.country", "cn sg"),
+        ("rules[3].when.query", "ref=a+b&promo"),
+        ("rules[3].url", "https://example.com/asia"),
+        ("split[0].url", "https://example.com/side"),
+    ];
+    browser.submit("/-/links/1/edit", &typed);
+    let link = stored();
+    let expected = json!({
+        "url": "https://example.com/?utm_source=mail#top", "aliases": ["b", "c"], "starts_at": "2020-01-01T00:00:00Z",
+        "max_clicks": 7, "expired_url": "https://example.com/late", "confirm": true, "forward_query": true, "forward_path": false,
+        "rules": [{"when": {"country": ["CN", "SG"], "query": {"promo": null, "ref": "a b"}}, "url": "https://example.com/asia"}],
+        "split": [{"url": "https://example.com/side", "weight": 50}],
+    });
+    expected
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(field, value)| assert_eq!(link[field], *value, "{field}"));
+
+    // What the form shows, saved as if all of it were new, is the same link.
+    let form = browser.get("/-/links/1/edit");
+    let shown = typed
+        .map(|(name, _)| name.replace('3', "0"))
+        .map(|name| (form.value(&name).replace("&amp;", "&"), name));
+    browser.submit("/-/links/1/edit", &shown.each_ref().map(|(value, name)| (name.as_str(), value.as_str())));
+    assert_eq!(stored(), link);
+
+    let card = browser.send("GET", "/b", &[("user-agent", "facebookexternalhit/1.1")], "").html;
+    for tag in [
+        r#"property="og:title" content="Spring""#,
+        r#"property="og:image" content="https://example.com/a.png""#,
+        "summary_large_image",
+    ] {
+        assert!(card.contains(tag) && !card.contains("example.com/side"), "{card}");
+    }
+}
+
+async fn rows_are_added_moved_and_refused_in_place(site: Site) {
+    let server = site.add_owner().add_link("a").serve(&[]);
+    let browser = server.signed_in();
+    let rows = [
+        ("url", "example.com"),
+        ("slug", "a"),
+        ("rules[0].url", "example.com/1"),
+        ("rules[0].when.system", "ios"),
+        ("rules[1].url", "example.com/2"),
+        ("rules[1].when.country", "Germany"),
+    ];
+    let press = |intent: &str| browser.post("/-/links/1/edit", &[&rows[..], &[("intent", intent)]].concat());
+    assert_eq!(press("add rules").value("rules[2].url"), "");
+    assert_eq!(press("raise rules 1").value("rules[0].url"), "example.com/2");
+    assert!(!press("remove rules 0").html.contains("example.com/1"));
+    assert_eq!(press("add split").value("split[0].url"), "example.com");
+    assert!(press("").error_at("rules[1].when.country").contains("Germany"));
+    assert_eq!(site.database.number("SELECT COUNT(*) FROM link_edits").await, 0);
+}

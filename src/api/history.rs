@@ -1,0 +1,77 @@
+//! The calls on a link's history.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::extract::Parameters;
+use super::link_json::LinkJson;
+use crate::accounts::Actor;
+use crate::links::history::{self, Change};
+use crate::links::{self, LinkId};
+use crate::{Duan, Result};
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Paging {
+    /// The `next` of the page before.
+    cursor: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct History {
+    /// Up to 50, newest first.
+    items: Vec<Edit>,
+    #[schema(required)]
+    next: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Edit {
+    id: String,
+    #[schema(format = DateTime)]
+    made_at: String,
+    /// An email address, or `null` for a user who was deleted.
+    #[schema(required)]
+    made_by: Option<String>,
+    changes: Vec<Change>,
+}
+
+/// A link's edits
+#[utoipa::path(get, path = "/links/{id}/history", params(("id" = String, Path), Paging), responses(
+    (status = 200, description = "A page of edits", body = History),
+))]
+pub(super) async fn get_history(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    id: LinkId,
+    Parameters(paging): Parameters<Paging>,
+) -> Result<Json<History>> {
+    let (edits, next) = history::page(&duan, &links::find(&duan, actor, id).await?, &paging.cursor).await?;
+    let items = edits.into_iter().map(|edit| Edit {
+        id: edit.id.to_string(),
+        made_at: edit.made_at.to_string(),
+        changes: edit.changes(&duan.config.public_url),
+        made_by: edit.made_by,
+    });
+    Ok(Json(History { items: items.collect(), next }))
+}
+
+/// Go back to before an edit
+///
+/// This is an edit too. Slugs that the link has gained since stay as aliases.
+#[utoipa::path(post, path = "/links/{id}/history/{edit}/restore", params(("id" = String, Path), ("edit" = String, Path)), responses(
+    (status = 200, description = "The link as it is now", body = LinkJson),
+))]
+pub(super) async fn restore(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    id: LinkId,
+    Path((_, edit)): Path<(String, String)>,
+) -> Result<Json<LinkJson>> {
+    Ok(Json(LinkJson::new(&duan, history::restore(&duan, actor, id, &edit).await?)))
+}

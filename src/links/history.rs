@@ -1,0 +1,122 @@
+//! Every edit of a link, with who made it and when, and going back to before one.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::change::revise;
+use super::{Destination, Link, LinkContent, LinkId, Options, RedirectStatus};
+use crate::accounts::Actor;
+use crate::public_url::PublicUrl;
+use crate::{Duan, Error, Result, clock, message, store};
+
+const PAGE_SIZE: usize = 50;
+
+/// A link at one time. The database holds it as JSON, with the API's names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Version {
+    url: String,
+    slug: String,
+    aliases: Vec<String>,
+    title: Option<String>,
+    tags: Vec<String>,
+    redirect_status: i64,
+    #[serde(with = "clock::rfc3339")]
+    expires_at: Option<Timestamp>,
+    #[serde(flatten)]
+    options: Options,
+}
+
+impl Version {
+    pub(super) fn of(link: &Link) -> Self {
+        let LinkContent { destination, title, tags, redirect_status, expires_at, options, .. } =
+            link.content.clone();
+        let (url, slug, aliases) = (destination.as_str().to_owned(), link.slug.clone(), link.aliases.clone());
+        Self {
+            url,
+            slug,
+            aliases,
+            title,
+            tags,
+            redirect_status: redirect_status.code().into(),
+            expires_at,
+            options,
+        }
+    }
+
+    fn fields(&self, public_url: &PublicUrl) -> Map<String, Value> {
+        let mut version = self.clone();
+        version.options.preview = version.options.preview.map(|card| card.published(public_url));
+        serde_json::to_value(version).and_then(serde_json::from_value).unwrap_or_default()
+    }
+}
+
+pub struct Edit {
+    pub id: i64,
+    /// An email address. `None` once that user is deleted.
+    pub made_by: Option<String>,
+    pub made_at: Timestamp,
+    pub old: Version,
+    pub new: Version,
+}
+
+/// One field that an edit changed.
+#[derive(Serialize, utoipa::ToSchema)]
+pub struct Change {
+    /// Its name in a link. For `password`, the values say only whether there is one.
+    pub field: String,
+    pub from: Value,
+    pub to: Value,
+}
+
+impl Edit {
+    pub fn changes(&self, public_url: &PublicUrl) -> Vec<Change> {
+        let pairs = self.old.fields(public_url).into_iter().zip(self.new.fields(public_url).into_values());
+        let change = |((field, from), to): ((String, Value), Value)| match field.as_str() {
+            "password_hash" => Change {
+                field: "password".to_owned(),
+                from: from.is_string().into(),
+                to: to.is_string().into(),
+            },
+            _ => Change { field, from, to },
+        };
+        pairs.filter(|((_, from), to)| from != to).map(change).collect()
+    }
+}
+
+/// Some edits, newest first, and the cursor of those that follow. An empty cursor starts at the newest.
+pub async fn page(duan: &Duan, link: &Link, cursor: &str) -> Result<(Vec<Edit>, Option<String>)> {
+    let latest = if cursor.is_empty() { Ok(i64::MAX) } else { cursor.parse() };
+    let latest = latest.map_err(|_| Error::invalid("cursor", message!("cursor-invalid")))?;
+    let mut edits =
+        store::link_edits::page(&mut duan.store.read().await?, link.id, latest, PAGE_SIZE + 1).await?;
+    let next = edits.get(PAGE_SIZE).map(|edit| edit.id.to_string());
+    edits.truncate(PAGE_SIZE);
+    Ok((edits, next))
+}
+
+/// Makes the link what it was before an edit, as a new edit. Slugs that it has gained since stay
+/// as aliases: they may be in print.
+pub async fn restore(duan: &Duan, actor: Actor, link: LinkId, edit: &str) -> Result<Link> {
+    let id: i64 = edit.parse().map_err(|_| Error::not_found())?;
+    let edit = store::link_edits::page(&mut duan.store.read().await?, link, id, 1).await?.pop();
+    let Version { url, slug, aliases, title, tags, redirect_status, expires_at, options } =
+        edit.filter(|edit| edit.id == id).ok_or_else(Error::not_found)?.old;
+    revise(duan, actor, link, true, |link| {
+        let (destination, redirect_status) =
+            (Destination::from_stored(url), RedirectStatus::from_code(redirect_status)?);
+        link.content = LinkContent {
+            destination,
+            title,
+            tags,
+            redirect_status,
+            expires_at,
+            planned_expires_at: None,
+            options,
+        };
+        link.slug = slug;
+        link.aliases.extend(aliases);
+        Ok(())
+    })
+    .await
+}

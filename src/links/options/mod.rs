@@ -1,0 +1,155 @@
+//! What a link can do beyond leading everyone to one place.
+
+mod card;
+pub mod forwarding;
+mod rules;
+mod split;
+
+use std::collections::HashSet;
+
+pub use card::Card;
+use jiff::Timestamp;
+pub use rules::{Condition, DEVICES, Rule, SYSTEMS, SampleVisitor, Visitor};
+use serde::{Deserialize, Serialize};
+pub use split::SplitPart;
+
+use super::Destination;
+use crate::{Duan, Error, Result, clock, message};
+
+const MAX_CAP: i64 = 1_000_000_000;
+
+/// All at their defaults for a plain link. The database holds them as JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    #[serde(with = "clock::rfc3339")]
+    pub starts_at: Option<Timestamp>,
+    pub max_clicks: Option<i64>,
+    pub password_hash: Option<String>,
+    /// A visitor must press a button, as mail scanners do not.
+    pub confirm: bool,
+    pub expired_url: Option<String>,
+    pub forward_query: bool,
+    pub forward_path: bool,
+    pub preview: Option<Card>,
+    pub rules: Vec<Rule>,
+    pub split: Vec<SplitPart>,
+}
+
+/// Why a visitor gets a destination. A number is a place in its list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Main,
+    Rule(usize),
+    Split(usize),
+}
+
+impl Options {
+    /// Whether a visitor has to post a form first.
+    pub fn has_gate(&self) -> bool {
+        self.password_hash.is_some() || self.confirm
+    }
+
+    /// Whether only those who get through may learn the destination.
+    pub fn is_secretive(&self) -> bool {
+        self.has_gate() || self.max_clicks.is_some()
+    }
+
+    pub fn has_routes(&self) -> bool {
+        !self.rules.is_empty() || !self.split.is_empty()
+    }
+
+    /// The first rule that holds, or else the visitor's side of the split, or else `main`.
+    pub fn route<'a>(&'a self, main: &'a str, visitor: &Visitor) -> (Route, &'a str) {
+        let by_rule = rules::first_that_holds(&self.rules, visitor)
+            .map(|index| (Route::Rule(index), &*self.rules[index].url));
+        let by_split = || {
+            split::side(&self.split, visitor.lot).map(|index| (Route::Split(index), &*self.split[index].url))
+        };
+        by_rule.or_else(by_split).unwrap_or((Route::Main, main))
+    }
+
+    /// Everywhere that a visitor can be sent while the link works, each once.
+    pub fn reachable(&self, main: &str) -> Vec<String> {
+        let sides = self.split.iter().filter(|part| part.weight > 0).map(|part| &*part.url);
+        let all = self
+            .split
+            .is_empty()
+            .then_some(main)
+            .into_iter()
+            .chain(sides)
+            .chain(self.rules.iter().map(|rule| &*rule.url));
+        let mut seen = HashSet::new();
+        all.filter(|url| seen.insert(*url)).map(str::to_owned).collect()
+    }
+
+    /// Each with the name of its input.
+    pub fn destinations(&self) -> impl Iterator<Item = (String, &str)> {
+        let rules =
+            self.rules.iter().enumerate().map(|(index, rule)| (format!("rules[{index}].url"), &*rule.url));
+        let split =
+            self.split.iter().enumerate().map(|(index, part)| (format!("split[{index}].url"), &*part.url));
+        rules.chain(split).chain(self.expired_url.as_deref().map(|url| ("expired_url".to_owned(), url)))
+    }
+
+    pub(super) fn image(&self) -> Option<&str> {
+        self.preview.as_ref()?.image.as_deref()
+    }
+}
+
+/// The options to change, not yet checked. An inner `None` clears its field.
+#[derive(Clone, Debug, Default)]
+pub struct OptionsEdit {
+    pub starts_at: Option<Option<Timestamp>>,
+    pub max_clicks: Option<Option<i64>>,
+    pub password: Option<Option<String>>,
+    pub confirm: Option<bool>,
+    pub expired_url: Option<Option<String>>,
+    pub forward_query: Option<bool>,
+    pub forward_path: Option<bool>,
+    pub preview: Option<Option<Card>>,
+    pub rules: Option<Vec<Rule>>,
+    pub split: Option<Vec<SplitPart>>,
+}
+
+/// An edit whose values are all allowed, and whose `password` is the hash.
+pub struct CheckedEdit(OptionsEdit);
+
+impl OptionsEdit {
+    /// Hashing takes a while, so this comes before any transaction.
+    pub async fn check(mut self, duan: &Duan) -> Result<CheckedEdit> {
+        if self.max_clicks.flatten().is_some_and(|cap| !(1..=MAX_CAP).contains(&cap)) {
+            return Err(Error::invalid("max_clicks", message!("number-range", min = 1_i64, max = MAX_CAP)));
+        }
+        if let Some(Some(url)) = &mut self.expired_url {
+            *url = Destination::parse_at("expired_url", url)?;
+        }
+        if let Some(Some(card)) = &self.preview {
+            self.preview = Some(card.checked(&duan.config.public_url)?);
+        }
+        self.rules.as_deref_mut().map(rules::check).transpose()?;
+        self.split.as_deref_mut().map(split::check).transpose()?;
+        if let Some(Some(password)) = &mut self.password {
+            *password = duan.passwords.hash("password", password).await?;
+        }
+        Ok(CheckedEdit(self))
+    }
+}
+
+impl CheckedEdit {
+    pub fn apply(self, old: Options) -> Options {
+        let edit = self.0;
+        Options {
+            starts_at: edit.starts_at.unwrap_or(old.starts_at),
+            max_clicks: edit.max_clicks.unwrap_or(old.max_clicks),
+            password_hash: edit.password.unwrap_or(old.password_hash),
+            confirm: edit.confirm.unwrap_or(old.confirm),
+            expired_url: edit.expired_url.unwrap_or(old.expired_url),
+            forward_query: edit.forward_query.unwrap_or(old.forward_query),
+            forward_path: edit.forward_path.unwrap_or(old.forward_path),
+            preview: edit.preview.unwrap_or(old.preview),
+            rules: edit.rules.unwrap_or(old.rules),
+            split: edit.split.unwrap_or(old.split),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The small pages for visitors who are not redirected.
+
+use std::collections::HashMap;
+
+use axum::body::Bytes;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+use crate::links::options::Card;
+use crate::text::Language;
+
+/// Without `form-action`, which browsers also apply to where a form's answer redirects.
+const POLICY: &str =
+    "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Notice {
+    NotFound,
+    /// Not found, and it looks like a code with a wrong character.
+    Mistyped,
+    Expired,
+    UsedUp,
+    Deleted,
+    Unavailable,
+    /// The link works, but this is not how to learn where it leads.
+    Withheld,
+}
+
+impl Notice {
+    const ALL: [Self; 7] = [
+        Self::NotFound,
+        Self::Mistyped,
+        Self::Expired,
+        Self::UsedUp,
+        Self::Deleted,
+        Self::Unavailable,
+        Self::Withheld,
+    ];
+
+    fn status(self) -> StatusCode {
+        match self {
+            Self::NotFound | Self::Mistyped => StatusCode::NOT_FOUND,
+            Self::Expired | Self::UsedUp | Self::Deleted => StatusCode::GONE,
+            Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Withheld => StatusCode::OK,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum VisitorPage {
+    Notice(Notice),
+    /// A form to post before the redirect. It carries the referrer along, which the post would lose.
+    Gate {
+        asks_password: bool,
+        referrer: String,
+        error: Option<String>,
+    },
+    /// For a crawler. `onward` is for a person who was taken for one.
+    Card {
+        card: Card,
+        slug: String,
+        onward: Option<String>,
+    },
+    /// Where a link may lead.
+    Peek {
+        slug: String,
+        destinations: Vec<String>,
+    },
+}
+
+type Render = dyn Fn(&VisitorPage, Language) -> String + Send + Sync;
+
+pub struct VisitorPages {
+    /// Rendered once, since a scanner asks for them without end.
+    notices: HashMap<(Notice, Language), Bytes>,
+    render: Box<Render>,
+}
+
+impl VisitorPages {
+    pub fn new(render: impl Fn(&VisitorPage, Language) -> String + Send + Sync + 'static) -> Self {
+        let keys =
+            Notice::ALL.into_iter().flat_map(|notice| Language::ALL.map(|language| (notice, language)));
+        let notices = keys.map(|key| (key, render(&VisitorPage::Notice(key.0), key.1).into())).collect();
+        Self { notices, render: Box::new(render) }
+    }
+
+    pub fn notice(&self, notice: Notice, request_headers: &HeaderMap) -> Response {
+        self.reply(&VisitorPage::Notice(notice), request_headers)
+    }
+
+    pub fn reply(&self, page: &VisitorPage, request_headers: &HeaderMap) -> Response {
+        let language = Language::preferred(request_headers);
+        let (status, html) = match page {
+            VisitorPage::Notice(notice) => (notice.status(), self.notices[&(*notice, language)].clone()),
+            _ => (StatusCode::OK, (self.render)(page, language).into()),
+        };
+        let headers = [
+            (header::CONTENT_TYPE, "text/html; charset=utf-8"),
+            (header::CACHE_CONTROL, "no-store"),
+            (header::CONTENT_SECURITY_POLICY, POLICY),
+        ];
+        let mut response = (status, html).into_response();
+        response
+            .headers_mut()
+            .extend(headers.map(|(name, value)| (name, header::HeaderValue::from_static(value))));
+        response
+    }
+}

@@ -1,0 +1,56 @@
+//! From a request's route to a slug, through the cache.
+
+use std::time::Duration;
+
+use super::{RequestedSlug, SlugEntry, Target};
+use crate::links::options::forwarding;
+use crate::{Duan, Error, Result, store};
+
+/// A visitor is told to try again rather than kept waiting for a database that hangs.
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub(super) struct Found<'a> {
+    pub entry: SlugEntry,
+    /// Of the path, for a link that forwards it.
+    pub rest: &'a str,
+    /// The slug was followed by a plus, which asks where it leads.
+    pub is_peek: bool,
+}
+
+pub(super) async fn resolve<'a>(duan: &Duan, route: &'a str) -> Result<Option<Found<'a>>> {
+    let forwards = |entry: &SlugEntry| entry.target.as_ref().is_some_and(Target::forwards_path);
+
+    let peeked = ["+", "%2B", "%2b"].into_iter().find_map(|plus| route.strip_suffix(plus));
+    let exact = look_up(duan, route).await;
+    if let Ok(Some(entry)) = exact {
+        return Ok(Some(Found { entry, rest: "", is_peek: false }));
+    }
+    if let Some(slug) = peeked
+        && let Ok(Some(entry)) = look_up(duan, slug).await
+    {
+        return Ok(Some(Found { entry, rest: "", is_peek: true }));
+    }
+    for (slug, rest) in forwarding::splits(route) {
+        // While the database is away, a cached link goes on forwarding.
+        let entry = if exact.is_ok() {
+            look_up(duan, slug).await?
+        } else {
+            RequestedSlug::from_route(slug).and_then(|slug| duan.cache.get(&slug))
+        };
+        if let Some(entry) = entry.filter(forwards) {
+            return Ok(Some(Found { entry, rest, is_peek: false }));
+        }
+    }
+    exact.map(|_| None)
+}
+
+async fn look_up(duan: &Duan, route: &str) -> Result<Option<SlugEntry>> {
+    let Some(requested) = RequestedSlug::from_route(route) else { return Ok(None) };
+    if let Some(entry) = duan.cache.get(&requested) {
+        return Ok(Some(entry));
+    }
+    let read = async { Ok(store::slugs::with_key(&mut duan.store.read().await?, requested.key()).await?) };
+    // Boxed, so that a hit does not carry the state of a database call.
+    let load = Box::pin(tokio::time::timeout(LOOKUP_TIMEOUT, duan.cache.load(&requested, read)));
+    load.await.map_err(Error::internal)?
+}

@@ -1,0 +1,150 @@
+//! Rules and splits.
+
+use serde_json::{Value, json};
+
+use crate::support::database::on_both_databases;
+use crate::support::{App, IPHONE, ranking, route};
+
+on_both_databases!(
+    the_first_rule_that_holds_wins,
+    the_language_is_the_most_wanted_that_any_rule_names,
+    a_split_follows_its_weights_and_keeps_each_visitor,
+    every_destination_passes_the_same_checks,
+    a_wrong_rule_is_refused_at_its_field,
+);
+
+fn rule(when: Value, name: &str) -> Value {
+    json!({"when": when, "url": format!("https://example.com/{name}")})
+}
+
+async fn lands_on(app: &App, path: &str, headers: &[(&str, &str)]) -> String {
+    let reply = app.visit_with(path, headers).await;
+    assert_eq!(reply.header("cache-control"), "no-store");
+    reply.header("location").replace("https://example.com/", "")
+}
+
+async fn the_first_rule_that_holds_wins(app: App) {
+    let app = app.behind_a_proxy(|config| config.country_header = "country".parse().ok()).await;
+    let rules = [
+        rule(json!({"system": ["iOS"], "country": ["cn", "SG"]}), "ios-asia"),
+        rule(json!({"device": ["mobile", "tablet"]}), "handheld"),
+        rule(json!({"query": {"ref": "a b", "promo": null}}), "promo"),
+        rule(json!({"after": "2030-01-01T08:00:00+08:00", "before": "2030-01-02T00:00:00Z"}), "new-year"),
+    ];
+    let link = app
+        .create(
+            json!({"url": "https://example.com/main", "slug": "a", "redirect_status": 301, "rules": rules}),
+        )
+        .await;
+    assert_eq!(link["rules"][0]["when"], json!({"system": ["ios"], "country": ["CN", "SG"]}));
+    for (path, headers, expected) in [
+        ("/a", &[("user-agent", IPHONE), ("country", "CN")][..], "ios-asia"),
+        ("/a?ref=a+b&promo", &[("user-agent", IPHONE)], "handheld"),
+        ("/a?promo=1&ref=a%20b", &[("country", "CN")], "promo"),
+        ("/a?ref=a+b", &[], "main"),
+    ] {
+        assert_eq!(lands_on(&app, path, headers).await, expected);
+    }
+    for (time, expected) in [
+        ("2029-12-31T23:59:59Z", "main"),
+        ("2030-01-01T00:00:00Z", "new-year"),
+        ("2030-01-02T00:00:00Z", "main"),
+    ] {
+        app.set_time(time);
+        assert_eq!(lands_on(&app, "/a", &[]).await, expected);
+    }
+    let trial =
+        app.call("POST", &(route(&link) + "/try"), json!({"system": "android", "device": "tablet"})).await;
+    assert_eq!(trial.expect(200), json!({"url": "https://example.com/handheld", "rule": 1, "split": null}));
+    assert!(app.visit("a+").await.text().contains("ios-asia"));
+    assert_eq!(app.counts(&link).await, (7, 0));
+}
+
+async fn the_language_is_the_most_wanted_that_any_rule_names(app: App) {
+    let rules = ["zh-TW", "de", "zh"].map(|language| rule(json!({"language": [language]}), language));
+    app.create(json!({"url": "https://example.com/main", "slug": "a", "rules": rules})).await;
+    for (accepted, expected) in [
+        ("fr, zh-CN;q=0.8, de;q=0.5", "zh"),
+        ("zh;q=0.1, DE-at", "de"),
+        ("zh-Hant-TW", "zh-TW"),
+        ("de;q=0, den", "main"),
+        ("", "main"),
+    ] {
+        assert_eq!(lands_on(&app, "/a", &[("accept-language", accepted)]).await, expected, "{accepted}");
+    }
+}
+
+async fn a_split_follows_its_weights_and_keeps_each_visitor(app: App) {
+    let split = json!([{"url": "example.com/most", "weight": 3}, {"url": "example.com/paused", "weight": 0}, {"url": "example.com/some", "weight": 1}]);
+    let link = app.create(json!({"url": "https://example.com/main", "slug": "a", "split": split})).await;
+    let (one, other, mut most) = (app.behind_a_proxy(|_| ()).await, app.behind_a_proxy(|_| ()).await, 0);
+    for visitor in 0..400 {
+        let address = format!("2001:db8:{visitor:x}::1");
+        let side = lands_on(&one, "/a", &[("x-forwarded-for", &address)]).await;
+        assert_eq!(lands_on(&other, "/a", &[("x-forwarded-for", &address)]).await, side);
+        most += usize::from(side == "most");
+    }
+    assert!((270..330).contains(&most), "{most}");
+    let results = format!("https://example.com/most {most}, https://example.com/some {}", 400 - most);
+    assert_eq!(ranking(&one.stats(&link, "").await["destinations"]), results);
+    assert_eq!(one.stats(&link, "destination=https://example.com/most").await["clicks"], most);
+}
+
+async fn every_destination_passes_the_same_checks(app: App) {
+    app.create(json!({"url": "example.com", "slug": "hop", "rules": [{"when": {"system": ["ios"]}, "url": "https://short.example/alias"}]})).await;
+    let places: [(&str, fn(&str) -> Value); 3] = [
+        ("expired_url", |url| json!({"expired_url": url})),
+        ("rules[0].url", |url| json!({"rules": [{"when": {"system": ["ios"]}, "url": url}]})),
+        (
+            "split[1].url",
+            |url| json!({"split": [{"url": "example.com", "weight": 1}, {"url": url, "weight": 1}]}),
+        ),
+    ];
+    let link = app.create(json!({"url": "example.com", "slug": "a", "aliases": ["alias"]})).await;
+    for (field, fields) in places {
+        for url in [
+            "javascript:alert(1)",
+            "https://user:pass@example.com",
+            "",
+            "https://short.example/A",
+            "https://short.example/hop",
+        ] {
+            app.call("PATCH", &route(&link), fields(url)).await.invalid(field);
+        }
+        let edited = app.edit(&link, fields(" bücher.example/a b ")).await;
+        assert_eq!(
+            edited.pointer(&format!("/{}", field.replace(['[', '.'], "/").replace(']', ""))).unwrap(),
+            "https://xn--bcher-kva.example/a%20b"
+        );
+    }
+}
+
+async fn a_wrong_rule_is_refused_at_its_field(app: App) {
+    let link = app.link("a").await;
+    for (when, field) in [
+        (json!({}), ""),
+        (json!({"system": ["symbian"]}), ".system"),
+        (json!({"system": "ios"}), ".system"),
+        (json!({"country": ["UK"]}), ".country"),
+        (json!({"language": ["German"]}), ".language"),
+        (json!({"after": "tomorrow"}), ".after"),
+        (json!({"after": "2030-01-02T00:00:00Z", "before": "2030-01-01T00:00:00Z"}), ".before"),
+        (json!({"query": {"a": "\0"}}), ".query"),
+    ] {
+        app.call("PATCH", &route(&link), json!({"rules": [rule(when, "")]}))
+            .await
+            .invalid(&format!("rules[0].when{field}"));
+    }
+    for (fields, field) in [
+        (json!({"rules": vec![rule(json!({"system": ["ios"]}), ""); 51]}), "rules"),
+        (json!({"rules": [{"when": {}}]}), "rules[0].url"),
+        (json!({"split": [{"url": "example.com", "weight": -1}]}), "split[0].weight"),
+        (json!({"split": [{"url": "example.com", "weight": 0}]}), "split[0].weight"),
+    ] {
+        app.call("PATCH", &route(&link), fields).await.invalid(field);
+    }
+    let misspelt =
+        app.call("PATCH", &route(&link), json!({"rules": [rule(json!({"os": ["ios"]}), "")]})).await;
+    misspelt.problem(422, "unknown_field", Some("rules[0].when.os"));
+    assert_eq!(app.get(&route(&link)).await["rules"], json!([]));
+}
