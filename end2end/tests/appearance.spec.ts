@@ -2,9 +2,29 @@ import { AxeBuilder } from "@axe-core/playwright";
 import { owner } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
-const routes = ["", "/1", "/10", "/10/edit", "/10/qr", "/10/share", "/10/history", "/qr?id=10", "/tags?id=10", "/delete?id=10"]
+const routes = [
+  "",
+  "/1",
+  "/10",
+  "/10/edit",
+  "/10/qr",
+  "/10/share",
+  "/10/history",
+  "/qr?id=10",
+  "/tags?id=10",
+  "/delete?id=10",
+]
   .map((route) => `/-/links${route}`)
-  .concat("/gate", "/open+", "/-/stats", "/-/stats?metric=bots", "/-/stats?tag=demo&country=US", "/-/qr", "/-/settings", "/-/api-docs");
+  .concat(
+    "/gate",
+    "/open+",
+    "/-/stats",
+    "/-/stats?metric=bots",
+    "/-/stats?tag=demo&country=US",
+    "/-/qr",
+    "/-/settings",
+    "/-/api-docs",
+  );
 
 for (const [name, look] of Object.entries({
   "light, in English, on a desk": {
@@ -23,7 +43,7 @@ for (const [name, look] of Object.entries({
 
     test("every page fits the screen and passes WCAG 2.2 AA", async ({ page, duan, dashboard }) => {
       await dashboard.setUp();
-duan.run("demo", "--owner", owner.email, "--links", "9", "--clicks", "900");
+      duan.run("demo", "--owner", owner.email, "--links", "9", "--clicks", "900");
       await page.locator("summary").first().click();
       await page.locator("#slug").fill("a-very-long-slug-".repeat(5));
       await page.locator("#title").fill("Title ".repeat(80));
@@ -31,20 +51,20 @@ duan.run("demo", "--owner", owner.email, "--links", "9", "--clicks", "900");
       await page.locator("#expiry").selectOption("24");
       await page.locator("#url").fill(`https://example.com/${"long".repeat(500)}`);
       await dashboard.pressEnter();
-await dashboard.open("/-/links/10/edit");
-await page.locator("#routing summary").click();
-for (const row of ["rules", "split"]) {
-  await Promise.all([page.waitForEvent("load"), page.locator(`#${row} button`).click()]);
-  if (row === "split") break;
-  await page.locator('[name="rules[0].when.system"]').first().check();
-  await page.locator('[name="rules[0].url"]').fill("example.com/ios");
-}
-await page.locator("#access summary").click();
-await page.locator("#reach summary").click();
-await page.locator("#aliases").fill("gate");
-await page.locator("#password").fill(owner.password);
-await dashboard.pressEnter();
-dashboard.addLink(`https://example.com/${"long".repeat(50)}`, "open");
+      await dashboard.open("/-/links/10/edit");
+      await page.locator("#routing summary").click();
+      for (const row of ["rules", "split"]) {
+        await Promise.all([page.waitForEvent("load"), page.locator(`#${row} button`).click()]);
+        if (row === "split") break;
+        await page.locator('[name="rules[0].when.system"]').first().check();
+        await page.locator('[name="rules[0].url"]').fill("example.com/ios");
+      }
+      await page.locator("#access summary").click();
+      await page.locator("#reach summary").click();
+      await page.locator("#aliases").fill("gate");
+      await page.locator("#password").fill(owner.password);
+      await dashboard.pressEnter();
+      dashboard.addLink(`https://example.com/${"long".repeat(50)}`, "open");
 
       for (const route of routes) {
         await (route.startsWith("/-/") ? dashboard.open(route) : page.goto(duan.base + route));

@@ -14,6 +14,7 @@ test("set up, shorten, share, count, edit and expire", async ({ page, duan, dash
   await test.step("set up, and sign in again", async () => {
     await dashboard.setUp();
     await expect(page.getByText("No links yet")).toBeVisible();
+    await expect(page).toHaveTitle("Links · Duan");
     await dashboard.press("Sign out");
     await dashboard.open("/");
     await dashboard.enterCredentials();
@@ -44,7 +45,7 @@ test("set up, shorten, share, count, edit and expire", async ({ page, duan, dash
   await test.step("edit, and follow in the same browser", async () => {
     await dashboard.press("Edit");
     await page.getByLabel("Destination").fill(`${elsewhere}/corrected`);
-    await page.getByLabel("Title").fill("Annual Café Zürich");
+    await page.getByLabel("Title", { exact: true }).fill("Annual Café Zürich");
     await dashboard.press("Save");
     await follow("/corrected");
     await dashboard.expectClicks("/-/links/1", 2);
@@ -70,9 +71,9 @@ test("set up, shorten, share, count, edit and expire", async ({ page, duan, dash
       page.getByRole("button", { name: "Download PNG" }).click(),
     ]);
     const saved = readFileSync(await download.path());
-const preview = await page.getByRole("img", { name: /QR code for/ }).screenshot();
-expect(PNG.sync.read(saved).width).toBe(600);
-expect([scan(saved), scan(preview)]).toEqual([`${shortUrl}?qr`, `${shortUrl}?qr`]);
+    const preview = await page.getByRole("img", { name: /QR code for/ }).screenshot();
+    expect(PNG.sync.read(saved).width).toBe(600);
+    expect([scan(saved), scan(preview)]).toEqual([`${shortUrl}?qr`, `${shortUrl}?qr`]);
   });
 
   await test.step("expire, keeping the statistics", async () => {
@@ -80,6 +81,7 @@ expect([scan(saved), scan(preview)]).toEqual([`${shortUrl}?qr`, `${shortUrl}?qr`
     await dashboard.press("Expire now");
     await expect(dashboard.rows).toHaveText([/Expired/]);
     await follow("This link has expired");
+    await expect(page).toHaveTitle("This link has expired");
     await dashboard.expectClicks("/-/links/1", 2);
   });
 

@@ -4,7 +4,12 @@ import { redPicture, scan } from "../support/qr.ts";
 
 test.beforeEach(({ dashboard }) => dashboard.setUp());
 
-test("the editor shows a card, a campaign and a sample visitor as they are typed", async ({ page, context, dashboard, elsewhere }) => {
+test("the editor shows a card, a campaign and a sample visitor as they are typed", async ({
+  page,
+  context,
+  dashboard,
+  elsewhere,
+}) => {
   await page.getByLabel("Long address").fill(`${elsewhere}/main`);
   await page.getByText("Options").click();
   await page.getByLabel("Slug", { exact: true }).fill("a");
@@ -23,7 +28,10 @@ test("the editor shows a card, a campaign and a sample visitor as they are typed
 
   await page.getByText("Rules and split").click();
   await dashboard.press("Add a rule");
-  const [rule, trial] = [page.getByRole("group", { name: "Rule 1" }), page.getByRole("group", { name: "Try a visitor" })];
+  const [rule, trial] = [
+    page.getByRole("group", { name: "Rule 1" }),
+    page.getByRole("group", { name: "Try a visitor" }),
+  ];
   await rule.getByLabel("Windows").check();
   await rule.getByLabel("Then lead to").fill(`${elsewhere}/windows`);
   await expect(trial).toContainText("No rule holds");
@@ -33,7 +41,10 @@ test("the editor shows a card, a campaign and a sample visitor as they are typed
   await dashboard.pressEnter();
 
   const shortUrl = (await page.locator("h1 a").getAttribute("href")) ?? "";
-  const card = await context.request.get(shortUrl, { maxRedirects: 0, headers: { "user-agent": "Twitterbot/1.0" } });
+  const card = await context.request.get(shortUrl, {
+    maxRedirects: 0,
+    headers: { "user-agent": "Twitterbot/1.0" },
+  });
   const image = (await card.text()).match(/og:image" content="([^"]+)/)?.[1] ?? "";
   expect(await (await context.request.get(image)).body()).toEqual(redPicture().buffer);
   await page.goto(shortUrl);
@@ -62,8 +73,14 @@ test("a QR code is styled live, checked, saved and downloaded", async ({ page, d
   await page.getByLabel("Smallest code").check();
   await expect(page.locator("#preview")).toContainText(shortUrl.toUpperCase());
 
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Download PNG" }).click()]);
-  expect([download.suggestedFilename(), scan(readFileSync(await download.path()))]).toEqual(["qr-menu.png", shortUrl.toUpperCase()]);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: "Download PNG" }).click(),
+  ]);
+  expect([download.suggestedFilename(), scan(readFileSync(await download.path()))]).toEqual([
+    "qr-menu.png",
+    shortUrl.toUpperCase(),
+  ]);
   await dashboard.open("/-/links/1/qr");
   await expect(page.getByLabel("Caption")).toHaveValue("Today's menu");
   expect(scan(await preview.screenshot())).toBe(shortUrl.toUpperCase());
@@ -71,11 +88,19 @@ test("a QR code is styled live, checked, saved and downloaded", async ({ page, d
   await dashboard.open("/-/links");
   await page.getByLabel("Select menu").check();
   await dashboard.press("QR codes");
-  const [sheet] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: /Sheet/ }).click()]);
+  const [sheet] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: /Sheet/ }).click(),
+  ]);
   expect(sheet.suggestedFilename()).toBe("qr-codes.pdf");
 });
 
-test("a password opens a destination on another origin, and is not sent on", async ({ page, duan, dashboard, elsewhere }) => {
+test("a password opens a destination on another origin, and is not sent on", async ({
+  page,
+  duan,
+  dashboard,
+  elsewhere,
+}) => {
   await page.getByLabel("Long address").fill(`${elsewhere}/secret`);
   await page.getByText("Options").click();
   await page.getByLabel("Slug", { exact: true }).fill("a");
@@ -96,7 +121,12 @@ test("a password opens a destination on another origin, and is not sent on", asy
   await dashboard.expectClicks("/-/links/1", 1);
 });
 
-test("the bookmarklet brings a page, and the share panel hands its link on", async ({ page, context, dashboard, elsewhere }) => {
+test("the bookmarklet brings a page, and the share panel hands its link on", async ({
+  page,
+  context,
+  dashboard,
+  elsewhere,
+}) => {
   await dashboard.open("/-/settings");
   const script = (await page.getByRole("link", { name: "Shorten with Duan" }).getAttribute("href")) ?? "";
   await page.goto(`${elsewhere}/?html=<title>A+page</title>`);

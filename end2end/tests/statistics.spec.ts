@@ -3,7 +3,12 @@ import { expect, test } from "../support/fixtures.ts";
 
 test.beforeEach(({ dashboard }) => dashboard.setUp());
 
-test("counts and the latest visits rise without a reload", async ({ page, context, dashboard, elsewhere }) => {
+test("counts and the latest visits rise without a reload", async ({
+  page,
+  context,
+  dashboard,
+  elsewhere,
+}) => {
   const shortUrl = dashboard.addLink(elsewhere, "a");
   await dashboard.open("/-/links/1");
   await expect(dashboard.clicks).toHaveText("0");
@@ -12,15 +17,18 @@ test("counts and the latest visits rise without a reload", async ({ page, contex
     await expect(dashboard.clicks).toHaveText(String(clicks));
     await expect(page.locator("#recent li")).toHaveText(Array(clicks).fill(/X · Chrome/));
   }
-await dashboard.open("/-/links");
-await context.request.get(shortUrl, { maxRedirects: 0 });
-await expect(dashboard.rows).toHaveText([/3 clicks/]);
+  await dashboard.open("/-/links");
+  await context.request.get(shortUrl, { maxRedirects: 0 });
+  await expect(dashboard.rows).toHaveText([/3 clicks/]);
 });
 
 test("choosing a value filters the rest", async ({ page, duan, dashboard }) => {
   duan.run("demo", "--owner", owner.email, "--links", "5", "--clicks", "900", "--days", "20");
   await dashboard.open("/-/stats");
-  const [all, germany] = [await dashboard.clicks.innerText(), page.locator("#countries li", { hasText: "Germany" })];
+  const [all, germany] = [
+    await dashboard.clicks.innerText(),
+    page.locator("#countries li", { hasText: "Germany" }),
+  ];
   const inGermany = await germany.locator("> span").first().innerText();
   await dashboard.press("Germany", germany);
   await expect(dashboard.clicks).toHaveText(inGermany);

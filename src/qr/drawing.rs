@@ -10,8 +10,11 @@ use super::style::channels;
 use super::{Style, lettering, raster};
 use crate::{Error, Result, images, message};
 
-/// Of the code's width. Level H mends far more, but some readers lose their way first.
-const LOGO_SHARE: f32 = 0.27;
+/// Of the code's width. Level H could mend more, but from version 7 on a logo hides an alignment
+/// pattern, and a large one then leads readers astray.
+const LOGO_SHARE: f32 = 0.3;
+const LOGO_SHARE_OVER_PATTERN: f32 = 0.22;
+const SIDE_OF_VERSION_7: usize = 45;
 const LOGO_PIXELS: u32 = 600;
 /// Of the whole width.
 const CAPTION_BAND: f32 = 0.14;
@@ -45,8 +48,9 @@ impl Drawing {
         let symbol = encode(order)?;
         let (side, margin) = (symbol.size, style.margin);
         let (width, background) = (side + 2 * margin, channels(&style.background));
+        let share = if side < SIDE_OF_VERSION_7 { LOGO_SHARE } else { LOGO_SHARE_OVER_PATTERN };
         // Odd, as the side is, so that it is centred on whole modules.
-        let hole_side = if logo.is_some() { ((side as f32 * LOGO_SHARE) as usize - 1) | 1 } else { 0 };
+        let hole_side = if logo.is_some() { ((side as f32 * share) as usize - 1) | 1 } else { 0 };
         let hole = (side - hole_side).div_ceil(2)..(side + hole_side).div_ceil(2);
         let is_dark = |x: usize, y: usize| {
             x < side

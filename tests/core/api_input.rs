@@ -97,11 +97,13 @@ async fn the_openapi_document_describes_what_is_served(app: App) {
     }
     assert!(names(&document["paths"]).contains(&"/api/v1/links/{id}/expire".to_owned()));
     for path in names(&document["paths"]) {
-        for method in names(&document["paths"][&path]) {
+        let needs_a_key = |method: &String| document["paths"][&path][method]["security"] != json!([{}]);
+        assert_eq!(needs_a_key(&"get".to_owned()), path != "/api/v1/images/{id}");
+        for method in names(&document["paths"][&path]).into_iter().filter(needs_a_key) {
             let reply = app
                 .send(
                     &method.to_uppercase(),
-                    &path.replace("{id}", "1").replace("{file}", "series.csv"),
+                    &path.replace("{id}", "1").replace("{file}", "series.csv").replace("{edit}", "1"),
                     &[],
                     "",
                 )

@@ -29,6 +29,9 @@ async fn a_link_has_the_documented_fields(app: App) {
         "id": link["id"].as_str().unwrap(), "slug": "a", "short_url": "https://short.example/a",
         "url": "https://example.com/", "title": "Two lines", "tags": ["Print", "春"], "status": "active",
         "clicks": 0, "bots": 0, "created_at": START, "expires_at": "2030-01-01T00:00:00Z", "redirect_status": 307,
+        "aliases": [], "starts_at": null, "max_clicks": null, "has_password": false, "confirm": false,
+        "expired_url": null, "forward_query": false, "forward_path": false, "preview": null,
+        "fetched_preview": null, "rules": [], "split": [],
     });
     assert_eq!(link, expected);
     assert_eq!(app.get(&route(&link)).await, expected);

@@ -25,7 +25,7 @@ fn pipe(command: &str, input: &[u8]) -> Vec<u8> {
         .arg(file.path())
         .output()
         .expect("scripts/test installs it");
-    assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(output.stderr.is_empty(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
     output.stdout
 }
 
@@ -195,13 +195,12 @@ async fn a_selection_comes_as_an_archive_or_a_sheet(app: App) {
         assert_eq!(scan(&drawn("svg", &svg)), *content);
     }
     let sheet = file(&app, &format!("/qr.pdf?links={ids}")).await;
-    for (page, expected) in (1..).zip(contents.chunks(12)) {
-        let scanned = scan(&pipe(&format!("pdftoppm -png -singlefile -r 150 -f {page}"), &sheet));
-        assert!(
-            scanned.lines().count() == expected.len()
-                && expected.iter().all(|content| scanned.contains(content)),
-            "{scanned}"
-        );
+    for (place, content) in contents.iter().enumerate() {
+        // A cell at a time, as a camera would: at 127 dots an inch, a millimetre has five.
+        let (page, x, y) = (place / 12 + 1, 60 + place % 3 * 310, 60 + place % 12 / 3 * 320);
+        let cell =
+            pipe(&format!("pdftoppm -png -singlefile -r 127 -f {page} -x {x} -y {y} -W 310 -H 320"), &sheet);
+        assert_eq!(scan(&cell), *content);
     }
     app.stranger().await.call("GET", "/qr.zip?links=1", "").await.expect(404);
     app.call("GET", "/qr.pdf?links=1,x", "").await.invalid("links");

@@ -65,14 +65,13 @@ pub fn Doorway(title: String, children: Children) -> impl IntoView {
 
 #[component]
 fn Document(title: String, children: Children) -> impl IntoView {
-    // The plain title element, because the one in leptos_meta does not escape its text.
     view! {
         <!DOCTYPE html>
         <html lang=viewer().language.tag() class=assets::HAS_ISLANDS.then_some("has-islands")>
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />
-                <title>{format!("{title} · Duan")}</title>
+                <Title text=format!("{title} · Duan") />
                 <link rel="icon" href=href(&assets::ICON.route()) />
                 <link rel="stylesheet" href=href(&assets::DASHBOARD_STYLE.route()) />
                 {assets::HAS_ISLANDS.then(IslandScripts)}
@@ -83,6 +82,12 @@ fn Document(title: String, children: Children) -> impl IntoView {
             </body>
         </html>
     }
+}
+
+/// The one in leptos_meta does not escape its text, and children would leave a marker that shows in the tab.
+#[component]
+pub fn Title(text: String) -> impl IntoView {
+    view! { <title inner_html=text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")></title> }
 }
 
 #[component]

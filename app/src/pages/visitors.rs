@@ -8,6 +8,7 @@ use duan_core::text::{Language, Message};
 use duan_core::{Duan, message};
 use leptos::prelude::*;
 
+use crate::components::Title;
 use crate::web::assets;
 use crate::web::text::CATALOGUE;
 
@@ -120,7 +121,7 @@ impl Writer<'_> {
                     <meta charset="utf-8" />
                     {head}
                     <meta name="viewport" content="width=device-width, initial-scale=1" />
-                    <title>{title.clone()}</title>
+                    <Title text=title.clone() />
                     <link rel="icon" href=self.public_url.path(&assets::ICON.route()) />
                     <link rel="stylesheet" href=self.public_url.path(&assets::NOTICE_STYLE.route()) />
                 </head>

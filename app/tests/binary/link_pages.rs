@@ -144,7 +144,6 @@ async fn markup_stays_text_on_every_page(site: Site) {
             "/-/links/1",
             "/-/links/1/edit",
             "/-/links/1/history",
-            "/-/links/1/share",
             "/-/links/1/qr",
             "/-/links/qr?id=1",
             "/-/links/delete?id=1",

@@ -51,14 +51,15 @@ pub fn with_path(destination: &str, rest: &str) -> String {
     format!("{}/{}{query}{fragment}", base.strip_suffix('/').unwrap_or(base), rest.replace('\\', "%5C"))
 }
 
-/// The ways to read a path as a slug and a rest, shortest slug first. None has a rest that could
+/// The ways to read a path as a slug and a rest, shortest slug first. There are none if it could
 /// climb out of the destination's folder.
 pub fn splits(path: &str) -> impl Iterator<Item = (&str, &str)> {
-    let climbs = |rest: &str| {
-        percent_decode_str(rest).decode_utf8_lossy().split(['/', '\\', ';']).any(|segment| segment == "..")
+    let climbs = {
+        percent_decode_str(path).decode_utf8_lossy().split(['/', '\\', ';']).any(|segment| segment == "..")
     };
-    let slashes = path.match_indices('/').filter(|(at, _)| *at > 0).take(MAX_SEGMENTS);
-    slashes.map(|(at, _)| (&path[..at], &path[at + 1..])).filter(move |(_, rest)| !climbs(rest))
+    let slashes =
+        path.match_indices('/').filter(|(at, _)| *at > 0).take(if climbs { 0 } else { MAX_SEGMENTS });
+    slashes.map(|(at, _)| (&path[..at], &path[at + 1..]))
 }
 
 #[cfg(test)]
@@ -91,7 +92,7 @@ mod tests {
             assert_eq!(with_path(destination, rest), expected);
         }
         assert_eq!(Vec::from_iter(splits("/a/b/c")), [("/a", "b/c"), ("/a/b", "c")]);
-        for path in ["/a/..", "/a/%2e%2E", "/a/b%2F..%2F..", "/a/..\\b", "/a/..;x"] {
+        for path in ["/a/..", "/a/%2e%2E", "/a/b%2F..%2F..", "/a/..\\b", "/a/..;x", "/a/../b"] {
             assert_eq!(splits(path).next(), None, "{path}");
         }
     }

@@ -71,7 +71,7 @@ fn EditPage(link: Link, form: LinkForm, foreseen: Result<Link, String>) -> impl 
                         <Folds form=form.clone() editing=Some(link) foreseen=foreseen.clone().ok() />
                         <RoutingFold form foreseen />
                     </div>
-                    <div class="actions">
+                    <div class="actions save-bar">
                         <button class="primary">{t!("save")}</button>
                         <a class="button" href=href(&routes::of_link(routes::LINK, id))>{t!("cancel")}</a>
                     </div>
