@@ -87,6 +87,22 @@ impl Error {
         }
     }
 
+    /// For each of several callers that it concerns.
+    pub(crate) fn duplicate(&self) -> Self {
+        match self {
+            Self::Refused(refusal) => Self::Refused(refusal.clone()),
+            Self::Database(cause) => {
+                Self::Database(sqlx::Error::Io(std::io::Error::other(cause.to_string())))
+            }
+            Self::Internal(cause) => Self::Internal(cause.clone()),
+        }
+    }
+
+    /// For work that is turned away because too much of it is waiting.
+    pub(crate) fn busy() -> Self {
+        Self::refused(RefusalKind::RateLimited { retry_after_seconds: 2 }, message!("server-busy"))
+    }
+
     /// The same refusal, about another input.
     pub fn moved_to(self, field: &str) -> Self {
         match self {

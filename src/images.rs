@@ -9,6 +9,7 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use jiff::SignedDuration;
+use tokio::sync::OwnedSemaphorePermit;
 
 use crate::accounts::Actor;
 use crate::error::RefusalKind;
@@ -19,6 +20,8 @@ use crate::{Duan, Error, Result, message, secret};
 
 pub const MAX_MEBIBYTES: usize = 5;
 pub const MAX_BYTES: usize = MAX_MEBIBYTES << 20;
+/// Of pictures that are being sent. Anyone may ask for them, and read as slowly as they like.
+pub(crate) const BYTES_IN_FLIGHT: usize = 128 << 20;
 const MAX_SIDE: u32 = 4096;
 /// Outside `/-/`, which robots.txt closes to the crawlers that fetch cards.
 const FOLDER: &str = "/api/v1/images/";
@@ -47,7 +50,22 @@ pub async fn upload(duan: &Duan, actor: Actor, data: Bytes) -> Result<String> {
 }
 
 pub async fn find(duan: &Duan, id: &str) -> Result<Image> {
-    store::images::find(&mut duan.store.read().await?, id).await?.ok_or_else(Error::not_found)
+    let Image { media_type, data } =
+        store::images::find(&mut duan.store.read().await?, id).await?.ok_or_else(Error::not_found)?;
+    let room =
+        duan.picture_bytes.clone().try_acquire_many_owned(data.len() as u32).map_err(|_| Error::busy())?;
+    Ok(Image { media_type, data: Bytes::from_owner(InFlight { data, _room: room }) })
+}
+
+struct InFlight {
+    data: Bytes,
+    _room: OwnedSemaphorePermit,
+}
+
+impl AsRef<[u8]> for InFlight {
+    fn as_ref(&self) -> &[u8] {
+        &self.data
+    }
 }
 
 /// A picture from elsewhere, for the dashboard, which loads nothing from other hosts itself.

@@ -5,19 +5,22 @@ use std::sync::Arc;
 
 use axum::http::HeaderName;
 use ipnet::IpNet;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use crate::Result;
-use crate::accounts::{Passwords, Throttles};
+use crate::accounts::{Actor, Passwords, Throttles};
+use crate::batcher::Batcher;
 use crate::clicks::GeoIp;
 use crate::clock::Clock;
 use crate::codes::{CodeSettings, Codes};
-use crate::links::{CodeIssuer, FetchQueue};
-use crate::outbound;
+use crate::links::{CodeIssuer, Created, FetchQueue, MAX_BATCH, NewLink};
+use crate::metrics::Metrics;
 use crate::public_url::PublicUrl;
-use crate::redirect::SlugCache;
+use crate::redirect::{SlugCache, SlugEntry};
 use crate::store::{self, Store};
 use crate::turns::Turns;
+use crate::{images, outbound};
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -44,6 +47,11 @@ pub struct Duan {
     pub(crate) fetches: FetchQueue,
     /// Drawing and decoding pictures takes a core and much memory.
     pub(crate) picture_turns: Turns,
+    pub(crate) picture_bytes: Arc<Semaphore>,
+    /// Slug keys that the cache lacks.
+    pub(crate) lookups: Batcher<String, Vec<SlugEntry>>,
+    pub(crate) creations: Batcher<(Actor, NewLink), Result<Created>>,
+    pub(crate) metrics: Metrics,
     pub(crate) passwords: Passwords,
     pub(crate) throttles: Throttles,
 }
@@ -58,7 +66,11 @@ impl Duan {
             stopping: CancellationToken::new(),
             outbound: outbound::Client::new(config.outbound.clone()),
             fetches: FetchQueue::default(),
-            picture_turns: Turns::new(1),
+            picture_turns: Turns::new(),
+            picture_bytes: Arc::new(Semaphore::new(images::BYTES_IN_FLIGHT)),
+            lookups: Batcher::new(store::MAX_ROWS),
+            creations: Batcher::new(MAX_BATCH),
+            metrics: Metrics::default(),
             passwords: Passwords::default(),
             throttles: Throttles::new(config.rate_limits),
             config,

@@ -4,6 +4,7 @@
 
 pub mod accounts;
 pub mod api;
+mod batcher;
 pub mod clicks;
 pub mod clock;
 pub mod codes;
@@ -12,6 +13,7 @@ pub mod front;
 pub mod images;
 mod instance;
 pub mod links;
+mod metrics;
 pub mod outbound;
 pub mod public_url;
 pub mod qr;

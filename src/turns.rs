@@ -6,15 +6,24 @@ use tokio::sync::Semaphore;
 
 use crate::{Error, Result};
 
-pub struct Turns(Arc<Semaphore>);
+/// More would wait for seconds, each holding its input.
+const MAX_WAITING: usize = 64;
+
+pub struct Turns {
+    running: Arc<Semaphore>,
+    waiting: Semaphore,
+}
 
 impl Turns {
-    pub fn new(at_once: usize) -> Self {
-        Self(Arc::new(Semaphore::new(at_once)))
+    /// On half of the cores, and at most four.
+    pub fn new() -> Self {
+        let at_once = std::thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 4));
+        Self { running: Arc::new(Semaphore::new(at_once)), waiting: Semaphore::new(MAX_WAITING) }
     }
 
     pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-        let turn = self.0.clone().acquire_owned().await.map_err(Error::internal)?;
+        let _place = self.waiting.try_acquire().map_err(|_| Error::busy())?;
+        let turn = self.running.clone().acquire_owned().await.map_err(Error::internal)?;
         // The turn moves along, since the work goes on even if its caller gives up.
         let work = tokio::task::spawn_blocking(move || {
             let _turn = turn;

@@ -81,9 +81,9 @@ hard-to-guess = Make the code hard to guess
 hard-to-guess-hint = A long random code, for a link that only its recipients should find.
 shorten-and-edit = Shorten, then add a card or rules
 fetch-title = Fetch the page's title and card
-fetch-title-hint = The server opens the destination once. Leave this off for an address that works only once.
+fetch-title-hint = The server opens the destination once, unless the link has a click limit or asks before opening. Leave this off for an address that works only once.
 utm = Campaign (UTM)
-utm-intro = These are added to the destination, for its site's analytics.
+utm-intro = These are added to the destination, for its site's analytics. Rules and splits have addresses of their own.
 utm-source = Source
 utm-medium = Medium
 utm-campaign = Campaign
@@ -140,6 +140,7 @@ trial-run = Try
 trial-main = No rule holds, so they go to { $url }
 trial-rule = Rule { $number } sends them to { $url }
 trial-split = No rule holds, so the split decides.
+split-replaces = The split takes the place of this destination, so no visitor is sent here.
 
 ## The list
 
@@ -322,6 +323,8 @@ visitor-confirm = Open this link?
 visitor-continue = Continue
 visitor-leads-to = { $link } leads to
 visitor-leads-to-one-of = { $link } leads to one of these
+visitor-not-started = This link is not open yet
+visitor-not-started-advice = Please come back later.
 
 ## Statistics
 

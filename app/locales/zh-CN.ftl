@@ -73,9 +73,9 @@ hard-to-guess = 生成难以猜测的短码
 hard-to-guess-hint = 使用较长的随机短码，适合只想让收件人看到的链接。
 shorten-and-edit = 缩短后添加卡片或规则
 fetch-title = 获取网页的标题和卡片
-fetch-title-hint = 服务器会访问一次目标网址。一次性网址请不要勾选。
+fetch-title-hint = 服务器会访问一次目标网址（设置了点击上限或打开前确认的链接除外）。一次性网址请不要勾选。
 utm = 推广参数（UTM）
-utm-intro = 这些参数会加到目标网址上，供目标网站统计。
+utm-intro = 这些参数会加到目标网址上，供目标网站统计。规则和分流使用各自的网址。
 utm-source = 来源
 utm-medium = 媒介
 utm-campaign = 活动
@@ -132,6 +132,7 @@ trial-run = 试一试
 trial-main = 没有规则满足，将跳转到 { $url }
 trial-rule = 规则 { $number } 将其跳转到 { $url }
 trial-split = 没有规则满足，由分流决定。
+split-replaces = 分流取代了这个目标网址，访客不会跳转到这里。
 
 ## The list
 
@@ -278,6 +279,8 @@ visitor-confirm = 要打开这个链接吗？
 visitor-continue = 继续
 visitor-leads-to = { $link } 指向
 visitor-leads-to-one-of = { $link } 指向以下网址之一
+visitor-not-started = 这个链接尚未生效
+visitor-not-started-advice = 请稍后再来。
 
 ## Statistics
 

@@ -99,7 +99,19 @@ CREATE TABLE links (
 ) STRICT;
 CREATE INDEX links_by_age ON links (workspace_id, created_at, id);
 CREATE INDEX links_by_expiry ON links (expires_at, id) WHERE expires_at IS NOT NULL;
+CREATE INDEX links_with_limits ON links (workspace_id) WHERE starts_at IS NOT NULL OR max_clicks IS NOT NULL;
 CREATE UNIQUE INDEX links_by_url ON links (workspace_id, domain_id, url_hash) WHERE url_hash IS NOT NULL;
+
+-- Links that were made, changed or deleted since the search index last saw them.
+CREATE TABLE search_backlog (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    link_id INTEGER NOT NULL
+) STRICT;
+
+-- Can be rebuilt from links.search_text. Its rowid is the link's id.
+CREATE VIRTUAL TABLE search_index USING fts5 (
+    grams, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii'
+);
 
 CREATE TABLE link_edits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -223,11 +235,14 @@ CREATE TABLE visitor_salts (
     salt BLOB NOT NULL
 ) STRICT;
 
+-- A link's hashes of a day, eight bytes each, are spread over buckets by their first bits.
 CREATE TABLE visitors (
-    link_id INTEGER NOT NULL,
     day INTEGER NOT NULL,
-    hash INTEGER NOT NULL,
-    PRIMARY KEY (link_id, day, hash)
+    link_id INTEGER NOT NULL,
+    bucket INTEGER NOT NULL,
+    bits INTEGER NOT NULL,
+    hashes BLOB NOT NULL,
+    PRIMARY KEY (day, link_id, bucket)
 ) STRICT, WITHOUT ROWID;
 
 -- Each shows either a link or a tag.

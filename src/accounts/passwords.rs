@@ -12,16 +12,15 @@ use crate::turns::Turns;
 use crate::{Error, Result, message};
 
 const CHARACTERS: RangeInclusive<usize> = 8..=1024;
-/// Each hash takes 19 MiB and a core, which redirects need too.
-const HASHES_AT_ONCE: usize = 2;
 
 pub struct Passwords {
+    /// Each hash takes 19 MiB and a core, which redirects need too.
     turns: Turns,
 }
 
 impl Default for Passwords {
     fn default() -> Self {
-        Self { turns: Turns::new(HASHES_AT_ONCE) }
+        Self { turns: Turns::new() }
     }
 }
 

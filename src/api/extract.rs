@@ -1,6 +1,7 @@
 //! Reading a call's key, path, parameters and body, with every failure as a problem.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
@@ -15,6 +16,10 @@ use crate::error::RefusalKind;
 use crate::links::LinkId;
 use crate::text::line;
 use crate::{Duan, Error, Result, message};
+
+/// For a form that anyone may post, and so on every connection at once.
+pub const PUBLIC_FORM_BYTES: usize = 64 << 10;
+const BODY_TIMEOUT: Duration = Duration::from_secs(120);
 
 impl FromRequestParts<Arc<Duan>> for Actor {
     type Rejection = Error;
@@ -68,7 +73,7 @@ impl<S: Sync, T: DeserializeOwned, const MEBIBYTES: usize> FromRequest<S> for Js
     type Rejection = Error;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        let bytes = read_body(request.into_body(), MEBIBYTES).await?;
+        let bytes = read_body(request.into_body(), MEBIBYTES << 20).await?;
         let value = serde_json::from_slice(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes))
             .map_err(|error| {
                 Error::refused(RefusalKind::Unreadable, message!("not-json", cause = error.to_string()))
@@ -78,16 +83,17 @@ impl<S: Sync, T: DeserializeOwned, const MEBIBYTES: usize> FromRequest<S> for Js
 }
 
 /// A body that announces a length past the limit is refused unread.
-pub async fn read_body(body: Body, mebibytes: usize) -> Result<Bytes> {
-    let too_large = || Error::refused(RefusalKind::TooLarge, message!("body-too-large", limit = mebibytes));
-    let limit = mebibytes << 20;
+pub async fn read_body(body: Body, limit: usize) -> Result<Bytes> {
+    let size =
+        || if limit < 1 << 20 { format!("{} KiB", limit >> 10) } else { format!("{} MiB", limit >> 20) };
+    let too_large = || Error::refused(RefusalKind::TooLarge, message!("body-too-large", limit = size()));
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    match Limited::new(body, limit).collect().await {
-        Ok(collected) => Ok(collected.to_bytes()),
-        Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
-        Err(_) => Err(Error::refused(RefusalKind::Unreadable, message!("body-cut-off"))),
+    match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, limit).collect()).await {
+        Ok(Ok(collected)) => Ok(collected.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
+        _ => Err(Error::refused(RefusalKind::Unreadable, message!("body-cut-off"))),
     }
 }
 

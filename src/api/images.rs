@@ -31,7 +31,7 @@ pub(super) async fn upload_image(
     actor: Actor,
     body: Body,
 ) -> Result<(StatusCode, Json<Upload>)> {
-    let url = images::upload(&duan, actor, read_body(body, images::MAX_MEBIBYTES).await?).await?;
+    let url = images::upload(&duan, actor, read_body(body, images::MAX_BYTES).await?).await?;
     Ok((StatusCode::CREATED, Json(Upload { url })))
 }
 

@@ -167,7 +167,7 @@ pub(super) struct Trial {
 
 /// Try a link's rules
 ///
-/// Tells where a made-up visitor would be sent. Nothing is counted.
+/// Tells which destination its rules and split choose for a made-up visitor, whether or not the link works now. Nothing is counted.
 #[utoipa::path(post, path = "/links/{id}/try", params(("id" = String, Path)), request_body = SampleVisitor, responses(
     (status = 200, description = "The destination, and why", body = Trial),
 ))]
@@ -177,6 +177,7 @@ pub(super) async fn try_link(
     id: LinkId,
     JsonBody(sample): JsonBody<SampleVisitor>,
 ) -> Result<Json<Trial>> {
+    sample.check()?;
     let content = links::find(&duan, actor, id).await?.content;
     let (route, url) = content.options.route(content.destination.as_str(), &sample.visitor(duan.now()));
     let (rule, split) = match route {

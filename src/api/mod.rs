@@ -19,7 +19,7 @@ use utoipa::openapi::{ContentBuilder, OpenApi, Ref, ResponseBuilder, Server};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-pub use extract::{path_part, read_body};
+pub use extract::{PUBLIC_FORM_BYTES, path_part, read_body};
 
 use crate::error::RefusalKind;
 use crate::public_url::PublicUrl;

@@ -1,13 +1,12 @@
 //! Made-up links and clicks, for benchmarks and screenshots. Every link says that it is one.
 
-use std::sync::Arc;
-
 use fastrand::Rng;
 
-use super::enrich::{Arrival, source};
+use super::arrivals::{Arrival, Arrivals, Names};
+use super::enrich::source;
 use super::single::{DAY_SECONDS, bot_values};
 use super::stats::{self, Subject};
-use super::{DIRECT, Single, stored};
+use super::{DIRECT, stored};
 use crate::accounts::Actor;
 use crate::links::{self, LinkId, MAX_BATCH, NewLink};
 use crate::{Duan, Error, Result, clock, message};
@@ -88,15 +87,16 @@ pub async fn fill(duan: &Duan, actor: Actor, size: DemoSize) -> Result<()> {
         let (count, recent) =
             (clicks_until(day + 1) - clicks_until(day), 5.0 * size.links as f64 / size.days as f64);
         for first in (0..count).step_by(CLICKS_PER_BATCH as usize) {
-            let batch = (first..count.min(first + CLICKS_PER_BATCH)).map(|index| {
+            let mut names = Names::default();
+            let clicks = (first..count.min(first + CLICKS_PER_BATCH)).map(|index| {
                 let (link, second) = (
                     pick_link(&mut random, &links, recent),
                     start + second_of_day(index as f64 / count as f64),
                 );
-                Arrival { single: made_up_click(&mut random, link, second), fingerprint: None }
+                made_up_click(&mut random, &mut names, link, second)
             });
-            let (batch, mut db) = (batch.collect(), duan.store.write().await?);
-            stored::add(&mut db, batch, duan.now()).await?;
+            let (clicks, mut db) = (clicks.collect(), duan.store.write().await?);
+            stored::add(&mut db, Arrivals { names, clicks }, duan.now()).await?;
             db.commit().await?;
         }
     }
@@ -140,10 +140,9 @@ fn skewed(random: &mut Rng, count: usize) -> usize {
     ((count as f64 + 1.0).powf(random.f64()) as usize - 1).min(count - 1)
 }
 
-fn made_up_click(random: &mut Rng, link: LinkId, second: i64) -> Single {
+fn made_up_click(random: &mut Rng, names: &mut Names, link: LinkId, second: i64) -> Arrival {
     if random.u8(..10) == 0 {
-        let values = bot_values(BOTS[skewed(random, BOTS.len())]).map(Arc::from);
-        return Single { link, second, is_bot: true, is_scan: false, is_first: false, values };
+        return Arrival::new(link, second, true, bot_values(names.of(BOTS[skewed(random, BOTS.len())])));
     }
     let (country, language, cities) = PLACES[skewed(random, PLACES.len())];
     let city = match random.u8(..5) {
@@ -160,7 +159,7 @@ fn made_up_click(random: &mut Rng, link: LinkId, second: i64) -> Single {
         ["WeChat", "Instagram"].contains(&browser).then_some(browser),
     );
     let is_scan = referrer == DIRECT && device == "mobile" && random.bool();
-    let values =
-        [source, &referrer, country, &city, device, browser, system, language, "", ""].map(Arc::from);
-    Single { link, second, is_bot: false, is_scan, is_first: random.u8(..5) > 0, values }
+    let values = [source, &referrer, country, &city, device, browser, system, language, "", ""]
+        .map(|text| names.of(text));
+    Arrival { is_scan, is_first: random.u8(..5) > 0, ..Arrival::new(link, second, false, values) }
 }

@@ -1,36 +1,55 @@
 //! Moves clicks from the journal into the database, each exactly once.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::SignedDuration;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 
-use super::enrich::{Arrival, Enricher};
-use super::journal::{Batch, Segment};
+use super::enrich::Enricher;
+use super::journal::Segment;
 use super::{Journal, stored};
 use crate::{Duan, Error, Result, store};
 
-const INTERVAL: Duration = Duration::from_millis(250);
+const SHORTEST_REST: Duration = Duration::from_millis(250);
+const LONGEST_REST: Duration = Duration::from_secs(10);
+/// A batch costs by its links more than by its clicks. So while clicks keep coming, the next one
+/// waits this many times as long as the last took, and is the larger for it.
+const REST_FACTOR: u32 = 10;
+/// So long without a click ends a rest early.
+const LULL: Duration = Duration::from_millis(50);
+
 /// For this long, a segment that comes back with a restored disk is not counted again.
 const DELETED_SEGMENTS_REMEMBERED: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 pub struct Ingester {
     duan: Arc<Duan>,
     journal: Arc<Journal>,
-    /// The database's marks as last seen, so that an idle server asks it nothing.
-    counted_bytes: HashMap<String, u64>,
 }
 
 impl Ingester {
     pub fn new(duan: Arc<Duan>, journal: Arc<Journal>) -> Self {
-        Self { duan, journal, counted_bytes: HashMap::new() }
+        Self { duan, journal }
     }
 
-    /// Never returns. It may be cancelled at any point.
-    pub async fn run(mut self) {
+    /// Never returns. It may be cancelled at any point. It has a thread of its own, since a batch
+    /// would hold up the redirects of any other.
+    pub async fn run(self) {
+        let (runtime, cancelled) = (tokio::runtime::Handle::current(), CancellationToken::new());
+        let _cancel_on_drop = cancelled.clone().drop_guard();
+        let thread = tokio::task::spawn_blocking(move || {
+            runtime.block_on(cancelled.run_until_cancelled(self.keep_counting()))
+        });
+        if let Err(Ok(panic)) = thread.await.map_err(tokio::task::JoinError::try_into_panic) {
+            std::panic::resume_unwind(panic);
+        }
+    }
+
+    async fn keep_counting(&self) {
         let mut is_failing = false;
         loop {
+            let began = Instant::now();
             let outcome = self.drain().await;
             match &outcome {
                 Err(error) if !is_failing => {
@@ -40,12 +59,18 @@ impl Ingester {
                 _ => {}
             }
             is_failing = outcome.is_err();
-            tokio::time::sleep(INTERVAL).await;
+            let rest_ends =
+                Instant::now() + (began.elapsed() * REST_FACTOR).clamp(SHORTEST_REST, LONGEST_REST);
+            sleep(SHORTEST_REST.saturating_sub(began.elapsed())).await;
+            let mut seen = None;
+            while Instant::now() < rest_ends && seen.replace(self.journal.clicks_handled()) != seen {
+                sleep(LULL).await;
+            }
         }
     }
 
     /// Counts all that the journal holds now. A segment that cannot be read holds up no other.
-    pub async fn drain(&mut self) -> Result<()> {
+    pub async fn drain(&self) -> Result<()> {
         let mut outcome = Ok(());
         for segment in self.journal.segments().map_err(Error::internal)? {
             match self.drain_segment(&segment).await {
@@ -56,57 +81,46 @@ impl Ingester {
         outcome
     }
 
-    async fn drain_segment(&mut self, segment: &Segment) -> Result<()> {
+    async fn drain_segment(&self, segment: &Segment) -> Result<()> {
+        if !segment.is_closed && self.journal.counted_bytes(segment) == Some(segment.length) {
+            return Ok(());
+        }
         loop {
-            // Taken out, so that after any failure the database is asked again.
-            let start = match self.counted_bytes.remove(&segment.id) {
-                Some(start) => start,
-                None => {
-                    store::journal_segments::counted_bytes(&mut self.duan.store.read().await?, &segment.id)
-                        .await?
-                }
-            };
-            if start >= segment.length && segment.is_closed {
-                return self.delete(segment).await;
-            }
+            let start =
+                store::journal_segments::counted_bytes(&mut self.duan.store.read().await?, &segment.id)
+                    .await?;
+            self.journal.note_counted(segment, start);
             if start >= segment.length {
-                self.counted_bytes.insert(segment.id.clone(), start);
-                return Ok(());
+                return if segment.is_closed { self.delete(segment).await } else { Ok(()) };
             }
-            if let Some(end) = self.count_batch(segment, start).await? {
-                self.counted_bytes.insert(segment.id.clone(), end);
-            }
+            self.count_batch(segment, start).await?;
         }
     }
 
-    /// Returns where the batch ended, or `None` if it had been counted already.
-    async fn count_batch(&self, segment: &Segment, start: u64) -> Result<Option<u64>> {
-        let (arrivals, batch) = self.read_batch(segment, start).await?;
-        let mut db = self.duan.store.write().await?;
-        if !store::journal_segments::advance(&mut db, &segment.id, start, batch.end).await? {
-            return Ok(None);
+    /// It does nothing if the batch was counted meanwhile.
+    async fn count_batch(&self, segment: &Segment, start: u64) -> Result<()> {
+        let (mut enricher, mut end, mut damaged_bytes) = (Enricher::new(&self.duan.geoip), start, 0);
+        while end < segment.length && !enricher.is_full() {
+            let stretch = self
+                .journal
+                .read_stretch(segment, end, |click| enricher.add(&click))
+                .map_err(Error::internal)?;
+            (end, damaged_bytes) = (stretch.end, damaged_bytes + stretch.damaged_bytes);
         }
-        stored::add(&mut db, arrivals, self.duan.now()).await?;
+        let mut db = self.duan.store.write().await?;
+        if !store::journal_segments::advance(&mut db, &segment.id, start, end).await? {
+            return Ok(());
+        }
+        stored::add(&mut db, enricher.finish(), self.duan.now()).await?;
         db.commit().await?;
-        if batch.damaged_bytes > 0 {
+        if damaged_bytes > 0 {
             tracing::warn!(
                 segment = segment.id,
-                bytes = batch.damaged_bytes,
+                bytes = damaged_bytes,
                 "skipped a damaged part of the click journal"
             );
         }
-        Ok(Some(batch.end))
-    }
-
-    async fn read_batch(&self, segment: &Segment, start: u64) -> Result<(Vec<Arrival>, Batch)> {
-        let (duan, journal, segment) = (self.duan.clone(), self.journal.clone(), segment.clone());
-        let read = tokio::task::spawn_blocking(move || {
-            let (mut enricher, mut arrivals) = (Enricher::new(&duan.geoip), Vec::new());
-            journal
-                .read_batch(&segment, start, |click| arrivals.push(enricher.enrich(&click)))
-                .map(|batch| (arrivals, batch))
-        });
-        read.await.map_err(Error::internal)?.map_err(Error::internal)
+        Ok(())
     }
 
     async fn delete(&self, segment: &Segment) -> Result<()> {

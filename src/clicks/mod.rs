@@ -1,6 +1,7 @@
 //! Clicks: journalled on the visitor's path, enriched and stored in the background, read as
 //! statistics. docs/statistics.md defines every figure.
 
+mod arrivals;
 pub mod demo;
 mod enrich;
 mod ingest;

@@ -122,17 +122,13 @@ pub struct Single {
 }
 
 /// The values of a bot's visit.
-pub(super) fn bot_values(name: &str) -> [&str; DIMENSIONS] {
-    Dimension::ALL.map(|dimension| if dimension == Dimension::Bot { name } else { "" })
+pub(super) fn bot_values<T: Copy + Default>(name: T) -> [T; DIMENSIONS] {
+    Dimension::ALL.map(|dimension| if dimension == Dimension::Bot { name } else { T::default() })
 }
 
 impl Single {
     pub fn value(&self, dimension: Dimension) -> &str {
         &self.values[dimension as usize]
-    }
-
-    pub fn figures(&self) -> Figures {
-        Figures::of_one(self.is_bot, self.is_scan, self.is_first)
     }
 }
 

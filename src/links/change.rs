@@ -242,7 +242,7 @@ async fn save(
     }
     // A cap is on all of the link's clicks, also those from before it had one.
     if old.options.max_clicks.is_none() && new.options.max_clicks.is_some() {
-        link.uses = link.counts.clicks;
+        link.uses = link.uses.max(link.counts.clicks);
     }
     link.fetched_card.take_if(|_| old.destination != new.destination);
     store::link_edits::insert(db, link.id, actor.user, now, &Version::of(before), &Version::of(link)).await?;

@@ -1,21 +1,18 @@
 //! Creating links, one or many at a time.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::claim::{self, Claim};
+use super::insert::insert_all;
 use super::issuing::CodeOrder;
 use super::link::parse_title;
-use super::{
-    Destination, Link, LinkContent, LinkId, Options, OptionsEdit, RedirectStatus, Slug, Utm, loops, slug,
-    tags,
-};
+use super::{Destination, Link, LinkContent, Options, OptionsEdit, RedirectStatus, Slug, Utm, tags};
 use crate::accounts::Actor;
 use crate::codes::{CodeRequest, Lifetime};
-use crate::redirect::Changes;
-use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, images, message, secret};
+
+use crate::{Duan, Error, Result, message, secret, store};
 
 /// The most links that one operation creates or changes.
 pub const MAX_BATCH: usize = 1000;
@@ -45,24 +42,43 @@ pub struct Created {
 }
 
 /// A checked request that has no answer yet.
-struct Draft {
+pub(super) struct Draft {
     /// Its place among the requests.
-    index: usize,
-    content: LinkContent,
-    naming: Naming,
-    aliases: Vec<String>,
+    pub index: usize,
+    pub content: LinkContent,
+    pub naming: Naming,
+    pub aliases: Vec<String>,
     /// Set if the request is plain, and so shares its link with others for the same URL.
-    url_hash: Option<Vec<u8>>,
+    pub url_hash: Option<Vec<u8>>,
 }
 
-enum Naming {
+pub(super) enum Naming {
     Custom(Slug),
     Generated(CodeOrder),
 }
 
-pub async fn create(duan: &Duan, actor: Actor, request: NewLink) -> Result<Created> {
+/// Requests that come at the same time share a transaction.
+pub async fn create(duan: &Arc<Duan>, actor: Actor, request: NewLink) -> Result<Created> {
+    // Hashing a password would hold up the others.
+    if request.options.password.is_none() {
+        return duan.creations.run((actor, request), duan, create_for_each).await?;
+    }
     let mut outcomes = create_many(duan, actor, vec![Ok(request)]).await?;
     outcomes.pop().unwrap_or_else(|| Err(Error::internal("a creation had no outcome")))
+}
+
+async fn create_for_each(duan: Arc<Duan>, requests: Vec<(Actor, NewLink)>) -> Result<Vec<Result<Created>>> {
+    let (mut requests, mut outcomes) = (Vec::from_iter(requests.into_iter().enumerate()), Vec::new());
+    while let Some(&(_, (actor, _))) = requests.first() {
+        let own = requests.extract_if(.., |(_, (asker, _))| *asker == actor);
+        let (places, own): (Vec<usize>, _) = own.map(|(place, (_, request))| (place, Ok(request))).unzip();
+        match create_many(&duan, actor, own).await {
+            Ok(made) => outcomes.extend(places.into_iter().zip(made)),
+            Err(fault) => outcomes.extend(places.into_iter().map(|place| (place, Err(fault.duplicate())))),
+        }
+    }
+    outcomes.sort_by_key(|(place, _)| *place);
+    Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
 }
 
 /// Answers each request in order. One that is refused, or came as an error, stops no other.
@@ -135,7 +151,7 @@ async fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
     Ok(Draft { index, content, naming, aliases: request.aliases, url_hash })
 }
 
-type Outcomes = Vec<(usize, Result<Created>)>;
+pub(super) type Outcomes = Vec<(usize, Result<Created>)>;
 
 /// Spares a code and the write lock where the link exists. The unique index settles races.
 async fn answer_by_reuse(
@@ -158,102 +174,4 @@ async fn answer_by_reuse(
         existing.is_none()
     });
     Ok(drafts)
-}
-
-/// Inserts the drafts in one transaction, and returns those that need another try.
-async fn insert_all(
-    duan: &Duan,
-    actor: Actor,
-    mut drafts: Vec<Draft>,
-    outcomes: &mut Outcomes,
-) -> Result<Vec<Draft>> {
-    let mut slugs = Vec::with_capacity(drafts.len());
-    for draft in &mut drafts {
-        slugs.push(match &mut draft.naming {
-            Naming::Custom(slug) => slug.clone(),
-            Naming::Generated(order) => {
-                duan.issuer.draw(&duan.store, order, &draft.content.destination).await?
-            }
-        });
-    }
-
-    let mut db = duan.store.write().await?;
-    let meets_others = |draft: &Draft| !draft.aliases.is_empty() || draft.content.options.forward_path;
-    if drafts.len() > 1
-        || drafts.iter().any(meets_others)
-        || slugs.iter().any(|slug| slug.as_str().contains('/'))
-    {
-        store::links::take_turn_at_slugs(&mut db).await?;
-    }
-    let mut changes = Changes::default();
-    let (mut retries, mut made) = (Vec::new(), 0);
-    for (draft, slug) in drafts.into_iter().zip(slugs) {
-        // Only a link with more than a generated code can be refused after its first write.
-        let is_simple = matches!(draft.naming, Naming::Generated(_))
-            && draft.aliases.is_empty()
-            && draft.content.options == Options::default();
-        if !is_simple {
-            db.begin_savepoint().await?;
-        }
-        let outcome = insert(duan, &mut db, actor, &draft, &slug, &mut changes).await;
-        if !is_simple && !matches!(outcome, Err(Error::Database(_))) {
-            db.end_savepoint(outcome.is_ok()).await?;
-        }
-        match outcome {
-            Ok(Some(created)) => {
-                made += i64::from(!created.reused);
-                outcomes.push((draft.index, Ok(created)))
-            }
-            Ok(None) => retries.push(draft),
-            Err(refusal @ Error::Refused(_)) => outcomes.push((draft.index, Err(refusal))),
-            Err(fault) => return Err(fault),
-        }
-    }
-    store::links::add_to_count(&mut db, actor.workspace, made).await?;
-    changes.commit(duan, db).await?;
-    Ok(retries)
-}
-
-/// `None` if the generated code was taken.
-async fn insert(
-    duan: &Duan,
-    db: &mut Connection,
-    actor: Actor,
-    draft: &Draft,
-    slug: &Slug,
-    changes: &mut Changes,
-) -> Result<Option<Created>> {
-    let mut link = Link {
-        id: LinkId(0),
-        workspace: actor.workspace,
-        slug: slug.as_str().to_owned(),
-        aliases: draft.aliases.clone(),
-        content: draft.content.clone(),
-        qr_style: Default::default(),
-        fetched_card: None,
-        uses: 0,
-        created_at: duan.now(),
-        counts: Default::default(),
-    };
-    claim::tidy_aliases(&mut link, 0)?;
-    loops::check(db, &duan.config.public_url, &link).await?;
-    let url_hash = draft.url_hash.as_deref();
-    let Some(id) = store::links::insert(db, actor, &link, url_hash).await? else {
-        let existing = store::links::reusable(db, actor.workspace, url_hash.as_slice()).await?.pop();
-        return Ok(existing.map(|link| Created { link, reused: true }));
-    };
-    link.id = id;
-    match claim::claim(db, slug, id, actor.workspace).await? {
-        Claim::New => changes.created.push(slug.key()),
-        Claim::Regained => changes.changed.push(slug.key()),
-        Claim::Taken if matches!(draft.naming, Naming::Custom(_)) => return Err(claim::taken(slug)),
-        Claim::Taken => return Ok(store::links::delete(db, &[id]).await.map(|_| None)?),
-    }
-    for alias in &link.aliases {
-        claim::claim_alias(db, alias, &link).await?;
-        changes.changed.push(slug::key(alias));
-    }
-    claim::check_beneath(db, &link).await?;
-    images::attach(db, id, link.content.options.image(), "preview.image").await?;
-    Ok(Some(Created { link, reused: false }))
 }

@@ -102,6 +102,13 @@ pub async fn restore(duan: &Duan, actor: Actor, link: LinkId, edit: &str) -> Res
     let edit = store::link_edits::page(&mut duan.store.read().await?, link, id, 1).await?.pop();
     let Version { url, slug, aliases, title, tags, redirect_status, expires_at, options } =
         edit.filter(|edit| edit.id == id).ok_or_else(Error::not_found)?.old;
+    // A slug that has since been given to another link stays there.
+    let mut free = Vec::new();
+    for slug in aliases.into_iter().chain([slug.clone()]) {
+        if super::locate(duan, &slug).await?.is_none_or(|(_, holder)| holder == link) {
+            free.push(slug);
+        }
+    }
     revise(duan, actor, link, true, |link| {
         let (destination, redirect_status) =
             (Destination::from_stored(url), RedirectStatus::from_code(redirect_status)?);
@@ -114,8 +121,10 @@ pub async fn restore(duan: &Duan, actor: Actor, link: LinkId, edit: &str) -> Res
             planned_expires_at: None,
             options,
         };
-        link.slug = slug;
-        link.aliases.extend(aliases);
+        if free.contains(&slug) {
+            link.slug = slug;
+        }
+        link.aliases.extend(free);
         Ok(())
     })
     .await

@@ -8,6 +8,7 @@ mod create;
 mod destination;
 mod fetching;
 pub mod history;
+mod insert;
 mod issuing;
 mod link;
 mod list;

@@ -55,6 +55,10 @@ pub(super) fn outlines(text: &str, area: Rect) -> Result<Vec<Path>> {
 /// On a baseline at zero.
 fn shape(text: &str, fonts: &FontdbResolver) -> Result<Vec<Path>> {
     let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    // SVG text always starts from the left, so a line that starts from the right is embedded as one.
+    let is_from_right =
+        text.chars().find(|c| c.is_alphabetic()).is_some_and(|c| ('\u{0590}'..='\u{08FF}').contains(&c));
+    let escaped = if is_from_right { format!("\u{202B}{escaped}\u{202C}") } else { escaped };
     let svg = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg"><text font-family="DejaVu Sans" font-size="{FONT_SIZE}">{escaped}</text></svg>"#
     );

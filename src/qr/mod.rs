@@ -93,7 +93,10 @@ pub async fn file(duan: &Duan, link: &Link, style: Style, format: Format) -> Res
 pub async fn check(duan: &Duan, link: &Link, style: Style) -> Result<Vec<Warning>> {
     let order = order(duan, link, style).await?;
     duan.picture_turns
-        .run(move || Drawing::new(&order).map(|drawing| order.style.warnings(drawing.width)))
+        .run(move || {
+            let drawing = Drawing::new(&order)?;
+            raster::check_size(&drawing, order.style.size).map(|()| order.style.warnings(drawing.width))
+        })
         .await?
 }
 

@@ -10,12 +10,18 @@ use crate::{Error, Result, message};
 /// Curves and a logo's edge need room, or they blur into their neighbours.
 const PIXELS_PER_STYLED_MODULE: usize = 3;
 
-/// Modules get whole pixels, to stay sharp and equal. What is left over widens the margin.
-pub(super) fn png(drawing: &Drawing, size: usize) -> Result<Vec<u8>> {
+pub(super) fn check_size(drawing: &Drawing, size: usize) -> Result<()> {
     let min = drawing.width * if drawing.is_plain { 1 } else { PIXELS_PER_STYLED_MODULE };
     if size < min {
-        return Err(Error::invalid("size", message!("number-range", min = min, max = *Style::SIZES.end())));
+        Err(Error::invalid("size", message!("number-range", min = min, max = *Style::SIZES.end())))
+    } else {
+        Ok(())
     }
+}
+
+/// Modules get whole pixels, to stay sharp and equal. What is left over widens the margin.
+pub(super) fn png(drawing: &Drawing, size: usize) -> Result<Vec<u8>> {
+    check_size(drawing, size)?;
     let picture =
         paint(drawing, size, size / drawing.width).ok_or_else(|| Error::internal("an empty picture"))?;
     let (width, height, mut pixels) = (picture.width(), picture.height(), picture.take());

@@ -95,7 +95,7 @@ pub(super) fn decide<'a>(target: &'a Target, ask: &Ask, now: Timestamp) -> Decis
 pub(super) fn closed(status: Status, options: Option<&Options>) -> Option<Decision<'static>> {
     let notice = match status {
         Status::Active => return None,
-        Status::Scheduled => return Some(Decision::Show(Notice::NotFound)),
+        Status::Scheduled => return Some(Decision::Show(Notice::NotStarted)),
         Status::Disabled => return Some(Decision::Show(Notice::Deleted)),
         Status::Expired => Notice::Expired,
         Status::UsedUp => Notice::UsedUp,
@@ -202,7 +202,7 @@ mod tests {
             spent fallback query  | late late late late late late late
             expired password      | Expired Expired Expired Expired Expired Expired Expired
             expired fallback rule | late late late late late late late
-            scheduled fallback    | NotFound NotFound NotFound NotFound NotFound NotFound NotFound";
+            scheduled fallback    | NotStarted NotStarted NotStarted NotStarted NotStarted NotStarted NotStarted";
         for (features, expected) in table.trim().lines().map(|row| row.split_once('|').unwrap()) {
             let features = Vec::from_iter(features.split_whitespace());
             assert_eq!(

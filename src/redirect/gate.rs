@@ -33,7 +33,7 @@ impl Redirector {
         options: &Options,
         body: Body,
     ) -> Result<Response> {
-        let form = api::read_body(body, 1).await.unwrap_or_default();
+        let form = api::read_body(body, api::PUBLIC_FORM_BYTES).await.unwrap_or_default();
         let field =
             |name: &str| form_urlencoded::parse(&form).find(|(key, _)| key == name).unwrap_or_default().1;
         let referrer = field("referrer");

@@ -18,6 +18,7 @@ pub enum Notice {
     NotFound,
     /// Not found, and it looks like a code with a wrong character.
     Mistyped,
+    NotStarted,
     Expired,
     UsedUp,
     Deleted,
@@ -27,7 +28,8 @@ pub enum Notice {
 }
 
 impl Notice {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 8] = [
+        Self::NotStarted,
         Self::NotFound,
         Self::Mistyped,
         Self::Expired,
@@ -39,7 +41,7 @@ impl Notice {
 
     fn status(self) -> StatusCode {
         match self {
-            Self::NotFound | Self::Mistyped => StatusCode::NOT_FOUND,
+            Self::NotFound | Self::Mistyped | Self::NotStarted => StatusCode::NOT_FOUND,
             Self::Expired | Self::UsedUp | Self::Deleted => StatusCode::GONE,
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             Self::Withheld => StatusCode::OK,
@@ -62,9 +64,10 @@ pub enum VisitorPage {
         slug: String,
         onward: Option<String>,
     },
-    /// Where a link may lead.
+    /// Where a link may lead. `query` is the visit's, for going on.
     Peek {
         slug: String,
+        query: String,
         destinations: Vec<String>,
     },
 }
@@ -100,10 +103,6 @@ impl VisitorPages {
             (header::CACHE_CONTROL, "no-store"),
             (header::CONTENT_SECURITY_POLICY, POLICY),
         ];
-        let mut response = (status, html).into_response();
-        response
-            .headers_mut()
-            .extend(headers.map(|(name, value)| (name, header::HeaderValue::from_static(value))));
-        response
+        (status, headers, html).into_response()
     }
 }

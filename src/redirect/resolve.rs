@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::{RequestedSlug, SlugEntry, Target};
 use crate::links::options::forwarding;
-use crate::{Duan, Error, Result, store};
+use crate::store::{self, Store};
+use crate::{Duan, Error, Result};
 
 /// A visitor is told to try again rather than kept waiting for a database that hangs.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
@@ -46,11 +47,26 @@ pub(super) async fn resolve<'a>(duan: &Duan, route: &'a str) -> Result<Option<Fo
 
 async fn look_up(duan: &Duan, route: &str) -> Result<Option<SlugEntry>> {
     let Some(requested) = RequestedSlug::from_route(route) else { return Ok(None) };
-    if let Some(entry) = duan.cache.get(&requested) {
-        return Ok(Some(entry));
+    let cached = duan.cache.get(&requested);
+    duan.metrics.count_lookup(cached.is_some());
+    if cached.is_some() {
+        return Ok(cached);
     }
-    let read = async { Ok(store::slugs::with_key(&mut duan.store.read().await?, requested.key()).await?) };
+    let read = duan.lookups.run(requested.key().to_owned(), &duan.store, read_keys);
     // Boxed, so that a hit does not carry the state of a database call.
     let load = Box::pin(tokio::time::timeout(LOOKUP_TIMEOUT, duan.cache.load(&requested, read)));
     load.await.map_err(Error::internal)?
+}
+
+/// One query for all the keys that visitors are waiting for.
+async fn read_keys(store: Store, keys: Vec<String>) -> Result<Vec<Vec<SlugEntry>>> {
+    let read = async {
+        store::slugs::with_keys(&mut store.read().await?, &Vec::from_iter(keys.iter().map(String::as_str)))
+            .await
+    };
+    let found = tokio::time::timeout(LOOKUP_TIMEOUT, read).await.map_err(Error::internal)??;
+    Ok(keys
+        .iter()
+        .map(|wanted| found.iter().filter(|(key, _)| key == wanted).map(|(_, entry)| entry.clone()).collect())
+        .collect())
 }

@@ -64,6 +64,11 @@ impl Redirector {
             (&Method::POST, Some(options)) if options.has_gate() && !is_peek => {
                 Box::pin(self.pass_gate(visit, options, body)).await
             }
+            // From a form that was open while its link lost its gate.
+            (&Method::POST, _) if request.headers.contains_key(header::ORIGIN) => {
+                let again = request.uri.path_and_query().map_or("", |address| address.as_str()).try_into();
+                Ok(redirect(StatusCode::SEE_OTHER.as_u16(), again.map_err(Error::internal)?, None))
+            }
             (&Method::POST, _) => Ok(method_not_allowed()),
             _ if is_peek => Ok(self.pages.reply(&peek(&visit), &request.headers)),
             _ => self.answer(&visit, self.decide(&visit, false)).await,
@@ -116,7 +121,7 @@ impl Redirector {
         let page = match decision {
             Decision::Redirect { location, cache_seconds, chosen } => {
                 let label = chosen.map(Click::label).unwrap_or_default();
-                self.journal.append(&Click { destination: label.as_bytes(), ..click.clone() });
+                self.journal.append(&Click { destination: label.as_bytes(), ..click.clone() }).await;
                 return Ok(redirect(status(target.status.code()), location, cache_seconds));
             }
             Decision::FallBack(location) => {
@@ -139,7 +144,7 @@ impl Redirector {
         };
         // A person counts once they are through. A bot has got what it came for.
         if client_of(click).0 != Client::Person {
-            self.journal.append(click);
+            self.journal.append(click).await;
         }
         Ok(self.pages.reply(&page, &request.headers))
     }
@@ -174,7 +179,7 @@ async fn spend_use(duan: &Duan, link: LinkId) -> Result<bool> {
     changes.commit(duan, db).await.map(|()| true)
 }
 
-fn peek(Visit { target, slug, click, .. }: &Visit) -> VisitorPage {
+fn peek(Visit { request, target, slug, click, .. }: &Visit) -> VisitorPage {
     let options = target.options.as_deref();
     match closed(Status::at(click.time, target.expires_at, options, target.uses), None) {
         Some(Decision::Show(notice)) => VisitorPage::Notice(notice),
@@ -182,8 +187,12 @@ fn peek(Visit { target, slug, click, .. }: &Visit) -> VisitorPage {
         _ => {
             let destinations = options
                 .unwrap_or(&Options::default())
-                .reachable(target.location.to_str().unwrap_or_default());
-            VisitorPage::Peek { slug: (*slug).to_owned(), destinations }
+                .reachable(target.location.to_str().unwrap_or_default(), click.time);
+            VisitorPage::Peek {
+                slug: (*slug).to_owned(),
+                query: request.uri.query().unwrap_or_default().to_owned(),
+                destinations,
+            }
         }
     }
 }

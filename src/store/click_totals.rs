@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
+
 use super::query::{MAX_ROWS, insert_rows, query};
 use super::{Connection, Result};
 use crate::accounts::WorkspaceId;
@@ -11,8 +13,8 @@ use crate::links::{LinkId, tags};
 
 /// Locks the totals of those links that still exist, and then of their workspaces, and returns
 /// each link's workspace. Whoever changes any statistics comes here first, so all lock in one order.
-pub async fn lock(db: &mut Connection, links: &[LinkId]) -> Result<BTreeMap<LinkId, WorkspaceId>> {
-    let mut workspaces = BTreeMap::new();
+pub async fn lock(db: &mut Connection, links: &[LinkId]) -> Result<HashMap<LinkId, WorkspaceId>> {
+    let mut workspaces = HashMap::default();
     for chunk in links.chunks(MAX_ROWS) {
         let select = query("SELECT link_id, workspace_id FROM link_counts WHERE link_id IN ")
             .list(chunk.iter().map(|link| link.0))

@@ -3,10 +3,15 @@
 use jiff::Timestamp;
 
 use super::links::{SELECT_LINKS, read_link};
-use super::query::query;
-use super::{Connection, Result};
+use super::query::{Query, query};
+use super::{Connection, Result, search_index};
 use crate::accounts::WorkspaceId;
+use crate::links::search::Gram;
 use crate::links::{Link, LinkId, ListRequest, Sort, Status, search, tags};
+
+/// So many links are searched in the list's order before an index is asked. What is common is
+/// found among them, and what is rare is what an index is quick at.
+const NEAR: i64 = 3000;
 
 /// Up to `limit` links after the request's cursor. `short_url_base` is what precedes every slug.
 pub async fn page(
@@ -17,43 +22,118 @@ pub async fn page(
     now: Timestamp,
     limit: usize,
 ) -> Result<Vec<Link>> {
-    let (owner, rank, id) = match request.sort {
-        Sort::Created => ("l.workspace_id", "l.created_at", "l.id"),
-        Sort::Clicks => ("c.workspace_id", "c.clicks", "c.link_id"),
+    let list = List { workspace, request, base: search::fold(short_url_base), now, limit };
+    let grams = search::wanted_grams(&request.words, &list.base);
+    let has_index = !grams.is_empty()
+        || request.tag.is_some()
+        || request.status.is_some_and(|status| status != Status::Active);
+    let (table, owner, rank, id) = list.order();
+    let horizon = list.after_cursor(
+        query(format!("SELECT {rank} AS rank, {id} AS id FROM {table} WHERE {owner} = ")).value(workspace.0),
+    );
+    let horizon = horizon.sql(&format!(" ORDER BY {rank} DESC, {id} DESC LIMIT 1 OFFSET {NEAR}"));
+    let horizon = if has_index {
+        horizon.optional(db, |row| Ok([row.get("rank")?, row.get("id")?])).await?
+    } else {
+        None
     };
-    let mut select = query(format!("{SELECT_LINKS} WHERE {owner} = ")).value(workspace.0);
+    let near = list.select(db, Reach::InOrder(horizon)).all(db, read_link).await?;
+    if horizon.is_none() || near.len() == limit {
+        return Ok(near);
+    }
+    list.select(db, Reach::ByIndex(&grams)).all(db, read_link).await
+}
 
-    if let Some(cursor) = request.cursor {
-        select = select.sql(&format!(" AND ({rank}, {id}) < ")).tuple([cursor.rank, cursor.id.0]);
+struct List<'a> {
+    workspace: WorkspaceId,
+    request: &'a ListRequest,
+    base: String,
+    now: Timestamp,
+    limit: usize,
+}
+
+enum Reach<'a> {
+    /// Up to this rank and id, or to the end.
+    InOrder(Option<[i64; 2]>),
+    ByIndex(&'a [Gram]),
+}
+
+impl List<'_> {
+    /// A table, and its columns for the workspace, the rank and the id.
+    fn order(&self) -> (&str, &str, &str, &str) {
+        match self.request.sort {
+            Sort::Created => ("links l", "l.workspace_id", "l.created_at", "l.id"),
+            Sort::Clicks => ("link_counts c", "c.workspace_id", "c.clicks", "c.link_id"),
+        }
     }
-    select = match request.status {
-        None => select,
-        Some(Status::Disabled) => return Ok(Vec::new()),
+
+    fn after_cursor(&self, select: Query) -> Query {
+        let (_, _, rank, id) = self.order();
+        match self.request.cursor {
+            Some(cursor) => select.sql(&format!(" AND ({rank}, {id}) < ")).tuple([cursor.rank, cursor.id.0]),
+            None => select,
+        }
+    }
+
+    /// Ids are chosen first, so that tags and aliases are read only for the page.
+    fn select(&self, db: &Connection, reach: Reach) -> Query {
+        let (_, owner, rank, id) = self.order();
+        let join =
+            if self.request.sort == Sort::Clicks { "JOIN link_counts c ON c.link_id = l.id" } else { "" };
+        // A plus keeps either database from walking the index of the order.
+        let plus = if matches!(reach, Reach::ByIndex(_)) { "+" } else { "" };
+        let select = query(format!(
+            "{SELECT_LINKS} WHERE l.id IN (SELECT l.id FROM links l {join} WHERE {plus}{owner} = "
+        ))
+        .value(self.workspace.0);
+        let select = match reach {
+            Reach::InOrder(None) => select,
+            Reach::InOrder(Some(horizon)) => select.sql(&format!(" AND ({rank}, {id}) > ")).tuple(horizon),
+            Reach::ByIndex(grams) if db.is_postgres() => {
+                self.candidates(select.sql(" AND l.id = ANY(ARRAY("), db, grams).sql("))")
+            }
+            Reach::ByIndex(grams) => self.candidates(select.sql(" AND l.id IN ("), db, grams).sql(")"),
+        };
+        let select = self
+            .filters(self.after_cursor(select), db)
+            .sql(&format!(" ORDER BY {plus}{rank} DESC, {id} DESC LIMIT {})", self.limit));
+        select.sql(&format!(" ORDER BY +{rank} DESC, {id} DESC"))
+    }
+
+    fn candidates(&self, select: Query, db: &Connection, grams: &[Gram]) -> Query {
+        match &self.request.tag {
+            _ if !grams.is_empty() => search_index::select_candidates(select, db, grams),
+            Some(tag) => select.sql("SELECT link_id FROM link_tags WHERE workspace_id = $1 AND tag_key = ").value(tags::key(tag).as_str()),
+            None if self.request.status == Some(Status::Expired) => select.sql("SELECT id FROM links WHERE expires_at <= ").value(self.now),
+            None => select.sql("SELECT id FROM links WHERE workspace_id = $1 AND (starts_at IS NOT NULL OR max_clicks IS NOT NULL)"),
+        }
+    }
+
+    fn filters(&self, mut select: Query, db: &Connection) -> Query {
         // As `Status::at` has it.
-        Some(status) => (select.sql(" AND CASE WHEN l.expires_at <= ").value(now))
-            .sql(" THEN 'expired' WHEN l.uses >= l.max_clicks THEN 'used_up' WHEN l.starts_at > ")
-            .value(now)
-            .sql(" THEN 'scheduled' ELSE 'active' END = ")
-            .value(status.name()),
-    };
-    if let Some(tag) = &request.tag {
-        select = (select
-            .sql(" AND l.id IN (SELECT link_id FROM link_tags WHERE workspace_id = $1 AND tag_key = "))
-        .value(tags::key(tag).as_str())
-        .sql(")");
+        if let Some(status) = self.request.status {
+            select = (select.sql(" AND CASE WHEN l.expires_at <= ").value(self.now))
+                .sql(" THEN 'expired' WHEN l.uses >= l.max_clicks THEN 'used_up' WHEN l.starts_at > ")
+                .value(self.now)
+                .sql(" THEN 'scheduled' ELSE 'active' END = ")
+                .value(status.name());
+        }
+        // Not EXISTS, which a planner may turn into a walk over all of the tag's links.
+        if let Some(tag) = &self.request.tag {
+            select = select
+                .sql(" AND (SELECT 1 FROM link_tags WHERE link_id = l.id AND tag_key = ")
+                .value(tags::key(tag).as_str())
+                .sql(") = 1");
+        }
+        // Unlike LIKE, these give no character a meaning.
+        let position = if db.is_postgres() { " AND strpos(" } else { " AND instr(" };
+        for word in &self.request.words {
+            select =
+                select.sql(position).sql("replace(l.search_text, ").value(search::PUBLIC_URL_MARK).sql(", ");
+            select = select.value(self.base.as_str()).sql("), ").value(word.as_str()).sql(") > 0");
+        }
+        select
     }
-    // Unlike LIKE, these give no character a meaning.
-    let position = if db.is_postgres() { " AND strpos(" } else { " AND instr(" };
-    let base = search::fold(short_url_base);
-    for word in &request.words {
-        select = select.sql(position).sql("replace(l.search_text, ").value(search::PUBLIC_URL_MARK).sql(", ");
-        select = select.value(base.as_str()).sql("), ").value(word.as_str()).sql(") > 0");
-    }
-    select
-        .sql(&format!(" ORDER BY {rank} DESC, {id} DESC LIMIT "))
-        .value(limit as i64)
-        .all(db, read_link)
-        .await
 }
 
 /// The workspace's first tags, in alphabetical order. It hops along the index from one to the

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::query::{MAX_ROWS, Row, Value, insert_rows, query};
+use super::query::{MAX_ROWS, Row, Value, insert_rows, inserts, query};
 use super::slugs::DEFAULT_DOMAIN;
-use super::{Connection, Result};
+use super::{Connection, Result, search_index};
 use crate::accounts::{Actor, WorkspaceId};
 use crate::clicks::Counts;
 use crate::links::{Destination, Link, LinkContent, LinkId, RedirectStatus, search, tags};
@@ -105,48 +105,49 @@ pub async fn highest_id(db: &mut Connection) -> Result<u64> {
 /// Makes transactions take turns that insert many slugs, or that reserve or use a folder of them.
 /// In Postgres the former could deadlock, and the latter would not see each other.
 pub async fn take_turn_at_slugs(db: &mut Connection) -> Result<()> {
-    if db.is_postgres() {
-        query("SELECT pg_advisory_xact_lock(hashtext('duan batch ' || current_schema()))")
-            .execute(db)
-            .await?;
-    }
-    Ok(())
+    db.take_turn("slugs").await
 }
 
-/// `None` if the workspace already has a reusable link with this `url_hash`.
+/// Each link's new id, or `None` if the workspace already has a reusable link with its hash of the URL.
+/// Their slugs must differ.
 pub async fn insert(
     db: &mut Connection,
     actor: Actor,
-    link: &Link,
-    url_hash: Option<&[u8]>,
-) -> Result<Option<LinkId>> {
-    let content = &link.content;
-    let id = query(
-        "INSERT INTO links (workspace_id, domain_id, created_by, created_at, slug, url, url_hash, title,
-                            redirect_status, expires_at, search_text, starts_at, max_clicks, options)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING RETURNING id",
-    )
-    .bind(actor.workspace.0)
-    .bind(DEFAULT_DOMAIN)
-    .bind(actor.user.0)
-    .bind(link.created_at).bind(link.slug.as_str())
-    .bind(content.destination.as_str())
-    .bind(url_hash)
-    .bind(content.title.as_deref())
-    .bind(i64::from(content.redirect_status.code()))
-    .bind(content.expires_at)
-    .bind(search::searchable_text(link).as_str()).bind(content.options.starts_at).bind(content.options.max_clicks).bind(Value::json_unless_default(&content.options)?)
-    .optional(db, |row| row.get("id").map(LinkId))
-    .await?;
-    if let Some(id) = id {
-        query("INSERT INTO link_counts (link_id, workspace_id) VALUES ($1, $2)")
-            .bind(id.0)
-            .bind(actor.workspace.0)
-            .execute(db)
-            .await?;
-        insert_tags(db, id, actor.workspace, &content.tags).await?;
+    links: &[(&Link, Option<&[u8]>)],
+) -> Result<Vec<Option<LinkId>>> {
+    let row = |(link, url_hash): &(&Link, Option<&[u8]>)| {
+        let content = &link.content;
+        Ok([
+            actor.workspace.0.into(),
+            DEFAULT_DOMAIN.into(),
+            actor.user.0.into(),
+            link.created_at.into(),
+            link.slug.as_str().into(),
+            content.destination.as_str().into(),
+            (*url_hash).into(),
+            content.title.as_deref().into(),
+            i64::from(content.redirect_status.code()).into(),
+            content.expires_at.into(),
+            search::searchable_text(link).as_str().into(),
+            content.options.starts_at.into(),
+            content.options.max_clicks.into(),
+            Value::json_unless_default(&content.options)?,
+        ])
+    };
+    let columns = "INSERT INTO links (workspace_id, domain_id, created_by, created_at, slug, url, url_hash, title,
+                                      redirect_status, expires_at, search_text, starts_at, max_clicks, options)";
+    let mut by_slug: HashMap<String, LinkId> = HashMap::new();
+    for insert in inserts(columns, links.iter().map(row).collect::<Result<_>>()?) {
+        let insert = insert.sql(" ON CONFLICT DO NOTHING RETURNING slug, id");
+        by_slug.extend(insert.all(db, |row| Ok((row.get("slug")?, LinkId(row.get("id")?)))).await?);
     }
-    Ok(id)
+    let ids = Vec::from_iter(links.iter().map(|(link, _)| by_slug.get(&link.slug).copied()));
+    let made = Vec::from_iter(ids.iter().zip(links).filter_map(|(id, (link, _))| Some(((*id)?, *link))));
+    let counts = made.iter().map(|(id, _)| [id.0.into(), actor.workspace.0.into()]).collect();
+    insert_rows(db, "INSERT INTO link_counts (link_id, workspace_id)", counts, "").await?;
+    insert_tags(db, &made).await?;
+    search_index::note_changes(db, made.into_iter().map(|(id, _)| id).collect()).await?;
+    Ok(ids)
 }
 
 /// Stores the link's slug and content. From then on it is not reused.
@@ -169,11 +170,13 @@ pub async fn update(db: &mut Connection, link: &Link, now: jiff::Timestamp) -> R
     .execute(db)
     .await?;
     query("DELETE FROM link_tags WHERE link_id = $1").bind(link.id.0).execute(db).await?;
-    insert_tags(db, link.id, link.workspace, &content.tags).await
+    search_index::note_changes(db, vec![link.id]).await?;
+    insert_tags(db, &[(link.id, link)]).await
 }
 
 /// Stores what its destination's page gave. That is no edit, so the link can still be reused.
 pub async fn update_fetched(db: &mut Connection, link: &Link) -> Result<()> {
+    search_index::note_changes(db, vec![link.id]).await?;
     query("UPDATE links SET title = $2, search_text = $3, fetched_card = $4 WHERE id = $1")
         .bind(link.id.0)
         .bind(link.content.title.as_deref())
@@ -204,20 +207,17 @@ pub async fn spend_use(db: &mut Connection, link: LinkId) -> Result<Option<bool>
     .await
 }
 
-async fn insert_tags(
-    db: &mut Connection,
-    link: LinkId,
-    workspace: WorkspaceId,
-    names: &[String],
-) -> Result<()> {
-    let rows = (0_i64..).zip(names).map(|(position, name)| {
-        [
-            link.0.into(),
-            workspace.0.into(),
-            tags::key(name).as_str().into(),
-            name.as_str().into(),
-            position.into(),
-        ]
+async fn insert_tags(db: &mut Connection, links: &[(LinkId, &Link)]) -> Result<()> {
+    let rows = links.iter().flat_map(|(id, link)| {
+        (0_i64..).zip(&link.content.tags).map(|(position, name)| {
+            [
+                id.0.into(),
+                link.workspace.0.into(),
+                tags::key(name).as_str().into(),
+                name.as_str().into(),
+                position.into(),
+            ]
+        })
     });
     insert_rows(
         db,
@@ -231,6 +231,7 @@ async fn insert_tags(
 /// Deletes links, whose statistics must be erased already. Their slugs stay, leading nowhere.
 /// Returns each one's workspace.
 pub async fn delete(db: &mut Connection, ids: &[LinkId]) -> Result<Vec<WorkspaceId>> {
+    search_index::note_changes(db, ids.to_vec()).await?;
     let delete = query("DELETE FROM links WHERE id IN ")
         .list(ids.iter().map(|id| id.0))
         .sql(" RETURNING workspace_id");

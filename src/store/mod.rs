@@ -15,6 +15,7 @@ pub mod logins;
 mod open;
 pub mod purge;
 mod query;
+pub mod search_index;
 pub mod settings;
 pub mod shares;
 pub mod slugs;
@@ -29,6 +30,7 @@ use sqlx::pool::PoolConnection;
 use sqlx::{PgPool, Postgres, Sqlite, SqlitePool, Transaction};
 
 pub use open::{DatabaseLocation, IfMissing, OpenError};
+pub use query::MAX_ROWS;
 
 type Result<T> = sqlx::Result<T>;
 
@@ -92,6 +94,17 @@ impl Store {
         .await
     }
 
+    /// The connections that are open, and how many of them are in use.
+    pub fn pool_use(&self) -> (usize, usize) {
+        let (open, idle) = match &self.0 {
+            Pools::Sqlite { readers, writer } => {
+                (readers.size() + writer.pool.size(), readers.num_idle() + writer.pool.num_idle())
+            }
+            Pools::Postgres(pool) => (pool.size(), pool.num_idle()),
+        };
+        (open as usize, (open as usize).saturating_sub(idle))
+    }
+
     pub async fn close(&self) {
         match &self.0 {
             Pools::Sqlite { readers, writer } => {
@@ -128,6 +141,17 @@ impl Connection {
             query::query("ROLLBACK TO SAVEPOINT part").execute(self).await?;
         }
         query::query("RELEASE SAVEPOINT part").execute(self).await.map(drop)
+    }
+
+    /// Waits for other transactions that took a turn at `subject`. A SQLite transaction is alone anyway.
+    async fn take_turn(&mut self, subject: &str) -> Result<()> {
+        if self.is_postgres() {
+            query::query("SELECT pg_advisory_xact_lock(hashtext($1 || current_schema()))")
+                .bind(subject)
+                .execute(self)
+                .await?;
+        }
+        Ok(())
     }
 
     fn is_postgres(&self) -> bool {

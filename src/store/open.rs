@@ -9,7 +9,7 @@ use std::{fmt, io};
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, Connection as _, SqlSafeStr};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection as _, SqlSafeStr};
 
 use super::{PATIENCE, Pools, SqliteWriter, Store};
 
@@ -20,6 +20,8 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[(
     include_str!("../../migrations/postgres/0001_initial.sql"),
 )];
 
+/// 16 MiB, so that a large batch of clicks writes a page once and not many times.
+const WRITER_CACHE: &str = "-16384";
 const APPLIED_VERSION: &str = "SELECT MAX(version) FROM _sqlx_migrations";
 
 #[derive(Clone)]
@@ -104,14 +106,20 @@ async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<Store, OpenEr
     // sqlx takes no lock on SQLite, and a server and a command may start at the same moment.
     let turnstile = lock_beside(path).await.map_err(OpenError::Files)?;
 
-    let options =
-        SqliteConnectOptions::new().filename(path).busy_timeout(PATIENCE).disable_statement_logging();
+    let options = SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(PATIENCE)
+        .row_buffer_size(super::MAX_ROWS + 1)
+        .disable_statement_logging();
     check_version(sqlite_version(&options).await.map_err(OpenError::Database)?, if_missing)?;
 
     let pool = || SqlitePoolOptions::new().acquire_timeout(PATIENCE).test_before_acquire(false);
     let durable = options.clone().journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full);
     // Or a deleted salt would stay in the file.
-    let durable = durable.pragma("secure_delete", "FAST");
+    let durable = durable
+        .pragma("secure_delete", "FAST")
+        .pragma("cache_size", WRITER_CACHE)
+        .pragma("temp_store", "MEMORY");
     let writer = pool().max_connections(1).connect_with(durable).await.map_err(OpenError::Database)?;
     migrator(|(_, sqlite, _)| sqlite).run(&writer).await.map_err(OpenError::Migration)?;
     turnstile.unlock().map_err(OpenError::Files)?;
@@ -123,8 +131,19 @@ async fn open_postgres(options: &PgConnectOptions, if_missing: IfMissing) -> Res
     let options = options.clone().disable_statement_logging();
     check_version(postgres_version(&options).await.map_err(OpenError::Database)?, if_missing)?;
 
-    let pool = PgPoolOptions::new().max_connections(16).acquire_timeout(PATIENCE).connect_lazy_with(options);
-    migrator(|(_, _, postgres)| postgres).run(&pool).await.map_err(OpenError::Migration)?;
+    // On a connection that waits for as long as another node's migration takes.
+    let mut connection = options.connect().await.map_err(OpenError::Database)?;
+    migrator(|(_, _, postgres)| postgres).run(&mut connection).await.map_err(OpenError::Migration)?;
+    connection.close().await.map_err(OpenError::Database)?;
+    // Postgres would wait for a lock for ever, and compile queries that take a millisecond to run.
+    let pool =
+        PgPoolOptions::new().max_connections(16).acquire_timeout(PATIENCE).after_connect(|connection, _| {
+            let settings = format!("SET lock_timeout = {}; SET jit = off", PATIENCE.as_millis());
+            Box::pin(
+                async move { sqlx::raw_sql(AssertSqlSafe(settings)).execute(connection).await.map(drop) },
+            )
+        });
+    let pool = pool.connect_lazy_with(options);
     Ok(Store(Pools::Postgres(pool)))
 }
 

@@ -3,25 +3,31 @@
 use std::sync::Arc;
 
 use super::links::read_redirect_status;
-use super::query::{Row, query};
+use super::query::{Query, Row, Value, inserts, query};
 use super::{Connection, Result};
 use crate::accounts::WorkspaceId;
 use crate::links::{LinkId, Slug, SlugOrigin};
 use crate::redirect::{SlugEntry, Target};
 
 pub(super) const DEFAULT_DOMAIN: i64 = 1;
+const INSERT: &str = "INSERT INTO slugs (slug_key, domain_id, slug, claims_key, link_id, workspace_id, origin, sequence_number, recyclable)";
 
 /// Every slug with this key, and where each leads.
 pub async fn with_key(db: &mut Connection, key: &str) -> Result<Vec<SlugEntry>> {
+    Ok(with_keys(db, &[key]).await?.into_iter().map(|(_, entry)| entry).collect())
+}
+
+/// As [`with_key`], each entry with its key.
+pub async fn with_keys(db: &mut Connection, keys: &[&str]) -> Result<Vec<(String, SlugEntry)>> {
     query(
-        "SELECT s.slug, s.claims_key, s.workspace_id, s.link_id, l.url, l.redirect_status, l.expires_at,
+        "SELECT s.slug_key, s.slug, s.claims_key, s.workspace_id, s.link_id, l.url, l.redirect_status, l.expires_at,
                 l.options, l.uses
          FROM slugs s LEFT JOIN links l ON l.id = s.link_id
-         WHERE s.slug_key = $1 AND s.domain_id = $2",
+         WHERE s.domain_id = $1 AND s.slug_key IN ",
     )
-    .bind(key)
     .bind(DEFAULT_DOMAIN)
-    .all(db, read_entry)
+    .list(keys.iter().copied())
+    .all(db, |row| Ok((row.get("slug_key")?, read_entry(row)?)))
     .await
 }
 
@@ -47,31 +53,45 @@ fn read_entry(row: &Row) -> Result<SlugEntry> {
 
 /// False if the slug exists, or has a twin in other case. Only codes that need their case may be twins.
 pub async fn insert(db: &mut Connection, slug: &Slug, link: LinkId, workspace: WorkspaceId) -> Result<bool> {
+    let insert = query(INSERT).sql(
+        " SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9
+          WHERE NOT EXISTS (SELECT 1 FROM slugs WHERE slug_key = $1 AND domain_id = $2 AND (claims_key OR $4))
+          ON CONFLICT DO NOTHING",
+    );
+    Ok(row_of(slug, link, workspace).into_iter().fold(insert, Query::bind).execute(db).await? == 1)
+}
+
+/// For slugs that were found to have no twin that matters. False if one has been taken since.
+pub async fn insert_all(
+    db: &mut Connection,
+    slugs: &[(&Slug, LinkId)],
+    workspace: WorkspaceId,
+) -> Result<bool> {
+    let mut inserted = 0;
+    for insert in inserts(INSERT, slugs.iter().map(|(slug, link)| row_of(slug, *link, workspace)).collect()) {
+        inserted += insert.sql(" ON CONFLICT DO NOTHING").execute(db).await?;
+    }
+    Ok(inserted == slugs.len() as u64)
+}
+
+fn row_of(slug: &Slug, link: LinkId, workspace: WorkspaceId) -> [Value; 9] {
     let (origin, sequence_number, is_recyclable) = match slug.origin() {
         SlugOrigin::Custom => ("custom", None, false),
         SlugOrigin::Sequence { number, is_recyclable } => ("sequence", Some(number as i64), is_recyclable),
         SlugOrigin::Hash => ("hash", None, false),
         SlugOrigin::Random => ("random", None, false),
     };
-    let inserted = query(
-        "INSERT INTO slugs (slug_key, domain_id, slug, claims_key, link_id, workspace_id, origin,
-                            sequence_number, recyclable)
-         SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9
-         WHERE NOT EXISTS (SELECT 1 FROM slugs WHERE slug_key = $1 AND domain_id = $2 AND (claims_key OR $4))
-         ON CONFLICT DO NOTHING",
-    )
-    .bind(slug.key().as_str())
-    .bind(DEFAULT_DOMAIN)
-    .bind(slug.as_str())
-    .bind(slug.ignores_case())
-    .bind(link.0)
-    .bind(workspace.0)
-    .bind(origin)
-    .bind(sequence_number)
-    .bind(is_recyclable)
-    .execute(db)
-    .await?;
-    Ok(inserted == 1)
+    [
+        slug.key().as_str().into(),
+        DEFAULT_DOMAIN.into(),
+        slug.as_str().into(),
+        slug.ignores_case().into(),
+        link.0.into(),
+        workspace.0.into(),
+        origin.into(),
+        sequence_number.into(),
+        is_recyclable.into(),
+    ]
 }
 
 /// Deletes a slug, provided that it still leads to `link` or to nothing.

@@ -1,6 +1,6 @@
 //! The day's salt, and the salted hashes of those who have clicked today.
 
-use super::query::{inserts, query};
+use super::query::{MAX_ROWS, Row, Value, insert_rows, query};
 use super::{Connection, Result};
 use crate::links::LinkId;
 
@@ -14,23 +14,64 @@ pub async fn salt(db: &mut Connection, day: i64, proposal: &[u8]) -> Result<Vec<
     query("SELECT salt FROM visitor_salts WHERE day = $1").bind(day).one(db, |row| row.get("salt")).await
 }
 
-/// Returns those of the visitors who were not known yet.
-pub async fn insert_new(
+pub struct Bucket {
+    pub link: LinkId,
+    pub number: i64,
+    /// The link has two to this power of them.
+    pub bits: i64,
+    pub hashes: Vec<u8>,
+}
+
+fn read_bucket(row: &Row) -> Result<Bucket> {
+    Ok(Bucket {
+        link: LinkId(row.get("link_id")?),
+        number: row.get("bucket")?,
+        bits: row.get("bits")?,
+        hashes: row.get("hashes")?,
+    })
+}
+
+/// Each link's buckets with a number below `count`.
+pub async fn first_buckets(
     db: &mut Connection,
     day: i64,
-    visitors: &[(LinkId, i64)],
-) -> Result<Vec<(LinkId, i64)>> {
-    let mut new = Vec::new();
-    let rows = visitors.iter().map(|(link, hash)| [link.0, day, *hash]).collect();
-    for insert in inserts("INSERT INTO visitors (link_id, day, hash)", rows) {
-        let insert = insert.sql(" ON CONFLICT DO NOTHING RETURNING link_id, hash");
-        new.extend(insert.all(db, |row| Ok((LinkId(row.get("link_id")?), row.get("hash")?))).await?);
+    links: &[LinkId],
+    count: i64,
+) -> Result<Vec<Bucket>> {
+    let select =
+        query("SELECT * FROM visitors WHERE day = $1 AND bucket < $2 AND link_id IN ").bind(day).bind(count);
+    select.list(links.iter().map(|link| link.0)).all(db, read_bucket).await
+}
+
+pub async fn buckets(db: &mut Connection, day: i64, link: LinkId, numbers: &[i64]) -> Result<Vec<Bucket>> {
+    let mut buckets = Vec::new();
+    for numbers in numbers.chunks(MAX_ROWS) {
+        let select = query("SELECT * FROM visitors WHERE day = $1 AND link_id = $2 AND bucket IN ")
+            .bind(day)
+            .bind(link.0);
+        buckets.extend(select.list(numbers.iter().copied()).all(db, read_bucket).await?);
     }
-    Ok(new)
+    Ok(buckets)
+}
+
+pub async fn put(db: &mut Connection, day: i64, buckets: Vec<Bucket>) -> Result<()> {
+    let rows = buckets.into_iter().map(|bucket| {
+        [
+            day.into(),
+            bucket.link.0.into(),
+            bucket.number.into(),
+            bucket.bits.into(),
+            Value::Bytes(Some(bucket.hashes)),
+        ]
+    });
+    let replace =
+        "ON CONFLICT (day, link_id, bucket) DO UPDATE SET bits = excluded.bits, hashes = excluded.hashes";
+    insert_rows(db, "INSERT INTO visitors (day, link_id, bucket, bits, hashes)", rows.collect(), replace)
+        .await
 }
 
 pub async fn delete_of(db: &mut Connection, links: &[LinkId]) -> Result<()> {
-    query("DELETE FROM visitors WHERE link_id IN ")
+    query("DELETE FROM visitors WHERE day IN (SELECT day FROM visitor_salts) AND link_id IN ")
         .list(links.iter().map(|link| link.0))
         .execute(db)
         .await
@@ -38,9 +79,6 @@ pub async fn delete_of(db: &mut Connection, links: &[LinkId]) -> Result<()> {
 }
 
 pub async fn forget_before(db: &mut Connection, day: i64) -> Result<()> {
-    // Hashes exist only beside a salt, so their large table is read once a day.
-    if query("DELETE FROM visitor_salts WHERE day < $1").bind(day).execute(db).await? > 0 {
-        query("DELETE FROM visitors WHERE day < $1").bind(day).execute(db).await?;
-    }
-    Ok(())
+    query("DELETE FROM visitor_salts WHERE day < $1").bind(day).execute(db).await?;
+    query("DELETE FROM visitors WHERE day < $1").bind(day).execute(db).await.map(drop)
 }

@@ -5,7 +5,7 @@ database-unavailable = The database is not answering. Try again in a moment.
 internal-fault = Something went wrong on the server. Its log has the cause.
 rate-limited = Too many attempts. Try again in { $seconds } seconds.
 cross-site-post = This form was sent from another site, so nothing was done. Open the page here and try again.
-body-too-large = The request is larger than the limit of { $limit } MiB. Send less at a time.
+body-too-large = The request is larger than the limit of { $limit }. Send less at a time.
 body-cut-off = The request was cut off. Send it again.
 form-unreadable = The form could not be read. Reload the page and try again.
 text-too-long = This is too long. Use at most { $limit } characters.
@@ -13,6 +13,8 @@ text-control = Remove the control character { $character }.
 not-a-choice = Choose one of: { $choices }.
 number-range = Give a whole number from { $min } to { $max }.
 number-format = Give a whole number, in digits alone.
+server-busy = The server has too much of this to do just now. Try again in a moment.
+admins-only = Only an admin may do this.
 
 ## The API
 

@@ -5,7 +5,7 @@ database-unavailable = 数据库暂时没有响应，请稍后再试。
 internal-fault = 服务器出错了，原因已写入日志。
 rate-limited = 尝试次数过多，请在 { $seconds } 秒后再试。
 cross-site-post = 这个表单来自其他网站，因此未做任何更改。请在本站打开页面后重试。
-body-too-large = 请求超过了 { $limit } MiB 的上限，请减少单次发送的内容。
+body-too-large = 请求超过了 { $limit } 的上限，请减少每次发送的内容。
 body-cut-off = 请求不完整，请重新发送。
 form-unreadable = 无法读取表单，请刷新页面后重试。
 text-too-long = 内容太长，最多 { $limit } 个字符。
@@ -13,6 +13,8 @@ text-control = 请删除控制字符 { $character }。
 not-a-choice = 请从以下选项中选择：{ $choices }。
 number-range = 请输入 { $min } 到 { $max } 之间的整数。
 number-format = 请填写整数，只用数字。
+server-busy = 服务器此刻太忙，请稍后再试。
+admins-only = 只有管理员可以执行此操作。
 
 ## The API
 

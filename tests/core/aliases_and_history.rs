@@ -10,6 +10,7 @@ on_both_databases!(
     a_refused_alias_leaves_nothing_behind,
     every_edit_is_kept_and_can_be_undone,
     history_pages_and_is_the_owners_alone,
+    going_back_leaves_a_slug_that_another_link_has_taken,
 );
 
 async fn history(app: &App, link: &Value) -> Vec<Value> {
@@ -107,4 +108,12 @@ async fn history_pages_and_is_the_owners_alone(app: App) {
     for link in [&link, &stranger.link("b").await] {
         stranger.call("POST", &(route(link) + "/history/1/restore"), "").await.expect(404);
     }
+}
+
+async fn going_back_leaves_a_slug_that_another_link_has_taken(app: App) {
+    let link = app.create(json!({"url": "https://example.com/first", "aliases": ["moved"]})).await;
+    app.edit(&link, json!({"url": "https://example.com/second", "aliases": []})).await;
+    app.link("moved").await;
+    let restored = app.call("POST", &(route(&link) + "/history/1/restore"), "").await.expect(200);
+    assert_eq!((&restored["url"], &restored["aliases"]), (&link["url"], &json!([])));
 }

@@ -31,6 +31,7 @@ async fn post(app: &App, path: &str, form: &str) -> Reply {
 fn assert_withheld(reply: &Reply, status: u16) {
     assert!(reply.status == status && !format!("{reply:?}").contains("secret"), "{reply:?}");
     assert_eq!(reply.header("cache-control"), "no-store");
+    assert!(reply.headers.get_all("content-type").iter().all(|value| value == "text/html; charset=utf-8"));
 }
 
 async fn a_link_starts_on_time_and_falls_back_afterwards(app: App) {
@@ -88,6 +89,10 @@ async fn a_password_hides_the_destination_until_it_is_given(app: App) {
     assert_eq!(post(&app, "/a", "password=open+sesame").await.status, 303);
     app.edit(&link, json!({"password": null, "expires_at": null})).await;
     assert_eq!(app.visit("a").await.status, 308);
+    assert_eq!(
+        app.send("POST", "/a?x", &[("origin", "https://short.example")], "").await.header("location"),
+        "/a?x"
+    );
 }
 
 async fn guessing_a_password_is_throttled(app: App) {
@@ -111,7 +116,9 @@ async fn previews_neither_use_a_cap_nor_learn_the_destination(app: App) {
     assert_eq!(app.visit("a").await.location(), SECRET);
     assert_withheld(&app.visit("a").await, 410);
     assert_eq!((app.counts(&link).await, app.slugs("status=used_up").await.len()), ((1, 3), 1));
-    assert_eq!(app.get(&route(&link)).await["status"], "used_up");
+    app.call("DELETE", &(route(&link) + "/stats"), "").await.expect(204);
+    app.edit(&link, json!({"max_clicks": null})).await;
+    assert_eq!(app.edit(&link, json!({"max_clicks": 1})).await["status"], "used_up");
 }
 
 async fn a_cap_is_exact_under_parallel_visits_to_two_nodes(app: App) {

@@ -77,7 +77,7 @@ async fn a_segment_of_a_newer_release_is_left_alone(app: App) {
 
 async fn clicks_wait_out_a_failing_database(app: App) {
     let link = app.link("a").await;
-    let mut ingester = Ingester::new(app.duan.clone(), app.journal.clone());
+    let ingester = Ingester::new(app.duan.clone(), app.journal.clone());
     app.visit("a").await;
     // The batch fails at its last statement, after its mark and the totals were written.
     app.database.execute("ALTER TABLE click_blocks RENAME TO away").await;

@@ -1,5 +1,6 @@
 //! Search, filters, order and paging.
 
+use duan_core::links::search::update_index;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
@@ -8,10 +9,45 @@ use crate::support::{App, route};
 on_both_databases!(
     search_finds_all_words_anywhere_in_any_case_or_accents,
     filters_combine,
+    far_down_a_long_list_the_indexes_find_the_same,
     paging_visits_every_link_once_in_either_order,
 );
 
 async fn search_finds_all_words_anywhere_in_any_case_or_accents(app: App) {
+    search_after(&app, async || ()).await;
+}
+
+async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
+    for (slug, field, value) in
+        [("tagged", "tags", json!(["old"])), ("soon", "starts_at", json!("2040-01-01T00:00:00Z"))]
+    {
+        app.create(json!({"url": "example.net", "slug": slug, field: value})).await;
+    }
+    app.call("POST", &(route(&app.link("ended").await) + "/expire"), "").await.expect(200);
+    let bury = async || {
+        for _ in 0..4 {
+            app.call("POST", "/links/bulk", json!({"links": vec![json!({"url": "example.net", "tags": ["x"], "code": {"length": 5}}); 800]})).await.expect(200);
+        }
+        while update_index(&app.duan).await.unwrap() {}
+    };
+    search_after(&app, bury).await;
+    update_index(&app.duan).await.unwrap();
+    assert_eq!(app.database.number("SELECT COUNT(*) FROM search_backlog").await, 0);
+    for (query, found) in [
+        ("q=quarter", "report"),
+        ("q=ort.example/tagge", "tagged"),
+        ("tag=old", "tagged"),
+        ("status=scheduled", "soon"),
+        ("status=expired", "ended"),
+    ] {
+        for sort in ["created", "clicks"] {
+            assert_eq!(app.slugs(&format!("{query}&sort={sort}")).await, [found], "{query}");
+        }
+    }
+    assert_eq!(app.slugs("q=example.net&tag=x&limit=1000").await.len(), 1000);
+}
+
+async fn search_after(app: &App, more_happens: impl AsyncFnOnce()) {
     let report = app
         .create(json!({"url": "https://example.com/r", "slug": "report", "title": "Annual Café Zürich"}))
         .await;
@@ -19,6 +55,7 @@ async fn search_finds_all_words_anywhere_in_any_case_or_accents(app: App) {
         .await;
     app.create(json!({"url": "https://example.org/", "slug": "sale", "title": "50% off_ \"it's\" \\ Łódź"}))
         .await;
+    more_happens().await;
     let search = async |q: &str| {
         app.slugs(&url::form_urlencoded::Serializer::new(String::new()).append_pair("q", q).finish()).await
     };

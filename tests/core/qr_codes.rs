@@ -150,6 +150,7 @@ async fn what_cannot_be_scanned_is_refused_or_warned_of(app: App) {
         app.call("GET", &format!("{}/qr.png?{query}", route(link)), "").await.invalid(field);
     }
     code(&app, &short, "png", "size=64").await;
+    app.call("PUT", &(route(&short) + "/qr"), json!({"size": 64, "shape": "rounded"})).await.invalid("size");
     assert_eq!(
         scan(&code(&app, &longest, "png", "").await),
         format!("{}?qr", longest["short_url"].as_str().unwrap())

@@ -56,17 +56,24 @@ async fn the_first_rule_that_holds_wins(app: App) {
     let trial =
         app.call("POST", &(route(&link) + "/try"), json!({"system": "android", "device": "tablet"})).await;
     assert_eq!(trial.expect(200), json!({"url": "https://example.com/handheld", "rule": 1, "split": null}));
-    assert!(app.visit("a+").await.text().contains("ios-asia"));
+    let peek = app.visit("a+").await;
+    assert_eq!(
+        ["ios-asia", "promo", "new-year"].map(|name| peek.text().contains(name)),
+        [true, false, false]
+    );
+    app.call("POST", &(route(&link) + "/try"), json!({"system": "iphone"})).await.invalid("system");
     assert_eq!(app.counts(&link).await, (7, 0));
 }
 
 async fn the_language_is_the_most_wanted_that_any_rule_names(app: App) {
-    let rules = ["zh-TW", "de", "zh"].map(|language| rule(json!({"language": [language]}), language));
+    let rules =
+        ["zh-TW", "zh-Hant", "de", "zh"].map(|language| rule(json!({"language": [language]}), language));
     app.create(json!({"url": "https://example.com/main", "slug": "a", "rules": rules})).await;
     for (accepted, expected) in [
         ("fr, zh-CN;q=0.8, de;q=0.5", "zh"),
         ("zh;q=0.1, DE-at", "de"),
         ("zh-Hant-TW", "zh-TW"),
+        ("zh-HK", "zh-Hant"),
         ("de;q=0, den", "main"),
         ("", "main"),
     ] {

@@ -9,6 +9,7 @@ use crate::support::{App, IPHONE, ranking, route};
 
 on_both_databases!(
     nodes_share_a_days_salt_and_then_delete_it,
+    a_busy_link_knows_each_of_its_visitors_again,
     endless_referrers_and_agents_overflow_into_other,
     retention_prunes_single_clicks_and_keeps_the_figures,
     erasing_or_deleting_takes_a_link_out_of_every_view,
@@ -26,7 +27,10 @@ async fn nodes_share_a_days_salt_and_then_delete_it(app: App) {
         (&one.stats(&link, "").await["visitors"], &one.stats(&other_link, "").await["visitors"]),
         (&json!(2), &json!(2))
     );
-    assert_eq!(app.database.number("SELECT COUNT(DISTINCT hash) FROM visitors").await, 4);
+    assert_eq!(
+        app.database.number("SELECT COUNT(DISTINCT hashes) FROM visitors WHERE LENGTH(hashes) = 16").await,
+        2
+    );
 
     // This one is still in a journal when its salt goes.
     one.visit_with("/a", &[("x-forwarded-for", "203.0.113.9")]).await;
@@ -118,4 +122,14 @@ async fn erasing_or_deleting_takes_a_link_out_of_every_view(app: App) {
     app.visit_with("/erased", &[("user-agent", IPHONE)]).await;
     assert_eq!((app.counts(&erased).await, app.counts(&kept).await), ((1, 0), (1, 0)));
     assert_eq!(app.stats(&erased, "").await["visitors"], 1);
+}
+
+async fn a_busy_link_knows_each_of_its_visitors_again(app: App) {
+    let (link, app) = (app.link("a").await, app.behind_a_proxy(|_| ()).await);
+    for (first, end) in [(0, 100), (50, 130), (0, 1500), (1490, 1510), (1000, 4000), (0, 4000)] {
+        for visitor in first..end {
+            app.visit_with("/a", &[("x-forwarded-for", &format!("2001:db8::{visitor:x}"))]).await;
+        }
+        assert_eq!(app.stats(&link, "").await["visitors"], end);
+    }
 }

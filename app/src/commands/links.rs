@@ -56,7 +56,7 @@ impl LinkCommand {
     }
 }
 
-async fn add(duan: &Duan, owner: &str, request: NewLink) -> Result<()> {
+async fn add(duan: &std::sync::Arc<Duan>, owner: &str, request: NewLink) -> Result<()> {
     let created = links::create(duan, find_user(duan, owner).await?.actor(), request).await?;
     Ok(writeln!(io::stdout(), "{}", duan.config.public_url.short_url(&created.link.slug))?)
 }

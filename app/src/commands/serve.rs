@@ -1,17 +1,18 @@
 //! `duan serve`: assembling the server, and stopping it without losing a click.
 
 use std::io::{self, Write};
-use std::net::SocketAddr;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use axum::serve::ListenerExt;
+
 use duan_core::accounts::setup;
 use duan_core::clicks::{self, Ingester, Journal};
+use duan_core::front::Front;
 use duan_core::redirect::{self, Redirector};
 use duan_core::store::{self, IfMissing};
-use duan_core::{Duan, front, images, links};
+use duan_core::{Duan, images, links};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
@@ -39,13 +40,14 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     links::keep_code_settings(duan).await?;
     let redirector =
         Redirector { duan: duan.clone(), journal: journal.clone(), pages: pages::for_visitors(duan) };
-    let service = front::service(redirector, pages::router(duan)?);
+    let front = Arc::new(Front::new(redirector, pages::router(duan)?));
 
     let mut background = JoinSet::new();
     background.spawn(redirect::follow_changes(duan.clone()));
     background.spawn(journal.clone().keep_synced());
     background.spawn(Ingester::new(duan.clone(), journal.clone()).run());
     background.spawn(clicks::tidy_regularly(duan.clone(), settings.click_retention));
+    background.spawn(links::search::keep_indexed(duan.clone()));
     background.spawn(links::fetch_pages(duan.clone()));
     background.spawn(images::delete_unused_regularly(duan.clone()));
     if let Some(quarantine) = settings.purge_after {
@@ -53,10 +55,7 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     }
 
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let server = axum::serve(listener, service.into_make_service_with_connect_info::<SocketAddr>());
-    let server =
-        tokio::spawn(server.with_graceful_shutdown(duan.stopping.clone().cancelled_owned()).into_future());
+    let server = tokio::spawn(front.serve(listener, possible_connections(settings.max_connections)?));
     announce(duan, settings).await?;
 
     let outcome = tokio::select! {
@@ -76,6 +75,17 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
         tracing::warn!("some clicks remain in the journal, and will be counted at the next start");
     }
     outcome
+}
+
+/// Raises the limit on open files as far as it may, and leaves some for the database and the journal.
+fn possible_connections(wanted: usize) -> Result<usize> {
+    const OWN_FILES: usize = 128;
+    let files = rlimit::increase_nofile_limit((wanted + OWN_FILES) as u64)? as usize;
+    let possible = files.saturating_sub(OWN_FILES).clamp(1, wanted);
+    if possible < wanted {
+        tracing::warn!(connections = possible, "the limit on open files allows fewer than --max-connections");
+    }
+    Ok(possible)
 }
 
 async fn open_journal(duan: &Duan, settings: &Settings) -> Result<Arc<Journal>> {

@@ -28,7 +28,7 @@ impl Writer<'_> {
             VisitorPage::Notice(notice) => self.notice(notice),
             VisitorPage::Gate { asks_password, referrer, error } => self.gate(asks_password, referrer, error),
             VisitorPage::Card { card, slug, onward } => self.card(card, &slug, onward),
-            VisitorPage::Peek { slug, destinations } => self.peek(&slug, destinations),
+            VisitorPage::Peek { slug, query, destinations } => self.peek(&slug, &query, destinations),
         }
     }
 
@@ -40,6 +40,7 @@ impl Writer<'_> {
         let (title, advice) = match notice {
             Notice::NotFound => (message!("visitor-not-found"), message!("visitor-not-found-advice")),
             Notice::Mistyped => (message!("visitor-mistyped"), message!("visitor-mistyped-advice")),
+            Notice::NotStarted => (message!("visitor-not-started"), message!("visitor-not-started-advice")),
             Notice::Expired => (message!("visitor-expired"), message!("visitor-gone-advice")),
             Notice::UsedUp => (message!("visitor-used-up"), message!("visitor-gone-advice")),
             Notice::Deleted => (message!("visitor-deleted"), message!("visitor-gone-advice")),
@@ -99,7 +100,7 @@ impl Writer<'_> {
         self.frame(title, tags.into_any(), view! { <p>{description}</p>{onward} }.into_any())
     }
 
-    fn peek(&self, slug: &str, destinations: Vec<String>) -> String {
+    fn peek(&self, slug: &str, query: &str, destinations: Vec<String>) -> String {
         let link = self.public_url.label() + slug;
         let title = if destinations.len() == 1 {
             message!("visitor-leads-to", link = link)
@@ -109,7 +110,8 @@ impl Writer<'_> {
         let lines = destinations
             .into_iter()
             .map(|url| view! { <p dir="ltr">{Destination::from_stored(url).readable()}</p> });
-        let onward = view! { <a class="button" href=self.public_url.short_url(slug)>{self.say(message!("visitor-continue"))}</a> };
+        let address = self.public_url.short_url(slug) + if query.is_empty() { "" } else { "?" } + query;
+        let onward = view! { <a class="button" href=address>{self.say(message!("visitor-continue"))}</a> };
         self.frame(self.say(title), no_index(), (lines.collect_view(), onward).into_any())
     }
 

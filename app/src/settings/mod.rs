@@ -61,6 +61,8 @@ settings! {
     CLICK_RETENTION: "click-retention", Some("off|TIME"), Some("off"),
         "Prune single clicks after this long, such as 365d; totals and roll-ups stay";
     JOURNAL_LIMIT: "journal-limit", Some("MIB"), Some("1024"), "Disk space for clicks that wait to be counted";
+    MAX_CONNECTIONS: "max-connections", Some("N"), Some("4096"),
+        "Past this many, the connections that have been quiet longest are closed";
     LOG_LEVEL: "log-level", Some("LEVEL"), Some("info"), "error, warn, info or debug";
     LOG_FORMAT: "log-format", Some("text|json"), Some("text"), "How log lines are written";
 }
@@ -73,6 +75,7 @@ pub struct Settings {
     pub data_dir: PathBuf,
     pub database: DatabaseLocation,
     pub journal_limit_bytes: u64,
+    pub max_connections: usize,
     pub purge_after: Option<SignedDuration>,
     pub click_retention: Option<SignedDuration>,
     pub log_level: Level,
@@ -110,6 +113,7 @@ impl Settings {
             database: database.unwrap_or_else(|| DatabaseLocation::Sqlite(data_dir.join("duan.db"))),
             data_dir,
             journal_limit_bytes: sources.require(&JOURNAL_LIMIT, values::mebibytes)?,
+            max_connections: sources.require(&MAX_CONNECTIONS, values::number_in(16..=1_000_000))? as usize,
             purge_after: sources.require(&PURGE_AFTER, values::duration_or_off)?,
             codes: read_code_settings(&sources)?,
             click_retention: sources.require(&CLICK_RETENTION, values::duration_or_off)?,
@@ -159,7 +163,7 @@ fn read_code_settings(sources: &Sources) -> Result<CodeSettings> {
             .get(&CODE_LENGTH, |text| text.parse().map_err(|_| "expected a number of characters"))?,
         alphabet: sources.get(&CODE_ALPHABET, str::parse)?,
         scramble: sources.get(&CODE_SCRAMBLE, values::switch)?,
-        offset: sources.get(&CODE_OFFSET, values::number_up_to(MAX_NUMBER))?,
+        offset: sources.get(&CODE_OFFSET, values::number_in(0..=MAX_NUMBER))?,
         random_positions: sources.get(&CODE_RANDOM_POSITIONS, str::parse)?,
         ranges: sources.get(&CODE_RANGES, str::parse)?,
     })

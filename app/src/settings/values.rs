@@ -1,6 +1,7 @@
 //! Reading the kinds of value that settings have.
 
 use std::net::{IpAddr, SocketAddr};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use ipnet::IpNet;
@@ -48,12 +49,13 @@ pub fn mebibytes(text: &str) -> Result<u64, &'static str> {
     size.map(|size| u64::from(size) << 20).ok_or("expected a whole number of MiB, 1 or more")
 }
 
-pub fn number_up_to(max: u64) -> impl Fn(&str) -> Result<u64, String> {
+pub fn number_in(range: RangeInclusive<u64>) -> impl Fn(&str) -> Result<u64, String> {
     move |text| {
-        text.parse()
-            .ok()
-            .filter(|number| *number <= max)
-            .ok_or(format!("expected a whole number from 0 to {max}"))
+        text.parse().ok().filter(|number| range.contains(number)).ok_or(format!(
+            "expected a whole number from {} to {}",
+            range.start(),
+            range.end()
+        ))
     }
 }
 

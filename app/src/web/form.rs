@@ -6,7 +6,7 @@ use duan_core::error::RefusalKind;
 use duan_core::{Error, api, message};
 use serde::de::DeserializeOwned;
 
-use super::Failure;
+use super::{Failure, Viewer};
 
 pub struct Form<T>(pub T);
 
@@ -14,7 +14,12 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
-        parse(&api::read_body(request.into_body(), 1).await?).map(Self)
+        let is_signed_in = request.extensions().get::<Viewer>().is_some_and(|viewer| viewer.user.is_some());
+        parse(
+            &api::read_body(request.into_body(), if is_signed_in { 1 << 20 } else { api::PUBLIC_FORM_BYTES })
+                .await?,
+        )
+        .map(Self)
     }
 }
 

@@ -57,6 +57,12 @@ async fn the_form_carries_every_option(site: Site) {
     browser.submit("/-/links/1/edit", &shown.each_ref().map(|(value, name)| (name.as_str(), value.as_str())));
     assert_eq!(stored(), link);
 
+    let (shown, moved) =
+        (form.value("shown"), [("url", "example.com/new"), ("utm_source", "mail"), ("utm_medium", "x")]);
+    let result =
+        browser.post("/-/links/1/edit", &[&moved[..], &[("shown", shown), ("intent", "preview")]].concat());
+    assert!(result.between("campaign-result", "</code>").contains("/new?utm_source=mail&amp;utm_medium=x"));
+
     let card = browser.send("GET", "/b", &[("user-agent", "facebookexternalhit/1.1")], "").html;
     for tag in [
         r#"property="og:title" content="Spring""#,

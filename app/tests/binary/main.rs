@@ -4,8 +4,10 @@
 
 mod codes;
 mod commands;
+mod durability;
 mod editor;
 mod link_pages;
+mod overload;
 mod process;
 mod settings;
 mod sign_in;

@@ -8,7 +8,6 @@ use crate::support::{OWNER, PASSWORD, Server, Site, start, wait_until};
 
 on_both_databases!(
     sigterm_finishes_requests_and_stores_pending_clicks,
-    clicks_survive_kill_9,
     a_database_of_a_newer_release_is_refused_untouched,
     a_second_server_cannot_take_the_data_directory,
     logs_are_structured_and_hold_no_secret_or_address,
@@ -52,19 +51,6 @@ async fn sigterm_finishes_requests_and_stores_pending_clicks(site: Site) {
         0,
         "no address stays on disk"
     );
-}
-
-async fn clicks_survive_kill_9(site: Site) {
-    site.add_owner().add_link("a");
-    for _ in 0..3 {
-        let server = site.serve(&[]);
-        let browser = server.browser();
-        (0..200).for_each(|_| assert_eq!(browser.get("/a").status, 302));
-    }
-    let mut server = site.serve(&[]);
-    server.send_sigterm();
-    server.wait();
-    assert_eq!(site.clicks(), 600);
 }
 
 async fn a_database_of_a_newer_release_is_refused_untouched(site: Site) {

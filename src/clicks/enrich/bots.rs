@@ -82,6 +82,7 @@ const PREVIEWERS: &[&str] = &[
     "redditbot",
     "vkshare",
     "viber",
+    "dingtalkbot",
     "kakaotalk-scrap",
     "snap url preview",
     "synapse",

@@ -51,7 +51,7 @@ impl GeoIp {
     /// For the visitor's path, which must not wait for the disk.
     pub(crate) fn country(&self, address: IpAddr, proxy_country: &[u8]) -> Option<String> {
         let locator = Locator(self.state().database.clone());
-        locator.locate(address, proxy_country).0
+        locator.look_up(address).map(|(country, _)| country).or_else(|| country_code(proxy_country))
     }
 
     pub(super) fn locator(&self) -> Locator {
@@ -73,14 +73,17 @@ fn read(path: &Path) -> Result<Database, String> {
 pub(super) struct Locator(Option<Arc<Database>>);
 
 impl Locator {
-    /// The country's code, and the city with it. The file is asked first, since it may know both.
-    pub fn locate(&self, address: IpAddr, proxy_country: &[u8]) -> (Option<String>, Option<String>) {
-        // A damaged file must not be able to stop the counting.
-        let found = catch_unwind(AssertUnwindSafe(|| self.look_up(address))).ok().flatten();
-        found.map_or_else(|| (country_code(proxy_country), None), |(country, city)| (Some(country), city))
+    /// Where the file describes an address. Many addresses share a record.
+    pub fn record_of(&self, address: IpAddr) -> Option<usize> {
+        surviving_damage(|| self.0.as_ref()?.lookup(address).ok()?.offset())
     }
 
-    fn look_up(&self, address: IpAddr) -> Option<(String, Option<String>)> {
+    /// The country's code, and the city with it.
+    pub fn look_up(&self, address: IpAddr) -> Option<(String, Option<String>)> {
+        surviving_damage(|| self.read_record(address))
+    }
+
+    fn read_record(&self, address: IpAddr) -> Option<(String, Option<String>)> {
         let entry = self.0.as_ref()?.lookup(address).ok()?;
         let country =
             country_code(entry.decode_path::<&str>(&path!["country", "iso_code"]).ok()??.as_bytes())?;
@@ -90,8 +93,13 @@ impl Locator {
     }
 }
 
+/// A damaged file must not be able to stop the counting.
+fn surviving_damage<T>(read: impl FnOnce() -> Option<T>) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(read)).ok().flatten()
+}
+
 /// XX and ZZ are what proxies send when they do not know.
-fn country_code(text: &[u8]) -> Option<String> {
+pub(super) fn country_code(text: &[u8]) -> Option<String> {
     let code = str::from_utf8(text).ok()?.to_ascii_uppercase();
     (code.len() == 2 && code.bytes().all(|byte| byte.is_ascii_uppercase()) && code != "XX" && code != "ZZ")
         .then_some(code)

@@ -5,9 +5,7 @@ mod bots;
 mod location;
 mod source;
 
-use std::sync::Arc;
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use sha2::{Digest, Sha256};
 
 pub use agent::Agent;
@@ -16,85 +14,149 @@ pub use location::GeoIp;
 use location::Locator;
 pub(super) use source::source;
 
+use super::arrivals::{Arrival, Arrivals, Name, Names};
 use super::single::bot_values;
-use super::{Click, DIRECT, Single, UNKNOWN};
+use super::{Click, DIRECT, UNKNOWN};
 use crate::text::ranked_tags;
 
 const HEAD_REQUEST: &str = "HEAD request";
 
-/// A click on its way into the database.
-pub(super) struct Arrival {
-    pub single: Single,
-    /// Tells a person from others. It is only ever stored under the day's salt.
-    pub fingerprint: Option<[u8; 32]>,
+/// These two bound a batch's memory, at about 20 MB each.
+const MAX_CLICKS: usize = 250_000;
+const MAX_REMEMBERED: usize = 30_000;
+
+/// Serves one batch. Each distinct header is worked out once.
+pub(super) struct Enricher {
+    batch: Arrivals,
+    locator: Locator,
+    agents: HashMap<Box<[u8]>, KnownAgent>,
+    /// Each one's host and source, if it has a host.
+    referrers: HashMap<Box<[u8]>, Option<[Name; 2]>>,
+    languages: HashMap<Box<[u8]>, Name>,
+    /// The country and city of each record of the GeoIP file, if it names a country.
+    records: HashMap<usize, Option<[Name; 2]>>,
+    proxy_countries: HashMap<Box<[u8]>, [Name; 2]>,
+    /// The referrer of a click without one.
+    direct: Name,
 }
 
-/// Serves one batch, which bounds what it remembers.
-pub(super) struct Enricher {
-    locator: Locator,
-    agents: HashMap<Vec<u8>, Agent>,
-    names: HashSet<Arc<str>>,
+#[derive(Clone, Copy)]
+enum KnownAgent {
+    Bot(Name),
+    Person { device: Name, browser: Name, system: Name, is_app: bool, digest: [u8; 16] },
 }
 
 impl Enricher {
     pub fn new(geoip: &GeoIp) -> Self {
-        Self { locator: geoip.locator(), agents: HashMap::default(), names: HashSet::default() }
+        let (mut batch, agents, referrers, languages, records, proxy_countries): (Arrivals, _, _, _, _, _) =
+            Default::default();
+        Self {
+            direct: batch.names.of(DIRECT),
+            batch,
+            locator: geoip.locator(),
+            agents,
+            referrers,
+            languages,
+            records,
+            proxy_countries,
+        }
     }
 
-    pub fn enrich(&mut self, click: &Click) -> Arrival {
-        if !self.agents.contains_key(click.user_agent) {
-            self.agents
-                .insert(click.user_agent.to_vec(), Agent::of(&String::from_utf8_lossy(click.user_agent)));
-        }
-        let names = &mut self.names;
-        let mut share = |name: &str| {
-            names.get(name).cloned().unwrap_or_else(|| {
-                let name = Arc::<str>::from(name);
-                names.insert(name.clone());
-                name
-            })
-        };
-        let (values, is_bot) = match &self.agents[click.user_agent] {
-            Agent::Bot { name } => (bot_values(name).map(&mut share), true),
-            Agent::Person { .. } if click.is_head => (bot_values(HEAD_REQUEST).map(&mut share), true),
-            Agent::Person { device, browser, system, is_app } => {
-                let referrer = source::referrer_host(click.referrer);
-                let source = source(referrer.as_deref(), is_app.then_some(browser));
-                let (country, city) = self.locator.locate(click.address, click.country);
-                let language = language(click.languages);
-                let [country, city, language] =
-                    [&country, &city, &language].map(|known| known.as_deref().unwrap_or(UNKNOWN));
-                let referrer = referrer.as_deref().unwrap_or(DIRECT);
-                (
-                    [
-                        source,
-                        referrer,
-                        country,
-                        city,
-                        device,
-                        browser,
-                        system,
-                        language,
-                        "",
-                        &String::from_utf8_lossy(click.destination),
-                    ]
-                    .map(&mut share),
-                    false,
-                )
+    pub fn is_full(&self) -> bool {
+        let headers =
+            self.agents.len() + self.referrers.len() + self.languages.len() + self.proxy_countries.len();
+        self.batch.clicks.len() >= MAX_CLICKS || headers + self.batch.names.count() >= MAX_REMEMBERED
+    }
+
+    pub fn finish(self) -> Arrivals {
+        self.batch
+    }
+
+    pub fn add(&mut self, click: &Click) {
+        let (link, second, names) = (click.link, click.time.as_second(), &mut self.batch.names);
+        let bot = |name: Name| Arrival::new(link, second, true, bot_values(name));
+        let arrival = match remembered(&mut self.agents, click.user_agent, || know(click.user_agent, names)) {
+            KnownAgent::Bot(name) => bot(name),
+            KnownAgent::Person { .. } if click.is_head => bot(names.of(HEAD_REQUEST)),
+            KnownAgent::Person { device, browser, system, is_app, digest } => {
+                let referred = remembered(&mut self.referrers, click.referrer, || {
+                    source::referrer_host(click.referrer)
+                        .map(|host| [names.of(&host), names.of(source(Some(&host), None))])
+                });
+                let [referrer, source] =
+                    referred.unwrap_or([self.direct, if is_app { browser } else { self.direct }]);
+                let language = remembered(&mut self.languages, click.languages, || {
+                    names.of(language(click.languages).as_deref().unwrap_or(UNKNOWN))
+                });
+                let destination = if click.destination.is_empty() {
+                    Names::NONE
+                } else {
+                    names.of(&String::from_utf8_lossy(click.destination))
+                };
+                let [country, city] = self.place(click);
+                let values = [
+                    source,
+                    referrer,
+                    country,
+                    city,
+                    device,
+                    browser,
+                    system,
+                    language,
+                    Names::NONE,
+                    destination,
+                ];
+                Arrival {
+                    is_scan: click.is_scan,
+                    fingerprint: Some(fingerprint(click, digest)),
+                    ..Arrival::new(link, second, false, values)
+                }
             }
         };
-        let (link, second, is_scan) = (click.link, click.time.as_second(), click.is_scan && !is_bot);
-        Arrival {
-            single: Single { link, second, is_bot, is_scan, is_first: false, values },
-            fingerprint: (!is_bot).then(|| fingerprint(click)),
+        self.batch.clicks.push(arrival);
+    }
+
+    /// The file is asked first, since it may know the city too.
+    fn place(&mut self, click: &Click) -> [Name; 2] {
+        let mut name = |known: Option<String>| self.batch.names.of(known.as_deref().unwrap_or(UNKNOWN));
+        let from_file = self.locator.record_of(click.address).and_then(|record| {
+            let read = || {
+                self.locator.look_up(click.address).map(|(country, city)| [name(Some(country)), name(city)])
+            };
+            *self.records.entry(record).or_insert_with(read)
+        });
+        from_file.unwrap_or_else(|| {
+            remembered(&mut self.proxy_countries, click.country, || {
+                [name(location::country_code(click.country)), name(None)]
+            })
+        })
+    }
+}
+
+fn remembered<T: Copy>(known: &mut HashMap<Box<[u8]>, T>, header: &[u8], work_out: impl FnOnce() -> T) -> T {
+    known.get(header).copied().unwrap_or_else(|| *known.entry(header.into()).or_insert(work_out()))
+}
+
+fn know(user_agent: &[u8], names: &mut Names) -> KnownAgent {
+    match Agent::of(&String::from_utf8_lossy(user_agent)) {
+        Agent::Bot { name } => KnownAgent::Bot(names.of(&name)),
+        Agent::Person { device, browser, system, is_app } => {
+            let [device, browser, system] = [device, browser, system].map(|text| names.of(text));
+            KnownAgent::Person {
+                device,
+                browser,
+                system,
+                is_app,
+                digest: Sha256::digest(user_agent).as_chunks().0[0],
+            }
         }
     }
 }
 
 /// With the link in it, so that stored hashes cannot follow a person from one link to another.
-fn fingerprint(click: &Click) -> [u8; 32] {
+fn fingerprint(click: &Click, agent_digest: [u8; 16]) -> [u8; 12] {
     let hash = Sha256::new().chain_update(click.link.0.to_le_bytes()).chain_update(click.address_bytes());
-    hash.chain_update(click.user_agent).finalize().into()
+    hash.chain_update(agent_digest).finalize().as_chunks().0[0]
 }
 
 /// The most wanted language, without its region.

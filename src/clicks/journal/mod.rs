@@ -3,6 +3,7 @@
 mod record;
 mod segment;
 
+use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
@@ -11,8 +12,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use record::Click;
-pub(super) use segment::{Batch, Segment};
-use segment::{EXTENSION, OpenSegment};
+pub(super) use segment::Segment;
+use segment::{EXTENSION, OpenSegment, Stretch};
 
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 /// Short, because visitors' addresses leave the disk only with their segment.
@@ -38,9 +39,15 @@ pub struct Journal {
 #[derive(Default)]
 struct State {
     open: Option<OpenSegment>,
+    /// The records of redirects that wait for the next write, and how many they are.
+    group: Vec<u8>,
+    group_size: u64,
+    /// Written or dropped, since this process started.
+    handled: u64,
     /// Files written to since the last sync.
     unsynced: Vec<Arc<File>>,
     stored_bytes: u64,
+    counted_bytes: HashMap<String, u64>,
     dropped: u64,
     /// Why clicks were dropped since the last report.
     drop_cause: Option<io::Error>,
@@ -63,13 +70,52 @@ impl Journal {
     }
 
     /// Hands the click to the operating system. If that fails the redirect still goes out.
-    pub fn append(&self, click: &Click) {
-        let record = click.encode();
+    ///
+    /// It first lets other visits that are ready add theirs, so that one write serves them all.
+    pub async fn append(&self, click: &Click<'_>) {
+        let place = {
+            let mut state = self.state();
+            click.encode(&mut state.group);
+            state.group_size += 1;
+            state.handled + state.group_size
+        };
+        tokio::task::yield_now().await;
         let mut state = self.state();
-        if let Err(cause) = self.write(&mut state, &record) {
-            state.dropped += 1;
+        if state.handled < place {
+            self.write_group(&mut state);
+        }
+    }
+
+    fn write_group(&self, state: &mut State) {
+        let (mut records, count) = (std::mem::take(&mut state.group), std::mem::take(&mut state.group_size));
+        if count > 0
+            && let Err(cause) = self.write(state, &records)
+        {
+            state.dropped += count;
             state.drop_cause = Some(cause);
         }
+        records.clear();
+        (state.group, state.handled) = (records, state.handled + count);
+    }
+
+    /// Grows with every click.
+    pub(super) fn clicks_handled(&self) -> u64 {
+        self.state().handled
+    }
+
+    /// What waits to be counted.
+    pub fn backlog_bytes(&self) -> u64 {
+        let state = self.state();
+        state.stored_bytes.saturating_sub(state.counted_bytes.values().sum())
+    }
+
+    /// The database's mark in a segment as it was last seen, so that an idle server asks it nothing.
+    pub(super) fn counted_bytes(&self, segment: &Segment) -> Option<u64> {
+        self.state().counted_bytes.get(&segment.id).copied()
+    }
+
+    pub(super) fn note_counted(&self, segment: &Segment, bytes: u64) {
+        self.state().counted_bytes.insert(segment.id.clone(), bytes);
     }
 
     fn write(&self, state: &mut State, record: &[u8]) -> io::Result<()> {
@@ -102,6 +148,8 @@ impl Journal {
     pub async fn keep_synced(self: Arc<Self>) {
         loop {
             tokio::time::sleep(SYNC_INTERVAL).await;
+            // A visitor who left while waiting for its group has left a click in it.
+            self.write_group(&mut self.state());
             self.state().open.take_if(|open| open.opened_at.elapsed() >= SEGMENT_LIFETIME);
             let journal = self.clone();
             let _ = tokio::task::spawn_blocking(move || journal.sync()).await;
@@ -110,6 +158,7 @@ impl Journal {
 
     /// Ends the open segment, so that it can be deleted once counted. A later click opens another.
     pub fn close_segment(&self) {
+        self.write_group(&mut self.state());
         self.state().open = None;
         self.sync();
     }
@@ -151,19 +200,20 @@ impl Journal {
         Ok(closed.into_iter().map(|(_, segment)| segment).chain(open).collect())
     }
 
-    pub(super) fn read_batch(
+    pub(super) fn read_stretch(
         &self,
         segment: &Segment,
         start: u64,
         each: impl FnMut(Click),
-    ) -> io::Result<Batch> {
-        segment::read_batch(&self.path(segment), segment.length, start, each)
+    ) -> io::Result<Stretch> {
+        segment::read_stretch(&self.path(segment), segment.length, start, each)
     }
 
     pub(super) fn delete(&self, segment: &Segment) -> io::Result<()> {
         fs::remove_file(self.path(segment))?;
         let mut state = self.state();
         state.stored_bytes = state.stored_bytes.saturating_sub(segment.length);
+        state.counted_bytes.remove(&segment.id);
         Ok(())
     }
 

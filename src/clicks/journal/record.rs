@@ -77,8 +77,9 @@ impl<'a> Click<'a> {
         }
     }
 
-    pub(super) fn encode(&self) -> Vec<u8> {
-        let mut record = Vec::with_capacity(256);
+    /// Appends its record to `record`.
+    pub(super) fn encode(&self, record: &mut Vec<u8>) {
+        let start = record.len();
         record.extend([0; FRAME_BYTES]);
         record.extend(self.link.0.to_le_bytes());
         record.extend(self.time.as_second().to_le_bytes());
@@ -89,10 +90,9 @@ impl<'a> Click<'a> {
             record.extend((text.len() as u16).to_le_bytes());
             record.extend(text);
         }
-        let (frame, payload) = record.split_at_mut(FRAME_BYTES);
+        let (frame, payload) = record[start..].split_at_mut(FRAME_BYTES);
         frame[..4].copy_from_slice(&(payload.len() as u32).to_le_bytes());
         frame[4..].copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
-        record
     }
 
     /// The click that `bytes` start with, and its length. `None` if it is torn or damaged.
@@ -151,15 +151,21 @@ mod tests {
         }
     }
 
+    fn record() -> Vec<u8> {
+        let mut record = Vec::new();
+        click().encode(&mut record);
+        record
+    }
+
     #[test]
     fn a_record_reads_back_as_written() {
-        let record = click().encode();
+        let record = record();
         assert_eq!(Click::decode(&record), Some((click(), record.len())));
     }
 
     #[test]
     fn any_cut_or_flipped_bit_is_noticed() {
-        let record = click().encode();
+        let record = record();
         for index in 0..record.len() {
             assert_eq!(Click::decode(&record[..index]), None);
             let mut damaged = record.clone();

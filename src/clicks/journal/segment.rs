@@ -13,7 +13,7 @@ use crate::secret;
 const MAGIC: &[u8] = b"DUANJRN";
 const FORMAT_VERSION: u8 = 1;
 const HEADER_BYTES: u64 = 8;
-const BATCH_BYTES: u64 = 2 << 20;
+const STRETCH_BYTES: u64 = 512 << 10;
 pub(super) const EXTENSION: &str = "clicks";
 
 /// The segment that clicks are being appended to.
@@ -53,21 +53,21 @@ pub struct Segment {
 }
 
 /// A stretch of a segment that has been read.
-pub struct Batch {
-    /// Where the next batch begins.
+pub struct Stretch {
+    /// Where the next stretch begins.
     pub end: u64,
     pub damaged_bytes: u64,
 }
 
-/// Hands `each` the clicks of the batch that begins at `start`, skipping whatever is damaged.
-pub(super) fn read_batch(
+/// Hands `each` the clicks of the stretch that begins at `start`, skipping whatever is damaged.
+pub(super) fn read_stretch(
     path: &Path,
     length: u64,
     start: u64,
     mut each: impl FnMut(Click),
-) -> io::Result<Batch> {
+) -> io::Result<Stretch> {
     if length <= HEADER_BYTES {
-        return Ok(Batch { end: length, damaged_bytes: 0 });
+        return Ok(Stretch { end: length, damaged_bytes: 0 });
     }
     let file = File::open(path)?;
     let mut header = [0; HEADER_BYTES as usize];
@@ -79,7 +79,7 @@ pub(super) fn read_batch(
     }
 
     let start = start.max(HEADER_BYTES);
-    let mut bytes = vec![0; (length - start).min(BATCH_BYTES) as usize];
+    let mut bytes = vec![0; (length - start).min(STRETCH_BYTES) as usize];
     file.read_exact_at(&mut bytes, start)?;
     // A record that begins near the end of what was read may only be cut by the reading.
     let reaches_the_end = start + bytes.len() as u64 == length;
@@ -95,5 +95,5 @@ pub(super) fn read_batch(
             None => (position, damaged_bytes) = (position + 1, damaged_bytes + 1),
         }
     }
-    Ok(Batch { end: start + position as u64, damaged_bytes })
+    Ok(Stretch { end: start + position as u64, damaged_bytes })
 }

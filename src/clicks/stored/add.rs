@@ -1,16 +1,17 @@
 //! Adding a batch of clicks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::summary::{ClicksByLink, Summary, add_to};
+use super::summary::{ClicksByLink, Summary};
 use super::{Block, pack, unpack, visitors};
 use crate::Result;
 use crate::accounts::WorkspaceId;
-use crate::clicks::enrich::Arrival;
+use crate::clicks::Figures;
+use crate::clicks::arrivals::{Arrival, Arrivals, Name, Names};
 use crate::clicks::single::{DAY_SECONDS, day_of};
-use crate::clicks::{Figures, OTHER, Single};
 use crate::links::LinkId;
 use crate::store::click_blocks::StoredBlock;
 use crate::store::{self, Connection};
@@ -18,75 +19,131 @@ use crate::store::{self, Connection};
 /// Distinct values that a dimension may have in one day. Endless referrers end here.
 const VALUES_PER_LINK: usize = 500;
 const VALUES_PER_WORKSPACE: usize = 2000;
+/// Links whose stored rows are in memory at one time.
+const LINKS_AT_ONCE: usize = 1024;
+
+/// The clicks of one link on one day, as their places in the batch, in order.
+pub(super) type Run<'a> = &'a [(LinkId, usize)];
 
 /// Clicks on links that were deleted meanwhile are left out.
-pub async fn add(db: &mut Connection, arrivals: Vec<Arrival>, now: Timestamp) -> Result<()> {
-    let links: BTreeSet<LinkId> = arrivals.iter().map(|arrival| arrival.single.link).collect();
-    let workspaces = store::click_totals::lock(db, &Vec::from_iter(links)).await?;
-
-    let mut totals: BTreeMap<(WorkspaceId, LinkId), Figures> = BTreeMap::new();
-    let mut days: BTreeMap<(i64, WorkspaceId), Vec<Arrival>> = BTreeMap::new();
-    for arrival in arrivals {
-        let Some(&workspace) = workspaces.get(&arrival.single.link) else { continue };
-        *totals.entry((workspace, arrival.single.link)).or_default() += arrival.single.figures();
-        days.entry((day_of(arrival.single.second), workspace)).or_default().push(arrival);
+pub async fn add(
+    db: &mut Connection,
+    Arrivals { names, mut clicks }: Arrivals,
+    now: Timestamp,
+) -> Result<()> {
+    let mut links = Vec::from_iter(HashSet::from_iter(clicks.iter().map(|click| click.link)));
+    links.sort_unstable();
+    let workspaces = store::click_totals::lock(db, &links).await?;
+    clicks.retain_mut(|click| {
+        workspaces.get(&click.link).map(|workspace| click.workspace = *workspace).is_some()
+    });
+    let group = |click: &Arrival| (day_of(click.second), click.workspace);
+    if !clicks.is_sorted_by_key(group) {
+        clicks.sort_by_key(group);
     }
-    store::click_totals::add(db, &totals).await?;
-
-    for ((day, workspace), mut arrivals) in days {
-        visitors::mark_first_clicks(db, day, &mut arrivals, now).await?;
-        let mut singles: Vec<Single> = arrivals.into_iter().map(|arrival| arrival.single).collect();
-        add_to_summaries(db, workspace, day, &mut singles).await?;
-        add_to_blocks(db, workspace, day, &singles).await?;
+    let mut totals = BTreeMap::new();
+    for clicks in Vec::from_iter(clicks.chunk_by_mut(|one, other| group(one) == group(other))) {
+        let (day, workspace) = group(&clicks[0]);
+        let mut by_link = Vec::from_iter(clicks.iter().enumerate().map(|(place, click)| (click.link, place)));
+        by_link.sort_unstable();
+        let runs: Vec<Run> = by_link.chunk_by(|one, other| one.0 == other.0).collect();
+        for runs in runs.chunks(LINKS_AT_ONCE) {
+            visitors::mark_first_clicks(db, day, runs, clicks, now).await?;
+        }
+        for (link, figures) in add_to_summaries(db, day, &runs, clicks, &names).await? {
+            *totals.entry((workspace, link)).or_default() += figures;
+        }
+        add_to_blocks(db, workspace, day, clicks, &names).await?;
     }
-    Ok(())
+    Ok(store::click_totals::add(db, &totals).await?)
 }
 
-/// A value that finds no room becomes "other" in the click itself, so that every view agrees.
+/// Returns what each link has gained.
 async fn add_to_summaries(
     db: &mut Connection,
-    workspace: WorkspaceId,
     day: i64,
-    singles: &mut [Single],
-) -> Result<()> {
-    let links: BTreeSet<LinkId> = singles.iter().map(|single| single.link).collect();
-    let stored_links = store::click_days::of_links(db, &Vec::from_iter(links), day).await?;
-    let stored_whole = store::click_days::of_workspace(db, workspace, day).await?;
-
-    let parts = stored_links.iter().map(|(link, bytes)| Ok((*link, Summary::read(bytes)?)));
-    let mut parts: BTreeMap<LinkId, Summary> = parts.collect::<Result<_>>()?;
-    let (mut whole, mut by_link) = match &stored_whole {
+    runs: &[Run<'_>],
+    clicks: &mut [Arrival],
+    names: &Names,
+) -> Result<Vec<(LinkId, Figures)>> {
+    let (workspace, mut gains) = (clicks[0].workspace, Vec::with_capacity(runs.len()));
+    let stored = store::click_days::of_workspace(db, workspace, day).await?;
+    let (summary, mut by_link) = match &stored {
         Some((summary, by_link)) => (Summary::read(summary)?, unpack::<ClicksByLink>(by_link)?.0),
         None => Default::default(),
     };
-    for single in singles {
-        let part = parts.entry(single.link).or_default();
-        for (dimension, value) in single.values.iter_mut().enumerate().filter(|(_, value)| !value.is_empty())
+    let mut whole = Whole { summary, names, repeats: HashMap::default() };
+    for runs in runs.chunks(LINKS_AT_ONCE) {
+        let links = Vec::from_iter(runs.iter().map(|run| run[0].0));
+        let (stored, mut parts) =
+            (HashMap::from_iter(store::click_days::of_links(db, &links, day).await?), Vec::new());
+        for (link, run) in links.into_iter().zip(runs) {
+            let mut part =
+                stored.get(&link).map(|bytes| Summary::read(bytes)).transpose()?.unwrap_or_default();
+            gains.push((
+                link,
+                run.iter().map(|(_, place)| whole.add(&mut part, &mut clicks[*place])).sum::<Figures>(),
+            ));
+            parts.push((link, part.to_bytes()?));
+        }
+        store::click_days::put_links(db, day, parts).await?;
+    }
+    by_link
+        .extend(gains.iter().filter(|(_, gain)| gain.clicks > 0).map(|(link, gain)| (link.0, gain.clicks)));
+    by_link.sort_by_key(|(link, _)| *link);
+    by_link.dedup_by(|later, kept| (later.0 == kept.0).then(|| kept.1 += later.1).is_some());
+    store::click_days::put_workspace(db, workspace, day, &whole.finish().to_bytes()?, &pack(&by_link)?)
+        .await?;
+    Ok(gains)
+}
+
+/// A workspace's summary while a batch is added to it.
+struct Whole<'a, 'names> {
+    summary: Summary<'a>,
+    names: &'names Names,
+    /// How often each value has come again since it was added, which is quicker to count here.
+    repeats: HashMap<(usize, Name), i64>,
+}
+
+impl<'a, 'names: 'a> Whole<'a, 'names> {
+    /// A value that finds no room becomes "other" in the click itself, so that every view agrees.
+    fn add<'part>(&mut self, part: &mut Summary<'part>, click: &mut Arrival) -> Figures
+    where
+        'names: 'part,
+    {
+        for (dimension, name) in click.values.iter_mut().enumerate().filter(|(_, name)| **name != Names::NONE)
         {
-            if !part.has_room_for(dimension, value, VALUES_PER_LINK)
-                || !whole.has_room_for(dimension, value, VALUES_PER_WORKSPACE)
-            {
-                *value = OTHER.into();
+            let text = self.names.text(*name);
+            let fits_whole = self.summary.has_room_for(dimension, text, VALUES_PER_WORKSPACE);
+            if !fits_whole || !part.has_room_for(dimension, text, VALUES_PER_LINK) {
+                *name = Names::OTHER;
             }
+            let text = self.names.text(*name);
+            part.add_value(dimension, text, 1);
+            *self.repeats.entry((dimension, *name)).or_insert_with(|| {
+                self.summary.add_value(dimension, text, 1);
+                -1
+            }) += 1;
         }
-        part.add(single);
-        whole.add(single);
-        if !single.is_bot {
-            add_to(&mut by_link, single.link.0, 1);
-        }
+        part.add_figures(click.second, click.figures());
+        self.summary.add_figures(click.second, click.figures());
+        click.figures()
     }
 
-    let parts =
-        parts.iter().map(|(link, summary)| Ok((*link, summary.to_bytes()?))).collect::<Result<_>>()?;
-    store::click_days::put_links(db, day, parts).await?;
-    Ok(store::click_days::put_workspace(db, workspace, day, &whole.to_bytes()?, &pack(&by_link)?).await?)
+    fn finish(mut self) -> Summary<'a> {
+        for ((dimension, name), count) in self.repeats {
+            self.summary.add_value(dimension, self.names.text(name), count);
+        }
+        self.summary
+    }
 }
 
 async fn add_to_blocks(
     db: &mut Connection,
     workspace: WorkspaceId,
     day: i64,
-    singles: &[Single],
+    singles: &[Arrival],
+    names: &Names,
 ) -> Result<()> {
     let last = store::click_blocks::last(db, workspace, day).await?;
     let (mut number, mut block) = match &last {
@@ -99,7 +156,7 @@ async fn add_to_blocks(
             (number, block) = (number + 1, Block::default());
         }
         while let Some(single) = rest.next_if(|_| !block.is_full()) {
-            block.push(single);
+            block.push(single, names);
         }
         put_block(db, workspace, day, number, &block).await?;
     }

@@ -4,8 +4,11 @@ use std::array;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::{pack, unpack};
 use crate::Result;
+use crate::clicks::arrivals::{Arrival, Name, Names};
 use crate::clicks::single::{DAY_SECONDS, DIMENSIONS};
 use crate::clicks::{Figures, Single};
 use crate::links::LinkId;
@@ -26,6 +29,8 @@ const IS_FIRST: u32 = 1 << 19;
 pub struct Block<'a> {
     pub names: [Vec<&'a str>; DIMENSIONS],
     rows: Cow<'a, [u8]>,
+    /// While a batch is pushed: where its values stand among the names.
+    places: [HashMap<Name, u8>; DIMENSIONS],
 }
 
 #[derive(Clone, Copy)]
@@ -59,7 +64,7 @@ impl Row<'_> {
 
 impl<'a> Block<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self> {
-        unpack(bytes).map(|(names, rows)| Self { names, rows: rows.into() })
+        unpack(bytes).map(|(names, rows)| Self { names, rows: rows.into(), places: Default::default() })
     }
 
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>> {
@@ -94,18 +99,19 @@ impl<'a> Block<'a> {
     }
 
     /// The block must not be full.
-    pub(super) fn push(&mut self, single: &'a Single) {
+    pub(super) fn push(&mut self, single: &Arrival, batch_names: &'a Names) {
         let flags = [(single.is_bot, IS_BOT), (single.is_scan, IS_SCAN), (single.is_first, IS_FIRST)];
         let flags: u32 = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).sum();
         let rows = self.rows.to_mut();
         rows.extend(&single.link.0.to_le_bytes()[..LINK_BYTES]);
         rows.extend(&(single.second.rem_euclid(DAY_SECONDS) as u32 | flags).to_le_bytes()[..TIME_BYTES]);
-        for (names, value) in self.names.iter_mut().zip(&single.values) {
-            let place = names.iter().position(|name| *name == &**value).unwrap_or_else(|| {
-                names.push(value);
-                names.len() - 1
-            });
-            rows.push(place as u8);
+        for ((names, places), name) in self.names.iter_mut().zip(&mut self.places).zip(single.values) {
+            rows.push(*places.entry(name).or_insert_with(|| {
+                let text = batch_names.text(name);
+                let place = names.iter().position(|known| *known == text).unwrap_or(names.len());
+                names.extend((place == names.len()).then_some(text));
+                place as u8
+            }));
         }
     }
 

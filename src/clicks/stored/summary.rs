@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{pack, unpack};
 use crate::Result;
+use crate::clicks::Figures;
 use crate::clicks::single::{DAY_SECONDS, DIMENSIONS, QUARTER_SECONDS};
-use crate::clicks::{Figures, Single};
 
 /// A workspace's clicks on one day, by link id and in order of it.
 pub type ClicksByLink = Vec<(i64, i64)>;
@@ -54,14 +54,12 @@ impl<'a> Summary<'a> {
         known.len() < limit || known.binary_search_by_key(&value, |(name, _)| name).is_ok()
     }
 
-    pub(super) fn add(&mut self, single: &'a Single) {
-        let quarter = single.second.rem_euclid(DAY_SECONDS) / QUARTER_SECONDS;
-        add_to(&mut self.quarters, quarter as u8, single.figures());
-        for (counts, value) in
-            self.values.iter_mut().zip(&single.values).filter(|(_, value)| !value.is_empty())
-        {
-            add_to(counts, value, 1);
-        }
+    pub(super) fn add_figures(&mut self, second: i64, figures: Figures) {
+        add_to(&mut self.quarters, (second.rem_euclid(DAY_SECONDS) / QUARTER_SECONDS) as u8, figures);
+    }
+
+    pub(super) fn add_value(&mut self, dimension: usize, value: &'a str, count: i64) {
+        add_to(&mut self.values[dimension], value, count);
     }
 
     pub(super) fn subtract(&mut self, part: &Summary<'a>) {
@@ -74,11 +72,7 @@ impl<'a> Summary<'a> {
     }
 }
 
-pub(super) fn add_to<K: Ord, V: std::ops::AddAssign + Default + PartialEq>(
-    list: &mut Vec<(K, V)>,
-    key: K,
-    amount: V,
-) {
+fn add_to<K: Ord, V: std::ops::AddAssign + Default + PartialEq>(list: &mut Vec<(K, V)>, key: K, amount: V) {
     match list.binary_search_by(|(known, _)| known.cmp(&key)) {
         Err(place) => list.insert(place, (key, amount)),
         Ok(place) => {

@@ -69,8 +69,9 @@ impl Options {
         by_rule.or_else(by_split).unwrap_or((Route::Main, main))
     }
 
-    /// Everywhere that a visitor can be sent while the link works, each once.
-    pub fn reachable(&self, main: &str) -> Vec<String> {
+    /// Everywhere that the bare link can lead now, each once. A rule for another time or for a query stays secret.
+    pub fn reachable(&self, main: &str, now: Timestamp) -> Vec<String> {
+        let rules = self.rules.iter().filter(|rule| rule.when.query.is_empty() && rule.when.holds_at(now));
         let sides = self.split.iter().filter(|part| part.weight > 0).map(|part| &*part.url);
         let all = self
             .split
@@ -78,7 +79,7 @@ impl Options {
             .then_some(main)
             .into_iter()
             .chain(sides)
-            .chain(self.rules.iter().map(|rule| &*rule.url));
+            .chain(rules.map(|rule| &*rule.url));
         let mut seen = HashSet::new();
         all.filter(|url| seen.insert(*url)).map(str::to_owned).collect()
     }

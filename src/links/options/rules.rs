@@ -88,6 +88,21 @@ pub struct SampleVisitor {
 }
 
 impl SampleVisitor {
+    pub fn check(&self) -> Result<()> {
+        let given = |value: &String| Vec::from_iter(Some(value.clone()).filter(|value| !value.is_empty()));
+        let mut as_rule = Condition {
+            system: given(&self.system),
+            device: given(&self.device),
+            country: given(&self.country),
+            after: Some(Timestamp::MIN),
+            ..Condition::default()
+        };
+        as_rule.check("").map_err(|error| {
+            let field = error.field().unwrap_or_default().trim_start_matches('.').to_owned();
+            error.moved_to(&field)
+        })
+    }
+
     pub fn visitor(&self, now: Timestamp) -> Visitor<'_> {
         Visitor {
             system: &self.system,
@@ -110,12 +125,22 @@ pub(super) fn first_that_holds(rules: &[Rule], visitor: &Visitor) -> Option<usiz
 
 /// `zh-TW` covers `zh-Hant-TW`, and `zh` covers both.
 fn covers(range: &str, tag: &str) -> bool {
+    // Browsers name the region of Chinese, and leave its script to be understood.
+    let tag = match tag.to_ascii_lowercase().split_once('-') {
+        Some(("zh", region @ ("tw" | "hk" | "mo"))) => format!("zh-Hant-{region}"),
+        Some(("zh", region @ ("cn" | "sg"))) => format!("zh-Hans-{region}"),
+        _ => tag.to_owned(),
+    };
     let (mut wanted, mut given) = (range.split('-'), tag.split(['-', '_']));
     wanted.next().zip(given.next()).is_some_and(|(one, other)| one.eq_ignore_ascii_case(other))
         && wanted.all(|part| given.any(|other| part.eq_ignore_ascii_case(other)))
 }
 
 impl Condition {
+    pub(super) fn holds_at(&self, time: Timestamp) -> bool {
+        self.after.is_none_or(|after| time >= after) && self.before.is_none_or(|before| time < before)
+    }
+
     fn holds(&self, visitor: &Visitor, language: &str) -> bool {
         let is_among = |list: &[String], value: &str| {
             list.is_empty() || list.iter().any(|entry| entry.eq_ignore_ascii_case(value))
@@ -128,8 +153,7 @@ impl Condition {
             && is_among(&self.device, visitor.device)
             && is_among(&self.country, visitor.country)
             && (self.language.is_empty() || self.language.iter().any(|range| covers(range, language)))
-            && self.after.is_none_or(|after| visitor.time >= after)
-            && self.before.is_none_or(|before| visitor.time < before)
+            && self.holds_at(visitor.time)
             && self.query.iter().all(is_in_query)
     }
 

@@ -3,26 +3,25 @@
 pub mod database;
 mod reply;
 
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::body::Body;
-use axum::extract::{ConnectInfo, Request};
+use axum::extract::Request;
 use database::{Database, Engine};
 use duan_core::accounts::{User, api_keys, users};
 use duan_core::clicks::{Ingester, Journal};
 use duan_core::clock::Clock;
 use duan_core::codes::CodeSettings;
+use duan_core::front::Front;
 use duan_core::redirect::{Redirector, VisitorPage, VisitorPages};
 use duan_core::store::{IfMissing, Store};
-use duan_core::{Config, Duan, front};
+use duan_core::{Config, Duan};
 use proptest::test_runner::{Config as PropertyConfig, RngSeed};
 pub use reply::Reply;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tower::ServiceExt;
 
 pub const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
 pub const IPHONE: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.0 Mobile/15E148 Safari/604.1";
@@ -38,7 +37,7 @@ pub struct App {
     pub journal_root: Arc<TempDir>,
     pub user: User,
     pub key: String,
-    service: Router,
+    service: Arc<Front>,
 }
 
 pub async fn start(engine: Engine) -> App {
@@ -78,8 +77,10 @@ impl App {
             VisitorPage::Notice(notice) => format!("{notice:?} in {}", language.tag()),
             other => format!("{other:?}"),
         });
-        let service =
-            front::service(Redirector { duan: duan.clone(), journal: journal.clone(), pages }, Router::new());
+        let service = Arc::new(Front::new(
+            Redirector { duan: duan.clone(), journal: journal.clone(), pages },
+            Router::new(),
+        ));
         Self { duan, database, journal, journal_root, user, key, service }
     }
 
@@ -126,10 +127,10 @@ impl App {
         headers: &[(&str, &str)],
         body: impl Into<Body>,
     ) -> Reply {
-        let peer = ConnectInfo(SocketAddr::from(([127, 0, 0, 1], 50000)));
-        let request = Request::builder().method(method).uri(path).extension(peer);
+        let request = Request::builder().method(method).uri(path);
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-        Reply::read(self.service.clone().oneshot(request.body(body.into()).unwrap()).await.unwrap()).await
+        Reply::read(self.service.answer(request.body(body.into()).unwrap(), [127, 0, 0, 1].into()).await)
+            .await
     }
 
     pub async fn call(&self, method: &str, route: &str, body: impl ToString) -> Reply {

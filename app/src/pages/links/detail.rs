@@ -58,6 +58,7 @@ fn Heading(link: Link, here: String) -> impl IntoView {
             </div>
             {content.title.map(|title| view! { <p class="few-lines">{title}</p> })}
             <DestinationLine destination=content.destination />
+            {(!content.options.split.is_empty()).then(|| view! { <p class="hint">{t!("split-replaces")}</p> })}
         </header>
         <div class="actions screen-only">
             <LinkActions link=link.clone() />

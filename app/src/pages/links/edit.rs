@@ -65,6 +65,7 @@ fn EditPage(link: Link, form: LinkForm, foreseen: Result<Link, String>) -> impl 
                     <h1>{t!("edit-link")}</h1>
                     <FormAlert />
                     <UrlField label=t!("destination") value=form.value("url") />
+                    {(!form.rows("split").is_empty()).then(|| view! { <p class="notice warning">{t!("split-replaces")}</p> })}
                     <Basics form=form.clone() editing=Some(link.clone()) />
                     <div>
                         <CardFold form=form.clone() fetched=link.fetched_card.clone() />

@@ -11,7 +11,8 @@ use crate::web::text::{self, t};
 pub fn Particulars(link: Link) -> impl IntoView {
     let Link { aliases, content, created_at, uses, .. } = link;
     let options = content.options;
-    let count = |count: usize| (count > 0).then(|| count.to_string());
+    let readable = |url: &String| Destination::from_stored(url.clone()).readable();
+    let list = |lines: Vec<String>| (!lines.is_empty()).then(|| lines.join("\n"));
     let on = |is_on: bool| is_on.then(|| t!("on"));
     let rows = [
         (t!("created"), Some(text::date_and_time(created_at))),
@@ -23,11 +24,20 @@ pub fn Particulars(link: Link) -> impl IntoView {
                 .max_clicks
                 .map(|cap| t!("cap-used", used = text::number(uses.min(cap)), cap = text::number(cap))),
         ),
-        (t!("expired-url"), options.expired_url.map(|url| Destination::from_stored(url).readable())),
+        (t!("expired-url"), options.expired_url.as_ref().map(readable)),
         (t!("password"), on(options.password_hash.is_some())),
         (t!("confirm"), on(options.confirm)),
-        (t!("rules"), count(options.rules.len())),
-        (t!("split"), count(options.split.len())),
+        (t!("rules"), list(options.rules.iter().map(|rule| readable(&rule.url)).collect())),
+        (
+            t!("split"),
+            list(
+                options
+                    .split
+                    .iter()
+                    .map(|part| format!("{} × {}", part.weight, readable(&part.url)))
+                    .collect(),
+            ),
+        ),
         (t!("card"), on(options.preview.is_some())),
         (t!("forward-query"), on(options.forward_query)),
         (t!("forward-path"), on(options.forward_path)),
@@ -44,7 +54,7 @@ pub fn Particulars(link: Link) -> impl IntoView {
                 <a href=content.destination.as_str().to_owned() rel="noreferrer" dir="ltr">{content.destination.readable()}</a>
             </dd>
             {aliases}
-            {rows.map(|(label, value)| value.map(|value| view! { <dt>{label}</dt><dd>{value}</dd> }))}
+            {rows.map(|(label, value)| value.map(|value| view! { <dt>{label}</dt><dd class="lines">{value}</dd> }))}
         </dl>
     }
 }

@@ -65,6 +65,12 @@ impl Site {
         self
     }
 
+    /// Adds the owner as an admin, and returns an API key of theirs.
+    pub fn add_admin(&self) -> String {
+        self.output(&format!("user add {OWNER} --admin --password-stdin"));
+        self.output(&format!("key add {OWNER}"))
+    }
+
     pub fn add_link(&self, slug: &str) -> &Self {
         self.output(&format!("link add https://example.com/{slug} --owner {OWNER} --slug {slug}"));
         self
@@ -142,6 +148,18 @@ impl Server {
         let browser = self.browser();
         assert_eq!(browser.sign_in(OWNER, PASSWORD).status, 303);
         browser
+    }
+
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
+    /// The value of a series in `/-/metrics`, such as `visits_total{outcome="gone"}`.
+    #[track_caller]
+    pub fn metric(&self, key: &str, series: &str) -> u64 {
+        let page =
+            self.browser().send("GET", "/-/metrics", &[("authorization", &format!("Bearer {key}"))], "");
+        page.between(&format!("\nduan_{series} "), "\n").parse().unwrap()
     }
 
     pub fn send_sigterm(&self) {

@@ -101,7 +101,10 @@ impl LinkForm {
             aliases: words(self.get("aliases")),
             utm: Utm::from_fn(|name| self.given(name)),
             options: self.read_options(viewer)?,
-            fetch_title: self.is_ticked("fetch_title"),
+            // The destination of a link for few visits may itself work only once.
+            fetch_title: self.is_ticked("fetch_title")
+                && self.given("max_clicks").is_none()
+                && !self.is_ticked("confirm"),
             separate: self.is_ticked("separate"),
         })
     }
@@ -116,7 +119,11 @@ impl LinkForm {
             expires_at: self.expiry(viewer)?,
             redirect_status: changed("redirect_status").map(|_| self.redirect_status()).transpose()?,
             aliases: changed("aliases").as_deref().map(words),
-            utm: Utm::from_fn(|name| changed(name).filter(|_| !self.all(name).is_empty())),
+            utm: Utm::from_fn(|name| match changed("url") {
+                // A new destination takes the campaign that the form shows, unless it brings its own.
+                Some(url) if !url.contains("utm_") => self.given(name),
+                _ => changed(name).filter(|_| !self.all(name).is_empty()),
+            }),
             options: self.read_options(viewer)?,
             fetch_title: self.is_ticked("fetch_title"),
         })

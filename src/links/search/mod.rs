@@ -1,5 +1,8 @@
 //! What search looks for, and the text that it looks in.
 
+mod index;
+
+pub use index::{Gram, keep_indexed, update_index, wanted_grams};
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 

@@ -1,0 +1,150 @@
+#!/usr/bin/env bash
+# Redirects against nginx, and creation, lists and search up to a million links. docs/performance.md explains it.
+# shellcheck source=benches/support.sh
+source "$(dirname "$0")/support.sh"
+PATH=$PATH:/usr/sbin
+need wrk wrk
+need nginx nginx-light
+
+ROUNDS=${ROUNDS:-3} SECONDS_EACH=${SECONDS_EACH:-10} LINKS=${LINKS:-1000000}
+export DUAN_TRUSTED_PROXIES=127.0.0.1 DUAN_COUNTRY_HEADER=X-Country
+
+call() { curl --silent --show-error --fail --header "Authorization: Bearer $key" "$@"; }
+metric() { call "$ORIGIN/-/metrics" | awk -v series="duan_$1" '$1 == series { print $2 }'; }
+counted() { call "$ORIGIN/api/v1/stats" | awk -F '[:,]' '{ print $4 + $10 }'; }
+memory() { awk -v kind="$1:" '$1 == kind { printf "%.0f", $2 * 1024 / 1e6 }' "/proc/$server/status"; }
+fail() { echo "$*" >&2 && exit 1; }
+
+# add_links FIRST END: prints links a second, and adds their slugs to $work/slugs.
+add_links() {
+  awk -v first="$1" -v end="$2" -v work="$work" -v origin="$ORIGIN" -v key="$key" 'BEGIN {
+    split("newsletter launch webinar hiring docs sale podcast event", topics)
+    for (n = first; n < end; n++) {
+      file = work "/bulk" int(n / 1000)
+      topic = n == 7 ? "北京" : topics[n % 8 + 1]
+      printf "%s{\"url\": \"https://example.com/%s/%d?utm_source=bench\", \"title\": \"Notes on %s %d\", \"tags\": [\"%s\"]}",
+        n % 1000 ? "," : "{\"links\": [", topic, n, topic, n, topic > file
+      if (n % 1000 < 999) continue
+      print "]}" > file
+      close(file)
+      printf "%surl = %s/api/v1/links/bulk\nheader = \"Authorization: Bearer %s\"\ndata-binary = @%s\n",
+        n < first + 1000 ? "" : "next\n", origin, key, file
+    }
+  }' >"$work/requests"
+  local began=$EPOCHREALTIME
+  curl --silent --config "$work/requests" >"$work/made"
+  awk "BEGIN { printf \"%.0f\", ($2 - $1) / ($EPOCHREALTIME - $began) }"
+  grep -o '"slug":"[^"]*' "$work/made" | cut -c 9- >>"$work/slugs"
+  [[ $(wc -l <"$work/slugs") == "$2" ]] || fail "some links were not made"
+  rm "$work"/bulk* "$work/made"
+}
+
+wait_for_background_work() {
+  while [[ $(metric search_backlog) != 0 ]]; do sleep 1; done
+  settle_database
+}
+
+# load KIND ARGUMENT: sets requests, seconds, p50, p99 and refused.
+load() {
+  read -r _ requests seconds p50 p99 refused broken < <(
+    taskset -c 1 wrk -t1 -c64 -d"$SECONDS_EACH" --timeout 10s -s benches/load.lua "$ORIGIN" -- "$1" "$2" $RANDOM | grep ^RESULT
+  )
+  [[ $broken == 0 && $refused == "$([[ $1 == unknown ]] && echo "$requests" || echo 0)" ]] || fail "$1: $broken broken, $refused refused"
+}
+
+# record NAME SECONDS_TO_SETTLE
+record() {
+  awk "BEGIN { print $requests / ($seconds + $2), $requests / $seconds, $p50, $p99, $(memory VmHWM) }" >>"$work/figures-$1"
+}
+
+# run_duan NAME KIND SLUGS: on a fresh server, so with a cold cache.
+run_duan() {
+  start_server taskset -c 0
+  local before ended
+  before=$(counted)
+  load "$2" "$3"
+  ended=$EPOCHREALTIME
+  while [[ $(metric journal_backlog_bytes) != 0 ]]; do sleep 0.02; done
+  record "$1" "$EPOCHREALTIME - $ended"
+  local redirected
+  redirected=$(metric 'visits_total{outcome="redirected"}')
+  [[ $(($(counted) - before)) == "$redirected" && $redirected -ge $((requests - refused)) ]] || fail "$1: the count is wrong"
+  stop_server
+}
+
+run_nginx() {
+  cat >"$work/nginx.conf" <<END
+daemon off; master_process off; pid $work/nginx.pid; events {}
+http {
+  access_log $work/access.log; keepalive_requests 1000000; map_hash_max_size 65536;
+  client_body_temp_path $work; proxy_temp_path $work; fastcgi_temp_path $work; uwsgi_temp_path $work; scgi_temp_path $work;
+  map \$uri \$target { $(awk '{ print "/" $1, "https://example.com/newsletter/" NR "?utm_source=bench;" }' "$work/few") }
+  server { listen $DUAN_LISTEN; if (\$target = "") { return 404; } return 302 \$target; }
+}
+END
+  taskset -c 0 nginx -e stderr -c "$work/nginx.conf" &
+  server=$!
+  curl --silent --retry 30 --retry-connrefused --retry-delay 1 --output /dev/null "$ORIGIN"
+  load uniform "$work/few"
+  record nginx 0
+  stop_server
+  rm "$work/access.log"
+}
+
+figure() { cut -d ' ' -f "$2" "$work/figures-$1" | median; }
+
+# report NAME BASELINE
+report() {
+  awk "BEGIN { printf \"%-13s %8.0f %8.0f %7.1f %7.1f %5.0f   %.2f of $2, p99 %.1f times\\n\", \"$1\",
+    $(figure "$1" 1), $(figure "$1" 2), $(figure "$1" 3), $(figure "$1" 4), $(figure "$1" 5),
+    $(figure "$1" 1) / $(figure "$2" 1), $(figure "$1" 4) / $(figure "$2" 4) }"
+}
+
+time_lists() {
+  wait_for_background_work
+  sign_in
+  echo "milliseconds for the links page at $1 links"
+  for query in "" sort=clicks tag=sale status=expired q=webinar "q=notes+4321" q=%E5%8C%97%E4%BA%AC "q=no-such-word&sort=clicks"; do
+    milliseconds=$(time_page "/-/links?$query")
+    printf '%6s  %s\n' "$milliseconds" "$query"
+  done
+}
+
+for engine in ${ENGINES:-sqlite postgres}; do
+  echo "== $engine"
+  rm -f "$work"/figures-* "$work/slugs"
+  use_database "$engine" links
+  key=$(duan key add "$OWNER")
+  start_server env
+  sleep 1
+  echo "idle: $(memory VmRSS) MB"
+  add_links 0 10000 >/dev/null
+  # nginx's map ignores case.
+  awk '!seen[tolower($0)]++' "$work/slugs" >"$work/few"
+  wait_for_background_work
+  stop_server
+  for _ in $(seq "$ROUNDS"); do
+    run_nginx
+    for kind in ${KINDS:-uniform zipf hot unknown}; do run_duan "$kind" "$kind" "$work/few"; done
+  done
+  echo "               settled  running  p50 ms  p99 ms    MB"
+  report nginx nginx
+  for kind in ${KINDS:-uniform zipf hot unknown}; do report "$kind" nginx; done
+  ((LINKS > 10000)) || continue
+
+  start_server env
+  add_links 10000 $((LINKS / 10)) >/dev/null
+  time_lists $((LINKS / 10))
+  rate=$(add_links $((LINKS / 10)) "$LINKS")
+  echo "creations a second in bulk: $rate"
+  time_lists "$LINKS"
+  stop_server
+  shuf "$work/slugs" >"$work/many"
+  for _ in $(seq "$ROUNDS"); do run_duan "zipf-$LINKS" zipf "$work/many"; done
+  report "zipf-$LINKS" zipf
+
+  start_server taskset -c 0
+  load create "$key"
+  awk "BEGIN { printf \"creations a second, single calls in parallel: %.0f\\n\", $requests / $seconds }"
+  stop_server
+done

@@ -1,0 +1,86 @@
+//! The index that narrows a search to a few links, whose text then decides.
+//!
+//! It holds the next three characters from every place in every word, in hexadecimal, so that
+//! neither database has an opinion on what a word is. It is kept up in the background, and search
+//! looks at its backlog too, so creation pays little for it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::PUBLIC_URL_MARK;
+use crate::{Duan, Result, secret, store};
+
+const GRAM_CHARACTERS: usize = 3;
+const MAX_WANTED: usize = 32;
+const BATCH: usize = 2048;
+const IDLE_INTERVAL: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Gram {
+    pub hex: String,
+    /// It is shorter than those in the index, and matches any that start with it.
+    pub is_prefix: bool,
+}
+
+/// Those from the last two places are shorter.
+fn grams_of(word: &str) -> impl Iterator<Item = &str> {
+    word.char_indices()
+        .map(|(start, _)| &word[start..])
+        .map(|rest| rest.char_indices().nth(GRAM_CHARACTERS).map_or(rest, |(end, _)| &rest[..end]))
+}
+
+fn document(text: &str) -> String {
+    let mut grams = Vec::from_iter(
+        text.split_whitespace().flat_map(|word| word.split(PUBLIC_URL_MARK)).flat_map(grams_of),
+    );
+    grams.sort_unstable();
+    grams.dedup();
+    Vec::from_iter(grams.into_iter().map(|gram| secret::hex(gram.as_bytes()))).join(" ")
+}
+
+/// What every link that holds the words has in the index. `base` precedes each slug, but is not in it.
+pub fn wanted_grams(words: &[String], base: &str) -> Vec<Gram> {
+    let (mut sharp, mut vague) = (Vec::new(), Vec::new());
+    for word in words.iter().filter(|word| !base.contains(word.as_str())) {
+        let overlap =
+            (0..word.len()).rev().find(|end| word.get(..*end).is_some_and(|start| base.ends_with(start)));
+        let word = &word[overlap.unwrap_or(0)..];
+        let whole = word.chars().count().saturating_sub(GRAM_CHARACTERS - 1);
+        // One or two ASCII letters are in so many links that they only slow the others down.
+        let list = if whole == 0 && word.is_ascii() { &mut vague } else { &mut sharp };
+        list.extend(
+            grams_of(word)
+                .take(whole.max(1))
+                .map(|gram| Gram { hex: secret::hex(gram.as_bytes()), is_prefix: whole == 0 }),
+        );
+    }
+    let grams = if sharp.is_empty() { vague } else { sharp };
+    // The end of a pasted address tells more than its start.
+    grams.into_iter().rev().take(MAX_WANTED).collect()
+}
+
+/// Takes some of the backlog into the index. True if more of it waits.
+pub async fn update_index(duan: &Duan) -> Result<bool> {
+    if store::search_index::backlog(&mut duan.store.read().await?).await? == 0 {
+        return Ok(false);
+    }
+    let mut db = duan.store.write().await?;
+    let (texts, is_full) = store::search_index::take_backlog(&mut db, BATCH).await?;
+    let documents = tokio::task::spawn_blocking(|| {
+        texts.into_iter().map(|(link, text)| (link, document(&text))).collect()
+    });
+    store::search_index::insert(&mut db, documents.await.map_err(crate::Error::internal)?).await?;
+    Ok(db.commit().await.map(|()| is_full)?)
+}
+
+/// Never returns. It rests as long as it works, so that other writers hardly notice it.
+pub async fn keep_indexed(duan: Arc<Duan>) {
+    loop {
+        let began = Instant::now();
+        let outcome = update_index(&duan)
+            .await
+            .inspect_err(|error| tracing::debug!(%error, "could not update the search index"));
+
+        tokio::time::sleep(if outcome.unwrap_or(false) { began.elapsed() } else { IDLE_INTERVAL }).await;
+    }
+}
