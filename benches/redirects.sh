@@ -76,7 +76,7 @@ run_nginx() {
   cat >"$work/nginx.conf" <<END
 daemon off; master_process off; pid $work/nginx.pid; events {}
 http {
-  access_log $work/access.log; keepalive_requests 1000000; map_hash_max_size 65536;
+  access_log $work/access.log; keepalive_requests 1000000; map_hash_max_size 65536; map_hash_bucket_size 256;
   client_body_temp_path $work; proxy_temp_path $work; fastcgi_temp_path $work; uwsgi_temp_path $work; scgi_temp_path $work;
   map \$uri \$target { $(awk '{ print "/" $1, "https://example.com/newsletter/" NR "?utm_source=bench;" }' "$work/few") }
   server { listen $DUAN_LISTEN; if (\$target = "") { return 404; } return 302 \$target; }

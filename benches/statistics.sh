@@ -16,7 +16,7 @@ database_bytes() {
   fi
 }
 
-for engine in sqlite postgres; do
+for engine in ${ENGINES:-sqlite postgres}; do
   for clicks in $((CLICKS / 10)) "$CLICKS"; do
     use_database "$engine" "$clicks"
     duan demo --owner "$OWNER" --links $((clicks / 100)) --clicks "$clicks" --days 365

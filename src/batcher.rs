@@ -6,7 +6,9 @@ use tokio::sync::oneshot;
 
 use crate::{Error, Result};
 
-/// One batch runs at a time, and takes the jobs that came meanwhile. No job waits for company.
+const MAX_GATHERING_ROUNDS: usize = 6;
+
+/// One batch runs at a time, and takes the jobs that came meanwhile. On an idle server no job waits.
 pub struct Batcher<Job, Outcome> {
     max_jobs: usize,
     queue: Arc<Queue<Job, Outcome>>,
@@ -38,9 +40,7 @@ impl<Job: Send + 'static, Outcome: Send + 'static> Batcher<Job, Outcome> {
             let (queue, context, max_jobs) = (self.queue.clone(), context.clone(), self.max_jobs);
             // A task of its own, so that no caller's leaving fails the others.
             tokio::spawn(async move {
-                // Lets callers that are ready join in.
-                tokio::task::yield_now().await;
-                while let Some(batch) = queue.take(max_jobs) {
+                while let Some(batch) = queue.gather(max_jobs).await {
                     let (jobs, senders): (Vec<Job>, Vec<_>) = batch.into_iter().unzip();
                     match tokio::spawn(work(context.clone(), jobs)).await.map_err(Error::internal).flatten() {
                         Ok(outcomes) => senders
@@ -70,6 +70,19 @@ impl<Job, Outcome> Queue<Job, Outcome> {
         }
         jobs.push(job);
         was_idle
+    }
+
+    /// Lets callers that are ready join in, for as long as more of them do.
+    async fn gather(&self, max_jobs: usize) -> Option<Vec<Waiting<Job, Outcome>>> {
+        let length = || self.lock().as_ref().map_or(0, Vec::len);
+        for _ in 0..MAX_GATHERING_ROUNDS {
+            let before = length();
+            tokio::task::yield_now().await;
+            if length() == before || length() >= max_jobs {
+                break;
+            }
+        }
+        self.take(max_jobs)
     }
 
     fn take(&self, max_jobs: usize) -> Option<Vec<Waiting<Job, Outcome>>> {

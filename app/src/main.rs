@@ -12,6 +12,10 @@ mod web;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
+/// With `override`, SQLite uses it too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> ExitCode {
     match commands::run().await {

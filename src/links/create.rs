@@ -50,6 +50,8 @@ pub(super) struct Draft {
     pub aliases: Vec<String>,
     /// Set if the request is plain, and so shares its link with others for the same URL.
     pub url_hash: Option<Vec<u8>>,
+    /// It was in a run that met another process's link, so it is now inserted alone.
+    pub has_raced: bool,
 }
 
 pub(super) enum Naming {
@@ -148,7 +150,7 @@ async fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
             attempts: 0,
         }),
     };
-    Ok(Draft { index, content, naming, aliases: request.aliases, url_hash })
+    Ok(Draft { index, content, naming, aliases: request.aliases, has_raced: false, url_hash })
 }
 
 pub(super) type Outcomes = Vec<(usize, Result<Created>)>;

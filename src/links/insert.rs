@@ -42,9 +42,13 @@ pub(super) async fn insert_all(
     let (mut changes, mut results) = (Changes::default(), Vec::with_capacity(attempts.len()));
     // In runs, so that ids follow the order of the requests.
     for run in Vec::from_iter(attempts.chunk_by(|one, other| one.is_clear && other.is_clear)) {
-        if run[0].is_clear
-            && let Some(links) = insert_together(&mut db, actor, run).await?
-        {
+        if run[0].is_clear {
+            let Some(links) = insert_together(&mut db, actor, run).await? else {
+                return Ok(attempts
+                    .into_iter()
+                    .map(|attempt| Draft { has_raced: true, ..attempt.draft })
+                    .collect());
+            };
             changes.created.extend(run.iter().map(|attempt| attempt.slug.key()));
             results.extend(links.into_iter().map(|link| Ok(Some(Created { link, reused: false }))));
             continue;
@@ -95,7 +99,8 @@ impl Attempt {
         };
         let leads_here = Url::parse(link.content.destination.as_str())
             .is_ok_and(|url| duan.config.public_url.route_of(&url).is_some());
-        let is_clear = !leads_here
+        let is_clear = !draft.has_raced
+            && !leads_here
             && link.aliases.is_empty()
             && link.content.options == Options::default()
             && !link.slug.contains('/');
@@ -124,9 +129,8 @@ async fn rule_out_clashes(db: &mut Connection, attempts: &mut [Attempt]) -> Resu
     Ok(())
 }
 
-/// `None`, with nothing inserted, if another process has taken one of their slugs or URLs meanwhile.
+/// `None` if another process has taken one of their slugs or URLs meanwhile. The transaction must then be dropped.
 async fn insert_together(db: &mut Connection, actor: Actor, run: &[Attempt]) -> Result<Option<Vec<Link>>> {
-    db.begin_savepoint().await?;
     let rows = Vec::from_iter(run.iter().map(|attempt| (&attempt.link, attempt.draft.url_hash.as_deref())));
     let slugs = Vec::from_iter(
         run.iter()
@@ -134,7 +138,7 @@ async fn insert_together(db: &mut Connection, actor: Actor, run: &[Attempt]) -> 
             .zip(store::links::insert(db, actor, &rows).await?.into_iter().flatten()),
     );
     let is_whole = slugs.len() == run.len() && store::slugs::insert_all(db, &slugs, actor.workspace).await?;
-    db.end_savepoint(is_whole).await?;
+
     Ok(is_whole.then(|| {
         run.iter().zip(slugs).map(|(attempt, (_, id))| Link { id, ..attempt.link.clone() }).collect()
     }))

@@ -13,7 +13,7 @@ use crate::Result;
 use crate::store::changes::Position;
 
 const KNOWN_BYTES: u64 = 64 << 20;
-const RECENT_BYTES: u64 = 4 << 20;
+const MISS_BYTES: u64 = 4 << 20;
 const BYTES_PER_ENTRY: usize = 200;
 /// How long a new link may be unknown to another process. Creation records no change.
 const MISS_LIFETIME: Duration = Duration::from_millis(500);
@@ -23,19 +23,26 @@ type Entries = Arc<[SlugEntry]>;
 pub struct SlugCache {
     /// Keys that led somewhere. They stay until they change or are crowded out.
     known: Cache<String, Entries, ByMemory>,
-    /// The database's latest answers, misses too. Apart, so that a scanner evicts no real link.
-    recent: Cache<String, Load, ByMemory>,
-    /// Counts invalidations, so that a load which began before one is not kept after it.
-    generation: Mutex<u64>,
+    /// Keys that led nowhere just now. Apart, so that a scanner evicts no real link.
+    misses: Cache<String, Miss, ByMemory>,
+    generations: Mutex<Generations>,
     /// How far along the change feed this cache is known to be true.
     pub(super) feed_position: tokio::sync::Mutex<Position>,
 }
 
+/// Counts of changes, so that a load which began before one is not kept after it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Generations {
+    invalidations: u64,
+    /// These outdate only misses.
+    creations: u64,
+}
+
 #[derive(Clone)]
-struct Load {
+struct Miss {
+    /// The slugs of its key, none of which was the one asked for.
     entries: Entries,
     began_at: Instant,
-    generation: u64,
 }
 
 #[derive(Clone)]
@@ -48,20 +55,20 @@ impl Weighter<String, Entries> for ByMemory {
     }
 }
 
-impl Weighter<String, Load> for ByMemory {
-    fn weight(&self, key: &String, load: &Load) -> u64 {
-        self.weight(key, &load.entries)
+impl Weighter<String, Miss> for ByMemory {
+    fn weight(&self, key: &String, miss: &Miss) -> u64 {
+        self.weight(key, &miss.entries)
     }
 }
 
 impl SlugCache {
     pub fn new(feed_position: Position) -> Self {
         let cache_of = |bytes: u64| (bytes as usize / (2 * BYTES_PER_ENTRY), bytes);
-        let (known, recent) = (cache_of(KNOWN_BYTES), cache_of(RECENT_BYTES));
+        let (known, misses) = (cache_of(KNOWN_BYTES), cache_of(MISS_BYTES));
         Self {
             known: Cache::with_weighter(known.0, known.1, ByMemory),
-            recent: Cache::with_weighter(recent.0, recent.1, ByMemory),
-            generation: Mutex::new(0),
+            misses: Cache::with_weighter(misses.0, misses.1, ByMemory),
+            generations: Mutex::default(),
             feed_position: feed_position.into(),
         }
     }
@@ -70,67 +77,61 @@ impl SlugCache {
         requested.choose(&self.known.get(requested.key())?).cloned()
     }
 
-    /// Asks the database through `read`, unless another request is asking or just did.
+    /// Asks the database through `read`, unless it has just said that there is no such slug.
     pub(super) async fn load(
         &self,
         requested: &RequestedSlug,
         read: impl Future<Output = Result<Vec<SlugEntry>>>,
     ) -> Result<Option<SlugEntry>> {
-        let (key, asked_at) = (requested.key(), Instant::now());
-        let is_stale = |load: &Load| load.began_at + MISS_LIFETIME <= asked_at;
-        let load = loop {
-            match self.recent.get_value_or_guard_async(key).await {
-                Ok(load) if is_stale(&load) => drop(self.recent.remove_if(key, is_stale)),
-                Ok(load) => break load,
-                Err(guard) => {
-                    let (began_at, generation) = (Instant::now(), *self.generation());
-                    let load = Load { entries: read.await?.into(), began_at, generation };
-                    // Refused if the key was invalidated meanwhile, as it should be.
-                    let _ = guard.insert(load.clone());
-                    break load;
-                }
+        let (key, began_at) = (requested.key(), Instant::now());
+        if let Some(miss) = self.misses.get(key).filter(|miss| began_at < miss.began_at + MISS_LIFETIME) {
+            return Ok(requested.choose(&miss.entries).cloned());
+        }
+        let before = *self.generations();
+        let entries: Entries = read.await?.into();
+        let (entry, after) = (requested.choose(&entries).cloned(), self.generations());
+        match entry {
+            Some(_) if after.invalidations == before.invalidations => {
+                self.known.insert(key.to_owned(), entries)
             }
-        };
-
-        let entry = requested.choose(&load.entries).cloned();
-        let generation = self.generation();
-        if entry.is_some() && *generation == load.generation {
-            self.known.insert(key.to_owned(), load.entries);
+            None if *after == before => self.misses.insert(key.to_owned(), Miss { entries, began_at }),
+            _ => {}
         }
         Ok(entry)
     }
 
-    pub(super) fn forget_miss(&self, key: &str) {
-        self.recent.remove(key);
+    pub(super) fn forget_misses(&self, keys: &[String]) {
+        let mut generations = self.generations();
+        generations.creations += 1;
+        keys.iter().for_each(|key| drop(self.misses.remove(key)));
     }
 
     pub(super) fn invalidate(&self, keys: &[String]) {
         if keys.is_empty() {
             return;
         }
-        let mut generation = self.generation();
-        *generation += 1;
+        let mut generations = self.generations();
+        generations.invalidations += 1;
         for key in keys {
             self.known.remove(key);
-            self.recent.remove(key);
+            self.misses.remove(key);
         }
     }
 
     pub(super) fn clear(&self) {
-        let mut generation = self.generation();
-        *generation += 1;
+        let mut generations = self.generations();
+        generations.invalidations += 1;
         self.known.clear();
-        self.recent.clear();
+        self.misses.clear();
     }
 
-    fn generation(&self) -> MutexGuard<'_, u64> {
-        self.generation.lock().unwrap_or_else(PoisonError::into_inner)
+    fn generations(&self) -> MutexGuard<'_, Generations> {
+        self.generations.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::{AtomicUsize, Ordering};
 
     use super::*;
     use crate::accounts::WorkspaceId;
@@ -172,7 +173,7 @@ mod tests {
     async fn a_miss_in_flight_does_not_hide_a_new_link() {
         let cache = cache();
         let overtaken = async {
-            cache.forget_miss("a");
+            cache.forget_misses(&["a".into()]);
             stored(&[])
         };
         cache.load(&asking("a"), overtaken).await.unwrap();
@@ -182,22 +183,9 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_miss_is_remembered_for_half_a_second() {
         let cache = cache();
-        cache.load(&asking("a"), async { stored(&["a"]) }).await.unwrap();
+        cache.load(&asking("A"), async { stored(&["a"]) }).await.unwrap();
         assert!(cache.load(&asking("A"), async { stored(&["a", "A"]) }).await.unwrap().is_none());
         tokio::time::advance(MISS_LIFETIME).await;
         assert!(cache.load(&asking("A"), async { stored(&["a", "A"]) }).await.unwrap().is_some());
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn concurrent_misses_share_one_read() {
-        let (cache, reads, slug) = (cache(), AtomicUsize::new(0), asking("a"));
-        let read = || async {
-            reads.fetch_add(1, Ordering::SeqCst);
-            tokio::task::yield_now().await;
-            stored(&["a"])
-        };
-        let (first, second) = tokio::join!(cache.load(&slug, read()), cache.load(&slug, read()));
-        assert!(first.unwrap().is_some() && second.unwrap().is_some());
-        assert_eq!(reads.into_inner(), 1);
     }
 }

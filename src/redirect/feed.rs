@@ -30,7 +30,7 @@ impl Changes {
         store::changes::record(&mut db, &self.changed).await?;
         db.commit().await?;
         duan.cache.invalidate(&self.changed);
-        self.created.iter().for_each(|key| duan.cache.forget_miss(key));
+        duan.cache.forget_misses(&self.created);
         Ok(())
     }
 }

@@ -65,8 +65,7 @@ async fn read_keys(store: Store, keys: Vec<String>) -> Result<Vec<Vec<SlugEntry>
             .await
     };
     let found = tokio::time::timeout(LOOKUP_TIMEOUT, read).await.map_err(Error::internal)??;
-    Ok(keys
-        .iter()
-        .map(|wanted| found.iter().filter(|(key, _)| key == wanted).map(|(_, entry)| entry.clone()).collect())
-        .collect())
+    let mut by_key = foldhash::HashMap::<String, Vec<SlugEntry>>::default();
+    found.into_iter().for_each(|(key, entry)| by_key.entry(key).or_default().push(entry));
+    Ok(keys.iter().map(|key| by_key.get(key).cloned().unwrap_or_default()).collect())
 }

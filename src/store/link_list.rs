@@ -146,8 +146,8 @@ pub async fn tag_names(db: &mut Connection, workspace: WorkspaceId, limit: i64) 
              SELECT (SELECT MIN(tag_key) FROM link_tags WHERE workspace_id = $1 AND tag_key > found.tag_key), place + 1
              FROM found WHERE tag_key IS NOT NULL AND place < $2
          )
-         SELECT (SELECT name FROM link_tags WHERE workspace_id = $1 AND tag_key = found.tag_key
-                 ORDER BY workspace_id, tag_key, link_id LIMIT 1) AS name
+         SELECT (SELECT name FROM link_tags WHERE tag_key = found.tag_key AND link_id =
+                    (SELECT MIN(link_id) FROM link_tags WHERE workspace_id = $1 AND tag_key = found.tag_key)) AS name
          FROM found WHERE tag_key IS NOT NULL ORDER BY place",
     )
     .bind(workspace.0)

@@ -22,6 +22,8 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[(
 
 /// 16 MiB, so that a large batch of clicks writes a page once and not many times.
 const WRITER_CACHE: &str = "-16384";
+/// Ten times the default, so that a page which many commits change is copied once.
+const CHECKPOINT_PAGES: &str = "10000";
 const APPLIED_VERSION: &str = "SELECT MAX(version) FROM _sqlx_migrations";
 
 #[derive(Clone)]
@@ -119,7 +121,8 @@ async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<Store, OpenEr
     let durable = durable
         .pragma("secure_delete", "FAST")
         .pragma("cache_size", WRITER_CACHE)
-        .pragma("temp_store", "MEMORY");
+        .pragma("temp_store", "MEMORY")
+        .pragma("wal_autocheckpoint", CHECKPOINT_PAGES);
     let writer = pool().max_connections(1).connect_with(durable).await.map_err(OpenError::Database)?;
     migrator(|(_, sqlite, _)| sqlite).run(&writer).await.map_err(OpenError::Migration)?;
     turnstile.unlock().map_err(OpenError::Files)?;

@@ -22,8 +22,8 @@ pub async fn backlog(db: &mut Connection) -> Result<i64> {
 }
 
 /// Takes up to `limit` links out of the backlog and out of the index. Returns the text of those
-/// that still exist, and whether it reached the limit.
-pub async fn take_backlog(db: &mut Connection, limit: usize) -> Result<(Vec<(LinkId, String)>, bool)> {
+/// that still exist.
+pub async fn take_backlog(db: &mut Connection, limit: usize) -> Result<Vec<(LinkId, String)>> {
     db.take_turn("search index").await?;
     let take = query(
         "DELETE FROM search_backlog WHERE id IN (SELECT id FROM search_backlog ORDER BY id LIMIT $1) RETURNING link_id",
@@ -33,10 +33,7 @@ pub async fn take_backlog(db: &mut Connection, limit: usize) -> Result<(Vec<(Lin
     let select = query("SELECT id, search_text FROM links WHERE id IN ")
         .list(links.iter().copied())
         .sql(" ORDER BY id");
-    Ok((
-        select.all(db, |row| Ok((LinkId(row.get("id")?), row.get("search_text")?))).await?,
-        links.len() == limit,
-    ))
+    select.all(db, |row| Ok((LinkId(row.get("id")?), row.get("search_text")?))).await
 }
 
 /// Each link's grams are separated by spaces.

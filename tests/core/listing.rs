@@ -28,7 +28,7 @@ async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
         for _ in 0..4 {
             app.call("POST", "/links/bulk", json!({"links": vec![json!({"url": "example.net", "tags": ["x"], "code": {"length": 5}}); 800]})).await.expect(200);
         }
-        while update_index(&app.duan).await.unwrap() {}
+        while update_index(&app.duan).await.unwrap() > 0 {}
     };
     search_after(&app, bury).await;
     update_index(&app.duan).await.unwrap();

@@ -59,28 +59,36 @@ pub fn wanted_grams(words: &[String], base: &str) -> Vec<Gram> {
     grams.into_iter().rev().take(MAX_WANTED).collect()
 }
 
-/// Takes some of the backlog into the index. True if more of it waits.
-pub async fn update_index(duan: &Duan) -> Result<bool> {
+/// Takes some of the backlog into the index. Returns about how much is left.
+pub async fn update_index(duan: &Duan) -> Result<i64> {
     if store::search_index::backlog(&mut duan.store.read().await?).await? == 0 {
-        return Ok(false);
+        return Ok(0);
     }
     let mut db = duan.store.write().await?;
-    let (texts, is_full) = store::search_index::take_backlog(&mut db, BATCH).await?;
+    let texts = store::search_index::take_backlog(&mut db, BATCH).await?;
     let documents = tokio::task::spawn_blocking(|| {
         texts.into_iter().map(|(link, text)| (link, document(&text))).collect()
     });
     store::search_index::insert(&mut db, documents.await.map_err(crate::Error::internal)?).await?;
-    Ok(db.commit().await.map(|()| is_full)?)
+    let left = store::search_index::backlog(&mut db).await?;
+    Ok(db.commit().await.map(|()| left)?)
 }
 
-/// Never returns. It rests as long as it works, so that other writers hardly notice it.
+/// Never returns. It leaves other writers their turns, and nearly all while links are pouring in.
 pub async fn keep_indexed(duan: Arc<Duan>) {
+    let mut last_backlog = 0;
     loop {
         let began = Instant::now();
-        let outcome = update_index(&duan)
+        let left = update_index(&duan)
             .await
-            .inspect_err(|error| tracing::debug!(%error, "could not update the search index"));
-
-        tokio::time::sleep(if outcome.unwrap_or(false) { began.elapsed() } else { IDLE_INTERVAL }).await;
+            .inspect_err(|error| tracing::debug!(%error, "could not update the search index"))
+            .unwrap_or(0);
+        let rest = match left {
+            0 => IDLE_INTERVAL,
+            left if left > last_backlog => (20 * began.elapsed()).min(IDLE_INTERVAL),
+            _ => began.elapsed() / 2,
+        };
+        last_backlog = left;
+        tokio::time::sleep(rest).await;
     }
 }
