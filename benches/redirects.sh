@@ -15,28 +15,33 @@ counted() { call "$ORIGIN/api/v1/stats" | awk -F '[:,]' '{ print $4 + $10 }'; }
 memory() { awk -v kind="$1:" '$1 == kind { printf "%.0f", $2 * 1024 / 1e6 }' "/proc/$server/status"; }
 fail() { echo "$*" >&2 && exit 1; }
 
+use_links() {
+  use_database "$@"
+  key=$(duan key add "$OWNER")
+}
+
 # add_links FIRST END: prints links a second, and adds their slugs to $work/slugs.
 add_links() {
   awk -v first="$1" -v end="$2" -v work="$work" -v origin="$ORIGIN" -v key="$key" 'BEGIN {
     split("newsletter launch webinar hiring docs sale podcast event", topics)
     for (n = first; n < end; n++) {
       file = work "/bulk" int(n / 1000)
-      topic = n == 7 ? "北京" : topics[n % 8 + 1]
+      topic = n == 7 ? "北京" : n < 10000 ? "archive" : topics[n % 8 + 1]
       printf "%s{\"url\": \"https://example.com/%s/%d?utm_source=bench\", \"title\": \"Notes on %s %d\", \"tags\": [\"%s\"]}",
         n % 1000 ? "," : "{\"links\": [", topic, n, topic, n, topic > file
       if (n % 1000 < 999) continue
       print "]}" > file
       close(file)
-      printf "%surl = %s/api/v1/links/bulk\nheader = \"Authorization: Bearer %s\"\ndata-binary = @%s\n",
-        n < first + 1000 ? "" : "next\n", origin, key, file
+      printf "%surl = %s/api/v1/links/bulk\nheader = \"Authorization: Bearer %s\"\ndata-binary = @%s\noutput = %s.made\n",
+        n < first + 1000 ? "" : "next\n", origin, key, file, file
     }
   }' >"$work/requests"
   local began=$EPOCHREALTIME
-  curl --silent --config "$work/requests" >"$work/made"
+  curl --silent --no-progress-meter --parallel --parallel-immediate --parallel-max 3 --config "$work/requests"
   awk "BEGIN { printf \"%.0f\", ($2 - $1) / ($EPOCHREALTIME - $began) }"
-  grep -o '"slug":"[^"]*' "$work/made" | cut -c 9- >>"$work/slugs"
+  grep -ho '"slug":"[^"]*' "$work"/bulk*.made | cut -c 9- >>"$work/slugs"
   [[ $(wc -l <"$work/slugs") == "$2" ]] || fail "some links were not made"
-  rm "$work"/bulk* "$work/made"
+  rm "$work"/bulk*
 }
 
 wait_for_background_work() {
@@ -104,7 +109,8 @@ time_lists() {
   wait_for_background_work
   sign_in
   echo "milliseconds for the links page at $1 links"
-  for query in "" sort=clicks tag=sale status=expired q=webinar "q=notes+4321" q=%E5%8C%97%E4%BA%AC "q=no-such-word&sort=clicks"; do
+  for query in "" sort=clicks tag=sale status=expired q=webinar q=archive "q=notes+4321" q=%E5%8C%97%E4%BA%AC \
+    "q=example&status=expired" "q=no-such-word&sort=clicks"; do
     milliseconds=$(time_page "/-/links?$query")
     printf '%6s  %s\n' "$milliseconds" "$query"
   done
@@ -113,11 +119,8 @@ time_lists() {
 for engine in ${ENGINES:-sqlite postgres}; do
   echo "== $engine"
   rm -f "$work"/figures-* "$work/slugs"
-  use_database "$engine" links
-  key=$(duan key add "$OWNER")
+  use_links "$engine" few
   start_server env
-  sleep 1
-  echo "idle: $(memory VmRSS) MB"
   add_links 0 10000 >/dev/null
   # nginx's map ignores case.
   awk '!seen[tolower($0)]++' "$work/slugs" >"$work/few"
@@ -125,23 +128,37 @@ for engine in ${ENGINES:-sqlite postgres}; do
   stop_server
   for _ in $(seq "$ROUNDS"); do
     run_nginx
-    for kind in ${KINDS:-uniform zipf hot unknown}; do run_duan "$kind" "$kind" "$work/few"; done
+    for kind in uniform hot unknown; do run_duan "$kind" "$kind" "$work/few"; done
   done
   echo "               settled  running  p50 ms  p99 ms    MB"
   report nginx nginx
-  for kind in ${KINDS:-uniform zipf hot unknown}; do report "$kind" nginx; done
+  report uniform nginx
+  report hot nginx
+  report unknown uniform
   ((LINKS > 10000)) || continue
 
+  use_links "$engine" many
+  rm "$work/slugs"
   start_server env
-  add_links 10000 $((LINKS / 10)) >/dev/null
+  add_links 0 $((LINKS / 10)) >/dev/null
   time_lists $((LINKS / 10))
   rate=$(add_links $((LINKS / 10)) "$LINKS")
   echo "creations a second in bulk: $rate"
   time_lists "$LINKS"
   stop_server
+  start_server env
+  sleep 5
+  echo "idle after a start: $(memory VmRSS) MB"
+  stop_server
   shuf "$work/slugs" >"$work/many"
-  for _ in $(seq "$ROUNDS"); do run_duan "zipf-$LINKS" zipf "$work/many"; done
-  report "zipf-$LINKS" zipf
+  for _ in $(seq "$ROUNDS"); do
+    use_links "$engine" few
+    run_duan zipf-few zipf "$work/few"
+    use_links "$engine" many
+    run_duan zipf-many zipf "$work/many"
+  done
+  report zipf-few zipf-few
+  report zipf-many zipf-few
 
   start_server taskset -c 0
   load create "$key"

@@ -87,6 +87,7 @@ impl<Job, Outcome> Queue<Job, Outcome> {
 
     fn take(&self, max_jobs: usize) -> Option<Vec<Waiting<Job, Outcome>>> {
         let mut waiting = self.lock();
+        waiting.iter_mut().for_each(|jobs| jobs.retain(|(_, sender)| !sender.is_closed()));
         waiting.take_if(|jobs| jobs.is_empty());
         waiting.as_mut().map(|jobs| jobs.drain(..jobs.len().min(max_jobs)).collect())
     }

@@ -2,8 +2,10 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, HeaderName};
 use ipnet::{IpNet, Ipv6Net};
+
+static FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 
 /// Never logged, and never stored in the database.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,7 +14,7 @@ pub struct ClientAddress(pub IpAddr);
 impl ClientAddress {
     /// Walks `X-Forwarded-For` from its end, believing each entry only if a trusted proxy added it.
     pub fn of(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> Self {
-        let lines = headers.get_all("x-forwarded-for").into_iter().rev();
+        let lines = headers.get_all(&FORWARDED_FOR).into_iter().rev();
         let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')).map(parse_hop);
         let mut client = peer.to_canonical();
         while is_trusted(client, trusted)

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
+use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -22,12 +23,14 @@ use super::Front;
 const MAX_HEAD_BYTES: usize = 64 << 10;
 /// For a whole head to arrive, idle time included. It outlasts a proxy's usual minute of keep-alive.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
+/// Such a connection is the last to be evicted.
+const BEING_ANSWERED: u64 = u64::MAX;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 struct Connections {
     tasks: JoinSet<()>,
-    /// With each, how many had been accepted when it last sent a request.
+    /// With each, how many had been accepted when it fell quiet.
     open: HashMap<Id, (AbortHandle, Arc<AtomicU64>)>,
 }
 
@@ -85,10 +88,14 @@ impl Front {
         let _ = stream.set_nodelay(true);
         let front = &*self;
         let service = service_fn(|request: hyper::Request<Incoming>| {
+            let (accepted, last_heard) = (&accepted, &last_heard);
             last_heard.store(accepted.load(Ordering::Relaxed), Ordering::Relaxed);
-            let request =
-                request.map(|body| if body.is_end_stream() { Body::empty() } else { Body::new(body) });
-            async move { Ok::<_, Infallible>(front.answer(request, peer).await) }
+            let request = request.map(|body| noting_its_end(body, last_heard));
+            async move {
+                let response = front.answer(request, peer).await;
+                last_heard.store(accepted.load(Ordering::Relaxed), Ordering::Relaxed);
+                Ok::<_, Infallible>(response)
+            }
         });
         let mut builder = http1::Builder::new();
         builder.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
@@ -98,6 +105,21 @@ impl Front {
             let _ = connection.await;
         }
     }
+}
+
+/// Once the whole request is here, it is the server that keeps the client waiting.
+fn noting_its_end(body: Incoming, last_heard: &Arc<AtomicU64>) -> Body {
+    if body.is_end_stream() {
+        last_heard.store(BEING_ANSWERED, Ordering::Relaxed);
+        return Body::empty();
+    }
+    let (length, last_heard, mut received) = (body.size_hint().exact(), last_heard.clone(), 0);
+    Body::new(body.inspect_frame(move |frame| {
+        received += frame.data_ref().map_or(0, |data| data.len() as u64);
+        if Some(received) == length {
+            last_heard.store(BEING_ANSWERED, Ordering::Relaxed);
+        }
+    }))
 }
 
 impl Connections {

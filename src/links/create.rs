@@ -76,7 +76,11 @@ async fn create_for_each(duan: Arc<Duan>, requests: Vec<(Actor, NewLink)>) -> Re
         let (places, own): (Vec<usize>, _) = own.map(|(place, (_, request))| (place, Ok(request))).unzip();
         match create_many(&duan, actor, own).await {
             Ok(made) => outcomes.extend(places.into_iter().zip(made)),
-            Err(fault) => outcomes.extend(places.into_iter().map(|place| (place, Err(fault.duplicate())))),
+            // The others would only wait as long again for the same answer.
+            Err(fault) => {
+                let failed = places.into_iter().chain(requests.drain(..).map(|(place, _)| place));
+                outcomes.extend(failed.map(|place| (place, Err(fault.duplicate()))));
+            }
         }
     }
     outcomes.sort_by_key(|(place, _)| *place);

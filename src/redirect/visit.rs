@@ -198,8 +198,10 @@ fn peek(Visit { request, target, slug, click, .. }: &Visit) -> VisitorPage {
 }
 
 fn is_prefetch(headers: &HeaderMap) -> bool {
-    (["sec-purpose", "purpose", "x-purpose", "x-moz"].into_iter().filter_map(|name| headers.get(name)))
-        .any(|value| value.as_bytes().starts_with(b"prefetch"))
+    let tells_purpose = |name: &str| matches!(name, "sec-purpose" | "purpose" | "x-purpose" | "x-moz");
+    headers
+        .iter()
+        .any(|(name, value)| value.as_bytes().starts_with(b"prefetch") && tells_purpose(name.as_str()))
 }
 
 fn method_not_allowed() -> Response {

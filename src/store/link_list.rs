@@ -24,15 +24,18 @@ pub async fn page(
 ) -> Result<Vec<Link>> {
     let list = List { workspace, request, base: search::fold(short_url_base), now, limit };
     let grams = search::wanted_grams(&request.words, &list.base);
-    let has_index = !grams.is_empty()
-        || request.tag.is_some()
-        || request.status.is_some_and(|status| status != Status::Active);
+    let indexes = [
+        (!grams.is_empty()).then_some(Index::Text(&grams)),
+        request.tag.as_deref().map(Index::Tag),
+        request.status.filter(|status| *status != Status::Active).map(Index::Status),
+    ];
+    let indexes = Vec::from_iter(indexes.into_iter().flatten());
     let (table, owner, rank, id) = list.order();
     let horizon = list.after_cursor(
         query(format!("SELECT {rank} AS rank, {id} AS id FROM {table} WHERE {owner} = ")).value(workspace.0),
     );
     let horizon = horizon.sql(&format!(" ORDER BY {rank} DESC, {id} DESC LIMIT 1 OFFSET {NEAR}"));
-    let horizon = if has_index {
+    let horizon = if !indexes.is_empty() {
         horizon.optional(db, |row| Ok([row.get("rank")?, row.get("id")?])).await?
     } else {
         None
@@ -41,7 +44,23 @@ pub async fn page(
     if horizon.is_none() || near.len() == limit {
         return Ok(near);
     }
-    list.select(db, Reach::ByIndex(&grams)).all(db, read_link).await
+    let mut reach = Reach::InOrderAmong(indexes[0]);
+    for index in indexes {
+        let count = list.candidates(query("SELECT COUNT(*) AS found FROM (SELECT 1 FROM ("), db, index);
+        let count = count.sql(&format!(") AS candidates LIMIT {NEAR}) AS few"));
+        if count.one(db, |row| row.get::<i64>("found")).await? < NEAR {
+            reach = Reach::ByIndex(index);
+            break;
+        }
+    }
+    list.select(db, reach).all(db, read_link).await
+}
+
+#[derive(Clone, Copy)]
+enum Index<'a> {
+    Text(&'a [Gram]),
+    Tag(&'a str),
+    Status(Status),
 }
 
 struct List<'a> {
@@ -55,7 +74,9 @@ struct List<'a> {
 enum Reach<'a> {
     /// Up to this rank and id, or to the end.
     InOrder(Option<[i64; 2]>),
-    ByIndex(&'a [Gram]),
+    ByIndex(Index<'a>),
+    /// For many candidates, which would take long to read and sort.
+    InOrderAmong(Index<'a>),
 }
 
 impl List<'_> {
@@ -88,11 +109,14 @@ impl List<'_> {
         .value(self.workspace.0);
         let select = match reach {
             Reach::InOrder(None) => select,
-            Reach::InOrder(Some(horizon)) => select.sql(&format!(" AND ({rank}, {id}) > ")).tuple(horizon),
-            Reach::ByIndex(grams) if db.is_postgres() => {
-                self.candidates(select.sql(" AND l.id = ANY(ARRAY("), db, grams).sql("))")
+            Reach::InOrderAmong(index) => {
+                self.candidates(select.sql(&format!(" AND +{id} IN (")), db, index).sql(")")
             }
-            Reach::ByIndex(grams) => self.candidates(select.sql(" AND l.id IN ("), db, grams).sql(")"),
+            Reach::InOrder(Some(horizon)) => select.sql(&format!(" AND ({rank}, {id}) > ")).tuple(horizon),
+            Reach::ByIndex(index) if db.is_postgres() => {
+                self.candidates(select.sql(" AND l.id = ANY(ARRAY("), db, index).sql("))")
+            }
+            Reach::ByIndex(index) => self.candidates(select.sql(" AND l.id IN ("), db, index).sql(")"),
         };
         let select = self
             .filters(self.after_cursor(select), db)
@@ -100,12 +124,11 @@ impl List<'_> {
         select.sql(&format!(" ORDER BY +{rank} DESC, {id} DESC"))
     }
 
-    fn candidates(&self, select: Query, db: &Connection, grams: &[Gram]) -> Query {
-        match &self.request.tag {
-            _ if !grams.is_empty() => search_index::select_candidates(select, db, grams),
-            Some(tag) => select.sql("SELECT link_id FROM link_tags WHERE workspace_id = $1 AND tag_key = ").value(tags::key(tag).as_str()),
-            None if self.request.status == Some(Status::Expired) => select.sql("SELECT id FROM links WHERE expires_at <= ").value(self.now),
-            None => select.sql("SELECT id FROM links WHERE workspace_id = $1 AND (starts_at IS NOT NULL OR max_clicks IS NOT NULL)"),
+    fn candidates(&self, select: Query, db: &Connection, index: Index) -> Query {
+        match index { Index::Text(grams) => search_index::select_candidates(select, db, grams),
+            Index::Tag(tag) => select.sql("SELECT link_id FROM link_tags WHERE workspace_id = ").value(self.workspace.0).sql(" AND tag_key = ").value(tags::key(tag).as_str()),
+            Index::Status(Status::Expired) => select.sql("SELECT id FROM links WHERE expires_at <= ").value(self.now),
+            Index::Status(_) => select.sql("SELECT id FROM links WHERE (starts_at IS NOT NULL OR max_clicks IS NOT NULL) AND workspace_id = ").value(self.workspace.0),
         }
     }
 

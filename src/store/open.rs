@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
 use std::{fmt, io};
 
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
@@ -24,6 +25,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[(
 const WRITER_CACHE: &str = "-16384";
 /// Ten times the default, so that a page which many commits change is copied once.
 const CHECKPOINT_PAGES: &str = "10000";
+const TRUSTED_IDLE_TIME: Duration = Duration::from_millis(100);
 const APPLIED_VERSION: &str = "SELECT MAX(version) FROM _sqlx_migrations";
 
 #[derive(Clone)]
@@ -146,6 +148,12 @@ async fn open_postgres(options: &PgConnectOptions, if_missing: IfMissing) -> Res
                 async move { sqlx::raw_sql(AssertSqlSafe(settings)).execute(connection).await.map(drop) },
             )
         });
+    // A connection is tested as it comes back, so one that has only just come needs no second test.
+    let pool = pool.test_before_acquire(false).before_acquire(|connection, lease| {
+        Box::pin(async move {
+            if lease.idle_for > TRUSTED_IDLE_TIME { connection.ping().await.map(|()| true) } else { Ok(true) }
+        })
+    });
     let pool = pool.connect_lazy_with(options);
     Ok(Store(Pools::Postgres(pool)))
 }

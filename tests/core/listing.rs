@@ -37,6 +37,8 @@ async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
         ("q=quarter", "report"),
         ("q=ort.example/tagge", "tagged"),
         ("tag=old", "tagged"),
+        ("q=example.net&tag=old", "tagged"),
+        ("q=example&status=expired", "ended"),
         ("status=scheduled", "soon"),
         ("status=expired", "ended"),
     ] {
@@ -44,7 +46,20 @@ async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
             assert_eq!(app.slugs(&format!("{query}&sort={sort}")).await, [found], "{query}");
         }
     }
-    assert_eq!(app.slugs("q=example.net&tag=x&limit=1000").await.len(), 1000);
+    let common = app.slugs("q=example.net&tag=x&limit=1000").await;
+
+    for query in ["q=example.net&tag=x", "tag=x&sort=clicks"] {
+        for _ in 0..2 {
+            app.call(
+                "POST",
+                "/links/bulk",
+                json!({"links": vec![json!({"url": "example.org", "reuse": false}); 700]}),
+            )
+            .await
+            .expect(200);
+        }
+        assert_eq!((common.len(), &app.slugs(&format!("{query}&limit=1000")).await), (1000, &common));
+    }
 }
 
 async fn search_after(app: &App, more_happens: impl AsyncFnOnce()) {

@@ -25,13 +25,15 @@ fn create(browser: &Browser, key: &str, slug: &str) -> Result<u16, ureq::Error> 
         .status)
 }
 
-/// Each visit has a referrer of its own, by which it is found among the single clicks.
+/// Beside a flood, some visits have a referrer of their own, by which each is found among the single clicks.
 async fn kill_9_under_load_loses_and_repeats_nothing(site: Site) {
     // So few on each link and day that no referrer overflows into "other".
     const VISITORS: usize = 4;
     const VISITS: usize = 60;
     let (key, random) = (site.add_admin(), &mut fastrand::Rng::with_seed(1));
     let (mut answered, mut acknowledged) = (HashSet::new(), Vec::new());
+    let (mut flood_answered, mut floods) = (0, 0);
+    site.add_link("flood");
     for round in 0..8 {
         let server = site.serve(&[]);
         let (origin, progress) = (server.origin.clone(), AtomicUsize::new(0));
@@ -62,11 +64,23 @@ async fn kill_9_under_load_loses_and_repeats_nothing(site: Site) {
                     slugs.take_while(|slug| create(&browser, &key, slug).is_ok_and(|status| status == 201)),
                 )
             });
+            let flood = Vec::from_iter((0..8).map(|_| {
+                scope.spawn(|| {
+                    let browser = Browser::new(&origin);
+                    (0..100_000)
+                        .take_while(|_| {
+                            browser.try_send("GET", "/flood", &[], "").is_ok_and(|reply| reply.status == 302)
+                        })
+                        .count()
+                })
+            }));
             let moment = random.usize(10..VISITORS * VISITS - 10);
             wait_until("the moment has come", || progress.load(Ordering::SeqCst) >= moment);
             drop(server);
             answered.extend(visitors.into_iter().flat_map(|visitor| visitor.join().unwrap()));
             acknowledged.extend(creator.join().unwrap());
+            floods += flood.len();
+            flood_answered += flood.into_iter().map(|client| client.join().unwrap()).sum::<usize>();
         });
     }
 
@@ -76,10 +90,21 @@ async fn kill_9_under_load_loses_and_repeats_nothing(site: Site) {
         .browser()
         .send("GET", "/api/v1/stats/clicks.csv", &[("authorization", &format!("Bearer {key}"))], "")
         .html;
-    let counted =
-        Vec::from_iter(singles.lines().skip(1).map(|line| line.split(',').nth(6).unwrap().to_owned()));
+    let (flood, traced): (Vec<&str>, Vec<&str>) =
+        singles.lines().skip(1).partition(|line| line.contains(",flood,"));
+    // Each client may have had one more under way.
+    assert!(
+        (flood_answered..=flood_answered + floods).contains(&flood.len()),
+        "{} of {flood_answered}",
+        flood.len()
+    );
+    let counted = Vec::from_iter(traced.into_iter().map(|line| line.split(',').nth(6).unwrap().to_owned()));
     let distinct = HashSet::from_iter(counted.iter().cloned());
-    assert_eq!((distinct.len(), site.clicks()), (counted.len(), counted.len()), "a click was counted twice");
+    assert_eq!(
+        (distinct.len(), site.clicks()),
+        (counted.len(), counted.len() + flood.len()),
+        "a click was counted twice"
+    );
     assert!(answered.len() > 100 && answered.is_subset(&distinct), "{:?}", answered.difference(&distinct));
     let links = site.output("link list");
     assert!(

@@ -5,6 +5,8 @@ use std::net::TcpStream;
 use std::thread;
 use std::time::Duration;
 
+use sqlx::{Connection, Executor, SqliteConnection};
+
 use crate::support::database::Engine;
 use crate::support::{Browser, OWNER, Server, Site, start, wait_until};
 
@@ -65,6 +67,24 @@ async fn idle_and_slow_connections_make_way_for_visitors() {
             .read(&mut [0])
             .map_or_else(|error| error.kind() == std::io::ErrorKind::ConnectionReset, |read| read == 0)
     }));
+}
+
+#[tokio::test]
+async fn a_request_that_waits_for_the_database_outlasts_idle_connections() {
+    let (site, server, key) = serving(&["--max-connections", "16"]).await;
+    let mut holder = SqliteConnection::connect(&site.database.url).await.unwrap();
+    holder.execute("BEGIN IMMEDIATE").await.unwrap();
+    let body = r#"{"url": "example.com"}"#;
+    let waiting = send(
+        &server,
+        &format!(
+            "POST /api/v1/links HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        ),
+    );
+    let _idle = Vec::from_iter((0..40).map(|_| (send(&server, ""), server.metric(&key, "connections"))));
+    drop(holder);
+    assert_eq!(status_line(waiting), "HTTP/1.1 201");
 }
 
 #[tokio::test]

@@ -35,9 +35,9 @@ impl OpenSegment {
         Ok(Self { id, file: Arc::new(file), length: HEADER_BYTES, opened_at: Instant::now() })
     }
 
-    /// Writes at a stated position, so that the next record overwrites one that failed halfway.
+    /// What fails halfway is cut off again, since all of it is reported as dropped.
     pub fn append(&mut self, record: &[u8]) -> io::Result<()> {
-        self.file.write_all_at(record, self.length)?;
+        self.file.write_all_at(record, self.length).inspect_err(|_| drop(self.file.set_len(self.length)))?;
         self.length += record.len() as u64;
         Ok(())
     }

@@ -29,7 +29,7 @@ pub(super) enum Detail {
 pub(super) struct Tally {
     days: BTreeMap<i64, [Figures; QUARTERS]>,
     pub values: [HashMap<String, i64>; DIMENSIONS],
-    pub links: HashMap<LinkId, i64>,
+    pub links: LinkTally,
     /// Where the single clicks of the view are, as far as they are kept.
     pub spans: Spans,
     /// The days among them that no summary has answered for.
@@ -38,6 +38,23 @@ pub(super) struct Tally {
     partial_days: Vec<(i64, Vec<LinkId>)>,
     /// Whether the answer is the poorer for single clicks that were pruned.
     pub lacks_singles: bool,
+}
+
+/// Clicks by link. Neighbours share an entry, since a day's links come in order of id.
+#[derive(Default)]
+pub(super) struct LinkTally(HashMap<i64, [i64; LinkTally::NEIGHBOURS]>);
+
+impl LinkTally {
+    const NEIGHBOURS: usize = 16;
+
+    fn add(&mut self, link: LinkId, clicks: i64) {
+        self.0.entry(link.0 / Self::NEIGHBOURS as i64).or_default()[link.0 as usize % Self::NEIGHBOURS] +=
+            clicks;
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (LinkId, i64)> {
+        self.0.iter().flat_map(|(group, clicks)| (group * Self::NEIGHBOURS as i64..).map(LinkId).zip(*clicks))
+    }
 }
 
 impl Tally {
@@ -57,8 +74,7 @@ impl Tally {
             for (link, bytes) in store::click_days::of_links(db, &links, day).await? {
                 let summary = Summary::read_quarters(&bytes)?;
                 let wanted = summary.timed_quarters(day).filter(|(second, _)| sieve.seconds.contains(second));
-                *tally.links.entry(link).or_default() +=
-                    wanted.map(|(_, figures)| figures.clicks).sum::<i64>();
+                tally.links.add(link, wanted.map(|(_, figures)| figures.clicks).sum());
             }
         }
         Ok(tally)
@@ -112,6 +128,10 @@ impl Tally {
         }
 
         let is_whole_day = seconds.start <= day * DAY_SECONDS && (day + 1) * DAY_SECONDS <= seconds.end;
+        // Not for a tag, whose other links may need the day's single clicks. Nor for a pruned day, which
+        // every subject must take by the same rule for their lists to agree.
+        let is_alone = !matches!(sieve.subject.scope, Scope::Tag(_));
+        let is_whole_day = is_whole_day || (is_alone && singles_are_kept && wanted == span);
         let quarters_suffice =
             !needs_values && seconds.start % QUARTER_SECONDS == 0 && seconds.end % QUARTER_SECONDS == 0;
         if singles_are_kept {
@@ -147,7 +167,7 @@ impl Tally {
             return Ok(());
         }
         if let (Some(link), Scope::Tag(_)) = (stored.link, &sieve.subject.scope) {
-            *self.links.entry(link).or_default() += added.clicks;
+            self.links.add(link, added.clicks);
         }
         let by_link = stored.by_link.map(unpack::<ClicksByLink>).transpose()?.unwrap_or_default().0;
         if !is_whole_day {
@@ -168,9 +188,7 @@ impl Tally {
         for (dimension, counts) in summary.values.iter().enumerate() {
             counts.iter().for_each(|(value, count)| self.add_value(dimension, value, *count));
         }
-        for (link, clicks) in by_link {
-            *self.links.entry(LinkId(link)).or_default() += clicks;
-        }
+        by_link.into_iter().for_each(|(link, clicks)| self.links.add(LinkId(link), clicks));
         Ok(())
     }
 
@@ -184,7 +202,7 @@ impl Tally {
                 (0..DIMENSIONS).for_each(|dimension| counts[dimension][row.name(dimension)] += 1);
             }
             if detail == Detail::ValuesAndLinks {
-                *self.links.entry(row.link()).or_default() += figures.clicks;
+                self.links.add(row.link(), figures.clicks);
             }
         }
         for (dimension, (names, counts)) in block.names.iter().zip(&counts).enumerate() {

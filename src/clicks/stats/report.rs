@@ -86,7 +86,7 @@ pub async fn report(duan: &Duan, subject: &Subject, request: &StatsRequest) -> R
         Scope::Workspace if is_everything => {
             store::click_totals::most_clicked(db, subject.workspace, TOP_LINKS).await?
         }
-        _ => tally.links.iter().map(|(link, clicks)| (*link, *clicks)).collect(),
+        _ => tally.links.iter().filter(|(_, clicks)| *clicks > 0).collect(),
     };
     let (figures, quarters) = (tally.figures(), Vec::from_iter(tally.quarters()));
     let recent = recent_clicks(db, &sieve, tally.spans).await?;
