@@ -51,7 +51,7 @@ pub(super) struct Outcomes {
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 enum Outcome {
-    Link(LinkJson),
+    Link(Box<LinkJson>),
     Refused { error: Problem },
 }
 
@@ -72,7 +72,7 @@ pub(super) async fn create_links(
     let requests = request.links.into_iter().map(|item| from_object::<NewLinkJson>(item)?.parse());
     let outcomes = links::create_many(&duan, actor, requests.collect()).await?;
     let items = outcomes.into_iter().map(|outcome| match outcome {
-        Ok(created) => Outcome::Link(LinkJson::created(&duan, created)),
+        Ok(created) => Outcome::Link(LinkJson::created(&duan, created).into()),
         Err(error) => Outcome::Refused { error: Problem::from(&error) },
     });
     Ok(Json(Outcomes { items: items.collect() }))

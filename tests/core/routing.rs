@@ -99,7 +99,8 @@ async fn a_split_follows_its_weights_and_keeps_each_visitor(app: App) {
 
 async fn every_destination_passes_the_same_checks(app: App) {
     app.create(json!({"url": "example.com", "slug": "hop", "rules": [{"when": {"system": ["ios"]}, "url": "https://short.example/alias"}]})).await;
-    let places: [(&str, fn(&str) -> Value); 3] = [
+    type Fields = fn(&str) -> Value;
+    let places: [(&str, Fields); 3] = [
         ("expired_url", |url| json!({"expired_url": url})),
         ("rules[0].url", |url| json!({"rules": [{"when": {"system": ["ios"]}, "url": url}]})),
         (
