@@ -71,7 +71,11 @@ test("set up, shorten, share, count, edit and expire", async ({ page, duan, dash
       page.getByRole("button", { name: "Download PNG" }).click(),
     ]);
     const saved = readFileSync(await download.path());
-    const preview = await page.getByRole("img", { name: /QR code for/ }).screenshot();
+    const picture = page.getByRole("img", { name: /QR code for/ });
+    // The new size has the preview drawn again.
+    if (dashboard.hasScripts) await expect(picture).toHaveAttribute("src", /size=600/);
+    await expect(picture).toHaveJSProperty("complete", true);
+    const preview = await picture.screenshot();
     expect(PNG.sync.read(saved).width).toBe(600);
     expect([scan(saved), scan(preview)]).toEqual([`${shortUrl}?qr`, `${shortUrl}?qr`]);
   });

@@ -26,7 +26,7 @@ test("the editor shows a card, a campaign and a sample visitor as they are typed
   await page.getByLabel("Medium").fill("poster");
   await expect(page.locator("#campaign-result")).toHaveText(`${elsewhere}/main?utm_medium=poster`);
 
-  await page.getByText("Rules and split").click();
+  await page.getByText("Rules and split", { exact: true }).click();
   await dashboard.press("Add a rule");
   const [rule, trial] = [
     page.getByRole("group", { name: "Rule 1" }),
