@@ -110,7 +110,7 @@ time_lists() {
   sign_in
   echo "milliseconds for the links page at $1 links"
   for query in "" sort=clicks tag=sale status=expired q=webinar q=archive "q=notes+4321" q=%E5%8C%97%E4%BA%AC \
-    "q=example&status=expired" "q=no-such-word&sort=clicks"; do
+    "q=example&status=expired" "q=no-such-word&sort=clicks" "q=archive&sort=clicks"; do
     milliseconds=$(time_page "/-/links?$query")
     printf '%6s  %s\n' "$milliseconds" "$query"
   done

@@ -48,7 +48,7 @@ settle_database() {
 start_server() {
   "$@" "$DUAN_BINARY" serve >/dev/null &
   server=$!
-    sleep 0.2
+  sleep 0.2
   curl --silent --fail --retry 30 --retry-connrefused --retry-delay 1 --output /dev/null "$ORIGIN/-/ready"
 }
 

@@ -3,7 +3,7 @@ import { defineConfig, devices } from "@playwright/test";
 import type { Installation } from "./support/fixtures.ts";
 
 const chromium = execFileSync("sh", ["-c", 'command -v "$0"', process.env.CHROMIUM ?? "chromium"]);
-const mainJob = /main-job/;
+const mainJob = /main-job|administration/;
 
 export default defineConfig<Installation>({
   testDir: "tests",
@@ -19,12 +19,12 @@ export default defineConfig<Installation>({
     launchOptions: {
       executablePath: chromium.toString().trim(),
       // No name resolves beyond this machine, whatever a page or a redirect asks for.
-      args: ["--host-resolver-rules=MAP duan.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+      args: ["--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
     },
   },
   projects: [
     { name: "sqlite" },
-    { name: "postgres", testMatch: mainJob, use: { database: "postgres" } },
+    { name: "postgres", testMatch: [mainJob, /services/], use: { database: "postgres" } },
     { name: "sub-path", testMatch: mainJob, use: { subPath: "/s" } },
     { name: "no-script", testMatch: mainJob, use: { javaScriptEnabled: false } },
   ],

@@ -34,6 +34,8 @@ pub enum RefusalKind {
     NotFound,
     MethodNotAllowed,
     SlugTaken,
+    Conflict,
+    OverQuota,
     TooLarge,
     InvalidField,
     UnknownField,
@@ -63,6 +65,15 @@ impl Error {
         Self::refused(RefusalKind::NotFound, message!("not-found"))
     }
 
+    pub fn forbidden(message: Message) -> Self {
+        Self::refused(RefusalKind::Forbidden, message)
+    }
+
+    /// For a change that the present state of things does not allow.
+    pub fn conflict(message: Message) -> Self {
+        Self::refused(RefusalKind::Conflict, message)
+    }
+
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         Self::Internal(cause.to_string())
     }
@@ -79,6 +90,8 @@ impl Error {
                 RefusalKind::NotFound => (StatusCode::NOT_FOUND, "not_found"),
                 RefusalKind::MethodNotAllowed => (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed"),
                 RefusalKind::SlugTaken => (StatusCode::CONFLICT, "slug_taken"),
+                RefusalKind::Conflict => (StatusCode::CONFLICT, "conflict"),
+                RefusalKind::OverQuota => (StatusCode::FORBIDDEN, "over_quota"),
                 RefusalKind::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
                 RefusalKind::InvalidField => (StatusCode::UNPROCESSABLE_ENTITY, "invalid_field"),
                 RefusalKind::UnknownField => (StatusCode::UNPROCESSABLE_ENTITY, "unknown_field"),
@@ -103,10 +116,25 @@ impl Error {
         Self::refused(RefusalKind::RateLimited { retry_after_seconds: 2 }, message!("server-busy"))
     }
 
+    pub(crate) fn rate_limited(seconds: i64) -> Self {
+        Self::refused(
+            RefusalKind::RateLimited { retry_after_seconds: seconds },
+            message!("rate-limited", seconds = seconds),
+        )
+    }
+
     /// The same refusal, about another input.
     pub fn moved_to(self, field: &str) -> Self {
         match self {
             Self::Refused(refusal) => Self::at_field(refusal.kind, field, refusal.message),
+            fault => fault,
+        }
+    }
+
+    /// The same refusal, for a page that has no such input.
+    pub fn without_field(self) -> Self {
+        match self {
+            Self::Refused(refusal) => Self::refused(refusal.kind, refusal.message),
             fault => fault,
         }
     }

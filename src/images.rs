@@ -41,6 +41,10 @@ impl IntoResponse for Image {
 
 /// Stores a picture that decodes, and returns its address.
 pub async fn upload(duan: &Duan, actor: Actor, data: Bytes) -> Result<String> {
+    actor.check_editor()?;
+    if !actor.is_admin {
+        duan.throttles.uploads.take(actor.user, duan.now())?;
+    }
     let image = checked(duan, data).await?;
     let id = secret::hex(&secret::sha256([&actor.workspace.0.to_le_bytes()[..], &image.data].concat())[..20]);
     let mut db = duan.store.write().await?;

@@ -3,7 +3,9 @@
 //! Every Rust item here is internal and may change in any release.
 
 pub mod accounts;
+pub mod admin;
 pub mod api;
+pub mod audit;
 mod batcher;
 pub mod clicks;
 pub mod clock;
@@ -12,13 +14,17 @@ pub mod error;
 pub mod front;
 pub mod images;
 mod instance;
+mod kinds;
 pub mod links;
+pub mod mail;
 mod metrics;
 pub mod outbound;
+pub mod paging;
 pub mod public_url;
 pub mod qr;
 pub mod redirect;
 mod secret;
+pub mod site;
 pub mod store;
 pub mod text;
 mod throttle;

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use axum::Extension;
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -14,8 +15,8 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
 use crate::accounts::Actor;
-use crate::clicks::Journal;
-use crate::error::RefusalKind;
+use crate::front::Arrival;
+
 use crate::{Duan, Error, Result, message, secret, store};
 
 const OUTCOMES: [&str; 7] = ["redirected", "page", "not_found", "gone", "prefetch", "unavailable", "refused"];
@@ -66,8 +67,9 @@ impl Metrics {
     }
 }
 
-pub async fn serve(
-    State((duan, journal)): State<(Arc<Duan>, Arc<Journal>)>,
+pub(crate) async fn serve(
+    State(duan): State<Arc<Duan>>,
+    Extension(Arrival { journal, .. }): Extension<Arrival>,
     request: Request,
 ) -> Result<Response> {
     check_key(&duan, request).await?;
@@ -137,11 +139,9 @@ async fn check_key(duan: &Arc<Duan>, request: Request) -> Result<()> {
     let mut parts = request.into_parts().0;
     let key = parts.headers.get(header::AUTHORIZATION).map(secret::sha256);
     let check = async {
+        // Any of an admin's keys will do, so that a scraper needs none that can write.
         let actor = Actor::from_request_parts(&mut parts, duan).await?;
-        let is_admin = store::users::by_id(&mut duan.store.read().await?, actor.user)
-            .await?
-            .is_some_and(|user| user.is_admin);
-        if is_admin { Ok(()) } else { Err(Error::refused(RefusalKind::Forbidden, message!("admins-only"))) }
+        if actor.is_admin { Ok(()) } else { Err(Error::forbidden(message!("admins-only"))) }
     };
     let outcome =
         tokio::time::timeout(DATABASE_TIMEOUT, check).await.unwrap_or(Err(sqlx::Error::PoolTimedOut.into()));

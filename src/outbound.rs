@@ -1,16 +1,17 @@
-//! The one client for requests to addresses that users give. It reaches only what the operator allows.
+//! Requests to other hosts. For an address that a user gives, they reach only what the operator allows.
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 
-use axum::http::header;
+use axum::http::{Request, Response, header};
 use ipnet::IpNet;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
+const MAX_SERVICE_BYTES: usize = 1 << 20;
 
 /// Says what it is, so that sites give it their card, and so that a Duan counts it as a bot.
 const USER_AGENT: &str = "Mozilla/5.0 (compatible; DuanBot/1.0; link preview)";
@@ -92,6 +93,34 @@ pub struct Client {
     http: OnceLock<reqwest::Client>,
 }
 
+pub(crate) fn prepare_tls() {
+    // Fails only if a provider is there already.
+    #[allow(deprecated, reason = "sqlx uses ring already, and the other provider is a long C build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// For a service that the operator configured, which may have any address. It follows no redirect.
+pub(crate) async fn ask_service(request: Request<Vec<u8>>) -> Result<Response<Vec<u8>>, FetchError> {
+    prepare_tls();
+    let http =
+        reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).timeout(TIME_LIMIT);
+    let mut reply = http.user_agent("Duan").build()?.execute(request.try_into()?).await?;
+    let mut response = Response::new(read_up_to(&mut reply, MAX_SERVICE_BYTES).await?);
+    (*response.status_mut(), *response.headers_mut()) = (reply.status(), reply.headers().clone());
+    Ok(response)
+}
+
+async fn read_up_to(reply: &mut reqwest::Response, max_bytes: usize) -> Result<Vec<u8>, FetchError> {
+    let mut body = Vec::new();
+    while body.len() < max_bytes
+        && let Some(chunk) = reply.chunk().await?
+    {
+        body.extend(chunk);
+    }
+    body.truncate(max_bytes);
+    Ok(body)
+}
+
 impl Client {
     pub fn new(policy: Policy) -> Self {
         Self { policy, http: OnceLock::new() }
@@ -107,13 +136,7 @@ impl Client {
         if !content_type.contains(kind) {
             return Err(FetchError::WrongType);
         }
-        let mut body = Vec::new();
-        while body.len() < max_bytes
-            && let Some(chunk) = reply.chunk().await?
-        {
-            body.extend(chunk);
-        }
-        body.truncate(max_bytes);
+        let body = read_up_to(&mut reply, max_bytes).await?;
         Ok(Fetched { url: reply.url().clone(), content_type, body })
     }
 
@@ -121,9 +144,7 @@ impl Client {
         if let Some(http) = self.http.get() {
             return Ok(http);
         }
-        // Fails only if a provider is there already.
-        #[allow(deprecated, reason = "sqlx uses ring already, and the other provider is a long C build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        prepare_tls();
         let policy = self.policy.clone();
         let redirects = reqwest::redirect::Policy::custom(move |hop| {
             if hop.previous().len() <= MAX_REDIRECTS && policy.allows_url(hop.url()) {

@@ -9,7 +9,7 @@ use url::{Host, Url};
 
 const ESCAPED_IN_SLUGS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'/');
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PublicUrl {
     url: Url,
 }
@@ -42,6 +42,20 @@ impl fmt::Display for PublicUrl {
 impl PublicUrl {
     pub fn origin(&self) -> String {
         self.url.origin().ascii_serialization()
+    }
+
+    /// The base of links on another domain, which has no sub-path. `None` is the default domain.
+    pub fn on(&self, host: Option<&str>) -> Self {
+        let mut url = self.url.clone();
+        if host.is_some() && url.set_host(host).is_ok() {
+            url.set_path("/");
+        }
+        Self { url }
+    }
+
+    /// In ASCII, and without a port.
+    pub fn host(&self) -> &str {
+        self.url.host_str().unwrap_or_default().trim_end_matches('.')
     }
 
     pub fn is_https(&self) -> bool {

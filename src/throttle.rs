@@ -6,8 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use jiff::Timestamp;
 
-use crate::error::RefusalKind;
-use crate::{Error, Result, message};
+use crate::{Error, Result};
 
 /// Allows each key a number of attempts in a window that opens with its first.
 ///
@@ -36,7 +35,12 @@ impl<Key: Hash + Eq> Throttle<Key> {
     }
 
     pub fn take(&self, key: Key, now: Timestamp) -> Result<()> {
-        let Some(attempts) = self.attempts else { return Ok(()) };
+        self.take_up_to(self.attempts, key, now)
+    }
+
+    /// With a limit that may change while the process runs.
+    pub fn take_up_to(&self, attempts: Option<u32>, key: Key, now: Timestamp) -> Result<()> {
+        let Some(attempts) = self.attempts.and(attempts) else { return Ok(()) };
         let now = now.as_second();
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         if now >= state.next_sweep {
@@ -48,9 +52,7 @@ impl<Key: Hash + Eq> Throttle<Key> {
             *window = Window { ends_at: now + self.window_seconds, used: 0 };
         }
         if window.used >= attempts {
-            let wait = window.ends_at - now;
-            let kind = RefusalKind::RateLimited { retry_after_seconds: wait };
-            return Err(Error::refused(kind, message!("rate-limited", seconds = wait)));
+            return Err(Error::rate_limited(window.ends_at - now));
         }
         window.used += 1;
         Ok(())

@@ -29,6 +29,18 @@ none = None
 remove = Remove
 upload = Upload
 upload-hint = PNG, JPEG or WebP, up to { $limit } MiB.
+done = Done.
+optional = Optional.
+open = Open
+manage = Manage
+set-up = Set up
+role = Role
+reason = Reason
+domain = Domain
+nothing-matches = Nothing matches.
+ticket-mailed = A link was mailed to { $email }. It works once, until { $until }.
+ticket-not-mailed = The mail could not be sent, so give this link to { $email } yourself. It works once, until { $until }.
+ticket-to-copy = Give this link to { $email }. It works once, until { $until }, and will not be shown again.
 
 ## Signing in
 
@@ -40,6 +52,19 @@ setup-title = Welcome to Duan
 setup-intro = Create the first account. It will be the admin.
 setup-submit = Create account
 setup-needed = There is no account yet. Open the set-up link that the server printed when it started.
+sign-in-with = Sign in with { $provider }
+sign-up = Sign up
+sign-up-sent = We have sent you a link with which to go on.
+check-mail = Check your mail
+forgot-password = Forgot your password?
+send-reset = Mail me a link
+reset-sent = If the address has an account with a password, a link is on its way. It works for an hour.
+code = Code
+code-hint = From your authenticator app, or one of your recovery codes.
+start-again = Start again
+join = Join
+join-site = Choose a password for { $email }.
+join-team = { $email } is invited into “{ $team }”, with the role { $role }.
 
 ## Making and editing a link
 
@@ -141,6 +166,7 @@ trial-main = No rule holds, so they go to { $url }
 trial-rule = Rule { $number } sends them to { $url }
 trial-split = No rule holds, so the split decides.
 split-replaces = The split takes the place of this destination, so no visitor is sent here.
+slug-hint-domains = What follows the domain. Leave it empty for a generated code.
 
 ## The list
 
@@ -180,6 +206,8 @@ next-page = Next page
 status-scheduled = Not started
 status-used-up = Used up
 starts-on = From { $date }
+status-disabled = Disabled
+viewer-notice = You are a viewer here: you can read links and statistics, and download QR codes.
 
 ## Acting on links
 
@@ -226,6 +254,24 @@ links-deleted =
         [one] 1 link deleted.
        *[other] { $count } links deleted.
     }
+move = Move
+move-title =
+    { $count ->
+        [one] Move 1 link
+       *[other] Move { $count } links
+    }
+move-to = To the workspace
+move-hint = The links go on working, and take their statistics along.
+links-moved =
+    { $count ->
+        [one] 1 link moved.
+       *[other] { $count } links moved.
+    }
+links-disabled =
+    { $count ->
+        [one] 1 link disabled.
+       *[other] { $count } links disabled.
+    }
 
 ## A link's page
 
@@ -240,6 +286,8 @@ share = Share
 share-sheet = Share with…
 share-card-hint = Networks show the destination's title and picture, unless you give the link a card of its own.
 share-wechat = For WeChat: scan this, then share the page from its menu.
+disabled-because = An admin has disabled this link: { $reason }
+disabled-by-policy = This link does not work, because the server's policy rules out one of its destinations. It works again once that is changed.
 
 ## QR codes
 
@@ -289,7 +337,7 @@ new-password = New password
 change-password = Change password
 password-changed = Your password is changed, and your other logins have ended.
 api-keys = API keys
-api-keys-intro = A key lets a program do all that you can do with your links.
+api-keys-intro = A key lets a program work in one workspace. With full access it can do all that you can, in any of them.
 api-docs = API reference
 api-body = Body
 key-name = Name of a new key
@@ -303,6 +351,27 @@ key-revoked = The key is revoked.
 bookmarklet = Bookmarklet
 bookmarklet-intro = Drag this to your bookmarks bar. Press it on any page to shorten that page.
 bookmarklet-name = Shorten with Duan
+key-access = Access
+access-read = Read only
+access-write = Read and write links
+access-full = Full access
+never-used = Never used
+last-used = Last used { $time }
+logins = Where you are signed in
+login-began = Signed in { $time }
+this-login = This one
+end-login = End
+end-other-logins = End all others
+two-factor = Two-factor sign-in
+two-factor-intro = Signing in also takes a code from an app on your phone.
+two-factor-required = This server requires two-factor sign-in. Set it up to go on.
+two-factor-pair = Scan the QR code with an authenticator app, or type this key into it.
+two-factor-confirm = The six digits that the app then shows. Your other logins will end.
+two-factor-is-on = It is on. Recovery codes left: { $count }.
+turn-on = Turn on
+turn-off = Turn off
+renew-recovery-codes = Make new recovery codes
+recovery-codes-shown-once = Keep these recovery codes safe. Each works once in place of the app's code. They will not be shown again.
 
 ## What visitors see
 
@@ -325,6 +394,21 @@ visitor-leads-to = { $link } leads to
 visitor-leads-to-one-of = { $link } leads to one of these
 visitor-not-started = This link is not open yet
 visitor-not-started-advice = Please come back later.
+visitor-disabled = This link has been disabled
+visitor-disabled-advice = It may have led somewhere harmful. Be careful with whatever brought you here.
+report-link = Report this link
+report-a-link = Report a link
+short-link = Short link
+report-details = What is wrong?
+report-email-hint = Optional, in case an admin has questions. The link's owner does not see it.
+report-send = Send report
+report-thanks = Thank you
+report-sent = An admin will look at the link.
+reason-phishing = Phishing or fraud
+reason-malware = Malware
+reason-spam = Spam
+reason-illegal = Illegal content
+reason-other = Something else
 
 ## Statistics
 
@@ -390,3 +474,178 @@ erase-for-good = Erase for good
 erased = The statistics are erased.
 value-no-referrer = No referrer
 lists-count-clicks = The lists below count all clicks.
+
+## The audit log
+
+audit-signed-in = Signed in
+audit-sign-in-failed = Failed to sign in
+audit-user-invited = Invited
+audit-invitation-revoked = Revoked an invitation
+audit-user-added = Added a user
+audit-role-changed = Changed a role
+audit-user-suspended = Suspended
+audit-user-reinstated = Reinstated
+audit-user-deleted = Deleted a user
+audit-links-handed-over = Handed links over
+audit-reset-issued = Made a password link
+audit-password-changed = Changed a password
+audit-provider-linked = Linked the provider
+audit-two-factor-on = Turned two-factor on
+audit-two-factor-off = Turned two-factor off
+audit-recovery-codes = Renewed recovery codes
+audit-key-created = Created a key
+audit-key-revoked = Revoked a key
+audit-workspace-created = Created a workspace
+audit-workspace-renamed = Renamed a workspace
+audit-workspace-deleted = Deleted a workspace
+audit-member-set = Gave a member a role
+audit-member-removed = Removed a member
+audit-domain-added = Added a domain
+audit-domain-changed = Changed a domain
+audit-domain-removed = Removed a domain
+audit-policy-changed = Changed the policy
+audit-link-disabled = Disabled
+audit-link-enabled = Enabled
+audit-report-closed = Closed a report
+
+## Workspaces
+
+workspace = Workspace
+workspaces = Workspaces
+workspace-own = Personal
+switch-workspace = Switch workspace
+manage-workspaces = Workspaces and teams…
+workspaces-intro = A workspace holds links and their statistics. Create one to share it with a team.
+workspace-new-name = Name of a new workspace
+create-workspace = Create workspace
+workspace-name = Name
+rename = Rename
+members = Members
+roles-intro = Viewers read. Editors also make, change and delete links. Owners also manage members and move links out.
+role-viewer = Viewer
+role-editor = Editor
+role-owner = Owner
+role-of = Role of { $email }
+remove-member-warning = They lose access, and their keys to this workspace. Their links stay.
+invite = Invite
+invite-only-users = Only people who have an account here can accept. An admin can make one for others.
+invited-until = Invited, until { $date }
+leave-workspace = Leave the workspace
+leave-warning = You lose access, and your keys to it. The links stay.
+delete-workspace = Delete the workspace
+delete-workspace-warning = It must have no links. All members lose it, and the slugs of its deleted links can never be used again.
+
+## The admin area
+
+admin = Admin
+overview = Overview
+users = Users
+all-links = All links
+reports = Reports
+domains = Domains
+policy = Policy
+audit-log = Audit log
+storage = Database
+service = Service
+version = Version
+journal-backlog = Clicks waiting
+dropped-clicks = Clicks dropped
+code-space = Code space
+code-space-used = { $percent }% of the codes with { $length } characters are used. After that they grow by one.
+mail = Mail
+mail-off = Off. Set --smtp-url to have invitations and password links mailed.
+provider = Sign-in provider
+this-request = How Duan sees you
+address = Address
+scheme = Scheme
+headers-ignored = Duan is ignoring an address in { $headers }, so all visitors may look like one. Have your proxy set X-Forwarded-For, and name it in --trusted-proxies.
+public-url-not-https = You came by https, but --public-url starts with http. Links and cookies are the less safe for it.
+host-differs = This request names the host { $host }, while links start with { $url }. Check --public-url, and that your proxy passes the Host header on.
+unknown-slugs = Unknown slugs
+unknown-slugs-intro = The most visited that no link has. One may be a misprint that is worth a link of its own.
+unknown-slugs-none = Nobody has asked for a slug that no link has.
+visits =
+    { $count ->
+        [one] 1 visit
+       *[other] { $number } visits
+    }
+make-link = Make a link
+role-user = User
+role-admin = Admin
+unverified = Address not verified
+suspended = Suspended
+never-signed-in = Never signed in
+issue-reset = Make a link for a new password
+their-links = Their links
+suspend = Suspend
+suspend-warning = Their logins end and their keys are deleted at once. Their links go on working.
+reinstate = Lift the suspension
+two-factor-remove = Turn off two-factor sign-in
+two-factor-remove-warning = Their password alone will let them in. Make sure that it is they who ask.
+hand-over = Hand links over
+hand-over-warning = Their personal links go to another user, with the statistics. So do the teams that have no other owner.
+heir = Email of the new owner
+disable-their-links = Disable all their links
+disable-their-links-warning = Every link that they made stops working, in teams too. Each can only be enabled again by itself.
+delete-user = Delete the user
+delete-user-warning = This cannot be undone. Their links in teams stay, and you become the owner of a team that has no other.
+with-links = Delete their personal links too
+with-links-hint = To keep them working, hand them over first.
+disable = Disable
+disable-hint = The owner sees the reason and cannot undo this. Visitors see only that the link is disabled.
+enable = Enable again
+reports-intro = Anyone can send one.
+show-closed = Show closed reports
+show-open = Show open reports
+no-reports = There are no reports here.
+reported-destination = When it was reported, { $link } led to { $url }
+dismiss = Dismiss
+dismissed = Dismissed
+block-host = Block { $host }
+block-host-warning = Every link to { $host } or its subdomains stops working, until you take it off the list in the policy.
+host-blocked = Host blocked
+new-domain = New domain
+new-domain-hint = Such as go.example.com. Point it at this server, and have your proxy get a certificate for it.
+add-domain = Add domain
+default-domain = Default
+open-to-all = Open to all workspaces
+open-to-some =
+    { $count ->
+        [one] Open to 1 workspace
+       *[other] Open to { $count } workspaces
+    }
+home-page = Home page
+home-page-hint = Where the bare domain leads. Without one, to the dashboard.
+not-found-address = Address for unknown slugs
+not-found-address-hint = Without one, visitors are told that there is no such link.
+apple-file = App association for iOS
+android-file = App association for Android
+only-chosen = Only chosen workspaces may make links here
+only-chosen-hint = Links that exist go on working.
+remove-domain = Remove the domain
+remove-domain-warning = Only a domain that has never had a link can be removed.
+accounts = Accounts
+who-gets-accounts = Who gets an account
+sign-up-by-admins = Closed: only those whom an admin invites
+sign-up-by-owners = By invitation, also of a workspace's owner
+sign-up-open = Open: anyone may sign up
+sign-up-hint = Addresses are verified by mail.
+sign-up-hint-no-mail = Without --smtp-url, addresses are not verified.
+mail-domains = Mail domains
+mail-domains-hint = One on each line. If there are any, other addresses need an admin's invitation.
+require-two-factor = Require two-factor sign-in
+require-two-factor-hint = Everyone, you too, must set it up before their next page. API keys go on working.
+provider-sign-up = Accounts for everyone at the provider
+provider-sign-up-hint = Made at their first sign-in. Tick this only if the provider is your own.
+destinations = Destinations
+blocked-hosts = Blocked hosts
+blocked-hosts-hint = One on each line, subdomains included. Links that exist stop working too.
+allowed-hosts = Allowed hosts
+allowed-hosts-hint = If there are any, links to all other hosts stop working, also those that exist.
+schemes = Allowed schemes
+schemes-hint = For new destinations. Add an app's own, such as zoommtg.
+limits = Limits for each user
+limits-intro = An empty field means no limit. Admins may make any number of links.
+max-links = Links in all
+links-per-hour = New links an hour
+api-calls-per-minute = API calls a minute

@@ -29,6 +29,18 @@ none = 无
 remove = 移除
 upload = 上传
 upload-hint = PNG、JPEG 或 WebP，最大 { $limit } MiB。
+done = 已完成。
+optional = 可不填。
+open = 打开
+manage = 管理
+set-up = 设置
+role = 角色
+reason = 原因
+domain = 域名
+nothing-matches = 没有匹配的内容。
+ticket-mailed = 链接已发送到 { $email }，只能使用一次，有效期至 { $until }。
+ticket-not-mailed = 邮件发送失败，请自行把此链接交给 { $email }。它只能使用一次，有效期至 { $until }。
+ticket-to-copy = 请把此链接交给 { $email }。它只能使用一次，有效期至 { $until }，之后不会再显示。
 
 ## Signing in
 
@@ -40,6 +52,19 @@ setup-title = 欢迎使用 Duan
 setup-intro = 请创建第一个账户，它将成为管理员。
 setup-submit = 创建账户
 setup-needed = 还没有任何账户。请打开服务启动时输出的初始化链接。
+sign-in-with = 通过 { $provider } 登录
+sign-up = 注册
+sign-up-sent = 我们已向你发送链接，请通过它继续。
+check-mail = 请查收邮件
+forgot-password = 忘记密码？
+send-reset = 给我发送链接
+reset-sent = 如果这个邮箱对应一个设有密码的账号，链接已经发出，一小时内有效。
+code = 验证码
+code-hint = 填写验证器应用里的验证码，或一个恢复码。
+start-again = 重新开始
+join = 加入
+join-site = 请为 { $email } 设置密码。
+join-team = { $email } 受邀加入“{ $team }”，角色为{ $role }。
 
 ## Making and editing a link
 
@@ -133,6 +158,7 @@ trial-main = 没有规则满足，将跳转到 { $url }
 trial-rule = 规则 { $number } 将其跳转到 { $url }
 trial-split = 没有规则满足，由分流决定。
 split-replaces = 分流取代了这个目标网址，访客不会跳转到这里。
+slug-hint-domains = 域名之后的部分。留空则自动生成。
 
 ## The list
 
@@ -160,6 +186,8 @@ next-page = 下一页
 status-scheduled = 未生效
 status-used-up = 已用完
 starts-on = { $date } 起生效
+status-disabled = 已停用
+viewer-notice = 你在这里是查看者：可以查看链接和统计，下载二维码。
 
 ## Acting on links
 
@@ -182,6 +210,12 @@ links-expired = 已将 { $count } 个链接设为过期。
 links-brought-back = 已恢复 { $count } 个链接。
 links-tagged = 已修改 { $count } 个链接的标签。
 links-deleted = 已删除 { $count } 个链接。
+move = 移动
+move-title = 移动 { $count } 条链接
+move-to = 目标工作区
+move-hint = 链接照常可用，统计数据随之转移。
+links-moved = 已移动 { $count } 条链接。
+links-disabled = 已停用 { $count } 条链接。
 
 ## A link's page
 
@@ -196,6 +230,8 @@ share = 分享
 share-sheet = 分享到…
 share-card-hint = 除非你为链接自定义卡片，否则各平台会显示目标网页的标题和图片。
 share-wechat = 微信：扫一扫，再从右上角菜单分享。
+disabled-because = 管理员已停用此链接：{ $reason }
+disabled-by-policy = 此链接的某个目标地址不符合服务器策略，因此无法使用。更改该地址后即可恢复。
 
 ## QR codes
 
@@ -245,7 +281,7 @@ new-password = 新密码
 change-password = 修改密码
 password-changed = 密码已修改，其他登录已全部退出。
 api-keys = API 密钥
-api-keys-intro = 程序可以用密钥对你的链接执行任何操作。
+api-keys-intro = 密钥让程序在一个工作区里工作。拥有完全权限的密钥可以在你的任何工作区里做你能做的一切。
 api-docs = API 文档
 api-body = 请求体
 key-name = 新密钥的名称
@@ -259,6 +295,27 @@ key-revoked = 密钥已撤销。
 bookmarklet = 书签工具
 bookmarklet-intro = 把它拖到书签栏，在任何网页上点一下即可缩短该网页。
 bookmarklet-name = 用 Duan 缩短
+key-access = 权限
+access-read = 只读
+access-write = 读写链接
+access-full = 完全权限
+never-used = 从未使用
+last-used = 最近使用于 { $time }
+logins = 登录设备
+login-began = 登录于 { $time }
+this-login = 当前设备
+end-login = 结束
+end-other-logins = 结束其他所有登录
+two-factor = 两步验证
+two-factor-intro = 登录时还需要手机应用里的验证码。
+two-factor-required = 本服务器要求两步验证。请先完成设置。
+two-factor-pair = 用验证器应用扫描二维码，或手动输入这个密钥。
+two-factor-confirm = 填写应用显示的六位数字。你的其他登录将会结束。
+two-factor-is-on = 已开启。剩余恢复码：{ $count } 个。
+turn-on = 开启
+turn-off = 关闭
+renew-recovery-codes = 生成新的恢复码
+recovery-codes-shown-once = 请妥善保存这些恢复码。每个都能代替验证码使用一次，之后不会再显示。
 
 ## What visitors see
 
@@ -281,6 +338,21 @@ visitor-leads-to = { $link } 指向
 visitor-leads-to-one-of = { $link } 指向以下网址之一
 visitor-not-started = 这个链接尚未生效
 visitor-not-started-advice = 请稍后再来。
+visitor-disabled = 此链接已被停用
+visitor-disabled-advice = 它可能指向有害内容。请谨慎对待带你来到这里的消息。
+report-link = 举报此链接
+report-a-link = 举报链接
+short-link = 短链接
+report-details = 有什么问题？
+report-email-hint = 可不填，便于管理员联系你。链接的所有者看不到。
+report-send = 提交举报
+report-thanks = 谢谢
+report-sent = 管理员会查看这条链接。
+reason-phishing = 钓鱼或诈骗
+reason-malware = 恶意软件
+reason-spam = 垃圾信息
+reason-illegal = 违法内容
+reason-other = 其他
 
 ## Statistics
 
@@ -346,3 +418,170 @@ erase-for-good = 永久清除
 erased = 统计已清除。
 value-no-referrer = 无来源网站
 lists-count-clicks = 以下列表统计的是全部点击。
+
+## The audit log
+
+audit-signed-in = 登录
+audit-sign-in-failed = 登录失败
+audit-user-invited = 邀请
+audit-invitation-revoked = 撤销邀请
+audit-user-added = 添加用户
+audit-role-changed = 更改角色
+audit-user-suspended = 停用账号
+audit-user-reinstated = 恢复账号
+audit-user-deleted = 删除用户
+audit-links-handed-over = 移交链接
+audit-reset-issued = 生成重设密码链接
+audit-password-changed = 更改密码
+audit-provider-linked = 关联身份提供方
+audit-two-factor-on = 开启两步验证
+audit-two-factor-off = 关闭两步验证
+audit-recovery-codes = 更换恢复码
+audit-key-created = 创建密钥
+audit-key-revoked = 撤销密钥
+audit-workspace-created = 创建工作区
+audit-workspace-renamed = 重命名工作区
+audit-workspace-deleted = 删除工作区
+audit-member-set = 设置成员角色
+audit-member-removed = 移除成员
+audit-domain-added = 添加域名
+audit-domain-changed = 更改域名
+audit-domain-removed = 移除域名
+audit-policy-changed = 更改策略
+audit-link-disabled = 停用链接
+audit-link-enabled = 启用链接
+audit-report-closed = 处理举报
+
+## Workspaces
+
+workspace = 工作区
+workspaces = 工作区
+workspace-own = 个人
+switch-workspace = 切换工作区
+manage-workspaces = 工作区与团队…
+workspaces-intro = 工作区存放链接及其统计。新建一个即可与团队共享。
+workspace-new-name = 新工作区的名称
+create-workspace = 创建工作区
+workspace-name = 名称
+rename = 重命名
+members = 成员
+roles-intro = 查看者只能查看；编辑者还能创建、修改和删除链接；所有者还能管理成员、移出链接。
+role-viewer = 查看者
+role-editor = 编辑者
+role-owner = 所有者
+role-of = { $email } 的角色
+remove-member-warning = 对方将失去访问权限和此工作区的密钥，其链接会保留。
+invite = 邀请
+invite-only-users = 只有已有账号的人才能接受邀请。其他人需要先由管理员邀请注册。
+invited-until = 已邀请，有效期至 { $date }
+leave-workspace = 退出工作区
+leave-warning = 你将失去访问权限和此工作区的密钥，链接会保留。
+delete-workspace = 删除工作区
+delete-workspace-warning = 工作区里必须没有链接。所有成员都将失去它，其已删除链接的后缀将永远无法再用。
+
+## The admin area
+
+admin = 管理
+overview = 概览
+users = 用户
+all-links = 全部链接
+reports = 举报
+domains = 域名
+policy = 策略
+audit-log = 审计日志
+storage = 数据库
+service = 服务
+version = 版本
+journal-backlog = 待计入的点击
+dropped-clicks = 丢弃的点击
+code-space = 短码空间
+code-space-used = { $length } 位短码已使用 { $percent }%，用完后自动加长一位。
+mail = 邮件
+mail-off = 未开启。设置 --smtp-url 后可通过邮件发送邀请和重设密码链接。
+provider = 身份提供方
+this-request = Duan 看到的你
+address = 地址
+scheme = 协议
+headers-ignored = Duan 忽略了 { $headers } 中的地址，所有访问者可能被当成同一个人。请让代理设置 X-Forwarded-For，并把它列入 --trusted-proxies。
+public-url-not-https = 你通过 https 访问，但 --public-url 以 http 开头，链接和 Cookie 因此不够安全。
+host-differs = 此请求的主机是 { $host }，而链接以 { $url } 开头。请检查 --public-url，并确认代理转发了 Host 请求头。
+unknown-slugs = 未知后缀
+unknown-slugs-intro = 访问最多但没有对应链接的后缀。其中可能有印错的地址，值得为它建一条链接。
+unknown-slugs-none = 还没有人访问过不存在的后缀。
+visits = { $number } 次访问
+make-link = 创建链接
+role-user = 用户
+role-admin = 管理员
+unverified = 邮箱未验证
+suspended = 已停用
+never-signed-in = 从未登录
+issue-reset = 生成重设密码链接
+their-links = 其链接
+suspend = 停用账号
+suspend-warning = 其登录将立即结束，密钥立即删除。其链接照常可用。
+reinstate = 恢复账号
+two-factor-remove = 关闭两步验证
+two-factor-remove-warning = 此后只凭密码即可登录。请确认是本人提出的要求。
+hand-over = 移交链接
+hand-over-warning = 其个人链接连同统计将转给另一位用户；没有其他所有者的团队也一并移交。
+heir = 接收人的邮箱
+disable-their-links = 停用其全部链接
+disable-their-links-warning = 其创建的所有链接（包括团队中的）都将失效，之后只能逐条重新启用。
+delete-user = 删除用户
+delete-user-warning = 此操作无法撤销。其在团队中的链接会保留；没有其他所有者的团队将归你所有。
+with-links = 同时删除其个人链接
+with-links-hint = 若想让它们继续可用，请先移交。
+disable = 停用
+disable-hint = 所有者能看到原因，但无法撤销。访问者只会看到链接已停用。
+enable = 重新启用
+reports-intro = 任何人都可以提交举报。
+show-closed = 查看已处理的举报
+show-open = 查看待处理的举报
+no-reports = 这里没有举报。
+reported-destination = 被举报时，{ $link } 指向 { $url }
+dismiss = 驳回
+dismissed = 已驳回
+block-host = 屏蔽 { $host }
+block-host-warning = 所有指向 { $host } 及其子域名的链接都将失效，直到你把它从策略的列表中移除。
+host-blocked = 已屏蔽主机
+new-domain = 新域名
+new-domain-hint = 例如 go.example.com。请把它解析到本服务器，并让代理为它申请证书。
+add-domain = 添加域名
+default-domain = 默认
+open-to-all = 向所有工作区开放
+open-to-some = 向 { $count } 个工作区开放
+home-page = 首页
+home-page-hint = 只访问域名时跳转到这里。留空则进入控制台。
+not-found-address = 未知后缀的跳转地址
+not-found-address-hint = 留空则告诉访问者没有这条链接。
+apple-file = iOS 应用关联文件
+android-file = Android 应用关联文件
+only-chosen = 只允许选定的工作区在此创建链接
+only-chosen-hint = 已有的链接照常可用。
+remove-domain = 移除域名
+remove-domain-warning = 只有从未有过链接的域名才能移除。
+accounts = 账号
+who-gets-accounts = 谁可以获得账号
+sign-up-by-admins = 关闭：仅限管理员邀请的人
+sign-up-by-owners = 凭邀请：工作区所有者也可邀请
+sign-up-open = 开放：任何人都可注册
+sign-up-hint = 邮箱地址会通过邮件验证。
+sign-up-hint-no-mail = 未设置 --smtp-url，邮箱地址不会验证。
+mail-domains = 邮箱域名
+mail-domains-hint = 每行一个。填写后，其他邮箱需要管理员邀请。
+require-two-factor = 要求两步验证
+require-two-factor-hint = 所有人（包括你）必须先完成设置才能继续。API 密钥不受影响。
+provider-sign-up = 为身份提供方的所有用户创建账号
+provider-sign-up-hint = 首次登录时自动创建。仅当提供方是你自己的时才勾选。
+destinations = 目标地址
+blocked-hosts = 屏蔽的主机
+blocked-hosts-hint = 每行一个，包括其子域名。已有的链接也会失效。
+allowed-hosts = 允许的主机
+allowed-hosts-hint = 填写后，指向其他主机的链接都会失效，已有的也不例外。
+schemes = 允许的协议
+schemes-hint = 适用于新的目标地址。可添加应用自己的协议，例如 zoommtg。
+limits = 每位用户的限额
+limits-intro = 留空表示不限。管理员创建链接不受限制。
+max-links = 链接总数
+links-per-hour = 每小时新建链接数
+api-calls-per-minute = 每分钟 API 调用次数

@@ -7,7 +7,7 @@ export const owner = { email: "owner@example.com", password: "correct horse" };
 
 export class Dashboard {
   constructor(
-    private readonly page: Page,
+    readonly page: Page,
     private readonly duan: Duan,
     readonly hasScripts: boolean,
   ) {}
@@ -38,10 +38,32 @@ export class Dashboard {
     await this.enterCredentials();
   }
 
-  async enterCredentials(): Promise<void> {
-    await this.page.locator("#email").fill(owner.email);
-    await this.page.locator("#password").fill(owner.password);
+  async enterCredentials(credentials = owner): Promise<void> {
+    await this.fillIn(credentials);
+  }
+
+  /** Types into the fields with these ids, and presses Enter in the last. */
+  async fillIn(fields: Record<string, string>): Promise<void> {
+    for (const [id, value] of Object.entries(fields)) await this.page.locator(`#${id}`).fill(value);
     await this.pressEnter();
+  }
+
+  /** Opens a destructive action, and confirms it. */
+  async confirm(name: string, within: Locator | Page = this.page): Promise<void> {
+    await within.locator("summary", { hasText: name }).click();
+    await this.press(name, within.locator("details[open] form"));
+  }
+
+  /** What the page shows only this once. */
+  secret(): Promise<string> {
+    return this.page.locator(".secret").innerText();
+  }
+
+  /** Follows the link of an invitation or a reset, and chooses a password. */
+  async choosePassword(link: string, password = owner.password): Promise<void> {
+    await this.page.goto(link);
+    await this.ready();
+    await this.fillIn({ password });
   }
 
   async pressEnter(): Promise<void> {

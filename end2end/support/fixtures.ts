@@ -8,22 +8,28 @@ import { type Duan, type Installation, listenOnFreePort, startDuan } from "./ser
 export type { Installation };
 
 interface Fixtures {
+  /** Further environment variables for the server. */
+  settings: Record<string, string>;
   duan: Duan;
   /** The origin of a site whose pages show their own address, followed by their `html` parameter. */
   elsewhere: string;
   dashboard: Dashboard;
+  /** Opens another browser, for another person. */
+  someoneElse: () => Promise<Dashboard>;
 }
 
 /** Chromium reports these pages as errors, though they are the right answer. */
-const refusalOnPurpose = /status of (410|422|425) /;
+const refusalOnPurpose = /status of (403|404|410|422|425) /;
 
 export const test = base.extend<Installation & Fixtures>({
   database: ["sqlite", { option: true }],
   host: ["127.0.0.1", { option: true }],
   subPath: ["", { option: true }],
 
-  duan: async ({ database, host, subPath }, use) => {
-    const duan = await startDuan({ database, host, subPath });
+  settings: [{}, { option: true }],
+
+  duan: async ({ database, host, subPath, settings }, use) => {
+    const duan = await startDuan({ database, host, subPath }, settings);
     await use(duan);
     await duan.stop();
   },
@@ -37,6 +43,16 @@ export const test = base.extend<Installation & Fixtures>({
     });
     await use(`http://127.0.0.1:${await listenOnFreePort(site)}`);
     site.close().closeAllConnections();
+  },
+
+  someoneElse: async ({ browser, duan, javaScriptEnabled }, use) => {
+    const people: Dashboard[] = [];
+    await use(async () => {
+      const person = new Dashboard(await browser.newPage(), duan, javaScriptEnabled);
+      people.push(person);
+      return person;
+    });
+    await Promise.all(people.map((person) => person.page.close()));
   },
 
   dashboard: async ({ page, duan, javaScriptEnabled }, use) => {

@@ -39,7 +39,10 @@ function emptyPostgresSchema(name: string): string {
   return `${server}?options=-c%20search_path%3D${name}`;
 }
 
-export async function startDuan({ database, host, subPath }: Installation): Promise<Duan> {
+export async function startDuan(
+  { database, host, subPath }: Installation,
+  settings: Record<string, string>,
+): Promise<Duan> {
   const cwd = mkdtempSync(join(tmpdir(), "duan"));
   const placeholder = createServer();
   const port = await listenOnFreePort(placeholder);
@@ -52,6 +55,7 @@ export async function startDuan({ database, host, subPath }: Installation): Prom
     DUAN_DATABASE_URL: database === "postgres" ? emptyPostgresSchema(basename(cwd).toLowerCase()) : "",
     DUAN_OUTBOUND: "off",
     DUAN_LOG_LEVEL: "warn",
+    ...settings,
   };
   const server = spawn(binary, ["serve"], { cwd, env, stdio: ["ignore", "pipe", "inherit"] });
   const exit = once(server, "exit");

@@ -24,6 +24,14 @@ const routes = [
     "/-/qr",
     "/-/settings",
     "/-/api-docs",
+    "/-/settings/two-factor",
+    "/-/report",
+    "/-/admin",
+    ...["users", "users/1", "links", "links/10", "reports", "domains", "domains/2", "policy", "audit"].map(
+      (route) => `/-/admin/${route}`,
+    ),
+    "/-/workspaces",
+    "/-/workspaces/2",
   );
 
 for (const [name, look] of Object.entries({
@@ -65,6 +73,15 @@ for (const [name, look] of Object.entries({
       await page.locator("#password").fill(owner.password);
       await dashboard.pressEnter();
       dashboard.addLink(`https://example.com/${"long".repeat(50)}`, "open");
+
+      await dashboard.open("/-/report");
+      await dashboard.fillIn({ link: "open" });
+      await dashboard.open("/-/admin/domains");
+      await dashboard.fillIn({ host: `${"long".repeat(15)}.example` });
+      await dashboard.open("/-/workspaces");
+      await dashboard.fillIn({ name: "Team ".repeat(20) });
+      await dashboard.fillIn({ email: `${"long".repeat(15)}@example.com` });
+      await page.goto(`${duan.base}/misprint`);
 
       for (const route of routes) {
         await (route.startsWith("/-/") ? dashboard.open(route) : page.goto(duan.base + route));

@@ -6,9 +6,11 @@ CREATE TABLE instance (
     id TEXT NOT NULL,
     -- Raised to make every process drop its cache and leased numbers, and read the settings again.
     epoch INTEGER NOT NULL,
-    last_change INTEGER NOT NULL
+    last_change INTEGER NOT NULL,
+    -- Raised when the policy or a domain changes.
+    site_version INTEGER NOT NULL DEFAULT 0
 ) STRICT;
-INSERT INTO instance VALUES (1, lower(hex(randomblob(16))), 1, 0);
+INSERT INTO instance (only_row, id, epoch, last_change) VALUES (1, lower(hex(randomblob(16))), 1, 0);
 
 CREATE TABLE settings (
     name TEXT PRIMARY KEY,
@@ -20,8 +22,12 @@ CREATE TABLE changes (
     slug_key TEXT NOT NULL
 ) STRICT;
 
+-- A row is never deleted, since slugs outlive their links.
 CREATE TABLE workspaces (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
+    -- NULL for a personal one.
+    name TEXT,
+    is_deleted INTEGER NOT NULL DEFAULT FALSE,
     link_count INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL
 ) STRICT;
@@ -29,14 +35,79 @@ CREATE TABLE workspaces (
 CREATE TABLE users (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     email TEXT NOT NULL UNIQUE,
-    password_hash TEXT NOT NULL,
+    -- Whether an admin, a mail or the sign-in provider has vouched for the address.
+    is_verified INTEGER NOT NULL,
+    -- NULL for someone who signs in only through the provider.
+    password_hash TEXT,
     -- A login is valid only for the version under which it began.
     password_version INTEGER NOT NULL DEFAULT 1,
     is_admin INTEGER NOT NULL,
+    is_suspended INTEGER NOT NULL DEFAULT FALSE,
+    totp_secret BLOB,
+    -- Of the last code that was accepted, so that none is accepted twice.
+    totp_step INTEGER NOT NULL DEFAULT 0,
+    -- Links that they made, in any workspace: those that exist, and those of one clock hour.
+    link_count INTEGER NOT NULL DEFAULT 0,
+    creation_hour INTEGER NOT NULL DEFAULT 0,
+    hourly_creations INTEGER NOT NULL DEFAULT 0,
+    signed_in_at INTEGER,
     language TEXT,
     time_zone TEXT,
     personal_workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
     created_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE members (
+    workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
+    user_id INTEGER NOT NULL REFERENCES users (id) ON DELETE CASCADE,
+    role TEXT NOT NULL,
+    PRIMARY KEY (user_id, workspace_id)
+) STRICT;
+CREATE INDEX members_by_workspace ON members (workspace_id);
+
+CREATE TABLE identities (
+    issuer TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    user_id INTEGER NOT NULL REFERENCES users (id) ON DELETE CASCADE,
+    PRIMARY KEY (issuer, subject),
+    UNIQUE (user_id, issuer)
+) STRICT;
+
+CREATE TABLE recovery_codes (
+    user_id INTEGER NOT NULL REFERENCES users (id) ON DELETE CASCADE,
+    code_hash BLOB NOT NULL,
+    PRIMARY KEY (user_id, code_hash)
+) STRICT;
+
+CREATE TABLE invitations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    token_hash BLOB NOT NULL UNIQUE,
+    email TEXT NOT NULL,
+    makes_admin INTEGER NOT NULL,
+    workspace_id INTEGER REFERENCES workspaces (id),
+    role TEXT,
+    proves_email INTEGER NOT NULL,
+    -- NULL for someone who is signing up.
+    created_by INTEGER REFERENCES users (id) ON DELETE CASCADE,
+    expires_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX invitations_by_email ON invitations (email);
+
+CREATE TABLE password_resets (
+    token_hash BLOB PRIMARY KEY,
+    user_id INTEGER NOT NULL REFERENCES users (id) ON DELETE CASCADE,
+    created_by INTEGER REFERENCES users (id) ON DELETE CASCADE,
+    expires_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE audit_log (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    made_at INTEGER NOT NULL,
+    -- An email address, which outlives its user. NULL for the command line and for strangers.
+    made_by TEXT,
+    action TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    detail TEXT NOT NULL
 ) STRICT;
 
 CREATE TABLE setup_tokens (
@@ -58,6 +129,9 @@ CREATE TABLE api_keys (
     name TEXT NOT NULL,
     hint TEXT NOT NULL,
     secret_hash BLOB NOT NULL UNIQUE,
+    access TEXT NOT NULL,
+    expires_at INTEGER,
+    last_used_at INTEGER,
     created_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX api_keys_by_user ON api_keys (user_id);
@@ -65,23 +139,31 @@ CREATE INDEX api_keys_by_user ON api_keys (user_id);
 CREATE TABLE domains (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     -- NULL for the default domain, whose host is the public URL's.
-    host TEXT UNIQUE
+    host TEXT UNIQUE,
+    -- JSON.
+    settings TEXT
 ) STRICT;
 INSERT INTO domains (host) VALUES (NULL);
 
+-- Links and slugs have no foreign keys to their workspace, domain or maker, which would slow every
+-- creation. created_by outlives its user.
 CREATE TABLE links (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
-    domain_id INTEGER NOT NULL REFERENCES domains (id),
+    workspace_id INTEGER NOT NULL,
+    domain_id INTEGER NOT NULL,
     -- The slug that is shown. Visitors are led by the slugs table.
     slug TEXT NOT NULL,
     redirect_status INTEGER NOT NULL,
-    created_by INTEGER REFERENCES users (id) ON DELETE SET NULL,
+    created_by INTEGER NOT NULL,
     created_at INTEGER NOT NULL,
     expires_at INTEGER,
     -- The expiry that "expire now" replaced, and that bringing the link back restores.
     planned_expires_at INTEGER,
     changed_at INTEGER,
+    -- Set by an admin.
+    disabled_reason TEXT,
+    -- Whether the policy rules a destination out, for lists. A visit asks the policy itself.
+    is_blocked INTEGER NOT NULL DEFAULT FALSE,
     -- These two repeat parts of options, for filters.
     starts_at INTEGER,
     max_clicks INTEGER,
@@ -100,7 +182,8 @@ CREATE TABLE links (
 CREATE INDEX links_by_age ON links (workspace_id, created_at, id);
 CREATE INDEX links_by_expiry ON links (expires_at, id) WHERE expires_at IS NOT NULL;
 CREATE INDEX links_with_limits ON links (workspace_id) WHERE starts_at IS NOT NULL OR max_clicks IS NOT NULL;
-CREATE UNIQUE INDEX links_by_url ON links (workspace_id, domain_id, url_hash) WHERE url_hash IS NOT NULL;
+CREATE INDEX links_disabled ON links (id) WHERE disabled_reason IS NOT NULL OR is_blocked;
+CREATE UNIQUE INDEX links_by_url ON links (workspace_id, url_hash, domain_id) WHERE url_hash IS NOT NULL;
 
 -- Links that were made, changed or deleted since the search index last saw them.
 CREATE TABLE search_backlog (
@@ -153,13 +236,14 @@ CREATE INDEX link_tags_by_tag ON link_tags (workspace_id, tag_key, link_id);
 CREATE TABLE slugs (
     -- The slug without letter case or trailing punctuation. Lookups and caches go by it.
     slug_key TEXT NOT NULL,
-    domain_id INTEGER NOT NULL REFERENCES domains (id),
+    domain_id INTEGER NOT NULL,
     slug TEXT NOT NULL,
     -- Set on the one slug of a key that also answers to other letter case.
     claims_key INTEGER NOT NULL,
     -- NULL once the link is deleted: the slug then answers 410 and stays with its workspace.
     link_id INTEGER REFERENCES links (id) ON DELETE SET NULL,
-    workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
+    -- 0 once a disabled link is deleted.
+    workspace_id INTEGER NOT NULL,
     origin TEXT NOT NULL,
     sequence_number INTEGER,
     -- A code from a temporary range, for as long as its link's expiry is never put off.
@@ -183,12 +267,13 @@ CREATE TABLE skipped_numbers (
 ) STRICT;
 
 -- Apart from links, so that counting rewrites narrow rows and never waits for an edit.
+-- Without a rowid, because SQLite cannot seek to (clicks, link_id) in an index if link_id is one.
 CREATE TABLE link_counts (
     link_id INTEGER PRIMARY KEY REFERENCES links (id) ON DELETE CASCADE,
     workspace_id INTEGER NOT NULL,
     clicks INTEGER NOT NULL DEFAULT 0,
     bots INTEGER NOT NULL DEFAULT 0
-) STRICT;
+) STRICT, WITHOUT ROWID;
 CREATE INDEX link_counts_by_clicks ON link_counts (workspace_id, clicks, link_id);
 
 CREATE TABLE workspace_counts (
@@ -254,6 +339,31 @@ CREATE TABLE shares (
     tag_key TEXT,
     created_by INTEGER REFERENCES users (id) ON DELETE SET NULL,
     UNIQUE (workspace_id, tag_key)
+) STRICT;
+
+CREATE TABLE reports (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    link_id INTEGER REFERENCES links (id) ON DELETE SET NULL,
+    -- As they were when it was made: the owner may change the link afterwards.
+    short_url TEXT NOT NULL,
+    url TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    details TEXT,
+    email TEXT,
+    made_at INTEGER NOT NULL,
+    -- NULL while it is open.
+    outcome TEXT
+) STRICT;
+CREATE INDEX reports_by_link ON reports (link_id);
+CREATE INDEX reports_open ON reports (id) WHERE outcome IS NULL;
+
+CREATE TABLE unknown_slugs (
+    domain_id INTEGER NOT NULL,
+    slug_key TEXT NOT NULL,
+    slug TEXT NOT NULL,
+    visits INTEGER NOT NULL,
+    visited_at INTEGER NOT NULL,
+    PRIMARY KEY (domain_id, slug_key)
 ) STRICT;
 
 CREATE TABLE journal_segments (

@@ -2,7 +2,7 @@
 
 use super::User;
 use super::users::NewUser;
-use crate::error::RefusalKind;
+
 use crate::{Duan, Error, Result, message, secret, store};
 
 pub async fn is_needed(duan: &Duan) -> Result<bool> {
@@ -29,14 +29,16 @@ pub async fn check_token(duan: &Duan, token: &str) -> Result<()> {
 
 pub async fn create_first_admin(duan: &Duan, token: &str, email: &str, password: &str) -> Result<User> {
     check_token(duan, token).await?;
-    let new_user = NewUser::check(duan, email, password).await?;
+    let new_user =
+        NewUser { is_admin: true, is_verified: true, ..NewUser::check(duan, email, password).await? };
     let mut db = duan.store.write().await?;
     if !store::users::delete_setup_tokens(&mut db).await?.contains(&secret::sha256(token)) {
         return Err(spent());
     }
-    new_user.insert(duan, db, true).await
+    let user = new_user.insert(duan, &mut db, None, "set-up link").await?;
+    Ok(db.commit().await.map(|()| user)?)
 }
 
 fn spent() -> Error {
-    Error::refused(RefusalKind::Forbidden, message!("setup-link-spent"))
+    Error::forbidden(message!("setup-link-spent"))
 }

@@ -1,47 +1,40 @@
 //! Checking a password, at a pace that makes guessing useless.
 
 use std::hash::Hash;
-use std::net::IpAddr;
+use std::sync::Arc;
 
 use super::users::{self, email_key};
-use super::{User, UserId};
+use super::{Throttles, User};
+use crate::audit::{self, Action};
 use crate::front::ClientAddress;
 use crate::links::LinkId;
 use crate::throttle::Throttle;
 use crate::{Duan, Error, Result, message, secret, store};
 
-const FAILURE_WINDOW_SECONDS: i64 = 5 * 60;
-const FAILURES_PER_ACCOUNT: u32 = 10;
-const FAILURES_PER_ADDRESS: u32 = 30;
-/// Higher, since a whole audience shares one link.
-const FAILURES_PER_LINK: u32 = 200;
-const API_CALLS_PER_MINUTE: u32 = 6000;
-
-pub struct Throttles {
-    /// By the hash of what was typed, whether or not such an account exists.
-    failures_by_account: Throttle<Vec<u8>>,
-    failures_by_address: Throttle<IpAddr>,
-    pub(super) api_calls: Throttle<UserId>,
-    unlocks_by_link: Throttle<LinkId>,
-    unlocks_by_address: Throttle<(LinkId, IpAddr)>,
-}
-
-impl Throttles {
-    pub fn new(is_on: bool) -> Self {
-        Self {
-            failures_by_account: Throttle::new(is_on.then_some(FAILURES_PER_ACCOUNT), FAILURE_WINDOW_SECONDS),
-            failures_by_address: Throttle::new(is_on.then_some(FAILURES_PER_ADDRESS), FAILURE_WINDOW_SECONDS),
-            api_calls: Throttle::new(is_on.then_some(API_CALLS_PER_MINUTE), 60),
-            unlocks_by_link: Throttle::new(is_on.then_some(FAILURES_PER_LINK), FAILURE_WINDOW_SECONDS),
-            unlocks_by_address: Throttle::new(is_on.then_some(FAILURES_PER_ACCOUNT), FAILURE_WINDOW_SECONDS),
-        }
-    }
-}
-
 /// The user with this address and password. An unknown address fails just as a wrong password does.
-pub async fn check_password(duan: &Duan, email: &str, password: &str, client: ClientAddress) -> Result<User> {
-    (attempt(duan, email, password, client).await?)
-        .ok_or_else(|| Error::invalid("password", message!("sign-in-failed")))
+pub async fn check_password(
+    duan: &Arc<Duan>,
+    email: &str,
+    password: &str,
+    client: ClientAddress,
+) -> Result<User> {
+    if let Some(user) = attempt(duan, email, password, client).await? {
+        return Ok(user);
+    }
+    // In a task of its own, so that the time does not tell who has an account.
+    tokio::spawn(note_failure(duan.clone(), email_key(email), client));
+    Err(Error::invalid("password", message!("sign-in-failed")))
+}
+
+/// Only for an account that exists: anything else that was typed may be a password.
+async fn note_failure(duan: Arc<Duan>, email: String, client: ClientAddress) -> Result<()> {
+    if users::by_email(&duan, &email).await?.is_none() {
+        return Ok(());
+    }
+    let mut db = duan.store.write().await?;
+    audit::record(&duan, &mut db, None, Action::SignInFailed, &email, &format!("password, {}", client.0))
+        .await?;
+    Ok(db.commit().await?)
 }
 
 /// Ends all of the user's logins, this one too.
@@ -53,7 +46,7 @@ pub async fn change_password(
     client: ClientAddress,
 ) -> Result<User> {
     match attempt(duan, &user.email, current, client).await? {
-        Some(user) => users::set_password(duan, user.id, "new_password", new).await,
+        Some(user) => users::set_password(duan, Some(user.id), user.id, "new_password", new).await,
         None => Err(Error::invalid("current_password", message!("password-wrong"))),
     }
 }
@@ -105,5 +98,5 @@ async fn throttled<A: Hash + Eq + Clone, B: Hash + Eq + Clone, T>(
 
 async fn verify(duan: &Duan, email: &str, password: &str) -> Result<Option<User>> {
     let (user, hash) = store::users::by_email(&mut duan.store.read().await?, email).await?.unzip();
-    Ok(duan.passwords.verify(password, hash).await?.then_some(user).flatten())
+    Ok(duan.passwords.verify(password, hash.flatten()).await?.then_some(user).flatten())
 }

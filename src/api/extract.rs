@@ -11,14 +11,20 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::accounts::{Actor, api_keys};
+use crate::accounts::invitations::InvitationId;
+use crate::accounts::{Actor, UserId, WorkspaceId, api_keys, workspaces};
+use crate::admin::Admin;
+use crate::admin::reports::ReportId;
 use crate::error::RefusalKind;
 use crate::links::LinkId;
+use crate::site::DomainId;
 use crate::text::line;
 use crate::{Duan, Error, Result, message};
 
 /// For a form that anyone may post, and so on every connection at once.
 pub const PUBLIC_FORM_BYTES: usize = 64 << 10;
+/// A parameter that every call takes.
+const WORKSPACE: &str = "workspace";
 const BODY_TIMEOUT: Duration = Duration::from_secs(120);
 
 impl FromRequestParts<Arc<Duan>> for Actor {
@@ -28,19 +34,57 @@ impl FromRequestParts<Arc<Duan>> for Actor {
         let authorization = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
         match authorization.and_then(|value| value.split_once(' ')) {
             Some((scheme, key)) if scheme.eq_ignore_ascii_case("bearer") => {
-                api_keys::authenticate(duan, key.trim()).await
+                let actor = api_keys::authenticate(duan, key.trim()).await?;
+                in_named_workspace(duan, actor, parts).await
             }
             _ => Err(Error::refused(RefusalKind::Unauthenticated, message!("key-missing"))),
         }
     }
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for LinkId {
+/// The one that the path or the query names, or that holds the link in the path, or else the key's own.
+async fn in_named_workspace(duan: &Duan, actor: Actor, parts: &mut Parts) -> Result<Actor> {
+    if let Some(id) = path_part(parts, "workspace").await? {
+        return workspaces::enter(duan, actor, id.parse()?).await;
+    }
+    let mut query = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+    if let Some((_, id)) = query.find(|(name, _)| name == WORKSPACE) {
+        return workspaces::enter_named(duan, actor, id.parse().unwrap_or(WorkspaceId(0))).await;
+    }
+    match path_part(parts, "id").await? {
+        Some(link) => workspaces::at_link(duan, actor, link.parse()?).await,
+        None => Ok(actor),
+    }
+}
+
+impl FromRequestParts<Arc<Duan>> for Admin {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        path_part(parts, "id").await?.unwrap_or_default().parse()
+    async fn from_request_parts(parts: &mut Parts, duan: &Arc<Duan>) -> Result<Self> {
+        Self::of(Actor::from_request_parts(parts, duan).await?)
     }
+}
+
+/// Each kind of id has a name of its own in routes.
+macro_rules! ids_in_paths {
+    ($($id:ty = $name:literal,)*) => {$(
+        impl<S: Send + Sync> FromRequestParts<S> for $id {
+            type Rejection = Error;
+
+            async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+                path_part(parts, $name).await?.unwrap_or_default().parse()
+            }
+        }
+    )*};
+}
+
+ids_in_paths! {
+    LinkId = "id",
+    UserId = "user",
+    WorkspaceId = "workspace",
+    InvitationId = "invitation",
+    DomainId = "domain",
+    ReportId = "report",
 }
 
 /// What stands for `{name}` in the route, if it has such a part.
@@ -62,6 +106,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Parameters<T> {
                 return Err(Error::invalid(&line::excerpt(&name), message!("given-twice")));
             }
         }
+        object.remove(WORKSPACE);
         from_object(object.into()).map(Self)
     }
 }
@@ -148,4 +193,15 @@ pub(super) fn from_object<T: DeserializeOwned>(value: Value) -> Result<T> {
             }
         }
     })
+}
+
+/// What `current` becomes when it takes the fields that a call gave.
+pub(super) fn patched<T: serde::Serialize + DeserializeOwned>(
+    current: T,
+    given: Map<String, Value>,
+) -> Result<T> {
+    let mut fields: Map<String, Value> =
+        serde_json::to_value(current).and_then(serde_json::from_value).map_err(Error::internal)?;
+    fields.extend(given);
+    from_object(fields.into())
 }

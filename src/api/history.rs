@@ -12,6 +12,7 @@ use super::link_json::LinkJson;
 use crate::accounts::Actor;
 use crate::links::history::{self, Change};
 use crate::links::{self, LinkId};
+use crate::paging::Paged;
 use crate::{Duan, Result};
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -23,15 +24,7 @@ pub(super) struct Paging {
 }
 
 #[derive(Serialize, ToSchema)]
-pub(super) struct History {
-    /// Up to 50, newest first.
-    items: Vec<Edit>,
-    #[schema(required)]
-    next: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Edit {
+pub(super) struct Edit {
     id: String,
     #[schema(format = DateTime)]
     made_at: String,
@@ -43,22 +36,21 @@ struct Edit {
 
 /// A link's edits
 #[utoipa::path(get, path = "/links/{id}/history", params(("id" = String, Path), Paging), responses(
-    (status = 200, description = "A page of edits", body = History),
+    (status = 200, description = "A page of edits", body = inline(Paged<Edit>)),
 ))]
 pub(super) async fn get_history(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
     id: LinkId,
     Parameters(paging): Parameters<Paging>,
-) -> Result<Json<History>> {
-    let (edits, next) = history::page(&duan, &links::find(&duan, actor, id).await?, &paging.cursor).await?;
-    let items = edits.into_iter().map(|edit| Edit {
+) -> Result<Json<Paged<Edit>>> {
+    let edits = history::page(&duan, &links::find(&duan, actor, id).await?, &paging.cursor).await?;
+    Ok(Json(edits.map(|edit| Edit {
         id: edit.id.to_string(),
         made_at: edit.made_at.to_string(),
         changes: edit.changes(&duan.config.public_url),
         made_by: edit.made_by,
-    });
-    Ok(Json(History { items: items.collect(), next }))
+    })))
 }
 
 /// Go back to before an edit

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
+use crate::accounts::WorkspaceId;
 use crate::codes::CodeRequest;
 use crate::links::options::{Card, Rule, SplitPart};
 use crate::links::{Created, Link, LinkEdit, NewLink, OptionsEdit, RedirectStatus, Status, Utm};
@@ -13,6 +14,9 @@ use crate::{Duan, Error, Result, clock, message};
 #[schema(as = Link)]
 pub(super) struct LinkJson {
     pub id: String,
+    workspace: WorkspaceId,
+    /// Its host.
+    domain: String,
     slug: String,
     /// The link to share, in ASCII.
     short_url: String,
@@ -22,6 +26,9 @@ pub(super) struct LinkJson {
     title: Option<String>,
     tags: Vec<String>,
     status: Status,
+    /// Why an admin has disabled it. A link that only the policy stops has none.
+    #[schema(required)]
+    disabled_reason: Option<String>,
     /// Visits by people.
     clicks: i64,
     /// Visits by crawlers, previews and other programs.
@@ -57,12 +64,15 @@ pub(super) struct LinkJson {
 
 impl LinkJson {
     pub fn new(duan: &Duan, link: Link) -> Self {
-        let status = link.status(duan.now());
+        let (status, base) = (link.status(duan.now()), duan.base_of(&link));
         let options = link.content.options;
         Self {
             id: link.id.to_string(),
-            short_url: duan.config.public_url.short_url(&link.slug),
+            workspace: link.workspace,
+            domain: base.host().to_owned(),
+            short_url: base.short_url(&link.slug),
             status,
+            disabled_reason: link.disabled_reason,
             slug: link.slug,
             url: link.content.destination.as_str().to_owned(),
             title: link.content.title,
@@ -167,6 +177,10 @@ with_options! {
         /// Up to 200 letters, digits, emoji, `-`, `_`, `.` and inner `/`. Generated unless given.
         slug: Option<String>,
         code: Option<CodeJson>,
+        /// A host. The default domain unless given. It cannot be changed later.
+        domain: Option<String>,
+        /// The key's unless given.
+        workspace: Option<WorkspaceId>,
         /// Up to 500 characters.
         title: Option<String>,
         /// Up to 50, each of up to 100 characters and without commas.
@@ -208,6 +222,8 @@ impl NewLinkJson {
             utm: self.utm.unwrap_or_default(),
             fetch_title: self.fetch_title.unwrap_or_default(),
             url: self.url,
+            domain: self.domain,
+            workspace: self.workspace,
             slug: self.slug,
             code: self.code.unwrap_or_default().parse()?,
             title: self.title,
@@ -242,6 +258,8 @@ with_options! {
         expires_at: Option<Option<String>>,
         #[serde(deserialize_with = "given")]
         redirect_status: Option<Option<i64>>,
+        /// Moves the link there, with its statistics. It takes an owner with a full key.
+        pub workspace: Option<WorkspaceId>,
     }
 }
 

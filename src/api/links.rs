@@ -122,7 +122,16 @@ pub(super) async fn edit_link(
     id: LinkId,
     JsonBody(edit): JsonBody<LinkEditJson>,
 ) -> Result<Json<LinkJson>> {
-    Ok(Json(LinkJson::new(&duan, links::edit(&duan, actor, id, edit.parse()?).await?)))
+    let new_home = edit.workspace.filter(|workspace| *workspace != actor.workspace);
+    if let Some(to) = new_home {
+        links::check_move(&duan, actor, &[links::find(&duan, actor, id).await?], to).await?;
+    }
+    let mut link = links::edit(&duan, actor, id, edit.parse()?).await?;
+    if let Some(to) = new_home {
+        links::move_to(&duan, actor, &[id], to).await?;
+        link.workspace = to;
+    }
+    Ok(Json(LinkJson::new(&duan, link)))
 }
 
 /// Delete a link

@@ -1,5 +1,6 @@
 //! The JSON API: thin handlers over the operations, and the OpenAPI document made from them.
 
+mod admin;
 mod extract;
 mod history;
 mod images;
@@ -9,6 +10,7 @@ mod problem;
 mod qr;
 mod stats;
 mod stats_json;
+mod workspaces;
 
 use std::sync::Arc;
 
@@ -31,9 +33,10 @@ use crate::{Duan, Error, message};
         title = "Duan",
         version = "1",
         description = "Send an API key as `Authorization: Bearer KEY`. Times are RFC 3339: any offset in, UTC out. \
-                       Errors are RFC 9457 problem details with a stable `code`."
+                       Errors are RFC 9457 problem details with a stable `code`. A call works in the key's workspace. With a full key, \
+            `?workspace=ID` names another, and a link is found in whichever holds it."
     ),
-    components(schemas(problem::Problem)),
+    components(schemas(problem::Problem, history::Edit, crate::links::history::Change, admin::UserJson, admin::OwnedJson, crate::admin::reports::Report, crate::audit::Entry)),
     security(("key" = []))
 )]
 struct Frame;
@@ -59,6 +62,8 @@ fn calls() -> OpenApiRouter<Arc<Duan>> {
         .routes(routes!(stats::get_link_csv))
         .routes(routes!(stats::get_workspace_stats))
         .routes(routes!(stats::get_workspace_csv))
+        .merge(workspaces::calls())
+        .nest("/admin", admin::calls())
 }
 
 /// Everything under `/api`.
@@ -73,6 +78,16 @@ pub fn router(duan: Arc<Duan>) -> Router {
         .nest("/v1", calls)
         .fallback(async || Error::refused(RefusalKind::NotFound, message!("no-such-call")))
         .with_state(duan)
+}
+
+/// A list that is never long enough for pages.
+#[derive(serde::Serialize, utoipa::ToSchema)]
+struct Items<T> {
+    items: Vec<T>,
+}
+
+fn items<T>(items: impl IntoIterator<Item = T>) -> Json<Items<T>> {
+    Json(Items { items: items.into_iter().collect() })
 }
 
 pub fn document(public_url: &PublicUrl) -> OpenApi {

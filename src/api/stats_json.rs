@@ -99,7 +99,7 @@ impl StatsJson {
         let top_links = report.top_links.iter().map(|(link, clicks)| TopLink {
             id: link.id.to_string(),
             slug: link.slug.clone(),
-            short_url: duan.config.public_url.short_url(&link.slug),
+            short_url: duan.short_url(link),
             clicks: *clicks,
         });
         let recent = report.recent.iter().map(|(single, slug)| {

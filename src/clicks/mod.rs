@@ -17,6 +17,6 @@ pub use enrich::{Agent, GeoIp};
 pub use ingest::Ingester;
 pub use journal::{Click, Journal, JournalError};
 pub use single::{Counts, DIRECT, Dimension, Figures, OTHER, Single, UNKNOWN};
-pub(crate) use stored::erase;
 pub use stored::erase_statistics;
+pub(crate) use stored::{erase, relocate};
 pub use upkeep::{tidy, tidy_regularly};

@@ -4,7 +4,7 @@ use jiff::tz::TimeZone;
 
 use super::stats::{Scope, Subject};
 use crate::accounts::Actor;
-use crate::links::tags;
+use crate::links::{Link, tags};
 use crate::{Duan, Error, Result, message, secret, store};
 
 #[derive(Clone, Debug)]
@@ -16,14 +16,15 @@ pub struct Share {
     pub zone: TimeZone,
 }
 
-/// What a share shows of a link: nothing but the short link.
-pub async fn slug_of(duan: &Duan, share: &Share) -> Result<Option<String>> {
+/// A share shows nothing of it but the short link.
+pub async fn link_of(duan: &Duan, share: &Share) -> Result<Option<Link>> {
     let Scope::Link(id) = share.subject.scope else { return Ok(None) };
-    Ok(store::links::slugs_of(&mut duan.store.read().await?, &[id]).await?.remove(&id))
+    Ok(store::links::find(&mut duan.store.read().await?, share.subject.workspace, &[id]).await?.pop())
 }
 
 /// A subject has at most one share, so asking again changes nothing.
 pub async fn create(duan: &Duan, actor: Actor, subject: &Subject) -> Result<()> {
+    actor.check_editor()?;
     match &subject.scope {
         Scope::Workspace => return Err(Error::invalid("tag", message!("field-missing"))),
         Scope::Tag(tag) => drop(tags::parse(std::slice::from_ref(tag))?),
@@ -47,7 +48,8 @@ pub async fn shared_tags(duan: &Duan, actor: Actor) -> Result<Vec<String>> {
     Ok(store::shares::tags(&mut duan.store.read().await?, actor.workspace).await?)
 }
 
-pub async fn revoke(duan: &Duan, subject: &Subject) -> Result<()> {
+pub async fn revoke(duan: &Duan, actor: Actor, subject: &Subject) -> Result<()> {
+    actor.check_editor()?;
     let mut db = duan.store.write().await?;
     store::shares::delete(&mut db, subject).await?;
     Ok(db.commit().await?)

@@ -100,6 +100,15 @@ impl Codes {
             && self.of_number(number, self.length, &[]).is_ok_and(|code| self.passes_over(&code))
     }
 
+    /// How long the code of this sequence number is, and how many numbers fit that length.
+    pub fn space_at(&self, number: u64) -> (usize, f64) {
+        let digits = self.alphabet.digits_for(u128::from(number) + 1).max(self.length - 1);
+        (
+            digits + 1 + self.shape.random_positions.count(),
+            f64::from(self.alphabet.radix()).powi(digits as i32),
+        )
+    }
+
     pub fn can_hash(&self) -> bool {
         self.alphabet.radix() == hash::RADIX
     }

@@ -7,7 +7,7 @@ use ipnet::{IpNet, Ipv6Net};
 
 static FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 
-/// Never logged, and never stored in the database.
+/// Never logged. The database holds only those from which users sign in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ClientAddress(pub IpAddr);
 

@@ -2,6 +2,8 @@
 
 mod client_address;
 mod connections;
+mod domains;
+mod route_table;
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -13,11 +15,13 @@ use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+
 use tower::ServiceExt;
 
 pub use client_address::{ClientAddress, is_trusted};
+pub use route_table::RouteTable;
 
+use crate::clicks::Journal;
 use crate::redirect::{Notice, Redirector};
 use crate::{Duan, api, metrics};
 
@@ -33,6 +37,13 @@ pub fn is_reserved(route: &str) -> bool {
     RESERVED_FILES.contains(&route) || RESERVED_FOLDERS.into_iter().any(is_inside)
 }
 
+/// How a request to one of Duan's own routes got here.
+#[derive(Clone)]
+pub(crate) struct Arrival {
+    pub peer: IpAddr,
+    pub journal: Arc<Journal>,
+}
+
 /// The whole product.
 pub struct Front {
     redirector: Redirector,
@@ -43,13 +54,14 @@ impl Front {
     /// `pages` is routed without the sub-path.
     pub fn new(redirector: Redirector, pages: Router) -> Self {
         let duan = redirector.duan.clone();
-        let routes = Router::new()
-            .route("/-/healthy", get("ok\n"))
+        let routes = RouteTable::default()
+            .get("/-/healthy", "ok\n")
             // Cached links redirect without the database, so an outage must not empty a load balancer.
-            .route("/-/ready", get("ok\n"))
-            .route("/robots.txt", get(robots))
+            .get("/-/ready", "ok\n")
+            .get("/robots.txt", robots)
+            .get("/-/metrics", metrics::serve)
+            .into_router()
             .with_state(duan.clone())
-            .route("/-/metrics", get(metrics::serve).with_state((duan.clone(), redirector.journal.clone())))
             .nest("/api", api::router(duan))
             .merge(pages);
         Self { redirector, routes }
@@ -59,15 +71,21 @@ impl Front {
     pub async fn answer(&self, request: Request, peer: IpAddr) -> Response {
         let (Redirector { duan, pages, .. }, began) = (&self.redirector, Instant::now());
         let (parts, body) = request.into_parts();
-        let response = match duan.config.public_url.route(parts.uri.path()) {
+        let site = duan.site();
+        let domain = site.domain_of_request(&parts);
+        let response = match domains::route(domain, &duan.config.public_url, parts.uri.path()) {
             None => pages.notice(Notice::NotFound, &parts.headers),
             // Boxed, so that a visit does not carry the state of a page.
             Some(route) if is_reserved(route) => {
-                return Box::pin(self.route(route.to_owned(), parts, body, peer)).await;
+                return match domains::answer(domain, &duan.config.public_url, route, &parts) {
+                    Some(response) => response,
+                    None => Box::pin(self.route(route.to_owned(), parts, body, peer)).await,
+                };
             }
-            Some(route) => self.redirector.visit(route, &parts, body, peer).await,
+            Some(route) => self.redirector.visit(domain, route, &parts, body, peer).await,
         };
-        duan.metrics.count_visit(response.status(), began.elapsed());
+        duan.metrics
+            .count_visit(response.extensions().get().copied().unwrap_or(response.status()), began.elapsed());
         response
     }
 
@@ -86,6 +104,7 @@ impl Front {
                 .collect::<String>(),
         );
         parts.uri = uri;
+        parts.extensions.insert(Arrival { peer, journal: self.redirector.journal.clone() });
         parts.extensions.insert(ClientAddress::of(peer, &parts.headers, &config.trusted_proxies));
         let Ok(mut response) = self.routes.clone().oneshot(Request::from_parts(parts, body)).await;
         tracing::debug!(%method, route, status = response.status().as_u16(), "request");
@@ -98,6 +117,6 @@ impl Front {
 }
 
 /// Short links stay open to crawlers: some networks show no preview otherwise.
-async fn robots(State(duan): State<Arc<Duan>>) -> String {
-    format!("User-agent: *\nDisallow: {}\n", duan.config.public_url.path("/-/"))
+async fn robots(State(duan): State<Arc<Duan>>, request: Parts) -> String {
+    format!("User-agent: *\nDisallow: {}\n", duan.site().domain_of_request(&request).url.path("/-/"))
 }

@@ -33,6 +33,7 @@ pub struct LinkEdit {
 }
 
 pub async fn edit(duan: &Duan, actor: Actor, id: LinkId, mut edit: LinkEdit) -> Result<Link> {
+    actor.check_editor()?;
     let touches_slugs = edit.slug.is_some() || edit.aliases.is_some() || edit.options.forward_path.is_some();
     let options = std::mem::take(&mut edit.options).check(duan).await?;
     let link = revise(duan, actor, id, touches_slugs, |link| {
@@ -65,8 +66,11 @@ pub(super) async fn revise(
         store::links::take_turn_at_slugs(&mut db).await?;
     }
     let before = lock(&mut db, actor, &[id]).await?.pop().ok_or_else(Error::not_found)?;
-    let mut link = before.clone();
+    before.check_enabled()?;
+    let (mut link, site) = (before.clone(), duan.site());
     change(&mut link)?;
+    site.policy.check_destinations(&link.content, Some(&before.content))?;
+    link.is_blocked = site.policy.bars(link.content.destination.as_str(), Some(&link.content.options));
     claim::tidy_aliases(&mut link, before.aliases.len())?;
     if link == before {
         return Ok(link);
@@ -74,11 +78,17 @@ pub(super) async fn revise(
     let leads_elsewhere = link.content.destinations().ne(before.content.destinations());
     let is_reached_otherwise = link.slugs().ne(before.slugs())
         || link.content.options.forward_path != before.content.options.forward_path;
+    if link.slugs().any(|slug| before.slugs().all(|old| old != slug))
+        || link.content.options.forward_path > before.content.options.forward_path
+    {
+        site.domain_for_new_link(link.host.as_deref(), link.workspace)
+            .map_err(|error| error.moved_to("slug"))?;
+    }
     if is_reached_otherwise {
         move_slugs(&mut db, &mut link, &before).await?;
     }
     if leads_elsewhere || is_reached_otherwise {
-        loops::check(&mut db, &duan.config.public_url, &link).await?;
+        loops::check(&mut db, &site, &link).await?;
     }
     images::attach(&mut db, id, link.content.options.image(), "preview.image").await?;
     save(&mut db, actor, &mut link, &before, duan.now()).await?;
@@ -95,7 +105,7 @@ async fn move_slugs(db: &mut Connection, link: &mut Link, before: &Link) -> Resu
     }
     if !has(before, &link.slug) {
         let slug = Slug::custom(&link.slug)?;
-        if claim::claim(db, &slug, link.id, link.workspace).await? == Claim::Taken {
+        if claim::claim(db, &slug, link).await? == Claim::Taken {
             return Err(claim::taken(&slug));
         }
         slug.as_str().clone_into(&mut link.slug);
@@ -198,12 +208,7 @@ pub async fn delete(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<usize> 
 
 pub(super) async fn remove(db: &mut Connection, ids: &[LinkId]) -> Result<()> {
     clicks::erase(db, ids).await?;
-    let mut workspaces = store::links::delete(db, ids).await?;
-    workspaces.sort_unstable();
-    for same in workspaces.chunk_by(|a, b| a == b) {
-        store::links::add_to_count(db, same[0], -(same.len() as i64)).await?;
-    }
-    Ok(())
+    Ok(store::links::delete(db, ids).await?)
 }
 
 /// Changes all of the links, or none if one is refused.
@@ -220,6 +225,7 @@ async fn change_each(
         let before = link.clone();
         change(&mut link.content)?;
         if *link != before {
+            link.check_enabled()?;
             save(&mut db, actor, link, &before, duan.now()).await?;
             changed.push(link.id);
         }
@@ -249,8 +255,9 @@ async fn save(
     Ok(store::links::update(db, link, now).await?)
 }
 
-/// The actor's links among `ids`. It is an error if there are none.
-async fn lock(db: &mut Connection, actor: Actor, ids: &[LinkId]) -> Result<Vec<Link>> {
+/// The actor's links among `ids`, if they may change them. It is an error if there are none.
+pub(super) async fn lock(db: &mut Connection, actor: Actor, ids: &[LinkId]) -> Result<Vec<Link>> {
+    actor.check_editor()?;
     check_selection(ids)?;
     let links = store::links::find_for_change(db, actor.workspace, ids).await?;
     if links.is_empty() { Err(Error::not_found()) } else { Ok(links) }

@@ -3,8 +3,8 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::options::forwarding;
-use super::{Link, LinkId, Slug, SlugOrigin, slug};
-use crate::accounts::WorkspaceId;
+use super::{Link, Slug, SlugOrigin, slug};
+
 use crate::error::RefusalKind;
 use crate::redirect::{SlugEntry, Target};
 use crate::store::{self, Connection};
@@ -21,14 +21,9 @@ pub(super) enum Claim {
     Taken,
 }
 
-pub(super) async fn claim(
-    db: &mut Connection,
-    slug: &Slug,
-    link: LinkId,
-    workspace: WorkspaceId,
-) -> Result<Claim> {
+pub(super) async fn claim(db: &mut Connection, slug: &Slug, link: &Link) -> Result<Claim> {
     for (folder, _) in slug.key().match_indices('/').take(forwarding::MAX_SEGMENTS) {
-        let above = store::slugs::with_key(db, &slug.key()[..folder]).await?;
+        let above = store::slugs::with_key(db, link.domain, &slug.key()[..folder]).await?;
         if let Some(entry) =
             above.iter().find(|entry| entry.target.as_ref().is_some_and(Target::forwards_path))
         {
@@ -39,29 +34,29 @@ pub(super) async fn claim(
             ));
         }
     }
-    if store::slugs::insert(db, slug, link, workspace).await? {
+    if store::slugs::insert(db, slug, link).await? {
         return Ok(Claim::New);
     }
     if slug.origin() != SlugOrigin::Custom {
         return Ok(Claim::Taken);
     }
     let key = slug.key();
-    let rivals = store::slugs::with_key(db, &key).await?;
+    let rivals = store::slugs::with_key(db, link.domain, &key).await?;
 
-    let leads_here = |entry: &SlugEntry| entry.target.as_ref().is_some_and(|target| target.link == link);
+    let leads_here = |entry: &SlugEntry| entry.target.as_ref().is_some_and(|target| target.link == link.id);
     if rivals.iter().any(|entry| leads_here(entry) && *entry.slug == *slug.as_str()) {
         return Ok(Claim::Regained);
     }
     if !rivals
         .iter()
-        .all(|entry| entry.workspace == workspace && (entry.target.is_none() || leads_here(entry)))
+        .all(|entry| entry.workspace == link.workspace && (entry.target.is_none() || leads_here(entry)))
     {
         return Ok(Claim::Taken);
     }
     for rival in &rivals {
         store::slugs::release(db, &key, &rival.slug, link).await?;
     }
-    Ok(if store::slugs::insert(db, slug, link, workspace).await? { Claim::Regained } else { Claim::Taken })
+    Ok(if store::slugs::insert(db, slug, link).await? { Claim::Regained } else { Claim::Taken })
 }
 
 pub(super) fn taken(slug: &Slug) -> Error {
@@ -73,11 +68,7 @@ pub(super) async fn claim_alias(db: &mut Connection, alias: &str, link: &Link) -
     let claim = async {
         let alias = Slug::custom(alias)?;
         let is_twin = link.slugs().any(|own| own != alias.as_str() && slug::key(own) == alias.key());
-        if is_twin || claim(db, &alias, link.id, link.workspace).await? == Claim::Taken {
-            Err(taken(&alias))
-        } else {
-            Ok(())
-        }
+        if is_twin || claim(db, &alias, link).await? == Claim::Taken { Err(taken(&alias)) } else { Ok(()) }
     };
     claim.await.map_err(|error| error.moved_to("aliases"))
 }
@@ -103,7 +94,7 @@ pub(super) async fn check_beneath(db: &mut Connection, link: &Link) -> Result<()
                 message!("forward-path-impossible", limit = forwarding::MAX_SEGMENTS),
             ));
         }
-        if let Some(beneath) = store::slugs::first_beneath(db, &key, link.workspace).await? {
+        if let Some(beneath) = store::slugs::first_beneath(db, &key, link).await? {
             return Err(Error::at_field(
                 RefusalKind::SlugTaken,
                 "forward_path",

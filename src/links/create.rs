@@ -1,6 +1,6 @@
 //! Creating links, one or many at a time.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -8,9 +8,11 @@ use jiff::Timestamp;
 use super::insert::insert_all;
 use super::issuing::CodeOrder;
 use super::link::parse_title;
+use super::quota::Quota;
 use super::{Destination, Link, LinkContent, Options, OptionsEdit, RedirectStatus, Slug, Utm, tags};
-use crate::accounts::Actor;
+use crate::accounts::{Actor, WorkspaceId, workspaces};
 use crate::codes::{CodeRequest, Lifetime};
+use crate::site::{Domain, Site};
 
 use crate::{Duan, Error, Result, message, secret, store};
 
@@ -21,6 +23,10 @@ pub const MAX_BATCH: usize = 1000;
 #[derive(Clone, Debug, Default)]
 pub struct NewLink {
     pub url: String,
+    /// A host. `None` is the default domain.
+    pub domain: Option<String>,
+    /// `None` is the actor's.
+    pub workspace: Option<WorkspaceId>,
     pub slug: Option<String>,
     pub code: CodeRequest,
     pub title: Option<String>,
@@ -46,6 +52,7 @@ pub(super) struct Draft {
     /// Its place among the requests.
     pub index: usize,
     pub content: LinkContent,
+    pub domain: Arc<Domain>,
     pub naming: Naming,
     pub aliases: Vec<String>,
     /// Set if the request is plain, and so shares its link with others for the same URL.
@@ -61,6 +68,7 @@ pub(super) enum Naming {
 
 /// Requests that come at the same time share a transaction.
 pub async fn create(duan: &Arc<Duan>, actor: Actor, request: NewLink) -> Result<Created> {
+    actor.check_editor()?;
     // Hashing a password would hold up the others.
     if request.options.password.is_none() {
         return duan.creations.run((actor, request), duan, create_for_each).await?;
@@ -93,19 +101,31 @@ pub async fn create_many(
     actor: Actor,
     requests: Vec<Result<NewLink>>,
 ) -> Result<Vec<Result<Created>>> {
-    let mut outcomes = Vec::with_capacity(requests.len());
-    let mut drafts = Vec::new();
+    actor.check_editor()?;
+    let (mut outcomes, site) = (Vec::with_capacity(requests.len()), duan.site());
+    let mut by_workspace: BTreeMap<WorkspaceId, (Actor, Vec<Draft>)> = BTreeMap::new();
     let wants_title: Vec<bool> =
         requests.iter().map(|request| request.as_ref().is_ok_and(|request| request.fetch_title)).collect();
     for (index, request) in requests.into_iter().enumerate() {
-        match async { check(duan, index, request?).await }.await {
-            Ok(draft) => drafts.push(draft),
+        let checked = async {
+            let request = request?;
+            let workspace = request.workspace.unwrap_or(actor.workspace);
+            let actor = match by_workspace.get(&workspace) {
+                Some((actor, _)) => *actor,
+                None => workspaces::enter_named(duan, actor, workspace).await?,
+            };
+            actor.check_editor()?;
+            Ok((actor, check(duan, &site, workspace, index, request).await?))
+        };
+        match checked.await {
+            Ok((actor, draft)) => {
+                by_workspace.entry(actor.workspace).or_insert((actor, Vec::new())).1.push(draft)
+            }
             Err(refusal) => outcomes.push((index, Err(refusal))),
         }
     }
-    drafts = answer_by_reuse(duan, actor, drafts, &mut outcomes).await?;
-    while !drafts.is_empty() {
-        drafts = insert_all(duan, actor, drafts, &mut outcomes).await?;
+    for (actor, drafts) in by_workspace.into_values() {
+        store_drafts(duan, actor, drafts, &mut outcomes).await?;
     }
     outcomes.sort_by_key(|(index, _)| *index);
     for (_, outcome) in outcomes.iter().filter(|(index, _)| wants_title[*index]) {
@@ -117,8 +137,31 @@ pub async fn create_many(
     Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
 }
 
-async fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
-    let now = duan.now();
+async fn store_drafts(duan: &Duan, actor: Actor, drafts: Vec<Draft>, outcomes: &mut Outcomes) -> Result<()> {
+    let mut drafts = answer_by_reuse(duan, actor, drafts, outcomes).await?;
+    while !drafts.is_empty() {
+        let quota = Quota::of(duan, actor);
+        let (room, refusal) = quota.room_now(duan).await?.unzip();
+        if let Some(refusal) = refusal.filter(|_| room <= Some(0)) {
+            outcomes.extend(drafts.iter().map(|draft| (draft.index, Err(refusal.duplicate()))));
+            break;
+        }
+        // Those beyond the room wait, since some before them may be refused or reused.
+        let waiting = drafts.split_off(room.map_or(usize::MAX, |room| room as usize).min(drafts.len()));
+        drafts = insert_all(duan, actor, &quota, drafts, outcomes).await?;
+        drafts.extend(answer_by_reuse(duan, actor, waiting, outcomes).await?);
+    }
+    Ok(())
+}
+
+async fn check(
+    duan: &Duan,
+    site: &Site,
+    workspace: WorkspaceId,
+    index: usize,
+    request: NewLink,
+) -> Result<Draft> {
+    let (now, domain) = (duan.now(), site.domain_for_new_link(request.domain.as_deref(), workspace)?.clone());
     let destination = request.utm.apply(Destination::parse(&request.url)?)?;
     let custom_slug =
         request.slug.as_deref().filter(|slug| !slug.is_empty()).map(Slug::custom).transpose()?;
@@ -131,6 +174,7 @@ async fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
         planned_expires_at: None,
         options: request.options.check(duan).await?.apply(Options::default()),
     };
+    site.policy.check_destinations(&content, None)?;
     content.check_lifetime(now)?;
     if content.has_expired(now) {
         return Err(Error::invalid("expires_at", message!("expiry-in-the-past")));
@@ -154,7 +198,7 @@ async fn check(duan: &Duan, index: usize, request: NewLink) -> Result<Draft> {
             attempts: 0,
         }),
     };
-    Ok(Draft { index, content, naming, aliases: request.aliases, has_raced: false, url_hash })
+    Ok(Draft { index, content, domain, naming, aliases: request.aliases, has_raced: false, url_hash })
 }
 
 pub(super) type Outcomes = Vec<(usize, Result<Created>)>;
@@ -171,12 +215,14 @@ async fn answer_by_reuse(
         return Ok(drafts);
     }
     let links = store::links::reusable(&mut duan.store.read().await?, actor.workspace, &url_hashes).await?;
-    let by_url: HashMap<&str, &Link> =
-        links.iter().map(|link| (link.content.destination.as_str(), link)).collect();
+    let by_url: HashMap<_, &Link> =
+        links.iter().map(|link| ((link.domain, link.content.destination.as_str()), link)).collect();
     drafts.retain(|draft| {
-        let existing = by_url.get(draft.content.destination.as_str()).filter(|_| draft.url_hash.is_some());
-        outcomes
-            .extend(existing.map(|&link| (draft.index, Ok(Created { link: link.clone(), reused: true }))));
+        let existing = by_url
+            .get(&(draft.domain.id, draft.content.destination.as_str()))
+            .copied()
+            .filter(|_| draft.url_hash.is_some());
+        outcomes.extend(existing.map(|link| (draft.index, Ok(Created { link: link.clone(), reused: true }))));
         existing.is_none()
     });
     Ok(drafts)

@@ -8,7 +8,9 @@ use crate::text::{Message, line};
 use crate::{Error, Result, message};
 
 const MAX_BYTES: usize = 32 * 1024;
-const ALLOWED_SCHEMES: [&str; 6] = ["http", "https", "ftp", "mailto", "tel", "sms"];
+/// These run or read something on the visitor's side, so no policy can allow them.
+const DANGEROUS_SCHEMES: [&str; 8] =
+    ["javascript", "vbscript", "data", "file", "blob", "filesystem", "about", "view-source"];
 /// With these, all bytes outside ASCII are escaped too.
 const UNFIT_FOR_A_HEADER: &AsciiSet = &CONTROLS.add(b' ');
 
@@ -24,6 +26,25 @@ impl Destination {
     /// The same checks and conversions, for a destination in another input.
     pub(super) fn parse_at(field: &str, typed: &str) -> Result<String> {
         convert(typed).map_err(|reason| Error::invalid(field, reason))
+    }
+
+    /// For an input that only http and https suit.
+    pub(crate) fn parse_web(field: &str, typed: &str) -> Result<String> {
+        let address = Self::parse_at(field, typed)?;
+        let is_web = address
+            .split(':')
+            .next()
+            .is_some_and(|scheme| ["http", "https"].iter().any(|web| scheme.eq_ignore_ascii_case(web)));
+        if is_web { Ok(address) } else { Err(Error::invalid(field, message!("url-not-web"))) }
+    }
+
+    /// A scheme that an admin allows, perhaps typed with its colon.
+    pub(crate) fn parse_scheme(field: &str, typed: &str) -> Result<String> {
+        let scheme = typed.trim().trim_end_matches([':', '/']).to_ascii_lowercase();
+        if !Url::parse(&format!("{scheme}://host")).is_ok_and(|url| url.scheme() == scheme) {
+            return Err(Error::invalid(field, message!("scheme-invalid", scheme = line::excerpt(typed))));
+        }
+        check_scheme(&scheme).map_err(|reason| Error::invalid(field, reason)).map(|()| scheme)
     }
 
     /// Trusts text that [`Destination::parse`] produced earlier.
@@ -59,10 +80,7 @@ fn convert(typed: &str) -> Result<String, Message> {
         ParseError::InvalidPort => message!("url-bad-port"),
         _ => message!("url-bad-host"),
     })?;
-    if !ALLOWED_SCHEMES.contains(&url.scheme()) {
-        let (scheme, allowed) = (line::excerpt(url.scheme()), ALLOWED_SCHEMES.join(", "));
-        return Err(message!("url-scheme", scheme = scheme, allowed = allowed));
-    }
+    check_scheme(url.scheme())?;
     if !url.username().is_empty() || url.password().is_some() {
         return Err(message!("url-credentials"));
     }
@@ -88,6 +106,14 @@ fn is_pasted_twice(text: &str) -> bool {
         runs_into_scheme
             || text.lines().skip(1).any(|line| line.trim_start().starts_with(&format!("{scheme}://")))
     })
+}
+
+fn check_scheme(scheme: &str) -> Result<(), Message> {
+    if DANGEROUS_SCHEMES.contains(&scheme) {
+        Err(message!("url-scheme-dangerous", scheme = scheme))
+    } else {
+        Ok(())
+    }
 }
 
 fn check_length(text: &str) -> Result<(), Message> {
@@ -198,10 +224,10 @@ mod tests {
             ("https://", "url-bad-host"),
             ("https://exa mple.com", "url-bad-host"),
             ("https://example.com:99999", "url-bad-port"),
-            ("javascript:1", "url-scheme"),
-            (" JaVa\tScRiPt:alert(1)", "url-scheme"),
-            ("data:text/html,hi", "url-scheme"),
-            ("file:///etc/hosts", "url-scheme"),
+            ("javascript:1", "url-scheme-dangerous"),
+            (" JaVa\tScRiPt:alert(1)", "url-scheme-dangerous"),
+            ("data:text/html,hi", "url-scheme-dangerous"),
+            ("file:///etc/hosts", "url-scheme-dangerous"),
             ("https://example.com@example.org/", "url-credentials"),
             (&too_long_once_escaped, "url-too-long"),
         ] {

@@ -7,10 +7,9 @@ use serde_json::{Map, Value};
 use super::change::revise;
 use super::{Destination, Link, LinkContent, LinkId, Options, RedirectStatus};
 use crate::accounts::Actor;
+use crate::paging::{Paged, Window};
 use crate::public_url::PublicUrl;
-use crate::{Duan, Error, Result, clock, message, store};
-
-const PAGE_SIZE: usize = 50;
+use crate::{Duan, Error, Result, clock, store};
 
 /// A link at one time. The database holds it as JSON, with the API's names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -84,28 +83,27 @@ impl Edit {
     }
 }
 
-/// Some edits, newest first, and the cursor of those that follow. An empty cursor starts at the newest.
-pub async fn page(duan: &Duan, link: &Link, cursor: &str) -> Result<(Vec<Edit>, Option<String>)> {
-    let latest = if cursor.is_empty() { Ok(i64::MAX) } else { cursor.parse() };
-    let latest = latest.map_err(|_| Error::invalid("cursor", message!("cursor-invalid")))?;
-    let mut edits =
-        store::link_edits::page(&mut duan.store.read().await?, link.id, latest, PAGE_SIZE + 1).await?;
-    let next = edits.get(PAGE_SIZE).map(|edit| edit.id.to_string());
-    edits.truncate(PAGE_SIZE);
-    Ok((edits, next))
+pub async fn page(duan: &Duan, link: &Link, cursor: &str) -> Result<Paged<Edit>> {
+    let edits = store::link_edits::page(&mut duan.store.read().await?, link.id, Window::at(cursor)?).await?;
+    Ok(Paged::of(edits, |edit| edit.id))
 }
 
 /// Makes the link what it was before an edit, as a new edit. Slugs that it has gained since stay
 /// as aliases: they may be in print.
 pub async fn restore(duan: &Duan, actor: Actor, link: LinkId, edit: &str) -> Result<Link> {
+    actor.check_editor()?;
+    let domain = super::find(duan, actor, link).await?.domain;
     let id: i64 = edit.parse().map_err(|_| Error::not_found())?;
-    let edit = store::link_edits::page(&mut duan.store.read().await?, link, id, 1).await?.pop();
+    let edit = store::link_edits::page(&mut duan.store.read().await?, link, Window { latest: id })
+        .await?
+        .into_iter()
+        .next();
     let Version { url, slug, aliases, title, tags, redirect_status, expires_at, options } =
         edit.filter(|edit| edit.id == id).ok_or_else(Error::not_found)?.old;
     // A slug that has since been given to another link stays there.
     let mut free = Vec::new();
     for slug in aliases.into_iter().chain([slug.clone()]) {
-        if super::locate(duan, &slug).await?.is_none_or(|(_, holder)| holder == link) {
+        if super::locate(duan, domain, &format!("/{slug}")).await?.is_none_or(|(_, holder)| holder == link) {
             free.push(slug);
         }
     }

@@ -1,14 +1,14 @@
 //! Storing new links: many to a statement where nothing stands in their way, and the rest one by one.
 
-use std::collections::{HashMap, HashSet};
-
-use url::Url;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::claim::{self, Claim};
 use super::create::{Draft, Naming, Outcomes};
+use super::quota::Quota;
 use super::{Created, Link, LinkId, Options, Slug, loops, slug};
 use crate::accounts::Actor;
 use crate::redirect::Changes;
+use crate::site::{DomainId, Site};
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, images};
 
@@ -26,16 +26,22 @@ struct Attempt {
 pub(super) async fn insert_all(
     duan: &Duan,
     actor: Actor,
+    quota: &Quota,
     drafts: Vec<Draft>,
     outcomes: &mut Outcomes,
 ) -> Result<Vec<Draft>> {
-    let mut attempts = Vec::with_capacity(drafts.len());
+    let (mut attempts, site) = (Vec::with_capacity(drafts.len()), duan.site());
     for draft in drafts {
-        attempts.push(Attempt::new(duan, actor, draft).await?);
+        attempts.push(Attempt::new(duan, &site, actor, draft).await?);
     }
     let mut db = duan.store.write().await?;
     if attempts.len() > 1 || attempts.iter().any(|attempt| !attempt.is_clear) {
         store::links::take_turn_at_slugs(&mut db).await?;
+    }
+    for domain in BTreeSet::from_iter(attempts.iter().map(|attempt| attempt.link.domain)) {
+        if domain != DomainId::DEFAULT && !store::domains::hold(&mut db, domain).await? {
+            return Err(Error::not_found());
+        }
     }
     rule_out_clashes(&mut db, &mut attempts).await?;
 
@@ -43,7 +49,7 @@ pub(super) async fn insert_all(
     // In runs, so that ids follow the order of the requests.
     for run in Vec::from_iter(attempts.chunk_by(|one, other| one.is_clear && other.is_clear)) {
         if run[0].is_clear {
-            let Some(links) = insert_together(&mut db, actor, run).await? else {
+            let Some(links) = insert_together(&mut db, run).await? else {
                 return Ok(attempts
                     .into_iter()
                     .map(|attempt| Draft { has_raced: true, ..attempt.draft })
@@ -55,7 +61,7 @@ pub(super) async fn insert_all(
         }
         for attempt in run {
             db.begin_savepoint().await?;
-            match insert_alone(duan, &mut db, actor, attempt, &mut changes).await {
+            match insert_alone(&site, &mut db, attempt, &mut changes).await {
                 Err(fault @ (Error::Database(_) | Error::Internal(_))) => return Err(fault),
                 result => {
                     db.end_savepoint(matches!(result, Ok(Some(_)))).await.map(|()| results.push(result))?
@@ -65,6 +71,9 @@ pub(super) async fn insert_all(
     }
     let made = results.iter().flatten().flatten().filter(|created| !created.reused).count();
     store::links::add_to_count(&mut db, actor.workspace, made as i64).await?;
+    if !quota.take(&mut db, made as i64).await? {
+        return Ok(attempts.into_iter().map(|attempt| attempt.draft).collect());
+    }
     changes.commit(duan, db).await?;
 
     let mut retries = Vec::new();
@@ -78,7 +87,7 @@ pub(super) async fn insert_all(
 }
 
 impl Attempt {
-    async fn new(duan: &Duan, actor: Actor, mut draft: Draft) -> Result<Self> {
+    async fn new(duan: &Duan, site: &Site, actor: Actor, mut draft: Draft) -> Result<Self> {
         let slug = match &mut draft.naming {
             Naming::Custom(slug) => slug.clone(),
             Naming::Generated(order) => {
@@ -88,6 +97,11 @@ impl Attempt {
         let link = Link {
             id: LinkId(0),
             workspace: actor.workspace,
+            domain: draft.domain.id,
+            host: draft.domain.own_host(),
+            created_by: actor.user,
+            disabled_reason: None,
+            is_blocked: false,
             slug: slug.as_str().to_owned(),
             aliases: draft.aliases.clone(),
             content: draft.content.clone(),
@@ -97,8 +111,7 @@ impl Attempt {
             created_at: duan.now(),
             counts: Default::default(),
         };
-        let leads_here = Url::parse(link.content.destination.as_str())
-            .is_ok_and(|url| duan.config.public_url.route_of(&url).is_some());
+        let leads_here = site.locate(link.content.destination.as_str()).is_some();
         let is_clear = !draft.has_raced
             && !leads_here
             && link.aliases.is_empty()
@@ -108,7 +121,7 @@ impl Attempt {
     }
 }
 
-/// With a slug or a URL that is stored, or that an earlier attempt has.
+/// With a slug or a URL that is stored, or that an earlier attempt has, on any domain.
 async fn rule_out_clashes(db: &mut Connection, attempts: &mut [Attempt]) -> Result<()> {
     let keys = Vec::from_iter(attempts.iter().map(|attempt| attempt.slug.key()));
     let (mut twins, mut url_hashes) = (HashMap::<String, Vec<(Box<str>, bool)>>::new(), HashSet::new());
@@ -130,38 +143,35 @@ async fn rule_out_clashes(db: &mut Connection, attempts: &mut [Attempt]) -> Resu
 }
 
 /// `None` if another process has taken one of their slugs or URLs meanwhile. The transaction must then be dropped.
-async fn insert_together(db: &mut Connection, actor: Actor, run: &[Attempt]) -> Result<Option<Vec<Link>>> {
+async fn insert_together(db: &mut Connection, run: &[Attempt]) -> Result<Option<Vec<Link>>> {
     let rows = Vec::from_iter(run.iter().map(|attempt| (&attempt.link, attempt.draft.url_hash.as_deref())));
-    let slugs = Vec::from_iter(
-        run.iter()
-            .map(|attempt| &attempt.slug)
-            .zip(store::links::insert(db, actor, &rows).await?.into_iter().flatten()),
-    );
-    let is_whole = slugs.len() == run.len() && store::slugs::insert_all(db, &slugs, actor.workspace).await?;
-
-    Ok(is_whole.then(|| {
-        run.iter().zip(slugs).map(|(attempt, (_, id))| Link { id, ..attempt.link.clone() }).collect()
-    }))
+    let ids = store::links::insert(db, &rows).await?.into_iter().flatten();
+    let links = Vec::from_iter(run.iter().zip(ids).map(|(attempt, id)| Link { id, ..attempt.link.clone() }));
+    let slugs = Vec::from_iter(run.iter().map(|attempt| &attempt.slug).zip(&links));
+    let is_whole = links.len() == run.len() && store::slugs::insert_all(db, &slugs).await?;
+    Ok(is_whole.then_some(links))
 }
 
 /// `None` if the generated code was taken. Unless it gives a link, its writes must be undone.
 async fn insert_alone(
-    duan: &Duan,
+    site: &Site,
     db: &mut Connection,
-    actor: Actor,
     attempt: &Attempt,
     changes: &mut Changes,
 ) -> Result<Option<Created>> {
     let (Attempt { draft, slug, .. }, mut link) = (attempt, attempt.link.clone());
     claim::tidy_aliases(&mut link, 0)?;
-    loops::check(db, &duan.config.public_url, &link).await?;
+    loops::check(db, site, &link).await?;
     let url_hash = draft.url_hash.as_deref();
-    let Some(id) = store::links::insert(db, actor, &[(&link, url_hash)]).await?.pop().flatten() else {
-        let existing = store::links::reusable(db, actor.workspace, url_hash.as_slice()).await?.pop();
+    let Some(id) = store::links::insert(db, &[(&link, url_hash)]).await?.pop().flatten() else {
+        let existing = store::links::reusable(db, link.workspace, url_hash.as_slice())
+            .await?
+            .into_iter()
+            .find(|other| other.domain == link.domain);
         return Ok(existing.map(|link| Created { link, reused: true }));
     };
     link.id = id;
-    match claim::claim(db, slug, id, actor.workspace).await? {
+    match claim::claim(db, slug, &link).await? {
         Claim::New => changes.created.push(slug.key()),
         Claim::Regained => changes.changed.push(slug.key()),
         Claim::Taken if matches!(draft.naming, Naming::Custom(_)) => return Err(claim::taken(slug)),

@@ -1,42 +1,37 @@
 //! A link and its simple parts.
 
-use std::fmt;
 use std::str::FromStr;
 
 use jiff::Timestamp;
 
 use super::options::Card;
 use super::{Destination, Options};
-use crate::accounts::WorkspaceId;
+use crate::accounts::{UserId, WorkspaceId};
 use crate::clicks::Counts;
+use crate::kinds::id_type;
 use crate::qr::Style;
+use crate::site::DomainId;
 use crate::text::line;
 use crate::{Error, Result, message};
 
 pub(super) const MAX_TITLE_CHARACTERS: usize = 500;
 
+id_type! {
 /// Never given to a second link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct LinkId(pub i64);
-
-impl fmt::Display for LinkId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
-
-impl FromStr for LinkId {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        text.parse().map(Self).map_err(|_| Error::not_found())
-    }
-}
+LinkId }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
     pub id: LinkId,
     pub workspace: WorkspaceId,
+    pub domain: DomainId,
+    /// `None` on the default domain.
+    pub host: Option<String>,
+    pub created_by: UserId,
+    /// Set by an admin.
+    pub disabled_reason: Option<String>,
+    /// The policy rules one of its destinations out.
+    pub is_blocked: bool,
     /// The slug that is shown.
     pub slug: String,
     /// The others that lead here, in order.
@@ -66,7 +61,22 @@ pub struct LinkContent {
 
 impl Link {
     pub fn status(&self, now: Timestamp) -> Status {
+        if self.is_blocked || self.disabled_reason.is_some() {
+            return Status::Disabled;
+        }
         Status::at(now, self.content.expires_at, Some(&self.content.options), self.uses)
+    }
+
+    /// An owner can do nothing with a link that an admin has disabled but delete it.
+    pub(crate) fn check_enabled(&self) -> Result<()> {
+        match &self.disabled_reason {
+            None => Ok(()),
+            Some(reason) => Err(Error::forbidden(message!(
+                "link-disabled",
+                slug = self.slug.as_str(),
+                reason = reason.as_str()
+            ))),
+        }
     }
 
     pub fn slugs(&self) -> impl Iterator<Item = &String> {

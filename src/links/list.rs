@@ -6,6 +6,8 @@ use std::str::FromStr;
 use super::{Link, LinkId, MAX_BATCH, Status, search};
 use crate::accounts::{Actor, WorkspaceId};
 use crate::redirect::RequestedSlug;
+use crate::site::DomainId;
+use crate::store::link_list::Among;
 use crate::{Duan, Error, Result, message, store};
 
 const DEFAULT_LIMIT: usize = 50;
@@ -53,6 +55,11 @@ impl fmt::Display for Cursor {
 }
 
 impl Cursor {
+    /// For a list across workspaces, which goes by id.
+    pub(crate) fn before_id(id: i64) -> Self {
+        Self { sort: Sort::Created, rank: id, id: LinkId(id) }
+    }
+
     fn parse(text: &str, sort: Sort) -> Option<Self> {
         let (rank, id) = text.strip_prefix(sort.name())?.strip_prefix('.')?.split_once('.')?;
         Some(Self { sort, rank: rank.parse().ok()?, id: id.parse().ok()? })
@@ -131,15 +138,34 @@ pub struct Page {
 }
 
 pub async fn list(duan: &Duan, actor: Actor, request: &ListRequest) -> Result<Page> {
-    let base = duan.config.public_url.short_url("");
-    let mut db = duan.store.read().await?;
     let mut links =
-        store::link_list::page(&mut db, actor.workspace, request, &base, duan.now(), request.limit + 1)
-            .await?;
+        read_page(duan, Among::Workspace(actor.workspace), request.clone(), request.limit + 1).await?;
     let has_more = links.len() > request.limit;
     links.truncate(request.limit);
     let next = links.last().filter(|_| has_more).map(|last| Cursor::after(last, request.sort));
     Ok(Page { links, next })
+}
+
+pub(crate) async fn read_page(
+    duan: &Duan,
+    among: Among,
+    mut request: ListRequest,
+    limit: usize,
+) -> Result<Vec<Link>> {
+    // A link's text holds another domain by its host alone.
+    for domain in duan.site().domains.iter().filter(|domain| !domain.is_default) {
+        for word in &mut request.words {
+            if let Some(slug) = [domain.url.short_url(""), search::fold(&domain.url.label())]
+                .iter()
+                .find_map(|base| word.strip_prefix(base))
+            {
+                *word = format!("{}/{slug}", domain.host);
+            }
+        }
+    }
+    let base = duan.config.public_url.short_url("");
+    Ok(store::link_list::page(&mut duan.store.read().await?, among, &request, &base, duan.now(), limit)
+        .await?)
 }
 
 pub async fn find(duan: &Duan, actor: Actor, id: LinkId) -> Result<Link> {
@@ -163,9 +189,9 @@ pub async fn tag_names(duan: &Duan, actor: Actor) -> Result<Vec<String>> {
     Ok(store::link_list::tag_names(&mut duan.store.read().await?, actor.workspace, TAGS_OFFERED).await?)
 }
 
-/// The link that a visitor would reach by `slug`, whoever owns it. For the operator's commands.
-pub async fn locate(duan: &Duan, slug: &str) -> Result<Option<(WorkspaceId, LinkId)>> {
-    let Some(requested) = RequestedSlug::from_route(&format!("/{slug}")) else { return Ok(None) };
-    let entries = store::slugs::with_key(&mut duan.store.read().await?, requested.key()).await?;
+/// The link that a visitor would reach by `route`, whoever owns it.
+pub async fn locate(duan: &Duan, domain: DomainId, route: &str) -> Result<Option<(WorkspaceId, LinkId)>> {
+    let Some(requested) = RequestedSlug::new(domain, route) else { return Ok(None) };
+    let entries = store::slugs::with_key(&mut duan.store.read().await?, domain, requested.key()).await?;
     Ok(requested.choose(&entries).and_then(|entry| Some((entry.workspace, entry.target.as_ref()?.link))))
 }

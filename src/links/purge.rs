@@ -15,6 +15,8 @@ const INTERVAL: Duration = Duration::from_secs(60 * 60);
 #[derive(Clone, Debug)]
 pub struct PurgedLink {
     pub id: LinkId,
+    /// `None` on the default domain.
+    pub host: Option<String>,
     pub slug: String,
     pub expired_at: Timestamp,
     /// Its generated code, if that is free again. All other slugs stay, and answer 410.

@@ -101,12 +101,14 @@ pub async fn check(duan: &Duan, link: &Link, style: Style) -> Result<Vec<Warning
 }
 
 pub async fn save_style(duan: &Duan, actor: Actor, link: &Link, style: &Style) -> Result<Vec<Warning>> {
+    actor.check_editor()?;
     let warnings = check(duan, link, style.clone()).await?;
     let mut db = duan.store.write().await?;
     store::links::find_for_change(&mut db, actor.workspace, &[link.id])
         .await?
         .pop()
-        .ok_or_else(Error::not_found)?;
+        .ok_or_else(Error::not_found)?
+        .check_enabled()?;
     images::attach(&mut db, link.id, style.logo.as_deref(), "logo").await?;
     store::links::set_qr_style(&mut db, link.id, style).await?;
     db.commit().await?;
@@ -115,7 +117,7 @@ pub async fn save_style(duan: &Duan, actor: Actor, link: &Link, style: &Style) -
 
 /// What the link's code holds.
 pub async fn content(duan: &Duan, link: &Link, style: &Style) -> Result<String> {
-    let public_url = &duan.config.public_url;
+    let public_url = duan.base_of(link);
     let short_url = public_url.short_url(&link.slug);
     if !style.smallest {
         return Ok(format!("{short_url}?{SCAN_MARK}"));
@@ -127,7 +129,9 @@ pub async fn content(duan: &Duan, link: &Link, style: &Style) -> Result<String> 
     let slug = capitals.strip_prefix(&(public_url.origin().to_ascii_uppercase() + &public_url.path("/")));
     Ok(match slug {
         Some(slug)
-            if is_alphanumeric && links::locate(duan, slug).await? == Some((link.workspace, link.id)) =>
+            if is_alphanumeric
+                && links::locate(duan, link.domain, &format!("/{slug}")).await?
+                    == Some((link.workspace, link.id)) =>
         {
             capitals
         }
@@ -144,4 +148,13 @@ async fn order(duan: &Duan, link: &Link, style: Style) -> Result<Order> {
         None => None,
     };
     Ok(Order { content: content(duan, link, &style).await?, style, logo })
+}
+
+/// A plain code as rows of modules, true where they are dark.
+pub(crate) fn modules(text: &str) -> Result<Vec<Vec<bool>>> {
+    let code = fast_qr::QRBuilder::new(text)
+        .ecl(fast_qr::ECL::L)
+        .build()
+        .map_err(|error| Error::internal(format!("{error:?}")))?;
+    Ok((0..code.size).map(|row| code[row].iter().map(|module| module.value()).collect()).collect())
 }

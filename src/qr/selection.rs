@@ -43,11 +43,11 @@ pub async fn archive(duan: &Duan, actor: Actor, ids: &[LinkId], format: Format) 
 
 /// A4 pages of codes, each above its short link.
 pub async fn sheet(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<File> {
-    let (mut document, public_url) = (Document::new(A4.0, A4.1), &duan.config.public_url);
+    let mut document = Document::new(A4.0, A4.1);
     for page in selected(duan, actor, ids).await?.chunks(PER_PAGE) {
         for (place, link) in page.iter().enumerate() {
             let order = order(duan, link, link.qr_style.clone()).await?;
-            let labels = [public_url.label() + &link.slug, public_url.short_url(&link.slug)];
+            let labels = [duan.base_of(link).label() + &link.slug, duan.short_url(link)];
             let drawn = duan
                 .picture_turns
                 .run(move || draw_cell(&mut document, place, &order, &labels).map(|()| document));

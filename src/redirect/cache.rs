@@ -1,4 +1,4 @@
-//! The in-memory cache of slugs, by key.
+//! The in-memory cache of slugs, by key and for all domains together.
 
 use std::future::Future;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -135,17 +135,19 @@ mod tests {
 
     use super::*;
     use crate::accounts::WorkspaceId;
+    use crate::site::DomainId;
 
     fn cache() -> SlugCache {
-        SlugCache::new(Position { epoch: 1, number: 0 })
+        SlugCache::new(Position { epoch: 1, number: 0, site_version: 0 })
     }
 
     fn asking(slug: &str) -> RequestedSlug {
-        RequestedSlug::from_route(&format!("/{slug}")).unwrap()
+        RequestedSlug::new(DomainId::DEFAULT, &format!("/{slug}")).unwrap()
     }
 
     fn stored(slugs: &[&str]) -> Result<Vec<SlugEntry>> {
         let entry = |slug: &&str| SlugEntry {
+            domain: DomainId::DEFAULT,
             slug: (*slug).into(),
             claims_key: false,
             workspace: WorkspaceId(1),

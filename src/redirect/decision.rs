@@ -54,7 +54,7 @@ pub(super) enum Decision<'a> {
 
 pub(super) fn decide<'a>(target: &'a Target, ask: &Ask, now: Timestamp) -> Decision<'a> {
     let options = target.options.as_deref();
-    if let Some(closed) = closed(Status::at(now, target.expires_at, options, target.uses), options) {
+    if let Some(closed) = closed(target.status_at(now), options) {
         return closed;
     }
     if ask.is_prefetch {
@@ -96,7 +96,7 @@ pub(super) fn closed(status: Status, options: Option<&Options>) -> Option<Decisi
     let notice = match status {
         Status::Active => return None,
         Status::Scheduled => return Some(Decision::Show(Notice::NotStarted)),
-        Status::Disabled => return Some(Decision::Show(Notice::Deleted)),
+        Status::Disabled => return Some(Decision::Show(Notice::Disabled)),
         Status::Expired => Notice::Expired,
         Status::UsedUp => Notice::UsedUp,
     };
@@ -152,6 +152,7 @@ mod tests {
             options: (!options.is_empty())
                 .then(|| serde_json::from_value::<Options>(options.into()).unwrap().into()),
             uses: features.contains(&"spent").into(),
+            is_disabled: features.contains(&"disabled"),
         }
     }
 

@@ -1,9 +1,10 @@
 //! How changes to links reach the caches of all processes.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use crate::links::LinkId;
+use crate::site::Site;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result};
 
@@ -45,7 +46,13 @@ pub async fn catch_up(duan: &Duan) -> Result<()> {
     }
     let keys = store::changes::between(&mut db, seen.number, latest.number).await?;
     drop(db);
-    if latest.epoch == seen.epoch && keys.len() as i64 == latest.number - seen.number {
+    let is_same_site = (latest.epoch, latest.site_version) == (seen.epoch, seen.site_version);
+    if !is_same_site {
+        // Before the cache is dropped, so that what fills it again is judged by the new policy.
+        let site = Site::load(&duan.store, &duan.config.public_url).await?;
+        *duan.site.write().unwrap_or_else(PoisonError::into_inner) = site.into();
+    }
+    if is_same_site && keys.len() as i64 == latest.number - seen.number {
         duan.cache.invalidate(&keys);
     } else {
         duan.cache.clear();

@@ -8,13 +8,15 @@ use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::accounts::WorkspaceId;
-use crate::links::{LinkId, Options, RedirectStatus, slug};
+use crate::links::{LinkId, Options, RedirectStatus, Status, slug};
+use crate::site::DomainId;
 
 /// Room for the longest slug in escaped emoji, and for what a chat adds to it.
 const MAX_ROUTE_BYTES: usize = slug::MAX_CHARACTERS * 12 + 200;
 
 #[derive(Clone, Debug)]
 pub struct SlugEntry {
+    pub domain: DomainId,
     pub slug: Box<str>,
     pub claims_key: bool,
     pub workspace: WorkspaceId,
@@ -33,9 +35,19 @@ pub struct Target {
     pub options: Option<Arc<Options>>,
     /// As of the last change, which the click that uses a link up is.
     pub uses: i64,
+    /// By an admin, or by the policy.
+    pub is_disabled: bool,
 }
 
 impl Target {
+    pub(super) fn status_at(&self, now: Timestamp) -> Status {
+        if self.is_disabled {
+            Status::Disabled
+        } else {
+            Status::at(now, self.expires_at, self.options.as_deref(), self.uses)
+        }
+    }
+
     pub fn forwards_path(&self) -> bool {
         self.options.as_ref().is_some_and(|options| options.forward_path)
     }
@@ -49,18 +61,19 @@ impl Target {
 }
 
 pub struct RequestedSlug {
+    domain: DomainId,
     text: String,
     key: String,
 }
 
 impl RequestedSlug {
     /// Reads a route such as `/caf%C3%A9`. `None` if no slug could match it.
-    pub fn from_route(route: &str) -> Option<Self> {
+    pub fn new(domain: DomainId, route: &str) -> Option<Self> {
         let escaped = route.strip_prefix('/').filter(|_| route.len() <= MAX_ROUTE_BYTES)?;
         let decoded = percent_decode_str(escaped).decode_utf8().ok()?;
         let text = if decoded.is_ascii() { decoded.into_owned() } else { decoded.nfc().collect() };
         let key = slug::key(&text);
-        (!key.is_empty()).then_some(Self { text, key })
+        (!key.is_empty()).then_some(Self { domain, text, key })
     }
 
     pub fn key(&self) -> &str {
@@ -71,12 +84,13 @@ impl RequestedSlug {
         slug::without_trailing_noise(&self.text)
     }
 
-    /// Among the slugs with this key: the exact one, else the one without trailing noise, else
+    /// Among its domain's slugs with this key: the exact one, else the one without trailing noise, else
     /// the one that answers to any letter case.
     pub fn choose<'a>(&self, entries: &'a [SlugEntry]) -> Option<&'a SlugEntry> {
-        let spelled = |text: &str| entries.iter().find(|entry| *entry.slug == *text);
+        let here = || entries.iter().filter(|entry| entry.domain == self.domain);
+        let spelled = |text: &str| here().find(|entry| *entry.slug == *text);
         (spelled(&self.text))
             .or_else(|| spelled(self.without_noise()))
-            .or_else(|| entries.iter().find(|entry| entry.claims_key))
+            .or_else(|| here().find(|entry| entry.claims_key))
     }
 }

@@ -9,6 +9,7 @@ mod gate;
 mod lookup;
 mod pages;
 mod resolve;
+mod unknown;
 mod visit;
 
 pub(crate) use cache::SlugCache;
@@ -17,4 +18,6 @@ pub(crate) use feed::Changes;
 pub use feed::{catch_up, follow_changes};
 pub use lookup::{RequestedSlug, SlugEntry, Target};
 pub use pages::{Notice, VisitorPage, VisitorPages};
+pub use unknown::UnknownSlug;
+pub(crate) use unknown::UnknownSlugs;
 pub use visit::Redirector;

@@ -7,6 +7,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 use crate::links::options::Card;
+use crate::public_url::PublicUrl;
 use crate::text::Language;
 
 /// Without `form-action`, which browsers also apply to where a form's answer redirects.
@@ -22,19 +23,21 @@ pub enum Notice {
     Expired,
     UsedUp,
     Deleted,
+    Disabled,
     Unavailable,
     /// The link works, but this is not how to learn where it leads.
     Withheld,
 }
 
 impl Notice {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::NotStarted,
         Self::NotFound,
         Self::Mistyped,
         Self::Expired,
         Self::UsedUp,
         Self::Deleted,
+        Self::Disabled,
         Self::Unavailable,
         Self::Withheld,
     ];
@@ -42,7 +45,7 @@ impl Notice {
     fn status(self) -> StatusCode {
         match self {
             Self::NotFound | Self::Mistyped | Self::NotStarted => StatusCode::NOT_FOUND,
-            Self::Expired | Self::UsedUp | Self::Deleted => StatusCode::GONE,
+            Self::Expired | Self::UsedUp | Self::Deleted | Self::Disabled => StatusCode::GONE,
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             Self::Withheld => StatusCode::OK,
         }
@@ -61,11 +64,13 @@ pub enum VisitorPage {
     /// For a crawler. `onward` is for a person who was taken for one.
     Card {
         card: Card,
+        base: PublicUrl,
         slug: String,
         onward: Option<String>,
     },
     /// Where a link may lead. `query` is the visit's, for going on.
     Peek {
+        base: PublicUrl,
         slug: String,
         query: String,
         destinations: Vec<String>,

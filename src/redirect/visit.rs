@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use axum::Extension;
 use axum::body::Body;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
@@ -16,6 +17,7 @@ use crate::clicks::{self, Agent, Click, Journal};
 use crate::front::{ClientAddress, is_trusted};
 use crate::links::options::Visitor;
 use crate::links::{LinkId, Options, Status};
+use crate::site::Domain;
 use crate::{Config, Duan, Error, Result, store};
 
 const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
@@ -29,6 +31,7 @@ pub struct Redirector {
 /// A request that has found its link.
 pub(super) struct Visit<'a> {
     pub request: &'a Parts,
+    pub domain: &'a Domain,
     pub slug: &'a str,
     pub target: &'a Target,
     pub rest: &'a str,
@@ -36,30 +39,45 @@ pub(super) struct Visit<'a> {
 }
 
 impl Redirector {
-    pub async fn visit(&self, route: &str, request: &Parts, body: Body, peer: IpAddr) -> Response {
-        self.try_visit(route, request, body, peer).await.unwrap_or_else(|error| {
+    pub async fn visit(
+        &self,
+        domain: &Domain,
+        route: &str,
+        request: &Parts,
+        body: Body,
+        peer: IpAddr,
+    ) -> Response {
+        self.try_visit(domain, route, request, body, peer).await.unwrap_or_else(|error| {
             tracing::debug!(%error, "could not answer a visit");
             self.pages.notice(Notice::Unavailable, &request.headers)
         })
     }
 
-    async fn try_visit(&self, route: &str, request: &Parts, body: Body, peer: IpAddr) -> Result<Response> {
+    async fn try_visit(
+        &self,
+        domain: &Domain,
+        route: &str,
+        request: &Parts,
+        body: Body,
+        peer: IpAddr,
+    ) -> Result<Response> {
         if !matches!(request.method, Method::GET | Method::HEAD | Method::POST) {
             return Ok(method_not_allowed());
         }
-        let Some(Found { entry, rest, is_peek }) = resolve(&self.duan, route).await? else {
-            // Only now that the lookup has failed: custom slugs have no check character.
-            let is_typo = RequestedSlug::from_route(route)
-                .is_some_and(|slug| self.duan.codes().looks_mistyped(slug.without_noise()));
-            return Ok(self
-                .pages
-                .notice(if is_typo { Notice::Mistyped } else { Notice::NotFound }, &request.headers));
+        let Some(Found { entry, rest, is_peek }) = resolve(&self.duan, domain.id, route).await? else {
+            return Ok(self.not_found(domain, route, request));
         };
         let Some(target) = &entry.target else {
             return Ok(self.pages.notice(Notice::Deleted, &request.headers));
         };
-        let visit =
-            Visit { request, slug: &entry.slug, target, rest, click: self.click(target.link, request, peer) };
+        let visit = Visit {
+            request,
+            domain,
+            slug: &entry.slug,
+            target,
+            rest,
+            click: self.click(target.link, request, peer),
+        };
         match (&request.method, target.options.as_deref()) {
             (&Method::POST, Some(options)) if options.has_gate() && !is_peek => {
                 Box::pin(self.pass_gate(visit, options, body)).await
@@ -73,6 +91,19 @@ impl Redirector {
             _ if is_peek => Ok(self.pages.reply(&peek(&visit), &request.headers)),
             _ => self.answer(&visit, self.decide(&visit, false)).await,
         }
+    }
+
+    fn not_found(&self, domain: &Domain, route: &str, request: &Parts) -> Response {
+        let requested = RequestedSlug::new(domain.id, route);
+        requested.iter().for_each(|slug| self.duan.unknown_slugs.count(domain.id, slug));
+        if let Some(Ok(location)) = domain.settings.not_found_url.as_ref().map(HeaderValue::try_from) {
+            // The extension tells the metrics that no link was found.
+            return (Extension(StatusCode::NOT_FOUND), redirect(StatusCode::FOUND.as_u16(), location, None))
+                .into_response();
+        }
+        // Only now that the lookup has failed: custom slugs have no check character.
+        let is_typo = requested.is_some_and(|slug| self.duan.codes().looks_mistyped(slug.without_noise()));
+        self.pages.notice(if is_typo { Notice::Mistyped } else { Notice::NotFound }, &request.headers)
     }
 
     fn click<'a>(&self, link: LinkId, request: &'a Parts, peer: IpAddr) -> Click<'a> {
@@ -138,6 +169,7 @@ impl Redirector {
             Decision::Gate => visit.gate(None),
             Decision::Card { card, onward } => VisitorPage::Card {
                 card: card.published(&self.duan.config.public_url),
+                base: visit.domain.url.clone(),
                 slug: visit.slug.to_owned(),
                 onward: onward.map(str::to_owned),
             },
@@ -179,9 +211,9 @@ async fn spend_use(duan: &Duan, link: LinkId) -> Result<bool> {
     changes.commit(duan, db).await.map(|()| true)
 }
 
-fn peek(Visit { request, target, slug, click, .. }: &Visit) -> VisitorPage {
+fn peek(Visit { request, domain, target, slug, click, .. }: &Visit) -> VisitorPage {
     let options = target.options.as_deref();
-    match closed(Status::at(click.time, target.expires_at, options, target.uses), None) {
+    match closed(target.status_at(click.time), None) {
         Some(Decision::Show(notice)) => VisitorPage::Notice(notice),
         _ if options.is_some_and(Options::is_secretive) => VisitorPage::Notice(Notice::Withheld),
         _ => {
@@ -189,6 +221,7 @@ fn peek(Visit { request, target, slug, click, .. }: &Visit) -> VisitorPage {
                 .unwrap_or(&Options::default())
                 .reachable(target.location.to_str().unwrap_or_default(), click.time);
             VisitorPage::Peek {
+                base: domain.url.clone(),
                 slug: (*slug).to_owned(),
                 query: request.uri.query().unwrap_or_default().to_owned(),
                 destinations,

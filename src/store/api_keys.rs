@@ -4,56 +4,80 @@ use jiff::Timestamp;
 
 use super::query::query;
 use super::{Connection, Result};
-use crate::accounts::api_keys::ApiKey;
-use crate::accounts::{Actor, UserId, WorkspaceId};
+use crate::accounts::api_keys::{ApiKey, NewKey};
+use crate::accounts::{Actor, Role, UserId, WorkspaceId};
 
 pub async fn insert(
     db: &mut Connection,
     actor: Actor,
-    name: &str,
+    key: &NewKey,
     hint: &str,
     secret_hash: &[u8],
     now: Timestamp,
 ) -> Result<()> {
     query(
-        "INSERT INTO api_keys (user_id, workspace_id, name, hint, secret_hash, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6)",
+        "INSERT INTO api_keys (user_id, workspace_id, name, hint, secret_hash, access, expires_at, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
     )
-    .bind(actor.user.0)
-    .bind(actor.workspace.0)
-    .bind(name)
-    .bind(hint)
-    .bind(secret_hash)
-    .bind(now)
-    .execute(db)
-    .await
-    .map(drop)
+    .bind(actor.user.0).bind(actor.workspace.0).bind(key.name.as_str()).bind(hint).bind(secret_hash)
+    .bind(key.access.name()).bind(key.expires_at).bind(now)
+    .execute(db).await.map(drop)
 }
 
-pub async fn actor(db: &mut Connection, secret_hash: &[u8]) -> Result<Option<Actor>> {
-    query("SELECT user_id, workspace_id FROM api_keys WHERE secret_hash = $1")
-        .bind(secret_hash)
+const SELECT_KEYS: &str = "SELECT k.*, m.role, u.is_admin FROM api_keys k JOIN users u ON u.id = k.user_id
+    JOIN members m ON m.user_id = k.user_id AND m.workspace_id = k.workspace_id WHERE NOT u.is_suspended AND ";
+
+fn read_key(row: &super::query::Row) -> Result<ApiKey> {
+    Ok(ApiKey {
+        id: row.get("id")?,
+        workspace: WorkspaceId(row.get("workspace_id")?),
+        name: row.get("name")?,
+        hint: row.get("hint")?,
+        access: row.choice("access")?,
+        created_at: row.time("created_at")?,
+        expires_at: row.optional_time("expires_at")?,
+        last_used_at: row.optional_time("last_used_at")?,
+    })
+}
+
+/// The key, and its user with all that they may do in its workspace.
+pub async fn find(db: &mut Connection, secret_hash: &[u8]) -> Result<Option<(ApiKey, Actor)>> {
+    (query(SELECT_KEYS).sql("k.secret_hash = $1").bind(secret_hash))
         .optional(db, |row| {
-            Ok(Actor { user: UserId(row.get("user_id")?), workspace: WorkspaceId(row.get("workspace_id")?) })
+            let (key, role): (_, Role) = (read_key(row)?, row.choice("role")?);
+            let actor = Actor {
+                user: UserId(row.get("user_id")?),
+                workspace: key.workspace,
+                role,
+                is_admin: row.get("is_admin")?,
+                is_confined: false,
+            };
+            Ok((key, actor))
         })
         .await
 }
 
 pub async fn of_user(db: &mut Connection, user: UserId) -> Result<Vec<ApiKey>> {
-    query("SELECT id, name, hint, created_at FROM api_keys WHERE user_id = $1 ORDER BY id DESC")
+    query(SELECT_KEYS).sql("k.user_id = $1 ORDER BY k.id DESC").bind(user.0).all(db, read_key).await
+}
+
+pub async fn note_use(db: &mut Connection, id: i64, now: Timestamp) -> Result<()> {
+    query("UPDATE api_keys SET last_used_at = $2 WHERE id = $1")
+        .bind(id)
+        .bind(now)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+pub async fn delete(db: &mut Connection, user: UserId, id: i64) -> Result<Option<ApiKey>> {
+    query("DELETE FROM api_keys WHERE id = $1 AND user_id = $2 RETURNING *")
+        .bind(id)
         .bind(user.0)
-        .all(db, |row| {
-            Ok(ApiKey {
-                id: row.get("id")?,
-                name: row.get("name")?,
-                hint: row.get("hint")?,
-                created_at: row.time("created_at")?,
-            })
-        })
+        .optional(db, read_key)
         .await
 }
 
-pub async fn delete(db: &mut Connection, user: UserId, id: i64) -> Result<bool> {
-    Ok(query("DELETE FROM api_keys WHERE id = $1 AND user_id = $2").bind(id).bind(user.0).execute(db).await?
-        == 1)
+pub async fn delete_of_user(db: &mut Connection, user: UserId) -> Result<()> {
+    query("DELETE FROM api_keys WHERE user_id = $1").bind(user.0).execute(db).await.map(drop)
 }

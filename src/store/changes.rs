@@ -10,11 +10,18 @@ pub const KEPT: i64 = 10_000;
 pub struct Position {
     pub epoch: i64,
     pub number: i64,
+    pub site_version: i64,
 }
 
 pub async fn latest(db: &mut Connection) -> Result<Position> {
-    query("SELECT epoch, last_change FROM instance")
-        .one(db, |row| Ok(Position { epoch: row.get("epoch")?, number: row.get("last_change")? }))
+    query("SELECT epoch, last_change, site_version FROM instance")
+        .one(db, |row| {
+            Ok(Position {
+                epoch: row.get("epoch")?,
+                number: row.get("last_change")?,
+                site_version: row.get("site_version")?,
+            })
+        })
         .await
 }
 
@@ -45,4 +52,9 @@ pub async fn between(db: &mut Connection, after: i64, last: i64) -> Result<Vec<S
 /// Makes every process drop its cache and leased numbers, and read the settings again.
 pub async fn begin_epoch(db: &mut Connection) -> Result<()> {
     query("UPDATE instance SET epoch = epoch + 1").execute(db).await.map(drop)
+}
+
+/// Makes every process read the policy and the domains again, and drop its cache.
+pub async fn record_site_change(db: &mut Connection) -> Result<()> {
+    query("UPDATE instance SET site_version = site_version + 1").execute(db).await.map(drop)
 }

@@ -13,7 +13,12 @@ use crate::links::{LinkId, tags};
 
 /// Locks the totals of those links that still exist, and then of their workspaces, and returns
 /// each link's workspace. Whoever changes any statistics comes here first, so all lock in one order.
-pub async fn lock(db: &mut Connection, links: &[LinkId]) -> Result<HashMap<LinkId, WorkspaceId>> {
+/// `also` is a workspace that the links are about to move to.
+pub async fn lock(
+    db: &mut Connection,
+    links: &[LinkId],
+    also: Option<WorkspaceId>,
+) -> Result<HashMap<LinkId, WorkspaceId>> {
     let mut workspaces = HashMap::default();
     for chunk in links.chunks(MAX_ROWS) {
         let select = query("SELECT link_id, workspace_id FROM link_counts WHERE link_id IN ")
@@ -27,7 +32,7 @@ pub async fn lock(db: &mut Connection, links: &[LinkId]) -> Result<HashMap<LinkI
         );
     }
     if db.is_postgres() {
-        let ids: BTreeSet<i64> = workspaces.values().map(|workspace| workspace.0).collect();
+        let ids: BTreeSet<i64> = workspaces.values().chain(&also).map(|workspace| workspace.0).collect();
         let select = query("SELECT 1 FROM workspace_counts WHERE workspace_id IN ").list(ids);
         select.sql(" ORDER BY workspace_id").sql(db.lock_rows()).execute(db).await?;
     }

@@ -7,6 +7,7 @@ use super::{Connection, Result};
 use crate::accounts::UserId;
 use crate::links::LinkId;
 use crate::links::history::{Edit, Version};
+use crate::paging::Window;
 
 pub async fn insert(
     db: &mut Connection,
@@ -26,16 +27,15 @@ pub async fn insert(
     .await
 }
 
-/// From the edit with the id `latest` backwards.
-pub async fn page(db: &mut Connection, link: LinkId, latest: i64, limit: usize) -> Result<Vec<Edit>> {
+pub async fn page(db: &mut Connection, link: LinkId, window: Window) -> Result<Vec<Edit>> {
     let version = |row: &Row, column: &str| row.json(column)?.ok_or(sqlx::Error::RowNotFound);
     query(
         "SELECT e.*, u.email FROM link_edits e LEFT JOIN users u ON u.id = e.made_by
          WHERE e.link_id = $1 AND e.id <= $2 ORDER BY e.id DESC LIMIT $3",
     )
     .bind(link.0)
-    .bind(latest)
-    .bind(limit as i64)
+    .bind(window.latest)
+    .bind(Window::ROWS)
     .all(db, |row| {
         Ok(Edit {
             id: row.get("id")?,

@@ -1,11 +1,11 @@
-//! Searching, filtering and paging a workspace's links.
+//! Searching, filtering and paging links.
 
 use jiff::Timestamp;
 
 use super::links::{SELECT_LINKS, read_link};
 use super::query::{Query, query};
 use super::{Connection, Result, search_index};
-use crate::accounts::WorkspaceId;
+use crate::accounts::{UserId, WorkspaceId};
 use crate::links::search::Gram;
 use crate::links::{Link, LinkId, ListRequest, Sort, Status, search, tags};
 
@@ -13,129 +13,162 @@ use crate::links::{Link, LinkId, ListRequest, Sort, Status, search, tags};
 /// found among them, and what is rare is what an index is quick at.
 const NEAR: i64 = 3000;
 
+#[derive(Clone, Copy)]
+pub enum Among {
+    Workspace(WorkspaceId),
+    /// By id, whatever the request's order.
+    All {
+        made_by: Option<UserId>,
+    },
+}
+
 /// Up to `limit` links after the request's cursor. `short_url_base` is what precedes every slug.
 pub async fn page(
     db: &mut Connection,
-    workspace: WorkspaceId,
+    among: Among,
     request: &ListRequest,
     short_url_base: &str,
     now: Timestamp,
     limit: usize,
 ) -> Result<Vec<Link>> {
-    let list = List { workspace, request, base: search::fold(short_url_base), now, limit };
+    let list = List { among, request, base: search::fold(short_url_base), now, limit };
     let grams = search::wanted_grams(&request.words, &list.base);
+    let status = request.status.filter(|status| *status != Status::Active);
+    let has_an_index = !grams.is_empty() || request.tag.is_some() || status.is_some();
+    if !has_an_index || !list.in_order(query("")).sql(&format!(" LIMIT 1 OFFSET {NEAR}")).any(db).await? {
+        return list.select(db, &[]).all(db, read_link).await;
+    }
+    let near = list.select(db, &[Index::Near]).all(db, read_link).await?;
+    if near.len() == limit {
+        return Ok(near);
+    }
+
+    let grams = search::telling_grams(grams, &search_index::sample(db).await?);
     let indexes = [
         (!grams.is_empty()).then_some(Index::Text(&grams)),
         request.tag.as_deref().map(Index::Tag),
-        request.status.filter(|status| *status != Status::Active).map(Index::Status),
+        status.map(Index::Status),
     ];
     let indexes = Vec::from_iter(indexes.into_iter().flatten());
-    let (table, owner, rank, id) = list.order();
-    let horizon = list.after_cursor(
-        query(format!("SELECT {rank} AS rank, {id} AS id FROM {table} WHERE {owner} = ")).value(workspace.0),
-    );
-    let horizon = horizon.sql(&format!(" ORDER BY {rank} DESC, {id} DESC LIMIT 1 OFFSET {NEAR}"));
-    let horizon = if !indexes.is_empty() {
-        horizon.optional(db, |row| Ok([row.get("rank")?, row.get("id")?])).await?
-    } else {
-        None
-    };
-    let near = list.select(db, Reach::InOrder(horizon)).all(db, read_link).await?;
-    if horizon.is_none() || near.len() == limit {
-        return Ok(near);
-    }
-    let mut reach = Reach::InOrderAmong(indexes[0]);
-    for index in indexes {
-        let count = list.candidates(query("SELECT COUNT(*) AS found FROM (SELECT 1 FROM ("), db, index);
-        let count = count.sql(&format!(") AS candidates LIMIT {NEAR}) AS few"));
-        if count.one(db, |row| row.get::<i64>("found")).await? < NEAR {
-            reach = Reach::ByIndex(index);
-            break;
+    for index in indexes.iter().filter(|_| indexes.len() > 1) {
+        let beyond_a_few = list.candidates(query(""), db, *index).sql(&format!(" LIMIT 1 OFFSET {NEAR}"));
+        if !beyond_a_few.any(db).await? {
+            return list.select(db, &[*index]).all(db, read_link).await;
         }
     }
-    list.select(db, reach).all(db, read_link).await
+    list.select(db, &indexes).all(db, read_link).await
 }
 
+/// A source of ids, among which are all the links that are looked for.
 #[derive(Clone, Copy)]
 enum Index<'a> {
+    /// Unless they are further down the list.
+    Near,
     Text(&'a [Gram]),
     Tag(&'a str),
     Status(Status),
 }
 
 struct List<'a> {
-    workspace: WorkspaceId,
+    among: Among,
     request: &'a ListRequest,
     base: String,
     now: Timestamp,
     limit: usize,
 }
 
-enum Reach<'a> {
-    /// Up to this rank and id, or to the end.
-    InOrder(Option<[i64; 2]>),
-    ByIndex(Index<'a>),
-    /// For many candidates, which would take long to read and sort.
-    InOrderAmong(Index<'a>),
-}
-
 impl List<'_> {
     /// A table, and its columns for the workspace, the rank and the id.
     fn order(&self) -> (&str, &str, &str, &str) {
         match self.request.sort {
+            _ if matches!(self.among, Among::All { .. }) => ("links l", "", "l.id", "l.id"),
             Sort::Created => ("links l", "l.workspace_id", "l.created_at", "l.id"),
             Sort::Clicks => ("link_counts c", "c.workspace_id", "c.clicks", "c.link_id"),
         }
     }
 
-    fn after_cursor(&self, select: Query) -> Query {
-        let (_, _, rank, id) = self.order();
-        match self.request.cursor {
-            Some(cursor) => select.sql(&format!(" AND ({rank}, {id}) < ")).tuple([cursor.rank, cursor.id.0]),
-            None => select,
+    /// Appends the conditions for the workspace and the cursor, with `plus` before the first column.
+    fn onwards(&self, select: Query, plus: &str) -> Query {
+        let (_, owner, rank, id) = self.order();
+        match (self.among, self.request.cursor) {
+            (Among::All { .. }, cursor) => {
+                select.sql(&format!("{plus}{id} < ")).value(cursor.map_or(i64::MAX, |cursor| cursor.id.0))
+            }
+            (Among::Workspace(workspace), cursor) => {
+                let select = select.sql(&format!("{plus}{owner} = ")).value(workspace.0);
+                match cursor {
+                    Some(cursor) => {
+                        select.sql(&format!(" AND ({rank}, {id}) < ")).tuple([cursor.rank, cursor.id.0])
+                    }
+                    None => select,
+                }
+            }
         }
     }
 
+    /// Appends a query for the ids of the whole list, before any filter.
+    fn in_order(&self, select: Query) -> Query {
+        let (table, _, rank, id) = self.order();
+        self.onwards(select.sql(&format!("SELECT {id} FROM {table} WHERE ")), "")
+            .sql(&format!(" ORDER BY {rank} DESC, {id} DESC"))
+    }
+
+    /// Reads and sorts the links that all of the indexes give, or without any walks the list.
     /// Ids are chosen first, so that tags and aliases are read only for the page.
-    fn select(&self, db: &Connection, reach: Reach) -> Query {
-        let (_, owner, rank, id) = self.order();
+    fn select(&self, db: &Connection, indexes: &[Index]) -> Query {
+        let (_, _, rank, id) = self.order();
         let join =
             if self.request.sort == Sort::Clicks { "JOIN link_counts c ON c.link_id = l.id" } else { "" };
-        // A plus keeps either database from walking the index of the order.
-        let plus = if matches!(reach, Reach::ByIndex(_)) { "+" } else { "" };
-        let select = query(format!(
-            "{SELECT_LINKS} WHERE l.id IN (SELECT l.id FROM links l {join} WHERE {plus}{owner} = "
+        // The plus and the array leave a planner no other way. Its guesses about an index can be so wrong that a search takes minutes.
+        let (plus, (open, close)) = (
+            if indexes.is_empty() { "" } else { "+" },
+            if db.is_postgres() { ("= ANY(ARRAY(", "))") } else { ("IN (", ")") },
+        );
+        let mut select = self.onwards(
+            query(format!("{SELECT_LINKS} WHERE l.id IN (SELECT l.id FROM links l {join} WHERE ")),
+            plus,
+        );
+        for (place, index) in indexes.iter().enumerate() {
+            select = if place == 0 { select.sql(" AND l.id ").sql(open) } else { select.sql(" INTERSECT ") };
+            select = self.candidates(select.sql("SELECT * FROM ("), db, *index).sql(") AS candidates");
+        }
+        let select = self.filters(select.sql(if indexes.is_empty() { "" } else { close }), db);
+        select.sql(&format!(
+            " ORDER BY {plus}{rank} DESC, {id} DESC LIMIT {}) ORDER BY +{rank} DESC, {id} DESC",
+            self.limit
         ))
-        .value(self.workspace.0);
-        let select = match reach {
-            Reach::InOrder(None) => select,
-            Reach::InOrderAmong(index) => {
-                self.candidates(select.sql(&format!(" AND +{id} IN (")), db, index).sql(")")
-            }
-            Reach::InOrder(Some(horizon)) => select.sql(&format!(" AND ({rank}, {id}) > ")).tuple(horizon),
-            Reach::ByIndex(index) if db.is_postgres() => {
-                self.candidates(select.sql(" AND l.id = ANY(ARRAY("), db, index).sql("))")
-            }
-            Reach::ByIndex(index) => self.candidates(select.sql(" AND l.id IN ("), db, index).sql(")"),
-        };
-        let select = self
-            .filters(self.after_cursor(select), db)
-            .sql(&format!(" ORDER BY {plus}{rank} DESC, {id} DESC LIMIT {})", self.limit));
-        select.sql(&format!(" ORDER BY +{rank} DESC, {id} DESC"))
     }
 
     fn candidates(&self, select: Query, db: &Connection, index: Index) -> Query {
-        match index { Index::Text(grams) => search_index::select_candidates(select, db, grams),
-            Index::Tag(tag) => select.sql("SELECT link_id FROM link_tags WHERE workspace_id = ").value(self.workspace.0).sql(" AND tag_key = ").value(tags::key(tag).as_str()),
-            Index::Status(Status::Expired) => select.sql("SELECT id FROM links WHERE expires_at <= ").value(self.now),
-            Index::Status(_) => select.sql("SELECT id FROM links WHERE (starts_at IS NOT NULL OR max_clicks IS NOT NULL) AND workspace_id = ").value(self.workspace.0),
+        let in_workspace = |select: Query| match self.among {
+            Among::Workspace(workspace) => select.sql(" AND workspace_id = ").value(workspace.0),
+            Among::All { .. } => select,
+        };
+        match index {
+            Index::Near => self.in_order(select).sql(&format!(" LIMIT {NEAR}")),
+            Index::Text(grams) => search_index::select_candidates(select, db, grams),
+            Index::Tag(tag) => in_workspace(
+                select.sql("SELECT link_id FROM link_tags WHERE tag_key = ").value(tags::key(tag).as_str()),
+            ),
+            Index::Status(Status::Expired) => {
+                select.sql("SELECT id FROM links WHERE expires_at <= ").value(self.now)
+            }
+            Index::Status(Status::Disabled) => {
+                select.sql("SELECT id FROM links WHERE disabled_reason IS NOT NULL OR is_blocked")
+            }
+            Index::Status(_) => in_workspace(
+                select.sql("SELECT id FROM links WHERE (starts_at IS NOT NULL OR max_clicks IS NOT NULL)"),
+            ),
         }
     }
 
     fn filters(&self, mut select: Query, db: &Connection) -> Query {
-        // As `Status::at` has it.
+        if let Among::All { made_by: Some(user) } = self.among {
+            select = select.sql(" AND l.created_by = ").value(user.0);
+        }
+        // As `Link::status` has it.
         if let Some(status) = self.request.status {
-            select = (select.sql(" AND CASE WHEN l.expires_at <= ").value(self.now))
+            select = (select.sql(" AND CASE WHEN l.disabled_reason IS NOT NULL OR l.is_blocked THEN 'disabled' WHEN l.expires_at <= ").value(self.now))
                 .sql(" THEN 'expired' WHEN l.uses >= l.max_clicks THEN 'used_up' WHEN l.starts_at > ")
                 .value(self.now)
                 .sql(" THEN 'scheduled' ELSE 'active' END = ")
@@ -148,11 +181,10 @@ impl List<'_> {
                 .value(tags::key(tag).as_str())
                 .sql(") = 1");
         }
-        // Unlike LIKE, these give no character a meaning.
-        let position = if db.is_postgres() { " AND strpos(" } else { " AND instr(" };
+        let position = format!(" AND {}(", db.position());
         for word in &self.request.words {
             select =
-                select.sql(position).sql("replace(l.search_text, ").value(search::PUBLIC_URL_MARK).sql(", ");
+                select.sql(&position).sql("replace(l.search_text, ").value(search::PUBLIC_URL_MARK).sql(", ");
             select = select.value(self.base.as_str()).sql("), ").value(word.as_str()).sql(") > 0");
         }
         select

@@ -1,18 +1,20 @@
 //! Reading and writing single links.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::query::{MAX_ROWS, Row, Value, insert_rows, inserts, query};
-use super::slugs::DEFAULT_DOMAIN;
+use super::quotas;
 use super::{Connection, Result, search_index};
-use crate::accounts::{Actor, WorkspaceId};
+use crate::accounts::{UserId, WorkspaceId};
 use crate::clicks::Counts;
 use crate::links::{Destination, Link, LinkContent, LinkId, RedirectStatus, search, tags};
 use crate::qr::Style;
+use crate::site::DomainId;
 
 pub(super) const SELECT_LINKS: &str = "
     SELECT l.id, l.workspace_id, l.slug, l.url, l.title, l.redirect_status, l.created_at, l.expires_at,
-           l.planned_expires_at, l.uses, l.options, l.qr_style, l.fetched_card, c.clicks, c.bots,
+           l.planned_expires_at, l.uses, l.options, l.qr_style, l.fetched_card, c.clicks, c.bots, l.domain_id, l.created_by,
+        l.disabled_reason, l.is_blocked, (SELECT host FROM domains WHERE id = l.domain_id) AS host,
            (SELECT string_agg(s.slug, '\n' ORDER BY s.slug) FROM slugs s WHERE s.link_id = l.id AND s.slug <> l.slug) AS aliases,
            (SELECT string_agg(t.name, ',' ORDER BY t.position) FROM link_tags t WHERE t.link_id = l.id) AS tags
     FROM links l JOIN link_counts c ON c.link_id = l.id ";
@@ -27,6 +29,11 @@ pub(super) fn read_link(row: &Row) -> Result<Link> {
     Ok(Link {
         id: LinkId(row.get("id")?),
         workspace: WorkspaceId(row.get("workspace_id")?),
+        domain: DomainId(row.get("domain_id")?),
+        host: row.get("host")?,
+        created_by: UserId(row.get("created_by")?),
+        disabled_reason: row.get("disabled_reason")?,
+        is_blocked: row.get("is_blocked")?,
         slug: row.get("slug")?,
         aliases: list("aliases", '\n')?,
         content: LinkContent {
@@ -80,16 +87,15 @@ pub async fn find_for_change(
     find(db, workspace, ids).await
 }
 
-/// The workspace's plain links to the destinations with these hashes.
+/// The workspace's plain links to the destinations with these hashes, on all domains.
 pub async fn reusable(
     db: &mut Connection,
     workspace: WorkspaceId,
     url_hashes: &[&[u8]],
 ) -> Result<Vec<Link>> {
     query(SELECT_LINKS)
-        .sql("WHERE l.workspace_id = $1 AND l.domain_id = $2 AND l.url_hash IS NOT NULL AND l.url_hash IN ")
+        .sql("WHERE l.workspace_id = $1 AND l.url_hash IS NOT NULL AND l.url_hash IN ")
         .bind(workspace.0)
-        .bind(DEFAULT_DOMAIN)
         .list(url_hashes.iter().copied())
         .all(db, read_link)
         .await
@@ -110,17 +116,13 @@ pub async fn take_turn_at_slugs(db: &mut Connection) -> Result<()> {
 
 /// Each link's new id, or `None` if the workspace already has a reusable link with its hash of the URL.
 /// Their slugs must differ.
-pub async fn insert(
-    db: &mut Connection,
-    actor: Actor,
-    links: &[(&Link, Option<&[u8]>)],
-) -> Result<Vec<Option<LinkId>>> {
+pub async fn insert(db: &mut Connection, links: &[(&Link, Option<&[u8]>)]) -> Result<Vec<Option<LinkId>>> {
     let row = |(link, url_hash): &(&Link, Option<&[u8]>)| {
         let content = &link.content;
         Ok([
-            actor.workspace.0.into(),
-            DEFAULT_DOMAIN.into(),
-            actor.user.0.into(),
+            link.workspace.0.into(),
+            link.domain.0.into(),
+            link.created_by.0.into(),
             link.created_at.into(),
             link.slug.as_str().into(),
             content.destination.as_str().into(),
@@ -143,7 +145,7 @@ pub async fn insert(
     }
     let ids = Vec::from_iter(links.iter().map(|(link, _)| by_slug.get(&link.slug).copied()));
     let made = Vec::from_iter(ids.iter().zip(links).filter_map(|(id, (link, _))| Some(((*id)?, *link))));
-    let counts = made.iter().map(|(id, _)| [id.0.into(), actor.workspace.0.into()]).collect();
+    let counts = made.iter().map(|(id, link)| [id.0.into(), link.workspace.0.into()]).collect();
     insert_rows(db, "INSERT INTO link_counts (link_id, workspace_id)", counts, "").await?;
     insert_tags(db, &made).await?;
     search_index::note_changes(db, made.into_iter().map(|(id, _)| id).collect()).await?;
@@ -156,7 +158,7 @@ pub async fn update(db: &mut Connection, link: &Link, now: jiff::Timestamp) -> R
     query(
         "UPDATE links SET slug = $2, url = $3, title = $4, redirect_status = $5, expires_at = $6,
                           planned_expires_at = $7, search_text = $8, changed_at = $9,
-                          starts_at = $10, max_clicks = $11, options = $12, uses = $13, fetched_card = $14, url_hash = NULL
+                          starts_at = $10, max_clicks = $11, options = $12, uses = $13, fetched_card = $14, is_blocked = $15, url_hash = NULL
          WHERE id = $1",
     )
     .bind(link.id.0)
@@ -166,7 +168,7 @@ pub async fn update(db: &mut Connection, link: &Link, now: jiff::Timestamp) -> R
     .bind(i64::from(content.redirect_status.code()))
     .bind(content.expires_at)
     .bind(content.planned_expires_at)
-    .bind(search::searchable_text(link).as_str()).bind(now).bind(content.options.starts_at).bind(content.options.max_clicks).bind(Value::json_unless_default(&content.options)?).bind(link.uses).bind(Value::json(link.fetched_card.as_ref())?)
+    .bind(search::searchable_text(link).as_str()).bind(now).bind(content.options.starts_at).bind(content.options.max_clicks).bind(Value::json_unless_default(&content.options)?).bind(link.uses).bind(Value::json(link.fetched_card.as_ref())?).bind(link.is_blocked)
     .execute(db)
     .await?;
     query("DELETE FROM link_tags WHERE link_id = $1").bind(link.id.0).execute(db).await?;
@@ -229,19 +231,39 @@ async fn insert_tags(db: &mut Connection, links: &[(LinkId, &Link)]) -> Result<(
 }
 
 /// Deletes links, whose statistics must be erased already. Their slugs stay, leading nowhere.
-/// Returns each one's workspace.
-pub async fn delete(db: &mut Connection, ids: &[LinkId]) -> Result<Vec<WorkspaceId>> {
+/// Those of a disabled link go to no workspace, so that its owner cannot use them again.
+pub async fn delete(db: &mut Connection, ids: &[LinkId]) -> Result<()> {
+    let list = || ids.iter().map(|id| id.0);
     search_index::note_changes(db, ids.to_vec()).await?;
-    let delete = query("DELETE FROM links WHERE id IN ")
-        .list(ids.iter().map(|id| id.0))
-        .sql(" RETURNING workspace_id");
-    delete.all(db, |row| row.get("workspace_id").map(WorkspaceId)).await
+    let disown = query(
+        "UPDATE slugs SET workspace_id = 0 WHERE link_id IN (SELECT id FROM links WHERE disabled_reason IS NOT NULL AND id IN ",
+    );
+    disown.list(list()).sql(")").execute(db).await?;
+    let delete =
+        query("DELETE FROM links WHERE id IN ").list(list()).sql(" RETURNING workspace_id, created_by");
+    let (mut by_workspace, mut by_user) = (BTreeMap::<i64, i64>::new(), BTreeMap::<i64, i64>::new());
+    for (workspace, user) in
+        delete.all(db, |row| Ok((row.get("workspace_id")?, row.get("created_by")?))).await?
+    {
+        *by_workspace.entry(workspace).or_default() -= 1;
+        *by_user.entry(user).or_default() -= 1;
+    }
+    for (workspace, change) in by_workspace {
+        add_to_count(db, WorkspaceId(workspace), change).await?;
+    }
+    for (user, change) in by_user {
+        quotas::add_links(db, user, change).await?;
+    }
+    Ok(())
 }
 
 /// Keeps the workspace's number of links. Late in a transaction, since others wait for its row.
+/// Fails if links come to a workspace that has been deleted meanwhile.
 pub async fn add_to_count(db: &mut Connection, workspace: WorkspaceId, change: i64) -> Result<()> {
-    let update = query("UPDATE workspaces SET link_count = link_count + $2 WHERE id = $1");
-    update.bind(workspace.0).bind(change).execute(db).await.map(drop)
+    let update = query(
+        "UPDATE workspaces SET link_count = link_count + $2 WHERE id = $1 AND NOT is_deleted RETURNING id",
+    );
+    update.bind(workspace.0).bind(change).one(db, |_| Ok(())).await
 }
 
 pub async fn slugs_of(db: &mut Connection, ids: &[LinkId]) -> Result<HashMap<LinkId, String>> {

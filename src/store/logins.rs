@@ -57,3 +57,9 @@ pub async fn delete_of_user(db: &mut Connection, user: UserId) -> Result<()> {
 pub async fn delete_expired(db: &mut Connection, now: Timestamp) -> Result<()> {
     query("DELETE FROM logins WHERE expires_at <= $1").bind(now).execute(db).await.map(drop)
 }
+
+/// Each with the hash of its cookie.
+pub async fn of_user(db: &mut Connection, user: UserId, now: Timestamp) -> Result<Vec<(Vec<u8>, String)>> {
+    let select = query("SELECT id_hash, data FROM logins WHERE user_id = $1 AND expires_at > $2");
+    select.bind(user.0).bind(now).all(db, |row| Ok((row.get("id_hash")?, row.get("data")?))).await
+}

@@ -1,27 +1,41 @@
 //! All SQL, for SQLite and Postgres alike. Each subject has a file.
 
 pub mod api_keys;
+pub mod audit;
 pub mod changes;
 pub mod click_blocks;
 pub mod click_days;
 pub mod click_totals;
 pub mod code_counters;
+pub mod domains;
+pub mod identities;
 pub mod images;
+pub mod invitations;
 pub mod journal_segments;
 pub mod link_edits;
 pub mod link_list;
+pub mod link_moves;
 pub mod links;
 pub mod logins;
+pub mod members;
+pub mod moderation;
 mod open;
+pub mod overview;
+pub mod password_resets;
 pub mod purge;
 mod query;
+pub mod quotas;
+pub mod reports;
 pub mod search_index;
 pub mod settings;
 pub mod shares;
 pub mod slugs;
 mod sqlite_writer;
+pub mod two_factor;
+pub mod unknown_slugs;
 pub mod users;
 pub mod visitors;
+pub mod workspaces;
 
 use std::time::Duration;
 
@@ -144,7 +158,7 @@ impl Connection {
     }
 
     /// Waits for other transactions that took a turn at `subject`. A SQLite transaction is alone anyway.
-    async fn take_turn(&mut self, subject: &str) -> Result<()> {
+    pub(crate) async fn take_turn(&mut self, subject: &str) -> Result<()> {
         if self.is_postgres() {
             query::query("SELECT pg_advisory_xact_lock(hashtext($1 || current_schema()))")
                 .bind(subject)
@@ -156,6 +170,11 @@ impl Connection {
 
     fn is_postgres(&self) -> bool {
         matches!(self.0, Lease::PostgresReader(_) | Lease::PostgresTransaction(_))
+    }
+
+    /// The function that finds one text in another. Unlike LIKE, it gives no character a meaning.
+    fn position(&self) -> &'static str {
+        if self.is_postgres() { "strpos" } else { "instr" }
     }
 
     /// Ends a SELECT so that its rows stay as read. A SQLite transaction is alone anyway.

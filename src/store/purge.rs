@@ -17,7 +17,8 @@ pub async fn expired_before(
     lock: bool,
 ) -> Result<Vec<PurgedLink>> {
     let mut select = query(
-        "SELECT id, slug, expires_at,
+        "SELECT id, slug, expires_at, (SELECT host FROM domains WHERE id = domain_id) AS host,
+            
                 (SELECT slug FROM slugs WHERE link_id = links.id AND recyclable) AS recyclable
          FROM links WHERE expires_at <= $1 AND (changed_at IS NULL OR changed_at <= $1)",
     )
@@ -32,6 +33,7 @@ pub async fn expired_before(
         .all(db, |row| {
             Ok(PurgedLink {
                 id: LinkId(row.get("id")?),
+                host: row.get("host")?,
                 slug: row.get("slug")?,
                 expired_at: row.time("expires_at")?,
                 recycled_code: row.get("recyclable")?,

@@ -215,6 +215,11 @@ impl Query {
         self.rows(connection).await?.first().map(read).transpose()
     }
 
+    /// Whether the query gives any row.
+    pub async fn any(self, connection: &mut Connection) -> Result<bool> {
+        Ok(!self.rows(connection).await?.is_empty())
+    }
+
     pub async fn one<T>(self, connection: &mut Connection, read: impl Fn(&Row) -> Result<T>) -> Result<T> {
         self.optional(connection, read).await?.ok_or(sqlx::Error::RowNotFound)
     }
@@ -272,6 +277,10 @@ impl Row {
         self.get::<Option<String>>(column)?
             .map(|text| serde_json::from_str(&text).map_err(sqlx::Error::decode))
             .transpose()
+    }
+
+    pub fn choice<T: std::str::FromStr<Err = crate::Error>>(&self, column: &str) -> Result<T> {
+        self.get::<String>(column)?.parse().map_err(sqlx::Error::decode)
     }
 
     pub fn time(&self, column: &str) -> Result<Timestamp> {

@@ -5,6 +5,8 @@ use super::{Connection, Result};
 use crate::links::LinkId;
 use crate::links::search::Gram;
 
+const SAMPLE: i64 = 32;
+
 /// Each change gets a row of its own, so that one which commits late is not lost with an earlier one.
 pub(super) async fn note_changes(db: &mut Connection, links: Vec<LinkId>) -> Result<()> {
     insert_rows(
@@ -49,6 +51,13 @@ pub async fn insert(db: &mut Connection, documents: Vec<(LinkId, String)>) -> Re
         end,
     )
     .await
+}
+
+/// The text of a few links of all ages.
+pub(super) async fn sample(db: &mut Connection) -> Result<Vec<String>> {
+    let highest = super::links::highest_id(db).await? as i64;
+    let ids = (0..SAMPLE).map(|place| highest - place * (highest / SAMPLE));
+    query("SELECT search_text FROM links WHERE id IN ").list(ids).all(db, |row| row.get("search_text")).await
 }
 
 /// Appends a query for the ids of all links that may have all of the grams.

@@ -33,3 +33,10 @@ pub async fn replace(db: &mut Connection, name: &str, value: &str) -> Result<boo
         .await?
         == 1)
 }
+
+pub async fn put(db: &mut Connection, name: &str, value: &str) -> Result<()> {
+    let upsert = query(
+        "INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2",
+    );
+    upsert.bind(name).bind(value).execute(db).await.map(drop)
+}

@@ -6,26 +6,25 @@ use super::links::read_redirect_status;
 use super::query::{Query, Row, Value, inserts, query};
 use super::{Connection, Result};
 use crate::accounts::WorkspaceId;
-use crate::links::{LinkId, Slug, SlugOrigin};
+use crate::links::{Link, LinkId, Slug, SlugOrigin};
 use crate::redirect::{SlugEntry, Target};
+use crate::site::DomainId;
 
-pub(super) const DEFAULT_DOMAIN: i64 = 1;
 const INSERT: &str = "INSERT INTO slugs (slug_key, domain_id, slug, claims_key, link_id, workspace_id, origin, sequence_number, recyclable)";
 
 /// Every slug with this key, and where each leads.
-pub async fn with_key(db: &mut Connection, key: &str) -> Result<Vec<SlugEntry>> {
-    Ok(with_keys(db, &[key]).await?.into_iter().map(|(_, entry)| entry).collect())
+pub async fn with_key(db: &mut Connection, domain: DomainId, key: &str) -> Result<Vec<SlugEntry>> {
+    let entries = with_keys(db, &[key]).await?.into_iter().map(|(_, entry)| entry);
+    Ok(entries.filter(|entry| entry.domain == domain).collect())
 }
 
-/// As [`with_key`], each entry with its key.
+/// As [`with_key`] for all domains, each entry with its key.
 pub async fn with_keys(db: &mut Connection, keys: &[&str]) -> Result<Vec<(String, SlugEntry)>> {
     query(
-        "SELECT s.slug_key, s.slug, s.claims_key, s.workspace_id, s.link_id, l.url, l.redirect_status, l.expires_at,
-                l.options, l.uses
+        "SELECT s.slug_key, s.domain_id, s.slug, s.claims_key, s.workspace_id, s.link_id, l.url, l.redirect_status, l.expires_at,
+                l.options, l.uses, l.disabled_reason IS NOT NULL AS is_disabled
          FROM slugs s LEFT JOIN links l ON l.id = s.link_id
-         WHERE s.domain_id = $1 AND s.slug_key IN ",
-    )
-    .bind(DEFAULT_DOMAIN)
+         WHERE s.slug_key IN ",)
     .list(keys.iter().copied())
     .all(db, |row| Ok((row.get("slug_key")?, read_entry(row)?)))
     .await
@@ -41,9 +40,11 @@ fn read_entry(row: &Row) -> Result<SlugEntry> {
             expires_at: row.optional_time("expires_at")?,
             options: row.json("options")?.map(Arc::new),
             uses: row.get("uses")?,
+            is_disabled: row.get("is_disabled")?,
         }),
     };
     Ok(SlugEntry {
+        domain: DomainId(row.get("domain_id")?),
         slug: row.get::<String>("slug")?.into(),
         claims_key: row.get("claims_key")?,
         workspace: WorkspaceId(row.get("workspace_id")?),
@@ -52,29 +53,25 @@ fn read_entry(row: &Row) -> Result<SlugEntry> {
 }
 
 /// False if the slug exists, or has a twin in other case. Only codes that need their case may be twins.
-pub async fn insert(db: &mut Connection, slug: &Slug, link: LinkId, workspace: WorkspaceId) -> Result<bool> {
+pub async fn insert(db: &mut Connection, slug: &Slug, link: &Link) -> Result<bool> {
     let insert = query(INSERT).sql(
         " SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9
           WHERE NOT EXISTS (SELECT 1 FROM slugs WHERE slug_key = $1 AND domain_id = $2 AND (claims_key OR $4))
           ON CONFLICT DO NOTHING",
     );
-    Ok(row_of(slug, link, workspace).into_iter().fold(insert, Query::bind).execute(db).await? == 1)
+    Ok(row_of(slug, link).into_iter().fold(insert, Query::bind).execute(db).await? == 1)
 }
 
 /// For slugs that were found to have no twin that matters. False if one has been taken since.
-pub async fn insert_all(
-    db: &mut Connection,
-    slugs: &[(&Slug, LinkId)],
-    workspace: WorkspaceId,
-) -> Result<bool> {
+pub async fn insert_all(db: &mut Connection, slugs: &[(&Slug, &Link)]) -> Result<bool> {
     let mut inserted = 0;
-    for insert in inserts(INSERT, slugs.iter().map(|(slug, link)| row_of(slug, *link, workspace)).collect()) {
+    for insert in inserts(INSERT, slugs.iter().map(|(slug, link)| row_of(slug, link)).collect()) {
         inserted += insert.sql(" ON CONFLICT DO NOTHING").execute(db).await?;
     }
     Ok(inserted == slugs.len() as u64)
 }
 
-fn row_of(slug: &Slug, link: LinkId, workspace: WorkspaceId) -> [Value; 9] {
+fn row_of(slug: &Slug, link: &Link) -> [Value; 9] {
     let (origin, sequence_number, is_recyclable) = match slug.origin() {
         SlugOrigin::Custom => ("custom", None, false),
         SlugOrigin::Sequence { number, is_recyclable } => ("sequence", Some(number as i64), is_recyclable),
@@ -83,11 +80,11 @@ fn row_of(slug: &Slug, link: LinkId, workspace: WorkspaceId) -> [Value; 9] {
     };
     [
         slug.key().as_str().into(),
-        DEFAULT_DOMAIN.into(),
+        link.domain.0.into(),
         slug.as_str().into(),
         slug.ignores_case().into(),
-        link.0.into(),
-        workspace.0.into(),
+        link.id.0.into(),
+        link.workspace.0.into(),
         origin.into(),
         sequence_number.into(),
         is_recyclable.into(),
@@ -95,15 +92,15 @@ fn row_of(slug: &Slug, link: LinkId, workspace: WorkspaceId) -> [Value; 9] {
 }
 
 /// Deletes a slug, provided that it still leads to `link` or to nothing.
-pub async fn release(db: &mut Connection, key: &str, slug: &str, link: LinkId) -> Result<()> {
+pub async fn release(db: &mut Connection, key: &str, slug: &str, link: &Link) -> Result<()> {
     query(
         "DELETE FROM slugs
          WHERE slug_key = $1 AND domain_id = $2 AND slug = $3 AND (link_id IS NULL OR link_id = $4)",
     )
     .bind(key)
-    .bind(DEFAULT_DOMAIN)
+    .bind(link.domain.0)
     .bind(slug)
-    .bind(link.0)
+    .bind(link.id.0)
     .execute(db)
     .await
     .map(drop)
@@ -120,15 +117,15 @@ pub async fn detach(db: &mut Connection, link: LinkId, slug: &str) -> Result<()>
 }
 
 /// A slug beneath `key/` that leads to a link, or that another workspace has left behind.
-pub async fn first_beneath(db: &mut Connection, key: &str, workspace: WorkspaceId) -> Result<Option<String>> {
+pub async fn first_beneath(db: &mut Connection, key: &str, link: &Link) -> Result<Option<String>> {
     // 0 is the character after the slash.
     query(
         "SELECT slug FROM slugs WHERE slug_key > $1 || '/' AND slug_key < $1 || '0' AND domain_id = $2
            AND (link_id IS NOT NULL OR workspace_id <> $3) LIMIT 1",
     )
     .bind(key)
-    .bind(DEFAULT_DOMAIN)
-    .bind(workspace.0)
+    .bind(link.domain.0)
+    .bind(link.workspace.0)
     .optional(db, |row| row.get("slug"))
     .await
 }
@@ -164,13 +161,18 @@ pub struct SlugRecord {
 }
 
 /// Of the slug with this spelling, or else of the one that has claimed its key.
-pub async fn record(db: &mut Connection, key: &str, slug: &str) -> Result<Option<SlugRecord>> {
+pub async fn record(
+    db: &mut Connection,
+    domain: DomainId,
+    key: &str,
+    slug: &str,
+) -> Result<Option<SlugRecord>> {
     query(
         "SELECT origin, sequence_number, link_id FROM slugs
          WHERE slug_key = $1 AND domain_id = $2 AND (slug = $3 OR claims_key) ORDER BY slug <> $3",
     )
     .bind(key)
-    .bind(DEFAULT_DOMAIN)
+    .bind(domain.0)
     .bind(slug)
     .optional(db, |row| {
         Ok(SlugRecord {

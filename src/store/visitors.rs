@@ -43,7 +43,16 @@ pub async fn first_buckets(
     select.list(links.iter().map(|link| link.0)).all(db, read_bucket).await
 }
 
+/// Those with these numbers, which must be in order, and perhaps some between them.
 pub async fn buckets(db: &mut Connection, day: i64, link: LinkId, numbers: &[i64]) -> Result<Vec<Bucket>> {
+    // For each list, Postgres may read all of the link's buckets.
+    if let [first, .., last] = *numbers
+        && last - first < 4 * numbers.len() as i64
+    {
+        let select =
+            query("SELECT * FROM visitors WHERE day = $1 AND link_id = $2 AND bucket BETWEEN $3 AND $4");
+        return select.bind(day).bind(link.0).bind(first).bind(last).all(db, read_bucket).await;
+    }
     let mut buckets = Vec::new();
     for numbers in numbers.chunks(MAX_ROWS) {
         let select = query("SELECT * FROM visitors WHERE day = $1 AND link_id = $2 AND bucket IN ")

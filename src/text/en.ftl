@@ -29,6 +29,8 @@ field-missing = This field is required.
 field-type = This must be { $expected }.
 given-twice = Give this parameter only once.
 time-format = Give a time in the years 1970 to 9998, in RFC 3339 form with its offset, such as 2030-01-31T18:00:00Z.
+key-expired = This API key has expired. Make a new one in Settings.
+key-confined = This key reaches only the links of its own workspace. Use one with full access.
 
 ## Destinations
 
@@ -42,6 +44,9 @@ url-credentials = The address holds a user name or password, which every visitor
 url-too-long = The address is longer than the limit of { $limit } KiB.
 url-loop = This address leads back to the link itself, or through too many short links. Use the final destination.
 url-pasted-twice = This holds two addresses, or starts with http twice. Keep only one.
+url-scheme-dangerous = Addresses that start with { $scheme }: could harm visitors, and are never allowed.
+url-not-web = This address must start with http or https.
+url-blocked = This server does not allow links to { $host }. Ask an admin if it should.
 
 ## Links
 
@@ -76,8 +81,16 @@ image-too-large = The picture is larger than the limit of { $limit } MiB.
 image-too-many-pixels = A picture may be at most { $limit } pixels wide and high.
 image-unreadable = This is not a whole PNG, JPEG or WebP picture.
 image-unknown = There is no such upload. Upload the picture again.
-image-not-web = A picture's address must start with http or https.
 link-password-wrong = This is not the password.
+link-disabled = An admin has disabled “{ $slug }”, so it cannot be changed. The reason: { $reason }
+over-quota = You may have at most { $limit } links. Delete some, or ask an admin.
+over-hourly-quota = You may make { $limit } links an hour. Try again in { $minutes } min.
+domain-closed =
+    { $count ->
+        [0] No domain is open to this workspace. Ask an admin.
+       *[other] This workspace can make links only on: { $open }.
+    }
+domain-closed-there = { $host } is not open to that workspace. Ask an admin.
 
 ## Accounts
 
@@ -88,6 +101,23 @@ password-wrong = This is not your current password.
 sign-in-failed = The email address or the password is wrong.
 setup-link-spent = This set-up link is wrong or has been used. If there is an account, sign in; if not, restart the server for a new link.
 time-zone-unknown = There is no such time zone. Use a name such as Europe/Berlin.
+account-suspended = This account is suspended. Ask an admin.
+sign-in-lapsed = This sign-in took too long, or began in another browser. Start again.
+code-wrong = This code is wrong. Check that your device's clock is right, or use a recovery code.
+code-used = This code has been used. Wait for the next one.
+two-factor-already-on = Two-factor sign-in is on already.
+sign-up-closed = This server makes no account for you unless an admin invites you.
+email-outside-domains = Use an address at one of: { $domains }.
+mail-domains-need-mail = Mail domains hold only for verified addresses, and without --smtp-url the server cannot verify any.
+mail-failed = The mail could not be sent. Check the address, or try again later.
+invitation-spent = This invitation is wrong, used or too old. Ask for a new one.
+invitation-for-another = This invitation is for { $email }. Sign out, and open it again.
+reset-spent = This link is wrong, used or too old. Ask for a new one.
+reset-needs-admin = This server sends no mail. Ask an admin for a link that sets a new password.
+provider-refused = The provider did not sign you in.
+provider-failed = The provider could not be reached, or its answer was not valid. The server's log has the cause.
+provider-email-unverified = The provider has not verified your email address, so it cannot be matched with an account.
+provider-cannot-link = The account { $email } belongs to another identity, or its address was never verified. Sign in with its password, or ask an admin for a link that sets a new one.
 
 ## Statistics
 
@@ -103,3 +133,69 @@ qr-inverted = The code must be darker than its background, or many scanners cann
 qr-unreadable = The code could not be read back. Use more contrast, or another logo.
 colour-format = Give a colour such as #1b1c22.
 caption-no-font = The server has no font for “{ $character }”. Leave it out, or have a font such as Noto Sans CJK installed there.
+
+## Workspaces
+
+editors-only = You can only read here. It takes an editor, and a key that may write.
+owners-only = Only an owner of the workspace may do this.
+workspace-unknown = There is no such workspace, or it is not yours.
+workspace-personal = A personal workspace cannot be shared, renamed or deleted. Create another.
+workspace-has-links = The workspace still has links. Move or delete them first.
+last-owner = A workspace needs an owner. Make someone else one first.
+already-a-member = { $email } is a member already.
+
+## Administration
+
+last-admin = This is the last admin. Make someone else one first.
+delete-yourself = You cannot delete your own account. Another admin can.
+user-has-links = This user still has personal links. Hand them over first, or delete them too.
+heir-unknown = Give the address of another user, who is not suspended.
+reason-missing = Give a reason. The link's owner will see it.
+report-link-unknown = There is no such link here. Paste the whole short link, such as { $example }.
+report-without-host = This destination has no host to block. Disable the link instead.
+host-invalid = “{ $host }” is not a host name such as example.com.
+scheme-invalid = “{ $scheme }” is not a scheme such as https or zoommtg.
+schemes-empty = Allow at least one scheme.
+domain-not-bare = Give the host name alone, without a port, path or wildcard.
+domain-taken = { $host } is a domain here already.
+domain-in-use = The default domain, and one that has had links, cannot be removed: their slugs could then lead elsewhere. Close it to all workspaces instead.
+file-not-json = This is not valid JSON: { $cause }.
+
+## Mails
+
+mail-invitation-subject = An invitation to { $site }
+mail-invitation =
+    { $sender } has invited you to make short links at { $site }.
+
+    { $url }
+
+    The link works once, within { $days } days.
+mail-team-invitation =
+    { $sender } has invited you into the workspace “{ $team }” at { $site }.
+
+    { $url }
+
+    The link works once, within { $days } days.
+mail-sign-up-subject = Your account at { $site }
+mail-sign-up =
+    Open this link to finish signing up at { $site }.
+
+    { $url }
+
+    It works once, within { $days } days. If you did not ask for it, ignore this mail.
+mail-has-account =
+    Someone tried to sign up at { $site } with your address, which has an account already. You can sign in here:
+
+    { $url }
+mail-reset-subject = A new password for { $site }
+mail-reset =
+    Open this link to choose a new password at { $site }.
+
+    { $url }
+
+    It works once, within { $hours } h. If you ignore it, your password stays as it is.
+mail-report-subject = A link at { $site } was reported
+mail-report =
+    A report of abuse is waiting. No more mails follow until all open reports are closed.
+
+    { $url }

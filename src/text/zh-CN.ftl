@@ -29,6 +29,8 @@ field-missing = 此字段为必填项。
 field-type = 类型不对，应为 { $expected }。
 given-twice = 此参数只能出现一次。
 time-format = 请使用带时区偏移的 RFC 3339 格式，年份在 1970 到 9998 之间，例如 2030-01-31T18:00:00Z。
+key-expired = 这个 API 密钥已过期。请在“设置”里新建一个。
+key-confined = 这个密钥只能访问所属工作区的链接。请改用拥有完全权限的密钥。
 
 ## Destinations
 
@@ -42,6 +44,9 @@ url-credentials = 网址中含有用户名或密码，所有访客都会看到�
 url-too-long = 网址超过了 { $limit } KiB 的上限。
 url-loop = 这个网址会绕回本链接，或经过的短链接太多。请使用最终的目标网址。
 url-pasted-twice = 这里有两个网址，或开头的 http 重复了，请只保留一个。
+url-scheme-dangerous = 以 { $scheme }: 开头的地址可能危害访问者，一律不允许。
+url-not-web = 这个地址必须以 http 或 https 开头。
+url-blocked = 本服务器不允许链接到 { $host }。如有需要，请联系管理员。
 
 ## Links
 
@@ -76,8 +81,16 @@ image-too-large = 图片超过了 { $limit } MiB 的上限。
 image-too-many-pixels = 图片的宽和高最多为 { $limit } 像素。
 image-unreadable = 这不是完整的 PNG、JPEG 或 WebP 图片。
 image-unknown = 找不到这个上传的文件。请重新上传图片。
-image-not-web = 图片地址必须以 http 或 https 开头。
 link-password-wrong = 密码不正确。
+link-disabled = 管理员已停用“{ $slug }”，无法修改。原因：{ $reason }
+over-quota = 你最多只能有 { $limit } 条链接。请删除一些，或联系管理员。
+over-hourly-quota = 每小时最多创建 { $limit } 条链接。请在 { $minutes } 分钟后再试。
+domain-closed =
+    { $count ->
+        [0] 这个工作区没有可用的域名。请联系管理员。
+       *[other] 这个工作区只能使用这些域名：{ $open }。
+    }
+domain-closed-there = 那个工作区不能使用 { $host }。请联系管理员。
 
 ## Accounts
 
@@ -88,6 +101,23 @@ password-wrong = 当前密码不正确。
 sign-in-failed = 邮箱或密码不正确。
 setup-link-spent = 这个初始化链接有误或已被使用。如已有账户，请登录；否则请重启服务以获取新链接。
 time-zone-unknown = 没有这个时区，请使用类似 Asia/Shanghai 的名称。
+account-suspended = 这个账号已被停用。请联系管理员。
+sign-in-lapsed = 这次登录已超时，或是在另一个浏览器里开始的。请重新登录。
+code-wrong = 验证码不对。请确认设备时间准确，或使用恢复码。
+code-used = 这个验证码已经用过。请等待下一个。
+two-factor-already-on = 两步验证已经开启。
+sign-up-closed = 本服务器只为管理员邀请的人创建账号。
+email-outside-domains = 请使用这些域名下的邮箱：{ $domains }。
+mail-domains-need-mail = 邮箱域名限制只适用于已验证的地址；未设置 --smtp-url 时，服务器无法验证。
+mail-failed = 邮件发送失败。请检查地址，或稍后再试。
+invitation-spent = 这个邀请有误、已被使用或已过期。请索取新的邀请。
+invitation-for-another = 这个邀请是发给 { $email } 的。请退出登录后重新打开。
+reset-spent = 这个链接有误、已被使用或已过期。请索取新的链接。
+reset-needs-admin = 本服务器不发送邮件。请向管理员索取重设密码的链接。
+provider-refused = 身份提供方没有让你登录。
+provider-failed = 无法连接身份提供方，或其应答无效。原因见服务器日志。
+provider-email-unverified = 身份提供方尚未验证你的邮箱，无法对应到账号。
+provider-cannot-link = 账号 { $email } 已关联另一个身份，或其邮箱从未验证。请用密码登录，或向管理员索取重设密码的链接。
 
 ## Statistics
 
@@ -103,3 +133,69 @@ qr-inverted = 二维码必须比背景更深，否则很多扫码器无法识别
 qr-unreadable = 生成的二维码无法识别。请提高对比度，或换一个徽标。
 colour-format = 请填写颜色，例如 #1b1c22。
 caption-no-font = 服务器上没有可显示“{ $character }”的字体。请去掉它，或在服务器上安装 Noto Sans CJK 等字体。
+
+## Workspaces
+
+editors-only = 你在这里只能查看。需要编辑者身份，以及可写的密钥。
+owners-only = 只有工作区的所有者才能这样做。
+workspace-unknown = 没有这个工作区，或你不是其成员。
+workspace-personal = 个人工作区不能共享、改名或删除。请另建一个。
+workspace-has-links = 这个工作区里还有链接。请先移走或删除。
+last-owner = 工作区必须有所有者。请先指定另一位。
+already-a-member = { $email } 已经是成员。
+
+## Administration
+
+last-admin = 这是最后一位管理员。请先指定另一位。
+delete-yourself = 不能删除自己的账号。请由另一位管理员操作。
+user-has-links = 这位用户还有个人链接。请先移交，或一并删除。
+heir-unknown = 请填写另一位未被停用的用户的邮箱。
+reason-missing = 请填写原因，链接的所有者会看到。
+report-link-unknown = 这里没有这条链接。请粘贴完整的短链接，例如 { $example }。
+report-without-host = 这个目标地址没有可屏蔽的主机。请改为停用链接。
+host-invalid = “{ $host }”不是 example.com 这样的主机名。
+scheme-invalid = “{ $scheme }”不是 https 或 zoommtg 这样的协议名。
+schemes-empty = 请至少允许一种协议。
+domain-not-bare = 请只填写主机名，不带端口、路径或通配符。
+domain-taken = { $host } 已经是这里的域名。
+domain-in-use = 默认域名和有过链接的域名不能移除，否则其后缀可能指向别处。可改为不向任何工作区开放。
+file-not-json = 这不是有效的 JSON：{ $cause }。
+
+## Mails
+
+mail-invitation-subject = 来自 { $site } 的邀请
+mail-invitation =
+    { $sender } 邀请你在 { $site } 创建短链接。
+
+    { $url }
+
+    此链接 { $days } 天内有效，只能使用一次。
+mail-team-invitation =
+    { $sender } 邀请你加入 { $site } 的工作区“{ $team }”。
+
+    { $url }
+
+    此链接 { $days } 天内有效，只能使用一次。
+mail-sign-up-subject = 你在 { $site } 的账号
+mail-sign-up =
+    打开此链接，完成在 { $site } 的注册。
+
+    { $url }
+
+    此链接 { $days } 天内有效，只能使用一次。如果不是你本人申请，请忽略本邮件。
+mail-has-account =
+    有人用你的邮箱在 { $site } 注册，但这个邮箱已有账号。你可以在这里登录：
+
+    { $url }
+mail-reset-subject = 重设 { $site } 的密码
+mail-reset =
+    打开此链接，设置你在 { $site } 的新密码。
+
+    { $url }
+
+    此链接 { $hours } 小时内有效，只能使用一次。如果忽略，密码保持不变。
+mail-report-subject = { $site } 有链接被举报
+mail-report =
+    有一条举报等待处理。在所有举报处理完之前，不会再发邮件。
+
+    { $url }

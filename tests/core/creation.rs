@@ -31,6 +31,7 @@ async fn a_link_has_the_documented_fields(app: App) {
         "clicks": 0, "bots": 0, "created_at": START, "expires_at": "2030-01-01T00:00:00Z", "redirect_status": 307,
         "aliases": [], "starts_at": null, "max_clicks": null, "has_password": false, "confirm": false,
         "expired_url": null, "forward_query": false, "forward_path": false, "preview": null,
+        "workspace": app.user.personal_workspace, "domain": "short.example", "disabled_reason": null,
         "fetched_preview": null, "rules": [], "split": [],
     });
     assert_eq!(link, expected);

@@ -46,6 +46,7 @@ async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
             assert_eq!(app.slugs(&format!("{query}&sort={sort}")).await, [found], "{query}");
         }
     }
+    assert_eq!(app.admin().await.get("/admin/links?q=quarter").await["items"][0]["slug"], "report");
     let common = app.slugs("q=example.net&tag=x&limit=1000").await;
 
     for query in ["q=example.net&tag=x", "tag=x&sort=clicks"] {

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod accounts;
+mod admin_users;
 mod aliases_and_history;
 mod api_input;
 mod cards;
@@ -13,12 +14,15 @@ mod code_properties;
 mod counting;
 mod creation;
 mod destinations;
+mod domains;
 mod fetching;
 mod forwarding;
 mod gates_and_caps;
 mod journal;
 mod lifetime;
 mod listing;
+mod moderation;
+mod policy;
 mod qr_codes;
 mod recycling;
 mod routing;
@@ -28,5 +32,6 @@ mod stats_properties;
 mod stats_upkeep;
 mod stats_views;
 mod support;
+mod teams;
 mod url_standard;
 mod visitor_details;

@@ -5,7 +5,10 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use duan_core::Duan;
-use duan_core::accounts::{User, api_keys, users};
+use duan_core::accounts::api_keys::{self, NewKey};
+use duan_core::accounts::{User, users};
+use duan_core::admin::Admin;
+use duan_core::admin::users::{UserRole, recover};
 use duan_core::store::IfMissing;
 
 use super::with_duan;
@@ -28,7 +31,14 @@ pub(super) enum UserCommand {
         #[command(flatten)]
         password: PasswordSource,
     },
-    /// List users: address, role and creation time, separated by tabs
+    /// Print a link that sets a new password, and lift the user's suspension and two-factor sign-in
+    Recover {
+        email: String,
+        /// Make the user an admin too
+        #[arg(long)]
+        admin: bool,
+    },
+    /// List users: address, role (or "suspended") and creation time, separated by tabs
     List,
 }
 
@@ -61,12 +71,20 @@ impl UserCommand {
                 }
                 Self::Passwd { email, password } => {
                     let user = find_user(duan, &email).await?;
-                    users::set_password(duan, user.id, "password", &password.read()?).await?;
+                    users::set_password(duan, None, user.id, "password", &password.read()?).await?;
                     eprintln!("Changed the password of {}.", user.email);
+                }
+                Self::Recover { email, admin } => {
+                    let user = find_user(duan, &email).await?;
+                    let ticket =
+                        recover(duan, Admin::OPERATOR, user.id, admin.then_some(UserRole::Admin)).await?;
+                    eprintln!("{} can open this link once, until {}.", user.email, ticket.expires_at);
+                    writeln!(io::stdout(), "{}", ticket.url.unwrap_or_default())?;
                 }
                 Self::List => {
                     for user in users::all(duan).await? {
-                        let role = if user.is_admin { "admin" } else { "user" };
+                        let role =
+                            if user.is_suspended { "suspended" } else { UserRole::of(user.is_admin).name() };
                         writeln!(io::stdout(), "{}\t{role}\t{}", user.email, user.created_at)?;
                     }
                 }
@@ -81,9 +99,12 @@ impl KeyCommand {
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
         let Self::Add { email, name } = self;
         with_duan(settings, IfMissing::Fail, async |duan| {
-            let key =
-                api_keys::create(duan, find_user(duan, &email).await?.actor(), &name.unwrap_or_default())
-                    .await?;
+            let key = api_keys::create(
+                duan,
+                find_user(duan, &email).await?.actor(),
+                NewKey::full(&name.unwrap_or_default()),
+            )
+            .await?;
             Ok(writeln!(io::stdout(), "{key}")?)
         })
         .await

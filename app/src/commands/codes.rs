@@ -27,7 +27,7 @@ pub(super) enum CodeCommand {
 impl CodeCommand {
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
         with_duan(settings, IfMissing::Fail, async |duan| match self {
-            Self::Inspect { code } => inspect(duan, super::slug_in(duan, &code)).await,
+            Self::Inspect { code } => inspect(duan, &code).await,
             Self::Skip { count } => {
                 eprintln!("The next permanent number is {}.", links::skip_numbers(duan, count).await?);
                 Ok(())
@@ -69,7 +69,7 @@ pub(super) async fn purge(settings: &Settings, is_dry_run: bool) -> Result<()> {
                 writeln!(
                     io::stdout(),
                     "{}\t{}\t{fate}",
-                    duan.config.public_url.short_url(&slug),
+                    duan.config.public_url.on(link.host.as_deref()).short_url(&slug),
                     link.expired_at
                 )?;
             }

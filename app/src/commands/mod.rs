@@ -31,7 +31,7 @@ struct Arguments {
 enum Command {
     /// Serve short links, the dashboard and the API
     Serve,
-    /// Add and list users, and set passwords
+    /// Add, list and recover users, and set passwords
     #[command(subcommand)]
     User(accounts::UserCommand),
     /// Make API keys
@@ -89,9 +89,4 @@ async fn with_duan(
     let outcome = async { work(&Duan::open(store.clone(), config).await?).await }.await;
     let _ = tokio::time::timeout(serve::GRACE, store.close()).await;
     outcome
-}
-
-/// The slug in what was typed, which may be a whole short URL.
-fn slug_in<'a>(duan: &Duan, typed: &'a str) -> &'a str {
-    typed.strip_prefix(&duan.config.public_url.short_url("")).unwrap_or(typed)
 }

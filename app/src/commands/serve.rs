@@ -12,7 +12,7 @@ use duan_core::clicks::{self, Ingester, Journal};
 use duan_core::front::Front;
 use duan_core::redirect::{self, Redirector};
 use duan_core::store::{self, IfMissing};
-use duan_core::{Duan, images, links};
+use duan_core::{Duan, admin, images, links};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
@@ -49,6 +49,7 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     background.spawn(clicks::tidy_regularly(duan.clone(), settings.click_retention));
     background.spawn(links::search::keep_indexed(duan.clone()));
     background.spawn(links::fetch_pages(duan.clone()));
+    background.spawn(admin::tidy_regularly(duan.clone()));
     background.spawn(images::delete_unused_regularly(duan.clone()));
     if let Some(quarantine) = settings.purge_after {
         background.spawn(links::purge_regularly(duan.clone(), quarantine));

@@ -4,7 +4,7 @@ use duan_core::images;
 use leptos::prelude::*;
 
 use crate::web::FormError;
-use crate::web::text::t;
+use crate::web::text::{self, t};
 
 #[component]
 pub fn Field(
@@ -153,4 +153,36 @@ pub fn Upload(label: String, anchor: &'static str) -> impl IntoView {
             <FieldMessage name="upload" hint=Some(t!("upload-hint", limit = images::MAX_MEBIBYTES)) />
         </div>
     }
+}
+
+#[component]
+pub fn TextArea(name: &'static str, label: String, value: String, hint: String) -> impl IntoView {
+    let is_wrong = FormError::at(Some(name)).is_some();
+    view! {
+        <div class="field">
+            <label for=name>{label}</label>
+            <textarea id=name name=name rows="4" spellcheck="false" autofocus=is_wrong
+                aria-invalid=is_wrong.then_some("true") aria-describedby=format!("{name}-message")
+                inner_html=text::escaped(&value)></textarea>
+            <FieldMessage name hint=Some(hint) />
+        </div>
+    }
+}
+
+/// Plain text, because browsers refuse or rewrite addresses in other scripts in an email field.
+#[component]
+pub fn EmailField(value: String) -> impl IntoView {
+    view! {
+        <Field name="email" label=t!("email") value autocomplete="username" keyboard="email" required=true autofocus=true />
+    }
+}
+
+#[component]
+pub fn NewPassword(label: String, #[prop(default = "password")] name: &'static str) -> impl IntoView {
+    view! { <Field name label kind="password" autocomplete="new-password" hint=t!("password-hint") required=true /> }
+}
+
+/// All values of a kind, each under its name and with its label.
+pub fn choices<T: Copy>(all: &[T], name: fn(T) -> &'static str, label: fn(T) -> String) -> Vec<Choice> {
+    all.iter().map(|value| (name(*value).to_owned(), label(*value))).collect()
 }

@@ -1,14 +1,16 @@
 //! The line that says what a form just did.
 
+use duan_core::accounts::Ticket;
 use leptos::prelude::*;
 
-use super::Hidden;
+use super::{Hidden, Secret};
 use crate::web::routes::{self, href};
-use crate::web::text::t;
+use crate::web::text::{self, t};
 use crate::web::{Flash, viewer};
 
 #[component]
 pub(super) fn FlashNotice(here: String) -> impl IntoView {
+    let secret = |intro: String, text: Option<String>| Some(view! { <Secret intro text /> }.into_any());
     let (text, undo) = match viewer().flash.clone()? {
         Flash::Saved => (t!("saved"), None),
         Flash::Expired { count, undo } => {
@@ -23,8 +25,16 @@ pub(super) fn FlashNotice(here: String) -> impl IntoView {
         Flash::Erased => (t!("erased"), None),
         Flash::PasswordChanged => (t!("password-changed"), None),
         Flash::KeyRevoked => (t!("key-revoked"), None),
-        // Their pages show these in their own place.
-        Flash::Created { .. } | Flash::KeyCreated { .. } => return None,
+        Flash::Done => (t!("done"), None),
+        Flash::Moved { count } => (t!("links-moved", count = count), None),
+        Flash::Disabled { count } => (t!("links-disabled", count = count), None),
+        Flash::KeyCreated { key } => return secret(t!("key-shown-once"), Some(key)),
+        Flash::RecoveryCodes(codes) => {
+            return secret(t!("recovery-codes-shown-once"), Some(codes.join("\n")));
+        }
+        Flash::Ticket(ticket) => return secret(about_ticket(&ticket), ticket.url),
+        // Its page shows it in a place of its own.
+        Flash::Created { .. } => return None,
     };
     let undo = undo.filter(|(_, ids)| !ids.is_empty()).map(|(route, ids)| {
         view! {
@@ -35,10 +45,22 @@ pub(super) fn FlashNotice(here: String) -> impl IntoView {
             </form>
         }
     });
-    Some(view! {
-        <div class="notice success spread" role="status">
-            <p>{text}</p>
-            {undo}
-        </div>
-    })
+    Some(
+        view! {
+            <div class="notice success spread" role="status">
+                <p>{text}</p>
+                {undo}
+            </div>
+        }
+        .into_any(),
+    )
+}
+
+fn about_ticket(ticket: &Ticket) -> String {
+    let (email, until) = (ticket.email.as_str(), text::date_and_time(ticket.expires_at));
+    match (ticket.was_mailed, viewer().duan.config.mail.is_some()) {
+        (true, _) => t!("ticket-mailed", email = email, until = until),
+        (false, true) => t!("ticket-not-mailed", email = email, until = until),
+        (false, false) => t!("ticket-to-copy", email = email, until = until),
+    }
 }

@@ -12,6 +12,7 @@ pub enum Symbol {
     Edit,
     Expire,
     History,
+    Move,
     Qr,
     Share,
     Tag,
@@ -32,6 +33,7 @@ pub fn Icon(symbol: Symbol) -> impl IntoView {
         Symbol::Expire => "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2zm0 3v3l2 1.5",
         Symbol::Qr => "M2.5 2.5h4v4h-4zm7 0h4v4h-4zm-7 7h4v4h-4zm7 0H11V11m2.5-1.5v4h-4",
         Symbol::History => "M2.5 8a5.5 5.5 0 1 0 1.7-4L2.5 5.5m0-3v3h3M8 5v3l2 1.5",
+        Symbol::Move => "M2.5 8h8M7.5 5l3 3-3 3M13.5 3v10",
         Symbol::Share => "M8 10V2.5m-3 3l3-3 3 3M3 9v4.5h10V9",
         Symbol::Tag => "M2.5 2.5h5l6 6-5 5-6-6zM5.5 5.5h.01",
     };

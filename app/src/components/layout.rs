@@ -4,18 +4,10 @@ use duan_islands::Clipboard;
 use leptos::prelude::*;
 
 use super::flash_notice::FlashNotice;
+use super::navigation::{Navigation, Section};
 use crate::web::routes::{self, href};
-use crate::web::text::t;
+use crate::web::text::{self, t};
 use crate::web::{assets, viewer};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Section {
-    Links,
-    Statistics,
-    Qr,
-    Settings,
-    Other,
-}
 
 /// A page with the navigation above it. `here` is the route that its forms return to.
 #[component]
@@ -87,7 +79,7 @@ fn Document(title: String, children: Children) -> impl IntoView {
 /// The one in leptos_meta does not escape its text, and children would leave a marker that shows in the tab.
 #[component]
 pub fn Title(text: String) -> impl IntoView {
-    view! { <title inner_html=text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")></title> }
+    view! { <title inner_html=text::escaped(&text)></title> }
 }
 
 #[component]
@@ -104,23 +96,5 @@ fn Brand() -> impl IntoView {
             <img src=href(&assets::ICON.route()) alt="" width="24" height="24" />
             <span>"Duan"</span>
         </a>
-    }
-}
-
-#[component]
-fn Navigation(section: Section) -> impl IntoView {
-    let tab = |target: Section, route: &str, label: String| {
-        view! { <a href=href(route) aria-current=(target == section).then_some("page")>{label}</a> }
-    };
-    view! {
-        <nav>
-            {tab(Section::Links, routes::LINKS, t!("links"))}
-            {tab(Section::Statistics, routes::STATS, t!("statistics"))}
-            {tab(Section::Qr, routes::QR, t!("qr-code"))}
-            {tab(Section::Settings, routes::SETTINGS, t!("settings"))}
-        </nav>
-        <form method="post" action=href(routes::LOGOUT)>
-            <button class="quiet">{t!("sign-out")}</button>
-        </form>
     }
 }

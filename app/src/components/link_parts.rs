@@ -14,10 +14,10 @@ use crate::web::viewer;
 
 /// The short link as people read it. It wraps rather than being clipped.
 #[component]
-pub fn ShortLink(slug: String) -> impl IntoView {
+pub fn ShortLink(host: Option<String>, slug: String) -> impl IntoView {
     view! {
         <span class="short-link" dir="ltr">
-            <span class="host">{viewer().duan.config.public_url.label()}</span>
+            <span class="host">{viewer().duan.config.public_url.on(host.as_deref()).label()}</span>
             <bdi>{slug}</bdi>
         </span>
     }
@@ -45,7 +45,8 @@ pub fn CopyButton(text: String, #[prop(default = "")] class: &'static str) -> im
 pub fn StatusBadge(link: Link) -> impl IntoView {
     let (expires_at, options) = (link.content.expires_at, &link.content.options);
     let (class, label, time) = match link.status(viewer().duan.now()) {
-        Status::Expired | Status::Disabled => ("badge ended", t!("status-expired"), expires_at),
+        Status::Expired => ("badge ended", t!("status-expired"), expires_at),
+        Status::Disabled => ("badge ended", t!("status-disabled"), None),
         Status::UsedUp => ("badge ended", t!("status-used-up"), None),
         Status::Scheduled => {
             ("badge", t!("starts-on", date = text::date(options.starts_at?)), options.starts_at)
@@ -92,11 +93,11 @@ pub fn Sparkline(days: [i64; SPARKLINE_DAYS]) -> impl IntoView {
 }
 
 #[component]
-pub fn BackToLink(id: LinkId, slug: String) -> impl IntoView {
+pub fn BackToLink(id: LinkId, host: Option<String>, slug: String) -> impl IntoView {
     view! {
         <a class="back" href=href(&routes::of_link(routes::LINK, id))>
             <Icon symbol=Symbol::Back />
-            <ShortLink slug />
+            <ShortLink host slug />
         </a>
     }
 }

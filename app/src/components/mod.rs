@@ -1,16 +1,21 @@
 //! The parts that pages are built from.
 
+mod actions;
 mod fields;
 mod flash_notice;
 mod icon;
 mod layout;
 mod link_parts;
+mod navigation;
 
+pub use actions::{Ask, NextPage, Post, Secret};
 pub use fields::{
-    Checkbox, Choice, Field, FieldMessage, FormAlert, Hidden, IntentButton, Select, Ticks, Upload,
+    Checkbox, Choice, EmailField, Field, FieldMessage, FormAlert, Hidden, IntentButton, NewPassword, Select,
+    TextArea, Ticks, Upload, choices,
 };
 pub use icon::{Icon, Symbol};
-pub use layout::{Dashboard, Doorway, Handout, Section, Title};
+pub use layout::{Dashboard, Doorway, Handout, Title};
 pub use link_parts::{
     BackToLink, CopyButton, DestinationLine, ShortLink, Sparkline, StatusBadge, TagSelect, Tags,
 };
+pub use navigation::Section;

@@ -4,19 +4,22 @@ mod api_docs;
 mod failure;
 mod links;
 
+mod admin;
+mod entrance;
 mod qr;
+mod report;
 mod settings;
-mod sign_in;
 mod stats;
 mod visitors;
+mod workspaces;
 
 use std::sync::Arc;
 
 use axum::response::IntoResponse;
-use axum::routing::{get, post};
+
 use axum::{Router, middleware};
 use duan_core::accounts::logins;
-use duan_core::error::RefusalKind;
+use duan_core::front::RouteTable;
 use duan_core::{Duan, Error, message};
 use tower_http::csrf::CsrfLayer;
 
@@ -27,45 +30,12 @@ use crate::web::{Failure, Viewer, assets, routes, with_viewer};
 
 pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
     any_spawner::Executor::init_tokio()?;
-    let refuse_cross_site = |_| {
-        Failure::from(Error::refused(RefusalKind::Forbidden, message!("cross-site-post"))).into_response()
-    };
+    let refuse_cross_site = |_| Failure::from(Error::forbidden(message!("cross-site-post"))).into_response();
     let same_site_only = CsrfLayer::new().add_trusted_origin(duan.config.public_url.origin())?;
-    let home = || get(async |viewer: Viewer| viewer.go_to(routes::LINKS));
-
-    let pages = Router::new()
-        .route("/", home())
-        .route("/-", home())
-        .route("/-/", home())
-        .route(routes::SETUP, get(sign_in::show_setup).post(sign_in::set_up))
-        .route(routes::LOGIN, get(sign_in::show_login).post(sign_in::sign_in))
-        .route(routes::LOGOUT, post(sign_in::sign_out))
-        .route(routes::LINKS, get(links::home::show).post(links::home::shorten))
-        .route(routes::EXPIRE_LINKS, post(links::selection::expire))
-        .route(routes::BRING_BACK_LINKS, post(links::selection::bring_back))
-        .route(routes::TAG_LINKS, get(links::retag::show).post(links::retag::save))
-        .route(routes::DELETE_LINKS, get(links::delete::ask).post(links::delete::confirm))
-        .route(routes::LINK, get(links::detail::show))
-        .route(routes::EDIT_LINK, get(links::edit::show).post(links::edit::submit))
-        .route(routes::PICTURE, get(links::edit::picture))
-        .route(routes::LINK_HISTORY, get(links::history::show).post(links::history::restore))
-        .route(routes::LINK_SHARE, get(links::share::show))
-        .route(routes::LINK_QR, get(qr::style::show).post(qr::style::submit))
-        .route(routes::LINK_QR_PNG, get(qr::style::file))
-        .route(routes::LINK_QR_SVG, get(qr::style::file))
-        .route(routes::LINK_QR_PDF, get(qr::style::file))
-        .route(routes::QR_SELECTION, get(qr::selection::show))
-        .route(routes::ERASE_LINK_STATS, post(stats::erase::erase))
-        .route(routes::STATS, get(stats::overview::show))
-        .merge(statistics_parts(routes::STATS))
-        .merge(statistics_parts(routes::LINK_STATS))
-        .route(routes::SHARED, get(stats::sharing::show))
-        .route(routes::QR, get(qr::start::show).post(qr::start::shorten))
-        .route(routes::SETTINGS, get(settings::show).post(settings::save_preferences))
-        .route(routes::PASSWORD, post(settings::change_password))
-        .route(routes::KEYS, post(settings::create_key))
-        .route(routes::REVOKE_KEY, post(settings::revoke_key))
-        .route(routes::API_DOCS, get(api_docs::show))
+    let pages = [entrance(), dashboard(), managing()]
+        .into_iter()
+        .map(RouteTable::into_router)
+        .fold(Router::new(), Router::merge)
         // A form's address, opened from the history or the address bar.
         .method_not_allowed_fallback(async |viewer: Viewer| viewer.go_to(routes::LINKS))
         .fallback(async || Failure::from(Error::not_found()))
@@ -75,11 +45,76 @@ pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
     Ok(assets::router().merge(pages))
 }
 
-/// What the statistics of a link and of a workspace both have beneath them.
-fn statistics_parts(folder: &str) -> Router {
-    Router::new()
-        .route(&format!("{folder}/live"), get(stats::feeds::live))
-        .route(&format!("{folder}/share"), post(stats::sharing::create))
-        .route(&format!("{folder}/unshare"), post(stats::sharing::revoke))
-        .route(&format!("{folder}/{{file}}"), get(stats::feeds::download))
+/// What needs no login.
+fn entrance() -> RouteTable {
+    let home = async |viewer: Viewer| viewer.go_to(routes::LINKS);
+    RouteTable::default()
+        .get("/", home)
+        .get("/-", home)
+        .get("/-/", home)
+        .form(routes::SETUP, entrance::setup::show, entrance::setup::submit)
+        .form(routes::LOGIN, entrance::sign_in::show, entrance::sign_in::submit)
+        .form(routes::LOGIN_CODE, entrance::code::show, entrance::code::submit)
+        .get(routes::PROVIDER, entrance::provider::leave)
+        .get(routes::PROVIDER_CALLBACK, entrance::provider::come_back)
+        .post(routes::LOGOUT, entrance::sign_in::sign_out)
+        .form(routes::SIGN_UP, entrance::sign_up::show, entrance::sign_up::submit)
+        .form(routes::JOIN, entrance::join::show, entrance::join::submit)
+        .form(routes::FORGOT, entrance::reset::show_request, entrance::reset::request)
+        .form(routes::RESET, entrance::reset::show, entrance::reset::submit)
+        .form(routes::REPORT, report::show, report::submit)
+        .get(routes::SHARED, stats::sharing::show)
+        .get(routes::API_DOCS, api_docs::show)
+}
+
+fn dashboard() -> RouteTable {
+    let pages = RouteTable::default()
+        .form(routes::LINKS, links::home::show, links::home::shorten)
+        .post(routes::EXPIRE_LINKS, links::selection::expire)
+        .post(routes::BRING_BACK_LINKS, links::selection::bring_back)
+        .form(routes::TAG_LINKS, links::retag::show, links::retag::save)
+        .form(routes::MOVE_LINKS, links::moving::show, links::moving::submit)
+        .form(routes::DELETE_LINKS, links::delete::ask, links::delete::confirm)
+        .get(routes::LINK, links::detail::show)
+        .form(routes::EDIT_LINK, links::edit::show, links::edit::submit)
+        .get(routes::PICTURE, links::edit::picture)
+        .form(routes::LINK_HISTORY, links::history::show, links::history::restore)
+        .get(routes::LINK_SHARE, links::share::show)
+        .form(routes::LINK_QR, qr::style::show, qr::style::submit)
+        .get(routes::LINK_QR_PNG, qr::style::file)
+        .get(routes::LINK_QR_SVG, qr::style::file)
+        .get(routes::LINK_QR_PDF, qr::style::file)
+        .get(routes::QR_SELECTION, qr::selection::show)
+        .form(routes::QR, qr::start::show, qr::start::shorten)
+        .post(routes::ERASE_LINK_STATS, stats::erase::erase)
+        .get(routes::STATS, stats::overview::show);
+    [routes::STATS, routes::LINK_STATS].into_iter().fold(pages, |pages, folder| {
+        pages
+            .get(&format!("{folder}/live"), stats::feeds::live)
+            .post(&format!("{folder}/share"), stats::sharing::create)
+            .post(&format!("{folder}/unshare"), stats::sharing::revoke)
+            .get(&format!("{folder}/{{file}}"), stats::feeds::download)
+    })
+}
+
+fn managing() -> RouteTable {
+    RouteTable::default()
+        .form(routes::SETTINGS, settings::show, settings::save_preferences)
+        .post(routes::PASSWORD, settings::change_password)
+        .post(routes::KEYS, settings::keys::create)
+        .post(routes::REVOKE_KEY, settings::keys::revoke)
+        .post(routes::LOGINS, settings::logins::revoke)
+        .form(routes::TWO_FACTOR, settings::two_factor::show, settings::two_factor::submit)
+        .form(routes::WORKSPACES, workspaces::list::show, workspaces::list::submit)
+        .form(routes::WORKSPACE, workspaces::team::show, workspaces::team::submit)
+        .get(routes::ADMIN, admin::overview::show)
+        .form(routes::ADMIN_USERS, admin::users::show, admin::users::submit)
+        .form(routes::ADMIN_USER, admin::user::show, admin::user::submit)
+        .get(routes::ADMIN_LINKS, admin::links::show_all)
+        .form(routes::ADMIN_LINK, admin::links::show, admin::links::submit)
+        .form(routes::ADMIN_DOMAINS, admin::domains::show_all, admin::domains::add)
+        .form(routes::ADMIN_DOMAIN, admin::domains::show, admin::domains::submit)
+        .form(routes::ADMIN_POLICY, admin::policy::show, admin::policy::submit)
+        .form(routes::ADMIN_REPORTS, admin::reports::show, admin::reports::submit)
+        .get(routes::ADMIN_AUDIT, admin::audit::show)
 }

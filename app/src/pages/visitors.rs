@@ -9,8 +9,8 @@ use duan_core::{Duan, message};
 use leptos::prelude::*;
 
 use crate::components::Title;
-use crate::web::assets;
 use crate::web::text::CATALOGUE;
+use crate::web::{assets, routes};
 
 pub fn for_visitors(duan: &Duan) -> VisitorPages {
     let public_url = duan.config.public_url.clone();
@@ -27,8 +27,10 @@ impl Writer<'_> {
         match page {
             VisitorPage::Notice(notice) => self.notice(notice),
             VisitorPage::Gate { asks_password, referrer, error } => self.gate(asks_password, referrer, error),
-            VisitorPage::Card { card, slug, onward } => self.card(card, &slug, onward),
-            VisitorPage::Peek { slug, query, destinations } => self.peek(&slug, &query, destinations),
+            VisitorPage::Card { card, base, slug, onward } => self.card(card, &base, &slug, onward),
+            VisitorPage::Peek { base, slug, query, destinations } => {
+                self.peek(&base, &slug, &query, destinations)
+            }
         }
     }
 
@@ -44,6 +46,7 @@ impl Writer<'_> {
             Notice::Expired => (message!("visitor-expired"), message!("visitor-gone-advice")),
             Notice::UsedUp => (message!("visitor-used-up"), message!("visitor-gone-advice")),
             Notice::Deleted => (message!("visitor-deleted"), message!("visitor-gone-advice")),
+            Notice::Disabled => (message!("visitor-disabled"), message!("visitor-disabled-advice")),
             Notice::Unavailable => (message!("visitor-unavailable"), message!("visitor-unavailable-advice")),
             Notice::Withheld => (message!("visitor-withheld"), message!("visitor-withheld-advice")),
         };
@@ -70,11 +73,17 @@ impl Writer<'_> {
         self.frame(self.say(title), no_index(), form.into_any())
     }
 
-    fn card(&self, Card { title, description, image }: Card, slug: &str, onward: Option<String>) -> String {
-        let title = title.unwrap_or_else(|| self.public_url.label() + slug);
+    fn card(
+        &self,
+        Card { title, description, image }: Card,
+        base: &PublicUrl,
+        slug: &str,
+        onward: Option<String>,
+    ) -> String {
+        let title = title.unwrap_or_else(|| base.label() + slug);
         let open_graph = [
             ("og:type", Some("website".to_owned())),
-            ("og:url", Some(self.public_url.short_url(slug))),
+            ("og:url", Some(base.short_url(slug))),
             ("og:title", Some(title.clone())),
             ("og:description", description.clone()),
             ("og:image", image.clone()),
@@ -100,8 +109,8 @@ impl Writer<'_> {
         self.frame(title, tags.into_any(), view! { <p>{description}</p>{onward} }.into_any())
     }
 
-    fn peek(&self, slug: &str, query: &str, destinations: Vec<String>) -> String {
-        let link = self.public_url.label() + slug;
+    fn peek(&self, base: &PublicUrl, slug: &str, query: &str, destinations: Vec<String>) -> String {
+        let link = base.label() + slug;
         let title = if destinations.len() == 1 {
             message!("visitor-leads-to", link = link)
         } else {
@@ -110,9 +119,15 @@ impl Writer<'_> {
         let lines = destinations
             .into_iter()
             .map(|url| view! { <p dir="ltr">{Destination::from_stored(url).readable()}</p> });
-        let address = self.public_url.short_url(slug) + if query.is_empty() { "" } else { "?" } + query;
+        let address = base.short_url(slug) + if query.is_empty() { "" } else { "?" } + query;
         let onward = view! { <a class="button" href=address>{self.say(message!("visitor-continue"))}</a> };
-        self.frame(self.say(title), no_index(), (lines.collect_view(), onward).into_any())
+        let report = format!(
+            "{}{}",
+            self.public_url,
+            routes::with_query(routes::REPORT, &[("link", base.short_url(slug))])
+        );
+        let report = view! { <p><a class="aside" href=report>{self.say(message!("report-link"))}</a></p> };
+        self.frame(self.say(title), no_index(), (lines.collect_view(), onward, report).into_any())
     }
 
     fn frame(&self, title: String, head: AnyView, content: AnyView) -> String {

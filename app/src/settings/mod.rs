@@ -1,5 +1,6 @@
 //! The operator's settings. Each is a flag, an environment variable and a key of the TOML file.
 
+mod services;
 mod sources;
 mod values;
 
@@ -10,7 +11,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use axum::http::HeaderName;
 use clap::ArgMatches;
 use duan_core::Config;
+use duan_core::accounts::oidc::Provider;
 use duan_core::codes::{CodeSettings, MAX_NUMBER};
+use duan_core::mail::Mailer;
 use duan_core::outbound::Policy;
 use duan_core::public_url::PublicUrl;
 use duan_core::store::DatabaseLocation;
@@ -38,9 +41,15 @@ settings! {
         "postgres://… or sqlite:FILE [default: SQLite in the data directory]";
     TRUSTED_PROXIES: "trusted-proxies", Some("NETWORKS"), None,
         "Comma-separated addresses or CIDRs whose X-Forwarded-For is believed";
-    RATE_LIMITS: "rate-limits", Some("on|off"), Some("on"), "Limit failed sign-ins and API calls";
-    OUTBOUND: "outbound", Some("public|off"), Some("public"), "Which hosts Duan may send requests to";
+    RATE_LIMITS: "rate-limits", Some("on|off"), Some("on"), "Limit failed sign-ins, API calls, mails, uploads and reports";
+    OUTBOUND: "outbound", Some("public|services|off"), Some("public"), "Which hosts Duan may send requests to; services are the mail server and the OpenID provider";
     OUTBOUND_ALLOW: "outbound-allow", Some("NETWORKS"), None, "Private CIDRs that Duan may send requests to as well";
+    SMTP_URL: "smtp-url", Some("URL"), None, "The mail server, such as smtps://USER:PASSWORD@HOST";
+    MAIL_FROM: "mail-from", Some("ADDRESS"), None, "The sender of mails";
+    OIDC_ISSUER: "oidc-issuer", Some("URL"), None, "An OpenID provider through which people can sign in";
+    OIDC_CLIENT_ID: "oidc-client-id", Some("ID"), None, "Duan's name at that provider";
+    OIDC_CLIENT_SECRET: "oidc-client-secret", Some("SECRET"), None, "Its secret, unless it is a public client";
+    OIDC_NAME: "oidc-name", Some("NAME"), None, "What the sign-in button calls the provider [default: its host]";
     CODE_STRATEGY: "code-strategy", Some("sequence|hash|random"), Some("sequence"), "How codes are generated";
     CODE_LENGTH: "code-length", Some("N"), None,
         "The shortest sequence or random code, check character included [default: 6]";
@@ -87,6 +96,8 @@ pub struct Settings {
     geoip: Option<PathBuf>,
     rate_limits: bool,
     outbound: Policy,
+    mail: Option<Mailer>,
+    provider: Option<Provider>,
     codes: CodeSettings,
 }
 
@@ -101,7 +112,14 @@ impl Settings {
         let data_dir = sources.require(&DATA_DIR, values::folder)?;
         let database = sources.get(&DATABASE_URL, str::parse)?;
         let and_networks = sources.get(&OUTBOUND_ALLOW, values::networks)?.unwrap_or_default();
-        let may_send = sources.require(&OUTBOUND, values::choice(&[("public", true), ("off", false)]))?;
+        let reaches =
+            values::choice(&[("public", (true, true)), ("services", (false, true)), ("off", (false, false))]);
+        let (may_send, may_use_services) = sources.require(&OUTBOUND, reaches)?;
+        let (mail, provider) = (services::mailer(&sources)?, services::provider(&sources)?);
+        ensure!(
+            may_use_services || (mail.is_none() && provider.is_none()),
+            "--outbound off rules out --smtp-url and --oidc-issuer; --outbound services allows only those"
+        );
         let trusted_proxies = sources.get(&TRUSTED_PROXIES, values::networks)?.unwrap_or_default();
         let country_header = sources.get(&COUNTRY_HEADER, str::parse)?;
         ensure!(
@@ -123,6 +141,8 @@ impl Settings {
             logs_json: sources.require(&LOG_FORMAT, values::choice(&[("text", false), ("json", true)]))?,
             public_url: sources.get(&PUBLIC_URL, str::parse)?,
             lan,
+            mail,
+            provider,
             trusted_proxies,
             outbound: if may_send { Policy::Public { and_networks } } else { Policy::Off },
             rate_limits: sources.require(&RATE_LIMITS, values::switch)?,
@@ -137,6 +157,8 @@ impl Settings {
             geoip: self.geoip.clone(),
             rate_limits: self.rate_limits,
             outbound: self.outbound.clone(),
+            mail: self.mail.clone(),
+            provider: self.provider.clone(),
             codes: self.codes.clone(),
             clock: Default::default(),
         })

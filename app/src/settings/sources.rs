@@ -71,7 +71,7 @@ impl<'a> Sources<'a> {
         };
         let Some(text) = text else { return Ok(None) };
         // An address with credentials is not repeated.
-        let quoted = if text.contains('@') || text.contains("password") {
+        let quoted = if text.contains('@') || text.contains("password") || setting.name.ends_with("secret") {
             String::new()
         } else {
             format!(" {text:?}")

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use axum::Router;
 use axum::http::header;
-use axum::routing::get;
+use duan_core::front::RouteTable;
 use sha2::{Digest, Sha256};
 
 pub struct Asset {
@@ -23,7 +23,7 @@ macro_rules! stylesheet {
     };
 }
 
-pub const DASHBOARD_STYLE: Asset = stylesheet!("dashboard.css": "tokens", "base", "controls", "layout", "links", "details", "editor", "statistics");
+pub const DASHBOARD_STYLE: Asset = stylesheet!("dashboard.css": "tokens", "base", "controls", "layout", "links", "details", "editor", "statistics", "admin");
 pub const NOTICE_STYLE: Asset = stylesheet!("notice.css": "tokens", "notice");
 pub const ICON: Asset = Asset {
     name: "icon.svg",
@@ -56,20 +56,19 @@ impl Asset {
         format!("/{}/{}", *FOLDER, self.name)
     }
 
-    fn serve(&self, router: Router, route: &str, cache_control: &'static str) -> Router {
-        router.route(
+    fn serve(&self, router: RouteTable, route: &str, cache_control: &'static str) -> RouteTable {
+        router.get(
             route,
-            get((
-                [(header::CONTENT_TYPE, self.media_type), (header::CACHE_CONTROL, cache_control)],
-                self.content,
-            )),
+            ([(header::CONTENT_TYPE, self.media_type), (header::CACHE_CONTROL, cache_control)], self.content),
         )
     }
 }
 
 pub fn router() -> Router {
-    let router = ICON.serve(Router::new(), "/favicon.ico", "public, max-age=86400");
-    ALL.iter().fold(router, |router, asset| {
-        asset.serve(router, &asset.route(), "public, max-age=31536000, immutable")
-    })
+    let router = ICON.serve(RouteTable::default(), "/favicon.ico", "public, max-age=86400");
+    ALL.iter()
+        .fold(router, |router, asset| {
+            asset.serve(router, &asset.route(), "public, max-age=31536000, immutable")
+        })
+        .into_router()
 }

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use axum::body::Bytes;
-use axum::extract::{FromRequest, Request};
+use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::header;
+use axum::http::request::Parts;
 use duan_core::error::RefusalKind;
 use duan_core::{Error, images, message};
 use multer::{Constraints, Multipart, SizeLimit};
 use serde::de::DeserializeOwned;
 
-use super::{Failure, Form, SignedIn};
+use super::{Failure, Form, Query, SignedIn, Viewer};
 
 /// The name of a form's one file input.
 const UPLOAD: &str = "upload";
@@ -26,9 +27,22 @@ pub struct Fields {
     upload: Option<Bytes>,
 }
 
+/// The fields in a request's query.
+pub struct Asked(pub Fields);
+
 impl From<Vec<(String, String)>> for Fields {
     fn from(pairs: Vec<(String, String)>) -> Self {
         Self { pairs, upload: None }
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Asked {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+        Query::<Vec<(String, String)>>::from_request_parts(parts, state)
+            .await
+            .map(|Query(pairs)| Self(pairs.into()))
     }
 }
 
@@ -40,6 +54,15 @@ impl Fields {
     /// `None` if it is empty.
     pub fn given(&self, name: &str) -> Option<String> {
         Some(self.get(name).to_owned()).filter(|value| !value.trim().is_empty())
+    }
+
+    pub fn value(&self, name: &str) -> String {
+        self.get(name).to_owned()
+    }
+
+    /// What the button that was pressed asks for, where a page has several forms.
+    pub fn intent(&self) -> &str {
+        self.get("intent")
     }
 
     pub fn is_ticked(&self, name: &str) -> bool {
@@ -104,7 +127,7 @@ pub fn is_within(name: &str, group: &str) -> bool {
     name.strip_prefix(group).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
-fn unreadable() -> Error {
+pub fn unreadable() -> Error {
     Error::refused(RefusalKind::Unreadable, message!("form-unreadable"))
 }
 
@@ -113,7 +136,10 @@ impl<S: Sync> FromRequest<S> for Fields {
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
         let content_type = request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
-        let Ok(boundary) = multer::parse_boundary(content_type.unwrap_or_default()) else {
+        // A stranger's form is small, and so never one with a picture.
+        let is_signed_in = request.extensions().get::<Viewer>().is_some_and(|viewer| viewer.user.is_some());
+        let Ok(boundary) = multer::parse_boundary(content_type.filter(|_| is_signed_in).unwrap_or_default())
+        else {
             return Form::<Vec<(String, String)>>::from_request(request, state)
                 .await
                 .map(|Form(pairs)| pairs.into());

@@ -3,15 +3,12 @@
 //! Not in the address, where anyone could forge it, and not in the session, which would put a
 //! new API key into the database.
 
-use axum::http::{HeaderMap, header};
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use duan_core::public_url::PublicUrl;
+use duan_core::accounts::Ticket;
 use serde::{Deserialize, Serialize};
-use tower_sessions::cookie::time::Duration;
-use tower_sessions::cookie::{Cookie, SameSite};
 
-const COOKIE: &str = "duan_flash";
+use super::cookies::Jar;
+
+pub(super) const JAR: Jar = Jar { name: "duan_flash", minutes: 1, crosses_sites: false };
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Flash {
@@ -42,24 +39,13 @@ pub enum Flash {
         key: String,
     },
     KeyRevoked,
-}
-
-impl Flash {
-    pub(super) fn read(headers: &HeaderMap) -> Option<Self> {
-        let lines = headers.get_all(header::COOKIE).into_iter().filter_map(|line| line.to_str().ok());
-        let cookie = lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == COOKIE)?;
-        serde_json::from_slice(&URL_SAFE_NO_PAD.decode(cookie.value()).ok()?).ok()
-    }
-
-    /// A `Set-Cookie` value that stores the flash, or with `None` removes it.
-    pub(super) fn cookie(flash: Option<&Self>, public_url: &PublicUrl) -> String {
-        let json = flash.and_then(|flash| serde_json::to_vec(flash).ok()).unwrap_or_default();
-        Cookie::build((COOKIE, URL_SAFE_NO_PAD.encode(json)))
-            .path(public_url.path("/-"))
-            .http_only(true)
-            .secure(public_url.is_https())
-            .same_site(SameSite::Strict)
-            .max_age(if flash.is_some() { Duration::MINUTE } else { Duration::ZERO })
-            .to_string()
-    }
+    Moved {
+        count: usize,
+    },
+    Disabled {
+        count: usize,
+    },
+    Ticket(Ticket),
+    RecoveryCodes(Vec<String>),
+    Done,
 }

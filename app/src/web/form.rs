@@ -33,6 +33,17 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     }
 }
 
+/// An id in the route.
+pub struct Part<T>(pub T);
+
+impl<S: Sync, T: FromRequestParts<S, Rejection = Error>> FromRequestParts<S> for Part<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+        Ok(Self(T::from_request_parts(parts, state).await?))
+    }
+}
+
 fn parse<T: DeserializeOwned>(encoded: &[u8]) -> Result<T, Failure> {
     serde_html_form::from_bytes(encoded)
         .map_err(|_| Error::refused(RefusalKind::Unreadable, message!("form-unreadable")).into())

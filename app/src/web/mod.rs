@@ -1,6 +1,7 @@
 //! What all pages stand on: the viewer, forms, rendering, addresses and assets.
 
 pub mod assets;
+pub mod cookies;
 mod fields;
 mod flash;
 mod form;
@@ -10,8 +11,8 @@ pub mod routes;
 pub mod text;
 mod viewer;
 
-pub use fields::Fields;
+pub use fields::{Asked, Fields, unreadable};
 pub use flash::Flash;
-pub use form::{Form, FormError, Query};
+pub use form::{Form, FormError, Part, Query};
 pub use render::{Failure, PageResult};
 pub use viewer::{SignedIn, Viewer, viewer, with_viewer};

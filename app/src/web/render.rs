@@ -10,7 +10,7 @@ use duan_core::Error;
 use leptos::prelude::*;
 use leptos_axum::ResponseOptions;
 
-use super::{Flash, FormError, Viewer};
+use super::{FormError, Viewer, flash};
 use crate::pages::FailurePage;
 
 pub type PageResult = Result<Response, Failure>;
@@ -75,7 +75,7 @@ impl Viewer {
             headers.insert(header::RETRY_AFTER, seconds.into());
         }
         if self.flash.is_some()
-            && let Ok(removal) = Flash::cookie(None, &self.duan.config.public_url).try_into()
+            && let Ok(removal) = flash::JAR.fill(None::<&()>, &self.duan.config.public_url).try_into()
         {
             headers.append(header::SET_COOKIE, removal);
         }

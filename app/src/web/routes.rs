@@ -1,17 +1,30 @@
 //! The dashboard's routes, without the sub-path. [`href`] makes one into an address.
 
+use std::fmt::Display;
+
+use duan_core::accounts::{invitations, oidc, password_resets};
+use duan_core::admin::reports;
 use duan_core::front;
 use duan_core::links::LinkId;
 use serde::Serialize;
 
 pub const SETUP: &str = "/-/setup";
 pub const LOGIN: &str = "/-/login";
+pub const LOGIN_CODE: &str = "/-/login/code";
+pub const PROVIDER: &str = "/-/login/oidc";
+pub const PROVIDER_CALLBACK: &str = oidc::CALLBACK;
+pub const SIGN_UP: &str = "/-/signup";
+pub const JOIN: &str = invitations::ROUTE;
+pub const FORGOT: &str = "/-/forgot";
+pub const RESET: &str = password_resets::ROUTE;
+pub const REPORT: &str = reports::ROUTE;
 pub const LOGOUT: &str = "/-/logout";
 pub const LINKS: &str = "/-/links";
 pub const EXPIRE_LINKS: &str = "/-/links/expire";
 pub const BRING_BACK_LINKS: &str = "/-/links/bring-back";
 pub const TAG_LINKS: &str = "/-/links/tags";
 pub const DELETE_LINKS: &str = "/-/links/delete";
+pub const MOVE_LINKS: &str = "/-/links/move";
 pub const LINK: &str = "/-/links/{id}";
 pub const EDIT_LINK: &str = "/-/links/{id}/edit";
 pub const LINK_QR: &str = "/-/links/{id}/qr";
@@ -31,6 +44,20 @@ pub const SETTINGS: &str = "/-/settings";
 pub const PASSWORD: &str = "/-/settings/password";
 pub const KEYS: &str = "/-/settings/keys";
 pub const REVOKE_KEY: &str = "/-/settings/keys/revoke";
+pub const TWO_FACTOR: &str = "/-/settings/two-factor";
+pub const LOGINS: &str = "/-/settings/logins";
+pub const WORKSPACES: &str = "/-/workspaces";
+pub const WORKSPACE: &str = "/-/workspaces/{workspace}";
+pub const ADMIN: &str = "/-/admin";
+pub const ADMIN_USERS: &str = "/-/admin/users";
+pub const ADMIN_USER: &str = "/-/admin/users/{user}";
+pub const ADMIN_LINKS: &str = "/-/admin/links";
+pub const ADMIN_LINK: &str = "/-/admin/links/{id}";
+pub const ADMIN_DOMAINS: &str = "/-/admin/domains";
+pub const ADMIN_DOMAIN: &str = "/-/admin/domains/{domain}";
+pub const ADMIN_POLICY: &str = "/-/admin/policy";
+pub const ADMIN_REPORTS: &str = reports::QUEUE_ROUTE;
+pub const ADMIN_AUDIT: &str = "/-/admin/audit";
 pub const API_DOCS: &str = "/-/api-docs";
 pub const OPENAPI: &str = "/api/v1/openapi.json";
 
@@ -41,6 +68,11 @@ pub fn href(route: &str) -> String {
 
 pub fn of_link(route: &str, id: LinkId) -> String {
     route.replace("{id}", &id.to_string())
+}
+
+/// For a route that ends with an id.
+pub fn of(route: &str, id: impl Display) -> String {
+    format!("{}{id}", route.split('{').next().unwrap_or_default())
 }
 
 /// Adds those of the parameters that are not empty.

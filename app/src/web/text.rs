@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use duan_core::accounts::Role;
+use duan_core::accounts::workspaces::Workspace;
 use duan_core::text::{Catalogue, Language};
 use jiff::Timestamp;
 
@@ -39,4 +41,34 @@ pub fn date(time: Timestamp) -> String {
 
 pub fn zone_name() -> String {
     viewer().zone().iana_name().unwrap_or("UTC").to_owned()
+}
+
+pub fn bytes(size: i64) -> String {
+    match size {
+        ..1_000_000 => format!("{} kB", (size + 999) / 1000),
+        1_000_000..1_000_000_000 => format!("{:.1} MB", size as f64 / 1e6),
+        _ => format!("{:.1} GB", size as f64 / 1e9),
+    }
+}
+
+pub fn role(role: Role) -> String {
+    match role {
+        Role::Viewer => t!("role-viewer"),
+        Role::Editor => t!("role-editor"),
+        Role::Owner => t!("role-owner"),
+    }
+}
+
+pub fn workspace(workspace: &Workspace) -> String {
+    workspace.name.clone().unwrap_or_else(|| t!("workspace-own"))
+}
+
+/// For an element whose text Leptos does not escape.
+pub fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// Those that there are, on one line.
+pub fn facts(facts: impl IntoIterator<Item = Option<String>>) -> String {
+    Vec::from_iter(facts.into_iter().flatten()).join(" · ")
 }

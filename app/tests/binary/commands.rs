@@ -34,7 +34,7 @@ async fn commands_work_without_a_server(site: Site) {
         ("user add owner@example.com --password-stdin", "already has an account"),
         ("user add new@example.com", "--password-stdin"),
         ("key add nobody@example.com", "no user nobody@example.com"),
-        ("link add javascript:x --owner owner@example.com", "not allowed"),
+        ("link add javascript:x --owner owner@example.com", "never allowed"),
         ("link expire nothing", "no link has the slug nothing"),
     ] {
         assert!(site.failure(arguments).contains(cause), "{arguments}");

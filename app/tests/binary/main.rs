@@ -2,14 +2,17 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod codes;
 mod commands;
 mod durability;
 mod editor;
 mod link_pages;
+mod markup;
 mod overload;
 mod process;
 mod settings;
 mod sign_in;
 mod stats_pages;
 mod support;
+mod two_factor;

@@ -35,6 +35,10 @@ async fn a_wrong_value_stops_start_up_and_is_named() {
         "--outbound=all",
         "--outbound-allow=10.0.0.0/33",
         "--journal-limit=0",
+        "--mail-from=nobody",
+        "--smtp-url=smtp://root:hunter2@localhost",
+        "--oidc-issuer=http://login.example",
+        "--oidc-client-secret=hunter2",
     ] {
         let message = site.failure(&format!("user list {flag}"));
         assert!(
@@ -46,6 +50,10 @@ async fn a_wrong_value_stops_start_up_and_is_named() {
         run(site.command().env("DUAN_LISTEN", "x").args(["user", "list"]), "").stderr.contains("DUAN_LISTEN")
     );
 
+    assert!(
+        site.failure("user list --smtp-url smtp://localhost --mail-from a@example.com")
+            .contains("--outbound services")
+    );
     for (file, cause) in [
         ("lisen = 1", "lisen is not a setting"),
         ("listen = 1", "listen in duan.toml"),

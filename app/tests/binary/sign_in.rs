@@ -11,6 +11,7 @@ on_both_databases!(
     cross_site_posts_are_refused,
     cookies_follow_the_public_url,
     a_key_is_shown_once_and_can_be_revoked,
+    a_login_can_be_ended_from_another,
 );
 
 async fn the_set_up_link_works_once(site: Site) {
@@ -154,7 +155,7 @@ async fn a_key_is_shown_once_and_can_be_revoked(site: Site) {
     let server = site.add_owner().serve(&[]);
     let browser = server.signed_in();
     let page = browser.submit("/-/settings/keys", &[("name", "Script")]);
-    let key = page.between("class=\"secret\">", "<");
+    let key = page.secret();
     let call =
         || browser.send("GET", "/api/v1/stats", &[("authorization", &format!("Bearer {key}"))], "").status;
     assert_eq!(call(), 200);
@@ -162,4 +163,17 @@ async fn a_key_is_shown_once_and_can_be_revoked(site: Site) {
     assert!(!browser.get("/-/settings").html.contains(key));
     browser.submit("/-/settings/keys/revoke", &[("key_id", page.value("key_id"))]);
     assert_eq!(call(), 401);
+}
+
+async fn a_login_can_be_ended_from_another(site: Site) {
+    let server = site.add_owner().serve(&[]);
+    let (here, first, second) = (server.signed_in(), server.signed_in(), server.signed_in());
+    let page = here.get("/-/settings");
+    assert_eq!(page.html.matches("Firefox · Linux").count(), 3);
+    let id =
+        page.between("value=\"one\"", "<button").split("value=\"").nth(1).unwrap().split('"').next().unwrap();
+    here.submit("/-/settings/logins", &[("intent", "one"), ("subject", id)]);
+    assert!(first.is_signed_in() != second.is_signed_in());
+    here.submit("/-/settings/logins", &[("intent", "all")]);
+    assert!(here.is_signed_in() && !first.is_signed_in() && !second.is_signed_in());
 }

@@ -73,8 +73,7 @@ fn ranking(report: &Report, dimension: Dimension) -> Vec<Cells> {
 
 fn top_links(duan: &Duan, report: &Report) -> Vec<Cells> {
     let rows = report.top_links.iter().map(|(link, clicks)| {
-        let (short_url, title) =
-            (duan.config.public_url.short_url(&link.slug), link.content.title.as_deref());
+        let (short_url, title) = (duan.short_url(link), link.content.title.as_deref());
         cells([&short_url, title.unwrap_or_default(), link.content.destination.as_str(), &clicks.to_string()])
     });
     [cells(["short_url", "title", "url", "clicks"])].into_iter().chain(rows).collect()

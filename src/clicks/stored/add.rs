@@ -33,7 +33,7 @@ pub async fn add(
 ) -> Result<()> {
     let mut links = Vec::from_iter(HashSet::from_iter(clicks.iter().map(|click| click.link)));
     links.sort_unstable();
-    let workspaces = store::click_totals::lock(db, &links).await?;
+    let workspaces = store::click_totals::lock(db, &links, None).await?;
     clicks.retain_mut(|click| {
         workspaces.get(&click.link).map(|workspace| click.workspace = *workspace).is_some()
     });
@@ -138,7 +138,7 @@ impl<'a, 'names: 'a> Whole<'a, 'names> {
     }
 }
 
-async fn add_to_blocks(
+pub(super) async fn add_to_blocks(
     db: &mut Connection,
     workspace: WorkspaceId,
     day: i64,

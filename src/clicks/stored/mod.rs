@@ -3,17 +3,17 @@
 
 mod add;
 mod block;
-mod erase;
 mod summary;
+mod take_out;
 mod visitors;
 
 use serde::{Deserialize, Serialize};
 
 pub(super) use add::add;
 pub(super) use block::{Block, Row};
-pub(crate) use erase::erase;
-pub use erase::erase_statistics;
 pub(super) use summary::{ClicksByLink, Summary};
+pub use take_out::erase_statistics;
+pub(crate) use take_out::{erase, relocate};
 pub(super) use visitors::first_day_with_salt;
 
 use crate::{Error, Result};

@@ -62,6 +62,13 @@ impl<'a> Summary<'a> {
         add_to(&mut self.values[dimension], value, count);
     }
 
+    pub(super) fn add(&mut self, part: &Summary<'a>) {
+        part.quarters.iter().for_each(|(quarter, figures)| add_to(&mut self.quarters, *quarter, *figures));
+        for (counts, given) in self.values.iter_mut().zip(&part.values) {
+            given.iter().for_each(|(value, count)| add_to(counts, value, *count));
+        }
+    }
+
     pub(super) fn subtract(&mut self, part: &Summary<'a>) {
         part.quarters
             .iter()

@@ -83,10 +83,9 @@ impl Seen {
 
     fn take(&mut self, bucket: Bucket) {
         self.bits = bucket.bits as u32;
-        self.buckets.insert(
-            bucket.number,
-            bucket.hashes.as_chunks().0.iter().map(|bytes| u64::from_le_bytes(*bytes)).collect(),
-        );
+        // One that is here already may have gained hashes.
+        let hashes = bucket.hashes.as_chunks().0.iter().map(|bytes| u64::from_le_bytes(*bytes));
+        self.buckets.entry(bucket.number).or_insert_with(|| hashes.collect());
     }
 
     async fn load(

@@ -15,9 +15,12 @@ pub struct Inspection {
     pub record: Option<SlugRecord>,
 }
 
-pub async fn inspect_code(duan: &Duan, code: &str) -> Result<Inspection> {
-    let codes = duan.codes();
-    let record = store::slugs::record(&mut duan.store.read().await?, &links::slug::key(code), code).await?;
+/// Takes a code or a whole short link.
+pub async fn inspect_code(duan: &Duan, typed: &str) -> Result<Inspection> {
+    let (codes, (domain, route)) = (duan.codes(), duan.site().read_short_link(typed));
+    let code = &route[1..];
+    let record =
+        store::slugs::record(&mut duan.store.read().await?, domain, &links::slug::key(code), code).await?;
     let number = record.as_ref().map_or_else(|| codes.number_of(code), |record| record.sequence_number);
     Ok(Inspection {
         number,

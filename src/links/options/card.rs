@@ -6,7 +6,7 @@ use crate::links::Destination;
 use crate::links::link::MAX_TITLE_CHARACTERS;
 use crate::public_url::PublicUrl;
 use crate::text::line;
-use crate::{Error, Result, images, message};
+use crate::{Result, images};
 
 /// What networks and chats show for a link, in place of its destination's own card.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -33,7 +33,10 @@ impl Card {
             title: line("preview.title", &self.title, MAX_TITLE_CHARACTERS)?,
             description: line("preview.description", &self.description, Self::MAX_DESCRIPTION_CHARACTERS)?,
             image: image
-                .map(|address| images::route_of(public_url, address).map_or_else(|| web_address(address), Ok))
+                .map(|address| {
+                    images::route_of(public_url, address)
+                        .map_or_else(|| Destination::parse_web("preview.image", address), Ok)
+                })
                 .transpose()?,
         };
         Ok((card != Self::default()).then_some(card))
@@ -45,14 +48,5 @@ impl Card {
             image: self.image.as_deref().map(|stored| images::address(public_url, stored)),
             ..self.clone()
         }
-    }
-}
-
-fn web_address(typed: &str) -> Result<String> {
-    let address = Destination::parse_at("preview.image", typed)?;
-    if address[..4].eq_ignore_ascii_case("http") {
-        Ok(address)
-    } else {
-        Err(Error::invalid("preview.image", message!("image-not-web")))
     }
 }

@@ -17,6 +17,7 @@ const IDLE_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gram {
+    text: String,
     pub hex: String,
     /// It is shorter than those in the index, and matches any that start with it.
     pub is_prefix: bool,
@@ -48,15 +49,24 @@ pub fn wanted_grams(words: &[String], base: &str) -> Vec<Gram> {
         let whole = word.chars().count().saturating_sub(GRAM_CHARACTERS - 1);
         // One or two ASCII letters are in so many links that they only slow the others down.
         let list = if whole == 0 && word.is_ascii() { &mut vague } else { &mut sharp };
-        list.extend(
-            grams_of(word)
-                .take(whole.max(1))
-                .map(|gram| Gram { hex: secret::hex(gram.as_bytes()), is_prefix: whole == 0 }),
-        );
+        list.extend(grams_of(word).take(whole.max(1)).map(|gram| Gram {
+            text: gram.to_owned(),
+            hex: secret::hex(gram.as_bytes()),
+            is_prefix: whole == 0,
+        }));
     }
     let grams = if sharp.is_empty() { vague } else { sharp };
     // The end of a pasted address tells more than its start.
     grams.into_iter().rev().take(MAX_WANTED).collect()
+}
+
+/// Without those that most of the sample has, unless no other is left. They would rule out few
+/// links, and their part of the index takes longest to read.
+pub fn telling_grams(grams: Vec<Gram>, sample: &[String]) -> Vec<Gram> {
+    let is_common =
+        |gram: &Gram| 2 * sample.iter().filter(|text| text.contains(&gram.text)).count() > sample.len();
+    let (common, telling): (Vec<Gram>, Vec<Gram>) = grams.into_iter().partition(is_common);
+    if telling.is_empty() { common } else { telling }
 }
 
 /// Takes some of the backlog into the index. Returns about how much is left.

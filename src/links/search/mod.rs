@@ -2,7 +2,7 @@
 
 mod index;
 
-pub use index::{Gram, keep_indexed, update_index, wanted_grams};
+pub use index::{Gram, keep_indexed, telling_grams, update_index, wanted_grams};
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
@@ -51,7 +51,8 @@ pub fn searchable_text(link: &Link) -> String {
     let readable = content.destination.readable();
     let unescaped = percent_decode_str(&readable).decode_utf8_lossy().replace(char::is_control, " ");
 
-    let mut lines: Vec<String> = link.slugs().map(|slug| format!("{PUBLIC_URL_MARK}{slug}")).collect();
+    let base = link.host.as_ref().map_or_else(|| PUBLIC_URL_MARK.to_owned(), |host| format!("{host}/"));
+    let mut lines: Vec<String> = link.slugs().map(|slug| format!("{base}{slug}")).collect();
     lines.extend([location, readable, unescaped]);
     lines.dedup();
     lines.extend(content.title.iter().chain(&content.tags).cloned());

@@ -10,7 +10,9 @@ use axum::Router;
 use axum::body::Body;
 use axum::extract::Request;
 use database::{Database, Engine};
-use duan_core::accounts::{User, api_keys, users};
+use duan_core::accounts::{User, api_keys, invitations, users, workspaces};
+use duan_core::admin::users::UserRole;
+use duan_core::admin::{self, Admin};
 use duan_core::clicks::{Ingester, Journal};
 use duan_core::clock::Clock;
 use duan_core::codes::CodeSettings;
@@ -48,6 +50,8 @@ pub async fn start(engine: Engine) -> App {
         geoip: None,
         rate_limits: true,
         outbound: duan_core::outbound::Policy::Off,
+        mail: None,
+        provider: None,
         codes: Default::default(),
         clock: Clock::stopped_at(START.parse().unwrap()),
     };
@@ -65,7 +69,7 @@ async fn open(database: &Database, config: Config) -> Arc<Duan> {
 
 async fn add_user(duan: &Duan, email: &str) -> (User, String) {
     let user = users::add(duan, email, PASSWORD, false).await.unwrap();
-    let key = api_keys::create(duan, user.actor(), "tests").await.unwrap();
+    let key = api_keys::create(duan, user.actor(), api_keys::NewKey::full("tests")).await.unwrap();
     (user, key)
 }
 
@@ -112,8 +116,46 @@ impl App {
 
     /// The same server, as a user of another workspace.
     pub async fn stranger(&self) -> Self {
-        let (user, key) = add_user(&self.duan, "stranger@example.com").await;
+        self.as_new_user("stranger@example.com").await
+    }
+
+    pub async fn as_new_user(&self, email: &str) -> Self {
+        let (user, key) = add_user(&self.duan, email).await;
         Self { user, key, ..self.clone() }
+    }
+
+    pub async fn admin(&self) -> Self {
+        let mut admin = self.as_new_user("admin@example.com").await;
+        admin.user =
+            admin::users::change(&self.duan, Admin::OPERATOR, admin.user.id, Some(UserRole::Admin), None)
+                .await
+                .unwrap();
+        admin
+    }
+
+    pub async fn set_policy(&self, fields: Value) {
+        self.call("PATCH", "/admin/policy", fields).await.expect(200);
+    }
+
+    /// The same user with another key.
+    pub async fn with_key(&self, workspace: &str, request: api_keys::NewKey) -> Self {
+        let actor =
+            workspaces::enter(&self.duan, self.user.actor(), workspace.parse().unwrap()).await.unwrap();
+        Self { key: api_keys::create(&self.duan, actor, request).await.unwrap(), ..self.clone() }
+    }
+
+    /// A new workspace with these members, and its id.
+    pub async fn team(&self, members: &[(&Self, &str)]) -> String {
+        let id = text(&self.call("POST", "/workspaces", json!({"name": "Team"})).await.expect(201)["id"])
+            .to_owned();
+        for (member, role) in members {
+            let fields = json!({"email": member.user.email, "role": role});
+            let ticket =
+                self.call("POST", &format!("/workspaces/{id}/invitations"), fields).await.expect(201);
+            let invitation = invitations::by_token(&self.duan, token(&ticket)).await.unwrap();
+            invitations::accept(&self.duan, &member.user, &invitation).await.unwrap();
+        }
+        id
     }
 
     pub fn set_time(&self, time: &str) {
@@ -222,6 +264,20 @@ impl App {
 
 pub fn route(link: &Value) -> String {
     format!("/links/{}", link["id"].as_str().unwrap())
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+pub fn token(ticket: &Value) -> &str {
+    text(&ticket["url"]).split_once("token=").unwrap().1
+}
+
+/// One field of each item of a list.
+pub fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
+    list["items"].as_array().unwrap().iter().map(|item| text(&item[field])).collect()
 }
 
 pub fn slug(link: &Value) -> &str {

@@ -12,7 +12,10 @@ use crate::web::text::t;
 use crate::web::{Flash, SignedIn, viewer};
 
 /// Creates the link and goes on to `route`, in which `{id}` stands for it.
-pub async fn create(viewer: &SignedIn, form: &LinkForm, route: &str) -> Result<Response> {
+pub async fn create(viewer: &mut SignedIn, form: &LinkForm, route: &str) -> Result<Response> {
+    if let Some(workspace) = form.given("workspace") {
+        viewer.switch_to(workspace.parse()?).await?;
+    }
     let Created { link, reused } =
         links::create(&viewer.duan, viewer.actor, form.to_new_link(viewer)?).await?;
     Ok(viewer.done(&routes::of_link(route, link.id), Flash::Created { id: link.id.0, reused }))
@@ -28,11 +31,11 @@ pub async fn just_created(viewer: &SignedIn) -> Result<Option<Created>> {
 #[component]
 pub fn CreatedLink(created: Created) -> impl IntoView {
     let Created { link, reused } = created;
-    let short_url = viewer().duan.config.public_url.short_url(&link.slug);
+    let short_url = viewer().duan.short_url(&link);
     view! {
         <div class="notice success stack tight created" role="status">
             <div class="spread">
-                <a href=short_url.clone()><ShortLink slug=link.slug.clone() /></a>
+                <a href=short_url.clone()><ShortLink host=link.host.clone() slug=link.slug.clone() /></a>
                 <div class="actions">
                     <CopyButton text=short_url class="primary" />
                     <a class="button" href=href(&routes::of_link(routes::LINK_QR, link.id))>
@@ -59,6 +62,8 @@ pub fn ReuseOffer(link: Link, route: &'static str) -> impl IntoView {
             <p>{t!("link-reused")}</p>
             <Hidden name="url" value=link.content.destination.as_str() />
             <Hidden name="separate" value="true" />
+            <Hidden name="domain" value=link.host.unwrap_or_default() />
+            <Hidden name="workspace" value=link.workspace.to_string() />
             <button>{t!("make-separate")}</button>
         </form>
     }

@@ -10,11 +10,14 @@ use crate::web::text::t;
 use crate::web::{Flash, Form, PageResult, Query, SignedIn};
 
 pub async fn ask(viewer: SignedIn, Query(form): Query<SelectionForm>) -> PageResult {
+    let viewer = form.enter(viewer).await?;
+    viewer.actor.check_editor()?;
     let (links, back) = (form.links(&viewer).await?, form.back().to_owned());
     viewer.show(move || view! { <DeletePage links back /> }).await
 }
 
 pub async fn confirm(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+    let viewer = form.enter(viewer).await?;
     let count = links::delete(&viewer.duan, viewer.actor, &form.ids()).await?;
     // Back to the list as it was, but never to the page of a link that is gone.
     let came_from_the_list = form.back().split('?').next() == Some(routes::LINKS);

@@ -8,7 +8,7 @@ use duan_core::links::Link;
 use leptos::prelude::*;
 
 use super::OwnLink;
-use super::particulars::Particulars;
+use super::particulars::{Particulars, WhyDisabled};
 use super::row::{LinkActions, ROW_FORM};
 use crate::components::{
     Dashboard, DestinationLine, Hidden, Icon, Section, ShortLink, StatusBadge, Symbol, Tags,
@@ -35,24 +35,31 @@ fn LinkPage(link: Link, stats: Arc<StatsView>, share: Option<Share>) -> impl Int
     view! {
         <Dashboard title section=Section::Links here=here.clone()>
             <Heading link=link.clone() here />
+            <WhyDisabled link=link.clone() />
             <Statistics stats=stats.clone() />
             <Particulars link />
-            <Sharing stats share />
-            <EraseStatistics id />
+            {viewer().may_edit().then(|| view! { <Sharing stats share /><EraseStatistics id /> })}
         </Dashboard>
     }
 }
 
 #[component]
 fn Heading(link: Link, here: String) -> impl IntoView {
-    let short_url = viewer().duan.config.public_url.short_url(&link.slug);
-    let delete = routes::with_query(routes::DELETE_LINKS, &[("id", &link.id.to_string()), ("back", &here)]);
+    let short_url = viewer().duan.short_url(&link);
+    let on_this_link = |route: &str, symbol: Symbol, label: String| {
+        let address = href(&routes::with_query(route, &[("id", &link.id.to_string()), ("back", &here)]));
+        view! { <a class="button" href=address><Icon symbol />{label}</a> }
+    };
+    let moving = (!super::moving::destinations().is_empty())
+        .then(|| on_this_link(routes::MOVE_LINKS, Symbol::Move, t!("move")));
+    let delete =
+        viewer().may_edit().then(|| on_this_link(routes::DELETE_LINKS, Symbol::Delete, t!("delete")));
     let history = href(&routes::of_link(routes::LINK_HISTORY, link.id));
-    let Link { slug, content, .. } = link.clone();
+    let Link { host, slug, content, .. } = link.clone();
     view! {
         <header class="stack tight">
             <div class="link-heading">
-                <h1><a href=short_url><ShortLink slug /></a></h1>
+                <h1><a href=short_url><ShortLink host slug /></a></h1>
                 <StatusBadge link=link.clone() />
                 <Tags tags=content.tags />
             </div>
@@ -63,7 +70,8 @@ fn Heading(link: Link, here: String) -> impl IntoView {
         <div class="actions screen-only">
             <LinkActions link=link.clone() />
             <a class="button" href=history><Icon symbol=Symbol::History />{t!("history")}</a>
-            <a class="button" href=href(&delete)><Icon symbol=Symbol::Delete />{t!("delete")}</a>
+            {moving}
+            {delete}
             <form id=ROW_FORM method="post" hidden><Hidden name="back" value=here /></form>
         </div>
     }

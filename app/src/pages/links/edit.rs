@@ -13,15 +13,17 @@ use super::form::{Basics, Folds, LinkForm, UrlField};
 use crate::components::{BackToLink, Dashboard, FormAlert, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, Flash, PageResult, Query, SignedIn};
+use crate::web::{Asked, Fields, Flash, PageResult, SignedIn};
 
 pub async fn show(OwnLink(viewer, link): OwnLink) -> PageResult {
+    viewer.actor.check_editor()?;
     let form = LinkForm::of(&link, &viewer);
     page(&viewer, link, form, None).await
 }
 
 /// Saves, unless the button that was pressed has another intent.
 pub async fn submit(OwnLink(viewer, link): OwnLink, fields: Fields) -> PageResult {
+    viewer.actor.check_editor()?;
     let mut form = LinkForm::from(fields);
     if let Err(error) = form.keep_upload(&viewer, "preview.image").await {
         return page(&viewer, link, form, Some(error)).await;
@@ -42,8 +44,9 @@ pub async fn submit(OwnLink(viewer, link): OwnLink, fields: Fields) -> PageResul
 }
 
 /// A card's picture from another host.
-pub async fn picture(viewer: SignedIn, Query(query): Query<Vec<(String, String)>>) -> PageResult {
-    Ok(images::fetch(&viewer.duan, Fields::from(query).get("url")).await?.into_response())
+pub async fn picture(viewer: SignedIn, Asked(query): Asked) -> PageResult {
+    viewer.actor.check_editor()?;
+    Ok(images::fetch(&viewer.duan, query.get("url")).await?.into_response())
 }
 
 async fn page(viewer: &SignedIn, link: Link, form: LinkForm, error: Option<duan_core::Error>) -> PageResult {
@@ -57,7 +60,7 @@ fn EditPage(link: Link, form: LinkForm, foreseen: Result<Link, String>) -> impl 
     let id = link.id;
     view! {
         <Dashboard title=t!("edit-link") section=Section::Links>
-            <BackToLink id slug=link.slug.clone() />
+            <BackToLink id host=link.host.clone() slug=link.slug.clone() />
             <LiveForm>
                 <form class="card stack" method="post" enctype="multipart/form-data" action=href(&routes::of_link(routes::EDIT_LINK, id))>
                     // Enter presses a form's first button.

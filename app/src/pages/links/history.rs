@@ -3,12 +3,13 @@
 use duan_core::Error;
 use duan_core::links::Link;
 use duan_core::links::history::{self, Change, Edit};
+use duan_core::paging::Paged;
 use leptos::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::OwnLink;
-use crate::components::{BackToLink, Dashboard, Section};
+use crate::components::{BackToLink, Dashboard, NextPage, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Flash, Form, FormError, PageResult, Query, SignedIn, viewer};
@@ -32,28 +33,28 @@ pub async fn restore(OwnLink(viewer, link): OwnLink, Form(place): Form<Place>) -
 }
 
 async fn page(viewer: &SignedIn, link: Link, cursor: &str, error: Option<Error>) -> PageResult {
-    let (edits, next) = history::page(&viewer.duan, &link, cursor).await?;
+    let Paged { items: edits, next } = history::page(&viewer.duan, &link, cursor).await?;
     viewer.show_form(error, move || view! { <HistoryPage link edits next /> }).await
 }
 
 #[component]
 fn HistoryPage(link: Link, edits: Vec<Edit>, next: Option<String>) -> impl IntoView {
     let here = routes::of_link(routes::LINK_HISTORY, link.id);
-    let next = next.map(|cursor| href(&routes::with_query(&here, &[("cursor", cursor)])));
+    let (route, may_restore) = (here.clone(), super::may_change(&link, &viewer()));
     let intro = if edits.is_empty() { t!("history-empty") } else { t!("history-intro") };
     view! {
         <Dashboard title=t!("history") section=Section::Links>
-            <BackToLink id=link.id slug=link.slug />
+            <BackToLink id=link.id host=link.host slug=link.slug />
             <h1>{t!("history")}</h1>
             <p class="muted">{intro}</p>
             {use_context::<FormError>().map(|error| view! { <p class="notice danger" role="alert">{error.text}</p> })}
-            <form class="stack" method="post" action=href(&here)>{edits.into_iter().map(entry).collect_view()}</form>
-            {next.map(|address| view! { <div><a class="button" rel="next" href=address>{t!("next-page")}</a></div> })}
+            <form class="stack" method="post" action=href(&here)>{edits.into_iter().map(|edit| entry(edit, may_restore)).collect_view()}</form>
+            <NextPage route cursor=next />
         </Dashboard>
     }
 }
 
-fn entry(edit: Edit) -> AnyView {
+fn entry(edit: Edit, may_restore: bool) -> AnyView {
     let change = |Change { field, from, to }: Change| {
         let is_time = field.ends_with("_at");
         view! {
@@ -66,7 +67,7 @@ fn entry(edit: Edit) -> AnyView {
         <section class="card stack">
             <div class="spread">
                 <h2>{text::date_and_time(edit.made_at)}" "<span class="hint">{edit.made_by}</span></h2>
-                <button name="edit" value=edit.id>{t!("restore")}</button>
+                {may_restore.then(|| view! { <button name="edit" value=edit.id>{t!("restore")}</button> })}
             </div>
             <dl class="particulars">{changes}</dl>
         </section>

@@ -6,28 +6,27 @@ use duan_core::links::{self, Created, ListParameters, Page};
 use leptos::prelude::*;
 
 use super::created::{self, CreatedLink};
-use super::form::{Basics, Folds, LinkForm, UrlField};
+use super::form::{Basics, Folds, LinkForm, Place, UrlField};
 use super::list::{LinkList, Listing};
 use crate::components::{Dashboard, FormAlert, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, PageResult, Query, SignedIn};
+use crate::web::{Asked, Fields, PageResult, SignedIn, viewer};
 
 const GO_ON: &str = "edit";
 
-pub async fn show(viewer: SignedIn, Query(query): Query<Vec<(String, String)>>) -> PageResult {
-    let query = Fields::from(query);
-    page(&viewer, query.parse()?, LinkForm::blank(query.get("url"), query.get("title")), None).await
+pub async fn show(viewer: SignedIn, Asked(query): Asked) -> PageResult {
+    page(&viewer, query.parse()?, LinkForm::blank(&query), None).await
 }
 
-pub async fn shorten(viewer: SignedIn, fields: Fields) -> PageResult {
+pub async fn shorten(mut viewer: SignedIn, fields: Fields) -> PageResult {
     let mut form = LinkForm::from(fields);
     let goes_on = form.get("intent") == GO_ON;
     // A card or a rule must not change a link that was shared before.
     if goes_on {
         form.set("separate", true);
     }
-    match created::create(&viewer, &form, if goes_on { routes::EDIT_LINK } else { routes::LINKS }).await {
+    match created::create(&mut viewer, &form, if goes_on { routes::EDIT_LINK } else { routes::LINKS }).await {
         Ok(response) => Ok(response),
         Err(error) => page(&viewer, ListParameters::default(), form, Some(error)).await,
     }
@@ -62,10 +61,14 @@ async fn page(
 fn HomePage(form: LinkForm, created: Option<Created>, listing: Listing) -> impl IntoView {
     // Someone who is searching or paging should not have the focus taken back to the top.
     let autofocus = listing.route() == routes::LINKS;
+    let shorten_form = move || match viewer().may_edit() {
+        true => view! { <ShortenForm form autofocus /> }.into_any(),
+        false => view! { <p class="notice">{t!("viewer-notice")}</p> }.into_any(),
+    };
     view! {
         <Dashboard title=t!("links") section=Section::Links here=listing.route()>
             <h1 class="visually-hidden">{t!("links")}</h1>
-            <ShortenForm form autofocus />
+            {shorten_form()}
             {created.map(|created| view! { <CreatedLink created /> })}
             <LinkList listing />
         </Dashboard>
@@ -81,6 +84,7 @@ fn ShortenForm(form: LinkForm, autofocus: bool) -> impl IntoView {
                 <UrlField label=t!("url-to-shorten") value=form.value("url") autofocus />
                 <button class="primary">{t!("shorten")}</button>
             </div>
+            <Place domain=form.value("domain") />
             <details open=form.has_options()>
                 <summary>{t!("options")}</summary>
                 <div class="stack">

@@ -12,6 +12,7 @@ use crate::components::{Choice, Field, Hidden, Icon, Select, Symbol, TagSelect};
 use crate::pages::stats::feeds;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
+use crate::web::viewer;
 
 pub struct Listing {
     pub parameters: ListParameters,
@@ -39,7 +40,7 @@ pub fn LinkList(listing: Listing) -> impl IntoView {
         return view! {
             <div class="card empty">
                 <h2>{t!("no-links")}</h2>
-                <p>{t!("no-links-advice")}</p>
+                {viewer().may_edit().then(|| view! { <p>{t!("no-links-advice")}</p> })}
             </div>
         }
         .into_any();
@@ -60,19 +61,26 @@ pub fn LinkList(listing: Listing) -> impl IntoView {
     .into_any()
 }
 
+pub fn status_choices() -> Vec<Choice> {
+    let statuses = [
+        (Status::Active, t!("status-active")),
+        (Status::Scheduled, t!("status-scheduled")),
+        (Status::Expired, t!("status-expired")),
+        (Status::UsedUp, t!("status-used-up")),
+        (Status::Disabled, t!("status-disabled")),
+    ];
+    [(String::new(), t!("any-status"))]
+        .into_iter()
+        .chain(statuses.map(|(status, label)| (status.name().to_owned(), label)))
+        .collect()
+}
+
 #[component]
 fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
     let ListParameters { q, tag, status, sort, .. } = parameters;
 
     let choice = |value: &str, label: String| -> Choice { (value.to_owned(), label) };
 
-    let statuses = vec![
-        choice("", t!("any-status")),
-        choice(Status::Active.name(), t!("status-active")),
-        choice(Status::Scheduled.name(), t!("status-scheduled")),
-        choice(Status::Expired.name(), t!("status-expired")),
-        choice(Status::UsedUp.name(), t!("status-used-up")),
-    ];
     let orders = vec![
         choice(Sort::Created.name(), t!("sort-created")),
         choice(Sort::Clicks.name(), t!("sort-clicks")),
@@ -82,7 +90,7 @@ fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
             <form class="filters" role="search" action=href(routes::LINKS)>
                 <Field name="q" label=t!("search") value=q kind="search" placeholder=t!("search") />
                 <TagSelect tags chosen=tag />
-                <Select name="status" label=t!("status") choices=statuses value=status />
+                <Select name="status" label=t!("status") choices=status_choices() value=status />
                 <Select name="sort" label=t!("sort") choices=orders value=sort />
                 <button class="without-script">{t!("apply")}</button>
             </form>
@@ -127,7 +135,14 @@ fn Results(listing: Listing) -> impl IntoView {
 #[component]
 fn SelectionBar() -> impl IntoView {
     let action = |method: &'static str, route: &str, symbol: Symbol, label: String| {
-        view! { <button formmethod=method formaction=href(route)><Icon symbol />{label}</button> }
+        let is_offered = match route {
+            routes::QR_SELECTION => true,
+            routes::MOVE_LINKS => !super::moving::destinations().is_empty(),
+            _ => viewer().may_edit(),
+        };
+        is_offered.then(
+            || view! { <button formmethod=method formaction=href(route)><Icon symbol />{label}</button> },
+        )
     };
     view! {
         <div class="selection-bar actions" role="group" aria-label=t!("selected")>
@@ -136,6 +151,7 @@ fn SelectionBar() -> impl IntoView {
             {action("get", routes::QR_SELECTION, Symbol::Qr, t!("qr-codes"))}
             {action("post", routes::EXPIRE_LINKS, Symbol::Expire, t!("expire"))}
             {action("post", routes::BRING_BACK_LINKS, Symbol::BringBack, t!("bring-back"))}
+            {action("get", routes::MOVE_LINKS, Symbol::Move, t!("move"))}
             {action("get", routes::DELETE_LINKS, Symbol::Delete, t!("delete"))}
         </div>
     }

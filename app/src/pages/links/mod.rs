@@ -7,8 +7,9 @@ pub mod edit;
 pub mod form;
 pub mod history;
 pub mod home;
-mod list;
-mod particulars;
+pub mod list;
+pub mod moving;
+pub mod particulars;
 pub mod retag;
 mod row;
 pub mod selection;
@@ -19,7 +20,11 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use duan_core::links::{self, Link, LinkId};
 
-use crate::web::{Failure, SignedIn};
+use crate::web::{Failure, SignedIn, Viewer};
+
+pub fn may_change(link: &Link, viewer: &Viewer) -> bool {
+    viewer.may_edit() && link.disabled_reason.is_none()
+}
 
 /// The signed-in viewer, and their link that the route names.
 pub struct OwnLink(pub SignedIn, pub Link);
@@ -28,9 +33,11 @@ impl<S: Send + Sync> FromRequestParts<S> for OwnLink {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
-        let viewer = SignedIn::from_request_parts(parts, state).await?;
+        let mut viewer = SignedIn::from_request_parts(parts, state).await?;
         let link = async {
-            links::find(&viewer.duan, viewer.actor, LinkId::from_request_parts(parts, state).await?).await
+            let id = LinkId::from_request_parts(parts, state).await?;
+            viewer.follow(id).await?;
+            links::find(&viewer.duan, viewer.actor, id).await
         };
         let link = link.await.map_err(|error| Failure::from(error).into_response())?;
         Ok(Self(viewer, link))

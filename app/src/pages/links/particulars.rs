@@ -9,7 +9,7 @@ use crate::web::text::{self, t};
 
 #[component]
 pub fn Particulars(link: Link) -> impl IntoView {
-    let Link { aliases, content, created_at, uses, .. } = link;
+    let Link { host, aliases, content, created_at, uses, .. } = link;
     let options = content.options;
     let readable = |url: &String| Destination::from_stored(url.clone()).readable();
     let list = |lines: Vec<String>| (!lines.is_empty()).then(|| lines.join("\n"));
@@ -44,7 +44,7 @@ pub fn Particulars(link: Link) -> impl IntoView {
         (t!("redirect"), Some(redirect_name(content.redirect_status))),
     ];
     let aliases = (!aliases.is_empty()).then(|| {
-        let slugs = aliases.into_iter().map(|slug| view! { <p><ShortLink slug /></p> });
+        let slugs = aliases.into_iter().map(|slug| view! { <p><ShortLink host=host.clone() slug /></p> });
         view! { <dt>{t!("aliases")}</dt><dd>{slugs.collect_view()}</dd> }
     });
     view! {
@@ -57,4 +57,11 @@ pub fn Particulars(link: Link) -> impl IntoView {
             {rows.map(|(label, value)| value.map(|value| view! { <dt>{label}</dt><dd class="lines">{value}</dd> }))}
         </dl>
     }
+}
+
+#[component]
+pub fn WhyDisabled(link: Link) -> impl IntoView {
+    let why = link.disabled_reason.map(|reason| t!("disabled-because", reason = reason));
+    why.or_else(|| link.is_blocked.then(|| t!("disabled-by-policy")))
+        .map(|why| view! { <p class="notice danger">{why}</p> })
 }

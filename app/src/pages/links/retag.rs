@@ -11,10 +11,13 @@ use crate::web::text::t;
 use crate::web::{Flash, Form, PageResult, Query, SignedIn};
 
 pub async fn show(viewer: SignedIn, Query(form): Query<SelectionForm>) -> PageResult {
+    let viewer = form.enter(viewer).await?;
+    viewer.actor.check_editor()?;
     page(&viewer, form, None).await
 }
 
 pub async fn save(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+    let viewer = form.enter(viewer).await?;
     let (add, remove) = (tags::split(&form.tags), tags::split(&form.remove_tags));
     match links::retag(&viewer.duan, viewer.actor, &form.ids(), &add, &remove).await {
         Ok(selection) => Ok(viewer.done(form.back(), Flash::Tagged { count: selection.changed.len() })),

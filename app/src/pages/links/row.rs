@@ -1,7 +1,7 @@
 //! One link in the list, and the actions on it.
 
 use duan_core::clicks::stats::SPARKLINE_DAYS;
-use duan_core::links::{Link, Status};
+use duan_core::links::Link;
 use leptos::prelude::*;
 
 use crate::components::{CopyButton, DestinationLine, Icon, ShortLink, Sparkline, StatusBadge, Symbol, Tags};
@@ -16,7 +16,7 @@ pub const ROW_FORM: &str = "one-link";
 pub fn LinkRow(link: Link, recent_days: Option<[i64; SPARKLINE_DAYS]>) -> impl IntoView {
     let page = href(&routes::of_link(routes::LINK, link.id));
 
-    let Link { id, slug, content, counts, .. } = link.clone();
+    let Link { id, host, slug, content, counts, .. } = link.clone();
     view! {
         <li class="link-row">
             <label class="check">
@@ -24,7 +24,7 @@ pub fn LinkRow(link: Link, recent_days: Option<[i64; SPARKLINE_DAYS]>) -> impl I
             </label>
             <div class="link-summary">
                 <div class="link-heading">
-                    <a href=page.clone()><ShortLink slug /></a>
+                    <a href=page.clone()><ShortLink host slug /></a>
                     <StatusBadge link=link.clone() />
                     <Tags tags=content.tags />
                 </div>
@@ -54,19 +54,24 @@ pub fn LinkActions(link: Link) -> impl IntoView {
         let (address, tooltip) = (href(&routes::of_link(route, link.id)), label.clone());
         view! { <a class="button" href=address title=tooltip><Icon symbol /><span>{label}</span></a> }
     };
-    let (route, symbol, label) = match link.status(duan.now()) {
-        Status::Expired => (routes::BRING_BACK_LINKS, Symbol::BringBack, t!("bring-back")),
-        _ => (routes::EXPIRE_LINKS, Symbol::Expire, t!("expire-now")),
+    let (route, symbol, label) = match link.content.has_expired(duan.now()) {
+        true => (routes::BRING_BACK_LINKS, Symbol::BringBack, t!("bring-back")),
+        false => (routes::EXPIRE_LINKS, Symbol::Expire, t!("expire-now")),
     };
     let tooltip = label.clone();
+    let changes = super::may_change(&link, &viewer()).then(|| {
+        view! {
+            {open(routes::EDIT_LINK, Symbol::Edit, t!("edit"))}
+            <button form=ROW_FORM formaction=href(route) name="id" value=link.id.to_string() title=tooltip>
+                <Icon symbol />
+                <span>{label}</span>
+            </button>
+        }
+    });
     view! {
-        <CopyButton text=duan.config.public_url.short_url(&link.slug) />
+        <CopyButton text=duan.short_url(&link) />
         {open(routes::LINK_QR, Symbol::Qr, t!("qr-code"))}
         {open(routes::LINK_SHARE, Symbol::Share, t!("share"))}
-        {open(routes::EDIT_LINK, Symbol::Edit, t!("edit"))}
-        <button form=ROW_FORM formaction=href(route) name="id" value=link.id.to_string() title=tooltip>
-            <Icon symbol />
-            <span>{label}</span>
-        </button>
+        {changes}
     }
 }

@@ -20,6 +20,7 @@ pub struct SelectionForm {
     back: String,
     pub tags: String,
     pub remove_tags: String,
+    pub workspace: String,
 }
 
 impl SelectionForm {
@@ -32,6 +33,14 @@ impl SelectionForm {
         routes::within_dashboard(&self.back)
     }
 
+    /// The viewer, in the workspace of the selection.
+    pub async fn enter(&self, mut viewer: SignedIn) -> Result<SignedIn> {
+        if let Some(first) = self.id.first() {
+            viewer.follow(LinkId(*first)).await?;
+        }
+        Ok(viewer)
+    }
+
     pub async fn links(&self, viewer: &SignedIn) -> Result<Vec<Link>> {
         let links = links::find_many(&viewer.duan, viewer.actor, &self.ids()).await?;
         if links.is_empty() { Err(duan_core::Error::not_found()) } else { Ok(links) }
@@ -39,11 +48,13 @@ impl SelectionForm {
 }
 
 pub async fn expire(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+    let viewer = form.enter(viewer).await?;
     let (count, undo) = outcome(&links::expire(&viewer.duan, viewer.actor, &form.ids()).await?);
     Ok(viewer.done(form.back(), Flash::Expired { count, undo }))
 }
 
 pub async fn bring_back(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+    let viewer = form.enter(viewer).await?;
     let (count, undo) = outcome(&links::bring_back(&viewer.duan, viewer.actor, &form.ids()).await?);
     Ok(viewer.done(form.back(), Flash::BroughtBack { count, undo }))
 }
@@ -60,7 +71,7 @@ pub fn SelectedLinks(links: Vec<Link>) -> impl IntoView {
         view! {
             <li>
                 <Hidden name="id" value=link.id.to_string() />
-                <ShortLink slug=link.slug />
+                <ShortLink host=link.host slug=link.slug />
                 <span class="muted">{link.content.title}</span>
             </li>
         }

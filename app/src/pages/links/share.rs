@@ -29,18 +29,21 @@ fn networks() -> [(String, &'static str, &'static str); 7] {
 
 #[component]
 fn SharePage(link: Link) -> impl IntoView {
-    let (id, short_url) = (link.id, viewer().duan.config.public_url.short_url(&link.slug));
+    let (id, short_url) = (link.id, viewer().duan.short_url(&link));
+    let edit_card = super::may_change(&link, &viewer()).then(|| {
+        view! { <div><a class="button" href=href(&routes::of_link(routes::EDIT_LINK, id)) + "#card-caption">{t!("card")}</a></div> }
+    });
     let networks = networks().map(|(name, page, parameter)| {
         view! { <a class="button" href=routes::with_query(page, &[(parameter, &short_url)]) target="_blank" rel="noreferrer">{name}</a> }
     });
     view! {
         <Dashboard title=t!("share") section=Section::Links>
-            <BackToLink id slug=link.slug.clone() />
+            <BackToLink id host=link.host.clone() slug=link.slug.clone() />
             <ReachWarning />
             <div class="card share">
                 <div class="stack">
                     <h1>{t!("share")}</h1>
-                    <p class="created"><ShortLink slug=link.slug /></p>
+                    <p class="created"><ShortLink host=link.host slug=link.slug /></p>
                     <div class="actions">
                         <CopyButton text=short_url.clone() class="primary" />
                         <button type="button" class="needs-share-sheet" data-share=short_url.clone()>
@@ -50,7 +53,7 @@ fn SharePage(link: Link) -> impl IntoView {
                     </div>
                     <div class="actions">{networks}</div>
                     <p class="hint">{t!("share-card-hint")}</p>
-                    <div><a class="button" href=href(&routes::of_link(routes::EDIT_LINK, id)) + "#card-caption">{t!("card")}</a></div>
+                    {edit_card}
                 </div>
                 <figure class="stack tight">
                     <img src=href(&routes::of_link(routes::LINK_QR_SVG, id)) alt=t!("qr-alt", link = short_url.as_str()) width="200" height="200" />

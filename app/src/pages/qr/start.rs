@@ -5,28 +5,26 @@ use leptos::prelude::*;
 use super::ReachWarning;
 use crate::components::{Dashboard, FormAlert, Hidden, Section};
 use crate::pages::links::created;
-use crate::pages::links::form::{LinkForm, UrlField};
+use crate::pages::links::form::{LinkForm, Place, UrlField};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, PageResult, Query, SignedIn};
+use crate::web::{Asked, Fields, PageResult, SignedIn};
 
-pub async fn show(viewer: SignedIn, Query(query): Query<Vec<(String, String)>>) -> PageResult {
-    let url = Fields::from(query).get("url").to_owned();
-    viewer.show(move || view! { <StartPage url /> }).await
+pub async fn show(viewer: SignedIn, Asked(query): Asked) -> PageResult {
+    viewer.actor.check_editor()?;
+    viewer.show(move || view! { <StartPage form=LinkForm::blank(&query) /> }).await
 }
 
-pub async fn shorten(viewer: SignedIn, fields: Fields) -> PageResult {
+pub async fn shorten(mut viewer: SignedIn, fields: Fields) -> PageResult {
     let form = LinkForm::from(fields);
-    match created::create(&viewer, &form, routes::LINK_QR).await {
+    match created::create(&mut viewer, &form, routes::LINK_QR).await {
         Ok(response) => Ok(response),
-        Err(error) => {
-            viewer.show_form(Some(error), move || view! { <StartPage url=form.value("url") /> }).await
-        }
+        Err(error) => viewer.show_form(Some(error), move || view! { <StartPage form /> }).await,
     }
 }
 
 #[component]
-fn StartPage(url: String) -> impl IntoView {
+fn StartPage(form: LinkForm) -> impl IntoView {
     view! {
         <Dashboard title=t!("qr-code") section=Section::Qr>
             <form class="card stack" method="post" action=href(routes::QR)>
@@ -35,9 +33,10 @@ fn StartPage(url: String) -> impl IntoView {
                 <FormAlert />
                 <Hidden name="fetch_title" value="true" />
                 <div class="field-and-button">
-                    <UrlField label=t!("url-to-shorten") value=url autofocus=true />
+                    <UrlField label=t!("url-to-shorten") value=form.value("url") autofocus=true />
                     <button class="primary">{t!("qr-make")}</button>
                 </div>
+                <Place domain=form.value("domain") />
             </form>
             <ReachWarning />
         </Dashboard>

@@ -13,8 +13,8 @@ use crate::components::{
     BackToLink, Checkbox, Choice, CopyButton, Dashboard, DestinationLine, Field, FieldMessage, Hidden, Icon,
     IntentButton, Section, Select, ShortLink, Symbol, Upload,
 };
-use crate::pages::links::OwnLink;
 use crate::pages::links::created::ReuseOffer;
+use crate::pages::links::{OwnLink, may_change};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Fields, Flash, FormError, PageResult, Query, SignedIn, viewer};
@@ -45,6 +45,9 @@ pub async fn submit(OwnLink(viewer, link): OwnLink, mut form: Fields) -> PageRes
             "" => viewer.done(&routes::of_link(routes::LINK_QR, link.id), Flash::Saved),
             format => qr::file(&viewer.duan, &link, style.clone(), format.parse()?).await?.into_response(),
         };
+        if !intent.is_empty() && !may_change(&link, &viewer) {
+            return Ok(Some(reply));
+        }
         qr::save_style(&viewer.duan, viewer.actor, &link, &style).await.map(|_| Some(reply))
     };
     match outcome.await {
@@ -120,12 +123,14 @@ async fn page(viewer: &SignedIn, link: Link, form: Fields, error: Option<Error>)
 #[component]
 fn QrPage(link: Link, form: Fields, proof: Option<Proof>) -> impl IntoView {
     let viewer = viewer();
-    let short_url = viewer.duan.config.public_url.short_url(&link.slug);
+    let short_url = viewer.duan.short_url(&link);
     let was_reused = matches!(viewer.flash, Some(Flash::Created { reused: true, .. }));
     let reuse_offer = was_reused
         .then(|| view! { <div class="notice"><ReuseOffer link=link.clone() route=routes::QR /></div> });
-    let has_ended = matches!(link.status(viewer.duan.now()), Status::Expired | Status::UsedUp);
-    let Link { id, slug, content, .. } = link;
+    let has_ended =
+        matches!(link.status(viewer.duan.now()), Status::Expired | Status::UsedUp | Status::Disabled);
+    let may_save = may_change(&link, &viewer);
+    let Link { id, host, slug, content, .. } = link;
     let preview = preview(href(&routes::of_link(routes::LINK_QR_SVG, id)), proof);
     let downloads = Format::ALL.map(|format| {
         let label = t!("download", format = format.extension().to_uppercase());
@@ -133,7 +138,7 @@ fn QrPage(link: Link, form: Fields, proof: Option<Proof>) -> impl IntoView {
     });
     view! {
         <Dashboard title=t!("qr-code") section=Section::Qr>
-            <BackToLink id slug=slug.clone() />
+            <BackToLink id host=host.clone() slug=slug.clone() />
             {reuse_offer}
             {has_ended.then(|| view! { <p class="notice warning">{t!("qr-expired")}</p> })}
             <ReachWarning />
@@ -144,12 +149,12 @@ fn QrPage(link: Link, form: Fields, proof: Option<Proof>) -> impl IntoView {
                     <div role="status">{preview}</div>
                     <div class="stack">
                         <h1>{t!("qr-code")}</h1>
-                        <div class="spread"><ShortLink slug /><CopyButton text=short_url /></div>
+                        <div class="spread"><ShortLink host slug /><CopyButton text=short_url /></div>
                         <DestinationLine destination=content.destination />
                         <div class="actions">{downloads}</div>
                         <StyleFields form />
                         <div class="actions">
-                            <button>{t!("qr-save")}</button>
+                            {may_save.then(|| view! { <button>{t!("qr-save")}</button> })}
                             <IntentButton intent=PREVIEW label=t!("qr-preview") anchor="preview" class="without-script" />
                         </div>
                     </div>

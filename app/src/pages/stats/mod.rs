@@ -30,11 +30,14 @@ impl<S: Send + Sync> FromRequestParts<S> for OwnSubject {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
-        let viewer = SignedIn::from_request_parts(parts, state).await?;
+        let mut viewer = SignedIn::from_request_parts(parts, state).await?;
         let subject = async {
             let Query(parameters) = Query::<StatsParameters>::from_request_parts(parts, state).await?;
             Ok::<_, Failure>(match api::path_part(parts, "id").await? {
-                Some(id) => Subject::of_link(&links::find(&viewer.duan, viewer.actor, id.parse()?).await?),
+                Some(id) => {
+                    viewer.follow(id.parse()?).await?;
+                    Subject::of_link(&links::find(&viewer.duan, viewer.actor, id.parse()?).await?)
+                }
                 None => Subject::of_workspace(viewer.actor, &parameters.tag),
             })
         };

@@ -10,9 +10,9 @@ use leptos::prelude::*;
 use super::sharing::Sharing;
 use super::{OwnSubject, Statistics, StatsQuery, StatsView};
 use crate::components::{Dashboard, Hidden, Section, TagSelect};
-use crate::web::PageResult;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
+use crate::web::{PageResult, viewer};
 
 pub async fn show(OwnSubject(viewer, subject): OwnSubject, query: StatsQuery) -> PageResult {
     let duan = &viewer.duan;
@@ -47,7 +47,7 @@ fn OverviewPage(stats: Arc<StatsView>, tags: Vec<String>, share: Option<Share>) 
                 {tag_form}
             </div>
             <Statistics stats=stats.clone() />
-            {is_tag.then(|| view! { <Sharing stats share /> })}
+            {(is_tag && viewer().may_edit()).then(|| view! { <Sharing stats share /> })}
         </Dashboard>
     }
 }

@@ -75,7 +75,7 @@ fn TopLinks(stats: Arc<StatsView>) -> impl IntoView {
         let mut parameters = stats.query.parameters.clone();
         parameters.tag.clear();
         Ranked {
-            label: view! { <ShortLink slug=link.slug.clone() />" "<span class="muted">{title}</span> }
+            label: view! { <ShortLink host=link.host.clone() slug=link.slug.clone() />" "<span class="muted">{title}</span> }
                 .into_any(),
             address: stats
                 .is_owners()

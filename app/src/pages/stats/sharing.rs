@@ -7,6 +7,7 @@ use axum::http::HeaderValue;
 use axum::response::Response;
 use duan_core::clicks::shares::{self, Share};
 use duan_core::clicks::stats::{Scope, Subject};
+use duan_core::links::Link;
 use leptos::prelude::*;
 
 use super::{OwnSubject, Statistics, StatsQuery, StatsView};
@@ -20,7 +21,7 @@ pub async fn create(OwnSubject(viewer, subject): OwnSubject) -> PageResult {
 }
 
 pub async fn revoke(OwnSubject(viewer, subject): OwnSubject) -> PageResult {
-    shares::revoke(&viewer.duan, &subject).await?;
+    shares::revoke(&viewer.duan, viewer.actor, &subject).await?;
     Ok(back_to_sharing(&viewer, &subject))
 }
 
@@ -35,7 +36,7 @@ fn back_to_sharing(viewer: &Viewer, subject: &Subject) -> Response {
 
 pub async fn show(viewer: Viewer, Path(token): Path<String>, mut query: StatsQuery) -> PageResult {
     let share = shares::by_token(&viewer.duan, &token).await?;
-    let slug = shares::slug_of(&viewer.duan, &share).await?;
+    let link = shares::link_of(&viewer.duan, &share).await?;
     query.parameters.tag.clear();
     query.parameters.destination.clear();
     // A range of seconds would pick out single visits.
@@ -44,16 +45,16 @@ pub async fn show(viewer: Viewer, Path(token): Path<String>, mut query: StatsQue
     }
     let (stats, error) = StatsView::load(&viewer.duan, share.subject, query, share.zone).await?;
     let stats = Arc::new(StatsView { share: Some(token), ..stats });
-    let mut page = viewer.show_form(error, move || view! { <SharedPage stats slug /> }).await?;
+    let mut page = viewer.show_form(error, move || view! { <SharedPage stats link /> }).await?;
     page.headers_mut().insert("x-robots-tag", HeaderValue::from_static("noindex"));
     Ok(page)
 }
 
 #[component]
-fn SharedPage(stats: Arc<StatsView>, slug: Option<String>) -> impl IntoView {
-    let heading = match (stats.subject.scope(), slug) {
+fn SharedPage(stats: Arc<StatsView>, link: Option<Link>) -> impl IntoView {
+    let heading = match (stats.subject.scope(), link) {
         (Scope::Tag(tag), _) => t!("tag-statistics", tag = tag.as_str()).into_any(),
-        (_, slug) => view! { <ShortLink slug=slug.unwrap_or_default() /> }.into_any(),
+        (_, link) => link.map(|link| view! { <ShortLink host=link.host slug=link.slug /> }).into_any(),
     };
     view! {
         <Handout title=t!("statistics")>

@@ -33,6 +33,18 @@ impl Page {
         rest.split(end).next().unwrap()
     }
 
+    /// What a page shows only once.
+    #[track_caller]
+    pub fn secret(&self) -> &str {
+        self.between("class=\"secret\">", "<")
+    }
+
+    /// The first `id` in a reply of the API.
+    #[track_caller]
+    pub fn id(&self) -> String {
+        self.between("\"id\":\"", "\"").to_owned()
+    }
+
     /// What the input with this name holds.
     #[track_caller]
     pub fn value(&self, name: &str) -> &str {
@@ -80,7 +92,7 @@ impl Browser {
             .header("cookie", cookies.join("; "));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let (parts, mut body) = match method {
-            "GET" => self.agent.run(request.body(())?)?.into_parts(),
+            "GET" | "HEAD" => self.agent.run(request.body(())?)?.into_parts(),
             _ => self.agent.run(request.body(body)?)?.into_parts(),
         };
         for cookie in parts.headers.get_all("set-cookie") {
@@ -113,6 +125,11 @@ impl Browser {
 
     pub fn sign_in(&self, email: &str, password: &str) -> Page {
         self.post("/-/login", &[("email", email), ("password", password)])
+    }
+
+    /// A call to the JSON API.
+    pub fn call(&self, key: &str, method: &str, path: &str, body: &str) -> Page {
+        self.send(method, path, &[("authorization", &format!("Bearer {key}"))], body)
     }
 
     pub fn is_signed_in(&self) -> bool {

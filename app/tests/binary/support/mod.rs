@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-pub use browser::Browser;
+pub use browser::{Browser, Page};
 use database::{Database, Engine};
 
 pub const OWNER: &str = "owner@example.com";

@@ -6,7 +6,7 @@ use duan_core::redirect::PERMANENT_LIFETIME_SECONDS;
 use leptos::prelude::*;
 
 use super::{KEEP, LinkForm, NEVER, ON_A_DATE, PRESET_HOURS};
-use crate::components::{Checkbox, Choice, Field, Hidden, Select};
+use crate::components::{Checkbox, Choice, Field, FieldMessage, Hidden, Select};
 use crate::web::text::{self, t};
 use crate::web::viewer;
 
@@ -21,6 +21,7 @@ pub fn UrlField(label: String, value: String, #[prop(optional)] autofocus: bool)
 pub fn Basics(form: LinkForm, editing: Option<Link>) -> impl IntoView {
     let slug_hint = match editing {
         Some(_) => t!("slug-hint-edit"),
+        None if viewer().duan.site().domains.len() > 1 => t!("slug-hint-domains"),
         None => t!("slug-hint", base = viewer().duan.config.public_url.label()),
     };
     let redirect_hint = t!("redirect-hint", minutes = PERMANENT_LIFETIME_SECONDS / 60);
@@ -92,4 +93,22 @@ pub fn redirect_name(status: RedirectStatus) -> String {
     } else {
         t!("redirect-temporary", code = code)
     }
+}
+
+/// Where a new link goes: into the workspace that the page shows, and onto a domain that is open to it.
+#[component]
+pub fn Place(domain: String) -> impl IntoView {
+    let (workspace, site) = (viewer().workspace.as_ref()?.id, viewer().duan.site());
+    let choices = Vec::from_iter(
+        site.open_to(workspace).map(|domain| (domain.own_host().unwrap_or_default(), domain.url.label())),
+    );
+    let has_a_choice = choices.iter().any(|(host, _)| !host.is_empty());
+    let domain = match has_a_choice {
+        true => {
+            view! { <div class="wide"><Select name="domain" label=t!("domain") choices value=domain /></div> }
+                .into_any()
+        }
+        false => view! { <FieldMessage name="domain" hint=None /> }.into_any(),
+    };
+    Some(view! { <Hidden name="workspace" value=workspace.to_string() />{domain} })
 }

@@ -8,7 +8,7 @@ pub mod routing;
 
 use std::ops::{Deref, DerefMut};
 
-pub use basics::{Basics, UrlField, redirect_name};
+pub use basics::{Basics, Place, UrlField, redirect_name};
 use duan_core::codes::CodeRequest;
 use duan_core::links::{Link, LinkEdit, NewLink, RedirectStatus, Utm, tags};
 use duan_core::{Error, Result, clock, message};
@@ -60,15 +60,14 @@ impl From<Fields> for LinkForm {
 }
 
 impl LinkForm {
-    /// For a new link, with what a bookmarklet brought.
-    pub fn blank(url: &str, title: &str) -> Self {
-        Self(
-            Vec::from(
-                [("url", url), ("title", title), ("fetch_title", "true")]
-                    .map(|(name, value)| (name.to_owned(), value.to_owned())),
-            )
-            .into(),
-        )
+    /// For a new link, with what a bookmarklet or the list of unknown slugs brought.
+    pub fn blank(query: &Fields) -> Self {
+        let mut form = Self::default();
+        for name in ["url", "title", "slug", "domain"] {
+            form.push(name, query.get(name));
+        }
+        form.push("fetch_title", true);
+        form
     }
 
     pub fn of(link: &Link, viewer: &Viewer) -> Self {
@@ -92,6 +91,8 @@ impl LinkForm {
     pub fn to_new_link(&self, viewer: &Viewer) -> Result<NewLink> {
         Ok(NewLink {
             url: self.value("url"),
+            domain: self.given("domain"),
+            workspace: None,
             slug: Some(self.value("slug")),
             code: CodeRequest { hard_to_guess: self.is_ticked("hard_to_guess"), ..CodeRequest::default() },
             title: self.given("title"),
@@ -140,10 +141,6 @@ impl LinkForm {
     /// Whether one of the fields is filled in or refused, so that its fold must be open.
     fn needs_showing(&self, names: &[&str]) -> bool {
         names.iter().any(|name| self.within(name).next().is_some()) || FormError::is_within(names)
-    }
-
-    pub fn value(&self, name: &str) -> String {
-        self.get(name).to_owned()
     }
 
     fn is_changed(&self, name: &str) -> bool {

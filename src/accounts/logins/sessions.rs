@@ -1,29 +1,18 @@
-//! Login sessions: tower-sessions over our own table.
+//! tower-sessions over our own table.
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use time::OffsetDateTime;
 use tower_sessions::cookie::SameSite;
 use tower_sessions::session::{Id, Record};
-use tower_sessions::{Expiry, Session, SessionManagerLayer, SessionStore, session, session_store};
+use tower_sessions::{Expiry, SessionManagerLayer, SessionStore, session, session_store};
 
-use super::{User, UserId};
+use super::{LOGIN_KEY, Login};
 use crate::store::logins::StoredLogin;
-use crate::{Duan, Error, Result, clock, secret, store};
+use crate::{Duan, Error, clock, secret, store};
 
-const LOGIN_KEY: &str = "login";
 const IDLE_LIFETIME: time::Duration = time::Duration::days(30);
-/// Only a write extends a session, so one in use is rewritten this often.
-const RENEWAL_SECONDS: i64 = 24 * 60 * 60;
-
-#[derive(Serialize, Deserialize)]
-struct Login {
-    user: i64,
-    /// Catches a sign-in with the old password that finishes just after a change.
-    password_version: i64,
-    renewed_at: i64,
-}
 
 pub fn layer(duan: &Arc<Duan>) -> SessionManagerLayer<LoginStore> {
     let public_url = &duan.config.public_url;
@@ -34,37 +23,6 @@ pub fn layer(duan: &Arc<Duan>) -> SessionManagerLayer<LoginStore> {
         .with_secure(public_url.is_https())
         .with_same_site(SameSite::Lax)
         .with_expiry(Expiry::OnInactivity(IDLE_LIFETIME))
-}
-
-/// Signs the user in, under a new session id.
-pub async fn begin(duan: &Duan, session: &Session, user: &User) -> Result<()> {
-    session.cycle_id().await?;
-    write(duan, session, user).await
-}
-
-pub async fn end(session: &Session) -> Result<()> {
-    Ok(session.flush().await?)
-}
-
-pub async fn current_user(duan: &Duan, session: &Session) -> Result<Option<User>> {
-    let Some(login) = session.get::<Login>(LOGIN_KEY).await? else { return Ok(None) };
-    let user = store::users::by_id(&mut duan.store.read().await?, UserId(login.user)).await?;
-    let Some(user) = user.filter(|user| user.password_version == login.password_version) else {
-        return Ok(None);
-    };
-    if duan.now().as_second() - login.renewed_at >= RENEWAL_SECONDS {
-        write(duan, session, &user).await?;
-    }
-    Ok(Some(user))
-}
-
-async fn write(duan: &Duan, session: &Session, user: &User) -> Result<()> {
-    let login = Login {
-        user: user.id.0,
-        password_version: user.password_version,
-        renewed_at: duan.now().as_second(),
-    };
-    Ok(session.insert(LOGIN_KEY, login).await?)
 }
 
 impl From<session::Error> for Error {
@@ -91,7 +49,7 @@ impl std::fmt::Debug for LoginStore {
 impl SessionStore for LoginStore {
     async fn create(&self, record: &mut Record) -> session_store::Result<()> {
         let login = record.data.get(LOGIN_KEY).and_then(|login| Login::deserialize(login).ok());
-        let (user, stored) = (login.map(|login| UserId(login.user)), to_stored(record)?);
+        let (user, stored) = (login.map(|login| login.holder.user), to_stored(record)?);
         let mut db = self.0.store.write().await.map_err(backend)?;
         store::logins::delete_expired(&mut db, self.0.now()).await.map_err(backend)?;
         store::logins::insert(&mut db, &id_hash(&record.id), user, &stored).await.map_err(backend)?;
@@ -124,7 +82,7 @@ impl SessionStore for LoginStore {
 }
 
 /// Someone who reads the database must not learn a working cookie.
-fn id_hash(id: &Id) -> Vec<u8> {
+pub(super) fn id_hash(id: &Id) -> Vec<u8> {
     secret::sha256(id.0.to_le_bytes())
 }
 

@@ -1,0 +1,66 @@
+//! The audit log.
+
+use duan_core::audit::{self, Action, Entry};
+use leptos::prelude::*;
+
+use super::{AsAdmin, Search, results};
+use crate::web::routes;
+use crate::web::text::{self, t};
+use crate::web::{Asked, PageResult};
+
+pub async fn show(admin: AsAdmin, Asked(query): Asked) -> PageResult {
+    let entries = audit::page(&admin.0.duan, admin.1, query.get("q"), query.get("cursor")).await?;
+    let here = routes::with_query(routes::ADMIN_AUDIT, &[("q", query.get("q"))]);
+    let page = move || {
+        view! {
+            <Search route=routes::ADMIN_AUDIT q=query.value("q") />
+            {results(entries.items.into_iter().map(row).collect(), here, entries.next, t!("nothing-matches"))}
+        }
+    };
+    admin.show(routes::ADMIN_AUDIT, None, page).await
+}
+
+fn row(entry: Entry) -> AnyView {
+    view! {
+        <li class="audit">
+            <p class="hint">{text::date_and_time(entry.made_at)}<br />{entry.made_by}</p>
+            <div><p><strong>{label(entry.action)}</strong>" "{entry.subject}</p><p class="hint">{entry.detail}</p></div>
+        </li>
+    }
+    .into_any()
+}
+
+fn label(action: Action) -> String {
+    match action {
+        Action::SignedIn => t!("audit-signed-in"),
+        Action::SignInFailed => t!("audit-sign-in-failed"),
+        Action::UserInvited => t!("audit-user-invited"),
+        Action::InvitationRevoked => t!("audit-invitation-revoked"),
+        Action::UserAdded => t!("audit-user-added"),
+        Action::RoleChanged => t!("audit-role-changed"),
+        Action::UserSuspended => t!("audit-user-suspended"),
+        Action::UserReinstated => t!("audit-user-reinstated"),
+        Action::UserDeleted => t!("audit-user-deleted"),
+        Action::LinksHandedOver => t!("audit-links-handed-over"),
+        Action::ResetIssued => t!("audit-reset-issued"),
+        Action::PasswordChanged => t!("audit-password-changed"),
+        Action::ProviderLinked => t!("audit-provider-linked"),
+        Action::TwoFactorOn => t!("audit-two-factor-on"),
+        Action::TwoFactorOff => t!("audit-two-factor-off"),
+        Action::RecoveryCodesRenewed => t!("audit-recovery-codes"),
+        Action::KeyCreated => t!("audit-key-created"),
+        Action::KeyRevoked => t!("audit-key-revoked"),
+        Action::WorkspaceCreated => t!("audit-workspace-created"),
+        Action::WorkspaceRenamed => t!("audit-workspace-renamed"),
+        Action::WorkspaceDeleted => t!("audit-workspace-deleted"),
+        Action::MemberSet => t!("audit-member-set"),
+        Action::MemberRemoved => t!("audit-member-removed"),
+        Action::DomainAdded => t!("audit-domain-added"),
+        Action::DomainChanged => t!("audit-domain-changed"),
+        Action::DomainRemoved => t!("audit-domain-removed"),
+        Action::PolicyChanged => t!("audit-policy-changed"),
+        Action::LinkDisabled => t!("audit-link-disabled"),
+        Action::LinkEnabled => t!("audit-link-enabled"),
+        Action::ReportClosed => t!("audit-report-closed"),
+    }
+}

@@ -1,0 +1,144 @@
+//! The domains, and the settings of each.
+
+use duan_core::Error;
+use duan_core::accounts::workspaces::{self, Listing};
+use duan_core::site::{Domain, DomainId, DomainSettings, domains};
+use leptos::prelude::*;
+
+use super::AsAdmin;
+use crate::components::{Ask, Checkbox, Field, Post, TextArea, Ticks};
+use crate::web::routes::{self, href};
+use crate::web::text::t;
+use crate::web::{Fields, Flash, PageResult, Part, unreadable};
+
+pub async fn show_all(admin: AsAdmin) -> PageResult {
+    list(&admin, String::new(), None).await
+}
+
+pub async fn add(admin: AsAdmin, form: Fields) -> PageResult {
+    match domains::add(&admin.0.duan, admin.1, form.get("host"), DomainSettings::default()).await {
+        Ok(domain) => Ok(admin.0.done(&routes::of(routes::ADMIN_DOMAIN, domain.id), Flash::Done)),
+        Err(error) => list(&admin, form.value("host"), Some(error)).await,
+    }
+}
+
+async fn list(admin: &AsAdmin, host: String, error: Option<Error>) -> PageResult {
+    let site = admin.0.duan.site();
+    let page = move || {
+        view! {
+            <section class="card stack">
+                <ul class="rows">{site.domains.iter().map(|domain| row(domain)).collect_view()}</ul>
+                <Post route=routes::ADMIN_DOMAINS intent="add" class="field-and-button">
+                    <Field name="host" label=t!("new-domain") value=host hint=t!("new-domain-hint") keyboard="url" required=true />
+                    <button class="primary">{t!("add-domain")}</button>
+                </Post>
+            </section>
+        }
+    };
+    admin.show(routes::ADMIN_DOMAINS, error, page).await
+}
+
+fn row(domain: &Domain) -> AnyView {
+    let reach = domain
+        .settings
+        .workspaces
+        .as_ref()
+        .map_or_else(|| t!("open-to-all"), |chosen| t!("open-to-some", count = chosen.len()));
+    view! {
+        <li class="spread">
+            <div class="link-heading">
+                <a href=href(&routes::of(routes::ADMIN_DOMAIN, domain.id))>{domain.host.clone()}</a>
+                {domain.is_default.then(|| view! { <span class="badge tag">{t!("default-domain")}</span> })}
+            </div>
+            <p class="hint">{reach}</p>
+        </li>
+    }
+    .into_any()
+}
+
+pub async fn show(admin: AsAdmin, Part(id): Part<DomainId>) -> PageResult {
+    let (settings, mut form) =
+        (domains::find(&admin.0.duan, admin.1, id)?.settings.clone(), Fields::default());
+    form.push("home_url", settings.home_url.unwrap_or_default());
+    form.push("not_found_url", settings.not_found_url.unwrap_or_default());
+    form.push("apple_app_site_association", settings.apple_app_site_association.unwrap_or_default());
+    form.push("asset_links", settings.asset_links.unwrap_or_default());
+    form.push("is_limited", settings.workspaces.is_some());
+    settings.workspaces.into_iter().flatten().for_each(|workspace| form.push("workspaces", workspace));
+    page(&admin, id, form, None).await
+}
+
+pub async fn submit(admin: AsAdmin, Part(id): Part<DomainId>, form: Fields) -> PageResult {
+    let (duan, here) = (&admin.0.duan, routes::of(routes::ADMIN_DOMAIN, id));
+    let outcome = match form.intent() {
+        "save" => domains::change(duan, admin.1, id, |_| settings_of(&form))
+            .await
+            .map(|_| admin.0.done(&here, Flash::Saved)),
+        "remove" => {
+            domains::remove(duan, admin.1, id).await?;
+            Ok(admin.0.done(routes::ADMIN_DOMAINS, Flash::Done))
+        }
+        _ => Err(unreadable()),
+    };
+    match outcome {
+        Ok(response) => Ok(response),
+        Err(error) => page(&admin, id, form, Some(error)).await,
+    }
+}
+
+fn settings_of(form: &Fields) -> Result<DomainSettings, Error> {
+    Ok(DomainSettings {
+        home_url: form.given("home_url"),
+        not_found_url: form.given("not_found_url"),
+        apple_app_site_association: form.given("apple_app_site_association"),
+        asset_links: form.given("asset_links"),
+        workspaces: form
+            .is_ticked("is_limited")
+            .then(|| form.all("workspaces").iter().map(|id| id.parse()).collect())
+            .transpose()?,
+    })
+}
+
+async fn page(admin: &AsAdmin, id: DomainId, form: Fields, error: Option<Error>) -> PageResult {
+    let (domain, all) =
+        (domains::find(&admin.0.duan, admin.1, id)?, workspaces::all(&admin.0.duan, admin.1).await?);
+    admin
+        .show(
+            routes::ADMIN_DOMAINS,
+            error,
+            move || view! { <DomainPage domain=Domain::clone(&domain) all form /> },
+        )
+        .await
+}
+
+#[component]
+fn DomainPage(domain: Domain, all: Vec<Listing>, form: Fields) -> impl IntoView {
+    let route = routes::of(routes::ADMIN_DOMAIN, domain.id);
+    let label = |workspace: Listing| {
+        workspace.name.map_or_else(
+            || workspace.owner_email.clone(),
+            |name| format!("{name} ({})", workspace.owner_email),
+        )
+    };
+    let choices =
+        Vec::from_iter(all.into_iter().map(|workspace| (workspace.id.to_string(), label(workspace))));
+    let remove = (!domain.is_default).then(|| view! { <Ask route=route.clone() intent="remove" label=t!("remove-domain") warning=t!("remove-domain-warning") /> });
+    view! {
+        <Post route intent="save" class="card stack">
+            <h2>{domain.host}</h2>
+            <div class="field-grid">
+                <Field name="home_url" label=t!("home-page") value=form.value("home_url") hint=t!("home-page-hint") keyboard="url" />
+                <Field name="not_found_url" label=t!("not-found-address") value=form.value("not_found_url") hint=t!("not-found-address-hint") keyboard="url" />
+                <TextArea name="apple_app_site_association" label=t!("apple-file") value=form.value("apple_app_site_association")
+                    hint="/.well-known/apple-app-site-association".to_owned() />
+                <TextArea name="asset_links" label=t!("android-file") value=form.value("asset_links") hint="/.well-known/assetlinks.json".to_owned() />
+                <div class="wide stack limited">
+                    <Checkbox name="is_limited" label=t!("only-chosen") checked=form.is_ticked("is_limited") hint=t!("only-chosen-hint") />
+                    <Ticks name="workspaces".to_owned() label=t!("workspaces") choices chosen=form.all("workspaces") />
+                </div>
+            </div>
+            <div><button class="primary">{t!("save")}</button></div>
+        </Post>
+        {remove}
+    }
+}

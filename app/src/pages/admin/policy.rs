@@ -1,0 +1,121 @@
+//! The form for the policy.
+
+use duan_core::site::{Policy, SignUp, policy};
+use duan_core::{Error, message};
+use leptos::prelude::*;
+use std::collections::BTreeSet;
+
+use super::AsAdmin;
+use crate::components::{Checkbox, Field, Hidden, Select, TextArea, choices};
+use crate::web::routes::{self, href};
+use crate::web::text::t;
+use crate::web::{Fields, Flash, PageResult, viewer};
+
+/// The blocked hosts as the form first showed them. One that was blocked since, from a report, stays blocked.
+const SHOWN: &str = "blocked_before";
+
+pub async fn show(admin: AsAdmin) -> PageResult {
+    let (site, mut form) = (admin.0.duan.site(), Fields::default());
+    let (policy, lines) =
+        (&site.policy, |list: &BTreeSet<String>| Vec::from_iter(list.iter().map(String::as_str)).join("\n"));
+    form.push("sign_up", policy.sign_up.name());
+    form.push("provider_sign_up", policy.provider_sign_up);
+    form.push("require_two_factor", policy.require_two_factor);
+    form.push("schemes", lines(&policy.schemes).replace('\n', ", "));
+    for (name, list) in [
+        ("mail_domains", &policy.mail_domains),
+        ("blocked_hosts", &policy.blocked_hosts),
+        (SHOWN, &policy.blocked_hosts),
+        ("allowed_hosts", &policy.allowed_hosts),
+    ] {
+        form.push(name, lines(list));
+    }
+    for (name, limit) in [
+        ("max_links", policy.max_links),
+        ("links_per_hour", policy.links_per_hour),
+        ("api_calls_per_minute", policy.api_calls_per_minute),
+    ] {
+        form.push(name, limit.map(|limit| limit.to_string()).unwrap_or_default());
+    }
+    admin.show(routes::ADMIN_POLICY, None, move || view! { <PolicyForm form /> }).await
+}
+
+pub async fn submit(admin: AsAdmin, form: Fields) -> PageResult {
+    match policy::change(&admin.0.duan, admin.1, |current| policy_of(&form, &current)).await {
+        Ok(_) => Ok(admin.0.done(routes::ADMIN_POLICY, Flash::Saved)),
+        Err(error) => {
+            admin.show(routes::ADMIN_POLICY, Some(error), move || view! { <PolicyForm form /> }).await
+        }
+    }
+}
+
+fn policy_of(form: &Fields, current: &Policy) -> Result<Policy, Error> {
+    let list = |name: &str| -> BTreeSet<String> {
+        let lines = form.get(name).lines().filter(|line| !line.trim_start().starts_with('#'));
+        lines
+            .flat_map(|line| line.split([',', '，', ' ', '\t']))
+            .filter(|entry| !entry.is_empty())
+            .map(str::to_owned)
+            .collect()
+    };
+    let limit = |name: &str| {
+        form.given(name)
+            .map(|typed| typed.trim().parse().map_err(|_| Error::invalid(name, message!("number-format"))))
+            .transpose()
+    };
+    Ok(Policy {
+        sign_up: form.get("sign_up").parse()?,
+        mail_domains: list("mail_domains"),
+        provider_sign_up: form.is_ticked("provider_sign_up"),
+        require_two_factor: form.is_ticked("require_two_factor"),
+        schemes: list("schemes"),
+        blocked_hosts: &list("blocked_hosts") | &(&current.blocked_hosts - &list(SHOWN)),
+        allowed_hosts: list("allowed_hosts"),
+        max_links: limit("max_links")?,
+        links_per_hour: limit("links_per_hour")?,
+        api_calls_per_minute: limit("api_calls_per_minute")?,
+    })
+}
+
+fn sign_up_label(sign_up: SignUp) -> String {
+    match sign_up {
+        SignUp::Closed => t!("sign-up-by-admins"),
+        SignUp::Invitation => t!("sign-up-by-owners"),
+        SignUp::Open => t!("sign-up-open"),
+    }
+}
+
+#[component]
+fn PolicyForm(form: Fields) -> impl IntoView {
+    let area = |name: &'static str, label: String, hint: String| view! { <TextArea name label value=form.value(name) hint /> };
+    let tick = |name: &'static str, label: String, hint: String| view! { <Checkbox name label checked=form.is_ticked(name) hint /> };
+    let limit = |name: &'static str, label: String| view! { <Field name label value=form.value(name) keyboard="numeric" /> };
+    let config = &viewer().duan.config;
+    let sign_up_hint = if config.mail.is_some() { t!("sign-up-hint") } else { t!("sign-up-hint-no-mail") };
+    view! {
+        <form class="stack" method="post" action=href(routes::ADMIN_POLICY)>
+            <section class="card field-grid">
+                <h2 class="wide">{t!("accounts")}</h2>
+                <Select name="sign_up" label=t!("who-gets-accounts") choices=choices(SignUp::ALL, SignUp::name, sign_up_label)
+                    value=form.value("sign_up") hint=sign_up_hint />
+                {area("mail_domains", t!("mail-domains"), t!("mail-domains-hint"))}
+                {tick("require_two_factor", t!("require-two-factor"), t!("require-two-factor-hint"))}
+                {config.provider.is_some().then(|| tick("provider_sign_up", t!("provider-sign-up"), t!("provider-sign-up-hint")))}
+            </section>
+            <section class="card field-grid">
+                <h2 class="wide">{t!("destinations")}</h2>
+                {area("blocked_hosts", t!("blocked-hosts"), t!("blocked-hosts-hint"))}
+                {area("allowed_hosts", t!("allowed-hosts"), t!("allowed-hosts-hint"))}
+                <div class="wide"><Field name="schemes" label=t!("schemes") value=form.value("schemes") hint=t!("schemes-hint") keyboard="url" /></div>
+                <Hidden name=SHOWN value=form.value(SHOWN) />
+            </section>
+            <section class="card field-grid">
+                <div class="wide stack tight"><h2>{t!("limits")}</h2><p class="muted">{t!("limits-intro")}</p></div>
+                {limit("max_links", t!("max-links"))}
+                {limit("links_per_hour", t!("links-per-hour"))}
+                {limit("api_calls_per_minute", t!("api-calls-per-minute"))}
+            </section>
+            <div><button class="primary">{t!("save")}</button></div>
+        </form>
+    }
+}

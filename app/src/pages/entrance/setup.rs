@@ -1,0 +1,41 @@
+//! Setting up the first account.
+
+use duan_core::accounts::setup;
+use duan_islands::TimeZoneField;
+use leptos::prelude::*;
+
+use crate::components::{Doorway, EmailField, FormAlert, Hidden, NewPassword};
+use crate::web::routes::{self, href};
+use crate::web::text::t;
+use crate::web::{Asked, Fields, PageResult, Viewer};
+
+pub async fn show(viewer: Viewer, Asked(form): Asked) -> PageResult {
+    setup::check_token(&viewer.duan, form.get("token")).await?;
+    viewer.show(move || view! { <SetupPage form /> }).await
+}
+
+pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
+    match setup::create_first_admin(&viewer.duan, form.get("token"), form.get("email"), form.get("password"))
+        .await
+    {
+        Ok(user) => Ok(super::welcome(&viewer, user, "password", &form).await?),
+        Err(error) => viewer.show_form(Some(error), move || view! { <SetupPage form /> }).await,
+    }
+}
+
+#[component]
+fn SetupPage(form: Fields) -> impl IntoView {
+    view! {
+        <Doorway title=t!("setup-title")>
+            <p class="muted">{t!("setup-intro")}</p>
+            <form class="stack" method="post" action=href(routes::SETUP)>
+                <FormAlert />
+                <EmailField value=form.value("email") />
+                <NewPassword label=t!("password") />
+                <Hidden name="token" value=form.value("token") />
+                <TimeZoneField />
+                <button class="primary">{t!("setup-submit")}</button>
+            </form>
+        </Doorway>
+    }
+}

@@ -1,0 +1,58 @@
+//! The public form for reporting a link.
+
+use axum::Extension;
+use duan_core::admin::reports::{self, NewReport, Reason};
+use duan_core::front::ClientAddress;
+use leptos::prelude::*;
+
+use crate::components::{Doorway, Field, FormAlert, Select, TextArea, choices};
+use crate::web::routes::{self, href};
+use crate::web::text::t;
+use crate::web::{Asked, Form, PageResult, Viewer};
+
+pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
+    if query.is_ticked("sent") {
+        return viewer
+            .show(|| view! { <Doorway title=t!("report-thanks")><p>{t!("report-sent")}</p></Doorway> })
+            .await;
+    }
+    let form = NewReport { link: query.value("link"), ..NewReport::default() };
+    viewer.show(move || view! { <ReportPage form /> }).await
+}
+
+pub async fn submit(
+    viewer: Viewer,
+    Extension(client): Extension<ClientAddress>,
+    Form(form): Form<NewReport>,
+) -> PageResult {
+    match reports::submit(&viewer.duan, client, &form).await {
+        Ok(()) => Ok(viewer.go_to(&routes::with_query(routes::REPORT, &[("sent", true)]))),
+        Err(error) => viewer.show_form(Some(error), move || view! { <ReportPage form /> }).await,
+    }
+}
+
+pub fn reason_label(reason: Reason) -> String {
+    match reason {
+        Reason::Phishing => t!("reason-phishing"),
+        Reason::Malware => t!("reason-malware"),
+        Reason::Spam => t!("reason-spam"),
+        Reason::Illegal => t!("reason-illegal"),
+        Reason::Other => t!("reason-other"),
+    }
+}
+
+#[component]
+fn ReportPage(form: NewReport) -> impl IntoView {
+    view! {
+        <Doorway title=t!("report-a-link")>
+            <form class="stack" method="post" action=href(routes::REPORT)>
+                <FormAlert />
+                <Field name="link" label=t!("short-link") value=form.link keyboard="url" required=true autofocus=true />
+                <Select name="reason" label=t!("reason") choices=choices(Reason::ALL, Reason::name, reason_label) value=form.reason />
+                <TextArea name="details" label=t!("report-details") value=form.details hint=t!("optional") />
+                <Field name="email" label=t!("email") value=form.email hint=t!("report-email-hint") keyboard="email" autocomplete="email" />
+                <button class="primary">{t!("report-send")}</button>
+            </form>
+        </Doorway>
+    }
+}

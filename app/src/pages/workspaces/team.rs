@@ -1,0 +1,129 @@
+//! One shared workspace: its members, its invitations and its name.
+
+use duan_core::Error;
+use duan_core::accounts::invitations::{self, Invitation, Inviter};
+use duan_core::accounts::members::{self, Member};
+use duan_core::accounts::{Role, WorkspaceId, workspaces};
+use duan_core::site::SignUp;
+use leptos::prelude::*;
+
+use super::invitation_row;
+use crate::components::{Ask, Dashboard, Field, FormAlert, Post, Section, Select, choices};
+use crate::web::routes;
+use crate::web::text::{self, t};
+use crate::web::{Fields, Flash, PageResult, Part, SignedIn, unreadable, viewer};
+
+pub async fn show(mut viewer: SignedIn, Part(id): Part<WorkspaceId>) -> PageResult {
+    viewer.switch_to(id).await?;
+    page(&viewer, Fields::default(), None).await
+}
+
+pub async fn submit(mut viewer: SignedIn, Part(id): Part<WorkspaceId>, form: Fields) -> PageResult {
+    viewer.switch_to(id).await?;
+    let (duan, actor, subject) = (&viewer.duan, viewer.actor, form.get("subject"));
+    let outcome = async {
+        match form.intent() {
+            "invite" => invitations::invite_member(duan, actor, form.get("email"), form.get("role").parse()?)
+                .await
+                .map(Flash::Ticket),
+            "revoke" => {
+                invitations::revoke(duan, Inviter::Owner(actor), subject.parse()?).await.map(|()| Flash::Done)
+            }
+            "role" => members::set_role(duan, actor, subject.parse()?, form.get("role").parse()?)
+                .await
+                .map(|_| Flash::Saved),
+            "remove" => members::remove(duan, actor, subject.parse()?).await.map(|()| Flash::Done),
+            "leave" => members::remove(duan, actor, actor.user).await.map(|()| Flash::Done),
+            "rename" => workspaces::rename(duan, actor, form.get("name")).await.map(|_| Flash::Saved),
+            "delete" => workspaces::delete(duan, actor).await.map(|()| Flash::Done),
+            _ => Err(unreadable()),
+        }
+    };
+    match outcome.await {
+        Ok(flash) if ["leave", "delete"].contains(&form.intent()) => {
+            Ok(viewer.done(routes::WORKSPACES, flash))
+        }
+        Ok(flash) => Ok(viewer.done(&routes::of(routes::WORKSPACE, id), flash)),
+        Err(error) => page(&viewer, form, Some(error)).await,
+    }
+}
+
+async fn page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
+    let (duan, actor) = (&viewer.duan, viewer.actor);
+    let (name, members) = (
+        workspaces::current(duan, actor).await?.name.ok_or_else(Error::not_found)?,
+        members::list(duan, actor).await?,
+    );
+    let invited = if actor.role == Role::Owner {
+        Some(invitations::list(duan, Inviter::Owner(actor)).await?)
+    } else {
+        None
+    };
+    let here = routes::of(routes::WORKSPACE, actor.workspace);
+    let page = move || {
+        view! {
+            <Dashboard title=name.clone() section=Section::Other>
+                <h1>{name.clone()}</h1>
+                <FormAlert />
+                <section class="card stack">
+                    <h2>{t!("members")}</h2>
+                    <p class="muted">{t!("roles-intro")}</p>
+                    <ul class="rows">{members.into_iter().map(|member| member_row(&here, member)).collect_view()}</ul>
+                </section>
+                {invited.map(|invited| owners_sections(here.clone(), invited, name, form))}
+                <Ask route=here intent="leave" label=t!("leave-workspace") warning=t!("leave-warning") />
+            </Dashboard>
+        }
+    };
+    viewer.show_form(error, page).await
+}
+
+fn member_row(here: &str, Member { id, email, role }: Member) -> AnyView {
+    if !viewer().has_role(Role::Owner) {
+        return view! { <li class="spread"><p>{email}</p><p class="muted">{text::role(role)}</p></li> }
+            .into_any();
+    }
+    let options = Role::ALL.iter().map(|choice| view! { <option value=choice.name() selected=*choice == role>{text::role(*choice)}</option> }).collect_view();
+    let (label, is_self) =
+        (t!("role-of", email = email.as_str()), viewer().user.as_ref().is_some_and(|user| user.id == id));
+    let remove = (!is_self).then(|| view! { <Ask route=here.to_owned() intent="remove" subject=id.to_string() label=t!("remove") warning=t!("remove-member-warning") /> });
+    view! {
+        <li class="spread">
+            <p class="grow">{email}</p>
+            {remove}
+            <Post route=here.to_owned() intent="role" subject=id.to_string()>
+                <div class="field"><select name="role" aria-label=label>{options}</select></div>
+                <button>{t!("save")}</button>
+            </Post>
+        </li>
+    }
+    .into_any()
+}
+
+fn owners_sections(here: String, invited: Vec<Invitation>, name: String, form: Fields) -> AnyView {
+    let is_admin = viewer().user.as_ref().is_some_and(|user| user.is_admin);
+    let only_users = (viewer().duan.site().policy.sign_up == SignUp::Closed && !is_admin)
+        .then(|| view! { <p class="muted">{t!("invite-only-users")}</p> });
+    let role = form.given("role").unwrap_or_else(|| Role::Editor.name().to_owned());
+    let (email, name) = (form.value("email"), form.given("name").unwrap_or(name));
+    view! {
+        <section class="card stack">
+            <h2>{t!("invite")}</h2>
+            {only_users}
+            <ul class="rows">{invited.into_iter().map(|invitation| invitation_row(&here, invitation)).collect_view()}</ul>
+            <Post route=here.clone() intent="invite" class="stack">
+                <div class="field-grid">
+                    <Field name="email" label=t!("email") value=email keyboard="email" required=true />
+                    <Select name="role" label=t!("role") choices=choices(Role::ALL, Role::name, text::role) value=role />
+                </div>
+                <div><button class="primary">{t!("invite")}</button></div>
+            </Post>
+        </section>
+        <Post route=here.clone() intent="rename" class="card field-and-button">
+            <Field name="name" label=t!("workspace-name") value=name required=true />
+            <button>{t!("rename")}</button>
+        </Post>
+        <Ask route=here intent="delete" label=t!("delete-workspace") warning=t!("delete-workspace-warning") />
+    }
+    .into_any()
+}

@@ -1,0 +1,248 @@
+//! Invitations to an account, or into a workspace.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::users::{self, NewUser};
+use super::{Actor, Role, Ticket, User, UserId, WorkspaceId, workspaces};
+use crate::admin::Admin;
+use crate::audit::{self, Action};
+use crate::kinds::id_type;
+use crate::site::{Policy, SignUp};
+use crate::store::{self, Connection};
+use crate::text::Language;
+use crate::{Duan, Error, Result, message, secret};
+
+pub const ROUTE: &str = "/-/join";
+pub const DAYS: i64 = 7;
+
+id_type!(InvitationId);
+
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub email: String,
+    pub makes_admin: bool,
+    pub seat: Option<(WorkspaceId, Role)>,
+    /// `None` for someone who is signing up.
+    pub by: Option<UserId>,
+    pub is_by_admin: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Invitation {
+    pub id: InvitationId,
+    pub offer: Offer,
+    pub workspace_name: Option<String>,
+    /// Its link went only to that address, or through an admin's hands.
+    pub proves_email: bool,
+    pub expires_at: Timestamp,
+}
+
+impl Invitation {
+    pub fn check_is_for(&self, user: &User) -> Result<()> {
+        let email = self.offer.email.as_str();
+        if user.email == email {
+            Ok(())
+        } else {
+            Err(Error::forbidden(message!("invitation-for-another", email = email)))
+        }
+    }
+
+    /// Refuses if it is good only for someone who has an account already.
+    pub fn check_opens_account(&self, policy: &Policy) -> Result<()> {
+        match (self.offer.by, policy.sign_up) {
+            _ if self.offer.is_by_admin => Ok(()),
+            (_, SignUp::Open) | (Some(_), SignUp::Invitation) => {
+                policy.check_mail_domain(&self.offer.email, self.proves_email)
+            }
+            _ => Err(Error::forbidden(message!("sign-up-closed"))),
+        }
+    }
+}
+
+/// Stores it, and gives its id and its link.
+pub(super) async fn issue(
+    duan: &Duan,
+    db: &mut Connection,
+    offer: &Offer,
+) -> Result<(InvitationId, String, Timestamp)> {
+    let (token, expires_at) = (secret::random_token()?, duan.now() + SignedDuration::from_hours(24 * DAYS));
+    let proves_email = offer.is_by_admin || duan.config.mail.is_some();
+    let id = store::invitations::insert(db, &secret::sha256(&token), offer, proves_email, expires_at).await?;
+    Ok((id, format!("{}{ROUTE}?token={token}", duan.config.public_url), expires_at))
+}
+
+pub async fn invite_user(duan: &Duan, admin: Admin, email: &str, makes_admin: bool) -> Result<Ticket> {
+    let offer = Offer {
+        email: users::parse_email(email)?,
+        makes_admin,
+        seat: None,
+        by: admin.user(),
+        is_by_admin: true,
+    };
+    let mut db = super::begin_change(duan).await?;
+    if store::users::by_email(&mut db, &offer.email).await?.is_some() {
+        return Err(users::email_taken(&offer.email));
+    }
+    send(duan, db, offer, None).await
+}
+
+pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -> Result<Ticket> {
+    let (mut db, name) = workspaces::begin_managing(duan, actor).await?;
+    let email = users::parse_email(email)?;
+    if store::members::of_workspace(&mut db, actor.workspace)
+        .await?
+        .iter()
+        .any(|member| member.email == email)
+    {
+        return Err(Error::invalid("email", message!("already-a-member", email = email)));
+    }
+    if !actor.is_admin {
+        duan.throttles.invitations.take(actor.user, duan.now())?;
+    }
+    let offer = Offer {
+        email,
+        makes_admin: false,
+        seat: Some((actor.workspace, role)),
+        by: Some(actor.user),
+        is_by_admin: actor.is_admin,
+    };
+    send(duan, db, offer, Some(name)).await
+}
+
+/// Where there is mail, only an admin sees the link: anyone else could take another's address with it.
+async fn send(duan: &Duan, mut db: Connection, offer: Offer, team: Option<String>) -> Result<Ticket> {
+    let sender = users::stored(&mut db, offer.by.ok_or_else(Error::not_found)?).await?;
+    let (id, url, expires_at) = issue(duan, &mut db, &offer).await?;
+    let detail = match (&team, offer.seat) {
+        (Some(name), Some((_, role))) => format!("{name}: {}", role.name()),
+        _ => if offer.makes_admin { "admin" } else { "" }.to_owned(),
+    };
+    audit::record(duan, &mut db, offer.by, Action::UserInvited, &offer.email, &detail).await?;
+    db.commit().await?;
+
+    let mut ticket = Ticket { email: offer.email, url: Some(url.clone()), was_mailed: false, expires_at };
+    let Some(mail) = &duan.config.mail else { return Ok(ticket) };
+    let (language, site): (Language, _) = (sender.language(), duan.config.public_url.host());
+    let body = match team {
+        Some(team) => message!(
+            "mail-team-invitation",
+            sender = sender.email,
+            team = team,
+            site = site,
+            url = url,
+            days = DAYS
+        ),
+        None => message!("mail-invitation", sender = sender.email, site = site, url = url, days = DAYS),
+    };
+    ticket.was_mailed =
+        mail.send(&ticket.email, language, message!("mail-invitation-subject", site = site), body).await;
+    ticket.url.take_if(|_| !offer.is_by_admin);
+    if ticket.was_mailed || ticket.url.is_some() {
+        return Ok(ticket);
+    }
+    let mut db = duan.store.write().await?;
+    store::invitations::delete(&mut db, id, offer.seat.map(|(workspace, _)| workspace)).await?;
+    db.commit().await?;
+    Err(Error::invalid("email", message!("mail-failed")))
+}
+
+/// Whose invitations are meant.
+#[derive(Clone, Copy)]
+pub enum Inviter {
+    Admin(Admin),
+    Owner(Actor),
+}
+
+impl Inviter {
+    fn user_and_workspace(self) -> Result<(Option<UserId>, Option<WorkspaceId>)> {
+        match self {
+            Self::Admin(admin) => Ok((admin.user(), None)),
+            Self::Owner(actor) => actor.check_owner().map(|()| (Some(actor.user), Some(actor.workspace))),
+        }
+    }
+}
+
+/// Those that are still open, newest first.
+pub async fn list(duan: &Duan, inviter: Inviter) -> Result<Vec<Invitation>> {
+    let (_, workspace) = inviter.user_and_workspace()?;
+    Ok(store::invitations::into(&mut duan.store.read().await?, workspace, duan.now()).await?)
+}
+
+pub async fn revoke(duan: &Duan, inviter: Inviter, id: InvitationId) -> Result<()> {
+    let (by, workspace) = inviter.user_and_workspace()?;
+    let mut db = duan.store.write().await?;
+    let email = store::invitations::delete(&mut db, id, workspace).await?.ok_or_else(Error::not_found)?;
+    audit::record(duan, &mut db, by, Action::InvitationRevoked, &email, "").await?;
+    Ok(db.commit().await?)
+}
+
+fn spent() -> Error {
+    Error::forbidden(message!("invitation-spent"))
+}
+
+pub async fn by_token(duan: &Duan, token: &str) -> Result<Invitation> {
+    store::invitations::by_token(&mut duan.store.read().await?, &secret::sha256(token), duan.now())
+        .await?
+        .ok_or_else(spent)
+}
+
+/// Those that the user can accept without their link. An address that nobody vouched for has none.
+pub async fn waiting_for(duan: &Duan, user: &User) -> Result<Vec<Invitation>> {
+    let mut invitations =
+        store::invitations::to_address(&mut duan.store.read().await?, &user.email, duan.now()).await?;
+    invitations.retain(|invitation| user.is_verified && invitation.offer.seat.is_some());
+    Ok(invitations)
+}
+
+/// For someone who has an account.
+pub async fn accept(duan: &Duan, user: &User, invitation: &Invitation) -> Result<()> {
+    invitation.check_is_for(user)?;
+    let mut db = super::begin_change(duan).await?;
+    spend(&mut db, invitation).await?;
+    if invitation.proves_email {
+        store::users::set_verified(&mut db, user.id).await?;
+    }
+    seat(duan, &mut db, user, invitation).await?;
+    Ok(db.commit().await?)
+}
+
+pub async fn open_account(duan: &Duan, invitation: &Invitation, password: &str) -> Result<User> {
+    invitation.check_opens_account(&duan.site().policy)?;
+    let new_user = NewUser {
+        is_verified: invitation.proves_email,
+        ..NewUser::check(duan, &invitation.offer.email, password).await?
+    };
+    let mut db = super::begin_change(duan).await?;
+    let user = redeem(duan, &mut db, invitation, new_user).await?;
+    Ok(db.commit().await.map(|()| user)?)
+}
+
+pub(super) async fn redeem(
+    duan: &Duan,
+    db: &mut Connection,
+    invitation: &Invitation,
+    new_user: NewUser,
+) -> Result<User> {
+    spend(db, invitation).await?;
+    let Offer { makes_admin, by, .. } = invitation.offer;
+    let user = NewUser { is_admin: makes_admin, ..new_user }
+        .insert(duan, db, by, if by.is_some() { "invitation" } else { "sign-up" })
+        .await?;
+    seat(duan, db, &user, invitation).await.map(|()| user)
+}
+
+async fn spend(db: &mut Connection, invitation: &Invitation) -> Result<()> {
+    let workspace = invitation.offer.seat.map(|(workspace, _)| workspace);
+    store::invitations::delete(db, invitation.id, workspace).await?.map(drop).ok_or_else(spent)
+}
+
+/// A member keeps the role that they have.
+async fn seat(duan: &Duan, db: &mut Connection, user: &User, invitation: &Invitation) -> Result<()> {
+    let Some((workspace, role)) = invitation.offer.seat else { return Ok(()) };
+    if store::members::role(db, workspace, user.id).await?.is_some() {
+        return Ok(());
+    }
+    store::members::put(db, workspace, user.id, role).await?;
+    let detail = format!("{}: {}", invitation.workspace_name.as_deref().unwrap_or_default(), role.name());
+    audit::record(duan, db, invitation.offer.by, Action::MemberSet, &user.email, &detail).await
+}

@@ -1,0 +1,69 @@
+//! The members of a shared workspace. Its links stay, whoever leaves.
+
+use super::{Actor, Role, UserId, workspaces};
+use crate::audit::{self, Action};
+use crate::store::{self, Connection};
+use crate::{Duan, Error, Result, message};
+
+#[derive(Clone, Debug, serde::Serialize, utoipa::ToSchema)]
+pub struct Member {
+    /// The user's.
+    pub id: UserId,
+    pub email: String,
+    pub role: Role,
+}
+
+pub async fn list(duan: &Duan, actor: Actor) -> Result<Vec<Member>> {
+    actor.check_unconfined()?;
+    Ok(store::members::of_workspace(&mut duan.store.read().await?, actor.workspace).await?)
+}
+
+pub async fn set_role(duan: &Duan, actor: Actor, user: UserId, role: Role) -> Result<Member> {
+    let (mut db, name) = workspaces::begin_managing(duan, actor).await?;
+    let member = step_down(&mut db, actor, user, Some(role)).await?;
+    if member.role != role {
+        store::members::put(&mut db, actor.workspace, user, role).await?;
+        audit::record(
+            duan,
+            &mut db,
+            Some(actor.user),
+            Action::MemberSet,
+            &member.email,
+            &format!("{name}: {}", role.name()),
+        )
+        .await?;
+    }
+    Ok(db.commit().await.map(|()| Member { role, ..member })?)
+}
+
+/// An owner may remove anyone, and anyone may leave. Their keys to the workspace go too.
+pub async fn remove(duan: &Duan, actor: Actor, user: UserId) -> Result<()> {
+    actor.check_unconfined()?;
+    let mut db = super::begin_change(duan).await?;
+    let (name, role) = workspaces::team(&mut db, actor).await?;
+    if user != actor.user {
+        Actor { role, ..actor }.check_owner()?;
+    }
+    let member = step_down(&mut db, actor, user, None).await?;
+    store::members::delete(&mut db, actor.workspace, user).await?;
+    audit::record(duan, &mut db, Some(actor.user), Action::MemberRemoved, &member.email, &name).await?;
+    Ok(db.commit().await?)
+}
+
+/// Finds the member. If they will be no owner, another must stay, and their invitations end.
+async fn step_down(
+    db: &mut Connection,
+    actor: Actor,
+    user: UserId,
+    new_role: Option<Role>,
+) -> Result<Member> {
+    let mut members = store::members::of_workspace(db, actor.workspace).await?;
+    let member = members.extract_if(.., |member| member.id == user).next().ok_or_else(Error::not_found)?;
+    if new_role != Some(Role::Owner) {
+        if members.iter().all(|other| other.role != Role::Owner) {
+            return Err(Error::conflict(message!("last-owner")));
+        }
+        store::invitations::delete_made_by(db, user, Some(actor.workspace)).await?;
+    }
+    Ok(member)
+}

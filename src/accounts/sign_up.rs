@@ -1,0 +1,68 @@
+//! Getting an account without being invited, where the policy allows it.
+
+use std::sync::Arc;
+
+use super::User;
+use super::invitations::{self, Offer};
+use super::users::{self, NewUser};
+use crate::front::ClientAddress;
+use crate::site::SignUp;
+use crate::text::Language;
+use crate::{Duan, Error, Result, message};
+
+pub fn check_open(duan: &Duan) -> Result<()> {
+    if duan.site().policy.sign_up == SignUp::Open {
+        Ok(())
+    } else {
+        Err(Error::forbidden(message!("sign-up-closed")))
+    }
+}
+
+/// Where there is mail, the password is chosen later, through a mailed link, and there is no user yet.
+pub async fn sign_up(
+    duan: &Arc<Duan>,
+    email: &str,
+    password: &str,
+    client: ClientAddress,
+    language: Language,
+) -> Result<Option<User>> {
+    check_open(duan)?;
+    let email = users::parse_email(email)?;
+    duan.site().policy.check_mail_domain(&email, duan.config.mail.is_some())?;
+    duan.throttles.requests_by_address.take(client.subscriber(), duan.now())?;
+    if duan.config.mail.is_some() {
+        duan.throttles.mails_by_recipient.take(email.clone(), duan.now())?;
+        return send_link(duan, email, language).await.map(|()| None);
+    }
+    let new_user = NewUser::check(duan, &email, password).await?;
+    let mut db = duan.store.write().await?;
+    let user = new_user.insert(duan, &mut db, None, "sign-up").await?;
+    Ok(db.commit().await.map(|()| Some(user))?)
+}
+
+/// Only the mail tells whether the address has an account already.
+async fn send_link(duan: &Duan, email: String, language: Language) -> Result<()> {
+    let (public_url, offer) = (
+        &duan.config.public_url,
+        Offer { email, makes_admin: false, seat: None, by: None, is_by_admin: false },
+    );
+    let (site, mut db) = (public_url.host(), duan.store.write().await?);
+    let (_, url, _) = invitations::issue(duan, &mut db, &offer).await?;
+    let body = if crate::store::users::by_email(&mut db, &offer.email).await?.is_some() {
+        crate::store::invitations::delete_needless(&mut db, &offer.email).await?;
+        message!("mail-has-account", site = site, url = format!("{public_url}/-/login"))
+    } else {
+        message!("mail-sign-up", site = site, url = url, days = invitations::DAYS)
+    };
+    db.commit().await?;
+    match &duan.config.mail {
+        Some(mail)
+            if mail
+                .send(&offer.email, language, message!("mail-sign-up-subject", site = site), body)
+                .await =>
+        {
+            Ok(())
+        }
+        _ => Err(Error::invalid("email", message!("mail-failed"))),
+    }
+}

@@ -1,0 +1,145 @@
+//! Workspaces: each user's personal one, and those that teams share.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Actor, Role, UserId, WorkspaceId};
+use crate::admin::Admin;
+use crate::audit::{self, Action};
+use crate::links::LinkId;
+use crate::store::{self, Connection};
+use crate::text::line;
+use crate::{Duan, Error, Result, message};
+
+const MAX_NAME_CHARACTERS: usize = 100;
+/// A user who is in so many makes no more.
+const MAX_PER_USER: usize = 100;
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Workspace {
+    pub id: WorkspaceId,
+    /// `null` for the personal one.
+    #[schema(required)]
+    pub name: Option<String>,
+    /// Yours.
+    pub role: Role,
+    /// How many it has.
+    pub links: i64,
+}
+
+/// A workspace as admins see it.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[schema(as = WorkspaceListing)]
+pub struct Listing {
+    pub id: WorkspaceId,
+    /// `null` for a personal one.
+    #[schema(required)]
+    pub name: Option<String>,
+    /// One of its owners.
+    pub owner: UserId,
+    pub owner_email: String,
+    pub links: i64,
+}
+
+/// Those that the actor can enter: the personal one first, and the others by name.
+pub async fn list(duan: &Duan, actor: Actor) -> Result<Vec<Workspace>> {
+    let mut workspaces = store::workspaces::of_user(&mut duan.store.read().await?, actor.user).await?;
+    workspaces.retain(|workspace| !actor.is_confined || workspace.id == actor.workspace);
+    Ok(workspaces)
+}
+
+pub async fn current(duan: &Duan, actor: Actor) -> Result<Workspace> {
+    list(duan, actor)
+        .await?
+        .into_iter()
+        .find(|workspace| workspace.id == actor.workspace)
+        .ok_or_else(Error::not_found)
+}
+
+pub async fn all(duan: &Duan, _: Admin) -> Result<Vec<Listing>> {
+    Ok(store::workspaces::all(&mut duan.store.read().await?).await?)
+}
+
+/// The same user in another of their workspaces. Anyone else's is absent.
+pub async fn enter(duan: &Duan, actor: Actor, workspace: WorkspaceId) -> Result<Actor> {
+    if workspace == actor.workspace {
+        return Ok(actor);
+    }
+    actor.check_unconfined()?;
+    let role = store::members::role(&mut duan.store.read().await?, workspace, actor.user).await?;
+    Ok(Actor { workspace, role: role.ok_or_else(Error::not_found)?, ..actor })
+}
+
+/// As [`enter`], for the input `workspace`.
+pub async fn enter_named(duan: &Duan, actor: Actor, workspace: WorkspaceId) -> Result<Actor> {
+    enter(duan, actor, workspace).await.map_err(|error| match error.status_and_code().1 {
+        "not_found" => Error::invalid("workspace", message!("workspace-unknown")),
+        _ => error,
+    })
+}
+
+/// The actor in the link's workspace if they can enter that, or else as they were.
+pub async fn at_link(duan: &Duan, actor: Actor, link: LinkId) -> Result<Actor> {
+    if actor.is_confined {
+        return Ok(actor);
+    }
+    let seat = store::members::at_link(&mut duan.store.read().await?, link, actor.user).await?;
+    Ok(seat.map_or(actor, |(workspace, role)| Actor { workspace, role, ..actor }))
+}
+
+fn parse_name(typed: &str) -> Result<String> {
+    line::parse("name", typed, MAX_NAME_CHARACTERS)?
+        .ok_or_else(|| Error::invalid("name", message!("field-missing")))
+}
+
+/// The actor becomes its owner.
+pub async fn create(duan: &Duan, actor: Actor, name: &str) -> Result<Workspace> {
+    actor.check_unconfined()?;
+    let name = parse_name(name)?;
+    let mut db = super::begin_change(duan).await?;
+    if store::workspaces::of_user(&mut db, actor.user).await?.len() >= MAX_PER_USER {
+        return Err(Error::invalid("name", message!("too-many-entries", limit = MAX_PER_USER)));
+    }
+    let id = store::workspaces::insert(&mut db, Some(&name), duan.now()).await?;
+    store::members::put(&mut db, id, actor.user, Role::Owner).await?;
+    audit::record(duan, &mut db, Some(actor.user), Action::WorkspaceCreated, &name, "").await?;
+    db.commit().await?;
+    Ok(Workspace { id, name: Some(name), role: Role::Owner, links: 0 })
+}
+
+pub async fn rename(duan: &Duan, actor: Actor, name: &str) -> Result<Workspace> {
+    let (mut db, old_name) = begin_managing(duan, actor).await?;
+    let name = parse_name(name)?;
+    if name != old_name {
+        store::workspaces::rename(&mut db, actor.workspace, &name).await?;
+        audit::record(duan, &mut db, Some(actor.user), Action::WorkspaceRenamed, &old_name, &name).await?;
+    }
+    db.commit().await?;
+    current(duan, actor).await
+}
+
+/// Only an empty one, so that no link stops by accident.
+pub async fn delete(duan: &Duan, actor: Actor) -> Result<()> {
+    let (mut db, name) = begin_managing(duan, actor).await?;
+    if !store::workspaces::dissolve(&mut db, actor.workspace).await? {
+        return Err(Error::conflict(message!("workspace-has-links")));
+    }
+    audit::record(duan, &mut db, Some(actor.user), Action::WorkspaceDeleted, &name, "").await?;
+    Ok(db.commit().await?)
+}
+
+/// For what only a team's owner may do. Gives the transaction and the team's name.
+pub(super) async fn begin_managing(duan: &Duan, actor: Actor) -> Result<(Connection, String)> {
+    actor.check_owner()?;
+    let mut db = super::begin_change(duan).await?;
+    let (name, role) = team(&mut db, actor).await?;
+    Actor { role, ..actor }.check_owner().map(|()| (db, name))
+}
+
+/// Its name, and the role that the actor has there by now.
+pub(super) async fn team(db: &mut Connection, actor: Actor) -> Result<(String, Role)> {
+    let workspace =
+        store::workspaces::of_user(db, actor.user).await?.into_iter().find(|own| own.id == actor.workspace);
+    let Workspace { name, role, .. } = workspace.ok_or_else(Error::not_found)?;
+    Ok((name.ok_or_else(|| Error::conflict(message!("workspace-personal")))?, role))
+}

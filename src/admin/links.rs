@@ -1,0 +1,197 @@
+//! Finding and stopping links, whoever owns them.
+
+use std::sync::Arc;
+
+use super::Admin;
+use super::reports::Outcome;
+use crate::accounts::workspaces::Listing;
+use crate::accounts::{UserId, users};
+use crate::audit::{self, Action};
+use crate::links::{self, Cursor, Link, LinkId, ListParameters, ListRequest, MAX_BATCH};
+use crate::paging::{Paged, Window};
+use crate::redirect::Changes;
+use crate::site::Policy;
+use crate::store::link_list::Among;
+use crate::store::{self, Connection};
+use crate::text::line;
+use crate::{Duan, Error, Result, message, secret};
+
+const MAX_REASON_CHARACTERS: usize = 500;
+/// Names the lists of hosts by which links were last marked. Empty while they are being marked.
+const MARKED_SETTING: &str = "marked_hosts";
+const MARKED_AT_ONCE: usize = 1000;
+
+/// A link, and whose it is.
+pub struct Owned {
+    pub link: Link,
+    pub workspace: Option<Listing>,
+    /// An email address. `None` once that user is deleted.
+    pub made_by: Option<String>,
+}
+
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize, utoipa::IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct Search {
+    /// As in the list of one's own links.
+    pub q: String,
+    /// Only links with this status.
+    pub status: String,
+    /// Only links that the user with this id made.
+    pub user: String,
+    /// The `next` of the page before.
+    pub cursor: String,
+}
+
+pub async fn page(duan: &Duan, _: Admin, search: &Search) -> Result<Paged<Owned>> {
+    let request = ListParameters { q: search.q.clone(), status: search.status.clone(), ..Default::default() }
+        .parse()?;
+    let cursor = Some(Cursor::before_id(Window::at(&search.cursor)?.latest.saturating_add(1)));
+    let made_by = Some(&search.user).filter(|id| !id.is_empty()).map(|id| id.parse()).transpose()?;
+    let found = links::read_page(
+        duan,
+        Among::All { made_by },
+        ListRequest { cursor, ..request },
+        Window::ROWS as usize,
+    )
+    .await?;
+    Ok(Paged::of(with_owners(duan, found).await?, |owned| owned.link.id.0))
+}
+
+pub async fn find_many(duan: &Duan, _: Admin, ids: &[LinkId]) -> Result<Vec<Owned>> {
+    let found = store::moderation::find(&mut duan.store.read().await?, ids).await?;
+    with_owners(duan, found).await
+}
+
+pub async fn find(duan: &Duan, admin: Admin, id: LinkId) -> Result<Owned> {
+    find_many(duan, admin, &[id]).await?.pop().ok_or_else(Error::not_found)
+}
+
+async fn with_owners(duan: &Duan, links: Vec<Link>) -> Result<Vec<Owned>> {
+    let db = &mut duan.store.read().await?;
+    let workspaces =
+        store::workspaces::find(db, &Vec::from_iter(links.iter().map(|link| link.workspace))).await?;
+    let makers = store::users::find(db, &Vec::from_iter(links.iter().map(|link| link.created_by))).await?;
+    let owned = links.into_iter().map(|link| Owned {
+        workspace: workspaces.iter().find(|workspace| workspace.id == link.workspace).cloned(),
+        made_by: makers.iter().find(|user| user.id == link.created_by).map(|user| user.email.clone()),
+        link,
+    });
+    Ok(owned.collect())
+}
+
+fn parse_reason(typed: &str) -> Result<String> {
+    line::parse("reason", typed, MAX_REASON_CHARACTERS)?
+        .ok_or_else(|| Error::invalid("reason", message!("reason-missing")))
+}
+
+/// Its owner sees the reason, and can do nothing with the link but delete it. Reports about it are closed.
+pub async fn disable(duan: &Duan, admin: Admin, id: LinkId, reason: &str) -> Result<Owned> {
+    set_disabled(duan, admin, id, Some(&parse_reason(reason)?)).await
+}
+
+pub async fn enable(duan: &Duan, admin: Admin, id: LinkId) -> Result<Owned> {
+    set_disabled(duan, admin, id, None).await
+}
+
+async fn set_disabled(duan: &Duan, admin: Admin, id: LinkId, reason: Option<&str>) -> Result<Owned> {
+    let link = find(duan, admin, id).await?.link;
+    if reason.is_some() || link.disabled_reason.is_some() {
+        let action = if reason.is_some() { Action::LinkDisabled } else { Action::LinkEnabled };
+        let mut db = duan.store.write().await?;
+        audit::record(
+            duan,
+            &mut db,
+            admin.user(),
+            action,
+            &duan.short_url(&link),
+            reason.unwrap_or_default(),
+        )
+        .await?;
+        commit_disabled(duan, db, &[id], reason).await?;
+    }
+    find(duan, admin, id).await
+}
+
+async fn commit_disabled(
+    duan: &Duan,
+    mut db: Connection,
+    ids: &[LinkId],
+    reason: Option<&str>,
+) -> Result<()> {
+    store::moderation::set_disabled(&mut db, ids, reason).await?;
+    if reason.is_some() {
+        store::reports::close_about(&mut db, ids, Outcome::Disabled).await?;
+    }
+    Changes::to_links(&mut db, ids).await?.commit(duan, db).await
+}
+
+/// In every workspace. Returns how many there were.
+pub async fn disable_made_by(duan: &Duan, admin: Admin, user: UserId, reason: &str) -> Result<usize> {
+    let user = users::stored(&mut duan.store.read().await?, user).await?;
+    let (reason, mut after, mut count) = (parse_reason(reason)?, LinkId(0), 0);
+    loop {
+        let ids =
+            store::moderation::made_by(&mut duan.store.read().await?, user.id, after, MAX_BATCH).await?;
+        let Some(last) = ids.last() else { return Ok(count) };
+        (after, count) = (*last, count + ids.len());
+        let mut db = duan.store.write().await?;
+        audit::record(
+            duan,
+            &mut db,
+            admin.user(),
+            Action::LinkDisabled,
+            &user.email,
+            &format!("{} × {reason}", ids.len()),
+        )
+        .await?;
+        commit_disabled(duan, db, &ids, Some(&reason)).await?;
+    }
+}
+
+fn fingerprint(policy: &Policy) -> String {
+    secret::hex(&secret::sha256(format!("{:?}", (&policy.blocked_hosts, &policy.allowed_hosts))))
+}
+
+/// Brings the lists' idea of which links the policy stops up to date. Visits ask the policy itself.
+pub(crate) async fn mark_blocked(duan: Arc<Duan>) -> Result<()> {
+    loop {
+        let (site, marked) =
+            (duan.site(), store::settings::get(&mut duan.store.read().await?, MARKED_SETTING).await?);
+        let wanted = fingerprint(&site.policy);
+        if marked.unwrap_or_else(|| fingerprint(&Policy::default())) == wanted {
+            return Ok(());
+        }
+        note_marked(&duan, "").await?;
+        let mut after = Some(LinkId(0));
+        while let Some(id) = after {
+            after = mark_some(&duan, id).await?;
+        }
+        crate::redirect::catch_up(&duan).await?;
+        if fingerprint(&duan.site().policy) == wanted {
+            note_marked(&duan, &wanted).await?;
+        }
+    }
+}
+
+async fn note_marked(duan: &Duan, fingerprint: &str) -> Result<()> {
+    let mut db = duan.store.write().await?;
+    store::settings::put(&mut db, MARKED_SETTING, fingerprint).await?;
+    Ok(db.commit().await?)
+}
+
+/// Returns the last link that it looked at.
+async fn mark_some(duan: &Duan, after: LinkId) -> Result<Option<LinkId>> {
+    let links = store::moderation::destinations(&mut duan.store.read().await?, after, MARKED_AT_ONCE).await?;
+    let (site, mut newly) = (duan.site(), [Vec::new(), Vec::new()]);
+    for link in &links {
+        let is_blocked = site.policy.bars(&link.url, link.options.as_ref());
+        newly[usize::from(is_blocked)].extend((is_blocked != link.is_blocked).then_some(link.link));
+    }
+    for (is_blocked, ids) in [false, true].into_iter().zip(newly).filter(|(_, ids)| !ids.is_empty()) {
+        let mut db = duan.store.write().await?;
+        store::moderation::set_blocked(&mut db, &ids, is_blocked).await?;
+        db.commit().await?;
+    }
+    Ok(links.last().map(|link| link.link))
+}

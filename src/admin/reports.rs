@@ -1,0 +1,176 @@
+//! Reports of abuse: anyone may make one, and admins act on them.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Admin;
+use crate::accounts::users;
+use crate::audit::{self, Action};
+use crate::front::ClientAddress;
+use crate::kinds::{choice_type, id_type};
+use crate::links::{self, LinkId};
+use crate::paging::{Paged, Window};
+use crate::site::policy;
+use crate::text::line;
+use crate::{Duan, Error, Result, message, store};
+
+pub const ROUTE: &str = "/-/report";
+pub const QUEUE_ROUTE: &str = "/-/admin/reports";
+const MAX_DETAILS_CHARACTERS: usize = 2000;
+/// More about one link would tell an admin nothing, and would bury the others.
+const MAX_OPEN_PER_LINK: i64 = 20;
+
+id_type!(ReportId);
+
+choice_type! {
+    #[schema(as = ReportReason)]
+    Reason in "reason" {
+        Phishing = "phishing",
+        Malware = "malware",
+        Spam = "spam",
+        Illegal = "illegal",
+        Other = "other",
+    }
+}
+
+choice_type! {
+    /// `disabled` stops the link, and `blocked` every link to the reported destination's host.
+    #[schema(as = ReportOutcome)]
+    Outcome in "outcome" {
+        Dismissed = "dismissed",
+        Disabled = "disabled",
+        Blocked = "blocked",
+    }
+}
+
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Report {
+    pub id: ReportId,
+    /// `null` once the link is deleted.
+    #[schema(required)]
+    pub link: Option<LinkId>,
+    pub short_url: String,
+    /// The link's destination when it was reported.
+    pub url: String,
+    pub reason: Reason,
+    #[schema(required)]
+    pub details: Option<String>,
+    /// As the reporter gave it.
+    #[schema(required)]
+    pub email: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
+    pub made_at: Timestamp,
+    /// `null` while it is open.
+    #[schema(required)]
+    pub outcome: Option<Outcome>,
+}
+
+/// As typed into the public form.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct NewReport {
+    pub link: String,
+    pub reason: String,
+    pub details: String,
+    pub email: String,
+}
+
+/// Admins get a mail about the first one that waits.
+pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, typed: &NewReport) -> Result<()> {
+    let (reason, details) =
+        (typed.reason.parse()?, line::parse("details", &typed.details, MAX_DETAILS_CHARACTERS)?);
+    let email =
+        Some(typed.email.trim()).filter(|email| !email.is_empty()).map(users::parse_email).transpose()?;
+    duan.throttles.reports.take(client.subscriber(), duan.now())?;
+    let unknown = || {
+        Error::invalid(
+            "link",
+            message!("report-link-unknown", example = duan.config.public_url.short_url("abc123")),
+        )
+    };
+    let id = links::reached_by(duan, &typed.link).await?.ok_or_else(unknown)?;
+
+    let mut db = duan.store.write().await?;
+    db.take_turn("reports").await?;
+    let link = store::moderation::find(&mut db, &[id]).await?.pop().ok_or_else(unknown)?;
+    if link.disabled_reason.is_some()
+        || store::reports::count_open(&mut db, Some(id)).await? >= MAX_OPEN_PER_LINK
+    {
+        return Ok(());
+    }
+    let is_first = store::reports::count_open(&mut db, None).await? == 0;
+    let (short_url, url) = (duan.short_url(&link), link.content.destination.as_str().to_owned());
+    let report = Report {
+        id: ReportId(0),
+        link: Some(id),
+        short_url,
+        url,
+        reason,
+        details,
+        email,
+        made_at: duan.now(),
+        outcome: None,
+    };
+    store::reports::insert(&mut db, &report).await?;
+    db.commit().await?;
+    if is_first {
+        tokio::spawn(tell_admins(duan.clone()));
+    }
+    Ok(())
+}
+
+/// The mail names no reported address, for which a filter might hold it back.
+async fn tell_admins(duan: Arc<Duan>) -> Result<()> {
+    let (Some(mail), public_url) = (&duan.config.mail, &duan.config.public_url) else { return Ok(()) };
+    let admins = store::users::admins(&mut duan.store.read().await?).await?;
+    for admin in admins {
+        let subject = message!("mail-report-subject", site = public_url.host());
+        mail.send(
+            &admin.email,
+            admin.language(),
+            subject,
+            message!("mail-report", url = format!("{public_url}{QUEUE_ROUTE}")),
+        )
+        .await;
+    }
+    Ok(())
+}
+
+pub async fn count_open(duan: &Duan, _: Admin) -> Result<i64> {
+    Ok(store::reports::count_open(&mut duan.store.read().await?, None).await?)
+}
+
+pub async fn page(duan: &Duan, _: Admin, are_open: bool, cursor: &str) -> Result<Paged<Report>> {
+    let reports = store::reports::page(&mut duan.store.read().await?, are_open, Window::at(cursor)?).await?;
+    Ok(Paged::of(reports, |report| report.id.0))
+}
+
+/// Acts on an open report. `reason` is for the owner of a link that is disabled.
+pub async fn close(
+    duan: &Arc<Duan>,
+    admin: Admin,
+    id: ReportId,
+    outcome: Outcome,
+    reason: &str,
+) -> Result<Report> {
+    let open = store::reports::page(&mut duan.store.read().await?, true, Window { latest: id.0 }).await?;
+    let report = open.into_iter().find(|report| report.id == id).ok_or_else(Error::not_found)?;
+    match outcome {
+        Outcome::Dismissed => {}
+        Outcome::Disabled => {
+            drop(super::links::disable(duan, admin, report.link.ok_or_else(Error::not_found)?, reason).await?)
+        }
+        Outcome::Blocked => policy::block_host_of(duan, admin, &report.url).await?,
+    }
+    let mut db = duan.store.write().await?;
+    store::reports::close(&mut db, id, outcome).await?;
+    if outcome == Outcome::Blocked {
+        store::reports::close_with_url(&mut db, &report.url, outcome).await?;
+    }
+    audit::record(duan, &mut db, admin.user(), Action::ReportClosed, &report.short_url, outcome.name())
+        .await?;
+    Ok(db.commit().await.map(|()| Report { outcome: Some(outcome), ..report })?)
+}

@@ -1,0 +1,55 @@
+//! Moving links to another workspace, with their statistics.
+
+use super::change::lock;
+use super::{Link, LinkId};
+use crate::accounts::{Actor, WorkspaceId, workspaces};
+use crate::store::{self, Connection};
+use crate::{Duan, Error, Result, clicks, message};
+
+/// It takes an owner: an editor could otherwise keep a team's link in their hands after leaving.
+pub async fn check_move(duan: &Duan, actor: Actor, links: &[Link], to: WorkspaceId) -> Result<()> {
+    actor.check_owner()?;
+    workspaces::enter_named(duan, actor, to).await?.check_editor()?;
+    check_links(duan, links, to)
+}
+
+fn check_links(duan: &Duan, links: &[Link], to: WorkspaceId) -> Result<()> {
+    let site = duan.site();
+    for link in links {
+        link.check_enabled()?;
+        if let Some(domain) = site.domain(link.domain).filter(|domain| !domain.is_open_to(to)) {
+            return Err(Error::invalid(
+                "workspace",
+                message!("domain-closed-there", host = domain.host.as_str()),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Moves all of the links or none, and returns how many.
+pub async fn move_to(duan: &Duan, actor: Actor, ids: &[LinkId], to: WorkspaceId) -> Result<usize> {
+    check_move(duan, actor, &[], to).await?;
+    let mut db = duan.store.write().await?;
+    let links = lock(&mut db, actor, ids).await?;
+    if to == actor.workspace {
+        return Ok(0);
+    }
+    check_links(duan, &links, to)?;
+    relocate(&mut db, &Vec::from_iter(links.iter().map(|link| link.id)), actor.workspace, to).await?;
+    Ok(db.commit().await.map(|()| links.len())?)
+}
+
+/// The links must be locked.
+pub(crate) async fn relocate(
+    db: &mut Connection,
+    ids: &[LinkId],
+    from: WorkspaceId,
+    to: WorkspaceId,
+) -> Result<()> {
+    if ids.is_empty() {
+        return Ok(());
+    }
+    clicks::relocate(db, ids, to).await?;
+    Ok(store::link_moves::move_links(db, ids, from, to).await?)
+}

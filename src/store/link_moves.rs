@@ -1,0 +1,68 @@
+//! Giving links to another workspace, or another maker.
+
+use std::collections::BTreeMap;
+
+use super::query::query;
+use super::{Connection, Result, links, quotas};
+use crate::accounts::{UserId, WorkspaceId};
+use crate::links::LinkId;
+
+/// Their summaries and single clicks are moved apart from this.
+pub async fn move_links(
+    db: &mut Connection,
+    ids: &[LinkId],
+    from: WorkspaceId,
+    to: WorkspaceId,
+) -> Result<()> {
+    let list = || ids.iter().map(|id| id.0);
+    // The new workspace may have a reusable link to the same URL.
+    query("UPDATE links SET workspace_id = $1, url_hash = NULL WHERE id IN ")
+        .bind(to.0)
+        .list(list())
+        .execute(db)
+        .await?;
+    for table in ["slugs", "link_tags", "link_counts", "shares"] {
+        query(format!("UPDATE {table} SET workspace_id = $1 WHERE link_id IN "))
+            .bind(to.0)
+            .list(list())
+            .execute(db)
+            .await?;
+    }
+    let sums = query(
+        "SELECT CAST(SUM(clicks) AS BIGINT) AS clicks, CAST(SUM(bots) AS BIGINT) AS bots FROM link_counts WHERE link_id IN ",
+    );
+    let (clicks, bots): (i64, i64) =
+        sums.list(list()).one(db, |row| Ok((row.get("clicks")?, row.get("bots")?))).await?;
+    for (workspace, sign) in BTreeMap::from([(from, -1), (to, 1)]) {
+        query("UPDATE workspace_counts SET clicks = clicks + $2, bots = bots + $3 WHERE workspace_id = $1")
+            .bind(workspace.0)
+            .bind(sign * clicks)
+            .bind(sign * bots)
+            .execute(db)
+            .await?;
+        links::add_to_count(db, workspace, sign * ids.len() as i64).await?;
+    }
+    Ok(())
+}
+
+/// From now on, those that `from` made count against the quota of `to`.
+pub async fn change_maker(db: &mut Connection, ids: &[LinkId], from: UserId, to: UserId) -> Result<()> {
+    let update =
+        query("UPDATE links SET created_by = $2 WHERE created_by = $1 AND id IN ").bind(from.0).bind(to.0);
+    let count = update.list(ids.iter().map(|id| id.0)).execute(db).await? as i64;
+    for (user, change) in BTreeMap::from([(from, -count), (to, count)]) {
+        quotas::add_links(db, user.0, change).await?;
+    }
+    Ok(())
+}
+
+/// The slugs that its deleted links have left behind.
+pub async fn move_left_slugs(db: &mut Connection, from: WorkspaceId, to: WorkspaceId) -> Result<()> {
+    let update = query("UPDATE slugs SET workspace_id = $2 WHERE link_id IS NULL AND workspace_id = $1");
+    update.bind(from.0).bind(to.0).execute(db).await.map(drop)
+}
+
+pub async fn some_ids(db: &mut Connection, workspace: WorkspaceId, limit: usize) -> Result<Vec<LinkId>> {
+    let select = query("SELECT id FROM links WHERE workspace_id = $1 ORDER BY created_at, id LIMIT $2");
+    select.bind(workspace.0).bind(limit as i64).all(db, |row| row.get("id").map(LinkId)).await
+}

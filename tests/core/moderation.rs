@@ -1,0 +1,128 @@
+//! Searching everyone's links, disabling them, and reports.
+
+use duan_core::admin::reports::{self, NewReport};
+use duan_core::front::ClientAddress;
+use duan_core::redirect::catch_up;
+use serde_json::{Value, json};
+
+use crate::support::database::on_both_databases;
+use crate::support::{App, column, route, text};
+
+on_both_databases!(
+    an_owner_cannot_undo_a_disabling,
+    all_links_are_searched_paged_and_disabled_by_maker,
+    a_report_finds_its_link_however_that_was_pasted,
+    reports_are_limited_by_sender_and_by_link,
+    each_outcome_of_a_report_does_what_it_says,
+);
+
+async fn report(app: &App, from: u8, link: &str) -> duan_core::Result<()> {
+    let report = NewReport { link: link.into(), reason: "phishing".into(), ..NewReport::default() };
+    reports::submit(&app.duan, ClientAddress([192, 0, 2, from].into()), &report).await
+}
+
+async fn an_owner_cannot_undo_a_disabling(app: App) {
+    let (admin, node, team) = (app.admin().await, app.other_node(|_| {}).await, app.team(&[]).await);
+    let link = app.create(json!({"url": "example.com", "slug": "bad", "aliases": ["worse"], "expired_url": "example.com/after"})).await;
+    assert_eq!(node.visit("worse").await.status, 302);
+    let act = async |action: &str, reason: &str| {
+        admin.call("POST", &format!("/admin{}/{action}", route(&link)), json!({"reason": reason})).await
+    };
+    act("disable", " ").await.invalid("reason");
+    act("disable", "Phishing").await.expect(200);
+    catch_up(&node.duan).await.unwrap();
+    let page = node.visit("worse").await;
+    assert_eq!((page.status, page.text()), (410, "Disabled in en"));
+    let seen = app.get(&route(&link)).await;
+    assert_eq!([&seen["status"], &seen["disabled_reason"]], ["disabled", "Phishing"]);
+
+    for fields in [json!({"url": "example.com/other"}), json!({"aliases": []}), json!({"workspace": team})] {
+        assert!(
+            app.call("PATCH", &route(&link), fields)
+                .await
+                .problem(403, "forbidden", None)
+                .contains("Phishing")
+        );
+    }
+    act("enable", "").await.expect(200);
+    assert_eq!(app.visit("bad").await.status, 302);
+
+    act("disable", "Again").await.expect(200);
+    app.call("DELETE", &route(&link), "").await.expect(204);
+    for slug in ["bad", "worse"] {
+        app.call("POST", "/links", json!({"url": "example.com", "slug": slug})).await.expect(409);
+    }
+}
+
+async fn all_links_are_searched_paged_and_disabled_by_maker(app: App) {
+    let (admin, other) = (app.admin().await, app.stranger().await);
+    let links = Vec::from_iter((0..60).map(|number| json!({"url": format!("example.com/spam/{number}")})));
+    app.call("POST", "/links/bulk", json!({"links": links})).await.expect(200);
+    other.link("fine").await;
+    let first = admin.get("/admin/links?q=SPAM").await;
+    let second = admin.get(&format!("/admin/links?q=SPAM&cursor={}", text(&first["next"]))).await;
+    let expected = Vec::from_iter((0..60).rev().map(|number| format!("https://example.com/spam/{number}")));
+    assert_eq!([column(&first, "url"), column(&second, "url")].concat(), expected);
+    assert_eq!(
+        column(&admin.get(&format!("/admin/links?user={}", other.user.id)).await, "made_by"),
+        [&other.user.email]
+    );
+
+    let route = format!("/admin/users/{}/disable-links", app.user.id);
+    assert_eq!(admin.call("POST", &route, json!({"reason": "Spam"})).await.expect(200)["links"], 60);
+    assert_eq!(column(&admin.get("/admin/links?status=active").await, "slug"), ["fine"]);
+}
+
+async fn a_report_finds_its_link_however_that_was_pasted(app: App) {
+    let admin = app.admin().await;
+    app.create(json!({"url": "example.com", "slug": "café", "forward_path": true})).await;
+    let spellings = [
+        "https://short.example/caf%C3%A9?qr",
+        " short.example/CAFÉ+ ",
+        "café",
+        "http://short.example/café/page",
+    ];
+    for typed in spellings {
+        report(&app, 1, typed).await.unwrap();
+    }
+    assert_eq!(report(&app, 1, "https://other.example/café").await.unwrap_err().field(), Some("link"));
+    assert_eq!(
+        column(&admin.get("/admin/reports").await, "short_url"),
+        ["https://short.example/caf%C3%A9"; 4]
+    );
+}
+
+async fn reports_are_limited_by_sender_and_by_link(app: App) {
+    app.link("a").await;
+    for sender in 0..3 {
+        for _ in 0..10 {
+            report(&app, sender, "a").await.unwrap();
+        }
+    }
+    assert!(report(&app, 0, "a").await.unwrap_err().retry_after_seconds().is_some());
+    assert_eq!(app.admin().await.get("/admin/overview").await["open_reports"], 20);
+}
+
+async fn each_outcome_of_a_report_does_what_it_says(app: App) {
+    let admin = app.admin().await;
+    for (slug, host) in [("a", "a.example"), ("b", "b.example"), ("c", "c.example"), ("d", "www.c.example")] {
+        app.create(json!({"url": host, "slug": slug})).await;
+    }
+    for slug in ["a", "b", "b", "c"] {
+        report(&app, 1, slug).await.unwrap();
+    }
+    let close = async |id: u8, verdict: Value| {
+        admin.call("POST", &format!("/admin/reports/{id}/close"), verdict).await
+    };
+    close(1, json!({"outcome": "dismissed"})).await.expect(200);
+    close(1, json!({"outcome": "blocked"})).await.expect(404);
+    close(2, json!({"outcome": "disabled"})).await.invalid("reason");
+    close(2, json!({"outcome": "disabled", "reason": "Fraud"})).await.expect(200);
+    close(4, json!({"outcome": "blocked"})).await.expect(200);
+    assert_eq!(app.slugs("status=active").await, ["a"]);
+    assert_eq!(
+        column(&admin.get("/admin/reports?status=closed").await, "outcome"),
+        ["blocked", "disabled", "disabled", "dismissed"]
+    );
+    assert_eq!(admin.get("/admin/reports").await["items"], json!([]));
+}
