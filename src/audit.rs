@@ -46,6 +46,7 @@ choice_type! {
         DomainChanged = "domain_changed",
         DomainRemoved = "domain_removed",
         PolicyChanged = "policy_changed",
+        LinksMoved = "links_moved",
         LinkDisabled = "link_disabled",
         LinkEnabled = "link_enabled",
         ReportClosed = "report_closed",

@@ -507,6 +507,7 @@ audit-policy-changed = Changed the policy
 audit-link-disabled = Disabled
 audit-link-enabled = Enabled
 audit-report-closed = Closed a report
+audit-links-moved = Moved links
 
 ## Workspaces
 
@@ -558,7 +559,7 @@ provider = Sign-in provider
 this-request = How Duan sees you
 address = Address
 scheme = Scheme
-headers-ignored = Duan is ignoring an address in { $headers }, so all visitors may look like one. Have your proxy set X-Forwarded-For, and name it in --trusted-proxies.
+headers-ignored = Duan is ignoring { $headers }, so all visitors may look like one. Have your proxy set X-Forwarded-For, and name it in --trusted-proxies.
 public-url-not-https = You came by https, but --public-url starts with http. Links and cookies are the less safe for it.
 host-differs = This request names the host { $host }, while links start with { $url }. Check --public-url, and that your proxy passes the Host header on.
 unknown-slugs = Unknown slugs
@@ -598,11 +599,10 @@ reports-intro = Anyone can send one.
 show-closed = Show closed reports
 show-open = Show open reports
 no-reports = There are no reports here.
-reported-destination = When it was reported, { $link } led to { $url }
 dismiss = Dismiss
 dismissed = Dismissed
 block-host = Block { $host }
-block-host-warning = Every link to { $host } or its subdomains stops working, until you take it off the list in the policy.
+block-host-warning = This link is disabled, and every other to { $host } or its subdomains stops working until you take it off the list in the policy.
 host-blocked = Host blocked
 new-domain = New domain
 new-domain-hint = Such as go.example.com. Point it at this server, and have your proxy get a certificate for it.
@@ -649,3 +649,4 @@ limits-intro = An empty field means no limit. Admins may make any number of link
 max-links = Links in all
 links-per-hour = New links an hour
 api-calls-per-minute = API calls a minute
+reported-destinations = When it was reported, { $link } could lead to:

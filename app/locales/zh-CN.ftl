@@ -451,6 +451,7 @@ audit-policy-changed = 更改策略
 audit-link-disabled = 停用链接
 audit-link-enabled = 启用链接
 audit-report-closed = 处理举报
+audit-links-moved = 移动链接
 
 ## Workspaces
 
@@ -502,7 +503,7 @@ provider = 身份提供方
 this-request = Duan 看到的你
 address = 地址
 scheme = 协议
-headers-ignored = Duan 忽略了 { $headers } 中的地址，所有访问者可能被当成同一个人。请让代理设置 X-Forwarded-For，并把它列入 --trusted-proxies。
+headers-ignored = Duan 忽略了 { $headers }，所有访问者可能被当成同一个人。请让代理设置 X-Forwarded-For，并把它列入 --trusted-proxies。
 public-url-not-https = 你通过 https 访问，但 --public-url 以 http 开头，链接和 Cookie 因此不够安全。
 host-differs = 此请求的主机是 { $host }，而链接以 { $url } 开头。请检查 --public-url，并确认代理转发了 Host 请求头。
 unknown-slugs = 未知后缀
@@ -538,11 +539,10 @@ reports-intro = 任何人都可以提交举报。
 show-closed = 查看已处理的举报
 show-open = 查看待处理的举报
 no-reports = 这里没有举报。
-reported-destination = 被举报时，{ $link } 指向 { $url }
 dismiss = 驳回
 dismissed = 已驳回
 block-host = 屏蔽 { $host }
-block-host-warning = 所有指向 { $host } 及其子域名的链接都将失效，直到你把它从策略的列表中移除。
+block-host-warning = 此链接将被停用；其他所有指向 { $host } 及其子域名的链接也会失效，直到你把它从策略的列表中移除。
 host-blocked = 已屏蔽主机
 new-domain = 新域名
 new-domain-hint = 例如 go.example.com。请把它解析到本服务器，并让代理为它申请证书。
@@ -585,3 +585,4 @@ limits-intro = 留空表示不限。管理员创建链接不受限制。
 max-links = 链接总数
 links-per-hour = 每小时新建链接数
 api-calls-per-minute = 每分钟 API 调用次数
+reported-destinations = 被举报时，{ $link } 可能指向：

@@ -347,7 +347,8 @@ CREATE TABLE reports (
     link_id BIGINT REFERENCES links (id) ON DELETE SET NULL,
     -- As they were when it was made: the owner may change the link afterwards.
     short_url TEXT NOT NULL,
-    url TEXT NOT NULL,
+    -- One on each line.
+    destinations TEXT NOT NULL,
     reason TEXT NOT NULL,
     details TEXT,
     email TEXT,

@@ -27,6 +27,18 @@ pub struct Offer {
     pub is_by_admin: bool,
 }
 
+impl Offer {
+    fn check_opens_account(&self, policy: &Policy, proves_email: bool) -> Result<()> {
+        match (self.by, policy.sign_up) {
+            _ if self.is_by_admin => Ok(()),
+            (_, SignUp::Open) | (Some(_), SignUp::Invitation) => {
+                policy.check_mail_domain(&self.email, proves_email)
+            }
+            _ => Err(Error::forbidden(message!("sign-up-closed"))),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Invitation {
     pub id: InvitationId,
@@ -49,13 +61,7 @@ impl Invitation {
 
     /// Refuses if it is good only for someone who has an account already.
     pub fn check_opens_account(&self, policy: &Policy) -> Result<()> {
-        match (self.offer.by, policy.sign_up) {
-            _ if self.offer.is_by_admin => Ok(()),
-            (_, SignUp::Open) | (Some(_), SignUp::Invitation) => {
-                policy.check_mail_domain(&self.offer.email, self.proves_email)
-            }
-            _ => Err(Error::forbidden(message!("sign-up-closed"))),
-        }
+        self.offer.check_opens_account(policy, self.proves_email)
     }
 }
 
@@ -106,6 +112,15 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
         by: Some(actor.user),
         is_by_admin: actor.is_admin,
     };
+    if !actor.is_admin && duan.config.mail.is_some() {
+        // Or any user could have the server write to any stranger.
+        if duan.config.provider.is_none() && store::users::by_email(&mut db, &offer.email).await?.is_none() {
+            offer
+                .check_opens_account(&duan.site().policy, true)
+                .map_err(|_| Error::invalid("email", message!("invitee-needs-account")))?;
+        }
+        duan.throttles.mails_by_recipient.take(offer.email.clone(), duan.now())?;
+    }
     send(duan, db, offer, Some(name)).await
 }
 
@@ -124,14 +139,10 @@ async fn send(duan: &Duan, mut db: Connection, offer: Offer, team: Option<String
     let Some(mail) = &duan.config.mail else { return Ok(ticket) };
     let (language, site): (Language, _) = (sender.language(), duan.config.public_url.host());
     let body = match team {
-        Some(team) => message!(
-            "mail-team-invitation",
-            sender = sender.email,
-            team = team,
-            site = site,
-            url = url,
-            days = DAYS
-        ),
+        // Without the team's name, which could carry any message.
+        Some(_) => {
+            message!("mail-team-invitation", sender = sender.email, site = site, url = url, days = DAYS)
+        }
         None => message!("mail-invitation", sender = sender.email, site = site, url = url, days = DAYS),
     };
     ticket.was_mailed =

@@ -11,6 +11,7 @@ pub struct Member {
     pub id: UserId,
     pub email: String,
     pub role: Role,
+    pub suspended: bool,
 }
 
 pub async fn list(duan: &Duan, actor: Actor) -> Result<Vec<Member>> {
@@ -60,7 +61,9 @@ async fn step_down(
     let mut members = store::members::of_workspace(db, actor.workspace).await?;
     let member = members.extract_if(.., |member| member.id == user).next().ok_or_else(Error::not_found)?;
     if new_role != Some(Role::Owner) {
-        if members.iter().all(|other| other.role != Role::Owner) {
+        if member.role == Role::Owner
+            && members.iter().all(|other| other.role != Role::Owner || other.suspended)
+        {
             return Err(Error::conflict(message!("last-owner")));
         }
         store::invitations::delete_made_by(db, user, Some(actor.workspace)).await?;

@@ -99,6 +99,7 @@ pub async fn redeem(duan: &Duan, token: &str, password: &str) -> Result<User> {
     if !user.is_verified {
         // Whoever signed up with this address may have been someone else.
         store::api_keys::delete_of_user(&mut db, user.id).await?;
+        super::two_factor::remove(duan, &mut db, Some(user.id), &user).await?;
         store::users::set_verified(&mut db, user.id).await?;
     }
     let user = users::store_password(duan, &mut db, Some(user.id), user.id, &hash).await?;

@@ -21,7 +21,7 @@ pub struct Throttles {
     pub unlocks_by_address: Throttle<(LinkId, IpAddr)>,
     /// Signing up, and asking for a new password.
     pub requests_by_address: Throttle<IpAddr>,
-    /// The mails that those send.
+    /// The mails that those send, and invitations by users who are no admins.
     pub mails_by_recipient: Throttle<String>,
     pub invitations: Throttle<UserId>,
     pub uploads: Throttle<UserId>,

@@ -15,7 +15,8 @@ pub(crate) fn email_key(typed: &str) -> String {
 pub(crate) fn parse_email(typed: &str) -> Result<String> {
     let email = email_key(typed);
     let is_part = |part: &str| {
-        !part.is_empty() && !part.contains(|c: char| c == '@' || c.is_whitespace() || c.is_control())
+        !part.is_empty()
+            && !part.contains(|c: char| "@<>,;".contains(c) || c.is_whitespace() || c.is_control())
     };
     let is_an_address = email.len() <= MAX_EMAIL_BYTES
         && email.split_once('@').is_some_and(|(name, host)| is_part(name) && is_part(host));
@@ -50,6 +51,14 @@ impl NewUser {
         by: Option<UserId>,
         means: &str,
     ) -> Result<User> {
+        if !self.is_verified
+            && store::invitations::to_address(db, &self.email, duan.now())
+                .await?
+                .iter()
+                .any(|open| open.offer.is_by_admin)
+        {
+            return Err(Error::invalid("email", message!("email-reserved")));
+        }
         let workspace = store::workspaces::insert(db, None, duan.now()).await?;
         let user = store::users::insert(db, &self, workspace, duan.now())
             .await?

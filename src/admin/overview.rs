@@ -61,7 +61,7 @@ pub struct Detected {
     /// As a trusted proxy tells it. Duan itself speaks only http.
     pub scheme: &'static str,
     pub host: String,
-    /// Those that name another address than `address`, and were not believed.
+    /// Forwarding headers that were not believed.
     pub ignored_headers: Vec<&'static str>,
 }
 
@@ -114,7 +114,11 @@ fn detect(duan: &Duan, request: &Parts, arrival: &Arrival) -> Detected {
             .map(|code| code.to_string()),
         scheme: if is_https { "https" } else { "http" },
         host: site::requested_host(request).unwrap_or_default().to_owned(),
-        ignored_headers: FORWARDING_HEADERS.into_iter().filter(names_another).collect(),
+        ignored_headers: FORWARDING_HEADERS
+            .into_iter()
+            .filter(names_another)
+            .chain(Some("x-forwarded-proto").filter(|name| !is_believed && text(name).is_some()))
+            .collect(),
         address,
     }
 }

@@ -1,5 +1,6 @@
 //! Reports of abuse: anyone may make one, and admins act on them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -37,7 +38,7 @@ choice_type! {
 }
 
 choice_type! {
-    /// `disabled` stops the link, and `blocked` every link to the reported destination's host.
+    /// `disabled` stops the link, and `blocked` also every other link to one of its hosts.
     #[schema(as = ReportOutcome)]
     Outcome in "outcome" {
         Dismissed = "dismissed",
@@ -49,12 +50,12 @@ choice_type! {
 #[derive(Clone, Serialize, ToSchema)]
 pub struct Report {
     pub id: ReportId,
-    /// `null` once the link is deleted.
+    /// The reported link, or once that is deleted, any that has taken its slug.
     #[schema(required)]
     pub link: Option<LinkId>,
     pub short_url: String,
-    /// The link's destination when it was reported.
-    pub url: String,
+    /// Everywhere that the link could lead when it was reported.
+    pub destinations: Vec<String>,
     pub reason: Reason,
     #[schema(required)]
     pub details: Option<String>,
@@ -102,12 +103,13 @@ pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, typed: &NewReport) 
         return Ok(());
     }
     let is_first = store::reports::count_open(&mut db, None).await? == 0;
-    let (short_url, url) = (duan.short_url(&link), link.content.destination.as_str().to_owned());
+    let (short_url, destinations) =
+        (duan.short_url(&link), link.content.destinations().map(|(_, url)| url.to_owned()).collect());
     let report = Report {
         id: ReportId(0),
         link: Some(id),
         short_url,
-        url,
+        destinations,
         reason,
         details,
         email,
@@ -144,32 +146,58 @@ pub async fn count_open(duan: &Duan, _: Admin) -> Result<i64> {
 }
 
 pub async fn page(duan: &Duan, _: Admin, are_open: bool, cursor: &str) -> Result<Paged<Report>> {
-    let reports = store::reports::page(&mut duan.store.read().await?, are_open, Window::at(cursor)?).await?;
+    let mut reports =
+        store::reports::page(&mut duan.store.read().await?, are_open, Window::at(cursor)?).await?;
+    for report in reports.iter_mut().filter(|report| are_open && report.link.is_none()) {
+        report.link = links::reached_by(duan, &report.short_url).await?;
+    }
     Ok(Paged::of(reports, |report| report.id.0))
 }
 
-/// Acts on an open report. `reason` is for the owner of a link that is disabled.
-pub async fn close(
-    duan: &Arc<Duan>,
-    admin: Admin,
-    id: ReportId,
-    outcome: Outcome,
-    reason: &str,
-) -> Result<Report> {
-    let open = store::reports::page(&mut duan.store.read().await?, true, Window { latest: id.0 }).await?;
-    let report = open.into_iter().find(|report| report.id == id).ok_or_else(Error::not_found)?;
-    match outcome {
-        Outcome::Dismissed => {}
-        Outcome::Disabled => {
-            drop(super::links::disable(duan, admin, report.link.ok_or_else(Error::not_found)?, reason).await?)
+impl Report {
+    /// Those of its destinations, but none of Duan's own.
+    pub fn hosts(&self, duan: &Duan) -> BTreeSet<String> {
+        let (site, hosts) = (duan.site(), self.destinations.iter().filter_map(|url| policy::host_of(url)));
+        hosts.filter(|host| site.domains.iter().all(|domain| domain.host != *host)).collect()
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct Verdict {
+    pub outcome: Outcome,
+    /// For the link's owner. Required unless the report is dismissed.
+    #[serde(default)]
+    pub reason: String,
+    /// The one to block. Required where the destinations have several.
+    pub host: Option<String>,
+}
+
+/// Acts on an open report.
+pub async fn close(duan: &Arc<Duan>, admin: Admin, id: ReportId, verdict: Verdict) -> Result<Report> {
+    let (Verdict { outcome, reason, host }, open) =
+        (verdict, page(duan, admin, true, &id.to_string()).await?);
+    let report = open.items.into_iter().find(|report| report.id == id).ok_or_else(Error::not_found)?;
+    let hosts = report.hosts(duan);
+    let host = host.map_or_else(|| hosts.first().filter(|_| hosts.len() == 1), |host| hosts.get(&host));
+    match (outcome, host) {
+        (Outcome::Blocked, None) if hosts.is_empty() => {
+            return Err(Error::conflict(message!("report-without-host")));
         }
-        Outcome::Blocked => policy::block_host_of(duan, admin, &report.url).await?,
+        (Outcome::Blocked, None) => {
+            let choices = Vec::from_iter(hosts.iter().map(String::as_str)).join(", ");
+            return Err(Error::invalid("host", message!("not-a-choice", choices = choices)));
+        }
+        _ => {}
+    }
+    // Also when its host is blocked, since the owner could point it elsewhere.
+    if let Some(link) = report.link.filter(|_| outcome != Outcome::Dismissed) {
+        super::links::disable(duan, admin, link, &reason).await?;
+    }
+    if let Some(host) = host.filter(|_| outcome == Outcome::Blocked) {
+        policy::block(duan, admin, host).await?;
     }
     let mut db = duan.store.write().await?;
     store::reports::close(&mut db, id, outcome).await?;
-    if outcome == Outcome::Blocked {
-        store::reports::close_with_url(&mut db, &report.url, outcome).await?;
-    }
     audit::record(duan, &mut db, admin.user(), Action::ReportClosed, &report.short_url, outcome.name())
         .await?;
     Ok(db.commit().await.map(|()| Report { outcome: Some(outcome), ..report })?)

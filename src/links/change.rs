@@ -79,7 +79,7 @@ pub(super) async fn revise(
     let is_reached_otherwise = link.slugs().ne(before.slugs())
         || link.content.options.forward_path != before.content.options.forward_path;
     if link.slugs().any(|slug| before.slugs().all(|old| old != slug))
-        || link.content.options.forward_path > before.content.options.forward_path
+        || (link.content.options.forward_path && !before.content.options.forward_path)
     {
         site.domain_for_new_link(link.host.as_deref(), link.workspace)
             .map_err(|error| error.moved_to("slug"))?;
@@ -115,6 +115,7 @@ async fn move_slugs(db: &mut Connection, link: &mut Link, before: &Link) -> Resu
     }
     link.aliases = store::slugs::of_link(db, link.id).await?;
     link.aliases.retain(|alias| *alias != link.slug);
+    claim::check_renamings(link, before)?;
     claim::check_beneath(db, link).await
 }
 

@@ -85,6 +85,14 @@ pub(super) fn tidy_aliases(link: &mut Link, allowed: usize) -> Result<()> {
     Ok(())
 }
 
+/// Each renaming leaves an alias behind, so there is room for more, but not without end.
+pub(super) fn check_renamings(link: &Link, before: &Link) -> Result<()> {
+    if link.aliases.len() > before.aliases.len().max(2 * MAX_ALIASES) {
+        return Err(Error::invalid("slug", message!("too-many-slugs", limit = 2 * MAX_ALIASES)));
+    }
+    Ok(())
+}
+
 /// A link that forwards its path needs all slugs beneath its own to be free.
 pub(super) async fn check_beneath(db: &mut Connection, link: &Link) -> Result<()> {
     for key in link.slugs().filter(|_| link.content.options.forward_path).map(|own| slug::key(own)) {

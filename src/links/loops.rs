@@ -46,7 +46,12 @@ fn leads_to(link: &Link, route: &str) -> bool {
 
 /// The link behind a short link as someone pasted it, perhaps with a forwarded path or a plus.
 pub(crate) async fn reached_by(duan: &Duan, typed: &str) -> Result<Option<LinkId>> {
-    let (domain, route) = duan.site().read_short_link(typed);
+    let (mut place, parsed) = (duan.site().read_short_link(typed), url::Url::parse(typed.trim()).ok());
+    // Any other host is served as the default domain.
+    if let Some(url) = parsed.filter(|url| duan.site().locate(url.as_str()).is_none()) {
+        place.1 = duan.config.public_url.route(url.path()).unwrap_or_default().to_owned();
+    }
+    let (domain, route) = place;
     Ok(follow(&mut duan.store.read().await?, domain, route.trim_end_matches('+'))
         .await?
         .map(|(target, _)| target.link))

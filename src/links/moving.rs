@@ -3,6 +3,7 @@
 use super::change::lock;
 use super::{Link, LinkId};
 use crate::accounts::{Actor, WorkspaceId, workspaces};
+use crate::audit::{self, Action};
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, clicks, message};
 
@@ -37,6 +38,23 @@ pub async fn move_to(duan: &Duan, actor: Actor, ids: &[LinkId], to: WorkspaceId)
     }
     check_links(duan, &links, to)?;
     relocate(&mut db, &Vec::from_iter(links.iter().map(|link| link.id)), actor.workspace, to).await?;
+    let names = store::workspaces::find(&mut db, &[actor.workspace, to]).await?;
+    let name = |id: WorkspaceId| {
+        names
+            .iter()
+            .find(|known| known.id == id)
+            .map_or("", |known| known.name.as_ref().unwrap_or(&known.owner_email))
+    };
+    let slugs = Vec::from_iter(links.iter().map(|link| link.slug.as_str())).join(" ");
+    audit::record(
+        duan,
+        &mut db,
+        Some(actor.user),
+        Action::LinksMoved,
+        &format!("{} → {}", name(actor.workspace), name(to)),
+        &slugs,
+    )
+    .await?;
     Ok(db.commit().await.map(|()| links.len())?)
 }
 

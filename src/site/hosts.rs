@@ -9,7 +9,8 @@ use crate::{Error, Result, message};
 
 const MAX_BYTES: usize = 253;
 
-/// In lower-case ASCII, from a name, `*.name`, `@name`, an IP address or a whole web address.
+/// In lower-case ASCII, from a name, `*.name`, `@name`, an IP address or a site's address.
+/// One with a path or a user is refused: it would stand for much more than was meant.
 pub fn parse(field: &str, typed: &str) -> Result<String> {
     let typed = typed.trim();
     let bare = typed.split_once("://").map_or(typed, |(_, rest)| rest).trim_start_matches(['*', '.', '@']);
@@ -21,7 +22,7 @@ pub fn parse(field: &str, typed: &str) -> Result<String> {
         host.len() <= MAX_BYTES && (host.starts_with('[') || host.split('.').all(is_label))
     };
     (of_address(&format!("http://{bare}")).or_else(|| of_address(&format!("http://[{bare}]"))))
-        .filter(is_name)
+        .filter(|host| is_name(host) && !bare.trim_end_matches('/').contains(['/', '@', '?']))
         .ok_or_else(|| Error::invalid(field, message!("host-invalid", host = line::excerpt(typed))))
 }
 
@@ -47,7 +48,10 @@ mod tests {
         for (typed, host) in [
             (" Example.COM. ", Some("example.com")),
             ("*.example.com", Some("example.com")),
-            ("https://example.com:8443/a?b", Some("example.com")),
+            ("https://example.com:8443/", Some("example.com")),
+            ("example.com/bad/path", None),
+            ("name@example.com", None),
+            ("10.0.0.0/8", None),
             ("bücher.example", Some("xn--bcher-kva.example")),
             ("2001:db8::1", Some("[2001:db8::1]")),
             ("", None),

@@ -71,6 +71,11 @@ impl Default for Policy {
 }
 
 impl Policy {
+    /// Tells a form that was opened before the last change.
+    pub fn fingerprint(&self) -> String {
+        crate::secret::hex(&crate::secret::sha256(format!("{self:?}"))[..8])
+    }
+
     /// The host of `address`, if no link may lead there.
     pub(crate) fn barred_host(&self, address: &str) -> Option<String> {
         if self.blocked_hosts.is_empty() && self.allowed_hosts.is_empty() {
@@ -187,14 +192,12 @@ pub async fn change(
     Ok(policy)
 }
 
-/// Adds the host of `address` to those that are blocked.
-pub(crate) async fn block_host_of(duan: &std::sync::Arc<Duan>, admin: Admin, address: &str) -> Result<()> {
-    let host = hosts::of_address(address).ok_or_else(|| Error::conflict(message!("report-without-host")))?;
+pub(crate) async fn block(duan: &std::sync::Arc<Duan>, admin: Admin, host: &str) -> Result<()> {
     let add = |mut policy: Policy| {
-        policy.blocked_hosts.insert(host);
+        policy.blocked_hosts.insert(host.to_owned());
         Ok(policy)
     };
     change(duan, admin, add).await.map(drop)
 }
 
-pub use hosts::of_address as host_of;
+pub(crate) use hosts::of_address as host_of;

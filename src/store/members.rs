@@ -20,9 +20,9 @@ pub async fn at_link(db: &mut Connection, link: LinkId, user: UserId) -> Result<
 }
 
 pub async fn of_workspace(db: &mut Connection, workspace: WorkspaceId) -> Result<Vec<Member>> {
-    query("SELECT u.id, u.email, m.role FROM members m JOIN users u ON u.id = m.user_id WHERE m.workspace_id = $1 ORDER BY u.email")
+    query("SELECT u.id, u.email, u.is_suspended, m.role FROM members m JOIN users u ON u.id = m.user_id WHERE m.workspace_id = $1 ORDER BY u.email")
         .bind(workspace.0)
-        .all(db, |row| Ok(Member { id: UserId(row.get("id")?), email: row.get("email")?, role: row.choice("role")? }))
+        .all(db, |row| Ok(Member { id: UserId(row.get("id")?), email: row.get("email")?, role: row.choice("role")?, suspended: row.get("is_suspended")? }))
         .await
 }
 
@@ -43,12 +43,13 @@ pub async fn delete(db: &mut Connection, workspace: WorkspaceId, user: UserId) -
     Ok(())
 }
 
-/// The shared workspaces, with their names, that have no owner but this user.
+/// The shared workspaces, with their names, that have no owner but this user and suspended ones.
 pub async fn owned_alone(db: &mut Connection, user: UserId) -> Result<Vec<(WorkspaceId, String)>> {
     query(
         "SELECT w.id, w.name FROM members m JOIN workspaces w ON w.id = m.workspace_id
          WHERE m.user_id = $1 AND m.role = 'owner' AND w.name IS NOT NULL
-         AND NOT EXISTS (SELECT 1 FROM members WHERE workspace_id = w.id AND role = 'owner' AND user_id <> $1)",
+         AND NOT EXISTS (SELECT 1 FROM members JOIN users u ON u.id = user_id
+             WHERE workspace_id = w.id AND role = 'owner' AND user_id <> $1 AND NOT u.is_suspended)",
     )
     .bind(user.0)
     .all(db, |row| Ok((WorkspaceId(row.get("id")?), row.get("name")?)))

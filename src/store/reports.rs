@@ -8,8 +8,8 @@ use crate::paging::Window;
 
 /// The report's own id is ignored.
 pub async fn insert(db: &mut Connection, report: &Report) -> Result<()> {
-    query("INSERT INTO reports (link_id, short_url, url, reason, details, email, made_at) VALUES ($1, $2, $3, $4, $5, $6, $7)")
-        .bind(report.link.map(|link| link.0)).bind(report.short_url.as_str()).bind(report.url.as_str()).bind(report.reason.name())
+    query("INSERT INTO reports (link_id, short_url, destinations, reason, details, email, made_at) VALUES ($1, $2, $3, $4, $5, $6, $7)")
+        .bind(report.link.map(|link| link.0)).bind(report.short_url.as_str()).bind(report.destinations.join("\n").as_str()).bind(report.reason.name())
         .bind(report.details.as_deref()).bind(report.email.as_deref()).bind(report.made_at)
         .execute(db).await.map(drop)
 }
@@ -35,7 +35,7 @@ pub async fn page(db: &mut Connection, are_open: bool, window: Window) -> Result
                 id: ReportId(row.get("id")?),
                 link: row.get::<Option<i64>>("link_id")?.map(LinkId),
                 short_url: row.get("short_url")?,
-                url: row.get("url")?,
+                destinations: row.get::<String>("destinations")?.lines().map(str::to_owned).collect(),
                 reason: row.choice("reason")?,
                 details: row.get("details")?,
                 email: row.get("email")?,
@@ -59,13 +59,4 @@ pub async fn close_about(db: &mut Connection, links: &[LinkId], outcome: Outcome
     let update =
         query("UPDATE reports SET outcome = $1 WHERE outcome IS NULL AND link_id IN ").bind(outcome.name());
     update.list(links.iter().map(|link| link.0)).execute(db).await.map(drop)
-}
-
-pub async fn close_with_url(db: &mut Connection, url: &str, outcome: Outcome) -> Result<()> {
-    query("UPDATE reports SET outcome = $1 WHERE outcome IS NULL AND url = $2")
-        .bind(outcome.name())
-        .bind(url)
-        .execute(db)
-        .await
-        .map(drop)
 }

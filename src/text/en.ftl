@@ -91,6 +91,7 @@ domain-closed =
        *[other] This workspace can make links only on: { $open }.
     }
 domain-closed-there = { $host } is not open to that workspace. Ask an admin.
+too-many-slugs = A link keeps at most { $limit } earlier slugs and aliases. Remove some first.
 
 ## Accounts
 
@@ -118,6 +119,8 @@ provider-refused = The provider did not sign you in.
 provider-failed = The provider could not be reached, or its answer was not valid. The server's log has the cause.
 provider-email-unverified = The provider has not verified your email address, so it cannot be matched with an account.
 provider-cannot-link = The account { $email } belongs to another identity, or its address was never verified. Sign in with its password, or ask an admin for a link that sets a new one.
+email-reserved = An admin has invited this address. Use the link in that invitation.
+invitee-needs-account = This address has no account here, and only an admin can invite it.
 
 ## Statistics
 
@@ -153,13 +156,14 @@ heir-unknown = Give the address of another user, who is not suspended.
 reason-missing = Give a reason. The link's owner will see it.
 report-link-unknown = There is no such link here. Paste the whole short link, such as { $example }.
 report-without-host = This destination has no host to block. Disable the link instead.
-host-invalid = “{ $host }” is not a host name such as example.com.
+host-invalid = “{ $host }” is not a host name alone, such as example.com.
 scheme-invalid = “{ $scheme }” is not a scheme such as https or zoommtg.
 schemes-empty = Allow at least one scheme.
 domain-not-bare = Give the host name alone, without a port, path or wildcard.
 domain-taken = { $host } is a domain here already.
 domain-in-use = The default domain, and one that has had links, cannot be removed: their slugs could then lead elsewhere. Close it to all workspaces instead.
 file-not-json = This is not valid JSON: { $cause }.
+policy-changed-meanwhile = The policy has changed since this form was opened, so nothing was saved. Open the page afresh and make your change again.
 
 ## Mails
 
@@ -171,7 +175,7 @@ mail-invitation =
 
     The link works once, within { $days } days.
 mail-team-invitation =
-    { $sender } has invited you into the workspace “{ $team }” at { $site }.
+    { $sender } has invited you into a workspace at { $site }.
 
     { $url }
 

@@ -91,6 +91,7 @@ domain-closed =
        *[other] 这个工作区只能使用这些域名：{ $open }。
     }
 domain-closed-there = 那个工作区不能使用 { $host }。请联系管理员。
+too-many-slugs = 一条链接最多保留 { $limit } 个旧后缀和别名。请先移除一些。
 
 ## Accounts
 
@@ -118,6 +119,8 @@ provider-refused = 身份提供方没有让你登录。
 provider-failed = 无法连接身份提供方，或其应答无效。原因见服务器日志。
 provider-email-unverified = 身份提供方尚未验证你的邮箱，无法对应到账号。
 provider-cannot-link = 账号 { $email } 已关联另一个身份，或其邮箱从未验证。请用密码登录，或向管理员索取重设密码的链接。
+email-reserved = 管理员已邀请这个邮箱。请使用那份邀请里的链接。
+invitee-needs-account = 这个邮箱在这里没有账号，只有管理员才能邀请。
 
 ## Statistics
 
@@ -153,13 +156,14 @@ heir-unknown = 请填写另一位未被停用的用户的邮箱。
 reason-missing = 请填写原因，链接的所有者会看到。
 report-link-unknown = 这里没有这条链接。请粘贴完整的短链接，例如 { $example }。
 report-without-host = 这个目标地址没有可屏蔽的主机。请改为停用链接。
-host-invalid = “{ $host }”不是 example.com 这样的主机名。
+host-invalid = “{ $host }”不是 example.com 这样单独的主机名。
 scheme-invalid = “{ $scheme }”不是 https 或 zoommtg 这样的协议名。
 schemes-empty = 请至少允许一种协议。
 domain-not-bare = 请只填写主机名，不带端口、路径或通配符。
 domain-taken = { $host } 已经是这里的域名。
 domain-in-use = 默认域名和有过链接的域名不能移除，否则其后缀可能指向别处。可改为不向任何工作区开放。
 file-not-json = 这不是有效的 JSON：{ $cause }。
+policy-changed-meanwhile = 打开此表单后策略已被更改，因此没有保存。请重新打开页面再修改。
 
 ## Mails
 
@@ -171,7 +175,7 @@ mail-invitation =
 
     此链接 { $days } 天内有效，只能使用一次。
 mail-team-invitation =
-    { $sender } 邀请你加入 { $site } 的工作区“{ $team }”。
+    { $sender } 邀请你加入 { $site } 的一个工作区。
 
     { $url }
 

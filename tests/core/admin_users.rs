@@ -92,7 +92,10 @@ async fn the_last_admin_stays(app: App) {
 }
 
 async fn a_leaver_hands_over_links_clicks_slugs_and_teams(app: App) {
-    let (admin, heir, team) = (app.admin().await, app.stranger().await, app.team(&[]).await);
+    let (admin, heir, co_owner) =
+        (app.admin().await, app.stranger().await, app.as_new_user("away@example.com").await);
+    let team = app.team(&[(&co_owner, "owner")]).await;
+    admin.call("PATCH", &at(&co_owner), json!({"suspended": true})).await.expect(200);
     let (link, deleted) = (app.link("menu").await, app.link("old").await);
     app.call("DELETE", &route(&deleted), "").await.expect(204);
     for user in [&app, &heir] {
@@ -153,6 +156,6 @@ async fn the_overview_counts_and_tells_of_ignored_headers(app: App) {
     assert_eq!(direct["unknown_slugs"], json!([wanted("flyer", 2), wanted("once", 1)]));
 
     let seen = |address: &str, scheme: &str, ignored: &[&str]| json!({"address": address, "country": null, "scheme": scheme, "host": "", "ignored_headers": ignored});
-    assert_eq!(direct["request"], seen("127.0.0.1", "http", &["x-forwarded-for"]));
+    assert_eq!(direct["request"], seen("127.0.0.1", "http", &["x-forwarded-for", "x-forwarded-proto"]));
     assert_eq!(overview(&app.behind_a_proxy(|_| {}).await).await["request"], seen("192.0.2.7", "https", &[]));
 }

@@ -14,6 +14,7 @@ on_both_databases!(
     a_report_finds_its_link_however_that_was_pasted,
     reports_are_limited_by_sender_and_by_link,
     each_outcome_of_a_report_does_what_it_says,
+    a_reported_link_cannot_slip_away,
 );
 
 async fn report(app: &App, from: u8, link: &str) -> duan_core::Result<()> {
@@ -44,6 +45,7 @@ async fn an_owner_cannot_undo_a_disabling(app: App) {
                 .contains("Phishing")
         );
     }
+    app.call("DELETE", &format!("{}/stats", route(&link)), "").await.expect(403);
     act("enable", "").await.expect(200);
     assert_eq!(app.visit("bad").await.status, 302);
 
@@ -80,12 +82,12 @@ async fn a_report_finds_its_link_however_that_was_pasted(app: App) {
         "https://short.example/caf%C3%A9?qr",
         " short.example/CAFÉ+ ",
         "café",
-        "http://short.example/café/page",
+        "http://www.short.example/café/page",
     ];
     for typed in spellings {
         report(&app, 1, typed).await.unwrap();
     }
-    assert_eq!(report(&app, 1, "https://other.example/café").await.unwrap_err().field(), Some("link"));
+    assert_eq!(report(&app, 1, "https://short.example/tea").await.unwrap_err().field(), Some("link"));
     assert_eq!(
         column(&admin.get("/admin/reports").await, "short_url"),
         ["https://short.example/caf%C3%A9"; 4]
@@ -118,11 +120,38 @@ async fn each_outcome_of_a_report_does_what_it_says(app: App) {
     close(1, json!({"outcome": "blocked"})).await.expect(404);
     close(2, json!({"outcome": "disabled"})).await.invalid("reason");
     close(2, json!({"outcome": "disabled", "reason": "Fraud"})).await.expect(200);
-    close(4, json!({"outcome": "blocked"})).await.expect(200);
+    close(4, json!({"outcome": "blocked", "reason": "Fraud"})).await.expect(200);
     assert_eq!(app.slugs("status=active").await, ["a"]);
     assert_eq!(
         column(&admin.get("/admin/reports?status=closed").await, "outcome"),
         ["blocked", "disabled", "disabled", "dismissed"]
     );
     assert_eq!(admin.get("/admin/reports").await["items"], json!([]));
+}
+
+async fn a_reported_link_cannot_slip_away(app: App) {
+    let admin = app.admin().await;
+    let rules = json!([{"when": {"system": ["linux"]}, "url": "evil.example"}]);
+    let link = app
+        .create(json!({"url": "good.example", "slug": "a", "rules": rules, "expired_url": "short.example/b"}))
+        .await;
+    report(&app, 1, "a").await.unwrap();
+    app.call("DELETE", &route(&link), "").await.expect(204);
+    app.create(json!({"url": "new.example", "slug": "a"})).await;
+
+    let block = async |host: Option<&str>| {
+        admin
+            .call(
+                "POST",
+                "/admin/reports/1/close",
+                json!({"outcome": "blocked", "reason": "Fraud", "host": host}),
+            )
+            .await
+    };
+    for host in [None, Some("short.example")] {
+        assert!(block(host).await.invalid("host").ends_with("evil.example, good.example."));
+    }
+    block(Some("evil.example")).await.expect(200);
+    assert_eq!(admin.get("/admin/policy").await["blocked_hosts"], json!(["evil.example"]));
+    assert_eq!(app.visit("a").await.status, 410);
 }

@@ -189,4 +189,15 @@ async fn the_policy_decides_who_gets_an_account(app: App) {
         );
     }
     admin.call("PATCH", "/admin/policy", json!({"sign_up": "open"})).await.invalid("mail_domains");
+
+    admin.set_policy(json!({"sign_up": "open", "mail_domains": []})).await;
+    admin.call("POST", "/admin/users", json!({"email": "boss@example.com"})).await.expect(201);
+    let squatter = sign_up::sign_up(
+        &app.duan,
+        "boss@example.com",
+        PASSWORD,
+        ClientAddress([127, 0, 0, 1].into()),
+        Language::English,
+    );
+    assert_eq!(squatter.await.unwrap_err().field(), Some("email"));
 }

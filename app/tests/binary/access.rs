@@ -262,5 +262,5 @@ async fn every_route_admits_only_whom_it_should(site: Site) {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert_eq!(Vec::from_iter(scene.routes().symmetric_difference(&covered)), [&String::new(); 0]);
+    assert_eq!(&scene.routes() ^ &covered, BTreeSet::new());
 }

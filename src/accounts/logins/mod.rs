@@ -92,6 +92,7 @@ pub async fn admit(
     means: &str,
 ) -> Result<Admission> {
     if user.is_suspended {
+        note_failure(duan, user, "suspended", &whence).await?;
         return Err(suspended());
     }
     if !user.has_two_factor {
@@ -119,19 +120,23 @@ pub async fn admit_by_code(duan: &Duan, session: &Session, code: &str, whence: W
         awaiting_code(duan, session).await?.ok_or_else(|| Error::forbidden(message!("sign-in-lapsed")))?;
     let outcome = two_factor::spend_code(duan, &user, code).await;
     if outcome.as_ref().is_err_and(|error| error.field().is_some()) {
-        let mut db = duan.store.write().await?;
-        audit::record(
-            duan,
-            &mut db,
-            None,
-            Action::SignInFailed,
-            &user.email,
-            &format!("code, {}", whence.address),
-        )
-        .await?;
-        db.commit().await?;
+        note_failure(duan, &user, "code", &whence).await?;
     }
     sign_in(duan, session, &user, whence, &format!("{means}, {}", outcome?)).await
+}
+
+async fn note_failure(duan: &Duan, user: &User, cause: &str, whence: &Whence) -> Result<()> {
+    let mut db = duan.store.write().await?;
+    audit::record(
+        duan,
+        &mut db,
+        None,
+        Action::SignInFailed,
+        &user.email,
+        &format!("{cause}, {}", whence.address),
+    )
+    .await?;
+    Ok(db.commit().await?)
 }
 
 async fn sign_in(duan: &Duan, session: &Session, user: &User, whence: Whence, means: &str) -> Result<()> {

@@ -11,7 +11,7 @@ use super::users::LinkCount;
 use crate::accounts::UserId;
 use crate::admin::Admin;
 use crate::admin::links::{self, Owned, Search};
-use crate::admin::reports::{self, Outcome, Report, ReportId};
+use crate::admin::reports::{self, Report, ReportId, Verdict};
 use crate::api::extract::{JsonBody, Parameters};
 use crate::api::link_json::LinkJson;
 use crate::links::LinkId;
@@ -132,13 +132,6 @@ pub(super) async fn list_reports(
     reports::page(&duan, admin, queue.status != "closed", &queue.cursor).await.map(Json)
 }
 
-#[derive(Deserialize, ToSchema)]
-pub(super) struct Verdict {
-    outcome: Outcome,
-    /// Required for `disabled`.
-    reason: Option<String>,
-}
-
 /// Act on an open report
 #[utoipa::path(post, path = "/reports/{report}/close", params(("report" = String, Path)),
     request_body = Verdict, responses(
@@ -150,5 +143,5 @@ pub(super) async fn close_report(
     id: ReportId,
     JsonBody(verdict): JsonBody<Verdict>,
 ) -> Result<Json<Report>> {
-    reports::close(&duan, admin, id, verdict.outcome, &verdict.reason.unwrap_or_default()).await.map(Json)
+    reports::close(&duan, admin, id, verdict).await.map(Json)
 }

@@ -17,6 +17,7 @@ use crate::{Duan, Result};
 pub async fn erase_statistics(duan: &Duan, actor: Actor, link: LinkId) -> Result<()> {
     actor.check_editor()?;
     let link = links::find(duan, actor, link).await?;
+    link.check_enabled()?;
     let mut db = duan.store.write().await?;
     erase(&mut db, &[link.id]).await?;
     Ok(db.commit().await?)

@@ -59,6 +59,7 @@ fn label(action: Action) -> String {
         Action::DomainChanged => t!("audit-domain-changed"),
         Action::DomainRemoved => t!("audit-domain-removed"),
         Action::PolicyChanged => t!("audit-policy-changed"),
+        Action::LinksMoved => t!("audit-links-moved"),
         Action::LinkDisabled => t!("audit-link-disabled"),
         Action::LinkEnabled => t!("audit-link-enabled"),
         Action::ReportClosed => t!("audit-report-closed"),

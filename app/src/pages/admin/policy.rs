@@ -11,13 +11,14 @@ use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Fields, Flash, PageResult, viewer};
 
-/// The blocked hosts as the form first showed them. One that was blocked since, from a report, stays blocked.
-const SHOWN: &str = "blocked_before";
+/// Of the policy that the form first showed.
+const SHOWN: &str = "fingerprint";
 
 pub async fn show(admin: AsAdmin) -> PageResult {
     let (site, mut form) = (admin.0.duan.site(), Fields::default());
     let (policy, lines) =
         (&site.policy, |list: &BTreeSet<String>| Vec::from_iter(list.iter().map(String::as_str)).join("\n"));
+    form.push(SHOWN, policy.fingerprint());
     form.push("sign_up", policy.sign_up.name());
     form.push("provider_sign_up", policy.provider_sign_up);
     form.push("require_two_factor", policy.require_two_factor);
@@ -25,7 +26,6 @@ pub async fn show(admin: AsAdmin) -> PageResult {
     for (name, list) in [
         ("mail_domains", &policy.mail_domains),
         ("blocked_hosts", &policy.blocked_hosts),
-        (SHOWN, &policy.blocked_hosts),
         ("allowed_hosts", &policy.allowed_hosts),
     ] {
         form.push(name, lines(list));
@@ -63,13 +63,16 @@ fn policy_of(form: &Fields, current: &Policy) -> Result<Policy, Error> {
             .map(|typed| typed.trim().parse().map_err(|_| Error::invalid(name, message!("number-format"))))
             .transpose()
     };
+    if form.given(SHOWN).is_some_and(|shown| shown != current.fingerprint()) {
+        return Err(Error::conflict(message!("policy-changed-meanwhile")));
+    }
     Ok(Policy {
         sign_up: form.get("sign_up").parse()?,
         mail_domains: list("mail_domains"),
         provider_sign_up: form.is_ticked("provider_sign_up"),
         require_two_factor: form.is_ticked("require_two_factor"),
         schemes: list("schemes"),
-        blocked_hosts: &list("blocked_hosts") | &(&current.blocked_hosts - &list(SHOWN)),
+        blocked_hosts: list("blocked_hosts"),
         allowed_hosts: list("allowed_hosts"),
         max_links: limit("max_links")?,
         links_per_hour: limit("links_per_hour")?,

@@ -2,8 +2,8 @@
 
 use duan_core::Error;
 use duan_core::admin::links::{self, Owned};
-use duan_core::admin::reports::{self, Outcome, Report};
-use duan_core::site::policy::host_of;
+use duan_core::admin::reports::{self, Outcome, Report, Verdict};
+
 use leptos::prelude::*;
 
 use super::{AsAdmin, results};
@@ -11,7 +11,7 @@ use crate::components::{Ask, Hidden, Post};
 use crate::pages::report::reason_label;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Asked, Fields, Flash, PageResult};
+use crate::web::{Asked, Fields, Flash, PageResult, viewer};
 
 pub async fn show(admin: AsAdmin, Asked(query): Asked) -> PageResult {
     page(&admin, query, None).await
@@ -19,7 +19,14 @@ pub async fn show(admin: AsAdmin, Asked(query): Asked) -> PageResult {
 
 pub async fn submit(admin: AsAdmin, form: Fields) -> PageResult {
     let (id, outcome) = (form.get("subject").parse()?, form.intent().parse()?);
-    match reports::close(&admin.0.duan, admin.1, id, outcome, form.get("reason")).await {
+    match reports::close(
+        &admin.0.duan,
+        admin.1,
+        id,
+        Verdict { outcome, reason: form.value("reason"), host: form.given("host") },
+    )
+    .await
+    {
         Ok(_) => Ok(admin.0.done(routes::ADMIN_REPORTS, Flash::Done)),
         Err(error) => page(&admin, form, Some(error.without_field())).await,
     }
@@ -54,8 +61,12 @@ async fn page(admin: &AsAdmin, query: Fields, error: Option<Error>) -> PageResul
 }
 
 fn row(report: Report, owned: Option<&Owned>) -> AnyView {
-    let has_changed = owned.is_none_or(|owned| owned.link.content.destination.as_str() != report.url);
-    let then = has_changed.then(|| view! { <p class="notice warning few-lines">{t!("reported-destination", link = report.short_url.as_str(), url = report.url.as_str())}</p> });
+    let is_as_shown =
+        owned.is_some_and(|owned| report.destinations == [owned.link.content.destination.as_str()]);
+    let then = (!is_as_shown).then(|| {
+        let lines = report.destinations.iter().map(|url| view! { <p class="one-line" dir="ltr">{url.clone()}</p> }).collect_view();
+        view! { <div class="notice warning"><p>{t!("reported-destinations", link = report.short_url.as_str())}</p>{lines}</div> }
+    });
     let ending = match report.outcome {
         None => actions(&report),
         Some(outcome) => {
@@ -86,16 +97,17 @@ fn actions(report: &Report) -> AnyView {
     let disable = report.link.map(|_| {
         view! {
             <Post route intent=Outcome::Disabled.name() subject=id.to_string()>
-                <Hidden name="reason" value=reason />
+                <Hidden name="reason" value=reason.clone() />
                 <button class="danger">{t!("disable")}</button>
             </Post>
         }
     });
-    let block = host_of(&report.url).map(|host| {
-        let (label, warning) =
-            (t!("block-host", host = host.as_str()), t!("block-host-warning", host = host));
-        view! { <Ask route intent=Outcome::Blocked.name() subject=id.to_string() label warning /> }
+    let block = report.hosts(&viewer().duan).into_iter().map(|host| {
+        let (label, warning) = (t!("block-host", host = host.as_str()), t!("block-host-warning", host = host.as_str()));
+        let fields = view! { <Hidden name="host" value=host /><Hidden name="reason" value=reason.clone() /> };
+        view! { <Ask route intent=Outcome::Blocked.name() subject=id.to_string() label warning>{fields}</Ask> }
     });
+    let block = block.collect_view();
     view! {
         <div class="actions">
             {disable}

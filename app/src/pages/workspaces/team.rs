@@ -78,7 +78,7 @@ async fn page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResu
     viewer.show_form(error, page).await
 }
 
-fn member_row(here: &str, Member { id, email, role }: Member) -> AnyView {
+fn member_row(here: &str, Member { id, email, role, suspended }: Member) -> AnyView {
     if !viewer().has_role(Role::Owner) {
         return view! { <li class="spread"><p>{email}</p><p class="muted">{text::role(role)}</p></li> }
             .into_any();
@@ -89,7 +89,7 @@ fn member_row(here: &str, Member { id, email, role }: Member) -> AnyView {
     let remove = (!is_self).then(|| view! { <Ask route=here.to_owned() intent="remove" subject=id.to_string() label=t!("remove") warning=t!("remove-member-warning") /> });
     view! {
         <li class="spread">
-            <p class="grow">{email}</p>
+            <p class="grow">{email}" "{suspended.then(|| view! { <span class="badge ended">{t!("suspended")}</span> })}</p>
             {remove}
             <Post route=here.to_owned() intent="role" subject=id.to_string()>
                 <div class="field"><select name="role" aria-label=label>{options}</select></div>
