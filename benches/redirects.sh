@@ -7,6 +7,7 @@ need wrk wrk
 need nginx nginx-light
 
 ROUNDS=${ROUNDS:-3} SECONDS_EACH=${SECONDS_EACH:-10} LINKS=${LINKS:-1000000}
+CONNECTIONS=64
 export DUAN_TRUSTED_PROXIES=127.0.0.1 DUAN_COUNTRY_HEADER=X-Country
 
 call() { curl --silent --show-error --fail --header "Authorization: Bearer $key" "$@"; }
@@ -52,7 +53,7 @@ wait_for_background_work() {
 # load KIND ARGUMENT: sets requests, seconds, p50, p99 and refused.
 load() {
   read -r _ requests seconds p50 p99 refused broken < <(
-    taskset -c 1 wrk -t1 -c64 -d"$SECONDS_EACH" --timeout 10s -s benches/load.lua "$ORIGIN" -- "$1" "$2" $RANDOM | grep ^RESULT
+    taskset -c 1 wrk -t1 -c"$CONNECTIONS" -d"$SECONDS_EACH" --timeout 10s -s benches/load.lua "$ORIGIN" -- "$1" "$2" $RANDOM | grep ^RESULT
   )
   [[ $broken == 0 && $refused == "$([[ $1 == unknown ]] && echo "$requests" || echo 0)" ]] || fail "$1: $broken broken, $refused refused"
 }
@@ -71,9 +72,9 @@ run_duan() {
   ended=$EPOCHREALTIME
   while [[ $(metric journal_backlog_bytes) != 0 ]]; do sleep 0.02; done
   record "$1" "$EPOCHREALTIME - $ended"
-  local redirected
-  redirected=$(metric 'visits_total{outcome="redirected"}')
-  [[ $(($(counted) - before)) == "$redirected" && $redirected -ge $((requests - refused)) ]] || fail "$1: the count is wrong"
+  # When wrk stops, each connection may have a visit under way, which counts though wrk never saw its reply.
+  local surplus=$(($(counted) - before - (requests - refused)))
+  ((surplus >= 0 && surplus <= CONNECTIONS)) || fail "$1: the count is off by $surplus"
   stop_server
 }
 

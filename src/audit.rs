@@ -42,6 +42,8 @@ choice_type! {
         WorkspaceDeleted = "workspace_deleted",
         MemberSet = "member_set",
         MemberRemoved = "member_removed",
+        WebhookAdded = "webhook_added",
+        WebhookRemoved = "webhook_removed",
         DomainAdded = "domain_added",
         DomainChanged = "domain_changed",
         DomainRemoved = "domain_removed",

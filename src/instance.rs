@@ -32,6 +32,8 @@ pub struct Config {
     /// The header in which a trusted proxy names the visitor's country.
     pub country_header: Option<HeaderName>,
     pub geoip: Option<PathBuf>,
+    /// For uploads that are too large for memory.
+    pub spool: PathBuf,
     pub rate_limits: bool,
     pub outbound: outbound::Policy,
     pub mail: Option<Mailer>,
@@ -58,6 +60,8 @@ pub struct Duan {
     /// Slug keys that the cache lacks.
     pub(crate) lookups: Batcher<String, Vec<SlugEntry>>,
     pub(crate) creations: Batcher<(Actor, NewLink), Result<Created>>,
+    /// An import takes a core, and a few batches of memory.
+    pub(crate) import_turns: Arc<Semaphore>,
     pub(crate) metrics: Metrics,
     pub(crate) passwords: Passwords,
     pub(crate) throttles: Throttles,
@@ -85,6 +89,7 @@ impl Duan {
             picture_bytes: Arc::new(Semaphore::new(images::BYTES_IN_FLIGHT)),
             lookups: Batcher::new(store::MAX_ROWS),
             creations: Batcher::new(MAX_BATCH),
+            import_turns: Arc::new(Semaphore::new(2)),
             metrics: Metrics::default(),
             passwords: Passwords::default(),
             throttles: Throttles::new(config.rate_limits),

@@ -25,10 +25,13 @@ pub mod qr;
 pub mod redirect;
 mod secret;
 pub mod site;
+mod spreadsheet;
 pub mod store;
 pub mod text;
 mod throttle;
+pub mod transfer;
 mod turns;
+pub mod webhooks;
 
 pub use error::{Error, Result};
 pub use instance::{Config, Duan};

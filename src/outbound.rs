@@ -4,7 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 
-use axum::http::{Request, Response, header};
+use axum::http::{Request, Response, StatusCode, header};
 use ipnet::IpNet;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
@@ -76,7 +76,24 @@ pub enum FetchError {
 /// Without the address, which may hold a secret and would end up in the log.
 impl From<reqwest::Error> for FetchError {
     fn from(error: reqwest::Error) -> Self {
-        Self::Request(error.without_url())
+        let mut causes = std::iter::successors(std::error::Error::source(&error), |cause| cause.source());
+        if causes.any(|cause| cause.is::<Self>()) {
+            Self::NotAllowed
+        } else {
+            Self::Request(error.without_url())
+        }
+    }
+}
+
+impl FetchError {
+    /// For the user who gave the address.
+    pub fn summary(&self) -> String {
+        match self {
+            Self::Request(error) if error.is_timeout() => "no answer in time".to_owned(),
+            Self::Request(error) if error.is_connect() => "no connection".to_owned(),
+            Self::Request(_) => "no valid answer".to_owned(),
+            other => other.to_string(),
+        }
     }
 }
 
@@ -91,6 +108,8 @@ pub struct Client {
     policy: Policy,
     /// Made on first use: it reads the system's certificates, which many servers never need.
     http: OnceLock<reqwest::Client>,
+    /// The same, but it follows no redirect.
+    direct: OnceLock<reqwest::Client>,
 }
 
 pub(crate) fn prepare_tls() {
@@ -123,14 +142,12 @@ async fn read_up_to(reply: &mut reqwest::Response, max_bytes: usize) -> Result<V
 
 impl Client {
     pub fn new(policy: Policy) -> Self {
-        Self { policy, http: OnceLock::new() }
+        Self { policy, http: OnceLock::new(), direct: OnceLock::new() }
     }
 
     /// Up to `max_bytes` from the start of a reply whose media type holds `kind`, such as `html`.
     pub async fn get(&self, url: &str, kind: &str, max_bytes: usize) -> Result<Fetched, FetchError> {
-        let url =
-            Url::parse(url).ok().filter(|url| self.policy.allows_url(url)).ok_or(FetchError::NotAllowed)?;
-        let mut reply = self.http()?.get(url).send().await?.error_for_status()?;
+        let mut reply = self.http(true)?.get(self.allowed(url)?).send().await?.error_for_status()?;
         let content_type = reply.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let content_type = content_type.unwrap_or(kind).to_ascii_lowercase();
         if !content_type.contains(kind) {
@@ -140,14 +157,47 @@ impl Client {
         Ok(Fetched { url: reply.url().clone(), content_type, body })
     }
 
-    fn http(&self) -> reqwest::Result<&reqwest::Client> {
-        if let Some(http) = self.http.get() {
+    /// The status that a visitor would end at. No body is read.
+    pub async fn probe(&self, url: &str) -> Result<StatusCode, FetchError> {
+        let (http, url) = (self.http(true)?, self.allowed(url)?);
+        match http.head(url.clone()).send().await {
+            Ok(reply) if reply.status().is_success() => Ok(reply.status()),
+            // Many servers mishandle HEAD.
+            _ => Ok(http.get(url).send().await?.status()),
+        }
+    }
+
+    pub async fn post(
+        &self,
+        url: &str,
+        headers: &[(&str, &str)],
+        body: String,
+    ) -> Result<StatusCode, FetchError> {
+        let request =
+            self.http(false)?.post(self.allowed(url)?).header(header::USER_AGENT, "Duan").body(body);
+        Ok(headers
+            .iter()
+            .fold(request, |request, (name, value)| request.header(*name, *value))
+            .send()
+            .await?
+            .status())
+    }
+
+    pub fn allowed(&self, url: &str) -> Result<Url, FetchError> {
+        Url::parse(url).ok().filter(|url| self.policy.allows_url(url)).ok_or(FetchError::NotAllowed)
+    }
+
+    fn http(&self, follows_redirects: bool) -> reqwest::Result<&reqwest::Client> {
+        let cell = if follows_redirects { &self.http } else { &self.direct };
+        if let Some(http) = cell.get() {
             return Ok(http);
         }
         prepare_tls();
         let policy = self.policy.clone();
         let redirects = reqwest::redirect::Policy::custom(move |hop| {
-            if hop.previous().len() <= MAX_REDIRECTS && policy.allows_url(hop.url()) {
+            if !follows_redirects {
+                hop.stop()
+            } else if hop.previous().len() <= MAX_REDIRECTS && policy.allows_url(hop.url()) {
                 hop.follow()
             } else {
                 hop.error(FetchError::NotAllowed)
@@ -164,7 +214,7 @@ impl Client {
             .referer(false)
             .pool_max_idle_per_host(0)
             .build()?;
-        Ok(self.http.get_or_init(|| http))
+        Ok(cell.get_or_init(|| http))
     }
 }
 

@@ -27,6 +27,7 @@ CREATE TABLE workspaces (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     -- NULL for a personal one.
     name TEXT,
+    checks_links INTEGER NOT NULL DEFAULT FALSE,
     is_deleted INTEGER NOT NULL DEFAULT FALSE,
     link_count INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL
@@ -173,8 +174,12 @@ CREATE TABLE links (
     options TEXT,
     qr_style TEXT,
     fetched_card TEXT,
-    -- SHA-256 of url while the link is plain and untouched, and so can be reused.
+    -- SHA-256 of url while the link is plain and untouched, and so can be reused. For an imported
+    -- row without a slug, of all that the row said.
     url_hash BLOB,
+    external_id TEXT,
+    -- Why creation would have refused it.
+    import_note TEXT,
     title TEXT,
     url TEXT NOT NULL,
     search_text TEXT NOT NULL
@@ -182,6 +187,7 @@ CREATE TABLE links (
 CREATE INDEX links_by_age ON links (workspace_id, created_at, id);
 CREATE INDEX links_by_expiry ON links (expires_at, id) WHERE expires_at IS NOT NULL;
 CREATE INDEX links_with_limits ON links (workspace_id) WHERE starts_at IS NOT NULL OR max_clicks IS NOT NULL;
+CREATE INDEX links_by_external_id ON links (workspace_id, external_id) WHERE external_id IS NOT NULL;
 CREATE INDEX links_disabled ON links (id) WHERE disabled_reason IS NOT NULL OR is_blocked;
 CREATE UNIQUE INDEX links_by_url ON links (workspace_id, url_hash, domain_id) WHERE url_hash IS NOT NULL;
 
@@ -272,14 +278,23 @@ CREATE TABLE link_counts (
     link_id INTEGER PRIMARY KEY REFERENCES links (id) ON DELETE CASCADE,
     workspace_id INTEGER NOT NULL,
     clicks INTEGER NOT NULL DEFAULT 0,
-    bots INTEGER NOT NULL DEFAULT 0
+    bots INTEGER NOT NULL DEFAULT 0,
+    -- The parts of those two that were imported without history.
+    undated_clicks INTEGER NOT NULL DEFAULT 0,
+    undated_bots INTEGER NOT NULL DEFAULT 0,
+    -- How far imports have come, so that a newer file adds only what is new.
+    imported_visits INTEGER NOT NULL DEFAULT 0,
+    imported_click_id INTEGER NOT NULL DEFAULT 0
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX link_counts_by_clicks ON link_counts (workspace_id, clicks, link_id);
 
 CREATE TABLE workspace_counts (
     workspace_id INTEGER PRIMARY KEY REFERENCES workspaces (id),
     clicks INTEGER NOT NULL DEFAULT 0,
-    bots INTEGER NOT NULL DEFAULT 0
+    bots INTEGER NOT NULL DEFAULT 0,
+    -- The parts of those two that were imported without history.
+    undated_clicks INTEGER NOT NULL DEFAULT 0,
+    undated_bots INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 -- Days are UTC days since 1970. docs/architecture.md describes the packed columns.
@@ -365,6 +380,89 @@ CREATE TABLE unknown_slugs (
     visits INTEGER NOT NULL,
     visited_at INTEGER NOT NULL,
     PRIMARY KEY (domain_id, slug_key)
+) STRICT;
+
+-- Stored as it is, since a timed signature is checked by making it again.
+CREATE TABLE yourls_tokens (
+    user_id INTEGER PRIMARY KEY REFERENCES users (id) ON DELETE CASCADE,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
+    token TEXT NOT NULL UNIQUE
+) STRICT;
+
+-- Calls that came with an Idempotency-Key.
+CREATE TABLE keyed_calls (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    user_id INTEGER NOT NULL REFERENCES users (id) ON DELETE CASCADE,
+    key_hash BLOB NOT NULL,
+    request_hash BLOB NOT NULL,
+    made_at INTEGER NOT NULL,
+    -- NULL until the call has ended.
+    reply BLOB,
+    UNIQUE (user_id, key_hash)
+) STRICT;
+
+-- The links that such a call has made, each written in its link's transaction.
+CREATE TABLE receipts (
+    call_id INTEGER NOT NULL REFERENCES keyed_calls (id) ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    link_id INTEGER NOT NULL,
+    PRIMARY KEY (call_id, position)
+) STRICT;
+
+CREATE TABLE webhooks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
+    url TEXT NOT NULL,
+    secret TEXT NOT NULL,
+    -- JSON.
+    events TEXT NOT NULL,
+    -- Links that ran out up to this time have been announced.
+    expiries_until INTEGER NOT NULL
+) STRICT;
+CREATE INDEX webhooks_by_workspace ON webhooks (workspace_id);
+
+CREATE TABLE deliveries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    webhook_id INTEGER NOT NULL REFERENCES webhooks (id) ON DELETE CASCADE,
+    message_id TEXT NOT NULL,
+    event TEXT NOT NULL,
+    made_at INTEGER NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    -- NULL once it has arrived or was given up.
+    due_at INTEGER,
+    has_arrived INTEGER NOT NULL DEFAULT FALSE,
+    last_result TEXT,
+    -- Emptied once it has arrived.
+    body TEXT NOT NULL
+) STRICT;
+CREATE INDEX deliveries_by_webhook ON deliveries (webhook_id, id);
+CREATE INDEX deliveries_due ON deliveries (webhook_id, due_at) WHERE due_at IS NOT NULL;
+
+-- Only for the links of workspaces that have their destinations checked.
+CREATE TABLE link_checks (
+    link_id INTEGER PRIMARY KEY REFERENCES links (id) ON DELETE CASCADE,
+    due_at INTEGER NOT NULL,
+    -- In a row.
+    failures INTEGER NOT NULL DEFAULT 0,
+    -- Set once there have been enough of them.
+    broken_because TEXT
+) STRICT;
+CREATE INDEX link_checks_due ON link_checks (due_at);
+CREATE INDEX link_checks_broken ON link_checks (link_id) WHERE broken_because IS NOT NULL;
+
+-- Imports from the dashboard. The file stays with the process that received it.
+CREATE TABLE imports (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    user_id INTEGER NOT NULL REFERENCES users (id) ON DELETE CASCADE,
+    workspace_id INTEGER NOT NULL,
+    file_name TEXT NOT NULL,
+    stage TEXT NOT NULL,
+    -- JSON.
+    options TEXT NOT NULL,
+    outcome TEXT,
+    done INTEGER NOT NULL DEFAULT 0,
+    total INTEGER NOT NULL DEFAULT 0,
+    touched_at INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE journal_segments (

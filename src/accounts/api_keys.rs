@@ -11,7 +11,7 @@ use crate::kinds::choice_type;
 use crate::text::line;
 use crate::{Duan, Error, Result, message, secret, store};
 
-const PREFIX: &str = "duan_";
+pub(super) const PREFIX: &str = "duan_";
 const MAX_NAME_CHARACTERS: usize = 100;
 const MAX_KEYS: usize = 1000;
 /// How exactly the last use is known. Noting every one would make each call a write.
@@ -95,8 +95,7 @@ pub async fn authenticate(duan: &Arc<Duan>, key: &str) -> Result<Actor> {
     if key.expires_at.is_some_and(|expiry| expiry <= now) {
         return Err(Error::refused(RefusalKind::Unauthenticated, message!("key-expired")));
     }
-    let limit = duan.site().policy.api_calls_per_minute.and_then(|limit| limit.try_into().ok());
-    duan.throttles.api_calls.take_up_to(limit, actor.user, now)?;
+    count_call(duan, actor)?;
     if key.last_used_at.is_none_or(|last| last + USE_PRECISION <= now)
         && duan.throttles.noted_uses.take(key.id, now).is_ok()
     {
@@ -108,6 +107,11 @@ pub async fn authenticate(duan: &Arc<Duan>, key: &str) -> Result<Actor> {
         Access::Write => Actor { role: actor.role.min(Role::Editor), is_confined: true, ..actor },
         Access::Full => actor,
     })
+}
+
+pub(super) fn count_call(duan: &Duan, actor: Actor) -> Result<()> {
+    let limit = duan.site().policy.api_calls_per_minute.and_then(|limit| limit.try_into().ok());
+    duan.throttles.api_calls.take_up_to(limit, actor.user, duan.now())
 }
 
 async fn note_use(duan: Arc<Duan>, key: i64, now: Timestamp) -> Result<()> {

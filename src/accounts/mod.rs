@@ -15,6 +15,7 @@ mod throttles;
 pub mod two_factor;
 pub mod users;
 pub mod workspaces;
+pub mod yourls;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;

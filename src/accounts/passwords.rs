@@ -25,6 +25,17 @@ impl Default for Passwords {
 }
 
 impl Passwords {
+    /// Whether a hash is such as Duan makes. Checking one with other costs could take any amount of memory.
+    pub fn is_own(hash: &str) -> bool {
+        let costs = argon2::Params::DEFAULT;
+        hash.starts_with(&format!(
+            "$argon2id$v=19$m={},t={},p={}$",
+            costs.m_cost(),
+            costs.t_cost(),
+            costs.p_cost()
+        )) && PasswordHash::new(hash).is_ok()
+    }
+
     /// Checks the length of a new password, given in the input `field`, and hashes it.
     pub async fn hash(&self, field: &str, password: &str) -> Result<String> {
         if !CHARACTERS.contains(&password.chars().count()) {

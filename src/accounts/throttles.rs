@@ -26,6 +26,8 @@ pub struct Throttles {
     pub invitations: Throttle<UserId>,
     pub uploads: Throttle<UserId>,
     pub reports: Throttle<IpAddr>,
+    pub imports: Throttle<UserId>,
+    pub webhook_tests: Throttle<UserId>,
     /// By key. It spares the database, and so is never off.
     pub noted_uses: Throttle<i64>,
 }
@@ -45,6 +47,8 @@ impl Throttles {
             invitations: Throttle::new(up_to(50), 24 * HOUR),
             uploads: Throttle::new(up_to(100), HOUR),
             reports: Throttle::new(up_to(10), HOUR),
+            imports: Throttle::new(up_to(100), HOUR),
+            webhook_tests: Throttle::new(up_to(10), MINUTE),
             noted_uses: Throttle::new(Some(1), MINUTE),
         }
     }

@@ -25,6 +25,8 @@ pub struct Workspace {
     pub role: Role,
     /// How many it has.
     pub links: i64,
+    /// Whether its links' destinations are checked regularly.
+    pub check_links: bool,
 }
 
 /// A workspace as admins see it.
@@ -104,7 +106,7 @@ pub async fn create(duan: &Duan, actor: Actor, name: &str) -> Result<Workspace> 
     store::members::put(&mut db, id, actor.user, Role::Owner).await?;
     audit::record(duan, &mut db, Some(actor.user), Action::WorkspaceCreated, &name, "").await?;
     db.commit().await?;
-    Ok(Workspace { id, name: Some(name), role: Role::Owner, links: 0 })
+    Ok(Workspace { id, name: Some(name), role: Role::Owner, links: 0, check_links: false })
 }
 
 pub async fn rename(duan: &Duan, actor: Actor, name: &str) -> Result<Workspace> {

@@ -14,6 +14,7 @@ use crate::site::Policy;
 use crate::store::link_list::Among;
 use crate::store::{self, Connection};
 use crate::text::line;
+use crate::webhooks::{self, Event};
 use crate::{Duan, Error, Result, message, secret};
 
 const MAX_REASON_CHARACTERS: usize = 500;
@@ -123,6 +124,7 @@ async fn commit_disabled(
     if reason.is_some() {
         store::reports::close_about(&mut db, ids, Outcome::Disabled).await?;
     }
+    webhooks::announce(duan, &mut db, None, Event::Changed, ids).await?;
     Changes::to_links(&mut db, ids).await?.commit(duan, db).await
 }
 

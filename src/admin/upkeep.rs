@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::{Duan, Result, audit, store};
 
+const DAY: jiff::SignedDuration = jiff::SignedDuration::from_hours(24);
 const INTERVAL: Duration = Duration::from_secs(60);
 const ROUNDS_BETWEEN_TIDYING: u64 = 60;
 
@@ -14,6 +15,9 @@ pub async fn tidy(duan: &Arc<Duan>) -> Result<()> {
     store::invitations::delete_expired(&mut db, duan.now()).await?;
     store::password_resets::delete_expired(&mut db, duan.now()).await?;
     audit::forget_old(duan, &mut db).await?;
+    store::keyed_calls::delete_before(&mut db, duan.now() - DAY).await?;
+    store::imports::delete_before(&mut db, duan.now() - DAY).await?;
+    store::deliveries::delete_ended_before(&mut db, duan.now() - DAY * 7).await?;
     db.commit().await?;
     super::links::mark_blocked(duan.clone()).await
 }

@@ -19,6 +19,8 @@ use crate::error::RefusalKind;
 use crate::links::LinkId;
 use crate::site::DomainId;
 use crate::text::line;
+use crate::transfer::import::jobs::JobId;
+use crate::webhooks::WebhookId;
 use crate::{Duan, Error, Result, message};
 
 /// For a form that anyone may post, and so on every connection at once.
@@ -85,6 +87,8 @@ ids_in_paths! {
     InvitationId = "invitation",
     DomainId = "domain",
     ReportId = "report",
+    WebhookId = "webhook",
+    JobId = "import",
 }
 
 /// What stands for `{name}` in the route, if it has such a part.

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::extract::Parameters;
-use super::link_json::LinkJson;
+
 use crate::accounts::Actor;
 use crate::links::history::{self, Change};
-use crate::links::{self, LinkId};
+use crate::links::{self, LinkId, LinkJson};
 use crate::paging::Paged;
 use crate::{Duan, Result};
 
@@ -20,7 +20,7 @@ use crate::{Duan, Result};
 #[into_params(parameter_in = Query)]
 pub(super) struct Paging {
     /// The `next` of the page before.
-    cursor: String,
+    pub cursor: String,
 }
 
 #[derive(Serialize, ToSchema)]

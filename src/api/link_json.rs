@@ -1,107 +1,14 @@
-//! A link as the API reads and writes it.
+//! A link as the API takes it.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer};
 use utoipa::ToSchema;
 
 use crate::accounts::WorkspaceId;
 use crate::codes::CodeRequest;
 use crate::links::options::{Card, Rule, SplitPart};
-use crate::links::{Created, Link, LinkEdit, NewLink, OptionsEdit, RedirectStatus, Status, Utm};
-use crate::{Duan, Error, Result, clock, message};
-
-#[derive(Serialize, ToSchema)]
-#[schema(as = Link)]
-pub(super) struct LinkJson {
-    pub id: String,
-    workspace: WorkspaceId,
-    /// Its host.
-    domain: String,
-    slug: String,
-    /// The link to share, in ASCII.
-    short_url: String,
-    /// The destination, exactly as the `Location` header carries it.
-    url: String,
-    #[schema(required)]
-    title: Option<String>,
-    tags: Vec<String>,
-    status: Status,
-    /// Why an admin has disabled it. A link that only the policy stops has none.
-    #[schema(required)]
-    disabled_reason: Option<String>,
-    /// Visits by people.
-    clicks: i64,
-    /// Visits by crawlers, previews and other programs.
-    bots: i64,
-    #[schema(format = DateTime)]
-    created_at: String,
-    #[schema(required, format = DateTime)]
-    expires_at: Option<String>,
-    redirect_status: u16,
-    aliases: Vec<String>,
-    #[schema(required, format = DateTime)]
-    starts_at: Option<String>,
-    #[schema(required)]
-    max_clicks: Option<i64>,
-    has_password: bool,
-    confirm: bool,
-    #[schema(required)]
-    expired_url: Option<String>,
-    forward_query: bool,
-    forward_path: bool,
-    #[schema(required)]
-    preview: Option<Card>,
-    /// The destination's own card, once `fetch_title` has brought it.
-    #[schema(required)]
-    fetched_preview: Option<Card>,
-    rules: Vec<Rule>,
-    split: Vec<SplitPart>,
-    /// Only in the answer to a creation: whether an existing link was returned.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(nullable = false)]
-    reused: Option<bool>,
-}
-
-impl LinkJson {
-    pub fn new(duan: &Duan, link: Link) -> Self {
-        let (status, base) = (link.status(duan.now()), duan.base_of(&link));
-        let options = link.content.options;
-        Self {
-            id: link.id.to_string(),
-            workspace: link.workspace,
-            domain: base.host().to_owned(),
-            short_url: base.short_url(&link.slug),
-            status,
-            disabled_reason: link.disabled_reason,
-            slug: link.slug,
-            url: link.content.destination.as_str().to_owned(),
-            title: link.content.title,
-            tags: link.content.tags,
-            clicks: link.counts.clicks,
-            bots: link.counts.bots,
-            created_at: link.created_at.to_string(),
-            expires_at: link.content.expires_at.map(|time| time.to_string()),
-            redirect_status: link.content.redirect_status.code(),
-            aliases: link.aliases,
-            starts_at: options.starts_at.map(|time| time.to_string()),
-            max_clicks: options.max_clicks,
-            has_password: options.password_hash.is_some(),
-            confirm: options.confirm,
-            expired_url: options.expired_url,
-            forward_query: options.forward_query,
-            forward_path: options.forward_path,
-            preview: options.preview.map(|card| card.published(&duan.config.public_url)),
-            fetched_preview: link.fetched_card,
-            rules: options.rules,
-            split: options.split,
-            reused: None,
-        }
-    }
-
-    pub fn created(duan: &Duan, created: Created) -> Self {
-        Self { reused: Some(created.reused), ..Self::new(duan, created.link) }
-    }
-}
+use crate::links::{LinkEdit, NewLink, OptionsEdit, RedirectStatus, Utm};
+use crate::{Error, Result, clock, message};
 
 /// Declares a struct with the fields that creating and editing share. With serde's `flatten`,
 /// an unknown or wrong field could not be named.
@@ -114,6 +21,9 @@ macro_rules! with_options {
             #[serde(default, deserialize_with = "given")]
             aliases: Option<Option<Vec<String>>>,
             utm: Option<Utm>,
+            /// Your own reference, in up to 200 characters. It need not be unique.
+            #[serde(default, deserialize_with = "given")]
+            external_id: Option<Option<String>>,
             /// Fetches the destination's title and card in the background. A title that the link has stays.
             fetch_title: Option<bool>,
             /// Until this second the link answers 404.
@@ -223,6 +133,8 @@ impl NewLinkJson {
             fetch_title: self.fetch_title.unwrap_or_default(),
             url: self.url,
             domain: self.domain,
+            external_id: self.external_id.flatten(),
+            receipt: None,
             workspace: self.workspace,
             slug: self.slug,
             code: self.code.unwrap_or_default().parse()?,
@@ -271,6 +183,7 @@ impl LinkEditJson {
             utm: self.utm.unwrap_or_default(),
             fetch_title: self.fetch_title.unwrap_or_default(),
             url: self.url,
+            external_id: self.external_id,
             slug: self.slug,
             title: self.title,
             tags: self.tags.map(Option::unwrap_or_default),

@@ -4,41 +4,54 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::extract::{JsonBody, Parameters, from_object};
-use super::link_json::{LinkEditJson, LinkJson, NewLinkJson};
+use super::idempotency::{Repeatable, Reply};
+use super::link_json::{LinkEditJson, NewLinkJson};
 use super::problem::Problem;
 use crate::accounts::Actor;
 use crate::links::options::{Route, SampleVisitor};
-use crate::links::{self, LinkId, ListParameters, MAX_BATCH};
+use crate::links::{self, LinkId, LinkJson, ListParameters, MAX_BATCH, NewLink, Receipt};
 use crate::{Duan, Error, Result, message};
 
 /// Create a link
-#[utoipa::path(post, path = "/links", request_body = NewLinkJson, responses(
+#[utoipa::path(post, path = "/links", params(
+    ("Idempotency-Key" = Option<String>, Header, description = "For a day, the same call with it gets the same reply."),
+), request_body = NewLinkJson, responses(
     (status = 201, description = "The new link", body = LinkJson),
     (status = 200, description = "An existing link to the same URL", body = LinkJson),
 ))]
 pub(super) async fn create_link(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    JsonBody(request): JsonBody<NewLinkJson>,
-) -> Result<Response> {
-    let created = links::create(&duan, actor, request.parse()?).await?;
-    let status = if created.reused { StatusCode::OK } else { StatusCode::CREATED };
-    let link = LinkJson::created(&duan, created);
-    let location = duan.config.public_url.path(&format!("/api/v1/links/{}", link.id));
-    Ok((status, [(header::LOCATION, location)], Json(link)).into_response())
+    call: Repeatable<1>,
+) -> Result<Reply> {
+    let duan = &duan;
+    let work = |body: Value, call: Option<i64>| async move {
+        let created = links::create(duan, actor, new_link(body, call, 0)?).await?;
+        let status = if created.reused { StatusCode::OK } else { StatusCode::CREATED };
+        let link = LinkJson::created(duan, created);
+        Reply::new(status, Some(duan.config.public_url.path(&format!("/api/v1/links/{}", link.id))), &link)
+    };
+    call.answer(duan, actor, work).await
+}
+
+fn new_link(fields: Value, call: Option<i64>, position: i64) -> Result<NewLink> {
+    Ok(NewLink {
+        receipt: call.map(|call| Receipt { call, position }),
+        ..from_object::<NewLinkJson>(fields)?.parse()?
+    })
 }
 
 #[derive(Deserialize, ToSchema)]
 pub(super) struct NewLinks {
     /// Up to 1,000.
     #[schema(value_type = Vec<NewLinkJson>)]
-    links: Vec<serde_json::Value>,
+    links: Vec<Value>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -58,24 +71,32 @@ enum Outcome {
 /// Create many links
 ///
 /// A link that is refused stops no other. The body may have up to 16 MiB.
-#[utoipa::path(post, path = "/links/bulk", request_body = NewLinks, responses(
+#[utoipa::path(post, path = "/links/bulk", params(
+    ("Idempotency-Key" = Option<String>, Header, description = "For a day, the same call with it gets the same reply."),
+), request_body = NewLinks, responses(
     (status = 200, description = "An outcome for each link", body = Outcomes),
 ))]
 pub(super) async fn create_links(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    JsonBody(request): JsonBody<NewLinks, 16>,
-) -> Result<Json<Outcomes>> {
+    call: Repeatable<16>,
+) -> Result<Reply> {
+    call.answer(&duan, actor, |body, call| create_all(&duan, actor, body, call)).await
+}
+
+async fn create_all(duan: &Duan, actor: Actor, body: Value, call: Option<i64>) -> Result<Reply> {
+    let request: NewLinks = from_object(body)?;
     if request.links.len() > MAX_BATCH {
         return Err(Error::invalid("links", message!("too-many-links", limit = MAX_BATCH)));
     }
-    let requests = request.links.into_iter().map(|item| from_object::<NewLinkJson>(item)?.parse());
-    let outcomes = links::create_many(&duan, actor, requests.collect()).await?;
+    let requests =
+        request.links.into_iter().zip(0..).map(|(fields, position)| new_link(fields, call, position));
+    let outcomes = links::create_many(duan, actor, requests.collect()).await?;
     let items = outcomes.into_iter().map(|outcome| match outcome {
-        Ok(created) => Outcome::Link(LinkJson::created(&duan, created).into()),
+        Ok(created) => Outcome::Link(LinkJson::created(duan, created).into()),
         Err(error) => Outcome::Refused { error: Problem::from(&error) },
     });
-    Ok(Json(Outcomes { items: items.collect() }))
+    Reply::new(StatusCode::OK, None, &Outcomes { items: items.collect() })
 }
 
 #[derive(Serialize, ToSchema)]

@@ -3,14 +3,19 @@
 mod admin;
 mod extract;
 mod history;
+mod idempotency;
 mod images;
 mod link_json;
 mod links;
+mod matching;
 mod problem;
 mod qr;
 mod stats;
 mod stats_json;
+mod transfer;
+mod webhooks;
 mod workspaces;
+pub(crate) mod yourls;
 
 use std::sync::Arc;
 
@@ -43,7 +48,13 @@ struct Frame;
 
 fn calls() -> OpenApiRouter<Arc<Duan>> {
     OpenApiRouter::new()
-        .routes(routes!(links::create_link, links::list_links))
+        .routes(routes!(
+            links::create_link,
+            links::list_links,
+            matching::edit_matching,
+            matching::delete_matching
+        ))
+        .routes(routes!(matching::expire_matching))
         .routes(routes!(links::create_links))
         .routes(routes!(links::get_link, links::edit_link, links::delete_link))
         .routes(routes!(links::expire_link))
@@ -62,6 +73,13 @@ fn calls() -> OpenApiRouter<Arc<Duan>> {
         .routes(routes!(stats::get_link_csv))
         .routes(routes!(stats::get_workspace_stats))
         .routes(routes!(stats::get_workspace_csv))
+        .routes(routes!(transfer::import_links))
+        .routes(routes!(transfer::export_csv))
+        .routes(routes!(transfer::export_json))
+        .routes(routes!(webhooks::list_webhooks, webhooks::add_webhook))
+        .routes(routes!(webhooks::remove_webhook))
+        .routes(routes!(webhooks::test_webhook))
+        .routes(routes!(webhooks::list_deliveries))
         .merge(workspaces::calls())
         .nest("/admin", admin::calls())
 }

@@ -18,6 +18,10 @@ pub(super) struct StatsJson {
     #[serde(flatten)]
     #[schema(inline)]
     figures: Figures,
+    /// Clicks that were imported without history. They count only where there is no range or filter, and in no interval.
+    imported_clicks: i64,
+    /// The same for bot visits.
+    imported_bots: i64,
     /// The same for the period before. `null` without a start, or if pruning has left it unknown.
     #[schema(required)]
     previous: Option<Figures>,
@@ -119,6 +123,8 @@ impl StatsJson {
         Ok(Self {
             links: has_many_links.then_some(report.totals.links),
             figures: report.figures,
+            imported_clicks: report.totals.undated.clicks,
+            imported_bots: report.totals.undated.bots,
             previous: report.previous,
             series: series
                 .into_iter()

@@ -17,13 +17,14 @@ use crate::accounts::members::{self, Member};
 use crate::accounts::workspaces::{self, Workspace};
 use crate::accounts::{Actor, Role, Ticket, UserId};
 use crate::admin::users::UserRole;
+use crate::links::health;
 use crate::{Duan, Result};
 
 pub(super) fn calls() -> OpenApiRouter<Arc<Duan>> {
     OpenApiRouter::new()
         .routes(routes!(list_open_domains))
         .routes(routes!(list_workspaces, create_workspace))
-        .routes(routes!(get_workspace, rename_workspace, delete_workspace))
+        .routes(routes!(get_workspace, change_workspace, delete_workspace))
         .routes(routes!(list_members))
         .routes(routes!(change_member, remove_member))
         .routes(routes!(list_invitations, invite_member))
@@ -80,6 +81,12 @@ pub(super) async fn create_workspace(
     Ok((StatusCode::CREATED, Json(workspaces::create(&duan, actor, &request.name).await?)))
 }
 
+#[derive(Deserialize, ToSchema)]
+pub(super) struct WorkspaceEdit {
+    name: Option<String>,
+    check_links: Option<bool>,
+}
+
 /// Read a workspace
 #[utoipa::path(get, path = "/workspaces/{workspace}", params(("workspace" = String, Path)), responses(
     (status = 200, description = "The workspace", body = Workspace),
@@ -88,17 +95,24 @@ pub(super) async fn get_workspace(State(duan): State<Arc<Duan>>, actor: Actor) -
     workspaces::current(&duan, actor).await.map(Json)
 }
 
-/// Rename a workspace
+/// Change a workspace
 #[utoipa::path(patch, path = "/workspaces/{workspace}", params(("workspace" = String, Path)),
-    request_body = WorkspaceName, responses(
+    request_body = WorkspaceEdit, responses(
     (status = 200, description = "The workspace", body = Workspace),
 ))]
-pub(super) async fn rename_workspace(
+pub(super) async fn change_workspace(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    JsonBody(request): JsonBody<WorkspaceName>,
+    JsonBody(edit): JsonBody<WorkspaceEdit>,
 ) -> Result<Json<Workspace>> {
-    workspaces::rename(&duan, actor, &request.name).await.map(Json)
+    actor.check_owner()?;
+    if let Some(name) = edit.name {
+        workspaces::rename(&duan, actor, &name).await?;
+    }
+    if let Some(is_on) = edit.check_links {
+        health::set_checking(&duan, actor, is_on).await?;
+    }
+    workspaces::current(&duan, actor).await.map(Json)
 }
 
 /// Delete a workspace

@@ -111,7 +111,8 @@ impl Ingester {
         if !store::journal_segments::advance(&mut db, &segment.id, start, end).await? {
             return Ok(());
         }
-        stored::add(&mut db, enricher.finish(), self.duan.now()).await?;
+        let counted = stored::add(&mut db, enricher.finish(), self.duan.now()).await?;
+        super::announce::clicks(&self.duan, &mut db, &counted).await?;
         db.commit().await?;
         if damaged_bytes > 0 {
             tracing::warn!(

@@ -1,9 +1,11 @@
 //! Clicks: journalled on the visitor's path, enriched and stored in the background, read as
 //! statistics. docs/statistics.md defines every figure.
 
+mod announce;
 mod arrivals;
 pub mod demo;
 mod enrich;
+mod history;
 mod ingest;
 mod journal;
 pub mod shares;
@@ -14,6 +16,7 @@ mod upkeep;
 
 pub(crate) use enrich::is_previewer;
 pub use enrich::{Agent, GeoIp};
+pub(crate) use history::add_history;
 pub use ingest::Ingester;
 pub use journal::{Click, Journal, JournalError};
 pub use single::{Counts, DIRECT, Dimension, Figures, OTHER, Single, UNKNOWN};

@@ -60,6 +60,7 @@ impl Front {
             .get("/-/ready", "ok\n")
             .get("/robots.txt", robots)
             .get("/-/metrics", metrics::serve)
+            .form("/yourls-api.php", api::yourls::serve, api::yourls::serve)
             .into_router()
             .with_state(duan.clone())
             .nest("/api", api::router(duan))

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::claim::{self, Claim};
 use super::history::Version;
-use super::link::parse_title;
+use super::link::{parse_external_id, parse_title};
 use super::list::check_selection;
 use super::options::CheckedEdit;
 use super::{
@@ -15,6 +15,7 @@ use super::{
 use crate::accounts::Actor;
 use crate::redirect::Changes;
 use crate::store::{self, Connection};
+use crate::webhooks::{self, Event};
 use crate::{Duan, Error, Result, clicks, images};
 
 /// The fields to change, not yet checked. An inner `None` clears its field.
@@ -30,6 +31,7 @@ pub struct LinkEdit {
     pub utm: Utm,
     pub options: OptionsEdit,
     pub fetch_title: bool,
+    pub external_id: Option<Option<String>>,
 }
 
 pub async fn edit(duan: &Duan, actor: Actor, id: LinkId, mut edit: LinkEdit) -> Result<Link> {
@@ -66,6 +68,53 @@ pub(super) async fn revise(
         store::links::take_turn_at_slugs(&mut db).await?;
     }
     let before = lock(&mut db, actor, &[id]).await?.pop().ok_or_else(Error::not_found)?;
+    let (link, changed) = revise_locked(duan, &mut db, actor, before, change).await?;
+    Changes { changed, created: Vec::new() }.commit(duan, db).await.map(|()| link)
+}
+
+/// The same edit for many links. Returns those that refused it, which stop no other.
+pub(super) async fn edit_each(
+    duan: &Duan,
+    actor: Actor,
+    ids: &[LinkId],
+    edit: &LinkEdit,
+    options: &CheckedEdit,
+) -> Result<Vec<(LinkId, Error)>> {
+    let (mut db, mut changes, mut failed) = (duan.store.write().await?, Changes::default(), Vec::new());
+    if edit.options.forward_path.is_some() {
+        store::links::take_turn_at_slugs(&mut db).await?;
+    }
+    for before in store::links::find_for_change(&mut db, actor.workspace, ids).await? {
+        let (id, change) = (before.id, |link: &mut Link| {
+            edit.apply(link, options.clone()).and_then(|()| link.content.check_lifetime(duan.now()))
+        });
+        db.begin_savepoint().await?;
+        let outcome = revise_locked(duan, &mut db, actor, before, change).await;
+        if let Err(fault @ (Error::Database(_) | Error::Internal(_))) = outcome {
+            return Err(fault);
+        }
+        db.end_savepoint(outcome.is_ok()).await?;
+        match outcome {
+            Ok((link, keys)) => {
+                changes.changed.extend(keys);
+                if edit.fetch_title {
+                    duan.fetches.push(&link);
+                }
+            }
+            Err(refusal) => failed.push((id, refusal)),
+        }
+    }
+    changes.commit(duan, db).await.map(|()| failed)
+}
+
+/// Also returns the slug keys that it has touched.
+async fn revise_locked(
+    duan: &Duan,
+    db: &mut Connection,
+    actor: Actor,
+    before: Link,
+    change: impl FnOnce(&mut Link) -> Result<()>,
+) -> Result<(Link, Vec<String>)> {
     before.check_enabled()?;
     let (mut link, site) = (before.clone(), duan.site());
     change(&mut link)?;
@@ -73,7 +122,7 @@ pub(super) async fn revise(
     link.is_blocked = site.policy.bars(link.content.destination.as_str(), Some(&link.content.options));
     claim::tidy_aliases(&mut link, before.aliases.len())?;
     if link == before {
-        return Ok(link);
+        return Ok((link, Vec::new()));
     }
     let leads_elsewhere = link.content.destinations().ne(before.content.destinations());
     let is_reached_otherwise = link.slugs().ne(before.slugs())
@@ -85,16 +134,15 @@ pub(super) async fn revise(
             .map_err(|error| error.moved_to("slug"))?;
     }
     if is_reached_otherwise {
-        move_slugs(&mut db, &mut link, &before).await?;
+        move_slugs(db, &mut link, &before).await?;
     }
     if leads_elsewhere || is_reached_otherwise {
-        loops::check(&mut db, &site, &link).await?;
+        loops::check(db, &site, &link).await?;
     }
-    images::attach(&mut db, id, link.content.options.image(), "preview.image").await?;
-    save(&mut db, actor, &mut link, &before, duan.now()).await?;
+    images::attach(db, link.id, link.content.options.image(), "preview.image").await?;
+    save(duan, db, actor, &mut link, &before).await?;
     let keys = BTreeSet::from_iter(before.slugs().chain(link.slugs()).map(|slug| slug::key(slug)));
-    Changes { changed: keys.into_iter().collect(), created: Vec::new() }.commit(duan, db).await?;
-    Ok(link)
+    Ok((link, keys.into_iter().collect()))
 }
 
 /// The slug that was shown has been shared, so it stays as an alias whatever the edit says.
@@ -137,6 +185,9 @@ fn edited(before: &LinkContent, edit: &LinkEdit) -> Result<LinkContent> {
     content.destination = edit.utm.apply(content.destination)?;
     if let Some(title) = &edit.title {
         content.title = parse_title(title.as_deref())?;
+    }
+    if let Some(typed) = &edit.external_id {
+        content.external_id = parse_external_id(typed.as_deref())?;
     }
     if let Some(typed) = &edit.tags {
         content.tags = tags::parse(typed)?;
@@ -202,12 +253,13 @@ pub async fn delete(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<usize> 
     let mut db = duan.store.write().await?;
     let ids: Vec<LinkId> = lock(&mut db, actor, ids).await?.iter().map(|link| link.id).collect();
     let changes = Changes::to_links(&mut db, &ids).await?;
-    remove(&mut db, &ids).await?;
+    remove(duan, &mut db, &ids).await?;
     changes.commit(duan, db).await?;
     Ok(ids.len())
 }
 
-pub(super) async fn remove(db: &mut Connection, ids: &[LinkId]) -> Result<()> {
+pub(super) async fn remove(duan: &Duan, db: &mut Connection, ids: &[LinkId]) -> Result<()> {
+    webhooks::announce(duan, db, None, Event::Deleted, ids).await?;
     clicks::erase(db, ids).await?;
     Ok(store::links::delete(db, ids).await?)
 }
@@ -227,7 +279,7 @@ async fn change_each(
         change(&mut link.content)?;
         if *link != before {
             link.check_enabled()?;
-            save(&mut db, actor, link, &before, duan.now()).await?;
+            save(duan, &mut db, actor, link, &before).await?;
             changed.push(link.id);
         }
     }
@@ -235,14 +287,8 @@ async fn change_each(
     Ok(Selection { links, changed })
 }
 
-async fn save(
-    db: &mut Connection,
-    actor: Actor,
-    link: &mut Link,
-    before: &Link,
-    now: Timestamp,
-) -> Result<()> {
-    let (old, new) = (&before.content, &link.content);
+async fn save(duan: &Duan, db: &mut Connection, actor: Actor, link: &mut Link, before: &Link) -> Result<()> {
+    let (old, new, now) = (&before.content, &link.content, duan.now());
     // Someone who puts off an expiry may have shared the link for longer than its code was lent.
     if old.expires_at.is_some_and(|old| new.expires_at.is_none_or(|new| new > old)) {
         store::slugs::keep_for_good(db, link.id).await?;
@@ -251,9 +297,14 @@ async fn save(
     if old.options.max_clicks.is_none() && new.options.max_clicks.is_some() {
         link.uses = link.uses.max(link.counts.clicks);
     }
-    link.fetched_card.take_if(|_| old.destination != new.destination);
+    if old.destination != new.destination {
+        (link.fetched_card, link.broken_because) = (None, None);
+        store::link_checks::forget(db, &[link.id]).await?;
+    }
     store::link_edits::insert(db, link.id, actor.user, now, &Version::of(before), &Version::of(link)).await?;
-    Ok(store::links::update(db, link, now).await?)
+    store::links::update(db, link, now).await?;
+    let event = if new.has_expired(now) && !old.has_expired(now) { Event::Expired } else { Event::Changed };
+    webhooks::announce(duan, db, Some(link.workspace), event, &[link.id]).await
 }
 
 /// The actor's links among `ids`, if they may change them. It is an error if there are none.

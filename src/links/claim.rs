@@ -22,18 +22,7 @@ pub(super) enum Claim {
 }
 
 pub(super) async fn claim(db: &mut Connection, slug: &Slug, link: &Link) -> Result<Claim> {
-    for (folder, _) in slug.key().match_indices('/').take(forwarding::MAX_SEGMENTS) {
-        let above = store::slugs::with_key(db, link.domain, &slug.key()[..folder]).await?;
-        if let Some(entry) =
-            above.iter().find(|entry| entry.target.as_ref().is_some_and(Target::forwards_path))
-        {
-            return Err(Error::at_field(
-                RefusalKind::SlugTaken,
-                "slug",
-                message!("slug-forwarded", slug = &*entry.slug),
-            ));
-        }
-    }
+    check_above(db, &slug.key(), link).await?;
     if store::slugs::insert(db, slug, link).await? {
         return Ok(Claim::New);
     }
@@ -57,6 +46,23 @@ pub(super) async fn claim(db: &mut Connection, slug: &Slug, link: &Link) -> Resu
         store::slugs::release(db, &key, &rival.slug, link).await?;
     }
     Ok(if store::slugs::insert(db, slug, link).await? { Claim::Regained } else { Claim::Taken })
+}
+
+/// Refuses a slug beneath that of a link which forwards its path.
+pub(super) async fn check_above(db: &mut Connection, key: &str, link: &Link) -> Result<()> {
+    for (folder, _) in key.match_indices('/').take(forwarding::MAX_SEGMENTS) {
+        let above = store::slugs::with_key(db, link.domain, &key[..folder]).await?;
+        if let Some(entry) =
+            above.iter().find(|entry| entry.target.as_ref().is_some_and(Target::forwards_path))
+        {
+            return Err(Error::at_field(
+                RefusalKind::SlugTaken,
+                "slug",
+                message!("slug-forwarded", slug = &*entry.slug),
+            ));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn taken(slug: &Slug) -> Error {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::insert::insert_all;
 use super::issuing::CodeOrder;
-use super::link::parse_title;
+use super::link::{parse_external_id, parse_title};
 use super::quota::Quota;
 use super::{Destination, Link, LinkContent, Options, OptionsEdit, RedirectStatus, Slug, Utm, tags};
 use crate::accounts::{Actor, WorkspaceId, workspaces};
@@ -39,6 +39,15 @@ pub struct NewLink {
     pub fetch_title: bool,
     /// Make a new link even if the workspace has a plain one to this URL.
     pub separate: bool,
+    pub external_id: Option<String>,
+    pub receipt: Option<Receipt>,
+}
+
+/// Names a request within a call that may be repeated, so that its link is made only once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Receipt {
+    pub call: i64,
+    pub position: i64,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +68,7 @@ pub(super) struct Draft {
     pub url_hash: Option<Vec<u8>>,
     /// It was in a run that met another process's link, so it is now inserted alone.
     pub has_raced: bool,
+    pub receipt: Option<Receipt>,
 }
 
 pub(super) enum Naming {
@@ -138,6 +148,7 @@ pub async fn create_many(
 }
 
 async fn store_drafts(duan: &Duan, actor: Actor, drafts: Vec<Draft>, outcomes: &mut Outcomes) -> Result<()> {
+    let drafts = answer_by_receipts(duan, actor, drafts, outcomes).await?;
     let mut drafts = answer_by_reuse(duan, actor, drafts, outcomes).await?;
     while !drafts.is_empty() {
         let quota = Quota::of(duan, actor);
@@ -149,6 +160,7 @@ async fn store_drafts(duan: &Duan, actor: Actor, drafts: Vec<Draft>, outcomes: &
         // Those beyond the room wait, since some before them may be refused or reused.
         let waiting = drafts.split_off(room.map_or(usize::MAX, |room| room as usize).min(drafts.len()));
         drafts = insert_all(duan, actor, &quota, drafts, outcomes).await?;
+        drafts = answer_by_receipts(duan, actor, drafts, outcomes).await?;
         drafts.extend(answer_by_reuse(duan, actor, waiting, outcomes).await?);
     }
     Ok(())
@@ -169,6 +181,7 @@ async fn check(
         destination,
         title: parse_title(request.title.as_deref())?,
         tags: tags::parse(&request.tags)?,
+        external_id: parse_external_id(request.external_id.as_deref())?,
         redirect_status: request.redirect_status,
         expires_at: request.expires_at,
         planned_expires_at: None,
@@ -183,6 +196,7 @@ async fn check(
         && custom_slug.is_none()
         && request.code == CodeRequest::default()
         && content.title.is_none()
+        && content.external_id.is_none()
         && content.tags.is_empty()
         && request.aliases.is_empty()
         && content.options == Options::default()
@@ -198,7 +212,16 @@ async fn check(
             attempts: 0,
         }),
     };
-    Ok(Draft { index, content, domain, naming, aliases: request.aliases, has_raced: false, url_hash })
+    Ok(Draft {
+        index,
+        content,
+        domain,
+        naming,
+        aliases: request.aliases,
+        has_raced: false,
+        receipt: request.receipt,
+        url_hash,
+    })
 }
 
 pub(super) type Outcomes = Vec<(usize, Result<Created>)>;
@@ -224,6 +247,28 @@ async fn answer_by_reuse(
             .filter(|_| draft.url_hash.is_some());
         outcomes.extend(existing.map(|link| (draft.index, Ok(Created { link: link.clone(), reused: true }))));
         existing.is_none()
+    });
+    Ok(drafts)
+}
+
+/// For a call that was cut short, or whose twin is running.
+async fn answer_by_receipts(
+    duan: &Duan,
+    actor: Actor,
+    mut drafts: Vec<Draft>,
+    outcomes: &mut Outcomes,
+) -> Result<Vec<Draft>> {
+    if drafts.iter().all(|draft| draft.receipt.is_none()) {
+        return Ok(drafts);
+    }
+    let db = &mut duan.store.read().await?;
+    let made = store::keyed_calls::links(db, drafts.iter().filter_map(|draft| draft.receipt)).await?;
+    let links = store::links::find(db, actor.workspace, &Vec::from_iter(made.values().copied())).await?;
+    drafts.retain(|draft| {
+        let Some(id) = draft.receipt.and_then(|receipt| made.get(&receipt)) else { return true };
+        let link = links.iter().find(|link| link.id == *id).cloned().ok_or_else(Error::not_found);
+        outcomes.push((draft.index, link.map(|link| Created { link, reused: false })));
+        false
     });
     Ok(drafts)
 }

@@ -28,6 +28,11 @@ impl Destination {
         convert(typed).map_err(|reason| Error::invalid(field, reason))
     }
 
+    /// For an address that another shortener has served, which may hold a user name and password.
+    pub(crate) fn parse_with_credentials(typed: &str) -> Result<Self> {
+        convert_allowing(typed, true).map(Self).map_err(|reason| Error::invalid("url", reason))
+    }
+
     /// For an input that only http and https suit.
     pub(crate) fn parse_web(field: &str, typed: &str) -> Result<String> {
         let address = Self::parse_at(field, typed)?;
@@ -63,6 +68,10 @@ impl Destination {
 }
 
 fn convert(typed: &str) -> Result<String, Message> {
+    convert_allowing(typed, false)
+}
+
+fn convert_allowing(typed: &str, credentials: bool) -> Result<String, Message> {
     let is_padding =
         |c: char| c <= ' ' || c.is_whitespace() || c.general_category() == GeneralCategory::Format;
     let trimmed = typed.trim_matches(is_padding);
@@ -81,7 +90,7 @@ fn convert(typed: &str) -> Result<String, Message> {
         _ => message!("url-bad-host"),
     })?;
     check_scheme(url.scheme())?;
-    if !url.username().is_empty() || url.password().is_some() {
+    if !credentials && (!url.username().is_empty() || url.password().is_some()) {
         return Err(message!("url-credentials"));
     }
     if url[Position::BeforeHost..].is_empty() {

@@ -19,6 +19,7 @@ pub struct Version {
     aliases: Vec<String>,
     title: Option<String>,
     tags: Vec<String>,
+    external_id: Option<String>,
     redirect_status: i64,
     #[serde(with = "clock::rfc3339")]
     expires_at: Option<Timestamp>,
@@ -28,8 +29,9 @@ pub struct Version {
 
 impl Version {
     pub(super) fn of(link: &Link) -> Self {
-        let LinkContent { destination, title, tags, redirect_status, expires_at, options, .. } =
-            link.content.clone();
+        let LinkContent {
+            destination, title, tags, external_id, redirect_status, expires_at, options, ..
+        } = link.content.clone();
         let (url, slug, aliases) = (destination.as_str().to_owned(), link.slug.clone(), link.aliases.clone());
         Self {
             url,
@@ -37,6 +39,7 @@ impl Version {
             aliases,
             title,
             tags,
+            external_id,
             redirect_status: redirect_status.code().into(),
             expires_at,
             options,
@@ -45,6 +48,8 @@ impl Version {
 
     fn fields(&self, public_url: &PublicUrl) -> Map<String, Value> {
         let mut version = self.clone();
+        // Old and new must have the same fields.
+        version.options.awaits_password = false;
         version.options.preview = version.options.preview.map(|card| card.published(public_url));
         serde_json::to_value(version).and_then(serde_json::from_value).unwrap_or_default()
     }
@@ -98,7 +103,7 @@ pub async fn restore(duan: &Duan, actor: Actor, link: LinkId, edit: &str) -> Res
         .await?
         .into_iter()
         .next();
-    let Version { url, slug, aliases, title, tags, redirect_status, expires_at, options } =
+    let Version { url, slug, aliases, title, tags, external_id, redirect_status, expires_at, options } =
         edit.filter(|edit| edit.id == id).ok_or_else(Error::not_found)?.old;
     // A slug that has since been given to another link stays there.
     let mut free = Vec::new();
@@ -114,6 +119,7 @@ pub async fn restore(duan: &Duan, actor: Actor, link: LinkId, edit: &str) -> Res
             destination,
             title,
             tags,
+            external_id,
             redirect_status,
             expires_at,
             planned_expires_at: None,

@@ -5,11 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::claim::{self, Claim};
 use super::create::{Draft, Naming, Outcomes};
 use super::quota::Quota;
-use super::{Created, Link, LinkId, Options, Slug, loops, slug};
+use super::{Created, Link, Options, Slug, loops, slug};
 use crate::accounts::Actor;
 use crate::redirect::Changes;
 use crate::site::{DomainId, Site};
 use crate::store::{self, Connection};
+use crate::webhooks::{self, Event};
 use crate::{Duan, Error, Result, images};
 
 /// A draft with the slug that it tries this time.
@@ -35,8 +36,13 @@ pub(super) async fn insert_all(
         attempts.push(Attempt::new(duan, &site, actor, draft).await?);
     }
     let mut db = duan.store.write().await?;
-    if attempts.len() > 1 || attempts.iter().any(|attempt| !attempt.is_clear) {
+    let receipts = Vec::from_iter(attempts.iter().filter_map(|attempt| attempt.draft.receipt));
+    if attempts.len() > 1 || !receipts.is_empty() || attempts.iter().any(|attempt| !attempt.is_clear) {
         store::links::take_turn_at_slugs(&mut db).await?;
+    }
+    let made_by_a_twin = store::keyed_calls::links(&mut db, receipts.iter().copied()).await?;
+    if receipts.iter().any(|receipt| made_by_a_twin.contains_key(receipt)) {
+        return Ok(attempts.into_iter().map(|attempt| attempt.draft).collect());
     }
     for domain in BTreeSet::from_iter(attempts.iter().map(|attempt| attempt.link.domain)) {
         if domain != DomainId::DEFAULT && !store::domains::hold(&mut db, domain).await? {
@@ -69,9 +75,28 @@ pub(super) async fn insert_all(
             }
         }
     }
-    let made = results.iter().flatten().flatten().filter(|created| !created.reused).count();
-    store::links::add_to_count(&mut db, actor.workspace, made as i64).await?;
-    if !quota.take(&mut db, made as i64).await? {
+    let made = attempts
+        .iter()
+        .zip(&results)
+        .filter_map(|(attempt, result)| Some((attempt.draft.receipt, result.as_ref().ok()?.as_ref()?)));
+    let made = Vec::from_iter(
+        made.filter(|(_, created)| !created.reused).map(|(receipt, created)| (receipt, created.link.id)),
+    );
+    store::keyed_calls::add_receipts(
+        &mut db,
+        &Vec::from_iter(made.iter().filter_map(|(receipt, id)| Some(((*receipt)?, *id)))),
+    )
+    .await?;
+    webhooks::announce(
+        duan,
+        &mut db,
+        Some(actor.workspace),
+        Event::Created,
+        &Vec::from_iter(made.iter().map(|(_, id)| *id)),
+    )
+    .await?;
+    store::links::add_to_count(&mut db, actor.workspace, made.len() as i64).await?;
+    if !quota.take(&mut db, made.len() as i64).await? {
         return Ok(attempts.into_iter().map(|attempt| attempt.draft).collect());
     }
     changes.commit(duan, db).await?;
@@ -95,21 +120,9 @@ impl Attempt {
             }
         };
         let link = Link {
-            id: LinkId(0),
-            workspace: actor.workspace,
-            domain: draft.domain.id,
-            host: draft.domain.own_host(),
-            created_by: actor.user,
-            disabled_reason: None,
-            is_blocked: false,
             slug: slug.as_str().to_owned(),
             aliases: draft.aliases.clone(),
-            content: draft.content.clone(),
-            qr_style: Default::default(),
-            fetched_card: None,
-            uses: 0,
-            created_at: duan.now(),
-            counts: Default::default(),
+            ..Link::unborn(actor, &draft.domain, draft.content.clone(), duan.now())
         };
         let leads_here = site.locate(link.content.destination.as_str()).is_some();
         let is_clear = !draft.has_raced

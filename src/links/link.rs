@@ -6,15 +6,15 @@ use jiff::Timestamp;
 
 use super::options::Card;
 use super::{Destination, Options};
-use crate::accounts::{UserId, WorkspaceId};
+use crate::accounts::{Actor, UserId, WorkspaceId};
 use crate::clicks::Counts;
 use crate::kinds::id_type;
 use crate::qr::Style;
-use crate::site::DomainId;
+use crate::site::{Domain, DomainId};
 use crate::text::line;
 use crate::{Error, Result, message};
 
-pub(super) const MAX_TITLE_CHARACTERS: usize = 500;
+pub(crate) const MAX_TITLE_CHARACTERS: usize = 500;
 
 id_type! {
 /// Never given to a second link.
@@ -30,8 +30,12 @@ pub struct Link {
     pub created_by: UserId,
     /// Set by an admin.
     pub disabled_reason: Option<String>,
-    /// The policy rules one of its destinations out.
+    /// The policy rules one of its destinations out, or it awaits its password.
     pub is_blocked: bool,
+    /// Why creation would have refused it.
+    pub import_note: Option<String>,
+    /// What the last of several failed checks of its destination gave.
+    pub broken_because: Option<String>,
     /// The slug that is shown.
     pub slug: String,
     /// The others that lead here, in order.
@@ -52,6 +56,7 @@ pub struct LinkContent {
     pub destination: Destination,
     pub title: Option<String>,
     pub tags: Vec<String>,
+    pub external_id: Option<String>,
     pub redirect_status: RedirectStatus,
     pub expires_at: Option<Timestamp>,
     /// The expiry that "expire now" replaced.
@@ -60,6 +65,29 @@ pub struct LinkContent {
 }
 
 impl Link {
+    /// Before it has an id, a slug or any click.
+    pub(crate) fn unborn(actor: Actor, domain: &Domain, content: LinkContent, created_at: Timestamp) -> Self {
+        Self {
+            id: LinkId(0),
+            workspace: actor.workspace,
+            domain: domain.id,
+            host: domain.own_host(),
+            created_by: actor.user,
+            disabled_reason: None,
+            is_blocked: false,
+            import_note: None,
+            broken_because: None,
+            slug: String::new(),
+            aliases: Vec::new(),
+            content,
+            qr_style: Style::default(),
+            fetched_card: None,
+            uses: 0,
+            created_at,
+            counts: Counts::default(),
+        }
+    }
+
     pub fn status(&self, now: Timestamp) -> Status {
         if self.is_blocked || self.disabled_reason.is_some() {
             return Status::Disabled;
@@ -103,6 +131,10 @@ impl LinkContent {
     pub fn destinations(&self) -> impl Iterator<Item = (String, &str)> {
         [("url".to_owned(), self.destination.as_str())].into_iter().chain(self.options.destinations())
     }
+}
+
+pub(crate) fn parse_external_id(text: Option<&str>) -> Result<Option<String>> {
+    line::parse("external_id", text.unwrap_or_default(), 200)
 }
 
 pub(super) fn parse_title(text: Option<&str>) -> Result<Option<String>> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Link, LinkId, MAX_BATCH, Status, search};
+use super::{Destination, Link, LinkId, MAX_BATCH, Options, Status, search};
 use crate::accounts::{Actor, WorkspaceId};
 use crate::redirect::RequestedSlug;
 use crate::site::DomainId;
@@ -65,7 +65,7 @@ impl Cursor {
         Some(Self { sort, rank: rank.parse().ok()?, id: id.parse().ok()? })
     }
 
-    fn after(link: &Link, sort: Sort) -> Self {
+    pub(crate) fn after(link: &Link, sort: Sort) -> Self {
         let rank = match sort {
             Sort::Created => link.created_at.as_second(),
             Sort::Clicks => link.counts.clicks,
@@ -87,6 +87,10 @@ pub struct ListParameters {
     /// Only links with this status.
     #[param(value_type = Option<Status>, inline)]
     pub status: String,
+    /// Only links with exactly this reference.
+    pub external_id: String,
+    /// `true` for only those whose destination fails its checks.
+    pub broken: String,
     /// `created` (newest first, the default) or `clicks` (most clicked first).
     #[param(pattern = "^(created|clicks)?$")]
     pub sort: String,
@@ -102,6 +106,10 @@ pub struct ListRequest {
     pub words: Vec<String>,
     pub tag: Option<String>,
     pub status: Option<Status>,
+    pub external_id: Option<String>,
+    pub only_broken: bool,
+    /// Exactly this destination. Its words must be among the others, for the index.
+    pub url: Option<String>,
     pub sort: Sort,
     pub limit: usize,
     pub cursor: Option<Cursor>,
@@ -125,9 +133,44 @@ impl ListParameters {
             words: search::words(&self.q)?,
             tag: given(&self.tag).map(str::to_owned),
             status: given(&self.status).map(str::parse).transpose()?,
+            external_id: given(&self.external_id).map(str::to_owned),
+            only_broken: given(&self.broken)
+                .map(|text| {
+                    text.parse().map_err(|_| {
+                        Error::invalid("broken", message!("not-a-choice", choices = "true, false"))
+                    })
+                })
+                .transpose()?
+                .unwrap_or(false),
+            url: None,
             sort,
             limit: limit.transpose()?.unwrap_or(DEFAULT_LIMIT),
             cursor: cursor.transpose()?,
+        })
+    }
+}
+
+/// The parameters that choose links, without those of order and paging.
+#[derive(Clone, Default, serde::Deserialize, utoipa::IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct Filter {
+    /// This and the next four are as in the list of links.
+    pub q: String,
+    pub tag: String,
+    pub status: String,
+    pub external_id: String,
+    pub broken: String,
+    /// A change to every link takes `true` here, so that an empty variable cannot cause one.
+    pub all: String,
+}
+
+impl Filter {
+    pub fn parse(self) -> Result<ListRequest> {
+        let Self { q, tag, status, external_id, broken, .. } = self;
+        Ok(ListRequest {
+            limit: MAX_LIMIT,
+            ..ListParameters { q, tag, status, external_id, broken, ..Default::default() }.parse()?
         })
     }
 }
@@ -166,6 +209,22 @@ pub(crate) async fn read_page(
     let base = duan.config.public_url.short_url("");
     Ok(store::link_list::page(&mut duan.store.read().await?, among, &request, &base, duan.now(), limit)
         .await?)
+}
+
+/// The actor's newest link that works and sends everyone straight to this destination.
+pub async fn leading_to(duan: &Duan, actor: Actor, destination: &Destination) -> Result<Option<Link>> {
+    let words = search::words(destination.as_str()).unwrap_or_default();
+    let request = ListRequest {
+        words,
+        url: Some(destination.as_str().to_owned()),
+        status: Some(Status::Active),
+        ..ListParameters::default().parse()?
+    };
+    Ok(list(duan, actor, &request)
+        .await?
+        .links
+        .into_iter()
+        .find(|link| link.content.options == Options::default()))
 }
 
 pub async fn find(duan: &Duan, actor: Actor, id: LinkId) -> Result<Link> {

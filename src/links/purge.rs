@@ -56,7 +56,7 @@ impl<'a> Purge<'a> {
             if recycles {
                 store::purge::free_codes(&mut db, &ids).await?;
             }
-            super::change::remove(&mut db, &ids).await?;
+            super::change::remove(duan, &mut db, &ids).await?;
             changes.commit(duan, db).await?;
         }
         let Some(last) = links.last() else { return Ok(None) };

@@ -26,6 +26,7 @@ pub enum SlugOrigin {
     Sequence { number: u64, is_recyclable: bool },
     Hash,
     Random,
+    Imported,
 }
 
 impl Slug {
@@ -34,6 +35,27 @@ impl Slug {
         let text: String = typed.chars().take(4 * MAX_CHARACTERS + 1).nfc().collect();
         check(&text).map_err(|reason| Error::invalid("slug", reason))?;
         Ok(Self { text, origin: SlugOrigin::Custom, ignores_case: true })
+    }
+
+    /// A slug that another shortener has served, in NFC, and why Duan itself would not make it. It is
+    /// refused only if no visitor could reach it here.
+    pub(crate) fn foreign(typed: &str) -> Result<(String, Option<Error>)> {
+        let refusal = match Self::custom(typed) {
+            Ok(slug) => return Ok((slug.text, None)),
+            Err(refusal) => refusal,
+        };
+        let (text, key): (String, _) = (typed.nfc().collect(), key(typed));
+        let is_reachable = text.chars().count() <= MAX_CHARACTERS
+            && !text.contains(char::is_control)
+            && !key.is_empty()
+            && !text.split('/').any(|segment| matches!(segment, "." | ".."))
+            && !text.starts_with('/')
+            && ![&key, &text].iter().any(|form| front::is_reserved(&format!("/{form}")));
+        if is_reachable { Ok((text, Some(refusal))) } else { Err(refusal) }
+    }
+
+    pub(super) fn imported(text: String, claims_key: bool) -> Self {
+        Self { text, origin: SlugOrigin::Imported, ignores_case: claims_key }
     }
 
     pub(super) fn generated(text: String, origin: SlugOrigin, ignores_case: bool) -> Self {

@@ -5,8 +5,8 @@ use unicode_normalization::UnicodeNormalization;
 use crate::text::line;
 use crate::{Error, Result, message};
 
-const MAX_TAGS: usize = 50;
-const MAX_CHARACTERS: usize = 100;
+pub(crate) const MAX_TAGS: usize = 50;
+pub(crate) const MAX_CHARACTERS: usize = 100;
 const SEPARATORS: [char; 2] = [',', '，'];
 
 /// Trims the tags, and drops empty ones and repeats.

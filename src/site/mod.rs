@@ -38,7 +38,7 @@ impl Site {
         self.domains.iter().find(|domain| domain.id == id)
     }
 
-    fn domain_named(&self, host: &str) -> Option<&Arc<Domain>> {
+    pub(crate) fn domain_named(&self, host: &str) -> Option<&Arc<Domain>> {
         self.domains.iter().find(|domain| domain.host.eq_ignore_ascii_case(host.trim_end_matches('.')))
     }
 

@@ -87,10 +87,11 @@ impl Policy {
         })
     }
 
-    /// Whether a link must not work, because of any of its destinations.
+    /// Whether a link must not work, because of any of its destinations or for want of its password.
     pub(crate) fn bars(&self, url: &str, options: Option<&Options>) -> bool {
         let others = options.into_iter().flat_map(Options::destinations).map(|(_, address)| address);
-        [url].into_iter().chain(others).any(|address| self.barred_host(address).is_some())
+        options.is_some_and(|options| options.awaits_password)
+            || [url].into_iter().chain(others).any(|address| self.barred_host(address).is_some())
     }
 
     /// Refuses a destination that is not allowed, unless the link had it `before`.
@@ -102,15 +103,24 @@ impl Policy {
         let had =
             |address: &str| before.is_some_and(|before| before.destinations().any(|(_, old)| old == address));
         for (field, address) in content.destinations().filter(|(_, address)| !had(address)) {
-            let scheme = address.split(':').next().unwrap_or_default().to_ascii_lowercase();
-            if !self.schemes.contains(&scheme) {
-                let allowed = Vec::from_iter(self.schemes.iter().map(String::as_str)).join(", ");
-                let reason = message!("url-scheme", scheme = line::excerpt(&scheme), allowed = allowed);
-                return Err(Error::invalid(&field, reason));
-            }
-            if let Some(host) = self.barred_host(address) {
-                return Err(Error::invalid(&field, message!("url-blocked", host = line::excerpt(&host))));
-            }
+            self.check_scheme(&field, address)?;
+            self.check_host(&field, address)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_scheme(&self, field: &str, address: &str) -> Result<()> {
+        let scheme = address.split(':').next().unwrap_or_default().to_ascii_lowercase();
+        if self.schemes.contains(&scheme) {
+            return Ok(());
+        }
+        let allowed = Vec::from_iter(self.schemes.iter().map(String::as_str)).join(", ");
+        Err(Error::invalid(field, message!("url-scheme", scheme = line::excerpt(&scheme), allowed = allowed)))
+    }
+
+    pub(crate) fn check_host(&self, field: &str, address: &str) -> Result<()> {
+        if let Some(host) = self.barred_host(address) {
+            return Err(Error::invalid(field, message!("url-blocked", host = line::excerpt(&host))));
         }
         Ok(())
     }

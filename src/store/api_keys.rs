@@ -78,6 +78,8 @@ pub async fn delete(db: &mut Connection, user: UserId, id: i64) -> Result<Option
         .await
 }
 
+/// With their YOURLS token.
 pub async fn delete_of_user(db: &mut Connection, user: UserId) -> Result<()> {
+    super::yourls::delete_token(db, user).await?;
     query("DELETE FROM api_keys WHERE user_id = $1").bind(user.0).execute(db).await.map(drop)
 }

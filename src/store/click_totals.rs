@@ -58,7 +58,9 @@ pub async fn add(db: &mut Connection, amounts: &BTreeMap<(WorkspaceId, LinkId), 
 
 pub async fn of(db: &mut Connection, subject: &Subject) -> Result<Totals> {
     let sums = "SELECT COUNT(*) AS links, CAST(COALESCE(SUM(clicks), 0) AS BIGINT) AS clicks,
-                       CAST(COALESCE(SUM(bots), 0) AS BIGINT) AS bots FROM link_counts WHERE link_id";
+                       CAST(COALESCE(SUM(bots), 0) AS BIGINT) AS bots,
+         CAST(COALESCE(SUM(undated_clicks), 0) AS BIGINT) AS undated_clicks,
+         CAST(COALESCE(SUM(undated_bots), 0) AS BIGINT) AS undated_bots FROM link_counts WHERE link_id";
     let select = match &subject.scope {
         Scope::Link(link) => query(sums).sql(" = ").value(link.0),
         Scope::Tag(tag) => query(sums)
@@ -66,8 +68,7 @@ pub async fn of(db: &mut Connection, subject: &Subject) -> Result<Totals> {
             .bind(subject.workspace.0)
             .bind(tags::key(tag).as_str()),
         Scope::Workspace => query(
-            "SELECT w.link_count AS links, c.clicks, c.bots
-             FROM workspaces w JOIN workspace_counts c ON c.workspace_id = w.id WHERE w.id = $1",
+            "SELECT w.link_count AS links, c.* FROM workspaces w JOIN workspace_counts c ON c.workspace_id = w.id WHERE w.id = $1",
         )
         .bind(subject.workspace.0),
     };
@@ -76,6 +77,7 @@ pub async fn of(db: &mut Connection, subject: &Subject) -> Result<Totals> {
             Ok(Totals {
                 links: row.get("links")?,
                 counts: Counts { clicks: row.get("clicks")?, bots: row.get("bots")? },
+                undated: Counts { clicks: row.get("undated_clicks")?, bots: row.get("undated_bots")? },
             })
         })
         .await

@@ -45,3 +45,7 @@ pub async fn delete_unused(db: &mut Connection, uploaded_before: Timestamp) -> R
         query("DELETE FROM images WHERE uploaded_at < $1 AND id NOT IN (SELECT image_id FROM link_images)");
     delete.bind(uploaded_before).execute(db).await.map(drop)
 }
+
+pub async fn exists(db: &mut Connection, id: &str) -> Result<bool> {
+    query("SELECT 1 FROM images WHERE id = $1").bind(id).any(db).await
+}

@@ -34,7 +34,13 @@ pub async fn page(
     let list = List { among, request, base: search::fold(short_url_base), now, limit };
     let grams = search::wanted_grams(&request.words, &list.base);
     let status = request.status.filter(|status| *status != Status::Active);
-    let has_an_index = !grams.is_empty() || request.tag.is_some() || status.is_some();
+    let others = [
+        request.external_id.as_deref().map(Index::ExternalId),
+        request.only_broken.then_some(Index::Broken),
+        request.tag.as_deref().map(Index::Tag),
+        status.map(Index::Status),
+    ];
+    let has_an_index = !grams.is_empty() || others.iter().any(Option::is_some);
     if !has_an_index || !list.in_order(query("")).sql(&format!(" LIMIT 1 OFFSET {NEAR}")).any(db).await? {
         return list.select(db, &[]).all(db, read_link).await;
     }
@@ -44,12 +50,9 @@ pub async fn page(
     }
 
     let grams = search::telling_grams(grams, &search_index::sample(db).await?);
-    let indexes = [
-        (!grams.is_empty()).then_some(Index::Text(&grams)),
-        request.tag.as_deref().map(Index::Tag),
-        status.map(Index::Status),
-    ];
-    let indexes = Vec::from_iter(indexes.into_iter().flatten());
+    let indexes = Vec::from_iter(
+        others.into_iter().chain([(!grams.is_empty()).then_some(Index::Text(&grams))]).flatten(),
+    );
     for index in indexes.iter().filter(|_| indexes.len() > 1) {
         let beyond_a_few = list.candidates(query(""), db, *index).sql(&format!(" LIMIT 1 OFFSET {NEAR}"));
         if !beyond_a_few.any(db).await? {
@@ -67,6 +70,8 @@ enum Index<'a> {
     Text(&'a [Gram]),
     Tag(&'a str),
     Status(Status),
+    ExternalId(&'a str),
+    Broken,
 }
 
 struct List<'a> {
@@ -150,6 +155,10 @@ impl List<'_> {
             Index::Tag(tag) => in_workspace(
                 select.sql("SELECT link_id FROM link_tags WHERE tag_key = ").value(tags::key(tag).as_str()),
             ),
+            Index::ExternalId(id) => {
+                in_workspace(select.sql("SELECT id FROM links WHERE external_id = ").value(id))
+            }
+            Index::Broken => select.sql("SELECT link_id FROM link_checks WHERE broken_because IS NOT NULL"),
             Index::Status(Status::Expired) => {
                 select.sql("SELECT id FROM links WHERE expires_at <= ").value(self.now)
             }
@@ -165,6 +174,17 @@ impl List<'_> {
     fn filters(&self, mut select: Query, db: &Connection) -> Query {
         if let Among::All { made_by: Some(user) } = self.among {
             select = select.sql(" AND l.created_by = ").value(user.0);
+        }
+        for (condition, value) in
+            [(" AND l.external_id = ", &self.request.external_id), (" AND l.url = ", &self.request.url)]
+        {
+            if let Some(value) = value {
+                select = select.sql(condition).value(value.as_str());
+            }
+        }
+        if self.request.only_broken {
+            select =
+                select.sql(" AND (SELECT broken_because FROM link_checks WHERE link_id = l.id) IS NOT NULL");
         }
         // As `Link::status` has it.
         if let Some(status) = self.request.status {

@@ -21,6 +21,7 @@ pub async fn move_links(
         .list(list())
         .execute(db)
         .await?;
+    super::link_checks::forget(db, ids).await?;
     for table in ["slugs", "link_tags", "link_counts", "shares"] {
         query(format!("UPDATE {table} SET workspace_id = $1 WHERE link_id IN "))
             .bind(to.0)
@@ -28,18 +29,19 @@ pub async fn move_links(
             .execute(db)
             .await?;
     }
-    let sums = query(
-        "SELECT CAST(SUM(clicks) AS BIGINT) AS clicks, CAST(SUM(bots) AS BIGINT) AS bots FROM link_counts WHERE link_id IN ",
-    );
-    let (clicks, bots): (i64, i64) =
-        sums.list(list()).one(db, |row| Ok((row.get("clicks")?, row.get("bots")?))).await?;
     for (workspace, sign) in BTreeMap::from([(from, -1), (to, 1)]) {
-        query("UPDATE workspace_counts SET clicks = clicks + $2, bots = bots + $3 WHERE workspace_id = $1")
-            .bind(workspace.0)
-            .bind(sign * clicks)
-            .bind(sign * bots)
-            .execute(db)
-            .await?;
+        query(
+            "UPDATE workspace_counts AS old SET (clicks, bots, undated_clicks, undated_bots) =
+             (SELECT old.clicks + $2 * SUM(clicks), old.bots + $2 * SUM(bots),
+                     old.undated_clicks + $2 * SUM(undated_clicks), old.undated_bots + $2 * SUM(undated_bots)
+              FROM link_counts WHERE link_id IN ",
+        )
+        .bind(workspace.0)
+        .bind(sign)
+        .list(list())
+        .sql(") WHERE workspace_id = $1")
+        .execute(db)
+        .await?;
         links::add_to_count(db, workspace, sign * ids.len() as i64).await?;
     }
     Ok(())

@@ -14,7 +14,9 @@ use crate::site::DomainId;
 pub(super) const SELECT_LINKS: &str = "
     SELECT l.id, l.workspace_id, l.slug, l.url, l.title, l.redirect_status, l.created_at, l.expires_at,
            l.planned_expires_at, l.uses, l.options, l.qr_style, l.fetched_card, c.clicks, c.bots, l.domain_id, l.created_by,
-        l.disabled_reason, l.is_blocked, (SELECT host FROM domains WHERE id = l.domain_id) AS host,
+        l.disabled_reason, l.is_blocked, l.external_id, l.import_note,
+           (SELECT broken_because FROM link_checks WHERE link_id = l.id) AS broken_because,
+           (SELECT host FROM domains WHERE id = l.domain_id) AS host,
            (SELECT string_agg(s.slug, '\n' ORDER BY s.slug) FROM slugs s WHERE s.link_id = l.id AND s.slug <> l.slug) AS aliases,
            (SELECT string_agg(t.name, ',' ORDER BY t.position) FROM link_tags t WHERE t.link_id = l.id) AS tags
     FROM links l JOIN link_counts c ON c.link_id = l.id ";
@@ -34,11 +36,14 @@ pub(super) fn read_link(row: &Row) -> Result<Link> {
         created_by: UserId(row.get("created_by")?),
         disabled_reason: row.get("disabled_reason")?,
         is_blocked: row.get("is_blocked")?,
+        import_note: row.get("import_note")?,
+        broken_because: row.get("broken_because")?,
         slug: row.get("slug")?,
         aliases: list("aliases", '\n')?,
         content: LinkContent {
             destination: Destination::from_stored(row.get("url")?),
             title: row.get("title")?,
+            external_id: row.get("external_id")?,
             tags: list("tags", ',')?,
             redirect_status: read_redirect_status(row)?,
             expires_at: row.optional_time("expires_at")?,
@@ -115,7 +120,7 @@ pub async fn take_turn_at_slugs(db: &mut Connection) -> Result<()> {
 }
 
 /// Each link's new id, or `None` if the workspace already has a reusable link with its hash of the URL.
-/// Their slugs must differ.
+/// Their slugs must differ within each domain.
 pub async fn insert(db: &mut Connection, links: &[(&Link, Option<&[u8]>)]) -> Result<Vec<Option<LinkId>>> {
     let row = |(link, url_hash): &(&Link, Option<&[u8]>)| {
         let content = &link.content;
@@ -134,16 +139,23 @@ pub async fn insert(db: &mut Connection, links: &[(&Link, Option<&[u8]>)]) -> Re
             content.options.starts_at.into(),
             content.options.max_clicks.into(),
             Value::json_unless_default(&content.options)?,
+            content.external_id.as_deref().into(),
         ])
     };
     let columns = "INSERT INTO links (workspace_id, domain_id, created_by, created_at, slug, url, url_hash, title,
-                                      redirect_status, expires_at, search_text, starts_at, max_clicks, options)";
-    let mut by_slug: HashMap<String, LinkId> = HashMap::new();
+                                      redirect_status, expires_at, search_text, starts_at, max_clicks, options, external_id)";
+    let mut by_slug: HashMap<(i64, String), LinkId> = HashMap::new();
     for insert in inserts(columns, links.iter().map(row).collect::<Result<_>>()?) {
-        let insert = insert.sql(" ON CONFLICT DO NOTHING RETURNING slug, id");
-        by_slug.extend(insert.all(db, |row| Ok((row.get("slug")?, LinkId(row.get("id")?)))).await?);
+        let insert = insert.sql(" ON CONFLICT DO NOTHING RETURNING domain_id, slug, id");
+        by_slug.extend(
+            insert
+                .all(db, |row| Ok(((row.get("domain_id")?, row.get("slug")?), LinkId(row.get("id")?))))
+                .await?,
+        );
     }
-    let ids = Vec::from_iter(links.iter().map(|(link, _)| by_slug.get(&link.slug).copied()));
+    let ids = Vec::from_iter(
+        links.iter().map(|(link, _)| by_slug.get(&(link.domain.0, link.slug.clone())).copied()),
+    );
     let made = Vec::from_iter(ids.iter().zip(links).filter_map(|(id, (link, _))| Some(((*id)?, *link))));
     let counts = made.iter().map(|(id, link)| [id.0.into(), link.workspace.0.into()]).collect();
     insert_rows(db, "INSERT INTO link_counts (link_id, workspace_id)", counts, "").await?;
@@ -158,7 +170,7 @@ pub async fn update(db: &mut Connection, link: &Link, now: jiff::Timestamp) -> R
     query(
         "UPDATE links SET slug = $2, url = $3, title = $4, redirect_status = $5, expires_at = $6,
                           planned_expires_at = $7, search_text = $8, changed_at = $9,
-                          starts_at = $10, max_clicks = $11, options = $12, uses = $13, fetched_card = $14, is_blocked = $15, url_hash = NULL
+                          starts_at = $10, max_clicks = $11, options = $12, uses = $13, fetched_card = $14, is_blocked = $15, external_id = $16, url_hash = NULL
          WHERE id = $1",
     )
     .bind(link.id.0)
@@ -168,7 +180,7 @@ pub async fn update(db: &mut Connection, link: &Link, now: jiff::Timestamp) -> R
     .bind(i64::from(content.redirect_status.code()))
     .bind(content.expires_at)
     .bind(content.planned_expires_at)
-    .bind(search::searchable_text(link).as_str()).bind(now).bind(content.options.starts_at).bind(content.options.max_clicks).bind(Value::json_unless_default(&content.options)?).bind(link.uses).bind(Value::json(link.fetched_card.as_ref())?).bind(link.is_blocked)
+    .bind(search::searchable_text(link).as_str()).bind(now).bind(content.options.starts_at).bind(content.options.max_clicks).bind(Value::json_unless_default(&content.options)?).bind(link.uses).bind(Value::json(link.fetched_card.as_ref())?).bind(link.is_blocked).bind(content.external_id.as_deref())
     .execute(db)
     .await?;
     query("DELETE FROM link_tags WHERE link_id = $1").bind(link.id.0).execute(db).await?;
@@ -187,6 +199,12 @@ pub async fn update_fetched(db: &mut Connection, link: &Link) -> Result<()> {
         .execute(db)
         .await
         .map(drop)
+}
+
+/// Stores the parts of a link that only an import gives it at the start.
+pub async fn update_imported(db: &mut Connection, link: &Link) -> Result<()> {
+    query("UPDATE links SET qr_style = $2, uses = $3, disabled_reason = $4, is_blocked = $5, import_note = $6 WHERE id = $1")
+.bind(link.id.0).bind(Value::json_unless_default(&link.qr_style)?).bind(link.uses).bind(link.disabled_reason.as_deref()).bind(link.is_blocked).bind(link.import_note.as_deref()).execute(db).await.map(drop)
 }
 
 pub async fn set_qr_style(db: &mut Connection, link: LinkId, style: &Style) -> Result<()> {
@@ -273,4 +291,20 @@ pub async fn slugs_of(db: &mut Connection, ids: &[LinkId]) -> Result<HashMap<Lin
         slugs.extend(select.all(db, |row| Ok((LinkId(row.get("id")?), row.get("slug")?))).await?);
     }
     Ok(slugs)
+}
+
+/// Those of the hashes that links of the workspace have, each with its link's domain.
+pub async fn url_hashes_in_use(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    hashes: &[&[u8]],
+) -> Result<Vec<(DomainId, Vec<u8>)>> {
+    let select = query(
+        "SELECT domain_id, url_hash FROM links WHERE workspace_id = $1 AND url_hash IS NOT NULL AND url_hash IN ",
+    );
+    select
+        .bind(workspace.0)
+        .list(hashes.iter().copied())
+        .all(db, |row| Ok((DomainId(row.get("domain_id")?), row.get("url_hash")?)))
+        .await
 }

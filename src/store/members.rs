@@ -36,7 +36,7 @@ pub async fn put(db: &mut Connection, workspace: WorkspaceId, user: UserId, role
 
 /// With their keys to the workspace.
 pub async fn delete(db: &mut Connection, workspace: WorkspaceId, user: UserId) -> Result<()> {
-    for table in ["members", "api_keys"] {
+    for table in ["members", "api_keys", "yourls_tokens"] {
         let delete = query(format!("DELETE FROM {table} WHERE user_id = $1 AND workspace_id = $2"));
         delete.bind(user.0).bind(workspace.0).execute(db).await?;
     }

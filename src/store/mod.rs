@@ -7,11 +7,17 @@ pub mod click_blocks;
 pub mod click_days;
 pub mod click_totals;
 pub mod code_counters;
+pub mod copy;
+pub mod deliveries;
 pub mod domains;
 pub mod identities;
 pub mod images;
+pub mod imported_counts;
+pub mod imports;
 pub mod invitations;
 pub mod journal_segments;
+pub mod keyed_calls;
+pub mod link_checks;
 pub mod link_edits;
 pub mod link_list;
 pub mod link_moves;
@@ -35,7 +41,9 @@ pub mod two_factor;
 pub mod unknown_slugs;
 pub mod users;
 pub mod visitors;
+pub mod webhooks;
 pub mod workspaces;
+pub mod yourls;
 
 use std::time::Duration;
 

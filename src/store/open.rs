@@ -137,9 +137,9 @@ async fn open_postgres(options: &PgConnectOptions, if_missing: IfMissing) -> Res
     check_version(postgres_version(&options).await.map_err(OpenError::Database)?, if_missing)?;
 
     // On a connection that waits for as long as another node's migration takes.
-    let mut connection = options.connect().await.map_err(OpenError::Database)?;
-    migrator(|(_, _, postgres)| postgres).run(&mut connection).await.map_err(OpenError::Migration)?;
-    connection.close().await.map_err(OpenError::Database)?;
+    let patient = PgPoolOptions::new().max_connections(1).connect_lazy_with(options.clone());
+    migrator(|(_, _, postgres)| postgres).run(&patient).await.map_err(OpenError::Migration)?;
+    patient.close().await;
     // Postgres would wait for a lock for ever, and compile queries that take a millisecond to run.
     let pool =
         PgPoolOptions::new().max_connections(16).acquire_timeout(PATIENCE).after_connect(|connection, _| {

@@ -73,3 +73,8 @@ pub(super) fn select_candidates(select: Query, db: &Connection, grams: &[Gram]) 
         select.sql("SELECT link_id FROM search_backlog UNION ALL SELECT rowid FROM search_index WHERE ");
     select.sql(condition).value(Vec::from_iter(terms).join(and).as_str()).sql(cast)
 }
+
+/// For a database whose index is empty.
+pub async fn note_all(db: &mut Connection) -> Result<()> {
+    query("INSERT INTO search_backlog (link_id) SELECT id FROM links ORDER BY id").execute(db).await.map(drop)
+}

@@ -40,3 +40,10 @@ pub async fn put(db: &mut Connection, name: &str, value: &str) -> Result<()> {
     );
     upsert.bind(name).bind(value).execute(db).await.map(drop)
 }
+
+pub async fn take(db: &mut Connection, name: &str) -> Result<Option<String>> {
+    query("DELETE FROM settings WHERE name = $1 RETURNING value")
+        .bind(name)
+        .optional(db, |row| row.get("value"))
+        .await
+}

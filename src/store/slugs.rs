@@ -75,6 +75,7 @@ fn row_of(slug: &Slug, link: &Link) -> [Value; 9] {
     let (origin, sequence_number, is_recyclable) = match slug.origin() {
         SlugOrigin::Custom => ("custom", None, false),
         SlugOrigin::Sequence { number, is_recyclable } => ("sequence", Some(number as i64), is_recyclable),
+        SlugOrigin::Imported => ("imported", None, false),
         SlugOrigin::Hash => ("hash", None, false),
         SlugOrigin::Random => ("random", None, false),
     };

@@ -32,6 +32,7 @@ pub async fn of_user(db: &mut Connection, user: UserId) -> Result<Vec<Workspace>
             id: WorkspaceId(row.get("id")?),
             name: row.get("name")?,
             role: row.choice("role")?,
+            check_links: row.get("checks_links")?,
             links: row.get("link_count")?,
         })
     })
@@ -76,7 +77,7 @@ pub async fn rename(db: &mut Connection, id: WorkspaceId, name: &str) -> Result<
 pub async fn dissolve(db: &mut Connection, id: WorkspaceId) -> Result<bool> {
     let mark = query("UPDATE workspaces SET is_deleted = TRUE WHERE id = $1 AND link_count = 0");
     let was_empty = mark.bind(id.0).execute(db).await? == 1;
-    for table in ["members", "api_keys", "invitations", "shares"] {
+    for table in ["members", "api_keys", "invitations", "shares", "webhooks", "yourls_tokens"] {
         query(format!("DELETE FROM {table} WHERE workspace_id = $1")).bind(id.0).execute(db).await?;
     }
     Ok(was_empty)

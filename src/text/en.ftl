@@ -31,6 +31,12 @@ given-twice = Give this parameter only once.
 time-format = Give a time in the years 1970 to 9998, in RFC 3339 form with its offset, such as 2030-01-31T18:00:00Z.
 key-expired = This API key has expired. Make a new one in Settings.
 key-confined = This key reaches only the links of its own workspace. Use one with full access.
+idempotency-key-length = A key has 1 to { $limit } characters.
+idempotency-key-reused = This key came with another request within the last day. Use a new key.
+filter-missing = Give a filter, or all=true to mean every link.
+one-link-only = This can be changed only for one link at a time.
+outbound-off = This server sends no requests to other hosts. Its operator can allow them with --outbound.
+outbound-refuses = This server may not send requests to that address. Its operator can allow it with --outbound or --outbound-allow.
 
 ## Destinations
 
@@ -121,6 +127,9 @@ provider-email-unverified = The provider has not verified your email address, so
 provider-cannot-link = The account { $email } belongs to another identity, or its address was never verified. Sign in with its password, or ask an admin for a link that sets a new one.
 email-reserved = An admin has invited this address. Use the link in that invitation.
 invitee-needs-account = This address has no account here, and only an admin can invite it.
+token-format = A token has { $min } to { $max } ASCII letters and digits.
+token-taken = This token cannot be used. Leave the field empty for a new one.
+password-not-enough = With two-factor sign-in a password is not enough. Use an API key as the signature.
 
 ## Statistics
 
@@ -203,3 +212,38 @@ mail-report =
     A report of abuse is waiting. No more mails follow until all open reports are closed.
 
     { $url }
+
+## Importing
+
+import-empty = The file is empty.
+import-unknown-kind = This is no CSV, xlsx, JSON or SQL file. Export or save it as one of those.
+import-old-workbook = This workbook is in Excel's old format, or has a password. Save it as xlsx without one, or as CSV.
+import-not-xlsx = This is a ZIP file, but no whole xlsx workbook ({ $cause }). Unpack it, or save it as xlsx or CSV.
+import-damaged = The file is damaged or cut off: { $cause }.
+import-unpacks = The file unpacks to more than the limit of { $limit } MiB. Unpack it yourself, or save it as CSV.
+import-row-too-long = A row is longer than the limit of { $limit } MiB. A quote may never be closed.
+import-columns = Row { $row } has more than { $limit } columns.
+import-open-quote = A quote in row { $row } is never closed, so all that follows would be one cell.
+import-no-links = The first rows of the file hold no header and no web address.
+import-no-url-column = No column seems to hold the destination. Say which does, such as with --columns 2=url.
+import-no-such-column = The file has no column “{ $column }”.
+import-delimiter = Some lines have a { $delimiter }, which may start a slug or be part of the address. Choose the delimiter: --delimiter { $delimiter } or --delimiter none.
+import-encoding = The file's text could be { $one } or { $other }. Choose the encoding (--encoding), or save the file as UTF-8.
+import-encoding-unknown = There is no such encoding. Use a name such as utf-8, gbk or windows-1252.
+import-date-order = In dates such as “{ $value }” in row { $row }, either the day or the month could come first. Choose the order: --date-order day-first or month-first.
+import-dump-cut-off = The dump ends within a statement. Make it again.
+import-dump-without-links = The dump holds no rows of a YOURLS table such as yourls_url.
+import-dump-of-several = The dump holds two installations, with the prefixes “{ $one }” and “{ $other }”. Dump the tables of each by themselves.
+import-interrupted = The import was stopped. What went in stays, and running it again adds the rest.
+import-extra-cells = The row's cells do not match the columns. A comma in an address or title needs quotes around it.
+import-bad-bytes = This holds bytes that are no characters in the file's encoding.
+import-date = “{ $value }” is no date that can be read. Write it as 2030-01-31 18:00.
+import-count = “{ $value }” is no whole number.
+slug-of-another = “{ $slug }” belongs to another workspace, perhaps in other letter case.
+slug-leads-elsewhere = “{ $slug }” already leads to another destination, and was left as it is.
+alias-left-out = Its other slug “{ $slug }” is taken, and was left out.
+image-left-out = Its uploaded picture is not on this server, and was left out.
+title-cut = Its title was cut to { $limit } characters.
+tags-cut = Its tags were cut to { $count } of { $limit } characters each.
+password-not-in-file = It had a password, which the file does not give. It is disabled until you set one or remove it.
+kept-all-the-same = It was kept, though a new link like it would be refused: { $reason }

@@ -31,6 +31,12 @@ given-twice = 此参数只能出现一次。
 time-format = 请使用带时区偏移的 RFC 3339 格式，年份在 1970 到 9998 之间，例如 2030-01-31T18:00:00Z。
 key-expired = 这个 API 密钥已过期。请在“设置”里新建一个。
 key-confined = 这个密钥只能访问所属工作区的链接。请改用拥有完全权限的密钥。
+idempotency-key-length = 键的长度应为 1 到 { $limit } 个字符。
+idempotency-key-reused = 这个键在一天之内已用于另一个请求。请换一个新键。
+filter-missing = 请给出筛选条件，或用 all=true 表示全部链接。
+one-link-only = 这一项每次只能修改一条链接。
+outbound-off = 本服务器不向其他主机发送请求。运维人员可用 --outbound 开启。
+outbound-refuses = 本服务器不能向这个地址发送请求。运维人员可用 --outbound 或 --outbound-allow 放行。
 
 ## Destinations
 
@@ -121,6 +127,9 @@ provider-email-unverified = 身份提供方尚未验证你的邮箱，无法对�
 provider-cannot-link = 账号 { $email } 已关联另一个身份，或其邮箱从未验证。请用密码登录，或向管理员索取重设密码的链接。
 email-reserved = 管理员已邀请这个邮箱。请使用那份邀请里的链接。
 invitee-needs-account = 这个邮箱在这里没有账号，只有管理员才能邀请。
+token-format = 令牌由 { $min } 到 { $max } 个英文字母和数字组成。
+token-taken = 这个令牌不能使用。留空即可生成新的。
+password-not-enough = 启用两步验证后只凭密码不够。请用 API 密钥作为签名。
 
 ## Statistics
 
@@ -203,3 +212,38 @@ mail-report =
     有一条举报等待处理。在所有举报处理完之前，不会再发邮件。
 
     { $url }
+
+## Importing
+
+import-empty = 文件是空的。
+import-unknown-kind = 这不是 CSV、xlsx、JSON 或 SQL 文件。请导出或另存为其中一种。
+import-old-workbook = 这个工作簿是 Excel 旧格式，或设有密码。请另存为无密码的 xlsx 或 CSV。
+import-not-xlsx = 这是 ZIP 文件，但不是完整的 xlsx 工作簿（{ $cause }）。请先解压，或另存为 xlsx 或 CSV。
+import-damaged = 文件已损坏或不完整：{ $cause }。
+import-unpacks = 文件解压后超过 { $limit } MiB 的上限。请自行解压，或另存为 CSV。
+import-row-too-long = 有一行超过 { $limit } MiB 的上限，可能是引号没有闭合。
+import-columns = 第 { $row } 行超过 { $limit } 列。
+import-open-quote = 第 { $row } 行的引号没有闭合，其后的内容都会被当成一个单元格。
+import-no-links = 文件开头几行里既没有表头，也没有网址。
+import-no-url-column = 找不到目标地址所在的列。请指定，例如 --columns 2=url。
+import-no-such-column = 文件里没有“{ $column }”这一列。
+import-delimiter = 有些行含有分隔符（{ $delimiter }），它可能引出后缀，也可能是地址的一部分。请选择分隔符：--delimiter { $delimiter } 或 --delimiter none。
+import-encoding = 文件的文字可能是 { $one }，也可能是 { $other }。请选择编码（--encoding），或把文件另存为 UTF-8。
+import-encoding-unknown = 没有这种编码。请使用 utf-8、gbk 或 windows-1252 这样的名称。
+import-date-order = 第 { $row } 行的“{ $value }”这类日期，无法判断日在前还是月在前。请选择顺序：--date-order day-first 或 month-first。
+import-dump-cut-off = 转储文件在语句中间结束。请重新导出。
+import-dump-without-links = 转储文件里没有 yourls_url 这类 YOURLS 表的数据。
+import-dump-of-several = 转储文件包含两套安装，前缀分别是“{ $one }”和“{ $other }”。请分别导出各自的表。
+import-interrupted = 导入已停止。已导入的内容会保留，再次导入即可补上其余部分。
+import-extra-cells = 这一行的单元格与列对不上。地址或标题里有逗号时需要加引号。
+import-bad-bytes = 这里含有不符合文件编码的字节。
+import-date = 无法识别日期“{ $value }”。请写成 2030-01-31 18:00。
+import-count = “{ $value }”不是整数。
+slug-of-another = “{ $slug }”属于另一个工作区（可能大小写不同）。
+slug-leads-elsewhere = “{ $slug }”已指向另一个目标地址，未作改动。
+alias-left-out = 它的另一个后缀“{ $slug }”已被占用，未导入。
+image-left-out = 它上传的图片不在本服务器上，未导入。
+title-cut = 标题已截短为 { $limit } 个字符。
+tags-cut = 标签已截取为最多 { $count } 个，每个 { $limit } 个字符。
+password-not-in-file = 它原来设有密码，但文件里没有。在你设置或移除密码之前，它处于停用状态。
+kept-all-the-same = 已保留，但这样的链接无法新建：{ $reason }

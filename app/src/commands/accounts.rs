@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use duan_core::Duan;
 use duan_core::accounts::api_keys::{self, NewKey};
-use duan_core::accounts::{User, users};
+use duan_core::accounts::{Actor, User, users, workspaces};
 use duan_core::admin::Admin;
 use duan_core::admin::users::{UserRole, recover};
 use duan_core::store::IfMissing;
@@ -131,4 +131,12 @@ pub(super) async fn find_user(duan: &Duan, email: &str) -> Result<User> {
     users::by_email(duan, email)
         .await?
         .with_context(|| format!("there is no user {email}; `duan user list` shows them"))
+}
+
+/// The user, in their own workspace or in the one with this id.
+pub(super) async fn act_as(duan: &Duan, email: &str, workspace: Option<String>) -> Result<Actor> {
+    let actor = find_user(duan, email).await?.actor();
+    let Some(id) = workspace else { return Ok(actor) };
+    let entered = async { workspaces::enter(duan, actor, id.parse()?).await };
+    entered.await.with_context(|| format!("{email} is in no workspace {id}"))
 }

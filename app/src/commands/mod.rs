@@ -1,12 +1,16 @@
 //! The command line. Results go to standard output, and messages to standard error.
 
 mod accounts;
+mod backup;
 mod codes;
 mod demo;
+mod export;
+mod import;
 mod links;
 mod serve;
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -49,6 +53,14 @@ enum Command {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Import links from another shortener's export, or from a sheet
+    Import(import::ImportCommand),
+    /// Print links as a file that imports back to the same links
+    Export(export::ExportCommand),
+    /// Write a copy of the whole database, also while the server runs
+    Backup { file: PathBuf },
+    /// Fill an empty database of either kind from a backup
+    Restore { file: PathBuf },
     /// Fill an empty account with made-up links and clicks
     Demo(demo::DemoCommand),
 }
@@ -64,6 +76,10 @@ pub async fn run() -> Result<()> {
         Command::Key(command) => command.run(&settings).await,
         Command::Link(command) => command.run(&settings).await,
         Command::Code(command) => command.run(&settings).await,
+        Command::Import(command) => command.run(&settings).await,
+        Command::Export(command) => command.run(&settings).await,
+        Command::Backup { file } => backup::back_up(&settings, &file).await,
+        Command::Restore { file } => backup::restore(&settings, &file).await,
         Command::Demo(command) => command.run(&settings).await,
         Command::Purge { dry_run } => codes::purge(&settings, dry_run).await,
     }
@@ -84,9 +100,13 @@ async fn with_duan(
     work: impl AsyncFnOnce(&Arc<Duan>) -> Result<()>,
 ) -> Result<()> {
     let config = settings.config()?;
-    let store = Store::open(&settings.database, if_missing).await;
-    let store = store.with_context(|| format!("cannot open the database at {}", settings.database))?;
+    let store = open_store(settings, if_missing).await?;
     let outcome = async { work(&Duan::open(store.clone(), config).await?).await }.await;
     let _ = tokio::time::timeout(serve::GRACE, store.close()).await;
     outcome
+}
+
+async fn open_store(settings: &Settings, if_missing: IfMissing) -> Result<Store> {
+    let store = Store::open(&settings.database, if_missing).await;
+    store.with_context(|| format!("cannot open the database at {}", settings.database))
 }

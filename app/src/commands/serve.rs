@@ -12,7 +12,8 @@ use duan_core::clicks::{self, Ingester, Journal};
 use duan_core::front::Front;
 use duan_core::redirect::{self, Redirector};
 use duan_core::store::{self, IfMissing};
-use duan_core::{Duan, admin, images, links};
+use duan_core::transfer::backup;
+use duan_core::{Duan, admin, images, links, webhooks};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
@@ -51,6 +52,11 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     background.spawn(links::fetch_pages(duan.clone()));
     background.spawn(admin::tidy_regularly(duan.clone()));
     background.spawn(images::delete_unused_regularly(duan.clone()));
+    background.spawn(webhooks::deliver_regularly(duan.clone()));
+    background.spawn(links::health::check_regularly(duan.clone()));
+    if let Some(schedule) = settings.backups.clone() {
+        background.spawn(backup::back_up_regularly(duan.clone(), schedule));
+    }
     if let Some(quarantine) = settings.purge_after {
         background.spawn(links::purge_regularly(duan.clone(), quarantine));
     }

@@ -186,3 +186,14 @@ pub fn NewPassword(label: String, #[prop(default = "password")] name: &'static s
 pub fn choices<T: Copy>(all: &[T], name: fn(T) -> &'static str, label: fn(T) -> String) -> Vec<Choice> {
     all.iter().map(|value| (name(*value).to_owned(), label(*value))).collect()
 }
+
+/// The zones that are named after a place, with UTC and the viewer's own.
+pub fn zone_choices() -> Vec<Choice> {
+    let names = jiff::tz::db().available().map(|name| name.to_string());
+    let mut names: Vec<String> =
+        names.filter(|name| name.contains('/') && !name.starts_with("Etc/")).collect();
+    names.extend(["UTC".to_owned(), text::zone_name()]);
+    names.sort();
+    names.dedup();
+    names.into_iter().map(|name| (name.clone(), name.replace('_', " "))).collect()
+}

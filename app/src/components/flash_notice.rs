@@ -29,6 +29,13 @@ pub(super) fn FlashNotice(here: String) -> impl IntoView {
         Flash::Moved { count } => (t!("links-moved", count = count), None),
         Flash::Disabled { count } => (t!("links-disabled", count = count), None),
         Flash::KeyCreated { key } => return secret(t!("key-shown-once"), Some(key)),
+        Flash::WebhookSecret(text) => return secret(t!("webhook-secret-shown-once"), Some(text)),
+        Flash::YourlsToken(text) => return secret(t!("yourls-token-shown-once"), Some(text)),
+        Flash::Tested { delivered: true, result } => (t!("webhook-test-arrived", result = result), None),
+        Flash::Tested { result, .. } => return Some(
+            view! { <p class="notice danger" role="alert">{t!("webhook-test-failed", result = result)}</p> }
+                .into_any(),
+        ),
         Flash::RecoveryCodes(codes) => {
             return secret(t!("recovery-codes-shown-once"), Some(codes.join("\n")));
         }

@@ -56,6 +56,15 @@ pub fn StatusBadge(link: Link) -> impl IntoView {
     Some(view! { <span class=class title=time.map(text::date_and_time)>{label}</span> })
 }
 
+/// What needs looking at, beside the link's status.
+#[component]
+pub fn Flags(broken_because: Option<String>, import_note: Option<String>) -> impl IntoView {
+    view! {
+        {broken_because.map(|cause| view! { <span class="badge ended" title=cause>{t!("broken")}</span> })}
+        {import_note.map(|note| view! { <span class="badge" title=note>{t!("flagged")}</span> })}
+    }
+}
+
 #[component]
 pub fn Tags(tags: Vec<String>) -> impl IntoView {
     let tag = |name: String| {

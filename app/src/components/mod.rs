@@ -11,11 +11,11 @@ mod navigation;
 pub use actions::{Ask, NextPage, Post, Secret};
 pub use fields::{
     Checkbox, Choice, EmailField, Field, FieldMessage, FormAlert, Hidden, IntentButton, NewPassword, Select,
-    TextArea, Ticks, Upload, choices,
+    TextArea, Ticks, Upload, choices, zone_choices,
 };
 pub use icon::{Icon, Symbol};
 pub use layout::{Dashboard, Doorway, Handout, Title};
 pub use link_parts::{
-    BackToLink, CopyButton, DestinationLine, ShortLink, Sparkline, StatusBadge, TagSelect, Tags,
+    BackToLink, CopyButton, DestinationLine, Flags, ShortLink, Sparkline, StatusBadge, TagSelect, Tags,
 };
 pub use navigation::Section;

@@ -48,9 +48,14 @@ fn ApiDocsPage(document: Value) -> impl IntoView {
 
 fn call_section(method: &str, path: &str, call: &Value) -> AnyView {
     let parameters = (call["parameters"].as_array().into_iter().flatten())
-        .filter(|parameter| parameter["in"] == "query")
+        .filter(|parameter| parameter["in"] != "path")
         .map(|parameter| {
-            row(format!("?{}", text(&parameter["name"])), &parameter["schema"], &parameter["description"])
+            let mark = if parameter["in"] == "query" { "?" } else { "" };
+            row(
+                format!("{mark}{}", text(&parameter["name"])),
+                &parameter["schema"],
+                &parameter["description"],
+            )
         });
     let body = content_schema(&call["requestBody"]).map(|schema| row(t!("api-body"), schema, &Value::Null));
     let replies = entries(&call["responses"]).map(|(status, reply)| {

@@ -2,6 +2,7 @@
 
 mod api_docs;
 mod failure;
+mod import;
 mod links;
 
 mod admin;
@@ -11,6 +12,7 @@ mod report;
 mod settings;
 mod stats;
 mod visitors;
+mod webhooks;
 mod workspaces;
 
 use std::sync::Arc;
@@ -84,6 +86,10 @@ fn dashboard() -> RouteTable {
         .get(routes::LINK_QR_PNG, qr::style::file)
         .get(routes::LINK_QR_SVG, qr::style::file)
         .get(routes::LINK_QR_PDF, qr::style::file)
+        .get(routes::EXPORT_CSV, links::export::download)
+        .get(routes::EXPORT_JSON, links::export::download)
+        .form(routes::IMPORT, import::upload::show, import::upload::receive)
+        .form(routes::IMPORT_JOB, import::job::show, import::job::submit)
         .get(routes::QR_SELECTION, qr::selection::show)
         .form(routes::QR, qr::start::show, qr::start::shorten)
         .post(routes::ERASE_LINK_STATS, stats::erase::erase)
@@ -105,6 +111,10 @@ fn managing() -> RouteTable {
         .post(routes::REVOKE_KEY, settings::keys::revoke)
         .post(routes::LOGINS, settings::logins::revoke)
         .form(routes::TWO_FACTOR, settings::two_factor::show, settings::two_factor::submit)
+        .post(routes::YOURLS_TOKEN, settings::yourls::submit)
+        .post(routes::LINK_CHECKS, settings::workspace::set_checking)
+        .form(routes::WEBHOOKS, webhooks::show_all, webhooks::add)
+        .form(routes::WEBHOOK, webhooks::show, webhooks::submit)
         .form(routes::WORKSPACES, workspaces::list::show, workspaces::list::submit)
         .form(routes::WORKSPACE, workspaces::team::show, workspaces::team::submit)
         .get(routes::ADMIN, admin::overview::show)

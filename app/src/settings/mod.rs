@@ -17,6 +17,7 @@ use duan_core::mail::Mailer;
 use duan_core::outbound::Policy;
 use duan_core::public_url::PublicUrl;
 use duan_core::store::DatabaseLocation;
+use duan_core::transfer::backup::Schedule;
 use ipnet::IpNet;
 use jiff::SignedDuration;
 use sources::{Setting, Sources};
@@ -69,6 +70,9 @@ settings! {
         "The header in which a trusted proxy names a visitor's country, such as CF-IPCountry";
     CLICK_RETENTION: "click-retention", Some("off|TIME"), Some("off"),
         "Prune single clicks after this long, such as 365d; totals and roll-ups stay";
+    BACKUP_DIR: "backup-dir", Some("FOLDER"), None, "Make regular backups in this folder";
+    BACKUP_EVERY: "backup-every", Some("TIME"), Some("1d"), "How often, such as 6h";
+    BACKUP_KEEP: "backup-keep", Some("N"), Some("7"), "How many of them are kept";
     JOURNAL_LIMIT: "journal-limit", Some("MIB"), Some("1024"), "Disk space for clicks that wait to be counted";
     MAX_CONNECTIONS: "max-connections", Some("N"), Some("4096"),
         "Past this many, the connections that have been quiet longest are closed";
@@ -87,6 +91,7 @@ pub struct Settings {
     pub max_connections: usize,
     pub purge_after: Option<SignedDuration>,
     pub click_retention: Option<SignedDuration>,
+    pub backups: Option<Schedule>,
     pub log_level: Level,
     pub logs_json: bool,
     public_url: Option<PublicUrl>,
@@ -135,6 +140,7 @@ impl Settings {
             purge_after: sources.require(&PURGE_AFTER, values::duration_or_off)?,
             codes: read_code_settings(&sources)?,
             click_retention: sources.require(&CLICK_RETENTION, values::duration_or_off)?,
+            backups: read_backup_schedule(&sources)?,
             geoip: sources.get(&GEOIP, str::parse)?,
             country_header,
             log_level: sources.require(&LOG_LEVEL, values::choice(LOG_LEVELS))?,
@@ -155,6 +161,7 @@ impl Settings {
             trusted_proxies: self.trusted_proxies.clone(),
             country_header: self.country_header.clone(),
             geoip: self.geoip.clone(),
+            spool: self.data_dir.clone(),
             rate_limits: self.rate_limits,
             outbound: self.outbound.clone(),
             mail: self.mail.clone(),
@@ -176,6 +183,16 @@ impl Settings {
             .parse()
             .map_err(|_| anyhow!("{address} cannot stand in a link; set --public-url"))
     }
+}
+
+fn read_backup_schedule(sources: &Sources) -> Result<Option<Schedule>> {
+    let interval = sources.require(&BACKUP_EVERY, |text| {
+        values::duration_or_off(text)?
+            .filter(SignedDuration::is_positive)
+            .ok_or("expected a time such as 1d or 6h")
+    })?;
+    let kept = sources.require(&BACKUP_KEEP, values::number_in(1..=100_000))? as usize;
+    Ok(sources.get(&BACKUP_DIR, values::folder)?.map(|folder| Schedule { folder, interval, kept }))
 }
 
 fn read_code_settings(sources: &Sources) -> Result<CodeSettings> {

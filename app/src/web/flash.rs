@@ -39,6 +39,12 @@ pub enum Flash {
         key: String,
     },
     KeyRevoked,
+    WebhookSecret(String),
+    YourlsToken(String),
+    Tested {
+        delivered: bool,
+        result: String,
+    },
     Moved {
         count: usize,
     },

@@ -39,9 +39,10 @@ fn refusal(need: &str, who: Who, is_api: bool) -> Option<u16> {
         _ if matches!(who, Stranger | Suspended) || (is_key && !is_api) => {
             return Some(if is_api { 401 } else { 303 });
         }
-        // These three act in the caller's current workspace, which for members is the team.
+        // These four act in the caller's current workspace, which for members is the team.
         "user" => return None,
         "writer" => &[WriteKey, Editor, Owner, Outsider, Admin],
+        "keeper" => &[Owner, Outsider, Admin],
         "full" => &[Viewer, Editor, Owner, Outsider, Admin],
         "admin" => &[Admin],
         "scraper" => &[Admin, ReadKey, WriteKey],
@@ -61,6 +62,7 @@ struct Scene {
     /// An admin and an owner of the team, who sets things up.
     keeper: Browser,
     key: String,
+    team_key: String,
     team: String,
     made: Cell<u32>,
 }
@@ -135,7 +137,7 @@ impl Scene {
             .id()
         });
         let (link, is_for_admins) = (link.unwrap_or_default(), text.contains("/admin/"));
-        let makers: [(&str, &dyn Fn() -> String); 13] = [
+        let makers: [(&str, &dyn Fn() -> String); 15] = [
             ("{id}", &|| link.clone()),
             ("{slug}", &|| slug.clone()),
             ("{name}", &|| self.name()),
@@ -144,6 +146,13 @@ impl Scene {
             ("{token}", &|| "guess".to_owned()),
             // The keeper's.
             ("{key}", &|| "1".to_owned()),
+            ("{import}", &|| "1".to_owned()),
+            ("{webhook}", &|| {
+                let body =
+                    json!({"url": format!("{}/{SECRET}", self.server.origin), "events": ["link.deleted"]})
+                        .to_string();
+                self.keeper.call(&self.team_key, "POST", "/api/v1/webhooks", &body).id()
+            }),
             ("{asset}", &|| self.keeper.get("/-/links").between("/-/assets/", "\"").to_owned()),
             ("{user}", &|| self.new_user(Some("viewer")).1),
             ("{domain}", &|| {
@@ -197,11 +206,24 @@ const STATE: &str = "SELECT CAST((SELECT COUNT(*) FROM audit_log WHERE action <>
 
 async fn every_route_admits_only_whom_it_should(site: Site) {
     use Who::*;
-    let (key, server) = (site.add_admin(), site.serve(&["--rate-limits", "off", "--log-level", "debug"]));
+    let (key, server) = (
+        site.add_admin(),
+        site.serve(&[
+            "--rate-limits",
+            "off",
+            "--log-level",
+            "debug",
+            "--outbound",
+            "public",
+            "--outbound-allow",
+            "127.0.0.1",
+        ]),
+    );
     let keeper = server.signed_in();
     let team = keeper.call(&key, "POST", "/api/v1/workspaces", r#"{"name": "Team"}"#).id();
     keeper.submit("/-/workspaces", &[("intent", "switch"), ("subject", &team)]);
-    let scene = Scene { server, keeper, key, team, made: Cell::new(0) };
+    let team_key = keeper.submit("/-/settings/keys", &[("access", "full")]).secret().to_owned();
+    let scene = Scene { server, keeper, key, team_key, team, made: Cell::new(0) };
     let callers = [Stranger, Suspended, Outsider, ReadKey, WriteKey, Viewer, Editor, Owner, Admin]
         .map(|who| scene.caller(who));
     scene.fill("{id}".to_owned());

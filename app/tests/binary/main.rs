@@ -15,4 +15,5 @@ mod settings;
 mod sign_in;
 mod stats_pages;
 mod support;
+mod transfer;
 mod two_factor;

@@ -13,8 +13,8 @@ use crate::admin::Admin;
 use crate::admin::links::{self, Owned, Search};
 use crate::admin::reports::{self, Report, ReportId, Verdict};
 use crate::api::extract::{JsonBody, Parameters};
-use crate::api::link_json::LinkJson;
-use crate::links::LinkId;
+
+use crate::links::{LinkId, LinkJson};
 use crate::paging::Paged;
 use crate::{Duan, Error, Result, message};
 

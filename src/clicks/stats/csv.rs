@@ -15,13 +15,9 @@ use super::singles::{BlockPages, Sieve, with_slugs};
 use super::{Report, StatsRequest, Subject, report};
 use crate::clicks::{Dimension, Single};
 use crate::error::RefusalKind;
+use crate::spreadsheet::{BYTE_ORDER_MARK, Cells, cells, write};
 use crate::store::click_blocks::Order;
 use crate::{Duan, Error, Result, clock, message};
-
-/// Tells Excel that the file is UTF-8.
-const BYTE_ORDER_MARK: &str = "\u{FEFF}";
-
-type Cells = Vec<String>;
 
 /// The file called `name`, such as `countries.csv`. `for_spreadsheets` adds a byte order mark.
 pub async fn file(
@@ -119,30 +115,4 @@ fn single_row(single: &Single, slug: &str, zone: &TimeZone) -> Cells {
 
 fn local(time: Timestamp, zone: &TimeZone) -> String {
     time.display_with_offset(zone.to_offset(time)).to_string()
-}
-
-fn cells<'a>(texts: impl IntoIterator<Item = &'a str>) -> Cells {
-    texts.into_iter().map(str::to_owned).collect()
-}
-
-fn write(rows: impl IntoIterator<Item = Cells>) -> Result<Vec<u8>> {
-    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
-    for row in rows {
-        writer.write_record(row.into_iter().map(defused)).map_err(Error::internal)?;
-    }
-    writer.into_inner().map_err(Error::internal)
-}
-
-/// Puts an apostrophe where a spreadsheet would begin a formula: at the start, and after a
-/// semicolon, at which it splits cells in much of the world.
-fn defused(cell: String) -> String {
-    let starts_a_formula = |part: &str| {
-        part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-    };
-    if !cell.split(';').any(starts_a_formula) {
-        return cell;
-    }
-    let parts =
-        cell.split(';').map(|part| if starts_a_formula(part) { format!("'{part}") } else { part.to_owned() });
-    parts.collect::<Vec<_>>().join(";")
 }

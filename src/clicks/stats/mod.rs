@@ -60,6 +60,8 @@ impl Subject {
 pub struct Totals {
     pub links: i64,
     pub counts: Counts,
+    /// The part of those that was imported without history.
+    pub undated: Counts,
 }
 
 /// Over all time. For a link or a workspace it is one row, and cheap enough to poll.

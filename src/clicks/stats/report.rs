@@ -10,7 +10,7 @@ use super::gather::{Detail, Tally};
 use super::singles::{BlockPages, Sieve, Spans, with_slugs};
 use super::{Interval, Scope, StatsRequest, Subject, Totals};
 use crate::clicks::single::{DAY_SECONDS, DIMENSIONS, QUARTER_SECONDS};
-use crate::clicks::{Dimension, Figures, OTHER, Single};
+use crate::clicks::{Counts, Dimension, Figures, OTHER, Single, UNKNOWN};
 use crate::links::{Link, LinkId};
 use crate::store::click_blocks::Order;
 use crate::store::{self, Connection};
@@ -88,7 +88,7 @@ pub async fn report(duan: &Duan, subject: &Subject, request: &StatsRequest) -> R
         }
         _ => tally.links.iter().filter(|(_, clicks)| *clicks > 0).collect(),
     };
-    let (figures, quarters) = (tally.figures(), Vec::from_iter(tally.quarters()));
+    let (mut figures, quarters) = (tally.figures(), Vec::from_iter(tally.quarters()));
     let recent = recent_clicks(db, &sieve, tally.spans).await?;
 
     let to = match request.to {
@@ -118,18 +118,39 @@ pub async fn report(duan: &Duan, subject: &Subject, request: &StatsRequest) -> R
         lacks_singles |= earlier.lacks_singles;
     }
     let first_kept_day = store::click_blocks::first_kept_day(db).await?;
+    let (totals, mut values) =
+        (store::click_totals::of(db, subject).await?, tally.values.map(Vec::from_iter));
+    if is_everything {
+        add_undated(totals.undated, &mut figures, &mut values);
+    }
     Ok(Report {
         from,
         to: clock::from_second(to),
         figures,
         previous,
-        rankings: tally.values.map(|counts| ranked(counts.into_iter().collect())),
+        rankings: values.map(ranked),
         top_links: top_links(db, subject, clicks_by_link).await?,
         recent,
-        totals: store::click_totals::of(db, subject).await?,
+        totals,
         singles_kept_from: lacks_singles.then(|| clock::from_second(first_kept_day * DAY_SECONDS)),
         quarters,
     })
+}
+
+/// They belong to all time, and to no day of it.
+fn add_undated(undated: Counts, figures: &mut Figures, values: &mut [Vec<(String, i64)>; DIMENSIONS]) {
+    *figures += Figures { clicks: undated.clicks, bots: undated.bots, ..Figures::default() };
+    for (dimension, counts) in Dimension::ALL.into_iter().zip(values) {
+        let count = match dimension {
+            Dimension::Bot => undated.bots,
+            Dimension::Destination => 0,
+            _ => undated.clicks,
+        };
+        match counts.iter_mut().find(|(name, _)| name == UNKNOWN) {
+            Some((_, known)) => *known += count,
+            None => counts.extend((count > 0).then(|| (UNKNOWN.to_owned(), count))),
+        }
+    }
 }
 
 pub(super) fn wanted_seconds(request: &StatsRequest) -> Range<i64> {

@@ -25,12 +25,12 @@ const LINKS_AT_ONCE: usize = 1024;
 /// The clicks of one link on one day, as their places in the batch, in order.
 pub(super) type Run<'a> = &'a [(LinkId, usize)];
 
-/// Clicks on links that were deleted meanwhile are left out.
+/// Clicks on links that were deleted meanwhile are left out. Returns the others, as they were stored.
 pub async fn add(
     db: &mut Connection,
     Arrivals { names, mut clicks }: Arrivals,
     now: Timestamp,
-) -> Result<()> {
+) -> Result<Arrivals> {
     let mut links = Vec::from_iter(HashSet::from_iter(clicks.iter().map(|click| click.link)));
     links.sort_unstable();
     let workspaces = store::click_totals::lock(db, &links, None).await?;
@@ -55,7 +55,8 @@ pub async fn add(
         }
         add_to_blocks(db, workspace, day, clicks, &names).await?;
     }
-    Ok(store::click_totals::add(db, &totals).await?)
+    store::click_totals::add(db, &totals).await?;
+    Ok(Arrivals { names, clicks })
 }
 
 /// Returns what each link has gained.

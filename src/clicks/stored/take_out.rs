@@ -26,6 +26,7 @@ pub async fn erase_statistics(duan: &Duan, actor: Actor, link: LinkId) -> Result
 pub async fn erase(db: &mut Connection, links: &[LinkId]) -> Result<()> {
     let losses = take_out(db, links, None).await?;
     store::click_totals::add(db, &losses).await?;
+    store::imported_counts::erase(db, links).await?;
     store::click_days::delete_of(db, links).await?;
     Ok(store::visitors::delete_of(db, links).await?)
 }

@@ -26,6 +26,9 @@ pub struct Options {
     pub starts_at: Option<Timestamp>,
     pub max_clicks: Option<i64>,
     pub password_hash: Option<String>,
+    /// It was imported without the password that it had, and does not work until one is set or waived.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_password: bool,
     /// A visitor must press a button, as mail scanners do not.
     pub confirm: bool,
     pub expired_url: Option<String>,
@@ -93,7 +96,7 @@ impl Options {
         rules.chain(split).chain(self.expired_url.as_deref().map(|url| ("expired_url".to_owned(), url)))
     }
 
-    pub(super) fn image(&self) -> Option<&str> {
+    pub(crate) fn image(&self) -> Option<&str> {
         self.preview.as_ref()?.image.as_deref()
     }
 }
@@ -114,6 +117,7 @@ pub struct OptionsEdit {
 }
 
 /// An edit whose values are all allowed, and whose `password` is the hash.
+#[derive(Clone)]
 pub struct CheckedEdit(OptionsEdit);
 
 impl OptionsEdit {
@@ -143,6 +147,7 @@ impl CheckedEdit {
         Options {
             starts_at: edit.starts_at.unwrap_or(old.starts_at),
             max_clicks: edit.max_clicks.unwrap_or(old.max_clicks),
+            awaits_password: old.awaits_password && edit.password.is_none(),
             password_hash: edit.password.unwrap_or(old.password_hash),
             confirm: edit.confirm.unwrap_or(old.confirm),
             expired_url: edit.expired_url.unwrap_or(old.expired_url),

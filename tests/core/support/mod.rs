@@ -1,6 +1,7 @@
 //! The real router over a real database, with a stopped clock and no background tasks.
 
 pub mod database;
+mod receiver;
 mod reply;
 
 use std::path::PathBuf;
@@ -21,6 +22,7 @@ use duan_core::redirect::{Redirector, VisitorPage, VisitorPages};
 use duan_core::store::{IfMissing, Store};
 use duan_core::{Config, Duan};
 use proptest::test_runner::{Config as PropertyConfig, RngSeed};
+pub use receiver::Receiver;
 pub use reply::Reply;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -48,6 +50,7 @@ pub async fn start(engine: Engine) -> App {
         trusted_proxies: Vec::new(),
         country_header: None,
         geoip: None,
+        spool: std::env::temp_dir(),
         rate_limits: true,
         outbound: duan_core::outbound::Policy::Off,
         mail: None,
@@ -209,6 +212,40 @@ impl App {
         self.send("GET", path, &[headers, &[("user-agent", BROWSER)]].concat(), "").await
     }
 
+    pub async fn try_import(&self, query: &str, file: impl AsRef<[u8]>) -> Reply {
+        let headers = [("authorization", &*format!("Bearer {}", self.key))];
+        self.send("POST", &format!("/api/v1/import?{query}"), &headers, file.as_ref().to_vec()).await
+    }
+
+    pub async fn import(&self, file: impl AsRef<[u8]>) -> Value {
+        self.try_import("", file).await.expect(200)
+    }
+
+    /// These fields of every link, by slug.
+    pub async fn table(&self, fields: &str) -> Value {
+        let page = self.get("/links?limit=1000").await;
+        let row = |link: &Value| Value::from_iter(fields.split(' ').map(|field| link[field].clone()));
+        Value::from_iter(page["items"].as_array().unwrap().iter().map(|link| (slug(link), row(link))))
+    }
+
+    /// The link with exactly this slug.
+    pub async fn find(&self, wanted: &str) -> Value {
+        let page = self.get("/links?limit=1000").await;
+        page["items"].as_array().unwrap().iter().find(|link| slug(link) == wanted).expect(wanted).clone()
+    }
+
+    /// Another node, which may send requests to a [`Receiver`].
+    pub async fn reaching_out(&self) -> Self {
+        let and_networks = vec!["127.0.0.1/32".parse().unwrap()];
+        self.other_node(|config| config.outbound = duan_core::outbound::Policy::Public { and_networks }).await
+    }
+
+    /// The same user and key on a database that was restored from this one.
+    pub async fn on(&self, database: Database) -> Self {
+        let duan = open(&database, self.duan.config.clone()).await;
+        Self::serve(duan, database.into(), self.user.clone(), self.key.clone(), 1 << 30)
+    }
+
     /// Uploads a picture, and returns its address.
     pub async fn upload(&self, file: Vec<u8>) -> String {
         let reply = self
@@ -282,6 +319,17 @@ pub fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
 
 pub fn slug(link: &Value) -> &str {
     link["slug"].as_str().unwrap()
+}
+
+/// An import's links that were created, unchanged and refused.
+pub fn tally(report: &Value) -> [i64; 3] {
+    ["created", "unchanged", "failed_count"].map(|field| report[field].as_i64().unwrap())
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    std::io::Write::write_all(&mut packer, bytes).unwrap();
+    packer.finish().unwrap()
 }
 
 /// A file of a plain red picture.

@@ -61,6 +61,8 @@ fn label(action: Action) -> String {
         Action::PolicyChanged => t!("audit-policy-changed"),
         Action::LinksMoved => t!("audit-links-moved"),
         Action::LinkDisabled => t!("audit-link-disabled"),
+        Action::WebhookAdded => t!("audit-webhook-added"),
+        Action::WebhookRemoved => t!("audit-webhook-removed"),
         Action::LinkEnabled => t!("audit-link-enabled"),
         Action::ReportClosed => t!("audit-report-closed"),
     }

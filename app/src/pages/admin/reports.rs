@@ -95,9 +95,10 @@ fn row(report: Report, owned: Option<&Owned>) -> AnyView {
 fn actions(report: &Report) -> AnyView {
     let (route, id, reason) = (routes::ADMIN_REPORTS, report.id, reason_label(report.reason));
     let disable = report.link.map(|_| {
+        let reason = reason.clone();
         view! {
             <Post route intent=Outcome::Disabled.name() subject=id.to_string()>
-                <Hidden name="reason" value=reason.clone() />
+                <Hidden name="reason" value=reason />
                 <button class="danger">{t!("disable")}</button>
             </Post>
         }

@@ -11,7 +11,7 @@ use super::OwnLink;
 use super::particulars::{Particulars, WhyDisabled};
 use super::row::{LinkActions, ROW_FORM};
 use crate::components::{
-    Dashboard, DestinationLine, Hidden, Icon, Section, ShortLink, StatusBadge, Symbol, Tags,
+    Dashboard, DestinationLine, Flags, Hidden, Icon, Section, ShortLink, StatusBadge, Symbol, Tags,
 };
 use crate::pages::stats::erase::EraseStatistics;
 use crate::pages::stats::sharing::Sharing;
@@ -61,6 +61,7 @@ fn Heading(link: Link, here: String) -> impl IntoView {
             <div class="link-heading">
                 <h1><a href=short_url><ShortLink host slug /></a></h1>
                 <StatusBadge link=link.clone() />
+                <Flags broken_because=link.broken_because.clone() import_note=link.import_note.clone() />
                 <Tags tags=content.tags />
             </div>
             {content.title.map(|title| view! { <p class="few-lines">{title}</p> })}

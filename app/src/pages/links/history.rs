@@ -81,6 +81,7 @@ fn label(field: &str) -> String {
         "slug" => t!("slug"),
         "aliases" => t!("aliases"),
         "title" => t!("title"),
+        "external_id" => t!("external-id"),
         "tags" => t!("tags"),
         "redirect_status" => t!("redirect"),
         "expires_at" => t!("expiry"),

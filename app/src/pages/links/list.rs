@@ -7,6 +7,7 @@ use duan_core::links::{Link, LinkId, ListParameters, Page, Sort, Status};
 use duan_islands::{LiveSearch, LiveStats, SelectAll};
 use leptos::prelude::*;
 
+use super::export::InAndOut;
 use super::row::{LinkRow, ROW_FORM};
 use crate::components::{Choice, Field, Hidden, Icon, Select, Symbol, TagSelect};
 use crate::pages::stats::feeds;
@@ -35,12 +36,12 @@ impl Listing {
 
 #[component]
 pub fn LinkList(listing: Listing) -> impl IntoView {
-    let Totals { links, counts } = listing.totals;
+    let Totals { links, counts, .. } = listing.totals;
     if links == 0 {
         return view! {
             <div class="card empty">
                 <h2>{t!("no-links")}</h2>
-                {viewer().may_edit().then(|| view! { <p>{t!("no-links-advice")}</p> })}
+                {viewer().may_edit().then(|| view! { <p>{t!("no-links-advice")}</p><a class="button" href=href(routes::IMPORT)>{t!("import")}</a> })}
             </div>
         }
         .into_any();
@@ -77,10 +78,15 @@ pub fn status_choices() -> Vec<Choice> {
 
 #[component]
 fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
-    let ListParameters { q, tag, status, sort, .. } = parameters;
+    let ListParameters { q, tag, status, sort, broken, external_id, .. } = parameters;
 
     let choice = |value: &str, label: String| -> Choice { (value.to_owned(), label) };
 
+    let is_checked = viewer().workspace.as_ref().is_some_and(|workspace| workspace.check_links);
+    let health = (is_checked || !broken.is_empty()).then(|| {
+        let choices = vec![choice("", t!("any-health")), choice("true", t!("broken"))];
+        view! { <Select name="broken" label=t!("link-checks") choices value=broken /> }
+    });
     let orders = vec![
         choice(Sort::Created.name(), t!("sort-created")),
         choice(Sort::Clicks.name(), t!("sort-clicks")),
@@ -91,6 +97,8 @@ fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
                 <Field name="q" label=t!("search") value=q kind="search" placeholder=t!("search") />
                 <TagSelect tags chosen=tag />
                 <Select name="status" label=t!("status") choices=status_choices() value=status />
+                {health}
+                {(!external_id.is_empty()).then(|| view! { <Field name="external_id" label=t!("external-id") value=external_id /> })}
                 <Select name="sort" label=t!("sort") choices=orders value=sort />
                 <button class="without-script">{t!("apply")}</button>
             </form>
@@ -127,6 +135,7 @@ fn Results(listing: Listing) -> impl IntoView {
                 {first.map(|address| view! { <a class="button" href=address>{t!("first-page")}</a> })}
                 {next.map(|address| view! { <a class="button" rel="next" href=address>{t!("next-page")}</a> })}
             </div>
+            <InAndOut parameters=listing.parameters />
         </div>
     }
 }

@@ -4,6 +4,7 @@ pub mod created;
 pub mod delete;
 pub mod detail;
 pub mod edit;
+pub mod export;
 pub mod form;
 pub mod history;
 pub mod home;

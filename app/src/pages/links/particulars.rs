@@ -9,7 +9,7 @@ use crate::web::text::{self, t};
 
 #[component]
 pub fn Particulars(link: Link) -> impl IntoView {
-    let Link { host, aliases, content, created_at, uses, .. } = link;
+    let Link { host, aliases, content, created_at, uses, import_note, broken_because, .. } = link;
     let options = content.options;
     let readable = |url: &String| Destination::from_stored(url.clone()).readable();
     let list = |lines: Vec<String>| (!lines.is_empty()).then(|| lines.join("\n"));
@@ -42,6 +42,9 @@ pub fn Particulars(link: Link) -> impl IntoView {
         (t!("forward-query"), on(options.forward_query)),
         (t!("forward-path"), on(options.forward_path)),
         (t!("redirect"), Some(redirect_name(content.redirect_status))),
+        (t!("external-id"), content.external_id),
+        (t!("flagged"), import_note),
+        (t!("broken"), broken_because),
     ];
     let aliases = (!aliases.is_empty()).then(|| {
         let slugs = aliases.into_iter().map(|slug| view! { <p><ShortLink host=host.clone() slug /></p> });
@@ -62,6 +65,7 @@ pub fn Particulars(link: Link) -> impl IntoView {
 #[component]
 pub fn WhyDisabled(link: Link) -> impl IntoView {
     let why = link.disabled_reason.map(|reason| t!("disabled-because", reason = reason));
-    why.or_else(|| link.is_blocked.then(|| t!("disabled-by-policy")))
+    why.or_else(|| link.content.options.awaits_password.then(|| t!("disabled-awaits-password")))
+        .or_else(|| link.is_blocked.then(|| t!("disabled-by-policy")))
         .map(|why| view! { <p class="notice danger">{why}</p> })
 }

@@ -4,7 +4,9 @@ use duan_core::clicks::stats::SPARKLINE_DAYS;
 use duan_core::links::Link;
 use leptos::prelude::*;
 
-use crate::components::{CopyButton, DestinationLine, Icon, ShortLink, Sparkline, StatusBadge, Symbol, Tags};
+use crate::components::{
+    CopyButton, DestinationLine, Flags, Icon, ShortLink, Sparkline, StatusBadge, Symbol, Tags,
+};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
@@ -26,6 +28,7 @@ pub fn LinkRow(link: Link, recent_days: Option<[i64; SPARKLINE_DAYS]>) -> impl I
                 <div class="link-heading">
                     <a href=page.clone()><ShortLink host slug /></a>
                     <StatusBadge link=link.clone() />
+                    <Flags broken_because=link.broken_because.clone() import_note=link.import_note.clone() />
                     <Tags tags=content.tags />
                 </div>
                 {content.title.map(|title| view! { <p class="one-line">{title}</p> })}

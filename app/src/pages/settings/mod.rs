@@ -3,6 +3,8 @@
 pub mod keys;
 pub mod logins;
 pub mod two_factor;
+pub mod workspace;
+pub mod yourls;
 
 use axum::Extension;
 use duan_core::Error;
@@ -11,7 +13,7 @@ use duan_core::front::ClientAddress;
 use duan_core::text::Language;
 use leptos::prelude::*;
 
-use crate::components::{Choice, Dashboard, Field, FormAlert, NewPassword, Section, Select};
+use crate::components::{Choice, Dashboard, Field, FormAlert, NewPassword, Section, Select, zone_choices};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Fields, Flash, PageResult, SignedIn};
@@ -52,6 +54,7 @@ async fn answer(viewer: &SignedIn, outcome: Result<Flash, Error>, form: Fields) 
 async fn page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
     let (user, keys) = (viewer.user.clone(), api_keys::list(&viewer.duan, viewer.actor).await?);
     let logins = accounts::logins::list(&viewer.duan, &viewer.session, &user).await?;
+    let token_workspace = accounts::yourls::token_workspace(&viewer.duan, viewer.actor).await?;
     let page = move || {
         view! {
             <Dashboard title=t!("settings") section=Section::Settings>
@@ -65,6 +68,8 @@ async fn page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResu
                 <two_factor::Summary is_on=user.has_two_factor />
                 <logins::Logins logins />
                 <keys::Keys keys form />
+                <yourls::Token token_workspace />
+                <workspace::Services />
                 <BookmarkletSection />
             </Dashboard>
         }
@@ -88,17 +93,6 @@ fn PreferencesSection(language: Option<Language>) -> impl IntoView {
             <div class="actions"><button>{t!("save")}</button></div>
         </form>
     }
-}
-
-/// The zones that are named after a place, with UTC and the viewer's own.
-fn zone_choices() -> Vec<Choice> {
-    let names = jiff::tz::db().available().map(|name| name.to_string());
-    let mut names: Vec<String> =
-        names.filter(|name| name.contains('/') && !name.starts_with("Etc/")).collect();
-    names.extend(["UTC".to_owned(), text::zone_name()]);
-    names.sort();
-    names.dedup();
-    names.into_iter().map(|name| (name.clone(), name.replace('_', " "))).collect()
 }
 
 #[component]

@@ -18,7 +18,7 @@ use super::figures::{FigureTabs, Metric};
 use super::panels::Panels;
 use super::recent::Recent;
 use crate::web::routes::{self, href};
-use crate::web::text::t;
+use crate::web::text::{self, t};
 use crate::web::{Failure, Query};
 
 const DEFAULT_PERIOD: &str = "30d";
@@ -144,9 +144,16 @@ pub fn Statistics(stats: Arc<StatsView>) -> impl IntoView {
         let time = stats.local(time, &t!("format-date-time"));
         view! { <p class="notice warning">{t!("stats-pruned", time = time)}</p> }
     });
+    let undated = stats.report.totals.undated;
+    let imported = (undated.clicks + undated.bots > 0).then(|| {
+        let notice =
+            t!("stats-imported", clicks = text::number(undated.clicks), bots = text::number(undated.bots));
+        view! { <p class="notice">{notice}</p> }
+    });
     view! {
         <Controls stats=stats.clone() />
         {pruned}
+        {imported}
         <section id="trend" class="card stack" data-live>
             <FigureTabs stats=stats.clone() />
             <Chart stats=stats.clone() />

@@ -77,6 +77,11 @@ impl Browser {
         }
     }
 
+    /// With the same cookies, at another server.
+    pub fn at(&self, origin: &str) -> Self {
+        Self { origin: origin.to_owned(), ..self.clone() }
+    }
+
     pub fn try_send(
         &self,
         method: &str,

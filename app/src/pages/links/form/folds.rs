@@ -20,7 +20,9 @@ pub fn Fold(id: &'static str, title: String, open: bool, children: Children) -> 
 /// `editing` is the link as it is stored, and `foreseen` as the form would leave it.
 #[component]
 pub fn Folds(form: LinkForm, editing: Option<Link>, foreseen: Option<Link>) -> impl IntoView {
-    let has_password = editing.is_some_and(|link| link.content.options.password_hash.is_some());
+    let has_password = editing.is_some_and(|link| {
+        link.content.options.password_hash.is_some() || link.content.options.awaits_password
+    });
     (campaign(&form, foreseen), access(&form, has_password), reach(&form))
 }
 

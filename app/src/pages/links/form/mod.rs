@@ -107,6 +107,8 @@ impl LinkForm {
                 && self.given("max_clicks").is_none()
                 && !self.is_ticked("confirm"),
             separate: self.is_ticked("separate"),
+            external_id: None,
+            receipt: None,
         })
     }
 
@@ -127,6 +129,7 @@ impl LinkForm {
             }),
             options: self.read_options(viewer)?,
             fetch_title: self.is_ticked("fetch_title"),
+            external_id: None,
         })
     }
 

@@ -1,0 +1,44 @@
+//! `duan export`.
+
+use std::io::{self, Write};
+use std::pin::pin;
+
+use anyhow::Result;
+use clap::Args;
+use duan_core::admin::Admin;
+use duan_core::links::Filter;
+use duan_core::store::IfMissing;
+use duan_core::transfer::export::{self, Format, Owner};
+use futures_util::TryStreamExt;
+
+use super::accounts::act_as;
+use crate::settings::Settings;
+
+#[derive(Args)]
+pub(super) struct ExportCommand {
+    #[arg(long, value_name = "csv|json")]
+    format: Format,
+    /// Only this user's own links [default: everyone's]
+    #[arg(long, value_name = "EMAIL")]
+    owner: Option<String>,
+    /// Those of this shared workspace of theirs instead
+    #[arg(long, value_name = "ID", requires = "owner")]
+    workspace: Option<String>,
+}
+
+impl ExportCommand {
+    pub(super) async fn run(self, settings: &Settings) -> Result<()> {
+        super::with_duan(settings, IfMissing::Fail, async |duan| {
+            let owner = match self.owner {
+                Some(email) => Owner::Workspace(act_as(duan, &email, self.workspace).await?),
+                None => Owner::Everyone(Admin::OPERATOR),
+            };
+            let mut pieces = pin!(export::pieces(duan.clone(), owner, Filter::default(), self.format)?);
+            while let Some(piece) = pieces.try_next().await? {
+                io::stdout().write_all(&piece)?;
+            }
+            Ok(io::stdout().flush()?)
+        })
+        .await
+    }
+}

@@ -1,0 +1,382 @@
+//! Taking in links that already exist elsewhere, with their slugs exactly as they are.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::BuildHasher;
+
+use super::issuing::CodeOrder;
+use super::quota::Quota;
+use super::{Link, LinkId, Options, RedirectStatus, Slug, claim, loops, slug};
+use crate::accounts::{Actor, WorkspaceId};
+use crate::clicks::Counts;
+use crate::codes::CodeRequest;
+use crate::qr::Style;
+use crate::redirect::Changes;
+use crate::site::DomainId;
+use crate::store::imported_counts::Imported;
+use crate::store::{self, Connection};
+use crate::text::{Message, line};
+use crate::{Duan, Error, Result, images, message, secret};
+
+const KEYS_AT_ONCE: usize = 4096;
+
+/// A link with the totals that its source gives. An empty slug is generated.
+pub struct Adoptee {
+    pub link: Link,
+    /// What is changed or left out on the way.
+    pub notes: Vec<Message>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Adoption {
+    Created,
+    Unchanged,
+}
+
+/// What a dry run would have stored so far: hashes of slugs, and of where each leads.
+#[derive(Default)]
+pub struct Rehearsal {
+    taken: foldhash::HashMap<u64, u64>,
+    created: i64,
+}
+
+/// A slug that is stored, or that an earlier link of the batch gets.
+struct Holder {
+    slug: Box<str>,
+    claims_key: bool,
+    workspace: WorkspaceId,
+    /// `None` if its link was deleted. A link of this batch has the id 0.
+    leads_to: Option<(LinkId, Box<[u8]>)>,
+}
+
+/// One try at a batch, within one transaction.
+struct Round<'a> {
+    duan: &'a Duan,
+    actor: Actor,
+    holders: HashMap<(DomainId, String), Vec<Holder>>,
+    url_hashes: HashSet<(DomainId, Vec<u8>)>,
+    room: Option<(i64, Error)>,
+    rehearsal: Option<&'a mut Rehearsal>,
+    /// Each with its place in the batch.
+    new: Vec<(usize, Link, Vec<Slug>)>,
+    known: Vec<(LinkId, Counts)>,
+    /// Slugs of the workspace's deleted links, which come alive again.
+    regained: Vec<(String, Link)>,
+    changes: Changes,
+}
+
+/// Answers each in order. With a `rehearsal` nothing is written.
+pub async fn adopt(
+    duan: &Duan,
+    actor: Actor,
+    batch: &mut [Adoptee],
+    mut rehearsal: Option<&mut Rehearsal>,
+) -> Result<Vec<Result<Adoption>>> {
+    let notes_before = Vec::from_iter(batch.iter().map(|adoptee| adoptee.notes.len()));
+    let hashes = Vec::from_iter(batch.iter().map(|adoptee| url_hash(&adoptee.link)));
+    // Another try is needed only if a generated code, or another process, gets in the way.
+    for attempts in 0..20 {
+        batch.iter_mut().zip(&notes_before).for_each(|(adoptee, count)| adoptee.notes.truncate(*count));
+        let quota = Quota::of(duan, actor);
+        let wanted = Vec::from_iter(hashes.iter().flatten().map(Vec::as_slice));
+        let url_hashes = HashSet::from_iter(
+            store::links::url_hashes_in_use(&mut duan.store.read().await?, actor.workspace, &wanted).await?,
+        );
+        let mut round = Round {
+            duan,
+            actor,
+            url_hashes,
+            holders: HashMap::new(),
+            room: quota.room_now(duan).await?,
+            rehearsal: rehearsal.as_deref_mut(),
+            new: Vec::new(),
+            known: Vec::new(),
+            regained: Vec::new(),
+            changes: Changes::default(),
+        };
+        let codes = round.draw_codes(batch, &hashes, attempts).await?;
+        let mut db =
+            if round.rehearsal.is_some() { duan.store.read().await? } else { duan.store.write().await? };
+        if round.rehearsal.is_none() {
+            store::links::take_turn_at_slugs(&mut db).await?;
+        }
+        round.load_holders(&mut db, batch).await?;
+        let mut outcomes = Vec::with_capacity(batch.len());
+        for (place, (adoptee, code)) in batch.iter_mut().zip(codes).enumerate() {
+            match round.place(&mut db, place, adoptee, hashes[place].as_ref(), code).await {
+                Err(fault @ (Error::Database(_) | Error::Internal(_))) => return Err(fault),
+                outcome => outcomes.push(outcome),
+            }
+        }
+        if round.rehearsal.is_some() || round.store(db, &hashes, &quota).await? {
+            return Ok(outcomes);
+        }
+    }
+    Err(Error::busy())
+}
+
+/// By this a row without a slug is known when it comes again. For a bare address it is that of a plain link.
+fn url_hash(link: &Link) -> Option<Vec<u8>> {
+    let content = link.slug.is_empty().then_some(&link.content)?;
+    let is_bare = content.title.is_none()
+        && content.tags.is_empty()
+        && content.external_id.is_none()
+        && content.expires_at.is_none()
+        && content.options == Options::default()
+        && content.redirect_status == RedirectStatus::default()
+        && link.aliases.is_empty()
+        && link.disabled_reason.is_none();
+    let details = serde_json::json!([
+        content.title,
+        content.tags,
+        content.external_id,
+        content.expires_at,
+        link.aliases
+    ]);
+    Some(secret::sha256(format!(
+        "{}{}",
+        content.destination.as_str(),
+        if is_bare { String::new() } else { format!(" {details}") }
+    )))
+}
+
+impl Round<'_> {
+    /// Before the transaction, since drawing may write. Each code is free, unless it is taken meanwhile.
+    async fn draw_codes(
+        &self,
+        batch: &[Adoptee],
+        hashes: &[Option<Vec<u8>>],
+        attempts: usize,
+    ) -> Result<Vec<Option<Slug>>> {
+        let (duan, mut codes) = (self.duan, vec![None; batch.len()]);
+        let is_new = |place: &usize| {
+            hashes[*place]
+                .clone()
+                .is_some_and(|hash| !self.url_hashes.contains(&(batch[*place].link.domain, hash)))
+        };
+        let mut lacking =
+            Vec::from_iter((0..batch.len()).filter(|_| self.rehearsal.is_none()).filter(is_new));
+        let mut keys = HashSet::<String>::from_iter(
+            batch
+                .iter()
+                .filter(|_| !lacking.is_empty())
+                .flat_map(|adoptee| adoptee.link.slugs())
+                .map(|own| slug::key(own)),
+        );
+        for attempts in attempts.. {
+            if lacking.is_empty() {
+                break;
+            }
+            let mut drawn = Vec::new();
+            for place in lacking {
+                let mut order = CodeOrder {
+                    recipe: duan.codes().recipe(CodeRequest::default())?,
+                    lifetime: None,
+                    attempts,
+                };
+                let code =
+                    duan.issuer.draw(&duan.store, &mut order, &batch[place].link.content.destination).await?;
+                drawn.push((place, code.key(), code));
+            }
+            let stored = store::slugs::with_keys(
+                &mut duan.store.read().await?,
+                &Vec::from_iter(drawn.iter().map(|(_, key, _)| key.as_str())),
+            )
+            .await?;
+            keys.extend(stored.into_iter().map(|(key, _)| key));
+            lacking = Vec::new();
+            for (place, key, code) in drawn {
+                if keys.insert(key) { codes[place] = Some(code) } else { lacking.push(place) }
+            }
+        }
+        Ok(codes)
+    }
+
+    async fn load_holders(&mut self, db: &mut Connection, batch: &[Adoptee]) -> Result<()> {
+        let keys = HashSet::<String>::from_iter(
+            batch.iter().flat_map(|adoptee| adoptee.link.slugs()).map(|own| slug::key(own)),
+        );
+        for keys in Vec::from_iter(keys.iter().map(String::as_str)).chunks(KEYS_AT_ONCE) {
+            for (key, entry) in store::slugs::with_keys(db, keys).await? {
+                let leads_to = entry.target.map(|target| (target.link, target.location.as_bytes().into()));
+                let holder = Holder {
+                    slug: entry.slug,
+                    claims_key: entry.claims_key,
+                    workspace: entry.workspace,
+                    leads_to,
+                };
+                self.holders.entry((entry.domain, key)).or_default().push(holder);
+            }
+        }
+        Ok(())
+    }
+
+    /// The link that `text` leads to, if that is the workspace's and has the same destination.
+    /// A twin in other case may stand only beside the workspace's own slugs, or it would take others' visitors.
+    fn holder(&self, link: &Link, text: &str) -> Result<Option<LinkId>> {
+        let twins = self.holders.get(&(link.domain, slug::key(text))).map_or(&[][..], Vec::as_slice);
+        let url = link.content.destination.as_str();
+        let rehearsed = self.rehearsal.as_ref().and_then(|Rehearsal { taken, .. }| {
+            Some(*taken.get(&taken.hasher().hash_one((link.domain, text)))? == taken.hasher().hash_one(url))
+        });
+        let exact = twins
+            .iter()
+            .find(|twin| *twin.slug == *text && twin.workspace == link.workspace)
+            .and_then(|twin| twin.leads_to.as_ref());
+        match (exact, rehearsed) {
+            (Some((id, location)), _) if **location == *url.as_bytes() => Ok(Some(*id)),
+            (None, Some(true)) => Ok(Some(LinkId(0))),
+            (None, None) if twins.iter().all(|twin| twin.workspace == link.workspace) => Ok(None),
+            (None, None) => Err(Error::invalid("slug", message!("slug-of-another", slug = text))),
+            _ => Err(Error::invalid("slug", message!("slug-leads-elsewhere", slug = text))),
+        }
+    }
+
+    fn take(&mut self, link: &Link, text: &str) -> Slug {
+        let (key, url) = (slug::key(text), link.content.destination.as_str());
+        let twins = self.holders.entry((link.domain, key.clone())).or_default();
+        if twins.is_empty() {
+            self.changes.created.push(key)
+        } else {
+            self.changes.changed.push(key)
+        }
+        if twins.extract_if(.., |twin| *twin.slug == *text).count() > 0 {
+            self.regained.push((text.to_owned(), link.clone()));
+        }
+        let claims_key = twins.iter().all(|twin| !twin.claims_key);
+        twins.push(Holder {
+            slug: text.into(),
+            claims_key,
+            workspace: link.workspace,
+            leads_to: Some((LinkId(0), url.as_bytes().into())),
+        });
+        if let Some(Rehearsal { taken, .. }) = self.rehearsal.as_deref_mut() {
+            taken.insert(taken.hasher().hash_one((link.domain, text)), taken.hasher().hash_one(url));
+        }
+        Slug::imported(text.to_owned(), claims_key)
+    }
+
+    async fn place(
+        &mut self,
+        db: &mut Connection,
+        place: usize,
+        adoptee: &mut Adoptee,
+        hash: Option<&Vec<u8>>,
+        code: Option<Slug>,
+    ) -> Result<Adoption> {
+        let mut link = adoptee.link.clone();
+        if let Some(hash) = hash {
+            let was_rehearsed = self.rehearsal.as_deref_mut().is_some_and(|Rehearsal { taken, .. }| {
+                taken.insert(taken.hasher().hash_one((link.domain, hash)), 0).is_some()
+            });
+            if was_rehearsed || !self.url_hashes.insert((link.domain, hash.clone())) {
+                return Ok(Adoption::Unchanged);
+            }
+        } else if let Some(id) = self.holder(&link, &link.slug)? {
+            self.known.push((id, link.counts));
+            return Ok(Adoption::Unchanged);
+        }
+        let made = self.rehearsal.as_ref().map_or(self.new.len() as i64, |rehearsal| rehearsal.created);
+        if let Some((_, refusal)) = self.room.as_ref().filter(|(room, _)| made >= *room) {
+            return Err(refusal.duplicate());
+        }
+        if let Some(code) = &code {
+            code.as_str().clone_into(&mut link.slug);
+        }
+        claim::tidy_aliases(&mut link, 0)?;
+        claim::check_above(db, &slug::key(&link.slug), &link).await?;
+        claim::check_beneath(db, &link).await?;
+        loops::check(db, &self.duan.site(), &link).await?;
+        drop_absent_images(db, &mut link, &mut adoptee.notes).await?;
+
+        let mut slugs = Vec::from_iter(code.or_else(|| hash.is_none().then(|| self.take(&link, &link.slug))));
+        for alias in std::mem::take(&mut link.aliases) {
+            if matches!(self.holder(&link, &alias), Ok(None))
+                && claim::check_above(db, &slug::key(&alias), &link).await.is_ok()
+            {
+                slugs.push(self.take(&link, &alias));
+                link.aliases.push(alias);
+            } else {
+                adoptee.notes.push(message!("alias-left-out", slug = line::excerpt(&alias)));
+            }
+        }
+        self.rehearsal.iter_mut().for_each(|rehearsal| rehearsal.created += 1);
+        self.new.push((place, link, slugs));
+        Ok(Adoption::Created)
+    }
+
+    /// False if another process got in the way, and then nothing is stored.
+    async fn store(mut self, mut db: Connection, hashes: &[Option<Vec<u8>>], quota: &Quota) -> Result<bool> {
+        for (text, link) in &self.regained {
+            store::slugs::release(&mut db, &slug::key(text), text, link).await?;
+        }
+        for domain in HashSet::<DomainId>::from_iter(self.new.iter().map(|(_, link, _)| link.domain)) {
+            if !store::domains::hold(&mut db, domain).await? {
+                return Err(Error::not_found());
+            }
+        }
+        let rows = Vec::from_iter(self.new.iter().map(|(place, link, _)| (link, hashes[*place].as_deref())));
+        let Some(ids) = store::links::insert(&mut db, &rows).await?.into_iter().collect::<Option<Vec<_>>>()
+        else {
+            return Ok(false);
+        };
+        self.new.iter_mut().zip(ids).for_each(|((_, link, _), id)| link.id = id);
+        let slugs = Vec::from_iter(
+            self.new.iter().flat_map(|(_, link, slugs)| slugs.iter().map(move |slug| (slug, link))),
+        );
+        if !store::slugs::insert_all(&mut db, &slugs).await? {
+            return Ok(false);
+        }
+
+        for (_, link, _) in &self.new {
+            if link.qr_style != Style::default()
+                || link.uses > 0
+                || link.is_blocked
+                || link.disabled_reason.is_some()
+                || link.import_note.is_some()
+            {
+                store::links::update_imported(&mut db, link).await?;
+            }
+            images::attach(&mut db, link.id, link.content.options.image(), "preview.image").await?;
+            images::attach(&mut db, link.id, link.qr_style.logo.as_deref(), "logo").await?;
+        }
+        self.add_totals(&mut db).await?;
+        store::links::add_to_count(&mut db, self.actor.workspace, self.new.len() as i64).await?;
+        if !quota.take(&mut db, self.new.len() as i64).await? {
+            return Ok(false);
+        }
+        self.changes.commit(self.duan, db).await.map(|()| true)
+    }
+
+    /// A link that an earlier file brought gains what its source has counted since.
+    async fn add_totals(&self, db: &mut Connection) -> Result<()> {
+        let mut ids = Vec::from_iter(
+            self.known.iter().filter(|(_, totals)| *totals != Counts::default()).map(|(id, _)| *id),
+        );
+        ids.sort_unstable();
+        store::click_totals::lock(db, &ids, None).await?;
+        let before = store::imported_counts::of(db, &ids).await?;
+        let known = self.known.iter().filter_map(|(id, totals)| Some((*id, *totals, *before.get(id)?)));
+        let new = self.new.iter().map(|(_, link, _)| (link.id, link.counts, Imported::default()));
+        let gains = known.chain(new).filter_map(|(id, totals, before)| {
+            let visits = Some(totals.clicks + totals.bots - before.visits).filter(|gain| *gain > 0)?;
+            let bots = (totals.bots - before.undated.bots).clamp(0, visits);
+            Some((id, Imported { undated: Counts { clicks: visits - bots, bots }, visits, click_id: 0 }))
+        });
+        Ok(store::imported_counts::add(db, self.actor.workspace, &BTreeMap::from_iter(gains)).await?)
+    }
+}
+
+/// An export names uploads, and does not hold them.
+async fn drop_absent_images(db: &mut Connection, link: &mut Link, notes: &mut Vec<Message>) -> Result<()> {
+    for image in
+        link.content.options.preview.iter_mut().map(|card| &mut card.image).chain([&mut link.qr_style.logo])
+    {
+        if let Some(id) = image.as_deref().and_then(images::id_in)
+            && !store::images::exists(db, id).await?
+        {
+            *image = None;
+            notes.push(message!("image-left-out"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! Editing, expiring or deleting all the links that match a filter.
+
+use super::change::edit_each;
+use super::{Filter, LinkEdit, LinkId, ListRequest};
+use crate::accounts::Actor;
+use crate::{Duan, Error, Result, message};
+
+/// Few enough that other writers do not wait long.
+const BATCH: usize = 200;
+const MAX_FAILURES_KEPT: usize = 1000;
+
+pub enum Deed {
+    Edit(Box<LinkEdit>),
+    Expire,
+    Delete,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub matched: usize,
+    pub failed_count: usize,
+    /// The first of them.
+    pub failed: Vec<(LinkId, Error)>,
+}
+
+/// A batch at a time, newest first. If it is cut short, it can be run again.
+pub async fn apply_to_matching(duan: &Duan, actor: Actor, filter: Filter, deed: Deed) -> Result<Tally> {
+    actor.check_editor()?;
+    let (means_all, mut request) = (filter.all == "true", ListRequest { limit: BATCH, ..filter.parse()? });
+    let is_narrowed = !request.words.is_empty()
+        || request.tag.is_some()
+        || request.status.is_some()
+        || request.external_id.is_some()
+        || request.only_broken;
+    if !is_narrowed && !means_all {
+        return Err(Error::invalid("all", message!("filter-missing")));
+    }
+    let options = match &deed {
+        Deed::Edit(edit) if edit.slug.is_some() || edit.aliases.is_some() => {
+            return Err(Error::invalid(
+                if edit.slug.is_some() { "slug" } else { "aliases" },
+                message!("one-link-only"),
+            ));
+        }
+        Deed::Edit(edit) => edit.options.clone(),
+        _ => Default::default(),
+    };
+    let (options, mut tally) = (options.check(duan).await?, Tally::default());
+    loop {
+        let page = super::list(duan, actor, &request).await?;
+        let (mut ids, mut failed) = (Vec::new(), Vec::new());
+        for link in &page.links {
+            match link.check_enabled() {
+                Err(refusal) if !matches!(deed, Deed::Delete) => failed.push((link.id, refusal)),
+                _ => ids.push(link.id),
+            }
+        }
+        match &deed {
+            _ if ids.is_empty() => {}
+            Deed::Edit(edit) => failed.extend(edit_each(duan, actor, &ids, edit, &options).await?),
+            Deed::Expire => drop(super::expire(duan, actor, &ids).await?),
+            Deed::Delete => drop(super::delete(duan, actor, &ids).await?),
+        }
+        (tally.matched, tally.failed_count) =
+            (tally.matched + page.links.len(), tally.failed_count + failed.len());
+        tally.failed.extend(failed.into_iter().take(MAX_FAILURES_KEPT - tally.failed.len()));
+        let Some(next) = page.next else { return Ok(tally) };
+        request.cursor = Some(next);
+    }
+}

@@ -1,0 +1,134 @@
+//! Links as a file that imports back to the same links.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use futures_util::{Stream, StreamExt, stream};
+use serde_json::{Map, Value};
+
+use super::settings::Settings;
+use crate::accounts::Actor;
+use crate::admin::Admin;
+use crate::kinds::choice_type;
+use crate::links::{self, Cursor, Filter, Link, LinkJson, ListRequest, Sort};
+use crate::spreadsheet::{self, BYTE_ORDER_MARK, Cells};
+use crate::store::link_list::Among;
+use crate::{Duan, Error, Result};
+
+const COLUMNS: [&str; 13] = [
+    "short_url",
+    "url",
+    "title",
+    "tags",
+    "status",
+    "clicks",
+    "bots",
+    "created_at",
+    "expires_at",
+    "slug",
+    "aliases",
+    "external_id",
+    "settings",
+];
+
+choice_type! {
+    Format in "format" {
+        Csv = "csv",
+        Json = "json",
+    }
+}
+
+/// Whose links are meant.
+#[derive(Clone, Copy)]
+pub enum Owner {
+    Workspace(Actor),
+    Everyone(Admin),
+}
+
+/// The file in pieces. A page of links is read for each, so a slow reader holds neither memory nor a connection.
+pub fn pieces(
+    duan: Arc<Duan>,
+    owner: Owner,
+    filter: Filter,
+    format: Format,
+) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
+    let (among, with_passwords) = match owner {
+        Owner::Workspace(actor) => (Among::Workspace(actor.workspace), actor.may_edit()),
+        Owner::Everyone(_) => (Among::All { made_by: None }, true),
+    };
+    let (start, end) = match format {
+        Format::Csv => (
+            [BYTE_ORDER_MARK.as_bytes(), &spreadsheet::write([spreadsheet::cells(COLUMNS)])?].concat(),
+            Vec::new(),
+        ),
+        Format::Json => (br#"{"duan_export": 1, "links": ["#.to_vec(), b"\n]}\n".to_vec()),
+    };
+    let pages = stream::try_unfold(filter.parse()?, move |request| {
+        let duan = duan.clone();
+        async move {
+            let links = links::read_page(&duan, among, request.clone(), request.limit).await?;
+            let Some(last) = links.last() else { return Ok(None) };
+            let (cursor, is_first) = (Some(Cursor::after(last, Sort::Created)), request.cursor.is_none());
+            let write = move || write_page(&duan, links, format, with_passwords, is_first);
+            Ok(Some((
+                tokio::task::spawn_blocking(write).await.map_err(Error::internal)??,
+                ListRequest { cursor, ..request },
+            )))
+        }
+    });
+    Ok(stream::iter([Ok(start)]).chain(pages).chain(stream::iter([Ok(end)])))
+}
+
+pub fn download(duan: Arc<Duan>, actor: Actor, filter: Filter, format: Format) -> Result<Response> {
+    let media_type = if format == Format::Csv { "text/csv; charset=utf-8" } else { "application/json" };
+    let disposition = format!("attachment; filename=\"links.{}\"", format.name());
+    let body = Body::from_stream(pieces(duan, Owner::Workspace(actor), filter, format)?);
+    Ok(([(header::CONTENT_TYPE, media_type), (header::CONTENT_DISPOSITION, &disposition)], body)
+        .into_response())
+}
+
+fn write_page(
+    duan: &Duan,
+    links: Vec<Link>,
+    format: Format,
+    with_passwords: bool,
+    is_first: bool,
+) -> Result<Vec<u8>> {
+    let (defaults, mut rows, mut json) = (Settings::default().fields()?, Vec::new(), Vec::new());
+    for (place, link) in links.into_iter().enumerate() {
+        let mut settings = Settings::of(&link, &duan.config.public_url, with_passwords).fields()?;
+        if format == Format::Csv {
+            settings.retain(|name, value| defaults.get(name) != Some(value));
+            rows.push(row(duan, link, settings));
+            continue;
+        }
+        let Ok(Value::Object(mut fields)) = serde_json::to_value(LinkJson::new(duan, link)) else {
+            return Err(Error::internal("a link is no object"));
+        };
+        settings.into_iter().for_each(|(name, value)| _ = fields.entry(name).or_insert(value));
+        json.extend(if is_first && place == 0 { &b"\n"[..] } else { b",\n" });
+        serde_json::to_writer(&mut json, &fields).map_err(Error::internal)?;
+    }
+    if format == Format::Csv { spreadsheet::write(rows) } else { Ok(json) }
+}
+
+fn row(duan: &Duan, link: Link, settings: Map<String, Value>) -> Cells {
+    let (short_url, status, content) = (duan.short_url(&link), link.status(duan.now()), link.content);
+    vec![
+        short_url,
+        content.destination.as_str().to_owned(),
+        content.title.unwrap_or_default(),
+        content.tags.join(", "),
+        status.name().to_owned(),
+        link.counts.clicks.to_string(),
+        link.counts.bots.to_string(),
+        link.created_at.to_string(),
+        content.expires_at.map(|time| time.to_string()).unwrap_or_default(),
+        link.slug,
+        link.aliases.join("\n"),
+        content.external_id.unwrap_or_default(),
+        if settings.is_empty() { String::new() } else { Value::from(settings).to_string() },
+    ]
+}

@@ -1,0 +1,155 @@
+//! An import from the dashboard: rehearsed, shown, and carried out when its user says so.
+//!
+//! The process that received the file keeps it and does the work. Orders and progress go through
+//! the database, so any node can show the page.
+
+use std::fs::File;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{Import, Options, Progress, Report};
+use crate::accounts::{Actor, WorkspaceId, users, workspaces};
+use crate::kinds::{choice_type, id_type};
+use crate::text::{Language, line};
+use crate::{Duan, Error, Result, store};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+const POLLS_BETWEEN_SIGNS_OF_LIFE: u32 = 80;
+/// An hour's worth.
+const POLLS_FOR_AN_ORDER: u32 = 14_400;
+const SILENCE_LIMIT: SignedDuration = SignedDuration::from_secs(90);
+
+id_type!(JobId);
+
+choice_type! {
+    Stage in "stage" {
+        Checking = "checking",
+        Ready = "ready",
+        Importing = "importing",
+        Finished = "finished",
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    pub report: Report,
+    /// What stopped it, and the option that could settle that.
+    pub error: Option<(String, Option<String>)>,
+}
+
+pub struct Job {
+    pub id: JobId,
+    pub workspace: WorkspaceId,
+    pub file_name: String,
+    pub stage: Stage,
+    pub options: Options,
+    pub outcome: Outcome,
+    pub done: i64,
+    pub total: i64,
+    pub touched_at: Timestamp,
+}
+
+impl Job {
+    /// Its process has ended, or has waited too long, and the file is gone.
+    pub fn has_lapsed(&self, now: Timestamp) -> bool {
+        self.stage != Stage::Finished && self.touched_at + SILENCE_LIMIT < now
+    }
+}
+
+pub async fn begin(
+    duan: &Arc<Duan>,
+    actor: Actor,
+    file: File,
+    file_name: &str,
+    language: Language,
+) -> Result<JobId> {
+    let mut db = duan.store.write().await?;
+    let id = store::imports::insert(&mut db, actor, &line::excerpt(file_name), duan.now()).await?;
+    db.commit().await?;
+    let work = attend(duan.clone(), actor, id, Arc::new(file), language);
+    tokio::spawn(async { work.await.inspect_err(|error| tracing::warn!(%error, "an import was given up")) });
+    Ok(id)
+}
+
+pub async fn find(duan: &Duan, actor: Actor, id: JobId) -> Result<Job> {
+    store::imports::find(&mut duan.store.read().await?, actor.user, id).await?.ok_or_else(Error::not_found)
+}
+
+/// Has a job that is ready rehearsed again, or carried out.
+pub async fn order(duan: &Duan, actor: Actor, id: JobId, stage: Stage, options: &Options) -> Result<()> {
+    let (job, mut db) = (find(duan, actor, id).await?, duan.store.write().await?);
+    store::imports::order(&mut db, job.id, stage, options).await?;
+    Ok(db.commit().await?)
+}
+
+/// What has gone in stays.
+pub async fn cancel(duan: &Duan, actor: Actor, id: JobId) -> Result<()> {
+    let (job, mut db) = (find(duan, actor, id).await?, duan.store.write().await?);
+    store::imports::delete(&mut db, actor.user, job.id).await?;
+    Ok(db.commit().await?)
+}
+
+async fn attend(duan: Arc<Duan>, actor: Actor, id: JobId, file: Arc<File>, language: Language) -> Result<()> {
+    let mut polls = 0;
+    while polls < POLLS_FOR_AN_ORDER {
+        let stage = store::imports::stage(&mut duan.store.read().await?, id).await?;
+        let (is_dry_run, next) = match stage {
+            None | Some(Stage::Finished) => break,
+            Some(Stage::Checking) => (true, Stage::Ready),
+            Some(Stage::Importing) => (false, Stage::Finished),
+            Some(Stage::Ready) => {
+                polls += 1;
+                if polls % POLLS_BETWEEN_SIGNS_OF_LIFE == 0 {
+                    touch(&duan, id, &Progress::default()).await?;
+                }
+                tokio::time::sleep(POLL_INTERVAL).await;
+                continue;
+            }
+        };
+        // Their rights may have changed while the file waited.
+        let user = users::stored(&mut duan.store.read().await?, actor.user).await?;
+        let actor = workspaces::enter(&duan, user.actor(), actor.workspace).await?;
+        let (options, progress) = (find(&duan, actor, id).await?.options, Arc::<Progress>::default());
+        let import = Import {
+            duan: duan.clone(),
+            actor,
+            file: file.clone(),
+            options,
+            is_dry_run,
+            language,
+            progress: progress.clone(),
+        };
+        let mut running = std::pin::pin!(import.run());
+        let (report, outcome) = loop {
+            match tokio::time::timeout(PROGRESS_INTERVAL, &mut running).await {
+                Ok(ended) => break ended,
+                Err(_) => progress
+                    .is_cancelled
+                    .store(!touch(&duan, id, &progress).await.unwrap_or(true), Ordering::Relaxed),
+            }
+        };
+        let error = outcome.err().map(|error| (error.report(language), error.field().map(str::to_owned)));
+        let mut db = duan.store.write().await?;
+        store::imports::finish_stage(&mut db, id, next, &Outcome { report, error }).await?;
+        db.commit().await?;
+        polls = 0;
+    }
+    Ok(())
+}
+
+async fn touch(duan: &Duan, id: JobId, progress: &Progress) -> Result<bool> {
+    let mut db = duan.store.write().await?;
+    let is_wanted = store::imports::touch(
+        &mut db,
+        id,
+        duan.now(),
+        [&progress.done, &progress.total].map(|count| count.load(Ordering::Relaxed)),
+    )
+    .await?;
+    Ok(db.commit().await.map(|()| is_wanted)?)
+}

@@ -1,0 +1,148 @@
+//! Files as people really save them, and files that cannot be read.
+
+use std::io::{Cursor, Write};
+
+use encoding_rs::{GBK, WINDOWS_1252};
+use serde_json::json;
+use zip::write::SimpleFileOptions;
+
+use crate::support::database::Engine;
+use crate::support::{gzip, start, tally};
+
+const CLEAN: &str = "url,slug,title,clicks,created\nhttps://example.com/a,a,Café Zürich,1204,2024-03-25\nhttps://example.com/b,b,Second,0,2024-03-02\n";
+
+fn workbook(rows: &str) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let relation = |kind: &str, target: &str| {
+        format!(
+            r#"<Relationships><Relationship Id="r1" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}" Target="{target}"/></Relationships>"#
+        )
+    };
+    for (name, content) in [
+("_rels/.rels", relation("officeDocument", "xl/workbook.xml")),
+("xl/workbook.xml", r#"<workbook xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><sheets><sheet name="Links" sheetId="1" r:id="r1"/></sheets></workbook>"#.to_owned()),
+("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/sheet1.xml")),
+("xl/worksheets/sheet1.xml", format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
+] {
+archive.start_file(name, SimpleFileOptions::default()).unwrap();
+archive.write_all(content.as_bytes()).unwrap();
+}
+    archive.finish().unwrap().into_inner()
+}
+
+fn sheet(table: &str) -> Vec<u8> {
+    let cell = |text: &str| match text.parse::<f64>() {
+        Ok(_) => format!("<c><v>{text}</v></c>"),
+        Err(_) => format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#),
+    };
+    workbook(&String::from_iter(
+        table.lines().map(|line| format!("<row>{}</row>", String::from_iter(line.split(',').map(cell)))),
+    ))
+}
+
+#[tokio::test]
+async fn a_file_reads_the_same_however_it_was_saved() {
+    let app = start(Engine::Sqlite).await;
+    let samples =
+        async |file: &[u8]| app.try_import("dry_run=true", file).await.expect(200)["samples"].clone();
+    let clean = samples(CLEAN.as_bytes()).await;
+    assert_eq!(
+        clean[0],
+        json!({"short_url": "https://short.example/a", "url": "https://example.com/a", "title": "Café Zürich", "created_at": "2024-03-25T00:00:00Z", "clicks": 1204})
+    );
+    let dated = |first: &str, second: &str| CLEAN.replace("2024-03-25", first).replace("2024-03-02", second);
+    let texts = [
+        CLEAN.replace(',', ";").replace("1204", "1.204"),
+        CLEAN.replace(',', "\t").replace("1204", "1,204"),
+        CLEAN.replace(',', " , "),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', "\n,,,,\n\n"),
+        format!("\u{FEFF}{CLEAN}"),
+        format!("Links\nExported in March\n\n{CLEAN}"),
+        format!("sep=;\n{}", CLEAN.replace(',', ";")),
+        CLEAN.replace("url,slug,title,clicks,created", "Long_URL,SLUG, Title ,Total Clicks,Date Created"),
+        CLEAN.replace("Café Zürich", " \"Café Zürich\""),
+        String::from_iter(CLEAN.lines().map(|line| Vec::from_iter(line.rsplit(',')).join(",") + "\n")),
+        dated("25/03/2024", "02/03/2024"),
+        dated("3/25/24", "3/2/24"),
+        dated("25.03.2024", "2.3.2024"),
+        dated("25 Mar 2024", "\"March 2nd, 2024\""),
+        dated("45376", "45353"),
+        dated("2024/3/25 0:00", "2024年3月2日"),
+    ];
+    let utf16 = |order: fn(u16) -> [u8; 2], mark: &str| {
+        Vec::from_iter(format!("{mark}{CLEAN}").encode_utf16().flat_map(order))
+    };
+    let others = [
+        utf16(u16::to_le_bytes, "\u{FEFF}"),
+        utf16(u16::to_be_bytes, "\u{FEFF}"),
+        utf16(u16::to_le_bytes, ""),
+        WINDOWS_1252.encode(CLEAN).0.into(),
+        gzip(CLEAN.as_bytes()),
+        sheet(&format!("My links\n{}", dated("45376", "45353"))),
+    ];
+    for file in texts.map(String::into_bytes).into_iter().chain(others) {
+        assert_eq!(samples(&file).await, clean, "{}", String::from_utf8_lossy(&file));
+    }
+    assert_eq!(samples(&GBK.encode("长网址,标题\nhttps://example.com/,春节").0).await[0]["title"], "春节");
+    assert!(app.slugs("").await.is_empty());
+}
+
+#[tokio::test]
+async fn what_is_ambiguous_is_asked_and_an_option_settles_it() {
+    let app = start(Engine::Sqlite).await;
+    let cases: [(&[u8], _, _, _, _); 4] = [
+        (
+            b"url,created\nexample.com,01/02/2024",
+            "date_order",
+            "date_order=day-first&time_zone=Asia/Shanghai",
+            "created_at",
+            "2024-01-31T16:00:00Z",
+        ),
+        (b"url,title\nexample.com,\xB4\xBA", "encoding", "encoding=gbk", "title", "春"),
+        (
+            b"https://example.com/a,b\nhttps://example.com/c\nhttps://example.com/d",
+            "delimiter",
+            "delimiter=none",
+            "url",
+            "https://example.com/a,b",
+        ),
+        (b"Page,Words\nexample.com,Hello", "columns", "columns=Words%3Dtitle", "title", "Hello"),
+    ];
+    for (file, option, answer, field, value) in cases {
+        let first_try = if option == "columns" { "columns=Nothing%3Durl" } else { "" };
+        app.try_import(first_try, file).await.invalid(option);
+        assert_eq!(
+            app.try_import(&format!("dry_run=true&{answer}"), file).await.expect(200)["samples"][0][field],
+            value
+        );
+    }
+    assert!(app.slugs("").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_file_that_cannot_be_read_names_its_fault_and_stores_nothing() {
+    let app = start(Engine::Sqlite).await;
+    let packed = gzip(CLEAN.as_bytes());
+    let files: [(Vec<u8>, u16, &str); 12] = [
+        (Vec::new(), 422, "empty"),
+        ("<!doctype html>".into(), 422, "no CSV"),
+        (b"\xD0\xCF\x11\xE0rest".into(), 422, "old format"),
+        (format!("{CLEAN}example.com,c,\"Open\nexample.com,d").into(), 422, "quote in row 4"),
+        (r#"[{"url": "example.com"}, {"url": "#.into(), 422, "line 1"),
+        ("INSERT INTO yourls_url VALUES ('a','example.com','',NULL,'',0),('b".into(), 422, "ends within"),
+        (packed[..packed.len() - 12].into(), 422, "cut off"),
+        ("[".repeat(100_000).into(), 422, "recursion limit"),
+        (format!("url,title\nexample.com,{}", "a".repeat(5 << 20)).into(), 413, "4 MiB"),
+        (format!("url{}", ",a".repeat(300)).into(), 413, "200 columns"),
+        (workbook(&" ".repeat(65 << 20)), 413, "64 MiB"),
+        (b"PK\x03\x04broken".into(), 422, "no whole xlsx"),
+    ];
+    for (file, status, cause) in files {
+        let problem = app.try_import("", file).await.expect(status);
+        assert!(problem["detail"].as_str().unwrap().contains(cause), "{cause}: {problem}");
+    }
+    assert!(app.slugs("").await.is_empty());
+    assert_eq!(tally(&app.import(CLEAN).await), [2, 0, 0]);
+}

@@ -1,0 +1,107 @@
+//! What an import keeps, refuses and leaves alone.
+
+use serde_json::{Value, json};
+
+use crate::support::database::on_both_databases;
+use crate::support::{App, route, tally, text};
+
+on_both_databases!(
+    slugs_that_differ_by_case_keep_their_own_destinations,
+    a_bad_row_is_reported_and_the_others_go_in,
+    only_an_admin_keeps_what_creation_refuses,
+    rows_without_slugs_are_known_again,
+    imports_at_the_same_time_make_each_link_once
+);
+
+fn rows(remarks: &Value) -> Vec<i64> {
+    remarks.as_array().unwrap().iter().map(|remark| remark["row"].as_i64().unwrap()).collect()
+}
+
+async fn slugs_that_differ_by_case_keep_their_own_destinations(app: App) {
+    app.link("menu").await;
+    app.visit("menu.").await;
+    assert_eq!(
+        tally(
+            &app.import("slug,url\npromo,example.com/lower\nPromo,example.com/upper\nMENU,example.com/twin")
+                .await
+        ),
+        [3, 0, 0]
+    );
+    for (slug, path) in
+        [("promo", "lower"), ("Promo", "upper"), ("PROMO", "lower"), ("MENU", "twin"), ("Menu", "")]
+    {
+        assert_eq!(app.visit(slug).await.location(), format!("https://example.com/{path}"));
+    }
+    let report = app
+        .admin()
+        .await
+        .import("slug,url\nPROMO,example.org\nmenu.,example.org\npromo,example.com/lower")
+        .await;
+    assert_eq!(tally(&report), [0, 0, 3]);
+}
+
+async fn a_bad_row_is_reported_and_the_others_go_in(app: App) {
+    let taken = app.link("taken").await;
+    let file = format!(
+        "url,slug,title,clicks,expires\nexample.com/1,one,\"Two\nlines\"\n\nnot an address,two\nexample.com/3,taken\nexample.com/4,four,,many\nexample.com/5,five,,,soon\n\
+         example.com/6,six,{}\nexample.com/7,one\nexample.com/8,eight,a,1,never,extra\nexample.com/1,one\nshort.example/self,self",
+        "t".repeat(600)
+    );
+    let (rehearsal, report) =
+        (app.try_import("dry_run=true", &file).await.expect(200), app.import(&file).await);
+    assert_eq!(
+        (tally(&report), rows(&report["failed"]), rows(&report["notes"])),
+        ([2, 1, 7], vec![5, 6, 7, 8, 10, 11, 13], vec![9]),
+        "{report}"
+    );
+    assert_eq!(rehearsal, report);
+    assert!(text(&report["failed"][1]["reason"]).contains("another destination"));
+    assert_eq!(app.get(&route(&taken)).await["url"], "https://example.com/");
+    assert_eq!(
+        app.table("title").await,
+        json!({"taken": [null], "one": ["Two lines"], "six": ["t".repeat(500)]})
+    );
+}
+
+async fn only_an_admin_keeps_what_creation_refuses(app: App) {
+    let file = "slug,url\nlogin,https://a:b@example.com/\napp,spotify:track:1\nend.,example.com\nscript,javascript:alert(1)\ndata,\"data:text/html,a\"\nfile,file:///etc/hosts\n-/links,example.com\nrobots.txt,example.com";
+    assert_eq!(tally(&app.import(file).await), [0, 0, 8]);
+    let admin = app.admin().await;
+    let report = admin.import(file).await;
+    assert_eq!((tally(&report), rows(&report["notes"])), ([3, 0, 5], vec![2, 3, 4]), "{report}");
+    for (slug, url) in
+        [("login", "https://a:b@example.com/"), ("app", "spotify:track:1"), ("end.", "https://example.com/")]
+    {
+        assert_eq!(app.visit(slug).await.location(), url);
+        assert!(
+            admin.edit(&admin.find(slug).await, json!({"title": "Kept"})).await["import_note"].is_string()
+        );
+    }
+}
+
+async fn rows_without_slugs_are_known_again(app: App) {
+    app.create(json!({"url": "https://example.com/known"})).await;
+    assert_eq!(tally(&app.import("example.com/known\nexample.com/new\nexample.com/new").await), [1, 2, 0]);
+    let titled = "url,title\nexample.com/new,Poster\nexample.com/new,Flyer";
+    assert_eq!([tally(&app.import(titled).await), tally(&app.import(titled).await)], [[2, 0, 0], [0, 2, 0]]);
+    for slug in app.slugs("q=example.com/new").await {
+        assert_eq!(app.visit(&slug).await.location(), "https://example.com/new");
+    }
+    assert_eq!(app.get("/stats").await["links"], 4);
+}
+
+async fn imports_at_the_same_time_make_each_link_once(app: App) {
+    let file = |rows: usize| {
+        String::from_iter(
+            ["url,slug,clicks\n".to_owned()]
+                .into_iter()
+                .chain((0..rows).map(|row| format!("example.com/{row},s{row},2\n"))),
+        )
+    };
+    // As if an import had been cut short.
+    app.import(file(100)).await;
+    let reports = app.at_once(2, |app, _| async move { app.import(file(5000)).await }).await;
+    assert_eq!(reports.iter().map(|report| tally(report)[0]).sum::<i64>(), 4900);
+    let totals = app.get("/stats").await;
+    assert_eq!((&totals["links"], &totals["clicks"]), (&json!(5000), &json!(10_000)));
+}
