@@ -21,7 +21,7 @@ ORIGIN=http://127.0.0.1:${PORT:-18080}
 work=$(mktemp -d)
 server=
 trap 'stop_server; rm -rf "$work"' EXIT
-export DUAN_LISTEN=${ORIGIN#http://} DUAN_OUTBOUND=off DUAN_RATE_LIMITS=off DUAN_LOG_LEVEL=warn
+export DUAN_CONFIG=/dev/null DUAN_LISTEN=${ORIGIN#http://} DUAN_OUTBOUND=off DUAN_RATE_LIMITS=off DUAN_LOG_LEVEL=warn
 
 duan() { "$DUAN_BINARY" "$@"; }
 

@@ -2,7 +2,6 @@
 
 use std::io::Cursor;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::http::header;
@@ -26,7 +25,7 @@ const MAX_SIDE: u32 = 4096;
 /// Outside `/-/`, which robots.txt closes to the crawlers that fetch cards.
 const FOLDER: &str = "/api/v1/images/";
 const UNUSED_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
-const TIDY_INTERVAL: Duration = Duration::from_secs(60 * 60);
+const TIDY_INTERVAL: SignedDuration = SignedDuration::from_hours(1);
 
 pub struct Image {
     pub media_type: String,
@@ -43,7 +42,7 @@ impl IntoResponse for Image {
 pub async fn upload(duan: &Duan, actor: Actor, data: Bytes) -> Result<String> {
     actor.check_editor()?;
     if !actor.is_admin {
-        duan.throttles.uploads.take(actor.user, duan.now())?;
+        duan.throttles.uploads.take(actor.user, duan.now()).await?;
     }
     let image = checked(duan, data).await?;
     let id = secret::hex(&secret::sha256([&actor.workspace.0.to_le_bytes()[..], &image.data].concat())[..20]);
@@ -154,10 +153,5 @@ pub async fn delete_unused(duan: &Duan) -> Result<()> {
 
 /// Never returns.
 pub async fn delete_unused_regularly(duan: Arc<Duan>) {
-    loop {
-        if let Err(error) = delete_unused(&duan).await {
-            tracing::warn!(%error, "could not delete unused images");
-        }
-        tokio::time::sleep(TIDY_INTERVAL).await;
-    }
+    crate::jobs::run_regularly(&duan, "images", TIDY_INTERVAL, || delete_unused(&duan)).await
 }

@@ -18,12 +18,13 @@ use crate::links::{CodeIssuer, Created, FetchQueue, Link, MAX_BATCH, NewLink};
 use crate::mail::Mailer;
 use crate::metrics::Metrics;
 use crate::public_url::PublicUrl;
-use crate::redirect::{SlugCache, SlugEntry, UnknownSlugs};
+use crate::redirect::{RecentChanges, RequestedSlug, SlugCache, SlugEntry, UnknownSlugs};
+use crate::redis::{Redis, RedisUrl};
 use crate::site::Site;
 use crate::store::{self, Store};
 use crate::turns::Turns;
 use crate::{Error, Result};
-use crate::{images, outbound};
+use crate::{images, outbound, secret};
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -34,6 +35,7 @@ pub struct Config {
     pub geoip: Option<PathBuf>,
     /// For uploads that are too large for memory.
     pub spool: PathBuf,
+    pub redis: Option<RedisUrl>,
     pub rate_limits: bool,
     pub outbound: outbound::Policy,
     pub mail: Option<Mailer>,
@@ -45,11 +47,15 @@ pub struct Config {
 pub struct Duan {
     pub config: Config,
     pub store: Store,
+    pub redis: Redis,
     pub geoip: GeoIp,
+    /// The random name of the database.
+    pub instance_id: String,
     /// Cancelled when the server is stopping, which ends replies that never would.
     pub stopping: CancellationToken,
     pub(crate) site: RwLock<Arc<Site>>,
     pub(crate) cache: SlugCache,
+    pub(crate) recent_changes: RecentChanges,
     pub(crate) unknown_slugs: UnknownSlugs,
     pub(crate) issuer: CodeIssuer,
     pub(crate) outbound: outbound::Client,
@@ -57,8 +63,8 @@ pub struct Duan {
     /// Drawing and decoding pictures takes a core and much memory.
     pub(crate) picture_turns: Turns,
     pub(crate) picture_bytes: Arc<Semaphore>,
-    /// Slug keys that the cache lacks.
-    pub(crate) lookups: Batcher<String, Vec<SlugEntry>>,
+    /// Slugs that the cache lacks.
+    pub(crate) lookups: Batcher<RequestedSlug, Vec<SlugEntry>>,
     pub(crate) creations: Batcher<(Actor, NewLink), Result<Created>>,
     /// An import takes a core, and a few batches of memory.
     pub(crate) import_turns: Arc<Semaphore>,
@@ -69,7 +75,10 @@ pub struct Duan {
 
 impl Duan {
     pub async fn open(store: Store, config: Config) -> Result<Arc<Self>> {
+        let instance_id = store::settings::instance_id(&mut store.read().await?).await?;
+        let redis = Redis::open(config.redis.clone(), &mark_of(&instance_id), &instance_id).await;
         let feed_position = store::changes::latest(&mut store.read().await?).await?;
+        let recent_changes = RecentChanges::load(&store, feed_position, config.redis.is_some()).await?;
         let site = Site::load(&store, &config.public_url).await?;
         if site.domains.iter().any(|domain| !domain.is_default && domain.host == config.public_url.host()) {
             return Err(Error::internal(
@@ -79,6 +88,7 @@ impl Duan {
         Ok(Arc::new(Self {
             site: RwLock::new(site.into()),
             cache: SlugCache::new(feed_position),
+            recent_changes,
             unknown_slugs: UnknownSlugs::default(),
             issuer: CodeIssuer::load(&store, &config.codes).await?,
             geoip: GeoIp::new(config.geoip.clone()),
@@ -92,7 +102,9 @@ impl Duan {
             import_turns: Arc::new(Semaphore::new(2)),
             metrics: Metrics::default(),
             passwords: Passwords::default(),
-            throttles: Throttles::new(config.rate_limits),
+            throttles: Throttles::new(config.rate_limits, &redis),
+            redis,
+            instance_id,
             config,
             store,
         }))
@@ -112,6 +124,11 @@ impl Duan {
         self.base_of(link).short_url(&link.slug)
     }
 
+    /// Tells this database from others, without giving its name away.
+    pub(crate) fn mark(&self) -> String {
+        mark_of(&self.instance_id)
+    }
+
     pub fn codes(&self) -> Arc<Codes> {
         self.issuer.codes()
     }
@@ -119,4 +136,8 @@ impl Duan {
     pub fn now(&self) -> jiff::Timestamp {
         self.config.clock.now()
     }
+}
+
+fn mark_of(instance_id: &str) -> String {
+    secret::hex(&secret::sha256(instance_id)[..6])
 }

@@ -62,6 +62,10 @@ impl Metrics {
         self.visit_seconds.observe(time.as_secs_f64());
     }
 
+    pub fn redirects(&self) -> u64 {
+        self.visits[0].load(Ordering::Relaxed)
+    }
+
     pub fn count_lookup(&self, was_cached: bool) {
         self.lookups[usize::from(was_cached)].fetch_add(1, Ordering::Relaxed);
     }
@@ -113,6 +117,7 @@ pub(crate) async fn serve(
             "Clicks that were redirected but could not be journalled",
             journal.dropped_clicks(),
         ),
+        ("database_statements", "Statements sent to the database", store::statements_run()),
         (
             "evicted_connections",
             "Connections closed to make room for new ones",
@@ -123,6 +128,8 @@ pub(crate) async fn serve(
     }
     for (name, help, value) in [
         ("journal_backlog_bytes", "Clicks that wait to be counted", journal.backlog_bytes()),
+        ("database_up", "0 while Postgres does not answer", u64::from(!duan.store.is_away())),
+        ("redis_up", "1 while Redis is in use", u64::from(duan.redis.is_up())),
         ("connections", "Open connections of clients", read(&metrics.connections)),
         ("pool_connections", "Open connections to the database", open as u64),
         ("pool_connections_in_use", "Those of them that are in use", in_use as u64),

@@ -53,6 +53,7 @@ export async function startDuan(
     DUAN_LISTEN: `127.0.0.1:${port}`,
     DUAN_PUBLIC_URL: base,
     DUAN_DATABASE_URL: database === "postgres" ? emptyPostgresSchema(basename(cwd).toLowerCase()) : "",
+    DUAN_CONFIG: "/dev/null",
     DUAN_OUTBOUND: "off",
     DUAN_LOG_LEVEL: "warn",
     ...settings,

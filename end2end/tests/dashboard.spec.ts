@@ -77,3 +77,20 @@ test.describe("over plain http on a network", () => {
     expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(shortUrl);
   });
 });
+
+test("a full page of links weighs under 200 KB, and its assets are kept", async ({ page, duan, dashboard }) => {
+  await dashboard.setUp();
+  duan.run("demo", "--owner", owner.email, "--links", "60", "--clicks", "900");
+  await (await page.context().newCDPSession(page)).send("Network.clearBrowserCache");
+  const weigh = async (): Promise<Record<string, number>> => {
+    await dashboard.open("/-/links");
+    const entries = await page.evaluate(() => JSON.stringify(performance.getEntries()));
+    const sized = (JSON.parse(entries) as PerformanceResourceTiming[]).filter((entry) => entry.transferSize > 0);
+    return Object.fromEntries(sized.map((entry) => [entry.name.split("/").at(-1), entry.transferSize]));
+  };
+  const first = await weigh();
+  await expect(dashboard.rows).toHaveCount(50);
+  expect(first).toHaveProperty(["islands_bg.wasm"]);
+  expect(Object.values(first).reduce((sum, bytes) => sum + bytes)).toBeLessThan(200_000);
+  expect(Object.keys(await weigh()).filter((name) => name.includes("."))).toEqual([]);
+});

@@ -4,7 +4,7 @@ CREATE TABLE instance (
     only_row BIGINT PRIMARY KEY CHECK (only_row = 1),
     -- Names this database, so that a click journal is never counted into another one.
     id TEXT NOT NULL,
-    -- Raised to make every process drop its cache and leased numbers, and read the settings again.
+    -- Drawn anew to make every process drop its cache and leased numbers, and read the settings again.
     epoch BIGINT NOT NULL,
     last_change BIGINT NOT NULL,
     -- Raised when the policy or a domain changes.
@@ -464,6 +464,14 @@ CREATE TABLE imports (
     done BIGINT NOT NULL DEFAULT 0,
     total BIGINT NOT NULL DEFAULT 0,
     touched_at BIGINT NOT NULL
+);
+
+-- Regular work that one process does for all.
+CREATE TABLE jobs (
+    name TEXT PRIMARY KEY,
+    holder BIGINT NOT NULL,
+    held_until BIGINT NOT NULL,
+    finished_at BIGINT NOT NULL DEFAULT 0
 );
 
 CREATE TABLE journal_segments (

@@ -4,7 +4,7 @@ CREATE TABLE instance (
     only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
     -- Names this database, so that a click journal is never counted into another one.
     id TEXT NOT NULL,
-    -- Raised to make every process drop its cache and leased numbers, and read the settings again.
+    -- Drawn anew to make every process drop its cache and leased numbers, and read the settings again.
     epoch INTEGER NOT NULL,
     last_change INTEGER NOT NULL,
     -- Raised when the policy or a domain changes.
@@ -463,6 +463,14 @@ CREATE TABLE imports (
     done INTEGER NOT NULL DEFAULT 0,
     total INTEGER NOT NULL DEFAULT 0,
     touched_at INTEGER NOT NULL
+) STRICT;
+
+-- Regular work that one process does for all.
+CREATE TABLE jobs (
+    name TEXT PRIMARY KEY,
+    holder INTEGER NOT NULL,
+    held_until INTEGER NOT NULL,
+    finished_at INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE TABLE journal_segments (

@@ -95,9 +95,9 @@ pub async fn authenticate(duan: &Arc<Duan>, key: &str) -> Result<Actor> {
     if key.expires_at.is_some_and(|expiry| expiry <= now) {
         return Err(Error::refused(RefusalKind::Unauthenticated, message!("key-expired")));
     }
-    count_call(duan, actor)?;
+    count_call(duan, actor).await?;
     if key.last_used_at.is_none_or(|last| last + USE_PRECISION <= now)
-        && duan.throttles.noted_uses.take(key.id, now).is_ok()
+        && duan.throttles.noted_uses.take(key.id, now).await.is_ok()
     {
         // In a task of its own, so that a call which only reads never waits for a writer.
         tokio::spawn(note_use(duan.clone(), key.id, now));
@@ -109,9 +109,9 @@ pub async fn authenticate(duan: &Arc<Duan>, key: &str) -> Result<Actor> {
     })
 }
 
-pub(super) fn count_call(duan: &Duan, actor: Actor) -> Result<()> {
+pub(super) async fn count_call(duan: &Duan, actor: Actor) -> Result<()> {
     let limit = duan.site().policy.api_calls_per_minute.and_then(|limit| limit.try_into().ok());
-    duan.throttles.api_calls.take_up_to(limit, actor.user, duan.now())
+    duan.throttles.api_calls.take_up_to(limit, actor.user, duan.now()).await
 }
 
 async fn note_use(duan: Arc<Duan>, key: i64, now: Timestamp) -> Result<()> {

@@ -103,7 +103,7 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
         return Err(Error::invalid("email", message!("already-a-member", email = email)));
     }
     if !actor.is_admin {
-        duan.throttles.invitations.take(actor.user, duan.now())?;
+        duan.throttles.invitations.take(actor.user, duan.now()).await?;
     }
     let offer = Offer {
         email,
@@ -119,7 +119,7 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
                 .check_opens_account(&duan.site().policy, true)
                 .map_err(|_| Error::invalid("email", message!("invitee-needs-account")))?;
         }
-        duan.throttles.mails_by_recipient.take(offer.email.clone(), duan.now())?;
+        duan.throttles.mails_by_recipient.take(offer.email.clone(), duan.now()).await?;
     }
     send(duan, db, offer, Some(name)).await
 }

@@ -23,11 +23,11 @@ pub async fn issue(duan: &Duan, admin: Admin, user: UserId) -> Result<Ticket> {
 }
 
 /// Mails a link if the address has an account with a password, and does not tell whether it has.
-pub fn request(duan: &Arc<Duan>, email: &str, client: ClientAddress, language: Language) -> Result<()> {
+pub async fn request(duan: &Arc<Duan>, email: &str, client: ClientAddress, language: Language) -> Result<()> {
     check_offered(duan)?;
     let (duan, email) = (duan.clone(), users::parse_email(email)?);
-    duan.throttles.requests_by_address.take(client.subscriber(), duan.now())?;
-    duan.throttles.mails_by_recipient.take(email.clone(), duan.now())?;
+    duan.throttles.requests_by_address.take(client.subscriber(), duan.now()).await?;
+    duan.throttles.mails_by_recipient.take(email.clone(), duan.now()).await?;
     tokio::spawn(async move {
         let sending = async {
             match users::by_email(&duan, &email).await?.filter(|user| user.has_password && !user.is_suspended)

@@ -1,5 +1,6 @@
 //! Checking a password, at a pace that makes guessing useless.
 
+use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -80,18 +81,21 @@ async fn attempt(duan: &Duan, email: &str, password: &str, client: ClientAddress
 }
 
 /// Runs `guess` unless either throttle is spent. Only a wrong guess, which gives `None`, counts.
-async fn throttled<A: Hash + Eq + Clone, B: Hash + Eq + Clone, T>(
+async fn throttled<A: Hash + Eq + Clone + Debug, B: Hash + Eq + Clone + Debug, T>(
     duan: &Duan,
     (by_guesser, guesser): (&Throttle<A>, A),
     (by_target, target): (&Throttle<B>, B),
     guess: impl Future<Output = Result<Option<T>>>,
 ) -> Result<Option<T>> {
-    by_guesser.take(guesser.clone(), duan.now())?;
-    by_target.take(target.clone(), duan.now()).inspect_err(|_| by_guesser.give_back(&guesser))?;
+    by_guesser.take(guesser.clone(), duan.now()).await?;
+    if let Err(refusal) = by_target.take(target.clone(), duan.now()).await {
+        by_guesser.give_back(&guesser).await;
+        return Err(refusal);
+    }
     let outcome = guess.await;
     if !matches!(outcome, Ok(None)) {
-        by_guesser.give_back(&guesser);
-        by_target.give_back(&target);
+        by_guesser.give_back(&guesser).await;
+        by_target.give_back(&target).await;
     }
     outcome
 }

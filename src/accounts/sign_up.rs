@@ -29,9 +29,9 @@ pub async fn sign_up(
     check_open(duan)?;
     let email = users::parse_email(email)?;
     duan.site().policy.check_mail_domain(&email, duan.config.mail.is_some())?;
-    duan.throttles.requests_by_address.take(client.subscriber(), duan.now())?;
+    duan.throttles.requests_by_address.take(client.subscriber(), duan.now()).await?;
     if duan.config.mail.is_some() {
-        duan.throttles.mails_by_recipient.take(email.clone(), duan.now())?;
+        duan.throttles.mails_by_recipient.take(email.clone(), duan.now()).await?;
         return send_link(duan, email, language).await.map(|()| None);
     }
     let new_user = NewUser::check(duan, &email, password).await?;

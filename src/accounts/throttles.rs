@@ -1,9 +1,10 @@
-//! Every limit on how often something may be tried. Each process counts for itself.
+//! Every limit on how often something may be tried.
 
 use std::net::IpAddr;
 
 use super::UserId;
 use crate::links::LinkId;
+use crate::redis::Redis;
 use crate::site::policy::DEFAULT_API_CALLS;
 use crate::throttle::Throttle;
 
@@ -33,23 +34,23 @@ pub struct Throttles {
 }
 
 impl Throttles {
-    pub fn new(is_on: bool) -> Self {
+    pub fn new(is_on: bool, redis: &Redis) -> Self {
         let up_to = |attempts: u32| is_on.then_some(attempts);
         Self {
-            failures_by_account: Throttle::new(up_to(10), 5 * MINUTE),
-            failures_by_address: Throttle::new(up_to(30), 5 * MINUTE),
-            wrong_codes: Throttle::new(up_to(10), 30 * MINUTE),
-            api_calls: Throttle::new(up_to(DEFAULT_API_CALLS), MINUTE),
-            unlocks_by_link: Throttle::new(up_to(200), 5 * MINUTE),
-            unlocks_by_address: Throttle::new(up_to(10), 5 * MINUTE),
-            requests_by_address: Throttle::new(up_to(10), HOUR),
-            mails_by_recipient: Throttle::new(up_to(3), HOUR),
-            invitations: Throttle::new(up_to(50), 24 * HOUR),
-            uploads: Throttle::new(up_to(100), HOUR),
-            reports: Throttle::new(up_to(10), HOUR),
-            imports: Throttle::new(up_to(100), HOUR),
-            webhook_tests: Throttle::new(up_to(10), MINUTE),
-            noted_uses: Throttle::new(Some(1), MINUTE),
+            failures_by_account: Throttle::new("failures_by_account", up_to(10), 5 * MINUTE, redis),
+            failures_by_address: Throttle::new("failures_by_address", up_to(30), 5 * MINUTE, redis),
+            wrong_codes: Throttle::new("wrong_codes", up_to(10), 30 * MINUTE, redis),
+            api_calls: Throttle::new("api_calls", up_to(DEFAULT_API_CALLS), MINUTE, redis),
+            unlocks_by_link: Throttle::new("unlocks_by_link", up_to(200), 5 * MINUTE, redis),
+            unlocks_by_address: Throttle::new("unlocks_by_address", up_to(10), 5 * MINUTE, redis),
+            requests_by_address: Throttle::new("requests_by_address", up_to(10), HOUR, redis),
+            mails_by_recipient: Throttle::new("mails_by_recipient", up_to(3), HOUR, redis),
+            invitations: Throttle::new("invitations", up_to(50), 24 * HOUR, redis),
+            uploads: Throttle::new("uploads", up_to(100), HOUR, redis),
+            reports: Throttle::new("reports", up_to(10), HOUR, redis),
+            imports: Throttle::new("imports", up_to(100), HOUR, redis),
+            webhook_tests: Throttle::new("webhook_tests", up_to(10), MINUTE, redis),
+            noted_uses: Throttle::new("noted_uses", Some(1), MINUTE, &Redis::default()),
         }
     }
 }

@@ -113,7 +113,7 @@ async fn store_recovery_codes(db: &mut Connection, user: UserId) -> Result<Vec<S
 
 /// Accepts a code of either kind once, and says which kind it was.
 pub(super) async fn spend_code(duan: &Duan, user: &User, code: &str) -> Result<&'static str> {
-    duan.throttles.wrong_codes.take(user.id, duan.now())?;
+    duan.throttles.wrong_codes.take(user.id, duan.now()).await?;
     let mut db = duan.store.write().await?;
     let secret = store::two_factor::secret(&mut db, user.id).await?.ok_or_else(wrong_code)?;
     let kind = match step_of(duan, &generator(duan, user, secret)?, code) {
@@ -127,6 +127,6 @@ pub(super) async fn spend_code(duan: &Duan, user: &User, code: &str) -> Result<&
         None => return Err(wrong_code()),
     };
     db.commit().await?;
-    duan.throttles.wrong_codes.give_back(&user.id);
+    duan.throttles.wrong_codes.give_back(&user.id).await;
     Ok(kind)
 }

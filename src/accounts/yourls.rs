@@ -29,13 +29,13 @@ pub async fn set_token(duan: &Duan, actor: Actor, typed: &str, client: ClientAdd
         return Err(Error::invalid("token", message!("token-format", min = min, max = max)));
     }
     // Learning that one is taken is as good as guessing it.
-    duan.throttles.failures_by_address.take(client.subscriber(), duan.now())?;
+    duan.throttles.failures_by_address.take(client.subscriber(), duan.now()).await?;
     let mut db = duan.store.write().await?;
     if !store::yourls::put_token(&mut db, actor, &token).await? {
         return Err(Error::invalid("token", message!("token-taken")));
     }
     audit::record(duan, &mut db, Some(actor.user), Action::KeyCreated, AUDIT_SUBJECT, "").await?;
-    duan.throttles.failures_by_address.give_back(&client.subscriber());
+    duan.throttles.failures_by_address.give_back(&client.subscriber()).await;
     Ok(db.commit().await.map(|()| token)?)
 }
 
@@ -68,7 +68,7 @@ pub async fn by_password(
         return Err(Error::forbidden(message!("password-not-enough")));
     }
     let actor = Actor { role: Role::Editor, is_confined: true, ..user.actor() };
-    api_keys::count_call(duan, actor).map(|()| actor)
+    api_keys::count_call(duan, actor).await.map(|()| actor)
 }
 
 /// An API key, a token, or with a `timestamp` the digest of that and a token. `hash` may be empty.
@@ -83,7 +83,7 @@ pub async fn by_signature(
         return api_keys::authenticate(duan, signature).await;
     }
     let tokens = store::yourls::tokens(&mut duan.store.read().await?).await?;
-    duan.throttles.failures_by_address.take(client.subscriber(), duan.now())?;
+    duan.throttles.failures_by_address.take(client.subscriber(), duan.now()).await?;
     let is_timely = timestamp
         .parse::<i64>()
         .is_ok_and(|second| second.abs_diff(duan.now().as_second()) <= WINDOW_SECONDS);
@@ -101,8 +101,8 @@ pub async fn by_signature(
     let found = tokens.into_iter().find(|(token, _)| signs(token));
     let (_, actor) =
         found.ok_or_else(|| Error::refused(RefusalKind::Unauthenticated, message!("key-unknown")))?;
-    duan.throttles.failures_by_address.give_back(&client.subscriber());
-    api_keys::count_call(duan, actor).map(|()| actor)
+    duan.throttles.failures_by_address.give_back(&client.subscriber()).await;
+    api_keys::count_call(duan, actor).await.map(|()| actor)
 }
 
 /// Without a name, the length tells: older releases of YOURLS mean md5, and newer ones sha256.

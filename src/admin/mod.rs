@@ -3,6 +3,7 @@
 pub mod links;
 pub mod overview;
 pub mod reports;
+pub mod traffic;
 mod upkeep;
 pub mod users;
 

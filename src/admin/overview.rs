@@ -22,6 +22,9 @@ pub struct Overview {
     pub journal_backlog_bytes: u64,
     /// Since that node started.
     pub dropped_clicks: u64,
+    /// In the last minute, on all nodes. `null` without Redis.
+    #[schema(required)]
+    pub redirects_a_minute: Option<i64>,
     pub codes: CodeSpace,
     /// The 20 most visited of the last 30 days. The counts may be too low.
     pub unknown_slugs: Vec<WantedSlug>,
@@ -70,6 +73,7 @@ pub async fn overview(duan: &Duan, admin: Admin, request: &Parts) -> Result<Over
         request.extensions.get().ok_or_else(|| Error::internal("a request did not pass the front door"))?;
     let _ = duan.unknown_slugs.store(duan).await;
     let open_reports = super::reports::count_open(duan, admin).await?;
+    let redirects_a_minute = super::traffic::last_minute(duan).await;
     let (db, site, codes) = (&mut duan.store.read().await?, duan.site(), duan.codes());
     let used =
         store::code_counters::position(db, "permanent").await?.max(codes.shape().first_permanent_number());
@@ -86,6 +90,7 @@ pub async fn overview(duan: &Duan, admin: Admin, request: &Parts) -> Result<Over
         version: env!("CARGO_PKG_VERSION"),
         unknown_slugs: unknown_slugs.collect(),
         totals: store::overview::totals(db).await?,
+        redirects_a_minute,
         open_reports,
         journal_backlog_bytes: arrival.journal.backlog_bytes(),
         dropped_clicks: arrival.journal.dropped_clicks(),

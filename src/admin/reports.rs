@@ -85,7 +85,7 @@ pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, typed: &NewReport) 
         (typed.reason.parse()?, line::parse("details", &typed.details, MAX_DETAILS_CHARACTERS)?);
     let email =
         Some(typed.email.trim()).filter(|email| !email.is_empty()).map(users::parse_email).transpose()?;
-    duan.throttles.reports.take(client.subscriber(), duan.now())?;
+    duan.throttles.reports.take(client.subscriber(), duan.now()).await?;
     let unknown = || {
         Error::invalid(
             "link",

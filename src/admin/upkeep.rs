@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Duan, Result, audit, store};
+use crate::{Duan, Result, audit, jobs, store};
 
 const DAY: jiff::SignedDuration = jiff::SignedDuration::from_hours(24);
-const INTERVAL: Duration = Duration::from_secs(60);
-const ROUNDS_BETWEEN_TIDYING: u64 = 60;
+const INTERVAL: jiff::SignedDuration = jiff::SignedDuration::from_hours(1);
+const UNKNOWN_SLUGS_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Forgets what has lapsed, and finishes marking links if that was cut short.
 pub async fn tidy(duan: &Arc<Duan>) -> Result<()> {
@@ -24,11 +24,13 @@ pub async fn tidy(duan: &Arc<Duan>) -> Result<()> {
 
 /// Never returns.
 pub async fn tidy_regularly(duan: Arc<Duan>) {
-    for round in 0.. {
-        let tidied = if round % ROUNDS_BETWEEN_TIDYING == 0 { tidy(&duan).await } else { Ok(()) };
-        if let Err(error) = tidied.and(duan.unknown_slugs.store(&duan).await) {
-            tracing::warn!(%error, "could not tidy the admin area's records");
+    let own_counts = async {
+        loop {
+            tokio::time::sleep(UNKNOWN_SLUGS_INTERVAL).await;
+            if let Err(error) = duan.unknown_slugs.store(&duan).await {
+                tracing::warn!(%error, "could not store the counts of unknown slugs");
+            }
         }
-        tokio::time::sleep(INTERVAL).await;
-    }
+    };
+    tokio::join!(own_counts, jobs::run_regularly(&duan, "records", INTERVAL, || tidy(&duan)));
 }

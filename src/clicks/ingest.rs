@@ -107,7 +107,7 @@ impl Ingester {
                 .map_err(Error::internal)?;
             (end, damaged_bytes) = (stretch.end, damaged_bytes + stretch.damaged_bytes);
         }
-        let mut db = self.duan.store.write().await?;
+        let mut db = self.turn_at_counting().await?;
         if !store::journal_segments::advance(&mut db, &segment.id, start, end).await? {
             return Ok(());
         }
@@ -122,6 +122,18 @@ impl Ingester {
             );
         }
         Ok(())
+    }
+
+    /// Nodes wait for each other here, and not in the database, where each would hold locks and a connection.
+    async fn turn_at_counting(&self) -> Result<store::Connection> {
+        loop {
+            let mut db = self.duan.store.write().await?;
+            if store::journal_segments::try_turn_at_counting(&mut db).await? {
+                return Ok(db);
+            }
+            drop(db);
+            sleep(LULL.mul_f32(0.5 + fastrand::f32())).await;
+        }
     }
 
     async fn delete(&self, segment: &Segment) -> Result<()> {

@@ -1,15 +1,14 @@
 //! Forgetting on time: salts and visitor hashes, and single clicks past their retention.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::SignedDuration;
 
 use super::single::day_of;
 use super::stored::first_day_with_salt;
-use crate::{Duan, Result, store};
+use crate::{Duan, Result, jobs, store};
 
-const INTERVAL: Duration = Duration::from_secs(10 * 60);
+const INTERVAL: SignedDuration = SignedDuration::from_mins(10);
 
 /// Single clicks go by whole UTC days, once all of a day is older than `retention`.
 pub async fn tidy(duan: &Duan, retention: Option<SignedDuration>) -> Result<()> {
@@ -32,10 +31,5 @@ pub async fn tidy(duan: &Duan, retention: Option<SignedDuration>) -> Result<()> 
 
 /// Never returns.
 pub async fn tidy_regularly(duan: Arc<Duan>, retention: Option<SignedDuration>) {
-    loop {
-        if let Err(error) = tidy(&duan, retention).await {
-            tracing::warn!(%error, "could not delete old salts and clicks");
-        }
-        tokio::time::sleep(INTERVAL).await;
-    }
+    jobs::run_regularly(&duan, "clicks", INTERVAL, || tidy(&duan, retention)).await
 }

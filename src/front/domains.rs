@@ -16,8 +16,10 @@ const ON_EVERY_DOMAIN: [&str; 4] = [ASSETS, "/-/healthy", "/-/ready", "/-/metric
 /// The route that a path asks for. `None` outside the sub-path.
 pub(super) fn route<'a>(domain: &Domain, public_url: &PublicUrl, path: &'a str) -> Option<&'a str> {
     if domain.is_default {
-        // Phones look for their files at the root, whatever the sub-path.
-        return public_url.route(path).or_else(|| [APPLE_FILE, ANDROID_FILE].contains(&path).then_some(path));
+        // Phones and health checks ask at the root, whatever the sub-path.
+        return public_url.route(path).or_else(|| {
+            [APPLE_FILE, ANDROID_FILE, "/-/healthy", "/-/ready"].contains(&path).then_some(path)
+        });
     }
     // Visitors' pages name their stylesheet beneath the sub-path on every domain.
     public_url.route(path).filter(|route| route.starts_with(ASSETS)).or_else(|| domain.url.route(path))

@@ -7,6 +7,7 @@ mod route_table;
 
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use axum::Router;
@@ -48,6 +49,7 @@ pub(crate) struct Arrival {
 pub struct Front {
     redirector: Redirector,
     routes: Router,
+    is_closing: AtomicBool,
 }
 
 impl Front {
@@ -65,7 +67,7 @@ impl Front {
             .with_state(duan.clone())
             .nest("/api", api::router(duan))
             .merge(pages);
-        Self { redirector, routes }
+        Self { redirector, routes, is_closing: AtomicBool::default() }
     }
 
     /// Visits are answered before any router.

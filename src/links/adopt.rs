@@ -24,6 +24,10 @@ pub struct Adoptee {
     pub link: Link,
     /// What is changed or left out on the way.
     pub notes: Vec<Message>,
+    /// Its slug answers only to its own spelling, even if it comes before its twin.
+    pub is_case_twin: bool,
+    /// It comes from this database's own export.
+    pub was_counted_here: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -173,8 +177,7 @@ impl Round<'_> {
                     lifetime: None,
                     attempts,
                 };
-                let code =
-                    duan.issuer.draw(&duan.store, &mut order, &batch[place].link.content.destination).await?;
+                let code = duan.issuer.draw(duan, &mut order, &batch[place].link.content.destination).await?;
                 drawn.push((place, code.key(), code));
             }
             let stored = store::slugs::with_keys(
@@ -231,7 +234,7 @@ impl Round<'_> {
         }
     }
 
-    fn take(&mut self, link: &Link, text: &str) -> Slug {
+    fn take(&mut self, link: &Link, text: &str, may_claim: bool) -> Slug {
         let (key, url) = (slug::key(text), link.content.destination.as_str());
         let twins = self.holders.entry((link.domain, key.clone())).or_default();
         if twins.is_empty() {
@@ -242,7 +245,7 @@ impl Round<'_> {
         if twins.extract_if(.., |twin| *twin.slug == *text).count() > 0 {
             self.regained.push((text.to_owned(), link.clone()));
         }
-        let claims_key = twins.iter().all(|twin| !twin.claims_key);
+        let claims_key = may_claim && twins.iter().all(|twin| !twin.claims_key);
         twins.push(Holder {
             slug: text.into(),
             claims_key,
@@ -272,7 +275,7 @@ impl Round<'_> {
                 return Ok(Adoption::Unchanged);
             }
         } else if let Some(id) = self.holder(&link, &link.slug)? {
-            self.known.push((id, link.counts));
+            self.known.extend((!adoptee.was_counted_here).then_some((id, link.counts)));
             return Ok(Adoption::Unchanged);
         }
         let made = self.rehearsal.as_ref().map_or(self.new.len() as i64, |rehearsal| rehearsal.created);
@@ -288,12 +291,14 @@ impl Round<'_> {
         loops::check(db, &self.duan.site(), &link).await?;
         drop_absent_images(db, &mut link, &mut adoptee.notes).await?;
 
-        let mut slugs = Vec::from_iter(code.or_else(|| hash.is_none().then(|| self.take(&link, &link.slug))));
+        let mut slugs = Vec::from_iter(
+            code.or_else(|| hash.is_none().then(|| self.take(&link, &link.slug, !adoptee.is_case_twin))),
+        );
         for alias in std::mem::take(&mut link.aliases) {
             if matches!(self.holder(&link, &alias), Ok(None))
                 && claim::check_above(db, &slug::key(&alias), &link).await.is_ok()
             {
-                slugs.push(self.take(&link, &alias));
+                slugs.push(self.take(&link, &alias, true));
                 link.aliases.push(alias);
             } else {
                 adoptee.notes.push(message!("alias-left-out", slug = line::excerpt(&alias)));

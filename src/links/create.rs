@@ -233,11 +233,12 @@ async fn answer_by_reuse(
     mut drafts: Vec<Draft>,
     outcomes: &mut Outcomes,
 ) -> Result<Vec<Draft>> {
-    let url_hashes: Vec<&[u8]> = drafts.iter().filter_map(|draft| draft.url_hash.as_deref()).collect();
+    let url_hashes =
+        Vec::from_iter(drafts.iter().filter_map(|draft| Some((draft.domain.id, draft.url_hash.as_deref()?))));
     if url_hashes.is_empty() {
         return Ok(drafts);
     }
-    let links = store::links::reusable(&mut duan.store.read().await?, actor.workspace, &url_hashes).await?;
+    let links = super::reuse::find(duan, actor.workspace, &url_hashes).await?;
     let by_url: HashMap<_, &Link> =
         links.iter().map(|link| ((link.domain, link.content.destination.as_str()), link)).collect();
     drafts.retain(|draft| {

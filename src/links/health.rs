@@ -12,7 +12,7 @@ use super::{Link, Status};
 use crate::accounts::Actor;
 use crate::outbound::{FetchError, Policy};
 use crate::site::policy::host_of;
-use crate::{Duan, Error, Result, message, store};
+use crate::{Duan, Error, Result, jobs, message, store};
 
 const WHILE_WELL: SignedDuration = SignedDuration::from_hours(7 * 24);
 const WHILE_FAILING: SignedDuration = SignedDuration::from_hours(8);
@@ -24,8 +24,8 @@ const HOSTS_AT_ONCE: usize = 8;
 const HOSTS_PER_ROUND: usize = 100;
 const PER_HOST_AND_ROUND: usize = 10;
 const PAUSE_FOR_A_HOST: Duration = Duration::from_secs(2);
-const ROUND_INTERVAL: Duration = Duration::from_secs(60);
-const ROUNDS_BETWEEN_SCHEDULING: u64 = 10;
+const ROUND_INTERVAL: SignedDuration = SignedDuration::from_mins(1);
+const SCHEDULING_INTERVAL: SignedDuration = SignedDuration::from_mins(10);
 
 pub async fn set_checking(duan: &Duan, actor: Actor, is_on: bool) -> Result<()> {
     actor.check_owner()?;
@@ -109,14 +109,8 @@ async fn check_host(duan: &Duan, links: Vec<(Link, i64)>, pause: Duration) -> Re
 
 /// Never returns.
 pub async fn check_regularly(duan: Arc<Duan>) {
-    for round in 0.. {
-        tokio::time::sleep(ROUND_INTERVAL).await;
-        if matches!(duan.config.outbound, Policy::Off) {
-            continue;
-        }
-        let scheduled = if round % ROUNDS_BETWEEN_SCHEDULING == 0 { schedule(&duan).await } else { Ok(()) };
-        if let Err(error) = scheduled.and(check_due(&duan, PAUSE_FOR_A_HOST).await) {
-            tracing::warn!(%error, "could not check links");
-        }
-    }
+    tokio::join!(
+        jobs::run_regularly(&duan, "links to check", SCHEDULING_INTERVAL, || schedule(&duan)),
+        jobs::run_regularly(&duan, "link checks", ROUND_INTERVAL, || check_due(&duan, PAUSE_FOR_A_HOST)),
+    );
 }

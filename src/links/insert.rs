@@ -115,9 +115,7 @@ impl Attempt {
     async fn new(duan: &Duan, site: &Site, actor: Actor, mut draft: Draft) -> Result<Self> {
         let slug = match &mut draft.naming {
             Naming::Custom(slug) => slug.clone(),
-            Naming::Generated(order) => {
-                duan.issuer.draw(&duan.store, order, &draft.content.destination).await?
-            }
+            Naming::Generated(order) => duan.issuer.draw(duan, order, &draft.content.destination).await?,
         };
         let link = Link {
             slug: slug.as_str().to_owned(),

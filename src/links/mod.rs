@@ -22,6 +22,7 @@ pub mod options;
 mod purge;
 mod quota;
 mod readable_url;
+mod reuse;
 pub mod search;
 pub mod slug;
 pub mod tags;

@@ -1,16 +1,15 @@
 //! Purging links that expired long ago, which is also how temporary codes are recycled.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::LinkId;
 use crate::redirect::Changes;
-use crate::{Duan, Error, Result, store};
+use crate::{Duan, Error, Result, jobs, store};
 
 const BATCH: i64 = 200;
-const INTERVAL: Duration = Duration::from_secs(60 * 60);
+const INTERVAL: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Clone, Debug)]
 pub struct PurgedLink {
@@ -65,19 +64,15 @@ impl<'a> Purge<'a> {
     }
 }
 
-/// Purges now and then every hour. Never returns.
-pub async fn purge_regularly(duan: Arc<Duan>, quarantine: SignedDuration) {
-    loop {
-        let run = async {
-            let mut purge = Purge::new(&duan, quarantine, false)?;
-            while let Some(links) = purge.next_batch().await? {
-                tracing::info!(links = links.len(), "purged expired links");
-            }
-            Ok::<(), Error>(())
-        };
-        if let Err(error) = run.await {
-            tracing::warn!(%error, "could not purge expired links");
-        }
-        tokio::time::sleep(INTERVAL).await;
+async fn purge_all(duan: &Duan, quarantine: SignedDuration) -> Result<()> {
+    let mut purge = Purge::new(duan, quarantine, false)?;
+    while let Some(links) = purge.next_batch().await? {
+        tracing::info!(links = links.len(), "purged expired links");
     }
+    Ok(())
+}
+
+/// Never returns.
+pub async fn purge_regularly(duan: Arc<Duan>, quarantine: SignedDuration) {
+    jobs::run_regularly(&duan, "purge", INTERVAL, || purge_all(&duan, quarantine)).await
 }

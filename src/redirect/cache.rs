@@ -77,6 +77,10 @@ impl SlugCache {
         requested.choose(&self.known.get(requested.key())?).cloned()
     }
 
+    pub(super) fn all(&self) -> Vec<(String, Entries)> {
+        self.known.iter().collect()
+    }
+
     /// Asks the database through `read`, unless it has just said that there is no such slug.
     pub(super) async fn load(
         &self,

@@ -28,8 +28,9 @@ impl Changes {
 
     /// Commits the transaction with its changes, and lets this process see them at once.
     pub async fn commit(self, duan: &Duan, mut db: Connection) -> Result<()> {
-        store::changes::record(&mut db, &self.changed).await?;
+        let last = store::changes::record(&mut db, &self.changed).await?;
         db.commit().await?;
+        duan.recent_changes.note(&self.changed, last);
         duan.cache.invalidate(&self.changed);
         duan.cache.forget_misses(&self.created);
         Ok(())
@@ -39,10 +40,17 @@ impl Changes {
 /// Applies what other processes have changed since the last call.
 pub async fn catch_up(duan: &Duan) -> Result<()> {
     let mut seen = duan.cache.feed_position.lock().await;
-    let mut db = duan.store.read().await?;
-    let latest = store::changes::latest(&mut db).await?;
+    let mut db = duan.store.read_at_once().await?;
+    let mut latest = store::changes::latest(&mut db).await?;
     if latest == *seen {
         return Ok(());
+    }
+    if latest.epoch == seen.epoch && latest.number < seen.number {
+        // The database was rolled back, and Redis holds entries under numbers that will be given again.
+        let mut writer = duan.store.write().await?;
+        store::changes::begin_epoch(&mut writer).await?;
+        writer.commit().await?;
+        latest = store::changes::latest(&mut db).await?;
     }
     let keys = store::changes::between(&mut db, seen.number, latest.number).await?;
     drop(db);
@@ -52,12 +60,13 @@ pub async fn catch_up(duan: &Duan) -> Result<()> {
         let site = Site::load(&duan.store, &duan.config.public_url).await?;
         *duan.site.write().unwrap_or_else(PoisonError::into_inner) = site.into();
     }
+    duan.recent_changes.advance(latest, &keys);
     if is_same_site && keys.len() as i64 == latest.number - seen.number {
         duan.cache.invalidate(&keys);
     } else {
         duan.cache.clear();
     }
-    if latest.epoch != seen.epoch || latest.number < seen.number {
+    if latest.epoch != seen.epoch {
         duan.issuer.reload(&duan.store, &duan.config.codes).await?;
     }
     *seen = latest;

@@ -60,6 +60,7 @@ impl Target {
     }
 }
 
+#[derive(Clone)]
 pub struct RequestedSlug {
     domain: DomainId,
     text: String,

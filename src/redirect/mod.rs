@@ -8,7 +8,9 @@ mod feed;
 mod gate;
 mod lookup;
 mod pages;
+mod recent;
 mod resolve;
+mod shared_cache;
 mod unknown;
 mod visit;
 
@@ -18,6 +20,8 @@ pub(crate) use feed::Changes;
 pub use feed::{catch_up, follow_changes};
 pub use lookup::{RequestedSlug, SlugEntry, Target};
 pub use pages::{Notice, VisitorPage, VisitorPages};
+pub(crate) use recent::RecentChanges;
+pub use shared_cache::share_regularly;
 pub use unknown::UnknownSlug;
 pub(crate) use unknown::UnknownSlugs;
 pub use visit::Redirector;

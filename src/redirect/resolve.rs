@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{RequestedSlug, SlugEntry, Target};
+use foldhash::HashMap;
+
+use super::{RequestedSlug, SlugEntry, Target, shared_cache};
 use crate::links::options::forwarding;
 use crate::site::DomainId;
 use crate::{Duan, Error, Result, store};
@@ -57,23 +59,41 @@ async fn look_up(duan: &Arc<Duan>, domain: DomainId, route: &str) -> Result<Opti
     if cached.is_some() {
         return Ok(cached);
     }
-    let read = duan.lookups.run(requested.key().to_owned(), duan, read_keys);
+    let read = duan.lookups.run(requested.clone(), duan, read_slugs);
     // Boxed, so that a hit does not carry the state of a database call.
     let load = Box::pin(tokio::time::timeout(LOOKUP_TIMEOUT, duan.cache.load(&requested, read)));
     load.await.map_err(Error::internal)?
 }
 
-/// One query for all the keys that visitors are waiting for.
-async fn read_keys(duan: Arc<Duan>, keys: Vec<String>) -> Result<Vec<Vec<SlugEntry>>> {
-    let read = async {
-        store::slugs::with_keys(
-            &mut duan.store.read().await?,
-            &Vec::from_iter(keys.iter().map(String::as_str)),
-        )
-        .await
-    };
+/// One query for all the slugs that visitors are waiting for, and that Redis lacks.
+async fn read_slugs(duan: Arc<Duan>, wanted: Vec<RequestedSlug>) -> Result<Vec<Vec<SlugEntry>>> {
+    // A node that cannot follow changes cannot tell what still holds.
+    if !duan.redis.is_up() || duan.store.is_away() {
+        let stored = read_stored(&duan, wanted.iter().map(RequestedSlug::key).collect()).await?;
+        return Ok(wanted.iter().map(|slug| stored.get(slug.key()).cloned().unwrap_or_default()).collect());
+    }
+    let (shared, read_at) = (shared_cache::get(&duan, &wanted).await, duan.recent_changes.position());
+    let lacking = Vec::from_iter(
+        wanted.iter().zip(&shared).filter(|(_, shared)| shared.is_none()).map(|(slug, _)| slug.key()),
+    );
+    let stored = read_stored(&duan, lacking).await?;
+    let entries = wanted
+        .iter()
+        .zip(shared)
+        .map(|(slug, shared)| shared.or_else(|| stored.get(slug.key()).cloned()).unwrap_or_default())
+        .collect();
+    let fresh = Vec::from_iter(stored.into_iter().map(|(key, entries)| (key, entries.into())));
+    tokio::spawn(async move { shared_cache::put(&duan, read_at, &fresh).await });
+    Ok(entries)
+}
+
+async fn read_stored(duan: &Duan, keys: Vec<&str>) -> Result<HashMap<String, Vec<SlugEntry>>> {
+    let mut by_key = HashMap::<String, Vec<SlugEntry>>::default();
+    if keys.is_empty() {
+        return Ok(by_key);
+    }
+    let read = async { store::slugs::with_keys(&mut duan.store.read().await?, &keys).await };
     let found = tokio::time::timeout(LOOKUP_TIMEOUT, read).await.map_err(Error::internal)??;
-    let mut by_key = foldhash::HashMap::<String, Vec<SlugEntry>>::default();
     let site = duan.site();
     for (key, mut entry) in found {
         if let Some(target) = &mut entry.target {
@@ -82,5 +102,5 @@ async fn read_keys(duan: Arc<Duan>, keys: Vec<String>) -> Result<Vec<Vec<SlugEnt
         }
         by_key.entry(key).or_default().push(entry);
     }
-    Ok(keys.iter().map(|key| by_key.get(key).cloned().unwrap_or_default()).collect())
+    Ok(by_key)
 }

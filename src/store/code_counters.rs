@@ -6,9 +6,14 @@ use std::ops::Range;
 use super::query::query;
 use super::{Connection, Result};
 
-/// Takes `count` permanent numbers for good: from `lowest` on, and above every number that a
+/// Takes `count` permanent numbers for good: from `lowest` and `proposed` on, and above every number that a
 /// slug has, which mends a counter that was lost.
-pub async fn lease_permanent(db: &mut Connection, lowest: u64, count: u64) -> Result<Range<u64>> {
+pub async fn lease_permanent(
+    db: &mut Connection,
+    lowest: u64,
+    proposed: u64,
+    count: u64,
+) -> Result<Range<u64>> {
     let highest_used: Option<i64> =
         query("SELECT MAX(sequence_number) AS highest FROM slugs WHERE sequence_number IS NOT NULL")
             .one(db, |row| row.get("highest"))
@@ -22,7 +27,7 @@ pub async fn lease_permanent(db: &mut Connection, lowest: u64, count: u64) -> Re
          DO UPDATE SET next_number = CASE WHEN old.next_number > $1 THEN old.next_number ELSE $1 END + $2
          RETURNING next_number",
     )
-    .bind(highest_used.map_or(0, |highest| highest + 1).max(lowest as i64 + jumped))
+    .bind(highest_used.map_or(0, |highest| highest + 1).max(lowest as i64 + jumped).max(proposed as i64))
     .bind(count as i64)
     .one(db, |row| row.get("next_number"))
     .await?;

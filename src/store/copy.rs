@@ -6,7 +6,8 @@ use super::query::{MAX_ROWS, Row, Value, query};
 use super::{Connection, Result};
 
 /// What must not outlive its day or its server, and what is rebuilt.
-const LEFT_OUT: [&str; 8] = [
+const LEFT_OUT: [&str; 9] = [
+    "jobs",
     "visitors",
     "visitor_salts",
     "logins",

@@ -13,6 +13,11 @@ pub async fn counted_bytes(db: &mut Connection, segment: &str) -> Result<u64> {
     Ok(counted.unwrap_or(0) as u64)
 }
 
+/// False while another node is storing a batch. Its rows may be the very ones that ours needs.
+pub async fn try_turn_at_counting(db: &mut Connection) -> Result<bool> {
+    db.try_turn("counting").await
+}
+
 /// Moves the mark from `from` to `to`. False if it stood elsewhere: that batch is already counted.
 pub async fn advance(db: &mut Connection, segment: &str, from: u64, to: u64) -> Result<bool> {
     let changed = query(

@@ -106,6 +106,20 @@ pub async fn reusable(
         .await
 }
 
+/// As [`reusable`], among these links only.
+pub async fn reusable_among(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    url_hashes: &[&[u8]],
+    ids: &[i64],
+) -> Result<Vec<Link>> {
+    let select = query(SELECT_LINKS)
+        .sql("WHERE l.workspace_id = $1 AND l.id IN ")
+        .bind(workspace.0)
+        .list(ids.iter().copied());
+    select.sql(" AND l.url_hash IN ").list(url_hashes.iter().copied()).all(db, read_link).await
+}
+
 /// About as many as were ever made.
 pub async fn highest_id(db: &mut Connection) -> Result<u64> {
     let highest: i64 =

@@ -15,6 +15,7 @@ pub mod images;
 pub mod imported_counts;
 pub mod imports;
 pub mod invitations;
+pub mod jobs;
 pub mod journal_segments;
 pub mod keyed_calls;
 pub mod link_checks;
@@ -28,6 +29,7 @@ pub mod moderation;
 mod open;
 pub mod overview;
 pub mod password_resets;
+mod postgres;
 pub mod purge;
 mod query;
 pub mod quotas;
@@ -47,14 +49,16 @@ pub mod yourls;
 
 use std::time::Duration;
 
+use postgres::until_outage;
 use sqlite_writer::{SqliteWriter, Turn};
 use sqlx::pool::PoolConnection;
 use sqlx::{PgPool, Postgres, Sqlite, SqlitePool, Transaction};
+use tokio_util::sync::CancellationToken;
 
 pub use open::{DatabaseLocation, IfMissing, OpenError};
-pub use query::MAX_ROWS;
+pub use query::{MAX_ROWS, statements_run};
 
-type Result<T> = sqlx::Result<T>;
+type Result<T, E = sqlx::Error> = std::result::Result<T, E>;
 
 /// How long a request waits for a connection or for SQLite's lock before it is told to try again.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -65,11 +69,15 @@ pub struct Store(Pools);
 #[derive(Clone, Debug)]
 enum Pools {
     Sqlite { readers: SqlitePool, writer: SqliteWriter },
-    Postgres(PgPool),
+    Postgres(postgres::Postgres),
 }
 
 /// A connection for reading, or a transaction, which rolls back unless it is committed.
-pub struct Connection(Lease);
+pub struct Connection {
+    lease: Lease,
+    /// Ends whatever waits for Postgres.
+    outage: Option<CancellationToken>,
+}
 
 enum Lease {
     SqliteReader(PoolConnection<Sqlite>),
@@ -81,39 +89,70 @@ enum Lease {
 
 impl Store {
     pub async fn read(&self) -> Result<Connection> {
-        Ok(Connection(match &self.0 {
-            Pools::Sqlite { readers, .. } => Lease::SqliteReader(readers.acquire().await?),
-            Pools::Postgres(pool) => Lease::PostgresReader(pool.acquire().await?),
-        }))
+        self.reader(|spell| spell.pool).await
+    }
+
+    /// For the change feed alone.
+    pub async fn read_at_once(&self) -> Result<Connection> {
+        self.reader(|spell| spell.reserve).await
+    }
+
+    async fn reader(&self, choose: fn(postgres::Spell) -> PgPool) -> Result<Connection> {
+        match &self.0 {
+            Pools::Sqlite { readers, .. } => {
+                Ok(Connection { lease: Lease::SqliteReader(readers.acquire().await?), outage: None })
+            }
+            Pools::Postgres(postgres) => {
+                let spell = postgres.spell();
+                let outage = Some(spell.outage.clone());
+                Ok(Connection {
+                    lease: Lease::PostgresReader(
+                        until_outage(outage.clone(), choose(spell).acquire()).await?,
+                    ),
+                    outage,
+                })
+            }
+        }
     }
 
     /// A connection that sees the database as it was at its first query.
     pub async fn snapshot(&self) -> Result<Connection> {
-        let pools = self.0.clone();
-        begin(async move {
-            Ok(match pools {
-                Pools::Sqlite { readers, .. } => Lease::SqliteSnapshot(readers.begin().await?),
-                Pools::Postgres(pool) => Lease::PostgresTransaction(
-                    pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?,
-                ),
-            })
-        })
-        .await
+        match self.0.clone() {
+            Pools::Sqlite { readers, .. } => {
+                begin(None, async move { readers.begin().await.map(Lease::SqliteSnapshot) }).await
+            }
+            Pools::Postgres(postgres) => {
+                begin_on(postgres.spell(), "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
+            }
+        }
     }
 
     /// Begins a transaction. Never ask for a second one while holding it: SQLite has only one.
     pub async fn write(&self) -> Result<Connection> {
-        let pools = self.0.clone();
-        begin(async move {
-            Ok(match pools {
-                Pools::Sqlite { writer, .. } => {
-                    let (transaction, _turn) = writer.begin().await?;
-                    Lease::SqliteWriter { transaction, _turn }
-                }
-                Pools::Postgres(pool) => Lease::PostgresTransaction(pool.begin().await?),
-            })
-        })
-        .await
+        match self.0.clone() {
+            Pools::Sqlite { writer, .. } => {
+                begin(None, async move {
+                    writer
+                        .begin()
+                        .await
+                        .map(|(transaction, _turn)| Lease::SqliteWriter { transaction, _turn })
+                })
+                .await
+            }
+            Pools::Postgres(postgres) => begin_on(postgres.spell(), "BEGIN").await,
+        }
+    }
+
+    /// Never returns. While it runs, all that needs a Postgres which is away fails at once.
+    pub async fn watch_for_outages(self) {
+        match self.0 {
+            Pools::Sqlite { .. } => std::future::pending().await,
+            Pools::Postgres(postgres) => postgres.watch().await,
+        }
+    }
+
+    pub fn is_away(&self) -> bool {
+        matches!(&self.0, Pools::Postgres(postgres) if postgres.spell().outage.is_cancelled())
     }
 
     /// The connections that are open, and how many of them are in use.
@@ -122,7 +161,10 @@ impl Store {
             Pools::Sqlite { readers, writer } => {
                 (readers.size() + writer.pool.size(), readers.num_idle() + writer.pool.num_idle())
             }
-            Pools::Postgres(pool) => (pool.size(), pool.num_idle()),
+            Pools::Postgres(postgres) => {
+                let pool = postgres.spell().pool;
+                (pool.size(), pool.num_idle())
+            }
         };
         (open as usize, (open as usize).saturating_sub(idle))
     }
@@ -134,21 +176,33 @@ impl Store {
                 // Last, because only a writer can fold the write-ahead log into the file.
                 writer.pool.close().await;
             }
-            Pools::Postgres(pool) => pool.close().await,
+            Pools::Postgres(postgres) => postgres.close().await,
         }
     }
 }
 
 /// In a task of its own, so that a caller who gives up cannot leave a BEGIN half done.
-async fn begin(lease: impl Future<Output = Result<Lease>> + Send + 'static) -> Result<Connection> {
-    tokio::spawn(lease).await.unwrap_or(Err(sqlx::Error::WorkerCrashed)).map(Connection)
+async fn begin(
+    outage: Option<CancellationToken>,
+    lease: impl Future<Output = Result<Lease>> + Send + 'static,
+) -> Result<Connection> {
+    let lease =
+        tokio::spawn(until_outage(outage.clone(), lease)).await.unwrap_or(Err(sqlx::Error::WorkerCrashed))?;
+    Ok(Connection { lease, outage })
+}
+
+async fn begin_on(
+    postgres::Spell { pool, outage, .. }: postgres::Spell,
+    statement: &'static str,
+) -> Result<Connection> {
+    begin(Some(outage), async move { pool.begin_with(statement).await.map(Lease::PostgresTransaction) }).await
 }
 
 impl Connection {
     pub async fn commit(self) -> Result<()> {
-        match self.0 {
+        match self.lease {
             Lease::SqliteWriter { transaction, _turn } => transaction.commit().await,
-            Lease::PostgresTransaction(transaction) => transaction.commit().await,
+            Lease::PostgresTransaction(transaction) => until_outage(self.outage, transaction.commit()).await,
             Lease::SqliteReader(_) | Lease::SqliteSnapshot(_) | Lease::PostgresReader(_) => Ok(()),
         }
     }
@@ -176,8 +230,19 @@ impl Connection {
         Ok(())
     }
 
+    /// As [`Self::take_turn`], but false instead of waiting.
+    pub(crate) async fn try_turn(&mut self, subject: &str) -> Result<bool> {
+        let select =
+            query::query("SELECT pg_try_advisory_xact_lock(hashtext($1 || current_schema())) AS is_ours");
+        if self.is_postgres() {
+            select.bind(subject).one(self, |row| row.get("is_ours")).await
+        } else {
+            Ok(true)
+        }
+    }
+
     fn is_postgres(&self) -> bool {
-        matches!(self.0, Lease::PostgresReader(_) | Lease::PostgresTransaction(_))
+        matches!(self.lease, Lease::PostgresReader(_) | Lease::PostgresTransaction(_))
     }
 
     /// The function that finds one text in another. Unlike LIKE, it gives no character a meaning.

@@ -1,17 +1,18 @@
 //! Finding, connecting to and migrating the database.
 
 use std::fs::{self, File};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::time::Duration;
+
 use std::{fmt, io};
 
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection as _, SqlSafeStr};
+use sqlx::{ConnectOptions, Connection as _, SqlSafeStr};
 
+use super::postgres::Postgres;
 use super::{PATIENCE, Pools, SqliteWriter, Store};
 
 /// Each migration's name, and its text for SQLite and for Postgres. Its version is its place here.
@@ -25,7 +26,7 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[(
 const WRITER_CACHE: &str = "-16384";
 /// Ten times the default, so that a page which many commits change is copied once.
 const CHECKPOINT_PAGES: &str = "10000";
-const TRUSTED_IDLE_TIME: Duration = Duration::from_millis(100);
+
 const APPLIED_VERSION: &str = "SELECT MAX(version) FROM _sqlx_migrations";
 
 #[derive(Clone)]
@@ -140,22 +141,7 @@ async fn open_postgres(options: &PgConnectOptions, if_missing: IfMissing) -> Res
     let patient = PgPoolOptions::new().max_connections(1).connect_lazy_with(options.clone());
     migrator(|(_, _, postgres)| postgres).run(&patient).await.map_err(OpenError::Migration)?;
     patient.close().await;
-    // Postgres would wait for a lock for ever, and compile queries that take a millisecond to run.
-    let pool =
-        PgPoolOptions::new().max_connections(16).acquire_timeout(PATIENCE).after_connect(|connection, _| {
-            let settings = format!("SET lock_timeout = {}; SET jit = off", PATIENCE.as_millis());
-            Box::pin(
-                async move { sqlx::raw_sql(AssertSqlSafe(settings)).execute(connection).await.map(drop) },
-            )
-        });
-    // A connection is tested as it comes back, so one that has only just come needs no second test.
-    let pool = pool.test_before_acquire(false).before_acquire(|connection, lease| {
-        Box::pin(async move {
-            if lease.idle_for > TRUSTED_IDLE_TIME { connection.ping().await.map(|()| true) } else { Ok(true) }
-        })
-    });
-    let pool = pool.connect_lazy_with(options);
-    Ok(Store(Pools::Postgres(pool)))
+    Ok(Store(Pools::Postgres(Postgres::new(&options))))
 }
 
 async fn sqlite_version(options: &SqliteConnectOptions) -> sqlx::Result<Option<i64>> {
@@ -207,7 +193,15 @@ fn open_private_file(path: &Path) -> io::Result<File> {
     if let Some(folder) = path.parent() {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     }
-    File::options().append(true).create(true).mode(0o600).open(path)
+    let file = File::options().append(true).create(true).mode(0o600).open(path)?;
+    // What root makes in a service's folder must be the service's. For anyone else this fails, harmlessly.
+    if let Some(Ok(folder)) = path.parent().map(fs::metadata)
+        && file.metadata()?.len() == 0
+        && !path.is_symlink()
+    {
+        let _ = fchown(&file, Some(folder.uid()), Some(folder.gid()));
+    }
+    Ok(file)
 }
 
 /// Locks a file beside the database, not that itself: closing a second handle to that would drop SQLite's locks.

@@ -1,6 +1,7 @@
 //! A statement with its values, written once and run on either database.
 
 use std::fmt::Write;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
@@ -10,12 +11,20 @@ use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Decode, Postgres, Row as _, Sqlite, Type};
 
+use super::postgres::until_outage;
 use super::{Connection, Lease, Result};
 use crate::clock;
 
 /// The most values in a list, and rows in an insert. Sizes are powers of two, so that there are
 /// few distinct statements and they stay prepared.
 pub const MAX_ROWS: usize = 256;
+
+static STATEMENTS_RUN: AtomicU64 = AtomicU64::new(0);
+
+/// By this process, without BEGIN and COMMIT.
+pub fn statements_run() -> u64 {
+    STATEMENTS_RUN.load(Ordering::Relaxed)
+}
 
 /// A value for a placeholder. NULL has a type, since Postgres needs one.
 #[derive(Clone, Debug)]
@@ -78,13 +87,15 @@ pub fn query(sql: impl Into<String>) -> Query {
 macro_rules! on_either_database {
     ($query:expr, $connection:expr, |$statement:ident, $executor:ident, $wrap_row:ident| $body:expr) => {{
         let query = $query.for_database($connection);
-        match &mut $connection.0 {
+        let outage = $connection.outage.clone();
+        STATEMENTS_RUN.fetch_add(1, Ordering::Relaxed);
+        until_outage(outage, async { match &mut $connection.lease {
             Lease::SqliteReader(lease) => on_either_database!(@ query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
             Lease::SqliteWriter { transaction: lease, .. } => on_either_database!(@ query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
             Lease::SqliteSnapshot(lease) => on_either_database!(@ query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
             Lease::PostgresReader(lease) => on_either_database!(@ query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
             Lease::PostgresTransaction(lease) => on_either_database!(@ query, lease, Row::Postgres, $statement, $executor, $wrap_row, $body),
-        }
+        } }).await
     }};
     (@ $query:expr, $lease:ident, $row:path, $statement:ident, $executor:ident, $wrap_row:ident, $body:expr) => {{
         let mut $statement = sqlx::query(AssertSqlSafe($query.sql));

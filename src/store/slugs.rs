@@ -184,3 +184,14 @@ pub async fn record(
     })
     .await
 }
+
+/// Those of the links that were imported beside a slug that differs from theirs only in case.
+pub async fn case_twins(db: &mut Connection, links: &[Link]) -> Result<Vec<LinkId>> {
+    query(
+        "SELECT link_id FROM slugs s WHERE origin = 'imported' AND NOT claims_key
+         AND slug = (SELECT slug FROM links WHERE id = s.link_id) AND link_id IN ",
+    )
+    .list(links.iter().map(|link| link.id.0))
+    .all(db, |row| row.get("link_id").map(LinkId))
+    .await
+}

@@ -12,10 +12,10 @@ use super::settings::Settings;
 use crate::accounts::Actor;
 use crate::admin::Admin;
 use crate::kinds::choice_type;
-use crate::links::{self, Cursor, Filter, Link, LinkJson, ListRequest, Sort};
+use crate::links::{self, Cursor, Filter, Link, LinkId, LinkJson, ListRequest, Sort};
 use crate::spreadsheet::{self, BYTE_ORDER_MARK, Cells};
 use crate::store::link_list::Among;
-use crate::{Duan, Error, Result};
+use crate::{Duan, Error, Result, store};
 
 const COLUMNS: [&str; 13] = [
     "short_url",
@@ -71,7 +71,8 @@ pub fn pieces(
             let links = links::read_page(&duan, among, request.clone(), request.limit).await?;
             let Some(last) = links.last() else { return Ok(None) };
             let (cursor, is_first) = (Some(Cursor::after(last, Sort::Created)), request.cursor.is_none());
-            let write = move || write_page(&duan, links, format, with_passwords, is_first);
+            let twins = store::slugs::case_twins(&mut duan.store.read().await?, &links).await?;
+            let write = move || write_page(&duan, links, &twins, format, with_passwords, is_first);
             Ok(Some((
                 tokio::task::spawn_blocking(write).await.map_err(Error::internal)??,
                 ListRequest { cursor, ..request },
@@ -92,13 +93,14 @@ pub fn download(duan: Arc<Duan>, actor: Actor, filter: Filter, format: Format) -
 fn write_page(
     duan: &Duan,
     links: Vec<Link>,
+    twins: &[LinkId],
     format: Format,
     with_passwords: bool,
     is_first: bool,
 ) -> Result<Vec<u8>> {
     let (defaults, mut rows, mut json) = (Settings::default().fields()?, Vec::new(), Vec::new());
     for (place, link) in links.into_iter().enumerate() {
-        let mut settings = Settings::of(&link, &duan.config.public_url, with_passwords).fields()?;
+        let mut settings = Settings::of(duan, &link, with_passwords, twins.contains(&link.id)).fields()?;
         if format == Format::Csv {
             settings.retain(|name, value| defaults.get(name) != Some(value));
             rows.push(row(duan, link, settings));

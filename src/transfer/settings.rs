@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::clicks::Counts;
 use crate::links::{Link, Options};
-use crate::public_url::PublicUrl;
 use crate::qr::Style;
-use crate::{Error, Result};
+use crate::{Duan, Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -18,11 +18,16 @@ pub struct Settings {
     /// Visits that count against the cap.
     pub uses: i64,
     pub disabled_reason: Option<String>,
+    /// Another slug answers to the other spellings of this one.
+    pub case_twin: bool,
+    /// Of the database that counted its clicks, which must not add them again.
+    pub counted_by: Option<String>,
 }
 
 impl Settings {
     /// Without `with_password`, the link will wait for a new one where it is imported.
-    pub fn of(link: &Link, public_url: &PublicUrl, with_password: bool) -> Self {
+    pub fn of(duan: &Duan, link: &Link, with_password: bool, case_twin: bool) -> Self {
+        let public_url = &duan.config.public_url;
         let mut options = link.content.options.clone();
         options.preview = options.preview.map(|card| card.published(public_url));
         options.awaits_password |= options.password_hash.take_if(|_| !with_password).is_some();
@@ -33,6 +38,8 @@ impl Settings {
             options,
             qr_style: link.qr_style.published(public_url),
             uses: link.uses,
+            case_twin,
+            counted_by: (link.counts != Counts::default()).then(|| duan.mark()),
             disabled_reason: link.disabled_reason.clone(),
         }
     }

@@ -135,7 +135,7 @@ pub async fn deliveries(duan: &Duan, actor: Actor, id: WebhookId, cursor: &str) 
 /// Sends a message at once, and only once.
 pub async fn test(duan: &Duan, actor: Actor, id: WebhookId) -> Result<Delivery> {
     let hook = find(duan, actor, id).await?;
-    duan.throttles.webhook_tests.take(actor.user, duan.now())?;
+    duan.throttles.webhook_tests.take(actor.user, duan.now()).await?;
     sending::test(duan, &hook).await
 }
 

@@ -41,7 +41,8 @@ async fn rows_in(path: &Path) -> Vec<String> {
     let mut db = SqliteConnection::connect(&format!("sqlite:{}", unpacked.display())).await.unwrap();
     let selects = "SELECT format('SELECT ''%s '' || %s FROM %s', t.name, group_concat(format('quote(\"%s\")', c.name), ' || '), t.name)
         FROM sqlite_schema t, pragma_table_info(t.name) c
-        WHERE t.type = 'table' AND t.name NOT GLOB '*sql*' AND t.name NOT IN ('code_counters', 'code_leases') GROUP BY t.name";
+        WHERE t.type = 'table' AND t.name NOT GLOB '*sql*' AND t.name NOT IN ('code_counters', 'skipped_numbers')
+        AND c.name <> 'epoch' GROUP BY t.name";
     let mut rows = Vec::new();
     for select in query_scalar::<_, String>(selects).fetch_all(&mut db).await.unwrap() {
         rows.extend(query_scalar::<_, String>(AssertSqlSafe(select)).fetch_all(&mut db).await.unwrap());

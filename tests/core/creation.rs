@@ -32,6 +32,7 @@ async fn a_link_has_the_documented_fields(app: App) {
         "aliases": [], "starts_at": null, "max_clicks": null, "has_password": false, "confirm": false,
         "expired_url": null, "forward_query": false, "forward_path": false, "preview": null,
         "workspace": app.user.personal_workspace, "domain": "short.example", "disabled_reason": null,
+        "external_id": null, "broken": false, "import_note": null,
         "fetched_preview": null, "rules": [], "split": [],
     });
     assert_eq!(link, expected);

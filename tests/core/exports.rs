@@ -38,7 +38,10 @@ async fn an_export_imports_back_to_the_same_links(app: App) {
         );
         assert_eq!(other.table(FIELDS).await, app.table(FIELDS).await, "{format}");
         assert_eq!(app.counts(&rich).await, (2, 1));
-        assert_eq!(other.get(&format!("{}/qr", route(&other.find("春节").await))).await["margin"], 6);
+        assert_eq!(
+            other.get(&format!("{}/qr", route(&other.find("春节").await))).await["style"]["margin"],
+            6
+        );
         let form =
             [("content-type", "application/x-www-form-urlencoded"), ("user-agent", crate::support::BROWSER)];
         assert_eq!(

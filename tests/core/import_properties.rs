@@ -47,7 +47,9 @@ let rows = Vec::from_iter(rows).join(&if is_one_statement { ",".to_owned() } els
 #[test]
 fn what_was_written_is_read() {
     let runtime = Runtime::new().unwrap();
-    let app = runtime.block_on(start(Engine::Sqlite));
+    let app = runtime.block_on(async {
+        start(Engine::Sqlite).await.other_node(|config| config.rate_limits = false).await
+    });
     let outcome = TestRunner::new(seeded(300)).run(&prop_oneof![table(), dump()], |(titles, file)| {
         let report = runtime.block_on(app.try_import("dry_run=true", file)).expect(200);
         let read = report["samples"]
@@ -71,7 +73,9 @@ fn what_was_written_is_read() {
 #[test]
 fn damage_gives_a_report_or_a_refusal() {
     let runtime = Runtime::new().unwrap();
-    let app = runtime.block_on(start(Engine::Sqlite));
+    let app = runtime.block_on(async {
+        start(Engine::Sqlite).await.other_node(|config| config.rate_limits = false).await
+    });
     let changes = prop::collection::vec(any::<(prop::sample::Index, u8)>(), 0..6);
     let outcome = TestRunner::new(seeded(400)).run(
         &(prop_oneof![table(), dump()], changes, any::<Option<prop::sample::Index>>()),

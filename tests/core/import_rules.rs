@@ -70,7 +70,7 @@ async fn only_an_admin_keeps_what_creation_refuses(app: App) {
     let report = admin.import(file).await;
     assert_eq!((tally(&report), rows(&report["notes"])), ([3, 0, 5], vec![2, 3, 4]), "{report}");
     for (slug, url) in
-        [("login", "https://a:b@example.com/"), ("app", "spotify:track:1"), ("end.", "https://example.com/")]
+        [("login", "https://a:b@example.com/"), ("app", "spotify:track:1"), ("end.", "https://example.com")]
     {
         assert_eq!(app.visit(slug).await.location(), url);
         assert!(

@@ -129,10 +129,11 @@ async fn a_real_yourls_dump_resolves_with_its_history(app: App) {
 }
 
 async fn real_kutt_and_chhoto_lists_resolve(app: App) {
-    app.set_time("2026-12-25T05:30:00Z");
-    for (name, list, slug, url) in
-        [("kutt", "/data", "address", "target"), ("chhoto", "", "shortlink", "longlink")]
+    let (app, other) = (app.admin().await, crate::support::start(app.database.engine).await.admin().await);
+    for (app, name, list, slug, url) in
+        [(&app, "kutt", "/data", "address", "target"), (&other, "chhoto", "", "shortlink", "longlink")]
     {
+        app.set_time("2026-12-25T05:30:00Z");
         let Some(file) = outside_data(&format!("exports/{name}-list.json")) else { return };
         let (report, original) = (app.import(&file).await, serde_json::from_str::<Value>(&file).unwrap());
         let rows = original.pointer(list).unwrap().as_array().unwrap();

@@ -24,6 +24,7 @@ mod import_files;
 mod import_properties;
 mod import_rules;
 mod import_sources;
+mod jobs;
 mod journal;
 mod lifetime;
 mod link_health;

@@ -60,7 +60,7 @@ async fn changes_apply_to_all_that_match(app: App) {
         app.call(method, route, body).await.expect(200)["matched"].clone()
     };
     assert_eq!(matched("PATCH", "/links?tag=old", json!({"url": "example.org", "tags": ["new"]})).await, 450);
-    assert_eq!(app.visit("s7").await.location(), "https://example.org/");
+    assert_eq!(app.visit("s7").await.location(), "https://example.org");
     assert_eq!(matched("POST", "/links/expire?external_id=order-7", json!({})).await, 3);
     assert_eq!(app.visit("s7").await.status, 410);
     for query in ["", "?q=", "?tag=%20", "?tga=new", "?all=false"] {

@@ -8,6 +8,7 @@ mod export;
 mod import;
 mod links;
 mod serve;
+mod shell;
 
 use std::io;
 use std::path::PathBuf;
@@ -63,10 +64,17 @@ enum Command {
     Restore { file: PathBuf },
     /// Fill an empty account with made-up links and clicks
     Demo(demo::DemoCommand),
+    /// Internal, for packaging
+    #[command(hide = true)]
+    DescribeForShell { share: PathBuf },
+}
+
+fn command_line() -> clap::Command {
+    Arguments::command().args(SETTINGS.iter().map(|setting| setting.argument()))
 }
 
 pub async fn run() -> Result<()> {
-    let matches = Arguments::command().args(SETTINGS.iter().map(|setting| setting.argument())).get_matches();
+    let matches = command_line().get_matches();
     let command = Arguments::from_arg_matches(&matches)?.command.unwrap_or(Command::Serve);
     let settings = Settings::read(&matches)?;
     start_logging(&settings);
@@ -80,6 +88,7 @@ pub async fn run() -> Result<()> {
         Command::Export(command) => command.run(&settings).await,
         Command::Backup { file } => backup::back_up(&settings, &file).await,
         Command::Restore { file } => backup::restore(&settings, &file).await,
+        Command::DescribeForShell { share } => shell::describe(command_line(), &share),
         Command::Demo(command) => command.run(&settings).await,
         Command::Purge { dry_run } => codes::purge(&settings, dry_run).await,
     }

@@ -10,8 +10,9 @@ use anyhow::{Context, Result};
 use duan_core::accounts::setup;
 use duan_core::clicks::{self, Ingester, Journal};
 use duan_core::front::Front;
+use duan_core::outbound::Policy;
 use duan_core::redirect::{self, Redirector};
-use duan_core::store::{self, IfMissing};
+use duan_core::store::IfMissing;
 use duan_core::transfer::backup;
 use duan_core::{Duan, admin, images, links, webhooks};
 use tokio::net::TcpListener;
@@ -36,7 +37,7 @@ pub(super) async fn run(mut settings: Settings) -> Result<()> {
 }
 
 async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> Result<()> {
-    let journal = open_journal(duan, settings).await?;
+    let journal = open_journal(duan, settings)?;
     duan.geoip.refresh();
     links::keep_code_settings(duan).await?;
     let redirector =
@@ -46,6 +47,12 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     let mut background = JoinSet::new();
     background.spawn(redirect::follow_changes(duan.clone()));
     background.spawn(journal.clone().keep_synced());
+    background.spawn(duan.store.clone().watch_for_outages());
+    if duan.config.redis.is_some() {
+        background.spawn(duan.redis.clone().stay_connected());
+        background.spawn(redirect::share_regularly(duan.clone()));
+        background.spawn(admin::traffic::report_regularly(duan.clone()));
+    }
     background.spawn(Ingester::new(duan.clone(), journal.clone()).run());
     background.spawn(clicks::tidy_regularly(duan.clone(), settings.click_retention));
     background.spawn(links::search::keep_indexed(duan.clone()));
@@ -53,7 +60,9 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     background.spawn(admin::tidy_regularly(duan.clone()));
     background.spawn(images::delete_unused_regularly(duan.clone()));
     background.spawn(webhooks::deliver_regularly(duan.clone()));
-    background.spawn(links::health::check_regularly(duan.clone()));
+    if !matches!(duan.config.outbound, Policy::Off) {
+        background.spawn(links::health::check_regularly(duan.clone()));
+    }
     if let Some(schedule) = settings.backups.clone() {
         background.spawn(backup::back_up_regularly(duan.clone(), schedule));
     }
@@ -95,10 +104,10 @@ fn possible_connections(wanted: usize) -> Result<usize> {
     Ok(possible)
 }
 
-async fn open_journal(duan: &Duan, settings: &Settings) -> Result<Arc<Journal>> {
+fn open_journal(duan: &Duan, settings: &Settings) -> Result<Arc<Journal>> {
     let root = settings.data_dir.join("journal");
-    let database_id = store::settings::instance_id(&mut duan.store.read().await?).await?;
-    Journal::open(&root, &database_id, settings.journal_limit_bytes)
+
+    Journal::open(&root, &duan.instance_id, settings.journal_limit_bytes)
         .with_context(|| format!("cannot open the click journal in {}", root.display()))
 }
 

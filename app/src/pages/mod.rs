@@ -17,12 +17,14 @@ mod workspaces;
 
 use std::sync::Arc;
 
+use axum::http::{Extensions, HeaderMap, header};
 use axum::response::IntoResponse;
 
 use axum::{Router, middleware};
 use duan_core::accounts::logins;
 use duan_core::front::RouteTable;
 use duan_core::{Duan, Error, message};
+use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
 pub use failure::FailurePage;
@@ -34,6 +36,9 @@ pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
     any_spawner::Executor::init_tokio()?;
     let refuse_cross_site = |_| Failure::from(Error::forbidden(message!("cross-site-post"))).into_response();
     let same_site_only = CsrfLayer::new().add_trusted_origin(duan.config.public_url.origin())?;
+    let is_a_page = |_, _, headers: &HeaderMap, _: &Extensions| {
+        headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"))
+    };
     let pages = [entrance(), dashboard(), managing()]
         .into_iter()
         .map(RouteTable::into_router)
@@ -43,7 +48,8 @@ pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
         .fallback(async || Failure::from(Error::not_found()))
         .layer(same_site_only.with_rejection_response(refuse_cross_site))
         .layer(middleware::from_fn_with_state(duan.clone(), with_viewer))
-        .layer(logins::layer(duan));
+        .layer(logins::layer(duan))
+        .layer(CompressionLayer::new().compress_when(is_a_page));
     Ok(assets::router().merge(pages))
 }
 

@@ -16,6 +16,7 @@ use duan_core::codes::{CodeSettings, MAX_NUMBER};
 use duan_core::mail::Mailer;
 use duan_core::outbound::Policy;
 use duan_core::public_url::PublicUrl;
+use duan_core::redis::RedisUrl;
 use duan_core::store::DatabaseLocation;
 use duan_core::transfer::backup::Schedule;
 use ipnet::IpNet;
@@ -32,7 +33,7 @@ macro_rules! settings {
 }
 
 settings! {
-    CONFIG: "config", Some("FILE"), None, "A TOML file with any of these settings";
+    CONFIG: "config", Some("FILE"), None, "A TOML file with any of these settings [default: /etc/duan/duan.toml, if there is one]";
     LISTEN: "listen", Some("ADDRESS"), Some("127.0.0.1:8080"), "Where to accept connections";
     PUBLIC_URL: "public-url", Some("URL"), None,
         "The base of short links, which may hold a sub-path [default: http:// and the listen address]";
@@ -40,6 +41,7 @@ settings! {
     DATA_DIR: "data-dir", Some("FOLDER"), Some("./data"), "Holds the SQLite file and the click journal";
     DATABASE_URL: "database-url", Some("URL"), None,
         "postgres://… or sqlite:FILE [default: SQLite in the data directory]";
+    REDIS_URL: "redis-url", Some("URL"), None, "A Redis or Valkey for nodes to share: redis://… or rediss://…";
     TRUSTED_PROXIES: "trusted-proxies", Some("NETWORKS"), None,
         "Comma-separated addresses or CIDRs whose X-Forwarded-For is believed";
     RATE_LIMITS: "rate-limits", Some("on|off"), Some("on"), "Limit failed sign-ins, API calls, mails, uploads and reports";
@@ -96,6 +98,7 @@ pub struct Settings {
     pub logs_json: bool,
     public_url: Option<PublicUrl>,
     lan: bool,
+    redis: Option<RedisUrl>,
     trusted_proxies: Vec<IpNet>,
     country_header: Option<HeaderName>,
     geoip: Option<PathBuf>,
@@ -146,6 +149,7 @@ impl Settings {
             log_level: sources.require(&LOG_LEVEL, values::choice(LOG_LEVELS))?,
             logs_json: sources.require(&LOG_FORMAT, values::choice(&[("text", false), ("json", true)]))?,
             public_url: sources.get(&PUBLIC_URL, str::parse)?,
+            redis: sources.get(&REDIS_URL, str::parse)?,
             lan,
             mail,
             provider,
@@ -162,6 +166,7 @@ impl Settings {
             country_header: self.country_header.clone(),
             geoip: self.geoip.clone(),
             spool: self.data_dir.clone(),
+            redis: self.redis.clone(),
             rate_limits: self.rate_limits,
             outbound: self.outbound.clone(),
             mail: self.mail.clone(),

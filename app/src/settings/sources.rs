@@ -2,12 +2,16 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches};
 
 use super::{CONFIG, SETTINGS};
+
+/// The service's, so that commands work on its database.
+const INSTALLED_FILE: &str = "/etc/duan/duan.toml";
 
 pub struct Setting {
     pub name: &'static str,
@@ -45,7 +49,8 @@ pub struct Sources<'a> {
 impl<'a> Sources<'a> {
     pub fn read(matches: &'a ArgMatches) -> Result<Self> {
         let mut sources = Self { matches, file_name: String::new(), file: HashMap::new() };
-        if let Some(path) = sources.get(&CONFIG, str::parse::<String>)? {
+        let installed = || Some(INSTALLED_FILE.to_owned()).filter(|path| Path::new(path).exists());
+        if let Some(path) = sources.get(&CONFIG, str::parse::<String>)?.or_else(installed) {
             sources.file =
                 read_file(&path).with_context(|| format!("cannot use the configuration file {path}"))?;
             sources.file_name = path;

@@ -1,10 +1,16 @@
 //! The stylesheets, wasm and icon that are compiled into the binary.
 
-use std::sync::LazyLock;
+use std::io::Read;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use axum::Router;
-use axum::http::header;
+use axum::body::Bytes;
+use axum::http::{HeaderMap, header};
+use axum::response::IntoResponse;
 use duan_core::front::RouteTable;
+use duan_core::text::ranked_tags;
+use flate2::Compression;
+use flate2::read::GzEncoder;
 use sha2::{Digest, Sha256};
 
 pub struct Asset {
@@ -56,12 +62,32 @@ impl Asset {
         format!("/{}/{}", *FOLDER, self.name)
     }
 
+    /// It is compressed once, for the first browser that asks.
     fn serve(&self, router: RouteTable, route: &str, cache_control: &'static str) -> RouteTable {
-        router.get(
-            route,
-            ([(header::CONTENT_TYPE, self.media_type), (header::CACHE_CONTROL, cache_control)], self.content),
-        )
+        let content = self.content;
+        let headers = [
+            (header::CONTENT_TYPE, self.media_type),
+            (header::CACHE_CONTROL, cache_control),
+            (header::VARY, "accept-encoding"),
+        ];
+        let packed = Arc::new(OnceLock::new());
+        router.get(route, async move |request: HeaderMap| {
+            match takes_gzip(&request).then(|| packed.get_or_init(|| gzip(content)).clone()).flatten() {
+                Some(packed) => (headers, [(header::CONTENT_ENCODING, "gzip")], packed).into_response(),
+                None => (headers, content).into_response(),
+            }
+        })
     }
+}
+
+fn takes_gzip(request: &HeaderMap) -> bool {
+    let accepted = request.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok());
+    ranked_tags(accepted.unwrap_or_default()).contains(&"gzip")
+}
+
+fn gzip(content: &[u8]) -> Option<Bytes> {
+    let mut packed = Vec::new();
+    GzEncoder::new(content, Compression::best()).read_to_end(&mut packed).ok().map(|_| packed.into())
 }
 
 pub fn router() -> Router {

@@ -115,7 +115,11 @@ async fn dates_are_typed_and_shown_in_the_users_zone_and_language(site: Site) {
 async fn markup_stays_text_on_every_page(site: Site) {
     let markup = "\"'></title></textarea></script><img/src=x>";
     let email = format!("{markup}@example.com");
-    site.output(&format!("user add {email} --password-stdin"));
+    // No such address is accepted, and pages must not depend on that.
+    site.add_owner()
+        .database
+        .execute(&format!("UPDATE users SET email = '{}'", email.replace('\'', "''")))
+        .await;
     let server = site.serve(&[]);
     let browser = server.browser();
     let mut pages = vec![browser.post("/-/login", &[("email", markup), ("next", markup)])];

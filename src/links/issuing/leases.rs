@@ -6,9 +6,9 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use crate::Result;
-use crate::codes::{Codes, Lifetime, Ranges};
+use crate::codes::{Codes, Lifetime, MAX_NUMBER, Ranges};
 use crate::store::{Store, code_counters};
+use crate::{Duan, Result};
 
 const LARGEST_BLOCK: usize = 1024;
 /// How many numbers of a temporary range one query looks at.
@@ -16,6 +16,7 @@ const STRETCH: u64 = 10_000;
 /// How long a large range that was found full is left alone, since finding that reads all of it.
 const FULL_RANGE_PAUSE: Duration = Duration::from_secs(60);
 const LARGE_RANGE: u64 = 1000;
+const RAISE_SEQUENCE: &str = "if tonumber(redis.call('GET', KEYS[1]) or 0) < tonumber(ARGV[1]) then redis.call('SET', KEYS[1], ARGV[1]) end";
 
 #[derive(Default)]
 pub(super) struct Leases {
@@ -43,16 +44,13 @@ impl Block {
 }
 
 impl Leases {
-    pub async fn next_permanent(&mut self, store: &Store, lowest: u64) -> Result<u64> {
+    pub async fn next_permanent(&mut self, duan: &Duan, lowest: u64) -> Result<u64> {
         loop {
             if let Some(number) = self.permanent.numbers.pop_front() {
                 return Ok(number);
             }
-            let mut db = store.write().await?;
-            let numbers =
-                code_counters::lease_permanent(&mut db, lowest, self.permanent.next_size() as u64).await?;
-            db.commit().await?;
-            self.permanent.numbers.extend(numbers);
+            let size = self.permanent.next_size() as u64;
+            self.permanent.numbers.extend(lease_permanent(duan, lowest, size).await?);
         }
     }
 
@@ -85,6 +83,25 @@ impl Leases {
             block.found_full_at = Some(Instant::now());
         }
     }
+}
+
+/// Redis only proposes a block. Where the database's mark has passed it, the block above the mark is taken.
+async fn lease_permanent(duan: &Duan, lowest: u64, size: u64) -> Result<Range<u64>> {
+    let key = duan.redis.key("sequence");
+    let proposed_end: Option<(u64,)> = duan.redis.run(|commands| _ = commands.incr(&key, size)).await;
+    let proposed =
+        proposed_end.map(|(end,)| end.saturating_sub(size)).filter(|start| *start < MAX_NUMBER / 2);
+    let mut db = duan.store.write().await?;
+    let numbers = code_counters::lease_permanent(&mut db, lowest, proposed.unwrap_or(0), size).await?;
+    db.commit().await?;
+    if proposed != Some(numbers.start) {
+        duan.redis
+            .run::<()>(|commands| {
+                _ = commands.cmd("EVAL").arg(RAISE_SEQUENCE).arg(1).arg(&key).arg(numbers.end).ignore()
+            })
+            .await;
+    }
+    Ok(numbers)
 }
 
 /// Up to `size` numbers that no slug has, from where the range's counter stands, wrapping around.

@@ -13,7 +13,7 @@ pub use stored_shape::keep_code_settings;
 use super::{Destination, Slug, SlugOrigin};
 use crate::codes::{CodeSettings, Codes, HASH_CANDIDATES, Lifetime, Recipe, Strategy, is_offensive};
 use crate::store::{self, Store};
-use crate::{Result, secret};
+use crate::{Duan, Result, secret};
 
 /// After so many codes of a temporary range were taken by other slugs, the link gets a permanent one.
 const TEMPORARY_ATTEMPTS: usize = 16;
@@ -64,7 +64,7 @@ impl CodeIssuer {
     /// The order's next candidate. It may write, so the caller must hold no transaction.
     pub(super) async fn draw(
         &self,
-        store: &Store,
+        duan: &Duan,
         order: &mut CodeOrder,
         destination: &Destination,
     ) -> Result<Slug> {
@@ -74,9 +74,9 @@ impl CodeIssuer {
                 Strategy::Hash if order.attempts < HASH_CANDIDATES && codes.can_hash() => {
                     (codes.of_url(destination.as_str())[order.attempts].clone(), SlugOrigin::Hash)
                 }
-                Strategy::Hash | Strategy::Sequence => self.draw_from_sequence(store, &codes, order).await?,
+                Strategy::Hash | Strategy::Sequence => self.draw_from_sequence(duan, &codes, order).await?,
                 Strategy::Random => {
-                    let links_made = store::links::highest_id(&mut store.read().await?).await?;
+                    let links_made = store::links::highest_id(&mut duan.store.read().await?).await?;
                     let length = codes.random_length(order.recipe.length, links_made)
                         + order.attempts / COLLISIONS_PER_CHARACTER;
                     (codes.of_random(&secret::random_values(length - 1)?), SlugOrigin::Random)
@@ -97,7 +97,7 @@ impl CodeIssuer {
 
     async fn draw_from_sequence(
         &self,
-        store: &Store,
+        duan: &Duan,
         codes: &Codes,
         order: &CodeOrder,
     ) -> Result<(String, SlugOrigin)> {
@@ -105,7 +105,7 @@ impl CodeIssuer {
         let mut leases = self.leases.lock().await;
         let temporary = match order.lifetime.filter(|lifetime| shape.ranges.get(*lifetime).is_some()) {
             Some(lifetime) if order.attempts < TEMPORARY_ATTEMPTS => {
-                leases.next_temporary(store, codes, lifetime).await?
+                leases.next_temporary(&duan.store, codes, lifetime).await?
             }
             Some(lifetime) => {
                 leases.give_up_on(lifetime);
@@ -115,7 +115,7 @@ impl CodeIssuer {
         };
         let number = match temporary {
             Some(number) => number,
-            None => leases.next_permanent(store, shape.first_permanent_number()).await?,
+            None => leases.next_permanent(duan, shape.first_permanent_number()).await?,
         };
         drop(leases);
 

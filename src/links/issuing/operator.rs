@@ -35,7 +35,7 @@ pub async fn inspect_code(duan: &Duan, typed: &str) -> Result<Inspection> {
 pub async fn skip_numbers(duan: &Duan, count: u64) -> Result<u64> {
     let lowest = duan.codes().shape().first_permanent_number();
     let mut db = duan.store.write().await?;
-    let skipped = code_counters::lease_permanent(&mut db, lowest, count).await?;
+    let skipped = code_counters::lease_permanent(&mut db, lowest, 0, count).await?;
     code_counters::record_jump(&mut db, lowest..skipped.end, count).await?;
     for lifetime in Lifetime::ALL {
         code_counters::skip(&mut db, lifetime.name(), count).await?;

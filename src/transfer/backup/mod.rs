@@ -105,7 +105,7 @@ pub async fn verify(path: &Path, config: Config) -> Result<Verified> {
     store::copy::set_last_id(&mut db, "links", last_link + margin as i64).await?;
     db.commit().await?;
     links::skip_numbers(
-        &*Duan::open(copy.clone(), Config { codes: Default::default(), ..config }).await?,
+        &*Duan::open(copy.clone(), Config { codes: Default::default(), redis: None, ..config }).await?,
         margin,
     )
     .await?;

@@ -4,18 +4,16 @@ use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{at, back_up};
-use crate::{Duan, Result};
+use crate::{Duan, Result, jobs};
 
 /// Only files that are named so are ever deleted.
 const NAME: &str = "duan-%Y%m%dT%H%M%SZ.backup";
-const LOOK_INTERVAL: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Clone)]
 pub struct Schedule {
@@ -52,10 +50,5 @@ pub async fn back_up_if_due(duan: &Duan, Schedule { folder, interval, kept }: &S
 
 /// Never returns.
 pub async fn back_up_regularly(duan: Arc<Duan>, schedule: Schedule) {
-    loop {
-        if let Err(error) = back_up_if_due(&duan, &schedule).await {
-            tracing::error!(%error, "could not make a backup");
-        }
-        tokio::time::sleep(LOOK_INTERVAL.min(schedule.interval.unsigned_abs())).await;
-    }
+    jobs::run_regularly(&duan, "backup", schedule.interval, || back_up_if_due(&duan, &schedule)).await
 }

@@ -30,6 +30,7 @@ pub struct Converter<'a> {
     pub domain: Arc<Domain>,
     pub zone: TimeZone,
     date_order: Option<DateOrder>,
+    own_mark: String,
 }
 
 /// What is noted about one row.
@@ -51,7 +52,7 @@ impl<'a> Converter<'a> {
             .time_zone
             .as_deref()
             .map_or(Ok(TimeZone::UTC), |name| parse_time_zone("time_zone", name))?;
-        Ok(Self { duan, actor, site, domain, zone, date_order: options.date_order })
+        Ok(Self { duan, actor, site, domain, zone, date_order: options.date_order, own_mark: duan.mark() })
     }
 
     pub async fn convert(&self, record: &Record) -> Result<Adoptee> {
@@ -117,7 +118,8 @@ impl<'a> Converter<'a> {
             qr_style: qr_style?,
             ..Link::unborn(self.actor, domain, content, created_at)
         };
-        Ok(Adoptee { link, notes: notes.all })
+        let was_counted_here = settings.counted_by.is_some_and(|mark| mark == self.own_mark);
+        Ok(Adoptee { link, notes: notes.all, is_case_twin: settings.case_twin, was_counted_here })
     }
 
     /// What creation would refuse, but works, goes in for an admin.

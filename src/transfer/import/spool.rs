@@ -32,7 +32,7 @@ pub async fn spool<E>(
     };
     check(announced)?;
     if !actor.is_admin {
-        duan.throttles.imports.take(actor.user, duan.now())?;
+        duan.throttles.imports.take(actor.user, duan.now()).await?;
     }
     let cut_off = || Error::refused(RefusalKind::Unreadable, message!("body-cut-off"));
     let (mut file, mut pieces, mut bytes) =

@@ -50,6 +50,7 @@ pub async fn start(engine: Engine) -> App {
         trusted_proxies: Vec::new(),
         country_header: None,
         geoip: None,
+        redis: None,
         spool: std::env::temp_dir(),
         rate_limits: true,
         outbound: duan_core::outbound::Policy::Off,

@@ -28,6 +28,7 @@ fn OverviewPage(overview: Overview) -> impl IntoView {
         codes,
         unknown_slugs,
         request,
+        redirects_a_minute,
         ..
     } = overview;
     let figures = [
@@ -37,10 +38,16 @@ fn OverviewPage(overview: Overview) -> impl IntoView {
         (t!("storage"), text::bytes(totals.database_bytes)),
     ];
     let config = &viewer().duan.config;
+    let redis = match (redirects_a_minute, &config.redis) {
+        (Some(count), _) => t!("redis-up", number = text::number(count)),
+        (None, Some(_)) => t!("redis-away"),
+        (None, None) => t!("off"),
+    };
     let state = particulars([
         (t!("version"), version.to_owned()),
         (t!("journal-backlog"), text::bytes(journal_backlog_bytes as i64)),
         (t!("dropped-clicks"), text::number(dropped_clicks as i64)),
+        ("Redis".to_owned(), redis),
         (t!("code-space"), code_space(&codes)),
         (t!("mail"), if config.mail.is_some() { t!("on") } else { t!("mail-off") }),
         (

@@ -26,7 +26,7 @@ pub async fn request(
     Extension(client): Extension<ClientAddress>,
     form: Fields,
 ) -> PageResult {
-    match password_resets::request(&viewer.duan, form.get("email"), client, viewer.language) {
+    match password_resets::request(&viewer.duan, form.get("email"), client, viewer.language).await {
         Ok(()) => Ok(viewer.go_to(&routes::with_query(routes::FORGOT, &[("sent", true)]))),
         Err(error) => {
             viewer.show_form(Some(error), move || view! { <RequestPage email=form.value("email") /> }).await

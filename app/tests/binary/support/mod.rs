@@ -1,8 +1,10 @@
 //! An installation of the binary in an empty folder, and the servers started from it.
 
 mod browser;
+pub mod cluster;
 #[path = "../../../../tests/core/support/database.rs"]
 pub mod database;
+pub mod services;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -35,7 +37,10 @@ impl Site {
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_duan"));
         command.current_dir(self.database.folder.path()).env_clear();
-        command.env("DUAN_DATABASE_URL", &self.database.url).env("DUAN_OUTBOUND", "off");
+        command
+            .env("DUAN_DATABASE_URL", &self.database.url)
+            .env("DUAN_OUTBOUND", "off")
+            .env("DUAN_CONFIG", "/dev/null");
         command
     }
 
@@ -118,6 +123,9 @@ impl Server {
         });
         let port: String = server
             .log()
+            .split("serving")
+            .nth(1)
+            .unwrap()
             .split("127.0.0.1:")
             .nth(1)
             .unwrap()
@@ -163,13 +171,7 @@ impl Server {
     }
 
     pub fn send_sigterm(&self) {
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -TERM {}", self.process.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
+        services::signal("TERM", self.id());
     }
 
     pub fn wait(&mut self) -> ExitStatus {

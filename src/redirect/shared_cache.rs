@@ -1,0 +1,137 @@
+//! The slugs that nodes have read, kept in Redis so that the next one need not ask the database.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{RequestedSlug, SlugEntry, Target};
+use crate::accounts::WorkspaceId;
+use crate::links::{LinkId, Options, RedirectStatus};
+use crate::site::DomainId;
+use crate::store::MAX_ROWS;
+use crate::store::changes::Position;
+use crate::{Duan, clock};
+
+const LIFETIME: Duration = Duration::from_secs(60 * 60);
+const SHARING_INTERVAL: Duration = Duration::from_secs(20 * 60);
+const LOOK_INTERVAL: Duration = Duration::from_secs(2);
+
+/// Its number changes with the form of the value, since releases run side by side during an upgrade.
+fn name(key: &str) -> String {
+    format!("slug1:{key}")
+}
+
+#[derive(Serialize, Deserialize)]
+struct Shared {
+    read_at: Position,
+    entries: Vec<Entry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    domain: i64,
+    slug: Box<str>,
+    claims_key: bool,
+    workspace: i64,
+    target: Option<Link>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Link {
+    id: i64,
+    url: String,
+    status: u16,
+    expires_at: Option<i64>,
+    options: Option<Options>,
+    uses: i64,
+    is_disabled: bool,
+}
+
+impl Entry {
+    fn of(entry: &SlugEntry) -> Self {
+        let target = entry.target.as_ref().map(|target| Link {
+            id: target.link.0,
+            url: String::from_utf8_lossy(target.location.as_bytes()).into_owned(),
+            status: target.status.code(),
+            expires_at: target.expires_at.map(|time| time.as_second()),
+            options: target.options.as_deref().cloned(),
+            uses: target.uses,
+            is_disabled: target.is_disabled,
+        });
+        Self {
+            domain: entry.domain.0,
+            slug: entry.slug.clone(),
+            claims_key: entry.claims_key,
+            workspace: entry.workspace.0,
+            target,
+        }
+    }
+
+    fn read(self) -> Option<SlugEntry> {
+        let target = match self.target {
+            None => None,
+            Some(link) => Some(Target {
+                link: LinkId(link.id),
+                location: link.url.try_into().ok()?,
+                status: RedirectStatus::from_code(link.status.into()).ok()?,
+                expires_at: link.expires_at.map(clock::from_second),
+                options: link.options.map(Arc::new),
+                uses: link.uses,
+                is_disabled: link.is_disabled,
+            }),
+        };
+        Some(SlugEntry {
+            domain: DomainId(self.domain),
+            slug: self.slug,
+            claims_key: self.claims_key,
+            workspace: WorkspaceId(self.workspace),
+            target,
+        })
+    }
+}
+
+/// For each slug, the entries of its key, if they still hold. Creation records no change, so they
+/// can show that a slug exists, but never that it does not.
+pub(super) async fn get(duan: &Duan, wanted: &[RequestedSlug]) -> Vec<Option<Vec<SlugEntry>>> {
+    let values = duan.redis.get_all(wanted.iter().map(|slug| name(slug.key()))).await;
+    let read = |(slug, value): (&RequestedSlug, Option<Vec<u8>>)| {
+        let Shared { read_at, entries } = serde_json::from_slice(&value?).ok()?;
+        let entries: Vec<SlugEntry> = entries.into_iter().map(Entry::read).collect::<Option<_>>()?;
+        (duan.recent_changes.still_holds(slug.key(), read_at) && slug.choose(&entries).is_some())
+            .then_some(entries)
+    };
+    wanted.iter().zip(values).map(read).collect()
+}
+
+/// The entries must be true as of `read_at`, or later.
+pub(super) async fn put(duan: &Duan, read_at: Position, keys: &[(String, Arc<[SlugEntry]>)]) {
+    let value = |(key, entries): &(String, Arc<[SlugEntry]>)| {
+        Some((
+            name(key),
+            serde_json::to_vec(&Shared { read_at, entries: entries.iter().map(Entry::of).collect() }).ok()?,
+        ))
+    };
+    duan.redis.set_all(keys.iter().filter_map(value), LIFETIME).await;
+}
+
+/// Never returns. The hottest links are never read again, and would otherwise lapse in Redis.
+pub async fn share_regularly(duan: Arc<Duan>) {
+    // It lapses when the next round is due, and is lost together with the entries.
+    let mark = duan.redis.key(format_args!("shared-by:{}", fastrand::u64(..)));
+    loop {
+        let is_due = duan
+            .redis
+            .run(|commands| {
+                _ = commands.cmd("SET").arg(&mark).arg(1).arg("NX").arg("EX").arg(SHARING_INTERVAL.as_secs())
+            })
+            .await;
+        if is_due == Some((true,)) {
+            let read_at = *duan.cache.feed_position.lock().await;
+            for keys in duan.cache.all().chunks(MAX_ROWS) {
+                put(&duan, read_at, keys).await;
+            }
+        }
+        tokio::time::sleep(LOOK_INTERVAL).await;
+    }
+}
