@@ -49,14 +49,16 @@ export class Dashboard {
   }
 
   /** Sends a file from the import page, and waits for its preview. */
-async upload(content: string): Promise<void> {
-await this.page.locator("#file").setInputFiles({ name: "links.csv", mimeType: "text/csv", buffer: Buffer.from(content) });
-await this.page.locator("main form button").click();
-await expect(this.page.locator("button[value=check]")).toBeVisible();
-await this.ready();
-}
+  async upload(content: string): Promise<void> {
+    await this.page
+      .locator("#file")
+      .setInputFiles({ name: "links.csv", mimeType: "text/csv", buffer: Buffer.from(content) });
+    await this.page.locator("main form button").click();
+    await expect(this.page.locator("button[value=check]")).toBeVisible();
+    await this.ready();
+  }
 
-/** Opens a destructive action, and confirms it. */
+  /** Opens a destructive action, and confirms it. */
   async confirm(name: string, within: Locator | Page = this.page): Promise<void> {
     await within.locator("summary", { hasText: name }).click();
     await this.press(name, within.locator("details[open] form"));

@@ -31,7 +31,11 @@ const routes = [
       (route) => `/-/admin/${route}`,
     ),
     "/-/workspaces",
-    "/-/workspaces/2", "/-/import", "/-/import/1", "/-/webhooks", "/-/webhooks/1",
+    "/-/workspaces/2",
+    "/-/import",
+    "/-/import/1",
+    "/-/webhooks",
+    "/-/webhooks/1",
   );
 
 for (const [name, look] of Object.entries({
@@ -49,7 +53,12 @@ for (const [name, look] of Object.entries({
   test.describe(name, () => {
     test.use({ ...look, settings: { DUAN_OUTBOUND: "public", DUAN_OUTBOUND_ALLOW: "127.0.0.1" } });
 
-    test("every page fits the screen and passes WCAG 2.2 AA", async ({ page, duan, dashboard, elsewhere }) => {
+    test("every page fits the screen and passes WCAG 2.2 AA", async ({
+      page,
+      duan,
+      dashboard,
+      elsewhere,
+    }) => {
       await dashboard.setUp();
       duan.run("demo", "--owner", owner.email, "--links", "9", "--clicks", "900");
       await page.locator("summary").first().click();
@@ -75,11 +84,13 @@ for (const [name, look] of Object.entries({
       dashboard.addLink(`https://example.com/${"long".repeat(50)}`, "open");
 
       await dashboard.open("/-/import");
-await dashboard.upload(`url,slug,${"long".repeat(30)}\nexample.com/${"long".repeat(50)},new,a\nexample.com,open`);
-await dashboard.open("/-/webhooks");
-await dashboard.fillIn({ url: `${elsewhere}/${"long".repeat(50)}` });
-await Promise.all([page.waitForEvent("load"), page.locator("form:has([value=test]) button").click()]);
-await dashboard.open("/-/report");
+      await dashboard.upload(
+        `url,slug,${"long".repeat(30)}\nexample.com/${"long".repeat(50)},new,a\nexample.com,open`,
+      );
+      await dashboard.open("/-/webhooks");
+      await dashboard.fillIn({ url: `${elsewhere}/${"long".repeat(50)}` });
+      await Promise.all([page.waitForEvent("load"), page.locator("form:has([value=test]) button").click()]);
+      await dashboard.open("/-/report");
       await dashboard.fillIn({ link: "open" });
       await dashboard.open("/-/admin/domains");
       await dashboard.fillIn({ host: `${"long".repeat(15)}.example` });

@@ -1,3 +1,4 @@
+import { owner } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
 test.beforeEach(({ dashboard }) => dashboard.setUp());
@@ -78,14 +79,19 @@ test.describe("over plain http on a network", () => {
   });
 });
 
-test("a full page of links weighs under 200 KB, and its assets are kept", async ({ page, duan, dashboard }) => {
-  await dashboard.setUp();
+test("a full page of links weighs under 200 KB, and its assets are kept", async ({
+  page,
+  duan,
+  dashboard,
+}) => {
   duan.run("demo", "--owner", owner.email, "--links", "60", "--clicks", "900");
   await (await page.context().newCDPSession(page)).send("Network.clearBrowserCache");
   const weigh = async (): Promise<Record<string, number>> => {
     await dashboard.open("/-/links");
     const entries = await page.evaluate(() => JSON.stringify(performance.getEntries()));
-    const sized = (JSON.parse(entries) as PerformanceResourceTiming[]).filter((entry) => entry.transferSize > 0);
+    const sized = (JSON.parse(entries) as PerformanceResourceTiming[]).filter(
+      (entry) => entry.transferSize > 0,
+    );
     return Object.fromEntries(sized.map((entry) => [entry.name.split("/").at(-1), entry.transferSize]));
   };
   const first = await weigh();

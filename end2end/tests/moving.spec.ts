@@ -5,10 +5,17 @@ import { Webhook } from "standardwebhooks";
 import { expect, test } from "../support/fixtures.ts";
 import { listenOnFreePort } from "../support/server.ts";
 
-test("a sheet is previewed, corrected, imported and exported", async ({ page, duan, dashboard, elsewhere }) => {
+test("a sheet is previewed, corrected, imported and exported", async ({
+  page,
+  duan,
+  dashboard,
+  elsewhere,
+}) => {
   await dashboard.setUp();
   await dashboard.press("Import links");
-  await dashboard.upload(`Page;Slug;Words;Clicks;Created\n${elsewhere}/menu;Menu;Café;1.204;01/02/2024\nnothing here;bad\n${elsewhere}/b;b`);
+  await dashboard.upload(
+    `Page;Slug;Words;Clicks;Created\n${elsewhere}/menu;Menu;Café;1.204;01/02/2024\nnothing here;bad\n${elsewhere}/b;b`,
+  );
   await expect(page.getByRole("alert")).toContainText("either the day or the month");
 
   await page.getByLabel("Date order").selectOption("day-first");
@@ -21,8 +28,13 @@ test("a sheet is previewed, corrected, imported and exported", async ({ page, du
   await page.getByRole("button", { name: "Import now" }).click();
   await expect(page.getByRole("status").filter({ hasText: "What was imported" })).toContainText("New links2");
   await dashboard.open("/-/links?q=cafe");
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Export as CSV").click()]);
-  const lines = readFileSync(await download.path(), "utf8").trim().split("\r\n");
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByText("Export as CSV").click(),
+  ]);
+  const lines = readFileSync(await download.path(), "utf8")
+    .trim()
+    .split("\r\n");
   expect(lines.slice(1)).toEqual([expect.stringContaining("/menu,Café,,active,1204,0,2024-02-01T00:00:00Z")]);
 
   await dashboard.open("/-/links/1?period=all");
@@ -51,7 +63,9 @@ test.describe("with a receiver on loopback", () => {
     await expect(dashboard.notice).toContainText("HTTP 200");
     dashboard.addLink(elsewhere, "春节");
     await expect.poll(() => received.length).toBe(2);
-    expect(received.map(({ body, headers }) => verifier.verify(body, headers as Record<string, string>))).toMatchObject([{ type: "test" }, { type: "link.created", data: { slug: "春节" } }]);
+    expect(
+      received.map(({ body, headers }) => verifier.verify(body, headers as Record<string, string>)),
+    ).toMatchObject([{ type: "test" }, { type: "link.created", data: { slug: "春节" } }]);
 
     receiver.close().closeAllConnections();
     await dashboard.press("Send a test");

@@ -31,8 +31,8 @@ test("invitations, new passwords and reports come by mail", async ({
     await expect(other.notice).toContainText("was mailed");
     await expect(other.page.locator(".secret")).toHaveCount(0);
     expect(mailbox.mails[0]?.text).not.toContain("Team");
-await other.fillIn({ email: "nobody@example.com" });
-await expect(other.page.getByRole("alert")).toContainText("only an admin");
+    await other.fillIn({ email: "nobody@example.com" });
+    await expect(other.page.getByRole("alert")).toContainText("only an admin");
     await page.goto(await mailbox.linkFor(owner.email));
     await dashboard.press("Join");
     await expect(page.locator(".switcher")).toContainText("市场");

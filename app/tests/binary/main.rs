@@ -13,6 +13,7 @@ mod markup;
 mod nodes;
 mod overload;
 mod process;
+mod promises;
 mod settings;
 mod shared_redis;
 mod sign_in;
