@@ -35,7 +35,8 @@ test("a sheet is previewed, corrected, imported and exported", async ({
   const lines = readFileSync(await download.path(), "utf8")
     .trim()
     .split("\r\n");
-  expect(lines.slice(1)).toEqual([expect.stringContaining("/menu,Café,,active,1204,0,2024-02-01T00:00:00Z")]);
+  // Midnight in the browser's zone.
+  expect(lines.slice(1)).toEqual([expect.stringContaining("/menu,Café,,active,1204,0,2024-01-31T16:00:00Z")]);
 
   await dashboard.open("/-/links/1?period=all");
   await expect(page.getByText("1,204 clicks and 0 bot visits were imported")).toBeVisible();

@@ -39,8 +39,7 @@ pub(super) async fn import_links(
         duan,
         actor,
         file,
-        options,
-        is_dry_run,
+        options, own_time_zone: None, is_dry_run,
         language: Language::English,
         progress: Arc::default(),
     }

@@ -50,5 +50,6 @@ pub(crate) use moving::relocate;
 pub use moving::{check_move, move_to};
 pub use options::{Options, OptionsEdit};
 pub use purge::{Purge, PurgedLink, purge_regularly};
+pub use readable_url::readable;
 pub use slug::{Slug, SlugOrigin};
 pub use utm::Utm;

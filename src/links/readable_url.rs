@@ -5,7 +5,7 @@ use unicode_security::{RestrictionLevel, RestrictionLevelDetection};
 
 use super::slug::is_visible_word_character;
 
-pub(super) fn readable(location: &str) -> String {
+pub fn readable(location: &str) -> String {
     let Some((scheme, rest)) = location.split_once("://").filter(|(scheme, _)| !scheme.contains(':')) else {
         return unescape_letters(location);
     };

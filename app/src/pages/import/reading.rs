@@ -10,7 +10,7 @@ use crate::web::text::t;
 use crate::web::{Fields, viewer};
 
 const IGNORE: &str = "ignore";
-const UTC: &str = "UTC";
+
 const ENCODINGS: [&str; 10] = [
     "utf-8",
     "utf-16le",
@@ -35,7 +35,7 @@ pub fn chosen(job: &Job, form: &Fields) -> Result<Options> {
         encoding: form.given("encoding"),
         delimiter,
         date_order: form.given("date_order").map(|name| name.parse()).transpose()?,
-        time_zone: form.given("time_zone").filter(|zone| zone != UTC),
+        time_zone: form.given("time_zone"),
         domain: form.given("domain"),
         // Another delimiter makes other columns.
         columns: Some(columns).filter(|columns| !columns.is_empty() && delimiter == job.options.delimiter),
@@ -82,8 +82,8 @@ view! { <Select name="domain" label=t!("domain") choices=domains value=domain.un
                     <Select
                         name="time_zone"
                         label=t!("time-zone")
-                        choices=zone_choices()
-                        value=time_zone.unwrap_or_else(|| UTC.to_owned())
+                        choices=[vec![(String::new(), t!("import-detect"))], zone_choices()].concat()
+                        value=time_zone.unwrap_or_default()
                         hint=t!("import-zone-hint")
                     />
                     {domain}

@@ -1,6 +1,7 @@
 //! What an import would do, or has done.
 
 use duan_core::transfer::import::{Remark, Report, Sample, Source};
+use duan_core::links::readable;
 use leptos::prelude::*;
 
 use crate::web::text::{self, t};
@@ -35,8 +36,8 @@ pub fn Samples(samples: Vec<Sample>) -> impl IntoView {
         let facts = text::facts([sample.title, Some(text::date_and_time(sample.created_at)), Some(clicks)]);
         view! {
             <li>
-                <p class="short-link">{sample.short_url.unwrap_or_else(|| t!("import-new-code"))}</p>
-                <p class="one-line" dir="ltr">{sample.url}</p>
+                <p class="short-link">{sample.short_url.map_or_else(|| t!("import-new-code"), |url| readable(&url))}</p>
+                <p class="one-line" dir="ltr">{readable(&sample.url)}</p>
                 <p class="hint">{facts}</p>
             </li>
         }
