@@ -39,7 +39,9 @@ pub(super) async fn import_links(
         duan,
         actor,
         file,
-        options, own_time_zone: None, is_dry_run,
+        options,
+        own_time_zone: None,
+        is_dry_run,
         language: Language::English,
         progress: Arc::default(),
     }

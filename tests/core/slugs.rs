@@ -155,9 +155,15 @@ async fn everything_holds_a_sub_path_once(app: App) {
     assert_eq!(reply.header("location"), format!("/s/api/v1{}", route(&link)));
     assert_eq!(app.get("/openapi.json").await["servers"][0]["url"], "https://example.com/s");
     assert_eq!(app.send("GET", "/s/robots.txt", &[], "").await.body, "User-agent: *\nDisallow: /s/-/\n");
-    for (path, status) in
-        [("/s/s", 302), ("/s/-/healthy", 200), ("/s/-/ready", 200), ("/-/ready", 200), ("/-/metrics", 404), ("/s/s/s", 404), ("/ss", 404)]
-    {
+    for (path, status) in [
+        ("/s/s", 302),
+        ("/s/-/healthy", 200),
+        ("/s/-/ready", 200),
+        ("/-/ready", 200),
+        ("/-/metrics", 404),
+        ("/s/s/s", 404),
+        ("/ss", 404),
+    ] {
         assert_eq!(app.send("GET", path, &[], "").await.status, status, "{path}");
     }
 }

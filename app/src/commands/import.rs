@@ -79,7 +79,9 @@ impl ImportCommand {
                 duan: duan.clone(),
                 actor,
                 file,
-                options, own_time_zone: None, is_dry_run: dry_run,
+                options,
+                own_time_zone: None,
+                is_dry_run: dry_run,
                 language: Language::English,
                 progress: Arc::default(),
             };

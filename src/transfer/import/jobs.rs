@@ -119,7 +119,14 @@ async fn attend(duan: Arc<Duan>, actor: Actor, id: JobId, file: Arc<File>, langu
             duan: duan.clone(),
             actor,
             file: file.clone(),
-            options, own_time_zone: user.time_zone.as_ref().and_then(|zone| zone.iana_name()).map(str::to_owned), is_dry_run,
+            options,
+            own_time_zone: user
+                .preferences
+                .time_zone
+                .as_ref()
+                .and_then(|zone| zone.iana_name())
+                .map(str::to_owned),
+            is_dry_run,
             language,
             progress: progress.clone(),
         };

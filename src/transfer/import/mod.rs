@@ -51,8 +51,8 @@ pub struct Import {
     pub actor: Actor,
     pub file: Arc<File>,
     pub options: Options,
-/// For a person's own sheet, unless the options name one. Other shorteners export in UTC.
-pub own_time_zone: Option<String>,
+    /// For a person's own sheet, unless the options name one. Other shorteners export in UTC.
+    pub own_time_zone: Option<String>,
     pub is_dry_run: bool,
     /// Of the report.
     pub language: Language,
@@ -79,7 +79,8 @@ impl Import {
         let evidence = self.survey(report)?;
         options.date_order = evidence.settle(options.date_order, report.source)?;
         options.encoding.clone_from(&report.encoding);
-options.time_zone = options.time_zone.or(self.own_time_zone.clone().filter(|_| report.source == Source::Sheet));
+        options.time_zone =
+            options.time_zone.or(self.own_time_zone.clone().filter(|_| report.source == Source::Sheet));
         let converter = Converter::new(&self.duan, self.actor, &options)?;
         self.progress
             .total

@@ -1,7 +1,7 @@
 //! What an import would do, or has done.
 
-use duan_core::transfer::import::{Remark, Report, Sample, Source};
 use duan_core::links::readable;
+use duan_core::transfer::import::{Remark, Report, Sample, Source};
 use leptos::prelude::*;
 
 use crate::web::text::{self, t};
