@@ -68,6 +68,8 @@ pub struct Duan {
     pub(crate) creations: Batcher<(Actor, NewLink), Result<Created>>,
     /// An import takes a core, and a few batches of memory.
     pub(crate) import_turns: Arc<Semaphore>,
+    /// Visits that wait for the row of a capped link must leave connections to others.
+    pub(crate) capped_turns: Semaphore,
     pub(crate) metrics: Metrics,
     pub(crate) passwords: Passwords,
     pub(crate) throttles: Throttles,
@@ -76,7 +78,9 @@ pub struct Duan {
 impl Duan {
     pub async fn open(store: Store, config: Config) -> Result<Arc<Self>> {
         let instance_id = store::settings::instance_id(&mut store.read().await?).await?;
-        let redis = Redis::open(config.redis.clone(), &mark_of(&instance_id), &instance_id).await;
+        let name = store::settings::database_name(&mut store.read().await?).await?;
+        let redis =
+            Redis::open(config.redis.clone(), &mark_of(&format!("{instance_id}{name}")), &instance_id).await;
         let feed_position = store::changes::latest(&mut store.read().await?).await?;
         let recent_changes = RecentChanges::load(&store, feed_position, config.redis.is_some()).await?;
         let site = Site::load(&store, &config.public_url).await?;
@@ -100,6 +104,7 @@ impl Duan {
             lookups: Batcher::new(store::MAX_ROWS),
             creations: Batcher::new(MAX_BATCH),
             import_turns: Arc::new(Semaphore::new(2)),
+            capped_turns: Semaphore::new(4),
             metrics: Metrics::default(),
             passwords: Passwords::default(),
             throttles: Throttles::new(config.rate_limits, &redis),

@@ -177,6 +177,8 @@ CREATE TABLE links (
     -- SHA-256 of url while the link is plain and untouched, and so can be reused. For an imported
     -- row without a slug, of all that the row said.
     url_hash BLOB,
+    -- What url_hash was, for as long as url stays, so that an import knows the link after an edit.
+    former_url_hash BLOB,
     external_id TEXT,
     -- Why creation would have refused it.
     import_note TEXT,
@@ -190,6 +192,7 @@ CREATE INDEX links_with_limits ON links (workspace_id) WHERE starts_at IS NOT NU
 CREATE INDEX links_by_external_id ON links (workspace_id, external_id) WHERE external_id IS NOT NULL;
 CREATE INDEX links_disabled ON links (id) WHERE disabled_reason IS NOT NULL OR is_blocked;
 CREATE UNIQUE INDEX links_by_url ON links (workspace_id, url_hash, domain_id) WHERE url_hash IS NOT NULL;
+CREATE INDEX links_by_former_url ON links (workspace_id, former_url_hash) WHERE former_url_hash IS NOT NULL;
 
 -- Links that were made, changed or deleted since the search index last saw them.
 CREATE TABLE search_backlog (

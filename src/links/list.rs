@@ -155,19 +155,36 @@ impl ListParameters {
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct Filter {
-    /// This and the next four are as in the list of links.
-    pub q: String,
-    pub tag: String,
-    pub status: String,
-    pub external_id: String,
-    pub broken: String,
+    /// This and the next four are as in the list of links. A change refuses an empty one.
+    #[param(value_type = String)]
+    pub q: Option<String>,
+    #[param(value_type = String)]
+    pub tag: Option<String>,
+    #[param(value_type = String)]
+    pub status: Option<String>,
+    #[param(value_type = String)]
+    pub external_id: Option<String>,
+    #[param(value_type = String)]
+    pub broken: Option<String>,
     /// A change to every link takes `true` here, so that an empty variable cannot cause one.
     pub all: String,
 }
 
 impl Filter {
+    pub(super) fn named(&self) -> [(&'static str, Option<&str>); 5] {
+        [
+            ("q", &self.q),
+            ("tag", &self.tag),
+            ("status", &self.status),
+            ("external_id", &self.external_id),
+            ("broken", &self.broken),
+        ]
+        .map(|(name, value)| (name, value.as_deref()))
+    }
+
     pub fn parse(self) -> Result<ListRequest> {
-        let Self { q, tag, status, external_id, broken, .. } = self;
+        let [q, tag, status, external_id, broken] =
+            self.named().map(|(_, value)| value.unwrap_or_default().to_owned());
         Ok(ListRequest {
             limit: MAX_LIMIT,
             ..ListParameters { q, tag, status, external_id, broken, ..Default::default() }.parse()?
@@ -211,8 +228,13 @@ pub(crate) async fn read_page(
         .await?)
 }
 
-/// The actor's newest link that works and sends everyone straight to this destination.
-pub async fn leading_to(duan: &Duan, actor: Actor, destination: &Destination) -> Result<Option<Link>> {
+/// The actor's newest link on the domain that works and sends everyone straight to this destination.
+pub async fn leading_to(
+    duan: &Duan,
+    actor: Actor,
+    domain: DomainId,
+    destination: &Destination,
+) -> Result<Option<Link>> {
     let words = search::words(destination.as_str()).unwrap_or_default();
     let request = ListRequest {
         words,
@@ -224,7 +246,7 @@ pub async fn leading_to(duan: &Duan, actor: Actor, destination: &Destination) ->
         .await?
         .links
         .into_iter()
-        .find(|link| link.content.options == Options::default()))
+        .find(|link| link.domain == domain && link.content.options == Options::default()))
 }
 
 pub async fn find(duan: &Duan, actor: Actor, id: LinkId) -> Result<Link> {

@@ -26,6 +26,11 @@ pub struct Tally {
 /// A batch at a time, newest first. If it is cut short, it can be run again.
 pub async fn apply_to_matching(duan: &Duan, actor: Actor, filter: Filter, deed: Deed) -> Result<Tally> {
     actor.check_editor()?;
+    let empty = filter
+        .named()
+        .into_iter()
+        .find(|(_, value)| value.is_some_and(|text| text.trim().is_empty()))
+        .map(|(name, _)| name);
     let (means_all, mut request) = (filter.all == "true", ListRequest { limit: BATCH, ..filter.parse()? });
     let is_narrowed = !request.words.is_empty()
         || request.tag.is_some()
@@ -34,6 +39,9 @@ pub async fn apply_to_matching(duan: &Duan, actor: Actor, filter: Filter, deed: 
         || request.only_broken;
     if !is_narrowed && !means_all {
         return Err(Error::invalid("all", message!("filter-missing")));
+    }
+    if let Some(name) = empty {
+        return Err(Error::invalid(name, message!("filter-empty")));
     }
     let options = match &deed {
         Deed::Edit(edit) if edit.slug.is_some() || edit.aliases.is_some() => {

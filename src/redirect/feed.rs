@@ -79,7 +79,7 @@ pub async fn follow_changes(duan: Arc<Duan>) {
     loop {
         tokio::time::sleep(POLL_INTERVAL).await;
         let outcome = tokio::time::timeout(POLL_TIMEOUT, catch_up(&duan)).await;
-        let outcome = outcome.map_err(Error::internal).flatten();
+        let outcome = outcome.inspect_err(|_| duan.store.renew_reserve()).map_err(Error::internal).flatten();
         match &outcome {
             Err(error) if !is_cut_off => {
                 tracing::warn!(%error, "cannot follow changes; serving cached links")

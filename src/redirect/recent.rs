@@ -67,7 +67,8 @@ impl RecentChanges {
     pub(super) fn still_holds(&self, key: &str, read_at: Position) -> bool {
         let state = self.lock();
         (read_at.epoch, read_at.site_version) == (state.position.epoch, state.position.site_version)
-            && read_at.number >= state.known_after
+            // A number ahead of ours may be from a future that a rollback has undone.
+&& (state.known_after..=state.position.number).contains(&read_at.number)
             && state.last.get(key).is_none_or(|changed| *changed <= read_at.number)
     }
 
@@ -99,7 +100,9 @@ mod tests {
 
         recent.note(&["c".into()], 12);
         recent.advance(at(11), &["c".into()]);
-        assert_eq!([holds("c", 11), holds("c", 12), holds("d", 8)], [false, true, true]);
+        assert_eq!([holds("c", 11), holds("c", 12), holds("d", 8)], [false, false, true]);
+        recent.advance(at(12), &["c".into()]);
+        assert!(holds("c", 12));
         recent.advance(at(20), &["e".into()]);
         assert_eq!([holds("d", 18), holds("d", 19)], [false, true]);
         recent.advance(at(20 + 3 * KEPT), &Vec::from_iter((0..3 * KEPT).map(|number| number.to_string())));

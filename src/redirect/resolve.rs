@@ -34,7 +34,7 @@ pub(super) async fn resolve<'a>(
         return Ok(Some(Found { entry, rest: "", is_peek: false }));
     }
     if let Some(slug) = peeked
-        && let Ok(Some(entry)) = look_up(duan, domain, slug).await
+        && let Some(entry) = look_up(duan, domain, slug).await?
     {
         return Ok(Some(Found { entry, rest: "", is_peek: true }));
     }

@@ -205,6 +205,8 @@ fn lot(click: &Click) -> u32 {
 
 /// False if none was left. The last one is a change, so that caches stop asking.
 async fn spend_use(duan: &Duan, link: LinkId) -> Result<bool> {
+    let _turn =
+        tokio::time::timeout(store::PATIENCE, duan.capped_turns.acquire()).await.map_err(Error::internal)?;
     let mut db = duan.store.write().await?;
     let Some(was_last) = store::links::spend_use(&mut db, link).await? else { return Ok(false) };
     let changes = if was_last { Changes::to_links(&mut db, &[link]).await? } else { Changes::default() };

@@ -16,7 +16,7 @@ pub async fn move_links(
 ) -> Result<()> {
     let list = || ids.iter().map(|id| id.0);
     // The new workspace may have a reusable link to the same URL.
-    query("UPDATE links SET workspace_id = $1, url_hash = NULL WHERE id IN ")
+    query("UPDATE links SET workspace_id = $1, former_url_hash = COALESCE(former_url_hash, url_hash), url_hash = NULL WHERE id IN ")
         .bind(to.0)
         .list(list())
         .execute(db)

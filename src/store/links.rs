@@ -184,7 +184,8 @@ pub async fn update(db: &mut Connection, link: &Link, now: jiff::Timestamp) -> R
     query(
         "UPDATE links SET slug = $2, url = $3, title = $4, redirect_status = $5, expires_at = $6,
                           planned_expires_at = $7, search_text = $8, changed_at = $9,
-                          starts_at = $10, max_clicks = $11, options = $12, uses = $13, fetched_card = $14, is_blocked = $15, external_id = $16, url_hash = NULL
+                          starts_at = $10, max_clicks = $11, options = $12, uses = $13, fetched_card = $14, is_blocked = $15, external_id = $16,
+                          former_url_hash = CASE WHEN url = $3 THEN COALESCE(former_url_hash, url_hash) END, url_hash = NULL
          WHERE id = $1",
     )
     .bind(link.id.0)
@@ -202,7 +203,7 @@ pub async fn update(db: &mut Connection, link: &Link, now: jiff::Timestamp) -> R
     insert_tags(db, &[(link.id, link)]).await
 }
 
-/// Stores what its destination's page gave. That is no edit, so the link can still be reused.
+/// Stores what its destination's page gave, and its text for search. That is no edit, so the link can still be reused.
 pub async fn update_fetched(db: &mut Connection, link: &Link) -> Result<()> {
     search_index::note_changes(db, vec![link.id]).await?;
     query("UPDATE links SET title = $2, search_text = $3, fetched_card = $4 WHERE id = $1")
@@ -239,6 +240,16 @@ pub async fn spend_use(db: &mut Connection, link: LinkId) -> Result<Option<bool>
     .bind(link.0)
     .optional(db, |row| row.get("was_last"))
     .await
+}
+
+/// Visits that a capped link had elsewhere.
+pub async fn add_uses(db: &mut Connection, link: LinkId, uses: i64) -> Result<()> {
+    query("UPDATE links SET uses = uses + $2 WHERE id = $1 AND max_clicks IS NOT NULL")
+        .bind(link.0)
+        .bind(uses)
+        .execute(db)
+        .await
+        .map(drop)
 }
 
 async fn insert_tags(db: &mut Connection, links: &[(LinkId, &Link)]) -> Result<()> {
@@ -307,18 +318,20 @@ pub async fn slugs_of(db: &mut Connection, ids: &[LinkId]) -> Result<HashMap<Lin
     Ok(slugs)
 }
 
-/// Those of the hashes that links of the workspace have, each with its link's domain.
+/// Those of the hashes that links of the workspace have or had, each with its link's domain.
 pub async fn url_hashes_in_use(
     db: &mut Connection,
     workspace: WorkspaceId,
     hashes: &[&[u8]],
 ) -> Result<Vec<(DomainId, Vec<u8>)>> {
-    let select = query(
-        "SELECT domain_id, url_hash FROM links WHERE workspace_id = $1 AND url_hash IS NOT NULL AND url_hash IN ",
-    );
-    select
-        .bind(workspace.0)
-        .list(hashes.iter().copied())
-        .all(db, |row| Ok((DomainId(row.get("domain_id")?), row.get("url_hash")?)))
-        .await
+    let mut found = Vec::new();
+    for select in [
+        "SELECT domain_id, url_hash AS hash FROM links WHERE workspace_id = $1 AND url_hash IS NOT NULL AND url_hash IN ",
+        "SELECT domain_id, former_url_hash AS hash FROM links
+         WHERE workspace_id = $1 AND former_url_hash IS NOT NULL AND former_url_hash IN ",
+    ] {
+        let select = query(select).bind(workspace.0).list(hashes.iter().copied());
+        found.extend(select.all(db, |row| Ok((DomainId(row.get("domain_id")?), row.get("hash")?))).await?);
+    }
+    Ok(found)
 }

@@ -53,7 +53,6 @@ use postgres::until_outage;
 use sqlite_writer::{SqliteWriter, Turn};
 use sqlx::pool::PoolConnection;
 use sqlx::{PgPool, Postgres, Sqlite, SqlitePool, Transaction};
-use tokio_util::sync::CancellationToken;
 
 pub use open::{DatabaseLocation, IfMissing, OpenError};
 pub use query::{MAX_ROWS, statements_run};
@@ -61,7 +60,7 @@ pub use query::{MAX_ROWS, statements_run};
 type Result<T, E = sqlx::Error> = std::result::Result<T, E>;
 
 /// How long a request waits for a connection or for SQLite's lock before it is told to try again.
-const PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug)]
 pub struct Store(Pools);
@@ -75,8 +74,8 @@ enum Pools {
 /// A connection for reading, or a transaction, which rolls back unless it is committed.
 pub struct Connection {
     lease: Lease,
-    /// Ends whatever waits for Postgres.
-    outage: Option<CancellationToken>,
+    /// Its outage ends whatever waits for Postgres.
+    spell: Option<postgres::Spell>,
 }
 
 enum Lease {
@@ -97,20 +96,22 @@ impl Store {
         self.reader(|spell| spell.reserve).await
     }
 
+    /// For when the feed's connection hangs.
+    pub fn renew_reserve(&self) {
+        if let Pools::Postgres(postgres) = &self.0 {
+            postgres.renew_reserve();
+        }
+    }
+
     async fn reader(&self, choose: fn(postgres::Spell) -> PgPool) -> Result<Connection> {
         match &self.0 {
             Pools::Sqlite { readers, .. } => {
-                Ok(Connection { lease: Lease::SqliteReader(readers.acquire().await?), outage: None })
+                Ok(Connection { lease: Lease::SqliteReader(readers.acquire().await?), spell: None })
             }
             Pools::Postgres(postgres) => {
                 let spell = postgres.spell();
-                let outage = Some(spell.outage.clone());
-                Ok(Connection {
-                    lease: Lease::PostgresReader(
-                        until_outage(outage.clone(), choose(spell).acquire()).await?,
-                    ),
-                    outage,
-                })
+                let lease = until_outage(Some(spell.outage.clone()), choose(spell.clone()).acquire()).await?;
+                Ok(Connection { lease: Lease::PostgresReader(lease), spell: Some(spell) })
             }
         }
     }
@@ -183,26 +184,30 @@ impl Store {
 
 /// In a task of its own, so that a caller who gives up cannot leave a BEGIN half done.
 async fn begin(
-    outage: Option<CancellationToken>,
+    spell: Option<postgres::Spell>,
     lease: impl Future<Output = Result<Lease>> + Send + 'static,
 ) -> Result<Connection> {
-    let lease =
-        tokio::spawn(until_outage(outage.clone(), lease)).await.unwrap_or(Err(sqlx::Error::WorkerCrashed))?;
-    Ok(Connection { lease, outage })
+    let outage = spell.as_ref().map(|spell| spell.outage.clone());
+    let lease = tokio::spawn(until_outage(outage, lease)).await.unwrap_or(Err(sqlx::Error::WorkerCrashed))?;
+    Ok(Connection { lease, spell })
 }
 
-async fn begin_on(
-    postgres::Spell { pool, outage, .. }: postgres::Spell,
-    statement: &'static str,
-) -> Result<Connection> {
-    begin(Some(outage), async move { pool.begin_with(statement).await.map(Lease::PostgresTransaction) }).await
+async fn begin_on(spell: postgres::Spell, statement: &'static str) -> Result<Connection> {
+    let pool = spell.pool.clone();
+    begin(Some(spell), async move {
+        let begun = tokio::time::timeout(2 * PATIENCE, pool.begin_with(statement)).await;
+        begun.unwrap_or(Err(sqlx::Error::PoolTimedOut)).map(Lease::PostgresTransaction)
+    })
+    .await
 }
 
 impl Connection {
     pub async fn commit(self) -> Result<()> {
         match self.lease {
             Lease::SqliteWriter { transaction, _turn } => transaction.commit().await,
-            Lease::PostgresTransaction(transaction) => until_outage(self.outage, transaction.commit()).await,
+            Lease::PostgresTransaction(transaction) => {
+                postgres::reply(self.spell.as_ref(), transaction.commit()).await
+            }
             Lease::SqliteReader(_) | Lease::SqliteSnapshot(_) | Lease::PostgresReader(_) => Ok(()),
         }
     }

@@ -18,7 +18,7 @@ pub async fn find(db: &mut Connection, ids: &[LinkId]) -> Result<Vec<Link>> {
 /// `None` enables them again. Either way they are no longer reused, and their codes never recycled.
 pub async fn set_disabled(db: &mut Connection, ids: &[LinkId], reason: Option<&str>) -> Result<()> {
     let list = || ids.iter().map(|id| id.0);
-    query("UPDATE links SET disabled_reason = $1, url_hash = NULL WHERE id IN ")
+    query("UPDATE links SET disabled_reason = $1, former_url_hash = COALESCE(former_url_hash, url_hash), url_hash = NULL WHERE id IN ")
         .bind(reason)
         .list(list())
         .execute(db)

@@ -16,6 +16,11 @@ const TRUSTED_IDLE_TIME: Duration = Duration::from_millis(100);
 const IDLE_TRANSACTION_LIMIT: Duration = Duration::from_secs(30);
 const PROBE_INTERVAL: Duration = Duration::from_millis(250);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
+/// After so long without a reply, Postgres is asked whether it is at work on one.
+const SILENCE_LIMIT: Duration = Duration::from_secs(3);
+const IS_AT_WORK: &str = "SELECT EXISTS (SELECT 1 FROM pg_stat_activity
+    WHERE application_name = current_setting('application_name') AND pid <> pg_backend_pid()
+      AND (state = 'disabled' OR (state = 'active' AND query_start < now() - interval '1 second')))";
 const TOO_MANY_CONNECTIONS: &str = "53300";
 
 #[derive(Clone, Debug)]
@@ -32,7 +37,24 @@ pub(super) struct Spell {
 
 impl Spell {
     fn new(options: &PgConnectOptions) -> Self {
-        Self { pool: pool(options, CONNECTIONS), reserve: pool(options, 1), outage: CancellationToken::new() }
+        let outage = CancellationToken::new();
+        Self { pool: pool(options, CONNECTIONS, &outage), reserve: pool(options, 1, &outage), outage }
+    }
+
+    /// Returns once one of our connections is found dead, as a firewall may leave it without a word.
+    /// A statement may rightly take long, so it goes by what Postgres says, and asks twice.
+    async fn notice_silence(&self) {
+        let mut doubts = 0;
+        while doubts < 2 {
+            tokio::time::sleep(SILENCE_LIMIT).await;
+            let is_at_work = Box::pin(tokio::time::timeout(PROBE_TIMEOUT, async {
+                let mut connection = self.pool.connect_options().connect().await?;
+                let is_at_work: bool = sqlx::query_scalar(IS_AT_WORK).fetch_one(&mut connection).await?;
+                connection.close().await.map(|()| is_at_work)
+            }));
+            doubts = if matches!(is_at_work.await, Ok(Ok(false))) { doubts + 1 } else { 0 };
+        }
+        give_up(&self.outage);
     }
 
     async fn close(self) {
@@ -40,7 +62,15 @@ impl Spell {
     }
 }
 
-fn pool(options: &PgConnectOptions, size: u32) -> PgPool {
+/// The watch then makes new pools.
+fn give_up(outage: &CancellationToken) {
+    if !outage.is_cancelled() {
+        tracing::warn!("a connection to Postgres fell silent; connecting anew");
+        outage.cancel();
+    }
+}
+
+fn pool(options: &PgConnectOptions, size: u32, outage: &CancellationToken) -> PgPool {
     // Postgres would wait for a lock for ever, and compile queries that take a millisecond to run.
     let pool = PgPoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).after_connect(
         |connection, _| {
@@ -54,9 +84,15 @@ fn pool(options: &PgConnectOptions, size: u32) -> PgPool {
         },
     );
     // A connection is tested as it comes back, so one that has only just come needs no second test.
-    let pool = pool.test_before_acquire(false).before_acquire(|connection, lease| {
+    let outage = outage.clone();
+    let pool = pool.test_before_acquire(false).before_acquire(move |connection, lease| {
+        let outage = outage.clone();
         Box::pin(async move {
-            if lease.idle_for > TRUSTED_IDLE_TIME { connection.ping().await.map(|()| true) } else { Ok(true) }
+            if lease.idle_for > TRUSTED_IDLE_TIME {
+                let ping = tokio::time::timeout(PROBE_TIMEOUT, connection.ping()).await;
+                ping.inspect_err(|_| give_up(&outage)).map_err(|_| away())??;
+            }
+            Ok(true)
         })
     });
     pool.connect_lazy_with(options.clone())
@@ -64,11 +100,18 @@ fn pool(options: &PgConnectOptions, size: u32) -> PgPool {
 
 impl Postgres {
     pub fn new(options: &PgConnectOptions) -> Self {
-        Self(Arc::new(RwLock::new(Spell::new(options))))
+        let own_name = format!("duan-{:08x}", fastrand::u32(..));
+        let options = options.clone().application_name(options.get_application_name().unwrap_or(&own_name));
+        Self(Arc::new(RwLock::new(Spell::new(&options))))
     }
 
     pub fn spell(&self) -> Spell {
         self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn renew_reserve(&self) {
+        let mut spell = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        spell.reserve = pool(&spell.pool.connect_options(), 1, &spell.outage);
     }
 
     pub async fn close(&self) {
@@ -123,4 +166,17 @@ pub(super) async fn until_outage<T, E: From<sqlx::Error>>(
 ) -> Result<T, E> {
     let Some(outage) = outage else { return work.await };
     outage.run_until_cancelled(work).await.unwrap_or_else(|| Err(away().into()))
+}
+
+/// As [`until_outage`], for a statement on a connection that is already ours.
+pub(super) async fn reply<T, E: From<sqlx::Error>>(
+    spell: Option<&Spell>,
+    work: impl Future<Output = Result<T, E>>,
+) -> Result<T, E> {
+    let Some(spell) = spell else { return work.await };
+    tokio::select! {
+    biased;
+    outcome = until_outage(Some(spell.outage.clone()), work) => outcome,
+    () = spell.notice_silence() => Err(away().into()),
+    }
 }

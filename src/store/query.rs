@@ -11,7 +11,7 @@ use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Decode, Postgres, Row as _, Sqlite, Type};
 
-use super::postgres::until_outage;
+use super::postgres::reply;
 use super::{Connection, Lease, Result};
 use crate::clock;
 
@@ -87,9 +87,9 @@ pub fn query(sql: impl Into<String>) -> Query {
 macro_rules! on_either_database {
     ($query:expr, $connection:expr, |$statement:ident, $executor:ident, $wrap_row:ident| $body:expr) => {{
         let query = $query.for_database($connection);
-        let outage = $connection.outage.clone();
+
         STATEMENTS_RUN.fetch_add(1, Ordering::Relaxed);
-        until_outage(outage, async { match &mut $connection.lease {
+        reply($connection.spell.as_ref(), async { match &mut $connection.lease {
             Lease::SqliteReader(lease) => on_either_database!(@ query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
             Lease::SqliteWriter { transaction: lease, .. } => on_either_database!(@ query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),
             Lease::SqliteSnapshot(lease) => on_either_database!(@ query, lease, Row::Sqlite, $statement, $executor, $wrap_row, $body),

@@ -47,3 +47,11 @@ pub async fn take(db: &mut Connection, name: &str) -> Result<Option<String>> {
         .optional(db, |row| row.get("value"))
         .await
 }
+
+/// Tells a database from its copy on the same server. Empty for SQLite.
+pub async fn database_name(db: &mut Connection) -> Result<String> {
+    if !db.is_postgres() {
+        return Ok(String::new());
+    }
+    query("SELECT current_database() || '.' || current_schema() AS name").one(db, |row| row.get("name")).await
+}

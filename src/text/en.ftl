@@ -33,6 +33,7 @@ key-expired = This API key has expired. Make a new one in Settings.
 key-confined = This key reaches only the links of its own workspace. Use one with full access.
 idempotency-key-length = A key has 1 to { $limit } characters.
 idempotency-key-reused = This key came with another request within the last day. Use a new key.
+filter-empty = This filter is empty. Give it a value, or leave it out.
 filter-missing = Give a filter, or all=true to mean every link.
 one-link-only = This can be changed only for one link at a time.
 outbound-off = This server sends no requests to other hosts. Its operator can allow them with --outbound.
@@ -224,8 +225,11 @@ import-unpacks = The file unpacks to more than the limit of { $limit } MiB. Unpa
 import-row-too-long = A row is longer than the limit of { $limit } MiB. A quote may never be closed.
 import-columns = Row { $row } has more than { $limit } columns.
 import-open-quote = A quote in row { $row } is never closed, so all that follows would be one cell.
+import-stray-quote = A quote in row { $row } makes one cell of the rows beneath it. Remove it, or put the whole cell in quotes and double it.
+import-json-columns = JSON has no columns to choose. Its keys must have the names of the fields.
+import-domains = The links of { $hosts } would all land on one domain. Add the missing domains first, or choose one for them (--domain).
 import-no-links = The first rows of the file hold no header and no web address.
-import-no-url-column = No column seems to hold the destination. Say which does, such as with --columns 2=url.
+import-no-url-column = It is not clear which column holds the destination. Say what the columns hold, such as with --columns 1=slug,2=url.
 import-no-such-column = The file has no column “{ $column }”.
 import-delimiter = Some lines have a { $delimiter }, which may start a slug or be part of the address. Choose the delimiter: --delimiter { $delimiter } or --delimiter none.
 import-encoding = The file's text could be { $one } or { $other }. Choose the encoding (--encoding), or save the file as UTF-8.
@@ -241,6 +245,11 @@ import-date = “{ $value }” is no date that can be read. Write it as 2030-01-
 import-count = “{ $value }” is no whole number.
 slug-of-another = “{ $slug }” belongs to another workspace, perhaps in other letter case.
 slug-leads-elsewhere = “{ $slug }” already leads to another destination, and was left as it is.
+alias-gained = The link was here already, and now answers to “{ $slug }” too.
+slug-revived = “{ $slug }” had been deleted, and works again.
+slugs-differ = Its short link says “{ $slug }”, so “{ $other }” became an alias.
+slug-kept-whole = “{ $slug }” is the slug, all of it. If it is a short link, choose short_url for its column.
+text-garbled = Its title or tags hold bytes that are no characters in the file's encoding.
 alias-left-out = Its other slug “{ $slug }” is taken, and was left out.
 image-left-out = Its uploaded picture is not on this server, and was left out.
 title-cut = Its title was cut to { $limit } characters.

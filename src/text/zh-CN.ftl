@@ -33,6 +33,7 @@ key-expired = 这个 API 密钥已过期。请在“设置”里新建一个。
 key-confined = 这个密钥只能访问所属工作区的链接。请改用拥有完全权限的密钥。
 idempotency-key-length = 键的长度应为 1 到 { $limit } 个字符。
 idempotency-key-reused = 这个键在一天之内已用于另一个请求。请换一个新键。
+filter-empty = 这个筛选条件是空的。请填写，或去掉它。
 filter-missing = 请给出筛选条件，或用 all=true 表示全部链接。
 one-link-only = 这一项每次只能修改一条链接。
 outbound-off = 本服务器不向其他主机发送请求。运维人员可用 --outbound 开启。
@@ -224,8 +225,11 @@ import-unpacks = 文件解压后超过 { $limit } MiB 的上限。请自行解�
 import-row-too-long = 有一行超过 { $limit } MiB 的上限，可能是引号没有闭合。
 import-columns = 第 { $row } 行超过 { $limit } 列。
 import-open-quote = 第 { $row } 行的引号没有闭合，其后的内容都会被当成一个单元格。
+import-stray-quote = 第 { $row } 行的引号把下面几行并成了一个单元格。请删掉它，或给整个单元格加引号并把它写两遍。
+import-json-columns = JSON 没有可选的列，键名须与字段名一致。
+import-domains = { $hosts } 的链接会全部落到同一个域名下。请先添加缺少的域名，或为它们指定一个（--domain）。
 import-no-links = 文件开头几行里既没有表头，也没有网址。
-import-no-url-column = 找不到目标地址所在的列。请指定，例如 --columns 2=url。
+import-no-url-column = 无法确定哪一列是目标地址。请指定各列的内容，例如 --columns 1=slug,2=url。
 import-no-such-column = 文件里没有“{ $column }”这一列。
 import-delimiter = 有些行含有分隔符（{ $delimiter }），它可能引出后缀，也可能是地址的一部分。请选择分隔符：--delimiter { $delimiter } 或 --delimiter none。
 import-encoding = 文件的文字可能是 { $one }，也可能是 { $other }。请选择编码（--encoding），或把文件另存为 UTF-8。
@@ -241,6 +245,11 @@ import-date = 无法识别日期“{ $value }”。请写成 2030-01-31 18:00。
 import-count = “{ $value }”不是整数。
 slug-of-another = “{ $slug }”属于另一个工作区（可能大小写不同）。
 slug-leads-elsewhere = “{ $slug }”已指向另一个目标地址，未作改动。
+alias-gained = 链接已存在，现在也可以通过“{ $slug }”访问。
+slug-revived = “{ $slug }”曾被删除，现已恢复。
+slugs-differ = 它的短链接是“{ $slug }”，因此“{ $other }”成为别名。
+slug-kept-whole = “{ $slug }”整体被当作后缀。如果它是短链接，请把这一列设为 short_url。
+text-garbled = 标题或标签中有不属于该文件编码的字节。
 alias-left-out = 它的另一个后缀“{ $slug }”已被占用，未导入。
 image-left-out = 它上传的图片不在本服务器上，未导入。
 title-cut = 标题已截短为 { $limit } 个字符。

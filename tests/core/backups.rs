@@ -107,18 +107,19 @@ async fn a_backup_taken_under_load_goes_to_postgres_and_back_unchanged() {
 async fn a_code_shared_after_the_backup_is_never_issued_again(app: App) {
     let make = async |app: &App| app.create(json!({"url": "example.com", "reuse": false})).await;
     make(&app).await;
-    let (path, mut lost) = (back_up(&app).await, make(&app).await);
-    for time in ["2029-06-01T13:00:00Z", "2029-06-01T14:00:00Z"] {
-        let number = lost["id"].as_str().unwrap().parse::<u64>().unwrap();
-        app.set_time(time);
+    let (path, mut lost) = (back_up(&app).await, vec![make(&app).await]);
+    // At the same moment, so that only chance keeps the two restores apart.
+    for _ in 0..2 {
         let restored = moved(&app, &path, app.database.engine).await;
         let new = make(&restored).await;
         assert!(
             restored.number(&new).await > 10_000_000
-                && new["id"].as_str().unwrap().parse::<u64>().unwrap() > number
+                && new["id"].as_str().unwrap().parse::<u64>().unwrap() > 10_000_000
         );
-        assert_eq!(restored.visit(slug(&lost)).await.status, 404);
-        lost = new;
+        for link in &lost {
+            assert!(link["id"] != new["id"] && restored.visit(slug(link)).await.status == 404);
+        }
+        lost.push(new);
     }
 }
 

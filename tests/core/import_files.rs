@@ -146,3 +146,52 @@ async fn a_file_that_cannot_be_read_names_its_fault_and_stores_nothing() {
     assert!(app.slugs("").await.is_empty());
     assert_eq!(tally(&app.import(CLEAN).await), [2, 0, 0]);
 }
+
+#[tokio::test]
+async fn what_could_lead_a_link_astray_is_asked() {
+    let app = start(Engine::Sqlite).await;
+    let late_slug = "https://example.com/a\n".repeat(30) + "https://example.com/b,b,Title";
+    for (file, option) in [
+        ("Short,Long\nhttps://old.example/a,https://example.com/a", "columns"),
+        ("Link,Landing page\nhttps://old.example/a,https://example.com/a", "columns"),
+        ("Short link,Words\nhttps://old.example/a,Hello", "columns"),
+        ("a,https://example.com/a", "columns"),
+        ("https://old.example/a\thttps://example.com/a", "columns"),
+        ("https://example.com/list?ids=1,2", "delimiter"),
+        (&late_slug, "delimiter"),
+    ] {
+        app.try_import("", file).await.invalid(option);
+    }
+    app.try_import("columns=a%3Durl", r#"[{"a": "example.com"}]"#).await.invalid("columns");
+    let problem =
+        app.try_import("", "url\ttitle\nexample.com/1\t\"Big\nexample.com/2\tTV 55\"").await.expect(422);
+    assert!(problem["detail"].as_str().unwrap().contains("quote in row 2"), "{problem}");
+    assert!(app.slugs("").await.is_empty());
+}
+
+#[tokio::test]
+async fn slugs_and_addresses_are_read_whole() {
+    let app = start(Engine::Sqlite).await;
+    for (file, slug, path, notes) in [
+        ("Short link,Redirect URL\nhttps://old.example/a,https://example.com/a", "a", "a", 0),
+        ("url,slug\nexample.com/b,node.js/setup", "node.js/setup", "b", 1),
+        ("url,slug\nexample.com/c,%E6%98%A5", "%E6%98%A5", "c", 0),
+        ("url, title, slug, tags\nexample.com/d, \"Hello, \"\"you\"\"\", d,", "d", "d", 0),
+        ("Short URL,Long URL,Code\nhttps://old.example/mar1,example.com/e,Mar-01", "mar1", "e", 1),
+        ("Short URL,Long URL,Code\nhttps://old.example/s/007,example.com/f,7", "007", "f", 0),
+        (r#"{"url": "example.com/g", "slug": "g", "items": []}"#, "g", "g", 0),
+        ("url,slug,title\nexample.com/h,h,caf\u{FFFD}", "h", "h", 1),
+    ] {
+        let report = app.import(file).await;
+        assert_eq!(
+            (tally(&report), report["notes"].as_array().unwrap().len()),
+            ([1, 0, 0], notes),
+            "{report}"
+        );
+        assert_eq!(app.visit(slug).await.location(), format!("https://example.com/{path}"));
+    }
+    assert_eq!(app.find("d").await["title"], "Hello, \"you\"");
+    assert_eq!(app.visit("Mar-01").await.location(), "https://example.com/e");
+    let url = "https://example.com/maps/@48.8,2.35,15z";
+    assert_eq!(app.import(format!("URL\n{url}")).await["samples"][0]["url"], url);
+}

@@ -10,6 +10,8 @@ on_both_databases!(
     a_bad_row_is_reported_and_the_others_go_in,
     only_an_admin_keeps_what_creation_refuses,
     rows_without_slugs_are_known_again,
+    a_newer_file_adds_slugs_and_clicks_to_the_same_link,
+    links_of_two_domains_are_not_merged_unasked,
     imports_at_the_same_time_make_each_link_once
 );
 
@@ -88,6 +90,11 @@ async fn rows_without_slugs_are_known_again(app: App) {
         assert_eq!(app.visit(&slug).await.location(), "https://example.com/new");
     }
     assert_eq!(app.get("/stats").await["links"], 4);
+    app.call("PATCH", "/links?all=true", json!({"tags": ["edited"]})).await.expect(200);
+    assert_eq!(
+        [tally(&app.import(titled).await), tally(&app.import("example.com/new").await)],
+        [[0, 2, 0], [0, 1, 0]]
+    );
 }
 
 async fn imports_at_the_same_time_make_each_link_once(app: App) {
@@ -104,4 +111,29 @@ async fn imports_at_the_same_time_make_each_link_once(app: App) {
     assert_eq!(reports.iter().map(|report| tally(report)[0]).sum::<i64>(), 4900);
     let totals = app.get("/stats").await;
     assert_eq!((&totals["links"], &totals["clicks"]), (&json!(5000), &json!(10_000)));
+}
+
+async fn a_newer_file_adds_slugs_and_clicks_to_the_same_link(app: App) {
+    let file = |custom: &str, clicks: i64| {
+        format!(
+            "Link,Custom Link,Destination URL,Engagements,Max clicks\nbit.ly/3xyz,{custom},example.com/b,{clicks},110"
+        )
+    };
+    app.import(file("", 100)).await;
+    assert_eq!(app.visit("3xyz").await.status, 302);
+    let report = app.import(file("bit.ly/sale", 110)).await;
+    assert_eq!((tally(&report), rows(&report["notes"])), ([0, 1, 0], vec![2]));
+    assert_eq!(app.table("aliases clicks").await, json!({"3xyz": [["sale"], 110]}));
+    assert_eq!(app.slugs("q=sale").await, ["3xyz"]);
+    assert_eq!([app.visit("3xyz").await.status, app.visit("sale").await.status], [410; 2]);
+
+    app.call("DELETE", "/links?all=true", Value::Null).await.expect(200);
+    let report = app.import(file("", 1)).await;
+    assert!(text(&report["notes"][0]["reason"]).contains("had been deleted"), "{report}");
+}
+
+async fn links_of_two_domains_are_not_merged_unasked(app: App) {
+    let file = "short_url,slug,url,settings\nhttps://other.example/a,a,example.com/other,{}\nhttps://short.example/b,b,example.com/own,{}";
+    app.try_import("", file).await.invalid("domain");
+    assert_eq!(tally(&app.try_import("domain=short.example", file).await.expect(200)), [2, 0, 0]);
 }

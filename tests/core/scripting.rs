@@ -66,6 +66,7 @@ async fn changes_apply_to_all_that_match(app: App) {
     for query in ["", "?q=", "?tag=%20", "?tga=new", "?all=false"] {
         assert_eq!(app.call("DELETE", &format!("/links{query}"), "").await.status, 422, "{query}");
     }
+    app.call("DELETE", "/links?tag=&status=active", json!(null)).await.invalid("tag");
     app.call("PATCH", "/links?all=true", json!({"slug": "one"})).await.invalid("slug");
     assert_eq!(matched("DELETE", "/links?tag=new&status=active", json!({})).await, 447);
     assert_eq!(app.slugs("").await, ["kept", "s307", "s157", "s7"]);

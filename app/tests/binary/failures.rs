@@ -117,6 +117,28 @@ async fn a_node_that_was_cut_off_catches_up() {
 }
 
 #[tokio::test]
+async fn one_silent_connection_stops_nothing_for_good() {
+    let postgres = Postgres::start();
+    let (cluster, cable) = (Cluster::on(&postgres), Cable::to(postgres.port));
+    let url = format!("{}?sslmode=disable", Postgres::url_at(cable.port));
+    let (a, b) = (cluster.node("a", &[]), cluster.node("b", &["--database-url", &url]));
+    let link = cluster.link(&a, "hot");
+    cable.silence_at("INSERT INTO journal_segments");
+    assert_eq!(b.browser().get("/hot").status, 302);
+    assert_eq!(cluster.clicks(&[&b]), 1);
+    assert!(b.log().contains("fell silent"));
+
+    cable.silence_at("FROM changes WHERE");
+    cluster.lead(&a, &link, 1);
+    wait_until("the edit has arrived", || leads_to(&b, "hot", 1));
+
+    cable.silence_at("unheard");
+    let create = || cluster.call(&b, "POST", "/links", json!({"url": "example.com/unheard"})).status;
+    assert_eq!(create(), 503);
+    wait_until("links can be made again", || create() == 201);
+}
+
+#[tokio::test]
 async fn the_clicks_of_a_killed_node_arrive_once() {
     let cluster = Cluster::new().await;
     let a = cluster.node("a", &[]);

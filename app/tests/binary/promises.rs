@@ -175,7 +175,15 @@ async fn released_backups_and_exports_open_whole(site: Site) {
             assert!(
                 site.add_owner()
                     .command()
-                    .args(["import", "--owner", OWNER])
+                    .args([
+                        "import",
+                        "--owner",
+                        OWNER,
+                        "--public-url",
+                        "https://short.example",
+                        "--domain",
+                        "short.example"
+                    ])
                     .arg(folder.join(file))
                     .output()
                     .unwrap()

@@ -48,9 +48,12 @@ async fn the_database_confirms_each_url_and_each_block_of_numbers() {
     let (sequence, mark) = (redis.ask("KEYS *:sequence"), "SELECT next_number FROM code_counters");
     for (round, proposal) in ["5000", "0", "5000"].into_iter().enumerate() {
         redis.ask(&format!("SET {sequence} {proposal}"));
+        let before = cluster.site.database.number(mark).await;
         cluster
             .site
             .output(&format!("link add example.com/{round} --owner {OWNER} --redis-url {}", redis.url()));
+        let newest = "SELECT sequence_number FROM slugs ORDER BY link_id DESC LIMIT 1";
+        assert!(cluster.site.database.number(newest).await >= before);
         assert_eq!(
             redis.ask(&format!("GET {sequence}")),
             cluster.site.database.number(mark).await.to_string()

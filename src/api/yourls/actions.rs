@@ -142,7 +142,7 @@ async fn shorten(duan: &Arc<Duan>, actor: Actor, domain: &Domain, given: &Parame
         title: optional("title"),
         ..NewLink::default()
     };
-    let outcome = match links::leading_to(duan, actor, &destination).await? {
+    let outcome = match links::leading_to(duan, actor, domain.id, &destination).await? {
         Some(link) => Ok(links::Created { link, reused: true }),
         None => links::create(duan, actor, request).await,
     };

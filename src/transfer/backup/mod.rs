@@ -18,10 +18,11 @@ use crate::store::{self, DatabaseLocation, IfMissing, OpenError, Store};
 use crate::{Config, Duan, Error, Result, clock, links};
 
 const MARK: &str = "backup_made_at";
-/// A restore skips so many codes and link ids, and more for each second of the backup's age: so a
-/// second restore of one backup also clears what was made after the first.
+/// A restore skips so many codes and link ids, and more for each second of the backup's age.
 const MARGIN: u64 = 10_000_000;
 const MARGIN_PER_SECOND: u64 = 10;
+/// And up to so many at random, since two restores of one backup know nothing of each other.
+const MARGIN_SPREAD: u64 = 1_000_000_000;
 
 fn at(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::internal(format!("{}: {cause}", path.display()))
@@ -98,8 +99,9 @@ pub async fn verify(path: &Path, config: Config) -> Result<Verified> {
         .as_deref()
         .and_then(clock::parse)
         .ok_or_else(not_a_backup)?;
-    let margin =
-        MARGIN + MARGIN_PER_SECOND * (config.clock.now().as_second() - made_at.as_second()).max(0) as u64;
+    let margin = MARGIN
+        + fastrand::u64(..MARGIN_SPREAD)
+        + MARGIN_PER_SECOND * (config.clock.now().as_second() - made_at.as_second()).max(0) as u64;
     // A journal, or another system, may hold the id of a link that was made after the backup.
     let last_link = store::copy::last_id(&mut db, "links").await?;
     store::copy::set_last_id(&mut db, "links", last_link + margin as i64).await?;

@@ -121,6 +121,12 @@ pub fn plain(name: &str) -> String {
         .collect()
 }
 
+pub fn may_name(name: &str, field: Field) -> bool {
+    NAMES
+        .iter()
+        .any(|(named, known)| *named == field && known.split_whitespace().any(|known| known == plain(name)))
+}
+
 /// The source, and the field of each of the names.
 pub fn understand(names: &[String]) -> (Source, Vec<Option<Field>>) {
     let names = Vec::from_iter(names.iter().map(|name| plain(name)));

@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use percent_encoding::percent_decode_str;
-use url::Url;
 
 use super::read::Record;
 use super::{DateOrder, Field, Options, Source, dates, numbers};
@@ -24,8 +22,8 @@ const NO: [&str; 8] = ["", "false", "no", "0", "-", "null", "否", "无"];
 
 pub struct Converter<'a> {
     duan: &'a Duan,
-    actor: Actor,
-    site: Arc<Site>,
+    pub actor: Actor,
+    pub site: Arc<Site>,
     /// For links whose own is not one of ours.
     pub domain: Arc<Domain>,
     pub zone: TimeZone,
@@ -66,6 +64,12 @@ impl<'a> Converter<'a> {
                 Error::invalid("settings", message!("file-not-json", cause = error.to_string()))
             })?,
         };
+        if [Field::Title, Field::Tags]
+            .iter()
+            .any(|field| record.get(*field).contains(char::REPLACEMENT_CHARACTER))
+        {
+            notes.all.push(message!("text-garbled"));
+        }
         let content = LinkContent {
             destination: self.destination(record.get(Field::Url), &mut notes)?,
             title: fitted(record.get(Field::Title), MAX_TITLE_CHARACTERS, || {
@@ -82,7 +86,7 @@ impl<'a> Converter<'a> {
             planned_expires_at: None,
             options: self.options(record, settings.options, &mut notes).await?,
         };
-        let (domain, mut slugs) = self.names(record)?;
+        let (domain, mut slugs) = self.names(record, &mut notes.all)?;
         for slug in &mut slugs {
             let (text, oddity) = Slug::foreign(slug)?;
             *slug = text;
@@ -185,69 +189,6 @@ impl<'a> Converter<'a> {
         options.destinations().try_for_each(|(field, address)| self.check_policy(&field, address, notes))?;
         Ok(options)
     }
-
-    /// The link's domain, and its slugs with the one to show first.
-    fn names(&self, record: &Record) -> Result<(&Arc<Domain>, Vec<String>)> {
-        let links = |field: Field, separators: &[char]| -> Vec<(Option<String>, String)> {
-            record
-                .get(field)
-                .split(separators)
-                .map(str::trim)
-                .filter(|typed| !typed.is_empty())
-                .map(|typed| self.short_link(typed, record.source))
-                .collect()
-        };
-        let is_exact = matches!(record.source, Source::Duan);
-        let (short, slug) = (links(Field::ShortUrl, &['\n']).pop(), links(Field::Slug, &['\n']).pop());
-        // A spreadsheet makes 7 of the slug 007, and leaves the whole short link alone.
-        let is_mangled = |slug: &str, whole: &str| {
-            slug != whole && slug.parse::<f64>().is_ok_and(|number| whole.parse() == Ok(number))
-        };
-        let main = match (slug, short) {
-            (Some((None, slug)), Some((host, whole))) => {
-                Some((host, if is_mangled(&slug, &whole) { whole } else { slug }))
-            }
-            (slug, short) => slug.or(short),
-        };
-        let aliases =
-            links(Field::Aliases, if is_exact { &['\n'] } else { &['\n', ',', '，', ';', '|', ' '] });
-        let names =
-            Vec::from_iter(links(Field::CustomUrl, &['\n', ',', ' ']).into_iter().chain(main).chain(aliases));
-        names.iter().try_for_each(|(_, slug)| check_readable("slug", slug))?;
-
-        let named = Some(record.get(Field::Domain))
-            .filter(|typed| !typed.is_empty())
-            .and_then(|typed| self.site.domain_typed(typed));
-        let domain = names
-            .iter()
-            .find_map(|(host, _)| self.site.domain_named(host.as_deref()?))
-            .or(named)
-            .unwrap_or(&self.domain);
-        if !domain.is_open_to(self.actor.workspace) {
-            self.site.domain_for_new_link(Some(&domain.host), self.actor.workspace)?;
-        }
-        Ok((domain, names.into_iter().map(|(_, slug)| slug).collect()))
-    }
-
-    /// The host and the slug of a short link, with or without its scheme, or of a bare slug.
-    fn short_link(&self, typed: &str, source: Source) -> (Option<String>, String) {
-        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let has_host = typed
-            .split_once('/')
-            .is_some_and(|(first, _)| first.contains(['.', ':']) || first == "localhost");
-        let has_scheme = typed.starts_with("http://") || typed.starts_with("https://");
-        let address = if has_scheme { typed.to_owned() } else { format!("https://{typed}") };
-        match Url::parse(&address).ok().filter(|_| has_scheme || (has_host && source != Source::Duan)) {
-            Some(url) => {
-                let route =
-                    self.site.locate(&address).map_or_else(|| url.path().to_owned(), |(_, route)| route);
-                (url.host_str().map(str::to_owned), decoded(route.trim_matches('/')))
-            }
-            None if source == Source::Shlink => (None, decoded(typed)),
-            None if source == Source::Duan => (None, typed.to_owned()),
-            None => (None, typed.trim_matches('/').to_owned()),
-        }
-    }
 }
 
 fn is_yes(typed: &str) -> bool {
@@ -255,7 +196,7 @@ fn is_yes(typed: &str) -> bool {
 }
 
 /// A link with a character that the file's encoding could not give would lead astray.
-fn check_readable(field: &str, text: &str) -> Result<()> {
+pub(super) fn check_readable(field: &str, text: &str) -> Result<()> {
     if text.contains(char::REPLACEMENT_CHARACTER) {
         Err(Error::invalid(field, message!("import-bad-bytes")))
     } else {

@@ -97,7 +97,9 @@ pub async fn cancel(duan: &Duan, actor: Actor, id: JobId) -> Result<()> {
 async fn attend(duan: Arc<Duan>, actor: Actor, id: JobId, file: Arc<File>, language: Language) -> Result<()> {
     let mut polls = 0;
     while polls < POLLS_FOR_AN_ORDER {
-        let stage = store::imports::stage(&mut duan.store.read().await?, id).await?;
+        // While the database is away, the file goes on waiting.
+        let stage = async { store::imports::stage(&mut duan.store.read().await?, id).await };
+        let stage = stage.await.unwrap_or(Some(Stage::Ready));
         let (is_dry_run, next) = match stage {
             None | Some(Stage::Finished) => break,
             Some(Stage::Checking) => (true, Stage::Ready),
@@ -105,7 +107,7 @@ async fn attend(duan: Arc<Duan>, actor: Actor, id: JobId, file: Arc<File>, langu
             Some(Stage::Ready) => {
                 polls += 1;
                 if polls % POLLS_BETWEEN_SIGNS_OF_LIFE == 0 {
-                    touch(&duan, id, &Progress::default()).await?;
+                    let _ = touch(&duan, id, &Progress::default()).await;
                 }
                 tokio::time::sleep(POLL_INTERVAL).await;
                 continue;

@@ -8,6 +8,7 @@ mod conversion;
 mod dates;
 mod history;
 pub mod jobs;
+mod names;
 mod numbers;
 mod options;
 mod read;
@@ -22,6 +23,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 pub use columns::{Field, Source};
 use conversion::Converter;
 use dates::OrderEvidence;
+use names::ExportedHosts;
 pub use options::{DateOrder, Delimiter, Options};
 use read::{Item, Record};
 pub use report::{Column, Remark, Report, Sample};
@@ -29,7 +31,7 @@ pub use spool::{MAX_UPLOAD_MEBIBYTES, spool};
 use tokio::runtime::Handle;
 
 use crate::accounts::Actor;
-use crate::links::{self, Adoption, Rehearsal};
+use crate::links::{self, Rehearsal};
 use crate::text::Language;
 use crate::{Duan, Error, Result, message};
 
@@ -76,12 +78,15 @@ impl Import {
     fn work(&self, runtime: &Handle, report: &mut Report) -> Result<()> {
         self.actor.check_editor()?;
         let mut options = self.options.clone();
-        let evidence = self.survey(report)?;
+        let (evidence, hosts) = self.survey(report)?;
         options.date_order = evidence.settle(options.date_order, report.source)?;
         options.encoding.clone_from(&report.encoding);
         options.time_zone =
             options.time_zone.or(self.own_time_zone.clone().filter(|_| report.source == Source::Sheet));
         let converter = Converter::new(&self.duan, self.actor, &options)?;
+        if options.domain.is_none() {
+            hosts.check_apart(&converter)?;
+        }
         self.progress
             .total
             .store(report.rows + if self.is_dry_run { 0 } else { report.log_rows }, Ordering::Relaxed);
@@ -108,12 +113,14 @@ impl Import {
         })
     }
 
-    fn survey(&self, report: &mut Report) -> Result<OrderEvidence> {
+    fn survey(&self, report: &mut Report) -> Result<(OrderEvidence, ExportedHosts)> {
+        let mut hosts = ExportedHosts::default();
         let (mut evidence, mut rows, mut log_rows) = (OrderEvidence::default(), 0, 0);
         read::each_item(&self.file, &self.options, report, &mut |item| {
             match item {
                 Item::Link(record) => {
                     rows += 1;
+                    hosts.see(&record);
                     Field::TIMES.into_iter().for_each(|field| evidence.see(record.number, record.get(field)));
                 }
                 Item::Click(_) => log_rows += 1,
@@ -121,7 +128,7 @@ impl Import {
             self.check_wanted()
         })?;
         (report.rows, report.log_rows) = (rows, log_rows);
-        Ok(evidence)
+        Ok((evidence, hosts))
     }
 
     fn check_wanted(&self) -> Result<()> {
@@ -183,8 +190,7 @@ impl Import {
         for ((record, adoptee), outcome) in origins.into_iter().zip(&batch).zip(outcomes) {
             report.sample(&self.duan, &adoptee.link);
             match outcome {
-                Ok(Adoption::Created) => report.create(record.number, &adoptee.notes, self.language),
-                Ok(Adoption::Unchanged) => report.unchanged += 1,
+                Ok(adoption) => report.take(adoption, record.number, &adoptee.notes, self.language),
                 Err(refusal) => fail(report, record, &refusal),
             }
         }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Field, Source};
-use crate::links::Link;
+use crate::links::{Adoption, Link};
 use crate::text::{Language, Message, refusals};
 use crate::{Duan, Error};
 
@@ -17,7 +17,7 @@ const SAMPLES: usize = 5;
 pub struct Report {
     /// Links that are new.
     pub created: i64,
-    /// Links that were here already. Their totals may have grown.
+    /// Links that were here already. They may have gained clicks or aliases.
     pub unchanged: i64,
     /// The first 10,000.
     pub failed: Vec<Remark>,
@@ -77,8 +77,11 @@ impl Report {
         }
     }
 
-    pub(super) fn create(&mut self, row: i64, notes: &[Message], language: Language) {
-        self.created += 1;
+    pub(super) fn take(&mut self, adoption: Adoption, row: i64, notes: &[Message], language: Language) {
+        match adoption {
+            Adoption::Created => self.created += 1,
+            Adoption::Unchanged => self.unchanged += 1,
+        }
         let notes = notes.iter().take(MAX_REMARKS - self.notes.len());
         self.notes.extend(notes.map(|note| Remark { row, reason: refusals().format(language, note) }));
     }

@@ -56,9 +56,15 @@ pub fn Reading(job: Job) -> impl IntoView {
         view! { <Select name label choices value=value.unwrap_or_default().to_owned() /> }
     };
     let site = viewer().duan.site();
-    let domains = Vec::from_iter(
-        site.open_to(job.workspace).map(|domain| (domain.own_host().unwrap_or_default(), domain.url.label())),
-    );
+    // Naming the default domain is how one agrees to put several domains' links on it.
+    let is_asked = domain.is_some()
+        || job.outcome.error.as_ref().is_some_and(|(_, option)| option.as_deref() == Some("domain"));
+    let domains = Vec::from_iter(site.open_to(job.workspace).map(|domain| {
+        (
+            if is_asked { domain.host.clone() } else { domain.own_host().unwrap_or_default() },
+            domain.url.label(),
+        )
+    }));
     let domain = domains.iter().any(|(host, _)| !host.is_empty()).then(|| {
 view! { <Select name="domain" label=t!("domain") choices=domains value=domain.unwrap_or_default() hint=t!("import-domain-hint") /> }
 });

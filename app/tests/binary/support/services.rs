@@ -7,8 +7,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use tempfile::TempDir;
@@ -203,13 +203,18 @@ pub struct Cable {
     pub port: u16,
     /// Odd while it is cut.
     turns: Arc<AtomicU32>,
+    trigger: Arc<Mutex<Option<&'static str>>>,
 }
 
 impl Cable {
     pub fn to(target: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let cable = Self { port: listener.local_addr().unwrap().port(), turns: Arc::default() };
-        let turns = cable.turns.clone();
+        let cable = Self {
+            port: listener.local_addr().unwrap().port(),
+            turns: Arc::default(),
+            trigger: Arc::default(),
+        };
+        let (turns, trigger) = (cable.turns.clone(), cable.trigger.clone());
         thread::spawn(move || {
             for near in listener.incoming().flatten() {
                 let (Ok(far), born) =
@@ -219,10 +224,14 @@ impl Cable {
                 };
                 for (mut from, mut to) in [(near.try_clone().unwrap(), far.try_clone().unwrap()), (far, near)]
                 {
-                    let (turns, mut buffer) = (turns.clone(), [0; 8192]);
+                    let (turns, trigger, mut buffer, mut is_silent) =
+                        (turns.clone(), trigger.clone(), [0; 8192], false);
                     thread::spawn(move || {
                         while let Ok(length @ 1..) = from.read(&mut buffer) {
-                            if born % 2 == 0 && turns.load(Ordering::SeqCst) == born {
+                            let is_carried =
+                                |text: &mut &str| String::from_utf8_lossy(&buffer[..length]).contains(*text);
+                            is_silent |= trigger.lock().unwrap().take_if(is_carried).is_some();
+                            if !is_silent && born % 2 == 0 && turns.load(Ordering::SeqCst) == born {
                                 let _ = to.set_nodelay(true).and_then(|()| to.write_all(&buffer[..length]));
                             }
                         }
@@ -232,6 +241,11 @@ impl Cable {
             }
         });
         cable
+    }
+
+    /// Only the next connection that carries this text.
+    pub fn silence_at(&self, text: &'static str) {
+        *self.trigger.lock().unwrap() = Some(text);
     }
 
     pub fn cut_or_mend(&self) {

@@ -115,7 +115,7 @@ impl<'de> Visitor<'de> for &mut Links<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        let (mut object, mut is_a_page) = (Map::new(), false);
+        let (mut object, mut is_a_page, before) = (Map::new(), false, self.count);
         while let Some(key) = entries.next_key::<String>()? {
             if LISTS.contains(&key.as_str()) {
                 is_a_page = true;
@@ -124,7 +124,9 @@ impl<'de> Visitor<'de> for &mut Links<'_> {
                 object.insert(key, entries.next_value()?);
             }
         }
-        if is_a_page { Ok(()) } else { self.emit(object) }
+        // A link may have an empty list of that name.
+        let has_url = || understand(&Vec::from_iter(object.keys().cloned())).1.contains(&Some(Field::Url));
+        if is_a_page && (self.count > before || !has_url()) { Ok(()) } else { self.emit(object) }
     }
 
     fn visit_str<E: de::Error>(self, url: &str) -> Result<(), E> {

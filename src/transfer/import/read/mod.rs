@@ -94,7 +94,10 @@ pub fn each_item(file: &File, options: &Options, report: &mut Report, take: Take
         _ if start.contains('\0') && !sql::is_a_dump(start) => {
             Err(unreadable(message!("import-unknown-kind")))
         }
-        (Some('['), Some('{' | '[' | ']' | '"')) | (Some('{'), _) => json::read(text, report, take),
+        (Some('['), Some('{' | '[' | ']' | '"')) | (Some('{'), _) => match options.columns {
+            Some(_) => Err(Error::invalid("columns", message!("import-json-columns"))),
+            None => json::read(text, report, take),
+        },
         _ if sql::is_a_dump(start) => sql::read(text, report, take),
         _ => delimited::read(text, &head, options, report, take),
     }

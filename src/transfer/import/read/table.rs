@@ -3,7 +3,7 @@
 use super::{Item, Record, Take, unreadable};
 use crate::spreadsheet;
 use crate::text::line;
-use crate::transfer::import::columns::{plain, understand};
+use crate::transfer::import::columns::{may_name, plain, understand};
 use crate::transfer::import::{Column, Field, Options, Report, Source};
 use crate::{Error, Result, message};
 
@@ -31,6 +31,37 @@ pub fn worth_as_header(cells: &[String]) -> Option<usize> {
     let fields = understand(cells).1;
     (fields.contains(&Some(Field::Url)) && !cells.iter().any(|cell| cell.contains("://")))
         .then(|| fields.iter().flatten().count())
+}
+
+/// Completes `fields` by the first link's cells. Where an old short link could be taken for the
+/// destination, no column gets that field, and so the user is asked.
+fn place_destination(fields: &mut [Option<Field>], header: &[String], source: Source, cells: &[String]) {
+    let unnamed = Vec::from_iter(
+        (0..cells.len().min(fields.len()))
+            .filter(|place| fields[*place].is_none() && is_an_address(&cells[*place])),
+    );
+    // Without a header, the third cell is a title.
+    let whole = Vec::from_iter(
+        unnamed.iter().filter(|place| cells[**place].contains('/') && (!header.is_empty() || **place < 2)),
+    );
+    if let Some(named) = fields.iter().position(|field| *field == Some(Field::Url)) {
+        if source == Source::Sheet
+            && !whole.is_empty()
+            && !fields.contains(&Some(Field::ShortUrl))
+            && may_name(&header[named], Field::ShortUrl)
+        {
+            fields[named] = Some(Field::ShortUrl);
+        }
+        return;
+    }
+    match whole.first().copied().or(unnamed.first()).filter(|_| whole.len() < 2) {
+        Some(0) if header.is_empty() => {
+            fields[..3].copy_from_slice(&[Some(Field::Url), Some(Field::Slug), Some(Field::Title)])
+        }
+        Some(_) if header.is_empty() && !cells[0].trim().is_empty() => {}
+        Some(place) => fields[*place] = Some(Field::Url),
+        None => {}
+    }
 }
 
 pub struct Table<'a> {
@@ -99,14 +130,9 @@ impl<'a> Table<'a> {
             .filter(|_| header.is_none())
             .fold(self.header.len(), usize::max);
         fields.resize(width.max(if header.is_none() { 3 } else { 0 }), None);
-        let address = body.iter().find_map(|(_, cells)| cells.iter().position(|cell| is_an_address(cell)));
-        match address.filter(|place| !fields.contains(&Some(Field::Url)) && *place < fields.len()) {
-            Some(0) if header.is_none() => {
-                fields[..3].copy_from_slice(&[Some(Field::Url), Some(Field::Slug), Some(Field::Title)])
-            }
-            Some(place) => fields[place] = Some(Field::Url),
-            None => {}
-        }
+        let first =
+            body.iter().map(|(_, cells)| cells).find(|cells| cells.iter().any(|cell| is_an_address(cell)));
+        first.into_iter().for_each(|cells| place_destination(&mut fields, &self.header, source, cells));
         let chosen = self.choose(&mut fields);
         let example = |place: usize| {
             body.iter()

@@ -1,18 +1,17 @@
 //! Taking in links that already exist elsewhere, with their slugs exactly as they are.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+mod codes;
+mod storing;
+
+use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
 
-use super::issuing::CodeOrder;
 use super::quota::Quota;
 use super::{Link, LinkId, Options, RedirectStatus, Slug, claim, loops, slug};
 use crate::accounts::{Actor, WorkspaceId};
 use crate::clicks::Counts;
-use crate::codes::CodeRequest;
-use crate::qr::Style;
 use crate::redirect::Changes;
 use crate::site::DomainId;
-use crate::store::imported_counts::Imported;
 use crate::store::{self, Connection};
 use crate::text::{Message, line};
 use crate::{Duan, Error, Result, images, message, secret};
@@ -63,6 +62,10 @@ struct Round<'a> {
     /// Each with its place in the batch.
     new: Vec<(usize, Link, Vec<Slug>)>,
     known: Vec<(LinkId, Counts)>,
+    /// Those of them whose source has a cap.
+    capped: Vec<LinkId>,
+    /// Stored links, with the aliases that they gain.
+    extended: Vec<(Link, Vec<Slug>)>,
     /// Slugs of the workspace's deleted links, which come alive again.
     regained: Vec<(String, Link)>,
     changes: Changes,
@@ -75,11 +78,11 @@ pub async fn adopt(
     batch: &mut [Adoptee],
     mut rehearsal: Option<&mut Rehearsal>,
 ) -> Result<Vec<Result<Adoption>>> {
-    let notes_before = Vec::from_iter(batch.iter().map(|adoptee| adoptee.notes.len()));
+    let notes_before = Vec::from_iter(batch.iter().map(|adoptee| adoptee.notes.clone()));
     let hashes = Vec::from_iter(batch.iter().map(|adoptee| url_hash(&adoptee.link)));
     // Another try is needed only if a generated code, or another process, gets in the way.
     for attempts in 0..20 {
-        batch.iter_mut().zip(&notes_before).for_each(|(adoptee, count)| adoptee.notes.truncate(*count));
+        batch.iter_mut().zip(&notes_before).for_each(|(adoptee, notes)| adoptee.notes.clone_from(notes));
         let quota = Quota::of(duan, actor);
         let wanted = Vec::from_iter(hashes.iter().flatten().map(Vec::as_slice));
         let url_hashes = HashSet::from_iter(
@@ -94,6 +97,8 @@ pub async fn adopt(
             rehearsal: rehearsal.as_deref_mut(),
             new: Vec::new(),
             known: Vec::new(),
+            capped: Vec::new(),
+            extended: Vec::new(),
             regained: Vec::new(),
             changes: Changes::default(),
         };
@@ -144,56 +149,6 @@ fn url_hash(link: &Link) -> Option<Vec<u8>> {
 }
 
 impl Round<'_> {
-    /// Before the transaction, since drawing may write. Each code is free, unless it is taken meanwhile.
-    async fn draw_codes(
-        &self,
-        batch: &[Adoptee],
-        hashes: &[Option<Vec<u8>>],
-        attempts: usize,
-    ) -> Result<Vec<Option<Slug>>> {
-        let (duan, mut codes) = (self.duan, vec![None; batch.len()]);
-        let is_new = |place: &usize| {
-            hashes[*place]
-                .clone()
-                .is_some_and(|hash| !self.url_hashes.contains(&(batch[*place].link.domain, hash)))
-        };
-        let mut lacking =
-            Vec::from_iter((0..batch.len()).filter(|_| self.rehearsal.is_none()).filter(is_new));
-        let mut keys = HashSet::<String>::from_iter(
-            batch
-                .iter()
-                .filter(|_| !lacking.is_empty())
-                .flat_map(|adoptee| adoptee.link.slugs())
-                .map(|own| slug::key(own)),
-        );
-        for attempts in attempts.. {
-            if lacking.is_empty() {
-                break;
-            }
-            let mut drawn = Vec::new();
-            for place in lacking {
-                let mut order = CodeOrder {
-                    recipe: duan.codes().recipe(CodeRequest::default())?,
-                    lifetime: None,
-                    attempts,
-                };
-                let code = duan.issuer.draw(duan, &mut order, &batch[place].link.content.destination).await?;
-                drawn.push((place, code.key(), code));
-            }
-            let stored = store::slugs::with_keys(
-                &mut duan.store.read().await?,
-                &Vec::from_iter(drawn.iter().map(|(_, key, _)| key.as_str())),
-            )
-            .await?;
-            keys.extend(stored.into_iter().map(|(key, _)| key));
-            lacking = Vec::new();
-            for (place, key, code) in drawn {
-                if keys.insert(key) { codes[place] = Some(code) } else { lacking.push(place) }
-            }
-        }
-        Ok(codes)
-    }
-
     async fn load_holders(&mut self, db: &mut Connection, batch: &[Adoptee]) -> Result<()> {
         let keys = HashSet::<String>::from_iter(
             batch.iter().flat_map(|adoptee| adoptee.link.slugs()).map(|own| slug::key(own)),
@@ -272,10 +227,17 @@ impl Round<'_> {
                 taken.insert(taken.hasher().hash_one((link.domain, hash)), 0).is_some()
             });
             if was_rehearsed || !self.url_hashes.insert((link.domain, hash.clone())) {
+                adoptee.notes.clear();
                 return Ok(Adoption::Unchanged);
             }
-        } else if let Some(id) = self.holder(&link, &link.slug)? {
-            self.known.extend((!adoptee.was_counted_here).then_some((id, link.counts)));
+        } else if let Some(id) = self.holder(&link, &link.slug)?.or_else(|| {
+            link.aliases.iter().find_map(|alias| self.holder(&link, alias).ok()?.filter(|id| id.0 != 0))
+        }) {
+            adoptee.notes = self.extend(db, id, link).await?;
+            if !adoptee.was_counted_here {
+                self.known.push((id, adoptee.link.counts));
+                self.capped.extend(adoptee.link.content.options.max_clicks.map(|_| id));
+            }
             return Ok(Adoption::Unchanged);
         }
         let made = self.rehearsal.as_ref().map_or(self.new.len() as i64, |rehearsal| rehearsal.created);
@@ -291,6 +253,7 @@ impl Round<'_> {
         loops::check(db, &self.duan.site(), &link).await?;
         drop_absent_images(db, &mut link, &mut adoptee.notes).await?;
 
+        let regained_before = self.regained.len();
         let mut slugs = Vec::from_iter(
             code.or_else(|| hash.is_none().then(|| self.take(&link, &link.slug, !adoptee.is_case_twin))),
         );
@@ -304,70 +267,42 @@ impl Round<'_> {
                 adoptee.notes.push(message!("alias-left-out", slug = line::excerpt(&alias)));
             }
         }
+        adoptee.notes.extend(
+            self.regained[regained_before..]
+                .iter()
+                .map(|(slug, _)| message!("slug-revived", slug = line::excerpt(slug))),
+        );
         self.rehearsal.iter_mut().for_each(|rehearsal| rehearsal.created += 1);
         self.new.push((place, link, slugs));
         Ok(Adoption::Created)
     }
 
-    /// False if another process got in the way, and then nothing is stored.
-    async fn store(mut self, mut db: Connection, hashes: &[Option<Vec<u8>>], quota: &Quota) -> Result<bool> {
-        for (text, link) in &self.regained {
-            store::slugs::release(&mut db, &slug::key(text), text, link).await?;
-        }
-        for domain in HashSet::<DomainId>::from_iter(self.new.iter().map(|(_, link, _)| link.domain)) {
-            if !store::domains::hold(&mut db, domain).await? {
-                return Err(Error::not_found());
-            }
-        }
-        let rows = Vec::from_iter(self.new.iter().map(|(place, link, _)| (link, hashes[*place].as_deref())));
-        let Some(ids) = store::links::insert(&mut db, &rows).await?.into_iter().collect::<Option<Vec<_>>>()
-        else {
-            return Ok(false);
+    /// Gives a stored link those of its row's slugs that no link has ever had. Returns a note on each.
+    async fn extend(&mut self, db: &mut Connection, id: LinkId, mut row: Link) -> Result<Vec<Message>> {
+        claim::tidy_aliases(&mut row, 0)?;
+        let is_unused = |text: &&String| {
+            !self.holders.contains_key(&(row.domain, slug::key(text)))
+                && matches!(self.holder(&row, text), Ok(None))
         };
-        self.new.iter_mut().zip(ids).for_each(|((_, link, _), id)| link.id = id);
-        let slugs = Vec::from_iter(
-            self.new.iter().flat_map(|(_, link, slugs)| slugs.iter().map(move |slug| (slug, link))),
-        );
-        if !store::slugs::insert_all(&mut db, &slugs).await? {
-            return Ok(false);
+        let gained = Vec::from_iter(row.slugs().filter(is_unused).cloned());
+        if gained.is_empty() {
+            return Ok(Vec::new());
         }
-
-        for (_, link, _) in &self.new {
-            if link.qr_style != Style::default()
-                || link.uses > 0
-                || link.is_blocked
-                || link.disabled_reason.is_some()
-                || link.import_note.is_some()
-            {
-                store::links::update_imported(&mut db, link).await?;
-            }
-            images::attach(&mut db, link.id, link.content.options.image(), "preview.image").await?;
-            images::attach(&mut db, link.id, link.qr_style.logo.as_deref(), "logo").await?;
+        let Some(mut link) = store::links::find(db, row.workspace, &[id]).await?.pop() else {
+            return Ok(Vec::new());
+        };
+        let before = link.clone();
+        link.check_enabled()?;
+        link.aliases.extend_from_slice(&gained);
+        claim::check_renamings(&link, &before)?;
+        for text in &gained {
+            claim::check_above(db, &slug::key(text), &link).await?;
         }
-        self.add_totals(&mut db).await?;
-        store::links::add_to_count(&mut db, self.actor.workspace, self.new.len() as i64).await?;
-        if !quota.take(&mut db, self.new.len() as i64).await? {
-            return Ok(false);
-        }
-        self.changes.commit(self.duan, db).await.map(|()| true)
-    }
-
-    /// A link that an earlier file brought gains what its source has counted since.
-    async fn add_totals(&self, db: &mut Connection) -> Result<()> {
-        let mut ids = Vec::from_iter(
-            self.known.iter().filter(|(_, totals)| *totals != Counts::default()).map(|(id, _)| *id),
-        );
-        ids.sort_unstable();
-        store::click_totals::lock(db, &ids, None).await?;
-        let before = store::imported_counts::of(db, &ids).await?;
-        let known = self.known.iter().filter_map(|(id, totals)| Some((*id, *totals, *before.get(id)?)));
-        let new = self.new.iter().map(|(_, link, _)| (link.id, link.counts, Imported::default()));
-        let gains = known.chain(new).filter_map(|(id, totals, before)| {
-            let visits = Some(totals.clicks + totals.bots - before.visits).filter(|gain| *gain > 0)?;
-            let bots = (totals.bots - before.undated.bots).clamp(0, visits);
-            Some((id, Imported { undated: Counts { clicks: visits - bots, bots }, visits, click_id: 0 }))
-        });
-        Ok(store::imported_counts::add(db, self.actor.workspace, &BTreeMap::from_iter(gains)).await?)
+        claim::check_beneath(db, &link).await?;
+        loops::check(db, &self.duan.site(), &link).await?;
+        let slugs = Vec::from_iter(gained.iter().map(|text| self.take(&link, text, true)));
+        self.extended.push((link, slugs));
+        Ok(Vec::from_iter(gained.iter().map(|text| message!("alias-gained", slug = line::excerpt(text)))))
     }
 }
 

@@ -1,0 +1,61 @@
+//! Codes for the rows that bring no slug.
+
+use std::collections::HashSet;
+
+use super::{Adoptee, Round};
+use crate::codes::CodeRequest;
+use crate::links::issuing::CodeOrder;
+use crate::links::{Slug, slug};
+use crate::{Result, store};
+
+impl Round<'_> {
+    /// Before the transaction, since drawing may write. Each code is free, unless it is taken meanwhile.
+    pub(super) async fn draw_codes(
+        &self,
+        batch: &[Adoptee],
+        hashes: &[Option<Vec<u8>>],
+        attempts: usize,
+    ) -> Result<Vec<Option<Slug>>> {
+        let (duan, mut codes) = (self.duan, vec![None; batch.len()]);
+        let is_new = |place: &usize| {
+            hashes[*place]
+                .clone()
+                .is_some_and(|hash| !self.url_hashes.contains(&(batch[*place].link.domain, hash)))
+        };
+        let mut lacking =
+            Vec::from_iter((0..batch.len()).filter(|_| self.rehearsal.is_none()).filter(is_new));
+        let mut keys = HashSet::<String>::from_iter(
+            batch
+                .iter()
+                .filter(|_| !lacking.is_empty())
+                .flat_map(|adoptee| adoptee.link.slugs())
+                .map(|own| slug::key(own)),
+        );
+        for attempts in attempts.. {
+            if lacking.is_empty() {
+                break;
+            }
+            let mut drawn = Vec::new();
+            for place in lacking {
+                let mut order = CodeOrder {
+                    recipe: duan.codes().recipe(CodeRequest::default())?,
+                    lifetime: None,
+                    attempts,
+                };
+                let code = duan.issuer.draw(duan, &mut order, &batch[place].link.content.destination).await?;
+                drawn.push((place, code.key(), code));
+            }
+            let stored = store::slugs::with_keys(
+                &mut duan.store.read().await?,
+                &Vec::from_iter(drawn.iter().map(|(_, key, _)| key.as_str())),
+            )
+            .await?;
+            keys.extend(stored.into_iter().map(|(key, _)| key));
+            lacking = Vec::new();
+            for (place, key, code) in drawn {
+                if keys.insert(key) { codes[place] = Some(code) } else { lacking.push(place) }
+            }
+        }
+        Ok(codes)
+    }
+}
