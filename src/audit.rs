@@ -5,8 +5,7 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::accounts::UserId;
-use crate::admin::Admin;
+use crate::accounts::{Admin, UserId};
 use crate::kinds::choice_type;
 use crate::paging::{Paged, Window};
 use crate::store::{self, Connection};

@@ -8,6 +8,7 @@ pub mod api;
 pub mod audit;
 mod batcher;
 pub mod clicks;
+pub mod client_address;
 pub mod clock;
 pub mod codes;
 pub mod error;

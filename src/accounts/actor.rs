@@ -42,3 +42,23 @@ impl Actor {
         if self.is_confined { Err(Error::forbidden(message!("key-confined"))) } else { Ok(()) }
     }
 }
+
+/// Proof that one may administer the site.
+#[derive(Clone, Copy, Debug)]
+pub struct Admin(Option<UserId>);
+
+impl Admin {
+    /// Whoever runs a command has the database in their hands.
+    pub const OPERATOR: Self = Self(None);
+
+    pub fn of(actor: Actor) -> Result<Self> {
+        if !actor.is_admin {
+            return Err(Error::forbidden(message!("admins-only")));
+        }
+        actor.check_unconfined().map(|()| Self(Some(actor.user)))
+    }
+
+    pub fn user(self) -> Option<UserId> {
+        self.0
+    }
+}

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::users::{self, NewUser};
 use super::{Actor, Role, Ticket, User, UserId, WorkspaceId, workspaces};
-use crate::admin::Admin;
+use crate::accounts::Admin;
 use crate::audit::{self, Action};
 use crate::kinds::id_type;
 use crate::site::{Policy, SignUp};

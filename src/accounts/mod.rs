@@ -20,7 +20,7 @@ pub mod yourls;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-pub use actor::{Actor, Role};
+pub use actor::{Actor, Admin, Role};
 pub(crate) use passwords::Passwords;
 pub(crate) use sign_in::check_link_password;
 pub use sign_in::{change_password, check_password};

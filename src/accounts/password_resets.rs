@@ -5,9 +5,9 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 use super::{Ticket, User, UserId, users};
-use crate::admin::Admin;
+use crate::accounts::Admin;
 use crate::audit::{self, Action};
-use crate::front::ClientAddress;
+use crate::client_address::ClientAddress;
 use crate::text::Language;
 use crate::{Duan, Error, Result, message, secret, store};
 

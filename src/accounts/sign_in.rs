@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::users::{self, email_key};
 use super::{Throttles, User};
 use crate::audit::{self, Action};
-use crate::front::ClientAddress;
+use crate::client_address::ClientAddress;
 use crate::links::LinkId;
 use crate::throttle::Throttle;
 use crate::{Duan, Error, Result, message, secret, store};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::User;
 use super::invitations::{self, Offer};
 use super::users::{self, NewUser};
-use crate::front::ClientAddress;
+use crate::client_address::ClientAddress;
 use crate::site::SignUp;
 use crate::text::Language;
 use crate::{Duan, Error, Result, message};

@@ -46,7 +46,7 @@ pub async fn pairing(duan: &Duan, session: &Session, user: &User) -> Result<Pair
 
 /// Without the spaces and dashes with which codes are shown.
 fn bare(code: &str) -> String {
-    crate::links::search::fold(code).replace([' ', '-'], "")
+    crate::text::fold(code).replace([' ', '-'], "")
 }
 
 fn step_of(duan: &Duan, generator: &Totp, code: &str) -> Option<i64> {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Actor, Role, UserId, WorkspaceId};
-use crate::admin::Admin;
+use crate::accounts::Admin;
 use crate::audit::{self, Action};
 use crate::links::LinkId;
 use crate::store::{self, Connection};

@@ -8,8 +8,8 @@ use subtle::ConstantTimeEq;
 
 use super::{Actor, Role, WorkspaceId, api_keys};
 use crate::audit::{self, Action};
+use crate::client_address::ClientAddress;
 use crate::error::RefusalKind;
-use crate::front::ClientAddress;
 use crate::{Duan, Error, Result, message, secret, store};
 
 const TOKEN_CHARACTERS: RangeInclusive<usize> = 10..=128;

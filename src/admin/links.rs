@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Admin;
 use super::reports::Outcome;
 use crate::accounts::workspaces::Listing;
-use crate::accounts::{UserId, users};
+use crate::accounts::{Admin, UserId, users};
 use crate::audit::{self, Action};
 use crate::links::{self, Cursor, Link, LinkId, ListParameters, ListRequest, MAX_BATCH};
 use crate::paging::{Paged, Window};

@@ -4,8 +4,9 @@ use axum::http::request::Parts;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Admin;
-use crate::front::{Arrival, ClientAddress, is_trusted};
+use crate::accounts::Admin;
+use crate::client_address::{ClientAddress, is_trusted};
+use crate::front::Arrival;
 use crate::{Duan, Error, Result, site, store};
 
 const UNKNOWN_SLUGS: i64 = 20;

@@ -7,10 +7,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Admin;
-use crate::accounts::users;
+use crate::accounts::{Admin, users};
 use crate::audit::{self, Action};
-use crate::front::ClientAddress;
+use crate::client_address::ClientAddress;
 use crate::kinds::{choice_type, id_type};
 use crate::links::{self, LinkId};
 use crate::paging::{Paged, Window};

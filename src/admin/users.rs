@@ -1,7 +1,6 @@
 //! Managing other people's accounts.
 
-use super::Admin;
-use crate::accounts::{self, Role, Ticket, User, UserId, password_resets, two_factor, users};
+use crate::accounts::{self, Admin, Role, Ticket, User, UserId, password_resets, two_factor, users};
 use crate::audit::{self, Action};
 use crate::kinds::choice_type;
 use crate::links::{self, MAX_BATCH};

@@ -12,8 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::accounts::invitations::InvitationId;
-use crate::accounts::{Actor, UserId, WorkspaceId, api_keys, workspaces};
-use crate::admin::Admin;
+use crate::accounts::{Actor, Admin, UserId, WorkspaceId, api_keys, workspaces};
 use crate::admin::reports::ReportId;
 use crate::error::RefusalKind;
 use crate::links::LinkId;

@@ -1,6 +1,5 @@
 //! The front door: sends each request to a short link, or to the few routes that Duan keeps.
 
-mod client_address;
 mod connections;
 mod domains;
 mod route_table;
@@ -19,10 +18,10 @@ use axum::response::{IntoResponse, Response};
 
 use tower::ServiceExt;
 
-pub use client_address::{ClientAddress, is_trusted};
 pub use route_table::RouteTable;
 
 use crate::clicks::Journal;
+use crate::client_address::ClientAddress;
 use crate::redirect::{Notice, Redirector};
 use crate::{Duan, api, metrics};
 

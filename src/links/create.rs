@@ -195,13 +195,8 @@ async fn check(
     let is_plain = !request.separate
         && custom_slug.is_none()
         && request.code == CodeRequest::default()
-        && content.title.is_none()
-        && content.external_id.is_none()
-        && content.tags.is_empty()
         && request.aliases.is_empty()
-        && content.options == Options::default()
-        && content.expires_at.is_none()
-        && content.redirect_status == RedirectStatus::default();
+        && content.is_bare();
     let url_hash = is_plain.then(|| secret::sha256(content.destination.as_str()));
     let naming = match custom_slug {
         Some(slug) if request.code == CodeRequest::default() => Naming::Custom(slug),

@@ -113,6 +113,26 @@ impl Link {
 }
 
 impl LinkContent {
+    /// Nothing but a destination. Only such a link is reused.
+    pub(super) fn is_bare(&self) -> bool {
+        let Self {
+            destination: _,
+            title,
+            tags,
+            external_id,
+            redirect_status,
+            expires_at,
+            planned_expires_at: _,
+            options,
+        } = self;
+        title.is_none()
+            && tags.is_empty()
+            && external_id.is_none()
+            && expires_at.is_none()
+            && *options == Options::default()
+            && *redirect_status == RedirectStatus::default()
+    }
+
     pub fn has_expired(&self, now: Timestamp) -> bool {
         self.expires_at.is_some_and(|expiry| expiry <= now)
     }

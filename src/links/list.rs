@@ -215,7 +215,7 @@ pub(crate) async fn read_page(
     // A link's text holds another domain by its host alone.
     for domain in duan.site().domains.iter().filter(|domain| !domain.is_default) {
         for word in &mut request.words {
-            if let Some(slug) = [domain.url.short_url(""), search::fold(&domain.url.label())]
+            if let Some(slug) = [domain.url.short_url(""), crate::text::fold(&domain.url.label())]
                 .iter()
                 .find_map(|base| word.strip_prefix(base))
             {

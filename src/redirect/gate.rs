@@ -9,7 +9,7 @@ use super::decision::Decision;
 use super::visit::Visit;
 use super::{Redirector, VisitorPage};
 use crate::clicks::Click;
-use crate::front::ClientAddress;
+use crate::client_address::ClientAddress;
 use crate::links::Options;
 use crate::text::Language;
 use crate::{Error, Result, accounts, api, message};

@@ -14,7 +14,7 @@ use super::decision::{Ask, Client, Decision, closed, decide};
 use super::resolve::{Found, resolve};
 use super::{Changes, Notice, RequestedSlug, Target, VisitorPage, VisitorPages};
 use crate::clicks::{self, Agent, Click, Journal};
-use crate::front::{ClientAddress, is_trusted};
+use crate::client_address::{ClientAddress, is_trusted};
 use crate::links::options::Visitor;
 use crate::links::{LinkId, Options, Status};
 use crate::site::Domain;

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Site, hosts};
-use crate::accounts::WorkspaceId;
-use crate::admin::Admin;
+use crate::accounts::{Admin, WorkspaceId};
 use crate::audit::{self, Action};
 use crate::kinds::id_type;
 use crate::links::Destination;

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::hosts;
-use crate::admin::{self, Admin};
+use crate::accounts::Admin;
+use crate::admin;
 use crate::audit::{self, Action};
 use crate::kinds::choice_type;
 use crate::links::{Destination, LinkContent, Options};

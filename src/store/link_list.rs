@@ -31,7 +31,7 @@ pub async fn page(
     now: Timestamp,
     limit: usize,
 ) -> Result<Vec<Link>> {
-    let list = List { among, request, base: search::fold(short_url_base), now, limit };
+    let list = List { among, request, base: crate::text::fold(short_url_base), now, limit };
     let grams = search::wanted_grams(&request.words, &list.base);
     let status = request.status.filter(|status| *status != Status::Active);
     let others = [

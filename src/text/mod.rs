@@ -1,5 +1,6 @@
 //! Languages, and the Fluent catalogues that put messages into them.
 
+mod fold;
 mod language;
 pub mod line;
 
@@ -8,6 +9,7 @@ use std::sync::LazyLock;
 use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 
+pub use fold::fold;
 pub use language::{Language, ranked_tags};
 
 /// Builds a [`Message`]: `message!("slug-too-long", limit = 200)`.

@@ -9,8 +9,7 @@ use futures_util::{Stream, StreamExt, stream};
 use serde_json::{Map, Value};
 
 use super::settings::Settings;
-use crate::accounts::Actor;
-use crate::admin::Admin;
+use crate::accounts::{Actor, Admin};
 use crate::kinds::choice_type;
 use crate::links::{self, Cursor, Filter, Link, LinkId, LinkJson, ListRequest, Sort};
 use crate::spreadsheet::{self, BYTE_ORDER_MARK, Cells};

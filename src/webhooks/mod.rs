@@ -1,5 +1,6 @@
 //! Webhooks: the addresses to which a workspace has its events sent.
 
+mod queue;
 mod sending;
 
 use std::collections::BTreeSet;
@@ -7,15 +8,15 @@ use std::collections::BTreeSet;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
+pub(crate) use queue::{announce, enqueue, wanting};
 pub use sending::{deliver_due, deliver_regularly};
 use serde::Serialize;
-use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use crate::accounts::{Actor, WorkspaceId};
 use crate::audit::{self, Action};
 use crate::kinds::{choice_type, id_type};
-use crate::links::{Destination, LinkId, LinkJson, MAX_BATCH};
+use crate::links::Destination;
 use crate::paging::{Paged, Window};
 use crate::site::policy::host_of;
 use crate::store::{self, Connection};
@@ -137,71 +138,4 @@ pub async fn test(duan: &Duan, actor: Actor, id: WebhookId) -> Result<Delivery> 
     let hook = find(duan, actor, id).await?;
     duan.throttles.webhook_tests.take(actor.user, duan.now()).await?;
     sending::test(duan, &hook).await
-}
-
-/// Those of a workspace, or with `None` of any, that take the event.
-pub(crate) async fn wanting(
-    db: &mut Connection,
-    workspace: Option<WorkspaceId>,
-    event: Event,
-) -> Result<Vec<Webhook>> {
-    Ok(store::webhooks::of(db, workspace)
-        .await?
-        .into_iter()
-        .filter(|hook| hook.events.contains(&event))
-        .collect())
-}
-
-/// In the transaction of the change, so that neither stands without the other. `workspace` is theirs, where that is known.
-pub(crate) async fn announce(
-    duan: &Duan,
-    db: &mut Connection,
-    workspace: Option<WorkspaceId>,
-    event: Event,
-    links: &[LinkId],
-) -> Result<()> {
-    for hook in wanting(db, workspace, event).await? {
-        announce_to(duan, db, &hook, event, links).await?;
-    }
-    Ok(())
-}
-
-async fn announce_to(
-    duan: &Duan,
-    db: &mut Connection,
-    hook: &Webhook,
-    event: Event,
-    links: &[LinkId],
-) -> Result<()> {
-    for ids in links.chunks(MAX_BATCH) {
-        let links = store::links::find(db, hook.workspace, ids).await?;
-        enqueue(
-            duan,
-            db,
-            hook,
-            event,
-            Vec::from_iter(links.into_iter().map(|link| json!(LinkJson::new(duan, link)))),
-        )
-        .await?;
-    }
-    Ok(())
-}
-
-/// Its id and its body.
-fn compose(duan: &Duan, event: Event, data: Value) -> Result<(String, String)> {
-    Ok((
-        format!("msg_{}", secret::random_token()?),
-        json!({"type": event, "timestamp": duan.now(), "data": data}).to_string(),
-    ))
-}
-
-pub(crate) async fn enqueue(
-    duan: &Duan,
-    db: &mut Connection,
-    hook: &Webhook,
-    event: Event,
-    data: impl IntoIterator<Item = Value>,
-) -> Result<()> {
-    let messages: Vec<_> = data.into_iter().map(|data| compose(duan, event, data)).collect::<Result<_>>()?;
-    Ok(store::deliveries::insert(db, hook.id, event, Some(duan.now()), duan.now(), &messages).await?)
 }

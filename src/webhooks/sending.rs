@@ -54,7 +54,7 @@ async fn attempt(duan: &Duan, hook: &Webhook, delivery: &mut Delivery, body: Str
 
 pub(super) async fn test(duan: &Duan, hook: &Webhook) -> Result<Delivery> {
     let (message, mut db) =
-        (super::compose(duan, Event::Test, serde_json::json!({}))?, duan.store.write().await?);
+        (super::queue::compose(duan, Event::Test, serde_json::json!({}))?, duan.store.write().await?);
     store::deliveries::insert(
         &mut db,
         hook.id,
@@ -110,7 +110,7 @@ async fn find_due(duan: &Duan) -> Result<Vec<Webhook>> {
         }
         let mut db = duan.store.write().await?;
         if store::webhooks::move_mark(&mut db, &hook, now).await? {
-            super::announce_to(duan, &mut db, &hook, Event::Expired, &links).await?;
+            super::queue::announce_to(duan, &mut db, &hook, Event::Expired, &links).await?;
             db.commit().await?;
         }
     }

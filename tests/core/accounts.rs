@@ -1,7 +1,7 @@
 //! Users, keys, throttling, and keeping workspaces apart.
 
 use duan_core::accounts::{api_keys, check_password, setup, users};
-use duan_core::front::ClientAddress;
+use duan_core::client_address::ClientAddress;
 use duan_core::links;
 
 use crate::support::database::on_both_databases;

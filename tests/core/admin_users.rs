@@ -1,7 +1,7 @@
 //! What admins do about users, and what the audit log keeps of it.
 
 use duan_core::accounts::{self, invitations, password_resets};
-use duan_core::front::ClientAddress;
+use duan_core::client_address::ClientAddress;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;

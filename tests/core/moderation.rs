@@ -1,7 +1,7 @@
 //! Searching everyone's links, disabling them, and reports.
 
 use duan_core::admin::reports::{self, NewReport};
-use duan_core::front::ClientAddress;
+use duan_core::client_address::ClientAddress;
 use duan_core::redirect::catch_up;
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! The policy: destinations, quotas, and who gets an account.
 
 use duan_core::accounts::{invitations, sign_up};
-use duan_core::front::ClientAddress;
+use duan_core::client_address::ClientAddress;
 use duan_core::redirect::catch_up;
 use duan_core::text::Language;
 use serde_json::json;

@@ -1,7 +1,7 @@
 //! The YOURLS API, in the shapes that YOURLS gives on the wire.
 
 use duan_core::accounts::yourls;
-use duan_core::front::ClientAddress;
+use duan_core::client_address::ClientAddress;
 use serde_json::json;
 use sha2::Digest;
 

@@ -6,8 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use duan_core::Duan;
 use duan_core::accounts::api_keys::{self, NewKey};
-use duan_core::accounts::{Actor, User, users, workspaces};
-use duan_core::admin::Admin;
+use duan_core::accounts::{Actor, Admin, User, users, workspaces};
 use duan_core::admin::users::{UserRole, recover};
 use duan_core::store::IfMissing;
 

@@ -5,7 +5,7 @@ use std::pin::pin;
 
 use anyhow::Result;
 use clap::Args;
-use duan_core::admin::Admin;
+use duan_core::accounts::Admin;
 use duan_core::links::Filter;
 use duan_core::store::IfMissing;
 use duan_core::transfer::export::{self, Format, Owner};

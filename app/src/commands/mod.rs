@@ -59,9 +59,15 @@ enum Command {
     /// Print links as a file that imports back to the same links
     Export(export::ExportCommand),
     /// Write a copy of the whole database, also while the server runs
-    Backup { file: PathBuf },
+    Backup {
+        /// Where to write it; it must not exist yet
+        file: PathBuf,
+    },
     /// Fill an empty database of either kind from a backup
-    Restore { file: PathBuf },
+    Restore {
+        /// What `duan backup` wrote
+        file: PathBuf,
+    },
     /// Fill an empty account with made-up links and clicks
     Demo(demo::DemoCommand),
     /// Internal, for packaging

@@ -110,3 +110,10 @@ pub fn BackToLink(id: LinkId, host: Option<String>, slug: String) -> impl IntoVi
         </a>
     }
 }
+
+/// Where someone is about to pass a link on.
+#[component]
+pub fn EndedWarning(status: Status) -> impl IntoView {
+    matches!(status, Status::Expired | Status::UsedUp | Status::Disabled)
+        .then(|| view! { <p class="notice warning">{t!("qr-expired")}</p> })
+}

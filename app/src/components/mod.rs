@@ -16,6 +16,7 @@ pub use fields::{
 pub use icon::{Icon, Symbol};
 pub use layout::{Dashboard, Doorway, Handout, Title};
 pub use link_parts::{
-    BackToLink, CopyButton, DestinationLine, Flags, ShortLink, Sparkline, StatusBadge, TagSelect, Tags,
+    BackToLink, CopyButton, DestinationLine, EndedWarning, Flags, ShortLink, Sparkline, StatusBadge,
+    TagSelect, Tags,
 };
 pub use navigation::Section;

@@ -2,7 +2,7 @@
 
 use axum::Extension;
 use duan_core::admin::reports::{self, NewReport, Reason};
-use duan_core::front::ClientAddress;
+use duan_core::client_address::ClientAddress;
 use leptos::prelude::*;
 
 use crate::components::{Doorway, Field, FormAlert, Select, TextArea, choices};

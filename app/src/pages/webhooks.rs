@@ -5,7 +5,9 @@ use duan_core::paging::Paged;
 use duan_core::webhooks::{self, Delivery, Event, Webhook, WebhookId};
 use leptos::prelude::*;
 
-use crate::components::{Ask, Dashboard, Field, FormAlert, NextPage, Post, Section, Ticks, choices};
+use crate::components::{
+    Ask, Dashboard, Field, FormAlert, Icon, NextPage, Post, Section, Symbol, Ticks, choices,
+};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Asked, Fields, Flash, PageResult, Part, SignedIn, unreadable};
@@ -73,7 +75,7 @@ pub async fn show(viewer: SignedIn, Part(id): Part<WebhookId>, Asked(query): Ask
     let page = move || {
         view! {
             <Dashboard title=t!("webhooks") section=Section::Settings>
-                <a href=href(routes::WEBHOOKS)>{t!("webhooks")}</a>
+                <a class="back" href=href(routes::WEBHOOKS)><Icon symbol=Symbol::Back />{t!("webhooks")}</a>
                 <header class="stack tight">
                     <h1 class="few-lines">{hook.url.clone()}</h1>
                     <p class="muted">{events_of(&hook)}</p>

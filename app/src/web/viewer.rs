@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use duan_core::accounts::logins::{self, Whence};
 use duan_core::accounts::workspaces::{self, Workspace};
 use duan_core::accounts::{Actor, Role, User, WorkspaceId};
-use duan_core::front::ClientAddress;
+use duan_core::client_address::ClientAddress;
 use duan_core::links::LinkId;
 use duan_core::text::Language;
 use duan_core::{Duan, Error};

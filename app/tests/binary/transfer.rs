@@ -21,7 +21,7 @@ async fn links_go_in_and_out_by_command(site: Site) {
         ("1 created, 0 unchanged, 1 failed\n", String::new())
     );
     assert!(
-        rehearsal.stderr.contains("Row 3 failed: url") && rehearsal.stderr.contains("\"Owner\": ignored"),
+        rehearsal.stderr.contains("Row 3 failed: URL") && rehearsal.stderr.contains("\"Owner\": ignored"),
         "{rehearsal:?}"
     );
 

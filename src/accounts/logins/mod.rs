@@ -13,7 +13,7 @@ use tower_sessions::Session;
 use super::{User, UserId, WorkspaceId, two_factor};
 use crate::audit::{self, Action};
 use crate::clicks::Agent;
-use crate::front::ClientAddress;
+use crate::client_address::ClientAddress;
 use crate::{Duan, Error, Result, message, secret, store};
 
 const LOGIN_KEY: &str = "login";

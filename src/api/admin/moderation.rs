@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::users::LinkCount;
-use crate::accounts::UserId;
-use crate::admin::Admin;
+use crate::accounts::{Admin, UserId};
 use crate::admin::links::{self, Owned, Search};
 use crate::admin::reports::{self, Report, ReportId, Verdict};
 use crate::api::extract::{JsonBody, Parameters};

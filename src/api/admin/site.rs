@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::TextSearch;
-use crate::admin::Admin;
+use crate::accounts::Admin;
 use crate::admin::overview::{self, Overview};
 use crate::api::extract::{JsonBody, Parameters, from_object, patched};
 use crate::api::{Items, items};

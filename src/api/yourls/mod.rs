@@ -18,7 +18,7 @@ use url::form_urlencoded;
 
 use super::{PUBLIC_FORM_BYTES, read_body};
 use crate::accounts::{Actor, yourls};
-use crate::front::ClientAddress;
+use crate::client_address::ClientAddress;
 use crate::text::Language;
 use crate::{Duan, Error, Result};
 

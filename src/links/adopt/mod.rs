@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
 
 use super::quota::Quota;
-use super::{Link, LinkId, Options, RedirectStatus, Slug, claim, loops, slug};
+use super::{Link, LinkId, Slug, claim, loops, slug};
 use crate::accounts::{Actor, WorkspaceId};
 use crate::clicks::Counts;
 use crate::redirect::Changes;
@@ -16,6 +16,8 @@ use crate::store::{self, Connection};
 use crate::text::{Message, line};
 use crate::{Duan, Error, Result, images, message, secret};
 
+/// Stands for a link of this batch, or of a rehearsal.
+const UNSTORED: LinkId = LinkId(0);
 const KEYS_AT_ONCE: usize = 4096;
 
 /// A link with the totals that its source gives. An empty slug is generated.
@@ -47,7 +49,7 @@ struct Holder {
     slug: Box<str>,
     claims_key: bool,
     workspace: WorkspaceId,
-    /// `None` if its link was deleted. A link of this batch has the id 0.
+    /// `None` if its link was deleted.
     leads_to: Option<(LinkId, Box<[u8]>)>,
 }
 
@@ -126,14 +128,7 @@ pub async fn adopt(
 /// By this a row without a slug is known when it comes again. For a bare address it is that of a plain link.
 fn url_hash(link: &Link) -> Option<Vec<u8>> {
     let content = link.slug.is_empty().then_some(&link.content)?;
-    let is_bare = content.title.is_none()
-        && content.tags.is_empty()
-        && content.external_id.is_none()
-        && content.expires_at.is_none()
-        && content.options == Options::default()
-        && content.redirect_status == RedirectStatus::default()
-        && link.aliases.is_empty()
-        && link.disabled_reason.is_none();
+    let is_bare = content.is_bare() && link.aliases.is_empty() && link.disabled_reason.is_none();
     let details = serde_json::json!([
         content.title,
         content.tags,
@@ -182,7 +177,7 @@ impl Round<'_> {
             .and_then(|twin| twin.leads_to.as_ref());
         match (exact, rehearsed) {
             (Some((id, location)), _) if **location == *url.as_bytes() => Ok(Some(*id)),
-            (None, Some(true)) => Ok(Some(LinkId(0))),
+            (None, Some(true)) => Ok(Some(UNSTORED)),
             (None, None) if twins.iter().all(|twin| twin.workspace == link.workspace) => Ok(None),
             (None, None) => Err(Error::invalid("slug", message!("slug-of-another", slug = text))),
             _ => Err(Error::invalid("slug", message!("slug-leads-elsewhere", slug = text))),
@@ -205,7 +200,7 @@ impl Round<'_> {
             slug: text.into(),
             claims_key,
             workspace: link.workspace,
-            leads_to: Some((LinkId(0), url.as_bytes().into())),
+            leads_to: Some((UNSTORED, url.as_bytes().into())),
         });
         if let Some(Rehearsal { taken, .. }) = self.rehearsal.as_deref_mut() {
             taken.insert(taken.hasher().hash_one((link.domain, text)), taken.hasher().hash_one(url));
@@ -231,7 +226,7 @@ impl Round<'_> {
                 return Ok(Adoption::Unchanged);
             }
         } else if let Some(id) = self.holder(&link, &link.slug)?.or_else(|| {
-            link.aliases.iter().find_map(|alias| self.holder(&link, alias).ok()?.filter(|id| id.0 != 0))
+            link.aliases.iter().find_map(|alias| self.holder(&link, alias).ok()?.filter(|id| *id != UNSTORED))
         }) {
             adoptee.notes = self.extend(db, id, link).await?;
             if !adoptee.was_counted_here {

@@ -4,35 +4,15 @@ mod index;
 
 pub use index::{Gram, keep_indexed, telling_grams, update_index, wanted_grams};
 use percent_encoding::percent_decode_str;
-use unicode_normalization::UnicodeNormalization;
 
 use super::Link;
 use super::readable_url::unescape_letters;
+use crate::text::fold;
 use crate::{Error, Result, message};
 
 /// Stands for the public URL before a slug, since that can change while the text stays.
 pub const PUBLIC_URL_MARK: &str = "\u{2}";
 const MAX_WORDS: usize = 50;
-
-/// Text without case, accents or full-width forms.
-pub fn fold(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    let decomposed: String = text.nfkd().collect();
-    (caseless::default_case_fold_str(&decomposed).chars())
-        .filter(|character| !matches!(character, '\u{0300}'..='\u{036F}' | '\u{FE0F}'))
-        // Unicode does not take these apart, but people leave out their stroke all the same.
-        .map(|character| match character {
-            'ø' => 'o',
-            'ł' => 'l',
-            'đ' => 'd',
-            'ı' => 'i',
-            other => other,
-        })
-        .nfc()
-        .collect()
-}
 
 /// The words that a link must all hold. A pasted address has its letters unescaped, as the text has.
 pub(super) fn words(typed: &str) -> Result<Vec<String>> {

@@ -1,7 +1,7 @@
 //! What a header, or a key in JSON, stands for, and which shortener writes such names.
 
 use crate::kinds::choice_type;
-use crate::links::search::fold;
+use crate::text::fold;
 
 choice_type! {
     /// `short_url` is the whole short link. A `custom_url` becomes the slug, and the other short link its alias.

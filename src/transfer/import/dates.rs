@@ -5,8 +5,7 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{DateOrder, Source};
-use crate::links::search::fold;
-use crate::text::line;
+use crate::text::{fold, line};
 use crate::{Error, Result, clock, message};
 
 const NEVER: [&str; 10] = ["", "0", "-", "never", "none", "null", "n/a", "永久", "永不", "无"];

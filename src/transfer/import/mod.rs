@@ -188,7 +188,9 @@ impl Import {
         }
         let outcomes = links::adopt(&self.duan, self.actor, &mut batch, rehearsal).await?;
         for ((record, adoptee), outcome) in origins.into_iter().zip(&batch).zip(outcomes) {
-            report.sample(&self.duan, &adoptee.link);
+            if outcome.is_ok() {
+                report.sample(&self.duan, &adoptee.link);
+            }
             match outcome {
                 Ok(adoption) => report.take(adoption, record.number, &adoptee.notes, self.language),
                 Err(refusal) => fail(report, record, &refusal),

@@ -1,6 +1,6 @@
 //! Counts as people and spreadsheets write them.
 
-use crate::links::search::fold;
+use crate::text::fold;
 
 const MAX_COUNT: i64 = 1_000_000_000_000;
 

@@ -34,7 +34,7 @@ pub struct Report {
     pub encoding: Option<String>,
     /// Of a table.
     pub columns: Vec<Column>,
-    /// The first links, as they were read.
+    /// The first links that did not fail, as they were read.
     pub samples: Vec<Sample>,
 }
 
@@ -70,10 +70,20 @@ impl Report {
         self.failed_count += 1;
         if self.failed.len() < MAX_REMARKS {
             let reason = error.report(language);
-            self.failed.push(Remark {
-                row,
-                reason: error.field().map_or_else(|| reason.clone(), |field| format!("{field}: {reason}")),
-            });
+            // As the file names the column, which is in its user's language.
+            let header = |field: &str| {
+                self.columns
+                    .iter()
+                    .find(|column| {
+                        column.field.is_some_and(|own| own.name() == field) && !column.header.is_empty()
+                    })
+                    .map(|column| column.header.as_str())
+            };
+            let reason = error.field().map_or_else(
+                || reason.clone(),
+                |field| format!("{}: {reason}", header(field).unwrap_or(field)),
+            );
+            self.failed.push(Remark { row, reason });
         }
     }
 

@@ -11,9 +11,9 @@ use axum::Router;
 use axum::body::Body;
 use axum::extract::Request;
 use database::{Database, Engine};
-use duan_core::accounts::{User, api_keys, invitations, users, workspaces};
+use duan_core::accounts::{Admin, User, api_keys, invitations, users, workspaces};
+use duan_core::admin;
 use duan_core::admin::users::UserRole;
-use duan_core::admin::{self, Admin};
 use duan_core::clicks::{Ingester, Journal};
 use duan_core::clock::Clock;
 use duan_core::codes::CodeSettings;
@@ -350,19 +350,20 @@ pub fn ranking(list: &Value) -> String {
     entries.collect::<Vec<_>>().join(", ")
 }
 
-/// A file of the public test data that is kept beside the repository, if it is there.
+/// A file of the public test data, if a folder of that is named.
 pub fn outside_file(name: &str) -> Option<PathBuf> {
-    let path = PathBuf::from("../shared/data").join(name);
-    if !path.exists() {
-        assert!(std::env::var_os("DUAN_REQUIRE_TEST_DATA").is_none(), "{} is missing", path.display());
+    let Some(folder) = std::env::var_os("DUAN_TEST_DATA") else {
         // Straight to the stream, which the test runner does not capture.
         std::io::Write::write_all(
             &mut std::io::stderr(),
             format!("not checked: {name} is absent\n").as_bytes(),
         )
         .unwrap();
-    }
-    path.exists().then_some(path)
+        return None;
+    };
+    let path = PathBuf::from(folder).join(name);
+    assert!(path.exists(), "{} is missing", path.display());
+    Some(path)
 }
 
 pub fn outside_data(name: &str) -> Option<String> {

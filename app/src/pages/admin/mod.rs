@@ -13,7 +13,8 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use duan_core::Error;
-use duan_core::admin::{self, Admin};
+use duan_core::accounts::Admin;
+use duan_core::admin;
 use duan_islands::LiveSearch;
 use leptos::prelude::*;
 

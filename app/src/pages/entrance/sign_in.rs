@@ -3,7 +3,7 @@
 use axum::Extension;
 use duan_core::Error;
 use duan_core::accounts::{self, logins, password_resets, setup, sign_up};
-use duan_core::front::ClientAddress;
+use duan_core::client_address::ClientAddress;
 use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 

@@ -88,6 +88,7 @@ fn preview(job: Job, here: String) -> AnyView {
             <Summary report=report.clone() is_preview=true />
             <Samples samples=report.samples.clone() />
         })}
+        <Remarks report />
         <form class="stack" method="post" action=href(&here)>
             <Reading job />
             <div class="actions">
@@ -96,8 +97,7 @@ fn preview(job: Job, here: String) -> AnyView {
                 <button class="quiet" name="intent" value="cancel">{t!("cancel")}</button>
             </div>
         </form>
-        <Remarks report />
-    }.into_any()
+        }.into_any()
 }
 
 fn outcome(job: Job) -> AnyView {

@@ -66,7 +66,7 @@ fn remarks(heading: String, remarks: Vec<Remark>) -> Option<AnyView> {
             <section class="card stack">
                 <h2>{heading}</h2>
                 {more}
-                <dl class="particulars">{remarks.into_iter().take(REMARKS_SHOWN).map(row).collect_view()}</dl>
+                <dl class="particulars remarks" tabindex="0">{remarks.into_iter().take(REMARKS_SHOWN).map(row).collect_view()}</dl>
             </section>
         }
         .into_any()

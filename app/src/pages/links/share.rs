@@ -4,7 +4,7 @@ use duan_core::links::Link;
 use leptos::prelude::*;
 
 use super::OwnLink;
-use crate::components::{BackToLink, CopyButton, Dashboard, Icon, Section, ShortLink, Symbol};
+use crate::components::{BackToLink, CopyButton, Dashboard, EndedWarning, Icon, Section, ShortLink, Symbol};
 use crate::pages::qr::ReachWarning;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
@@ -30,6 +30,7 @@ fn networks() -> [(String, &'static str, &'static str); 7] {
 #[component]
 fn SharePage(link: Link) -> impl IntoView {
     let (id, short_url) = (link.id, viewer().duan.short_url(&link));
+    let status = link.status(viewer().duan.now());
     let edit_card = super::may_change(&link, &viewer()).then(|| {
         view! { <div><a class="button" href=href(&routes::of_link(routes::EDIT_LINK, id)) + "#card-caption">{t!("card")}</a></div> }
     });
@@ -39,6 +40,7 @@ fn SharePage(link: Link) -> impl IntoView {
     view! {
         <Dashboard title=t!("share") section=Section::Links>
             <BackToLink id host=link.host.clone() slug=link.slug.clone() />
+            <EndedWarning status />
             <ReachWarning />
             <div class="card share">
                 <div class="stack">

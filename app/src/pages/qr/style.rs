@@ -2,7 +2,7 @@
 
 use axum::http::Uri;
 use axum::response::IntoResponse;
-use duan_core::links::{Link, Status};
+use duan_core::links::Link;
 use duan_core::qr::{self, Format, LEVELS, QrParameters, SHAPES, Style, Warning};
 use duan_core::{Error, Result};
 use duan_islands::LiveForm;
@@ -10,8 +10,8 @@ use leptos::prelude::*;
 
 use super::ReachWarning;
 use crate::components::{
-    BackToLink, Checkbox, Choice, CopyButton, Dashboard, DestinationLine, Field, FieldMessage, Hidden, Icon,
-    IntentButton, Section, Select, ShortLink, Symbol, Upload,
+    BackToLink, Checkbox, Choice, CopyButton, Dashboard, DestinationLine, EndedWarning, Field, FieldMessage,
+    Hidden, Icon, IntentButton, Section, Select, ShortLink, Symbol, Upload,
 };
 use crate::pages::links::created::ReuseOffer;
 use crate::pages::links::{OwnLink, may_change};
@@ -127,8 +127,7 @@ fn QrPage(link: Link, form: Fields, proof: Option<Proof>) -> impl IntoView {
     let was_reused = matches!(viewer.flash, Some(Flash::Created { reused: true, .. }));
     let reuse_offer = was_reused
         .then(|| view! { <div class="notice"><ReuseOffer link=link.clone() route=routes::QR /></div> });
-    let has_ended =
-        matches!(link.status(viewer.duan.now()), Status::Expired | Status::UsedUp | Status::Disabled);
+    let status = link.status(viewer.duan.now());
     let may_save = may_change(&link, &viewer);
     let Link { id, host, slug, content, .. } = link;
     let preview = preview(href(&routes::of_link(routes::LINK_QR_SVG, id)), proof);
@@ -140,7 +139,7 @@ fn QrPage(link: Link, form: Fields, proof: Option<Proof>) -> impl IntoView {
         <Dashboard title=t!("qr-code") section=Section::Qr>
             <BackToLink id host=host.clone() slug=slug.clone() />
             {reuse_offer}
-            {has_ended.then(|| view! { <p class="notice warning">{t!("qr-expired")}</p> })}
+            <EndedWarning status />
             <ReachWarning />
             <LiveForm>
                 <form class="card qr" method="post" enctype="multipart/form-data" action=href(&routes::of_link(routes::LINK_QR, id))>

@@ -9,7 +9,7 @@ pub mod yourls;
 use axum::Extension;
 use duan_core::Error;
 use duan_core::accounts::{self, Preferences, api_keys, users};
-use duan_core::front::ClientAddress;
+use duan_core::client_address::ClientAddress;
 use duan_core::text::Language;
 use leptos::prelude::*;
 

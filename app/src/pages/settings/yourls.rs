@@ -2,7 +2,7 @@
 
 use axum::Extension;
 use duan_core::accounts::{WorkspaceId, yourls};
-use duan_core::front::ClientAddress;
+use duan_core::client_address::ClientAddress;
 use leptos::prelude::*;
 
 use crate::components::{Ask, Field, Post};
