@@ -114,10 +114,15 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
     };
     if !actor.is_admin && duan.config.mail.is_some() {
         // Or any user could have the server write to any stranger.
-        if duan.config.provider.is_none() && store::users::by_email(&mut db, &offer.email).await?.is_none() {
-            offer
-                .check_opens_account(&duan.site().policy, true)
-                .map_err(|_| Error::invalid("email", message!("invitee-needs-account")))?;
+        let policy = &duan.site().policy;
+        let provider_admits = duan.config.provider.is_some()
+            && policy.provider_sign_up
+            && policy.check_mail_domain(&offer.email, true).is_ok();
+        if !provider_admits
+            && offer.check_opens_account(policy, true).is_err()
+            && store::users::by_email(&mut db, &offer.email).await?.is_none()
+        {
+            return Err(Error::invalid("email", message!("invitee-needs-account")));
         }
         duan.throttles.mails_by_recipient.take(offer.email.clone(), duan.now()).await?;
     }
