@@ -44,7 +44,9 @@ pub fn with_query(destination: &str, incoming: &str) -> String {
 /// Adds `rest` beneath the destination's path. A destination without a host is left alone.
 pub fn with_path(destination: &str, rest: &str) -> String {
     let ((base, query, fragment), rest) = (parts(destination), rest.trim_start_matches('/'));
-    if rest.is_empty() || !base.split_once(':').is_some_and(|(_, rest)| rest.starts_with("//")) {
+    // Directly after the two slashes, the rest would be read as the host.
+    let from_host = base.split_once(':').and_then(|(_, rest)| rest.strip_prefix("//"));
+    if rest.is_empty() || from_host.is_none_or(str::is_empty) {
         return destination.to_owned();
     }
     // Browsers read a backslash as a slash.
@@ -88,6 +90,8 @@ mod tests {
             ("https://example.com/", "/\\example.org", "https://example.com/%5Cexample.org"),
             ("https://example.com/docs/", "a%20b/", "https://example.com/docs/a%20b/"),
             ("mailto:team@example.com", "x", "mailto:team@example.com"),
+            ("app://?open=1", "example.org", "app://?open=1"),
+            ("app:///", "example.org", "app:///example.org"),
         ] {
             assert_eq!(with_path(destination, rest), expected);
         }
