@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # How long the pages of statistics take at two sizes, and the disk that a click uses.
-# shellcheck source=benches/support.sh
-source "$(dirname "$0")/support.sh"
+# shellcheck source=benches/traffic.sh
+source "$(dirname "$0")/traffic.sh"
 
 CLICKS=${CLICKS:-10000000}
 PAGES=(/-/links /-/stats "/-/stats?period=all" /-/links/1 "/-/links/1?period=all" "/-/stats?tag=sale"
@@ -18,9 +18,11 @@ database_bytes() {
 
 for engine in ${ENGINES:-sqlite postgres}; do
   for clicks in $((CLICKS / 10)) "$CLICKS"; do
-    use_database "$engine" "$clicks"
+    use_links "$engine" "$clicks"
     duan demo --owner "$OWNER" --links $((clicks / 100)) --clicks "$clicks" --days 365
-    settle_database
+    start_server env
+    wait_for_background_work
+    stop_server
     echo "$engine, $clicks clicks: $(($(database_bytes) / clicks)) bytes a click, links included"
     start_server env
     sign_in
