@@ -1,6 +1,6 @@
 //! Creating links, one or many at a time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -158,9 +158,15 @@ async fn store_drafts(duan: &Duan, actor: Actor, drafts: Vec<Draft>, outcomes: &
             break;
         }
         // Those beyond the room wait, since some before them may be refused or reused.
-        let waiting = drafts.split_off(room.map_or(usize::MAX, |room| room as usize).min(drafts.len()));
+        let mut waiting = drafts.split_off(room.map_or(usize::MAX, |room| room as usize).min(drafts.len()));
+        // So does the twin of a call that is already here, since their one receipt will answer it.
+        let mut seen = HashSet::new();
+        waiting.extend(
+            drafts.extract_if(.., |draft| draft.receipt.is_some_and(|receipt| !seen.insert(receipt))),
+        );
         drafts = insert_all(duan, actor, &quota, drafts, outcomes).await?;
         drafts = answer_by_receipts(duan, actor, drafts, outcomes).await?;
+        waiting = answer_by_receipts(duan, actor, waiting, outcomes).await?;
         drafts.extend(answer_by_reuse(duan, actor, waiting, outcomes).await?);
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! What scripts rely on: repeatable calls, their own references, and changes by filter.
 
+use duan_core::links::{self, NewLink, Receipt};
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
@@ -8,6 +9,7 @@ use crate::support::{App, Reply, route};
 on_both_databases!(
     a_repeated_call_gets_its_first_reply,
     a_call_whose_reply_was_lost_makes_nothing_twice,
+    twins_that_share_a_batch_share_a_link,
     changes_apply_to_all_that_match
 );
 
@@ -46,6 +48,27 @@ async fn a_call_whose_reply_was_lost_makes_nothing_twice(app: App) {
     app.database.execute("UPDATE keyed_calls SET reply = NULL").await;
     assert_eq!(keyed(&app, "/links/bulk", "k", &body).await.expect(200), first);
     assert_eq!(app.slugs("").await.len(), 2);
+}
+
+async fn twins_that_share_a_batch_share_a_link(app: App) {
+    keyed(&app, "/links", "k", &json!({"url": "example.org", "slug": "taken"})).await.expect(201);
+    let call = app.database.number("SELECT id FROM keyed_calls").await;
+    let plain = NewLink { url: "example.com".into(), ..NewLink::default() };
+    let named = |slug: &str| NewLink { slug: Some(slug.into()), ..plain.clone() };
+    let triplets = async |position, request: NewLink| {
+        let request = NewLink { receipt: Some(Receipt { call, position }), ..request };
+        let requests = Vec::from_iter((0..3).map(|_| Ok(request.clone())));
+        let outcomes = links::create_many(&app.duan, app.user.actor(), requests).await.unwrap();
+        Vec::from_iter(outcomes.into_iter().map(|made| made.ok().map(|made| (made.link.id, made.reused))))
+    };
+    for (position, request) in
+        (1..).zip([NewLink { separate: true, ..plain.clone() }, named("free"), plain.clone()])
+    {
+        let made = triplets(position, request).await;
+        assert_eq!(made, [Some((made[0].unwrap().0, false)); 3]);
+    }
+    assert_eq!(triplets(4, named("taken")).await, [None; 3]);
+    assert_eq!(app.slugs("").await.len(), 4);
 }
 
 async fn changes_apply_to_all_that_match(app: App) {
