@@ -1,6 +1,6 @@
-//! The `duan` binary: command line, server and pages.
+//! The `duan` binary: the command line, the server and the dashboard's pages.
 
-// Leptos views are deeply nested types when the build does not erase them.
+// Leptos views are deeply nested types in a build without `--cfg erase_components`.
 #![recursion_limit = "256"]
 
 mod commands;
@@ -12,7 +12,7 @@ mod web;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-/// With `override`, SQLite uses it too.
+/// The `override` feature of mimalloc replaces C's `malloc`, so SQLite uses this allocator too.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -20,17 +20,17 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 async fn main() -> ExitCode {
     match commands::run().await {
         Ok(()) => ExitCode::SUCCESS,
-        // Whoever read our output, such as `head`, has seen enough.
-        Err(error)
-            if error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        // The program that read our output, such as `head`, has exited. That is not a failure.
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("duan: {error:#}");
             ExitCode::FAILURE
         }
     }
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }

@@ -1,4 +1,4 @@
-//! `duan backup` and `duan restore`.
+//! `duan backup` and `duan restore`, which copy the whole database to and from a file.
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
@@ -6,10 +6,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use duan_core::store::IfMissing;
-use duan_core::transfer::backup::{self, Account};
+use duan_core::transfer::backup::{self, Account, Verified};
 
 use crate::settings::Settings;
 
+/// The Unix permissions of a folder that only its owner may use.
+const OWNER_ONLY: u32 = 0o700;
+
+/// Writes a backup of the database to `file`.
 pub(super) async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
     super::with_duan(settings, IfMissing::Fail, async |duan| {
         Ok(backup::back_up(duan, file).await?)
@@ -22,11 +26,13 @@ pub(super) async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Verifies the backup in `file`, and restores it into the configured database, which must be
+/// empty.
 pub(super) async fn restore(settings: &Settings, file: &Path) -> Result<()> {
     let folder = &settings.data_dir;
     DirBuilder::new()
         .recursive(true)
-        .mode(0o700)
+        .mode(OWNER_ONLY)
         .create(folder)
         .with_context(|| format!("cannot create {}", folder.display()))?;
     let verified = backup::verify(file, settings.config()?).await?;
@@ -34,45 +40,47 @@ pub(super) async fn restore(settings: &Settings, file: &Path) -> Result<()> {
     let outcome = verified.restore_into(&store).await;
     store.close().await;
     outcome.with_context(|| format!("cannot restore into {}", settings.database))?;
-    eprintln!(
-        "Restored the backup of {}. Everyone must sign in again, and the next {} codes are skipped.",
-        verified.made_at, verified.margin
-    );
-    if !verified.accounts.is_empty() {
-        eprintln!("These users and keys are back as they were then:");
-        verified.accounts.iter().for_each(describe);
-        eprintln!(
-            "So are passwords, members, invitations, webhooks and shared statistics. \
-             Whatever was revoked, removed or changed since then must be so again."
-        );
-    }
+    print_restore_summary(&verified);
     Ok(())
 }
 
-fn describe(
-    Account {
-        user,
-        keys,
-        has_yourls_token,
-    }: &Account,
-) {
-    let standing = if user.is_suspended {
+/// Tells the operator what was restored, including access that may have been revoked since the
+/// backup was made.
+fn print_restore_summary(backup: &Verified) {
+    eprintln!(
+        "Restored the backup of {}. Everyone must sign in again, \
+         and the next {} codes are skipped.",
+        backup.made_at, backup.margin
+    );
+    if backup.accounts.is_empty() {
+        return;
+    }
+    eprintln!("These users and keys are back as they were then:");
+    for account in &backup.accounts {
+        print_account(account);
+    }
+    eprintln!(
+        "So are passwords, members, invitations, webhooks and shared statistics. \
+         Whatever was revoked, removed or changed since then must be so again."
+    );
+}
+
+/// Prints a restored user with their API keys and YOURLS token.
+fn print_account(account: &Account) {
+    let user = &account.user;
+    let status = if user.is_suspended {
         "suspended"
     } else if user.is_admin {
         "admin"
     } else {
         "user"
     };
-    eprintln!("  {} ({standing})", user.email);
-    for key in keys {
-        eprintln!(
-            "    API key {}… {:?} ({})",
-            key.hint,
-            key.name,
-            key.access.name()
-        );
+    eprintln!("  {} ({status})", user.email);
+    for key in &account.keys {
+        let access = key.access.name();
+        eprintln!("    API key {}… {:?} ({access})", key.hint, key.name);
     }
-    if *has_yourls_token {
+    if account.has_yourls_token {
         eprintln!("    YOURLS token");
     }
 }

@@ -1,4 +1,4 @@
-//! `duan demo`.
+//! `duan demo`, which fills an empty account with made-up links and clicks.
 
 use anyhow::Result;
 use clap::{Args, value_parser};
@@ -16,17 +16,33 @@ pub(super) struct DemoCommand {
     #[arg(long, value_name = "EMAIL")]
     owner: String,
     /// How many links to make
-    #[arg(long, value_name = "N", default_value_t = 200, value_parser = value_parser!(u64).range(1..=10_000_000))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 200,
+        value_parser = value_parser!(u64).range(1..=10_000_000)
+    )]
     links: u64,
     /// How many visits, a third of them on the first link
-    #[arg(long, value_name = "N", default_value_t = 50_000, value_parser = value_parser!(u64).range(..=1_000_000_000))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 50_000,
+        value_parser = value_parser!(u64).range(..=1_000_000_000)
+    )]
     clicks: u64,
     /// Over how many days
-    #[arg(long, value_name = "N", default_value_t = 90, value_parser = value_parser!(u64).range(1..=3650))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 90,
+        value_parser = value_parser!(u64).range(1..=3650)
+    )]
     days: u64,
 }
 
 impl DemoCommand {
+    /// Generates the demo data in the owner's own workspace.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
         let Self {
             owner,
@@ -36,20 +52,19 @@ impl DemoCommand {
         } = self;
         super::with_duan(settings, IfMissing::Fail, async |duan| {
             let actor = find_user(duan, &owner).await?.actor();
+            // `demo::fill` moves the clock to date the data, so it gets an instance of its own
+            // with a stopped clock.
             let config = Config {
                 clock: Clock::stopped_at(duan.now()),
                 ..duan.config.clone()
             };
-            demo::fill(
-                &*Duan::open(duan.store.clone(), config).await?,
-                actor,
-                DemoSize {
-                    links,
-                    clicks,
-                    days,
-                },
-            )
-            .await?;
+            let demo_instance = Duan::open(duan.store.clone(), config).await?;
+            let size = DemoSize {
+                links,
+                clicks,
+                days,
+            };
+            demo::fill(&demo_instance, actor, size).await?;
             eprintln!("Made up {links} links and {clicks} visits for {owner}.");
             Ok(())
         })

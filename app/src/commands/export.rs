@@ -1,4 +1,4 @@
-//! `duan export`.
+//! `duan export`, which prints links as CSV or JSON that `duan import` can read back.
 
 use std::io::{self, Write};
 use std::pin::pin;
@@ -11,7 +11,7 @@ use duan_core::store::IfMissing;
 use duan_core::transfer::export::{self, Format, Owner};
 use futures_util::TryStreamExt;
 
-use super::accounts::act_as;
+use super::accounts::find_actor;
 use crate::settings::Settings;
 
 #[derive(Args)]
@@ -27,16 +27,18 @@ pub(super) struct ExportCommand {
 }
 
 impl ExportCommand {
+    /// Streams the export to standard output.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
         super::with_duan(settings, IfMissing::Fail, async |duan| {
             let owner = match self.owner {
-                Some(email) => Owner::Workspace(act_as(duan, &email, self.workspace).await?),
+                Some(email) => Owner::Workspace(find_actor(duan, &email, self.workspace).await?),
                 None => Owner::Everyone(Admin::OPERATOR),
             };
-            let mut pieces =
-                pin!(export::pieces(duan.clone(), owner, Filter::default(), self.format).await?);
-            while let Some(piece) = pieces.try_next().await? {
-                io::stdout().write_all(&piece)?;
+            let chunks =
+                export::pieces(duan.clone(), owner, Filter::default(), self.format).await?;
+            let mut chunks = pin!(chunks);
+            while let Some(chunk) = chunks.try_next().await? {
+                io::stdout().write_all(&chunk)?;
             }
             Ok(io::stdout().flush()?)
         })

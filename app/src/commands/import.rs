@@ -1,4 +1,4 @@
-//! `duan import`.
+//! `duan import`, which imports links from another shortener's export or from a spreadsheet.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -15,9 +15,10 @@ use duan_core::text::Language;
 use duan_core::transfer::import::{DateOrder, Delimiter, Import, Options, Report};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::accounts::act_as;
+use super::accounts::find_actor;
 use crate::settings::Settings;
 
+/// How often the progress bar is updated.
 const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(Args)]
@@ -57,50 +58,39 @@ pub(super) struct ImportCommand {
 }
 
 impl ImportCommand {
+    /// Imports the file and prints the report. The command fails if any row has failed.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
-        let Self {
-            file: path,
-            owner,
-            workspace,
-            dry_run,
-            json,
-            encoding,
-            delimiter,
-            date_order,
-            time_zone,
-            domain,
-            columns,
-        } = self;
-        let file = open(&path)
-            .with_context(|| format!("cannot read {}", path.display()))?
-            .into();
+        let path = self.file;
+        let file =
+            open_seekable(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let options = Options {
-            encoding,
-            delimiter,
-            date_order,
-            time_zone,
-            domain,
-            columns,
+            encoding: self.encoding,
+            delimiter: self.delimiter,
+            date_order: self.date_order,
+            time_zone: self.time_zone,
+            domain: self.domain,
+            columns: self.columns,
         };
         super::with_duan(settings, IfMissing::Fail, async |duan| {
-            let actor = act_as(duan, &owner, workspace).await?;
+            let actor = find_actor(duan, &self.owner, self.workspace).await?;
             let import = Import {
                 duan: duan.clone(),
                 actor,
-                file,
+                file: file.into(),
                 options,
                 own_time_zone: None,
-                is_dry_run: dry_run,
+                is_dry_run: self.dry_run,
                 language: Language::English,
                 progress: Arc::default(),
             };
-            let report = with_progress_bar(import)
+            let report = run_with_progress_bar(import)
                 .await
                 .with_context(|| format!("cannot import {}", path.display()))?;
-            if json {
+            if self.json {
                 writeln!(io::stdout(), "{}", serde_json::to_string(&report)?)?;
             } else {
-                tell(&report, dry_run)?;
+                print_details(&report);
+                print_totals(&report, self.dry_run)?;
             }
             ensure!(
                 report.failed_count == 0,
@@ -114,8 +104,9 @@ impl ImportCommand {
     }
 }
 
-/// The importer reads its file several times, which a pipe does not allow.
-fn open(path: &Path) -> Result<File> {
+/// Opens the file to import. The importer reads it several times, which a pipe does not allow, so
+/// anything but a regular file is first copied to a temporary one.
+fn open_seekable(path: &Path) -> Result<File> {
     let mut file = File::open(path)?;
     if file.metadata()?.is_file() {
         return Ok(file);
@@ -125,67 +116,66 @@ fn open(path: &Path) -> Result<File> {
     Ok(copy)
 }
 
-async fn with_progress_bar(import: Import) -> Result<Report> {
-    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(
-        "{wide_bar} {human_pos} of {human_len} rows, {eta} left",
-    )?);
-    let (progress, mut running) = (import.progress.clone(), pin!(import.run()));
-    loop {
-        if let Ok((report, outcome)) = tokio::time::timeout(REDRAW_INTERVAL, &mut running).await {
-            bar.finish_and_clear();
-            if outcome.is_err() && report.created > 0 {
-                eprintln!(
-                    "{} links went in. Running this again adds the rest.",
-                    report.created
-                );
-            }
-            return Ok(outcome.map(|()| report)?);
+/// Runs the import to its end, and shows its progress on standard error meanwhile.
+async fn run_with_progress_bar(import: Import) -> Result<Report> {
+    let style =
+        ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} rows, {eta} left")?;
+    let bar = ProgressBar::no_length().with_style(style);
+    let progress = import.progress.clone();
+    let mut running = pin!(import.run());
+    let (report, outcome) = loop {
+        if let Ok(finished) = tokio::time::timeout(REDRAW_INTERVAL, &mut running).await {
+            break finished;
         }
         bar.set_length(progress.total.load(Ordering::Relaxed).max(1) as u64);
         bar.set_position(progress.done.load(Ordering::Relaxed) as u64);
+    };
+    bar.finish_and_clear();
+    if outcome.is_err() && report.created > 0 {
+        eprintln!(
+            "{} links went in. Running this again adds the rest.",
+            report.created
+        );
+    }
+    outcome?;
+    Ok(report)
+}
+
+/// Prints how the file was read, and which rows have notes or have failed, to standard error.
+fn print_details(report: &Report) {
+    // Only an xlsx workbook has no text encoding.
+    let encoding = report.encoding.as_deref().unwrap_or("xlsx");
+    eprintln!("Source: {} ({encoding})", report.source.name());
+    for (number, column) in (1..).zip(&report.columns) {
+        let field = column.field.map_or("ignored", |field| field.name());
+        eprintln!("Column {number} {:?}: {field}", column.header);
+    }
+    for note in &report.notes {
+        eprintln!("Row {}: {}", note.row, note.reason);
+    }
+    for failure in &report.failed {
+        eprintln!("Row {} failed: {}", failure.row, failure.reason);
     }
 }
 
-fn tell(report: &Report, is_dry_run: bool) -> Result<()> {
-    eprintln!(
-        "Source: {} ({})",
-        report.source.name(),
-        report.encoding.as_deref().unwrap_or("xlsx")
-    );
-    for (number, column) in (1..).zip(&report.columns) {
-        eprintln!(
-            "Column {number} {:?}: {}",
-            column.header,
-            column.field.map_or("ignored", |field| field.name())
-        );
-    }
-    report
-        .notes
-        .iter()
-        .for_each(|note| eprintln!("Row {}: {}", note.row, note.reason));
-    report
-        .failed
-        .iter()
-        .for_each(|failure| eprintln!("Row {} failed: {}", failure.row, failure.reason));
-    let Report {
-        created,
-        unchanged,
-        failed_count,
-        clicks,
-        log_rows,
-        ..
-    } = report;
+/// Prints how many links and clicks were imported to standard output.
+fn print_totals(report: &Report, is_dry_run: bool) -> Result<()> {
     writeln!(
         io::stdout(),
-        "{created} created, {unchanged} unchanged, {failed_count} failed"
+        "{} created, {} unchanged, {} failed",
+        report.created,
+        report.unchanged,
+        report.failed_count
     )?;
-    match is_dry_run {
-        true => eprintln!("This was a dry run: nothing was stored."),
-        false if *log_rows > 0 => writeln!(
+    if is_dry_run {
+        eprintln!("This was a dry run: nothing was stored.");
+    } else if report.log_rows > 0 {
+        writeln!(
             io::stdout(),
-            "{clicks} of {log_rows} logged clicks added to the history"
-        )?,
-        false => {}
+            "{} of {} logged clicks added to the history",
+            report.clicks,
+            report.log_rows
+        )?;
     }
     Ok(())
 }

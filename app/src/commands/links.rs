@@ -1,6 +1,7 @@
-//! `duan link`.
+//! `duan link`, which adds, expires and lists links.
 
 use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
@@ -47,6 +48,7 @@ pub(super) enum LinkCommand {
 }
 
 impl LinkCommand {
+    /// Runs the `duan link` subcommand.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
         super::with_duan(settings, IfMissing::Fail, async |duan| match self {
             Self::Add {
@@ -60,18 +62,14 @@ impl LinkCommand {
                     hard_to_guess,
                     ..Default::default()
                 };
-                add(
-                    duan,
-                    &owner,
-                    NewLink {
-                        url,
-                        slug,
-                        domain,
-                        code,
-                        ..Default::default()
-                    },
-                )
-                .await
+                let new_link = NewLink {
+                    url,
+                    slug,
+                    domain,
+                    code,
+                    ..Default::default()
+                };
+                add(duan, &owner, new_link).await
             }
             Self::Expire { slug } => expire(duan, &slug).await,
             Self::List { owner } => list(duan, owner).await,
@@ -80,12 +78,17 @@ impl LinkCommand {
     }
 }
 
-async fn add(duan: &std::sync::Arc<Duan>, owner: &str, request: NewLink) -> Result<()> {
-    let created = links::create(duan, find_user(duan, owner).await?.actor(), request).await?;
-    Ok(writeln!(io::stdout(), "{}", duan.short_url(&created.link))?)
+/// Creates a link in its owner's own workspace, and prints the short URL.
+async fn add(duan: &Arc<Duan>, owner_email: &str, new_link: NewLink) -> Result<()> {
+    let actor = find_user(duan, owner_email).await?.actor();
+    let created = links::create(duan, actor, new_link).await?;
+    writeln!(io::stdout(), "{}", duan.short_url(&created.link))?;
+    Ok(())
 }
 
-fn owner_of(workspace: &Listing) -> Actor {
+/// Returns the workspace's owner as an actor who reaches only that workspace's links. Operations
+/// on links need an acting user, and the operator is not one.
+fn owner_as_actor(workspace: &Listing) -> Actor {
     Actor {
         user: workspace.owner,
         workspace: workspace.id,
@@ -95,62 +98,65 @@ fn owner_of(workspace: &Listing) -> Actor {
     }
 }
 
-async fn expire(duan: &Duan, typed: &str) -> Result<()> {
-    let (domain, route) = duan.site().read_short_link(typed);
-    let slug = &route[1..];
-    let (_, id) = links::locate(duan, domain, &route)
+/// Expires the link with this slug or short URL, whoever owns it.
+async fn expire(duan: &Duan, slug_or_url: &str) -> Result<()> {
+    let (domain, route) = duan.site().read_short_link(slug_or_url);
+    let slug = route.strip_prefix('/').unwrap_or(&route);
+    let (_workspace_id, link_id) = links::locate(duan, domain, &route)
         .await?
         .with_context(|| format!("no link has the slug {slug}"))?;
-    let workspace = duan_core::admin::links::find(duan, Admin::OPERATOR, id)
+    let workspace = duan_core::admin::links::find(duan, Admin::OPERATOR, link_id)
         .await?
-        .workspace;
-    let selection = links::expire(
-        duan,
-        owner_of(&workspace.context("the link has no owner")?),
-        &[id],
-    )
-    .await?;
-    eprintln!(
-        "{slug} {}.",
-        if selection.changed.is_empty() {
-            "had already expired"
-        } else {
-            "has expired"
-        }
-    );
+        .workspace
+        .context("the link has no owner")?;
+    let selection = links::expire(duan, owner_as_actor(&workspace), &[link_id]).await?;
+    if selection.changed.is_empty() {
+        eprintln!("{slug} had already expired.");
+    } else {
+        eprintln!("{slug} has expired.");
+    }
     Ok(())
 }
 
-async fn list(duan: &Duan, owner: Option<String>) -> Result<()> {
+/// Prints the links of every workspace, or only of the workspaces that one user owns.
+async fn list(duan: &Duan, owner_email: Option<String>) -> Result<()> {
     let mut workspaces = workspaces::search(duan, Admin::OPERATOR, "", PageRequest::WHOLE)
         .await?
         .items;
-    if let Some(email) = owner {
+    if let Some(email) = owner_email {
         let user = find_user(duan, &email).await?;
         workspaces.retain(|workspace| workspace.owner == user.id);
     }
     let mut output = BufWriter::new(io::stdout());
     for workspace in workspaces {
-        let mut request = ListRequest {
-            limit: MAX_BATCH,
-            ..ListParameters::default().parse()?
-        };
-        loop {
-            let page = links::list(duan, owner_of(&workspace), &request).await?;
-            for link in &page.links {
-                let (short_url, status) = (duan.short_url(link), link.status(duan.now()).name());
-                let (clicks, url) = (link.counts.clicks, link.content.destination.as_str());
-                writeln!(
-                    output,
-                    "{short_url}\t{status}\t{clicks}\t{}\t{url}",
-                    workspace.owner_email
-                )?;
-            }
-            request.cursor = page.next;
-            if request.cursor.is_none() {
-                break;
-            }
-        }
+        write_workspace_links(duan, &workspace, &mut output).await?;
     }
     Ok(output.flush()?)
+}
+
+/// Writes a tab-separated line for each link of the workspace, reading them a page at a time.
+async fn write_workspace_links(
+    duan: &Duan,
+    workspace: &Listing,
+    output: &mut BufWriter<io::Stdout>,
+) -> Result<()> {
+    let owner = &workspace.owner_email;
+    let mut request = ListRequest {
+        limit: MAX_BATCH,
+        ..ListParameters::default().parse()?
+    };
+    loop {
+        let page = links::list(duan, owner_as_actor(workspace), &request).await?;
+        for link in &page.links {
+            let short_url = duan.short_url(link);
+            let status = link.status(duan.now()).name();
+            let clicks = link.counts.clicks;
+            let url = link.content.destination.as_str();
+            writeln!(output, "{short_url}\t{status}\t{clicks}\t{owner}\t{url}")?;
+        }
+        if page.next.is_none() {
+            return Ok(());
+        }
+        request.cursor = page.next;
+    }
 }

@@ -1,4 +1,7 @@
-//! The command line. Results go to standard output, and messages to standard error.
+//! The command line: parses the arguments and runs the subcommand.
+//!
+//! Results go to standard output, and messages to standard error. The doc comments on the clap
+//! types here and in the submodules are the text of `--help`.
 
 mod accounts;
 mod backup;
@@ -7,6 +10,7 @@ mod demo;
 mod export;
 mod import;
 mod links;
+mod purge;
 mod serve;
 mod shell;
 
@@ -79,10 +83,12 @@ enum Command {
     ListRoutes,
 }
 
+/// Builds the whole command line: the subcommands, and a global flag for each setting.
 fn command_line() -> clap::Command {
     Arguments::command().args(SETTINGS.iter().map(|setting| setting.argument()))
 }
 
+/// Parses the process's arguments, reads the settings and runs the subcommand.
 pub async fn run() -> Result<()> {
     let matches = command_line().get_matches();
     let command = Arguments::from_arg_matches(&matches)?
@@ -100,46 +106,49 @@ pub async fn run() -> Result<()> {
         Command::Export(command) => command.run(&settings).await,
         Command::Backup { file } => backup::back_up(&settings, &file).await,
         Command::Restore { file } => backup::restore(&settings, &file).await,
-        Command::DescribeForShell { share } => shell::describe(command_line(), &share),
+        Command::DescribeForShell { share } => {
+            shell::write_man_pages_and_completions(command_line(), &share)
+        }
         Command::ListRoutes => list_routes(),
         Command::Demo(command) => command.run(&settings).await,
-        Command::Purge { dry_run } => codes::purge(&settings, dry_run).await,
+        Command::Purge { dry_run } => purge::run(&settings, dry_run).await,
     }
 }
 
 /// Prints every route but those of the JSON API, which its OpenAPI document lists.
 fn list_routes() -> Result<()> {
     let mut output = io::stdout().lock();
-    for route in front::own_routes()
-        .into_routes()
-        .into_iter()
-        .chain(pages::list_routes())
-    {
+    let mut routes = front::own_routes().into_routes();
+    routes.extend(pages::list_routes());
+    for route in routes {
         writeln!(output, "{route}")?;
     }
     Ok(())
 }
 
+/// Sends the log to standard error, at the configured level and in the configured format.
 fn start_logging(settings: &Settings) {
-    // Only our own lines are known to be free of secrets and addresses at every level.
+    // Dependencies log only errors, because only Duan's own log lines are known to be free of
+    // secrets and addresses at every level.
     let filter = Targets::new()
         .with_target("duan", settings.log_level)
         .with_default(Level::ERROR);
-    let lines = tracing_subscriber::fmt::layer()
+    let layer = tracing_subscriber::fmt::layer()
         .with_writer(io::stderr)
         .with_target(false);
-    let lines = if settings.logs_json {
-        lines.json().flatten_event(true).boxed()
+    let layer = if settings.logs_json {
+        layer.json().flatten_event(true).boxed()
     } else {
-        lines.boxed()
+        layer.boxed()
     };
     tracing_subscriber::registry()
-        .with(lines)
+        .with(layer)
         .with(filter)
         .init();
 }
 
-/// Runs `work` on the database, and closes it whatever the outcome.
+/// Opens the database, runs `work` with the application's state, and closes the database even if
+/// `work` fails.
 async fn with_duan(
     settings: &Settings,
     if_missing: IfMissing,
@@ -147,12 +156,16 @@ async fn with_duan(
 ) -> Result<()> {
     let config = settings.config()?;
     let store = open_store(settings, if_missing).await?;
-    let outcome = async { work(&Duan::open(store.clone(), config).await?).await }.await;
+    let outcome = match Duan::open(store.clone(), config).await {
+        Ok(duan) => work(&duan).await,
+        Err(error) => Err(error.into()),
+    };
     let _ = tokio::time::timeout(serve::GRACE, store.close()).await;
     outcome
 }
 
 async fn open_store(settings: &Settings, if_missing: IfMissing) -> Result<Store> {
-    let store = Store::open(&settings.database, if_missing).await;
-    store.with_context(|| format!("cannot open the database at {}", settings.database))
+    Store::open(&settings.database, if_missing)
+        .await
+        .with_context(|| format!("cannot open the database at {}", settings.database))
 }

@@ -1,25 +1,29 @@
-//! The man pages and completions that packages install.
+//! Generates the man pages and shell completions that packages install.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Command;
 use clap_complete::Shell;
 
-/// Into a folder that is laid out as /usr/share is.
-pub(super) fn describe(mut command: Command, share: &Path) -> Result<()> {
-    let folder = |name: &str| fs::create_dir_all(share.join(name)).map(|()| share.join(name));
-    clap_mangen::generate_to(
-        command.clone().disable_help_subcommand(true),
-        folder("man/man1")?,
-    )?;
-    for (shell, name) in [
+/// Writes the man pages and completions of `command` into `share`, laid out as `/usr/share` is.
+pub(super) fn write_man_pages_and_completions(mut command: Command, share: &Path) -> Result<()> {
+    let man_folder = create_subfolder(share, "man/man1")?;
+    clap_mangen::generate_to(command.clone().disable_help_subcommand(true), man_folder)?;
+    for (shell, subfolder) in [
         (Shell::Bash, "bash-completion/completions"),
         (Shell::Zsh, "zsh/site-functions"),
         (Shell::Fish, "fish/vendor_completions.d"),
     ] {
-        clap_complete::generate_to(shell, &mut command, "duan", folder(name)?)?;
+        let folder = create_subfolder(share, subfolder)?;
+        clap_complete::generate_to(shell, &mut command, "duan", folder)?;
     }
     Ok(())
+}
+
+fn create_subfolder(parent: &Path, name: &str) -> Result<PathBuf> {
+    let folder = parent.join(name);
+    fs::create_dir_all(&folder)?;
+    Ok(folder)
 }
