@@ -1,4 +1,4 @@
-//! The small forms and notices of pages that manage something.
+//! Small forms, notices and buttons for the pages that manage things, such as members and webhooks.
 
 use leptos::prelude::*;
 
@@ -6,7 +6,8 @@ use super::{CopyButton, Hidden, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 
-/// One of several forms that post to a route. `subject` is the id of what it is about.
+/// One of several forms that post to the same route. `intent` tells the handler which action is
+/// meant, and `subject` is the id of the thing to act on.
 #[component]
 pub fn Post(
     #[prop(into)] route: String,
@@ -24,7 +25,8 @@ pub fn Post(
     }
 }
 
-/// A destructive action, which says what will happen before it offers its button.
+/// A destructive action behind a confirmation. Clicking `label` reveals `warning`, any fields in
+/// `children`, and the button that submits the form.
 #[component]
 pub fn Ask(
     #[prop(into)] route: String,
@@ -48,10 +50,11 @@ pub fn Ask(
     }
 }
 
-/// Something that is shown only this once.
+/// Shows a secret that cannot be shown again, such as a new API key, with a button to copy it.
+/// Without `text`, only `intro` is shown.
 #[component]
 pub fn Secret(intro: String, text: Option<String>) -> impl IntoView {
-    let text = text.map(|text| {
+    let secret = text.map(|text| {
         view! {
             <div class="spread">
                 <code class="secret">{text.clone()}</code>
@@ -59,12 +62,18 @@ pub fn Secret(intro: String, text: Option<String>) -> impl IntoView {
             </div>
         }
     });
-    view! { <div class="notice success stack tight" role="status"><p>{intro}</p>{text}</div> }
+    view! {
+        <div class="notice success stack tight" role="status">
+            <p>{intro}</p>
+            {secret}
+        </div>
+    }
 }
 
-/// `route` holds the list's filters.
+/// A button to the next page of a list, if there is a `cursor` for one. `route` includes the list's
+/// filters in its query.
 #[component]
 pub fn NextPage(route: String, cursor: Option<String>) -> impl IntoView {
-    let address = href(&routes::with_query(&route, &[("cursor", cursor?)]));
-    Some(view! { <div><a class="button" rel="next" href=address>{t!("next-page")}</a></div> })
+    let url = href(&routes::with_query(&route, &[("cursor", cursor?)]));
+    Some(view! { <div><a class="button" rel="next" href=url>{t!("next-page")}</a></div> })
 }

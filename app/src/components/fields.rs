@@ -1,4 +1,7 @@
-//! Form fields. Each shows the error that names it, and then takes the focus.
+//! Form fields for text and files, and the messages beside them.
+//!
+//! When a form comes back with an error, the field that the error names shows it and takes the
+//! focus.
 
 use duan_core::images;
 use leptos::prelude::*;
@@ -8,6 +11,7 @@ use super::forms::FormAction;
 use crate::web::FormError;
 use crate::web::text::{self, t};
 
+/// A labelled one-line input. `kind` is its HTML `type`.
 #[component]
 pub fn Field(
     #[prop(into)] name: String,
@@ -19,13 +23,19 @@ pub fn Field(
     #[prop(optional)] placeholder: Option<String>,
     #[prop(optional)] required: bool,
     #[prop(optional)] autofocus: bool,
-    /// `url`, `email` or `numeric`: text that a phone must not capitalise or correct.
+    /// The on-screen keyboard: `url`, `email` or `numeric`. Setting it also keeps a phone from
+    /// capitalising or correcting the text.
     #[prop(optional)]
     keyboard: Option<&'static str>,
 ) -> impl IntoView {
-    let is_wrong = FormError::at(Some(&name)).is_some();
-    let has_focus = is_wrong || (autofocus && use_context::<FormError>().is_none());
-    let clash = clash_notice(&name, |form| match kind {
+    let has_error = FormError::at(Some(&name)).is_some();
+    let form_has_error = use_context::<FormError>().is_some();
+    let has_focus = has_error || (autofocus && !form_has_error);
+    let autocapitalize = keyboard.is_some().then_some("none");
+    let spellcheck = keyboard.is_some().then_some("false");
+    let aria_invalid = has_error.then_some("true");
+    let described_by = (has_error || hint.is_some()).then(|| message_id(&name));
+    let conflict = clash_notice(&name, |form| match kind {
         "datetime-local" => local_time(form.get(&name)),
         _ => form.value(&name),
     });
@@ -42,18 +52,19 @@ pub fn Field(
                 required=required
                 autofocus=has_focus
                 inputmode=keyboard
-                autocapitalize=keyboard.and(Some("none"))
-                spellcheck=keyboard.and(Some("false"))
-                aria-invalid=is_wrong.then_some("true")
-                aria-describedby=(is_wrong || hint.is_some()).then(|| format!("{name}-message"))
+                autocapitalize=autocapitalize
+                spellcheck=spellcheck
+                aria-invalid=aria_invalid
+                aria-describedby=described_by
             />
-            {clash}
+            {conflict}
             <FieldMessage name=name.clone() hint />
         </div>
     }
 }
 
-/// What a field for a date and time holds, as pages write times.
+/// Formats the value of a `datetime-local` input as the pages write times. A value that does not
+/// parse is returned as it is.
 pub fn local_time(value: &str) -> String {
     match value.parse::<jiff::civil::DateTime>() {
         Ok(time) => time.strftime(&t!("format-date-time")).to_string(),
@@ -61,110 +72,35 @@ pub fn local_time(value: &str) -> String {
     }
 }
 
-/// The label of the choice with this value.
-pub fn label_of(choices: &[Choice], value: &str) -> String {
-    let chosen = choices.iter().find(|(choice, _)| choice == value);
-    chosen.map_or(value, |(_, label)| label).to_owned()
-}
-
-/// An option's value and its label.
-pub type Choice = (String, String);
-
-#[component]
-pub fn Select(
-    #[prop(into)] name: String,
-    label: String,
-    choices: Vec<Choice>,
-    value: String,
-    #[prop(optional)] hint: Option<String>,
-) -> impl IntoView {
-    let is_wrong = FormError::at(Some(&name)).is_some();
-    let clash = clash_notice(&name, |form| label_of(&choices, form.get(&name)));
-    let options = choices.into_iter().map(|(choice, label)| {
-        let is_chosen = choice == value;
-        view! { <option value=choice selected=is_chosen>{label}</option> }
-    });
-    view! {
-        <div class="field">
-            <label for=name.clone()>{label}</label>
-            <select
-                id=name.clone()
-                name=name.clone()
-                autofocus=is_wrong
-                aria-invalid=is_wrong.then_some("true")
-                aria-describedby=(is_wrong || hint.is_some()).then(|| format!("{name}-message"))
-            >
-                {options.collect_view()}
-            </select>
-            {clash}
-            <FieldMessage name=name.clone() hint />
-        </div>
-    }
-}
-
-/// Posts `true` when it is ticked.
-#[component]
-pub fn Checkbox(name: &'static str, label: String, checked: bool, hint: String) -> impl IntoView {
-    view! {
-        <div class="stack tight">
-            <label class="check">
-                <input type="checkbox" name=name value="true" checked=checked aria-describedby=format!("{name}-message") />
-                {label}
-            </label>
-            {clash_notice(name, |form| if form.is_ticked(name) { t!("on") } else { t!("off") })}
-            <FieldMessage name hint=Some(hint) />
-        </div>
-    }
-}
-
-/// The error for a field, or else its hint.
+/// Shows the error for the field `name`, or else its hint.
 #[component]
 pub fn FieldMessage(#[prop(into)] name: String, hint: Option<String>) -> impl IntoView {
     let error = FormError::at(Some(&name));
-    let (class, role) = if error.is_some() {
-        ("error", Some("alert"))
-    } else {
-        ("hint", None)
-    };
-    error
-        .or(hint)
-        .map(|text| view! { <p id=format!("{name}-message") class=class role=role>{text}</p> })
+    let class = if error.is_some() { "error" } else { "hint" };
+    let role = error.is_some().then_some("alert");
+    let text = error.or(hint)?;
+    Some(view! { <p id=message_id(&name) class=class role=role>{text}</p> })
 }
 
-/// An error that belongs to no one field.
+/// Returns the element id of a field's [`FieldMessage`], to which `aria-describedby` points.
+pub(super) fn message_id(field_name: &str) -> String {
+    format!("{field_name}-message")
+}
+
+/// Shows the form's error, if it is not about one particular field.
 #[component]
 pub fn FormAlert() -> impl IntoView {
     FormError::at(None).map(|text| view! { <p class="notice danger" role="alert">{text}</p> })
 }
 
+/// A hidden input.
 #[component]
 pub fn Hidden(name: &'static str, #[prop(into)] value: String) -> impl IntoView {
     view! { <input type="hidden" name=name value=value /> }
 }
 
-/// Several boxes that post under one name.
-#[component]
-pub fn Ticks(
-    name: String,
-    label: String,
-    choices: Vec<Choice>,
-    chosen: Vec<String>,
-) -> impl IntoView {
-    let boxes = choices.into_iter().map(|(value, label)| {
-        let is_chosen = chosen.contains(&value);
-        view! { <label class="check"><input type="checkbox" name=name.clone() value=value checked=is_chosen />{label}</label> }
-    });
-    let boxes = boxes.collect_view();
-    view! {
-        <fieldset class="ticks">
-            <legend>{label}</legend>
-            {boxes}
-            <FieldMessage name=name.clone() hint=None />
-        </fieldset>
-    }
-}
-
-/// A button that posts its form without saving it, and comes back to the part with the id `anchor`.
+/// A button that posts its form for another purpose than saving, such as adding a row. The page
+/// that comes back is scrolled to the element with the id `anchor`.
 #[component]
 pub fn IntentButton(
     #[prop(into)] intent: String,
@@ -173,77 +109,93 @@ pub fn IntentButton(
     #[prop(default = "")] class: &'static str,
 ) -> impl IntoView {
     let FormAction(action) = use_context::<FormAction>().unwrap_or_default();
-    view! { <button class=class name="intent" value=intent formaction=format!("{action}#{anchor}") formnovalidate>{label}</button> }
+    let action = format!("{action}#{anchor}");
+    view! {
+        <button class=class name="intent" value=intent formaction=action formnovalidate>
+            {label}
+        </button>
+    }
 }
 
-/// The live form's island presses the button as soon as a file is chosen.
+/// A file input for an image, with a button that uploads it. Where scripts run, the `LiveForm`
+/// island clicks that button as soon as a file is chosen.
 #[component]
 pub fn Upload(label: String, anchor: &'static str) -> impl IntoView {
+    let hint = t!("upload-hint", limit = images::MAX_MEBIBYTES);
     view! {
         <div class="field upload">
             <label for="upload">{label}</label>
             <div class="actions">
-                <input id="upload" type="file" name="upload" accept="image/png,image/jpeg,image/webp" aria-describedby="upload-message" />
+                <input
+                    id="upload"
+                    type="file"
+                    name="upload"
+                    accept="image/png,image/jpeg,image/webp"
+                    aria-describedby="upload-message"
+                />
                 <IntentButton intent="preview" label=t!("upload") anchor class="without-script" />
             </div>
-            <FieldMessage name="upload" hint=Some(t!("upload-hint", limit = images::MAX_MEBIBYTES)) />
+            <FieldMessage name="upload" hint=Some(hint) />
         </div>
     }
 }
 
+/// A labelled input for several lines of text.
 #[component]
 pub fn TextArea(name: &'static str, label: String, value: String, hint: String) -> impl IntoView {
-    let is_wrong = FormError::at(Some(name)).is_some();
+    let has_error = FormError::at(Some(name)).is_some();
+    let aria_invalid = has_error.then_some("true");
+    let conflict = clash_notice(name, |form| form.value(name));
     view! {
         <div class="field">
             <label for=name>{label}</label>
-            <textarea id=name name=name rows="4" spellcheck="false" autofocus=is_wrong
-                aria-invalid=is_wrong.then_some("true") aria-describedby=format!("{name}-message")
-                inner_html=text::escaped(&value)></textarea>
-            {clash_notice(name, |form| form.value(name))}
+            <textarea
+                id=name
+                name=name
+                rows="4"
+                spellcheck="false"
+                autofocus=has_error
+                aria-invalid=aria_invalid
+                aria-describedby=message_id(name)
+                inner_html=text::escaped(&value)
+            ></textarea>
+            {conflict}
             <FieldMessage name hint=Some(hint) />
         </div>
     }
 }
 
-/// Plain text, because browsers refuse or rewrite addresses in other scripts in an email field.
+/// The field for a user's email address. It is a plain text input, because in `type="email"`
+/// browsers refuse or rewrite addresses in non-Latin scripts.
 #[component]
 pub fn EmailField(value: String) -> impl IntoView {
     view! {
-        <Field name="email" label=t!("email") value autocomplete="username" keyboard="email" required=true autofocus=true />
+        <Field
+            name="email"
+            label=t!("email")
+            value
+            autocomplete="username"
+            keyboard="email"
+            required=true
+            autofocus=true
+        />
     }
 }
 
+/// The field in which a user chooses a new password.
 #[component]
 pub fn NewPassword(
     label: String,
     #[prop(default = "password")] name: &'static str,
 ) -> impl IntoView {
-    view! { <Field name label kind="password" autocomplete="new-password" hint=t!("password-hint") required=true /> }
-}
-
-/// All values of a kind, each under its name and with its label.
-pub fn choices<T: Copy>(
-    all: &[T],
-    name: fn(T) -> &'static str,
-    label: fn(T) -> String,
-) -> Vec<Choice> {
-    all.iter()
-        .map(|value| (name(*value).to_owned(), label(*value)))
-        .collect()
-}
-
-/// The zones that are named after a place, with UTC and the viewer's own.
-pub fn zone_choices() -> Vec<Choice> {
-    let names = jiff::tz::db().available().map(|name| name.to_string());
-    let mut names: Vec<String> = names
-        .filter(|name| name.contains('/') && !name.starts_with("Etc/"))
-        .collect();
-    names.extend(["UTC".to_owned(), text::zone_name()]);
-    names.sort();
-    names.dedup();
-    names
-        .into_iter()
-        .map(|name| (name.clone(), name.replace('_', " ")))
-        .collect()
+    view! {
+        <Field
+            name
+            label
+            kind="password"
+            autocomplete="new-password"
+            hint=t!("password-hint")
+            required=true
+        />
+    }
 }

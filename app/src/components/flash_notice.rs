@@ -1,4 +1,4 @@
-//! The line that says what a form just did.
+//! The notice at the top of a page that says what the form before it did.
 
 use duan_core::accounts::Ticket;
 use duan_core::admin::reports::Outcome;
@@ -9,79 +9,155 @@ use crate::web::routes;
 use crate::web::text::{self, t};
 use crate::web::{Flash, viewer};
 
-#[component]
-pub(super) fn FlashNotice(here: String) -> impl IntoView {
-    let secret =
-        |intro: String, text: Option<String>| Some(view! { <Secret intro text /> }.into_any());
-    let (text, undo) = match viewer().flash.clone()? {
-        Flash::Saved => (t!("saved"), None),
-        Flash::Expired { count, undo } => {
-            (t!("links-expired", count = count), Some((routes::BRING_BACK_LINKS, undo)))
-        }
-        Flash::BroughtBack { count, undo } => {
-            (t!("links-brought-back", count = count), Some((routes::EXPIRE_LINKS, undo)))
-        }
-        Flash::Tagged { count } => (t!("links-tagged", count = count), None),
-        Flash::Deleted { count } => (t!("links-deleted", count = count), None),
-        Flash::Restored => (t!("restored"), None),
-        Flash::Erased => (t!("erased"), None),
-        Flash::PasswordChanged => (t!("password-changed"), None),
-        Flash::KeyRevoked => (t!("key-revoked"), None),
-        Flash::Done => (t!("done"), None),
-        Flash::Moved { count } => (t!("links-moved", count = count), None),
-        Flash::Disabled { count } => (t!("links-disabled", count = count), None),
-        Flash::ReportClosed { short_url, outcome } => (about_report(&short_url, outcome), None),
-        Flash::KeyCreated { key } => return secret(t!("key-shown-once"), Some(key)),
-        Flash::WebhookSecret(text) => return secret(t!("webhook-secret-shown-once"), Some(text)),
-        Flash::YourlsToken(text) => return secret(t!("yourls-token-shown-once"), Some(text)),
-        Flash::Tested { delivered: true, result } => (t!("webhook-test-arrived", result = result), None),
-        Flash::Tested { result, .. } => return Some(
-            view! { <p class="notice danger" role="alert">{t!("webhook-test-failed", result = result)}</p> }
-                .into_any(),
-        ),
-        Flash::RecoveryCodes(codes) => {
-            return secret(t!("recovery-codes-shown-once"), Some(codes.join("\n")));
-        }
-        Flash::Ticket(ticket) => return secret(about_ticket(&ticket), ticket.url),
-        // Its page shows it in a place of its own.
-        Flash::Created { .. } => return None,
-    };
-    let undo = undo.filter(|(_, ids)| !ids.is_empty()).map(|(route, ids)| {
-        view! {
-            <PostForm route>
-                {ids.iter().map(|id| view! { <Hidden name="id" value=id.to_string() /> }).collect_view()}
-                <Hidden name="back" value=here />
-                <button>{t!("undo")}</button>
-            </PostForm>
-        }
-    });
-    Some(
-        view! {
-            <div class="notice success spread" role="status">
-                <p>{text}</p>
-                {undo}
-            </div>
-        }
-        .into_any(),
-    )
+/// What to show for a [`Flash`].
+enum Notice {
+    Success {
+        text: String,
+        undo: Option<Undo>,
+    },
+    Failure {
+        text: String,
+    },
+    /// A secret that is shown only this once, below a sentence that says what it is.
+    Secret {
+        intro: String,
+        text: Option<String>,
+    },
 }
 
-fn about_report(link: &str, outcome: Outcome) -> String {
-    match outcome {
-        Outcome::Dismissed => t!("report-was-dismissed", link = link),
-        Outcome::Disabled => t!("reported-link-disabled", link = link),
-        Outcome::Blocked => t!("reported-host-blocked", link = link),
+/// The form that reverses an action on links.
+struct Undo {
+    route: &'static str,
+    link_ids: Vec<i64>,
+}
+
+impl Notice {
+    fn success(text: String) -> Self {
+        Self::Success { text, undo: None }
+    }
+
+    /// A success that is reversed by posting `link_ids` to `route`. Without ids there is no Undo.
+    fn undoable(text: String, route: &'static str, link_ids: Vec<i64>) -> Self {
+        let undo = if link_ids.is_empty() {
+            None
+        } else {
+            Some(Undo { route, link_ids })
+        };
+        Self::Success { text, undo }
+    }
+
+    fn secret(intro: String, text: String) -> Self {
+        Self::Secret {
+            intro,
+            text: Some(text),
+        }
     }
 }
 
-fn about_ticket(ticket: &Ticket) -> String {
-    let (email, until) = (
-        ticket.email.as_str(),
-        text::date_and_time(ticket.expires_at),
-    );
-    match (ticket.was_mailed, viewer().duan.config.mail.is_some()) {
-        (true, _) => t!("ticket-mailed", email = email, until = until),
-        (false, true) => t!("ticket-not-mailed", email = email, until = until),
-        (false, false) => t!("ticket-to-copy", email = email, until = until),
+/// Shows the viewer's flash message, if there is one. Its Undo button returns to `current_route`.
+#[component]
+pub(super) fn FlashNotice(current_route: String) -> impl IntoView {
+    let flash = viewer().flash.clone()?;
+    let notice = match notice_for(flash)? {
+        Notice::Success { text, undo } => {
+            let undo_form = undo.map(|undo| view! { <UndoForm undo return_route=current_route /> });
+            view! {
+                <div class="notice success spread" role="status">
+                    <p>{text}</p>
+                    {undo_form}
+                </div>
+            }
+            .into_any()
+        }
+        Notice::Failure { text } => {
+            view! { <p class="notice danger" role="alert">{text}</p> }.into_any()
+        }
+        Notice::Secret { intro, text } => view! { <Secret intro text /> }.into_any(),
+    };
+    Some(notice)
+}
+
+#[component]
+fn UndoForm(undo: Undo, return_route: String) -> impl IntoView {
+    let id_fields = undo
+        .link_ids
+        .iter()
+        .map(|id| view! { <Hidden name="id" value=id.to_string() /> })
+        .collect_view();
+    view! {
+        <PostForm route=undo.route>
+            {id_fields}
+            <Hidden name="back" value=return_route />
+            <button>{t!("undo")}</button>
+        </PostForm>
+    }
+}
+
+/// Puts a flash message into the viewer's language. Returns `None` for one that is shown elsewhere.
+fn notice_for(flash: Flash) -> Option<Notice> {
+    let notice = match flash {
+        Flash::Saved => Notice::success(t!("saved")),
+        Flash::Expired { count, undo } => {
+            let text = t!("links-expired", count = count);
+            Notice::undoable(text, routes::BRING_BACK_LINKS, undo)
+        }
+        Flash::BroughtBack { count, undo } => {
+            let text = t!("links-brought-back", count = count);
+            Notice::undoable(text, routes::EXPIRE_LINKS, undo)
+        }
+        Flash::Tagged { count } => Notice::success(t!("links-tagged", count = count)),
+        Flash::Deleted { count } => Notice::success(t!("links-deleted", count = count)),
+        Flash::Restored => Notice::success(t!("restored")),
+        Flash::Erased => Notice::success(t!("erased")),
+        Flash::PasswordChanged => Notice::success(t!("password-changed")),
+        Flash::KeyRevoked => Notice::success(t!("key-revoked")),
+        Flash::Done => Notice::success(t!("done")),
+        Flash::Moved { count } => Notice::success(t!("links-moved", count = count)),
+        Flash::Disabled { count } => Notice::success(t!("links-disabled", count = count)),
+        Flash::ReportClosed { short_url, outcome } => {
+            Notice::success(describe_closed_report(&short_url, outcome))
+        }
+        Flash::KeyCreated { key } => Notice::secret(t!("key-shown-once"), key),
+        Flash::WebhookSecret(secret) => Notice::secret(t!("webhook-secret-shown-once"), secret),
+        Flash::YourlsToken(token) => Notice::secret(t!("yourls-token-shown-once"), token),
+        Flash::Tested { delivered, result } if delivered => {
+            Notice::success(t!("webhook-test-arrived", result = result))
+        }
+        Flash::Tested { result, .. } => Notice::Failure {
+            text: t!("webhook-test-failed", result = result),
+        },
+        Flash::RecoveryCodes(codes) => {
+            Notice::secret(t!("recovery-codes-shown-once"), codes.join("\n"))
+        }
+        Flash::Ticket(ticket) => Notice::Secret {
+            intro: describe_one_time_link(&ticket),
+            text: ticket.url,
+        },
+        // The page that follows the creation of a link shows that link in a place of its own.
+        Flash::Created { .. } => return None,
+    };
+    Some(notice)
+}
+
+/// Says what an admin did about an abuse report on `short_url`.
+fn describe_closed_report(short_url: &str, outcome: Outcome) -> String {
+    match outcome {
+        Outcome::Dismissed => t!("report-was-dismissed", link = short_url),
+        Outcome::Disabled => t!("reported-link-disabled", link = short_url),
+        Outcome::Blocked => t!("reported-host-blocked", link = short_url),
+    }
+}
+
+/// Says whether an invitation or password reset link was mailed, or must be passed on by hand.
+fn describe_one_time_link(ticket: &Ticket) -> String {
+    let email = ticket.email.as_str();
+    let until = text::date_and_time(ticket.expires_at);
+    let has_mail_server = viewer().duan.config.mail.is_some();
+    if ticket.was_mailed {
+        t!("ticket-mailed", email = email, until = until)
+    } else if has_mail_server {
+        t!("ticket-not-mailed", email = email, until = until)
+    } else {
+        t!("ticket-to-copy", email = email, until = until)
     }
 }

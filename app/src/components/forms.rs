@@ -1,24 +1,27 @@
-//! The only two places that write a form, so that every form names its workspace and acts once.
+//! The only two components that write a `form` element. Going through them makes every form name
+//! its workspace, and gives every POST the token that keeps a repeat from acting twice.
 
 use leptos::prelude::*;
 
 use super::Hidden;
 use crate::web::{page_query, routes, viewer};
 
-/// The address of the form that is being rendered, for buttons that add a fragment to it.
+/// The action URL of the form that is being rendered. It is provided as context, for buttons that
+/// add a fragment to it.
 #[derive(Clone, Default)]
 pub(super) struct FormAction(pub String);
 
-/// A form that changes something. A button that posts it elsewhere takes [`routes::action`].
+/// A form that changes something. A button that posts it to another route must take its
+/// `formaction` from [`routes::action`].
 ///
-/// Autocomplete is off, because after Back a browser would put old values into fields by their
-/// position, and by then another row may stand there.
+/// Autocomplete is off. After Back, a browser would put old values into fields by their position,
+/// and by then another row may be in that position.
 #[component]
 pub fn PostForm(
     #[prop(into)] route: String,
     #[prop(optional)] class: &'static str,
     #[prop(optional)] id: Option<&'static str>,
-    /// For a form with a file.
+    /// Whether the form uploads a file.
     #[prop(optional)]
     multipart: bool,
     #[prop(optional)] hidden: bool,
@@ -28,13 +31,22 @@ pub fn PostForm(
     let encoding = multipart.then_some("multipart/form-data");
     provide_context(FormAction(action.clone()));
     view! {
-        <form id=id class=class method="post" action=action enctype=encoding autocomplete="off" hidden=hidden>
+        <form
+            id=id
+            class=class
+            method="post"
+            action=action
+            enctype=encoding
+            autocomplete="off"
+            hidden=hidden
+        >
             {children()}
         </form>
     }
 }
 
-/// A form that only chooses what to show. `route` has no query, since the fields replace that.
+/// A form that only chooses what to show. `route` must have no query, because the browser replaces
+/// that with the form's fields.
 #[component]
 pub fn GetForm(
     #[prop(into)] route: String,
@@ -47,7 +59,7 @@ pub fn GetForm(
     view! { <form class=class role=role action=action>{children()}{workspace}</form> }
 }
 
-/// Names the workspace when a form is sent with GET.
+/// A hidden field that names the current workspace, for a form that is sent with GET.
 #[component]
 pub fn WorkspaceField() -> impl IntoView {
     let id = viewer().workspace_id()?;

@@ -1,7 +1,8 @@
-//! Small line icons on a 16-pixel grid.
+//! Small line icons, drawn as inline SVG on a 16-pixel grid.
 
 use leptos::prelude::*;
 
+/// What an [`Icon`] shows.
 #[derive(Clone, Copy)]
 pub enum Symbol {
     Back,
@@ -18,14 +19,15 @@ pub enum Symbol {
     Tag,
 }
 
-/// Decoration: the control that holds it must have a name of its own.
+/// Draws an icon. Screen readers skip it, so the control that holds it needs a name of its own.
 #[component]
 pub fn Icon(symbol: Symbol) -> impl IntoView {
     let path = match symbol {
         Symbol::Back => "M13 8H3m4-4L3 8l4 4",
         Symbol::BringBack => "M5.5 2.5l-3 3 3 3m-3-3h7a4 4 0 0 1 0 8H6",
         Symbol::Copy => {
-            "M6.5 5.5h6a1 1 0 0 1 1 1v6a1 1 0 0 1-1 1h-6a1 1 0 0 1-1-1v-6a1 1 0 0 1 1-1zM2.5 10V3.5a1 1 0 0 1 1-1H10"
+            "M6.5 5.5h6a1 1 0 0 1 1 1v6a1 1 0 0 1-1 1h-6a1 1 0 0 1-1-1v-6a1 1 0 0 1 1-1z\
+             M2.5 10V3.5a1 1 0 0 1 1-1H10"
         }
         Symbol::Delete => "M2.5 4.5h11M6 4.5v-2h4v2m-6 0l.5 9h7l.5-9",
         Symbol::Download => "M8 2.5v8m-3.5-3L8 10.5l3.5-3M2.5 13.5h11",

@@ -1,10 +1,9 @@
-//! The ways in which a link appears on several pages.
+//! Components that show a link or a part of one, and that several pages use.
 
 use std::collections::BTreeMap;
 
 use duan_core::clicks::stats::SPARKLINE_DAYS;
 use duan_core::links::{Destination, Link, LinkId, Status, tags};
-
 use leptos::prelude::*;
 
 use super::{Icon, Select, Symbol};
@@ -12,100 +11,137 @@ use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
 
-/// The short link as people read it. It wraps rather than being clipped.
+/// More of a destination than this would not fit a line, and would only make the page larger.
+const MAX_DESTINATION_CHARACTERS: usize = 200;
+
+// The geometry of a sparkline, in the units of its 70 by 22 `viewBox`.
+const SPARKLINE_LEFT: i64 = 2;
+const SPARKLINE_DAY_WIDTH: i64 = 5;
+const SPARKLINE_BASELINE: i64 = 21;
+const SPARKLINE_HEIGHT: i64 = 20;
+
+/// Shows a short link without its scheme. A long one wraps rather than being clipped.
 #[component]
 pub fn ShortLink(host: Option<String>, slug: String) -> impl IntoView {
+    let prefix = viewer().duan.config.public_url.on(host.as_deref()).label();
     view! {
         <span class="short-link" dir="ltr">
-            <span class="host">{viewer().duan.config.public_url.on(host.as_deref()).label()}</span>
+            <span class="host">{prefix}</span>
             <bdi>{slug}</bdi>
         </span>
     }
 }
 
-/// As much of a destination as fits a line. The rest of a long one would only weigh the page down.
+/// Shows as much of a link's destination as fits on one line.
 #[component]
 pub fn DestinationLine(destination: Destination) -> impl IntoView {
-    view! { <p class="one-line muted" dir="ltr">{destination.readable().chars().take(200).collect::<String>()}</p> }
+    let beginning: String = destination
+        .readable()
+        .chars()
+        .take(MAX_DESTINATION_CHARACTERS)
+        .collect();
+    view! { <p class="one-line muted" dir="ltr">{beginning}</p> }
 }
 
-/// The clipboard island does the copying.
+/// A button that copies `text`. The `Clipboard` island handles the click.
 #[component]
 pub fn CopyButton(text: String, #[prop(default = "")] class: &'static str) -> impl IntoView {
+    let class = format!("needs-script {class}");
     view! {
-        <button type="button" class=format!("needs-script {class}") data-copy=text title=t!("copy")>
+        <button type="button" class=class data-copy=text title=t!("copy")>
             <Icon symbol=Symbol::Copy />
             <span>{t!("copy")}</span>
         </button>
     }
 }
 
-/// Says nothing about a link that simply works.
+/// A badge that says why a link has ended, or when it starts or expires. An active link that never
+/// expires gets none.
 #[component]
 pub fn StatusBadge(link: Link) -> impl IntoView {
-    let (expires_at, options) = (link.expiry(viewer().duan.now()), &link.content.options);
-    let (class, label, time) = match link.status(viewer().duan.now()) {
-        Status::Expired => ("badge ended", t!("status-expired"), expires_at),
-        Status::Disabled => ("badge ended", t!("status-disabled"), None),
-        Status::UsedUp => ("badge ended", t!("status-used-up"), None),
-        Status::Scheduled => (
-            "badge",
-            t!("starts-on", date = text::date(options.starts_at?)),
-            options.starts_at,
-        ),
-        Status::Active => (
-            "badge",
-            t!("expires-on", date = text::date(expires_at?)),
-            expires_at,
-        ),
+    let expires_at = link.expiry(viewer().duan.now());
+    let starts_at = link.content.options.starts_at;
+    let status = link.status(viewer().duan.now());
+    let label = match status {
+        Status::Expired => t!("status-expired"),
+        Status::Disabled => t!("status-disabled"),
+        Status::UsedUp => t!("status-used-up"),
+        Status::Scheduled => t!("starts-on", date = text::date(starts_at?)),
+        Status::Active => t!("expires-on", date = text::date(expires_at?)),
     };
-    Some(view! { <span class=class title=time.map(text::date_and_time)>{label}</span> })
+    let time = match status {
+        Status::Expired | Status::Active => expires_at,
+        Status::Scheduled => starts_at,
+        Status::Disabled | Status::UsedUp => None,
+    };
+    let tooltip = time.map(text::date_and_time);
+    let class = if has_ended(status) {
+        "badge ended"
+    } else {
+        "badge"
+    };
+    Some(view! { <span class=class title=tooltip>{label}</span> })
 }
 
-/// What needs looking at, beside the link's status.
+fn has_ended(status: Status) -> bool {
+    matches!(status, Status::Expired | Status::UsedUp | Status::Disabled)
+}
+
+/// Badges for a link that needs attention: its destination is broken, or the import flagged it.
 #[component]
 pub fn Flags(broken_because: Option<String>, import_note: Option<String>) -> impl IntoView {
+    let broken_badge = broken_because
+        .map(|cause| view! { <span class="badge ended" title=cause>{t!("broken")}</span> });
+    let import_badge =
+        import_note.map(|note| view! { <span class="badge" title=note>{t!("flagged")}</span> });
     view! {
-        {broken_because.map(|cause| view! { <span class="badge ended" title=cause>{t!("broken")}</span> })}
-        {import_note.map(|note| view! { <span class="badge" title=note>{t!("flagged")}</span> })}
+        {broken_badge}
+        {import_badge}
     }
 }
 
+/// Shows a link's tags, each of which leads to the list of links with that tag.
 #[component]
 pub fn Tags(tags: Vec<String>) -> impl IntoView {
-    let tag = |name: String| {
-        let address = href(&routes::with_query(routes::LINKS, &[("tag", &name)]));
-        view! { <a class="badge tag" href=address>{name}</a> }
+    let render_tag = |name: String| {
+        let url = href(&routes::with_query(routes::LINKS, &[("tag", &name)]));
+        view! { <a class="badge tag" href=url>{name}</a> }
     };
-    tags.into_iter().map(tag).collect_view()
+    tags.into_iter().map(render_tag).collect_view()
 }
 
+/// A drop-down list for filtering by one of `tags`. An empty `chosen` selects "all tags".
 #[component]
 pub fn TagSelect(tags: Vec<String>, chosen: String) -> impl IntoView {
-    // The chosen tag may be spelt in another case, or not be among those offered.
-    let mut names: BTreeMap<String, String> = BTreeMap::new();
-    for name in tags
-        .into_iter()
-        .chain([chosen.clone()])
-        .filter(|name| !name.is_empty())
-    {
-        names.entry(tags::key(&name)).or_insert(name);
+    // The chosen tag may be missing from `tags`, or differ in letter case, so names are matched by
+    // their case-insensitive key.
+    let mut names_by_key: BTreeMap<String, String> = BTreeMap::new();
+    for name in tags.into_iter().chain([chosen.clone()]) {
+        if !name.is_empty() {
+            names_by_key.entry(tags::key(&name)).or_insert(name);
+        }
     }
-    let value = names.get(&tags::key(&chosen)).cloned().unwrap_or_default();
-    let choices = [(String::new(), t!("all-tags"))]
-        .into_iter()
-        .chain(names.into_values().map(|name| (name.clone(), name)));
-    view! { <Select name="tag" label=t!("tag") choices=choices.collect() value /> }
+    let value = names_by_key
+        .get(&tags::key(&chosen))
+        .cloned()
+        .unwrap_or_default();
+    let mut choices = vec![(String::new(), t!("all-tags"))];
+    choices.extend(names_by_key.into_values().map(|name| (name.clone(), name)));
+    view! { <Select name="tag" label=t!("tag") choices value /> }
 }
 
-/// A link's clicks over the last days, scaled to its own best day.
+/// A small line chart of a link's clicks on each of the last days, scaled to its busiest day.
 #[component]
 pub fn Sparkline(days: [i64; SPARKLINE_DAYS]) -> impl IntoView {
-    let most = days.into_iter().fold(1, i64::max);
-    let points = (0..)
-        .zip(days)
-        .map(|(day, clicks)| format!("{},{}", 2 + 5 * day, 21 - 20 * clicks / most));
-    let points = Vec::from_iter(points).join(" ");
+    // The scale is at least 1, so that a link without clicks does not divide by zero.
+    let most_clicks = days.into_iter().fold(1, i64::max);
+    let mut points = Vec::new();
+    for (day, clicks) in (0..).zip(days) {
+        let x = SPARKLINE_LEFT + SPARKLINE_DAY_WIDTH * day;
+        let y = SPARKLINE_BASELINE - SPARKLINE_HEIGHT * clicks / most_clicks;
+        points.push(format!("{x},{y}"));
+    }
+    let points = points.join(" ");
     view! {
         <svg class="sparkline" viewBox="0 0 70 22" preserveAspectRatio="none" aria-hidden="true">
             <polyline points=points />
@@ -113,19 +149,20 @@ pub fn Sparkline(days: [i64; SPARKLINE_DAYS]) -> impl IntoView {
     }
 }
 
+/// Leads from one of a link's subpages back to the link's own page.
 #[component]
 pub fn BackToLink(id: LinkId, host: Option<String>, slug: String) -> impl IntoView {
+    let url = href(&routes::of_link(routes::LINK, id));
     view! {
-        <a class="back" href=href(&routes::of_link(routes::LINK, id))>
+        <a class="back" href=url>
             <Icon symbol=Symbol::Back />
             <ShortLink host slug />
         </a>
     }
 }
 
-/// Where someone is about to pass a link on.
+/// Warns that a link has ended, on a page from which the user is about to share it.
 #[component]
 pub fn EndedWarning(status: Status) -> impl IntoView {
-    matches!(status, Status::Expired | Status::UsedUp | Status::Disabled)
-        .then(|| view! { <p class="notice warning">{t!("qr-expired")}</p> })
+    has_ended(status).then(|| view! { <p class="notice warning">{t!("qr-expired")}</p> })
 }

@@ -1,4 +1,5 @@
-//! The stylesheets, wasm and icon that are compiled into the binary.
+//! The static assets that are compiled into the binary (stylesheets, the islands' script and wasm,
+//! and the icon), and the routes that serve them.
 
 use std::io::Read;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -12,23 +13,35 @@ use flate2::Compression;
 use flate2::read::GzEncoder;
 use sha2::{Digest, Sha256};
 
+/// How many bytes of the assets' hash go into the name of their folder.
+const FOLDER_HASH_BYTES: usize = 6;
+const CACHE_FOR_A_DAY: &str = "public, max-age=86400";
+const CACHE_FOREVER: &str = "public, max-age=31536000, immutable";
+
+/// A file that is compiled into the binary.
 pub struct Asset {
     name: &'static str,
     media_type: &'static str,
     content: &'static [u8],
 }
 
+/// Makes a stylesheet by concatenating files from the repository's `style` folder.
 macro_rules! stylesheet {
     ($name:literal: $($part:literal),*) => {
         Asset {
             name: $name,
             media_type: "text/css; charset=utf-8",
-            content: concat!($(include_str!(concat!("../../../style/", $part, ".css"))),*).as_bytes(),
+            content: concat!($(include_str!(concat!("../../../style/", $part, ".css"))),*)
+                .as_bytes(),
         }
     };
 }
 
-pub const DASHBOARD_STYLE: Asset = stylesheet!("dashboard.css": "tokens", "base", "controls", "layout", "links", "details", "editor", "statistics", "admin");
+pub const DASHBOARD_STYLE: Asset = stylesheet!(
+    "dashboard.css":
+    "tokens", "base", "controls", "layout", "links", "details", "editor", "statistics", "admin"
+);
+/// The stylesheet of the pages that a short link's visitors see in place of a redirect.
 pub const NOTICE_STYLE: Asset = stylesheet!("notice.css": "tokens", "notice");
 pub const ICON: Asset = Asset {
     name: "icon.svg",
@@ -47,77 +60,73 @@ const WASM: Asset = Asset {
 };
 const ALL: [Asset; 5] = [DASHBOARD_STYLE, NOTICE_STYLE, ICON, SCRIPT, WASM];
 
-/// False in a build made without the wasm target.
+/// Whether the binary has the islands. It does not if it was built without the wasm target.
 pub const HAS_ISLANDS: bool = !WASM.content.is_empty();
 
-/// Named after the assets' content, so that browsers may keep them for ever.
+/// The folder in the assets' URLs. Its name is a hash of their content, so browsers may cache them
+/// for ever.
 pub static FOLDER: LazyLock<String> = LazyLock::new(|| {
-    let digest = ALL
+    let mut hasher = Sha256::new();
+    for asset in &ALL {
+        hasher.update(asset.content);
+    }
+    let hash: String = hasher.finalize()[..FOLDER_HASH_BYTES]
         .iter()
-        .fold(Sha256::new(), |hash, asset| {
-            hash.chain_update(asset.content)
-        })
-        .finalize();
-    format!(
-        "-/assets/{}",
-        digest[..6]
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect::<String>()
-    )
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    format!("-/assets/{hash}")
 });
 
 impl Asset {
+    /// Returns the route at which the asset is served.
     pub fn route(&self) -> String {
         format!("/{}/{}", *FOLDER, self.name)
     }
 
-    /// It is compressed once, for the first browser that asks.
-    fn serve(&self, router: RouteTable, route: &str, cache_control: &'static str) -> RouteTable {
+    /// Adds a route that serves the asset. The asset is compressed once, for the first request that
+    /// accepts gzip.
+    fn add_route(&self, table: RouteTable, route: &str, cache_control: &'static str) -> RouteTable {
         let content = self.content;
         let headers = [
             (header::CONTENT_TYPE, self.media_type),
             (header::CACHE_CONTROL, cache_control),
             (header::VARY, "accept-encoding"),
         ];
-        let packed = Arc::new(OnceLock::new());
-        router.get(route, async move |request: HeaderMap| {
-            match takes_gzip(&request)
-                .then(|| packed.get_or_init(|| gzip(content)).clone())
-                .flatten()
-            {
-                Some(packed) => {
-                    (headers, [(header::CONTENT_ENCODING, "gzip")], packed).into_response()
-                }
+        let gzip_cache = Arc::new(OnceLock::new());
+        table.get(route, async move |request_headers: HeaderMap| {
+            let compressed = if accepts_gzip(&request_headers) {
+                gzip_cache.get_or_init(|| gzip(content)).clone()
+            } else {
+                None
+            };
+            match compressed {
+                Some(body) => (headers, [(header::CONTENT_ENCODING, "gzip")], body).into_response(),
                 None => (headers, content).into_response(),
             }
         })
     }
 }
 
-fn takes_gzip(request: &HeaderMap) -> bool {
-    let accepted = request
+fn accepts_gzip(request_headers: &HeaderMap) -> bool {
+    let accepted = request_headers
         .get(header::ACCEPT_ENCODING)
         .and_then(|value| value.to_str().ok());
     ranked_tags(accepted.unwrap_or_default()).contains(&"gzip")
 }
 
 fn gzip(content: &[u8]) -> Option<Bytes> {
-    let mut packed = Vec::new();
+    let mut compressed = Vec::new();
     GzEncoder::new(content, Compression::best())
-        .read_to_end(&mut packed)
-        .ok()
-        .map(|_| packed.into())
+        .read_to_end(&mut compressed)
+        .ok()?;
+    Some(compressed.into())
 }
 
+/// Returns the routes of all assets, and of `/favicon.ico`.
 pub fn routes() -> RouteTable {
-    let mut table = ICON.serve(
-        RouteTable::default(),
-        "/favicon.ico",
-        "public, max-age=86400",
-    );
+    let mut table = ICON.add_route(RouteTable::default(), "/favicon.ico", CACHE_FOR_A_DAY);
     for asset in &ALL {
-        table = asset.serve(table, &asset.route(), "public, max-age=31536000, immutable");
+        table = asset.add_route(table, &asset.route(), CACHE_FOREVER);
     }
     table
 }

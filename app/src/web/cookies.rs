@@ -11,46 +11,55 @@ use serde::de::DeserializeOwned;
 use tower_sessions::cookie::time::Duration;
 use tower_sessions::cookie::{Cookie, SameSite};
 
-/// What a request's cookie of this name holds.
-pub fn value(headers: &HeaderMap, name: &str) -> Option<String> {
-    let lines = headers
+/// Returns the value of the request's cookie with this name.
+pub fn find_value(headers: &HeaderMap, name: &str) -> Option<String> {
+    let cookie = headers
         .get_all(header::COOKIE)
         .into_iter()
-        .filter_map(|line| line.to_str().ok());
-    let cookie = lines
+        .filter_map(|line| line.to_str().ok())
         .flat_map(Cookie::split_parse)
-        .flatten()
+        .filter_map(Result::ok)
         .find(|cookie| cookie.name() == name)?;
     Some(cookie.value().to_owned())
 }
 
+/// Describes a dashboard cookie that holds a value as JSON in Base64. The value is not signed.
 pub struct Jar {
     pub name: Cow<'static, str>,
+    /// How long the browser keeps the cookie.
     pub minutes: i64,
-    /// It also comes along when another site leads here.
+    /// Whether the browser also sends the cookie when another site leads here (`SameSite=Lax`).
     pub crosses_sites: bool,
 }
 
 impl Jar {
+    /// Reads the value from a request. Returns `None` if the cookie is missing or malformed.
     pub fn read<T: DeserializeOwned>(&self, headers: &HeaderMap) -> Option<T> {
-        serde_json::from_slice(&URL_SAFE_NO_PAD.decode(value(headers, &self.name)?).ok()?).ok()
+        let encoded = find_value(headers, &self.name)?;
+        let json = URL_SAFE_NO_PAD.decode(encoded).ok()?;
+        serde_json::from_slice(&json).ok()
     }
 
-    /// A `Set-Cookie` value that stores the content, or with `None` removes it.
+    /// Returns a `Set-Cookie` value that stores `content`, or with `None` removes the cookie.
     pub fn fill(&self, content: Option<&impl Serialize>, public_url: &PublicUrl) -> String {
         let json = content
             .and_then(|content| serde_json::to_vec(content).ok())
             .unwrap_or_default();
+        let same_site = if self.crosses_sites {
+            SameSite::Lax
+        } else {
+            SameSite::Strict
+        };
+        let max_age = match content {
+            Some(_) => Duration::minutes(self.minutes),
+            None => Duration::ZERO,
+        };
         Cookie::build((self.name.clone(), URL_SAFE_NO_PAD.encode(json)))
             .path(public_url.path("/-"))
             .http_only(true)
             .secure(public_url.is_https())
-            .same_site(if self.crosses_sites {
-                SameSite::Lax
-            } else {
-                SameSite::Strict
-            })
-            .max_age(Duration::minutes(content.map_or(0, |_| self.minutes)))
+            .same_site(same_site)
+            .max_age(max_age)
             .to_string()
     }
 }

@@ -1,7 +1,7 @@
-//! A form's outcome, carried across its redirect in a cookie and shown once.
+//! Flash messages: the outcome of a form, carried across its redirect in a cookie and shown once.
 //!
-//! Not in the address, where anyone could forge it, and not in the session, which would put a
-//! new API key into the database.
+//! The outcome is not put into the URL, where anyone could forge it. Nor is it put into the
+//! session, which would write a new API key to the database.
 
 use duan_core::accounts::Ticket;
 use duan_core::admin::reports::Outcome;
@@ -9,10 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::cookies::Jar;
 
-/// The cookie is named after the page that the form was on, and only the form's redirect carries
-/// that id. So no other tab shows the outcome, or uses it up.
-pub(super) fn jar(page: Option<&str>) -> Jar {
-    let name = format!("duan_flash{}", page.unwrap_or_default());
+/// Returns the flash cookie for the forms of the page with `page_id`.
+///
+/// The cookie's name includes that id, and only the form's redirect carries the id. So no other
+/// browser tab can show the message, or use it up.
+pub(super) fn cookie(page_id: Option<&str>) -> Jar {
+    let name = format!("duan_flash{}", page_id.unwrap_or_default());
     Jar {
         name: name.into(),
         minutes: 1,
@@ -20,18 +22,21 @@ pub(super) fn jar(page: Option<&str>) -> Jar {
     }
 }
 
+/// What a form did. The names of the variants and fields are stored in the cookie.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Flash {
+    /// A URL was shortened. `reused` means that an existing link to it was returned.
     Created {
         id: i64,
         reused: bool,
     },
     Saved,
-    /// `undo` holds the links, if they fit a cookie.
+    /// Links were expired. `undo` holds their ids, or is empty if those do not fit a cookie.
     Expired {
         count: usize,
         undo: Vec<i64>,
     },
+    /// Expired links were made active again. `undo` is as for `Expired`.
     BroughtBack {
         count: usize,
         undo: Vec<i64>,
@@ -42,7 +47,9 @@ pub enum Flash {
     Deleted {
         count: usize,
     },
+    /// A link's statistics were erased.
     Erased,
+    /// An earlier version of a link was restored from its history.
     Restored,
     PasswordChanged,
     KeyCreated {
@@ -51,21 +58,26 @@ pub enum Flash {
     KeyRevoked,
     WebhookSecret(String),
     YourlsToken(String),
+    /// A test event was sent to a webhook.
     Tested {
         delivered: bool,
         result: String,
     },
+    /// Links were moved to another workspace.
     Moved {
         count: usize,
     },
     Disabled {
         count: usize,
     },
+    /// An admin has dealt with an abuse report.
     ReportClosed {
         short_url: String,
         outcome: Outcome,
     },
+    /// A one-time link was issued, for an invitation or a password reset.
     Ticket(Ticket),
     RecoveryCodes(Vec<String>),
+    /// An action that has no message of its own has succeeded.
     Done,
 }

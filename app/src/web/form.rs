@@ -1,53 +1,53 @@
-//! Reading forms and queries, and sending a form back with what was wrong.
+//! Extractors for forms, queries and path parameters, and the error with which a refused form is
+//! shown again.
+//!
+//! Unlike axum's own extractors, these reject with a [`Failure`], which the user sees as a page.
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
-use duan_core::error::RefusalKind;
-use duan_core::{Error, api, message};
+use duan_core::{Error, api};
 use serde::de::DeserializeOwned;
 
-use super::{Failure, Fields, Viewer};
+use super::viewer::is_signed_in;
+use super::{Failure, Fields, unreadable};
 
+/// The size limit of a URL-encoded form from a signed-in user.
+const MAX_SIGNED_IN_FORM_BYTES: usize = 1 << 20;
+
+/// Extracts a posted form into `T`.
 pub struct Form<T>(pub T);
 
 impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
-        // A form with a token has been read by `act_once`.
+        // If the form has a token, the middleware in `web::once` has already read the body.
         if let Some(fields) = request.extensions().get::<Fields>() {
             return Ok(Self(fields.parse()?));
         }
-        let is_signed_in = request
-            .extensions()
-            .get::<Viewer>()
-            .is_some_and(|viewer| viewer.user.is_some());
-        parse(
-            &api::read_body(
-                request.into_body(),
-                if is_signed_in {
-                    1 << 20
-                } else {
-                    api::PUBLIC_FORM_BYTES
-                },
-            )
-            .await?,
-        )
-        .map(Self)
+        let max_bytes = if is_signed_in(&request) {
+            MAX_SIGNED_IN_FORM_BYTES
+        } else {
+            api::PUBLIC_FORM_BYTES
+        };
+        let body = api::read_body(request.into_body(), max_bytes).await?;
+        Ok(Self(parse_url_encoded(&body)?))
     }
 }
 
+/// Extracts the request's query into `T`.
 pub struct Query<T>(pub T);
 
 impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
-        parse(parts.uri.query().unwrap_or_default().as_bytes()).map(Self)
+        let query = parts.uri.query().unwrap_or_default();
+        Ok(Self(parse_url_encoded(query.as_bytes())?))
     }
 }
 
-/// An id in the route.
+/// Extracts an id from the path with the backend's extractor `T`, and shows its error as a page.
 pub struct Part<T>(pub T);
 
 impl<S: Sync, T: FromRequestParts<S, Rejection = Error>> FromRequestParts<S> for Part<T> {
@@ -58,30 +58,32 @@ impl<S: Sync, T: FromRequestParts<S, Rejection = Error>> FromRequestParts<S> for
     }
 }
 
-fn parse<T: DeserializeOwned>(encoded: &[u8]) -> Result<T, Failure> {
-    serde_html_form::from_bytes(encoded)
-        .map_err(|_| Error::refused(RefusalKind::Unreadable, message!("form-unreadable")).into())
+fn parse_url_encoded<T: DeserializeOwned>(encoded: &[u8]) -> Result<T, Failure> {
+    serde_html_form::from_bytes(encoded).map_err(|_| unreadable().into())
 }
 
-/// Why the form on the page that is being rendered was refused.
+/// Why the form on the page that is being rendered was refused. It is provided as Leptos context.
 #[derive(Clone)]
 pub struct FormError {
+    /// The name of the field that was wrong, or `None` if the error is about the whole form.
     pub field: Option<String>,
+    /// The message, in the viewer's language.
     pub text: String,
 }
 
 impl FormError {
-    /// Whether the error is about one of these fields, or about a part of one.
+    /// Whether the page's error is about one of these fields, or about a field nested in one.
     pub fn is_within(groups: &[&str]) -> bool {
         let field = leptos::prelude::use_context::<Self>()
             .and_then(|error| error.field)
             .unwrap_or_default();
         groups
             .iter()
-            .any(|group| super::fields::is_within(&field, group))
+            .any(|group| super::fields::is_in_group(&field, group))
     }
 
-    /// The message for `field`, or with `None` the one that belongs to no field.
+    /// Returns the message of the page's error if that is about `field`. With `None`, it returns
+    /// the message of an error about the whole form.
     pub fn at(field: Option<&str>) -> Option<String> {
         let error = leptos::prelude::use_context::<Self>()?;
         (error.field.as_deref() == field).then_some(error.text)

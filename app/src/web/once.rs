@@ -1,7 +1,10 @@
-//! A form acts once: a repeat gets the answer that the first request got.
+//! Makes form posts idempotent: a repeat, such as a double click or a reload, gets the response
+//! that the first request got, and its handler does not run.
 //!
-//! This takes two layers. [`act_once`] knows who is posting, and decides whether the handler runs.
-//! [`record_answers`] lies outside the session layer, where an answer has all of its cookies.
+//! The first request claims a record in the database, and stores its redirect there as an
+//! [`Answer`]. This takes two layers of middleware. The inner one, [`act_once`], knows who is
+//! posting, and decides whether the handler runs. The outer one, [`record_answers`], lies outside
+//! the session layer, where a response has all of its cookies.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -19,52 +22,63 @@ use duan_core::{Duan, Error};
 use sha2::{Digest, Sha256};
 use tower_sessions::cookie::Cookie;
 
-use super::kept_form::{self, KeptForm};
 use super::page_query::PageQuery;
+use super::pending_form::{self, KeptForm};
 use super::{Fields, PageResult, Viewer, cookies, routes};
 
-/// Together they span the ten minutes after which a claim lapses by itself.
-const RETRIES: usize = 300;
-const RETRY_PAUSE: Duration = Duration::from_secs(2);
+/// How often recording a response is retried. With [`RETRY_INTERVAL`], the retries span the ten
+/// minutes after which a claim expires by itself.
+const MAX_RETRIES: usize = 300;
+const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 
-/// The extension of a post that carries a token.
+/// The idempotency state of a post that carries a token. Both layers, and the import's handler,
+/// reach it through the request's extensions.
 #[derive(Clone)]
 pub struct Once {
     duan: Arc<Duan>,
-    address: String,
+    /// The URL to which the form was posted, which includes the token.
+    url: String,
     query: PageQuery,
-    login_cookie: String,
-    /// Set when this request turns out to be the first.
+    /// The value of the session cookie, which is empty if the browser sent none.
+    session_cookie: String,
+    /// The submission that this request has claimed. It is set only if the request is the first.
     claimed: Arc<OnceLock<Submission>>,
 }
 
 impl Once {
-    /// Returns the reply if the request is a repeat. With `None`, the caller goes on to act.
-    /// `content` is what the form holds, or a hash of it.
+    /// Claims the form for this request. If the request is a repeat, this returns the response to
+    /// send. With `None`, the request is the first, and the caller goes on to process it.
+    ///
+    /// `content` is what the form holds, or a hash of that.
     pub async fn claim(&self, content: &[u8]) -> Result<Option<Response>, Error> {
         let submission = self.submission(content);
-        let answer = forms::claim(&self.duan, &submission).await?;
-        if answer.is_none() {
-            self.claimed.get_or_init(|| submission);
+        match forms::claim(&self.duan, &submission).await? {
+            Some(recorded) => Ok(Some(placeholder_response(recorded))),
+            None => {
+                self.claimed.get_or_init(|| submission);
+                Ok(None)
+            }
         }
-        Ok(answer.map(stand_in))
     }
 
-    /// As [`Self::claim`], but it writes nothing.
-    async fn look_up(&self, content: &[u8]) -> Result<Option<Response>, Error> {
-        Ok(forms::first_answer(&self.duan, &self.submission(content))
-            .await?
-            .map(stand_in))
+    /// Returns the response to send if the request is a repeat. Unlike [`Self::claim`], this writes
+    /// nothing.
+    async fn find_earlier_response(&self, content: &[u8]) -> Result<Option<Response>, Error> {
+        let recorded = forms::first_answer(&self.duan, &self.submission(content)).await?;
+        Ok(recorded.map(placeholder_response))
     }
 
-    /// A stranger's form acts even when it cannot be recorded: signing in must not depend on that.
-    async fn claim_for_stranger(
+    /// Claims the form for a client who is not signed in. The form is processed even if the client
+    /// is over its limit of claims or the database fails, because signing in must not depend on
+    /// the claim.
+    async fn claim_anonymously(
         &self,
         content: &[u8],
         client: ClientAddress,
     ) -> Result<Option<Response>, Error> {
-        if !forms::may_claim_for_stranger(&self.duan, client).await {
-            return self.look_up(content).await;
+        let is_within_limit = forms::may_claim_for_stranger(&self.duan, client).await;
+        if !is_within_limit {
+            return self.find_earlier_response(content).await;
         }
         match self.claim(content).await {
             Err(Error::Database(error)) => {
@@ -75,83 +89,92 @@ impl Once {
         }
     }
 
+    /// Builds what identifies this post. Two posts are the same if their URL, content and session
+    /// cookie are.
     fn submission(&self, content: &[u8]) -> Submission {
         let hash = Sha256::new()
-            .chain_update(Sha256::digest(&self.address))
+            .chain_update(Sha256::digest(&self.url))
             .chain_update(content);
         Submission {
             content_hash: hash.finalize().to_vec(),
-            login_cookie: self.login_cookie.clone(),
-            page: self.query.form_page().unwrap_or_default(),
-            previous_page: self.query.after.clone(),
+            login_cookie: self.session_cookie.clone(),
+            page: self.query.form_page_id().unwrap_or_default(),
+            previous_page: self.query.previous_page_id.clone(),
         }
     }
 
-    /// Records the answer of a form that was accepted, and frees any other.
-    async fn finish(&self, answer: Option<&Answer>) -> Result<(), Error> {
+    /// Ends this request's claim, if it has one. An accepted form has a `redirect`, which is
+    /// recorded. Otherwise the claim is released, so that the form can be sent again.
+    async fn finish(&self, redirect: Option<&Answer>) -> Result<(), Error> {
         let Some(submission) = self.claimed.get() else {
             return Ok(());
         };
-        match answer {
-            Some(answer) => {
-                let new_login_cookie = login_cookie_in(answer);
-                forms::record(&self.duan, submission, answer, new_login_cookie.as_deref()).await
+        match redirect {
+            Some(redirect) => {
+                let new_cookie = find_new_session_cookie(redirect);
+                forms::record(&self.duan, submission, redirect, new_cookie.as_deref()).await
             }
             None => forms::release(&self.duan, submission).await,
         }
     }
 
-    /// Until this succeeds, every repeat of the form has to wait.
-    async fn retry_finishing(self, answer: Option<Answer>) {
-        for _ in 0..RETRIES {
-            tokio::time::sleep(RETRY_PAUSE).await;
-            if self.finish(answer.as_ref()).await.is_ok() {
+    /// Retries [`Self::finish`], because every repeat of the form has to wait until that succeeds.
+    async fn retry_finishing(self, redirect: Option<Answer>) {
+        for _ in 0..MAX_RETRIES {
+            tokio::time::sleep(RETRY_INTERVAL).await;
+            let outcome = self.finish(redirect.as_ref()).await;
+            if outcome.is_ok() {
                 break;
             }
         }
     }
 }
 
-/// The outer layer.
+/// The outer middleware. It records the response to a first post, and replays it for a repeat.
 pub async fn record_answers(
     State(duan): State<Arc<Duan>>,
     mut request: Request,
     next: Next,
 ) -> Response {
-    let query = PageQuery::of(request.uri());
+    let query = PageQuery::from_uri(request.uri());
     if request.method() != Method::POST || query.token.is_none() {
         return next.run(request).await;
     }
     let once = Once {
         duan,
-        address: request.uri().to_string(),
+        url: request.uri().to_string(),
         query,
-        login_cookie: cookies::value(request.headers(), logins::COOKIE).unwrap_or_default(),
+        session_cookie: cookies::find_value(request.headers(), logins::COOKIE).unwrap_or_default(),
         claimed: Arc::default(),
     };
     request.extensions_mut().insert(once.clone());
 
-    // A second click makes the browser abort the first request, which must still run to its end.
-    let running = tokio::spawn(async move {
-        let response = next.run(request).await;
-        let answer = answer_in(&response);
-        // Whatever was done stays done, and its author should hear so.
-        if let Err(error) = once.finish(answer.as_ref()).await {
-            tracing::warn!(%error, "could not record the answer to a form");
-            tokio::spawn(once.retry_finishing(answer));
-        }
-        response
-    });
-    match running.await {
-        Ok(mut response) => response
-            .extensions_mut()
-            .remove::<Answer>()
-            .map_or(response, replay),
-        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    // A second click makes the browser abort the first request. That request must still run to its
+    // end, so it gets a task of its own.
+    let task = tokio::spawn(run_and_record(once, request, next));
+    let Ok(mut response) = task.await else {
+        return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+    };
+    match response.extensions_mut().remove::<Answer>() {
+        Some(recorded) => replay(recorded),
+        None => response,
     }
 }
 
-/// The inner layer. It reads the form, and hands it on in the request's extensions.
+/// Runs the inner layers and the handler, and then ends the request's claim.
+async fn run_and_record(once: Once, request: Request, next: Next) -> Response {
+    let response = next.run(request).await;
+    let redirect = capture_redirect(&response);
+    // The handler's work is done even if recording fails, so the user still gets its response.
+    if let Err(error) = once.finish(redirect.as_ref()).await {
+        tracing::warn!(%error, "could not record the answer to a form");
+        tokio::spawn(once.retry_finishing(redirect));
+    }
+    response
+}
+
+/// The inner middleware. It lets the handler run only for the first of equal posts, and only if the
+/// form's author is still signed in.
 pub async fn act_once(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
@@ -162,84 +185,101 @@ pub async fn act_once(
         return Ok(next.run(request).await);
     };
     let path = request.uri().path().to_owned();
-    let is_open = routes::OPEN_FORMS.contains(&path.as_str());
     if routes::REPEATABLE_FORMS.contains(&path.as_str()) {
         return Ok(next.run(request).await);
     }
-    if !is_open && !viewer.is_author() {
-        return hold_back(&viewer, &once, request).await;
+    let is_public = routes::PUBLIC_FORMS.contains(&path.as_str());
+    if !is_public && !viewer.is_form_author() {
+        return ask_author_to_sign_in(&viewer, &once, request).await;
     }
-    // Its file goes straight to disk, so its handler claims the form when it has seen all of that.
+    // An import's file goes straight to disk, so its handler claims the form after reading it all.
     if path == routes::IMPORT {
         return Ok(next.run(request).await);
     }
-
-    let (mut parts, body) = request.into_parts();
-    let fields = Fields::from_request(Request::from_parts(parts.clone(), body), &()).await?;
-    let content = content_of(&fields)?;
-    let repeat = match viewer.user {
-        Some(_) => once.claim(&content).await,
-        None => once.claim_for_stranger(&content, client).await,
-    };
-    match repeat {
-        Ok(None) => {}
-        Ok(Some(response)) => return Ok(response),
-        Err(error) => {
-            return match KeptForm::new(&parts.uri, &fields) {
-                Some(kept) => crate::pages::offer_again(&viewer, kept, error).await,
-                None => Err(error.into()),
-            };
-        }
-    }
-    parts.extensions.insert(fields);
-    Ok(next.run(Request::from_parts(parts, Body::empty())).await)
+    claim_and_run(&viewer, &once, client, request, next).await
 }
 
-/// Answers a form whose author is no longer signed in.
-async fn hold_back(viewer: &Viewer, once: &Once, request: Request) -> PageResult {
+/// Reads the form and claims it. If the request is the first, this runs the handler, which finds
+/// the form's [`Fields`] in the request's extensions.
+async fn claim_and_run(
+    viewer: &Viewer,
+    once: &Once,
+    client: ClientAddress,
+    request: Request,
+    next: Next,
+) -> PageResult {
+    let (mut parts, body) = request.into_parts();
+    let fields = Fields::from_request(Request::from_parts(parts.clone(), body), &()).await?;
+    let content = form_content(&fields)?;
+    let earlier_response = match viewer.user {
+        Some(_) => once.claim(&content).await,
+        None => once.claim_anonymously(&content, client).await,
+    };
+    match earlier_response {
+        Ok(Some(response)) => Ok(response),
+        Ok(None) => {
+            parts.extensions.insert(fields);
+            Ok(next.run(Request::from_parts(parts, Body::empty())).await)
+        }
+        // The form cannot be claimed, as on a full disk, so the user is offered to send it again.
+        Err(error) => match KeptForm::new(&parts.uri, &fields) {
+            Some(pending) => crate::pages::offer_again(viewer, pending, error).await,
+            None => Err(error.into()),
+        },
+    }
+}
+
+/// Responds to a form whose author is no longer signed in with the sign-in page, which carries
+/// along what they typed.
+async fn ask_author_to_sign_in(viewer: &Viewer, once: &Once, request: Request) -> PageResult {
     let uri = request.uri().clone();
     if uri.path() == routes::IMPORT {
         return crate::pages::ask_to_sign_in(viewer, None).await;
     }
-    let fields = kept_form::text_fields(request).await?;
-    // The first request may itself have ended the login, as turning on two-factor sign-in does.
-    if let Some(response) = once.look_up(&content_of(&fields)?).await? {
+    let fields = pending_form::read_text_fields(request).await?;
+    // This may be a repeat of a request that itself ended the session, as turning on two-factor
+    // sign-in does.
+    if let Some(response) = once.find_earlier_response(&form_content(&fields)?).await? {
         return Ok(response);
     }
-    // A bare press, such as Delete, is not kept: away from its page, nothing would say what it does.
-    let kept = KeptForm::new(&uri, &fields).filter(|kept| kept.typed_texts().next().is_some());
-    crate::pages::ask_to_sign_in(viewer, kept.as_ref()).await
+    // A form with nothing typed, such as a Delete button, is not carried along. Away from its page,
+    // nothing would tell the user what it does.
+    let pending = KeptForm::new(&uri, &fields).filter(|form| form.typed_texts().next().is_some());
+    crate::pages::ask_to_sign_in(viewer, pending.as_ref()).await
 }
 
-/// Not the body itself, whose multipart boundary is new each time.
-fn content_of(fields: &Fields) -> Result<Vec<u8>, Error> {
+/// Returns the bytes by which a repeat is recognised: the fields, and a hash of any uploaded file.
+/// The raw body would not do, because its multipart boundary is new each time.
+fn form_content(fields: &Fields) -> Result<Vec<u8>, Error> {
     let mut content = serde_json::to_vec(fields.pairs()).map_err(Error::internal)?;
     content.extend(Sha256::digest(fields.upload()));
     Ok(content)
 }
 
-/// Carries a stored answer out through the session layer, which would add to its cookies.
-fn stand_in(answer: Answer) -> Response {
-    Extension(answer).into_response()
+/// Wraps a recorded response in an empty one, which [`record_answers`] unwraps again.
+/// The recorded response thus gets past the session layer, which would add to its cookies.
+fn placeholder_response(recorded: Answer) -> Response {
+    Extension(recorded).into_response()
 }
 
-/// `None` unless the reply is a redirect.
-fn answer_in(response: &Response) -> Option<Answer> {
-    let text = |value: &HeaderValue| value.to_str().ok().map(str::to_owned);
+/// Copies the status, location and cookies of a redirect. Returns `None` for any other response.
+fn capture_redirect(response: &Response) -> Option<Answer> {
+    let to_text = |value: &HeaderValue| value.to_str().ok().map(str::to_owned);
     let headers = response.headers();
     Some(Answer {
         status: response.status().as_u16(),
-        location: text(headers.get(header::LOCATION)?)?,
+        location: to_text(headers.get(header::LOCATION)?)?,
         cookies: headers
             .get_all(header::SET_COOKIE)
             .iter()
-            .filter_map(text)
+            .filter_map(to_text)
             .collect(),
     })
 }
 
-fn login_cookie_in(answer: &Answer) -> Option<String> {
-    answer
+/// Returns the value of the session cookie that the redirect sets, if it sets one.
+fn find_new_session_cookie(redirect: &Answer) -> Option<String> {
+    redirect
         .cookies
         .iter()
         .filter_map(|line| Cookie::parse(line.as_str()).ok())
@@ -247,14 +287,15 @@ fn login_cookie_in(answer: &Answer) -> Option<String> {
         .map(|cookie| cookie.value().to_owned())
 }
 
-fn replay(answer: Answer) -> Response {
-    let mut reply = Response::builder()
-        .status(answer.status)
-        .header(header::LOCATION, answer.location);
-    for cookie in answer.cookies {
-        reply = reply.header(header::SET_COOKIE, cookie);
+/// Rebuilds the redirect that the first request got.
+fn replay(recorded: Answer) -> Response {
+    let mut response = Response::builder()
+        .status(recorded.status)
+        .header(header::LOCATION, recorded.location);
+    for cookie in recorded.cookies {
+        response = response.header(header::SET_COOKIE, cookie);
     }
-    reply
+    response
         .body(Body::empty())
         .unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }

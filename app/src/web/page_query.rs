@@ -1,7 +1,11 @@
-//! The parameters that any address of the dashboard may carry, beside those of its own page.
+//! The query parameters that any URL of the dashboard may carry, beside those of its own page.
+//!
+//! Every rendered page gets a random token, which its forms post back. The token's first characters
+//! are the page's id.
 
 use axum::http::Uri;
 
+// The names of the parameters. The fields of `PageQuery` say what each means.
 pub const WORKSPACE: &str = "workspace";
 pub const NOTICE: &str = "notice";
 pub const TOKEN: &str = "once";
@@ -10,31 +14,39 @@ pub const AUTHOR: &str = "author";
 
 const PAGE_ID_CHARACTERS: usize = 12;
 
+/// The parsed parameters. One that is empty counts as missing.
 #[derive(Clone, Default)]
 pub struct PageQuery {
-    /// The workspace that the page shows, or that the form acts in.
+    /// [`WORKSPACE`] is the workspace that the page shows, or that the form acts in.
     pub workspace: Option<String>,
-    /// On the page that a form leads to: the id of the form's page, which names the notice to show.
-    pub notice: Option<String>,
-    /// On a form: the random token of its page.
+    /// [`NOTICE`] is on the redirect after a form. It is the id of the form's page, and selects the
+    /// flash message to show.
+    pub flash_page_id: Option<String>,
+    /// [`TOKEN`] is on a form's action. It is the random token of the form's page.
     pub token: Option<String>,
-    /// On a form: the `notice` of its page.
-    pub after: Option<String>,
-    /// On a form: the id of the user to whom it was shown.
+    /// [`AFTER`] is on a form's action. It repeats the [`NOTICE`] of the form's page, and so is the
+    /// id of the page before that one.
+    pub previous_page_id: Option<String>,
+    /// [`AUTHOR`] is on a form's action. It is the id of the user to whom the form was shown.
     pub author: Option<String>,
 }
 
 impl PageQuery {
-    pub fn of(uri: &Uri) -> Self {
+    /// Reads the parameters from a request's URI, and ignores all others.
+    pub fn from_uri(uri: &Uri) -> Self {
+        let encoded = uri.query().unwrap_or_default();
         let mut query = Self::default();
-        for (name, value) in url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
-        {
-            let value = Some(value.into_owned()).filter(|value| !value.is_empty());
+        for (name, value) in url::form_urlencoded::parse(encoded.as_bytes()) {
+            let value = if value.is_empty() {
+                None
+            } else {
+                Some(value.into_owned())
+            };
             match name.as_ref() {
                 WORKSPACE => query.workspace = value,
-                NOTICE => query.notice = value.as_deref().map(page_id),
+                NOTICE => query.flash_page_id = value.as_deref().map(page_id),
                 TOKEN => query.token = value,
-                AFTER => query.after = value.as_deref().map(page_id),
+                AFTER => query.previous_page_id = value.as_deref().map(page_id),
                 AUTHOR => query.author = value,
                 _ => {}
             }
@@ -42,13 +54,14 @@ impl PageQuery {
         query
     }
 
-    /// The id of the page that this form was on.
-    pub fn form_page(&self) -> Option<String> {
+    /// Returns the id of the page that the posted form was on.
+    pub fn form_page_id(&self) -> Option<String> {
         self.token.as_deref().map(page_id)
     }
 }
 
-/// The beginning of a page's token. It is safe in the name of a cookie.
+/// Derives a page's id from its token. The id has only letters and digits, so it is safe in the
+/// name of a cookie.
 fn page_id(token: &str) -> String {
     token
         .chars()

@@ -1,11 +1,11 @@
-//! Turning a view into a reply.
+//! Renders a Leptos view on the server into an HTTP response, with its status and security headers.
 
 use std::sync::{Arc, Mutex};
 
 use axum::body::{Body, to_bytes};
 use axum::extract::Request;
 use axum::http::request::Parts;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use duan_core::Error;
 use leptos::prelude::*;
@@ -17,6 +17,10 @@ use tokio::task::{JoinError, spawn_blocking};
 use super::{FormError, Viewer, flash};
 use crate::pages::FailurePage;
 
+/// Limits how many pages are rendered at the same time.
+static RENDER_PERMITS: Semaphore = Semaphore::const_new(2);
+
+/// What the handler of a page returns.
 pub type PageResult = Result<Response, Failure>;
 
 /// An error that [`super::with_viewer`] will show as a page.
@@ -30,14 +34,23 @@ impl From<Error> for Failure {
 }
 
 impl IntoResponse for Failure {
+    /// Returns an empty response that carries the failure as an extension. Only the middleware
+    /// has the viewer, which is needed to render the page.
     fn into_response(self) -> Response {
-        (self.0.status_and_code().0, axum::Extension(self)).into_response()
+        (status_of(&self.0), axum::Extension(self)).into_response()
     }
 }
 
+fn status_of(error: &Error) -> StatusCode {
+    let (status, _code) = error.status_and_code();
+    status
+}
+
+/// A function that builds a page's view. Boxing it lets all pages share one compiled renderer.
 type BoxedView = Box<dyn FnOnce() -> AnyView + Send>;
 
 impl Viewer {
+    /// Renders a page for this viewer.
     pub async fn show<V: IntoView + 'static>(
         &self,
         page: impl FnOnce() -> V + Send + 'static,
@@ -45,24 +58,23 @@ impl Viewer {
         self.show_form(None, page).await
     }
 
-    /// Shows a page with a form, and if that was just refused, why.
+    /// Renders a page with a form. If the form has just been refused, the page shows `error` and
+    /// has an error status.
     pub async fn show_form<V: IntoView + 'static>(
         &self,
         error: Option<Error>,
         page: impl FnOnce() -> V + Send + 'static,
     ) -> PageResult {
-        Ok(self
-            .render(error.as_ref(), Box::new(move || page().into_any()))
-            .await)
+        let page: BoxedView = Box::new(move || page().into_any());
+        Ok(self.render(error.as_ref(), page).await)
     }
 
-    pub(super) async fn explain(&self, failure: &Failure) -> Response {
-        let status = failure.0.status_and_code().0;
-        self.render(
-            Some(&failure.0),
-            Box::new(move || view! { <FailurePage status /> }.into_any()),
-        )
-        .await
+    /// Renders the page that tells the viewer about a failure.
+    pub(super) async fn render_error_page(&self, failure: &Failure) -> Response {
+        let Failure(error) = failure;
+        let status = status_of(error);
+        let page: BoxedView = Box::new(move || view! { <FailurePage status /> }.into_any());
+        self.render(Some(error), page).await
     }
 
     async fn render(&self, error: Option<&Error>, page: BoxedView) -> Response {
@@ -70,18 +82,19 @@ impl Viewer {
             field: error.field().map(str::to_owned),
             text: error.report(self.language),
         });
-        let rendering = on_own_thread(render_whole(Arc::new(self.clone()), form_error, page));
-        let Ok(mut response) = rendering.await else {
+        let rendering = render_buffered(Arc::new(self.clone()), form_error, page);
+        let Ok(mut response) = run_on_blocking_thread(rendering).await else {
             return StatusCode::INTERNAL_SERVER_ERROR.into_response();
         };
 
-        *response.status_mut() = match error.map(|error| error.status_and_code().0) {
+        *response.status_mut() = match error.map(status_of) {
             None => StatusCode::OK,
+            // A form with a conflict comes back to be corrected, as one with a wrong value does.
             Some(StatusCode::CONFLICT) => StatusCode::UNPROCESSABLE_ENTITY,
             Some(status) => status,
         };
         let headers = response.headers_mut();
-        // Not no-referrer, under which browsers hide the Origin that the cross-site check needs.
+        // Under `no-referrer`, browsers would hide the `Origin` that the cross-site check needs.
         headers.insert(
             header::REFERRER_POLICY,
             HeaderValue::from_static("same-origin"),
@@ -89,25 +102,31 @@ impl Viewer {
         if let Some(seconds) = error.and_then(Error::retry_after_seconds) {
             headers.insert(header::RETRY_AFTER, seconds.into());
         }
-        let jar = flash::jar(self.query.notice.as_deref());
-        if self.flash.is_some()
-            && let Ok(removal) = jar
-                .fill(None::<&()>, &self.duan.config.public_url)
-                .try_into()
-        {
-            headers.append(header::SET_COOKIE, removal);
+        if self.flash.is_some() {
+            self.remove_flash_cookie(headers);
         }
         response
     }
+
+    /// Tells the browser to delete the flash cookie, so that its message is shown only once.
+    fn remove_flash_cookie(&self, headers: &mut HeaderMap) {
+        let cookie = flash::cookie(self.query.flash_page_id.as_deref());
+        let removal = cookie.fill(None::<&()>, &self.duan.config.public_url);
+        if let Ok(removal) = removal.try_into() {
+            headers.append(header::SET_COOKIE, removal);
+        }
+    }
 }
 
-/// Pages are drawn a few at a time and away from the async workers, which serve redirects. One that
-/// has begun always finishes: Leptos skips its clean-up when a reply is dropped midway.
-async fn on_own_thread(
+/// Waits for a permit, and renders on a blocking thread.
+///
+/// That keeps the async workers free to serve redirects. It also means that rendering always
+/// finishes once it has begun, which matters because Leptos skips its clean-up if a response is
+/// dropped midway.
+async fn run_on_blocking_thread(
     rendering: impl Future<Output = Response> + Send + 'static,
 ) -> Result<Response, JoinError> {
-    static AT_ONCE: Semaphore = Semaphore::const_new(2);
-    let permit = AT_ONCE.acquire().await;
+    let permit = RENDER_PERMITS.acquire().await;
     let runtime = Handle::current();
     spawn_blocking(move || {
         let _permit = permit;
@@ -116,44 +135,57 @@ async fn on_own_thread(
     .await
 }
 
-async fn render_whole(
+/// Renders the page with the viewer and the form's error as context. Leptos returns a stream, which
+/// is read to its end here, so that no rendering is left for later.
+async fn render_buffered(
     viewer: Arc<Viewer>,
     form_error: Option<FormError>,
     page: BoxedView,
 ) -> Response {
     let request = Request::from_parts(Parts::clone(&viewer.request), Body::empty());
-    let provide = move || {
+    let set_up_context = move || {
         provide_context(viewer.clone());
         if let Some(error) = form_error.clone() {
             provide_context(error);
         }
-        if let (Some(nonce), Some(reply)) = (use_nonce(), use_context::<ResponseOptions>())
-            && let Ok(policy) = content_security_policy(&nonce).try_into()
-        {
-            reply.insert_header(header::CONTENT_SECURITY_POLICY, policy);
-        }
+        set_content_security_policy();
     };
-    // Leptos asks for a view that it can build many times, and builds it once.
+    // Leptos requires a function that it could call many times, but calls it only once. The mutex
+    // lets that one call take the `FnOnce` out.
     let page = Arc::new(Mutex::new(Some(page)));
-    let build = move || {
-        page.lock()
-            .ok()
-            .and_then(|mut page| page.take())
-            .map(|page| page())
+    let build_view = move || {
+        let page = page.lock().ok()?.take()?;
+        Some(page())
     };
 
-    let (parts, body) = leptos_axum::render_app_async_with_context(provide, build)(request)
-        .await
-        .into_parts();
+    let handler = leptos_axum::render_app_async_with_context(set_up_context, build_view);
+    let (parts, body) = handler(request).await.into_parts();
     match to_bytes(body, usize::MAX).await {
         Ok(html) => Response::from_parts(parts, Body::from(html)),
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
     }
 }
 
+/// Sets the `Content-Security-Policy` of the page that is being rendered. Inline scripts run only
+/// with the nonce that Leptos has generated for the page.
+fn set_content_security_policy() {
+    if let Some(nonce) = use_nonce()
+        && let Some(response) = use_context::<ResponseOptions>()
+        && let Ok(policy) = content_security_policy(&nonce).try_into()
+    {
+        response.insert_header(header::CONTENT_SECURITY_POLICY, policy);
+    }
+}
+
 fn content_security_policy(nonce: &str) -> String {
     format!(
-        "default-src 'none'; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; \
-         connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'none'; \
+         script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'; \
+         style-src 'self'; \
+         img-src 'self'; \
+         connect-src 'self'; \
+         form-action 'self'; \
+         base-uri 'none'; \
+         frame-ancestors 'none'"
     )
 }

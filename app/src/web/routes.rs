@@ -1,4 +1,7 @@
-//! The dashboard's routes, without the sub-path. [`href`] makes one into an address.
+//! The dashboard's routes, and the functions that make URLs of them.
+//!
+//! A route is a path without the sub-path under which Duan may be installed. [`href`] adds the
+//! sub-path and the workspace.
 
 use std::fmt::Display;
 
@@ -10,20 +13,29 @@ use serde::Serialize;
 
 use super::page_query::{AFTER, AUTHOR, TOKEN, WORKSPACE as WORKSPACE_PARAMETER};
 
+// Signing in, and the other pages that need no session.
 pub const SETUP: &str = "/-/setup";
 pub const LOGIN: &str = "/-/login";
+/// The second step of signing in, which asks for the two-factor code.
 pub const LOGIN_CODE: &str = "/-/login/code";
+/// Offers to send again a form that was posted after its author's session had ended.
 pub const RESUME: &str = "/-/login/resume";
+/// Starts signing in through the OpenID Connect provider.
 pub const PROVIDER: &str = "/-/login/oidc";
 pub const PROVIDER_CALLBACK: &str = oidc::CALLBACK;
 pub const SIGN_UP: &str = "/-/signup";
+/// Accepts an invitation.
 pub const JOIN: &str = invitations::ROUTE;
 pub const FORGOT: &str = "/-/forgot";
 pub const RESET: &str = password_resets::ROUTE;
+/// The public form for reporting an abusive link.
 pub const REPORT: &str = reports::ROUTE;
 pub const LOGOUT: &str = "/-/logout";
+
+// Links, their QR codes and their statistics.
 pub const LINKS: &str = "/-/links";
 pub const EXPIRE_LINKS: &str = "/-/links/expire";
+/// Makes expired links active again.
 pub const BRING_BACK_LINKS: &str = "/-/links/bring-back";
 pub const TAG_LINKS: &str = "/-/links/tags";
 pub const DELETE_LINKS: &str = "/-/links/delete";
@@ -36,18 +48,24 @@ pub const LINK_QR_SVG: &str = "/-/links/{id}/qr.svg";
 pub const LINK_QR_PDF: &str = "/-/links/{id}/qr.pdf";
 pub const LINK_SHARE: &str = "/-/links/{id}/share";
 pub const LINK_HISTORY: &str = "/-/links/{id}/history";
+/// The QR codes of several selected links.
 pub const QR_SELECTION: &str = "/-/links/qr";
+/// Fetches an image by its URL, for the editor's preview of a link's social card.
 pub const PICTURE: &str = "/-/picture";
 pub const LINK_STATS: &str = "/-/links/{id}/stats";
 pub const ERASE_LINK_STATS: &str = "/-/links/{id}/stats/erase";
 pub const STATS: &str = "/-/stats";
+/// Statistics that are shared with anyone who has the token.
 pub const SHARED: &str = "/-/shared/{token}";
 pub const QR: &str = "/-/qr";
+
+// The settings of a user or of a workspace.
 pub const SETTINGS: &str = "/-/settings";
 pub const PASSWORD: &str = "/-/settings/password";
 pub const KEYS: &str = "/-/settings/keys";
 pub const REVOKE_KEY: &str = "/-/settings/keys/revoke";
 pub const TWO_FACTOR: &str = "/-/settings/two-factor";
+/// The user's sessions.
 pub const LOGINS: &str = "/-/settings/logins";
 pub const YOURLS_TOKEN: &str = "/-/settings/yourls";
 pub const LINK_CHECKS: &str = "/-/settings/link-checks";
@@ -59,7 +77,10 @@ pub const EXPORT_CSV: &str = "/-/export.csv";
 pub const EXPORT_JSON: &str = "/-/export.json";
 pub const WORKSPACES: &str = "/-/workspaces";
 pub const WORKSPACE: &str = "/-/workspaces/{workspace}";
+/// Lists a workspace's webhooks and shared statistics that are paused.
 pub const PAUSED: &str = keepers::PAUSED_ROUTE;
+
+// The administration of the whole site.
 pub const ADMIN: &str = "/-/admin";
 pub const ADMIN_USERS: &str = "/-/admin/users";
 pub const ADMIN_USER: &str = "/-/admin/users/{user}";
@@ -70,110 +91,120 @@ pub const ADMIN_DOMAIN: &str = "/-/admin/domains/{domain}";
 pub const ADMIN_POLICY: &str = "/-/admin/policy";
 pub const ADMIN_REPORTS: &str = reports::QUEUE_ROUTE;
 pub const ADMIN_AUDIT: &str = "/-/admin/audit";
+
+// The API's documentation.
 pub const API_DOCS: &str = "/-/api-docs";
 pub const OPENAPI: &str = "/api/v1/openapi.json";
 
-/// The forms that need no login.
-pub const OPEN_FORMS: [&str; 8] = [
+/// The forms that can be posted without being signed in.
+pub const PUBLIC_FORMS: [&str; 8] = [
     SETUP, LOGIN, LOGIN_CODE, SIGN_UP, JOIN, FORGOT, RESET, REPORT,
 ];
 /// The forms that anyone may post any number of times, to the same effect.
 pub const REPEATABLE_FORMS: [&str; 2] = [LOGOUT, RESUME];
 
-/// The address of a route, in the workspace of the page that is being rendered.
+/// Returns the URL of a route, in the workspace of the page that is being rendered.
 pub fn href(route: &str) -> String {
     let viewer = super::viewer();
-    viewer
-        .duan
-        .config
-        .public_url
-        .path(&in_workspace(route, viewer.workspace_id()))
+    let route = in_workspace(route, viewer.workspace_id());
+    viewer.duan.config.public_url.path(&route)
 }
 
-/// The address to which a form posts: [`href`], with what lets the form act once and as its author.
+/// Returns the URL to which a form posts. This is [`href`] with the parameters that make the form
+/// act only once, and only for the user to whom it was shown.
 pub fn action(route: &str) -> String {
     let viewer = super::viewer();
+    let previous_page_id = viewer.query.flash_page_id.clone();
+    let author = viewer.user.as_ref().map(|user| user.id.to_string());
     let parameters = [
         (TOKEN, viewer.form_token.clone()),
-        (AFTER, viewer.query.notice.clone().unwrap_or_default()),
-        (
-            AUTHOR,
-            viewer
-                .user
-                .as_ref()
-                .map(|user| user.id.to_string())
-                .unwrap_or_default(),
-        ),
+        (AFTER, previous_page_id.unwrap_or_default()),
+        (AUTHOR, author.unwrap_or_default()),
     ];
     with_query(&href(route), &parameters)
 }
 
-/// Adds the workspace to a route that takes one and names none yet.
+/// Adds the `workspace` parameter to a route that takes one and does not have it yet.
 pub fn in_workspace(route: &str, workspace: Option<WorkspaceId>) -> String {
-    let mut pairs = route.split(['?', '&']).skip(1);
-    let names_one = pairs.any(|pair| pair.split('=').next() == Some(WORKSPACE_PARAMETER));
     match workspace {
-        Some(id) if takes_workspace(route) && !names_one => {
+        Some(id) if takes_workspace(route) && !has_workspace_parameter(route) => {
             with_query(route, &[(WORKSPACE_PARAMETER, id)])
         }
         _ => route.to_owned(),
     }
 }
 
-/// False for what lies outside the dashboard, or is meant for other people.
+fn has_workspace_parameter(route: &str) -> bool {
+    let mut parameters = route.split(['?', '&']).skip(1);
+    parameters.any(|parameter| parameter.split('=').next() == Some(WORKSPACE_PARAMETER))
+}
+
+/// Whether a route's URL should name a workspace. It should not if the route lies outside the
+/// dashboard, or is meant for people other than the signed-in user.
 pub fn takes_workspace(route: &str) -> bool {
-    let mut outside = OPEN_FORMS
+    let mut exceptions = PUBLIC_FORMS
         .into_iter()
         .chain([LOGOUT, "/-/shared", "/-/assets"]);
-    route.starts_with("/-/") && !outside.any(|folder| is_within(route, folder))
+    route.starts_with("/-/") && !exceptions.any(|prefix| is_at_or_below(route, prefix))
 }
 
-/// Whether a page or form is about the account or the site. It then works even when its address
-/// names a workspace that the user has left. Every other route refuses that.
+/// Whether a page or form is about the account or the site. It then works even when its URL names
+/// a workspace that the user has left. Every other route refuses such a request.
 pub fn needs_no_workspace(path: &str) -> bool {
-    let folders = [PASSWORD, KEYS, TWO_FACTOR, LOGINS, WORKSPACES, ADMIN];
-    path == SETTINGS || folders.into_iter().any(|folder| is_within(path, folder))
+    let prefixes = [PASSWORD, KEYS, TWO_FACTOR, LOGINS, WORKSPACES, ADMIN];
+    path == SETTINGS
+        || prefixes
+            .into_iter()
+            .any(|prefix| is_at_or_below(path, prefix))
 }
 
-fn is_within(route: &str, folder: &str) -> bool {
+/// Whether `route` starts with the whole path segments of `prefix`.
+fn is_at_or_below(route: &str, prefix: &str) -> bool {
     route
-        .strip_prefix(folder)
+        .strip_prefix(prefix)
         .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#']))
 }
 
+/// Fills in the `{id}` placeholder of one of a link's routes.
 pub fn of_link(route: &str, id: LinkId) -> String {
     route.replace("{id}", &id.to_string())
 }
 
-/// For a route that ends with an id.
+/// Fills in the placeholder of a route that ends with one, such as [`WEBHOOK`].
 pub fn of(route: &str, id: impl Display) -> String {
-    format!("{}{id}", route.split('{').next().unwrap_or_default())
+    let before_placeholder = route.split('{').next().unwrap_or_default();
+    format!("{before_placeholder}{id}")
 }
 
-/// Adds those of the parameters that are not empty.
+/// Appends query parameters to a route, before its fragment. Empty parameters are left out.
 pub fn with_query(route: &str, query: &impl Serialize) -> String {
-    let (start, fragment) = route.split_at(route.find('#').unwrap_or(route.len()));
+    let fragment_start = route.find('#').unwrap_or(route.len());
+    let (before_fragment, fragment) = route.split_at(fragment_start);
     let query = serde_html_form::to_string(query).unwrap_or_default();
-    let mut address = start.to_owned();
-    for pair in query
-        .split('&')
-        .filter(|pair| !pair.is_empty() && !pair.ends_with('='))
-    {
-        address.push(if address.contains('?') { '&' } else { '?' });
-        address.push_str(pair);
+    let mut url = before_fragment.to_owned();
+    for parameter in query.split('&') {
+        if parameter.is_empty() || parameter.ends_with('=') {
+            continue;
+        }
+        let separator = if url.contains('?') { '&' } else { '?' };
+        url.push(separator);
+        url.push_str(parameter);
     }
-    address + fragment
+    url + fragment
 }
 
-/// `route` if it is a page of the dashboard, or else the links page. Dot segments could climb
-/// out to a short link, and from there to any site.
+/// Makes a route from the client safe to redirect to: returns `route` if it is a page of the
+/// dashboard, and otherwise the list of links.
+///
+/// The path may hold only letters, digits, `/` and `-`. With dot segments it could climb out to a
+/// short link, and from there to any site.
 pub fn within_dashboard(route: &str) -> &str {
     let path = route.split('?').next().unwrap_or_default();
-    let is_plain = path
+    let has_safe_path = path
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"/-".contains(&byte));
-    let fits_a_header = route.bytes().all(|byte| byte.is_ascii_graphic());
-    if front::is_reserved(path) && is_plain && fits_a_header {
+    let is_valid_in_header = route.bytes().all(|byte| byte.is_ascii_graphic());
+    if front::is_reserved(path) && has_safe_path && is_valid_in_header {
         route
     } else {
         LINKS
@@ -185,7 +216,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_return_address_cannot_leave_the_dashboard() {
+    fn a_return_url_cannot_leave_the_dashboard() {
         assert_eq!(within_dashboard("/-/links?q=a.b%20c"), "/-/links?q=a.b%20c");
         for route in [
             "",

@@ -1,4 +1,7 @@
-//! Who is looking at a page.
+//! Who is looking at a page, and in which workspace and language.
+//!
+//! The middleware [`with_viewer`] builds a [`Viewer`] for every request. A handler extracts that,
+//! or [`SignedIn`] if it needs a user. Components reach it through [`viewer`].
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -23,44 +26,49 @@ use tower_sessions::Session;
 use super::page_query::{NOTICE, PageQuery};
 use super::{Failure, Flash, flash, routes};
 
+/// The person who made a request, signed in or not, with what is needed to respond to them.
 #[derive(Clone)]
 pub struct Viewer {
     pub duan: Arc<Duan>,
     pub session: Session,
+    /// Describes the client, for the record of a session that this request starts.
     pub whence: Whence,
+    /// The signed-in user, if any.
     pub user: Option<User>,
-    /// Those that the user is in.
+    /// All workspaces that the user is a member of.
     pub workspaces: Vec<Workspace>,
-    /// The one of them that this request is about.
+    /// The one of `workspaces` that this request is about.
     pub workspace: Option<Workspace>,
-    source: WorkspaceSource,
+    workspace_source: WorkspaceSource,
     pub language: Language,
-    /// What the form that led here had to say.
+    /// The outcome of the form that redirected to this page.
     pub flash: Option<Flash>,
-    /// The request that is being answered, without its body.
+    /// The request, without its body.
     pub(super) request: Arc<Parts>,
     pub(super) query: PageQuery,
-    /// For the forms of the page that answers this request.
+    /// A new random token, for the forms of the page that this request renders.
     pub(super) form_token: String,
 }
 
-/// How a request came by its workspace.
+/// How the workspace of a request was determined.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum WorkspaceSource {
-    /// The address names none, so it is the one that the user last switched to.
+    /// The URL names no workspace, so it is the one that the user last switched to.
     Session,
-    /// The address names it, or something in it.
-    Address,
-    /// The address names one that the user is not in. The session's only serves the navigation.
+    /// The URL names the workspace, or something in it, such as a link.
+    Url,
+    /// The URL names a workspace that the user is not in. The session's workspace is used instead,
+    /// but only to render the navigation.
     Fallback,
 }
 
-/// The viewer of the page that is being rendered.
+/// Returns the viewer of the page that is being rendered. It panics outside of rendering.
 pub fn viewer() -> Arc<Viewer> {
     leptos::prelude::expect_context()
 }
 
 impl Viewer {
+    /// Returns the time zone in which to show times: the user's own, or else UTC.
     pub fn zone(&self) -> TimeZone {
         self.user
             .as_ref()
@@ -68,32 +76,36 @@ impl Viewer {
             .unwrap_or(TimeZone::UTC)
     }
 
+    /// Whether the user has at least this role in the current workspace.
     pub fn has_role(&self, role: Role) -> bool {
         self.workspace
             .as_ref()
             .is_some_and(|workspace| workspace.role >= role)
     }
 
+    /// Whether the user may change the links of the current workspace.
     pub fn may_edit(&self) -> bool {
         self.has_role(Role::Editor)
     }
 
+    /// Returns the id of the current workspace, or `None` if nobody is signed in.
     pub fn workspace_id(&self) -> Option<WorkspaceId> {
         self.workspace.as_ref().map(|workspace| workspace.id)
     }
 
-    /// Whether the page is the outcome of a form.
-    pub fn follows_a_press(&self) -> bool {
+    /// Whether the page is the result of posting a form, either directly or after a redirect.
+    pub fn is_form_result(&self) -> bool {
         self.request.method == Method::POST || self.flash.is_some()
     }
 
+    /// Whether the request itself determines the workspace, rather than the session.
     pub fn names_workspace(&self) -> bool {
-        self.source != WorkspaceSource::Session
+        self.workspace_source != WorkspaceSource::Session
     }
 
     /// Refuses a request that names a workspace which the user is not in.
     pub fn check_workspace(&self) -> Result<(), Error> {
-        if self.source == WorkspaceSource::Fallback {
+        if self.workspace_source == WorkspaceSource::Fallback {
             return Err(Error::refused(
                 RefusalKind::NotFound,
                 message!("workspace-left"),
@@ -103,7 +115,7 @@ impl Viewer {
     }
 
     /// Whether the user to whom the posted form was shown is still the one who is signed in.
-    pub(super) fn is_author(&self) -> bool {
+    pub(super) fn is_form_author(&self) -> bool {
         let Some(user) = &self.user else { return false };
         self.query
             .author
@@ -111,56 +123,90 @@ impl Viewer {
             .is_none_or(|author| *author == user.id.to_string())
     }
 
-    async fn recognise(&mut self, headers: &HeaderMap) -> Result<(), Error> {
+    /// Generates the form token and, if the session has a user, loads that user with their
+    /// workspaces, language and flash message.
+    async fn load(&mut self, headers: &HeaderMap) -> Result<(), Error> {
         self.form_token = forms::new_token()?;
         let Some(user) = logins::current_user(&self.duan, &self.session).await? else {
             return Ok(());
         };
-        let remembered = logins::chosen_workspace(&self.session).await?;
+        let last_used = logins::chosen_workspace(&self.session).await?;
         self.workspaces = workspaces::list(&self.duan, user.actor()).await?;
-        self.choose_workspace(remembered);
+        self.choose_workspace(last_used);
         self.language = user.preferences.language.unwrap_or(self.language);
-        self.flash = flash::jar(self.query.notice.as_deref()).read(headers);
+        self.flash = flash::cookie(self.query.flash_page_id.as_deref()).read(headers);
         self.user = Some(user);
         Ok(())
     }
 
-    fn choose_workspace(&mut self, remembered: Option<WorkspaceId>) {
-        let find = |id: Option<WorkspaceId>| self.workspaces.iter().find(|own| Some(own.id) == id);
-        let named = self
-            .query
-            .workspace
-            .as_ref()
-            .map(|id| find(id.parse().ok()));
-        self.workspace = named
-            .flatten()
-            .or(find(remembered))
+    /// Sets the current workspace: the one that the URL names, or else the one that the user last
+    /// switched to, or else their first.
+    fn choose_workspace(&mut self, last_used: Option<WorkspaceId>) {
+        let requested_id = self.query.workspace.as_ref().and_then(|id| id.parse().ok());
+        let requested = self.find_workspace(requested_id);
+        let source = if self.query.workspace.is_none() {
+            WorkspaceSource::Session
+        } else if requested.is_some() {
+            WorkspaceSource::Url
+        } else {
+            WorkspaceSource::Fallback
+        };
+        self.workspace = requested
+            .or(self.find_workspace(last_used))
             .or(self.workspaces.first())
             .cloned();
-        self.source = match named {
-            None => WorkspaceSource::Session,
-            Some(Some(_)) => WorkspaceSource::Address,
-            Some(None) => WorkspaceSource::Fallback,
-        };
+        self.workspace_source = source;
     }
 
-    /// The redirect names the workspace if the request did.
+    /// Finds the workspace with this id among the user's own.
+    fn find_workspace(&self, id: Option<WorkspaceId>) -> Option<&Workspace> {
+        let id = id?;
+        self.workspaces.iter().find(|workspace| workspace.id == id)
+    }
+
+    /// Redirects to a route. The new URL names the workspace if the request did.
     pub fn go_to(&self, route: &str) -> Response {
-        let workspace = self.workspace_id().filter(|_| self.names_workspace());
+        let workspace = if self.names_workspace() {
+            self.workspace_id()
+        } else {
+            None
+        };
         let route = routes::in_workspace(route, workspace);
         Redirect::to(&self.duan.config.public_url.path(&route)).into_response()
     }
 
-    /// Answers a form that worked: on to `route`, where `outcome` is shown once.
+    /// Responds to a form that has succeeded: redirects to `route`, where `outcome` is shown once.
     pub fn done(&self, route: &str, outcome: Flash) -> Response {
-        let page = self.query.form_page();
-        let cookie = flash::jar(page.as_deref()).fill(Some(&outcome), &self.duan.config.public_url);
-        let route = routes::with_query(route, &[(NOTICE, page.unwrap_or_default())]);
+        let page_id = self.query.form_page_id();
+        let cookie =
+            flash::cookie(page_id.as_deref()).fill(Some(&outcome), &self.duan.config.public_url);
+        let route = routes::with_query(route, &[(NOTICE, page_id.unwrap_or_default())]);
         ([(header::SET_COOKIE, cookie)], self.go_to(&route)).into_response()
+    }
+
+    /// Redirects to the sign-in page, which afterwards returns to the requested page. It does not
+    /// return to a post, and it leads to the list of links without being told.
+    fn redirect_to_sign_in(&self, request: &Parts) -> Response {
+        let requested_url = request.uri.to_string();
+        if request.method == Method::GET && requested_url != routes::LINKS {
+            self.go_to(&routes::with_query(
+                routes::LOGIN,
+                &[("next", requested_url)],
+            ))
+        } else {
+            self.go_to(routes::LOGIN)
+        }
     }
 }
 
-/// Finds the viewer before a handler runs, and shows them any failure after it.
+/// Whether [`with_viewer`] has found a signed-in user for this request.
+pub(super) fn is_signed_in(request: &Request) -> bool {
+    let viewer = request.extensions().get::<Viewer>();
+    viewer.is_some_and(|viewer| viewer.user.is_some())
+}
+
+/// The middleware that identifies the viewer before the handler runs. If the handler returns a
+/// [`Failure`], this renders it as an error page.
 pub async fn with_viewer(
     State(duan): State<Arc<Duan>>,
     session: Session,
@@ -176,21 +222,21 @@ pub async fn with_viewer(
         user: None,
         workspaces: Vec::new(),
         workspace: None,
-        source: WorkspaceSource::Session,
+        workspace_source: WorkspaceSource::Session,
         language: Language::preferred(&head.headers),
         flash: None,
         request: Arc::new(head.clone()),
-        query: PageQuery::of(&head.uri),
+        query: PageQuery::from_uri(&head.uri),
         form_token: String::new(),
     };
-    let recognised = viewer.recognise(&head.headers).await;
+    let loaded = viewer.load(&head.headers).await;
     head.extensions.insert(viewer.clone());
-    let response = match recognised {
+    let response = match loaded {
         Ok(()) => next.run(Request::from_parts(head, body)).await,
         Err(error) => Failure::from(error).into_response(),
     };
     match response.extensions().get::<Failure>() {
-        Some(failure) => viewer.explain(failure).await,
+        Some(failure) => viewer.render_error_page(failure).await,
         None => response,
     }
 }
@@ -199,18 +245,18 @@ impl<S: Sync> FromRequestParts<S> for Viewer {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
-        Ok(parts
-            .extensions
-            .get()
-            .cloned()
-            .ok_or_else(|| Error::internal("a page is routed outside with_viewer"))?)
+        match parts.extensions.get::<Self>() {
+            Some(viewer) => Ok(viewer.clone()),
+            None => Err(Error::internal("a page is routed outside with_viewer").into()),
+        }
     }
 }
 
-/// A viewer who is signed in. Anyone else is sent to sign in first.
+/// Extracts a viewer who is signed in. Anyone else is redirected to the sign-in page.
 pub struct SignedIn {
     viewer: Viewer,
     pub user: User,
+    /// The user with their role in the current workspace, as the backend's operations take it.
     pub actor: Actor,
 }
 
@@ -220,28 +266,24 @@ impl SignedIn {
         if id != self.actor.workspace {
             self.actor = workspaces::enter(&self.duan, self.actor, id).await?;
             self.viewer.workspace = Some(workspaces::current(&self.duan, self.actor).await?);
-            self.viewer.source = WorkspaceSource::Address;
+            self.viewer.workspace_source = WorkspaceSource::Url;
         }
         Ok(())
     }
 
-    /// Enters the workspace, and makes it the one to which addresses without a workspace lead.
+    /// Enters the workspace, and stores it in the session as the one for URLs that name none.
     pub async fn switch_to(&mut self, id: WorkspaceId) -> Result<(), Error> {
         self.enter(id).await?;
         logins::choose_workspace(&self.session, id).await
     }
 
-    /// Enters the link's workspace, if that is one of the user's.
+    /// Makes this request act in the link's workspace, if that is one of the user's.
     pub async fn follow(&mut self, link: LinkId) -> Result<(), Error> {
         if self.workspaces.len() == 1 {
             return Ok(());
         }
-        self.enter(
-            workspaces::at_link(&self.duan, self.actor, link)
-                .await?
-                .workspace,
-        )
-        .await
+        let actor_at_link = workspaces::at_link(&self.duan, self.actor, link).await?;
+        self.enter(actor_at_link.workspace).await
     }
 }
 
@@ -260,29 +302,30 @@ impl<S: Sync> FromRequestParts<S> for SignedIn {
         let viewer = Viewer::from_request_parts(parts, state)
             .await
             .map_err(IntoResponse::into_response)?;
-        if let Some((user, workspace)) = viewer.user.clone().zip(viewer.workspace.clone()) {
-            let must_pair = viewer.duan.site().policy.require_two_factor && !user.has_two_factor;
-            if must_pair && parts.uri.path() != routes::TWO_FACTOR {
-                return Err(viewer.go_to(routes::TWO_FACTOR));
-            }
-            if !routes::needs_no_workspace(parts.uri.path()) {
-                viewer
-                    .check_workspace()
-                    .map_err(|error| Failure::from(error).into_response())?;
-            }
-            return Ok(Self {
-                actor: Actor {
-                    workspace: workspace.id,
-                    role: workspace.role,
-                    ..user.actor()
-                },
-                user,
-                viewer,
-            });
+        let (Some(user), Some(workspace)) = (&viewer.user, &viewer.workspace) else {
+            return Err(viewer.redirect_to_sign_in(parts));
+        };
+        let path = parts.uri.path();
+        let must_set_up_two_factor =
+            viewer.duan.site().policy.require_two_factor && !user.has_two_factor;
+        if must_set_up_two_factor && path != routes::TWO_FACTOR {
+            return Err(viewer.go_to(routes::TWO_FACTOR));
         }
-        let wanted = parts.uri.to_string();
-        let is_worth_returning_to = parts.method == Method::GET && wanted != routes::LINKS;
-        let next = Vec::from_iter(is_worth_returning_to.then_some(("next", wanted)));
-        Err(viewer.go_to(&routes::with_query(routes::LOGIN, &next)))
+        if !routes::needs_no_workspace(path) {
+            viewer
+                .check_workspace()
+                .map_err(|error| Failure::from(error).into_response())?;
+        }
+        let actor = Actor {
+            workspace: workspace.id,
+            role: workspace.role,
+            ..user.actor()
+        };
+        let user = user.clone();
+        Ok(Self {
+            viewer,
+            user,
+            actor,
+        })
     }
 }

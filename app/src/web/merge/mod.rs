@@ -1,31 +1,37 @@
-//! Saving only what was changed in a form that edits stored values.
+//! A three-way merge for forms that edit stored values, so that saving a form does not undo what
+//! someone else has saved since it was opened.
 //!
-//! The form carries a fingerprint of each value that it showed. When it is posted, each input is
-//! compared with that and with what is stored by then. What only one side changed is taken from that
-//! side, and lists are merged item by item. What both changed differently is a clash.
+//! The form carries a fingerprint (a short hash) of each value that it showed. When it is posted,
+//! each input is compared with that fingerprint and with what is stored by then. What only one side
+//! changed is taken from that side, and lists are merged item by item. What both sides changed
+//! differently is a conflict, which the user has to decide.
 //!
-//! A page lists its [`Input`]s, calls [`Fields::remember`] on the stored values, and posts [`SHOWN`] in a
-//! hidden field. It saves by calling [`Fields::merge`] while the stored values are locked, or else
-//! with a precondition and [`retry_while_stale`].
+//! A page lists its [`Input`]s, calls [`Fields::remember`] on the stored values, and posts
+//! [`SHOWN`] in a hidden field. To save, it calls [`Fields::merge`] while the stored values are
+//! locked, or else saves with a precondition inside [`retry_while_stale`].
 
 mod input;
 mod rows;
 
 use std::sync::Arc;
 
-use duan_core::error::{Refusal, RefusalKind};
+use duan_core::error::RefusalKind;
 use duan_core::{Error, Result, message};
+use input::MergeOutcome;
 pub use input::{Input, ListFormat};
 
 use super::Fields;
 
-/// The hidden field with the fingerprints, as in `slug:… tags:….…`.
+/// The name of the hidden field with the fingerprints. Its value has an entry for each input, with
+/// a fingerprint for each of the input's items, as in `slug:AAA tags:BBB.CCC`.
 pub const SHOWN: &str = "shown";
 
-/// An attempt only fails because another save got through, so this many would have to come at once.
+/// How often a save is tried. An attempt fails only because another save has succeeded, so this
+/// many saves would have to come at once to use them up.
 const MAX_ATTEMPTS: usize = 20;
 
-/// One value as the form showed it, as it was posted, and as it is stored by now.
+/// The three versions of one value: as the form showed it, as the user posted it, and as it is
+/// stored by now.
 #[derive(Clone, Copy)]
 pub struct Versions<T> {
     pub shown: T,
@@ -33,14 +39,17 @@ pub struct Versions<T> {
     pub stored: T,
 }
 
-/// Where the two sides clash, `value` is the typed one.
+/// The result of merging a value.
 #[derive(Debug, PartialEq)]
 pub struct Merged<T> {
+    /// The merged value. Where the two sides conflict, it has what the user typed.
     pub value: T,
+    /// Whether the two sides conflict.
     pub clashes: bool,
 }
 
 impl<T> Versions<T> {
+    /// Converts each of the three versions.
     pub fn map<U>(self, convert: impl Fn(T) -> U) -> Versions<U> {
         Versions {
             shown: convert(self.shown),
@@ -51,6 +60,7 @@ impl<T> Versions<T> {
 }
 
 impl<T: PartialEq> Versions<T> {
+    /// Merges the value as a whole, by taking it from the side that changed it.
     pub fn merge(self) -> Merged<T> {
         if self.typed == self.shown {
             return Merged {
@@ -66,88 +76,102 @@ impl<T: PartialEq> Versions<T> {
     }
 }
 
-/// The inputs that kept a form from being saved, with both sides' values.
+/// The conflicts that kept a form from being saved, with both sides' values.
 pub struct Clashes {
+    /// The names of the inputs that conflict.
     names: Vec<&'static str>,
     pub typed: Fields,
     pub stored: Fields,
 }
 
 impl Clashes {
-    /// Those of the page that is being rendered, if the input with this name is among them.
+    /// Returns the conflicts of the page that is being rendered, if the input `name` is among them.
     pub fn at(name: &str) -> Option<Arc<Self>> {
-        leptos::prelude::use_context::<Arc<Self>>().filter(|clashes| clashes.names.contains(&name))
+        let conflicts = leptos::prelude::use_context::<Arc<Self>>()?;
+        conflicts.names.contains(&name).then_some(conflicts)
     }
 }
 
 impl Fields {
-    /// Notes the present values as the ones that the form shows.
+    /// Records the fingerprints of the present values, as the ones that the form shows.
     pub fn remember(&mut self, inputs: &[Input]) {
-        self.set(SHOWN, fingerprints(self, inputs));
+        self.set(SHOWN, encode_fingerprints(self, inputs));
     }
 
-    /// Makes a posted form into one that was opened on `stored` and then given the same changes.
+    /// Rebases a posted form: makes it look as if it had been opened on `stored` and then been
+    /// given the same changes.
     ///
-    /// A clash is an error. The form then keeps the typed value, and posting it again saves that.
-    /// A form that does not say what it showed stays as it is.
+    /// A conflict is an error. The form then keeps the typed value, and posting it again saves
+    /// that. A form without fingerprints stays as it is.
     pub fn merge(&mut self, stored: &Self, inputs: &[Input]) -> Result<()> {
         let Some(shown) = self.given(SHOWN) else {
             return Ok(());
         };
-        let mut names = Vec::new();
+        let mut conflicting_names = Vec::new();
         for input in inputs {
-            let entry = shown
-                .split(' ')
-                .find_map(|entry| entry.strip_prefix(input.name)?.strip_prefix(':'));
-            let clashes = match entry {
-                Some(entry) => input.merge(
-                    &entry.split_terminator('.').collect::<Vec<_>>(),
-                    self,
-                    stored,
-                ),
-                // Nothing tells which side made a difference, so the user has to decide.
-                None => input.differs(self, stored),
+            let outcome = match find_fingerprints(&shown, input.name) {
+                Some(fingerprints) => input.merge(&fingerprints, self, stored),
+                // Without fingerprints, nothing tells which side made a difference, so the user has
+                // to decide.
+                None => MergeOutcome::conflict_if(input.differs(self, stored)),
             };
-            if clashes {
-                names.push(input.name);
+            if outcome == MergeOutcome::Conflict {
+                conflicting_names.push(input.name);
             }
         }
-        self.set(SHOWN, fingerprints(stored, inputs));
-        if names.is_empty() {
+        self.set(SHOWN, encode_fingerprints(stored, inputs));
+        if conflicting_names.is_empty() {
             return Ok(());
         }
-        self.clashes = Some(Arc::new(Clashes {
-            names,
+        self.conflicts = Some(Arc::new(Clashes {
+            names: conflicting_names,
             typed: self.clone(),
             stored: stored.clone(),
         }));
         Err(Error::conflict(message!("changed-meanwhile")))
     }
 
-    /// Lets what was typed into `input` replace its value in `stored` without a clash.
+    /// Lets what was typed into `input` replace its value in `stored` without a conflict, by
+    /// claiming that the form showed the stored value.
     pub fn overrule(&mut self, stored: &Self, input: Input) {
         if let Some(shown) = self.given(SHOWN) {
             // The first entry for a name is the one that counts.
-            self.set(SHOWN, format!("{} {shown}", fingerprints(stored, &[input])));
+            let entry = encode_fingerprints(stored, &[input]);
+            self.set(SHOWN, format!("{entry} {shown}"));
         }
     }
 
-    /// Lets the fields that are rendered from here on show what [`Self::merge`] found to clash.
+    /// Provides the conflicts that [`Self::merge`] found as Leptos context, so that the fields that
+    /// are rendered from here on show them.
     pub fn show_clashes(&self) {
-        if let Some(clashes) = &self.clashes {
-            leptos::prelude::provide_context(clashes.clone());
+        if let Some(conflicts) = &self.conflicts {
+            leptos::prelude::provide_context(conflicts.clone());
         }
     }
 }
 
-fn fingerprints(form: &Fields, inputs: &[Input]) -> String {
-    let entry = |input: &Input| format!("{}:{}", input.name, input.fingerprints(form).join("."));
-    inputs.iter().map(entry).collect::<Vec<_>>().join(" ")
+/// Builds the value of the [`SHOWN`] field for these inputs of `form`.
+fn encode_fingerprints(form: &Fields, inputs: &[Input]) -> String {
+    let entries: Vec<String> = inputs
+        .iter()
+        .map(|input| format!("{}:{}", input.name, input.fingerprints(form).join(".")))
+        .collect();
+    entries.join(" ")
 }
 
-/// Repeats a save whose precondition failed. Each attempt must read the stored values anew.
+/// Finds the fingerprints of one input in the value of the [`SHOWN`] field.
+fn find_fingerprints<'a>(shown: &'a str, input_name: &str) -> Option<Vec<&'a str>> {
+    let fingerprints = shown
+        .split(' ')
+        .find_map(|entry| entry.strip_prefix(input_name)?.strip_prefix(':'))?;
+    Some(fingerprints.split_terminator('.').collect())
+}
+
+/// Repeats a save for as long as its precondition fails, up to [`MAX_ATTEMPTS`] times. Each attempt
+/// must read the stored values anew.
 ///
-/// An attempt gets a copy of the form as it was posted, and hands it back as it merged it.
+/// An attempt gets a copy of the form as it was posted, and returns the merged form with the
+/// outcome of saving it.
 pub async fn retry_while_stale<Form, Attempt>(
     form: Form,
     attempt: impl Fn(Form) -> Attempt,
@@ -158,15 +182,17 @@ where
 {
     for _ in 1..MAX_ATTEMPTS {
         let (merged, outcome) = attempt(form.clone()).await;
-        if !matches!(
-            outcome,
-            Err(Error::Refused(Refusal {
-                kind: RefusalKind::Stale,
-                ..
-            }))
-        ) {
+        if !is_stale(&outcome) {
             return (merged, outcome);
         }
     }
     attempt(form).await
+}
+
+/// Whether a save has failed because the stored values changed after they were read.
+fn is_stale(outcome: &Result<()>) -> bool {
+    match outcome {
+        Err(Error::Refused(refusal)) => matches!(refusal.kind, RefusalKind::Stale),
+        _ => false,
+    }
 }

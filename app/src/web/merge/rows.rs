@@ -1,138 +1,156 @@
-//! Merging two edits of a list whose order matters. Rows have no ids, so a row is known by its content.
+//! A three-way merge of a list whose order matters, such as a link's redirect rules.
+//!
+//! The form *showed* one list, the user *typed* a second, and someone else has *stored* a third.
+//! Rows have no ids, so a row is identified by its content.
 
 use super::Merged;
 
-/// Where the edits clash, the typed one wins, and the rest of the stored one is still kept.
+/// Merges the two edits of `shown`. Where they conflict, the typed one wins, and the stored one's
+/// other changes are still kept.
 pub(super) fn merge<Row: Copy + PartialEq>(
     shown: &[Row],
     typed: &[Row],
     stored: &[Row],
 ) -> Merged<Vec<Row>> {
-    // Rows that were only added at the end go with any other change, even a new order.
-    if let Some(added) = typed.strip_prefix(shown) {
+    // If one side only appended rows, they fit any change of the other side, even a new order.
+    if let Some(appended) = typed.strip_prefix(shown) {
         return Merged {
-            value: joined(stored, added, shown),
+            value: append_rows(stored, appended, shown),
             clashes: false,
         };
     }
-    let own = Edit::between(shown, typed);
-    if let Some(added) = stored.strip_prefix(shown).filter(|_| own.is_none()) {
+    let typed_edit = Edit::between(shown, typed);
+    let user_reordered = typed_edit.is_none();
+    if user_reordered && let Some(appended) = stored.strip_prefix(shown) {
         return Merged {
-            value: joined(typed, added, shown),
+            value: append_rows(typed, appended, shown),
             clashes: false,
         };
     }
-    let added = match (own, Edit::between(shown, stored)) {
-        (Some(own), Some(other)) => return combine(shown, &own, &other),
-        (None, Some(other)) => other.added.concat(),
+    let new_stored_rows = match (typed_edit, Edit::between(shown, stored)) {
+        (Some(typed_edit), Some(stored_edit)) => {
+            return combine_edits(shown, &typed_edit, &stored_edit);
+        }
+        (None, Some(stored_edit)) => stored_edit.inserted.concat(),
         (_, None) => stored
             .iter()
             .filter(|row| !shown.contains(row))
             .copied()
             .collect(),
     };
-    // One side has a new order, in which the other's changes have no certain place.
+    // One side has reordered the rows, so the other side's changes have no certain place. The typed
+    // list wins, and the rows that are new in the stored list go at its end.
     Merged {
-        value: joined(typed, &added, shown),
+        value: append_rows(typed, &new_stored_rows, shown),
         clashes: true,
     }
 }
 
-/// `rows` and then `added`. A new row that both sides added comes once.
-fn joined<Row: Copy + PartialEq>(rows: &[Row], added: &[Row], shown: &[Row]) -> Vec<Row> {
+/// Returns `rows` followed by `added`. A new row that both sides added appears only once.
+fn append_rows<Row: Copy + PartialEq>(rows: &[Row], added: &[Row], shown: &[Row]) -> Vec<Row> {
     let added = added
         .iter()
         .filter(|row| shown.contains(row) || !rows.contains(row));
     rows.iter().chain(added).copied().collect()
 }
 
-fn combine<Row: Copy + PartialEq>(
+/// Applies both edits to `shown`, a row at a time. It is a conflict if they change the same row in
+/// different ways.
+fn combine_edits<Row: Copy + PartialEq>(
     shown: &[Row],
-    own: &Edit<Row>,
-    other: &Edit<Row>,
+    typed: &Edit<Row>,
+    stored: &Edit<Row>,
 ) -> Merged<Vec<Row>> {
+    let inserted_before =
+        |index: usize| append_rows(&stored.inserted[index], &typed.inserted[index], shown);
     let mut rows = Vec::new();
-    let mut clashes = false;
-    for (place, row) in shown.iter().enumerate() {
-        rows.extend(joined(&other.added[place], &own.added[place], shown));
-        let fate = match (own.fates[place], other.fates[place]) {
-            (Fate::Kept, fate) | (fate, Fate::Kept) => fate,
-            (own, other) => {
-                clashes |= own != other;
-                own
+    let mut has_conflict = false;
+    for (index, row) in shown.iter().enumerate() {
+        rows.extend(inserted_before(index));
+        let change = match (typed.changes[index], stored.changes[index]) {
+            (RowChange::Unchanged, change) | (change, RowChange::Unchanged) => change,
+            (typed_change, stored_change) => {
+                if typed_change != stored_change {
+                    has_conflict = true;
+                }
+                typed_change
             }
         };
-        match fate {
-            Fate::Kept => rows.push(*row),
-            Fate::Replaced(new) => rows.push(new),
-            Fate::Removed | Fate::RemovedOrReplaced => {}
+        match change {
+            RowChange::Unchanged => rows.push(*row),
+            RowChange::Replaced(new_row) => rows.push(new_row),
+            RowChange::Removed | RowChange::RemovedOrReplaced => {}
         }
     }
-    rows.extend(joined(
-        &other.added[shown.len()],
-        &own.added[shown.len()],
-        shown,
-    ));
+    rows.extend(inserted_before(shown.len()));
     Merged {
         value: rows,
-        clashes,
+        clashes: has_conflict,
     }
 }
 
-/// What became of a row that was shown.
+/// What one side did to a row that was shown.
 #[derive(Clone, Copy, PartialEq)]
-enum Fate<Row> {
-    Kept,
+enum RowChange<Row> {
+    Unchanged,
     Removed,
     Replaced(Row),
-    /// It was among neighbours of which some were removed and some replaced, and nothing tells which.
+    /// The row was in a run of rows that fewer new rows have replaced, so nothing tells whether
+    /// this one was removed or edited.
     RemovedOrReplaced,
 }
 
-/// What one side did to the rows that were shown.
+/// The difference between the list that was shown and one side's list.
 struct Edit<Row> {
-    /// One for each of those rows.
-    fates: Vec<Fate<Row>>,
-    /// The new rows before each of them, and last those at the end.
-    added: Vec<Vec<Row>>,
+    /// What happened to each shown row, by its index.
+    changes: Vec<RowChange<Row>>,
+    /// The rows that were inserted before each shown row, by its index. One more entry holds the
+    /// rows that were added at the end.
+    inserted: Vec<Vec<Row>>,
 }
 
 impl<Row: Copy + PartialEq> Edit<Row> {
-    /// `None` if rows were put into another order.
+    /// Works out how `shown` became `edited`. Returns `None` if rows were reordered.
     fn between(shown: &[Row], edited: &[Row]) -> Option<Self> {
         let mut edit = Self {
-            fates: Vec::new(),
-            added: vec![Vec::new(); shown.len() + 1],
+            changes: Vec::new(),
+            inserted: vec![Vec::new(); shown.len() + 1],
         };
+        // New rows are collected until the next unchanged row shows which rows they replace.
         let mut new_rows = Vec::new();
         for row in edited {
-            let remaining = &shown[edit.fates.len()..];
-            match remaining.iter().position(|old| old == row) {
+            let remaining = &shown[edit.changes.len()..];
+            match remaining.iter().position(|shown_row| shown_row == row) {
                 Some(skipped) => {
                     edit.replace_next(skipped, std::mem::take(&mut new_rows));
-                    edit.fates.push(Fate::Kept);
+                    edit.changes.push(RowChange::Unchanged);
                 }
+                // The row was shown before one that has already been matched, so it has moved.
                 None if shown.contains(row) => return None,
                 None => new_rows.push(*row),
             }
         }
-        edit.replace_next(shown.len() - edit.fates.len(), new_rows);
+        edit.replace_next(shown.len() - edit.changes.len(), new_rows);
         Some(edit)
     }
 
-    /// Notes that `new_rows` stand where the next `count` rows stood.
+    /// Records that `new_rows` take the place of the next `count` shown rows. They replace those
+    /// one for one, and any that are left over count as inserted after them.
     fn replace_next(&mut self, count: usize, new_rows: Vec<Row>) {
-        let gone = if new_rows.is_empty() {
-            Fate::Removed
+        let without_replacement = if new_rows.is_empty() {
+            RowChange::Removed
         } else {
-            Fate::RemovedOrReplaced
+            RowChange::RemovedOrReplaced
         };
         let mut new_rows = new_rows.into_iter();
         for _ in 0..count {
-            self.fates
-                .push(new_rows.next().map_or(gone, Fate::Replaced));
+            let change = match new_rows.next() {
+                Some(new_row) => RowChange::Replaced(new_row),
+                None => without_replacement,
+            };
+            self.changes.push(change);
         }
-        self.added[self.fates.len()].extend(new_rows);
+        self.inserted[self.changes.len()].extend(new_rows);
     }
 }
 
@@ -140,10 +158,14 @@ impl<Row: Copy + PartialEq> Edit<Row> {
 mod tests {
     use super::*;
 
-    /// A letter is a row, and its capital is that row after an edit.
-    fn merged(shown: &str, typed: &str, stored: &str) -> (String, bool) {
+    /// Merges lists that are written as strings. A letter is a row, and its capital is that row
+    /// after an edit.
+    fn merge_letters(shown: &str, typed: &str, stored: &str) -> Merged<String> {
         let merged = merge(shown.as_bytes(), typed.as_bytes(), stored.as_bytes());
-        (String::from_utf8(merged.value).unwrap(), merged.clashes)
+        Merged {
+            value: String::from_utf8(merged.value).unwrap(),
+            clashes: merged.clashes,
+        }
     }
 
     #[test]
@@ -162,15 +184,18 @@ mod tests {
             ("abcx", "cab", "cabx"),
         ] {
             assert_eq!(
-                merged("abc", typed, stored),
-                (expected.to_owned(), false),
+                merge_letters("abc", typed, stored),
+                Merged {
+                    value: expected.to_owned(),
+                    clashes: false
+                },
                 "{typed} and {stored}"
             );
         }
     }
 
     #[test]
-    fn a_clash_takes_the_typed_row_and_keeps_the_other_changes() {
+    fn a_conflict_takes_the_typed_row_and_keeps_the_other_changes() {
         for (typed, stored, expected) in [
             ("axc", "aBcy", "axcy"),
             ("ac", "aBc", "ac"),
@@ -181,8 +206,11 @@ mod tests {
             ("ac", "Bc", "Bc"),
         ] {
             assert_eq!(
-                merged("abc", typed, stored),
-                (expected.to_owned(), true),
+                merge_letters("abc", typed, stored),
+                Merged {
+                    value: expected.to_owned(),
+                    clashes: true
+                },
                 "{typed} and {stored}"
             );
         }

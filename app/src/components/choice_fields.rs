@@ -1,0 +1,144 @@
+//! Form fields with a fixed set of values: drop-down lists and checkboxes.
+
+use leptos::prelude::*;
+
+use super::fields::message_id;
+use super::{FieldMessage, clash_notice};
+use crate::web::FormError;
+use crate::web::text::{self, t};
+
+/// One option of a field: first the value that is posted, then the label that the user sees.
+pub type Choice = (String, String);
+
+/// A labelled drop-down list with `value` selected. It takes the focus if it has an error.
+#[component]
+pub fn Select(
+    #[prop(into)] name: String,
+    label: String,
+    choices: Vec<Choice>,
+    value: String,
+    #[prop(optional)] hint: Option<String>,
+) -> impl IntoView {
+    let has_error = FormError::at(Some(&name)).is_some();
+    let aria_invalid = has_error.then_some("true");
+    let described_by = (has_error || hint.is_some()).then(|| message_id(&name));
+    let conflict = clash_notice(&name, |form| label_of(&choices, form.get(&name)));
+    let options = choices
+        .into_iter()
+        .map(|(option_value, label)| {
+            let is_selected = option_value == value;
+            view! { <option value=option_value selected=is_selected>{label}</option> }
+        })
+        .collect_view();
+    view! {
+        <div class="field">
+            <label for=name.clone()>{label}</label>
+            <select
+                id=name.clone()
+                name=name.clone()
+                autofocus=has_error
+                aria-invalid=aria_invalid
+                aria-describedby=described_by
+            >
+                {options}
+            </select>
+            {conflict}
+            <FieldMessage name=name.clone() hint />
+        </div>
+    }
+}
+
+/// A labelled checkbox, which posts `true` when it is checked.
+#[component]
+pub fn Checkbox(name: &'static str, label: String, checked: bool, hint: String) -> impl IntoView {
+    let conflict = clash_notice(name, |form| {
+        if form.is_ticked(name) {
+            t!("on")
+        } else {
+            t!("off")
+        }
+    });
+    view! {
+        <div class="stack tight">
+            <label class="check">
+                <input
+                    type="checkbox"
+                    name=name
+                    value="true"
+                    checked=checked
+                    aria-describedby=message_id(name)
+                />
+                {label}
+            </label>
+            {conflict}
+            <FieldMessage name hint=Some(hint) />
+        </div>
+    }
+}
+
+/// A group of checkboxes that post under one name. Those with a value in `chosen` are checked.
+#[component]
+pub fn Ticks(
+    name: String,
+    label: String,
+    choices: Vec<Choice>,
+    chosen: Vec<String>,
+) -> impl IntoView {
+    let checkboxes = choices
+        .into_iter()
+        .map(|(value, label)| {
+            let is_checked = chosen.contains(&value);
+            view! {
+                <label class="check">
+                    <input type="checkbox" name=name.clone() value=value checked=is_checked />
+                    {label}
+                </label>
+            }
+        })
+        .collect_view();
+    view! {
+        <fieldset class="ticks">
+            <legend>{label}</legend>
+            {checkboxes}
+            <FieldMessage name=name.clone() hint=None />
+        </fieldset>
+    }
+}
+
+/// Returns the label of the choice with this value, or the value itself if no choice has it.
+pub fn label_of(choices: &[Choice], value: &str) -> String {
+    match choices
+        .iter()
+        .find(|(choice_value, _)| choice_value == value)
+    {
+        Some((_, label)) => label.clone(),
+        None => value.to_owned(),
+    }
+}
+
+/// Makes a choice of each item in `all`. `name` gives the posted value, and `label` the label.
+pub fn choices<T: Copy>(
+    all: &[T],
+    name: fn(T) -> &'static str,
+    label: fn(T) -> String,
+) -> Vec<Choice> {
+    all.iter()
+        .map(|item| (name(*item).to_owned(), label(*item)))
+        .collect()
+}
+
+/// Lists the time zones to choose from: those named after a place, UTC, and the viewer's own.
+pub fn zone_choices() -> Vec<Choice> {
+    let mut names: Vec<String> = jiff::tz::db()
+        .available()
+        .map(|name| name.to_string())
+        .filter(|name| name.contains('/') && !name.starts_with("Etc/"))
+        .collect();
+    names.extend(["UTC".to_owned(), text::zone_name()]);
+    names.sort();
+    names.dedup();
+    names
+        .into_iter()
+        .map(|name| (name.clone(), name.replace('_', " ")))
+        .collect()
+}

@@ -1,0 +1,74 @@
+//! Notices about webhooks and shared statistics that are paused, or are about to be.
+//!
+//! Both give a workspace's data to outsiders, so each has a keeper: the user who is responsible for
+//! it. It is paused when its keeper loses access, until an owner takes it over.
+
+use duan_core::accounts::Role;
+use duan_core::accounts::keepers::{self, Kept, KeptList};
+use duan_core::accounts::workspaces::Workspace;
+use leptos::prelude::*;
+
+use crate::web::routes::href;
+use crate::web::text::{self, t};
+use crate::web::viewer;
+
+/// The most notices on one page. Further workspaces get theirs once these are dealt with.
+const MAX_NOTICES: usize = 3;
+
+/// Names a webhook, or a link or tag whose statistics are shared, in the viewer's language.
+pub fn describe_kept(kept: &Kept) -> String {
+    match kept {
+        Kept::Webhook { address } => t!("kept-webhook", address = address.as_str()),
+        Kept::SharedLink { slug } => t!("kept-shared-link", slug = slug.as_str()),
+        Kept::SharedTag { tag } => t!("kept-shared-tag", tag = tag.as_str()),
+    }
+}
+
+/// Shows a notice for each workspace that the viewer owns and in which something is paused.
+/// `current_route` is used to leave the notice off the page that it would lead to.
+#[component]
+pub(super) fn PausedNotices(current_route: String) -> impl IntoView {
+    viewer()
+        .workspaces
+        .iter()
+        .filter(|workspace| workspace.has_paused && workspace.role == Role::Owner)
+        .filter(|workspace| keepers::paused_route(workspace.id) != current_route)
+        .take(MAX_NOTICES)
+        .map(|workspace| view! { <PausedNotice workspace=workspace.clone() /> })
+        .collect_view()
+}
+
+/// Says that something in `workspace` is paused, and leads to the page that lists it.
+#[component]
+fn PausedNotice(workspace: Workspace) -> impl IntoView {
+    let notice = t!("paused-notice", workspace = text::workspace(&workspace));
+    let url = href(&keepers::paused_route(workspace.id));
+    view! {
+        <p class="notice warning screen-only">
+            {notice}" "<a href=url>{t!("paused-review")}</a>
+        </p>
+    }
+}
+
+/// Lists what will be paused, on a form that takes away a keeper's access. It shows nothing if the
+/// user is the keeper of nothing.
+#[component]
+pub fn WillPause(kept: KeptList) -> impl IntoView {
+    if kept.named.is_empty() {
+        return None;
+    }
+    let rows = kept
+        .named
+        .iter()
+        .map(describe_kept)
+        .map(|description| view! { <li>{description}</li> })
+        .collect_view();
+    let count_of_others = (kept.unnamed > 0)
+        .then(|| view! { <li>{t!("will-pause-more", count = kept.unnamed)}</li> });
+    Some(view! {
+        <div class="notice warning">
+            <p>{t!("will-pause")}</p>
+            <ul>{rows}{count_of_others}</ul>
+        </div>
+    })
+}
