@@ -1,5 +1,5 @@
-//! Makes every `data-copy` button on the page copy its text, and says that it did. A `data-share`
-//! button opens the device's share sheet, where there is one.
+//! Makes every `data-copy` button on the page copy its text, and confirms that in a toast. A
+//! `data-share` button opens the device's share sheet, where there is one.
 
 use std::time::Duration;
 
@@ -10,67 +10,88 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Element, HtmlDocument, HtmlElement, HtmlTextAreaElement};
 
-const TOAST_TIME: Duration = Duration::from_secs(2);
+const TOAST_DURATION: Duration = Duration::from_secs(2);
 
-/// One listener serves the page, so that rows which a search brings in later can be copied too.
+/// Handles the page's copy and share buttons. After a copy, its toast says `copied` or `failed`.
+///
+/// One listener serves the whole page, so that the buttons in rows that a search loads later work
+/// too.
 #[island]
 pub fn Clipboard(copied: String, failed: String) -> impl IntoView {
+    // The signal says whether the last copy succeeded, and is `None` while the toast is hidden.
     let (outcome, set_outcome) = signal(None::<bool>);
     Effect::new(move || {
-        window_event_listener(ev::click, move |event| {
-            let data = |name: &str| {
-                event_target::<Element>(&event)
-                    .closest(&format!("[{name}]"))
-                    .ok()??
-                    .get_attribute(name)
-            };
-            if let Some(address) = data("data-share") {
-                share(&address);
-            }
-            let Some(text) = data("data-copy") else {
-                return;
-            };
-            spawn_local(async move {
-                set_outcome.set(Some(copy(&text).await));
-                set_timeout(move || set_outcome.set(None), TOAST_TIME);
-            });
-        });
-        if let Some(root) = document().document_element() {
-            let has_share_sheet =
-                js_sys::Reflect::has(&window().navigator(), &"share".into()).unwrap_or(false);
-            let _ = root.toggle_attribute_with_force("data-share-sheet", has_share_sheet);
-            let _ = root.set_attribute("data-hydrated", "");
-        }
+        window_event_listener(ev::click, move |event| handle_click(&event, set_outcome));
+        mark_root_element();
     });
     let message = move || {
-        outcome.get().map(|worked| {
-            if worked {
-                copied.clone()
-            } else {
-                failed.clone()
-            }
+        let succeeded = outcome.get()?;
+        Some(if succeeded {
+            copied.clone()
+        } else {
+            failed.clone()
         })
     };
-    view! { <div class="toast" role="status" class:shown=move || outcome.get().is_some()>{message}</div> }
+    let is_shown = move || outcome.get().is_some();
+    view! { <div class="toast" role="status" class:shown=is_shown>{message}</div> }
 }
 
-fn share(address: &str) {
+fn handle_click(event: &ev::MouseEvent, set_outcome: WriteSignal<Option<bool>>) {
+    let target = event_target::<Element>(event);
+    if let Some(url) = closest_attribute(&target, "data-share") {
+        open_share_sheet(&url);
+    }
+    if let Some(text) = closest_attribute(&target, "data-copy") {
+        spawn_local(async move {
+            let succeeded = copy(&text).await;
+            set_outcome.set(Some(succeeded));
+            set_timeout(move || set_outcome.set(None), TOAST_DURATION);
+        });
+    }
+}
+
+/// Returns the attribute `name` of the element, or of its nearest ancestor that has it.
+fn closest_attribute(element: &Element, name: &str) -> Option<String> {
+    let holder = element.closest(&format!("[{name}]")).ok().flatten()?;
+    holder.get_attribute(name)
+}
+
+/// Notes on the `html` element that the islands run, and whether the device has a share sheet.
+fn mark_root_element() {
+    let Some(root) = document().document_element() else {
+        return;
+    };
+    let has_share_sheet =
+        js_sys::Reflect::has(&window().navigator(), &"share".into()).unwrap_or(false);
+    let _ = root.toggle_attribute_with_force("data-share-sheet", has_share_sheet);
+    let _ = root.set_attribute("data-hydrated", "");
+}
+
+fn open_share_sheet(url: &str) {
     let data = web_sys::ShareData::new();
-    data.set_url(address);
-    let sheet = JsFuture::from(window().navigator().share_with_data(&data));
-    // It fails when the user closes it, which needs no word.
-    spawn_local(async move { drop(sheet.await) });
+    data.set_url(url);
+    let sharing = JsFuture::from(window().navigator().share_with_data(&data));
+    spawn_local(async move {
+        // Sharing fails when the user closes the sheet, which needs no message.
+        let _ = sharing.await;
+    });
 }
 
+/// Copies `text` to the clipboard, and returns whether that succeeded.
 async fn copy(text: &str) -> bool {
-    // Over plain http, as on a local network, browsers have no clipboard interface.
-    let written = window().is_secure_context()
-        && JsFuture::from(window().navigator().clipboard().write_text(text))
-            .await
-            .is_ok();
-    written || copy_by_selecting(text).unwrap_or(false)
+    // Over plain HTTP, as on a local network, browsers do not offer the Clipboard API.
+    if window().is_secure_context() {
+        let writing = JsFuture::from(window().navigator().clipboard().write_text(text));
+        let outcome = writing.await;
+        if outcome.is_ok() {
+            return true;
+        }
+    }
+    copy_by_selecting(text).unwrap_or(false)
 }
 
+/// Copies without the Clipboard API, by selecting the text in a temporary field. Returns whether
+/// the browser copied it, or `None` if a DOM call fails.
 fn copy_by_selecting(text: &str) -> Option<bool> {
     let focused = document().active_element()?.unchecked_into::<HtmlElement>();
     let field = document()
@@ -86,5 +107,6 @@ fn copy_by_selecting(text: &str) -> Option<bool> {
         .exec_command("copy")
         .ok();
     field.remove();
-    focused.focus().ok().and(copied)
+    focused.focus().ok()?;
+    copied
 }

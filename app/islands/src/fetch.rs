@@ -1,4 +1,4 @@
-//! Loading a page in the background, to take parts from it.
+//! Loads a page in the background, and swaps parts of it into the page that is shown.
 
 use leptos::prelude::{document, window};
 use wasm_bindgen::JsCast;
@@ -8,79 +8,101 @@ use web_sys::{
     UrlSearchParams,
 };
 
-/// An address without its query and fragment, and the parameters of its query.
-pub fn split_address(address: &str) -> Option<(&str, UrlSearchParams)> {
-    let address = address.split('#').next()?;
-    let (path, query) = address.split_once('?').unwrap_or((address, ""));
-    Some((path, UrlSearchParams::new_with_str(query).ok()?))
+const STATUS_OK: u16 = 200;
+
+/// A URL, split so that its query parameters can be changed.
+pub struct SplitUrl<'a> {
+    /// Everything before the query.
+    pub base: &'a str,
+    pub query: UrlSearchParams,
 }
 
-pub fn join_address(path: &str, query: &UrlSearchParams) -> String {
-    format!("{path}?{}", String::from(query.to_string()))
+/// A response whose body has been parsed as HTML.
+pub struct HtmlResponse {
+    status: u16,
+    pub page: Document,
 }
 
-/// `None` unless the page loads without an error.
-pub async fn fetch_page(address: &str) -> Option<Document> {
-    send(address, &RequestInit::new())
-        .await
-        .filter(|(status, _)| *status == 200)
-        .map(|(_, page)| page)
+/// Splits a URL at its query, and drops its fragment.
+pub fn split_url(url: &str) -> Option<SplitUrl<'_>> {
+    let without_fragment = url.split('#').next()?;
+    let (base, query) = without_fragment
+        .split_once('?')
+        .unwrap_or((without_fragment, ""));
+    let query = UrlSearchParams::new_with_str(query).ok()?;
+    Some(SplitUrl { base, query })
 }
 
-/// With the reply's status.
-pub async fn send(address: &str, request: &RequestInit) -> Option<(u16, Document)> {
-    let response: Response = JsFuture::from(window().fetch_with_str_and_init(address, request))
-        .await
-        .ok()?
-        .unchecked_into();
-    let html = JsFuture::from(response.text().ok()?)
-        .await
-        .ok()?
-        .as_string()?;
-    Some((
-        response.status(),
-        DomParser::new()
-            .ok()?
-            .parse_from_string(&html, SupportedType::TextHtml)
-            .ok()?,
-    ))
+/// Appends `query` to a URL that has none.
+pub fn join_url(base: &str, query: &UrlSearchParams) -> String {
+    format!("{base}?{}", String::from(query.to_string()))
 }
 
-/// Takes every `data-live` part from `page`. Keeps open what was open, and the focus where it was.
-pub fn redraw(page: &Document) -> Option<()> {
+/// Loads a page with GET. Returns `None` unless the status is 200.
+pub async fn fetch_page(url: &str) -> Option<Document> {
+    let response = send(url, &RequestInit::new()).await?;
+    (response.status == STATUS_OK).then_some(response.page)
+}
+
+/// Sends a request, and parses the response as HTML whatever its status.
+pub async fn send(url: &str, request: &RequestInit) -> Option<HtmlResponse> {
+    let fetching = JsFuture::from(window().fetch_with_str_and_init(url, request));
+    let response: Response = fetching.await.ok()?.unchecked_into();
+    let reading = JsFuture::from(response.text().ok()?);
+    let html = reading.await.ok()?.as_string()?;
+    let parser = DomParser::new().ok()?;
+    let page = parser
+        .parse_from_string(&html, SupportedType::TextHtml)
+        .ok()?;
+    Some(HtmlResponse {
+        status: response.status(),
+        page,
+    })
+}
+
+/// Replaces each `data-live` element that has changed by the element with its id in `new_page`.
+/// Returns `None` if a DOM call fails.
+pub fn replace_live_parts(new_page: &Document) -> Option<()> {
     let parts = document().query_selector_all("[data-live]").ok()?;
-    for old in (0..parts.length())
-        .filter_map(|index| parts.item(index))
-        .map(JsCast::unchecked_into::<Element>)
-    {
-        let Some(new) = page
-            .get_element_by_id(&old.id())
-            .filter(|new| !old.is_equal_node(Some(new)))
-        else {
-            continue;
-        };
-        if let (Ok(Some(_)), Ok(Some(details))) = (
-            old.query_selector("details[open]"),
-            new.query_selector("details"),
-        ) {
-            details.set_attribute("open", "").ok()?;
-        }
-        let focused =
-            old.query_selector(":focus")
-                .ok()?
-                .map(|control| match control.get_attribute("href") {
-                    Some(address) => format!("a[href=\"{address}\"]:not([tabindex])"),
-                    None => "summary".to_owned(),
-                });
-        old.replace_with_with_node_1(&new).ok()?;
-        if let Some(control) = focused.and_then(|selector| new.query_selector(&selector).ok()?) {
-            let options = web_sys::FocusOptions::new();
-            options.set_prevent_scroll(true);
-            control
-                .unchecked_into::<HtmlElement>()
-                .focus_with_options(&options)
-                .ok()?;
+    for node in (0..parts.length()).filter_map(|index| parts.item(index)) {
+        let old: Element = node.unchecked_into();
+        if let Some(new) = new_page.get_element_by_id(&old.id())
+            && !old.is_equal_node(Some(&new))
+        {
+            replace_part(&old, &new)?;
         }
     }
     Some(())
+}
+
+/// Replaces `old` by `new`. An open `details` element stays open, and the focus stays where it was.
+fn replace_part(old: &Element, new: &Element) -> Option<()> {
+    let was_open = matches!(old.query_selector("details[open]"), Ok(Some(_)));
+    if was_open && let Ok(Some(details)) = new.query_selector("details") {
+        details.set_attribute("open", "").ok()?;
+    }
+    let focused = old.query_selector(":focus").ok()?;
+    let focus_selector = focused.as_ref().map(selector_for_control);
+    old.replace_with_with_node_1(new).ok()?;
+    if let Some(selector) = focus_selector
+        && let Ok(Some(control)) = new.query_selector(&selector)
+    {
+        focus_without_scrolling(control.unchecked_ref())?;
+    }
+    Some(())
+}
+
+/// Returns a CSS selector that finds the same control in the new part. The control is taken to be
+/// either a link or the `summary` of a `details` element.
+fn selector_for_control(control: &Element) -> String {
+    match control.get_attribute("href") {
+        Some(url) => format!("a[href=\"{url}\"]:not([tabindex])"),
+        None => "summary".to_owned(),
+    }
+}
+
+fn focus_without_scrolling(control: &HtmlElement) -> Option<()> {
+    let options = web_sys::FocusOptions::new();
+    options.set_prevent_scroll(true);
+    control.focus_with_options(&options).ok()
 }

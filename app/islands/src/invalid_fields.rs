@@ -1,24 +1,29 @@
-//! Opens the folds around a field that keeps its form from being sent, so that the browser can point at it.
+//! Opens the closed `details` elements around a field that fails the browser's validation. The
+//! browser cannot point at a hidden field, so the form would otherwise fail without a message.
 
 use leptos::prelude::{document, event_target};
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::{Element, Event};
 
+/// Listens for invalid fields for as long as the page lives.
 pub fn reveal_invalid_fields() {
-    let reveal = Closure::<dyn Fn(Event)>::new(|event: Event| {
-        let field = event_target::<Element>(&event);
-        while let Ok(Some(fold)) = field.closest("details:not([open])") {
-            if fold.set_attribute("open", "").is_err() {
-                break;
-            }
-        }
-    });
-    let listener = reveal.into_js_value();
-    // The event does not bubble, so it is caught on its way down.
+    let listener = Closure::<dyn Fn(Event)>::new(open_enclosing_details).into_js_value();
+    // The `invalid` event does not bubble, so it is caught in the capture phase.
+    let use_capture = true;
     _ = document().add_event_listener_with_callback_and_bool(
         "invalid",
         listener.unchecked_ref(),
-        true,
+        use_capture,
     );
+}
+
+fn open_enclosing_details(event: Event) {
+    let field = event_target::<Element>(&event);
+    while let Ok(Some(details)) = field.closest("details:not([open])") {
+        let opened = details.set_attribute("open", "");
+        if opened.is_err() {
+            break;
+        }
+    }
 }

@@ -1,4 +1,5 @@
-//! The interactive parts of the dashboard. Every page works without them.
+//! The interactive parts of the dashboard, as Leptos islands: components that the server renders
+//! and that wasm then brings to life in the browser. Every page also works without them.
 
 mod clipboard;
 mod fetch;
@@ -17,7 +18,7 @@ pub use live_stats::LiveStats;
 pub use select_all::SelectAll;
 pub use time_zone::TimeZoneField;
 
-/// Called by the page once the wasm has loaded.
+/// Starts the islands. The page calls this once the wasm has loaded.
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]
 pub fn hydrate() {

@@ -1,5 +1,6 @@
-//! Keeps a page of statistics current: when the server reports new totals, every `data-live`
-//! part is drawn again from one fresh page, so that they all still agree.
+//! Keeps a page of statistics current. When the server sends new totals as a server-sent event,
+//! every `data-live` part is replaced from one freshly loaded page, so that the parts still agree
+//! with each other.
 
 use std::time::Duration;
 
@@ -9,101 +10,116 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::{EventSource, MessageEvent};
 
-use crate::fetch::{fetch_page, join_address, redraw, split_address};
+use crate::fetch::{fetch_page, join_url, replace_live_parts, split_url};
 
-/// After a redraw it rests this many times as long as that took, so a costly view costs little.
-const REST_FACTOR: f64 = 5.0;
-const SHORTEST_REST: Duration = Duration::from_secs(1);
+/// After a refresh, the next one waits this many times as long as that took. A page that is
+/// expensive to render thus puts little load on the server.
+const COOLDOWN_FACTOR: f64 = 5.0;
+const MIN_COOLDOWN: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 struct State {
-    /// The address of the events.
-    source: String,
-    shown: String,
-    latest: String,
+    /// The URL of the server-sent events.
+    events_url: String,
+    /// The totals that the page shows. They are only ever compared with `latest_totals`.
+    shown_totals: String,
+    /// The totals in the last event.
+    latest_totals: String,
+    /// Whether a refresh, or the cooldown after it, is under way.
     is_busy: bool,
-    events: Option<EventSource>,
+    /// The connection to the server, which is `None` while updates are off or the tab is hidden.
+    connection: Option<EventSource>,
 }
 
-type Shared = StoredValue<State, LocalStorage>;
+type SharedState = StoredValue<State, LocalStorage>;
 
-/// `source` sends the totals as events, and `totals` are those that the page was drawn with.
+/// A checkbox that turns live updates on and off. `source` is the URL that sends the totals as
+/// events, and `totals` are those that the page was rendered with.
 #[island]
 pub fn LiveStats(source: String, totals: String, label: String) -> impl IntoView {
     let (is_on, set_on) = signal(true);
     let (is_visible, set_visible) = signal(true);
     Effect::new(move || {
-        let state = State {
-            source: source.clone(),
-            shown: totals.clone(),
+        let state: SharedState = StoredValue::new_local(State {
+            events_url: source.clone(),
+            shown_totals: totals.clone(),
             ..State::default()
-        };
-        let state: Shared = StoredValue::new_local(state);
-        let source = source.clone();
-        // Browsers allow few connections to a host, so a tab in the background gives its own up.
+        });
+        let events_url = source.clone();
+        // Browsers allow few connections to a host, so a tab in the background closes its own.
         window_event_listener_untyped("visibilitychange", move |_| {
             set_visible.set(!document().hidden())
         });
         set_visible.set(!document().hidden());
         Effect::new(move || {
-            let events = (is_on.get() && is_visible.get())
-                .then(|| listen(&source, state))
-                .flatten();
-            if let Some(old) = std::mem::replace(&mut state.write_value().events, events) {
-                old.close();
+            let connection = if is_on.get() && is_visible.get() {
+                connect(&events_url, state)
+            } else {
+                None
+            };
+            let previous = std::mem::replace(&mut state.write_value().connection, connection);
+            if let Some(previous) = previous {
+                previous.close();
             }
         });
     });
+    let on_toggle = move |event: leptos::ev::Event| set_on.set(event_target_checked(&event));
     view! {
         <label class="check live needs-script">
-            <input type="checkbox" checked on:change=move |event| set_on.set(event_target_checked(&event)) />
+            <input type="checkbox" checked on:change=on_toggle />
             {label}
         </label>
     }
 }
 
-fn listen(source: &str, state: Shared) -> Option<EventSource> {
-    let events = EventSource::new(source).ok()?;
+/// Subscribes to the server's events, and refreshes the page when one brings new totals.
+fn connect(events_url: &str, state: SharedState) -> Option<EventSource> {
+    let connection = EventSource::new(events_url).ok()?;
     let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-        state.write_value().latest = event.data().as_string().unwrap_or_default();
-        catch_up(state);
+        state.write_value().latest_totals = event.data().as_string().unwrap_or_default();
+        refresh_if_outdated(state);
     });
-    events.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
-    Some(events)
+    connection.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+    Some(connection)
 }
 
-/// This page's address, in the workspace of `source`. The address in the bar may name none, and
-/// would then lead to wherever another tab has switched.
-fn page_address(source: &str) -> Option<String> {
-    let here = window().location().href().ok()?;
-    let (path, query) = split_address(&here)?;
-    let (_, source_query) = split_address(source)?;
-    query.set("workspace", &source_query.get("workspace")?);
-    Some(join_address(path, &query))
+/// Returns this page's URL, with the workspace that `events_url` names. The URL in the address bar
+/// may name none, and would then lead to whichever workspace another tab has switched to.
+fn page_url(events_url: &str) -> Option<String> {
+    let location = window().location().href().ok()?;
+    let url = split_url(&location)?;
+    let workspace = split_url(events_url)?.query.get("workspace")?;
+    url.query.set("workspace", &workspace);
+    Some(join_url(url.base, &url.query))
 }
 
-fn catch_up(state: Shared) {
-    if state
-        .with_value(|state| state.is_busy || state.events.is_none() || state.shown == state.latest)
-    {
-        return;
+/// Starts a refresh if updates are on, the totals have changed and no refresh is under way.
+fn refresh_if_outdated(state: SharedState) {
+    let should_refresh = state.with_value(|state| {
+        !state.is_busy && state.connection.is_some() && state.shown_totals != state.latest_totals
+    });
+    if should_refresh {
+        state.write_value().is_busy = true;
+        spawn_local(refresh(state));
     }
-    state.write_value().is_busy = true;
-    spawn_local(async move {
-        let (totals, began) = (state.read_value().latest.clone(), js_sys::Date::now());
-        let address = page_address(&state.read_value().source).unwrap_or_default();
-        if fetch_page(&address)
-            .await
-            .and_then(|page| redraw(&page))
-            .is_some()
-        {
-            state.write_value().shown = totals;
+}
+
+/// Reloads the page's live parts. After the cooldown, it checks whether they are outdated again.
+async fn refresh(state: SharedState) {
+    let totals = state.read_value().latest_totals.clone();
+    let started_at_millis = js_sys::Date::now();
+    let url = page_url(&state.read_value().events_url).unwrap_or_default();
+    if let Some(page) = fetch_page(&url).await {
+        let replaced = replace_live_parts(&page);
+        if replaced.is_some() {
+            state.write_value().shown_totals = totals;
         }
-        let rest = Duration::from_millis(((js_sys::Date::now() - began) * REST_FACTOR) as u64);
-        let resume = move || {
-            state.write_value().is_busy = false;
-            catch_up(state);
-        };
-        set_timeout(resume, rest.max(SHORTEST_REST));
-    });
+    }
+    let elapsed_millis = js_sys::Date::now() - started_at_millis;
+    let cooldown = Duration::from_millis((elapsed_millis * COOLDOWN_FACTOR) as u64);
+    let end_cooldown = move || {
+        state.write_value().is_busy = false;
+        refresh_if_outdated(state);
+    };
+    set_timeout(end_cooldown, cooldown.max(MIN_COOLDOWN));
 }
