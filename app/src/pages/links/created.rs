@@ -1,4 +1,4 @@
-//! Creating a link from a form, and showing the one that was just made.
+//! Creating a link from a posted form, and the notice that shows the new link on the next page.
 
 use axum::response::Response;
 use duan_core::Result;
@@ -11,62 +11,65 @@ use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Flash, SignedIn, viewer};
 
-/// Creates the link and goes on to `route`, in which `{id}` stands for it.
-pub async fn create(viewer: &mut SignedIn, form: &LinkForm, route: &str) -> Result<Response> {
+/// Creates the link in the workspace that the form names, and redirects to `next_route`.
+///
+/// An `{id}` in `next_route` is replaced with the link's id.
+pub async fn create_and_redirect(
+    viewer: &mut SignedIn,
+    form: &LinkForm,
+    next_route: &str,
+) -> Result<Response> {
     if let Some(workspace) = form.given("workspace") {
         viewer.enter(workspace.parse()?).await?;
     }
-    let Created { link, reused } =
-        links::create(&viewer.duan, viewer.actor, form.to_new_link(viewer)?).await?;
-    Ok(viewer.done(
-        &routes::of_link(route, link.id),
-        Flash::Created {
-            id: link.id.0,
-            reused,
-        },
-    ))
+    let new_link = form.to_new_link(viewer)?;
+    let Created { link, reused } = links::create(&viewer.duan, viewer.actor, new_link).await?;
+    let flash = Flash::Created {
+        id: link.id.0,
+        reused,
+    };
+    Ok(viewer.done(&routes::of_link(next_route, link.id), flash))
 }
 
-/// The link that the form before this page made or reused.
-pub async fn just_created(viewer: &SignedIn) -> Result<Option<Created>> {
+/// Finds the link that the previous request created or reused, if the flash message names one.
+pub async fn find_just_created(viewer: &SignedIn) -> Result<Option<Created>> {
     let Some(Flash::Created { id, reused }) = viewer.flash else {
         return Ok(None);
     };
-    let link = links::find_many(&viewer.duan, viewer.actor, &[LinkId(id)])
-        .await?
-        .pop();
-    Ok(link.map(|link| Created { link, reused }))
+    let mut found = links::find_many(&viewer.duan, viewer.actor, &[LinkId(id)]).await?;
+    Ok(found.pop().map(|link| Created { link, reused }))
 }
 
+/// The success notice for a new link, with buttons to copy it, get its QR code and share it.
 #[component]
 pub fn CreatedLink(created: Created) -> impl IntoView {
     let Created { link, reused } = created;
     let short_url = viewer().duan.short_url(&link);
+    let qr_url = href(&routes::of_link(routes::LINK_QR, link.id));
+    let share_url = href(&routes::of_link(routes::LINK_SHARE, link.id));
+    let reuse_notice =
+        reused.then(|| view! { <ReuseNotice link=link.clone() route=routes::LINKS /> });
     view! {
         <div class="notice success stack tight created" role="status">
             <div class="spread">
-                <a href=short_url.clone()><ShortLink host=link.host.clone() slug=link.slug.clone() /></a>
+                <a href=short_url.clone()><ShortLink host=link.host slug=link.slug /></a>
                 <div class="actions">
                     <CopyButton text=short_url class="primary" />
-                    <a class="button" href=href(&routes::of_link(routes::LINK_QR, link.id))>
-                        <Icon symbol=Symbol::Qr />
-                        {t!("qr-code")}
-                    </a>
-                    <a class="button" href=href(&routes::of_link(routes::LINK_SHARE, link.id))>
-                        <Icon symbol=Symbol::Share />
-                        {t!("share")}
-                    </a>
+                    <a class="button" href=qr_url><Icon symbol=Symbol::Qr />{t!("qr-code")}</a>
+                    <a class="button" href=share_url><Icon symbol=Symbol::Share />{t!("share")}</a>
                 </div>
             </div>
-            <DestinationLine destination=link.content.destination.clone() />
-            {reused.then(|| view! { <ReuseOffer link route=routes::LINKS /> })}
+            <DestinationLine destination=link.content.destination />
+            {reuse_notice}
         </div>
     }
 }
 
-/// Says that an existing link was returned, and offers to post its destination to `route` again.
+/// Says that the URL had been shortened before, so the existing link was returned.
+///
+/// Its button posts the same URL to `route` again, this time asking for a separate link.
 #[component]
-pub fn ReuseOffer(link: Link, route: &'static str) -> impl IntoView {
+pub fn ReuseNotice(link: Link, route: &'static str) -> impl IntoView {
     view! {
         <PostForm route class="spread">
             <p>{t!("link-reused")}</p>

@@ -1,4 +1,4 @@
-//! Deleting a selection, after saying what that means.
+//! Deleting the selected links, after a confirmation page that warns of the consequences.
 
 use duan_core::links::{self, Link};
 use leptos::prelude::*;
@@ -9,39 +9,42 @@ use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Flash, Form, PageResult, Query, SignedIn};
 
+/// Shows the confirmation page.
 pub async fn ask(viewer: SignedIn, Query(form): Query<SelectionForm>) -> PageResult {
-    let viewer = form.enter(viewer).await?;
+    let viewer = form.enter_workspace(viewer).await?;
     viewer.actor.check_editor()?;
-    let (links, back) = (form.links(&viewer).await?, form.back().to_owned());
+    let links = form.load_links(&viewer).await?;
+    let return_route = form.return_route().to_owned();
     viewer
-        .show(move || view! { <DeletePage links back /> })
+        .show(move || view! { <DeletePage links return_route /> })
         .await
 }
 
+/// Deletes the selected links, and redirects to the list of links.
 pub async fn confirm(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
-    let viewer = form.enter(viewer).await?;
+    let viewer = form.enter_workspace(viewer).await?;
     let count = links::delete(&viewer.duan, viewer.actor, &form.ids()).await?;
-    // Back to the list as it was, but never to the page of a link that is gone.
-    let came_from_the_list = form.back().split('?').next() == Some(routes::LINKS);
-    Ok(viewer.done(
-        if came_from_the_list {
-            form.back()
-        } else {
-            routes::LINKS
-        },
-        Flash::Deleted { count },
-    ))
+
+    // A user who came from the list returns to it with its filters. Any other page may be that of
+    // a link that is gone.
+    let return_path = form.return_route().split('?').next();
+    let next_route = if return_path == Some(routes::LINKS) {
+        form.return_route()
+    } else {
+        routes::LINKS
+    };
+    Ok(viewer.done(next_route, Flash::Deleted { count }))
 }
 
 #[component]
-fn DeletePage(links: Vec<Link>, back: String) -> impl IntoView {
+fn DeletePage(links: Vec<Link>, return_route: String) -> impl IntoView {
     view! {
         <Dashboard title=t!("delete") section=Section::Links>
             <PostForm route=routes::DELETE_LINKS class="card stack">
                 <h1>{t!("delete-title", count = links.len())}</h1>
                 <SelectedLinks links />
                 <p>{t!("delete-warning")}</p>
-                <ConfirmOrCancel label=t!("delete-for-good") class="danger" back />
+                <ConfirmOrCancel label=t!("delete-for-good") class="danger" return_route />
             </PostForm>
         </Dashboard>
     }

@@ -1,15 +1,15 @@
-//! One link's page: its statistics and its particulars.
+//! The page of one link, with its statistics, its settings and the actions on it.
 
 use std::sync::Arc;
 
 use duan_core::clicks::shares::{self, Share};
 use duan_core::clicks::stats::Subject;
-use duan_core::links::Link;
+use duan_core::links::{Link, LinkId};
 use leptos::prelude::*;
 
-use super::OwnLink;
 use super::particulars::{Particulars, WhyDisabled};
-use super::row::{LinkActions, RowForm};
+use super::row::{LinkActions, LinkActionsForm};
+use super::{OwnLink, moving};
 use crate::components::{
     Dashboard, DestinationLine, Flags, Icon, Section, ShortLink, StatusBadge, Symbol, Tags,
 };
@@ -20,78 +20,100 @@ use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{PageResult, viewer};
 
+/// Shows the link's page. The statistics are left out if the report queue is too busy for them.
 pub async fn show(OwnLink(viewer, link): OwnLink, query: StatsQuery) -> PageResult {
-    let (duan, subject) = (&viewer.duan, Subject::of_link(&link));
-
+    let duan = &viewer.duan;
+    let subject = Subject::of_link(&link);
     let share = shares::of_subject(duan, &subject).await?;
     let (stats, error) = StatsView::load_unless_busy(duan, subject, query, viewer.zone()).await?;
-    // Saving an edit leads here, which must not look like a failure because others are reading.
-    let error = error.filter(|_| stats.is_some());
+
+    // Without statistics, the error only says that the queue is busy. Saving an edit redirects to
+    // this page, and that must not look like a failure just because others are reading reports.
+    let error = if stats.is_some() { error } else { None };
     viewer
         .show_form(error, move || view! { <LinkPage link stats share /> })
         .await
 }
 
+/// `share` is the public URL of the link's statistics, if they are shared.
 #[component]
 fn LinkPage(link: Link, stats: Option<Arc<StatsView>>, share: Option<Share>) -> impl IntoView {
-    let subject = Subject::of_link(&link);
-    let (id, here) = (link.id, routes::of_link(routes::LINK, link.id));
-    let title = link
-        .content
-        .title
-        .clone()
-        .unwrap_or_else(|| link.slug.clone());
+    let page_route = routes::of_link(routes::LINK, link.id);
+    let title = link.content.title.as_ref().unwrap_or(&link.slug).clone();
+    let stats_controls = viewer().may_edit().then(|| {
+        view! {
+            <Sharing subject=Subject::of_link(&link) share />
+            <EraseStatistics id=link.id />
+        }
+    });
     view! {
-        <Dashboard title section=Section::Links here=here.clone()>
-            <Heading link=link.clone() here />
+        <Dashboard title section=Section::Links here=page_route.clone()>
+            <Heading link=link.clone() />
+            <ActionBar link=link.clone() page_route />
             <WhyDisabled link=link.clone() />
             <StatisticsOrBusy stats />
             <Particulars link />
-            {viewer().may_edit().then(|| view! { <Sharing subject share /><EraseStatistics id /> })}
+            {stats_controls}
         </Dashboard>
     }
 }
 
+/// The short link with its badges, title and destination.
 #[component]
-fn Heading(link: Link, here: String) -> impl IntoView {
+fn Heading(link: Link) -> impl IntoView {
     let short_url = viewer().duan.short_url(&link);
-    let on_this_link = |route: &str, symbol: Symbol, label: String| {
-        let address = href(&routes::with_query(
-            route,
-            &[("id", &link.id.to_string()), ("back", &here)],
-        ));
-        view! { <a class="button" href=address><Icon symbol />{label}</a> }
-    };
-    let moving = (!super::moving::destinations().is_empty())
-        .then(|| on_this_link(routes::MOVE_LINKS, Symbol::Move, t!("move")));
-    let delete = viewer()
-        .may_edit()
-        .then(|| on_this_link(routes::DELETE_LINKS, Symbol::Delete, t!("delete")));
-    let history = href(&routes::of_link(routes::LINK_HISTORY, link.id));
-    let Link {
-        host,
-        slug,
-        content,
-        ..
-    } = link.clone();
+    let content = link.content.clone();
+    let title = content
+        .title
+        .map(|title| view! { <p class="few-lines">{title}</p> });
+    let has_split = !content.options.split.is_empty();
+    let split_hint = has_split.then(|| view! { <p class="hint">{t!("split-replaces")}</p> });
     view! {
         <header class="stack tight">
             <div class="link-heading">
-                <h1><a href=short_url><ShortLink host slug /></a></h1>
+                <h1>
+                    <a href=short_url>
+                        <ShortLink host=link.host.clone() slug=link.slug.clone() />
+                    </a>
+                </h1>
                 <StatusBadge link=link.clone() />
-                <Flags broken_because=link.broken_because.clone() import_note=link.import_note.clone() />
+                <Flags broken_because=link.broken_because import_note=link.import_note />
                 <Tags tags=content.tags />
             </div>
-            {content.title.map(|title| view! { <p class="few-lines">{title}</p> })}
+            {title}
             <DestinationLine destination=content.destination />
-            {(!content.options.split.is_empty()).then(|| view! { <p class="hint">{t!("split-replaces")}</p> })}
+            {split_hint}
         </header>
+    }
+}
+
+/// The buttons for the actions that the viewer may take. They return to `page_route` afterwards.
+#[component]
+fn ActionBar(link: Link, page_route: String) -> impl IntoView {
+    let history_url = href(&routes::of_link(routes::LINK_HISTORY, link.id));
+    let may_move = !moving::target_workspaces().is_empty();
+    let move_button = may_move.then(|| {
+        let url = selection_url(routes::MOVE_LINKS, link.id, &page_route);
+        view! { <a class="button" href=url><Icon symbol=Symbol::Move />{t!("move")}</a> }
+    });
+    let delete_button = viewer().may_edit().then(|| {
+        let url = selection_url(routes::DELETE_LINKS, link.id, &page_route);
+        view! { <a class="button" href=url><Icon symbol=Symbol::Delete />{t!("delete")}</a> }
+    });
+    view! {
         <div class="actions screen-only">
-            <LinkActions link=link.clone() />
-            <a class="button" href=history><Icon symbol=Symbol::History />{t!("history")}</a>
-            {moving}
-            {delete}
-            <RowForm back=here />
+            <LinkActions link />
+            <a class="button" href=history_url><Icon symbol=Symbol::History />{t!("history")}</a>
+            {move_button}
+            {delete_button}
+            <LinkActionsForm return_route=page_route />
         </div>
     }
+}
+
+/// The URL of a page that acts on selected links, with only the link `id` selected.
+fn selection_url(route: &str, id: LinkId, return_route: &str) -> String {
+    let id = id.to_string();
+    let query = [("id", id.as_str()), ("back", return_route)];
+    href(&routes::with_query(route, &query))
 }

@@ -1,4 +1,4 @@
-//! Downloading the links that a list shows.
+//! Exporting the links that match the list's filters, as CSV or JSON.
 
 use axum::http::Uri;
 use duan_core::links::{Filter, ListParameters};
@@ -9,6 +9,7 @@ use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{PageResult, Query, SignedIn, viewer};
 
+/// Responds with the export file, in the format that the request's path names.
 pub async fn download(viewer: SignedIn, uri: Uri, Query(filter): Query<Filter>) -> PageResult {
     let format = if uri.path() == routes::EXPORT_CSV {
         Format::Csv
@@ -18,20 +19,26 @@ pub async fn download(viewer: SignedIn, uri: Uri, Query(filter): Query<Filter>) 
     Ok(export::download(viewer.duan.clone(), viewer.actor, filter, format).await?)
 }
 
+/// The import and export links under the list. An export takes the list's filters, but not its
+/// order or paging.
 #[component]
-pub fn InAndOut(parameters: ListParameters) -> impl IntoView {
+pub fn ImportExportLinks(parameters: ListParameters) -> impl IntoView {
     let filter = ListParameters {
         sort: String::new(),
         limit: String::new(),
         cursor: String::new(),
         ..parameters
     };
-    let file = |route: &str| href(&routes::with_query(route, &filter));
+    let csv_url = href(&routes::with_query(routes::EXPORT_CSV, &filter));
+    let json_url = href(&routes::with_query(routes::EXPORT_JSON, &filter));
+    let import_link = viewer()
+        .may_edit()
+        .then(|| view! { <a href=href(routes::IMPORT)>{t!("import")}</a> });
     view! {
         <div class="in-and-out">
-            {viewer().may_edit().then(|| view! { <a href=href(routes::IMPORT)>{t!("import")}</a> })}
-            <a href=file(routes::EXPORT_CSV)>{t!("export-as", format = "CSV")}</a>
-            <a href=file(routes::EXPORT_JSON)>{t!("export-as", format = "JSON")}</a>
+            {import_link}
+            <a href=csv_url>{t!("export-as", format = "CSV")}</a>
+            <a href=json_url>{t!("export-as", format = "JSON")}</a>
         </div>
     }
 }

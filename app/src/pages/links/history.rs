@@ -1,4 +1,4 @@
-//! A link's edits, and going back to before one.
+//! A link's edit history, and restoring the link to how it was before one of its edits.
 
 use duan_core::error::{Refusal, RefusalKind};
 use duan_core::links::history::{self, Change, Edit, RestorePreview};
@@ -17,70 +17,83 @@ use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Flash, Form, FormError, PageResult, Query, SignedIn, viewer};
 
+/// The query parameters of the history page, and the fields of its restore form.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Place {
+pub struct HistoryParameters {
+    /// Where the page of edits starts. It is empty for the first page.
     cursor: String,
-    /// The edit to go back to before.
+    /// The id of an edit. Restoring undoes that edit and all later ones.
     edit: String,
-    /// That of the link as it was when the preview was shown.
+    /// The link's ETag at the time when the restore preview was shown.
     etag: Option<String>,
 }
 
-pub async fn show(OwnLink(viewer, link): OwnLink, Query(place): Query<Place>) -> PageResult {
-    if !place.edit.is_empty() {
-        return preview_page(&viewer, link, place.edit, None).await;
+/// Lists the link's edits. If the query names an edit, it previews the restore instead.
+pub async fn show(
+    OwnLink(viewer, link): OwnLink,
+    Query(query): Query<HistoryParameters>,
+) -> PageResult {
+    if !query.edit.is_empty() {
+        return render_restore_preview(&viewer, link, query.edit, None).await;
     }
-    let Paged { items: edits, next } = history::page(&viewer.duan, &link, &place.cursor).await?;
+    let Paged {
+        items: edits,
+        next: next_cursor,
+    } = history::page(&viewer.duan, &link, &query.cursor).await?;
     viewer
-        .show(move || view! { <HistoryPage link edits next /> })
+        .show(move || view! { <HistoryPage link edits next_cursor /> })
         .await
 }
 
-pub async fn restore(OwnLink(viewer, link): OwnLink, Form(place): Form<Place>) -> PageResult {
-    let precondition = place
-        .etag
-        .map_or(Precondition::None, |etag| Precondition::Matches(vec![etag]));
-    let error = match history::restore(
-        &viewer.duan,
-        viewer.actor,
-        link.id,
-        &place.edit,
-        precondition,
-    )
-    .await
-    {
-        Ok(link) => {
-            return Ok(viewer.done(
-                &routes::of_link(routes::LINK_HISTORY, link.id),
-                Flash::Restored,
-            ));
-        }
-        Err(Error::Refused(Refusal {
-            kind: RefusalKind::Stale,
-            ..
-        })) => Error::conflict(message!("restore-changed-meanwhile")),
-        Err(error) => error,
+/// Restores the link, unless it has changed since the preview. A failure shows a fresh preview.
+pub async fn restore(
+    OwnLink(viewer, link): OwnLink,
+    Form(form): Form<HistoryParameters>,
+) -> PageResult {
+    let duan = &viewer.duan;
+    let precondition = match form.etag {
+        Some(etag) => Precondition::Matches(vec![etag]),
+        None => Precondition::None,
     };
-    let link = links::find(&viewer.duan, viewer.actor, link.id).await?;
-    preview_page(&viewer, link, place.edit, Some(error)).await
+    match history::restore(duan, viewer.actor, link.id, &form.edit, precondition).await {
+        Ok(restored) => {
+            let history_route = routes::of_link(routes::LINK_HISTORY, restored.id);
+            Ok(viewer.done(&history_route, Flash::Restored))
+        }
+        Err(error) => {
+            let error = reword_if_stale(error);
+            let link = links::find(duan, viewer.actor, link.id).await?;
+            render_restore_preview(&viewer, link, form.edit, Some(error)).await
+        }
+    }
 }
 
-async fn preview_page(
+/// Replaces the error of a failed ETag check with one that is worded for the restore page.
+fn reword_if_stale(error: Error) -> Error {
+    match error {
+        Error::Refused(Refusal {
+            kind: RefusalKind::Stale,
+            ..
+        }) => Error::conflict(message!("restore-changed-meanwhile")),
+        other => other,
+    }
+}
+
+async fn render_restore_preview(
     viewer: &SignedIn,
     link: Link,
-    edit: String,
+    edit_id: String,
     error: Option<Error>,
 ) -> PageResult {
     viewer.actor.check_editor()?;
-    let preview = history::preview_restore(&viewer.duan, &link, &edit).await?;
-    viewer
-        .show_form(error, move || view! { <RestorePage link edit preview /> })
-        .await
+    let preview = history::preview_restore(&viewer.duan, &link, &edit_id).await?;
+    let page = move || view! { <RestorePage link edit_id preview /> };
+    viewer.show_form(error, page).await
 }
 
 #[component]
-fn HistoryPage(link: Link, edits: Vec<Edit>, next: Option<String>) -> impl IntoView {
+fn HistoryPage(link: Link, edits: Vec<Edit>, next_cursor: Option<String>) -> impl IntoView {
     let route = routes::of_link(routes::LINK_HISTORY, link.id);
     let may_restore = super::may_change(&link, &viewer());
     let intro = if edits.is_empty() {
@@ -90,7 +103,7 @@ fn HistoryPage(link: Link, edits: Vec<Edit>, next: Option<String>) -> impl IntoV
     };
     let entries = edits
         .into_iter()
-        .map(|edit| entry(&route, edit, may_restore))
+        .map(|edit| view! { <HistoryEntry edit history_route=route.clone() may_restore /> })
         .collect_view();
     view! {
         <Dashboard title=t!("history") section=Section::Links>
@@ -98,81 +111,100 @@ fn HistoryPage(link: Link, edits: Vec<Edit>, next: Option<String>) -> impl IntoV
             <h1>{t!("history")}</h1>
             <p class="muted">{intro}</p>
             <div class="stack">{entries}</div>
-            <NextPage route cursor=next />
+            <NextPage route cursor=next_cursor />
         </Dashboard>
     }
 }
 
-fn entry(route: &str, edit: Edit, may_restore: bool) -> AnyView {
-    let changes = change_list(edit.changes(&viewer().duan.config.public_url));
-    let preview = href(&routes::with_query(route, &[("edit", edit.id)]));
+/// One edit: when it was made, by whom, and what it changed.
+#[component]
+fn HistoryEntry(edit: Edit, history_route: String, may_restore: bool) -> impl IntoView {
+    let changes = edit.changes(&viewer().duan.config.public_url);
+    let preview_url = href(&routes::with_query(&history_route, &[("edit", edit.id)]));
+    let restore_button =
+        may_restore.then(|| view! { <a class="button" href=preview_url>{t!("restore")}</a> });
     view! {
         <section class="card stack">
             <div class="spread">
-                <h2>{text::date_and_time(edit.made_at)}" "<span class="hint">{edit.made_by}</span></h2>
-                {may_restore.then(|| view! { <a class="button" href=preview>{t!("restore")}</a> })}
+                <h2>
+                    {text::date_and_time(edit.made_at)}
+                    " "
+                    <span class="hint">{edit.made_by}</span>
+                </h2>
+                {restore_button}
             </div>
-            {changes}
+            <ChangeList changes />
         </section>
     }
-    .into_any()
 }
 
+/// Shows what restoring would change, and asks for confirmation.
 #[component]
-fn RestorePage(link: Link, edit: String, preview: RestorePreview) -> impl IntoView {
-    let here = routes::of_link(routes::LINK_HISTORY, link.id);
-    let back = href(&here);
+fn RestorePage(link: Link, edit_id: String, preview: RestorePreview) -> impl IntoView {
+    let history_route = routes::of_link(routes::LINK_HISTORY, link.id);
+    let cancel_url = href(&history_route);
     let etag = link.etag();
     let title = t!("restore-title", time = text::date_and_time(preview.made_at));
+    let error_alert = use_context::<FormError>()
+        .map(|error| view! { <p class="notice danger" role="alert">{error.text}</p> });
+
     let has_changes = !preview.changes.is_empty();
     let intro = if has_changes {
         t!("restore-intro")
     } else {
         t!("restore-no-changes")
     };
-    let changes = has_changes.then(|| change_list(preview.changes));
+    let changes = has_changes.then(|| view! { <ChangeList changes=preview.changes /> });
     let warning = preview
         .stops_link
         .then(|| view! { <p class="notice warning">{t!("restore-stops-link")}</p> });
-    let button =
+    let confirm_button =
         has_changes.then(|| view! { <button class="primary">{t!("restore-confirm")}</button> });
     view! {
         <Dashboard title=t!("history") section=Section::Links>
             <BackToLink id=link.id host=link.host slug=link.slug />
-            {use_context::<FormError>().map(|error| view! { <p class="notice danger" role="alert">{error.text}</p> })}
-            <PostForm route=here class="card stack">
+            {error_alert}
+            <PostForm route=history_route class="card stack">
                 <h1>{title}</h1>
                 <p class="muted">{intro}</p>
                 {changes}
                 {warning}
                 <div class="actions">
-                    <Hidden name="edit" value=edit />
+                    <Hidden name="edit" value=edit_id />
                     <Hidden name="etag" value=etag />
-                    {button}
-                    <a class="button" href=back>{t!("cancel")}</a>
+                    {confirm_button}
+                    <a class="button" href=cancel_url>{t!("cancel")}</a>
                 </div>
             </PostForm>
         </Dashboard>
     }
 }
 
-fn change_list(changes: Vec<Change>) -> AnyView {
-    let row = |Change { field, from, to }: Change| {
-        // A change tells only whether there is a password, so one that is replaced goes from true to true.
-        let new = if field == "password" && from == to {
-            t!("another-password")
-        } else {
-            words(&field, &to)
-        };
-        view! {
-            <dt>{label(&field)}</dt>
-            <dd class="change"><del class="muted">{words(&field, &from)}</del><ins>{new}</ins></dd>
-        }
-    };
-    view! { <dl class="particulars">{changes.into_iter().map(row).collect_view()}</dl> }.into_any()
+#[component]
+fn ChangeList(changes: Vec<Change>) -> impl IntoView {
+    let rows = changes.into_iter().map(render_change).collect_view();
+    view! { <dl class="particulars">{rows}</dl> }
 }
 
-fn label(field: &str) -> String {
+/// Renders a field's label, its old value struck through, and its new value.
+fn render_change(change: Change) -> AnyView {
+    let Change { field, from, to } = change;
+    let old_value = describe_value(&field, &from);
+    // A change only records whether there is a password, so replacing one goes from true to true.
+    let new_value = if field == "password" && from == to {
+        t!("another-password")
+    } else {
+        describe_value(&field, &to)
+    };
+    view! {
+        <dt>{field_label(&field)}</dt>
+        <dd class="change"><del class="muted">{old_value}</del><ins>{new_value}</ins></dd>
+    }
+    .into_any()
+}
+
+/// The label for a field, given its name in the API.
+fn field_label(field: &str) -> String {
     match field {
         "url" => t!("destination"),
         "slug" => t!("slug"),
@@ -196,27 +228,33 @@ fn label(field: &str) -> String {
     }
 }
 
-fn words(field: &str, value: &Value) -> String {
-    let words = match (field, value) {
+/// Turns a field's JSON value into text for people. An empty value is described as "none".
+fn describe_value(field: &str, value: &Value) -> String {
+    let description = match (field, value) {
         ("rules", _) => describe::rules(&Vec::<Rule>::deserialize(value).unwrap_or_default()),
         ("split", _) => describe::split(&Vec::<SplitPart>::deserialize(value).unwrap_or_default()),
         ("preview", _) => {
             let card = Card::deserialize(value).unwrap_or_default();
             text::facts([card.title, card.description, card.image])
         }
-        ("starts_at" | "expires_at", Value::String(time)) => time
-            .parse()
-            .map_or_else(|_| time.clone(), text::date_and_time),
-        (_, Value::String(plain)) => plain.clone(),
+        ("starts_at" | "expires_at", Value::String(time)) => match time.parse() {
+            Ok(timestamp) => text::date_and_time(timestamp),
+            Err(_) => time.clone(),
+        },
+        (_, Value::String(string)) => string.clone(),
         (_, Value::Bool(true)) => t!("on"),
         (_, Value::Bool(false)) => t!("off"),
         (_, Value::Array(items)) => items
             .iter()
-            .map(|item| words(field, item))
+            .map(|item| describe_value(field, item))
             .collect::<Vec<_>>()
             .join(", "),
         (_, Value::Null) => String::new(),
         (_, other) => other.to_string(),
     };
-    if words.is_empty() { t!("none") } else { words }
+    if description.is_empty() {
+        t!("none")
+    } else {
+        description
+    }
 }

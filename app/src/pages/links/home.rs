@@ -1,4 +1,4 @@
-//! The home page: the form that shortens, above the list.
+//! The home page: the form that shortens a URL, above the list of links.
 
 use duan_core::Error;
 use duan_core::clicks::stats;
@@ -6,68 +6,63 @@ use duan_core::links::{self, Created, ListParameters, Page};
 use leptos::prelude::*;
 
 use super::created::{self, CreatedLink};
-use super::form::{Basics, Folds, LinkForm, Place, UrlField};
+use super::form::{AdvancedSections, BasicFields, LinkForm, UrlField, WorkspaceAndDomainFields};
 use super::list::{LinkList, Listing};
 use crate::components::{Dashboard, FormAlert, PostForm, Section};
 use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Asked, Fields, PageResult, SignedIn, viewer};
 
-const GO_ON: &str = "edit";
+/// The `intent` of the button that creates the link and then opens its edit page.
+const SHORTEN_AND_EDIT: &str = "edit";
 
+/// Shows the page. The query string filters the list, and may prefill the form.
 pub async fn show(viewer: SignedIn, Asked(query): Asked) -> PageResult {
-    page(&viewer, query.parse()?, LinkForm::blank(&query), None).await
+    render_page(&viewer, query.parse()?, LinkForm::prefilled(&query), None).await
 }
 
+/// Creates a link from the posted form, or shows the form again with the error.
 pub async fn shorten(mut viewer: SignedIn, fields: Fields) -> PageResult {
     let mut form = LinkForm::from(fields);
-    let goes_on = form.get("intent") == GO_ON;
-    // A card or a rule must not change a link that was shared before.
-    if goes_on {
+    let mut next_route = routes::LINKS;
+    if form.intent() == SHORTEN_AND_EDIT {
+        // An existing link to the same URL is not reused, because the card or rule that the user
+        // is about to add must not change a link that was shared before.
         form.set("separate", true);
+        next_route = routes::EDIT_LINK;
     }
-    match created::create(
-        &mut viewer,
-        &form,
-        if goes_on {
-            routes::EDIT_LINK
-        } else {
-            routes::LINKS
-        },
-    )
-    .await
-    {
+    match created::create_and_redirect(&mut viewer, &form, next_route).await {
         Ok(response) => Ok(response),
-        Err(error) => page(&viewer, ListParameters::default(), form, Some(error)).await,
+        Err(error) => render_page(&viewer, ListParameters::default(), form, Some(error)).await,
     }
 }
 
-async fn page(
+async fn render_page(
     viewer: &SignedIn,
     parameters: ListParameters,
     form: LinkForm,
-    error: Option<Error>,
+    mut error: Option<Error>,
 ) -> PageResult {
-    let (duan, actor) = (&viewer.duan, viewer.actor);
-    let (page, error) = match parameters.parse() {
-        Ok(request) => (links::list(duan, actor, &request).await?, error),
-        Err(refusal) if refusal.field() == Some("q") => (
+    let page = match parameters.parse() {
+        Ok(request) => links::list(&viewer.duan, viewer.actor, &request).await?,
+        // An invalid search text is reported beside the search field, above an empty list.
+        Err(search_error) if search_error.field() == Some("q") => {
+            error = Some(search_error);
             Page {
                 links: Vec::new(),
                 next: None,
-            },
-            Some(refusal),
-        ),
-        Err(refusal) => return Err(refusal.into()),
+            }
+        }
+        Err(other_error) => return Err(other_error.into()),
     };
     let listing = Listing {
-        sparklines: stats::sparklines(duan, &page.links, &viewer.zone()).await?,
+        sparklines: stats::sparklines(&viewer.duan, &page.links, &viewer.zone()).await?,
         page,
-        tags: links::tag_names(duan, actor).await?,
-        totals: stats::workspace_totals(duan, actor).await?,
+        tags: links::tag_names(&viewer.duan, viewer.actor).await?,
+        totals: stats::workspace_totals(&viewer.duan, viewer.actor).await?,
         parameters,
     };
-    let created = created::just_created(viewer).await?;
+    let created = created::find_just_created(viewer).await?;
     viewer
         .show_form(error, move || view! { <HomePage form created listing /> })
         .await
@@ -77,15 +72,17 @@ async fn page(
 fn HomePage(form: LinkForm, created: Option<Created>, listing: Listing) -> impl IntoView {
     // Someone who is searching or paging should not have the focus taken back to the top.
     let autofocus = listing.route() == routes::LINKS;
-    let shorten_form = move || match viewer().may_edit() {
-        true => view! { <ShortenForm form autofocus /> }.into_any(),
-        false => view! { <p class="notice">{t!("viewer-notice")}</p> }.into_any(),
+    let form_or_notice = if viewer().may_edit() {
+        view! { <ShortenForm form autofocus /> }.into_any()
+    } else {
+        view! { <p class="notice">{t!("viewer-notice")}</p> }.into_any()
     };
+    let created_notice = created.map(|created| view! { <CreatedLink created /> });
     view! {
         <Dashboard title=t!("links") section=Section::Links here=listing.route()>
             <h1 class="visually-hidden">{t!("links")}</h1>
-            {shorten_form()}
-            {created.map(|created| view! { <CreatedLink created /> })}
+            {form_or_notice}
+            {created_notice}
             <LinkList listing />
         </Dashboard>
     }
@@ -100,13 +97,19 @@ fn ShortenForm(form: LinkForm, autofocus: bool) -> impl IntoView {
                 <UrlField label=t!("url-to-shorten") value=form.value("url") autofocus />
                 <button class="primary">{t!("shorten")}</button>
             </div>
-            <Place domain=form.value("domain") />
+            <WorkspaceAndDomainFields domain=form.value("domain") />
             <details open=form.has_options()>
                 <summary>{t!("options")}</summary>
                 <div class="stack">
-                    <Basics form=form.clone() editing=None />
-                    <div><Folds form=form.clone() editing=None foreseen=None /></div>
-                    <div><button name="intent" value=GO_ON>{t!("shorten-and-edit")}</button></div>
+                    <BasicFields form=form.clone() stored_link=None />
+                    <div>
+                        <AdvancedSections form=form.clone() stored_link=None edited_link=None />
+                    </div>
+                    <div>
+                        <button name="intent" value=SHORTEN_AND_EDIT>
+                            {t!("shorten-and-edit")}
+                        </button>
+                    </div>
                 </div>
             </details>
         </PostForm>

@@ -1,4 +1,4 @@
-//! The list of links, with its filters, selection and paging.
+//! The list of links on the home page, with its filters, bulk actions and paging.
 
 use std::collections::HashMap;
 
@@ -7,8 +7,9 @@ use duan_core::links::{Link, LinkId, ListParameters, Page, Sort, Status};
 use duan_islands::{LiveSearch, LiveStats, SelectAll};
 use leptos::prelude::*;
 
-use super::export::InAndOut;
-use super::row::{LinkRow, RowForm};
+use super::export::ImportExportLinks;
+use super::moving;
+use super::row::{LinkActionsForm, LinkRow};
 use crate::components::{
     Choice, Field, GetForm, Hidden, Icon, PostForm, Select, Symbol, TagSelect, WorkspaceField,
 };
@@ -17,81 +18,110 @@ use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
 
+/// The data for one page of the list.
 pub struct Listing {
+    /// The filters, order and cursor, as they came in the query string.
     pub parameters: ListParameters,
     pub page: Page,
+    /// The workspace's tags, which the tag filter offers.
     pub tags: Vec<String>,
+    /// The totals of the whole workspace, whatever the filters.
     pub totals: Totals,
+    /// Each link's clicks on each of the last days.
     pub sparklines: HashMap<LinkId, [i64; SPARKLINE_DAYS]>,
 }
 
 impl Listing {
-    /// The route of this very page of the list.
+    /// The route of this page of the list, with its filters and cursor.
     pub fn route(&self) -> String {
         routes::with_query(routes::LINKS, &self.parameters)
     }
 
-    fn href_from(&self, cursor: String) -> String {
-        href(&routes::with_query(
-            routes::LINKS,
-            &ListParameters {
-                cursor,
-                ..self.parameters.clone()
-            },
-        ))
+    /// The URL of the page that starts at `cursor`, with the same filters.
+    fn page_url(&self, cursor: String) -> String {
+        let parameters = ListParameters {
+            cursor,
+            ..self.parameters.clone()
+        };
+        href(&routes::with_query(routes::LINKS, &parameters))
     }
 }
 
+/// The filters and the list, or a placeholder if the workspace has no links at all.
 #[component]
 pub fn LinkList(listing: Listing) -> impl IntoView {
-    let Totals { links, counts, .. } = listing.totals;
-    if links == 0 {
-        return view! {
-            <div class="card empty">
-                <h2>{t!("no-links")}</h2>
-                {viewer().may_edit().then(|| view! { <p>{t!("no-links-advice")}</p><a class="button" href=href(routes::IMPORT)>{t!("import")}</a> })}
-            </div>
-        }
-        .into_any();
+    if listing.totals.links == 0 {
+        return view! { <NoLinksYet /> }.into_any();
     }
-    let link_total = t!("total-links", count = links, number = text::number(links));
-    let click_total = t!(
-        "total-clicks",
-        count = counts.clicks,
-        number = text::number(counts.clicks)
-    );
     view! {
         <Filters parameters=listing.parameters.clone() tags=listing.tags.clone() />
         <section class="link-list">
-            <div class="list-head">
-                <SelectAll label=t!("select-all") />
-                <p id="totals" class="muted" data-live>{format!("{link_total} · {click_total}")}</p>
-                <LiveStats source=href(&format!("{}/live", routes::STATS)) totals=feeds::event_text(listing.totals) label=t!("live") />
-            </div>
+            <ListHeader totals=listing.totals />
             <Results listing />
         </section>
     }
     .into_any()
 }
 
-pub fn status_choices() -> Vec<Choice> {
-    let statuses = [
-        (Status::Active, t!("status-active")),
-        (Status::Scheduled, t!("status-scheduled")),
-        (Status::Expired, t!("status-expired")),
-        (Status::UsedUp, t!("status-used-up")),
-        (Status::Disabled, t!("status-disabled")),
-    ];
-    [(String::new(), t!("any-status"))]
-        .into_iter()
-        .chain(statuses.map(|(status, label)| (status.name().to_owned(), label)))
-        .collect()
+#[component]
+fn NoLinksYet() -> impl IntoView {
+    let advice = viewer().may_edit().then(|| {
+        view! {
+            <p>{t!("no-links-advice")}</p>
+            <a class="button" href=href(routes::IMPORT)>{t!("import")}</a>
+        }
+    });
+    view! {
+        <div class="card empty">
+            <h2>{t!("no-links")}</h2>
+            {advice}
+        </div>
+    }
 }
 
+/// The select-all checkbox and the workspace's totals, which update as clicks come in.
+#[component]
+fn ListHeader(totals: Totals) -> impl IntoView {
+    let links = totals.links;
+    let clicks = totals.counts.clicks;
+    let link_total = t!("total-links", count = links, number = text::number(links));
+    let click_total = t!(
+        "total-clicks",
+        count = clicks,
+        number = text::number(clicks)
+    );
+    let summary = format!("{link_total} · {click_total}");
+    let feed_url = href(&format!("{}/live", routes::STATS));
+    view! {
+        <div class="list-head">
+            <SelectAll label=t!("select-all") />
+            <p id="totals" class="muted" data-live>{summary}</p>
+            <LiveStats source=feed_url totals=feeds::event_text(totals) label=t!("live") />
+        </div>
+    }
+}
+
+/// The options of a filter by link status. The first one matches any status.
+pub fn status_choices() -> Vec<Choice> {
+    vec![
+        choice("", t!("any-status")),
+        choice(Status::Active.name(), t!("status-active")),
+        choice(Status::Scheduled.name(), t!("status-scheduled")),
+        choice(Status::Expired.name(), t!("status-expired")),
+        choice(Status::UsedUp.name(), t!("status-used-up")),
+        choice(Status::Disabled.name(), t!("status-disabled")),
+    ]
+}
+
+fn choice(value: &str, label: String) -> Choice {
+    (value.to_owned(), label)
+}
+
+/// The form that searches, filters and sorts the list.
 #[component]
 fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
     let ListParameters {
-        q,
+        q: search_text,
         tag,
         status,
         sort,
@@ -100,100 +130,138 @@ fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
         ..
     } = parameters;
 
-    let choice = |value: &str, label: String| -> Choice { (value.to_owned(), label) };
-
-    let is_checked = viewer()
-        .workspace
-        .as_ref()
-        .is_some_and(|workspace| workspace.check_links);
-    let health = (is_checked || !broken.is_empty()).then(|| {
-        let choices = vec![choice("", t!("any-health")), choice("true", t!("broken"))];
-        view! { <Select name="broken" label=t!("link-checks") choices value=broken /> }
-    });
-    let orders = vec![
+    // Few users need the filter by external id, so it only shows while it is in use.
+    let external_id_filter = (!external_id.is_empty())
+        .then(|| view! { <Field name="external_id" label=t!("external-id") value=external_id /> });
+    let sort_choices = vec![
         choice(Sort::Created.name(), t!("sort-created")),
         choice(Sort::Clicks.name(), t!("sort-clicks")),
     ];
     view! {
         <LiveSearch>
             <GetForm route=routes::LINKS class="filters" role="search">
-                <Field name="q" label=t!("search") value=q kind="search" placeholder=t!("search") />
+                <Field
+                    name="q"
+                    label=t!("search")
+                    value=search_text
+                    kind="search"
+                    placeholder=t!("search")
+                />
                 <TagSelect tags chosen=tag />
                 <Select name="status" label=t!("status") choices=status_choices() value=status />
-                {health}
-                {(!external_id.is_empty()).then(|| view! { <Field name="external_id" label=t!("external-id") value=external_id /> })}
-                <Select name="sort" label=t!("sort") choices=orders value=sort />
+                <BrokenLinksFilter value=broken />
+                {external_id_filter}
+                <Select name="sort" label=t!("sort") choices=sort_choices value=sort />
                 <button class="without-script">{t!("apply")}</button>
             </GetForm>
         </LiveSearch>
     }
 }
 
-/// The part that a live search replaces.
+/// The filter for broken links. It shows if the workspace checks its links, or while it is in use.
+#[component]
+fn BrokenLinksFilter(value: String) -> impl IntoView {
+    let checks_links = viewer()
+        .workspace
+        .as_ref()
+        .is_some_and(|workspace| workspace.check_links);
+    if !checks_links && value.is_empty() {
+        return None;
+    }
+    let choices = vec![choice("", t!("any-health")), choice("true", t!("broken"))];
+    Some(view! { <Select name="broken" label=t!("link-checks") choices value /> })
+}
+
+/// The rows and what is below them. Searching as you type replaces this part of the page.
 #[component]
 fn Results(listing: Listing) -> impl IntoView {
-    let here = listing.route();
-    let first = (!listing.parameters.cursor.is_empty()).then(|| listing.href_from(String::new()));
-    let next = listing
-        .page
-        .next
-        .map(|cursor| listing.href_from(cursor.to_string()));
-    let sparklines = listing.sparklines;
-    let row = |link: Link| view! { <LinkRow recent_days=sparklines.get(&link.id).copied() link /> };
-    let nothing_found = listing.page.links.is_empty().then(|| {
-        view! {
-            <div class="empty" role="status">
-                <h2>{t!("nothing-found")}</h2>
-                <a class="button" href=href(routes::LINKS)>{t!("show-all")}</a>
-            </div>
-        }
-    });
-    let rows = listing.page.links.into_iter().map(row).collect_view();
+    let return_route = listing.route();
+    let paging = render_paging(&listing);
+    let nothing_found = listing.page.links.is_empty().then(NothingFound);
+    let render_row = |link: Link| {
+        let daily_clicks = listing.sparklines.get(&link.id).copied();
+        view! { <LinkRow link daily_clicks /> }
+    };
+    let links = listing.page.links;
+    let rows = links.into_iter().map(render_row).collect_view();
     view! {
         <div id="results">
-            <RowForm back=here.clone() />
+            <LinkActionsForm return_route=return_route.clone() />
             <PostForm route=routes::EXPIRE_LINKS>
-                <Hidden name="back" value=here />
+                <Hidden name="back" value=return_route />
                 <WorkspaceField />
                 <ul>{rows}</ul>
                 <SelectionBar />
             </PostForm>
             {nothing_found}
-            <div class="paging">
-                {first.map(|address| view! { <a class="button" href=address>{t!("first-page")}</a> })}
-                {next.map(|address| view! { <a class="button" rel="next" href=address>{t!("next-page")}</a> })}
-            </div>
-            <InAndOut parameters=listing.parameters />
+            {paging}
+            <ImportExportLinks parameters=listing.parameters />
         </div>
     }
 }
 
-/// Shown while a row is ticked. Enter presses the first button, so that one only opens a page.
+#[component]
+fn NothingFound() -> impl IntoView {
+    view! {
+        <div class="empty" role="status">
+            <h2>{t!("nothing-found")}</h2>
+            <a class="button" href=href(routes::LINKS)>{t!("show-all")}</a>
+        </div>
+    }
+}
+
+/// Renders the buttons that lead to the first page and to the next one.
+fn render_paging(listing: &Listing) -> AnyView {
+    let is_later_page = !listing.parameters.cursor.is_empty();
+    let first_page = is_later_page.then(|| {
+        let url = listing.page_url(String::new());
+        view! { <a class="button" href=url>{t!("first-page")}</a> }
+    });
+    let next_page = listing.page.next.map(|cursor| {
+        let url = listing.page_url(cursor.to_string());
+        view! { <a class="button" rel="next" href=url>{t!("next-page")}</a> }
+    });
+    view! { <div class="paging">{first_page}{next_page}</div> }.into_any()
+}
+
+/// The bulk actions, which the stylesheet shows while a row is ticked.
+///
+/// The Enter key presses a form's first button, so that one must only open a page.
 #[component]
 fn SelectionBar() -> impl IntoView {
-    let action = |method: &'static str, route: &str, symbol: Symbol, label: String| {
-        let is_offered = match route {
-            routes::QR_SELECTION => true,
-            routes::MOVE_LINKS => !super::moving::destinations().is_empty(),
-            _ => viewer().may_edit(),
-        };
-        let address = if method == "post" {
-            routes::action(route)
-        } else {
-            href(route)
-        };
-        is_offered
-            .then(|| view! { <button formmethod=method formaction=address><Icon symbol />{label}</button> })
-    };
+    let may_edit = viewer().may_edit();
+    let may_move = !moving::target_workspaces().is_empty();
+
+    let edit_tags = may_edit.then(|| get_button(routes::TAG_LINKS, Symbol::Tag, t!("edit-tags")));
+    let qr_codes = get_button(routes::QR_SELECTION, Symbol::Qr, t!("qr-codes"));
+    let expire = may_edit.then(|| post_button(routes::EXPIRE_LINKS, Symbol::Expire, t!("expire")));
+    let bring_back = may_edit.then(|| {
+        let label = t!("bring-back");
+        post_button(routes::BRING_BACK_LINKS, Symbol::BringBack, label)
+    });
+    let move_links = may_move.then(|| get_button(routes::MOVE_LINKS, Symbol::Move, t!("move")));
+    let delete = may_edit.then(|| get_button(routes::DELETE_LINKS, Symbol::Delete, t!("delete")));
     view! {
         <div class="selection-bar actions" role="group" aria-label=t!("selected")>
             <span class="selection-count">{t!("selected")}</span>
-            {action("get", routes::TAG_LINKS, Symbol::Tag, t!("edit-tags"))}
-            {action("get", routes::QR_SELECTION, Symbol::Qr, t!("qr-codes"))}
-            {action("post", routes::EXPIRE_LINKS, Symbol::Expire, t!("expire"))}
-            {action("post", routes::BRING_BACK_LINKS, Symbol::BringBack, t!("bring-back"))}
-            {action("get", routes::MOVE_LINKS, Symbol::Move, t!("move"))}
-            {action("get", routes::DELETE_LINKS, Symbol::Delete, t!("delete"))}
+            {edit_tags}
+            {qr_codes}
+            {expire}
+            {bring_back}
+            {move_links}
+            {delete}
         </div>
     }
+}
+
+/// A button that opens the page at `route` for the selected links.
+fn get_button(route: &str, symbol: Symbol, label: String) -> AnyView {
+    let url = href(route);
+    view! { <button formmethod="get" formaction=url><Icon symbol />{label}</button> }.into_any()
+}
+
+/// A button that posts the selected links to `route`, which changes them at once.
+fn post_button(route: &str, symbol: Symbol, label: String) -> AnyView {
+    let url = routes::action(route);
+    view! { <button formmethod="post" formaction=url><Icon symbol />{label}</button> }.into_any()
 }

@@ -1,4 +1,4 @@
-//! The pages on which links are made, listed, read and changed.
+//! The pages on which links are created, listed, viewed and changed.
 
 pub mod created;
 pub mod delete;
@@ -19,15 +19,19 @@ pub mod share;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
+use duan_core::Error;
 use duan_core::links::{self, Link, LinkId};
 
 use crate::web::{Failure, SignedIn, Viewer};
 
+/// Whether the viewer may change the link. A link that an admin has disabled is read-only.
 pub fn may_change(link: &Link, viewer: &Viewer) -> bool {
     viewer.may_edit() && link.disabled_reason.is_none()
 }
 
-/// The signed-in viewer, and their link that the route names.
+/// Extracts the signed-in viewer and the link whose id is in the request's path.
+///
+/// The viewer enters the link's workspace. A link outside their workspaces is not found.
 pub struct OwnLink(pub SignedIn, pub Link);
 
 impl<S: Send + Sync> FromRequestParts<S> for OwnLink {
@@ -35,14 +39,17 @@ impl<S: Send + Sync> FromRequestParts<S> for OwnLink {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
         let mut viewer = SignedIn::from_request_parts(parts, state).await?;
-        let link = async {
-            let id = LinkId::from_request_parts(parts, state).await?;
-            viewer.follow(id).await?;
-            links::find(&viewer.duan, viewer.actor, id).await
-        };
-        let link = link
+        let id = LinkId::from_request_parts(parts, state)
             .await
-            .map_err(|error| Failure::from(error).into_response())?;
+            .map_err(error_response)?;
+        viewer.follow(id).await.map_err(error_response)?;
+        let link = links::find(&viewer.duan, viewer.actor, id)
+            .await
+            .map_err(error_response)?;
         Ok(Self(viewer, link))
     }
+}
+
+fn error_response(error: Error) -> Response {
+    Failure::from(error).into_response()
 }

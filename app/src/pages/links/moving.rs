@@ -1,4 +1,4 @@
-//! Moving a selection to another workspace.
+//! Moving the selected links to another workspace.
 
 use duan_core::Error;
 use duan_core::accounts::Role;
@@ -11,49 +11,50 @@ use crate::web::routes;
 use crate::web::text::{self, t};
 use crate::web::{Flash, Form, PageResult, Query, SignedIn, viewer};
 
+/// Shows the form that asks for the target workspace.
 pub async fn show(viewer: SignedIn, Query(form): Query<SelectionForm>) -> PageResult {
-    let viewer = form.enter(viewer).await?;
+    let viewer = form.enter_workspace(viewer).await?;
     viewer.actor.check_owner()?;
-    page(&viewer, form, None).await
+    render_page(&viewer, form, None).await
 }
 
+/// Moves the links, or shows the form again with the error.
 pub async fn submit(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
-    let viewer = form.enter(viewer).await?;
-    match links::move_to(
-        &viewer.duan,
-        viewer.actor,
-        &form.ids(),
-        form.workspace.parse()?,
-    )
-    .await
-    {
-        Ok(count) => Ok(viewer.done(form.back(), Flash::Moved { count })),
-        Err(error) => page(&viewer, form, Some(error)).await,
+    let viewer = form.enter_workspace(viewer).await?;
+    let target = form.workspace.parse()?;
+    match links::move_to(&viewer.duan, viewer.actor, &form.ids(), target).await {
+        Ok(count) => Ok(viewer.done(form.return_route(), Flash::Moved { count })),
+        Err(error) => render_page(&viewer, form, Some(error)).await,
     }
 }
 
-async fn page(viewer: &SignedIn, form: SelectionForm, error: Option<Error>) -> PageResult {
-    let links = form.links(viewer).await?;
+async fn render_page(viewer: &SignedIn, form: SelectionForm, error: Option<Error>) -> PageResult {
+    let links = form.load_links(viewer).await?;
     viewer
         .show_form(error, move || view! { <MovePage links form /> })
         .await
 }
 
-/// Where the viewer could move links from here.
-pub fn destinations() -> Vec<Choice> {
+/// The workspaces to which the viewer may move links from the current one.
+///
+/// The viewer must own the current workspace, and be at least an editor in the target.
+pub fn target_workspaces() -> Vec<Choice> {
     let viewer = viewer();
-    let here = viewer.workspace.as_ref().map(|workspace| workspace.id);
-    let others = viewer.workspaces.iter().filter(|other| {
-        viewer.has_role(Role::Owner) && Some(other.id) != here && other.role >= Role::Editor
-    });
-    others
-        .map(|other| (other.id.to_string(), text::workspace(other)))
+    if !viewer.has_role(Role::Owner) {
+        return Vec::new();
+    }
+    let current_id = viewer.workspace_id();
+    viewer
+        .workspaces
+        .iter()
+        .filter(|workspace| Some(workspace.id) != current_id && workspace.role >= Role::Editor)
+        .map(|workspace| (workspace.id.to_string(), text::workspace(workspace)))
         .collect()
 }
 
 #[component]
 fn MovePage(links: Vec<Link>, form: SelectionForm) -> impl IntoView {
-    let back = form.back().to_owned();
+    let return_route = form.return_route().to_owned();
     view! {
         <Dashboard title=t!("move") section=Section::Links>
             <PostForm route=routes::MOVE_LINKS class="card stack">
@@ -61,9 +62,15 @@ fn MovePage(links: Vec<Link>, form: SelectionForm) -> impl IntoView {
                 <FormAlert />
                 <SelectedLinks links />
                 <div class="wide">
-                    <Select name="workspace" label=t!("move-to") choices=destinations() value=form.workspace hint=t!("move-hint") />
+                    <Select
+                        name="workspace"
+                        label=t!("move-to")
+                        choices=target_workspaces()
+                        value=form.workspace
+                        hint=t!("move-hint")
+                    />
                 </div>
-                <ConfirmOrCancel label=t!("move") class="primary" back />
+                <ConfirmOrCancel label=t!("move") class="primary" return_route />
             </PostForm>
         </Dashboard>
     }

@@ -1,7 +1,7 @@
-//! One link in the list, and the actions on it.
+//! One row of the list of links, and the buttons that act on a single link.
 
 use duan_core::clicks::stats::SPARKLINE_DAYS;
-use duan_core::links::Link;
+use duan_core::links::{Link, LinkId};
 use leptos::prelude::*;
 
 use crate::components::{
@@ -12,52 +12,41 @@ use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
 
-const ROW_FORM: &str = "one-link";
+/// The HTML id of the [`LinkActionsForm`].
+const ACTIONS_FORM_ID: &str = "one-link";
 
-/// The form through which one link's buttons post, apart from the selection around them.
+/// The hidden form that the buttons of [`LinkActions`] submit.
+///
+/// In the list those buttons sit inside the form for bulk actions. Submitting that one would post
+/// every ticked link too.
 #[component]
-pub fn RowForm(back: String) -> impl IntoView {
+pub fn LinkActionsForm(return_route: String) -> impl IntoView {
     view! {
-        <PostForm route=routes::EXPIRE_LINKS id=ROW_FORM hidden=true>
-            <Hidden name="back" value=back />
+        <PostForm route=routes::EXPIRE_LINKS id=ACTIONS_FORM_ID hidden=true>
+            <Hidden name="back" value=return_route />
         </PostForm>
     }
 }
 
+/// One link in the list: a checkbox to select it, a summary, its clicks and its buttons.
 #[component]
-pub fn LinkRow(link: Link, recent_days: Option<[i64; SPARKLINE_DAYS]>) -> impl IntoView {
-    let page = href(&routes::of_link(routes::LINK, link.id));
-
-    let Link {
-        id,
-        host,
-        slug,
-        content,
-        counts,
-        ..
-    } = link.clone();
+pub fn LinkRow(link: Link, daily_clicks: Option<[i64; SPARKLINE_DAYS]>) -> impl IntoView {
+    let page_url = href(&routes::of_link(routes::LINK, link.id));
+    let all_time_stats_url = routes::with_query(&page_url, &[("period", "all")]);
+    let checkbox_label = t!("select-link", slug = link.slug.as_str());
     view! {
         <li class="link-row">
             <label class="check">
-                <input type="checkbox" name="id" value=id.to_string() aria-label=t!("select-link", slug = slug.as_str()) />
+                <input
+                    type="checkbox"
+                    name="id"
+                    value=link.id.to_string()
+                    aria-label=checkbox_label
+                />
             </label>
-            <div class="link-summary">
-                <div class="link-heading">
-                    <a href=page.clone()><ShortLink host slug /></a>
-                    <StatusBadge link=link.clone() />
-                    <Flags broken_because=link.broken_because.clone() import_note=link.import_note.clone() />
-                    <Tags tags=content.tags />
-                </div>
-                {content.title.map(|title| view! { <p class="one-line">{title}</p> })}
-                <DestinationLine destination=content.destination />
-            </div>
-            <a href=routes::with_query(&page, &[("period", "all")])>
-                <span class="link-count" id=format!("count-{id}") data-live>
-                    {recent_days.map(|days| view! { <Sparkline days /> })}
-                    <strong>{text::number(counts.clicks)}</strong>
-                    " "
-                    <span class="muted">{t!("clicks-unit", count = counts.clicks)}</span>
-                </span>
+            <LinkSummary link=link.clone() page_url />
+            <a href=all_time_stats_url>
+                <ClickCount id=link.id clicks=link.counts.clicks daily_clicks />
             </a>
             <div class="actions icons-only">
                 <LinkActions link />
@@ -66,36 +55,98 @@ pub fn LinkRow(link: Link, recent_days: Option<[i64; SPARKLINE_DAYS]>) -> impl I
     }
 }
 
-/// Needs a [`RowForm`] on the page.
+/// The short link with its badges, title and destination.
+#[component]
+fn LinkSummary(link: Link, page_url: String) -> impl IntoView {
+    let content = link.content.clone();
+    let title = content
+        .title
+        .map(|title| view! { <p class="one-line">{title}</p> });
+    view! {
+        <div class="link-summary">
+            <div class="link-heading">
+                <a href=page_url><ShortLink host=link.host.clone() slug=link.slug.clone() /></a>
+                <StatusBadge link=link.clone() />
+                <Flags broken_because=link.broken_because import_note=link.import_note />
+                <Tags tags=content.tags />
+            </div>
+            {title}
+            <DestinationLine destination=content.destination />
+        </div>
+    }
+}
+
+/// A link's total clicks, beside a sparkline of the last days. It updates as clicks come in.
+#[component]
+fn ClickCount(
+    id: LinkId,
+    clicks: i64,
+    daily_clicks: Option<[i64; SPARKLINE_DAYS]>,
+) -> impl IntoView {
+    let sparkline = daily_clicks.map(|days| view! { <Sparkline days /> });
+    view! {
+        <span class="link-count" id=format!("count-{id}") data-live>
+            {sparkline}
+            <strong>{text::number(clicks)}</strong>
+            " "
+            <span class="muted">{t!("clicks-unit", count = clicks)}</span>
+        </span>
+    }
+}
+
+/// The buttons that act on one link. The page must also contain a [`LinkActionsForm`].
 #[component]
 pub fn LinkActions(link: Link) -> impl IntoView {
-    let duan = viewer().duan.clone();
-    let open = |route: &str, symbol: Symbol, label: String| {
-        let (address, tooltip) = (href(&routes::of_link(route, link.id)), label.clone());
-        view! { <a class="button" href=address title=tooltip><Icon symbol /><span>{label}</span></a> }
-    };
-    let (route, symbol, label) = match link.has_expired(duan.now()) {
-        true => (
-            routes::BRING_BACK_LINKS,
-            Symbol::BringBack,
-            t!("bring-back"),
-        ),
-        false => (routes::EXPIRE_LINKS, Symbol::Expire, t!("expire-now")),
-    };
-    let tooltip = label.clone();
-    let changes = super::may_change(&link, &viewer()).then(|| {
+    let viewer = viewer();
+    let id = link.id;
+    let editor_buttons = super::may_change(&link, &viewer).then(|| {
         view! {
-            {open(routes::EDIT_LINK, Symbol::Edit, t!("edit"))}
-            <button form=ROW_FORM formaction=routes::action(route) name="id" value=link.id.to_string() title=tooltip>
-                <Icon symbol />
-                <span>{label}</span>
-            </button>
+            <PageButton id route=routes::EDIT_LINK symbol=Symbol::Edit label=t!("edit") />
+            <ExpiryButton id has_expired=link.has_expired(viewer.duan.now()) />
         }
     });
     view! {
-        <CopyButton text=duan.short_url(&link) />
-        {open(routes::LINK_QR, Symbol::Qr, t!("qr-code"))}
-        {open(routes::LINK_SHARE, Symbol::Share, t!("share"))}
-        {changes}
+        <CopyButton text=viewer.duan.short_url(&link) />
+        <PageButton id route=routes::LINK_QR symbol=Symbol::Qr label=t!("qr-code") />
+        <PageButton id route=routes::LINK_SHARE symbol=Symbol::Share label=t!("share") />
+        {editor_buttons}
+    }
+}
+
+/// A button that brings back a link that has expired, or expires one that has not.
+#[component]
+fn ExpiryButton(id: LinkId, has_expired: bool) -> impl IntoView {
+    if has_expired {
+        let label = t!("bring-back");
+        view! { <PostButton id route=routes::BRING_BACK_LINKS symbol=Symbol::BringBack label /> }
+    } else {
+        let label = t!("expire-now");
+        view! { <PostButton id route=routes::EXPIRE_LINKS symbol=Symbol::Expire label /> }
+    }
+}
+
+/// A button that opens one of the link's pages. The list shows only icons, hence the tooltip.
+#[component]
+fn PageButton(id: LinkId, route: &'static str, symbol: Symbol, label: String) -> impl IntoView {
+    let url = href(&routes::of_link(route, id));
+    let tooltip = label.clone();
+    view! { <a class="button" href=url title=tooltip><Icon symbol /><span>{label}</span></a> }
+}
+
+/// A button that posts the link's id to `route`, through the [`LinkActionsForm`].
+#[component]
+fn PostButton(id: LinkId, route: &'static str, symbol: Symbol, label: String) -> impl IntoView {
+    let tooltip = label.clone();
+    view! {
+        <button
+            form=ACTIONS_FORM_ID
+            formaction=routes::action(route)
+            name="id"
+            value=id.to_string()
+            title=tooltip
+        >
+            <Icon symbol />
+            <span>{label}</span>
+        </button>
     }
 }

@@ -1,4 +1,5 @@
-//! A selection of links, and expiring it or bringing it back.
+//! What all bulk actions on selected links share, and the two that need no page of their own:
+//! expiring links and bringing them back.
 
 use duan_core::error::RefusalKind;
 use duan_core::links::{self, Link, LinkId, Selection};
@@ -11,40 +12,52 @@ use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Flash, Form, PageResult, SignedIn};
 
-/// As many ids as surely fit the cookie that carries an undo.
-const MAX_UNDO: usize = 200;
+/// The flash cookie carries the ids for the undo button, and this many are sure to fit in it.
+const MAX_UNDO_IDS: usize = 200;
 
+/// The fields of a bulk action, from a query string or a posted form.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct SelectionForm {
+    /// The ids of the selected links.
     id: Vec<i64>,
+    /// The route to return to. It is untrusted, so it is read through [`Self::return_route`].
     back: String,
+    /// The tags to add, when retagging.
     pub tags: String,
+    /// The tags to remove, when retagging.
     pub remove_tags: String,
+    /// The id of the target workspace, when moving.
     pub workspace: String,
 }
 
 impl SelectionForm {
+    /// The ids of the selected links.
     pub fn ids(&self) -> Vec<LinkId> {
         self.id.iter().copied().map(LinkId).collect()
     }
 
-    /// The page on which the links were selected.
-    pub fn back(&self) -> &str {
+    /// The route of the page on which the links were selected. It never leaves the dashboard.
+    pub fn return_route(&self) -> &str {
         routes::within_dashboard(&self.back)
     }
 
-    /// The viewer, in the workspace of the selection. Refuses it unless all of its links are still there.
-    pub async fn enter(&self, mut viewer: SignedIn) -> Result<SignedIn> {
-        let Some(first) = self.id.first() else {
+    /// Returns the viewer, acting in the workspace of the selected links.
+    ///
+    /// It fails if any of the links has been deleted or moved out of that workspace.
+    pub async fn enter_workspace(&self, mut viewer: SignedIn) -> Result<SignedIn> {
+        let ids = self.ids();
+        let Some(&first_id) = ids.first() else {
             return Ok(viewer);
         };
+        // If the request's URL names no workspace, the first link decides which one is meant.
         if !viewer.names_workspace() {
-            viewer.follow(LinkId(*first)).await?;
+            viewer.follow(first_id).await?;
         }
-        let ids = self.ids();
+
         let found = links::find_many(&viewer.duan, viewer.actor, &ids).await?;
-        if ids.iter().all(|id| found.iter().any(|link| link.id == *id)) {
+        let all_found = ids.iter().all(|id| found.iter().any(|link| link.id == *id));
+        if all_found {
             return Ok(viewer);
         }
         let kind = if found.is_empty() {
@@ -55,7 +68,8 @@ impl SelectionForm {
         Err(Error::refused(kind, message!("selection-changed")))
     }
 
-    pub async fn links(&self, viewer: &SignedIn) -> Result<Vec<Link>> {
+    /// Loads the selected links. It fails with "not found" if there are none.
+    pub async fn load_links(&self, viewer: &SignedIn) -> Result<Vec<Link>> {
         let links = links::find_many(&viewer.duan, viewer.actor, &self.ids()).await?;
         if links.is_empty() {
             Err(Error::not_found())
@@ -65,35 +79,40 @@ impl SelectionForm {
     }
 }
 
+/// Expires the selected links, and returns to the previous page with an offer to undo that.
 pub async fn expire(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
-    let viewer = form.enter(viewer).await?;
-    let (count, undo) = outcome(&links::expire(&viewer.duan, viewer.actor, &form.ids()).await?);
-    Ok(viewer.done(form.back(), Flash::Expired { count, undo }))
+    let viewer = form.enter_workspace(viewer).await?;
+    let selection = links::expire(&viewer.duan, viewer.actor, &form.ids()).await?;
+    let flash = Flash::Expired {
+        count: selection.changed.len(),
+        undo: undo_ids(&selection),
+    };
+    Ok(viewer.done(form.return_route(), flash))
 }
 
+/// Makes expired links work again, and returns to the previous page with an offer to undo that.
 pub async fn bring_back(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
-    let viewer = form.enter(viewer).await?;
-    let (count, undo) = outcome(&links::bring_back(&viewer.duan, viewer.actor, &form.ids()).await?);
-    Ok(viewer.done(form.back(), Flash::BroughtBack { count, undo }))
+    let viewer = form.enter_workspace(viewer).await?;
+    let selection = links::bring_back(&viewer.duan, viewer.actor, &form.ids()).await?;
+    let flash = Flash::BroughtBack {
+        count: selection.changed.len(),
+        undo: undo_ids(&selection),
+    };
+    Ok(viewer.done(form.return_route(), flash))
 }
 
-fn outcome(selection: &Selection) -> (usize, Vec<i64>) {
-    let count = selection.changed.len();
-    (
-        count,
-        selection
-            .changed
-            .iter()
-            .filter(|_| count <= MAX_UNDO)
-            .map(|id| id.0)
-            .collect(),
-    )
+/// The ids of the links that were changed, or none if they are too many to offer an undo.
+fn undo_ids(selection: &Selection) -> Vec<i64> {
+    if selection.changed.len() > MAX_UNDO_IDS {
+        return Vec::new();
+    }
+    selection.changed.iter().map(|id| id.0).collect()
 }
 
-/// Lists the links inside a form that acts on them, and carries them along.
+/// Lists the links inside a form that acts on them, with their ids in hidden fields.
 #[component]
 pub fn SelectedLinks(links: Vec<Link>) -> impl IntoView {
-    let item = |link: Link| {
+    let render_item = |link: Link| {
         view! {
             <li>
                 <Hidden name="id" value=link.id.to_string() />
@@ -102,17 +121,19 @@ pub fn SelectedLinks(links: Vec<Link>) -> impl IntoView {
             </li>
         }
     };
-    view! { <ul class="selected-links">{links.into_iter().map(item).collect_view()}</ul> }
+    let items = links.into_iter().map(render_item).collect_view();
+    view! { <ul class="selected-links">{items}</ul> }
 }
 
-/// The button that carries the action out, and the way back.
+/// The submit button of a bulk action, and a cancel button that leads to `return_route`.
 #[component]
-pub fn ConfirmOrCancel(label: String, class: &'static str, back: String) -> impl IntoView {
+pub fn ConfirmOrCancel(label: String, class: &'static str, return_route: String) -> impl IntoView {
+    let cancel_url = href(&return_route);
     view! {
         <div class="actions">
-            <Hidden name="back" value=back.clone() />
+            <Hidden name="back" value=return_route />
             <button class=class>{label}</button>
-            <a class="button" href=href(&back)>{t!("cancel")}</a>
+            <a class="button" href=cancel_url>{t!("cancel")}</a>
         </div>
     }
 }

@@ -1,4 +1,9 @@
-//! Saving what was changed in a QR code's style.
+//! Saving a QR code's style, merged with whatever was saved while its form was open.
+//!
+//! The form carries fingerprints of the values that it first showed, from which a merge tells what
+//! the user changed. Downloading the code saves the style too, but the browser stays on the same
+//! page, whose fingerprints are then out of date. The new ones wait in a cookie. Without them, the
+//! page's next change would conflict with its own last one.
 
 use std::borrow::Cow;
 
@@ -9,122 +14,107 @@ use duan_core::{Result, qr};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::style::{fields_of, style_of};
+use super::style_form::{INPUTS, read_style, style_to_form};
 use crate::components::{Hidden, shown_values};
 use crate::web::cookies::Jar;
-use crate::web::merge::{Input, SHOWN, retry_while_stale};
+use crate::web::merge::{SHOWN, retry_while_stale};
 use crate::web::{Fields, SignedIn};
 
-pub(super) const INPUTS: &[Input] = &[
-    Input::value("size"),
-    Input::value("millimetres"),
-    Input::value("margin"),
-    Input::value("level"),
-    Input::value("foreground"),
-    Input::value("background"),
-    Input::value("shape"),
-    Input::value("logo"),
-    Input::value("caption"),
-    Input::checkbox("smallest"),
-];
-
-/// The hidden field that tells one rendering of the form from the browser's others.
-const PAGE: &str = "page";
-/// As many as fit a cookie, for a browser with several codes open in its tabs.
+/// The hidden field with an id that tells one rendering of the form from the browser's others.
+const PAGE_ID_FIELD: &str = "page";
+/// A browser may have several codes open in its tabs. This many downloads fit in the cookie.
 const MAX_DOWNLOADS: usize = 8;
-const DOWNLOADS: Jar = Jar {
+/// The cookie with the latest [`Download`] of each page, newest first.
+const DOWNLOADS_COOKIE: Jar = Jar {
     name: Cow::Borrowed("duan_qr"),
     minutes: 24 * 60,
     crosses_sites: false,
 };
 
-/// A download saves the style but leaves its page as it is, with fingerprints that are now out of date.
-/// The new ones wait in a cookie, or the page's next change would clash with its own last one.
+/// What the cookie remembers about a download.
 #[derive(Serialize, Deserialize)]
 struct Download {
+    /// The id of the page from which the code was downloaded.
     page: i64,
+    /// The fingerprints of the style that was downloaded.
     shown: String,
 }
 
-pub(super) fn hidden_fields(form: &Fields) -> AnyView {
-    let page = jiff::Timestamp::now().as_microsecond().to_string();
-    view! { {shown_values(form)}<Hidden name=PAGE value=page /> }.into_any()
+/// Renders the hidden fields that saving needs: the fingerprints, and a new id for the page.
+pub(super) fn render_hidden_fields(form: &Fields) -> AnyView {
+    let page_id = jiff::Timestamp::now().as_microsecond().to_string();
+    view! {
+        {shown_values(form)}
+        <Hidden name=PAGE_ID_FIELD value=page_id />
+    }
+    .into_any()
 }
 
-pub(super) fn note_download(
-    file: Response,
+/// Adds a cookie to a download's response, with the fingerprints of the downloaded style.
+pub(super) fn remember_download(
+    response: Response,
     viewer: &SignedIn,
-    headers: &HeaderMap,
+    request_headers: &HeaderMap,
     form: &Fields,
     style: &qr::Style,
 ) -> Response {
-    let Some(page) = page_of(form) else {
-        return file;
+    let Some(page_id) = read_page_id(form) else {
+        return response;
     };
-    let public_url = &viewer.duan.config.public_url;
-    let mut downloads = read_downloads(headers);
-    downloads.retain(|download| download.page != page);
-    downloads.insert(
-        0,
-        Download {
-            page,
-            shown: fields_of(&style.published(public_url)).value(SHOWN),
-        },
-    );
+    let latest = Download {
+        page: page_id,
+        shown: style_to_form(viewer, style).value(SHOWN),
+    };
+    let mut downloads = read_downloads(request_headers);
+    downloads.retain(|download| download.page != page_id);
+    downloads.insert(0, latest);
     downloads.truncate(MAX_DOWNLOADS);
-    (
-        [(
-            header::SET_COOKIE,
-            DOWNLOADS.fill(Some(&downloads), public_url),
-        )],
-        file,
-    )
-        .into_response()
+
+    let cookie = DOWNLOADS_COOKIE.fill(Some(&downloads), &viewer.duan.config.public_url);
+    ([(header::SET_COOKIE, cookie)], response).into_response()
 }
 
-pub(super) fn recall_download(form: &mut Fields, headers: &HeaderMap) {
-    let page = page_of(form);
-    if let Some(download) = read_downloads(headers)
+/// Replaces the form's fingerprints with those of the last download from its page, if any.
+pub(super) fn refresh_fingerprints(form: &mut Fields, request_headers: &HeaderMap) {
+    let Some(page_id) = read_page_id(form) else {
+        return;
+    };
+    let last_download = read_downloads(request_headers)
         .into_iter()
-        .find(|download| Some(download.page) == page)
-    {
+        .find(|download| download.page == page_id);
+    if let Some(download) = last_download {
         form.set(SHOWN, download.shown);
     }
 }
 
-fn page_of(form: &Fields) -> Option<i64> {
-    form.get(PAGE).parse().ok()
+fn read_page_id(form: &Fields) -> Option<i64> {
+    form.get(PAGE_ID_FIELD).parse().ok()
 }
 
-fn read_downloads(headers: &HeaderMap) -> Vec<Download> {
-    DOWNLOADS.read(headers).unwrap_or_default()
+fn read_downloads(request_headers: &HeaderMap) -> Vec<Download> {
+    DOWNLOADS_COOKIE.read(request_headers).unwrap_or_default()
 }
 
-/// Leaves the form merged with the stored style.
+/// Saves the form's style. Even if that fails, `form` is left merged with the stored style, so that
+/// it can be shown again.
 pub(super) async fn save(viewer: &SignedIn, id: LinkId, form: &mut Fields) -> Result<()> {
     let attempt = move |mut form: Fields| async move {
         let outcome = merge_and_save(viewer, id, &mut form).await;
         (form, outcome)
     };
-    let (merged, outcome) = retry_while_stale(form.clone(), attempt).await;
-    *form = merged;
+    let (merged_form, outcome) = retry_while_stale(form.clone(), attempt).await;
+    *form = merged_form;
     outcome
 }
 
+/// Makes one attempt at saving. It fails as stale if the style changes after it is read here.
 async fn merge_and_save(viewer: &SignedIn, id: LinkId, form: &mut Fields) -> Result<()> {
     let link = links::find(&viewer.duan, viewer.actor, id).await?;
-    form.merge(
-        &fields_of(&link.qr_style.published(&viewer.duan.config.public_url)),
-        INPUTS,
-    )?;
-    let style = style_of(viewer, &link, form)?;
-    qr::save_style(
-        &viewer.duan,
-        viewer.actor,
-        &link,
-        &style,
-        Some(&link.qr_style),
-    )
-    .await
-    .map(drop)
+    let stored_form = style_to_form(viewer, &link.qr_style);
+    form.merge(&stored_form, INPUTS)?;
+
+    let style = read_style(viewer, &link, form)?;
+    let expected_style = Some(&link.qr_style);
+    qr::save_style(&viewer.duan, viewer.actor, &link, &style, expected_style).await?;
+    Ok(())
 }

@@ -1,25 +1,26 @@
-//! From a long address to its QR code in one step.
+//! The page that shortens a URL and leads straight to the new link's QR code.
 
 use leptos::prelude::*;
 
-use super::ReachWarning;
+use super::LocalUrlWarning;
 use crate::components::{Dashboard, FormAlert, Hidden, PostForm, Section};
 use crate::pages::links::created;
-use crate::pages::links::form::{LinkForm, Place, UrlField};
+use crate::pages::links::form::{LinkForm, UrlField, WorkspaceAndDomainFields};
 use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Asked, Fields, PageResult, SignedIn};
 
+/// Shows the form. The query string may prefill it.
 pub async fn show(viewer: SignedIn, Asked(query): Asked) -> PageResult {
     viewer.actor.check_editor()?;
-    viewer
-        .show(move || view! { <StartPage form=LinkForm::blank(&query) /> })
-        .await
+    let form = LinkForm::prefilled(&query);
+    viewer.show(move || view! { <StartPage form /> }).await
 }
 
+/// Creates the link and redirects to its QR code, or shows the form again with the error.
 pub async fn shorten(mut viewer: SignedIn, fields: Fields) -> PageResult {
     let form = LinkForm::from(fields);
-    match created::create(&mut viewer, &form, routes::LINK_QR).await {
+    match created::create_and_redirect(&mut viewer, &form, routes::LINK_QR).await {
         Ok(response) => Ok(response),
         Err(error) => {
             viewer
@@ -42,9 +43,9 @@ fn StartPage(form: LinkForm) -> impl IntoView {
                     <UrlField label=t!("url-to-shorten") value=form.value("url") autofocus=true />
                     <button class="primary">{t!("qr-make")}</button>
                 </div>
-                <Place domain=form.value("domain") />
+                <WorkspaceAndDomainFields domain=form.value("domain") />
             </PostForm>
-            <ReachWarning />
+            <LocalUrlWarning />
         </Dashboard>
     }
 }

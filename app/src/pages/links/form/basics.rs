@@ -1,108 +1,139 @@
-//! The fields that most links need.
+//! The fields of a link's form that most links need: destination, domain, slug, title, tags,
+//! expiry and redirect status.
 
 use duan_core::links::{Link, RedirectStatus};
 use duan_core::outbound::Policy;
 use duan_core::redirect::PERMANENT_LIFETIME_SECONDS;
 use leptos::prelude::*;
 
+use super::LinkForm;
 use super::inputs::STORED_EXPIRY;
-use super::{KEEP, LinkForm, NEVER, ON_A_DATE, PRESET_HOURS, ZONE};
+use super::times::{EXPIRY_KEEP, EXPIRY_NEVER, EXPIRY_ON_DATE, EXPIRY_PRESET_HOURS, ZONE_FIELD};
 use crate::components::{
-    Checkbox, Choice, Field, FieldMessage, Hidden, Select, clash_notice, label_of, local_time,
-    shown_values,
+    Choice, Field, FieldMessage, Hidden, Select, clash_notice, label_of, local_time, shown_values,
 };
 use crate::web::text::{self, t};
 use crate::web::{Fields, viewer};
 
+const HOURS_PER_DAY: i64 = 24;
+
+/// The input for the link's destination.
 #[component]
 pub fn UrlField(label: String, value: String, #[prop(optional)] autofocus: bool) -> impl IntoView {
     let placeholder = "https://example.com/a/long/address".to_owned();
     view! { <Field name="url" label value placeholder keyboard="url" required=true autofocus /> }
 }
 
-/// `editing` is the link as it is stored.
+/// The grid of basic fields. `stored_link` is the link that is being edited, or `None` for a new
+/// link.
 #[component]
-pub fn Basics(form: LinkForm, editing: Option<Link>) -> impl IntoView {
-    let slug_hint = match editing {
-        Some(_) => t!("slug-hint-edit"),
-        None if viewer().duan.site().domains.len() > 1 => t!("slug-hint-domains"),
-        None => t!("slug-hint", base = viewer().duan.config.public_url.label()),
+pub fn BasicFields(form: LinkForm, stored_link: Option<Link>) -> impl IntoView {
+    let viewer = viewer();
+    let is_editing = stored_link.is_some();
+    let slug_hint = if is_editing {
+        t!("slug-hint-edit")
+    } else if viewer.duan.site().domains.len() > 1 {
+        t!("slug-hint-domains")
+    } else {
+        t!("slug-hint", base = viewer.duan.config.public_url.label())
     };
-    let redirect_hint = t!("redirect-hint", minutes = PERMANENT_LIFETIME_SECONDS / 60);
-    let hard_to_guess = editing.is_none().then(|| {
-        let (label, hint) = (t!("hard-to-guess"), t!("hard-to-guess-hint"));
-        view! { <div class="wide"><Checkbox name="hard_to_guess" label checked=form.is_ticked("hard_to_guess") hint /></div> }
+    // An edit posts fingerprints of the values that it started from, so that it can be merged.
+    let fingerprints = is_editing.then(|| shown_values(&form));
+    let may_fetch = !matches!(viewer.duan.config.outbound, Policy::Off);
+    let fetch_title = may_fetch.then(|| {
+        let checkbox = form.checkbox("fetch_title", t!("fetch-title"), t!("fetch-title-hint"));
+        view! { <div class="wide">{checkbox}</div> }
     });
-    let fetch_title = (!matches!(viewer().duan.config.outbound, Policy::Off)).then(|| {
-        view! { <div class="wide">{form.checkbox("fetch_title", t!("fetch-title"), t!("fetch-title-hint"))}</div> }
+    let hard_to_guess = (!is_editing).then(|| {
+        let hint = t!("hard-to-guess-hint");
+        let checkbox = form.checkbox("hard_to_guess", t!("hard-to-guess"), hint);
+        view! { <div class="wide">{checkbox}</div> }
     });
     view! {
         <div class="field-grid">
-            <Field name="slug" label=t!("slug") value=form.value("slug") hint=slug_hint keyboard="url" />
+            {form.text_field("slug", t!("slug"), slug_hint)}
             <Field name="title" label=t!("title") value=form.value("title") hint=t!("title-hint") />
             <Field name="tags" label=t!("tags") value=form.value("tags") hint=t!("tags-hint") />
-            <div class="expiry stack">
-                <Select name="expiry" label=t!("expiry") choices=expiry_choices(editing.as_ref()) value=form.value("expiry") />
-                {clash_notice(STORED_EXPIRY, describe_expiry)}
-                <Field
-                    name="expires_at"
-                    label=t!("expiry-date", zone = form.zone_name())
-                    value=form.value("expires_at")
-                    kind="datetime-local"
-                />
-            </div>
-            {editing.is_some().then(|| shown_values(&form))}
-            <Hidden name=ZONE value=form.zone_name() />
+            {render_expiry_fields(&form, stored_link.as_ref())}
+            {fingerprints}
+            <Hidden name=ZONE_FIELD value=form.zone_name() />
             {fetch_title}
             {hard_to_guess}
-            <div class="wide">
-                <Select
-                    name="redirect_status"
-                    label=t!("redirect")
-                    choices=redirect_choices()
-                    value=form.value("redirect_status")
-                    hint=redirect_hint
-                />
-            </div>
+            <RedirectStatusField value=form.value("redirect_status") />
         </div>
     }
 }
 
+/// Renders the select for when the link expires, and the input for a date of the user's own.
+fn render_expiry_fields(form: &LinkForm, stored_link: Option<&Link>) -> AnyView {
+    view! {
+        <div class="expiry stack">
+            <Select
+                name="expiry"
+                label=t!("expiry")
+                choices=expiry_choices(stored_link)
+                value=form.value("expiry")
+            />
+            {clash_notice(STORED_EXPIRY, describe_expiry)}
+            <Field
+                name="expires_at"
+                label=t!("expiry-date", zone = form.zone_name())
+                value=form.value("expires_at")
+                kind="datetime-local"
+            />
+        </div>
+    }
+    .into_any()
+}
+
+/// Describes the expiry that a form holds, for the notice about a merge conflict.
 fn describe_expiry(form: &Fields) -> String {
     match form.get("expiry") {
-        KEEP if form.given("expires_at").is_none() => t!("expiry-never"),
-        KEEP | ON_A_DATE | "" => local_time(form.get("expires_at")),
+        EXPIRY_KEEP if form.given("expires_at").is_none() => t!("expiry-never"),
+        EXPIRY_KEEP | EXPIRY_ON_DATE | "" => local_time(form.get("expires_at")),
         choice => label_of(&expiry_choices(None), choice),
     }
 }
 
-fn expiry_choices(editing: Option<&Link>) -> Vec<Choice> {
-    let keep = editing.map(|link| match link.expiry(viewer().duan.now()) {
-        Some(time) => t!("expiry-keep", time = text::date_and_time(time)),
-        None => t!("expiry-keep-never"),
-    });
-    let presets = PRESET_HOURS.map(|hours| {
-        let label = if hours < 24 {
+/// The options of the `expiry` select. Only a stored link has the option to keep its expiry.
+fn expiry_choices(stored_link: Option<&Link>) -> Vec<Choice> {
+    let mut choices = Vec::new();
+    if let Some(link) = stored_link {
+        let label = match link.expiry(viewer().duan.now()) {
+            Some(time) => t!("expiry-keep", time = text::date_and_time(time)),
+            None => t!("expiry-keep-never"),
+        };
+        choices.push((EXPIRY_KEEP.to_owned(), label));
+    }
+    choices.push((EXPIRY_NEVER.to_owned(), t!("expiry-never")));
+    for hours in EXPIRY_PRESET_HOURS {
+        let label = if hours < HOURS_PER_DAY {
             t!("expiry-in-hours", count = hours)
         } else {
-            t!("expiry-in-days", count = hours / 24)
+            t!("expiry-in-days", count = hours / HOURS_PER_DAY)
         };
-        (hours.to_string(), label)
-    });
-    let mut choices = Vec::from_iter(keep.map(|label| (KEEP.to_owned(), label)));
-    choices.push((NEVER.to_owned(), t!("expiry-never")));
-    choices.extend(presets);
-    choices.push((ON_A_DATE.to_owned(), t!("expiry-on-date")));
+        choices.push((hours.to_string(), label));
+    }
+    choices.push((EXPIRY_ON_DATE.to_owned(), t!("expiry-on-date")));
     choices
 }
 
-fn redirect_choices() -> Vec<Choice> {
-    RedirectStatus::ALL
-        .map(|status| (status.code().to_string(), redirect_name(status)))
-        .into()
+#[component]
+fn RedirectStatusField(value: String) -> impl IntoView {
+    let choices: Vec<Choice> = RedirectStatus::ALL
+        .into_iter()
+        .map(|status| (status.code().to_string(), redirect_status_label(status)))
+        .collect();
+    let hint = t!("redirect-hint", minutes = PERMANENT_LIFETIME_SECONDS / 60);
+    view! {
+        <div class="wide">
+            <Select name="redirect_status" label=t!("redirect") choices value hint />
+        </div>
+    }
 }
 
-pub fn redirect_name(status: RedirectStatus) -> String {
+/// Names a redirect status by its HTTP code and by whether it is permanent.
+pub fn redirect_status_label(status: RedirectStatus) -> String {
     let code = status.code().to_string();
     if status.is_permanent() {
         t!("redirect-permanent", code = code)
@@ -111,21 +142,31 @@ pub fn redirect_name(status: RedirectStatus) -> String {
     }
 }
 
-/// Where a new link goes: into the workspace that the page shows, and onto a domain that is open to it.
+/// The fields that say where a new link goes: a hidden one with the workspace that the page shows,
+/// and a select with the domains that this workspace may use.
 #[component]
-pub fn Place(domain: String) -> impl IntoView {
-    let (workspace, site) = (viewer().workspace.as_ref()?.id, viewer().duan.site());
-    let choices = Vec::from_iter(
-        site.open_to(workspace)
-            .map(|domain| (domain.own_host().unwrap_or_default(), domain.url.label())),
-    );
-    let has_a_choice = choices.iter().any(|(host, _)| !host.is_empty());
-    let domain = match has_a_choice {
-        true => {
-            view! { <div class="wide"><Select name="domain" label=t!("domain") choices value=domain /></div> }
-                .into_any()
+pub fn WorkspaceAndDomainFields(domain: String) -> impl IntoView {
+    let workspace_id = viewer().workspace_id()?;
+    let site = viewer().duan.site();
+    // The value of a choice is the domain's host. It is empty for the main domain.
+    let choices: Vec<Choice> = site
+        .open_to(workspace_id)
+        .map(|domain| (domain.own_host().unwrap_or_default(), domain.url.label()))
+        .collect();
+    let has_other_domains = choices.iter().any(|(host, _)| !host.is_empty());
+    let domain_field = if has_other_domains {
+        view! {
+            <div class="wide">
+                <Select name="domain" label=t!("domain") choices value=domain />
+            </div>
         }
-        false => view! { <FieldMessage name="domain" hint=None /> }.into_any(),
+        .into_any()
+    } else {
+        // There is nothing to choose, but an error about the domain still needs a place to show.
+        view! { <FieldMessage name="domain" hint=None /> }.into_any()
     };
-    Some(view! { <Hidden name="workspace" value=workspace.to_string() />{domain} })
+    Some(view! {
+        <Hidden name="workspace" value=workspace_id.to_string() />
+        {domain_field}
+    })
 }

@@ -1,222 +1,281 @@
-//! How the campaign fields and the addresses of a link's form bear on each other.
+//! How the campaign fields (the `utm_` parameters) and the URLs of a link's form affect each other.
 //!
-//! A campaign field that is changed goes into every web address. Otherwise only new addresses take
-//! the campaign, and an address whose parameters were edited by hand is saved as it was typed.
+//! A link has no campaign of its own: the parameters live in its URLs, which are the destination
+//! and those of its rules, its split and its fallback for after it has expired.
+//!
+//! A campaign field that the user changed is written into every web URL. Otherwise only new URLs
+//! get the campaign, and a URL whose parameters were edited by hand is saved as it was typed.
 
+use std::mem;
+
+use duan_core::links::options::{Rule, SplitPart};
 use duan_core::links::{Destination, LinkContent, LinkEdit, Utm};
 use url::{Position, Url};
 
 use super::LinkForm;
 use crate::web::merge::{Merged, SHOWN, Versions};
 
-/// The box that gives the campaign to stored addresses which lack it.
+/// The checkbox that adds the campaign to those stored URLs that lack it.
 pub(super) const COMPLETE_CAMPAIGN: &str = "complete_campaign";
 
 impl LinkForm {
+    /// Fills the campaign fields from the link's URLs.
     pub(super) fn write_campaign(&mut self, content: &LinkContent) {
-        let campaign = shown_campaign(content);
+        let campaign = campaign_of_link(content);
         for name in Utm::NAMES {
-            self.push(
-                name,
-                campaign
-                    .get(name)
-                    .unwrap_or_default()
-                    .replace(char::is_control, " "),
-            );
+            let value = campaign.get(name).unwrap_or_default();
+            // A text input cannot hold control characters, such as line breaks.
+            self.push(name, value.replace(char::is_control, " "));
         }
     }
 
-    /// The campaign fields that are filled in.
-    pub(super) fn campaign(&self) -> Utm {
+    /// Reads the campaign fields that are filled in.
+    pub(super) fn read_campaign(&self) -> Utm {
         Utm::from_fn(|name| self.given(name))
     }
 
-    /// The campaign fields to write into every address. An empty one removes its parameter.
-    pub(super) fn changed_campaign(&self, stored: &Self) -> Utm {
-        if self.given(SHOWN).is_some() {
+    /// Reads the campaign fields to write into every URL. An empty one removes its parameter.
+    pub(super) fn read_changed_campaign(&self, stored: &Self) -> Utm {
+        let has_fingerprints = self.given(SHOWN).is_some();
+        if has_fingerprints {
             return Utm::from_fn(|name| self.differs_from(stored, name).then(|| self.value(name)));
         }
-        // Nothing tells what was changed in such a post, so every field that it has counts.
+        // Without fingerprints of the values that the form first showed, nothing tells what the
+        // user changed, so every posted field counts. Empty ones only count if the destination has
+        // a campaign that they could remove.
         if Utm::found_in(self.get("url")).is_empty() {
-            self.campaign()
+            self.read_campaign()
         } else {
             Utm::from_fn(|name| self.all(name).pop())
         }
     }
 
-    /// Adds the campaign that the form shows to those addresses of the edit that should take it.
-    pub(super) fn pass_campaign_on(&self, edit: &mut LinkEdit, stored: &LinkContent) {
-        let campaign = self.campaign();
-        if let Some(url) = edit
-            .url
-            .as_mut()
-            .filter(|url| takes_campaign(stored.destination.as_str(), url))
+    /// Adds the form's campaign to those URLs of the edit that should get it.
+    pub(super) fn add_campaign_to_edit(&self, edit: &mut LinkEdit, stored: &LinkContent) {
+        let campaign = self.read_campaign();
+        if let Some(url) = &mut edit.url
+            && inherits_campaign(stored.destination.as_str(), url)
         {
-            *url = completed(url, &campaign);
+            *url = with_missing_parameters(url, &campaign);
         }
-        let is_for_all = !edit.utm.is_empty() || self.is_ticked(COMPLETE_CAMPAIGN);
-        let pass_on = |typed: Vec<&mut String>, stored: Vec<&String>| {
-            let receivers = if is_for_all {
-                typed
-            } else {
-                new_addresses(typed, stored)
-            };
-            for address in receivers {
-                *address = completed(address, &campaign);
-            }
+
+        let is_campaign_changed = !edit.utm.is_empty();
+        let scope = if is_campaign_changed || self.is_ticked(COMPLETE_CAMPAIGN) {
+            Scope::AllUrls
+        } else {
+            Scope::NewUrls
         };
-        let old = &stored.options;
-
-        let mut rules = edit
-            .options
-            .rules
-            .take()
-            .unwrap_or_else(|| old.rules.clone());
-        pass_on(
-            rules.iter_mut().map(|rule| &mut rule.url).collect(),
-            old.rules.iter().map(|rule| &rule.url).collect(),
-        );
-        edit.options.rules = (rules != old.rules).then_some(rules);
-
-        let mut split = edit
-            .options
-            .split
-            .take()
-            .unwrap_or_else(|| old.split.clone());
-        pass_on(
-            split.iter_mut().map(|side| &mut side.url).collect(),
-            old.split.iter().map(|side| &side.url).collect(),
-        );
-        edit.options.split = (split != old.split).then_some(split);
-
-        let mut fallback = edit
-            .options
-            .expired_url
-            .take()
-            .unwrap_or_else(|| old.expired_url.clone());
-        pass_on(
-            fallback.iter_mut().collect(),
-            old.expired_url.iter().collect(),
-        );
-        edit.options.expired_url = (fallback != old.expired_url).then_some(fallback);
+        let update = CampaignUpdate { campaign, scope };
+        let edited = &mut edit.options;
+        let stored = &stored.options;
+        edited.rules = update.apply_to_rules(edited.rules.take(), &stored.rules);
+        edited.split = update.apply_to_split(edited.split.take(), &stored.split);
+        edited.expired_url =
+            update.apply_to_expired_url(edited.expired_url.take(), &stored.expired_url);
     }
 }
 
-/// How many of the link's addresses lack a part of the campaign that its form shows.
-pub(super) fn count_incomplete(content: &LinkContent) -> usize {
-    let campaign = shown_campaign(content);
-    web_addresses(content)
-        .filter(|address| !missing_from(address, &campaign).is_empty())
+/// A campaign that is to be added to the URLs in a link's options.
+///
+/// Each `apply_to_` method takes an option as an edit holds it, where `None` means unchanged, and
+/// returns it in the same way.
+struct CampaignUpdate {
+    campaign: Utm,
+    scope: Scope,
+}
+
+/// Which URLs get the campaign.
+enum Scope {
+    AllUrls,
+    NewUrls,
+}
+
+impl CampaignUpdate {
+    fn apply_to_rules(&self, edited: Option<Vec<Rule>>, stored: &[Rule]) -> Option<Vec<Rule>> {
+        let mut rules = edited.unwrap_or_else(|| stored.to_vec());
+        self.apply(
+            rules.iter_mut().map(|rule| &mut rule.url).collect(),
+            stored.iter().map(|rule| &rule.url).collect(),
+        );
+        (rules != stored).then_some(rules)
+    }
+
+    fn apply_to_split(
+        &self,
+        edited: Option<Vec<SplitPart>>,
+        stored: &[SplitPart],
+    ) -> Option<Vec<SplitPart>> {
+        let mut split = edited.unwrap_or_else(|| stored.to_vec());
+        self.apply(
+            split.iter_mut().map(|part| &mut part.url).collect(),
+            stored.iter().map(|part| &part.url).collect(),
+        );
+        (split != stored).then_some(split)
+    }
+
+    fn apply_to_expired_url(
+        &self,
+        edited: Option<Option<String>>,
+        stored: &Option<String>,
+    ) -> Option<Option<String>> {
+        let mut expired_url = edited.unwrap_or_else(|| stored.clone());
+        self.apply(expired_url.iter_mut().collect(), stored.iter().collect());
+        (expired_url != *stored).then_some(expired_url)
+    }
+
+    /// Adds the campaign to those of `urls` that are in scope.
+    fn apply(&self, urls: Vec<&mut String>, stored_urls: Vec<&String>) {
+        let urls_in_scope = match self.scope {
+            Scope::AllUrls => urls,
+            Scope::NewUrls => new_urls(urls, stored_urls),
+        };
+        for url in urls_in_scope {
+            *url = with_missing_parameters(url, &self.campaign);
+        }
+    }
+}
+
+/// Counts the link's web URLs that lack a part of the campaign that its form shows.
+pub(super) fn count_urls_lacking_campaign(content: &LinkContent) -> usize {
+    let campaign = campaign_of_link(content);
+    web_urls(content)
+        .filter(|url| !missing_parameters(url, &campaign).is_empty())
         .count()
 }
 
-/// The campaign of the link's destination. If that leads to an app or a mail and has none, that of
-/// its first address on the web.
-fn shown_campaign(content: &LinkContent) -> Utm {
-    let own = Utm::found_in(content.destination.as_str());
-    match web_addresses(content).next() {
-        Some(address) if own.is_empty() => Utm::found_in(address),
-        _ => own,
+/// The campaign that a link's form shows, which is that of its destination.
+///
+/// If the destination opens an app or a mail and has no campaign, the link's first web URL is used.
+fn campaign_of_link(content: &LinkContent) -> Utm {
+    let campaign = Utm::found_in(content.destination.as_str());
+    match web_urls(content).next() {
+        Some(first_web_url) if campaign.is_empty() => Utm::found_in(first_web_url),
+        _ => campaign,
     }
 }
 
-fn web_addresses(content: &LinkContent) -> impl Iterator<Item = &str> {
+/// The link's `http` and `https` URLs, starting with its destination.
+fn web_urls(content: &LinkContent) -> impl Iterator<Item = &str> {
     content
         .destinations()
-        .map(|(_, address)| address)
-        .filter(|address| Utm::suits(address))
+        .map(|(_, url)| url)
+        .filter(|url| Utm::suits(url))
 }
 
-fn missing_from(address: &str, campaign: &Utm) -> Utm {
-    let own = Utm::found_in(address);
+/// The campaign's non-empty parameters that the URL does not have.
+fn missing_parameters(url: &str, campaign: &Utm) -> Utm {
+    let present = Utm::found_in(url);
     Utm::from_fn(|name| {
-        let wanted = campaign
-            .get(name)
-            .filter(|value| !value.is_empty() && own.get(name).is_none());
-        wanted.map(str::to_owned)
+        let value = campaign.get(name)?;
+        let is_missing = !value.is_empty() && present.get(name).is_none();
+        is_missing.then(|| value.to_owned())
     })
 }
 
-/// The address with the parts of the campaign that it has no value for.
-/// One that is not valid is left for saving to refuse.
-fn completed(typed: &str, campaign: &Utm) -> String {
-    match Destination::parse(typed) {
-        Ok(address) if Utm::suits(address.as_str()) => {
-            missing_from(address.as_str(), campaign).written_into(address.as_str())
+/// Returns a web URL with the campaign parameters that it lacks added.
+///
+/// Any other URL is returned as it was typed. If it is invalid, saving will refuse it.
+fn with_missing_parameters(typed_url: &str, campaign: &Utm) -> String {
+    match Destination::parse(typed_url) {
+        Ok(url) if Utm::suits(url.as_str()) => {
+            missing_parameters(url.as_str(), campaign).written_into(url.as_str())
         }
-        _ => typed.to_owned(),
+        _ => typed_url.to_owned(),
     }
 }
 
-/// Those of a list's addresses that are neither stored nor a stored one with edited parameters.
-fn new_addresses<'a>(
-    mut typed: Vec<&'a mut String>,
-    mut stored: Vec<&String>,
-) -> Vec<&'a mut String> {
-    let tests: [fn(&str, &str) -> bool; 2] = [|old, typed| old == typed, is_same_page];
-    for is_match in tests {
-        typed.retain(|address| {
-            let place = stored.iter().position(|old| is_match(old, address));
-            place.map(|place| stored.remove(place)).is_none()
-        });
-    }
+/// Returns the typed URLs that are neither a stored URL nor a stored URL with edited parameters.
+fn new_urls<'a>(mut typed: Vec<&'a mut String>, mut stored: Vec<&String>) -> Vec<&'a mut String> {
+    // A stored URL accounts for only one typed URL, so exact matches are paired off first.
+    remove_matching_pairs(&mut typed, &mut stored, str::eq);
+    remove_matching_pairs(&mut typed, &mut stored, is_same_page);
     typed
 }
 
-/// A new destination takes the campaign that the form shows, unless it brings its own.
-fn takes_campaign(old: &str, typed: &str) -> bool {
-    Utm::found_in(typed).is_empty() && !is_same_page(old, typed)
+/// Pairs each typed URL with the first stored URL that matches it, and removes both.
+fn remove_matching_pairs(
+    typed: &mut Vec<&mut String>,
+    stored: &mut Vec<&String>,
+    is_match: fn(&str, &str) -> bool,
+) {
+    for typed_url in mem::take(typed) {
+        let matching = stored.iter().position(|url| is_match(url, typed_url));
+        if let Some(index) = matching {
+            stored.remove(index);
+        } else {
+            typed.push(typed_url);
+        }
+    }
 }
 
-/// Whether `typed` is `old` with another campaign, or with parameters deleted.
-fn is_same_page(old: &str, typed: &str) -> bool {
-    let parse = |address: &str| Url::parse(Destination::parse(address).ok()?.as_str()).ok();
-    let Some((old, typed)) = parse(old).zip(parse(typed)) else {
+/// Whether a typed destination gets the form's campaign. It does if it leads to another page than
+/// the old one and brings no campaign of its own.
+fn inherits_campaign(old_url: &str, typed_url: &str) -> bool {
+    Utm::found_in(typed_url).is_empty() && !is_same_page(old_url, typed_url)
+}
+
+/// Whether `typed_url` is `old_url` with another campaign, or with parts of its query or its
+/// fragment deleted.
+fn is_same_page(old_url: &str, typed_url: &str) -> bool {
+    let Some(old) = parse_url(old_url) else {
         return false;
     };
-    let mut other_pairs = typed
+    let Some(typed) = parse_url(typed_url) else {
+        return false;
+    };
+    let is_same_up_to_path = old[..Position::AfterPath] == typed[..Position::AfterPath];
+    let adds_no_fragment = typed.fragment().is_none() || typed.fragment() == old.fragment();
+    let adds_no_parameter = typed
         .query_pairs()
-        .filter(|(name, _)| !Utm::NAMES.contains(&name.as_ref()));
-    old[..Position::AfterPath] == typed[..Position::AfterPath]
-        && typed
-            .fragment()
-            .is_none_or(|fragment| old.fragment() == Some(fragment))
-        && other_pairs.all(|pair| old.query_pairs().any(|known| known == pair))
+        .filter(|(name, _)| !Utm::NAMES.contains(&name.as_ref()))
+        .all(|pair| old.query_pairs().any(|old_pair| old_pair == pair));
+    is_same_up_to_path && adds_no_fragment && adds_no_parameter
 }
 
-/// Merges two changes to a destination, as changes to its page and to each campaign parameter.
-pub(super) fn merge_destinations(addresses: Versions<&str>) -> Merged<String> {
-    let removal = Utm::from_fn(|_| Some(String::new()));
-    let page = addresses
-        .map(|address| removal.written_into(address))
-        .merge();
-    let is_stored_page = page.value == removal.written_into(addresses.stored);
-    let address = if is_stored_page {
-        addresses.stored
+/// Parses a URL after normalising it as saving would.
+fn parse_url(url: &str) -> Option<Url> {
+    let destination = Destination::parse(url).ok()?;
+    Url::parse(destination.as_str()).ok()
+}
+
+/// Merges the form's change to the destination with one that was stored while the form was open.
+///
+/// The page (the URL without its campaign) and each campaign parameter are merged separately, so
+/// the two changes only conflict if they touch the same one of these.
+pub(super) fn merge_destinations(urls: Versions<&str>) -> Merged<String> {
+    let page = urls.map(without_campaign).merge();
+    let winning_url = if page.value == without_campaign(urls.stored) {
+        urls.stored
     } else {
-        addresses.typed
+        urls.typed
     };
-    if takes_campaign(addresses.shown, addresses.typed) {
+    // A new page that was typed without a campaign gets the form's campaign later, on saving.
+    if inherits_campaign(urls.shown, urls.typed) {
         return Merged {
-            value: address.to_owned(),
+            value: winning_url.to_owned(),
             clashes: page.clashes,
         };
     }
 
-    let mut clashes = page.clashes;
-    let differences = Utm::from_fn(|name| {
-        let value_in = |address: &str| {
-            Utm::found_in(address)
-                .get(name)
-                .unwrap_or_default()
-                .to_owned()
-        };
-        let parameter = addresses.map(value_in).merge();
-        clashes |= parameter.clashes;
-        (parameter.value != value_in(address)).then_some(parameter.value)
+    let merge_parameter = |name: &str| urls.map(|url| parameter_value(url, name)).merge();
+    let parameters_to_write = Utm::from_fn(|name| {
+        let merged = merge_parameter(name).value;
+        (merged != parameter_value(winning_url, name)).then_some(merged)
     });
+    let has_parameter_conflict = Utm::NAMES.iter().any(|name| merge_parameter(name).clashes);
     Merged {
-        value: differences.written_into(address),
-        clashes,
+        value: parameters_to_write.written_into(winning_url),
+        clashes: page.clashes || has_parameter_conflict,
     }
+}
+
+fn without_campaign(url: &str) -> String {
+    // Writing an empty value removes the parameter.
+    let all_empty = Utm::from_fn(|_| Some(String::new()));
+    all_empty.written_into(url)
+}
+
+/// The value of one campaign parameter in a URL. It is empty if the URL has no such parameter.
+fn parameter_value(url: &str, name: &str) -> String {
+    Utm::found_in(url).get(name).unwrap_or_default().to_owned()
 }

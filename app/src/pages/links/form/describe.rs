@@ -1,73 +1,83 @@
-//! Rules and splits in the words of the form, a line for each row.
+//! Describes a link's routing rules and its weighted split as text, with the form's labels.
+//!
+//! The edit history and the notices about merge conflicts show these descriptions.
 
 use duan_core::links::options::{Rule, SplitPart};
 use duan_core::links::readable;
 
-use super::options::{DEFAULT_WEIGHT, rule_row, side_row};
-use super::routing::{devices, systems};
+use super::options::{DEFAULT_WEIGHT, rule_to_row, split_part_to_row};
+use super::routing::{device_choices, system_choices};
 use crate::components::{Choice, label_of, local_time};
 use crate::web::text::{self, t};
 use crate::web::{Fields, viewer};
 
+/// Describes stored rules, one to a line, with times in the viewer's time zone.
 pub fn rules(rules: &[Rule]) -> String {
     let zone = viewer().zone();
-    let rows: Vec<Fields> = rules.iter().map(|rule| rule_row(rule, &zone)).collect();
+    let rows: Vec<Fields> = rules.iter().map(|rule| rule_to_row(rule, &zone)).collect();
     rule_rows(&rows)
 }
 
-pub fn split(sides: &[SplitPart]) -> String {
-    let rows: Vec<Fields> = sides
+/// Describes a stored split, one part to a line.
+pub fn split(parts: &[SplitPart]) -> String {
+    let rows: Vec<Fields> = parts
         .iter()
-        .map(|side| side_row(&side.url, side.weight))
+        .map(|part| split_part_to_row(&part.url, part.weight))
         .collect();
-    side_rows(&rows)
+    split_rows(&rows)
 }
 
+/// Describes the form's rows of rules, in lines such as `1. Country: DE → https://example.com/de`.
 pub(super) fn rule_rows(rows: &[Fields]) -> String {
-    let line = |(place, row): (usize, &Fields)| {
-        format!(
-            "{}. {} → {}",
-            place + 1,
-            conditions(row),
-            readable(row.get("url"))
-        )
-    };
-    rows.iter()
-        .enumerate()
-        .map(line)
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut lines = Vec::new();
+    for (index, row) in rows.iter().enumerate() {
+        let number = index + 1;
+        let conditions = describe_conditions(row);
+        let url = readable(row.get("url"));
+        lines.push(format!("{number}. {conditions} → {url}"));
+    }
+    lines.join("\n")
 }
 
-pub(super) fn side_rows(rows: &[Fields]) -> String {
-    let line = |row: &Fields| {
+/// Describes the form's rows of a split, in lines such as `50 × https://example.com/a`.
+pub(super) fn split_rows(rows: &[Fields]) -> String {
+    let mut lines = Vec::new();
+    for row in rows {
         let weight = row
             .given("weight")
             .unwrap_or_else(|| DEFAULT_WEIGHT.to_string());
-        format!("{weight} × {}", readable(row.get("url")))
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+        let url = readable(row.get("url"));
+        lines.push(format!("{weight} × {url}"));
+    }
+    lines.join("\n")
 }
 
-fn conditions(row: &Fields) -> String {
-    let ticked = |name: &str, choices: Vec<Choice>| {
-        row.all(name)
-            .iter()
-            .map(|value| label_of(&choices, value))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    let conditions = [
-        (t!("dimension-system"), ticked("when.system", systems())),
-        (t!("dimension-device"), ticked("when.device", devices())),
-        (t!("dimension-browser"), row.value("when.browser")),
-        (t!("dimension-country"), row.value("when.country")),
-        (t!("language"), row.value("when.language")),
-        (t!("range-from"), local_time(row.get("when.after"))),
-        (t!("rule-before"), local_time(row.get("when.before"))),
-        (t!("rule-query"), row.value("when.query")),
-    ];
-    text::facts(
-        conditions.map(|(label, value)| (!value.is_empty()).then(|| format!("{label}: {value}"))),
-    )
+/// Lists the conditions that a rule's row sets, on one line.
+fn describe_conditions(row: &Fields) -> String {
+    let systems = join_labels(&row.all("when.system"), &system_choices());
+    let devices = join_labels(&row.all("when.device"), &device_choices());
+    text::facts([
+        labelled(t!("dimension-system"), &systems),
+        labelled(t!("dimension-device"), &devices),
+        labelled(t!("dimension-browser"), row.get("when.browser")),
+        labelled(t!("dimension-country"), row.get("when.country")),
+        labelled(t!("language"), row.get("when.language")),
+        labelled(t!("range-from"), &local_time(row.get("when.after"))),
+        labelled(t!("rule-before"), &local_time(row.get("when.before"))),
+        labelled(t!("rule-query"), row.get("when.query")),
+    ])
+}
+
+/// Joins the labels of the chosen values with commas.
+fn join_labels(chosen: &[String], choices: &[Choice]) -> String {
+    let labels: Vec<String> = chosen
+        .iter()
+        .map(|value| label_of(choices, value))
+        .collect();
+    labels.join(", ")
+}
+
+/// Returns `label: value`, or `None` if the value is empty.
+fn labelled(label: String, value: &str) -> Option<String> {
+    (!value.is_empty()).then(|| format!("{label}: {value}"))
 }

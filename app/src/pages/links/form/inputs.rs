@@ -1,16 +1,20 @@
-//! How each input of the edit form merges with changes that were saved while it was open.
+//! How each input of a link's edit form is merged with changes that someone else saved while the
+//! form was open. The merging itself is in [`crate::web::merge`].
 
 use duan_core::links::tags;
 
-use super::{KEEP, NEVER, ON_A_DATE, campaign, words};
+use super::times::{EXPIRY_KEEP, EXPIRY_NEVER, EXPIRY_ON_DATE};
+use super::{campaign, split_list};
 use crate::web::Fields;
 use crate::web::merge::{Input, ListFormat};
 
-/// The exact expiry, which the form only offers to keep or to replace.
+/// The field with the exact stored expiry. No input shows it: the form only offers to keep the
+/// expiry or to replace it.
 pub(super) const STORED_EXPIRY: &str = "stored_expiry";
-/// The password's hash. Only its fingerprint reaches the page.
+/// The field with the stored password's hash. Only a fingerprint of it reaches the page.
 pub(super) const STORED_PASSWORD: &str = "stored_password";
 
+/// Every input that takes part in a merge.
 pub(super) const ALL: &[Input] = &[
     Input::compound("url", campaign::merge_destinations),
     Input::value("slug"),
@@ -26,7 +30,7 @@ pub(super) const ALL: &[Input] = &[
     Input::list(
         "aliases",
         ListFormat {
-            split: words,
+            split: split_list,
             separator: ", ",
             empty_allows_all: false,
         },
@@ -52,16 +56,19 @@ pub(super) const ALL: &[Input] = &[
     Input::rows("split"),
 ];
 
+/// Whether saving the typed form would change the stored expiry.
 fn replaces_expiry(typed: &Fields, stored: &Fields) -> bool {
     match typed.get("expiry") {
-        KEEP => false,
-        NEVER => stored.given(STORED_EXPIRY).is_some(),
+        EXPIRY_KEEP => false,
+        EXPIRY_NEVER => stored.given(STORED_EXPIRY).is_some(),
         "" if typed.given("expires_at").is_none() => false,
-        "" | ON_A_DATE => typed.differs_from(stored, "expires_at"),
+        "" | EXPIRY_ON_DATE => typed.differs_from(stored, "expires_at"),
+        // Any other value is a preset, which counts from now and so always gives a new time.
         _ => true,
     }
 }
 
+/// Whether saving the typed form would set a password, or remove the stored one.
 fn replaces_password(typed: &Fields, stored: &Fields) -> bool {
     let removes = typed.is_ticked("remove_password") && stored.given(STORED_PASSWORD).is_some();
     removes || typed.given("password").is_some()

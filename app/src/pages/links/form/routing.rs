@@ -1,196 +1,227 @@
-//! The rows of rules and of a split, and trying them on a sample visitor.
+//! The section of the edit form for routing rules and for a weighted split.
+//!
+//! Each rule and each part of the split is a row of fields. The buttons that add, remove and
+//! reorder rows need no script: they post the form with an `intent` such as `remove rules 2`.
 
-use duan_core::links::options::{DEVICES, Route, SYSTEMS, SampleVisitor};
-use duan_core::links::{Destination, Link};
+use std::collections::BTreeMap;
+
+use duan_core::clicks::Dimension;
+use duan_core::links::Link;
+use duan_core::links::options::{DEVICES, SYSTEMS};
 use leptos::prelude::*;
 
-use super::folds::Fold;
-use super::options::{DEFAULT_WEIGHT, side_row};
+use super::options::{DEFAULT_WEIGHT, split_part_to_row};
+use super::rule_tester::render_rule_tester;
+use super::sections::CollapsibleSection;
 use super::{LinkForm, describe};
-use crate::components::{Choice, Field, FieldMessage, IntentButton, Select, Ticks, clash_notice};
+use crate::components::{Choice, Field, FieldMessage, IntentButton, Ticks, clash_notice};
 use crate::pages::stats::labels;
+use crate::web::Fields;
 use crate::web::text::t;
-use crate::web::{Fields, viewer};
 
 const ADD_RULE: &str = "add rules";
-const ADD_SIDE: &str = "add split";
+const ADD_SPLIT_PART: &str = "add split";
 
-/// Does what a button among the rows asks for. An added row is empty, and so only drawn.
+/// The display names of [`SYSTEMS`], in the same order.
+const SYSTEM_LABELS: [&str; SYSTEMS.len()] = [
+    "iOS",
+    "Android",
+    "HarmonyOS",
+    "Windows",
+    "macOS",
+    "Linux",
+    "ChromeOS",
+];
+
+/// Changes the posted rows as the pressed button asks. Its intent is `<action> <list> [<index>]`.
 ///
-/// A button names its row by the number that it had on the page, so this comes before empty rows are dropped.
-pub fn rearrange(fields: &mut Fields) {
+/// The index is the one that the row had on the page, so this must run before empty rows are
+/// dropped. A row that is added is empty and has no fields yet: [`RoutingSection`] just draws it.
+pub fn apply_row_button(fields: &mut Fields) {
     let intent = fields.value("intent");
-    let words: Vec<&str> = intent.split(' ').collect();
-    let [action, list @ ("rules" | "split"), ref place @ ..] = words[..] else {
+    let mut words = intent.split(' ');
+    let action = words.next().unwrap_or_default();
+    let Some(list @ ("rules" | "split")) = words.next() else {
         return;
     };
-    let place = place.first().and_then(|place| place.parse::<usize>().ok());
+    let index = words.next().and_then(|word| word.parse::<usize>().ok());
+
     let mut rows = fields.numbered_rows(list);
-    match (action, place) {
-        ("remove", Some(place)) => drop(rows.remove(&place)),
-        ("raise", Some(place @ 1..)) => {
-            let above = rows.remove(&(place - 1));
-            let raised = rows.remove(&place);
-            rows.extend(raised.map(|row| (place - 1, row)));
-            rows.extend(above.map(|row| (place, row)));
+    match (action, index) {
+        ("remove", Some(index)) => {
+            rows.remove(&index);
         }
-        _ if intent == ADD_SIDE && rows.is_empty() => {
-            rows.insert(0, side_row(fields.get("url"), DEFAULT_WEIGHT));
+        ("raise", Some(index)) if index > 0 => swap_rows(&mut rows, index - 1, index),
+        // A split replaces the destination, so a new split starts with that as its first part.
+        _ if intent == ADD_SPLIT_PART && rows.is_empty() => {
+            rows.insert(0, split_part_to_row(fields.get("url"), DEFAULT_WEIGHT));
         }
         _ => {}
     }
     fields.set_rows(list, rows.into_values());
 }
 
-impl LinkForm {
-    fn row_count(&self, list: &str, add: &str) -> usize {
-        self.rows(list).len() + usize::from(self.get("intent") == add)
+/// Swaps two rows. Either may be absent, since the map holds no empty rows.
+fn swap_rows(rows: &mut BTreeMap<usize, Fields>, first_index: usize, second_index: usize) {
+    let first_row = rows.remove(&first_index);
+    let second_row = rows.remove(&second_index);
+    if let Some(row) = second_row {
+        rows.insert(first_index, row);
+    }
+    if let Some(row) = first_row {
+        rows.insert(second_index, row);
     }
 }
 
-/// `foreseen` is the link as the form would leave it, or why it would not.
+/// How many rows of a list to draw: those that are filled in, and an empty one if the button with
+/// `add_intent` was pressed.
+fn count_rows_to_draw(form: &LinkForm, list: &str, add_intent: &str) -> usize {
+    let filled_rows = form.rows(list).len();
+    if form.intent() == add_intent {
+        filled_rows + 1
+    } else {
+        filled_rows
+    }
+}
+
+/// The rules, the split, and a tester for the rules.
+///
+/// `dry_run` is the link as saving the form would leave it, or the message of the error that saving
+/// would give.
 #[component]
-pub fn RoutingFold(form: LinkForm, foreseen: Result<Link, String>) -> impl IntoView {
-    let (rules, sides) = (
-        form.row_count("rules", ADD_RULE),
-        form.row_count("split", ADD_SIDE),
-    );
-    let open = rules + sides > 0 || form.needs_showing(&["rules", "split"]);
-    let rules_clash = clash_notice("rules", |form| describe::rule_rows(&form.rows("rules")));
-    let split_clash = clash_notice("split", |form| describe::side_rows(&form.rows("split")));
+pub fn RoutingSection(form: LinkForm, dry_run: Result<Link, String>) -> impl IntoView {
+    let rule_count = count_rows_to_draw(&form, "rules", ADD_RULE);
+    let part_count = count_rows_to_draw(&form, "split", ADD_SPLIT_PART);
+    let open = rule_count + part_count > 0 || form.needs_showing(&["rules", "split"]);
+    let rule_tester = (rule_count > 0).then(|| render_rule_tester(&form, dry_run));
     view! {
-        <Fold id="routing" title=t!("routing") open>
-            <p class="hint">{t!("rules-intro")}</p>
-            {rules_clash}
-            {(0..rules).map(|place| rule(&form, place)).collect_view()}
-            <FieldMessage name="rules" hint=None />
-            <div id="rules"><IntentButton intent=ADD_RULE label=t!("rule-add") anchor="rules" /></div>
-            <p class="hint">{t!("split-intro")}</p>
-            {split_clash}
-            {(0..sides).map(|place| side(&form, place)).collect_view()}
-            <FieldMessage name="split" hint=None />
-            <div id="split"><IntentButton intent=ADD_SIDE label=t!("split-add") anchor="split" /></div>
-            {(rules > 0).then(|| trial(&form, foreseen))}
-        </Fold>
+        <CollapsibleSection id="routing" title=t!("routing") open>
+            {render_rules(&form, rule_count)}
+            {render_split(&form, part_count)}
+            {rule_tester}
+        </CollapsibleSection>
     }
 }
 
-pub(super) fn systems() -> Vec<Choice> {
-    SYSTEMS
-        .into_iter()
-        .zip([
-            "iOS",
-            "Android",
-            "HarmonyOS",
-            "Windows",
-            "macOS",
-            "Linux",
-            "ChromeOS",
-        ])
-        .map(|(value, label)| (value.to_owned(), label.to_owned()))
-        .collect()
+fn render_rules(form: &LinkForm, row_count: usize) -> AnyView {
+    let conflict_notice = clash_notice("rules", |form| describe::rule_rows(&form.rows("rules")));
+    let rows = (0..row_count)
+        .map(|index| render_rule(form, index))
+        .collect_view();
+    view! {
+        <p class="hint">{t!("rules-intro")}</p>
+        {conflict_notice}
+        {rows}
+        <FieldMessage name="rules" hint=None />
+        <div id="rules"><IntentButton intent=ADD_RULE label=t!("rule-add") anchor="rules" /></div>
+    }
+    .into_any()
 }
 
-pub(super) fn devices() -> Vec<Choice> {
-    DEVICES
-        .map(|device| {
-            (
-                device.to_owned(),
-                labels::value(duan_core::clicks::Dimension::Device, device),
-            )
-        })
-        .into()
-}
-
-fn rule(form: &LinkForm, place: usize) -> AnyView {
-    let name = |part: &str| format!("rules[{place}].{part}");
-    let ticks = |part: &str, label: String, choices: Vec<Choice>| view! { <Ticks chosen=form.all(&name(part)) name=name(part) label choices /> };
-    let raise = (place > 0).then(|| view! { <IntentButton intent=format!("raise rules {place}") label=t!("rule-raise") anchor="routing" /> });
+fn render_rule(form: &LinkForm, index: usize) -> AnyView {
+    let url_name = format!("rules[{index}].url");
+    let url = form.value(&url_name);
+    let raise_button = (index > 0).then(|| {
+        let intent = format!("raise rules {index}");
+        view! { <IntentButton intent label=t!("rule-raise") anchor="routing" /> }
+    });
+    let remove_intent = format!("remove rules {index}");
     view! {
         <fieldset class="row stack">
-            <legend>{t!("rule-number", number = place + 1)}</legend>
-            <FieldMessage name=name("when") hint=None />
+            <legend>{t!("rule-number", number = index + 1)}</legend>
+            <FieldMessage name=format!("rules[{index}].when") hint=None />
             <div class="field-grid">
-                {ticks("when.system", t!("dimension-system"), systems())}
-                {ticks("when.device", t!("dimension-device"), devices())}
-                {form.text_field(&name("when.browser"), t!("dimension-browser"), t!("rule-browser-hint"))}
-                {form.text_field(&name("when.country"), t!("dimension-country"), t!("rule-country-hint"))}
-                {form.text_field(&name("when.language"), t!("language"), t!("rule-language-hint"))}
-                {form.time_field(&name("when.after"), t!("range-from"))}
-                {form.time_field(&name("when.before"), t!("rule-before"))}
-                {form.text_field(&name("when.query"), t!("rule-query"), t!("rule-query-hint"))}
-                <Field name=name("url") label=t!("rule-url") value=form.value(&name("url")) keyboard="url" />
+                {render_conditions(form, index)}
+                <Field name=url_name label=t!("rule-url") value=url keyboard="url" />
             </div>
-            <div class="actions">{raise}<IntentButton intent=format!("remove rules {place}") label=t!("remove") anchor="routing" /></div>
+            <div class="actions">
+                {raise_button}
+                <IntentButton intent=remove_intent label=t!("remove") anchor="routing" />
+            </div>
         </fieldset>
     }
     .into_any()
 }
 
-fn side(form: &LinkForm, place: usize) -> AnyView {
-    let [url, weight] = ["url", "weight"].map(|part| format!("split[{place}].{part}"));
+/// Renders the fields that say which visitors the rule with this index applies to.
+fn render_conditions(form: &LinkForm, index: usize) -> AnyView {
+    let field = |condition: &str| format!("rules[{index}].when.{condition}");
     view! {
-        <div class="side">
-            <Field value=form.value(&url) name=url label=t!("split-side", number = place + 1) keyboard="url" />
-            <Field value=form.value(&weight) name=weight label=t!("split-weight") placeholder=DEFAULT_WEIGHT.to_string() keyboard="numeric" />
-            <IntentButton intent=format!("remove split {place}") label=t!("remove") anchor="split" />
+        <Ticks
+            name=field("system")
+            label=t!("dimension-system")
+            choices=system_choices()
+            chosen=form.all(&field("system"))
+        />
+        <Ticks
+            name=field("device")
+            label=t!("dimension-device")
+            choices=device_choices()
+            chosen=form.all(&field("device"))
+        />
+        {form.text_field(&field("browser"), t!("dimension-browser"), t!("rule-browser-hint"))}
+        {form.text_field(&field("country"), t!("dimension-country"), t!("rule-country-hint"))}
+        {form.text_field(&field("language"), t!("language"), t!("rule-language-hint"))}
+        {form.time_field(&field("after"), t!("range-from"))}
+        {form.time_field(&field("before"), t!("rule-before"))}
+        {form.text_field(&field("query"), t!("rule-query"), t!("rule-query-hint"))}
+    }
+    .into_any()
+}
+
+fn render_split(form: &LinkForm, row_count: usize) -> AnyView {
+    let conflict_notice = clash_notice("split", |form| describe::split_rows(&form.rows("split")));
+    let rows = (0..row_count)
+        .map(|index| render_split_part(form, index))
+        .collect_view();
+    view! {
+        <p class="hint">{t!("split-intro")}</p>
+        {conflict_notice}
+        {rows}
+        <FieldMessage name="split" hint=None />
+        <div id="split">
+            <IntentButton intent=ADD_SPLIT_PART label=t!("split-add") anchor="split" />
         </div>
     }
     .into_any()
 }
 
-fn trial(form: &LinkForm, foreseen: Result<Link, String>) -> AnyView {
-    let select = |name: &'static str, label: String, choices: Vec<Choice>| {
-        let choices = [(String::new(), t!("value-unknown"))]
-            .into_iter()
-            .chain(choices)
-            .collect();
-        view! { <Select name label choices value=form.value(name) /> }
-    };
-    let field = |name: &'static str, label: String| view! { <Field name label value=form.value(name) keyboard="url" /> };
+fn render_split_part(form: &LinkForm, index: usize) -> AnyView {
+    let url_name = format!("split[{index}].url");
+    let url = form.value(&url_name);
+    let url_label = t!("split-side", number = index + 1);
+    let weight_name = format!("split[{index}].weight");
+    let weight = form.value(&weight_name);
+    let remove_intent = format!("remove split {index}");
     view! {
-        <fieldset id="trial" class="row stack">
-            <legend>{t!("trial")}</legend>
-            <div class="field-grid">
-                {select("sample.system", t!("dimension-system"), systems())}
-                {select("sample.device", t!("dimension-device"), devices())}
-                {field("sample.browser", t!("dimension-browser"))}
-                {field("sample.country", t!("dimension-country"))}
-                {field("sample.language", t!("language"))}
-                {form.time_field("sample.time", t!("trial-time"))}
-                {field("sample.query", t!("rule-query"))}
-            </div>
-            <div><IntentButton intent="preview" label=t!("trial-run") anchor="trial" class="without-script" /></div>
-            <div role="status">
-                <p id="trial-result" class="notice" data-live>{foreseen.map_or_else(|reason| reason, |link| verdict(form, &link))}</p>
-            </div>
-        </fieldset>
+        <div class="side">
+            <Field name=url_name label=url_label value=url keyboard="url" />
+            <Field
+                name=weight_name
+                label=t!("split-weight")
+                value=weight
+                placeholder=DEFAULT_WEIGHT.to_string()
+                keyboard="numeric"
+            />
+            <IntentButton intent=remove_intent label=t!("remove") anchor="split" />
+        </div>
     }
     .into_any()
 }
 
-fn verdict(form: &LinkForm, link: &Link) -> String {
-    let (viewer, content) = (viewer(), &link.content);
-    let [system, device, country, language, query] =
-        ["system", "device", "country", "language", "query"]
-            .map(|part| form.value(&format!("sample.{part}")));
-    let sample = SampleVisitor {
-        system,
-        device,
-        browser: form.value("sample.browser"),
-        country,
-        language,
-        query,
-        time: form.time("sample.time", &viewer).ok().flatten(),
-    };
-    let (route, url) = content.options.route(
-        content.destination.as_str(),
-        &sample.visitor(viewer.duan.now()),
-    );
-    let url = Destination::from_stored(url.to_owned()).readable();
-    match route {
-        Route::Main => t!("trial-main", url = url),
-        Route::Rule(place) => t!("trial-rule", number = place + 1, url = url),
-        Route::Split(_) => t!("trial-split"),
-    }
+/// The operating systems that a rule can match.
+pub(super) fn system_choices() -> Vec<Choice> {
+    SYSTEMS
+        .into_iter()
+        .zip(SYSTEM_LABELS)
+        .map(|(value, label)| (value.to_owned(), label.to_owned()))
+        .collect()
+}
+
+/// The kinds of device that a rule can match.
+pub(super) fn device_choices() -> Vec<Choice> {
+    DEVICES
+        .into_iter()
+        .map(|device| (device.to_owned(), labels::value(Dimension::Device, device)))
+        .collect()
 }
