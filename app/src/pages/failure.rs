@@ -1,4 +1,4 @@
-//! The page for a request that could not be carried out.
+//! The dashboard's error page, for a request that failed and has no form to show the error in.
 
 use axum::http::StatusCode;
 use leptos::prelude::*;
@@ -8,6 +8,7 @@ use crate::web::FormError;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 
+/// Shows the error that the renderer has put into the context, and a button to the list of links.
 #[component]
 pub fn FailurePage(status: StatusCode) -> impl IntoView {
     let title = if status == StatusCode::NOT_FOUND {
@@ -15,7 +16,7 @@ pub fn FailurePage(status: StatusCode) -> impl IntoView {
     } else {
         t!("failure-title")
     };
-    let reason = use_context::<FormError>().map(|error| match error.field {
+    let message = use_context::<FormError>().map(|error| match error.field {
         Some(field) => format!("{field}: {}", error.text),
         None => error.text,
     });
@@ -23,7 +24,7 @@ pub fn FailurePage(status: StatusCode) -> impl IntoView {
         <Dashboard title=title.clone() section=Section::Other>
             <div class="card empty">
                 <h1>{title}</h1>
-                <p>{reason}</p>
+                <p>{message}</p>
                 <a class="button" href=href(routes::LINKS)>{t!("to-links")}</a>
             </div>
         </Dashboard>

@@ -1,4 +1,4 @@
-//! The public form for reporting a link.
+//! The public form with which anyone can report an abusive short link to the site's admins.
 
 use axum::Extension;
 use duan_core::admin::reports::{self, NewReport, Reason};
@@ -10,11 +10,10 @@ use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Asked, Form, PageResult, Viewer};
 
+/// Shows the form, prefilled with the query's `link`. After a report it shows thanks instead.
 pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
     if query.is_ticked("sent") {
-        return viewer
-            .show(|| view! { <Doorway title=t!("report-thanks")><p>{t!("report-sent")}</p></Doorway> })
-            .await;
+        return viewer.show(|| view! { <ThanksPage /> }).await;
     }
     let form = NewReport {
         link: query.value("link"),
@@ -23,13 +22,17 @@ pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
     viewer.show(move || view! { <ReportPage form /> }).await
 }
 
+/// Stores the report and redirects to the thanks, or shows the form again with the error.
 pub async fn submit(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
     Form(form): Form<NewReport>,
 ) -> PageResult {
     match reports::submit(&viewer.duan, client, &form).await {
-        Ok(()) => Ok(viewer.go_to(&routes::with_query(routes::REPORT, &[("sent", true)]))),
+        Ok(()) => {
+            let thanks_route = routes::with_query(routes::REPORT, &[("sent", true)]);
+            Ok(viewer.go_to(&thanks_route))
+        }
         Err(error) => {
             viewer
                 .show_form(Some(error), move || view! { <ReportPage form /> })
@@ -38,6 +41,7 @@ pub async fn submit(
     }
 }
 
+/// Names the reason for a report in the viewer's language.
 pub fn reason_label(reason: Reason) -> String {
     match reason {
         Reason::Phishing => t!("reason-phishing"),
@@ -50,16 +54,45 @@ pub fn reason_label(reason: Reason) -> String {
 
 #[component]
 fn ReportPage(form: NewReport) -> impl IntoView {
+    let reasons = choices(Reason::ALL, Reason::name, reason_label);
     view! {
         <Doorway title=t!("report-a-link")>
             <PostForm route=routes::REPORT class="stack">
                 <FormAlert />
-                <Field name="link" label=t!("short-link") value=form.link keyboard="url" required=true autofocus=true />
-                <Select name="reason" label=t!("reason") choices=choices(Reason::ALL, Reason::name, reason_label) value=form.reason />
-                <TextArea name="details" label=t!("report-details") value=form.details hint=t!("optional") />
-                <Field name="email" label=t!("email") value=form.email hint=t!("report-email-hint") keyboard="email" autocomplete="email" />
+                <Field
+                    name="link"
+                    label=t!("short-link")
+                    value=form.link
+                    keyboard="url"
+                    required=true
+                    autofocus=true
+                />
+                <Select name="reason" label=t!("reason") choices=reasons value=form.reason />
+                <TextArea
+                    name="details"
+                    label=t!("report-details")
+                    value=form.details
+                    hint=t!("optional")
+                />
+                <Field
+                    name="email"
+                    label=t!("email")
+                    value=form.email
+                    hint=t!("report-email-hint")
+                    keyboard="email"
+                    autocomplete="email"
+                />
                 <button class="primary">{t!("report-send")}</button>
             </PostForm>
+        </Doorway>
+    }
+}
+
+#[component]
+fn ThanksPage() -> impl IntoView {
+    view! {
+        <Doorway title=t!("report-thanks")>
+            <p>{t!("report-sent")}</p>
         </Doorway>
     }
 }

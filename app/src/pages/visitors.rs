@@ -1,4 +1,7 @@
-//! What visitors see when they are not redirected: tiny, and without scripts.
+//! The pages that a visitor of a short link sees instead of a redirect.
+//!
+//! They are tiny and have no scripts. They are rendered outside the dashboard's request context, so
+//! the language is passed in and the `t!` macro is not available.
 
 use duan_core::links::Destination;
 use duan_core::links::options::Card;
@@ -12,221 +15,195 @@ use crate::components::Title;
 use crate::web::text::CATALOGUE;
 use crate::web::{assets, routes};
 
+/// Builds the renderer that the backend, which has no Leptos, calls for a visitor's page.
 pub fn for_visitors(duan: &Duan) -> VisitorPages {
     let public_url = duan.config.public_url.clone();
     VisitorPages::new(move |page, language| {
-        Writer {
+        let renderer = Renderer {
             public_url: &public_url,
             language,
-        }
-        .write(page.clone())
+        };
+        renderer.render(page.clone())
     })
 }
 
-struct Writer<'a> {
+/// Renders visitors' pages to HTML in one language.
+struct Renderer<'a> {
+    /// The main domain's URL, which serves the assets and the report form.
     public_url: &'a PublicUrl,
     language: Language,
 }
 
-impl Writer<'_> {
-    fn write(&self, page: VisitorPage) -> String {
+impl Renderer<'_> {
+    fn render(&self, page: VisitorPage) -> String {
         match page {
-            VisitorPage::Notice(notice) => self.notice(notice),
-            VisitorPage::Gate(form) => self.gate(form),
+            VisitorPage::Notice(notice) => self.notice_page(notice),
+            VisitorPage::Gate(form) => self.gate_page(form),
             VisitorPage::Card {
                 card,
                 base,
                 slug,
                 onward,
                 form,
-            } => self.card(card, &base, &slug, onward, form),
-            VisitorPage::HandOver { destination } => self.hand_over(destination),
+            } => self.card_page(card, &base, &slug, onward, form),
+            VisitorPage::HandOver { destination } => self.meta_refresh_page(destination),
             VisitorPage::Peek {
                 base,
                 slug,
                 query,
                 destinations,
-            } => self.peek(&base, &slug, &query, destinations),
+            } => self.destinations_page(&base, &slug, &query, destinations),
         }
     }
 
-    fn say(&self, message: Message) -> String {
+    fn translate(&self, message: Message) -> String {
         CATALOGUE.format(self.language, &message)
     }
 
-    fn notice(&self, notice: Notice) -> String {
-        let (title, advice) = match notice {
-            Notice::NotFound => (
-                message!("visitor-not-found"),
-                message!("visitor-not-found-advice"),
-            ),
-            Notice::Mistyped => (
-                message!("visitor-mistyped"),
-                message!("visitor-mistyped-advice"),
-            ),
-            Notice::NotStarted => (
-                message!("visitor-not-started"),
-                message!("visitor-not-started-advice"),
-            ),
-            Notice::Expired => (message!("visitor-expired"), message!("visitor-gone-advice")),
-            Notice::UsedUp => (message!("visitor-used-up"), message!("visitor-gone-advice")),
-            Notice::Deleted => (message!("visitor-deleted"), message!("visitor-gone-advice")),
-            Notice::Disabled => (
-                message!("visitor-disabled"),
-                message!("visitor-disabled-advice"),
-            ),
-            Notice::Unavailable => (
-                message!("visitor-unavailable"),
-                message!("visitor-unavailable-advice"),
-            ),
-            Notice::Withheld => (
-                message!("visitor-withheld"),
-                message!("visitor-withheld-advice"),
-            ),
-        };
-        self.frame(
-            self.say(title),
-            no_index(),
-            view! { <p>{self.say(advice)}</p> }.into_any(),
-        )
+    /// The page that says why the link does not redirect.
+    fn notice_page(&self, notice: Notice) -> String {
+        let title = self.translate(notice_title(notice));
+        let advice = self.translate(notice_advice(notice));
+        self.document(title, no_index(), view! { <p>{advice}</p> }.into_any())
     }
 
-    fn gate(&self, form: GateForm) -> String {
+    /// The page that asks for the link's password, or for a confirmation, before the redirect.
+    fn gate_page(&self, form: GateForm) -> String {
         let title = if form.asks_password {
             message!("visitor-password")
         } else {
             message!("visitor-confirm")
         };
-        self.frame(self.say(title), no_index(), self.form(form))
+        self.document(self.translate(title), no_index(), self.gate_form(form))
     }
 
-    /// Without an action, the form posts to the address that was visited, query and all.
-    fn form(
-        &self,
-        GateForm {
-            asks_password,
-            token,
-            referrer,
-            error,
-        }: GateForm,
-    ) -> AnyView {
-        let password = asks_password.then(|| {
+    /// The password or confirmation form. It has no `action`, so it posts to the URL that was
+    /// visited, including its query.
+    fn gate_form(&self, form: GateForm) -> AnyView {
+        let password_field = form.asks_password.then(|| {
             view! {
-                <label for="password">{self.say(message!("password"))}</label>
-                <input id="password" name="password" type="password" autocomplete="off" required autofocus />
+                <label for="password">{self.translate(message!("password"))}</label>
+                <input
+                    id="password"
+                    name="password"
+                    type="password"
+                    autocomplete="off"
+                    required
+                    autofocus
+                />
             }
         });
+        let error = form
+            .error
+            .map(|text| view! { <p class="error" role="alert">{text}</p> });
         view! {
             <form method="post">
-                <input type="hidden" name=GateForm::TOKEN_FIELD value=token />
-                <input type="hidden" name="referrer" value=referrer />
-                {password}
-                {error.map(|text| view! { <p class="error" role="alert">{text}</p> })}
-                <button>{self.say(message!("visitor-continue"))}</button>
+                <input type="hidden" name=GateForm::TOKEN_FIELD value=form.token />
+                <input type="hidden" name="referrer" value=form.referrer />
+                {password_field}
+                {error}
+                <button>{self.translate(message!("visitor-continue"))}</button>
             </form>
         }
         .into_any()
     }
 
-    /// Office only looks for a page, and then opens the short link in the browser. Whatever does show this
-    /// page goes on to the destination.
-    fn hand_over(&self, destination: String) -> String {
+    /// The page for Microsoft Office, which only checks that a link gives a page, and then opens
+    /// the short link in the browser. Any client that shows this page moves on to the destination.
+    fn meta_refresh_page(&self, destination: String) -> String {
         let refresh = leptos::html::meta()
             .attr("http-equiv", "refresh")
             .attr("content", format!("0; url={destination}"));
-        let onward = view! { <a class="button" href=destination>{self.say(message!("visitor-continue"))}</a> };
-        self.frame(
-            self.say(message!("visitor-opening")),
-            (no_index(), refresh).into_any(),
-            onward.into_any(),
-        )
+        let title = self.translate(message!("visitor-opening"));
+        let head = (no_index(), refresh).into_any();
+        self.document(title, head, self.continue_button(destination))
     }
 
-    fn card(
+    /// The page for a social network's crawler, with the link's preview card in its meta tags.
+    ///
+    /// A person who was mistaken for a crawler goes on by `continue_url`, or by `gate_form` if the
+    /// destination is secret. `base` is the URL of the link's domain.
+    fn card_page(
         &self,
-        Card {
-            title,
-            description,
-            image,
-        }: Card,
+        card: Card,
         base: &PublicUrl,
         slug: &str,
-        onward: Option<String>,
-        form: Option<GateForm>,
+        continue_url: Option<String>,
+        gate_form: Option<GateForm>,
     ) -> String {
-        let title = title.unwrap_or_else(|| base.label() + slug);
-        let open_graph = [
-            ("og:type", Some("website".to_owned())),
-            ("og:url", Some(base.short_url(slug))),
-            ("og:title", Some(title.clone())),
-            ("og:description", description.clone()),
-            ("og:image", image.clone()),
-        ];
-        let for_x = [
-            (
-                "twitter:card",
-                Some(
-                    if image.is_some() {
-                        "summary_large_image"
-                    } else {
-                        "summary"
-                    }
-                    .to_owned(),
-                ),
-            ),
-            ("twitter:title", Some(title.clone())),
-            ("twitter:description", description.clone()),
-            ("twitter:image", image),
-        ];
-        let tags = (
-            open_graph.map(|(name, text)| {
-                text.map(|text| {
-                    leptos::html::meta()
-                        .attr("property", name)
-                        .attr("content", text)
-                })
-            }),
-            for_x.map(|(name, text)| text.map(|text| view! { <meta name=name content=text /> })),
-        );
-        let onward = onward.map(
-            |address| view! { <a class="button" href=address>{self.say(message!("visitor-continue"))}</a> },
-        );
-        let form = form.map(|form| self.form(form));
-        self.frame(
-            title,
-            tags.into_any(),
-            view! { <p>{description}</p>{onward}{form} }.into_any(),
-        )
-    }
-
-    fn peek(&self, base: &PublicUrl, slug: &str, query: &str, destinations: Vec<String>) -> String {
-        let link = base.label() + slug;
-        let title = if destinations.len() == 1 {
-            message!("visitor-leads-to", link = link)
+        let title = card.title.unwrap_or_else(|| base.label() + slug);
+        let twitter_layout = if card.image.is_some() {
+            "summary_large_image"
         } else {
-            message!("visitor-leads-to-one-of", link = link)
+            "summary"
         };
-        let lines = destinations
-            .into_iter()
-            .map(|url| view! { <p dir="ltr">{Destination::from_stored(url).readable()}</p> });
-        let address = base.short_url(slug) + if query.is_empty() { "" } else { "?" } + query;
-        let onward =
-            view! { <a class="button" href=address>{self.say(message!("visitor-continue"))}</a> };
-        let report = format!(
-            "{}{}",
-            self.public_url,
-            routes::with_query(routes::REPORT, &[("link", base.short_url(slug))])
-        );
-        let report =
-            view! { <p><a class="aside" href=report>{self.say(message!("report-link"))}</a></p> };
-        self.frame(
-            self.say(title),
-            no_index(),
-            (lines.collect_view(), onward, report).into_any(),
-        )
+        let meta_tags = [
+            open_graph_tag("og:type", Some("website".to_owned())),
+            open_graph_tag("og:url", Some(base.short_url(slug))),
+            open_graph_tag("og:title", Some(title.clone())),
+            open_graph_tag("og:description", card.description.clone()),
+            open_graph_tag("og:image", card.image.clone()),
+            twitter_tag("twitter:card", Some(twitter_layout.to_owned())),
+            twitter_tag("twitter:title", Some(title.clone())),
+            twitter_tag("twitter:description", card.description.clone()),
+            twitter_tag("twitter:image", card.image),
+        ];
+        let continue_button = continue_url.map(|url| self.continue_button(url));
+        let gate_form = gate_form.map(|form| self.gate_form(form));
+        let content = view! {
+            <p>{card.description}</p>
+            {continue_button}
+            {gate_form}
+        };
+        self.document(title, meta_tags.into_any(), content.into_any())
     }
 
-    fn frame(&self, title: String, head: AnyView, content: AnyView) -> String {
+    /// The page that lists where a link may lead, for a visitor who wants to look before going.
+    ///
+    /// `base` is the URL of the link's domain. The visit's `query` is passed on if they continue.
+    fn destinations_page(
+        &self,
+        base: &PublicUrl,
+        slug: &str,
+        query: &str,
+        destinations: Vec<String>,
+    ) -> String {
+        let link_label = base.label() + slug;
+        let title = if destinations.len() == 1 {
+            message!("visitor-leads-to", link = link_label)
+        } else {
+            message!("visitor-leads-to-one-of", link = link_label)
+        };
+        let destination_lines = destinations
+            .into_iter()
+            .map(|url| view! { <p dir="ltr">{Destination::from_stored(url).readable()}</p> })
+            .collect_view();
+
+        let short_url = base.short_url(slug);
+        let report_route = routes::with_query(routes::REPORT, &[("link", &short_url)]);
+        let report_url = format!("{}{report_route}", self.public_url);
+        let continue_url = if query.is_empty() {
+            short_url
+        } else {
+            format!("{short_url}?{query}")
+        };
+        let continue_button = self.continue_button(continue_url);
+        let report_link = view! {
+            <p><a class="aside" href=report_url>{self.translate(message!("report-link"))}</a></p>
+        };
+        let content = (destination_lines, continue_button, report_link);
+        self.document(self.translate(title), no_index(), content.into_any())
+    }
+
+    fn continue_button(&self, url: String) -> AnyView {
+        let label = self.translate(message!("visitor-continue"));
+        view! { <a class="button" href=url>{label}</a> }.into_any()
+    }
+
+    /// Renders a whole HTML document, with further tags for its head and with `title` as a heading.
+    fn document(&self, title: String, head: AnyView, content: AnyView) -> String {
+        let icon_url = self.public_url.path(&assets::ICON.route());
+        let stylesheet_url = self.public_url.path(&assets::NOTICE_STYLE.route());
         let page = view! {
             <!DOCTYPE html>
             <html lang=self.language.tag()>
@@ -235,8 +212,8 @@ impl Writer<'_> {
                     {head}
                     <meta name="viewport" content="width=device-width, initial-scale=1" />
                     <Title text=title.clone() />
-                    <link rel="icon" href=self.public_url.path(&assets::ICON.route()) />
-                    <link rel="stylesheet" href=self.public_url.path(&assets::NOTICE_STYLE.route()) />
+                    <link rel="icon" href=icon_url />
+                    <link rel="stylesheet" href=stylesheet_url />
                 </head>
                 <body>
                     <main><h1>{title}</h1>{content}</main>
@@ -247,6 +224,47 @@ impl Writer<'_> {
     }
 }
 
+fn notice_title(notice: Notice) -> Message {
+    match notice {
+        Notice::NotFound => message!("visitor-not-found"),
+        Notice::Mistyped => message!("visitor-mistyped"),
+        Notice::NotStarted => message!("visitor-not-started"),
+        Notice::Expired => message!("visitor-expired"),
+        Notice::UsedUp => message!("visitor-used-up"),
+        Notice::Deleted => message!("visitor-deleted"),
+        Notice::Disabled => message!("visitor-disabled"),
+        Notice::Unavailable => message!("visitor-unavailable"),
+        Notice::Withheld => message!("visitor-withheld"),
+    }
+}
+
+fn notice_advice(notice: Notice) -> Message {
+    match notice {
+        Notice::NotFound => message!("visitor-not-found-advice"),
+        Notice::Mistyped => message!("visitor-mistyped-advice"),
+        Notice::NotStarted => message!("visitor-not-started-advice"),
+        Notice::Expired | Notice::UsedUp | Notice::Deleted => message!("visitor-gone-advice"),
+        Notice::Disabled => message!("visitor-disabled-advice"),
+        Notice::Unavailable => message!("visitor-unavailable-advice"),
+        Notice::Withheld => message!("visitor-withheld-advice"),
+    }
+}
+
+/// An Open Graph meta tag, or `None` if there is no content for it.
+fn open_graph_tag(property: &'static str, content: Option<String>) -> Option<AnyView> {
+    let tag = leptos::html::meta()
+        .attr("property", property)
+        .attr("content", content?);
+    Some(tag.into_any())
+}
+
+/// A meta tag for X (Twitter), or `None` if there is no content for it.
+fn twitter_tag(name: &'static str, content: Option<String>) -> Option<AnyView> {
+    let content = content?;
+    Some(view! { <meta name=name content=content /> }.into_any())
+}
+
+/// The meta tag that keeps search engines from listing the page.
 fn no_index() -> AnyView {
     view! { <meta name="robots" content="noindex" /> }.into_any()
 }

@@ -1,4 +1,4 @@
-//! A workspace's webhooks, and what was sent to each.
+//! The pages that list and add a workspace's webhooks, and that show the deliveries to one of them.
 
 use duan_core::Error;
 use duan_core::paging::Paged;
@@ -12,7 +12,8 @@ use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Asked, Fields, Flash, PageResult, Part, SignedIn, unreadable};
 
-const OFFERED: [Event; 5] = [
+/// The events that a webhook can subscribe to. A test event is only sent on request.
+const SUBSCRIBABLE_EVENTS: [Event; 5] = [
     Event::Created,
     Event::Changed,
     Event::Expired,
@@ -20,113 +21,64 @@ const OFFERED: [Event; 5] = [
     Event::Clicks,
 ];
 
+/// Lists the webhooks, above a form for a new one in which every event is ticked.
 pub async fn show_all(viewer: SignedIn) -> PageResult {
     let mut form = Fields::default();
-    OFFERED
-        .iter()
-        .for_each(|event| form.push("events", event.name()));
-    list_page(&viewer, form, None).await
+    for event in SUBSCRIBABLE_EVENTS {
+        form.push("events", event.name());
+    }
+    render_list_page(&viewer, form, None).await
 }
 
+/// Adds a webhook and redirects to its page, which shows the signing secret this one time.
 pub async fn add(viewer: SignedIn, form: Fields) -> PageResult {
-    let added = async {
-        let events = form
-            .all("events")
-            .iter()
-            .map(|name| name.parse())
-            .collect::<Result<_, _>>()?;
-        webhooks::add(&viewer.duan, viewer.actor, form.get("url"), events).await
-    };
-    match added.await {
-        Ok(hook) => Ok(viewer.done(
-            &routes::of(routes::WEBHOOK, hook.id),
-            Flash::WebhookSecret(hook.secret),
-        )),
-        Err(error) => list_page(&viewer, form, Some(error)).await,
+    match add_from_form(&viewer, &form).await {
+        Ok(webhook) => {
+            let route = routes::of(routes::WEBHOOK, webhook.id);
+            Ok(viewer.done(&route, Flash::WebhookSecret(webhook.secret)))
+        }
+        Err(error) => render_list_page(&viewer, form, Some(error)).await,
     }
 }
 
-async fn list_page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
-    let hooks = webhooks::list(&viewer.duan, viewer.actor).await?;
-    let row = |hook: Webhook| {
-        let events = events_of(&hook);
-        let badge = paused_badge(&hook);
-        view! {
-            <li>
-                <a href=href(&routes::of(routes::WEBHOOK, hook.id))>{hook.url}</a>" "{badge}
-                <p class="hint">{events}</p>
-            </li>
-        }
-    };
-    let page = move || {
-        view! {
-            <Dashboard title=t!("webhooks") section=Section::Settings>
-                <h1>{t!("webhooks")}</h1>
-                <p class="muted">{t!("webhooks-intro")}</p>
-                <FormAlert />
-                <section class="card stack">
-                    <ul class="rows">{hooks.into_iter().map(row).collect_view()}</ul>
-                    <Post route=routes::WEBHOOKS intent="add" class="stack">
-                        <Field name="url" label=t!("webhook-url") value=form.value("url") keyboard="url" required=true />
-                        <Ticks
-                            name="events".to_owned()
-                            label=t!("webhook-events")
-                            choices=choices(&OFFERED, Event::name, event_label)
-                            chosen=form.all("events")
-                        />
-                        <div><button class="primary">{t!("add-webhook")}</button></div>
-                    </Post>
-                </section>
-            </Dashboard>
-        }
-    };
-    viewer.show_form(error, page).await
+async fn add_from_form(viewer: &SignedIn, form: &Fields) -> Result<Webhook, Error> {
+    let events = form
+        .all("events")
+        .iter()
+        .map(|name| name.parse::<Event>())
+        .collect::<Result<_, _>>()?;
+    webhooks::add(&viewer.duan, viewer.actor, form.get("url"), events).await
 }
 
+async fn render_list_page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
+    let webhooks = webhooks::list(&viewer.duan, viewer.actor).await?;
+    viewer
+        .show_form(error, move || view! { <WebhookListPage webhooks form /> })
+        .await
+}
+
+/// Shows one webhook with a page of its deliveries.
 pub async fn show(viewer: SignedIn, Part(id): Part<WebhookId>, Asked(query): Asked) -> PageResult {
-    let hook = webhooks::find(&viewer.duan, viewer.actor, id).await?;
-    let Paged { items, next } =
-        webhooks::deliveries(&viewer.duan, viewer.actor, id, query.get("cursor")).await?;
-    let (here, is_empty) = (routes::of(routes::WEBHOOK, id), items.is_empty());
-    let page = move || {
-        view! {
-            <Dashboard title=t!("webhooks") section=Section::Settings>
-                <a class="back" href=href(routes::WEBHOOKS)><Icon symbol=Symbol::Back />{t!("webhooks")}</a>
-                <header class="stack tight">
-                    <h1 class="few-lines">{hook.url.clone()}</h1>
-                    <p class="muted">{events_of(&hook)}" "{paused_badge(&hook)}</p>
-                </header>
-                <div class="spread">
-                    <Post route=here.clone() intent="test"><button>{t!("webhook-test")}</button></Post>
-                    <Ask route=here.clone() intent="remove" label=t!("remove") warning=t!("remove-webhook-warning") />
-                </div>
-                <section class="card stack">
-                    <h2>{t!("deliveries")}</h2>
-                    {is_empty.then(|| view! { <p class="muted">{t!("no-deliveries")}</p> })}
-                    <ul class="rows">{items.into_iter().map(delivery_row).collect_view()}</ul>
-                </section>
-                <NextPage route=here cursor=next />
-            </Dashboard>
-        }
-    };
-    viewer.show(page).await
+    let webhook = webhooks::find(&viewer.duan, viewer.actor, id).await?;
+    let Paged {
+        items: deliveries,
+        next: next_cursor,
+    } = webhooks::deliveries(&viewer.duan, viewer.actor, id, query.get("cursor")).await?;
+    viewer
+        .show(move || view! { <WebhookPage webhook deliveries next_cursor /> })
+        .await
 }
 
+/// Sends a test event to the webhook or removes the webhook, depending on the button pressed.
 pub async fn submit(viewer: SignedIn, Part(id): Part<WebhookId>, form: Fields) -> PageResult {
     match form.intent() {
         "test" => {
-            let Delivery {
-                delivered,
-                last_result,
-                ..
-            } = webhooks::test(&viewer.duan, viewer.actor, id).await?;
-            Ok(viewer.done(
-                &routes::of(routes::WEBHOOK, id),
-                Flash::Tested {
-                    delivered,
-                    result: last_result.unwrap_or_default(),
-                },
-            ))
+            let delivery = webhooks::test(&viewer.duan, viewer.actor, id).await?;
+            let flash = Flash::Tested {
+                delivered: delivery.delivered,
+                result: delivery.last_result.unwrap_or_default(),
+            };
+            Ok(viewer.done(&routes::of(routes::WEBHOOK, id), flash))
         }
         "remove" => {
             webhooks::remove(&viewer.duan, viewer.actor, id).await?;
@@ -136,42 +88,150 @@ pub async fn submit(viewer: SignedIn, Part(id): Part<WebhookId>, form: Fields) -
     }
 }
 
-fn delivery_row(delivery: Delivery) -> AnyView {
-    let (class, state) = match (delivery.delivered, delivery.next_attempt_at) {
-        (true, _) => ("badge tag", t!("delivery-arrived")),
-        (false, Some(time)) => (
-            "badge",
-            t!("delivery-waits", time = text::date_and_time(time)),
-        ),
-        (false, None) => ("badge ended", t!("delivery-failed")),
-    };
-    let facts = [
-        Some(text::date_and_time(delivery.made_at)),
-        delivery
-            .clicks
-            .map(|count| t!("delivery-clicks", count = text::number(count))),
-        Some(t!("delivery-attempts", count = delivery.attempts)),
-        delivery.last_result,
-    ];
+#[component]
+fn WebhookListPage(webhooks: Vec<Webhook>, form: Fields) -> impl IntoView {
+    let rows = webhooks.into_iter().map(render_webhook_row).collect_view();
     view! {
-        <li class="spread">
-            <div class="grow">
-                <p>{event_label(delivery.event)}</p>
-                <p class="hint">{text::facts(facts)}" · "<code>{delivery.id}</code></p>
-            </div>
-            <span class=class>{state}</span>
+        <Dashboard title=t!("webhooks") section=Section::Settings>
+            <h1>{t!("webhooks")}</h1>
+            <p class="muted">{t!("webhooks-intro")}</p>
+            <FormAlert />
+            <section class="card stack">
+                <ul class="rows">{rows}</ul>
+                <AddWebhookForm form />
+            </section>
+        </Dashboard>
+    }
+}
+
+fn render_webhook_row(webhook: Webhook) -> AnyView {
+    let page_url = href(&routes::of(routes::WEBHOOK, webhook.id));
+    let events = describe_events(&webhook);
+    let badge = render_paused_badge(&webhook);
+    view! {
+        <li>
+            <a href=page_url>{webhook.url}</a>" "{badge}
+            <p class="hint">{events}</p>
         </li>
     }
     .into_any()
 }
 
-fn paused_badge(hook: &Webhook) -> Option<AnyView> {
-    let is_paused = hook.status == WebhookStatus::Paused;
+#[component]
+fn AddWebhookForm(form: Fields) -> impl IntoView {
+    view! {
+        <Post route=routes::WEBHOOKS intent="add" class="stack">
+            <Field
+                name="url"
+                label=t!("webhook-url")
+                value=form.value("url")
+                keyboard="url"
+                required=true
+            />
+            <Ticks
+                name="events".to_owned()
+                label=t!("webhook-events")
+                choices=choices(&SUBSCRIBABLE_EVENTS, Event::name, event_label)
+                chosen=form.all("events")
+            />
+            <div><button class="primary">{t!("add-webhook")}</button></div>
+        </Post>
+    }
+}
+
+#[component]
+fn WebhookPage(
+    webhook: Webhook,
+    deliveries: Vec<Delivery>,
+    next_cursor: Option<String>,
+) -> impl IntoView {
+    let route = routes::of(routes::WEBHOOK, webhook.id);
+    view! {
+        <Dashboard title=t!("webhooks") section=Section::Settings>
+            <a class="back" href=href(routes::WEBHOOKS)>
+                <Icon symbol=Symbol::Back />
+                {t!("webhooks")}
+            </a>
+            <header class="stack tight">
+                <h1 class="few-lines">{webhook.url.clone()}</h1>
+                <p class="muted">{describe_events(&webhook)}" "{render_paused_badge(&webhook)}</p>
+            </header>
+            <div class="spread">
+                <Post route=route.clone() intent="test"><button>{t!("webhook-test")}</button></Post>
+                <Ask
+                    route=route.clone()
+                    intent="remove"
+                    label=t!("remove")
+                    warning=t!("remove-webhook-warning")
+                />
+            </div>
+            <DeliveryList deliveries />
+            <NextPage route cursor=next_cursor />
+        </Dashboard>
+    }
+}
+
+#[component]
+fn DeliveryList(deliveries: Vec<Delivery>) -> impl IntoView {
+    let empty_notice = deliveries
+        .is_empty()
+        .then(|| view! { <p class="muted">{t!("no-deliveries")}</p> });
+    let rows = deliveries
+        .into_iter()
+        .map(render_delivery_row)
+        .collect_view();
+    view! {
+        <section class="card stack">
+            <h2>{t!("deliveries")}</h2>
+            {empty_notice}
+            <ul class="rows">{rows}</ul>
+        </section>
+    }
+}
+
+fn render_delivery_row(delivery: Delivery) -> AnyView {
+    let status_badge = render_delivery_status(&delivery);
+    let click_count = delivery
+        .clicks
+        .map(|count| t!("delivery-clicks", count = text::number(count)));
+    let details = text::facts([
+        Some(text::date_and_time(delivery.made_at)),
+        click_count,
+        Some(t!("delivery-attempts", count = delivery.attempts)),
+        delivery.last_result,
+    ]);
+    view! {
+        <li class="spread">
+            <div class="grow">
+                <p>{event_label(delivery.event)}</p>
+                <p class="hint">{details}" · "<code>{delivery.id}</code></p>
+            </div>
+            {status_badge}
+        </li>
+    }
+    .into_any()
+}
+
+/// Renders a badge that says whether the delivery arrived, waits for an attempt, or was given up.
+fn render_delivery_status(delivery: &Delivery) -> AnyView {
+    if delivery.delivered {
+        view! { <span class="badge tag">{t!("delivery-arrived")}</span> }.into_any()
+    } else if let Some(time) = delivery.next_attempt_at {
+        let label = t!("delivery-waits", time = text::date_and_time(time));
+        view! { <span class="badge">{label}</span> }.into_any()
+    } else {
+        view! { <span class="badge ended">{t!("delivery-failed")}</span> }.into_any()
+    }
+}
+
+fn render_paused_badge(webhook: &Webhook) -> Option<AnyView> {
+    let is_paused = webhook.status == WebhookStatus::Paused;
     is_paused.then(|| view! { <span class="badge ended">{t!("paused")}</span> }.into_any())
 }
 
-fn events_of(hook: &Webhook) -> String {
-    text::facts(hook.events.iter().map(|event| Some(event_label(*event))))
+/// Lists the events that the webhook subscribes to, on one line.
+fn describe_events(webhook: &Webhook) -> String {
+    text::facts(webhook.events.iter().map(|event| Some(event_label(*event))))
 }
 
 fn event_label(event: Event) -> String {
