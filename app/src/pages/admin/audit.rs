@@ -1,36 +1,42 @@
-//! The audit log.
+//! The admin's page for reading and searching the audit log.
 
 use duan_core::audit::{self, Action, Entry};
 use leptos::prelude::*;
 
-use super::{AsAdmin, Search, results};
+use super::{AsAdmin, Results, SearchForm};
 use crate::web::routes;
 use crate::web::text::{self, t};
 use crate::web::{Asked, PageResult};
 
+/// Shows one page of the log entries that match the search.
 pub async fn show(admin: AsAdmin, Asked(query): Asked) -> PageResult {
-    let entries = audit::page(&admin.0.duan, admin.1, query.get("q"), query.get("cursor")).await?;
-    let here = routes::with_query(routes::ADMIN_AUDIT, &[("q", query.get("q"))]);
+    let search_text = query.value("q");
+    let entries = audit::page(admin.duan(), admin.proof, &search_text, query.get("cursor")).await?;
+    let route = routes::with_query(routes::ADMIN_AUDIT, &[("q", &search_text)]);
     let page = move || {
+        let rows = entries.items.into_iter().map(render_row).collect();
         view! {
-            <Search route=routes::ADMIN_AUDIT q=query.value("q") />
-            {results(entries.items.into_iter().map(row).collect(), here, entries.next, t!("nothing-matches"))}
+            <SearchForm route=routes::ADMIN_AUDIT search_text />
+            <Results rows route next_cursor=entries.next empty_text=t!("nothing-matches") />
         }
     };
-    admin.show(routes::ADMIN_AUDIT, None, page).await
+    admin.render_tab(routes::ADMIN_AUDIT, None, page).await
 }
 
-fn row(entry: Entry) -> AnyView {
+fn render_row(entry: Entry) -> AnyView {
     view! {
         <li class="audit">
             <p class="hint">{text::date_and_time(entry.made_at)}<br />{entry.made_by}</p>
-            <div><p><strong>{label(entry.action)}</strong>" "{entry.subject}</p><p class="hint">{entry.detail}</p></div>
+            <div>
+                <p><strong>{action_label(entry.action)}</strong>" "{entry.subject}</p>
+                <p class="hint">{entry.detail}</p>
+            </div>
         </li>
     }
     .into_any()
 }
 
-fn label(action: Action) -> String {
+fn action_label(action: Action) -> String {
     match action {
         Action::SignedIn => t!("audit-signed-in"),
         Action::SignInFailed => t!("audit-sign-in-failed"),

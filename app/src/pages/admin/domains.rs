@@ -1,4 +1,4 @@
-//! The domains, and the settings of each.
+//! The admin's list of the domains that short links can be on, and the settings page of each.
 
 use duan_core::Error;
 use duan_core::accounts::WorkspaceId;
@@ -8,12 +8,15 @@ use duan_core::site::{Domain, DomainId, DomainSettings, domains};
 use leptos::prelude::*;
 
 use super::AsAdmin;
-use crate::components::{Ask, Checkbox, Field, Hidden, Post, TextArea, Ticks, shown_values};
+use crate::components::{
+    Ask, Checkbox, Choice, Field, Hidden, Post, TextArea, Ticks, shown_values,
+};
 use crate::web::merge::Input;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Fields, Flash, PageResult, Part, unreadable};
 
+/// These inputs of the settings form are merged with concurrent edits when the form is saved.
 const INPUTS: &[Input] = &[
     Input::value("home_url"),
     Input::value("not_found_url"),
@@ -23,65 +26,116 @@ const INPUTS: &[Input] = &[
     Input::ticks("workspaces"),
 ];
 
+/// Lists the domains.
 pub async fn show_all(admin: AsAdmin) -> PageResult {
-    list(&admin, String::new(), None).await
+    render_list_page(&admin, String::new(), None).await
 }
 
+/// Adds a domain with the default settings, and redirects to its settings page.
 pub async fn add(admin: AsAdmin, form: Fields) -> PageResult {
-    match domains::add(
-        &admin.0.duan,
-        admin.1,
-        form.get("host"),
-        DomainSettings::default(),
-    )
-    .await
-    {
-        Ok(domain) => Ok(admin
-            .0
-            .done(&routes::of(routes::ADMIN_DOMAIN, domain.id), Flash::Done)),
-        Err(error) => list(&admin, form.value("host"), Some(error)).await,
+    let settings = DomainSettings::default();
+    match domains::add(admin.duan(), admin.proof, form.get("host"), settings).await {
+        Ok(domain) => Ok(admin.viewer.done(&domain_route(domain.id), Flash::Done)),
+        Err(error) => render_list_page(&admin, form.value("host"), Some(error)).await,
     }
 }
 
-async fn list(admin: &AsAdmin, host: String, error: Option<Error>) -> PageResult {
-    let site = admin.0.duan.site();
+fn domain_route(id: DomainId) -> String {
+    routes::of(routes::ADMIN_DOMAIN, id)
+}
+
+/// Renders the list of domains. `host` is what the admin typed into a rejected form.
+async fn render_list_page(admin: &AsAdmin, host: String, error: Option<Error>) -> PageResult {
+    let site = admin.duan().site();
     let page = move || {
+        let rows = site.domains.iter().map(|domain| render_row(domain));
         view! {
             <section class="card stack">
-                <ul class="rows">{site.domains.iter().map(|domain| row(domain)).collect_view()}</ul>
-                <Post route=routes::ADMIN_DOMAINS intent="add" class="field-and-button">
-                    <Field name="host" label=t!("new-domain") value=host hint=t!("new-domain-hint") keyboard="url" required=true />
-                    <button class="primary">{t!("add-domain")}</button>
-                </Post>
+                <ul class="rows">{rows.collect_view()}</ul>
+                <AddDomainForm host />
             </section>
         }
     };
-    admin.show(routes::ADMIN_DOMAINS, error, page).await
+    admin.render_tab(routes::ADMIN_DOMAINS, error, page).await
 }
 
-fn row(domain: &Domain) -> AnyView {
-    let reach = domain.settings.workspaces.as_ref().map_or_else(
-        || t!("open-to-all"),
-        |chosen| t!("open-to-some", count = chosen.len()),
-    );
+fn render_row(domain: &Domain) -> AnyView {
+    let default_badge = domain
+        .is_default
+        .then(|| view! { <span class="badge tag">{t!("default-domain")}</span> });
+    let availability = match &domain.settings.workspaces {
+        Some(allowed) => t!("open-to-some", count = allowed.len()),
+        None => t!("open-to-all"),
+    };
     view! {
         <li class="spread">
             <div class="link-heading">
-                <a href=href(&routes::of(routes::ADMIN_DOMAIN, domain.id))>{domain.host.clone()}</a>
-                {domain.is_default.then(|| view! { <span class="badge tag">{t!("default-domain")}</span> })}
+                <a href=href(&domain_route(domain.id))>{domain.host.clone()}</a>
+                {default_badge}
             </div>
-            <p class="hint">{reach}</p>
+            <p class="hint">{availability}</p>
         </li>
     }
     .into_any()
 }
 
-pub async fn show(admin: AsAdmin, Part(id): Part<DomainId>) -> PageResult {
-    let form = form_of(domains::find(&admin.0.duan, admin.1, id)?.settings.clone());
-    page(&admin, id, form, None).await
+#[component]
+fn AddDomainForm(host: String) -> impl IntoView {
+    view! {
+        <Post route=routes::ADMIN_DOMAINS intent="add" class="field-and-button">
+            <Field
+                name="host"
+                label=t!("new-domain")
+                value=host
+                hint=t!("new-domain-hint")
+                keyboard="url"
+                required=true
+            />
+            <button class="primary">{t!("add-domain")}</button>
+        </Post>
+    }
 }
 
-fn form_of(settings: DomainSettings) -> Fields {
+/// Shows the settings of one domain.
+pub async fn show(admin: AsAdmin, Part(id): Part<DomainId>) -> PageResult {
+    let domain = domains::find(admin.duan(), admin.proof, id)?;
+    let form = settings_to_form(domain.settings.clone());
+    render_settings_page(&admin, id, form, None).await
+}
+
+/// Saves the domain's settings, searches for workspaces without saving, or removes the domain.
+pub async fn submit(admin: AsAdmin, Part(id): Part<DomainId>, mut form: Fields) -> PageResult {
+    match form.intent() {
+        "save" if is_workspace_search(&form) => render_settings_page(&admin, id, form, None).await,
+        "save" => {
+            let change = |stored| merge_settings(&mut form, stored);
+            match domains::change(admin.duan(), admin.proof, id, change).await {
+                Ok(_) => Ok(admin.viewer.done(&domain_route(id), Flash::Saved)),
+                Err(error) => render_settings_page(&admin, id, form, Some(error)).await,
+            }
+        }
+        "remove" => {
+            domains::remove(admin.duan(), admin.proof, id).await?;
+            Ok(admin.viewer.done(routes::ADMIN_DOMAINS, Flash::Done))
+        }
+        _ => render_settings_page(&admin, id, form, Some(unreadable())).await,
+    }
+}
+
+/// Returns whether the settings form was posted to search for workspaces, and not to be saved.
+///
+/// The Enter key presses the same hidden button in every field, so it counts as a search only if
+/// the search text differs from the one that was last searched for.
+fn is_workspace_search(form: &Fields) -> bool {
+    match form.get("button") {
+        "search" => true,
+        "enter" => form.get("q") != form.get("searched"),
+        _ => false,
+    }
+}
+
+/// Fills the settings form with stored values.
+fn settings_to_form(settings: DomainSettings) -> Fields {
     let mut form = Fields::default();
     form.push("home_url", settings.home_url.unwrap_or_default());
     form.push("not_found_url", settings.not_found_url.unwrap_or_default());
@@ -91,143 +145,193 @@ fn form_of(settings: DomainSettings) -> Fields {
     );
     form.push("asset_links", settings.asset_links.unwrap_or_default());
     form.push("is_limited", settings.workspaces.is_some());
-    settings
-        .workspaces
-        .into_iter()
-        .flatten()
-        .for_each(|workspace| form.push("workspaces", workspace));
+    for workspace in settings.workspaces.unwrap_or_default() {
+        form.push("workspaces", workspace);
+    }
     form.remember(INPUTS);
     form
 }
 
-pub async fn submit(admin: AsAdmin, Part(id): Part<DomainId>, mut form: Fields) -> PageResult {
-    let (duan, here) = (&admin.0.duan, routes::of(routes::ADMIN_DOMAIN, id));
-    let outcome = match form.intent() {
-        "save" if asks_for_search(&form) => return page(&admin, id, form, None).await,
-        "save" => domains::change(duan, admin.1, id, |stored| merged(&mut form, stored))
-            .await
-            .map(|_| admin.0.done(&here, Flash::Saved)),
-        "remove" => {
-            domains::remove(duan, admin.1, id).await?;
-            Ok(admin.0.done(routes::ADMIN_DOMAINS, Flash::Done))
-        }
-        _ => Err(unreadable()),
+/// Applies what the admin changed in the form to the stored settings. It fails if someone else has
+/// changed the same setting differently in the meantime.
+fn merge_settings(form: &mut Fields, stored: DomainSettings) -> Result<DomainSettings, Error> {
+    form.merge(&settings_to_form(stored), INPUTS)?;
+    let workspaces = if form.is_ticked("is_limited") {
+        let ids = form.all("workspaces");
+        Some(ids.iter().map(|id| id.parse()).collect::<Result<_, _>>()?)
+    } else {
+        None
     };
-    match outcome {
-        Ok(response) => Ok(response),
-        Err(error) => page(&admin, id, form, Some(error)).await,
-    }
-}
-
-/// Enter in any field presses the same hidden button. It searches if the search's text is new.
-fn asks_for_search(form: &Fields) -> bool {
-    match form.get("button") {
-        "search" => true,
-        "enter" => form.get("q") != form.get("searched"),
-        _ => false,
-    }
-}
-
-/// The stored settings with the form's changes.
-fn merged(form: &mut Fields, stored: DomainSettings) -> Result<DomainSettings, Error> {
-    form.merge(&form_of(stored), INPUTS)?;
     Ok(DomainSettings {
         home_url: form.given("home_url"),
         not_found_url: form.given("not_found_url"),
         apple_app_site_association: form.given("apple_app_site_association"),
         asset_links: form.given("asset_links"),
-        workspaces: form
-            .is_ticked("is_limited")
-            .then(|| form.all("workspaces").iter().map(|id| id.parse()).collect())
-            .transpose()?,
+        workspaces,
     })
 }
 
-async fn page(admin: &AsAdmin, id: DomainId, form: Fields, error: Option<Error>) -> PageResult {
-    let domain = domains::find(&admin.0.duan, admin.1, id)?;
-    let offered = offered_workspaces(admin, &form).await?;
-    let page = move || view! { <DomainPage domain=Domain::clone(&domain) offered form /> };
-    admin.show(routes::ADMIN_DOMAINS, error, page).await
+async fn render_settings_page(
+    admin: &AsAdmin,
+    id: DomainId,
+    form: Fields,
+    error: Option<Error>,
+) -> PageResult {
+    let domain = domains::find(admin.duan(), admin.proof, id)?;
+    let workspaces = load_workspace_choices(admin, &form).await?;
+    let page = move || view! { <DomainPage domain=Domain::clone(&domain) workspaces form /> };
+    admin.render_tab(routes::ADMIN_DOMAINS, error, page).await
 }
 
-/// Those that are ticked, and then a page of the others that match the form's search.
-async fn offered_workspaces(admin: &AsAdmin, form: &Fields) -> Result<Paged<Listing>, Error> {
-    let ticked: Vec<WorkspaceId> = form
+/// Loads the workspaces that get a checkbox: those that are checked in the form, and then the first
+/// page of the others that match the form's search.
+async fn load_workspace_choices(admin: &AsAdmin, form: &Fields) -> Result<Paged<Listing>, Error> {
+    let checked_ids: Vec<WorkspaceId> = form
         .all("workspaces")
         .iter()
         .filter_map(|id| id.parse().ok())
         .collect();
-    let mut items = workspaces::find(&admin.0.duan, admin.1, &ticked).await?;
-    let found =
-        workspaces::search(&admin.0.duan, admin.1, form.get("q"), PageRequest::at("")?).await?;
-    items.extend(
-        found
-            .items
-            .into_iter()
-            .filter(|workspace| !ticked.contains(&workspace.id)),
-    );
+    let mut items = workspaces::find(admin.duan(), admin.proof, &checked_ids).await?;
+    let first_page = PageRequest::at("")?;
+    let found = workspaces::search(admin.duan(), admin.proof, form.get("q"), first_page).await?;
+    for workspace in found.items {
+        if !checked_ids.contains(&workspace.id) {
+            items.push(workspace);
+        }
+    }
     Ok(Paged {
         items,
         next: found.next,
     })
 }
 
-/// Its button shows the form again as it was typed, without saving it.
-fn workspace_search(action: String, q: String, has_more: bool) -> AnyView {
-    let more = has_more.then(|| view! { <p class="hint">{t!("more-workspaces")}</p> });
+#[component]
+fn DomainPage(domain: Domain, workspaces: Paged<Listing>, form: Fields) -> impl IntoView {
+    // This lets each field below show a conflict with a concurrent edit.
+    form.show_clashes();
+    let id = domain.id;
+    // The Enter key presses a form's first button, which would otherwise be the search button.
+    let enter_button = view! { <button hidden name="button" value="enter"></button> };
+    let remove_form = (!domain.is_default).then(|| view! { <RemoveDomainForm id /> });
     view! {
-        <div class="workspace-search stack tight">
-            {more}
-            <Hidden name="searched" value=q.clone() />
-            <div class="field-and-button">
-                <Field name="q" label=t!("find-workspace") value=q kind="search" />
-                <button name="button" value="search" formaction=action formnovalidate>{t!("search")}</button>
+        <Post route=domain_route(id) intent="save" class="card stack">
+            {enter_button}
+            <h2>{domain.host}</h2>
+            <div class="field-grid">
+                {render_fallback_url_fields(&form)}
+                {render_app_link_fields(&form)}
+                {render_workspace_limit(id, workspaces, &form)}
             </div>
+            <div>{shown_values(&form)}<button class="primary">{t!("save")}</button></div>
+        </Post>
+        {remove_form}
+    }
+}
+
+/// Renders the fields that say where the bare domain and unknown slugs redirect to.
+fn render_fallback_url_fields(form: &Fields) -> AnyView {
+    view! {
+        <Field
+            name="home_url"
+            label=t!("home-page")
+            value=form.value("home_url")
+            hint=t!("home-page-hint")
+            keyboard="url"
+        />
+        <Field
+            name="not_found_url"
+            label=t!("not-found-address")
+            value=form.value("not_found_url")
+            hint=t!("not-found-address-hint")
+            keyboard="url"
+        />
+    }
+    .into_any()
+}
+
+/// Renders the fields for the two files that let iOS and Android apps open the domain's links.
+fn render_app_link_fields(form: &Fields) -> AnyView {
+    view! {
+        <TextArea
+            name="apple_app_site_association"
+            label=t!("apple-file")
+            value=form.value("apple_app_site_association")
+            hint="/.well-known/apple-app-site-association".to_owned()
+        />
+        <TextArea
+            name="asset_links"
+            label=t!("android-file")
+            value=form.value("asset_links")
+            hint="/.well-known/assetlinks.json".to_owned()
+        />
+    }
+    .into_any()
+}
+
+/// Renders the checkboxes that limit the domain to some workspaces.
+fn render_workspace_limit(id: DomainId, workspaces: Paged<Listing>, form: &Fields) -> AnyView {
+    let has_more = workspaces.next.is_some();
+    let needs_search = has_more || form.given("q").is_some();
+    let search =
+        needs_search.then(|| view! { <WorkspaceSearch id search_text=form.value("q") has_more /> });
+    let choices = workspaces.items.into_iter().map(workspace_choice).collect();
+    view! {
+        <div id="workspaces" class="wide stack limited">
+            <Checkbox
+                name="is_limited"
+                label=t!("only-chosen")
+                checked=form.is_ticked("is_limited")
+                hint=t!("only-chosen-hint")
+            />
+            <Ticks
+                name="workspaces".to_owned()
+                label=t!("workspaces")
+                choices
+                chosen=form.all("workspaces")
+            />
+            {search}
         </div>
     }
     .into_any()
 }
 
-#[component]
-fn DomainPage(domain: Domain, offered: Paged<Listing>, form: Fields) -> impl IntoView {
-    let route = routes::of(routes::ADMIN_DOMAIN, domain.id);
-    form.show_clashes();
-    let shown = shown_values(&form);
-    let label = |workspace: Listing| {
-        workspace.name.map_or_else(
-            || workspace.owner_email.clone(),
-            |name| format!("{name} ({})", workspace.owner_email),
-        )
+fn workspace_choice(workspace: Listing) -> Choice {
+    let label = match workspace.name {
+        Some(name) => format!("{name} ({})", workspace.owner_email),
+        // A personal workspace has no name.
+        None => workspace.owner_email,
     };
-    let has_more = offered.next.is_some();
-    let to_workspaces = format!("{}#workspaces", routes::action(&route));
-    let enter = view! { <button hidden name="button" value="enter"></button> };
-    let is_searchable = has_more || form.given("q").is_some();
-    let search = is_searchable.then(|| workspace_search(to_workspaces, form.value("q"), has_more));
-    let choices: Vec<_> = offered
-        .items
-        .into_iter()
-        .map(|workspace| (workspace.id.to_string(), label(workspace)))
-        .collect();
-    let remove = (!domain.is_default).then(|| view! { <Ask route=route.clone() intent="remove" label=t!("remove-domain") warning=t!("remove-domain-warning") /> });
+    (workspace.id.to_string(), label)
+}
+
+/// A search box inside the settings form. Its button shows the form again as it was typed, with
+/// the matching workspaces, and saves nothing.
+#[component]
+fn WorkspaceSearch(id: DomainId, search_text: String, has_more: bool) -> impl IntoView {
+    let action = format!("{}#workspaces", routes::action(&domain_route(id)));
+    let more_hint = has_more.then(|| view! { <p class="hint">{t!("more-workspaces")}</p> });
     view! {
-        <Post route intent="save" class="card stack">
-            {enter}
-            <h2>{domain.host}</h2>
-            <div class="field-grid">
-                <Field name="home_url" label=t!("home-page") value=form.value("home_url") hint=t!("home-page-hint") keyboard="url" />
-                <Field name="not_found_url" label=t!("not-found-address") value=form.value("not_found_url") hint=t!("not-found-address-hint") keyboard="url" />
-                <TextArea name="apple_app_site_association" label=t!("apple-file") value=form.value("apple_app_site_association")
-                    hint="/.well-known/apple-app-site-association".to_owned() />
-                <TextArea name="asset_links" label=t!("android-file") value=form.value("asset_links") hint="/.well-known/assetlinks.json".to_owned() />
-                <div id="workspaces" class="wide stack limited">
-                    <Checkbox name="is_limited" label=t!("only-chosen") checked=form.is_ticked("is_limited") hint=t!("only-chosen-hint") />
-                    <Ticks name="workspaces".to_owned() label=t!("workspaces") choices chosen=form.all("workspaces") />
-                    {search}
-                </div>
+        <div class="workspace-search stack tight">
+            {more_hint}
+            <Hidden name="searched" value=search_text.clone() />
+            <div class="field-and-button">
+                <Field name="q" label=t!("find-workspace") value=search_text kind="search" />
+                <button name="button" value="search" formaction=action formnovalidate>
+                    {t!("search")}
+                </button>
             </div>
-            <div>{shown}<button class="primary">{t!("save")}</button></div>
-        </Post>
-        {remove}
+        </div>
+    }
+}
+
+#[component]
+fn RemoveDomainForm(id: DomainId) -> impl IntoView {
+    view! {
+        <Ask
+            route=domain_route(id)
+            intent="remove"
+            label=t!("remove-domain")
+            warning=t!("remove-domain-warning")
+        />
     }
 }

@@ -1,11 +1,11 @@
-//! Everyone's links, and disabling one.
+//! The admin's list of all users' links, and the page that disables or enables one.
 
 use duan_core::Error;
 use duan_core::admin::links::{self, Owned};
 use duan_core::links::LinkId;
 use leptos::prelude::*;
 
-use super::{AsAdmin, Search, results};
+use super::{AsAdmin, Results, SearchForm};
 use crate::components::{DestinationLine, Field, Hidden, Post, Select, ShortLink, StatusBadge};
 use crate::pages::links::list::status_choices;
 use crate::pages::links::particulars::{Particulars, WhyDisabled};
@@ -13,93 +13,134 @@ use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Fields, Flash, PageResult, Part, Query, unreadable};
 
+/// Lists the links of all workspaces that match the search.
 pub async fn show_all(admin: AsAdmin, Query(search): Query<links::Search>) -> PageResult {
-    let found = links::page(&admin.0.duan, admin.1, &search).await?;
-    let here = routes::with_query(
-        routes::ADMIN_LINKS,
-        &links::Search {
-            cursor: String::new(),
-            ..search.clone()
-        },
-    );
-    let links::Search {
-        q, status, user, ..
-    } = search;
+    let found = links::page(admin.duan(), admin.proof, &search).await?;
+    let filters = links::Search {
+        cursor: String::new(),
+        ..search
+    };
+    let route = routes::with_query(routes::ADMIN_LINKS, &filters);
     let page = move || {
+        let rows = found.items.iter().map(render_row).collect();
         view! {
-            <Search route=routes::ADMIN_LINKS q>
-                <Select name="status" label=t!("status") choices=status_choices() value=status />
-                <Hidden name="user" value=user />
-            </Search>
-            {results(found.items.iter().map(|owned| view! { <li>{summary(owned)}</li> }.into_any()).collect(), here, found.next, t!("nothing-matches"))}
+            <LinkSearch filters />
+            <Results rows route next_cursor=found.next empty_text=t!("nothing-matches") />
         }
     };
-    admin.show(routes::ADMIN_LINKS, None, page).await
+    admin.render_tab(routes::ADMIN_LINKS, None, page).await
 }
 
-pub async fn show(admin: AsAdmin, Part(id): Part<LinkId>) -> PageResult {
-    page(&admin, id, String::new(), None).await
-}
-
-pub async fn submit(admin: AsAdmin, Part(id): Part<LinkId>, form: Fields) -> PageResult {
-    let outcome = match form.intent() {
-        "disable" => links::disable(&admin.0.duan, admin.1, id, form.get("reason")).await,
-        "enable" => links::enable(&admin.0.duan, admin.1, id).await,
-        _ => Err(unreadable()),
-    };
-    match outcome {
-        Ok(_) => Ok(admin
-            .0
-            .done(&routes::of(routes::ADMIN_LINK, id), Flash::Done)),
-        Err(error) => page(&admin, id, form.value("reason"), Some(error)).await,
+#[component]
+fn LinkSearch(filters: links::Search) -> impl IntoView {
+    let status = filters.status;
+    let user = filters.user;
+    view! {
+        <SearchForm route=routes::ADMIN_LINKS search_text=filters.q>
+            <Select name="status" label=t!("status") choices=status_choices() value=status />
+            <Hidden name="user" value=user />
+        </SearchForm>
     }
 }
 
-async fn page(admin: &AsAdmin, id: LinkId, reason: String, error: Option<Error>) -> PageResult {
-    let (owned, route) = (
-        links::find(&admin.0.duan, admin.1, id).await?,
-        routes::of(routes::ADMIN_LINK, id),
-    );
-    let page = move || {
-        let action = match owned.link.disabled_reason {
-            Some(_) => view! { <Post route intent="enable"><button>{t!("enable")}</button></Post> }.into_any(),
-            None => view! {
-                <Post route intent="disable" class="card field-and-button">
-                    <Field name="reason" label=t!("reason") value=reason hint=t!("disable-hint") required=true />
-                    <button class="danger">{t!("disable")}</button>
-                </Post>
-            }.into_any(),
-        };
-        view! { <div class="card">{summary(&owned)}</div><WhyDisabled link=owned.link.clone() />{action}<Particulars link=owned.link /> }
-    };
-    admin.show(routes::ADMIN_LINKS, error, page).await
+fn render_row(owned: &Owned) -> AnyView {
+    view! { <li>{render_link_summary(owned)}</li> }.into_any()
 }
 
-pub(super) fn summary(owned: &Owned) -> AnyView {
-    let (link, made_by) = (owned.link.clone(), owned.made_by.clone());
-    let maker = made_by.map(
-        |email| view! { <a class="in-text" href=href(&routes::of(routes::ADMIN_USER, link.created_by))>{email}</a>" · " },
+/// Shows one link, whichever workspace it is in.
+pub async fn show(admin: AsAdmin, Part(id): Part<LinkId>) -> PageResult {
+    render_link_page(&admin, id, String::new(), None).await
+}
+
+/// Disables or enables the link, as the form's `intent` says.
+pub async fn submit(admin: AsAdmin, Part(id): Part<LinkId>, form: Fields) -> PageResult {
+    let result = match form.intent() {
+        "disable" => links::disable(admin.duan(), admin.proof, id, form.get("reason")).await,
+        "enable" => links::enable(admin.duan(), admin.proof, id).await,
+        _ => Err(unreadable()),
+    };
+    match result {
+        Ok(_) => Ok(admin.viewer.done(&link_route(id), Flash::Done)),
+        Err(error) => render_link_page(&admin, id, form.value("reason"), Some(error)).await,
+    }
+}
+
+fn link_route(id: LinkId) -> String {
+    routes::of(routes::ADMIN_LINK, id)
+}
+
+/// Renders the page of one link. `reason` is what the admin typed into a rejected form.
+async fn render_link_page(
+    admin: &AsAdmin,
+    id: LinkId,
+    reason: String,
+    error: Option<Error>,
+) -> PageResult {
+    let owned = links::find(admin.duan(), admin.proof, id).await?;
+    let page = move || {
+        let form = match owned.link.disabled_reason {
+            Some(_) => render_enable_form(id),
+            None => render_disable_form(id, reason),
+        };
+        view! {
+            <div class="card">{render_link_summary(&owned)}</div>
+            <WhyDisabled link=owned.link.clone() />
+            {form}
+            <Particulars link=owned.link />
+        }
+    };
+    admin.render_tab(routes::ADMIN_LINKS, error, page).await
+}
+
+fn render_enable_form(id: LinkId) -> AnyView {
+    view! { <Post route=link_route(id) intent="enable"><button>{t!("enable")}</button></Post> }
+        .into_any()
+}
+
+fn render_disable_form(id: LinkId, reason: String) -> AnyView {
+    view! {
+        <Post route=link_route(id) intent="disable" class="card field-and-button">
+            <Field
+                name="reason"
+                label=t!("reason")
+                value=reason
+                hint=t!("disable-hint")
+                required=true
+            />
+            <button class="danger">{t!("disable")}</button>
+        </Post>
+    }
+    .into_any()
+}
+
+/// Renders a link as admins see it: its short URL, title and destination, and whose it is.
+pub(super) fn render_link_summary(owned: &Owned) -> AnyView {
+    let link = &owned.link;
+    let title = link.content.title.clone();
+    let title = title.map(|title| view! { <p class="one-line">{title}</p> });
+    let creator = owned.made_by.clone().map(|email| {
+        let url = href(&routes::of(routes::ADMIN_USER, link.created_by));
+        view! { <a class="in-text" href=url>{email}</a>" · " }
+    });
+    let workspace = owned.workspace.as_ref();
+    let workspace_name = workspace.and_then(|workspace| workspace.name.clone());
+    let created_on = text::date(link.created_at);
+    let clicks = t!(
+        "total-clicks",
+        count = link.counts.clicks,
+        number = text::number(link.counts.clicks)
     );
-    let facts = text::facts([
-        owned
-            .workspace
-            .as_ref()
-            .and_then(|workspace| workspace.name.clone()),
-        Some(text::date(link.created_at)),
-        Some(t!(
-            "total-clicks",
-            count = link.counts.clicks,
-            number = text::number(link.counts.clicks)
-        )),
-    ]);
+    let details = text::facts([workspace_name, Some(created_on), Some(clicks)]);
     view! {
         <div class="link-heading">
-            <a href=href(&routes::of(routes::ADMIN_LINK, link.id))><ShortLink host=link.host.clone() slug=link.slug.clone() /></a>
+            <a href=href(&link_route(link.id))>
+                <ShortLink host=link.host.clone() slug=link.slug.clone() />
+            </a>
             <StatusBadge link=link.clone() />
         </div>
-        {link.content.title.map(|title| view! { <p class="one-line">{title}</p> })}
-        <DestinationLine destination=link.content.destination />
-        <p class="hint">{maker}{facts}</p>
+        {title}
+        <DestinationLine destination=link.content.destination.clone() />
+        <p class="hint">{creator}{details}</p>
     }
     .into_any()
 }

@@ -1,4 +1,4 @@
-//! The admin area.
+//! The admin area: the extractor that admits only admins, and the parts that its pages share.
 
 pub mod audit;
 pub mod domains;
@@ -9,12 +9,14 @@ pub mod reports;
 pub mod user;
 pub mod users;
 
+use std::sync::Arc;
+
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use duan_core::Error;
 use duan_core::accounts::Admin;
 use duan_core::admin;
+use duan_core::{Duan, Error};
 use duan_islands::LiveSearch;
 use leptos::prelude::*;
 
@@ -23,37 +25,53 @@ use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Failure, PageResult, SignedIn};
 
-/// A viewer who is an admin, and the proof of it.
-pub struct AsAdmin(pub SignedIn, pub Admin);
+/// Extracts the signed-in user, and refuses the request unless that user is an admin.
+pub struct AsAdmin {
+    viewer: SignedIn,
+    /// Admin operations take this value as proof that the permission was checked.
+    proof: Admin,
+}
 
 impl<S: Sync> FromRequestParts<S> for AsAdmin {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
         let viewer = SignedIn::from_request_parts(parts, state).await?;
-        let admin =
-            Admin::of(viewer.actor).map_err(|error| Failure::from(error).into_response())?;
-        Ok(Self(viewer, admin))
+        match Admin::of(viewer.actor) {
+            Ok(proof) => Ok(Self { viewer, proof }),
+            Err(error) => Err(Failure::from(error).into_response()),
+        }
     }
 }
 
 impl AsAdmin {
-    /// Shows `content` beneath the area's tabs, of which `tab` is the route of the current one.
-    async fn show<V: IntoView + 'static>(
+    /// Returns the application's shared state.
+    fn duan(&self) -> &Arc<Duan> {
+        &self.viewer.duan
+    }
+
+    /// Renders `content` beneath the admin area's tabs, and marks the tab that leads to
+    /// `tab_route` as current. `error` says why a form on the page was just rejected.
+    async fn render_tab<V: IntoView + 'static>(
         &self,
-        tab: &'static str,
+        tab_route: &'static str,
         error: Option<Error>,
         content: impl FnOnce() -> V + Send + 'static,
     ) -> PageResult {
-        let open_reports = admin::reports::count_open(&self.0.duan, self.1).await?;
+        let open_reports = admin::reports::count_open(self.duan(), self.proof).await?;
         let content: Children = Box::new(move || content().into_any());
-        self.0
-            .show_form(error, move || frame(tab, open_reports, content))
-            .await
+        let page = move || render_layout(tab_route, open_reports, content);
+        self.viewer.show_form(error, page).await
     }
 }
 
-fn frame(current: &'static str, open_reports: i64, content: Children) -> AnyView {
+struct Tab {
+    route: &'static str,
+    label: String,
+}
+
+/// Renders the frame of an admin page, which takes its title from the current tab.
+fn render_layout(current_route: &'static str, open_reports: i64, content: Children) -> AnyView {
     let tabs = [
         (routes::ADMIN, t!("overview")),
         (routes::ADMIN_USERS, t!("users")),
@@ -62,21 +80,15 @@ fn frame(current: &'static str, open_reports: i64, content: Children) -> AnyView
         (routes::ADMIN_DOMAINS, t!("domains")),
         (routes::ADMIN_POLICY, t!("policy")),
         (routes::ADMIN_AUDIT, t!("audit-log")),
-    ];
-    let title = tabs
-        .iter()
-        .find(|(route, _)| *route == current)
-        .map(|(_, label)| label.clone())
-        .unwrap_or_default();
-    let tabs = tabs.map(|(route, label)| {
-        let waiting = (route == routes::ADMIN_REPORTS && open_reports > 0)
-            .then(|| view! { " "<span class="badge ended">{open_reports}</span> });
-        view! { <a href=href(route) aria-current=(route == current).then_some("page")>{label}{waiting}</a> }
-    });
+    ]
+    .map(|(route, label)| Tab { route, label });
+    let current_tab = tabs.iter().find(|tab| tab.route == current_route);
+    let title = current_tab.map(|tab| tab.label.clone()).unwrap_or_default();
+    let tab_links = tabs.map(|tab| render_tab_link(tab, current_route, open_reports));
     view! {
         <Dashboard title=title.clone() section=Section::Admin>
             <h1 class="visually-hidden">{title}</h1>
-            <nav class="tabs" aria-label=t!("admin")>{tabs}</nav>
+            <nav class="tabs" aria-label=t!("admin")>{tab_links}</nav>
             <FormAlert />
             {content()}
         </Dashboard>
@@ -84,17 +96,33 @@ fn frame(current: &'static str, open_reports: i64, content: Children) -> AnyView
     .into_any()
 }
 
-/// It swaps the element with the id `results`.
+/// Renders the link to a tab. The tab for abuse reports also shows how many are open.
+fn render_tab_link(tab: Tab, current_route: &str, open_reports: i64) -> AnyView {
+    let has_badge = tab.route == routes::ADMIN_REPORTS && open_reports > 0;
+    let badge = has_badge.then(|| view! { " "<span class="badge ended">{open_reports}</span> });
+    let aria_current = (tab.route == current_route).then_some("page");
+    view! { <a href=href(tab.route) aria-current=aria_current>{tab.label}{badge}</a> }.into_any()
+}
+
+/// A search box that replaces the page's [`Results`] as the user types.
 #[component]
-fn Search(
+fn SearchForm(
     route: &'static str,
-    q: String,
-    #[prop(optional)] children: Option<Children>,
+    search_text: String,
+    /// The children are further filters, shown beside the search box.
+    #[prop(optional)]
+    children: Option<Children>,
 ) -> impl IntoView {
     view! {
         <LiveSearch>
             <GetForm route class="filters" role="search">
-                <Field name="q" label=t!("search") value=q kind="search" placeholder=t!("search") />
+                <Field
+                    name="q"
+                    label=t!("search")
+                    value=search_text
+                    kind="search"
+                    placeholder=t!("search")
+                />
                 {children.map(|filters| filters())}
                 <button class="without-script">{t!("apply")}</button>
             </GetForm>
@@ -102,16 +130,24 @@ fn Search(
     }
 }
 
-/// A page of a list. `route` holds its filters.
-fn results(
+/// One page of a list, with a link to the next page. The live search finds it by its id.
+#[component]
+fn Results(
     rows: Vec<AnyView>,
+    /// The list's route includes its filters, so that the next page keeps them.
     route: String,
-    cursor: Option<String>,
-    when_empty: String,
-) -> AnyView {
-    let list = match rows.is_empty() {
-        true => view! { <p class="card empty muted" role="status">{when_empty}</p> }.into_any(),
-        false => view! { <ul class="card rows">{rows}</ul> }.into_any(),
+    next_cursor: Option<String>,
+    empty_text: String,
+) -> impl IntoView {
+    let list = if rows.is_empty() {
+        view! { <p class="card empty muted" role="status">{empty_text}</p> }.into_any()
+    } else {
+        view! { <ul class="card rows">{rows}</ul> }.into_any()
     };
-    view! { <div id="results" class="stack">{list}<NextPage route cursor /></div> }.into_any()
+    view! {
+        <div id="results" class="stack">
+            {list}
+            <NextPage route cursor=next_cursor />
+        </div>
+    }
 }

@@ -1,4 +1,4 @@
-//! How the service is doing.
+//! The admin's first page: totals, the state of the service, and checks of its proxy setup.
 
 use axum::http::request::Parts;
 use duan_core::admin::overview::{self, CodeSpace, Detected, Overview, WantedSlug};
@@ -9,146 +9,178 @@ use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{PageResult, geography, viewer};
 
+/// Shows the overview, which includes how the server understood this very request.
 pub async fn show(admin: AsAdmin, request: Parts) -> PageResult {
-    let overview = overview::overview(&admin.0.duan, admin.1, &request).await?;
-    admin
-        .show(
-            routes::ADMIN,
-            None,
-            move || view! { <OverviewPage overview /> },
-        )
-        .await
-}
-
-fn particulars<const ROWS: usize>(rows: [(String, String); ROWS]) -> AnyView {
-    view! { <dl class="particulars">{rows.map(|(label, value)| view! { <dt>{label}</dt><dd>{value}</dd> })}</dl> }.into_any()
+    let overview = overview::overview(admin.duan(), admin.proof, &request).await?;
+    let page = move || view! { <OverviewPage overview /> };
+    admin.render_tab(routes::ADMIN, None, page).await
 }
 
 #[component]
 fn OverviewPage(overview: Overview) -> impl IntoView {
-    let Overview {
-        version,
-        totals,
-        journal_backlog_bytes,
-        dropped_clicks,
-        codes,
-        unknown_slugs,
-        request,
-        redirects_a_minute,
-        ..
-    } = overview;
-    let figures = [
-        (t!("links"), text::number(totals.links)),
-        (t!("clicks"), text::number(totals.clicks)),
-        (t!("users"), text::number(totals.users)),
-        (t!("storage"), text::bytes(totals.database_bytes)),
-    ];
-    let config = &viewer().duan.config;
-    let redis = match (redirects_a_minute, &config.redis) {
-        (Some(count), _) => t!("redis-up", number = text::number(count)),
-        (None, Some(_)) => t!("redis-away"),
-        (None, None) => t!("off"),
-    };
-    let state = particulars([
-        (t!("version"), version.to_owned()),
-        (
-            t!("journal-backlog"),
-            text::bytes(journal_backlog_bytes as i64),
-        ),
-        (t!("dropped-clicks"), text::number(dropped_clicks as i64)),
-        ("Redis".to_owned(), redis),
-        (t!("code-space"), code_space(&codes)),
-        (
-            t!("mail"),
-            if config.mail.is_some() {
-                t!("on")
-            } else {
-                t!("mail-off")
-            },
-        ),
-        (
-            t!("provider"),
-            config
-                .provider
-                .as_ref()
-                .map_or_else(|| t!("off"), |provider| provider.name.clone()),
-        ),
-    ]);
     view! {
-        <div class="card figures">
-            {figures.map(|(label, value)| view! { <p class="stack tight"><span class="muted">{label}</span><strong class="figure">{value}</strong></p> })}
-        </div>
-        <section class="card stack"><h2>{t!("service")}</h2>{state}</section>
-        <ThisRequest request />
-        <section class="card stack">
-            <h2>{t!("unknown-slugs")}</h2>
-            <p class="muted">{if unknown_slugs.is_empty() { t!("unknown-slugs-none") } else { t!("unknown-slugs-intro") }}</p>
-            <ul class="rows">{unknown_slugs.into_iter().map(wanted_row).collect_view()}</ul>
-        </section>
+        {render_totals(&overview)}
+        {render_service_status(&overview)}
+        <ThisRequest request=overview.request />
+        <UnknownSlugs slugs=overview.unknown_slugs />
     }
 }
 
-fn code_space(codes: &CodeSpace) -> String {
+fn render_totals(overview: &Overview) -> AnyView {
+    let totals = &overview.totals;
+    view! {
+        <div class="card figures">
+            <Total label=t!("links") value=text::number(totals.links) />
+            <Total label=t!("clicks") value=text::number(totals.clicks) />
+            <Total label=t!("users") value=text::number(totals.users) />
+            <Total label=t!("storage") value=text::bytes(totals.database_bytes) />
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn Total(label: String, value: String) -> impl IntoView {
+    view! {
+        <p class="stack tight">
+            <span class="muted">{label}</span>
+            <strong class="figure">{value}</strong>
+        </p>
+    }
+}
+
+/// One labelled value in a description list.
+#[component]
+fn Detail(label: String, value: String) -> impl IntoView {
+    view! { <dt>{label}</dt><dd>{value}</dd> }
+}
+
+/// Renders the version, the state of click counting, and which optional services are set up.
+fn render_service_status(overview: &Overview) -> AnyView {
+    let config = &viewer().duan.config;
+    let journal_backlog = text::bytes(overview.journal_backlog_bytes as i64);
+    let dropped_clicks = text::number(overview.dropped_clicks as i64);
+    // The rate of redirects is read from Redis, so it is missing while Redis is unreachable.
+    let redis = match overview.redirects_a_minute {
+        Some(count) => t!("redis-up", number = text::number(count)),
+        None if config.redis.is_some() => t!("redis-away"),
+        None => t!("off"),
+    };
+    let mail = match config.mail {
+        Some(_) => t!("on"),
+        None => t!("mail-off"),
+    };
+    let openid_provider = match &config.provider {
+        Some(provider) => provider.name.clone(),
+        None => t!("off"),
+    };
+    view! {
+        <section class="card stack">
+            <h2>{t!("service")}</h2>
+            <dl class="particulars">
+                <Detail label=t!("version") value=overview.version.to_owned() />
+                <Detail label=t!("journal-backlog") value=journal_backlog />
+                <Detail label=t!("dropped-clicks") value=dropped_clicks />
+                <Detail label="Redis".to_owned() value=redis />
+                <Detail label=t!("code-space") value=describe_code_space(&overview.codes) />
+                <Detail label=t!("mail") value=mail />
+                <Detail label=t!("provider") value=openid_provider />
+            </dl>
+        </section>
+    }
+    .into_any()
+}
+
+/// Says what percentage of the short codes of the current length has been used.
+fn describe_code_space(codes: &CodeSpace) -> String {
+    const SMALLEST_PERCENT_SHOWN: f64 = 0.01;
     let percent = 100.0 * codes.used as f64 / codes.capacity;
-    let percent = if percent < 0.01 {
-        "< 0.01".to_owned()
+    let percent = if percent < SMALLEST_PERCENT_SHOWN {
+        format!("< {SMALLEST_PERCENT_SHOWN}")
     } else {
         format!("{percent:.2}")
     };
     t!("code-space-used", percent = percent, length = codes.length)
 }
 
+/// What the server detected about the admin's own request, which reveals a misconfigured proxy.
 #[component]
 fn ThisRequest(request: Detected) -> impl IntoView {
-    let public_url = viewer().duan.config.public_url.clone();
-    let warnings = [
-        (!request.ignored_headers.is_empty()).then(|| {
-            t!(
-                "headers-ignored",
-                headers = request.ignored_headers.join(", ")
-            )
-        }),
-        (request.scheme == "https" && !public_url.is_https()).then(|| t!("public-url-not-https")),
-        (!public_url
-            .origin()
-            .ends_with(&format!("//{}", request.host.to_lowercase())))
-        .then(|| {
-            t!(
-                "host-differs",
-                host = request.host.as_str(),
-                url = public_url.to_string()
-            )
-        }),
-    ];
-    let country = request.country.map_or_else(
-        || t!("value-unknown"),
-        |code| geography::country_name(&code),
-    );
+    let warnings = render_proxy_warnings(&request);
+    let country = match &request.country {
+        Some(code) => geography::country_name(code),
+        None => t!("value-unknown"),
+    };
     view! {
         <section class="card stack">
             <h2>{t!("this-request")}</h2>
-            {warnings.map(|warning| warning.map(|text| view! { <p class="notice warning">{text}</p> }))}
-            {particulars([(t!("address"), request.address), (t!("dimension-country"), country), (t!("scheme"), request.scheme.to_owned())])}
+            {warnings}
+            <dl class="particulars">
+                <Detail label=t!("address") value=request.address />
+                <Detail label=t!("dimension-country") value=country />
+                <Detail label=t!("scheme") value=request.scheme.to_owned() />
+            </dl>
         </section>
     }
 }
 
-fn wanted_row(
-    WantedSlug {
-        domain,
-        slug,
-        visits,
-    }: WantedSlug,
-) -> AnyView {
-    let form = href(&routes::with_query(
-        routes::LINKS,
-        &[("slug", &slug), ("domain", &domain)],
-    ));
+/// Warns of forwarding headers that were not trusted, and of a scheme or host that does not match
+/// the configured public URL.
+fn render_proxy_warnings(request: &Detected) -> AnyView {
+    let public_url = &viewer().duan.config.public_url;
+
+    let headers = request.ignored_headers.join(", ");
+    let has_ignored_headers = !request.ignored_headers.is_empty();
+    let headers_warning = has_ignored_headers.then(|| t!("headers-ignored", headers = headers));
+
+    let scheme_differs = request.scheme == "https" && !public_url.is_https();
+    let scheme_warning = scheme_differs.then(|| t!("public-url-not-https"));
+
+    let host = request.host.as_str();
+    let origin_suffix = format!("//{}", host.to_lowercase());
+    let host_differs = !public_url.origin().ends_with(&origin_suffix);
+    let host_warning =
+        host_differs.then(|| t!("host-differs", host = host, url = public_url.to_string()));
+
+    [headers_warning, scheme_warning, host_warning]
+        .map(|warning| warning.map(|text| view! { <p class="notice warning">{text}</p> }))
+        .into_any()
+}
+
+/// The most visited slugs that no link has, each with a button to create that link.
+#[component]
+fn UnknownSlugs(slugs: Vec<WantedSlug>) -> impl IntoView {
+    let intro = if slugs.is_empty() {
+        t!("unknown-slugs-none")
+    } else {
+        t!("unknown-slugs-intro")
+    };
+    let rows = slugs.into_iter().map(render_unknown_slug).collect_view();
+    view! {
+        <section class="card stack">
+            <h2>{t!("unknown-slugs")}</h2>
+            <p class="muted">{intro}</p>
+            <ul class="rows">{rows}</ul>
+        </section>
+    }
+}
+
+fn render_unknown_slug(unknown: WantedSlug) -> AnyView {
+    let prefilled_fields = [("slug", &unknown.slug), ("domain", &unknown.domain)];
+    let create_url = href(&routes::with_query(routes::LINKS, &prefilled_fields));
+    let visits = t!(
+        "visits",
+        count = unknown.visits,
+        number = text::number(unknown.visits)
+    );
     view! {
         <li class="spread">
-            <p class="short-link grow" dir="ltr"><span class="host">{format!("{domain}/")}</span><bdi>{slug}</bdi></p>
-            <span class="muted">{t!("visits", count = visits, number = text::number(visits))}</span>
-            <a class="button" href=form>{t!("make-link")}</a>
+            <p class="short-link grow" dir="ltr">
+                <span class="host">{format!("{}/", unknown.domain)}</span>
+                <bdi>{unknown.slug}</bdi>
+            </p>
+            <span class="muted">{visits}</span>
+            <a class="button" href=create_url>{t!("make-link")}</a>
         </li>
     }
     .into_any()

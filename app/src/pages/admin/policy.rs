@@ -1,9 +1,10 @@
-//! The form for the policy.
+//! The admin's form for the site's policy: who gets an account, where links may lead, and quotas.
+
+use std::collections::BTreeSet;
 
 use duan_core::site::{Policy, SignUp, policy};
 use duan_core::{Error, message};
 use leptos::prelude::*;
-use std::collections::BTreeSet;
 
 use super::AsAdmin;
 use crate::components::{Checkbox, Field, Hidden, PostForm, Select, TextArea, choices};
@@ -12,142 +13,175 @@ use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Fields, Flash, PageResult, viewer};
 
-const LINES: ListFormat = ListFormat {
-    split: entries,
+/// The format of a list with one entry on each line.
+const LINE_LIST: ListFormat = ListFormat {
+    split: split_entries,
     separator: "\n",
     empty_allows_all: false,
 };
+/// The format of a list of what is allowed, which allows everything while it is empty.
+const ALLOW_LIST: ListFormat = ListFormat {
+    empty_allows_all: true,
+    ..LINE_LIST
+};
+/// The format of a list that fits on one line.
+const COMMA_LIST: ListFormat = ListFormat {
+    separator: ", ",
+    ..LINE_LIST
+};
+
+/// These inputs are merged with concurrent edits when the form is saved.
 const INPUTS: &[Input] = &[
     Input::value("sign_up"),
-    Input::list(
-        "mail_domains",
-        ListFormat {
-            empty_allows_all: true,
-            ..LINES
-        },
-    ),
+    Input::list("mail_domains", ALLOW_LIST),
     Input::checkbox("provider_sign_up"),
     Input::checkbox("require_two_factor"),
-    Input::list(
-        "schemes",
-        ListFormat {
-            separator: ", ",
-            ..LINES
-        },
-    ),
-    Input::list("blocked_hosts", LINES),
-    Input::list(
-        "allowed_hosts",
-        ListFormat {
-            empty_allows_all: true,
-            ..LINES
-        },
-    ),
+    Input::list("schemes", COMMA_LIST),
+    Input::list("blocked_hosts", LINE_LIST),
+    Input::list("allowed_hosts", ALLOW_LIST),
     Input::value("max_links"),
     Input::value("links_per_hour"),
     Input::value("api_calls_per_minute"),
 ];
 
+/// Shows the form with the current policy.
 pub async fn show(admin: AsAdmin) -> PageResult {
-    let form = form_of(&admin.0.duan.site().policy);
-    admin
-        .show(
-            routes::ADMIN_POLICY,
-            None,
-            move || view! { <PolicyForm form /> },
-        )
-        .await
+    let form = policy_to_form(&admin.duan().site().policy);
+    render_page(&admin, form, None).await
 }
 
-fn form_of(policy: &Policy) -> Fields {
-    let lines = |list: &BTreeSet<String>| {
-        list.iter()
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join("\n")
+/// Saves what the admin changed in the form, and keeps what others changed in the meantime.
+pub async fn submit(admin: AsAdmin, mut form: Fields) -> PageResult {
+    let change = |stored: Policy| {
+        form.merge(&policy_to_form(&stored), INPUTS)?;
+        parse_policy(&form)
     };
+    match policy::change(admin.duan(), admin.proof, change).await {
+        Ok(_) => Ok(admin.viewer.done(routes::ADMIN_POLICY, Flash::Saved)),
+        Err(error) => render_page(&admin, form, Some(error)).await,
+    }
+}
+
+async fn render_page(admin: &AsAdmin, form: Fields, error: Option<Error>) -> PageResult {
+    let page = move || view! { <PolicyForm form /> };
+    admin.render_tab(routes::ADMIN_POLICY, error, page).await
+}
+
+/// Fills the form with a stored policy.
+fn policy_to_form(policy: &Policy) -> Fields {
     let mut form = Fields::default();
     form.push("sign_up", policy.sign_up.name());
     form.push("provider_sign_up", policy.provider_sign_up);
     form.push("require_two_factor", policy.require_two_factor);
-    form.push("schemes", lines(&policy.schemes).replace('\n', ", "));
-    for (name, list) in [
-        ("mail_domains", &policy.mail_domains),
-        ("blocked_hosts", &policy.blocked_hosts),
-        ("allowed_hosts", &policy.allowed_hosts),
-    ] {
-        form.push(name, lines(list));
-    }
-    for (name, limit) in [
-        ("max_links", policy.max_links),
-        ("links_per_hour", policy.links_per_hour),
-        ("api_calls_per_minute", policy.api_calls_per_minute),
-    ] {
-        form.push(
-            name,
-            limit.map(|limit| limit.to_string()).unwrap_or_default(),
-        );
-    }
+    form.push("schemes", join_lines(&policy.schemes).replace('\n', ", "));
+    form.push("mail_domains", join_lines(&policy.mail_domains));
+    form.push("blocked_hosts", join_lines(&policy.blocked_hosts));
+    form.push("allowed_hosts", join_lines(&policy.allowed_hosts));
+    form.push("max_links", format_limit(policy.max_links));
+    form.push("links_per_hour", format_limit(policy.links_per_hour));
+    form.push(
+        "api_calls_per_minute",
+        format_limit(policy.api_calls_per_minute),
+    );
     form.remember(INPUTS);
     form
 }
 
-pub async fn submit(admin: AsAdmin, mut form: Fields) -> PageResult {
-    let change = |stored: Policy| {
-        form.merge(&form_of(&stored), INPUTS)?;
-        policy_of(&form)
-    };
-    let outcome = policy::change(&admin.0.duan, admin.1, change).await;
-    match outcome {
-        Ok(_) => Ok(admin.0.done(routes::ADMIN_POLICY, Flash::Saved)),
-        Err(error) => {
-            admin
-                .show(
-                    routes::ADMIN_POLICY,
-                    Some(error),
-                    move || view! { <PolicyForm form /> },
-                )
-                .await
-        }
-    }
+fn join_lines(list: &BTreeSet<String>) -> String {
+    let entries: Vec<&str> = list.iter().map(String::as_str).collect();
+    entries.join("\n")
 }
 
-/// The entries of a typed list, without the lines that start with `#`.
-fn entries(typed: &str) -> Vec<String> {
-    let lines = typed
+fn format_limit(limit: Option<i64>) -> String {
+    limit.map(|limit| limit.to_string()).unwrap_or_default()
+}
+
+fn parse_policy(form: &Fields) -> Result<Policy, Error> {
+    Ok(Policy {
+        sign_up: form.get("sign_up").parse()?,
+        mail_domains: parse_list(form, "mail_domains"),
+        provider_sign_up: form.is_ticked("provider_sign_up"),
+        require_two_factor: form.is_ticked("require_two_factor"),
+        schemes: parse_list(form, "schemes"),
+        blocked_hosts: parse_list(form, "blocked_hosts"),
+        allowed_hosts: parse_list(form, "allowed_hosts"),
+        max_links: parse_limit(form, "max_links")?,
+        links_per_hour: parse_limit(form, "links_per_hour")?,
+        api_calls_per_minute: parse_limit(form, "api_calls_per_minute")?,
+    })
+}
+
+fn parse_list(form: &Fields, name: &str) -> BTreeSet<String> {
+    split_entries(form.get(name)).into_iter().collect()
+}
+
+/// Splits a typed list at line breaks, commas and blanks, and skips lines that start with `#`.
+fn split_entries(typed: &str) -> Vec<String> {
+    typed
         .lines()
-        .filter(|line| !line.trim_start().starts_with('#'));
-    lines
+        .filter(|line| !line.trim_start().starts_with('#'))
         .flat_map(|line| line.split([',', '，', ' ', '\t']))
         .filter(|entry| !entry.is_empty())
         .map(str::to_owned)
         .collect()
 }
 
-fn policy_of(form: &Fields) -> Result<Policy, Error> {
-    let list = |name: &str| -> BTreeSet<String> { entries(form.get(name)).into_iter().collect() };
-    let limit = |name: &str| {
-        form.given(name)
-            .map(|typed| {
-                typed
-                    .trim()
-                    .parse()
-                    .map_err(|_| Error::invalid(name, message!("number-format")))
-            })
-            .transpose()
+/// Reads the number in the field `name`. An empty field means that there is no limit.
+fn parse_limit(form: &Fields, name: &str) -> Result<Option<i64>, Error> {
+    let Some(typed) = form.given(name) else {
+        return Ok(None);
     };
-    Ok(Policy {
-        sign_up: form.get("sign_up").parse()?,
-        mail_domains: list("mail_domains"),
-        provider_sign_up: form.is_ticked("provider_sign_up"),
-        require_two_factor: form.is_ticked("require_two_factor"),
-        schemes: list("schemes"),
-        blocked_hosts: list("blocked_hosts"),
-        allowed_hosts: list("allowed_hosts"),
-        max_links: limit("max_links")?,
-        links_per_hour: limit("links_per_hour")?,
-        api_calls_per_minute: limit("api_calls_per_minute")?,
-    })
+    match typed.trim().parse() {
+        Ok(limit) => Ok(Some(limit)),
+        Err(_) => Err(Error::invalid(name, message!("number-format"))),
+    }
+}
+
+#[component]
+fn PolicyForm(form: Fields) -> impl IntoView {
+    // This lets each field below show a conflict with a concurrent edit.
+    form.show_clashes();
+    view! {
+        <PostForm route=routes::ADMIN_POLICY class="stack">
+            {render_accounts_section(&form)}
+            {render_destinations_section(&form)}
+            {render_limits_section(&form)}
+            <div><button class="primary">{t!("save")}</button></div>
+        </PostForm>
+    }
+}
+
+fn render_accounts_section(form: &Fields) -> AnyView {
+    let sign_up_hint = match viewer().duan.config.mail {
+        Some(_) => t!("sign-up-hint"),
+        None => t!("sign-up-hint-no-mail"),
+    };
+    view! {
+        <section class="card field-grid">
+            <h2 class="wide">{t!("accounts")}</h2>
+            <Select
+                name="sign_up"
+                label=t!("who-gets-accounts")
+                choices=choices(SignUp::ALL, SignUp::name, sign_up_label)
+                value=form.value("sign_up")
+                hint=sign_up_hint
+            />
+            <TextArea
+                name="mail_domains"
+                label=t!("mail-domains")
+                value=form.value("mail_domains")
+                hint=t!("mail-domains-hint")
+            />
+            <Checkbox
+                name="require_two_factor"
+                label=t!("require-two-factor")
+                checked=form.is_ticked("require_two_factor")
+                hint=t!("require-two-factor-hint")
+            />
+            {render_provider_sign_up(form)}
+        </section>
+    }
+    .into_any()
 }
 
 fn sign_up_label(sign_up: SignUp) -> String {
@@ -158,57 +192,71 @@ fn sign_up_label(sign_up: SignUp) -> String {
     }
 }
 
-#[component]
-fn PolicyForm(form: Fields) -> impl IntoView {
-    form.show_clashes();
-    let area = |name: &'static str, label: String, hint: String| view! { <TextArea name label value=form.value(name) hint /> };
-    let tick = |name: &'static str, label: String, hint: String| view! { <Checkbox name label checked=form.is_ticked(name) hint /> };
-    let limit = |name: &'static str, label: String| view! { <Field name label value=form.value(name) keyboard="numeric" /> };
-    // Without a provider its box is not shown, and the setting must not be taken for unticked.
-    let provider_sign_up = match viewer().duan.config.provider {
-        Some(_) => tick(
-            "provider_sign_up",
-            t!("provider-sign-up"),
-            t!("provider-sign-up-hint"),
-        )
-        .into_any(),
-        None => view! { <Hidden name="provider_sign_up" value=form.value("provider_sign_up") /> }
-            .into_any(),
-    };
-    let config = &viewer().duan.config;
-    let sign_up_hint = if config.mail.is_some() {
-        t!("sign-up-hint")
-    } else {
-        t!("sign-up-hint-no-mail")
-    };
-    let sections = view! {
-        <section class="card field-grid">
-            <h2 class="wide">{t!("accounts")}</h2>
-            <Select name="sign_up" label=t!("who-gets-accounts") choices=choices(SignUp::ALL, SignUp::name, sign_up_label)
-                value=form.value("sign_up") hint=sign_up_hint />
-            {area("mail_domains", t!("mail-domains"), t!("mail-domains-hint"))}
-            {tick("require_two_factor", t!("require-two-factor"), t!("require-two-factor-hint"))}
-            {provider_sign_up}
-        </section>
+/// Renders the checkbox that gives an account to anyone whom the OpenID provider has verified.
+fn render_provider_sign_up(form: &Fields) -> AnyView {
+    let name = "provider_sign_up";
+    if viewer().duan.config.provider.is_none() {
+        // Without a provider the checkbox is not shown. A hidden field carries the setting, since
+        // a missing field would be read as unchecked.
+        return view! { <Hidden name value=form.value(name) /> }.into_any();
+    }
+    view! {
+        <Checkbox
+            name
+            label=t!("provider-sign-up")
+            checked=form.is_ticked(name)
+            hint=t!("provider-sign-up-hint")
+        />
+    }
+    .into_any()
+}
+
+fn render_destinations_section(form: &Fields) -> AnyView {
+    view! {
         <section class="card field-grid">
             <h2 class="wide">{t!("destinations")}</h2>
-            {area("blocked_hosts", t!("blocked-hosts"), t!("blocked-hosts-hint"))}
-            {area("allowed_hosts", t!("allowed-hosts"), t!("allowed-hosts-hint"))}
-            <div class="wide"><Field name="schemes" label=t!("schemes") value=form.value("schemes") hint=t!("schemes-hint") keyboard="url" /></div>
+            <TextArea
+                name="blocked_hosts"
+                label=t!("blocked-hosts")
+                value=form.value("blocked_hosts")
+                hint=t!("blocked-hosts-hint")
+            />
+            <TextArea
+                name="allowed_hosts"
+                label=t!("allowed-hosts")
+                value=form.value("allowed_hosts")
+                hint=t!("allowed-hosts-hint")
+            />
+            <div class="wide">
+                <Field
+                    name="schemes"
+                    label=t!("schemes")
+                    value=form.value("schemes")
+                    hint=t!("schemes-hint")
+                    keyboard="url"
+                />
+            </div>
             <Hidden name=SHOWN value=form.value(SHOWN) />
         </section>
+    }
+    .into_any()
+}
+
+fn render_limits_section(form: &Fields) -> AnyView {
+    view! {
         <section class="card field-grid">
-            <div class="wide stack tight"><h2>{t!("limits")}</h2><p class="muted">{t!("limits-intro")}</p></div>
-            {limit("max_links", t!("max-links"))}
-            {limit("links_per_hour", t!("links-per-hour"))}
-            {limit("api_calls_per_minute", t!("api-calls-per-minute"))}
+            <div class="wide stack tight">
+                <h2>{t!("limits")}</h2>
+                <p class="muted">{t!("limits-intro")}</p>
+            </div>
+            {render_limit_field(form, "max_links", t!("max-links"))}
+            {render_limit_field(form, "links_per_hour", t!("links-per-hour"))}
+            {render_limit_field(form, "api_calls_per_minute", t!("api-calls-per-minute"))}
         </section>
     }
-    .into_any();
-    view! {
-        <PostForm route=routes::ADMIN_POLICY class="stack">
-            {sections}
-            <div><button class="primary">{t!("save")}</button></div>
-        </PostForm>
-    }
+    .into_any()
+}
+
+fn render_limit_field(form: &Fields, name: &'static str, label: String) -> AnyView {
+    view! { <Field name label value=form.value(name) keyboard="numeric" /> }.into_any()
 }

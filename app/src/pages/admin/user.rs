@@ -1,4 +1,4 @@
-//! All that an admin can do about one user.
+//! The admin's page about one user: their role, and actions such as suspending or deleting them.
 
 use duan_core::Error;
 use duan_core::accounts::keepers::{self, KeptList};
@@ -8,137 +8,250 @@ use duan_core::admin::users::{self, UserRole};
 use leptos::prelude::*;
 
 use super::AsAdmin;
-use super::users::{RoleSelect, activity, badges};
+use super::users::{RoleSelect, describe_activity, render_badges};
 use crate::components::{Ask, Checkbox, Field, Post, WillPause, shown_values};
 use crate::web::merge::Input;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Fields, Flash, PageResult, Part, unreadable};
 
-const INPUTS: &[Input] = &[Input::value("role")];
+/// These inputs of the role form are merged with concurrent edits when the form is saved.
+const ROLE_INPUTS: &[Input] = &[Input::value("role")];
 
+/// Shows the user with this id.
 pub async fn show(admin: AsAdmin, Part(id): Part<UserId>) -> PageResult {
-    page(&admin, id, Fields::default(), None).await
+    render_page(&admin, id, Fields::default(), None).await
 }
 
+/// Handles every form on the page. The form's `intent` names the action.
 pub async fn submit(admin: AsAdmin, Part(id): Part<UserId>, form: Fields) -> PageResult {
-    let (duan, proof) = (&admin.0.duan, admin.1);
-    let outcome = async {
-        match form.intent() {
-            "role" => save_role(&admin, id, form.clone())
-                .await
-                .map(|()| Flash::Saved),
-            intent @ ("suspend" | "reinstate") => {
-                users::change(duan, proof, id, None, Some(intent == "suspend"))
-                    .await
-                    .map(|_| Flash::Done)
-            }
-            "reset" => password_resets::issue(duan, proof, id)
-                .await
-                .map(Flash::Ticket),
-            "two-factor" => users::turn_off_two_factor(duan, proof, id)
-                .await
-                .map(|()| Flash::Done),
-            "hand-over" => users::hand_over(duan, proof, id, form.get("to"))
-                .await
-                .map(|count| Flash::Moved { count }),
-            "disable" => links::disable_made_by(duan, proof, id, form.get("reason"))
-                .await
-                .map(|count| Flash::Disabled { count }),
-            "delete" => users::delete(duan, proof, id, form.is_ticked("with_links"))
-                .await
-                .map(|()| Flash::Done),
-            _ => Err(unreadable()),
-        }
+    let flash = match apply_form(&admin, id, &form).await {
+        Ok(flash) => flash,
+        Err(error) => return render_page(&admin, id, form, Some(error)).await,
     };
-    match outcome.await {
-        Ok(flash) if form.intent() == "delete" => Ok(admin.0.done(routes::ADMIN_USERS, flash)),
-        Ok(flash) if form.get("role") == UserRole::User.name() && id == admin.0.user.id => {
-            Ok(admin.0.done(routes::LINKS, flash))
+    let demoted_self = form.get("role") == UserRole::User.name() && id == admin.viewer.user.id;
+    let next_route = if form.intent() == "delete" {
+        routes::ADMIN_USERS.to_owned()
+    } else if demoted_self {
+        // The admin area is closed to someone who has just given up the admin role.
+        routes::LINKS.to_owned()
+    } else {
+        user_route(id)
+    };
+    Ok(admin.viewer.done(&next_route, flash))
+}
+
+fn user_route(id: UserId) -> String {
+    routes::of(routes::ADMIN_USER, id)
+}
+
+/// Carries out the form's `intent`, and returns the flash message that reports success.
+async fn apply_form(admin: &AsAdmin, id: UserId, form: &Fields) -> Result<Flash, Error> {
+    let duan = admin.duan();
+    let proof = admin.proof;
+    match form.intent() {
+        "role" => {
+            save_role(admin, id, form.clone()).await?;
+            Ok(Flash::Saved)
         }
-        Ok(flash) => Ok(admin.0.done(&routes::of(routes::ADMIN_USER, id), flash)),
-        Err(error) => page(&admin, id, form, Some(error)).await,
+        "suspend" | "reinstate" => {
+            let is_suspended = form.intent() == "suspend";
+            users::change(duan, proof, id, None, Some(is_suspended)).await?;
+            Ok(Flash::Done)
+        }
+        "reset" => {
+            let ticket = password_resets::issue(duan, proof, id).await?;
+            Ok(Flash::Ticket(ticket))
+        }
+        "two-factor" => {
+            users::turn_off_two_factor(duan, proof, id).await?;
+            Ok(Flash::Done)
+        }
+        "hand-over" => {
+            let count = users::hand_over(duan, proof, id, form.get("to")).await?;
+            Ok(Flash::Moved { count })
+        }
+        "disable" => {
+            let count = links::disable_made_by(duan, proof, id, form.get("reason")).await?;
+            Ok(Flash::Disabled { count })
+        }
+        "delete" => {
+            users::delete(duan, proof, id, form.is_ticked("with_links")).await?;
+            Ok(Flash::Done)
+        }
+        _ => Err(unreadable()),
     }
 }
 
-fn role_form(user: &User) -> Fields {
+/// Fills the role form with the user's stored role.
+fn role_to_form(user: &User) -> Fields {
     let mut form = Fields::default();
     form.push("role", UserRole::of(user.is_admin).name());
-    form.remember(INPUTS);
+    form.remember(ROLE_INPUTS);
     form
 }
 
-/// There are only two roles, so two changes cannot clash. A role that was left alone is not written.
+/// Saves the role, unless the admin left it as the form showed it.
+///
+/// There are only two roles, so two concurrent changes cannot conflict.
 async fn save_role(admin: &AsAdmin, id: UserId, mut form: Fields) -> Result<(), Error> {
-    let stored = role_form(&users::find(&admin.0.duan, admin.1, id).await?);
-    form.merge(&stored, INPUTS)?;
-    let role = form
-        .differs_from(&stored, "role")
-        .then(|| form.get("role").parse())
-        .transpose()?;
-    users::change(&admin.0.duan, admin.1, id, role, None)
-        .await
-        .map(drop)
+    let user = users::find(admin.duan(), admin.proof, id).await?;
+    let stored = role_to_form(&user);
+    form.merge(&stored, ROLE_INPUTS)?;
+    let new_role = if form.differs_from(&stored, "role") {
+        Some(form.get("role").parse()?)
+    } else {
+        None
+    };
+    users::change(admin.duan(), admin.proof, id, new_role, None).await?;
+    Ok(())
 }
 
-async fn page(admin: &AsAdmin, id: UserId, form: Fields, error: Option<Error>) -> PageResult {
-    let user = users::find(&admin.0.duan, admin.1, id).await?;
-    let kept = keepers::of_user(&admin.0.duan, admin.1, id).await?;
-    admin
-        .show(
-            routes::ADMIN_USERS,
-            error,
-            move || view! { <UserPage user kept form /> },
-        )
-        .await
+async fn render_page(
+    admin: &AsAdmin,
+    id: UserId,
+    form: Fields,
+    error: Option<Error>,
+) -> PageResult {
+    let user = users::find(admin.duan(), admin.proof, id).await?;
+    let would_pause = keepers::of_user(admin.duan(), admin.proof, id).await?;
+    let page = move || view! { <UserPage user would_pause form /> };
+    admin.render_tab(routes::ADMIN_USERS, error, page).await
 }
 
 #[component]
-fn UserPage(user: User, kept: KeptList, form: Fields) -> impl IntoView {
+fn UserPage(
+    user: User,
+    /// These webhooks and shared statistics would pause if the user were suspended or deleted.
+    would_pause: KeptList,
+    /// The form that was just rejected, if any, is shown open and as it was typed.
+    form: Fields,
+) -> impl IntoView {
     let id = user.id;
-    let stored = role_form(&user);
-    let role = stored.value("role");
-    let shown = shown_values(&stored);
-    let here = move || routes::of(routes::ADMIN_USER, id);
-    let standing = match user.is_suspended {
-        true => view! { <Post route=here() intent="reinstate"><button>{t!("reinstate")}</button></Post> }
-            .into_any(),
-        false => {
-            let kept = kept.clone();
-            view! { <Ask route=here() intent="suspend" label=t!("suspend") warning=t!("suspend-warning")><WillPause kept /></Ask> }
-                .into_any()
-        }
-    };
-    let two_factor = user.has_two_factor.then(|| {
-        view! { <Ask route=here() intent="two-factor" label=t!("two-factor-remove") warning=t!("two-factor-remove-warning") /> }
-    });
-    let (heir, reason) = (form.value("to"), form.value("reason"));
+    let is_suspended = user.is_suspended;
+    let two_factor_form = user
+        .has_two_factor
+        .then(|| view! { <RemoveTwoFactorForm id /> });
+    let hand_over_is_open = form.intent() == "hand-over";
+    let disable_is_open = form.intent() == "disable";
+    let delete_is_open = form.intent() == "delete";
+    view! {
+        <AccountSection user />
+        <section class="card stack">
+            <SuspensionForm id is_suspended would_pause=would_pause.clone() />
+            {two_factor_form}
+            <HandOverForm id recipient=form.value("to") open=hand_over_is_open />
+            <DisableLinksForm id reason=form.value("reason") open=disable_is_open />
+            <DeleteUserForm id would_pause open=delete_is_open />
+        </section>
+    }
+}
+
+/// The account's summary and role, with a password reset and shortcuts to its links and log.
+#[component]
+fn AccountSection(user: User) -> impl IntoView {
+    let route = user_route(user.id);
+    let stored = role_to_form(&user);
+    let links_route = routes::with_query(routes::ADMIN_LINKS, &[("user", user.id)]);
+    let audit_route = routes::with_query(routes::ADMIN_AUDIT, &[("q", &user.email)]);
     view! {
         <section class="card stack">
             <header class="stack tight">
-                <div class="link-heading"><h2>{user.email.clone()}</h2>{badges(&user)}</div>
-                <p class="hint">{activity(&user)}</p>
+                <div class="link-heading"><h2>{user.email.clone()}</h2>{render_badges(&user)}</div>
+                <p class="hint">{describe_activity(&user)}</p>
             </header>
-            <Post route=here() intent="role" class="field-and-button"><RoleSelect value=role />{shown}<button>{t!("save")}</button></Post>
-            <Post route=here() intent="reset">
+            <Post route=route.clone() intent="role" class="field-and-button">
+                <RoleSelect value=stored.value("role") />
+                {shown_values(&stored)}
+                <button>{t!("save")}</button>
+            </Post>
+            <Post route intent="reset">
                 <button>{t!("issue-reset")}</button>
-                <a class="button" href=href(&routes::with_query(routes::ADMIN_LINKS, &[("user", id)]))>{t!("their-links")}</a>
-                <a class="button" href=href(&routes::with_query(routes::ADMIN_AUDIT, &[("q", user.email.clone())]))>{t!("audit-log")}</a>
+                <a class="button" href=href(&links_route)>{t!("their-links")}</a>
+                <a class="button" href=href(&audit_route)>{t!("audit-log")}</a>
             </Post>
         </section>
-        <section class="card stack">
-            {standing}
-            {two_factor}
-            <Ask route=here() intent="hand-over" label=t!("hand-over") warning=t!("hand-over-warning") open=form.intent() == "hand-over">
-                <Field name="to" label=t!("heir") value=heir keyboard="email" required=true />
+    }
+}
+
+/// The form that suspends an active user, or reinstates a suspended one.
+#[component]
+fn SuspensionForm(id: UserId, is_suspended: bool, would_pause: KeptList) -> impl IntoView {
+    let route = user_route(id);
+    if is_suspended {
+        view! { <Post route intent="reinstate"><button>{t!("reinstate")}</button></Post> }
+            .into_any()
+    } else {
+        view! {
+            <Ask route intent="suspend" label=t!("suspend") warning=t!("suspend-warning")>
+                <WillPause kept=would_pause />
             </Ask>
-            <Ask route=here() intent="disable" label=t!("disable-their-links") warning=t!("disable-their-links-warning") open=form.intent() == "disable">
-                <Field name="reason" label=t!("reason") value=reason required=true />
-            </Ask>
-            <Ask route=here() intent="delete" label=t!("delete-user") warning=t!("delete-user-warning") open=form.intent() == "delete">
-                <WillPause kept />
-                <Checkbox name="with_links" label=t!("with-links") checked=false hint=t!("with-links-hint") />
-            </Ask>
-        </section>
+        }
+        .into_any()
+    }
+}
+
+#[component]
+fn RemoveTwoFactorForm(id: UserId) -> impl IntoView {
+    view! {
+        <Ask
+            route=user_route(id)
+            intent="two-factor"
+            label=t!("two-factor-remove")
+            warning=t!("two-factor-remove-warning")
+        />
+    }
+}
+
+/// The form that moves the user's links to the user whose email address is `recipient`.
+#[component]
+fn HandOverForm(id: UserId, recipient: String, open: bool) -> impl IntoView {
+    view! {
+        <Ask
+            route=user_route(id)
+            intent="hand-over"
+            label=t!("hand-over")
+            warning=t!("hand-over-warning")
+            open
+        >
+            <Field name="to" label=t!("heir") value=recipient keyboard="email" required=true />
+        </Ask>
+    }
+}
+
+/// The form that disables every link that the user has created.
+#[component]
+fn DisableLinksForm(id: UserId, reason: String, open: bool) -> impl IntoView {
+    view! {
+        <Ask
+            route=user_route(id)
+            intent="disable"
+            label=t!("disable-their-links")
+            warning=t!("disable-their-links-warning")
+            open
+        >
+            <Field name="reason" label=t!("reason") value=reason required=true />
+        </Ask>
+    }
+}
+
+#[component]
+fn DeleteUserForm(id: UserId, would_pause: KeptList, open: bool) -> impl IntoView {
+    view! {
+        <Ask
+            route=user_route(id)
+            intent="delete"
+            label=t!("delete-user")
+            warning=t!("delete-user-warning")
+            open
+        >
+            <WillPause kept=would_pause />
+            <Checkbox
+                name="with_links"
+                label=t!("with-links")
+                checked=false
+                hint=t!("with-links-hint")
+            />
+        </Ask>
     }
 }

@@ -1,4 +1,4 @@
-//! The list of users, and inviting more.
+//! The admin's list of users, with the form that invites new ones.
 
 use duan_core::Error;
 use duan_core::accounts::User;
@@ -7,111 +7,132 @@ use duan_core::admin::users::{self, UserRole};
 use duan_core::paging::PageRequest;
 use leptos::prelude::*;
 
-use super::{AsAdmin, Search, results};
+use super::{AsAdmin, Results, SearchForm};
 use crate::components::{Field, Post, Select, choices};
-use crate::pages::workspaces::{INVITED, invitation_list};
+use crate::pages::workspaces::{INVITATIONS_CURSOR, render_invitation_list};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Asked, Fields, Flash, PageResult, unreadable};
 
+/// Lists the open invitations, and the users whose email address matches the search.
 pub async fn show(admin: AsAdmin, Asked(query): Asked) -> PageResult {
-    page(&admin, query, None).await
+    render_page(&admin, query, None).await
 }
 
+/// Invites a user or revokes an invitation, as the form's `intent` says.
 pub async fn submit(admin: AsAdmin, form: Fields) -> PageResult {
-    let duan = &admin.0.duan;
-    let outcome = async {
-        match form.intent() {
-            "invite" => {
-                let makes_admin = form.get("role").parse::<UserRole>()? == UserRole::Admin;
-                invitations::invite_user(duan, admin.1, form.get("email"), makes_admin)
-                    .await
-                    .map(Flash::Ticket)
-            }
-            "revoke" => {
-                invitations::revoke(duan, Inviter::Admin(admin.1), form.get("subject").parse()?)
-                    .await
-                    .map(|()| Flash::Done)
-            }
-            _ => Err(unreadable()),
-        }
-    };
-    match outcome.await {
-        Ok(flash) => Ok(admin.0.done(routes::ADMIN_USERS, flash)),
-        Err(error) => page(&admin, form, Some(error)).await,
+    match apply_form(&admin, &form).await {
+        Ok(flash) => Ok(admin.viewer.done(routes::ADMIN_USERS, flash)),
+        Err(error) => render_page(&admin, form, Some(error)).await,
     }
 }
 
-async fn page(admin: &AsAdmin, form: Fields, error: Option<Error>) -> PageResult {
-    let users = users::page(&admin.0.duan, admin.1, form.get("q"), form.get("cursor")).await?;
-    let invited = PageRequest::at(form.get(INVITED))?;
-    let invited = invitations::list(&admin.0.duan, Inviter::Admin(admin.1), invited).await?;
-    let (q, email, role) = (form.value("q"), form.value("email"), form.value("role"));
-    let here = routes::with_query(routes::ADMIN_USERS, &[("q", &q)]);
+/// Carries out the form's `intent`, and returns the flash message that reports success.
+async fn apply_form(admin: &AsAdmin, form: &Fields) -> Result<Flash, Error> {
+    let duan = admin.duan();
+    match form.intent() {
+        "invite" => {
+            let email = form.get("email");
+            let role: UserRole = form.get("role").parse()?;
+            let makes_admin = role == UserRole::Admin;
+            let ticket = invitations::invite_user(duan, admin.proof, email, makes_admin).await?;
+            Ok(Flash::Ticket(ticket))
+        }
+        "revoke" => {
+            let invitation_id = form.get("subject").parse()?;
+            invitations::revoke(duan, Inviter::Admin(admin.proof), invitation_id).await?;
+            Ok(Flash::Done)
+        }
+        _ => Err(unreadable()),
+    }
+}
+
+/// Renders the page. `form` holds the query parameters, or the fields of a rejected form.
+async fn render_page(admin: &AsAdmin, form: Fields, error: Option<Error>) -> PageResult {
+    let duan = admin.duan();
+    let search_text = form.value("q");
+    let users = users::page(duan, admin.proof, &search_text, form.get("cursor")).await?;
+    let page_request = PageRequest::at(form.get(INVITATIONS_CURSOR))?;
+    let invitations = invitations::list(duan, Inviter::Admin(admin.proof), page_request).await?;
+    let route = routes::with_query(routes::ADMIN_USERS, &[("q", &search_text)]);
     let page = move || {
+        let rows = users.items.into_iter().map(render_row).collect();
         view! {
             <section class="card stack">
                 <h2>{t!("invite")}</h2>
-                {invitation_list(routes::ADMIN_USERS, invited, &form)}
-                <Post route=routes::ADMIN_USERS intent="invite" class="stack">
-                    <div class="field-grid">
-                        <Field name="email" label=t!("email") value=email keyboard="email" required=true />
-                        <RoleSelect value=role />
-                    </div>
-                    <div><button class="primary">{t!("invite")}</button></div>
-                </Post>
+                {render_invitation_list(routes::ADMIN_USERS, invitations, &form)}
+                <InviteForm email=form.value("email") role=form.value("role") />
             </section>
-            <Search route=routes::ADMIN_USERS q />
-            {results(users.items.into_iter().map(row).collect(), here, users.next, t!("nothing-matches"))}
+            <SearchForm route=routes::ADMIN_USERS search_text />
+            <Results rows route next_cursor=users.next empty_text=t!("nothing-matches") />
         }
     };
-    admin.show(routes::ADMIN_USERS, error, page).await
+    admin.render_tab(routes::ADMIN_USERS, error, page).await
 }
 
 #[component]
-pub(super) fn RoleSelect(#[prop(into)] value: String) -> impl IntoView {
-    let label = |role: UserRole| {
-        if role == UserRole::Admin {
-            t!("role-admin")
-        } else {
-            t!("role-user")
-        }
-    };
-    view! { <Select name="role" label=t!("role") choices=choices(UserRole::ALL, UserRole::name, label) value /> }
+fn InviteForm(email: String, role: String) -> impl IntoView {
+    view! {
+        <Post route=routes::ADMIN_USERS intent="invite" class="stack">
+            <div class="field-grid">
+                <Field name="email" label=t!("email") value=email keyboard="email" required=true />
+                <RoleSelect value=role />
+            </div>
+            <div><button class="primary">{t!("invite")}</button></div>
+        </Post>
+    }
 }
 
-pub(super) fn badges(user: &User) -> AnyView {
+/// The drop-down list that chooses between an ordinary user and an admin.
+#[component]
+pub(super) fn RoleSelect(#[prop(into)] value: String) -> impl IntoView {
+    let choices = choices(UserRole::ALL, UserRole::name, role_label);
+    view! { <Select name="role" label=t!("role") choices value /> }
+}
+
+fn role_label(role: UserRole) -> String {
+    match role {
+        UserRole::Admin => t!("role-admin"),
+        UserRole::User => t!("role-user"),
+    }
+}
+
+/// Renders a badge for each notable state of an account, such as being suspended.
+pub(super) fn render_badges(user: &User) -> AnyView {
     let badges = [
-        user.is_admin.then(|| ("badge tag", t!("role-admin"))),
-        user.has_two_factor.then(|| ("badge tag", t!("two-factor"))),
-        (!user.is_verified).then(|| ("badge", t!("unverified"))),
-        user.is_suspended.then(|| ("badge ended", t!("suspended"))),
+        (user.is_admin, "badge tag", t!("role-admin")),
+        (user.has_two_factor, "badge tag", t!("two-factor")),
+        (!user.is_verified, "badge", t!("unverified")),
+        (user.is_suspended, "badge ended", t!("suspended")),
     ];
     badges
-        .map(|badge| badge.map(|(class, label)| view! { <span class=class>{label}</span> }))
+        .map(|(applies, class, label)| applies.then(|| view! { <span class=class>{label}</span> }))
         .into_any()
 }
 
-pub(super) fn activity(user: &User) -> String {
-    let signed_in = user.signed_in_at.map_or_else(
-        || t!("never-signed-in"),
-        |time| t!("login-began", time = text::date_and_time(time)),
+/// Says in one line how many links the user has, and when they last signed in.
+pub(super) fn describe_activity(user: &User) -> String {
+    let link_count = t!(
+        "total-links",
+        count = user.link_count,
+        number = text::number(user.link_count)
     );
-    format!(
-        "{} · {signed_in}",
-        t!(
-            "total-links",
-            count = user.link_count,
-            number = text::number(user.link_count)
-        )
-    )
+    let last_sign_in = match user.signed_in_at {
+        Some(time) => t!("login-began", time = text::date_and_time(time)),
+        None => t!("never-signed-in"),
+    };
+    format!("{link_count} · {last_sign_in}")
 }
 
-fn row(user: User) -> AnyView {
+fn render_row(user: User) -> AnyView {
+    let url = href(&routes::of(routes::ADMIN_USER, user.id));
     view! {
         <li class="spread">
-            <div class="link-heading"><a href=href(&routes::of(routes::ADMIN_USER, user.id))>{user.email.clone()}</a>{badges(&user)}</div>
-            <p class="hint">{activity(&user)}</p>
+            <div class="link-heading">
+                <a href=url>{user.email.clone()}</a>
+                {render_badges(&user)}
+            </div>
+            <p class="hint">{describe_activity(&user)}</p>
         </li>
     }
     .into_any()

@@ -1,4 +1,7 @@
-//! The fields for a workspace's name and for a member's role, and saving what was changed in them.
+//! The two values that the team page edits in place: the workspace's name and a member's role.
+//!
+//! Each form remembers the value that it showed, so that saving it does not silently overwrite a
+//! change that someone else has made in the meantime.
 
 use duan_core::Result;
 use duan_core::accounts::{Role, UserId, members, workspaces};
@@ -9,51 +12,56 @@ use crate::web::merge::Input;
 use crate::web::text::{self, t};
 use crate::web::{Fields, SignedIn};
 
-const NAME: &[Input] = &[Input::value("name")];
-const ROLE: &[Input] = &[Input::value("role")];
+const NAME_INPUTS: &[Input] = &[Input::value("name")];
+const ROLE_INPUTS: &[Input] = &[Input::value("role")];
 
-fn name_form(name: &str) -> Fields {
+/// Fills the rename form with the stored name.
+fn name_to_form(name: &str) -> Fields {
     let mut form = Fields::default();
     form.push("name", name);
-    form.remember(NAME);
+    form.remember(NAME_INPUTS);
     form
 }
 
-fn role_form(role: Role) -> Fields {
+/// Fills a member's role form with the stored role.
+fn role_to_form(role: Role) -> Fields {
     let mut form = Fields::default();
     form.push("role", role.name());
-    form.remember(ROLE);
+    form.remember(ROLE_INPUTS);
     form
 }
 
-pub(super) async fn rename(viewer: &SignedIn, form: &mut Fields) -> Result<()> {
+/// Saves the current workspace's name, or fails if it conflicts with a concurrent edit.
+pub(super) async fn save_name(viewer: &SignedIn, form: &mut Fields) -> Result<()> {
     let change = |stored: &str| {
-        form.merge(&name_form(stored), NAME)?;
+        form.merge(&name_to_form(stored), NAME_INPUTS)?;
         Ok(form.value("name"))
     };
-    workspaces::change_name(&viewer.duan, viewer.actor, change)
-        .await
-        .map(drop)
+    workspaces::change_name(&viewer.duan, viewer.actor, change).await?;
+    Ok(())
 }
 
-pub(super) async fn set_role(viewer: &SignedIn, form: &mut Fields) -> Result<()> {
+/// Saves the role of the member whom the form's `subject` names, or fails if it conflicts with a
+/// concurrent edit.
+pub(super) async fn save_role(viewer: &SignedIn, form: &mut Fields) -> Result<()> {
     let member = form.get("subject").parse()?;
     let change = |stored: Role| {
-        form.merge(&role_form(stored), ROLE)?;
+        form.merge(&role_to_form(stored), ROLE_INPUTS)?;
         form.get("role").parse()
     };
-    members::change_role(&viewer.duan, viewer.actor, member, change)
-        .await
-        .map(drop)
+    members::change_role(&viewer.duan, viewer.actor, member, change).await?;
+    Ok(())
 }
 
-/// `refused` is whichever form of the page was just sent back.
-pub(super) fn name_field(name: &str, refused: &Fields) -> AnyView {
-    let form = if refused.intent() == "rename" {
-        refused.clone()
+/// Renders the name field. It shows the stored name, unless `rejected_form`, which may be any form
+/// of the page, is the rename form.
+pub(super) fn render_name_field(stored_name: &str, rejected_form: &Fields) -> AnyView {
+    let form = if rejected_form.intent() == "rename" {
+        rejected_form.clone()
     } else {
-        name_form(name)
+        name_to_form(stored_name)
     };
+    // This lets the field show a conflict with a concurrent edit.
     form.show_clashes();
     view! {
         <Field name="name" label=t!("workspace-name") value=form.value("name") required=true />
@@ -62,27 +70,37 @@ pub(super) fn name_field(name: &str, refused: &Fields) -> AnyView {
     .into_any()
 }
 
-/// `refused` is whichever form of the page was just sent back.
-pub(super) fn role_field(member: UserId, role: Role, label: String, refused: &Fields) -> AnyView {
-    let is_refused = refused.intent() == "role" && refused.get("subject") == member.to_string();
-    let form = if is_refused {
-        refused.clone()
+/// Renders a member's role field. It shows the stored role, unless `rejected_form`, which may be
+/// any form of the page, is this member's role form.
+pub(super) fn render_role_field(
+    member: UserId,
+    stored_role: Role,
+    label: String,
+    rejected_form: &Fields,
+) -> AnyView {
+    let is_this_form =
+        rejected_form.intent() == "role" && rejected_form.get("subject") == member.to_string();
+    let form = if is_this_form {
+        rejected_form.clone()
     } else {
-        role_form(role)
+        role_to_form(stored_role)
     };
     let roles = choices(Role::ALL, Role::name, text::role);
-    // In a scope of its own, since the page has other fields with this name.
-    let clash = Owner::new().with(|| {
+    // Conflicts are passed through Leptos context by field name. The page has other fields named
+    // `role`, so this one gets a context scope of its own.
+    let conflict_notice = Owner::new().with(|| {
         form.show_clashes();
         clash_notice("role", |form| label_of(&roles, form.get("role")))
     });
-    let option = |(value, label): (String, String)| {
-        let is_chosen = value == form.get("role");
-        view! { <option value=value selected=is_chosen>{label}</option> }
-    };
-    let options = roles.into_iter().map(option).collect_view();
+    let options = roles.into_iter().map(|(value, label)| {
+        let is_selected = value == form.get("role");
+        view! { <option value=value selected=is_selected>{label}</option> }
+    });
     view! {
-        <div class="field"><select name="role" aria-label=label>{options}</select>{clash}</div>
+        <div class="field">
+            <select name="role" aria-label=label>{options.collect_view()}</select>
+            {conflict_notice}
+        </div>
         {shown_values(&form)}
     }
     .into_any()

@@ -1,5 +1,6 @@
-//! A user's workspaces: switching, creating and joining.
+//! The list of a user's workspaces, where they switch to one, create one or accept an invitation.
 
+use axum::response::Response;
 use duan_core::Error;
 use duan_core::accounts::invitations::{self, Invitation};
 use duan_core::accounts::workspaces::{self, Workspace};
@@ -10,65 +11,72 @@ use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Fields, Flash, PageResult, SignedIn, unreadable, viewer};
 
+/// Lists the user's workspaces, and the invitations that wait for them.
 pub async fn show(viewer: SignedIn) -> PageResult {
-    page(&viewer, String::new(), None).await
+    render_page(&viewer, String::new(), None).await
 }
 
+/// Handles every form on the page. The form's `intent` names the action.
 pub async fn submit(mut viewer: SignedIn, form: Fields) -> PageResult {
-    let outcome = async {
-        match form.intent() {
-            "switch" => viewer
-                .switch_to(form.get("subject").parse()?)
-                .await
-                .map(|()| viewer.go_to(routes::LINKS)),
-            "create" => {
-                let id = workspaces::create(&viewer.duan, viewer.actor, form.get("name"))
-                    .await?
-                    .id;
-                viewer
-                    .switch_to(id)
-                    .await
-                    .map(|()| viewer.done(&routes::of(routes::WORKSPACE, id), Flash::Done))
-            }
-            "accept" => {
-                let (id, waiting) = (
-                    form.get("subject").parse()?,
-                    invitations::waiting_for(&viewer.duan, &viewer.user).await?,
-                );
-                let invitation = waiting
-                    .into_iter()
-                    .find(|invitation| invitation.id == id)
-                    .ok_or_else(Error::not_found)?;
-                invitations::accept(&viewer.duan, &viewer.user, &invitation)
-                    .await
-                    .map(|()| viewer.done(routes::WORKSPACES, Flash::Done))
-            }
-            _ => Err(unreadable()),
-        }
+    let result = match form.intent() {
+        "switch" => switch_workspace(&mut viewer, &form).await,
+        "create" => create_workspace(&mut viewer, &form).await,
+        "accept" => accept_invitation(&viewer, &form).await,
+        _ => Err(unreadable()),
     };
-    match outcome.await {
+    match result {
         Ok(response) => Ok(response),
-        Err(error) => page(&viewer, form.value("name"), Some(error)).await,
+        Err(error) => render_page(&viewer, form.value("name"), Some(error)).await,
     }
 }
 
-async fn page(viewer: &SignedIn, name: String, error: Option<Error>) -> PageResult {
-    let waiting = invitations::waiting_for(&viewer.duan, &viewer.user).await?;
-    viewer
-        .show_form(error, move || view! { <WorkspacesPage waiting name /> })
-        .await
+/// Switches to the workspace that the form's `subject` names, and redirects to its links.
+async fn switch_workspace(viewer: &mut SignedIn, form: &Fields) -> Result<Response, Error> {
+    viewer.switch_to(form.get("subject").parse()?).await?;
+    Ok(viewer.go_to(routes::LINKS))
+}
+
+/// Creates a workspace, switches to it, and redirects to its team page.
+async fn create_workspace(viewer: &mut SignedIn, form: &Fields) -> Result<Response, Error> {
+    let workspace = workspaces::create(&viewer.duan, viewer.actor, form.get("name")).await?;
+    viewer.switch_to(workspace.id).await?;
+    Ok(viewer.done(&routes::of(routes::WORKSPACE, workspace.id), Flash::Done))
+}
+
+/// Accepts the invitation that the form's `subject` names, if it is addressed to this user.
+async fn accept_invitation(viewer: &SignedIn, form: &Fields) -> Result<Response, Error> {
+    let id = form.get("subject").parse()?;
+    let pending = invitations::waiting_for(&viewer.duan, &viewer.user).await?;
+    let invitation = pending
+        .into_iter()
+        .find(|invitation| invitation.id == id)
+        .ok_or_else(Error::not_found)?;
+    invitations::accept(&viewer.duan, &viewer.user, &invitation).await?;
+    Ok(viewer.done(routes::WORKSPACES, Flash::Done))
+}
+
+/// Renders the page. `name` is what the user typed into a rejected form for a new workspace.
+async fn render_page(viewer: &SignedIn, name: String, error: Option<Error>) -> PageResult {
+    let invitations = invitations::waiting_for(&viewer.duan, &viewer.user).await?;
+    let page = move || view! { <WorkspacesPage invitations name /> };
+    viewer.show_form(error, page).await
 }
 
 #[component]
-fn WorkspacesPage(waiting: Vec<Invitation>, name: String) -> impl IntoView {
+fn WorkspacesPage(invitations: Vec<Invitation>, name: String) -> impl IntoView {
+    let invitation_forms = invitations
+        .into_iter()
+        .map(render_invitation)
+        .collect_view();
+    let rows = viewer().workspaces.iter().map(render_row).collect_view();
     view! {
         <Dashboard title=t!("workspaces") section=Section::Other>
             <h1>{t!("workspaces")}</h1>
             <FormAlert />
-            {waiting.into_iter().map(offer).collect_view()}
+            {invitation_forms}
             <section class="card stack">
                 <p class="muted">{t!("workspaces-intro")}</p>
-                <ul class="rows">{viewer().workspaces.iter().cloned().map(row).collect_view()}</ul>
+                <ul class="rows">{rows}</ul>
                 <Post route=routes::WORKSPACES intent="create" class="field-and-button">
                     <Field name="name" label=t!("workspace-new-name") value=name required=true />
                     <button>{t!("create-workspace")}</button>
@@ -78,38 +86,51 @@ fn WorkspacesPage(waiting: Vec<Invitation>, name: String) -> impl IntoView {
     }
 }
 
-fn offer(
-    Invitation {
-        id,
-        offer,
-        workspace_name,
-        ..
-    }: Invitation,
-) -> AnyView {
-    let role = offer
-        .seat
-        .map(|(_, role)| text::role(role))
-        .unwrap_or_default();
+/// Renders an invitation to the user, with the button that accepts it.
+fn render_invitation(invitation: Invitation) -> AnyView {
+    let role = match invitation.offer.seat {
+        Some((_workspace, role)) => text::role(role),
+        None => String::new(),
+    };
+    let description = t!(
+        "join-team",
+        email = invitation.offer.email,
+        team = invitation.workspace_name.unwrap_or_default(),
+        role = role
+    );
+    let subject = invitation.id.to_string();
     view! {
-        <Post route=routes::WORKSPACES intent="accept" subject=id.to_string() class="notice spread">
-            <p>{t!("join-team", email = offer.email, team = workspace_name.unwrap_or_default(), role = role)}</p>
+        <Post route=routes::WORKSPACES intent="accept" subject class="notice spread">
+            <p>{description}</p>
             <button class="primary">{t!("join")}</button>
         </Post>
     }
     .into_any()
 }
 
-fn row(workspace: Workspace) -> AnyView {
-    let links = t!(
+fn render_row(workspace: &Workspace) -> AnyView {
+    let role = text::role(workspace.role);
+    let link_count = t!(
         "total-links",
         count = workspace.links,
         number = text::number(workspace.links)
     );
-    let team = workspace.name.as_ref().map(|_| view! { <a class="button" href=href(&routes::of(routes::WORKSPACE, workspace.id))>{t!("members")}</a> });
+    // A personal workspace has no name and no other members.
+    let is_team = workspace.name.is_some();
+    let members_link = is_team.then(|| {
+        let url = href(&routes::of(routes::WORKSPACE, workspace.id));
+        view! { <a class="button" href=url>{t!("members")}</a> }
+    });
     view! {
         <li class="spread">
-            <div><p>{text::workspace(&workspace)}</p><p class="hint">{format!("{} · {links}", text::role(workspace.role))}</p></div>
-            <Post route=routes::WORKSPACES intent="switch" subject=workspace.id.to_string()>{team}<button>{t!("open")}</button></Post>
+            <div>
+                <p>{text::workspace(workspace)}</p>
+                <p class="hint">{format!("{role} · {link_count}")}</p>
+            </div>
+            <Post route=routes::WORKSPACES intent="switch" subject=workspace.id.to_string()>
+                {members_link}
+                <button>{t!("open")}</button>
+            </Post>
         </li>
     }
     .into_any()

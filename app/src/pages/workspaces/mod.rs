@@ -1,4 +1,5 @@
-//! The pages for workspaces and their teams.
+//! The pages that manage workspaces and their members, and the list of open invitations, which the
+//! admin area shows too.
 
 mod edits;
 pub mod list;
@@ -14,50 +15,53 @@ use crate::web::Fields;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 
-/// The parameter that holds the cursor of the invitations, on a page that has another list too.
-pub const INVITED: &str = "invited";
+/// This query parameter holds the cursor of the invitations, since `cursor` belongs to the page's
+/// main list.
+pub const INVITATIONS_CURSOR: &str = "invited";
 
-/// A page of open invitations, each with a button that posts `revoke` to `route`.
-/// `query` is what the page was asked for with.
-pub fn invitation_list(route: &str, invited: Paged<Invitation>, query: &Fields) -> AnyView {
-    let rows = invited
+/// Renders one page of open invitations, each with a button that posts the intent `revoke` to
+/// `route`. `query` holds the request's query parameters.
+pub fn render_invitation_list(
+    route: &str,
+    invitations: Paged<Invitation>,
+    query: &Fields,
+) -> AnyView {
+    let rows = invitations
         .items
         .into_iter()
-        .map(|invitation| invitation_row(route, invitation))
+        .map(|invitation| render_invitation_row(route, invitation))
         .collect_view();
     let path = route.split('?').next().unwrap_or_default();
-    let first = query
-        .given(INVITED)
-        .map(|_| view! { <a class="button" href=href(path)>{t!("first-page")}</a> });
-    let older = invited.next.map(|cursor| {
-        let address = href(&routes::with_query(path, &[(INVITED, cursor)]));
-        view! { <a class="button" href=address>{t!("older-invitations")}</a> }
+    let is_later_page = query.given(INVITATIONS_CURSOR).is_some();
+    let first_page_link =
+        is_later_page.then(|| view! { <a class="button" href=href(path)>{t!("first-page")}</a> });
+    let next_page_link = invitations.next.map(|cursor| {
+        let url = href(&routes::with_query(path, &[(INVITATIONS_CURSOR, cursor)]));
+        view! { <a class="button" href=url>{t!("older-invitations")}</a> }
     });
-    let paging = (first.is_some() || older.is_some())
-        .then(|| view! { <div class="actions">{first}{older}</div> });
-    view! { <ul class="rows">{rows}</ul>{paging} }.into_any()
+    let has_other_pages = first_page_link.is_some() || next_page_link.is_some();
+    let pagination = has_other_pages
+        .then(|| view! { <div class="actions">{first_page_link}{next_page_link}</div> });
+    view! { <ul class="rows">{rows}</ul>{pagination} }.into_any()
 }
 
-fn invitation_row(
-    route: &str,
-    Invitation {
-        id,
-        offer,
-        expires_at,
-        ..
-    }: Invitation,
-) -> AnyView {
-    let role = offer
-        .seat
-        .map(|(_, role)| text::role(role))
-        .or_else(|| offer.makes_admin.then(|| t!("role-admin")));
+fn render_invitation_row(route: &str, invitation: Invitation) -> AnyView {
+    let offer = invitation.offer;
+    let role = match offer.seat {
+        Some((_workspace, role)) => Some(text::role(role)),
+        None if offer.makes_admin => Some(t!("role-admin")),
+        None => None,
+    };
+    let expiry = t!("invited-until", date = text::date(invitation.expires_at));
     view! {
         <li class="spread">
             <div>
                 <p>{offer.email}</p>
-                <p class="hint">{text::facts([role, Some(t!("invited-until", date = text::date(expires_at)))])}</p>
+                <p class="hint">{text::facts([role, Some(expiry)])}</p>
             </div>
-            <Post route=route.to_owned() intent="revoke" subject=id.to_string()><button>{t!("revoke")}</button></Post>
+            <Post route=route.to_owned() intent="revoke" subject=invitation.id.to_string()>
+                <button>{t!("revoke")}</button>
+            </Post>
         </li>
     }
     .into_any()

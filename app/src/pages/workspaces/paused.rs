@@ -1,4 +1,7 @@
-//! The webhooks and shared statistics that have lost their keeper, for an owner to keep or delete.
+//! The list of a workspace's paused webhooks and shared statistics.
+//!
+//! Each webhook and share has a keeper: the member who is responsible for it. It pauses when its
+//! keeper loses access. On this page an owner either takes it over or deletes it.
 
 use duan_core::accounts::WorkspaceId;
 use duan_core::accounts::keepers::{self, Kept, PausedItem};
@@ -11,79 +14,100 @@ use crate::components::{Ask, Dashboard, NextPage, Post, Section, describe_kept};
 use crate::web::text::t;
 use crate::web::{Asked, Fields, Flash, PageResult, Part, SignedIn, unreadable};
 
+/// Switches to the workspace, and lists what is paused in it.
 pub async fn show(
     mut viewer: SignedIn,
     Part(id): Part<WorkspaceId>,
     Asked(query): Asked,
 ) -> PageResult {
     viewer.switch_to(id).await?;
-    let Paged { items, next } =
-        keepers::paused(&viewer.duan, viewer.actor, query.get("cursor")).await?;
-    let here = keepers::paused_route(id);
-    let page = move || {
-        let nothing = items
-            .is_empty()
-            .then(|| view! { <p class="muted">{t!("nothing-paused")}</p> });
-        let rows = items
-            .into_iter()
-            .map(|item| row(&here, item))
-            .collect_view();
-        view! {
-            <Dashboard title=t!("paused-title") section=Section::Other here=here.clone()>
-                <h1>{t!("paused-title")}</h1>
-                <p class="muted">{t!("paused-intro")}</p>
-                <section class="card stack">{nothing}<ul class="rows">{rows}</ul></section>
-                <NextPage route=here cursor=next />
-            </Dashboard>
-        }
-    };
+    let paused = keepers::paused(&viewer.duan, viewer.actor, query.get("cursor")).await?;
+    let route = keepers::paused_route(id);
+    let page = move || view! { <PausedPage route paused /> };
     viewer.show(page).await
 }
 
+/// Resumes or deletes one item. The form's `subject` is a webhook's id or a share's token.
 pub async fn submit(mut viewer: SignedIn, Part(id): Part<WorkspaceId>, form: Fields) -> PageResult {
     viewer.switch_to(id).await?;
     let duan = &viewer.duan;
     let actor = viewer.actor;
-    let handle = form.get("subject");
+    let subject = form.get("subject");
     match form.intent() {
-        "keep-webhook" => webhooks::resume(duan, actor, handle.parse()?)
-            .await
-            .map(drop)?,
-        "delete-webhook" => webhooks::remove(duan, actor, handle.parse()?).await?,
-        "keep-share" => shares::resume(duan, actor, handle).await?,
-        "delete-share" => shares::revoke_by_token(duan, actor, handle).await?,
+        "keep-webhook" => {
+            webhooks::resume(duan, actor, subject.parse()?).await?;
+        }
+        "delete-webhook" => webhooks::remove(duan, actor, subject.parse()?).await?,
+        "keep-share" => shares::resume(duan, actor, subject).await?,
+        "delete-share" => shares::revoke_by_token(duan, actor, subject).await?,
         _ => return Err(unreadable().into()),
     }
     Ok(viewer.done(&keepers::paused_route(id), Flash::Done))
 }
 
-fn row(here: &str, item: PausedItem) -> AnyView {
-    let (keep, delete, warning) = match item.kept {
-        Kept::Webhook { .. } => (
-            "keep-webhook",
-            "delete-webhook",
-            t!("remove-webhook-warning"),
-        ),
-        _ => (
-            "keep-share",
-            "delete-share",
-            t!("paused-share-delete-warning"),
-        ),
+#[component]
+fn PausedPage(route: String, paused: Paged<PausedItem>) -> impl IntoView {
+    let Paged { items, next } = paused;
+    let empty_notice = items
+        .is_empty()
+        .then(|| view! { <p class="muted">{t!("nothing-paused")}</p> });
+    let rows = items
+        .into_iter()
+        .map(|item| render_row(&route, item))
+        .collect_view();
+    view! {
+        <Dashboard title=t!("paused-title") section=Section::Other here=route.clone()>
+            <h1>{t!("paused-title")}</h1>
+            <p class="muted">{t!("paused-intro")}</p>
+            <section class="card stack">
+                {empty_notice}
+                <ul class="rows">{rows}</ul>
+            </section>
+            <NextPage route cursor=next />
+        </Dashboard>
+    }
+}
+
+/// The parts of a row's two forms that differ between a webhook and a share.
+struct RowActions {
+    keep_intent: &'static str,
+    delete_intent: &'static str,
+    delete_warning: String,
+}
+
+fn render_row(route: &str, item: PausedItem) -> AnyView {
+    let actions = match item.kept {
+        Kept::Webhook { .. } => RowActions {
+            keep_intent: "keep-webhook",
+            delete_intent: "delete-webhook",
+            delete_warning: t!("remove-webhook-warning"),
+        },
+        Kept::SharedLink { .. } | Kept::SharedTag { .. } => RowActions {
+            keep_intent: "keep-share",
+            delete_intent: "delete-share",
+            delete_warning: t!("paused-share-delete-warning"),
+        },
     };
-    let keeper = match &item.former_keeper {
+    let former_keeper = match &item.former_keeper {
         Some(email) => t!("paused-kept-by", email = email.as_str()),
         None => t!("paused-kept-by-deleted"),
     };
-    let description = describe_kept(&item.kept);
-    let handle = item.handle.clone();
     view! {
         <li class="spread">
             <div class="grow">
-                <p class="few-lines">{description}</p>
-                <p class="hint">{keeper}</p>
+                <p class="few-lines">{describe_kept(&item.kept)}</p>
+                <p class="hint">{former_keeper}</p>
             </div>
-            <Ask route=here.to_owned() intent=delete subject=handle label=t!("delete") warning />
-            <Post route=here.to_owned() intent=keep subject=item.handle><button>{t!("paused-keep")}</button></Post>
+            <Ask
+                route=route.to_owned()
+                intent=actions.delete_intent
+                subject=item.handle.clone()
+                label=t!("delete")
+                warning=actions.delete_warning
+            />
+            <Post route=route.to_owned() intent=actions.keep_intent subject=item.handle>
+                <button>{t!("paused-keep")}</button>
+            </Post>
         </li>
     }
     .into_any()

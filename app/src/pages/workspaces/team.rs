@@ -1,42 +1,45 @@
-//! One shared workspace: its members, its invitations and its name.
+//! The page of a shared workspace: its members, and for owners its invitations and its name.
+
+use std::collections::BTreeMap;
 
 use duan_core::Error;
 use duan_core::accounts::invitations::{self, Invitation, Inviter};
 use duan_core::accounts::keepers::{self, KeptList};
 use duan_core::accounts::members::{self, Member};
-use duan_core::accounts::{Role, WorkspaceId, workspaces};
+use duan_core::accounts::{Actor, Role, UserId, WorkspaceId, workspaces};
 use duan_core::paging::{PageRequest, Paged};
 use duan_core::site::SignUp;
 use leptos::prelude::*;
 
-use super::{INVITED, edits, invitation_list};
+use super::{INVITATIONS_CURSOR, edits, render_invitation_list};
 use crate::components::{
     Ask, Dashboard, Field, FormAlert, NextPage, Post, Section, Select, WillPause, choices,
 };
-use crate::web::routes;
+use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Asked, Fields, Flash, PageResult, Part, SignedIn, unreadable, viewer};
 
-/// The parameters that say which members and which invitations the page shows.
-const CURSORS: [&str; 2] = ["cursor", INVITED];
+/// These query parameters say which page of members and which page of invitations is shown.
+const CURSOR_PARAMETERS: [&str; 2] = ["cursor", INVITATIONS_CURSOR];
 
-/// Forms post here and return here, so that both lists stay where they were.
-fn route_of(id: WorkspaceId, query: &Fields) -> String {
-    routes::with_query(
-        &routes::of(routes::WORKSPACE, id),
-        &CURSORS.map(|name| (name, query.get(name))),
-    )
+/// Returns the page's route with the cursors in `query`. Forms post to this route and return to
+/// it, so that both lists stay on the page where they were.
+fn route_with_cursors(id: WorkspaceId, query: &Fields) -> String {
+    let cursors = CURSOR_PARAMETERS.map(|name| (name, query.get(name)));
+    routes::with_query(&routes::of(routes::WORKSPACE, id), &cursors)
 }
 
+/// Switches to the workspace, and shows its team.
 pub async fn show(
     mut viewer: SignedIn,
     Part(id): Part<WorkspaceId>,
     Asked(query): Asked,
 ) -> PageResult {
     viewer.switch_to(id).await?;
-    page(&viewer, query, None).await
+    render_page(&viewer, query, None).await
 }
 
+/// Handles every form on the page. The form's `intent` names the action.
 pub async fn submit(
     mut viewer: SignedIn,
     Part(id): Part<WorkspaceId>,
@@ -44,131 +47,207 @@ pub async fn submit(
     mut form: Fields,
 ) -> PageResult {
     viewer.switch_to(id).await?;
-    for cursor in CURSORS {
-        form.set(cursor, query.get(cursor));
+    // The steps below read the cursors from the form.
+    for name in CURSOR_PARAMETERS {
+        form.set(name, query.get(name));
     }
-    let (duan, actor, subject) = (&viewer.duan, viewer.actor, form.value("subject"));
-    let outcome = async {
-        match form.intent() {
-            "invite" => invitations::invite_member(
-                duan,
-                actor,
-                form.get("email"),
-                form.get("role").parse()?,
-            )
-            .await
-            .map(Flash::Ticket),
-            "revoke" => invitations::revoke(duan, Inviter::Owner(actor), subject.parse()?)
-                .await
-                .map(|()| Flash::Done),
-            "role" => edits::set_role(&viewer, &mut form)
-                .await
-                .map(|()| Flash::Saved),
-            "remove" => members::remove(duan, actor, subject.parse()?)
-                .await
-                .map(|()| Flash::Done),
-            "leave" => members::remove(duan, actor, actor.user)
-                .await
-                .map(|()| Flash::Done),
-            "rename" => edits::rename(&viewer, &mut form)
-                .await
-                .map(|()| Flash::Saved),
-            "delete" => workspaces::delete(duan, actor).await.map(|()| Flash::Done),
-            _ => Err(unreadable()),
-        }
+    let flash = match apply_form(&viewer, &mut form).await {
+        Ok(flash) => flash,
+        Err(error) => return render_page(&viewer, form, Some(error)).await,
     };
-    match outcome.await {
-        Ok(flash) if ["leave", "delete"].contains(&form.intent()) => {
-            Ok(viewer.done(routes::WORKSPACES, flash))
+    let next_route = match form.intent() {
+        "leave" | "delete" => routes::WORKSPACES.to_owned(),
+        _ => route_with_cursors(id, &form),
+    };
+    Ok(viewer.done(&next_route, flash))
+}
+
+/// Carries out the form's `intent`, and returns the flash message that reports success.
+async fn apply_form(viewer: &SignedIn, form: &mut Fields) -> Result<Flash, Error> {
+    let duan = &viewer.duan;
+    let actor = viewer.actor;
+    match form.intent() {
+        "invite" => {
+            let role = form.get("role").parse()?;
+            let ticket = invitations::invite_member(duan, actor, form.get("email"), role).await?;
+            Ok(Flash::Ticket(ticket))
         }
-        Ok(flash) => Ok(viewer.done(&route_of(id, &form), flash)),
-        Err(error) => page(&viewer, form, Some(error)).await,
+        "revoke" => {
+            let invitation_id = form.get("subject").parse()?;
+            invitations::revoke(duan, Inviter::Owner(actor), invitation_id).await?;
+            Ok(Flash::Done)
+        }
+        "role" => {
+            edits::save_role(viewer, form).await?;
+            Ok(Flash::Saved)
+        }
+        "remove" => {
+            let member_id = form.get("subject").parse()?;
+            members::remove(duan, actor, member_id).await?;
+            Ok(Flash::Done)
+        }
+        "leave" => {
+            members::remove(duan, actor, actor.user).await?;
+            Ok(Flash::Done)
+        }
+        "rename" => {
+            edits::save_name(viewer, form).await?;
+            Ok(Flash::Saved)
+        }
+        "delete" => {
+            workspaces::delete(duan, actor).await?;
+            Ok(Flash::Done)
+        }
+        _ => Err(unreadable()),
     }
 }
 
-async fn page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
-    let (duan, actor) = (&viewer.duan, viewer.actor);
-    let name = workspaces::current(duan, actor)
-        .await?
-        .name
-        .ok_or_else(Error::not_found)?;
-    let members = members::list(duan, actor, PageRequest::at(form.get("cursor"))?).await?;
-    let invited = if actor.role == Role::Owner {
-        Some(
-            invitations::list(
-                duan,
-                Inviter::Owner(actor),
-                PageRequest::at(form.get(INVITED))?,
-            )
-            .await?,
-        )
+/// The stored data that the page shows.
+struct Team {
+    name: String,
+    members: Paged<Member>,
+    /// Only owners see the invitations, so this is `None` for other members.
+    invitations: Option<Paged<Invitation>>,
+    /// For each member, these webhooks and shared statistics would pause if that member left.
+    would_pause: BTreeMap<UserId, KeptList>,
+}
+
+/// Loads the current workspace's team, at the cursors in `query`.
+async fn load_team(viewer: &SignedIn, query: &Fields) -> Result<Team, Error> {
+    let duan = &viewer.duan;
+    let actor = viewer.actor;
+    let workspace = workspaces::current(duan, actor).await?;
+    // A personal workspace has no name and no team page.
+    let name = workspace.name.ok_or_else(Error::not_found)?;
+    let members = members::list(duan, actor, PageRequest::at(query.get("cursor"))?).await?;
+    let invitations = if actor.role == Role::Owner {
+        let page_request = PageRequest::at(query.get(INVITATIONS_CURSOR))?;
+        Some(invitations::list(duan, Inviter::Owner(actor), page_request).await?)
     } else {
         None
     };
-    let first_page = routes::of(routes::WORKSPACE, actor.workspace);
-    let here = route_of(actor.workspace, &form);
-    let kept = keepers::by_member(duan, actor).await?;
-    let refused = form.clone();
-    let page = move || {
-        let kept_by = |user| kept.get(&user).cloned().unwrap_or_default();
-        let own = kept_by(actor.user);
-        let to_start = form.given("cursor").map(
-            |_| view! { <a class="button" href=routes::href(&first_page)>{t!("first-page")}</a> },
-        );
-        let rows = members
-            .items
-            .into_iter()
-            .map(|member| member_row(&here, kept_by(member.id), member, &refused))
-            .collect_view();
-        view! {
-            <Dashboard title=name.clone() section=Section::Other>
-                <h1>{name.clone()}</h1>
-                <FormAlert />
-                <section class="card stack">
-                    <h2>{t!("members")}</h2>
-                    <p class="muted">{t!("roles-intro")}</p>
-                    <ul class="rows">{rows}</ul>
-                    <div class="actions">
-                        {to_start}
-                        <NextPage route=first_page cursor=members.next />
-                    </div>
-                </section>
-                {invited.map(|invited| owners_sections(here.clone(), invited, name, form))}
-                <Ask route=here intent="leave" label=t!("leave-workspace") warning=t!("leave-warning")>
-                    <WillPause kept=own />
-                </Ask>
-            </Dashboard>
-        }
-    };
+    let would_pause = keepers::by_member(duan, actor).await?;
+    Ok(Team {
+        name,
+        members,
+        invitations,
+        would_pause,
+    })
+}
+
+/// Renders the page. `form` holds the cursors, and the fields of a rejected form if there is one.
+async fn render_page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
+    let team = load_team(viewer, &form).await?;
+    let actor = viewer.actor;
+    let page = move || view! { <TeamPage actor team form /> };
     viewer.show_form(error, page).await
 }
 
-fn member_row(
-    here: &str,
-    kept: KeptList,
-    Member {
-        id,
-        email,
-        role,
-        suspended,
-    }: Member,
-    refused: &Fields,
-) -> AnyView {
-    if !viewer().has_role(Role::Owner) {
-        return view! { <li class="spread"><p>{email}</p><p class="muted">{text::role(role)}</p></li> }
-            .into_any();
+#[component]
+fn TeamPage(actor: Actor, team: Team, form: Fields) -> impl IntoView {
+    let name = team.name;
+    let route = route_with_cursors(actor.workspace, &form);
+    let members_section =
+        render_members_section(actor.workspace, team.members, &team.would_pause, &form);
+    let owner_sections = team.invitations.map(|invitations| {
+        view! {
+            {render_invite_section(&route, invitations, &form)}
+            {render_rename_form(&route, &name, &form)}
+            <DeleteForm route=route.clone() />
+        }
+    });
+    let would_pause = team.would_pause.get(&actor.user).cloned();
+    view! {
+        <Dashboard title=name.clone() section=Section::Other>
+            <h1>{name}</h1>
+            <FormAlert />
+            {members_section}
+            {owner_sections}
+            <Ask route intent="leave" label=t!("leave-workspace") warning=t!("leave-warning")>
+                <WillPause kept=would_pause.unwrap_or_default() />
+            </Ask>
+        </Dashboard>
     }
-    let (label, is_self) = (
-        t!("role-of", email = email.as_str()),
-        viewer().user.as_ref().is_some_and(|user| user.id == id),
-    );
-    let role_field = edits::role_field(id, role, label, refused);
-    let remove = (!is_self).then(|| view! { <Ask route=here.to_owned() intent="remove" subject=id.to_string() label=t!("remove") warning=t!("remove-member-warning")><WillPause kept /></Ask> });
+}
+
+/// Renders one page of members. Only an owner gets the forms that change them.
+fn render_members_section(
+    workspace: WorkspaceId,
+    members: Paged<Member>,
+    would_pause: &BTreeMap<UserId, KeptList>,
+    form: &Fields,
+) -> AnyView {
+    let route = route_with_cursors(workspace, form);
+    let is_owner = viewer().has_role(Role::Owner);
+    let rows = members.items.into_iter().map(|member| {
+        if is_owner {
+            let would_pause = would_pause.get(&member.id).cloned().unwrap_or_default();
+            render_editable_member(&route, member, would_pause, form)
+        } else {
+            render_read_only_member(member)
+        }
+    });
+    let first_page_route = routes::of(routes::WORKSPACE, workspace);
+    let is_later_page = form.given("cursor").is_some();
+    let first_page_link = is_later_page
+        .then(|| view! { <a class="button" href=href(&first_page_route)>{t!("first-page")}</a> });
+    view! {
+        <section class="card stack">
+            <h2>{t!("members")}</h2>
+            <p class="muted">{t!("roles-intro")}</p>
+            <ul class="rows">{rows.collect_view()}</ul>
+            <div class="actions">
+                {first_page_link}
+                <NextPage route=first_page_route cursor=members.next />
+            </div>
+        </section>
+    }
+    .into_any()
+}
+
+fn render_read_only_member(member: Member) -> AnyView {
     view! {
         <li class="spread">
-            <p class="grow">{email}" "{suspended.then(|| view! { <span class="badge ended">{t!("suspended")}</span> })}</p>
-            {remove}
-            <Post route=here.to_owned() intent="role" subject=id.to_string()>
+            <p>{member.email}</p>
+            <p class="muted">{text::role(member.role)}</p>
+        </li>
+    }
+    .into_any()
+}
+
+/// Renders a member with the forms that remove them and change their role.
+fn render_editable_member(
+    route: &str,
+    member: Member,
+    would_pause: KeptList,
+    rejected_form: &Fields,
+) -> AnyView {
+    let role_label = t!("role-of", email = member.email.as_str());
+    let role_field = edits::render_role_field(member.id, member.role, role_label, rejected_form);
+    let suspended_badge = member
+        .suspended
+        .then(|| view! { <span class="badge ended">{t!("suspended")}</span> });
+    // Owners remove themselves through the form for leaving, at the end of the page.
+    let viewer_id = viewer().user.as_ref().map(|user| user.id);
+    let is_self = viewer_id == Some(member.id);
+    let remove_form = (!is_self).then(|| {
+        view! {
+            <Ask
+                route=route.to_owned()
+                intent="remove"
+                subject=member.id.to_string()
+                label=t!("remove")
+                warning=t!("remove-member-warning")
+            >
+                <WillPause kept=would_pause />
+            </Ask>
+        }
+    });
+    view! {
+        <li class="spread">
+            <p class="grow">{member.email}" "{suspended_badge}</p>
+            {remove_form}
+            <Post route=route.to_owned() intent="role" subject=member.id.to_string()>
                 {role_field}
                 <button>{t!("save")}</button>
             </Post>
@@ -177,37 +256,64 @@ fn member_row(
     .into_any()
 }
 
-fn owners_sections(
-    here: String,
-    invited: Paged<Invitation>,
-    name: String,
-    form: Fields,
-) -> AnyView {
-    let is_admin = viewer().user.as_ref().is_some_and(|user| user.is_admin);
-    let only_users = (viewer().duan.site().policy.sign_up == SignUp::Closed && !is_admin)
-        .then(|| view! { <p class="muted">{t!("invite-only-users")}</p> });
-    let role = form.given("role").filter(|_| form.intent() == "invite");
-    let role = role.unwrap_or_else(|| Role::Editor.name().to_owned());
+/// Renders the open invitations, and the form that sends another.
+fn render_invite_section(route: &str, invitations: Paged<Invitation>, form: &Fields) -> AnyView {
+    let viewer = viewer();
+    let is_admin = viewer.user.as_ref().is_some_and(|user| user.is_admin);
+    // While sign-up is closed, only an admin can invite someone who has no account yet.
+    let existing_users_only = viewer.duan.site().policy.sign_up == SignUp::Closed && !is_admin;
+    let restriction_notice =
+        existing_users_only.then(|| view! { <p class="muted">{t!("invite-only-users")}</p> });
     let email = form.value("email");
-    let name_field = edits::name_field(&name, &form);
+    // The members' forms have a field named `role` too.
+    let role = match form.given("role") {
+        Some(role) if form.intent() == "invite" => role,
+        _ => Role::Editor.name().to_owned(),
+    };
     view! {
         <section class="card stack">
             <h2>{t!("invite")}</h2>
-            {only_users}
-            {invitation_list(&here, invited, &form)}
-            <Post route=here.clone() intent="invite" class="stack">
-                <div class="field-grid">
-                    <Field name="email" label=t!("email") value=email keyboard="email" required=true />
-                    <Select name="role" label=t!("role") choices=choices(Role::ALL, Role::name, text::role) value=role />
-                </div>
-                <div><button class="primary">{t!("invite")}</button></div>
-            </Post>
+            {restriction_notice}
+            {render_invitation_list(route, invitations, form)}
+            <InviteForm route=route.to_owned() email role />
         </section>
-        <Post route=here.clone() intent="rename" class="card field-and-button">
+    }
+    .into_any()
+}
+
+#[component]
+fn InviteForm(route: String, email: String, role: String) -> impl IntoView {
+    let roles = choices(Role::ALL, Role::name, text::role);
+    view! {
+        <Post route intent="invite" class="stack">
+            <div class="field-grid">
+                <Field name="email" label=t!("email") value=email keyboard="email" required=true />
+                <Select name="role" label=t!("role") choices=roles value=role />
+            </div>
+            <div><button class="primary">{t!("invite")}</button></div>
+        </Post>
+    }
+}
+
+fn render_rename_form(route: &str, stored_name: &str, rejected_form: &Fields) -> AnyView {
+    let name_field = edits::render_name_field(stored_name, rejected_form);
+    view! {
+        <Post route=route.to_owned() intent="rename" class="card field-and-button">
             {name_field}
             <button>{t!("rename")}</button>
         </Post>
-        <Ask route=here intent="delete" label=t!("delete-workspace") warning=t!("delete-workspace-warning") />
     }
     .into_any()
+}
+
+#[component]
+fn DeleteForm(route: String) -> impl IntoView {
+    view! {
+        <Ask
+            route
+            intent="delete"
+            label=t!("delete-workspace")
+            warning=t!("delete-workspace-warning")
+        />
+    }
 }
