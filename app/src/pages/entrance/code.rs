@@ -1,71 +1,70 @@
-//! The second step of signing in.
+//! The second step of signing in, in which a user with two-factor authentication enters a code.
 
 use duan_core::Error;
 use duan_core::accounts::logins;
 use leptos::prelude::*;
 
-use super::resume::KeptField;
+use super::redirect_after_step;
+use super::resume::PendingFormField;
 use crate::components::{Doorway, Field, FormAlert, Hidden, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Asked, Fields, KeptForm, PageResult, Viewer};
 
+/// Asks for the code, or redirects to the sign-in page if the first step has not been passed.
 pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
-    if logins::awaiting_code(&viewer.duan, &viewer.session)
-        .await?
-        .is_none()
-    {
+    let awaiting_code = logins::awaiting_code(&viewer.duan, &viewer.session).await?;
+    if awaiting_code.is_none() {
         return Ok(viewer.go_to(routes::LOGIN));
     }
-    page(&viewer, query.value("next"), None, None).await
+    render_page(&viewer, query.value("next"), None, None).await
 }
 
+/// Checks the code, and signs the user in if it is right.
 pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
-    match logins::admit_by_code(
-        &viewer.duan,
-        &viewer.session,
-        form.get("code"),
-        viewer.whence.clone(),
-    )
-    .await
-    {
-        Ok(()) => Ok(super::go_on(
-            &viewer,
-            &form,
-            routes::within_dashboard(form.get("next")),
-        )),
+    let client_info = viewer.whence.clone();
+    let code = form.get("code");
+    match logins::admit_by_code(&viewer.duan, &viewer.session, code, client_info).await {
+        Ok(()) => {
+            let next_route = routes::within_dashboard(form.get("next"));
+            Ok(redirect_after_step(&viewer, &form, next_route))
+        }
         Err(error) => {
-            page(
-                &viewer,
-                form.value("next"),
-                form.given(KeptForm::FIELD),
-                Some(error),
-            )
-            .await
+            let pending_form = form.given(KeptForm::FIELD);
+            render_page(&viewer, form.value("next"), pending_form, Some(error)).await
         }
     }
 }
 
-pub(super) async fn page(
+/// Renders the form for the code. `next` is the route to open after signing in, and `pending_form`
+/// is an encoded [`KeptForm`] that waits to be sent.
+pub(super) async fn render_page(
     viewer: &Viewer,
     next: String,
-    kept: Option<String>,
+    pending_form: Option<String>,
     error: Option<Error>,
 ) -> PageResult {
-    viewer
-        .show_form(error, move || view! { <CodePage next kept /> })
-        .await
+    let page = move || view! { <CodePage next pending_form /> };
+    viewer.show_form(error, page).await
 }
 
 #[component]
-fn CodePage(next: String, kept: Option<String>) -> impl IntoView {
+fn CodePage(next: String, pending_form: Option<String>) -> impl IntoView {
     view! {
         <Doorway title=t!("two-factor")>
             <PostForm route=routes::LOGIN_CODE class="stack">
                 <FormAlert />
-                <Field name="code" label=t!("code") hint=t!("code-hint") autocomplete="one-time-code" keyboard="text" required=true autofocus=true />
+                <Field
+                    name="code"
+                    label=t!("code")
+                    hint=t!("code-hint")
+                    autocomplete="one-time-code"
+                    keyboard="text"
+                    required=true
+                    autofocus=true
+                />
                 <Hidden name="next" value=next />
-                <KeptField kept />
+                <PendingFormField pending_form />
                 <button class="primary">{t!("sign-in")}</button>
             </PostForm>
             <p class="hint"><a href=href(routes::LOGIN)>{t!("start-again")}</a></p>

@@ -1,5 +1,6 @@
-//! Accepting an invitation through its link.
+//! The page that an invitation's link opens, where the invitation is accepted.
 
+use axum::response::Response;
 use duan_core::Error;
 use duan_core::accounts::invitations::{self, Invitation};
 use duan_core::accounts::{logins, users};
@@ -7,93 +8,94 @@ use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
 use super::provider::ProviderButton;
+use super::sign_in_user;
 use crate::components::{Doorway, FieldMessage, FormAlert, Hidden, NewPassword, PostForm};
 use crate::web::routes;
 use crate::web::text::{self, t};
 use crate::web::{Asked, Fields, PageResult, Viewer, viewer};
 
-/// It changes nothing, since mail scanners open links.
+/// Shows the invitation, along with any reason why this visitor cannot accept it.
+///
+/// Opening the page changes nothing, because mail scanners open the links in messages.
 pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
-    let invitation = invitations::by_token(&viewer.duan, query.get("token")).await?;
-    let email = &invitation.offer.email;
-    let obstacle = match &viewer.user {
-        Some(user) => invitation.check_is_for(user).err(),
-        None if users::by_email(&viewer.duan, email).await?.is_some() => {
-            let here = routes::with_query(routes::JOIN, &[("token", query.get("token"))]);
-            return Ok(viewer.go_to(&routes::with_query(
-                routes::LOGIN,
-                &[("next", &here), ("email", email)],
-            )));
+    let token = query.value("token");
+    let invitation = invitations::by_token(&viewer.duan, &token).await?;
+    let eligibility = match &viewer.user {
+        Some(user) => invitation.check_is_for(user),
+        None => {
+            let email = &invitation.offer.email;
+            let existing_user = users::by_email(&viewer.duan, email).await?;
+            if existing_user.is_some() {
+                return Ok(redirect_to_sign_in(&viewer, &token, email));
+            }
+            invitation.check_opens_account(&viewer.duan.site().policy)
         }
-        None => invitation
-            .check_opens_account(&viewer.duan.site().policy)
-            .err(),
     };
-    page(&viewer, invitation, query, obstacle).await
+    render_page(&viewer, invitation, token, eligibility.err()).await
 }
 
+/// Sends someone who already has an account to sign in, and from there back to the invitation.
+fn redirect_to_sign_in(viewer: &Viewer, token: &str, email: &str) -> Response {
+    let join_route = routes::with_query(routes::JOIN, &[("token", token)]);
+    let parameters = [("next", join_route.as_str()), ("email", email)];
+    viewer.go_to(&routes::with_query(routes::LOGIN, &parameters))
+}
+
+/// Accepts the invitation that the form's `token` names.
 pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
-    let (duan, invitation) = (
-        &viewer.duan,
-        invitations::by_token(&viewer.duan, form.get("token")).await?,
-    );
-    let joined = async {
-        let response = match &viewer.user {
-            Some(user) => invitations::accept(duan, user, &invitation)
-                .await
-                .map(|()| viewer.go_to(routes::LINKS))?,
-            None => {
-                let user =
-                    invitations::open_account(duan, &invitation, form.get("password")).await?;
-                super::welcome(&viewer, user, "password", &form).await?
-            }
-        };
-        if let Some((workspace, _)) = invitation.offer.seat {
-            logins::choose_workspace(&viewer.session, workspace).await?;
-        }
-        Ok(response)
-    };
-    match joined.await {
+    let invitation = invitations::by_token(&viewer.duan, form.get("token")).await?;
+    match accept_invitation(&viewer, &invitation, &form).await {
         Ok(response) => Ok(response),
-        Err(error) => page(&viewer, invitation, form, Some(error)).await,
+        Err(error) => render_page(&viewer, invitation, form.value("token"), Some(error)).await,
     }
 }
 
-async fn page(
+/// Accepts the invitation for the signed-in user, or else creates an account and signs it in.
+/// If the invitation is to a workspace, the session switches to that workspace.
+async fn accept_invitation(
+    viewer: &Viewer,
+    invitation: &Invitation,
+    form: &Fields,
+) -> Result<Response, Error> {
+    let duan = &viewer.duan;
+    let response = match &viewer.user {
+        Some(user) => {
+            invitations::accept(duan, user, invitation).await?;
+            viewer.go_to(routes::LINKS)
+        }
+        None => {
+            let user = invitations::open_account(duan, invitation, form.get("password")).await?;
+            sign_in_user(viewer, user, "password", form).await?
+        }
+    };
+    if let Some((workspace, _role)) = invitation.offer.seat {
+        logins::choose_workspace(&viewer.session, workspace).await?;
+    }
+    Ok(response)
+}
+
+async fn render_page(
     viewer: &Viewer,
     invitation: Invitation,
-    form: Fields,
+    token: String,
     error: Option<Error>,
 ) -> PageResult {
-    viewer
-        .show_form(
-            error,
-            move || view! { <JoinPage invitation token=form.value("token") /> },
-        )
-        .await
+    let page = move || view! { <JoinPage invitation token /> };
+    viewer.show_form(error, page).await
 }
 
 #[component]
 fn JoinPage(invitation: Invitation, token: String) -> impl IntoView {
-    let (
-        Invitation {
-            offer,
-            workspace_name,
-            ..
-        },
-        is_new,
-    ) = (invitation, viewer().user.is_none());
-    let intro = match workspace_name.zip(offer.seat) {
-        Some((team, (_, role))) => {
-            t!(
-                "join-team",
-                email = offer.email.as_str(),
-                team = team,
-                role = text::role(role)
-            )
-        }
-        None if !is_new => t!("join-as-admin", email = offer.email.as_str()),
-        None => t!("join-site", email = offer.email.as_str()),
+    let is_new_user = viewer().user.is_none();
+    let intro = describe_invitation(&invitation, is_new_user);
+    let email = invitation.offer.email;
+    let account_fields =
+        is_new_user.then(|| view! { <NewPassword label=t!("password") /><TimeZoneField /> });
+    let provider_button = is_new_user.then(|| view! { <ProviderButton next=routes::WORKSPACES /> });
+    let submit_label = if is_new_user {
+        t!("setup-submit")
+    } else {
+        t!("join")
     };
     view! {
         <Doorway title=t!("setup-title")>
@@ -101,12 +103,28 @@ fn JoinPage(invitation: Invitation, token: String) -> impl IntoView {
             <PostForm route=routes::JOIN class="stack">
                 <FormAlert />
                 <FieldMessage name="email" hint=None />
-                <input hidden name="username" autocomplete="username" value=offer.email />
-                {is_new.then(|| view! { <NewPassword label=t!("password") /><TimeZoneField /> })}
+                // Password managers save the new password under this user name.
+                <input hidden name="username" autocomplete="username" value=email />
+                {account_fields}
                 <Hidden name="token" value=token />
-                <button class="primary">{if is_new { t!("setup-submit") } else { t!("join") }}</button>
+                <button class="primary">{submit_label}</button>
             </PostForm>
-            {is_new.then(|| view! { <ProviderButton next=routes::WORKSPACES /> })}
+            {provider_button}
         </Doorway>
+    }
+}
+
+/// Says what the invitation offers: a role in a workspace, an account, or the admin role.
+fn describe_invitation(invitation: &Invitation, is_new_user: bool) -> String {
+    let email = invitation.offer.email.as_str();
+    if let Some(team) = invitation.workspace_name.as_deref()
+        && let Some((_workspace, role)) = invitation.offer.seat
+    {
+        let role = text::role(role);
+        t!("join-team", email = email, team = team, role = role)
+    } else if is_new_user {
+        t!("join-site", email = email)
+    } else {
+        t!("join-as-admin", email = email)
     }
 }

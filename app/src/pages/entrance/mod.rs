@@ -1,4 +1,5 @@
-//! The ways in: signing in, signing up, joining, and getting a new password.
+//! The authentication pages: signing in, signing up, accepting an invitation and resetting a
+//! password. This file holds the last step that they share, which starts the session.
 
 pub mod code;
 pub mod join;
@@ -16,45 +17,53 @@ use duan_core::accounts::{self, User, users};
 
 use crate::web::{Fields, KeptForm, Viewer, routes};
 
-/// Begins the login, or asks for the code first. It goes on to the form's `next`. A user who has no
-/// time zone yet gets their browser's.
-async fn welcome(
+/// Signs in a user who has proved who they are, and redirects to the route in the form's `next`.
+/// A user with two-factor authentication is sent to enter a code first.
+///
+/// `auth_method` names the proof, such as a password, for the audit log.
+async fn sign_in_user(
     viewer: &Viewer,
-    mut user: User,
-    means: &str,
+    user: User,
+    auth_method: &str,
     form: &Fields,
 ) -> Result<Response, Error> {
-    let admission = logins::admit(
-        &viewer.duan,
-        &viewer.session,
-        &user,
-        viewer.whence.clone(),
-        means,
-    )
-    .await?;
+    let duan = &viewer.duan;
+    let client_info = viewer.whence.clone();
+    let admission = logins::admit(duan, &viewer.session, &user, client_info, auth_method).await?;
+    default_to_browser_time_zone(viewer, user, form).await?;
+    let next = form.get("next");
+    let route = match admission {
+        Admission::SignedIn => routes::within_dashboard(next).to_owned(),
+        Admission::NeedsCode => routes::with_query(routes::LOGIN_CODE, &[("next", next)]),
+    };
+    Ok(redirect_after_step(viewer, form, &route))
+}
+
+/// Gives a user who has no time zone yet the one that their browser put into the form.
+async fn default_to_browser_time_zone(
+    viewer: &Viewer,
+    mut user: User,
+    form: &Fields,
+) -> Result<(), Error> {
     if user.preferences.time_zone.is_none()
         && let Ok(zone) = accounts::parse_time_zone("time_zone", form.get("time_zone"))
     {
         user.preferences.time_zone = Some(zone);
         users::set_preferences(&viewer.duan, user.id, &user.preferences).await?;
     }
-    Ok(match admission {
-        Admission::SignedIn => go_on(viewer, form, routes::within_dashboard(form.get("next"))),
-        Admission::NeedsCode => go_on(
-            viewer,
-            form,
-            &routes::with_query(routes::LOGIN_CODE, &[("next", form.get("next"))]),
-        ),
-    })
+    Ok(())
 }
 
-/// Leads to `route` after a step of signing in, unless the step carried a kept form. That goes on
-/// by a 307, which makes the browser post the same fields again.
-fn go_on(viewer: &Viewer, form: &Fields, route: &str) -> Response {
-    match form.given(KeptForm::FIELD) {
-        Some(_) => {
-            Redirect::temporary(&viewer.duan.config.public_url.path(routes::RESUME)).into_response()
-        }
-        None => viewer.go_to(route),
+/// Redirects to `route` after a step of signing in.
+///
+/// If the step carried a pending form (one that was posted after its session had ended), the
+/// redirect goes to the page that resumes it. That is a 307, which makes the browser post the same
+/// fields again, so the pending form comes along.
+fn redirect_after_step(viewer: &Viewer, form: &Fields, route: &str) -> Response {
+    if form.given(KeptForm::FIELD).is_some() {
+        let resume_url = viewer.duan.config.public_url.path(routes::RESUME);
+        Redirect::temporary(&resume_url).into_response()
+    } else {
+        viewer.go_to(route)
     }
 }

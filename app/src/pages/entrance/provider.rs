@@ -1,4 +1,4 @@
-//! To the OpenID provider, and back.
+//! Signing in through an OpenID Connect provider: the redirect to it, and the callback from it.
 
 use std::borrow::Cow;
 
@@ -8,78 +8,78 @@ use duan_core::Error;
 use duan_core::accounts::oidc::Errand;
 use leptos::prelude::*;
 
+use super::{sign_in, sign_in_user};
 use crate::web::cookies::Jar;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Asked, Fields, PageResult, Viewer, viewer};
 
-/// Holds the errand, and the route to go on to. Not the session, which would let any stranger fill the database.
-const JAR: Jar = Jar {
+/// While the browser is at the provider, this cookie holds a pair: the secrets of the attempt (its
+/// state, nonce and PKCE verifier), and the route to open after signing in.
+///
+/// Storing them in the session would let anyone fill the database without signing in.
+const ATTEMPT_COOKIE: Jar = Jar {
     name: Cow::Borrowed("duan_provider"),
     minutes: 15,
     crosses_sites: true,
 };
 
+/// Starts a sign-in attempt, and redirects the browser to the provider.
 pub async fn leave(viewer: Viewer, Asked(query): Asked) -> PageResult {
-    let provider = viewer
-        .duan
-        .config
-        .provider
-        .as_ref()
-        .ok_or_else(Error::not_found)?;
+    let config = &viewer.duan.config;
+    let provider = config.provider.as_ref().ok_or_else(Error::not_found)?;
     match provider.begin(&viewer.duan).await {
-        Ok((address, errand)) => {
-            let cookie = JAR.fill(
-                Some(&(errand, query.get("next"))),
-                &viewer.duan.config.public_url,
-            );
-            Ok(([(header::SET_COOKIE, cookie)], Redirect::to(&address)).into_response())
+        Ok((provider_url, attempt)) => {
+            let content = (attempt, query.get("next"));
+            let cookie = ATTEMPT_COOKIE.fill(Some(&content), &config.public_url);
+            let redirect = Redirect::to(&provider_url);
+            Ok(([(header::SET_COOKIE, cookie)], redirect).into_response())
         }
-        Err(error) => super::sign_in::page(&viewer, query, None, Some(error)).await,
+        Err(error) => sign_in::render_page(&viewer, query, None, Some(error)).await,
     }
 }
 
+/// Handles the provider's callback: signs the user in, or shows the sign-in page with the error.
+/// In both cases the attempt's cookie is removed.
 pub async fn come_back(viewer: Viewer, headers: HeaderMap, Asked(query): Asked) -> PageResult {
-    let provider = viewer
-        .duan
-        .config
-        .provider
-        .as_ref()
-        .ok_or_else(Error::not_found)?;
-    let (errand, next) = JAR.read::<(Errand, String)>(&headers).unzip();
-    let form = Fields::from(vec![("next".to_owned(), next.unwrap_or_default())]);
-    let signed_in = async {
-        let user = provider
-            .finish(&viewer.duan, errand, query.get("state"), query.get("code"))
-            .await?;
-        super::welcome(&viewer, user, "provider", &form).await
+    let duan = &viewer.duan;
+    let provider = duan.config.provider.as_ref().ok_or_else(Error::not_found)?;
+    let (attempt, next) = ATTEMPT_COOKIE.read::<(Errand, String)>(&headers).unzip();
+    // The remaining steps read `next` from a form, as they do after a password.
+    let mut form = Fields::default();
+    form.push("next", next.unwrap_or_default());
+
+    let state = query.get("state");
+    let code = query.get("code");
+    let result = match provider.finish(duan, attempt, state, code).await {
+        Ok(user) => sign_in_user(&viewer, user, "provider", &form).await,
+        Err(error) => Err(error),
     };
-    let response = match signed_in.await {
+    let response = match result {
         Ok(response) => response,
         Err(error) => {
-            super::sign_in::page(&viewer, form, None, Some(error.without_field())).await?
+            sign_in::render_page(&viewer, form, None, Some(error.without_field())).await?
         }
     };
-    Ok((
-        [(
-            header::SET_COOKIE,
-            JAR.fill(None::<&()>, &viewer.duan.config.public_url),
-        )],
-        response,
-    )
-        .into_response())
+    let removal_cookie = ATTEMPT_COOKIE.fill(None::<&()>, &duan.config.public_url);
+    Ok(([(header::SET_COOKIE, removal_cookie)], response).into_response())
 }
 
-/// A link and not a form, since the pages' policy lets no form lead to another site.
+/// The button that signs in through the provider. It renders nothing if none is configured.
+///
+/// It is a link and not a form, because the content security policy lets no form lead to another
+/// site.
 #[component]
 pub fn ProviderButton(
-    #[prop(into)] next: String,
+    /// The browser opens this route after signing in.
+    #[prop(into)]
+    next: String,
     #[prop(optional)] in_new_tab: bool,
 ) -> impl IntoView {
-    let label = t!(
-        "sign-in-with",
-        provider = viewer().duan.config.provider.as_ref()?.name.as_str()
-    );
-    let address = href(&routes::with_query(routes::PROVIDER, &[("next", next)]));
-    Some(view! { <a class="button" href=address target=in_new_tab.then_some("_blank")>{label}</a> })
+    let viewer = viewer();
+    let provider = viewer.duan.config.provider.as_ref()?;
+    let label = t!("sign-in-with", provider = provider.name.as_str());
+    let url = href(&routes::with_query(routes::PROVIDER, &[("next", next)]));
+    let target = in_new_tab.then_some("_blank");
+    Some(view! { <a class="button" href=url target=target>{label}</a> })
 }

@@ -1,4 +1,4 @@
-//! Asking for a link that sets a new password, and using one.
+//! Resetting a forgotten password: requesting a link by email, and the page that the link opens.
 
 use axum::Extension;
 use duan_core::Error;
@@ -6,62 +6,55 @@ use duan_core::accounts::password_resets;
 use duan_core::client_address::ClientAddress;
 use leptos::prelude::*;
 
+use super::sign_in_user;
 use crate::components::{Doorway, EmailField, FormAlert, Hidden, NewPassword, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Asked, Fields, PageResult, Viewer};
 
+/// Shows the form that requests a reset link, or with `sent=true` the confirmation after it.
 pub async fn show_request(viewer: Viewer, Asked(query): Asked) -> PageResult {
     password_resets::check_offered(&viewer.duan)?;
     if query.is_ticked("sent") {
-        return viewer
-            .show(|| view! { <Doorway title=t!("check-mail")><p>{t!("reset-sent")}</p></Doorway> })
-            .await;
+        return viewer.show(MailSentPage).await;
     }
-    viewer
-        .show(|| view! { <RequestPage email=String::new() /> })
-        .await
+    let page = || view! { <RequestPage email=String::new() /> };
+    viewer.show(page).await
 }
 
+/// Requests a reset link for the email address in the form.
 pub async fn request(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
     form: Fields,
 ) -> PageResult {
-    match password_resets::request(&viewer.duan, form.get("email"), client, viewer.language).await {
+    let email = form.value("email");
+    match password_resets::request(&viewer.duan, &email, client, viewer.language).await {
         Ok(()) => Ok(viewer.go_to(&routes::with_query(routes::FORGOT, &[("sent", true)]))),
         Err(error) => {
-            viewer
-                .show_form(
-                    Some(error),
-                    move || view! { <RequestPage email=form.value("email") /> },
-                )
-                .await
+            let page = move || view! { <RequestPage email /> };
+            viewer.show_form(Some(error), page).await
         }
     }
 }
 
+/// Shows the form for a new password, if the link's token is valid.
 pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
-    page(&viewer, query, None).await
+    render_reset_page(&viewer, query.value("token"), None).await
 }
 
+/// Sets the new password, and signs the user in.
 pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
     match password_resets::redeem(&viewer.duan, form.get("token"), form.get("password")).await {
-        Ok(user) => Ok(super::welcome(&viewer, user, "reset link", &form).await?),
-        Err(error) => page(&viewer, form, Some(error)).await,
+        Ok(user) => Ok(sign_in_user(&viewer, user, "reset link", &form).await?),
+        Err(error) => render_reset_page(&viewer, form.value("token"), Some(error)).await,
     }
 }
 
-async fn page(viewer: &Viewer, form: Fields, error: Option<Error>) -> PageResult {
-    let email = password_resets::user_of(&viewer.duan, form.get("token"))
-        .await?
-        .email;
-    viewer
-        .show_form(
-            error,
-            move || view! { <ResetPage email token=form.value("token") /> },
-        )
-        .await
+async fn render_reset_page(viewer: &Viewer, token: String, error: Option<Error>) -> PageResult {
+    let user = password_resets::user_of(&viewer.duan, &token).await?;
+    let page = move || view! { <ResetPage email=user.email token /> };
+    viewer.show_form(error, page).await
 }
 
 #[component]
@@ -79,12 +72,18 @@ fn RequestPage(email: String) -> impl IntoView {
 }
 
 #[component]
+fn MailSentPage() -> impl IntoView {
+    view! { <Doorway title=t!("check-mail")><p>{t!("reset-sent")}</p></Doorway> }
+}
+
+#[component]
 fn ResetPage(email: String, token: String) -> impl IntoView {
     view! {
         <Doorway title=t!("change-password")>
             <p class="muted">{email.clone()}</p>
             <PostForm route=routes::RESET class="stack">
                 <FormAlert />
+                // Password managers save the new password under this user name.
                 <input hidden name="username" autocomplete="username" value=email />
                 <NewPassword label=t!("new-password") />
                 <Hidden name="token" value=token />

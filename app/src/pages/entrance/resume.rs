@@ -1,4 +1,8 @@
-//! Going on with a form that could not act when it was posted.
+//! Resuming a pending form: one that could not be processed when it was posted, usually because
+//! its author's session had ended.
+//!
+//! What the author typed is encoded as a [`KeptForm`], and travels in a hidden field through the
+//! sign-in pages. Once the same user has signed in, a page shows it and offers to send it again.
 
 use duan_core::accounts::logins;
 use duan_core::{Error, message};
@@ -10,77 +14,76 @@ use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Fields, FormError, KeptForm, PageResult, Viewer, unreadable};
 
-/// Of a value in the summary. The form itself holds all of it.
-const SHOWN_CHARACTERS: usize = 200;
+/// The summary shows this many characters of each value. The form that is sent holds all of it.
+const SUMMARY_CHARACTERS: usize = 200;
 
-pub async fn ask_to_sign_in(viewer: &Viewer, kept: Option<&KeptForm>) -> PageResult {
-    let reason = match viewer.user {
-        Some(_) => message!("form-of-another-user"),
-        None if kept.is_some() => message!("login-ended"),
-        None => message!("login-ended-unkept"),
+/// Shows the sign-in page in response to a form whose author is not signed in. `pending_form` is
+/// `None` if the form could not be preserved, as when it is too large.
+pub async fn ask_to_sign_in(viewer: &Viewer, pending_form: Option<&KeptForm>) -> PageResult {
+    let reason = if viewer.user.is_some() {
+        message!("form-of-another-user")
+    } else if pending_form.is_some() {
+        message!("login-ended")
+    } else {
+        message!("login-ended-unkept")
     };
     let error = Error::forbidden(reason);
-    sign_in::page(
-        viewer,
-        Fields::default(),
-        kept.map(KeptForm::encode),
-        Some(error),
-    )
-    .await
+    let encoded = pending_form.map(KeptForm::encode);
+    sign_in::render_page(viewer, Fields::default(), encoded, Some(error)).await
 }
 
-/// Says why the form did not act, and keeps its input for another try.
-pub async fn offer_again(viewer: &Viewer, kept: KeptForm, error: Error) -> PageResult {
-    viewer
-        .show_form(Some(error), move || view! { <ConfirmPage kept /> })
-        .await
+/// Shows why a form could not be processed, and offers to send the same input again.
+pub async fn offer_again(viewer: &Viewer, pending_form: KeptForm, error: Error) -> PageResult {
+    let page = move || view! { <ConfirmPage pending_form /> };
+    viewer.show_form(Some(error), page).await
 }
 
-/// Shows the next step. It changes nothing: only the author can send the form, by pressing its button.
+/// Shows the next step for a posted pending form: the confirmation if its author is signed in, or
+/// else the step of signing in that is still missing.
+///
+/// This changes nothing. Only the author can send the form, by pressing the confirmation's button.
 pub async fn go_on(viewer: Viewer, form: Fields) -> PageResult {
-    let kept = KeptForm::decode(form.get(KeptForm::FIELD)).ok_or_else(unreadable)?;
-    if viewer
-        .user
-        .as_ref()
-        .is_some_and(|user| user.id.to_string() == kept.author)
+    let pending_form = KeptForm::decode(form.get(KeptForm::FIELD)).ok_or_else(unreadable)?;
+    if let Some(user) = &viewer.user
+        && user.id.to_string() == pending_form.author
     {
-        return viewer.show(move || view! { <ConfirmPage kept /> }).await;
+        let page = move || view! { <ConfirmPage pending_form /> };
+        return viewer.show(page).await;
     }
-    if logins::awaiting_code(&viewer.duan, &viewer.session)
-        .await?
-        .is_some()
-    {
-        return code::page(&viewer, String::new(), Some(kept.encode()), None).await;
+    let awaiting_code = logins::awaiting_code(&viewer.duan, &viewer.session).await?;
+    if awaiting_code.is_some() {
+        return code::render_page(&viewer, String::new(), Some(pending_form.encode()), None).await;
     }
-    ask_to_sign_in(&viewer, Some(&kept)).await
+    ask_to_sign_in(&viewer, Some(&pending_form)).await
 }
 
-/// Carries a kept form through a step of signing in.
+/// The hidden field that carries an encoded pending form, if any, through a step of signing in.
 #[component]
-pub fn KeptField(kept: Option<String>) -> impl IntoView {
-    kept.map(|value| view! { <Hidden name=KeptForm::FIELD value /> })
+pub fn PendingFormField(pending_form: Option<String>) -> impl IntoView {
+    pending_form.map(|value| view! { <Hidden name=KeptForm::FIELD value /> })
 }
 
-/// For someone who signs in elsewhere, as through the provider, while this tab holds their form.
+/// The button that resumes this tab's pending form after its author has signed in in another tab,
+/// as they do through the OpenID provider.
 #[component]
-pub fn ResumeOffer(kept: String) -> impl IntoView {
+pub fn ResumeButton(pending_form: String) -> impl IntoView {
     view! {
         <PostForm route=routes::RESUME class="spread">
             <p class="hint">{t!("resume-hint")}</p>
-            <Hidden name=KeptForm::FIELD value=kept />
+            <Hidden name=KeptForm::FIELD value=pending_form />
             <button>{t!("resume")}</button>
         </PostForm>
     }
 }
 
+/// The page that summarises a pending form, with a button that posts it to its original route.
 #[component]
-fn ConfirmPage(kept: KeptForm) -> impl IntoView {
-    let intro = FormError::at(None)
-        .is_none()
-        .then(|| view! { <p>{t!("kept-intro")}</p> });
-    let route = kept.route().to_owned();
-    let summary: Vec<AnyView> = kept.typed_texts().map(summary_row).collect();
-    let inputs = kept
+fn ConfirmPage(pending_form: KeptForm) -> impl IntoView {
+    let shows_error = FormError::at(None).is_some();
+    let intro = (!shows_error).then(|| view! { <p>{t!("kept-intro")}</p> });
+    let route = pending_form.route().to_owned();
+    let summary: Vec<AnyView> = pending_form.typed_texts().map(render_summary_row).collect();
+    let hidden_inputs = pending_form
         .fields
         .into_iter()
         .map(|(name, value)| view! { <input type="hidden" name=name value=value /> })
@@ -90,7 +93,7 @@ fn ConfirmPage(kept: KeptForm) -> impl IntoView {
             <PostForm route class="stack">
                 <FormAlert />
                 {intro}
-                {inputs}
+                {hidden_inputs}
                 <div class="actions">
                     <button class="primary">{t!("kept-send")}</button>
                     <a class="button" href=href(routes::LINKS)>{t!("kept-discard")}</a>
@@ -101,7 +104,7 @@ fn ConfirmPage(kept: KeptForm) -> impl IntoView {
     }
 }
 
-fn summary_row(text: &str) -> AnyView {
-    let beginning: String = text.chars().take(SHOWN_CHARACTERS).collect();
+fn render_summary_row(text: &str) -> AnyView {
+    let beginning: String = text.chars().take(SUMMARY_CHARACTERS).collect();
     view! { <li><p class="few-lines">{beginning}</p></li> }.into_any()
 }

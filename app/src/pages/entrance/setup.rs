@@ -1,33 +1,32 @@
-//! Setting up the first account.
+//! The page that creates the first admin account of a new installation. It needs the setup token.
 
 use duan_core::accounts::setup;
 use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
+use super::sign_in_user;
 use crate::components::{Doorway, EmailField, FormAlert, Hidden, NewPassword, PostForm};
 use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Asked, Fields, PageResult, Viewer};
 
-pub async fn show(viewer: Viewer, Asked(form): Asked) -> PageResult {
-    setup::check_token(&viewer.duan, form.get("token")).await?;
-    viewer.show(move || view! { <SetupPage form /> }).await
+/// Shows the form, if the query holds a valid setup token.
+pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
+    setup::check_token(&viewer.duan, query.get("token")).await?;
+    let page = move || view! { <SetupPage form=query /> };
+    viewer.show(page).await
 }
 
+/// Creates the first admin, and signs them in.
 pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
-    match setup::create_first_admin(
-        &viewer.duan,
-        form.get("token"),
-        form.get("email"),
-        form.get("password"),
-    )
-    .await
-    {
-        Ok(user) => Ok(super::welcome(&viewer, user, "password", &form).await?),
+    let token = form.get("token");
+    let email = form.get("email");
+    let password = form.get("password");
+    match setup::create_first_admin(&viewer.duan, token, email, password).await {
+        Ok(user) => Ok(sign_in_user(&viewer, user, "password", &form).await?),
         Err(error) => {
-            viewer
-                .show_form(Some(error), move || view! { <SetupPage form /> })
-                .await
+            let page = move || view! { <SetupPage form /> };
+            viewer.show_form(Some(error), page).await
         }
     }
 }

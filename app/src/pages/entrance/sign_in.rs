@@ -1,6 +1,7 @@
 //! Signing in with a password, and signing out.
 
 use axum::Extension;
+use axum::response::Response;
 use duan_core::Error;
 use duan_core::accounts::{self, logins, password_resets, setup, sign_up};
 use duan_core::client_address::ClientAddress;
@@ -8,90 +9,121 @@ use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
 use super::provider::ProviderButton;
-use super::resume::{KeptField, ResumeOffer};
+use super::resume::{PendingFormField, ResumeButton};
+use super::sign_in_user;
 use crate::components::{Doorway, EmailField, Field, FormAlert, Hidden, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Asked, Fields, KeptForm, PageResult, Viewer, viewer};
 
+/// Shows the sign-in form. A user who is already signed in goes straight to the route in `next`.
 pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
     if viewer.user.is_some() {
         return Ok(viewer.go_to(routes::within_dashboard(query.get("next"))));
     }
-    page(&viewer, query, None, None).await
+    render_page(&viewer, query, None, None).await
 }
 
+/// Signs the user in, or shows the form again with the reason why that failed.
 pub async fn submit(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
     form: Fields,
 ) -> PageResult {
-    let signed_in = async {
-        let user = accounts::check_password(
-            &viewer.duan,
-            form.get("email"),
-            form.get("password"),
-            client,
-        )
-        .await?;
-        super::welcome(&viewer, user, "password", &form).await
-    };
-    match signed_in.await {
+    match sign_in_with_password(&viewer, client, &form).await {
         Ok(response) => Ok(response),
         Err(error) => {
-            let kept = form.given(KeptForm::FIELD);
-            page(&viewer, form, kept, Some(error)).await
+            let pending_form = form.given(KeptForm::FIELD);
+            render_page(&viewer, form, pending_form, Some(error)).await
         }
     }
 }
 
+async fn sign_in_with_password(
+    viewer: &Viewer,
+    client: ClientAddress,
+    form: &Fields,
+) -> Result<Response, Error> {
+    let email = form.get("email");
+    let password = form.get("password");
+    let user = accounts::check_password(&viewer.duan, email, password, client).await?;
+    sign_in_user(viewer, user, "password", form).await
+}
+
+/// Ends the session, and redirects to the sign-in page.
 pub async fn sign_out(viewer: Viewer) -> PageResult {
     logins::end(&viewer.session).await?;
     Ok(viewer.go_to(routes::LOGIN))
 }
 
-/// `kept` is an encoded [`KeptForm`].
-pub(super) async fn page(
+/// Renders the sign-in page. `pending_form` is an encoded [`KeptForm`]: a form that was posted
+/// after its session had ended, and that can be sent again after signing in.
+pub(super) async fn render_page(
     viewer: &Viewer,
     form: Fields,
-    kept: Option<String>,
+    pending_form: Option<String>,
     error: Option<Error>,
 ) -> PageResult {
     let needs_setup = setup::is_needed(&viewer.duan).await?;
-    viewer
-        .show_form(error, move || view! { <LoginPage form kept needs_setup /> })
-        .await
+    let page = move || view! { <SignInPage form pending_form needs_setup /> };
+    viewer.show_form(error, page).await
 }
 
 #[component]
-fn LoginPage(form: Fields, kept: Option<String>, needs_setup: bool) -> impl IntoView {
-    let (duan, next) = (viewer().duan.clone(), form.value("next"));
-    let ways = [
-        password_resets::check_offered(&duan)
-            .is_ok()
-            .then(|| (routes::FORGOT, t!("forgot-password"))),
-        sign_up::check_open(&duan)
-            .is_ok()
-            .then(|| (routes::SIGN_UP, t!("sign-up"))),
-        Some((routes::REPORT, t!("report-a-link"))),
-    ];
-    let keeps_a_form = kept.is_some();
-    let resume = kept.clone().map(|kept| view! { <ResumeOffer kept /> });
+fn SignInPage(form: Fields, pending_form: Option<String>, needs_setup: bool) -> impl IntoView {
+    let setup_notice = needs_setup.then(|| view! { <p class="notice">{t!("setup-needed")}</p> });
+    // Leaving this tab for the OpenID provider would lose the pending form.
+    let in_new_tab = pending_form.is_some();
+    let resume_button = pending_form
+        .clone()
+        .map(|pending_form| view! { <ResumeButton pending_form /> });
     view! {
         <Doorway title=t!("sign-in")>
-            {needs_setup.then(|| view! { <p class="notice">{t!("setup-needed")}</p> })}
-            <PostForm route=routes::LOGIN class="stack">
-                <FormAlert />
-                <EmailField value=form.value("email") />
-                <Field name="password" label=t!("password") kind="password" autocomplete="current-password" required=true />
-                <Hidden name="next" value=form.value("next") />
-                <KeptField kept />
-                <TimeZoneField />
-                <button class="primary">{t!("sign-in")}</button>
-            </PostForm>
-            <ProviderButton next in_new_tab=keeps_a_form />
-            {resume}
-            <p class="spread hint">{ways.map(|way| way.map(|(route, label)| view! { <a href=href(route)>{label}</a> }))}</p>
+            {setup_notice}
+            <PasswordForm email=form.value("email") next=form.value("next") pending_form />
+            <ProviderButton next=form.value("next") in_new_tab />
+            {resume_button}
+            <FooterLinks />
         </Doorway>
+    }
+}
+
+#[component]
+fn PasswordForm(email: String, next: String, pending_form: Option<String>) -> impl IntoView {
+    view! {
+        <PostForm route=routes::LOGIN class="stack">
+            <FormAlert />
+            <EmailField value=email />
+            <Field
+                name="password"
+                label=t!("password")
+                kind="password"
+                autocomplete="current-password"
+                required=true
+            />
+            <Hidden name="next" value=next />
+            <PendingFormField pending_form />
+            <TimeZoneField />
+            <button class="primary">{t!("sign-in")}</button>
+        </PostForm>
+    }
+}
+
+/// The links to the other pages that need no session, as far as the site offers them.
+#[component]
+fn FooterLinks() -> impl IntoView {
+    let duan = &viewer().duan;
+    let offers_reset = password_resets::check_offered(duan).is_ok();
+    let offers_sign_up = sign_up::check_open(duan).is_ok();
+    let reset_link =
+        offers_reset.then(|| view! { <a href=href(routes::FORGOT)>{t!("forgot-password")}</a> });
+    let sign_up_link =
+        offers_sign_up.then(|| view! { <a href=href(routes::SIGN_UP)>{t!("sign-up")}</a> });
+    view! {
+        <p class="spread hint">
+            {reset_link}
+            {sign_up_link}
+            <a href=href(routes::REPORT)>{t!("report-a-link")}</a>
+        </p>
     }
 }

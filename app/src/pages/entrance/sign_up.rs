@@ -1,4 +1,7 @@
-//! Signing up without an invitation.
+//! Signing up without an invitation, on a site whose policy allows that.
+//!
+//! If the server can send mail, the form asks only for an email address, and the password is chosen
+//! later through a mailed link. Otherwise the form asks for both, and creates the account at once.
 
 use axum::Extension;
 use duan_core::accounts::sign_up;
@@ -7,60 +10,50 @@ use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
 use super::provider::ProviderButton;
+use super::sign_in_user;
 use crate::components::{Doorway, EmailField, FormAlert, NewPassword, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Asked, Fields, PageResult, Viewer, viewer};
 
+/// Shows the sign-up form, or with `sent=true` the confirmation that a link was mailed.
 pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
     sign_up::check_open(&viewer.duan)?;
     if query.is_ticked("sent") {
-        return viewer
-            .show(
-                || view! { <Doorway title=t!("check-mail")><p>{t!("sign-up-sent")}</p></Doorway> },
-            )
-            .await;
+        return viewer.show(MailSentPage).await;
     }
-    viewer
-        .show(|| view! { <SignUpPage email=String::new() /> })
-        .await
+    let page = || view! { <SignUpPage email=String::new() /> };
+    viewer.show(page).await
 }
 
+/// Creates the account and signs it in, or mails the link that will create it.
 pub async fn submit(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
     form: Fields,
 ) -> PageResult {
-    match sign_up::sign_up(
-        &viewer.duan,
-        form.get("email"),
-        form.get("password"),
-        client,
-        viewer.language,
-    )
-    .await
-    {
-        Ok(Some(user)) => Ok(super::welcome(&viewer, user, "password", &form).await?),
+    let email = form.value("email");
+    let password = form.get("password");
+    match sign_up::sign_up(&viewer.duan, &email, password, client, viewer.language).await {
+        Ok(Some(user)) => Ok(sign_in_user(&viewer, user, "password", &form).await?),
         Ok(None) => Ok(viewer.go_to(&routes::with_query(routes::SIGN_UP, &[("sent", true)]))),
         Err(error) => {
-            viewer
-                .show_form(
-                    Some(error),
-                    move || view! { <SignUpPage email=form.value("email") /> },
-                )
-                .await
+            let page = move || view! { <SignUpPage email /> };
+            viewer.show_form(Some(error), page).await
         }
     }
 }
 
 #[component]
 fn SignUpPage(email: String) -> impl IntoView {
+    let sends_mail = viewer().duan.config.mail.is_some();
+    let password_field = (!sends_mail).then(|| view! { <NewPassword label=t!("password") /> });
     view! {
         <Doorway title=t!("sign-up")>
             <PostForm route=routes::SIGN_UP class="stack">
                 <FormAlert />
                 <EmailField value=email />
-                {viewer().duan.config.mail.is_none().then(|| view! { <NewPassword label=t!("password") /> })}
+                {password_field}
                 <TimeZoneField />
                 <button class="primary">{t!("sign-up")}</button>
             </PostForm>
@@ -68,4 +61,9 @@ fn SignUpPage(email: String) -> impl IntoView {
             <p class="hint"><a href=href(routes::LOGIN)>{t!("sign-in")}</a></p>
         </Doorway>
     }
+}
+
+#[component]
+fn MailSentPage() -> impl IntoView {
+    view! { <Doorway title=t!("check-mail")><p>{t!("sign-up-sent")}</p></Doorway> }
 }

@@ -1,125 +1,157 @@
-//! One uploaded file, at whichever stage it is.
+//! The page of one import job. Depending on the job's stage, it shows the progress, the preview
+//! that the dry run produced, or the final report.
 
 use axum::http::{HeaderValue, header};
 use duan_core::transfer::import::jobs::{self, Job, JobId, Stage};
 use leptos::prelude::*;
 
-use super::reading::{self, Reading};
+use super::options::{OptionsSection, parse_options};
 use super::report::{Remarks, Samples, Summary};
 use crate::components::{Dashboard, Post, PostForm, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Fields, PageResult, Part, SignedIn, viewer};
 
+/// While the job is running, the browser reloads the page at this interval.
+const REFRESH_SECONDS: u32 = 1;
+
+/// Shows the job at its current stage, in the workspace that it imports into.
 pub async fn show(mut viewer: SignedIn, Part(id): Part<JobId>) -> PageResult {
     let job = jobs::find(&viewer.duan, viewer.actor, id).await?;
     viewer.enter(job.workspace).await?;
-    let is_at_work = matches!(job.stage, Stage::Checking | Stage::Importing)
+    let is_running = matches!(job.stage, Stage::Checking | Stage::Importing)
         && !job.has_lapsed(viewer.duan.now());
     let mut response = viewer.show(move || view! { <JobPage job /> }).await?;
-    if is_at_work {
-        response
-            .headers_mut()
-            .insert(header::REFRESH, HeaderValue::from(1));
+    if is_running {
+        let interval = HeaderValue::from(REFRESH_SECONDS);
+        response.headers_mut().insert(header::REFRESH, interval);
     }
     Ok(response)
 }
 
+/// Cancels the job, repeats its dry run with the form's options, or starts the real import.
 pub async fn submit(viewer: SignedIn, Part(id): Part<JobId>, form: Fields) -> PageResult {
-    let (duan, actor) = (&viewer.duan, viewer.actor);
+    let duan = &viewer.duan;
+    let actor = viewer.actor;
     if form.intent() == "cancel" {
         jobs::cancel(duan, actor, id).await?;
         return Ok(viewer.go_to(routes::IMPORT));
     }
     let job = jobs::find(duan, actor, id).await?;
-    let options = reading::chosen(&job, &form)?;
-    // Nothing goes in that was not shown first.
-    let stage = if form.intent() == "import" && options == job.options {
+    let options = parse_options(&job, &form)?;
+    // Nothing is imported that was not previewed, so changed options lead to another dry run.
+    let next_stage = if form.intent() == "import" && options == job.options {
         Stage::Importing
     } else {
         Stage::Checking
     };
-    jobs::order(duan, actor, id, stage, &options).await?;
-    Ok(viewer.go_to(&routes::of(routes::IMPORT_JOB, id)))
+    jobs::order(duan, actor, id, next_stage, &options).await?;
+    Ok(viewer.go_to(&job_route(id)))
+}
+
+fn job_route(id: JobId) -> String {
+    routes::of(routes::IMPORT_JOB, id)
 }
 
 #[component]
 fn JobPage(job: Job) -> impl IntoView {
-    let (name, here) = (
-        job.file_name.clone(),
-        routes::of(routes::IMPORT_JOB, job.id),
-    );
-    let body = move || match job.stage {
-        _ if job.has_lapsed(viewer().duan.now()) => view! {
-            <p class="notice warning">{t!("import-lapsed")}</p>
-            <div><a class="button" href=href(routes::IMPORT)>{t!("import-another")}</a></div>
-        }
-        .into_any(),
-        Stage::Checking => progress(&job, here, t!("import-checking")),
-        Stage::Importing => progress(&job, here, t!("import-running")),
-        Stage::Ready => preview(job, here),
-        Stage::Finished => outcome(job),
-    };
     view! {
         <Dashboard title=t!("import") section=Section::Links>
-            <header class="stack tight"><h1>{t!("import")}</h1><p class="muted">{name}</p></header>
-            {body()}
+            <header class="stack tight">
+                <h1>{t!("import")}</h1>
+                <p class="muted">{job.file_name.clone()}</p>
+            </header>
+            {render_stage(job)}
         </Dashboard>
     }
 }
 
-fn progress(job: &Job, here: String, label: String) -> AnyView {
-    let (done, total) = (job.done, Some(job.total).filter(|total| *total > 0));
-    let count = total.map(|total| {
+fn render_stage(job: Job) -> AnyView {
+    if job.has_lapsed(viewer().duan.now()) {
+        return render_expired_notice();
+    }
+    match job.stage {
+        Stage::Checking => render_progress(&job, t!("import-checking")),
+        Stage::Importing => render_progress(&job, t!("import-running")),
+        Stage::Ready => render_preview(job),
+        Stage::Finished => render_final_report(job),
+    }
+}
+
+/// Says that the uploaded file is gone, because the job waited too long or its process ended.
+fn render_expired_notice() -> AnyView {
+    view! {
+        <p class="notice warning">{t!("import-lapsed")}</p>
+        <div><a class="button" href=href(routes::IMPORT)>{t!("import-another")}</a></div>
+    }
+    .into_any()
+}
+
+/// Renders a progress bar, which is indeterminate until the number of rows is known.
+fn render_progress(job: &Job, label: String) -> AnyView {
+    let is_total_known = job.total > 0;
+    let total = is_total_known.then_some(job.total);
+    let done = is_total_known.then_some(job.done);
+    let row_count = is_total_known.then(|| {
         t!(
             "import-rows-done",
-            done = text::number(done),
-            total = text::number(total)
+            done = text::number(job.done),
+            total = text::number(job.total)
         )
     });
     view! {
         <section class="card stack">
-            <label for="progress">{label}" "{count}</label>
-            <progress id="progress" max=total value=total.and(Some(done))></progress>
+            <label for="progress">{label}" "{row_count}</label>
+            <progress id="progress" max=total value=done></progress>
             <p class="hint">{t!("import-goes-on")}</p>
-            <Post route=here intent="cancel"><button>{t!("import-stop")}</button></Post>
+            <Post route=job_route(job.id) intent="cancel">
+                <button>{t!("import-stop")}</button>
+            </Post>
         </section>
     }
     .into_any()
 }
 
-fn stopped_by(job: &Job) -> impl IntoView + use<> {
-    job.outcome
-        .error
-        .clone()
-        .map(|(reason, _)| view! { <p class="notice danger" role="alert">{reason}</p> })
+/// Renders the error that stopped the job, if there is one.
+fn render_error(job: &Job) -> Option<AnyView> {
+    let (reason, _option_to_set) = job.outcome.error.clone()?;
+    Some(view! { <p class="notice danger" role="alert">{reason}</p> }.into_any())
 }
 
-fn preview(job: Job, here: String) -> AnyView {
-    let (report, is_readable) = (job.outcome.report.clone(), job.outcome.error.is_none());
-    let stopped = stopped_by(&job);
-    view! {
-        {stopped}
-        {is_readable.then(|| view! {
+/// Renders what the dry run found, with the form that changes the options or starts the import.
+fn render_preview(job: Job) -> AnyView {
+    let route = job_route(job.id);
+    let report = job.outcome.report.clone();
+    let error = render_error(&job);
+    let can_import = job.outcome.error.is_none();
+    let summary = can_import.then(|| {
+        view! {
             <Summary report=report.clone() is_preview=true />
             <Samples samples=report.samples.clone() />
-        })}
+        }
+    });
+    let import_button = can_import.then(|| {
+        view! { <button class="primary" name="intent" value="import">{t!("import-now")}</button> }
+    });
+    view! {
+        {error}
+        {summary}
         <Remarks report />
-        <PostForm route=here class="stack">
-            <Reading job />
+        <PostForm route class="stack">
+            <OptionsSection job />
             <div class="actions">
-                {is_readable.then(|| view! { <button class="primary" name="intent" value="import">{t!("import-now")}</button> })}
+                {import_button}
                 <button name="intent" value="check">{t!("import-check-again")}</button>
                 <button class="quiet" name="intent" value="cancel">{t!("cancel")}</button>
             </div>
         </PostForm>
-        }.into_any()
+    }
+    .into_any()
 }
 
-fn outcome(job: Job) -> AnyView {
-    let stopped = stopped_by(&job);
+fn render_final_report(job: Job) -> AnyView {
     view! {
-        {stopped}
+        {render_error(&job)}
         <Summary report=job.outcome.report.clone() is_preview=false />
         <div class="actions">
             <a class="button" href=href(routes::LINKS)>{t!("show-all")}</a>

@@ -1,6 +1,7 @@
-//! Importing a file: its upload, a preview, the progress and the report.
+//! The pages that import links from a file: the upload, a preview from a dry run, the progress and
+//! the final report.
 
 pub mod job;
-mod reading;
+mod options;
 mod report;
 pub mod upload;

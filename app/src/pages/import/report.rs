@@ -1,4 +1,4 @@
-//! What an import would do, or has done.
+//! The parts of an import's report, which says what a dry run would do or what an import has done.
 
 use duan_core::links::readable;
 use duan_core::transfer::import::{Remark, Report, Sample, Source};
@@ -6,97 +6,126 @@ use leptos::prelude::*;
 
 use crate::web::text::{self, t};
 
-const REMARKS_SHOWN: usize = 1000;
+/// A list of failed rows or of notes is cut off after this many entries.
+const MAX_REMARKS_SHOWN: usize = 1000;
 
+/// The file's format, and the numbers of new, unchanged and failed links.
 #[component]
 pub fn Summary(report: Report, is_preview: bool) -> impl IntoView {
-    let (heading, history) = match is_preview {
-        true => (t!("import-would"), report.log_rows),
-        false => (t!("import-did"), report.clicks),
+    let heading = if is_preview {
+        t!("import-would")
+    } else {
+        t!("import-did")
     };
-    let rows = [
-        (
-            t!("import-source"),
-            Some(text::facts([
-                Some(source_name(report.source)),
-                report.encoding,
-            ])),
-        ),
-        (t!("import-new"), Some(text::number(report.created))),
-        (t!("import-unchanged"), Some(text::number(report.unchanged))),
-        (t!("import-failed"), Some(text::number(report.failed_count))),
-        (
-            t!("import-history"),
-            (report.log_rows > 0).then(|| text::number(history)),
-        ),
-    ];
+    let format = text::facts([Some(source_name(report.source)), report.encoding]);
+    // A file may include a click log. The preview counts its rows, and the final report counts the
+    // clicks that were stored.
+    let logged_clicks = if is_preview {
+        report.log_rows
+    } else {
+        report.clicks
+    };
+    let has_click_log = report.log_rows > 0;
+    let history = has_click_log.then(|| {
+        view! { <dt>{t!("import-history")}</dt><dd>{text::number(logged_clicks)}</dd> }
+    });
     view! {
         <section class="card stack" role="status">
             <h2>{heading}</h2>
-            <dl class="particulars">{rows.map(|(label, value)| value.map(|value| view! { <dt>{label}</dt><dd>{value}</dd> }))}</dl>
+            <dl class="particulars">
+                <dt>{t!("import-source")}</dt><dd>{format}</dd>
+                <dt>{t!("import-new")}</dt><dd>{text::number(report.created)}</dd>
+                <dt>{t!("import-unchanged")}</dt><dd>{text::number(report.unchanged)}</dd>
+                <dt>{t!("import-failed")}</dt><dd>{text::number(report.failed_count)}</dd>
+                {history}
+            </dl>
         </section>
     }
 }
 
-#[component]
-pub fn Samples(samples: Vec<Sample>) -> impl IntoView {
-    let row = |sample: Sample| {
-        let clicks = t!(
-            "total-clicks",
-            count = sample.clicks,
-            number = text::number(sample.clicks)
-        );
-        let facts = text::facts([
-            sample.title,
-            Some(text::date_and_time(sample.created_at)),
-            Some(clicks),
-        ]);
-        view! {
-            <li>
-                <p class="short-link">{sample.short_url.map_or_else(|| t!("import-new-code"), |url| readable(&url))}</p>
-                <p class="one-line" dir="ltr">{readable(&sample.url)}</p>
-                <p class="hint">{facts}</p>
-            </li>
-        }
-    };
-    (!samples.is_empty()).then(|| {
-        view! {
-            <section class="card stack">
-                <h2>{t!("import-samples")}</h2>
-                <ul class="rows">{samples.into_iter().map(row).collect_view()}</ul>
-            </section>
-        }
-    })
-}
-
-#[component]
-pub fn Remarks(report: Report) -> impl IntoView {
-    (
-        remarks(t!("import-failed"), report.failed),
-        remarks(t!("import-notes"), report.notes),
-    )
-}
-
-fn remarks(heading: String, remarks: Vec<Remark>) -> Option<AnyView> {
-    let row = |Remark { row, reason }: Remark| view! { <dt>{t!("import-row", row = row.to_string())}</dt><dd>{reason}</dd> };
-    let more = (remarks.len() > REMARKS_SHOWN)
-        .then(|| view! { <p class="hint">{t!("import-more", count = REMARKS_SHOWN)}</p> });
-    (!remarks.is_empty()).then(|| {
-        view! {
-            <section class="card stack">
-                <h2>{heading}</h2>
-                {more}
-                <dl class="particulars remarks" tabindex="0">{remarks.into_iter().take(REMARKS_SHOWN).map(row).collect_view()}</dl>
-            </section>
-        }
-        .into_any()
-    })
-}
-
+/// Returns the display name of the product or format that the file came from.
 fn source_name(source: Source) -> String {
     match source {
         Source::Sheet => t!("import-sheet"),
         Source::Yourls => source.name().to_uppercase(),
-        _ => source.name()[..1].to_uppercase() + &source.name()[1..],
+        _ => {
+            let (initial, rest) = source.name().split_at(1);
+            initial.to_uppercase() + rest
+        }
+    }
+}
+
+/// The file's first links as they were read, so that the user can check the options.
+#[component]
+pub fn Samples(samples: Vec<Sample>) -> impl IntoView {
+    if samples.is_empty() {
+        return None;
+    }
+    let rows = samples.into_iter().map(render_sample).collect_view();
+    Some(view! {
+        <section class="card stack">
+            <h2>{t!("import-samples")}</h2>
+            <ul class="rows">{rows}</ul>
+        </section>
+    })
+}
+
+fn render_sample(sample: Sample) -> AnyView {
+    let short_url = match &sample.short_url {
+        Some(url) => readable(url),
+        None => t!("import-new-code"),
+    };
+    let created_at = text::date_and_time(sample.created_at);
+    let clicks = t!(
+        "total-clicks",
+        count = sample.clicks,
+        number = text::number(sample.clicks)
+    );
+    let details = text::facts([sample.title, Some(created_at), Some(clicks)]);
+    view! {
+        <li>
+            <p class="short-link">{short_url}</p>
+            <p class="one-line" dir="ltr">{readable(&sample.url)}</p>
+            <p class="hint">{details}</p>
+        </li>
+    }
+    .into_any()
+}
+
+/// The rows that failed, and the notes about rows that were imported with changes.
+#[component]
+pub fn Remarks(report: Report) -> impl IntoView {
+    view! {
+        {render_remark_list(t!("import-failed"), report.failed)}
+        {render_remark_list(t!("import-notes"), report.notes)}
+    }
+}
+
+fn render_remark_list(heading: String, remarks: Vec<Remark>) -> Option<AnyView> {
+    if remarks.is_empty() {
+        return None;
+    }
+    let is_cut_off = remarks.len() > MAX_REMARKS_SHOWN;
+    let cut_off_hint = is_cut_off
+        .then(|| view! { <p class="hint">{t!("import-more", count = MAX_REMARKS_SHOWN)}</p> });
+    let rows = remarks
+        .into_iter()
+        .take(MAX_REMARKS_SHOWN)
+        .map(render_remark)
+        .collect_view();
+    let section = view! {
+        <section class="card stack">
+            <h2>{heading}</h2>
+            {cut_off_hint}
+            <dl class="particulars remarks" tabindex="0">{rows}</dl>
+        </section>
+    };
+    Some(section.into_any())
+}
+
+fn render_remark(remark: Remark) -> impl IntoView {
+    view! {
+        <dt>{t!("import-row", row = remark.row.to_string())}</dt>
+        <dd>{remark.reason}</dd>
     }
 }

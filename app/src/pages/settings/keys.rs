@@ -1,62 +1,131 @@
-//! A user's API keys.
+//! The section of the settings page where a user creates and revokes API keys.
 
+use duan_core::Error;
 use duan_core::accounts::api_keys::{self, Access, ApiKey, NewKey};
 use duan_core::accounts::workspaces;
 use jiff::SignedDuration;
 use leptos::prelude::*;
 
-use crate::components::{Field, Hidden, PostForm, Select, choices};
+use super::respond_to_form;
+use crate::components::{Choice, Field, Hidden, PostForm, Select, choices};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Fields, Flash, PageResult, SignedIn, unreadable, viewer};
 
+/// A key that expires lasts for one of these numbers of days.
 const LIFETIME_DAYS: [i64; 4] = [7, 30, 90, 365];
+const HOURS_PER_DAY: i64 = 24;
 
+/// Creates a key. Its secret is shown only once, in the flash message.
 pub async fn create(viewer: SignedIn, form: Fields) -> PageResult {
-    let created = async {
-        let actor = match form.given("workspace") {
-            Some(id) => workspaces::enter_named(&viewer.duan, viewer.actor, id.parse()?).await?,
-            None => viewer.check_workspace().map(|()| viewer.actor)?,
-        };
-        let days = form.given("days").map(|typed| {
-            LIFETIME_DAYS
-                .into_iter()
-                .find(|days| days.to_string() == typed)
-                .ok_or_else(unreadable)
-        });
-        let expires_at = days
-            .transpose()?
-            .map(|days| viewer.duan.now() + SignedDuration::from_hours(24 * days));
-        let access = form
-            .given("access")
-            .map_or(Ok(Access::Write), |access| access.parse())?;
-        api_keys::create(
-            &viewer.duan,
-            actor,
-            NewKey {
-                name: form.value("name"),
-                access,
-                expires_at,
-            },
-        )
-        .await
-    };
-    super::answer(
-        &viewer,
-        created.await.map(|key| Flash::KeyCreated { key }),
-        form,
-    )
-    .await
+    let result = create_key(&viewer, &form).await;
+    respond_to_form(&viewer, result.map(|key| Flash::KeyCreated { key }), form).await
 }
 
+/// Creates a key for the form's workspace, or else for the current one, and returns its secret.
+async fn create_key(viewer: &SignedIn, form: &Fields) -> Result<String, Error> {
+    let actor = match form.given("workspace") {
+        Some(id) => workspaces::enter_named(&viewer.duan, viewer.actor, id.parse()?).await?,
+        None => {
+            viewer.check_workspace()?;
+            viewer.actor
+        }
+    };
+    let expires_at = match form.given("days") {
+        Some(days) => {
+            let lifetime = parse_lifetime(&days)?;
+            Some(viewer.duan.now() + lifetime)
+        }
+        None => None,
+    };
+    let access = match form.given("access") {
+        Some(name) => name.parse()?,
+        None => Access::Write,
+    };
+    let new_key = NewKey {
+        name: form.value("name"),
+        access,
+        expires_at,
+    };
+    api_keys::create(&viewer.duan, actor, new_key).await
+}
+
+/// Reads a number of days, which must be one of those that the form offers.
+fn parse_lifetime(typed: &str) -> Result<SignedDuration, Error> {
+    let days = LIFETIME_DAYS
+        .into_iter()
+        .find(|days| days.to_string() == typed)
+        .ok_or_else(unreadable)?;
+    Ok(SignedDuration::from_hours(HOURS_PER_DAY * days))
+}
+
+/// Revokes the key that the form's `key_id` names.
 pub async fn revoke(viewer: SignedIn, form: Fields) -> PageResult {
-    let revoked = api_keys::revoke(
-        &viewer.duan,
-        viewer.actor,
-        form.get("key_id").parse().unwrap_or_default(),
-    )
-    .await;
-    super::answer(&viewer, revoked.map(|()| Flash::KeyRevoked), form).await
+    let key_id = form.get("key_id").parse().unwrap_or_default();
+    let result = api_keys::revoke(&viewer.duan, viewer.actor, key_id).await;
+    respond_to_form(&viewer, result.map(|()| Flash::KeyRevoked), form).await
+}
+
+/// The user's keys, and the form for a new one. `form` holds the input of a rejected form, if any.
+#[component]
+pub fn ApiKeysSection(keys: Vec<ApiKey>, form: Fields) -> impl IntoView {
+    let rows = keys.into_iter().map(render_row).collect_view();
+    view! {
+        <section class="card stack">
+            <div class="spread">
+                <h2>{t!("api-keys")}</h2>
+                <a href=href(routes::API_DOCS)>{t!("api-docs")}</a>
+            </div>
+            <p class="muted">{t!("api-keys-intro")}</p>
+            <ul class="rows keys">{rows}</ul>
+            <NewKeyForm form />
+        </section>
+    }
+}
+
+#[component]
+fn NewKeyForm(form: Fields) -> impl IntoView {
+    let viewer = viewer();
+    let workspaces = viewer
+        .workspaces
+        .iter()
+        .map(|workspace| (workspace.id.to_string(), text::workspace(workspace)))
+        .collect();
+    let current_workspace = viewer.workspace_id().map(|id| id.to_string());
+    let workspace = form.given("workspace").or(current_workspace);
+    let access_levels = choices(Access::ALL, Access::name, access_label);
+    let access = form
+        .given("access")
+        .unwrap_or_else(|| Access::Write.name().to_owned());
+    view! {
+        <PostForm route=routes::KEYS class="stack">
+            <div class="field-grid">
+                <Field name="name" label=t!("key-name") value=form.value("name") />
+                <Select
+                    name="workspace"
+                    label=t!("workspace")
+                    choices=workspaces
+                    value=workspace.unwrap_or_default()
+                />
+                <Select name="access" label=t!("key-access") choices=access_levels value=access />
+                <Select
+                    name="days"
+                    label=t!("expiry")
+                    choices=lifetime_choices()
+                    value=form.value("days")
+                />
+            </div>
+            <div><button>{t!("create-key")}</button></div>
+        </PostForm>
+    }
+}
+
+fn lifetime_choices() -> Vec<Choice> {
+    let mut choices = vec![(String::new(), t!("expiry-never"))];
+    for days in LIFETIME_DAYS {
+        choices.push((days.to_string(), t!("expiry-in-days", count = days)));
+    }
+    choices
 }
 
 fn access_label(access: Access) -> String {
@@ -67,77 +136,25 @@ fn access_label(access: Access) -> String {
     }
 }
 
-#[component]
-pub fn Keys(keys: Vec<ApiKey>, form: Fields) -> impl IntoView {
-    let viewer = viewer();
-    let workspaces = Vec::from_iter(
-        viewer
-            .workspaces
-            .iter()
-            .map(|own| (own.id.to_string(), text::workspace(own))),
-    );
-    let workspace = form
-        .given("workspace")
-        .or(viewer.workspace.as_ref().map(|own| own.id.to_string()))
-        .unwrap_or_default();
-    let access = form
-        .given("access")
-        .unwrap_or_else(|| Access::Write.name().to_owned());
-    let mut lifetimes = vec![(String::new(), t!("expiry-never"))];
-    lifetimes
-        .extend(LIFETIME_DAYS.map(|days| (days.to_string(), t!("expiry-in-days", count = days))));
-    view! {
-        <section class="card stack">
-            <div class="spread">
-                <h2>{t!("api-keys")}</h2>
-                <a href=href(routes::API_DOCS)>{t!("api-docs")}</a>
-            </div>
-            <p class="muted">{t!("api-keys-intro")}</p>
-            <ul class="rows keys">{keys.into_iter().map(row).collect_view()}</ul>
-            <PostForm route=routes::KEYS class="stack">
-                <div class="field-grid">
-                    <Field name="name" label=t!("key-name") value=form.value("name") />
-                    <Select name="workspace" label=t!("workspace") choices=workspaces value=workspace />
-                    <Select name="access" label=t!("key-access") choices=choices(Access::ALL, Access::name, access_label) value=access />
-                    <Select name="days" label=t!("expiry") choices=lifetimes value=form.value("days") />
-                </div>
-                <div><button>{t!("create-key")}</button></div>
-            </PostForm>
-        </section>
-    }
-}
-
-fn row(key: ApiKey) -> AnyView {
-    let viewer = viewer();
-    let facts = [
-        viewer
-            .workspaces
-            .iter()
-            .find(|own| own.id == key.workspace)
-            .map(text::workspace),
-        Some(access_label(key.access)),
-        key.expires_at.map(|time| {
-            if time <= viewer.duan.now() {
-                t!("status-expired")
-            } else {
-                t!("expires-on", date = text::date(time))
-            }
-        }),
-        Some(key.last_used_at.map_or_else(
-            || t!("never-used"),
-            |time| t!("last-used", time = text::date_and_time(time)),
-        )),
-    ];
+fn render_row(key: ApiKey) -> AnyView {
+    let description = describe_key(&key);
+    let key_prefix = format!("{}…", key.hint);
+    let key_id = key.id.to_string();
+    let name = if key.name.is_empty() {
+        t!("key-unnamed")
+    } else {
+        key.name
+    };
     view! {
         <li class="spread">
             <div>
-                <p title=text::date(key.created_at)>{if key.name.is_empty() { t!("key-unnamed") } else { key.name }}</p>
-                <p class="hint"><code>{format!("{}…", key.hint)}</code>" · "{text::facts(facts)}</p>
+                <p title=text::date(key.created_at)>{name}</p>
+                <p class="hint"><code>{key_prefix}</code>" · "{description}</p>
             </div>
             <details>
                 <summary>{t!("revoke")}</summary>
                 <PostForm route=routes::REVOKE_KEY class="actions">
-                    <Hidden name="key_id" value=key.id.to_string() />
+                    <Hidden name="key_id" value=key_id />
                     <p>{t!("revoke-warning")}</p>
                     <button class="danger">{t!("revoke-for-good")}</button>
                 </PostForm>
@@ -145,4 +162,25 @@ fn row(key: ApiKey) -> AnyView {
         </li>
     }
     .into_any()
+}
+
+/// Gives the key's workspace, access level, expiry and last use in one line.
+fn describe_key(key: &ApiKey) -> String {
+    let viewer = viewer();
+    let workspace = viewer
+        .workspaces
+        .iter()
+        .find(|workspace| workspace.id == key.workspace)
+        .map(text::workspace);
+    let access = access_label(key.access);
+    let expiry = match key.expires_at {
+        Some(time) if time <= viewer.duan.now() => Some(t!("status-expired")),
+        Some(time) => Some(t!("expires-on", date = text::date(time))),
+        None => None,
+    };
+    let last_use = match key.last_used_at {
+        Some(time) => t!("last-used", time = text::date_and_time(time)),
+        None => t!("never-used"),
+    };
+    text::facts([workspace, Some(access), expiry, Some(last_use)])
 }

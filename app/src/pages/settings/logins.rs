@@ -1,4 +1,4 @@
-//! Where a user is signed in.
+//! The section of the settings page that lists a user's sessions, and ends them.
 
 use duan_core::accounts::logins::{self, Listed};
 use duan_core::clicks::Dimension;
@@ -10,58 +10,71 @@ use crate::web::routes;
 use crate::web::text::{self, t};
 use crate::web::{Fields, Flash, PageResult, SignedIn};
 
+/// Ends the session that the form's `subject` names, or with the intent `all` every session but
+/// the current one.
 pub async fn revoke(viewer: SignedIn, form: Fields) -> PageResult {
-    logins::revoke(
-        &viewer.duan,
-        &viewer.session,
-        &viewer.user,
-        (form.intent() != "all").then(|| form.get("subject")),
-    )
-    .await?;
+    let session_id = match form.intent() {
+        "all" => None,
+        _ => Some(form.get("subject")),
+    };
+    logins::revoke(&viewer.duan, &viewer.session, &viewer.user, session_id).await?;
     Ok(viewer.done(routes::SETTINGS, Flash::Done))
 }
 
+/// The list of the browsers in which the user is signed in.
 #[component]
-pub fn Logins(logins: Vec<Listed>) -> impl IntoView {
-    let end_others = (logins.len() > 2).then(
-        || view! { <Post route=routes::LOGINS intent="all"><button>{t!("end-other-logins")}</button></Post> },
-    );
+pub fn SessionsSection(sessions: Vec<Listed>) -> impl IntoView {
+    // One of the sessions is the current one, and a single other one has its own button.
+    let other_sessions = sessions.len().saturating_sub(1);
+    let end_others_form = (other_sessions > 1).then(|| {
+        view! {
+            <Post route=routes::LOGINS intent="all">
+                <button>{t!("end-other-logins")}</button>
+            </Post>
+        }
+    });
+    let rows = sessions.into_iter().map(render_row).collect_view();
     view! {
         <section class="card stack">
             <h2>{t!("logins")}</h2>
-            <ul class="rows logins">{logins.into_iter().map(row).collect_view()}</ul>
-            {end_others}
+            <ul class="rows logins">{rows}</ul>
+            {end_others_form}
         </section>
     }
 }
 
-fn row(
-    Listed {
-        id,
-        is_current,
-        login,
-    }: Listed,
-) -> AnyView {
-    let device = [
-        (Dimension::Browser, &login.whence.browser),
-        (Dimension::System, &login.whence.system),
-    ];
-    let device = text::facts(
-        device.map(|(dimension, name)| (!name.is_empty()).then(|| labels::value(dimension, name))),
-    );
-    let times = [
-        t!("login-began", time = text::date_and_time(login.began_at)),
-        t!("last-used", time = text::date_and_time(login.used_at)),
-    ];
-    let action = match is_current {
-        true => view! { <span class="badge tag">{t!("this-login")}</span> }.into_any(),
-        false => view! { <Post route=routes::LOGINS intent="one" subject=id><button>{t!("end-login")}</button></Post> }.into_any(),
+fn render_row(listed: Listed) -> AnyView {
+    let session = listed.login;
+    let client_info = session.whence;
+    let device = text::facts([
+        label_if_known(Dimension::Browser, &client_info.browser),
+        label_if_known(Dimension::System, &client_info.system),
+    ]);
+    let began = t!("login-began", time = text::date_and_time(session.began_at));
+    let last_used = t!("last-used", time = text::date_and_time(session.used_at));
+    let badge_or_form = if listed.is_current {
+        view! { <span class="badge tag">{t!("this-login")}</span> }.into_any()
+    } else {
+        view! {
+            <Post route=routes::LOGINS intent="one" subject=listed.id>
+                <button>{t!("end-login")}</button>
+            </Post>
+        }
+        .into_any()
     };
     view! {
         <li class="spread">
-            <div><p>{device}" · "{login.whence.address}</p><p class="hint">{times.join(" · ")}</p></div>
-            {action}
+            <div>
+                <p>{device}" · "{client_info.address}</p>
+                <p class="hint">{format!("{began} · {last_used}")}</p>
+            </div>
+            {badge_or_form}
         </li>
     }
     .into_any()
+}
+
+/// Labels a browser or an operating system as the statistics do, unless its name is empty.
+fn label_if_known(dimension: Dimension, name: &str) -> Option<String> {
+    (!name.is_empty()).then(|| labels::value(dimension, name))
 }

@@ -1,4 +1,4 @@
-//! A user's own settings.
+//! The page of a user's own settings. Most of its sections have a module of their own.
 
 pub mod keys;
 pub mod logins;
@@ -13,55 +13,72 @@ use duan_core::accounts::{self, api_keys};
 use duan_core::client_address::ClientAddress;
 use leptos::prelude::*;
 
+use self::keys::ApiKeysSection;
+use self::logins::SessionsSection;
+use self::preferences::PreferencesSection;
+use self::two_factor::TwoFactorSection;
+use self::workspace::WorkspaceSection;
+use self::yourls::YourlsSection;
 use crate::components::{Dashboard, Field, FormAlert, NewPassword, PostForm, Section};
 use crate::web::routes;
 use crate::web::text::t;
-use crate::web::{Fields, Flash, PageResult, SignedIn};
+use crate::web::{Fields, Flash, PageResult, SignedIn, viewer};
 
+/// Shows the settings page.
 pub async fn show(viewer: SignedIn) -> PageResult {
-    page(&viewer, Fields::default(), None).await
+    render_page(&viewer, Fields::default(), None).await
 }
 
+/// Saves the user's language and time zone.
 pub async fn save_preferences(viewer: SignedIn, mut form: Fields) -> PageResult {
-    let saved = preferences::save(&viewer, &mut form).await;
-    answer(&viewer, saved.map(|()| Flash::Saved), form).await
+    let result = preferences::save(&viewer, &mut form).await;
+    respond_to_form(&viewer, result.map(|()| Flash::Saved), form).await
 }
 
+/// Changes the user's password, which signs them out everywhere else.
 pub async fn change_password(
     viewer: SignedIn,
     Extension(client): Extension<ClientAddress>,
     form: Fields,
 ) -> PageResult {
-    let changed = async {
-        let (current, new) = (form.get("current_password"), form.get("new_password"));
-        let user =
-            accounts::change_password(&viewer.duan, &viewer.user, current, new, client).await?;
-        accounts::logins::begin(&viewer.duan, &viewer.session, &user, viewer.whence.clone()).await
-    };
-    answer(
-        &viewer,
-        changed.await.map(|()| Flash::PasswordChanged),
-        form,
-    )
-    .await
+    let result = save_password(&viewer, client, &form).await;
+    respond_to_form(&viewer, result.map(|()| Flash::PasswordChanged), form).await
 }
 
-async fn answer(viewer: &SignedIn, outcome: Result<Flash, Error>, form: Fields) -> PageResult {
-    match outcome {
+async fn save_password(
+    viewer: &SignedIn,
+    client: ClientAddress,
+    form: &Fields,
+) -> Result<(), Error> {
+    let duan = &viewer.duan;
+    let current = form.get("current_password");
+    let new = form.get("new_password");
+    let user = accounts::change_password(duan, &viewer.user, current, new, client).await?;
+    // The change has ended all of the user's sessions, so this browser needs a new one.
+    accounts::logins::begin(duan, &viewer.session, &user, viewer.whence.clone()).await
+}
+
+/// Responds to one of the page's forms. Success redirects to the page with a flash message, and
+/// failure shows the page with the error and what was typed.
+async fn respond_to_form(
+    viewer: &SignedIn,
+    result: Result<Flash, Error>,
+    form: Fields,
+) -> PageResult {
+    match result {
         Ok(flash) => Ok(viewer.done(routes::SETTINGS, flash)),
-        Err(error) => page(viewer, form, Some(error)).await,
+        Err(error) => render_page(viewer, form, Some(error)).await,
     }
 }
 
-async fn page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
-    let (user, keys) = (
-        viewer.user.clone(),
-        api_keys::list(&viewer.duan, viewer.actor).await?,
-    );
-    let logins = accounts::logins::list(&viewer.duan, &viewer.session, &user).await?;
+/// Renders the page. `form` is whichever of its forms was just rejected, or else empty.
+async fn render_page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
+    let user = viewer.user.clone();
+    let keys = api_keys::list(&viewer.duan, viewer.actor).await?;
+    let sessions = accounts::logins::list(&viewer.duan, &viewer.session, &user).await?;
     let token_workspace = accounts::yourls::token_workspace(&viewer.duan, viewer.actor).await?;
     let page = move || {
-        let fields = preferences::fields(&user.preferences, &form);
+        let password_section = user.has_password.then(PasswordSection);
         view! {
             <Dashboard title=t!("settings") section=Section::Settings>
                 <header class="stack tight">
@@ -69,29 +86,18 @@ async fn page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResu
                     <p class="muted">{t!("signed-in-as", email = user.email.as_str())}</p>
                 </header>
                 <FormAlert />
-                <PreferencesSection fields />
-                {user.has_password.then(PasswordSection)}
-                <two_factor::Summary is_on=user.has_two_factor />
-                <logins::Logins logins />
-                <keys::Keys keys form />
-                <yourls::Token token_workspace />
-                <workspace::Services />
+                <PreferencesSection stored=user.preferences rejected_form=form.clone() />
+                {password_section}
+                <TwoFactorSection is_on=user.has_two_factor />
+                <SessionsSection sessions />
+                <ApiKeysSection keys form />
+                <YourlsSection token_workspace />
+                <WorkspaceSection />
                 <BookmarkletSection />
             </Dashboard>
         }
     };
     viewer.show_form(error, page).await
-}
-
-#[component]
-fn PreferencesSection(fields: AnyView) -> impl IntoView {
-    view! {
-        <PostForm route=routes::SETTINGS class="card stack">
-            <h2>{t!("language-and-time")}</h2>
-            {fields}
-            <div class="actions"><button>{t!("save")}</button></div>
-        </PostForm>
-    }
 }
 
 #[component]
@@ -115,16 +121,13 @@ fn PasswordSection() -> impl IntoView {
     }
 }
 
+/// A link for the bookmarks bar. It opens the form for a new short link, filled in with the URL and
+/// title of whichever page the user is on.
 #[component]
 fn BookmarkletSection() -> impl IntoView {
-    let page = format!(
-        "{}{}",
-        crate::web::viewer().duan.config.public_url,
-        routes::LINKS
-    );
-    let script = format!(
-        "javascript:void(open('{page}?'+new URLSearchParams({{url:location.href,title:document.title.slice(0,500)}})))"
-    );
+    let form_url = format!("{}{}", viewer().duan.config.public_url, routes::LINKS);
+    let query = "new URLSearchParams({url:location.href,title:document.title.slice(0,500)})";
+    let script = format!("javascript:void(open('{form_url}?'+{query}))");
     view! {
         <section class="card stack">
             <h2>{t!("bookmarklet")}</h2>

@@ -1,4 +1,4 @@
-//! The fields for a user's language and time zone, and saving what was changed in them.
+//! The section of the settings page for a user's language and time zone.
 
 use duan_core::Result;
 use duan_core::accounts::{self, Preferences, users};
@@ -6,34 +6,29 @@ use duan_core::text::Language;
 use jiff::tz::TimeZone;
 use leptos::prelude::*;
 
-use crate::components::{Choice, Select, shown_values, zone_choices};
+use crate::components::{Choice, PostForm, Select, shown_values, zone_choices};
 use crate::web::merge::Input;
 use crate::web::text::t;
-use crate::web::{Fields, SignedIn};
+use crate::web::{Fields, SignedIn, routes};
 
+/// These inputs are merged with concurrent edits when the form is saved.
 const INPUTS: &[Input] = &[Input::value("language"), Input::value("time_zone")];
 
-fn form_of(preferences: &Preferences) -> Fields {
+/// Fills the form with stored preferences.
+fn preferences_to_form(preferences: &Preferences) -> Fields {
+    let language = preferences.language.map(Language::tag);
+    let time_zone = preferences.time_zone.as_ref().and_then(TimeZone::iana_name);
     let mut form = Fields::default();
-    form.push(
-        "language",
-        preferences.language.map(Language::tag).unwrap_or_default(),
-    );
-    form.push(
-        "time_zone",
-        preferences
-            .time_zone
-            .as_ref()
-            .and_then(TimeZone::iana_name)
-            .unwrap_or("UTC"),
-    );
+    form.push("language", language.unwrap_or_default());
+    form.push("time_zone", time_zone.unwrap_or("UTC"));
     form.remember(INPUTS);
     form
 }
 
+/// Saves what the user changed in the form, and keeps what was changed elsewhere in the meantime.
 pub(super) async fn save(viewer: &SignedIn, form: &mut Fields) -> Result<()> {
     let change = |stored: Preferences| {
-        form.merge(&form_of(&stored), INPUTS)?;
+        form.merge(&preferences_to_form(&stored), INPUTS)?;
         let time_zone = accounts::parse_time_zone("time_zone", form.get("time_zone"))?;
         Ok(Preferences {
             language: Language::from_tag(form.get("language")),
@@ -43,24 +38,48 @@ pub(super) async fn save(viewer: &SignedIn, form: &mut Fields) -> Result<()> {
     users::change_preferences(&viewer.duan, viewer.user.id, change).await
 }
 
-/// `refused` is whichever form of the page was just sent back.
-pub(super) fn fields(stored: &Preferences, refused: &Fields) -> AnyView {
-    let form = if refused.given("time_zone").is_some() {
-        refused.clone()
+/// The form for the preferences. It shows the stored values, unless it was itself just rejected.
+#[component]
+pub(super) fn PreferencesSection(
+    stored: Preferences,
+    /// The rejected form may be any form of the settings page, and is empty if there is none.
+    rejected_form: Fields,
+) -> impl IntoView {
+    let is_this_form = rejected_form.given("time_zone").is_some();
+    let form = if is_this_form {
+        rejected_form
     } else {
-        form_of(stored)
+        preferences_to_form(&stored)
     };
+    // This lets each field below show a conflict with a concurrent edit.
     form.show_clashes();
-    let mut languages: Vec<Choice> = vec![(String::new(), t!("language-of-browser"))];
-    languages.extend(
-        Language::ALL.map(|language| (language.tag().to_owned(), language.own_name().to_owned())),
-    );
     view! {
-        <div class="field-grid">
-            <Select name="language" label=t!("language") choices=languages value=form.value("language") />
-            <Select name="time_zone" label=t!("time-zone") choices=zone_choices() value=form.value("time_zone") />
-            {shown_values(&form)}
-        </div>
+        <PostForm route=routes::SETTINGS class="card stack">
+            <h2>{t!("language-and-time")}</h2>
+            <div class="field-grid">
+                <Select
+                    name="language"
+                    label=t!("language")
+                    choices=language_choices()
+                    value=form.value("language")
+                />
+                <Select
+                    name="time_zone"
+                    label=t!("time-zone")
+                    choices=zone_choices()
+                    value=form.value("time_zone")
+                />
+                {shown_values(&form)}
+            </div>
+            <div class="actions"><button>{t!("save")}</button></div>
+        </PostForm>
     }
-    .into_any()
+}
+
+fn language_choices() -> Vec<Choice> {
+    let mut choices = vec![(String::new(), t!("language-of-browser"))];
+    for language in Language::ALL {
+        choices.push((language.tag().to_owned(), language.own_name().to_owned()));
+    }
+    choices
 }

@@ -1,4 +1,4 @@
-//! Turning two-factor sign-in on and off.
+//! The page that turns two-factor authentication on and off, and its section of the settings page.
 
 use duan_core::Error;
 use duan_core::accounts::logins;
@@ -10,84 +10,148 @@ use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Fields, Flash, PageResult, SignedIn, unreadable, viewer};
 
-/// In modules, as scanners need it.
+/// Scanners need a blank margin of this many modules (the small squares) around a QR code.
 const QUIET_ZONE: usize = 4;
 
-pub async fn show(viewer: SignedIn) -> PageResult {
-    page(&viewer, None).await
+/// Whether the user has two-factor authentication, with what the page shows in each case.
+enum Status {
+    On { recovery_codes_left: i64 },
+    Off { pairing: Pairing },
 }
 
+/// Shows the form that sets up an authenticator app, or the form that manages one.
+pub async fn show(viewer: SignedIn) -> PageResult {
+    render_page(&viewer, None).await
+}
+
+/// Turns two-factor authentication on or off, or renews the recovery codes. Each needs a code.
 pub async fn submit(viewer: SignedIn, form: Fields) -> PageResult {
-    let (duan, user, code) = (&viewer.duan, &viewer.user, form.get("code"));
-    let outcome = async {
-        match form.intent() {
-            "on" => {
-                let (user, codes) = two_factor::turn_on(duan, &viewer.session, user, code).await?;
-                logins::begin(duan, &viewer.session, &user, viewer.whence.clone())
-                    .await
-                    .map(|()| Flash::RecoveryCodes(codes))
-            }
-            "renew" => two_factor::renew_recovery_codes(duan, user, code)
-                .await
-                .map(Flash::RecoveryCodes),
-            "off" => two_factor::turn_off(duan, user, code)
-                .await
-                .map(|()| Flash::Done),
-            _ => Err(unreadable()),
-        }
-    };
-    match outcome.await {
+    match apply_form(&viewer, &form).await {
         Ok(flash) => Ok(viewer.done(routes::SETTINGS, flash)),
-        Err(error) => page(&viewer, Some(error)).await,
+        Err(error) => render_page(&viewer, Some(error)).await,
     }
 }
 
-async fn page(viewer: &SignedIn, error: Option<Error>) -> PageResult {
-    let state = match viewer.user.has_two_factor {
-        true => Ok(two_factor::recovery_codes_left(&viewer.duan, &viewer.user).await?),
-        false => Err(two_factor::pairing(&viewer.duan, &viewer.session, &viewer.user).await?),
-    };
-    let page = move || {
-        view! {
-            <Dashboard title=t!("two-factor") section=Section::Settings>
-                <h1>{t!("two-factor")}</h1>
-                <FormAlert />
-                {state.map_or_else(pairing_form, changing_form)}
-            </Dashboard>
+/// Carries out the form's `intent`, and returns the flash message that reports success.
+async fn apply_form(viewer: &SignedIn, form: &Fields) -> Result<Flash, Error> {
+    let duan = &viewer.duan;
+    let user = &viewer.user;
+    let code = form.get("code");
+    match form.intent() {
+        "on" => {
+            let (user, recovery_codes) =
+                two_factor::turn_on(duan, &viewer.session, user, code).await?;
+            // The change has ended all of the user's sessions, so this browser needs a new one.
+            logins::begin(duan, &viewer.session, &user, viewer.whence.clone()).await?;
+            Ok(Flash::RecoveryCodes(recovery_codes))
+        }
+        "renew" => {
+            let recovery_codes = two_factor::renew_recovery_codes(duan, user, code).await?;
+            Ok(Flash::RecoveryCodes(recovery_codes))
+        }
+        "off" => {
+            two_factor::turn_off(duan, user, code).await?;
+            Ok(Flash::Done)
+        }
+        _ => Err(unreadable()),
+    }
+}
+
+async fn render_page(viewer: &SignedIn, error: Option<Error>) -> PageResult {
+    let status = if viewer.user.has_two_factor {
+        Status::On {
+            recovery_codes_left: two_factor::recovery_codes_left(&viewer.duan, &viewer.user)
+                .await?,
+        }
+    } else {
+        Status::Off {
+            pairing: two_factor::pairing(&viewer.duan, &viewer.session, &viewer.user).await?,
         }
     };
+    let page = move || view! { <TwoFactorPage status /> };
     viewer.show_form(error, page).await
 }
 
-fn pairing_form(Pairing { key, qr_modules }: Pairing) -> AnyView {
-    let side = qr_modules.len() + 2 * QUIET_ZONE;
-    let dark = (QUIET_ZONE..).zip(&qr_modules).flat_map(|(y, row)| {
-        (QUIET_ZONE..)
-            .zip(row)
-            .filter(|(_, is_dark)| **is_dark)
-            .map(move |(x, _)| (x, y))
-    });
-    let path: String = dark.map(|(x, y)| format!("M{x} {y}h1v1h-1z")).collect();
+#[component]
+fn TwoFactorPage(status: Status) -> impl IntoView {
+    let form = match status {
+        Status::On {
+            recovery_codes_left,
+        } => render_manage_form(recovery_codes_left),
+        Status::Off { pairing } => render_setup_form(pairing),
+    };
     view! {
-        {viewer().duan.site().policy.require_two_factor.then(|| view! { <p class="notice warning">{t!("two-factor-required")}</p> })}
+        <Dashboard title=t!("two-factor") section=Section::Settings>
+            <h1>{t!("two-factor")}</h1>
+            <FormAlert />
+            {form}
+        </Dashboard>
+    }
+}
+
+/// Renders the secret for the authenticator app, as text and as a QR code, with the field for the
+/// first code that the app generates.
+fn render_setup_form(pairing: Pairing) -> AnyView {
+    let is_required = viewer().duan.site().policy.require_two_factor;
+    let required_notice =
+        is_required.then(|| view! { <p class="notice warning">{t!("two-factor-required")}</p> });
+    let qr_code = render_qr_code(&pairing.qr_modules);
+    let secret = pairing.key;
+    view! {
+        {required_notice}
         <div class="card share">
             <Post route=routes::TWO_FACTOR intent="on" class="stack">
                 <p>{t!("two-factor-pair")}</p>
-                <code class="secret">{key}</code>
-                <Field name="code" label=t!("code") hint=t!("two-factor-confirm") autocomplete="one-time-code" keyboard="numeric" required=true />
+                <code class="secret">{secret}</code>
+                <Field
+                    name="code"
+                    label=t!("code")
+                    hint=t!("two-factor-confirm")
+                    autocomplete="one-time-code"
+                    keyboard="numeric"
+                    required=true
+                />
                 <div><button class="primary">{t!("turn-on")}</button></div>
             </Post>
-            <svg class="pairing" viewBox=format!("0 0 {side} {side}") role="img" aria-label=t!("qr-code")><path d=path /></svg>
+            {qr_code}
         </div>
     }
     .into_any()
 }
 
-fn changing_form(codes_left: i64) -> AnyView {
+/// Draws a QR code, given as rows of modules, as an SVG path with a unit square for each dark one.
+fn render_qr_code(modules: &[Vec<bool>]) -> AnyView {
+    let mut path = String::new();
+    for (y, row) in (QUIET_ZONE..).zip(modules) {
+        for (x, &is_dark) in (QUIET_ZONE..).zip(row) {
+            if is_dark {
+                path.push_str(&format!("M{x} {y}h1v1h-1z"));
+            }
+        }
+    }
+    let side = modules.len() + 2 * QUIET_ZONE;
+    let view_box = format!("0 0 {side} {side}");
+    view! {
+        <svg class="pairing" viewBox=view_box role="img" aria-label=t!("qr-code")>
+            <path d=path />
+        </svg>
+    }
+    .into_any()
+}
+
+/// Renders the form that renews the recovery codes or turns two-factor authentication off.
+fn render_manage_form(recovery_codes_left: i64) -> AnyView {
     view! {
         <PostForm route=routes::TWO_FACTOR class="card stack">
-            <p>{t!("two-factor-is-on", count = codes_left)}</p>
-            <Field name="code" label=t!("code") hint=t!("code-hint") autocomplete="one-time-code" keyboard="text" required=true />
+            <p>{t!("two-factor-is-on", count = recovery_codes_left)}</p>
+            <Field
+                name="code"
+                label=t!("code")
+                hint=t!("code-hint")
+                autocomplete="one-time-code"
+                keyboard="text"
+                required=true
+            />
             <div class="actions">
                 <button name="intent" value="renew">{t!("renew-recovery-codes")}</button>
                 <button name="intent" value="off" class="danger">{t!("turn-off")}</button>
@@ -97,15 +161,18 @@ fn changing_form(codes_left: i64) -> AnyView {
     .into_any()
 }
 
+/// The section of the settings page that says whether two-factor authentication is on.
 #[component]
-pub fn Summary(is_on: bool) -> impl IntoView {
+pub fn TwoFactorSection(is_on: bool) -> impl IntoView {
+    let status = if is_on { t!("on") } else { t!("off") };
+    let button_label = if is_on { t!("manage") } else { t!("set-up") };
     view! {
         <section class="card spread">
             <div class="stack tight">
-                <h2>{t!("two-factor")}" "<span class="badge tag">{if is_on { t!("on") } else { t!("off") }}</span></h2>
+                <h2>{t!("two-factor")}" "<span class="badge tag">{status}</span></h2>
                 <p class="muted">{t!("two-factor-intro")}</p>
             </div>
-            <a class="button" href=href(routes::TWO_FACTOR)>{if is_on { t!("manage") } else { t!("set-up") }}</a>
+            <a class="button" href=href(routes::TWO_FACTOR)>{button_label}</a>
         </section>
     }
 }

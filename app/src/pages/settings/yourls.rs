@@ -1,20 +1,25 @@
-//! The token with which YOURLS clients sign their calls.
+//! The section of the settings page for the YOURLS signature token.
+//!
+//! YOURLS is another link shortener, whose API Duan also serves. Its clients sign their requests
+//! with this token.
 
 use axum::Extension;
 use duan_core::accounts::{WorkspaceId, yourls};
 use duan_core::client_address::ClientAddress;
 use leptos::prelude::*;
 
+use super::respond_to_form;
 use crate::components::{Ask, Field, Post};
 use crate::web::text::{self, t};
 use crate::web::{Fields, Flash, PageResult, SignedIn, routes, viewer};
 
+/// Removes the user's token, or replaces it with the typed one. An empty field generates a token.
 pub async fn submit(
     viewer: SignedIn,
     Extension(client): Extension<ClientAddress>,
     form: Fields,
 ) -> PageResult {
-    let outcome = match form.intent() {
+    let result = match form.intent() {
         "remove" => yourls::remove_token(&viewer.duan, viewer.actor)
             .await
             .map(|()| Flash::Done),
@@ -22,30 +27,52 @@ pub async fn submit(
             .await
             .map(Flash::YourlsToken),
     };
-    super::answer(&viewer, outcome, form).await
+    respond_to_form(&viewer, result, form).await
 }
 
+/// The API's URL, and the forms that set and remove the token.
 #[component]
-pub fn Token(token_workspace: Option<WorkspaceId>) -> impl IntoView {
+pub fn YourlsSection(
+    /// The user's token acts in this workspace. `None` means that the user has no token.
+    token_workspace: Option<WorkspaceId>,
+) -> impl IntoView {
     let viewer = viewer();
-    let current = viewer.workspaces.iter().find(|own| Some(own.id) == token_workspace).map(|workspace| {
-        view! {
-            <div class="spread">
-                <p>{t!("yourls-token-set", workspace = text::workspace(workspace))}</p>
-                <Ask route=routes::YOURLS_TOKEN intent="remove" label=t!("remove") warning=t!("yourls-token-warning") />
-            </div>
-        }
-});
-    let endpoint = format!("{}/yourls-api.php", viewer.duan.config.public_url);
+    let current_token = viewer
+        .workspaces
+        .iter()
+        .find(|workspace| Some(workspace.id) == token_workspace)
+        .map(|workspace| view! { <CurrentToken workspace_name=text::workspace(workspace) /> });
+    let api_url = format!("{}/yourls-api.php", viewer.duan.config.public_url);
     view! {
         <section class="card stack">
             <h2>{t!("yourls-api")}</h2>
-            <p class="muted">{t!("yourls-intro", address = endpoint)}</p>
-            {current}
+            <p class="muted">{t!("yourls-intro", address = api_url)}</p>
+            {current_token}
             <Post route=routes::YOURLS_TOKEN intent="set" class="field-and-button">
-                <Field name="token" label=t!("yourls-token") hint=t!("yourls-token-hint") keyboard="url" />
+                <Field
+                    name="token"
+                    label=t!("yourls-token")
+                    hint=t!("yourls-token-hint")
+                    keyboard="url"
+                />
                 <button>{t!("yourls-set-token")}</button>
             </Post>
         </section>
+    }
+}
+
+/// The line that says in which workspace the token acts, with the form that removes it.
+#[component]
+fn CurrentToken(workspace_name: String) -> impl IntoView {
+    view! {
+        <div class="spread">
+            <p>{t!("yourls-token-set", workspace = workspace_name)}</p>
+            <Ask
+                route=routes::YOURLS_TOKEN
+                intent="remove"
+                label=t!("remove")
+                warning=t!("yourls-token-warning")
+            />
+        </div>
     }
 }
