@@ -1,4 +1,4 @@
-//! Erasing a link's statistics.
+//! The form on a link's page that erases the link's statistics, and its handler.
 
 use duan_core::clicks;
 use duan_core::links::LinkId;
@@ -10,11 +10,13 @@ use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Flash, PageResult};
 
+/// Erases the link's statistics for good, and redirects back to its page.
 pub async fn erase(OwnLink(viewer, link): OwnLink) -> PageResult {
     clicks::erase_statistics(&viewer.duan, viewer.actor, link.id).await?;
     Ok(viewer.done(&routes::of_link(routes::LINK, link.id), Flash::Erased))
 }
 
+/// The form that erases the statistics. It is folded away, and warns before it offers its button.
 #[component]
 pub fn EraseStatistics(id: LinkId) -> impl IntoView {
     view! {

@@ -1,4 +1,4 @@
-//! Words for the parts of statistics, in the viewer's language.
+//! The labels of dimensions, values, periods and intervals in statistics, in the viewer's language.
 
 use duan_core::clicks::stats::Interval;
 use duan_core::clicks::{DIRECT, Dimension, OTHER, UNKNOWN};
@@ -6,6 +6,7 @@ use duan_core::clicks::{DIRECT, Dimension, OTHER, UNKNOWN};
 use crate::web::geography;
 use crate::web::text::t;
 
+/// Returns the name of a dimension, which is a property that clicks are grouped by.
 pub fn dimension(dimension: Dimension) -> String {
     match dimension {
         Dimension::Source => t!("dimension-source"),
@@ -21,6 +22,7 @@ pub fn dimension(dimension: Dimension) -> String {
     }
 }
 
+/// Returns the label for a stored value of a dimension, such as the name for a country code.
 pub fn value(dimension: Dimension, value: &str) -> String {
     match (dimension, value) {
         (_, UNKNOWN) => t!("value-unknown"),
@@ -41,6 +43,7 @@ pub fn value(dimension: Dimension, value: &str) -> String {
     }
 }
 
+/// Returns the label of a preset period: `today`, `12m`, `all`, or a number of days such as `7d`.
 pub fn period(period: &str) -> String {
     match period {
         "today" => t!("today"),
@@ -50,6 +53,7 @@ pub fn period(period: &str) -> String {
     }
 }
 
+/// Returns the label of the span of time that one bar of the chart covers.
 pub fn interval(interval: Interval) -> String {
     match interval {
         Interval::Hour => t!("interval-hour"),
@@ -59,18 +63,26 @@ pub fn interval(interval: Interval) -> String {
     }
 }
 
-/// For strftime.
+/// The `strftime` patterns for the start of a bar in the chart.
 pub struct TimePatterns {
-    pub whole: String,
+    /// Tooltips and the table for screen readers use the full pattern.
+    pub full: String,
+    /// The time axis uses the short pattern.
     pub short: String,
 }
 
+/// Returns the patterns that suit bars of this interval.
 pub fn time_patterns(interval: Interval) -> TimePatterns {
-    let (whole, short) = match interval {
-        Interval::Hour => (t!("format-date-time"), t!("format-day-time")),
-        Interval::Day => (t!("format-date"), t!("format-day")),
-        Interval::Week => (t!("format-week"), t!("format-day")),
-        Interval::Month => (t!("format-month"), t!("format-month")),
+    let full = match interval {
+        Interval::Hour => t!("format-date-time"),
+        Interval::Day => t!("format-date"),
+        Interval::Week => t!("format-week"),
+        Interval::Month => t!("format-month"),
     };
-    TimePatterns { whole, short }
+    let short = match interval {
+        Interval::Hour => t!("format-day-time"),
+        Interval::Day | Interval::Week => t!("format-day"),
+        Interval::Month => t!("format-month"),
+    };
+    TimePatterns { full, short }
 }

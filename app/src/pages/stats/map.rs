@@ -1,4 +1,7 @@
-//! The world map. The list of countries says the same to those who cannot see or point.
+//! The world map, which shades each country by its clicks.
+//!
+//! The map is hidden from screen readers and the keyboard, because the panel of countries offers
+//! the same numbers and links.
 
 use std::sync::Arc;
 
@@ -9,35 +12,71 @@ use super::StatsView;
 use crate::web::geography::{self, MAP_VIEW_BOX};
 use crate::web::text::{self, t};
 
+/// A country with clicks is filled with one of this many levels of opacity.
 const SHADES: f64 = 5.0;
 
+/// A country that has clicks in the view.
+struct VisitedCountry {
+    code: &'static str,
+    /// The outline is SVG path data.
+    outline: &'static str,
+    clicks: i64,
+}
+
+/// The card with the map. While no country has clicks it is hidden, but stays in the page so that
+/// a live update can fill it.
 #[component]
 pub fn WorldMap(stats: Arc<StatsView>) -> impl IntoView {
-    let ranking = stats.report.ranking(Dimension::Country);
-    let clicks_in = |code: &str| {
-        ranking
-            .iter()
-            .find(|(country, _)| country == code)
-            .map(|(_, clicks)| *clicks)
-    };
-    let map = geography::outlines().filter_map(|(code, _)| clicks_in(code)).max().map(|most| {
-        let unvisited: String = geography::outlines().filter(|(code, _)| clicks_in(code).is_none()).map(|(_, path)| path).collect();
-        let visited = geography::outlines().filter_map(|(code, path)| {
-            let clicks = clicks_in(code)?;
-            // By square root, or one large country would leave all others pale.
-            let shade = ((clicks as f64 / most as f64).sqrt() * SHADES).ceil() / SHADES;
-            let address = stats.href(|query| code.clone_into(&mut query.parameters.country));
-            let tooltip = format!("{} · {}", geography::country_name(code), text::number(clicks));
-            Some(view! { <a href=address tabindex="-1"><path class="visited" d=path fill-opacity=shade><title>{tooltip}</title></path></a> })
-        });
-        view! {
-            <svg viewBox=MAP_VIEW_BOX aria-hidden="true">
-                <path d=unvisited />
-                {visited.collect_view()}
-            </svg>
-            <p class="hint">{t!("map-credit")}</p>
-        }
-    });
+    let map = render_map(&stats);
     let is_empty = map.is_none();
     view! { <section id="map" class="card" data-live hidden=is_empty>{map}</section> }
+}
+
+/// Draws the map, or returns `None` if no country on it has clicks.
+fn render_map(stats: &StatsView) -> Option<AnyView> {
+    let ranking = stats.report.ranking(Dimension::Country);
+    let mut visited = Vec::new();
+    // All countries without clicks are drawn as a single path.
+    let mut unvisited_outlines = String::new();
+    for (code, outline) in geography::outlines() {
+        match ranking.iter().find(|(country, _clicks)| country == code) {
+            Some(&(_, clicks)) => visited.push(VisitedCountry {
+                code,
+                outline,
+                clicks,
+            }),
+            None => unvisited_outlines.push_str(outline),
+        }
+    }
+    let max_clicks = visited.iter().map(|country| country.clicks).max()?;
+    let visited_shapes = visited
+        .iter()
+        .map(|country| render_country(stats, country, max_clicks))
+        .collect_view();
+    let map = view! {
+        <svg viewBox=MAP_VIEW_BOX aria-hidden="true">
+            <path d=unvisited_outlines />
+            {visited_shapes}
+        </svg>
+        <p class="hint">{t!("map-credit")}</p>
+    };
+    Some(map.into_any())
+}
+
+/// Draws a country as a link that filters the view by it.
+fn render_country(stats: &StatsView, country: &VisitedCountry, max_clicks: i64) -> AnyView {
+    // The shade follows the square root, or else one large country would leave all others pale.
+    let fraction = country.clicks as f64 / max_clicks as f64;
+    let opacity = (fraction.sqrt() * SHADES).ceil() / SHADES;
+    let url = stats.url_with(|query| query.parameters.country = country.code.to_owned());
+    let name = geography::country_name(country.code);
+    let tooltip = format!("{name} · {}", text::number(country.clicks));
+    view! {
+        <a href=url tabindex="-1">
+            <path class="visited" d=country.outline fill-opacity=opacity>
+                <title>{tooltip}</title>
+            </path>
+        </a>
+    }
+    .into_any()
 }

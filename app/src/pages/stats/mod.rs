@@ -1,12 +1,13 @@
-//! The pages of statistics, and the view that a link's, a tag's and a shared page have in common.
+//! The statistics pages, and the components that the pages of a link, a tag, a workspace and a
+//! public share have in common.
 
 mod chart;
 mod controls;
 pub mod erase;
 pub mod feeds;
-mod figures;
 pub mod labels;
 mod map;
+mod metrics;
 pub mod overview;
 mod panels;
 mod recent;
@@ -23,26 +24,34 @@ pub use view::{Statistics, StatisticsOrBusy, StatsQuery, StatsView};
 
 use crate::web::{Failure, Query, SignedIn};
 
-/// The signed-in viewer, and their statistics that the address names: a link's, a tag's or all.
-pub struct OwnSubject(pub SignedIn, pub Subject);
+/// Extracts the signed-in user, and the subject whose statistics the URL asks for: one of the
+/// user's links, a tag, or the whole workspace.
+pub struct OwnSubject {
+    viewer: SignedIn,
+    subject: Subject,
+}
 
 impl<S: Send + Sync> FromRequestParts<S> for OwnSubject {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
         let mut viewer = SignedIn::from_request_parts(parts, state).await?;
-        let subject = async {
-            let Query(parameters) =
-                Query::<StatsParameters>::from_request_parts(parts, state).await?;
-            Ok::<_, Failure>(match api::path_part(parts, "id").await? {
-                Some(id) => {
-                    viewer.follow(id.parse()?).await?;
-                    Subject::of_link(&links::find(&viewer.duan, viewer.actor, id.parse()?).await?)
-                }
-                None => Subject::of_workspace(viewer.actor, &parameters.tag),
-            })
-        };
-        let subject = subject.await.map_err(IntoResponse::into_response)?;
-        Ok(Self(viewer, subject))
+        match find_subject(&mut viewer, parts).await {
+            Ok(subject) => Ok(Self { viewer, subject }),
+            Err(failure) => Err(failure.into_response()),
+        }
     }
+}
+
+/// Finds the link whose id is in the path, and makes the request act in that link's workspace.
+/// Without an id, the subject is the tag in the query, or else the current workspace.
+async fn find_subject(viewer: &mut SignedIn, parts: &mut Parts) -> Result<Subject, Failure> {
+    let Query(parameters) = Query::<StatsParameters>::from_request_parts(parts, &()).await?;
+    let Some(id) = api::path_part(parts, "id").await? else {
+        return Ok(Subject::of_workspace(viewer.actor, &parameters.tag));
+    };
+    let link_id = id.parse()?;
+    viewer.follow(link_id).await?;
+    let link = links::find(&viewer.duan, viewer.actor, link_id).await?;
+    Ok(Subject::of_link(&link))
 }

@@ -1,4 +1,4 @@
-//! The statistics of the whole workspace, or of one tag.
+//! The page with the statistics of the whole workspace, or of one tag.
 
 use std::sync::Arc;
 
@@ -14,24 +14,18 @@ use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{PageResult, viewer};
 
-pub async fn show(OwnSubject(viewer, subject): OwnSubject, query: StatsQuery) -> PageResult {
+/// Shows the statistics of the tag in the query, or else those of the workspace.
+pub async fn show(OwnSubject { viewer, subject }: OwnSubject, query: StatsQuery) -> PageResult {
     let duan = &viewer.duan;
     let share = shares::of_subject(duan, &subject).await?;
-    // A share must stay within reach, to be revoked, after its tag has gone.
-    let tags = [
-        links::tag_names(duan, viewer.actor).await?,
-        shares::shared_tags(duan, viewer.actor).await?,
-    ]
-    .concat();
+    let mut tags = links::tag_names(duan, viewer.actor).await?;
+    // A shared tag stays selectable after its last link has gone, so that its share can be revoked.
+    tags.extend(shares::shared_tags(duan, viewer.actor).await?);
     let parameters = query.parameters.clone();
     let (stats, error) =
         StatsView::load_unless_busy(duan, subject.clone(), query, viewer.zone()).await?;
-    viewer
-        .show_form(
-            error,
-            move || view! { <OverviewPage subject parameters stats tags share /> },
-        )
-        .await
+    let page = move || view! { <OverviewPage subject parameters stats tags share /> };
+    viewer.show_form(error, page).await
 }
 
 #[component]
@@ -48,17 +42,10 @@ fn OverviewPage(
     } else {
         t!("statistics")
     };
-    let tag_form = (is_tag || !tags.is_empty()).then(|| {
-        view! {
-            <GetForm route=routes::STATS class="filters tag-choice screen-only">
-                <TagSelect tags chosen=parameters.tag />
-                <Hidden name="period" value=parameters.period />
-                <Hidden name="from" value=parameters.from />
-                <Hidden name="to" value=parameters.to />
-                <button>{t!("show")}</button>
-            </GetForm>
-        }
-    });
+    let offers_tags = is_tag || !tags.is_empty();
+    let tag_form = offers_tags.then(|| view! { <TagForm tags parameters /> });
+    let may_share = is_tag && viewer().may_edit();
+    let sharing = may_share.then(|| view! { <Sharing subject share /> });
     view! {
         <Dashboard title=title.clone() section=Section::Statistics>
             <div class="spread">
@@ -66,7 +53,21 @@ fn OverviewPage(
                 {tag_form}
             </div>
             <StatisticsOrBusy stats />
-            {(is_tag && viewer().may_edit()).then(|| view! { <Sharing subject share /> })}
+            {sharing}
         </Dashboard>
+    }
+}
+
+/// The form that switches to another tag, and keeps the time range.
+#[component]
+fn TagForm(tags: Vec<String>, parameters: StatsParameters) -> impl IntoView {
+    view! {
+        <GetForm route=routes::STATS class="filters tag-choice screen-only">
+            <TagSelect tags chosen=parameters.tag />
+            <Hidden name="period" value=parameters.period />
+            <Hidden name="from" value=parameters.from />
+            <Hidden name="to" value=parameters.to />
+            <button>{t!("show")}</button>
+        </GetForm>
     }
 }

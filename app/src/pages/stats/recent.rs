@@ -1,8 +1,7 @@
-//! The last few visits.
+//! The list of the latest individual clicks, at the end of the statistics.
 
 use std::sync::Arc;
 
-use duan_core::clicks::stats::Scope;
 use duan_core::clicks::{Dimension, Single, UNKNOWN};
 use duan_core::clock;
 use leptos::prelude::*;
@@ -11,49 +10,73 @@ use super::panels::CsvLink;
 use super::{StatsView, labels};
 use crate::web::text::t;
 
+/// The card with the view's latest clicks, newest first.
 #[component]
-pub fn Recent(stats: Arc<StatsView>) -> impl IntoView {
-    let has_many_links = !matches!(stats.subject.scope(), Scope::Link(_));
-    let rows = stats.report.recent.iter().map(|(single, slug)| {
-        let mark = if single.is_bot { Some(t!("dimension-bot")) } else { single.is_scan.then(|| t!("qr-code")) };
-        view! {
-            <li>
-                <time class="muted">{stats.local(clock::from_second(single.second), &t!("format-day-time"))}</time>
-                {has_many_links.then(|| view! { <strong><bdi>{slug.clone()}</bdi></strong> })}
-                {mark.map(|mark| view! { <span class="badge tag">{mark}</span> })}
-                <span>{description(single)}</span>
-            </li>
-        }
-    });
+pub fn RecentClicks(stats: Arc<StatsView>) -> impl IntoView {
+    let clicks = &stats.report.recent;
+    let rows = clicks
+        .iter()
+        .map(|(click, slug)| render_row(&stats, click, slug))
+        .collect_view();
+    let empty_hint = clicks
+        .is_empty()
+        .then(|| view! { <p class="hint">{t!("nothing-yet")}</p> });
     view! {
         <section id="recent" class="card stack tight" data-live>
             <div class="spread">
                 <h2>{t!("recent-visits")}</h2>
-                <CsvLink stats=stats.clone() view="clicks" />
+                <CsvLink stats=stats.clone() name="clicks" />
             </div>
-            <ul class="recent">{rows.collect_view()}</ul>
-            {stats.report.recent.is_empty().then(|| view! { <p class="hint">{t!("nothing-yet")}</p> })}
+            <ul class="recent">{rows}</ul>
+            {empty_hint}
         </section>
     }
 }
 
-fn description(single: &Single) -> String {
-    let place = if single.value(Dimension::City) == UNKNOWN {
+fn render_row(stats: &StatsView, click: &Single, slug: &str) -> AnyView {
+    let time = stats.format_time(clock::from_second(click.second), &t!("format-day-time"));
+    let slug = stats
+        .has_many_links()
+        .then(|| view! { <strong><bdi>{slug.to_owned()}</bdi></strong> });
+    let kind = if click.is_bot {
+        Some(t!("dimension-bot"))
+    } else if click.is_scan {
+        Some(t!("qr-code"))
+    } else {
+        None
+    };
+    let badge = kind.map(|kind| view! { <span class="badge tag">{kind}</span> });
+    view! {
+        <li>
+            <time class="muted">{time}</time>
+            {slug}
+            {badge}
+            <span>{describe_click(click)}</span>
+        </li>
+    }
+    .into_any()
+}
+
+/// Says in one line what is known about a click, such as its source, place and browser.
+fn describe_click(click: &Single) -> String {
+    let place = if click.value(Dimension::City) == UNKNOWN {
         Dimension::Country
     } else {
         Dimension::City
     };
-    let known = [
+    let dimensions = [
         Dimension::Bot,
         Dimension::Source,
         place,
         Dimension::Browser,
         Dimension::System,
-    ]
-    .into_iter()
-    .filter(|dimension| !["", UNKNOWN].contains(&single.value(*dimension)));
-    known
-        .map(|dimension| labels::value(dimension, single.value(dimension)))
-        .collect::<Vec<_>>()
-        .join(" · ")
+    ];
+    let mut known_values = Vec::new();
+    for dimension in dimensions {
+        let value = click.value(dimension);
+        if !value.is_empty() && value != UNKNOWN {
+            known_values.push(labels::value(dimension, value));
+        }
+    }
+    known_values.join(" · ")
 }

@@ -1,4 +1,5 @@
-//! Showing statistics to a client: making and revoking the address, and the page behind it.
+//! Public shares of statistics. A share is a secret URL that shows the statistics of a link or a
+//! tag without signing in. This file creates and revokes shares, and serves their page.
 
 use std::sync::Arc;
 
@@ -11,26 +12,32 @@ use duan_core::links::Link;
 use leptos::prelude::*;
 use tokio::sync::Semaphore;
 
+use super::view::{LoadedView, resource_route};
 use super::{OwnSubject, Statistics, StatsQuery, StatsView};
 use crate::components::{CopyButton, Handout, PostForm, ShortLink};
 use crate::pages::FailurePage;
 use crate::web::text::t;
 use crate::web::{PageResult, Viewer, routes, viewer};
 
-/// Strangers take turns at having pages drawn, so that they leave room for people who sign in.
-static STRANGERS_DRAWING: Semaphore = Semaphore::const_new(1);
+/// Only one shared page is rendered at a time, so that anonymous visitors cannot take all of the
+/// rendering capacity from signed-in users.
+static RENDER_PERMITS: Semaphore = Semaphore::const_new(1);
 
-pub async fn create(OwnSubject(viewer, subject): OwnSubject) -> PageResult {
+const DATE_LENGTH: usize = "YYYY-MM-DD".len();
+
+/// Creates a share for the subject that the URL names.
+pub async fn create(OwnSubject { viewer, subject }: OwnSubject) -> PageResult {
     shares::create(&viewer.duan, viewer.actor, &subject).await?;
-    Ok(back_to_sharing(&viewer, &subject))
+    Ok(redirect_to_sharing_section(&viewer, &subject))
 }
 
-pub async fn revoke(OwnSubject(viewer, subject): OwnSubject) -> PageResult {
+/// Revokes the share of the subject that the URL names.
+pub async fn revoke(OwnSubject { viewer, subject }: OwnSubject) -> PageResult {
     shares::revoke(&viewer.duan, viewer.actor, &subject).await?;
-    Ok(back_to_sharing(&viewer, &subject))
+    Ok(redirect_to_sharing_section(&viewer, &subject))
 }
 
-fn back_to_sharing(viewer: &Viewer, subject: &Subject) -> Response {
+fn redirect_to_sharing_section(viewer: &Viewer, subject: &Subject) -> Response {
     let route = match subject.scope() {
         Scope::Link(id) => routes::of_link(routes::LINK, *id),
         Scope::Tag(tag) => routes::with_query(routes::STATS, &[("tag", tag)]),
@@ -39,43 +46,52 @@ fn back_to_sharing(viewer: &Viewer, subject: &Subject) -> Response {
     viewer.go_to(&format!("{route}#sharing"))
 }
 
+/// Shows a share's page to anyone who has its token, and asks search engines not to index it.
 pub async fn show(viewer: Viewer, Path(token): Path<String>, mut query: StatsQuery) -> PageResult {
     let share = shares::by_token(&viewer.duan, &token).await?;
     let link = shares::link_of(&viewer.duan, &share).await?;
-    query.parameters.tag.clear();
-    query.parameters.destination.clear();
-    // A range of seconds would pick out single visits.
-    for bound in [&mut query.parameters.from, &mut query.parameters.to] {
-        bound.truncate(bound.floor_char_boundary("2030-01-31".len()));
-    }
-    let loaded = StatsView::load(&viewer.duan, share.subject, query, share.zone).await;
-    let _permit = STRANGERS_DRAWING.acquire().await;
-    let (stats, error) = match loaded {
+    restrict_for_public(&mut query);
+    let result = StatsView::load(&viewer.duan, share.subject, query, share.zone).await;
+
+    // The permit covers the rendering of an error page too.
+    let _permit = RENDER_PERMITS.acquire().await;
+    let LoadedView {
+        mut stats,
+        range_error,
+    } = match result {
         Ok(loaded) => loaded,
         Err(error) => {
-            let status = error.status_and_code().0;
-            return viewer
-                .show_form(Some(error), move || view! { <FailurePage status /> })
-                .await;
+            let (status, _code) = error.status_and_code();
+            let page = move || view! { <FailurePage status /> };
+            return viewer.show_form(Some(error), page).await;
         }
     };
-    let stats = Arc::new(StatsView {
-        share: Some(token),
-        ..stats
-    });
-    let mut page = viewer
-        .show_form(error, move || view! { <SharedPage stats link /> })
-        .await?;
-    page.headers_mut()
+    stats.share_token = Some(token);
+    let stats = Arc::new(stats);
+    let page = move || view! { <SharedPage stats link /> };
+    let mut response = viewer.show_form(range_error, page).await?;
+    response
+        .headers_mut()
         .insert("x-robots-tag", HeaderValue::from_static("noindex"));
-    Ok(page)
+    Ok(response)
+}
+
+/// Removes from the query whatever would reveal more than the share is meant to.
+fn restrict_for_public(query: &mut StatsQuery) {
+    let parameters = &mut query.parameters;
+    parameters.tag.clear();
+    parameters.destination.clear();
+    // The range is cut to whole dates, since a range of seconds could pick out individual clicks.
+    for bound in [&mut parameters.from, &mut parameters.to] {
+        bound.truncate(bound.floor_char_boundary(DATE_LENGTH));
+    }
 }
 
 #[component]
 fn SharedPage(stats: Arc<StatsView>, link: Option<Link>) -> impl IntoView {
-    let heading = match (stats.subject.scope(), link) {
-        (Scope::Tag(tag), _) => t!("tag-statistics", tag = tag.as_str()).into_any(),
-        (_, link) => link
+    let heading = match stats.subject.scope() {
+        Scope::Tag(tag) => t!("tag-statistics", tag = tag.as_str()).into_any(),
+        Scope::Link(_) | Scope::Workspace => link
             .map(|link| view! { <ShortLink host=link.host slug=link.slug /> })
             .into_any(),
     };
@@ -87,47 +103,56 @@ fn SharedPage(stats: Arc<StatsView>, link: Option<Link>) -> impl IntoView {
     }
 }
 
-/// The route of an action on the subject's share, such as `unshare`.
-fn action_route(subject: &Subject, action: &str) -> String {
-    match subject.scope() {
-        Scope::Link(id) => format!("{}/{action}", routes::of_link(routes::LINK_STATS, *id)),
-        Scope::Tag(tag) => {
-            routes::with_query(&format!("{}/{action}", routes::STATS), &[("tag", tag)])
-        }
-        Scope::Workspace => format!("{}/{action}", routes::STATS),
-    }
-}
-
+/// The section of a statistics page where a member creates, copies or revokes the subject's share.
 #[component]
 pub fn Sharing(subject: Subject, share: Option<Share>) -> impl IntoView {
     let is_paused = share.as_ref().is_some_and(|share| share.is_paused);
-    let paused = is_paused.then(|| view! { <p class="notice warning">{t!("share-paused")}</p> });
+    let paused_notice =
+        is_paused.then(|| view! { <p class="notice warning">{t!("share-paused")}</p> });
     let controls = match share {
-        None => view! { <PostForm route=action_route(&subject, "share")><button>{t!("share-create")}</button></PostForm> }.into_any(),
-        Some(share) => {
-            let address = format!("{}{}", viewer().duan.config.public_url, routes::SHARED.replace("{token}", &share.token));
-            view! {
-                <div class="spread">
-                    <a href=address.clone()><code>{address.clone()}</code></a>
-                    <CopyButton text=address.clone() />
-                </div>
-                <details>
-                    <summary>{t!("revoke")}</summary>
-                    <PostForm route=action_route(&subject, "unshare") class="actions">
-                        <p>{t!("share-revoke-warning")}</p>
-                        <button class="danger">{t!("revoke-for-good")}</button>
-                    </PostForm>
-                </details>
-            }
-            .into_any()
-        }
+        Some(share) => render_existing_share(&subject, &share),
+        None => render_create_form(&subject),
     };
     view! {
         <section id="sharing" class="card stack screen-only">
             <h2>{t!("share-title")}</h2>
             <p class="muted">{t!("share-intro")}</p>
-            {paused}
+            {paused_notice}
             {controls}
         </section>
+    }
+}
+
+fn render_create_form(subject: &Subject) -> AnyView {
+    let route = action_route(subject, "share");
+    view! { <PostForm route><button>{t!("share-create")}</button></PostForm> }.into_any()
+}
+
+/// Renders the share's URL, with the form that revokes it.
+fn render_existing_share(subject: &Subject, share: &Share) -> AnyView {
+    let shared_route = routes::SHARED.replace("{token}", &share.token);
+    let url = format!("{}{shared_route}", viewer().duan.config.public_url);
+    view! {
+        <div class="spread">
+            <a href=url.clone()><code>{url.clone()}</code></a>
+            <CopyButton text=url.clone() />
+        </div>
+        <details>
+            <summary>{t!("revoke")}</summary>
+            <PostForm route=action_route(subject, "unshare") class="actions">
+                <p>{t!("share-revoke-warning")}</p>
+                <button class="danger">{t!("revoke-for-good")}</button>
+            </PostForm>
+        </details>
+    }
+    .into_any()
+}
+
+/// Returns the route of an action on the subject's share, such as `unshare`.
+fn action_route(subject: &Subject, action: &str) -> String {
+    let route = resource_route(subject, action);
+    match subject.scope() {
+        Scope::Tag(tag) => routes::with_query(&route, &[("tag", tag)]),
+        Scope::Link(_) | Scope::Workspace => route,
     }
 }

@@ -1,4 +1,5 @@
-//! One view of statistics: loading it, addressing its neighbours, and laying it out.
+//! A view of statistics, which is one subject over one time range with some filters. This file
+//! loads a view, builds the URLs that lead from it to other views, and lays it out.
 
 use std::sync::Arc;
 
@@ -16,125 +17,127 @@ use serde::Deserialize;
 
 use super::chart::Chart;
 use super::controls::Controls;
-use super::figures::{FigureTabs, Metric};
+use super::metrics::{Metric, MetricTabs};
 use super::panels::Panels;
-use super::recent::Recent;
+use super::recent::RecentClicks;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Failure, Query};
 
 const DEFAULT_PERIOD: &str = "30d";
+/// The chart never has more bars than this.
 pub(super) const MAX_BARS: i64 = 800;
-const COMFORTABLE_BARS: i64 = 120;
+/// If the user chooses no interval, one is picked that gives at most this many bars.
+const PREFERRED_MAX_BARS: i64 = 120;
+/// If the user chooses no interval, a range of up to this many days gets a bar for each hour.
+const MAX_DAYS_SHOWN_HOURLY: i64 = 2;
 
-/// All that an address says about a view.
+/// The query parameters of a statistics page.
 #[derive(Clone)]
 pub struct StatsQuery {
     pub parameters: StatsParameters,
+    /// The chart plots this metric.
     pub metric: Metric,
 }
 
 impl StatsQuery {
-    /// Bots have only a name, and people have none, so filters of the other kind are lifted.
-    pub(super) fn choose(&mut self, metric: Metric) {
+    /// Selects a metric, and clears the filters that cannot apply to it. A bot's visit has only the
+    /// bot dimension, and a person's click has every dimension but that one.
+    pub(super) fn select_metric(&mut self, metric: Metric) {
         self.metric = metric;
-        let foreign = Dimension::ALL
-            .into_iter()
-            .filter(|dimension| (*dimension == Dimension::Bot) != (metric == Metric::Bots));
-        foreign.for_each(|dimension| self.parameters.filter_mut(dimension).clear());
+        let counts_bots = metric == Metric::Bots;
+        for dimension in Dimension::ALL {
+            let describes_bots = dimension == Dimension::Bot;
+            if describes_bots != counts_bots {
+                self.parameters.filter_mut(dimension).clear();
+            }
+        }
     }
+}
+
+/// The one query parameter that the pages have and the API does not.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct MetricParameter {
+    metric: Metric,
 }
 
 impl<S: Sync> FromRequestParts<S> for StatsQuery {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Chosen {
-            metric: Metric,
-        }
         let Query(mut parameters) =
             Query::<StatsParameters>::from_request_parts(parts, state).await?;
-        let Query(Chosen { metric }) = Query::from_request_parts(parts, state).await?;
+        let Query(MetricParameter { metric }) = Query::from_request_parts(parts, state).await?;
+        // A page uses the time zone of the user or the share, and never one from the URL.
         parameters.tz.clear();
-        if [&parameters.period, &parameters.from, &parameters.to]
-            .iter()
-            .all(|text| text.is_empty())
-        {
-            DEFAULT_PERIOD.clone_into(&mut parameters.period);
+        if parameters.period.is_empty() && parameters.from.is_empty() && parameters.to.is_empty() {
+            parameters.period = DEFAULT_PERIOD.to_owned();
         }
         Ok(Self { parameters, metric })
     }
 }
 
+/// Everything that the components need to render one view.
 pub struct StatsView {
     pub subject: Subject,
+    /// The query holds the parameters as they were typed.
     pub query: StatsQuery,
+    /// The request holds the parsed parameters that the report was made for.
     pub request: StatsRequest,
     pub report: Arc<Report>,
+    /// Each bar of the chart covers this much time.
     pub interval: Interval,
+    /// The series holds the start time and the metrics of each bar.
     pub series: Vec<(Timestamp, Figures)>,
-    /// The token of the share through which a client is looking. `None` for the owner.
-    pub share: Option<String>,
+    /// The token is set if the view is seen through a public share, and not by a member.
+    pub share_token: Option<String>,
+}
+
+/// The result of [`StatsView::load`].
+pub struct LoadedView {
+    pub stats: StatsView,
+    /// If the typed range was invalid, the view covers the default period and this error says why.
+    pub range_error: Option<Error>,
 }
 
 impl StatsView {
-    /// A range that was mistyped comes back beside the default view, to be shown at its field.
+    /// Runs the report that the query asks for. An invalid `from` or `to` does not fail the page,
+    /// so that the error can be shown at its field.
     pub async fn load(
         duan: &Duan,
         subject: Subject,
         query: StatsQuery,
         zone: TimeZone,
-    ) -> Result<(Self, Option<Error>)> {
-        let parse = |parameters: StatsParameters| parameters.parse(zone.clone(), duan.now());
-        let (request, error) = match parse(query.parameters.clone()) {
+    ) -> Result<LoadedView> {
+        let mut range_error = None;
+        let request = match query.parameters.clone().parse(zone.clone(), duan.now()) {
+            Ok(request) => request,
             Err(error) if matches!(error.field(), Some("from" | "to")) => {
-                let (period, from, to) = (DEFAULT_PERIOD.to_owned(), String::new(), String::new());
-                (
-                    parse(StatsParameters {
-                        period,
-                        from,
-                        to,
-                        ..query.parameters.clone()
-                    })?,
-                    Some(error),
-                )
+                range_error = Some(error);
+                with_default_period(&query.parameters).parse(zone, duan.now())?
             }
-            other => (other?, None),
+            Err(error) => return Err(error),
         };
         let report = stats::report(duan, &subject, &request).await?;
-        let seconds = report.seconds();
-        let interval = match request.interval {
-            Some(chosen) => chosen.fitting(seconds, MAX_BARS),
-            None if Interval::Day.points_in(seconds) <= 2 && request.from.is_some() => {
-                Interval::Hour
-            }
-            None => Interval::Day.fitting(seconds, COMFORTABLE_BARS),
-        };
-        if interval.points_in(seconds) > MAX_BARS {
-            return Err(Error::invalid(
-                "from",
-                message!("too-many-points", limit = MAX_BARS),
-            ));
-        }
+        let interval = choose_interval(&request, report.seconds())?;
         let series = report.series(interval, &request)?;
-        Ok((
-            Self {
-                subject,
-                query,
-                request,
-                report,
-                interval,
-                series,
-                share: None,
-            },
-            error,
-        ))
+        let stats = Self {
+            subject,
+            query,
+            request,
+            report,
+            interval,
+            series,
+            share_token: None,
+        };
+        Ok(LoadedView { stats, range_error })
     }
 
-    /// As [`Self::load`], for a page that also offers changes: if the report queue refuses, the page
-    /// gets that refusal and no statistics.
+    /// Loads a view for a page that also has forms, and so must render even under heavy load.
+    ///
+    /// Returns the view and any error in its range. If the queue for reports is full, it returns no
+    /// view and that error.
     pub async fn load_unless_busy(
         duan: &Duan,
         subject: Subject,
@@ -142,58 +145,92 @@ impl StatsView {
         zone: TimeZone,
     ) -> Result<(Option<Arc<Self>>, Option<Error>)> {
         match Self::load(duan, subject, query, zone).await {
-            Ok((stats, error)) => Ok((Some(Arc::new(stats)), error)),
-            Err(refusal) if refusal.retry_after_seconds().is_some() => Ok((None, Some(refusal))),
+            Ok(loaded) => Ok((Some(Arc::new(loaded.stats)), loaded.range_error)),
+            Err(error) if error.retry_after_seconds().is_some() => Ok((None, Some(error))),
             Err(error) => Err(error),
         }
     }
 
-    pub fn is_owners(&self) -> bool {
-        self.share.is_none()
+    /// Returns whether the view is for a member of the workspace. A public share shows less.
+    pub fn is_for_member(&self) -> bool {
+        self.share_token.is_none()
     }
 
-    /// Without its query.
+    /// Returns whether the subject is a tag or a workspace, and not a single link.
+    pub(super) fn has_many_links(&self) -> bool {
+        !matches!(self.subject.scope(), Scope::Link(_))
+    }
+
+    /// Returns the route of the view's page, without its query.
     pub(super) fn route(&self) -> String {
-        match (&self.share, self.subject.scope()) {
-            (Some(token), _) => routes::SHARED.replace("{token}", token),
-            (None, Scope::Link(id)) => routes::of_link(routes::LINK, *id),
-            (None, _) => routes::STATS.to_owned(),
+        if let Some(token) = &self.share_token {
+            return routes::SHARED.replace("{token}", token);
+        }
+        match self.subject.scope() {
+            Scope::Link(id) => routes::of_link(routes::LINK, *id),
+            Scope::Tag(_) | Scope::Workspace => routes::STATS.to_owned(),
         }
     }
 
-    /// The address of this view with one thing changed.
-    pub(super) fn href(&self, change: impl FnOnce(&mut StatsQuery)) -> String {
+    /// Returns the URL of the view that results when `change` is applied to this view's query.
+    pub(super) fn url_with(&self, change: impl FnOnce(&mut StatsQuery)) -> String {
         let mut query = self.query.clone();
         change(&mut query);
-        let metric =
-            Vec::from_iter((query.metric != Metric::default()).then_some(("metric", query.metric)));
-        href(&routes::with_query(
-            &routes::with_query(&self.route(), &query.parameters),
-            &metric,
-        ))
+        let mut route = routes::with_query(&self.route(), &query.parameters);
+        if query.metric != Metric::default() {
+            route = routes::with_query(&route, &[("metric", query.metric)]);
+        }
+        href(&route)
     }
 
-    /// The address of a file or an action that belongs to this view, such as `series.csv`.
-    pub(super) fn part_href(&self, part: &str) -> String {
-        let folder = match self.subject.scope() {
-            Scope::Link(id) => routes::of_link(routes::LINK_STATS, *id),
-            _ => routes::STATS.to_owned(),
-        };
-        href(&routes::with_query(
-            &format!("{folder}/{part}"),
-            &self.query.parameters,
-        ))
+    /// Returns the URL of a resource that belongs to this view, such as `series.csv` or `live`.
+    pub(super) fn resource_url(&self, name: &str) -> String {
+        let route = resource_route(&self.subject, name);
+        href(&routes::with_query(&route, &self.query.parameters))
     }
 
-    pub(super) fn local(&self, time: Timestamp, pattern: &str) -> String {
-        self.request
-            .zone
-            .to_datetime(time)
-            .strftime(pattern)
-            .to_string()
+    /// Formats a time in the view's time zone, with a `strftime` pattern.
+    pub(super) fn format_time(&self, time: Timestamp, pattern: &str) -> String {
+        let local_time = self.request.zone.to_datetime(time);
+        local_time.strftime(pattern).to_string()
     }
 }
 
+/// Returns the route of a file or an action beneath the subject's statistics, without a query.
+pub(super) fn resource_route(subject: &Subject, name: &str) -> String {
+    match subject.scope() {
+        Scope::Link(id) => format!("{}/{name}", routes::of_link(routes::LINK_STATS, *id)),
+        Scope::Tag(_) | Scope::Workspace => format!("{}/{name}", routes::STATS),
+    }
+}
+
+fn with_default_period(parameters: &StatsParameters) -> StatsParameters {
+    StatsParameters {
+        period: DEFAULT_PERIOD.to_owned(),
+        from: String::new(),
+        to: String::new(),
+        ..parameters.clone()
+    }
+}
+
+/// Chooses how much time each bar of the chart covers. An interval that the user chose is widened
+/// if it gives too many bars. This fails if even the widest interval gives too many.
+fn choose_interval(request: &StatsRequest, range_seconds: i64) -> Result<Interval> {
+    let is_short_range = Interval::Day.points_in(range_seconds) <= MAX_DAYS_SHOWN_HOURLY;
+    let has_start = request.from.is_some();
+    let interval = match request.interval {
+        Some(chosen) => chosen.fitting(range_seconds, MAX_BARS),
+        None if is_short_range && has_start => Interval::Hour,
+        None => Interval::Day.fitting(range_seconds, PREFERRED_MAX_BARS),
+    };
+    if interval.points_in(range_seconds) > MAX_BARS {
+        let reason = message!("too-many-points", limit = MAX_BARS);
+        return Err(Error::invalid("from", reason));
+    }
+    Ok(interval)
+}
+
+/// The statistics, or a notice that the server was too busy to load them.
 #[component]
 pub fn StatisticsOrBusy(stats: Option<Arc<StatsView>>) -> impl IntoView {
     match stats {
@@ -202,32 +239,49 @@ pub fn StatisticsOrBusy(stats: Option<Arc<StatsView>>) -> impl IntoView {
     }
 }
 
+/// The whole of a view. The browser refreshes the parts marked `data-live` when clicks arrive.
 #[component]
 pub fn Statistics(stats: Arc<StatsView>) -> impl IntoView {
-    let pruned = stats.report.singles_kept_from.map(|time| {
-        let time = stats.local(time, &t!("format-date-time"));
-        view! { <p class="notice warning">{t!("stats-pruned", time = time)}</p> }
-    });
+    // The ranked lists count clicks, even while the chart shows visitors or scans.
+    let lists_differ_from_chart = matches!(stats.query.metric, Metric::Visitors | Metric::QrScans);
+    let lists_hint =
+        lists_differ_from_chart.then(|| view! { <p class="hint">{t!("lists-count-clicks")}</p> });
+    let recent_clicks = stats
+        .is_for_member()
+        .then(|| view! { <RecentClicks stats=stats.clone() /> });
+    let zone_name = stats.request.zone.iana_name().unwrap_or("UTC");
+    view! {
+        <Controls stats=stats.clone() />
+        {render_pruned_notice(&stats)}
+        {render_imported_notice(&stats)}
+        <section id="trend" class="card stack" data-live>
+            <MetricTabs stats=stats.clone() />
+            <Chart stats=stats.clone() />
+        </section>
+        {lists_hint}
+        <Panels stats=stats.clone() />
+        {recent_clicks}
+        <p class="hint">{t!("stats-definitions", zone = zone_name)}</p>
+    }
+}
+
+/// Warns if the view is incomplete because it needs individual clicks that have been pruned.
+fn render_pruned_notice(stats: &StatsView) -> Option<AnyView> {
+    let pruned_until = stats.report.singles_kept_from?;
+    let time = stats.format_time(pruned_until, &t!("format-date-time"));
+    Some(view! { <p class="notice warning">{t!("stats-pruned", time = time)}</p> }.into_any())
+}
+
+/// Mentions any clicks that were imported as bare totals, which no chart or list can show.
+fn render_imported_notice(stats: &StatsView) -> Option<AnyView> {
     let undated = stats.report.totals.undated;
-    let imported = (undated.clicks + undated.bots > 0).then(|| {
+    let has_undated = undated.clicks + undated.bots > 0;
+    has_undated.then(|| {
         let notice = t!(
             "stats-imported",
             clicks = text::number(undated.clicks),
             bots = text::number(undated.bots)
         );
-        view! { <p class="notice">{notice}</p> }
-    });
-    view! {
-        <Controls stats=stats.clone() />
-        {pruned}
-        {imported}
-        <section id="trend" class="card stack" data-live>
-            <FigureTabs stats=stats.clone() />
-            <Chart stats=stats.clone() />
-        </section>
-        {matches!(stats.query.metric, Metric::Visitors | Metric::QrScans).then(|| view! { <p class="hint">{t!("lists-count-clicks")}</p> })}
-        <Panels stats=stats.clone() />
-        {stats.is_owners().then(|| view! { <Recent stats=stats.clone() /> })}
-        <p class="hint">{t!("stats-definitions", zone = stats.request.zone.iana_name().unwrap_or("UTC"))}</p>
-    }
+        view! { <p class="notice">{notice}</p> }.into_any()
+    })
 }
