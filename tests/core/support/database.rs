@@ -1,10 +1,10 @@
-//! An empty database of either kind for one test. The binary's tests use this file too.
+//! Gives each test an empty SQLite or Postgres database. The binary's tests use this file too.
 
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, SqliteConnection};
 use tempfile::TempDir;
 
-/// Makes two tests of each function, which takes what `crate::support::start` returns.
-/// Attributes before a name go on both of its tests.
+/// Declares a SQLite test and a Postgres test for each named function. The function takes what
+/// `crate::support::start` returns. Attributes before a name go on both of its tests.
 macro_rules! on_both_databases {
     ($($(#[$attribute:meta])* $test:ident),* $(,)?) => {$(
         mod $test {
@@ -26,19 +26,23 @@ macro_rules! on_both_databases {
 }
 pub(crate) use on_both_databases;
 
+/// The kind of database that a test runs on.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Engine {
     Sqlite,
     Postgres,
 }
 
+/// A database that belongs to one test: a SQLite file, or a schema on a shared Postgres server.
 pub struct Database {
     pub engine: Engine,
     pub url: String,
+    /// A temporary folder for the SQLite file and for any other files of the test.
     pub folder: TempDir,
 }
 
 impl Database {
+    /// Creates a database without any tables.
     pub async fn create(engine: Engine) -> Self {
         let folder = TempDir::with_prefix("duan").unwrap();
         if engine == Engine::Sqlite {
@@ -48,8 +52,11 @@ impl Database {
                 folder,
             };
         }
-        let server = std::env::var("DUAN_TEST_POSTGRES")
-            .expect("DUAN_TEST_POSTGRES must name a throwaway Postgres; scripts/test and scripts/with-postgres start one");
+        let server = std::env::var("DUAN_TEST_POSTGRES").expect(
+            "DUAN_TEST_POSTGRES must name a throwaway Postgres; \
+             scripts/test and scripts/with-postgres start one",
+        );
+        // The folder's random name makes the schema's name unique.
         let schema = folder
             .path()
             .file_name()
@@ -65,7 +72,7 @@ impl Database {
         database
     }
 
-    /// Runs SQL behind the product's back, to set a scene.
+    /// Runs SQL directly, bypassing the product, to set up a state that a test needs.
     pub async fn execute(&self, sql: &str) {
         let sql = sqlx::raw_sql(AssertSqlSafe(sql));
         match self.engine {
@@ -81,7 +88,7 @@ impl Database {
         }
     }
 
-    /// The one number that a query gives.
+    /// Runs a query that returns a single integer.
     pub async fn number(&self, sql: &str) -> i64 {
         let sql = AssertSqlSafe(sql);
         match self.engine {
@@ -105,8 +112,9 @@ impl Database {
     }
 }
 
-/// A dropped connection closes later, on its own thread. If it is the last one, SQLite then removes
-/// its side files while the test is already at its next step.
+/// Closes the connection and waits for that. A dropped connection would close later, on its own
+/// thread. If it were the last one, SQLite would then remove its side files while the test is
+/// already at its next step.
 async fn close_now(connection: SqliteConnection) {
     connection.close().await.unwrap();
 }

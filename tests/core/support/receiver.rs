@@ -1,4 +1,4 @@
-//! A site on loopback that notes each request, and answers with the status that the test has set.
+//! An HTTP server on loopback that receives the product's webhooks and link checks.
 
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::sync::{Arc, Mutex};
@@ -8,14 +8,17 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use tokio::net::TcpListener;
 
+/// Records each request, and responds with the status that the test has set.
 #[derive(Clone)]
 pub struct Receiver {
+    /// The server's URL without a path, such as `http://127.0.0.1:4000`.
     pub origin: String,
     status: Arc<AtomicU16>,
     requests: Arc<Mutex<Vec<(Parts, String)>>>,
 }
 
 impl Receiver {
+    /// Starts a server on a free port. It responds with 200 at first.
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let origin = format!("http://{}", listener.local_addr().unwrap());
@@ -24,20 +27,21 @@ impl Receiver {
             status: Arc::new(200.into()),
             requests: Arc::default(),
         };
-        let own = receiver.clone();
+        let handler_state = receiver.clone();
         let router = Router::new().fallback(async move |request: Parts, body: String| {
-            own.requests.lock().unwrap().push((request, body));
-            StatusCode::from_u16(own.status.load(Ordering::SeqCst)).unwrap()
+            handler_state.requests.lock().unwrap().push((request, body));
+            StatusCode::from_u16(handler_state.status.load(Ordering::SeqCst)).unwrap()
         });
         tokio::spawn(axum::serve(listener, router).into_future());
         receiver
     }
 
+    /// Sets the status of all further responses.
     pub fn answer(&self, status: u16) {
         self.status.store(status, Ordering::SeqCst);
     }
 
-    /// Those since the last call.
+    /// Returns the head and the body of each request that has arrived since the last call.
     pub fn take(&self) -> Vec<(Parts, String)> {
         std::mem::take(&mut self.requests.lock().unwrap())
     }

@@ -1,10 +1,11 @@
-//! A whole reply, with the checks that tests make on it.
+//! An HTTP response, with the assertions that tests make on it.
 
 use axum::body::{Bytes, to_bytes};
 use axum::http::HeaderMap;
 use axum::response::Response;
 use serde_json::Value;
 
+/// An HTTP response whose body has been read into memory.
 #[derive(Debug)]
 pub struct Reply {
     pub status: u16,
@@ -13,6 +14,7 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// Reads the response to the end of its body.
     pub async fn read(response: Response) -> Self {
         let (parts, body) = response.into_parts();
         Self {
@@ -22,30 +24,34 @@ impl Reply {
         }
     }
 
+    /// Returns the header's value, or an empty string if the header is missing.
     pub fn header(&self, name: &str) -> &str {
         self.headers
             .get(name)
             .map_or("", |value| value.to_str().unwrap())
     }
 
+    /// Returns the body, which must be UTF-8.
     pub fn text(&self) -> &str {
         str::from_utf8(&self.body).unwrap()
     }
 
+    /// Asserts that the response is a 302 redirect, and returns its target.
     #[track_caller]
     pub fn location(&self) -> &str {
         assert_eq!(self.status, 302, "{self:?}");
         self.header("location")
     }
 
-    /// The JSON body of a reply that must have this status.
+    /// Asserts the status, and returns the JSON body, or `null` if the body is not JSON.
     #[track_caller]
     pub fn expect(&self, status: u16) -> Value {
         assert_eq!(self.status, status, "{self:?}");
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
 
-    /// Checks for a problem with this status, code and field, and returns its detail.
+    /// Asserts that the response is an API error (`application/problem+json`) with this status,
+    /// code and field, and returns its detail message.
     #[track_caller]
     pub fn problem(&self, status: u16, code: &str, field: Option<&str>) -> String {
         let problem = self.expect(status);
@@ -58,6 +64,8 @@ impl Reply {
         problem["detail"].as_str().unwrap().to_owned()
     }
 
+    /// Asserts that the request was refused for an invalid value in this field, and returns the
+    /// detail message.
     #[track_caller]
     pub fn invalid(&self, field: &str) -> String {
         self.problem(422, "invalid_field", Some(field))

@@ -1,0 +1,51 @@
+//! Picks values out of the JSON that the API returns.
+
+use serde_json::Value;
+
+/// Returns the text of a value that must be a JSON string.
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+/// Returns the link's API route, such as `/links/1`.
+pub fn route(link: &Value) -> String {
+    format!("/links/{}", text(&link["id"]))
+}
+
+/// Returns the link's slug, which is the path of its short URL.
+pub fn slug(link: &Value) -> &str {
+    text(&link["slug"])
+}
+
+/// Returns the secret token from the URL in the response to creating an invitation.
+pub fn token(ticket: &Value) -> &str {
+    let (_, token) = text(&ticket["url"]).split_once("token=").unwrap();
+    token
+}
+
+/// Returns the items on one page of a list.
+pub(super) fn items(list: &Value) -> &[Value] {
+    list["items"].as_array().unwrap()
+}
+
+/// Returns one text field of each item of a list.
+pub fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
+    items(list).iter().map(|item| text(&item[field])).collect()
+}
+
+/// Returns the numbers of links in an import's report, as `[created, unchanged, failed]`.
+pub fn tally(report: &Value) -> [i64; 3] {
+    ["created", "unchanged", "failed_count"].map(|field| report[field].as_i64().unwrap())
+}
+
+/// Writes a ranked list of statistics in one line of names and clicks, such as `DE 2, FR 1`.
+pub fn ranking(list: &Value) -> String {
+    let entries: Vec<String> = list
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| format!("{} {}", text(&entry["name"]), entry["clicks"]))
+        .collect();
+    entries.join(", ")
+}

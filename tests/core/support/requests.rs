@@ -1,0 +1,66 @@
+//! Sends HTTP requests straight to the router, as an API client or as a visitor.
+
+use axum::body::Body;
+use axum::extract::Request;
+use serde_json::Value;
+
+use super::{App, BROWSER, Reply};
+
+impl App {
+    /// Sends a request with exactly these headers from 127.0.0.1, and reads the whole response.
+    pub async fn send(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: impl Into<Body>,
+    ) -> Reply {
+        let mut builder = Request::builder().method(method).uri(path);
+        for (name, value) in headers {
+            builder = builder.header(*name, *value);
+        }
+        let request = builder.body(body.into()).unwrap();
+        let response = self.service.answer(request, [127, 0, 0, 1].into()).await;
+        Reply::read(response).await
+    }
+
+    /// Sends a request with the user's API key to a route under `/api/v1`.
+    pub async fn call(&self, method: &str, route: &str, body: impl ToString) -> Reply {
+        let path = self.duan.config.public_url.path(&format!("/api/v1{route}"));
+        let headers = [("authorization", &*format!("Bearer {}", self.key))];
+        self.send(method, &path, &headers, body.to_string()).await
+    }
+
+    /// Returns the JSON of an API route, which must respond with 200.
+    pub async fn get(&self, route: &str) -> Value {
+        self.call("GET", route, "").await.expect(200)
+    }
+
+    /// Visits `/{slug}` as a person, with the slug escaped as a browser would escape it.
+    pub async fn visit(&self, slug: &str) -> Reply {
+        let url = url::Url::parse(&format!("{}/{slug}", self.duan.config.public_url)).unwrap();
+        let path_and_query = &url[url::Position::BeforePath..];
+        self.send("GET", path_and_query, &[("user-agent", BROWSER)], "")
+            .await
+    }
+
+    /// Visits a path as [`BROWSER`], unless the headers name another user agent.
+    pub async fn visit_with(&self, path: &str, headers: &[(&str, &str)]) -> Reply {
+        let headers = [headers, &[("user-agent", BROWSER)]].concat();
+        self.send("GET", path, &headers, "").await
+    }
+
+    /// Opens a link that shows a password or confirmation form, and returns the body that pressing
+    /// the form's button would post.
+    pub async fn gate_form(&self, path: &str, headers: &[(&str, &str)]) -> String {
+        let page = self.visit_with(path, headers).await;
+        assert_eq!(
+            (page.status, page.header("cache-control")),
+            (200, "no-store"),
+            "{page:?}"
+        );
+        // The harness renders a page as its `Debug` text, which contains `token: "..."`.
+        let (_, from_token) = page.text().split_once("token: \"").expect("a form");
+        format!("duan_token={}", from_token.split('"').next().unwrap())
+    }
+}
