@@ -1,4 +1,4 @@
-//! An invitation that works goes on working, whatever happens to other invitations and to its maker.
+//! A valid invitation stays valid, whatever happens to other invitations and to the inviter.
 
 use duan_core::accounts::invitations::{self, Invitation};
 use duan_core::accounts::{User, users};
@@ -18,6 +18,8 @@ on_both_databases!(
 
 const GUEST: &str = "guest@example.com";
 
+/// Invites [`GUEST`] to become a site admin. Returns the ticket: the JSON with the invitation's
+/// URL.
 async fn invite_as_admin(admin: &App) -> Value {
     admin
         .call(
@@ -29,6 +31,7 @@ async fn invite_as_admin(admin: &App) -> Value {
         .expect(201)
 }
 
+/// Invites an email address into a team, and returns the ticket.
 async fn invite_into(owner: &App, team: &str, email: &str) -> Value {
     owner
         .call(
@@ -40,16 +43,20 @@ async fn invite_into(owner: &App, team: &str, email: &str) -> Value {
         .expect(201)
 }
 
-async fn open(app: &App, ticket: &Value) -> duan_core::Result<Invitation> {
+/// Looks up a ticket's invitation, which fails if that is no longer valid.
+async fn find_invitation(app: &App, ticket: &Value) -> duan_core::Result<Invitation> {
     invitations::by_token(&app.duan, token(ticket)).await
 }
 
-async fn join(app: &App, ticket: &Value) -> User {
-    invitations::open_account(&app.duan, &open(app, ticket).await.unwrap(), PASSWORD)
+/// Accepts a ticket's invitation as someone who has no account yet.
+async fn create_account(app: &App, ticket: &Value) -> User {
+    let invitation = find_invitation(app, ticket).await.unwrap();
+    invitations::open_account(&app.duan, &invitation, PASSWORD)
         .await
         .unwrap()
 }
 
+/// Sets the user's role on the site: `admin` or `user`.
 async fn set_role(admin: &App, user: &User, role: &str) {
     admin
         .call(
@@ -61,11 +68,15 @@ async fn set_role(admin: &App, user: &User, role: &str) {
         .expect(200);
 }
 
-/// Another node, whose mail server hangs up on every connection.
+/// Starts another node, whose mail server hangs up on every connection.
 async fn with_broken_mail(app: &App) -> App {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("smtp://{}", listener.local_addr().unwrap());
-    tokio::spawn(async move { while listener.accept().await.is_ok() {} });
+    tokio::spawn(async move {
+        while let Ok((connection, _)) = listener.accept().await {
+            drop(connection);
+        }
+    });
     let mailer = Mailer::new(&url, Mailer::parse_sender("links@example.com").unwrap()).unwrap();
     app.other_node(|config| config.mail = Some(mailer)).await
 }
@@ -73,43 +84,41 @@ async fn with_broken_mail(app: &App) -> App {
 async fn an_admin_invitation_outlasts_joining_a_team_first(app: App) {
     let admin = app.admin().await;
     let team = admin.team(&[]).await;
-    let as_admin = invite_as_admin(&admin).await;
-    let guest = join(&app, &invite_into(&admin, &team, GUEST).await).await;
+    let admin_ticket = invite_as_admin(&admin).await;
+    let team_ticket = invite_into(&admin, &team, GUEST).await;
+    let guest = create_account(&app, &team_ticket).await;
 
-    invitations::accept(&app.duan, &guest, &open(&app, &as_admin).await.unwrap())
+    let invitation = find_invitation(&app, &admin_ticket).await.unwrap();
+    invitations::accept(&app.duan, &guest, &invitation)
         .await
         .unwrap();
 
-    assert!(
-        users::by_email(&app.duan, GUEST)
-            .await
-            .unwrap()
-            .unwrap()
-            .is_admin
-    );
+    let guest = users::by_email(&app.duan, GUEST).await.unwrap().unwrap();
+    assert!(guest.is_admin);
     let members = admin.get(&format!("/workspaces/{team}/members")).await;
     assert_eq!(column(&members, "email"), ["admin@example.com", GUEST]);
-    assert!(open(&app, &as_admin).await.is_err());
+    assert!(find_invitation(&app, &admin_ticket).await.is_err());
 }
 
 async fn an_admin_invitation_does_not_overrule_a_later_demotion(app: App) {
     let admin = app.admin().await;
     let team = admin.team(&[]).await;
-    let as_admin = invite_as_admin(&admin).await;
-    let guest = join(&app, &invite_into(&admin, &team, GUEST).await).await;
+    let admin_ticket = invite_as_admin(&admin).await;
+    let team_ticket = invite_into(&admin, &team, GUEST).await;
+    let guest = create_account(&app, &team_ticket).await;
 
     set_role(&admin, &guest, "admin").await;
     set_role(&admin, &guest, "user").await;
 
-    assert!(open(&app, &as_admin).await.is_err());
+    assert!(find_invitation(&app, &admin_ticket).await.is_err());
 }
 
 async fn an_invitation_whose_mail_fails_replaces_none(app: App) {
     let admin = app.admin().await;
     let member = app.stranger().await;
     let team = app.team(&[]).await;
-    let into_team = invite_into(&app, &team, &member.user.email).await;
-    let as_admin = invite_as_admin(&admin).await;
+    let team_ticket = invite_into(&app, &team, &member.user.email).await;
+    let admin_ticket = invite_as_admin(&admin).await;
 
     let route = format!("/workspaces/{team}/invitations");
     let owner_node = with_broken_mail(&app).await;
@@ -117,17 +126,19 @@ async fn an_invitation_whose_mail_fails_replaces_none(app: App) {
         .call("POST", &route, json!({"email": member.user.email}))
         .await
         .invalid("email");
-    let to_hand_over = invite_as_admin(&with_broken_mail(&admin).await).await;
+    // An admin gets the ticket even if the mail fails, and can hand it over in another way.
+    let admin_node = with_broken_mail(&admin).await;
+    let unmailed_ticket = invite_as_admin(&admin_node).await;
 
     assert_eq!(
         column(&app.get(&route).await, "email"),
         [member.user.email.as_str()]
     );
-    for ticket in [&into_team, &as_admin, &to_hand_over] {
-        assert!(open(&app, ticket).await.is_ok(), "{ticket}");
+    for ticket in [&team_ticket, &admin_ticket, &unmailed_ticket] {
+        assert!(find_invitation(&app, ticket).await.is_ok(), "{ticket}");
     }
-    join(&app, &as_admin).await;
-    assert!(open(&app, &to_hand_over).await.is_err());
+    create_account(&app, &admin_ticket).await;
+    assert!(find_invitation(&app, &unmailed_ticket).await.is_err());
 }
 
 async fn a_mistaken_role_is_withdrawn_even_if_the_mail_fails(app: App) {
@@ -140,20 +151,20 @@ async fn a_mistaken_role_is_withdrawn_even_if_the_mail_fails(app: App) {
         .await
         .expect(201);
 
-    assert!(open(&app, &mistaken).await.is_err());
+    assert!(find_invitation(&app, &mistaken).await.is_err());
 }
 
 async fn a_demoted_admin_keeps_the_invitations_into_their_team(app: App) {
     let demoted = app.admin().await;
     set_role(&demoted, &app.user, "admin").await;
     let team = demoted.team(&[]).await;
-    let into_team = invite_into(&demoted, &team, "member@example.com").await;
-    let as_admin = invite_as_admin(&demoted).await;
+    let team_ticket = invite_into(&demoted, &team, "member@example.com").await;
+    let admin_ticket = invite_as_admin(&demoted).await;
 
     set_role(&app, &demoted.user, "user").await;
 
-    assert!(open(&app, &as_admin).await.is_err());
+    assert!(find_invitation(&app, &admin_ticket).await.is_err());
     // Sign-up is closed, so this works only because an admin made the invitation.
-    let member = join(&app, &into_team).await;
+    let member = create_account(&app, &team_ticket).await;
     assert!(!member.is_admin && !member.is_verified);
 }

@@ -1,6 +1,9 @@
-//! The click journal through damage, outages and its size limit.
+//! The click journal, in which clicks wait on disk until they are counted, copes with damage,
+//! database outages and its size limit.
 
 use std::fs;
+use std::net::Ipv4Addr;
+use std::ops::Range;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
@@ -19,6 +22,22 @@ on_both_databases!(
     only_trusted_proxies_name_the_visitor,
 );
 
+/// The length of a segment's header, whose last byte is the format version.
+const HEADER_BYTES: usize = 8;
+const VERSION_OFFSET: usize = HEADER_BYTES - 1;
+/// Where the visitor's IP address lies in a segment's first record. It follows the header, the
+/// record's length and checksum, the link id and the time.
+const FIRST_IP_ADDRESS: Range<usize> = 32..48;
+/// The bits of a file's mode that give access to anyone but its owner.
+const GROUP_AND_OTHERS: u32 = 0o077;
+
+/// One file of the journal.
+struct Segment {
+    path: PathBuf,
+    bytes: Vec<u8>,
+}
+
+/// Lists the files of the node's journal.
 fn segments(app: &App) -> Vec<PathBuf> {
     fs::read_dir(app.journal_root.path().join("test"))
         .unwrap()
@@ -26,50 +45,55 @@ fn segments(app: &App) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Visits `/a` that often, and returns the closed segment with its bytes.
-async fn closed_segment(app: &App, visits: usize) -> (PathBuf, Vec<u8>) {
+/// Visits `/a` that often, then closes the journal's only segment and reads it.
+async fn closed_segment(app: &App, visits: usize) -> Segment {
     for _ in 0..visits {
         assert_eq!(app.visit("a").await.status, 302);
     }
     app.journal.close_segment();
     let [path] = segments(app).try_into().unwrap();
     let bytes = fs::read(&path).unwrap();
-    (path, bytes)
+    Segment { path, bytes }
 }
 
 async fn a_segment_that_comes_back_is_not_counted_again(app: App) {
     let link = app.link("a").await;
-    let (path, bytes) = closed_segment(&app, 3).await;
-    assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0);
-    assert_eq!((app.counts(&link).await, segments(&app).len()), ((3, 0), 0));
+    let Segment { path, bytes } = closed_segment(&app, 3).await;
+    let mode = fs::metadata(&path).unwrap().permissions().mode();
+    assert_eq!(mode & GROUP_AND_OTHERS, 0);
+    assert_eq!(app.counts(&link).await, (3, 0));
+    assert_eq!(segments(&app).len(), 0);
     fs::write(path, bytes).unwrap();
-    assert_eq!((app.counts(&link).await, segments(&app).len()), ((3, 0), 0));
+    assert_eq!(app.counts(&link).await, (3, 0));
+    assert_eq!(segments(&app).len(), 0);
 }
 
 async fn damage_costs_only_the_records_that_it_touches(app: App) {
     let link = app.link("a").await;
-    let (path, mut bytes) = closed_segment(&app, 9).await;
+    let Segment { path, mut bytes } = closed_segment(&app, 9).await;
+    // Damage the middle record and the last one, and append garbage.
     let middle = bytes.len() / 2;
     bytes[middle] ^= 0xFF;
     bytes.truncate(bytes.len() - 5);
     bytes.extend([0xAA; 100]);
     fs::write(&path, bytes).unwrap();
     fs::write(path.with_file_name("empty.clicks"), "").unwrap();
-    assert_eq!((app.counts(&link).await, segments(&app).len()), ((7, 0), 0));
+    assert_eq!(app.counts(&link).await, (7, 0));
+    assert_eq!(segments(&app).len(), 0);
 }
 
 async fn a_segment_of_many_batches_is_counted_whole(app: App) {
     let link = app.link("a").await;
-    let (path, bytes) = closed_segment(&app, 1).await;
-    let (header, record) = bytes.split_at(8);
+    let Segment { path, bytes } = closed_segment(&app, 1).await;
+    let (header, record) = bytes.split_at(HEADER_BYTES);
     fs::write(path, [header, &record.repeat(40_000)].concat()).unwrap();
     assert_eq!(app.counts(&link).await, (40_000, 0));
 }
 
 async fn a_segment_of_a_newer_release_is_left_alone(app: App) {
     app.link("a").await;
-    let (path, mut bytes) = closed_segment(&app, 1).await;
-    bytes[7] += 1;
+    let Segment { path, mut bytes } = closed_segment(&app, 1).await;
+    bytes[VERSION_OFFSET] += 1;
     fs::write(&path, &bytes).unwrap();
     app.visit("a").await;
     let error = Ingester::new(app.duan.clone(), app.journal.clone())
@@ -85,7 +109,8 @@ async fn clicks_wait_out_a_failing_database(app: App) {
     let link = app.link("a").await;
     let ingester = Ingester::new(app.duan.clone(), app.journal.clone());
     app.visit("a").await;
-    // The batch fails at its last statement, after its mark and the totals were written.
+    // Without this table, the batch fails at its last statement, after the segment's offset and the
+    // totals were written.
     app.database
         .execute("ALTER TABLE click_blocks RENAME TO away")
         .await;
@@ -131,12 +156,9 @@ async fn only_trusted_proxies_name_the_visitor(app: App) {
             "",
         )
         .await;
-        let (_, bytes) = closed_segment(&node, 0).await;
-        // After the header, the record's frame, its link and its time.
-        assert_eq!(
-            bytes[32..48],
-            std::net::Ipv4Addr::from(visitor).to_ipv6_mapped().octets()
-        );
+        let segment = closed_segment(&node, 0).await;
+        let expected = Ipv4Addr::from(visitor).to_ipv6_mapped().octets();
+        assert_eq!(segment.bytes[FIRST_IP_ADDRESS], expected);
     }
 }
 

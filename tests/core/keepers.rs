@@ -1,4 +1,5 @@
-//! Webhooks and shared statistics pause when their keeper goes, until an owner keeps them.
+//! Each webhook and each public share of statistics has a keeper: the member who is responsible for
+//! it. When the keeper leaves or loses the right to it, it pauses until an owner resumes it.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
 use crate::support::{App, Receiver, text};
-use crate::webhooks::arrivals;
+use crate::webhooks::deliver_messages;
 
 on_both_databases!(
     every_way_of_going_pauses_what_the_member_kept,
@@ -23,13 +24,15 @@ on_both_databases!(
     the_remaining_owners_are_mailed,
 );
 
+/// Returns the app's user as acting in the team's workspace.
 async fn actor_in(app: &App, team: &str) -> Actor {
     workspaces::enter(&app.duan, app.user.actor(), team.parse().unwrap())
         .await
         .unwrap()
 }
 
-async fn share(app: &App, actor: Actor, subject: &Subject) -> String {
+/// Makes the subject's statistics public, and returns the share's token.
+async fn create_share(app: &App, actor: Actor, subject: &Subject) -> String {
     shares::create(&app.duan, actor, subject).await.unwrap();
     shares::of_subject(&app.duan, subject)
         .await
@@ -38,15 +41,18 @@ async fn share(app: &App, actor: Actor, subject: &Subject) -> String {
         .token
 }
 
+/// Makes the statistics of a tag in the team public, and returns the share's token.
 async fn share_tag(app: &App, team: &str, tag: &str) -> String {
     let actor = actor_in(app, team).await;
-    share(app, actor, &Subject::of_workspace(actor, tag)).await
+    create_share(app, actor, &Subject::of_workspace(actor, tag)).await
 }
 
+/// Returns whether the share with this token can be viewed.
 async fn is_open(app: &App, token: &str) -> bool {
     shares::by_token(&app.duan, token).await.is_ok()
 }
 
+/// Adds a webhook to the team, with the app's user as its keeper.
 async fn add_webhook(app: &App, team: &str, receiver: &Receiver) -> Value {
     let fields = json!({"url": receiver.origin, "events": ["link.created", "clicks"]});
     app.call("POST", &format!("/webhooks?workspace={team}"), fields)
@@ -70,34 +76,41 @@ async fn every_way_of_going_pauses_what_the_member_kept(app: App) {
         let team = app.team(&[(&member, "owner")]).await;
         add_webhook(&member, &team, &receiver).await;
         add_webhook(&app, &team, &receiver).await;
-        let theirs = share_tag(&member, &team, "theirs").await;
-        let ours = share_tag(&app, &team, "ours").await;
+        let members_share = share_tag(&member, &team, "theirs").await;
+        let owners_share = share_tag(&app, &team, "ours").await;
 
-        let seat = format!("/workspaces/{team}/members/{}", member.user.id);
-        let account = format!("/admin/users/{}", member.user.id);
+        let member_route = format!("/workspaces/{team}/members/{}", member.user.id);
+        let user_route = format!("/admin/users/{}", member.user.id);
         match way {
-            "removed" => app.call("DELETE", &seat, "").await.expect(204),
-            "left" => member.call("DELETE", &seat, "").await.expect(204),
+            "removed" => app.call("DELETE", &member_route, "").await.expect(204),
+            "left" => member.call("DELETE", &member_route, "").await.expect(204),
             "suspended" => admin
-                .call("PATCH", &account, json!({"suspended": true}))
+                .call("PATCH", &user_route, json!({"suspended": true}))
                 .await
                 .expect(200),
-            "deleted" => admin.call("DELETE", &account, "").await.expect(204),
+            "deleted" => admin.call("DELETE", &user_route, "").await.expect(204),
             role => app
-                .call("PATCH", &seat, json!({"role": role}))
+                .call("PATCH", &member_route, json!({"role": role}))
                 .await
                 .expect(200),
         };
-        let hooks = app.get(&format!("/webhooks?workspace={team}")).await;
-        assert_eq!(hooks["items"][0]["status"], "paused", "{way}");
-        assert_eq!(hooks["items"][1]["status"], "active", "{way}");
-        assert_eq!(is_open(&app, &theirs).await, way == "editor", "{way}");
-        assert!(is_open(&app, &ours).await, "{way}");
+        let webhooks = app.get(&format!("/webhooks?workspace={team}")).await;
+        let members_webhook = &webhooks["items"][0];
+        let owners_webhook = &webhooks["items"][1];
+        assert_eq!(members_webhook["status"], "paused", "{way}");
+        assert_eq!(owners_webhook["status"], "active", "{way}");
+        // An editor may share statistics, but only an owner may have a webhook.
+        assert_eq!(
+            is_open(&app, &members_share).await,
+            way == "editor",
+            "{way}"
+        );
+        assert!(is_open(&app, &owners_share).await, "{way}");
 
-        shares::resume(&app.duan, actor_in(&app, &team).await, &theirs)
+        shares::resume(&app.duan, actor_in(&app, &team).await, &members_share)
             .await
             .unwrap();
-        assert!(is_open(&app, &theirs).await, "{way}");
+        assert!(is_open(&app, &members_share).await, "{way}");
     }
 }
 
@@ -107,8 +120,8 @@ async fn events_wait_without_using_retries_until_an_owner_resumes(app: App) {
     let editor = app.as_new_user("editor@example.com").await;
     let team = app.team(&[(&member, "owner"), (&editor, "editor")]).await;
     let receiver = Receiver::start().await;
-    let hook = add_webhook(&member, &team, &receiver).await;
-    assert_eq!(hook["created_by"], member.user.id.to_string());
+    let webhook = add_webhook(&member, &team, &receiver).await;
+    assert_eq!(webhook["created_by"], member.user.id.to_string());
     app.call(
         "DELETE",
         &format!("/workspaces/{team}/members/{}", member.user.id),
@@ -124,26 +137,26 @@ async fn events_wait_without_using_retries_until_an_owner_resumes(app: App) {
     for month in ["06", "07"] {
         app.set_time(&format!("2029-{month}-02T12:00:00Z"));
         duan_core::admin::tidy(&app.duan).await.unwrap();
-        assert!(arrivals(&app, &receiver).await.is_empty());
+        assert!(deliver_messages(&app, &receiver).await.is_empty());
     }
 
-    let hook = format!("/webhooks/{}", text(&hook["id"]));
-    let resume = format!("{hook}/resume?workspace={team}");
+    let webhook_route = format!("/webhooks/{}", text(&webhook["id"]));
+    let resume = format!("{webhook_route}/resume?workspace={team}");
     editor.call("POST", &resume, "").await.expect(403);
     member
-        .call("POST", &format!("{hook}/resume"), "")
+        .call("POST", &format!("{webhook_route}/resume"), "")
         .await
         .expect(404);
     let resumed = app.call("POST", &resume, "").await.expect(200);
     assert_eq!(resumed["status"], "active");
     assert_eq!(resumed["created_by"], app.user.id.to_string());
-    assert_eq!(arrivals(&app, &receiver).await.len(), 2);
+    assert_eq!(deliver_messages(&app, &receiver).await.len(), 2);
     let log = app
-        .get(&format!("{hook}/deliveries?workspace={team}"))
+        .get(&format!("{webhook_route}/deliveries?workspace={team}"))
         .await;
-    for (place, event) in ["clicks", "link.created"].into_iter().enumerate() {
-        assert_eq!(log["items"][place]["event"], event);
-        assert_eq!(log["items"][place]["attempts"], 1);
+    for (index, event) in ["clicks", "link.created"].into_iter().enumerate() {
+        assert_eq!(log["items"][index]["event"], event);
+        assert_eq!(log["items"][index]["attempts"], 1);
     }
 }
 
@@ -159,7 +172,7 @@ async fn a_share_pauses_when_its_link_moves_beyond_its_keeper(app: App) {
         let found = links::find(&app.duan, actor, text(&link["id"]).parse().unwrap())
             .await
             .unwrap();
-        let token = share(&app, actor, &Subject::of_link(&found)).await;
+        let token = create_share(&app, actor, &Subject::of_link(&found)).await;
         app.edit(&link, json!({"workspace": other_team})).await;
         assert_eq!(is_open(&app, &token).await, stays_open);
         let in_old_team = actor_in(&app, &team).await;
@@ -179,12 +192,13 @@ async fn what_is_paused_comes_a_page_at_a_time(app: App) {
         tokens.push(share_tag(&editor, &team, &format!("tag{number}")).await);
     }
     let owner = actor_in(&app, &team).await;
-    let kept = keepers::by_member(&app.duan, owner)
+    let at_risk = keepers::by_member(&app.duan, owner)
         .await
         .unwrap()
         .remove(&editor.user.id)
         .unwrap();
-    assert_eq!((kept.named.len(), kept.unnamed), (20, 35));
+    assert_eq!(at_risk.named.len(), 20);
+    assert_eq!(at_risk.unnamed, 35);
 
     app.call(
         "DELETE",
@@ -197,7 +211,8 @@ async fn what_is_paused_comes_a_page_at_a_time(app: App) {
     let second = keepers::paused(&app.duan, owner, first.next.as_deref().unwrap())
         .await
         .unwrap();
-    assert_eq!((first.items.len(), second.next), (50, None));
+    assert_eq!(first.items.len(), 50);
+    assert_eq!(second.next, None);
     let mut listed: Vec<String> = first
         .items
         .into_iter()
@@ -209,35 +224,45 @@ async fn what_is_paused_comes_a_page_at_a_time(app: App) {
     assert_eq!(listed, tokens);
 }
 
-/// A mail server on loopback that takes one connection, and all that is said to it.
-fn mail_server() -> (Mailer, Arc<Mutex<String>>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("smtp://{}", listener.local_addr().unwrap());
-    let transcript = Arc::new(Mutex::new(String::new()));
-    let heard = transcript.clone();
-    std::thread::spawn(move || {
-        let (mut stream, _) = listener.accept().unwrap();
-        stream.write_all(b"220 ready\r\n").unwrap();
-        let mut is_in_data = false;
-        for line in BufReader::new(stream.try_clone().unwrap())
-            .lines()
-            .map_while(Result::ok)
-        {
-            // Quoted-printable ends a line that it has wrapped with an equals sign.
-            heard.lock().unwrap().push_str(line.trim_end_matches('='));
-            let reply = match line.as_str() {
-                "DATA" => "354 go on\r\n",
-                text if is_in_data && text != "." => continue,
-                _ => "250 ok\r\n",
-            };
-            is_in_data = line == "DATA";
-            let _ = stream.write_all(reply.as_bytes());
-        }
-    });
-    (
-        Mailer::new(&url, "links@example.com".parse().unwrap()).unwrap(),
-        transcript,
-    )
+/// An SMTP server on loopback that accepts one connection.
+struct MailServer {
+    /// A client that sends to this server.
+    mailer: Mailer,
+    /// All lines that the server has received, joined without line breaks.
+    transcript: Arc<Mutex<String>>,
+}
+
+impl MailServer {
+    fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("smtp://{}", listener.local_addr().unwrap());
+        let transcript = Arc::new(Mutex::new(String::new()));
+        let server_transcript = transcript.clone();
+        std::thread::spawn(move || serve_smtp(&listener, &server_transcript));
+        let mailer = Mailer::new(&url, "links@example.com".parse().unwrap()).unwrap();
+        Self { mailer, transcript }
+    }
+}
+
+/// Accepts one connection, agrees to every SMTP command, and records all that the client sends.
+fn serve_smtp(listener: &TcpListener, transcript: &Mutex<String>) {
+    let (mut stream, _) = listener.accept().unwrap();
+    stream.write_all(b"220 ready\r\n").unwrap();
+    let reader = BufReader::new(stream.try_clone().unwrap());
+    let mut is_in_data = false;
+    for line in reader.lines().map_while(Result::ok) {
+        // Quoted-printable ends a line that it has wrapped with an equals sign.
+        let unwrapped = line.trim_end_matches('=');
+        transcript.lock().unwrap().push_str(unwrapped);
+        let response = match line.as_str() {
+            "DATA" => "354 go on\r\n",
+            // The lines of a message get no response, until a lone dot ends it.
+            text if is_in_data && text != "." => continue,
+            _ => "250 ok\r\n",
+        };
+        is_in_data = line == "DATA";
+        let _ = stream.write_all(response.as_bytes());
+    }
 }
 
 async fn the_remaining_owners_are_mailed(app: App) {
@@ -245,11 +270,12 @@ async fn the_remaining_owners_are_mailed(app: App) {
     let idle = app.as_new_user("idle@example.com").await;
     let team = app.team(&[(&editor, "editor"), (&idle, "editor")]).await;
     share_tag(&editor, &team, "client").await;
-    let (mailer, transcript) = mail_server();
+    let MailServer { mailer, transcript } = MailServer::start();
     let mailing = app.other_node(|config| config.mail = Some(mailer)).await;
+    // Removes a member from the team, and returns all mail that has been sent so far.
     let remove = async |member: &App| {
-        let seat = format!("/workspaces/{team}/members/{}", member.user.id);
-        mailing.call("DELETE", &seat, "").await.expect(204);
+        let member_route = format!("/workspaces/{team}/members/{}", member.user.id);
+        mailing.call("DELETE", &member_route, "").await.expect(204);
         transcript.lock().unwrap().clone()
     };
     assert_eq!(remove(&idle).await, "");

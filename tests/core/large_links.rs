@@ -17,15 +17,18 @@ on_both_databases!(
 );
 
 const LINKS: usize = 7;
+/// An export reads about 4 MiB of links at a time, so each chunk stays below this size.
+const MAX_CHUNK_BYTES: usize = 5 << 20;
 
-/// A link of almost a megabyte.
+/// Creates a link of almost a megabyte, by splitting its traffic among 30 very long URLs.
 async fn add_large_link(app: &App, slug: &str) -> Value {
-    let side = json!({"url": format!("https://example.com/{}", "a".repeat(30_000)), "weight": 1});
-    app.create(json!({"url": "https://example.com/", "slug": slug, "split": vec![side; 30]}))
+    let variant =
+        json!({"url": format!("https://example.com/{}", "a".repeat(30_000)), "weight": 1});
+    app.create(json!({"url": "https://example.com/", "slug": slug, "split": vec![variant; 30]}))
         .await
 }
 
-/// Returns their slugs, newest first.
+/// Creates [`LINKS`] large links, and returns their slugs, newest first.
 async fn add_large_links(app: &App) -> Vec<String> {
     let mut slugs = Vec::new();
     for number in 0..LINKS {
@@ -35,8 +38,8 @@ async fn add_large_links(app: &App) -> Vec<String> {
     slugs
 }
 
-/// The slugs on each page of a list.
-async fn pages(app: &App, list: &str) -> Vec<Vec<String>> {
+/// Follows a list's cursors to its end, and returns the slugs on each page.
+async fn slugs_by_page(app: &App, list: &str) -> Vec<Vec<String>> {
     let mut pages = Vec::new();
     let mut cursor = String::new();
     loop {
@@ -62,7 +65,7 @@ async fn pages_of_large_links_end_early_and_lose_none(app: App) {
         (&app, "/links?sort=clicks&limit=1000"),
         (&admin, "/admin/links?q=large"),
     ] {
-        let pages = pages(caller, list).await;
+        let pages = slugs_by_page(caller, list).await;
         assert!(pages.len() > 1, "{list}");
         assert_eq!(pages.concat(), slugs, "{list}");
     }
@@ -72,7 +75,7 @@ async fn pages_of_large_links_end_early_and_lose_none(app: App) {
         .await
         .unwrap();
     let pieces: Vec<Vec<u8>> = pieces.try_collect().await.unwrap();
-    assert!(pieces.iter().all(|piece| piece.len() < 5 << 20));
+    assert!(pieces.iter().all(|piece| piece.len() < MAX_CHUNK_BYTES));
     let file: Value = serde_json::from_slice(&pieces.concat()).unwrap();
     let exported: Vec<&str> = file["links"].as_array().unwrap().iter().map(slug).collect();
     assert_eq!(exported, slugs);
@@ -94,10 +97,8 @@ async fn pages_of_large_links_end_early_and_lose_none(app: App) {
         LINKS as i64
     );
 
-    assert_eq!(
-        app.call("DELETE", "/links?all=true", "").await.expect(200)["matched"],
-        LINKS
-    );
+    let deleted = app.call("DELETE", "/links?all=true", "").await.expect(200);
+    assert_eq!(deleted["matched"], LINKS);
     assert!(app.slugs("").await.is_empty());
 }
 
@@ -108,12 +109,8 @@ async fn a_page_of_large_edits_ends_early(app: App) {
     }
     let history = format!("{}/history", route(&link));
     let first = app.get(&history).await;
-    let second = app
-        .get(&format!(
-            "{history}?cursor={}",
-            first["next"].as_str().unwrap()
-        ))
-        .await;
+    let cursor = text(&first["next"]);
+    let second = app.get(&format!("{history}?cursor={cursor}")).await;
     let edits = [&first, &second]
         .into_iter()
         .flat_map(|page| page["items"].as_array().unwrap());
@@ -139,26 +136,10 @@ async fn a_selection_that_is_too_large_is_refused(app: App) {
         .await;
 
     let actor = app.user.actor();
-    assert_eq!(
-        links::find_many(&app.duan, actor, &ids[..2])
-            .await
-            .unwrap()
-            .len(),
-        2
-    );
-    assert_eq!(
-        links::find_many(&app.duan, actor, &ids)
-            .await
-            .err()
-            .unwrap()
-            .field(),
-        Some("links")
-    );
-    assert_eq!(
-        links::delete(&app.duan, actor, &ids)
-            .await
-            .unwrap_err()
-            .field(),
-        Some("links")
-    );
+    let two_links = links::find_many(&app.duan, actor, &ids[..2]).await.unwrap();
+    assert_eq!(two_links.len(), 2);
+    let all_three = links::find_many(&app.duan, actor, &ids).await;
+    assert_eq!(all_three.err().unwrap().field(), Some("links"));
+    let deletion = links::delete(&app.duan, actor, &ids).await;
+    assert_eq!(deletion.unwrap_err().field(), Some("links"));
 }

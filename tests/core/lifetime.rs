@@ -1,4 +1,4 @@
-//! Editing, expiry, and how long a redirect may be kept.
+//! Editing a link, its expiry, and how long a browser may cache its redirect.
 
 use duan_core::links;
 use serde_json::json;
@@ -16,22 +16,21 @@ on_both_databases!(
 
 async fn a_link_ends_at_the_very_second_of_its_expiry(app: App) {
     let link = app
-        .create(json!({"url": "example.com", "slug": "a", "expires_at": "2030-01-01T12:00:00.123+03:00"}))
+        .create(json!({
+            "url": "example.com",
+            "slug": "a",
+            "expires_at": "2030-01-01T12:00:00.123+03:00",
+        }))
         .await;
     assert_eq!(link["expires_at"], "2030-01-01T09:00:00Z");
     app.set_time("2030-01-01T08:59:59Z");
     assert_eq!(app.visit("a").await.status, 302);
 
     app.set_time("2030-01-01T09:00:00Z");
-    let reply = app.visit("a").await;
-    assert_eq!(
-        (
-            reply.status,
-            reply.header("cache-control"),
-            reply.header("location")
-        ),
-        (410, "no-store", "")
-    );
+    let response = app.visit("a").await;
+    assert_eq!(response.status, 410);
+    assert_eq!(response.header("cache-control"), "no-store");
+    assert_eq!(response.header("location"), "");
     assert_eq!(app.get(&route(&link)).await["status"], "expired");
     assert_eq!(app.counts(&link).await, (1, 0));
 
@@ -40,8 +39,15 @@ async fn a_link_ends_at_the_very_second_of_its_expiry(app: App) {
 }
 
 async fn an_edit_changes_only_the_fields_given(app: App) {
-    let fields = json!({"url": "example.com", "title": "T", "tags": ["t"], "expires_at": "2030-01-01T00:00:00Z", "redirect_status": 308});
-    let mut expected = app.get(&route(&app.create(fields).await)).await;
+    let fields = json!({
+        "url": "example.com",
+        "title": "T",
+        "tags": ["t"],
+        "expires_at": "2030-01-01T00:00:00Z",
+        "redirect_status": 308,
+    });
+    let link = app.create(fields).await;
+    let mut expected = app.get(&route(&link)).await;
     for (field, sent, stored) in [
         ("url", json!("example.org"), json!("https://example.org")),
         ("tags", json!(["b", "a"]), json!(["b", "a"])),
@@ -67,6 +73,7 @@ async fn expiring_can_be_undone_with_the_planned_expiry_intact(app: App) {
         .create(json!({"url": "example.com", "slug": "a", "expires_at": "2030-01-01T00:00:00Z"}))
         .await;
     let ids = [link["id"].as_str().unwrap().parse().unwrap()];
+    // Expires the link by hand, and returns its time of expiry.
     let expire = async || {
         app.call("POST", &(route(&link) + "/expire"), "")
             .await
@@ -88,6 +95,7 @@ async fn expiring_can_be_undone_with_the_planned_expiry_intact(app: App) {
         "2030-01-01T00:00:00Z"
     );
 
+    // If the planned expiry has passed by then, the link comes back without one.
     expire().await;
     app.set_time("2031-01-01T00:00:00Z");
     links::bring_back(&app.duan, app.user.actor(), &ids)
@@ -109,23 +117,24 @@ async fn only_permanent_redirects_are_cacheable_and_never_past_expiry(app: App) 
             json!({"redirect_status": status, "expires_at": expires_at}),
         )
         .await;
-        let reply = app.visit("a").await;
+        let response = app.visit("a").await;
         assert_eq!(
-            (reply.status, reply.header("cache-control")),
+            (response.status, response.header("cache-control")),
             (status, cache_control)
         );
     }
 }
 
 async fn a_selection_is_retagged_whole_or_not_at_all(app: App) {
-    let many: Vec<String> = (0..50).map(|number| number.to_string()).collect();
+    let most_tags_allowed: Vec<String> = (0..50).map(|number| number.to_string()).collect();
     let few = app
         .create(json!({"url": "example.com", "tags": ["Old", "kept"]}))
         .await;
     let full = app
-        .create(json!({"url": "example.com", "tags": many}))
+        .create(json!({"url": "example.com", "tags": most_tags_allowed}))
         .await;
     let ids = [&few, &full].map(|link| link["id"].as_str().unwrap().parse().unwrap());
+    // Adds the tag "new" to both links, and removes the given tags.
     let retag = async |remove: [&str; 2]| {
         links::retag(
             &app.duan,

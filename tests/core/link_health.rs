@@ -1,4 +1,4 @@
-//! Checks of destinations, on a site on loopback.
+//! The periodic check of whether a link's destination still responds, against a site on loopback.
 
 use std::time::Duration;
 
@@ -10,22 +10,42 @@ use crate::support::{App, Receiver, route};
 
 on_both_databases!(a_link_is_broken_after_repeated_failures_until_it_answers);
 
+/// What one run of the link checker did.
+#[derive(Debug, PartialEq)]
+enum Check {
+    /// The site got no request.
+    Skipped { broken_links: usize },
+    /// The site got a request.
+    Made { broken_links: usize },
+}
+
+/// Runs the link checker at noon on this day of June.
+async fn check_on(app: &App, site: &Receiver, day: u8) -> Check {
+    app.set_time(&format!("2029-06-{day:02}T12:00:00Z"));
+    health::schedule(&app.duan).await.unwrap();
+    health::check_due(&app.duan, Duration::ZERO).await.unwrap();
+    let requests = site.take();
+    // The destination of a link for one click may itself work only once, so it is never checked.
+    assert!(requests.iter().all(|(request, _)| request.uri != "/once"));
+    let broken_links = app.slugs("broken=true").await.len();
+    if requests.is_empty() {
+        Check::Skipped { broken_links }
+    } else {
+        Check::Made { broken_links }
+    }
+}
+
 async fn a_link_is_broken_after_repeated_failures_until_it_answers(app: App) {
-    let (app, site) = (app.reaching_out().await, Receiver::start().await);
+    let app = app.reaching_out().await;
+    let site = Receiver::start().await;
     let link = app
         .create(json!({"url": format!("{}/page", site.origin), "slug": "a"}))
         .await;
     app.create(json!({"url": format!("{}/once", site.origin), "max_clicks": 1}))
         .await;
-    let round = async |day: u8| {
-        app.set_time(&format!("2029-06-{day:02}T12:00:00Z"));
-        health::schedule(&app.duan).await.unwrap();
-        health::check_due(&app.duan, Duration::ZERO).await.unwrap();
-        let requests = site.take();
-        assert!(requests.iter().all(|(request, _)| request.uri != "/once"));
-        (!requests.is_empty(), app.slugs("broken=true").await.len())
-    };
-    assert_eq!(round(1).await, (false, 0));
+    let check = async |day: u8| check_on(&app, &site, day).await;
+    // Nothing is checked until the workspace asks for it.
+    assert_eq!(check(1).await, Check::Skipped { broken_links: 0 });
 
     app.call(
         "PATCH",
@@ -34,27 +54,27 @@ async fn a_link_is_broken_after_repeated_failures_until_it_answers(app: App) {
     )
     .await
     .expect(200);
+    // A site that turns a robot away may still serve people, so its next check is a week later.
     site.answer(403);
-    assert_eq!([round(1).await, round(2).await], [(true, 0), (false, 0)]);
+    assert_eq!(check(1).await, Check::Made { broken_links: 0 });
+    assert_eq!(check(2).await, Check::Skipped { broken_links: 0 });
+
+    // The third failure in a row marks the link as broken.
     site.answer(404);
-    assert_eq!(
-        [round(9).await, round(10).await, round(11).await],
-        [(true, 0), (true, 0), (true, 1)]
-    );
+    assert_eq!(check(9).await, Check::Made { broken_links: 0 });
+    assert_eq!(check(10).await, Check::Made { broken_links: 0 });
+    assert_eq!(check(11).await, Check::Made { broken_links: 1 });
     assert_eq!(app.get(&route(&link)).await["broken"], true);
     assert_eq!(app.visit("a").await.location(), link["url"]);
     site.answer(200);
-    assert_eq!(round(12).await, (true, 0));
+    assert_eq!(check(12).await, Check::Made { broken_links: 0 });
 
     site.answer(503);
-    assert_eq!(
-        [round(20).await, round(21).await, round(22).await][2],
-        (true, 1)
-    );
-    assert_eq!(
-        app.edit(&link, json!({"url": format!("{}/mended", site.origin)}))
-            .await["broken"],
-        false
-    );
+    check(20).await;
+    check(21).await;
+    assert_eq!(check(22).await, Check::Made { broken_links: 1 });
+    let new_url = format!("{}/mended", site.origin);
+    let edited = app.edit(&link, json!({"url": new_url})).await;
+    assert_eq!(edited["broken"], false);
     assert!(app.slugs("broken=true").await.is_empty());
 }

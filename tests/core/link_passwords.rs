@@ -1,4 +1,4 @@
-//! Spaces at the ends of a link's password, which nobody can see, keep nobody out.
+//! Spaces at the ends of a link's password are invisible, so they must not lock anyone out.
 
 use argon2::Argon2;
 use argon2::password_hash::PasswordHasher;
@@ -12,7 +12,8 @@ on_both_databases!(
     a_stored_hash_that_includes_a_space_still_opens
 );
 
-async fn status_with(app: &App, password: &str) -> u16 {
+/// Posts a form-encoded password, in which `+` is a space, to `/a` and returns the status.
+async fn submit_password(app: &App, password: &str) -> u16 {
     app.send(
         "POST",
         "/a",
@@ -28,9 +29,9 @@ async fn spaces_at_the_ends_do_not_count(app: App) {
         .create(json!({"url": "example.com", "slug": "a", "password": "open sesame "}))
         .await;
     for password in ["open+sesame", "open+sesame+", "+open+sesame"] {
-        assert_eq!(status_with(&app, password).await, 303, "{password}");
+        assert_eq!(submit_password(&app, password).await, 303, "{password}");
     }
-    assert_eq!(status_with(&app, "opensesame").await, 422);
+    assert_eq!(submit_password(&app, "opensesame").await, 422);
     app.call("PATCH", &route(&link), json!({"password": "          "}))
         .await
         .invalid("password");
@@ -43,6 +44,6 @@ async fn a_stored_hash_that_includes_a_space_still_opens(app: App) {
     app.database
         .execute(&format!("UPDATE links SET options = '{options}'"))
         .await;
-    assert_eq!(status_with(&app, "open+sesame+").await, 303);
-    assert_eq!(status_with(&app, "wrong+guess+").await, 422);
+    assert_eq!(submit_password(&app, "open+sesame+").await, 303);
+    assert_eq!(submit_password(&app, "wrong+guess+").await, 422);
 }

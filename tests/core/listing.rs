@@ -1,7 +1,7 @@
-//! Search, filters, order and paging.
+//! Searching, filtering, sorting and paging the list of links.
 
 use duan_core::links::search::update_index;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
 use crate::support::{App, route};
@@ -13,8 +13,33 @@ on_both_databases!(
     paging_visits_every_link_once_in_either_order,
 );
 
+const NO_SLUGS: [&str; 0] = [];
+
 async fn search_finds_all_words_anywhere_in_any_case_or_accents(app: App) {
-    search_after(&app, async || ()).await;
+    let report = add_searchable_links(&app).await;
+    assert_search_works(&app, &report).await;
+}
+
+/// Adds 3,200 links and indexes them. A search scans the first 3,000 links of a list, so it then
+/// finds older ones only through an index.
+async fn bury_under_newer_links(app: &App) {
+    for batch in 0..4 {
+        let filler = |number| {
+            // A generated code could by chance hold one of the words that are searched for.
+            let slug = format!("f{batch}-{number}");
+            json!({"url": "example.net", "tags": ["x"], "slug": slug})
+        };
+        let links: Vec<_> = (0..800).map(filler).collect();
+        app.call("POST", "/links/bulk", json!({"links": links}))
+            .await
+            .expect(200);
+    }
+    loop {
+        let indexed = update_index(&app.duan).await.unwrap();
+        if indexed == 0 {
+            break;
+        }
+    }
 }
 
 async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
@@ -25,21 +50,13 @@ async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
         app.create(json!({"url": "example.net", "slug": slug, field: value}))
             .await;
     }
-    app.call("POST", &(route(&app.link("ended").await) + "/expire"), "")
+    let ended = app.link("ended").await;
+    app.call("POST", &(route(&ended) + "/expire"), "")
         .await
         .expect(200);
-    let bury = async || {
-        for batch in 0..4 {
-            // A generated code could by chance hold one of the words that are searched for.
-            let filler = |number| json!({"url": "example.net", "tags": ["x"], "slug": format!("f{batch}-{number}")});
-            let links: Vec<_> = (0..800).map(filler).collect();
-            app.call("POST", "/links/bulk", json!({"links": links}))
-                .await
-                .expect(200);
-        }
-        while update_index(&app.duan).await.unwrap() > 0 {}
-    };
-    search_after(&app, bury).await;
+    let report = add_searchable_links(&app).await;
+    bury_under_newer_links(&app).await;
+    assert_search_works(&app, &report).await;
     update_index(&app.duan).await.unwrap();
     assert_eq!(
         app.database
@@ -64,52 +81,58 @@ async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
             );
         }
     }
-    assert_eq!(
-        app.admin().await.get("/admin/links?q=quarter").await["items"][0]["slug"],
-        "report"
-    );
-    let common = app.slugs("q=example.net&tag=x&limit=1000").await;
+    let admin = app.admin().await;
+    let found_by_admin = admin.get("/admin/links?q=quarter").await;
+    assert_eq!(found_by_admin["items"][0]["slug"], "report");
 
+    // A page of common matches stays the same as newer links push it down the list.
+    let common = app.slugs("q=example.net&tag=x&limit=1000").await;
+    assert_eq!(common.len(), 1000);
     for query in ["q=example.net&tag=x", "tag=x&sort=clicks"] {
         for _ in 0..2 {
-            app.call(
-                "POST",
-                "/links/bulk",
-                json!({"links": vec![json!({"url": "example.org", "reuse": false}); 700]}),
-            )
-            .await
-            .expect(200);
+            let links = vec![json!({"url": "example.org", "reuse": false}); 700];
+            app.call("POST", "/links/bulk", json!({"links": links}))
+                .await
+                .expect(200);
         }
-        assert_eq!(
-            (
-                common.len(),
-                &app.slugs(&format!("{query}&limit=1000")).await
-            ),
-            (1000, &common)
-        );
+        assert_eq!(app.slugs(&format!("{query}&limit=1000")).await, common);
     }
 }
 
-async fn search_after(app: &App, more_happens: impl AsyncFnOnce()) {
+/// Creates the links that [`assert_search_works`] looks for, and returns the one called `report`.
+async fn add_searchable_links(app: &App) -> Value {
     let report = app
-        .create(json!({"url": "https://example.com/r", "slug": "report", "title": "Annual Café Zürich"}))
+        .create(json!({
+            "url": "https://example.com/r",
+            "slug": "report",
+            "title": "Annual Café Zürich",
+        }))
         .await;
-    app.create(
-        json!({"url": "https://bücher.example/北京/my%20file", "slug": "春节", "tags": ["Straße"]}),
-    )
+    app.create(json!({
+        "url": "https://bücher.example/北京/my%20file",
+        "slug": "春节",
+        "tags": ["Straße"],
+    }))
     .await;
-    app.create(json!({"url": "https://example.org/", "slug": "sale", "title": "50% off_ \"it's\" \\ Łódź"}))
-        .await;
-    more_happens().await;
-    let search = async |q: &str| {
-        app.slugs(
-            &url::form_urlencoded::Serializer::new(String::new())
-                .append_pair("q", q)
-                .finish(),
-        )
-        .await
+    app.create(json!({
+        "url": "https://example.org/",
+        "slug": "sale",
+        "title": "50% off_ \"it's\" \\ Łódź",
+    }))
+    .await;
+    report
+}
+
+/// Searches for the links of [`add_searchable_links`] in many spellings. Then it changes the title
+/// of `report` to "Quarterly", and asserts that search follows the edit.
+async fn assert_search_works(app: &App, report: &Value) {
+    let search = async |words: &str| {
+        let query = url::form_urlencoded::Serializer::new(String::new())
+            .append_pair("q", words)
+            .finish();
+        app.slugs(&query).await
     };
-    for (q, found) in [
+    for (words, found) in [
         ("annual", "report"),
         ("zurich cafe", "report"),
         (" ZÜRICH\u{3000}ａｎｎ ", "report"),
@@ -123,16 +146,14 @@ async fn search_after(app: &App, more_happens: impl AsyncFnOnce()) {
         ("\"it's\" \\", "sale"),
         ("lodz", "sale"),
     ] {
-        assert_eq!(search(q).await, [found], "{q}");
+        assert_eq!(search(words).await, [found], "{words}");
     }
-    for q in ["annual 北京", "a%l", "*", "' OR ''='", "\0", "reportannual"] {
-        assert_eq!(search(q).await, [""; 0], "{q}");
+    for words in ["annual 北京", "a%l", "*", "' OR ''='", "\0", "reportannual"] {
+        assert_eq!(search(words).await, NO_SLUGS, "{words}");
     }
-    app.edit(&report, json!({"title": "Quarterly"})).await;
-    assert_eq!(
-        (search("annual").await.len(), search("quarter").await.len()),
-        (0, 1)
-    );
+    app.edit(report, json!({"title": "Quarterly"})).await;
+    assert_eq!(search("annual").await.len(), 0);
+    assert_eq!(search("quarter").await.len(), 1);
 }
 
 async fn filters_combine(app: App) {
@@ -153,8 +174,8 @@ async fn filters_combine(app: App) {
     assert_eq!(app.slugs("tag=PRINT").await, ["b", "a"]);
     assert_eq!(app.slugs("tag=print&status=active").await, ["a"]);
     assert_eq!(app.slugs("status=expired&q=print&sort=clicks").await, ["b"]);
-    assert_eq!(app.slugs("status=disabled").await, [""; 0]);
-    assert_eq!(app.slugs("tag=%00").await, [""; 0]);
+    assert_eq!(app.slugs("status=disabled").await, NO_SLUGS);
+    assert_eq!(app.slugs("tag=%00").await, NO_SLUGS);
 }
 
 async fn paging_visits_every_link_once_in_either_order(app: App) {
@@ -164,6 +185,7 @@ async fn paging_visits_every_link_once_in_either_order(app: App) {
             .await;
     }
     app.count_clicks().await;
+    // Each string is one page, with its two slugs joined.
     for (sort, expected) in [
         ("created", ["fe", "dc", "ba"]),
         ("clicks", ["bf", "ec", "ad"]),

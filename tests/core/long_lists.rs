@@ -1,4 +1,5 @@
-//! Members, invitations and workspaces come whole, or in pages that add up to the whole.
+//! The lists of members, invitations and workspaces come whole, or in pages that add up to the
+//! whole.
 
 use serde_json::{Value, json};
 
@@ -7,6 +8,7 @@ use crate::support::database::on_both_databases;
 
 on_both_databases!(pages_add_up_to_the_whole_list);
 
+/// Reads a list to its end, two items at a time, and returns all items.
 async fn in_pages_of_two(app: &App, route: &str) -> Vec<Value> {
     let mut items = Vec::new();
     let mut cursor = String::new();

@@ -1,4 +1,4 @@
-//! Searching everyone's links, disabling them, and reports.
+//! Moderation by admins: searching everyone's links, disabling them, and handling abuse reports.
 
 use duan_core::admin::reports::{self, NewReport};
 use duan_core::client_address::ClientAddress;
@@ -17,24 +17,31 @@ on_both_databases!(
     a_reported_link_cannot_slip_away,
 );
 
-async fn report(app: &App, from: u8, link: &str) -> duan_core::Result<()> {
+/// Reports a link for phishing. `sender` is the last byte of the reporter's IP address.
+async fn report(app: &App, sender: u8, link: &str) -> duan_core::Result<()> {
     let report = NewReport {
         link: link.into(),
         reason: "phishing".into(),
         ..NewReport::default()
     };
-    reports::submit(&app.duan, ClientAddress([192, 0, 2, from].into()), &report).await
+    let client = ClientAddress([192, 0, 2, sender].into());
+    reports::submit(&app.duan, client, &report).await
 }
 
 async fn an_owner_cannot_undo_a_disabling(app: App) {
-    let (admin, node, team) = (
-        app.admin().await,
-        app.other_node(|_| {}).await,
-        app.team(&[]).await,
-    );
-    let link = app.create(json!({"url": "example.com", "slug": "bad", "aliases": ["worse"], "expired_url": "example.com/after"})).await;
+    let admin = app.admin().await;
+    let node = app.other_node(|_| {}).await;
+    let team = app.team(&[]).await;
+    let link = app
+        .create(json!({
+            "url": "example.com",
+            "slug": "bad",
+            "aliases": ["worse"],
+            "expired_url": "example.com/after",
+        }))
+        .await;
     assert_eq!(node.visit("worse").await.status, 302);
-    let act = async |action: &str, reason: &str| {
+    let moderate = async |action: &str, reason: &str| {
         admin
             .call(
                 "POST",
@@ -43,14 +50,14 @@ async fn an_owner_cannot_undo_a_disabling(app: App) {
             )
             .await
     };
-    act("disable", " ").await.invalid("reason");
-    act("disable", "Phishing").await.expect(200);
+    moderate("disable", " ").await.invalid("reason");
+    moderate("disable", "Phishing").await.expect(200);
     catch_up(&node.duan).await.unwrap();
     let page = node.visit("worse").await;
     assert_eq!((page.status, page.text()), (410, "Disabled in en"));
-    let seen = app.get(&route(&link)).await;
+    let seen_by_owner = app.get(&route(&link)).await;
     assert_eq!(
-        [&seen["status"], &seen["disabled_reason"]],
+        [&seen_by_owner["status"], &seen_by_owner["disabled_reason"]],
         ["disabled", "Phishing"]
     );
 
@@ -59,20 +66,17 @@ async fn an_owner_cannot_undo_a_disabling(app: App) {
         json!({"aliases": []}),
         json!({"workspace": team}),
     ] {
-        assert!(
-            app.call("PATCH", &route(&link), fields)
-                .await
-                .problem(403, "forbidden", None)
-                .contains("Phishing")
-        );
+        let response = app.call("PATCH", &route(&link), fields).await;
+        let detail = response.problem(403, "forbidden", None);
+        assert!(detail.contains("Phishing"));
     }
     app.call("DELETE", &format!("{}/stats", route(&link)), "")
         .await
         .expect(403);
-    act("enable", "").await.expect(200);
+    moderate("enable", "").await.expect(200);
     assert_eq!(app.visit("bad").await.status, 302);
 
-    act("disable", "Again").await.expect(200);
+    moderate("disable", "Again").await.expect(200);
     app.call("DELETE", &route(&link), "").await.expect(204);
     for slug in ["bad", "worse"] {
         app.call(
@@ -86,47 +90,39 @@ async fn an_owner_cannot_undo_a_disabling(app: App) {
 }
 
 async fn all_links_are_searched_paged_and_disabled_by_maker(app: App) {
-    let (admin, other) = (app.admin().await, app.stranger().await);
-    let links =
-        Vec::from_iter((0..60).map(|number| json!({"url": format!("example.com/spam/{number}")})));
+    let admin = app.admin().await;
+    let other = app.stranger().await;
+    let links: Vec<Value> = (0..60)
+        .map(|number| json!({"url": format!("example.com/spam/{number}")}))
+        .collect();
     app.call("POST", "/links/bulk", json!({"links": links}))
         .await
         .expect(200);
     other.link("fine").await;
     let first = admin.get("/admin/links?q=SPAM").await;
+    let cursor = text(&first["next"]);
     let second = admin
-        .get(&format!(
-            "/admin/links?q=SPAM&cursor={}",
-            text(&first["next"])
-        ))
+        .get(&format!("/admin/links?q=SPAM&cursor={cursor}"))
         .await;
-    let expected = Vec::from_iter(
-        (0..60)
-            .rev()
-            .map(|number| format!("https://example.com/spam/{number}")),
-    );
+    let expected: Vec<String> = (0..60)
+        .rev()
+        .map(|number| format!("https://example.com/spam/{number}"))
+        .collect();
     assert_eq!(
         [column(&first, "url"), column(&second, "url")].concat(),
         expected
     );
-    assert_eq!(
-        column(
-            &admin
-                .get(&format!("/admin/links?user={}", other.user.id))
-                .await,
-            "made_by"
-        ),
-        [&other.user.email]
-    );
+    let by_other = admin
+        .get(&format!("/admin/links?user={}", other.user.id))
+        .await;
+    assert_eq!(column(&by_other, "made_by"), [&other.user.email]);
 
     let route = format!("/admin/users/{}/disable-links", app.user.id);
-    assert_eq!(
-        admin
-            .call("POST", &route, json!({"reason": "Spam"}))
-            .await
-            .expect(200)["links"],
-        60
-    );
+    let disabled = admin
+        .call("POST", &route, json!({"reason": "Spam"}))
+        .await
+        .expect(200);
+    assert_eq!(disabled["links"], 60);
     assert_eq!(
         column(&admin.get("/admin/links?status=active").await, "slug"),
         ["fine"]
@@ -170,17 +166,13 @@ async fn reports_are_limited_by_sender_and_by_link(app: App) {
             report(&app, sender, "a").await.unwrap();
         }
     }
-    assert!(
-        report(&app, 0, "a")
-            .await
-            .unwrap_err()
-            .retry_after_seconds()
-            .is_some()
-    );
+    let rate_limited = report(&app, 0, "a").await.unwrap_err();
+    assert!(rate_limited.retry_after_seconds().is_some());
     let admin = app.admin().await;
     assert_eq!(admin.get("/admin/overview").await["open_reports"], 20);
 
-    // Or its owner could fill the link's share of the queue while it is still harmless.
+    // A new destination can be reported although the link has reached its limit of open reports.
+    // Otherwise its owner could use up that limit while the link is still harmless.
     app.edit(&link, json!({"url": "https://evil.example/"}))
         .await;
     report(&app, 3, "a").await.unwrap();
@@ -203,6 +195,7 @@ async fn each_outcome_of_a_report_does_what_it_says(app: App) {
     for slug in ["a", "b", "b", "c"] {
         report(&app, 1, slug).await.unwrap();
     }
+    // The reports have the ids 1 to 4, in the order above.
     let close = async |id: u8, verdict: Value| {
         admin
             .call("POST", &format!("/admin/reports/{id}/close"), verdict)
@@ -231,7 +224,12 @@ async fn a_reported_link_cannot_slip_away(app: App) {
     let admin = app.admin().await;
     let rules = json!([{"when": {"system": ["linux"]}, "url": "evil.example"}]);
     let link = app
-        .create(json!({"url": "good.example", "slug": "a", "rules": rules, "expired_url": "short.example/b"}))
+        .create(json!({
+            "url": "good.example",
+            "slug": "a",
+            "rules": rules,
+            "expired_url": "short.example/b",
+        }))
         .await;
     report(&app, 1, "a").await.unwrap();
     app.call("DELETE", &route(&link), "").await.expect(204);
@@ -247,12 +245,8 @@ async fn a_reported_link_cannot_slip_away(app: App) {
             .await
     };
     for host in [None, Some("short.example")] {
-        assert!(
-            block(host)
-                .await
-                .invalid("host")
-                .ends_with("evil.example, good.example.")
-        );
+        let detail = block(host).await.invalid("host");
+        assert!(detail.ends_with("evil.example, good.example."));
     }
     block(Some("evil.example")).await.expect(200);
     assert_eq!(

@@ -1,4 +1,4 @@
-//! The policy: destinations, quotas, and who gets an account.
+//! The site's policy, which admins set: allowed destinations, quotas, and who gets an account.
 
 use duan_core::accounts::{invitations, sign_up};
 use duan_core::client_address::ClientAddress;
@@ -7,7 +7,7 @@ use duan_core::text::Language;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, PASSWORD, route, token};
+use crate::support::{App, PASSWORD, route, text, token};
 
 on_both_databases!(
     a_blocked_host_stops_every_link_that_can_lead_there,
@@ -19,9 +19,11 @@ on_both_databases!(
 );
 
 async fn a_blocked_host_stops_every_link_that_can_lead_there(app: App) {
-    let (admin, node) = (app.admin().await, app.other_node(|_| {}).await);
+    let admin = app.admin().await;
+    let node = app.other_node(|_| {}).await;
     let bad = "https://www.BAD.example./page";
-    let ways = [
+    // Each case names a field that can hold a destination, and a link with the bad URL in it.
+    let cases = [
         ("url", json!({"url": bad})),
         (
             "rules[0].url",
@@ -37,7 +39,7 @@ async fn a_blocked_host_stops_every_link_that_can_lead_there(app: App) {
         ),
     ];
     let slugs = ["a", "b", "c", "d"];
-    for (slug, (_, mut fields)) in slugs.into_iter().zip(ways.clone()) {
+    for (slug, (_, mut fields)) in slugs.into_iter().zip(cases.clone()) {
         fields["slug"] = slug.into();
         app.create(fields).await;
         assert_eq!(node.visit(slug).await.status, 302);
@@ -50,21 +52,13 @@ async fn a_blocked_host_stops_every_link_that_can_lead_there(app: App) {
         .set_policy(json!({"blocked_hosts": ["*.Bad.example"]}))
         .await;
     catch_up(&node.duan).await.unwrap();
-    for (slug, (field, fields)) in slugs.into_iter().zip(ways) {
-        assert_eq!(
-            [
-                app.visit(slug).await.status,
-                node.visit(slug).await.status,
-                node.visit(&format!("{slug}+")).await.status
-            ],
-            [410; 3]
-        );
-        assert!(
-            app.call("POST", "/links", &fields)
-                .await
-                .invalid(field)
-                .contains("www.bad.example")
-        );
+    for (slug, (field, fields)) in slugs.into_iter().zip(cases) {
+        assert_eq!(app.visit(slug).await.status, 410);
+        assert_eq!(node.visit(slug).await.status, 410);
+        // A plus sign after the slug asks for the link's preview page.
+        assert_eq!(node.visit(&format!("{slug}+")).await.status, 410);
+        let detail = app.call("POST", "/links", &fields).await.invalid(field);
+        assert!(detail.contains("www.bad.example"));
         app.call("PATCH", &route(&innocent), fields)
             .await
             .invalid(field);
@@ -73,32 +67,17 @@ async fn a_blocked_host_stops_every_link_that_can_lead_there(app: App) {
     assert_eq!(app.slugs("status=active").await, ["e"]);
 
     let first = app.get("/links?q=short.example/a").await["items"][0].clone();
-    assert_eq!(
-        app.edit(&first, json!({"url": "example.com"})).await["status"],
-        "active"
-    );
+    let edited = app.edit(&first, json!({"url": "example.com"})).await;
+    assert_eq!(edited["status"], "active");
     assert_eq!(app.visit("a").await.status, 302);
-    let edit = app.get(&format!("{}/history", route(&first))).await["items"][0]["id"].clone();
-    app.call(
-        "POST",
-        &format!(
-            "{}/history/{}/restore",
-            route(&first),
-            edit.as_str().unwrap()
-        ),
-        "",
-    )
-    .await
-    .invalid("url");
+    let history = app.get(&format!("{}/history", route(&first))).await;
+    let edit_id = text(&history["items"][0]["id"]);
+    let restore = format!("{}/history/{edit_id}/restore", route(&first));
+    app.call("POST", &restore, "").await.invalid("url");
 
     admin.set_policy(json!({"blocked_hosts": []})).await;
-    assert_eq!(
-        (
-            app.visit("b").await.status,
-            app.slugs("status=disabled").await.len()
-        ),
-        (302, 0)
-    );
+    assert_eq!(app.visit("b").await.status, 302);
+    assert_eq!(app.slugs("status=disabled").await.len(), 0);
     assert_eq!(
         admin.get("/admin/audit").await["items"][0]["detail"],
         "blocked_hosts: −bad.example"
@@ -109,12 +88,12 @@ async fn allowed_hosts_and_schemes_narrow_and_widen(app: App) {
     let admin = app.admin().await;
     app.create(json!({"url": "other.example", "slug": "old"}))
         .await;
-    let status = async |url: &str| {
+    let creation_status = async |url: &str| {
         app.call("POST", "/links", json!({"url": url, "reuse": false}))
             .await
             .status
     };
-    assert_eq!(status("zoommtg://example.com/join").await, 422);
+    assert_eq!(creation_status("zoommtg://example.com/join").await, 422);
     admin
         .set_policy(
             json!({"allowed_hosts": ["example.com"], "schemes": ["HTTPS", "zoommtg://", "tel"]}),
@@ -127,7 +106,7 @@ async fn allowed_hosts_and_schemes_narrow_and_widen(app: App) {
         ("zoommtg://example.com/join", 201),
         ("tel:123", 201),
     ] {
-        assert_eq!(status(url).await, expected, "{url}");
+        assert_eq!(creation_status(url).await, expected, "{url}");
     }
     assert_eq!(app.visit("old").await.status, 410);
 }
@@ -160,13 +139,14 @@ async fn a_wrong_policy_is_refused_whole(app: App) {
 }
 
 async fn a_quota_holds_across_workspaces_nodes_and_bulk(app: App) {
-    let (admin, team) = (app.admin().await, app.team(&[]).await);
+    let admin = app.admin().await;
+    let team = app.team(&[]).await;
     admin.set_policy(json!({"max_links": 5})).await;
     let first = app
         .create(json!({"url": "example.com", "workspace": team}))
         .await;
     let nodes = [app.clone(), app.other_node(|_| {}).await];
-    let make = |_, index: usize| {
+    let create_link = |_, index: usize| {
         let node = nodes[index % 2].clone();
         async move {
             node.call(
@@ -178,17 +158,13 @@ async fn a_quota_holds_across_workspaces_nodes_and_bulk(app: App) {
             .status
         }
     };
-    assert_eq!(
-        app.at_once(16, make)
-            .await
-            .into_iter()
-            .filter(|status| *status == 201)
-            .count(),
-        4
-    );
+    let statuses = app.at_once(16, create_link).await;
+    let created = statuses.iter().filter(|status| **status == 201).count();
+    assert_eq!(created, 4);
     app.call("POST", "/links", json!({"url": "example.com/more"}))
         .await
         .problem(403, "over_quota", None);
+    // Reusing an existing link needs no quota.
     app.call(
         "POST",
         "/links",
@@ -204,27 +180,22 @@ async fn a_quota_holds_across_workspaces_nodes_and_bulk(app: App) {
         .await
         .expect(200)["items"]
         .take();
-    assert_eq!(
-        [
-            &items[0]["reused"],
-            &items[1]["reused"],
-            &items[2]["error"]["code"]
-        ],
-        [&json!(false), &json!(true), &json!("over_quota")]
-    );
+    assert_eq!(items[0]["reused"], false);
+    assert_eq!(items[1]["reused"], true);
+    assert_eq!(items[2]["error"]["code"], "over_quota");
     admin.set_policy(json!({"max_links": 0})).await;
     admin.link("exempt").await;
 }
 
 async fn rates_are_limited_for_each_user(app: App) {
-    let (admin, other) = (app.admin().await, app.stranger().await);
+    let admin = app.admin().await;
+    let other = app.stranger().await;
     admin
         .set_policy(json!({"links_per_hour": 1, "api_calls_per_minute": 10}))
         .await;
     app.set_time("2029-06-01T12:50:00Z");
-    app.call("DELETE", &route(&app.link("a").await), "")
-        .await
-        .expect(204);
+    let link = app.link("a").await;
+    app.call("DELETE", &route(&link), "").await.expect(204);
     let refused = app
         .call("POST", "/links", json!({"url": "example.com"}))
         .await;
@@ -242,61 +213,54 @@ async fn rates_are_limited_for_each_user(app: App) {
     app.call("GET", "/links", "").await.expect(429);
 }
 
+/// Invites an email address through `route`, and tries to create an account from the invitation.
+/// Returns whether the new user's email address counts as verified, or `None` if that is refused.
+async fn invite_and_join(inviter: &App, route: &str, email: &str) -> Option<bool> {
+    let ticket = inviter
+        .call("POST", route, json!({"email": email}))
+        .await
+        .expect(201);
+    let invitation = invitations::by_token(&inviter.duan, token(&ticket))
+        .await
+        .unwrap();
+    let user = invitations::open_account(&inviter.duan, &invitation, PASSWORD).await;
+    user.ok().map(|user| user.is_verified)
+}
+
 async fn the_policy_decides_who_gets_an_account(app: App) {
-    let (admin, team) = (app.admin().await, app.team(&[]).await);
-    for (number, (policy, by_owner, by_themselves)) in [
+    let admin = app.admin().await;
+    let team = app.team(&[]).await;
+    let team_invitations = format!("/workspaces/{team}/invitations");
+    let client = ClientAddress([127, 0, 0, 1].into());
+    // Each case is a policy, whether a team owner's invitation gives an account under it, and
+    // whether anyone can sign up. An admin's invitation always gives one.
+    let cases = [
         (json!({}), false, false),
         (json!({"sign_up": "invitation"}), true, false),
         (json!({"sign_up": "open"}), true, true),
-        // Without mail, nobody can show that such an address is theirs.
+        // Without mail, nobody can show that such an email address is theirs.
         (
             json!({"sign_up": "invitation", "mail_domains": ["example.com"]}),
             false,
             false,
         ),
-    ]
-    .into_iter()
-    .enumerate()
-    {
+    ];
+    for (number, (policy, owner_can_invite, can_sign_up)) in cases.into_iter().enumerate() {
         admin.set_policy(policy.clone()).await;
-        let join = async |inviter: &App, route: &str, name: &str| {
-            let ticket = inviter
-                .call(
-                    "POST",
-                    route,
-                    json!({"email": format!("{name}{number}@example.com")}),
-                )
-                .await
-                .expect(201);
-            let invitation = invitations::by_token(&app.duan, token(&ticket))
-                .await
-                .unwrap();
-            invitations::open_account(&app.duan, &invitation, PASSWORD)
-                .await
-                .ok()
-                .map(|user| user.is_verified)
-        };
-        assert_eq!(
-            join(&admin, "/admin/users", "a").await,
-            Some(true),
-            "{policy}"
-        );
-        assert_eq!(
-            join(&app, &format!("/workspaces/{team}/invitations"), "b").await,
-            by_owner.then_some(false),
-            "{policy}"
-        );
-        let (email, client) = (
-            format!("c{number}@example.com"),
-            ClientAddress([127, 0, 0, 1].into()),
-        );
-        assert_eq!(
-            sign_up::sign_up(&app.duan, &email, PASSWORD, client, Language::English)
-                .await
-                .is_ok(),
-            by_themselves,
-            "{policy}"
-        );
+
+        let email = format!("a{number}@example.com");
+        let is_verified = invite_and_join(&admin, "/admin/users", &email).await;
+        assert_eq!(is_verified, Some(true), "{policy}");
+
+        let email = format!("b{number}@example.com");
+        let is_verified = invite_and_join(&app, &team_invitations, &email).await;
+        let expected = if owner_can_invite { Some(false) } else { None };
+        assert_eq!(is_verified, expected, "{policy}");
+
+        let email = format!("c{number}@example.com");
+        let outcome =
+            sign_up::sign_up(&app.duan, &email, PASSWORD, client, Language::English).await;
+        assert_eq!(outcome.is_ok(), can_sign_up, "{policy}");
     }
     admin
         .call("PATCH", "/admin/policy", json!({"sign_up": "open"}))
@@ -310,11 +274,12 @@ async fn the_policy_decides_who_gets_an_account(app: App) {
         .call("POST", "/admin/users", json!({"email": "boss@example.com"}))
         .await
         .expect(201);
+    // Nobody can sign up with an email address that an admin has invited.
     let squatter = sign_up::sign_up(
         &app.duan,
         "boss@example.com",
         PASSWORD,
-        ClientAddress([127, 0, 0, 1].into()),
+        client,
         Language::English,
     );
     assert_eq!(squatter.await.unwrap_err().field(), Some("email"));

@@ -1,6 +1,8 @@
-//! A copy of the database that is put back, without any command being run.
+//! An older copy of the database is put back without any command being run, so the links made since
+//! are lost. Their codes and ids must not be given to new links.
 //!
-//! Shifts are random. With these few links, a test fails by chance less than once in 100,000 runs.
+//! Each process shifts its sequence numbers by a random amount before it turns them into codes.
+//! With these few links, a test fails by chance less than once in 100,000 runs.
 
 use std::collections::HashSet;
 
@@ -22,31 +24,35 @@ on_both_databases!(
     a_clock_that_was_far_ahead_harms_neither_ids_nor_codes,
 );
 
-/// All rows and counters as they were at one moment.
+/// A copy of all rows and counters as they were at one moment.
 struct Snapshot {
     store: Store,
+    /// Keeps the copy's temporary folder from being deleted.
     _database: Database,
 }
 
 impl Snapshot {
+    /// Copies the app's database.
     async fn of(app: &App) -> Self {
         let database = Database::create(Engine::Sqlite).await;
         let store = Store::open(&database.url.parse().unwrap(), IfMissing::Create)
             .await
             .unwrap();
-        copy(&app.duan.store, &store).await;
+        copy_database(&app.duan.store, &store).await;
         Self {
             store,
             _database: database,
         }
     }
 
+    /// Overwrites the app's database with the copy, without telling the running server.
     async fn put_back(&self, app: &App) {
-        copy(&self.store, &app.duan.store).await;
+        copy_database(&self.store, &app.duan.store).await;
     }
 }
 
-async fn copy(from: &Store, to: &Store) {
+/// Replaces all contents of one database with those of another.
+async fn copy_database(from: &Store, to: &Store) {
     let mut db = to.write().await.unwrap();
     store::copy::everything(&mut from.snapshot().await.unwrap(), &mut db)
         .await
@@ -54,47 +60,51 @@ async fn copy(from: &Store, to: &Store) {
     db.commit().await.unwrap();
 }
 
+/// Returns a newly started server on the same database.
 async fn restarted(app: &App) -> App {
     app.other_node(|_| ()).await
 }
 
-async fn fresh(app: &App) -> Value {
+/// Creates a link with a generated code.
+async fn new_link(app: &App) -> Value {
     app.create(json!({"url": "https://example.com/", "reuse": false}))
         .await
 }
 
-async fn in_bulk(app: &App, links: Vec<Value>) -> Vec<Value> {
-    let reply = app
+/// Creates these links in one request, and returns the outcome for each.
+async fn create_in_bulk(app: &App, links: Vec<Value>) -> Vec<Value> {
+    let response = app
         .call("POST", "/links/bulk", json!({"links": links}))
         .await
         .expect(200);
-    reply["items"].as_array().unwrap().clone()
+    response["items"].as_array().unwrap().clone()
 }
 
-async fn many(app: &App, count: usize) -> Vec<Value> {
-    in_bulk(
+/// Creates that many links with generated codes, in one request.
+async fn new_links(app: &App, count: usize) -> Vec<Value> {
+    create_in_bulk(
         app,
         vec![json!({"url": "https://example.com/", "reuse": false}); count],
     )
     .await
 }
 
-fn id(link: &Value) -> u64 {
+fn link_id(link: &Value) -> u64 {
     text(&link["id"]).parse().unwrap()
 }
 
 async fn a_lost_code_is_not_issued_again_however_often_the_copy_is_put_back(app: App) {
-    let kept = fresh(&app).await;
+    let surviving = new_link(&app).await;
     let snapshot = Snapshot::of(&app).await;
-    let mut lost = many(&app, 20).await;
+    let mut lost = new_links(&app, 20).await;
     for _ in 0..2 {
         snapshot.put_back(&app).await;
         let server = restarted(&app).await;
-        let new = many(&server, 20).await;
+        let new = new_links(&server, 20).await;
         for link in &lost {
             assert_eq!(server.visit(slug(link)).await.status, 404);
         }
-        assert_eq!(server.visit(slug(&kept)).await.status, 302);
+        assert_eq!(server.visit(slug(&surviving)).await.status, 302);
         lost.extend(new);
     }
 }
@@ -115,17 +125,18 @@ async fn a_lost_temporary_code_is_not_issued_again(app: App) {
     assert_eq!(server.visit(slug(&lost)).await.status, 404);
 }
 
-/// As after a failover. Creating a link leaves no trace in the change feed, so the server is not told.
+/// The database goes back under a running server, as after a failover. Creating a link leaves no
+/// trace in the change feed, so the server cannot notice.
 async fn a_running_server_does_not_repeat_its_own_numbers(app: App) {
     let unscrambled = app.with_codes(|codes| codes.scramble = Some(false)).await;
     for server in [app, unscrambled] {
-        fresh(&server).await;
+        new_link(&server).await;
         let snapshot = Snapshot::of(&server).await;
-        let lost = many(&server, 20).await;
+        let lost = new_links(&server, 20).await;
         snapshot.put_back(&server).await;
         catch_up(&server.duan).await.unwrap();
 
-        let new = many(&server, 100).await;
+        let new = new_links(&server, 100).await;
         let codes: HashSet<&str> = lost.iter().chain(&new).map(slug).collect();
         assert_eq!(codes.len(), 120);
     }
@@ -135,10 +146,10 @@ async fn restarts_and_years_use_up_no_numbers(app: App) {
     let mut last = Value::Null;
     for year in 2030..2050 {
         app.set_time(&format!("{year}-01-01T00:00:00Z"));
-        last = fresh(&restarted(&app).await).await;
+        last = new_link(&restarted(&app).await).await;
         assert_eq!(slug(&last).len(), 6);
     }
-    // A few may be passed over for what they spell.
+    // A few numbers may be skipped because their codes spell offensive words.
     assert!(app.number(&last).await < 40);
 }
 
@@ -146,45 +157,43 @@ async fn unscrambled_codes_stay_consecutive_across_restarts(app: App) {
     for (number, year) in (0..3).zip(2030..) {
         app.set_time(&format!("{year}-01-01T00:00:00Z"));
         let server = app.with_codes(|codes| codes.scramble = Some(false)).await;
-        let link = fresh(&server).await;
+        let link = new_link(&server).await;
         assert_eq!(server.duan.codes().number_of(slug(&link)), Some(number));
     }
 }
 
-/// Gives custom links the 200 codes that would follow a new link's, and returns that link's number.
+/// Creates a link, and takes the 200 codes that would follow its code as custom slugs. Returns the
+/// link's sequence number.
 async fn take_the_next_codes(app: &App) -> u64 {
-    let link = fresh(app).await;
+    let link = new_link(app).await;
     let codes = app.duan.codes();
     let shifted = codes.number_of(slug(&link)).unwrap();
-    let custom = |step: u64| json!({"url": "https://example.com/custom", "slug": codes.of_number(shifted + step, 6, &[]).unwrap()});
-    in_bulk(app, (1..=200).map(custom).collect()).await;
+    let custom = |step: u64| {
+        let code = codes.of_number(shifted + step, 6, &[]).unwrap();
+        json!({"url": "https://example.com/custom", "slug": code})
+    };
+    create_in_bulk(app, (1..=200).map(custom).collect()).await;
     app.number(&link).await
 }
 
 async fn a_run_of_taken_codes_is_left_at_once(app: App) {
     let before = take_the_next_codes(&app).await;
-    assert_eq!(
-        many(&app, 10)
-            .await
-            .iter()
-            .map(slug)
-            .collect::<HashSet<_>>()
-            .len(),
-        10
-    );
-    assert!(app.number(&fresh(&app).await).await < before + 100);
+    let links = new_links(&app, 10).await;
+    let codes: HashSet<&str> = links.iter().map(slug).collect();
+    assert_eq!(codes.len(), 10);
+    let next = new_link(&app).await;
+    assert!(app.number(&next).await < before + 100);
 
     let before = take_the_next_codes(&app).await;
-    assert_eq!(
-        tally(&app.import("URL\nhttps://example.com/imported\n").await),
-        [1, 0, 0]
-    );
-    assert!(app.number(&fresh(&app).await).await < before + 100);
+    let report = app.import("URL\nhttps://example.com/imported\n").await;
+    assert_eq!(tally(&report), [1, 0, 0]);
+    let next = new_link(&app).await;
+    assert!(app.number(&next).await < before + 100);
 }
 
 async fn a_lost_links_id_is_not_given_again(app: App) {
-    assert_eq!(id(&app.link("first").await), 1);
-    assert_eq!(id(&restarted(&app).await.link("second").await), 2);
+    assert_eq!(link_id(&app.link("first").await), 1);
+    assert_eq!(link_id(&restarted(&app).await.link("second").await), 2);
     let snapshot = Snapshot::of(&app).await;
     app.set_time("2029-06-02T12:00:00Z");
     let lost = app.link("lost").await;
@@ -194,18 +203,18 @@ async fn a_lost_links_id_is_not_given_again(app: App) {
     snapshot.put_back(&app).await;
     app.set_time("2029-06-02T12:00:01Z");
     let new = restarted(&app).await.link("new").await;
-    assert!(id(&new) > id(&lost));
+    assert!(link_id(&new) > link_id(&lost));
     app.call("PATCH", &route(&lost), json!({"title": "Lost"}))
         .await
         .expect(404);
     assert_eq!(app.counts(&new).await, (0, 0));
 
-    // Once more, under the running server and by an import.
+    // The same holds without a restart, and for a link that is imported.
     snapshot.put_back(&app).await;
     app.set_time("2029-06-02T12:01:00Z");
     app.import("URL,Slug\nhttps://example.com/,imported\n")
         .await;
-    assert!(id(&app.find("imported").await) > id(&new));
+    assert!(link_id(&app.find("imported").await) > link_id(&new));
 }
 
 async fn a_clock_that_was_far_ahead_harms_neither_ids_nor_codes(app: App) {
@@ -215,10 +224,10 @@ async fn a_clock_that_was_far_ahead_harms_neither_ids_nor_codes(app: App) {
     let link = app
         .create(json!({"url": "https://example.com/", "code": {"strategy": "random"}}))
         .await;
-    assert_eq!(id(&link), id(&early) + 1);
+    assert_eq!(link_id(&link), link_id(&early) + 1);
     assert_eq!(slug(&link).len(), 6);
 
-    // Filters read single clicks, which hold the id in six bytes.
+    // Filtered statistics read the stored clicks, which have only six bytes for the link's id.
     app.visit(slug(&link)).await;
     assert_eq!(app.stats(&link, "device=desktop").await["clicks"], 1);
 }

@@ -1,9 +1,10 @@
-//! QR codes in every style and format, drawn by librsvg and Poppler and read by zbar.
+//! QR codes scan in every style and format. librsvg and Poppler rasterize them, and zbar reads
+//! them.
 
 use std::io::{Cursor, Read};
 use std::process::Command;
 
-use image::{ImageFormat, RgbImage};
+use image::{ImageFormat, Rgb, RgbImage};
 use serde_json::{Value, json};
 
 use crate::support::database::{Engine, on_both_databases};
@@ -16,9 +17,10 @@ on_both_databases!(
     a_selection_comes_as_an_archive_or_a_sheet,
 );
 
-/// What a program prints that is given `input` as the file named last.
-fn pipe(command: &str, input: &[u8]) -> Vec<u8> {
-    let (file, mut words) = (tempfile::NamedTempFile::new().unwrap(), command.split(' '));
+/// Runs a command with a file that holds `input` as its last argument, and returns what it prints.
+fn run_on_file(command: &str, input: &[u8]) -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut words = command.split(' ');
     std::fs::write(&file, input).unwrap();
     let output = Command::new(words.next().unwrap())
         .args(words)
@@ -33,40 +35,72 @@ fn pipe(command: &str, input: &[u8]) -> Vec<u8> {
     output.stdout
 }
 
-/// As a PNG. An SVG is drawn on black, as on a dark page.
-fn drawn(format: &str, file: &[u8]) -> Vec<u8> {
+/// Converts a file of this format to a PNG. An SVG is drawn on black, as on a dark page.
+fn rasterize(format: &str, file: &[u8]) -> Vec<u8> {
     match format {
-        "svg" => pipe("rsvg-convert --background-color black", file),
-        "pdf" => pipe("pdftoppm -png -singlefile -r 200", file),
+        "svg" => run_on_file("rsvg-convert --background-color black", file),
+        "pdf" => run_on_file("pdftoppm -png -singlefile -r 200", file),
         _ => file.to_vec(),
     }
 }
 
+/// Returns the text of the QR code in a PNG.
 fn scan(png: &[u8]) -> String {
-    String::from_utf8(pipe(
-        "zbarimg --quiet --raw --nodbus -Sdisable -Sqrcode.enable",
-        png,
-    ))
-    .unwrap()
-    .trim_end()
-    .to_owned()
+    let command = "zbarimg --quiet --raw --nodbus -Sdisable -Sqrcode.enable";
+    let output = String::from_utf8(run_on_file(command, png)).unwrap();
+    output.trim_end().to_owned()
 }
 
-fn pixels(png: &[u8]) -> RgbImage {
+fn decode_png(png: &[u8]) -> RgbImage {
     image::load_from_memory(png).unwrap().into_rgb8()
 }
 
-async fn file(app: &App, route: &str) -> Vec<u8> {
-    let reply = app.call("GET", route, "").await;
-    assert_eq!(reply.status, 200, "{route}: {reply:?}");
-    reply.body.to_vec()
+/// Returns the body of an API route, which must respond with 200.
+async fn download(app: &App, route: &str) -> Vec<u8> {
+    let response = app.call("GET", route, "").await;
+    assert_eq!(response.status, 200, "{route}: {response:?}");
+    response.body.to_vec()
 }
 
-async fn code(app: &App, link: &Value, format: &str, query: &str) -> Vec<u8> {
-    drawn(
-        format,
-        &file(app, &format!("{}/qr.{format}?{query}", route(link))).await,
-    )
+/// Downloads the link's QR code in this format, and converts it to a PNG.
+async fn qr_as_png(app: &App, link: &Value, format: &str, query: &str) -> Vec<u8> {
+    let file = download(app, &format!("{}/qr.{format}?{query}", route(link))).await;
+    rasterize(format, &file)
+}
+
+/// Asserts that a QR code of 500 pixels or 63 mm has that size and a light margin, and that it has
+/// a logo and a caption exactly if its style asks for them.
+fn assert_layout(image: &RgbImage, format: &str, style: &str) {
+    /// This many pixels at each edge are ignored, since rasterizing may blur them.
+    const EDGE: u32 = 2;
+    let wants_caption = style.contains("caption");
+    let is_light = |x: u32, y: u32| {
+        let Rgb(channels) = image.get_pixel(x, y);
+        channels.iter().all(|channel| *channel > 200)
+    };
+
+    // A PDF is rasterized at 200 dots an inch, where 63 mm take 497 pixels.
+    let expected_width = if format == "pdf" { 497 } else { 500 };
+    let (width, height) = image.dimensions();
+    assert_eq!(width, expected_width);
+    // The code itself is square, and a caption goes below it.
+    let caption_top = width + EDGE;
+    assert_eq!(height > caption_top, wants_caption);
+
+    let right = width - 1 - EDGE;
+    let has_light_margin = (EDGE..=right)
+        .all(|offset| is_light(offset, EDGE) && is_light(EDGE, offset) && is_light(right, offset));
+    assert!(has_light_margin, "{format} {style}");
+
+    // The logo is plain red.
+    let Rgb([red, green, _]) = *image.get_pixel(width / 2, width / 2);
+    let has_logo = red > 200 && green < 20;
+    assert_eq!(has_logo, style.contains("logo"), "{format} {style}");
+
+    let caption_bottom = height.max(caption_top) - EDGE;
+    let has_caption_text =
+        (caption_top..caption_bottom).any(|y| (EDGE..=right).any(|x| !is_light(x, y)));
+    assert_eq!(has_caption_text, wants_caption);
 }
 
 #[tokio::test]
@@ -76,7 +110,8 @@ async fn every_style_scans_in_every_format() {
     let with_logo = [
         format!("logo={logo}&level=L"),
         format!(
-            "logo={logo}&shape=rounded&caption=扫码+Menu+%3C%26%3E&foreground=1a237e&background=fff8e1"
+            "logo={logo}&shape=rounded&caption=扫码+Menu+%3C%26%3E\
+             &foreground=1a237e&background=fff8e1"
         ),
     ];
     let plain = [
@@ -97,51 +132,15 @@ async fn every_style_scans_in_every_format() {
             .chain(with_logo.iter().map(String::as_str))
         {
             for format in ["png", "svg", "pdf"] {
-                let png = code(
-                    &app,
-                    &link,
-                    format,
-                    &format!("size=500&millimetres=63&{style}"),
-                )
-                .await;
+                let query = format!("size=500&millimetres=63&{style}");
+                let png = qr_as_png(&app, &link, format, &query).await;
                 assert_eq!(
                     scan(&png),
                     format!("{}?qr", link["short_url"].as_str().unwrap()),
                     "{format} {style}"
                 );
 
-                let picture = pixels(&png);
-                let (width, height) = picture.dimensions();
-                assert_eq!(
-                    (width, height > width + 2),
-                    (
-                        if format == "pdf" { 497 } else { 500 },
-                        style.contains("caption")
-                    )
-                );
-                let is_light = |x: u32, y: u32| {
-                    picture
-                        .get_pixel(x, y)
-                        .0
-                        .iter()
-                        .all(|channel| *channel > 200)
-                };
-                assert!(
-                    (2..width - 2)
-                        .all(|at| is_light(at, 2) && is_light(2, at) && is_light(width - 3, at)),
-                    "{format} {style}"
-                );
-                let [red, green, _] = picture.get_pixel(width / 2, width / 2).0;
-                assert_eq!(
-                    red > 200 && green < 20,
-                    style.contains("logo"),
-                    "{format} {style}"
-                );
-                assert_eq!(
-                    (width + 2..height.max(width + 2) - 2)
-                        .any(|y| (2..width - 2).any(|x| !is_light(x, y))),
-                    style.contains("caption")
-                );
+                assert_layout(&decode_png(&png), format, style);
             }
         }
     }
@@ -161,20 +160,14 @@ async fn a_style_is_saved_with_its_link(app: App) {
         )
         .await
         .expect(200);
-    assert_eq!(
-        (&saved["content"], &saved["warnings"]),
-        (&json!(content), &json!([]))
-    );
+    assert_eq!(saved["content"], content);
+    assert_eq!(saved["warnings"], json!([]));
     for (query, size) in [("", 333), ("size=150", 150)] {
-        let png = code(&app, &link, "png", query).await;
-        assert_eq!(
-            (
-                scan(&png),
-                pixels(&png).width(),
-                pixels(&png).get_pixel(0, 0).0
-            ),
-            (content.clone(), size, [255, 255, 204])
-        );
+        let png = qr_as_png(&app, &link, "png", query).await;
+        assert_eq!(scan(&png), content);
+        let image = decode_png(&png);
+        assert_eq!(image.width(), size);
+        assert_eq!(*image.get_pixel(0, 0), Rgb([255, 255, 204]));
     }
     app.stranger()
         .await
@@ -185,7 +178,8 @@ async fn a_style_is_saved_with_its_link(app: App) {
 }
 
 async fn what_cannot_be_scanned_is_refused_or_warned_of(app: App) {
-    let (short, longest) = (app.link("a").await, app.link(&"🍕".repeat(200)).await);
+    let short = app.link("a").await;
+    let longest = app.link(&"🍕".repeat(200)).await;
     for (link, query, field) in [
         (&short, "size=0", "size"),
         (&short, "size=4097", "size"),
@@ -206,7 +200,7 @@ async fn what_cannot_be_scanned_is_refused_or_warned_of(app: App) {
             .await
             .invalid(field);
     }
-    code(&app, &short, "png", "size=64").await;
+    qr_as_png(&app, &short, "png", "size=64").await;
     app.call(
         "PUT",
         &(route(&short) + "/qr"),
@@ -215,7 +209,7 @@ async fn what_cannot_be_scanned_is_refused_or_warned_of(app: App) {
     .await
     .invalid("size");
     assert_eq!(
-        scan(&code(&app, &longest, "png", "").await),
+        scan(&qr_as_png(&app, &longest, "png", "").await),
         format!("{}?qr", longest["short_url"].as_str().unwrap())
     );
     let checked = app
@@ -234,44 +228,60 @@ async fn the_smallest_code_has_capitals_where_they_lead_to_the_link(app: App) {
     let in_folder = app
         .other_node(|config| config.public_url = "https://example.com/s".parse().unwrap())
         .await;
-    let (menu, generated) = (
-        app.link("menu").await,
-        app.create(json!({"url": "example.com", "code": {"hard_to_guess": true}}))
-            .await,
-    );
+    let menu = app.link("menu").await;
+    let generated = app
+        .create(json!({"url": "example.com", "code": {"hard_to_guess": true}}))
+        .await;
+    let with_underscore = app.link("a_b").await;
     for (node, link, content) in [
         (&app, &menu, "HTTPS://SHORT.EXAMPLE/MENU"),
-        (&app, &app.link("a_b").await, "https://short.example/a_b"),
+        (&app, &with_underscore, "https://short.example/a_b"),
         (&app, &generated, generated["short_url"].as_str().unwrap()),
         (&in_folder, &menu, "https://example.com/s/menu"),
     ] {
         assert_eq!(
-            scan(&code(node, link, "png", "smallest=true").await),
+            scan(&qr_as_png(node, link, "png", "smallest=true").await),
             content
         );
     }
 }
 
+/// Scans one cell of a printable PDF sheet of QR codes, as a camera would.
+fn scan_cell(sheet: &[u8], index: usize) -> String {
+    const COLUMNS: usize = 3;
+    const CELLS_PER_PAGE: usize = 12;
+    // These lengths are in pixels. At 127 dots an inch, a millimetre has five.
+    const MARGIN: usize = 60;
+    const WIDTH: usize = 310;
+    const HEIGHT: usize = 320;
+
+    let page = index / CELLS_PER_PAGE + 1;
+    let left = MARGIN + index % COLUMNS * WIDTH;
+    let top = MARGIN + index % CELLS_PER_PAGE / COLUMNS * HEIGHT;
+    let command = format!(
+        "pdftoppm -png -singlefile -r 127 -f {page} -x {left} -y {top} -W {WIDTH} -H {HEIGHT}"
+    );
+    scan(&run_on_file(&command, sheet))
+}
+
 async fn a_selection_comes_as_an_archive_or_a_sheet(app: App) {
-    let mut slugs = Vec::from_iter((0..11).map(|number| format!("n{number}")));
+    let mut slugs: Vec<String> = (0..11).map(|number| format!("n{number}")).collect();
     slugs.extend(["a/b".to_owned(), "a-b".to_owned()]);
     for slug in &slugs {
         app.link(slug).await;
     }
-    let style =
-        json!({"logo": app.upload(picture(9, 9, ImageFormat::Png)).await, "caption": "Table 1"});
+    let logo = app.upload(picture(9, 9, ImageFormat::Png)).await;
+    let style = json!({"logo": logo, "caption": "Table 1"});
     app.call("PUT", "/links/2/qr", style).await.expect(200);
-    let contents = Vec::from_iter(
-        slugs
-            .iter()
-            .map(|slug| format!("https://short.example/{slug}?qr")),
-    );
-    let ids = Vec::from_iter((1..=13).map(|id| id.to_string())).join(",");
+    let contents: Vec<String> = slugs
+        .iter()
+        .map(|slug| format!("https://short.example/{slug}?qr"))
+        .collect();
+    let ids: Vec<String> = (1..=13).map(|id| id.to_string()).collect();
+    let ids = ids.join(",");
 
-    let mut archive = zip::ZipArchive::new(Cursor::new(
-        file(&app, &format!("/qr.zip?links={ids}&format=svg")).await,
-    ))
-    .unwrap();
+    let zip_file = download(&app, &format!("/qr.zip?links={ids}&format=svg")).await;
+    let mut archive = zip::ZipArchive::new(Cursor::new(zip_file)).unwrap();
     for (index, content) in contents.iter().enumerate() {
         let mut svg = Vec::new();
         archive
@@ -279,21 +289,11 @@ async fn a_selection_comes_as_an_archive_or_a_sheet(app: App) {
             .unwrap()
             .read_to_end(&mut svg)
             .unwrap();
-        assert_eq!(scan(&drawn("svg", &svg)), *content);
+        assert_eq!(scan(&rasterize("svg", &svg)), *content);
     }
-    let sheet = file(&app, &format!("/qr.pdf?links={ids}")).await;
-    for (place, content) in contents.iter().enumerate() {
-        // A cell at a time, as a camera would: at 127 dots an inch, a millimetre has five.
-        let (page, x, y) = (
-            place / 12 + 1,
-            60 + place % 3 * 310,
-            60 + place % 12 / 3 * 320,
-        );
-        let cell = pipe(
-            &format!("pdftoppm -png -singlefile -r 127 -f {page} -x {x} -y {y} -W 310 -H 320"),
-            &sheet,
-        );
-        assert_eq!(scan(&cell), *content);
+    let sheet = download(&app, &format!("/qr.pdf?links={ids}")).await;
+    for (index, content) in contents.iter().enumerate() {
+        assert_eq!(scan_cell(&sheet, index), *content);
     }
     app.stranger()
         .await

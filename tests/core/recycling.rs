@@ -1,4 +1,6 @@
-//! Lifetime ranges, purging, and which codes come back.
+//! Recycling of short codes. A link that expires soon gets its code from a range of sequence
+//! numbers for that lifetime (`5d=10-13` gives the numbers 10 to 13 to links that last up to five
+//! days). Purging the expired link frees its code for a new one.
 
 use std::collections::HashSet;
 
@@ -26,29 +28,46 @@ on_both_databases!(
 const TOMORROW: &str = "2029-06-02T12:00:00Z";
 const A_YEAR_ON: &str = "2030-06-01T12:00:00Z";
 
-/// Unscrambled, so that no number is passed over for spelling a word.
+/// Starts a node with these lifetime ranges. Its codes are unscrambled, so that no number is
+/// skipped for spelling a word.
 async fn with_ranges(app: &App, ranges: &str) -> App {
     app.with_codes(|codes| {
-        (codes.ranges, codes.scramble) = (Some(ranges.parse().unwrap()), Some(false))
+        codes.ranges = Some(ranges.parse().unwrap());
+        codes.scramble = Some(false);
     })
     .await
 }
 
-async fn until(app: &App, expiry: &str) -> Value {
+/// Creates a link with a generated code that expires at this time.
+async fn link_expiring(app: &App, expiry: &str) -> Value {
     app.create(json!({"url": "https://example.com/", "expires_at": expiry}))
         .await
 }
 
-/// The slugs that a purge with a quarantine of 30 days lists, each with whether it is recycled.
-async fn purge(app: &App, is_dry_run: bool) -> Vec<(String, bool)> {
-    let mut purge = Purge::new(&app.duan, SignedDuration::from_hours(30 * 24), is_dry_run).unwrap();
+/// A link that a purge lists.
+#[derive(Debug, PartialEq)]
+struct Purged {
+    slug: String,
+    /// Whether the link's code is free for a new link.
+    is_recycled: bool,
+}
+
+#[derive(PartialEq)]
+enum Mode {
+    Delete,
+    DryRun,
+}
+
+/// Purges the links that expired at least 30 days ago (the quarantine), and lists them.
+async fn purge(app: &App, mode: Mode) -> Vec<Purged> {
+    let quarantine = SignedDuration::from_hours(30 * 24);
+    let mut purge = Purge::new(&app.duan, quarantine, mode == Mode::DryRun).unwrap();
     let mut purged = Vec::new();
     while let Some(batch) = purge.next_batch().await.unwrap() {
-        purged.extend(
-            batch
-                .into_iter()
-                .map(|link| (link.slug, link.recycled_code.is_some())),
-        );
+        purged.extend(batch.into_iter().map(|link| Purged {
+            slug: link.slug,
+            is_recycled: link.recycled_code.is_some(),
+        }));
     }
     purged
 }
@@ -62,14 +81,10 @@ async fn a_links_lifetime_chooses_its_range(app: App) {
         (json!("2029-07-01T12:00:01Z"), 4_000_000),
         (json!(null), 10_000_000),
     ] {
-        assert_eq!(
-            app.number(
-                &app.create(json!({"url": "example.com", "expires_at": expiry}))
-                    .await
-            )
-            .await,
-            number
-        );
+        let link = app
+            .create(json!({"url": "example.com", "expires_at": expiry}))
+            .await;
+        assert_eq!(app.number(&link).await, number);
     }
 }
 
@@ -77,17 +92,16 @@ async fn a_range_wraps_around_and_steps_over_live_codes(app: App) {
     let app = with_ranges(&app, "5d=10-13").await;
     let mut first_lap = Vec::new();
     for _ in 0..4 {
-        first_lap.push(until(&app, TOMORROW).await);
+        first_lap.push(link_expiring(&app, TOMORROW).await);
     }
+    // The second link becomes permanent, so every later lap must step over its code.
     app.edit(&first_lap[1], json!({"expires_at": null})).await;
     for year in 2030..2033 {
         app.set_time(&format!("{year}-01-01T00:00:00Z"));
-        assert_eq!(purge(&app, false).await.len(), 3);
+        assert_eq!(purge(&app, Mode::Delete).await.len(), 3);
         for index in [0, 2, 3] {
-            assert_eq!(
-                until(&app, &format!("{year}-01-02T00:00:00Z")).await["slug"],
-                first_lap[index]["slug"]
-            );
+            let link = link_expiring(&app, &format!("{year}-01-02T00:00:00Z")).await;
+            assert_eq!(link["slug"], first_lap[index]["slug"]);
         }
     }
 }
@@ -97,71 +111,57 @@ async fn a_full_range_spills_and_never_reissues_a_live_code(app: App) {
         with_ranges(&app, "5d=0-4").await,
         with_ranges(&app, "5d=0-4").await,
     ];
-    let replies = app.at_once(4, |_, index| {
-        let (node, links) = (
-            nodes[index % 2].clone(),
-            vec![json!({"url": "example.com", "expires_at": TOMORROW}); 6],
-        );
+    let create_six = |_, index: usize| {
+        let node = nodes[index % 2].clone();
+        let links = vec![json!({"url": "example.com", "expires_at": TOMORROW}); 6];
         async move {
             node.call("POST", "/links/bulk", json!({"links": links}))
                 .await
                 .expect(200)
         }
-    });
+    };
     let mut numbers = HashSet::new();
-    for link in replies
-        .await
-        .iter()
-        .flat_map(|reply| reply["items"].as_array().unwrap())
-    {
-        numbers.insert(app.number(link).await);
+    for response in app.at_once(4, create_six).await {
+        for link in response["items"].as_array().unwrap() {
+            numbers.insert(app.number(link).await);
+        }
     }
-    assert_eq!(
-        (
-            numbers.len(),
-            numbers.iter().filter(|number| **number < 5).count()
-        ),
-        (24, 5)
-    );
+    assert_eq!(numbers.len(), 24);
+    assert_eq!(numbers.iter().filter(|number| **number < 5).count(), 5);
 
     app.set_time(A_YEAR_ON);
-    assert_eq!(
-        purge(&nodes[0], false)
-            .await
-            .iter()
-            .filter(|(_, is_recycled)| *is_recycled)
-            .count(),
-        5
-    );
+    let purged = purge(&nodes[0], Mode::Delete).await;
+    assert_eq!(purged.iter().filter(|link| link.is_recycled).count(), 5);
 }
 
 async fn a_range_blocked_by_custom_slugs_spills(app: App) {
     let app = with_ranges(&app, "5d=0-0").await;
-    app.link(&app.duan.codes().of_number(0, 6, &[]).unwrap())
-        .await;
-    assert_eq!(app.number(&until(&app, TOMORROW).await).await, 1);
+    let only_code_in_range = app.duan.codes().of_number(0, 6, &[]).unwrap();
+    app.link(&only_code_in_range).await;
+    let link = link_expiring(&app, TOMORROW).await;
+    assert_eq!(app.number(&link).await, 1);
 }
 
 async fn a_recycled_code_inherits_nothing(app: App) {
     let app = with_ranges(&app, "5d=0-0").await;
     let other = app.other_node(|_| ()).await;
-    let old = until(&app, TOMORROW).await;
+    let old = link_expiring(&app, TOMORROW).await;
     app.visit(slug(&old)).await;
     assert_eq!(app.counts(&old).await, (1, 0));
     // This click stays in the other node's journal, and the link in its cache.
     other.visit(slug(&old)).await;
 
     app.set_time(A_YEAR_ON);
-    purge(&app, false).await;
+    purge(&app, Mode::Delete).await;
     assert_eq!(app.visit(slug(&old)).await.status, 404);
-    let new = app.stranger().await;
-    let link = new
+    let stranger = app.stranger().await;
+    let link = stranger
         .create(json!({"url": "https://example.com/new", "expires_at": "2030-06-02T00:00:00Z"}))
         .await;
     assert_eq!(link["slug"], old["slug"]);
 
     other.count_clicks().await;
-    assert_eq!(new.counts(&link).await, (0, 0));
+    assert_eq!(stranger.counts(&link).await, (0, 0));
     catch_up(&other.duan).await.unwrap();
     for node in [&app, &other] {
         assert_eq!(
@@ -173,12 +173,10 @@ async fn a_recycled_code_inherits_nothing(app: App) {
 
 async fn only_an_unextended_temporary_code_is_recycled(app: App) {
     let app = with_ranges(&app, "on").await;
-    let (shortened, renamed, extended, deleted) = (
-        until(&app, TOMORROW).await,
-        until(&app, TOMORROW).await,
-        until(&app, TOMORROW).await,
-        until(&app, TOMORROW).await,
-    );
+    let shortened = link_expiring(&app, TOMORROW).await;
+    let renamed = link_expiring(&app, TOMORROW).await;
+    let extended = link_expiring(&app, TOMORROW).await;
+    let deleted = link_expiring(&app, TOMORROW).await;
     app.call("POST", &(route(&shortened) + "/expire"), "")
         .await
         .expect(200);
@@ -198,11 +196,11 @@ async fn only_an_unextended_temporary_code_is_recycled(app: App) {
         .await;
 
     app.set_time(A_YEAR_ON);
-    assert_eq!(purge(&app, false).await.len(), 6);
+    assert_eq!(purge(&app, Mode::Delete).await.len(), 6);
     for freed in [slug(&shortened), slug(&renamed)] {
         assert_eq!(app.visit(freed).await.status, 404);
     }
-    for kept in [
+    for reserved in [
         slug(&extended),
         slug(&deleted),
         slug(&permanent),
@@ -210,12 +208,12 @@ async fn only_an_unextended_temporary_code_is_recycled(app: App) {
         "renamed",
         "custom",
     ] {
-        assert_eq!(app.visit(kept).await.status, 410, "{kept}");
+        assert_eq!(app.visit(reserved).await.status, 410, "{reserved}");
     }
 }
 
 async fn purging_waits_for_the_quarantine_and_works_without_ranges(app: App) {
-    let lent_earlier = until(&with_ranges(&app, "on").await, TOMORROW).await;
+    let issued_from_a_range = link_expiring(&with_ranges(&app, "on").await, TOMORROW).await;
     let links = vec![json!({"url": "example.com", "expires_at": TOMORROW}); 250];
     app.call("POST", "/links/bulk", json!({"links": links}))
         .await
@@ -223,26 +221,28 @@ async fn purging_waits_for_the_quarantine_and_works_without_ranges(app: App) {
     app.link("live").await;
 
     app.set_time("2029-07-02T11:59:59Z");
-    assert_eq!(purge(&app, false).await, []);
+    assert_eq!(purge(&app, Mode::Delete).await, []);
     app.set_time("2029-07-02T12:00:00Z");
-    let foreseen = purge(&app, true).await;
-    assert_eq!(
-        (foreseen.len(), &app.get("/stats").await["links"]),
-        (251, &json!(252))
-    );
-    assert_eq!(purge(&app, false).await, foreseen);
+    let dry_run = purge(&app, Mode::DryRun).await;
+    assert_eq!(dry_run.len(), 251);
+    assert_eq!(app.get("/stats").await["links"], 252);
+    assert_eq!(purge(&app, Mode::Delete).await, dry_run);
     assert_eq!(app.slugs("").await, ["live"]);
-    assert_eq!(app.visit(slug(&lent_earlier)).await.status, 410);
+    assert_eq!(app.visit(slug(&issued_from_a_range)).await.status, 410);
 }
 
 async fn an_expiry_set_in_the_past_does_not_skip_the_quarantine(app: App) {
     let app = with_ranges(&app, "on").await;
-    let link = until(&app, TOMORROW).await;
+    let link = link_expiring(&app, TOMORROW).await;
     app.edit(&link, json!({"expires_at": "2020-01-01T00:00:00Z"}))
         .await;
-    assert_eq!(purge(&app, false).await, []);
+    assert_eq!(purge(&app, Mode::Delete).await, []);
     app.set_time("2029-07-01T12:00:00Z");
-    assert_eq!(purge(&app, false).await, [(slug(&link).to_owned(), true)]);
+    let expected = Purged {
+        slug: slug(&link).to_owned(),
+        is_recycled: true,
+    };
+    assert_eq!(purge(&app, Mode::Delete).await, [expected]);
 }
 
 async fn numbers_skipped_after_a_rollback_stay_out_of_ranges_set_later(app: App) {
@@ -253,16 +253,17 @@ async fn numbers_skipped_after_a_rollback_stay_out_of_ranges_set_later(app: App)
         .execute("DELETE FROM code_counters WHERE name = '5d'")
         .await;
     let app = with_ranges(&app, "on").await;
-    assert_eq!(app.number(&until(&app, TOMORROW).await).await, 5000);
-    assert_eq!(
-        app.number(&app.create(json!({"url": "example.com"})).await)
-            .await,
-        10_005_000
-    );
+    let temporary = link_expiring(&app, TOMORROW).await;
+    assert_eq!(app.number(&temporary).await, 5000);
+    let permanent = app.create(json!({"url": "example.com"})).await;
+    assert_eq!(app.number(&permanent).await, 10_005_000);
 }
 
 async fn a_range_steps_over_a_long_run_of_offensive_codes(app: App) {
-    let kkk0 = (20 * 62 * 62 + 20 * 62 + 20) * 62;
-    let app = with_ranges(&app, &format!("5d={kkk0}-{}", kkk0 + 100)).await;
-    assert_eq!(app.number(&until(&app, TOMORROW).await).await, kkk0 + 62);
+    // In base 62 the digit 20 is the letter k, so the 62 codes from this number on contain "kkk".
+    let first_offensive = (20 * 62 * 62 + 20 * 62 + 20) * 62;
+    let ranges = format!("5d={first_offensive}-{}", first_offensive + 100);
+    let app = with_ranges(&app, &ranges).await;
+    let link = link_expiring(&app, TOMORROW).await;
+    assert_eq!(app.number(&link).await, first_offensive + 62);
 }

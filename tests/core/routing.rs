@@ -1,4 +1,4 @@
-//! Rules and splits.
+//! A link can choose among destinations: by rules about the visitor, or by a weighted split.
 
 use serde_json::{Value, json};
 
@@ -14,14 +14,18 @@ on_both_databases!(
     a_wrong_rule_is_refused_at_its_field,
 );
 
+/// Builds a rule that sends visitors who match `when` to `https://example.com/{name}`.
 fn rule(when: Value, name: &str) -> Value {
     json!({"when": when, "url": format!("https://example.com/{name}")})
 }
 
+/// Visits a path, and returns the name of the destination: its URL after `https://example.com/`.
 async fn lands_on(app: &App, path: &str, headers: &[(&str, &str)]) -> String {
-    let reply = app.visit_with(path, headers).await;
-    assert_eq!(reply.header("cache-control"), "no-store");
-    reply.header("location").replace("https://example.com/", "")
+    let response = app.visit_with(path, headers).await;
+    assert_eq!(response.header("cache-control"), "no-store");
+    response
+        .header("location")
+        .replace("https://example.com/", "")
 }
 
 async fn the_first_rule_that_holds_wins(app: App) {
@@ -41,9 +45,12 @@ async fn the_first_rule_that_holds_wins(app: App) {
         ),
     ];
     let link = app
-        .create(
-            json!({"url": "https://example.com/main", "slug": "a", "redirect_status": 301, "rules": rules}),
-        )
+        .create(json!({
+            "url": "https://example.com/main",
+            "slug": "a",
+            "redirect_status": 301,
+            "rules": rules,
+        }))
         .await;
     assert_eq!(
         link["rules"][0]["when"],
@@ -80,11 +87,11 @@ async fn the_first_rule_that_holds_wins(app: App) {
         trial.expect(200),
         json!({"url": "https://example.com/handheld", "rule": 1, "split": null})
     );
-    let peek = app.visit("a+").await;
-    assert_eq!(
-        ["ios-asia", "promo", "new-year"].map(|name| peek.text().contains(name)),
-        [true, false, false]
-    );
+    // A plus sign after the slug asks for the link's preview page.
+    let preview = app.visit("a+").await;
+    assert!(preview.text().contains("ios-asia"));
+    assert!(!preview.text().contains("promo"));
+    assert!(!preview.text().contains("new-year"));
     app.call(
         "POST",
         &(route(&link) + "/try"),
@@ -147,13 +154,13 @@ async fn rules_tell_systems_and_browsers_apart(app: App) {
     }
 
     let try_route = route(&link) + "/try";
-    for (sample, place) in [
+    for (sample, rule_index) in [
         (json!({"browser": "wechat"}), 0),
         (json!({"system": "chromeos"}), 4),
     ] {
         assert_eq!(
             app.call("POST", &try_route, sample).await.expect(200)["rule"],
-            place
+            rule_index
         );
     }
     let refusal = app
@@ -196,58 +203,63 @@ async fn the_language_is_the_most_wanted_that_any_rule_names(app: App) {
 }
 
 async fn a_split_follows_its_weights_and_keeps_each_visitor(app: App) {
-    let split = json!([{"url": "example.com/most", "weight": 3}, {"url": "example.com/paused", "weight": 0}, {"url": "example.com/some", "weight": 1}]);
+    let split = json!([
+        {"url": "example.com/most", "weight": 3},
+        {"url": "example.com/paused", "weight": 0},
+        {"url": "example.com/some", "weight": 1},
+    ]);
     let link = app
         .create(json!({"url": "https://example.com/main", "slug": "a", "split": split}))
         .await;
-    let (one, other, mut most) = (
-        app.behind_a_proxy(|_| ()).await,
-        app.behind_a_proxy(|_| ()).await,
-        0,
-    );
+    let node = app.behind_a_proxy(|_| ()).await;
+    let other_node = app.behind_a_proxy(|_| ()).await;
+    let mut sent_to_most = 0;
     for visitor in 0..400 {
-        let address = format!("2001:db8:{visitor:x}::1");
-        let side = lands_on(&one, "/a", &[("x-forwarded-for", &address)]).await;
-        assert_eq!(
-            lands_on(&other, "/a", &[("x-forwarded-for", &address)]).await,
-            side
-        );
-        most += usize::from(side == "most");
+        let ip_address = format!("2001:db8:{visitor:x}::1");
+        let headers = [("x-forwarded-for", ip_address.as_str())];
+        let destination = lands_on(&node, "/a", &headers).await;
+        assert_eq!(lands_on(&other_node, "/a", &headers).await, destination);
+        if destination == "most" {
+            sent_to_most += 1;
+        }
     }
-    assert!((270..330).contains(&most), "{most}");
-    let results = format!(
-        "https://example.com/most {most}, https://example.com/some {}",
-        400 - most
+    assert!((270..330).contains(&sent_to_most), "{sent_to_most}");
+    let expected = format!(
+        "https://example.com/most {sent_to_most}, https://example.com/some {}",
+        400 - sent_to_most
     );
-    assert_eq!(
-        ranking(&one.stats(&link, "").await["destinations"]),
-        results
-    );
-    assert_eq!(
-        one.stats(&link, "destination=https://example.com/most")
-            .await["clicks"],
-        most
-    );
+    let stats = node.stats(&link, "").await;
+    assert_eq!(ranking(&stats["destinations"]), expected);
+    let filtered = node
+        .stats(&link, "destination=https://example.com/most")
+        .await;
+    assert_eq!(filtered["clicks"], sent_to_most);
 }
 
 async fn every_destination_passes_the_same_checks(app: App) {
-    app.create(json!({"url": "example.com", "slug": "hop", "rules": [{"when": {"system": ["ios"]}, "url": "https://short.example/alias"}]})).await;
-    type Fields = fn(&str) -> Value;
-    let places: [(&str, Fields); 3] = [
+    // This link can lead to the one under test, so a destination that leads here makes a loop.
+    app.create(json!({
+        "url": "example.com",
+        "slug": "hop",
+        "rules": [{"when": {"system": ["ios"]}, "url": "https://short.example/alias"}],
+    }))
+    .await;
+    type BuildFields = fn(&str) -> Value;
+    let cases: [(&str, BuildFields); 3] = [
         ("expired_url", |url| json!({"expired_url": url})),
         (
             "rules[0].url",
             |url| json!({"rules": [{"when": {"system": ["ios"]}, "url": url}]}),
         ),
-        (
-            "split[1].url",
-            |url| json!({"split": [{"url": "example.com", "weight": 1}, {"url": url, "weight": 1}]}),
-        ),
+        ("split[1].url", |url| {
+            let split = json!([{"url": "example.com", "weight": 1}, {"url": url, "weight": 1}]);
+            json!({"split": split})
+        }),
     ];
     let link = app
         .create(json!({"url": "example.com", "slug": "a", "aliases": ["alias"]}))
         .await;
-    for (field, fields) in places {
+    for (field, fields_with) in cases {
         for url in [
             "javascript:alert(1)",
             "https://user:pass@example.com",
@@ -255,18 +267,15 @@ async fn every_destination_passes_the_same_checks(app: App) {
             "https://short.example/A",
             "https://short.example/hop",
         ] {
-            app.call("PATCH", &route(&link), fields(url))
+            app.call("PATCH", &route(&link), fields_with(url))
                 .await
                 .invalid(field);
         }
-        let edited = app.edit(&link, fields(" bücher.example/a b ")).await;
+        let edited = app.edit(&link, fields_with(" bücher.example/a b ")).await;
+        // The field `rules[0].url` has the JSON pointer `/rules/0/url`.
+        let pointer = format!("/{}", field.replace(['[', '.'], "/").replace(']', ""));
         assert_eq!(
-            edited
-                .pointer(&format!(
-                    "/{}",
-                    field.replace(['[', '.'], "/").replace(']', "")
-                ))
-                .unwrap(),
+            edited.pointer(&pointer).unwrap(),
             "https://xn--bcher-kva.example/a%20b"
         );
     }

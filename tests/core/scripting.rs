@@ -1,4 +1,5 @@
-//! What scripts rely on: repeatable calls, their own references, and changes by filter.
+//! What scripts rely on: idempotency keys, external ids, and changing all links that match a
+//! filter.
 
 use duan_core::links::{self, NewLink, Receipt};
 use serde_json::{Value, json};
@@ -7,13 +8,14 @@ use crate::support::database::on_both_databases;
 use crate::support::{App, Reply, route};
 
 on_both_databases!(
-    a_repeated_call_gets_its_first_reply,
-    a_call_whose_reply_was_lost_makes_nothing_twice,
-    twins_that_share_a_batch_share_a_link,
+    a_repeated_request_gets_its_first_response,
+    a_request_whose_response_was_lost_makes_nothing_twice,
+    concurrent_retries_that_share_a_batch_share_a_link,
     changes_apply_to_all_that_match
 );
 
-async fn keyed(app: &App, route: &str, key: &str, body: &Value) -> Reply {
+/// Posts to an API route with this `Idempotency-Key` header.
+async fn post_with_key(app: &App, route: &str, key: &str, body: &Value) -> Reply {
     let headers = [
         ("authorization", &*format!("Bearer {}", app.key)),
         ("idempotency-key", key),
@@ -27,64 +29,66 @@ async fn keyed(app: &App, route: &str, key: &str, body: &Value) -> Reply {
     .await
 }
 
-async fn a_repeated_call_gets_its_first_reply(app: App) {
+async fn a_repeated_request_gets_its_first_response(app: App) {
     let body = || json!({"url": "example.com", "reuse": false});
-    let replies = app
+    let responses = app
         .at_once(8, |app, _| async move {
-            keyed(&app, "/links", "k", &body()).await.expect(201)
+            post_with_key(&app, "/links", "k", &body())
+                .await
+                .expect(201)
         })
         .await;
-    assert!(replies.iter().all(|reply| *reply == replies[0]));
-    app.edit(&replies[0], json!({"title": "Later"})).await;
-    assert_eq!(
-        keyed(
-            &app,
-            "/links",
-            "k",
-            &json!({"reuse": false, "url": "example.com"})
-        )
-        .await
-        .expect(201),
-        replies[0]
-    );
-    keyed(&app, "/links", "k", &json!({"url": "example.org"}))
+    assert!(responses.iter().all(|response| *response == responses[0]));
+    let first = &responses[0];
+    app.edit(first, json!({"title": "Later"})).await;
+    let reordered = json!({"reuse": false, "url": "example.com"});
+    let repeated = post_with_key(&app, "/links", "k", &reordered).await;
+    assert_eq!(repeated.expect(201), *first);
+    post_with_key(&app, "/links", "k", &json!({"url": "example.org"}))
         .await
         .invalid("Idempotency-Key");
     assert_eq!(app.slugs("").await.len(), 1);
-    assert_ne!(
-        keyed(&app.stranger().await, "/links", "k", &body())
-            .await
-            .expect(201)["id"],
-        replies[0]["id"]
-    );
+    let stranger = app.stranger().await;
+    let by_stranger = post_with_key(&stranger, "/links", "k", &body()).await;
+    assert_ne!(by_stranger.expect(201)["id"], first["id"]);
 
-    keyed(&app, "/links", "mended", &json!({"url": ""}))
+    // A refused request does not use up its key.
+    post_with_key(&app, "/links", "mended", &json!({"url": ""}))
         .await
         .invalid("url");
-    keyed(&app, "/links", "mended", &body()).await.expect(201);
+    post_with_key(&app, "/links", "mended", &body())
+        .await
+        .expect(201);
+    // A key is forgotten after a day.
     app.set_time("2029-06-02T12:00:01Z");
-    assert_ne!(
-        keyed(&app, "/links", "k", &body()).await.expect(201)["id"],
-        replies[0]["id"]
-    );
+    let next_day = post_with_key(&app, "/links", "k", &body()).await;
+    assert_ne!(next_day.expect(201)["id"], first["id"]);
 }
 
-async fn a_call_whose_reply_was_lost_makes_nothing_twice(app: App) {
-    let body = json!({"links": [{"url": "example.com", "slug": "a"}, {"url": ""}, {"url": "example.com", "reuse": false}]});
-    let first = keyed(&app, "/links/bulk", "k", &body).await.expect(200);
-    // As if the process had been killed right after it committed the links.
+async fn a_request_whose_response_was_lost_makes_nothing_twice(app: App) {
+    let body = json!({"links": [
+        {"url": "example.com", "slug": "a"},
+        {"url": ""},
+        {"url": "example.com", "reuse": false},
+    ]});
+    let first = post_with_key(&app, "/links/bulk", "k", &body)
+        .await
+        .expect(200);
+    // Lose the stored response, as if the process had been killed right after committing the links.
     app.database
         .execute("UPDATE keyed_calls SET reply = NULL")
         .await;
     assert_eq!(
-        keyed(&app, "/links/bulk", "k", &body).await.expect(200),
+        post_with_key(&app, "/links/bulk", "k", &body)
+            .await
+            .expect(200),
         first
     );
     assert_eq!(app.slugs("").await.len(), 2);
 }
 
-async fn twins_that_share_a_batch_share_a_link(app: App) {
-    keyed(
+async fn concurrent_retries_that_share_a_batch_share_a_link(app: App) {
+    post_with_key(
         &app,
         "/links",
         "k",
@@ -92,7 +96,7 @@ async fn twins_that_share_a_batch_share_a_link(app: App) {
     )
     .await
     .expect(201);
-    let call = app.database.number("SELECT id FROM keyed_calls").await;
+    let record_id = app.database.number("SELECT id FROM keyed_calls").await;
     let plain = NewLink {
         url: "example.com".into(),
         ..NewLink::default()
@@ -101,42 +105,55 @@ async fn twins_that_share_a_batch_share_a_link(app: App) {
         slug: Some(slug.into()),
         ..plain.clone()
     };
-    let triplets = async |position, request: NewLink| {
+    // Creates a link three times in one batch, all for the same position of the idempotent request.
+    let create_thrice = async |position, request: NewLink| {
         let request = NewLink {
-            receipt: Some(Receipt { call, position }),
+            receipt: Some(Receipt {
+                call: record_id,
+                position,
+            }),
             ..request
         };
-        let requests = Vec::from_iter((0..3).map(|_| Ok(request.clone())));
+        let requests: Vec<_> = (0..3).map(|_| Ok(request.clone())).collect();
         let outcomes = links::create_many(&app.duan, app.user.actor(), requests)
             .await
             .unwrap();
-        Vec::from_iter(
-            outcomes
-                .into_iter()
-                .map(|made| made.ok().map(|made| (made.link.id, made.reused))),
-        )
+        assert_eq!(outcomes.len(), 3);
+        outcomes
     };
-    for (position, request) in (1..).zip([
-        NewLink {
-            separate: true,
-            ..plain.clone()
-        },
-        named("free"),
-        plain.clone(),
-    ]) {
-        let made = triplets(position, request).await;
-        assert_eq!(made, [Some((made[0].unwrap().0, false)); 3]);
+    let separate = NewLink {
+        separate: true,
+        ..plain.clone()
+    };
+    for (position, request) in (1..).zip([separate, named("free"), plain.clone()]) {
+        let outcomes = create_thrice(position, request).await;
+        let first_id = outcomes[0].as_ref().unwrap().link.id;
+        for outcome in outcomes {
+            let created = outcome.unwrap();
+            assert_eq!(created.link.id, first_id);
+            assert!(!created.reused);
+        }
     }
-    assert_eq!(triplets(4, named("taken")).await, [None; 3]);
+    let outcomes = create_thrice(4, named("taken")).await;
+    assert!(outcomes.iter().all(Result::is_err));
     assert_eq!(app.slugs("").await.len(), 4);
 }
 
 async fn changes_apply_to_all_that_match(app: App) {
-    let links = Vec::from_iter((0..450).map(|number| json!({"url": "example.com", "slug": format!("s{number}"), "tags": ["old"], "external_id": format!("order-{}", number % 150)})));
+    let numbered_link = |number: u32| {
+        json!({
+            "url": "example.com",
+            "slug": format!("s{number}"),
+            "tags": ["old"],
+            "external_id": format!("order-{}", number % 150),
+        })
+    };
+    let links: Vec<Value> = (0..450).map(numbered_link).collect();
     app.call("POST", "/links/bulk", json!({"links": links}))
         .await
         .expect(200);
-    let (kept, stranger) = (app.link("kept").await, app.stranger().await);
+    let unmatched = app.link("kept").await;
+    let stranger = app.stranger().await;
     let foreign = stranger
         .create(json!({"url": "example.com", "tags": ["old"]}))
         .await;
@@ -146,32 +163,22 @@ async fn changes_apply_to_all_that_match(app: App) {
     );
     app.visit("s7").await;
 
+    // Sends a change by filter, and returns how many links it matched.
     let matched = async |method: &str, route: &str, body: Value| {
         app.call(method, route, body).await.expect(200)["matched"].clone()
     };
-    assert_eq!(
-        matched(
-            "PATCH",
-            "/links?tag=old",
-            json!({"url": "example.org", "tags": ["new"]})
-        )
-        .await,
-        450
-    );
+    let changes = json!({"url": "example.org", "tags": ["new"]});
+    assert_eq!(matched("PATCH", "/links?tag=old", changes).await, 450);
     assert_eq!(app.visit("s7").await.location(), "https://example.org");
     assert_eq!(
         matched("POST", "/links/expire?external_id=order-7", json!({})).await,
         3
     );
     assert_eq!(app.visit("s7").await.status, 410);
+    // A missing, blank or misspelt filter must not delete everything.
     for query in ["", "?q=", "?tag=%20", "?tga=new", "?all=false"] {
-        assert_eq!(
-            app.call("DELETE", &format!("/links{query}"), "")
-                .await
-                .status,
-            422,
-            "{query}"
-        );
+        let response = app.call("DELETE", &format!("/links{query}"), "").await;
+        assert_eq!(response.status, 422, "{query}");
     }
     app.call("DELETE", "/links?tag=&status=active", json!(null))
         .await
@@ -184,11 +191,9 @@ async fn changes_apply_to_all_that_match(app: App) {
         447
     );
     assert_eq!(app.slugs("").await, ["kept", "s307", "s157", "s7"]);
+    assert_eq!(app.get(&route(&unmatched)).await["url"], unmatched["url"]);
     assert_eq!(
-        (
-            &app.get(&route(&kept)).await["url"],
-            &stranger.get(&route(&foreign)).await["tags"]
-        ),
-        (&kept["url"], &foreign["tags"])
+        stranger.get(&route(&foreign)).await["tags"],
+        foreign["tags"]
     );
 }

@@ -1,4 +1,4 @@
-//! Which slugs can be had, and which requests reach them.
+//! Which slugs a link can have, and which requests reach them.
 
 use serde_json::json;
 
@@ -18,7 +18,7 @@ on_both_databases!(
 
 async fn a_slug_is_exactly_what_was_asked_for(app: App) {
     let longest = "🍕".repeat(200);
-    for asked in [
+    for requested in [
         "Spring-Sale",
         "메뉴",
         "春节",
@@ -31,17 +31,12 @@ async fn a_slug_is_exactly_what_was_asked_for(app: App) {
         "rest",
         &longest,
     ] {
-        let link = app
-            .create(json!({"url": format!("https://example.com/#{}", asked.len()), "slug": asked}))
-            .await;
-        assert_eq!(link["slug"], asked);
-        assert_eq!(app.visit(asked).await.location(), link["url"]);
-        assert_eq!(
-            link["short_url"],
-            url::Url::parse(&format!("https://short.example/{asked}"))
-                .unwrap()
-                .as_str()
-        );
+        let url = format!("https://example.com/#{}", requested.len());
+        let link = app.create(json!({"url": url, "slug": requested})).await;
+        assert_eq!(link["slug"], requested);
+        assert_eq!(app.visit(requested).await.location(), link["url"]);
+        let short_url = url::Url::parse(&format!("https://short.example/{requested}")).unwrap();
+        assert_eq!(link["short_url"], short_url.as_str());
     }
     assert_eq!(app.visit("api/").await.status, 302);
     let detail = app
@@ -65,18 +60,19 @@ async fn custom_slugs_ignore_case_and_generated_codes_do_not(app: App) {
         app.link(created).await;
         assert_eq!(app.visit(visited).await.status, 302);
         for user in [&app, &stranger] {
-            let reply = user
+            let response = user
                 .call(
                     "POST",
                     "/links",
                     json!({"url": "example.com", "slug": refused}),
                 )
                 .await;
-            reply.problem(409, "slug_taken", Some("slug"));
+            response.problem(409, "slug_taken", Some("slug"));
         }
     }
     assert_eq!(app.get("/stats").await["links"], 3);
 
+    // Generate codes until one has a capital letter.
     let code = loop {
         let link = app
             .create(json!({"url": "https://example.com/code", "reuse": false}))
@@ -97,7 +93,7 @@ async fn custom_slugs_ignore_case_and_generated_codes_do_not(app: App) {
         .await
         .expect(409);
 
-    // A custom slug in other case would take the visitors who mistype the code.
+    // A custom slug that is a case variant of the code would catch visitors who mistype the code.
     for user in [&app, &stranger] {
         user.call(
             "POST",
@@ -141,13 +137,15 @@ async fn an_exact_match_beats_a_mended_one(app: App) {
     let other = app
         .create(json!({"url": "https://example.com/exact"}))
         .await;
-    // No form can make such a slug, but other shorteners did.
-    let stored = format!(
+    // No form can make a slug that ends in a dot, but other shorteners have made such slugs.
+    let insert_slug = format!(
         "INSERT INTO slugs (slug_key, domain_id, slug, claims_key, link_id, workspace_id, origin)
-         SELECT 'docs', 1, 'docs.', FALSE, id, workspace_id, 'custom' FROM links WHERE slug = '{}'",
+         SELECT 'docs', 1, 'docs.', FALSE, id, workspace_id, 'custom'
+         FROM links
+         WHERE slug = '{}'",
         slug(&other)
     );
-    app.database.execute(&stored).await;
+    app.database.execute(&insert_slug).await;
     assert_eq!(
         app.visit("docs.").await.location(),
         "https://example.com/exact"
@@ -166,15 +164,15 @@ async fn broken_requests_are_not_found(app: App) {
         "/'%20OR%201=1--",
         &format!("/{}", "a".repeat(9000)),
     ] {
-        let reply = app
+        let response = app
             .send("GET", path, &[("accept-language", "zh")], "")
             .await;
         assert_eq!(
-            (reply.status, reply.header("cache-control")),
+            (response.status, response.header("cache-control")),
             (404, "no-store"),
             "{path}"
         );
-        assert_eq!(reply.body, "NotFound in zh-CN");
+        assert_eq!(response.body, "NotFound in zh-CN");
     }
 }
 
@@ -239,13 +237,13 @@ async fn everything_holds_a_sub_path_once(app: App) {
     let app = app
         .other_node(|config| config.public_url = "https://example.com/s".parse().unwrap())
         .await;
-    let reply = app
+    let response = app
         .call("POST", "/links", json!({"url": "example.org", "slug": "s"}))
         .await;
-    let link = reply.expect(201);
+    let link = response.expect(201);
     assert_eq!(link["short_url"], "https://example.com/s/s");
     assert_eq!(
-        reply.header("location"),
+        response.header("location"),
         format!("/s/api/v1{}", route(&link))
     );
     assert_eq!(

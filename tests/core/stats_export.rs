@@ -1,4 +1,4 @@
-//! Statistics as CSV files.
+//! Statistics can be downloaded as CSV files.
 
 use duan_core::clicks::demo::{self, DemoSize};
 use serde_json::json;
@@ -7,68 +7,67 @@ use crate::support::App;
 use crate::support::database::on_both_databases;
 
 on_both_databases!(
-    every_file_agrees_with_the_figures,
+    every_file_agrees_with_the_metrics,
     a_spreadsheet_runs_no_cell
 );
 
-async fn rows(app: &App, file: &str) -> Vec<csv::StringRecord> {
-    let reply = app.call("GET", &format!("/stats/{file}"), "").await;
+/// Downloads a CSV file of the workspace's statistics, and returns its rows without the header.
+async fn download_csv(app: &App, file: &str) -> Vec<csv::StringRecord> {
+    let response = app.call("GET", &format!("/stats/{file}"), "").await;
     assert_eq!(
-        (reply.status, reply.header("content-type")),
+        (response.status, response.header("content-type")),
         (200, "text/csv; charset=utf-8")
     );
-    csv::Reader::from_reader(&*reply.body)
+    csv::Reader::from_reader(&*response.body)
         .records()
         .map(Result::unwrap)
         .collect()
 }
 
-async fn every_file_agrees_with_the_figures(app: App) {
-    demo::fill(
-        &app.duan,
-        app.user.actor(),
-        DemoSize {
-            links: 20,
-            clicks: 9000,
-            days: 3,
-        },
-    )
-    .await
-    .unwrap();
+// These are the positions of columns in `clicks.csv`.
+const CLICK_TIME: usize = 0;
+const CLICK_SLUG: usize = 1;
+// These are the positions of columns in `top_links.csv`.
+const LINK_TITLE: usize = 1;
+const LINK_URL: usize = 2;
+
+async fn every_file_agrees_with_the_metrics(app: App) {
+    let size = DemoSize {
+        links: 20,
+        clicks: 9000,
+        days: 3,
+    };
+    demo::fill(&app.duan, app.user.actor(), size).await.unwrap();
     for query in [
         "",
         "tz=Asia/Kathmandu&period=today",
         "country=CN&tag=launch",
     ] {
         let stats = app.get(&format!("/stats?{query}")).await;
-        let [clicks, bots] = ["clicks", "bots"].map(|name| stats[name].as_u64().unwrap());
+        let clicks = stats["clicks"].as_u64().unwrap();
+        let bots = stats["bots"].as_u64().unwrap();
         assert!(clicks > 0);
-        for (view, column, total) in [
+        for (view, count_column, total) in [
             ("series", 1, clicks),
             ("top_links", 3, clicks),
             ("cities", 1, clicks),
             ("referrers", 1, clicks),
             ("bot_names", 1, bots),
         ] {
-            let rows = rows(&app, &format!("{view}.csv?{query}")).await;
-            assert_eq!(
-                rows.iter()
-                    .map(|row| row[column].parse::<u64>().unwrap())
-                    .sum::<u64>(),
-                total,
-                "{view}"
-            );
+            let rows = download_csv(&app, &format!("{view}.csv?{query}")).await;
+            let sum: u64 = rows
+                .iter()
+                .map(|row| row[count_column].parse::<u64>().unwrap())
+                .sum();
+            assert_eq!(sum, total, "{view}");
         }
-        let singles = rows(&app, &format!("clicks.csv?{query}")).await;
-        assert_eq!(singles.len() as u64, clicks + bots);
-        assert!(singles.is_sorted_by_key(|row| row[0].to_owned()));
+        let click_rows = download_csv(&app, &format!("clicks.csv?{query}")).await;
+        assert_eq!(click_rows.len() as u64, clicks + bots);
+        assert!(click_rows.is_sorted_by_key(|row| row[CLICK_TIME].to_owned()));
     }
-    assert!(
-        app.call("GET", "/stats/towns.csv", "")
-            .await
-            .problem(404, "not_found", None)
-            .contains("cities.csv")
-    );
+    let unknown_view = app.call("GET", "/stats/towns.csv", "").await;
+    let detail = unknown_view.problem(404, "not_found", None);
+    assert!(detail.contains("cities.csv"));
 }
 
 async fn a_spreadsheet_runs_no_cell(app: App) {
@@ -78,10 +77,10 @@ async fn a_spreadsheet_runs_no_cell(app: App) {
     .await;
     app.visit("-1").await;
     app.count_clicks().await;
-    let top = &rows(&app, "top_links.csv").await[0];
-    assert_eq!(
-        (&top[1], &top[2]),
-        ("'=SUM(1,\"2\")", "https://example.com/a;'=1+1")
-    );
-    assert_eq!(&rows(&app, "clicks.csv").await[0][1], "'-1");
+    // An apostrophe keeps a spreadsheet from reading the text after it as a formula.
+    let top_links = download_csv(&app, "top_links.csv").await;
+    assert_eq!(&top_links[0][LINK_TITLE], "'=SUM(1,\"2\")");
+    assert_eq!(&top_links[0][LINK_URL], "https://example.com/a;'=1+1");
+    let clicks = download_csv(&app, "clicks.csv").await;
+    assert_eq!(&clicks[0][CLICK_SLUG], "'-1");
 }

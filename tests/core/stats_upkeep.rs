@@ -1,4 +1,5 @@
-//! What statistics forget: salts, old single clicks, the overflow, and what an owner erases.
+//! What statistics forget: the daily salts of visitor hashes, individual clicks past their
+//! retention, values beyond a day's limit, and what an owner erases.
 
 use duan_core::clicks::tidy;
 use jiff::SignedDuration;
@@ -11,61 +12,49 @@ on_both_databases!(
     nodes_share_a_days_salt_and_then_delete_it,
     a_busy_link_knows_each_of_its_visitors_again,
     endless_referrers_and_agents_overflow_into_other,
-    retention_prunes_single_clicks_and_keeps_the_figures,
+    retention_prunes_clicks_and_keeps_the_metrics,
     erasing_or_deleting_takes_a_link_out_of_every_view,
 );
 
 async fn nodes_share_a_days_salt_and_then_delete_it(app: App) {
-    let (link, other_link) = (app.link("a").await, app.link("b").await);
-    let (one, two) = (
-        app.behind_a_proxy(|_| ()).await,
-        app.behind_a_proxy(|_| ()).await,
-    );
-    for (node, address) in [
-        (&one, "203.0.113.7"),
-        (&two, "203.0.113.7"),
-        (&two, "203.0.113.8"),
+    let link = app.link("a").await;
+    let other_link = app.link("b").await;
+    let first_node = app.behind_a_proxy(|_| ()).await;
+    let second_node = app.behind_a_proxy(|_| ()).await;
+    for (node, ip_address) in [
+        (&first_node, "203.0.113.7"),
+        (&second_node, "203.0.113.7"),
+        (&second_node, "203.0.113.8"),
     ] {
-        assert_eq!(
-            node.visit_with("/a", &[("x-forwarded-for", address)])
-                .await
-                .header("set-cookie"),
-            ""
-        );
-        node.visit_with("/b", &[("x-forwarded-for", address)]).await;
+        let headers = [("x-forwarded-for", ip_address)];
+        let response = node.visit_with("/a", &headers).await;
+        assert_eq!(response.header("set-cookie"), "");
+        node.visit_with("/b", &headers).await;
         node.count_clicks().await;
     }
-    assert_eq!(
-        (
-            &one.stats(&link, "").await["visitors"],
-            &one.stats(&other_link, "").await["visitors"]
-        ),
-        (&json!(2), &json!(2))
-    );
-    assert_eq!(
-        app.database
-            .number("SELECT COUNT(DISTINCT hashes) FROM visitors WHERE LENGTH(hashes) = 16")
-            .await,
-        2
-    );
+    assert_eq!(first_node.stats(&link, "").await["visitors"], 2);
+    assert_eq!(first_node.stats(&other_link, "").await["visitors"], 2);
+    // Each link has a row with two hashes of 8 bytes. The rows differ although the visitors are the
+    // same, so nobody can follow a visitor from link to link.
+    let distinct_rows = "SELECT COUNT(DISTINCT hashes) FROM visitors WHERE LENGTH(hashes) = 16";
+    assert_eq!(app.database.number(distinct_rows).await, 2);
 
-    // This one is still in a journal when its salt goes.
-    one.visit_with("/a", &[("x-forwarded-for", "203.0.113.9")])
+    // This click is still in a journal when its day's salt is deleted, so it adds no visitor.
+    first_node
+        .visit_with("/a", &[("x-forwarded-for", "203.0.113.9")])
         .await;
     app.set_time("2029-06-02T01:00:00Z");
     tidy(&app.duan, None).await.unwrap();
-    let late = one.stats(&link, "").await;
-    assert_eq!((&late["clicks"], &late["visitors"]), (&json!(4), &json!(2)));
-    assert_eq!(
-        app.database
-            .number("SELECT (SELECT COUNT(*) FROM visitors) + COUNT(*) FROM visitor_salts")
-            .await,
-        0
-    );
+    let late = first_node.stats(&link, "").await;
+    assert_eq!(late["clicks"], 4);
+    assert_eq!(late["visitors"], 2);
+    let hashes_and_salts = "SELECT (SELECT COUNT(*) FROM visitors) + COUNT(*) FROM visitor_salts";
+    assert_eq!(app.database.number(hashes_and_salts).await, 0);
 
-    one.visit_with("/a", &[("x-forwarded-for", "203.0.113.7")])
+    first_node
+        .visit_with("/a", &[("x-forwarded-for", "203.0.113.7")])
         .await;
-    assert_eq!(one.stats(&link, "").await["visitors"], 3);
+    assert_eq!(first_node.stats(&link, "").await["visitors"], 3);
 }
 
 async fn endless_referrers_and_agents_overflow_into_other(app: App) {
@@ -85,15 +74,14 @@ async fn endless_referrers_and_agents_overflow_into_other(app: App) {
     for range in ["", "from=2029-06-01T11:59:59Z"] {
         let stats = app.stats(&link, range).await;
         for list in ["referrers", "sources", "bot_names"] {
-            assert_eq!(
-                (stats[list].as_array().unwrap().len(), &stats[list][0]),
-                (501, &json!({"name": "other", "clicks": 200}))
-            );
+            // The first 500 values are listed by name, and the remaining 200 as "other".
+            assert_eq!(stats[list].as_array().unwrap().len(), 501);
+            assert_eq!(stats[list][0], json!({"name": "other", "clicks": 200}));
         }
     }
 }
 
-async fn retention_prunes_single_clicks_and_keeps_the_figures(app: App) {
+async fn retention_prunes_clicks_and_keeps_the_metrics(app: App) {
     let link = app.link("a").await;
     for time in [
         "2029-06-01T12:00:00Z",
@@ -121,13 +109,8 @@ async fn retention_prunes_single_clicks_and_keeps_the_figures(app: App) {
         ("from=2029-06-01T18:00:00Z", "Firefox 2, other 1", kept_from),
     ] {
         let stats = app.stats(&link, query).await;
-        assert_eq!(
-            (
-                ranking(&stats["browsers"]).as_str(),
-                &stats["clicks_kept_from"]
-            ),
-            (browsers, &notice)
-        );
+        assert_eq!(ranking(&stats["browsers"]), browsers);
+        assert_eq!(stats["clicks_kept_from"], notice);
     }
     assert_eq!(app.counts(&link).await, (4, 0));
     for query in ["", "&tag=a"] {
@@ -135,25 +118,23 @@ async fn retention_prunes_single_clicks_and_keeps_the_figures(app: App) {
         let stats = app
             .get(&format!("/stats?from=2029-06-01T18:00:00Z{query}"))
             .await;
-        assert_eq!(
-            (&stats["clicks"], &stats["top_links"][0]["clicks"]),
-            (&json!(3), &json!(3))
-        );
+        assert_eq!(stats["clicks"], 3);
+        assert_eq!(stats["top_links"][0]["clicks"], 3);
     }
 }
 
 async fn erasing_or_deleting_takes_a_link_out_of_every_view(app: App) {
-    let (kept, erased, deleted) = (
-        app.link("kept").await,
-        app.link("erased").await,
-        app.link("deleted").await,
-    );
+    let untouched = app.link("kept").await;
+    let erased = app.link("erased").await;
+    let deleted = app.link("deleted").await;
+    // Reads the workspace's statistics in several ways.
     let views = async || {
         app.count_clicks().await;
         let mut views = Vec::new();
         for query in ["", "period=7d", "from=2029-06-01T11:59:59Z", "system=iOS"] {
             let mut view = app.get(&format!("/stats?{query}")).await;
-            view["links"].take();
+            // Deleting a link changes the number of links, so that is left out of the comparison.
+            view["links"] = Value::Null;
             views.push(view);
         }
         views
@@ -179,15 +160,16 @@ async fn erasing_or_deleting_takes_a_link_out_of_every_view(app: App) {
     app.call("DELETE", &route(&deleted), "").await.expect(204);
     assert_eq!(views().await, before);
     app.visit_with("/erased", &[("user-agent", IPHONE)]).await;
-    assert_eq!(
-        (app.counts(&erased).await, app.counts(&kept).await),
-        ((1, 0), (1, 0))
-    );
+    assert_eq!(app.counts(&erased).await, (1, 0));
+    assert_eq!(app.counts(&untouched).await, (1, 0));
     assert_eq!(app.stats(&erased, "").await["visitors"], 1);
 }
 
 async fn a_busy_link_knows_each_of_its_visitors_again(app: App) {
-    let (link, app) = (app.link("a").await, app.behind_a_proxy(|_| ()).await);
+    let link = app.link("a").await;
+    let app = app.behind_a_proxy(|_| ()).await;
+    // The ranges of visitors overlap, so some return after the link's hashes have been spread over
+    // more rows.
     for (first, end) in [
         (0, 100),
         (50, 130),

@@ -7,32 +7,40 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, IPHONE, ranking, route};
+use crate::support::{App, IPHONE, ranking, route, text};
 
 on_both_databases!(
     a_click_has_one_time_in_every_view,
     an_hour_that_the_clocks_repeat_is_two_points,
-    figures_stand_against_the_same_stretch_of_the_period_before,
+    metrics_are_compared_with_the_same_part_of_the_period_before,
     a_value_filters_the_rest,
     a_tag_and_the_workspace_add_up_their_links,
-    whole_days_are_read_without_single_clicks,
-    bad_questions_are_refused_and_strangers_get_none,
+    whole_days_are_read_without_individual_clicks,
+    bad_queries_are_refused_and_strangers_get_no_statistics,
 );
 
-/// The points of a series that have clicks.
-fn busy_points(stats: &Value) -> Vec<(&str, i64)> {
-    let points = stats["series"].as_array().unwrap().iter();
-    points
-        .map(|point| {
-            (
-                point["start"].as_str().unwrap(),
-                point["clicks"].as_i64().unwrap(),
-            )
-        })
-        .filter(|(_, clicks)| *clicks > 0)
+/// One interval of a time series.
+#[derive(Debug, PartialEq)]
+struct Point<'a> {
+    start: &'a str,
+    clicks: i64,
+}
+
+fn point(start: &str, clicks: i64) -> Point<'_> {
+    Point { start, clicks }
+}
+
+/// Returns the points of the time series that have clicks.
+fn busy_points(stats: &Value) -> Vec<Point<'_>> {
+    let series = stats["series"].as_array().unwrap();
+    series
+        .iter()
+        .map(|entry| point(text(&entry["start"]), entry["clicks"].as_i64().unwrap()))
+        .filter(|point| point.clicks > 0)
         .collect()
 }
 
+/// Sets the clock to this time, visits the link and counts the click.
 async fn visit_at(app: &App, time: &str, slug: &str) {
     app.set_time(time);
     assert_eq!(app.visit(slug).await.status, 302);
@@ -49,10 +57,13 @@ async fn a_click_has_one_time_in_every_view(app: App) {
         ("month", "2030-02-28T21:00:00Z"),
     ] {
         let query = format!("tz=Europe/Moscow&interval={interval}");
-        assert_eq!(busy_points(&app.stats(&link, &query).await), [(start, 1)]);
+        assert_eq!(
+            busy_points(&app.stats(&link, &query).await),
+            [point(start, 1)]
+        );
         assert_eq!(
             busy_points(&app.get(&format!("/stats?{query}")).await),
-            [(start, 1)]
+            [point(start, 1)]
         );
     }
     for (range, browsers) in [
@@ -60,33 +71,28 @@ async fn a_click_has_one_time_in_every_view(app: App) {
         ("from=2030-03-02&to=2030-03-02", "Firefox 1"),
         ("period=today", "Firefox 1"),
     ] {
-        assert_eq!(
-            ranking(&app.stats(&link, &format!("tz=Europe/Moscow&{range}")).await["browsers"]),
-            browsers
-        );
+        let stats = app.stats(&link, &format!("tz=Europe/Moscow&{range}")).await;
+        assert_eq!(ranking(&stats["browsers"]), browsers);
     }
     for (file, line) in [
         ("series", "2030-03-02T01:00:00+03:00,1,1,0,0"),
         ("clicks", "2030-03-02T01:30:00+03:00,a,person"),
     ] {
-        let reply = app
+        let response = app
             .call(
                 "GET",
                 &format!("/stats/{file}.csv?tz=Europe/Moscow&interval=hour"),
                 "",
             )
             .await;
-        assert!(reply.text().contains(line), "{}", reply.text());
+        assert!(response.text().contains(line), "{}", response.text());
     }
 
     app.set_time("2030-03-02T12:00:00Z");
-    let link = links::find(
-        &app.duan,
-        app.user.actor(),
-        link["id"].as_str().unwrap().parse().unwrap(),
-    )
-    .await
-    .unwrap();
+    let link_id = text(&link["id"]).parse().unwrap();
+    let link = links::find(&app.duan, app.user.actor(), link_id)
+        .await
+        .unwrap();
     for (zone, last_two_days) in [("Europe/Moscow", [0, 1]), ("UTC", [1, 0])] {
         let lines = stats::sparklines(
             &app.duan,
@@ -115,24 +121,27 @@ async fn an_hour_that_the_clocks_repeat_is_two_points(app: App) {
     assert_eq!(
         busy_points(&hours),
         [
-            ("2029-10-28T00:00:00Z", 1),
-            ("2029-10-28T01:00:00Z", 1),
-            ("2029-10-28T22:00:00Z", 1)
+            point("2029-10-28T00:00:00Z", 1),
+            point("2029-10-28T01:00:00Z", 1),
+            point("2029-10-28T22:00:00Z", 1)
         ]
     );
     assert_eq!(
         busy_points(&app.stats(&link, "tz=Europe/Berlin").await),
-        [("2029-10-27T22:00:00Z", 3)]
+        [point("2029-10-27T22:00:00Z", 3)]
     );
 
     let in_nepal = app.stats(&link, "tz=Asia/Kathmandu").await;
     assert_eq!(
         busy_points(&in_nepal),
-        [("2029-10-27T18:15:00Z", 2), ("2029-10-28T18:15:00Z", 1)]
+        [
+            point("2029-10-27T18:15:00Z", 2),
+            point("2029-10-28T18:15:00Z", 1)
+        ]
     );
 }
 
-async fn figures_stand_against_the_same_stretch_of_the_period_before(app: App) {
+async fn metrics_are_compared_with_the_same_part_of_the_period_before(app: App) {
     let link = app.link("a").await;
     for time in [
         "2030-01-01T09:00:00Z",
@@ -145,17 +154,17 @@ async fn figures_stand_against_the_same_stretch_of_the_period_before(app: App) {
     app.visit_with("/a?qr", &[("user-agent", "curl/8.5.0")])
         .await;
     let today = app.stats(&link, "period=today").await;
-    assert_eq!(
-        ["clicks", "visitors", "qr_scans", "bots"].map(|name| today[name].as_i64().unwrap()),
-        [2, 1, 1, 1]
-    );
+    assert_eq!(today["clicks"], 2);
+    assert_eq!(today["visitors"], 1);
+    assert_eq!(today["qr_scans"], 1);
+    assert_eq!(today["bots"], 1);
     assert_eq!(
         today["previous"],
         json!({"clicks": 1, "visitors": 1, "qr_scans": 0, "bots": 0})
     );
     assert_eq!(app.stats(&link, "").await["previous"], Value::Null);
 
-    // The day before had 25 hours, and this click was in the first.
+    // In Berlin the day before had 25 hours, and this click was in its first hour.
     visit_at(&app, "2030-10-27T00:30:00+02:00", "a").await;
     app.set_time("2030-10-28T12:00:00Z");
     assert_eq!(
@@ -166,24 +175,24 @@ async fn figures_stand_against_the_same_stretch_of_the_period_before(app: App) {
 
 async fn a_value_filters_the_rest(app: App) {
     let link = app.link("a").await;
-    let x = ("referer", "https://t.co/abc?secret=1");
+    let from_x = ("referer", "https://t.co/abc?secret=1");
     app.visit_with(
         "/a",
         &[
-            x,
+            from_x,
             ("user-agent", IPHONE),
             ("accept-language", "en;q=0.5, de-AT"),
         ],
     )
     .await;
-    app.visit_with("/a", &[x]).await;
+    app.visit_with("/a", &[from_x]).await;
     app.visit_with("/a", &[("referer", "https://x.com/")]).await;
     app.visit_with(
         "/a",
         &[("user-agent", &format!("{IPHONE} MicroMessenger/8.0.50"))],
     )
     .await;
-    app.visit_with("/a", &[x, ("user-agent", "Twitterbot/1.0")])
+    app.visit_with("/a", &[from_x, ("user-agent", "Twitterbot/1.0")])
         .await;
 
     let all = app.stats(&link, "").await;
@@ -198,17 +207,10 @@ async fn a_value_filters_the_rest(app: App) {
         assert_eq!(ranking(&all[list]), expected);
     }
     let filtered = app.stats(&link, "source=x&device=mobile").await;
-    assert_eq!(
-        (ranking(&filtered["browsers"]).as_str(), &filtered["bots"]),
-        ("Safari 1", &json!(0))
-    );
-    assert_eq!(
-        (
-            busy_points(&filtered)[0].1,
-            filtered["recent"].as_array().unwrap().len()
-        ),
-        (1, 1)
-    );
+    assert_eq!(ranking(&filtered["browsers"]), "Safari 1");
+    assert_eq!(filtered["bots"], 0);
+    assert_eq!(busy_points(&filtered)[0].clicks, 1);
+    assert_eq!(filtered["recent"].as_array().unwrap().len(), 1);
     assert_eq!(app.stats(&link, "bot=Twitterbot").await["bots"], 1);
     assert_eq!(app.stats(&link, "source=Weibo").await["clicks"], 0);
 }
@@ -239,27 +241,22 @@ async fn a_tag_and_the_workspace_add_up_their_links(app: App) {
                 .iter()
                 .map(crate::support::slug)
                 .collect();
-            assert_eq!(
-                (&stats["clicks"], &stats["links"], &slugs),
-                (&json!(clicks), &json!(top.len()), &top)
-            );
+            assert_eq!(stats["clicks"], clicks);
+            assert_eq!(stats["links"], top.len());
+            assert_eq!(slugs, top);
         }
     }
 }
 
-/// This is what keeps a page as quick with ten million clicks as with ten; a benchmark times it.
-async fn whole_days_are_read_without_single_clicks(app: App) {
-    demo::fill(
-        &app.duan,
-        app.user.actor(),
-        DemoSize {
-            links: 30,
-            clicks: 3000,
-            days: 20,
-        },
-    )
-    .await
-    .unwrap();
+/// Whole days are read from daily roll-ups alone. That keeps a page as quick with ten million
+/// clicks as with ten, which a benchmark times.
+async fn whole_days_are_read_without_individual_clicks(app: App) {
+    let size = DemoSize {
+        links: 30,
+        clicks: 3000,
+        days: 20,
+    };
+    demo::fill(&app.duan, app.user.actor(), size).await.unwrap();
     let views = async || {
         let mut views = Vec::new();
         for route in [
@@ -269,34 +266,28 @@ async fn whole_days_are_read_without_single_clicks(app: App) {
             "/links/1/stats",
         ] {
             let mut view = app.get(route).await;
-            view["recent"].take();
+            // The list of latest visits does need individual clicks, so it is not compared.
+            view["recent"] = Value::Null;
             views.push(view);
         }
         views
     };
     let before = views().await;
-    assert_eq!(
-        before[0]["clicks"].as_i64().unwrap() + before[0]["bots"].as_i64().unwrap(),
-        3000
-    );
+    let all_time = &before[0];
+    let visits = all_time["clicks"].as_i64().unwrap() + all_time["bots"].as_i64().unwrap();
+    assert_eq!(visits, 3000);
     app.database.execute("DELETE FROM click_blocks").await;
     assert_eq!(views().await, before);
-    assert!(
-        demo::fill(
-            &app.duan,
-            app.user.actor(),
-            DemoSize {
-                links: 1,
-                clicks: 1,
-                days: 1
-            }
-        )
-        .await
-        .is_err()
-    );
+    // Demo data is refused in a workspace that already has links.
+    let size = DemoSize {
+        links: 1,
+        clicks: 1,
+        days: 1,
+    };
+    assert!(demo::fill(&app.duan, app.user.actor(), size).await.is_err());
 }
 
-async fn bad_questions_are_refused_and_strangers_get_none(app: App) {
+async fn bad_queries_are_refused_and_strangers_get_no_statistics(app: App) {
     let link = app.link("a").await;
     app.visit("a").await;
     let stats = route(&link) + "/stats";
@@ -325,11 +316,6 @@ async fn bad_questions_are_refused_and_strangers_get_none(app: App) {
     ] {
         stranger.call(method, &route, "").await.expect(404);
     }
-    assert_eq!(
-        (
-            app.counts(&link).await,
-            &stranger.get("/stats").await["clicks"]
-        ),
-        ((1, 0), &json!(0))
-    );
+    assert_eq!(app.counts(&link).await, (1, 0));
+    assert_eq!(stranger.get("/stats").await["clicks"], 0);
 }

@@ -10,7 +10,7 @@ use crate::support::{App, IPHONE, column, route, text, token};
 on_both_databases!(
     links_stay_when_their_maker_leaves,
     a_team_keeps_an_owner_and_is_deleted_only_when_empty,
-    an_invitation_works_once_for_its_address_and_for_a_week,
+    an_invitation_works_once_for_its_email_address_and_for_a_week,
     a_removed_owner_cannot_return_through_their_invitation,
     a_key_is_confined_expires_and_shows_its_last_use,
     a_moved_link_takes_all_of_its_statistics_along,
@@ -38,45 +38,58 @@ async fn links_stay_when_their_maker_leaves(app: App) {
     in_team.call("GET", "/links", "").await.expect(401);
 }
 
+/// An owner's attempt to step down, and the status of the response to it.
+struct Attempt {
+    owner: App,
+    status: u16,
+}
+
 async fn a_team_keeps_an_owner_and_is_deleted_only_when_empty(app: App) {
     let other = app.stranger().await;
     let team = app.team(&[(&other, "owner")]).await;
-    let (home, pair) = (format!("/workspaces/{team}"), [app.clone(), other]);
-    let statuses = app.at_once(2, |_, index| {
-        let (owner, home) = (pair[index].clone(), home.clone());
-        async move {
-            (
-                owner
-                    .call(
-                        "PATCH",
-                        &format!("{home}/members/{}", owner.user.id),
-                        json!({"role": "viewer"}),
-                    )
-                    .await
-                    .status,
-                index,
-            )
-        }
-    });
-    let mut statuses = statuses.await;
-    statuses.sort_unstable();
-    assert_eq!([statuses[0].0, statuses[1].0], [200, 409]);
+    let team_route = format!("/workspaces/{team}");
+    let owners = [app.clone(), other];
 
-    let owner = &pair[statuses[1].1];
+    // Both owners step down at once, and one of them must be refused.
+    let step_down = |_, index: usize| {
+        let owner = owners[index].clone();
+        let member_route = format!("{team_route}/members/{}", owner.user.id);
+        async move {
+            let response = owner
+                .call("PATCH", &member_route, json!({"role": "viewer"}))
+                .await;
+            Attempt {
+                status: response.status,
+                owner,
+            }
+        }
+    };
+    let mut attempts = app.at_once(2, step_down).await;
+    attempts.sort_by_key(|attempt| attempt.status);
+    let accepted = &attempts[0];
+    let refused = &attempts[1];
+    assert_eq!(accepted.status, 200);
+    assert_eq!(refused.status, 409);
+
+    let owner = &refused.owner;
     owner
-        .call("DELETE", &format!("{home}/members/{}", owner.user.id), "")
+        .call(
+            "DELETE",
+            &format!("{team_route}/members/{}", owner.user.id),
+            "",
+        )
         .await
         .problem(409, "conflict", None);
     let link = owner
         .create(json!({"url": "example.com", "workspace": team}))
         .await;
     owner
-        .call("DELETE", &home, "")
+        .call("DELETE", &team_route, "")
         .await
         .problem(409, "conflict", None);
     owner.call("DELETE", &route(&link), "").await.expect(204);
-    owner.call("DELETE", &home, "").await.expect(204);
-    owner.call("GET", &home, "").await.expect(404);
+    owner.call("DELETE", &team_route, "").await.expect(204);
+    owner.call("GET", &team_route, "").await.expect(404);
     owner
         .call(
             "DELETE",
@@ -87,8 +100,9 @@ async fn a_team_keeps_an_owner_and_is_deleted_only_when_empty(app: App) {
         .expect(409);
 }
 
-async fn an_invitation_works_once_for_its_address_and_for_a_week(app: App) {
-    let (guest, team) = (app.stranger().await, app.team(&[]).await);
+async fn an_invitation_works_once_for_its_email_address_and_for_a_week(app: App) {
+    let guest = app.stranger().await;
+    let team = app.team(&[]).await;
     let invite = async || {
         app.call(
             "POST",
@@ -97,35 +111,22 @@ async fn an_invitation_works_once_for_its_address_and_for_a_week(app: App) {
         )
         .await
     };
-    let (replaced, lapsed) = (invite().await.expect(201), invite().await.expect(201));
-    assert!(
-        invitations::by_token(&app.duan, token(&replaced))
-            .await
-            .is_err()
-    );
+    let find = async |ticket: &Value| invitations::by_token(&app.duan, token(ticket)).await;
+    let replaced = invite().await.expect(201);
+    let lapsed = invite().await.expect(201);
+    assert!(find(&replaced).await.is_err());
     app.set_time("2029-06-08T12:00:00Z");
-    assert!(
-        invitations::by_token(&app.duan, token(&lapsed))
-            .await
-            .is_err()
-    );
+    assert!(find(&lapsed).await.is_err());
 
-    let invitation = invitations::by_token(&app.duan, token(&invite().await.expect(201)))
-        .await
-        .unwrap();
-    assert!(
-        invitations::accept(&app.duan, &app.user, &invitation)
-            .await
-            .is_err()
-    );
+    let ticket = invite().await.expect(201);
+    let invitation = find(&ticket).await.unwrap();
+    let by_wrong_user = invitations::accept(&app.duan, &app.user, &invitation).await;
+    assert!(by_wrong_user.is_err());
     invitations::accept(&app.duan, &guest.user, &invitation)
         .await
         .unwrap();
-    assert!(
-        invitations::accept(&app.duan, &guest.user, &invitation)
-            .await
-            .is_err()
-    );
+    let second_use = invitations::accept(&app.duan, &guest.user, &invitation).await;
+    assert!(second_use.is_err());
     assert_eq!(
         column(&guest.get("/workspaces").await, "role"),
         ["owner", "editor"]
@@ -156,20 +157,18 @@ async fn a_removed_owner_cannot_return_through_their_invitation(app: App) {
 }
 
 async fn a_key_is_confined_expires_and_shows_its_last_use(app: App) {
-    let (team, personal) = (app.team(&[]).await, app.link("mine").await);
-    let expires_at = Some("2029-06-02T00:00:00Z".parse().unwrap());
-    let writer = app
-        .with_key(
-            &team,
-            NewKey {
-                name: "writer".into(),
-                access: Access::Write,
-                expires_at,
-            },
-        )
-        .await;
-    let last_use =
-        async || api_keys::list(&app.duan, app.user.actor()).await.unwrap()[0].last_used_at;
+    let team = app.team(&[]).await;
+    let personal = app.link("mine").await;
+    let new_key = NewKey {
+        name: "writer".into(),
+        access: Access::Write,
+        expires_at: Some("2029-06-02T00:00:00Z".parse().unwrap()),
+    };
+    let writer = app.with_key(&team, new_key).await;
+    let last_use = async || {
+        let newest_first = api_keys::list(&app.duan, app.user.actor()).await.unwrap();
+        newest_first[0].last_used_at
+    };
     assert_eq!(last_use().await, None);
 
     assert_eq!(writer.link("ours").await["workspace"], team);
@@ -191,33 +190,37 @@ async fn a_key_is_confined_expires_and_shows_its_last_use(app: App) {
         .await
         .expect(403);
     assert_eq!(column(&writer.get("/workspaces").await, "id"), [&team]);
-    let noted = async {
+    // The key's last use is stored in the background, so the test waits for it.
+    let use_is_stored = async {
         while last_use().await.is_none() {
             tokio::task::yield_now().await;
         }
     };
-    tokio::time::timeout(std::time::Duration::from_secs(60), noted)
+    tokio::time::timeout(std::time::Duration::from_secs(60), use_is_stored)
         .await
         .unwrap();
     assert_eq!(last_use().await, Some(app.duan.now()));
 
     app.set_time("2029-06-02T00:00:00Z");
-    assert!(
-        writer
-            .call("GET", "/links", "")
-            .await
-            .problem(401, "unauthenticated", None)
-            .contains("expired")
-    );
+    let response = writer.call("GET", "/links", "").await;
+    let detail = response.problem(401, "unauthenticated", None);
+    assert!(detail.contains("expired"));
+}
+
+/// Returns the totals of a workspace's statistics in one line of names and numbers.
+async fn totals(app: &App, query: &str) -> String {
+    let stats = app.get(&format!("/stats?{query}")).await;
+    ["links", "clicks", "bots", "qr_scans"]
+        .map(|metric| format!("{metric} {}", stats[metric]))
+        .join(", ")
 }
 
 async fn a_moved_link_takes_all_of_its_statistics_along(app: App) {
     let team = app.team(&[]).await;
-    let (moved, _) = (
-        app.create(json!({"url": "example.com", "slug": "moved", "tags": ["print"]}))
-            .await,
-        app.link("stays").await,
-    );
+    let moved = app
+        .create(json!({"url": "example.com", "slug": "moved", "tags": ["print"]}))
+        .await;
+    app.link("stays").await;
     app.create(json!({"url": "example.com", "slug": "there", "workspace": team}))
         .await;
     for time in ["2029-06-01T13:00:00Z", "2029-06-02T09:00:00Z"] {
@@ -233,33 +236,29 @@ async fn a_moved_link_takes_all_of_its_statistics_along(app: App) {
     for query in queries {
         before.push(app.stats(&moved, query).await);
     }
-    // This one is still in the journal when the link moves.
+    // This click is still in the journal when the link moves.
     app.visit("stays").await;
-    assert_eq!(
-        app.edit(&moved, json!({"workspace": team})).await["workspace"],
-        team
-    );
+    let edited = app.edit(&moved, json!({"workspace": team})).await;
+    assert_eq!(edited["workspace"], team);
     for (query, before) in queries.into_iter().zip(before) {
         assert_eq!(app.stats(&moved, query).await, before, "{query}");
     }
 
     app.visit("moved").await;
     app.count_clicks().await;
-    let figures = async |query: String| {
-        let stats = app.get(&format!("/stats?{query}")).await;
-        ["links", "clicks", "bots", "qr_scans"].map(|figure| stats[figure].as_i64().unwrap())
-    };
-    assert_eq!(figures(String::new()).await, [1, 3, 0, 0]);
-    assert_eq!(figures(format!("workspace={team}")).await, [2, 9, 2, 2]);
     assert_eq!(
-        figures(format!("workspace={team}&device=desktop")).await,
-        [2, 7, 0, 2]
+        totals(&app, "").await,
+        "links 1, clicks 3, bots 0, qr_scans 0"
     );
-    assert_eq!(
-        figures(format!("workspace={team}&tag=print")).await,
-        [1, 7, 2, 2]
-    );
-    assert_eq!(figures("device=mobile".into()).await[1], 0);
+    for (filter, expected) in [
+        ("", "links 2, clicks 9, bots 2, qr_scans 2"),
+        ("&device=desktop", "links 2, clicks 7, bots 0, qr_scans 2"),
+        ("&tag=print", "links 1, clicks 7, bots 2, qr_scans 2"),
+    ] {
+        let query = format!("workspace={team}{filter}");
+        assert_eq!(totals(&app, &query).await, expected, "{query}");
+    }
+    assert_eq!(app.get("/stats?device=mobile").await["clicks"], 0);
     assert_eq!(
         app.slugs(&format!("workspace={team}&sort=clicks")).await,
         ["moved", "there"]
@@ -267,17 +266,15 @@ async fn a_moved_link_takes_all_of_its_statistics_along(app: App) {
 
     app.call("DELETE", &route(&moved), "").await.expect(204);
     assert_eq!(
-        figures(format!("workspace={team}&period=7d")).await,
-        [1, 2, 0, 0]
+        totals(&app, &format!("workspace={team}&period=7d")).await,
+        "links 1, clicks 2, bots 0, qr_scans 0"
     );
 }
 
 async fn only_an_owner_moves_a_link_out_and_only_to_where_they_may_write(app: App) {
     let editor = app.stranger().await;
-    let (team, read_only) = (
-        app.team(&[(&editor, "editor")]).await,
-        editor.team(&[(&app, "viewer")]).await,
-    );
+    let team = app.team(&[(&editor, "editor")]).await;
+    let read_only = editor.team(&[(&app, "viewer")]).await;
     let link = editor
         .create(json!({"url": "example.com", "workspace": team}))
         .await;

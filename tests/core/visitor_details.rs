@@ -1,9 +1,8 @@
-//! Who a visitor is, and where: user agents and locations.
+//! What a click records about its visitor: browser or bot from the user agent, and the location.
 
 use std::fs;
 
 use duan_core::clicks::Agent;
-use serde_json::json;
 
 use crate::support::database::on_both_databases;
 use crate::support::{App, IPHONE, outside_data, outside_file, ranking};
@@ -16,6 +15,7 @@ on_both_databases!(
     only_a_trusted_proxy_names_the_country,
 );
 
+/// Returns the fraction of these user agents that are classified as bots.
 fn share_of_bots<'a>(agents: impl Iterator<Item = &'a str>) -> f64 {
     let verdicts: Vec<bool> = agents
         .map(|agent| matches!(Agent::of(agent), Agent::Bot { .. }))
@@ -106,6 +106,9 @@ fn bots_are_named_without_their_version() {
 }
 
 async fn places_are_those_of_the_geoip_file(app: App) {
+    // These are columns of the expected data. It also has a column of countries for each file.
+    const IP_ADDRESS_COLUMN: usize = 0;
+    const CITY_COLUMN: usize = 3;
     let expected = outside_data("geoip-expected.tsv");
     for (file, country_column, has_cities) in [
         ("GeoLite2-City-Test.mmdb", 2, true),
@@ -121,18 +124,17 @@ async fn places_are_those_of_the_geoip_file(app: App) {
                 .collect();
             let slug = format!("{country_column}-{index}");
             let link = app.link(&slug).await;
-            app.visit_with(&format!("/{slug}"), &[("x-forwarded-for", cells[0])])
-                .await;
+            let headers = [("x-forwarded-for", cells[IP_ADDRESS_COLUMN])];
+            app.visit_with(&format!("/{slug}"), &headers).await;
             let stats = app.stats(&link, "").await;
-            let place = (&stats["countries"][0]["name"], &stats["cities"][0]["name"]);
-            assert_eq!(
-                place,
-                (
-                    &json!(cells[country_column]),
-                    &json!(if has_cities { cells[3] } else { "unknown" })
-                ),
-                "{row}"
-            );
+            let country = cells[country_column];
+            let city = if has_cities {
+                cells[CITY_COLUMN]
+            } else {
+                "unknown"
+            };
+            assert_eq!(stats["countries"][0]["name"], country, "{row}");
+            assert_eq!(stats["cities"][0]["name"], city, "{row}");
         }
     }
 }
@@ -145,6 +147,8 @@ async fn a_geoip_file_is_read_again_and_may_be_missing_or_corrupt(app: App) {
         .await;
     let link = app.link("a").await;
     let half_overwritten = [&vec![0xFF; good.len() / 2], &good[good.len() / 2..], b" "].concat();
+    // Each step replaces the file and adds one visit from Great Britain. A file that cannot be
+    // opened leaves the one before it in use.
     for (content, countries) in [
         (None, "unknown 1"),
         (Some(&b"not a database"[..]), "unknown 2"),
@@ -152,13 +156,11 @@ async fn a_geoip_file_is_read_again_and_may_be_missing_or_corrupt(app: App) {
         (Some(&good[..1000]), "GB 2, unknown 2"),
         (Some(&half_overwritten), "unknown 3, GB 2"),
     ] {
-        content.inspect(|bytes| fs::write(&path, bytes).unwrap());
-        assert_eq!(
-            app.visit_with("/a", &[("x-forwarded-for", "81.2.69.142")])
-                .await
-                .status,
-            302
-        );
+        if let Some(bytes) = content {
+            fs::write(&path, bytes).unwrap();
+        }
+        let headers = [("x-forwarded-for", "81.2.69.142")];
+        assert_eq!(app.visit_with("/a", &headers).await.status, 302);
         assert_eq!(ranking(&app.stats(&link, "").await["countries"]), countries);
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
 use crate::support::{App, BROWSER, Receiver, route, text};
-use crate::webhooks::{arrivals, hooked};
+use crate::webhooks::{WebhookSetup, deliver_messages, take_messages, with_webhook};
 
 on_both_databases!(
     a_backlog_of_link_events_neither_stops_nor_delays_clicks,
@@ -18,6 +18,7 @@ on_both_databases!(
     retention_waits_for_a_receiver_and_logs_what_it_takes,
 );
 
+/// Visits each of these slugs, and counts the clicks.
 async fn click(app: &App, slugs: &[&str]) {
     for slug in slugs {
         assert_eq!(app.visit(slug).await.status, 302);
@@ -25,7 +26,7 @@ async fn click(app: &App, slugs: &[&str]) {
     app.count_clicks().await;
 }
 
-/// The slug of each click in the messages, sorted.
+/// Returns the slug of each click in the messages, sorted.
 fn clicked_slugs(messages: &[Value]) -> Vec<&str> {
     let clicks = messages
         .iter()
@@ -37,7 +38,8 @@ fn clicked_slugs(messages: &[Value]) -> Vec<&str> {
 }
 
 async fn a_backlog_of_link_events_neither_stops_nor_delays_clicks(app: App) {
-    let (app, receiver, _) = hooked(app, json!(["link.created", "clicks"])).await;
+    let WebhookSetup { app, receiver, .. } =
+        with_webhook(app, json!(["link.created", "clicks"])).await;
     app.link("menu").await;
     for batch in 0..3 {
         let links: Vec<Value> = (0..1000)
@@ -50,36 +52,30 @@ async fn a_backlog_of_link_events_neither_stops_nor_delays_clicks(app: App) {
     click(&app, &["menu"; 50]).await;
 
     deliver_due(&app.duan).await.unwrap();
-    let messages: Vec<Value> = receiver
-        .take()
+    let messages = take_messages(&receiver);
+    let creations = messages
         .iter()
-        .map(|(_, body)| serde_json::from_str(body).unwrap())
-        .collect();
-    assert_eq!(
-        messages
-            .iter()
-            .filter(|message| message["type"] == "link.created")
-            .count(),
-        3001
-    );
+        .filter(|message| message["type"] == "link.created");
+    assert_eq!(creations.count(), 3001);
     assert_eq!(clicked_slugs(&messages).len(), 50);
+    // The clicks come among the first messages, and do not wait behind the link events.
     assert_eq!(clicked_slugs(&messages[..100]).len(), 50);
 }
 
 async fn clicks_wait_uncopied_through_an_outage(app: App) {
-    let (app, receiver, _) = hooked(app, json!(["clicks"])).await;
+    let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["clicks"])).await;
     app.link("a").await;
     receiver.answer(503);
     click(&app, &["a"; 3]).await;
     deliver_due(&app.duan).await.unwrap();
     let (refused, refused_body) = receiver.take().remove(0);
 
-    // More than a block holds, with a bot among them.
+    // These are more clicks than one stored block holds (2,048), with a bot's visit among them.
     click(&app, &["a"; 1100]).await;
     app.visit_with("/a", &[("user-agent", "Twitterbot/1.0")])
         .await;
     click(&app, &["a"; 1100]).await;
-    assert!(arrivals(&app, &receiver).await.is_empty());
+    assert!(deliver_messages(&app, &receiver).await.is_empty());
     assert_eq!(
         app.database.number("SELECT COUNT(*) FROM deliveries").await,
         1
@@ -89,21 +85,22 @@ async fn clicks_wait_uncopied_through_an_outage(app: App) {
     app.set_time("2029-06-03T12:00:00Z");
     deliver_due(&app.duan).await.unwrap();
     let requests = receiver.take();
-    let retry = requests
+    let (_, retried_body) = requests
         .iter()
-        .find(|(request, _)| request.headers["webhook-id"] == refused.headers["webhook-id"]);
-    assert_eq!(retry.unwrap().1, refused_body);
+        .find(|(request, _)| request.headers["webhook-id"] == refused.headers["webhook-id"])
+        .unwrap();
+    assert_eq!(*retried_body, refused_body);
     let messages: Vec<Value> = requests
         .iter()
         .map(|(_, body)| serde_json::from_str(body).unwrap())
         .collect();
     let mut sizes: Vec<usize> = messages
-        .chunks(1)
-        .map(|message| clicked_slugs(message).len())
+        .iter()
+        .map(|message| clicked_slugs(std::slice::from_ref(message)).len())
         .collect();
     sizes.sort_unstable();
     assert_eq!(sizes, [3, 200, 500, 500, 500, 500]);
-    assert!(arrivals(&app, &receiver).await.is_empty());
+    assert!(deliver_messages(&app, &receiver).await.is_empty());
     assert_eq!(
         app.database
             .number("SELECT COUNT(*) FROM click_cursors")
@@ -113,7 +110,7 @@ async fn clicks_wait_uncopied_through_an_outage(app: App) {
 }
 
 async fn clicks_outlive_the_deletion_erasure_and_move_of_their_links(app: App) {
-    let (app, receiver, _) = hooked(app, json!(["clicks"])).await;
+    let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["clicks"])).await;
     let team = app.team(&[]).await;
     let team_receiver = Receiver::start().await;
     let fields = json!({"url": team_receiver.origin, "events": ["clicks"]});
@@ -125,7 +122,10 @@ async fn clicks_outlive_the_deletion_erasure_and_move_of_their_links(app: App) {
     let moved = app.link("moved").await;
     app.link("stays").await;
     click(&app, &["deleted", "stays", "erased", "moved"]).await;
-    assert_eq!(clicked_slugs(&arrivals(&app, &receiver).await).len(), 4);
+    assert_eq!(
+        clicked_slugs(&deliver_messages(&app, &receiver).await).len(),
+        4
+    );
 
     app.visit_with("/deleted", &[("user-agent", "Twitterbot/1.0")])
         .await;
@@ -142,13 +142,13 @@ async fn clicks_outlive_the_deletion_erasure_and_move_of_their_links(app: App) {
     click(&app, &["stays", "moved"]).await;
 
     assert_eq!(
-        clicked_slugs(&arrivals(&app, &receiver).await),
+        clicked_slugs(&deliver_messages(&app, &receiver).await),
         [
             "deleted", "deleted", "erased", "moved", "stays", "stays", "stays"
         ]
     );
     assert_eq!(
-        clicked_slugs(&arrivals(&app, &team_receiver).await),
+        clicked_slugs(&deliver_messages(&app, &team_receiver).await),
         ["moved"]
     );
 }
@@ -156,25 +156,27 @@ async fn clicks_outlive_the_deletion_erasure_and_move_of_their_links(app: App) {
 async fn late_clicks_are_sent_and_imported_ones_are_not(app: App) {
     app.link("own").await;
     click(&app, &["own"]).await;
-    let (app, receiver, _) = hooked(app, json!(["clicks"])).await;
+    let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["clicks"])).await;
     let lagging = app.other_node(|_| ()).await;
     lagging.visit("own").await;
 
     app.set_time("2029-06-02T12:00:00Z");
     click(&app, &["own"]).await;
+    // This is a YOURLS database dump with one link and one logged click.
     let dump = format!(
-        "INSERT INTO `s_log` VALUES (1,'2029-06-02 10:00:00','old','direct','{BROWSER}','192.0.2.1','DE');
+        "INSERT INTO `s_log` VALUES \
+         (1,'2029-06-02 10:00:00','old','direct','{BROWSER}','192.0.2.1','DE');
          INSERT INTO s_url (url, keyword, clicks) VALUES ('https://example.com/', 'old', 1);"
     );
     assert_eq!(app.import(dump).await["clicks"], 1);
     click(&app, &["own"]).await;
     assert_eq!(
-        clicked_slugs(&arrivals(&app, &receiver).await),
+        clicked_slugs(&deliver_messages(&app, &receiver).await),
         ["own", "own"]
     );
 
     lagging.count_clicks().await;
-    let late = arrivals(&app, &receiver).await;
+    let late = deliver_messages(&app, &receiver).await;
     assert_eq!(clicked_slugs(&late), ["own"]);
     let click = &late[0]["data"]["clicks"][0];
     assert_eq!(click["time"], "2029-06-01T12:00:00Z");
@@ -183,41 +185,52 @@ async fn late_clicks_are_sent_and_imported_ones_are_not(app: App) {
 }
 
 async fn a_message_that_is_given_up_shows_in_the_log(app: App) {
-    let (app, receiver, hook) = hooked(app, json!(["clicks"])).await;
+    let WebhookSetup {
+        app,
+        receiver,
+        webhook_route,
+    } = with_webhook(app, json!(["clicks"])).await;
     app.link("a").await;
     receiver.answer(500);
     click(&app, &["a"; 7]).await;
     for day in 10..20 {
         app.set_time(&format!("2029-06-{day}T12:00:00Z"));
-        assert_eq!(arrivals(&app, &receiver).await.len(), 1, "{day}");
+        assert_eq!(deliver_messages(&app, &receiver).await.len(), 1, "{day}");
     }
     duan_core::admin::tidy(&app.duan).await.unwrap();
-    let entry = app.get(&format!("{hook}/deliveries")).await["items"][0].clone();
+    let entry = app.get(&format!("{webhook_route}/deliveries")).await["items"][0].clone();
     assert_eq!(entry["clicks"], 7);
     assert_eq!(entry["delivered"], false);
     assert_eq!(entry["next_attempt_at"], Value::Null);
 }
 
 async fn retention_waits_for_a_receiver_and_logs_what_it_takes(app: App) {
-    let (app, receiver, hook) = hooked(app, json!(["clicks"])).await;
+    let WebhookSetup {
+        app,
+        receiver,
+        webhook_route,
+    } = with_webhook(app, json!(["clicks"])).await;
     let retention = Some(SignedDuration::from_hours(24));
     app.link("a").await;
     click(&app, &["a"; 2]).await;
     app.set_time("2029-06-05T12:00:00Z");
     tidy(&app.duan, retention).await.unwrap();
-    assert_eq!(clicked_slugs(&arrivals(&app, &receiver).await).len(), 2);
+    assert_eq!(
+        clicked_slugs(&deliver_messages(&app, &receiver).await).len(),
+        2
+    );
 
     click(&app, &["a"; 3]).await;
     app.set_time("2029-06-20T12:00:00Z");
     tidy(&app.duan, retention).await.unwrap();
-    assert!(arrivals(&app, &receiver).await.is_empty());
+    assert!(deliver_messages(&app, &receiver).await.is_empty());
     assert_eq!(
         app.database
             .number("SELECT COUNT(*) FROM click_blocks")
             .await,
         0
     );
-    let entry = app.get(&format!("{hook}/deliveries")).await["items"][0].clone();
+    let entry = app.get(&format!("{webhook_route}/deliveries")).await["items"][0].clone();
     assert_eq!(entry["clicks"], 3);
     assert_eq!(entry["last_result"], "pruned before they could be sent");
 }

@@ -1,4 +1,4 @@
-//! Events reach a receiver on loopback, through its failures.
+//! Webhook events reach a receiver on loopback, even if it fails for a while.
 
 use duan_core::clicks::shares;
 use duan_core::webhooks::deliver_due;
@@ -12,30 +12,42 @@ use crate::support::{App, Receiver, route, text};
 on_both_databases!(
     each_event_is_sent_once,
     a_failed_delivery_is_retried_ever_later,
-    only_an_allowed_address_is_taken,
+    only_an_allowed_url_is_taken,
     the_list_is_whole_unless_a_page_is_asked_for,
     what_the_first_release_stored_goes_on,
 );
 
-pub async fn hooked(app: App, events: Value) -> (App, Receiver, String) {
-    let (app, receiver) = (app.reaching_out().await, Receiver::start().await);
-    let hook = app
-        .call(
-            "POST",
-            "/webhooks",
-            json!({"url": receiver.origin, "events": events}),
-        )
-        .await
-        .expect(201);
-    (app, receiver, format!("/webhooks/{}", text(&hook["id"])))
+/// A webhook, with the node that sends its messages and the server that receives them.
+pub struct WebhookSetup {
+    pub app: App,
+    pub receiver: Receiver,
+    /// The webhook's API route, such as `/webhooks/1`.
+    pub webhook_route: String,
 }
 
-pub async fn arrivals(app: &App, receiver: &Receiver) -> Vec<Value> {
-    app.at_once(
-        2,
-        |app, _| async move { deliver_due(&app.duan).await.unwrap() },
-    )
-    .await;
+/// Starts a receiver and a node that may reach it, and adds a webhook for these events.
+pub async fn with_webhook(app: App, events: Value) -> WebhookSetup {
+    let app = app.reaching_out().await;
+    let receiver = Receiver::start().await;
+    let fields = json!({"url": receiver.origin, "events": events});
+    let webhook = app.call("POST", "/webhooks", fields).await.expect(201);
+    WebhookSetup {
+        app,
+        receiver,
+        webhook_route: format!("/webhooks/{}", text(&webhook["id"])),
+    }
+}
+
+/// Sends the messages that are due, and returns those that the receiver got. Two senders run at
+/// once, so that a test notices if both send the same message.
+pub async fn deliver_messages(app: &App, receiver: &Receiver) -> Vec<Value> {
+    let send = |app: App, _| async move { deliver_due(&app.duan).await.unwrap() };
+    app.at_once(2, send).await;
+    take_messages(receiver)
+}
+
+/// Returns the JSON messages that the receiver has got since it was last asked.
+pub fn take_messages(receiver: &Receiver) -> Vec<Value> {
     receiver
         .take()
         .iter()
@@ -43,27 +55,27 @@ pub async fn arrivals(app: &App, receiver: &Receiver) -> Vec<Value> {
         .collect()
 }
 
+/// Sends the link events that are due, and returns each as its type and slug: `link.created a`.
+async fn deliver_link_events(app: &App, receiver: &Receiver) -> Vec<String> {
+    let mut events = Vec::new();
+    for message in deliver_messages(app, receiver).await {
+        let event = text(&message["type"]);
+        let slug = text(&message["data"]["slug"]);
+        events.push(format!("{event} {slug}"));
+    }
+    events
+}
+
 async fn each_event_is_sent_once(app: App) {
-    let (app, receiver, _) = hooked(
-        app,
-        json!([
-            "link.created",
-            "link.changed",
-            "link.expired",
-            "link.deleted",
-            "clicks"
-        ]),
-    )
-    .await;
-    let told = async || {
-        Vec::from_iter(arrivals(&app, &receiver).await.iter().map(|message| {
-            format!(
-                "{} {}",
-                text(&message["type"]),
-                text(&message["data"]["slug"])
-            )
-        }))
-    };
+    let events = json!([
+        "link.created",
+        "link.changed",
+        "link.expired",
+        "link.deleted",
+        "clicks"
+    ]);
+    let WebhookSetup { app, receiver, .. } = with_webhook(app, events).await;
+    let new_events = async || deliver_link_events(&app, &receiver).await;
     app.stranger().await.link("foreign").await;
     let link = app.link("a").await;
     app.create(json!({"url": "example.com", "slug": "b", "expires_at": "2029-06-01T13:00:00Z"}))
@@ -73,7 +85,7 @@ async fn each_event_is_sent_once(app: App) {
         .expect(409);
     app.edit(&link, json!({"title": "New"})).await;
     assert_eq!(
-        told().await,
+        new_events().await,
         ["link.created a", "link.created b", "link.changed a"]
     );
 
@@ -81,33 +93,33 @@ async fn each_event_is_sent_once(app: App) {
         app.visit(slug).await;
     }
     app.count_clicks().await;
-    let clicks = arrivals(&app, &receiver).await;
-    assert_eq!(
-        (
-            clicks.len(),
-            clicks[0]["data"]["clicks"].as_array().unwrap().len()
-        ),
-        (1, 2)
-    );
-    assert_eq!(clicks[0]["data"]["clicks"][1]["link"], link["id"]);
-    assert!(!clicks[0].to_string().contains("127.0.0.1"));
+    let messages = deliver_messages(&app, &receiver).await;
+    assert_eq!(messages.len(), 1);
+    let clicks = messages[0]["data"]["clicks"].as_array().unwrap();
+    assert_eq!(clicks.len(), 2);
+    assert_eq!(clicks[1]["link"], link["id"]);
+    assert!(!messages[0].to_string().contains("127.0.0.1"));
 
     app.set_time("2029-06-01T13:00:05Z");
-    assert_eq!(told().await, ["link.expired b"]);
+    assert_eq!(new_events().await, ["link.expired b"]);
     app.call("POST", &format!("{}/expire", route(&link)), "")
         .await
         .expect(200);
     app.set_time("2029-06-01T13:00:10Z");
-    assert_eq!(told().await, ["link.expired a"]);
+    assert_eq!(new_events().await, ["link.expired a"]);
     app.call("DELETE", &route(&link), "").await.expect(204);
-    assert_eq!(told().await, ["link.deleted a"]);
+    assert_eq!(new_events().await, ["link.deleted a"]);
 }
 
 async fn a_failed_delivery_is_retried_ever_later(app: App) {
-    let (app, receiver, hook) = hooked(app, json!(["link.created"])).await;
+    let WebhookSetup {
+        app,
+        receiver,
+        webhook_route,
+    } = with_webhook(app, json!(["link.created"])).await;
     receiver.answer(500);
-    app.edit(&app.link("a").await, json!({"title": "Not wanted"}))
-        .await;
+    let link = app.link("a").await;
+    app.edit(&link, json!({"title": "Not wanted"})).await;
     for (time, attempts) in [
         ("12:00:00", 1),
         ("12:00:04", 0),
@@ -115,46 +127,37 @@ async fn a_failed_delivery_is_retried_ever_later(app: App) {
         ("12:05:04", 0),
     ] {
         app.set_time(&format!("2029-06-01T{time}Z"));
-        assert_eq!(arrivals(&app, &receiver).await.len(), attempts, "{time}");
+        assert_eq!(
+            deliver_messages(&app, &receiver).await.len(),
+            attempts,
+            "{time}"
+        );
     }
-    let waiting = app.get(&format!("{hook}/deliveries")).await["items"][0].clone();
-    assert_eq!(
-        (&waiting["last_result"], &waiting["next_attempt_at"]),
-        (&json!("HTTP 500"), &json!("2029-06-01T12:05:05Z"))
-    );
+    let waiting = app.get(&format!("{webhook_route}/deliveries")).await["items"][0].clone();
+    assert_eq!(waiting["last_result"], "HTTP 500");
+    assert_eq!(waiting["next_attempt_at"], "2029-06-01T12:05:05Z");
 
     receiver.answer(204);
     app.set_time("2029-06-01T12:05:05Z");
-    deliver_due(&app.other_node(|_| ()).await.duan)
-        .await
-        .unwrap();
-    assert_eq!(
-        receiver.take()[0].0.headers["webhook-id"],
-        text(&waiting["id"])
-    );
+    let other_node = app.other_node(|_| ()).await;
+    deliver_due(&other_node.duan).await.unwrap();
+    let (retry, _) = receiver.take().remove(0);
+    assert_eq!(retry.headers["webhook-id"], text(&waiting["id"]));
     app.set_time("2029-06-02T12:00:00Z");
-    assert!(arrivals(&app, &receiver).await.is_empty());
-    assert_eq!(
-        app.call("POST", &format!("{hook}/test"), "")
-            .await
-            .expect(200)["delivered"],
-        true
-    );
+    assert!(deliver_messages(&app, &receiver).await.is_empty());
+    let test_route = format!("{webhook_route}/test");
+    let test_delivery = app.call("POST", &test_route, "").await.expect(200);
+    assert_eq!(test_delivery["delivered"], true);
 
+    // Deleting the webhook drops its queued event, so the receiver has only the test message.
     app.link("b").await;
-    app.call("DELETE", &hook, "").await.expect(204);
-    assert_eq!(
-        Vec::from_iter(
-            arrivals(&app, &receiver)
-                .await
-                .iter()
-                .map(|message| message["type"].clone())
-        ),
-        ["test"]
-    );
+    app.call("DELETE", &webhook_route, "").await.expect(204);
+    let messages = deliver_messages(&app, &receiver).await;
+    assert_eq!(messages.len(), 1);
+    assert_eq!(messages[0]["type"], "test");
 }
 
-async fn only_an_allowed_address_is_taken(app: App) {
+async fn only_an_allowed_url_is_taken(app: App) {
     let receiver = Receiver::start().await;
     app.call(
         "POST",
@@ -182,7 +185,7 @@ async fn only_an_allowed_address_is_taken(app: App) {
 }
 
 async fn the_list_is_whole_unless_a_page_is_asked_for(app: App) {
-    let (app, receiver, _) = hooked(app, json!(["clicks"])).await;
+    let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["clicks"])).await;
     app.call(
         "POST",
         "/webhooks",
@@ -202,19 +205,20 @@ async fn the_list_is_whole_unless_a_page_is_asked_for(app: App) {
     assert_eq!(second, json!({"items": [whole["items"][1]], "next": null}));
 }
 
-/// An empty database with only the first migration.
+/// Creates an empty database with only the first migration applied.
 async fn first_schema(engine: Engine) -> Database {
     let database = Database::create(engine).await;
     let sql = match engine {
         Engine::Sqlite => include_str!("../../migrations/sqlite/0001_initial.sql"),
         Engine::Postgres => include_str!("../../migrations/postgres/0001_initial.sql"),
     };
+    let skips_transaction = false;
     let first = Migration::new(
         1,
         "initial".into(),
         MigrationType::Simple,
         sql.into_sql_str(),
-        false,
+        skips_transaction,
     );
     let migrator = Migrator::with_migrations(vec![first]);
     if engine == Engine::Sqlite {
@@ -232,33 +236,43 @@ async fn first_schema(engine: Engine) -> Database {
     database
 }
 
+/// Returns SQL that fills the first schema with:
+///
+/// - a share by a member (`kept`), and one by a user who has left (`unkept`);
+/// - a webhook to `origin` that has announced expiries up to the time 2000, with a queued message;
+/// - a live link, one that expired before that time (`told`), and one after it (`untold`).
+fn first_release_rows(origin: &str, queued: &str) -> String {
+    format!(
+        r#"INSERT INTO workspaces (created_at) VALUES (0);
+        INSERT INTO workspace_counts (workspace_id) VALUES (1);
+        INSERT INTO users (email, is_verified, is_admin, personal_workspace_id, created_at)
+            VALUES ('stays@example.com', TRUE, FALSE, 1, 0),
+                   ('left@example.com', TRUE, FALSE, 1, 0);
+        INSERT INTO members VALUES (1, 1, 'owner');
+        INSERT INTO shares (token, workspace_id, tag, tag_key, created_by)
+            VALUES ('kept', 1, 'a', 'a', 1), ('unkept', 1, 'b', 'b', 2);
+        INSERT INTO links (workspace_id, domain_id, slug, redirect_status, created_by, created_at,
+                           expires_at, url, search_text)
+            VALUES (1, 1, 'live', 302, 1, 0, NULL, 'https://example.com/', ''),
+                   (1, 1, 'told', 302, 1, 0, 1000, 'https://example.com/', ''),
+                   (1, 1, 'untold', 302, 1, 0, 3000, 'https://example.com/', '');
+        INSERT INTO link_counts (link_id, workspace_id) SELECT id, 1 FROM links;
+        INSERT INTO slugs (slug_key, domain_id, slug, claims_key, link_id, workspace_id, origin)
+            SELECT slug, 1, slug, TRUE, id, 1, 'custom' FROM links;
+        INSERT INTO webhooks (workspace_id, url, secret, events, expiries_until)
+            VALUES (1, '{origin}', 'whsec_c2VjcmV0', '["link.expired","clicks"]', 2000);
+        INSERT INTO deliveries (webhook_id, message_id, event, made_at, due_at, body)
+            VALUES (1, 'msg_old', 'clicks', 2000, 2000, '{queued}');"#
+    )
+}
+
 async fn what_the_first_release_stored_goes_on(app: App) {
     let receiver = Receiver::start().await;
-    let origin = &receiver.origin;
     let queued = r#"{"type":"clicks","data":{"clicks":[{"qr_scan":false},{"qr_scan":true}]}}"#;
     let database = first_schema(app.database.engine).await;
-    database
-        .execute(&format!(
-            r#"INSERT INTO workspaces (created_at) VALUES (0);
-            INSERT INTO workspace_counts (workspace_id) VALUES (1);
-            INSERT INTO users (email, is_verified, is_admin, personal_workspace_id, created_at)
-                VALUES ('stays@example.com', TRUE, FALSE, 1, 0), ('left@example.com', TRUE, FALSE, 1, 0);
-            INSERT INTO members VALUES (1, 1, 'owner');
-            INSERT INTO shares (token, workspace_id, tag, tag_key, created_by)
-                VALUES ('kept', 1, 'a', 'a', 1), ('unkept', 1, 'b', 'b', 2);
-            INSERT INTO links (workspace_id, domain_id, slug, redirect_status, created_by, created_at, expires_at, url, search_text)
-                VALUES (1, 1, 'live', 302, 1, 0, NULL, 'https://example.com/', ''),
-                       (1, 1, 'told', 302, 1, 0, 1000, 'https://example.com/', ''),
-                       (1, 1, 'untold', 302, 1, 0, 3000, 'https://example.com/', '');
-            INSERT INTO link_counts (link_id, workspace_id) SELECT id, 1 FROM links;
-            INSERT INTO slugs (slug_key, domain_id, slug, claims_key, link_id, workspace_id, origin)
-                SELECT slug, 1, slug, TRUE, id, 1, 'custom' FROM links;
-            INSERT INTO webhooks (workspace_id, url, secret, events, expiries_until)
-                VALUES (1, '{origin}', 'whsec_c2VjcmV0', '["link.expired","clicks"]', 2000);
-            INSERT INTO deliveries (webhook_id, message_id, event, made_at, due_at, body)
-                VALUES (1, 'msg_old', 'clicks', 2000, 2000, '{queued}');"#
-        ))
-        .await;
+    let rows = first_release_rows(&receiver.origin, queued);
+    database.execute(&rows).await;
+    // Starting a server on the database applies the later migrations.
     let app = app.reaching_out().await.on(database).await;
 
     assert!(shares::by_token(&app.duan, "kept").await.is_ok());
@@ -267,7 +281,7 @@ async fn what_the_first_release_stored_goes_on(app: App) {
         app.database.number("SELECT clicks FROM deliveries").await,
         2
     );
-    let mut messages = arrivals(&app, &receiver).await;
+    let mut messages = deliver_messages(&app, &receiver).await;
     messages.sort_by_key(|message| message["type"].to_string());
     assert_eq!(messages.len(), 2);
     assert_eq!(messages[0], serde_json::from_str::<Value>(queued).unwrap());
@@ -275,7 +289,7 @@ async fn what_the_first_release_stored_goes_on(app: App) {
 
     app.visit("live").await;
     app.count_clicks().await;
-    let messages = arrivals(&app, &receiver).await;
+    let messages = deliver_messages(&app, &receiver).await;
     assert_eq!(messages.len(), 1);
     assert_eq!(messages[0]["data"]["clicks"].as_array().unwrap().len(), 1);
 }

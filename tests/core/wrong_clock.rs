@@ -1,20 +1,22 @@
-//! Expiry while the server's clock is fast, and after it has been corrected.
+//! Links expire correctly while the server's clock is fast, and after it has been corrected.
 
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
 use crate::support::{App, Receiver, START, route, text};
-use crate::webhooks::{arrivals, hooked};
+use crate::webhooks::{WebhookSetup, deliver_messages, with_webhook};
 
 on_both_databases!(
     a_link_expired_by_hand_stays_ended_and_is_announced_once,
     expiries_and_retries_go_on_after_the_clock_is_set_back,
 );
 
-const FAST: &str = "2029-07-01T12:00:00Z";
+/// The time that the fast clock shows, while the true time is [`START`].
+const A_MONTH_AHEAD: &str = "2029-07-01T12:00:00Z";
 
+/// Delivers the webhook messages that are due, and returns the slugs of their links, sorted.
 async fn announced(app: &App, receiver: &Receiver) -> Vec<String> {
-    let messages = arrivals(app, receiver).await;
+    let messages = deliver_messages(app, receiver).await;
     let mut slugs: Vec<String> = messages
         .iter()
         .map(|message| text(&message["data"]["slug"]).into())
@@ -24,10 +26,10 @@ async fn announced(app: &App, receiver: &Receiver) -> Vec<String> {
 }
 
 async fn a_link_expired_by_hand_stays_ended_and_is_announced_once(app: App) {
-    let (app, receiver, _) = hooked(app, json!(["link.expired"])).await;
+    let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["link.expired"])).await;
     let expired = app.link("expired").await;
     let edited = app.link("edited").await;
-    app.set_time(FAST);
+    app.set_time(A_MONTH_AHEAD);
     app.call("POST", &format!("{}/expire", route(&expired)), "")
         .await
         .expect(200);
@@ -45,13 +47,8 @@ async fn a_link_expired_by_hand_stays_ended_and_is_announced_once(app: App) {
     assert_eq!(app.slugs("status=expired").await, ["edited", "expired"]);
     assert!(app.slugs("status=active").await.is_empty());
     let export = app.call("GET", "/export.csv", "").await;
-    assert_eq!(
-        export
-            .text()
-            .matches(&format!(",expired,0,0,{START},{START},"))
-            .count(),
-        2
-    );
+    let expired_cells = format!(",expired,0,0,{START},{START},");
+    assert_eq!(export.text().matches(&expired_cells).count(), 2);
 
     app.edit(&edited, json!({"expires_at": null})).await;
     assert_eq!(app.visit("edited").await.status, 302);
@@ -60,7 +57,7 @@ async fn a_link_expired_by_hand_stays_ended_and_is_announced_once(app: App) {
 }
 
 async fn expiries_and_retries_go_on_after_the_clock_is_set_back(app: App) {
-    let (app, receiver, _) = hooked(app, json!(["link.expired"])).await;
+    let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["link.expired"])).await;
     let create = async |slug: &str| {
         app.create(
             json!({"url": "example.com", "slug": slug, "expires_at": "2029-06-02T12:00:00Z"}),
@@ -71,7 +68,7 @@ async fn expiries_and_retries_go_on_after_the_clock_is_set_back(app: App) {
     let by_hand = create("by-hand").await;
     app.import("slug,url,expires_at\nimported,https://example.com/,2029-01-01T00:00:00Z")
         .await;
-    app.set_time(FAST);
+    app.set_time(A_MONTH_AHEAD);
     receiver.answer(500);
     assert_eq!(announced(&app, &receiver).await, ["by-hand", "earlier"]);
     app.call("POST", &format!("{}/expire", route(&by_hand)), "")

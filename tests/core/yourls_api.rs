@@ -1,4 +1,4 @@
-//! The YOURLS API, in the shapes that YOURLS gives on the wire.
+//! The API that imitates the YOURLS shortener responds exactly as YOURLS does.
 
 use duan_core::accounts::yourls;
 use duan_core::client_address::ClientAddress;
@@ -14,48 +14,49 @@ on_both_databases!(
     every_way_to_sign_works_and_is_throttled
 );
 
+/// The secret with which a client of YOURLS signs its requests.
 const TOKEN: &str = "a1b2c3d4e5";
+/// A signature's timestamp may lie this far in the past or in the future.
+const SIGNATURE_WINDOW_SECONDS: i64 = 12 * 60 * 60;
 
+/// Calls the YOURLS API with only the credentials that the query itself holds.
 async fn anonymous(app: &App, query: &str) -> Reply {
     app.send("GET", &format!("/yourls-api.php?{query}"), &[], "")
         .await
 }
 
+/// Calls the YOURLS API with the user's API key as the signature.
 async fn signed(app: &App, query: &str) -> Reply {
     anonymous(app, &format!("signature={}&{query}", app.key)).await
 }
 
 async fn actions_answer_as_yourls_does(app: App) {
-    let act = async |query: &str, status: u16| {
+    let run_action = async |query: &str, status: u16| {
         signed(&app, &format!("format=json&action={query}"))
             .await
             .expect(status)
     };
-    let (url, short, date) = (
-        "https://example.com/a%20b",
-        "https://short.example/Spring-Sale",
-        "2029-06-01 12:00:00",
-    );
-    let made = json!({"status": "success", "code": "", "message": format!("{url} added to database"), "errorCode": "", "statusCode": "200",
-        "url": {"keyword": "Spring-Sale", "url": url, "title": "T", "date": date, "ip": ""}, "title": "T", "shorturl": short});
-    assert_eq!(
-        act(
-            "shorturl&url=https://example.com/a%2520b&keyword=Spring-Sale&title=T",
-            200
-        )
-        .await
-        .to_string(),
-        made.to_string()
-    );
-    let again = act(
-        "shorturl&url=https://example.com/a%2520b&keyword=other",
-        400,
-    )
-    .await;
-    assert_eq!(
-        (&again["code"], &again["shorturl"], &again["url"]["clicks"]),
-        (&json!("error:url"), &json!(short), &json!(0))
-    );
+    let url = "https://example.com/a%20b";
+    let short = "https://short.example/Spring-Sale";
+    let date = "2029-06-01 12:00:00";
+    let expected = json!({
+        "status": "success",
+        "code": "",
+        "message": format!("{url} added to database"),
+        "errorCode": "",
+        "statusCode": "200",
+        "url": {"keyword": "Spring-Sale", "url": url, "title": "T", "date": date, "ip": ""},
+        "title": "T",
+        "shorturl": short,
+    });
+    let shorten = "shorturl&url=https://example.com/a%2520b";
+    let created = run_action(&format!("{shorten}&keyword=Spring-Sale&title=T"), 200).await;
+    // Comparing the texts also compares the order of the fields.
+    assert_eq!(created.to_string(), expected.to_string());
+    let again = run_action(&format!("{shorten}&keyword=other"), 400).await;
+    assert_eq!(again["code"], "error:url");
+    assert_eq!(again["shorturl"], short);
+    assert_eq!(again["url"]["clicks"], 0);
     for (query, code) in [
         ("url=example.org&keyword=spring-sale", "keyword"),
         ("url=example.org&keyword=a%20b", "keyword"),
@@ -64,7 +65,7 @@ async fn actions_answer_as_yourls_does(app: App) {
         (&format!("url={short}"), "noloop"),
     ] {
         assert_eq!(
-            act(&format!("shorturl&{query}"), 400).await["code"],
+            run_action(&format!("shorturl&{query}"), 400).await["code"],
             format!("error:{code}")
         );
     }
@@ -74,20 +75,34 @@ async fn actions_answer_as_yourls_does(app: App) {
     app.count_clicks().await;
 
     assert_eq!(
-        act(&format!("expand&shorturl={short}"), 200).await,
-        json!({"keyword": "Spring-Sale", "shorturl": short, "longurl": url, "title": "T", "message": "success", "statusCode": "200"})
+        run_action(&format!("expand&shorturl={short}"), 200).await,
+        json!({
+            "keyword": "Spring-Sale",
+            "shorturl": short,
+            "longurl": url,
+            "title": "T",
+            "message": "success",
+            "statusCode": "200",
+        })
     );
     assert_eq!(
-        act("expand&shorturl=foreign", 404).await,
+        run_action("expand&shorturl=foreign", 404).await,
         json!({"keyword": "foreign", "message": "Error: short URL not found", "errorCode": "404"})
     );
-    let figures = json!({"shorturl": short, "url": url, "title": "T", "timestamp": date, "ip": "", "clicks": 1});
+    let link_stats = json!({
+        "shorturl": short,
+        "url": url,
+        "title": "T",
+        "timestamp": date,
+        "ip": "",
+        "clicks": 1,
+    });
     assert_eq!(
-        act("url-stats&shorturl=Spring-Sale", 200).await["link"],
-        figures
+        run_action("url-stats&shorturl=Spring-Sale", 200).await["link"],
+        link_stats
     );
     assert_eq!(
-        act("url-stats&shorturl=none", 404).await["statusCode"],
+        run_action("url-stats&shorturl=none", 404).await["statusCode"],
         "404"
     );
     for query in [
@@ -96,31 +111,41 @@ async fn actions_answer_as_yourls_does(app: App) {
         "filter=last&limit=1&start=1",
     ] {
         assert_eq!(
-            act(&format!("stats&{query}"), 200).await["links"],
-            json!({"link_1": figures}),
+            run_action(&format!("stats&{query}"), 200).await["links"],
+            json!({"link_1": link_stats}),
             "{query}"
         );
     }
-    assert!(
-        act("stats&filter=rand&limit=9", 200).await["links"]["link_2"].is_object()
-            && act("stats", 200).await.get("links").is_none()
-    );
+    let in_random_order = run_action("stats&filter=rand&limit=9", 200).await;
+    assert!(in_random_order["links"]["link_2"].is_object());
+    let without_limit = run_action("stats", 200).await;
+    assert!(without_limit.get("links").is_none());
     assert_eq!(
-        act("db-stats", 200).await["db-stats"],
+        run_action("db-stats", 200).await["db-stats"],
         json!({"total_links": 2, "total_clicks": 1})
     );
     assert_eq!(
-        act("version&db=1", 200).await,
+        run_action("version&db=1", 200).await,
         json!({"version": "1.10.4", "db_version": "507"})
     );
-    assert_eq!(act("nothing", 400).await["errorCode"], "400");
+    assert_eq!(run_action("nothing", 400).await["errorCode"], "400");
 }
 
 async fn each_format_is_exact(app: App) {
     app.create(json!({"url": "https://example.com/?a&b", "slug": "a", "title": "<春>"}))
         .await;
-    let object = r#"{"keyword":"a","shorturl":"https:\/\/short.example\/a","longurl":"https:\/\/example.com\/?a&b","title":"<\u6625>","message":"success","statusCode":"200""#;
-    let xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<root><keyword>a</keyword><shorturl>https://short.example/a</shorturl><longurl>https://example.com/?a&amp;b</longurl><title>&lt;春&gt;</title><message>success</message><statusCode>200</statusCode></root>";
+    // The closing brace is left off, because JSONP adds one more field.
+    let object = concat!(
+        r#"{"keyword":"a","shorturl":"https:\/\/short.example\/a","#,
+        r#""longurl":"https:\/\/example.com\/?a&b","title":"<\u6625>","#,
+        r#""message":"success","statusCode":"200""#,
+    );
+    let xml = concat!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n",
+        "<root><keyword>a</keyword><shorturl>https://short.example/a</shorturl>",
+        "<longurl>https://example.com/?a&amp;b</longurl><title>&lt;春&gt;</title>",
+        "<message>success</message><statusCode>200</statusCode></root>",
+    );
     for (query, media_type, body) in [
         ("", "application/xml", xml.to_owned()),
         ("format=json", "application/json", format!("{object}}}")),
@@ -135,26 +160,21 @@ async fn each_format_is_exact(app: App) {
             "https://example.com/?a&b".to_owned(),
         ),
     ] {
-        let reply = signed(&app, &format!("action=expand&shorturl=a&{query}")).await;
-        assert_eq!(
-            (
-                reply.header("content-type"),
-                reply.text(),
-                reply.header("cache-control")
-            ),
-            (&*format!("{media_type}; charset=utf-8"), &*body, "no-store")
-        );
+        let response = signed(&app, &format!("action=expand&shorturl=a&{query}")).await;
+        let content_type = format!("{media_type}; charset=utf-8");
+        assert_eq!(response.header("content-type"), content_type);
+        assert_eq!(response.text(), body);
+        assert_eq!(response.header("cache-control"), "no-store");
     }
-    assert_eq!(
-        signed(
-            &app,
-            "action=shorturl&url=example.org&format=jsonp&callback=alert(1)"
-        )
-        .await
-        .expect(400)["error"],
-        "Invalid callback parameter"
-    );
+    let bad_callback = "action=shorturl&url=example.org&format=jsonp&callback=alert(1)";
+    let refused = signed(&app, bad_callback).await.expect(400);
+    assert_eq!(refused["error"], "Invalid callback parameter");
     assert_eq!(app.slugs("").await, ["a"]);
+}
+
+/// Writes a digest in lower-case hexadecimal.
+fn hex(digest: &[u8]) -> String {
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 async fn every_way_to_sign_works_and_is_throttled(app: App) {
@@ -171,26 +191,19 @@ async fn every_way_to_sign_works_and_is_throttled(app: App) {
             .await
             .status
     };
-    let hex = |digest: &[u8]| String::from_iter(digest.iter().map(|byte| format!("{byte:02x}")));
-    let (now, password) = (
-        app.duan.now().as_second(),
-        "username=owner@example.com&password=correct+horse",
-    );
-    let timed = |time: i64| {
-        format!(
-            "timestamp={time}&signature={}",
-            hex(&md5::Md5::digest(format!("{time}{TOKEN}")))
-        )
+    let now = app.duan.now().as_second();
+    let password = "username=owner@example.com&password=correct+horse";
+    let md5_signed_at = |time: i64| {
+        let signature = hex(&md5::Md5::digest(format!("{time}{TOKEN}")));
+        format!("timestamp={time}&signature={signature}")
     };
-    let sha256 = format!(
-        "timestamp={now}&signature={}",
-        hex(&sha2::Sha256::digest(format!("{TOKEN}{now}")))
-    );
+    let sha256_signature = hex(&sha2::Sha256::digest(format!("{TOKEN}{now}")));
+    let sha256 = format!("timestamp={now}&signature={sha256_signature}");
     for query in [
         password,
         &format!("signature={TOKEN}"),
-        &timed(now - 43_100),
-        &timed(now + 43_100),
+        &md5_signed_at(now - SIGNATURE_WINDOW_SECONDS + 100),
+        &md5_signed_at(now + SIGNATURE_WINDOW_SECONDS - 100),
         &sha256,
         &format!("{sha256}&hash=sha256"),
     ] {
@@ -198,7 +211,7 @@ async fn every_way_to_sign_works_and_is_throttled(app: App) {
     }
     for query in [
         "",
-        &timed(now - 43_300),
+        &md5_signed_at(now - SIGNATURE_WINDOW_SECONDS - 100),
         &format!("signature={TOKEN}&timestamp={now}"),
         &format!("{sha256}&hash=md5"),
     ] {
@@ -223,12 +236,11 @@ async fn every_way_to_sign_works_and_is_throttled(app: App) {
         .set_policy(json!({"require_two_factor": true}))
         .await;
     assert_eq!(status(password).await, 403);
-    let mut last = 0;
+    let mut last_guess_status = 0;
     for guess in 0..200 {
-        last = status(&format!("signature=guess{guess}")).await;
+        last_guess_status = status(&format!("signature=guess{guess}")).await;
     }
-    assert_eq!(
-        (last, status(&format!("signature={TOKEN}")).await),
-        (429, 429)
-    );
+    assert_eq!(last_guess_status, 429);
+    // Once a client is throttled, even the right token is refused.
+    assert_eq!(status(&format!("signature={TOKEN}")).await, 429);
 }
