@@ -1,27 +1,50 @@
-//! Exports, and the way back in.
+//! Exporting links as CSV and JSON, and importing those files again.
 
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, PASSWORD, route, start, tally};
+use crate::support::{App, BROWSER, PASSWORD, route, start, tally};
 
 on_both_databases!(
     an_export_imports_back_to_the_same_links,
     an_export_holds_what_matches_and_no_formula
 );
 
-const FIELDS: &str = "short_url url title tags external_id status clicks bots created_at expires_at redirect_status aliases starts_at max_clicks has_password confirm expired_url forward_query forward_path preview rules split";
+/// The fields of a link that must survive an export and an import.
+const FIELDS: &str = "short_url url title tags external_id status clicks bots created_at \
+                      expires_at redirect_status aliases starts_at max_clicks has_password \
+                      confirm expired_url forward_query forward_path preview rules split";
 
 async fn an_export_imports_back_to_the_same_links(app: App) {
-    let rich = app.create(json!({
-"url": "https://example.com/a%20b?c=1,2", "slug": "春节", "title": "=1+1, \"quoted\"", "tags": ["a b", "c;d|e"], "external_id": "-7", "aliases": ["007", "spring"],
-"expires_at": "2031-01-01T00:00:00Z", "starts_at": "2029-01-01T00:00:00Z", "redirect_status": 307, "expired_url": "https://example.com/over", "forward_query": true, "forward_path": true,
-"preview": {"title": "Card"}, "rules": [{"when": {"system": ["ios"]}, "url": "https://example.com/ios"}],
-"split": [{"url": "https://example.com/x", "weight": 1}, {"url": "https://example.com/y", "weight": 3}],
-})).await;
-    app.call("PUT", &format!("{}/qr", route(&rich)), json!({"margin": 6}))
-        .await
-        .expect(200);
+    let full_link = app
+        .create(json!({
+            "url": "https://example.com/a%20b?c=1,2",
+            "slug": "春节",
+            "title": "=1+1, \"quoted\"",
+            "tags": ["a b", "c;d|e"],
+            "external_id": "-7",
+            "aliases": ["007", "spring"],
+            "expires_at": "2031-01-01T00:00:00Z",
+            "starts_at": "2029-01-01T00:00:00Z",
+            "redirect_status": 307,
+            "expired_url": "https://example.com/over",
+            "forward_query": true,
+            "forward_path": true,
+            "preview": {"title": "Card"},
+            "rules": [{"when": {"system": ["ios"]}, "url": "https://example.com/ios"}],
+            "split": [
+                {"url": "https://example.com/x", "weight": 1},
+                {"url": "https://example.com/y", "weight": 3},
+            ],
+        }))
+        .await;
+    app.call(
+        "PUT",
+        &format!("{}/qr", route(&full_link)),
+        json!({"margin": 6}),
+    )
+    .await
+    .expect(200);
     app.create(
         json!({"url": "example.com/gate", "slug": "gate", "password": PASSWORD, "title": "'Tis"}),
     )
@@ -29,13 +52,10 @@ async fn an_export_imports_back_to_the_same_links(app: App) {
     app.create(json!({"url": "example.com/once", "slug": "once", "max_clicks": 1}))
         .await;
     app.create(json!({"url": "mailto:team@example.com"})).await;
-    app.call(
-        "POST",
-        &format!("{}/expire", route(&app.link("1e5").await)),
-        "",
-    )
-    .await
-    .expect(200);
+    let expired = app.link("1e5").await;
+    app.call("POST", &format!("{}/expire", route(&expired)), "")
+        .await
+        .expect(200);
     app.import("slug,url,clicks\npromo,example.com/lower,5\nPromo,example.com/upper,0")
         .await;
     for slug in ["spring", "spring", "once", "promo"] {
@@ -43,39 +63,30 @@ async fn an_export_imports_back_to_the_same_links(app: App) {
     }
     app.visit_with("/spring", &[("user-agent", "Twitterbot/1.0")])
         .await;
-    assert_eq!(app.counts(&rich).await, (2, 1));
+    assert_eq!(app.counts(&full_link).await, (2, 1));
 
     for format in ["csv", "json"] {
-        let (file, other) = (
-            app.call("GET", &format!("/export.{format}"), "").await.body,
-            start(app.database.engine).await,
-        );
-        assert_eq!(
-            [
-                tally(&other.import(&file).await),
-                tally(&app.import(&file).await)
-            ],
-            [[7, 0, 0], [0, 7, 0]]
-        );
+        let file = app.call("GET", &format!("/export.{format}"), "").await.body;
+        let other = start(app.database.engine).await;
+        // A tally counts the links that were created, unchanged and refused.
+        assert_eq!(tally(&other.import(&file).await), [7, 0, 0]);
+        assert_eq!(tally(&app.import(&file).await), [0, 7, 0]);
         assert_eq!(
             other.table(FIELDS).await,
             app.table(FIELDS).await,
             "{format}"
         );
-        assert_eq!(app.counts(&rich).await, (2, 1));
-        assert_eq!(
-            other
-                .get(&format!("{}/qr", route(&other.find("春节").await)))
-                .await["style"]["margin"],
-            6
-        );
-        let form = [
+        assert_eq!(app.counts(&full_link).await, (2, 1));
+        let imported = other.find("春节").await;
+        let qr_code = other.get(&format!("{}/qr", route(&imported))).await;
+        assert_eq!(qr_code["style"]["margin"], 6);
+        let form_headers = [
             ("content-type", "application/x-www-form-urlencoded"),
-            ("user-agent", crate::support::BROWSER),
+            ("user-agent", BROWSER),
         ];
         assert_eq!(
             other
-                .send("POST", "/gate", &form, "password=correct+horse")
+                .send("POST", "/gate", &form_headers, "password=correct+horse")
                 .await
                 .header("location"),
             "https://example.com/gate"
@@ -89,7 +100,14 @@ async fn an_export_imports_back_to_the_same_links(app: App) {
 
 async fn an_export_holds_what_matches_and_no_formula(app: App) {
     for (slug, title) in [("a", "=1+1"), ("b", "+1"), ("c", "-1"), ("d", "@SUM(1)")] {
-        app.create(json!({"url": "example.com", "slug": slug, "title": title, "tags": ["=tag"], "external_id": title})).await;
+        app.create(json!({
+            "url": "example.com",
+            "slug": slug,
+            "title": title,
+            "tags": ["=tag"],
+            "external_id": title,
+        }))
+        .await;
     }
     app.link("untagged").await;
     app.stranger()
@@ -97,19 +115,16 @@ async fn an_export_holds_what_matches_and_no_formula(app: App) {
         .create(json!({"url": "example.com", "tags": ["=tag"]}))
         .await;
     let file = app.call("GET", "/export.csv?tag=%3Dtag", "").await;
-    assert!(
-        file.text().starts_with("\u{FEFF}short_url,url,")
-            && file.header("content-disposition").starts_with("attachment")
-    );
-    let rows = Vec::from_iter(
-        csv::Reader::from_reader(&file.body[..])
-            .into_records()
-            .map(Result::unwrap),
-    );
-    assert_eq!(
-        Vec::from_iter(rows.iter().map(|row| &row[2])),
-        ["'@SUM(1)", "'-1", "'+1", "'=1+1"]
-    );
+    assert!(file.text().starts_with("\u{FEFF}short_url,url,"));
+    assert!(file.header("content-disposition").starts_with("attachment"));
+    let rows: Vec<_> = csv::Reader::from_reader(&file.body[..])
+        .into_records()
+        .map(Result::unwrap)
+        .collect();
+    let title_column = 2;
+    let titles: Vec<&str> = rows.iter().map(|row| &row[title_column]).collect();
+    // The leading apostrophe keeps a spreadsheet from running a cell as a formula.
+    assert_eq!(titles, ["'@SUM(1)", "'-1", "'+1", "'=1+1"]);
     assert!(
         rows.iter()
             .flatten()

@@ -1,4 +1,5 @@
-//! The readers of CSV and of dumps give back whatever was written, and survive any damage.
+//! Property tests of the importer: its readers of CSV files and of YOURLS SQL dumps return whatever
+//! was written, and survive any damage to a file.
 
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
@@ -6,9 +7,27 @@ use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use crate::support::database::Engine;
-use crate::support::{seeded, start};
+use crate::support::{App, seeded, start};
 
-/// Full of the signs that mean something in either format.
+/// The destination of every link. It holds two of the CSV delimiters.
+const URL: &str = "https://example.com/?a=1,2;3";
+
+/// A file to import. The link in row `n` has the slug `s{n}` and the title `titles[n]`.
+#[derive(Debug)]
+struct GeneratedFile {
+    titles: Vec<String>,
+    bytes: Vec<u8>,
+}
+
+/// The ways in which a MySQL dump can write a string.
+#[derive(Clone, Copy, Debug)]
+enum SqlQuoting {
+    Backslashes,
+    DoubledQuotes,
+    Hexadecimal,
+}
+
+/// Generates titles that are full of characters with a special meaning in CSV or SQL.
 fn titles() -> impl Strategy<Value = Vec<String>> {
     prop::collection::vec(
         r#"[a-z]([a-z ,;"'`\\()#*/=é春🎉\n\t-]{0,30})[a-z"'\\,;)]"#,
@@ -16,107 +35,146 @@ fn titles() -> impl Strategy<Value = Vec<String>> {
     )
 }
 
-fn table() -> impl Strategy<Value = (Vec<String>, Vec<u8>)> {
-    (
-        titles(),
-        prop::sample::select(&b",;\t"[..]),
-        any::<[bool; 2]>(),
-    )
-        .prop_map(|(titles, delimiter, [quotes_all, has_returns])| {
-            let mut writer = csv::WriterBuilder::new()
-                .delimiter(delimiter)
-                .quote_style(if quotes_all {
-                    csv::QuoteStyle::Always
-                } else {
-                    csv::QuoteStyle::Necessary
-                })
-                .terminator(if has_returns {
-                    csv::Terminator::CRLF
-                } else {
-                    csv::Terminator::Any(b'\n')
-                })
-                .from_writer(Vec::new());
-            writer.write_record(["Title", "URL", "Slug"]).unwrap();
-            titles.iter().enumerate().for_each(|(row, title)| {
-                writer
-                    .write_record([title, "https://example.com/?a=1,2;3", &format!("s{row}")])
-                    .unwrap()
-            });
-            (titles, writer.into_inner().unwrap())
-        })
+/// Generates CSV files with varying delimiters, quoting and line endings.
+fn csv_file() -> impl Strategy<Value = GeneratedFile> {
+    let delimiters = prop::sample::select(&b",;\t"[..]);
+    let inputs = (titles(), delimiters, any::<[bool; 2]>());
+    inputs.prop_map(|(titles, delimiter, [quotes_all, uses_crlf])| {
+        let quote_style = if quotes_all {
+            csv::QuoteStyle::Always
+        } else {
+            csv::QuoteStyle::Necessary
+        };
+        let terminator = if uses_crlf {
+            csv::Terminator::CRLF
+        } else {
+            csv::Terminator::Any(b'\n')
+        };
+        let mut writer = csv::WriterBuilder::new()
+            .delimiter(delimiter)
+            .quote_style(quote_style)
+            .terminator(terminator)
+            .from_writer(Vec::new());
+        writer.write_record(["Title", "URL", "Slug"]).unwrap();
+        for (row, title) in titles.iter().enumerate() {
+            writer
+                .write_record([title, URL, &format!("s{row}")])
+                .unwrap();
+        }
+        let bytes = writer.into_inner().unwrap();
+        GeneratedFile { titles, bytes }
+    })
 }
 
-fn dump() -> impl Strategy<Value = (Vec<String>, Vec<u8>)> {
-    (titles(), 0..3, any::<[bool; 2]>()).prop_map(|(titles, quoting, [lists_columns, is_one_statement])| {
-let text = |title: &str| match quoting {
-0 => format!("'{}'", title.replace('\\', "\\\\").replace('\'', "\\'").replace('\n', "\\n")),
-1 => format!("'{}'", title.replace('\\', "\\\\").replace('\'', "''")),
-_ => format!("0x{}", String::from_iter(title.bytes().map(|byte| format!("{byte:02X}")))),
-};
-let insert = format!("INSERT INTO `my_url` {}VALUES\n", if lists_columns { "(`keyword`, url, `title`, `timestamp`, ip, clicks) " } else { "" });
-let rows = titles.iter().enumerate().map(|(row, title)| format!("('s{row}','https://example.com/?a=1,2;3',{},'2024-03-02 10:00:00','',{row})", text(title)));
-let rows = Vec::from_iter(rows).join(&if is_one_statement { ",".to_owned() } else { format!("; -- it's next\n{insert}") });
-(titles, format!("/*!40101 SET NAMES utf8mb4 */;\nINSERT INTO my_options VALUES (1,'a','(;');\n{insert}{rows};\n").into_bytes())
-})
+/// Generates one of the ways to write a string in SQL.
+fn sql_quoting() -> impl Strategy<Value = SqlQuoting> {
+    (0..3).prop_map(|choice| match choice {
+        0 => SqlQuoting::Backslashes,
+        1 => SqlQuoting::DoubledQuotes,
+        _ => SqlQuoting::Hexadecimal,
+    })
+}
+
+/// Writes `text` as a MySQL string literal.
+fn sql_literal(text: &str, quoting: SqlQuoting) -> String {
+    let escaped = text.replace('\\', "\\\\");
+    match quoting {
+        SqlQuoting::Backslashes => {
+            format!("'{}'", escaped.replace('\'', "\\'").replace('\n', "\\n"))
+        }
+        SqlQuoting::DoubledQuotes => format!("'{}'", escaped.replace('\'', "''")),
+        SqlQuoting::Hexadecimal => {
+            let digits: String = text.bytes().map(|byte| format!("{byte:02X}")).collect();
+            format!("0x{digits}")
+        }
+    }
+}
+
+/// Generates dumps of a YOURLS database, with or without column names, and with one `INSERT` for
+/// all rows or one for each.
+fn sql_dump() -> impl Strategy<Value = GeneratedFile> {
+    // The reader must skip a comment and another table's row, whose text looks like syntax.
+    const PREAMBLE: &str = concat!(
+        "/*!40101 SET NAMES utf8mb4 */;\n",
+        "INSERT INTO my_options VALUES (1,'a','(;');\n",
+    );
+    let inputs = (titles(), sql_quoting(), any::<[bool; 2]>());
+    inputs.prop_map(|(titles, quoting, [lists_columns, is_one_statement])| {
+        let columns = if lists_columns {
+            "(`keyword`, url, `title`, `timestamp`, ip, clicks) "
+        } else {
+            ""
+        };
+        let insert = format!("INSERT INTO `my_url` {columns}VALUES\n");
+        let separator = if is_one_statement {
+            ",".to_owned()
+        } else {
+            format!("; -- it's next\n{insert}")
+        };
+        let mut rows = Vec::new();
+        for (row, title) in titles.iter().enumerate() {
+            let title = sql_literal(title, quoting);
+            rows.push(format!(
+                "('s{row}','{URL}',{title},'2024-03-02 10:00:00','',{row})"
+            ));
+        }
+        let bytes = format!("{PREAMBLE}{insert}{};\n", rows.join(&separator)).into_bytes();
+        GeneratedFile { titles, bytes }
+    })
+}
+
+/// Starts a server that accepts the hundreds of imports that a property test sends.
+async fn start_without_rate_limits() -> App {
+    start(Engine::Sqlite)
+        .await
+        .other_node(|config| config.rate_limits = false)
+        .await
 }
 
 #[test]
 fn what_was_written_is_read() {
     let runtime = Runtime::new().unwrap();
-    let app = runtime.block_on(async {
-        start(Engine::Sqlite)
-            .await
-            .other_node(|config| config.rate_limits = false)
-            .await
+    let app = runtime.block_on(start_without_rate_limits());
+    let files = prop_oneof![csv_file(), sql_dump()];
+    let outcome = TestRunner::new(seeded(300)).run(&files, |file| {
+        let report = runtime
+            .block_on(app.try_import("dry_run=true", file.bytes))
+            .expect(200);
+        let samples = report["samples"].as_array().unwrap();
+        let read: Vec<Value> = samples
+            .iter()
+            .map(|sample| json!([sample["short_url"], sample["url"], sample["title"]]))
+            .collect();
+        let mut written = Vec::new();
+        for (row, title) in file.titles.iter().enumerate() {
+            let short_url = format!("https://short.example/s{row}");
+            written.push(json!([short_url, URL, title.replace(['\n', '\t'], " ")]));
+        }
+        prop_assert_eq!(read, written);
+        Ok(())
     });
-    let outcome =
-        TestRunner::new(seeded(300)).run(&prop_oneof![table(), dump()], |(titles, file)| {
-            let report = runtime
-                .block_on(app.try_import("dry_run=true", file))
-                .expect(200);
-            let read = report["samples"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|sample| json!([sample["short_url"], sample["url"], sample["title"]]));
-            let written = titles.iter().enumerate().map(|(row, title)| {
-                json!([
-                    format!("https://short.example/s{row}"),
-                    "https://example.com/?a=1,2;3",
-                    title.replace(['\n', '\t'], " ")
-                ])
-            });
-            prop_assert_eq!(Value::from_iter(read), Value::from_iter(written));
-            Ok(())
-        });
     outcome.unwrap();
 }
 
 #[test]
 fn damage_gives_a_report_or_a_refusal() {
     let runtime = Runtime::new().unwrap();
-    let app = runtime.block_on(async {
-        start(Engine::Sqlite)
-            .await
-            .other_node(|config| config.rate_limits = false)
-            .await
+    let app = runtime.block_on(start_without_rate_limits());
+    let files = prop_oneof![csv_file(), sql_dump()];
+    let overwrites = prop::collection::vec(any::<(prop::sample::Index, u8)>(), 0..6);
+    let cut_off = any::<Option<prop::sample::Index>>();
+    let inputs = (files, overwrites, cut_off);
+    let outcome = TestRunner::new(seeded(400)).run(&inputs, |(file, overwrites, cut_off)| {
+        let mut bytes = file.bytes;
+        for (position, byte) in overwrites {
+            *position.get_mut(&mut bytes) = byte;
+        }
+        if let Some(end) = cut_off {
+            bytes.truncate(end.index(bytes.len()));
+        }
+        let response = runtime.block_on(app.try_import("", bytes));
+        prop_assert!([200, 422].contains(&response.status), "{response:?}");
+        Ok(())
     });
-    let changes = prop::collection::vec(any::<(prop::sample::Index, u8)>(), 0..6);
-    let outcome = TestRunner::new(seeded(400)).run(
-        &(
-            prop_oneof![table(), dump()],
-            changes,
-            any::<Option<prop::sample::Index>>(),
-        ),
-        |((_, mut file), changes, end)| {
-            changes
-                .into_iter()
-                .for_each(|(place, byte)| *place.get_mut(&mut file) = byte);
-            file.truncate(end.map_or(file.len(), |end| end.index(file.len())));
-            let reply = runtime.block_on(app.try_import("", file));
-            prop_assert!([200, 422].contains(&reply.status), "{reply:?}");
-            Ok(())
-        },
-    );
     outcome.unwrap();
 }

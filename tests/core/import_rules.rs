@@ -1,4 +1,5 @@
-//! What an import keeps, refuses and leaves alone.
+//! What an import keeps, refuses and leaves alone. `tally` returns an import's counts of links as
+//! `[created, unchanged, refused]`.
 
 use serde_json::{Value, json};
 
@@ -15,7 +16,8 @@ on_both_databases!(
     imports_at_the_same_time_make_each_link_once
 );
 
-fn rows(remarks: &Value) -> Vec<i64> {
+/// Returns the numbers of the rows that a report's list of failures or notes refers to.
+fn row_numbers(remarks: &Value) -> Vec<i64> {
     remarks
         .as_array()
         .unwrap()
@@ -27,15 +29,8 @@ fn rows(remarks: &Value) -> Vec<i64> {
 async fn slugs_that_differ_by_case_keep_their_own_destinations(app: App) {
     app.link("menu").await;
     app.visit("menu.").await;
-    assert_eq!(
-        tally(
-            &app.import(
-                "slug,url\npromo,example.com/lower\nPromo,example.com/upper\nMENU,example.com/twin"
-            )
-            .await
-        ),
-        [3, 0, 0]
-    );
+    let file = "slug,url\npromo,example.com/lower\nPromo,example.com/upper\nMENU,example.com/twin";
+    assert_eq!(tally(&app.import(file).await), [3, 0, 0]);
     for (slug, path) in [
         ("promo", "lower"),
         ("Promo", "upper"),
@@ -58,26 +53,33 @@ async fn slugs_that_differ_by_case_keep_their_own_destinations(app: App) {
 
 async fn a_bad_row_is_reported_and_the_others_go_in(app: App) {
     let taken = app.link("taken").await;
+    let long_title = "t".repeat(600);
     let file = format!(
-        "url,slug,title,clicks,expires\nexample.com/1,one,\"Two\nlines\"\n\nnot an address,two\nexample.com/3,taken\nexample.com/4,four,,many\nexample.com/5,five,,,soon\n\
-         example.com/6,six,{}\nexample.com/7,one\nexample.com/8,eight,a,1,never,extra\nexample.com/1,one\nshort.example/self,self",
-        "t".repeat(600)
+        "url,slug,title,clicks,expires\n\
+         example.com/1,one,\"Two\nlines\"\n\
+         \n\
+         not an address,two\n\
+         example.com/3,taken\n\
+         example.com/4,four,,many\n\
+         example.com/5,five,,,soon\n\
+         example.com/6,six,{long_title}\n\
+         example.com/7,one\n\
+         example.com/8,eight,a,1,never,extra\n\
+         example.com/1,one\n\
+         short.example/self,self"
     );
-    let (rehearsal, report) = (
-        app.try_import("dry_run=true", &file).await.expect(200),
-        app.import(&file).await,
-    );
+    let dry_run = app.try_import("dry_run=true", &file).await.expect(200);
+    let report = app.import(&file).await;
+    assert_eq!(tally(&report), [2, 1, 7], "{report}");
     assert_eq!(
-        (
-            tally(&report),
-            rows(&report["failed"]),
-            rows(&report["notes"])
-        ),
-        ([2, 1, 7], vec![5, 6, 7, 8, 10, 11, 13], vec![9]),
+        row_numbers(&report["failed"]),
+        vec![5, 6, 7, 8, 10, 11, 13],
         "{report}"
     );
-    assert_eq!(rehearsal, report);
-    assert!(text(&report["failed"][1]["reason"]).contains("another destination"));
+    assert_eq!(row_numbers(&report["notes"]), vec![9], "{report}");
+    assert_eq!(dry_run, report);
+    let taken_slug_failure = &report["failed"][1];
+    assert!(text(&taken_slug_failure["reason"]).contains("another destination"));
     assert_eq!(app.get(&route(&taken)).await["url"], "https://example.com/");
     assert_eq!(
         app.table("title").await,
@@ -86,15 +88,20 @@ async fn a_bad_row_is_reported_and_the_others_go_in(app: App) {
 }
 
 async fn only_an_admin_keeps_what_creation_refuses(app: App) {
-    let file = "slug,url\nlogin,https://a:b@example.com/\napp,spotify:track:1\nend.,example.com\nscript,javascript:alert(1)\ndata,\"data:text/html,a\"\nfile,file:///etc/hosts\n-/links,example.com\nrobots.txt,example.com";
+    let file = "slug,url\n\
+                login,https://a:b@example.com/\n\
+                app,spotify:track:1\n\
+                end.,example.com\n\
+                script,javascript:alert(1)\n\
+                data,\"data:text/html,a\"\n\
+                file,file:///etc/hosts\n\
+                -/links,example.com\n\
+                robots.txt,example.com";
     assert_eq!(tally(&app.import(file).await), [0, 0, 8]);
     let admin = app.admin().await;
     let report = admin.import(file).await;
-    assert_eq!(
-        (tally(&report), rows(&report["notes"])),
-        ([3, 0, 5], vec![2, 3, 4]),
-        "{report}"
-    );
+    assert_eq!(tally(&report), [3, 0, 5], "{report}");
+    assert_eq!(row_numbers(&report["notes"]), vec![2, 3, 4], "{report}");
     for (slug, url) in [
         ("login", "https://a:b@example.com/"),
         ("app", "spotify:track:1"),
@@ -121,13 +128,8 @@ async fn rows_without_slugs_are_known_again(app: App) {
         [1, 2, 0]
     );
     let titled = "url,title\nexample.com/new,Poster\nexample.com/new,Flyer";
-    assert_eq!(
-        [
-            tally(&app.import(titled).await),
-            tally(&app.import(titled).await)
-        ],
-        [[2, 0, 0], [0, 2, 0]]
-    );
+    assert_eq!(tally(&app.import(titled).await), [2, 0, 0]);
+    assert_eq!(tally(&app.import(titled).await), [0, 2, 0]);
     for slug in app.slugs("q=example.com/new").await {
         assert_eq!(app.visit(&slug).await.location(), "https://example.com/new");
     }
@@ -135,64 +137,52 @@ async fn rows_without_slugs_are_known_again(app: App) {
     app.call("PATCH", "/links?all=true", json!({"tags": ["edited"]}))
         .await
         .expect(200);
-    assert_eq!(
-        [
-            tally(&app.import(titled).await),
-            tally(&app.import("example.com/new").await)
-        ],
-        [[0, 2, 0], [0, 1, 0]]
-    );
+    assert_eq!(tally(&app.import(titled).await), [0, 2, 0]);
+    assert_eq!(tally(&app.import("example.com/new").await), [0, 1, 0]);
 }
 
 async fn imports_at_the_same_time_make_each_link_once(app: App) {
-    let file = |rows: usize| {
-        String::from_iter(
-            ["url,slug,clicks\n".to_owned()]
-                .into_iter()
-                .chain((0..rows).map(|row| format!("example.com/{row},s{row},2\n"))),
-        )
+    let file = |row_count: usize| {
+        let rows: String = (0..row_count)
+            .map(|row| format!("example.com/{row},s{row},2\n"))
+            .collect();
+        format!("url,slug,clicks\n{rows}")
     };
-    // As if an import had been cut short.
+    // The first rows exist already, as if an earlier import had been cut short.
     app.import(file(100)).await;
     let reports = app
         .at_once(2, |app, _| async move { app.import(file(5000)).await })
         .await;
-    assert_eq!(
-        reports.iter().map(|report| tally(report)[0]).sum::<i64>(),
-        4900
-    );
+    let created: i64 = reports
+        .iter()
+        .map(|report| report["created"].as_i64().unwrap())
+        .sum();
+    assert_eq!(created, 4900);
     let totals = app.get("/stats").await;
-    assert_eq!(
-        (&totals["links"], &totals["clicks"]),
-        (&json!(5000), &json!(10_000))
-    );
+    assert_eq!(totals["links"], 5000);
+    assert_eq!(totals["clicks"], 10_000);
 }
 
 async fn a_newer_file_adds_slugs_and_clicks_to_the_same_link(app: App) {
     let file = |custom: &str, clicks: i64| {
         format!(
-            "Link,Custom Link,Destination URL,Engagements,Max clicks\nbit.ly/3xyz,{custom},example.com/b,{clicks},110"
+            "Link,Custom Link,Destination URL,Engagements,Max clicks\n\
+             bit.ly/3xyz,{custom},example.com/b,{clicks},110"
         )
     };
     app.import(file("", 100)).await;
     assert_eq!(app.visit("3xyz").await.status, 302);
     let report = app.import(file("bit.ly/sale", 110)).await;
-    assert_eq!(
-        (tally(&report), rows(&report["notes"])),
-        ([0, 1, 0], vec![2])
-    );
+    assert_eq!(tally(&report), [0, 1, 0]);
+    assert_eq!(row_numbers(&report["notes"]), vec![2]);
     assert_eq!(
         app.table("aliases clicks").await,
         json!({"3xyz": [["sale"], 110]})
     );
     assert_eq!(app.slugs("q=sale").await, ["3xyz"]);
-    assert_eq!(
-        [
-            app.visit("3xyz").await.status,
-            app.visit("sale").await.status
-        ],
-        [410; 2]
-    );
+    // The imported clicks have used up the link's cap.
+    assert_eq!(app.visit("3xyz").await.status, 410);
+    assert_eq!(app.visit("sale").await.status, 410);
 
     app.call("DELETE", "/links?all=true", Value::Null)
         .await
@@ -205,7 +195,9 @@ async fn a_newer_file_adds_slugs_and_clicks_to_the_same_link(app: App) {
 }
 
 async fn links_of_two_domains_are_not_merged_unasked(app: App) {
-    let file = "short_url,slug,url,settings\nhttps://other.example/a,a,example.com/other,{}\nhttps://short.example/b,b,example.com/own,{}";
+    let file = "short_url,slug,url,settings\n\
+                https://other.example/a,a,example.com/other,{}\n\
+                https://short.example/b,b,example.com/own,{}";
     app.try_import("", file).await.invalid("domain");
     assert_eq!(
         tally(
