@@ -1,4 +1,4 @@
-//! Users, keys, throttling, and keeping workspaces apart.
+//! User accounts, API keys, sign-in throttling, and isolation between workspaces.
 
 use duan_core::accounts::{api_keys, check_password, setup, users};
 use duan_core::client_address::ClientAddress;
@@ -11,28 +11,40 @@ on_both_databases!(
     no_one_can_see_or_change_anothers_link,
     a_key_works_until_its_owner_revokes_it,
     failed_sign_ins_are_throttled_alike_for_real_and_unknown_accounts,
-    one_address_cannot_try_many_accounts,
+    one_ip_address_cannot_try_many_accounts,
     an_email_address_has_one_account_in_any_case,
     of_racing_set_ups_one_makes_the_admin,
     api_calls_are_limited_and_redirects_are_not,
 );
 
+/// The default rate limit of the API.
+const API_REQUESTS_PER_MINUTE: usize = 6000;
+
+/// What a user is told when signing in fails.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct SignInFailure {
+    status: u16,
+    message: String,
+}
+
+/// Checks a password as a sign-in from `ip_address` would, and returns the user's email address.
 async fn sign_in(
     app: &App,
     email: &str,
     password: &str,
-    address: &str,
-) -> Result<String, (u16, String)> {
-    let outcome = check_password(
-        &app.duan,
-        email,
-        password,
-        ClientAddress(address.parse().unwrap()),
-    )
-    .await;
-    outcome
-        .map(|user| user.email)
-        .map_err(|error| (error.status_and_code().0.as_u16(), error.to_string()))
+    ip_address: &str,
+) -> Result<String, SignInFailure> {
+    let client = ClientAddress(ip_address.parse().unwrap());
+    match check_password(&app.duan, email, password, client).await {
+        Ok(user) => Ok(user.email),
+        Err(error) => {
+            let (status, _code) = error.status_and_code();
+            Err(SignInFailure {
+                status: status.as_u16(),
+                message: error.to_string(),
+            })
+        }
+    }
 }
 
 async fn no_one_can_see_or_change_anothers_link(app: App) {
@@ -51,13 +63,13 @@ async fn no_one_can_see_or_change_anothers_link(app: App) {
             .await
             .problem(404, "not_found", None);
     }
-    assert_eq!(stranger.slugs("q=private").await, [""; 0]);
+    assert!(stranger.slugs("q=private").await.is_empty());
     assert_eq!(stranger.get("/stats").await["links"], 0);
 
-    let mixed = [&link, &stranger.link("own").await]
+    let foreign_and_own_ids = [&link, &stranger.link("own").await]
         .map(|link| link["id"].as_str().unwrap().parse().unwrap());
     assert_eq!(
-        links::delete(&app.duan, stranger.user.actor(), &mixed)
+        links::delete(&app.duan, stranger.user.actor(), &foreign_and_own_ids)
             .await
             .unwrap(),
         1
@@ -92,19 +104,20 @@ async fn failed_sign_ins_are_throttled_alike_for_real_and_unknown_accounts(app: 
             .await
             .unwrap();
     }
-    let mut answers = Vec::new();
-    for email in ["owner@example.com", "nobody\0@example.com"] {
+    let guess_twelve_times = async |email: &'static str| {
         let guesses = app.at_once(12, async move |app, index| {
             sign_in(&app, email, "a guess", &format!("192.0.2.{index}")).await
         });
-        let mut guesses = guesses.await;
-        guesses.sort();
-        answers.push(guesses);
-    }
-    assert_eq!(answers[0], answers[1]);
-    let statuses: Vec<u16> = answers[0]
+        let mut outcomes = guesses.await;
+        outcomes.sort();
+        outcomes
+    };
+    let for_real_account = guess_twelve_times("owner@example.com").await;
+    let for_unknown_account = guess_twelve_times("nobody\0@example.com").await;
+    assert_eq!(for_real_account, for_unknown_account);
+    let statuses: Vec<u16> = for_real_account
         .iter()
-        .map(|answer| answer.as_ref().unwrap_err().0)
+        .map(|outcome| outcome.as_ref().unwrap_err().status)
         .collect();
     assert_eq!(statuses, [[422; 10].as_slice(), &[429; 2]].concat());
 
@@ -112,7 +125,7 @@ async fn failed_sign_ins_are_throttled_alike_for_real_and_unknown_accounts(app: 
         sign_in(&app, "owner@example.com", PASSWORD, "192.0.2.99")
             .await
             .unwrap_err()
-            .0,
+            .status,
         429
     );
     app.set_time("2029-06-01T12:05:00Z");
@@ -121,7 +134,8 @@ async fn failed_sign_ins_are_throttled_alike_for_real_and_unknown_accounts(app: 
         .unwrap();
 }
 
-async fn one_address_cannot_try_many_accounts(app: App) {
+async fn one_ip_address_cannot_try_many_accounts(app: App) {
+    // The IPv6 addresses of one /64 network count as one client.
     for index in 0..30 {
         let attempt = sign_in(
             &app,
@@ -130,13 +144,13 @@ async fn one_address_cannot_try_many_accounts(app: App) {
             &format!("2001:db8::{index}"),
         )
         .await;
-        assert_eq!(attempt.unwrap_err().0, 422);
+        assert_eq!(attempt.unwrap_err().status, 422);
     }
     assert_eq!(
         sign_in(&app, "owner@example.com", PASSWORD, "2001:db8::ff")
             .await
             .unwrap_err()
-            .0,
+            .status,
         429
     );
     sign_in(&app, "owner@example.com", PASSWORD, "2001:db8:0:1::1")
@@ -151,8 +165,9 @@ async fn an_email_address_has_one_account_in_any_case(app: App) {
         ("new@example.com", "7 chars", "password"),
         ("new@example.com", &"x".repeat(1025), "password"),
     ] {
+        let is_admin = false;
         assert_eq!(
-            users::add(&app.duan, email, password, false)
+            users::add(&app.duan, email, password, is_admin)
                 .await
                 .unwrap_err()
                 .field(),
@@ -205,12 +220,13 @@ async fn of_racing_set_ups_one_makes_the_admin(app: App) {
 
 async fn api_calls_are_limited_and_redirects_are_not(app: App) {
     app.link("a").await;
-    for _ in 1..6000 {
+    // Creating the link was the first request.
+    for _ in 1..API_REQUESTS_PER_MINUTE {
         api_keys::authenticate(&app.duan, &app.key).await.unwrap();
     }
-    let reply = app.call("GET", "/links", "").await;
-    reply.problem(429, "rate_limited", None);
-    assert_eq!(reply.header("retry-after"), "60");
+    let response = app.call("GET", "/links", "").await;
+    response.problem(429, "rate_limited", None);
+    assert_eq!(response.header("retry-after"), "60");
     assert_eq!(app.visit("a").await.status, 302);
     app.set_time("2029-06-01T12:01:00Z");
     app.get("/links").await;

@@ -1,4 +1,4 @@
-//! What admins do about users, and what the audit log keeps of it.
+//! How admins manage users, and what the audit log records of it.
 
 use duan_core::accounts::{self, invitations, password_resets};
 use duan_core::client_address::ClientAddress;
@@ -17,7 +17,8 @@ on_both_databases!(
     the_overview_counts_and_tells_of_ignored_headers,
 );
 
-fn at(user: &App) -> String {
+/// Returns the admin API's route for the user that `user` is signed in as.
+fn user_route(user: &App) -> String {
     format!("/admin/users/{}", user.user.id)
 }
 
@@ -31,7 +32,7 @@ async fn an_invited_user_gets_the_role_and_the_log_tells(app: App) {
         )
         .await
         .invalid("email");
-    let ticket = admin
+    let issued = admin
         .call(
             "POST",
             "/admin/users",
@@ -43,7 +44,7 @@ async fn an_invited_user_gets_the_role_and_the_log_tells(app: App) {
         column(&admin.get("/admin/invitations").await, "email"),
         ["new@example.com"]
     );
-    let invitation = invitations::by_token(&app.duan, token(&ticket))
+    let invitation = invitations::by_token(&app.duan, token(&issued))
         .await
         .unwrap();
     assert!(
@@ -55,7 +56,7 @@ async fn an_invited_user_gets_the_role_and_the_log_tells(app: App) {
         .await
         .unwrap();
     assert!(
-        invitations::by_token(&app.duan, token(&ticket))
+        invitations::by_token(&app.duan, token(&issued))
             .await
             .is_err()
     );
@@ -71,25 +72,25 @@ async fn an_invited_user_gets_the_role_and_the_log_tells(app: App) {
 
 async fn a_reset_link_works_once_and_for_a_day(app: App) {
     let admin = app.admin().await;
-    let issue = async || {
+    let issue_reset_link = async || {
         admin
-            .call("POST", &format!("{}/password-reset", at(&app)), "")
+            .call("POST", &format!("{}/password-reset", user_route(&app)), "")
             .await
             .expect(201)
     };
-    let lapsed = issue().await;
+    let expired = issue_reset_link().await;
     app.set_time("2029-06-02T12:00:00Z");
     assert!(
-        password_resets::redeem(&app.duan, token(&lapsed), "a new password")
+        password_resets::redeem(&app.duan, token(&expired), "a new password")
             .await
             .is_err()
     );
-    let ticket = issue().await;
-    password_resets::redeem(&app.duan, token(&ticket), "a new password")
+    let fresh = issue_reset_link().await;
+    password_resets::redeem(&app.duan, token(&fresh), "a new password")
         .await
         .unwrap();
     assert!(
-        password_resets::redeem(&app.duan, token(&ticket), "a third password")
+        password_resets::redeem(&app.duan, token(&fresh), "a third password")
             .await
             .is_err()
     );
@@ -111,7 +112,7 @@ async fn suspension_ends_keys_for_good_and_leaves_links(app: App) {
     for suspended in [true, false] {
         assert_eq!(
             admin
-                .call("PATCH", &at(&app), json!({"suspended": suspended}))
+                .call("PATCH", &user_route(&app), json!({"suspended": suspended}))
                 .await
                 .expect(200)["suspended"],
             suspended
@@ -125,33 +126,32 @@ async fn the_last_admin_stays(app: App) {
     let admin = app.admin().await;
     for fields in [json!({"role": "user"}), json!({"suspended": true})] {
         admin
-            .call("PATCH", &at(&admin), fields)
+            .call("PATCH", &user_route(&admin), fields)
             .await
             .problem(409, "conflict", None);
     }
-    admin.call("DELETE", &at(&admin), "").await.expect(409);
+    admin
+        .call("DELETE", &user_route(&admin), "")
+        .await
+        .expect(409);
 
     admin
-        .call("PATCH", &at(&app), json!({"role": "admin"}))
+        .call("PATCH", &user_route(&app), json!({"role": "admin"}))
         .await
         .expect(200);
-    let pair = [app.clone(), admin];
+    let admins = [app.clone(), admin];
     let demote_the_other = |_, index: usize| {
-        let (one, other) = (pair[index].clone(), at(&pair[1 - index]));
+        let caller = admins[index].clone();
+        let other_route = user_route(&admins[1 - index]);
         async move {
-            one.call("PATCH", &other, json!({"role": "user"}))
+            caller
+                .call("PATCH", &other_route, json!({"role": "user"}))
                 .await
                 .status
         }
     };
-    assert_eq!(
-        app.at_once(2, demote_the_other)
-            .await
-            .into_iter()
-            .filter(|status| *status == 200)
-            .count(),
-        1
-    );
+    let statuses = app.at_once(2, demote_the_other).await;
+    assert_eq!(statuses.iter().filter(|status| **status == 200).count(), 1);
     assert_eq!(
         app.database
             .number("SELECT COUNT(*) FROM users WHERE is_admin")
@@ -161,25 +161,24 @@ async fn the_last_admin_stays(app: App) {
 }
 
 async fn a_leaver_hands_over_links_clicks_slugs_and_teams(app: App) {
-    let (admin, heir, co_owner) = (
-        app.admin().await,
-        app.stranger().await,
-        app.as_new_user("away@example.com").await,
-    );
+    let admin = app.admin().await;
+    let successor = app.stranger().await;
+    let co_owner = app.as_new_user("away@example.com").await;
     let team = app.team(&[(&co_owner, "owner")]).await;
     admin
-        .call("PATCH", &at(&co_owner), json!({"suspended": true}))
+        .call("PATCH", &user_route(&co_owner), json!({"suspended": true}))
         .await
         .expect(200);
-    let (link, deleted) = (app.link("menu").await, app.link("old").await);
+    let link = app.link("menu").await;
+    let deleted = app.link("old").await;
     app.call("DELETE", &route(&deleted), "").await.expect(204);
-    for user in [&app, &heir] {
+    for user in [&app, &successor] {
         user.create(json!({"url": "example.com/same"})).await;
     }
     app.visit("menu").await;
     app.count_clicks().await;
     admin
-        .call("DELETE", &at(&app), "")
+        .call("DELETE", &user_route(&app), "")
         .await
         .problem(409, "conflict", None);
 
@@ -187,48 +186,46 @@ async fn a_leaver_hands_over_links_clicks_slugs_and_teams(app: App) {
         admin
             .call(
                 "POST",
-                &format!("{}/hand-over", at(&app)),
+                &format!("{}/hand-over", user_route(&app)),
                 json!({"to": to}),
             )
             .await
     };
     hand_over("nobody@example.com").await.invalid("to");
-    assert_eq!(hand_over(&heir.user.email).await.expect(200)["links"], 2);
-    admin.call("DELETE", &at(&app), "").await.expect(204);
+    assert_eq!(
+        hand_over(&successor.user.email).await.expect(200)["links"],
+        2
+    );
+    admin
+        .call("DELETE", &user_route(&app), "")
+        .await
+        .expect(204);
 
     assert_eq!(app.visit("menu").await.status, 302);
+    let (clicks, _bots) = successor.counts(&link).await;
+    assert_eq!(clicks, 2);
+    assert_eq!(successor.get("/stats").await["clicks"].as_i64(), Some(2));
+    assert_eq!(admin.get(&user_route(&successor)).await["links"], 3);
     assert_eq!(
-        (
-            heir.counts(&link).await.0,
-            heir.get("/stats").await["clicks"].as_i64()
-        ),
-        (2, Some(2))
-    );
-    assert_eq!(admin.get(&at(&heir)).await["links"], 3);
-    assert_eq!(
-        heir.get(&format!("/workspaces/{team}")).await["role"],
+        successor.get(&format!("/workspaces/{team}")).await["role"],
         "owner"
     );
-    heir.link("old").await;
+    successor.link("old").await;
 }
 
 async fn a_deleted_user_leaves_team_links_and_no_slug_to_take(app: App) {
-    let (admin, team) = (app.admin().await, app.team(&[]).await);
+    let admin = app.admin().await;
+    let team = app.team(&[]).await;
     app.link("mine").await;
     let shared = app
         .create(json!({"url": "example.com", "slug": "ours", "workspace": team}))
         .await;
     admin
-        .call("DELETE", &format!("{}?links=delete", at(&app)), "")
+        .call("DELETE", &format!("{}?links=delete", user_route(&app)), "")
         .await
         .expect(204);
-    assert_eq!(
-        [
-            app.visit("mine").await.status,
-            app.visit("ours").await.status
-        ],
-        [410, 302]
-    );
+    assert_eq!(app.visit("mine").await.status, 410);
+    assert_eq!(app.visit("ours").await.status, 302);
     admin
         .call(
             "POST",
@@ -263,25 +260,37 @@ async fn the_overview_counts_and_tells_of_ignored_headers(app: App) {
             .expect(200)
     };
     let direct = overview(&app).await;
-    assert_eq!(
-        [&direct["links"], &direct["clicks"], &direct["users"]],
-        [2, 1, 2]
-    );
+    assert_eq!(direct["links"], 2);
+    assert_eq!(direct["clicks"], 1);
+    assert_eq!(direct["users"], 2);
     assert!(direct["database_bytes"].as_i64() > Some(100_000));
-    assert_eq!(
-        (&direct["codes"]["length"], &direct["codes"]["capacity"]),
-        (&json!(6), &json!(916_132_832.0))
-    );
-    let wanted = |slug: &str, visits: i64| json!({"domain": "short.example", "slug": slug, "visits": visits});
+    // Five base-62 digits and a check character give 62^5 codes.
+    assert_eq!(direct["codes"]["length"], 6);
+    assert_eq!(direct["codes"]["capacity"], json!(916_132_832.0));
+    let unknown_slug = |slug: &str, visits: i64| {
+        json!({
+            "domain": "short.example",
+            "slug": slug,
+            "visits": visits,
+        })
+    };
     assert_eq!(
         direct["unknown_slugs"],
-        json!([wanted("flyer", 2), wanted("once", 1)])
+        json!([unknown_slug("flyer", 2), unknown_slug("once", 1)])
     );
 
-    let seen = |address: &str, scheme: &str, ignored: &[&str]| json!({"address": address, "country": null, "scheme": scheme, "host": "", "ignored_headers": ignored});
+    let request_info = |ip_address: &str, scheme: &str, ignored: &[&str]| {
+        json!({
+            "address": ip_address,
+            "country": null,
+            "scheme": scheme,
+            "host": "",
+            "ignored_headers": ignored,
+        })
+    };
     assert_eq!(
         direct["request"],
-        seen(
+        request_info(
             "127.0.0.1",
             "http",
             &["x-forwarded-for", "x-forwarded-proto"]
@@ -289,6 +298,6 @@ async fn the_overview_counts_and_tells_of_ignored_headers(app: App) {
     );
     assert_eq!(
         overview(&app.behind_a_proxy(|_| {}).await).await["request"],
-        seen("192.0.2.7", "https", &[])
+        request_info("192.0.2.7", "https", &[])
     );
 }

@@ -1,4 +1,5 @@
-//! Printed links keep working: aliases, renaming, and going back.
+//! Aliases, renaming, and restoring a link from its edit history, none of which may break a short
+//! URL that is already in print.
 
 use serde_json::{Value, json};
 
@@ -13,6 +14,7 @@ on_both_databases!(
     going_back_leaves_a_slug_that_another_link_has_taken,
 );
 
+/// Returns the first page of the link's edits, newest first.
 async fn history(app: &App, link: &Value) -> Vec<Value> {
     app.get(&(route(link) + "/history")).await["items"]
         .as_array()
@@ -24,25 +26,19 @@ async fn aliases_lead_to_one_link_with_one_count(app: App) {
     let link = app
         .create(json!({"url": "https://example.com/", "aliases": ["菜单", "menu", "menu"]}))
         .await;
-    assert_eq!(
-        (&link["aliases"], app.slugs("q=menu").await.len()),
-        (&json!(["menu", "菜单"]), 1)
-    );
+    assert_eq!(link["aliases"], json!(["menu", "菜单"]));
+    assert_eq!(app.slugs("q=menu").await.len(), 1);
     for path in [slug(&link), "MENU", "菜单"] {
         assert_eq!(app.visit(path).await.status, 302);
     }
-    // As a script would send it that read the link before it chose a new slug.
+    // A script that read the link before renaming it would not list the old slug as an alias.
+    // The old slug must become one all the same.
     let renamed = app
         .edit(&link, json!({"slug": "zz-new", "aliases": ["菜单"]}))
         .await;
     assert_eq!(renamed["aliases"], json!([slug(&link), "菜单"]));
-    assert_eq!(
-        (
-            app.visit(slug(&link)).await.status,
-            app.visit("menu").await.status
-        ),
-        (302, 410)
-    );
+    assert_eq!(app.visit(slug(&link)).await.status, 302);
+    assert_eq!(app.visit("menu").await.status, 410);
     app.stranger()
         .await
         .call(
@@ -52,50 +48,46 @@ async fn aliases_lead_to_one_link_with_one_count(app: App) {
         )
         .await
         .expect(409);
-    assert_eq!(
-        (app.counts(&link).await, &app.get("/stats").await["links"]),
-        ((4, 0), &json!(1))
-    );
+    assert_eq!(app.counts(&link).await, (4, 0));
+    assert_eq!(app.get("/stats").await["links"], 1);
 }
 
 async fn a_refused_alias_leaves_nothing_behind(app: App) {
     app.link("taken").await;
-    let with =
+    let with_alias =
         |alias: &str| json!({"url": "example.com", "slug": "main", "aliases": ["free", alias]});
+    let links = json!([
+        with_alias("taken"),
+        with_alias("no way"),
+        with_alias("MAIN"),
+        {"url": "example.org"},
+    ]);
     let outcomes = app
-        .call(
-            "POST",
-            "/links/bulk",
-            json!({"links": [with("taken"), with("no way"), with("MAIN"), {"url": "example.org"}]}),
-        )
+        .call("POST", "/links/bulk", json!({"links": links}))
         .await
         .expect(200);
-    let fields = Vec::from_iter(
-        outcomes["items"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|item| item["error"]["field"].as_str()),
-    );
+    let items = outcomes["items"].as_array().unwrap();
+    let fields: Vec<_> = items
+        .iter()
+        .map(|item| item["error"]["field"].as_str())
+        .collect();
     assert_eq!(
         fields,
         [Some("aliases"), Some("aliases"), Some("aliases"), None]
     );
-    assert_eq!(
-        (
-            app.visit("main").await.status,
-            app.visit("free").await.status
-        ),
-        (404, 404)
-    );
+    assert_eq!(app.visit("main").await.status, 404);
+    assert_eq!(app.visit("free").await.status, 404);
     assert_eq!(app.get("/stats").await["links"], 2);
 }
 
 async fn every_edit_is_kept_and_can_be_undone(app: App) {
     let link = app
-        .create(
-            json!({"url": "https://example.com/first", "tags": ["a"], "aliases": ["old"], "max_clicks": 9}),
-        )
+        .create(json!({
+            "url": "https://example.com/first",
+            "tags": ["a"],
+            "aliases": ["old"],
+            "max_clicks": 9,
+        }))
         .await;
     app.edit(&link, json!({"url": "https://example.com/first"}))
         .await;
@@ -116,14 +108,26 @@ async fn every_edit_is_kept_and_can_be_undone(app: App) {
         .expect(200);
 
     let edits = history(&app, &link).await;
-    let changes = json!([{"field": "url", "from": "https://example.com/first", "to": "https://example.com/second"}, {"field": "password", "from": false, "to": true}]);
+    let changes = json!([
+        {
+            "field": "url",
+            "from": "https://example.com/first",
+            "to": "https://example.com/second",
+        },
+        {"field": "password", "from": false, "to": true},
+    ]);
+    assert_eq!(edits.len(), 3);
+    let newest_edit = &edits[0];
+    let oldest_edit = &edits[2];
+    assert_eq!(newest_edit["changes"][0]["field"], "expires_at");
     assert_eq!(
-        (edits.len(), &edits[0]["changes"][0]["field"]),
-        (3, &json!("expires_at"))
-    );
-    assert_eq!(
-        edits[2],
-        json!({"id": edits[2]["id"], "made_at": "2030-01-01T00:00:00Z", "made_by": "owner@example.com", "changes": changes})
+        oldest_edit,
+        &json!({
+            "id": oldest_edit["id"],
+            "made_at": "2030-01-01T00:00:00Z",
+            "made_by": "owner@example.com",
+            "changes": changes,
+        })
     );
 
     let restore = async |edit: &Value| {
@@ -142,41 +146,37 @@ async fn every_edit_is_kept_and_can_be_undone(app: App) {
     let mut expected = link.clone();
     expected["aliases"] = json!(["new", "old"]);
     expected.as_object_mut().unwrap().remove("reused");
-    assert_eq!(restore(&edits[2]).await, expected);
+    assert_eq!(restore(oldest_edit).await, expected);
     for path in [slug(&link), "new", "old"] {
         assert_eq!(
             app.visit(path).await.location(),
             "https://example.com/first"
         );
     }
+    // Restoring is an edit too, so it can be undone in the same way.
     let undone = restore(&history(&app, &link).await[0]).await;
-    assert_eq!(
-        (&undone["status"], &undone["has_password"]),
-        (&json!("expired"), &json!(true))
-    );
+    assert_eq!(undone["status"], "expired");
+    assert_eq!(undone["has_password"], true);
 }
 
 async fn history_pages_and_is_the_owners_alone(app: App) {
-    let (link, stranger) = (app.link("a").await, app.stranger().await);
-    for number in 0..52 {
+    let link = app.link("a").await;
+    let stranger = app.stranger().await;
+    let page_size = 50;
+    for number in 0..page_size + 2 {
         app.edit(&link, json!({"title": number.to_string()})).await;
     }
-    let first = app.get(&(route(&link) + "/history")).await;
-    let second = app
+    let first_page = app.get(&(route(&link) + "/history")).await;
+    let second_page = app
         .get(&format!(
             "{}/history?cursor={}",
             route(&link),
-            first["next"].as_str().unwrap()
+            first_page["next"].as_str().unwrap()
         ))
         .await;
-    assert_eq!(
-        (
-            &first["items"][49]["changes"][0]["to"],
-            &second["items"][0]["changes"][0]["to"],
-            &second["next"]
-        ),
-        (&json!("2"), &json!("1"), &Value::Null)
-    );
+    assert_eq!(first_page["items"][page_size - 1]["changes"][0]["to"], "2");
+    assert_eq!(second_page["items"][0]["changes"][0]["to"], "1");
+    assert_eq!(second_page["next"], Value::Null);
 
     stranger
         .call("GET", &(route(&link) + "/history"), "")
@@ -204,8 +204,6 @@ async fn going_back_leaves_a_slug_that_another_link_has_taken(app: App) {
         .call("POST", &(route(&link) + "/history/1/restore"), "")
         .await
         .expect(200);
-    assert_eq!(
-        (&restored["url"], &restored["aliases"]),
-        (&link["url"], &json!([]))
-    );
+    assert_eq!(restored["url"], link["url"]);
+    assert_eq!(restored["aliases"], json!([]));
 }

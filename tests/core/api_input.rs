@@ -1,4 +1,4 @@
-//! What the API says to bad input, and what it says about itself.
+//! How the API responds to bad input, and whether its OpenAPI document is accurate.
 
 use serde_json::{Value, json};
 
@@ -93,9 +93,10 @@ async fn a_bad_parameter_path_or_method_is_a_problem(app: App) {
         "cursor=clicks.1.1",
         "q=a&q=b",
     ] {
+        let parameter = query.split('=').next().unwrap();
         app.call("GET", &format!("/links?{query}"), "")
             .await
-            .invalid(query.split('=').next().unwrap());
+            .invalid(parameter);
     }
     app.call("GET", "/links?tags=a", "")
         .await
@@ -116,64 +117,50 @@ async fn a_bad_parameter_path_or_method_is_a_problem(app: App) {
         .problem(405, "method_not_allowed", None);
 }
 
+/// Returns the keys of a JSON object.
+fn keys(object: &Value) -> Vec<String> {
+    object.as_object().unwrap().keys().cloned().collect()
+}
+
 async fn the_openapi_document_describes_what_is_served(app: App) {
     let document = app
         .send("GET", "/api/v1/openapi.json", &[], "")
         .await
         .expect(200);
-    let names = |object: &Value| {
-        object
-            .as_object()
-            .unwrap()
-            .keys()
-            .cloned()
-            .collect::<Vec<_>>()
-    };
     let link = app.link("a").await;
     assert_eq!(
-        names(&document["components"]["schemas"]["Link"]["properties"]),
-        names(&link)
+        keys(&document["components"]["schemas"]["Link"]["properties"]),
+        keys(&link)
     );
 
+    // Every `$ref` must point at something in the document.
     for reference in document.to_string().split("\"$ref\":\"#").skip(1) {
-        assert!(
-            document
-                .pointer(reference.split('"').next().unwrap())
-                .is_some(),
-            "{reference:.60}"
-        );
+        let pointer = reference.split('"').next().unwrap();
+        assert!(document.pointer(pointer).is_some(), "{reference:.60}");
     }
-    assert!(names(&document["paths"]).contains(&"/api/v1/links/{id}/expire".to_owned()));
-    for path in names(&document["paths"]) {
+    assert!(keys(&document["paths"]).contains(&"/api/v1/links/{id}/expire".to_owned()));
+    for path in keys(&document["paths"]) {
+        // OpenAPI marks a public operation with an empty security requirement.
         let needs_a_key =
             |method: &String| document["paths"][&path][method]["security"] != json!([{}]);
         assert_eq!(
             needs_a_key(&"get".to_owned()),
             path != "/api/v1/images/{id}"
         );
-        for method in names(&document["paths"][&path])
+        for method in keys(&document["paths"][&path])
             .into_iter()
             .filter(needs_a_key)
         {
-            let reply = app
-                .send(
-                    &method.to_uppercase(),
-                    &path
-                        .replace("{id}", "1")
-                        .replace("{file}", "series.csv")
-                        .replace("{edit}", "1"),
-                    &[],
-                    "",
-                )
+            let example_path = path
+                .replace("{id}", "1")
+                .replace("{file}", "series.csv")
+                .replace("{edit}", "1");
+            let response = app
+                .send(&method.to_uppercase(), &example_path, &[], "")
                 .await;
-            reply.problem(401, "unauthenticated", None);
-            assert_eq!(
-                (
-                    reply.header("www-authenticate"),
-                    reply.header("cache-control")
-                ),
-                ("Bearer", "no-store")
-            );
+            response.problem(401, "unauthenticated", None);
+            assert_eq!(response.header("www-authenticate"), "Bearer");
+            assert_eq!(response.header("cache-control"), "no-store");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Campaign fields go into every web destination of a link.
+//! A link's campaign (UTM) parameters are written into every one of its web destinations.
 
 use serde_json::{Value, json};
 
@@ -6,23 +6,31 @@ use crate::support::database::on_both_databases;
 use crate::support::{App, BROWSER, IPHONE, route};
 
 on_both_databases!(
-    a_link_to_an_app_takes_the_campaign_in_its_own_address,
+    a_link_to_an_app_takes_the_campaign_in_its_own_url,
     every_visitor_carries_the_campaign,
-    only_writing_the_campaign_rewrites_addresses
+    only_writing_the_campaign_rewrites_urls
 );
 
-fn with_routes() -> Value {
+/// Returns the fields of a link that has routing rules, a split and a URL for after its expiry.
+fn link_with_many_destinations() -> Value {
     json!({
-        "url": "https://example.com/", "slug": "a", "tags": ["print"], "expired_url": "https://example.com/late",
+        "url": "https://example.com/",
+        "slug": "a",
+        "tags": ["print"],
+        "expired_url": "https://example.com/late",
         "rules": [
             {"when": {"system": ["ios"]}, "url": "https://example.com/ios#top"},
             {"when": {"device": ["tv"]}, "url": "mailto:team@example.com?subject=Hi"},
             {"when": {"device": ["console"]}, "url": "shop://open?item=1"},
         ],
-        "split": [{"url": "https://example.com/a", "weight": 1}, {"url": "HTTP://example.com/b?x=1", "weight": 1}],
+        "split": [
+            {"url": "https://example.com/a", "weight": 1},
+            {"url": "HTTP://example.com/b?x=1", "weight": 1},
+        ],
     })
 }
 
+/// Changes the policy so that links may lead to `shop://` URLs.
 async fn allow_an_app_scheme(app: &App) {
     app.admin()
         .await
@@ -32,7 +40,7 @@ async fn allow_an_app_scheme(app: &App) {
 
 async fn every_visitor_carries_the_campaign(app: App) {
     allow_an_app_scheme(&app).await;
-    let mut fields = with_routes();
+    let mut fields = link_with_many_destinations();
     fields["utm"] = json!({"source": "poster"});
     let link = app.create(fields).await;
     assert_eq!(
@@ -58,6 +66,7 @@ async fn every_visitor_carries_the_campaign(app: App) {
         on_iphone.location(),
         "https://example.com/ios?utm_source=poster#top"
     );
+    // Each user agent is another visitor, so that both sides of the split are reached.
     for number in 0..20 {
         let visit = app
             .visit_with("/a", &[("user-agent", &format!("{BROWSER}.{number}"))])
@@ -70,7 +79,7 @@ async fn every_visitor_carries_the_campaign(app: App) {
     }
 }
 
-async fn a_link_to_an_app_takes_the_campaign_in_its_own_address(app: App) {
+async fn a_link_to_an_app_takes_the_campaign_in_its_own_url(app: App) {
     allow_an_app_scheme(&app).await;
     let link = app
         .create(json!({"url": "shop://menu", "utm": {"source": "poster"}}))
@@ -78,9 +87,9 @@ async fn a_link_to_an_app_takes_the_campaign_in_its_own_address(app: App) {
     assert_eq!(link["url"], "shop://menu?utm_source=poster");
 }
 
-async fn only_writing_the_campaign_rewrites_addresses(app: App) {
+async fn only_writing_the_campaign_rewrites_urls(app: App) {
     allow_an_app_scheme(&app).await;
-    let mut fields = with_routes();
+    let mut fields = link_with_many_destinations();
     fields["url"] = json!("https://example.com/?utm_source=mail");
     let link = app.create(fields).await;
     assert_eq!(

@@ -1,4 +1,5 @@
-//! Heavy reading waits in one queue, and leaves visits, changes and counting alone.
+//! Heavy reads ("reports": statistics, searches and exports) wait in a queue of their own, so that
+//! they cannot hold up redirects, changes or click counting.
 
 use std::sync::Arc;
 
@@ -28,51 +29,55 @@ on_both_databases!(
     a_download_holds_nothing_while_its_client_waits_and_is_never_cut_off,
 );
 
-/// A report that has read from its snapshot, and goes on running until the guard is dropped.
-async fn endless_report(app: &App, audience: Audience) -> DropGuard {
+/// Starts a report that reads from its snapshot and then runs until the returned guard is dropped.
+async fn start_endless_report(app: &App, audience: Audience) -> DropGuard {
     let end = CancellationToken::new();
     let ended = end.clone().cancelled_owned();
-    let (begun, has_begun) = oneshot::channel();
+    let (begun_sender, begun_receiver) = oneshot::channel();
     let work = move |mut db: ReportConnection| async move {
         settings::instance_id(&mut db).await?;
-        begun.send(()).unwrap();
+        begun_sender.send(()).unwrap();
         ended.await;
         Ok(())
     };
     let store = app.duan.store.clone();
     tokio::spawn(async move { store.report(audience, work).await });
-    has_begun.await.unwrap();
+    begun_receiver.await.unwrap();
     end.drop_guard()
 }
 
+/// Keeps every report connection busy until the returned guards are dropped.
 async fn occupy_all_report_connections(app: &App) -> Vec<DropGuard> {
     let mut reports = Vec::new();
     for _ in 0..Purpose::Report.connections() {
-        reports.push(endless_report(app, Audience::Member).await);
+        reports.push(start_endless_report(app, Audience::Member).await);
     }
     reports
 }
 
-/// Polls the call once, which gives it its place in the queue.
-fn queued<Call: Future>(call: Call) -> impl Future<Output = Call::Output> {
-    let mut call = Box::pin(call);
-    assert!(call.as_mut().now_or_never().is_none(), "it did not wait");
-    call
+/// Polls the future once, which gives it its place in the report queue, and asserts that it waits.
+fn enqueue<F: Future>(future: F) -> impl Future<Output = F::Output> {
+    let mut future = Box::pin(future);
+    assert!(future.as_mut().now_or_never().is_none(), "it did not wait");
+    future
 }
 
+/// Queues as many empty reports as may wait for this audience, so that the next one is refused.
 fn fill_queue(app: &App, audience: Audience) -> Vec<impl Future> {
-    let nothing = |_: ReportConnection| async { Ok(()) };
+    let empty_report = |_: ReportConnection| async { Ok(()) };
     (0..MAX_WAITING_REPORTS)
-        .map(|_| queued(app.duan.store.report(audience, nothing)))
+        .map(|_| enqueue(app.duan.store.report(audience, empty_report)))
         .collect()
 }
 
-fn all_time(app: &App) -> StatsRequest {
+/// Returns a request for statistics with the default parameters, which cover all time.
+fn all_time_request(app: &App) -> StatsRequest {
     StatsParameters::default()
         .parse(TimeZone::UTC, app.duan.now())
         .unwrap()
 }
 
+/// Returns the subject by which the statistics of this link are requested.
 async fn subject_of(app: &App, link: &Value) -> Subject {
     let id = link["id"].as_str().unwrap().parse().unwrap();
     Subject::of_link(&links::find(&app.duan, app.user.actor(), id).await.unwrap())
@@ -104,20 +109,17 @@ async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(ap
         "/export.json",
     ];
     let admin_reports = ["/admin/overview", "/admin/links?q=first", "/admin/audit"];
-    let calls = reports
+    let report_requests = reports
         .map(|path| (&app, path))
         .into_iter()
         .chain(admin_reports.map(|path| (&admin, path)));
-    for (caller, path) in calls.clone() {
+    for (caller, path) in report_requests.clone() {
         let refusal = caller.call("GET", path, "").await;
-        assert_eq!(
-            (refusal.status, refusal.header("retry-after")),
-            (503, "2"),
-            "{path}"
-        );
+        assert_eq!(refusal.status, 503, "{path}");
+        assert_eq!(refusal.header("retry-after"), "2", "{path}");
         refusal.problem(503, "unavailable", None);
     }
-    let yourls = async |query: &str| {
+    let call_yourls_api = async |query: &str| {
         app.send(
             "GET",
             &format!("/yourls-api.php?signature={}&{query}", app.key),
@@ -127,12 +129,9 @@ async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(ap
         .await
     };
     for action in ["action=stats&limit=5", "action=db-stats"] {
-        let refusal = yourls(action).await;
-        assert_eq!(
-            (refusal.status, refusal.header("retry-after")),
-            (503, "2"),
-            "{action}"
-        );
+        let refusal = call_yourls_api(action).await;
+        assert_eq!(refusal.status, 503, "{action}");
+        assert_eq!(refusal.header("retry-after"), "2", "{action}");
     }
 
     assert_eq!(app.visit("first").await.status, 302);
@@ -154,7 +153,7 @@ async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(ap
 
     // Changes that search for their links, and the plain list, do not wait either.
     assert_eq!(
-        yourls("action=shorturl&url=https://example.org/&keyword=new")
+        call_yourls_api("action=shorturl&url=https://example.org/&keyword=new")
             .await
             .status,
         200
@@ -164,7 +163,7 @@ async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(ap
         .expect(200);
     assert_eq!(app.get("/links").await["items"][0]["title"], "New");
 
-    // An admin can still find whom to stop.
+    // An admin can still list users and links, to find who causes the load.
     assert!(!admin.get("/admin/users").await["items"][0].is_null());
     assert_eq!(admin.get("/admin/links").await["items"][0]["slug"], "new");
 
@@ -172,7 +171,7 @@ async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(ap
     for report in waiting.into_iter().flatten() {
         report.await;
     }
-    for (caller, path) in calls {
+    for (caller, path) in report_requests {
         assert_eq!(caller.call("GET", path, "").await.status, 200, "{path}");
     }
 }
@@ -185,10 +184,10 @@ async fn visits_and_counting_need_no_ordinary_connection(app: App) {
         json!({"url": "https://example.com/", "slug": "once", "max_clicks": 1, "confirm": true}),
     )
     .await;
-    let mut held = Vec::new();
+    let mut held_connections = Vec::new();
     for purpose in [Purpose::Read, Purpose::Browse, Purpose::Change] {
         for _ in 0..purpose.connections() {
-            held.push(app.duan.store.read_for(purpose).await.unwrap());
+            held_connections.push(app.duan.store.read_for(purpose).await.unwrap());
         }
     }
 
@@ -202,20 +201,21 @@ async fn visits_and_counting_need_no_ordinary_connection(app: App) {
         );
     }
     app.count_clicks().await;
+    // A new site version makes `catch_up` reload the site's settings as well.
     app.database
         .execute("UPDATE instance SET site_version = site_version + 1")
         .await;
     redirect::catch_up(&app.duan).await.unwrap();
 
-    drop(held);
+    drop(held_connections);
     assert_eq!(app.get(&route(&link)).await["clicks"], 1);
 }
 
 async fn a_change_needs_no_connection_that_readers_wait_for(app: App) {
     let link = app.link("menu").await;
-    let mut held = Vec::new();
+    let mut held_connections = Vec::new();
     for _ in 0..Purpose::Browse.connections() {
-        held.push(app.duan.store.read_for(Purpose::Browse).await.unwrap());
+        held_connections.push(app.duan.store.read_for(Purpose::Browse).await.unwrap());
     }
     let mut list = Box::pin(app.call("GET", "/links", ""));
 
@@ -230,38 +230,37 @@ async fn a_change_needs_no_connection_that_readers_wait_for(app: App) {
         assert_eq!(app.send("GET", &shorten, &[], "").await.status, 200);
     };
     tokio::select! {
-        reply = &mut list => panic!("the list did not wait with readers: {reply:?}"),
+        response = &mut list => panic!("the list did not wait with readers: {response:?}"),
         () = changes => {}
     }
 
-    drop(held);
+    drop(held_connections);
     assert_eq!(list.await.expect(200)["items"].as_array().unwrap().len(), 2);
 }
 
 async fn strangers_leave_room_for_members(app: App) {
-    let own = subject_of(&app, &app.link("a").await).await;
-    shares::create(&app.duan, app.user.actor(), &own)
+    let own_subject = subject_of(&app, &app.link("a").await).await;
+    shares::create(&app.duan, app.user.actor(), &own_subject)
         .await
         .unwrap();
-    let token = shares::of_subject(&app.duan, &own)
+    let token = shares::of_subject(&app.duan, &own_subject)
         .await
         .unwrap()
         .unwrap()
         .token;
-    let shared = shares::by_token(&app.duan, &token).await.unwrap().subject;
-    let _running = endless_report(&app, Audience::Stranger).await;
+    let shared_subject = shares::by_token(&app.duan, &token).await.unwrap().subject;
+    let _running = start_endless_report(&app, Audience::Stranger).await;
     let _waiting = fill_queue(&app, Audience::Stranger);
 
-    let refusal = stats::report(&app.duan, &shared, &all_time(&app))
+    let error = stats::report(&app.duan, &shared_subject, &all_time_request(&app))
         .await
         .err()
         .unwrap();
-    assert_eq!(
-        (refusal.status_and_code().1, refusal.retry_after_seconds()),
-        ("unavailable", Some(2))
-    );
+    let (_status, code) = error.status_and_code();
+    assert_eq!(code, "unavailable");
+    assert_eq!(error.retry_after_seconds(), Some(2));
     assert!(
-        stats::report(&app.duan, &own, &all_time(&app))
+        stats::report(&app.duan, &own_subject, &all_time_request(&app))
             .await
             .is_ok()
     );
@@ -270,15 +269,15 @@ async fn strangers_leave_room_for_members(app: App) {
 async fn equal_reports_that_wait_share_an_answer_from_after_the_last_change(app: App) {
     let subject = Subject::of_workspace(app.user.actor(), "");
     let foreign = Subject::of_workspace(app.stranger().await.user.actor(), "");
-    let request = all_time(&app);
+    let request = all_time_request(&app);
     app.link("a").await;
     app.visit("a").await;
     let running = occupy_all_report_connections(&app).await;
 
-    let before = queued(stats::report(&app.duan, &subject, &request));
+    let before = enqueue(stats::report(&app.duan, &subject, &request));
     app.count_clicks().await;
-    let after = queued(stats::report(&app.duan, &subject, &request));
-    let other = queued(stats::report(&app.duan, &foreign, &request));
+    let after = enqueue(stats::report(&app.duan, &subject, &request));
+    let other = enqueue(stats::report(&app.duan, &foreign, &request));
     drop(running);
 
     let after = after.await.unwrap();
@@ -293,26 +292,27 @@ async fn a_download_holds_nothing_while_its_client_waits_and_is_never_cut_off(ap
         .collect();
     app.import(format!("slug,url\n{rows}")).await;
     let owner = Owner::Workspace(app.user.actor());
-    let pieces = export::pieces(app.duan.clone(), owner, Filter::default(), Format::Json)
+    let chunks = export::pieces(app.duan.clone(), owner, Filter::default(), Format::Json)
         .await
         .unwrap();
 
     let running = occupy_all_report_connections(&app).await;
     let _waiting = fill_queue(&app, Audience::Member);
-    let file = queued(pieces.map(Result::unwrap).concat());
+    let file = enqueue(chunks.map(Result::unwrap).concat());
     drop(running);
 
     let file: Value = serde_json::from_slice(&file.await).unwrap();
     assert_eq!(file["links"].as_array().unwrap().len(), 1001);
 }
 
-/// Counts the runs of its work. Each run says that it has begun, and then waits to be let go.
+/// A report that counts how often it runs. Each run adds a permit to `begun`, and then waits until
+/// `may_end` is cancelled.
 struct CountedRuns {
     begun: Arc<Semaphore>,
     may_end: CancellationToken,
 }
 
-/// All are equal, so that only the queue decides what is shared.
+/// All of these reports are equal, so only the queue decides which of them share a run.
 impl PartialEq for CountedRuns {
     fn eq(&self, _: &Self) -> bool {
         true
@@ -334,17 +334,17 @@ async fn work_that_has_begun_is_not_shared() {
     let app = start(Engine::Sqlite).await;
     let begun = Arc::new(Semaphore::new(0));
     let may_end = CancellationToken::new();
-    let ask = || {
+    let request_report = || {
         let question = CountedRuns {
             begun: begun.clone(),
             may_end: may_end.clone(),
         };
-        queued(app.duan.store.ask(Audience::Stranger, question))
+        enqueue(app.duan.store.ask(Audience::Stranger, question))
     };
 
-    let first = ask();
+    let first = request_report();
     begun.acquire().await.unwrap().forget();
-    let latecomers = [ask(), ask(), ask()];
+    let latecomers = [request_report(), request_report(), request_report()];
     may_end.cancel();
     first.await.unwrap();
     for latecomer in latecomers {

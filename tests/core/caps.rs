@@ -1,4 +1,5 @@
-//! A cap that is given to a link which has clicks already.
+//! Adding a click cap (`max_clicks`) to a link that has been clicked already. Clicks wait in an on-
+//! disk journal before they are counted, and the cap must cover those too.
 
 use std::fs;
 
@@ -23,14 +24,15 @@ on_both_databases!(
     a_record_without_a_flag_takes_no_second_use,
 );
 
+/// Visits the slug several times in a row, and asserts that each visit is redirected.
 async fn click(app: &App, slug: &str, times: usize) {
     for _ in 0..times {
         assert_eq!(app.visit(slug).await.status, 302);
     }
 }
 
-/// How many of so many parallel visitors get through.
-async fn admitted(app: &App, slug: &str, visitors: usize) -> usize {
+/// Sends `visitors` visits at once, and returns how many of them are redirected.
+async fn count_admitted(app: &App, slug: &str, visitors: usize) -> usize {
     let visit = |app: App, _| {
         let slug = slug.to_owned();
         async move { app.visit(&slug).await.status }
@@ -43,6 +45,7 @@ async fn admitted(app: &App, slug: &str, visitors: usize) -> usize {
     statuses.iter().filter(|status| **status == 302).count()
 }
 
+/// Sets the link's click cap, or removes it for `None`.
 async fn set_cap(app: &App, link: &Value, cap: Option<i64>) {
     app.edit(link, json!({"max_clicks": cap})).await;
 }
@@ -55,21 +58,21 @@ async fn a_cap_covers_the_clicks_that_wait_in_the_journal(app: App) {
     app.visit_with("/a", &[("user-agent", "curl/8.5.0")]).await;
     set_cap(&app, &link, Some(1000)).await;
 
-    let mut through = 700;
+    let mut redirected = 100 + 600;
     for _ in 0..40 {
-        through += admitted(&app, "a", 8).await;
+        redirected += count_admitted(&app, "a", 8).await;
     }
-    assert_eq!(through, 1000);
+    assert_eq!(redirected, 1000);
     assert_eq!(app.counts(&link).await, (1000, 1));
 }
 
 async fn a_cap_holds_while_counting_runs(app: App) {
-    for round in 0..10 {
-        let slug = format!("a{round}");
+    for attempt in 0..10 {
+        let slug = format!("a{attempt}");
         let link = app.link(&slug).await;
         click(&app, &slug, 5).await;
         tokio::join!(app.count_clicks(), set_cap(&app, &link, Some(7)));
-        assert_eq!(admitted(&app, &slug, 4).await, 2);
+        assert_eq!(count_admitted(&app, &slug, 4).await, 2);
     }
 }
 
@@ -83,7 +86,7 @@ async fn caps_that_are_added_together_each_cover_their_clicks(app: App) {
         .await
         .expect(200);
     assert_eq!(
-        join_all(slugs.map(|slug| admitted(&app, slug, 2))).await,
+        join_all(slugs.map(|slug| count_admitted(&app, slug, 2))).await,
         [1; 8]
     );
 }
@@ -94,14 +97,14 @@ async fn a_cap_covers_the_journals_of_other_nodes(app: App) {
     click(&app, "a", 3).await;
     click(&other, "a", 4).await;
     set_cap(&app.other_node(|_| ()).await, &link, Some(10)).await;
-    // One more, from a node that has not heard of the cap yet.
+    // This click goes to a node whose cache does not know of the cap yet.
     click(&other, "a", 1).await;
 
     catch_up(&other.duan).await.unwrap();
     other.count_clicks().await;
     catch_up(&app.duan).await.unwrap();
-    assert_eq!(admitted(&app, "a", 5).await, 2);
-    assert_eq!(admitted(&other, "a", 1).await, 0);
+    assert_eq!(count_admitted(&app, "a", 5).await, 2);
+    assert_eq!(count_admitted(&other, "a", 1).await, 0);
 }
 
 async fn a_cap_covers_the_journal_of_a_restarted_process(app: App) {
@@ -110,20 +113,15 @@ async fn a_cap_covers_the_journal_of_a_restarted_process(app: App) {
     set_cap(&app, &link, Some(5)).await;
 
     let restarted = app.other_node(|_| ()).await;
+    // The new process inherits the old one's journal files, as it would after a restart.
     app.journal.close_segment();
-    for segment in fs::read_dir(app.journal_root.path().join("test")).unwrap() {
+    let old_folder = app.journal_root.path().join("test");
+    let new_folder = restarted.journal_root.path().join("test");
+    for segment in fs::read_dir(old_folder).unwrap() {
         let segment = segment.unwrap();
-        fs::rename(
-            segment.path(),
-            restarted
-                .journal_root
-                .path()
-                .join("test")
-                .join(segment.file_name()),
-        )
-        .unwrap();
+        fs::rename(segment.path(), new_folder.join(segment.file_name())).unwrap();
     }
-    assert_eq!(admitted(&restarted, "a", 5).await, 2);
+    assert_eq!(count_admitted(&restarted, "a", 5).await, 2);
 }
 
 async fn clicks_that_are_counted_late_can_use_a_link_up(app: App) {
@@ -146,15 +144,15 @@ async fn no_click_is_given_back_or_taken_twice(app: App) {
     let link = app.link("a").await;
     click(&app, "a", 2).await;
     set_cap(&app, &link, Some(3)).await;
-    assert_eq!(admitted(&app, "a", 3).await, 1);
+    assert_eq!(count_admitted(&app, "a", 3).await, 1);
     set_cap(&app, &link, Some(5)).await;
-    assert_eq!(admitted(&app, "a", 3).await, 2);
+    assert_eq!(count_admitted(&app, "a", 3).await, 2);
 
-    // Spent and unspent clicks now wait in the journal together.
+    // The journal will hold both clicks that took a use of the cap and clicks that did not.
     set_cap(&app, &link, None).await;
     click(&app, "a", 4).await;
     set_cap(&app, &link, Some(10)).await;
-    assert_eq!(admitted(&app, "a", 3).await, 1);
+    assert_eq!(count_admitted(&app, "a", 3).await, 1);
     assert_eq!(app.counts(&link).await, (10, 0));
 }
 
@@ -169,16 +167,17 @@ async fn erased_statistics_matter_only_before_the_first_cap(app: App) {
     click(&app, "a", 5).await;
     erase().await;
     set_cap(&app, &link, Some(2)).await;
-    assert_eq!(admitted(&app, "a", 3).await, 2);
+    assert_eq!(count_admitted(&app, "a", 3).await, 2);
 
     set_cap(&app, &link, None).await;
     click(&app, "a", 2).await;
     erase().await;
     set_cap(&app, &link, Some(5)).await;
-    assert_eq!(admitted(&app, "a", 3).await, 1);
+    assert_eq!(count_admitted(&app, "a", 3).await, 1);
 }
 
-/// Release 0.1.0 spent a use before the redirect, and wrote no flag to say so.
+/// Release 0.1.0 took a use of the cap before it redirected, and its journal records have no flag
+/// that says so.
 async fn a_record_without_a_flag_takes_no_second_use(app: App) {
     let link = app
         .create(json!({"url": "example.com", "slug": "a", "max_clicks": 2}))
@@ -186,9 +185,10 @@ async fn a_record_without_a_flag_takes_no_second_use(app: App) {
     app.database.execute("UPDATE links SET uses = 1").await;
     append_without_a_flag(&app.journal, &link, app.duan.now()).await;
     assert_eq!(app.counts(&link).await, (1, 0));
-    assert_eq!(admitted(&app, "a", 3).await, 1);
+    assert_eq!(count_admitted(&app, "a", 3).await, 1);
 }
 
+/// Appends a click to the journal that does not say whether it has taken a use of the cap.
 async fn append_without_a_flag(journal: &Journal, link: &Value, time: jiff::Timestamp) {
     let click = Click {
         link: LinkId(text(&link["id"]).parse().unwrap()),

@@ -1,4 +1,5 @@
-//! Preview cards, their pictures, and looking where a link leads.
+//! Preview cards for social media crawlers, their uploaded images, and the `/{slug}+` page that
+//! shows where a link leads.
 
 use duan_core::images;
 use image::ImageFormat;
@@ -10,12 +11,18 @@ use crate::support::{App, BROWSER, IPHONE, picture, route};
 on_both_databases!(
     only_preview_crawlers_get_the_card,
     an_upload_is_served_by_every_node_and_kept_while_it_is_used,
-    what_is_no_picture_or_too_large_is_refused,
+    what_is_no_image_or_too_large_is_refused,
     a_plus_shows_the_destination_without_a_click,
 );
 
 async fn only_preview_crawlers_get_the_card(app: App) {
-    let link = app.create(json!({"url": "https://example.com/", "slug": "a", "preview": {"title": "Spring", "image": "example.com/a.png"}})).await;
+    let link = app
+        .create(json!({
+            "url": "https://example.com/",
+            "slug": "a",
+            "preview": {"title": "Spring", "image": "example.com/a.png"},
+        }))
+        .await;
     assert_eq!(
         link["preview"],
         json!({"title": "Spring", "description": null, "image": "https://example.com/a.png"})
@@ -29,11 +36,11 @@ async fn only_preview_crawlers_get_the_card(app: App) {
         &format!("{IPHONE} facebookexternalhit/1.1 Facebot Twitterbot/1.0"),
     ];
     for agent in crawlers {
-        let reply = app
+        let response = app
             .visit_with("/a", &[("user-agent", agent), ("range", "bytes=0-524287")])
             .await;
         assert!(
-            reply.status == 200 && reply.text().contains("Spring"),
+            response.status == 200 && response.text().contains("Spring"),
             "{agent}"
         );
     }
@@ -67,7 +74,7 @@ async fn only_preview_crawlers_get_the_card(app: App) {
 }
 
 async fn an_upload_is_served_by_every_node_and_kept_while_it_is_used(app: App) {
-    let moved = app
+    let other_node = app
         .other_node(|config| config.public_url = "https://moved.example".parse().unwrap())
         .await;
     let mut paths = Vec::new();
@@ -76,49 +83,59 @@ async fn an_upload_is_served_by_every_node_and_kept_while_it_is_used(app: App) {
             .upload(picture(30, 20, format))
             .await
             .replace("https://short.example", "");
-        let served = moved.send("GET", &path, &[], "").await;
-        assert_eq!(
-            (served.header("content-type"), &*served.body),
-            (format.to_mime_type(), &*picture(30, 20, format))
-        );
+        let served = other_node.send("GET", &path, &[], "").await;
+        assert_eq!(served.header("content-type"), format.to_mime_type());
+        assert_eq!(&*served.body, &*picture(30, 20, format));
         paths.push(path);
     }
-    let with = |path: &str| json!({"url": "example.com", "preview": {"image": format!("https://short.example{path}")}});
-    let link = app.create(with(&paths[0])).await;
-    app.edit(&link, with(&paths[1])).await;
+    let with_image = |path: &str| {
+        let image_url = format!("https://short.example{path}");
+        json!({"url": "example.com", "preview": {"image": image_url}})
+    };
+    let [replaced_image, current_image, unused_image] = paths.try_into().unwrap();
+    let link = app.create(with_image(&replaced_image)).await;
+    app.edit(&link, with_image(&current_image)).await;
     assert_eq!(
-        moved.get(&route(&link)).await["preview"]["image"],
-        format!("https://moved.example{}", paths[1])
+        other_node.get(&route(&link)).await["preview"]["image"],
+        format!("https://moved.example{current_image}")
     );
 
     app.set_time("2029-06-03T00:00:00Z");
     images::delete_unused(&app.duan).await.unwrap();
-    for (path, status) in paths.iter().zip([200, 200, 404]) {
+    // The replaced image stays, because the link's history still refers to it.
+    for (path, status) in [
+        (&replaced_image, 200),
+        (&current_image, 200),
+        (&unused_image, 404),
+    ] {
         assert_eq!(app.send("GET", path, &[], "").await.status, status);
     }
-    app.call("POST", "/links", with(&paths[2]))
+    app.call("POST", "/links", with_image(&unused_image))
         .await
         .invalid("preview.image");
     assert_eq!(app.slugs("").await.len(), 1);
 }
 
-async fn what_is_no_picture_or_too_large_is_refused(app: App) {
-    let (whole, key) = (
-        picture(300, 300, ImageFormat::Png),
-        format!("Bearer {}", app.key),
-    );
+async fn what_is_no_image_or_too_large_is_refused(app: App) {
+    let valid_png = picture(300, 300, ImageFormat::Png);
+    let authorization = format!("Bearer {}", app.key);
     for (file, status, reason) in [
         (
             b"<svg xmlns='http://www.w3.org/2000/svg'/>".to_vec(),
             422,
             "PNG, JPEG or WebP",
         ),
-        (whole[..whole.len() / 2].to_vec(), 422, "whole"),
+        (valid_png[..valid_png.len() / 2].to_vec(), 422, "whole"),
         (picture(4097, 1, ImageFormat::Png), 422, "4096"),
         (vec![0; (5 << 20) + 1], 413, "5 MiB"),
     ] {
         let problem = app
-            .send("POST", "/api/v1/images", &[("authorization", &key)], file)
+            .send(
+                "POST",
+                "/api/v1/images",
+                &[("authorization", &authorization)],
+                file,
+            )
             .await
             .expect(status);
         assert!(
@@ -126,7 +143,7 @@ async fn what_is_no_picture_or_too_large_is_refused(app: App) {
             "{problem}"
         );
     }
-    app.send("POST", "/api/v1/images", &[], whole)
+    app.send("POST", "/api/v1/images", &[], valid_png)
         .await
         .expect(401);
 }
@@ -137,16 +154,12 @@ async fn a_plus_shows_the_destination_without_a_click(app: App) {
         .await;
     for path in ["a+", "A%2B"] {
         let page = app.visit(path).await;
-        assert!(
-            page.status == 200
-                && page.text().contains("example.com/where")
-                && !page.text().contains("note")
-        );
+        assert_eq!(page.status, 200);
+        assert!(page.text().contains("example.com/where"));
+        assert!(!page.text().contains("note"));
     }
-    assert_eq!(
-        (app.counts(&link).await, app.visit("b+").await.status),
-        ((0, 0), 404)
-    );
+    assert_eq!(app.counts(&link).await, (0, 0));
+    assert_eq!(app.visit("b+").await.status, 404);
     app.call("POST", &(route(&link) + "/expire"), "")
         .await
         .expect(200);

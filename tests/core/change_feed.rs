@@ -1,4 +1,4 @@
-//! How one process's changes reach another's cache.
+//! The change feed, through which one process's changes to links reach another's redirect cache.
 
 use duan_core::redirect::catch_up;
 use serde_json::json;
@@ -52,19 +52,18 @@ async fn edits_expiry_and_deletion_reach_another_process(app: App) {
 
 async fn a_process_that_cannot_trust_the_feed_drops_its_cache(app: App) {
     app.link("a").await;
-    for (index, upset) in ["last_change = 5", "last_change = 2", "epoch = epoch + 1"]
-        .into_iter()
-        .enumerate()
-    {
+    // The feed's number jumps ahead without entries, then goes down, and then the epoch changes.
+    let feed_changes = ["last_change = 5", "last_change = 2", "epoch = epoch + 1"];
+    for (index, feed_change) in feed_changes.into_iter().enumerate() {
         app.visit("a").await;
         let url = format!("https://example.com/{index}");
         app.database
             .execute(&format!(
-                "UPDATE links SET url = '{url}'; UPDATE instance SET {upset}"
+                "UPDATE links SET url = '{url}'; UPDATE instance SET {feed_change}"
             ))
             .await;
         catch_up(&app.duan).await.unwrap();
-        assert_eq!(app.visit("a").await.location(), url, "{upset}");
+        assert_eq!(app.visit("a").await.location(), url, "{feed_change}");
     }
 }
 
@@ -80,13 +79,8 @@ async fn cached_links_outlast_the_database(app: App) {
     app.visit("cached").await;
     app.duan.store.close().await;
     assert!(catch_up(&app.duan).await.is_err());
-    assert_eq!(
-        (
-            app.visit("cached").await.status,
-            app.visit("cold").await.status
-        ),
-        (302, 503)
-    );
+    assert_eq!(app.visit("cached").await.status, 302);
+    assert_eq!(app.visit("cold").await.status, 503);
     app.call("GET", "/links", "")
         .await
         .problem(503, "unavailable", None);

@@ -1,4 +1,4 @@
-//! Generated codes, against a real database.
+//! Issuing codes (the slugs that Duan generates) against a real database.
 
 use std::collections::HashSet;
 
@@ -26,25 +26,34 @@ on_both_databases!(
     a_word_far_left_in_an_unscrambled_code_does_not_stop_creation,
 );
 
-async fn fresh(app: &App) -> Value {
+/// The number that is written `kkk` in base 62, which is on the list of offensive words.
+const OFFENSIVE_NUMBER: u64 = 20 * 62 * 62 + 20 * 62 + 20;
+
+/// Creates a link with a newly generated code, even if its URL has a link already.
+async fn new_link(app: &App) -> Value {
     app.create(json!({"url": "https://example.com/", "reuse": false}))
         .await
 }
 
+/// Starts a node whose codes are the plain base-62 numbers from `offset` on, each followed by a
+/// check character.
 async fn unscrambled_from(app: &App, offset: u64) -> App {
     app.with_codes(|codes| {
-        (codes.scramble, codes.length, codes.offset) = (Some(false), Some(4), Some(offset))
+        codes.scramble = Some(false);
+        codes.length = Some(4);
+        codes.offset = Some(offset);
     })
     .await
 }
 
 async fn the_counter_starts_at_its_offset_and_steps_over_custom_slugs(app: App) {
     let app = unscrambled_from(&app, 10_000).await;
-    assert!(slug(&fresh(&app).await).starts_with("2Bi"));
+    // In base 62, 10,000 is written `2Bi`.
+    assert!(slug(&new_link(&app).await).starts_with("2Bi"));
     let next = app.duan.codes().of_number(10_001, 4, &[]).unwrap();
     app.create(json!({"url": "https://example.com/custom", "slug": next.to_uppercase()}))
         .await;
-    assert!(slug(&fresh(&app).await).starts_with("2Bk"));
+    assert!(slug(&new_link(&app).await).starts_with("2Bk"));
     assert_eq!(
         app.visit(&next).await.location(),
         "https://example.com/custom"
@@ -53,29 +62,32 @@ async fn the_counter_starts_at_its_offset_and_steps_over_custom_slugs(app: App) 
 }
 
 async fn offensive_codes_are_passed_over(app: App) {
-    let kkk = 20 * 62 * 62 + 20 * 62 + 20;
-    let app = unscrambled_from(&app, kkk).await;
+    let app = unscrambled_from(&app, OFFENSIVE_NUMBER).await;
     assert!(is_offensive(
-        &app.duan.codes().of_number(kkk, 4, &[]).unwrap()
+        &app.duan
+            .codes()
+            .of_number(OFFENSIVE_NUMBER, 4, &[])
+            .unwrap()
     ));
-    assert!(slug(&fresh(&app).await).starts_with("kkl"));
+    assert!(slug(&new_link(&app).await).starts_with("kkl"));
 }
 
 async fn a_lost_counter_is_recovered_and_a_deleted_code_is_never_reissued(app: App) {
-    // Without a shift, so that a counter which starts again offers the same code.
+    // Scrambling adds a random shift. Without it, a counter that restarts offers the same code.
     let app = app.with_codes(|codes| codes.scramble = Some(false)).await;
-    let first = fresh(&app).await;
+    let first = new_link(&app).await;
     app.call("DELETE", &route(&first), "").await.expect(204);
-    // Longer codes cannot collide with the first, so only the stored number can keep its number from use.
+    // A longer code cannot collide with the first one, so only the sequence number that is stored
+    // with the first slug can keep that number from being issued again.
     app.database.execute("DELETE FROM code_counters").await;
     let longer = app.with_codes(|codes| codes.length = Some(9)).await;
-    assert!(longer.number(&fresh(&longer).await).await > app.number(&first).await);
+    assert!(longer.number(&new_link(&longer).await).await > app.number(&first).await);
 
     app.database
         .execute("DELETE FROM code_counters; UPDATE slugs SET sequence_number = NULL")
         .await;
     assert_ne!(
-        fresh(&app.with_codes(|_| ()).await).await["slug"],
+        new_link(&app.with_codes(|_| ()).await).await["slug"],
         first["slug"]
     );
     assert_eq!(app.visit(slug(&first)).await.status, 410);
@@ -83,13 +95,14 @@ async fn a_lost_counter_is_recovered_and_a_deleted_code_is_never_reissued(app: A
 
 async fn skipping_makes_a_running_server_give_up_its_numbers(app: App) {
     for _ in 0..4 {
-        fresh(&app).await;
+        new_link(&app).await;
     }
     let next = links::skip_numbers(&app.with_codes(|_| ()).await.duan, 5000)
         .await
         .unwrap();
     catch_up(&app.duan).await.unwrap();
-    assert!(next > 5004 && app.number(&fresh(&app).await).await >= next);
+    assert!(next > 4 + 5000);
+    assert!(app.number(&new_link(&app).await).await >= next);
 }
 
 async fn hash_takes_the_first_free_candidate_and_then_the_sequence(app: App) {
@@ -98,11 +111,12 @@ async fn hash_takes_the_first_free_candidate_and_then_the_sequence(app: App) {
         .await;
     let mut candidates = app.duan.codes().of_url("https://example.com/").to_vec();
     candidates.retain(|code| !is_offensive(code));
-    app.link(&candidates.remove(0)).await;
+    let taken = candidates.remove(0);
+    app.link(&taken).await;
     for candidate in candidates {
-        assert_eq!(fresh(&app).await["slug"], candidate);
+        assert_eq!(new_link(&app).await["slug"], candidate);
     }
-    let fallback = fresh(&app).await;
+    let fallback = new_link(&app).await;
     assert_eq!(slug(&fallback).len(), 6);
     let found = links::inspect_code(&app.duan, slug(&fallback))
         .await
@@ -126,11 +140,11 @@ async fn one_link_can_have_a_code_of_its_own_kind(app: App) {
             .create(json!({"url": "example.com", "code": code}))
             .await;
         let found = links::inspect_code(&app.duan, slug(&link)).await.unwrap();
-        assert_eq!(
-            (slug(&link).len(), found.record.unwrap().origin.as_str()),
-            (length, origin)
-        );
-        assert!(found.has_right_check_character && slugs.insert(slug(&link).to_owned()));
+        assert_eq!(slug(&link).len(), length);
+        assert_eq!(found.record.unwrap().origin.as_str(), origin);
+        assert!(found.has_right_check_character);
+        let is_new_slug = slugs.insert(slug(&link).to_owned());
+        assert!(is_new_slug);
         assert_eq!(app.visit(slug(&link)).await.status, 302);
     }
     assert_eq!(
@@ -142,7 +156,7 @@ async fn one_link_can_have_a_code_of_its_own_kind(app: App) {
 }
 
 async fn an_impossible_request_for_a_code_is_refused(app: App) {
-    let print = app
+    let print_alphabet_node = app
         .with_codes(|codes| codes.alphabet = "print".parse().ok())
         .await;
     for (node, code, field) in [
@@ -170,7 +184,11 @@ async fn an_impossible_request_for_a_code_is_refused(app: App) {
             "code.strategy",
         ),
         (&app, json!("random"), "code"),
-        (&print, json!({"strategy": "hash"}), "code.strategy"),
+        (
+            &print_alphabet_node,
+            json!({"strategy": "hash"}),
+            "code.strategy",
+        ),
     ] {
         node.call(
             "POST",
@@ -201,14 +219,12 @@ async fn print_codes_answer_to_any_case_and_claim_it(app: App) {
         .with_codes(|codes| codes.alphabet = "print".parse().ok())
         .await;
     for _ in 0..20 {
-        let link = fresh(&app).await;
-        let (code, typed) = (slug(&link), slug(&link).to_lowercase());
-        assert!(
-            code.len() == 6
-                && code == code.to_uppercase()
-                && !code.contains(['0', 'O', '1', 'I', 'L']),
-            "{code}"
-        );
+        let link = new_link(&app).await;
+        let code = slug(&link);
+        let typed = slug(&link).to_lowercase();
+        assert_eq!(code.len(), 6, "{code}");
+        assert_eq!(code, code.to_uppercase());
+        assert!(!code.contains(['0', 'O', '1', 'I', 'L']), "{code}");
         assert_eq!(app.visit(&typed).await.status, 302);
         assert_eq!(
             app.duan.codes().number_of(&typed).unwrap(),
@@ -228,66 +244,66 @@ async fn random_characters_must_be_right_too(app: App) {
     let app = app
         .with_codes(|codes| codes.random_positions = "1,3,5".parse().ok())
         .await;
-    let link = fresh(&app).await;
-    assert_eq!(
-        (slug(&link).len(), app.visit(slug(&link)).await.status),
-        (9, 302)
-    );
+    let link = new_link(&app).await;
+    assert_eq!(slug(&link).len(), 9);
+    assert_eq!(app.visit(slug(&link)).await.status, 302);
     let number = app.duan.codes().number_of(slug(&link)).unwrap();
     let guesses =
         [0, u32::MAX].map(|random| app.duan.codes().of_number(number, 6, &[random; 3]).unwrap());
-    assert_eq!(
-        app.visit(guesses.iter().find(|guess| *guess != slug(&link)).unwrap())
-            .await
-            .status,
-        404
-    );
+    let wrong_guess = guesses.iter().find(|guess| *guess != slug(&link)).unwrap();
+    assert_eq!(app.visit(wrong_guess).await.status, 404);
 }
 
 async fn new_settings_reach_other_nodes_and_break_no_link(app: App) {
-    let mut all = vec![fresh(&app).await];
+    let before_change = new_link(&app).await;
     let changed = app
-        .with_codes(|codes| (codes.alphabet, codes.length) = ("0123456789".parse().ok(), Some(9)))
+        .with_codes(|codes| {
+            codes.alphabet = "0123456789".parse().ok();
+            codes.length = Some(9);
+        })
         .await;
-    all.push(fresh(&changed).await);
+    let from_changed_node = new_link(&changed).await;
     links::keep_code_settings(&changed.duan).await.unwrap();
     catch_up(&app.duan).await.unwrap();
-    all.extend([
-        fresh(&app).await,
-        fresh(
-            &app.with_codes(|codes| codes.strategy = Strategy::Random)
-                .await,
-        )
-        .await,
-    ]);
+    let from_first_node = new_link(&app).await;
+    let random_node = app
+        .with_codes(|codes| codes.strategy = Strategy::Random)
+        .await;
+    let from_random_node = new_link(&random_node).await;
 
-    let digits = all.iter().map(|link| {
-        slug(link)
-            .bytes()
-            .all(|byte| byte.is_ascii_digit())
-            .then_some(slug(link).len())
-    });
-    assert_eq!(
-        digits.skip(1).collect::<Vec<_>>(),
-        [Some(9), Some(7), Some(7)]
-    );
-    for link in &all {
+    // The alphabet reaches every node, but the length is each node's own setting.
+    for (link, length) in [
+        (&from_changed_node, 9),
+        (&from_first_node, 7),
+        (&from_random_node, 7),
+    ] {
+        let code = slug(link);
+        assert!(code.bytes().all(|byte| byte.is_ascii_digit()), "{code}");
+        assert_eq!(code.len(), length, "{code}");
+    }
+    for link in [
+        &before_change,
+        &from_changed_node,
+        &from_first_node,
+        &from_random_node,
+    ] {
         assert_eq!(changed.visit(slug(link)).await.status, 302);
     }
-    assert!(changed.number(&all[0]).await < changed.number(&all[1]).await);
+    assert!(changed.number(&before_change).await < changed.number(&from_changed_node).await);
 }
 
 async fn a_wrong_check_character_is_only_a_hint(app: App) {
     let app = unscrambled_from(&app, 10_000).await;
-    let typo = slug(&fresh(&app).await).replacen("2Bi", "2Bj", 1);
+    let typo = slug(&new_link(&app).await).replacen("2Bi", "2Bj", 1);
     let unissued = app.duan.codes().of_number(9999, 4, &[]).unwrap();
     for (visited, notice) in [
         (typo.as_str(), "Mistyped in en"),
         (&unissued, "NotFound in en"),
         ("Menu", "NotFound in en"),
     ] {
-        let reply = app.visit(visited).await;
-        assert_eq!((reply.status, reply.body), (404, notice.into()));
+        let response = app.visit(visited).await;
+        assert_eq!(response.status, 404);
+        assert_eq!(response.body, notice);
     }
     app.link(&typo).await;
     assert_eq!(app.visit(&typo).await.status, 302);
@@ -309,7 +325,7 @@ async fn a_node_takes_up_a_stored_alphabet_over_its_own_flags(app: App) {
 }
 
 async fn a_word_far_left_in_an_unscrambled_code_does_not_stop_creation(app: App) {
-    let offset = (20 * 62 * 62 + 20 * 62 + 20) * 62_u64.pow(5);
+    let offset = OFFENSIVE_NUMBER * 62_u64.pow(5);
     let app = unscrambled_from(&app, offset).await;
-    assert_eq!(app.number(&fresh(&app).await).await, offset);
+    assert_eq!(app.number(&new_link(&app).await).await, offset);
 }

@@ -1,4 +1,4 @@
-//! What the pure functions behind codes guarantee.
+//! What the pure functions that generate and check codes (generated slugs) guarantee.
 
 use std::collections::HashSet;
 
@@ -11,7 +11,8 @@ use crate::support::seeded;
 
 const BASE_62: &str = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-fn codes(alphabet: &str, length: usize, reshape: impl FnOnce(&mut Shape)) -> Codes {
+/// Builds a generator of sequence codes with a fixed secret. `reshape` adjusts its other settings.
+fn generator(alphabet: &str, length: usize, reshape: impl FnOnce(&mut Shape)) -> Codes {
     let mut shape = Shape {
         alphabet: alphabet.parse().unwrap(),
         ..Shape::new("secret".to_owned())
@@ -20,22 +21,43 @@ fn codes(alphabet: &str, length: usize, reshape: impl FnOnce(&mut Shape)) -> Cod
     Codes::new(shape, CodeStrategy::Sequence, Some(length)).unwrap()
 }
 
-fn any_shape() -> impl Strategy<Value = (&'static str, bool, &'static str)> {
-    let alphabets = vec!["base62", "print", "0123456789", "abcdefghijklmnopqrstuvwxy"];
-    (
-        prop::sample::select(alphabets),
-        any::<bool>(),
-        prop::sample::select(vec!["none", "1,3,5", "2,8"]),
-    )
+/// The settings of a generator that the property tests vary.
+#[derive(Debug)]
+struct ShapeSettings {
+    alphabet: &'static str,
+    scramble: bool,
+    random_positions: &'static str,
 }
 
-fn shaped((alphabet, scramble, positions): (&str, bool, &str)) -> Codes {
-    codes(alphabet, 7, |shape| {
-        (shape.scramble, shape.random_positions) = (scramble, positions.parse().unwrap())
+impl ShapeSettings {
+    /// Builds a generator with these settings, for codes of at least 7 characters.
+    fn generator(&self) -> Codes {
+        generator(self.alphabet, 7, |shape| {
+            shape.scramble = self.scramble;
+            shape.random_positions = self.random_positions.parse().unwrap();
+        })
+    }
+}
+
+/// Generates combinations of alphabet, scrambling and positions of random characters.
+fn any_shape() -> impl Strategy<Value = ShapeSettings> {
+    let alphabets = prop::sample::select(vec![
+        "base62",
+        "print",
+        "0123456789",
+        "abcdefghijklmnopqrstuvwxy",
+    ]);
+    let positions = prop::sample::select(vec!["none", "1,3,5", "2,8"]);
+    (alphabets, any::<bool>(), positions).prop_map(|(alphabet, scramble, random_positions)| {
+        ShapeSettings {
+            alphabet,
+            scramble,
+            random_positions,
+        }
     })
 }
 
-/// Of every magnitude.
+/// Generates numbers of every magnitude, where uniform ones would nearly all be huge.
 fn any_number() -> impl Strategy<Value = u64> {
     (any::<u64>(), 1..64_u32).prop_map(|(number, shift)| number >> shift)
 }
@@ -44,116 +66,166 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn a_code_gives_back_its_number(shape in any_shape(), number in any_number(), length in 7..=64_usize, random in any::<[u32; 3]>()) {
-        let codes = shaped(shape);
-        prop_assert_eq!(codes.number_of(&codes.of_number(number, length, &random).unwrap()), Some(number));
+    fn a_code_gives_back_its_number(
+        shape in any_shape(),
+        number in any_number(),
+        length in 7..=64_usize,
+        random in any::<[u32; 3]>(),
+    ) {
+        let codes = shape.generator();
+        let code = codes.of_number(number, length, &random).unwrap();
+        prop_assert_eq!(codes.number_of(&code), Some(number));
     }
 
     #[test]
     fn neighbouring_numbers_never_share_a_code(shape in any_shape(), first in any_number()) {
-        let codes = shaped(shape);
-        let distinct: HashSet<String> = (first..first + 20).map(|number| codes.of_number(number, 7, &[0; 3]).unwrap()).collect();
+        let codes = shape.generator();
+        let distinct: HashSet<String> = (first..first + 20)
+            .map(|number| codes.of_number(number, 7, &[0; 3]).unwrap())
+            .collect();
         prop_assert_eq!(distinct.len(), 20);
     }
 
     #[test]
-    fn codes_grow_by_one_character_just_when_a_length_is_used_up(shape in any_shape(), digits in 6..=10_u32) {
-        let codes = shaped(shape);
+    fn codes_grow_by_one_character_just_when_a_length_is_used_up(
+        shape in any_shape(),
+        digits in 6..=10_u32,
+    ) {
+        let codes = shape.generator();
         let capacity = u64::from(codes.shape().alphabet.radix()).pow(digits);
-        let length = |number| codes.of_number(number, 7, &[0; 3]).unwrap().len() - codes.shape().random_positions.count();
-        prop_assert_eq!([length(0), length(capacity - 1), length(capacity)], [7, digits as usize + 1, digits as usize + 2]);
+        let random_characters = codes.shape().random_positions.count();
+        let length_of = |number| {
+            let code = codes.of_number(number, 7, &[0; 3]).unwrap();
+            code.len() - random_characters
+        };
+        let digits_and_check_character = digits as usize + 1;
+        prop_assert_eq!(length_of(0), 7);
+        prop_assert_eq!(length_of(capacity - 1), digits_and_check_character);
+        prop_assert_eq!(length_of(capacity), digits_and_check_character + 1);
     }
 
+    /// A scrambled code's number is first shifted up by a random amount.
     #[test]
-    fn no_shift_lengthens_a_code_in_the_first_three_quarters(shape in any_shape(), digits in 6..=10_u32, chance in any::<u64>()) {
-        let codes = shaped(shape);
+    fn no_shift_lengthens_a_code_in_the_first_three_quarters(
+        shape in any_shape(),
+        digits in 6..=10_u32,
+        random in any::<u64>(),
+    ) {
+        let codes = shape.generator();
         let capacity = u64::from(codes.shape().alphabet.radix()).pow(digits);
         let number = capacity / 4 * 3;
-        let shifted = codes.shifted(number, 7, chance);
-        prop_assert!((number..capacity.min(number + SHIFT_LIMIT)).contains(&shifted));
+        let shifted = codes.shifted(number, 7, random);
+        let allowed = number..capacity.min(number + SHIFT_LIMIT);
+        prop_assert!(allowed.contains(&shifted));
     }
 
     #[test]
-    fn every_single_wrong_character_is_noticed(shape in any_shape(), number in any_number(), random in any::<[u32; 3]>()) {
-        let codes = shaped(shape);
+    fn every_single_wrong_character_is_noticed(
+        shape in any_shape(),
+        number in any_number(),
+        random in any::<[u32; 3]>(),
+    ) {
+        let codes = shape.generator();
         let alphabet = String::from(codes.shape().alphabet.clone());
-        for code in [codes.of_number(number, 7, &random).unwrap(), codes.of_random(&random)] {
-            for (place, character) in (0..code.len()).flat_map(|place| alphabet.chars().map(move |c| (place, c))) {
-                let typed = format!("{}{character}{}", &code[..place], &code[place + 1..]);
-                prop_assert_eq!(codes.is_checked(&typed), typed == code, "{} for {}", typed, code);
+        let sequence_code = codes.of_number(number, 7, &random).unwrap();
+        let random_code = codes.of_random(&random);
+        for code in [sequence_code, random_code] {
+            for index in 0..code.len() {
+                for character in alphabet.chars() {
+                    let typed = format!("{}{character}{}", &code[..index], &code[index + 1..]);
+                    let is_accepted = codes.is_checked(&typed);
+                    prop_assert_eq!(is_accepted, typed == code, "{} for {}", typed, code);
+                }
             }
         }
     }
 
+    /// A lap walks once around a range in chunks, from a position that wraps at the range's end.
     #[test]
-    fn a_lap_passes_every_number_of_its_range_once(start in 0..1000_u64, size in 1..200_u64, position in any_number(), stretch in 1..50_u64) {
-        let (mut numbers, mut next_position) = (Vec::new(), position);
-        for (first_position, part) in Ranges::lap(&(start..start + size), position, stretch) {
+    fn a_lap_passes_every_number_of_its_range_once(
+        start in 0..1000_u64,
+        size in 1..200_u64,
+        position in any_number(),
+        chunk_size in 1..50_u64,
+    ) {
+        let mut numbers = Vec::new();
+        let mut next_position = position;
+        for (first_position, chunk) in Ranges::lap(&(start..start + size), position, chunk_size) {
             prop_assert_eq!(first_position, next_position);
-            prop_assert!(part.end - part.start <= stretch);
-            next_position += part.end - part.start;
-            numbers.extend(part);
+            prop_assert!(chunk.end - chunk.start <= chunk_size);
+            next_position += chunk.end - chunk.start;
+            numbers.extend(chunk);
         }
-        prop_assert_eq!(numbers, Vec::from_iter((position..position + size).map(|position| start + position % size)));
+        let expected: Vec<u64> = (position..position + size)
+            .map(|position| start + position % size)
+            .collect();
+        prop_assert_eq!(numbers, expected);
     }
 }
 
 #[test]
 fn only_one_pair_of_characters_can_be_swapped_unnoticed() {
-    let codes = codes("base62", 6, |_| ());
-    let random_for = |digit: u32| (digit * 2 + 1) * (u32::MAX / 124);
+    let codes = generator("base62", 6, |_| ());
+    // A random value picks a digit by which 62nd of the `u32` range it lies in. This returns the
+    // middle of the digit's part.
+    let random_for = |digit: u32| (digit * 2 + 1) * (u32::MAX / (2 * 62));
     let mut unnoticed = 0;
-    for (a, b) in (0..62).flat_map(|a| (0..a).map(move |b| (a, b))) {
-        let mut code = codes
-            .of_random(&[7, random_for(a), random_for(b), 7, 7])
-            .into_bytes();
-        code.swap(1, 2);
-        unnoticed += usize::from(codes.is_checked(str::from_utf8(&code).unwrap()));
+    for higher in 0..62 {
+        for lower in 0..higher {
+            let mut code = codes
+                .of_random(&[7, random_for(higher), random_for(lower), 7, 7])
+                .into_bytes();
+            code.swap(1, 2);
+            if codes.is_checked(str::from_utf8(&code).unwrap()) {
+                unnoticed += 1;
+            }
+        }
     }
     assert_eq!(unnoticed, 1);
 }
 
 #[test]
 fn unscrambled_a_number_is_written_in_base_62() {
-    let codes = codes("base62", 4, |shape| shape.scramble = false);
+    let codes = generator("base62", 4, |shape| shape.scramble = false);
     assert!(codes.of_number(10_000, 4, &[]).unwrap().starts_with("2Bi"));
     let all: HashSet<String> = (0..62 * 62 * 62)
         .map(|number| codes.of_number(number, 4, &[]).unwrap())
         .collect();
-    assert!(all.len() == 238_328 && all.iter().all(|code| code.len() == 4));
+    assert_eq!(all.len(), 62 * 62 * 62);
+    assert!(all.iter().all(|code| code.len() == 4));
+}
+
+/// Compares two lists of codes pair by pair, and counts the positions with equal characters.
+fn count_equal_characters(codes: &[String], others: &[String]) -> usize {
+    codes
+        .iter()
+        .zip(others)
+        .flat_map(|(code, other)| code.bytes().zip(other.bytes()))
+        .filter(|(left, right)| left == right)
+        .count()
 }
 
 #[test]
 fn scrambled_neighbours_look_unrelated_and_depend_on_the_secret() {
-    let run_of = |secret: &str| {
-        let codes = codes("base62", 6, |shape| shape.secret = secret.to_owned());
-        Vec::from_iter(
-            (0..1000).map(|number| codes.of_number(number, 6, &[]).unwrap().into_bytes()),
-        )
+    let first_codes = |secret: &str| -> Vec<String> {
+        let codes = generator("base62", 6, |shape| shape.secret = secret.to_owned());
+        (0..1000)
+            .map(|number| codes.of_number(number, 6, &[]).unwrap())
+            .collect()
     };
-    let (run, other) = (run_of("one"), run_of("another"));
-    let shared = |a: &Vec<u8>, b: &Vec<u8>| a.iter().zip(b).filter(|(a, b)| a == b).count();
+    let codes = first_codes("one");
+    let successors = &codes[1..];
+    let with_other_secret = first_codes("another");
     // By chance, one character in 62 is the same: about 97 of these 6,000.
-    assert!(
-        run.iter()
-            .zip(&run[1..])
-            .map(|(a, b)| shared(a, b))
-            .sum::<usize>()
-            < 150
-    );
-    assert!(
-        run.iter()
-            .zip(&other)
-            .map(|(a, b)| shared(a, b))
-            .sum::<usize>()
-            < 150
-    );
+    assert!(count_equal_characters(&codes, successors) < 150);
+    assert!(count_equal_characters(&codes, &with_other_secret) < 150);
 }
 
 #[test]
-fn random_characters_stand_at_their_positions() {
-    let codes = codes("base62", 4, |shape| {
-        (shape.scramble, shape.random_positions) = (false, "5,1,3".parse().unwrap())
+fn random_characters_appear_at_their_positions() {
+    let codes = generator("base62", 4, |shape| {
+        shape.scramble = false;
+        shape.random_positions = "5,1,3".parse().unwrap();
     });
     assert!(
         codes
@@ -165,8 +237,8 @@ fn random_characters_stand_at_their_positions() {
 
 #[test]
 fn hash_candidates_follow_the_recipe_and_reach_32_characters() {
-    let codes = codes("base62", 6, |shape| shape.scramble = false);
-    // From the MD5 of "https://example.com/secret", worked out apart from this code.
+    let codes = generator("base62", 6, |shape| shape.scramble = false);
+    // The expected codes were computed independently, from the MD5 of "https://example.com/secret".
     assert_eq!(
         codes
             .of_url("https://example.com/")
@@ -181,21 +253,20 @@ fn hash_candidates_follow_the_recipe_and_reach_32_characters() {
             .iter()
             .all(|code| code.len() == 7 && codes.is_checked(code))
     );
-    assert_eq!(
-        candidates
-            .iter()
-            .flat_map(|code| code[..6].chars())
-            .collect::<HashSet<_>>()
-            .len(),
-        32
-    );
+    // The seventh character is the check character, which can be any of the alphabet.
+    let used_characters: HashSet<char> = candidates
+        .iter()
+        .flat_map(|code| code[..6].chars())
+        .collect();
+    assert_eq!(used_characters.len(), 32);
 }
 
 #[test]
 fn random_codes_use_every_character_and_grow_as_links_add_up() {
-    let codes = codes("base62", 6, |shape| shape.scramble = false);
+    let codes = generator("base62", 6, |shape| shape.scramble = false);
     let evenly_spread: Vec<u32> = (0..62).map(|step| step * (u32::MAX / 62) + 100).collect();
     assert!(codes.of_random(&evenly_spread).starts_with(BASE_62));
+    // A random code grows once links would fill more than a hundredth of the 62^5 codes.
     assert_eq!(
         [0, 9_161_328, 9_161_329].map(|links| codes.random_length(6, links)),
         [6, 6, 7]
@@ -205,17 +276,16 @@ fn random_codes_use_every_character_and_grow_as_links_add_up() {
 #[test]
 fn a_code_that_is_hard_to_guess_has_96_bits_in_any_alphabet() {
     for (alphabet, radix) in [("base62", 62_f64), ("print", 30.0), ("0123456789", 10.0)] {
-        let recipe = codes(alphabet, 7, |_| ())
+        let recipe = generator(alphabet, 7, |_| ())
             .recipe(CodeRequest {
                 hard_to_guess: true,
                 ..Default::default()
             })
             .unwrap();
         assert_eq!(recipe.strategy, CodeStrategy::Random);
-        assert!(
-            (96.0..104.0).contains(&((recipe.length - 1) as f64 * radix.log2())),
-            "{alphabet}"
-        );
+        // The check character adds no entropy.
+        let bits = (recipe.length - 1) as f64 * radix.log2();
+        assert!((96.0..104.0).contains(&bits), "{alphabet}");
     }
 }
 

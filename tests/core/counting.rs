@@ -1,4 +1,4 @@
-//! Who is counted, and how often.
+//! Which visits count as clicks and which as bot visits, and that each counts exactly once.
 
 use serde_json::json;
 
@@ -61,7 +61,9 @@ async fn previews_are_redirected_but_are_not_people(app: App) {
     );
     assert_eq!(app.counts(&link).await, (0, 5));
 
-    let phone = "Mozilla/5.0 (Linux; Android 13; CUBOT KingKong 9) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0.0.0 Mobile Safari/537.36";
+    // The name of this phone's maker contains "bot", but its user is a person.
+    let phone = "Mozilla/5.0 (Linux; Android 13; CUBOT KingKong 9) AppleWebKit/537.36 \
+                 (KHTML, like Gecko) Chrome/120.0.0.0 Mobile Safari/537.36";
     app.send("GET", "/a", &[("user-agent", phone)], "").await;
     assert_eq!(app.counts(&link).await, (1, 5));
 }
@@ -72,17 +74,12 @@ async fn a_prefetch_is_declined_and_not_counted(app: App) {
         ("sec-purpose", "prefetch;prerender"),
         ("purpose", "prefetch"),
     ] {
-        let reply = app
+        let response = app
             .send("GET", "/a", &[("user-agent", BROWSER), purpose], "")
             .await;
-        assert_eq!(
-            (
-                reply.status,
-                reply.header("cache-control"),
-                reply.header("location")
-            ),
-            (425, "no-store", "")
-        );
+        assert_eq!(response.status, 425);
+        assert_eq!(response.header("cache-control"), "no-store");
+        assert_eq!(response.header("location"), "");
     }
     assert_eq!(app.counts(&link).await, (0, 0));
 }

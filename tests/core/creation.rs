@@ -1,4 +1,5 @@
-//! Creating links: reuse, races and bulk.
+//! Creating links: reuse of an existing link for the same URL, concurrent requests, and bulk
+//! requests.
 
 use std::collections::HashSet;
 
@@ -20,23 +21,48 @@ on_both_databases!(
 async fn a_link_has_the_documented_fields(app: App) {
     let mut link = app
         .create(json!({
-            "url": "https://example.com/", "slug": "a", "title": " Two\nlines ", "tags": ["Print", " print", "", "春"],
-            "expires_at": "2030-01-01T00:00:00Z", "redirect_status": 307,
+            "url": "https://example.com/",
+            "slug": "a",
+            "title": " Two\nlines ",
+            "tags": ["Print", " print", "", "春"],
+            "expires_at": "2030-01-01T00:00:00Z",
+            "redirect_status": 307,
         }))
         .await;
-    assert_eq!(
-        link.as_object_mut().unwrap().remove("reused"),
-        Some(json!(false))
-    );
+    // Only the response to a creation has the field `reused`.
+    let reused = link.as_object_mut().unwrap().remove("reused");
+    assert_eq!(reused, Some(json!(false)));
     let expected = json!({
-        "id": link["id"].as_str().unwrap(), "slug": "a", "short_url": "https://short.example/a",
-        "url": "https://example.com/", "title": "Two lines", "tags": ["Print", "春"], "status": "active",
-        "clicks": 0, "bots": 0, "created_at": START, "expires_at": "2030-01-01T00:00:00Z", "redirect_status": 307,
-        "aliases": [], "starts_at": null, "max_clicks": null, "has_password": false, "confirm": false,
-        "expired_url": null, "forward_query": false, "forward_path": false, "preview": null,
-        "workspace": app.user.personal_workspace, "domain": "short.example", "disabled_reason": null,
-        "external_id": null, "broken": false, "import_note": null,
-        "fetched_preview": null, "rules": [], "split": [],
+        "id": link["id"].as_str().unwrap(),
+        "slug": "a",
+        "short_url": "https://short.example/a",
+        "url": "https://example.com/",
+        "title": "Two lines",
+        "tags": ["Print", "春"],
+        "status": "active",
+        "clicks": 0,
+        "bots": 0,
+        "created_at": START,
+        "expires_at": "2030-01-01T00:00:00Z",
+        "redirect_status": 307,
+        "aliases": [],
+        "starts_at": null,
+        "max_clicks": null,
+        "has_password": false,
+        "confirm": false,
+        "expired_url": null,
+        "forward_query": false,
+        "forward_path": false,
+        "preview": null,
+        "workspace": app.user.personal_workspace,
+        "domain": "short.example",
+        "disabled_reason": null,
+        "external_id": null,
+        "broken": false,
+        "import_note": null,
+        "fetched_preview": null,
+        "rules": [],
+        "split": [],
     });
     assert_eq!(link, expected);
     assert_eq!(app.get(&route(&link)).await, expected);
@@ -53,19 +79,18 @@ async fn a_plain_request_reuses_the_plain_link_of_its_workspace(app: App) {
         ("redirect_status", json!(301)),
         ("reuse", json!(false)),
     ] {
-        ids.insert(app.create(json!({"url": url, field: value})).await["id"].clone());
+        let link = app.create(json!({"url": url, field: value})).await;
+        ids.insert(link["id"].clone());
     }
     let plain = app.create(json!({"url": url})).await;
-    assert!(ids.insert(plain["id"].clone()));
+    assert!(!ids.contains(&plain["id"]));
 
     let again = app
         .call("POST", "/links", json!({"url": " example.com/page"}))
         .await
         .expect(200);
-    assert_eq!(
-        (&again["id"], &again["reused"]),
-        (&plain["id"], &json!(true))
-    );
+    assert_eq!(again["id"], plain["id"]);
+    assert_eq!(again["reused"], true);
     app.create(json!({"url": url, "title": "Not plain"})).await;
     assert_ne!(
         app.stranger().await.create(json!({"url": url})).await["slug"],
@@ -83,12 +108,8 @@ async fn a_link_that_was_touched_is_not_reused(app: App) {
         let link = app.create(plain.clone()).await;
         app.edit(&link, json!({"url": link["url"]})).await;
         app.call("POST", "/links", &plain).await.expect(200);
-        assert!(
-            app.call(method, &(route(&link) + action), body)
-                .await
-                .status
-                < 300
-        );
+        let response = app.call(method, &(route(&link) + action), body).await;
+        assert!(response.status < 300);
     }
     app.create(plain).await;
 }
@@ -103,22 +124,21 @@ async fn racing_creations_give_one_link_for_each_url(app: App) {
     assert_eq!(different.iter().map(slug).collect::<HashSet<_>>().len(), 20);
 
     let nodes = [app.clone(), app.other_node(|_| ()).await];
-    let same = app.at_once(20, |_, index| {
+    let requests = app.at_once(20, |_, index| {
         let node = nodes[index % 2].clone();
         async move {
             node.call("POST", "/links", json!({"url": "example.com/same"}))
                 .await
         }
     });
-    let same = same.await;
-    assert_eq!(same.iter().filter(|reply| reply.status == 201).count(), 1);
-    assert_eq!(
-        same.iter()
-            .map(|reply| reply.expect(reply.status)["slug"].clone())
-            .collect::<HashSet<_>>()
-            .len(),
-        1
-    );
+    let responses = requests.await;
+    let created = responses.iter().filter(|response| response.status == 201);
+    assert_eq!(created.count(), 1);
+    let slugs: HashSet<Value> = responses
+        .iter()
+        .map(|response| response.expect(response.status)["slug"].clone())
+        .collect();
+    assert_eq!(slugs.len(), 1);
     assert_eq!(app.get("/stats").await["links"], 21);
 }
 
@@ -141,14 +161,20 @@ async fn one_of_many_racing_for_a_slug_gets_it(app: App) {
 
 async fn bulk_answers_each_link_in_order(app: App) {
     let links = json!([
-        {"url": "example.com/a"}, {"url": "nonsense"}, {"url": "example.com/a"}, {"url": "example.com/b", "slug": "b"},
-        {"url": "example.com/c", "slug": "B"}, {"url": "example.com/d", "colour": "red"}, 7, {"url": "example.com/e"},
+        {"url": "example.com/a"},
+        {"url": "nonsense"},
+        {"url": "example.com/a"},
+        {"url": "example.com/b", "slug": "b"},
+        {"url": "example.com/c", "slug": "B"},
+        {"url": "example.com/d", "colour": "red"},
+        7,
+        {"url": "example.com/e"},
     ]);
     let outcomes = app
         .call("POST", "/links/bulk", json!({"links": links}))
         .await
         .expect(200);
-    let summary = |item: &Value| {
+    let path_or_error_code = |item: &Value| {
         item["url"]
             .as_str()
             .or(item["error"]["code"].as_str())
@@ -166,11 +192,14 @@ async fn bulk_answers_each_link_in_order(app: App) {
         "invalid_field",
         "e",
     ];
-    assert_eq!(items.iter().map(summary).collect::<Vec<_>>(), expected);
     assert_eq!(
-        (&items[2]["id"], &items[2]["reused"]),
-        (&items[0]["id"], &json!(true))
+        items.iter().map(path_or_error_code).collect::<Vec<_>>(),
+        expected
     );
+    let original = &items[0];
+    let duplicate = &items[2];
+    assert_eq!(duplicate["id"], original["id"]);
+    assert_eq!(duplicate["reused"], true);
 
     let too_many = json!({"links": vec![json!({"url": "example.com"}); 1001]});
     assert!(
@@ -183,8 +212,8 @@ async fn bulk_answers_each_link_in_order(app: App) {
 }
 
 async fn bulk_calls_in_opposite_orders_both_finish(app: App) {
-    app.at_once(2, async |app, turn| {
-        let numbers = (0..100).map(|number| if turn == 0 { number } else { 99 - number });
+    app.at_once(2, async |app, caller| {
+        let numbers = (0..100).map(|number| if caller == 0 { number } else { 99 - number });
         let links: Vec<_> = numbers
             .map(|number| json!({"url": format!("example.com/{number}")}))
             .collect();

@@ -1,4 +1,5 @@
-//! Addresses with text stuck to them, and hosts with or without `www.`.
+//! Short URLs with stray text stuck to their end, as chat apps and emails produce them, and hosts
+//! with or without `www.`.
 
 use duan_core::links::{Slug, slug};
 use duan_core::redirect::{RequestedSlug, trimmed_slugs};
@@ -15,18 +16,18 @@ on_both_databases!(
     what_could_be_another_slug_is_not_cut,
     an_imported_slug_with_odd_characters_keeps_its_visitors,
     forwarding_previews_and_reserved_routes_come_first,
-    a_damaged_address_cannot_make_a_loop,
+    a_damaged_url_cannot_make_a_loop,
     www_before_a_domain_reaches_that_domains_link,
 );
 
-/// A link whose destination names its slug.
-async fn link(app: &App, slug: &str) -> Value {
+/// Creates a link that leads to `https://example.com/{slug}`.
+async fn create_link(app: &App, slug: &str) -> Value {
     app.create(json!({"url": format!("https://example.com/{slug}"), "slug": slug}))
         .await
 }
 
 async fn text_that_is_stuck_to_a_slug_is_cut_off(app: App) {
-    let menu = link(&app, "menu").await;
+    let menu = create_link(&app, "menu").await;
     let long = format!("menu，{}", "欢迎 ".repeat(500));
     let visits = [
         "menu，欢迎光临",
@@ -52,7 +53,7 @@ async fn text_that_is_stuck_to_a_slug_is_cut_off(app: App) {
 }
 
 async fn what_could_be_another_slug_is_not_cut(app: App) {
-    link(&app, "menu").await;
+    create_link(&app, "menu").await;
     for visited in [
         "menu欢迎，光临",
         "menu2&x",
@@ -61,7 +62,7 @@ async fn what_could_be_another_slug_is_not_cut(app: App) {
         "menu/more,x",
         "menu🍕",
         "，menu",
-        // A soft hyphen, a letter that is cut in half, and one that is escaped twice.
+        // These hold a soft hyphen, half of a UTF-8 character, and a letter that is escaped twice.
         "menu\u{AD}card",
         "menu%E6%98",
         "menu%25C3%25A9",
@@ -71,12 +72,12 @@ async fn what_could_be_another_slug_is_not_cut(app: App) {
 }
 
 async fn an_imported_slug_with_odd_characters_keeps_its_visitors(app: App) {
-    link(&app, "q").await;
+    create_link(&app, "q").await;
     let admin = app.admin().await;
     admin
         .import("url,slug\nhttps://example.com/odd,q&a\n")
         .await;
-    for (visited, end) in [
+    for (visited, destination_path) in [
         ("q&a", "odd"),
         ("q&a，欢迎", "odd"),
         ("q&a&ref=x", "odd"),
@@ -84,7 +85,7 @@ async fn an_imported_slug_with_odd_characters_keeps_its_visitors(app: App) {
     ] {
         assert_eq!(
             app.visit(visited).await.location(),
-            format!("https://example.com/{end}"),
+            format!("https://example.com/{destination_path}"),
             "{visited}"
         );
     }
@@ -100,19 +101,19 @@ async fn an_imported_slug_with_odd_characters_keeps_its_visitors(app: App) {
 async fn forwarding_previews_and_reserved_routes_come_first(app: App) {
     app.create(json!({"url": "https://example.com/v2", "slug": "docs", "forward_path": true}))
         .await;
-    for (visited, end) in [
+    for (visited, destination_path) in [
         ("docs/a,b", "v2/a,b"),
         ("/docs/a", "v2/a"),
         ("docs,see/this", "v2"),
     ] {
         assert_eq!(
             app.visit(visited).await.location(),
-            format!("https://example.com/{end}"),
+            format!("https://example.com/{destination_path}"),
             "{visited}"
         );
     }
 
-    let menu = link(&app, "menu").await;
+    let menu = create_link(&app, "menu").await;
     for visited in ["menu+", "menu+，欢迎", "menu+)", "menu&ref=x+", "/menu+"] {
         assert!(
             app.visit(visited).await.text().starts_with("Peek"),
@@ -121,7 +122,7 @@ async fn forwarding_previews_and_reserved_routes_come_first(app: App) {
     }
     assert_eq!(app.counts(&menu).await, (0, 0));
 
-    link(&app, "api").await;
+    create_link(&app, "api").await;
     for visited in ["api/,x", "/-/healthy", "robots.txt,x"] {
         assert_eq!(app.visit(visited).await.status, 404, "{visited}");
     }
@@ -133,14 +134,12 @@ async fn forwarding_previews_and_reserved_routes_come_first(app: App) {
             "",
         )
         .await;
-    assert_eq!(
-        (stale_form.status, stale_form.header("location")),
-        (303, "/menu@example.org")
-    );
+    assert_eq!(stale_form.status, 303);
+    assert_eq!(stale_form.header("location"), "/menu@example.org");
 }
 
-async fn a_damaged_address_cannot_make_a_loop(app: App) {
-    let first = link(&app, "a").await;
+async fn a_damaged_url_cannot_make_a_loop(app: App) {
+    let first = create_link(&app, "a").await;
     app.create(json!({"url": "https://short.example/a,x", "slug": "b"}))
         .await;
     for url in [
@@ -156,7 +155,7 @@ async fn a_damaged_address_cannot_make_a_loop(app: App) {
 
 async fn www_before_a_domain_reaches_that_domains_link(app: App) {
     let admin = app.admin().await;
-    link(&app, "menu").await;
+    create_link(&app, "menu").await;
     for host in [
         "go.example",
         "www.shop.example",
@@ -172,26 +171,28 @@ async fn www_before_a_domain_reaches_that_domains_link(app: App) {
         )
         .await;
     }
-    for (host, end) in [
+    for (host, destination_path) in [
         ("WWW.go.example:443", "go.example"),
         ("shop.example", "www.shop.example"),
         ("both.example", "both.example"),
         ("www.both.example", "www.both.example"),
         ("www.short.example", "menu"),
     ] {
-        let reply = app.visit_with("/menu", &[("host", host)]).await;
+        let response = app.visit_with("/menu", &[("host", host)]).await;
         assert_eq!(
-            reply.location(),
-            format!("https://example.com/{end}"),
+            response.location(),
+            format!("https://example.com/{destination_path}"),
             "{host}"
         );
     }
 }
 
-fn escaped_route(text: &str) -> String {
+/// Returns the path of a request for `text`, with all but letters and digits percent-encoded.
+fn escaped_path(text: &str) -> String {
     format!("/{}", utf8_percent_encode(text, NON_ALPHANUMERIC))
 }
 
+/// Generates slugs that a user could choose, from several scripts and emoji.
 fn possible_slug() -> impl Strategy<Value = String> {
     let pieces = vec![
         "a",
@@ -223,20 +224,23 @@ proptest! {
 
     #[test]
     fn a_possible_slug_is_never_cut(text in possible_slug()) {
-        prop_assert!(trimmed_slugs(DomainId::DEFAULT, &escaped_route(&text)).is_empty());
+        prop_assert!(trimmed_slugs(DomainId::DEFAULT, &escaped_path(&text)).is_empty());
     }
 
-    /// Every reading but the last holds a character that only an import can bring.
+    /// A damaged path is tried as several shorter slugs. The last is the intended one, and each of
+    /// the others holds a character that only an imported slug can have.
     #[test]
     fn a_damaged_slug_is_read_as_no_other_possible_slug(
         text in possible_slug(),
         damage in "[ ,&=:;!()'\"<>|*@，。（」…][a-z0-9 ,&=%/+欢迎，]{0,12}",
     ) {
-        let readings = trimmed_slugs(DomainId::DEFAULT, &escaped_route(&format!("{text}{damage}")));
-        let own = RequestedSlug::new(DomainId::DEFAULT, &escaped_route(&text)).unwrap();
-        prop_assert_eq!(readings.last().map(|reading| reading.slug.key()), Some(own.key()));
-        for reading in &readings {
-            let key = reading.slug.key();
+        let damaged_path = escaped_path(&format!("{text}{damage}"));
+        let candidates = trimmed_slugs(DomainId::DEFAULT, &damaged_path);
+        let intended = RequestedSlug::new(DomainId::DEFAULT, &escaped_path(&text)).unwrap();
+        let last_key = candidates.last().map(|candidate| candidate.slug.key());
+        prop_assert_eq!(last_key, Some(intended.key()));
+        for candidate in &candidates {
+            let key = candidate.slug.key();
             prop_assert!(key == slug::key(&text) || Slug::custom(key).is_err(), "{}", key);
         }
     }

@@ -1,4 +1,5 @@
-//! A destination arrives as it was typed.
+//! A redirect leads to the destination URL exactly as it was typed, and dangerous or looping
+//! destinations are refused.
 
 use serde_json::json;
 
@@ -11,12 +12,14 @@ on_both_databases!(
     dangerous_destinations_are_refused_on_creation_and_edit,
     a_loop_through_our_own_links_is_refused,
     #[ignore = "needs DUAN_TEST_DATA"]
-    real_addresses_resolve_to_the_same_url_and_count_once,
+    real_urls_resolve_to_the_same_url_and_count_once,
 );
 
 async fn the_location_is_the_text_that_was_typed(app: App) {
     let long = format!("https://example.com/?q={}", "x".repeat(5000));
-    let longest = format!("https://example.com/{}", "y".repeat(32 * 1024 - 20));
+    let max_url_bytes = 32 * 1024;
+    let prefix = "https://example.com/";
+    let longest = format!("{prefix}{}", "y".repeat(max_url_bytes - prefix.len()));
     for url in [
         "https://example.com/c%2B%2B.png?tag=a%2Bb",
         "https://example.com/my%20file",
@@ -97,7 +100,7 @@ async fn a_loop_through_our_own_links_is_refused(app: App) {
         .await
         .invalid("url");
 
-    // A chain is fine, even to a slug that is still free, until it closes.
+    // A link may lead to another short URL, even an unused one, unless that closes a loop.
     let first = create("first", "https://short.example/second")
         .await
         .expect(201);
@@ -125,7 +128,7 @@ async fn a_loop_through_our_own_links_is_refused(app: App) {
     assert_eq!(outcomes["items"][1]["error"]["field"], "url");
 }
 
-async fn real_addresses_resolve_to_the_same_url_and_count_once(app: App) {
+async fn real_urls_resolve_to_the_same_url_and_count_once(app: App) {
     let text = outside_data("real-urls.txt");
     let urls: Vec<&str> = text.lines().collect();
     for chunk in urls.chunks(1000) {
@@ -139,20 +142,20 @@ async fn real_addresses_resolve_to_the_same_url_and_count_once(app: App) {
             .expect(200);
         for (url, link) in chunk.iter().zip(outcomes["items"].as_array().unwrap()) {
             assert!(link["error"].is_null(), "{url}: {link}");
-            let reply = app.visit(slug(link)).await;
-            assert_eq!(url::Url::parse(reply.location()), url::Url::parse(url));
+            let response = app.visit(slug(link)).await;
+            assert_eq!(url::Url::parse(response.location()), url::Url::parse(url));
+            let needs_escaping = !url.bytes().all(|byte| byte.is_ascii_graphic());
             assert!(
-                reply.location() == *url || !url.bytes().all(|byte| byte.is_ascii_graphic()),
+                response.location() == *url || needs_escaping,
                 "{url} was changed"
             );
         }
     }
     app.count_clicks().await;
     let stats = app.get("/stats").await;
-    assert_eq!(
-        [&stats["links"], &stats["clicks"], &stats["bots"]],
-        [4000, 4000, 0]
-    );
+    assert_eq!(stats["links"], 4000);
+    assert_eq!(stats["clicks"], 4000);
+    assert_eq!(stats["bots"], 0);
     assert_eq!(
         app.get("/links?sort=clicks&limit=1").await["items"][0]["clicks"],
         1

@@ -1,4 +1,4 @@
-//! Several domains, each with slugs and settings of its own.
+//! Serving several domains, each with slugs and settings of its own.
 
 use duan_core::redirect::catch_up;
 use serde_json::{Value, json};
@@ -14,55 +14,53 @@ on_both_databases!(
     only_a_domain_that_never_had_a_link_can_go,
 );
 
+/// Adds a domain, and returns its route in the admin API.
 async fn add_domain(admin: &App, fields: Value) -> String {
-    format!(
-        "/admin/domains/{}",
-        text(
-            &admin
-                .call("POST", "/admin/domains", fields)
-                .await
-                .expect(201)["id"]
-        )
-    )
+    let domain = admin
+        .call("POST", "/admin/domains", fields)
+        .await
+        .expect(201);
+    format!("/admin/domains/{}", text(&domain["id"]))
 }
 
-async fn on(app: &App, host: &str, path: &str) -> Reply {
+/// Visits `path` with `host` as the `Host` header.
+async fn visit_host(app: &App, host: &str, path: &str) -> Reply {
     app.visit_with(path, &[("host", host)]).await
 }
 
 async fn the_same_slug_leads_to_each_domains_own_link(app: App) {
-    let (admin, node) = (app.admin().await, app.other_node(|_| {}).await);
-    let here = app
+    let admin = app.admin().await;
+    let node = app.other_node(|_| {}).await;
+    let on_default_domain = app
         .create(json!({"url": "example.com/one", "slug": "menu"}))
         .await;
     assert_eq!(
-        on(&node, "go.example", "/menu").await.location(),
+        visit_host(&node, "go.example", "/menu").await.location(),
         "https://example.com/one"
     );
     add_domain(&admin, json!({"host": "https://Go.Example/"})).await;
     catch_up(&node.duan).await.unwrap();
-    assert_eq!(on(&node, "go.example", "/menu").await.status, 404);
+    assert_eq!(visit_host(&node, "go.example", "/menu").await.status, 404);
 
-    let there = node
+    let on_added_domain = node
         .stranger()
         .await
         .create(json!({"url": "example.com/two", "slug": "MENU", "domain": "go.example"}))
         .await;
-    assert_eq!(
-        [&there["short_url"], &there["domain"]],
-        ["https://go.example/MENU", "go.example"]
-    );
-    for (host, end) in [
+    assert_eq!(on_added_domain["short_url"], "https://go.example/MENU");
+    assert_eq!(on_added_domain["domain"], "go.example");
+    for (host, destination_path) in [
         ("short.example", "one"),
         ("GO.example.:443", "two"),
         ("unknown.example", "one"),
     ] {
         assert_eq!(
-            on(&node, host, "/menu").await.location(),
-            format!("https://example.com/{end}")
+            visit_host(&node, host, "/menu").await.location(),
+            format!("https://example.com/{destination_path}")
         );
     }
-    assert_eq!(node.counts(&here).await.0, 3);
+    let (clicks, _bots) = node.counts(&on_default_domain).await;
+    assert_eq!(clicks, 3);
     assert_eq!(
         column(
             &admin.get("/admin/links?q=https://go.example/menu").await,
@@ -81,32 +79,44 @@ async fn the_same_slug_leads_to_each_domains_own_link(app: App) {
 
 async fn reuse_bulk_loops_and_codes_go_by_domain(app: App) {
     add_domain(&app.admin().await, json!({"host": "短.example"})).await;
-    let both = |slug: Option<&str>| {
+    let on_both_domains = |slug: Option<&str>| {
         ["short.example", "短.example"]
             .map(|domain| json!({"url": "example.com", "domain": domain, "slug": slug}))
     };
-    let made = app
-        .call(
-            "POST",
-            "/links/bulk",
-            json!({"links": ([both(None), both(None), both(Some("a"))].concat())}),
-        )
+    let links = [
+        on_both_domains(None),
+        on_both_domains(None),
+        on_both_domains(Some("a")),
+    ]
+    .concat();
+    let outcomes = app
+        .call("POST", "/links/bulk", json!({"links": links}))
         .await
         .expect(200);
-    let ids = column(&made, "id");
-    assert!(ids[0] != ids[1] && ids[..2] == ids[2..4] && ids[4] != ids[5]);
-    let link = &made["items"][1];
-    let content = app.get(&format!("{}/qr", route(link))).await["content"].clone();
+    let items = outcomes["items"].as_array().unwrap();
+    let [
+        plain_default,
+        plain_added,
+        repeated_default,
+        repeated_added,
+        custom_default,
+        custom_added,
+    ] = items.as_array().unwrap();
+    assert_ne!(text(&plain_default["id"]), text(&plain_added["id"]));
+    assert_eq!(repeated_default["id"], plain_default["id"]);
+    assert_eq!(repeated_added["id"], plain_added["id"]);
+    assert_ne!(text(&custom_default["id"]), text(&custom_added["id"]));
+    let content = app.get(&format!("{}/qr", route(plain_added))).await["content"].clone();
     assert_eq!(
         content,
-        format!("https://xn--s7y.example/{}?qr", slug(link))
+        format!("https://xn--s7y.example/{}?qr", slug(plain_added))
     );
 
-    app.edit(&made["items"][4], json!({"url": "https://短.example/a"}))
+    app.edit(custom_default, json!({"url": "https://短.example/a"}))
         .await;
     app.call(
         "PATCH",
-        &route(&made["items"][5]),
+        &route(custom_added),
         json!({"url": "https://short.example/a"}),
     )
     .await
@@ -120,15 +130,17 @@ async fn a_domain_has_its_own_home_fallback_and_files(app: App) {
     let admin = app.admin().await;
     let domain = add_domain(&admin, json!({"host": "go.example"})).await;
     assert_eq!(
-        on(&app, "go.example", "/").await.location(),
+        visit_host(&app, "go.example", "/").await.location(),
         "https://short.example/s/"
     );
     assert_eq!(
-        on(&app, "go.example", "/-/links?q=a").await.location(),
+        visit_host(&app, "go.example", "/-/links?q=a")
+            .await
+            .location(),
         "https://short.example/s/-/links?q=a"
     );
     assert_eq!(
-        on(&app, "go.example", "/.well-known/assetlinks.json")
+        visit_host(&app, "go.example", "/.well-known/assetlinks.json")
             .await
             .status,
         404
@@ -156,29 +168,29 @@ async fn a_domain_has_its_own_home_fallback_and_files(app: App) {
         .await
         .expect(200);
     assert_eq!(
-        on(&app, "go.example", "/").await.location(),
+        visit_host(&app, "go.example", "/").await.location(),
         "https://example.com"
     );
-    let lost = on(&app, "go.example", "/nothing").await;
+    let lost = visit_host(&app, "go.example", "/nothing").await;
+    assert_eq!(lost.location(), "https://example.com/lost");
+    assert_eq!(lost.header("cache-control"), "no-store");
     assert_eq!(
-        (lost.location(), lost.header("cache-control")),
-        ("https://example.com/lost", "no-store")
+        visit_host(&app, "short.example", "/s/nothing").await.status,
+        404
     );
-    assert_eq!(on(&app, "short.example", "/s/nothing").await.status, 404);
     for (file, content) in [
         ("assetlinks.json", "[1]"),
         ("apple-app-site-association", "{}"),
     ] {
-        let reply = on(&app, "go.example", &format!("/.well-known/{file}")).await;
-        assert_eq!(
-            (reply.text(), reply.header("content-type")),
-            (content, "application/json")
-        );
+        let response = visit_host(&app, "go.example", &format!("/.well-known/{file}")).await;
+        assert_eq!(response.text(), content);
+        assert_eq!(response.header("content-type"), "application/json");
     }
 }
 
 async fn a_domain_is_open_only_to_the_chosen_workspaces(app: App) {
-    let (admin, team) = (app.admin().await, app.team(&[]).await);
+    let admin = app.admin().await;
+    let team = app.team(&[]).await;
     let domain = add_domain(&admin, json!({"host": "go.example", "workspaces": [team]})).await;
     assert_eq!(
         column(&app.get("/domains").await, "host"),
@@ -213,17 +225,15 @@ async fn a_domain_is_open_only_to_the_chosen_workspaces(app: App) {
         .invalid("slug");
     app.edit(&link, json!({"url": "example.com/new"})).await;
     assert_eq!(
-        on(&app, "go.example", "/a").await.location(),
+        visit_host(&app, "go.example", "/a").await.location(),
         "https://example.com/new"
     );
 }
 
 async fn only_a_domain_that_never_had_a_link_can_go(app: App) {
     let admin = app.admin().await;
-    let (used, unused) = (
-        add_domain(&admin, json!({"host": "a.example"})).await,
-        add_domain(&admin, json!({"host": "b.example"})).await,
-    );
+    let used = add_domain(&admin, json!({"host": "a.example"})).await;
+    let unused = add_domain(&admin, json!({"host": "b.example"})).await;
     for host in [
         "a.example",
         "short.example",
@@ -241,7 +251,8 @@ async fn only_a_domain_that_never_had_a_link_can_go(app: App) {
         .create(json!({"url": "example.com", "domain": "a.example"}))
         .await;
     app.call("DELETE", &route(&link), "").await.expect(204);
-    for (domain, status) in [(&*used, 409), ("/admin/domains/1", 409), (&unused, 204)] {
+    let default_domain = "/admin/domains/1";
+    for (domain, status) in [(used.as_str(), 409), (default_domain, 409), (&unused, 204)] {
         admin.call("DELETE", domain, "").await.expect(status);
     }
     assert_eq!(

@@ -1,4 +1,4 @@
-//! A link's `ETag`, and edits that go ahead only if it still has that.
+//! A link's `ETag`, and conditional edits with `If-Match`.
 
 use serde_json::{Value, json};
 
@@ -11,6 +11,7 @@ on_both_databases!(
     of_edits_with_one_tag_only_one_goes_ahead,
 );
 
+/// Fetches the link's current `ETag`.
 async fn etag(app: &App, link: &Value) -> String {
     app.call("GET", &route(link), "")
         .await
@@ -18,7 +19,8 @@ async fn etag(app: &App, link: &Value) -> String {
         .to_owned()
 }
 
-async fn call_if(app: &App, method: &str, route: &str, tag: &str, body: Value) -> Reply {
+/// Sends an API request with `tag` as its `If-Match` header.
+async fn call_if_match(app: &App, method: &str, route: &str, tag: &str, body: Value) -> Reply {
     let authorization = format!("Bearer {}", app.key);
     let headers = [("authorization", authorization.as_str()), ("if-match", tag)];
     app.send(
@@ -34,11 +36,13 @@ async fn the_tag_follows_edits_and_not_visits(app: App) {
     let link = app
         .create(json!({"url": "example.com", "slug": "a", "max_clicks": 1}))
         .await;
-    let mut tags = vec![etag(&app, &link).await];
-    assert!(tags[0].starts_with('"') && tags[0].ends_with('"'));
+    let first_tag = etag(&app, &link).await;
+    assert!(first_tag.starts_with('"') && first_tag.ends_with('"'));
     assert_eq!(app.visit("a").await.status, 302);
     assert_eq!(app.counts(&link).await, (1, 0));
-    assert_eq!(etag(&app, &link).await, tags[0]);
+    assert_eq!(etag(&app, &link).await, first_tag);
+
+    let mut tags = vec![first_tag];
 
     for fields in [
         json!({"aliases": ["Zebra", "apple", "_b", "菜单"]}),
@@ -49,7 +53,7 @@ async fn the_tag_follows_edits_and_not_visits(app: App) {
         json!({"expires_at": "2100-01-01T00:00:00.5+08:00"}),
         json!({"workspace": app.team(&[]).await}),
     ] {
-        let reply = call_if(
+        let response = call_if_match(
             &app,
             "PATCH",
             &route(&link),
@@ -57,12 +61,10 @@ async fn the_tag_follows_edits_and_not_visits(app: App) {
             fields.clone(),
         )
         .await;
-        reply.expect(200);
+        response.expect(200);
         let tag = etag(&app, &link).await;
-        assert!(
-            reply.header("etag") == tag && !tags.contains(&tag),
-            "{fields}"
-        );
+        assert_eq!(response.header("etag"), tag, "{fields}");
+        assert!(!tags.contains(&tag), "{fields}");
         tags.push(tag);
     }
 }
@@ -73,10 +75,10 @@ async fn a_stale_tag_changes_nothing(app: App) {
     let stale = etag(&app, &link).await;
     let edited = app.edit(&link, json!({"title": "Theirs"})).await;
     for tag in [stale.as_str(), "", "nonsense"] {
-        let reply = call_if(&app, "PATCH", &path, tag, json!({"title": "Mine"})).await;
-        reply.problem(412, "precondition_failed", None);
+        let response = call_if_match(&app, "PATCH", &path, tag, json!({"title": "Mine"})).await;
+        response.problem(412, "precondition_failed", None);
     }
-    call_if(
+    call_if_match(
         &app,
         "POST",
         &format!("{path}/history/1/restore"),
@@ -93,7 +95,7 @@ async fn a_stale_tag_changes_nothing(app: App) {
         format!("W/{current}"),
         "*".to_owned(),
     ] {
-        call_if(&app, "PATCH", &path, &tag, json!({}))
+        call_if_match(&app, "PATCH", &path, &tag, json!({}))
             .await
             .expect(200);
     }
@@ -112,7 +114,7 @@ async fn of_edits_with_one_tag_only_one_goes_ahead(app: App) {
         let path = route(&link);
         let tag = tag.clone();
         async move {
-            call_if(
+            call_if_match(
                 &node,
                 "PATCH",
                 &path,

@@ -1,5 +1,6 @@
-//! Fetching titles, from a site that the test serves on loopback.
+//! Fetching the titles of destination pages, from sites that the tests serve on loopback.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -10,7 +11,7 @@ use axum::extract::Request;
 use axum::response::{IntoResponse, Redirect, Response};
 use duan_core::links::fetch_pages;
 use duan_core::outbound::{Client, Policy};
-use encoding_rs::{GBK, SHIFT_JIS};
+use encoding_rs::{Encoding, GBK, SHIFT_JIS, UTF_8};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
@@ -19,69 +20,107 @@ use crate::support::{App, route};
 
 on_both_databases!(a_title_is_right_or_empty_and_never_holds_up_creation);
 
-const CHINESE: &str = "春节促销：全场商品八折优惠，欢迎大家前来选购";
+const CHINESE_TITLE: &str = "春节促销：全场商品八折优惠，欢迎大家前来选购";
 
-async fn page(request: Request) -> Response {
-    let html = |content_type: &'static str, bytes: &[u8]| {
-        ([("content-type", content_type)], bytes.to_vec()).into_response()
-    };
+/// A page whose title needs unescaping and follows a decoy, and which has Open Graph tags.
+const CARD_PAGE: &str = concat!(
+    "<script>'<title>No</title>'</script>",
+    "<TITLE>\n Tom &amp;\n <b>Jerry </TITLE>",
+    "<meta property=og:title content=Card>",
+    "<meta property=og:image content=/a.png>",
+);
+
+/// A page that names its encoding only in a `<meta>` tag.
+const GBK_PAGE: &str = concat!(
+    "<meta http-equiv=Content-Type content='text/html; charset=gb2312'>",
+    "<title>春节</title>",
+);
+
+/// Serves the test site. An unknown path redirects to its query string, or else in a loop.
+async fn serve_page(request: Request) -> Response {
     match request.uri().path() {
-        "/shift-jis" => html("text/html; charset=Shift_JIS", &SHIFT_JIS.encode("<title>日本語</title>").0),
-        "/gbk" => html("text/html", &GBK.encode("<meta http-equiv=Content-Type content='text/html; charset=gb2312'><title>春节</title>").0),
-        "/unlabelled" => html("text/html", &GBK.encode(&format!("<title>{CHINESE}</title>")).0),
-        "/mislabelled" => html("text/html; charset=utf-8", &GBK.encode("<title>春节</title>").0),
-        "/card" => html("text/html", b"<script>'<title>No</title>'</script><TITLE>\n Tom &amp;\n <b>Jerry </TITLE><meta property=og:title content=Card><meta property=og:image content=/a.png>"),
-        "/binary" => ([("content-type", "application/zip")], endless()).into_response(),
-        "/endless" => endless().into_response(),
+        "/shift-jis" => html_response(
+            "text/html; charset=Shift_JIS",
+            SHIFT_JIS,
+            "<title>日本語</title>",
+        ),
+        "/gbk" => html_response("text/html", GBK, GBK_PAGE),
+        "/unlabelled" => {
+            html_response("text/html", GBK, &format!("<title>{CHINESE_TITLE}</title>"))
+        }
+        "/mislabelled" => html_response("text/html; charset=utf-8", GBK, "<title>春节</title>"),
+        "/card" => html_response("text/html", UTF_8, CARD_PAGE),
+        "/binary" => ([("content-type", "application/zip")], endless_body()).into_response(),
+        "/endless" => endless_body().into_response(),
         "/silent" => std::future::pending().await,
         _ => Redirect::temporary(request.uri().query().unwrap_or("/round")).into_response(),
     }
 }
 
-fn endless() -> Body {
-    Body::from_stream(futures_util::stream::repeat(Ok::<
-        _,
-        std::convert::Infallible,
-    >(&[0_u8; 4096][..])))
+/// Responds with `html` in `encoding`, whatever `content_type` claims.
+fn html_response(content_type: &'static str, encoding: &'static Encoding, html: &str) -> Response {
+    let (bytes, _, _) = encoding.encode(html);
+    ([("content-type", content_type)], bytes.into_owned()).into_response()
 }
 
-/// Its origin, and how many requests it has had.
-async fn site(address: &str) -> (String, Arc<AtomicUsize>) {
-    let (listener, requests) = (
-        TcpListener::bind((address, 0)).await.unwrap(),
-        Arc::new(AtomicUsize::new(0)),
-    );
-    let (origin, counter) = (
-        format!("http://{}", listener.local_addr().unwrap()),
-        requests.clone(),
-    );
-    let router = Router::new().fallback(move |request| {
-        counter.fetch_add(1, Ordering::SeqCst);
-        page(request)
-    });
-    tokio::spawn(axum::serve(listener, router).into_future());
-    (origin, requests)
+/// Returns an endless body of NUL bytes.
+fn endless_body() -> Body {
+    let chunk: Result<&[u8], Infallible> = Ok(&[0; 4096]);
+    Body::from_stream(futures_util::stream::repeat(chunk))
 }
 
-fn only_the_first_site() -> Policy {
+/// A running test site.
+struct Site {
+    origin: String,
+    requests: Arc<AtomicUsize>,
+}
+
+impl Site {
+    /// Serves the test pages on a free port of `ip_address`.
+    async fn start(ip_address: &str) -> Self {
+        let listener = TcpListener::bind((ip_address, 0)).await.unwrap();
+        let origin = format!("http://{}", listener.local_addr().unwrap());
+        let requests = Arc::new(AtomicUsize::new(0));
+        let counter = requests.clone();
+        let router = Router::new().fallback(move |request| {
+            counter.fetch_add(1, Ordering::SeqCst);
+            serve_page(request)
+        });
+        tokio::spawn(axum::serve(listener, router).into_future());
+        Self { origin, requests }
+    }
+
+    fn request_count(&self) -> usize {
+        self.requests.load(Ordering::SeqCst)
+    }
+}
+
+/// Polls the link until `field` has the expected value. The caller sets the timeout.
+async fn wait_for_field(app: &App, link: &Value, field: &str, expected: &Value) {
+    while app.get(&route(link)).await[field] != *expected {
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+/// Returns an outbound policy that allows 127.0.0.1, but no other private or loopback IP address.
+fn allow_only_127_0_0_1() -> Policy {
     Policy::Public {
         and_networks: vec!["127.0.0.1/32".parse().unwrap()],
     }
 }
 
 async fn a_title_is_right_or_empty_and_never_holds_up_creation(app: App) {
-    let (app, (origin, _)) = (
-        app.other_node(|config| config.outbound = only_the_first_site())
-            .await,
-        site("127.0.0.1").await,
-    );
-    let unasked = app
+    let app = app
+        .other_node(|config| config.outbound = allow_only_127_0_0_1())
+        .await;
+    let origin = Site::start("127.0.0.1").await.origin;
+    let not_fetched = app
         .create(json!({"url": format!("{origin}/card?unasked")}))
         .await;
-    let typed = app
+    let with_own_title = app
         .create(json!({"url": format!("{origin}/card"), "title": "Mine", "fetch_title": true}))
         .await;
-    let mut links = vec![(typed, json!("Mine"))];
+    let mut expected_titles = Vec::new();
     for (path, title) in [
         ("silent", Value::Null),
         ("binary", Value::Null),
@@ -90,78 +129,61 @@ async fn a_title_is_right_or_empty_and_never_holds_up_creation(app: App) {
         ("mislabelled", Value::Null),
         ("shift-jis", json!("日本語")),
         ("gbk", json!("春节")),
-        ("unlabelled", json!(CHINESE)),
+        ("unlabelled", json!(CHINESE_TITLE)),
         ("moved?/card", json!("Tom & <b>Jerry")),
     ] {
-        links.push((
-            app.create(json!({"url": format!("{origin}/{path}"), "fetch_title": true}))
-                .await,
-            title,
-        ));
+        let link = app
+            .create(json!({"url": format!("{origin}/{path}"), "fetch_title": true}))
+            .await;
+        expected_titles.push((link, title));
     }
-    // Only now, so creation cannot have waited for it.
+    // The fetching task starts only here, so creating the links cannot have waited for it.
     tokio::spawn(fetch_pages(app.duan.clone()));
     let card = json!({"title": "Card", "description": null, "image": format!("{origin}/a.png")});
     let all_arrive = async {
-        for (link, title) in links.iter().rev() {
-            while app.get(&route(link)).await["title"] != *title
-                || (title == "Mine" && app.get(&route(link)).await["fetched_preview"] != card)
-            {
-                tokio::time::sleep(Duration::from_millis(20)).await;
-            }
+        for (link, title) in expected_titles.iter().rev() {
+            wait_for_field(&app, link, "title", title).await;
         }
+        // The card shows that the page was fetched, which must leave the user's own title alone.
+        wait_for_field(&app, &with_own_title, "fetched_preview", &card).await;
+        wait_for_field(&app, &with_own_title, "title", &json!("Mine")).await;
     };
     tokio::time::timeout(Duration::from_secs(60), all_arrive)
         .await
         .unwrap();
-    assert_eq!(
-        (
-            &app.get(&route(&unasked)).await["title"],
-            app.slugs("q=jerry").await.len()
-        ),
-        (&Value::Null, 1)
-    );
+    assert_eq!(app.get(&route(&not_fetched)).await["title"], Value::Null);
+    assert_eq!(app.slugs("q=jerry").await.len(), 1);
+    // A fetched title does not keep a link from being reused.
     app.call("POST", "/links", json!({"url": format!("{origin}/gbk")}))
         .await
         .expect(200);
 }
 
 #[tokio::test]
-async fn no_request_reaches_an_address_that_is_not_allowed() {
-    let ((allowed, _), (inner, requests)) = (site("127.0.0.1").await, site("127.0.0.2").await);
-    let client = Client::new(only_the_first_site());
-    assert!(
-        client
-            .get(&format!("{allowed}/moved?/card"), "html", 100)
-            .await
-            .is_ok()
-    );
-    for url in [
-        format!("{inner}/card"),
-        format!("{allowed}/moved?{inner}/card"),
-    ] {
-        assert!(client.get(&url, "html", 100).await.is_err());
+async fn no_request_reaches_an_ip_address_that_is_not_allowed() {
+    let allowed = Site::start("127.0.0.1").await;
+    let forbidden = Site::start("127.0.0.2").await;
+    let max_bytes = 100;
+    let client = Client::new(allow_only_127_0_0_1());
+    let allowed_url = format!("{}/moved?/card", allowed.origin);
+    assert!(client.get(&allowed_url, "html", max_bytes).await.is_ok());
+
+    let forbidden_url = format!("{}/card", forbidden.origin);
+    let redirecting_url = format!("{}/moved?{forbidden_url}", allowed.origin);
+    for url in [forbidden_url, redirecting_url] {
+        assert!(client.get(&url, "html", max_bytes).await.is_err());
     }
-    let (named, named_requests) = site("127.0.0.1").await;
-    for policy in [
-        Policy::Off,
-        Policy::Public {
-            and_networks: Vec::new(),
-        },
-    ] {
-        assert!(
-            Client::new(policy)
-                .get(
-                    &format!("{}/card", named.replace("127.0.0.1", "localhost")),
-                    "html",
-                    100
-                )
-                .await
-                .is_err()
-        );
+
+    // A host name that resolves to a forbidden IP address is refused too.
+    let named = Site::start("127.0.0.1").await;
+    let named_url = format!("{}/card", named.origin.replace("127.0.0.1", "localhost"));
+    let only_public = Policy::Public {
+        and_networks: Vec::new(),
+    };
+    for policy in [Policy::Off, only_public] {
+        let client = Client::new(policy);
+        assert!(client.get(&named_url, "html", max_bytes).await.is_err());
     }
-    assert_eq!(
-        [requests, named_requests].map(|count| count.load(Ordering::SeqCst)),
-        [0, 0]
-    );
+    assert_eq!(forbidden.request_count(), 0);
+    assert_eq!(named.request_count(), 0);
 }

@@ -1,4 +1,4 @@
-//! Campaign parameters, and forwarding a visit's query and path.
+//! Campaign (UTM) parameters, and forwarding a visit's query string and path to the destination.
 
 use serde_json::json;
 
@@ -82,11 +82,10 @@ async fn the_rest_of_a_path_is_forwarded_but_cannot_climb(app: App) {
 }
 
 async fn a_forwarding_link_reserves_the_slugs_beneath_it(app: App) {
-    let (stranger, forwarding) = (
-        app.stranger().await,
-        |slug: &str| json!({"url": "example.com", "slug": slug, "forward_path": true}),
-    );
-    let docs = app.create(forwarding("docs")).await;
+    let stranger = app.stranger().await;
+    let forwarding_link =
+        |slug: &str| json!({"url": "example.com", "slug": slug, "forward_path": true});
+    let docs = app.create(forwarding_link("docs")).await;
     stranger
         .call(
             "POST",
@@ -104,27 +103,26 @@ async fn a_forwarding_link_reserves_the_slugs_beneath_it(app: App) {
         .await
         .problem(409, "slug_taken", Some("aliases"));
     stranger.link("docs-2/a").await;
-    app.call("POST", "/links", forwarding("docs-2"))
+    app.call("POST", "/links", forwarding_link("docs-2"))
         .await
         .problem(409, "slug_taken", Some("forward_path"));
     app.call("PATCH", &route(&docs), json!({"aliases": ["docs-2"]}))
         .await
         .problem(409, "slug_taken", Some("forward_path"));
-    app.call("POST", "/links", forwarding("api"))
+    app.call("POST", "/links", forwarding_link("api"))
         .await
         .invalid("forward_path");
-    assert_eq!(
-        (app.visit("docs-2").await.status, app.slugs("").await.len()),
-        (404, 1)
-    );
+    assert_eq!(app.visit("docs-2").await.status, 404);
+    assert_eq!(app.slugs("").await.len(), 1);
 
-    for round in 0..10 {
-        let race = app.at_once(2, |app, side| {
+    // If a forwarding link and a slug beneath it are created at once, exactly one of them wins.
+    for attempt in 0..10 {
+        let race = app.at_once(2, |app, index| {
             let fields = [
-                forwarding(&format!("r{round}")),
-                json!({"url": "example.com", "slug": format!("r{round}/a")}),
+                forwarding_link(&format!("r{attempt}")),
+                json!({"url": "example.com", "slug": format!("r{attempt}/a")}),
             ];
-            async move { app.call("POST", "/links", &fields[side]).await.status }
+            async move { app.call("POST", "/links", &fields[index]).await.status }
         });
         assert_eq!(race.await.iter().sum::<u16>(), 201 + 409);
     }

@@ -1,4 +1,5 @@
-//! Start times, passwords, confirm buttons and click caps.
+//! What can keep a visitor from a link's destination: start times, passwords, confirm buttons and
+//! click caps.
 
 use duan_core::redirect::catch_up;
 use serde_json::{Value, json};
@@ -16,27 +17,32 @@ on_both_databases!(
     a_confirm_button_keeps_a_one_time_link_from_a_scanner,
 );
 
-const SECRET: &str = "https://example.com/secret";
+const SECRET_URL: &str = "https://example.com/secret";
 
+/// Creates the link `/a` to [`SECRET_URL`], with these further fields.
 async fn secret_link(app: &App, mut fields: Value) -> Value {
-    (fields["url"], fields["slug"]) = (SECRET.into(), "a".into());
+    fields["url"] = SECRET_URL.into();
+    fields["slug"] = "a".into();
     app.create(fields).await
 }
 
+/// Posts a form as a browser.
 async fn post(app: &App, path: &str, form: &str) -> Reply {
     app.send("POST", path, &[("user-agent", BROWSER)], form.to_owned())
         .await
 }
 
+/// Asserts that the response has this status, does not reveal the destination, cannot be cached,
+/// and has no content type other than HTML.
 #[track_caller]
-fn assert_withheld(reply: &Reply, status: u16) {
+fn assert_withheld(response: &Reply, status: u16) {
     assert!(
-        reply.status == status && !format!("{reply:?}").contains("secret"),
-        "{reply:?}"
+        response.status == status && !format!("{response:?}").contains("secret"),
+        "{response:?}"
     );
-    assert_eq!(reply.header("cache-control"), "no-store");
+    assert_eq!(response.header("cache-control"), "no-store");
     assert!(
-        reply
+        response
             .headers
             .get_all("content-type")
             .iter()
@@ -45,22 +51,21 @@ fn assert_withheld(reply: &Reply, status: u16) {
 }
 
 async fn a_link_starts_on_time_and_falls_back_afterwards(app: App) {
-    let fields = json!({"starts_at": "2030-01-01T03:00:00+03:00", "expires_at": "2030-02-01T00:00:00Z", "expired_url": " example.com/late "});
+    let fields = json!({
+        "starts_at": "2030-01-01T03:00:00+03:00",
+        "expires_at": "2030-02-01T00:00:00Z",
+        "expired_url": " example.com/late ",
+    });
     let link = secret_link(&app, fields).await;
-    assert_eq!(
-        (
-            &link["status"],
-            app.slugs("status=scheduled").await.len(),
-            app.slugs("status=active").await.len()
-        ),
-        (&json!("scheduled"), 1, 0)
-    );
+    assert_eq!(link["status"], "scheduled");
+    assert_eq!(app.slugs("status=scheduled").await.len(), 1);
+    assert_eq!(app.slugs("status=active").await.len(), 0);
     app.set_time("2029-12-31T23:59:59Z");
     for path in ["a", "a+"] {
         assert_withheld(&app.visit(path).await, 404);
     }
     app.set_time("2030-01-01T00:00:00Z");
-    assert_eq!(app.visit("a").await.location(), SECRET);
+    assert_eq!(app.visit("a").await.location(), SECRET_URL);
     app.call(
         "PATCH",
         &route(&link),
@@ -74,7 +79,12 @@ async fn a_link_starts_on_time_and_falls_back_afterwards(app: App) {
 }
 
 async fn a_password_hides_the_destination_until_it_is_given(app: App) {
-    let fields = json!({"password": "open sesame", "redirect_status": 308, "forward_query": true, "preview": {"title": "Card"}});
+    let fields = json!({
+        "password": "open sesame",
+        "redirect_status": 308,
+        "forward_query": true,
+        "preview": {"title": "Card"},
+    });
     let link = secret_link(&app, fields).await;
     assert!(link["has_password"] == true && !link.to_string().contains("argon2"));
     for (method, path, agent) in [
@@ -98,30 +108,24 @@ async fn a_password_hides_the_destination_until_it_is_given(app: App) {
         "password=open+sesame&referrer=https://t.co/",
     )
     .await;
-    assert_eq!(
-        (
-            passed.status,
-            passed.header("location"),
-            passed.header("cache-control")
-        ),
-        (303, "https://example.com/secret?x=1", "no-store")
-    );
+    assert_eq!(passed.status, 303);
+    assert_eq!(passed.header("location"), "https://example.com/secret?x=1");
+    assert_eq!(passed.header("cache-control"), "no-store");
     let stats = app.stats(&link, "").await;
-    assert_eq!(
-        (
-            ranking(&stats["sources"]).as_str(),
-            &stats["qr_scans"],
-            &stats["bots"]
-        ),
-        ("X 1", &json!(1), &json!(2))
-    );
+    assert_eq!(ranking(&stats["sources"]), "X 1");
+    assert_eq!(stats["qr_scans"], 1);
+    assert_eq!(stats["bots"], 2);
 
     app.call("PATCH", &route(&link), json!({"password": "short"}))
         .await
         .invalid("password");
     app.edit(
         &link,
-        json!({"title": "Unrelated", "expires_at": "2020-01-01T00:00:00Z", "expired_url": "example.com"}),
+        json!({
+            "title": "Unrelated",
+            "expires_at": "2020-01-01T00:00:00Z",
+            "expired_url": "example.com",
+        }),
     )
     .await;
     assert_eq!(post(&app, "/a", "password=open+sesame").await.status, 303);
@@ -172,15 +176,10 @@ async fn previews_neither_use_a_cap_nor_learn_the_destination(app: App) {
         425,
     );
     assert_withheld(&app.visit("a+").await, 200);
-    assert_eq!(app.visit("a").await.location(), SECRET);
+    assert_eq!(app.visit("a").await.location(), SECRET_URL);
     assert_withheld(&app.visit("a").await, 410);
-    assert_eq!(
-        (
-            app.counts(&link).await,
-            app.slugs("status=used_up").await.len()
-        ),
-        ((1, 3), 1)
-    );
+    assert_eq!(app.counts(&link).await, (1, 3));
+    assert_eq!(app.slugs("status=used_up").await.len(), 1);
     app.call("DELETE", &(route(&link) + "/stats"), "")
         .await
         .expect(204);
@@ -193,7 +192,8 @@ async fn previews_neither_use_a_cap_nor_learn_the_destination(app: App) {
 
 async fn a_cap_is_exact_under_parallel_visits_to_two_nodes(app: App) {
     let link = secret_link(&app, json!({"max_clicks": 5})).await;
-    let nodes = [app.clone(), app.other_node(|_| ()).await];
+    let other_node = app.other_node(|_| ()).await;
+    let nodes = [app.clone(), other_node.clone()];
     let visit = |_, index: usize| {
         let node = nodes[index % 2].clone();
         async move { node.visit("a").await.status }
@@ -201,7 +201,7 @@ async fn a_cap_is_exact_under_parallel_visits_to_two_nodes(app: App) {
     let mut statuses = app.at_once(50, visit).await;
     statuses.sort_unstable();
     assert_eq!(statuses, [[302; 5].as_slice(), &[410; 45]].concat());
-    nodes[1].count_clicks().await;
+    other_node.count_clicks().await;
     assert_eq!(app.counts(&link).await, (5, 0));
     for node in &nodes {
         catch_up(&node.duan).await.unwrap();
@@ -220,7 +220,7 @@ async fn a_cap_counts_earlier_clicks_and_can_be_raised(app: App) {
     app.count_clicks().await;
     for cap in [2, 3] {
         app.edit(&link, json!({"max_clicks": cap})).await;
-        assert_eq!(app.visit("a").await.location(), SECRET);
+        assert_eq!(app.visit("a").await.location(), SECRET_URL);
         assert_eq!(app.visit("a").await.location(), "https://example.com/late");
     }
     assert_eq!(app.counts(&link).await, (3, 0));
@@ -234,7 +234,7 @@ async fn a_confirm_button_keeps_a_one_time_link_from_a_scanner(app: App) {
     for _ in 0..2 {
         assert_withheld(&app.visit("a").await, 200);
     }
-    assert_eq!(post(&app, "/a", "").await.header("location"), SECRET);
+    assert_eq!(post(&app, "/a", "").await.header("location"), SECRET_URL);
     assert_withheld(&post(&app, "/a", "").await, 410);
     assert_eq!(app.counts(&link).await, (1, 0));
 }
