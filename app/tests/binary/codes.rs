@@ -1,4 +1,4 @@
-//! Codes through the binary: settings, commands, and two processes at once.
+//! Generated short codes: their settings, their commands, and two processes making them at once.
 
 use std::collections::HashSet;
 use std::sync::Mutex;
@@ -18,6 +18,7 @@ on_both_databases!(
     two_processes_make_100_000_links_while_one_is_killed,
 );
 
+/// Adds a link by command with these extra flags, and returns its generated code.
 fn new_code(site: &Site, path: &str, flags: &str) -> String {
     let short_url =
         site.output(format!("link add example.com/{path} --owner {OWNER} {flags}").trim());
@@ -40,8 +41,9 @@ async fn a_code_can_be_inspected_and_the_counter_skipped(site: Site) {
     );
 
     site.output("code skip 500");
+    let code_after_skip = new_code(&site, "b", "");
     assert!(
-        site.output(&format!("code inspect {}", new_code(&site, "b", "")))
+        site.output(&format!("code inspect {code_after_skip}"))
             .starts_with("number: 10501\n")
     );
     site.database.execute("DELETE FROM slugs").await;
@@ -91,8 +93,9 @@ async fn impossible_settings_stop_start_up_and_are_not_stored(site: Site) {
 async fn serve_remembers_the_shape_for_every_command(site: Site) {
     let is_numeric =
         |code: String| code.len() == 7 && code.bytes().all(|byte| byte.is_ascii_digit());
+    site.add_owner();
     assert!(is_numeric(new_code(
-        site.add_owner(),
+        &site,
         "a",
         "--code-alphabet 0123456789"
     )));
@@ -118,12 +121,12 @@ async fn purging_is_off_until_a_quarantine_is_set(site: Site) {
         .output("link expire a");
     assert!(site.failure("purge").contains("--purge-after"));
     assert_eq!(site.output("purge --purge-after 1h"), "");
-    let foreseen = site.output("purge --purge-after 0s --dry-run");
+    let dry_run = site.output("purge --purge-after 0s --dry-run");
     assert!(
-        foreseen.starts_with("http://127.0.0.1:8080/a\t") && foreseen.ends_with("\tgone"),
-        "{foreseen}"
+        dry_run.starts_with("http://127.0.0.1:8080/a\t") && dry_run.ends_with("\tgone"),
+        "{dry_run}"
     );
-    assert_eq!(site.output("purge --purge-after 0s"), foreseen);
+    assert_eq!(site.output("purge --purge-after 0s"), dry_run);
 
     site.output("link expire b");
     let server = site.serve(&["--purge-after", "0s"]);
@@ -133,25 +136,49 @@ async fn purging_is_off_until_a_quarantine_is_set(site: Site) {
     assert_eq!(server.browser().get("/b").status, 410);
 }
 
-/// Makes a batch of links, and returns each one's slug and destination.
+/// The columns of `duan link list` that this file reads, counted from zero.
+const SHORT_URL_COLUMN: usize = 0;
+const DESTINATION_COLUMN: usize = 4;
+
+/// A link's code and its destination.
+#[derive(PartialEq, Eq, Hash)]
+struct Link {
+    slug: String,
+    url: String,
+}
+
+/// Lists the links that are in the database.
+fn stored_links(site: &Site) -> HashSet<Link> {
+    let parse = |line: &str| {
+        let columns: Vec<&str> = line.split('\t').collect();
+        let slug = columns[SHORT_URL_COLUMN].rsplit('/').next().unwrap();
+        Link {
+            slug: slug.to_owned(),
+            url: columns[DESTINATION_COLUMN].to_owned(),
+        }
+    };
+    site.output("link list").lines().map(parse).collect()
+}
+
+/// Creates a batch of links through the API, and returns them as the response lists them.
 fn create_batch(
     client: &Browser,
     key: &str,
     batch: usize,
     size: usize,
-) -> Result<Vec<(String, String)>, ureq::Error> {
+) -> Result<Vec<Link>, ureq::Error> {
     let links: Vec<Value> = (0..size)
         .map(|index| json!({"url": format!("https://example.com/{batch}/{index}")}))
         .collect();
     let body = json!({"links": links}).to_string();
-    let reply = client.try_send(
+    let response = client.try_send(
         "POST",
         "/api/v1/links/bulk",
         &[("authorization", &format!("Bearer {key}"))],
         &body,
     )?;
-    assert_eq!(reply.status, 200, "{}", reply.html);
-    let outcomes: Value = serde_json::from_str(&reply.html).unwrap();
+    assert_eq!(response.status, 200, "{}", response.html);
+    let outcomes: Value = serde_json::from_str(&response.html).unwrap();
     let text = |link: &Value, field: &str| {
         link[field]
             .as_str()
@@ -162,47 +189,61 @@ fn create_batch(
         .as_array()
         .unwrap()
         .iter()
-        .map(|link| (text(link, "slug"), text(link, "url")))
+        .map(|link| Link {
+            slug: text(link, "slug"),
+            url: text(link, "url"),
+        })
         .collect())
 }
 
 async fn two_processes_make_100_000_links_while_one_is_killed(site: Site) {
     const LINKS: usize = 100_000;
-    const BATCH: usize = 100;
-    const BATCHES: usize = LINKS / BATCH;
+    const BATCH_SIZE: usize = 100;
+    const BATCHES: usize = LINKS / BATCH_SIZE;
     let key = site.add_owner().output(&format!("key add {OWNER}"));
-    let (survivor, victim) = (site.serve(&[]), site.serve(&["--data-dir", "second"]));
-    let origins = [survivor.origin.clone(), victim.origin.clone()];
-    let (victim, next_batch, made_by_victim) = (
-        Mutex::new(Some(victim)),
-        AtomicUsize::new(0),
-        AtomicUsize::new(0),
-    );
+    let survivor = site.serve(&[]);
+    let victim = site.serve(&["--data-dir", "second"]);
+    let victim_origin = victim.origin.clone();
+    let victim = Mutex::new(Some(victim));
+    let next_batch = AtomicUsize::new(0);
+    let made_by_victim = AtomicUsize::new(0);
 
-    let work = |node: usize| {
-        let (own, fallback, mut made) = (
-            Browser::new(&origins[node]),
-            Browser::new(&origins[0]),
-            Vec::new(),
-        );
-        while let batch @ ..BATCHES = next_batch.fetch_add(1, Ordering::SeqCst) {
-            if batch == BATCHES / 2 {
-                victim.lock().unwrap().take();
+    // Each client takes batches until none is left. The one that takes the middle batch kills the
+    // victim, whose clients then fall back to the survivor.
+    let run_client = |origin: &str| {
+        let uses_victim = origin == victim_origin;
+        let client = Browser::new(origin);
+        let fallback = survivor.browser();
+        let mut made = Vec::new();
+        loop {
+            let batch = next_batch.fetch_add(1, Ordering::SeqCst);
+            if batch >= BATCHES {
+                return made;
             }
-            match create_batch(&own, &key, batch, BATCH) {
+            if batch == BATCHES / 2 {
+                drop(victim.lock().unwrap().take());
+            }
+            match create_batch(&client, &key, batch, BATCH_SIZE) {
                 Ok(links) => {
-                    made_by_victim.fetch_add(node * links.len(), Ordering::SeqCst);
+                    if uses_victim {
+                        made_by_victim.fetch_add(links.len(), Ordering::SeqCst);
+                    }
                     made.extend(links);
                 }
-                Err(error) if node == 0 => panic!("the survivor failed: {error}"),
-                Err(_) => made.extend(create_batch(&fallback, &key, batch, BATCH).unwrap()),
+                Err(error) if !uses_victim => panic!("the survivor failed: {error}"),
+                Err(_) => made.extend(create_batch(&fallback, &key, batch, BATCH_SIZE).unwrap()),
             }
         }
-        made
     };
-    let acknowledged: HashSet<(String, String)> = thread::scope(|scope| {
-        [0, 1, 0, 1]
-            .map(|node| scope.spawn(move || work(node)))
+    let origins = [
+        &survivor.origin,
+        &victim_origin,
+        &survivor.origin,
+        &victim_origin,
+    ];
+    let acknowledged: HashSet<Link> = thread::scope(|scope| {
+        let clients = origins.map(|origin| scope.spawn(move || run_client(origin)));
+        clients
             .into_iter()
             .flat_map(|client| client.join().unwrap())
             .collect()
@@ -212,23 +253,9 @@ async fn two_processes_make_100_000_links_while_one_is_killed(site: Site) {
         made_by_victim.into_inner() > LINKS / 10,
         "the two did not work side by side"
     );
-    assert_eq!(
-        acknowledged
-            .iter()
-            .map(|(slug, _)| slug)
-            .collect::<HashSet<_>>()
-            .len(),
-        LINKS
-    );
-    let listed = site.output("link list");
-    let stored = listed.lines().map(|line| {
-        let columns: Vec<&str> = line.split('\t').collect();
-        (
-            columns[0].rsplit('/').next().unwrap().to_owned(),
-            columns[4].to_owned(),
-        )
-    });
-    assert!(stored.collect::<HashSet<_>>() == acknowledged);
+    let distinct_slugs: HashSet<&String> = acknowledged.iter().map(|link| &link.slug).collect();
+    assert_eq!(distinct_slugs.len(), LINKS);
+    assert!(stored_links(&site) == acknowledged);
     assert_eq!(
         site.database
             .number("SELECT COUNT(DISTINCT sequence_number) FROM slugs")

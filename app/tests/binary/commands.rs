@@ -1,4 +1,4 @@
-//! The commands beside `serve`.
+//! The commands for users, keys and links, both without a server and beside a running one.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -56,15 +56,9 @@ async fn commands_work_without_a_server(site: Site) {
 }
 
 async fn only_some_commands_create_a_database(site: Site) {
-    let place = site
-        .database
-        .url
-        .rsplit(['@', ':'])
-        .next()
-        .unwrap()
-        .split('?')
-        .next()
-        .unwrap();
+    // The message must name the SQLite file, or what follows the host in the Postgres URL.
+    let url_tail = site.database.url.rsplit(['@', ':']).next().unwrap();
+    let location = url_tail.split('?').next().unwrap();
     for arguments in [
         "user list",
         "user passwd a@example.com --password-stdin",
@@ -73,7 +67,7 @@ async fn only_some_commands_create_a_database(site: Site) {
     ] {
         let message = site.failure(arguments);
         assert!(
-            message.contains("no Duan database") && message.contains(place),
+            message.contains("no Duan database") && message.contains(location),
             "{message}"
         );
     }
@@ -93,43 +87,38 @@ async fn a_running_server_follows_the_command_line(site: Site) {
         browser.get("/menu").status == 410
     });
 
-    let key = format!(
-        "Bearer {}",
-        site.output(&format!("key add {OWNER} --name script"))
-    );
-    assert!(
-        browser
-            .send("GET", "/api/v1/links", &[("authorization", &key)], "")
-            .html
-            .contains("\"menu\"")
-    );
+    let key = site.output(&format!("key add {OWNER} --name script"));
+    let links = browser.call_api(&key, "GET", "/api/v1/links", "");
+    assert!(links.html.contains("\"menu\""));
 
-    assert!(
-        run(
-            site.command()
-                .args(["user", "passwd", OWNER, "--password-stdin"]),
-            " new password "
-        )
-        .succeeded
-    );
+    let arguments = ["user", "passwd", OWNER, "--password-stdin"];
+    let outcome = run(site.command().args(arguments), " new password ");
+    assert!(outcome.succeeded);
     assert!(!browser.is_signed_in());
     assert_eq!(browser.sign_in(OWNER, " new password ").status, 303);
 }
 
 async fn commands_write_during_a_stream_of_clicks(site: Site) {
+    const MAX_VISITS: usize = 20_000;
     let server = site.add_owner().add_link("busy").serve(&[]);
     let is_writing = AtomicBool::new(true);
     let visits = std::thread::scope(|scope| {
         let visitor = scope.spawn(|| {
             let browser = server.browser();
-            let visits = (0..20_000).take_while(|_| is_writing.load(Ordering::SeqCst));
+            let mut visits = 0;
+            while visits < MAX_VISITS && is_writing.load(Ordering::SeqCst) {
+                assert_eq!(browser.get("/busy").status, 302);
+                visits += 1;
+            }
             visits
-                .inspect(|_| assert_eq!(browser.get("/busy").status, 302))
-                .count()
         });
         let site = &site;
         let writers = ["a", "b"].map(|name| {
-            scope.spawn(move || (0..10).for_each(|n| _ = site.add_link(&format!("{name}{n}"))))
+            scope.spawn(move || {
+                for number in 0..10 {
+                    site.add_link(&format!("{name}{number}"));
+                }
+            })
         });
         let outcomes = writers.map(|writer| writer.join());
         is_writing.store(false, Ordering::SeqCst);

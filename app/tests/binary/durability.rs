@@ -1,4 +1,5 @@
-//! Nothing that was acknowledged is lost: through kills, damage, a locked database and a full disk.
+//! No acknowledged link or click is lost to a kill, a damaged journal, a locked database or a full
+//! disk.
 
 use std::collections::HashSet;
 use std::fs;
@@ -18,91 +19,125 @@ on_both_databases!(
     a_locked_database_stops_writes_but_not_redirects,
 );
 
-fn create(browser: &Browser, key: &str, slug: &str) -> Result<u16, ureq::Error> {
+/// The number of clients whose visits each carry a unique referrer.
+const TRACED_VISITORS: usize = 4;
+/// The visits of each such client. They are so few on each link and day that the statistics keep
+/// every referrer, and group none under "other".
+const TRACED_VISITS: usize = 60;
+const FLOOD_CLIENTS: usize = 8;
+const KILLS: usize = 8;
+/// The column of `clicks.csv` that holds the referrer, counted from zero.
+const REFERRER_COLUMN: usize = 6;
+
+/// Requests a new link through the API, and returns the response's status.
+fn create_link(browser: &Browser, key: &str, slug: &str) -> Result<u16, ureq::Error> {
     let body = format!(r#"{{"url": "https://example.com/{slug}", "slug": "{slug}"}}"#);
-    Ok(browser
-        .try_send(
-            "POST",
-            "/api/v1/links",
-            &[("authorization", &format!("Bearer {key}"))],
-            &body,
-        )?
-        .status)
+    let authorization = format!("Bearer {key}");
+    let response = browser.try_send(
+        "POST",
+        "/api/v1/links",
+        &[("authorization", &authorization)],
+        &body,
+    )?;
+    Ok(response.status)
 }
 
-/// Beside a flood, some visits have a referrer of their own, by which each is found among the single clicks.
+/// Visits `slug` with a new referrer each time until a visit fails, and returns the referrers of
+/// the visits that were redirected. Each attempt adds one to `progress`.
+fn send_traced_visits(
+    origin: &str,
+    slug: &str,
+    visitor: usize,
+    progress: &AtomicUsize,
+) -> Vec<String> {
+    let browser = Browser::new(origin);
+    let mut redirected = Vec::new();
+    for visit in 0..TRACED_VISITS {
+        // The pause spreads the visits over several batches of clicks, so that a kill can hit one.
+        thread::sleep(Duration::from_millis(12));
+        let host = format!("{slug}-{visitor}-{visit}.example");
+        let referrer = format!("https://{host}/");
+        let response = browser.try_send("GET", &format!("/{slug}"), &[("referer", &referrer)], "");
+        progress.fetch_add(1, Ordering::SeqCst);
+        if !response.is_ok_and(|response| response.status == 302) {
+            break;
+        }
+        redirected.push(host);
+    }
+    redirected
+}
+
+/// Creates links until a request fails, and returns the slugs that the server acknowledged.
+fn create_links_until_failure(origin: &str, key: &str, slug_prefix: &str) -> Vec<String> {
+    const MAX_LINKS: usize = 5000;
+    let browser = Browser::new(origin);
+    let mut acknowledged = Vec::new();
+    for number in 0..MAX_LINKS {
+        let slug = format!("{slug_prefix}-{number}");
+        let status = create_link(&browser, key, &slug);
+        if !status.is_ok_and(|status| status == 201) {
+            break;
+        }
+        acknowledged.push(slug);
+    }
+    acknowledged
+}
+
+/// Visits `/flood` without a pause until a visit fails, and returns the number of redirects.
+fn flood_until_failure(origin: &str) -> usize {
+    const MAX_VISITS: usize = 100_000;
+    let browser = Browser::new(origin);
+    let mut redirects = 0;
+    while redirects < MAX_VISITS {
+        let response = browser.try_send("GET", "/flood", &[], "");
+        if !response.is_ok_and(|response| response.status == 302) {
+            break;
+        }
+        redirects += 1;
+    }
+    redirects
+}
+
+/// Kills the server again and again under load. Beside a flood of alike visits, some visits have a
+/// unique referrer, by which each is found in the exported clicks.
 async fn kill_9_under_load_loses_and_repeats_nothing(site: Site) {
-    // So few on each link and day that no referrer overflows into "other".
-    const VISITORS: usize = 4;
-    const VISITS: usize = 60;
-    let (key, random) = (site.add_admin(), &mut fastrand::Rng::with_seed(1));
-    let (mut answered, mut acknowledged) = (HashSet::new(), Vec::new());
-    let (mut flood_answered, mut floods) = (0, 0);
+    let key = site.add_admin();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut redirected_referrers = HashSet::new();
+    let mut acknowledged_slugs = Vec::new();
+    let mut flood_redirects = 0;
     site.add_link("flood");
-    for round in 0..8 {
+    for run in 0..KILLS {
         let server = site.serve(&[]);
-        let (origin, progress) = (server.origin.clone(), AtomicUsize::new(0));
-        assert_eq!(
-            create(&server.browser(), &key, &format!("r{round}")).unwrap(),
-            201
-        );
-        let visit = |visitor: usize| {
-            let browser = Browser::new(&origin);
-            let hosts = (0..VISITS).map(|visit| format!("r{round}-{visitor}-{visit}.example"));
-            let is_answered = |host: &String| {
-                // Spread over several of the ingester's batches, so that a kill can meet one.
-                thread::sleep(Duration::from_millis(12));
-                let reply = browser.try_send(
-                    "GET",
-                    &format!("/r{round}"),
-                    &[("referer", &format!("https://{host}/"))],
-                    "",
-                );
-                progress.fetch_add(1, Ordering::SeqCst);
-                reply.is_ok_and(|reply| reply.status == 302)
-            };
-            Vec::from_iter(hosts.take_while(is_answered))
-        };
+        let origin = &server.origin.clone();
+        let progress = &AtomicUsize::new(0);
+        let slug = &format!("r{run}");
+        assert_eq!(create_link(&server.browser(), &key, slug).unwrap(), 201);
         thread::scope(|scope| {
-            let visitors =
-                Vec::from_iter((0..VISITORS).map(|visitor| scope.spawn(move || visit(visitor))));
-            let creator = scope.spawn(|| {
-                let (browser, slugs) = (
-                    Browser::new(&origin),
-                    (0..5000).map(|number| format!("n{round}-{number}")),
-                );
-                Vec::from_iter(slugs.take_while(|slug| {
-                    create(&browser, &key, slug).is_ok_and(|status| status == 201)
-                }))
-            });
-            let flood = Vec::from_iter((0..8).map(|_| {
-                scope.spawn(|| {
-                    let browser = Browser::new(&origin);
-                    (0..100_000)
-                        .take_while(|_| {
-                            browser
-                                .try_send("GET", "/flood", &[], "")
-                                .is_ok_and(|reply| reply.status == 302)
-                        })
-                        .count()
+            let visitors: Vec<_> = (0..TRACED_VISITORS)
+                .map(|visitor| {
+                    scope.spawn(move || send_traced_visits(origin, slug, visitor, progress))
                 })
-            }));
-            let moment = random.usize(10..VISITORS * VISITS - 10);
-            wait_until("the moment has come", || {
-                progress.load(Ordering::SeqCst) >= moment
+                .collect();
+            let creator =
+                scope.spawn(|| create_links_until_failure(origin, &key, &format!("n{run}")));
+            let flood_clients: Vec<_> = (0..FLOOD_CLIENTS)
+                .map(|_| scope.spawn(|| flood_until_failure(origin)))
+                .collect();
+
+            let visits_before_kill = random.usize(10..TRACED_VISITORS * TRACED_VISITS - 10);
+            wait_until("it is time for the kill", || {
+                progress.load(Ordering::SeqCst) >= visits_before_kill
             });
             drop(server);
-            answered.extend(
-                visitors
-                    .into_iter()
-                    .flat_map(|visitor| visitor.join().unwrap()),
-            );
-            acknowledged.extend(creator.join().unwrap());
-            floods += flood.len();
-            flood_answered += flood
-                .into_iter()
-                .map(|client| client.join().unwrap())
-                .sum::<usize>();
+
+            for visitor in visitors {
+                redirected_referrers.extend(visitor.join().unwrap());
+            }
+            acknowledged_slugs.extend(creator.join().unwrap());
+            for client in flood_clients {
+                flood_redirects += client.join().unwrap();
+            }
         });
     }
 
@@ -110,60 +145,62 @@ async fn kill_9_under_load_loses_and_repeats_nothing(site: Site) {
     wait_until("the journal is counted", || {
         server.metric(&key, "journal_backlog_bytes") == 0
     });
-    let singles = server
+    let export = server
         .browser()
-        .send(
-            "GET",
-            "/api/v1/stats/clicks.csv",
-            &[("authorization", &format!("Bearer {key}"))],
-            "",
-        )
+        .call_api(&key, "GET", "/api/v1/stats/clicks.csv", "")
         .html;
-    let (flood, traced): (Vec<&str>, Vec<&str>) = singles
+    let (flood_clicks, traced_clicks): (Vec<&str>, Vec<&str>) = export
         .lines()
         .skip(1)
         .partition(|line| line.contains(",flood,"));
-    // Each client may have had one more under way.
+    // At each kill, each client may have had a visit that was journalled but got no response.
+    let most_flood_clicks = flood_redirects + KILLS * FLOOD_CLIENTS;
     assert!(
-        (flood_answered..=flood_answered + floods).contains(&flood.len()),
-        "{} of {flood_answered}",
-        flood.len()
+        (flood_redirects..=most_flood_clicks).contains(&flood_clicks.len()),
+        "{} of {flood_redirects}",
+        flood_clicks.len()
     );
-    let counted = Vec::from_iter(
-        traced
-            .into_iter()
-            .map(|line| line.split(',').nth(6).unwrap().to_owned()),
-    );
-    let distinct = HashSet::from_iter(counted.iter().cloned());
+    let counted_referrers: HashSet<String> = traced_clicks
+        .iter()
+        .map(|line| line.split(',').nth(REFERRER_COLUMN).unwrap().to_owned())
+        .collect();
     assert_eq!(
-        (distinct.len(), site.clicks()),
-        (counted.len(), counted.len() + flood.len()),
+        (counted_referrers.len(), site.clicks()),
+        (
+            traced_clicks.len(),
+            traced_clicks.len() + flood_clicks.len()
+        ),
         "a click was counted twice"
     );
     assert!(
-        answered.len() > 100 && answered.is_subset(&distinct),
+        redirected_referrers.len() > 100 && redirected_referrers.is_subset(&counted_referrers),
         "{:?}",
-        answered.difference(&distinct)
+        redirected_referrers.difference(&counted_referrers)
     );
     let links = site.output("link list");
+    assert!(!acknowledged_slugs.is_empty());
     assert!(
-        !acknowledged.is_empty()
-            && acknowledged
-                .iter()
-                .all(|slug| links.contains(&format!("/{slug}\t")))
+        acknowledged_slugs
+            .iter()
+            .all(|slug| links.contains(&format!("/{slug}\t")))
     );
 }
 
 async fn a_torn_journal_tail_is_skipped_and_reported(site: Site) {
+    const SEGMENT_HEADER_BYTES: usize = 8;
     let server = site.add_owner().add_link("a").serve(&[]);
-    (0..5).for_each(|_| assert_eq!(server.browser().get("/a").status, 302));
+    for _ in 0..5 {
+        assert_eq!(server.browser().get("/a").status, 302);
+    }
     drop(server);
     let only_entry =
         |folder: std::path::PathBuf| folder.read_dir().unwrap().next().unwrap().unwrap().path();
     let segment = only_entry(only_entry(site.database.folder.path().join("data/journal")));
     let whole = fs::read(&segment).unwrap();
-    // The start of one more record, and the zeros that a power cut leaves.
-    fs::write(&segment, [&whole, &whole[8..40], &[0; 500]].concat()).unwrap();
+    // The damage is the start of one more record, and the zeros that a power cut leaves: 532 bytes.
+    let partial_record = &whole[SEGMENT_HEADER_BYTES..SEGMENT_HEADER_BYTES + 32];
+    let zeros = [0; 500];
+    fs::write(&segment, [&whole, partial_record, &zeros].concat()).unwrap();
 
     let server = site.serve(&[]);
     wait_until("the damage is reported", || {
@@ -180,6 +217,7 @@ async fn a_locked_database_stops_writes_but_not_redirects(site: Site) {
     wait_until("the first click is counted", || {
         server.metric(&key, "journal_backlog_bytes") == 0
     });
+    // The lock lasts until its connection, of either type, is dropped.
     let lock: Box<dyn std::any::Any + Send> = if site.database.engine == Engine::Sqlite {
         let mut holder = SqliteConnection::connect(&site.database.url).await.unwrap();
         holder.execute("BEGIN EXCLUSIVE").await.unwrap();
@@ -192,13 +230,15 @@ async fn a_locked_database_stops_writes_but_not_redirects(site: Site) {
             .unwrap();
         Box::new(holder)
     };
-    assert_eq!(create(&browser, &key, "b").unwrap(), 503);
-    (0..20).for_each(|_| assert_eq!(browser.get("/a").status, 302));
+    assert_eq!(create_link(&browser, &key, "b").unwrap(), 503);
+    for _ in 0..20 {
+        assert_eq!(browser.get("/a").status, 302);
+    }
     assert!(server.metric(&key, "journal_backlog_bytes") > 0);
 
     drop(lock);
     wait_until("the clicks are counted", || site.clicks() == 21);
-    assert_eq!(create(&browser, &key, "b").unwrap(), 201);
+    assert_eq!(create_link(&browser, &key, "b").unwrap(), 201);
 }
 
 /// A limit on the size of files fails writes as a full disk does, and needs no privileges.
@@ -206,7 +246,10 @@ async fn a_locked_database_stops_writes_but_not_redirects(site: Site) {
 async fn a_full_disk_stops_writes_and_counting_but_not_redirects() {
     let site = start(Engine::Sqlite).await;
     let key = site.add_admin();
-    let (duan, mut command) = (site.add_link("a").command(), Command::new("sh"));
+    let duan = site.add_link("a").command();
+    // The shell ignores SIGXFSZ, so that a write beyond the limit fails and does not end the
+    // server.
+    let mut command = Command::new("sh");
     command
         .args(["-c", r#"trap '' XFSZ; exec "$0""#])
         .arg(duan.get_program())
@@ -217,23 +260,21 @@ async fn a_full_disk_stops_writes_and_counting_but_not_redirects() {
             .envs(duan.get_envs().map(|(name, value)| (name, value.unwrap()))),
     );
     let limit_files = |bytes: &str| {
-        assert!(
-            Command::new("prlimit")
-                .args([
-                    format!("--pid={}", server.id()),
-                    format!("--fsize={bytes}:")
-                ])
-                .status()
-                .unwrap()
-                .success()
-        );
+        let status = Command::new("prlimit")
+            .arg(format!("--pid={}", server.id()))
+            .arg(format!("--fsize={bytes}:"))
+            .status()
+            .unwrap();
+        assert!(status.success());
     };
     let browser = server.browser();
     browser.get("/a");
 
     limit_files("2000");
-    (0..50).for_each(|_| assert_eq!(browser.get("/a").status, 302));
-    assert_eq!(create(&browser, &key, "b").unwrap(), 503);
+    for _ in 0..50 {
+        assert_eq!(browser.get("/a").status, 302);
+    }
+    assert_eq!(create_link(&browser, &key, "b").unwrap(), 503);
     let dropped = server.metric(&key, "dropped_clicks_total") as usize;
     assert!((1..50).contains(&dropped));
     wait_until("the loss is reported", || {
@@ -242,7 +283,8 @@ async fn a_full_disk_stops_writes_and_counting_but_not_redirects() {
 
     limit_files("unlimited");
     browser.get("/a");
-    assert_eq!(create(&browser, &key, "b").unwrap(), 201);
+    assert_eq!(create_link(&browser, &key, "b").unwrap(), 201);
+    // There was one visit before the limit, 50 under it and one after it.
     wait_until("all but the dropped clicks are counted", || {
         site.clicks() == 52 - dropped
     });

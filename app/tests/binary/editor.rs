@@ -1,4 +1,4 @@
-//! The editor's forms without a script, and the pages that visitors and crawlers get.
+//! A link's edit form as a browser without scripts uses it, and the preview card that crawlers get.
 
 use serde_json::{Value, json};
 
@@ -11,19 +11,12 @@ on_both_databases!(
 );
 
 async fn the_form_carries_every_option(site: Site) {
-    let key = format!(
-        "Bearer {}",
-        site.add_owner().output(&format!("key add {OWNER}"))
-    );
+    let key = site.add_owner().output(&format!("key add {OWNER}"));
     let server = site.add_link("a").serve(&[]);
     let browser = server.signed_in();
     let stored = || {
-        serde_json::from_str::<Value>(
-            &browser
-                .send("GET", "/api/v1/links/1", &[("authorization", &key)], "")
-                .html,
-        )
-        .unwrap()
+        let response = browser.call_api(&key, "GET", "/api/v1/links/1", "");
+        serde_json::from_str::<Value>(&response.html).unwrap()
     };
     browser.submit("/-/settings", &[("time_zone", "Asia/Shanghai")]);
     let typed = [
@@ -47,41 +40,52 @@ async fn the_form_carries_every_option(site: Site) {
     browser.submit("/-/links/1/edit", &typed);
     let link = stored();
     let expected = json!({
-        "url": "https://example.com/?utm_source=mail#top", "aliases": ["b", "c"], "starts_at": "2020-01-01T00:00:00Z",
-        "max_clicks": 7, "expired_url": "https://example.com/late?utm_source=mail", "confirm": true, "forward_query": true, "forward_path": false,
-        "rules": [{"when": {"browser": ["wechat", "safari"], "country": ["CN", "SG"], "query": {"promo": null, "ref": "a b"}}, "url": "https://example.com/asia?utm_source=mail"}],
+        "url": "https://example.com/?utm_source=mail#top",
+        "aliases": ["b", "c"],
+        "starts_at": "2020-01-01T00:00:00Z",
+        "max_clicks": 7,
+        "expired_url": "https://example.com/late?utm_source=mail",
+        "confirm": true,
+        "forward_query": true,
+        "forward_path": false,
+        "rules": [{
+            "when": {
+                "browser": ["wechat", "safari"],
+                "country": ["CN", "SG"],
+                "query": {"promo": null, "ref": "a b"},
+            },
+            "url": "https://example.com/asia?utm_source=mail",
+        }],
         "split": [{"url": "https://example.com/side?utm_source=mail", "weight": 50}],
     });
-    expected
-        .as_object()
-        .unwrap()
-        .iter()
-        .for_each(|(field, value)| assert_eq!(link[field], *value, "{field}"));
+    for (field, value) in expected.as_object().unwrap() {
+        assert_eq!(link[field], *value, "{field}");
+    }
 
-    // What the form shows, saved as if all of it were new, is the same link.
+    // Saving what the form shows, as if all of it were newly typed, gives the same link. The rule
+    // that was posted as row 3 is the only one, so the form shows it as row 0.
     let form = browser.get("/-/links/1/edit");
-    let shown = typed
-        .map(|(name, _)| name.replace('3', "0"))
-        .map(|name| (form.value(&name).replace("&amp;", "&"), name));
-    browser.submit(
-        "/-/links/1/edit",
-        &shown
-            .each_ref()
-            .map(|(value, name)| (name.as_str(), value.as_str())),
-    );
+    let names = typed.map(|(name, _)| name.replace("rules[3]", "rules[0]"));
+    let values = names
+        .each_ref()
+        .map(|name| form.value(name).replace("&amp;", "&"));
+    let shown_fields: Vec<(&str, &str)> = names
+        .iter()
+        .zip(&values)
+        .map(|(name, value)| (name.as_str(), value.as_str()))
+        .collect();
+    browser.submit("/-/links/1/edit", &shown_fields);
     assert_eq!(stored(), link);
 
-    let (shown, moved) = (
-        form.value("shown"),
-        [
+    let result = browser.post(
+        "/-/links/1/edit",
+        &[
             ("url", "example.com/new"),
             ("utm_source", "mail"),
             ("utm_medium", "x"),
+            ("shown", form.value("shown")),
+            ("intent", "preview"),
         ],
-    );
-    let result = browser.post(
-        "/-/links/1/edit",
-        &[&moved[..], &[("shown", shown), ("intent", "preview")]].concat(),
     );
     assert!(
         result

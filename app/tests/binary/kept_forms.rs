@@ -1,4 +1,5 @@
-//! What was typed into a form is kept when its author's login has ended.
+//! What was typed into a form survives the end of its author's session. The sign-in pages carry it
+//! in the hidden field `kept`, and offer to send it once the same user has signed in.
 
 use crate::repeats::pairing_code;
 use crate::support::database::on_both_databases;
@@ -12,19 +13,21 @@ on_both_databases!(
 
 const EDIT: &str = "/-/links/1/edit";
 
-/// Posts one step of signing in with the form that the page keeps, and follows a 307 as a browser does.
-fn step(browser: &Browser, page: &Page, route: &str, fields: &[(&str, &str)]) -> Page {
+/// Posts one step of signing in, together with the page's `kept` field, and follows a 307 as a
+/// browser does.
+fn post_step(browser: &Browser, page: &Page, route: &str, fields: &[(&str, &str)]) -> Page {
     let fields = [fields, &[("kept", page.value("kept"))]].concat();
-    let reply = browser.post(&page.action(route), &fields);
-    if reply.status == 307 {
-        browser.post(reply.header("location"), &fields)
+    let response = browser.post(&page.action(route), &fields);
+    if response.status == 307 {
+        browser.post(response.header("location"), &fields)
     } else {
-        reply
+        response
     }
 }
 
+/// Posts the password step of signing in from `page`.
 fn sign_in(browser: &Browser, page: &Page, email: &str, password: &str) -> Page {
-    step(
+    post_step(
         browser,
         page,
         "/-/login",
@@ -35,11 +38,12 @@ fn sign_in(browser: &Browser, page: &Page, email: &str, password: &str) -> Page 
 async fn an_edit_is_kept_through_both_steps_of_signing_in(site: Site) {
     let server = site.add_owner().add_link("a").serve(&[]);
     let browser = server.signed_in();
-    let codes = browser.submit(
+    let recovery_page = browser.submit(
         "/-/settings/two-factor",
         &[("intent", "on"), ("code", &pairing_code(&browser))],
     );
     let action = browser.get(EDIT).action(EDIT);
+    // Deleting the rows ends every session.
     site.database.execute("DELETE FROM logins").await;
 
     let typed = [
@@ -51,12 +55,12 @@ async fn an_edit_is_kept_through_both_steps_of_signing_in(site: Site) {
     assert!(page.html.contains("Your login has ended"), "{page:?}");
     let page = sign_in(&browser, &page, OWNER, "a typing error");
     let page = sign_in(&browser, &page, OWNER, PASSWORD);
-    let page = step(&browser, &page, "/-/login/code", &[("code", "000")]);
-    let page = step(
+    let page = post_step(&browser, &page, "/-/login/code", &[("code", "000")]);
+    let page = post_step(
         &browser,
         &page,
         "/-/login/code",
-        &[("code", codes.secret().lines().next().unwrap())],
+        &[("code", recovery_page.secret().lines().next().unwrap())],
     );
 
     let kept = typed.map(|(name, _)| (name, page.value(name)));
@@ -104,13 +108,13 @@ async fn a_form_is_never_sent_as_another_user(site: Site) {
         .get(&format!("/-/login?kept={}", page.value("kept")));
     assert!(
         !planted.html.contains("name=\"kept\""),
-        "an address cannot bring a form along"
+        "a URL cannot bring a form along"
     );
 
     // The author signs in from another tab, and goes on in this one.
     browser.sign_in(OWNER, PASSWORD);
     assert_eq!(
-        step(&browser, &page, "/-/login/resume", &[]).value("time_zone"),
+        post_step(&browser, &page, "/-/login/resume", &[]).value("time_zone"),
         "Asia/Kathmandu"
     );
 }
@@ -121,6 +125,7 @@ async fn a_bare_press_is_refused_and_not_kept(site: Site) {
     let action = browser
         .get("/-/links/delete?id=1")
         .action("/-/links/delete");
+    // Deleting the rows ends every session.
     site.database.execute("DELETE FROM logins").await;
 
     let page = browser.post(&action, &[("id", "1")]);

@@ -7,11 +7,11 @@ on_both_databases!(
     saving_the_edit_form_changes_nothing_by_itself,
     a_form_left_open_does_not_undo_a_later_edit,
     a_refused_form_keeps_what_was_typed,
-    an_international_address_is_readable_unless_it_mixes_scripts,
+    an_international_url_is_readable_unless_it_mixes_scripts,
     dates_are_typed_and_shown_in_the_users_zone_and_language,
     markup_stays_text_on_every_page,
     anothers_link_is_not_found_on_any_page,
-    bad_addresses_and_bodies_get_a_page_that_explains,
+    bad_urls_and_bodies_get_a_page_that_explains,
 );
 
 async fn saving_the_edit_form_changes_nothing_by_itself(site: Site) {
@@ -27,9 +27,9 @@ async fn saving_the_edit_form_changes_nothing_by_itself(site: Site) {
         ],
     );
     let expiry = site.database.number("SELECT expires_at FROM links").await;
-    assert!(
-        (expiry - site.database.number("SELECT created_at FROM links").await - 86_400).abs() < 60
-    );
+    let created_at = site.database.number("SELECT created_at FROM links").await;
+    let one_day = 24 * 60 * 60;
+    assert!((expiry - created_at - one_day).abs() < 60);
 
     for _ in 0..2 {
         let form = browser.get("/-/links/1/edit");
@@ -83,7 +83,7 @@ async fn a_refused_form_keeps_what_was_typed(site: Site) {
         .add_link("edited")
         .serve(&[]);
     let browser = server.signed_in();
-    let good = [
+    let valid_fields = [
         ("url", "example.com"),
         ("slug", "free"),
         ("title", "Kept"),
@@ -97,13 +97,14 @@ async fn a_refused_form_keeps_what_was_typed(site: Site) {
         ("expires_at", "2001-01-01T10:00"),
         ("expires_at", "soon"),
     ] {
-        let fields = good.map(|(name, value)| (name, if name == field { typed } else { value }));
+        let fields =
+            valid_fields.map(|(name, value)| (name, if name == field { typed } else { value }));
         for path in ["/-/links", "/-/links/2/edit"] {
             let page = browser.post(path, &[fields.as_slice(), &[("expiry", "date")]].concat());
             page.error_at(field);
-            fields
-                .iter()
-                .for_each(|(name, value)| assert_eq!(page.value(name), *value));
+            for (name, value) in fields {
+                assert_eq!(page.value(name), value);
+            }
         }
     }
     assert_eq!(
@@ -114,7 +115,7 @@ async fn a_refused_form_keeps_what_was_typed(site: Site) {
     assert_eq!(browser.get("/free").status, 404);
 }
 
-async fn an_international_address_is_readable_unless_it_mixes_scripts(site: Site) {
+async fn an_international_url_is_readable_unless_it_mixes_scripts(site: Site) {
     let server = site.add_owner().serve(&[]);
     let browser = server.signed_in();
     browser.submit("/-/links", &[("url", "https://bücher.example/a b/春")]);
@@ -146,6 +147,7 @@ async fn dates_are_typed_and_shown_in_the_users_zone_and_language(site: Site) {
             ("expires_at", "2100-01-01T05:45"),
         ],
     );
+    // Kathmandu is 5:45 ahead, so the stored time is 2100-01-01T00:00:00Z.
     assert_eq!(
         site.database.number("SELECT expires_at FROM links").await,
         4_102_444_800
@@ -168,7 +170,7 @@ async fn dates_are_typed_and_shown_in_the_users_zone_and_language(site: Site) {
 async fn markup_stays_text_on_every_page(site: Site) {
     let markup = "\"'></title></textarea></script><img/src=x>";
     let email = format!("{markup}@example.com");
-    // No such address is accepted, and pages must not depend on that.
+    // Validation refuses such an email address, but pages must not depend on that.
     site.add_owner()
         .database
         .execute(&format!(
@@ -232,7 +234,8 @@ async fn anothers_link_is_not_found_on_any_page(site: Site) {
         .add_link("private")
         .output("user add stranger@example.com --admin --password-stdin");
     let server = site.serve(&[]);
-    let (browser, before) = (server.browser(), site.output("link list"));
+    let browser = server.browser();
+    let before = site.output("link list");
     browser.sign_in("stranger@example.com", PASSWORD);
     for path in [
         "1",
@@ -266,7 +269,7 @@ async fn anothers_link_is_not_found_on_any_page(site: Site) {
     assert_eq!(site.output("link list"), before);
 }
 
-async fn bad_addresses_and_bodies_get_a_page_that_explains(site: Site) {
+async fn bad_urls_and_bodies_get_a_page_that_explains(site: Site) {
     let server = site.add_owner().add_link("a").serve(&[]);
     let browser = server.signed_in();
     for (path, status, cause) in [

@@ -13,14 +13,14 @@ async fn members_and_invitations_come_in_pages(site: Site) {
     let server = site.serve(&[]);
     let browser = server.signed_in();
     let team = browser
-        .call(&key, "POST", "/api/v1/workspaces", r#"{"name": "Team"}"#)
+        .call_api(&key, "POST", "/api/v1/workspaces", r#"{"name": "Team"}"#)
         .id();
     for number in 100..160 {
         let guest = format!(r#"{{"email": "guest{number}@example.com"}}"#);
         let route = format!("/api/v1/workspaces/{team}/invitations");
-        assert_eq!(browser.call(&key, "POST", &route, &guest).status, 201);
+        assert_eq!(browser.call_api(&key, "POST", &route, &guest).status, 201);
     }
-    // Each real account would cost a password hash.
+    // The members are inserted directly, because each real account would cost a password hash.
     site.database
         .execute(&format!(
             "INSERT INTO workspaces (id, created_at) SELECT 1000 + id, 0 FROM invitations;
@@ -34,7 +34,7 @@ async fn members_and_invitations_come_in_pages(site: Site) {
     let first = browser.get(&format!("/-/workspaces/{team}"));
     assert!(first.html.contains("member149@") && !first.html.contains("member150@"));
     assert!(first.html.contains("guest110@") && !first.html.contains("guest109@"));
-    let follow = |parameter: &str| {
+    let next_page = |parameter: &str| {
         let cursor = first
             .between(&format!("{parameter}="), "\"")
             .split('&')
@@ -44,19 +44,19 @@ async fn members_and_invitations_come_in_pages(site: Site) {
             .get(&format!("/-/workspaces/{team}?{parameter}={cursor}"))
             .html
     };
-    let members = follow("cursor");
+    let members = next_page("cursor");
     assert!(members.contains("member150@") && !members.contains("member149@"));
-    let invitations = follow("invited");
+    let invitations = next_page("invited");
     assert!(invitations.contains("guest109@") && !invitations.contains("guest110@"));
 
-    // The way back stands under the list that has moved on.
-    let ways_back = |html: &str| {
+    // The link to the first page appears only under the list that is on a later page.
+    let links_to_first_page = |html: &str| {
         let (members, invitations) = html.split_once("<h2>Invite").unwrap();
         [members, invitations].map(|part| part.contains("First page"))
     };
-    assert_eq!(ways_back(&first.html), [false, false]);
-    assert_eq!(ways_back(&members), [true, false]);
-    assert_eq!(ways_back(&invitations), [false, true]);
+    assert_eq!(links_to_first_page(&first.html), [false, false]);
+    assert_eq!(links_to_first_page(&members), [true, false]);
+    assert_eq!(links_to_first_page(&invitations), [false, true]);
 }
 
 async fn a_domain_finds_workspaces_and_keeps_its_ticks(site: Site) {
@@ -65,10 +65,16 @@ async fn a_domain_finds_workspaces_and_keeps_its_ticks(site: Site) {
     let browser = server.signed_in();
     let teams: Vec<String> = (100..160)
         .map(|number| format!(r#"{{"name": "Team{number}"}}"#))
-        .map(|team| browser.call(&key, "POST", "/api/v1/workspaces", &team).id())
+        .map(|team| {
+            browser
+                .call_api(&key, "POST", "/api/v1/workspaces", &team)
+                .id()
+        })
         .collect();
+    let first_team = teams.first().unwrap().as_str();
+    let last_team = teams.last().unwrap().as_str();
     let route = "/-/admin/domains/1";
-    // The switcher lists the names too, but without their owner.
+    // The workspace switcher lists the names too, but without their owner.
     let is_offered = |html: &str, name: &str| html.contains(&format!("{name} (owner@"));
 
     let first = browser.get(route).html;
@@ -77,7 +83,7 @@ async fn a_domain_finds_workspaces_and_keeps_its_ticks(site: Site) {
     let ticked = [
         ("intent", "save"),
         ("is_limited", "true"),
-        ("workspaces", teams[0].as_str()),
+        ("workspaces", first_team),
     ];
     for button in ["search", "enter"] {
         let found = browser
@@ -91,7 +97,7 @@ async fn a_domain_finds_workspaces_and_keeps_its_ticks(site: Site) {
     }
     let stored = || {
         browser
-            .call(&key, "GET", "/api/v1/admin/domains/1", "")
+            .call_api(&key, "GET", "/api/v1/admin/domains/1", "")
             .html
     };
     assert!(stored().contains(r#""workspaces":null"#));
@@ -101,7 +107,7 @@ async fn a_domain_finds_workspaces_and_keeps_its_ticks(site: Site) {
         &[
             &ticked[..],
             &[
-                ("workspaces", teams[59].as_str()),
+                ("workspaces", last_team),
                 ("button", "enter"),
                 ("q", "team159"),
                 ("searched", "team159"),
@@ -110,5 +116,5 @@ async fn a_domain_finds_workspaces_and_keeps_its_ticks(site: Site) {
         .concat(),
     );
     assert!(is_offered(&saved.html, "Team159"));
-    assert!(stored().contains(&format!(r#""workspaces":["{}","{}"]"#, teams[0], teams[59])));
+    assert!(stored().contains(&format!(r#""workspaces":["{first_team}","{last_team}"]"#)));
 }

@@ -1,4 +1,5 @@
-//! The real binary: its commands, its pages and its life as a process.
+//! Tests that run the real `duan` binary: its commands, its pages, and how it starts, stops and
+//! survives failures. `support` holds the test harness.
 
 #![allow(clippy::unwrap_used)]
 

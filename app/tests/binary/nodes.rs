@@ -1,19 +1,20 @@
-//! Several nodes on one Postgres act as one service.
+//! Several servers ("nodes") on one Postgres database act as one service.
 
 use std::collections::HashSet;
 use std::thread;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sqlx::{Connection, Executor, PgConnection};
 
-use crate::support::cluster::{Cluster, leads_to};
+use crate::support::cluster::{Cluster, Traffic, redirects_to_page};
 use crate::support::database::Engine;
 use crate::support::{OWNER, Server, start, wait_until};
 
 #[tokio::test]
 async fn nodes_start_and_migrate_together_and_one_makes_the_backup() {
     let site = start(Engine::Postgres).await;
-    let start = |name: &str| {
+    let names = ["a", "b", "c", "d"];
+    let start_node = |name: &str| {
         site.serve(&[
             "--data-dir",
             name,
@@ -22,8 +23,8 @@ async fn nodes_start_and_migrate_together_and_one_makes_the_backup() {
         ])
     };
     let nodes = thread::scope(|scope| {
-        ["a", "b", "c", "d"]
-            .map(|name| scope.spawn(move || start(name)))
+        names
+            .map(|name| scope.spawn(move || start_node(name)))
             .map(|node| node.join().unwrap())
     });
     wait_until("a backup is made", || {
@@ -32,35 +33,28 @@ async fn nodes_start_and_migrate_together_and_one_makes_the_backup() {
             .any(|node| node.log().contains("made a backup"))
     });
     site.add_owner().add_link("a");
-    assert!(
-        nodes
-            .iter()
-            .all(|node| node.browser().get("/a").status == 302 && !node.log().contains("WARN"))
-    );
-    assert_eq!(
-        ["a", "b", "c", "d"]
-            .iter()
-            .filter(|name| site
-                .database
-                .folder
-                .path()
-                .join(name)
-                .join("backups")
-                .exists())
-            .count(),
-        1
-    );
+    for node in &nodes {
+        assert_eq!(node.browser().get("/a").status, 302);
+        assert!(!node.log().contains("WARN"));
+    }
+    let folder = site.database.folder.path();
+    let nodes_with_backups = names
+        .iter()
+        .filter(|name| folder.join(name).join("backups").exists());
+    assert_eq!(nodes_with_backups.count(), 1);
 }
 
 #[tokio::test]
 async fn what_is_done_on_one_node_holds_on_the_other() {
     let cluster = Cluster::new().await;
-    let (a, b) = (cluster.node("a", &[]), cluster.node("b", &[]));
-    let (on_a, link) = (a.signed_in(), cluster.link(&a, "a"));
+    let a = cluster.start_node("a", &[]);
+    let b = cluster.start_node("b", &[]);
+    let on_a = a.signed_in();
+    let link = cluster.add_link(&a, "a");
     let on_b = on_a.at(&b.origin);
-    assert!(on_b.is_signed_in() && leads_to(&b, "a", 0));
-    cluster.lead(&a, &link, 1);
-    wait_until("the edit has arrived", || leads_to(&b, "a", 1));
+    assert!(on_b.is_signed_in() && redirects_to_page(&b, "a", 0));
+    cluster.set_destination(&a, &link, 1);
+    wait_until("the edit has arrived", || redirects_to_page(&b, "a", 1));
     for (route, body, status) in [
         (
             format!("/admin{link}/disable"),
@@ -70,11 +64,14 @@ async fn what_is_done_on_one_node_holds_on_the_other() {
         (format!("/admin{link}/enable"), json!({}), 302),
         (format!("{link}/expire"), json!({}), 410),
     ] {
-        cluster.call(&a, "POST", &route, body);
+        cluster.call_api(&a, "POST", &route, body);
         wait_until(&route, || b.browser().get("/a").status == status);
     }
 
-    let file = "--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a.csv\"\r\n\r\nexample.com,brought\r\n--b--\r\n";
+    let file = "--b\r\n\
+                Content-Disposition: form-data; name=\"file\"; filename=\"a.csv\"\r\n\r\n\
+                example.com,brought\r\n\
+                --b--\r\n";
     let job = on_a
         .send(
             "POST",
@@ -94,67 +91,57 @@ async fn what_is_done_on_one_node_holds_on_the_other() {
 
     on_a.submit("/-/settings/keys/revoke", &[("key_id", "1")]);
     on_b.post("/-/logout", &[]);
-    assert_eq!(
-        (
-            cluster.call(&b, "GET", "/links", json!({})).status,
-            on_a.is_signed_in()
-        ),
-        (401, false)
-    );
+    assert_eq!(cluster.call_api(&b, "GET", "/links", json!({})).status, 401);
+    assert!(!on_a.is_signed_in());
+}
+
+const CONCURRENT_REQUESTS: usize = 30;
+
+/// Runs `request` on many threads at once, spread evenly over the nodes, and returns the results.
+fn concurrently(nodes: &[Server], request: &(dyn Fn(&Server) -> String + Sync)) -> Vec<String> {
+    thread::scope(|scope| {
+        let clients: Vec<_> = nodes
+            .iter()
+            .cycle()
+            .take(CONCURRENT_REQUESTS)
+            .map(|node| scope.spawn(move || request(node)))
+            .collect();
+        clients
+            .into_iter()
+            .map(|client| client.join().unwrap())
+            .collect()
+    })
 }
 
 #[tokio::test]
 async fn codes_reuse_and_caps_stay_exact() {
     let cluster = Cluster::new().await;
-    let nodes = [cluster.node("a", &[]), cluster.node("b", &[])];
-    let at_once = |ask: &(dyn Fn(&Server) -> String + Sync)| {
-        thread::scope(|scope| {
-            Vec::from_iter(
-                Vec::from_iter(
-                    nodes
-                        .iter()
-                        .cycle()
-                        .take(30)
-                        .map(|node| scope.spawn(move || ask(node))),
-                )
-                .into_iter()
-                .map(|asker| asker.join().unwrap()),
-            )
-        })
+    let nodes = [cluster.start_node("a", &[]), cluster.start_node("b", &[])];
+    let count_distinct_codes = |fields: Value| {
+        let codes = concurrently(&nodes, &|node| {
+            let response = cluster.call_api(node, "POST", "/links", fields.clone());
+            response.between("\"slug\":\"", "\"").to_owned()
+        });
+        codes.iter().collect::<HashSet<_>>().len()
     };
-    let codes = |reuse: bool| {
-        HashSet::<_>::from_iter(at_once(&|node| {
-            cluster
-                .call(
-                    node,
-                    "POST",
-                    "/links",
-                    json!({"url": "example.com", "reuse": reuse}),
-                )
-                .between("\"slug\":\"", "\"")
-                .to_owned()
-        }))
-        .len()
-    };
-    assert_eq!([codes(true), codes(false)], [1, 30]);
-    cluster.create(
+    let reused = count_distinct_codes(json!({"url": "example.com", "reuse": true}));
+    let separate = count_distinct_codes(json!({"url": "example.com", "reuse": false}));
+    assert_eq!([reused, separate], [1, CONCURRENT_REQUESTS]);
+    cluster.create_link(
         &nodes[0],
         json!({"url": "example.com", "slug": "few", "max_clicks": 7}),
     );
-    assert_eq!(
-        at_once(&|node| node.browser().get("/few").status.to_string())
-            .iter()
-            .filter(|status| *status == "302")
-            .count(),
-        7
-    );
-    assert_eq!(cluster.clicks(&nodes.each_ref()), 7);
+    let statuses = concurrently(&nodes, &|node| {
+        node.browser().get("/few").status.to_string()
+    });
+    assert_eq!(statuses.iter().filter(|status| *status == "302").count(), 7);
+    assert_eq!(cluster.wait_for_clicks(&nodes.each_ref()), 7);
 }
 
 #[tokio::test]
 async fn nodes_do_not_queue_on_the_row_of_a_hot_link() {
     let cluster = Cluster::new().await;
-    let nodes = ["a", "b", "c"].map(|name| cluster.node(name, &[]));
+    let nodes = ["a", "b", "c"].map(|name| cluster.start_node(name, &[]));
     cluster
         .site
         .output(&format!("link add example.com --owner {OWNER} --slug hot"));
@@ -165,36 +152,36 @@ async fn nodes_do_not_queue_on_the_row_of_a_hot_link() {
         .execute("BEGIN; SELECT 1 FROM link_counts FOR UPDATE")
         .await
         .unwrap();
-    let visits = cluster.under_load(
-        &nodes.each_ref().map(|node| node.origin.as_str()),
-        false,
-        |load| {
-            let asked = || {
-                nodes
-                    .each_ref()
-                    .map(|node| node.metric(&cluster.key, "database_statements_total"))
-            };
-            let before = asked();
-            wait_until("every node has tried to count", || {
-                asked()
-                    .iter()
-                    .zip(before)
-                    .filter(|(now, before)| **now > before + 100)
-                    .count()
-                    >= 2
-            });
-            load.go_on();
-        },
-    );
-    let waiting = "SELECT COUNT(*) FROM pg_locks WHERE relation = 'link_counts'::regclass AND mode = 'RowShareLock' AND pid <> pg_backend_pid()";
-    assert!(
-        sqlx::query_scalar::<_, i64>(waiting)
-            .fetch_one(&mut holder)
-            .await
-            .unwrap()
-            <= 1
-    );
+    let origins = nodes.each_ref().map(|node| node.origin.as_str());
+    let statement_counts = || {
+        nodes
+            .each_ref()
+            .map(|node| node.metric(&cluster.key, "database_statements_total"))
+    };
+    let visits = cluster.under_load(&origins, Traffic::Visits, |load| {
+        let before = statement_counts();
+        // One node waits for the locked row. The other two keep retrying, which takes statements.
+        wait_until("every node has tried to count", || {
+            let retrying = statement_counts()
+                .into_iter()
+                .zip(before)
+                .filter(|(now, before)| *now > before + 100);
+            retrying.count() >= 2
+        });
+        load.wait_for_more_visits();
+    });
+    let count_waiting = "
+        SELECT COUNT(*)
+        FROM pg_locks
+        WHERE relation = 'link_counts'::regclass
+            AND mode = 'RowShareLock'
+            AND pid <> pg_backend_pid()";
+    let waiting: i64 = sqlx::query_scalar(count_waiting)
+        .fetch_one(&mut holder)
+        .await
+        .unwrap();
+    assert!(waiting <= 1);
     drop(holder);
-    assert_eq!(cluster.clicks(&nodes.each_ref()), visits);
+    assert_eq!(cluster.wait_for_clicks(&nodes.each_ref()), visits);
     assert!(nodes.iter().all(|node| !node.log().contains("deadlock")));
 }

@@ -1,4 +1,5 @@
-//! Clients that are slow, many or rude neither shut visitors out nor grow the server, and metrics say so.
+//! Slow, numerous or misbehaving clients neither shut visitors out nor grow the server's memory,
+//! and the metrics report what happened.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -8,49 +9,63 @@ use std::time::Duration;
 use sqlx::{Connection, Executor, SqliteConnection};
 
 use crate::support::database::Engine;
-use crate::support::{Browser, OWNER, Server, Site, start, wait_until};
+use crate::support::{Browser, OWNER, PASSWORD, Server, Site, start, wait_until};
 
-async fn serving(flags: &[&str]) -> (Site, Server, String) {
-    let site = start(Engine::Sqlite).await;
-    let key = site.add_admin();
-    let server = site.add_link("a").serve(flags);
-    (site, server, key)
+/// A server on SQLite with one link, `/a`.
+struct Fixture {
+    // The server comes first, so that it is stopped before the site's folder is removed.
+    server: Server,
+    site: Site,
+    /// An admin's API key.
+    key: String,
 }
 
+impl Fixture {
+    async fn start(flags: &[&str]) -> Self {
+        let site = start(Engine::Sqlite).await;
+        let key = site.add_admin();
+        let server = site.add_link("a").serve(flags);
+        Self { server, site, key }
+    }
+}
+
+/// Opens a connection and writes raw `text` to it, which need not be a whole request.
 fn send(server: &Server, text: &str) -> TcpStream {
     let mut stream = TcpStream::connect(server.origin.trim_start_matches("http://")).unwrap();
     stream
         .set_read_timeout(Some(Duration::from_secs(60)))
         .unwrap();
-    // The server may have heard enough before the end.
+    // The server may close the connection before all is written.
     let _ = stream.write_all(text.as_bytes());
     stream
 }
 
+/// Reads the protocol and the status code of a response, such as `HTTP/1.1 200`.
 fn status_line(mut stream: TcpStream) -> String {
-    let mut start = [0; 12];
+    let mut start = [0; "HTTP/1.1 200".len()];
     stream.read_exact(&mut start).unwrap();
     String::from_utf8_lossy(&start).into_owned()
 }
 
-/// `VmRSS` is what it holds, and `VmHWM` the most that it ever did.
-fn mebibytes(server: &Server, kind: &str) -> usize {
+/// Reads the server's memory use from /proc: `VmRSS` is the current size, and `VmHWM` the peak.
+fn memory_mebibytes(server: &Server, kind: &str) -> usize {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.id())).unwrap();
-    status
-        .split(&format!("{kind}:"))
-        .nth(1)
-        .unwrap()
-        .split_whitespace()
-        .next()
-        .unwrap()
-        .parse::<usize>()
-        .unwrap()
-        >> 10
+    let after_label = status.split(&format!("{kind}:")).nth(1).unwrap();
+    let kibibytes = after_label.split_whitespace().next().unwrap();
+    kibibytes.parse::<usize>().unwrap() / 1024
+}
+
+/// Tells whether the server has closed or reset this connection without sending anything.
+fn is_closed(stream: &mut TcpStream) -> bool {
+    match stream.read(&mut [0]) {
+        Ok(length) => length == 0,
+        Err(error) => error.kind() == std::io::ErrorKind::ConnectionReset,
+    }
 }
 
 #[tokio::test]
 async fn idle_and_slow_connections_make_way_for_visitors() {
-    let (_site, server, key) = serving(&["--max-connections", "32"]).await;
+    let Fixture { server, key, .. } = &Fixture::start(&["--max-connections", "32"]).await;
     let unfinished = [
         "",
         "GET /a HTTP/1.1\r\nHost: x\r\nX-Slow: ",
@@ -58,51 +73,44 @@ async fn idle_and_slow_connections_make_way_for_visitors() {
     ];
     let mut held = Vec::new();
     for index in 0..150 {
-        held.push(send(&server, unfinished[index % 3]));
+        held.push(send(server, unfinished[index % unfinished.len()]));
         assert_eq!(server.browser().get("/a").status, 302);
     }
-    assert!(
-        server.metric(&key, "connections") <= 32
-            && server.metric(&key, "evicted_connections_total") >= 118
-    );
-    assert!(held[..100].iter_mut().all(|stream| {
-        stream.read(&mut [0]).map_or_else(
-            |error| error.kind() == std::io::ErrorKind::ConnectionReset,
-            |read| read == 0,
-        )
-    }));
+    assert!(server.metric(key, "connections") <= 32);
+    assert!(server.metric(key, "evicted_connections_total") >= 150 - 32);
+    let oldest = &mut held[..100];
+    assert!(oldest.iter_mut().all(is_closed));
 }
 
 #[tokio::test]
 async fn a_request_that_waits_for_the_database_outlasts_idle_connections() {
-    let (site, server, key) = serving(&["--max-connections", "16"]).await;
+    let Fixture { server, site, key } = &Fixture::start(&["--max-connections", "16"]).await;
     let mut holder = SqliteConnection::connect(&site.database.url).await.unwrap();
     holder.execute("BEGIN IMMEDIATE").await.unwrap();
     let body = r#"{"url": "example.com"}"#;
-    let waiting = send(
-        &server,
-        &format!(
-            "POST /api/v1/links HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\nContent-Length: {}\r\n\r\n{body}",
-            body.len()
-        ),
+    let request = format!(
+        "POST /api/v1/links HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\n\
+         Content-Length: {}\r\n\r\n{body}",
+        body.len()
     );
-    let _idle =
-        Vec::from_iter((0..40).map(|_| (send(&server, ""), server.metric(&key, "connections"))));
+    let waiting = send(server, &request);
+    let mut idle = Vec::new();
+    for _ in 0..40 {
+        idle.push(send(server, ""));
+        // A whole request after each idle connection gives the server time to accept that one.
+        server.metric(key, "connections");
+    }
     drop(holder);
     assert_eq!(status_line(waiting), "HTTP/1.1 201");
 }
 
 #[tokio::test]
 async fn an_oversized_head_or_form_is_refused_unread() {
-    let (_site, server, _) = serving(&[]).await;
+    let Fixture { server, .. } = &Fixture::start(&[]).await;
     let with_header = |bytes: usize| {
-        status_line(send(
-            &server,
-            &format!(
-                "GET /a HTTP/1.1\r\nHost: x\r\nCookie: {}\r\n\r\n",
-                "a".repeat(bytes)
-            ),
-        ))
+        let cookie = "a".repeat(bytes);
+        let request = format!("GET /a HTTP/1.1\r\nHost: x\r\nCookie: {cookie}\r\n\r\n");
+        status_line(send(server, &request))
     };
     assert_eq!(
         [with_header(60_000), with_header(200_000)],
@@ -110,7 +118,7 @@ async fn an_oversized_head_or_form_is_refused_unread() {
     );
     assert_eq!(
         status_line(send(
-            &server,
+            server,
             "POST /-/login HTTP/1.1\r\nHost: x\r\nContent-Length: 70000\r\n\r\n"
         )),
         "HTTP/1.1 413"
@@ -119,23 +127,19 @@ async fn an_oversized_head_or_form_is_refused_unread() {
 
 #[tokio::test]
 async fn aborted_page_loads_leave_nothing_behind() {
-    let (_site, server, key) = serving(&[]).await;
-    let cookie = server
-        .browser()
-        .sign_in(OWNER, crate::support::PASSWORD)
-        .header("set-cookie")
-        .split(';')
-        .next()
-        .unwrap()
-        .to_owned();
-    let abort_many = || {
+    let Fixture { server, key, .. } = &Fixture::start(&[]).await;
+    let signed_in = server.browser().sign_in(OWNER, PASSWORD);
+    let cookie = signed_in.header("set-cookie").split(';').next().unwrap();
+    let pages = ["/-/links", "/-/links/1", "/-/api-docs"];
+    let abort_batch_and_measure = || {
         for index in 0..300 {
-            let page = ["/-/links", "/-/links/1", "/-/api-docs"][index % 3];
+            let page = pages[index % pages.len()];
             let stream = send(
-                &server,
+                server,
                 &format!("GET {page} HTTP/1.1\r\nHost: x\r\nCookie: {cookie}\r\n\r\n"),
             );
-            // Some are dropped at once, some midway and some unread.
+            // Every tenth connection is dropped once its response has begun. The others are dropped
+            // after 0 to 16 ms: at once, while the page is rendered, or with the response unread.
             if index % 10 == 9 {
                 assert_eq!(status_line(stream), "HTTP/1.1 200");
             } else {
@@ -143,50 +147,57 @@ async fn aborted_page_loads_leave_nothing_behind() {
             }
         }
         wait_until("all are closed", || {
-            server.metric(&key, "connections") == 1
-                && server.metric(&key, "pool_connections_in_use") <= 1
+            server.metric(key, "connections") == 1
+                && server.metric(key, "pool_connections_in_use") <= 1
         });
-        mebibytes(&server, "VmRSS")
+        memory_mebibytes(server, "VmRSS")
     };
-    // A leak grows the server in every round. The allocator grows it only when a round has more
+    // A leak grows the server with every batch. The allocator grows it only when a batch has more
     // pages in flight than any before, which depends on how busy the machine is.
-    let mut sizes = vec![abort_many(), abort_many()];
-    while sizes[sizes.len() - 1] > sizes[sizes.len() - 2] + 8 {
-        assert!(sizes.len() < 8, "it grew in every round: {sizes:?} MiB");
-        sizes.push(abort_many());
+    const TOLERATED_GROWTH_MEBIBYTES: usize = 8;
+    const MAX_BATCHES: usize = 8;
+    let mut previous = abort_batch_and_measure();
+    let mut sizes = vec![previous];
+    loop {
+        let size = abort_batch_and_measure();
+        sizes.push(size);
+        if size <= previous + TOLERATED_GROWTH_MEBIBYTES {
+            break;
+        }
+        assert!(
+            sizes.len() < MAX_BATCHES,
+            "it grew with every batch: {sizes:?} MiB"
+        );
+        previous = size;
     }
     assert_eq!(server.browser().get("/a").status, 302);
 }
 
 #[tokio::test]
-async fn a_flood_of_logins_is_turned_away_while_redirects_go_on() {
-    let (_site, server, _) = serving(&["--rate-limits", "off"]).await;
-    let (before, body) = (
-        mebibytes(&server, "VmHWM"),
-        "email=nobody@example.com&password=a-wrong-guess",
+async fn a_flood_of_sign_ins_is_refused_while_redirects_go_on() {
+    let Fixture { server, .. } = &Fixture::start(&["--rate-limits", "off"]).await;
+    let before = memory_mebibytes(server, "VmHWM");
+    let body = "email=nobody@example.com&password=a-wrong-guess";
+    let request = format!(
+        "POST /-/login HTTP/1.1\r\nHost: x\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
     );
-    let flood = Vec::from_iter((0..400).map(|_| {
-        send(
-            &server,
-            &format!(
-                "POST /-/login HTTP/1.1\r\nHost: x\r\nContent-Length: {}\r\n\r\n{body}",
-                body.len()
-            ),
-        )
-    }));
-    (0..50).for_each(|_| assert_eq!(Browser::new(&server.origin).get("/a").status, 302));
-    let mut statuses = Vec::from_iter(flood.into_iter().map(status_line));
+    let flood: Vec<TcpStream> = (0..400).map(|_| send(server, &request)).collect();
+    for _ in 0..50 {
+        assert_eq!(Browser::new(&server.origin).get("/a").status, 302);
+    }
+    let mut statuses: Vec<String> = flood.into_iter().map(status_line).collect();
     statuses.sort_unstable();
     statuses.dedup();
     assert_eq!(statuses, ["HTTP/1.1 422", "HTTP/1.1 429"]);
-    // All at once, their hashes would take 7,600 MiB.
-    assert!(mebibytes(&server, "VmHWM") < before + 400);
+    // Hashing all 400 passwords at once would take 7,600 MiB.
+    assert!(memory_mebibytes(server, "VmHWM") < before + 400);
     assert!(server.signed_in().is_signed_in());
 }
 
 #[tokio::test]
 async fn metrics_count_visits_by_outcome_for_admins_only() {
-    let (site, server, key) = serving(&[]).await;
+    let Fixture { server, site, key } = &Fixture::start(&[]).await;
     for path in ["/a", "/a", "/a+", "/nothing"] {
         server.browser().get(path);
     }
@@ -198,24 +209,14 @@ async fn metrics_count_visits_by_outcome_for_admins_only() {
         (r#"cache_lookups_total{result="hit"}"#, 2),
         ("dropped_clicks_total", 0),
     ] {
-        assert_eq!(server.metric(&key, series), value, "{series}");
+        assert_eq!(server.metric(key, series), value, "{series}");
     }
     site.output("user add plain@example.com --password-stdin");
     for (key, status) in [
         (site.output("key add plain@example.com"), 403),
         ("wrong".to_owned(), 401),
     ] {
-        assert_eq!(
-            server
-                .browser()
-                .send(
-                    "GET",
-                    "/-/metrics",
-                    &[("authorization", &format!("Bearer {key}"))],
-                    ""
-                )
-                .status,
-            status
-        );
+        let response = server.browser().call_api(&key, "GET", "/-/metrics", "");
+        assert_eq!(response.status, status);
     }
 }

@@ -1,32 +1,36 @@
-//! The pages for webhooks and shared statistics whose keeper goes.
+//! When a member is removed, the webhooks and shared statistics that they created are paused until
+//! an owner keeps or deletes them, and their live statistics end.
 
 use crate::support::database::on_both_databases;
 use crate::support::{PASSWORD, Site};
 
 on_both_databases!(
-    an_owner_is_warned_then_told_and_keeps_or_deletes,
+    an_owner_is_warned_then_notified_and_keeps_or_deletes,
     a_removed_members_live_counts_end
 );
 
+/// The text of the notice that an owner sees while anything is paused.
 const NOTICE: &str = "Keep or delete them";
 
-async fn an_owner_is_warned_then_told_and_keeps_or_deletes(site: Site) {
+async fn an_owner_is_warned_then_notified_and_keeps_or_deletes(site: Site) {
     let key = site.add_admin();
     site.output("user add member@example.com --password-stdin");
     let server = site.serve(&[]);
     let owner = server.signed_in();
     let client = server.browser();
     let team = owner
-        .call(&key, "POST", "/api/v1/workspaces", r#"{"name": "Team"}"#)
+        .call_api(&key, "POST", "/api/v1/workspaces", r#"{"name": "Team"}"#)
         .id();
-    let scene = format!(
+    // User 2, the member, has shared the statistics of two tags and created a webhook.
+    let setup_sql = format!(
         r#"INSERT INTO members VALUES ({team}, 2, 'owner');
         INSERT INTO shares (token, workspace_id, tag, tag_key, created_by)
-            VALUES ('first', {team}, 'spring', 'spring', 2), ('second', {team}, '<b>', '<b>', 2);
+            VALUES ('first', {team}, 'spring', 'spring', 2),
+                ('second', {team}, '<b>', '<b>', 2);
         INSERT INTO webhooks (workspace_id, url, secret, events, created_by)
             VALUES ({team}, 'https://hooks.example/private-path', '', '["clicks"]', 2);"#
     );
-    site.database.execute(&scene).await;
+    site.database.execute(&setup_sql).await;
     let team_page = format!("/-/workspaces/{team}");
     let list = format!("{team_page}/paused");
 
@@ -72,20 +76,11 @@ async fn a_removed_members_live_counts_end(site: Site) {
     let server = site.serve(&[]);
     let client = server.browser();
     let team = client
-        .call(&key, "POST", "/api/v1/workspaces", r#"{"name": "Team"}"#)
+        .call_api(&key, "POST", "/api/v1/workspaces", r#"{"name": "Team"}"#)
         .id();
     let link = r#"{"url": "example.com", "slug": "menu"}"#;
-    assert_eq!(
-        client
-            .call(
-                &key,
-                "POST",
-                &format!("/api/v1/links?workspace={team}"),
-                link
-            )
-            .status,
-        201
-    );
+    let route = format!("/api/v1/links?workspace={team}");
+    assert_eq!(client.call_api(&key, "POST", &route, link).status, 201);
     site.database
         .execute(&format!("INSERT INTO members VALUES ({team}, 2, 'viewer')"))
         .await;
@@ -94,17 +89,8 @@ async fn a_removed_members_live_counts_end(site: Site) {
     let mut events = member.events(&format!("/-/stats/live?workspace={team}"));
     assert!(events.next().unwrap().contains(r#""clicks":0"#));
 
-    assert_eq!(
-        client
-            .call(
-                &key,
-                "DELETE",
-                &format!("/api/v1/workspaces/{team}/members/2"),
-                ""
-            )
-            .status,
-        204
-    );
+    let membership = format!("/api/v1/workspaces/{team}/members/2");
+    assert_eq!(client.call_api(&key, "DELETE", &membership, "").status, 204);
     assert_eq!(client.get("/menu").status, 302);
 
     assert_eq!(events.next(), None);

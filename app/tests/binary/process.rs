@@ -1,4 +1,4 @@
-//! Starting and stopping.
+//! How the server process starts and stops, and what it logs.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -10,7 +10,7 @@ on_both_databases!(
     sigterm_finishes_requests_and_stores_pending_clicks,
     a_database_of_a_newer_release_is_refused_untouched,
     a_second_server_cannot_take_the_data_directory,
-    logs_are_structured_and_hold_no_secret_or_address,
+    logs_are_structured_and_hold_no_secret_or_ip_address,
 );
 
 #[tokio::test]
@@ -32,10 +32,10 @@ async fn with_no_configuration_it_creates_sqlite_and_prints_a_set_up_link() {
 
 async fn sigterm_finishes_requests_and_stores_pending_clicks(site: Site) {
     let mut server = site.add_owner().add_link("a").serve(&[]);
-    let (key, body) = (
-        site.output(&format!("key add {OWNER}")),
-        r#"{"url": "example.com"}"#,
-    );
+    let key = site.output(&format!("key add {OWNER}"));
+    let body = r#"{"url": "example.com"}"#;
+    // This request sends its body only after SIGTERM. "100 Continue" shows that it is being
+    // handled.
     let mut slow = TcpStream::connect(server.origin.trim_start_matches("http://")).unwrap();
     let head = format!(
         "Host: x\r\nAuthorization: Bearer {key}\r\nExpect: 100-continue\r\nContent-Length: {}",
@@ -46,37 +46,26 @@ async fn sigterm_finishes_requests_and_stores_pending_clicks(site: Site) {
         .unwrap();
 
     let browser = server.browser();
-    (0..50).for_each(|_| assert_eq!(browser.get("/a").status, 302));
+    for _ in 0..50 {
+        assert_eq!(browser.get("/a").status, 302);
+    }
     server.send_sigterm();
     wait_until("the server is stopping", || {
         server.log().contains("stopping")
     });
-    let mut reply = String::new();
-    slow.write_all(body.as_bytes())
-        .and_then(|()| slow.read_to_string(&mut reply))
-        .unwrap();
-    assert!(reply.starts_with("HTTP/1.1 201"), "{reply}");
+    let mut response = String::new();
+    slow.write_all(body.as_bytes()).unwrap();
+    slow.read_to_string(&mut response).unwrap();
+    assert!(response.starts_with("HTTP/1.1 201"), "{response}");
 
     assert!(server.wait().success());
     assert_eq!(site.clicks(), 50);
-    let mut journals = site
-        .database
-        .folder
-        .path()
-        .join("data/journal")
-        .read_dir()
-        .unwrap();
+    let journals = site.database.folder.path().join("data/journal");
+    let journal = journals.read_dir().unwrap().next().unwrap().unwrap().path();
     assert_eq!(
-        journals
-            .next()
-            .unwrap()
-            .unwrap()
-            .path()
-            .read_dir()
-            .unwrap()
-            .count(),
+        journal.read_dir().unwrap().count(),
         0,
-        "no address stays on disk"
+        "no IP address stays on disk"
     );
 }
 
@@ -121,7 +110,7 @@ async fn a_second_server_cannot_take_the_data_directory(site: Site) {
     );
 }
 
-async fn logs_are_structured_and_hold_no_secret_or_address(site: Site) {
+async fn logs_are_structured_and_hold_no_secret_or_ip_address(site: Site) {
     let mut server = site.serve(&[
         "--log-level",
         "debug",
@@ -130,16 +119,7 @@ async fn logs_are_structured_and_hold_no_secret_or_address(site: Site) {
         "--trusted-proxies",
         "127.0.0.1",
     ]);
-    wait_until("the set-up link is printed", || {
-        server.printed().contains("token=")
-    });
-    let token = server
-        .printed()
-        .split("token=")
-        .nth(1)
-        .unwrap()
-        .trim()
-        .to_owned();
+    let token = server.wait_for_setup_token();
     let browser = server.browser();
     browser.get(&format!("/-/setup?token={token}"));
     browser.submit(

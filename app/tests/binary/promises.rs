@@ -1,4 +1,5 @@
-//! What was offered stays offered, and what a release stored opens whole.
+//! Compatibility between releases: the API and the help match their snapshots, and the databases,
+//! journals, backups and exports that each release wrote (in `tests/releases`) still open whole.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -18,19 +19,22 @@ on_both_databases!(
     released_backups_and_exports_open_whole
 );
 
+/// Compares `actual` with a file in `tests/snapshots`, which `DUAN_UPDATE_SNAPSHOTS` rewrites
+/// first.
 #[track_caller]
-fn check_snapshot(name: &str, now: &str) {
+fn check_snapshot(name: &str, actual: &str) {
     let path = Path::new("tests/snapshots").join(name);
     if std::env::var_os("DUAN_UPDATE_SNAPSHOTS").is_some() {
-        fs::write(&path, now).unwrap();
+        fs::write(&path, actual).unwrap();
     }
-    let kept = fs::read_to_string(&path).unwrap();
+    let expected = fs::read_to_string(&path).unwrap();
+    let first_difference = expected
+        .lines()
+        .zip(actual.lines())
+        .find(|(expected, actual)| expected != actual);
     assert!(
-        kept == now,
-        "{name} has changed; CONTRIBUTING.md says what to do: {:?}",
-        kept.lines()
-            .zip(now.lines())
-            .find(|(kept, now)| kept != now)
+        expected == actual,
+        "{name} has changed; CONTRIBUTING.md says what to do: {first_difference:?}"
     );
 }
 
@@ -48,7 +52,8 @@ async fn the_api_is_as_its_snapshot() {
     );
 }
 
-/// With that of each command beneath it. All take the same settings, which stand once.
+/// Returns the help of a command and of each command beneath it. `command` is empty or ends with a
+/// space. All commands take the same settings, so only the top one's help includes them.
 fn help(site: &Site, command: &str) -> String {
     let text = site.output(&format!("{command}--help"));
     let listed = text
@@ -56,19 +61,19 @@ fn help(site: &Site, command: &str) -> String {
         .map_or("", |(_, rest)| rest)
         .lines()
         .take_while(|line| !line.is_empty());
-    let beneath = listed
+    let subcommand_help: String = listed
         .filter_map(|line| line.split_whitespace().next())
         .filter(|name| *name != "help")
-        .map(|name| help(site, &format!("{command}{name} ")));
-    let own = if command.is_empty() {
+        .map(|name| help(site, &format!("{command}{name} ")))
+        .collect();
+    let own_help = if command.is_empty() {
         &text
     } else {
         text.split("\nSettings:").next().unwrap()
     };
     format!(
-        "$ duan {command}--help\n{}\n\n{}",
-        own.trim_end(),
-        String::from_iter(beneath)
+        "$ duan {command}--help\n{}\n\n{subcommand_help}",
+        own_help.trim_end()
     )
 }
 
@@ -77,19 +82,21 @@ async fn the_help_is_as_its_snapshot() {
     check_snapshot("help.txt", &help(&start(Engine::Sqlite).await, ""));
 }
 
-fn recorded(release: &str, engine: Engine) -> PathBuf {
+/// Returns the folder with the files that a release wrote on this engine.
+fn release_folder(release: &str, engine: Engine) -> PathBuf {
+    let engine_name = match engine {
+        Engine::Sqlite => "sqlite",
+        Engine::Postgres => "postgres",
+    };
     Path::new("tests/releases")
         .join(release)
-        .join(if engine == Engine::Sqlite {
-            "sqlite"
-        } else {
-            "postgres"
-        })
+        .join(engine_name)
         .canonicalize()
         .unwrap()
 }
 
-fn unpacked(path: PathBuf) -> Vec<u8> {
+/// Reads a gzipped file.
+fn read_gzipped(path: PathBuf) -> Vec<u8> {
     let mut bytes = Vec::new();
     GzDecoder::new(File::open(path).unwrap())
         .read_to_end(&mut bytes)
@@ -97,54 +104,54 @@ fn unpacked(path: PathBuf) -> Vec<u8> {
     bytes
 }
 
-/// A later release may add fields.
+/// Asserts that `actual` holds everything in `recorded`. A later release may add fields.
 #[track_caller]
-fn check_holds(now: &Value, then: &Value, place: &str) {
-    match then {
-        Value::Object(fields) => fields
-            .iter()
-            .for_each(|(name, then)| check_holds(&now[name], then, &format!("{place}.{name}"))),
-        Value::Array(items) => {
-            assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{place}");
-            items
-                .iter()
-                .enumerate()
-                .for_each(|(index, then)| check_holds(&now[index], then, place));
+fn assert_contains(actual: &Value, recorded: &Value, path: &str) {
+    match recorded {
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                assert_contains(&actual[name], field, &format!("{path}.{name}"));
+            }
         }
-        _ => assert_eq!(now, then, "{place}"),
+        Value::Array(items) => {
+            assert_eq!(actual.as_array().map(Vec::len), Some(items.len()), "{path}");
+            for (index, item) in items.iter().enumerate() {
+                assert_contains(&actual[index], item, path);
+            }
+        }
+        _ => assert_eq!(actual, recorded, "{path}"),
     }
 }
 
-fn check_answers(site: &Site, folder: &Path) -> Server {
-    let (server, key) = (
-        site.serve(&["--public-url", "https://short.example"]),
-        fs::read_to_string(folder.join("key.txt")).unwrap(),
-    );
+/// Starts a server on a release's data, and checks its API responses against those recorded in
+/// `folder`, as well as some redirects.
+fn serve_and_check(site: &Site, folder: &Path) -> Server {
+    let server = site.serve(&["--public-url", "https://short.example"]);
+    let key = fs::read_to_string(folder.join("key.txt")).unwrap();
     let browser = server.signed_in();
-    for (route, then) in fs::read_to_string(folder.join("answers.tsv"))
-        .unwrap()
+    let recorded_responses = fs::read_to_string(folder.join("answers.tsv")).unwrap();
+    for (route, recorded) in recorded_responses
         .lines()
         .filter_map(|line| line.split_once('\t'))
     {
-        let now = browser
-            .call(key.trim(), "GET", &format!("/api/v1{route}"), "")
+        let actual = browser
+            .call_api(key.trim(), "GET", &format!("/api/v1{route}"), "")
             .html;
-        check_holds(
-            &serde_json::from_str(&now).unwrap(),
-            &serde_json::from_str(then).unwrap(),
+        assert_contains(
+            &serde_json::from_str(&actual).unwrap(),
+            &serde_json::from_str(recorded).unwrap(),
             route,
         );
     }
     let head = |path: &str| browser.send("HEAD", path, &[], "");
     assert_eq!(
-        (head("/spring?a=1").header("location"), head("/gone").status),
-        ("https://example.com/new?a=1", 410)
+        head("/spring?a=1").header("location"),
+        "https://example.com/new?a=1"
     );
-    let link = browser.call(key.trim(), "GET", "/api/v1/links/7", "");
-    assert_eq!(
-        head(link.between("\"image\":\"https://short.example", "\"")).header("content-type"),
-        "image/png"
-    );
+    assert_eq!(head("/gone").status, 410);
+    let link = browser.call_api(key.trim(), "GET", "/api/v1/links/7", "");
+    let image_path = link.between("\"image\":\"https://short.example", "\"");
+    assert_eq!(head(image_path).header("content-type"), "image/png");
     assert_eq!(
         browser
             .send(
@@ -161,32 +168,27 @@ fn check_answers(site: &Site, folder: &Path) -> Server {
 
 async fn released_databases_and_journals_open_whole(site: Site) {
     for release in RELEASES {
-        let (site, folder) = (
-            start(site.database.engine).await,
-            recorded(release, site.database.engine),
-        );
+        let site = start(site.database.engine).await;
+        let folder = release_folder(release, site.database.engine);
         match site.database.engine {
-            Engine::Sqlite => fs::write(
-                site.database.folder.path().join("duan.db"),
-                unpacked(folder.join("database.db.gz")),
-            )
-            .unwrap(),
+            Engine::Sqlite => {
+                let file = read_gzipped(folder.join("database.db.gz"));
+                fs::write(site.database.folder.path().join("duan.db"), file).unwrap();
+            }
             Engine::Postgres => {
-                site.database
-                    .execute(str::from_utf8(&unpacked(folder.join("database.sql.gz"))).unwrap())
-                    .await
+                let dump = read_gzipped(folder.join("database.sql.gz"));
+                site.database.execute(str::from_utf8(&dump).unwrap()).await;
             }
         }
-        drop(check_answers(&site, &folder));
-        assert!(
-            Command::new("cp")
-                .arg("-R")
-                .arg(folder.join("journal"))
-                .arg(site.database.folder.path().join("data"))
-                .status()
-                .unwrap()
-                .success()
-        );
+        drop(serve_and_check(&site, &folder));
+
+        let copy_status = Command::new("cp")
+            .arg("-R")
+            .arg(folder.join("journal"))
+            .arg(site.database.folder.path().join("data"))
+            .status()
+            .unwrap();
+        assert!(copy_status.success());
         let _server = site.serve(&[]);
         wait_until("the journal is counted", || {
             site.output("link list").contains("/promo\tactive\t15\t")
@@ -194,81 +196,63 @@ async fn released_databases_and_journals_open_whole(site: Site) {
     }
 }
 
-async fn released_backups_and_exports_open_whole(site: Site) {
-    let (engine, other) = (
-        site.database.engine,
-        if site.database.engine == Engine::Sqlite {
-            Engine::Postgres
-        } else {
-            Engine::Sqlite
-        },
-    );
-    for release in RELEASES {
-        let (restored, folder) = (start(engine).await, recorded(release, other));
-        assert!(
-            restored
-                .command()
-                .arg("restore")
-                .arg(folder.join("backup"))
-                .output()
-                .unwrap()
-                .status
-                .success()
-        );
-        check_answers(&restored, &folder);
+/// Reads the links of a release's JSON export, without the fields that belong to the server and not
+/// to the link.
+fn exported_links(folder: &Path) -> Vec<Value> {
+    let server_fields = [
+        "id",
+        "workspace",
+        "domain",
+        "short_url",
+        "preview",
+        "counted_by",
+    ];
+    let export: Value =
+        serde_json::from_slice(&fs::read(folder.join("export.json")).unwrap()).unwrap();
+    let mut links = export["links"].as_array().unwrap().clone();
+    for link in &mut links {
+        let fields = link.as_object_mut().unwrap();
+        fields.retain(|name, _| !server_fields.contains(&name.as_str()));
+    }
+    links
+}
 
-        let mut then: Value =
-            serde_json::from_slice(&fs::read(folder.join("export.json")).unwrap()).unwrap();
-        // What belongs to the server and not to the link.
-        let own = [
-            "id",
-            "workspace",
-            "domain",
-            "short_url",
-            "preview",
-            "counted_by",
-        ];
-        then["links"]
-            .as_array_mut()
-            .unwrap()
-            .iter_mut()
-            .for_each(|link| {
-                link.as_object_mut()
-                    .unwrap()
-                    .retain(|name, _| !own.contains(&name.as_str()))
-            });
+async fn released_backups_and_exports_open_whole(site: Site) {
+    let engine = site.database.engine;
+    let other_engine = match engine {
+        Engine::Sqlite => Engine::Postgres,
+        Engine::Postgres => Engine::Sqlite,
+    };
+    for release in RELEASES {
+        let restored = start(engine).await;
+        let folder = release_folder(release, other_engine);
+        let restore = restored
+            .command()
+            .arg("restore")
+            .arg(folder.join("backup"))
+            .output()
+            .unwrap();
+        assert!(restore.status.success());
+        serve_and_check(&restored, &folder);
+
+        let recorded_links = exported_links(&folder);
         for file in ["export.csv", "export.json"] {
             let site = start(engine).await;
-            assert!(
-                site.add_owner()
-                    .command()
-                    .args([
-                        "import",
-                        "--owner",
-                        OWNER,
-                        "--public-url",
-                        "https://short.example",
-                        "--domain",
-                        "short.example"
-                    ])
-                    .arg(folder.join(file))
-                    .output()
-                    .unwrap()
-                    .status
-                    .success()
-            );
-            let now: Value = serde_json::from_str(&site.output("export --format json")).unwrap();
-            for link in then["links"].as_array().unwrap() {
-                check_holds(
-                    now["links"]
-                        .as_array()
-                        .unwrap()
-                        .iter()
-                        .find(|own| own["slug"] == link["slug"])
-                        .unwrap(),
-                    link,
-                    file,
-                );
+            site.add_owner();
+            let import = site
+                .command()
+                .args(["import", "--owner", OWNER])
+                .args(["--public-url", "https://short.example"])
+                .args(["--domain", "short.example"])
+                .arg(folder.join(file))
+                .output()
+                .unwrap();
+            assert!(import.status.success());
+            let export: Value = serde_json::from_str(&site.output("export --format json")).unwrap();
+            let links = export["links"].as_array().unwrap();
+            for recorded in &recorded_links {
+                let actual = links.iter().find(|link| link["slug"] == recorded["slug"]);
+                assert_contains(actual.unwrap(), recorded, file);
             }
         }
     }

@@ -1,4 +1,5 @@
-//! A form that is sent twice acts once. repeats.txt is the table of all forms.
+//! A form that is sent twice acts once. Each form's action carries a `once` token, under which the
+//! server stores its response in `form_answers` and replays it. repeats.txt lists all forms.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
@@ -9,27 +10,27 @@ use std::time::Duration;
 use totp_rs::{Builder, Secret};
 
 use crate::support::database::{Engine, on_both_databases};
-use crate::support::{Browser, OWNER, PASSWORD, Page, Site, wait_until};
+use crate::support::{Browser, OWNER, PASSWORD, Page, Site};
 
 on_both_databases!(
     every_form_acts_once,
-    repeats_that_overlap_on_two_nodes_get_one_answer,
+    repeats_that_overlap_on_two_nodes_get_one_response,
     a_request_that_the_browser_aborts_runs_to_its_end,
     only_the_same_fields_sent_soon_are_a_repeat,
     a_form_acts_again_once_its_outcome_was_undone,
-    an_answer_is_encrypted_and_goes_to_no_other_login,
+    a_response_is_encrypted_and_goes_to_no_other_session,
     refused_forms_and_strangers_leave_no_rows,
     a_form_that_cannot_be_recorded_comes_back_with_its_input,
 );
 
 const KEYS: &str = "/-/settings/keys";
 const COUNT_KEYS: &str = "SELECT COUNT(*) FROM api_keys";
-const COUNT_ANSWERS: &str = "SELECT COUNT(*) FROM form_answers";
-/// The tables to which forms add, or from which they take.
-const TABLES: &str = "links link_edits shares api_keys logins users workspaces members invitations \
-                      password_resets webhooks imports domains reports audit_log";
+const COUNT_STORED_RESPONSES: &str = "SELECT COUNT(*) FROM form_answers";
+/// The tables to which forms add rows, or from which they delete them.
+const TABLES: &str = "links link_edits shares api_keys logins users workspaces members \
+                      invitations password_resets webhooks imports domains reports audit_log";
 
-/// The routes of the dashboard's pages and forms.
+/// Returns the routes of the dashboard's pages and forms.
 pub fn dashboard_routes(site: &Site) -> BTreeSet<String> {
     site.routes()
         .into_iter()
@@ -37,7 +38,7 @@ pub fn dashboard_routes(site: &Site) -> BTreeSet<String> {
         .collect()
 }
 
-/// The rows of a table, split into words.
+/// Splits each row of a text table into words, skipping empty lines and comments.
 pub fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
     let lines = table
         .lines()
@@ -45,15 +46,15 @@ pub fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
     lines.map(|line| line.split_whitespace().collect())
 }
 
-/// Posts fields that are written as a query. A form with a file is multipart.
-pub fn post_encoded(browser: &Browser, address: &str, fields: &str) -> Page {
+/// Posts fields that are written as a query string, or uploads the content after `file=`.
+pub fn post_encoded(browser: &Browser, url: &str, fields: &str) -> Page {
     match fields.strip_prefix("file=") {
-        Some(content) => browser.post_multipart(address, &[("file", content)]),
-        None => browser.send("POST", address, &[], fields),
+        Some(content) => browser.post_multipart(url, &[("file", content)]),
+        None => browser.send("POST", url, &[], fields),
     }
 }
 
-/// The code that an authenticator app would show after scanning this user's QR code.
+/// Returns the code that an authenticator app would show after scanning this user's QR code.
 pub fn pairing_code(browser: &Browser) -> String {
     let secret = Secret::try_from_base32(browser.get("/-/settings/two-factor").secret()).unwrap();
     let app = Builder::new().with_secret(secret).build().unwrap();
@@ -61,16 +62,29 @@ pub fn pairing_code(browser: &Browser) -> String {
         .to_string()
 }
 
-fn answer(reply: &Page) -> (u16, &str, Vec<&str>) {
-    (reply.status, reply.header("location"), reply.cookies())
+/// The parts of a response that a repeat of its form must get too.
+#[derive(Debug, PartialEq)]
+struct Replayed<'a> {
+    status: u16,
+    location: &'a str,
+    cookies: Vec<&'a str>,
 }
 
-/// One number that changes with the size of any of the tables.
-async fn table_sizes(site: &Site) -> i64 {
+fn replayed_parts(response: &Page) -> Replayed<'_> {
+    Replayed {
+        status: response.status,
+        location: response.header("location"),
+        cookies: response.cookies(),
+    }
+}
+
+/// Returns a number that changes with the size of any of [`TABLES`]. Each table has its own weight,
+/// so that a row more in one and a row less in another do not cancel out.
+async fn table_size_checksum(site: &Site) -> i64 {
     let terms: Vec<String> = (1..)
         .zip(TABLES.split_whitespace())
-        .map(|(place, table): (i64, &str)| {
-            format!("{} * (SELECT COUNT(*) FROM {table})", place.pow(4))
+        .map(|(position, table): (i64, &str)| {
+            format!("{} * (SELECT COUNT(*) FROM {table})", position.pow(4))
         })
         .collect();
     site.database
@@ -78,7 +92,9 @@ async fn table_sizes(site: &Site) -> i64 {
         .await
 }
 
-fn address_of(route: &str, token: &str) -> String {
+/// Builds a form's action from its route, with the ids that the table's earlier rows have created
+/// and this `once` token.
+fn form_url(route: &str, token: &str) -> String {
     let ids = [
         ("{id}", "1"),
         ("{webhook}", "1"),
@@ -87,42 +103,35 @@ fn address_of(route: &str, token: &str) -> String {
         ("{user}", "2"),
         ("{domain}", "2"),
     ];
-    let path = ids
-        .into_iter()
-        .fold(route.to_owned(), |path, (name, id)| path.replace(name, id));
-    format!(
-        "{path}{}once={token}",
-        if path.contains('?') { '&' } else { '?' }
-    )
+    let mut path = route.to_owned();
+    for (placeholder, id) in ids {
+        path = path.replace(placeholder, id);
+    }
+    let separator = if path.contains('?') { '&' } else { '?' };
+    format!("{path}{separator}once={token}")
 }
 
 async fn every_form_acts_once(site: Site) {
     // Links, the webhook and the mail server all point here, and nothing is ever sent.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let host = listener.local_addr().unwrap();
-    let mail = format!(
+    let mail_flags = format!(
         "--data-dir second --outbound services --smtp-url smtp://{host} --mail-from {OWNER}"
     );
-    let second_node = site.serve(&mail.split(' ').collect::<Vec<_>>());
+    let second_node = site.serve(&mail_flags.split(' ').collect::<Vec<_>>());
     let node = site.serve(&["--outbound", "public", "--outbound-allow", "127.0.0.1"]);
-    wait_until("the set-up link is printed", || {
-        node.printed().contains("token=")
-    });
-    let setup_token = node
-        .printed()
-        .split("token=")
-        .nth(1)
-        .unwrap()
-        .trim()
-        .to_owned();
+    let setup_token = node.wait_for_setup_token();
 
     let mut browsers: HashMap<&str, Browser> = HashMap::new();
     let mut last_secret = String::new();
-    // It shows a page and changes nothing; kept_forms.rs posts it.
+    // This form only shows a page, so the table leaves it out. kept_forms.rs posts it.
     let mut covered = BTreeSet::from(["POST /-/login/resume".to_owned()]);
     for (number, row) in rows(include_str!("repeats.txt")).enumerate() {
-        let (who, route) = (row[0], row[1]);
+        let [who, route, ref rest @ ..] = row[..] else {
+            panic!("{row:?}")
+        };
         covered.insert(format!("POST {}", route.split('?').next().unwrap()));
+        // Only the second node is set up to send mail, which a password reset needs.
         let origin = if route == "/-/forgot" {
             &second_node.origin
         } else {
@@ -131,9 +140,11 @@ async fn every_form_acts_once(site: Site) {
         let browser = browsers.entry(who).or_insert_with(|| Browser::new(origin));
         *browser = browser.at(origin);
 
-        let address = address_of(route, &format!("{number:03}abcdefghijklmnopqrstuvwxyz"));
-        let mut fields = row
-            .get(2)
+        let url = form_url(route, &format!("{number:03}abcdefghijklmnopqrstuvwxyz"));
+        // `{ticket}` and `{recovery}` come from the last secret that a page showed: a link with a
+        // token, or a list of recovery codes. `{code}` is an authenticator's code.
+        let mut fields = rest
+            .first()
             .unwrap_or(&"")
             .replace("{site}", &format!("http://{host}"))
             .replace("{setup}", &setup_token)
@@ -144,14 +155,18 @@ async fn every_form_acts_once(site: Site) {
         }
 
         let with_old_cookies = browser.at(&second_node.origin);
-        let first = post_encoded(browser, &address, &fields);
+        let first = post_encoded(browser, &url, &fields);
         assert_eq!(first.status, 303, "{route}: {}", first.html);
-        let sizes = table_sizes(&site).await;
+        let sizes = table_size_checksum(&site).await;
         for repeater in [&with_old_cookies, &*browser] {
-            let repeat = post_encoded(repeater, &address, &fields);
-            assert_eq!(answer(&repeat), answer(&first), "{route}");
+            let repeat = post_encoded(repeater, &url, &fields);
+            assert_eq!(replayed_parts(&repeat), replayed_parts(&first), "{route}");
         }
-        assert_eq!(table_sizes(&site).await, sizes, "{route} acted again");
+        assert_eq!(
+            table_size_checksum(&site).await,
+            sizes,
+            "{route} acted again"
+        );
 
         let page = browser.follow(&first);
         assert_eq!(
@@ -164,19 +179,20 @@ async fn every_form_acts_once(site: Site) {
             last_secret = page.secret().to_owned();
         }
     }
+    // The table lists every form, and no other.
     let mut forms = dashboard_routes(&site);
     forms.retain(|route| route.starts_with("POST"));
     assert_eq!(&forms ^ &covered, BTreeSet::new());
 }
 
-async fn repeats_that_overlap_on_two_nodes_get_one_answer(site: Site) {
+async fn repeats_that_overlap_on_two_nodes_get_one_response(site: Site) {
     let nodes = [
         site.add_owner().serve(&[]),
         site.serve(&["--data-dir", "second"]),
     ];
     let browser = nodes[0].signed_in();
     let action = &browser.get("/-/settings").action(KEYS);
-    let replies: Vec<Page> = thread::scope(|scope| {
+    let responses: Vec<Page> = thread::scope(|scope| {
         let tabs = nodes
             .iter()
             .cycle()
@@ -187,12 +203,11 @@ async fn repeats_that_overlap_on_two_nodes_get_one_answer(site: Site) {
             .collect();
         posts.into_iter().map(|post| post.join().unwrap()).collect()
     });
-    assert_eq!(replies[0].status, 303);
-    assert!(
-        replies
-            .iter()
-            .all(|reply| answer(reply) == answer(&replies[0]))
-    );
+    let first = responses.first().unwrap();
+    assert_eq!(first.status, 303);
+    for response in &responses {
+        assert_eq!(replayed_parts(response), replayed_parts(first));
+    }
     assert_eq!(site.database.number(COUNT_KEYS).await, 1);
 }
 
@@ -212,8 +227,9 @@ async fn a_request_that_the_browser_aborts_runs_to_its_end(site: Site) {
     connection
         .write_all(format!("POST {action} HTTP/1.1\r\n{headers}\r\n\r\n{fields}").as_bytes())
         .unwrap();
+    // The connection is dropped as soon as the request has claimed its row.
     let claimed = async {
-        while site.database.number(COUNT_ANSWERS).await == 0 {
+        while site.database.number(COUNT_STORED_RESPONSES).await == 0 {
             tokio::task::yield_now().await;
         }
     };
@@ -244,6 +260,7 @@ async fn only_the_same_fields_sent_soon_are_a_repeat(site: Site) {
     assert_ne!(create("Two"), first);
     assert_eq!(create("One"), first);
 
+    // A response is stored for ten minutes.
     let pass_five_minutes = "UPDATE form_answers SET expires_at = expires_at - 301";
     site.database.execute(pass_five_minutes).await;
     assert_eq!(create("One"), first);
@@ -251,20 +268,20 @@ async fn only_the_same_fields_sent_soon_are_a_repeat(site: Site) {
     assert_ne!(create("One"), first);
     assert_eq!(site.database.number(COUNT_KEYS).await, 3);
     assert_eq!(
-        site.database.number(COUNT_ANSWERS).await,
+        site.database.number(COUNT_STORED_RESPONSES).await,
         1,
-        "old answers are deleted"
+        "old responses are deleted"
     );
 
     let upload = browser.get("/-/import").action("/-/import");
-    let job_of = |content: &str| {
-        let reply = browser.post_multipart(&upload, &[("file", content)]);
-        assert_eq!(reply.status, 303, "{}", reply.html);
-        reply.header("location").to_owned()
+    let upload_location = |content: &str| {
+        let response = browser.post_multipart(&upload, &[("file", content)]);
+        assert_eq!(response.status, 303, "{}", response.html);
+        response.header("location").to_owned()
     };
-    let first = job_of("example.com/1");
-    assert_eq!(job_of("example.com/1"), first);
-    assert_ne!(job_of("example.com/2"), first);
+    let first = upload_location("example.com/1");
+    assert_eq!(upload_location("example.com/1"), first);
+    assert_ne!(upload_location("example.com/2"), first);
 }
 
 async fn a_form_acts_again_once_its_outcome_was_undone(site: Site) {
@@ -282,7 +299,7 @@ async fn a_form_acts_again_once_its_outcome_was_undone(site: Site) {
     assert_eq!(site.database.number(expired).await, 1);
 }
 
-async fn an_answer_is_encrypted_and_goes_to_no_other_login(site: Site) {
+async fn a_response_is_encrypted_and_goes_to_no_other_session(site: Site) {
     let server = site.add_owner().serve(&[]);
     let browser = server.signed_in();
     let action = browser.get("/-/settings").action(KEYS);
@@ -300,7 +317,7 @@ async fn an_answer_is_encrypted_and_goes_to_no_other_login(site: Site) {
     );
     assert_eq!(
         site.database
-            .number(&format!("{COUNT_ANSWERS} WHERE {readable}"))
+            .number(&format!("{COUNT_STORED_RESPONSES} WHERE {readable}"))
             .await,
         0
     );
@@ -331,7 +348,7 @@ async fn refused_forms_and_strangers_leave_no_rows(site: Site) {
     let action = browser.get("/-/links").action("/-/links");
     let fields = [("url", "example.com"), ("slug", "taken")];
     browser.post(&action, &fields).error_at("slug");
-    assert_eq!(site.database.number(COUNT_ANSWERS).await, 0);
+    assert_eq!(site.database.number(COUNT_STORED_RESPONSES).await, 0);
 
     browser.submit("/-/links/delete", &[("id", "1")]);
     assert_eq!(browser.post(&action, &fields).status, 303);

@@ -1,4 +1,4 @@
-//! Flags, variables and the configuration file.
+//! How settings are read from flags, environment variables and the configuration file.
 
 use std::fs;
 
@@ -8,12 +8,12 @@ use crate::support::{OWNER, run, start};
 #[tokio::test]
 async fn a_flag_beats_a_variable_which_beats_the_file() {
     let site = start(Engine::Sqlite).await;
-    let file = "\u{FEFF}public_url = \"https://file.example\"\r\ntrusted-proxies = [\"10.0.0.0/8\", \"::1\"]\r\nrate-limits = false\r\n";
-    fs::write(
-        site.add_owner().database.folder.path().join("duan.toml"),
-        file,
-    )
-    .unwrap();
+    // The file has a byte order mark and CRLF line ends, as an editor on Windows writes it.
+    let file = "\u{FEFF}public_url = \"https://file.example\"\r\n\
+                trusted-proxies = [\"10.0.0.0/8\", \"::1\"]\r\n\
+                rate-limits = false\r\n";
+    site.add_owner();
+    fs::write(site.database.folder.path().join("duan.toml"), file).unwrap();
     for (variable, flag, host) in [
         ("", None, "file"),
         ("https://variable.example", None, "variable"),
@@ -65,16 +65,13 @@ async fn a_wrong_value_stops_start_up_and_is_named() {
             "{message}"
         );
     }
-    assert!(
-        run(
-            site.command()
-                .env("DUAN_LISTEN", "x")
-                .args(["user", "list"]),
-            ""
-        )
-        .stderr
-        .contains("DUAN_LISTEN")
+    let outcome = run(
+        site.command()
+            .env("DUAN_LISTEN", "x")
+            .args(["user", "list"]),
+        "",
     );
+    assert!(outcome.stderr.contains("DUAN_LISTEN"));
 
     assert!(
         site.failure("user list --smtp-url smtp://localhost --mail-from a@example.com")

@@ -1,31 +1,22 @@
-//! Set-up, logins and the guards around pages.
+//! First-time set-up, signing in and out, sessions, API keys, and the guards around pages.
 
 use crate::support::database::on_both_databases;
-use crate::support::{OWNER, PASSWORD, Site, wait_until};
+use crate::support::{OWNER, PASSWORD, Site};
 
 on_both_databases!(
     the_set_up_link_works_once,
     a_signed_out_visitor_signs_in_and_returns_to_this_site_only,
-    signing_out_or_changing_the_password_ends_logins,
+    signing_out_or_changing_the_password_ends_sessions,
     guessing_is_throttled_unless_limits_are_off,
     cross_site_posts_are_refused,
     cookies_follow_the_public_url,
     a_key_is_shown_once_and_can_be_revoked,
-    a_login_can_be_ended_from_another,
+    a_session_can_be_ended_from_another,
 );
 
 async fn the_set_up_link_works_once(site: Site) {
     let server = site.serve(&[]);
-    wait_until("the set-up link is printed", || {
-        server.printed().contains("token=")
-    });
-    let token = server
-        .printed()
-        .split("token=")
-        .nth(1)
-        .unwrap()
-        .trim()
-        .to_owned();
+    let token = server.wait_for_setup_token();
     let browser = server.browser();
     let set_up = |token: &str, email: &str, password: &str| {
         browser.post(
@@ -68,17 +59,20 @@ async fn a_signed_out_visitor_signs_in_and_returns_to_this_site_only(site: Site)
             "{path}"
         );
     }
-    let login = browser.get(browser.get("/-/links?q=a").header("location"));
+    let sign_in_page = browser.get(browser.get("/-/links?q=a").header("location"));
     for (next, landing) in [
-        (login.value("next"), "/-/links?q=a"),
+        (sign_in_page.value("next"), "/-/links?q=a"),
         ("https://example.com", "/-/links"),
         ("//example.com", "/-/links"),
     ] {
-        let reply = browser.post(
+        let response = browser.post(
             "/-/login",
             &[("email", OWNER), ("password", PASSWORD), ("next", next)],
         );
-        assert_eq!((reply.status, reply.header("location")), (303, landing));
+        assert_eq!(
+            (response.status, response.header("location")),
+            (303, landing)
+        );
     }
 
     let page = browser.get("/-/links");
@@ -91,9 +85,10 @@ async fn a_signed_out_visitor_signs_in_and_returns_to_this_site_only(site: Site)
     assert_eq!(page.header("cache-control"), "no-store");
 }
 
-async fn signing_out_or_changing_the_password_ends_logins(site: Site) {
+async fn signing_out_or_changing_the_password_ends_sessions(site: Site) {
     let server = site.add_owner().serve(&[]);
-    let (here, elsewhere) = (server.signed_in(), server.signed_in());
+    let here = server.signed_in();
+    let elsewhere = server.signed_in();
     let change = |current: &str| {
         here.post(
             "/-/settings/password",
@@ -123,12 +118,13 @@ async fn guessing_is_throttled_unless_limits_are_off(site: Site) {
     site.add_owner();
     for (limits, status) in [("on", 429), ("off", 303)] {
         let server = site.serve(&["--rate-limits", limits]);
-        (0..10).for_each(|_| assert_eq!(server.browser().sign_in(OWNER, "a guess").status, 422));
-        let reply = server.browser().sign_in(OWNER, PASSWORD);
-        assert_eq!(
-            (reply.status, reply.header("retry-after").is_empty()),
-            (status, status != 429)
-        );
+        for _ in 0..10 {
+            assert_eq!(server.browser().sign_in(OWNER, "a guess").status, 422);
+        }
+        let response = server.browser().sign_in(OWNER, PASSWORD);
+        assert_eq!(response.status, status);
+        let has_retry_after = !response.header("retry-after").is_empty();
+        assert_eq!(has_retry_after, status == 429);
     }
 }
 
@@ -142,9 +138,9 @@ async fn cross_site_posts_are_refused(site: Site) {
         ("origin", "null"),
     ] {
         for path in ["/-/links", "/-/login", "/-/logout", "/-/settings/keys"] {
-            let reply = browser.send("POST", path, &[header], "url=example.com");
+            let response = browser.send("POST", path, &[header], "url=example.com");
             assert!(
-                reply.status == 403 && reply.html.contains("another site"),
+                response.status == 403 && response.html.contains("another site"),
                 "{path} {header:?}"
             );
         }
@@ -171,11 +167,11 @@ async fn cookies_follow_the_public_url(site: Site) {
     ] {
         let server = site.serve(&["--public-url", public_url]);
         let browser = server.browser();
-        let reply = browser.post(
+        let response = browser.post(
             &format!("{sub_path}/-/login"),
             &[("email", OWNER), ("password", PASSWORD)],
         );
-        let cookie = reply.header("set-cookie");
+        let cookie = response.header("set-cookie");
         assert!(
             cookie.contains("HttpOnly")
                 && cookie.contains("SameSite=Lax")
@@ -183,16 +179,13 @@ async fn cookies_follow_the_public_url(site: Site) {
         );
         assert_eq!(cookie.contains("Secure"), public_url.starts_with("https"));
 
-        let page = browser.get(reply.header("location"));
-        let addresses = ["href=\"", "src=\"", "action=\""]
+        let page = browser.get(response.header("location"));
+        let urls = ["href=\"", "src=\"", "action=\""]
             .into_iter()
             .flat_map(|attribute| page.html.split(attribute).skip(1));
-        addresses.for_each(|address| {
-            assert!(
-                address.starts_with(&format!("{sub_path}/-/")),
-                "{address:.60}"
-            )
-        });
+        for url in urls {
+            assert!(url.starts_with(&format!("{sub_path}/-/")), "{url:.60}");
+        }
         assert_eq!(
             browser
                 .get(page.between("rel=\"stylesheet\" href=\"", "\""))
@@ -207,43 +200,32 @@ async fn a_key_is_shown_once_and_can_be_revoked(site: Site) {
     let browser = server.signed_in();
     let page = browser.submit("/-/settings/keys", &[("name", "Script")]);
     let key = page.secret();
-    let call = || {
-        browser
-            .send(
-                "GET",
-                "/api/v1/stats",
-                &[("authorization", &format!("Bearer {key}"))],
-                "",
-            )
-            .status
-    };
-    assert_eq!(call(), 200);
+    let status_with_key = || browser.call_api(key, "GET", "/api/v1/stats", "").status;
+    assert_eq!(status_with_key(), 200);
     assert_eq!(
         browser.get("/api/v1/stats").status,
         401,
-        "a login is no key"
+        "a session is no key"
     );
     assert!(!browser.get("/-/settings").html.contains(key));
     browser.submit(
         "/-/settings/keys/revoke",
         &[("key_id", page.value("key_id"))],
     );
-    assert_eq!(call(), 401);
+    assert_eq!(status_with_key(), 401);
 }
 
-async fn a_login_can_be_ended_from_another(site: Site) {
+async fn a_session_can_be_ended_from_another(site: Site) {
     let server = site.add_owner().serve(&[]);
-    let (here, first, second) = (server.signed_in(), server.signed_in(), server.signed_in());
+    let here = server.signed_in();
+    let first = server.signed_in();
+    let second = server.signed_in();
     let page = here.get("/-/settings");
     assert_eq!(page.html.matches("Firefox · Linux").count(), 3);
-    let id = page
-        .between("value=\"one\"", "<button")
-        .split("value=\"")
-        .nth(1)
-        .unwrap()
-        .split('"')
-        .next()
-        .unwrap();
+    // The first form that ends one session holds that session's id in its next field.
+    let rest_of_form = page.between("value=\"one\"", "<button");
+    let from_id = rest_of_form.split("value=\"").nth(1).unwrap();
+    let id = from_id.split('"').next().unwrap();
     here.submit("/-/settings/logins", &[("intent", "one"), ("subject", id)]);
     assert!(first.is_signed_in() != second.is_signed_in());
     here.submit("/-/settings/logins", &[("intent", "all")]);

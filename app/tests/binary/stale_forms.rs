@@ -1,4 +1,5 @@
-//! Forms for settings that were left open undo nothing that was saved meanwhile.
+//! Saving a settings form that was left open undoes nothing that was saved meanwhile. Changes to
+//! different fields merge, and two changes to one field are shown as a clash.
 
 use serde_json::{Value, json};
 
@@ -15,6 +16,7 @@ on_both_databases!(
     the_tags_of_a_selection_are_only_added_and_removed,
 );
 
+/// A signed-in admin with an API key, on a server with one link, `menu`.
 struct Admin {
     _server: Server,
     browser: Browser,
@@ -32,47 +34,52 @@ impl Admin {
         }
     }
 
-    /// The form at `path` that has this field.
+    /// Opens the form at `path` that has this field.
     #[track_caller]
     fn open(&self, path: &str, field: &str) -> OpenForm {
         OpenForm::at(&self.browser, path, &format!("name=\"{field}\""))
     }
 
+    /// Sends a request that must succeed to a route under `/api/v1`, and parses the response.
     #[track_caller]
-    fn call(&self, method: &str, route: &str, body: Value) -> Value {
-        let reply = self.browser.call(
+    fn call_api(&self, method: &str, route: &str, body: Value) -> Value {
+        let response = self.browser.call_api(
             &self.key,
             method,
             &format!("/api/v1{route}"),
             &body.to_string(),
         );
-        assert!(reply.status < 300, "{}", reply.html);
-        serde_json::from_str(&reply.html).unwrap()
+        assert!(response.status < 300, "{}", response.html);
+        serde_json::from_str(&response.html).unwrap()
     }
 
+    /// Reads a route under `/api/v1`.
     #[track_caller]
     fn get(&self, route: &str) -> Value {
-        self.call("GET", route, Value::Null)
+        self.call_api("GET", route, Value::Null)
     }
 }
 
 async fn the_policy_merges_by_field_and_by_entry(site: Site) {
     let admin = Admin::start(&site);
-    let change = |fields: Value| admin.call("PATCH", "/admin/policy", fields);
+    let change = |fields: Value| admin.call_api("PATCH", "/admin/policy", fields);
     let open = || admin.open("/-/admin/policy", "blocked_hosts");
     change(json!({"blocked_hosts": ["kept.example", "old.example"], "provider_sign_up": true}));
     let form = open().fill(&[
         ("blocked_hosts", "kept.example\r\nmine.example"),
         ("max_links", "5"),
     ]);
-    change(
-        json!({"blocked_hosts": ["kept.example", "old.example", "theirs.example"], "max_links": 7, "sign_up": "open"}),
-    );
+    change(json!({
+        "blocked_hosts": ["kept.example", "old.example", "theirs.example"],
+        "max_links": 7,
+        "sign_up": "open",
+    }));
 
-    let (values, form) = form.clash_at("max_links");
-    assert_eq!(values, ["7", "5"]);
+    let clash = form.clash_at("max_links");
+    assert_eq!(clash.stored, "7");
+    assert_eq!(clash.typed, "5");
     assert_eq!(admin.get("/admin/policy")["max_links"], 7);
-    form.save();
+    clash.form.save();
     let policy = admin.get("/admin/policy");
     assert_eq!(
         policy["blocked_hosts"],
@@ -86,31 +93,33 @@ async fn the_policy_merges_by_field_and_by_entry(site: Site) {
     change(json!({"allowed_hosts": ["a.example", "b.example"]}));
     let form = open().fill(&[("allowed_hosts", "a.example")]);
     change(json!({"allowed_hosts": ["b.example"]}));
-    assert_eq!(form.clash_at("allowed_hosts").0, ["b.example", "a.example"]);
+    let clash = form.clash_at("allowed_hosts");
+    assert_eq!(clash.stored, "b.example");
+    assert_eq!(clash.typed, "a.example");
 }
 
 async fn a_domains_settings_merge(site: Site) {
     let admin = Admin::start(&site);
     for name in ["Second", "Third"] {
-        admin.call("POST", "/workspaces", json!({"name": name}));
+        admin.call_api("POST", "/workspaces", json!({"name": name}));
     }
     let settings = json!({"host": "go.example", "asset_links": "[\n1\n]", "workspaces": ["1"]});
-    let route = format!(
-        "/admin/domains/{}",
-        admin.call("POST", "/admin/domains", settings)["id"]
-            .as_str()
-            .unwrap()
-    );
+    let created = admin.call_api("POST", "/admin/domains", settings);
+    let route = format!("/admin/domains/{}", created["id"].as_str().unwrap());
     let form = admin.open(&format!("/-{route}"), "home_url");
-    let theirs = json!({"not_found_url": "https://example.com/404", "asset_links": "[2]", "workspaces": ["1", "2"]});
-    admin.call("PATCH", &route, theirs);
+    let theirs = json!({
+        "not_found_url": "https://example.com/404",
+        "asset_links": "[2]",
+        "workspaces": ["1", "2"],
+    });
+    admin.call_api("PATCH", &route, theirs);
 
     form.fill(&[
         ("home_url", "https://example.com/home"),
         ("workspaces", "3"),
     ])
     .save();
-    let domain = admin.call("PATCH", &route, json!({}));
+    let domain = admin.call_api("PATCH", &route, json!({}));
     assert_eq!(domain["home_url"], "https://example.com/home");
     assert_eq!(domain["not_found_url"], "https://example.com/404");
     assert_eq!(domain["asset_links"], "[2]");
@@ -121,7 +130,7 @@ async fn a_role_or_a_name_that_was_left_alone_is_not_written(site: Site) {
     let admin = Admin::start(&site);
     site.output("user add other@example.com --admin --password-stdin");
     let form = admin.open("/-/admin/users/2", "role");
-    admin.call("PATCH", "/admin/users/2", json!({"role": "user"}));
+    admin.call_api("PATCH", "/admin/users/2", json!({"role": "user"}));
     form.save();
     assert_eq!(admin.open("/-/admin/users/2", "role").value("role"), "user");
     admin
@@ -133,7 +142,7 @@ async fn a_role_or_a_name_that_was_left_alone_is_not_written(site: Site) {
         "admin"
     );
 
-    let team = admin.call("POST", "/workspaces", json!({"name": "Team"}))["id"]
+    let team = admin.call_api("POST", "/workspaces", json!({"name": "Team"}))["id"]
         .as_str()
         .unwrap()
         .to_owned();
@@ -144,22 +153,27 @@ async fn a_role_or_a_name_that_was_left_alone_is_not_written(site: Site) {
     let page = format!("/-{route}");
     let role = || OpenForm::at(&admin.browser, &page, "of other@example.com");
     let name = || OpenForm::at(&admin.browser, &page, "value=\"rename\"");
-    let [same_role, new_role, same_name, new_name] = [role(), role(), name(), name()];
-    admin.call(
+    let same_role = role();
+    let new_role = role();
+    let same_name = name();
+    let new_name = name();
+    admin.call_api(
         "PATCH",
         &format!("{route}/members/2"),
         json!({"role": "viewer"}),
     );
-    admin.call("PATCH", &route, json!({"name": "Theirs"}));
+    admin.call_api("PATCH", &route, json!({"name": "Theirs"}));
 
     same_role.save();
     same_name.save();
-    let (values, new_role) = new_role.fill(&[("role", "owner")]).clash_at("role");
-    assert_eq!(values, ["Viewer", "Owner"]);
-    let (values, new_name) = new_name.fill(&[("name", "Mine")]).clash_at("name");
-    assert_eq!(values, ["Theirs", "Mine"]);
-    new_role.save();
-    new_name.save();
+    let role_clash = new_role.fill(&[("role", "owner")]).clash_at("role");
+    assert_eq!(role_clash.stored, "Viewer");
+    assert_eq!(role_clash.typed, "Owner");
+    let name_clash = new_name.fill(&[("name", "Mine")]).clash_at("name");
+    assert_eq!(name_clash.stored, "Theirs");
+    assert_eq!(name_clash.typed, "Mine");
+    role_clash.form.save();
+    name_clash.form.save();
     assert_eq!(
         [role().value("role"), name().value("name")],
         ["owner", "Mine"]
@@ -169,14 +183,17 @@ async fn a_role_or_a_name_that_was_left_alone_is_not_written(site: Site) {
 async fn preferences_merge(site: Site) {
     let admin = Admin::start(&site);
     let open = || admin.open("/-/settings", "time_zone");
-    let [first, second, third] = [open(), open(), open()];
+    let first = open();
+    let second = open();
+    let third = open();
     first.fill(&[("time_zone", "Asia/Hong_Kong")]).save();
     second.fill(&[("language", "en")]).save();
-    let (values, third) = third
+    let clash = third
         .fill(&[("time_zone", "America/Lima")])
         .clash_at("time_zone");
-    assert_eq!(values, ["Asia/Hong Kong", "America/Lima"]);
-    third.save();
+    assert_eq!(clash.stored, "Asia/Hong Kong");
+    assert_eq!(clash.typed, "America/Lima");
+    clash.form.save();
     assert_eq!(
         [open().value("language"), open().value("time_zone")],
         ["en", "America/Lima"]
@@ -187,20 +204,21 @@ async fn a_qr_style_merges_and_does_not_clash_with_its_own_download(site: Site) 
     let admin = Admin::start(&site);
     let open = || admin.open("/-/links/1/qr", "margin");
     let style = || admin.get("/links/1/qr")["style"].clone();
-    let [first, second] = [open(), open()];
-    admin.call("PUT", "/links/1/qr", json!({"margin": 6, "smallest": true}));
+    let first = open();
+    let second = open();
+    admin.call_api("PUT", "/links/1/qr", json!({"margin": 6, "smallest": true}));
     first.fill(&[("shape", "rounded")]).save();
-    assert_eq!(
-        second.fill(&[("margin", "5")]).clash_at("margin").0,
-        ["6", "5"]
-    );
+    let clash = second.fill(&[("margin", "5")]).clash_at("margin");
+    assert_eq!(clash.stored, "6");
+    assert_eq!(clash.typed, "5");
     let merged = style();
     assert_eq!(
         json!([merged["margin"], merged["smallest"], merged["shape"]]),
         json!([6, true, "rounded"])
     );
 
-    // The page stays open through its downloads, the last of which goes back to what it first showed.
+    // Each download saves the style while the page stays open. The last one goes back to the margin
+    // that the page first showed.
     let mut form = open().fill(&[("intent", "svg")]);
     let page = form.value("page").to_owned();
     let first_shown = form.value("shown").to_owned();
@@ -221,9 +239,9 @@ async fn a_qr_style_merges_and_does_not_clash_with_its_own_download(site: Site) 
 
 async fn the_tags_of_a_selection_are_only_added_and_removed(site: Site) {
     let admin = Admin::start(&site);
-    admin.call("PATCH", "/links/1", json!({"tags": ["old"]}));
+    admin.call_api("PATCH", "/links/1", json!({"tags": ["old"]}));
     let form = admin.open("/-/links/tags?id=1", "remove_tags");
-    admin.call("PATCH", "/links/1", json!({"tags": ["old", "theirs"]}));
+    admin.call_api("PATCH", "/links/1", json!({"tags": ["old", "theirs"]}));
     form.fill(&[("tags", "mine"), ("remove_tags", "old")])
         .save();
     assert_eq!(admin.get("/links/1")["tags"], json!(["theirs", "mine"]));

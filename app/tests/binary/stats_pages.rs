@@ -1,17 +1,18 @@
-//! The pages of statistics, and the address that shows them to a client.
+//! The statistics pages, and the secret URL that shares them with someone who has no account.
 
 use crate::support::database::on_both_databases;
 use crate::support::{OWNER, PASSWORD, Site, wait_until};
 
 on_both_databases!(
-    a_shared_address_reveals_nothing_else_and_can_be_revoked,
+    a_shared_url_reveals_nothing_else_and_can_be_revoked,
     what_visitors_send_stays_text,
     a_mistyped_range_is_shown_at_its_field,
 );
 
-async fn a_shared_address_reveals_nothing_else_and_can_be_revoked(site: Site) {
+async fn a_shared_url_reveals_nothing_else_and_can_be_revoked(site: Site) {
     let server = site.add_owner().add_link("unshared").serve(&[]);
-    let (owner, client) = (server.signed_in(), server.browser());
+    let owner = server.signed_in();
+    let client = server.browser();
     let fields = [
         ("url", "example.com/hidden-place"),
         ("slug", "poster"),
@@ -24,20 +25,15 @@ async fn a_shared_address_reveals_nothing_else_and_can_be_revoked(site: Site) {
     }
     wait_until("the clicks are counted", || site.clicks() == 3);
 
-    for (folder, query) in [("/-/links/2/stats", ""), ("/-/stats", "?tag=client")] {
-        let sharing = owner.post(&format!("{folder}/share{query}"), &[]);
+    for (stats_path, query) in [("/-/links/2/stats", ""), ("/-/stats", "?tag=client")] {
+        let sharing = owner.post(&format!("{stats_path}/share{query}"), &[]);
         let page = owner.get(sharing.header("location").trim_end_matches("#sharing"));
-        let address = format!("/-/shared/{}", page.between("/-/shared/", "\""));
-        let shared = client.get(&format!("{address}?tag=&period=all"));
-        assert_eq!(
-            (
-                shared.between("class=\"figure\">", "<"),
-                shared.header("x-robots-tag")
-            ),
-            ("2", "noindex")
-        );
+        let shared_url = format!("/-/shared/{}", page.between("/-/shared/", "\""));
+        let shared = client.get(&format!("{shared_url}?tag=&period=all"));
+        assert_eq!(shared.between("class=\"figure\">", "<"), "2");
+        assert_eq!(shared.header("x-robots-tag"), "noindex");
         let narrowed = client.get(&format!(
-            "{address}?from=2020-01-01T10:00:00Z&to=2020-01-01T10:00:01Z"
+            "{shared_url}?from=2020-01-01T10:00:00Z&to=2020-01-01T10:00:01Z"
         ));
         assert_eq!(
             [narrowed.value("from"), narrowed.value("to")],
@@ -49,7 +45,7 @@ async fn a_shared_address_reveals_nothing_else_and_can_be_revoked(site: Site) {
         );
         assert!(
             client
-                .get(&address)
+                .get(&shared_url)
                 .html
                 .contains("Times are in Asia/Kathmandu")
         );
@@ -66,13 +62,13 @@ async fn a_shared_address_reveals_nothing_else_and_can_be_revoked(site: Site) {
         }
         assert_eq!(
             client
-                .post(&format!("{folder}/unshare{query}"), &[])
+                .post(&format!("{stats_path}/unshare{query}"), &[])
                 .header("location"),
             "/-/login"
         );
-        assert_eq!(client.get(&address).status, 200);
-        owner.post(&format!("{folder}/unshare{query}"), &[]);
-        assert_eq!(client.get(&address).status, 404);
+        assert_eq!(client.get(&shared_url).status, 200);
+        owner.post(&format!("{stats_path}/unshare{query}"), &[]);
+        assert_eq!(client.get(&shared_url).status, 404);
     }
 
     site.output("user add stranger@example.com --password-stdin");

@@ -1,4 +1,5 @@
-//! Each tab stays in its workspace, whatever other tabs do. tabs.txt is the table of all routes.
+//! Each browser tab stays in its workspace, whatever other tabs do, because every URL of the
+//! dashboard names its workspace. tabs.txt lists all routes that act in one.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -16,74 +17,82 @@ on_both_databases!(
     a_notice_waits_for_its_own_tab,
 );
 
-/// The routes that begin with one of these are about no workspace.
-const UNBOUND: &str = "/-/healthy /-/ready /-/metrics /-/assets/ /-/api-docs /-/shared/ /-/setup /-/login /-/logout \
-                       /-/signup /-/join /-/forgot /-/reset /-/report /-/admin /-/workspaces /-/settings/password \
-                       /-/settings/keys /-/settings/logins /-/settings/two-factor";
+/// The routes that begin with one of these prefixes are about no workspace.
+const PREFIXES_WITHOUT_WORKSPACE: &str = "
+    /-/healthy /-/ready /-/metrics /-/assets/ /-/api-docs /-/shared/ /-/setup /-/login /-/logout
+    /-/signup /-/join /-/forgot /-/reset /-/report /-/admin /-/workspaces /-/settings/password
+    /-/settings/keys /-/settings/logins /-/settings/two-factor";
 
-fn is_bound(path: &str) -> bool {
+/// Tells whether a route, written as a method and a path, acts in a workspace.
+fn acts_in_a_workspace(route: &str) -> bool {
+    let (_method, path) = route.split_once(' ').unwrap();
     !["/-/", "/-/settings"].contains(&path)
-        && !UNBOUND
+        && !PREFIXES_WITHOUT_WORKSPACE
             .split_whitespace()
-            .any(|start| path.starts_with(start))
+            .any(|prefix| path.starts_with(prefix))
 }
 
-/// The session then points at it.
+/// Creates a workspace, which becomes the session's current one.
 fn create_workspace(browser: &Browser, name: &str) {
     browser.submit("/-/workspaces", &[("intent", "create"), ("name", name)]);
 }
 
+/// Returns the name in the page's workspace switcher.
 fn shown_workspace(page: &Page) -> &str {
     page.between("class=\"switcher\"><span class=\"one-line\">", "<")
 }
 
-/// Checks that whatever the page leads to stays in workspace 2.
-fn check_addresses(page: &Page, route: &str) {
+/// Asserts that the page shows workspace 2, "Team A", and that all its forms and links stay there.
+fn assert_stays_in_team_a(page: &Page, route: &str) {
     assert_eq!(shown_workspace(page), "Team A", "{route}");
-    for form in page
-        .html
-        .split("<form")
-        .skip(1)
-        .map(|rest| rest.split("</form>").next().unwrap())
-    {
-        let names_it =
+    for form in page.forms() {
+        let names_workspace =
             form.contains("workspace=2") || form.contains("name=\"workspace\" value=\"2\"");
-        assert!(names_it || form.contains("/-/logout"), "{route}: {form}");
+        assert!(
+            names_workspace || form.contains("/-/logout"),
+            "{route}: {form}"
+        );
     }
     for attribute in [" href=\"", " src=\"", " formaction=\""] {
-        for address in page
+        for url in page
             .html
             .split(attribute)
             .skip(1)
             .map(|rest| rest.split('"').next().unwrap())
         {
-            if address.starts_with("/-/") && !address.starts_with("/-/assets/") {
-                assert!(address.contains("workspace=2"), "{route}: {address}");
-                assert_eq!(address.matches('?').count(), 1, "{route}: {address}");
+            if url.starts_with("/-/") && !url.starts_with("/-/assets/") {
+                assert!(url.contains("workspace=2"), "{route}: {url}");
+                assert_eq!(url.matches('?').count(), 1, "{route}: {url}");
             }
         }
     }
 }
 
-/// All that workspace 3 has, as one number.
-const OTHER_WORKSPACE: &str = "SELECT CAST((SELECT COUNT(*) FROM links WHERE workspace_id = 3)
-    + (SELECT COUNT(*) FROM webhooks WHERE workspace_id = 3) + (SELECT COUNT(*) FROM shares WHERE workspace_id = 3)
-    + (SELECT COUNT(*) FROM imports WHERE workspace_id = 3) + (SELECT COUNT(*) FROM yourls_tokens WHERE workspace_id = 3)
-    + (SELECT COUNT(*) FROM workspaces WHERE id = 3 AND checks_links) AS BIGINT)";
+/// Counts everything that workspace 3, "Team B", has, so that an action that lands there shows.
+const TEAM_B_CHECKSUM: &str = "
+    SELECT CAST(
+        (SELECT COUNT(*) FROM links WHERE workspace_id = 3)
+        + (SELECT COUNT(*) FROM webhooks WHERE workspace_id = 3)
+        + (SELECT COUNT(*) FROM shares WHERE workspace_id = 3)
+        + (SELECT COUNT(*) FROM imports WHERE workspace_id = 3)
+        + (SELECT COUNT(*) FROM yourls_tokens WHERE workspace_id = 3)
+        + (SELECT COUNT(*) FROM workspaces WHERE id = 3 AND checks_links)
+    AS BIGINT)";
 
 async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
     // Links and the webhook point here, so that checking them reaches no other host.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let elsewhere = format!("http://{}", listener.local_addr().unwrap());
+    let local_origin = format!("http://{}", listener.local_addr().unwrap());
     let flags = ["--outbound", "public", "--outbound-allow", "127.0.0.1"];
     let server = site.add_owner().serve(&flags);
     let browser = server.signed_in();
+    // The tab shows workspace 2, the session points at workspace 3, and workspace 4 is deleted.
     for (name, slug) in [("Team A", "mark-a"), ("Team B", "mark-b")] {
         create_workspace(&browser, name);
         browser.submit(
             "/-/links",
             &[
-                ("url", &format!("{elsewhere}/{slug}")),
+                ("url", &format!("{local_origin}/{slug}")),
                 ("slug", slug),
                 ("tags", "print"),
             ],
@@ -96,7 +105,7 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
     browser.get("/mark-a");
     wait_until("the click is counted", || site.clicks() == 1);
 
-    let other_workspace = site.database.number(OTHER_WORKSPACE).await;
+    let team_b_before = site.database.number(TEAM_B_CHECKSUM).await;
     let mut covered = BTreeSet::new();
     for row in rows(include_str!("tabs.txt")) {
         let [method, route, fields, expected] = row[..] else {
@@ -114,7 +123,7 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
             .await;
         let fields = fields
             .trim_start_matches('-')
-            .replace("{site}", &elsewhere)
+            .replace("{site}", &local_origin)
             .replace("{edit}", &last_edit.to_string());
         let request = |workspace: &str| match method {
             "GET" => browser.get(&format!("{path}workspace={workspace}&{fields}")),
@@ -133,14 +142,14 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
                 .next()
                 .unwrap()
         } else {
-            let reply = request("2");
+            let response = request("2");
             let page = if method == "POST" {
-                browser.follow(&reply)
+                browser.follow(&response)
             } else {
-                reply
+                response
             };
             if page.header("content-type").starts_with("text/html") {
-                check_addresses(&page, route);
+                assert_stays_in_team_a(&page, route);
             }
             page.html
         };
@@ -149,16 +158,17 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
             "{route}: {text}"
         );
         assert_eq!(
-            site.database.number(OTHER_WORKSPACE).await,
-            other_workspace,
+            site.database.number(TEAM_B_CHECKSUM).await,
+            team_b_before,
             "{route}"
         );
     }
     assert_eq!(shown_workspace(&browser.get("/-/links")), "Team B");
 
-    let mut bound = dashboard_routes(&site);
-    bound.retain(|route| is_bound(route.split_once(' ').unwrap().1));
-    assert_eq!(&bound ^ &covered, BTreeSet::new());
+    // The table lists every route that acts in a workspace, and no other.
+    let mut routes = dashboard_routes(&site);
+    routes.retain(|route| acts_in_a_workspace(route));
+    assert_eq!(&routes ^ &covered, BTreeSet::new());
 }
 
 async fn the_account_and_the_way_out_outlast_a_workspace(site: Site) {
@@ -217,14 +227,14 @@ async fn a_selection_with_a_moved_link_is_refused_whole(site: Site) {
     let before = site.output("link list");
     for action in ["expire", "bring-back", "tags", "move", "delete"] {
         for ids in ["id=1&id=2", "id=2&id=1"] {
-            let reply = post_encoded(
+            let response = post_encoded(
                 &browser,
                 &format!("/-/links/{action}?workspace=1"),
                 &format!("{ids}&workspace=2"),
             );
             assert!(
-                reply.status == 422 && reply.html.contains("moved or deleted"),
-                "{action}: {reply:?}"
+                response.status == 422 && response.html.contains("moved or deleted"),
+                "{action}: {response:?}"
             );
         }
     }
@@ -239,7 +249,8 @@ async fn a_notice_waits_for_its_own_tab(site: Site) {
     let server = site.add_owner().serve(&[]);
     let browser = server.signed_in();
     let create_key = || browser.post(&browser.get("/-/settings").action("/-/settings/keys"), &[]);
-    let replies = [create_key(), create_key()];
+    let first_response = create_key();
+    let second_response = create_key();
     for path in ["/-/settings", "/-/links?q=a"] {
         assert!(
             !browser.get(path).html.contains("class=\"secret\""),
@@ -247,17 +258,18 @@ async fn a_notice_waits_for_its_own_tab(site: Site) {
         );
     }
     assert_ne!(
-        browser.follow(&replies[0]).secret(),
-        browser.follow(&replies[1]).secret()
+        browser.follow(&first_response).secret(),
+        browser.follow(&second_response).secret()
     );
     assert!(
         !browser
-            .follow(&replies[0])
+            .follow(&first_response)
             .html
             .contains("class=\"secret\"")
     );
 }
 
+/// Lists the files in a folder and in all folders beneath it.
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder)
         .unwrap()
@@ -283,7 +295,7 @@ fn pages_write_their_forms_through_the_two_components() {
     .concat();
     files.retain(|path| fs::read_to_string(path).unwrap().contains("<form"));
     files.sort();
-    // A visitor's gate is no part of the dashboard.
+    // The password and confirmation forms that visitors get are no part of the dashboard.
     assert_eq!(
         files,
         ["src/components/forms.rs", "src/pages/visitors.rs"].map(|file| root.join(file))

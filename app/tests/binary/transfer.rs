@@ -11,7 +11,7 @@ use crate::support::{OWNER, PASSWORD, Site, run, start, wait_until};
 
 on_both_databases!(
     links_go_in_and_out_by_command,
-    a_restore_keeps_the_links_and_ends_all_logins
+    a_restore_keeps_the_links_and_ends_all_sessions
 );
 
 async fn links_go_in_and_out_by_command(site: Site) {
@@ -22,38 +22,29 @@ async fn links_go_in_and_out_by_command(site: Site) {
     )
     .unwrap();
     let import = |flags: &str| site.run(&format!("import links.csv --owner {OWNER} {flags}"));
-    let rehearsal = import("--dry-run");
-    assert_eq!(
-        (rehearsal.stdout.as_str(), site.output("link list")),
-        ("1 created, 0 unchanged, 1 failed\n", String::new())
-    );
+    let dry_run = import("--dry-run");
+    assert_eq!(dry_run.stdout, "1 created, 0 unchanged, 1 failed\n");
+    assert_eq!(site.output("link list"), "");
     assert!(
-        rehearsal.stderr.contains("Row 3 failed: URL")
-            && rehearsal.stderr.contains("\"Owner\": ignored"),
-        "{rehearsal:?}"
+        dry_run.stderr.contains("Row 3 failed: URL")
+            && dry_run.stderr.contains("\"Owner\": ignored"),
+        "{dry_run:?}"
     );
 
     let outcome = import("--json");
     let report: Value = serde_json::from_str(&outcome.stdout).unwrap();
-    assert_eq!(
-        (
-            outcome.succeeded,
-            &report["created"],
-            &report["unchanged"],
-            &report["failed"][0]["row"]
-        ),
-        (false, &json!(1), &json!(0), &json!(3))
-    );
+    assert!(!outcome.succeeded);
+    assert_eq!(report["created"], json!(1));
+    assert_eq!(report["unchanged"], json!(0));
+    assert_eq!(report["failed"][0]["row"], json!(3));
     let exported = site.output("export --format json");
     let piped = run(
         site.command()
             .args(["import", "/dev/stdin", "--owner", OWNER]),
         &exported,
     );
-    assert_eq!(
-        (piped.succeeded, piped.stdout.as_str()),
-        (true, "0 created, 1 unchanged, 0 failed\n")
-    );
+    assert!(piped.succeeded);
+    assert_eq!(piped.stdout, "0 created, 1 unchanged, 0 failed\n");
     assert!(
         site.output(&format!("export --format csv --owner {OWNER}"))
             .contains("/a,https://example.com/a,")
@@ -64,17 +55,16 @@ async fn links_go_in_and_out_by_command(site: Site) {
     );
 }
 
-async fn a_restore_keeps_the_links_and_ends_all_logins(site: Site) {
+async fn a_restore_keeps_the_links_and_ends_all_sessions(site: Site) {
     let server = site.add_owner().add_link("a").serve(&[]);
-    let (browser, file) = (
-        server.signed_in(),
-        site.database
-            .folder
-            .path()
-            .join("copy")
-            .display()
-            .to_string(),
-    );
+    let browser = server.signed_in();
+    let file = site
+        .database
+        .folder
+        .path()
+        .join("copy")
+        .display()
+        .to_string();
     let key = site.output(&format!("key add {OWNER} --name deploy"));
     site.output(&format!("backup {file}"));
     assert!(
@@ -82,21 +72,19 @@ async fn a_restore_keeps_the_links_and_ends_all_logins(site: Site) {
             .contains("holds data")
     );
 
-    let other = start(if site.database.engine == Engine::Sqlite {
-        Engine::Postgres
-    } else {
-        Engine::Sqlite
-    })
-    .await;
+    let other_engine = match site.database.engine {
+        Engine::Sqlite => Engine::Postgres,
+        Engine::Postgres => Engine::Sqlite,
+    };
+    let other = start(other_engine).await;
     assert!(
         other.failure("restore /dev/null").contains("no backup")
             && other.failure("link list").contains("no Duan database")
     );
     let outcome = other.run(&format!("restore {file}"));
-    let listed = format!(
-        "  {OWNER} (user)\n    API key {}… \"deploy\" (full)\n",
-        &key[..9]
-    );
+    const SHOWN_KEY_LENGTH: usize = 9;
+    let key_start = &key[..SHOWN_KEY_LENGTH];
+    let listed = format!("  {OWNER} (user)\n    API key {key_start}… \"deploy\" (full)\n");
     assert!(
         outcome.succeeded && outcome.stderr.contains(&listed),
         "{outcome:?}"
@@ -104,9 +92,10 @@ async fn a_restore_keeps_the_links_and_ends_all_logins(site: Site) {
     let restored = other.serve(&[]);
     let browser = browser.at(&restored.origin);
     assert_eq!(
-        (browser.get("/a").header("location"), browser.is_signed_in()),
-        ("https://example.com/a", false)
+        browser.get("/a").header("location"),
+        "https://example.com/a"
     );
+    assert!(!browser.is_signed_in());
     assert!(restored.signed_in().is_signed_in());
 }
 
@@ -118,7 +107,7 @@ async fn a_database_file_that_is_copied_back_gives_no_code_twice() {
         let short_url = site.output(&format!("link add example.com/{page} --owner {OWNER}"));
         short_url.rsplit('/').next().unwrap().to_owned()
     };
-    // With its side files, in case a command has left any.
+    // The database is copied with SQLite's side files, in case a command has left any.
     let copy = |from: &str, to: &str| {
         for ending in ["db", "db-wal", "db-shm"] {
             let source = folder.join(from).with_extension(ending);
@@ -158,7 +147,7 @@ async fn the_next_run_removes_what_a_killed_restore_left() {
             .filter(|folder| folder.join("copy.db").exists())
             .collect()
     };
-    // It waits for input that never comes.
+    // This restore waits for input that never comes.
     let mut restore = site
         .command()
         .args(["restore", "/dev/stdin"])
@@ -166,17 +155,16 @@ async fn the_next_run_removes_what_a_killed_restore_left() {
         .spawn()
         .unwrap();
     wait_until("it has begun to unpack", || !unpacked_copies().is_empty());
-    let running = unpacked_copies();
+    let copies_of_running_restore = unpacked_copies();
     assert!(site.failure("restore /dev/null").contains("no backup"));
-    assert_eq!(unpacked_copies(), running);
-    assert_eq!(
-        fs::metadata(&running[0]).unwrap().permissions().mode() & 0o077,
-        0
-    );
+    assert_eq!(unpacked_copies(), copies_of_running_restore);
+    let metadata = fs::metadata(copies_of_running_restore.first().unwrap()).unwrap();
+    let group_and_other_permissions = metadata.permissions().mode() & 0o077;
+    assert_eq!(group_and_other_permissions, 0);
 
     restore.kill().unwrap();
     restore.wait().unwrap();
-    assert_eq!(unpacked_copies(), running);
+    assert_eq!(unpacked_copies(), copies_of_running_restore);
     assert!(site.failure("restore /dev/null").contains("no backup"));
     assert_eq!(fs::read_dir(&data).unwrap().count(), 0);
 }
@@ -184,7 +172,8 @@ async fn the_next_run_removes_what_a_killed_restore_left() {
 #[tokio::test]
 async fn the_python_clients_of_yourls_work_unmodified() {
     let site = start(Engine::Sqlite).await;
-    let (key, server) = (site.add_admin(), site.serve(&["--log-level", "debug"]));
+    let key = site.add_admin();
+    let server = site.serve(&["--log-level", "debug"]);
     let python = std::env::var("DUAN_TEST_PYTHON")
         .expect("DUAN_TEST_PYTHON must name a Python with the clients; scripts/test makes one");
     let outcome = run(

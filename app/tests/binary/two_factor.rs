@@ -1,4 +1,4 @@
-//! The second step of signing in, and the ways back in without it.
+//! Two-factor authentication: the second step of signing in, and the ways back in without it.
 
 use totp_rs::{Builder, Secret};
 
@@ -13,23 +13,39 @@ on_both_databases!(
 
 const PAGE: &str = "/-/settings/two-factor";
 
-/// Returns the code that turned it on, the next one, and the recovery codes.
-fn turn_on(browser: &Browser) -> (String, String, Vec<String>) {
+/// The seconds for which an authenticator app shows one code.
+const CODE_PERIOD_SECONDS: u64 = 30;
+
+/// The codes that a user has after turning two-factor authentication on.
+struct Codes {
+    /// The authenticator's code that turned it on.
+    used: String,
+    /// The code that the authenticator shows next.
+    next: String,
+    recovery: Vec<String>,
+}
+
+/// Turns two-factor authentication on for this browser's user, after one attempt with a wrong code.
+fn turn_on(browser: &Browser) -> Codes {
     let secret = Secret::try_from_base32(browser.get(PAGE).secret()).unwrap();
     let app = Builder::new().with_secret(secret).build().unwrap();
     browser
         .post(PAGE, &[("intent", "on"), ("code", "000")])
         .error_at("code");
     let now = jiff::Timestamp::now().as_second() as u64;
-    let [code, next] = [now, now + 30].map(|time| app.generate(time).to_string());
-    let page = browser.submit(PAGE, &[("intent", "on"), ("code", &code)]);
-    (
-        code,
+    let used = app.generate(now).to_string();
+    let next = app.generate(now + CODE_PERIOD_SECONDS).to_string();
+    let page = browser.submit(PAGE, &[("intent", "on"), ("code", &used)]);
+    let recovery = page.secret().lines().map(str::to_owned).collect();
+    Codes {
+        used,
         next,
-        page.secret().lines().map(str::to_owned).collect(),
-    )
+        recovery,
+    }
 }
 
+/// Signs in from a new browser with the password and this code, and returns the status of the
+/// second step.
 fn sign_in(server: &Server, code: &str) -> u16 {
     let browser = server.browser();
     assert_eq!(
@@ -44,8 +60,13 @@ fn sign_in(server: &Server, code: &str) -> u16 {
 
 async fn each_code_works_once_and_guessing_is_throttled(site: Site) {
     let server = site.add_owner().serve(&[]);
-    let (here, elsewhere) = (server.signed_in(), server.signed_in());
-    let (used, next, recovery) = turn_on(&here);
+    let here = server.signed_in();
+    let elsewhere = server.signed_in();
+    let Codes {
+        used,
+        next,
+        recovery,
+    } = turn_on(&here);
     assert!(here.is_signed_in() && !elsewhere.is_signed_in());
     assert_eq!(
         server
@@ -65,7 +86,9 @@ async fn each_code_works_once_and_guessing_is_throttled(site: Site) {
 
     let renewed = here.submit(PAGE, &[("intent", "renew"), ("code", &recovery[1])]);
     assert_eq!(sign_in(&server, &recovery[2]), 422);
-    (0..6).for_each(|_| assert_eq!(sign_in(&server, "123"), 422));
+    for _ in 0..6 {
+        assert_eq!(sign_in(&server, "123"), 422);
+    }
     assert_eq!(
         sign_in(&server, renewed.secret().lines().next().unwrap()),
         429
@@ -73,34 +96,28 @@ async fn each_code_works_once_and_guessing_is_throttled(site: Site) {
 }
 
 async fn an_admin_can_require_it(site: Site) {
-    let (key, server) = (site.add_admin(), site.serve(&[]));
+    let key = site.add_admin();
+    let server = site.serve(&[]);
     let browser = server.signed_in();
-    assert_eq!(
-        browser
-            .call(
-                &key,
-                "PATCH",
-                "/api/v1/admin/policy",
-                r#"{"require_two_factor": true}"#
-            )
-            .status,
-        200
-    );
-    for reply in [
+    let policy = r#"{"require_two_factor": true}"#;
+    let response = browser.call_api(&key, "PATCH", "/api/v1/admin/policy", policy);
+    assert_eq!(response.status, 200);
+    for response in [
         browser.get("/-/admin"),
         browser.post("/-/links", &[("url", "example.com")]),
         browser.post("/-/settings/keys", &[]),
     ] {
-        assert_eq!(reply.header("location"), PAGE);
+        assert_eq!(response.header("location"), PAGE);
     }
-    let (_, _, recovery) = turn_on(&browser);
+    let recovery = turn_on(&browser).recovery;
     assert!(browser.is_signed_in());
     browser.post(PAGE, &[("intent", "off"), ("code", &recovery[0])]);
     assert_eq!(browser.get("/-/links").header("location"), PAGE);
 }
 
 async fn a_reset_link_keeps_the_second_step_and_the_command_line_lifts_it(site: Site) {
-    let (key, server) = (site.add_admin(), site.serve(&[]));
+    let key = site.add_admin();
+    let server = site.serve(&[]);
     turn_on(&server.signed_in());
     let browser = server.browser();
     let reset = |token: &str| {
@@ -109,22 +126,15 @@ async fn a_reset_link_keeps_the_second_step_and_the_command_line_lifts_it(site: 
             &[("token", token), ("password", "a new password")],
         )
     };
-    let ticket = browser.call(&key, "POST", "/api/v1/admin/users/1/password-reset", "");
+    let reset_link = browser.call_api(&key, "POST", "/api/v1/admin/users/1/password-reset", "");
     assert_eq!(
-        reset(ticket.between("token=", "\"")).header("location"),
+        reset(reset_link.between("token=", "\"")).header("location"),
         "/-/login/code"
     );
     assert!(!browser.is_signed_in());
 
-    assert_eq!(
-        reset(
-            site.output(&format!("user recover {OWNER}"))
-                .split_once("token=")
-                .unwrap()
-                .1
-        )
-        .status,
-        303
-    );
+    let recovery_link = site.output(&format!("user recover {OWNER}"));
+    let (_, token) = recovery_link.split_once("token=").unwrap();
+    assert_eq!(reset(token).status, 303);
     assert_eq!(browser.get("/-/admin").status, 200);
 }

@@ -8,10 +8,12 @@ use sqlx::{Connection, Executor, SqliteConnection};
 use crate::support::database::Engine;
 use crate::support::{Page, Server, Site, run, start, wait_until};
 
-/// Too small for the index of SQLite's log, and large enough for a few clicks and lines of log.
+/// This limit is too small for the index of SQLite's write-ahead log, and large enough for a few
+/// clicks and log lines.
 const FILE_LIMIT_BYTES: usize = 30_000;
 
-/// A limit on the size of files fails writes as a full disk does, and needs no privileges.
+/// Builds a `duan` command with a limit on the size of files, which fails writes as a full disk
+/// does and needs no privileges. SIGXFSZ is ignored, or it would end the process.
 fn on_a_full_disk(site: &Site) -> Command {
     let duan = site.command();
     let script = format!(r#"trap '' XFSZ; exec prlimit --fsize={FILE_LIMIT_BYTES}: "$0" "$@""#);
@@ -27,20 +29,19 @@ fn on_a_full_disk(site: &Site) -> Command {
     command
 }
 
+/// Lifts the limit on the size of files from a running server.
 fn make_room(server: &Server) {
-    let mut prlimit = Command::new("prlimit");
-    assert!(
-        prlimit
-            .arg(format!("--pid={}", server.id()))
-            .arg("--fsize=unlimited:")
-            .status()
-            .unwrap()
-            .success()
-    );
+    let status = Command::new("prlimit")
+        .arg(format!("--pid={}", server.id()))
+        .arg("--fsize=unlimited:")
+        .status()
+        .unwrap();
+    assert!(status.success());
 }
 
-fn create(server: &Server, key: &str) -> Page {
-    server.browser().call(
+/// Requests the new link `/b` through the API.
+fn create_link(server: &Server, key: &str) -> Page {
+    server.browser().call_api(
         key,
         "POST",
         "/api/v1/links",
@@ -50,8 +51,9 @@ fn create(server: &Server, key: &str) -> Page {
 
 /// Makes the next start believe that it has the last migration still to do.
 async fn forget_last_migration(site: &Site) {
-    let forget =
-        "DELETE FROM _sqlx_migrations WHERE version = (SELECT MAX(version) FROM _sqlx_migrations)";
+    let forget = "
+        DELETE FROM _sqlx_migrations
+        WHERE version = (SELECT MAX(version) FROM _sqlx_migrations)";
     site.database.execute(forget).await;
 }
 
@@ -60,7 +62,7 @@ async fn it_starts_on_a_full_disk_and_recovers_once_there_is_room() {
     let site = start(Engine::Sqlite).await;
     let key = site.add_admin();
     site.add_link("a");
-    // Only the database itself is needed.
+    // The server must start without the side files, from the database file alone.
     for side_file in ["duan.db-wal", "duan.db-shm", "duan.db.lock"] {
         fs::remove_file(site.database.folder.path().join(side_file)).unwrap();
     }
@@ -78,11 +80,11 @@ async fn it_starts_on_a_full_disk_and_recovers_once_there_is_room() {
     assert_eq!(
         server
             .browser()
-            .call(&key, "GET", "/api/v1/stats", "")
+            .call_api(&key, "GET", "/api/v1/stats", "")
             .status,
         200
     );
-    let refusal = create(&server, &key);
+    let refusal = create_link(&server, &key);
     assert!(
         refusal.status == 503 && refusal.html.contains("disk is full"),
         "{refusal:?}"
@@ -98,7 +100,7 @@ async fn it_starts_on_a_full_disk_and_recovers_once_there_is_room() {
 
     make_room(&server);
     wait_until("links can be made again", || {
-        create(&server, &key).status == 201
+        create_link(&server, &key).status == 201
     });
     wait_until("the click is counted", || site.clicks() == 1);
     wait_until("the settings are stored", || {
@@ -112,7 +114,7 @@ async fn after_a_crash_a_full_disk_hides_nothing_that_was_acknowledged() {
     let site = start(Engine::Sqlite).await;
     let key = site.add_admin();
     // The server is killed, so the link is in the write-ahead log alone.
-    assert_eq!(create(&site.serve(&[]), &key).status, 201);
+    assert_eq!(create_link(&site.serve(&[]), &key).status, 201);
 
     let server = Server::start(on_a_full_disk(&site).arg("serve"));
     assert_eq!(
@@ -149,7 +151,7 @@ async fn it_starts_while_sqlite_is_locked_and_recovers() {
             .contains("https://example.com/a")
     );
     site.output("backup copy.backup");
-    let refusal = create(&server, &key);
+    let refusal = create_link(&server, &key);
     assert!(
         refusal.status == 503 && refusal.html.contains("locked"),
         "{refusal:?}"
@@ -158,7 +160,7 @@ async fn it_starts_while_sqlite_is_locked_and_recovers() {
 
     holder.close().await.unwrap();
     wait_until("links can be made again", || {
-        create(&server, &key).status == 201
+        create_link(&server, &key).status == 201
     });
     wait_until("the click is counted", || site.clicks() == 1);
 }
@@ -172,7 +174,7 @@ async fn it_starts_on_a_read_only_postgres() {
 
     let server = site.serve(&[]);
     assert_eq!(server.browser().get("/a").status, 302);
-    let refusal = create(&server, &key);
+    let refusal = create_link(&server, &key);
     assert!(
         refusal.status == 503 && refusal.html.contains("read-only"),
         "{refusal:?}"
@@ -183,7 +185,7 @@ async fn it_starts_on_a_read_only_postgres() {
     );
 }
 
-/// The address of a test's database ends with its options.
+/// Makes all transactions read-only, by adding to the options at the end of the Postgres URL.
 fn make_read_only(site: &mut Site) {
     site.database
         .url

@@ -4,50 +4,66 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 
-use ureq::http::{HeaderMap, Request};
+use ureq::http::{HeaderMap, HeaderValue, Request};
 
+const IDLE_CONNECTIONS: usize = 10;
 const USER_AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
 
+/// A client of one server. A clone starts with a copy of the cookies, and keeps its own from then
+/// on.
 #[derive(Clone)]
 pub struct Browser {
     origin: String,
     agent: ureq::Agent,
-    /// For requests with a body. A server that refuses one unread closes the connection, and unlike
-    /// a browser, ureq does not repeat a request that it has sent into a closing one.
+    /// The agent for requests with a body. A server that refuses such a request unread closes the
+    /// connection, and unlike a browser, ureq does not repeat a request that it has sent into a
+    /// closing connection.
     agent_without_reuse: ureq::Agent,
     cookies: RefCell<BTreeMap<String, String>>,
 }
 
+/// A response of any kind, with its body read whole.
 #[derive(Debug)]
 pub struct Page {
     pub status: u16,
+    /// The body, even if it is JSON or CSV.
     pub html: String,
     headers: HeaderMap,
 }
 
 impl Page {
+    /// Returns the value of a header, or an empty string if the response has none.
     pub fn header(&self, name: &str) -> &str {
         self.headers
             .get(name)
             .map_or("", |value| value.to_str().unwrap())
     }
 
-    /// The cookies that it sets, each as `name=value`.
+    /// Returns the cookies that the response sets, each as `name=value`.
     pub fn cookies(&self) -> Vec<&str> {
-        let lines = self.headers.get_all("set-cookie").iter();
-        lines
-            .map(|line| line.to_str().unwrap().split(';').next().unwrap())
+        self.headers
+            .get_all("set-cookie")
+            .iter()
+            .map(cookie_without_attributes)
             .collect()
     }
 
-    /// The whole address of the first form that posts to this route.
+    /// Yields the markup of each form, from just after its `<form` to just before its `</form>`.
+    pub fn forms(&self) -> impl Iterator<Item = &str> {
+        self.html
+            .split("<form")
+            .skip(1)
+            .map(|rest| rest.split("</form>").next().unwrap())
+    }
+
+    /// Returns the action, with its query, of the first form that posts to this route.
     #[track_caller]
     pub fn action(&self, route: &str) -> String {
         let query = self.between(&format!(" action=\"{route}?"), "\"");
         format!("{route}?{}", query.replace("&amp;", "&"))
     }
 
-    /// The text between the first `start` and the `end` after it.
+    /// Returns the text between the first `start` and the `end` after it.
     #[track_caller]
     pub fn between(&self, start: &str, end: &str) -> &str {
         let (_, rest) = self
@@ -57,31 +73,27 @@ impl Page {
         rest.split(end).next().unwrap()
     }
 
-    /// What a page shows only once.
+    /// Returns the secret that the page shows only once, such as a new API key.
     #[track_caller]
     pub fn secret(&self) -> &str {
         self.between("class=\"secret\">", "<")
     }
 
-    /// The first `id` in a reply of the API.
+    /// Returns the first `id` in a response of the JSON API.
     #[track_caller]
     pub fn id(&self) -> String {
         self.between("\"id\":\"", "\"").to_owned()
     }
 
-    /// What the input with this name holds.
+    /// Returns the value of the input with this name.
     #[track_caller]
     pub fn value(&self, name: &str) -> &str {
-        self.between(&format!("name=\"{name}\""), ">")
-            .split("value=\"")
-            .nth(1)
-            .unwrap()
-            .split('"')
-            .next()
-            .unwrap()
+        let rest_of_tag = self.between(&format!("name=\"{name}\""), ">");
+        let from_value = rest_of_tag.split("value=\"").nth(1).unwrap();
+        from_value.split('"').next().unwrap()
     }
 
-    /// The error that a refused form shows at this field.
+    /// Asserts that the form was refused with an error at this field, and returns the error.
     #[track_caller]
     pub fn error_at(&self, name: &str) -> &str {
         assert_eq!(self.status, 422, "{}", self.html);
@@ -91,6 +103,12 @@ impl Page {
     }
 }
 
+/// Returns the `name=value` at the start of a `Set-Cookie` header.
+fn cookie_without_attributes(header: &HeaderValue) -> &str {
+    header.to_str().unwrap().split(';').next().unwrap()
+}
+
+/// Builds an agent that follows no redirect, uses no proxy and treats no status as an error.
 fn agent(max_idle_connections: usize) -> ureq::Agent {
     let config = ureq::Agent::config_builder()
         .max_redirects(0)
@@ -105,13 +123,13 @@ impl Browser {
     pub fn new(origin: &str) -> Self {
         Self {
             origin: origin.to_owned(),
-            agent: agent(10),
+            agent: agent(IDLE_CONNECTIONS),
             agent_without_reuse: agent(0),
             cookies: RefCell::default(),
         }
     }
 
-    /// With the same cookies, at another server.
+    /// Creates a client of another server, with a copy of the cookies.
     pub fn at(&self, origin: &str) -> Self {
         Self {
             origin: origin.to_owned(),
@@ -119,6 +137,7 @@ impl Browser {
         }
     }
 
+    /// Formats the stored cookies as the value of a `Cookie` header.
     pub fn cookie_header(&self) -> String {
         let cookies: Vec<String> = self
             .cookies
@@ -129,7 +148,7 @@ impl Browser {
         cookies.join("; ")
     }
 
-    /// The lines with data of a stream of events, until it ends.
+    /// Opens a stream of server-sent events, and yields its `data:` lines until it ends.
     pub fn events(&self, path: &str) -> impl Iterator<Item = String> + use<> {
         let request = self
             .agent
@@ -142,7 +161,7 @@ impl Browser {
             .filter(|line| line.starts_with("data:"))
     }
 
-    /// Posts a form as browsers post one that can hold a file. The field `file` is sent as a file.
+    /// Posts a form as `multipart/form-data`. The field named `file` is sent as a file.
     pub fn post_multipart(&self, path: &str, fields: &[(&str, &str)]) -> Page {
         let boundary = format!("boundary{}", fastrand::u64(..));
         let mut body = String::new();
@@ -158,24 +177,18 @@ impl Browser {
             body += &format!("\r\n\r\n{value}\r\n");
         }
         body += &format!("--{boundary}--\r\n");
-        self.send(
-            "POST",
-            path,
-            &[(
-                "content-type",
-                &format!("multipart/form-data; boundary={boundary}"),
-            )],
-            &body,
-        )
+        let content_type = format!("multipart/form-data; boundary={boundary}");
+        self.send("POST", path, &[("content-type", &content_type)], &body)
     }
 
-    /// Opens the page that an accepted form leads to.
+    /// Asserts that a form was accepted, and opens the page that it redirects to.
     #[track_caller]
-    pub fn follow(&self, reply: &Page) -> Page {
-        assert_eq!(reply.status, 303, "{}", reply.html);
-        self.get(reply.header("location").split('#').next().unwrap())
+    pub fn follow(&self, response: &Page) -> Page {
+        assert_eq!(response.status, 303, "{}", response.html);
+        self.get(response.header("location").split('#').next().unwrap())
     }
 
+    /// Sends a request with the stored cookies, and stores those that the response sets.
     pub fn try_send(
         &self,
         method: &str,
@@ -183,29 +196,20 @@ impl Browser {
         headers: &[(&str, &str)],
         body: &str,
     ) -> Result<Page, ureq::Error> {
-        let request = Request::builder()
+        let mut request = Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.origin))
             .header("cookie", self.cookie_header());
-        let request = headers.iter().fold(request, |request, (name, value)| {
-            request.header(*name, *value)
-        });
-        let (parts, mut body) = match method {
-            "GET" | "HEAD" => self.agent.run(request.body(())?)?.into_parts(),
-            _ => self
-                .agent_without_reuse
-                .run(request.body(body)?)?
-                .into_parts(),
+        for (name, value) in headers {
+            request = request.header(*name, *value);
+        }
+        let response = match method {
+            "GET" | "HEAD" => self.agent.run(request.body(())?)?,
+            _ => self.agent_without_reuse.run(request.body(body)?)?,
         };
-        for cookie in parts.headers.get_all("set-cookie") {
-            let (name, value) = cookie
-                .to_str()
-                .unwrap()
-                .split(';')
-                .next()
-                .unwrap()
-                .split_once('=')
-                .unwrap();
+        let (parts, mut body) = response.into_parts();
+        for header in parts.headers.get_all("set-cookie") {
+            let (name, value) = cookie_without_attributes(header).split_once('=').unwrap();
             self.cookies
                 .borrow_mut()
                 .insert(name.to_owned(), value.to_owned());
@@ -218,6 +222,7 @@ impl Browser {
         })
     }
 
+    /// Sends a request like [`Self::try_send`], and panics if no response arrives.
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Page {
         self.try_send(method, path, headers, body).unwrap()
     }
@@ -226,13 +231,10 @@ impl Browser {
         self.send("GET", path, &[], "")
     }
 
+    /// Posts these fields as a URL-encoded form.
     pub fn post(&self, path: &str, fields: &[(&str, &str)]) -> Page {
-        self.send(
-            "POST",
-            path,
-            &[],
-            &serde_html_form::to_string(fields).unwrap(),
-        )
+        let body = serde_html_form::to_string(fields).unwrap();
+        self.send("POST", path, &[], &body)
     }
 
     /// Posts a form that must be accepted, and returns the page that it leads to.
@@ -241,20 +243,18 @@ impl Browser {
         self.follow(&self.post(path, fields))
     }
 
+    /// Posts the sign-in form.
     pub fn sign_in(&self, email: &str, password: &str) -> Page {
         self.post("/-/login", &[("email", email), ("password", password)])
     }
 
-    /// A call to the JSON API.
-    pub fn call(&self, key: &str, method: &str, path: &str, body: &str) -> Page {
-        self.send(
-            method,
-            path,
-            &[("authorization", &format!("Bearer {key}"))],
-            body,
-        )
+    /// Sends a request with an API key as its bearer token.
+    pub fn call_api(&self, key: &str, method: &str, path: &str, body: &str) -> Page {
+        let authorization = format!("Bearer {key}");
+        self.send(method, path, &[("authorization", &authorization)], body)
     }
 
+    /// Tells whether the dashboard opens with the stored cookies.
     pub fn is_signed_in(&self) -> bool {
         self.get("/-/links").status == 200
     }

@@ -1,4 +1,5 @@
-//! An installation of the binary in an empty folder, and the servers started from it.
+//! The test harness: a [`Site`] is an installation of the binary in an empty folder, and a
+//! [`Server`] is a process that serves it.
 
 mod browser;
 pub mod cluster;
@@ -17,19 +18,27 @@ use std::time::{Duration, Instant};
 pub use browser::{Browser, Page};
 use database::{Database, Engine};
 
+/// The email address of the first user, who owns the links that tests add.
 pub const OWNER: &str = "owner@example.com";
+/// The password of every user whom a test adds.
 pub const PASSWORD: &str = "correct horse";
 
+/// The column of `duan link list` that holds a link's clicks, counted from zero.
+const CLICKS_COLUMN: usize = 2;
+
+/// An installation of Duan with a database and a working directory of its own.
 pub struct Site {
     pub database: Database,
 }
 
+/// Creates an installation with an empty database. It starts no server.
 pub async fn start(engine: Engine) -> Site {
     Site {
         database: Database::create(engine).await,
     }
 }
 
+/// The result of a command that has ended.
 #[derive(Debug)]
 pub struct Outcome {
     pub succeeded: bool,
@@ -38,6 +47,7 @@ pub struct Outcome {
 }
 
 impl Site {
+    /// Builds a `duan` command that uses this database, and inherits no environment or settings.
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_duan"));
         command.current_dir(self.database.folder.path()).env_clear();
@@ -53,7 +63,7 @@ impl Site {
         run(self.command().args(arguments.split(' ')), PASSWORD)
     }
 
-    /// What a command that must succeed prints, without the final line break.
+    /// Runs a command that must succeed, and returns its output without the final line break.
     #[track_caller]
     pub fn output(&self, arguments: &str) -> String {
         let outcome = self.run(arguments);
@@ -61,7 +71,7 @@ impl Site {
         outcome.stdout.trim_end().to_owned()
     }
 
-    /// The message of a command that must fail.
+    /// Runs a command that must fail, and returns its error message.
     #[track_caller]
     pub fn failure(&self, arguments: &str) -> String {
         let outcome = self.run(arguments);
@@ -72,6 +82,7 @@ impl Site {
         outcome.stderr
     }
 
+    /// Adds [`OWNER`] as an ordinary user.
     pub fn add_owner(&self) -> &Self {
         self.output(&format!("user add {OWNER} --password-stdin"));
         self
@@ -83,6 +94,7 @@ impl Site {
         self.output(&format!("key add {OWNER}"))
     }
 
+    /// Adds a link of the owner's that redirects to `https://example.com/<slug>`.
     pub fn add_link(&self, slug: &str) -> &Self {
         self.output(&format!(
             "link add https://example.com/{slug} --owner {OWNER} --slug {slug}"
@@ -90,15 +102,16 @@ impl Site {
         self
     }
 
-    /// The clicks of all links, as `duan link list` gives them.
+    /// Adds up the clicks of all links, as `duan link list` prints them.
     pub fn clicks(&self) -> usize {
         self.output("link list")
             .lines()
-            .map(|line| line.split('\t').nth(2).unwrap().parse::<usize>().unwrap())
+            .map(|line| line.split('\t').nth(CLICKS_COLUMN).unwrap())
+            .map(|clicks| clicks.parse::<usize>().unwrap())
             .sum()
     }
 
-    /// The routes outside the JSON API, each as a method and a path.
+    /// Lists the routes outside the JSON API, each as a method and a path.
     pub fn routes(&self) -> BTreeSet<String> {
         self.output("list-routes")
             .lines()
@@ -106,11 +119,13 @@ impl Site {
             .collect()
     }
 
+    /// Starts a server with these flags.
     pub fn serve(&self, flags: &[&str]) -> Server {
         Server::start(self.command().arg("serve").args(flags))
     }
 }
 
+/// Runs `command` to its end, with `input` as one line on standard input.
 pub fn run(command: &mut Command, input: &str) -> Outcome {
     let mut child = command
         .stdin(Stdio::piped())
@@ -129,14 +144,17 @@ pub fn run(command: &mut Command, input: &str) -> Outcome {
     }
 }
 
+/// A running `duan serve`, whose output goes to files that a test can read.
 pub struct Server {
-    /// Scheme, host and port.
+    /// The scheme, host and port at which the server listens.
     pub origin: String,
     process: Child,
+    /// Holds the files `stdout` and `stderr`.
     streams: tempfile::TempDir,
 }
 
 impl Server {
+    /// Runs `command` on a free port of loopback, and waits until it has printed its first line.
     pub fn start(command: &mut Command) -> Self {
         let streams = tempfile::tempdir().unwrap();
         let stream = |name: &str| File::create(streams.path().join(name)).unwrap();
@@ -150,78 +168,86 @@ impl Server {
             streams,
         };
         wait_until("the server is up", || {
-            assert!(
-                server.process.try_wait().unwrap().is_none(),
-                "{}",
-                server.log()
-            );
+            let exit_status = server.process.try_wait().unwrap();
+            assert!(exit_status.is_none(), "{}", server.log());
             server.printed().ends_with('\n')
         });
-        let port: String = server
-            .log()
-            .split("serving")
-            .nth(1)
-            .unwrap()
-            .split("127.0.0.1:")
-            .nth(1)
-            .unwrap()
-            .chars()
-            .take_while(char::is_ascii_digit)
-            .collect();
+        let port = listening_port(&server.log());
         server.origin = format!("http://127.0.0.1:{port}");
         server
     }
 
-    fn stream(&self, name: &str) -> PathBuf {
+    fn stream_path(&self, name: &str) -> PathBuf {
         self.streams.path().join(name)
     }
 
+    /// Returns what the server has written to standard output so far.
     pub fn printed(&self) -> String {
-        fs::read_to_string(self.stream("stdout")).unwrap()
+        fs::read_to_string(self.stream_path("stdout")).unwrap()
     }
 
+    /// Returns what the server has written to standard error so far.
     pub fn log(&self) -> String {
-        fs::read_to_string(self.stream("stderr")).unwrap()
+        fs::read_to_string(self.stream_path("stderr")).unwrap()
     }
 
+    /// Creates a client without cookies.
     pub fn browser(&self) -> Browser {
         Browser::new(&self.origin)
     }
 
+    /// Creates a client that is signed in as [`OWNER`].
     pub fn signed_in(&self) -> Browser {
         let browser = self.browser();
         assert_eq!(browser.sign_in(OWNER, PASSWORD).status, 303);
         browser
     }
 
+    /// Returns the id of the process.
     pub fn id(&self) -> u32 {
         self.process.id()
     }
 
-    /// The value of a series in `/-/metrics`, such as `visits_total{outcome="gone"}`.
+    /// Reads the value of a series in `/-/metrics`, such as `visits_total{outcome="gone"}`.
     #[track_caller]
     pub fn metric(&self, key: &str, series: &str) -> u64 {
-        let page = self.browser().send(
-            "GET",
-            "/-/metrics",
-            &[("authorization", &format!("Bearer {key}"))],
-            "",
-        );
+        let page = self.browser().call_api(key, "GET", "/-/metrics", "");
         page.between(&format!("\nduan_{series} "), "\n")
             .parse()
             .unwrap()
+    }
+
+    /// Waits for the set-up link that a server without users prints, and returns its token.
+    #[track_caller]
+    pub fn wait_for_setup_token(&self) -> String {
+        wait_until("the set-up link is printed", || {
+            self.printed().contains("token=")
+        });
+        let printed = self.printed();
+        printed.split("token=").nth(1).unwrap().trim().to_owned()
     }
 
     pub fn send_sigterm(&self) {
         services::signal("TERM", self.id());
     }
 
+    /// Waits for the process to end.
     pub fn wait(&mut self) -> ExitStatus {
         self.process.wait().unwrap()
     }
 }
 
-/// Ends it as `kill -9` would.
+/// Finds the port in the "serving" line of a server's log.
+fn listening_port(log: &str) -> String {
+    let after_serving = log.split("serving").nth(1).unwrap();
+    let after_host = after_serving.split("127.0.0.1:").nth(1).unwrap();
+    after_host
+        .chars()
+        .take_while(char::is_ascii_digit)
+        .collect()
+}
+
+/// Dropping a server ends it as `kill -9` would, which tests use to simulate a crash.
 impl Drop for Server {
     fn drop(&mut self) {
         let _ = self.process.kill();
@@ -229,6 +255,7 @@ impl Drop for Server {
     }
 }
 
+/// Polls `condition` until it holds, and panics with `what` after a minute.
 #[track_caller]
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(60);

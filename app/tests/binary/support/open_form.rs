@@ -1,34 +1,50 @@
-//! A form that is left open in a tab, and posts what a browser would.
+//! A form that is left open in a tab: it is parsed from a page, and later posts what a browser
+//! would.
 
 use super::{Browser, Page};
 
+/// A form's action and current values, with the browser that will post it.
 #[derive(Clone)]
 pub struct OpenForm {
     browser: Browser,
     action: String,
-    fields: Vec<(String, String)>,
+    fields: Vec<Field>,
+}
+
+/// One name and value that a form posts. A name may occur more than once.
+#[derive(Clone)]
+struct Field {
+    name: String,
+    value: String,
+}
+
+/// A save that was refused because someone else had changed the same field meanwhile.
+pub struct Clash {
+    /// The value that the other side saved, as the page words it.
+    pub stored: String,
+    /// The value that this form sent, as the page words it.
+    pub typed: String,
+    /// The form as it came back. Saving it overwrites the stored value.
+    pub form: OpenForm,
 }
 
 impl OpenForm {
-    /// The first form at `path` whose markup holds `marker`.
+    /// Opens `path`, and takes the first form whose markup holds `marker`.
     #[track_caller]
     pub fn at(browser: &Browser, path: &str, marker: &str) -> Self {
         Self::on(browser, &browser.get(path), marker)
     }
 
+    /// Takes the first form on `page` whose markup holds `marker`.
     #[track_caller]
     pub fn on(browser: &Browser, page: &Page, marker: &str) -> Self {
-        let mut forms = page
-            .html
-            .split("<form")
-            .skip(1)
-            .map(|rest| rest.split("</form>").next().unwrap());
-        let form = forms
+        let form = page
+            .forms()
             .find(|form| form.contains(marker))
             .unwrap_or_else(|| panic!("no {marker} in {page:?}"));
         let fields = form
             .match_indices('<')
-            .filter_map(|(at, _)| control(&form[at..]))
+            .filter_map(|(start, _)| parse_control(&form[start..]))
             .collect();
         Self {
             browser: browser.clone(),
@@ -37,39 +53,42 @@ impl OpenForm {
         }
     }
 
-    /// Empty if the form would not post this field.
+    /// Returns the value of a field, or an empty string if the form would not post it.
     pub fn value(&self, name: &str) -> &str {
         self.fields
             .iter()
-            .find(|(known, _)| known == name)
-            .map_or("", |(_, value)| value)
+            .find(|field| field.name == name)
+            .map_or("", |field| &field.value)
     }
 
-    /// Replaces all that the form holds under these names.
+    /// Sets these fields, replacing every value that the form holds under their names.
     pub fn fill(mut self, typed: &[(&str, &str)]) -> Self {
         self.fields
-            .retain(|(known, _)| typed.iter().all(|(name, _)| name != known));
-        self.fields.extend(
-            typed
-                .iter()
-                .map(|(name, value)| ((*name).to_owned(), (*value).to_owned())),
-        );
+            .retain(|field| typed.iter().all(|(name, _)| *name != field.name));
+        for &(name, value) in typed {
+            self.fields.push(Field {
+                name: name.to_owned(),
+                value: value.to_owned(),
+            });
+        }
         self
     }
 
+    /// Posts the form, and returns the response whatever it is.
     pub fn send(&self) -> Page {
-        self.browser.send(
-            "POST",
-            &self.action,
-            &[],
-            &serde_html_form::to_string(&self.fields).unwrap(),
-        )
+        let fields: Vec<(&str, &str)> = self
+            .fields
+            .iter()
+            .map(|field| (field.name.as_str(), field.value.as_str()))
+            .collect();
+        self.browser.post(&self.action, &fields)
     }
 
+    /// Posts the form, and asserts that it was accepted.
     #[track_caller]
     pub fn save(&self) {
-        let reply = self.send();
-        assert_eq!(reply.status, 303, "{}", reply.html);
+        let response = self.send();
+        assert_eq!(response.status, 303, "{}", response.html);
     }
 
     /// Presses a button that does not save, and returns the form as it comes back.
@@ -80,10 +99,9 @@ impl OpenForm {
         Self::on(&self.browser, &page, "name=\"shown\"")
     }
 
-    /// Saves a form that must clash at `input`. Returns the stored and the typed value as the page
-    /// words them, and the form as it comes back.
+    /// Posts the form, and asserts that it was refused for a clash at `input`.
     #[track_caller]
-    pub fn clash_at(&self, input: &str) -> ([String; 2], Self) {
+    pub fn clash_at(&self, input: &str) -> Clash {
         let page = self.send();
         assert!(
             page.status == 422 && page.html.contains("Nothing was saved"),
@@ -95,15 +113,16 @@ impl OpenForm {
             .split("<bdi>")
             .skip(1)
             .map(|rest| unescape(rest.split('<').next().unwrap()));
-        (
-            [values.next().unwrap(), values.next().unwrap()],
-            Self::on(&self.browser, &page, &marker),
-        )
+        Clash {
+            stored: values.next().unwrap(),
+            typed: values.next().unwrap(),
+            form: Self::on(&self.browser, &page, &marker),
+        }
     }
 }
 
-/// The name and value that the element at the start of `html` posts.
-fn control(html: &str) -> Option<(String, String)> {
+/// Returns the field that the element at the start of `html` posts, if it posts one.
+fn parse_control(html: &str) -> Option<Field> {
     let (tag, content) = html.split_once('>')?;
     let value = match tag.split(' ').next()? {
         "<input" => match attribute(tag, "type").as_deref() {
@@ -112,26 +131,24 @@ fn control(html: &str) -> Option<(String, String)> {
             _ => attribute(tag, "value").unwrap_or_default(),
         },
         "<textarea" => unescape(content.split("</textarea>").next()?).replace('\n', "\r\n"),
-        "<select" => {
-            let options: Vec<&str> = content
-                .split("</select>")
-                .next()?
-                .split("<option")
-                .skip(1)
-                .collect();
-            let is_selected =
-                |option: &&&str| option.split('>').next().unwrap().contains(" selected");
-            attribute(
-                options.iter().find(is_selected).or(options.first())?,
-                "value",
-            )
-            .unwrap_or_default()
-        }
+        "<select" => selected_value(content.split("</select>").next()?)?,
         _ => return None,
     };
-    Some((attribute(tag, "name")?, value))
+    let name = attribute(tag, "name")?;
+    Some(Field { name, value })
 }
 
+/// Returns the value of the selected option in the content of a `<select>`, or else of its first.
+fn selected_value(content: &str) -> Option<String> {
+    let options: Vec<&str> = content.split("<option").skip(1).collect();
+    let selected = options
+        .iter()
+        .find(|option| option.split('>').next().unwrap().contains(" selected"));
+    let option = selected.or(options.first())?;
+    Some(attribute(option, "value").unwrap_or_default())
+}
+
+/// Returns the unescaped value of an attribute of the first tag in `tag`.
 fn attribute(tag: &str, name: &str) -> Option<String> {
     let (_, rest) = tag.split('>').next()?.split_once(&format!(" {name}=\""))?;
     rest.split('"').next().map(unescape)
