@@ -1,76 +1,18 @@
 //! The log of sign-ins, and of changes to users, keys, teams, domains and policy.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use serde::Serialize;
 use serde_json::Value;
-use utoipa::ToSchema;
 
-use crate::accounts::{Admin, UserId};
-use crate::kinds::choice_type;
-use crate::paging::{Paged, Window};
-use crate::store::{self, Audience, Connection, ReportConnection};
+use crate::model::accounts::{Admin, UserId};
+use crate::model::audit::{Action, AuditEntry};
+use crate::model::clicks::Audience;
+use crate::model::paging::{Paged, Window};
+use crate::store::{self, Connection, ReportConnection};
 use crate::{Duan, Error, Result};
 
 const RETENTION: SignedDuration = SignedDuration::from_hours(400 * 24);
 const MAX_DETAIL_BYTES: usize = 2000;
-
-choice_type! {
-    /// More may be added.
-    #[schema(as = AuditAction)]
-    Action in "action" {
-        SignedIn = "signed_in",
-        SignInFailed = "sign_in_failed",
-        UserInvited = "user_invited",
-        InvitationRevoked = "invitation_revoked",
-        UserAdded = "user_added",
-        RoleChanged = "role_changed",
-        UserSuspended = "user_suspended",
-        UserReinstated = "user_reinstated",
-        UserDeleted = "user_deleted",
-        LinksHandedOver = "links_handed_over",
-        ResetIssued = "reset_issued",
-        PasswordChanged = "password_changed",
-        ProviderLinked = "provider_linked",
-        TwoFactorOn = "two_factor_on",
-        TwoFactorOff = "two_factor_off",
-        RecoveryCodesRenewed = "recovery_codes_renewed",
-        KeyCreated = "key_created",
-        KeyRevoked = "key_revoked",
-        WorkspaceCreated = "workspace_created",
-        WorkspaceRenamed = "workspace_renamed",
-        WorkspaceDeleted = "workspace_deleted",
-        MemberSet = "member_set",
-        MemberRemoved = "member_removed",
-        WebhookAdded = "webhook_added",
-        WebhookRemoved = "webhook_removed",
-        WebhookResumed = "webhook_resumed",
-        DomainAdded = "domain_added",
-        DomainChanged = "domain_changed",
-        DomainRemoved = "domain_removed",
-        PolicyChanged = "policy_changed",
-        LinksMoved = "links_moved",
-        LinkDisabled = "link_disabled",
-        LinkEnabled = "link_enabled",
-        ReportClosed = "report_closed",
-    }
-}
-
-#[derive(Serialize, ToSchema)]
-#[schema(as = AuditEntry)]
-pub struct Entry {
-    #[serde(skip)]
-    pub id: i64,
-    #[schema(value_type = String, format = DateTime)]
-    pub made_at: Timestamp,
-    /// An email address, or `null` for the command line and for someone who is not signed in.
-    #[schema(required)]
-    pub made_by: Option<String>,
-    pub action: Action,
-    /// Whom or what it was done to. May be empty.
-    pub subject: String,
-    /// For people. Its wording may change.
-    pub detail: String,
-}
 
 /// In the transaction of the change, so that neither stands without the other.
 pub(crate) async fn record(
@@ -82,7 +24,7 @@ pub(crate) async fn record(
     detail: &str,
 ) -> Result<()> {
     let detail = &detail[..detail.floor_char_boundary(MAX_DETAIL_BYTES)];
-    Ok(store::audit::insert(db, duan.now(), by, action, subject, detail).await?)
+    Ok(store::site::audit::insert(db, duan.now(), by, action, subject, detail).await?)
 }
 
 /// The fields that differ, each with its change. Of a list, only what came and went.
@@ -124,16 +66,16 @@ pub(crate) fn differences<T: Serialize>(before: &T, after: &T) -> Result<String>
 }
 
 /// The entries that hold `search` in any of their parts.
-pub async fn page(duan: &Duan, _: Admin, search: &str, cursor: &str) -> Result<Paged<Entry>> {
+pub async fn page(duan: &Duan, _: Admin, search: &str, cursor: &str) -> Result<Paged<AuditEntry>> {
     let window = Window::at(cursor)?;
     let search = search.trim().to_owned();
     let read = move |mut db: ReportConnection| async move {
-        Ok(store::audit::page(&mut db, &search, window).await?)
+        Ok(store::site::audit::page(&mut db, &search, window).await?)
     };
     let entries = duan.store.report(Audience::Member, read).await?;
     Ok(Paged::of(entries, |entry| entry.id))
 }
 
 pub(crate) async fn forget_old(duan: &Duan, db: &mut Connection) -> Result<()> {
-    Ok(store::audit::delete_before(db, duan.now() - RETENTION).await?)
+    Ok(store::site::audit::delete_before(db, duan.now() - RETENTION).await?)
 }

@@ -1,36 +1,28 @@
 //! Uploaded pictures, for preview cards and for the logos of QR codes.
 
-use std::io::Cursor;
 use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use jiff::SignedDuration;
 use tokio::sync::OwnedSemaphorePermit;
 
-use crate::accounts::Actor;
-use crate::error::RefusalKind;
-use crate::links::LinkId;
-use crate::public_url::PublicUrl;
+use crate::model::accounts::Actor;
+use crate::model::error::RefusalKind;
+use crate::model::image::{FOLDER, Image, address, decode, id_in};
+use crate::model::links::LinkId;
+use crate::model::secret;
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, message, secret};
+use crate::{Duan, Error, Result, message};
 
 pub const MAX_MEBIBYTES: usize = 5;
 pub const MAX_BYTES: usize = MAX_MEBIBYTES << 20;
 /// Of pictures that are being sent. Anyone may ask for them, and read as slowly as they like.
 pub(crate) const BYTES_IN_FLIGHT: usize = 128 << 20;
-const MAX_SIDE: u32 = 4096;
-/// Outside `/-/`, which robots.txt closes to the crawlers that fetch cards.
-const FOLDER: &str = "/api/v1/images/";
+
 const UNUSED_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 const TIDY_INTERVAL: SignedDuration = SignedDuration::from_hours(1);
-
-pub struct Image {
-    pub media_type: String,
-    pub data: Bytes,
-}
 
 impl IntoResponse for Image {
     fn into_response(self) -> Response {
@@ -42,24 +34,29 @@ impl IntoResponse for Image {
 pub async fn upload(duan: &Duan, actor: Actor, data: Bytes) -> Result<String> {
     actor.check_editor()?;
     if !actor.is_admin {
-        duan.throttles.uploads.take(actor.user, duan.now()).await?;
+        duan.limits
+            .throttles
+            .uploads
+            .take(actor.user, duan.now())
+            .await?;
     }
     let image = checked(duan, data).await?;
     let id = secret::hex(
         &secret::sha256([&actor.workspace.0.to_le_bytes()[..], &image.data].concat())[..20],
     );
     let mut db = duan.store.write().await?;
-    store::images::put(&mut db, &id, actor.workspace, &image, duan.now()).await?;
+    store::links::images::put(&mut db, &id, actor.workspace, &image, duan.now()).await?;
     db.commit().await?;
     Ok(address(&duan.config.public_url, &format!("{FOLDER}{id}")))
 }
 
 pub async fn find(duan: &Duan, id: &str) -> Result<Image> {
-    let Image { media_type, data } = store::images::find(&mut duan.store.read().await?, id)
+    let Image { media_type, data } = store::links::images::find(&mut duan.store.read().await?, id)
         .await?
         .ok_or_else(Error::not_found)?;
     let room = duan
-        .picture_bytes
+        .limits
+        .image_bytes
         .clone()
         .try_acquire_many_owned(data.len() as u32)
         .map_err(|_| Error::busy())?;
@@ -107,53 +104,7 @@ async fn checked(duan: &Duan, data: Bytes) -> Result<Image> {
             data,
         })
     };
-    duan.picture_turns.run(check).await?
-}
-
-/// By its content, whatever its name or type says, and turned as its camera noted.
-pub(crate) fn decode(data: &[u8]) -> Result<(ImageFormat, DynamicImage)> {
-    let decode = || {
-        let format = image::guess_format(data)?;
-        let (mut reader, mut limits) = (
-            ImageReader::with_format(Cursor::new(data), format),
-            Limits::default(),
-        );
-        (limits.max_image_width, limits.max_image_height) = (Some(MAX_SIDE), Some(MAX_SIDE));
-        reader.limits(limits);
-        let mut decoder = reader.into_decoder()?;
-        let orientation = decoder.orientation()?;
-        let mut picture = DynamicImage::from_decoder(decoder)?;
-        picture.apply_orientation(orientation);
-        Ok((format, picture))
-    };
-    decode().map_err(|error| {
-        let is_too_large = matches!(error, ImageError::Limits(_));
-        let reason = if is_too_large {
-            message!("image-too-many-pixels", limit = MAX_SIDE as usize)
-        } else {
-            message!("image-unreadable")
-        };
-        Error::refused(RefusalKind::InvalidField, reason)
-    })
-}
-
-/// How an upload's address is stored: as a route, which outlives a change of the public URL.
-pub fn route_of(public_url: &PublicUrl, address: &str) -> Option<String> {
-    let route = address.trim().strip_prefix(&public_url.to_string())?;
-    route.starts_with(FOLDER).then(|| route.to_owned())
-}
-
-/// The whole address of a picture that is stored as a route or as an address.
-pub fn address(public_url: &PublicUrl, stored: &str) -> String {
-    if stored.starts_with(FOLDER) {
-        format!("{public_url}{stored}")
-    } else {
-        stored.to_owned()
-    }
-}
-
-pub(crate) fn id_in(stored: &str) -> Option<&str> {
-    stored.strip_prefix(FOLDER)
+    duan.limits.image_work.run(check).await?
 }
 
 /// Keeps an upload for as long as the link exists. `field` is the input that named it.
@@ -164,7 +115,7 @@ pub(crate) async fn attach(
     field: &str,
 ) -> Result<()> {
     match stored.and_then(id_in) {
-        Some(id) if !store::images::attach(db, id, link).await? => {
+        Some(id) if !store::links::images::attach(db, id, link).await? => {
             Err(Error::invalid(field, message!("image-unknown")))
         }
         _ => Ok(()),
@@ -173,11 +124,12 @@ pub(crate) async fn attach(
 
 pub async fn delete_unused(duan: &Duan) -> Result<()> {
     let mut db = duan.store.write().await?;
-    store::images::delete_unused(&mut db, duan.now() - UNUSED_LIFETIME).await?;
+    store::links::images::delete_unused(&mut db, duan.now() - UNUSED_LIFETIME).await?;
     Ok(db.commit().await?)
 }
 
 /// Never returns.
 pub async fn delete_unused_regularly(duan: Arc<Duan>) {
-    crate::jobs::run_regularly(&duan, "images", TIDY_INTERVAL, || delete_unused(&duan)).await
+    crate::runtime::leases::run_regularly(&duan, "images", TIDY_INTERVAL, || delete_unused(&duan))
+        .await
 }

@@ -12,6 +12,8 @@ mod web;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
+use duan_core::model::error::describe;
+
 /// The `override` feature of mimalloc replaces C's `malloc`, so SQLite uses this allocator too.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -23,7 +25,7 @@ async fn main() -> ExitCode {
         // The program that read our output, such as `head`, has exited. That is not a failure.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("duan: {error:#}");
+            eprintln!("duan: {}", describe(error.as_ref()));
             ExitCode::FAILURE
         }
     }

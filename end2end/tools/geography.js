@@ -1,31 +1,33 @@
-// Writes app/geography: the names of countries and languages, and the countries' outlines.
+// Writes the countries' outlines, and for each locale the names of countries and languages.
 // Run it with `npm run geography`. The names come from the CLDR data inside Node.js.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { geoEqualEarth, geoPath } from "d3-geo";
 import countries from "i18n-iso-countries";
 import { feature } from "topojson-client";
 
 const size = /** @type {[number, number]} */ ([1000, 440]);
-const languages = ["en", "zh-CN"];
+const locales = new URL("../../src/i18n/locales/", import.meta.url);
 const letters = [..."abcdefghijklmnopqrstuvwxyz"];
 
 /**
- * @param {string} name
+ * @param {URL} file
  * @param {string[][]} rows
  */
-function write(name, rows) {
+function write(file, rows) {
   const text = rows.map((row) => `${row.join("\t")}\n`).join("");
-  writeFileSync(new URL(`../../app/geography/${name}`, import.meta.url), text);
+  writeFileSync(file, text);
 }
 
 /**
+ * Each code with its name in the locale, if it has one.
+ * @param {string} locale
  * @param {"region" | "language"} type
  * @param {string[]} codes
  */
-function named(type, codes) {
-  const namers = languages.map((language) => new Intl.DisplayNames(language, { type, fallback: "none" }));
-  const rows = codes.sort().map((code) => [code, ...namers.map((namer) => namer.of(code) ?? "")]);
+function named(locale, type, codes) {
+  const names = new Intl.DisplayNames(locale, { type, fallback: "none" });
+  const rows = codes.sort().map((code) => [code, names.of(code) ?? ""]);
   return rows.filter((row) => row.every(Boolean));
 }
 
@@ -57,11 +59,15 @@ const codeOf = ({ id, properties }) =>
   (properties?.name === "Kosovo" ? "XK" : countries.numericToAlpha2(id ?? "")) ?? "-";
 
 write(
-  "outlines.tsv",
+  new URL("../../app/geography/outlines.tsv", import.meta.url),
   world.features.map((country) => [codeOf(country), compact(draw(country) ?? "")]),
 );
-write("countries.tsv", named("region", Object.keys(countries.getAlpha2Codes())));
-write(
-  "languages.tsv",
-  named("language", [...letters.flatMap((a) => letters.map((b) => a + b)), "fil", "yue"]),
-);
+
+const countryCodes = Object.keys(countries.getAlpha2Codes());
+const languageCodes = [...letters.flatMap((a) => letters.map((b) => a + b)), "fil", "yue"];
+for (const entry of readdirSync(locales, { withFileTypes: true })) {
+  if (!entry.isDirectory()) continue;
+  const locale = entry.name;
+  write(new URL(`${locale}/countries.tsv`, locales), named(locale, "region", countryCodes));
+  write(new URL(`${locale}/languages.tsv`, locales), named(locale, "language", languageCodes));
+}

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Actor, Role, WorkspaceId};
-use crate::audit::{self, Action};
-use crate::error::RefusalKind;
-use crate::kinds::choice_type;
-use crate::text::line;
-use crate::{Duan, Error, Result, message, secret, store};
+use crate::model::accounts::{Access, Actor, ApiKey, NewKey, Role};
+use crate::model::audit::Action;
+use crate::model::error::RefusalKind;
+use crate::model::secret;
+use crate::model::text::line;
+use crate::{Duan, Error, Result, audit, message, store};
 
 pub(super) const PREFIX: &str = "duan_";
 const MAX_NAME_CHARACTERS: usize = 100;
@@ -17,68 +17,33 @@ const MAX_KEYS: usize = 1000;
 /// How exactly the last use is known. Noting every one would make each call a write.
 const USE_PRECISION: SignedDuration = SignedDuration::from_mins(1);
 
-choice_type! {
-    /// `read` and `write` reach the links of the key's workspace. `full` does all that its user can.
-    Access in "access" {
-        Read = "read",
-        Write = "write",
-        Full = "full",
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct ApiKey {
-    pub id: i64,
-    pub workspace: WorkspaceId,
-    /// May be empty.
-    pub name: String,
-    /// The key's first characters, to tell it from others.
-    pub hint: String,
-    pub access: Access,
-    pub created_at: Timestamp,
-    pub expires_at: Option<Timestamp>,
-    pub last_used_at: Option<Timestamp>,
-}
-
-pub struct NewKey {
-    pub name: String,
-    pub access: Access,
-    pub expires_at: Option<Timestamp>,
-}
-
-impl NewKey {
-    pub fn full(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            access: Access::Full,
-            expires_at: None,
-        }
-    }
-}
-
 /// Returns the key, which cannot be learned again.
 pub async fn create(duan: &Duan, actor: Actor, mut request: NewKey) -> Result<String> {
     request.name = line::parse("name", &request.name, MAX_NAME_CHARACTERS)?.unwrap_or_default();
     let key = format!("{PREFIX}{}", secret::random_token()?);
     let hint = &key[..PREFIX.len() + 4];
-    let mut db = super::begin_change(duan).await?;
+    let mut db = store::accounts::begin_change(&duan.store).await?;
     // A key made while its user is being suspended or removed would come alive when they return.
     if super::users::stored(&mut db, actor.user)
         .await?
         .is_suspended
     {
-        return Err(super::logins::suspended());
+        return Err(super::sessions::suspended());
     }
-    store::members::role(&mut db, actor.workspace, actor.user)
+    store::accounts::members::role(&mut db, actor.workspace, actor.user)
         .await?
         .ok_or_else(Error::not_found)?;
-    if store::api_keys::of_user(&mut db, actor.user).await?.len() >= MAX_KEYS {
+    if store::accounts::api_keys::of_user(&mut db, actor.user)
+        .await?
+        .len()
+        >= MAX_KEYS
+    {
         return Err(Error::invalid(
             "name",
             message!("too-many-entries", limit = MAX_KEYS),
         ));
     }
-    store::api_keys::insert(
+    store::accounts::api_keys::insert(
         &mut db,
         actor,
         &request,
@@ -102,12 +67,12 @@ pub async fn create(duan: &Duan, actor: Actor, mut request: NewKey) -> Result<St
 
 /// In all of the user's workspaces.
 pub async fn list(duan: &Duan, actor: Actor) -> Result<Vec<ApiKey>> {
-    Ok(store::api_keys::of_user(&mut duan.store.read().await?, actor.user).await?)
+    Ok(store::accounts::api_keys::of_user(&mut duan.store.read().await?, actor.user).await?)
 }
 
 pub async fn revoke(duan: &Duan, actor: Actor, id: i64) -> Result<()> {
     let mut db = duan.store.write().await?;
-    let key = store::api_keys::delete(&mut db, actor.user, id)
+    let key = store::accounts::api_keys::delete(&mut db, actor.user, id)
         .await?
         .ok_or_else(Error::not_found)?;
     audit::record(
@@ -125,7 +90,8 @@ pub async fn revoke(duan: &Duan, actor: Actor, id: i64) -> Result<()> {
 /// Whom a key acts as. The call counts towards that user's rate limit.
 pub async fn authenticate(duan: &Arc<Duan>, key: &str) -> Result<Actor> {
     let (found, now) = (
-        store::api_keys::find(&mut duan.store.read().await?, &secret::sha256(key)).await?,
+        store::accounts::api_keys::find(&mut duan.store.read().await?, &secret::sha256(key))
+            .await?,
         duan.now(),
     );
     let (key, actor) = found
@@ -140,7 +106,13 @@ pub async fn authenticate(duan: &Arc<Duan>, key: &str) -> Result<Actor> {
     if key
         .last_used_at
         .is_none_or(|last| last + USE_PRECISION <= now)
-        && duan.throttles.noted_uses.take(key.id, now).await.is_ok()
+        && duan
+            .limits
+            .throttles
+            .noted_uses
+            .take(key.id, now)
+            .await
+            .is_ok()
     {
         // In a task of its own, so that a call which only reads never waits for a writer.
         tokio::spawn(note_use(duan.clone(), key.id, now));
@@ -166,7 +138,8 @@ pub(super) async fn count_call(duan: &Duan, actor: Actor) -> Result<()> {
         .policy
         .api_calls_per_minute
         .and_then(|limit| limit.try_into().ok());
-    duan.throttles
+    duan.limits
+        .throttles
         .api_calls
         .take_up_to(limit, actor.user, duan.now())
         .await
@@ -174,6 +147,6 @@ pub(super) async fn count_call(duan: &Duan, actor: Actor) -> Result<()> {
 
 async fn note_use(duan: Arc<Duan>, key: i64, now: Timestamp) -> Result<()> {
     let mut db = duan.store.write().await?;
-    store::api_keys::note_use(&mut db, key, now).await?;
+    store::accounts::api_keys::note_use(&mut db, key, now).await?;
     Ok(db.commit().await?)
 }

@@ -2,76 +2,19 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::users::{self, NewUser};
-use super::{Actor, Role, Ticket, User, UserId, WorkspaceId, workspaces};
-use crate::accounts::Admin;
-use crate::audit::{self, Action};
-use crate::kinds::id_type;
-use crate::paging::{PageRequest, Paged};
-use crate::site::{Policy, SignUp};
+use super::{Ticket, users, workspaces};
+use crate::i18n::Language;
+use crate::model::accounts::{
+    Actor, Admin, Invitation, InvitationId, NewUser, Offer, Role, User, UserId, WorkspaceId,
+};
+use crate::model::audit::Action;
+use crate::model::paging::{PageRequest, Paged};
+use crate::model::secret;
 use crate::store::{self, Connection};
-use crate::text::Language;
-use crate::{Duan, Error, Result, message, secret};
+use crate::{Duan, Error, Result, audit, message};
 
 pub const ROUTE: &str = "/-/join";
 pub const DAYS: i64 = 7;
-
-id_type!(InvitationId);
-
-#[derive(Clone, Debug)]
-pub struct Offer {
-    pub email: String,
-    pub makes_admin: bool,
-    pub seat: Option<(WorkspaceId, Role)>,
-    /// `None` for someone who is signing up.
-    pub by: Option<UserId>,
-    pub is_by_admin: bool,
-}
-
-impl Offer {
-    pub fn workspace(&self) -> Option<WorkspaceId> {
-        self.seat.map(|(workspace, _)| workspace)
-    }
-
-    fn check_opens_account(&self, policy: &Policy, proves_email: bool) -> Result<()> {
-        match (self.by, policy.sign_up) {
-            _ if self.is_by_admin => Ok(()),
-            (_, SignUp::Open) | (Some(_), SignUp::Invitation) => {
-                policy.check_mail_domain(&self.email, proves_email)
-            }
-            _ => Err(Error::forbidden(message!("sign-up-closed"))),
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Invitation {
-    pub id: InvitationId,
-    pub offer: Offer,
-    pub workspace_name: Option<String>,
-    /// Its link went only to that address, or through an admin's hands.
-    pub proves_email: bool,
-    pub expires_at: Timestamp,
-}
-
-impl Invitation {
-    pub fn check_is_for(&self, user: &User) -> Result<()> {
-        let email = self.offer.email.as_str();
-        if user.email == email {
-            Ok(())
-        } else {
-            Err(Error::forbidden(message!(
-                "invitation-for-another",
-                email = email
-            )))
-        }
-    }
-
-    /// Refuses if it is good only for someone who has an account already.
-    pub fn check_opens_account(&self, policy: &Policy) -> Result<()> {
-        self.offer.check_opens_account(policy, self.proves_email)
-    }
-}
 
 /// Stores it, and gives its id and its link. Earlier ones stay, until it is known to reach someone.
 pub(super) async fn issue(
@@ -84,9 +27,14 @@ pub(super) async fn issue(
         duan.now() + SignedDuration::from_hours(24 * DAYS),
     );
     let proves_email = offer.is_by_admin || duan.config.mail.is_some();
-    let id =
-        store::invitations::insert(db, &secret::sha256(&token), offer, proves_email, expires_at)
-            .await?;
+    let id = store::accounts::invitations::insert(
+        db,
+        &secret::sha256(&token),
+        offer,
+        proves_email,
+        expires_at,
+    )
+    .await?;
     Ok((
         id,
         format!("{}{ROUTE}?token={token}", duan.config.public_url),
@@ -104,9 +52,9 @@ pub(super) async fn settle_mailed(
 ) -> Result<()> {
     let mut db = duan.store.write().await?;
     if was_sent {
-        store::invitations::delete_replaced(&mut db, id, offer).await?;
+        store::accounts::invitations::delete_replaced(&mut db, id, offer).await?;
     } else {
-        store::invitations::delete(&mut db, id, offer.workspace()).await?;
+        store::accounts::invitations::delete(&mut db, id, offer.workspace()).await?;
     }
     db.commit().await?;
     if was_sent {
@@ -129,8 +77,8 @@ pub async fn invite_user(
         by: admin.user(),
         is_by_admin: true,
     };
-    let mut db = super::begin_change(duan).await?;
-    if store::users::by_email(&mut db, &offer.email)
+    let mut db = store::accounts::begin_change(&duan.store).await?;
+    if store::accounts::users::by_email(&mut db, &offer.email)
         .await?
         .is_some()
     {
@@ -138,7 +86,7 @@ pub async fn invite_user(
     }
     if !makes_admin {
         // Even if the new mail fails: this is how a mistaken role is corrected.
-        store::invitations::delete_making_admin(&mut db, &offer.email).await?;
+        store::accounts::invitations::delete_making_admin(&mut db, &offer.email).await?;
     }
     send(duan, db, offer, None).await
 }
@@ -146,8 +94,8 @@ pub async fn invite_user(
 pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -> Result<Ticket> {
     let (mut db, name) = workspaces::begin_managing(duan, actor).await?;
     let email = users::parse_email(email)?;
-    if let Some((user, _)) = store::users::by_email(&mut db, &email).await?
-        && store::members::role(&mut db, actor.workspace, user.id)
+    if let Some((user, _)) = store::accounts::users::by_email(&mut db, &email).await?
+        && store::accounts::members::role(&mut db, actor.workspace, user.id)
             .await?
             .is_some()
     {
@@ -157,7 +105,8 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
         ));
     }
     if !actor.is_admin {
-        duan.throttles
+        duan.limits
+            .throttles
             .invitations
             .take(actor.user, duan.now())
             .await?;
@@ -177,13 +126,14 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
             && policy.check_mail_domain(&offer.email, true).is_ok();
         if !provider_admits
             && offer.check_opens_account(policy, true).is_err()
-            && store::users::by_email(&mut db, &offer.email)
+            && store::accounts::users::by_email(&mut db, &offer.email)
                 .await?
                 .is_none()
         {
             return Err(Error::invalid("email", message!("invitee-needs-account")));
         }
-        duan.throttles
+        duan.limits
+            .throttles
             .mails_by_recipient
             .take(offer.email.clone(), duan.now())
             .await?;
@@ -214,7 +164,7 @@ async fn send(
     )
     .await?;
     if duan.config.mail.is_none() {
-        store::invitations::delete_replaced(&mut db, id, &offer).await?;
+        store::accounts::invitations::delete_replaced(&mut db, id, &offer).await?;
     }
     db.commit().await?;
 
@@ -289,14 +239,15 @@ pub async fn list(
 ) -> Result<Paged<Invitation>> {
     let (_, workspace) = inviter.user_and_workspace()?;
     let mut db = duan.store.read().await?;
-    let invitations = store::invitations::into(&mut db, workspace, duan.now(), &page).await?;
+    let invitations =
+        store::accounts::invitations::into(&mut db, workspace, duan.now(), &page).await?;
     Ok(page.cut(invitations, |invitation| invitation.id))
 }
 
 pub async fn revoke(duan: &Duan, inviter: Inviter, id: InvitationId) -> Result<()> {
     let (by, workspace) = inviter.user_and_workspace()?;
     let mut db = duan.store.write().await?;
-    let email = store::invitations::delete(&mut db, id, workspace)
+    let email = store::accounts::invitations::delete(&mut db, id, workspace)
         .await?
         .ok_or_else(Error::not_found)?;
     audit::record(duan, &mut db, by, Action::InvitationRevoked, &email, "").await?;
@@ -308,7 +259,7 @@ fn spent() -> Error {
 }
 
 pub async fn by_token(duan: &Duan, token: &str) -> Result<Invitation> {
-    store::invitations::by_token(
+    store::accounts::invitations::by_token(
         &mut duan.store.read().await?,
         &secret::sha256(token),
         duan.now(),
@@ -319,9 +270,12 @@ pub async fn by_token(duan: &Duan, token: &str) -> Result<Invitation> {
 
 /// Those that the user can accept without their link. An address that nobody vouched for has none.
 pub async fn waiting_for(duan: &Duan, user: &User) -> Result<Vec<Invitation>> {
-    let mut invitations =
-        store::invitations::to_address(&mut duan.store.read().await?, &user.email, duan.now())
-            .await?;
+    let mut invitations = store::accounts::invitations::to_address(
+        &mut duan.store.read().await?,
+        &user.email,
+        duan.now(),
+    )
+    .await?;
     invitations.retain(|invitation| user.is_verified && invitation.offer.seat.is_some());
     Ok(invitations)
 }
@@ -329,10 +283,10 @@ pub async fn waiting_for(duan: &Duan, user: &User) -> Result<Vec<Invitation>> {
 /// For someone who has an account.
 pub async fn accept(duan: &Duan, user: &User, invitation: &Invitation) -> Result<()> {
     invitation.check_is_for(user)?;
-    let mut db = super::begin_change(duan).await?;
+    let mut db = store::accounts::begin_change(&duan.store).await?;
     spend(&mut db, invitation).await?;
     if invitation.proves_email {
-        store::users::set_verified(&mut db, user.id).await?;
+        store::accounts::users::set_verified(&mut db, user.id).await?;
     }
     if invitation.offer.makes_admin {
         promote(duan, &mut db, user.id, invitation.offer.by).await?;
@@ -347,8 +301,8 @@ async fn promote(duan: &Duan, db: &mut Connection, id: UserId, by: Option<UserId
         is_admin: true,
         ..users::stored(db, id).await?
     };
-    store::users::set_standing(db, &user).await?;
-    store::invitations::delete_making_admin(db, &user.email).await?;
+    store::accounts::users::set_standing(db, &user).await?;
+    store::accounts::invitations::delete_making_admin(db, &user.email).await?;
     audit::record(duan, db, by, Action::RoleChanged, &user.email, "admin").await
 }
 
@@ -358,7 +312,7 @@ pub async fn open_account(duan: &Duan, invitation: &Invitation, password: &str) 
         is_verified: invitation.proves_email,
         ..NewUser::check(duan, &invitation.offer.email, password).await?
     };
-    let mut db = super::begin_change(duan).await?;
+    let mut db = store::accounts::begin_change(&duan.store).await?;
     let user = redeem(duan, &mut db, invitation, new_user).await?;
     Ok(db.commit().await.map(|()| user)?)
 }
@@ -392,7 +346,7 @@ pub(super) async fn redeem(
 }
 
 async fn spend(db: &mut Connection, invitation: &Invitation) -> Result<()> {
-    store::invitations::delete(db, invitation.id, invitation.offer.workspace())
+    store::accounts::invitations::delete(db, invitation.id, invitation.offer.workspace())
         .await?
         .map(drop)
         .ok_or_else(spent)
@@ -408,13 +362,13 @@ async fn seat(
     let Some((workspace, role)) = invitation.offer.seat else {
         return Ok(());
     };
-    if store::members::role(db, workspace, user.id)
+    if store::accounts::members::role(db, workspace, user.id)
         .await?
         .is_some()
     {
         return Ok(());
     }
-    store::members::put(db, workspace, user.id, role).await?;
+    store::accounts::members::put(db, workspace, user.id, role).await?;
     let detail = format!(
         "{}: {}",
         invitation.workspace_name.as_deref().unwrap_or_default(),

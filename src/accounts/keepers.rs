@@ -6,39 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures_util::future::join_all;
 use tokio::task::JoinHandle;
 
-use super::{Actor, Admin, User, UserId, WorkspaceId};
-use crate::mail::Mailer;
-use crate::paging::{Paged, Window};
-use crate::site::policy::host_of;
+use crate::clients::mail::Mailer;
+use crate::model::accounts::{Actor, Admin, Kept, KeptList, PausedItem, User, UserId, WorkspaceId};
+use crate::model::paging::{Paged, Window};
+use crate::model::site::hosts::of_address;
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, message};
+use crate::{Duan, Result, message};
 
 /// The page that lists what is paused in a workspace.
 pub const PAUSED_ROUTE: &str = "/-/workspaces/{workspace}/paused";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Kept {
-    Webhook { address: String },
-    SharedLink { slug: String },
-    SharedTag { tag: String },
-}
-
-/// What would pause if one keeper went.
-#[derive(Clone, Debug, Default)]
-pub struct KeptList {
-    pub named: Vec<Kept>,
-    /// How many more there are.
-    pub unnamed: i64,
-}
-
-#[derive(Clone, Debug)]
-pub struct PausedItem {
-    /// A webhook's id, or a share's token.
-    pub handle: String,
-    pub kept: Kept,
-    /// An email address. `None` once that user is deleted.
-    pub former_keeper: Option<String>,
-}
 
 /// The workspaces in which a transaction has paused something.
 #[must_use = "tell the owners once the transaction is committed"]
@@ -49,33 +25,21 @@ pub fn paused_route(workspace: WorkspaceId) -> String {
     PAUSED_ROUTE.replace("{workspace}", &workspace.to_string())
 }
 
-/// Begins the transaction in which the actor becomes a keeper, and gives their role as it is by
-/// now. It takes turns with removals, so that nothing is left with a keeper who has just gone.
-pub(crate) async fn begin_keeping(duan: &Duan, actor: Actor) -> Result<(Connection, Actor)> {
-    let mut db = super::begin_change(duan).await?;
-    let role = store::keepers::active_role(&mut db, actor.workspace, actor.user).await?;
-    Ok((
-        db,
-        Actor {
-            role: role.ok_or_else(Error::not_found)?,
-            ..actor
-        },
-    ))
-}
-
 /// For after a change to the workspace's members, or after links have moved into it.
 pub(crate) async fn pause_unkept(
     db: &mut Connection,
     workspace: WorkspaceId,
 ) -> Result<NewlyPaused> {
     Ok(NewlyPaused(
-        store::keepers::pause_unkept(db, workspace).await?,
+        store::accounts::keepers::pause_unkept(db, workspace).await?,
     ))
 }
 
 /// For a user who is being suspended or deleted.
 pub(crate) async fn pause_all_of(db: &mut Connection, user: UserId) -> Result<NewlyPaused> {
-    Ok(NewlyPaused(store::keepers::pause_all_of(db, user).await?))
+    Ok(NewlyPaused(
+        store::accounts::keepers::pause_all_of(db, user).await?,
+    ))
 }
 
 impl NewlyPaused {
@@ -107,8 +71,8 @@ impl NewlyPaused {
 
 async fn active_owners(duan: &Duan, workspace: WorkspaceId) -> Result<Vec<User>> {
     let mut db = duan.store.read().await?;
-    let ids = store::keepers::active_owners(&mut db, workspace).await?;
-    Ok(store::users::find(&mut db, &ids).await?)
+    let ids = store::accounts::keepers::active_owners(&mut db, workspace).await?;
+    Ok(store::accounts::users::find(&mut db, &ids).await?)
 }
 
 /// Sends in a task of its own, which goes on if the request is dropped.
@@ -129,7 +93,7 @@ fn mail(duan: &Duan, mailer: &Mailer, workspace: WorkspaceId, owner: User) -> Jo
 pub async fn by_member(duan: &Duan, actor: Actor) -> Result<BTreeMap<UserId, KeptList>> {
     actor.check_unconfined()?;
     let mut lists =
-        store::keepers::active_in(&mut duan.store.read().await?, actor.workspace).await?;
+        store::accounts::keepers::active_in(&mut duan.store.read().await?, actor.workspace).await?;
     if actor.check_owner().is_err() {
         lists.retain(|keeper, _| *keeper == actor.user);
     }
@@ -139,10 +103,10 @@ pub async fn by_member(duan: &Duan, actor: Actor) -> Result<BTreeMap<UserId, Kep
 /// What the user keeps in any workspace. An admin learns only a webhook's host, since the rest of
 /// its address is often a secret.
 pub async fn of_user(duan: &Duan, _: Admin, user: UserId) -> Result<KeptList> {
-    let mut list = store::keepers::active_of(&mut duan.store.read().await?, user).await?;
+    let mut list = store::accounts::keepers::active_of(&mut duan.store.read().await?, user).await?;
     for kept in &mut list.named {
         if let Kept::Webhook { address } = kept {
-            *address = host_of(address).unwrap_or_default();
+            *address = of_address(address).unwrap_or_default();
         }
     }
     Ok(list)
@@ -152,7 +116,8 @@ pub async fn of_user(duan: &Duan, _: Admin, user: UserId) -> Result<KeptList> {
 pub async fn paused(duan: &Duan, actor: Actor, cursor: &str) -> Result<Paged<PausedItem>> {
     actor.check_owner()?;
     let mut items =
-        store::keepers::paused(&mut duan.store.read().await?, actor.workspace, cursor).await?;
+        store::accounts::keepers::paused(&mut duan.store.read().await?, actor.workspace, cursor)
+            .await?;
     let is_beyond_page = items.len() as i64 == Window::ROWS;
     let next = items.pop_if(|_| is_beyond_page).map(|item| item.handle);
     Ok(Paged { items, next })

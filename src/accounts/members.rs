@@ -1,32 +1,29 @@
 //! The members of a shared workspace. Its links stay, whoever leaves.
 
-use super::{Actor, Role, UserId, keepers, workspaces};
-use crate::audit::{self, Action};
-use crate::paging::{PageRequest, Paged, TextKey};
+use super::{keepers, workspaces};
+use crate::model::accounts::{Actor, Member, Role, UserId};
+use crate::model::audit::Action;
+use crate::model::paging::{PageRequest, Paged, TextKey};
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, message};
-
-#[derive(Clone, Debug, serde::Serialize, utoipa::ToSchema)]
-pub struct Member {
-    /// The user's.
-    pub id: UserId,
-    pub email: String,
-    pub role: Role,
-    pub suspended: bool,
-}
+use crate::{Duan, Error, Result, audit, message};
 
 /// In the order of their addresses.
 pub async fn list(duan: &Duan, actor: Actor, page: PageRequest<TextKey>) -> Result<Paged<Member>> {
     actor.check_unconfined()?;
-    let members =
-        store::members::of_workspace(&mut duan.store.read().await?, actor.workspace, &page).await?;
+    let members = store::accounts::members::of_workspace(
+        &mut duan.store.read().await?,
+        actor.workspace,
+        &page,
+    )
+    .await?;
     Ok(page.cut(members, |member| TextKey(member.email.clone())))
 }
 
 /// For work that outlasts the request which began it.
 pub async fn is_still_active(duan: &Duan, actor: Actor) -> Result<bool> {
     let member =
-        store::members::find(&mut duan.store.read().await?, actor.workspace, actor.user).await?;
+        store::accounts::members::find(&mut duan.store.read().await?, actor.workspace, actor.user)
+            .await?;
     Ok(member.is_some_and(|member| !member.suspended))
 }
 
@@ -46,7 +43,7 @@ pub async fn change_role(
     let role = change(old_role)?;
     let member = step_down(&mut db, actor, user, Some(role)).await?;
     if member.role != role {
-        store::members::put(&mut db, actor.workspace, user, role).await?;
+        store::accounts::members::put(&mut db, actor.workspace, user, role).await?;
         audit::record(
             duan,
             &mut db,
@@ -67,13 +64,13 @@ pub async fn change_role(
 /// their webhooks and shared statistics pause.
 pub async fn remove(duan: &Duan, actor: Actor, user: UserId) -> Result<()> {
     actor.check_unconfined()?;
-    let mut db = super::begin_change(duan).await?;
+    let mut db = store::accounts::begin_change(&duan.store).await?;
     let (name, role) = workspaces::team(&mut db, actor).await?;
     if user != actor.user {
         Actor { role, ..actor }.check_owner()?;
     }
     let member = step_down(&mut db, actor, user, None).await?;
-    store::members::delete(&mut db, actor.workspace, user).await?;
+    store::accounts::members::delete(&mut db, actor.workspace, user).await?;
     audit::record(
         duan,
         &mut db,
@@ -96,16 +93,16 @@ async fn step_down(
     user: UserId,
     new_role: Option<Role>,
 ) -> Result<Member> {
-    let member = store::members::find(db, actor.workspace, user)
+    let member = store::accounts::members::find(db, actor.workspace, user)
         .await?
         .ok_or_else(Error::not_found)?;
     if new_role != Some(Role::Owner) {
         if member.role == Role::Owner
-            && !store::members::has_other_owner(db, actor.workspace, user).await?
+            && !store::accounts::members::has_other_owner(db, actor.workspace, user).await?
         {
             return Err(Error::conflict(message!("last-owner")));
         }
-        store::invitations::delete_made_by(db, user, Some(actor.workspace)).await?;
+        store::accounts::invitations::delete_made_by(db, user, Some(actor.workspace)).await?;
     }
     Ok(member)
 }

@@ -14,13 +14,13 @@ use openidconnect::{
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
-use super::users::{self, NewUser};
-use super::{User, invitations};
-use crate::audit::{self, Action};
-use crate::outbound::ask_service;
-use crate::site::SignUp;
+use super::{invitations, users};
+use crate::clients::outbound::ask_service;
+use crate::model::accounts::{NewUser, User};
+use crate::model::audit::Action;
+use crate::model::site::SignUp;
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, message};
+use crate::{Duan, Error, Result, audit, message};
 
 pub const CALLBACK: &str = "/-/login/oidc/callback";
 /// Short, so that the provider's new keys are soon known.
@@ -66,7 +66,7 @@ impl Provider {
         let is_safe = text.starts_with("https://")
             || text
                 .parse()
-                .is_ok_and(|url: crate::public_url::PublicUrl| url.is_local());
+                .is_ok_and(|url: crate::model::public_url::PublicUrl| url.is_local());
         IssuerUrl::new(text.to_owned())
             .ok()
             .filter(|_| is_safe)
@@ -153,9 +153,13 @@ impl Provider {
             return Err(Error::forbidden(message!("provider-refused")));
         }
         let identity = self.identify(duan, errand, code).await?;
-        let mut db = super::begin_change(duan).await?;
-        let user = match store::identities::user(&mut db, self.issuer.as_str(), &identity.subject)
-            .await?
+        let mut db = store::accounts::begin_change(&duan.store).await?;
+        let user = match store::accounts::identities::user(
+            &mut db,
+            self.issuer.as_str(),
+            &identity.subject,
+        )
+        .await?
         {
             Some(user) => users::stored(&mut db, user).await?,
             None => self.link(duan, &mut db, identity).await?,
@@ -204,14 +208,19 @@ impl Provider {
             .email
             .and_then(|email| users::parse_email(&email).ok());
         let email = email.ok_or_else(|| Error::forbidden(message!("provider-email-unverified")))?;
-        let user = match store::users::by_email(db, &email).await? {
+        let user = match store::accounts::users::by_email(db, &email).await? {
             Some((user, _)) => user,
             None => add_user(duan, db, email).await?,
         };
         // Someone else may have signed up with the address, and would keep their password.
         if !user.is_verified
-            || !store::identities::insert(db, self.issuer.as_str(), &identity.subject, user.id)
-                .await?
+            || !store::accounts::identities::insert(
+                db,
+                self.issuer.as_str(),
+                &identity.subject,
+                user.id,
+            )
+            .await?
         {
             return Err(Error::forbidden(message!(
                 "provider-cannot-link",
@@ -234,7 +243,7 @@ impl Provider {
 async fn add_user(duan: &Duan, db: &mut Connection, email: String) -> Result<User> {
     let (site, invited) = (
         duan.site(),
-        store::invitations::to_address(db, &email, duan.now()).await?,
+        store::accounts::invitations::to_address(db, &email, duan.now()).await?,
     );
     let new_user = NewUser {
         email,

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 
-use super::{Ticket, User, UserId, users};
-use crate::accounts::Admin;
-use crate::audit::{self, Action};
-use crate::client_address::ClientAddress;
-use crate::text::Language;
-use crate::{Duan, Error, Result, message, secret, store};
+use super::{Ticket, users};
+use crate::http::client_address::ClientAddress;
+use crate::i18n::Language;
+use crate::model::accounts::{Admin, User, UserId};
+use crate::model::audit::Action;
+use crate::model::secret;
+use crate::{Duan, Error, Result, audit, message, store};
 
 pub const ROUTE: &str = "/-/reset";
 /// An admin may have to pass the link on by hand.
@@ -31,11 +32,13 @@ pub async fn request(
 ) -> Result<()> {
     check_offered(duan)?;
     let (duan, email) = (duan.clone(), users::parse_email(email)?);
-    duan.throttles
+    duan.limits
+        .throttles
         .requests_by_address
         .take(client.subscriber(), duan.now())
         .await?;
-    duan.throttles
+    duan.limits
+        .throttles
         .mails_by_recipient
         .take(email.clone(), duan.now())
         .await?;
@@ -80,10 +83,16 @@ async fn send(
     let mut db = duan.store.write().await?;
     // A stranger's request must not void the link that the user is about to open.
     if admin.is_some() {
-        store::password_resets::delete_for(&mut db, user.id).await?;
+        store::accounts::password_resets::delete_for(&mut db, user.id).await?;
     }
-    store::password_resets::insert(&mut db, &secret::sha256(&token), user.id, by, expires_at)
-        .await?;
+    store::accounts::password_resets::insert(
+        &mut db,
+        &secret::sha256(&token),
+        user.id,
+        by,
+        expires_at,
+    )
+    .await?;
     audit::record(
         duan,
         &mut db,
@@ -126,7 +135,7 @@ fn spent() -> Error {
 
 pub async fn user_of(duan: &Duan, token: &str) -> Result<User> {
     let db = &mut duan.store.read().await?;
-    let user = store::password_resets::user(db, &secret::sha256(token), duan.now())
+    let user = store::accounts::password_resets::user(db, &secret::sha256(token), duan.now())
         .await?
         .ok_or_else(spent)?;
     users::stored(db, user).await
@@ -135,16 +144,16 @@ pub async fn user_of(duan: &Duan, token: &str) -> Result<User> {
 /// Ends all of the user's logins.
 pub async fn redeem(duan: &Duan, token: &str, password: &str) -> Result<User> {
     let user = user_of(duan, token).await?;
-    let hash = duan.passwords.hash("password", password).await?;
+    let hash = duan.limits.passwords.hash("password", password).await?;
     let mut db = duan.store.write().await?;
-    if !store::password_resets::spend(&mut db, &secret::sha256(token)).await? {
+    if !store::accounts::password_resets::spend(&mut db, &secret::sha256(token)).await? {
         return Err(spent());
     }
     if !user.is_verified {
         // Whoever signed up with this address may have been someone else.
-        store::api_keys::delete_of_user(&mut db, user.id).await?;
+        store::accounts::api_keys::delete_of_user(&mut db, user.id).await?;
         super::two_factor::remove(duan, &mut db, Some(user.id), &user).await?;
-        store::users::set_verified(&mut db, user.id).await?;
+        store::accounts::users::set_verified(&mut db, user.id).await?;
     }
     let user = users::store_password(duan, &mut db, Some(user.id), user.id, &hash).await?;
     Ok(db.commit().await.map(|()| user)?)

@@ -5,23 +5,22 @@ use std::ops::RangeInclusive;
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-
 use unicode_normalization::UnicodeNormalization;
 
-use crate::turns::Turns;
+use crate::runtime::cpu_limiter::CpuLimiter;
 use crate::{Error, Result, message};
 
 const CHARACTERS: RangeInclusive<usize> = 8..=1024;
 
 pub struct Passwords {
     /// Each hash takes 19 MiB and a core, which redirects need too.
-    turns: Turns,
+    turns: CpuLimiter,
 }
 
 impl Default for Passwords {
     fn default() -> Self {
         Self {
-            turns: Turns::new(),
+            turns: CpuLimiter::new(),
         }
     }
 }

@@ -1,12 +1,11 @@
 //! The one-time link that makes the first admin.
 
-use super::User;
-use super::users::NewUser;
-
-use crate::{Duan, Error, Result, message, secret, store};
+use crate::model::accounts::{NewUser, User};
+use crate::model::secret;
+use crate::{Duan, Error, Result, message, store};
 
 pub async fn is_needed(duan: &Duan) -> Result<bool> {
-    Ok(!store::users::any_exists(&mut duan.store.read().await?).await?)
+    Ok(!store::accounts::users::any_exists(&mut duan.store.read().await?).await?)
 }
 
 /// A new token, while no user exists. Every token dies with the first user.
@@ -16,15 +15,17 @@ pub async fn issue_token(duan: &Duan) -> Result<Option<String>> {
     }
     let token = secret::random_token()?;
     let mut db = duan.store.write().await?;
-    store::users::insert_setup_token(&mut db, &secret::sha256(&token)).await?;
+    store::accounts::users::insert_setup_token(&mut db, &secret::sha256(&token)).await?;
     db.commit().await?;
     Ok(Some(token))
 }
 
 pub async fn check_token(duan: &Duan, token: &str) -> Result<()> {
-    let is_known =
-        store::users::has_setup_token(&mut duan.store.read().await?, &secret::sha256(token))
-            .await?;
+    let is_known = store::accounts::users::has_setup_token(
+        &mut duan.store.read().await?,
+        &secret::sha256(token),
+    )
+    .await?;
     if is_known && is_needed(duan).await? {
         Ok(())
     } else {
@@ -45,7 +46,7 @@ pub async fn create_first_admin(
         ..NewUser::check(duan, email, password).await?
     };
     let mut db = duan.store.write().await?;
-    if !store::users::delete_setup_tokens(&mut db)
+    if !store::accounts::users::delete_setup_tokens(&mut db)
         .await?
         .contains(&secret::sha256(token))
     {

@@ -5,12 +5,14 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use super::users::{self, email_key};
-use super::{Throttles, User};
-use crate::audit::{self, Action};
-use crate::client_address::ClientAddress;
-use crate::links::LinkId;
-use crate::throttle::Throttle;
-use crate::{Duan, Error, Result, message, secret, store};
+use crate::http::client_address::ClientAddress;
+use crate::model::accounts::User;
+use crate::model::audit::Action;
+use crate::model::links::LinkId;
+use crate::model::secret;
+use crate::runtime::rate_limits::Throttles;
+use crate::runtime::throttle::Throttle;
+use crate::{Duan, Error, Result, audit, message, store};
 
 /// The user with this address and password. An unknown address fails just as a wrong password does.
 pub async fn check_password(
@@ -74,8 +76,12 @@ pub(crate) async fn check_link_password(
         unlocks_by_link,
         unlocks_by_address,
         ..
-    } = &duan.throttles;
-    let verify = |password| duan.passwords.verify(password, Some(hash.to_owned()));
+    } = &duan.limits.throttles;
+    let verify = |password| {
+        duan.limits
+            .passwords
+            .verify(password, Some(hash.to_owned()))
+    };
     let guess = async {
         // Passwords are stored without spaces at their ends, but an older or imported hash may include them.
         let trimmed = password.trim();
@@ -105,7 +111,7 @@ async fn attempt(
             ..
         },
         email,
-    ) = (&duan.throttles, email_key(email));
+    ) = (&duan.limits.throttles, email_key(email));
     let guess = verify(duan, &email, password);
     throttled(
         duan,
@@ -137,10 +143,11 @@ async fn throttled<A: Hash + Eq + Clone + Debug, B: Hash + Eq + Clone + Debug, T
 }
 
 async fn verify(duan: &Duan, email: &str, password: &str) -> Result<Option<User>> {
-    let (user, hash) = store::users::by_email(&mut duan.store.read().await?, email)
+    let (user, hash) = store::accounts::users::by_email(&mut duan.store.read().await?, email)
         .await?
         .unzip();
     Ok(duan
+        .limits
         .passwords
         .verify(password, hash.flatten())
         .await?

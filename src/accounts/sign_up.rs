@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::User;
-use super::invitations::{self, Offer};
-use super::users::{self, NewUser};
-use crate::client_address::ClientAddress;
-use crate::site::SignUp;
-use crate::text::Language;
+use super::{invitations, users};
+use crate::http::client_address::ClientAddress;
+use crate::i18n::Language;
+use crate::model::accounts::{NewUser, Offer, User};
+use crate::model::site::SignUp;
 use crate::{Duan, Error, Result, message, store};
 
 pub fn check_open(duan: &Duan) -> Result<()> {
@@ -31,12 +30,14 @@ pub async fn sign_up(
     duan.site()
         .policy
         .check_mail_domain(&email, duan.config.mail.is_some())?;
-    duan.throttles
+    duan.limits
+        .throttles
         .requests_by_address
         .take(client.subscriber(), duan.now())
         .await?;
     if duan.config.mail.is_some() {
-        duan.throttles
+        duan.limits
+            .throttles
             .mails_by_recipient
             .take(email.clone(), duan.now())
             .await?;
@@ -62,11 +63,11 @@ async fn send_link(duan: &Duan, email: String, language: Language) -> Result<()>
     );
     let (site, mut db) = (public_url.host(), duan.store.write().await?);
     let (id, url, _) = invitations::issue(duan, &mut db, &offer).await?;
-    let body = if store::users::by_email(&mut db, &offer.email)
+    let body = if store::accounts::users::by_email(&mut db, &offer.email)
         .await?
         .is_some()
     {
-        store::invitations::delete(&mut db, id, None).await?;
+        store::accounts::invitations::delete(&mut db, id, None).await?;
         message!(
             "mail-has-account",
             site = site,

@@ -3,10 +3,12 @@
 use totp_rs::{Builder, Totp};
 use tower_sessions::Session;
 
-use super::{User, UserId, users};
-use crate::audit::{self, Action};
+use super::users;
+use crate::model::accounts::{User, UserId};
+use crate::model::audit::Action;
+use crate::model::secret;
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, message, qr, secret};
+use crate::{Duan, Error, Result, audit, message, qr};
 
 const DRAFT_KEY: &str = "two_factor_draft";
 const RECOVERY_CODES: usize = 10;
@@ -52,7 +54,7 @@ pub async fn pairing(duan: &Duan, session: &Session, user: &User) -> Result<Pair
 
 /// Without the spaces and dashes with which codes are shown.
 fn bare(code: &str) -> String {
-    crate::text::fold(code).replace([' ', '-'], "")
+    crate::model::text::fold::fold(code).replace([' ', '-'], "")
 }
 
 fn step_of(duan: &Duan, generator: &Totp, code: &str) -> Option<i64> {
@@ -76,7 +78,7 @@ pub async fn turn_on(
     let step =
         step_of(duan, &generator(duan, user, secret.clone())?, code).ok_or_else(wrong_code)?;
     let mut db = duan.store.write().await?;
-    if !store::two_factor::set_secret(&mut db, user.id, &secret, step).await? {
+    if !store::accounts::two_factor::set_secret(&mut db, user.id, &secret, step).await? {
         return Err(Error::conflict(message!("two-factor-already-on")));
     }
     let (codes, user) = (
@@ -110,7 +112,7 @@ pub(crate) async fn remove(
     by: Option<UserId>,
     user: &User,
 ) -> Result<()> {
-    if store::two_factor::remove(db, user.id).await? {
+    if store::accounts::two_factor::remove(db, user.id).await? {
         audit::record(duan, db, by, Action::TwoFactorOff, &user.email, "").await?;
     }
     Ok(())
@@ -134,7 +136,10 @@ pub async fn renew_recovery_codes(duan: &Duan, user: &User, code: &str) -> Resul
 }
 
 pub async fn recovery_codes_left(duan: &Duan, user: &User) -> Result<i64> {
-    Ok(store::two_factor::recovery_codes_left(&mut duan.store.read().await?, user.id).await?)
+    Ok(
+        store::accounts::two_factor::recovery_codes_left(&mut duan.store.read().await?, user.id)
+            .await?,
+    )
 }
 
 /// Each has 80 bits, too many to find from its hash.
@@ -147,22 +152,30 @@ async fn store_recovery_codes(db: &mut Connection, user: UserId) -> Result<Vec<S
     };
     let codes: Vec<String> = (0..RECOVERY_CODES).map(make).collect::<Result<_>>()?;
     let hashes = Vec::from_iter(codes.iter().map(|code| secret::sha256(bare(code))));
-    Ok(store::two_factor::set_recovery_codes(db, user, &hashes)
-        .await
-        .map(|()| codes)?)
+    Ok(
+        store::accounts::two_factor::set_recovery_codes(db, user, &hashes)
+            .await
+            .map(|()| codes)?,
+    )
 }
 
 /// Accepts a code of either kind once, and says which kind it was.
 pub(super) async fn spend_code(duan: &Duan, user: &User, code: &str) -> Result<&'static str> {
-    duan.throttles.wrong_codes.take(user.id, duan.now()).await?;
+    duan.limits
+        .throttles
+        .wrong_codes
+        .take(user.id, duan.now())
+        .await?;
     let mut db = duan.store.write().await?;
-    let secret = store::two_factor::secret(&mut db, user.id)
+    let secret = store::accounts::two_factor::secret(&mut db, user.id)
         .await?
         .ok_or_else(wrong_code)?;
     let kind = match step_of(duan, &generator(duan, user, secret)?, code) {
-        Some(step) if store::two_factor::spend_step(&mut db, user.id, step).await? => "code",
+        Some(step) if store::accounts::two_factor::spend_step(&mut db, user.id, step).await? => {
+            "code"
+        }
         Some(_) => return Err(Error::invalid("code", message!("code-used"))),
-        None if store::two_factor::spend_recovery_code(
+        None if store::accounts::two_factor::spend_recovery_code(
             &mut db,
             user.id,
             &secret::sha256(bare(code)),
@@ -174,6 +187,6 @@ pub(super) async fn spend_code(duan: &Duan, user: &User, code: &str) -> Result<&
         None => return Err(wrong_code()),
     };
     db.commit().await?;
-    duan.throttles.wrong_codes.give_back(&user.id).await;
+    duan.limits.throttles.wrong_codes.give_back(&user.id).await;
     Ok(kind)
 }

@@ -1,56 +1,21 @@
 //! Workspaces: each user's personal one, and those that teams share.
 
-use serde::Serialize;
-use utoipa::ToSchema;
-
-use super::{Actor, Role, UserId, WorkspaceId};
-use crate::accounts::Admin;
-use crate::audit::{self, Action};
-use crate::links::LinkId;
-use crate::paging::{PageRequest, Paged};
+use crate::model::accounts::{Actor, Admin, Listing, Role, Workspace, WorkspaceId};
+use crate::model::audit::Action;
+use crate::model::links::LinkId;
+use crate::model::paging::{PageRequest, Paged};
+use crate::model::text::line;
 use crate::store::{self, Connection};
-use crate::text::line;
-use crate::{Duan, Error, Result, message};
+use crate::{Duan, Error, Result, audit, message};
 
 const MAX_NAME_CHARACTERS: usize = 100;
 /// A user who is in so many makes no more.
 const MAX_PER_USER: usize = 100;
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Workspace {
-    pub id: WorkspaceId,
-    /// `null` for the personal one.
-    #[schema(required)]
-    pub name: Option<String>,
-    /// Yours.
-    pub role: Role,
-    /// How many it has.
-    pub links: i64,
-    /// Whether its links' destinations are checked regularly.
-    pub check_links: bool,
-    /// Whether a webhook or shared statistics wait for an owner to keep them.
-    #[serde(skip)]
-    pub has_paused: bool,
-}
-
-/// A workspace as admins see it.
-#[derive(Clone, Debug, Serialize, ToSchema)]
-#[schema(as = WorkspaceListing)]
-pub struct Listing {
-    pub id: WorkspaceId,
-    /// `null` for a personal one.
-    #[schema(required)]
-    pub name: Option<String>,
-    /// One of its owners.
-    pub owner: UserId,
-    pub owner_email: String,
-    pub links: i64,
-}
-
 /// Those that the actor can enter: the personal one first, and the others by name.
 pub async fn list(duan: &Duan, actor: Actor) -> Result<Vec<Workspace>> {
     let mut workspaces =
-        store::workspaces::of_user(&mut duan.store.read().await?, actor.user).await?;
+        store::accounts::workspaces::of_user(&mut duan.store.read().await?, actor.user).await?;
     workspaces.retain(|workspace| !actor.is_confined || workspace.id == actor.workspace);
     Ok(workspaces)
 }
@@ -71,13 +36,14 @@ pub async fn search(
     page: PageRequest<WorkspaceId>,
 ) -> Result<Paged<Listing>> {
     let listings =
-        store::workspaces::page(&mut duan.store.read().await?, search.trim(), &page).await?;
+        store::accounts::workspaces::page(&mut duan.store.read().await?, search.trim(), &page)
+            .await?;
     Ok(page.cut(listings, |listing| listing.id))
 }
 
 /// Those of the ids that exist.
 pub async fn find(duan: &Duan, _: Admin, ids: &[WorkspaceId]) -> Result<Vec<Listing>> {
-    Ok(store::workspaces::find(&mut duan.store.read().await?, ids).await?)
+    Ok(store::accounts::workspaces::find(&mut duan.store.read().await?, ids).await?)
 }
 
 /// The same user in another of their workspaces. Anyone else's is absent.
@@ -86,7 +52,8 @@ pub async fn enter(duan: &Duan, actor: Actor, workspace: WorkspaceId) -> Result<
         return Ok(actor);
     }
     actor.check_unconfined()?;
-    let role = store::members::role(&mut duan.store.read().await?, workspace, actor.user).await?;
+    let role = store::accounts::members::role(&mut duan.store.read().await?, workspace, actor.user)
+        .await?;
     Ok(Actor {
         workspace,
         role: role.ok_or_else(Error::not_found)?,
@@ -109,7 +76,8 @@ pub async fn at_link(duan: &Duan, actor: Actor, link: LinkId) -> Result<Actor> {
     if actor.is_confined {
         return Ok(actor);
     }
-    let seat = store::members::at_link(&mut duan.store.read().await?, link, actor.user).await?;
+    let seat =
+        store::accounts::members::at_link(&mut duan.store.read().await?, link, actor.user).await?;
     Ok(seat.map_or(actor, |(workspace, role)| Actor {
         workspace,
         role,
@@ -126,15 +94,19 @@ fn parse_name(typed: &str) -> Result<String> {
 pub async fn create(duan: &Duan, actor: Actor, name: &str) -> Result<Workspace> {
     actor.check_unconfined()?;
     let name = parse_name(name)?;
-    let mut db = super::begin_change(duan).await?;
-    if store::workspaces::of_user(&mut db, actor.user).await?.len() >= MAX_PER_USER {
+    let mut db = store::accounts::begin_change(&duan.store).await?;
+    if store::accounts::workspaces::of_user(&mut db, actor.user)
+        .await?
+        .len()
+        >= MAX_PER_USER
+    {
         return Err(Error::invalid(
             "name",
             message!("too-many-entries", limit = MAX_PER_USER),
         ));
     }
-    let id = store::workspaces::insert(&mut db, Some(&name), duan.now()).await?;
-    store::members::put(&mut db, id, actor.user, Role::Owner).await?;
+    let id = store::accounts::workspaces::insert(&mut db, Some(&name), duan.now()).await?;
+    store::accounts::members::put(&mut db, id, actor.user, Role::Owner).await?;
     audit::record(
         duan,
         &mut db,
@@ -168,7 +140,7 @@ pub async fn change_name(
     let (mut db, old_name) = begin_managing(duan, actor).await?;
     let name = parse_name(&change(&old_name)?)?;
     if name != old_name {
-        store::workspaces::rename(&mut db, actor.workspace, &name).await?;
+        store::accounts::workspaces::rename(&mut db, actor.workspace, &name).await?;
         audit::record(
             duan,
             &mut db,
@@ -186,7 +158,7 @@ pub async fn change_name(
 /// Only an empty one, so that no link stops by accident.
 pub async fn delete(duan: &Duan, actor: Actor) -> Result<()> {
     let (mut db, name) = begin_managing(duan, actor).await?;
-    if !store::workspaces::dissolve(&mut db, actor.workspace).await? {
+    if !store::accounts::workspaces::dissolve(&mut db, actor.workspace).await? {
         return Err(Error::conflict(message!("workspace-has-links")));
     }
     audit::record(
@@ -204,14 +176,14 @@ pub async fn delete(duan: &Duan, actor: Actor) -> Result<()> {
 /// For what only a team's owner may do. Gives the transaction and the team's name.
 pub(super) async fn begin_managing(duan: &Duan, actor: Actor) -> Result<(Connection, String)> {
     actor.check_owner()?;
-    let mut db = super::begin_change(duan).await?;
+    let mut db = store::accounts::begin_change(&duan.store).await?;
     let (name, role) = team(&mut db, actor).await?;
     Actor { role, ..actor }.check_owner().map(|()| (db, name))
 }
 
 /// Its name, and the role that the actor has there by now.
 pub(super) async fn team(db: &mut Connection, actor: Actor) -> Result<(String, Role)> {
-    let workspace = store::workspaces::of_user(db, actor.user)
+    let workspace = store::accounts::workspaces::of_user(db, actor.user)
         .await?
         .into_iter()
         .find(|own| own.id == actor.workspace);

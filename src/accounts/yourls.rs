@@ -6,11 +6,13 @@ use std::sync::Arc;
 use sha2::Digest;
 use subtle::ConstantTimeEq;
 
-use super::{Actor, Role, WorkspaceId, api_keys};
-use crate::audit::{self, Action};
-use crate::client_address::ClientAddress;
-use crate::error::RefusalKind;
-use crate::{Duan, Error, Result, message, secret, store};
+use super::api_keys;
+use crate::http::client_address::ClientAddress;
+use crate::model::accounts::{Actor, Role, WorkspaceId};
+use crate::model::audit::Action;
+use crate::model::error::RefusalKind;
+use crate::model::secret;
+use crate::{Duan, Error, Result, audit, message, store};
 
 const TOKEN_CHARACTERS: RangeInclusive<usize> = 10..=128;
 /// Either way, as in YOURLS.
@@ -39,12 +41,13 @@ pub async fn set_token(
         ));
     }
     // Learning that one is taken is as good as guessing it.
-    duan.throttles
+    duan.limits
+        .throttles
         .failures_by_address
         .take(client.subscriber(), duan.now())
         .await?;
     let mut db = duan.store.write().await?;
-    if !store::yourls::put_token(&mut db, actor, &token).await? {
+    if !store::accounts::yourls::put_token(&mut db, actor, &token).await? {
         return Err(Error::invalid("token", message!("token-taken")));
     }
     audit::record(
@@ -56,7 +59,8 @@ pub async fn set_token(
         "",
     )
     .await?;
-    duan.throttles
+    duan.limits
+        .throttles
         .failures_by_address
         .give_back(&client.subscriber())
         .await;
@@ -65,7 +69,7 @@ pub async fn set_token(
 
 pub async fn remove_token(duan: &Duan, actor: Actor) -> Result<()> {
     let mut db = duan.store.write().await?;
-    if store::yourls::delete_token(&mut db, actor.user).await? {
+    if store::accounts::yourls::delete_token(&mut db, actor.user).await? {
         audit::record(
             duan,
             &mut db,
@@ -81,7 +85,7 @@ pub async fn remove_token(duan: &Duan, actor: Actor) -> Result<()> {
 
 /// The workspace of the user's token, if they have one.
 pub async fn token_workspace(duan: &Duan, actor: Actor) -> Result<Option<WorkspaceId>> {
-    let tokens = store::yourls::tokens(&mut duan.store.read().await?).await?;
+    let tokens = store::accounts::yourls::tokens(&mut duan.store.read().await?).await?;
     Ok(tokens
         .into_iter()
         .find(|(_, holder)| holder.user == actor.user)
@@ -97,7 +101,7 @@ pub async fn by_password(
 ) -> Result<Actor> {
     let user = super::check_password(duan, email, password, client).await?;
     if user.is_suspended {
-        return Err(super::logins::suspended());
+        return Err(super::sessions::suspended());
     }
     if user.has_two_factor || duan.site().policy.require_two_factor {
         return Err(Error::forbidden(message!("password-not-enough")));
@@ -121,8 +125,9 @@ pub async fn by_signature(
     if signature.starts_with(api_keys::PREFIX) && timestamp.is_empty() {
         return api_keys::authenticate(duan, signature).await;
     }
-    let tokens = store::yourls::tokens(&mut duan.store.read().await?).await?;
-    duan.throttles
+    let tokens = store::accounts::yourls::tokens(&mut duan.store.read().await?).await?;
+    duan.limits
+        .throttles
         .failures_by_address
         .take(client.subscriber(), duan.now())
         .await?;
@@ -143,7 +148,8 @@ pub async fn by_signature(
     let found = tokens.into_iter().find(|(token, _)| signs(token));
     let (_, actor) = found
         .ok_or_else(|| Error::refused(RefusalKind::Unauthenticated, message!("key-unknown")))?;
-    duan.throttles
+    duan.limits
+        .throttles
         .failures_by_address
         .give_back(&client.subscriber())
         .await;

@@ -1,25 +1,21 @@
 //! Finding and stopping links, whoever owns them.
 
-use std::sync::Arc;
-
-use super::reports::Outcome;
-use crate::accounts::workspaces::Listing;
-use crate::accounts::{Admin, UserId, users};
-use crate::audit::{self, Action};
-use crate::links::{Cursor, Link, LinkId, ListParameters, ListRequest, MAX_BATCH, PageQuery};
-use crate::paging::{Paged, Window};
-use crate::redirect::Changes;
-use crate::site::Policy;
-use crate::store::link_list::Among;
+use crate::accounts::users;
+use crate::cache::Changes;
+use crate::links::PageQuery;
+use crate::model::abuse::Outcome;
+use crate::model::accounts::{Admin, Listing, UserId};
+use crate::model::audit::Action;
+use crate::model::links::creation::MAX_BATCH;
+use crate::model::links::{Cursor, Link, LinkId, ListParameters, ListRequest};
+use crate::model::paging::{Paged, Window};
+use crate::model::text::line;
+use crate::model::webhook::Event;
+use crate::store::links::list::Among;
 use crate::store::{self, Connection};
-use crate::text::line;
-use crate::webhooks::{self, Event};
-use crate::{Duan, Error, Result, message, secret};
+use crate::{Duan, Error, Result, audit, message, webhooks};
 
 const MAX_REASON_CHARACTERS: usize = 500;
-/// Names the lists of hosts by which links were last marked. Empty while they are being marked.
-const MARKED_SETTING: &str = "marked_hosts";
-const MARKED_AT_ONCE: usize = 1000;
 
 /// A link, and whose it is.
 pub struct Owned {
@@ -72,7 +68,7 @@ pub async fn page(duan: &Duan, _: Admin, search: &Search) -> Result<Paged<Owned>
 }
 
 pub async fn find_many(duan: &Duan, _: Admin, ids: &[LinkId]) -> Result<Vec<Owned>> {
-    let found = store::moderation::find(&mut duan.store.read().await?, ids).await?;
+    let found = store::links::moderation::find(&mut duan.store.read().await?, ids).await?;
     with_owners(duan, found).await
 }
 
@@ -85,10 +81,12 @@ pub async fn find(duan: &Duan, admin: Admin, id: LinkId) -> Result<Owned> {
 
 async fn with_owners(duan: &Duan, links: Vec<Link>) -> Result<Vec<Owned>> {
     let db = &mut duan.store.read().await?;
-    let workspaces =
-        store::workspaces::find(db, &Vec::from_iter(links.iter().map(|link| link.workspace)))
-            .await?;
-    let makers = store::users::find(
+    let workspaces = store::accounts::workspaces::find(
+        db,
+        &Vec::from_iter(links.iter().map(|link| link.workspace)),
+    )
+    .await?;
+    let makers = store::accounts::users::find(
         db,
         &Vec::from_iter(links.iter().map(|link| link.created_by)),
     )
@@ -155,9 +153,9 @@ async fn commit_disabled(
     ids: &[LinkId],
     reason: Option<&str>,
 ) -> Result<()> {
-    store::moderation::set_disabled(&mut db, ids, reason).await?;
+    store::links::moderation::set_disabled(&mut db, ids, reason).await?;
     if reason.is_some() {
-        store::reports::close_about(&mut db, ids, Outcome::Disabled).await?;
+        store::site::abuse_reports::close_about(&mut db, ids, Outcome::Disabled).await?;
     }
     webhooks::announce(duan, &mut db, None, Event::Changed, ids).await?;
     Changes::to_links(&mut db, ids)
@@ -176,9 +174,13 @@ pub async fn disable_made_by(
     let user = users::stored(&mut duan.store.read().await?, user).await?;
     let (reason, mut after, mut count) = (parse_reason(reason)?, LinkId(0), 0);
     loop {
-        let ids =
-            store::moderation::made_by(&mut duan.store.read().await?, user.id, after, MAX_BATCH)
-                .await?;
+        let ids = store::links::moderation::made_by(
+            &mut duan.store.read().await?,
+            user.id,
+            after,
+            MAX_BATCH,
+        )
+        .await?;
         let Some(last) = ids.last() else {
             return Ok(count);
         };
@@ -195,62 +197,4 @@ pub async fn disable_made_by(
         .await?;
         commit_disabled(duan, db, &ids, Some(&reason)).await?;
     }
-}
-
-fn fingerprint(policy: &Policy) -> String {
-    secret::hex(&secret::sha256(format!(
-        "{:?}",
-        (&policy.blocked_hosts, &policy.allowed_hosts)
-    )))
-}
-
-/// Brings the lists' idea of which links the policy stops up to date. Visits ask the policy itself.
-pub(crate) async fn mark_blocked(duan: Arc<Duan>) -> Result<()> {
-    loop {
-        let (site, marked) = (
-            duan.site(),
-            store::settings::get(&mut duan.store.read().await?, MARKED_SETTING).await?,
-        );
-        let wanted = fingerprint(&site.policy);
-        if marked.unwrap_or_else(|| fingerprint(&Policy::default())) == wanted {
-            return Ok(());
-        }
-        note_marked(&duan, "").await?;
-        let mut after = Some(LinkId(0));
-        while let Some(id) = after {
-            after = mark_some(&duan, id).await?;
-        }
-        crate::redirect::catch_up(&duan).await?;
-        if fingerprint(&duan.site().policy) == wanted {
-            note_marked(&duan, &wanted).await?;
-        }
-    }
-}
-
-async fn note_marked(duan: &Duan, fingerprint: &str) -> Result<()> {
-    let mut db = duan.store.write().await?;
-    store::settings::put(&mut db, MARKED_SETTING, fingerprint).await?;
-    Ok(db.commit().await?)
-}
-
-/// Returns the last link that it looked at.
-async fn mark_some(duan: &Duan, after: LinkId) -> Result<Option<LinkId>> {
-    let links =
-        store::moderation::destinations(&mut duan.store.read().await?, after, MARKED_AT_ONCE)
-            .await?;
-    let (site, mut newly) = (duan.site(), [Vec::new(), Vec::new()]);
-    for link in &links {
-        let is_blocked = site.policy.bars(&link.url, link.options.as_ref());
-        newly[usize::from(is_blocked)].extend((is_blocked != link.is_blocked).then_some(link.link));
-    }
-    for (is_blocked, ids) in [false, true]
-        .into_iter()
-        .zip(newly)
-        .filter(|(_, ids)| !ids.is_empty())
-    {
-        let mut db = duan.store.write().await?;
-        store::moderation::set_blocked(&mut db, &ids, is_blocked).await?;
-        db.commit().await?;
-    }
-    Ok(links.last().map(|link| link.link))
 }

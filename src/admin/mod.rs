@@ -1,5 +1,6 @@
 //! What only admins may do. Each operation asks for an `Admin` as its proof.
 
+pub mod demo;
 pub mod links;
 pub mod overview;
 pub mod reports;

@@ -2,13 +2,17 @@
 
 use axum::http::request::Parts;
 use serde::Serialize;
+use std::net::IpAddr;
 use utoipa::ToSchema;
 
-use crate::accounts::Admin;
-use crate::client_address::{ClientAddress, is_trusted};
-use crate::front::Arrival;
-use crate::store::{Audience, ReportConnection};
-use crate::{Duan, Error, Result, site, store};
+use crate::clicks::Journal;
+use crate::http::client_address::PeerAddress;
+use crate::http::client_address::{ClientAddress, is_trusted};
+use crate::model::accounts::Admin;
+use crate::model::clicks::Audience;
+use crate::model::site::{Totals, current};
+use crate::store::{self, ReportConnection};
+use crate::{Duan, Error, Result};
 
 const UNKNOWN_SLUGS: i64 = 20;
 const FORWARDING_HEADERS: [&str; 4] = [
@@ -36,14 +40,6 @@ pub struct Overview {
     /// The 20 most visited of the last 30 days. The counts may be too low.
     pub unknown_slugs: Vec<WantedSlug>,
     pub request: Detected,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Totals {
-    pub links: i64,
-    pub clicks: i64,
-    pub users: i64,
-    pub database_bytes: i64,
 }
 
 /// When `used` reaches `capacity`, sequence codes grow by a character.
@@ -76,22 +72,23 @@ pub struct Detected {
 }
 
 pub async fn overview(duan: &Duan, admin: Admin, request: &Parts) -> Result<Overview> {
-    let arrival: &Arrival = request
+    let journal = duan.clicks.journal();
+    let &PeerAddress(peer) = request
         .extensions
         .get()
         .ok_or_else(|| Error::internal("a request did not pass the front door"))?;
-    let _ = duan.unknown_slugs.store(duan).await;
+    let _ = duan.visits.unknown_slugs.store(duan).await;
     let open_reports = super::reports::count_open(duan, admin).await?;
     let redirects_a_minute = super::traffic::last_minute(duan).await;
     let read_totals =
-        |mut db: ReportConnection| async move { Ok(store::overview::totals(&mut db).await?) };
+        |mut db: ReportConnection| async move { Ok(store::site::overview::totals(&mut db).await?) };
     let totals = duan.store.report(Audience::Member, read_totals).await?;
     let (db, site, codes) = (&mut duan.store.read().await?, duan.site(), duan.codes());
-    let used = store::code_counters::position(db, "permanent")
+    let used = store::links::code_counters::position(db, "permanent")
         .await?
         .max(codes.shape().first_permanent_number());
     let (length, capacity) = codes.space_at(used);
-    let unknown_slugs = store::unknown_slugs::most_visited(db, UNKNOWN_SLUGS)
+    let unknown_slugs = store::links::unknown_slugs::most_visited(db, UNKNOWN_SLUGS)
         .await?
         .into_iter()
         .filter_map(|unknown| {
@@ -107,27 +104,26 @@ pub async fn overview(duan: &Duan, admin: Admin, request: &Parts) -> Result<Over
         totals,
         redirects_a_minute,
         open_reports,
-        journal_backlog_bytes: arrival.journal.backlog_bytes(),
-        dropped_clicks: arrival.journal.dropped_clicks(),
+        journal_backlog_bytes: journal.as_deref().map_or(0, Journal::backlog_bytes),
+        dropped_clicks: journal.as_deref().map_or(0, Journal::dropped_clicks),
         codes: CodeSpace {
             length,
             used,
             capacity,
         },
-        request: detect(duan, request, arrival),
+        request: detect(duan, request, peer),
     })
 }
 
-fn detect(duan: &Duan, request: &Parts, arrival: &Arrival) -> Detected {
+fn detect(duan: &Duan, request: &Parts, peer: IpAddr) -> Detected {
     let (config, text) = (&duan.config, |name: &str| {
         request
             .headers
             .get(name)
             .and_then(|value| value.to_str().ok())
     });
-    let ClientAddress(client) =
-        ClientAddress::of(arrival.peer, &request.headers, &config.trusted_proxies);
-    let is_believed = is_trusted(arrival.peer, &config.trusted_proxies);
+    let ClientAddress(client) = ClientAddress::of(peer, &request.headers, &config.trusted_proxies);
+    let is_believed = is_trusted(peer, &config.trusted_proxies);
     let told_country = config
         .country_header
         .as_ref()
@@ -148,11 +144,14 @@ fn detect(duan: &Duan, request: &Parts, arrival: &Arrival) -> Detected {
     };
     Detected {
         country: duan
+            .clicks
             .geoip
             .country(client, told_country.unwrap_or_default().as_bytes())
             .map(|code| code.to_string()),
         scheme: if is_https { "https" } else { "http" },
-        host: site::requested_host(request).unwrap_or_default().to_owned(),
+        host: current::requested_host(request)
+            .unwrap_or_default()
+            .to_owned(),
         ignored_headers: FORWARDING_HEADERS
             .into_iter()
             .filter(names_another)

@@ -3,70 +3,25 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::ToSchema;
 
-use crate::accounts::{Admin, users};
-use crate::audit::{self, Action};
-use crate::client_address::ClientAddress;
-use crate::kinds::{choice_type, id_type};
-use crate::links::{self, LinkId};
-use crate::paging::{Paged, Window};
+use crate::accounts::users;
+use crate::http::client_address::ClientAddress;
+use crate::model::abuse::{AbuseReport, Outcome, ReportId};
+use crate::model::accounts::Admin;
+use crate::model::audit::Action;
+use crate::model::paging::{Paged, Window};
+use crate::model::site::hosts;
+use crate::model::text::line;
 use crate::site::policy;
-use crate::text::line;
-use crate::{Duan, Error, Result, message, store};
+use crate::{Duan, Error, Result, audit, links, message, store};
 
 pub const ROUTE: &str = "/-/report";
 pub const QUEUE_ROUTE: &str = "/-/admin/reports";
 const MAX_DETAILS_CHARACTERS: usize = 2000;
 /// More about one link with the same destinations would tell an admin nothing, and would bury the others.
 const MAX_OPEN_PER_LINK: i64 = 20;
-
-id_type!(ReportId);
-
-choice_type! {
-    #[schema(as = ReportReason)]
-    Reason in "reason" {
-        Phishing = "phishing",
-        Malware = "malware",
-        Spam = "spam",
-        Illegal = "illegal",
-        Other = "other",
-    }
-}
-
-choice_type! {
-    /// `disabled` stops the link, and `blocked` also every other link to one of its hosts.
-    #[schema(as = ReportOutcome)]
-    Outcome in "outcome" {
-        Dismissed = "dismissed",
-        Disabled = "disabled",
-        Blocked = "blocked",
-    }
-}
-
-#[derive(Clone, Serialize, ToSchema)]
-pub struct Report {
-    pub id: ReportId,
-    /// The reported link, or once that is deleted, any that has taken its slug.
-    #[schema(required)]
-    pub link: Option<LinkId>,
-    pub short_url: String,
-    /// Everywhere that the link could lead when it was reported.
-    pub destinations: Vec<String>,
-    pub reason: Reason,
-    #[schema(required)]
-    pub details: Option<String>,
-    /// As the reporter gave it.
-    #[schema(required)]
-    pub email: Option<String>,
-    #[schema(value_type = String, format = DateTime)]
-    pub made_at: Timestamp,
-    /// `null` while it is open.
-    #[schema(required)]
-    pub outcome: Option<Outcome>,
-}
 
 /// As typed into the public form.
 #[derive(Clone, Default, Deserialize)]
@@ -88,7 +43,8 @@ pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, typed: &NewReport) 
         .filter(|email| !email.is_empty())
         .map(users::parse_email)
         .transpose()?;
-    duan.throttles
+    duan.limits
+        .throttles
         .reports
         .take(client.subscriber(), duan.now())
         .await?;
@@ -107,14 +63,14 @@ pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, typed: &NewReport) 
 
     let mut db = duan.store.write().await?;
     db.take_turn("reports").await?;
-    let link = store::moderation::find(&mut db, &[id])
+    let link = store::links::moderation::find(&mut db, &[id])
         .await?
         .pop()
         .ok_or_else(unknown)?;
     if link.disabled_reason.is_some() {
         return Ok(());
     }
-    let is_first = store::reports::count_open(&mut db, None).await? == 0;
+    let is_first = store::site::abuse_reports::count_open(&mut db, None).await? == 0;
     let (short_url, destinations) = (
         duan.short_url(&link),
         link.content
@@ -122,7 +78,7 @@ pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, typed: &NewReport) 
             .map(|(_, url)| url.to_owned())
             .collect(),
     );
-    let report = Report {
+    let report = AbuseReport {
         id: ReportId(0),
         link: Some(id),
         short_url,
@@ -133,10 +89,10 @@ pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, typed: &NewReport) 
         made_at: duan.now(),
         outcome: None,
     };
-    if store::reports::count_open(&mut db, Some(&report)).await? >= MAX_OPEN_PER_LINK {
+    if store::site::abuse_reports::count_open(&mut db, Some(&report)).await? >= MAX_OPEN_PER_LINK {
         return Ok(());
     }
-    store::reports::insert(&mut db, &report).await?;
+    store::site::abuse_reports::insert(&mut db, &report).await?;
     db.commit().await?;
     if is_first {
         tokio::spawn(tell_admins(duan.clone()));
@@ -149,7 +105,7 @@ async fn tell_admins(duan: Arc<Duan>) -> Result<()> {
     let (Some(mail), public_url) = (&duan.config.mail, &duan.config.public_url) else {
         return Ok(());
     };
-    let admins = store::users::admins(&mut duan.store.read().await?).await?;
+    let admins = store::accounts::users::admins(&mut duan.store.read().await?).await?;
     for admin in admins {
         let subject = message!("mail-report-subject", site = public_url.host());
         mail.send(
@@ -164,12 +120,21 @@ async fn tell_admins(duan: Arc<Duan>) -> Result<()> {
 }
 
 pub async fn count_open(duan: &Duan, _: Admin) -> Result<i64> {
-    Ok(store::reports::count_open(&mut duan.store.read().await?, None).await?)
+    Ok(store::site::abuse_reports::count_open(&mut duan.store.read().await?, None).await?)
 }
 
-pub async fn page(duan: &Duan, _: Admin, are_open: bool, cursor: &str) -> Result<Paged<Report>> {
-    let mut reports =
-        store::reports::page(&mut duan.store.read().await?, are_open, Window::at(cursor)?).await?;
+pub async fn page(
+    duan: &Duan,
+    _: Admin,
+    are_open: bool,
+    cursor: &str,
+) -> Result<Paged<AbuseReport>> {
+    let mut reports = store::site::abuse_reports::page(
+        &mut duan.store.read().await?,
+        are_open,
+        Window::at(cursor)?,
+    )
+    .await?;
     for report in reports
         .iter_mut()
         .filter(|report| are_open && report.link.is_none())
@@ -179,14 +144,14 @@ pub async fn page(duan: &Duan, _: Admin, are_open: bool, cursor: &str) -> Result
     Ok(Paged::of(reports, |report| report.id.0))
 }
 
-impl Report {
+impl AbuseReport {
     /// Those of its destinations, but none of Duan's own.
     pub fn hosts(&self, duan: &Duan) -> BTreeSet<String> {
         let (site, hosts) = (
             duan.site(),
             self.destinations
                 .iter()
-                .filter_map(|url| policy::host_of(url)),
+                .filter_map(|url| hosts::of_address(url)),
         );
         hosts
             .filter(|host| site.domains.iter().all(|domain| domain.host != *host))
@@ -210,7 +175,7 @@ pub async fn close(
     admin: Admin,
     id: ReportId,
     verdict: Verdict,
-) -> Result<Report> {
+) -> Result<AbuseReport> {
     let (
         Verdict {
             outcome,
@@ -250,7 +215,7 @@ pub async fn close(
         policy::block(duan, admin, host).await?;
     }
     let mut db = duan.store.write().await?;
-    store::reports::close(&mut db, id, outcome).await?;
+    store::site::abuse_reports::close(&mut db, id, outcome).await?;
     audit::record(
         duan,
         &mut db,
@@ -260,7 +225,7 @@ pub async fn close(
         outcome.name(),
     )
     .await?;
-    Ok(db.commit().await.map(|()| Report {
+    Ok(db.commit().await.map(|()| AbuseReport {
         outcome: Some(outcome),
         ..report
     })?)

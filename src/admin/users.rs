@@ -1,15 +1,14 @@
 //! Managing other people's accounts.
 
 use crate::accounts::keepers::{self, NewlyPaused};
-use crate::accounts::{
-    self, Admin, Role, Ticket, User, UserId, password_resets, two_factor, users,
-};
-use crate::audit::{self, Action};
-use crate::kinds::choice_type;
-use crate::links::{self, MAX_BATCH};
-use crate::paging::{Paged, Window};
+use crate::accounts::{Ticket, password_resets, two_factor, users};
+use crate::model::accounts::{Admin, Role, User, UserId};
+use crate::model::audit::Action;
+use crate::model::links::creation::MAX_BATCH;
+use crate::model::macros::choice_type;
+use crate::model::paging::{Paged, Window};
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, message};
+use crate::{Duan, Error, Result, audit, links, message};
 
 choice_type! {
     UserRole in "role" {
@@ -26,7 +25,7 @@ impl UserRole {
 
 /// Those whose address holds `search`.
 pub async fn page(duan: &Duan, _: Admin, search: &str, cursor: &str) -> Result<Paged<User>> {
-    let users = store::users::page(
+    let users = store::accounts::users::page(
         &mut duan.store.read().await?,
         &users::email_key(search),
         Window::at(cursor)?,
@@ -48,7 +47,7 @@ pub async fn change(
     role: Option<UserRole>,
     is_suspended: Option<bool>,
 ) -> Result<User> {
-    let mut db = accounts::begin_change(duan).await?;
+    let mut db = store::accounts::begin_change(&duan.store).await?;
     let before = users::stored(&mut db, id).await?;
     let is_admin = role.map_or(before.is_admin, |role| role == UserRole::Admin);
     let user = User {
@@ -60,22 +59,22 @@ pub async fn change(
     if is_newly_suspended || (before.is_admin && !is_admin) {
         check_not_last_admin(&mut db, id).await?;
         // They could come back in through a link that they made.
-        store::invitations::demote_maker(&mut db, id).await?;
-        store::password_resets::delete_made_by(&mut db, id).await?;
+        store::accounts::invitations::demote_maker(&mut db, id).await?;
+        store::accounts::password_resets::delete_made_by(&mut db, id).await?;
     }
-    store::users::set_standing(&mut db, &user).await?;
+    store::accounts::users::set_standing(&mut db, &user).await?;
     let mut paused = NewlyPaused::default();
     if is_newly_suspended {
-        store::invitations::delete_made_by(&mut db, id, None).await?;
-        store::invitations::delete_making_admin(&mut db, &user.email).await?;
+        store::accounts::invitations::delete_made_by(&mut db, id, None).await?;
+        store::accounts::invitations::delete_making_admin(&mut db, &user.email).await?;
         paused = keepers::pause_all_of(&mut db, id).await?;
         users::end_logins(&mut db, id).await?;
-        store::api_keys::delete_of_user(&mut db, id).await?;
-        store::password_resets::delete_for(&mut db, id).await?;
+        store::accounts::api_keys::delete_of_user(&mut db, id).await?;
+        store::accounts::password_resets::delete_for(&mut db, id).await?;
     }
     if user.is_admin != before.is_admin {
         // An invitation that is still open must not overrule the newer decision.
-        store::invitations::delete_making_admin(&mut db, &user.email).await?;
+        store::accounts::invitations::delete_making_admin(&mut db, &user.email).await?;
         audit::record(
             duan,
             &mut db,
@@ -100,7 +99,7 @@ pub async fn change(
 }
 
 async fn check_not_last_admin(db: &mut Connection, id: UserId) -> Result<()> {
-    match store::users::admins(db).await?.as_slice() {
+    match store::accounts::users::admins(db).await?.as_slice() {
         [last] if last.id == id => Err(Error::conflict(message!("last-admin"))),
         _ => Ok(()),
     }
@@ -138,7 +137,7 @@ pub async fn hand_over(duan: &Duan, admin: Admin, id: UserId, heir: &str) -> Res
     let mut paused = NewlyPaused::default();
     loop {
         let mut db = duan.store.write().await?;
-        let some = store::link_moves::some_ids(&mut db, from, MAX_BATCH).await?;
+        let some = store::links::moves::some_ids(&mut db, from, MAX_BATCH).await?;
         if some.is_empty() {
             break;
         }
@@ -149,12 +148,12 @@ pub async fn hand_over(duan: &Duan, admin: Admin, id: UserId, heir: &str) -> Res
                 .map(|link| link.id),
         );
         paused.add(links::relocate(&mut db, &ids, from, to).await?);
-        store::link_moves::change_maker(&mut db, &ids, id, heir.id).await?;
+        store::links::moves::change_maker(&mut db, &ids, id, heir.id).await?;
         db.commit().await?;
         moved += ids.len();
     }
-    let mut db = accounts::begin_change(duan).await?;
-    store::link_moves::move_left_slugs(&mut db, from, to).await?;
+    let mut db = store::accounts::begin_change(&duan.store).await?;
+    store::links::moves::move_left_slugs(&mut db, from, to).await?;
     pass_on_teams(duan, &mut db, admin, id, &heir).await?;
     audit::record(
         duan,
@@ -177,8 +176,8 @@ async fn pass_on_teams(
     id: UserId,
     heir: &User,
 ) -> Result<()> {
-    for (team, name) in store::members::owned_alone(db, id).await? {
-        store::members::put(db, team, heir.id, Role::Owner).await?;
+    for (team, name) in store::accounts::members::owned_alone(db, id).await? {
+        store::accounts::members::put(db, team, heir.id, Role::Owner).await?;
         audit::record(
             duan,
             db,
@@ -202,7 +201,7 @@ pub async fn delete(duan: &Duan, admin: Admin, id: UserId, with_links: bool) -> 
     let user = find(duan, admin, id).await?;
     if with_links {
         loop {
-            let ids = store::link_moves::some_ids(
+            let ids = store::links::moves::some_ids(
                 &mut duan.store.read().await?,
                 user.personal_workspace,
                 MAX_BATCH,
@@ -214,16 +213,16 @@ pub async fn delete(duan: &Duan, admin: Admin, id: UserId, with_links: bool) -> 
             links::delete(duan, user.actor(), &ids).await?;
         }
     }
-    let mut db = accounts::begin_change(duan).await?;
+    let mut db = store::accounts::begin_change(&duan.store).await?;
     check_not_last_admin(&mut db, id).await?;
-    if !store::workspaces::dissolve(&mut db, user.personal_workspace).await? {
+    if !store::accounts::workspaces::dissolve(&mut db, user.personal_workspace).await? {
         return Err(Error::conflict(message!("user-has-links")));
     }
     let heir = users::stored(&mut db, heir).await?;
     pass_on_teams(duan, &mut db, admin, id, &heir).await?;
-    store::invitations::delete_making_admin(&mut db, &user.email).await?;
+    store::accounts::invitations::delete_making_admin(&mut db, &user.email).await?;
     let paused = keepers::pause_all_of(&mut db, id).await?;
-    store::users::delete(&mut db, id).await?;
+    store::accounts::users::delete(&mut db, id).await?;
     audit::record(
         duan,
         &mut db,

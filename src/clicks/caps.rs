@@ -13,8 +13,8 @@ use tokio::sync::{Mutex, Notify};
 use tokio::time::timeout;
 
 use super::{Ingester, Journal};
-use crate::links::LinkId;
-use crate::redirect::{self, Changes};
+use crate::cache::{Changes, feed};
+use crate::model::links::LinkId;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result};
 
@@ -69,15 +69,16 @@ pub(crate) async fn settle_cap(
     cap: AddedCap,
 ) -> Result<()> {
     let asked_at = Instant::now();
-    let mut last_settling = duan.added_caps.draining.clone().lock_owned().await;
+    let mut last_settling = duan.clicks.added_caps.draining.clone().lock_owned().await;
     // One settling serves all who were waiting as it began, whichever caps they had met.
-    if duan.added_caps.is_settled(cap) || last_settling.is_some_and(|began| began > asked_at) {
-        duan.added_caps.settled.insert(cap, ());
+    if duan.clicks.added_caps.is_settled(cap) || last_settling.is_some_and(|began| began > asked_at)
+    {
+        duan.clicks.added_caps.settled.insert(cap, ());
         return Ok(());
     }
     let began = Instant::now();
     // The cache may still hold the link without its cap, under an alias.
-    redirect::catch_up(duan).await?;
+    feed::catch_up(duan).await?;
     journal.flush();
 
     let ingester = Ingester::new(duan.clone(), journal.clone());
@@ -85,15 +86,16 @@ pub(crate) async fn settle_cap(
     let runtime = tokio::runtime::Handle::current();
     // A batch would hold up the other redirects of this thread.
     let thread = tokio::task::spawn_blocking(move || {
-        let outcome = runtime.block_on(async { timeout(store::PATIENCE, ingester.drain()).await });
+        let outcome =
+            runtime.block_on(async { timeout(store::db::ACQUIRE_TIMEOUT, ingester.drain()).await });
         match outcome.map_err(Error::internal)? {
-            Err(error @ Error::Database(_)) => return Err(error),
+            Err(error) if store::is_database_error(&error) => return Err(error),
             // Waiting does not mend a segment, so it must not keep the link closed.
             Err(error) => tracing::warn!(%error, "a cap leaves out clicks that cannot be counted"),
             Ok(()) => {}
         }
         *last_settling = Some(began);
-        duan.added_caps.settled.insert(cap, ());
+        duan.clicks.added_caps.settled.insert(cap, ());
         Ok(())
     });
     thread.await.map_err(Error::internal)?
@@ -113,10 +115,10 @@ impl LateUses {
     pub async fn take(db: &mut Connection, unspent_clicks: &HashMap<LinkId, i64>) -> Result<Self> {
         let mut links: Vec<LinkId> = unspent_clicks.keys().copied().collect();
         links.sort_unstable();
-        let tracked = store::caps::lock_tracked(db, &links).await?;
+        let tracked = store::links::caps::lock_tracked(db, &links).await?;
         let mut used_up = Vec::new();
         for link in &tracked {
-            if store::caps::add_uses(db, *link, unspent_clicks[link]).await? {
+            if store::links::caps::add_uses(db, *link, unspent_clicks[link]).await? {
                 used_up.push(*link);
             }
         }
@@ -130,7 +132,7 @@ impl LateUses {
     /// Whether a link got its first cap between [`Self::take`] and the storing of the batch. That cap
     /// would miss the batch's clicks. None can be added later, since the batch has locked the totals.
     pub async fn missed_a_cap(&self, db: &mut Connection) -> Result<bool> {
-        Ok(store::caps::tracked(db, &self.links).await? != self.tracked)
+        Ok(store::links::caps::tracked(db, &self.links).await? != self.tracked)
     }
 
     /// Commits the batch, and tells caches of the links that it has used up.

@@ -11,8 +11,9 @@ use super::caps::LateUses;
 use super::enrich::Enricher;
 use super::journal::Segment;
 use super::{Journal, stored};
-use crate::store::Purpose;
-use crate::{Duan, Error, Result, store};
+use crate::store::{self, Purpose};
+use crate::webhooks::cursors;
+use crate::{Duan, Error, Result};
 
 const SHORTEST_REST: Duration = Duration::from_millis(250);
 const LONGEST_REST: Duration = Duration::from_secs(10);
@@ -53,7 +54,7 @@ impl Ingester {
         loop {
             let began = Instant::now();
             let outcome = {
-                let _draining = self.duan.added_caps.draining.lock().await;
+                let _draining = self.duan.clicks.added_caps.draining.lock().await;
                 self.drain().await
             };
             match &outcome {
@@ -69,7 +70,7 @@ impl Ingester {
             sleep(SHORTEST_REST.saturating_sub(began.elapsed())).await;
             tokio::select! {
                 () = self.rest_while_busy(rest_ends) => {}
-                () = self.duan.added_caps.counting_is_due.notified() => {}
+                () = self.duan.clicks.added_caps.counting_is_due.notified() => {}
             }
         }
     }
@@ -90,7 +91,7 @@ impl Ingester {
         let mut outcome = Ok(());
         for segment in self.journal.segments().map_err(Error::internal)? {
             match self.drain_segment(&segment).await {
-                Err(error @ Error::Database(_)) => return Err(error),
+                Err(error) if store::is_database_error(&error) => return Err(error),
                 other => outcome = outcome.and(other),
             }
         }
@@ -102,7 +103,7 @@ impl Ingester {
             return Ok(());
         }
         loop {
-            let start = store::journal_segments::counted_bytes(
+            let start = store::clicks::journal_segments::counted_bytes(
                 &mut self.duan.store.read_for(Purpose::Counting).await?,
                 &segment.id,
             )
@@ -122,7 +123,7 @@ impl Ingester {
     /// Stores nothing if the batch was counted meanwhile, or has to be tried again.
     async fn count_batch(&self, segment: &Segment, start: u64) -> Result<()> {
         let (mut enricher, mut end, mut damaged_bytes) =
-            (Enricher::new(&self.duan.geoip), start, 0);
+            (Enricher::new(&self.duan.clicks.geoip), start, 0);
         while end < segment.length && !enricher.is_full() {
             let stretch = self
                 .journal
@@ -131,7 +132,7 @@ impl Ingester {
             (end, damaged_bytes) = (stretch.end, damaged_bytes + stretch.damaged_bytes);
         }
         let mut db = self.turn_at_counting().await?;
-        if !store::journal_segments::advance(&mut db, &segment.id, start, end).await? {
+        if !store::clicks::journal_segments::advance(&mut db, &segment.id, start, end).await? {
             return Ok(());
         }
         let late_uses = LateUses::take(&mut db, enricher.unspent_clicks()).await?;
@@ -139,7 +140,7 @@ impl Ingester {
         if late_uses.missed_a_cap(&mut db).await? {
             return Ok(());
         }
-        stored::cursors::extend(&mut db, &appended).await?;
+        cursors::extend(&mut db, &appended).await?;
         late_uses.commit(&self.duan, db).await?;
         if damaged_bytes > 0 {
             tracing::warn!(
@@ -155,7 +156,7 @@ impl Ingester {
     async fn turn_at_counting(&self) -> Result<store::Connection> {
         loop {
             let mut db = self.duan.store.write_for(Purpose::Counting).await?;
-            if store::journal_segments::try_turn_at_counting(&mut db).await? {
+            if store::clicks::journal_segments::try_turn_at_counting(&mut db).await? {
                 return Ok(db);
             }
             drop(db);
@@ -169,9 +170,12 @@ impl Ingester {
             self.duan.store.write_for(Purpose::Counting).await?,
             self.duan.now(),
         );
-        store::journal_segments::mark_deleted(&mut db, &segment.id, now).await?;
-        store::journal_segments::forget_deleted_before(&mut db, now - DELETED_SEGMENTS_REMEMBERED)
-            .await?;
+        store::clicks::journal_segments::mark_deleted(&mut db, &segment.id, now).await?;
+        store::clicks::journal_segments::forget_deleted_before(
+            &mut db,
+            now - DELETED_SEGMENTS_REMEMBERED,
+        )
+        .await?;
         Ok(db.commit().await?)
     }
 }

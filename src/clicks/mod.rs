@@ -1,26 +1,50 @@
-//! Clicks: journalled on the visitor's path, enriched and stored in the background, read as
-//! statistics. docs/statistics.md defines every figure.
+//! Recording clicks: they are journalled on the visitor's path, then enriched and stored in the
+//! background.
 
-mod arrivals;
 mod caps;
-pub mod demo;
-mod enrich;
+pub(crate) mod enrich;
 mod history;
 mod ingest;
 mod journal;
-pub mod shares;
-mod single;
-pub mod stats;
-mod stored;
+pub(crate) mod stored;
 mod upkeep;
 
 pub(crate) use caps::{AddedCap, AddedCaps, settle_cap};
-pub(crate) use enrich::is_previewer;
-pub use enrich::{Agent, GeoIp};
+pub use enrich::GeoIp;
 pub(crate) use history::add_history;
 pub use ingest::Ingester;
-pub use journal::{CapUse, Click, Journal, JournalError};
-pub use single::{Counts, DIRECT, Dimension, Figures, OTHER, Single, UNKNOWN};
-pub use stored::erase_statistics;
-pub(crate) use stored::{cursors, erase, relocate};
+pub use journal::{CapUse, Journal, JournalError, JournalRecord};
+pub(crate) use stored::{erase, relocate};
 pub use upkeep::{tidy, tidy_regularly};
+
+use std::path::PathBuf;
+use std::sync::{Arc, PoisonError, RwLock};
+
+/// What a process needs to record and enrich clicks.
+pub struct ClickState {
+    pub geoip: GeoIp,
+    pub(crate) added_caps: AddedCaps,
+    journal: RwLock<Option<Arc<Journal>>>,
+}
+
+impl ClickState {
+    pub(crate) fn new(geoip_file: Option<PathBuf>) -> Self {
+        Self {
+            geoip: GeoIp::new(geoip_file),
+            added_caps: AddedCaps::default(),
+            journal: RwLock::default(),
+        }
+    }
+
+    /// The journal of the server. A command that serves no visitors has none.
+    pub(crate) fn journal(&self) -> Option<Arc<Journal>> {
+        self.journal
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
+    pub(crate) fn set_journal(&self, journal: Arc<Journal>) {
+        *self.journal.write().unwrap_or_else(PoisonError::into_inner) = Some(journal);
+    }
+}

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 
-use super::single::day_of;
 use super::stored::first_day_with_salt;
-use crate::{Duan, Result, jobs, store, webhooks};
+use crate::model::clicks::click::day_of;
+use crate::runtime::leases;
+use crate::{Duan, Result, store, webhooks};
 
 const INTERVAL: SignedDuration = SignedDuration::from_mins(10);
 
@@ -14,8 +15,8 @@ const INTERVAL: SignedDuration = SignedDuration::from_mins(10);
 pub async fn tidy(duan: &Duan, retention: Option<SignedDuration>) -> Result<()> {
     let now = duan.now();
     let mut db = duan.store.write().await?;
-    store::gate_passes::delete_lapsed(&mut db, now).await?;
-    store::visitors::forget_before(&mut db, first_day_with_salt(now)).await?;
+    store::links::gate_passes::delete_lapsed(&mut db, now).await?;
+    store::clicks::visitors::forget_before(&mut db, first_day_with_salt(now)).await?;
     db.commit().await?;
 
     let Some(retention) = retention else {
@@ -25,7 +26,7 @@ pub async fn tidy(duan: &Duan, retention: Option<SignedDuration>) -> Result<()> 
     webhooks::give_up_old_clicks(duan, first_kept_day).await?;
     loop {
         let mut db = duan.store.write().await?;
-        let pruned = store::click_blocks::prune_some(&mut db, first_kept_day).await?;
+        let pruned = store::clicks::blocks::prune_some(&mut db, first_kept_day).await?;
         db.commit().await?;
         if pruned == 0 {
             return Ok(());
@@ -35,5 +36,5 @@ pub async fn tidy(duan: &Duan, retention: Option<SignedDuration>) -> Result<()> 
 
 /// Never returns.
 pub async fn tidy_regularly(duan: Arc<Duan>, retention: Option<SignedDuration>) {
-    jobs::run_regularly(&duan, "clicks", INTERVAL, || tidy(&duan, retention)).await
+    leases::run_regularly(&duan, "clicks", INTERVAL, || tidy(&duan, retention)).await
 }

@@ -12,10 +12,10 @@ pub use alphabet::Alphabet;
 pub use hash::CANDIDATES as HASH_CANDIDATES;
 pub use ranges::{Lifetime, Ranges};
 pub use recipe::{CodeRequest, Recipe, Strategy};
-use sequence::Sequence;
 pub use shape::{CodeSettings, MAX_NUMBER, RandomPositions, Shape};
 pub use words::is_offensive;
 
+use self::sequence::Sequence;
 use crate::Result;
 
 const DEFAULT_LENGTH: usize = 6;

@@ -8,13 +8,14 @@ mod sealing;
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use sealing::AnswerKey;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 
-use crate::client_address::ClientAddress;
-use crate::store::form_answers::{self, Stored};
-use crate::{Duan, Error, Result, message, secret};
+use self::sealing::AnswerKey;
+use crate::http::client_address::ClientAddress;
+use crate::model::secret;
+use crate::store::site::form_answers::{self, Stored};
+use crate::{Duan, Error, Result, message};
 
 /// After this long, sending the same form again is a new action. It covers a reload after a proxy
 /// or the browser has given up waiting.
@@ -58,7 +59,8 @@ pub fn new_token() -> Result<String> {
 
 /// Limits the writes that someone who is not signed in can cause by posting forms.
 pub async fn may_claim_for_stranger(duan: &Duan, client: ClientAddress) -> bool {
-    duan.throttles
+    duan.limits
+        .throttles
         .recorded_forms
         .take(client.subscriber(), duan.now())
         .await

@@ -2,7 +2,8 @@
 
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 
-use crate::{Error, Result, secret};
+use crate::model::secret;
+use crate::{Error, Result};
 
 /// Derived from a request, and never stored.
 pub(super) struct AnswerKey(Vec<u8>);
@@ -24,7 +25,7 @@ impl AnswerKey {
         let nonce = secret::random_bytes::<NONCE_LEN>()?;
         self.cipher()?
             .seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut text)
-            .map_err(Error::internal)?;
+            .map_err(|_| Error::internal("cannot encrypt the answer to a form"))?;
         Ok([nonce.as_slice(), text.as_slice()].concat())
     }
 
@@ -48,6 +49,6 @@ impl AnswerKey {
     fn cipher(&self) -> Result<LessSafeKey> {
         UnboundKey::new(&CHACHA20_POLY1305, &self.0)
             .map(LessSafeKey::new)
-            .map_err(Error::internal)
+            .map_err(|_| Error::internal("a key of the wrong length"))
     }
 }

@@ -2,66 +2,53 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
-
 use super::claim::{self, Claim};
-use super::history::Version;
-use super::link::{parse_external_id, parse_title};
 use super::list::check_selection;
-use super::options::CheckedEdit;
-use super::{
-    Destination, Link, LinkContent, LinkId, OptionsEdit, Precondition, RedirectStatus, Slug, Utm,
-    loops, slug, tags,
-};
-use crate::accounts::Actor;
-use crate::redirect::Changes;
+use super::loops;
+use super::patch::{CheckedPatch, LinkPatch};
+use crate::cache::Changes;
+use crate::model::accounts::Actor;
+use crate::model::links::{Destination, Link, LinkId, Precondition, Slug, Version, slug, tags};
+use crate::model::webhook::Event;
 use crate::store::{self, Connection};
-use crate::webhooks::{self, Event};
-use crate::{Duan, Error, Result, clicks, images};
+use crate::{Duan, Error, Result, clicks, images, webhooks};
 
-/// The fields to change, not yet checked. An inner `None` clears its field.
+/// What a user asks to change, not yet checked. A field that is `None` stays as it is.
 #[derive(Clone, Debug, Default)]
 pub struct LinkEdit {
     pub url: Option<String>,
     pub slug: Option<String>,
-    pub title: Option<Option<String>>,
-    pub tags: Option<Vec<String>>,
-    pub expires_at: Option<Option<Timestamp>>,
-    pub redirect_status: Option<RedirectStatus>,
     pub aliases: Option<Vec<String>>,
-    pub utm: Utm,
-    pub options: OptionsEdit,
+    pub patch: LinkPatch,
     pub fetch_title: bool,
-    pub external_id: Option<Option<String>>,
     pub precondition: Precondition,
 }
 
 pub async fn edit(duan: &Duan, actor: Actor, id: LinkId, mut edit: LinkEdit) -> Result<Link> {
     actor.check_editor()?;
     let touches_slugs =
-        edit.slug.is_some() || edit.aliases.is_some() || edit.options.forward_path.is_some();
-    let options = std::mem::take(&mut edit.options).check(duan).await?;
+        edit.slug.is_some() || edit.aliases.is_some() || edit.patch.forward_path.is_some();
+    let patch = std::mem::take(&mut edit.patch).check(duan).await?;
     let link = revise(duan, actor, id, touches_slugs, |link| {
         edit.precondition.check(link)?;
-        edit.apply(link, options)?;
+        edit.apply(link, &patch)?;
         link.content.check_lifetime(duan.now())
     })
     .await?;
     if edit.fetch_title {
-        duan.fetches.push(&link);
+        duan.links.fetches.push(&link);
     }
     Ok(link)
 }
 
 /// The link as an edit would leave it. Nothing is stored, and its slugs are not checked.
 pub async fn foresee(duan: &Duan, mut link: Link, mut edit: LinkEdit) -> Result<Link> {
-    let options = OptionsEdit {
+    let patch = LinkPatch {
         password: None,
-        ..std::mem::take(&mut edit.options)
-    }
-    .check(duan)
-    .await?;
-    edit.apply(&mut link, options).map(|()| link)
+        ..std::mem::take(&mut edit.patch)
+    };
+    edit.apply(&mut link, &patch.check(duan).await?)?;
+    Ok(link)
 }
 
 /// Stores what `change` makes of the link.
@@ -96,29 +83,31 @@ pub(super) async fn edit_each(
     actor: Actor,
     ids: &[LinkId],
     edit: &LinkEdit,
-    options: &CheckedEdit,
+    patch: &CheckedPatch,
 ) -> Result<Vec<(LinkId, Error)>> {
     let (mut db, mut changes, mut failed) =
         (duan.store.write().await?, Changes::default(), Vec::new());
-    if edit.options.forward_path.is_some() {
+    if edit.patch.forward_path.is_some() {
         store::links::take_turn_at_slugs(&mut db).await?;
     }
     for before in store::links::find_for_change(&mut db, actor.workspace, ids).await? {
         let (id, change) = (before.id, |link: &mut Link| {
-            edit.apply(link, options.clone())
+            edit.apply(link, patch)
                 .and_then(|()| link.content.check_lifetime(duan.now()))
         });
         db.begin_savepoint().await?;
         let outcome = revise_locked(duan, &mut db, actor, before, change).await;
-        if let Err(fault @ (Error::Database(_) | Error::Internal(_))) = outcome {
-            return Err(fault);
+        if let Err(failure) = &outcome
+            && !failure.is_refusal()
+        {
+            return Err(failure.clone());
         }
         db.end_savepoint(outcome.is_ok()).await?;
         match outcome {
             Ok((link, keys)) => {
                 changes.changed.extend(keys);
                 if edit.fetch_title {
-                    duan.fetches.push(&link);
+                    duan.links.fetches.push(&link);
                 }
             }
             Err(refusal) => failed.push((id, refusal)),
@@ -183,7 +172,7 @@ async fn revise_locked(
 async fn move_slugs(db: &mut Connection, link: &mut Link, before: &Link) -> Result<()> {
     let has = |link: &Link, slug: &String| link.slugs().any(|own| own == slug);
     for removed in before.aliases.iter().filter(|alias| !has(link, alias)) {
-        store::slugs::detach(db, link.id, removed).await?;
+        store::links::slugs::detach(db, link.id, removed).await?;
     }
     if !has(before, &link.slug) {
         let slug = Slug::custom(&link.slug)?;
@@ -195,44 +184,26 @@ async fn move_slugs(db: &mut Connection, link: &mut Link, before: &Link) -> Resu
     for added in link.aliases.iter().filter(|alias| !has(before, alias)) {
         claim::claim_alias(db, added, link).await?;
     }
-    link.aliases = store::slugs::of_link(db, link.id).await?;
+    link.aliases = store::links::slugs::of_link(db, link.id).await?;
     link.aliases.retain(|alias| *alias != link.slug);
     claim::check_renamings(link, before)?;
     claim::check_beneath(db, link).await
 }
 
 impl LinkEdit {
-    fn apply(&self, link: &mut Link, options: CheckedEdit) -> Result<()> {
-        link.slug = self.slug.as_ref().unwrap_or(&link.slug).clone();
-        link.aliases = self.aliases.as_ref().unwrap_or(&link.aliases).clone();
-        link.content = edited(&link.content, self)?;
-        link.content.options = options.apply(std::mem::take(&mut link.content.options));
-        self.utm.apply(&mut link.content)
+    /// `patch` is this edit's own patch, once it has been checked.
+    fn apply(&self, link: &mut Link, patch: &CheckedPatch) -> Result<()> {
+        if let Some(slug) = &self.slug {
+            link.slug.clone_from(slug);
+        }
+        if let Some(aliases) = &self.aliases {
+            link.aliases.clone_from(aliases);
+        }
+        if let Some(url) = &self.url {
+            link.content.destination = Destination::parse(url)?;
+        }
+        patch.apply(&mut link.content)
     }
-}
-
-fn edited(before: &LinkContent, edit: &LinkEdit) -> Result<LinkContent> {
-    let mut content = before.clone();
-    if let Some(url) = &edit.url {
-        content.destination = Destination::parse(url)?;
-    }
-    if let Some(title) = &edit.title {
-        content.title = parse_title(title.as_deref())?;
-    }
-    if let Some(typed) = &edit.external_id {
-        content.external_id = parse_external_id(typed.as_deref())?;
-    }
-    if let Some(typed) = &edit.tags {
-        content.tags = tags::parse(typed)?;
-    }
-    if let Some(expires_at) = edit
-        .expires_at
-        .filter(|expiry| *expiry != before.expires_at)
-    {
-        (content.expires_at, content.planned_expires_at) = (expires_at, None);
-    }
-    content.redirect_status = edit.redirect_status.unwrap_or(before.redirect_status);
-    Ok(content)
 }
 
 /// A selection after an operation on it.
@@ -308,7 +279,7 @@ pub async fn delete(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<usize> 
 pub(super) async fn remove(duan: &Duan, db: &mut Connection, ids: &[LinkId]) -> Result<()> {
     webhooks::announce(duan, db, None, Event::Deleted, ids).await?;
     clicks::erase(db, ids).await?;
-    Ok(store::links::delete(db, ids).await?)
+    store::links::delete(db, ids).await
 }
 
 /// Changes all of the links, or none if one is refused.
@@ -331,7 +302,8 @@ async fn change_each(
             changed.push(link.id);
         } else if link.is_ended_by_hand != before.is_ended_by_hand {
             // It had run out already, but perhaps only by a clock that is fast.
-            store::expiries::set_ended_by_hand(&mut db, link.id, link.is_ended_by_hand).await?;
+            store::links::expiries::set_ended_by_hand(&mut db, link.id, link.is_ended_by_hand)
+                .await?;
             marked.push(link.id);
         }
     }
@@ -356,17 +328,19 @@ async fn save(
         .expires_at
         .is_some_and(|old| new.expires_at.is_none_or(|new| new > old))
     {
-        store::slugs::keep_for_good(db, link.id).await?;
+        store::links::slugs::keep_for_good(db, link.id).await?;
     }
     // A cap is on all of the link's clicks, also those from before it had one.
     if old.options.max_clicks.is_none() && new.options.max_clicks.is_some() {
-        link.uses = link.uses.max(store::caps::note_added(db, link.id).await?);
+        link.uses = link
+            .uses
+            .max(store::links::caps::note_added(db, link.id).await?);
     }
     if old.destination != new.destination {
         (link.fetched_card, link.broken_because) = (None, None);
-        store::link_checks::forget(db, &[link.id]).await?;
+        store::links::checks::forget(db, &[link.id]).await?;
     }
-    store::link_edits::insert(
+    store::links::edits::insert(
         db,
         link.id,
         actor.user,
@@ -378,7 +352,7 @@ async fn save(
     store::links::update(db, link, now).await?;
     if old.expires_at != new.expires_at {
         link.is_ended_by_hand = new.has_expired(now);
-        store::expiries::set_ended_by_hand(db, link.id, link.is_ended_by_hand).await?;
+        store::links::expiries::set_ended_by_hand(db, link.id, link.is_ended_by_hand).await?;
     }
     webhooks::announce_edit(duan, db, link, before).await
 }

@@ -2,13 +2,12 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::options::forwarding;
-use super::{Link, Slug, SlugOrigin, slug};
-
-use crate::error::RefusalKind;
-use crate::redirect::{SlugEntry, Target};
+use crate::model::error::RefusalKind;
+use crate::model::links::options::forwarding;
+use crate::model::links::{Link, Slug, SlugEntry, SlugOrigin, Target, slug};
+use crate::model::reserved_paths;
 use crate::store::{self, Connection};
-use crate::{Error, Result, front, message};
+use crate::{Error, Result, message};
 
 const MAX_ALIASES: usize = 50;
 
@@ -23,14 +22,14 @@ pub(super) enum Claim {
 
 pub(super) async fn claim(db: &mut Connection, slug: &Slug, link: &Link) -> Result<Claim> {
     check_above(db, &slug.key(), link).await?;
-    if store::slugs::insert(db, slug, link).await? {
+    if store::links::slugs::insert(db, slug, link).await? {
         return Ok(Claim::New);
     }
     if slug.origin() != SlugOrigin::Custom {
         return Ok(Claim::Taken);
     }
     let key = slug.key();
-    let rivals = store::slugs::with_key(db, link.domain, &key).await?;
+    let rivals = store::links::slugs::with_key(db, link.domain, &key).await?;
 
     let leads_here = |entry: &SlugEntry| {
         entry
@@ -50,9 +49,9 @@ pub(super) async fn claim(db: &mut Connection, slug: &Slug, link: &Link) -> Resu
         return Ok(Claim::Taken);
     }
     for rival in &rivals {
-        store::slugs::release(db, &key, &rival.slug, link).await?;
+        store::links::slugs::release(db, &key, &rival.slug, link).await?;
     }
-    Ok(if store::slugs::insert(db, slug, link).await? {
+    Ok(if store::links::slugs::insert(db, slug, link).await? {
         Claim::Regained
     } else {
         Claim::Taken
@@ -62,7 +61,7 @@ pub(super) async fn claim(db: &mut Connection, slug: &Slug, link: &Link) -> Resu
 /// Refuses a slug beneath that of a link which forwards its path.
 pub(super) async fn check_above(db: &mut Connection, key: &str, link: &Link) -> Result<()> {
     for (folder, _) in key.match_indices('/').take(forwarding::MAX_SEGMENTS) {
-        let above = store::slugs::with_key(db, link.domain, &key[..folder]).await?;
+        let above = store::links::slugs::with_key(db, link.domain, &key[..folder]).await?;
         if let Some(entry) = above
             .iter()
             .find(|entry| entry.target.as_ref().is_some_and(Target::forwards_path))
@@ -137,14 +136,14 @@ pub(super) async fn check_beneath(db: &mut Connection, link: &Link) -> Result<()
         .map(|own| slug::key(own))
     {
         if key.split('/').count() > forwarding::MAX_SEGMENTS
-            || front::is_reserved(&format!("/{key}/a"))
+            || reserved_paths::is_reserved(&format!("/{key}/a"))
         {
             return Err(Error::invalid(
                 "forward_path",
                 message!("forward-path-impossible", limit = forwarding::MAX_SEGMENTS),
             ));
         }
-        if let Some(beneath) = store::slugs::first_beneath(db, &key, link).await? {
+        if let Some(beneath) = store::links::slugs::first_beneath(db, &key, link).await? {
             return Err(Error::at_field(
                 RefusalKind::SlugTaken,
                 "forward_path",

@@ -3,23 +3,17 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
+use super::LinkPatch;
 use super::insert::insert_all;
 use super::issuing::CodeOrder;
-use super::link::{parse_external_id, parse_title};
 use super::quota::Quota;
-use super::{
-    Destination, Link, LinkContent, Options, OptionsEdit, RedirectStatus, Slug, Utm, tags,
-};
-use crate::accounts::{Actor, WorkspaceId, workspaces};
+use crate::accounts::workspaces;
 use crate::codes::{CodeRequest, Lifetime};
-use crate::site::{Domain, Site};
-
-use crate::{Duan, Error, Result, message, secret, store};
-
-/// The most links that one operation creates or changes.
-pub const MAX_BATCH: usize = 1000;
+use crate::model::accounts::{Actor, WorkspaceId};
+use crate::model::links::{Created, Destination, IdempotencyRecord, Link, LinkContent, Slug};
+use crate::model::secret;
+use crate::model::site::{Domain, Site};
+use crate::{Duan, Error, Result, message, store};
 
 /// What a user asks for, not yet checked.
 #[derive(Clone, Debug, Default)]
@@ -31,31 +25,12 @@ pub struct NewLink {
     pub workspace: Option<WorkspaceId>,
     pub slug: Option<String>,
     pub code: CodeRequest,
-    pub title: Option<String>,
-    pub tags: Vec<String>,
-    pub expires_at: Option<Timestamp>,
-    pub redirect_status: RedirectStatus,
     pub aliases: Vec<String>,
-    pub utm: Utm,
-    pub options: OptionsEdit,
+    pub patch: LinkPatch,
     pub fetch_title: bool,
     /// Make a new link even if the workspace has a plain one to this URL.
     pub separate: bool,
-    pub external_id: Option<String>,
-    pub receipt: Option<Receipt>,
-}
-
-/// Names a request within a call that may be repeated, so that its link is made only once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Receipt {
-    pub call: i64,
-    pub position: i64,
-}
-
-#[derive(Clone, Debug)]
-pub struct Created {
-    pub link: Link,
-    pub reused: bool,
+    pub receipt: Option<IdempotencyRecord>,
 }
 
 /// A checked request that has no answer yet.
@@ -70,7 +45,7 @@ pub(super) struct Draft {
     pub url_hash: Option<Vec<u8>>,
     /// It was in a run that met another process's link, so it is now inserted alone.
     pub has_raced: bool,
-    pub receipt: Option<Receipt>,
+    pub receipt: Option<IdempotencyRecord>,
 }
 
 pub(super) enum Naming {
@@ -82,8 +57,9 @@ pub(super) enum Naming {
 pub async fn create(duan: &Arc<Duan>, actor: Actor, request: NewLink) -> Result<Created> {
     actor.check_editor()?;
     // Hashing a password would hold up the others.
-    if request.options.password.is_none() {
+    if request.patch.password.is_none() {
         return duan
+            .links
             .creations
             .run((actor, request), duan, create_for_each)
             .await?;
@@ -112,7 +88,7 @@ async fn create_for_each(
                 let failed = places
                     .into_iter()
                     .chain(requests.drain(..).map(|(place, _)| place));
-                outcomes.extend(failed.map(|place| (place, Err(fault.duplicate()))));
+                outcomes.extend(failed.map(|place| (place, Err(fault.clone()))));
             }
         }
     }
@@ -161,7 +137,7 @@ pub async fn create_many(
         outcome
             .iter()
             .filter(|created| created.link.fetched_card.is_none())
-            .for_each(|created| duan.fetches.push(&created.link));
+            .for_each(|created| duan.links.fetches.push(&created.link));
     }
     Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
 }
@@ -181,7 +157,7 @@ async fn store_drafts(
             outcomes.extend(
                 drafts
                     .iter()
-                    .map(|draft| (draft.index, Err(refusal.duplicate()))),
+                    .map(|draft| (draft.index, Err(refusal.clone()))),
             );
             break;
         }
@@ -222,17 +198,8 @@ async fn check(
         .filter(|slug| !slug.is_empty())
         .map(Slug::custom)
         .transpose()?;
-    let mut content = LinkContent {
-        destination,
-        title: parse_title(request.title.as_deref())?,
-        tags: tags::parse(&request.tags)?,
-        external_id: parse_external_id(request.external_id.as_deref())?,
-        redirect_status: request.redirect_status,
-        expires_at: request.expires_at,
-        planned_expires_at: None,
-        options: request.options.check(duan).await?.apply(Options::default()),
-    };
-    request.utm.apply(&mut content)?;
+    let mut content = LinkContent::new(destination);
+    request.patch.check(duan).await?.apply(&mut content)?;
     site.policy.check_destinations(&content, None)?;
     content.check_lifetime(now)?;
     if content.has_expired(now) {
@@ -321,7 +288,8 @@ async fn answer_by_receipts(
     }
     let db = &mut duan.store.read().await?;
     let made =
-        store::keyed_calls::links(db, drafts.iter().filter_map(|draft| draft.receipt)).await?;
+        store::links::idempotency::links(db, drafts.iter().filter_map(|draft| draft.receipt))
+            .await?;
     let links =
         store::links::find(db, actor.workspace, &Vec::from_iter(made.values().copied())).await?;
     drafts.retain(|draft| {

@@ -8,11 +8,12 @@ use axum::http::StatusCode;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::SignedDuration;
 
-use super::{Destination, LinkId, Status};
-use crate::accounts::Actor;
-use crate::outbound::{FetchError, Policy};
-use crate::site::policy::host_of;
-use crate::{Duan, Error, Result, jobs, message, store};
+use crate::clients::outbound::{FetchError, OutboundPolicy};
+use crate::model::accounts::Actor;
+use crate::model::links::{Destination, LinkId, Status};
+use crate::model::site::hosts::of_address;
+use crate::runtime::leases;
+use crate::{Duan, Error, Result, message, store};
 
 const WHILE_WELL: SignedDuration = SignedDuration::from_hours(7 * 24);
 const WHILE_FAILING: SignedDuration = SignedDuration::from_hours(8);
@@ -29,22 +30,22 @@ const SCHEDULING_INTERVAL: SignedDuration = SignedDuration::from_mins(10);
 
 pub async fn set_checking(duan: &Duan, actor: Actor, is_on: bool) -> Result<()> {
     actor.check_owner()?;
-    if is_on && matches!(duan.config.outbound, Policy::Off) {
+    if is_on && matches!(duan.config.outbound, OutboundPolicy::Off) {
         return Err(Error::conflict(message!("outbound-off")));
     }
     let mut db = duan.store.write().await?;
-    store::link_checks::set_for_workspace(&mut db, actor.workspace, is_on).await?;
+    store::links::checks::set_for_workspace(&mut db, actor.workspace, is_on).await?;
     Ok(db.commit().await?)
 }
 
 /// Gives a date to links that are new, or lead somewhere new.
 pub async fn schedule(duan: &Duan) -> Result<()> {
-    let links = store::link_checks::unscheduled(&mut duan.store.read().await?, 8192).await?;
+    let links = store::links::checks::unscheduled(&mut duan.store.read().await?, 8192).await?;
     if links.is_empty() {
         return Ok(());
     }
     let mut db = duan.store.write().await?;
-    store::link_checks::schedule(&mut db, &links, duan.now()).await?;
+    store::links::checks::schedule(&mut db, &links, duan.now()).await?;
     Ok(db.commit().await?)
 }
 
@@ -52,18 +53,18 @@ pub async fn schedule(duan: &Duan) -> Result<()> {
 pub async fn check_due(duan: &Duan, pause: Duration) -> Result<()> {
     let (mut db, now) = (duan.store.write().await?, duan.now());
     let failures = HashMap::<_, _>::from_iter(
-        store::link_checks::claim(&mut db, now, now + LEASE, CLAIMED_AT_ONCE).await?,
+        store::links::checks::claim(&mut db, now, now + LEASE, CLAIMED_AT_ONCE).await?,
     );
     let claimed: Vec<LinkId> = failures.keys().copied().collect();
     let mut by_host = BTreeMap::<String, Vec<Check>>::new();
     let mut passed_over = Vec::new();
-    for batch in store::link_sizes::batches(&mut db, &claimed).await? {
-        for link in store::moderation::find(&mut db, &batch).await? {
+    for batch in store::links::sizes::batches(&mut db, &claimed).await? {
+        for link in store::links::moderation::find(&mut db, &batch).await? {
             // The destination of a link for few visits may itself work only once.
             let is_checked =
                 link.status(now) == Status::Active && !link.content.options.is_secretive();
             let destination = link.content.destination;
-            match host_of(destination.as_str()).filter(|_| is_checked) {
+            match of_address(destination.as_str()).filter(|_| is_checked) {
                 Some(host) => {
                     let check = Check {
                         link: link.id,
@@ -76,7 +77,7 @@ pub async fn check_due(duan: &Duan, pause: Duration) -> Result<()> {
             }
         }
     }
-    store::link_checks::schedule(&mut db, &passed_over, now + WHILE_WELL).await?;
+    store::links::checks::schedule(&mut db, &passed_over, now + WHILE_WELL).await?;
     db.commit().await?;
     let hosts = Vec::from_iter(
         by_host
@@ -123,7 +124,7 @@ async fn check_host(duan: &Duan, checks: Vec<Check>, pause: Duration) -> Result<
             fault.filter(|_| failures >= FAILURES_UNTIL_BROKEN),
             duan.store.write().await?,
         );
-        store::link_checks::record(
+        store::links::checks::record(
             &mut db,
             link,
             url,
@@ -144,10 +145,10 @@ async fn check_host(duan: &Duan, checks: Vec<Check>, pause: Duration) -> Result<
 /// Never returns.
 pub async fn check_regularly(duan: Arc<Duan>) {
     tokio::join!(
-        jobs::run_regularly(&duan, "links to check", SCHEDULING_INTERVAL, || schedule(
+        leases::run_regularly(&duan, "links to check", SCHEDULING_INTERVAL, || schedule(
             &duan
         )),
-        jobs::run_regularly(&duan, "link checks", ROUND_INTERVAL, || check_due(
+        leases::run_regularly(&duan, "link checks", ROUND_INTERVAL, || check_due(
             &duan,
             PAUSE_FOR_A_HOST
         )),

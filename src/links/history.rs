@@ -1,131 +1,16 @@
 //! Every edit of a link, with who made it and when, and going back to before one.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use super::change::revise;
-use super::{
-    Destination, Link, LinkContent, LinkId, Options, Precondition, RedirectStatus, Status,
-};
-use crate::accounts::Actor;
-use crate::paging::{Paged, Window};
-use crate::public_url::PublicUrl;
-use crate::{Duan, Error, Result, clock, store};
-
-/// A link at one time. The database holds it as JSON, with the API's names.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Version {
-    url: String,
-    slug: String,
-    aliases: Vec<String>,
-    title: Option<String>,
-    tags: Vec<String>,
-    external_id: Option<String>,
-    redirect_status: i64,
-    #[serde(with = "clock::rfc3339")]
-    expires_at: Option<Timestamp>,
-    #[serde(flatten)]
-    options: Options,
-}
-
-impl Version {
-    pub(super) fn of(link: &Link) -> Self {
-        let LinkContent {
-            destination,
-            title,
-            tags,
-            external_id,
-            redirect_status,
-            expires_at,
-            options,
-            ..
-        } = link.content.clone();
-        let (url, slug, aliases) = (
-            destination.as_str().to_owned(),
-            link.slug.clone(),
-            link.aliases.clone(),
-        );
-        Self {
-            url,
-            slug,
-            aliases,
-            title,
-            tags,
-            external_id,
-            redirect_status: redirect_status.code().into(),
-            expires_at,
-            options,
-        }
-    }
-
-    /// Each database lists aliases in an order of its own.
-    pub(super) fn with_sorted_aliases(mut self) -> Self {
-        self.aliases.sort_unstable();
-        self.aliases.dedup();
-        self
-    }
-
-    fn changes_to(&self, new: &Self, public_url: &PublicUrl) -> Vec<Change> {
-        let pairs = self
-            .fields(public_url)
-            .into_iter()
-            .zip(new.fields(public_url).into_values());
-        let change = |((field, from), to): ((String, Value), Value)| match field.as_str() {
-            "password_hash" => Change {
-                field: "password".to_owned(),
-                from: from.is_string().into(),
-                to: to.is_string().into(),
-            },
-            _ => Change { field, from, to },
-        };
-        pairs
-            .filter(|((_, from), to)| from != to)
-            .map(change)
-            .collect()
-    }
-
-    fn fields(&self, public_url: &PublicUrl) -> Map<String, Value> {
-        let mut version = self.clone();
-        // Old and new must have the same fields.
-        version.options.awaits_password = false;
-        version.options.preview = version
-            .options
-            .preview
-            .map(|card| card.published(public_url));
-        serde_json::to_value(version)
-            .and_then(serde_json::from_value)
-            .unwrap_or_default()
-    }
-}
-
-pub struct Edit {
-    pub id: i64,
-    /// An email address. `None` once that user is deleted.
-    pub made_by: Option<String>,
-    pub made_at: Timestamp,
-    pub old: Version,
-    pub new: Version,
-}
-
-/// One field that an edit changed.
-#[derive(Serialize, utoipa::ToSchema)]
-pub struct Change {
-    /// Its name in a link. For `password`, the values say only whether there is one.
-    pub field: String,
-    pub from: Value,
-    pub to: Value,
-}
-
-impl Edit {
-    pub fn changes(&self, public_url: &PublicUrl) -> Vec<Change> {
-        self.old.changes_to(&self.new, public_url)
-    }
-}
+use crate::model::accounts::Actor;
+use crate::model::links::{Change, Edit, Link, LinkId, Precondition, Status, Version};
+use crate::model::paging::{Paged, Window};
+use crate::{Duan, Error, Result, store};
 
 pub async fn page(duan: &Duan, link: &Link, cursor: &str) -> Result<Paged<Edit>> {
     Ok(
-        store::link_edits::page(&mut duan.store.read().await?, link.id, Window::at(cursor)?)
+        store::links::edits::page(&mut duan.store.read().await?, link.id, Window::at(cursor)?)
             .await?,
     )
 }
@@ -202,7 +87,7 @@ struct Earlier {
 impl Earlier {
     async fn find(duan: &Duan, link: &Link, edit: &str) -> Result<Self> {
         let id: i64 = edit.parse().map_err(|_| Error::not_found())?;
-        let edits = store::link_edits::page(
+        let edits = store::links::edits::page(
             &mut duan.store.read().await?,
             link.id,
             Window { latest: id },
@@ -225,16 +110,7 @@ impl Earlier {
 
     fn apply(self, link: &mut Link) -> Result<()> {
         let old = self.edit.old;
-        link.content = LinkContent {
-            destination: Destination::from_stored(old.url),
-            title: old.title,
-            tags: old.tags,
-            external_id: old.external_id,
-            redirect_status: RedirectStatus::from_code(old.redirect_status)?,
-            expires_at: old.expires_at,
-            planned_expires_at: None,
-            options: old.options,
-        };
+        link.content = old.to_content()?;
         if self.free_slugs.contains(&old.slug) {
             link.slug = old.slug;
         }

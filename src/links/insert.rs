@@ -4,14 +4,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::claim::{self, Claim};
 use super::create::{Draft, Naming, Outcomes};
+use super::loops;
 use super::quota::Quota;
-use super::{Created, Link, Options, Slug, loops, slug};
-use crate::accounts::Actor;
-use crate::redirect::Changes;
-use crate::site::{DomainId, Site};
+use crate::cache::Changes;
+use crate::model::accounts::Actor;
+use crate::model::links::{Created, Link, Options, Slug, slug};
+use crate::model::site::{DomainId, Site};
+use crate::model::webhook::Event;
 use crate::store::{self, Connection};
-use crate::webhooks::{self, Event};
-use crate::{Duan, Error, Result, images};
+use crate::{Duan, Error, Result, images, webhooks};
 
 /// A draft with the slug that it tries this time.
 struct Attempt {
@@ -35,7 +36,7 @@ pub(super) async fn insert_all(
     for draft in drafts {
         attempts.push(Attempt::new(duan, &site, actor, draft).await?);
     }
-    duan.issuer.link_ids.keep_up(duan).await?;
+    duan.links.issuer.link_ids.keep_up(duan).await?;
     let mut db = duan.store.write().await?;
     let receipts = Vec::from_iter(attempts.iter().filter_map(|attempt| attempt.draft.receipt));
     if attempts.len() > 1
@@ -44,7 +45,8 @@ pub(super) async fn insert_all(
     {
         store::links::take_turn_at_slugs(&mut db).await?;
     }
-    let made_by_a_twin = store::keyed_calls::links(&mut db, receipts.iter().copied()).await?;
+    let made_by_a_twin =
+        store::links::idempotency::links(&mut db, receipts.iter().copied()).await?;
     if receipts
         .iter()
         .any(|receipt| made_by_a_twin.contains_key(receipt))
@@ -52,7 +54,7 @@ pub(super) async fn insert_all(
         return Ok(attempts.into_iter().map(|attempt| attempt.draft).collect());
     }
     for domain in BTreeSet::from_iter(attempts.iter().map(|attempt| attempt.link.domain)) {
-        if domain != DomainId::DEFAULT && !store::domains::hold(&mut db, domain).await? {
+        if domain != DomainId::DEFAULT && !store::site::domains::hold(&mut db, domain).await? {
             return Err(Error::not_found());
         }
     }
@@ -85,7 +87,7 @@ pub(super) async fn insert_all(
         for attempt in run {
             db.begin_savepoint().await?;
             match insert_alone(&site, &mut db, attempt, &mut changes).await {
-                Err(fault @ (Error::Database(_) | Error::Internal(_))) => return Err(fault),
+                Err(failure) if !failure.is_refusal() => return Err(failure),
                 result => db
                     .end_savepoint(matches!(result, Ok(Some(_))))
                     .await
@@ -103,7 +105,7 @@ pub(super) async fn insert_all(
         made.filter(|(_, created)| !created.reused)
             .map(|(receipt, created)| (receipt, created.link.id)),
     );
-    store::keyed_calls::add_receipts(
+    store::links::idempotency::add_receipts(
         &mut db,
         &Vec::from_iter(
             made.iter()
@@ -140,7 +142,8 @@ impl Attempt {
         let slug = match &mut draft.naming {
             Naming::Custom(slug) => slug.clone(),
             Naming::Generated(order) => {
-                duan.issuer
+                duan.links
+                    .issuer
                     .draw(duan, order, &draft.content.destination)
                     .await?
             }
@@ -173,7 +176,7 @@ async fn rule_out_clashes(db: &mut Connection, attempts: &mut [Attempt]) -> Resu
         HashSet::new(),
     );
     for (key, entry) in
-        store::slugs::with_keys(db, &Vec::from_iter(keys.iter().map(String::as_str))).await?
+        store::links::slugs::with_keys(db, &Vec::from_iter(keys.iter().map(String::as_str))).await?
     {
         twins
             .entry(key)
@@ -221,7 +224,7 @@ async fn insert_together(db: &mut Connection, run: &[Attempt]) -> Result<Option<
         ..attempt.link.clone()
     }));
     let slugs = Vec::from_iter(run.iter().map(|attempt| &attempt.slug).zip(&links));
-    let is_whole = links.len() == run.len() && store::slugs::insert_all(db, &slugs).await?;
+    let is_whole = links.len() == run.len() && store::links::slugs::insert_all(db, &slugs).await?;
     Ok(is_whole.then_some(links))
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::options::forwarding;
-use super::{Link, LinkId, slug};
-use crate::redirect::{RequestedSlug, Target, trimmed_slugs};
-use crate::site::{DomainId, Site};
+use crate::model::links::options::forwarding;
+use crate::model::links::trimming::trimmed_slugs;
+use crate::model::links::{Link, LinkId, RequestedSlug, Target, slug};
+use crate::model::site::{DomainId, Site};
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, message};
 
@@ -88,7 +88,7 @@ async fn follow<'a>(
         let Some(requested) = RequestedSlug::new(domain, slug) else {
             continue;
         };
-        let entries = store::slugs::with_key(db, domain, requested.key()).await?;
+        let entries = store::links::slugs::with_key(db, domain, requested.key()).await?;
         let target = requested
             .choose(&entries)
             .and_then(|entry| entry.target.clone());
@@ -97,7 +97,7 @@ async fn follow<'a>(
         }
     }
     for trimmed in trimmed_slugs(domain, route) {
-        let entries = store::slugs::with_key(db, domain, trimmed.slug.key()).await?;
+        let entries = store::links::slugs::with_key(db, domain, trimmed.slug.key()).await?;
         if let Some(entry) = trimmed.slug.choose(&entries) {
             return Ok(entry.target.clone().map(|target| (target, "")));
         }

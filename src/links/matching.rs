@@ -1,9 +1,10 @@
 //! Editing, expiring or deleting all the links that match a filter.
 
+use super::LinkEdit;
 use super::change::edit_each;
 use super::list::list_for_change;
-use super::{Filter, LinkEdit, LinkId, ListRequest};
-use crate::accounts::Actor;
+use crate::model::accounts::Actor;
+use crate::model::links::{Filter, LinkId, ListRequest};
 use crate::{Duan, Error, Result, message};
 
 /// Few enough that other writers do not wait long.
@@ -50,7 +51,7 @@ pub async fn apply_to_matching(
     if let Some(name) = empty {
         return Err(Error::invalid(name, message!("filter-empty")));
     }
-    let options = match &deed {
+    let patch = match &deed {
         Deed::Edit(edit) if edit.slug.is_some() || edit.aliases.is_some() => {
             return Err(Error::invalid(
                 if edit.slug.is_some() {
@@ -61,10 +62,11 @@ pub async fn apply_to_matching(
                 message!("one-link-only"),
             ));
         }
-        Deed::Edit(edit) => edit.options.clone(),
+        Deed::Edit(edit) => edit.patch.clone(),
         _ => Default::default(),
     };
-    let (options, mut tally) = (options.check(duan).await?, Tally::default());
+    let patch = patch.check(duan).await?;
+    let mut tally = Tally::default();
     loop {
         let page = list_for_change(duan, actor, &request).await?;
         let (mut ids, mut failed) = (Vec::new(), Vec::new());
@@ -76,7 +78,7 @@ pub async fn apply_to_matching(
         }
         match &deed {
             _ if ids.is_empty() => {}
-            Deed::Edit(edit) => failed.extend(edit_each(duan, actor, &ids, edit, &options).await?),
+            Deed::Edit(edit) => failed.extend(edit_each(duan, actor, &ids, edit, &patch).await?),
             Deed::Expire => drop(super::expire(duan, actor, &ids).await?),
             Deed::Delete => drop(super::delete(duan, actor, &ids).await?),
         }

@@ -1,12 +1,13 @@
 //! Moving links to another workspace, with their statistics.
 
 use super::change::lock;
-use super::{Link, LinkId};
 use crate::accounts::keepers::{self, NewlyPaused};
-use crate::accounts::{Actor, WorkspaceId, workspaces};
-use crate::audit::{self, Action};
+use crate::accounts::workspaces;
+use crate::model::accounts::{Actor, WorkspaceId};
+use crate::model::audit::Action;
+use crate::model::links::{Link, LinkId};
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, clicks, message};
+use crate::{Duan, Error, Result, audit, clicks, message};
 
 /// It takes an owner: an editor could otherwise keep a team's link in their hands after leaving.
 pub async fn check_move(duan: &Duan, actor: Actor, links: &[Link], to: WorkspaceId) -> Result<()> {
@@ -45,7 +46,7 @@ pub async fn move_to(duan: &Duan, actor: Actor, ids: &[LinkId], to: WorkspaceId)
     check_links(duan, &links, to)?;
     let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
     let paused = relocate(&mut db, &ids, actor.workspace, to).await?;
-    let names = store::workspaces::find(&mut db, &[actor.workspace, to]).await?;
+    let names = store::accounts::workspaces::find(&mut db, &[actor.workspace, to]).await?;
     let name = |id: WorkspaceId| {
         names
             .iter()
@@ -80,6 +81,6 @@ pub(crate) async fn relocate(
         return Ok(NewlyPaused::default());
     }
     clicks::relocate(db, ids, to).await?;
-    store::link_moves::move_links(db, ids, from, to).await?;
+    store::links::moves::move_links(db, ids, from, to).await?;
     keepers::pause_unkept(db, to).await
 }

@@ -4,23 +4,13 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::LinkId;
-use crate::redirect::Changes;
-use crate::{Duan, Error, Result, jobs, store};
+use crate::cache::Changes;
+use crate::model::links::{LinkId, PurgedLink};
+use crate::runtime::leases;
+use crate::{Duan, Error, Result, store};
 
 const BATCH: i64 = 200;
 const INTERVAL: SignedDuration = SignedDuration::from_hours(1);
-
-#[derive(Clone, Debug)]
-pub struct PurgedLink {
-    pub id: LinkId,
-    /// `None` on the default domain.
-    pub host: Option<String>,
-    pub slug: String,
-    pub expired_at: Timestamp,
-    /// Its generated code, if that is free again. All other slugs stay, and answer 410.
-    pub recycled_code: Option<String>,
-}
 
 /// One run of the job, a batch at a time, so that other writers get their turns.
 pub struct Purge<'a> {
@@ -51,7 +41,7 @@ impl<'a> Purge<'a> {
         } else {
             duan.store.read().await?
         };
-        let mut links = store::purge::expired_before(
+        let mut links = store::links::purge::expired_before(
             &mut db,
             self.ended_by,
             self.last.as_ref(),
@@ -68,7 +58,7 @@ impl<'a> Purge<'a> {
             let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
             let changes = Changes::to_links(&mut db, &ids).await?;
             if recycles {
-                store::purge::free_codes(&mut db, &ids).await?;
+                store::links::purge::free_codes(&mut db, &ids).await?;
             }
             super::change::remove(duan, &mut db, &ids).await?;
             changes.commit(duan, db).await?;
@@ -91,5 +81,5 @@ async fn purge_all(duan: &Duan, quarantine: SignedDuration) -> Result<()> {
 
 /// Never returns.
 pub async fn purge_regularly(duan: Arc<Duan>, quarantine: SignedDuration) {
-    jobs::run_regularly(&duan, "purge", INTERVAL, || purge_all(&duan, quarantine)).await
+    leases::run_regularly(&duan, "purge", INTERVAL, || purge_all(&duan, quarantine)).await
 }

@@ -1,8 +1,8 @@
 //! The policy's limits on how many links a user makes.
 
-use crate::accounts::Actor;
-use crate::error::RefusalKind;
-use crate::store::quotas::Usage;
+use crate::model::accounts::Actor;
+use crate::model::error::RefusalKind;
+use crate::store::links::quotas::Usage;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, message};
 
@@ -68,7 +68,7 @@ impl Quota {
             return Ok(None);
         }
         Ok(self.room(
-            store::quotas::usage(
+            store::links::quotas::usage(
                 &mut duan.store.read().await?,
                 self.actor.user,
                 self.second / HOUR_SECONDS,
@@ -79,9 +79,13 @@ impl Quota {
 
     /// False if others took the room meanwhile, and then the transaction must not be committed.
     pub async fn take(&self, db: &mut Connection, count: i64) -> Result<bool> {
-        let usage =
-            store::quotas::add_creations(db, self.actor.user, self.second / HOUR_SECONDS, count)
-                .await?;
+        let usage = store::links::quotas::add_creations(
+            db,
+            self.actor.user,
+            self.second / HOUR_SECONDS,
+            count,
+        )
+        .await?;
         Ok(count == 0
             || self
                 .room(usage.ok_or_else(Error::not_found)?)

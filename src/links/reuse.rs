@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::Link;
-use crate::accounts::WorkspaceId;
-use crate::site::DomainId;
-use crate::{Duan, Result, secret, store};
+use crate::model::accounts::WorkspaceId;
+use crate::model::links::Link;
+use crate::model::secret;
+use crate::model::site::DomainId;
+use crate::{Duan, Result, store};
 
 const LIFETIME: Duration = Duration::from_secs(60 * 60);
 

@@ -6,9 +6,10 @@ use image::imageops::{self, FilterType};
 use image::{DynamicImage, RgbImage, Rgba, RgbaImage};
 use tiny_skia::{Path, PathBuilder, Rect};
 
-use super::style::channels;
-use super::{Style, lettering, raster};
-use crate::{Error, Result, images, message};
+use super::{lettering, raster};
+use crate::model::image::decode;
+use crate::model::qr_style::{QrStyle, channels};
+use crate::{Error, Result, message};
 
 /// Of the code's width. Level H could mend more, but from version 7 on a logo hides an alignment
 /// pattern, and a large one then leads readers astray.
@@ -21,13 +22,13 @@ const CAPTION_BAND: f32 = 0.14;
 /// Where the handles of a quarter circle's curve lie, as a part of its radius from the corner.
 const HANDLE: f32 = 1.0 - 0.552_284_8;
 
-pub(super) struct Order {
+pub(crate) struct Order {
     pub content: String,
-    pub style: Style,
+    pub style: QrStyle,
     pub logo: Option<Bytes>,
 }
 
-pub(super) struct Drawing {
+pub(crate) struct Drawing {
     /// Margins included.
     pub width: usize,
     /// More than the width if there is a caption.
@@ -84,7 +85,7 @@ impl Drawing {
         ));
         let logo = logo.as_deref().map(|data| {
             place_logo(
-                &images::decode(data)?.1,
+                &decode(data)?.1,
                 background,
                 width as f32 / 2.0,
                 hole_side as f32 - 0.8,

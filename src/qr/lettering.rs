@@ -6,7 +6,7 @@ use tiny_skia::{Path, Rect, Transform};
 use usvg::fontdb::{Database, Source};
 use usvg::{FontdbResolver, Group, Node, Resolvers, Tree};
 
-use crate::text::line;
+use crate::model::text::line;
 use crate::{Error, Result, message};
 
 const FONT_SIZE: f32 = 100.0;
@@ -44,7 +44,7 @@ fn built_in() -> Database {
 }
 
 /// Centred in `area`, and as large as fits.
-pub(super) fn outlines(text: &str, area: Rect) -> Result<Vec<Path>> {
+pub(crate) fn outlines(text: &str, area: Rect) -> Result<Vec<Path>> {
     let glyphs = shape(text, &BUILT_IN).or_else(|_| shape(text, &WITH_INSTALLED))?;
     let bounds = glyphs
         .iter()

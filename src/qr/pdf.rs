@@ -11,7 +11,7 @@ const COMPRESSION_LEVEL: u8 = 6;
 const CATALOGUE: Ref = Ref::new(1);
 const PAGE_TREE: Ref = Ref::new(2);
 
-pub(super) fn single(drawing: &Drawing, millimetres: usize) -> Vec<u8> {
+pub(crate) fn single(drawing: &Drawing, millimetres: usize) -> Vec<u8> {
     let width = millimetres as f32;
     let mut document = Document::new(width, width * drawing.height / drawing.width as f32);
     document.draw(drawing, 0.0, 0.0, width);
@@ -19,7 +19,7 @@ pub(super) fn single(drawing: &Drawing, millimetres: usize) -> Vec<u8> {
     document.finish()
 }
 
-pub(super) struct Document {
+pub(crate) struct Document {
     pdf: Pdf,
     width: f32,
     height: f32,

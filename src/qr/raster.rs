@@ -5,14 +5,14 @@ use tiny_skia::{
     Color, FillRule, FilterQuality, IntSize, Paint, Pattern, Pixmap, SpreadMode, Transform,
 };
 
-use super::Style;
 use super::drawing::Drawing;
+use crate::model::qr_style::QrStyle;
 use crate::{Error, Result, message};
 
 /// Curves and a logo's edge need room, or they blur into their neighbours.
 const PIXELS_PER_STYLED_MODULE: usize = 3;
 
-pub(super) fn check_size(drawing: &Drawing, size: usize) -> Result<()> {
+pub(crate) fn check_size(drawing: &Drawing, size: usize) -> Result<()> {
     let min = drawing.width
         * if drawing.is_plain {
             1
@@ -22,7 +22,7 @@ pub(super) fn check_size(drawing: &Drawing, size: usize) -> Result<()> {
     if size < min {
         Err(Error::invalid(
             "size",
-            message!("number-range", min = min, max = *Style::SIZES.end()),
+            message!("number-range", min = min, max = *QrStyle::SIZES.end()),
         ))
     } else {
         Ok(())
@@ -30,7 +30,7 @@ pub(super) fn check_size(drawing: &Drawing, size: usize) -> Result<()> {
 }
 
 /// Modules get whole pixels, to stay sharp and equal. What is left over widens the margin.
-pub(super) fn png(drawing: &Drawing, size: usize) -> Result<Vec<u8>> {
+pub(crate) fn png(drawing: &Drawing, size: usize) -> Result<Vec<u8>> {
     check_size(drawing, size)?;
     let picture = paint(drawing, size, size / drawing.width)
         .ok_or_else(|| Error::internal("an empty picture"))?;

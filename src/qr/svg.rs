@@ -8,9 +8,10 @@ use tiny_skia::{Path, PathSegment, Point};
 
 use super::drawing::Drawing;
 use super::raster;
-use crate::{Result, secret};
+use crate::Result;
+use crate::model::secret;
 
-pub(super) fn svg(drawing: &Drawing, size: usize) -> Result<Vec<u8>> {
+pub(crate) fn svg(drawing: &Drawing, size: usize) -> Result<Vec<u8>> {
     let Drawing { width, height, .. } = drawing;
     let [foreground, background] =
         [drawing.foreground, drawing.background].map(|colour| secret::hex(&colour));

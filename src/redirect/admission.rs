@@ -8,10 +8,11 @@ use quick_cache::unsync::Cache;
 use tokio::sync::SemaphorePermit;
 use tokio::time::timeout;
 
-use super::{Changes, Redirector};
-use crate::clicks::{self, AddedCap, CapUse, Click};
-use crate::links::LinkId;
-use crate::store::gate_passes::GatePass;
+use super::Redirector;
+use crate::cache::Changes;
+use crate::clicks::{self, AddedCap, CapUse, JournalRecord};
+use crate::model::links::LinkId;
+use crate::store::links::gate_passes::GatePass;
 use crate::store::{self, Connection, Purpose};
 use crate::{Duan, Error, Result};
 
@@ -38,7 +39,7 @@ impl Redirector {
     /// the link is used up.
     pub(super) async fn admit_within_cap(
         &self,
-        click: &Click<'_>,
+        click: &JournalRecord<'_>,
         pass: Option<GatePass>,
     ) -> Result<bool> {
         loop {
@@ -55,7 +56,7 @@ impl Redirector {
                 Spending::Unsettled(cap) => {
                     drop(permit);
                     let settling = clicks::settle_cap(&self.duan, &self.journal, cap);
-                    timeout(store::PATIENCE, settling)
+                    timeout(store::db::ACQUIRE_TIMEOUT, settling)
                         .await
                         .map_err(Error::internal)??;
                 }
@@ -69,10 +70,10 @@ impl Redirector {
         &self,
         db: Connection,
         changes: Changes,
-        click: &Click<'_>,
+        click: &JournalRecord<'_>,
     ) -> Result<()> {
         let duan = self.duan.clone();
-        let count = self.journal.deferred_append(&Click {
+        let count = self.journal.deferred_append(&JournalRecord {
             cap_use: CapUse::Spent,
             ..click.clone()
         });
@@ -86,8 +87,8 @@ impl Redirector {
 
     /// Counts a click on a link without a cap, unless its form has just been counted. If the database
     /// cannot tell in time, only this process's memory decides.
-    pub(super) async fn count_once(&self, click: &Click<'_>, pass: GatePass) -> Result<()> {
-        if !self.duan.recent_passes.claim(&pass) {
+    pub(super) async fn count_once(&self, click: &JournalRecord<'_>, pass: GatePass) -> Result<()> {
+        if !self.duan.visits.recent_passes.claim(&pass) {
             return Ok(());
         }
         let duan = self.duan.clone();
@@ -96,7 +97,7 @@ impl Redirector {
         let task = tokio::spawn(async move {
             let recording = tokio::spawn(record_pass(duan.clone(), pass));
             if matches!(timeout(RECORDING_WAIT, recording).await, Ok(Ok(Ok(false)))) {
-                duan.recent_passes.release(&pass);
+                duan.visits.recent_passes.release(&pass);
             } else {
                 count.await;
             }
@@ -108,18 +109,18 @@ impl Redirector {
 async fn try_spending(duan: &Duan, link: LinkId, pass: Option<GatePass>) -> Result<Spending> {
     let mut db = duan.store.write_for(Purpose::CappedVisit).await?;
     if let Some(pass) = &pass
-        && !store::gate_passes::record(&mut db, pass).await?
+        && !store::links::gate_passes::record(&mut db, pass).await?
     {
         return Ok(Spending::Repeat);
     }
-    let Some(spent) = store::caps::spend(&mut db, link).await? else {
+    let Some(spent) = store::links::caps::spend(&mut db, link).await? else {
         return Ok(Spending::UsedUp);
     };
     let cap = AddedCap {
         link,
         number: spent.caps_added,
     };
-    if spent.caps_added > 0 && !duan.added_caps.is_settled(cap) {
+    if spent.caps_added > 0 && !duan.clicks.added_caps.is_settled(cap) {
         return Ok(Spending::Unsettled(cap));
     }
     // The last use is a change, so that caches stop asking.
@@ -138,15 +139,18 @@ async fn try_spending(duan: &Duan, link: LinkId, pass: Option<GatePass>) -> Resu
 async fn record_pass(duan: Arc<Duan>, pass: GatePass) -> Result<bool> {
     let _permit = write_permit(&duan).await?;
     let mut db = duan.store.write_for(Purpose::CappedVisit).await?;
-    let is_first = store::gate_passes::record(&mut db, &pass).await?;
+    let is_first = store::links::gate_passes::record(&mut db, &pass).await?;
     db.commit().await?;
     Ok(is_first)
 }
 
 async fn write_permit(duan: &Duan) -> Result<SemaphorePermit<'_>> {
-    let permit = timeout(store::PATIENCE, duan.capped_turns.acquire())
-        .await
-        .map_err(Error::internal)?;
+    let permit = timeout(
+        store::db::ACQUIRE_TIMEOUT,
+        duan.visits.capped_permits.acquire(),
+    )
+    .await
+    .map_err(Error::internal)?;
     permit.map_err(Error::internal)
 }
 

@@ -3,9 +3,10 @@
 use axum::http::HeaderMap;
 use sha2::{Digest, Sha256};
 
-use crate::clicks::{self, Agent, Click};
-use crate::client_address::ClientAddress;
-use crate::links::options::Visitor;
+use crate::clicks::JournalRecord;
+use crate::http::client_address::ClientAddress;
+use crate::model::clicks::{Agent, bots};
+use crate::model::links::options::Visitor;
 
 const PURPOSE_HEADERS: [&str; 4] = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
 const PREFETCH_PURPOSES: [&str; 3] = ["prefetch", "prerender", "instant"];
@@ -23,15 +24,13 @@ pub(super) enum Client {
 }
 
 /// Tells the kind of client, and fills in what rules can know of a person from their user agent.
-pub(super) fn identify(click: &Click) -> (Client, Visitor<'static>) {
+pub(super) fn identify(click: &JournalRecord) -> (Client, Visitor<'static>) {
     if is_office(click.user_agent) {
         return (Client::Office, Visitor::default());
     }
     let agent = String::from_utf8_lossy(click.user_agent);
     match Agent::of(&agent) {
-        Agent::Bot { .. } if clicks::is_previewer(&agent) => {
-            (Client::Previewer, Visitor::default())
-        }
+        Agent::Bot { .. } if bots::is_previewer(&agent) => (Client::Previewer, Visitor::default()),
         Agent::Bot { .. } => (Client::Program, Visitor::default()),
         Agent::Person {
             system,
@@ -76,7 +75,7 @@ pub(super) fn is_office(user_agent: &[u8]) -> bool {
 }
 
 /// Whether a browser or an app is loading the link before anyone has chosen it.
-pub(super) fn is_speculative(headers: &HeaderMap, click: &Click) -> bool {
+pub(super) fn is_speculative(headers: &HeaderMap, click: &JournalRecord) -> bool {
     let purposes = headers
         .iter()
         .filter(|(name, _)| PURPOSE_HEADERS.contains(&name.as_str()));
@@ -92,7 +91,7 @@ pub(super) fn is_speculative(headers: &HeaderMap, click: &Click) -> bool {
 }
 
 /// The visitor's place in a split. It needs no cookie, and is the same on every node.
-pub(super) fn split_bucket(click: &Click) -> u32 {
+pub(super) fn split_bucket(click: &JournalRecord) -> u32 {
     let hash = Sha256::new()
         .chain_update(click.link.0.to_le_bytes())
         .chain_update(ClientAddress(click.address).subscriber().to_string())

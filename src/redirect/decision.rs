@@ -3,10 +3,10 @@
 use axum::http::HeaderValue;
 use jiff::Timestamp;
 
+use super::Notice;
 use super::client::Client;
-use super::{Notice, Target};
-use crate::links::options::{Card, Visitor, forwarding};
-use crate::links::{Options, Status};
+use crate::model::links::options::{Card, Visitor, forwarding};
+use crate::model::links::{Options, Status, Target};
 
 /// How long a browser may keep a 301 or 308. Until then it sees no edit and is not counted.
 pub const PERMANENT_LIFETIME_SECONDS: i64 = 300;
@@ -129,7 +129,8 @@ mod tests {
     use serde_json::{Map, Value, json};
 
     use super::*;
-    use crate::links::{LinkId, RedirectStatus};
+    use crate::model::links::LinkId;
+    use crate::model::links::RedirectStatus;
 
     const NOW: &str = "2030-01-01T00:00:00Z";
     const FEATURES: [&str; 11] = [

@@ -10,12 +10,14 @@ use super::client::split_bucket;
 use super::decision::Decision;
 use super::visit::{Approach, Visit};
 use super::{GateForm, Redirector, VisitorPage};
-use crate::clicks::Click;
-use crate::client_address::ClientAddress;
-use crate::links::Status;
-use crate::store::gate_passes::GatePass;
-use crate::text::Language;
-use crate::{Error, Result, accounts, api, message, secret, store};
+use crate::clicks::JournalRecord;
+use crate::http::body;
+use crate::http::client_address::ClientAddress;
+use crate::i18n::Language;
+use crate::model::links::Status;
+use crate::model::secret;
+use crate::store::links::gate_passes::GatePass;
+use crate::{Error, Result, accounts, message, store};
 
 /// The length of [`secret::random_token`].
 const RANDOM_DIGITS: usize = 40;
@@ -28,7 +30,7 @@ pub(super) struct GateToken {
 }
 
 impl GateToken {
-    fn new(click: &Click) -> Result<Self> {
+    fn new(click: &JournalRecord) -> Result<Self> {
         Ok(Self {
             random: secret::random_token()?,
             split_bucket: split_bucket(click),
@@ -48,7 +50,7 @@ impl GateToken {
     }
 
     /// The hash covers all that could lead a second post to another side, or come from another browser.
-    pub fn pass(&self, click: &Click) -> GatePass {
+    pub fn pass(&self, click: &JournalRecord) -> GatePass {
         let hash = Sha256::new()
             .chain_update(self.text())
             .chain_update(click.user_agent)
@@ -71,7 +73,7 @@ pub(super) struct PostedForm {
 
 impl PostedForm {
     pub async fn read(body: Body) -> Self {
-        let bytes = api::read_body(body, api::PUBLIC_FORM_BYTES)
+        let bytes = body::read_body(body, body::PUBLIC_FORM_BYTES)
             .await
             .unwrap_or_default();
         let field = |name: &str| {
@@ -113,7 +115,7 @@ impl Redirector {
         let mut visit = Visit {
             approach: Approach::PostedForm,
             token: form.token.as_ref(),
-            click: Click {
+            click: JournalRecord {
                 referrer: form.referrer.as_bytes(),
                 ..visit.click
             },
@@ -143,7 +145,7 @@ impl Redirector {
             .store
             .read_for(store::Purpose::CappedVisit)
             .await?;
-        Ok(store::gate_passes::is_repeat(&mut db, &token.pass(&visit.click)).await?)
+        Ok(store::links::gate_passes::is_repeat(&mut db, &token.pass(&visit.click)).await?)
     }
 
     async fn check_password(&self, visit: &Visit<'_>, password: &str) -> Result<()> {

@@ -3,32 +3,47 @@
 //! No session, no page rendering and no database write lie on that of a plain link.
 
 mod admission;
-mod cache;
 mod client;
 mod decision;
-mod feed;
 mod gate;
-mod lookup;
 mod methods;
 mod pages;
-mod recent;
 mod resolve;
-mod shared_cache;
-mod trimming;
 mod unknown;
 mod visit;
 
 pub(crate) use admission::RecentPasses;
-pub(crate) use cache::SlugCache;
 pub use decision::PERMANENT_LIFETIME_SECONDS;
-pub(crate) use feed::Changes;
-pub use feed::{catch_up, follow_changes};
-pub use lookup::{RequestedSlug, SlugEntry, Target};
 pub use pages::{GateForm, Notice, VisitorPage, VisitorPages};
-pub(crate) use recent::RecentChanges;
-pub use shared_cache::share_regularly;
-pub(crate) use shared_cache::void_if_ahead;
-pub use trimming::{TrimmedSlug, trimmed_slugs};
-pub use unknown::UnknownSlug;
 pub(crate) use unknown::UnknownSlugs;
 pub use visit::Redirector;
+
+use tokio::sync::Semaphore;
+
+use crate::model::links::{RequestedSlug, SlugEntry};
+use crate::runtime::batcher::Batcher;
+use crate::store;
+
+/// Visits to capped links write to the database. Only this many do so at once, which leaves
+/// SQLite's one writer to other work in between.
+const CAPPED_VISITS_AT_ONCE: usize = 4;
+
+/// What a process needs to answer visitors, besides its cache.
+pub(crate) struct VisitState {
+    /// Joins the lookups of slugs that the cache lacks into one query.
+    lookups: Batcher<RequestedSlug, Vec<SlugEntry>>,
+    pub unknown_slugs: UnknownSlugs,
+    recent_passes: RecentPasses,
+    capped_permits: Semaphore,
+}
+
+impl Default for VisitState {
+    fn default() -> Self {
+        Self {
+            lookups: Batcher::new(store::MAX_ROWS),
+            unknown_slugs: UnknownSlugs::default(),
+            recent_passes: RecentPasses::default(),
+            capped_permits: Semaphore::new(CAPPED_VISITS_AT_ONCE),
+        }
+    }
+}

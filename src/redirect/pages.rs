@@ -6,9 +6,9 @@ use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
-use crate::links::options::Card;
-use crate::public_url::PublicUrl;
-use crate::text::Language;
+use crate::i18n::Language;
+use crate::model::links::options::Card;
+use crate::model::public_url::PublicUrl;
 
 /// Without `form-action`, which browsers also apply to where a form's answer redirects.
 const POLICY: &str =
@@ -105,7 +105,7 @@ impl VisitorPages {
     pub fn new(render: impl Fn(&VisitorPage, Language) -> String + Send + Sync + 'static) -> Self {
         let keys = Notice::ALL
             .into_iter()
-            .flat_map(|notice| Language::ALL.map(|language| (notice, language)));
+            .flat_map(|notice| Language::all().map(move |language| (notice, language)));
         let notices = keys
             .map(|key| (key, render(&VisitorPage::Notice(key.0), key.1).into()))
             .collect();

@@ -6,11 +6,13 @@ use std::time::Duration;
 use foldhash::HashMap;
 use futures_util::future::try_join_all;
 
-use super::{RequestedSlug, SlugEntry, Target, shared_cache, trimmed_slugs};
-use crate::links::options::forwarding;
-use crate::site::DomainId;
-use crate::store::Purpose;
-use crate::{Duan, Error, Result, store};
+use crate::cache::redis_tier;
+use crate::model::links::options::forwarding;
+use crate::model::links::trimming::trimmed_slugs;
+use crate::model::links::{RequestedSlug, SlugEntry, Target};
+use crate::model::site::DomainId;
+use crate::store::{self, Purpose};
+use crate::{Duan, Error, Result};
 
 /// A visitor is told to try again rather than kept waiting for a database that hangs.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
@@ -55,7 +57,7 @@ pub(super) async fn resolve<'a>(
         let entry = if exact.is_ok() {
             look_up(duan, domain, slug).await?
         } else {
-            RequestedSlug::new(domain, slug).and_then(|slug| duan.cache.get(&slug))
+            RequestedSlug::new(domain, slug).and_then(|slug| duan.cache.slugs.get(&slug))
         };
         if let Some(entry) = entry.filter(forwards) {
             return Ok(Some(Found {
@@ -101,16 +103,16 @@ async fn look_up(duan: &Arc<Duan>, domain: DomainId, route: &str) -> Result<Opti
 }
 
 async fn look_up_slug(duan: &Arc<Duan>, requested: &RequestedSlug) -> Result<Option<SlugEntry>> {
-    let cached = duan.cache.get(requested);
+    let cached = duan.cache.slugs.get(requested);
     duan.metrics.count_lookup(cached.is_some());
     if cached.is_some() {
         return Ok(cached);
     }
-    let read = duan.lookups.run(requested.clone(), duan, read_slugs);
+    let read = duan.visits.lookups.run(requested.clone(), duan, read_slugs);
     // Boxed, so that a hit does not carry the state of a database call.
     let load = Box::pin(tokio::time::timeout(
         LOOKUP_TIMEOUT,
-        duan.cache.load(requested, read),
+        duan.cache.slugs.load(requested, read),
     ));
     load.await.map_err(Error::internal)?
 }
@@ -126,8 +128,8 @@ async fn read_slugs(duan: Arc<Duan>, wanted: Vec<RequestedSlug>) -> Result<Vec<V
             .collect());
     }
     let (shared, read_at) = (
-        shared_cache::get(&duan, &wanted).await,
-        duan.recent_changes.position(),
+        redis_tier::get(&duan, &wanted).await,
+        duan.cache.recent_changes.position(),
     );
     let lacking = Vec::from_iter(
         wanted
@@ -151,7 +153,7 @@ async fn read_slugs(duan: Arc<Duan>, wanted: Vec<RequestedSlug>) -> Result<Vec<V
             .into_iter()
             .map(|(key, entries)| (key, entries.into())),
     );
-    tokio::spawn(async move { shared_cache::put(&duan, read_at, &fresh).await });
+    tokio::spawn(async move { redis_tier::put(&duan, read_at, &fresh).await });
     Ok(entries)
 }
 
@@ -161,7 +163,8 @@ async fn read_stored(duan: &Duan, keys: Vec<&str>) -> Result<HashMap<String, Vec
         return Ok(by_key);
     }
     let read = async {
-        store::slugs::with_keys(&mut duan.store.read_for(Purpose::Lookup).await?, &keys).await
+        store::links::slugs::with_keys(&mut duan.store.read_for(Purpose::Lookup).await?, &keys)
+            .await
     };
     let found = tokio::time::timeout(LOOKUP_TIMEOUT, read).await;
     let found = found

@@ -6,9 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 use jiff::SignedDuration;
 
-use super::RequestedSlug;
-use crate::links::Slug;
-use crate::site::DomainId;
+use crate::model::links::{RequestedSlug, Slug, UnknownSlug};
+use crate::model::site::DomainId;
 use crate::{Duan, Result, store};
 
 const MAX_COUNTED: usize = 4096;
@@ -17,12 +16,6 @@ const MAX_BYTES: usize = 200;
 const STORED_AT_ONCE: usize = 100;
 const MAX_STORED: i64 = 500;
 const MEMORY: SignedDuration = SignedDuration::from_hours(30 * 24);
-
-pub struct UnknownSlug {
-    pub domain: DomainId,
-    pub slug: String,
-    pub visits: i64,
-}
 
 type Counts = HashMap<(DomainId, String), UnknownSlug>;
 
@@ -64,8 +57,8 @@ impl UnknownSlugs {
         slugs.sort_unstable_by_key(|unknown| Reverse(unknown.visits));
         slugs.truncate(STORED_AT_ONCE);
         let mut db = duan.store.write().await?;
-        store::unknown_slugs::add(&mut db, &slugs, duan.now()).await?;
-        store::unknown_slugs::trim(&mut db, duan.now() - MEMORY, MAX_STORED).await?;
+        store::links::unknown_slugs::add(&mut db, &slugs, duan.now()).await?;
+        store::links::unknown_slugs::trim(&mut db, duan.now() - MEMORY, MAX_STORED).await?;
         Ok(db.commit().await?)
     }
 

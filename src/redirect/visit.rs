@@ -13,12 +13,12 @@ use super::client::{self, Client};
 use super::decision::{Ask, Decision, closed, decide};
 use super::gate::GateToken;
 use super::resolve::{Found, resolve};
-use super::{Notice, RequestedSlug, Target, VisitorPage, VisitorPages};
-use crate::clicks::{Click, Journal};
-use crate::client_address::{ClientAddress, is_trusted};
-use crate::links::options::Visitor;
-use crate::links::{LinkId, Options, Status};
-use crate::site::Domain;
+use super::{Notice, VisitorPage, VisitorPages};
+use crate::clicks::{Journal, JournalRecord};
+use crate::http::client_address::{ClientAddress, is_trusted};
+use crate::model::links::options::Visitor;
+use crate::model::links::{LinkId, Options, RequestedSlug, Status, Target};
+use crate::model::site::Domain;
 use crate::{Config, Duan, Error, Result};
 
 const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
@@ -41,7 +41,7 @@ pub(super) struct Visit<'a> {
     pub approach: Approach,
     /// The token of the form that was posted, if it had one.
     pub token: Option<&'a GateToken>,
-    pub click: Click<'a>,
+    pub click: JournalRecord<'a>,
 }
 
 /// What the visitor has done.
@@ -115,7 +115,7 @@ impl Redirector {
         let requested = RequestedSlug::new(domain.id, route);
         requested
             .iter()
-            .for_each(|slug| self.duan.unknown_slugs.count(domain.id, slug));
+            .for_each(|slug| self.duan.visits.unknown_slugs.count(domain.id, slug));
         if let Some(Ok(location)) = domain
             .settings
             .not_found_url
@@ -142,7 +142,7 @@ impl Redirector {
         )
     }
 
-    fn click<'a>(&self, link: LinkId, request: &'a Parts, peer: IpAddr) -> Click<'a> {
+    fn click<'a>(&self, link: LinkId, request: &'a Parts, peer: IpAddr) -> JournalRecord<'a> {
         let Config {
             trusted_proxies,
             country_header,
@@ -155,7 +155,7 @@ impl Redirector {
         let country = country_header
             .and_then(|name| request.headers.get(name))
             .map_or(&[][..], HeaderValue::as_bytes);
-        Click::of_request(link, self.duan.now(), visitor, country, request)
+        JournalRecord::of_request(link, self.duan.now(), visitor, country, request)
     }
 
     pub(super) fn decide<'a>(&self, visit: &Visit<'a>) -> Decision<'a> {
@@ -184,6 +184,7 @@ impl Redirector {
         let (client, from_agent) = client::identify(click);
         let country = self
             .duan
+            .clicks
             .geoip
             .country(click.address, click.country)
             .unwrap_or_default();
@@ -221,8 +222,8 @@ impl Redirector {
         else {
             return Box::pin(self.answer_without_click(visit, decision)).await;
         };
-        let label = chosen.map(Click::label).unwrap_or_default();
-        let click = Click {
+        let label = chosen.map(JournalRecord::label).unwrap_or_default();
+        let click = JournalRecord {
             destination: label.as_bytes(),
             ..visit.click.clone()
         };
@@ -240,7 +241,7 @@ impl Redirector {
     }
 
     /// Counts the click, unless it is a repeat. Returns false if the link's cap has no use left for it.
-    async fn admit(&self, visit: &Visit<'_>, click: &Click<'_>) -> Result<bool> {
+    async fn admit(&self, visit: &Visit<'_>, click: &JournalRecord<'_>) -> Result<bool> {
         if visit.approach == Approach::RepeatedForm {
             return Ok(true);
         }

@@ -1,73 +1,19 @@
 //! The domains on which links live. Each has slugs of its own.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
-use super::{Site, hosts};
-use crate::accounts::{Admin, WorkspaceId};
-use crate::audit::{self, Action};
-use crate::kinds::id_type;
-use crate::links::Destination;
-use crate::public_url::PublicUrl;
+use crate::model::accounts::Admin;
+use crate::model::audit::Action;
+use crate::model::links::Destination;
+use crate::model::public_url::PublicUrl;
+use crate::model::reserved_paths;
+use crate::model::site::{Domain, DomainId, DomainSettings, Site, hosts};
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, front, message};
+use crate::{Duan, Error, Result, audit, message};
 
 const MAX_DOMAINS: usize = 1000;
 /// Apple reads no larger one.
 const MAX_FILE_BYTES: usize = 128 << 10;
-
-id_type!(DomainId);
-
-impl DomainId {
-    /// That of the public URL.
-    pub const DEFAULT: Self = Self(1);
-}
-
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Domain {
-    pub id: DomainId,
-    /// In ASCII.
-    pub host: String,
-    #[serde(skip)]
-    pub url: PublicUrl,
-    /// Whether it is that of the public URL.
-    pub is_default: bool,
-    #[serde(flatten)]
-    #[schema(inline)]
-    pub settings: DomainSettings,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default)]
-pub struct DomainSettings {
-    /// Where the bare domain leads, in place of the dashboard.
-    pub home_url: Option<String>,
-    /// Where an unknown slug leads, in place of a 404.
-    pub not_found_url: Option<String>,
-    /// The text of `/.well-known/apple-app-site-association`.
-    pub apple_app_site_association: Option<String>,
-    /// The text of `/.well-known/assetlinks.json`.
-    pub asset_links: Option<String>,
-    /// Those that may make links on it. `null` for all.
-    pub workspaces: Option<BTreeSet<WorkspaceId>>,
-}
-
-impl Domain {
-    pub fn is_open_to(&self, workspace: WorkspaceId) -> bool {
-        self.settings
-            .workspaces
-            .as_ref()
-            .is_none_or(|chosen| chosen.contains(&workspace))
-    }
-
-    /// As a link holds it: `None` for the default domain, which follows the public URL.
-    pub fn own_host(&self) -> Option<String> {
-        (!self.is_default).then(|| self.host.clone())
-    }
-}
 
 impl DomainSettings {
     async fn checked(self, db: &mut Connection, site: &Site, url: &PublicUrl) -> Result<Self> {
@@ -89,13 +35,17 @@ impl DomainSettings {
             }
         };
         for workspace in self.workspaces.iter().flatten() {
-            if !store::workspaces::exists(db, *workspace).await? {
+            if !store::accounts::workspaces::exists(db, *workspace).await? {
                 return Err(Error::invalid("workspaces", message!("workspace-unknown")));
             }
         }
         Ok(Self {
             home_url: address("home_url", self.home_url, |route| route.starts_with("/-/"))?,
-            not_found_url: address("not_found_url", self.not_found_url, front::is_reserved)?,
+            not_found_url: address(
+                "not_found_url",
+                self.not_found_url,
+                reserved_paths::is_reserved,
+            )?,
             apple_app_site_association: json_file(
                 "apple_app_site_association",
                 given(self.apple_app_site_association),
@@ -158,7 +108,7 @@ pub async fn add(
     let settings = settings
         .checked(&mut db, &site, &duan.config.public_url.on(Some(&host)))
         .await?;
-    let id = store::domains::insert(&mut db, &host, &settings)
+    let id = store::site::domains::insert(&mut db, &host, &settings)
         .await?
         .filter(|_| host != site.default_domain().host);
     let id =
@@ -189,7 +139,7 @@ pub async fn change(
         .checked(&mut db, &duan.site(), &before.url)
         .await?;
     if settings != before.settings {
-        store::domains::update(&mut db, id, &settings).await?;
+        store::site::domains::update(&mut db, id, &settings).await?;
         let detail = audit::differences(&before.settings, &settings)?;
         audit::record(
             duan,
@@ -210,7 +160,7 @@ pub async fn change(
 pub async fn remove(duan: &Duan, admin: Admin, id: DomainId) -> Result<()> {
     let mut db = super::begin_change(duan).await?;
     let domain = stored(duan, &mut db, id).await?;
-    if domain.is_default || !store::domains::delete_if_unused(&mut db, id).await? {
+    if domain.is_default || !store::site::domains::delete_if_unused(&mut db, id).await? {
         return Err(Error::conflict(message!("domain-in-use")));
     }
     audit::record(
@@ -226,7 +176,7 @@ pub async fn remove(duan: &Duan, admin: Admin, id: DomainId) -> Result<()> {
 }
 
 async fn stored(duan: &Duan, db: &mut Connection, id: DomainId) -> Result<Domain> {
-    let domains = store::domains::all(db, &duan.config.public_url).await?;
+    let domains = store::site::domains::all(db, &duan.config.public_url).await?;
     domains
         .into_iter()
         .find(|domain| domain.id == id)

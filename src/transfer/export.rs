@@ -9,12 +9,14 @@ use futures_util::{Stream, StreamExt, stream};
 use serde_json::{Map, Value};
 
 use super::settings::Settings;
-use crate::accounts::{Actor, Admin};
-use crate::kinds::choice_type;
-use crate::links::{Filter, Link, LinkId, LinkJson, ListRequest, PageQuery};
-use crate::spreadsheet::{self, BYTE_ORDER_MARK, Cells};
-use crate::store::link_list::Among;
-use crate::store::{Audience, Question};
+use crate::links::PageQuery;
+use crate::model::accounts::{Actor, Admin};
+use crate::model::clicks::Audience;
+use crate::model::links::{Filter, Link, LinkId, ListRequest};
+use crate::model::macros::choice_type;
+use crate::store::Question;
+use crate::store::links::list::Among;
+use crate::tables::spreadsheet::{self, BYTE_ORDER_MARK, Cells};
 use crate::{Duan, Error, Result, store};
 
 const COLUMNS: [&str; 13] = [
@@ -118,7 +120,7 @@ impl Export {
                 let page = PageQuery::new(&self.duan, self.among, request.clone())
                     .answer(&mut db)
                     .await?;
-                let twins = store::slugs::case_twins(&mut db, &page.links).await?;
+                let twins = store::links::slugs::case_twins(&mut db, &page.links).await?;
                 drop(db);
                 let is_first = request.cursor.is_none();
                 let text = write_page(
@@ -181,7 +183,7 @@ fn write_page(
             rows.push(row(duan, link, settings));
             continue;
         }
-        let Ok(Value::Object(mut fields)) = serde_json::to_value(LinkJson::new(duan, link)) else {
+        let Ok(Value::Object(mut fields)) = serde_json::to_value(duan.link_json(link)) else {
             return Err(Error::internal("a link is no object"));
         };
         settings

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::clicks::Counts;
-use crate::links::{Link, Options};
-use crate::qr::Style;
+use crate::model::clicks::Counts;
+use crate::model::links::{Link, Options};
+use crate::model::qr_style::QrStyle;
 use crate::{Duan, Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ pub struct Settings {
     pub redirect_status: Option<i64>,
     #[serde(flatten)]
     pub options: Options,
-    pub qr_style: Style,
+    pub qr_style: QrStyle,
     /// Visits that count against the cap.
     pub uses: i64,
     pub disabled_reason: Option<String>,

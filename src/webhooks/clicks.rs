@@ -3,12 +3,14 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use super::cursors;
 use super::queue::compose;
-use super::{Event, Webhook, WebhookId};
-use crate::clicks::{Dimension, Single, cursors};
-use crate::store::deliveries::NewMessage;
+use crate::model::clicks::{Click, Dimension};
+use crate::model::time;
+use crate::model::webhook::{Event, Webhook, WebhookId};
+use crate::store::webhooks::deliveries::NewMessage;
 use crate::store::{self, Connection};
-use crate::{Duan, Result, clock};
+use crate::{Duan, Result};
 
 const CLICKS_PER_MESSAGE: usize = 500;
 const HOLD_SECONDS_PER_WAITING_MESSAGE: i64 = 5;
@@ -36,14 +38,14 @@ pub(super) async fn queue_next(duan: &Duan, db: &mut Connection, hook: &Webhook)
         clicks: Some(clicks.len() as i64),
         ..compose(duan, Event::Clicks, json!({"clicks": clicks}))?
     };
-    Ok(store::deliveries::insert(db, hook.id, &[message]).await?)
+    Ok(store::webhooks::deliveries::insert(db, hook.id, &[message]).await?)
 }
 
-fn describe(click: &Single, slug: Option<&String>) -> Value {
+fn describe(click: &Click, slug: Option<&String>) -> Value {
     let mut described = json!({
         "link": click.link,
         "slug": slug,
-        "time": clock::from_second(click.second),
+        "time": time::from_second(click.second),
         "qr_scan": click.is_scan,
     });
     for dimension in Dimension::ALL {
@@ -58,7 +60,7 @@ fn describe(click: &Single, slug: Option<&String>) -> Value {
 /// Leaves clicks where they are stored for a while, since a message of them has failed. So few
 /// copies pile up during an outage, and yet one message that is always refused stops no other.
 pub(super) async fn hold_back(duan: &Duan, db: &mut Connection, hook: WebhookId) -> Result<()> {
-    let waiting = store::deliveries::waiting_click_messages(db, hook).await?;
+    let waiting = store::webhooks::deliveries::waiting_click_messages(db, hook).await?;
     let hold =
         SignedDuration::from_secs(waiting * HOLD_SECONDS_PER_WAITING_MESSAGE).min(LONGEST_HOLD);
     Ok(store::webhooks::hold_clicks_until(db, hook, duan.now() + hold).await?)
@@ -74,11 +76,11 @@ pub(super) async fn end_hold(db: &mut Connection, hook: &Webhook) -> Result<()> 
 /// Gives up the unsent clicks that are well past their retention, so that they can be pruned.
 pub(crate) async fn give_up_old_clicks(duan: &Duan, first_kept_day: i64) -> Result<()> {
     let day = first_kept_day - GRACE_DAYS;
-    let hooks = store::click_cursors::behind(&mut duan.store.read().await?, day).await?;
+    let hooks = store::webhooks::cursors::behind(&mut duan.store.read().await?, day).await?;
     for hook in hooks {
         let mut db = duan.store.write().await?;
         store::webhooks::lock(&mut db, hook).await?;
-        let count = store::click_cursors::delete_before(&mut db, hook, day).await?;
+        let count = store::webhooks::cursors::delete_before(&mut db, hook, day).await?;
         log_pruned(duan, &mut db, hook, count).await?;
         db.commit().await?;
     }
@@ -96,5 +98,5 @@ async fn log_pruned(duan: &Duan, db: &mut Connection, hook: WebhookId, count: i6
         result: Some(PRUNED),
         ..compose(duan, Event::Clicks, Value::Null)?
     };
-    Ok(store::deliveries::insert(db, hook, &[entry]).await?)
+    Ok(store::webhooks::deliveries::insert(db, hook, &[entry]).await?)
 }

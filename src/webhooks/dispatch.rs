@@ -10,7 +10,8 @@ use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
 use super::sending::{TurnEnd, take_turn};
-use super::{WebhookId, clicks, expiries};
+use super::{clicks, expiries};
+use crate::model::webhook::WebhookId;
 use crate::{Duan, Result, store};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
@@ -61,9 +62,9 @@ async fn undo_fast_clock(duan: &Duan) -> Result<()> {
     let mut db = duan.store.write().await?;
     // Two nodes that start together would otherwise lock the same rows in different orders.
     db.take_turn("clock").await?;
-    store::expiries::unmark_after(&mut db, future).await?;
+    store::links::expiries::unmark_after(&mut db, future).await?;
     store::webhooks::end_holds_beyond(&mut db, future + clicks::LONGEST_HOLD).await?;
-    store::deliveries::make_due_if_scheduled_after(&mut db, future).await?;
+    store::webhooks::deliveries::make_due_if_scheduled_after(&mut db, future).await?;
     Ok(db.commit().await?)
 }
 

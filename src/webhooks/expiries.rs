@@ -1,7 +1,8 @@
 //! Announcing each expiry once. The mark is on the link and is no time, so no clock can skip it.
 
-use super::{Event, announce};
-use crate::links::Link;
+use super::announce;
+use crate::model::links::Link;
+use crate::model::webhook::Event;
 use crate::store::{self, Connection};
 use crate::{Duan, Result};
 
@@ -17,7 +18,7 @@ pub(crate) async fn announce_edit(
     let has_new_life =
         !link.has_expired(now) && link.content.expires_at != before.content.expires_at;
     if is_ended_by_edit || has_new_life {
-        store::expiries::set_announced(db, &[link.id], is_ended_by_edit).await?;
+        store::links::expiries::set_announced(db, &[link.id], is_ended_by_edit).await?;
     }
     let event = if is_ended_by_edit {
         Event::Expired
@@ -31,15 +32,15 @@ pub(crate) async fn announce_edit(
 pub(super) async fn announce_run_out(duan: &Duan) -> Result<()> {
     loop {
         let now = duan.now();
-        if !store::expiries::any_unannounced(&mut duan.store.read().await?, now).await? {
+        if !store::links::expiries::any_unannounced(&mut duan.store.read().await?, now).await? {
             return Ok(());
         }
         let mut db = duan.store.write().await?;
-        let links = store::expiries::lock_unannounced(&mut db, now).await?;
+        let links = store::links::expiries::lock_unannounced(&mut db, now).await?;
         if links.is_empty() {
             return Ok(());
         }
-        store::expiries::set_announced(&mut db, &links, true).await?;
+        store::links::expiries::set_announced(&mut db, &links, true).await?;
         announce(duan, &mut db, None, Event::Expired, &links).await?;
         db.commit().await?;
     }

@@ -1,96 +1,35 @@
 //! Webhooks: the addresses to which a workspace has its events sent.
 
 mod clicks;
+pub mod cursors;
 mod dispatch;
 mod expiries;
 mod queue;
 mod sending;
 
+pub(crate) use clicks::give_up_old_clicks;
+pub use dispatch::{deliver_due, deliver_regularly};
+pub(crate) use expiries::announce_edit;
+pub(crate) use queue::announce;
+
 use std::collections::BTreeSet;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-pub(crate) use clicks::give_up_old_clicks;
-pub use dispatch::{deliver_due, deliver_regularly};
-pub(crate) use expiries::announce_edit;
 use jiff::Timestamp;
-pub(crate) use queue::announce;
-use serde::Serialize;
-use utoipa::ToSchema;
 
-use crate::accounts::{Actor, UserId, WorkspaceId, keepers};
-use crate::audit::{self, Action};
-use crate::kinds::{choice_type, id_type};
-use crate::links::Destination;
-use crate::paging::{PageRequest, Paged, Window};
-use crate::site::policy::host_of;
+use crate::model::accounts::Actor;
+use crate::model::audit::Action;
+use crate::model::links::Destination;
+use crate::model::paging::{PageRequest, Paged, Window};
+use crate::model::secret;
+use crate::model::site::hosts::of_address;
+use crate::model::webhook::{Delivery, Event, Webhook, WebhookId, WebhookStatus};
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, message, secret};
+use crate::{Duan, Error, Result, audit, message};
 
 const MAX_PER_WORKSPACE: usize = 10;
 const SECRET_PREFIX: &str = "whsec_";
-
-id_type!(WebhookId);
-
-choice_type! {
-    /// `test` is sent only when it is asked for. More may be added.
-    #[schema(as = WebhookEvent)]
-    Event in "events" {
-        Created = "link.created",
-        Changed = "link.changed",
-        Expired = "link.expired",
-        Deleted = "link.deleted",
-        Clicks = "clicks",
-        Test = "test",
-    }
-}
-
-choice_type! {
-    /// A webhook is `paused` once its keeper is no longer an owner. Its events wait until it is resumed.
-    WebhookStatus in "status" {
-        Active = "active",
-        Paused = "paused",
-    }
-}
-
-#[derive(Clone, Serialize, ToSchema)]
-pub struct Webhook {
-    pub id: WebhookId,
-    pub workspace: WorkspaceId,
-    pub url: String,
-    pub events: BTreeSet<Event>,
-    /// Its keeper: the user who added it or last resumed it. `null` if they are unknown or deleted.
-    #[schema(required)]
-    pub created_by: Option<UserId>,
-    pub status: WebhookStatus,
-    #[serde(skip)]
-    pub secret: String,
-    /// After a message of clicks has failed, no further one is made before this time.
-    #[serde(skip)]
-    pub clicks_held_until: Timestamp,
-}
-
-#[derive(Clone, Serialize, ToSchema)]
-pub struct Delivery {
-    #[serde(skip)]
-    pub number: i64,
-    /// Its `webhook-id`, the same at every attempt.
-    pub id: String,
-    pub event: Event,
-    #[schema(value_type = String, format = DateTime)]
-    pub made_at: Timestamp,
-    /// How many clicks it holds. `null` for other events.
-    #[schema(required)]
-    pub clicks: Option<i64>,
-    pub attempts: i64,
-    pub delivered: bool,
-    /// `null` once it has arrived or was given up.
-    #[schema(required, value_type = Option<String>, format = DateTime)]
-    pub next_attempt_at: Option<Timestamp>,
-    /// For people, such as `HTTP 500`.
-    #[schema(required)]
-    pub last_result: Option<String>,
-}
 
 /// Its secret cannot be learned again.
 pub async fn add(duan: &Duan, actor: Actor, url: &str, events: BTreeSet<Event>) -> Result<Webhook> {
@@ -102,7 +41,7 @@ pub async fn add(duan: &Duan, actor: Actor, url: &str, events: BTreeSet<Event>) 
     if events.is_empty() {
         return Err(Error::invalid("events", message!("field-missing")));
     }
-    let (mut db, actor) = keepers::begin_keeping(duan, actor).await?;
+    let (mut db, actor) = store::accounts::begin_keeping(&duan.store, actor).await?;
     actor.check_owner()?;
     if store::webhooks::of(&mut db, actor.workspace).await?.len() >= MAX_PER_WORKSPACE {
         return Err(Error::invalid(
@@ -142,7 +81,7 @@ async fn record(
         db,
         Some(actor.user),
         action,
-        &host_of(&hook.url).unwrap_or_default(),
+        &of_address(&hook.url).unwrap_or_default(),
         "",
     )
     .await
@@ -174,7 +113,7 @@ pub async fn find(duan: &Duan, actor: Actor, id: WebhookId) -> Result<Webhook> {
 
 /// Sends what has waited during a pause, and all that follows. The actor becomes its keeper.
 pub async fn resume(duan: &Duan, actor: Actor, id: WebhookId) -> Result<Webhook> {
-    let (mut db, actor) = keepers::begin_keeping(duan, actor).await?;
+    let (mut db, actor) = store::accounts::begin_keeping(&duan.store, actor).await?;
     actor.check_owner()?;
     let hook = store::webhooks::resume(&mut db, actor.workspace, id, actor.user).await?;
     let hook = hook.ok_or_else(Error::not_found)?;
@@ -199,8 +138,12 @@ pub async fn deliveries(
 ) -> Result<Paged<Delivery>> {
     let hook = find(duan, actor, id).await?;
     Ok(Paged::of(
-        store::deliveries::page(&mut duan.store.read().await?, hook.id, Window::at(cursor)?)
-            .await?,
+        store::webhooks::deliveries::page(
+            &mut duan.store.read().await?,
+            hook.id,
+            Window::at(cursor)?,
+        )
+        .await?,
         |delivery| delivery.number,
     ))
 }
@@ -208,7 +151,8 @@ pub async fn deliveries(
 /// Sends a message at once, and only once.
 pub async fn test(duan: &Duan, actor: Actor, id: WebhookId) -> Result<Delivery> {
     let hook = find(duan, actor, id).await?;
-    duan.throttles
+    duan.limits
+        .throttles
         .webhook_tests
         .take(actor.user, duan.now())
         .await?;

@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::Event;
-use crate::accounts::WorkspaceId;
-use crate::links::{LinkId, LinkJson, MAX_BATCH};
-use crate::store::deliveries::{AT_ONCE, NewMessage};
+use crate::model::accounts::WorkspaceId;
+use crate::model::links::LinkId;
+use crate::model::links::creation::MAX_BATCH;
+use crate::model::secret;
+use crate::model::webhook::Event;
+use crate::store::webhooks::deliveries::{AT_ONCE, NewMessage};
 use crate::store::{self, Connection};
-use crate::{Duan, Result, secret};
+use crate::{Duan, Result};
 
 /// Queues a message for each link, in the transaction of the change, so that neither stands without
 /// the other. `workspace` is that of the links, where it is known.
@@ -27,9 +29,9 @@ pub(crate) async fn announce(
         for hook in hooks {
             let mut messages = Vec::new();
             for link in store::links::find(db, hook.workspace, ids).await? {
-                messages.push(compose(duan, event, json!(LinkJson::new(duan, link)))?);
+                messages.push(compose(duan, event, json!(duan.link_json(link)))?);
             }
-            store::deliveries::insert(db, hook.id, &messages).await?;
+            store::webhooks::deliveries::insert(db, hook.id, &messages).await?;
         }
     }
     Ok(())

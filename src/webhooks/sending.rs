@@ -8,9 +8,10 @@ use hmac::{Hmac, KeyInit, Mac};
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::{Delivery, Event, SECRET_PREFIX, Webhook, WebhookId, WebhookStatus, clicks, queue};
-use crate::paging::Window;
-use crate::store::deliveries::{Claimed, Lane, NewMessage};
+use super::{SECRET_PREFIX, clicks, queue};
+use crate::model::paging::Window;
+use crate::model::webhook::{Delivery, Event, Webhook, WebhookId, WebhookStatus};
+use crate::store::webhooks::deliveries::{Claimed, Lane, NewMessage};
 use crate::{Duan, Error, Result, store};
 
 /// After each failed attempt. Together they cover three days.
@@ -71,8 +72,8 @@ pub(super) async fn test(duan: &Duan, hook: &Webhook) -> Result<Delivery> {
         ..queue::compose(duan, Event::Test, json!({}))?
     };
     let mut db = duan.store.write().await?;
-    store::deliveries::insert(&mut db, hook.id, std::slice::from_ref(&message)).await?;
-    let latest = store::deliveries::page(&mut db, hook.id, Window::at("")?).await?;
+    store::webhooks::deliveries::insert(&mut db, hook.id, std::slice::from_ref(&message)).await?;
+    let latest = store::webhooks::deliveries::page(&mut db, hook.id, Window::at("")?).await?;
     let mut delivery = latest
         .into_iter()
         .find(|delivery| delivery.id == message.id)
@@ -81,7 +82,7 @@ pub(super) async fn test(duan: &Duan, hook: &Webhook) -> Result<Delivery> {
 
     attempt(duan, hook, &mut delivery, message.body).await?;
     let mut db = duan.store.write().await?;
-    store::deliveries::record_attempt(&mut db, &delivery, duan.now()).await?;
+    store::webhooks::deliveries::record_attempt(&mut db, &delivery, duan.now()).await?;
     db.commit().await?;
     Ok(delivery)
 }
@@ -119,7 +120,7 @@ async fn claim_batch(duan: &Duan, id: WebhookId) -> Result<Option<(Webhook, Vec<
         return Ok(None);
     };
     let now = duan.now();
-    if !store::deliveries::has_untried_clicks(&mut db, id).await? {
+    if !store::webhooks::deliveries::has_untried_clicks(&mut db, id).await? {
         clicks::queue_next(duan, &mut db, &hook).await?;
     }
     // A slow receiver may get only one message in its turn, so neither lane is always first.
@@ -127,7 +128,9 @@ async fn claim_batch(duan: &Duan, id: WebhookId) -> Result<Option<(Webhook, Vec<
     fastrand::shuffle(&mut lanes);
     let mut batch = Vec::new();
     for (lane, limit) in lanes {
-        batch.extend(store::deliveries::claim(&mut db, id, lane, now, now + LEASE, limit).await?);
+        batch.extend(
+            store::webhooks::deliveries::claim(&mut db, id, lane, now, now + LEASE, limit).await?,
+        );
     }
     db.commit().await?;
     Ok((!batch.is_empty()).then_some((hook, batch)))
@@ -144,10 +147,10 @@ async fn record_batch(
         return Ok(());
     };
     for delivery in tried {
-        store::deliveries::record_attempt(&mut db, delivery, duan.now()).await?;
+        store::webhooks::deliveries::record_attempt(&mut db, delivery, duan.now()).await?;
     }
     for delivery in untried {
-        store::deliveries::release(&mut db, delivery).await?;
+        store::webhooks::deliveries::release(&mut db, delivery).await?;
     }
     if tried
         .iter()

@@ -1,7 +1,7 @@
 //! User accounts, API keys, sign-in throttling, and isolation between workspaces.
 
 use duan_core::accounts::{api_keys, check_password, setup, users};
-use duan_core::client_address::ClientAddress;
+use duan_core::http::client_address::ClientAddress;
 use duan_core::links;
 
 use crate::support::database::on_both_databases;

@@ -1,7 +1,7 @@
 //! How admins manage users, and what the audit log records of it.
 
 use duan_core::accounts::{self, invitations, password_resets};
-use duan_core::client_address::ClientAddress;
+use duan_core::http::client_address::ClientAddress;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;

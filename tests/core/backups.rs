@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use duan_core::Result;
-use duan_core::accounts::{Admin, password_resets};
+use duan_core::accounts::password_resets;
+use duan_core::model::accounts::Admin;
 use duan_core::store::{IfMissing, Store};
 use duan_core::transfer::backup::{self, Schedule};
 use jiff::SignedDuration;

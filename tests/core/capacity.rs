@@ -3,13 +3,13 @@
 
 use std::sync::Arc;
 
-use duan_core::clicks::shares;
-use duan_core::clicks::stats::{self, StatsParameters, StatsRequest, Subject};
-use duan_core::links::{self, Filter};
-use duan_core::redirect;
-use duan_core::store::{
-    Audience, MAX_WAITING_REPORTS, Purpose, Question, ReportConnection, settings,
-};
+use duan_core::cache::feed;
+use duan_core::links;
+use duan_core::model::clicks::{Audience, Subject};
+use duan_core::model::links::Filter;
+use duan_core::stats::{self, StatsParameters, StatsRequest, shares};
+use duan_core::store::site::settings;
+use duan_core::store::{MAX_WAITING_REPORTS, Purpose, Question, ReportConnection};
 use duan_core::transfer::export::{self, Format, Owner};
 use futures_util::{FutureExt, StreamExt};
 use jiff::tz::TimeZone;
@@ -148,7 +148,7 @@ async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(ap
         .call("POST", &format!("{}/expire", route(&elsewhere)), "")
         .await
         .expect(200);
-    redirect::catch_up(&app.duan).await.unwrap();
+    feed::catch_up(&app.duan).await.unwrap();
     assert_eq!(app.visit("elsewhere").await.status, 410);
 
     // Changes that search for their links, and the plain list, do not wait either.
@@ -205,7 +205,7 @@ async fn visits_and_counting_need_no_ordinary_connection(app: App) {
     app.database
         .execute("UPDATE instance SET site_version = site_version + 1")
         .await;
-    redirect::catch_up(&app.duan).await.unwrap();
+    feed::catch_up(&app.duan).await.unwrap();
 
     drop(held_connections);
     assert_eq!(app.get(&route(&link)).await["clicks"], 1);

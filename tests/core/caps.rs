@@ -3,9 +3,9 @@
 
 use std::fs;
 
-use duan_core::clicks::{CapUse, Click, Journal};
-use duan_core::links::LinkId;
-use duan_core::redirect::catch_up;
+use duan_core::cache::feed::catch_up;
+use duan_core::clicks::{CapUse, Journal, JournalRecord};
+use duan_core::model::links::LinkId;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
@@ -190,7 +190,7 @@ async fn a_record_without_a_flag_takes_no_second_use(app: App) {
 
 /// Appends a click to the journal that does not say whether it has taken a use of the cap.
 async fn append_without_a_flag(journal: &Journal, link: &Value, time: jiff::Timestamp) {
-    let click = Click {
+    let click = JournalRecord {
         link: LinkId(text(&link["id"]).parse().unwrap()),
         time,
         address: [192, 0, 2, 1].into(),

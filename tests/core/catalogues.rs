@@ -1,11 +1,15 @@
-//! Every message that the source names exists in every language, and none is left over.
+//! Every message that the source names has a text, and no catalogue has one left over.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use duan_core::text::Language;
+use duan_core::i18n::Language;
 
+/// The languages that must have every message. Others may fall back to English.
+const COMPLETE: [&str; 2] = ["en", "zh-CN"];
+
+/// The text of all Rust files beneath a folder.
 fn rust_source(folder: &Path) -> String {
     let read = |path: &Path| match path.extension() {
         None => rust_source(path),
@@ -35,47 +39,63 @@ fn messages(catalogue: &str) -> BTreeMap<String, BTreeSet<String>> {
         .collect()
 }
 
-#[test]
-fn the_catalogues_hold_exactly_the_messages_in_use() {
-    let root = Path::new(".");
-    let source = rust_source(&root.join("src")) + &rust_source(&root.join("app/src"));
-    let source: String = source
+/// The ids in all calls of `message!` and `t!`.
+fn ids_in_use() -> BTreeSet<String> {
+    let source = rust_source(Path::new("src")) + &rust_source(Path::new("app/src"));
+    let code: String = source
         .lines()
         .map(str::trim)
         .filter(|line| !line.starts_with("//"))
         .collect();
-    let used: BTreeSet<&str> = (source.match_indices("!(\""))
-        .filter(|(at, _)| {
-            ["message", "t"].contains(
-                &source[..*at]
-                    .rsplit(|c: char| !c.is_ascii_alphabetic())
-                    .next()
-                    .unwrap(),
-            )
-        })
-        .map(|(at, _)| source[at + 3..].split('"').next().unwrap())
-        .collect();
-
-    let read = |language: Language| {
-        let file = |folder: &str| {
-            fs::read_to_string(root.join(folder).join(format!("{}.ftl", language.tag()))).unwrap()
-        };
-        messages(&(file("src/text") + &file("app/locales")))
-    };
-    let english = read(Language::English);
-    for language in Language::ALL {
-        let translated = read(language);
-        let ids: BTreeSet<&str> = translated.keys().map(String::as_str).collect();
-        assert_eq!(
-            ids.symmetric_difference(&used).collect::<Vec<_>>(),
-            [&""; 0],
-            "{language:?}"
-        );
-        for (id, variables) in &translated {
-            assert!(
-                variables.is_subset(&english[id]),
-                "{id} in {language:?} needs a variable that English has not"
-            );
+    let mut ids = BTreeSet::new();
+    for (at, opening) in code.match_indices("!(\"") {
+        let macro_name = code[..at].rsplit(|c: char| !c.is_ascii_alphabetic()).next();
+        if matches!(macro_name, Some("message" | "t")) {
+            let (id, _) = code[at + opening.len()..].split_once('"').unwrap();
+            ids.insert(id.to_owned());
         }
     }
+    ids
+}
+
+fn messages_of(language: Language) -> BTreeMap<String, BTreeSet<String>> {
+    let folder = Path::new("src/i18n/locales").join(language.tag());
+    let read = |file: &str| fs::read_to_string(folder.join(file)).unwrap();
+    messages(&(read("refusals.ftl") + &read("pages.ftl")))
+}
+
+#[test]
+fn the_catalogues_hold_exactly_the_messages_in_use() {
+    let used = ids_in_use();
+    let english = messages_of(Language::ENGLISH);
+    for language in Language::all() {
+        let tag = language.tag();
+        let translated = messages_of(language);
+        for (id, variables) in &translated {
+            assert!(used.contains(id), "{id} in {tag} is not in use");
+            assert!(
+                variables.is_subset(&english[id]),
+                "{id} in {tag} needs a variable that English lacks"
+            );
+        }
+        if COMPLETE.contains(&tag) {
+            for id in &used {
+                assert!(translated.contains_key(id), "{tag} lacks {id}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_locale_folder_is_a_listed_language() {
+    let folders: BTreeSet<String> = fs::read_dir("src/i18n/locales")
+        .unwrap()
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().is_dir())
+        .map(|entry| entry.file_name().into_string().unwrap())
+        .collect();
+    let tags: BTreeSet<String> = Language::all()
+        .map(|language| language.tag().to_owned())
+        .collect();
+    assert_eq!(folders, tags);
 }

@@ -1,6 +1,6 @@
 //! The change feed, through which one process's changes to links reach another's redirect cache.
 
-use duan_core::redirect::catch_up;
+use duan_core::cache::feed::catch_up;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;

@@ -1,7 +1,7 @@
 //! Visits by clients other than a plain browser: Microsoft Office, browsers that prefetch, mobile
 //! apps, and programs that send data.
 
-use duan_core::clicks::Agent;
+use duan_core::model::clicks::Agent;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use duan_core::cache::feed::catch_up;
 use duan_core::codes::{Strategy, is_offensive};
 use duan_core::links;
-use duan_core::redirect::catch_up;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;

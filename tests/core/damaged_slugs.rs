@@ -1,9 +1,9 @@
 //! Short URLs with stray text stuck to their end, as chat apps and emails produce them, and hosts
 //! with or without `www.`.
 
-use duan_core::links::{Slug, slug};
-use duan_core::redirect::{RequestedSlug, trimmed_slugs};
-use duan_core::site::DomainId;
+use duan_core::model::links::trimming::trimmed_slugs;
+use duan_core::model::links::{RequestedSlug, Slug, slug};
+use duan_core::model::site::DomainId;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use proptest::prelude::*;
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! Serving several domains, each with slugs and settings of its own.
 
-use duan_core::redirect::catch_up;
+use duan_core::cache::feed::catch_up;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;

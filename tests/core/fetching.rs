@@ -9,8 +9,8 @@ use axum::Router;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Redirect, Response};
+use duan_core::clients::outbound::{Client, OutboundPolicy};
 use duan_core::links::fetch_pages;
-use duan_core::outbound::{Client, Policy};
 use encoding_rs::{Encoding, GBK, SHIFT_JIS, UTF_8};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -103,8 +103,8 @@ async fn wait_for_field(app: &App, link: &Value, field: &str, expected: &Value) 
 }
 
 /// Returns an outbound policy that allows 127.0.0.1, but no other private or loopback IP address.
-fn allow_only_127_0_0_1() -> Policy {
-    Policy::Public {
+fn allow_only_127_0_0_1() -> OutboundPolicy {
+    OutboundPolicy::Public {
         and_networks: vec!["127.0.0.1/32".parse().unwrap()],
     }
 }
@@ -177,10 +177,10 @@ async fn no_request_reaches_an_ip_address_that_is_not_allowed() {
     // A host name that resolves to a forbidden IP address is refused too.
     let named = Site::start("127.0.0.1").await;
     let named_url = format!("{}/card", named.origin.replace("127.0.0.1", "localhost"));
-    let only_public = Policy::Public {
+    let only_public = OutboundPolicy::Public {
         and_networks: Vec::new(),
     };
-    for policy in [Policy::Off, only_public] {
+    for policy in [OutboundPolicy::Off, only_public] {
         let client = Client::new(policy);
         assert!(client.get(&named_url, "html", max_bytes).await.is_err());
     }

@@ -4,8 +4,8 @@
 use std::task::Poll;
 use std::time::Duration;
 
+use duan_core::cache::feed::catch_up;
 use duan_core::clicks;
-use duan_core::redirect::catch_up;
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 

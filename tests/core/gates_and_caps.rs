@@ -1,7 +1,7 @@
 //! What can keep a visitor from a link's destination: start times, passwords, confirm buttons and
 //! click caps.
 
-use duan_core::redirect::catch_up;
+use duan_core::cache::feed::catch_up;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;

@@ -1,8 +1,8 @@
 //! A valid invitation stays valid, whatever happens to other invitations and to the inviter.
 
-use duan_core::accounts::invitations::{self, Invitation};
-use duan_core::accounts::{User, users};
-use duan_core::mail::Mailer;
+use duan_core::accounts::{invitations, users};
+use duan_core::clients::mail::Mailer;
+use duan_core::model::accounts::{Invitation, User};
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use duan_core::{Error, jobs};
+use duan_core::Error;
+use duan_core::runtime::leases;
 use jiff::SignedDuration;
 
 use crate::support::App;
@@ -17,7 +18,7 @@ async fn a_job_runs_once_in_its_interval_and_is_taken_over_from_a_dead_node(app:
     let runs_at = async |time: &str| {
         let has_run = Cell::new(false);
         app.set_time(&format!("2029-06-01T{time}:00Z"));
-        jobs::run_if_due(&other.duan, "job", hour, async {
+        leases::run_if_due(&other.duan, "job", hour, async {
             has_run.set(true);
             Ok(())
         })
@@ -26,7 +27,7 @@ async fn a_job_runs_once_in_its_interval_and_is_taken_over_from_a_dead_node(app:
         has_run.get()
     };
     // While the first node runs the job, the other one does not.
-    jobs::run_if_due(&app.duan, "job", hour, async {
+    leases::run_if_due(&app.duan, "job", hour, async {
         assert!(!runs_at("12:01").await);
         Ok(())
     })
@@ -39,7 +40,7 @@ async fn a_job_runs_once_in_its_interval_and_is_taken_over_from_a_dead_node(app:
     // After a run that dies, the other node takes over as soon as the lease has run out.
     app.set_time("2029-06-01T15:00:00Z");
     let dying_work = async { Err(Error::internal("died")) };
-    let outcome = jobs::run_if_due(&app.duan, "job", hour, dying_work).await;
+    let outcome = leases::run_if_due(&app.duan, "job", hour, dying_work).await;
     assert!(outcome.is_err());
     assert!(!runs_at("15:01").await);
     assert!(runs_at("15:02").await);

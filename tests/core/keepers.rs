@@ -5,11 +5,12 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
-use duan_core::accounts::{Actor, keepers, workspaces};
-use duan_core::clicks::shares;
-use duan_core::clicks::stats::Subject;
+use duan_core::accounts::{keepers, workspaces};
+use duan_core::clients::mail::Mailer;
 use duan_core::links;
-use duan_core::mail::Mailer;
+use duan_core::model::accounts::Actor;
+use duan_core::model::clicks::Subject;
+use duan_core::stats::shares;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;

@@ -1,6 +1,7 @@
 //! Very large links are read a few at a time, and none is skipped or repeated for it.
 
-use duan_core::links::{self, Filter, LinkId};
+use duan_core::links;
+use duan_core::model::links::{Filter, LinkId};
 use duan_core::store::{IfMissing, Store};
 use duan_core::transfer::backup;
 use duan_core::transfer::export::{self, Format, Owner};

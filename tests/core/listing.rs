@@ -1,6 +1,6 @@
 //! Searching, filtering, sorting and paging the list of links.
 
-use duan_core::links::search::update_index;
+use duan_core::links::search_index::update_index;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;

@@ -36,6 +36,7 @@ mod jobs;
 mod journal;
 mod keepers;
 mod large_links;
+mod layers;
 mod lifetime;
 mod link_health;
 mod link_passwords;

@@ -1,8 +1,8 @@
 //! Moderation by admins: searching everyone's links, disabling them, and handling abuse reports.
 
 use duan_core::admin::reports::{self, NewReport};
-use duan_core::client_address::ClientAddress;
-use duan_core::redirect::catch_up;
+use duan_core::cache::feed::catch_up;
+use duan_core::http::client_address::ClientAddress;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;

@@ -1,9 +1,9 @@
 //! The site's policy, which admins set: allowed destinations, quotas, and who gets an account.
 
 use duan_core::accounts::{invitations, sign_up};
-use duan_core::client_address::ClientAddress;
-use duan_core::redirect::catch_up;
-use duan_core::text::Language;
+use duan_core::cache::feed::catch_up;
+use duan_core::http::client_address::ClientAddress;
+use duan_core::i18n::Language;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
@@ -259,7 +259,7 @@ async fn the_policy_decides_who_gets_an_account(app: App) {
 
         let email = format!("c{number}@example.com");
         let outcome =
-            sign_up::sign_up(&app.duan, &email, PASSWORD, client, Language::English).await;
+            sign_up::sign_up(&app.duan, &email, PASSWORD, client, Language::ENGLISH).await;
         assert_eq!(outcome.is_ok(), can_sign_up, "{policy}");
     }
     admin
@@ -280,7 +280,7 @@ async fn the_policy_decides_who_gets_an_account(app: App) {
         "boss@example.com",
         PASSWORD,
         client,
-        Language::English,
+        Language::ENGLISH,
     );
     assert_eq!(squatter.await.unwrap_err().field(), Some("email"));
 }

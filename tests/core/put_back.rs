@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 
-use duan_core::redirect::catch_up;
+use duan_core::cache::feed::catch_up;
 use duan_core::store::{self, IfMissing, Store};
 use serde_json::{Value, json};
 
@@ -54,7 +54,7 @@ impl Snapshot {
 /// Replaces all contents of one database with those of another.
 async fn copy_database(from: &Store, to: &Store) {
     let mut db = to.write().await.unwrap();
-    store::copy::everything(&mut from.snapshot().await.unwrap(), &mut db)
+    store::db::copy::everything(&mut from.snapshot().await.unwrap(), &mut db)
         .await
         .unwrap();
     db.commit().await.unwrap();

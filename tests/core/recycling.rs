@@ -4,8 +4,8 @@
 
 use std::collections::HashSet;
 
+use duan_core::cache::feed::catch_up;
 use duan_core::links::Purge;
-use duan_core::redirect::catch_up;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 

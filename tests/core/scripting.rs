@@ -1,7 +1,8 @@
 //! What scripts rely on: idempotency keys, external ids, and changing all links that match a
 //! filter.
 
-use duan_core::links::{self, NewLink, Receipt};
+use duan_core::links::{self, NewLink};
+use duan_core::model::links::IdempotencyRecord;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
@@ -108,7 +109,7 @@ async fn concurrent_retries_that_share_a_batch_share_a_link(app: App) {
     // Creates a link three times in one batch, all for the same position of the idempotent request.
     let create_thrice = async |position, request: NewLink| {
         let request = NewLink {
-            receipt: Some(Receipt {
+            receipt: Some(IdempotencyRecord {
                 call: record_id,
                 position,
             }),

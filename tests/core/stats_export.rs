@@ -1,6 +1,6 @@
 //! Statistics can be downloaded as CSV files.
 
-use duan_core::clicks::demo::{self, DemoSize};
+use duan_core::admin::demo::{self, DemoSize};
 use serde_json::json;
 
 use crate::support::App;

@@ -1,8 +1,7 @@
 //! What each view of statistics says, and that they all agree.
 
-use duan_core::clicks::demo::{self, DemoSize};
-use duan_core::clicks::stats;
-use duan_core::links;
+use duan_core::admin::demo::{self, DemoSize};
+use duan_core::{links, stats};
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 

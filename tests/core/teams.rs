@@ -1,7 +1,7 @@
 //! Shared workspaces, their members and keys, and moving links between them.
 
-use duan_core::accounts::api_keys::{self, Access, NewKey};
-use duan_core::accounts::invitations;
+use duan_core::accounts::{api_keys, invitations};
+use duan_core::model::accounts::{Access, NewKey};
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;

@@ -1,7 +1,7 @@
 //! A browser resolves the `Location` header of a redirect to the same URL as the one that was
 //! typed.
 
-use duan_core::links::Destination;
+use duan_core::model::links::Destination;
 use proptest::prelude::*;
 use serde_json::Value;
 use url::Url;

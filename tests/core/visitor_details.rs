@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use duan_core::clicks::Agent;
+use duan_core::model::clicks::Agent;
 
 use crate::support::database::on_both_databases;
 use crate::support::{App, IPHONE, outside_data, outside_file, ranking};

@@ -1,6 +1,6 @@
 //! Webhook events reach a receiver on loopback, even if it fails for a while.
 
-use duan_core::clicks::shares;
+use duan_core::stats::shares;
 use duan_core::webhooks::deliver_due;
 use serde_json::{Value, json};
 use sqlx::migrate::{Migration, MigrationType, Migrator};

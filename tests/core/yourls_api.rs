@@ -1,7 +1,7 @@
 //! The API that imitates the YOURLS shortener responds exactly as YOURLS does.
 
 use duan_core::accounts::yourls;
-use duan_core::client_address::ClientAddress;
+use duan_core::http::client_address::ClientAddress;
 use serde_json::json;
 use sha2::Digest;
 

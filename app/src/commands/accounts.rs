@@ -7,9 +7,9 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use duan_core::Duan;
-use duan_core::accounts::api_keys::{self, NewKey};
-use duan_core::accounts::{Actor, Admin, User, users, workspaces};
+use duan_core::accounts::{api_keys, users, workspaces};
 use duan_core::admin::users::{UserRole, recover};
+use duan_core::model::accounts::{Actor, Admin, NewKey, User};
 use duan_core::store::IfMissing;
 
 use super::with_duan;

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use clap::{Args, value_parser};
-use duan_core::clicks::demo::{self, DemoSize};
-use duan_core::clock::Clock;
+use duan_core::admin::demo::{self, DemoSize};
+use duan_core::runtime::clock::Clock;
 use duan_core::store::IfMissing;
 use duan_core::{Config, Duan};
 

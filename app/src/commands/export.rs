@@ -5,8 +5,8 @@ use std::pin::pin;
 
 use anyhow::Result;
 use clap::Args;
-use duan_core::accounts::Admin;
-use duan_core::links::Filter;
+use duan_core::model::accounts::Admin;
+use duan_core::model::links::Filter;
 use duan_core::store::IfMissing;
 use duan_core::transfer::export::{self, Format, Owner};
 use futures_util::TryStreamExt;

@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use duan_core::i18n::Language;
+use duan_core::model::imports::{DateOrder, Delimiter, ImportOptions, ImportReport};
 use duan_core::store::IfMissing;
-use duan_core::text::Language;
-use duan_core::transfer::import::{DateOrder, Delimiter, Import, Options, Report};
+use duan_core::transfer::import::Import;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::accounts::find_actor;
@@ -63,7 +64,7 @@ impl ImportCommand {
         let path = self.file;
         let file =
             open_seekable(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let options = Options {
+        let options = ImportOptions {
             encoding: self.encoding,
             delimiter: self.delimiter,
             date_order: self.date_order,
@@ -80,7 +81,7 @@ impl ImportCommand {
                 options,
                 own_time_zone: None,
                 is_dry_run: self.dry_run,
-                language: Language::English,
+                language: Language::ENGLISH,
                 progress: Arc::default(),
             };
             let report = run_with_progress_bar(import)
@@ -117,7 +118,7 @@ fn open_seekable(path: &Path) -> Result<File> {
 }
 
 /// Runs the import to its end, and shows its progress on standard error meanwhile.
-async fn run_with_progress_bar(import: Import) -> Result<Report> {
+async fn run_with_progress_bar(import: Import) -> Result<ImportReport> {
     let style =
         ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} rows, {eta} left")?;
     let bar = ProgressBar::no_length().with_style(style);
@@ -142,7 +143,7 @@ async fn run_with_progress_bar(import: Import) -> Result<Report> {
 }
 
 /// Prints how the file was read, and which rows have notes or have failed, to standard error.
-fn print_details(report: &Report) {
+fn print_details(report: &ImportReport) {
     // Only an xlsx workbook has no text encoding.
     let encoding = report.encoding.as_deref().unwrap_or("xlsx");
     eprintln!("Source: {} ({encoding})", report.source.name());
@@ -159,7 +160,7 @@ fn print_details(report: &Report) {
 }
 
 /// Prints how many links and clicks were imported to standard output.
-fn print_totals(report: &Report, is_dry_run: bool) -> Result<()> {
+fn print_totals(report: &ImportReport, is_dry_run: bool) -> Result<()> {
     writeln!(
         io::stdout(),
         "{} created, {} unchanged, {} failed",

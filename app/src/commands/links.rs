@@ -6,11 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use duan_core::Duan;
-use duan_core::accounts::workspaces::{self, Listing};
-use duan_core::accounts::{Actor, Admin, Role};
+use duan_core::accounts::workspaces;
 use duan_core::codes::CodeRequest;
-use duan_core::links::{self, ListParameters, ListRequest, MAX_BATCH, NewLink};
-use duan_core::paging::PageRequest;
+use duan_core::links::{self, NewLink};
+use duan_core::model::accounts::{Actor, Admin, Listing, Role};
+use duan_core::model::links::creation::MAX_BATCH;
+use duan_core::model::links::{ListParameters, ListRequest};
+use duan_core::model::paging::PageRequest;
 use duan_core::store::IfMissing;
 
 use super::accounts::find_user;

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use duan_core::store::{IfMissing, Store};
-use duan_core::{Duan, front};
+use duan_core::{Duan, server};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -118,7 +118,7 @@ pub async fn run() -> Result<()> {
 /// Prints every route but those of the JSON API, which its OpenAPI document lists.
 fn list_routes() -> Result<()> {
     let mut output = io::stdout().lock();
-    let mut routes = front::own_routes().into_routes();
+    let mut routes = server::list_routes();
     routes.extend(pages::list_routes());
     for route in routes {
         writeln!(output, "{route}")?;

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result};
 use duan_core::Duan;
-use duan_core::links::{Purge, PurgedLink};
+use duan_core::links::Purge;
+use duan_core::model::links::PurgedLink;
 use duan_core::store::IfMissing;
 
 use super::with_duan;

@@ -1,23 +1,19 @@
 //! `duan serve`: assembling the server, and stopping it without losing a click.
 
 use std::io::{self, Write};
-
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-
 use duan_core::accounts::setup;
-use duan_core::clicks::{self, Ingester, Journal};
-use duan_core::front::Front;
-use duan_core::outbound::Policy;
-use duan_core::redirect::{self, Redirector};
-use duan_core::store::IfMissing;
-use duan_core::transfer::backup;
-use duan_core::{Duan, Error, admin, images, links, webhooks};
+use duan_core::clicks::{Ingester, Journal};
+use duan_core::redirect::Redirector;
+use duan_core::server::Front;
+use duan_core::server::jobs::{JobSettings, Jobs};
+use duan_core::store::{self, IfMissing};
+use duan_core::{Duan, links};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::pages;
@@ -44,9 +40,10 @@ pub(super) async fn run(mut settings: Settings) -> Result<()> {
     .await
 }
 
+/// Serves until a signal comes or a job panics, and then counts the clicks left in the journal.
 async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> Result<()> {
     let journal = open_journal(duan, settings)?;
-    duan.geoip.refresh();
+    duan.clicks.geoip.refresh();
     store_code_settings(duan).await?;
     let redirector = Redirector {
         duan: duan.clone(),
@@ -55,66 +52,41 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     };
     let front = Arc::new(Front::new(redirector, pages::router(duan)?));
 
-    let mut background = JoinSet::new();
-    background.spawn(redirect::follow_changes(duan.clone()));
-    background.spawn(journal.clone().keep_synced());
-    background.spawn(duan.store.clone().watch_for_outages());
-    if duan.config.redis.is_some() {
-        background.spawn(duan.redis.clone().stay_connected());
-        background.spawn(redirect::share_regularly(duan.clone()));
-        background.spawn(admin::traffic::report_regularly(duan.clone()));
-    }
-    background.spawn(Ingester::new(duan.clone(), journal.clone()).run());
-    background.spawn(clicks::tidy_regularly(
-        duan.clone(),
-        settings.click_retention,
-    ));
-    background.spawn(links::search::keep_indexed(duan.clone()));
-    background.spawn(links::fetch_pages(duan.clone()));
-    background.spawn(admin::tidy_regularly(duan.clone()));
-    background.spawn(images::delete_unused_regularly(duan.clone()));
-    background.spawn(webhooks::deliver_regularly(duan.clone()));
-    if !matches!(duan.config.outbound, Policy::Off) {
-        background.spawn(links::health::check_regularly(duan.clone()));
-    }
-    if let Some(schedule) = settings.backups.clone() {
-        background.spawn(backup::back_up_regularly(duan.clone(), schedule));
-    }
-    if let Some(quarantine) = settings.purge_after {
-        background.spawn(links::purge_regularly(duan.clone(), quarantine));
-    }
+    let job_settings = JobSettings {
+        click_retention: settings.click_retention,
+        backups: settings.backups.clone(),
+        purge_after: settings.purge_after,
+    };
+    let mut jobs = Jobs::start(duan, &journal, job_settings);
 
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     let server =
         tokio::spawn(front.serve(listener, possible_connections(settings.max_connections)?));
     announce(duan, settings).await?;
 
     let outcome = tokio::select! {
-        _ = terminate.recv() => Ok(()),
-        _ = interrupt.recv() => Ok(()),
-        // Serving on without it would mean stale links or frozen counts.
-        Some(Err(panic)) = background.join_next() => Err(panic).context("a background task failed"),
-    };
+            _ = terminate.recv() => Ok(()),
+            _ = interrupt.recv() => Ok(()),
+    Some(panic) = jobs.first_panic() => Err(panic).context("a background task failed"),
+        };
     tracing::info!("stopping");
     duan.stopping.cancel();
     if timeout(GRACE, server).await.is_err() {
         tracing::warn!("some requests did not finish in time");
     }
-    background.shutdown().await;
+    jobs.stop().await;
     journal.close_segment();
-    if !matches!(
-        timeout(GRACE, Ingester::new(duan.clone(), journal).drain()).await,
-        Ok(Ok(()))
-    ) {
+    let ingester = Ingester::new(duan.clone(), journal);
+    let drained = timeout(GRACE, ingester.drain()).await;
+    if !matches!(drained, Ok(Ok(()))) {
         tracing::warn!("some clicks remain in the journal, and will be counted at the next start");
     }
     outcome
 }
 
-/// Raises the limit on open files as far as it may, and leaves some for the database and the journal.
+/// Raises the limit on open files as far as it may, and returns how many connections that allows.
+/// Some files are left for the database and the journal.
 fn possible_connections(wanted: usize) -> Result<usize> {
     const OWN_FILES: usize = 128;
     let files = rlimit::increase_nofile_limit((wanted + OWN_FILES) as u64)? as usize;
@@ -135,10 +107,11 @@ fn open_journal(duan: &Duan, settings: &Settings) -> Result<Arc<Journal>> {
         .with_context(|| format!("cannot open the click journal in {}", root.display()))
 }
 
-/// On standard output and not in the log, since the set-up link is a secret.
+/// Prints where the dashboard is, and the set-up link if there is no account yet. That link is a
+/// secret, so it goes to standard output and not to the log.
 async fn announce(duan: &Arc<Duan>, settings: &Settings) -> Result<()> {
     let setup_token = match setup::issue_token(duan).await {
-        Err(error @ Error::Database(_)) => {
+        Err(error) if store::is_database_error(&error) => {
             tracing::warn!(%error, "the set-up link will be printed once it can be stored");
             retry_in_background(duan, |duan| async move {
                 print_setup_link(&duan, setup::issue_token(&duan).await?);
@@ -177,7 +150,7 @@ fn print_line(line: &str) {
 
 async fn store_code_settings(duan: &Arc<Duan>) -> Result<()> {
     match links::keep_code_settings(duan).await {
-        Err(error @ Error::Database(_)) => {
+        Err(error) if store::is_database_error(&error) => {
             tracing::warn!(%error, "the new code settings will be stored once that is possible");
             retry_in_background(duan, |duan| async move {
                 links::keep_code_settings(&duan).await
@@ -188,7 +161,8 @@ async fn store_code_settings(duan: &Arc<Duan>) -> Result<()> {
     }
 }
 
-/// Repeats a step of starting until it succeeds. Visitors must not wait for the database to take writes.
+/// Repeats a step of starting until it succeeds, so that visitors need not wait for the database to
+/// accept writes.
 fn retry_in_background<Step>(duan: &Arc<Duan>, step: impl Fn(Arc<Duan>) -> Step + Send + 'static)
 where
     Step: Future<Output = duan_core::Result<()>> + Send + 'static,

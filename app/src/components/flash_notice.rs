@@ -1,7 +1,7 @@
 //! The notice at the top of a page that says what the form before it did.
 
 use duan_core::accounts::Ticket;
-use duan_core::admin::reports::Outcome;
+use duan_core::model::abuse::Outcome;
 use leptos::prelude::*;
 
 use super::{Hidden, PostForm, Secret};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use duan_core::clicks::stats::SPARKLINE_DAYS;
-use duan_core::links::{Destination, Link, LinkId, Status, tags};
+use duan_core::model::links::{Destination, Link, LinkId, Status, tags};
+use duan_core::stats::SPARKLINE_DAYS;
 use leptos::prelude::*;
 
 use super::{Icon, Select, Symbol};

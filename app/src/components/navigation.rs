@@ -1,6 +1,6 @@
 //! The navigation in the top bar: the workspace switcher, a tab for each section, and signing out.
 
-use duan_core::accounts::workspaces::Workspace;
+use duan_core::model::accounts::Workspace;
 use leptos::prelude::*;
 
 use super::{Post, PostForm};

@@ -3,9 +3,8 @@
 //! Both give a workspace's data to outsiders, so each has a keeper: the user who is responsible for
 //! it. It is paused when its keeper loses access, until an owner takes it over.
 
-use duan_core::accounts::Role;
-use duan_core::accounts::keepers::{self, Kept, KeptList};
-use duan_core::accounts::workspaces::Workspace;
+use duan_core::accounts::keepers;
+use duan_core::model::accounts::{Kept, KeptList, Role, Workspace};
 use leptos::prelude::*;
 
 use crate::web::routes::href;

@@ -14,7 +14,7 @@ use crate::web::{PageResult, Viewer, viewer};
 
 /// Shows the reference. It needs no sign-in.
 pub async fn show(viewer: Viewer) -> PageResult {
-    let document = api::document(&viewer.duan.config.public_url);
+    let document = api::v1::document(&viewer.duan.config.public_url);
     let document = serde_json::to_value(document).map_err(Error::internal)?;
     viewer
         .show(move || view! { <ApiDocsPage document /> })

@@ -21,8 +21,8 @@ use axum::http::{Extensions, HeaderMap, header};
 use axum::response::IntoResponse;
 
 use axum::{Router, middleware};
-use duan_core::accounts::logins;
-use duan_core::front::{Route, RouteTable};
+use duan_core::accounts::sessions;
+use duan_core::http::route_table::{Route, RouteTable};
 use duan_core::{Duan, Error, message};
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
@@ -51,7 +51,7 @@ pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
         .layer(middleware::from_fn(once::act_once))
         .layer(same_site_only.with_rejection_response(refuse_cross_site))
         .layer(middleware::from_fn_with_state(duan.clone(), with_viewer))
-        .layer(logins::layer(duan))
+        .layer(sessions::layer(duan))
         .layer(middleware::from_fn_with_state(
             duan.clone(),
             once::record_answers,

@@ -1,8 +1,9 @@
 //! The public form with which anyone can report an abusive short link to the site's admins.
 
 use axum::Extension;
-use duan_core::admin::reports::{self, NewReport, Reason};
-use duan_core::client_address::ClientAddress;
+use duan_core::admin::reports::{self, NewReport};
+use duan_core::http::client_address::ClientAddress;
+use duan_core::model::abuse::Reason;
 use leptos::prelude::*;
 
 use crate::components::{Doorway, Field, FormAlert, PostForm, Select, TextArea, choices};

@@ -3,11 +3,11 @@
 //! They are tiny and have no scripts. They are rendered outside the dashboard's request context, so
 //! the language is passed in and the `t!` macro is not available.
 
-use duan_core::links::Destination;
-use duan_core::links::options::Card;
-use duan_core::public_url::PublicUrl;
+use duan_core::i18n::{Language, Message};
+use duan_core::model::links::Destination;
+use duan_core::model::links::options::Card;
+use duan_core::model::public_url::PublicUrl;
 use duan_core::redirect::{GateForm, Notice, VisitorPage, VisitorPages};
-use duan_core::text::{Language, Message};
 use duan_core::{Duan, message};
 use leptos::prelude::*;
 

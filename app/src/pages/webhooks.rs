@@ -1,8 +1,8 @@
 //! The pages that list and add a workspace's webhooks, and that show the deliveries to one of them.
 
-use duan_core::Error;
-use duan_core::paging::Paged;
-use duan_core::webhooks::{self, Delivery, Event, Webhook, WebhookId, WebhookStatus};
+use duan_core::model::paging::Paged;
+use duan_core::model::webhook::{Delivery, Event, Webhook, WebhookId, WebhookStatus};
+use duan_core::{Error, webhooks};
 use leptos::prelude::*;
 
 use crate::components::{

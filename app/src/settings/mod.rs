@@ -18,11 +18,11 @@ pub use definitions::SETTINGS;
 use definitions::*;
 use duan_core::Config;
 use duan_core::accounts::oidc::Provider;
+use duan_core::clients::mail::Mailer;
+use duan_core::clients::outbound::OutboundPolicy;
+use duan_core::clients::redis::RedisUrl;
 use duan_core::codes::{CodeSettings, MAX_NUMBER};
-use duan_core::mail::Mailer;
-use duan_core::outbound::Policy;
-use duan_core::public_url::PublicUrl;
-use duan_core::redis::RedisUrl;
+use duan_core::model::public_url::PublicUrl;
 use duan_core::store::DatabaseLocation;
 use duan_core::transfer::backup::Schedule;
 use ipnet::IpNet;
@@ -76,7 +76,7 @@ pub struct Settings {
     country_header: Option<HeaderName>,
     geoip: Option<PathBuf>,
     rate_limits: bool,
-    outbound: Policy,
+    outbound: OutboundPolicy,
     mail: Option<Mailer>,
     provider: Option<Provider>,
     codes: CodeSettings,
@@ -166,7 +166,7 @@ impl Settings {
 
 /// Where Duan may send requests, and the external services that it uses.
 struct OutboundSettings {
-    policy: Policy,
+    policy: OutboundPolicy,
     mail: Option<Mailer>,
     provider: Option<Provider>,
 }
@@ -183,10 +183,10 @@ fn read_outbound_settings(sources: &Sources) -> Result<OutboundSettings> {
          --outbound services allows only those"
     );
     let policy = match mode {
-        OutboundMode::Public => Policy::Public {
+        OutboundMode::Public => OutboundPolicy::Public {
             and_networks: allowed_networks,
         },
-        OutboundMode::Services | OutboundMode::Off => Policy::Off,
+        OutboundMode::Services | OutboundMode::Off => OutboundPolicy::Off,
     };
     Ok(OutboundSettings {
         policy,

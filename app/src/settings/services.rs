@@ -3,7 +3,7 @@
 
 use anyhow::{Context, Result, ensure};
 use duan_core::accounts::oidc::Provider;
-use duan_core::mail::Mailer;
+use duan_core::clients::mail::Mailer;
 
 use super::definitions::{
     MAIL_FROM, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET, OIDC_ISSUER, OIDC_NAME, SMTP_URL,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use axum::http::{HeaderMap, header};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use duan_core::public_url::PublicUrl;
+use duan_core::model::public_url::PublicUrl;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tower_sessions::cookie::time::Duration;

@@ -4,7 +4,7 @@
 //! session, which would write a new API key to the database.
 
 use duan_core::accounts::Ticket;
-use duan_core::admin::reports::Outcome;
+use duan_core::model::abuse::Outcome;
 use serde::{Deserialize, Serialize};
 
 use super::cookies::Jar;

@@ -5,7 +5,8 @@
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
-use duan_core::{Error, api};
+use duan_core::Error;
+use duan_core::http::body;
 use serde::de::DeserializeOwned;
 
 use super::viewer::is_signed_in;
@@ -28,9 +29,9 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
         let max_bytes = if is_signed_in(&request) {
             MAX_SIGNED_IN_FORM_BYTES
         } else {
-            api::PUBLIC_FORM_BYTES
+            body::PUBLIC_FORM_BYTES
         };
-        let body = api::read_body(request.into_body(), max_bytes).await?;
+        let body = body::read_body(request.into_body(), max_bytes).await?;
         Ok(Self(parse_url_encoded(&body)?))
     }
 }

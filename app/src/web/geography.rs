@@ -4,40 +4,44 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use duan_core::locale_files;
+
 use super::viewer;
 
-/// Maps a country or language code to its names, in the order of the variants of `Language`.
-type NameTable = HashMap<&'static str, Vec<&'static str>>;
+/// The names by their ISO codes, with one map for each of Duan's languages.
+type Names = Vec<HashMap<&'static str, &'static str>>;
 
-static COUNTRIES: LazyLock<NameTable> =
-    LazyLock::new(|| parse_name_table(include_str!("../../geography/countries.tsv")));
-static LANGUAGES: LazyLock<NameTable> =
-    LazyLock::new(|| parse_name_table(include_str!("../../geography/languages.tsv")));
+static COUNTRIES: LazyLock<Names> =
+    LazyLock::new(|| parse(locale_files!("../../../src/i18n/locales", "countries.tsv")));
+static LANGUAGES: LazyLock<Names> =
+    LazyLock::new(|| parse(locale_files!("../../../src/i18n/locales", "languages.tsv")));
 
-/// Parses rows that hold a code and then its names, separated by tabs.
-fn parse_name_table(tsv: &'static str) -> NameTable {
-    tsv.lines()
-        .filter_map(|row| row.split_once('\t'))
-        .map(|(code, names)| (code, names.split('\t').collect()))
-        .collect()
+fn parse(tables: &[&'static str]) -> Names {
+    let parse_table = |table: &&'static str| {
+        table
+            .lines()
+            .filter_map(|row| row.split_once('\t'))
+            .collect()
+    };
+    tables.iter().map(parse_table).collect()
 }
 
-/// Returns the name for `code` in the viewer's language, or the code itself if it is unknown.
-fn translate(table: &NameTable, code: &str) -> String {
-    let name = table
-        .get(code)
-        .and_then(|names| names.get(viewer().language as usize));
-    name.copied().unwrap_or(code).to_owned()
+/// The name in the viewer's language, or else in English, or else the code itself.
+fn name(names: &Names, code: &str) -> String {
+    let name = viewer()
+        .language
+        .look_up(names, |names| names.get(code).copied());
+    name.unwrap_or(code).to_owned()
 }
 
 /// Returns the name of the country with this code, in the viewer's language.
 pub fn country_name(code: &str) -> String {
-    translate(&COUNTRIES, code)
+    name(&COUNTRIES, code)
 }
 
 /// Returns the name of the language with this code, in the viewer's language.
 pub fn language_name(code: &str) -> String {
-    translate(&LANGUAGES, code)
+    name(&LANGUAGES, code)
 }
 
 /// The SVG `viewBox` in which the [`outlines`] are drawn.

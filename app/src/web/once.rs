@@ -15,12 +15,13 @@ use axum::extract::{FromRequest, Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use duan_core::accounts::logins;
-use duan_core::client_address::ClientAddress;
+use duan_core::accounts::sessions;
 use duan_core::forms::{self, Answer, Submission};
+use duan_core::http::client_address::ClientAddress;
 use duan_core::{Duan, Error};
 use sha2::{Digest, Sha256};
 use tower_sessions::cookie::Cookie;
+use tracing::Instrument;
 
 use super::page_query::PageQuery;
 use super::pending_form::{self, KeptForm};
@@ -81,7 +82,7 @@ impl Once {
             return self.find_earlier_response(content).await;
         }
         match self.claim(content).await {
-            Err(Error::Database(error)) => {
+            Err(error) if duan_core::store::is_database_error(&error) => {
                 tracing::warn!(%error, "could not record a form");
                 Ok(None)
             }
@@ -144,14 +145,15 @@ pub async fn record_answers(
         duan,
         url: request.uri().to_string(),
         query,
-        session_cookie: cookies::find_value(request.headers(), logins::COOKIE).unwrap_or_default(),
+        session_cookie: cookies::find_value(request.headers(), sessions::COOKIE)
+            .unwrap_or_default(),
         claimed: Arc::default(),
     };
     request.extensions_mut().insert(once.clone());
 
     // A second click makes the browser abort the first request. That request must still run to its
     // end, so it gets a task of its own.
-    let task = tokio::spawn(run_and_record(once, request, next));
+    let task = tokio::spawn(run_and_record(once, request, next).in_current_span());
     let Ok(mut response) = task.await else {
         return StatusCode::INTERNAL_SERVER_ERROR.into_response();
     };
@@ -283,7 +285,7 @@ fn find_new_session_cookie(redirect: &Answer) -> Option<String> {
         .cookies
         .iter()
         .filter_map(|line| Cookie::parse(line.as_str()).ok())
-        .find(|cookie| cookie.name() == logins::COOKIE && !cookie.value().is_empty())
+        .find(|cookie| cookie.name() == sessions::COOKIE && !cookie.value().is_empty())
         .map(|cookie| cookie.value().to_owned())
 }
 

@@ -10,7 +10,7 @@ use axum::extract::{FromRequest, Request};
 use axum::http::Uri;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use duan_core::api::PUBLIC_FORM_BYTES;
+use duan_core::http::body::PUBLIC_FORM_BYTES;
 use multer::{Constraints, Multipart, SizeLimit};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;

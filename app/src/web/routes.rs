@@ -5,10 +5,11 @@
 
 use std::fmt::Display;
 
-use duan_core::accounts::{WorkspaceId, invitations, keepers, oidc, password_resets};
+use duan_core::accounts::{invitations, keepers, oidc, password_resets};
 use duan_core::admin::reports;
-use duan_core::front;
-use duan_core::links::LinkId;
+use duan_core::model::accounts::WorkspaceId;
+use duan_core::model::links::LinkId;
+use duan_core::model::reserved_paths;
 use serde::Serialize;
 
 use super::page_query::{AFTER, AUTHOR, TOKEN, WORKSPACE as WORKSPACE_PARAMETER};
@@ -204,7 +205,7 @@ pub fn within_dashboard(route: &str) -> &str {
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"/-".contains(&byte));
     let is_valid_in_header = route.bytes().all(|byte| byte.is_ascii_graphic());
-    if front::is_reserved(path) && has_safe_path && is_valid_in_header {
+    if reserved_paths::is_reserved(path) && has_safe_path && is_valid_in_header {
         route
     } else {
         LINKS

@@ -2,19 +2,16 @@
 
 use std::sync::LazyLock;
 
-use duan_core::accounts::Role;
-use duan_core::accounts::workspaces::Workspace;
-use duan_core::text::{Catalogue, Language};
+use duan_core::i18n::Catalogue;
+use duan_core::locale_files;
+use duan_core::model::accounts::{Role, Workspace};
 use jiff::Timestamp;
 
 use super::viewer;
 
-pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
-    Catalogue::new(|language| match language {
-        Language::English => include_str!("../../locales/en.ftl"),
-        Language::Chinese => include_str!("../../locales/zh-CN.ftl"),
-    })
-});
+/// The texts of the pages.
+pub static CATALOGUE: LazyLock<Catalogue> =
+    LazyLock::new(|| Catalogue::new(locale_files!("../../../src/i18n/locales", "pages.ftl")));
 
 /// A message for the page that is being rendered: `t!("links-deleted", count = 3)`.
 macro_rules! t {

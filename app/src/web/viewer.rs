@@ -12,13 +12,13 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
-use duan_core::accounts::logins::{self, Whence};
-use duan_core::accounts::workspaces::{self, Workspace};
-use duan_core::accounts::{Actor, Role, User, WorkspaceId};
-use duan_core::client_address::ClientAddress;
-use duan_core::error::RefusalKind;
-use duan_core::links::LinkId;
-use duan_core::text::Language;
+use duan_core::accounts::sessions::{self, ClientInfo};
+use duan_core::accounts::workspaces;
+use duan_core::http::client_address::ClientAddress;
+use duan_core::i18n::Language;
+use duan_core::model::accounts::{Actor, Role, User, Workspace, WorkspaceId};
+use duan_core::model::error::RefusalKind;
+use duan_core::model::links::LinkId;
 use duan_core::{Duan, Error, forms, message};
 use jiff::tz::TimeZone;
 use tower_sessions::Session;
@@ -32,7 +32,7 @@ pub struct Viewer {
     pub duan: Arc<Duan>,
     pub session: Session,
     /// Describes the client, for the record of a session that this request starts.
-    pub whence: Whence,
+    pub whence: ClientInfo,
     /// The signed-in user, if any.
     pub user: Option<User>,
     /// All workspaces that the user is a member of.
@@ -127,10 +127,10 @@ impl Viewer {
     /// workspaces, language and flash message.
     async fn load(&mut self, headers: &HeaderMap) -> Result<(), Error> {
         self.form_token = forms::new_token()?;
-        let Some(user) = logins::current_user(&self.duan, &self.session).await? else {
+        let Some(user) = sessions::current_user(&self.duan, &self.session).await? else {
             return Ok(());
         };
-        let last_used = logins::chosen_workspace(&self.session).await?;
+        let last_used = sessions::chosen_workspace(&self.session).await?;
         self.workspaces = workspaces::list(&self.duan, user.actor()).await?;
         self.choose_workspace(last_used);
         self.language = user.preferences.language.unwrap_or(self.language);
@@ -218,7 +218,7 @@ pub async fn with_viewer(
     let mut viewer = Viewer {
         duan,
         session,
-        whence: Whence::of(&head.headers, client),
+        whence: ClientInfo::of(&head.headers, client),
         user: None,
         workspaces: Vec::new(),
         workspace: None,
@@ -274,7 +274,7 @@ impl SignedIn {
     /// Enters the workspace, and stores it in the session as the one for URLs that name none.
     pub async fn switch_to(&mut self, id: WorkspaceId) -> Result<(), Error> {
         self.enter(id).await?;
-        logins::choose_workspace(&self.session, id).await
+        sessions::choose_workspace(&self.session, id).await
     }
 
     /// Makes this request act in the link's workspace, if that is one of the user's.

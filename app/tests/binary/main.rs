@@ -8,6 +8,7 @@ mod codes;
 mod commands;
 mod durability;
 mod editor;
+mod errors;
 mod failures;
 mod idle_webhooks;
 mod kept_forms;

@@ -5,14 +5,17 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Answer, Parameters};
-use crate::accounts::Actor;
-use crate::clicks::stats::{self, Subject};
-use crate::links::{self, Destination, Link, LinkLabel, NewLink};
-use crate::site::{Domain, DomainId};
-use crate::store::{Audience, ReportConnection};
-use crate::text::Language;
-use crate::{Duan, Result, store};
+use super::Parameters;
+use super::formats::Answer;
+use crate::i18n::Language;
+use crate::links::LinkPatch;
+use crate::links::{self, NewLink};
+use crate::model::accounts::Actor;
+use crate::model::clicks::{Audience, Subject};
+use crate::model::links::{Created, Destination, Link, LinkLabel};
+use crate::model::site::{Domain, DomainId};
+use crate::store::{self, ReportConnection};
+use crate::{Duan, Result, stats};
 
 /// The release of YOURLS whose answers these are.
 const VERSION: &str = "1.10.4";
@@ -99,7 +102,7 @@ fn date(time: Timestamp) -> String {
 /// The address of a link's maker is not kept, so `ip` is empty.
 fn figures(duan: &Duan, link: &LinkLabel) -> Value {
     json!({
-        "shorturl": link.short_url(duan),
+        "shorturl": link.short_url(&duan.config.public_url),
         "url": link.url,
         "title": link.title.as_ref().unwrap_or(&link.url),
         "timestamp": date(link.created_at),
@@ -137,8 +140,9 @@ async fn ranked(duan: &Arc<Duan>, actor: Actor, given: &Parameters) -> Result<Ma
     let order = given.get("filter").to_owned();
     let instance = duan.clone();
     let read = move |mut db: ReportConnection| async move {
-        let ids = store::yourls::ranked(&mut db, actor.workspace, &order, start, limit).await?;
-        let labels = store::link_list::labels(&mut db, actor.workspace, &ids).await?;
+        let ids =
+            store::accounts::yourls::ranked(&mut db, actor.workspace, &order, start, limit).await?;
+        let labels = store::links::list::labels(&mut db, actor.workspace, &ids).await?;
         let links = ids.iter().filter_map(|id| labels.get(id));
         Ok((1..)
             .zip(links)
@@ -176,14 +180,17 @@ async fn shorten(
         url: given.get("url").to_owned(),
         domain: domain.own_host(),
         slug: optional("keyword"),
-        title: optional("title"),
+        patch: LinkPatch {
+            title: Some(optional("title")),
+            ..LinkPatch::default()
+        },
         ..NewLink::default()
     };
     let outcome = match links::leading_to(duan, actor, domain.id, &destination).await? {
-        Some(link) => Ok(links::Created { link, reused: true }),
+        Some(link) => Ok(Created { link, reused: true }),
         None => links::create(duan, actor, request).await,
     };
-    let links::Created { link, reused } = match outcome {
+    let Created { link, reused } = match outcome {
         Ok(created) => created,
         Err(error) => {
             return match (error.field(), error.status_and_code().1) {
@@ -195,11 +202,11 @@ async fn shorten(
                     ),
                 )),
                 // YOURLS would drop characters from the keyword, and make a link that nobody asked for.
-                (Some("slug"), _) => Ok(refusal("error:keyword", &error.report(Language::English))),
+                (Some("slug"), _) => Ok(refusal("error:keyword", &error.report(Language::ENGLISH))),
                 (Some("url"), _) => Ok(malformed()),
                 (Some(field), _) => Ok(refusal(
                     &format!("error:{field}"),
-                    &error.report(Language::English),
+                    &error.report(Language::ENGLISH),
                 )),
                 (None, _) => Err(error),
             };

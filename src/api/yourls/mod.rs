@@ -12,18 +12,34 @@ use axum::extract::State;
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::Response;
-use formats::Answer;
 use serde_json::json;
 use url::form_urlencoded;
 
-use super::{PUBLIC_FORM_BYTES, read_body};
-use crate::accounts::{Actor, yourls};
-use crate::client_address::ClientAddress;
-use crate::text::Language;
+use self::formats::Answer;
+use super::Adapter;
+use crate::accounts::yourls;
+use crate::http::body::{PUBLIC_FORM_BYTES, read_body};
+use crate::http::client_address::ClientAddress;
+use crate::http::route_table::RouteTable;
+use crate::i18n::Language;
+use crate::model::accounts::Actor;
+use crate::model::reserved_paths::YOURLS_API;
 use crate::{Duan, Error, Result, store};
 
 /// Twice what another stranger's form may have, since the longest destination is escaped in it.
 const MAX_BODY_BYTES: usize = 2 * PUBLIC_FORM_BYTES;
+
+pub(super) const ADAPTER: Adapter = Adapter {
+    reserved: YOURLS_API,
+    router: |duan| routes().into_router().with_state(duan.clone()),
+    undocumented_routes: || routes().into_routes(),
+    // Its clients create links with `GET`, so `serve` tells by the action whether a request reads.
+    writes_on_get: true,
+};
+
+fn routes() -> RouteTable<Arc<Duan>> {
+    RouteTable::default().form(YOURLS_API.as_str(), serve, serve)
+}
 
 /// From the query and the form, of which the form wins.
 #[derive(Default)]
@@ -56,7 +72,7 @@ impl Parameters {
     }
 }
 
-pub async fn serve(
+async fn serve(
     State(duan): State<Arc<Duan>>,
     Extension(client): Extension<ClientAddress>,
     request: Parts,
@@ -107,7 +123,7 @@ async fn authenticate(
 ) -> Result<Actor> {
     match (given.get("signature"), given.get("username")) {
         ("", "") => Err(Error::refused(
-            crate::error::RefusalKind::Unauthenticated,
+            crate::model::error::RefusalKind::Unauthenticated,
             crate::message!("key-missing"),
         )),
         ("", email) => yourls::by_password(duan, email, given.get("password"), client).await,
@@ -131,7 +147,7 @@ fn failure(error: &Error) -> Answer {
             StatusCode::FORBIDDEN,
             "Invalid username or password".to_owned(),
         ),
-        status => (status, error.report(Language::English)),
+        status => (status, error.report(Language::ENGLISH)),
     };
     Answer {
         fields: json!({"message": message, "errorCode": status.as_str(), "callback": ""}),

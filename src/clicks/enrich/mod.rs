@@ -1,24 +1,21 @@
 //! From what a request said to what is kept about its click.
 
-mod agent;
-mod bots;
 mod location;
 mod source;
+
+pub use location::GeoIp;
+pub(crate) use source::source;
 
 use foldhash::HashMap;
 use sha2::{Digest, Sha256};
 
-pub use agent::Agent;
-pub(crate) use bots::is_previewer;
-pub use location::GeoIp;
-use location::Locator;
-pub(super) use source::source;
-
-use super::arrivals::{Arrival, Arrivals, Name, Names};
-use super::single::bot_values;
-use super::{CapUse, Click, DIRECT, UNKNOWN};
-use crate::links::LinkId;
-use crate::text::ranked_tags;
+use self::location::Locator;
+use super::{CapUse, JournalRecord};
+use crate::i18n::ranked_tags;
+use crate::model::clicks::Agent;
+use crate::model::clicks::batch::{ClickBatch, EnrichedClick, Interner, Symbol};
+use crate::model::clicks::click::{DIRECT, UNKNOWN, bot_values};
+use crate::model::links::LinkId;
 
 const HEAD_REQUEST: &str = "HEAD request";
 
@@ -28,29 +25,29 @@ const MAX_REMEMBERED: usize = 30_000;
 
 /// Serves one batch. Each distinct header is worked out once.
 pub(super) struct Enricher {
-    batch: Arrivals,
+    batch: ClickBatch,
     locator: Locator,
     agents: HashMap<Box<[u8]>, KnownAgent>,
     /// The agents of clicks that spent a use. Those are people, whatever they look like.
     admitted_agents: HashMap<Box<[u8]>, KnownAgent>,
     /// Each one's host and source, if it has a host.
-    referrers: HashMap<Box<[u8]>, Option<[Name; 2]>>,
-    languages: HashMap<Box<[u8]>, Name>,
+    referrers: HashMap<Box<[u8]>, Option<[Symbol; 2]>>,
+    languages: HashMap<Box<[u8]>, Symbol>,
     /// The country and city of each record of the GeoIP file, if it names a country.
-    records: HashMap<usize, Option<[Name; 2]>>,
-    proxy_countries: HashMap<Box<[u8]>, [Name; 2]>,
+    records: HashMap<usize, Option<[Symbol; 2]>>,
+    proxy_countries: HashMap<Box<[u8]>, [Symbol; 2]>,
     /// The referrer of a click without one.
-    direct: Name,
+    direct: Symbol,
     unspent_clicks: HashMap<LinkId, i64>,
 }
 
 #[derive(Clone, Copy)]
 enum KnownAgent {
-    Bot(Name),
+    Bot(Symbol),
     Person {
-        device: Name,
-        browser: Name,
-        system: Name,
+        device: Symbol,
+        browser: Symbol,
+        system: Symbol,
         is_app: bool,
         digest: [u8; 16],
     },
@@ -58,7 +55,7 @@ enum KnownAgent {
 
 impl Enricher {
     pub fn new(geoip: &GeoIp) -> Self {
-        let mut batch = Arrivals::default();
+        let mut batch = ClickBatch::default();
         Self {
             direct: batch.names.of(DIRECT),
             batch,
@@ -86,13 +83,13 @@ impl Enricher {
         &self.unspent_clicks
     }
 
-    pub fn finish(self) -> Arrivals {
+    pub fn finish(self) -> ClickBatch {
         self.batch
     }
 
-    pub fn add(&mut self, click: &Click) {
+    pub fn add(&mut self, click: &JournalRecord) {
         let (link, second, names) = (click.link, click.time.as_second(), &mut self.batch.names);
-        let bot = |name: Name| Arrival::new(link, second, true, bot_values(name));
+        let bot = |name: Symbol| EnrichedClick::new(link, second, true, bot_values(name));
         let agent = if click.cap_use == CapUse::Spent {
             remembered(&mut self.admitted_agents, click.user_agent, || {
                 know(click.user_agent, Agent::person, names)
@@ -122,7 +119,7 @@ impl Enricher {
                     names.of(language(click.languages).as_deref().unwrap_or(UNKNOWN))
                 });
                 let destination = if click.destination.is_empty() {
-                    Names::NONE
+                    Interner::NONE
                 } else {
                     names.of(&String::from_utf8_lossy(click.destination))
                 };
@@ -136,13 +133,13 @@ impl Enricher {
                     browser,
                     system,
                     language,
-                    Names::NONE,
+                    Interner::NONE,
                     destination,
                 ];
-                Arrival {
+                EnrichedClick {
                     is_scan: click.is_scan,
                     fingerprint: Some(fingerprint(click, digest)),
-                    ..Arrival::new(link, second, false, values)
+                    ..EnrichedClick::new(link, second, false, values)
                 }
             }
         };
@@ -153,7 +150,7 @@ impl Enricher {
     }
 
     /// The file is asked first, since it may know the city too.
-    fn place(&mut self, click: &Click) -> [Name; 2] {
+    fn place(&mut self, click: &JournalRecord) -> [Symbol; 2] {
         let mut name =
             |known: Option<String>| self.batch.names.of(known.as_deref().unwrap_or(UNKNOWN));
         let from_file = self.locator.record_of(click.address).and_then(|record| {
@@ -183,7 +180,7 @@ fn remembered<T: Copy>(
         .unwrap_or_else(|| *known.entry(header.into()).or_insert(work_out()))
 }
 
-fn know(user_agent: &[u8], judge: fn(&str) -> Agent, names: &mut Names) -> KnownAgent {
+fn know(user_agent: &[u8], judge: fn(&str) -> Agent, names: &mut Interner) -> KnownAgent {
     match judge(&String::from_utf8_lossy(user_agent)) {
         Agent::Bot { name } => KnownAgent::Bot(names.of(&name)),
         Agent::Person {
@@ -205,7 +202,7 @@ fn know(user_agent: &[u8], judge: fn(&str) -> Agent, names: &mut Names) -> Known
 }
 
 /// With the link in it, so that stored hashes cannot follow a person from one link to another.
-fn fingerprint(click: &Click, agent_digest: [u8; 16]) -> [u8; 12] {
+fn fingerprint(click: &JournalRecord, agent_digest: [u8; 16]) -> [u8; 12] {
     let hash = Sha256::new()
         .chain_update(click.link.0.to_le_bytes())
         .chain_update(click.address_bytes());

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::clicks::DIRECT;
+use crate::model::clicks::click::DIRECT;
 
 const MAX_HOST_BYTES: usize = 100;
 

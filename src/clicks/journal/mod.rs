@@ -3,6 +3,9 @@
 mod record;
 mod segment;
 
+pub use record::{CapUse, JournalRecord};
+pub(super) use segment::Segment;
+
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -11,11 +14,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-pub use record::{CapUse, Click};
-pub(super) use segment::Segment;
-use segment::{EXTENSION, OpenSegment, Stretch};
-
-use crate::store::Obstacle;
+use self::segment::{EXTENSION, OpenSegment, Stretch};
+use crate::store::db::errors::obstacle_behind_io;
 
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 /// Short, because visitors' addresses leave the disk only with their segment.
@@ -73,7 +73,7 @@ impl Journal {
             lock: OnceLock::new(),
         };
         match journal.claim_folder() {
-            Err(JournalError::Files(error)) if Obstacle::behind_io(&error).is_some() => {
+            Err(JournalError::Files(error)) if obstacle_behind_io(&error).is_some() => {
                 tracing::warn!(%error, "cannot make the journal's folder; each click will try again");
             }
             outcome => outcome?,
@@ -108,14 +108,14 @@ impl Journal {
     /// Hands the click to the operating system. If that fails the redirect still goes out.
     ///
     /// It first lets other visits that are ready add theirs, so that one write serves them all.
-    pub async fn append(&self, click: &Click<'_>) {
+    pub async fn append(&self, click: &JournalRecord<'_>) {
         self.append_with(|group| click.encode(group)).await;
     }
 
     /// An append that owns its click, so that a task can outlive the request. Nothing is written unless it is awaited.
     pub fn deferred_append(
         self: &Arc<Self>,
-        click: &Click<'_>,
+        click: &JournalRecord<'_>,
     ) -> impl Future<Output = ()> + Send + use<> {
         let journal = self.clone();
         let mut record = Vec::new();
@@ -309,7 +309,7 @@ impl Journal {
         &self,
         segment: &Segment,
         start: u64,
-        each: impl FnMut(Click),
+        each: impl FnMut(JournalRecord),
     ) -> io::Result<Stretch> {
         segment::read_stretch(&self.path(segment), segment.length, start, each)
     }

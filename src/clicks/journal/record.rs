@@ -6,9 +6,9 @@ use axum::http::request::Parts;
 use axum::http::{HeaderName, Method, header};
 use jiff::Timestamp;
 
-use crate::clock;
-use crate::links::LinkId;
-use crate::qr::SCAN_MARK;
+use crate::model::links::LinkId;
+use crate::model::qr_style::SCAN_MARK;
+use crate::model::time;
 
 /// A longer header is cut, so that no visitor can fill the journal faster than another.
 const MAX_TEXT_BYTES: usize = 512;
@@ -50,7 +50,7 @@ impl CapUse {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Click<'a> {
+pub struct JournalRecord<'a> {
     pub link: LinkId,
     pub time: Timestamp,
     pub address: IpAddr,
@@ -67,7 +67,7 @@ pub struct Click<'a> {
     pub destination: &'a [u8],
 }
 
-impl<'a> Click<'a> {
+impl<'a> JournalRecord<'a> {
     pub fn of_request(
         link: LinkId,
         time: Timestamp,
@@ -162,7 +162,7 @@ impl<'a> Click<'a> {
             return None;
         }
         let link = LinkId(i64::from_le_bytes(take(&mut payload)?));
-        let time = clock::from_second(i64::from_le_bytes(take(&mut payload)?));
+        let time = time::from_second(i64::from_le_bytes(take(&mut payload)?));
         let address = Ipv6Addr::from(take::<16>(&mut payload)?).to_canonical();
         let [flags] = take(&mut payload)?;
         let click = Self {
@@ -195,10 +195,10 @@ fn take_text<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
 mod tests {
     use super::*;
 
-    fn click() -> Click<'static> {
-        Click {
+    fn click() -> JournalRecord<'static> {
+        JournalRecord {
             link: LinkId(7),
-            time: clock::from_second(1_900_000_000),
+            time: time::from_second(1_900_000_000),
             address: "203.0.113.7".parse().unwrap(),
             is_head: false,
             is_scan: true,
@@ -220,18 +220,21 @@ mod tests {
     #[test]
     fn a_record_reads_back_as_written() {
         let record = record();
-        assert_eq!(Click::decode(&record), Some((click(), record.len())));
+        assert_eq!(
+            JournalRecord::decode(&record),
+            Some((click(), record.len()))
+        );
     }
 
     #[test]
     fn any_cut_or_flipped_bit_is_noticed() {
         let record = record();
         for index in 0..record.len() {
-            assert_eq!(Click::decode(&record[..index]), None);
+            assert_eq!(JournalRecord::decode(&record[..index]), None);
             let mut damaged = record.clone();
             damaged[index] ^= 1;
-            assert_eq!(Click::decode(&damaged), None);
+            assert_eq!(JournalRecord::decode(&damaged), None);
         }
-        assert_eq!(Click::decode(&[0; 64]), None);
+        assert_eq!(JournalRecord::decode(&[0; 64]), None);
     }
 }

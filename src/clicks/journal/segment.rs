@@ -7,8 +7,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::record::{Click, MAX_RECORD_BYTES};
-use crate::secret;
+use super::record::MAX_RECORD_BYTES;
+use crate::clicks::JournalRecord;
+use crate::model::secret;
 
 const MAGIC: &[u8] = b"DUANJRN";
 const FORMAT_VERSION: u8 = 1;
@@ -76,7 +77,7 @@ pub(super) fn read_stretch(
     path: &Path,
     length: u64,
     start: u64,
-    mut each: impl FnMut(Click),
+    mut each: impl FnMut(JournalRecord),
 ) -> io::Result<Stretch> {
     if length <= HEADER_BYTES {
         return Ok(Stretch {
@@ -109,7 +110,7 @@ pub(super) fn read_stretch(
 
     let (mut position, mut damaged_bytes) = (0, 0);
     while position < last_start {
-        match Click::decode(&bytes[position..]) {
+        match JournalRecord::decode(&bytes[position..]) {
             Some((click, record_length)) => {
                 each(click);
                 position += record_length;

@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::summary::{ClicksByLink, Summary};
-use super::{Block, pack, unpack, visitors};
+use super::visitors;
 use crate::Result;
-use crate::accounts::WorkspaceId;
-use crate::clicks::Figures;
-use crate::clicks::arrivals::{Arrival, Arrivals, Name, Names};
-use crate::clicks::single::{DAY_SECONDS, day_of};
-use crate::links::LinkId;
-use crate::store::click_blocks::StoredBlock;
-use crate::store::click_cursors::Appended;
+use crate::model::accounts::WorkspaceId;
+use crate::model::clicks::batch::{ClickBatch, EnrichedClick, Interner, Symbol};
+use crate::model::clicks::click::{DAY_SECONDS, day_of};
+use crate::model::clicks::packing::{pack, unpack};
+use crate::model::clicks::{Block, ClickMetrics, ClicksByLink, Summary};
+use crate::model::links::LinkId;
+use crate::store::clicks::blocks::StoredBlock;
+use crate::store::webhooks::cursors::Appended;
 use crate::store::{self, Connection};
 
 /// Distinct values that a dimension may have in one day. Endless referrers end here.
@@ -29,19 +29,19 @@ pub(super) type Run<'a> = &'a [(LinkId, usize)];
 /// Clicks on links that were deleted meanwhile are left out. Returns where the others were stored.
 pub async fn add(
     db: &mut Connection,
-    Arrivals { names, mut clicks }: Arrivals,
+    ClickBatch { names, mut clicks }: ClickBatch,
     now: Timestamp,
 ) -> Result<Vec<Appended>> {
     let mut links = Vec::from_iter(HashSet::from_iter(clicks.iter().map(|click| click.link)));
     links.sort_unstable();
-    let workspaces = store::click_totals::lock(db, &links, None).await?;
+    let workspaces = store::clicks::totals::lock(db, &links, None).await?;
     clicks.retain_mut(|click| {
         workspaces
             .get(&click.link)
             .map(|workspace| click.workspace = *workspace)
             .is_some()
     });
-    let group = |click: &Arrival| (day_of(click.second), click.workspace);
+    let group = |click: &EnrichedClick| (day_of(click.second), click.workspace);
     if !clicks.is_sorted_by_key(group) {
         clicks.sort_by_key(group);
     }
@@ -65,7 +65,7 @@ pub async fn add(
         }
         appended.extend(add_to_blocks(db, workspace, day, clicks, &names).await?);
     }
-    store::click_totals::add(db, &totals).await?;
+    store::clicks::totals::add(db, &totals).await?;
     Ok(appended)
 }
 
@@ -74,11 +74,11 @@ async fn add_to_summaries(
     db: &mut Connection,
     day: i64,
     runs: &[Run<'_>],
-    clicks: &mut [Arrival],
-    names: &Names,
-) -> Result<Vec<(LinkId, Figures)>> {
+    clicks: &mut [EnrichedClick],
+    names: &Interner,
+) -> Result<Vec<(LinkId, ClickMetrics)>> {
     let (workspace, mut gains) = (clicks[0].workspace, Vec::with_capacity(runs.len()));
-    let stored = store::click_days::of_workspace(db, workspace, day).await?;
+    let stored = store::clicks::days::of_workspace(db, workspace, day).await?;
     let (summary, mut by_link) = match &stored {
         Some((summary, by_link)) => (Summary::read(summary)?, unpack::<ClicksByLink>(by_link)?.0),
         None => Default::default(),
@@ -91,7 +91,7 @@ async fn add_to_summaries(
     for runs in runs.chunks(LINKS_AT_ONCE) {
         let links = Vec::from_iter(runs.iter().map(|run| run[0].0));
         let (stored, mut parts) = (
-            HashMap::from_iter(store::click_days::of_links(db, &links, day).await?),
+            HashMap::from_iter(store::clicks::days::of_links(db, &links, day).await?),
             Vec::new(),
         );
         for (link, run) in links.into_iter().zip(runs) {
@@ -104,11 +104,11 @@ async fn add_to_summaries(
                 link,
                 run.iter()
                     .map(|(_, place)| whole.add(&mut part, &mut clicks[*place]))
-                    .sum::<Figures>(),
+                    .sum::<ClickMetrics>(),
             ));
             parts.push((link, part.to_bytes()?));
         }
-        store::click_days::put_links(db, day, parts).await?;
+        store::clicks::days::put_links(db, day, parts).await?;
     }
     by_link.extend(
         gains
@@ -118,7 +118,7 @@ async fn add_to_summaries(
     );
     by_link.sort_by_key(|(link, _)| *link);
     by_link.dedup_by(|later, kept| (later.0 == kept.0).then(|| kept.1 += later.1).is_some());
-    store::click_days::put_workspace(
+    store::clicks::days::put_workspace(
         db,
         workspace,
         day,
@@ -132,14 +132,14 @@ async fn add_to_summaries(
 /// A workspace's summary while a batch is added to it.
 struct Whole<'a, 'names> {
     summary: Summary<'a>,
-    names: &'names Names,
+    names: &'names Interner,
     /// How often each value has come again since it was added, which is quicker to count here.
-    repeats: HashMap<(usize, Name), i64>,
+    repeats: HashMap<(usize, Symbol), i64>,
 }
 
 impl<'a, 'names: 'a> Whole<'a, 'names> {
     /// A value that finds no room becomes "other" in the click itself, so that every view agrees.
-    fn add<'part>(&mut self, part: &mut Summary<'part>, click: &mut Arrival) -> Figures
+    fn add<'part>(&mut self, part: &mut Summary<'part>, click: &mut EnrichedClick) -> ClickMetrics
     where
         'names: 'part,
     {
@@ -147,14 +147,14 @@ impl<'a, 'names: 'a> Whole<'a, 'names> {
             .values
             .iter_mut()
             .enumerate()
-            .filter(|(_, name)| **name != Names::NONE)
+            .filter(|(_, name)| **name != Interner::NONE)
         {
             let text = self.names.text(*name);
             let fits_whole = self
                 .summary
                 .has_room_for(dimension, text, VALUES_PER_WORKSPACE);
             if !fits_whole || !part.has_room_for(dimension, text, VALUES_PER_LINK) {
-                *name = Names::OTHER;
+                *name = Interner::OTHER;
             }
             let text = self.names.text(*name);
             part.add_value(dimension, text, 1);
@@ -181,10 +181,10 @@ pub(super) async fn add_to_blocks(
     db: &mut Connection,
     workspace: WorkspaceId,
     day: i64,
-    singles: &[Arrival],
-    names: &Names,
+    singles: &[EnrichedClick],
+    names: &Interner,
 ) -> Result<Vec<Appended>> {
-    let last = store::click_blocks::last(db, workspace, day).await?;
+    let last = store::clicks::blocks::last(db, workspace, day).await?;
     let (mut number, mut block) = match &last {
         Some(last) => (last.number, Block::read(&last.data)?),
         None => (0, Block::default()),
@@ -232,8 +232,8 @@ pub(super) async fn put_block(
                 number,
                 data: block.to_bytes()?,
             };
-            Ok(store::click_blocks::put(db, workspace, day, &stored, first..last + 1).await?)
+            Ok(store::clicks::blocks::put(db, workspace, day, &stored, first..last + 1).await?)
         }
-        None => Ok(store::click_blocks::delete(db, workspace, day, number).await?),
+        None => Ok(store::clicks::blocks::delete(db, workspace, day, number).await?),
     }
 }

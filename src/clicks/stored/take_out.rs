@@ -4,31 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::add::{add_to_blocks, put_block};
-use super::{Block, ClicksByLink, Summary, cursors, pack, unpack};
-use crate::accounts::{Actor, WorkspaceId};
-use crate::clicks::Figures;
-use crate::clicks::arrivals::{Arrival, Arrivals};
-use crate::links::{self, LinkId};
-use crate::store::click_blocks::Order;
+use crate::Result;
+use crate::model::accounts::WorkspaceId;
+use crate::model::clicks::batch::{ClickBatch, EnrichedClick};
+use crate::model::clicks::packing::{pack, unpack};
+use crate::model::clicks::{Block, ClickMetrics, ClicksByLink, Summary};
+use crate::model::links::LinkId;
+use crate::store::clicks::blocks::Order;
 use crate::store::{self, Connection};
-use crate::{Duan, Result};
-
-/// The link goes on working, and counts from nothing.
-pub async fn erase_statistics(duan: &Duan, actor: Actor, link: LinkId) -> Result<()> {
-    actor.check_editor()?;
-    let link = links::find(duan, actor, link).await?;
-    link.check_enabled()?;
-    let mut db = duan.store.write().await?;
-    erase(&mut db, &[link.id]).await?;
-    Ok(db.commit().await?)
-}
+use crate::webhooks::cursors;
 
 pub async fn erase(db: &mut Connection, links: &[LinkId]) -> Result<()> {
     let losses = take_out(db, links, None).await?;
-    store::click_totals::add(db, &losses).await?;
-    store::imported_counts::erase(db, links).await?;
-    store::click_days::delete_of(db, links).await?;
-    Ok(store::visitors::delete_of(db, links).await?)
+    store::clicks::totals::add(db, &losses).await?;
+    store::clicks::imported_counts::erase(db, links).await?;
+    store::clicks::days::delete_of(db, links).await?;
+    Ok(store::clicks::visitors::delete_of(db, links).await?)
 }
 
 /// The all-time totals move with the links themselves.
@@ -41,17 +32,17 @@ async fn take_out(
     db: &mut Connection,
     links: &[LinkId],
     to: Option<WorkspaceId>,
-) -> Result<BTreeMap<(WorkspaceId, LinkId), Figures>> {
-    let workspaces = store::click_totals::lock(db, links, to).await?;
+) -> Result<BTreeMap<(WorkspaceId, LinkId), ClickMetrics>> {
+    let workspaces = store::clicks::totals::lock(db, links, to).await?;
     let mut days: BTreeMap<(WorkspaceId, i64), Vec<LinkId>> = BTreeMap::new();
-    for (link, day) in store::click_days::days_of(db, links).await? {
+    for (link, day) in store::clicks::days::days_of(db, links).await? {
         days.entry((workspaces[&link], day)).or_default().push(link);
     }
 
-    let mut losses: BTreeMap<(WorkspaceId, LinkId), Figures> = BTreeMap::new();
+    let mut losses: BTreeMap<(WorkspaceId, LinkId), ClickMetrics> = BTreeMap::new();
     for ((workspace, day), links) in days {
-        let stored_parts = store::click_days::of_links(db, &links, day).await?;
-        let Some((whole, by_link)) = store::click_days::of_workspace(db, workspace, day).await?
+        let stored_parts = store::clicks::days::of_links(db, &links, day).await?;
+        let Some((whole, by_link)) = store::clicks::days::of_workspace(db, workspace, day).await?
         else {
             continue;
         };
@@ -75,8 +66,14 @@ async fn take_out(
                 .0
                 .into_iter()
                 .partition(|(link, _)| links.contains(&LinkId(*link)));
-        store::click_days::put_workspace(db, workspace, day, &whole.to_bytes()?, &pack(&by_link)?)
-            .await?;
+        store::clicks::days::put_workspace(
+            db,
+            workspace,
+            day,
+            &whole.to_bytes()?,
+            &pack(&by_link)?,
+        )
+        .await?;
         take_out_singles(db, workspace, day, taken.span(day), &links, to).await?;
         if let Some(to) = to {
             add_to_day(db, to, day, taken, taken_by_link).await?;
@@ -92,23 +89,21 @@ async fn add_to_day(
     summary: Summary<'_>,
     mut by_link: ClicksByLink,
 ) -> Result<()> {
-    let stored = store::click_days::of_workspace(db, workspace, day).await?;
+    let stored = store::clicks::days::of_workspace(db, workspace, day).await?;
     let mut summary: Summary = summary;
     if let Some((known, known_by_link)) = &stored {
         summary.add(&Summary::read(known)?);
         by_link.extend(unpack::<ClicksByLink>(known_by_link)?.0);
         by_link.sort_unstable();
     }
-    Ok(
-        store::click_days::put_workspace(
-            db,
-            workspace,
-            day,
-            &summary.to_bytes()?,
-            &pack(&by_link)?,
-        )
-        .await?,
+    Ok(store::clicks::days::put_workspace(
+        db,
+        workspace,
+        day,
+        &summary.to_bytes()?,
+        &pack(&by_link)?,
     )
+    .await?)
 }
 
 async fn take_out_singles(
@@ -123,15 +118,16 @@ async fn take_out_singles(
     let mut after = None;
     loop {
         let page =
-            store::click_blocks::page(db, workspace, day, &span, after, Order::OldestFirst).await?;
+            store::clicks::blocks::page(db, workspace, day, &span, after, Order::OldestFirst)
+                .await?;
         let Some(last) = page.last() else {
             return Ok(());
         };
         after = Some(last.number);
-        let Arrivals {
+        let ClickBatch {
             mut names,
             mut clicks,
-        } = Arrivals::default();
+        } = ClickBatch::default();
         for stored in &page {
             let mut block = Block::read(&stored.data)?;
             let count_before = clicks.len();
@@ -141,10 +137,10 @@ async fn take_out_singles(
                 .map(block.unpacker(day));
             clicks.extend(singles.map(|single| {
                 let values = single.values.map(|value| names.of(&value));
-                Arrival {
+                EnrichedClick {
                     is_scan: single.is_scan,
                     is_first: single.is_first,
-                    ..Arrival::new(single.link, single.second, single.is_bot, values)
+                    ..EnrichedClick::new(single.link, single.second, single.is_bot, values)
                 }
             }));
             if clicks.len() > count_before {

@@ -7,12 +7,13 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use super::add::Run;
-use crate::clicks::arrivals::Arrival;
-use crate::clicks::single::day_of;
-use crate::links::LinkId;
-use crate::store::visitors::Bucket;
+use crate::Result;
+use crate::model::clicks::batch::EnrichedClick;
+use crate::model::clicks::click::day_of;
+use crate::model::links::LinkId;
+use crate::model::secret;
+use crate::store::clicks::visitors::Bucket;
 use crate::store::{self, Connection};
-use crate::{Result, secret};
 
 /// A salt outlives its day by this much, for clicks that are still in a journal.
 const GRACE_SECONDS: i64 = 60 * 60;
@@ -30,13 +31,13 @@ pub(super) async fn mark_first_clicks(
     db: &mut Connection,
     day: i64,
     runs: &[Run<'_>],
-    clicks: &mut [Arrival],
+    clicks: &mut [EnrichedClick],
     now: Timestamp,
 ) -> Result<()> {
     if day < first_day_with_salt(now) || clicks.iter().all(|click| click.fingerprint.is_none()) {
         return Ok(());
     }
-    let salt = store::visitors::salt(db, day, &secret::random_bytes::<32>()?).await?;
+    let salt = store::clicks::visitors::salt(db, day, &secret::random_bytes::<32>()?).await?;
     let salted = |fingerprint: [u8; 12]| {
         u64::from_le_bytes(
             Sha256::new()
@@ -52,7 +53,7 @@ pub(super) async fn mark_first_clicks(
         HashMap::<LinkId, Seen>::default(),
         Vec::new(),
     );
-    for bucket in store::visitors::first_buckets(db, day, &links, FIRST_BUCKETS).await? {
+    for bucket in store::clicks::visitors::first_buckets(db, day, &links, FIRST_BUCKETS).await? {
         known.entry(bucket.link).or_default().take(bucket);
     }
     for (link, run) in links.into_iter().zip(runs) {
@@ -82,7 +83,7 @@ pub(super) async fn mark_first_clicks(
         }
         changed.extend(seen.into_changed(link));
     }
-    Ok(store::visitors::put(db, day, changed).await?)
+    Ok(store::clicks::visitors::put(db, day, changed).await?)
 }
 
 /// As many of one link's buckets as were needed, each in order.
@@ -121,7 +122,7 @@ impl Seen {
     ) -> Result<()> {
         numbers.retain(|number| *number >= FIRST_BUCKETS && !self.buckets.contains_key(number));
         numbers.dedup();
-        store::visitors::buckets(db, day, link, &numbers)
+        store::clicks::visitors::buckets(db, day, link, &numbers)
             .await?
             .into_iter()
             .for_each(|bucket| self.take(bucket));

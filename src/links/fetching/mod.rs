@@ -7,8 +7,8 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use tokio::sync::{Mutex, mpsc};
 
-use super::{Destination, Link, LinkId};
-use crate::accounts::WorkspaceId;
+use crate::model::accounts::WorkspaceId;
+use crate::model::links::{Destination, Link, LinkId};
 use crate::{Duan, Error, Result, store};
 
 const MAX_WAITING: usize = 10_000;
@@ -46,7 +46,7 @@ impl FetchQueue {
 
 /// Never returns.
 pub async fn fetch_pages(duan: Arc<Duan>) {
-    let (duan, mut receiver) = (&*duan, duan.fetches.receiver.lock().await);
+    let (duan, mut receiver) = (&*duan, duan.links.fetches.receiver.lock().await);
     let work = |(workspace, link): Job| async move {
         if let Err(error) = fetch(duan, workspace, link).await {
             tracing::debug!(%error, link = link.0, "could not fetch a title");

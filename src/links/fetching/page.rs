@@ -6,11 +6,11 @@ use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 use mime::Mime;
 
-use crate::links::Destination;
-use crate::links::link::MAX_TITLE_CHARACTERS;
-use crate::links::options::Card;
-use crate::outbound::Fetched;
-use crate::text::encoding::labelled_or_guessed;
+use crate::clients::outbound::Fetched;
+use crate::model::links::Destination;
+use crate::model::links::link::MAX_TITLE_CHARACTERS;
+use crate::model::links::options::Card;
+use crate::model::text::encoding::labelled_or_guessed;
 
 pub(super) fn title_and_card(page: &Fetched) -> (Option<String>, Card) {
     // Reading from memory cannot fail.

@@ -12,8 +12,10 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use crate::codes::{Codes, Lifetime, MAX_NUMBER, Ranges, SHIFT_LIMIT};
-use crate::store::{Store, code_counters};
-use crate::{Duan, Result, secret};
+use crate::model::secret;
+use crate::store::Store;
+use crate::store::links::code_counters;
+use crate::{Duan, Result};
 
 const LARGEST_BLOCK: usize = 1024;
 /// How many numbers of a temporary range one query looks at.

@@ -30,12 +30,12 @@ impl LinkIds {
         if now.abs_diff(self.checked_at.load(Ordering::Acquire)) < CHECK_INTERVAL_SECONDS {
             return Ok(());
         }
-        let installed_at = store::link_ids::installed_at(&mut duan.store.read().await?).await?;
+        let installed_at = store::links::ids::installed_at(&mut duan.store.read().await?).await?;
         let age = installed_at.map_or(0, |time| now - time.as_second());
         if age >= CONSECUTIVE_SECONDS {
             let last_id = (age * IDS_PER_SECOND).min(HIGHEST_BY_CLOCK);
             let mut db = duan.store.write().await?;
-            store::link_ids::raise_to(&mut db, last_id).await?;
+            store::links::ids::raise_to(&mut db, last_id).await?;
             db.commit().await?;
         }
         self.checked_at.store(now, Ordering::Release);

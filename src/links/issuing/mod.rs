@@ -5,20 +5,21 @@ mod link_ids;
 mod operator;
 mod stored_shape;
 
-use std::sync::{Arc, PoisonError, RwLock};
-use std::time::{Duration, Instant};
-
-use leases::Leases;
-use link_ids::LinkIds;
 pub use operator::{Inspection, inspect_code, skip_numbers};
 pub use stored_shape::keep_code_settings;
 
-use super::{Destination, Slug, SlugOrigin};
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use self::leases::Leases;
+use self::link_ids::LinkIds;
 use crate::codes::{
     CodeSettings, Codes, HASH_CANDIDATES, Lifetime, Recipe, Strategy, is_offensive,
 };
+use crate::model::links::{Destination, Slug, SlugOrigin};
+use crate::model::secret;
 use crate::store::{self, Store};
-use crate::{Duan, Result, secret};
+use crate::{Duan, Result};
 
 /// After so many codes of a temporary range were taken by other slugs, the link gets a permanent one.
 const TEMPORARY_ATTEMPTS: usize = 16;
@@ -69,7 +70,7 @@ impl CodeIssuer {
             Ok(codes) => {
                 *self.codes.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(codes)
             }
-            Err(error @ crate::Error::Database(_)) => return Err(error),
+            Err(error) if store::is_database_error(&error) => return Err(error),
             Err(error) => {
                 tracing::warn!(%error, "the stored code settings do not suit this process; it keeps its own")
             }
@@ -140,7 +141,7 @@ impl CodeIssuer {
         {
             return Ok(count);
         }
-        let count = store::code_counters::link_count(&mut duan.store.read().await?).await?;
+        let count = store::links::code_counters::link_count(&mut duan.store.read().await?).await?;
         *known = Some((count, Instant::now()));
         Ok(count)
     }

@@ -1,9 +1,10 @@
 //! What an operator can do about codes.
 
 use crate::codes::Lifetime;
-use crate::store::slugs::SlugRecord;
-use crate::store::{self, code_counters};
-use crate::{Duan, Result, links};
+use crate::model::links::slug;
+use crate::store::links::code_counters;
+use crate::store::links::slugs::SlugRecord;
+use crate::{Duan, Result, store};
 
 pub struct Inspection {
     /// As stored with the slug, or else as the code itself gives it under today's settings.
@@ -21,10 +22,10 @@ pub struct Inspection {
 pub async fn inspect_code(duan: &Duan, typed: &str) -> Result<Inspection> {
     let (codes, (domain, route)) = (duan.codes(), duan.site().read_short_link(typed));
     let code = &route[1..];
-    let record = store::slugs::record(
+    let record = store::links::slugs::record(
         &mut duan.store.read().await?,
         domain,
-        &links::slug::key(code),
+        &slug::key(code),
         code,
     )
     .await?;
@@ -51,7 +52,7 @@ pub async fn skip_numbers(duan: &Duan, count: u64) -> Result<u64> {
     for lifetime in Lifetime::ALL {
         code_counters::skip(&mut db, lifetime.name(), count).await?;
     }
-    store::changes::begin_epoch(&mut db).await?;
+    store::site::changes::begin_epoch(&mut db).await?;
     db.commit().await?;
     Ok(skipped.end)
 }

@@ -3,8 +3,7 @@
 use jiff::Timestamp;
 
 use crate::Result;
-use crate::accounts::User;
-use crate::accounts::api_keys::ApiKey;
+use crate::model::accounts::{ApiKey, User};
 use crate::store::{self, Connection};
 
 /// A user in a backup, with what lets programs act as them.
@@ -16,10 +15,10 @@ pub struct Account {
 }
 
 pub(super) async fn accounts(db: &mut Connection, now: Timestamp) -> Result<Vec<Account>> {
-    let tokens = store::yourls::tokens(db).await?;
+    let tokens = store::accounts::yourls::tokens(db).await?;
     let mut accounts = Vec::new();
-    for user in store::users::all(db).await? {
-        let mut keys = store::api_keys::of_user(db, user.id).await?;
+    for user in store::accounts::users::all(db).await? {
+        let mut keys = store::accounts::api_keys::of_user(db, user.id).await?;
         keys.retain(|key| key.expires_at.is_none_or(|expiry| now < expiry));
         let has_yourls_token = tokens.iter().any(|(_, actor)| actor.user == user.id);
         accounts.push(Account {

@@ -5,21 +5,23 @@ mod access;
 mod schedule;
 mod scratch;
 
+pub use access::Account;
+pub use schedule::{Schedule, back_up_if_due, back_up_regularly};
+
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::Path;
 
-pub use access::Account;
 use flate2::Compression;
 use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 use jiff::Timestamp;
-pub use schedule::{Schedule, back_up_if_due, back_up_regularly};
-use scratch::Scratch;
 
+use self::scratch::Scratch;
 use crate::codes::SHIFT_LIMIT;
+use crate::model::time;
 use crate::store::{self, DatabaseLocation, IfMissing, OpenError, Store};
-use crate::{Config, Duan, Error, Result, clock, links};
+use crate::{Config, Duan, Error, Result, links};
 
 const MARK: &str = "backup_made_at";
 /// A restore skips so many codes and link ids, and more for each second of the backup's age.
@@ -29,8 +31,8 @@ const MARGIN_PER_SECOND: u64 = 10;
 /// know nothing of each other.
 const MARGIN_SPREAD: u64 = 1_000_000_000;
 
-fn at(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::internal(format!("{}: {cause}", path.display()))
+fn at(path: &Path, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+    Error::with_context(path.display(), cause)
 }
 
 fn scratch_in(folder: &Path) -> Result<Scratch> {
@@ -55,8 +57,8 @@ pub async fn back_up(duan: &Duan, path: &Path) -> Result<()> {
     .await
     .map_err(Error::internal)?;
     let mut db = copy.write().await?;
-    store::copy::everything(&mut duan.store.snapshot().await?, &mut db).await?;
-    store::settings::put(&mut db, MARK, &duan.now().to_string()).await?;
+    store::db::copy::everything(&mut duan.store.snapshot().await?, &mut db).await?;
+    store::site::settings::put(&mut db, MARK, &duan.now().to_string()).await?;
     db.commit().await?;
     copy.close().await;
     let pack = move || {
@@ -70,7 +72,7 @@ pub async fn back_up(duan: &Duan, path: &Path) -> Result<()> {
     tokio::task::spawn_blocking(pack)
         .await
         .map_err(Error::internal)?
-        .map_err(|error: io::Error| Error::internal(format!("cannot write the backup: {error}")))
+        .map_err(|error: io::Error| Error::with_context("cannot write the backup", error))
 }
 
 /// A backup that was found whole, and made ready for today.
@@ -110,10 +112,10 @@ pub async fn verify(path: &Path, config: Config) -> Result<Verified> {
     })?;
 
     let mut db = copy.write().await?;
-    let made_at = store::settings::take(&mut db, MARK)
+    let made_at = store::site::settings::take(&mut db, MARK)
         .await?
         .as_deref()
-        .and_then(clock::parse)
+        .and_then(time::parse)
         .ok_or_else(not_a_backup)?;
     let accounts = access::accounts(&mut db, config.clock.now()).await?;
     db.commit().await?;
@@ -144,8 +146,9 @@ async fn skip_ahead(copy: &Store, config: Config, made_at: Timestamp) -> Result<
 
     // A journal, or another system, may hold the id of a link that was made after the backup.
     let mut db = copy.write().await?;
-    let last_link = store::copy::last_id(&mut db, "links").await?;
-    store::copy::set_last_id(&mut db, "links", last_link + (lost_links + spread) as i64).await?;
+    let last_link = store::db::copy::last_id(&mut db, "links").await?;
+    store::db::copy::set_last_id(&mut db, "links", last_link + (lost_links + spread) as i64)
+        .await?;
     db.commit().await?;
 
     // A lost code may have had any shift. New shifts keep two restores apart.
@@ -163,13 +166,13 @@ impl Verified {
     /// In one transaction, so a failure leaves the database empty.
     pub async fn restore_into(&self, target: &Store) -> Result<()> {
         let mut db = target.write().await?;
-        if store::copy::holds_data(&mut db).await? {
+        if store::db::copy::holds_data(&mut db).await? {
             return Err(Error::internal(
                 "the database holds data; restore into an empty one",
             ));
         }
-        store::copy::everything(&mut self.copy.snapshot().await?, &mut db).await?;
-        store::search_index::note_all(&mut db).await?;
+        store::db::copy::everything(&mut self.copy.snapshot().await?, &mut db).await?;
+        store::links::search_index::note_all(&mut db).await?;
         Ok(db.commit().await?)
     }
 }

@@ -10,7 +10,8 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{at, back_up};
-use crate::{Duan, Result, jobs};
+use crate::runtime::leases;
+use crate::{Duan, Result};
 
 /// Only files that are named so are ever deleted.
 const NAME: &str = "duan-%Y%m%dT%H%M%SZ.backup";
@@ -67,7 +68,7 @@ pub async fn back_up_if_due(
 
 /// Never returns.
 pub async fn back_up_regularly(duan: Arc<Duan>, schedule: Schedule) {
-    jobs::run_regularly(&duan, "backup", schedule.interval, || {
+    leases::run_regularly(&duan, "backup", schedule.interval, || {
         back_up_if_due(&duan, &schedule)
     })
     .await

@@ -5,16 +5,20 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::read::Record;
-use super::{DateOrder, Field, Options, Source, dates, numbers};
-use crate::accounts::{Actor, Passwords, parse_time_zone};
-use crate::clicks::Counts;
-use crate::links::{
-    self, Adoptee, Destination, Link, LinkContent, MAX_TITLE_CHARACTERS, OptionsEdit,
-    RedirectStatus, Slug, tags,
-};
-use crate::site::{Domain, Site};
-use crate::text::{Language, Message, line};
+use super::{dates, numbers};
+use crate::accounts::Passwords;
+use crate::i18n::{Language, Message};
+use crate::links::ImportedLink;
+use crate::links::LinkPatch;
+use crate::model::accounts::Actor;
+use crate::model::clicks::Counts;
+use crate::model::imports::{DateOrder, Field, ImportOptions, Source};
+use crate::model::links::link::{self, MAX_TITLE_CHARACTERS};
+use crate::model::links::{Destination, Link, LinkContent, Options, RedirectStatus, Slug, tags};
+use crate::model::site::{Domain, Site};
+use crate::model::text::line;
+use crate::model::time::parse_time_zone;
+use crate::tables::Record;
 use crate::transfer::settings::Settings;
 use crate::{Duan, Error, Result, message};
 
@@ -40,7 +44,7 @@ struct Notes {
 }
 
 impl<'a> Converter<'a> {
-    pub fn new(duan: &'a Duan, actor: Actor, options: &Options) -> Result<Self> {
+    pub fn new(duan: &'a Duan, actor: Actor, options: &ImportOptions) -> Result<Self> {
         let site = duan.site();
         let domain = match &options.domain {
             Some(typed) => site
@@ -63,7 +67,7 @@ impl<'a> Converter<'a> {
         })
     }
 
-    pub async fn convert(&self, record: &Record) -> Result<Adoptee> {
+    pub async fn convert(&self, record: &Record) -> Result<ImportedLink> {
         if let Some(fault) = &record.fault {
             return Err(Error::conflict(fault.clone()));
         }
@@ -91,7 +95,7 @@ impl<'a> Converter<'a> {
                     .push(message!("title-cut", limit = MAX_TITLE_CHARACTERS))
             }),
             tags: read_tags(record, &mut notes),
-            external_id: links::parse_external_id(Some(record.get(Field::ExternalId)))?,
+            external_id: link::parse_external_id(Some(record.get(Field::ExternalId)))?,
             redirect_status: settings
                 .redirect_status
                 .map(RedirectStatus::from_code)
@@ -121,7 +125,7 @@ impl<'a> Converter<'a> {
             .checked(&self.duan.config.public_url)
             .or_else(|_| {
                 notes.all.push(message!("image-left-out"));
-                crate::qr::Style {
+                crate::model::qr_style::QrStyle {
                     logo: None,
                     ..settings.qr_style
                 }
@@ -155,7 +159,7 @@ impl<'a> Converter<'a> {
         let was_counted_here = settings
             .counted_by
             .is_some_and(|mark| mark == self.own_mark);
-        Ok(Adoptee {
+        Ok(ImportedLink {
             link,
             notes: notes.all,
             is_case_twin: settings.case_twin,
@@ -168,7 +172,7 @@ impl<'a> Converter<'a> {
         if !self.actor.is_admin {
             return Err(refusal);
         }
-        let reason = refusal.report(Language::English);
+        let reason = refusal.report(Language::ENGLISH);
         notes
             .all
             .push(message!("kept-all-the-same", reason = reason.as_str()));
@@ -204,24 +208,18 @@ impl<'a> Converter<'a> {
         })
     }
 
-    async fn options(
-        &self,
-        record: &Record,
-        given: links::Options,
-        notes: &mut Notes,
-    ) -> Result<links::Options> {
+    async fn options(&self, record: &Record, given: Options, notes: &mut Notes) -> Result<Options> {
         let had_password = given.awaits_password
             || given.password_hash.is_some()
             || is_yes(record.get(Field::HasPassword));
         let password_hash = given.password_hash.filter(|hash| Passwords::is_own(hash));
-        let edit = OptionsEdit {
+        let patch = LinkPatch {
             starts_at: Some(self.time(record, Field::StartsAt)?.or(given.starts_at)),
             max_clicks: Some(
                 count(record, Field::MaxClicks)?
                     .filter(|cap| *cap > 0)
                     .or(given.max_clicks),
             ),
-            password: None,
             confirm: Some(given.confirm),
             expired_url: Some(given.expired_url),
             forward_query: Some(given.forward_query),
@@ -229,16 +227,18 @@ impl<'a> Converter<'a> {
             preview: Some(given.preview),
             rules: Some(given.rules),
             split: Some(given.split),
+            ..LinkPatch::default()
         };
         let awaits_password = had_password && password_hash.is_none();
         notes
             .all
             .extend(awaits_password.then(|| message!("password-not-in-file")));
-        let options = edit.check(self.duan).await?.apply(links::Options {
+        let mut options = Options {
             awaits_password,
             password_hash,
             ..Default::default()
-        });
+        };
+        patch.check(self.duan).await?.apply_options(&mut options);
         options
             .destinations()
             .try_for_each(|(field, address)| self.check_policy(&field, address, notes))?;

@@ -4,9 +4,11 @@ use jiff::civil::{Date, Time, date};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
-use super::{DateOrder, Source};
-use crate::text::{fold, line};
-use crate::{Error, Result, clock, message};
+use crate::model::imports::{DateOrder, Source};
+use crate::model::text::fold::fold;
+use crate::model::text::line;
+use crate::model::time;
+use crate::{Error, Result, message};
 
 const NEVER: [&str; 10] = [
     "", "0", "-", "never", "none", "null", "n/a", "永久", "永不", "无",
@@ -63,7 +65,7 @@ pub fn read(typed: &str, order: Option<DateOrder>, zone: &TimeZone) -> Option<Op
                 .ok()?
         }
     };
-    (time.as_second() >= 0).then(|| Some(clock::from_second(time.as_second())))
+    (time.as_second() >= 0).then(|| Some(time::from_second(time.as_second())))
 }
 
 fn spell(typed: &str) -> Option<Spelled> {
@@ -111,9 +113,9 @@ fn numeric(number: f64) -> Option<Spelled> {
             .ok()?;
             Spelled::Civil(Day::Known(day), Time::midnight(), None)
         }
-        seconds @ 100_000_000..100_000_000_000 => Spelled::Instant(clock::from_second(seconds)),
+        seconds @ 100_000_000..100_000_000_000 => Spelled::Instant(time::from_second(seconds)),
         milliseconds @ 100_000_000_000..10_000_000_000_000 => {
-            Spelled::Instant(clock::from_second(milliseconds / 1000))
+            Spelled::Instant(time::from_second(milliseconds / 1000))
         }
         _ => return None,
     })

@@ -8,11 +8,11 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::conversion::Converter;
 use super::dates;
-use super::read::LoggedClick;
-use crate::accounts::Actor;
-use crate::clicks::{self, Click};
-use crate::links::{LinkId, slug};
-use crate::store::imported_counts::Imported;
+use crate::clicks::{self, JournalRecord};
+use crate::model::accounts::Actor;
+use crate::model::links::{LinkId, slug};
+use crate::store::clicks::imported_counts::Imported;
+use crate::tables::LoggedClick;
 use crate::{Duan, Result, store};
 
 /// Returns how many were new. One that is unreadable stays an undated click.
@@ -24,10 +24,11 @@ pub async fn store(
 ) -> Result<i64> {
     let keys = HashSet::<String>::from_iter(entries.iter().map(|entry| slug::key(&entry.slug)));
     let mut db = duan.store.write().await?;
-    let stored = store::slugs::with_keys(&mut db, &Vec::from_iter(keys.iter().map(String::as_str)))
-        .await?
-        .into_iter()
-        .map(|(_, entry)| entry);
+    let stored =
+        store::links::slugs::with_keys(&mut db, &Vec::from_iter(keys.iter().map(String::as_str)))
+            .await?
+            .into_iter()
+            .map(|(_, entry)| entry);
     let own = stored
         .filter(|entry| entry.workspace == actor.workspace && entry.domain == converter.domain.id);
     let links: HashMap<String, LinkId> = own
@@ -35,8 +36,8 @@ pub async fn store(
         .collect();
     let mut ids = Vec::from_iter(links.values().copied());
     ids.sort_unstable();
-    store::click_totals::lock(&mut db, &ids, None).await?;
-    let before = store::imported_counts::of(&mut db, &ids).await?;
+    store::clicks::totals::lock(&mut db, &ids, None).await?;
+    let before = store::clicks::imported_counts::of(&mut db, &ids).await?;
 
     let (mut changes, mut new) = (BTreeMap::<LinkId, Imported>::new(), Vec::new());
     for entry in entries {
@@ -57,7 +58,7 @@ pub async fn store(
         } else {
             change.visits += 1
         }
-        new.push(Click {
+        new.push(JournalRecord {
             link: *link,
             time,
             address: entry
@@ -74,7 +75,7 @@ pub async fn store(
             destination: &[],
         });
     }
-    store::imported_counts::add(&mut db, actor.workspace, &changes).await?;
+    store::clicks::imported_counts::add(&mut db, actor.workspace, &changes).await?;
     clicks::add_history(duan, &mut db, &new).await?;
     Ok(db.commit().await.map(|()| new.len() as i64)?)
 }

@@ -8,13 +8,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
-
-use super::{Import, Options, Progress, Report};
-use crate::accounts::{Actor, WorkspaceId, users, workspaces};
-use crate::kinds::{choice_type, id_type};
-use crate::text::{Language, line};
+use super::{Import, Progress};
+use crate::accounts::{users, workspaces};
+use crate::i18n::Language;
+use crate::model::accounts::Actor;
+use crate::model::imports::{ImportId, ImportJob, ImportOptions, Outcome, Stage};
+use crate::model::text::line;
 use crate::{Duan, Error, Result, store};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -22,44 +21,6 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 const POLLS_BETWEEN_SIGNS_OF_LIFE: u32 = 80;
 /// An hour's worth.
 const POLLS_FOR_AN_ORDER: u32 = 14_400;
-const SILENCE_LIMIT: SignedDuration = SignedDuration::from_secs(90);
-
-id_type!(JobId);
-
-choice_type! {
-    Stage in "stage" {
-        Checking = "checking",
-        Ready = "ready",
-        Importing = "importing",
-        Finished = "finished",
-    }
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Outcome {
-    pub report: Report,
-    /// What stopped it, and the option that could settle that.
-    pub error: Option<(String, Option<String>)>,
-}
-
-pub struct Job {
-    pub id: JobId,
-    pub workspace: WorkspaceId,
-    pub file_name: String,
-    pub stage: Stage,
-    pub options: Options,
-    pub outcome: Outcome,
-    pub done: i64,
-    pub total: i64,
-    pub touched_at: Timestamp,
-}
-
-impl Job {
-    /// Its process has ended, or has waited too long, and the file is gone.
-    pub fn has_lapsed(&self, now: Timestamp) -> bool {
-        self.stage != Stage::Finished && self.touched_at + SILENCE_LIMIT < now
-    }
-}
 
 pub async fn begin(
     duan: &Arc<Duan>,
@@ -67,9 +28,10 @@ pub async fn begin(
     file: File,
     file_name: &str,
     language: Language,
-) -> Result<JobId> {
+) -> Result<ImportId> {
     let mut db = duan.store.write().await?;
-    let id = store::imports::insert(&mut db, actor, &line::excerpt(file_name), duan.now()).await?;
+    let id =
+        store::site::imports::insert(&mut db, actor, &line::excerpt(file_name), duan.now()).await?;
     db.commit().await?;
     let work = attend(duan.clone(), actor, id, Arc::new(file), language);
     tokio::spawn(async {
@@ -79,8 +41,8 @@ pub async fn begin(
     Ok(id)
 }
 
-pub async fn find(duan: &Duan, actor: Actor, id: JobId) -> Result<Job> {
-    store::imports::find(&mut duan.store.read().await?, actor.user, id)
+pub async fn find(duan: &Duan, actor: Actor, id: ImportId) -> Result<ImportJob> {
+    store::site::imports::find(&mut duan.store.read().await?, actor.user, id)
         .await?
         .ok_or_else(Error::not_found)
 }
@@ -89,33 +51,33 @@ pub async fn find(duan: &Duan, actor: Actor, id: JobId) -> Result<Job> {
 pub async fn order(
     duan: &Duan,
     actor: Actor,
-    id: JobId,
+    id: ImportId,
     stage: Stage,
-    options: &Options,
+    options: &ImportOptions,
 ) -> Result<()> {
     let (job, mut db) = (find(duan, actor, id).await?, duan.store.write().await?);
-    store::imports::order(&mut db, job.id, stage, options).await?;
+    store::site::imports::order(&mut db, job.id, stage, options).await?;
     Ok(db.commit().await?)
 }
 
 /// What has gone in stays.
-pub async fn cancel(duan: &Duan, actor: Actor, id: JobId) -> Result<()> {
+pub async fn cancel(duan: &Duan, actor: Actor, id: ImportId) -> Result<()> {
     let (job, mut db) = (find(duan, actor, id).await?, duan.store.write().await?);
-    store::imports::delete(&mut db, actor.user, job.id).await?;
+    store::site::imports::delete(&mut db, actor.user, job.id).await?;
     Ok(db.commit().await?)
 }
 
 async fn attend(
     duan: Arc<Duan>,
     actor: Actor,
-    id: JobId,
+    id: ImportId,
     file: Arc<File>,
     language: Language,
 ) -> Result<()> {
     let mut polls = 0;
     while polls < POLLS_FOR_AN_ORDER {
         // While the database is away, the file goes on waiting.
-        let stage = async { store::imports::stage(&mut duan.store.read().await?, id).await };
+        let stage = async { store::site::imports::stage(&mut duan.store.read().await?, id).await };
         let stage = stage.await.unwrap_or(Some(Stage::Ready));
         let (is_dry_run, next) = match stage {
             None | Some(Stage::Finished) => break,
@@ -166,16 +128,16 @@ async fn attend(
             .err()
             .map(|error| (error.report(language), error.field().map(str::to_owned)));
         let mut db = duan.store.write().await?;
-        store::imports::finish_stage(&mut db, id, next, &Outcome { report, error }).await?;
+        store::site::imports::finish_stage(&mut db, id, next, &Outcome { report, error }).await?;
         db.commit().await?;
         polls = 0;
     }
     Ok(())
 }
 
-async fn touch(duan: &Duan, id: JobId, progress: &Progress) -> Result<bool> {
+async fn touch(duan: &Duan, id: ImportId, progress: &Progress) -> Result<bool> {
     let mut db = duan.store.write().await?;
-    let is_wanted = store::imports::touch(
+    let is_wanted = store::site::imports::touch(
         &mut db,
         id,
         duan.now(),

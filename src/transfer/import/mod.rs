@@ -3,36 +3,32 @@
 //! The file is read several times and never held whole: first to find what would stop the import,
 //! then for its links, and last for its log of clicks.
 
-mod columns;
 mod conversion;
 mod dates;
 mod history;
 pub mod jobs;
 mod names;
 mod numbers;
-mod options;
-mod read;
 mod report;
 mod spool;
+
+pub use spool::{MAX_UPLOAD_MEBIBYTES, spool};
 
 use std::collections::HashSet;
 use std::fs::File;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
-pub use columns::{Field, Source};
-use conversion::Converter;
-use dates::OrderEvidence;
-use names::ExportedHosts;
-pub use options::{DateOrder, Delimiter, Options};
-use read::{Item, Record};
-pub use report::{Column, Remark, Report, Sample};
-pub use spool::{MAX_UPLOAD_MEBIBYTES, spool};
 use tokio::runtime::Handle;
 
-use crate::accounts::Actor;
-use crate::links::{self, Rehearsal};
-use crate::text::Language;
+use self::conversion::Converter;
+use self::dates::OrderEvidence;
+use self::names::ExportedHosts;
+use crate::i18n::Language;
+use crate::links::{self, DryRun};
+use crate::model::accounts::Actor;
+use crate::model::imports::{Field, ImportOptions, ImportReport, Source};
+use crate::tables::{self, Item, Record};
 use crate::{Duan, Error, Result, message};
 
 /// A batch ends at either.
@@ -52,7 +48,7 @@ pub struct Import {
     pub duan: Arc<Duan>,
     pub actor: Actor,
     pub file: Arc<File>,
-    pub options: Options,
+    pub options: ImportOptions,
     /// For a person's own sheet, unless the options name one. Other shorteners export in UTC.
     pub own_time_zone: Option<String>,
     pub is_dry_run: bool,
@@ -63,23 +59,23 @@ pub struct Import {
 
 impl Import {
     /// The report tells how far it came, even if it failed. It goes on if its caller gives up.
-    pub async fn run(self) -> (Report, Result<()>) {
+    pub async fn run(self) -> (ImportReport, Result<()>) {
         let (runtime, turn) = (
             Handle::current(),
-            self.duan.import_turns.clone().acquire_owned().await,
+            self.duan.limits.imports.clone().acquire_owned().await,
         );
         // On a thread of its own, so that redirects never wait for it.
         let work = tokio::task::spawn_blocking(move || {
-            let (mut report, _turn) = (Report::default(), turn);
+            let (mut report, _turn) = (ImportReport::default(), turn);
             let outcome = self.work(&runtime, &mut report);
             report.failed.sort_by_key(|failure| failure.row);
             (report, outcome)
         });
         work.await
-            .unwrap_or_else(|panic| (Report::default(), Err(Error::internal(panic))))
+            .unwrap_or_else(|panic| (ImportReport::default(), Err(Error::internal(panic))))
     }
 
-    fn work(&self, runtime: &Handle, report: &mut Report) -> Result<()> {
+    fn work(&self, runtime: &Handle, report: &mut ImportReport) -> Result<()> {
         self.actor.check_editor()?;
         let mut options = self.options.clone();
         let (evidence, hosts) = self.survey(report)?;
@@ -99,7 +95,7 @@ impl Import {
         );
 
         let (mut rehearsal, mut refused_slugs) =
-            (self.is_dry_run.then(Rehearsal::default), HashSet::new());
+            (self.is_dry_run.then(DryRun::default), HashSet::new());
         let has_log = report.log_rows > 0 && !self.is_dry_run;
         let as_link = |item: Item| {
             if let Item::Link(record) = item {
@@ -136,10 +132,10 @@ impl Import {
         })
     }
 
-    fn survey(&self, report: &mut Report) -> Result<(OrderEvidence, ExportedHosts)> {
+    fn survey(&self, report: &mut ImportReport) -> Result<(OrderEvidence, ExportedHosts)> {
         let mut hosts = ExportedHosts::default();
         let (mut evidence, mut rows, mut log_rows) = (OrderEvidence::default(), 0, 0);
-        read::each_item(&self.file, &self.options, report, &mut |item| {
+        tables::each_item(&self.file, &self.options, report, &mut |item| {
             match item {
                 Item::Link(record) => {
                     rows += 1;
@@ -169,7 +165,7 @@ impl Import {
     /// Reads the file once more. `pick` gives each wanted item with its size.
     fn in_batches<T>(
         &self,
-        options: &Options,
+        options: &ImportOptions,
         pick: impl Fn(Item) -> Option<(usize, T)>,
         mut store: impl FnMut(Vec<T>) -> Result<()>,
     ) -> Result<()> {
@@ -180,18 +176,23 @@ impl Import {
                 .and_then(|()| store(batch))
                 .map(|()| _ = self.progress.done.fetch_add(count, Ordering::Relaxed))
         };
-        read::each_item(&self.file, options, &mut Report::default(), &mut |item| {
-            let Some((size, picked)) = pick(item) else {
-                return Ok(());
-            };
-            batch.push(picked);
-            bytes += size;
-            if batch.len() < BATCH_ROWS && bytes < BATCH_BYTES {
-                return Ok(());
-            }
-            bytes = 0;
-            flush(std::mem::take(&mut batch))
-        })?;
+        tables::each_item(
+            &self.file,
+            options,
+            &mut ImportReport::default(),
+            &mut |item| {
+                let Some((size, picked)) = pick(item) else {
+                    return Ok(());
+                };
+                batch.push(picked);
+                bytes += size;
+                if batch.len() < BATCH_ROWS && bytes < BATCH_BYTES {
+                    return Ok(());
+                }
+                bytes = 0;
+                flush(std::mem::take(&mut batch))
+            },
+        )?;
         if batch.is_empty() {
             Ok(())
         } else {
@@ -204,11 +205,11 @@ impl Import {
         &self,
         converter: &Converter<'_>,
         records: Vec<Record>,
-        rehearsal: Option<&mut Rehearsal>,
-        report: &mut Report,
+        rehearsal: Option<&mut DryRun>,
+        report: &mut ImportReport,
     ) -> Result<Vec<String>> {
         let (mut batch, mut origins, mut refused) = (Vec::new(), Vec::new(), Vec::new());
-        let mut fail = |report: &mut Report, record: &Record, error: &Error| {
+        let mut fail = |report: &mut ImportReport, record: &Record, error: &Error| {
             report.fail(record.number, error, self.language);
             refused.push(record.get(Field::Slug).to_owned());
         };
@@ -221,7 +222,7 @@ impl Import {
                 Err(refusal) => fail(report, record, &refusal),
             }
         }
-        let outcomes = links::adopt(&self.duan, self.actor, &mut batch, rehearsal).await?;
+        let outcomes = links::import_batch(&self.duan, self.actor, &mut batch, rehearsal).await?;
         for ((record, adoptee), outcome) in origins.into_iter().zip(&batch).zip(outcomes) {
             if outcome.is_ok() {
                 report.sample(&self.duan, &adoptee.link);

@@ -7,11 +7,12 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::conversion::{Converter, check_readable};
-use super::read::Record;
-use super::{Field, Source};
-use crate::links::slug;
-use crate::site::Domain;
-use crate::text::{Message, line};
+use crate::i18n::Message;
+use crate::model::imports::{Field, Source};
+use crate::model::links::slug;
+use crate::model::site::Domain;
+use crate::model::text::line;
+use crate::tables::Record;
 use crate::{Error, Result, message};
 
 const MAX_HOSTS_KEPT: usize = 100;

@@ -1,6 +1,6 @@
 //! Counts as people and spreadsheets write them.
 
-use crate::text::fold;
+use crate::model::text::fold::fold;
 
 const MAX_COUNT: i64 = 1_000_000_000_000;
 

@@ -8,8 +8,8 @@ use std::time::Duration;
 use axum::body::Bytes;
 use futures_util::{Stream, StreamExt};
 
-use crate::accounts::Actor;
-use crate::error::RefusalKind;
+use crate::model::accounts::Actor;
+use crate::model::error::RefusalKind;
 use crate::{Duan, Error, Result, message};
 
 pub const MAX_UPLOAD_MEBIBYTES: u64 = 512;
@@ -35,7 +35,11 @@ pub async fn spool<E>(
     };
     check(announced)?;
     if !actor.is_admin {
-        duan.throttles.imports.take(actor.user, duan.now()).await?;
+        duan.limits
+            .throttles
+            .imports
+            .take(actor.user, duan.now())
+            .await?;
     }
     let cut_off = || Error::refused(RefusalKind::Unreadable, message!("body-cut-off"));
     let (mut file, mut pieces, mut bytes) = (

@@ -1,9 +1,9 @@
 //! Sets up users, admins, API keys and teams for a test.
 
-use duan_core::Duan;
-use duan_core::accounts::{Admin, User, api_keys, invitations, users, workspaces};
-use duan_core::admin;
+use duan_core::accounts::{api_keys, invitations, users, workspaces};
 use duan_core::admin::users::UserRole;
+use duan_core::model::accounts::{Admin, NewKey, User};
+use duan_core::{Duan, admin};
 use serde_json::{Value, json};
 
 use super::{App, PASSWORD, text, token};
@@ -18,7 +18,7 @@ pub(super) struct Account {
 pub(super) async fn add_user(duan: &Duan, email: &str) -> Account {
     let is_admin = false;
     let user = users::add(duan, email, PASSWORD, is_admin).await.unwrap();
-    let key = api_keys::create(duan, user.actor(), api_keys::NewKey::full("tests"))
+    let key = api_keys::create(duan, user.actor(), NewKey::full("tests"))
         .await
         .unwrap();
     Account { user, key }
@@ -63,7 +63,7 @@ impl App {
     }
 
     /// Creates an API key in this workspace, and returns the same server and user with that key.
-    pub async fn with_key(&self, workspace: &str, request: api_keys::NewKey) -> Self {
+    pub async fn with_key(&self, workspace: &str, request: NewKey) -> Self {
         let actor = workspaces::enter(&self.duan, self.user.actor(), workspace.parse().unwrap())
             .await
             .unwrap();

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use axum::Router;
-use duan_core::accounts::User;
 use duan_core::clicks::Journal;
-use duan_core::clock::Clock;
 use duan_core::codes::CodeSettings;
-use duan_core::front::Front;
+use duan_core::model::accounts::User;
 use duan_core::redirect::{Redirector, VisitorPage, VisitorPages};
+use duan_core::runtime::clock::Clock;
+use duan_core::server::Front;
 use duan_core::store::{IfMissing, Store};
 use duan_core::{Config, Duan};
 use tempfile::TempDir;
@@ -44,7 +44,7 @@ pub async fn start(engine: Engine) -> App {
         redis: None,
         spool: std::env::temp_dir(),
         rate_limits: true,
-        outbound: duan_core::outbound::Policy::Off,
+        outbound: duan_core::clients::outbound::OutboundPolicy::Off,
         mail: None,
         provider: None,
         codes: Default::default(),
@@ -119,7 +119,7 @@ impl App {
     pub async fn reaching_out(&self) -> Self {
         let and_networks = vec!["127.0.0.1/32".parse().unwrap()];
         self.other_node(|config| {
-            config.outbound = duan_core::outbound::Policy::Public { and_networks }
+            config.outbound = duan_core::clients::outbound::OutboundPolicy::Public { and_networks }
         })
         .await
     }

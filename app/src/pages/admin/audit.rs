@@ -1,6 +1,7 @@
 //! The admin's page for reading and searching the audit log.
 
-use duan_core::audit::{self, Action, Entry};
+use duan_core::audit;
+use duan_core::model::audit::{Action, AuditEntry};
 use leptos::prelude::*;
 
 use super::{AsAdmin, Results, SearchForm};
@@ -23,7 +24,7 @@ pub async fn show(admin: AsAdmin, Asked(query): Asked) -> PageResult {
     admin.render_tab(routes::ADMIN_AUDIT, None, page).await
 }
 
-fn render_row(entry: Entry) -> AnyView {
+fn render_row(entry: AuditEntry) -> AnyView {
     view! {
         <li class="audit">
             <p class="hint">{text::date_and_time(entry.made_at)}<br />{entry.made_by}</p>

@@ -1,10 +1,11 @@
 //! The admin's list of the domains that short links can be on, and the settings page of each.
 
 use duan_core::Error;
-use duan_core::accounts::WorkspaceId;
-use duan_core::accounts::workspaces::{self, Listing};
-use duan_core::paging::{PageRequest, Paged};
-use duan_core::site::{Domain, DomainId, DomainSettings, domains};
+use duan_core::accounts::workspaces;
+use duan_core::model::accounts::{Listing, WorkspaceId};
+use duan_core::model::paging::{PageRequest, Paged};
+use duan_core::model::site::{Domain, DomainId, DomainSettings};
+use duan_core::site::domains;
 use leptos::prelude::*;
 
 use super::AsAdmin;

@@ -2,7 +2,7 @@
 
 use duan_core::Error;
 use duan_core::admin::links::{self, Owned};
-use duan_core::links::LinkId;
+use duan_core::model::links::LinkId;
 use leptos::prelude::*;
 
 use super::{AsAdmin, Results, SearchForm};

@@ -14,9 +14,8 @@ use std::sync::Arc;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use duan_core::accounts::Admin;
-use duan_core::admin;
-use duan_core::{Duan, Error};
+use duan_core::model::accounts::Admin;
+use duan_core::{Duan, Error, admin};
 use duan_islands::LiveSearch;
 use leptos::prelude::*;
 

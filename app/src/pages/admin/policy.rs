@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use duan_core::site::{Policy, SignUp, policy};
+use duan_core::model::site::{Policy, SignUp};
+use duan_core::site::policy;
 use duan_core::{Error, message};
 use leptos::prelude::*;
 

@@ -2,7 +2,8 @@
 
 use duan_core::Error;
 use duan_core::admin::links::{self, Owned};
-use duan_core::admin::reports::{self, Outcome, Report, Verdict};
+use duan_core::admin::reports::{self, Verdict};
+use duan_core::model::abuse::{AbuseReport, Outcome};
 use leptos::prelude::*;
 
 use super::links::render_link_summary;
@@ -28,7 +29,7 @@ pub async fn submit(admin: AsAdmin, form: Fields) -> PageResult {
         host: form.given("host"),
     };
     match reports::close(admin.duan(), admin.proof, id, verdict).await {
-        Ok(Report { short_url, .. }) => {
+        Ok(AbuseReport { short_url, .. }) => {
             let flash = Flash::ReportClosed { short_url, outcome };
             Ok(admin.viewer.done(routes::ADMIN_REPORTS, flash))
         }
@@ -90,7 +91,7 @@ fn QueueHeader(shows_open: bool) -> impl IntoView {
 }
 
 /// Renders a report with its link, which is missing from `reported_links` if it was deleted.
-fn render_row(report: Report, reported_links: &[Owned]) -> AnyView {
+fn render_row(report: AbuseReport, reported_links: &[Owned]) -> AnyView {
     let link = reported_links
         .iter()
         .find(|owned| Some(owned.link.id) == report.link);
@@ -124,7 +125,7 @@ fn render_row(report: Report, reported_links: &[Owned]) -> AnyView {
 }
 
 /// Lists every URL that the link could lead to at the time of the report.
-fn render_reported_destinations(report: &Report) -> AnyView {
+fn render_reported_destinations(report: &AbuseReport) -> AnyView {
     let lines = report
         .destinations
         .iter()
@@ -149,7 +150,7 @@ fn render_outcome(outcome: Outcome) -> AnyView {
 }
 
 /// Renders the ways to close an open report: disable the link, dismiss the report, or block a host.
-fn render_actions(report: &Report) -> AnyView {
+fn render_actions(report: &AbuseReport) -> AnyView {
     let link_exists = report.link.is_some();
     let disable_form = link_exists.then(|| render_disable_form(report));
     let block_forms = report
@@ -170,7 +171,7 @@ fn render_actions(report: &Report) -> AnyView {
     .into_any()
 }
 
-fn render_disable_form(report: &Report) -> AnyView {
+fn render_disable_form(report: &AbuseReport) -> AnyView {
     let subject = report.id.to_string();
     let reason = reason_label(report.reason);
     view! {
@@ -182,7 +183,7 @@ fn render_disable_form(report: &Report) -> AnyView {
     .into_any()
 }
 
-fn render_block_form(report: &Report, host: String) -> AnyView {
+fn render_block_form(report: &AbuseReport, host: String) -> AnyView {
     let subject = report.id.to_string();
     let reason = reason_label(report.reason);
     let label = t!("block-host", host = host.as_str());

@@ -1,10 +1,10 @@
 //! The admin's page about one user: their role, and actions such as suspending or deleting them.
 
 use duan_core::Error;
-use duan_core::accounts::keepers::{self, KeptList};
-use duan_core::accounts::{User, UserId, password_resets};
+use duan_core::accounts::{keepers, password_resets};
 use duan_core::admin::links;
 use duan_core::admin::users::{self, UserRole};
+use duan_core::model::accounts::{KeptList, User, UserId};
 use leptos::prelude::*;
 
 use super::AsAdmin;

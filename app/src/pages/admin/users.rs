@@ -1,10 +1,10 @@
 //! The admin's list of users, with the form that invites new ones.
 
 use duan_core::Error;
-use duan_core::accounts::User;
 use duan_core::accounts::invitations::{self, Inviter};
 use duan_core::admin::users::{self, UserRole};
-use duan_core::paging::PageRequest;
+use duan_core::model::accounts::User;
+use duan_core::model::paging::PageRequest;
 use leptos::prelude::*;
 
 use super::{AsAdmin, Results, SearchForm};

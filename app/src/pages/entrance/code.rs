@@ -1,7 +1,7 @@
 //! The second step of signing in, in which a user with two-factor authentication enters a code.
 
 use duan_core::Error;
-use duan_core::accounts::logins;
+use duan_core::accounts::sessions;
 use leptos::prelude::*;
 
 use super::redirect_after_step;
@@ -13,7 +13,7 @@ use crate::web::{Asked, Fields, KeptForm, PageResult, Viewer};
 
 /// Asks for the code, or redirects to the sign-in page if the first step has not been passed.
 pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
-    let awaiting_code = logins::awaiting_code(&viewer.duan, &viewer.session).await?;
+    let awaiting_code = sessions::awaiting_code(&viewer.duan, &viewer.session).await?;
     if awaiting_code.is_none() {
         return Ok(viewer.go_to(routes::LOGIN));
     }
@@ -24,7 +24,7 @@ pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
 pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
     let client_info = viewer.whence.clone();
     let code = form.get("code");
-    match logins::admit_by_code(&viewer.duan, &viewer.session, code, client_info).await {
+    match sessions::admit_by_code(&viewer.duan, &viewer.session, code, client_info).await {
         Ok(()) => {
             let next_route = routes::within_dashboard(form.get("next"));
             Ok(redirect_after_step(&viewer, &form, next_route))

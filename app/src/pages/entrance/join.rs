@@ -2,8 +2,8 @@
 
 use axum::response::Response;
 use duan_core::Error;
-use duan_core::accounts::invitations::{self, Invitation};
-use duan_core::accounts::{logins, users};
+use duan_core::accounts::{invitations, sessions, users};
+use duan_core::model::accounts::Invitation;
 use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
@@ -69,7 +69,7 @@ async fn accept_invitation(
         }
     };
     if let Some((workspace, _role)) = invitation.offer.seat {
-        logins::choose_workspace(&viewer.session, workspace).await?;
+        sessions::choose_workspace(&viewer.session, workspace).await?;
     }
     Ok(response)
 }

@@ -12,8 +12,10 @@ pub mod sign_up;
 
 use axum::response::{IntoResponse, Redirect, Response};
 use duan_core::Error;
-use duan_core::accounts::logins::{self, Admission};
-use duan_core::accounts::{self, User, users};
+use duan_core::accounts::sessions::{self, Admission};
+use duan_core::accounts::users;
+use duan_core::model::accounts::User;
+use duan_core::model::time;
 
 use crate::web::{Fields, KeptForm, Viewer, routes};
 
@@ -29,7 +31,7 @@ async fn sign_in_user(
 ) -> Result<Response, Error> {
     let duan = &viewer.duan;
     let client_info = viewer.whence.clone();
-    let admission = logins::admit(duan, &viewer.session, &user, client_info, auth_method).await?;
+    let admission = sessions::admit(duan, &viewer.session, &user, client_info, auth_method).await?;
     default_to_browser_time_zone(viewer, user, form).await?;
     let next = form.get("next");
     let route = match admission {
@@ -46,7 +48,7 @@ async fn default_to_browser_time_zone(
     form: &Fields,
 ) -> Result<(), Error> {
     if user.preferences.time_zone.is_none()
-        && let Ok(zone) = accounts::parse_time_zone("time_zone", form.get("time_zone"))
+        && let Ok(zone) = time::parse_time_zone("time_zone", form.get("time_zone"))
     {
         user.preferences.time_zone = Some(zone);
         users::set_preferences(&viewer.duan, user.id, &user.preferences).await?;

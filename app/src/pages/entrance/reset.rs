@@ -3,7 +3,7 @@
 use axum::Extension;
 use duan_core::Error;
 use duan_core::accounts::password_resets;
-use duan_core::client_address::ClientAddress;
+use duan_core::http::client_address::ClientAddress;
 use leptos::prelude::*;
 
 use super::sign_in_user;

@@ -4,7 +4,7 @@
 //! What the author typed is encoded as a [`KeptForm`], and travels in a hidden field through the
 //! sign-in pages. Once the same user has signed in, a page shows it and offers to send it again.
 
-use duan_core::accounts::logins;
+use duan_core::accounts::sessions;
 use duan_core::{Error, message};
 use leptos::prelude::*;
 
@@ -50,7 +50,7 @@ pub async fn go_on(viewer: Viewer, form: Fields) -> PageResult {
         let page = move || view! { <ConfirmPage pending_form /> };
         return viewer.show(page).await;
     }
-    let awaiting_code = logins::awaiting_code(&viewer.duan, &viewer.session).await?;
+    let awaiting_code = sessions::awaiting_code(&viewer.duan, &viewer.session).await?;
     if awaiting_code.is_some() {
         return code::render_page(&viewer, String::new(), Some(pending_form.encode()), None).await;
     }

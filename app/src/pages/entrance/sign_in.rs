@@ -3,8 +3,8 @@
 use axum::Extension;
 use axum::response::Response;
 use duan_core::Error;
-use duan_core::accounts::{self, logins, password_resets, setup, sign_up};
-use duan_core::client_address::ClientAddress;
+use duan_core::accounts::{self, password_resets, sessions, setup, sign_up};
+use duan_core::http::client_address::ClientAddress;
 use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
@@ -52,7 +52,7 @@ async fn sign_in_with_password(
 
 /// Ends the session, and redirects to the sign-in page.
 pub async fn sign_out(viewer: Viewer) -> PageResult {
-    logins::end(&viewer.session).await?;
+    sessions::end(&viewer.session).await?;
     Ok(viewer.go_to(routes::LOGIN))
 }
 

@@ -5,7 +5,7 @@
 
 use axum::Extension;
 use duan_core::accounts::sign_up;
-use duan_core::client_address::ClientAddress;
+use duan_core::http::client_address::ClientAddress;
 use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 

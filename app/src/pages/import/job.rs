@@ -2,7 +2,8 @@
 //! that the dry run produced, or the final report.
 
 use axum::http::{HeaderValue, header};
-use duan_core::transfer::import::jobs::{self, Job, JobId, Stage};
+use duan_core::model::imports::{ImportId, ImportJob, Stage};
+use duan_core::transfer::import::jobs;
 use leptos::prelude::*;
 
 use super::options::{OptionsSection, parse_options};
@@ -16,7 +17,7 @@ use crate::web::{Fields, PageResult, Part, SignedIn, viewer};
 const REFRESH_SECONDS: u32 = 1;
 
 /// Shows the job at its current stage, in the workspace that it imports into.
-pub async fn show(mut viewer: SignedIn, Part(id): Part<JobId>) -> PageResult {
+pub async fn show(mut viewer: SignedIn, Part(id): Part<ImportId>) -> PageResult {
     let job = jobs::find(&viewer.duan, viewer.actor, id).await?;
     viewer.enter(job.workspace).await?;
     let is_running = matches!(job.stage, Stage::Checking | Stage::Importing)
@@ -30,7 +31,7 @@ pub async fn show(mut viewer: SignedIn, Part(id): Part<JobId>) -> PageResult {
 }
 
 /// Cancels the job, repeats its dry run with the form's options, or starts the real import.
-pub async fn submit(viewer: SignedIn, Part(id): Part<JobId>, form: Fields) -> PageResult {
+pub async fn submit(viewer: SignedIn, Part(id): Part<ImportId>, form: Fields) -> PageResult {
     let duan = &viewer.duan;
     let actor = viewer.actor;
     if form.intent() == "cancel" {
@@ -49,12 +50,12 @@ pub async fn submit(viewer: SignedIn, Part(id): Part<JobId>, form: Fields) -> Pa
     Ok(viewer.go_to(&job_route(id)))
 }
 
-fn job_route(id: JobId) -> String {
+fn job_route(id: ImportId) -> String {
     routes::of(routes::IMPORT_JOB, id)
 }
 
 #[component]
-fn JobPage(job: Job) -> impl IntoView {
+fn JobPage(job: ImportJob) -> impl IntoView {
     view! {
         <Dashboard title=t!("import") section=Section::Links>
             <header class="stack tight">
@@ -66,7 +67,7 @@ fn JobPage(job: Job) -> impl IntoView {
     }
 }
 
-fn render_stage(job: Job) -> AnyView {
+fn render_stage(job: ImportJob) -> AnyView {
     if job.has_lapsed(viewer().duan.now()) {
         return render_expired_notice();
     }
@@ -88,7 +89,7 @@ fn render_expired_notice() -> AnyView {
 }
 
 /// Renders a progress bar, which is indeterminate until the number of rows is known.
-fn render_progress(job: &Job, label: String) -> AnyView {
+fn render_progress(job: &ImportJob, label: String) -> AnyView {
     let is_total_known = job.total > 0;
     let total = is_total_known.then_some(job.total);
     let done = is_total_known.then_some(job.done);
@@ -113,13 +114,13 @@ fn render_progress(job: &Job, label: String) -> AnyView {
 }
 
 /// Renders the error that stopped the job, if there is one.
-fn render_error(job: &Job) -> Option<AnyView> {
+fn render_error(job: &ImportJob) -> Option<AnyView> {
     let (reason, _option_to_set) = job.outcome.error.clone()?;
     Some(view! { <p class="notice danger" role="alert">{reason}</p> }.into_any())
 }
 
 /// Renders what the dry run found, with the form that changes the options or starts the import.
-fn render_preview(job: Job) -> AnyView {
+fn render_preview(job: ImportJob) -> AnyView {
     let route = job_route(job.id);
     let report = job.outcome.report.clone();
     let error = render_error(&job);
@@ -149,7 +150,7 @@ fn render_preview(job: Job) -> AnyView {
     .into_any()
 }
 
-fn render_final_report(job: Job) -> AnyView {
+fn render_final_report(job: ImportJob) -> AnyView {
     view! {
         {render_error(&job)}
         <Summary report=job.outcome.report.clone() is_preview=false />

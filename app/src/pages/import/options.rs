@@ -2,8 +2,7 @@
 //! domain for its links, and what each column holds.
 
 use duan_core::Result;
-use duan_core::transfer::import::jobs::Job;
-use duan_core::transfer::import::{Column, DateOrder, Delimiter, Field, Options};
+use duan_core::model::imports::{Column, DateOrder, Delimiter, Field, ImportJob, ImportOptions};
 use leptos::prelude::*;
 
 use crate::components::{Choice, Select, choices, zone_choices};
@@ -28,7 +27,7 @@ const ENCODINGS: [&str; 10] = [
 ];
 
 /// Reads the import options from the posted form. An option that is left empty is detected.
-pub fn parse_options(job: &Job, form: &Fields) -> Result<Options> {
+pub fn parse_options(job: &ImportJob, form: &Fields) -> Result<ImportOptions> {
     let delimiter = match form.given("delimiter") {
         Some(name) => Some(name.parse()?),
         None => None,
@@ -43,7 +42,7 @@ pub fn parse_options(job: &Job, form: &Fields) -> Result<Options> {
     } else {
         None
     };
-    Ok(Options {
+    Ok(ImportOptions {
         encoding: form.given("encoding"),
         delimiter,
         date_order,
@@ -55,7 +54,7 @@ pub fn parse_options(job: &Job, form: &Fields) -> Result<Options> {
 
 /// Returns the job's column mapping, such as `1=url,3=slug`, extended by each column that the user
 /// has just changed. Columns are numbered from 1.
-fn parse_column_mapping(job: &Job, form: &Fields) -> Option<String> {
+fn parse_column_mapping(job: &ImportJob, form: &Fields) -> Option<String> {
     let mut entries = Vec::new();
     if let Some(earlier_mapping) = &job.options.columns {
         entries.push(earlier_mapping.clone());
@@ -83,12 +82,12 @@ fn mapped_field_name(column: &Column) -> &'static str {
 /// The fields for a job's options. All but the column mapping are folded away, unless the dry run
 /// failed or the user has set one of them.
 #[component]
-pub fn OptionsSection(job: Job) -> impl IntoView {
-    let folded_options = Options {
+pub fn OptionsSection(job: ImportJob) -> impl IntoView {
+    let folded_options = ImportOptions {
         columns: None,
         ..job.options.clone()
     };
-    let is_open = job.outcome.error.is_some() || folded_options != Options::default();
+    let is_open = job.outcome.error.is_some() || folded_options != ImportOptions::default();
     view! {
         <section class="card stack">
             {render_column_mapping(&job.outcome.report.columns)}
@@ -133,7 +132,7 @@ fn render_column_select(number: usize, column: &Column) -> AnyView {
 }
 
 /// Renders the fields for the file's encoding, delimiter, date order and time zone.
-fn render_format_fields(options: &Options) -> AnyView {
+fn render_format_fields(options: &ImportOptions) -> AnyView {
     let encodings = ENCODINGS.map(|name| (name.to_owned(), name.to_owned()));
     let delimiters = choices(Delimiter::ALL, Delimiter::name, delimiter_label);
     let date_orders = choices(DateOrder::ALL, DateOrder::name, date_order_label);
@@ -176,7 +175,7 @@ fn with_detect_choice(mut choices: Vec<Choice>) -> Vec<Choice> {
 }
 
 /// Renders the field that chooses the links' domain, or nothing if there is nothing to choose.
-fn render_domain_field(job: &Job) -> Option<AnyView> {
+fn render_domain_field(job: &ImportJob) -> Option<AnyView> {
     // The default domain normally has the empty value. Naming it by its host is how the user agrees
     // to put the links of several domains on it, so it gets that value once the dry run has asked
     // for a domain, or one has been chosen.

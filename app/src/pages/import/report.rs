@@ -1,7 +1,7 @@
 //! The parts of an import's report, which says what a dry run would do or what an import has done.
 
-use duan_core::links::readable;
-use duan_core::transfer::import::{Remark, Report, Sample, Source};
+use duan_core::model::imports::{ImportReport, Remark, Sample, Source};
+use duan_core::model::links::readable_url::readable;
 use leptos::prelude::*;
 
 use crate::web::text::{self, t};
@@ -11,7 +11,7 @@ const MAX_REMARKS_SHOWN: usize = 1000;
 
 /// The file's format, and the numbers of new, unchanged and failed links.
 #[component]
-pub fn Summary(report: Report, is_preview: bool) -> impl IntoView {
+pub fn Summary(report: ImportReport, is_preview: bool) -> impl IntoView {
     let heading = if is_preview {
         t!("import-would")
     } else {
@@ -94,7 +94,7 @@ fn render_sample(sample: Sample) -> AnyView {
 
 /// The rows that failed, and the notes about rows that were imported with changes.
 #[component]
-pub fn Remarks(report: Report) -> impl IntoView {
+pub fn Remarks(report: ImportReport) -> impl IntoView {
     view! {
         {render_remark_list(t!("import-failed"), report.failed)}
         {render_remark_list(t!("import-notes"), report.notes)}

@@ -1,8 +1,8 @@
 //! Creating a link from a posted form, and the notice that shows the new link on the next page.
 
 use axum::response::Response;
-use duan_core::Result;
-use duan_core::links::{self, Created, Link, LinkId};
+use duan_core::model::links::{Created, Link, LinkId};
+use duan_core::{Result, links};
 use leptos::prelude::*;
 
 use super::form::LinkForm;

@@ -1,6 +1,7 @@
 //! Deleting the selected links, after a confirmation page that warns of the consequences.
 
-use duan_core::links::{self, Link};
+use duan_core::links;
+use duan_core::model::links::Link;
 use leptos::prelude::*;
 
 use super::selection::{ConfirmOrCancel, SelectedLinks, SelectionForm};

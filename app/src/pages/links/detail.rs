@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use duan_core::clicks::shares::{self, Share};
-use duan_core::clicks::stats::Subject;
-use duan_core::links::{Link, LinkId};
+use duan_core::model::clicks::{Share, Subject};
+use duan_core::model::links::{Link, LinkId};
+use duan_core::stats::shares;
 use leptos::prelude::*;
 
 use super::particulars::{Particulars, WhyDisabled};

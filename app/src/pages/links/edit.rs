@@ -4,9 +4,9 @@
 //! form's, and shows the form again if both changed the same value.
 
 use axum::response::IntoResponse;
-use duan_core::images;
-use duan_core::links::{self, Link, LinkId, history};
-use duan_core::{Error, Result};
+use duan_core::links::{self, history};
+use duan_core::model::links::{Link, LinkId};
+use duan_core::{Error, Result, images};
 use duan_islands::LiveForm;
 use leptos::prelude::*;
 

@@ -1,7 +1,7 @@
 //! Exporting the links that match the list's filters, as CSV or JSON.
 
 use axum::http::Uri;
-use duan_core::links::{Filter, ListParameters};
+use duan_core::model::links::{Filter, ListParameters};
 use duan_core::transfer::export::{self, Format};
 use leptos::prelude::*;
 

@@ -1,10 +1,11 @@
 //! A link's edit history, and restoring the link to how it was before one of its edits.
 
-use duan_core::error::{Refusal, RefusalKind};
-use duan_core::links::history::{self, Change, Edit, RestorePreview};
-use duan_core::links::options::{Card, Rule, SplitPart};
-use duan_core::links::{self, Link, Precondition};
-use duan_core::paging::Paged;
+use duan_core::links;
+use duan_core::links::history::{self, RestorePreview};
+use duan_core::model::error::{Refusal, RefusalKind};
+use duan_core::model::links::options::{Card, Rule, SplitPart};
+use duan_core::model::links::{Change, Edit, Link, Precondition};
+use duan_core::model::paging::Paged;
 use duan_core::{Error, message};
 use leptos::prelude::*;
 use serde::Deserialize;

@@ -1,8 +1,7 @@
 //! The home page: the form that shortens a URL, above the list of links.
 
-use duan_core::Error;
-use duan_core::clicks::stats;
-use duan_core::links::{self, Created, ListParameters, Page};
+use duan_core::model::links::{Created, ListParameters, Page};
+use duan_core::{Error, links, stats};
 use leptos::prelude::*;
 
 use super::created::{self, CreatedLink};

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use duan_core::clicks::stats::{SPARKLINE_DAYS, Totals};
-use duan_core::links::{Link, LinkId, ListParameters, Page, Sort, Status};
+use duan_core::model::clicks::Totals;
+use duan_core::model::links::{Link, LinkId, ListParameters, Page, Sort, Status};
+use duan_core::stats::SPARKLINE_DAYS;
 use duan_islands::{LiveSearch, LiveStats, SelectAll};
 use leptos::prelude::*;
 

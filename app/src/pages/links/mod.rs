@@ -19,8 +19,8 @@ pub mod share;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use duan_core::Error;
-use duan_core::links::{self, Link, LinkId};
+use duan_core::model::links::{Link, LinkId};
+use duan_core::{Error, links};
 
 use crate::web::{Failure, SignedIn, Viewer};
 

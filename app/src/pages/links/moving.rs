@@ -1,8 +1,8 @@
 //! Moving the selected links to another workspace.
 
-use duan_core::Error;
-use duan_core::accounts::Role;
-use duan_core::links::{self, Link};
+use duan_core::model::accounts::Role;
+use duan_core::model::links::Link;
+use duan_core::{Error, links};
 use leptos::prelude::*;
 
 use super::selection::{ConfirmOrCancel, SelectedLinks, SelectionForm};

@@ -1,6 +1,6 @@
 //! A read-only summary of a link's settings, for the link's page and for the admin's view of it.
 
-use duan_core::links::{Destination, Link, Options};
+use duan_core::model::links::{Destination, Link, Options};
 use leptos::prelude::*;
 
 use super::form::redirect_status_label;

@@ -1,7 +1,7 @@
 //! Adding tags to the selected links, and removing tags from them.
 
-use duan_core::Error;
-use duan_core::links::{self, Link, tags};
+use duan_core::model::links::{Link, tags};
+use duan_core::{Error, links};
 use leptos::prelude::*;
 
 use super::selection::{ConfirmOrCancel, SelectedLinks, SelectionForm};

@@ -1,7 +1,7 @@
 //! One row of the list of links, and the buttons that act on a single link.
 
-use duan_core::clicks::stats::SPARKLINE_DAYS;
-use duan_core::links::{Link, LinkId};
+use duan_core::model::links::{Link, LinkId};
+use duan_core::stats::SPARKLINE_DAYS;
 use leptos::prelude::*;
 
 use crate::components::{

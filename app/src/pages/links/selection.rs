@@ -1,8 +1,9 @@
 //! What all bulk actions on selected links share, and the two that need no page of their own:
 //! expiring links and bringing them back.
 
-use duan_core::error::RefusalKind;
-use duan_core::links::{self, Link, LinkId, Selection};
+use duan_core::links::{self, Selection};
+use duan_core::model::error::RefusalKind;
+use duan_core::model::links::{Link, LinkId};
 use duan_core::{Error, Result, message};
 use leptos::prelude::*;
 use serde::Deserialize;

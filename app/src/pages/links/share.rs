@@ -1,6 +1,6 @@
 //! The page for sharing a link on social networks and in chats.
 
-use duan_core::links::{Link, LinkId};
+use duan_core::model::links::{Link, LinkId};
 use leptos::prelude::*;
 
 use super::OwnLink;

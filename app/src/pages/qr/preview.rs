@@ -1,7 +1,8 @@
 //! The preview of a QR code in the style that its form holds, which need not be saved yet.
 
-use duan_core::links::{Link, LinkId};
-use duan_core::qr::{self, Warning};
+use duan_core::links::qr;
+use duan_core::model::links::{Link, LinkId};
+use duan_core::model::qr_style::Warning;
 use duan_core::{Error, Result};
 use leptos::prelude::*;
 

@@ -9,8 +9,10 @@ use std::borrow::Cow;
 
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
-use duan_core::links::{self, LinkId};
-use duan_core::{Result, qr};
+use duan_core::Result;
+use duan_core::links::{self, qr};
+use duan_core::model::links::LinkId;
+use duan_core::model::qr_style::QrStyle;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -56,7 +58,7 @@ pub(super) fn remember_download(
     viewer: &SignedIn,
     request_headers: &HeaderMap,
     form: &Fields,
-    style: &qr::Style,
+    style: &QrStyle,
 ) -> Response {
     let Some(page_id) = read_page_id(form) else {
         return response;

@@ -1,8 +1,9 @@
 //! Downloading the QR codes of the selected links, as a ZIP archive or as a sheet to print.
 
 use axum::response::IntoResponse;
-use duan_core::links::Link;
-use duan_core::qr::{self, Format};
+use duan_core::links::qr::selection;
+use duan_core::model::links::Link;
+use duan_core::qr::Format;
 use leptos::prelude::*;
 use serde::Deserialize;
 
@@ -33,11 +34,12 @@ pub async fn show(
     let ids = form.ids();
     match download.file.as_deref() {
         Some(SHEET) => {
-            let sheet = qr::sheet(&viewer.duan, viewer.actor, &ids).await?;
+            let sheet = selection::sheet(&viewer.duan, viewer.actor, &ids).await?;
             Ok(sheet.into_response())
         }
         Some(format) => {
-            let archive = qr::archive(&viewer.duan, viewer.actor, &ids, format.parse()?).await?;
+            let archive =
+                selection::archive(&viewer.duan, viewer.actor, &ids, format.parse()?).await?;
             Ok(archive.into_response())
         }
         None => {

@@ -2,8 +2,9 @@
 
 use axum::http::{HeaderMap, Uri};
 use axum::response::{IntoResponse, Response};
-use duan_core::links::Link;
-use duan_core::qr::{self, Format};
+use duan_core::links::qr;
+use duan_core::model::links::Link;
+use duan_core::qr::Format;
 use duan_core::{Error, Result};
 use duan_islands::LiveForm;
 use leptos::prelude::*;

@@ -1,8 +1,8 @@
-//! The form fields for a QR code's style, and the conversions between them and a [`Style`].
+//! The form fields for a QR code's style, and the conversions between them and a [`QrStyle`].
 
 use duan_core::Result;
-use duan_core::links::Link;
-use duan_core::qr::{LEVELS, QrParameters, SHAPES, Style};
+use duan_core::model::links::Link;
+use duan_core::model::qr_style::{LEVELS, QrParameters, QrStyle, SHAPES};
 use leptos::prelude::*;
 use serde_json::Value;
 
@@ -32,13 +32,13 @@ pub(super) const INPUTS: &[Input] = &[
 ];
 
 /// Reads the style that the form holds. An absent field keeps its value in the link's stored style.
-pub(super) fn read_style(viewer: &SignedIn, link: &Link, form: &Fields) -> Result<Style> {
+pub(super) fn read_style(viewer: &SignedIn, link: &Link, form: &Fields) -> Result<QrStyle> {
     let parameters: QrParameters = form.parse()?;
     parameters.over(&link.qr_style, &viewer.duan.config.public_url)
 }
 
 /// Fills a form with the style, and with fingerprints from which a merge tells what was changed.
-pub(super) fn style_to_form(viewer: &SignedIn, style: &Style) -> Fields {
+pub(super) fn style_to_form(viewer: &SignedIn, style: &QrStyle) -> Fields {
     let mut form = Fields::from(style_to_pairs(viewer, style));
     form.remember(INPUTS);
     form
@@ -46,7 +46,7 @@ pub(super) fn style_to_form(viewer: &SignedIn, style: &Style) -> Fields {
 
 /// Lists the style's fields as names and values for a form or a query string. The logo is given by
 /// its full URL.
-pub(super) fn style_to_pairs(viewer: &SignedIn, style: &Style) -> Vec<(String, String)> {
+pub(super) fn style_to_pairs(viewer: &SignedIn, style: &QrStyle) -> Vec<(String, String)> {
     let published = style.published(&viewer.duan.config.public_url);
     let Ok(Value::Object(fields)) = serde_json::to_value(published) else {
         return Vec::new();

@@ -1,8 +1,8 @@
 //! The section of the settings page where a user creates and revokes API keys.
 
 use duan_core::Error;
-use duan_core::accounts::api_keys::{self, Access, ApiKey, NewKey};
-use duan_core::accounts::workspaces;
+use duan_core::accounts::{api_keys, workspaces};
+use duan_core::model::accounts::{Access, ApiKey, NewKey};
 use jiff::SignedDuration;
 use leptos::prelude::*;
 

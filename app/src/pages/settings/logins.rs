@@ -1,7 +1,7 @@
 //! The section of the settings page that lists a user's sessions, and ends them.
 
-use duan_core::accounts::logins::{self, Listed};
-use duan_core::clicks::Dimension;
+use duan_core::accounts::sessions::{self, Listed};
+use duan_core::model::clicks::Dimension;
 use leptos::prelude::*;
 
 use crate::components::Post;
@@ -17,7 +17,7 @@ pub async fn revoke(viewer: SignedIn, form: Fields) -> PageResult {
         "all" => None,
         _ => Some(form.get("subject")),
     };
-    logins::revoke(&viewer.duan, &viewer.session, &viewer.user, session_id).await?;
+    sessions::revoke(&viewer.duan, &viewer.session, &viewer.user, session_id).await?;
     Ok(viewer.done(routes::SETTINGS, Flash::Done))
 }
 

@@ -10,7 +10,7 @@ pub mod yourls;
 use axum::Extension;
 use duan_core::Error;
 use duan_core::accounts::{self, api_keys};
-use duan_core::client_address::ClientAddress;
+use duan_core::http::client_address::ClientAddress;
 use leptos::prelude::*;
 
 use self::keys::ApiKeysSection;
@@ -55,7 +55,7 @@ async fn save_password(
     let new = form.get("new_password");
     let user = accounts::change_password(duan, &viewer.user, current, new, client).await?;
     // The change has ended all of the user's sessions, so this browser needs a new one.
-    accounts::logins::begin(duan, &viewer.session, &user, viewer.whence.clone()).await
+    accounts::sessions::begin(duan, &viewer.session, &user, viewer.whence.clone()).await
 }
 
 /// Responds to one of the page's forms. Success redirects to the page with a flash message, and
@@ -75,7 +75,7 @@ async fn respond_to_form(
 async fn render_page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
     let user = viewer.user.clone();
     let keys = api_keys::list(&viewer.duan, viewer.actor).await?;
-    let sessions = accounts::logins::list(&viewer.duan, &viewer.session, &user).await?;
+    let sessions = accounts::sessions::list(&viewer.duan, &viewer.session, &user).await?;
     let token_workspace = accounts::yourls::token_workspace(&viewer.duan, viewer.actor).await?;
     let page = move || {
         let password_section = user.has_password.then(PasswordSection);

@@ -1,8 +1,10 @@
 //! The section of the settings page for a user's language and time zone.
 
 use duan_core::Result;
-use duan_core::accounts::{self, Preferences, users};
-use duan_core::text::Language;
+use duan_core::accounts::users;
+use duan_core::i18n::Language;
+use duan_core::model::accounts::Preferences;
+use duan_core::model::time;
 use jiff::tz::TimeZone;
 use leptos::prelude::*;
 
@@ -29,7 +31,7 @@ fn preferences_to_form(preferences: &Preferences) -> Fields {
 pub(super) async fn save(viewer: &SignedIn, form: &mut Fields) -> Result<()> {
     let change = |stored: Preferences| {
         form.merge(&preferences_to_form(&stored), INPUTS)?;
-        let time_zone = accounts::parse_time_zone("time_zone", form.get("time_zone"))?;
+        let time_zone = time::parse_time_zone("time_zone", form.get("time_zone"))?;
         Ok(Preferences {
             language: Language::from_tag(form.get("language")),
             time_zone: Some(time_zone),
@@ -78,7 +80,7 @@ pub(super) fn PreferencesSection(
 
 fn language_choices() -> Vec<Choice> {
     let mut choices = vec![(String::new(), t!("language-of-browser"))];
-    for language in Language::ALL {
+    for language in Language::all() {
         choices.push((language.tag().to_owned(), language.own_name().to_owned()));
     }
     choices

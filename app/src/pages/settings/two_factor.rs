@@ -1,7 +1,7 @@
 //! The page that turns two-factor authentication on and off, and its section of the settings page.
 
 use duan_core::Error;
-use duan_core::accounts::logins;
+use duan_core::accounts::sessions;
 use duan_core::accounts::two_factor::{self, Pairing};
 use leptos::prelude::*;
 
@@ -42,7 +42,7 @@ async fn apply_form(viewer: &SignedIn, form: &Fields) -> Result<Flash, Error> {
             let (user, recovery_codes) =
                 two_factor::turn_on(duan, &viewer.session, user, code).await?;
             // The change has ended all of the user's sessions, so this browser needs a new one.
-            logins::begin(duan, &viewer.session, &user, viewer.whence.clone()).await?;
+            sessions::begin(duan, &viewer.session, &user, viewer.whence.clone()).await?;
             Ok(Flash::RecoveryCodes(recovery_codes))
         }
         "renew" => {

@@ -1,8 +1,8 @@
 //! The section of the settings page for the current workspace's background services: webhooks, and
 //! the periodic check for broken destinations.
 
-use duan_core::accounts::Role;
 use duan_core::links::health;
+use duan_core::model::accounts::Role;
 use leptos::prelude::*;
 
 use super::respond_to_form;

@@ -4,8 +4,9 @@
 //! with this token.
 
 use axum::Extension;
-use duan_core::accounts::{WorkspaceId, yourls};
-use duan_core::client_address::ClientAddress;
+use duan_core::accounts::yourls;
+use duan_core::http::client_address::ClientAddress;
+use duan_core::model::accounts::WorkspaceId;
 use leptos::prelude::*;
 
 use super::respond_to_form;

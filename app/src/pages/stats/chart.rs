@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use duan_core::clicks::stats::Interval;
+use duan_core::stats::Interval;
 use jiff::Timestamp;
 use leptos::prelude::*;
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use duan_core::clicks::Dimension;
-use duan_core::clicks::stats::{PERIODS, StatsParameters};
+use duan_core::model::clicks::Dimension;
+use duan_core::stats::{PERIODS, StatsParameters};
 use duan_islands::LiveStats;
 use jiff::{SignedDuration, Timestamp};
 use leptos::prelude::*;

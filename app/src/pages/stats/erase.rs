@@ -1,7 +1,7 @@
 //! The form on a link's page that erases the link's statistics, and its handler.
 
-use duan_core::clicks;
-use duan_core::links::LinkId;
+use duan_core::model::links::LinkId;
+use duan_core::stats;
 use leptos::prelude::*;
 
 use crate::components::PostForm;
@@ -12,7 +12,7 @@ use crate::web::{Flash, PageResult};
 
 /// Erases the link's statistics for good, and redirects back to its page.
 pub async fn erase(OwnLink(viewer, link): OwnLink) -> PageResult {
-    clicks::erase_statistics(&viewer.duan, viewer.actor, link.id).await?;
+    stats::erase::erase_statistics(&viewer.duan, viewer.actor, link.id).await?;
     Ok(viewer.done(&routes::of_link(routes::LINK, link.id), Flash::Erased))
 }
 

@@ -9,8 +9,10 @@ use axum::extract::RawPathParams;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use duan_core::Duan;
-use duan_core::accounts::{Actor, members};
-use duan_core::clicks::stats::{self, Scope, Subject, Totals, csv};
+use duan_core::accounts::members;
+use duan_core::model::accounts::Actor;
+use duan_core::model::clicks::{Scope, Subject, Totals};
+use duan_core::stats::{self, csv};
 use futures_util::{StreamExt, stream};
 use tokio::time::{sleep, timeout};
 

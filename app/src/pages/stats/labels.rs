@@ -1,7 +1,8 @@
 //! The labels of dimensions, values, periods and intervals in statistics, in the viewer's language.
 
-use duan_core::clicks::stats::Interval;
-use duan_core::clicks::{DIRECT, Dimension, OTHER, UNKNOWN};
+use duan_core::model::clicks::Dimension;
+use duan_core::model::clicks::click::{DIRECT, OTHER, UNKNOWN};
+use duan_core::stats::Interval;
 
 use crate::web::geography;
 use crate::web::text::t;

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use duan_core::clicks::Dimension;
+use duan_core::model::clicks::Dimension;
 use leptos::prelude::*;
 
 use super::StatsView;

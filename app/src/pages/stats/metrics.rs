@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use duan_core::clicks::Figures;
+use duan_core::model::clicks::ClickMetrics;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +25,7 @@ impl Metric {
     const ALL: [Self; 4] = [Self::Clicks, Self::Visitors, Self::QrScans, Self::Bots];
 
     /// Picks this metric's value out of all four.
-    pub fn value_in(self, metrics: Figures) -> i64 {
+    pub fn value_in(self, metrics: ClickMetrics) -> i64 {
         match self {
             Self::Clicks => metrics.clicks,
             Self::Visitors => metrics.visitors,

@@ -17,8 +17,11 @@ mod view;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use duan_core::clicks::stats::{StatsParameters, Subject};
-use duan_core::{api, links};
+use duan_core::http::path_ids;
+use duan_core::links;
+use duan_core::model::clicks::Subject;
+use duan_core::model::links::LinkId;
+use duan_core::stats::StatsParameters;
 
 pub use view::{Statistics, StatisticsOrBusy, StatsQuery, StatsView};
 
@@ -47,10 +50,9 @@ impl<S: Send + Sync> FromRequestParts<S> for OwnSubject {
 /// Without an id, the subject is the tag in the query, or else the current workspace.
 async fn find_subject(viewer: &mut SignedIn, parts: &mut Parts) -> Result<Subject, Failure> {
     let Query(parameters) = Query::<StatsParameters>::from_request_parts(parts, &()).await?;
-    let Some(id) = api::path_part(parts, "id").await? else {
+    let Some(link_id) = path_ids::optional::<LinkId>(parts).await? else {
         return Ok(Subject::of_workspace(viewer.actor, &parameters.tag));
     };
-    let link_id = id.parse()?;
     viewer.follow(link_id).await?;
     let link = links::find(&viewer.duan, viewer.actor, link_id).await?;
     Ok(Subject::of_link(&link))

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use duan_core::clicks::shares::{self, Share};
-use duan_core::clicks::stats::{Scope, StatsParameters, Subject};
 use duan_core::links;
+use duan_core::model::clicks::{Scope, Share, Subject};
+use duan_core::stats::{StatsParameters, shares};
 use leptos::prelude::*;
 
 use super::sharing::Sharing;

@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use duan_core::clicks::{Dimension, OTHER};
+use duan_core::model::clicks::Dimension;
+use duan_core::model::clicks::click::OTHER;
 use leptos::prelude::*;
 
 use super::map::WorldMap;
@@ -105,7 +106,7 @@ fn missing_geoip_hint(stats: &StatsView, dimension: Dimension) -> Option<String>
         Dimension::Country
     };
     let needs_hint =
-        !duan.geoip.is_loaded() && dimension == first_without_data && stats.is_for_member();
+        !duan.clicks.geoip.is_loaded() && dimension == first_without_data && stats.is_for_member();
     needs_hint.then(|| t!("location-off"))
 }
 

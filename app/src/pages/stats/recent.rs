@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use duan_core::clicks::{Dimension, Single, UNKNOWN};
-use duan_core::clock;
+use duan_core::model::clicks::click::UNKNOWN;
+use duan_core::model::clicks::{Click, Dimension};
+use duan_core::model::time;
 use leptos::prelude::*;
 
 use super::panels::CsvLink;
@@ -33,8 +34,8 @@ pub fn RecentClicks(stats: Arc<StatsView>) -> impl IntoView {
     }
 }
 
-fn render_row(stats: &StatsView, click: &Single, slug: &str) -> AnyView {
-    let time = stats.format_time(clock::from_second(click.second), &t!("format-day-time"));
+fn render_row(stats: &StatsView, click: &Click, slug: &str) -> AnyView {
+    let time = stats.format_time(time::from_second(click.second), &t!("format-day-time"));
     let slug = stats
         .has_many_links()
         .then(|| view! { <strong><bdi>{slug.to_owned()}</bdi></strong> });
@@ -58,7 +59,7 @@ fn render_row(stats: &StatsView, click: &Single, slug: &str) -> AnyView {
 }
 
 /// Says in one line what is known about a click, such as its source, place and browser.
-fn describe_click(click: &Single) -> String {
+fn describe_click(click: &Click) -> String {
     let place = if click.value(Dimension::City) == UNKNOWN {
         Dimension::Country
     } else {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use axum::extract::Path;
 use axum::http::HeaderValue;
 use axum::response::Response;
-use duan_core::clicks::shares::{self, Share};
-use duan_core::clicks::stats::{Scope, Subject};
-use duan_core::links::Link;
+use duan_core::model::clicks::{Scope, Share, Subject};
+use duan_core::model::links::Link;
+use duan_core::stats::shares;
 use leptos::prelude::*;
 use tokio::sync::Semaphore;
 

@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use duan_core::clicks::stats::{
-    self, Interval, Report, Scope, StatsParameters, StatsRequest, Subject,
-};
-use duan_core::clicks::{Dimension, Figures};
+use duan_core::model::clicks::{ClickMetrics, Dimension, Scope, Subject};
+use duan_core::stats::{self, Interval, StatsParameters, StatsReport, StatsRequest};
 use duan_core::{Duan, Error, Result, message};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -85,11 +83,11 @@ pub struct StatsView {
     pub query: StatsQuery,
     /// The request holds the parsed parameters that the report was made for.
     pub request: StatsRequest,
-    pub report: Arc<Report>,
+    pub report: Arc<StatsReport>,
     /// Each bar of the chart covers this much time.
     pub interval: Interval,
     /// The series holds the start time and the metrics of each bar.
-    pub series: Vec<(Timestamp, Figures)>,
+    pub series: Vec<(Timestamp, ClickMetrics)>,
     /// The token is set if the view is seen through a public share, and not by a member.
     pub share_token: Option<String>,
 }

@@ -4,7 +4,8 @@
 //! change that someone else has made in the meantime.
 
 use duan_core::Result;
-use duan_core::accounts::{Role, UserId, members, workspaces};
+use duan_core::accounts::{members, workspaces};
+use duan_core::model::accounts::{Role, UserId};
 use leptos::prelude::*;
 
 use crate::components::{Field, choices, clash_notice, label_of, shown_values};

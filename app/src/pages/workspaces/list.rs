@@ -2,8 +2,8 @@
 
 use axum::response::Response;
 use duan_core::Error;
-use duan_core::accounts::invitations::{self, Invitation};
-use duan_core::accounts::workspaces::{self, Workspace};
+use duan_core::accounts::{invitations, workspaces};
+use duan_core::model::accounts::{Invitation, Workspace};
 use leptos::prelude::*;
 
 use crate::components::{Dashboard, Field, FormAlert, Post, Section};

@@ -6,8 +6,8 @@ pub mod list;
 pub mod paused;
 pub mod team;
 
-use duan_core::accounts::invitations::Invitation;
-use duan_core::paging::Paged;
+use duan_core::model::accounts::Invitation;
+use duan_core::model::paging::Paged;
 use leptos::prelude::*;
 
 use crate::components::Post;

@@ -3,10 +3,10 @@
 //! Each webhook and share has a keeper: the member who is responsible for it. It pauses when its
 //! keeper loses access. On this page an owner either takes it over or deletes it.
 
-use duan_core::accounts::WorkspaceId;
-use duan_core::accounts::keepers::{self, Kept, PausedItem};
-use duan_core::clicks::shares;
-use duan_core::paging::Paged;
+use duan_core::accounts::keepers;
+use duan_core::model::accounts::{Kept, PausedItem, WorkspaceId};
+use duan_core::model::paging::Paged;
+use duan_core::stats::shares;
 use duan_core::webhooks;
 use leptos::prelude::*;
 

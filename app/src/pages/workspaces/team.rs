@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use duan_core::Error;
-use duan_core::accounts::invitations::{self, Invitation, Inviter};
-use duan_core::accounts::keepers::{self, KeptList};
-use duan_core::accounts::members::{self, Member};
-use duan_core::accounts::{Actor, Role, UserId, WorkspaceId, workspaces};
-use duan_core::paging::{PageRequest, Paged};
-use duan_core::site::SignUp;
+use duan_core::accounts::invitations::{self, Inviter};
+use duan_core::accounts::{keepers, members, workspaces};
+use duan_core::model::accounts::{Actor, Invitation, KeptList, Member, Role, UserId, WorkspaceId};
+use duan_core::model::paging::{PageRequest, Paged};
+use duan_core::model::site::SignUp;
 use leptos::prelude::*;
 
 use super::{INVITATIONS_CURSOR, edits, render_invitation_list};

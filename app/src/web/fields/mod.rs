@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use duan_core::error::RefusalKind;
+use duan_core::model::error::RefusalKind;
 use duan_core::{Error, images, message};
 pub use extract::Asked;
 pub(super) use extract::multipart_boundary;

@@ -15,7 +15,7 @@ mod rows;
 
 use std::sync::Arc;
 
-use duan_core::error::RefusalKind;
+use duan_core::model::error::RefusalKind;
 use duan_core::{Error, Result, message};
 use input::MergeOutcome;
 pub use input::{Input, ListFormat};

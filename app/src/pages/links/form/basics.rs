@@ -1,8 +1,8 @@
 //! The fields of a link's form that most links need: destination, domain, slug, title, tags,
 //! expiry and redirect status.
 
-use duan_core::links::{Link, RedirectStatus};
-use duan_core::outbound::Policy;
+use duan_core::clients::outbound::OutboundPolicy;
+use duan_core::model::links::{Link, RedirectStatus};
 use duan_core::redirect::PERMANENT_LIFETIME_SECONDS;
 use leptos::prelude::*;
 
@@ -39,7 +39,7 @@ pub fn BasicFields(form: LinkForm, stored_link: Option<Link>) -> impl IntoView {
     };
     // An edit posts fingerprints of the values that it started from, so that it can be merged.
     let fingerprints = is_editing.then(|| shown_values(&form));
-    let may_fetch = !matches!(viewer.duan.config.outbound, Policy::Off);
+    let may_fetch = !matches!(viewer.duan.config.outbound, OutboundPolicy::Off);
     let fetch_title = may_fetch.then(|| {
         let checkbox = form.checkbox("fetch_title", t!("fetch-title"), t!("fetch-title-hint"));
         view! { <div class="wide">{checkbox}</div> }

@@ -8,8 +8,9 @@
 
 use std::mem;
 
-use duan_core::links::options::{Rule, SplitPart};
-use duan_core::links::{Destination, LinkContent, LinkEdit, Utm};
+use duan_core::links::LinkEdit;
+use duan_core::model::links::options::{Rule, SplitPart};
+use duan_core::model::links::{Destination, LinkContent, Utm};
 use url::{Position, Url};
 
 use super::LinkForm;
@@ -59,14 +60,14 @@ impl LinkForm {
             *url = with_missing_parameters(url, &campaign);
         }
 
-        let is_campaign_changed = !edit.utm.is_empty();
+        let is_campaign_changed = !edit.patch.utm.is_empty();
         let scope = if is_campaign_changed || self.is_ticked(COMPLETE_CAMPAIGN) {
             Scope::AllUrls
         } else {
             Scope::NewUrls
         };
         let update = CampaignUpdate { campaign, scope };
-        let edited = &mut edit.options;
+        let edited = &mut edit.patch;
         let stored = &stored.options;
         edited.rules = update.apply_to_rules(edited.rules.take(), &stored.rules);
         edited.split = update.apply_to_split(edited.split.take(), &stored.split);

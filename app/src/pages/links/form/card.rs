@@ -1,8 +1,8 @@
 //! The section of the edit form for the preview card, which social networks and chats show when
 //! the link is posted.
 
-use duan_core::images;
-use duan_core::links::options::Card;
+use duan_core::model::image;
+use duan_core::model::links::options::Card;
 use leptos::prelude::*;
 
 use super::LinkForm;
@@ -68,7 +68,7 @@ fn CardPreview(card: Card, caption: String) -> impl IntoView {
     let host = public_url.label().split('/').next().map(str::to_owned);
     let image = card.image.map(|image_url| {
         // An uploaded image has a route of its own. Any other is loaded through the image proxy.
-        let route = images::route_of(&public_url, &image_url)
+        let route = image::route_of(&public_url, &image_url)
             .unwrap_or_else(|| routes::with_query(routes::PICTURE, &[("url", image_url.trim())]));
         view! { <img src=href(&route) alt=t!("card-image-alt") /> }
     });

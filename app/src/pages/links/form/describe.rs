@@ -2,8 +2,8 @@
 //!
 //! The edit history and the notices about merge conflicts show these descriptions.
 
-use duan_core::links::options::{Rule, SplitPart};
-use duan_core::links::readable;
+use duan_core::model::links::options::{Rule, SplitPart};
+use duan_core::model::links::readable_url::readable;
 
 use super::options::{DEFAULT_WEIGHT, rule_to_row, split_part_to_row};
 use super::routing::{device_choices, system_choices};

@@ -1,7 +1,7 @@
 //! How each input of a link's edit form is merged with changes that someone else saved while the
 //! form was open. The merging itself is in [`crate::web::merge`].
 
-use duan_core::links::tags;
+use duan_core::model::links::tags;
 
 use super::times::{EXPIRY_KEEP, EXPIRY_NEVER, EXPIRY_ON_DATE};
 use super::{campaign, split_list};

@@ -19,7 +19,8 @@ use std::ops::{Deref, DerefMut};
 pub use basics::{BasicFields, UrlField, WorkspaceAndDomainFields, redirect_status_label};
 use duan_core::Result;
 use duan_core::codes::CodeRequest;
-use duan_core::links::{Link, LinkEdit, NewLink, Options, Precondition, RedirectStatus, Utm, tags};
+use duan_core::links::{LinkEdit, LinkPatch, NewLink};
+use duan_core::model::links::{Link, Options, Precondition, RedirectStatus, Utm, tags};
 use jiff::tz::TimeZone;
 use leptos::prelude::*;
 pub use sections::AdvancedSections;
@@ -121,16 +122,17 @@ impl LinkForm {
                 hard_to_guess: self.is_ticked("hard_to_guess"),
                 ..CodeRequest::default()
             },
-            title: self.given("title"),
-            tags: tags::split(self.get("tags")),
-            expires_at: self.read_expiry(viewer)?.flatten(),
-            redirect_status: self.read_redirect_status()?,
             aliases: split_list(self.get("aliases")),
-            utm: self.read_campaign(),
-            options: self.read_changed_options(viewer, &Self::default(), &Options::default())?,
+            patch: LinkPatch {
+                title: Some(self.given("title")),
+                tags: Some(tags::split(self.get("tags"))),
+                expires_at: self.read_expiry(viewer)?,
+                redirect_status: Some(self.read_redirect_status()?),
+                utm: self.read_campaign(),
+                ..self.read_changed_options(viewer, &Self::default(), &Options::default())?
+            },
             fetch_title: self.is_ticked("fetch_title") && !may_be_single_use,
             separate: self.is_ticked("separate"),
-            external_id: None,
             receipt: None,
         })
     }
@@ -151,15 +153,16 @@ impl LinkForm {
         let mut edit = LinkEdit {
             url: if_changed("url"),
             slug: if_changed("slug"),
-            title: if_changed("title").map(Some),
-            tags: if_changed("tags").as_deref().map(tags::split),
-            expires_at,
-            redirect_status,
             aliases: if_changed("aliases").map(|typed| parse_aliases(&typed, &link.aliases)),
-            utm: self.read_changed_campaign(&stored),
-            options: self.read_changed_options(viewer, &stored, &link.content.options)?,
+            patch: LinkPatch {
+                title: if_changed("title").map(Some),
+                tags: if_changed("tags").as_deref().map(tags::split),
+                expires_at,
+                redirect_status,
+                utm: self.read_changed_campaign(&stored),
+                ..self.read_changed_options(viewer, &stored, &link.content.options)?
+            },
             fetch_title: self.is_ticked("fetch_title"),
-            external_id: None,
             precondition: Precondition::unchanged(link),
         };
         self.add_campaign_to_edit(&mut edit, &link.content);

@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use duan_core::links::options::{Card, Condition, Rule, SplitPart};
-use duan_core::links::{Options, OptionsEdit};
+use duan_core::links::LinkPatch;
+use duan_core::model::links::Options;
+use duan_core::model::links::options::{Card, Condition, Rule, SplitPart};
 use duan_core::{Error, Result, message};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -80,10 +81,10 @@ impl LinkForm {
         viewer: &Viewer,
         stored_form: &Self,
         stored_options: &Options,
-    ) -> Result<OptionsEdit> {
+    ) -> Result<LinkPatch> {
         let is_changed = |name: &str| self.differs_from(stored_form, name);
         let changed_checkbox = |name: &str| is_changed(name).then(|| self.is_ticked(name));
-        Ok(OptionsEdit {
+        Ok(LinkPatch {
             starts_at: is_changed("starts_at")
                 .then(|| self.read_time("starts_at", viewer))
                 .transpose()?,
@@ -100,6 +101,7 @@ impl LinkForm {
                 .then(|| self.read_rules(viewer, &stored_options.rules))
                 .transpose()?,
             split: is_changed("split").then(|| self.read_split()).transpose()?,
+            ..LinkPatch::default()
         })
     }
 

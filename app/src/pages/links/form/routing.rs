@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use duan_core::clicks::Dimension;
-use duan_core::links::Link;
-use duan_core::links::options::{DEVICES, SYSTEMS};
+use duan_core::model::clicks::Dimension;
+use duan_core::model::links::Link;
+use duan_core::model::links::options::{DEVICES, SYSTEMS};
 use leptos::prelude::*;
 
 use super::options::{DEFAULT_WEIGHT, split_part_to_row};

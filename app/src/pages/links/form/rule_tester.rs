@@ -1,8 +1,8 @@
 //! The part of the edit form that tests the routing rules: the user describes a sample visitor, and
 //! sees where the rules, as they are typed, would send that visitor.
 
-use duan_core::links::options::{Route, SampleVisitor};
-use duan_core::links::{Destination, Link};
+use duan_core::model::links::options::SampleVisitor;
+use duan_core::model::links::{Destination, Link, Route};
 use leptos::prelude::*;
 
 use super::LinkForm;

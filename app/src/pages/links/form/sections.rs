@@ -1,6 +1,6 @@
 //! The fields of a link's form that few links need, in collapsible sections.
 
-use duan_core::links::{Link, Utm};
+use duan_core::model::links::{Link, Utm};
 use leptos::prelude::*;
 
 use super::LinkForm;

@@ -1,6 +1,7 @@
 //! The times in a link's form: their time zone, their format, and the choice of an expiry.
 
-use duan_core::{Error, Result, accounts, clock, message};
+use duan_core::model::time;
+use duan_core::{Error, Result, message};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -25,8 +26,7 @@ pub(super) const ZONE_FIELD: &str = "zone";
 impl LinkForm {
     /// The form's time zone, or the viewer's if the form names no valid one.
     pub(super) fn zone(&self, viewer: &Viewer) -> TimeZone {
-        accounts::parse_time_zone(ZONE_FIELD, self.get(ZONE_FIELD))
-            .unwrap_or_else(|_| viewer.zone())
+        time::parse_time_zone(ZONE_FIELD, self.get(ZONE_FIELD)).unwrap_or_else(|_| viewer.zone())
     }
 
     /// The name of the form's time zone. It can only be called while a page is being rendered.
@@ -68,7 +68,7 @@ impl LinkForm {
         if unix_seconds < 0 {
             return Err(invalid_date(name));
         }
-        Ok(Some(clock::from_second(unix_seconds)))
+        Ok(Some(time::from_second(unix_seconds)))
     }
 }
 

@@ -1,0 +1,169 @@
+//! The calls on everyone's links, and on reports about them.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::users::LinkCount;
+use crate::admin::links::{self, Owned, Search};
+use crate::admin::reports::{self, Verdict};
+use crate::api::v1::extract::{JsonBody, Parameters};
+use crate::model::abuse::{AbuseReport, ReportId};
+use crate::model::accounts::{Admin, UserId};
+use crate::model::links::{LinkId, LinkJson};
+use crate::model::paging::Paged;
+use crate::{Duan, Error, Result, message};
+
+/// A link, with one more field.
+#[derive(Serialize, ToSchema)]
+#[schema(as = AnyLink)]
+pub(in crate::api) struct OwnedJson {
+    #[serde(flatten)]
+    link: LinkJson,
+    /// An email address, or `null` for a user who was deleted.
+    #[schema(required)]
+    made_by: Option<String>,
+}
+
+impl OwnedJson {
+    fn new(duan: &Duan, owned: Owned) -> Self {
+        Self {
+            link: duan.link_json(owned.link),
+            made_by: owned.made_by,
+        }
+    }
+}
+
+/// List and search everyone's links
+#[utoipa::path(get, path = "/links", params(Search), responses(
+    (status = 200, description = "A page of links", body = inline(Paged<OwnedJson>)),
+))]
+pub(super) async fn list_all_links(
+    State(duan): State<Arc<Duan>>,
+    admin: Admin,
+    Parameters(search): Parameters<Search>,
+) -> Result<Json<Paged<OwnedJson>>> {
+    Ok(Json(
+        links::page(&duan, admin, &search)
+            .await?
+            .map(|owned| OwnedJson::new(&duan, owned)),
+    ))
+}
+
+/// Read anyone's link
+#[utoipa::path(get, path = "/links/{id}", params(("id" = String, Path)), responses(
+    (status = 200, description = "The link", body = OwnedJson),
+))]
+pub(super) async fn get_any_link(
+    State(duan): State<Arc<Duan>>,
+    admin: Admin,
+    id: LinkId,
+) -> Result<Json<OwnedJson>> {
+    Ok(Json(OwnedJson::new(
+        &duan,
+        links::find(&duan, admin, id).await?,
+    )))
+}
+
+#[derive(Deserialize, ToSchema)]
+pub(super) struct Disabling {
+    /// For the owner, in up to 500 characters. Visitors do not see it.
+    reason: String,
+}
+
+/// Disable a link
+///
+/// It answers 410, and its owner can do nothing with it but delete it.
+#[utoipa::path(post, path = "/links/{id}/disable", params(("id" = String, Path)),
+    request_body = Disabling, responses(
+    (status = 200, description = "The link", body = OwnedJson),
+))]
+pub(super) async fn disable_link(
+    State(duan): State<Arc<Duan>>,
+    admin: Admin,
+    id: LinkId,
+    JsonBody(request): JsonBody<Disabling>,
+) -> Result<Json<OwnedJson>> {
+    Ok(Json(OwnedJson::new(
+        &duan,
+        links::disable(&duan, admin, id, &request.reason).await?,
+    )))
+}
+
+/// Enable a link again
+#[utoipa::path(post, path = "/links/{id}/enable", params(("id" = String, Path)), responses(
+    (status = 200, description = "The link", body = OwnedJson),
+))]
+pub(super) async fn enable_link(
+    State(duan): State<Arc<Duan>>,
+    admin: Admin,
+    id: LinkId,
+) -> Result<Json<OwnedJson>> {
+    Ok(Json(OwnedJson::new(
+        &duan,
+        links::enable(&duan, admin, id).await?,
+    )))
+}
+
+/// Disable every link that a user made
+#[utoipa::path(post, path = "/users/{user}/disable-links", params(("user" = String, Path)),
+    request_body = Disabling, responses(
+    (status = 200, description = "How many were disabled", body = LinkCount),
+))]
+pub(super) async fn disable_links_of_user(
+    State(duan): State<Arc<Duan>>,
+    admin: Admin,
+    id: UserId,
+    JsonBody(request): JsonBody<Disabling>,
+) -> Result<Json<LinkCount>> {
+    Ok(Json(LinkCount {
+        links: links::disable_made_by(&duan, admin, id, &request.reason).await?,
+    }))
+}
+
+#[derive(Default, Deserialize, utoipa::IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Queue {
+    /// `open` (the default) or `closed`.
+    status: String,
+    /// The `next` of the page before.
+    cursor: String,
+}
+
+/// List reports of abuse
+#[utoipa::path(get, path = "/reports", params(Queue), responses(
+    (status = 200, description = "A page of reports", body = inline(Paged<AbuseReport>)),
+))]
+pub(super) async fn list_reports(
+    State(duan): State<Arc<Duan>>,
+    admin: Admin,
+    Parameters(queue): Parameters<Queue>,
+) -> Result<Json<Paged<AbuseReport>>> {
+    if !["", "open", "closed"].contains(&queue.status.as_str()) {
+        return Err(Error::invalid(
+            "status",
+            message!("not-a-choice", choices = "open, closed"),
+        ));
+    }
+    reports::page(&duan, admin, queue.status != "closed", &queue.cursor)
+        .await
+        .map(Json)
+}
+
+/// Act on an open report
+#[utoipa::path(post, path = "/reports/{report}/close", params(("report" = String, Path)),
+    request_body = Verdict, responses(
+    (status = 200, description = "The report", body = AbuseReport),
+))]
+pub(super) async fn close_report(
+    State(duan): State<Arc<Duan>>,
+    admin: Admin,
+    id: ReportId,
+    JsonBody(verdict): JsonBody<Verdict>,
+) -> Result<Json<AbuseReport>> {
+    reports::close(&duan, admin, id, verdict).await.map(Json)
+}

@@ -1,0 +1,279 @@
+//! The calls on workspaces, their members and their invitations.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::extract::{JsonBody, Parameters};
+use super::{Items, items};
+use crate::accounts::invitations::{self, Inviter};
+use crate::accounts::{Ticket, members, workspaces};
+use crate::admin::users::UserRole;
+use crate::links::health;
+use crate::model::accounts::{Actor, Invitation, InvitationId, Member, Role, UserId, Workspace};
+use crate::model::paging::{PageParameters, Paged};
+use crate::{Duan, Result};
+
+pub(super) fn calls() -> OpenApiRouter<Arc<Duan>> {
+    OpenApiRouter::new()
+        .routes(routes!(list_open_domains))
+        .routes(routes!(list_workspaces, create_workspace))
+        .routes(routes!(get_workspace, change_workspace, delete_workspace))
+        .routes(routes!(list_members))
+        .routes(routes!(change_member, remove_member))
+        .routes(routes!(list_invitations, invite_member))
+        .routes(routes!(revoke_invitation))
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct OpenDomain {
+    host: String,
+    is_default: bool,
+}
+
+/// The domains on which you can make links
+#[utoipa::path(get, path = "/domains", responses(
+    (status = 200, description = "The domains", body = inline(Items<OpenDomain>)),
+))]
+pub(super) async fn list_open_domains(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+) -> Result<Json<Items<OpenDomain>>> {
+    Ok(items(duan.site().open_to(actor.workspace).map(|domain| {
+        OpenDomain {
+            host: domain.host.clone(),
+            is_default: domain.is_default,
+        }
+    })))
+}
+
+/// Your workspaces
+#[utoipa::path(get, path = "/workspaces", responses(
+    (status = 200, description = "Those that the key reaches", body = inline(Items<Workspace>)),
+))]
+pub(super) async fn list_workspaces(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+) -> Result<Json<Items<Workspace>>> {
+    workspaces::list(&duan, actor).await.map(items)
+}
+
+#[derive(Deserialize, ToSchema)]
+pub(super) struct WorkspaceName {
+    /// Up to 100 characters.
+    name: String,
+}
+
+/// Create a workspace
+#[utoipa::path(post, path = "/workspaces", request_body = WorkspaceName, responses(
+    (status = 201, description = "It has you as its owner", body = Workspace),
+))]
+pub(super) async fn create_workspace(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    JsonBody(request): JsonBody<WorkspaceName>,
+) -> Result<(StatusCode, Json<Workspace>)> {
+    Ok((
+        StatusCode::CREATED,
+        Json(workspaces::create(&duan, actor, &request.name).await?),
+    ))
+}
+
+#[derive(Deserialize, ToSchema)]
+pub(super) struct WorkspaceEdit {
+    name: Option<String>,
+    check_links: Option<bool>,
+}
+
+/// Read a workspace
+#[utoipa::path(get, path = "/workspaces/{workspace}", params(("workspace" = String, Path)), responses(
+    (status = 200, description = "The workspace", body = Workspace),
+))]
+pub(super) async fn get_workspace(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+) -> Result<Json<Workspace>> {
+    workspaces::current(&duan, actor).await.map(Json)
+}
+
+/// Change a workspace
+#[utoipa::path(patch, path = "/workspaces/{workspace}", params(("workspace" = String, Path)),
+    request_body = WorkspaceEdit, responses(
+    (status = 200, description = "The workspace", body = Workspace),
+))]
+pub(super) async fn change_workspace(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    JsonBody(edit): JsonBody<WorkspaceEdit>,
+) -> Result<Json<Workspace>> {
+    actor.check_owner()?;
+    if let Some(name) = edit.name {
+        workspaces::rename(&duan, actor, &name).await?;
+    }
+    if let Some(is_on) = edit.check_links {
+        health::set_checking(&duan, actor, is_on).await?;
+    }
+    workspaces::current(&duan, actor).await.map(Json)
+}
+
+/// Delete a workspace
+///
+/// It must have no links.
+#[utoipa::path(delete, path = "/workspaces/{workspace}", params(("workspace" = String, Path)), responses(
+    (status = 204, description = "Deleted"),
+))]
+pub(super) async fn delete_workspace(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+) -> Result<StatusCode> {
+    workspaces::delete(&duan, actor)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
+}
+
+/// A workspace's members
+#[utoipa::path(get, path = "/workspaces/{workspace}/members",
+    params(("workspace" = String, Path), PageParameters), responses(
+    (status = 200, description = "The members, by address", body = inline(Paged<Member>)),
+))]
+pub(super) async fn list_members(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    Parameters(page): Parameters<PageParameters>,
+) -> Result<Json<Paged<Member>>> {
+    members::list(&duan, actor, page.parse()?).await.map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+pub(super) struct MemberEdit {
+    role: Role,
+}
+
+/// Change a member's role
+#[utoipa::path(patch, path = "/workspaces/{workspace}/members/{user}", params(("workspace" = String, Path), ("user" = String, Path)),
+    request_body = MemberEdit, responses(
+    (status = 200, description = "The member", body = Member),
+))]
+pub(super) async fn change_member(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    user: UserId,
+    JsonBody(edit): JsonBody<MemberEdit>,
+) -> Result<Json<Member>> {
+    members::set_role(&duan, actor, user, edit.role)
+        .await
+        .map(Json)
+}
+
+/// Remove a member, or leave
+///
+/// The links stay. The last owner cannot go.
+#[utoipa::path(delete, path = "/workspaces/{workspace}/members/{user}", params(("workspace" = String, Path), ("user" = String, Path)), responses(
+    (status = 204, description = "Removed"),
+))]
+pub(super) async fn remove_member(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    user: UserId,
+) -> Result<StatusCode> {
+    members::remove(&duan, actor, user)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Invitation)]
+pub(super) struct InvitationJson {
+    id: InvitationId,
+    email: String,
+    /// In the workspace, or for an invitation to an account, `user` or `admin`.
+    role: &'static str,
+    #[schema(format = DateTime)]
+    expires_at: String,
+}
+
+impl From<Invitation> for InvitationJson {
+    fn from(
+        Invitation {
+            id,
+            offer,
+            expires_at,
+            ..
+        }: Invitation,
+    ) -> Self {
+        let role = offer
+            .seat
+            .map_or(UserRole::of(offer.makes_admin).name(), |(_, role)| {
+                role.name()
+            });
+        Self {
+            id,
+            email: offer.email,
+            role,
+            expires_at: expires_at.to_string(),
+        }
+    }
+}
+
+/// A workspace's open invitations
+#[utoipa::path(get, path = "/workspaces/{workspace}/invitations",
+    params(("workspace" = String, Path), PageParameters), responses(
+    (status = 200, description = "The invitations", body = inline(Paged<InvitationJson>)),
+))]
+pub(super) async fn list_invitations(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    Parameters(page): Parameters<PageParameters>,
+) -> Result<Json<Paged<InvitationJson>>> {
+    Ok(Json(
+        invitations::list(&duan, Inviter::Owner(actor), page.parse()?)
+            .await?
+            .map(Into::into),
+    ))
+}
+
+#[derive(Deserialize, ToSchema)]
+pub(super) struct NewMember {
+    email: String,
+    /// `editor` unless given.
+    role: Option<Role>,
+}
+
+/// Invite someone into a workspace
+#[utoipa::path(post, path = "/workspaces/{workspace}/invitations", params(("workspace" = String, Path)),
+    request_body = NewMember, responses(
+    (status = 201, description = "Their link", body = Ticket),
+))]
+pub(super) async fn invite_member(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    JsonBody(request): JsonBody<NewMember>,
+) -> Result<(StatusCode, Json<Ticket>)> {
+    let ticket = invitations::invite_member(
+        &duan,
+        actor,
+        &request.email,
+        request.role.unwrap_or(Role::Editor),
+    );
+    Ok((StatusCode::CREATED, Json(ticket.await?)))
+}
+
+/// Revoke an invitation into a workspace
+#[utoipa::path(delete, path = "/workspaces/{workspace}/invitations/{invitation}", params(("workspace" = String, Path), ("invitation" = String, Path)), responses(
+    (status = 204, description = "Revoked"),
+))]
+pub(super) async fn revoke_invitation(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    id: InvitationId,
+) -> Result<StatusCode> {
+    invitations::revoke(&duan, Inviter::Owner(actor), id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
+}

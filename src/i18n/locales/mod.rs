@@ -1,0 +1,34 @@
+//! The list of languages. Each has a folder beside this file, named by its tag.
+
+/// A language that Duan speaks.
+pub(super) struct Locale {
+    /// Its BCP 47 tag, which is also the name of its folder.
+    pub tag: &'static str,
+    /// Its name for itself.
+    pub own_name: &'static str,
+}
+
+/// Defines `LOCALES` and `locale_files!` from one list, so that their orders agree.
+macro_rules! locales {
+    ($($tag:literal => $own_name:literal,)*) => {
+        pub(super) const LOCALES: &[Locale] = &[$(Locale { tag: $tag, own_name: $own_name }),*];
+
+        /// Compiles in one file of every locale, in the order of `Language::all`. `$locales` is the
+        /// path from the calling file to the folder that holds the locales.
+        ///
+        /// The pages' files are thus part of the app crate only, and a change to them does not
+        /// rebuild this one.
+        #[macro_export]
+        macro_rules! locale_files {
+            ($locales:literal, $file:literal) => {
+                &[$(include_str!(concat!($locales, "/", $tag, "/", $file))),*]
+            };
+        }
+    };
+}
+
+// English comes first, since the others fall back to it.
+locales! {
+    "en" => "English",
+    "zh-CN" => "简体中文",
+}

@@ -1,0 +1,45 @@
+//! An API key and the access that it gives.
+
+use jiff::Timestamp;
+
+use super::WorkspaceId;
+use crate::model::macros::choice_type;
+
+choice_type! {
+    /// `read` and `write` reach the links of the key's workspace. `full` does all that its user can.
+    Access in "access" {
+        Read = "read",
+        Write = "write",
+        Full = "full",
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ApiKey {
+    pub id: i64,
+    pub workspace: WorkspaceId,
+    /// May be empty.
+    pub name: String,
+    /// The key's first characters, to tell it from others.
+    pub hint: String,
+    pub access: Access,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    pub last_used_at: Option<Timestamp>,
+}
+
+pub struct NewKey {
+    pub name: String,
+    pub access: Access,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl NewKey {
+    pub fn full(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            access: Access::Full,
+            expires_at: None,
+        }
+    }
+}

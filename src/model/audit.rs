@@ -1,0 +1,65 @@
+//! An entry of the audit log.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::macros::choice_type;
+
+choice_type! {
+    /// More may be added.
+    #[schema(as = AuditAction)]
+    Action in "action" {
+        SignedIn = "signed_in",
+        SignInFailed = "sign_in_failed",
+        UserInvited = "user_invited",
+        InvitationRevoked = "invitation_revoked",
+        UserAdded = "user_added",
+        RoleChanged = "role_changed",
+        UserSuspended = "user_suspended",
+        UserReinstated = "user_reinstated",
+        UserDeleted = "user_deleted",
+        LinksHandedOver = "links_handed_over",
+        ResetIssued = "reset_issued",
+        PasswordChanged = "password_changed",
+        ProviderLinked = "provider_linked",
+        TwoFactorOn = "two_factor_on",
+        TwoFactorOff = "two_factor_off",
+        RecoveryCodesRenewed = "recovery_codes_renewed",
+        KeyCreated = "key_created",
+        KeyRevoked = "key_revoked",
+        WorkspaceCreated = "workspace_created",
+        WorkspaceRenamed = "workspace_renamed",
+        WorkspaceDeleted = "workspace_deleted",
+        MemberSet = "member_set",
+        MemberRemoved = "member_removed",
+        WebhookAdded = "webhook_added",
+        WebhookRemoved = "webhook_removed",
+        WebhookResumed = "webhook_resumed",
+        DomainAdded = "domain_added",
+        DomainChanged = "domain_changed",
+        DomainRemoved = "domain_removed",
+        PolicyChanged = "policy_changed",
+        LinksMoved = "links_moved",
+        LinkDisabled = "link_disabled",
+        LinkEnabled = "link_enabled",
+        ReportClosed = "report_closed",
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = AuditEntry)]
+pub struct AuditEntry {
+    #[serde(skip)]
+    pub id: i64,
+    #[schema(value_type = String, format = DateTime)]
+    pub made_at: Timestamp,
+    /// An email address, or `null` for the command line and for someone who is not signed in.
+    #[schema(required)]
+    pub made_by: Option<String>,
+    pub action: Action,
+    /// Whom or what it was done to. May be empty.
+    pub subject: String,
+    /// For people. Its wording may change.
+    pub detail: String,
+}

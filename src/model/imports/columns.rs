@@ -1,0 +1,52 @@
+//! The fields that a column can stand for, and the shorteners whose exports are recognised.
+
+use crate::model::macros::choice_type;
+
+choice_type! {
+    /// `short_url` is the whole short link. A `custom_url` becomes the slug, and the other short link its alias.
+    #[schema(as = ImportField)]
+    Field in "columns" {
+        Url = "url",
+        Slug = "slug",
+        ShortUrl = "short_url",
+        CustomUrl = "custom_url",
+        Aliases = "aliases",
+        Domain = "domain",
+        Title = "title",
+        Tags = "tags",
+        CreatedAt = "created_at",
+        StartsAt = "starts_at",
+        ExpiresAt = "expires_at",
+        MaxClicks = "max_clicks",
+        Clicks = "clicks",
+        Bots = "bots",
+        ExternalId = "external_id",
+        HasPassword = "has_password",
+        Banned = "banned",
+        Settings = "settings",
+    }
+}
+
+impl Field {
+    pub(crate) const TIMES: [Self; 3] = [Self::CreatedAt, Self::StartsAt, Self::ExpiresAt];
+}
+
+choice_type! {
+    /// `sheet` is any other table, list or JSON.
+    #[derive(Default)]
+    #[schema(as = ImportSource)]
+    Source in "source" {
+        #[default]
+        Sheet = "sheet",
+        Duan = "duan",
+        Yourls = "yourls",
+        Kutt = "kutt",
+        Chhoto = "chhoto",
+        Shlink = "shlink",
+        Dub = "dub",
+        Sink = "sink",
+        Bitly = "bitly",
+        Rebrandly = "rebrandly",
+        ShortIo = "short.io",
+    }
+}

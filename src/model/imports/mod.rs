@@ -1,0 +1,11 @@
+//! The options, progress and report of an import.
+
+pub mod columns;
+pub mod job;
+pub mod options;
+pub mod report;
+
+pub use columns::{Field, Source};
+pub use job::{ImportId, ImportJob, Outcome, Stage};
+pub use options::{DateOrder, Delimiter, ImportOptions};
+pub use report::{Column, ImportReport, Remark, Sample};

@@ -1,0 +1,42 @@
+//! What settles a file that could be read in more than one way.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::macros::choice_type;
+
+choice_type! {
+    DateOrder in "date_order" {
+        DayFirst = "day-first",
+        MonthFirst = "month-first",
+    }
+}
+
+choice_type! {
+    /// `none` reads each line as one cell.
+    Delimiter in "delimiter" {
+        Comma = "comma",
+        Semicolon = "semicolon",
+        Tab = "tab",
+        None = "none",
+    }
+}
+
+/// What is left out is detected.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, utoipa::IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct ImportOptions {
+    /// Such as `utf-8`, `gbk` or `windows-1252`.
+    pub encoding: Option<String>,
+    #[param(inline)]
+    pub delimiter: Option<Delimiter>,
+    /// Of dates such as 01/02/2030.
+    #[param(inline)]
+    pub date_order: Option<DateOrder>,
+    /// Of times that name none. UTC unless given.
+    pub time_zone: Option<String>,
+    /// For links whose own is not one of this server's. The default domain unless given.
+    pub domain: Option<String>,
+    /// What columns hold, by their header or their number from 1, such as `Website=url,3=slug,Notes=ignore`.
+    pub columns: Option<String>,
+}

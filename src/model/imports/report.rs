@@ -1,0 +1,60 @@
+//! What an import found and did.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Field, Source};
+
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+#[schema(as = ImportReport)]
+pub struct ImportReport {
+    /// Links that are new.
+    pub created: i64,
+    /// Links that were here already. They may have gained clicks or aliases.
+    pub unchanged: i64,
+    /// The first 10,000.
+    pub failed: Vec<Remark>,
+    pub failed_count: i64,
+    /// What was changed, left out or kept against the rules, in rows that went in. The first 10,000.
+    pub notes: Vec<Remark>,
+    /// Entries of a log that became history.
+    pub clicks: i64,
+    /// Of links in the file.
+    pub rows: i64,
+    pub log_rows: i64,
+    pub source: Source,
+    /// `null` for a workbook.
+    pub encoding: Option<String>,
+    /// Of a table.
+    pub columns: Vec<Column>,
+    /// The first links that did not fail, as they were read.
+    pub samples: Vec<Sample>,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct Remark {
+    /// The line of a text file, the row of a sheet, or a link's place in JSON or a dump, from 1.
+    pub row: i64,
+    pub reason: String,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct Column {
+    /// Empty where the table has none.
+    pub header: String,
+    /// `null` if it is ignored.
+    pub field: Option<Field>,
+    pub example: String,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct Sample {
+    /// `null` where a code is to be generated.
+    pub short_url: Option<String>,
+    pub url: String,
+    pub title: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: jiff::Timestamp,
+    pub clicks: i64,
+}

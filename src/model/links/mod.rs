@@ -1,0 +1,32 @@
+//! A link and the values that it is made of.
+
+pub mod creation;
+pub mod destination;
+pub mod etag;
+pub mod json;
+pub mod link;
+pub mod listing;
+pub mod lookup;
+pub mod options;
+pub mod readable_url;
+pub mod search;
+pub mod slug;
+pub mod tags;
+pub mod trigrams;
+pub mod trimming;
+pub mod utm;
+pub mod version;
+
+pub use creation::{Created, IdempotencyRecord};
+pub use destination::Destination;
+pub use etag::Precondition;
+pub use json::LinkJson;
+pub use link::{Link, LinkContent, LinkId, PurgedLink, RedirectStatus, Status};
+pub use listing::{Cursor, Filter, LinkLabel, ListParameters, ListRequest, Page, Sort};
+pub use lookup::{RequestedSlug, SlugEntry, Target, UnknownSlug};
+pub use options::{Options, Route};
+pub use slug::{Slug, SlugOrigin};
+pub use trigrams::Gram;
+pub use trimming::TrimmedSlug;
+pub use utm::Utm;
+pub use version::{Change, Edit, Version};

@@ -1,0 +1,5 @@
+//! Decoding, cleaning and comparing text.
+
+pub mod encoding;
+pub mod fold;
+pub mod line;

@@ -1,0 +1,44 @@
+//! The current time, which tests can stop and move.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use jiff::Timestamp;
+
+use crate::model::time::from_second;
+
+/// Tells the time in whole seconds, the precision of everything that Duan stores.
+#[derive(Clone, Debug, Default)]
+pub struct Clock {
+    stopped_at: Option<Arc<AtomicI64>>,
+}
+
+impl Clock {
+    /// A clock that moves only through [`Clock::set`].
+    pub fn stopped_at(time: Timestamp) -> Self {
+        Self {
+            stopped_at: Some(Arc::new(AtomicI64::new(time.as_second()))),
+        }
+    }
+
+    /// Moves a stopped clock and all of its clones. The system's clock is left alone.
+    pub fn set(&self, time: Timestamp) {
+        if let Some(second) = &self.stopped_at {
+            second.store(time.as_second(), Ordering::SeqCst);
+        }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        from_second(match &self.stopped_at {
+            Some(second) => second.load(Ordering::SeqCst),
+            None => Timestamp::now().as_second(),
+        })
+    }
+}
+
+/// Clocks are equal if they always tell the same time.
+impl PartialEq for Clock {
+    fn eq(&self, other: &Self) -> bool {
+        self.stopped_at.as_ref().map(Arc::as_ptr) == other.stopped_at.as_ref().map(Arc::as_ptr)
+    }
+}

@@ -1,0 +1,88 @@
+//! The registry of background jobs: everything that a server does besides answering requests.
+
+use std::sync::Arc;
+
+use jiff::SignedDuration;
+use tokio::task::{JoinError, JoinSet};
+use tracing::Instrument;
+
+use crate::cache::{feed, redis_tier};
+use crate::clicks::{self, Ingester, Journal};
+use crate::clients::outbound::OutboundPolicy;
+use crate::transfer::backup::{self, Schedule};
+use crate::{Duan, admin, images, links, webhooks};
+
+/// The operator's settings that only background jobs need.
+pub struct JobSettings {
+    /// How long individual clicks are kept. `None` keeps them for ever.
+    pub click_retention: Option<SignedDuration>,
+    pub backups: Option<Schedule>,
+    /// How long after its expiry a link is purged. `None` never purges.
+    pub purge_after: Option<SignedDuration>,
+}
+
+/// The running jobs. Each is a loop that handles its own errors and runs until it is stopped.
+/// One that only a single node should do takes a lease: see [`crate::runtime::leases`].
+pub struct Jobs(JoinSet<()>);
+
+impl Jobs {
+    /// Starts every job that the settings call for.
+    pub fn start(duan: &Arc<Duan>, journal: &Arc<Journal>, settings: JobSettings) -> Self {
+        let mut jobs = Self(JoinSet::new());
+        let state = || duan.clone();
+
+        jobs.add("change feed", feed::follow_changes(state()));
+        jobs.add("database watch", duan.store.clone().watch_for_outages());
+        jobs.add("journal sync", journal.clone().keep_synced());
+        jobs.add(
+            "click counting",
+            Ingester::new(state(), journal.clone()).run(),
+        );
+        jobs.add(
+            "click upkeep",
+            clicks::tidy_regularly(state(), settings.click_retention),
+        );
+        jobs.add("search index", links::search_index::keep_indexed(state()));
+        jobs.add("title fetching", links::fetch_pages(state()));
+        jobs.add("admin upkeep", admin::tidy_regularly(state()));
+        jobs.add("image upkeep", images::delete_unused_regularly(state()));
+        jobs.add("webhooks", webhooks::deliver_regularly(state()));
+
+        if duan.config.redis.is_some() {
+            jobs.add("Redis connection", duan.redis.clone().stay_connected());
+            jobs.add("Redis cache", redis_tier::share_regularly(state()));
+            jobs.add("traffic report", admin::traffic::report_regularly(state()));
+        }
+        if !matches!(duan.config.outbound, OutboundPolicy::Off) {
+            jobs.add("link checks", links::health::check_regularly(state()));
+        }
+        if let Some(schedule) = settings.backups {
+            jobs.add("backups", backup::back_up_regularly(state(), schedule));
+        }
+        if let Some(delay) = settings.purge_after {
+            jobs.add("purge", links::purge_regularly(state(), delay));
+        }
+        jobs
+    }
+
+    /// Spawns a job, whose log lines carry its name.
+    fn add(&mut self, name: &'static str, job: impl Future<Output = ()> + Send + 'static) {
+        self.0
+            .spawn(job.instrument(tracing::error_span!("job", name)));
+    }
+
+    /// Waits until a job panics. To serve on without it would mean stale links or frozen counts.
+    pub async fn first_panic(&mut self) -> Option<JoinError> {
+        while let Some(outcome) = self.0.join_next().await {
+            if let Err(panic) = outcome {
+                return Some(panic);
+            }
+        }
+        None
+    }
+
+    /// Stops all jobs, and waits until they have stopped.
+    pub async fn stop(mut self) {
+        self.0.shutdown().await;
+    }
+}

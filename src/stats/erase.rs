@@ -1,0 +1,16 @@
+//! Erasing a link's statistics.
+
+use crate::clicks::erase;
+use crate::model::accounts::Actor;
+use crate::model::links::LinkId;
+use crate::{Duan, Result, links};
+
+/// The link goes on working, and counts from nothing.
+pub async fn erase_statistics(duan: &Duan, actor: Actor, link: LinkId) -> Result<()> {
+    actor.check_editor()?;
+    let link = links::find(duan, actor, link).await?;
+    link.check_enabled()?;
+    let mut db = duan.store.write().await?;
+    erase(&mut db, &[link.id]).await?;
+    Ok(db.commit().await?)
+}

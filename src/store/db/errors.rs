@@ -1,0 +1,168 @@
+//! Telling a database that is unavailable from a statement that is wrong.
+
+use std::error::Error as _;
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+
+use sqlx::error::DatabaseError;
+use sqlx::sqlite::SqliteError;
+
+use crate::Error;
+use crate::model::error::Obstacle;
+
+// The result codes of SQLite: https://www.sqlite.org/rescode.html
+const SQLITE_PERM: i32 = 3;
+const SQLITE_BUSY: i32 = 5;
+const SQLITE_LOCKED: i32 = 6;
+const SQLITE_NOMEM: i32 = 7;
+const SQLITE_READONLY: i32 = 8;
+const SQLITE_INTERRUPT: i32 = 9;
+const SQLITE_IOERR: i32 = 10;
+const SQLITE_FULL: i32 = 13;
+const SQLITE_CANTOPEN: i32 = 14;
+const SQLITE_PROTOCOL: i32 = 15;
+// SQLite reports an exhausted quota with these two, as it does a failing disk.
+const SQLITE_IOERR_WRITE: i32 = 778;
+const SQLITE_IOERR_SHMSIZE: i32 = 4874;
+
+const POSTGRES_DISK_FULL: &str = "53100";
+const POSTGRES_LOCK_NOT_AVAILABLE: &str = "55P03";
+const POSTGRES_READ_ONLY: &str = "25006";
+/// The SQLSTATE codes, or their two-character classes, that blame the server and not the statement.
+const POSTGRES_UNAVAILABLE: [&str; 10] = [
+    "08",    // connection exception
+    "25P03", // idle for too long in a transaction
+    "28",    // the login was refused
+    "3D",    // the database does not exist
+    "40",    // deadlock or serialisation failure
+    "53",    // insufficient resources
+    "57",    // shutdown, or a cancelled statement
+    "58",    // input or output error
+    POSTGRES_LOCK_NOT_AVAILABLE,
+    POSTGRES_READ_ONLY,
+];
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        if is_unavailable(&error) {
+            Self::Unavailable {
+                obstacle: obstacle_behind(&error),
+                cause: Arc::new(error),
+            }
+        } else {
+            Self::with_context("database", error)
+        }
+    }
+}
+
+/// Whether the database gave this error, be it an outage or a failed statement.
+pub fn is_database_error(error: &Error) -> bool {
+    error
+        .source()
+        .is_some_and(|cause| cause.is::<sqlx::Error>())
+}
+
+/// Whether the same statement may work later. If not, the statement or the stored data is wrong.
+fn is_unavailable(error: &sqlx::Error) -> bool {
+    match error {
+        sqlx::Error::Io(_)
+        | sqlx::Error::Tls(_)
+        | sqlx::Error::Protocol(_)
+        | sqlx::Error::PoolTimedOut
+        | sqlx::Error::PoolClosed
+        | sqlx::Error::WorkerCrashed => true,
+        sqlx::Error::Database(error) => match sqlite_code(error.as_ref()) {
+            Some(code) => matches!(
+                primary_code(code),
+                SQLITE_PERM
+                    | SQLITE_BUSY
+                    | SQLITE_LOCKED
+                    | SQLITE_NOMEM
+                    | SQLITE_READONLY
+                    | SQLITE_INTERRUPT
+                    | SQLITE_IOERR
+                    | SQLITE_FULL
+                    | SQLITE_CANTOPEN
+                    | SQLITE_PROTOCOL
+            ),
+            None => {
+                let code = error.code().unwrap_or_default();
+                POSTGRES_UNAVAILABLE
+                    .iter()
+                    .any(|start| code.starts_with(start))
+            }
+        },
+        _ => false,
+    }
+}
+
+/// The obstacle to writing that caused a database's error, if one did.
+pub(crate) fn obstacle_behind(error: &sqlx::Error) -> Option<Obstacle> {
+    match error {
+        sqlx::Error::Io(error) => obstacle_behind_io(error),
+        sqlx::Error::Database(error) => match sqlite_code(error.as_ref()) {
+            Some(code) => sqlite_obstacle(code),
+            None => postgres_obstacle(&error.code()?),
+        },
+        _ => None,
+    }
+}
+
+/// The obstacle to writing that caused a file's error, if one did.
+pub(crate) fn obstacle_behind_io(error: &io::Error) -> Option<Obstacle> {
+    match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+            Some(Obstacle::DiskFull)
+        }
+        ErrorKind::ResourceBusy => Some(Obstacle::Locked),
+        ErrorKind::ReadOnlyFilesystem => Some(Obstacle::ReadOnly),
+        _ => None,
+    }
+}
+
+/// SQLite's extended result code. `None` for an error of Postgres.
+fn sqlite_code(error: &(dyn DatabaseError + 'static)) -> Option<i32> {
+    error
+        .try_downcast_ref::<SqliteError>()?
+        .code()?
+        .parse()
+        .ok()
+}
+
+/// The low byte of an extended result code names its general kind.
+fn primary_code(extended_code: i32) -> i32 {
+    extended_code & 0xff
+}
+
+fn sqlite_obstacle(code: i32) -> Option<Obstacle> {
+    if matches!(code, SQLITE_IOERR_WRITE | SQLITE_IOERR_SHMSIZE) {
+        return Some(Obstacle::DiskFull);
+    }
+    match primary_code(code) {
+        SQLITE_FULL => Some(Obstacle::DiskFull),
+        SQLITE_BUSY => Some(Obstacle::Locked),
+        SQLITE_READONLY => Some(Obstacle::ReadOnly),
+        _ => None,
+    }
+}
+
+fn postgres_obstacle(code: &str) -> Option<Obstacle> {
+    match code {
+        POSTGRES_DISK_FULL => Some(Obstacle::DiskFull),
+        POSTGRES_LOCK_NOT_AVAILABLE => Some(Obstacle::Locked),
+        POSTGRES_READ_ONLY => Some(Obstacle::ReadOnly),
+        _ => None,
+    }
+}
+
+/// The error's own text, after its obstacle in plain words.
+pub(crate) fn explain(error: &sqlx::Error) -> String {
+    let text = match error {
+        sqlx::Error::Io(cause) => cause.to_string(),
+        other => other.to_string(),
+    };
+    match obstacle_behind(error) {
+        Some(obstacle) => format!("{obstacle}: {text}"),
+        None => text,
+    }
+}

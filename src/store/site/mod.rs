@@ -1,0 +1,28 @@
+//! SQL for what concerns the whole service.
+
+pub mod abuse_reports;
+pub mod audit;
+pub mod changes;
+pub mod domains;
+pub mod form_answers;
+pub mod imports;
+pub mod leases;
+pub mod overview;
+pub mod policy;
+pub mod settings;
+
+use std::sync::Arc;
+
+use super::{Purpose, Store};
+use crate::model::public_url::PublicUrl;
+use crate::model::site::Site;
+
+/// Reads the policy and all domains.
+pub(crate) async fn load(store: &Store, public_url: &PublicUrl) -> crate::Result<Site> {
+    let db = &mut store.read_for(Purpose::Feed).await?;
+    let domains = domains::all(db, public_url).await?;
+    Ok(Site {
+        policy: policy::read(db).await?,
+        domains: domains.into_iter().map(Arc::new).collect(),
+    })
+}
