@@ -1,4 +1,7 @@
-//! Accepting connections, within bounds that slow or idle clients cannot use up.
+//! Accepts TCP connections and serves HTTP/1 on them, until a graceful shutdown.
+//!
+//! The number of connections is limited. At the limit, those that have been idle longest are
+//! evicted, so slow or idle clients cannot lock visitors out.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -18,107 +21,148 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
-use tokio::task::{AbortHandle, Id, JoinSet};
+use tokio::task::{self, AbortHandle, JoinSet};
 
 use super::Front;
 
-/// Of a request's line and headers together. More is answered with 431.
+/// The size limit of a request's head: its request line and headers. A larger one gets a 431.
 const MAX_HEAD_BYTES: usize = 64 << 10;
-/// For a whole head to arrive, idle time included. It outlasts a proxy's usual minute of keep-alive.
+/// How long a request's head may take to arrive, including the idle time before it. This is longer
+/// than the minute for which proxies usually keep a connection alive.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
-/// Such a connection is the last to be evicted.
-const BEING_ANSWERED: u64 = u64::MAX;
-/// On stopping, so long is a request still awaited on each connection: a proxy may just be sending one.
-const LAST_CALL: Duration = Duration::from_millis(500);
-const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+/// How long idle connections stay open at shutdown, since a proxy may just be sending a request.
+const SHUTDOWN_GRACE_PERIOD: Duration = Duration::from_millis(500);
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
+/// One in this many connections is evicted at a time, so that they share the cost of the search.
+const EVICT_ONE_IN: usize = 16;
 
+/// The open connections, each of which is served by a task of its own.
 #[derive(Default)]
 struct Connections {
     tasks: JoinSet<()>,
-
-    open: HashMap<Id, Open>,
-    /// How many have been accepted.
-    accepted: Arc<AtomicU64>,
+    open: HashMap<task::Id, OpenConnection>,
+    /// The number of connections accepted so far, which [`Activity`] uses as its clock.
+    accepted_count: Arc<AtomicU64>,
 }
 
-struct Open {
+/// What the accept loop needs to evict or close a connection.
+struct OpenConnection {
     task: AbortHandle,
-    /// How many had been accepted when it fell quiet.
-    last_heard: Arc<AtomicU64>,
-    /// Dropping it closes the connection after its request.
-    _keeper: oneshot::Sender<()>,
+    activity: Arc<Activity>,
+    /// Dropping this sender tells the task to close the connection after its current request.
+    _close_on_drop: oneshot::Sender<()>,
+}
+
+/// Records when a connection was last active. Eviction needs only an order, so time is measured as
+/// the number of connections that the server has accepted.
+struct Activity {
+    accepted_count: Arc<AtomicU64>,
+    last_active: AtomicU64,
+}
+
+/// A connection's place in the order of eviction.
+struct EvictionCandidate {
+    task_id: task::Id,
+    last_active: u64,
 }
 
 impl Front {
-    /// Serves until Duan is stopping, and then until the requests under way are answered.
+    /// Serves connections until Duan is stopping, and then finishes the requests in progress.
     pub async fn serve(self: Arc<Self>, listener: TcpListener, max_connections: usize) {
-        let (duan, mut connections) = (&self.redirector.duan, Connections::default());
+        let mut connections = Connections::default();
+        self.accept_until_stopping(&listener, &mut connections, max_connections)
+            .await;
+        self.is_closing.store(true, Ordering::Relaxed);
+        self.close_listener(listener, &mut connections, max_connections);
+        connections.close_gracefully().await;
+    }
+
+    /// Accepts connections, evicts idle ones at the limit, and forgets those that have ended.
+    async fn accept_until_stopping(
+        self: &Arc<Self>,
+        listener: &TcpListener,
+        connections: &mut Connections,
+        max_connections: usize,
+    ) {
+        let duan = &self.redirector.duan;
+        let metrics = &duan.metrics;
         loop {
-            duan.metrics
-                .connections
-                .store(connections.open.len() as u64, Ordering::Relaxed);
-            let arrival = tokio::select! {
+            let open_count = connections.open.len() as u64;
+            metrics
+                .open_connections
+                .store(open_count, Ordering::Relaxed);
+
+            let accepted = tokio::select! {
                 biased;
                 () = duan.stopping.cancelled() => break,
                 Some(ended) = connections.tasks.join_next_with_id() => {
-                    connections.open.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
+                    let task_id = match ended {
+                        Ok((task_id, ())) => task_id,
+                        Err(error) => error.id(),
+                    };
+                    connections.open.remove(&task_id);
                     continue;
                 }
-                arrival = listener.accept() => arrival,
+                accepted = listener.accept() => accepted,
             };
-            let (stream, peer) = match arrival {
-                Ok(arrival) => arrival,
+            let (stream, peer) = match accepted {
+                Ok(accepted) => accepted,
                 Err(error) => {
                     tracing::debug!(%error, "could not accept a connection");
-                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                    tokio::time::sleep(ACCEPT_RETRY_DELAY).await;
                     continue;
                 }
             };
+
+            // Refusing the new connection instead would let idle clients lock visitors out.
             if connections.open.len() >= max_connections {
-                duan.metrics
+                let evicted = connections.evict_longest_idle();
+                metrics
                     .evicted_connections
-                    .fetch_add(connections.evict_the_quietest(), Ordering::Relaxed);
-                // Lets them close before more are opened.
-                tokio::task::yield_now().await;
+                    .fetch_add(evicted, Ordering::Relaxed);
+                // Yielding lets the evicted tasks close their sockets before more are opened.
+                task::yield_now().await;
             }
-            connections.add(&self, stream, peer.ip());
+            connections.spawn(self, stream, peer.ip());
         }
-        self.is_closing.store(true, Ordering::Relaxed);
-        // Closing the socket would reset those that wait in its queue.
-        if let Ok(listener) = listener.into_std() {
-            for (stream, peer) in
-                Vec::from_iter(std::iter::from_fn(|| listener.accept().ok()).take(max_connections))
-            {
-                if let Ok(stream) = stream
-                    .set_nonblocking(true)
-                    .and_then(|()| TcpStream::from_std(stream))
-                {
-                    connections.add(&self, stream, peer.ip());
-                }
-            }
-        }
-        let _ = tokio::time::timeout(LAST_CALL, async {
-            while connections.tasks.join_next().await.is_some() {}
-        })
-        .await;
-        connections.open.clear();
-        while connections.tasks.join_next().await.is_some() {}
     }
 
-    async fn converse(
+    /// Closes the listening socket. The connections that wait in its queue would be reset by that,
+    /// so they are accepted first.
+    fn close_listener(
+        self: &Arc<Self>,
+        listener: TcpListener,
+        connections: &mut Connections,
+        max_connections: usize,
+    ) {
+        let Ok(listener) = listener.into_std() else {
+            return;
+        };
+        // The socket is non-blocking, so `accept` fails as soon as the queue is empty.
+        let queued: Vec<_> = std::iter::from_fn(|| listener.accept().ok())
+            .take(max_connections)
+            .collect();
+        for (stream, peer) in queued {
+            if let Ok(stream) = into_tokio_stream(stream) {
+                connections.spawn(self, stream, peer.ip());
+            }
+        }
+    }
+
+    /// Serves the requests of one connection, until it ends or `close_signal` fires.
+    async fn serve_connection(
         self: Arc<Self>,
         stream: TcpStream,
         peer: IpAddr,
-        accepted: Arc<AtomicU64>,
-        last_heard: Arc<AtomicU64>,
-        dismissed: oneshot::Receiver<()>,
+        activity: Arc<Activity>,
+        close_signal: oneshot::Receiver<()>,
     ) {
         let _ = stream.set_nodelay(true);
         let front = &*self;
+        let activity = &activity;
         let service = service_fn(|request: hyper::Request<Incoming>| {
-            let (accepted, last_heard) = (&accepted, &last_heard);
-            last_heard.store(accepted.load(Ordering::Relaxed), Ordering::Relaxed);
-            let request = request.map(|body| noting_its_end(body, last_heard));
+            activity.mark_active();
+            let request = request.map(|body| protect_once_received(body, activity));
             async move {
                 let mut response = front.answer(request, peer).await;
                 if front.is_closing.load(Ordering::Relaxed) {
@@ -126,77 +170,114 @@ impl Front {
                         .headers_mut()
                         .insert(header::CONNECTION, HeaderValue::from_static("close"));
                 }
-                last_heard.store(accepted.load(Ordering::Relaxed), Ordering::Relaxed);
+                activity.mark_active();
                 Ok::<_, Infallible>(response)
             }
         });
+
         let mut builder = http1::Builder::new();
         builder
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_TIMEOUT)
             .max_buf_size(MAX_HEAD_BYTES);
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
-        if let Either::Right(_) = select(connection.as_mut(), dismissed).await {
+
+        let first_to_finish = select(connection.as_mut(), close_signal).await;
+        if let Either::Right(_close_requested) = first_to_finish {
             connection.as_mut().graceful_shutdown();
             let _ = connection.await;
         }
     }
 }
 
-/// Once the whole request is here, it is the server that keeps the client waiting.
-fn noting_its_end(body: Incoming, last_heard: &Arc<AtomicU64>) -> Body {
+impl Connections {
+    /// Starts a task that serves a newly accepted connection.
+    fn spawn(&mut self, front: &Arc<Front>, stream: TcpStream, peer: IpAddr) {
+        let now = self.accepted_count.fetch_add(1, Ordering::Relaxed);
+        let activity = Arc::new(Activity {
+            accepted_count: self.accepted_count.clone(),
+            last_active: AtomicU64::new(now),
+        });
+        let (close_on_drop, close_signal) = oneshot::channel();
+        let serving = front
+            .clone()
+            .serve_connection(stream, peer, activity.clone(), close_signal);
+        let connection = OpenConnection {
+            task: self.tasks.spawn(serving),
+            activity,
+            _close_on_drop: close_on_drop,
+        };
+        self.open.insert(connection.task.id(), connection);
+    }
+
+    /// Aborts a share of the connections, longest idle first, and returns how many.
+    fn evict_longest_idle(&mut self) -> u64 {
+        let mut candidates: Vec<EvictionCandidate> = self
+            .open
+            .iter()
+            .map(|(task_id, connection)| EvictionCandidate {
+                task_id: *task_id,
+                last_active: connection.activity.last_active.load(Ordering::Relaxed),
+            })
+            .collect();
+        candidates.sort_unstable_by_key(|candidate| candidate.last_active);
+        candidates.truncate(self.open.len().div_ceil(EVICT_ONE_IN));
+        for candidate in &candidates {
+            if let Some(connection) = self.open.remove(&candidate.task_id) {
+                connection.task.abort();
+            }
+        }
+        candidates.len() as u64
+    }
+
+    /// Gives every connection a moment to send a last request, then tells the remaining ones to
+    /// close and waits until they have.
+    async fn close_gracefully(&mut self) {
+        let _ = tokio::time::timeout(SHUTDOWN_GRACE_PERIOD, self.wait_for_all_tasks()).await;
+        // Dropping the entries sends each task its close signal.
+        self.open.clear();
+        self.wait_for_all_tasks().await;
+    }
+
+    async fn wait_for_all_tasks(&mut self) {
+        while !self.tasks.is_empty() {
+            self.tasks.join_next().await;
+        }
+    }
+}
+
+impl Activity {
+    /// Records that the connection is active at this moment.
+    fn mark_active(&self) {
+        let now = self.accepted_count.load(Ordering::Relaxed);
+        self.last_active.store(now, Ordering::Relaxed);
+    }
+
+    /// Puts the connection last in the order of eviction, until it is next marked as active.
+    fn protect_from_eviction(&self) {
+        self.last_active.store(u64::MAX, Ordering::Relaxed);
+    }
+}
+
+/// Wraps a request's body, so that the connection is protected from eviction once all of the body
+/// has arrived. From then on the client is waiting for the server, and is not idle.
+fn protect_once_received(body: Incoming, activity: &Arc<Activity>) -> Body {
     if body.is_end_stream() {
-        last_heard.store(BEING_ANSWERED, Ordering::Relaxed);
+        activity.protect_from_eviction();
         return Body::empty();
     }
-    let (length, last_heard, mut received) = (body.size_hint().exact(), last_heard.clone(), 0);
+    let content_length = body.size_hint().exact();
+    let activity = activity.clone();
+    let mut received_bytes = 0;
     Body::new(body.inspect_frame(move |frame| {
-        received += frame.data_ref().map_or(0, |data| data.len() as u64);
-        if Some(received) == length {
-            last_heard.store(BEING_ANSWERED, Ordering::Relaxed);
+        received_bytes += frame.data_ref().map_or(0, |data| data.len() as u64);
+        if Some(received_bytes) == content_length {
+            activity.protect_from_eviction();
         }
     }))
 }
 
-impl Connections {
-    fn add(&mut self, front: &Arc<Front>, stream: TcpStream, peer: IpAddr) {
-        let (last_heard, (_keeper, dismissed)) = (
-            Arc::new(AtomicU64::new(
-                self.accepted.fetch_add(1, Ordering::Relaxed),
-            )),
-            oneshot::channel(),
-        );
-        let task = self.tasks.spawn(front.clone().converse(
-            stream,
-            peer,
-            self.accepted.clone(),
-            last_heard.clone(),
-            dismissed,
-        ));
-        self.open.insert(
-            task.id(),
-            Open {
-                task,
-                last_heard,
-                _keeper,
-            },
-        );
-    }
-
-    /// Refusing new ones would let idle clients shut visitors out. A sixteenth go at a time, so
-    /// that finding them costs little for each. Returns how many.
-    fn evict_the_quietest(&mut self) -> u64 {
-        let mut by_silence = Vec::from_iter(
-            self.open
-                .iter()
-                .map(|(id, open)| (open.last_heard.load(Ordering::Relaxed), *id)),
-        );
-        by_silence.sort_unstable_by_key(|(last_heard, _)| *last_heard);
-        by_silence.truncate(self.open.len().div_ceil(16));
-        by_silence
-            .iter()
-            .filter_map(|(_, id)| self.open.remove(id))
-            .for_each(|open| open.task.abort());
-        by_silence.len() as u64
-    }
+fn into_tokio_stream(stream: std::net::TcpStream) -> std::io::Result<TcpStream> {
+    stream.set_nonblocking(true)?;
+    TcpStream::from_std(stream)
 }

@@ -1,4 +1,7 @@
-//! What each domain answers for itself among the routes that Duan keeps.
+//! The part of routing that depends on which domain a request came to.
+//!
+//! The default domain is that of the public URL. It hosts the dashboard, possibly beneath a
+//! sub-path. Any domain can have a home URL, and the files that link it to mobile apps.
 
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode, header};
@@ -7,31 +10,37 @@ use axum::response::{IntoResponse, Response};
 use crate::model::public_url::PublicUrl;
 use crate::model::site::Domain;
 
-const APPLE_FILE: &str = "/.well-known/apple-app-site-association";
-const ANDROID_FILE: &str = "/.well-known/assetlinks.json";
+const APPLE_APP_LINKS: &str = "/.well-known/apple-app-site-association";
+const ANDROID_APP_LINKS: &str = "/.well-known/assetlinks.json";
 const ASSETS: &str = "/-/assets/";
-/// The others lead to the public URL, where the cookies and forms of the dashboard belong.
-const ON_EVERY_DOMAIN: [&str; 4] = [ASSETS, "/-/healthy", "/-/ready", "/-/metrics"];
 
-/// The route that a path asks for. `None` outside the sub-path.
-pub(super) fn route<'a>(domain: &Domain, public_url: &PublicUrl, path: &'a str) -> Option<&'a str> {
+/// Phones and health checks request these routes at the root of the host, whatever the sub-path.
+const SERVED_AT_ROOT: [&str; 4] = [APPLE_APP_LINKS, ANDROID_APP_LINKS, "/-/healthy", "/-/ready"];
+/// The prefixes under `/-` that every domain serves. The other routes there redirect to the public
+/// URL, where the dashboard's cookies and forms belong.
+const SERVED_ON_EVERY_DOMAIN: [&str; 4] = [ASSETS, "/-/healthy", "/-/ready", "/-/metrics"];
+
+/// Returns the route of a request: its path without the sub-path. Returns `None` if the path lies
+/// outside the sub-path.
+pub(super) fn route_of_path<'a>(
+    domain: &Domain,
+    public_url: &PublicUrl,
+    path: &'a str,
+) -> Option<&'a str> {
+    let beneath_sub_path = public_url.route(path);
     if domain.is_default {
-        // Phones and health checks ask at the root, whatever the sub-path.
-        return public_url.route(path).or_else(|| {
-            [APPLE_FILE, ANDROID_FILE, "/-/healthy", "/-/ready"]
-                .contains(&path)
-                .then_some(path)
-        });
+        return beneath_sub_path.or_else(|| SERVED_AT_ROOT.contains(&path).then_some(path));
     }
-    // Visitors' pages name their stylesheet beneath the sub-path on every domain.
-    public_url
-        .route(path)
-        .filter(|route| route.starts_with(ASSETS))
-        .or_else(|| domain.url.route(path))
+    match beneath_sub_path {
+        // On every domain, the pages for visitors link to their stylesheet beneath the sub-path.
+        Some(route) if route.starts_with(ASSETS) => Some(route),
+        _ => domain.url.route(path),
+    }
 }
 
-/// `None` leaves the request to the router.
-pub(super) fn answer(
+/// Responds to a reserved route whose response depends on the domain. Returns `None` to leave the
+/// request to the router.
+pub(super) fn respond(
     domain: &Domain,
     public_url: &PublicUrl,
     route: &str,
@@ -40,35 +49,41 @@ pub(super) fn answer(
     if !matches!(request.method, Method::GET | Method::HEAD) {
         return None;
     }
-    let file = |text: &Option<String>| {
-        Some(([(header::CONTENT_TYPE, "application/json")], text.clone()?).into_response())
-    };
-    let lead_to = |address: &str| {
-        Some(
-            (
-                StatusCode::FOUND,
-                [(header::LOCATION, HeaderValue::try_from(address).ok()?)],
-            )
-                .into_response(),
-        )
-    };
-    let is_a_page = route == "/"
-        || (route.starts_with("/-") && !ON_EVERY_DOMAIN.iter().any(|own| route.starts_with(own)));
-    let mut response = match (route, &domain.settings.home_url) {
-        (APPLE_FILE, _) => file(&domain.settings.apple_app_site_association),
-        (ANDROID_FILE, _) => file(&domain.settings.asset_links),
-        ("/", Some(home)) => lead_to(home),
-        _ if is_a_page && !domain.is_default => {
-            lead_to(&format!("{public_url}{}", request.uri.path_and_query()?))
+    let settings = &domain.settings;
+    let mut response = match (route, &settings.home_url) {
+        (APPLE_APP_LINKS, _) => json_file(settings.apple_app_site_association.as_deref()?),
+        (ANDROID_APP_LINKS, _) => json_file(settings.asset_links.as_deref()?),
+        ("/", Some(home_url)) => redirect_to(home_url)?,
+        _ if is_dashboard_page(route) && !domain.is_default => {
+            let path_and_query = request.uri.path_and_query()?;
+            redirect_to(&format!("{public_url}{path_and_query}"))?
         }
-        _ => None,
-    }?;
-    response
-        .headers_mut()
-        .insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    response.headers_mut().insert(
+        _ => return None,
+    };
+
+    let headers = response.headers_mut();
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    headers.insert(
         header::X_CONTENT_TYPE_OPTIONS,
         HeaderValue::from_static("nosniff"),
     );
     Some(response)
+}
+
+fn is_dashboard_page(route: &str) -> bool {
+    let is_on_every_domain = SERVED_ON_EVERY_DOMAIN
+        .iter()
+        .any(|prefix| route.starts_with(prefix));
+    route == "/" || (route.starts_with("/-") && !is_on_every_domain)
+}
+
+fn json_file(content: &str) -> Response {
+    let headers = [(header::CONTENT_TYPE, "application/json")];
+    (headers, content.to_owned()).into_response()
+}
+
+/// Builds a 302 response, or returns `None` if the URL is not a valid header value.
+fn redirect_to(url: &str) -> Option<Response> {
+    let location = HeaderValue::try_from(url).ok()?;
+    Some((StatusCode::FOUND, [(header::LOCATION, location)]).into_response())
 }

@@ -16,13 +16,14 @@ use crate::{Duan, admin, images, links, webhooks};
 pub struct JobSettings {
     /// How long individual clicks are kept. `None` keeps them for ever.
     pub click_retention: Option<SignedDuration>,
+    /// The schedule of automatic backups. `None` turns them off.
     pub backups: Option<Schedule>,
     /// How long after its expiry a link is purged. `None` never purges.
     pub purge_after: Option<SignedDuration>,
 }
 
 /// The running jobs. Each is a loop that handles its own errors and runs until it is stopped.
-/// One that only a single node should do takes a lease: see [`crate::runtime::leases`].
+/// A job that only one node should run takes a lease: see [`crate::runtime::leases`].
 pub struct Jobs(JoinSet<()>);
 
 impl Jobs {
@@ -34,10 +35,8 @@ impl Jobs {
         jobs.add("change feed", feed::follow_changes(state()));
         jobs.add("database watch", duan.store.clone().watch_for_outages());
         jobs.add("journal sync", journal.clone().keep_synced());
-        jobs.add(
-            "click counting",
-            Ingester::new(state(), journal.clone()).run(),
-        );
+        let ingester = Ingester::new(state(), journal.clone());
+        jobs.add("click counting", ingester.run());
         jobs.add(
             "click upkeep",
             clicks::tidy_regularly(state(), settings.click_retention),
@@ -71,7 +70,8 @@ impl Jobs {
             .spawn(job.instrument(tracing::error_span!("job", name)));
     }
 
-    /// Waits until a job panics. To serve on without it would mean stale links or frozen counts.
+    /// Waits until a job panics, or returns `None` once all have ended. The server should stop
+    /// after a panic, since serving without the job would mean stale links or frozen counts.
     pub async fn first_panic(&mut self) -> Option<JoinError> {
         while let Some(outcome) = self.0.join_next().await {
             if let Err(panic) = outcome {

@@ -1,4 +1,5 @@
-//! `/-/metrics`: the counters of this process, in the format of Prometheus.
+//! The `/-/metrics` endpoint, which gives an admin's scraper the metrics of this process in the
+//! text format of Prometheus.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError};
@@ -6,6 +7,7 @@ use std::time::Duration;
 
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::header;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
@@ -15,151 +17,183 @@ use prometheus_client::registry::Registry;
 use crate::clicks::Journal;
 use crate::model::accounts::Actor;
 use crate::model::secret;
-use crate::runtime::metrics::OUTCOMES;
+use crate::runtime::metrics::Metrics;
 use crate::{Duan, Error, Result, message, store};
 
+/// How long a scrape waits for each of its queries before it goes on without the database.
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(2);
+const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-pub(crate) async fn serve(State(duan): State<Arc<Duan>>, request: Request) -> Result<Response> {
-    check_key(&duan, request).await?;
+/// Counters of one metric that are told apart by a single label, as in `{result="hit"}`.
+type LabelledCounters = Family<[(&'static str, &'static str); 1], Counter>;
+
+/// Handles `GET /-/metrics`.
+pub(super) async fn serve(State(duan): State<Arc<Duan>>, request: Request) -> Result<Response> {
+    authorize(&duan, request).await?;
     let journal = duan.clicks.journal();
-    let (metrics, mut registry, (open, in_use)) = (
-        &duan.metrics,
-        Registry::with_prefix("duan"),
-        duan.store.pool_use(),
-    );
-    let read = |number: &AtomicU64| number.load(Ordering::Relaxed);
-    let labelled = |label: &'static str, values: &[&'static str], counts: &[AtomicU64]| {
-        let family = Family::<[(&str, &str); 1], Counter>::default();
-        values.iter().zip(counts).for_each(|(value, count)| {
-            _ = family.get_or_create(&[(label, *value)]).inc_by(read(count))
-        });
-        family
-    };
-    // Left out while the database is away.
-    if let Ok(Ok(links)) = tokio::time::timeout(DATABASE_TIMEOUT, async {
-        store::links::search_index::backlog(&mut duan.store.read().await?).await
-    })
-    .await
-    {
+    // The pool is measured first, so that the query below does not show in its numbers.
+    let (pool_open, pool_in_use) = duan.store.pool_use();
+
+    let mut registry = Registry::with_prefix("duan");
+    // The search backlog is left out while the database is down.
+    if let Ok(Ok(links)) = tokio::time::timeout(DATABASE_TIMEOUT, search_backlog(&duan)).await {
         registry.register(
             "search_backlog",
             "About how many links wait for the search index",
             ConstGauge::new(links),
         );
     }
+    register_visits(&mut registry, &duan.metrics);
+    register_cache_lookups(&mut registry, &duan.metrics);
+    register_counters(&mut registry, &duan.metrics, journal.as_deref());
+    register_gauges(&mut registry, &duan, journal.as_deref());
     registry.register(
-        "visits",
-        "Requests for short links",
-        labelled("outcome", &OUTCOMES, &metrics.visits),
+        "pool_connections",
+        "Open connections to the database",
+        ConstGauge::new(pool_open as i64),
     );
+    registry.register(
+        "pool_connections_in_use",
+        "Those of them that are in use",
+        ConstGauge::new(pool_in_use as i64),
+    );
+
+    let mut text = String::new();
+    prometheus_client::encoding::text::encode(&mut text, &registry)
+        .map_err(|error| Error::with_context("encoding the metrics", error))?;
+    Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text).into_response())
+}
+
+/// Checks that the request carries an admin's API key. While the database is down no key can be
+/// checked, so the key that was accepted last is accepted again.
+async fn authorize(duan: &Arc<Duan>, request: Request) -> Result<()> {
+    let (mut parts, _) = request.into_parts();
+    let key_hash = parts.headers.get(header::AUTHORIZATION).map(secret::sha256);
+    let outcome = tokio::time::timeout(DATABASE_TIMEOUT, check_admin_key(duan, &mut parts))
+        .await
+        .unwrap_or(Err(sqlx::Error::PoolTimedOut.into()));
+
+    let mut last_accepted = duan
+        .metrics
+        .last_accepted_key
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner);
+    let is_last_accepted = key_hash.is_some() && key_hash == *last_accepted;
+    match outcome {
+        Ok(()) => {
+            *last_accepted = key_hash;
+            Ok(())
+        }
+        Err(Error::Unavailable { .. }) if is_last_accepted => Ok(()),
+        Err(error) => {
+            // A key that has been refused must not work again during a later outage.
+            if is_last_accepted {
+                *last_accepted = None;
+            }
+            Err(error)
+        }
+    }
+}
+
+/// Accepts any API key of an admin, so that a scraper does not need one that can write.
+async fn check_admin_key(duan: &Arc<Duan>, parts: &mut Parts) -> Result<()> {
+    let actor = Actor::from_request_parts(parts, duan).await?;
+    if actor.is_admin {
+        Ok(())
+    } else {
+        Err(Error::forbidden(message!("admins-only")))
+    }
+}
+
+/// Returns about how many links have yet to be added to the search index.
+async fn search_backlog(duan: &Duan) -> Result<i64, sqlx::Error> {
+    let mut db = duan.store.read().await?;
+    store::links::search_index::backlog(&mut db).await
+}
+
+fn register_visits(registry: &mut Registry, metrics: &Metrics) {
+    let visits = &metrics.visits;
+    let by_outcome = LabelledCounters::default();
+    for (outcome, count) in [
+        ("redirected", &visits.redirected),
+        ("page", &visits.page),
+        ("not_found", &visits.not_found),
+        ("gone", &visits.gone),
+        ("prefetch", &visits.prefetch),
+        ("unavailable", &visits.unavailable),
+        ("refused", &visits.refused),
+    ] {
+        by_outcome
+            .get_or_create(&[("outcome", outcome)])
+            .inc_by(load(count));
+    }
+    registry.register("visits", "Requests for short links", by_outcome);
     registry.register(
         "visit_seconds",
         "From reading such a request to having its reply",
         metrics.visit_seconds.clone(),
     );
-    registry.register(
-        "cache_lookups",
-        "Slugs looked for in memory",
-        labelled("result", &["miss", "hit"], &metrics.lookups),
-    );
-    for (name, help, count) in [
-        (
-            "dropped_clicks",
-            "Clicks that were redirected but could not be journalled",
-            journal.as_deref().map_or(0, Journal::dropped_clicks),
-        ),
-        (
-            "database_statements",
-            "Statements sent to the database",
-            store::statements_run(),
-        ),
-        (
-            "evicted_connections",
-            "Connections closed to make room for new ones",
-            read(&metrics.evicted_connections),
-        ),
-    ] {
-        registry.register(name, help, ConstCounter::new(count));
-    }
-    for (name, help, value) in [
-        (
-            "journal_backlog_bytes",
-            "Clicks that wait to be counted",
-            journal.as_deref().map_or(0, Journal::backlog_bytes),
-        ),
-        (
-            "database_up",
-            "0 while Postgres does not answer",
-            u64::from(!duan.store.is_away()),
-        ),
-        (
-            "redis_up",
-            "1 while Redis is in use",
-            u64::from(duan.redis.is_up()),
-        ),
-        (
-            "connections",
-            "Open connections of clients",
-            read(&metrics.connections),
-        ),
-        (
-            "reports_waiting",
-            "Requests that wait in the report queue",
-            duan.store.reports_waiting() as u64,
-        ),
-        (
-            "pool_connections",
-            "Open connections to the database",
-            open as u64,
-        ),
-        (
-            "pool_connections_in_use",
-            "Those of them that are in use",
-            in_use as u64,
-        ),
-    ] {
-        registry.register(name, help, ConstGauge::new(value as i64));
-    }
-    let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &registry).map_err(Error::internal)?;
-    Ok((
-        [(
-            header::CONTENT_TYPE,
-            "application/openmetrics-text; version=1.0.0; charset=utf-8",
-        )],
-        text,
-    )
-        .into_response())
 }
 
-async fn check_key(duan: &Arc<Duan>, request: Request) -> Result<()> {
-    let mut parts = request.into_parts().0;
-    let key = parts.headers.get(header::AUTHORIZATION).map(secret::sha256);
-    let check = async {
-        // Any of an admin's keys will do, so that a scraper needs none that can write.
-        let actor = Actor::from_request_parts(&mut parts, duan).await?;
-        if actor.is_admin {
-            Ok(())
-        } else {
-            Err(Error::forbidden(message!("admins-only")))
-        }
-    };
-    let outcome = tokio::time::timeout(DATABASE_TIMEOUT, check)
-        .await
-        .unwrap_or(Err(sqlx::Error::PoolTimedOut.into()));
-    let mut last_key = duan
-        .metrics
-        .last_key
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner);
-    match outcome {
-        Ok(()) => *last_key = key,
-        Err(Error::Unavailable { .. }) if key.is_some() && key == *last_key => {}
-        Err(error) => {
-            last_key.take_if(|last| key.as_ref() == Some(last));
-            return Err(error);
-        }
+fn register_cache_lookups(registry: &mut Registry, metrics: &Metrics) {
+    let lookups = &metrics.cache_lookups;
+    let by_result = LabelledCounters::default();
+    for (result, count) in [("miss", &lookups.misses), ("hit", &lookups.hits)] {
+        by_result
+            .get_or_create(&[("result", result)])
+            .inc_by(load(count));
     }
-    Ok(())
+    registry.register("cache_lookups", "Slugs looked for in memory", by_result);
+}
+
+/// Registers the counters that have no labels.
+fn register_counters(registry: &mut Registry, metrics: &Metrics, journal: Option<&Journal>) {
+    registry.register(
+        "dropped_clicks",
+        "Clicks that were redirected but could not be journalled",
+        ConstCounter::new(journal.map_or(0, Journal::dropped_clicks)),
+    );
+    registry.register(
+        "database_statements",
+        "Statements sent to the database",
+        ConstCounter::new(store::statements_run()),
+    );
+    registry.register(
+        "evicted_connections",
+        "Connections closed to make room for new ones",
+        ConstCounter::new(load(&metrics.evicted_connections)),
+    );
+}
+
+/// Registers the gauges of the process's queues, backing services and client connections.
+fn register_gauges(registry: &mut Registry, duan: &Duan, journal: Option<&Journal>) {
+    registry.register(
+        "journal_backlog_bytes",
+        "Clicks that wait to be counted",
+        ConstGauge::new(journal.map_or(0, Journal::backlog_bytes) as i64),
+    );
+    registry.register(
+        "database_up",
+        "0 while Postgres does not answer",
+        ConstGauge::new(i64::from(!duan.store.is_away())),
+    );
+    registry.register(
+        "redis_up",
+        "1 while Redis is in use",
+        ConstGauge::new(i64::from(duan.redis.is_up())),
+    );
+    registry.register(
+        "connections",
+        "Open connections of clients",
+        ConstGauge::new(load(&duan.metrics.open_connections) as i64),
+    );
+    registry.register(
+        "reports_waiting",
+        "Requests that wait in the report queue",
+        ConstGauge::new(duan.store.reports_waiting() as i64),
+    );
+}
+
+fn load(counter: &AtomicU64) -> u64 {
+    counter.load(Ordering::Relaxed)
 }

@@ -1,4 +1,7 @@
-//! The front door: sends each request to a short link, or to one of Duan's own routes.
+//! The HTTP server. It sends each request either to the redirector, if it is for a short link, or
+//! to the router of Duan's own routes: the dashboard, the APIs and the health checks.
+//!
+//! A "route" here is a request's path without the sub-path that Duan may be hosted beneath.
 
 mod connections;
 mod domains;
@@ -26,50 +29,52 @@ use crate::model::reserved_paths::is_reserved;
 use crate::redirect::{Notice, Redirector};
 use crate::{Duan, store};
 
-/// A path is logged up to its first segment of this length, which is less than any token has.
-const LOGGED_SEGMENT_BYTES: usize = 24;
+/// A route is logged only up to its first segment of this length or more. Every token is longer.
+const UNLOGGED_SEGMENT_BYTES: usize = 24;
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
 /// Answers every request to the server.
 pub struct Front {
     redirector: Redirector,
-    routes: Router,
+    router: Router,
+    /// Set at shutdown, so that every response tells its client to close the connection.
     is_closing: AtomicBool,
 }
 
 impl Front {
-    /// `pages` is the dashboard. Like all of Duan's own routes, it sees paths without the sub-path.
+    /// Combines the redirector, the APIs and `pages`, which is the dashboard's router. Like all of
+    /// Duan's own routes, the dashboard sees paths without the sub-path.
     pub fn new(redirector: Redirector, pages: Router) -> Self {
         let duan = &redirector.duan;
         duan.clicks.set_journal(redirector.journal.clone());
-        let mut routes = service_routes().into_router().with_state(duan.clone());
+        let mut router = service_routes().into_router().with_state(duan.clone());
         for adapter in ADAPTERS {
-            routes = routes.merge((adapter.router)(duan));
+            router = router.merge((adapter.router)(duan));
         }
         Self {
             redirector,
-            routes: routes.merge(pages),
+            router: router.merge(pages),
             is_closing: AtomicBool::default(),
         }
     }
 
     /// Answers one request. A visit to a short link passes no router and no middleware.
     pub async fn answer(&self, request: Request, peer: IpAddr) -> Response {
-        let began = Instant::now();
+        let started_at = Instant::now();
         let Redirector { duan, pages, .. } = &self.redirector;
         let public_url = &duan.config.public_url;
         let (parts, body) = request.into_parts();
         let site = duan.site();
         let domain = site.domain_of_request(&parts);
 
-        let response = match domains::route(domain, public_url, parts.uri.path()) {
+        let response = match domains::route_of_path(domain, public_url, parts.uri.path()) {
             None => pages.notice(Notice::NotFound, &parts.headers),
             Some(route) if is_reserved(route) => {
-                if let Some(response) = domains::answer(domain, public_url, route, &parts) {
+                if let Some(response) = domains::respond(domain, public_url, route, &parts) {
                     return response;
                 }
-                // Boxed, so that the future of a visit is not as large as that of a page.
-                return Box::pin(self.answer_own_route(route.to_owned(), parts, body, peer)).await;
+                // Boxing keeps the large future of a page out of the future of every visit.
+                return Box::pin(self.handle_own_route(route.to_owned(), parts, body, peer)).await;
             }
             Some(route) => {
                 self.redirector
@@ -81,12 +86,12 @@ impl Front {
         // A response that is to be counted under another status than its own carries that status.
         let counted_status = response.extensions().get().copied();
         let status = counted_status.unwrap_or(response.status());
-        duan.metrics.count_visit(status, began.elapsed());
+        duan.metrics.count_visit(status, started_at.elapsed());
         response
     }
 
-    /// Answers a page or an API call. Its log lines and its response carry the same request id.
-    async fn answer_own_route(
+    /// Handles a request for a page or an API. Its log lines and response share a request id.
+    async fn handle_own_route(
         &self,
         route: String,
         parts: Parts,
@@ -94,12 +99,12 @@ impl Front {
         peer: IpAddr,
     ) -> Response {
         let id = format!("{:016x}", fastrand::u64(..));
-        // At the error level, so that the span is there at any --log-level.
+        // The span has the error level, so that it is enabled at any `--log-level`.
         let span = tracing::error_span!(
             "request",
             id = %id,
             method = %parts.method,
-            route = loggable_part(&route),
+            route = loggable_prefix(&route),
         );
         let mut response = self
             .call_router(&route, parts, body, peer)
@@ -143,33 +148,32 @@ impl Front {
         parts.extensions.insert(client);
         parts.extensions.insert(PeerAddress(peer));
 
-        let only_reads = only_reads(&parts.method, route);
-        let answering = self
-            .routes
-            .clone()
-            .oneshot(Request::from_parts(parts, body));
-        let Ok(response) = if only_reads {
-            store::browsing(answering).await
+        let read_only = is_read_only(&parts.method, route);
+        let request = Request::from_parts(parts, body);
+        let handling = self.router.clone().oneshot(request);
+        let Ok(response) = if read_only {
+            // Requests that only read queue apart for the database, so they never hold up a write.
+            store::browsing(handling).await
         } else {
-            answering.await
+            handling.await
         };
         response
     }
 }
 
 /// Whether a request is sure to change nothing.
-fn only_reads(method: &Method, route: &str) -> bool {
+fn is_read_only(method: &Method, route: &str) -> bool {
     let may_write_on_get = ADAPTERS
         .iter()
         .any(|adapter| adapter.writes_on_get && adapter.reserved.contains(route));
     method.is_safe() && !may_write_on_get
 }
 
-/// The start of a route. A long segment may be a token or a search, so it ends before the first.
-fn loggable_part(route: &str) -> String {
+/// Cuts a route before its first long segment, which may be a secret token or a search text.
+fn loggable_prefix(route: &str) -> String {
     route
         .split_inclusive('/')
-        .take_while(|segment| segment.len() < LOGGED_SEGMENT_BYTES)
+        .take_while(|segment| segment.len() < UNLOGGED_SEGMENT_BYTES)
         .collect()
 }
 
@@ -186,14 +190,16 @@ pub fn list_routes() -> Vec<Route> {
 fn service_routes() -> RouteTable<Arc<Duan>> {
     RouteTable::default()
         .get("/-/healthy", "ok\n")
-        // Cached links redirect without the database, so an outage must not empty a load balancer.
+        // Readiness ignores the database. Cached links redirect without it, so an outage must not
+        // take every node out of the load balancer.
         .get("/-/ready", "ok\n")
-        .get("/robots.txt", robots)
+        .get("/robots.txt", robots_txt)
         .get("/-/metrics", metrics::serve)
 }
 
-/// Closes only the dashboard to crawlers. Some networks show no preview of a link that is closed.
-async fn robots(State(duan): State<Arc<Duan>>, request: Parts) -> String {
+/// Keeps crawlers out of the dashboard only. Short links stay allowed, since some social networks
+/// show no preview of a link that `robots.txt` disallows.
+async fn robots_txt(State(duan): State<Arc<Duan>>, request: Parts) -> String {
     let dashboard = duan.site().domain_of_request(&request).url.path("/-/");
     format!("User-agent: *\nDisallow: {dashboard}\n")
 }
