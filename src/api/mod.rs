@@ -1,4 +1,5 @@
-//! The APIs. Each is a thin adapter that turns requests into calls of the operations.
+//! The HTTP APIs. Each is a thin adapter that turns requests into calls of the same operations
+//! that the dashboard and the command line use.
 
 pub mod v1;
 mod yourls;
@@ -16,10 +17,11 @@ pub(crate) const ADAPTERS: [Adapter; 2] = [v1::ADAPTER, yourls::ADAPTER];
 
 /// What the server has to know of an API.
 pub(crate) struct Adapter {
-    /// Where its routes lie. No slug can be there.
+    /// The paths of the API's routes, which no slug may take.
     pub reserved: Reserved,
+    /// Builds the API's router.
     pub router: fn(&Arc<Duan>) -> Router,
-    /// Lists those of its routes that the OpenAPI document does not.
+    /// Lists the API's routes that are not in the OpenAPI document.
     pub undocumented_routes: fn() -> Vec<Route>,
     /// Whether a `GET` can change data, so that the method does not tell which requests only read.
     pub writes_on_get: bool,

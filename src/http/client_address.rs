@@ -1,4 +1,4 @@
-//! Who is asking, when proxies may stand between.
+//! Finds the IP address of the client behind a request, which may have come through proxies.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -7,7 +7,11 @@ use ipnet::{IpNet, Ipv6Net};
 
 static FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 
-/// Never logged. The database holds only those from which users sign in.
+/// The length of the network prefix that one IPv6 subscriber usually gets.
+const IPV6_SUBSCRIBER_PREFIX: u8 = 64;
+
+/// The IP address of the client. It is never logged, and the database stores only the IP addresses
+/// from which users sign in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ClientAddress(pub IpAddr);
 
@@ -16,42 +20,53 @@ pub struct ClientAddress(pub IpAddr);
 pub(crate) struct PeerAddress(pub IpAddr);
 
 impl ClientAddress {
-    /// Walks `X-Forwarded-For` from its end, believing each entry only if a trusted proxy added it.
-    pub fn of(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> Self {
-        let lines = headers.get_all(&FORWARDED_FOR).into_iter().rev();
-        let mut hops = lines
-            .flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','))
-            .map(parse_hop);
+    /// Finds the client's IP address. Starting at the connection's peer, it walks `X-Forwarded-For`
+    /// backwards, and believes each entry only if a trusted proxy added it.
+    pub fn of(peer: IpAddr, headers: &HeaderMap, trusted_proxies: &[IpNet]) -> Self {
+        let mut hops_from_last = headers
+            .get_all(&FORWARDED_FOR)
+            .into_iter()
+            .rev()
+            .flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
         let mut client = peer.to_canonical();
-        while is_trusted(client, trusted)
-            && let Some(hop) = hops.next().flatten()
-        {
+        while is_trusted(client, trusted_proxies) {
+            let Some(hop) = hops_from_last.next().and_then(parse_hop) else {
+                // There are no more entries, or the next one is not an IP address.
+                break;
+            };
             client = hop.to_canonical();
         }
         Self(client)
     }
 
-    /// One IPv6 subscriber has a whole /64 to pick addresses from.
+    /// Returns the IP address that stands for this client, as in rate limits. For IPv6 that is its
+    /// /64 network, since one subscriber can pick any IP address in it.
     pub fn subscriber(self) -> IpAddr {
         match self.0 {
             IpAddr::V4(_) => self.0,
-            IpAddr::V6(address) => Ipv6Net::new_assert(address, 64).network().into(),
+            IpAddr::V6(address) => {
+                let network = Ipv6Net::new_assert(address, IPV6_SUBSCRIBER_PREFIX);
+                network.network().into()
+            }
         }
     }
 }
 
-pub fn is_trusted(address: IpAddr, trusted: &[IpNet]) -> bool {
-    trusted
+/// Whether an IP address belongs to one of the trusted proxies.
+pub fn is_trusted(address: IpAddr, trusted_proxies: &[IpNet]) -> bool {
+    trusted_proxies
         .iter()
-        .any(|proxies| proxies.contains(&address.to_canonical()))
+        .any(|network| network.contains(&address.to_canonical()))
 }
 
-/// Some proxies add the port.
+/// Parses one entry of `X-Forwarded-For`: an IP address, to which some proxies add the port.
 fn parse_hop(bytes: &[u8]) -> Option<IpAddr> {
     let text = str::from_utf8(bytes).ok()?.trim();
-    text.parse()
-        .ok()
-        .or_else(|| text.parse::<SocketAddr>().ok().map(|address| address.ip()))
+    if let Ok(address) = text.parse() {
+        return Some(address);
+    }
+    let with_port: SocketAddr = text.parse().ok()?;
+    Some(with_port.ip())
 }
 
 #[cfg(test)]
@@ -80,12 +95,9 @@ mod tests {
             for line in lines {
                 headers.append("x-forwarded-for", line.parse().unwrap());
             }
-            assert_eq!(
-                ClientAddress::of(peer.parse().unwrap(), &headers, &trusted)
-                    .0
-                    .to_string(),
-                expected
-            );
+            let ClientAddress(client) =
+                ClientAddress::of(peer.parse().unwrap(), &headers, &trusted);
+            assert_eq!(client.to_string(), expected);
         }
     }
 }

@@ -13,12 +13,13 @@ use crate::model::site::DomainId;
 use crate::model::webhook::WebhookId;
 use crate::{Error, Result};
 
-/// An id that routes can hold.
+/// An id that can be a path parameter.
 pub trait PathId: FromStr<Err = Error> {
     /// The name of its placeholder in routes, as in `/links/{id}`.
     const PLACEHOLDER: &str;
 }
 
+/// Makes each listed id type an axum extractor that reads the path parameter of the given name.
 macro_rules! path_ids {
     ($($id:ty = $placeholder:literal,)*) => {$(
         impl PathId for $id {
@@ -46,19 +47,20 @@ path_ids! {
     ImportId = "import",
 }
 
-/// The id in the path. A malformed one is "not found".
+/// Reads an id from the path. A missing or malformed id gives a "not found" error.
 pub async fn required<Id: PathId>(parts: &mut Parts) -> Result<Id> {
     optional(parts).await?.ok_or_else(Error::not_found)
 }
 
-/// As [`required`], for a handler of several routes of which only some hold such an id.
+/// Reads an id from the path, or returns `None` if the route has no placeholder for it. This suits
+/// code that serves several routes, of which only some hold such an id.
 pub async fn optional<Id: PathId>(parts: &mut Parts) -> Result<Option<Id>> {
-    let text = path_part(parts, Id::PLACEHOLDER).await?;
+    let text = path_parameter(parts, Id::PLACEHOLDER).await?;
     text.map(|text| text.parse()).transpose()
 }
 
-/// The text that stands for `{name}` in the route, if the route has that placeholder.
-pub(crate) async fn path_part(parts: &mut Parts, name: &str) -> Result<Option<String>> {
+/// Returns the value of the path parameter `{name}`, if the route has one.
+pub(crate) async fn path_parameter(parts: &mut Parts, name: &str) -> Result<Option<String>> {
     let parameters = RawPathParams::from_request_parts(parts, &())
         .await
         .map_err(|_| Error::not_found())?;

@@ -1,4 +1,6 @@
-//! Errors as RFC 9457 problem details.
+//! Turns an [`Error`] into an HTTP response whose body is JSON problem details (RFC 9457).
+//!
+//! The `///` comments on [`Problem`] are published in the OpenAPI document.
 
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
@@ -7,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use crate::Error;
 use crate::i18n::Language;
 
+/// The `Content-Type` of problem details.
 pub(crate) const MEDIA_TYPE: &str = "application/problem+json";
 
 /// Why a call failed (RFC 9457).
@@ -32,14 +35,16 @@ impl From<&Error> for Problem {
     fn from(error: &Error) -> Self {
         let (status, code) = error.status_and_code();
         let reason = error.report(Language::ENGLISH);
+        let detail = match error.field() {
+            Some(field) => format!("{field}: {reason}"),
+            None => reason,
+        };
         Self {
             r#type: "about:blank",
             title: status.canonical_reason().unwrap_or_default(),
             status: status.as_u16(),
             code,
-            detail: error
-                .field()
-                .map_or_else(|| reason.clone(), |field| format!("{field}: {reason}")),
+            detail,
             field: error.field().map(str::to_owned),
         }
     }
@@ -48,21 +53,15 @@ impl From<&Error> for Problem {
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let (status, _) = self.status_and_code();
-        let mut response = (
-            status,
-            [(header::CONTENT_TYPE, MEDIA_TYPE)],
-            Json(Problem::from(&self)),
-        )
-            .into_response();
+        let content_type = [(header::CONTENT_TYPE, MEDIA_TYPE)];
+        let mut response = (status, content_type, Json(Problem::from(&self))).into_response();
+
+        let headers = response.headers_mut();
         if let Some(seconds) = self.retry_after_seconds() {
-            response
-                .headers_mut()
-                .insert(header::RETRY_AFTER, seconds.into());
+            headers.insert(header::RETRY_AFTER, seconds.into());
         }
         if status == StatusCode::UNAUTHORIZED {
-            response
-                .headers_mut()
-                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
         response
     }

@@ -20,7 +20,7 @@ impl fmt::Display for Route {
     }
 }
 
-/// Notes each route as it is added. The tests that must cover every route read the list.
+/// An axum router together with a list of its routes, for the tests that must cover every route.
 pub struct RouteTable<S = ()> {
     router: Router<S>,
     routes: Vec<Route>,
@@ -36,15 +36,17 @@ impl<S: Clone + Send + Sync + 'static> Default for RouteTable<S> {
 }
 
 impl<S: Clone + Send + Sync + 'static> RouteTable<S> {
+    /// Adds a `GET` route.
     pub fn get<T: 'static>(self, path: &str, handler: impl Handler<T, S>) -> Self {
         self.add(Method::GET, path, get(handler))
     }
 
+    /// Adds a `POST` route.
     pub fn post<T: 'static>(self, path: &str, handler: impl Handler<T, S>) -> Self {
         self.add(Method::POST, path, post(handler))
     }
 
-    /// Adds a page, and the form that it posts to its own address.
+    /// Adds a page, and the form that it posts to its own URL.
     pub fn form<T: 'static, U: 'static>(
         self,
         path: &str,
@@ -63,16 +65,19 @@ impl<S: Clone + Send + Sync + 'static> RouteTable<S> {
         self
     }
 
+    /// Adds all the routes of another table.
     pub fn merge(mut self, other: Self) -> Self {
         self.router = self.router.merge(other.router);
         self.routes.extend(other.routes);
         self
     }
 
+    /// Returns the list of routes, in the order in which they were added.
     pub fn into_routes(self) -> Vec<Route> {
         self.routes
     }
 
+    /// Returns the router that serves the routes.
     pub fn into_router(self) -> Router<S> {
         self.router
     }

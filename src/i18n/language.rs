@@ -1,33 +1,36 @@
-//! The languages that Duan speaks, and which of them a browser asks for.
+//! The languages that Duan is translated into, and the choice among them by `Accept-Language`.
 
 use axum::http::{HeaderMap, header};
 
 use super::locales::LOCALES;
 
 /// A browser may list any number of languages. Only this many are read.
-const MAX_ACCEPTED: usize = 32;
+const MAX_ACCEPTED_LANGUAGES: usize = 32;
 
 /// One of Duan's languages, as its position in the list of locales. The default is English.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Language(usize);
 
 impl Language {
+    /// The language to which all others fall back.
     pub const ENGLISH: Self = Self(0);
 
+    /// Lists every language, English first.
     pub fn all() -> impl Iterator<Item = Self> {
         (0..LOCALES.len()).map(Self)
     }
 
+    /// Returns the language's BCP 47 tag, such as `zh-CN`.
     pub fn tag(self) -> &'static str {
         LOCALES[self.0].tag
     }
 
-    /// The language's name for itself.
+    /// Returns the language's name in that language.
     pub fn own_name(self) -> &'static str {
         LOCALES[self.0].own_name
     }
 
-    /// The language with exactly this tag, or else the first that differs only in script or region.
+    /// Finds the language with this tag, or else the first that differs only in script or region.
     pub fn from_tag(tag: &str) -> Option<Self> {
         let exact = Self::all().find(|language| language.tag().eq_ignore_ascii_case(tag));
         let primary = primary_subtag(tag);
@@ -37,8 +40,8 @@ impl Language {
         })
     }
 
-    /// Looks something up in this language's entry of a list that has one for every language, and
-    /// then in the English entry.
+    /// Calls `find` on this language's entry, and if that finds nothing, on the English entry.
+    /// `entries` has one entry for each language, in the order of [`Self::all`].
     pub fn look_up<'a, Entry, Found>(
         self,
         entries: &'a [Entry],
@@ -49,7 +52,7 @@ impl Language {
             .find_map(|language| find(entries.get(language.0)?))
     }
 
-    /// The language that `Accept-Language` ranks highest, or English.
+    /// Returns the language that a request's `Accept-Language` ranks highest, or English.
     pub fn preferred(headers: &HeaderMap) -> Self {
         let accepted = headers
             .get(header::ACCEPT_LANGUAGE)
@@ -61,7 +64,7 @@ impl Language {
     }
 }
 
-/// The `zh` of `zh-Hans-CN`.
+/// Returns the first part of a language tag: the `zh` of `zh-Hans-CN`.
 fn primary_subtag(tag: &str) -> &str {
     tag.split(['-', '_']).next().unwrap_or(tag)
 }
@@ -83,15 +86,16 @@ impl<'a> WeightedTag<'a> {
     }
 }
 
-/// The tags of an `Accept-Language` value, most wanted first.
+/// Returns the tags in an `Accept-Language` value, most wanted first, without those of weight 0.
+/// `Accept-Encoding` has the same syntax, so this reads it too.
 pub fn ranked_tags(accepted: &str) -> Vec<&str> {
     let mut entries: Vec<WeightedTag> = accepted
         .split(',')
-        .take(MAX_ACCEPTED)
+        .take(MAX_ACCEPTED_LANGUAGES)
         .filter_map(WeightedTag::parse)
         .filter(|entry| entry.weight > 0.0)
         .collect();
-    entries.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    entries.sort_by(|left, right| right.weight.total_cmp(&left.weight));
     entries.into_iter().map(|entry| entry.tag).collect()
 }
 
@@ -108,8 +112,8 @@ mod tests {
             ("zh;q=0, fr", "en"),
             (";;,q=", "en"),
         ] {
-            let headers =
-                HeaderMap::from_iter([(header::ACCEPT_LANGUAGE, accepted.parse().unwrap())]);
+            let mut headers = HeaderMap::new();
+            headers.insert(header::ACCEPT_LANGUAGE, accepted.parse().unwrap());
             assert_eq!(Language::preferred(&headers).tag(), expected, "{accepted}");
         }
     }

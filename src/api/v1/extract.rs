@@ -1,4 +1,5 @@
-//! Reading a call's key, path, parameters and body, with every failure as a problem.
+//! The axum extractors of the JSON API. They authenticate a request and read its query parameters
+//! and body, and reject it with an [`Error`], which is sent as problem details.
 
 use std::sync::Arc;
 
@@ -8,8 +9,9 @@ use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::deserialize::from_object;
 use crate::accounts::{api_keys, workspaces};
-use crate::http::body::read_body;
+use crate::http::body::{MIB, read_body};
 use crate::http::path_ids;
 use crate::model::accounts::{Actor, Admin, WorkspaceId};
 use crate::model::error::RefusalKind;
@@ -17,10 +19,13 @@ use crate::model::links::LinkId;
 use crate::model::text::line;
 use crate::{Duan, Error, Result, message};
 
-/// A parameter that every call takes.
-const WORKSPACE: &str = "workspace";
+/// The query parameter with which any request can name the workspace that it acts in.
+const WORKSPACE_PARAMETER: &str = "workspace";
+/// No workspace has this id.
+const UNKNOWN_WORKSPACE: WorkspaceId = WorkspaceId(0);
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
-/// The key's user, in the workspace that the request names, or else in the key's own.
+/// Extracts the API key's user, in the workspace that the request names or else in the key's own.
 impl FromRequestParts<Arc<Duan>> for Actor {
     type Rejection = Error;
 
@@ -31,7 +36,7 @@ impl FromRequestParts<Arc<Duan>> for Actor {
     }
 }
 
-/// For a call on one link: the link's id from the path, and who acts on it.
+/// Extracts the id of the link that the path names, and the user who acts on that link.
 pub(super) struct LinkAccess {
     pub actor: Actor,
     pub id: LinkId,
@@ -47,8 +52,8 @@ impl FromRequestParts<Arc<Duan>> for LinkAccess {
     }
 }
 
-/// As the [`Actor`] extractor, for routes whose path may hold a [`LinkId`]. Unless the request names
-/// a workspace, the actor is in that link's, if the key can enter it.
+/// Works like the [`Actor`] extractor, for routes whose path may hold a [`LinkId`]. Unless the
+/// request names a workspace, the actor is in the link's workspace, if the key has access to it.
 pub(super) async fn actor_for_link(duan: &Arc<Duan>, parts: &mut Parts) -> Result<Actor> {
     let key_holder = authenticate(duan, parts).await?;
     if let Some(actor) = enter_named_workspace(duan, key_holder, parts).await? {
@@ -77,7 +82,8 @@ async fn authenticate(duan: &Arc<Duan>, parts: &Parts) -> Result<Actor> {
     }
 }
 
-/// The actor in the workspace that the path or else the query names. `None` if neither names one.
+/// Switches the actor to the workspace that the path or else the query names. Returns `None` if
+/// neither names one.
 async fn enter_named_workspace(
     duan: &Duan,
     actor: Actor,
@@ -87,17 +93,19 @@ async fn enter_named_workspace(
         return workspaces::enter(duan, actor, workspace).await.map(Some);
     }
     let query = parts.uri.query().unwrap_or_default();
-    let named = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == WORKSPACE);
+    let named =
+        url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == WORKSPACE_PARAMETER);
     let Some((_, id)) = named else {
         return Ok(None);
     };
-    // No workspace has the id 0, so a malformed id is refused like an unknown one.
-    let workspace = id.parse().unwrap_or(WorkspaceId(0));
+    // A malformed id is refused in the same way as an unknown one.
+    let workspace = id.parse().unwrap_or(UNKNOWN_WORKSPACE);
     workspaces::enter_named(duan, actor, workspace)
         .await
         .map(Some)
 }
 
+/// Extracts the API key's user, and refuses the request unless they may act as an admin.
 impl FromRequestParts<Arc<Duan>> for Admin {
     type Rejection = Error;
 
@@ -106,30 +114,37 @@ impl FromRequestParts<Arc<Duan>> for Admin {
     }
 }
 
-/// A query whose parameters are all known, so that a misspelt filter is not silently dropped.
-pub(super) struct Parameters<T>(pub T);
+/// Extracts the query parameters. Unlike axum's `Query`, it refuses unknown and repeated ones, so
+/// that a misspelt filter is not silently dropped.
+pub(super) struct StrictQuery<T>(pub T);
 
-impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Parameters<T> {
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for StrictQuery<T> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let mut object = Map::new();
-        for (name, value) in
-            url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes())
-        {
-            if object.insert(name.to_string(), value.into()).is_some() {
-                return Err(Error::invalid(
-                    &line::excerpt(&name),
-                    message!("given-twice"),
-                ));
-            }
-        }
-        object.remove(WORKSPACE);
+        let object = query_as_object(parts)?;
         from_object(object.into()).map(Self)
     }
 }
 
-/// A JSON object of at most `MEBIBYTES`, whatever `Content-Type` says: `curl -d` sends another.
+/// Collects the query parameters as a JSON object of strings.
+fn query_as_object(parts: &Parts) -> Result<Map<String, Value>> {
+    let query = parts.uri.query().unwrap_or_default();
+    let mut object = Map::new();
+    for (name, value) in url::form_urlencoded::parse(query.as_bytes()) {
+        if object.contains_key(name.as_ref()) {
+            let field = line::excerpt(&name);
+            return Err(Error::invalid(&field, message!("given-twice")));
+        }
+        object.insert(name.into_owned(), value.into());
+    }
+    // The workspace is read by the `Actor` extractor, and is no parameter of the handler.
+    object.remove(WORKSPACE_PARAMETER);
+    Ok(object)
+}
+
+/// Extracts a body that is a JSON object of at most `MEBIBYTES`. It ignores `Content-Type`, since
+/// `curl -d` labels its data as a form.
 pub(super) struct JsonBody<T, const MEBIBYTES: usize = 1>(pub T);
 
 impl<S: Sync, T: DeserializeOwned, const MEBIBYTES: usize> FromRequest<S>
@@ -138,92 +153,16 @@ impl<S: Sync, T: DeserializeOwned, const MEBIBYTES: usize> FromRequest<S>
     type Rejection = Error;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        let bytes = read_body(request.into_body(), MEBIBYTES << 20).await?;
-        let value =
-            serde_json::from_slice(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes))
-                .map_err(|error| {
-                    Error::refused(
-                        RefusalKind::Unreadable,
-                        message!("not-json", cause = error.to_string()),
-                    )
-                })?;
-        from_object(value).map(Self)
+        let bytes = read_body(request.into_body(), MEBIBYTES * MIB).await?;
+        from_object(parse_json(&bytes)?).map(Self)
     }
 }
 
-/// As in `rules[0].when`.
-fn field_name(path: &serde_ignored::Path) -> String {
-    use serde_ignored::Path;
-    match path {
-        Path::Root => String::new(),
-        Path::Seq { parent, index } => format!("{}[{index}]", field_name(parent)),
-        Path::Map {
-            parent: Path::Root,
-            key,
-        } => key.clone(),
-        Path::Map { parent, key } => format!("{}.{key}", field_name(parent)),
-        Path::Some { parent }
-        | Path::NewtypeStruct { parent }
-        | Path::NewtypeVariant { parent } => field_name(parent),
-    }
-}
-
-/// Reads an object into `T`, and names the field that is unknown or of the wrong type.
-pub(super) fn from_object<T: DeserializeOwned>(value: Value) -> Result<T> {
-    if !value.is_object() {
-        return Err(Error::refused(
-            RefusalKind::InvalidField,
-            message!("not-an-object"),
-        ));
-    }
-    let mut unknown = None;
-    let mut note_unknown = |path: serde_ignored::Path| unknown = Some(field_name(&path));
-    let outcome = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(
-        value,
-        &mut note_unknown,
-    ));
-    if let Some(field) = unknown {
-        return Err(Error::at_field(
-            RefusalKind::UnknownField,
-            &line::excerpt(&field),
-            message!("field-unknown"),
-        ));
-    }
-    outcome.map_err(|error| {
-        let cause = error.inner().to_string();
-        match cause.strip_prefix("missing field `") {
-            Some(field) => {
-                let field = format!("{}.{}", error.path(), field.trim_end_matches('`'));
-                Error::invalid(field.trim_start_matches('.'), message!("field-missing"))
-            }
-            None => {
-                let expected = cause
-                    .rsplit_once(", expected ")
-                    .map_or(cause.as_str(), |(_, expected)| expected);
-                let expected = match expected {
-                    "a sequence" => "an array",
-                    "i64" | "usize" => "a whole number",
-                    "a map" => "an object",
-                    other if other.starts_with("struct") => "an object",
-                    other => other,
-                };
-                Error::invalid(
-                    &error.path().to_string(),
-                    message!("field-type", expected = expected),
-                )
-            }
-        }
+/// Parses JSON that may start with a byte order mark.
+fn parse_json(bytes: &[u8]) -> Result<Value> {
+    let json = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    serde_json::from_slice(json).map_err(|error| {
+        let reason = message!("not-json", cause = error.to_string());
+        Error::refused(RefusalKind::Unreadable, reason)
     })
-}
-
-/// What `current` becomes when it takes the fields that a call gave.
-pub(super) fn patched<T: serde::Serialize + DeserializeOwned>(
-    current: T,
-    given: Map<String, Value>,
-) -> Result<T> {
-    let mut fields: Map<String, Value> = serde_json::to_value(current)
-        .and_then(serde_json::from_value)
-        .map_err(Error::internal)?;
-    fields.extend(given);
-    from_object(fields.into())
 }

@@ -1,4 +1,8 @@
-//! `Idempotency-Key`: a call that is repeated gets its first reply, and makes nothing twice.
+//! Support for the `Idempotency-Key` header. A request that is repeated with the same key gets the
+//! first response again, and creates nothing twice.
+//!
+//! The key is stored before the request runs, and the response afterwards. A retry that arrives in
+//! between runs too, but finds the links that were already created by their idempotency records.
 
 use std::sync::Arc;
 
@@ -12,156 +16,180 @@ use serde_json::Value;
 use super::extract::JsonBody;
 use crate::model::accounts::Actor;
 use crate::model::secret;
-use crate::{Duan, Error, Result, message, store};
+use crate::store::links::idempotency::{self, IdempotentRequest};
+use crate::{Duan, Error, Result, message};
 
 const HEADER: &str = "Idempotency-Key";
 const MAX_KEY_BYTES: usize = 255;
-const MEMORY: SignedDuration = SignedDuration::from_hours(24);
+/// How long a key is remembered.
+const KEY_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
+/// The fastest level of deflate.
+const COMPRESSION_LEVEL: u8 = 1;
 
+/// A JSON response that can be stored in the database and sent again.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Reply {
+pub(super) struct StorableResponse {
     status: u16,
+    /// The value of the `Location` header.
     location: Option<String>,
     json: String,
 }
 
-impl Reply {
+impl StorableResponse {
+    /// Builds a response with `body` as its JSON.
     pub fn new(
         status: StatusCode,
         location: Option<String>,
         body: &impl Serialize,
     ) -> Result<Self> {
+        let json = serde_json::to_string(body)
+            .map_err(|error| Error::with_context("encoding a response", error))?;
         Ok(Self {
             status: status.as_u16(),
             location,
-            json: serde_json::to_string(body).map_err(Error::internal)?,
+            json,
         })
     }
-}
 
-impl IntoResponse for Reply {
-    fn into_response(self) -> Response {
-        let (status, location) = (
-            StatusCode::from_u16(self.status).unwrap_or_default(),
-            self.location.map(|location| [(header::LOCATION, location)]),
-        );
-        (
-            status,
-            [(header::CONTENT_TYPE, "application/json")],
-            location,
-            self.json,
-        )
-            .into_response()
+    /// Encodes the response for the database, as deflated JSON.
+    fn encode(&self) -> Result<Vec<u8>> {
+        let json = serde_json::to_vec(self)
+            .map_err(|error| Error::with_context("encoding a response to store", error))?;
+        Ok(miniz_oxide::deflate::compress_to_vec(
+            &json,
+            COMPRESSION_LEVEL,
+        ))
+    }
+
+    fn decode(stored: &[u8]) -> Result<Self> {
+        let json = miniz_oxide::inflate::decompress_to_vec(stored)
+            .map_err(|error| Error::with_context("a stored response", error.to_string()))?;
+        serde_json::from_slice(&json)
+            .map_err(|error| Error::with_context("a stored response", error))
     }
 }
 
-/// A JSON body, and the key that came with it.
-pub(super) struct Repeatable<const MEBIBYTES: usize> {
+impl IntoResponse for StorableResponse {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or_default();
+        let content_type = [(header::CONTENT_TYPE, "application/json")];
+        let location = self.location.map(|location| [(header::LOCATION, location)]);
+        (status, content_type, location, self.json).into_response()
+    }
+}
+
+/// Extracts a JSON body of at most `MEBIBYTES`, together with the request's idempotency key.
+pub(super) struct IdempotentJson<const MEBIBYTES: usize> {
     key: Option<Vec<u8>>,
     route: String,
     body: Value,
 }
 
-impl<S: Sync, const MEBIBYTES: usize> FromRequest<S> for Repeatable<MEBIBYTES> {
+impl<S: Sync, const MEBIBYTES: usize> FromRequest<S> for IdempotentJson<MEBIBYTES> {
     type Rejection = Error;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let (key, route) = (
-            request
-                .headers()
-                .get(HEADER)
-                .map(|key| key.as_bytes().to_vec()),
-            request.uri().path().to_owned(),
-        );
-        if key
-            .as_ref()
-            .is_some_and(|key| !(1..=MAX_KEY_BYTES).contains(&key.len()))
+        let key_header = request.headers().get(HEADER);
+        let key = key_header.map(|key| key.as_bytes().to_vec());
+        if let Some(key) = &key
+            && !(1..=MAX_KEY_BYTES).contains(&key.len())
         {
-            return Err(Error::invalid(
-                HEADER,
-                message!("idempotency-key-length", limit = MAX_KEY_BYTES),
-            ));
+            let reason = message!("idempotency-key-length", limit = MAX_KEY_BYTES);
+            return Err(Error::invalid(HEADER, reason));
         }
-        Ok(Self {
-            key,
-            route,
-            body: JsonBody::<Value, MEBIBYTES>::from_request(request, state)
-                .await?
-                .0,
-        })
+        let route = request.uri().path().to_owned();
+        let JsonBody(body) = JsonBody::<Value, MEBIBYTES>::from_request(request, state).await?;
+        Ok(Self { key, route, body })
     }
 }
 
-impl<const MEBIBYTES: usize> Repeatable<MEBIBYTES> {
-    /// `work` gets the body, and the number under which it must leave a receipt with each link.
-    pub async fn answer<Work>(
+impl<const MEBIBYTES: usize> IdempotentJson<MEBIBYTES> {
+    /// Runs `handler`, unless a response is already stored for the request's key.
+    ///
+    /// `handler` gets the body and, if there is a key, the id of the stored request. It must put
+    /// that id into the idempotency record of each link that it creates.
+    pub async fn run_once<Handling>(
         self,
         duan: &Arc<Duan>,
         actor: Actor,
-        work: impl FnOnce(Value, Option<i64>) -> Work,
-    ) -> Result<Reply>
+        handler: impl FnOnce(Value, Option<i64>) -> Handling,
+    ) -> Result<StorableResponse>
     where
-        Work: Future<Output = Result<Reply>>,
+        Handling: Future<Output = Result<StorableResponse>>,
     {
         let Some(key) = self.key else {
-            return work(self.body, None).await;
+            return handler(self.body, None).await;
         };
         actor.check_editor()?;
-        let mut sorted = self.body.clone();
-        sorted.sort_all_objects();
-        // The key is stored only as a hash, so it salts a password in the body.
-        let request_hash = secret::sha256(
-            [
-                &key,
-                format!(" {} {} {sorted}", self.route, actor.workspace).as_bytes(),
-            ]
-            .concat(),
-        );
-        let mut db = duan.store.write().await?;
-        let call = store::links::idempotency::begin(
-            &mut db,
-            actor.user,
-            &secret::sha256(&key),
-            &request_hash,
-            duan.now(),
-            duan.now() - MEMORY,
-        )
-        .await?;
-        db.commit().await?;
-        if call.request_hash != request_hash {
+        let request_hash = hash_request(&key, &self.route, actor, &self.body);
+        let stored = find_or_store_request(duan, actor, &key, &request_hash).await?;
+        if stored.request_hash != request_hash {
             return Err(Error::invalid(HEADER, message!("idempotency-key-reused")));
         }
-        if let Some(packed) = call.reply {
-            return unpack(&packed);
+        if let Some(response) = stored.reply {
+            return StorableResponse::decode(&response);
         }
 
-        let outcome = work(self.body, Some(call.id)).await;
-        let mut db = duan.store.write().await?;
-        let first = match &outcome {
-            Ok(reply) => {
-                let packed = miniz_oxide::deflate::compress_to_vec(
-                    &serde_json::to_vec(reply).map_err(Error::internal)?,
-                    1,
-                );
-                store::links::idempotency::finish(&mut db, call.id, &packed)
-                    .await?
-                    .filter(|first| *first != packed)
-            }
-            // After a fault, a twin of the call may still be making its links.
-            Err(Error::Refused(_)) => store::links::idempotency::abandon(&mut db, call.id)
-                .await
-                .map(|()| None)?,
-            Err(_) => None,
-        };
-        db.commit().await?;
-        first.map_or(outcome, |packed| unpack(&packed))
+        let outcome = handler(self.body, Some(stored.id)).await;
+        store_outcome(duan, stored.id, outcome).await
     }
 }
 
-fn unpack(packed: &[u8]) -> Result<Reply> {
-    serde_json::from_slice(
-        &miniz_oxide::inflate::decompress_to_vec(packed)
-            .map_err(|error| Error::with_context("a stored response", error.to_string()))?,
+/// Hashes all that must be the same when a key is used again. The order of JSON fields may differ.
+fn hash_request(key: &[u8], route: &str, actor: Actor, body: &Value) -> Vec<u8> {
+    let mut sorted_body = body.clone();
+    sorted_body.sort_all_objects();
+    let request = format!(" {route} {} {sorted_body}", actor.workspace);
+    // The key is stored only as a hash, so it works as a secret salt for a password in the body.
+    secret::sha256([key, request.as_bytes()].concat())
+}
+
+/// Returns the user's earlier request with this key, or stores this request if there is none.
+async fn find_or_store_request(
+    duan: &Duan,
+    actor: Actor,
+    key: &[u8],
+    request_hash: &[u8],
+) -> Result<IdempotentRequest> {
+    let mut db = duan.store.write().await?;
+    let request = idempotency::begin(
+        &mut db,
+        actor.user,
+        &secret::sha256(key),
+        request_hash,
+        duan.now(),
+        duan.now() - KEY_LIFETIME,
     )
-    .map_err(Error::internal)
+    .await?;
+    db.commit().await?;
+    Ok(request)
+}
+
+/// Records how a request ended, and returns what its client should get. That is `outcome`, unless
+/// a concurrent retry stored another response first.
+async fn store_outcome(
+    duan: &Duan,
+    request_id: i64,
+    outcome: Result<StorableResponse>,
+) -> Result<StorableResponse> {
+    let mut db = duan.store.write().await?;
+    let earlier_response = match &outcome {
+        Ok(response) => {
+            let encoded = response.encode()?;
+            let stored = idempotency::finish(&mut db, request_id, &encoded).await?;
+            stored.filter(|stored| *stored != encoded)
+        }
+        // A refusal frees the key, so that the client can use it for a corrected request.
+        Err(Error::Refused(_)) => {
+            idempotency::abandon(&mut db, request_id).await?;
+            None
+        }
+        // After a server error the key stays, since a concurrent retry may still be creating links.
+        Err(_) => None,
+    };
+    db.commit().await?;
+    match earlier_response {
+        Some(encoded) => StorableResponse::decode(&encoded),
+        None => outcome,
+    }
 }

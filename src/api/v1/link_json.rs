@@ -1,4 +1,9 @@
-//! A link as the API takes it.
+//! The JSON bodies that create and edit a link, and their conversion into the operations' input.
+//!
+//! A field of type `Option<Option<T>>` is `None` if it is absent, which leaves the link's value as
+//! it is, and `Some(None)` if it is `null`, which clears the value.
+//!
+//! The `///` comments on the structs and their fields are published in the OpenAPI document.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
@@ -12,56 +17,56 @@ use crate::model::links::{Precondition, RedirectStatus, Utm};
 use crate::model::time;
 use crate::{Error, Result, message};
 
-/// Declares a struct with the fields that creating and editing share. With serde's `flatten`,
-/// an unknown or wrong field could not be named.
+/// Declares a struct with its own fields, followed by those that creating and editing share. With
+/// serde's `flatten` instead, an error could not name the field that is unknown or wrong.
 macro_rules! with_shared_fields {
     ($(#[$attribute:meta])* struct $name:ident { $($fields:tt)* }) => {
         $(#[$attribute])*
         pub(super) struct $name {
             $($fields)*
             /// Up to 50 more slugs that lead here. One that is taken away answers 410.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             aliases: Option<Option<Vec<String>>>,
             utm: Option<Utm>,
             /// Your own reference, in up to 200 characters. It need not be unique.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             external_id: Option<Option<String>>,
             /// Fetches the destination's title and card in the background. A title that the link has stays.
             fetch_title: Option<bool>,
             /// Until this second the link answers 404.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             #[schema(format = DateTime)]
             starts_at: Option<Option<String>>,
             /// After this many clicks, earlier ones included, the link is used up.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             max_clicks: Option<Option<i64>>,
             /// 8 to 1,024 characters that a visitor must type.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             password: Option<Option<String>>,
             /// A visitor must press a button first, as mail scanners do not.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             confirm: Option<Option<bool>>,
             /// For visitors who come once it is expired or used up.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             expired_url: Option<Option<String>>,
             /// Adds a visit's query to the destination, whose own parameters win.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             forward_query: Option<Option<bool>>,
             /// Adds what follows the slug to the destination's path, and reserves the slugs beneath.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             forward_path: Option<Option<bool>>,
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             preview: Option<Option<Card>>,
             /// Up to 50, in order.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             rules: Option<Option<Vec<Rule>>>,
             /// Up to 50 destinations that take the place of `url` where no rule holds.
-            #[serde(default, deserialize_with = "given")]
+            #[serde(default, deserialize_with = "deserialize_present")]
             split: Option<Option<Vec<SplitPart>>>,
         }
 
         impl $name {
-            /// Takes out the shared fields. The caller adds those that each call documents itself.
+            /// Moves the shared fields into a patch. The caller adds the struct's own fields.
             fn take_patch(&mut self) -> Result<LinkPatch> {
                 let starts_at = self.starts_at.take().map(|text| parse_time("starts_at", text));
                 Ok(LinkPatch {
@@ -85,6 +90,7 @@ macro_rules! with_shared_fields {
 }
 
 with_shared_fields! {
+    // The body that creates a link.
     #[derive(Deserialize, ToSchema)]
     #[schema(as = NewLink)]
     struct NewLinkJson {
@@ -136,6 +142,7 @@ impl CodeJson {
 }
 
 impl NewLinkJson {
+    /// Converts the body into the input of `links::create`, and parses its times and choices.
     pub fn parse(mut self) -> Result<NewLink> {
         let shared = self.take_patch()?;
         Ok(NewLink {
@@ -165,22 +172,22 @@ with_shared_fields! {
     #[serde(default)]
     #[schema(as = LinkEdit)]
     struct LinkEditJson {
-        #[serde(deserialize_with = "given")]
+        #[serde(deserialize_with = "deserialize_present")]
         #[schema(nullable = false)]
         url: Option<String>,
         /// The old slug goes on working.
-        #[serde(deserialize_with = "given")]
+        #[serde(deserialize_with = "deserialize_present")]
         #[schema(nullable = false)]
         slug: Option<String>,
-        #[serde(deserialize_with = "given")]
+        #[serde(deserialize_with = "deserialize_present")]
         title: Option<Option<String>>,
-        #[serde(deserialize_with = "given")]
+        #[serde(deserialize_with = "deserialize_present")]
         tags: Option<Option<Vec<String>>>,
         /// `null` or a future time brings an expired link back.
-        #[serde(deserialize_with = "given")]
+        #[serde(deserialize_with = "deserialize_present")]
         #[schema(format = DateTime)]
         expires_at: Option<Option<String>>,
-        #[serde(deserialize_with = "given")]
+        #[serde(deserialize_with = "deserialize_present")]
         redirect_status: Option<Option<i64>>,
         /// Moves the link there, with its statistics. It takes an owner with a full key.
         pub workspace: Option<WorkspaceId>,
@@ -188,6 +195,8 @@ with_shared_fields! {
 }
 
 impl LinkEditJson {
+    /// Converts the body into the input of `links::edit`. The caller handles `workspace`, and adds
+    /// any precondition.
     pub fn parse(mut self) -> Result<LinkEdit> {
         let shared = self.take_patch()?;
         let expires_at = self.expires_at.map(|text| parse_time("expires_at", text));
@@ -209,23 +218,28 @@ impl LinkEditJson {
     }
 }
 
-/// Tells a field that is `null` from one that is absent.
-fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+/// Wraps the value of a field in `Some`, even if it is `null`. Serde calls this only for a field
+/// that is present, so an absent one keeps its default of `None`.
+fn deserialize_present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
 }
 
+/// Parses an optional time. `field` is the name that an error gives.
 fn parse_time(field: &str, text: Option<String>) -> Result<Option<Timestamp>> {
-    text.map(|text| {
-        time::parse(&text).ok_or_else(|| Error::invalid(field, message!("time-format")))
-    })
-    .transpose()
+    let Some(text) = text else {
+        return Ok(None);
+    };
+    match time::parse(&text) {
+        Some(time) => Ok(Some(time)),
+        None => Err(Error::invalid(field, message!("time-format"))),
+    }
 }
 
 fn parse_redirect_status(code: Option<i64>) -> Result<RedirectStatus> {
-    Ok(code
-        .map(RedirectStatus::from_code)
-        .transpose()?
-        .unwrap_or_default())
+    match code {
+        Some(code) => RedirectStatus::from_code(code),
+        None => Ok(RedirectStatus::default()),
+    }
 }

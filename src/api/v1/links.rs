@@ -1,68 +1,97 @@
-//! The calls on links.
+//! The API endpoints that create, list, read, edit, expire and delete links.
+//!
+//! The `///` comments on handlers and schemas are published in the OpenAPI document.
 
 use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::extract::LinkAccess;
-use super::extract::{JsonBody, Parameters, from_object};
-use super::idempotency::{Repeatable, Reply};
+use super::deserialize::from_object;
+use super::etag::{link_with_etag, parse_if_match};
+use super::extract::{JsonBody, LinkAccess, StrictQuery};
+use super::idempotency::{IdempotentJson, StorableResponse};
 use super::link_json::{LinkEditJson, NewLinkJson};
 use crate::http::problem::Problem;
 use crate::links::{self, LinkEdit, NewLink};
 use crate::model::accounts::Actor;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::links::options::SampleVisitor;
-use crate::model::links::{IdempotencyRecord, Link, LinkJson, ListParameters, Precondition, Route};
+use crate::model::links::{Created, IdempotencyRecord, LinkJson, ListParameters, Route};
 use crate::{Duan, Error, Result, message};
 
+const MAX_SINGLE_BODY_MEBIBYTES: usize = 1;
+const MAX_BULK_BODY_MEBIBYTES: usize = 16;
+
 /// Create a link
-#[utoipa::path(post, path = "/links", params(
-    ("Idempotency-Key" = Option<String>, Header, description = "For a day, the same call with it gets the same reply."),
-), request_body = NewLinkJson, responses(
-    (status = 201, description = "The new link", body = LinkJson),
-    (status = 200, description = "An existing link to the same URL", body = LinkJson),
-))]
+#[utoipa::path(
+    post,
+    path = "/links",
+    params(
+        (
+            "Idempotency-Key" = Option<String>,
+            Header,
+            description = "For a day, the same call with it gets the same reply."
+        ),
+    ),
+    request_body = NewLinkJson,
+    responses(
+        (status = 201, description = "The new link", body = LinkJson),
+        (status = 200, description = "An existing link to the same URL", body = LinkJson),
+    ),
+)]
 pub(super) async fn create_link(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    call: Repeatable<1>,
-) -> Result<Reply> {
-    let duan = &duan;
-    let work = |body: Value, call: Option<i64>| async move {
-        let created = links::create(duan, actor, new_link(body, call, 0)?).await?;
-        let status = if created.reused {
-            StatusCode::OK
-        } else {
-            StatusCode::CREATED
-        };
-        let link = duan.link_json(created.link).with_reused(created.reused);
-        Reply::new(
-            status,
-            Some(
-                duan.config
-                    .public_url
-                    .path(&format!("/api/v1/links/{}", link.id)),
-            ),
-            &link,
-        )
+    request: IdempotentJson<MAX_SINGLE_BODY_MEBIBYTES>,
+) -> Result<StorableResponse> {
+    let create = |body, request_id| create_one(&duan, actor, body, request_id);
+    request.run_once(&duan, actor, create).await
+}
+
+/// Creates the link in a request's body. `request_id` is set if it has an idempotency key.
+async fn create_one(
+    duan: &Arc<Duan>,
+    actor: Actor,
+    body: Value,
+    request_id: Option<i64>,
+) -> Result<StorableResponse> {
+    let position = 0;
+    let new_link = parse_new_link(body, request_id, position)?;
+    let created = links::create(duan, actor, new_link).await?;
+    let status = if created.reused {
+        StatusCode::OK
+    } else {
+        StatusCode::CREATED
     };
-    call.answer(duan, actor, work).await
+    let link = created_json(duan, created);
+    let route = format!("/api/v1/links/{}", link.id);
+    let location = duan.config.public_url.path(&route);
+    StorableResponse::new(status, Some(location), &link)
 }
 
-fn new_link(fields: Value, call: Option<i64>, position: i64) -> Result<NewLink> {
-    Ok(NewLink {
-        receipt: call.map(|call| IdempotencyRecord { call, position }),
-        ..from_object::<NewLinkJson>(fields)?.parse()?
-    })
+/// Parses the link at `position` in a request. If the request has an idempotency key, the link gets
+/// a record of both, by which a retry finds it.
+fn parse_new_link(fields: Value, request_id: Option<i64>, position: i64) -> Result<NewLink> {
+    let mut new_link = from_object::<NewLinkJson>(fields)?.parse()?;
+    new_link.receipt = request_id.map(|request_id| IdempotencyRecord {
+        call: request_id,
+        position,
+    });
+    Ok(new_link)
 }
 
+/// Returns the JSON of a link, which also says whether an existing link was reused.
+fn created_json(duan: &Duan, created: Created) -> LinkJson {
+    duan.link_json(created.link).with_reused(created.reused)
+}
+
+// The body of a bulk request. Each link is parsed by itself, so that a bad one stops no other.
 #[derive(Deserialize, ToSchema)]
 pub(super) struct NewLinks {
     /// Up to 1,000.
@@ -70,6 +99,7 @@ pub(super) struct NewLinks {
     links: Vec<Value>,
 }
 
+// The response to a bulk request.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Outcomes {
     /// One for each link asked for, in the same order.
@@ -87,55 +117,59 @@ enum Outcome {
 /// Create many links
 ///
 /// A link that is refused stops no other. The body may have up to 16 MiB.
-#[utoipa::path(post, path = "/links/bulk", params(
-    ("Idempotency-Key" = Option<String>, Header, description = "For a day, the same call with it gets the same reply."),
-), request_body = NewLinks, responses(
-    (status = 200, description = "An outcome for each link", body = Outcomes),
-))]
+#[utoipa::path(
+    post,
+    path = "/links/bulk",
+    params(
+        (
+            "Idempotency-Key" = Option<String>,
+            Header,
+            description = "For a day, the same call with it gets the same reply."
+        ),
+    ),
+    request_body = NewLinks,
+    responses((status = 200, description = "An outcome for each link", body = Outcomes)),
+)]
 pub(super) async fn create_links(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    call: Repeatable<16>,
-) -> Result<Reply> {
-    call.answer(&duan, actor, |body, call| {
-        create_all(&duan, actor, body, call)
-    })
-    .await
+    request: IdempotentJson<MAX_BULK_BODY_MEBIBYTES>,
+) -> Result<StorableResponse> {
+    let create = |body, request_id| create_all(&duan, actor, body, request_id);
+    request.run_once(&duan, actor, create).await
 }
 
-async fn create_all(duan: &Duan, actor: Actor, body: Value, call: Option<i64>) -> Result<Reply> {
+/// Creates the links in a bulk request's body. `request_id` is set if it has an idempotency key.
+async fn create_all(
+    duan: &Duan,
+    actor: Actor,
+    body: Value,
+    request_id: Option<i64>,
+) -> Result<StorableResponse> {
     let request: NewLinks = from_object(body)?;
     if request.links.len() > MAX_BATCH {
-        return Err(Error::invalid(
-            "links",
-            message!("too-many-links", limit = MAX_BATCH),
-        ));
+        let reason = message!("too-many-links", limit = MAX_BATCH);
+        return Err(Error::invalid("links", reason));
     }
-    let requests = request
-        .links
+    let new_links = (0..)
+        .zip(request.links)
+        .map(|(position, fields)| parse_new_link(fields, request_id, position))
+        .collect();
+    let results = links::create_many(duan, actor, new_links).await?;
+    let items = results
         .into_iter()
-        .zip(0..)
-        .map(|(fields, position)| new_link(fields, call, position));
-    let outcomes = links::create_many(duan, actor, requests.collect()).await?;
-    let items = outcomes.into_iter().map(|outcome| match outcome {
-        Ok(created) => Outcome::Link(
-            duan.link_json(created.link)
-                .with_reused(created.reused)
-                .into(),
-        ),
-        Err(error) => Outcome::Refused {
-            error: Problem::from(&error),
-        },
-    });
-    Reply::new(
-        StatusCode::OK,
-        None,
-        &Outcomes {
-            items: items.collect(),
-        },
-    )
+        .map(|result| match result {
+            Ok(created) => Outcome::Link(Box::new(created_json(duan, created))),
+            Err(error) => Outcome::Refused {
+                error: Problem::from(&error),
+            },
+        })
+        .collect();
+    let location = None;
+    StorableResponse::new(StatusCode::OK, location, &Outcomes { items })
 }
 
+// One page of a list of links.
 #[derive(Serialize, ToSchema)]
 pub(super) struct LinkPage {
     items: Vec<LinkJson>,
@@ -145,13 +179,16 @@ pub(super) struct LinkPage {
 }
 
 /// List and search links
-#[utoipa::path(get, path = "/links", params(ListParameters), responses(
-    (status = 200, description = "A page of links", body = LinkPage),
-))]
+#[utoipa::path(
+    get,
+    path = "/links",
+    params(ListParameters),
+    responses((status = 200, description = "A page of links", body = LinkPage)),
+)]
 pub(super) async fn list_links(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    Parameters(parameters): Parameters<ListParameters>,
+    StrictQuery(parameters): StrictQuery<ListParameters>,
 ) -> Result<Json<LinkPage>> {
     let page = links::list(&duan, actor, &parameters.parse()?).await?;
     let items = page
@@ -165,109 +202,116 @@ pub(super) async fn list_links(
     }))
 }
 
-/// A link with its `ETag`.
-pub(super) fn tagged(duan: &Duan, link: Link) -> Response {
-    let etag = format!("\"{}\"", link.etag());
-    ([(header::ETAG, etag)], Json(duan.link_json(link))).into_response()
-}
-
-/// What a call's `If-Match` asks for. A weak tag counts too, since a proxy that compresses replies weakens theirs.
-pub(super) fn if_match(headers: &HeaderMap) -> Precondition {
-    let lines = headers
-        .get_all(header::IF_MATCH)
-        .iter()
-        .map(|line| line.to_str().unwrap_or_default());
-    let tags: Vec<&str> = lines
-        .flat_map(|line| line.split(','))
-        .map(str::trim)
-        .collect();
-    if tags.is_empty() || tags.contains(&"*") {
-        return Precondition::None;
-    }
-    Precondition::Matches(
-        tags.iter()
-            .map(|tag| tag.trim_start_matches("W/").trim_matches('"').to_owned())
-            .collect(),
-    )
-}
-
 /// Read a link
-#[utoipa::path(get, path = "/links/{id}", params(("id" = String, Path)), responses(
-    (status = 200, description = "The link", body = LinkJson,
-        headers(("ETag" = String, description = "Changes with every edit, and not with visits."))),
-))]
+#[utoipa::path(
+    get,
+    path = "/links/{id}",
+    params(("id" = String, Path)),
+    responses(
+        (
+            status = 200,
+            description = "The link",
+            body = LinkJson,
+            headers(
+                ("ETag" = String, description = "Changes with every edit, and not with visits."),
+            )
+        ),
+    ),
+)]
 pub(super) async fn get_link(
     State(duan): State<Arc<Duan>>,
     LinkAccess { actor, id }: LinkAccess,
 ) -> Result<Response> {
-    Ok(tagged(&duan, links::find(&duan, actor, id).await?))
+    let link = links::find(&duan, actor, id).await?;
+    Ok(link_with_etag(&duan, link))
 }
 
 /// Edit a link
-#[utoipa::path(patch, path = "/links/{id}", params(
-    ("id" = String, Path),
-    ("If-Match" = Option<String>, Header, description = "The link's `ETag`. If it has changed since, the answer is 412."),
-), request_body = LinkEditJson, responses(
-    (status = 200, description = "The link as it is now", body = LinkJson,
-        headers(("ETag" = String, description = "Changes with every edit, and not with visits."))),
-))]
+#[utoipa::path(
+    patch,
+    path = "/links/{id}",
+    params(
+        ("id" = String, Path),
+        (
+            "If-Match" = Option<String>,
+            Header,
+            description = "The link's `ETag`. If it has changed since, the answer is 412."
+        ),
+    ),
+    request_body = LinkEditJson,
+    responses(
+        (
+            status = 200,
+            description = "The link as it is now",
+            body = LinkJson,
+            headers(
+                ("ETag" = String, description = "Changes with every edit, and not with visits."),
+            )
+        ),
+    ),
+)]
 pub(super) async fn edit_link(
     State(duan): State<Arc<Duan>>,
     LinkAccess { actor, id }: LinkAccess,
     headers: HeaderMap,
     JsonBody(edit): JsonBody<LinkEditJson>,
 ) -> Result<Response> {
-    let new_home = edit
+    let new_workspace = edit
         .workspace
         .filter(|workspace| *workspace != actor.workspace);
-    if let Some(to) = new_home {
-        links::check_move(&duan, actor, &[links::find(&duan, actor, id).await?], to).await?;
+    // A move is checked before the edit, so that a refused move leaves the link unchanged.
+    if let Some(workspace) = new_workspace {
+        let link = links::find(&duan, actor, id).await?;
+        links::check_move(&duan, actor, &[link], workspace).await?;
     }
     let edit = LinkEdit {
-        precondition: if_match(&headers),
+        precondition: parse_if_match(&headers),
         ..edit.parse()?
     };
     let mut link = links::edit(&duan, actor, id, edit).await?;
-    if let Some(to) = new_home {
-        links::move_to(&duan, actor, &[id], to).await?;
-        link.workspace = to;
+    if let Some(workspace) = new_workspace {
+        links::move_to(&duan, actor, &[id], workspace).await?;
+        link.workspace = workspace;
     }
-    Ok(tagged(&duan, link))
+    Ok(link_with_etag(&duan, link))
 }
 
 /// Delete a link
 ///
 /// Its statistics go with it. Its slug answers 410, and only this workspace can claim it again.
-#[utoipa::path(delete, path = "/links/{id}", params(("id" = String, Path)), responses(
-    (status = 204, description = "Deleted"),
-))]
+#[utoipa::path(
+    delete,
+    path = "/links/{id}",
+    params(("id" = String, Path)),
+    responses((status = 204, description = "Deleted")),
+)]
 pub(super) async fn delete_link(
     State(duan): State<Arc<Duan>>,
     LinkAccess { actor, id }: LinkAccess,
 ) -> Result<StatusCode> {
-    links::delete(&duan, actor, &[id])
-        .await
-        .map(|_| StatusCode::NO_CONTENT)
+    links::delete(&duan, actor, &[id]).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Expire a link now
 ///
 /// It answers 410 and keeps its statistics. To bring it back, edit `expires_at`.
-#[utoipa::path(post, path = "/links/{id}/expire", params(("id" = String, Path)), responses(
-    (status = 200, description = "The expired link", body = LinkJson),
-))]
+#[utoipa::path(
+    post,
+    path = "/links/{id}/expire",
+    params(("id" = String, Path)),
+    responses((status = 200, description = "The expired link", body = LinkJson)),
+)]
 pub(super) async fn expire_link(
     State(duan): State<Arc<Duan>>,
     LinkAccess { actor, id }: LinkAccess,
 ) -> Result<Response> {
-    let link = links::expire(&duan, actor, &[id])
-        .await?
-        .links
-        .pop()
-        .ok_or_else(Error::not_found)?;
-    Ok(tagged(&duan, link))
+    let mut expired = links::expire(&duan, actor, &[id]).await?;
+    let link = expired.links.pop().ok_or_else(Error::not_found)?;
+    Ok(link_with_etag(&duan, link))
 }
 
+// The destination that a link chose for a sample visitor, and the rule or split that chose it.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Trial {
     url: String,
@@ -282,9 +326,13 @@ pub(super) struct Trial {
 /// Try a link's rules
 ///
 /// Tells which destination its rules and split choose for a made-up visitor, whether or not the link works now. Nothing is counted.
-#[utoipa::path(post, path = "/links/{id}/try", params(("id" = String, Path)), request_body = SampleVisitor, responses(
-    (status = 200, description = "The destination, and why", body = Trial),
-))]
+#[utoipa::path(
+    post,
+    path = "/links/{id}/try",
+    params(("id" = String, Path)),
+    request_body = SampleVisitor,
+    responses((status = 200, description = "The destination, and why", body = Trial)),
+)]
 pub(super) async fn try_link(
     State(duan): State<Arc<Duan>>,
     LinkAccess { actor, id }: LinkAccess,
@@ -292,17 +340,19 @@ pub(super) async fn try_link(
 ) -> Result<Json<Trial>> {
     sample.check()?;
     let content = links::find(&duan, actor, id).await?.content;
+    let visitor = sample.visitor(duan.now());
     let (route, url) = content
         .options
-        .route(content.destination.as_str(), &sample.visitor(duan.now()));
-    let (rule, split) = match route {
-        Route::Main => (None, None),
-        Route::Rule(place) => (Some(place), None),
-        Route::Split(place) => (None, Some(place)),
-    };
-    Ok(Json(Trial {
+        .route(content.destination.as_str(), &visitor);
+    let mut trial = Trial {
         url: url.to_owned(),
-        rule,
-        split,
-    }))
+        rule: None,
+        split: None,
+    };
+    match route {
+        Route::Main => {}
+        Route::Rule(index) => trial.rule = Some(index),
+        Route::Split(index) => trial.split = Some(index),
+    }
+    Ok(Json(trial))
 }

@@ -1,4 +1,6 @@
-//! The calls that change all the links that match a filter.
+//! The API endpoints that edit, expire or delete all the links that match a filter.
+//!
+//! The `///` comments on handlers and schemas are published in the OpenAPI document.
 
 use std::sync::Arc;
 
@@ -7,7 +9,7 @@ use axum::extract::State;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::extract::{JsonBody, Parameters};
+use super::extract::{JsonBody, StrictQuery};
 use super::link_json::LinkEditJson;
 use crate::http::problem::Problem;
 use crate::links::{self, Deed};
@@ -15,6 +17,7 @@ use crate::model::accounts::Actor;
 use crate::model::links::{Filter, LinkId};
 use crate::{Duan, Error, Result, message};
 
+// How many links matched the filter, and which of them could not be changed.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Matches {
     matched: usize,
@@ -30,9 +33,68 @@ struct FailedLink {
     error: Problem,
 }
 
-async fn apply(duan: &Duan, actor: Actor, filter: Filter, deed: Deed) -> Result<Json<Matches>> {
-    let tally = links::apply_to_matching(duan, actor, filter, deed).await?;
-    let failed = tally
+/// Edit all the links that match
+///
+/// It takes the fields of an edit, other than `slug`, `aliases` and `workspace`.
+#[utoipa::path(
+    patch,
+    path = "/links",
+    params(Filter),
+    request_body = LinkEditJson,
+    responses((status = 200, description = "How many there were", body = Matches)),
+)]
+pub(super) async fn edit_matching(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    StrictQuery(filter): StrictQuery<Filter>,
+    JsonBody(edit): JsonBody<LinkEditJson>,
+) -> Result<Json<Matches>> {
+    if edit.workspace.is_some() {
+        return Err(Error::invalid("workspace", message!("one-link-only")));
+    }
+    let action = Deed::Edit(edit.parse()?.into());
+    apply_to_matching(&duan, actor, filter, action).await
+}
+
+/// Expire all the links that match
+#[utoipa::path(
+    post,
+    path = "/links/expire",
+    params(Filter),
+    responses((status = 200, description = "How many there were", body = Matches)),
+)]
+pub(super) async fn expire_matching(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    StrictQuery(filter): StrictQuery<Filter>,
+) -> Result<Json<Matches>> {
+    apply_to_matching(&duan, actor, filter, Deed::Expire).await
+}
+
+/// Delete all the links that match
+#[utoipa::path(
+    delete,
+    path = "/links",
+    params(Filter),
+    responses((status = 200, description = "How many there were", body = Matches)),
+)]
+pub(super) async fn delete_matching(
+    State(duan): State<Arc<Duan>>,
+    actor: Actor,
+    StrictQuery(filter): StrictQuery<Filter>,
+) -> Result<Json<Matches>> {
+    apply_to_matching(&duan, actor, filter, Deed::Delete).await
+}
+
+/// Applies an action to every link that matches the filter, and reports the failures.
+async fn apply_to_matching(
+    duan: &Duan,
+    actor: Actor,
+    filter: Filter,
+    action: Deed,
+) -> Result<Json<Matches>> {
+    let outcome = links::apply_to_matching(duan, actor, filter, action).await?;
+    let failed = outcome
         .failed
         .iter()
         .map(|(id, error)| FailedLink {
@@ -41,50 +103,8 @@ async fn apply(duan: &Duan, actor: Actor, filter: Filter, deed: Deed) -> Result<
         })
         .collect();
     Ok(Json(Matches {
-        matched: tally.matched,
-        failed_count: tally.failed_count,
+        matched: outcome.matched,
+        failed_count: outcome.failed_count,
         failed,
     }))
-}
-
-/// Edit all the links that match
-///
-/// It takes the fields of an edit, other than `slug`, `aliases` and `workspace`.
-#[utoipa::path(patch, path = "/links", params(Filter), request_body = LinkEditJson, responses(
-    (status = 200, description = "How many there were", body = Matches),
-))]
-pub(super) async fn edit_matching(
-    State(duan): State<Arc<Duan>>,
-    actor: Actor,
-    Parameters(filter): Parameters<Filter>,
-    JsonBody(edit): JsonBody<LinkEditJson>,
-) -> Result<Json<Matches>> {
-    if edit.workspace.is_some() {
-        return Err(Error::invalid("workspace", message!("one-link-only")));
-    }
-    apply(&duan, actor, filter, Deed::Edit(edit.parse()?.into())).await
-}
-
-/// Expire all the links that match
-#[utoipa::path(post, path = "/links/expire", params(Filter), responses(
-    (status = 200, description = "How many there were", body = Matches),
-))]
-pub(super) async fn expire_matching(
-    State(duan): State<Arc<Duan>>,
-    actor: Actor,
-    Parameters(filter): Parameters<Filter>,
-) -> Result<Json<Matches>> {
-    apply(&duan, actor, filter, Deed::Expire).await
-}
-
-/// Delete all the links that match
-#[utoipa::path(delete, path = "/links", params(Filter), responses(
-    (status = 200, description = "How many there were", body = Matches),
-))]
-pub(super) async fn delete_matching(
-    State(duan): State<Arc<Duan>>,
-    actor: Actor,
-    Parameters(filter): Parameters<Filter>,
-) -> Result<Json<Matches>> {
-    apply(&duan, actor, filter, Deed::Delete).await
 }

@@ -1,11 +1,13 @@
-//! Statistics as the API gives them.
+//! The JSON in which the API gives a statistics report.
+//!
+//! The `///` comments on the structs and their fields are published in the OpenAPI document.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::clicks::{ClickMetrics, Dimension, Scope};
+use crate::model::clicks::{Click, ClickMetrics, Dimension, Scope};
 use crate::model::time;
 use crate::stats::{StatsReport, StatsRequest};
 use crate::{Duan, Result};
@@ -55,6 +57,7 @@ pub(super) struct StatsJson {
     clicks_kept_from: Option<String>,
 }
 
+// The metrics of one interval in a time series.
 #[derive(Serialize, ToSchema)]
 struct Point {
     #[schema(format = DateTime)]
@@ -74,6 +77,7 @@ struct Ranked {
     country: Option<String>,
 }
 
+// One of the most clicked links.
 #[derive(Serialize, ToSchema)]
 struct TopLink {
     id: String,
@@ -82,6 +86,7 @@ struct TopLink {
     clicks: i64,
 }
 
+// One of the latest visits.
 #[derive(Serialize, ToSchema)]
 struct Visit {
     #[schema(format = DateTime)]
@@ -93,47 +98,13 @@ struct Visit {
 }
 
 impl StatsJson {
+    /// Converts a report, which was made for `scope` and `request`.
     pub fn new(
         duan: &Duan,
         scope: &Scope,
         request: &StatsRequest,
         report: &StatsReport,
     ) -> Result<Self> {
-        let list = |dimension: Dimension| -> Vec<Ranked> {
-            let entry = |(value, clicks): &(String, i64)| {
-                let (name, country) = dimension.split(value);
-                Ranked {
-                    name: name.to_owned(),
-                    clicks: *clicks,
-                    country: country.map(str::to_owned),
-                }
-            };
-            report.ranking(dimension).iter().map(entry).collect()
-        };
-        let top_links = report.top_links.iter().map(|(link, clicks)| TopLink {
-            id: link.id.to_string(),
-            slug: link.slug.clone(),
-            short_url: link.short_url(&duan.config.public_url),
-            clicks: *clicks,
-        });
-        let recent = report.recent.iter().map(|(single, slug)| {
-            let values = Dimension::ALL
-                .into_iter()
-                .filter(|dimension| !single.value(*dimension).is_empty());
-            let values = values.map(|dimension| {
-                (
-                    dimension.name().to_owned(),
-                    dimension.split(single.value(dimension)).0.to_owned(),
-                )
-            });
-            Visit {
-                time: time::from_second(single.second).to_string(),
-                slug: slug.clone(),
-                qr_scan: single.is_scan,
-                values: values.collect(),
-            }
-        });
-        let series = report.series(report.interval(request), request)?;
         let has_many_links = !matches!(scope, Scope::Link(_));
         Ok(Self {
             links: has_many_links.then_some(report.totals.links),
@@ -141,26 +112,84 @@ impl StatsJson {
             imported_clicks: report.totals.undated.clicks,
             imported_bots: report.totals.undated.bots,
             previous: report.previous,
-            series: series
-                .into_iter()
-                .map(|(start, figures)| Point {
-                    start: start.to_string(),
-                    figures,
-                })
-                .collect(),
-            sources: list(Dimension::Source),
-            referrers: list(Dimension::Referrer),
-            countries: list(Dimension::Country),
-            cities: list(Dimension::City),
-            devices: list(Dimension::Device),
-            browsers: list(Dimension::Browser),
-            systems: list(Dimension::System),
-            languages: list(Dimension::Language),
-            bot_names: list(Dimension::Bot),
-            destinations: list(Dimension::Destination),
-            top_links: has_many_links.then(|| top_links.collect()),
-            recent: recent.collect(),
+            series: time_series(report, request)?,
+            sources: ranking(report, Dimension::Source),
+            referrers: ranking(report, Dimension::Referrer),
+            countries: ranking(report, Dimension::Country),
+            cities: ranking(report, Dimension::City),
+            devices: ranking(report, Dimension::Device),
+            browsers: ranking(report, Dimension::Browser),
+            systems: ranking(report, Dimension::System),
+            languages: ranking(report, Dimension::Language),
+            bot_names: ranking(report, Dimension::Bot),
+            destinations: ranking(report, Dimension::Destination),
+            top_links: has_many_links.then(|| top_links(duan, report)),
+            recent: recent_visits(report),
             clicks_kept_from: report.singles_kept_from.map(|time| time.to_string()),
         })
     }
+}
+
+fn time_series(report: &StatsReport, request: &StatsRequest) -> Result<Vec<Point>> {
+    let series = report.series(report.interval(request), request)?;
+    let points = series.into_iter().map(|(start, metrics)| Point {
+        start: start.to_string(),
+        figures: metrics,
+    });
+    Ok(points.collect())
+}
+
+/// Lists the values of one dimension, such as the countries, with the most clicked first.
+fn ranking(report: &StatsReport, dimension: Dimension) -> Vec<Ranked> {
+    report
+        .ranking(dimension)
+        .iter()
+        .map(|(value, clicks)| {
+            let (name, country) = dimension.split(value);
+            Ranked {
+                name: name.to_owned(),
+                clicks: *clicks,
+                country: country.map(str::to_owned),
+            }
+        })
+        .collect()
+}
+
+fn top_links(duan: &Duan, report: &StatsReport) -> Vec<TopLink> {
+    report
+        .top_links
+        .iter()
+        .map(|(link, clicks)| TopLink {
+            id: link.id.to_string(),
+            slug: link.slug.clone(),
+            short_url: link.short_url(&duan.config.public_url),
+            clicks: *clicks,
+        })
+        .collect()
+}
+
+fn recent_visits(report: &StatsReport) -> Vec<Visit> {
+    report
+        .recent
+        .iter()
+        .map(|(click, slug)| Visit {
+            time: time::from_second(click.second).to_string(),
+            slug: slug.clone(),
+            qr_scan: click.is_scan,
+            values: dimension_values(click),
+        })
+        .collect()
+}
+
+/// Maps the name of each dimension to the click's value in it, and leaves out the empty ones.
+fn dimension_values(click: &Click) -> BTreeMap<String, String> {
+    let mut values = BTreeMap::new();
+    for dimension in Dimension::ALL {
+        let value = click.value(dimension);
+        if !value.is_empty() {
+            let (name, _country) = dimension.split(value);
+            values.insert(dimension.name().to_owned(), name.to_owned());
+        }
+    }
+    values
 }

@@ -1,4 +1,6 @@
-//! The calls on webhooks. They take an owner's full key.
+//! The API endpoints that manage a workspace's webhooks. They need an owner's full-access API key.
+//!
+//! The `///` comments on handlers and schemas are published in the OpenAPI document.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -9,7 +11,7 @@ use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::extract::{JsonBody, Parameters};
+use super::extract::{JsonBody, StrictQuery};
 use super::history::Paging;
 use crate::model::accounts::Actor;
 use crate::model::paging::{PageParameters, Paged};
@@ -22,6 +24,7 @@ pub(super) struct NewWebhook {
     events: BTreeSet<Event>,
 }
 
+// The response to adding a webhook, which is the only one that shows its secret.
 /// A webhook, with one more field.
 #[derive(Serialize, ToSchema)]
 pub(super) struct AddedWebhook {
@@ -32,56 +35,65 @@ pub(super) struct AddedWebhook {
 }
 
 /// The workspace's webhooks
-#[utoipa::path(get, path = "/webhooks", params(PageParameters), responses(
-    (status = 200, description = "The webhooks", body = inline(Paged<Webhook>)),
-))]
+#[utoipa::path(
+    get,
+    path = "/webhooks",
+    params(PageParameters),
+    responses((status = 200, description = "The webhooks", body = inline(Paged<Webhook>))),
+)]
 pub(super) async fn list_webhooks(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    Parameters(page): Parameters<PageParameters>,
+    StrictQuery(page): StrictQuery<PageParameters>,
 ) -> Result<Json<Paged<Webhook>>> {
     webhooks::page(&duan, actor, page.parse()?).await.map(Json)
 }
 
 /// Add a webhook
-#[utoipa::path(post, path = "/webhooks", request_body = NewWebhook, responses(
-    (status = 201, description = "The webhook", body = AddedWebhook),
-))]
+#[utoipa::path(
+    post,
+    path = "/webhooks",
+    request_body = NewWebhook,
+    responses((status = 201, description = "The webhook", body = AddedWebhook)),
+)]
 pub(super) async fn add_webhook(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
     JsonBody(request): JsonBody<NewWebhook>,
 ) -> Result<(StatusCode, Json<AddedWebhook>)> {
     let webhook = webhooks::add(&duan, actor, &request.url, request.events).await?;
-    Ok((
-        StatusCode::CREATED,
-        Json(AddedWebhook {
-            secret: webhook.secret.clone(),
-            webhook,
-        }),
-    ))
+    let added = AddedWebhook {
+        secret: webhook.secret.clone(),
+        webhook,
+    };
+    Ok((StatusCode::CREATED, Json(added)))
 }
 
 /// Remove a webhook
-#[utoipa::path(delete, path = "/webhooks/{webhook}", params(("webhook" = String, Path)), responses(
-    (status = 204, description = "Removed"),
-))]
+#[utoipa::path(
+    delete,
+    path = "/webhooks/{webhook}",
+    params(("webhook" = String, Path)),
+    responses((status = 204, description = "Removed")),
+)]
 pub(super) async fn remove_webhook(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
     id: WebhookId,
 ) -> Result<StatusCode> {
-    webhooks::remove(&duan, actor, id)
-        .await
-        .map(|()| StatusCode::NO_CONTENT)
+    webhooks::remove(&duan, actor, id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Resume a paused webhook
 ///
 /// You become its keeper, and the events that waited are sent.
-#[utoipa::path(post, path = "/webhooks/{webhook}/resume", params(("webhook" = String, Path)), responses(
-    (status = 200, description = "The webhook", body = Webhook),
-))]
+#[utoipa::path(
+    post,
+    path = "/webhooks/{webhook}/resume",
+    params(("webhook" = String, Path)),
+    responses((status = 200, description = "The webhook", body = Webhook)),
+)]
 pub(super) async fn resume_webhook(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
@@ -91,9 +103,12 @@ pub(super) async fn resume_webhook(
 }
 
 /// Send a test message
-#[utoipa::path(post, path = "/webhooks/{webhook}/test", params(("webhook" = String, Path)), responses(
-    (status = 200, description = "How it went", body = Delivery),
-))]
+#[utoipa::path(
+    post,
+    path = "/webhooks/{webhook}/test",
+    params(("webhook" = String, Path)),
+    responses((status = 200, description = "How it went", body = Delivery)),
+)]
 pub(super) async fn test_webhook(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
@@ -103,14 +118,17 @@ pub(super) async fn test_webhook(
 }
 
 /// A webhook's messages of the last week
-#[utoipa::path(get, path = "/webhooks/{webhook}/deliveries", params(("webhook" = String, Path), Paging), responses(
-    (status = 200, description = "A page of them", body = inline(Paged<Delivery>)),
-))]
+#[utoipa::path(
+    get,
+    path = "/webhooks/{webhook}/deliveries",
+    params(("webhook" = String, Path), Paging),
+    responses((status = 200, description = "A page of them", body = inline(Paged<Delivery>))),
+)]
 pub(super) async fn list_deliveries(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
     id: WebhookId,
-    Parameters(paging): Parameters<Paging>,
+    StrictQuery(paging): StrictQuery<Paging>,
 ) -> Result<Json<Paged<Delivery>>> {
     webhooks::deliveries(&duan, actor, id, &paging.cursor)
         .await

@@ -1,4 +1,9 @@
-//! The calls on workspaces, their members and their invitations.
+//! The API endpoints that manage workspaces, their members and their invitations.
+//!
+//! No handler reads the `{workspace}` in its path: the [`Actor`] extractor does, and gives an actor
+//! who is in that workspace.
+//!
+//! The `///` comments on handlers and schemas are published in the OpenAPI document.
 
 use std::sync::Arc;
 
@@ -10,8 +15,8 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::extract::{JsonBody, Parameters};
-use super::{Items, items};
+use super::Items;
+use super::extract::{JsonBody, StrictQuery};
 use crate::accounts::invitations::{self, Inviter};
 use crate::accounts::{Ticket, members, workspaces};
 use crate::admin::users::UserRole;
@@ -20,7 +25,8 @@ use crate::model::accounts::{Actor, Invitation, InvitationId, Member, Role, User
 use crate::model::paging::{PageParameters, Paged};
 use crate::{Duan, Result};
 
-pub(super) fn calls() -> OpenApiRouter<Arc<Duan>> {
+/// Lists the endpoints of this module.
+pub(super) fn endpoints() -> OpenApiRouter<Arc<Duan>> {
     OpenApiRouter::new()
         .routes(routes!(list_open_domains))
         .routes(routes!(list_workspaces, create_workspace))
@@ -31,6 +37,7 @@ pub(super) fn calls() -> OpenApiRouter<Arc<Duan>> {
         .routes(routes!(revoke_invitation))
 }
 
+// A domain on which the actor's workspace may create links.
 #[derive(Serialize, ToSchema)]
 pub(super) struct OpenDomain {
     host: String,
@@ -38,30 +45,40 @@ pub(super) struct OpenDomain {
 }
 
 /// The domains on which you can make links
-#[utoipa::path(get, path = "/domains", responses(
-    (status = 200, description = "The domains", body = inline(Items<OpenDomain>)),
-))]
+#[utoipa::path(
+    get,
+    path = "/domains",
+    responses((status = 200, description = "The domains", body = inline(Items<OpenDomain>))),
+)]
 pub(super) async fn list_open_domains(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
 ) -> Result<Json<Items<OpenDomain>>> {
-    Ok(items(duan.site().open_to(actor.workspace).map(|domain| {
-        OpenDomain {
+    let items = duan
+        .site()
+        .open_to(actor.workspace)
+        .map(|domain| OpenDomain {
             host: domain.host.clone(),
             is_default: domain.is_default,
-        }
-    })))
+        })
+        .collect();
+    Ok(Json(Items { items }))
 }
 
 /// Your workspaces
-#[utoipa::path(get, path = "/workspaces", responses(
-    (status = 200, description = "Those that the key reaches", body = inline(Items<Workspace>)),
-))]
+#[utoipa::path(
+    get,
+    path = "/workspaces",
+    responses(
+        (status = 200, description = "Those that the key reaches", body = inline(Items<Workspace>)),
+    ),
+)]
 pub(super) async fn list_workspaces(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
 ) -> Result<Json<Items<Workspace>>> {
-    workspaces::list(&duan, actor).await.map(items)
+    let items = workspaces::list(&duan, actor).await?;
+    Ok(Json(Items { items }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -71,30 +88,35 @@ pub(super) struct WorkspaceName {
 }
 
 /// Create a workspace
-#[utoipa::path(post, path = "/workspaces", request_body = WorkspaceName, responses(
-    (status = 201, description = "It has you as its owner", body = Workspace),
-))]
+#[utoipa::path(
+    post,
+    path = "/workspaces",
+    request_body = WorkspaceName,
+    responses((status = 201, description = "It has you as its owner", body = Workspace)),
+)]
 pub(super) async fn create_workspace(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
     JsonBody(request): JsonBody<WorkspaceName>,
 ) -> Result<(StatusCode, Json<Workspace>)> {
-    Ok((
-        StatusCode::CREATED,
-        Json(workspaces::create(&duan, actor, &request.name).await?),
-    ))
+    let workspace = workspaces::create(&duan, actor, &request.name).await?;
+    Ok((StatusCode::CREATED, Json(workspace)))
 }
 
 #[derive(Deserialize, ToSchema)]
 pub(super) struct WorkspaceEdit {
     name: Option<String>,
+    // Whether Duan regularly checks that the destinations of the workspace's links still work.
     check_links: Option<bool>,
 }
 
 /// Read a workspace
-#[utoipa::path(get, path = "/workspaces/{workspace}", params(("workspace" = String, Path)), responses(
-    (status = 200, description = "The workspace", body = Workspace),
-))]
+#[utoipa::path(
+    get,
+    path = "/workspaces/{workspace}",
+    params(("workspace" = String, Path)),
+    responses((status = 200, description = "The workspace", body = Workspace)),
+)]
 pub(super) async fn get_workspace(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
@@ -103,10 +125,13 @@ pub(super) async fn get_workspace(
 }
 
 /// Change a workspace
-#[utoipa::path(patch, path = "/workspaces/{workspace}", params(("workspace" = String, Path)),
-    request_body = WorkspaceEdit, responses(
-    (status = 200, description = "The workspace", body = Workspace),
-))]
+#[utoipa::path(
+    patch,
+    path = "/workspaces/{workspace}",
+    params(("workspace" = String, Path)),
+    request_body = WorkspaceEdit,
+    responses((status = 200, description = "The workspace", body = Workspace)),
+)]
 pub(super) async fn change_workspace(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
@@ -116,8 +141,8 @@ pub(super) async fn change_workspace(
     if let Some(name) = edit.name {
         workspaces::rename(&duan, actor, &name).await?;
     }
-    if let Some(is_on) = edit.check_links {
-        health::set_checking(&duan, actor, is_on).await?;
+    if let Some(enabled) = edit.check_links {
+        health::set_checking(&duan, actor, enabled).await?;
     }
     workspaces::current(&duan, actor).await.map(Json)
 }
@@ -125,27 +150,33 @@ pub(super) async fn change_workspace(
 /// Delete a workspace
 ///
 /// It must have no links.
-#[utoipa::path(delete, path = "/workspaces/{workspace}", params(("workspace" = String, Path)), responses(
-    (status = 204, description = "Deleted"),
-))]
+#[utoipa::path(
+    delete,
+    path = "/workspaces/{workspace}",
+    params(("workspace" = String, Path)),
+    responses((status = 204, description = "Deleted")),
+)]
 pub(super) async fn delete_workspace(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
 ) -> Result<StatusCode> {
-    workspaces::delete(&duan, actor)
-        .await
-        .map(|()| StatusCode::NO_CONTENT)
+    workspaces::delete(&duan, actor).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// A workspace's members
-#[utoipa::path(get, path = "/workspaces/{workspace}/members",
-    params(("workspace" = String, Path), PageParameters), responses(
-    (status = 200, description = "The members, by address", body = inline(Paged<Member>)),
-))]
+#[utoipa::path(
+    get,
+    path = "/workspaces/{workspace}/members",
+    params(("workspace" = String, Path), PageParameters),
+    responses(
+        (status = 200, description = "The members, by address", body = inline(Paged<Member>)),
+    ),
+)]
 pub(super) async fn list_members(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    Parameters(page): Parameters<PageParameters>,
+    StrictQuery(page): StrictQuery<PageParameters>,
 ) -> Result<Json<Paged<Member>>> {
     members::list(&duan, actor, page.parse()?).await.map(Json)
 }
@@ -156,10 +187,13 @@ pub(super) struct MemberEdit {
 }
 
 /// Change a member's role
-#[utoipa::path(patch, path = "/workspaces/{workspace}/members/{user}", params(("workspace" = String, Path), ("user" = String, Path)),
-    request_body = MemberEdit, responses(
-    (status = 200, description = "The member", body = Member),
-))]
+#[utoipa::path(
+    patch,
+    path = "/workspaces/{workspace}/members/{user}",
+    params(("workspace" = String, Path), ("user" = String, Path)),
+    request_body = MemberEdit,
+    responses((status = 200, description = "The member", body = Member)),
+)]
 pub(super) async fn change_member(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
@@ -174,19 +208,22 @@ pub(super) async fn change_member(
 /// Remove a member, or leave
 ///
 /// The links stay. The last owner cannot go.
-#[utoipa::path(delete, path = "/workspaces/{workspace}/members/{user}", params(("workspace" = String, Path), ("user" = String, Path)), responses(
-    (status = 204, description = "Removed"),
-))]
+#[utoipa::path(
+    delete,
+    path = "/workspaces/{workspace}/members/{user}",
+    params(("workspace" = String, Path), ("user" = String, Path)),
+    responses((status = 204, description = "Removed")),
+)]
 pub(super) async fn remove_member(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
     user: UserId,
 ) -> Result<StatusCode> {
-    members::remove(&duan, actor, user)
-        .await
-        .map(|()| StatusCode::NO_CONTENT)
+    members::remove(&duan, actor, user).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
+// An open invitation, either into a workspace or to a new account.
 #[derive(Serialize, ToSchema)]
 #[schema(as = Invitation)]
 pub(super) struct InvitationJson {
@@ -199,43 +236,37 @@ pub(super) struct InvitationJson {
 }
 
 impl From<Invitation> for InvitationJson {
-    fn from(
-        Invitation {
-            id,
-            offer,
-            expires_at,
-            ..
-        }: Invitation,
-    ) -> Self {
-        let role = offer
-            .seat
-            .map_or(UserRole::of(offer.makes_admin).name(), |(_, role)| {
-                role.name()
-            });
+    fn from(invitation: Invitation) -> Self {
+        let offer = invitation.offer;
+        let role = match offer.seat {
+            Some((_workspace, role)) => role.name(),
+            None => UserRole::of(offer.makes_admin).name(),
+        };
         Self {
-            id,
+            id: invitation.id,
             email: offer.email,
             role,
-            expires_at: expires_at.to_string(),
+            expires_at: invitation.expires_at.to_string(),
         }
     }
 }
 
 /// A workspace's open invitations
-#[utoipa::path(get, path = "/workspaces/{workspace}/invitations",
-    params(("workspace" = String, Path), PageParameters), responses(
-    (status = 200, description = "The invitations", body = inline(Paged<InvitationJson>)),
-))]
+#[utoipa::path(
+    get,
+    path = "/workspaces/{workspace}/invitations",
+    params(("workspace" = String, Path), PageParameters),
+    responses(
+        (status = 200, description = "The invitations", body = inline(Paged<InvitationJson>)),
+    ),
+)]
 pub(super) async fn list_invitations(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    Parameters(page): Parameters<PageParameters>,
+    StrictQuery(page): StrictQuery<PageParameters>,
 ) -> Result<Json<Paged<InvitationJson>>> {
-    Ok(Json(
-        invitations::list(&duan, Inviter::Owner(actor), page.parse()?)
-            .await?
-            .map(Into::into),
-    ))
+    let invitations = invitations::list(&duan, Inviter::Owner(actor), page.parse()?).await?;
+    Ok(Json(invitations.map(InvitationJson::from)))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -246,34 +277,35 @@ pub(super) struct NewMember {
 }
 
 /// Invite someone into a workspace
-#[utoipa::path(post, path = "/workspaces/{workspace}/invitations", params(("workspace" = String, Path)),
-    request_body = NewMember, responses(
-    (status = 201, description = "Their link", body = Ticket),
-))]
+#[utoipa::path(
+    post,
+    path = "/workspaces/{workspace}/invitations",
+    params(("workspace" = String, Path)),
+    request_body = NewMember,
+    responses((status = 201, description = "Their link", body = Ticket)),
+)]
 pub(super) async fn invite_member(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
     JsonBody(request): JsonBody<NewMember>,
 ) -> Result<(StatusCode, Json<Ticket>)> {
-    let ticket = invitations::invite_member(
-        &duan,
-        actor,
-        &request.email,
-        request.role.unwrap_or(Role::Editor),
-    );
-    Ok((StatusCode::CREATED, Json(ticket.await?)))
+    let role = request.role.unwrap_or(Role::Editor);
+    let ticket = invitations::invite_member(&duan, actor, &request.email, role).await?;
+    Ok((StatusCode::CREATED, Json(ticket)))
 }
 
 /// Revoke an invitation into a workspace
-#[utoipa::path(delete, path = "/workspaces/{workspace}/invitations/{invitation}", params(("workspace" = String, Path), ("invitation" = String, Path)), responses(
-    (status = 204, description = "Revoked"),
-))]
+#[utoipa::path(
+    delete,
+    path = "/workspaces/{workspace}/invitations/{invitation}",
+    params(("workspace" = String, Path), ("invitation" = String, Path)),
+    responses((status = 204, description = "Revoked")),
+)]
 pub(super) async fn revoke_invitation(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
     id: InvitationId,
 ) -> Result<StatusCode> {
-    invitations::revoke(&duan, Inviter::Owner(actor), id)
-        .await
-        .map(|()| StatusCode::NO_CONTENT)
+    invitations::revoke(&duan, Inviter::Owner(actor), id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -1,243 +1,224 @@
-//! The six actions.
+//! Dispatches the actions of the YOURLS API, and implements those that only read.
+//!
+//! Field names, their order and the messages are those of YOURLS, which calls a slug a "keyword".
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::Parameters;
-use super::formats::Answer;
-use crate::i18n::Language;
-use crate::links::LinkPatch;
-use crate::links::{self, NewLink};
+use super::formats::{Payload, format_time};
+use super::parameters::Parameters;
+use super::shorten::{shorten, title_or_url};
 use crate::model::accounts::Actor;
 use crate::model::clicks::{Audience, Subject};
-use crate::model::links::{Created, Destination, Link, LinkLabel};
-use crate::model::site::{Domain, DomainId};
+use crate::model::links::{Link, LinkId, LinkLabel};
+use crate::model::site::Domain;
 use crate::store::{self, ReportConnection};
-use crate::{Duan, Result, stats};
+use crate::{Duan, Result, links, stats};
 
-/// The release of YOURLS whose answers these are.
+/// The release of YOURLS that this API imitates.
 const VERSION: &str = "1.10.4";
+/// The schema version of that release.
 const DATABASE_VERSION: &str = "507";
-const MAX_LISTED: i64 = 20_000;
-const NOT_FOUND: &str = "Error: short URL not found";
-const NOT_SIMPLE: &str = "Need either XML or JSON format for stats";
+/// The most links that the `stats` action lists at once.
+const MAX_LISTED_LINKS: i64 = 20_000;
+const NOT_FOUND_MESSAGE: &str = "Error: short URL not found";
 
-/// `domain` is the one that the request came to.
-pub async fn act(
+/// The result of looking for the link that a `shorturl` parameter names.
+struct LinkLookup {
+    /// The slug that was looked for.
+    keyword: String,
+    /// The link, if it exists and is in the actor's workspace.
+    link: Option<Link>,
+}
+
+/// Runs the action that the `action` parameter names. `domain` is the one that the request came to.
+pub(super) async fn run(
     duan: &Arc<Duan>,
     actor: Actor,
     domain: &Domain,
-    given: &Parameters,
-) -> Result<Answer> {
-    let (fields, simple) = match given.get("action") {
-        "shorturl" => return shorten(duan, actor, domain, given).await,
-        "expand" => match own_link(duan, actor, domain, given.get("shorturl")).await? {
-            (_, Some(link)) => {
-                let (url, title) = (link.content.destination.as_str(), title(&link));
-                (
-                    json!({"keyword": link.slug, "shorturl": duan.short_url(&link), "longurl": url, "title": title, "message": "success", "statusCode": "200"}),
-                    url.to_owned(),
-                )
-            }
-            (keyword, None) => (
-                json!({"keyword": keyword, "message": NOT_FOUND, "errorCode": "404"}),
-                "not found".to_owned(),
-            ),
-        },
-        "url-stats" => match own_link(duan, actor, domain, given.get("shorturl"))
-            .await?
-            .1
-        {
-            Some(link) => (
-                json!({"statusCode": "200", "message": "success", "link": figures(duan, &link.into())}),
-                NOT_SIMPLE.to_owned(),
-            ),
-            None => (
-                json!({"statusCode": "404", "message": NOT_FOUND}),
-                NOT_SIMPLE.to_owned(),
-            ),
-        },
-        "stats" => {
-            let mut fields = json!({"links": ranked(duan, actor, given).await?, "stats": totals(duan, actor).await?, "statusCode": "200", "message": "success"});
-            fields
-                .as_object_mut()
-                .into_iter()
-                .for_each(|fields| fields.retain(|_, value| *value != json!({})));
-            (fields, NOT_SIMPLE.to_owned())
+    parameters: &Parameters,
+) -> Result<Payload> {
+    match parameters.get("action") {
+        "shorturl" => shorten(duan, actor, domain, parameters).await,
+        "expand" => {
+            let lookup = find_link(duan, actor, domain, parameters.get("shorturl")).await?;
+            Ok(expand(duan, lookup))
         }
-        "db-stats" => (
-            json!({"db-stats": totals(duan, actor).await?, "statusCode": "200", "message": "success"}),
-            NOT_SIMPLE.to_owned(),
-        ),
-        "version" if given.get("db") == "1" => (
-            json!({"version": VERSION, "db_version": DATABASE_VERSION}),
-            VERSION.to_owned(),
-        ),
-        "version" => (json!({"version": VERSION}), VERSION.to_owned()),
-        _ => {
-            let message = r#"Unknown or missing "action" parameter"#;
-            (
-                json!({"errorCode": "400", "message": message}),
-                message.to_owned(),
-            )
+        "url-stats" => {
+            let lookup = find_link(duan, actor, domain, parameters.get("shorturl")).await?;
+            Ok(url_stats(duan, lookup))
         }
+        "stats" => workspace_stats(duan, actor, parameters).await,
+        "db-stats" => db_stats(duan, actor).await,
+        "version" => Ok(version(parameters)),
+        _ => Ok(unknown_action()),
+    }
+}
+
+/// The `expand` action tells where a short URL leads.
+fn expand(duan: &Duan, lookup: LinkLookup) -> Payload {
+    let Some(link) = lookup.link else {
+        return Payload {
+            fields: json!({
+                "keyword": lookup.keyword,
+                "message": NOT_FOUND_MESSAGE,
+                "errorCode": "404",
+            }),
+            plain_text: "not found".to_owned(),
+        };
     };
-    Ok(Answer { fields, simple })
+    let url = link.content.destination.as_str();
+    Payload {
+        fields: json!({
+            "keyword": link.slug,
+            "shorturl": duan.short_url(&link),
+            "longurl": url,
+            "title": title_or_url(&link),
+            "message": "success",
+            "statusCode": "200",
+        }),
+        plain_text: url.to_owned(),
+    }
 }
 
-/// YOURLS has a title for every link, and takes the address where it finds none.
-fn title(link: &Link) -> &str {
-    link.content
-        .title
-        .as_deref()
-        .unwrap_or(link.content.destination.as_str())
+/// The `url-stats` action gives one link with its number of clicks.
+fn url_stats(duan: &Duan, lookup: LinkLookup) -> Payload {
+    let fields = match lookup.link {
+        Some(link) => json!({
+            "statusCode": "200",
+            "message": "success",
+            "link": link_summary(duan, &link.into()),
+        }),
+        None => json!({"statusCode": "404", "message": NOT_FOUND_MESSAGE}),
+    };
+    stats_payload(fields)
 }
 
-fn date(time: Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M:%S").to_string()
+/// The `stats` action gives a list of the workspace's links, and its totals.
+async fn workspace_stats(
+    duan: &Arc<Duan>,
+    actor: Actor,
+    parameters: &Parameters,
+) -> Result<Payload> {
+    let links = list_links(duan, actor, parameters).await?;
+    let totals = workspace_totals(duan, actor).await?;
+
+    let mut fields = Map::new();
+    if !links.is_empty() {
+        fields.insert("links".to_owned(), links.into());
+    }
+    fields.insert("stats".to_owned(), totals);
+    fields.insert("statusCode".to_owned(), "200".into());
+    fields.insert("message".to_owned(), "success".into());
+    Ok(stats_payload(fields.into()))
 }
 
-/// The address of a link's maker is not kept, so `ip` is empty.
-fn figures(duan: &Duan, link: &LinkLabel) -> Value {
+/// The `db-stats` action gives only the workspace's totals.
+async fn db_stats(duan: &Duan, actor: Actor) -> Result<Payload> {
+    let totals = workspace_totals(duan, actor).await?;
+    let fields = json!({"db-stats": totals, "statusCode": "200", "message": "success"});
+    Ok(stats_payload(fields))
+}
+
+/// The `version` action gives the version of YOURLS, and with `db=1` that of its schema too.
+fn version(parameters: &Parameters) -> Payload {
+    let fields = if parameters.get("db") == "1" {
+        json!({"version": VERSION, "db_version": DATABASE_VERSION})
+    } else {
+        json!({"version": VERSION})
+    };
+    Payload {
+        fields,
+        plain_text: VERSION.to_owned(),
+    }
+}
+
+fn unknown_action() -> Payload {
+    let message = r#"Unknown or missing "action" parameter"#;
+    Payload {
+        fields: json!({"errorCode": "400", "message": message}),
+        plain_text: message.to_owned(),
+    }
+}
+
+/// Builds the payload of a statistics action, which has no single value to give as plain text.
+fn stats_payload(fields: Value) -> Payload {
+    Payload {
+        fields,
+        plain_text: "Need either XML or JSON format for stats".to_owned(),
+    }
+}
+
+/// Finds one of the actor's links by its whole short URL, or by its slug on the request's domain.
+async fn find_link(
+    duan: &Duan,
+    actor: Actor,
+    request_domain: &Domain,
+    url_or_slug: &str,
+) -> Result<LinkLookup> {
+    let url_or_slug = url_or_slug.trim();
+    let (domain_id, route) = duan
+        .site()
+        .locate(url_or_slug)
+        .unwrap_or_else(|| (request_domain.id, format!("/{url_or_slug}")));
+    let ids: Vec<LinkId> = match links::locate(duan, domain_id, &route).await? {
+        Some((_workspace, id)) => vec![id],
+        None => Vec::new(),
+    };
+    // `locate` finds anyone's link, while `find_many` returns only the actor's.
+    let link = links::find_many(duan, actor, &ids).await?.pop();
+    let keyword = route.strip_prefix('/').unwrap_or(&route).to_owned();
+    Ok(LinkLookup { keyword, link })
+}
+
+/// Lists links under the keys `link_1`, `link_2` and so on. The `filter` parameter names their
+/// order, and `start` and `limit` choose the page.
+async fn list_links(
+    duan: &Arc<Duan>,
+    actor: Actor,
+    parameters: &Parameters,
+) -> Result<Map<String, Value>> {
+    let start = number_or_zero(parameters.get("start"));
+    let limit = number_or_zero(parameters.get("limit")).min(MAX_LISTED_LINKS);
+    let order = parameters.get("filter").to_owned();
+    let duan_for_report = duan.clone();
+    let read = move |mut db: ReportConnection| async move {
+        let ids =
+            store::accounts::yourls::ranked(&mut db, actor.workspace, &order, start, limit).await?;
+        let labels = store::links::list::labels(&mut db, actor.workspace, &ids).await?;
+
+        let links_in_order = ids.iter().filter_map(|id| labels.get(id));
+        let mut listed = Map::new();
+        for (number, link) in (1..).zip(links_in_order) {
+            let summary = link_summary(&duan_for_report, link);
+            listed.insert(format!("link_{number}"), summary);
+        }
+        Ok(listed)
+    };
+    duan.store.report(Audience::Member, read).await
+}
+
+/// Parses a whole number, and returns 0 for one that is negative or malformed.
+fn number_or_zero(text: &str) -> i64 {
+    text.trim().parse::<i64>().unwrap_or(0).max(0)
+}
+
+/// Describes a link for the statistics actions. `ip` is empty, since Duan does not store the IP
+/// address of a link's creator.
+fn link_summary(duan: &Duan, link: &LinkLabel) -> Value {
     json!({
         "shorturl": link.short_url(&duan.config.public_url),
         "url": link.url,
         "title": link.title.as_ref().unwrap_or(&link.url),
-        "timestamp": date(link.created_at),
+        "timestamp": format_time(link.created_at),
         "ip": "",
         "clicks": link.clicks,
     })
 }
 
-async fn totals(duan: &Duan, actor: Actor) -> Result<Value> {
-    let totals = stats::totals(duan, &Subject::of_workspace(actor, "")).await?;
+async fn workspace_totals(duan: &Duan, actor: Actor) -> Result<Value> {
+    let no_tag = "";
+    let totals = stats::totals(duan, &Subject::of_workspace(actor, no_tag)).await?;
     Ok(json!({"total_links": totals.links, "total_clicks": totals.counts.clicks}))
-}
-
-/// The keyword in what was given, and the actor's link that has it.
-async fn own_link(
-    duan: &Duan,
-    actor: Actor,
-    here: &Domain,
-    typed: &str,
-) -> Result<(String, Option<Link>)> {
-    let (domain, route): (DomainId, _) = duan
-        .site()
-        .locate(typed.trim())
-        .unwrap_or_else(|| (here.id, format!("/{}", typed.trim())));
-    let ids = Vec::from_iter(links::locate(duan, domain, &route).await?.map(|(_, id)| id));
-    Ok((
-        route[1..].to_owned(),
-        links::find_many(duan, actor, &ids).await?.pop(),
-    ))
-}
-
-async fn ranked(duan: &Arc<Duan>, actor: Actor, given: &Parameters) -> Result<Map<String, Value>> {
-    let number = |name: &str| given.get(name).trim().parse::<i64>().unwrap_or(0).max(0);
-    let (start, limit) = (number("start"), number("limit").min(MAX_LISTED));
-    let order = given.get("filter").to_owned();
-    let instance = duan.clone();
-    let read = move |mut db: ReportConnection| async move {
-        let ids =
-            store::accounts::yourls::ranked(&mut db, actor.workspace, &order, start, limit).await?;
-        let labels = store::links::list::labels(&mut db, actor.workspace, &ids).await?;
-        let links = ids.iter().filter_map(|id| labels.get(id));
-        Ok((1..)
-            .zip(links)
-            .map(|(place, link)| (format!("link_{place}"), figures(&instance, link)))
-            .collect())
-    };
-    duan.store.report(Audience::Member, read).await
-}
-
-fn refusal(code: &str, message: &str) -> Answer {
-    Answer {
-        fields: json!({"status": "fail", "code": code, "message": message, "errorCode": "400", "statusCode": "400"}),
-        simple: String::new(),
-    }
-}
-
-async fn shorten(
-    duan: &Arc<Duan>,
-    actor: Actor,
-    domain: &Domain,
-    given: &Parameters,
-) -> Result<Answer> {
-    actor.check_editor()?;
-    let malformed = || refusal("error:nourl", "Missing or malformed URL");
-    let Ok(destination) = Destination::parse(given.get("url")) else {
-        return Ok(malformed());
-    };
-    if let Some((domain, route)) = duan.site().locate(destination.as_str())
-        && links::locate(duan, domain, &route).await?.is_some()
-    {
-        return Ok(refusal("error:noloop", "URL is a short URL"));
-    }
-    let optional = |name: &str| Some(given.get(name).to_owned()).filter(|text| !text.is_empty());
-    let request = NewLink {
-        url: given.get("url").to_owned(),
-        domain: domain.own_host(),
-        slug: optional("keyword"),
-        patch: LinkPatch {
-            title: Some(optional("title")),
-            ..LinkPatch::default()
-        },
-        ..NewLink::default()
-    };
-    let outcome = match links::leading_to(duan, actor, domain.id, &destination).await? {
-        Some(link) => Ok(Created { link, reused: true }),
-        None => links::create(duan, actor, request).await,
-    };
-    let Created { link, reused } = match outcome {
-        Ok(created) => created,
-        Err(error) => {
-            return match (error.field(), error.status_and_code().1) {
-                (_, "slug_taken") => Ok(refusal(
-                    "error:keyword",
-                    &format!(
-                        "Short URL {} already exists in database or is reserved",
-                        given.get("keyword")
-                    ),
-                )),
-                // YOURLS would drop characters from the keyword, and make a link that nobody asked for.
-                (Some("slug"), _) => Ok(refusal("error:keyword", &error.report(Language::ENGLISH))),
-                (Some("url"), _) => Ok(malformed()),
-                (Some(field), _) => Ok(refusal(
-                    &format!("error:{field}"),
-                    &error.report(Language::ENGLISH),
-                )),
-                (None, _) => Err(error),
-            };
-        }
-    };
-
-    let (url, short_url) = (destination.as_str(), duan.short_url(&link));
-    let mut details = json!({"keyword": link.slug, "url": url, "title": title(&link), "date": date(link.created_at), "ip": ""});
-    let mut fields = if reused {
-        details["clicks"] = link.counts.clicks.into();
-        refusal(
-            "error:url",
-            &format!(
-                "{url} already exists in database (short URL: {}{})",
-                duan.base_of(&link).label(),
-                link.slug
-            ),
-        )
-        .fields
-    } else {
-        json!({"status": "success", "code": "", "message": format!("{url} added to database"), "errorCode": "", "statusCode": "200"})
-    };
-    for (name, value) in [
-        ("url", details),
-        ("title", title(&link).into()),
-        ("shorturl", short_url.as_str().into()),
-    ] {
-        fields[name] = value;
-    }
-    Ok(Answer {
-        fields,
-        simple: short_url,
-    })
 }

@@ -1,69 +1,84 @@
-//! An answer as XML, JSON, JSONP or one bare value.
+//! Writes a response of the YOURLS API in the format that the request's `format` parameter names:
+//! XML (the default), JSON, JSONP or plain text.
 
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::Parameters;
+use super::parameters::Parameters;
 
+const XML_DECLARATION: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
+
+/// The content of a response, before it is put into a format.
 #[derive(Default)]
-pub struct Answer {
+pub(super) struct Payload {
+    /// The object that XML, JSON and JSONP show. Its `statusCode` or `errorCode` field also sets
+    /// the HTTP status.
     pub fields: Value,
-    pub simple: String,
+    /// The single value that plain text shows. YOURLS calls that format `simple`.
+    pub plain_text: String,
 }
 
-fn callback(given: &Parameters) -> &str {
-    Some(given.get("callback"))
-        .filter(|name| !name.is_empty())
-        .unwrap_or(given.get("jsonp"))
-}
-
-/// Anything but a name would let the caller write the script.
-pub fn has_usable_callback(given: &Parameters) -> bool {
-    given.get("format") != "jsonp"
-        || callback(given)
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte))
-}
-
-pub fn respond(Answer { mut fields, simple }: Answer, given: &Parameters) -> Response {
-    let (mut format, name) = (given.get("format"), callback(given));
-    if !has_usable_callback(given) {
-        (format, fields) = (
-            "json",
-            json!({"errorCode": "400", "error": "Invalid callback parameter"}),
-        );
-    } else if !name.is_empty() {
-        fields["callback"] = name.into();
+/// Builds the HTTP response for a payload. If the JSONP callback is invalid, an error in JSON takes
+/// the payload's place.
+pub(super) fn respond(mut payload: Payload, parameters: &Parameters) -> Response {
+    let mut format = parameters.get("format");
+    let callback = callback_name(parameters);
+    if has_invalid_callback(parameters) {
+        format = "json";
+        payload.fields = json!({"errorCode": "400", "error": "Invalid callback parameter"});
+    } else if !callback.is_empty() {
+        payload.fields["callback"] = callback.into();
     }
-    let status = ["statusCode", "errorCode"]
-        .into_iter()
-        .find_map(|name| fields[name].as_str()?.parse().ok());
+
+    let status = http_status(&payload.fields);
     let (media_type, body) = match format {
-        "json" => ("application/json", as_php_writes(&fields)),
-        "jsonp" => (
-            "application/javascript",
-            format!("{name}({})", as_php_writes(&fields)),
-        ),
-        "xml" | "" => (
-            "application/xml",
-            format!(
-                "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}",
-                element("root", &fields)
-            ),
-        ),
-        _ => ("text/plain", simple),
+        "json" => ("application/json", php_style_json(&payload.fields)),
+        "jsonp" => {
+            let json = php_style_json(&payload.fields);
+            ("application/javascript", format!("{callback}({json})"))
+        }
+        "xml" | "" => {
+            let root = xml_element("root", &payload.fields);
+            ("application/xml", format!("{XML_DECLARATION}\n{root}"))
+        }
+        _ => ("text/plain", payload.plain_text),
     };
-    (
-        status.unwrap_or(StatusCode::OK),
-        [(header::CONTENT_TYPE, format!("{media_type}; charset=utf-8"))],
-        body,
-    )
-        .into_response()
+    let content_type = format!("{media_type}; charset=utf-8");
+    (status, [(header::CONTENT_TYPE, content_type)], body).into_response()
 }
 
-/// Some scripts cut what they need out of the text, and expect these escapes.
-fn as_php_writes(fields: &Value) -> String {
+/// Whether the request asks for JSONP with a callback that is more than a function's name. Such a
+/// callback would let the client inject code into the script that it gets back.
+pub(super) fn has_invalid_callback(parameters: &Parameters) -> bool {
+    let is_name_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte);
+    parameters.get("format") == "jsonp" && !callback_name(parameters).bytes().all(is_name_byte)
+}
+
+/// Writes a time as YOURLS does, in UTC.
+pub(super) fn format_time(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+/// Returns the JSONP callback, which either of two parameters can give, or the empty string.
+fn callback_name(parameters: &Parameters) -> &str {
+    parameters
+        .non_empty("callback")
+        .unwrap_or(parameters.get("jsonp"))
+}
+
+/// Returns the status that a payload's fields name, or 200 if they name none.
+fn http_status(fields: &Value) -> StatusCode {
+    ["statusCode", "errorCode"]
+        .into_iter()
+        .find_map(|name| fields.get(name)?.as_str()?.parse().ok())
+        .unwrap_or(StatusCode::OK)
+}
+
+/// Writes JSON as PHP does, with slashes and all non-ASCII characters escaped. Some scripts cut
+/// what they need out of the raw text, and rely on those escapes.
+fn php_style_json(fields: &Value) -> String {
     let mut escaped = String::new();
     for unit in fields.to_string().encode_utf16() {
         match u8::try_from(unit) {
@@ -75,23 +90,26 @@ fn as_php_writes(fields: &Value) -> String {
     escaped
 }
 
-fn element(name: &str, value: &Value) -> String {
+/// Writes a JSON value as an XML element. Each field of an object becomes a child element.
+fn xml_element(name: &str, value: &Value) -> String {
     let content = match value {
         Value::Object(fields) => fields
             .iter()
-            .map(|(name, value)| element(name, value))
+            .map(|(name, value)| xml_element(name, value))
             .collect(),
-        Value::String(text) => {
-            let is_forbidden = |character: char| {
-                character.is_control() || matches!(character, '\u{FFFE}' | '\u{FFFF}')
-            };
-            text.replace(is_forbidden, "")
-                .replace('&', "&amp;")
-                .replace('<', "&lt;")
-                .replace('>', "&gt;")
-                .replace('"', "&quot;")
-        }
+        Value::String(text) => escape_xml(text),
         other => other.to_string(),
     };
     format!("<{name}>{content}</{name}>")
+}
+
+/// Escapes markup, and drops control characters and the two noncharacters that XML forbids.
+fn escape_xml(text: &str) -> String {
+    let is_forbidden =
+        |character: char| character.is_control() || matches!(character, '\u{FFFE}' | '\u{FFFF}');
+    text.replace(is_forbidden, "")
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }

@@ -1,9 +1,13 @@
-//! The API of YOURLS, in its shapes and with its status codes, for the scripts that people already have.
+//! An API that is compatible with that of YOURLS, another link shortener, down to its response
+//! shapes and status codes. It lets people keep the scripts that they already have.
+//!
+//! There is a single endpoint, whose `action` parameter says what to do.
 
 mod actions;
 mod formats;
+mod parameters;
+mod shorten;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::Extension;
@@ -13,144 +17,121 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::Response;
 use serde_json::json;
-use url::form_urlencoded;
 
-use self::formats::Answer;
+use self::formats::Payload;
+use self::parameters::Parameters;
 use super::Adapter;
 use crate::accounts::yourls;
-use crate::http::body::{PUBLIC_FORM_BYTES, read_body};
 use crate::http::client_address::ClientAddress;
 use crate::http::route_table::RouteTable;
 use crate::i18n::Language;
 use crate::model::accounts::Actor;
+use crate::model::error::RefusalKind;
 use crate::model::reserved_paths::YOURLS_API;
-use crate::{Duan, Error, Result, store};
+use crate::{Duan, Error, Result, message, store};
 
-/// Twice what another stranger's form may have, since the longest destination is escaped in it.
-const MAX_BODY_BYTES: usize = 2 * PUBLIC_FORM_BYTES;
-
+/// Describes this API to the server.
 pub(super) const ADAPTER: Adapter = Adapter {
     reserved: YOURLS_API,
     router: |duan| routes().into_router().with_state(duan.clone()),
     undocumented_routes: || routes().into_routes(),
-    // Its clients create links with `GET`, so `serve` tells by the action whether a request reads.
+    // YOURLS clients create links with `GET`, so only the action tells whether a request writes.
     writes_on_get: true,
 };
 
 fn routes() -> RouteTable<Arc<Duan>> {
-    RouteTable::default().form(YOURLS_API.as_str(), serve, serve)
+    let path = YOURLS_API.as_str();
+    RouteTable::default().get(path, serve).post(path, serve)
 }
 
-/// From the query and the form, of which the form wins.
-#[derive(Default)]
-struct Parameters(HashMap<String, String>);
-
-impl Parameters {
-    fn get(&self, name: &str) -> &str {
-        self.0.get(name).map_or("", String::as_str)
-    }
-
-    async fn add_form(&mut self, request: &Parts, body: Body) -> Result<()> {
-        let body = read_body(body, MAX_BODY_BYTES).await?;
-        let content_type = request
-            .headers
-            .get(header::CONTENT_TYPE)
-            .and_then(|value| value.to_str().ok());
-        // PHP's curl sends an array of fields in parts.
-        let Ok(boundary) = multer::parse_boundary(content_type.unwrap_or_default()) else {
-            self.0.extend(form_urlencoded::parse(&body).into_owned());
-            return Ok(());
-        };
-        let mut parts = multer::Multipart::new(Body::from(body).into_data_stream(), boundary);
-        while let Ok(Some(part)) = parts.next_field().await {
-            self.0.insert(
-                part.name().unwrap_or_default().to_owned(),
-                part.text().await.unwrap_or_default(),
-            );
-        }
-        Ok(())
-    }
-}
-
+/// Handles a request. Both results and errors are written in the format that it asks for.
 async fn serve(
     State(duan): State<Arc<Duan>>,
     Extension(client): Extension<ClientAddress>,
     request: Parts,
     body: Body,
 ) -> Response {
-    let mut given = Parameters(
-        form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes())
-            .into_owned()
-            .collect(),
-    );
-    let outcome = async {
-        given.add_form(&request, body).await?;
-        // Before any action, since its reply could not be given.
-        if !formats::has_usable_callback(&given) {
-            return Ok(Answer::default());
-        }
-        let acting = async {
-            let actor = authenticate(&duan, &given, client).await?;
-            actions::act(
-                &duan,
-                actor,
-                duan.site().domain_of_request(&request),
-                &given,
-            )
-            .await
-        };
-        if given.get("action") == "shorturl" {
-            acting.await
-        } else {
-            store::browsing(acting).await
-        }
+    let mut parameters = Parameters::from_query(&request);
+    let outcome = match parameters.add_form(&request, body).await {
+        Ok(()) => execute(&duan, &request, &parameters, client).await,
+        Err(error) => Err(error),
     };
-    let (answer, retry_after) = match outcome.await {
-        Ok(answer) => (answer, None),
-        Err(error) => (failure(&error), error.retry_after_seconds()),
-    };
-    let mut response = formats::respond(answer, &given);
-    response
-        .headers_mut()
-        .extend(retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
-    response
-}
-
-async fn authenticate(
-    duan: &Arc<Duan>,
-    given: &Parameters,
-    client: ClientAddress,
-) -> Result<Actor> {
-    match (given.get("signature"), given.get("username")) {
-        ("", "") => Err(Error::refused(
-            crate::model::error::RefusalKind::Unauthenticated,
-            crate::message!("key-missing"),
-        )),
-        ("", email) => yourls::by_password(duan, email, given.get("password"), client).await,
-        (signature, _) => {
-            yourls::by_signature(
-                duan,
-                signature,
-                given.get("timestamp"),
-                given.get("hash"),
-                client,
-            )
-            .await
+    match outcome {
+        Ok(payload) => formats::respond(payload, &parameters),
+        Err(error) => {
+            let mut response = formats::respond(error_payload(&error), &parameters);
+            if let Some(seconds) = error.retry_after_seconds() {
+                response
+                    .headers_mut()
+                    .insert(header::RETRY_AFTER, seconds.into());
+            }
+            response
         }
     }
 }
 
-fn failure(error: &Error) -> Answer {
-    let (status, message) = match error.status_and_code().0 {
-        StatusCode::UNAUTHORIZED => (StatusCode::FORBIDDEN, "Please log in".to_owned()),
-        _ if error.field() == Some("password") => (
-            StatusCode::FORBIDDEN,
-            "Invalid username or password".to_owned(),
-        ),
-        status => (status, error.report(Language::ENGLISH)),
+/// Authenticates the request and runs its action.
+async fn execute(
+    duan: &Arc<Duan>,
+    request: &Parts,
+    parameters: &Parameters,
+    client: ClientAddress,
+) -> Result<Payload> {
+    // No action may run if its result could not be sent. `formats::respond` replaces this empty
+    // payload with an error about the callback.
+    if formats::has_invalid_callback(parameters) {
+        return Ok(Payload::default());
+    }
+    let action = async {
+        let actor = authenticate(duan, parameters, client).await?;
+        let site = duan.site();
+        let domain = site.domain_of_request(request);
+        actions::run(duan, actor, domain, parameters).await
     };
-    Answer {
+    let action_writes = parameters.get("action") == "shorturl";
+    if action_writes {
+        action.await
+    } else {
+        // Requests that only read queue apart for the database, so they never hold up a write.
+        store::browsing(action).await
+    }
+}
+
+/// Identifies the user by a `signature` if there is one, or else by `username` and `password`.
+async fn authenticate(
+    duan: &Arc<Duan>,
+    parameters: &Parameters,
+    client: ClientAddress,
+) -> Result<Actor> {
+    if let Some(signature) = parameters.non_empty("signature") {
+        let timestamp = parameters.get("timestamp");
+        let hash_algorithm = parameters.get("hash");
+        yourls::by_signature(duan, signature, timestamp, hash_algorithm, client).await
+    } else if let Some(email) = parameters.non_empty("username") {
+        yourls::by_password(duan, email, parameters.get("password"), client).await
+    } else {
+        Err(Error::refused(
+            RefusalKind::Unauthenticated,
+            message!("key-missing"),
+        ))
+    }
+}
+
+/// Describes an error as YOURLS would, which answers every failed authentication with 403.
+fn error_payload(error: &Error) -> Payload {
+    let (status, _) = error.status_and_code();
+    if status == StatusCode::UNAUTHORIZED {
+        failure(StatusCode::FORBIDDEN, "Please log in")
+    } else if error.field() == Some("password") {
+        failure(StatusCode::FORBIDDEN, "Invalid username or password")
+    } else {
+        failure(status, &error.report(Language::ENGLISH))
+    }
+}
+
+fn failure(status: StatusCode, message: &str) -> Payload {
+    Payload {
         fields: json!({"message": message, "errorCode": status.as_str(), "callback": ""}),
-        simple: message,
+        plain_text: message.to_owned(),
     }
 }

@@ -1,10 +1,10 @@
 //! The list of languages. Each has a folder beside this file, named by its tag.
 
-/// A language that Duan speaks.
+/// A language that Duan is translated into.
 pub(super) struct Locale {
-    /// Its BCP 47 tag, which is also the name of its folder.
+    /// The language's BCP 47 tag, which is also the name of its folder.
     pub tag: &'static str,
-    /// Its name for itself.
+    /// The language's name in that language.
     pub own_name: &'static str,
 }
 

@@ -1,4 +1,4 @@
-//! The calls for admins. They take a full key.
+//! The API endpoints under `/api/v1/admin`. They need an admin's full-access API key.
 
 mod moderation;
 mod site;
@@ -14,7 +14,8 @@ use utoipa_axum::routes;
 
 use crate::Duan;
 
-pub(super) fn calls() -> OpenApiRouter<Arc<Duan>> {
+/// Lists the admin endpoints, in the order of the OpenAPI document.
+pub(super) fn endpoints() -> OpenApiRouter<Arc<Duan>> {
     OpenApiRouter::new()
         .routes(routes!(site::get_overview))
         .routes(routes!(users::list_users, users::invite_user))
@@ -46,6 +47,8 @@ pub(super) fn calls() -> OpenApiRouter<Arc<Duan>> {
         .routes(routes!(site::list_audit_entries))
 }
 
+// The query parameters of a list that can be searched. The `///` comments on its fields are
+// published in the OpenAPI document.
 #[derive(Default, serde::Deserialize, utoipa::IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
