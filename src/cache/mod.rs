@@ -1,16 +1,16 @@
-//! What a process remembers of slugs and of the site, and the change feed that keeps it true.
+//! The caches of slugs and site settings, and the change feed that keeps them up to date.
 
 pub mod feed;
 pub mod memory;
-pub mod recent_changes;
+mod recent_changes;
 pub mod redis_tier;
 
 pub use feed::Changes;
-pub use memory::SlugCache;
-pub use recent_changes::RecentChanges;
 
 use std::sync::{Arc, PoisonError, RwLock};
 
+use self::memory::SlugCache;
+use self::recent_changes::RecentChanges;
 use crate::clients::redis::Redis;
 use crate::model::site::Site;
 use crate::store::{self, Store};
@@ -18,15 +18,16 @@ use crate::{Config, Result};
 
 /// This process's copies of what the database holds.
 pub(crate) struct CacheState {
+    /// The site's policy and domains.
     site: RwLock<Arc<Site>>,
     pub slugs: SlugCache,
     pub recent_changes: RecentChanges,
 }
 
 impl CacheState {
-    /// Starts with no slugs, at the change feed's current position.
+    /// Loads the site settings, and starts an empty slug cache at the feed's current position.
     pub async fn load(store: &Store, redis: &Redis, config: &Config) -> Result<Self> {
-        if let Err(error) = redis_tier::void_if_ahead(store, redis).await {
+        if let Err(error) = redis_tier::invalidate_if_database_was_restored(store, redis).await {
             tracing::warn!(%error, "Redis may hold links that the database has lost");
         }
         let position = store::site::changes::latest(&mut store.read().await?).await?;
@@ -40,6 +41,7 @@ impl CacheState {
         })
     }
 
+    /// Returns the policy and the domains, as of the last change that this process has seen.
     pub fn site(&self) -> Arc<Site> {
         self.site
             .read()

@@ -1,4 +1,7 @@
-//! Which keys have changed lately, and so whether what another node read earlier still holds.
+//! Remembers which slug keys have changed recently, to tell whether an entry in Redis is stale.
+//!
+//! Every change to a slug has a number in the change feed, and every entry in Redis carries the
+//! feed's position at which it was read. An entry is valid if its key has not changed since.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -8,69 +11,93 @@ use crate::Result;
 use crate::store::site::changes::{KEPT, Position};
 use crate::store::{self, Store};
 
+/// The latest changes in the feed. It remembers at least the last [`KEPT`] of those it has seen.
 pub struct RecentChanges(Mutex<State>);
 
 struct State {
+    /// How far this process has followed the feed.
     position: Position,
-    /// Every change after this number and up to the position is known.
+    /// Every change after this number and up to `position` is known.
     known_after: i64,
-    /// The number of each key's last change. This process's own may lie beyond the position.
-    last: HashMap<String, i64>,
+    /// The number of each key's last change. Changes that this process made itself are recorded at
+    /// once, and so may lie beyond `position`.
+    last_change_by_key: HashMap<String, i64>,
 }
 
 impl RecentChanges {
-    /// Unless it `looks_back`, it trusts nothing that was read before `position`.
-    pub async fn load(store: &Store, position: Position, looks_back: bool) -> Result<Self> {
-        let after = position.number - if looks_back { KEPT } else { 0 };
-        let keys =
-            store::site::changes::between(&mut store.read().await?, after, position.number).await?;
-        Ok(Self::at(position, &keys))
+    /// Starts at `position`. With Redis, it also loads the changes before that, so that the entries
+    /// which Redis already holds can be used. Otherwise nothing read before `position` is valid.
+    pub(super) async fn load(store: &Store, position: Position, uses_redis: bool) -> Result<Self> {
+        let history_length = if uses_redis { KEPT } else { 0 };
+        let after = position.number - history_length;
+        let mut db = store.read().await?;
+        let keys = store::site::changes::between(&mut db, after, position.number).await?;
+        Ok(Self::new(position, &keys))
     }
 
-    fn at(position: Position, keys: &[String]) -> Self {
+    /// Starts at `position`, given the keys of the last changes up to it, in order.
+    fn new(position: Position, keys: &[String]) -> Self {
         let recent = Self(Mutex::new(State {
             position,
             known_after: position.number - keys.len() as i64,
-            last: HashMap::default(),
+            last_change_by_key: HashMap::default(),
         }));
-        recent.note(keys, position.number);
+        recent.record(keys, position.number);
         recent
     }
 
+    /// Returns how far this process has followed the feed.
     pub(crate) fn position(&self) -> Position {
         self.lock().position
     }
 
-    /// `keys` are those of the changes up to the number `last`, in order.
-    pub(crate) fn note(&self, keys: &[String], last: i64) {
+    /// Records consecutive changes, one for each key, of which the last has `last_number`.
+    pub(super) fn record(&self, keys: &[String], last_number: i64) {
         let mut state = self.lock();
-        for (key, number) in keys.iter().rev().zip((0..=last).rev()) {
-            let noted = state.last.entry(key.clone()).or_default();
-            *noted = number.max(*noted);
+        let numbers_from_last = (0..=last_number).rev();
+        for (key, number) in keys.iter().rev().zip(numbers_from_last) {
+            let last_change = state.last_change_by_key.entry(key.clone()).or_default();
+            *last_change = number.max(*last_change);
         }
-        if state.last.len() as i64 > 2 * KEPT {
-            let known_after = state.known_after.max(last - KEPT);
-            state.last.retain(|_, number| *number > known_after);
+        // Old changes are forgotten only at twice the size, so that the map is rarely scanned.
+        if state.last_change_by_key.len() as i64 > 2 * KEPT {
+            let known_after = state.known_after.max(last_number - KEPT);
+            state
+                .last_change_by_key
+                .retain(|_, number| *number > known_after);
             state.known_after = known_after;
         }
     }
 
-    pub(crate) fn advance(&self, latest: Position, keys: &[String]) {
-        self.note(keys, latest.number);
+    /// Moves on to the position `latest`, given the keys of the last changes up to it, in order.
+    pub(super) fn advance(&self, latest: Position, keys: &[String]) {
+        self.record(keys, latest.number);
         let mut state = self.lock();
-        let first_missing = latest.number - keys.len() as i64;
-        if latest.epoch != state.position.epoch || first_missing != state.position.number {
-            state.known_after = first_missing;
+        let number_before_keys = latest.number - keys.len() as i64;
+        let has_gap = number_before_keys != state.position.number;
+        // After a gap or in a new epoch, only the changes in `keys` are known to be complete.
+        if has_gap || latest.epoch != state.position.epoch {
+            state.known_after = number_before_keys;
         }
         state.position = latest;
     }
 
-    pub(crate) fn still_holds(&self, key: &str, read_at: Position) -> bool {
+    /// Whether it is certain that the key has not changed since the position `read_at`.
+    pub(super) fn is_still_valid(&self, key: &str, read_at: Position) -> bool {
         let state = self.lock();
-        (read_at.epoch, read_at.site_version) == (state.position.epoch, state.position.site_version)
-            // A number ahead of ours may be from a future that a rollback has undone.
-&& (state.known_after..=state.position.number).contains(&read_at.number)
-            && state.last.get(key).is_none_or(|changed| *changed <= read_at.number)
+        let position = state.position;
+        if read_at.epoch != position.epoch || read_at.site_version != position.site_version {
+            return false;
+        }
+        // A number ahead of this process's position is not trusted either, since it may belong to
+        // changes that a rollback of the database has undone.
+        if !(state.known_after..=position.number).contains(&read_at.number) {
+            return false;
+        }
+        match state.last_change_by_key.get(key) {
+            Some(last_change) => *last_change <= read_at.number,
+            None => true,
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -91,44 +118,42 @@ mod tests {
     }
 
     #[test]
-    fn an_entry_holds_only_if_no_later_change_is_possible() {
-        let recent = RecentChanges::at(at(10), &["a".into(), "b".into()]);
-        let holds = |key: &str, number: i64| recent.still_holds(key, at(number));
-        assert_eq!(
-            [
-                holds("a", 8),
-                holds("a", 9),
-                holds("b", 9),
-                holds("c", 8),
-                holds("c", 7)
-            ],
-            [false, true, false, true, false]
-        );
-        assert!(
-            !recent.still_holds("c", Position { epoch: 2, ..at(10) })
-                && !recent.still_holds(
-                    "c",
-                    Position {
-                        site_version: 1,
-                        ..at(10)
-                    }
-                )
-        );
+    fn an_entry_is_valid_only_if_no_later_change_is_possible() {
+        // "a" changed at number 9, and "b" at number 10.
+        let recent = RecentChanges::new(at(10), &["a".into(), "b".into()]);
+        let is_valid = |key: &str, number: i64| recent.is_still_valid(key, at(number));
+        assert!(!is_valid("a", 8));
+        assert!(is_valid("a", 9));
+        assert!(!is_valid("b", 9));
+        assert!(is_valid("c", 8));
+        assert!(!is_valid("c", 7));
 
-        recent.note(&["c".into()], 12);
+        let other_epoch = Position { epoch: 2, ..at(10) };
+        assert!(!recent.is_still_valid("c", other_epoch));
+        let other_site_version = Position {
+            site_version: 1,
+            ..at(10)
+        };
+        assert!(!recent.is_still_valid("c", other_site_version));
+
+        // This process changes "c" itself, ahead of what it has read from the feed.
+        recent.record(&["c".into()], 12);
         recent.advance(at(11), &["c".into()]);
-        assert_eq!(
-            [holds("c", 11), holds("c", 12), holds("d", 8)],
-            [false, false, true]
-        );
+        assert!(!is_valid("c", 11));
+        assert!(!is_valid("c", 12));
+        assert!(is_valid("d", 8));
         recent.advance(at(12), &["c".into()]);
-        assert!(holds("c", 12));
+        assert!(is_valid("c", 12));
+
+        // The changes from 13 to 19 are missed.
         recent.advance(at(20), &["e".into()]);
-        assert_eq!([holds("d", 18), holds("d", 19)], [false, true]);
-        recent.advance(
-            at(20 + 3 * KEPT),
-            &Vec::from_iter((0..3 * KEPT).map(|number| number.to_string())),
-        );
-        assert!(!holds("0", 20) && recent.lock().last.len() as i64 == KEPT);
+        assert!(!is_valid("d", 18));
+        assert!(is_valid("d", 19));
+
+        // So many changes follow that the oldest are forgotten.
+        let many_keys: Vec<String> = (0..3 * KEPT).map(|number| number.to_string()).collect();
+        recent.advance(at(20 + 3 * KEPT), &many_keys);
+        assert!(!is_valid("0", 20));
+        assert_eq!(recent.lock().last_change_by_key.len() as i64, KEPT);
     }
 }

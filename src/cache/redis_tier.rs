@@ -1,48 +1,58 @@
-//! The slugs that nodes have read, kept in Redis so that the next one need not ask the database.
+//! The second level of the slug cache: nodes put the slugs that they read into Redis, so that other
+//! nodes need not query the database.
+//!
+//! Values are never invalidated in Redis. Each carries the position in the change feed at which it
+//! was read, and the reader checks that against the changes that it knows of.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::feed;
+use super::memory::KeyEntries;
 use crate::clients::redis::Redis;
 use crate::model::accounts::WorkspaceId;
 use crate::model::links::{LinkId, Options, RedirectStatus, RequestedSlug, SlugEntry, Target};
 use crate::model::site::DomainId;
 use crate::model::time;
-use crate::store::site::changes::Position;
+use crate::store::site::changes::{self, Position};
 use crate::store::{self, MAX_ROWS, Store};
 use crate::{Duan, Result};
 
+/// How long Redis keeps a value.
 const LIFETIME: Duration = Duration::from_secs(60 * 60);
-const SHARING_INTERVAL: Duration = Duration::from_secs(20 * 60);
-const LOOK_INTERVAL: Duration = Duration::from_secs(2);
-/// Raises a number, and makes it last as long as the entries that are written with it.
-const RAISE_MARK: &str = "local old = redis.call('GET', KEYS[1]) or '0'
-    redis.call('SET', KEYS[1], tonumber(old) > tonumber(ARGV[1]) and old or ARGV[1], 'EX', ARGV[2])";
+/// How often a node writes its whole in-memory cache to Redis.
+const REFRESH_INTERVAL: Duration = Duration::from_secs(20 * 60);
+/// How often a node checks whether that refresh is due.
+const REFRESH_CHECK_INTERVAL: Duration = Duration::from_secs(2);
+/// A Lua script that raises the number in `KEYS[1]` to at least `ARGV[1]`, and makes it expire in
+/// `ARGV[2]` seconds.
+const RAISE_NUMBER_SCRIPT: &str = "local old = redis.call('GET', KEYS[1]) or '0'
+    local highest = tonumber(old) > tonumber(ARGV[1]) and old or ARGV[1]
+    redis.call('SET', KEYS[1], highest, 'EX', ARGV[2])";
 
-/// Its number changes with the form of the value, since Redis outlasts an upgrade.
-fn name(key: &str) -> String {
-    format!("slug2:{key}")
-}
-
+/// The JSON value that Redis holds for a slug key. If its format changes, so must the number in
+/// [`value_name`], because Redis keeps its contents across an upgrade.
 #[derive(Serialize, Deserialize)]
-struct Shared {
+struct CachedValue {
     read_at: Position,
-    entries: Vec<Entry>,
+    entries: Vec<CachedEntry>,
 }
 
+/// The serialised form of a [`SlugEntry`].
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct CachedEntry {
     domain: i64,
     slug: Box<str>,
     claims_key: bool,
     workspace: i64,
-    target: Option<Link>,
+    target: Option<CachedTarget>,
 }
 
+/// The serialised form of a [`Target`].
 #[derive(Serialize, Deserialize)]
-struct Link {
+struct CachedTarget {
     id: i64,
     url: String,
     status: u16,
@@ -52,9 +62,9 @@ struct Link {
     is_disabled: bool,
 }
 
-impl Entry {
-    fn of(entry: &SlugEntry) -> Self {
-        let target = entry.target.as_ref().map(|target| Link {
+impl CachedEntry {
+    fn from_entry(entry: &SlugEntry) -> Self {
+        let target = entry.target.as_ref().map(|target| CachedTarget {
             id: target.link.0,
             url: String::from_utf8_lossy(target.location.as_bytes()).into_owned(),
             status: target.status.code(),
@@ -72,7 +82,8 @@ impl Entry {
         }
     }
 
-    fn read(self) -> Option<SlugEntry> {
+    /// Returns `None` if the cached URL or status is not valid.
+    fn into_entry(self) -> Option<SlugEntry> {
         let target = match self.target {
             None => None,
             Some(link) => Some(Target {
@@ -95,133 +106,155 @@ impl Entry {
     }
 }
 
-/// For each slug, the entries of its key, if they still hold. Creation records no change, so they
-/// can show that a slug exists, but never that it does not.
-pub(crate) async fn get(duan: &Duan, wanted: &[RequestedSlug]) -> Vec<Option<Vec<SlugEntry>>> {
-    let values = duan
-        .redis
-        .get_all(wanted.iter().map(|slug| name(slug.key())))
-        .await;
-    let read = |(slug, value): (&RequestedSlug, Option<Vec<u8>>)| {
-        let Shared { read_at, entries } = serde_json::from_slice(&value?).ok()?;
-        let entries: Vec<SlugEntry> = entries
-            .into_iter()
-            .map(Entry::read)
-            .collect::<Option<_>>()?;
-        (duan.cache.recent_changes.still_holds(slug.key(), read_at)
-            && slug.choose(&entries).is_some())
-        .then_some(entries)
-    };
-    wanted.iter().zip(values).map(read).collect()
-}
-
-/// The entries must be true as of `read_at`, or later.
-pub(crate) async fn put(duan: &Duan, read_at: Position, keys: &[(String, Arc<[SlugEntry]>)]) {
-    let value = |(key, entries): &(String, Arc<[SlugEntry]>)| {
-        Some((
-            name(key),
-            serde_json::to_vec(&Shared {
-                read_at,
-                entries: entries.iter().map(Entry::of).collect(),
-            })
-            .ok()?,
-        ))
-    };
-    let targets = keys
-        .iter()
-        .flat_map(|(_, entries)| entries.iter())
-        .filter_map(|entry| entry.target.as_ref());
-    let newest_link = targets.map(|target| target.link.0).max().unwrap_or(0);
-    let write = |commands: &mut redis::Pipeline| {
-        let marks = Marks::keys(&duan.redis, read_at);
-        for (key, mark) in [(marks.change, read_at.number), (marks.link, newest_link)] {
-            commands
-                .cmd("EVAL")
-                .arg(RAISE_MARK)
-                .arg(1)
-                .arg(key)
-                .arg(mark)
-                .arg(LIFETIME.as_secs())
-                .ignore();
-        }
-        for (name, value) in keys.iter().filter_map(value) {
-            commands
-                .set_ex(duan.redis.key(name), value, LIFETIME.as_secs())
-                .ignore();
-        }
-    };
-    duan.redis.run::<()>(write).await;
-}
-
-/// The keys that hold the newest change and the newest link that any entry of an epoch knows of.
-struct Marks {
+/// The Redis keys of an epoch's two high-water marks. They hold the highest change number and the
+/// highest link id that any value was written with, and reveal a database that has gone back in
+/// time.
+struct HighWaterKeys {
     change: String,
     link: String,
 }
 
-impl Marks {
-    fn keys(redis: &Redis, position: Position) -> Self {
-        let key = |kind: &str| redis.key(format_args!("newest-{kind}:{}", position.epoch));
+impl HighWaterKeys {
+    fn new(redis: &Redis, epoch: i64) -> Self {
         Self {
-            change: key("change"),
-            link: key("link"),
+            change: redis.key(format_args!("newest-change:{epoch}")),
+            link: redis.key(format_args!("newest-link:{epoch}")),
         }
     }
 }
 
-/// For a process that is starting. If Redis knows of a change or a link that the database lacks, a
-/// copy of the database was put back. A new epoch then voids all entries.
-pub(crate) async fn void_if_ahead(store: &Store, redis: &Redis) -> Result<()> {
+/// Returns the name under which Redis holds the [`CachedValue`] of a slug key.
+fn value_name(slug_key: &str) -> String {
+    format!("slug2:{slug_key}")
+}
+
+/// Returns, for each slug in order, the entries of its key, or `None` if the database must be read.
+pub(crate) async fn get(duan: &Duan, slugs: &[RequestedSlug]) -> Vec<Option<Vec<SlugEntry>>> {
+    let names = slugs.iter().map(|slug| value_name(slug.key()));
+    let values = duan.redis.get_all(names).await;
+    slugs
+        .iter()
+        .zip(values)
+        .map(|(slug, json)| decode_if_usable(duan, slug, &json?))
+        .collect()
+}
+
+/// Decodes a value from Redis, if it is not stale and has the requested slug. Creating a link puts
+/// nothing into the change feed, so a value can prove that a slug exists, but not that it does not.
+fn decode_if_usable(duan: &Duan, slug: &RequestedSlug, json: &[u8]) -> Option<Vec<SlugEntry>> {
+    let CachedValue { read_at, entries } = serde_json::from_slice(json).ok()?;
+    let entries: Vec<SlugEntry> = entries
+        .into_iter()
+        .map(CachedEntry::into_entry)
+        .collect::<Option<_>>()?;
+    let is_usable = duan
+        .cache
+        .recent_changes
+        .is_still_valid(slug.key(), read_at)
+        && slug.choose(&entries).is_some();
+    is_usable.then_some(entries)
+}
+
+/// Writes entries to Redis. They must include every change up to the position `read_at`.
+pub(crate) async fn put(duan: &Duan, read_at: Position, items: &[KeyEntries]) {
+    let highest_link_id = items
+        .iter()
+        .flat_map(|item| item.entries.iter())
+        .filter_map(|entry| entry.target.as_ref())
+        .map(|target| target.link.0)
+        .max()
+        .unwrap_or(0);
+    let add_commands = |pipeline: &mut redis::Pipeline| {
+        let high_water_keys = HighWaterKeys::new(&duan.redis, read_at.epoch);
+        raise_high_water_mark(pipeline, &high_water_keys.change, read_at.number);
+        raise_high_water_mark(pipeline, &high_water_keys.link, highest_link_id);
+        for item in items {
+            let value = CachedValue {
+                read_at,
+                entries: item.entries.iter().map(CachedEntry::from_entry).collect(),
+            };
+            if let Ok(json) = serde_json::to_vec(&value) {
+                let key = duan.redis.key(value_name(&item.key));
+                pipeline.set_ex(key, json, LIFETIME.as_secs()).ignore();
+            }
+        }
+    };
+    duan.redis.run::<()>(add_commands).await;
+}
+
+/// Adds a command that raises a mark, and makes it last as long as the values written with it.
+fn raise_high_water_mark(pipeline: &mut redis::Pipeline, key: &str, number: i64) {
+    let key_count = 1;
+    pipeline
+        .cmd("EVAL")
+        .arg(RAISE_NUMBER_SCRIPT)
+        .arg(key_count)
+        .arg(key)
+        .arg(number)
+        .arg(LIFETIME.as_secs())
+        .ignore();
+}
+
+/// Checks, as a process starts, whether Redis knows of a change or a link that the database lacks.
+/// If so, an older copy of the database was restored, and a new epoch invalidates all values.
+pub(super) async fn invalidate_if_database_was_restored(
+    store: &Store,
+    redis: &Redis,
+) -> Result<()> {
     if !redis.is_up() {
         return Ok(());
     }
-    let marks = Marks::keys(
-        redis,
-        store::site::changes::latest(&mut store.read().await?).await?,
-    );
-    let newest: Option<(Option<i64>, Option<i64>)> = redis
-        .run(|commands| _ = commands.get(marks.change).get(marks.link))
-        .await;
-    let (newest_change, newest_link) = newest.unwrap_or_default();
+    let epoch = changes::latest(&mut store.read().await?).await?.epoch;
+    let keys = HighWaterKeys::new(redis, epoch);
+    let (highest_change, highest_link_id): (Option<i64>, Option<i64>) = redis
+        .run(|pipeline| {
+            pipeline.get(keys.change).get(keys.link);
+        })
+        .await
+        .unwrap_or_default();
 
-    // Read after Redis, since other nodes may be adding to both.
+    // The database is read after Redis, since other nodes may be adding to both.
     let mut db = store.read().await?;
-    let is_ahead = newest_change.unwrap_or(0) > store::site::changes::latest(&mut db).await?.number
-        || newest_link.unwrap_or(0) > store::links::ids::newest(&mut db).await?;
+    let is_redis_ahead = highest_change.unwrap_or(0) > changes::latest(&mut db).await?.number
+        || highest_link_id.unwrap_or(0) > store::links::ids::newest(&mut db).await?;
     drop(db);
-    if is_ahead {
-        let mut db = store.write().await?;
-        store::site::changes::begin_epoch(&mut db).await?;
-        db.commit().await?;
+    if is_redis_ahead {
+        feed::begin_epoch(store).await?;
     }
     Ok(())
 }
 
-/// Never returns. The hottest links are never read again, and would otherwise lapse in Redis.
+/// Writes this node's in-memory cache to Redis at regular intervals, forever. The most visited
+/// links are always served from memory, and would otherwise expire in Redis.
 pub async fn share_regularly(duan: Arc<Duan>) {
-    // It lapses when the next round is due, and is lost together with the entries.
-    let mark = duan
-        .redis
-        .key(format_args!("shared-by:{}", fastrand::u64(..)));
+    // The timer is a key in Redis that expires when the next refresh is due. If Redis loses its
+    // contents, the timer is lost with them, so the refresh happens at once.
+    let node_id = fastrand::u64(..);
+    let timer_key = duan.redis.key(format_args!("shared-by:{node_id}"));
     loop {
-        let is_due = duan
-            .redis
-            .run(|commands| {
-                _ = commands
-                    .cmd("SET")
-                    .arg(&mark)
-                    .arg(1)
-                    .arg("NX")
-                    .arg("EX")
-                    .arg(SHARING_INTERVAL.as_secs())
-            })
-            .await;
-        if is_due == Some((true,)) {
+        let is_due = restart_timer_if_expired(&duan.redis, &timer_key).await;
+        if is_due {
             let read_at = *duan.cache.slugs.feed_position.lock().await;
-            for keys in duan.cache.slugs.all().chunks(MAX_ROWS) {
-                put(&duan, read_at, keys).await;
+            for items in duan.cache.slugs.snapshot().chunks(MAX_ROWS) {
+                put(&duan, read_at, items).await;
             }
         }
-        tokio::time::sleep(LOOK_INTERVAL).await;
+        tokio::time::sleep(REFRESH_CHECK_INTERVAL).await;
     }
+}
+
+/// Sets the timer's key if it does not exist, and returns whether it did so.
+async fn restart_timer_if_expired(redis: &Redis, timer_key: &str) -> bool {
+    let replies: Option<(bool,)> = redis
+        .run(|pipeline| {
+            pipeline
+                .cmd("SET")
+                .arg(timer_key)
+                .arg(1)
+                .arg("NX")
+                .arg("EX")
+                .arg(REFRESH_INTERVAL.as_secs());
+        })
+        .await;
+    replies.is_some_and(|(was_set,)| was_set)
 }

@@ -1,4 +1,4 @@
-//! Who is asking for a link, as far as the request tells.
+//! Works out from a request's headers what kind of client is visiting a link.
 
 use axum::http::HeaderMap;
 use sha2::{Digest, Sha256};
@@ -8,61 +8,78 @@ use crate::http::client_address::ClientAddress;
 use crate::model::clicks::{Agent, bots};
 use crate::model::links::options::Visitor;
 
+/// The headers in which browsers and apps say why they are making a request.
 const PURPOSE_HEADERS: [&str; 4] = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
+/// The values of those headers that mean that nobody has clicked the link yet.
 const PREFETCH_PURPOSES: [&str; 3] = ["prefetch", "prerender", "instant"];
 
+/// The kinds of client that a link treats differently.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Client {
+pub(super) enum ClientKind {
     #[default]
     Person,
-    /// It draws a card for a link that someone has posted.
-    Previewer,
-    /// Microsoft Office, which follows a link's redirects itself and opens the browser where they end.
+    /// A bot that builds a preview card for a link that someone has posted.
+    PreviewBot,
+    /// Microsoft Office, which follows redirects itself and opens the browser where they end.
     Office,
-    /// Any other bot, and every `HEAD`.
-    Program,
+    /// Any other bot, or a browser that sends `HEAD`.
+    OtherBot,
 }
 
-/// Tells the kind of client, and fills in what rules can know of a person from their user agent.
-pub(super) fn identify(click: &JournalRecord) -> (Client, Visitor<'static>) {
-    if is_office(click.user_agent) {
-        return (Client::Office, Visitor::default());
+/// What a user agent reveals about a client.
+pub(super) struct IdentifiedClient {
+    pub kind: ClientKind,
+    /// The operating system, device and browser, for routing rules. They are empty for a bot.
+    pub visitor: Visitor<'static>,
+}
+
+impl IdentifiedClient {
+    fn without_details(kind: ClientKind) -> Self {
+        Self {
+            kind,
+            visitor: Visitor::default(),
+        }
     }
-    let agent = String::from_utf8_lossy(click.user_agent);
-    match Agent::of(&agent) {
-        Agent::Bot { .. } if bots::is_previewer(&agent) => (Client::Previewer, Visitor::default()),
-        Agent::Bot { .. } => (Client::Program, Visitor::default()),
+}
+
+/// Identifies the client by parsing the click's user agent.
+pub(super) fn identify(click: &JournalRecord) -> IdentifiedClient {
+    if is_office(click.user_agent) {
+        return IdentifiedClient::without_details(ClientKind::Office);
+    }
+    let user_agent = String::from_utf8_lossy(click.user_agent);
+    match Agent::of(&user_agent) {
+        Agent::Bot { .. } if bots::is_previewer(&user_agent) => {
+            IdentifiedClient::without_details(ClientKind::PreviewBot)
+        }
+        Agent::Bot { .. } => IdentifiedClient::without_details(ClientKind::OtherBot),
         Agent::Person {
             system,
             device,
             browser,
             ..
         } => {
-            let client = if click.is_head {
-                Client::Program
+            let kind = if click.is_head {
+                ClientKind::OtherBot
             } else {
-                Client::Person
+                ClientKind::Person
             };
-            let base_system = if system == "HarmonyOS" && agent.contains("Android") {
-                "Android"
-            } else {
-                ""
+            // Rules for Android also apply to the versions of HarmonyOS that are built on it.
+            let is_based_on_android = system == "HarmonyOS" && user_agent.contains("Android");
+            let visitor = Visitor {
+                system,
+                base_system: if is_based_on_android { "Android" } else { "" },
+                device,
+                browser,
+                ..Visitor::default()
             };
-            (
-                client,
-                Visitor {
-                    system,
-                    base_system,
-                    device,
-                    browser,
-                    ..Visitor::default()
-                },
-            )
+            IdentifiedClient { kind, visitor }
         }
     }
 }
 
-/// Every redirect asks this, so a browser is ruled out by the first bytes.
+/// Whether the user agent is that of Microsoft Office. This runs for every redirect, so it rules
+/// out ordinary browsers by their first bytes.
 pub(super) fn is_office(user_agent: &[u8]) -> bool {
     if user_agent.starts_with(b"Microsoft Office") {
         return true;
@@ -71,31 +88,39 @@ pub(super) fn is_office(user_agent: &[u8]) -> bool {
         user_agent.starts_with(b"Mozilla/4.0 (") || user_agent.starts_with(b"Mozilla/5.0 (comp");
     may_be_office
         && str::from_utf8(user_agent)
-            .is_ok_and(|agent| agent.contains("ms-office") || agent.contains("MSOffice"))
+            .is_ok_and(|text| text.contains("ms-office") || text.contains("MSOffice"))
 }
 
-/// Whether a browser or an app is loading the link before anyone has chosen it.
-pub(super) fn is_speculative(headers: &HeaderMap, click: &JournalRecord) -> bool {
-    let purposes = headers
+/// Whether a browser or an app is loading the link before anyone has clicked it.
+pub(super) fn is_prefetch(headers: &HeaderMap, click: &JournalRecord) -> bool {
+    headers
         .iter()
-        .filter(|(name, _)| PURPOSE_HEADERS.contains(&name.as_str()));
-    let mut words = purposes
+        .filter(|(name, _)| PURPOSE_HEADERS.contains(&name.as_str()))
         .filter_map(|(_, value)| value.to_str().ok())
-        .flat_map(|value| value.split([';', ',']));
-    words.any(|word| {
-        let is = |purpose: &str| word.trim().eq_ignore_ascii_case(purpose);
-        // A crawler that announces a preview is answered like any other, or it would have no card to draw.
-        PREFETCH_PURPOSES.into_iter().any(is)
-            || (is("preview") && identify(click).0 == Client::Person)
-    })
+        .flat_map(|value| value.split([';', ',']))
+        .any(|purpose| is_prefetch_purpose(purpose.trim(), click))
 }
 
-/// The visitor's place in a split. It needs no cookie, and is the same on every node.
+fn is_prefetch_purpose(purpose: &str, click: &JournalRecord) -> bool {
+    // "preview" means a prefetch only when a browser sends it. A crawler that sends it must get a
+    // normal response, or it would have nothing to build its preview card from.
+    if purpose.eq_ignore_ascii_case("preview") {
+        return identify(click).kind == ClientKind::Person;
+    }
+    PREFETCH_PURPOSES
+        .iter()
+        .any(|known| purpose.eq_ignore_ascii_case(known))
+}
+
+/// Returns the number that assigns the visitor to one destination of an A/B split. It is a hash of
+/// the link, the visitor's network and the user agent, so it needs no cookie and is the same on
+/// every node.
 pub(super) fn split_bucket(click: &JournalRecord) -> u32 {
     let hash = Sha256::new()
         .chain_update(click.link.0.to_le_bytes())
         .chain_update(ClientAddress(click.address).subscriber().to_string())
         .chain_update(click.user_agent)
         .finalize();
-    u32::from_le_bytes(hash.as_chunks().0[0])
+    let first_four_bytes = hash.first_chunk().copied().unwrap_or_default();
+    u32::from_le_bytes(first_four_bytes)
 }

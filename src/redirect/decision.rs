@@ -1,299 +1,181 @@
-//! What to answer a visitor: a pure function of the link, the request and the time.
+//! Decides how to respond to a visit, as a pure function of the link, the request and the time.
+//!
+//! A link's *gate* is the form that asks for a password or a confirmation before the redirect. Its
+//! *cap* is the maximum number of clicks that it allows.
 
 use axum::http::HeaderValue;
 use jiff::Timestamp;
 
 use super::Notice;
-use super::client::Client;
+use super::client::ClientKind;
 use crate::model::links::options::{Card, Visitor, forwarding};
 use crate::model::links::{Options, Status, Target};
 
-/// How long a browser may keep a 301 or 308. Until then it sees no edit and is not counted.
+/// How long a browser may cache a 301 or 308. During that time it does not see edits to the link,
+/// and its visits are not counted.
 pub const PERMANENT_LIFETIME_SECONDS: i64 = 300;
 
-/// Of `client` and `visitor`, a plain link needs only to know whether the client is Office.
+/// Everything about a request that the decision depends on.
+///
+/// For a link without options, `visitor` is ignored and `client` matters only if it is Office.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Ask<'a> {
-    pub client: Client,
+pub(super) struct RequestFacts<'a> {
+    pub client: ClientKind,
     pub is_prefetch: bool,
-    /// The form was posted, with the right password if there is one. Or data was sent to a link without a gate.
+    /// Whether the request posts the gate's form, or sends data to a link that has no gate. The
+    /// caller checks the password before it acts on a redirect.
     pub has_passed_gate: bool,
-    /// The same form has just got through, so the visitor needs no further use of a cap.
+    /// Whether the same form was accepted a moment ago, so that the cap does not apply to it again.
     pub is_repeat: bool,
-    /// Of the path, beneath the slug.
-    pub rest: &'a str,
+    /// The part of the path after the slug, which is appended to the destination.
+    pub extra_path: &'a str,
+    /// What the link's routing rules are matched against.
     pub visitor: Visitor<'a>,
 }
 
+/// How to respond to a visit.
 #[derive(Debug, PartialEq)]
 pub(super) enum Decision<'a> {
+    /// Redirect to the destination, and count a click.
     Redirect {
         location: HeaderValue,
+        /// How long the browser may cache the redirect, if at all.
         cache_seconds: Option<i64>,
-        /// The destination that rules or a split chose, before anything was forwarded to it.
-        chosen: Option<&'a str>,
+        /// The destination that a rule or a split chose, without the forwarded path and query.
+        /// It is `None` if the link has neither rules nor a split.
+        routed_to: Option<&'a str>,
     },
-    /// To the address for those who come too late. It is no click.
-    FallBack(HeaderValue),
-    /// A browser that kept a prefetched redirect would not ask again when the person clicks.
+    /// Redirect to the fallback URL of a link that is expired or used up. No click is counted.
+    Fallback(HeaderValue),
+    /// Refuse a prefetch. A browser that had prefetched the redirect would send no request when
+    /// the person really clicks.
     DeclinePrefetch,
-    /// The link's form. At a cap it also stands before bots, so that a person taken for one can go on.
+    /// Show the gate's form. A capped link also shows it to bots, so that they use up no clicks,
+    /// while a person who is mistaken for a bot can still continue.
     Gate,
-    /// A page in place of the redirect, so that Office opens the short link in the browser. It is no click.
+    /// Show Microsoft Office a page instead of the redirect, so that it opens the short link itself
+    /// in the browser. No click is counted.
     HandOver(HeaderValue),
+    /// Show the link's preview card to a bot that builds link previews.
     Card {
         card: &'a Card,
-        onward: Option<&'a str>,
+        /// Where the link leads, or `None` if a gate or a cap keeps that secret.
+        destination: Option<&'a str>,
     },
-    Show(Notice),
+    /// Show a page that says why there is no redirect.
+    Notice(Notice),
 }
 
-pub(super) fn decide<'a>(target: &'a Target, ask: &Ask, now: Timestamp) -> Decision<'a> {
+/// Decides how the link `target` responds to a request at the time `now`.
+pub(super) fn decide<'a>(target: &'a Target, facts: &RequestFacts, now: Timestamp) -> Decision<'a> {
     let options = target.options.as_deref();
-    let status = if ask.is_repeat {
+    let status = if facts.is_repeat {
         target.status_despite_cap(now)
     } else {
         target.status_at(now)
     };
-    if let Some(closed) = closed(status, options) {
-        return closed;
+    if let Some(decision) = decide_if_inactive(status, options) {
+        return decision;
     }
-    if ask.is_prefetch {
+    if facts.is_prefetch {
         return Decision::DeclinePrefetch;
     }
-    // Less one, for the part of this second that has already gone.
-    let until_expiry = target
-        .expires_at
-        .map_or(i64::MAX, |expiry| expiry.as_second() - now.as_second() - 1);
-    let cache_seconds = target
-        .status
-        .is_permanent()
-        .then_some(until_expiry.min(PERMANENT_LIFETIME_SECONDS));
-    let lead_to = |location: HeaderValue, cache_seconds: Option<i64>, chosen: Option<&'a str>| {
-        if ask.client == Client::Office && !ask.has_passed_gate {
-            Decision::HandOver(location)
-        } else {
-            Decision::Redirect {
-                location,
-                cache_seconds,
-                chosen,
-            }
-        }
-    };
-    let Some(options) = options else {
-        return lead_to(target.location.clone(), cache_seconds, None);
-    };
-
-    let (_, destination) =
-        options.route(target.location.to_str().unwrap_or_default(), &ask.visitor);
-    if !ask.has_passed_gate {
-        if let Some(card) = &options.preview
-            && ask.client == Client::Previewer
-        {
-            return Decision::Card {
-                card,
-                onward: (!options.is_secretive()).then_some(destination),
-            };
-        }
-        if options.has_gate() || (options.max_clicks.is_some() && ask.client != Client::Person) {
-            return Decision::Gate;
-        }
-    }
-    let mut location = forwarding::with_path(destination, ask.rest);
-    if options.forward_query {
-        location = forwarding::with_query(&location, ask.visitor.query);
-    }
-    let cache_seconds = cache_seconds.filter(|_| !options.is_secretive() && !options.has_routes());
-    let chosen = options.has_routes().then_some(destination);
-    match location.try_into() {
-        Ok(location) => lead_to(location, cache_seconds, chosen),
-        Err(_) => Decision::Show(Notice::NotFound),
+    let cache_seconds = browser_cache_seconds(target, now);
+    match options {
+        Some(options) => decide_with_options(target, options, facts, cache_seconds),
+        None => redirect_or_hand_over(facts, target.location.clone(), cache_seconds, None),
     }
 }
 
-/// The answer of a link that does not work now. `None` if it does.
-pub(super) fn closed(status: Status, options: Option<&Options>) -> Option<Decision<'static>> {
+/// Returns the fallback redirect or the notice for an inactive link, and `None` for an active one.
+pub(super) fn decide_if_inactive(
+    status: Status,
+    options: Option<&Options>,
+) -> Option<Decision<'static>> {
     let notice = match status {
         Status::Active => return None,
-        Status::Scheduled => return Some(Decision::Show(Notice::NotStarted)),
-        Status::Disabled => return Some(Decision::Show(Notice::Disabled)),
+        Status::Scheduled => return Some(Decision::Notice(Notice::NotStarted)),
+        Status::Disabled => return Some(Decision::Notice(Notice::Disabled)),
         Status::Expired => Notice::Expired,
         Status::UsedUp => Notice::UsedUp,
     };
-    let fallback = options.and_then(|options| options.expired_url.as_deref()?.try_into().ok());
-    Some(fallback.map_or(Decision::Show(notice), Decision::FallBack))
+    let fallback_url = options.and_then(|options| options.expired_url.as_deref());
+    match fallback_url.map(HeaderValue::try_from) {
+        Some(Ok(location)) => Some(Decision::Fallback(location)),
+        _ => Some(Decision::Notice(notice)),
+    }
+}
+
+/// Returns how long a browser may cache the redirect. Only a permanent redirect is cached, and
+/// never beyond the link's expiry.
+fn browser_cache_seconds(target: &Target, now: Timestamp) -> Option<i64> {
+    if !target.status.is_permanent() {
+        return None;
+    }
+    let Some(expires_at) = target.expires_at else {
+        return Some(PERMANENT_LIFETIME_SECONDS);
+    };
+    // One second is subtracted because part of the current second has already passed.
+    let seconds_until_expiry = expires_at.as_second() - now.as_second() - 1;
+    Some(seconds_until_expiry.min(PERMANENT_LIFETIME_SECONDS))
+}
+
+/// Applies an active link's options: routing, the preview card, the gate and forwarding.
+fn decide_with_options<'a>(
+    target: &'a Target,
+    options: &'a Options,
+    facts: &RequestFacts,
+    cache_seconds: Option<i64>,
+) -> Decision<'a> {
+    let main_destination = target.location.to_str().unwrap_or_default();
+    let (_, destination) = options.route(main_destination, &facts.visitor);
+
+    if !facts.has_passed_gate {
+        if let Some(card) = &options.preview
+            && facts.client == ClientKind::PreviewBot
+        {
+            let may_reveal_destination = !options.is_secretive();
+            return Decision::Card {
+                card,
+                destination: may_reveal_destination.then_some(destination),
+            };
+        }
+        let is_bot_at_cap = options.max_clicks.is_some() && facts.client != ClientKind::Person;
+        if options.has_gate() || is_bot_at_cap {
+            return Decision::Gate;
+        }
+    }
+
+    let mut location = forwarding::with_path(destination, facts.extra_path);
+    if options.forward_query {
+        location = forwarding::with_query(&location, facts.visitor.query);
+    }
+    let Ok(location) = HeaderValue::try_from(location) else {
+        return Decision::Notice(Notice::NotFound);
+    };
+    // A cached redirect would bypass the gate, the cap and the routing on the next visit.
+    let is_cacheable = !options.is_secretive() && !options.has_routes();
+    let cache_seconds = if is_cacheable { cache_seconds } else { None };
+    let routed_to = options.has_routes().then_some(destination);
+    redirect_or_hand_over(facts, location, cache_seconds, routed_to)
+}
+
+/// Redirects to `location`, unless the client is Microsoft Office, which gets a page instead.
+fn redirect_or_hand_over<'a>(
+    facts: &RequestFacts,
+    location: HeaderValue,
+    cache_seconds: Option<i64>,
+    routed_to: Option<&'a str>,
+) -> Decision<'a> {
+    if facts.client == ClientKind::Office && !facts.has_passed_gate {
+        return Decision::HandOver(location);
+    }
+    Decision::Redirect {
+        location,
+        cache_seconds,
+        routed_to,
+    }
 }
 
 #[cfg(test)]
-mod tests {
-    use serde_json::{Map, Value, json};
-
-    use super::*;
-    use crate::model::links::LinkId;
-    use crate::model::links::RedirectStatus;
-
-    const NOW: &str = "2030-01-01T00:00:00Z";
-    const FEATURES: [&str; 11] = [
-        "scheduled",
-        "expired",
-        "cap",
-        "spent",
-        "fallback",
-        "password",
-        "confirm",
-        "card",
-        "rule",
-        "split",
-        "query",
-    ];
-    const ASKERS: [&str; 9] = [
-        "person",
-        "iphone",
-        "passed",
-        "previewer",
-        "program",
-        "passed-program",
-        "prefetch",
-        "office",
-        "passed-again",
-    ];
-
-    /// A link that is permanent, so that it shows where caching is allowed.
-    fn link(features: &[&str]) -> Target {
-        let field = |feature: &&str| match *feature {
-            "scheduled" => Some(("starts_at", json!("2030-01-01T00:00:01Z"))),
-            "cap" | "spent" => Some(("max_clicks", json!(1))),
-            "fallback" => Some(("expired_url", json!("late"))),
-            "password" => Some(("password_hash", json!("hash"))),
-            "confirm" => Some(("confirm", json!(true))),
-            "card" => Some(("preview", json!({"title": "Card"}))),
-            "rule" => Some((
-                "rules",
-                json!([{"when": {"system": ["ios"]}, "url": "store"}]),
-            )),
-            "split" => Some((
-                "split",
-                json!([{"url": "paused", "weight": 0}, {"url": "side", "weight": 1}]),
-            )),
-            "query" => Some(("forward_query", json!(true))),
-            _ => None,
-        };
-        let options: Map<String, Value> = features
-            .iter()
-            .filter_map(field)
-            .map(|(name, value)| (name.to_owned(), value))
-            .collect();
-        Target {
-            link: LinkId(1),
-            location: HeaderValue::from_static("main"),
-            status: RedirectStatus::Permanent,
-            expires_at: features.contains(&"expired").then(|| NOW.parse().unwrap()),
-            options: (!options.is_empty()).then(|| {
-                serde_json::from_value::<Options>(options.into())
-                    .unwrap()
-                    .into()
-            }),
-            uses: features.contains(&"spent").into(),
-            is_disabled: features.contains(&"disabled"),
-        }
-    }
-
-    fn outcome(features: &[&str], asker: &str) -> String {
-        let client = match asker {
-            "previewer" => Client::Previewer,
-            "program" | "passed-program" => Client::Program,
-            "office" => Client::Office,
-            _ => Client::Person,
-        };
-        let visitor = Visitor {
-            system: if asker == "iphone" { "iOS" } else { "" },
-            query: "a=1",
-            ..Visitor::default()
-        };
-        let ask = Ask {
-            client,
-            is_prefetch: asker == "prefetch",
-            has_passed_gate: asker.starts_with("passed"),
-            is_repeat: asker == "passed-again",
-            rest: "",
-            visitor,
-        };
-        match decide(&link(features), &ask, NOW.parse().unwrap()) {
-            Decision::Redirect {
-                location,
-                cache_seconds,
-                ..
-            } => {
-                format!(
-                    "{}{}",
-                    location.to_str().unwrap(),
-                    cache_seconds.map_or("", |_| "+cached")
-                )
-            }
-            Decision::FallBack(location) => location.to_str().unwrap().to_owned(),
-            Decision::DeclinePrefetch => "425".to_owned(),
-            Decision::Gate => "gate".to_owned(),
-            Decision::HandOver(location) => format!("page:{}", location.to_str().unwrap()),
-            Decision::Card { onward, .. } => format!("card:{}", onward.unwrap_or_default()),
-            Decision::Show(notice) => format!("{notice:?}"),
-        }
-    }
-
-    #[test]
-    fn each_asker_gets_what_the_table_says() {
-        let table = "
-            none                  | main+cached main+cached main+cached main+cached main+cached main+cached 425 page:main main+cached
-            query                 | main?a=1+cached main?a=1+cached main?a=1+cached main?a=1+cached main?a=1+cached main?a=1+cached 425 page:main?a=1 main?a=1+cached
-            card                  | main+cached main+cached main+cached card:main main+cached main+cached 425 page:main main+cached
-            rule                  | main store main main main main 425 page:main main
-            rule split query card | side?a=1 store?a=1 side?a=1 card:side side?a=1 side?a=1 425 page:side?a=1 side?a=1
-            password              | gate gate main gate gate main 425 gate main
-            password card split   | gate gate side card: gate side 425 gate side
-            cap                   | main main main gate gate main 425 gate main
-            cap card rule         | main store main card: gate main 425 gate main
-            cap confirm           | gate gate main gate gate main 425 gate main
-            spent card            | UsedUp UsedUp UsedUp UsedUp UsedUp UsedUp UsedUp UsedUp main
-            spent fallback query  | late late late late late late late late main?a=1
-            spent disabled        | Disabled Disabled Disabled Disabled Disabled Disabled Disabled Disabled Disabled
-            expired password      | Expired Expired Expired Expired Expired Expired Expired Expired Expired
-            expired fallback rule | late late late late late late late late late
-            scheduled fallback    | NotStarted NotStarted NotStarted NotStarted NotStarted NotStarted NotStarted NotStarted NotStarted";
-        for (features, expected) in table.trim().lines().map(|row| row.split_once('|').unwrap()) {
-            let features = Vec::from_iter(features.split_whitespace());
-            assert_eq!(
-                ASKERS.map(|asker| outcome(&features, asker)).join(" "),
-                expected.trim(),
-                "{features:?}"
-            );
-        }
-    }
-
-    #[test]
-    fn no_combination_leaks_a_destination_or_caches_a_choice() {
-        for bits in 0..1 << FEATURES.len() {
-            let features: Vec<&str> = (0..)
-                .zip(FEATURES)
-                .filter(|(bit, _)| bits >> bit & 1 == 1)
-                .map(|(_, feature)| feature)
-                .collect();
-            let has = |names: &[&str]| names.iter().any(|name| features.contains(name));
-            for asker in ASKERS {
-                let outcome = outcome(&features, asker);
-                let is_kept_out = has(&["scheduled", "expired"])
-                    || (has(&["spent"]) && asker != "passed-again")
-                    || asker == "prefetch"
-                    || (has(&["password", "confirm"]) && !asker.starts_with("passed"))
-                    || (has(&["cap"]) && ["previewer", "program", "office"].contains(&asker));
-                let tells = ["main", "store", "side"]
-                    .iter()
-                    .any(|destination| outcome.contains(destination));
-                assert_eq!(tells, !is_kept_out, "{features:?} {asker}: {outcome}");
-                assert!(
-                    !(outcome.ends_with("cached")
-                        && has(&["password", "confirm", "cap", "rule", "split"])),
-                    "{features:?}"
-                );
-            }
-        }
-    }
-}
+mod tests;

@@ -1,4 +1,9 @@
-//! The form that stands before a link with a password or a confirm button, and before bots at a cap.
+//! Builds and checks a link's *gate*: the form that a visitor must post before being redirected.
+//!
+//! A link has a gate if it needs a password or a confirmation. A link with a click cap shows the
+//! same form to bots, so that they do not use up its clicks.
+
+use std::borrow::Cow;
 
 use axum::body::Body;
 use axum::http::header;
@@ -8,7 +13,7 @@ use url::form_urlencoded;
 
 use super::client::split_bucket;
 use super::decision::Decision;
-use super::visit::{Approach, Visit};
+use super::visit::{Visit, VisitorAction};
 use super::{GateForm, Redirector, VisitorPage};
 use crate::clicks::JournalRecord;
 use crate::http::body;
@@ -16,16 +21,19 @@ use crate::http::client_address::ClientAddress;
 use crate::i18n::Language;
 use crate::model::links::Status;
 use crate::model::secret;
-use crate::store::links::gate_passes::GatePass;
-use crate::{Error, Result, accounts, message, store};
+use crate::store::Purpose;
+use crate::store::links::gate_passes::{self, GatePass};
+use crate::{Error, Result, accounts, message};
 
-/// The length of [`secret::random_token`].
-const RANDOM_DIGITS: usize = 40;
+/// The length of a [`secret::random_token`].
+const RANDOM_PART_LENGTH: usize = 40;
 
-/// Tells one showing of a form from all others. It opens nothing by itself.
+/// Identifies one rendering of the form, so that a second post of it is recognised as a repeat.
+/// The token grants no access by itself.
 pub(super) struct GateToken {
     random: String,
-    /// Travels with the form, so that a repeat reaches the same side of a split even from another address.
+    /// The visitor's bucket in an A/B split. The form carries it, so that a repeated post reaches
+    /// the same destination even from another IP address.
     pub split_bucket: u32,
 }
 
@@ -37,22 +45,26 @@ impl GateToken {
         })
     }
 
+    /// Reads what [`Self::encode`] wrote.
     fn parse(text: &str) -> Option<Self> {
-        let (random, bucket) = text.split_at_checked(RANDOM_DIGITS)?;
+        let (random, bucket_hex) = text.split_at_checked(RANDOM_PART_LENGTH)?;
         Some(Self {
             random: random.to_owned(),
-            split_bucket: u32::from_str_radix(bucket, 16).ok()?,
+            split_bucket: u32::from_str_radix(bucket_hex, 16).ok()?,
         })
     }
 
-    fn text(&self) -> String {
+    /// Returns the value of the form's hidden field: the random part, then the bucket in hex.
+    fn encode(&self) -> String {
         format!("{}{:08x}", self.random, self.split_bucket)
     }
 
-    /// The hash covers all that could lead a second post to another side, or come from another browser.
-    pub fn pass(&self, click: &JournalRecord) -> GatePass {
+    /// Builds the record by which repeats of this post are recognised. Its hash covers the bucket
+    /// and the user agent, so a post for another destination of a split, or from another browser,
+    /// is not taken for a repeat.
+    pub fn to_pass(&self, click: &JournalRecord) -> GatePass {
         let hash = Sha256::new()
-            .chain_update(self.text())
+            .chain_update(self.encode())
             .chain_update(click.user_agent)
             .finalize();
         GatePass {
@@ -63,39 +75,43 @@ impl GateToken {
     }
 }
 
-/// The fields of the form. They are empty if a post held anything else.
-#[derive(Default)]
+/// The fields that a visitor has posted.
 pub(super) struct PostedForm {
     pub token: Option<GateToken>,
     password: String,
+    /// The referrer of the request that showed the form.
     referrer: String,
 }
 
 impl PostedForm {
+    /// Reads the form from a request's body. If the body is anything else, the fields are empty.
     pub async fn read(body: Body) -> Self {
         let bytes = body::read_body(body, body::PUBLIC_FORM_BYTES)
             .await
             .unwrap_or_default();
-        let field = |name: &str| {
-            form_urlencoded::parse(&bytes)
-                .find(|(key, _)| key == name)
-                .unwrap_or_default()
-                .1
-        };
         Self {
-            token: GateToken::parse(&field(GateForm::TOKEN_FIELD)),
-            password: field("password").into_owned(),
-            referrer: field("referrer").into_owned(),
+            token: GateToken::parse(&field_value(&bytes, GateForm::TOKEN_FIELD)),
+            password: field_value(&bytes, "password").into_owned(),
+            referrer: field_value(&bytes, "referrer").into_owned(),
         }
     }
 }
 
+/// Returns the first value of a field in a URL-encoded form, or an empty text if there is none.
+fn field_value<'a>(form: &'a [u8], name: &str) -> Cow<'a, str> {
+    form_urlencoded::parse(form)
+        .find(|(key, _)| key == name)
+        .map(|(_, value)| value)
+        .unwrap_or_default()
+}
+
 impl Visit<'_> {
-    /// A form that is shown again keeps its token, in case an earlier post of it has got through.
+    /// Builds the form to show. A form that is shown again keeps its token, in case an earlier
+    /// post of it was accepted.
     pub(super) fn gate_form(&self, error: Option<String>) -> Result<GateForm> {
         let token = match self.token {
-            Some(token) => token.text(),
-            None => GateToken::new(&self.click)?.text(),
+            Some(token) => token.encode(),
+            None => GateToken::new(&self.click)?.encode(),
         };
         Ok(GateForm {
             asks_password: self.password_hash().is_some(),
@@ -111,9 +127,14 @@ impl Visit<'_> {
 }
 
 impl Redirector {
-    pub(super) async fn pass_gate(&self, visit: Visit<'_>, form: &PostedForm) -> Result<Response> {
+    /// Responds to a posted form. The password is checked only if the link would redirect.
+    pub(super) async fn handle_gate_form(
+        &self,
+        visit: Visit<'_>,
+        form: &PostedForm,
+    ) -> Result<Response> {
         let mut visit = Visit {
-            approach: Approach::PostedForm,
+            action: VisitorAction::PostedForm,
             token: form.token.as_ref(),
             click: JournalRecord {
                 referrer: form.referrer.as_bytes(),
@@ -121,57 +142,59 @@ impl Redirector {
             },
             ..visit
         };
-        if self.repeats_a_last_use(&visit).await? {
-            visit.approach = Approach::RepeatedForm;
+        if self.is_repeat_on_used_up_link(&visit).await? {
+            visit.action = VisitorAction::RepeatedForm;
         }
         let decision = self.decide(&visit);
         if matches!(decision, Decision::Redirect { .. })
             && let Err(error) = self.check_password(&visit, &form.password).await
         {
-            return self.refuse(&visit, &error);
+            return self.show_form_with_error(&visit, &error);
         }
-        self.answer(&visit, decision).await
+        self.respond(&visit, decision).await
     }
 
-    /// Whether the link is used up, but this form was among those that spent its uses. While a link is open,
-    /// a repeat is found in the transaction that would spend.
-    async fn repeats_a_last_use(&self, visit: &Visit<'_>) -> Result<bool> {
-        let is_used_up = visit.target.status_at(visit.click.time) == Status::UsedUp;
-        let Some(token) = visit.token.filter(|_| is_used_up) else {
+    /// Whether the link has reached its click cap, and this form has just spent one of the clicks.
+    /// While a link has clicks left, a repeat is detected in the transaction that would spend one.
+    async fn is_repeat_on_used_up_link(&self, visit: &Visit<'_>) -> Result<bool> {
+        if visit.target.status_at(visit.click.time) != Status::UsedUp {
+            return Ok(false);
+        }
+        let Some(token) = visit.token else {
             return Ok(false);
         };
-        let mut db = self
-            .duan
-            .store
-            .read_for(store::Purpose::CappedVisit)
-            .await?;
-        Ok(store::links::gate_passes::is_repeat(&mut db, &token.pass(&visit.click)).await?)
+        let mut db = self.duan.store.read_for(Purpose::CappedVisit).await?;
+        Ok(gate_passes::is_repeat(&mut db, &token.to_pass(&visit.click)).await?)
     }
 
+    /// Fails if the link has another password, or if there have been too many wrong guesses.
     async fn check_password(&self, visit: &Visit<'_>, password: &str) -> Result<()> {
         let Some(hash) = visit.password_hash() else {
             return Ok(());
         };
+        let link = visit.target.link;
         let client = ClientAddress(visit.click.address);
-        if accounts::check_link_password(&self.duan, visit.target.link, hash, password, client)
-            .await?
-        {
-            Ok(())
-        } else {
-            Err(Error::invalid("password", message!("link-password-wrong")))
+        let is_correct =
+            accounts::check_link_password(&self.duan, link, hash, password, client).await?;
+        if !is_correct {
+            return Err(Error::invalid("password", message!("link-password-wrong")));
         }
+        Ok(())
     }
 
-    fn refuse(&self, visit: &Visit, error: &Error) -> Result<Response> {
+    /// Shows the form again, with the error's message and HTTP status.
+    fn show_form_with_error(&self, visit: &Visit, error: &Error) -> Result<Response> {
         let headers = &visit.request.headers;
-        let form = visit.gate_form(Some(error.report(Language::preferred(headers))))?;
-        let mut page = self.pages.reply(&VisitorPage::Gate(form), headers);
-        *page.status_mut() = error.status_and_code().0;
-        page.headers_mut().extend(
-            error
-                .retry_after_seconds()
-                .map(|seconds| (header::RETRY_AFTER, seconds.into())),
-        );
-        Ok(page)
+        let error_text = error.report(Language::preferred(headers));
+        let form = visit.gate_form(Some(error_text))?;
+        let mut response = self.pages.response(&VisitorPage::Gate(form), headers);
+        let (status, _code) = error.status_and_code();
+        *response.status_mut() = status;
+        if let Some(seconds) = error.retry_after_seconds() {
+            response
+                .headers_mut()
+                .append(header::RETRY_AFTER, seconds.into());
+        }
+        Ok(response)
     }
 }

@@ -1,4 +1,7 @@
-//! Requests to a link other than `GET` and `HEAD`: its own form, or data on its way to the destination.
+//! Handles requests to a short link with a method other than `GET` and `HEAD`.
+//!
+//! Such a request either posts the link's gate (its password or confirmation form), or carries
+//! data that a 307 or 308 redirect passes on to the destination.
 
 use axum::body::Body;
 use axum::http::{HeaderValue, Method, StatusCode, header};
@@ -7,11 +10,14 @@ use axum::response::{IntoResponse, Response};
 use super::Redirector;
 use super::decision::Decision;
 use super::gate::PostedForm;
-use super::visit::{Approach, Visit, redirect};
+use super::respond::redirect;
+use super::visit::{Visit, VisitorAction};
 use crate::{Error, Result};
 
 impl Redirector {
-    pub(super) async fn answer_other_method(
+    /// Handles a posted gate form, or redirects the request with its method and body if the link
+    /// allows that. Any other post from a browser is turned into a `GET`, and the rest get 405.
+    pub(super) async fn handle_other_method(
         &self,
         mut visit: Visit<'_>,
         body: Body,
@@ -20,74 +26,73 @@ impl Redirector {
         let is_post = visit.request.method == Method::POST;
         if is_post {
             let form = PostedForm::read(body).await;
-            // The time is taken again: a form that is sent slowly must not outlast the expiry.
+            // The time is read again, so that a slowly sent form cannot outlast the link's expiry.
             visit.click.time = self.duan.now();
             let has_token = form.token.is_some();
-            if !visit.is_peek && (target.has_gate() || (target.has_cap() && has_token)) {
-                return self.pass_gate(visit, &form).await;
+            // A link with a click cap shows the form to bots even if it has no gate.
+            let is_gate_form = target.has_gate() || (target.has_cap() && has_token);
+            if is_gate_form && !visit.is_peek {
+                return self.handle_gate_form(visit, &form).await;
             }
-            // The form was open while its link lost its gate. A 307 would send the password on.
-            if has_token || comes_from_a_visitor_page(&visit) {
-                return ask_again_with_get(&visit);
+            // The link lost its gate while the form was open. A 307 would make the browser post
+            // the password to the destination.
+            if has_token || comes_from_visitor_page(&visit) {
+                return redirect_to_same_url_with_get(&visit);
             }
         }
-        let keeps_method = matches!(target.status.code(), 307 | 308);
-        if keeps_method && !visit.is_peek && !target.has_gate() {
-            self.send_on(visit).await
+        let redirect_preserves_method = matches!(target.status.code(), 307 | 308);
+        if redirect_preserves_method && !visit.is_peek && !target.has_gate() {
+            self.redirect_with_method(visit).await
         } else if is_post && visit.request.headers.contains_key(header::ORIGIN) {
-            ask_again_with_get(&visit)
+            redirect_to_same_url_with_get(&visit)
         } else {
             Ok(method_not_allowed())
         }
     }
 
-    /// Answers with the link's 307 or 308. A request that only probes, such as `OPTIONS`, is no click, and so
-    /// cannot learn where a capped link leads.
-    async fn send_on(&self, mut visit: Visit<'_>) -> Result<Response> {
-        let is_a_probe = !matches!(
+    /// Responds with the link's 307 or 308. A request that only probes, such as `OPTIONS`, is not
+    /// counted as a click, and so must not learn where a link with a click cap leads.
+    async fn redirect_with_method(&self, mut visit: Visit<'_>) -> Result<Response> {
+        let is_probe = !matches!(
             visit.request.method,
             Method::POST | Method::PUT | Method::PATCH | Method::DELETE
         );
-        if is_a_probe && visit.target.has_cap() {
+        if is_probe && visit.target.has_cap() {
             return Ok(method_not_allowed());
         }
-        visit.approach = Approach::SentData;
+        visit.action = VisitorAction::SentData;
         match self.decide(&visit) {
-            Decision::Redirect { location, .. } if is_a_probe => {
+            Decision::Redirect { location, .. } if is_probe => {
                 Ok(redirect(visit.target.status.code(), location, None))
             }
-            decision => self.answer(&visit, decision).await,
+            decision => self.respond(&visit, decision).await,
         }
     }
 }
 
-/// Under a sub-path the origin tells nothing, since it is shared with another site's forms.
-fn comes_from_a_visitor_page(visit: &Visit) -> bool {
-    let base = &visit.domain.url;
+/// Whether the `Origin` header shows that one of Duan's own pages sent the request. If Duan runs
+/// under a sub-path, it shares its origin with another site's forms, so the header proves nothing.
+fn comes_from_visitor_page(visit: &Visit) -> bool {
+    let base_url = &visit.domain.url;
     let origin = visit.request.headers.get(header::ORIGIN);
-    base.sub_path().is_empty()
-        && origin.is_some_and(|origin| origin.as_bytes() == base.origin().as_bytes())
+    base_url.sub_path().is_empty()
+        && origin.is_some_and(|origin| origin.as_bytes() == base_url.origin().as_bytes())
 }
 
-fn ask_again_with_get(visit: &Visit) -> Result<Response> {
-    let address = visit
-        .request
-        .uri
-        .path_and_query()
-        .map_or("", |address| address.as_str());
-    // After two slashes, a browser would read the slug as a host.
-    let address = format!("/{}", address.trim_start_matches('/'));
-    let location = HeaderValue::try_from(address).map_err(Error::internal)?;
+/// Responds with a 303 that makes the browser request the same URL again, without the body.
+fn redirect_to_same_url_with_get(visit: &Visit) -> Result<Response> {
+    let uri = &visit.request.uri;
+    let path_and_query = uri.path_and_query().map_or("", |value| value.as_str());
+    // After two leading slashes, a browser would read the slug as a host name.
+    let location = format!("/{}", path_and_query.trim_start_matches('/'));
+    let location = HeaderValue::try_from(location).map_err(Error::internal)?;
     Ok(redirect(StatusCode::SEE_OTHER.as_u16(), location, None))
 }
 
 fn method_not_allowed() -> Response {
-    (
-        StatusCode::METHOD_NOT_ALLOWED,
-        [
-            (header::ALLOW, "GET, HEAD"),
-            (header::CACHE_CONTROL, "no-store"),
-        ],
-    )
-        .into_response()
+    let headers = [
+        (header::ALLOW, "GET, HEAD"),
+        (header::CACHE_CONTROL, "no-store"),
+    ];
+    (StatusCode::METHOD_NOT_ALLOWED, headers).into_response()
 }

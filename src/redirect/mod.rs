@@ -1,6 +1,8 @@
-//! The visitor's path: from a slug, through the cache and a pure decision, to the reply.
+//! Serves visits to short links.
 //!
-//! No session, no page rendering and no database write lie on that of a plain link.
+//! A visit goes through three steps: `resolve` finds the link, `decision` chooses the outcome, and
+//! `respond` counts the click and builds the response. For a link without options, none of them
+//! reads a session, renders a page or writes to the database.
 
 mod admission;
 mod client;
@@ -9,32 +11,34 @@ mod gate;
 mod methods;
 mod pages;
 mod resolve;
+mod respond;
 mod unknown;
 mod visit;
 
-pub(crate) use admission::RecentPasses;
 pub use decision::PERMANENT_LIFETIME_SECONDS;
 pub use pages::{GateForm, Notice, VisitorPage, VisitorPages};
-pub(crate) use unknown::UnknownSlugs;
 pub use visit::Redirector;
 
 use tokio::sync::Semaphore;
 
+use self::admission::RecentPasses;
+use self::unknown::UnknownSlugs;
 use crate::model::links::{RequestedSlug, SlugEntry};
 use crate::runtime::batcher::Batcher;
 use crate::store;
 
-/// Visits to capped links write to the database. Only this many do so at once, which leaves
-/// SQLite's one writer to other work in between.
-const CAPPED_VISITS_AT_ONCE: usize = 4;
+/// Visits to links with a click cap or a form write to the database. Only this many do so at once,
+/// so that other work gets SQLite's single writer connection in between.
+const MAX_CONCURRENT_WRITES: usize = 4;
 
-/// What a process needs to answer visitors, besides its cache.
+/// The state that a process needs for serving visits, besides its cache.
 pub(crate) struct VisitState {
-    /// Joins the lookups of slugs that the cache lacks into one query.
+    /// Combines concurrent cache misses into one query.
     lookups: Batcher<RequestedSlug, Vec<SlugEntry>>,
     pub unknown_slugs: UnknownSlugs,
     recent_passes: RecentPasses,
-    capped_permits: Semaphore,
+    /// A visit holds one of these permits while it writes to the database.
+    write_permits: Semaphore,
 }
 
 impl Default for VisitState {
@@ -43,7 +47,7 @@ impl Default for VisitState {
             lookups: Batcher::new(store::MAX_ROWS),
             unknown_slugs: UnknownSlugs::default(),
             recent_passes: RecentPasses::default(),
-            capped_permits: Semaphore::new(CAPPED_VISITS_AT_ONCE),
+            write_permits: Semaphore::new(MAX_CONCURRENT_WRITES),
         }
     }
 }

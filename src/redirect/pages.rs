@@ -1,4 +1,5 @@
-//! The small pages for visitors who are not redirected.
+//! Describes the pages that a visitor sees instead of a redirect, and turns them into responses.
+//! The HTML comes from a function that the binary supplies, since this crate has no templates.
 
 use std::collections::HashMap;
 
@@ -10,22 +11,27 @@ use crate::i18n::Language;
 use crate::model::links::options::Card;
 use crate::model::public_url::PublicUrl;
 
-/// Without `form-action`, which browsers also apply to where a form's answer redirects.
-const POLICY: &str =
-    "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
+/// The policy has no `form-action`, because browsers also apply that to the redirect that follows
+/// a form, which leads to another site.
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; \
+    base-uri 'none'; frame-ancestors 'none'";
 
+/// A page with a fixed text that says why the visitor is not redirected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Notice {
     NotFound,
-    /// Not found, and it looks like a code with a wrong character.
+    /// The slug was not found, and looks like a generated code with one wrong character.
     Mistyped,
+    /// The link is scheduled to start later.
     NotStarted,
     Expired,
+    /// The link has reached its maximum number of clicks.
     UsedUp,
     Deleted,
     Disabled,
+    /// The server failed, for example because the database is unreachable.
     Unavailable,
-    /// The link works, but this is not how to learn where it leads.
+    /// The visitor asked where the link leads, but its destination is secret.
     Withheld,
 }
 
@@ -52,86 +58,114 @@ impl Notice {
     }
 }
 
-/// The form that a visitor posts before the redirect.
+/// The password or confirmation form that a visitor posts before the redirect.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GateForm {
     pub asks_password: bool,
-    /// Different in every form that is shown, so that a second post of one is known for a repeat.
+    /// The token differs in every form that is shown, so that a second post of one form is
+    /// recognised as a repeat.
     pub token: String,
-    /// Carried along, since the post would lose it.
+    /// The visit's referrer. The form carries it, since the post has the form's page as referrer.
     pub referrer: String,
+    /// Why the previous post was refused, in the visitor's language.
     pub error: Option<String>,
 }
 
 impl GateForm {
-    /// The name of the token's field. It also tells this form from others that are posted to a link.
+    /// The name of the token's field. It also tells this form from others posted to a link.
     pub const TOKEN_FIELD: &str = "duan_token";
 }
 
+/// A page for a visitor, with the data that is needed to render it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum VisitorPage {
     Notice(Notice),
     Gate(GateForm),
-    /// For a crawler. A person who was taken for one goes on by `onward`, or by `form` if the destination is secret.
+    /// The link's preview card, for a crawler.
     Card {
         card: Card,
+        /// The URL that precedes the slug.
         base: PublicUrl,
         slug: String,
+        /// The destination, so that a person who was mistaken for a crawler can continue.
         onward: Option<String>,
+        /// The form by which such a person continues if the destination is secret.
         form: Option<GateForm>,
     },
-    /// A page that moves on by itself, for a program that opens the browser only once it has found a page.
+    /// A page that moves on to the destination by itself. It is for Microsoft Office, which opens
+    /// the browser only once it has found a page.
     HandOver {
         destination: String,
     },
-    /// Where a link may lead. `query` is the visit's, for going on.
+    /// The page at `/slug+`, which lists where the link may lead.
     Peek {
+        /// The URL that precedes the slug.
         base: PublicUrl,
         slug: String,
+        /// The visit's query string, which the page keeps in its link for continuing.
         query: String,
         destinations: Vec<String>,
     },
 }
 
-type Render = dyn Fn(&VisitorPage, Language) -> String + Send + Sync;
+type RenderHtml = dyn Fn(&VisitorPage, Language) -> String + Send + Sync;
 
+/// Builds the responses for visitor pages.
 pub struct VisitorPages {
-    /// Rendered once, since a scanner asks for them without end.
-    notices: HashMap<(Notice, Language), Bytes>,
-    render: Box<Render>,
+    /// The HTML of every notice in every language. It is rendered in advance, because scanners
+    /// request unknown slugs without end.
+    notices: HashMap<NoticeKey, Bytes>,
+    render: Box<RenderHtml>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct NoticeKey {
+    notice: Notice,
+    language: Language,
 }
 
 impl VisitorPages {
+    /// Takes the function that renders a page as HTML, and renders all notices with it.
     pub fn new(render: impl Fn(&VisitorPage, Language) -> String + Send + Sync + 'static) -> Self {
-        let keys = Notice::ALL
-            .into_iter()
-            .flat_map(|notice| Language::all().map(move |language| (notice, language)));
-        let notices = keys
-            .map(|key| (key, render(&VisitorPage::Notice(key.0), key.1).into()))
-            .collect();
+        let mut notices = HashMap::new();
+        for notice in Notice::ALL {
+            for language in Language::all() {
+                let html = render(&VisitorPage::Notice(notice), language);
+                notices.insert(NoticeKey { notice, language }, html.into());
+            }
+        }
         Self {
             notices,
             render: Box::new(render),
         }
     }
 
+    /// Builds the response for a notice, in the language that the request prefers.
     pub fn notice(&self, notice: Notice, request_headers: &HeaderMap) -> Response {
-        self.reply(&VisitorPage::Notice(notice), request_headers)
+        self.response(&VisitorPage::Notice(notice), request_headers)
     }
 
-    pub fn reply(&self, page: &VisitorPage, request_headers: &HeaderMap) -> Response {
+    /// Builds the response for any page, in the language that the request prefers.
+    pub(super) fn response(&self, page: &VisitorPage, request_headers: &HeaderMap) -> Response {
         let language = Language::preferred(request_headers);
-        let (status, html) = match page {
-            VisitorPage::Notice(notice) => {
-                (notice.status(), self.notices[&(*notice, language)].clone())
-            }
-            _ => (StatusCode::OK, (self.render)(page, language).into()),
+        let status = match page {
+            VisitorPage::Notice(notice) => notice.status(),
+            _ => StatusCode::OK,
         };
         let headers = [
             (header::CONTENT_TYPE, "text/html; charset=utf-8"),
             (header::CACHE_CONTROL, "no-store"),
-            (header::CONTENT_SECURITY_POLICY, POLICY),
+            (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         ];
-        (status, headers, html).into_response()
+        (status, headers, self.html(page, language)).into_response()
+    }
+
+    fn html(&self, page: &VisitorPage, language: Language) -> Bytes {
+        if let VisitorPage::Notice(notice) = *page
+            && let Some(html) = self.notices.get(&NoticeKey { notice, language })
+        {
+            return html.clone();
+        }
+        (self.render)(page, language).into()
     }
 }

@@ -1,4 +1,7 @@
-//! From a request's route to a slug, through the cache.
+//! Finds the slug that a request's path refers to: in memory, then in Redis, then in the database.
+//!
+//! Slugs are looked up by their *key*, which is their text without letter case or trailing
+//! punctuation. A key leads to the entries of all slugs that share it, on any domain.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,6 +9,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use futures_util::future::try_join_all;
 
+use crate::cache::memory::KeyEntries;
 use crate::cache::redis_tier;
 use crate::model::links::options::forwarding;
 use crate::model::links::trimming::trimmed_slugs;
@@ -14,69 +18,88 @@ use crate::model::site::DomainId;
 use crate::store::{self, Purpose};
 use crate::{Duan, Error, Result};
 
-/// A visitor is told to try again rather than kept waiting for a database that hangs.
+/// If the database hangs, a visitor is told to try again after this long.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
+/// A plus after a slug, plain or percent-encoded, asks where the link leads.
+const PEEK_SUFFIXES: [&str; 3] = ["+", "%2B", "%2b"];
 
-pub(super) struct Found<'a> {
+/// The slug that a path was resolved to.
+pub(super) struct ResolvedRoute<'a> {
     pub entry: SlugEntry,
-    /// Of the path, for a link that forwards it.
-    pub rest: &'a str,
-    /// The slug was followed by a plus, which asks where it leads.
+    /// The part of the path after the slug, for a link that forwards paths.
+    pub extra_path: &'a str,
+    /// Whether the slug was followed by one of [`PEEK_SUFFIXES`].
     pub is_peek: bool,
 }
 
+/// Finds the slug for a path. It tries, in this order:
+///
+/// 1. the whole path;
+/// 2. the path without a trailing plus;
+/// 3. the first segments of the path, for a link that forwards the rest;
+/// 4. the start of the path, in case other text got stuck to the end of the link.
 pub(super) async fn resolve<'a>(
     duan: &Arc<Duan>,
     domain: DomainId,
     route: &'a str,
-) -> Result<Option<Found<'a>>> {
-    let forwards = |entry: &SlugEntry| entry.target.as_ref().is_some_and(Target::forwards_path);
-
-    let peeked = ["+", "%2B", "%2b"]
-        .into_iter()
-        .find_map(|plus| route.strip_suffix(plus));
-    let exact = look_up(duan, domain, route).await;
-    if let Ok(Some(entry)) = exact {
-        return Ok(Some(Found {
+) -> Result<Option<ResolvedRoute<'a>>> {
+    // An error is held back until the cache has been searched for a link that forwards paths.
+    let exact_match = look_up_path(duan, domain, route).await;
+    if let Ok(Some(entry)) = exact_match {
+        return Ok(Some(ResolvedRoute {
             entry,
-            rest: "",
+            extra_path: "",
             is_peek: false,
         }));
     }
-    if let Some(slug) = peeked
-        && let Some(entry) = look_up(duan, domain, slug).await?
+
+    if let Some(slug) = strip_peek_suffix(route)
+        && let Some(entry) = look_up_path(duan, domain, slug).await?
     {
-        return Ok(Some(Found {
+        return Ok(Some(ResolvedRoute {
             entry,
-            rest: "",
+            extra_path: "",
             is_peek: true,
         }));
     }
-    for (slug, rest) in forwarding::splits(route) {
-        // While the database is away, a cached link goes on forwarding.
-        let entry = if exact.is_ok() {
-            look_up(duan, domain, slug).await?
+
+    for (slug, extra_path) in forwarding::splits(route) {
+        let entry = if exact_match.is_ok() {
+            look_up_path(duan, domain, slug).await?
         } else {
+            // The database is unreachable, but a cached link can still forward.
             RequestedSlug::new(domain, slug).and_then(|slug| duan.cache.slugs.get(&slug))
         };
-        if let Some(entry) = entry.filter(forwards) {
-            return Ok(Some(Found {
+        if let Some(entry) = entry.filter(forwards_path) {
+            return Ok(Some(ResolvedRoute {
                 entry,
-                rest,
+                extra_path,
                 is_peek: false,
             }));
         }
     }
-    exact?;
+
+    exact_match?;
     Box::pin(resolve_trimmed(duan, domain, route)).await
 }
 
-/// Looks all the trimmed slugs up together, so that they share one query.
+fn strip_peek_suffix(route: &str) -> Option<&str> {
+    PEEK_SUFFIXES
+        .into_iter()
+        .find_map(|suffix| route.strip_suffix(suffix))
+}
+
+fn forwards_path(entry: &SlugEntry) -> bool {
+    entry.target.as_ref().is_some_and(Target::forwards_path)
+}
+
+/// Finds the longest slug that remains when trailing text is cut off the path. The candidates are
+/// looked up concurrently, so that they share one query.
 async fn resolve_trimmed<'a>(
     duan: &Arc<Duan>,
     domain: DomainId,
     route: &str,
-) -> Result<Option<Found<'a>>> {
+) -> Result<Option<ResolvedRoute<'a>>> {
     let candidates = trimmed_slugs(domain, route);
     let mut lookups = Vec::new();
     for candidate in &candidates {
@@ -85,9 +108,9 @@ async fn resolve_trimmed<'a>(
     let entries = try_join_all(lookups).await?;
     for (candidate, entry) in candidates.iter().zip(entries) {
         if let Some(entry) = entry {
-            return Ok(Some(Found {
+            return Ok(Some(ResolvedRoute {
                 entry,
-                rest: "",
+                extra_path: "",
                 is_peek: candidate.is_peek,
             }));
         }
@@ -95,90 +118,110 @@ async fn resolve_trimmed<'a>(
     Ok(None)
 }
 
-async fn look_up(duan: &Arc<Duan>, domain: DomainId, route: &str) -> Result<Option<SlugEntry>> {
-    let Some(requested) = RequestedSlug::new(domain, route) else {
+/// Looks up a path as a slug. A path that cannot be a slug is not found.
+async fn look_up_path(duan: &Arc<Duan>, domain: DomainId, path: &str) -> Result<Option<SlugEntry>> {
+    let Some(requested) = RequestedSlug::new(domain, path) else {
         return Ok(None);
     };
     look_up_slug(duan, &requested).await
 }
 
+/// Returns the slug from the in-memory cache, or else loads it in a batch with other cache misses.
 async fn look_up_slug(duan: &Arc<Duan>, requested: &RequestedSlug) -> Result<Option<SlugEntry>> {
     let cached = duan.cache.slugs.get(requested);
     duan.metrics.count_lookup(cached.is_some());
     if cached.is_some() {
         return Ok(cached);
     }
-    let read = duan.visits.lookups.run(requested.clone(), duan, read_slugs);
-    // Boxed, so that a hit does not carry the state of a database call.
+    let read = duan.visits.lookups.run(requested.clone(), duan, read_batch);
+    // The load is boxed, so that the future of a cache hit has no room for a database call.
     let load = Box::pin(tokio::time::timeout(
         LOOKUP_TIMEOUT,
         duan.cache.slugs.load(requested, read),
     ));
-    load.await.map_err(Error::internal)?
+    load.await
+        .map_err(|error| Error::with_context("looking up a slug", error))?
 }
 
-/// One query for all the slugs that visitors are waiting for, and that Redis lacks.
-async fn read_slugs(duan: Arc<Duan>, wanted: Vec<RequestedSlug>) -> Result<Vec<Vec<SlugEntry>>> {
-    // A node that cannot follow changes cannot tell what still holds.
-    if !duan.redis.is_up() || duan.store.is_away() {
-        let stored = read_stored(&duan, wanted.iter().map(RequestedSlug::key).collect()).await?;
-        return Ok(wanted
-            .iter()
-            .map(|slug| stored.get(slug.key()).cloned().unwrap_or_default())
-            .collect());
+/// Returns the entries of each slug's key, in the order of `slugs`.
+async fn read_batch(duan: Arc<Duan>, slugs: Vec<RequestedSlug>) -> Result<Vec<Vec<SlugEntry>>> {
+    // Without the database, a node cannot follow changes, and so cannot tell which of the entries
+    // in Redis are still valid.
+    if duan.redis.is_up() && !duan.store.is_away() {
+        return read_batch_through_redis(duan, slugs).await;
     }
-    let (shared, read_at) = (
-        redis_tier::get(&duan, &wanted).await,
-        duan.cache.recent_changes.position(),
-    );
-    let lacking = Vec::from_iter(
-        wanted
-            .iter()
-            .zip(&shared)
-            .filter(|(_, shared)| shared.is_none())
-            .map(|(slug, _)| slug.key()),
-    );
-    let stored = read_stored(&duan, lacking).await?;
-    let entries = wanted
+    let keys = slugs.iter().map(RequestedSlug::key).collect();
+    let from_database = read_from_database(&duan, keys).await?;
+    let entries = slugs
         .iter()
-        .zip(shared)
-        .map(|(slug, shared)| {
-            shared
-                .or_else(|| stored.get(slug.key()).cloned())
-                .unwrap_or_default()
-        })
+        .map(|slug| from_database.get(slug.key()).cloned().unwrap_or_default())
         .collect();
-    let fresh = Vec::from_iter(
-        stored
-            .into_iter()
-            .map(|(key, entries)| (key, entries.into())),
-    );
-    tokio::spawn(async move { redis_tier::put(&duan, read_at, &fresh).await });
     Ok(entries)
 }
 
-async fn read_stored(duan: &Duan, keys: Vec<&str>) -> Result<HashMap<String, Vec<SlugEntry>>> {
-    let mut by_key = HashMap::<String, Vec<SlugEntry>>::default();
+/// Reads the slugs from Redis, and those that it lacks from the database. The latter are then
+/// written to Redis in the background.
+async fn read_batch_through_redis(
+    duan: Arc<Duan>,
+    slugs: Vec<RequestedSlug>,
+) -> Result<Vec<Vec<SlugEntry>>> {
+    let from_redis = redis_tier::get(&duan, &slugs).await;
+    // The change feed's position is taken before the query, so the rows are at least that new.
+    let read_at = duan.cache.recent_changes.position();
+    let missing_keys = slugs
+        .iter()
+        .zip(&from_redis)
+        .filter(|(_, entries)| entries.is_none())
+        .map(|(slug, _)| slug.key())
+        .collect();
+    let from_database = read_from_database(&duan, missing_keys).await?;
+
+    let mut results = Vec::with_capacity(slugs.len());
+    for (slug, entries) in slugs.iter().zip(from_redis) {
+        let entries = entries.or_else(|| from_database.get(slug.key()).cloned());
+        results.push(entries.unwrap_or_default());
+    }
+
+    let new_to_redis: Vec<KeyEntries> = from_database
+        .into_iter()
+        .map(|(key, entries)| KeyEntries {
+            key,
+            entries: entries.into(),
+        })
+        .collect();
+    tokio::spawn(async move { redis_tier::put(&duan, read_at, &new_to_redis).await });
+    Ok(results)
+}
+
+/// Reads the entries of the keys in one query, and groups them by key. A link that the site's
+/// policy forbids is marked as disabled.
+async fn read_from_database(
+    duan: &Duan,
+    keys: Vec<&str>,
+) -> Result<HashMap<String, Vec<SlugEntry>>> {
+    let mut entries_by_key = HashMap::<String, Vec<SlugEntry>>::default();
     if keys.is_empty() {
-        return Ok(by_key);
+        return Ok(entries_by_key);
     }
     let read = async {
-        store::links::slugs::with_keys(&mut duan.store.read_for(Purpose::Lookup).await?, &keys)
-            .await
+        let mut db = duan.store.read_for(Purpose::Lookup).await?;
+        store::links::slugs::with_keys(&mut db, &keys).await
     };
-    let found = tokio::time::timeout(LOOKUP_TIMEOUT, read).await;
-    let found = found
-        .inspect_err(|_| duan.store.reconnect(Purpose::Lookup))
-        .map_err(Error::internal)??;
-    let site = duan.site();
-    for (key, mut entry) in found {
-        if let Some(target) = &mut entry.target {
-            target.is_disabled |= site.policy.bars(
-                target.location.to_str().unwrap_or_default(),
-                target.options.as_deref(),
-            );
+    let outcome = tokio::time::timeout(LOOKUP_TIMEOUT, read).await;
+    let rows = match outcome {
+        Ok(rows) => rows?,
+        Err(elapsed) => {
+            duan.store.reconnect(Purpose::Lookup);
+            return Err(Error::with_context("reading slugs", elapsed));
         }
-        by_key.entry(key).or_default().push(entry);
+    };
+    let site = duan.site();
+    for (key, mut entry) in rows {
+        if let Some(target) = &mut entry.target {
+            let destination = target.location.to_str().unwrap_or_default();
+            target.is_disabled |= site.policy.bars(destination, target.options.as_deref());
+        }
+        entries_by_key.entry(key).or_default().push(entry);
     }
-    Ok(by_key)
+    Ok(entries_by_key)
 }

@@ -1,4 +1,5 @@
-//! Answering one request for a short link.
+//! The entry point for a request to a short link: finds the link and gathers the facts that the
+//! decision needs. This is the hot path, so rare branches are boxed to keep its future small.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -6,56 +7,64 @@ use std::sync::Arc;
 use axum::Extension;
 use axum::body::Body;
 use axum::http::request::Parts;
-use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 
-use super::client::{self, Client};
-use super::decision::{Ask, Decision, closed, decide};
+use super::client::{self, ClientKind};
+use super::decision::{self, Decision, RequestFacts};
 use super::gate::GateToken;
-use super::resolve::{Found, resolve};
-use super::{Notice, VisitorPage, VisitorPages};
+use super::resolve::{ResolvedRoute, resolve};
+use super::respond::{peek_page, redirect};
+use super::{Notice, VisitorPages};
 use crate::clicks::{Journal, JournalRecord};
 use crate::http::client_address::{ClientAddress, is_trusted};
 use crate::model::links::options::Visitor;
-use crate::model::links::{LinkId, Options, RequestedSlug, Status, Target};
+use crate::model::links::{LinkId, RequestedSlug, Target};
 use crate::model::site::Domain;
-use crate::{Config, Duan, Error, Result};
+use crate::{Duan, Result};
 
-const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
-
+/// Handles the requests to short links.
 pub struct Redirector {
     pub duan: Arc<Duan>,
+    /// The file on disk to which a click is appended before its redirect is sent.
     pub journal: Arc<Journal>,
     pub pages: VisitorPages,
 }
 
-/// A request that has found its link.
+/// A request together with the link that it was resolved to.
 pub(super) struct Visit<'a> {
     pub request: &'a Parts,
     pub domain: &'a Domain,
     pub slug: &'a str,
     pub target: &'a Target,
-    pub rest: &'a str,
-    /// It asks where the link leads, and not to be led there.
+    /// The part of the path after the slug, for a link that forwards paths.
+    pub extra_path: &'a str,
+    /// Whether the slug was followed by `+`, which shows the destination instead of redirecting.
     pub is_peek: bool,
-    pub approach: Approach,
-    /// The token of the form that was posted, if it had one.
+    pub action: VisitorAction,
+    /// The token of the password or confirmation form that was posted, if it had one.
     pub token: Option<&'a GateToken>,
+    /// The record that goes into the journal if the visit is counted.
     pub click: JournalRecord<'a>,
 }
 
 /// What the visitor has done.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Approach {
+pub(super) enum VisitorAction {
+    /// The visitor opened the link with `GET` or `HEAD`.
     Opened,
+    /// The visitor posted the link's password or confirmation form.
     PostedForm,
-    /// Posted a form again that has just spent a use of a link which is now used up.
+    /// The link has reached its click cap, and the visitor posted a form again that has just spent
+    /// one of those clicks.
     RepeatedForm,
-    /// Sent a request whose method and body are meant for the destination.
+    /// The visitor sent a request whose method and body are meant for the destination.
     SentData,
 }
 
 impl Redirector {
+    /// Responds to a request for a short link. `route` is the request's path without the site's
+    /// sub-path, and `peer` is the IP address of the connection. Any error becomes a 503 page.
     pub async fn visit(
         &self,
         domain: &Domain,
@@ -80,13 +89,13 @@ impl Redirector {
         body: Body,
         peer: IpAddr,
     ) -> Result<Response> {
-        let Some(Found {
+        let Some(ResolvedRoute {
             entry,
-            rest,
+            extra_path,
             is_peek,
         }) = resolve(&self.duan, domain.id, route).await?
         else {
-            return Ok(self.not_found(domain, route, request));
+            return Ok(self.respond_not_found(domain, route, request));
         };
         let Some(target) = &entry.target else {
             return Ok(self.pages.notice(Notice::Deleted, &request.headers));
@@ -96,256 +105,107 @@ impl Redirector {
             domain,
             slug: &entry.slug,
             target,
-            rest,
+            extra_path,
             is_peek,
-            approach: Approach::Opened,
+            action: VisitorAction::Opened,
             token: None,
-            click: self.click(target.link, request, peer),
+            click: self.journal_record(target.link, request, peer),
         };
         match request.method {
             Method::GET | Method::HEAD if is_peek => {
-                Ok(self.pages.reply(&peek(&visit), &request.headers))
+                Ok(self.pages.response(&peek_page(&visit), &request.headers))
             }
-            Method::GET | Method::HEAD => self.answer(&visit, self.decide(&visit)).await,
-            _ => Box::pin(self.answer_other_method(visit, body)).await,
+            Method::GET | Method::HEAD => self.respond(&visit, self.decide(&visit)).await,
+            _ => Box::pin(self.handle_other_method(visit, body)).await,
         }
     }
 
-    fn not_found(&self, domain: &Domain, route: &str, request: &Parts) -> Response {
+    /// Counts a visit to an unknown slug. Redirects to the domain's not-found URL if it has one,
+    /// and otherwise shows a 404 page.
+    fn respond_not_found(&self, domain: &Domain, route: &str, request: &Parts) -> Response {
         let requested = RequestedSlug::new(domain.id, route);
-        requested
-            .iter()
-            .for_each(|slug| self.duan.visits.unknown_slugs.count(domain.id, slug));
-        if let Some(Ok(location)) = domain
-            .settings
-            .not_found_url
-            .as_ref()
-            .map(HeaderValue::try_from)
-        {
-            // The extension tells the metrics that no link was found.
-            return (
-                Extension(StatusCode::NOT_FOUND),
-                redirect(StatusCode::FOUND.as_u16(), location, None),
-            )
-                .into_response();
+        if let Some(slug) = &requested {
+            self.duan.visits.unknown_slugs.count(domain.id, slug);
         }
-        // Only now that the lookup has failed: custom slugs have no check character.
+        if let Some(url) = &domain.settings.not_found_url
+            && let Ok(location) = HeaderValue::try_from(url)
+        {
+            let response = redirect(StatusCode::FOUND.as_u16(), location, None);
+            // The extension tells the metrics that no link was found.
+            return (Extension(StatusCode::NOT_FOUND), response).into_response();
+        }
+        // Generated codes can have a check character that reveals typos. Custom slugs have none, so
+        // it is only checked after the lookup has failed.
         let is_typo =
             requested.is_some_and(|slug| self.duan.codes().looks_mistyped(slug.without_noise()));
-        self.pages.notice(
-            if is_typo {
-                Notice::Mistyped
-            } else {
-                Notice::NotFound
-            },
-            &request.headers,
-        )
-    }
-
-    fn click<'a>(&self, link: LinkId, request: &'a Parts, peer: IpAddr) -> JournalRecord<'a> {
-        let Config {
-            trusted_proxies,
-            country_header,
-            ..
-        } = &self.duan.config;
-        let ClientAddress(visitor) = ClientAddress::of(peer, &request.headers, trusted_proxies);
-        let country_header = country_header
-            .as_ref()
-            .filter(|_| is_trusted(peer, trusted_proxies));
-        let country = country_header
-            .and_then(|name| request.headers.get(name))
-            .map_or(&[][..], HeaderValue::as_bytes);
-        JournalRecord::of_request(link, self.duan.now(), visitor, country, request)
-    }
-
-    pub(super) fn decide<'a>(&self, visit: &Visit<'a>) -> Decision<'a> {
-        let Visit {
-            request,
-            target,
-            rest,
-            click,
-            ..
-        } = visit;
-        let ask = Ask {
-            is_prefetch: client::is_speculative(&request.headers, click),
-            has_passed_gate: visit.approach != Approach::Opened,
-            is_repeat: visit.approach == Approach::RepeatedForm,
-            rest,
-            ..Ask::default()
+        let notice = if is_typo {
+            Notice::Mistyped
+        } else {
+            Notice::NotFound
         };
-        if target.options.is_none() {
-            let client = if client::is_office(click.user_agent) {
-                Client::Office
+        self.pages.notice(notice, &request.headers)
+    }
+
+    /// Builds the record of the click. The headers that name the visitor's IP address and country
+    /// are believed only if `peer` is a trusted proxy.
+    fn journal_record<'a>(
+        &self,
+        link: LinkId,
+        request: &'a Parts,
+        peer: IpAddr,
+    ) -> JournalRecord<'a> {
+        let config = &self.duan.config;
+        let ClientAddress(visitor_ip) =
+            ClientAddress::of(peer, &request.headers, &config.trusted_proxies);
+        let country_header = match &config.country_header {
+            Some(name) if is_trusted(peer, &config.trusted_proxies) => request.headers.get(name),
+            _ => None,
+        };
+        let country = country_header
+            .map(HeaderValue::as_bytes)
+            .unwrap_or_default();
+        JournalRecord::of_request(link, self.duan.now(), visitor_ip, country, request)
+    }
+
+    /// Gathers the facts about the request and decides how to respond to it.
+    pub(super) fn decide<'a>(&self, visit: &Visit<'a>) -> Decision<'a> {
+        let click = &visit.click;
+        let mut facts = RequestFacts {
+            is_prefetch: client::is_prefetch(&visit.request.headers, click),
+            has_passed_gate: visit.action != VisitorAction::Opened,
+            is_repeat: visit.action == VisitorAction::RepeatedForm,
+            extra_path: visit.extra_path,
+            ..RequestFacts::default()
+        };
+
+        // A link without options needs neither a parsed user agent nor a country.
+        if visit.target.options.is_none() {
+            facts.client = if client::is_office(click.user_agent) {
+                ClientKind::Office
             } else {
-                Client::Person
+                ClientKind::Person
             };
-            return decide(target, &Ask { client, ..ask }, click.time);
+            return decision::decide(visit.target, &facts, click.time);
         }
-        let (client, from_agent) = client::identify(click);
-        let country = self
-            .duan
-            .clicks
-            .geoip
+
+        let client = client::identify(click);
+        let geoip = &self.duan.clicks.geoip;
+        let country = geoip
             .country(click.address, click.country)
             .unwrap_or_default();
-        let visitor = Visitor {
+        let split_bucket = match visit.token {
+            Some(token) => token.split_bucket,
+            None => client::split_bucket(click),
+        };
+        facts.client = client.kind;
+        facts.visitor = Visitor {
             country: &country,
             languages: str::from_utf8(click.languages).unwrap_or_default(),
-            query: request.uri.query().unwrap_or_default(),
+            query: visit.request.uri.query().unwrap_or_default(),
             time: click.time,
-            lot: visit
-                .token
-                .map_or_else(|| client::split_bucket(click), |token| token.split_bucket),
-            ..from_agent
+            lot: split_bucket,
+            ..client.visitor
         };
-        decide(
-            target,
-            &Ask {
-                client,
-                visitor,
-                ..ask
-            },
-            click.time,
-        )
+        decision::decide(visit.target, &facts, click.time)
     }
-
-    pub(super) async fn answer(
-        &self,
-        visit: &Visit<'_>,
-        decision: Decision<'_>,
-    ) -> Result<Response> {
-        let Decision::Redirect {
-            location,
-            cache_seconds,
-            chosen,
-        } = decision
-        else {
-            return Box::pin(self.answer_without_click(visit, decision)).await;
-        };
-        let label = chosen.map(JournalRecord::label).unwrap_or_default();
-        let click = JournalRecord {
-            destination: label.as_bytes(),
-            ..visit.click.clone()
-        };
-        if !self.admit(visit, &click).await? {
-            let used_up = closed(Status::UsedUp, visit.target.options.as_deref())
-                .ok_or_else(Error::not_found)?;
-            return Box::pin(self.answer_without_click(visit, used_up)).await;
-        }
-        let status = match visit.approach {
-            Approach::Opened | Approach::SentData => visit.target.status.code(),
-            // A 307 or 308 would send the password on to the destination.
-            Approach::PostedForm | Approach::RepeatedForm => StatusCode::SEE_OTHER.as_u16(),
-        };
-        Ok(redirect(status, location, cache_seconds))
-    }
-
-    /// Counts the click, unless it is a repeat. Returns false if the link's cap has no use left for it.
-    async fn admit(&self, visit: &Visit<'_>, click: &JournalRecord<'_>) -> Result<bool> {
-        if visit.approach == Approach::RepeatedForm {
-            return Ok(true);
-        }
-        let pass = visit.token.map(|token| token.pass(click));
-        if visit.target.has_cap() {
-            return Box::pin(self.admit_within_cap(click, pass)).await;
-        }
-        match pass {
-            Some(pass) => Box::pin(self.count_once(click, pass)).await?,
-            None => self.journal.append(click).await,
-        }
-        Ok(true)
-    }
-
-    async fn answer_without_click(
-        &self,
-        visit: &Visit<'_>,
-        decision: Decision<'_>,
-    ) -> Result<Response> {
-        let headers = &visit.request.headers;
-        let page = match decision {
-            Decision::Redirect { .. } => {
-                return Err(Error::internal("a redirect has to be counted"));
-            }
-            Decision::FallBack(location) => {
-                let is_opened = visit.approach == Approach::Opened;
-                let status = if is_opened {
-                    StatusCode::FOUND
-                } else {
-                    StatusCode::SEE_OTHER
-                };
-                return Ok(redirect(status.as_u16(), location, None));
-            }
-            // Not the customary 503, which a load balancer would hold against this node.
-            Decision::DeclinePrefetch => {
-                return Ok(
-                    (StatusCode::TOO_EARLY, [(header::CACHE_CONTROL, NO_STORE)]).into_response()
-                );
-            }
-            Decision::Show(notice) => return Ok(self.pages.notice(notice, headers)),
-            Decision::Gate => VisitorPage::Gate(visit.gate_form(None)?),
-            Decision::HandOver(location) => VisitorPage::HandOver {
-                destination: String::from_utf8_lossy(location.as_bytes()).into_owned(),
-            },
-            Decision::Card { card, onward } => VisitorPage::Card {
-                card: card.published(&self.duan.config.public_url),
-                base: visit.domain.url.clone(),
-                slug: visit.slug.to_owned(),
-                onward: onward.map(str::to_owned),
-                form: onward
-                    .is_none()
-                    .then(|| visit.gate_form(None))
-                    .transpose()?,
-            },
-        };
-        // A bot has got what it came for. A person counts once they are through, also one who starts in Office.
-        if matches!(
-            client::identify(&visit.click).0,
-            Client::Previewer | Client::Program
-        ) {
-            self.journal.append(&visit.click).await;
-        }
-        Ok(self.pages.reply(&page, headers))
-    }
-}
-
-fn peek(
-    Visit {
-        request,
-        domain,
-        target,
-        slug,
-        click,
-        ..
-    }: &Visit,
-) -> VisitorPage {
-    let options = target.options.as_deref();
-    match closed(target.status_at(click.time), None) {
-        Some(Decision::Show(notice)) => VisitorPage::Notice(notice),
-        _ if options.is_some_and(Options::is_secretive) => VisitorPage::Notice(Notice::Withheld),
-        _ => {
-            let destinations = options
-                .unwrap_or(&Options::default())
-                .reachable(target.location.to_str().unwrap_or_default(), click.time);
-            VisitorPage::Peek {
-                base: domain.url.clone(),
-                slug: (*slug).to_owned(),
-                query: request.uri.query().unwrap_or_default().to_owned(),
-                destinations,
-            }
-        }
-    }
-}
-
-pub(super) fn redirect(status: u16, location: HeaderValue, cache_seconds: Option<i64>) -> Response {
-    let cache_control =
-        cache_seconds.and_then(|seconds| format!("private, max-age={seconds}").try_into().ok());
-    let headers = [
-        (header::LOCATION, location),
-        (header::CACHE_CONTROL, cache_control.unwrap_or(NO_STORE)),
-    ];
-    (
-        StatusCode::from_u16(status).unwrap_or(StatusCode::FOUND),
-        headers,
-    )
-        .into_response()
 }

@@ -1,0 +1,160 @@
+//! Carries out the decision about a visit: counts the click and builds the HTTP response.
+//! This is the hot path, so rare branches are boxed to keep its future small.
+
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+use super::admission::Admission;
+use super::client::{self, ClientKind};
+use super::decision::{Decision, decide_if_inactive};
+use super::visit::{Visit, VisitorAction};
+use super::{Notice, Redirector, VisitorPage};
+use crate::clicks::JournalRecord;
+use crate::model::links::options::Card;
+use crate::model::links::{Options, Status};
+use crate::{Error, Result};
+
+const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
+
+impl Redirector {
+    /// Builds the response for a decision. A redirect to the destination is returned only after
+    /// its click has been counted, and only if the link's click cap allows it.
+    pub(super) async fn respond(
+        &self,
+        visit: &Visit<'_>,
+        decision: Decision<'_>,
+    ) -> Result<Response> {
+        let Decision::Redirect {
+            location,
+            cache_seconds,
+            routed_to,
+        } = decision
+        else {
+            return Box::pin(self.respond_otherwise(visit, decision)).await;
+        };
+        let destination_label = routed_to.map(JournalRecord::label).unwrap_or_default();
+        let click = JournalRecord {
+            destination: destination_label.as_bytes(),
+            ..visit.click.clone()
+        };
+        if self.admit(visit, &click).await? == Admission::UsedUp {
+            let used_up = decide_if_inactive(Status::UsedUp, visit.target.options.as_deref())
+                .ok_or_else(Error::not_found)?;
+            return Box::pin(self.respond_otherwise(visit, used_up)).await;
+        }
+        let status = match visit.action {
+            VisitorAction::Opened | VisitorAction::SentData => visit.target.status.code(),
+            // A 307 or 308 would make the browser post the password to the destination.
+            VisitorAction::PostedForm | VisitorAction::RepeatedForm => {
+                StatusCode::SEE_OTHER.as_u16()
+            }
+        };
+        Ok(redirect(status, location, cache_seconds))
+    }
+
+    /// Builds the response for any decision other than a redirect to the destination.
+    async fn respond_otherwise(
+        &self,
+        visit: &Visit<'_>,
+        decision: Decision<'_>,
+    ) -> Result<Response> {
+        let headers = &visit.request.headers;
+        let page = match decision {
+            Decision::Redirect { .. } => {
+                return Err(Error::internal("a redirect has to be counted"));
+            }
+            Decision::Fallback(location) => return Ok(redirect_to_fallback(visit, location)),
+            Decision::DeclinePrefetch => return Ok(decline_prefetch()),
+            Decision::Notice(notice) => return Ok(self.pages.notice(notice, headers)),
+            Decision::Gate => VisitorPage::Gate(visit.gate_form(None)?),
+            Decision::HandOver(location) => VisitorPage::HandOver {
+                destination: String::from_utf8_lossy(location.as_bytes()).into_owned(),
+            },
+            Decision::Card { card, destination } => self.card_page(visit, card, destination)?,
+        };
+        // A bot goes no further than this page, so its visit is counted here. A person, including
+        // one who clicked in Office, is counted when they are redirected.
+        let client_kind = client::identify(&visit.click).kind;
+        if matches!(client_kind, ClientKind::PreviewBot | ClientKind::OtherBot) {
+            self.journal.append(&visit.click).await;
+        }
+        Ok(self.pages.response(&page, headers))
+    }
+
+    /// Builds the page with a link's preview card. If the destination is secret, the page has the
+    /// password or confirmation form in place of a link to it.
+    fn card_page(
+        &self,
+        visit: &Visit,
+        card: &Card,
+        destination: Option<&str>,
+    ) -> Result<VisitorPage> {
+        let form = match destination {
+            Some(_) => None,
+            None => Some(visit.gate_form(None)?),
+        };
+        Ok(VisitorPage::Card {
+            card: card.published(&self.duan.config.public_url),
+            base: visit.domain.url.clone(),
+            slug: visit.slug.to_owned(),
+            onward: destination.map(str::to_owned),
+            form,
+        })
+    }
+}
+
+/// Builds the page for `/slug+`, which shows where the link leads. An inactive link, or one whose
+/// destination is secret, gets a notice instead.
+pub(super) fn peek_page(visit: &Visit) -> VisitorPage {
+    let target = visit.target;
+    let now = visit.click.time;
+    // The options are left out, so that an expired link gives its notice and not its fallback URL.
+    if let Some(Decision::Notice(notice)) = decide_if_inactive(target.status_at(now), None) {
+        return VisitorPage::Notice(notice);
+    }
+    let options = target.options.as_deref();
+    if options.is_some_and(Options::is_secretive) {
+        return VisitorPage::Notice(Notice::Withheld);
+    }
+    let main_destination = target.location.to_str().unwrap_or_default();
+    let destinations = options
+        .unwrap_or(&Options::default())
+        .reachable(main_destination, now);
+    VisitorPage::Peek {
+        base: visit.domain.url.clone(),
+        slug: visit.slug.to_owned(),
+        query: visit.request.uri.query().unwrap_or_default().to_owned(),
+        destinations,
+    }
+}
+
+/// Builds a redirect that the browser may cache for `cache_seconds`, or not at all for `None`.
+pub(super) fn redirect(status: u16, location: HeaderValue, cache_seconds: Option<i64>) -> Response {
+    let status = StatusCode::from_u16(status).unwrap_or(StatusCode::FOUND);
+    let cache_control = match cache_seconds {
+        Some(seconds) => {
+            HeaderValue::try_from(format!("private, max-age={seconds}")).unwrap_or(NO_STORE)
+        }
+        None => NO_STORE,
+    };
+    let headers = [
+        (header::LOCATION, location),
+        (header::CACHE_CONTROL, cache_control),
+    ];
+    (status, headers).into_response()
+}
+
+fn redirect_to_fallback(visit: &Visit, location: HeaderValue) -> Response {
+    let status = if visit.action == VisitorAction::Opened {
+        StatusCode::FOUND
+    } else {
+        StatusCode::SEE_OTHER
+    };
+    redirect(status.as_u16(), location, None)
+}
+
+/// Refuses a prefetch with 425. The customary 503 would make a load balancer take this node for
+/// unhealthy.
+fn decline_prefetch() -> Response {
+    (StatusCode::TOO_EARLY, [(header::CACHE_CONTROL, NO_STORE)]).into_response()
+}
