@@ -1,4 +1,4 @@
-//! Sending mail through the operator's SMTP server.
+//! Sends mail through the operator's SMTP server.
 
 use std::fmt;
 use std::time::Duration;
@@ -9,17 +9,23 @@ use lettre::{Address, AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
 
 use super::outbound;
 use crate::i18n::{Language, Message, refusals};
+use crate::model::secret;
 use crate::{Error, Result};
 
-const TIME_LIMIT: Duration = Duration::from_secs(15);
+const SEND_TIMEOUT: Duration = Duration::from_secs(15);
+const INVALID_SENDER: &str =
+    "expected an address such as links@example.com or Duan <links@example.com>";
+const INVALID_URL: &str = "expected smtps://USER:PASSWORD@HOST, \
+    smtp://USER:PASSWORD@HOST?tls=required or smtp://HOST:PORT";
 
+/// An SMTP client, with the sender address that its mails have.
 #[derive(Clone)]
 pub struct Mailer {
     transport: AsyncSmtpTransport<Tokio1Executor>,
     sender: Mailbox,
 }
 
-/// Without the server's password.
+/// Prints only the sender, so that the SMTP password cannot end up in a log.
 impl fmt::Debug for Mailer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Mailer({})", self.sender)
@@ -27,24 +33,25 @@ impl fmt::Debug for Mailer {
 }
 
 impl Mailer {
+    /// Parses the sender's email address, which may come with a display name.
     pub fn parse_sender(text: &str) -> Result<Mailbox, &'static str> {
-        text.parse().map_err(
-            |_| "expected an address such as links@example.com or Duan <links@example.com>",
-        )
+        text.parse().map_err(|_| INVALID_SENDER)
     }
 
-    /// The error never quotes the URL, which may hold a password.
+    /// Creates a client for the SMTP server at `url`, without connecting to it. The error never
+    /// quotes the URL, which may hold a password.
     pub fn new(url: &str, sender: Mailbox) -> Result<Self, &'static str> {
         outbound::prepare_tls();
-        let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(url)
-            .map_err(|_| "expected smtps://USER:PASSWORD@HOST, smtp://USER:PASSWORD@HOST?tls=required or smtp://HOST:PORT")?;
+        let builder =
+            AsyncSmtpTransport::<Tokio1Executor>::from_url(url).map_err(|_| INVALID_URL)?;
         Ok(Self {
-            transport: transport.build(),
+            transport: builder.build(),
             sender,
         })
     }
 
-    /// False if it could not be handed over. The log then has the cause.
+    /// Sends a plain text mail in `language`. Returns whether the SMTP server accepted it, and logs
+    /// the cause if it did not.
     pub(crate) async fn send(
         &self,
         to: &str,
@@ -53,26 +60,37 @@ impl Mailer {
         body: Message,
     ) -> bool {
         let sending = async {
-            let mail = lettre::Message::builder()
-                .from(self.sender.clone())
-                .to(to.parse::<Address>().map_err(Error::internal)?.into())
-                .subject(refusals().format(language, &subject))
-                .message_id(Some(format!(
-                    "<{}@{}>",
-                    crate::model::secret::random_token()?,
-                    self.sender.email.domain()
-                )))
-                .header(ContentType::TEXT_PLAIN)
-                .body(refusals().format(language, &body))
-                .map_err(Error::internal)?;
+            let mail = self.build_mail(to, language, &subject, &body)?;
             self.transport.send(mail).await.map_err(Error::internal)
         };
-        let outcome = tokio::time::timeout(TIME_LIMIT, sending)
+        let outcome = tokio::time::timeout(SEND_TIMEOUT, sending)
             .await
             .map_err(Error::internal)
             .flatten();
-        outcome
-            .inspect_err(|error| tracing::warn!(%error, "could not send a mail"))
-            .is_ok()
+        if let Err(error) = &outcome {
+            tracing::warn!(%error, "could not send a mail");
+        }
+        outcome.is_ok()
+    }
+
+    fn build_mail(
+        &self,
+        to: &str,
+        language: Language,
+        subject: &Message,
+        body: &Message,
+    ) -> Result<lettre::Message> {
+        let recipient: Address = to.parse().map_err(Error::internal)?;
+        let sender_domain = self.sender.email.domain();
+        let message_id = format!("<{}@{sender_domain}>", secret::random_token()?);
+        let translations = refusals();
+        lettre::Message::builder()
+            .from(self.sender.clone())
+            .to(recipient.into())
+            .subject(translations.format(language, subject))
+            .message_id(Some(message_id))
+            .header(ContentType::TEXT_PLAIN)
+            .body(translations.format(language, body))
+            .map_err(Error::internal)
     }
 }

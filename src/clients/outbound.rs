@@ -1,5 +1,9 @@
-//! Requests to other hosts. For an address that a user gives, they reach only what the operator allows.
+//! Makes HTTP requests to other hosts.
+//!
+//! Requests to a URL that a user supplied go through [`Client`], which guards against server-side
+//! request forgery: it reaches only the IP addresses that the operator's [`OutboundPolicy`] allows.
 
+use std::error::Error as _;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
@@ -7,58 +11,90 @@ use std::time::Duration;
 use axum::http::{Request, Response, StatusCode, header};
 use ipnet::IpNet;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::redirect;
 use url::{Host, Url};
 
-const TIME_LIMIT: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
-const MAX_SERVICE_BYTES: usize = 1 << 20;
+/// How much is read of a response from a service that the operator configured.
+const MAX_SERVICE_RESPONSE_BYTES: usize = 1 << 20;
 
-/// Says what it is, so that sites give it their card, and so that a Duan counts it as a bot.
-const USER_AGENT: &str = "Mozilla/5.0 (compatible; DuanBot/1.0; link preview)";
+/// The user agent for fetching pages. It declares a link preview bot, so that sites serve their
+/// preview card, and so that another Duan counts the request as a bot's.
+const PREVIEW_USER_AGENT: &str = "Mozilla/5.0 (compatible; DuanBot/1.0; link preview)";
+/// The user agent for webhooks and for services that the operator configured.
+const PLAIN_USER_AGENT: &str = "Duan";
 
-/// IANA's special-purpose networks, and those that carry an IPv4 address inside.
-static NOT_PUBLIC: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
-    let networks = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 \
-        192.0.2.0/24 192.88.99.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3 \
-        ::/3 4000::/2 8000::/1 2001::/23 2001:db8::/32 2002::/16 3fff::/20";
-    networks.split_whitespace().flat_map(str::parse).collect()
+/// IANA's special-purpose networks, and the IPv6 networks that embed an IPv4 address.
+static NON_PUBLIC_NETWORKS: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
+    let networks = [
+        "0.0.0.0/8",
+        "10.0.0.0/8",
+        "100.64.0.0/10",
+        "127.0.0.0/8",
+        "169.254.0.0/16",
+        "172.16.0.0/12",
+        "192.0.0.0/24",
+        "192.0.2.0/24",
+        "192.88.99.0/24",
+        "192.168.0.0/16",
+        "198.18.0.0/15",
+        "198.51.100.0/24",
+        "203.0.113.0/24",
+        "224.0.0.0/3",
+        "::/3",
+        "4000::/2",
+        "8000::/1",
+        "2001::/23",
+        "2001:db8::/32",
+        "2002::/16",
+        "3fff::/20",
+    ];
+    networks.into_iter().flat_map(str::parse).collect()
 });
 
+/// Which IP addresses a URL that a user supplied may lead to.
 #[derive(Clone, Debug)]
 pub enum OutboundPolicy {
+    /// No requests are made.
     Off,
+    /// Requests may go to public IP addresses, and also to the networks listed here.
     Public { and_networks: Vec<IpNet> },
 }
 
 impl OutboundPolicy {
-    pub fn allows(&self, address: IpAddr) -> bool {
+    /// Whether a request may go to this IP address.
+    pub fn allows(&self, ip: IpAddr) -> bool {
         let Self::Public { and_networks } = self else {
             return false;
         };
-        let is_in = |networks: &[IpNet]| {
-            networks
-                .iter()
-                .any(|network| network.contains(&address.to_canonical()))
-        };
-        is_in(and_networks) || !is_in(&NOT_PUBLIC)
+        // An IPv4 address that is written as IPv6 is checked as IPv4.
+        let ip = ip.to_canonical();
+        let is_in = |networks: &[IpNet]| networks.iter().any(|network| network.contains(&ip));
+        is_in(and_networks) || !is_in(&NON_PUBLIC_NETWORKS)
     }
 
-    /// A name is checked later, by the addresses that it resolves to.
+    /// Whether a request may go to this URL, as far as that can be told without DNS. A host name is
+    /// checked later, by the IP addresses that it resolves to.
     fn allows_url(&self, url: &Url) -> bool {
-        matches!(url.scheme(), "http" | "https")
-            && match url.host() {
-                Some(Host::Ipv4(address)) => self.allows(address.into()),
-                Some(Host::Ipv6(address)) => self.allows(address.into()),
-                _ => !matches!(self, Self::Off),
-            }
+        if !matches!(url.scheme(), "http" | "https") {
+            return false;
+        }
+        match url.host() {
+            Some(Host::Ipv4(ip)) => self.allows(ip.into()),
+            Some(Host::Ipv6(ip)) => self.allows(ip.into()),
+            _ => !matches!(self, Self::Off),
+        }
     }
 }
 
-/// The connection goes to the very addresses that were checked, so a name cannot change in between.
+/// The policy is also the HTTP client's DNS resolver. A connection thus goes to the very IP
+/// addresses that were checked, and a host name cannot be rebound in between.
 impl Resolve for OutboundPolicy {
     fn resolve(&self, name: Name) -> Resolving {
         let policy = self.clone();
         Box::pin(async move {
+            // The HTTP client replaces port 0 with the URL's port.
             let addresses: Vec<SocketAddr> =
                 tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
             if !addresses.iter().all(|address| policy.allows(address.ip())) {
@@ -69,6 +105,7 @@ impl Resolve for OutboundPolicy {
     }
 }
 
+/// Why a request to another host failed.
 #[derive(Debug, thiserror::Error)]
 pub enum FetchError {
     #[error("--outbound does not allow this address")]
@@ -79,21 +116,21 @@ pub enum FetchError {
     Request(reqwest::Error),
 }
 
-/// Without the address, which may hold a secret and would end up in the log.
 impl From<reqwest::Error> for FetchError {
     fn from(error: reqwest::Error) -> Self {
-        let mut causes =
-            std::iter::successors(std::error::Error::source(&error), |cause| cause.source());
+        // When the resolver or the redirect policy refuses a host, reqwest wraps that refusal.
+        let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
         if causes.any(|cause| cause.is::<Self>()) {
             Self::NotAllowed
         } else {
+            // The URL is removed, because it may hold a secret and would end up in the log.
             Self::Request(error.without_url())
         }
     }
 }
 
 impl FetchError {
-    /// For the user who gave the address.
+    /// Describes the failure in a few words, for the user who supplied the URL.
     pub fn summary(&self) -> String {
         match self {
             Self::Request(error) if error.is_timeout() => "no answer in time".to_owned(),
@@ -104,132 +141,103 @@ impl FetchError {
     }
 }
 
+/// A document that [`Client::get`] has downloaded.
 pub struct Fetched {
-    /// After redirects.
+    /// The final URL, after all redirects.
     pub url: Url,
+    /// The `Content-Type` header, in lower case.
     pub content_type: String,
     pub body: Vec<u8>,
 }
 
+/// The HTTP client for URLs that users supply.
+///
+/// Its two inner clients are built on first use, because building one reads the system's
+/// certificates, which many servers never need.
 pub struct Client {
     policy: OutboundPolicy,
-    /// Made on first use: it reads the system's certificates, which many servers never need.
-    http: OnceLock<reqwest::Client>,
-    /// The same, but it follows no redirect.
-    direct: OnceLock<reqwest::Client>,
+    following_redirects: OnceLock<reqwest::Client>,
+    stopping_at_redirects: OnceLock<reqwest::Client>,
 }
 
-pub(crate) fn prepare_tls() {
-    // Fails only if a provider is there already.
-    #[allow(
-        deprecated,
-        reason = "sqlx uses ring already, and the other provider is a long C build"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
-/// For a service that the operator configured, which may have any address. It follows no redirect.
-pub(crate) async fn ask_service(
-    request: Request<Vec<u8>>,
-) -> Result<Response<Vec<u8>>, FetchError> {
-    prepare_tls();
-    let http = reqwest::Client::builder()
-        .no_proxy()
-        .redirect(reqwest::redirect::Policy::none())
-        .timeout(TIME_LIMIT);
-    let mut reply = http
-        .user_agent("Duan")
-        .build()?
-        .execute(request.try_into()?)
-        .await?;
-    let mut response = Response::new(read_up_to(&mut reply, MAX_SERVICE_BYTES).await?);
-    (*response.status_mut(), *response.headers_mut()) = (reply.status(), reply.headers().clone());
-    Ok(response)
-}
-
-async fn read_up_to(
-    reply: &mut reqwest::Response,
-    max_bytes: usize,
-) -> Result<Vec<u8>, FetchError> {
-    let mut body = Vec::new();
-    while body.len() < max_bytes
-        && let Some(chunk) = reply.chunk().await?
-    {
-        body.extend(chunk);
-    }
-    body.truncate(max_bytes);
-    Ok(body)
+/// What a request does when its response is a redirect.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OnRedirect {
+    Follow,
+    Stop,
 }
 
 impl Client {
+    /// Creates a client that reaches only what `policy` allows.
     pub fn new(policy: OutboundPolicy) -> Self {
         Self {
             policy,
-            http: OnceLock::new(),
-            direct: OnceLock::new(),
+            following_redirects: OnceLock::new(),
+            stopping_at_redirects: OnceLock::new(),
         }
     }
 
-    /// Up to `max_bytes` from the start of a reply whose media type holds `kind`, such as `html`.
+    /// Downloads the first `max_bytes` of a document. Its content type must contain
+    /// `expected_type`, such as `html`. A response without a content type is accepted.
     pub async fn get(
         &self,
         url: &str,
-        kind: &str,
+        expected_type: &str,
         max_bytes: usize,
     ) -> Result<Fetched, FetchError> {
-        let mut reply = self
-            .http(true)?
-            .get(self.allowed(url)?)
-            .send()
-            .await?
-            .error_for_status()?;
-        let content_type = reply
+        let http = self.http_client(OnRedirect::Follow)?;
+        let url = self.allowed(url)?;
+        let mut response = http.get(url).send().await?.error_for_status()?;
+        let content_type = response
             .headers()
             .get(header::CONTENT_TYPE)
-            .and_then(|value| value.to_str().ok());
-        let content_type = content_type.unwrap_or(kind).to_ascii_lowercase();
-        if !content_type.contains(kind) {
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or(expected_type)
+            .to_ascii_lowercase();
+        if !content_type.contains(expected_type) {
             return Err(FetchError::WrongType);
         }
-        let body = read_up_to(&mut reply, max_bytes).await?;
+        let body = read_body_up_to(&mut response, max_bytes).await?;
         Ok(Fetched {
-            url: reply.url().clone(),
+            url: response.url().clone(),
             content_type,
             body,
         })
     }
 
-    /// The status that a visitor would end at. No body is read.
+    /// Returns the status that a visitor would get after all redirects. No body is read.
     pub async fn probe(&self, url: &str) -> Result<StatusCode, FetchError> {
-        let (http, url) = (self.http(true)?, self.allowed(url)?);
+        let http = self.http_client(OnRedirect::Follow)?;
+        let url = self.allowed(url)?;
         match http.head(url.clone()).send().await {
-            Ok(reply) if reply.status().is_success() => Ok(reply.status()),
-            // Many servers mishandle HEAD.
+            Ok(response) if response.status().is_success() => Ok(response.status()),
+            // Many servers mishandle HEAD, so a failure is checked again with GET.
             _ => Ok(http.get(url).send().await?.status()),
         }
     }
 
+    /// Posts `body` with the headers, given as names and values, and returns the response's status.
+    /// A redirect is not followed.
     pub async fn post(
         &self,
         url: &str,
         headers: &[(&str, &str)],
         body: String,
     ) -> Result<StatusCode, FetchError> {
-        let request = self
-            .http(false)?
+        let mut request = self
+            .http_client(OnRedirect::Stop)?
             .post(self.allowed(url)?)
-            .header(header::USER_AGENT, "Duan")
+            .header(header::USER_AGENT, PLAIN_USER_AGENT)
             .body(body);
-        Ok(headers
-            .iter()
-            .fold(request, |request, (name, value)| {
-                request.header(*name, *value)
-            })
-            .send()
-            .await?
-            .status())
+        for (name, value) in headers {
+            request = request.header(*name, *value);
+        }
+        let response = request.send().await?;
+        Ok(response.status())
     }
 
+    /// Parses a URL, and fails if it is invalid or the policy forbids it. Host names are not
+    /// resolved here, so a request to the URL may still be refused.
     pub fn allowed(&self, url: &str) -> Result<Url, FetchError> {
         Url::parse(url)
             .ok()
@@ -237,39 +245,89 @@ impl Client {
             .ok_or(FetchError::NotAllowed)
     }
 
-    fn http(&self, follows_redirects: bool) -> reqwest::Result<&reqwest::Client> {
-        let cell = if follows_redirects {
-            &self.http
-        } else {
-            &self.direct
+    /// Returns one of the two inner clients, and builds it if this is its first use.
+    fn http_client(&self, on_redirect: OnRedirect) -> reqwest::Result<&reqwest::Client> {
+        let cell = match on_redirect {
+            OnRedirect::Follow => &self.following_redirects,
+            OnRedirect::Stop => &self.stopping_at_redirects,
         };
         if let Some(http) = cell.get() {
             return Ok(http);
         }
-        prepare_tls();
-        let policy = self.policy.clone();
-        let redirects = reqwest::redirect::Policy::custom(move |hop| {
-            if !follows_redirects {
-                hop.stop()
-            } else if hop.previous().len() <= MAX_REDIRECTS && policy.allows_url(hop.url()) {
-                hop.follow()
-            } else {
-                hop.error(FetchError::NotAllowed)
-            }
-        });
-        // A proxy would resolve names out of our sight.
-        let builder = reqwest::Client::builder()
-            .no_proxy()
-            .dns_resolver(Arc::new(self.policy.clone()))
-            .redirect(redirects);
-        let http = builder
-            .timeout(TIME_LIMIT)
-            .user_agent(USER_AGENT)
-            .referer(false)
-            .pool_max_idle_per_host(0)
-            .build()?;
+        let http = self.build_http_client(on_redirect)?;
         Ok(cell.get_or_init(|| http))
     }
+
+    fn build_http_client(&self, on_redirect: OnRedirect) -> reqwest::Result<reqwest::Client> {
+        prepare_tls();
+        let policy = self.policy.clone();
+        let redirect_policy = redirect::Policy::custom(move |attempt| {
+            if on_redirect == OnRedirect::Stop {
+                attempt.stop()
+            } else if attempt.previous().len() <= MAX_REDIRECTS && policy.allows_url(attempt.url())
+            {
+                attempt.follow()
+            } else {
+                attempt.error(FetchError::NotAllowed)
+            }
+        });
+        reqwest::Client::builder()
+            // A proxy would resolve host names itself, where the policy cannot check the result.
+            .no_proxy()
+            .dns_resolver(Arc::new(self.policy.clone()))
+            .redirect(redirect_policy)
+            .timeout(REQUEST_TIMEOUT)
+            .user_agent(PREVIEW_USER_AGENT)
+            .referer(false)
+            .pool_max_idle_per_host(0)
+            .build()
+    }
+}
+
+/// Makes `ring` the process's cryptography provider for TLS. It can be called any number of times.
+pub(crate) fn prepare_tls() {
+    // Installing fails only if a provider is installed already.
+    #[allow(
+        deprecated,
+        reason = "sqlx uses ring already, and the other provider is a long C build"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// Sends a request to a service that the operator configured, such as an OpenID Connect provider.
+/// The outbound policy does not apply to it, and redirects are not followed.
+pub(crate) async fn ask_service(
+    request: Request<Vec<u8>>,
+) -> Result<Response<Vec<u8>>, FetchError> {
+    prepare_tls();
+    let http = reqwest::Client::builder()
+        .no_proxy()
+        .redirect(redirect::Policy::none())
+        .timeout(REQUEST_TIMEOUT)
+        .user_agent(PLAIN_USER_AGENT)
+        .build()?;
+    let mut streamed = http.execute(request.try_into()?).await?;
+    let body = read_body_up_to(&mut streamed, MAX_SERVICE_RESPONSE_BYTES).await?;
+    let mut response = Response::new(body);
+    *response.status_mut() = streamed.status();
+    *response.headers_mut() = streamed.headers().clone();
+    Ok(response)
+}
+
+/// Reads the first `max_bytes` of a response's body. A longer body is cut off without an error.
+async fn read_body_up_to(
+    response: &mut reqwest::Response,
+    max_bytes: usize,
+) -> Result<Vec<u8>, FetchError> {
+    let mut body = Vec::new();
+    while body.len() < max_bytes {
+        let Some(chunk) = response.chunk().await? else {
+            break;
+        };
+        body.extend(chunk);
+    }
+    body.truncate(max_bytes);
+    Ok(body)
 }
 
 #[cfg(test)]
@@ -291,9 +349,27 @@ mod tests {
         ] {
             assert!(passes(host), "{host}");
         }
-        let inner = "0.0.0.0 127.0.0.1 0x7f.1 2130706433 10.2.0.1 172.31.0.1 192.168.0.1 169.254.0.1 100.64.0.1 \
-            255.255.255.255 [::] [::1] [::ffff:127.0.0.1] [::10.2.0.1] [64:ff9b::10.2.0.1] [2002:7f00:1::] [fd00::1] [fe80::1]";
-        for host in inner.split_whitespace() {
+        let non_public_hosts = [
+            "0.0.0.0",
+            "127.0.0.1",
+            "0x7f.1",
+            "2130706433",
+            "10.2.0.1",
+            "172.31.0.1",
+            "192.168.0.1",
+            "169.254.0.1",
+            "100.64.0.1",
+            "255.255.255.255",
+            "[::]",
+            "[::1]",
+            "[::ffff:127.0.0.1]",
+            "[::10.2.0.1]",
+            "[64:ff9b::10.2.0.1]",
+            "[2002:7f00:1::]",
+            "[fd00::1]",
+            "[fe80::1]",
+        ];
+        for host in non_public_hosts {
             assert!(!passes(host), "{host}");
         }
         assert!(!OutboundPolicy::Off.allows_url(&"https://example.com".parse().unwrap()));

@@ -10,33 +10,36 @@ use crate::model::time::from_second;
 /// Tells the time in whole seconds, the precision of everything that Duan stores.
 #[derive(Clone, Debug, Default)]
 pub struct Clock {
+    /// The Unix time that a stopped clock shows, or `None` for the system clock.
     stopped_at: Option<Arc<AtomicI64>>,
 }
 
 impl Clock {
-    /// A clock that moves only through [`Clock::set`].
+    /// Creates a clock that moves only through [`Clock::set`].
     pub fn stopped_at(time: Timestamp) -> Self {
         Self {
             stopped_at: Some(Arc::new(AtomicI64::new(time.as_second()))),
         }
     }
 
-    /// Moves a stopped clock and all of its clones. The system's clock is left alone.
+    /// Moves a stopped clock and all of its clones. It has no effect on the system clock.
     pub fn set(&self, time: Timestamp) {
         if let Some(second) = &self.stopped_at {
             second.store(time.as_second(), Ordering::SeqCst);
         }
     }
 
+    /// Returns the current time, without fractions of a second.
     pub fn now(&self) -> Timestamp {
-        from_second(match &self.stopped_at {
+        let second = match &self.stopped_at {
             Some(second) => second.load(Ordering::SeqCst),
             None => Timestamp::now().as_second(),
-        })
+        };
+        from_second(second)
     }
 }
 
-/// Clocks are equal if they always tell the same time.
+/// Two clocks are equal if both are the system clock, or are clones of the same stopped clock.
 impl PartialEq for Clock {
     fn eq(&self, other: &Self) -> bool {
         self.stopped_at.as_ref().map(Arc::as_ptr) == other.stopped_at.as_ref().map(Arc::as_ptr)

@@ -1,4 +1,4 @@
-//! Heavy work, kept off the threads that redirect and limited in how much runs at once.
+//! Runs CPU-heavy work off the threads that serve redirects, and limits how much runs at once.
 
 use std::sync::Arc;
 
@@ -6,41 +6,48 @@ use tokio::sync::Semaphore;
 
 use crate::{Error, Result};
 
-/// More would wait for seconds, each holding its input.
-const MAX_WAITING: usize = 64;
+const MAX_RUNNING: usize = 4;
+/// The most jobs that may be running or waiting. Any more would wait for seconds, each holding its
+/// input in memory.
+const MAX_PENDING: usize = 64;
 
+/// A bounded queue for CPU-heavy work, such as hashing a password or decoding an image.
 pub struct CpuLimiter {
+    /// A job holds one of these permits while it runs.
     running: Arc<Semaphore>,
-    waiting: Semaphore,
+    /// A caller holds one of these permits while its job waits or runs.
+    pending: Semaphore,
 }
 
 impl CpuLimiter {
-    /// On half of the cores, and at most four.
+    /// Creates a limiter that uses half of the cores, and at most [`MAX_RUNNING`].
     pub(crate) fn new() -> Self {
-        let at_once =
-            std::thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 4));
+        let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get());
+        let concurrency = (cores / 2).clamp(1, MAX_RUNNING);
         Self {
-            running: Arc::new(Semaphore::new(at_once)),
-            waiting: Semaphore::new(MAX_WAITING),
+            running: Arc::new(Semaphore::new(concurrency)),
+            pending: Semaphore::new(MAX_PENDING),
         }
     }
 
+    /// Waits for a permit and runs `work` on a blocking thread. If the queue is full, it fails at
+    /// once with a "busy" error.
     pub async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T> {
-        let _place = self.waiting.try_acquire().map_err(|_| Error::busy())?;
-        let turn = self
+        let _pending_permit = self.pending.try_acquire().map_err(|_| Error::busy())?;
+        let running_permit = self
             .running
             .clone()
             .acquire_owned()
             .await
             .map_err(Error::internal)?;
-        // The turn moves along, since the work goes on even if its caller gives up.
-        let work = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
+        // The permit moves into the task, since the work goes on even if its caller gives up.
+        let task = tokio::task::spawn_blocking(move || {
+            let _running_permit = running_permit;
             work()
         });
-        work.await.map_err(Error::internal)
+        task.await.map_err(Error::internal)
     }
 }

@@ -1,56 +1,22 @@
-//! Regular work that is done once, however many nodes there are.
+//! Runs a periodic job on only one node, however many nodes there are.
+//!
+//! A node claims a lease on the job's name in the database, renews it while it works, and finally
+//! records that the job is done.
 
 use std::time::Duration;
 
 use jiff::SignedDuration;
 
-use crate::{Duan, Error, Result, store};
+use crate::store::site::leases;
+use crate::{Duan, Error, Result};
 
-/// Work that failed, or whose node died, is taken up again after this.
-const LEASE: SignedDuration = SignedDuration::from_mins(2);
+/// A job that failed, or whose node died, can be claimed again once its lease has run out.
+const LEASE_DURATION: SignedDuration = SignedDuration::from_mins(2);
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(30);
-const LOOK_INTERVAL: Duration = Duration::from_secs(60);
+/// The longest time between two checks of whether a job is due.
+const CHECK_INTERVAL: Duration = Duration::from_secs(60);
 
-/// Does the work, unless a node is at it or has done it within `interval`.
-pub async fn run_if_due(
-    duan: &Duan,
-    name: &str,
-    interval: SignedDuration,
-    work: impl Future<Output = Result<()>>,
-) -> Result<()> {
-    let (holder, mut db) = (fastrand::i64(..), duan.store.write().await?);
-    let is_ours =
-        store::site::leases::claim(&mut db, name, holder, duan.now(), LEASE, interval).await?;
-    db.commit().await?;
-    if !is_ours {
-        return Ok(());
-    }
-    tokio::select! {
-        outcome = work => outcome?,
-        () = hold(duan, name, holder) => return Err(Error::internal("another node has taken it over")),
-    }
-    let mut db = duan.store.write().await?;
-    store::site::leases::finish(&mut db, name, holder, duan.now()).await?;
-    Ok(db.commit().await?)
-}
-
-/// Returns once the lease is lost.
-async fn hold(duan: &Duan, name: &str, holder: i64) {
-    loop {
-        tokio::time::sleep(RENEWAL_INTERVAL).await;
-        let renewed = async {
-            let mut db = duan.store.write().await?;
-            let is_ours =
-                store::site::leases::renew(&mut db, name, holder, duan.now() + LEASE).await?;
-            db.commit().await.map(|()| is_ours)
-        };
-        if matches!(renewed.await, Ok(false)) {
-            return;
-        }
-    }
-}
-
-/// Never returns.
+/// Runs the job called `name` whenever it is due, forever. A failure is only logged.
 pub(crate) async fn run_regularly<Work>(
     duan: &Duan,
     name: &str,
@@ -63,6 +29,65 @@ pub(crate) async fn run_regularly<Work>(
         if let Err(error) = run_if_due(duan, name, interval, work()).await {
             tracing::warn!(job = name, %error, "a regular job failed");
         }
-        tokio::time::sleep(LOOK_INTERVAL.min(interval.unsigned_abs())).await;
+        tokio::time::sleep(CHECK_INTERVAL.min(interval.unsigned_abs())).await;
     }
+}
+
+/// Runs `work`, unless a node is running the job called `name` or has finished it within
+/// `interval`. If the lease is lost to another node, the work is cancelled.
+pub async fn run_if_due(
+    duan: &Duan,
+    name: &str,
+    interval: SignedDuration,
+    work: impl Future<Output = Result<()>>,
+) -> Result<()> {
+    let holder_id = fastrand::i64(..);
+    let mut db = duan.store.write().await?;
+    let is_claimed = leases::claim(
+        &mut db,
+        name,
+        holder_id,
+        duan.now(),
+        LEASE_DURATION,
+        interval,
+    )
+    .await?;
+    db.commit().await?;
+    if !is_claimed {
+        return Ok(());
+    }
+
+    tokio::select! {
+        outcome = work => outcome?,
+        () = renew_until_lost(duan, name, holder_id) => {
+            return Err(Error::internal("another node has taken it over"));
+        }
+    }
+
+    let mut db = duan.store.write().await?;
+    leases::finish(&mut db, name, holder_id, duan.now()).await?;
+    db.commit().await?;
+    Ok(())
+}
+
+/// Keeps renewing the lease, and returns only when another node has taken it. After a database
+/// error, it tries again at the next interval.
+async fn renew_until_lost(duan: &Duan, name: &str, holder_id: i64) {
+    loop {
+        tokio::time::sleep(RENEWAL_INTERVAL).await;
+        if let Ok(is_still_held) = renew(duan, name, holder_id).await
+            && !is_still_held
+        {
+            return;
+        }
+    }
+}
+
+/// Extends the lease, and returns whether `holder_id` still held it.
+async fn renew(duan: &Duan, name: &str, holder_id: i64) -> Result<bool> {
+    let mut db = duan.store.write().await?;
+    let is_still_held =
+        leases::renew(&mut db, name, holder_id, duan.now() + LEASE_DURATION).await?;
+    db.commit().await?;
+    Ok(is_still_held)
 }

@@ -1,4 +1,5 @@
-//! Machinery that operations run on: batching, permits, leases, throttles and counters.
+//! General building blocks for a running server: batching, the clock, limits on CPU use and on
+//! request rates, leases for periodic jobs, and metrics.
 
 pub mod batcher;
 pub mod clock;

@@ -1,4 +1,4 @@
-//! Every limit on how often something may be tried.
+//! Lists all of the server's rate limits, with their numbers of attempts and their windows.
 
 use std::net::IpAddr;
 
@@ -8,36 +8,51 @@ use crate::model::accounts::UserId;
 use crate::model::links::LinkId;
 use crate::model::site::policy::DEFAULT_API_CALLS;
 
+// The lengths of windows are in seconds.
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
 
+/// One throttle for each thing that is rate limited.
 pub struct Throttles {
-    /// By the hash of what was typed, whether or not such an account exists.
+    /// Limits failed sign-ins by the hash of the email address that was typed, whether or not such
+    /// an account exists.
     pub failures_by_account: Throttle<Vec<u8>>,
+    /// Limits failed sign-ins by the client's IP address.
     pub failures_by_address: Throttle<IpAddr>,
+    /// Limits wrong two-factor codes.
     pub wrong_codes: Throttle<UserId>,
     pub api_calls: Throttle<UserId>,
-    /// Higher, since a whole audience shares one link.
+    /// Limits wrong passwords for a link from all visitors together. The limit is high, since a
+    /// whole audience shares one link.
     pub unlocks_by_link: Throttle<LinkId>,
+    /// Limits wrong passwords for a link from one IP address.
     pub unlocks_by_address: Throttle<(LinkId, IpAddr)>,
-    /// Signing up, and asking for a new password.
+    /// Limits sign-ups and requests for a password reset.
     pub requests_by_address: Throttle<IpAddr>,
-    /// The mails that those send, and invitations by users who are no admins.
+    /// Limits the mails to one email address that sign-ups, password resets and invitations by
+    /// users other than admins cause.
     pub mails_by_recipient: Throttle<String>,
     pub invitations: Throttle<UserId>,
+    /// Limits uploads of images.
     pub uploads: Throttle<UserId>,
+    /// Limits abuse reports.
     pub reports: Throttle<IpAddr>,
     pub imports: Throttle<UserId>,
     pub webhook_tests: Throttle<UserId>,
-    /// The forms of strangers whose answers are recorded. It bounds a table, and so is never off.
+    /// Limits how many form responses are stored for clients that are not signed in. It bounds the
+    /// size of a table, and so is never switched off.
     pub recorded_forms: Throttle<IpAddr>,
-    /// By key. It spares the database, and so is never off.
+    /// Limits, by the id of an API key, how often the time of its last use is written. It spares
+    /// the database, and so is never switched off.
     pub noted_uses: Throttle<i64>,
 }
 
 impl Throttles {
-    pub fn new(is_on: bool, redis: &Redis) -> Self {
-        let up_to = |attempts: u32| is_on.then_some(attempts);
+    /// Creates the throttles. Unless `is_enabled`, all but the last two allow every attempt.
+    pub fn new(is_enabled: bool, redis: &Redis) -> Self {
+        let up_to = |attempts: u32| is_enabled.then_some(attempts);
+        // A throttle without Redis counts in each process separately.
+        let no_redis = Redis::default();
         Self {
             failures_by_account: Throttle::new("failures_by_account", up_to(10), 5 * MINUTE, redis),
             failures_by_address: Throttle::new("failures_by_address", up_to(30), 5 * MINUTE, redis),
@@ -52,8 +67,8 @@ impl Throttles {
             reports: Throttle::new("reports", up_to(10), HOUR, redis),
             imports: Throttle::new("imports", up_to(100), HOUR, redis),
             webhook_tests: Throttle::new("webhook_tests", up_to(10), MINUTE, redis),
-            recorded_forms: Throttle::new("recorded_forms", Some(60), MINUTE, &Redis::default()),
-            noted_uses: Throttle::new("noted_uses", Some(1), MINUTE, &Redis::default()),
+            recorded_forms: Throttle::new("recorded_forms", Some(60), MINUTE, &no_redis),
+            noted_uses: Throttle::new("noted_uses", Some(1), MINUTE, &no_redis),
         }
     }
 }
