@@ -1,4 +1,7 @@
-//! A webhook, the events that it can take, and a delivery to it.
+//! The types for webhooks: a webhook, the events that it can subscribe to, and a delivery to it.
+//!
+//! A webhook's *keeper* is the workspace owner who is responsible for it. The doc comments on
+//! these types are published in the OpenAPI document.
 
 use std::collections::BTreeSet;
 
@@ -11,6 +14,7 @@ use super::macros::{choice_type, id_type};
 
 id_type!(WebhookId);
 
+// The kinds of event that are sent to webhooks.
 choice_type! {
     /// `test` is sent only when it is asked for. More may be added.
     #[schema(as = WebhookEvent)]
@@ -32,6 +36,7 @@ choice_type! {
     }
 }
 
+// A URL to which a workspace has its events posted.
 #[derive(Clone, Serialize, ToSchema)]
 pub struct Webhook {
     pub id: WebhookId,
@@ -42,6 +47,7 @@ pub struct Webhook {
     #[schema(required)]
     pub created_by: Option<UserId>,
     pub status: WebhookStatus,
+    // The key with which messages are signed.
     #[serde(skip)]
     pub secret: String,
     /// After a message of clicks has failed, no further one is made before this time.
@@ -49,8 +55,10 @@ pub struct Webhook {
     pub clicks_held_until: Timestamp,
 }
 
+// One message for a webhook, and the state of the attempts to deliver it.
 #[derive(Clone, Serialize, ToSchema)]
 pub struct Delivery {
+    // The id of the row in the database, by which deliveries are ordered and paged.
     #[serde(skip)]
     pub number: i64,
     /// Its `webhook-id`, the same at every attempt.

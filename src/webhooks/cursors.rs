@@ -1,8 +1,12 @@
-//! How webhooks follow stored clicks. This is all that they know of blocks.
+//! Tracks which stored clicks each webhook has yet to be sent.
 //!
-//! A webhook has a cursor in each block that holds clicks which it has not been sent. A cursor is
-//! made or extended in the transaction that counts the clicks, so neither their times nor the order
-//! of commits matter. Imported and moved clicks get none.
+//! Clicks are stored in *blocks*, each of which packs many rows for one workspace and day. This is
+//! the only part of the webhook code that knows about blocks. A webhook has a *cursor*, a range of
+//! rows, in each block that holds clicks which it has not been sent.
+//!
+//! A cursor is created or extended in the transaction that stores the clicks, so neither the
+//! clicks' times nor the order of commits can make one be missed. Clicks that are imported, or
+//! moved from another workspace, get no cursor.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -12,143 +16,172 @@ use crate::model::clicks::{Block, Click};
 use crate::model::links::LinkId;
 use crate::model::webhook::{Event, Webhook};
 use crate::store::clicks::blocks::StoredBlock;
-use crate::store::webhooks::cursors::{Appended, Cursor, Source};
+use crate::store::webhooks::cursors::{self, Appended, Cursor, CursorSource};
 use crate::store::{self, Connection};
 
-const CURSORS_READ_AT_ONCE: i64 = 16;
+/// How many cursors are read at most to fill one batch.
+const MAX_CURSORS_PER_BATCH: i64 = 16;
 
-/// Clicks by people that a webhook's cursors have just passed.
+/// The clicks for one webhook message.
 #[derive(Default)]
-pub struct Taken {
+pub(super) struct ClickBatch {
+    /// The clicks by people. Those by bots are not sent.
     pub clicks: Vec<Click>,
+    /// The slug of each link that was clicked.
     pub slugs: HashMap<LinkId, String>,
-    /// How many more were pruned while they were being counted.
-    pub missing: i64,
+    /// How many more clicks the cursors expected, but did not find because their rows were pruned
+    /// while they were being counted.
+    pub pruned_count: i64,
 }
 
-/// The webhooks that take the clicks of these workspaces, whether they are paused or not.
+/// Returns the webhooks of these workspaces that subscribe to clicks, including paused ones. They
+/// cannot be deleted until the transaction ends.
 pub(crate) async fn followers(
     db: &mut Connection,
     workspaces: &[WorkspaceId],
 ) -> Result<Vec<Webhook>> {
-    let mut hooks = store::webhooks::hold_all_of(db, workspaces).await?;
-    hooks.retain(|hook| hook.events.contains(&Event::Clicks));
-    Ok(hooks)
+    let mut webhooks = store::webhooks::list_and_prevent_deletion(db, workspaces).await?;
+    webhooks.retain(|webhook| webhook.events.contains(&Event::Clicks));
+    Ok(webhooks)
 }
 
-/// Has the webhooks of their workspaces follow rows that were just counted.
+/// Adds rows that have just been stored to the cursors of their workspace's webhooks.
 pub async fn extend(db: &mut Connection, appended: &[Appended]) -> Result<()> {
     let mut by_workspace: HashMap<WorkspaceId, Vec<&Appended>> = HashMap::new();
     for rows in appended {
         by_workspace.entry(rows.workspace).or_default().push(rows);
     }
     let workspaces: Vec<WorkspaceId> = by_workspace.keys().copied().collect();
-    for hook in followers(db, &workspaces).await? {
-        for rows in &by_workspace[&hook.workspace] {
-            store::webhooks::cursors::extend(db, hook.id, rows).await?;
+    for webhook in followers(db, &workspaces).await? {
+        let Some(appended_in_workspace) = by_workspace.get(&webhook.workspace) else {
+            continue;
+        };
+        for rows in appended_in_workspace {
+            cursors::extend(db, webhook.id, rows).await?;
         }
     }
     Ok(())
 }
 
-/// Moves the webhook's cursors past up to `limit` clicks, and returns those.
-pub async fn take(db: &mut Connection, hook: &Webhook, limit: usize) -> Result<Taken> {
-    let mut taken = Taken::default();
-    for mut cursor in
-        store::webhooks::cursors::lock_oldest(db, hook.id, CURSORS_READ_AT_ONCE).await?
-    {
-        let data = match &cursor.source {
-            Source::Block(number) => {
+/// Returns up to `limit` of the webhook's oldest unsent clicks, and moves its cursors past them.
+pub(super) async fn take_unsent(
+    db: &mut Connection,
+    webhook: &Webhook,
+    limit: usize,
+) -> Result<ClickBatch> {
+    let mut batch = ClickBatch::default();
+    for mut cursor in cursors::lock_oldest(db, webhook.id, MAX_CURSORS_PER_BATCH).await? {
+        let block_data = match &cursor.source {
+            CursorSource::Block(number) => {
                 let stored =
-                    store::clicks::blocks::find(db, hook.workspace, cursor.day, *number).await?;
+                    store::clicks::blocks::find(db, webhook.workspace, cursor.day, *number).await?;
                 stored.map(|stored| stored.data)
             }
-            Source::Saved { data, slugs } => {
-                taken.slugs.extend(slugs.clone());
+            CursorSource::Saved { data, slugs } => {
+                batch.slugs.extend(slugs.clone());
                 Some(data.clone())
             }
         };
-        let block = data
-            .as_deref()
-            .map(Block::read)
-            .transpose()?
-            .unwrap_or_default();
-        advance(&mut cursor, &block, limit, &mut taken);
-        store::webhooks::cursors::update(db, &cursor).await?;
-        if taken.clicks.len() == limit {
+        let block = match &block_data {
+            Some(data) => Block::read(data)?,
+            // The block has been pruned.
+            None => Block::default(),
+        };
+        advance_cursor(&mut cursor, &block, limit, &mut batch);
+        cursors::update(db, &cursor).await?;
+        if batch.clicks.len() == limit {
             break;
         }
     }
-    let links: BTreeSet<LinkId> = taken.clicks.iter().map(|click| click.link).collect();
-    let unnamed: Vec<LinkId> = links
-        .into_iter()
-        .filter(|link| !taken.slugs.contains_key(link))
-        .collect();
-    taken
-        .slugs
-        .extend(store::links::slugs_of(db, &unnamed).await?);
-    Ok(taken)
+    load_missing_slugs(db, &mut batch).await?;
+    Ok(batch)
 }
 
-fn advance(cursor: &mut Cursor, block: &Block, limit: usize, taken: &mut Taken) {
+/// Reads the cursor's rows into `batch`, until they end or the batch has `limit` clicks.
+fn advance_cursor(cursor: &mut Cursor, block: &Block, limit: usize, batch: &mut ClickBatch) {
     let unpack = block.unpacker(cursor.day);
     for row in block.rows().skip(cursor.rows.start).take(cursor.rows.len()) {
-        if taken.clicks.len() == limit {
+        if batch.clicks.len() == limit {
             return;
         }
         cursor.rows.start += 1;
-        let single = unpack(row);
-        if !single.is_bot {
-            taken.clicks.push(single);
+        let click = unpack(row);
+        if !click.is_bot {
+            batch.clicks.push(click);
             cursor.clicks -= 1;
         }
     }
-    taken.missing += std::mem::take(&mut cursor.clicks).max(0);
+    // All rows have been read, so any clicks that the cursor still expects no longer exist.
+    batch.pruned_count += cursor.clicks.max(0);
+    cursor.clicks = 0;
 }
 
-/// Keeps the cursors in a block true while the rows of `links` are taken out of it. Such rows that
-/// have not been sent are saved with their slugs, which may be gone by the time that they are.
+/// Looks up the slugs of the clicked links for which the batch has none yet.
+async fn load_missing_slugs(db: &mut Connection, batch: &mut ClickBatch) -> Result<()> {
+    let clicked_links: BTreeSet<LinkId> = batch.clicks.iter().map(|click| click.link).collect();
+    let links_without_slug: Vec<LinkId> = clicked_links
+        .into_iter()
+        .filter(|link| !batch.slugs.contains_key(link))
+        .collect();
+    let slugs = store::links::slugs_of(db, &links_without_slug).await?;
+    batch.slugs.extend(slugs);
+    Ok(())
+}
+
+/// Adjusts the webhooks' cursors in a block, before the rows of `links` are removed from it.
+///
+/// The cursors are renumbered to match the rows that remain. Removed clicks that have not been sent
+/// yet are copied to a cursor of their own, so that they are still delivered.
 pub(crate) async fn before_removal(
     db: &mut Connection,
-    followers: &[Webhook],
+    webhooks: &[Webhook],
     day: i64,
     stored: &StoredBlock,
     links: &BTreeSet<LinkId>,
 ) -> Result<()> {
-    for hook in followers {
-        for mut cursor in
-            store::webhooks::cursors::lock_in_block(db, hook.id, day, stored.number).await?
-        {
+    for webhook in webhooks {
+        for mut cursor in cursors::lock_in_block(db, webhook.id, day, stored.number).await? {
             let mut block = Block::read(&stored.data)?;
-            let place_after_removal = |place: usize| {
-                block
-                    .rows()
-                    .take(place)
-                    .filter(|row| !links.contains(&row.link()))
-                    .count()
-            };
-            let rows = place_after_removal(cursor.rows.start)..place_after_removal(cursor.rows.end);
+            let new_start = index_after_removal(&block, cursor.rows.start, links);
+            let new_end = index_after_removal(&block, cursor.rows.end, links);
 
+            // This copy of the block is cut down to the unsent clicks by people that are removed.
             block.narrow_to(&cursor.rows);
             block.retain(|row| links.contains(&row.link()) && row.figures().clicks > 0);
-            cursor.clicks -= save(db, &cursor, &block).await?;
-            cursor.rows = rows;
-            store::webhooks::cursors::update(db, &cursor).await?;
+            let saved_clicks = save_unsent_clicks(db, &cursor, &block).await?;
+
+            cursor.clicks -= saved_clicks;
+            cursor.rows = new_start..new_end;
+            cursors::update(db, &cursor).await?;
         }
     }
     Ok(())
 }
 
-/// Gives the cursor's webhook a cursor over its own copy of `unsent`. Returns how many clicks that has.
-async fn save(db: &mut Connection, cursor: &Cursor, unsent: &Block<'_>) -> Result<i64> {
+/// Returns what a row index in `block` becomes once the rows of `removed_links` are gone.
+fn index_after_removal(block: &Block, index: usize, removed_links: &BTreeSet<LinkId>) -> usize {
+    block
+        .rows()
+        .take(index)
+        .filter(|row| !removed_links.contains(&row.link()))
+        .count()
+}
+
+/// Gives the cursor's webhook a new cursor over a private copy of `unsent`, and returns how many
+/// clicks that has. The links' slugs are saved too, as they may be gone by the time of sending.
+async fn save_unsent_clicks(
+    db: &mut Connection,
+    cursor: &Cursor,
+    unsent: &Block<'_>,
+) -> Result<i64> {
     let clicks = unsent.rows().len() as i64;
-    if clicks > 0 {
-        let links: BTreeSet<LinkId> = unsent.rows().map(|row| row.link()).collect();
-        let links: Vec<LinkId> = links.into_iter().collect();
-        let slugs = store::links::slugs_of(db, &links).await?;
-        let data = unsent.to_bytes()?;
-        store::webhooks::cursors::insert_saved(db, cursor.hook, cursor.day, &data, &slugs, clicks)
-            .await?;
+    if clicks == 0 {
+        return Ok(0);
     }
+    let distinct_links: BTreeSet<LinkId> = unsent.rows().map(|row| row.link()).collect();
+    let links: Vec<LinkId> = distinct_links.into_iter().collect();
+    let slugs = store::links::slugs_of(db, &links).await?;
+    let data = unsent.to_bytes()?;
+    cursors::insert_saved(db, cursor.webhook, cursor.day, &data, &slugs, clicks).await?;
     Ok(clicks)
 }

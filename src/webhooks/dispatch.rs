@@ -1,4 +1,5 @@
-//! Finding the webhooks for which something is due, and sharing the sending out among them.
+//! The background job for webhooks. It finds those that have something due, and starts a task for
+//! each, which sends messages for one time slice. It also announces links as they expire.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -9,82 +10,94 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
-use super::sending::{TurnEnd, take_turn};
+use super::sending::{SliceEnd, send_for_one_slice};
 use super::{clicks, expiries};
 use crate::model::webhook::WebhookId;
 use crate::{Duan, Result, store};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
-const RECEIVERS_AT_ONCE: usize = 64;
-/// Receivers that ran out of time in their last turn leave the other places to quick ones.
-const SLOW_RECEIVERS_AT_ONCE: usize = 48;
-/// The clocks of two nodes may differ by this much without either being taken for wrong.
+/// How many webhooks are sent to at once.
+const MAX_SENDERS: usize = 64;
+/// How many of those may be slow ones, which leaves the other slots to fast receivers.
+const MAX_SLOW_SENDERS: usize = 48;
+/// The clocks of two nodes may differ by this much without either being considered wrong.
 const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_mins(1);
 
-/// Does what a server does from its start until nothing more is due.
+/// Does in one call what [`deliver_regularly`] does from its start until nothing more is due.
 pub async fn deliver_due(duan: &Arc<Duan>) -> Result<()> {
-    undo_fast_clock(duan).await?;
-    expiries::announce_run_out(duan).await?;
-    for hook in find_due(duan).await? {
-        while take_turn(duan, hook).await? == TurnEnd::OutOfTime {}
+    repair_after_fast_clock(duan).await?;
+    expiries::announce_expired_links(duan).await?;
+    for webhook in find_due_webhooks(duan).await? {
+        loop {
+            let slice_end = send_for_one_slice(duan, webhook).await?;
+            if slice_end == SliceEnd::Finished {
+                break;
+            }
+        }
     }
     Ok(())
 }
 
-/// Never returns. While nothing is due it runs two statements a second, however many webhooks there are.
+/// Announces expiries and delivers messages, forever. While nothing is due, it runs two SQL
+/// statements a second, however many webhooks there are.
 pub async fn deliver_regularly(duan: Arc<Duan>) {
-    tokio::join!(follow_the_clock(&duan), send_regularly(&duan));
+    tokio::join!(announce_expiries_regularly(&duan), send_regularly(&duan));
 }
 
-async fn follow_the_clock(duan: &Duan) {
-    // The clock may have been set back while the server was stopped.
-    let mut last_seen = Timestamp::MAX;
+async fn announce_expiries_regularly(duan: &Duan) {
+    // Starting at the maximum forces a repair in the first pass, since the clock may have been set
+    // back while the server was stopped.
+    let mut previous_time = Timestamp::MAX;
     loop {
         sleep(POLL_INTERVAL).await;
-        let now = duan.now();
-        let round = async {
-            if now < last_seen {
-                undo_fast_clock(duan).await?;
-            }
-            last_seen = now;
-            expiries::announce_run_out(duan).await
-        };
-        if let Err(error) = round.await {
+        if let Err(error) = check_clock_and_expiries(duan, &mut previous_time).await {
             tracing::debug!(%error, "could not announce expiries");
         }
     }
 }
 
-/// Undoes what a clock that was ahead has left behind: retries that are planned too late, and links
-/// that were announced as expired, work again, and will expire once more.
-async fn undo_fast_clock(duan: &Duan) -> Result<()> {
-    let future = duan.now() + CLOCK_TOLERANCE;
+/// Runs the repair if the clock has gone back since `previous_time`, and then announces expiries.
+/// If the repair fails, `previous_time` is not updated, so that the next call tries again.
+async fn check_clock_and_expiries(duan: &Duan, previous_time: &mut Timestamp) -> Result<()> {
+    let now = duan.now();
+    if now < *previous_time {
+        repair_after_fast_clock(duan).await?;
+    }
+    *previous_time = now;
+    expiries::announce_expired_links(duan).await
+}
+
+/// Undoes what a clock that ran ahead has left behind: retries that are scheduled too late, and
+/// links that are marked as announced although they work again and will expire once more.
+async fn repair_after_fast_clock(duan: &Duan) -> Result<()> {
+    let latest_plausible_time = duan.now() + CLOCK_TOLERANCE;
     let mut db = duan.store.write().await?;
-    // Two nodes that start together would otherwise lock the same rows in different orders.
+    // Without this advisory lock, two nodes that start together could lock the same rows in
+    // different orders and deadlock.
     db.take_turn("clock").await?;
-    store::links::expiries::unmark_after(&mut db, future).await?;
-    store::webhooks::end_holds_beyond(&mut db, future + clicks::LONGEST_HOLD).await?;
-    store::webhooks::deliveries::make_due_if_scheduled_after(&mut db, future).await?;
-    Ok(db.commit().await?)
+    store::links::expiries::unmark_after(&mut db, latest_plausible_time).await?;
+    store::webhooks::end_holds_beyond(&mut db, latest_plausible_time + clicks::MAX_HOLD).await?;
+    store::webhooks::deliveries::make_due_if_scheduled_after(&mut db, latest_plausible_time)
+        .await?;
+    db.commit().await?;
+    Ok(())
 }
 
-async fn find_due(duan: &Duan) -> Result<Vec<WebhookId>> {
-    Ok(store::webhooks::with_something_due(&mut duan.store.read().await?, duan.now()).await?)
+async fn find_due_webhooks(duan: &Duan) -> Result<Vec<WebhookId>> {
+    let mut db = duan.store.read().await?;
+    Ok(store::webhooks::list_due(&mut db, duan.now()).await?)
 }
 
+/// Polls for webhooks that have something due and starts their sender tasks, forever.
 async fn send_regularly(duan: &Arc<Duan>) {
-    let mut turns = Turns::default();
+    let mut senders = SenderTasks::default();
     loop {
         sleep(POLL_INTERVAL).await;
-        turns.collect_finished();
-        match find_due(duan).await {
+        senders.remove_finished();
+        match find_due_webhooks(duan).await {
             Ok(due) => {
-                for hook in turns.admit(due) {
-                    let duan = duan.clone();
-                    turns.running.insert(
-                        hook,
-                        tokio::spawn(async move { take_turn(&duan, hook).await }),
-                    );
+                for webhook in senders.choose_to_start(due) {
+                    senders.start(duan.clone(), webhook);
                 }
             }
             Err(error) => tracing::debug!(%error, "could not look for deliveries"),
@@ -92,53 +105,69 @@ async fn send_regularly(duan: &Arc<Duan>) {
     }
 }
 
-/// Each receiver's turn is a task of its own, so that a slow one holds up no other.
+/// The tasks that are sending messages. Each webhook has its own, so that a slow receiver holds up
+/// no other.
 #[derive(Default)]
-struct Turns {
-    running: HashMap<WebhookId, JoinHandle<Result<TurnEnd>>>,
-    /// The webhooks whose last turn ran out of time.
+struct SenderTasks {
+    running: HashMap<WebhookId, JoinHandle<Result<SliceEnd>>>,
+    /// The webhooks whose last task used up its whole time slice.
     slow: HashSet<WebhookId>,
 }
 
-impl Turns {
-    fn collect_finished(&mut self) {
-        self.running.retain(|hook, task| {
-            let Some(outcome) = task.now_or_never() else {
-                return true;
-            };
-            self.slow.remove(hook);
-            match outcome {
-                Ok(Ok(TurnEnd::Finished)) => {}
-                Ok(Ok(TurnEnd::OutOfTime)) => {
-                    self.slow.insert(*hook);
-                }
-                Ok(Err(error)) => {
-                    tracing::warn!(webhook = hook.0, %error, "could not send to a webhook")
-                }
-                Err(error) => {
-                    tracing::error!(webhook = hook.0, %error, "sending to a webhook panicked")
-                }
-            }
-            false
-        });
+impl SenderTasks {
+    fn start(&mut self, duan: Arc<Duan>, webhook: WebhookId) {
+        let task = tokio::spawn(async move { send_for_one_slice(&duan, webhook).await });
+        self.running.insert(webhook, task);
     }
 
-    /// Chooses, by chance, those of the due webhooks for which there is a place.
-    fn admit(&self, mut due: Vec<WebhookId>) -> Vec<WebhookId> {
-        due.retain(|hook| !self.running.contains_key(hook));
-        fastrand::shuffle(&mut due);
-        let (mut slow, mut admitted): (Vec<_>, Vec<_>) =
-            due.into_iter().partition(|hook| self.slow.contains(hook));
+    /// Removes the tasks that have ended, logs their failures, and notes which webhooks were slow.
+    fn remove_finished(&mut self) {
+        let mut outcomes = HashMap::new();
+        for (webhook, task) in &mut self.running {
+            if let Some(outcome) = task.now_or_never() {
+                outcomes.insert(*webhook, outcome);
+            }
+        }
+        for (webhook, outcome) in outcomes {
+            self.running.remove(&webhook);
+            self.slow.remove(&webhook);
+            match outcome {
+                Ok(Ok(SliceEnd::Finished)) => {}
+                Ok(Ok(SliceEnd::OutOfTime)) => {
+                    self.slow.insert(webhook);
+                }
+                Ok(Err(error)) => {
+                    tracing::warn!(webhook = webhook.0, %error, "could not send to a webhook")
+                }
+                Err(error) => {
+                    tracing::error!(webhook = webhook.0, %error, "sending to a webhook panicked")
+                }
+            }
+        }
+    }
+
+    /// Chooses as many of the due webhooks as there are free slots. The choice is random, so that
+    /// no webhook is starved.
+    fn choose_to_start(&self, mut due: Vec<WebhookId>) -> Vec<WebhookId> {
         let slow_running = self
             .running
             .keys()
-            .filter(|hook| self.slow.contains(hook))
+            .filter(|webhook| self.slow.contains(webhook))
             .count();
-        slow.truncate(SLOW_RECEIVERS_AT_ONCE.saturating_sub(slow_running));
-        admitted.extend(slow);
-        fastrand::shuffle(&mut admitted);
-        admitted.truncate(RECEIVERS_AT_ONCE.saturating_sub(self.running.len()));
-        admitted
+        let free_slow_slots = MAX_SLOW_SENDERS.saturating_sub(slow_running);
+        let free_slots = MAX_SENDERS.saturating_sub(self.running.len());
+
+        due.retain(|webhook| !self.running.contains_key(webhook));
+        fastrand::shuffle(&mut due);
+        let (mut slow, fast): (Vec<_>, Vec<_>) = due
+            .into_iter()
+            .partition(|webhook| self.slow.contains(webhook));
+        slow.truncate(free_slow_slots);
+
+        let mut chosen = [fast, slow].concat();
+        fastrand::shuffle(&mut chosen);
+        chosen.truncate(free_slots);
+        chosen
     }
 }
 
@@ -149,19 +178,19 @@ mod tests {
     #[tokio::test]
     async fn slow_receivers_leave_places_to_quick_ones() {
         let slow: Vec<WebhookId> = (1..=200).map(WebhookId).collect();
-        let mut turns = Turns {
+        let mut senders = SenderTasks {
             slow: slow.iter().copied().collect(),
-            ..Turns::default()
+            ..SenderTasks::default()
         };
-        for hook in turns.admit(slow.clone()) {
-            turns
-                .running
-                .insert(hook, tokio::spawn(std::future::pending()));
+        for webhook in senders.choose_to_start(slow.clone()) {
+            let endless_task = tokio::spawn(std::future::pending());
+            senders.running.insert(webhook, endless_task);
         }
-        turns.collect_finished();
-        assert_eq!(turns.running.len(), SLOW_RECEIVERS_AT_ONCE);
+        senders.remove_finished();
+        assert_eq!(senders.running.len(), MAX_SLOW_SENDERS);
 
         let quick = WebhookId(201);
-        assert_eq!(turns.admit([slow, vec![quick]].concat()), [quick]);
+        let due = [slow, vec![quick]].concat();
+        assert_eq!(senders.choose_to_start(due), [quick]);
     }
 }

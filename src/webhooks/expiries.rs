@@ -1,4 +1,7 @@
-//! Announcing each expiry once. The mark is on the link and is no time, so no clock can skip it.
+//! Queues one `link.expired` event for each time that a link expires.
+//!
+//! Each link has a flag that says whether its expiry has been announced. Unlike a "checked up to"
+//! timestamp, a flag cannot make an expiry be skipped when the clock jumps.
 
 use super::announce;
 use crate::model::links::Link;
@@ -6,7 +9,8 @@ use crate::model::webhook::Event;
 use crate::store::{self, Connection};
 use crate::{Duan, Result};
 
-/// Announces an edit as `link.expired` if it has ended the link, and otherwise as `link.changed`.
+/// Queues the event for an edit that turned `before` into `link`. It is `link.expired` if the edit
+/// made the link expire, and otherwise `link.changed`.
 pub(crate) async fn announce_edit(
     duan: &Duan,
     db: &mut Connection,
@@ -14,13 +18,15 @@ pub(crate) async fn announce_edit(
     before: &Link,
 ) -> Result<()> {
     let now = duan.now();
-    let is_ended_by_edit = link.has_expired(now) && !before.has_expired(now);
-    let has_new_life =
+    let is_expired_by_edit = link.has_expired(now) && !before.has_expired(now);
+    let is_expiry_rescheduled =
         !link.has_expired(now) && link.content.expires_at != before.content.expires_at;
-    if is_ended_by_edit || has_new_life {
-        store::links::expiries::set_announced(db, &[link.id], is_ended_by_edit).await?;
+    if is_expired_by_edit || is_expiry_rescheduled {
+        // A rescheduled expiry clears the flag, so that it is announced when its time comes.
+        let is_announced = is_expired_by_edit;
+        store::links::expiries::set_announced(db, &[link.id], is_announced).await?;
     }
-    let event = if is_ended_by_edit {
+    let event = if is_expired_by_edit {
         Event::Expired
     } else {
         Event::Changed
@@ -28,11 +34,14 @@ pub(crate) async fn announce_edit(
     announce(duan, db, Some(link.workspace), event, &[link.id]).await
 }
 
-/// Announces the links whose time has run out. While there are none, it costs one read.
-pub(super) async fn announce_run_out(duan: &Duan) -> Result<()> {
+/// Queues `link.expired` for all links whose expiry has passed unannounced, a batch at a time.
+/// While there are none, this costs one read and no write transaction.
+pub(super) async fn announce_expired_links(duan: &Duan) -> Result<()> {
     loop {
         let now = duan.now();
-        if !store::links::expiries::any_unannounced(&mut duan.store.read().await?, now).await? {
+        let has_unannounced =
+            store::links::expiries::any_unannounced(&mut duan.store.read().await?, now).await?;
+        if !has_unannounced {
             return Ok(());
         }
         let mut db = duan.store.write().await?;
@@ -40,7 +49,8 @@ pub(super) async fn announce_run_out(duan: &Duan) -> Result<()> {
         if links.is_empty() {
             return Ok(());
         }
-        store::links::expiries::set_announced(&mut db, &links, true).await?;
+        let is_announced = true;
+        store::links::expiries::set_announced(&mut db, &links, is_announced).await?;
         announce(duan, &mut db, None, Event::Expired, &links).await?;
         db.commit().await?;
     }

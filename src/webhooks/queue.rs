@@ -1,4 +1,4 @@
-//! Putting events into the queue of deliveries.
+//! Builds webhook messages, and queues the events about links for delivery.
 
 use serde_json::{Value, json};
 
@@ -7,12 +7,14 @@ use crate::model::links::LinkId;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::secret;
 use crate::model::webhook::Event;
-use crate::store::webhooks::deliveries::{AT_ONCE, NewMessage};
+use crate::store::webhooks::deliveries::{DUE_IMMEDIATELY, NewMessage};
 use crate::store::{self, Connection};
 use crate::{Duan, Result};
 
-/// Queues a message for each link, in the transaction of the change, so that neither stands without
-/// the other. `workspace` is that of the links, where it is known.
+/// Queues a message about each link for every webhook that subscribes to `event`.
+///
+/// `db` is the transaction that changes the links, so that the change and its messages are
+/// committed together or not at all. `workspace` is the links' workspace, or `None` to look it up.
 pub(crate) async fn announce(
     duan: &Duan,
     db: &mut Connection,
@@ -21,24 +23,25 @@ pub(crate) async fn announce(
     links: &[LinkId],
 ) -> Result<()> {
     for ids in links.chunks(MAX_BATCH) {
-        let mut hooks = match workspace {
-            Some(workspace) => store::webhooks::of(db, workspace).await?,
-            None => store::webhooks::of_links(db, ids).await?,
+        let mut webhooks = match workspace {
+            Some(workspace) => store::webhooks::list(db, workspace).await?,
+            None => store::webhooks::list_for_links(db, ids).await?,
         };
-        hooks.retain(|hook| hook.events.contains(&event));
-        for hook in hooks {
+        webhooks.retain(|webhook| webhook.events.contains(&event));
+        for webhook in webhooks {
             let mut messages = Vec::new();
-            for link in store::links::find(db, hook.workspace, ids).await? {
-                messages.push(compose(duan, event, json!(duan.link_json(link)))?);
+            for link in store::links::find(db, webhook.workspace, ids).await? {
+                let data = json!(duan.link_json(link));
+                messages.push(build_message(duan, event, data)?);
             }
-            store::webhooks::deliveries::insert(db, hook.id, &messages).await?;
+            store::webhooks::deliveries::insert(db, webhook.id, &messages).await?;
         }
     }
     Ok(())
 }
 
-/// Makes a message that is due at once. Every attempt sends this very id and body.
-pub(super) fn compose(duan: &Duan, event: Event, data: Value) -> Result<NewMessage> {
+/// Builds a message that is due immediately. Every attempt sends the same id and body.
+pub(super) fn build_message(duan: &Duan, event: Event, data: Value) -> Result<NewMessage> {
     let now = duan.now();
     Ok(NewMessage {
         id: format!("msg_{}", secret::random_token()?),
@@ -46,7 +49,7 @@ pub(super) fn compose(duan: &Duan, event: Event, data: Value) -> Result<NewMessa
         made_at: now,
         body: json!({"type": event, "timestamp": now, "data": data}).to_string(),
         clicks: None,
-        due_at: Some(AT_ONCE),
+        due_at: Some(DUE_IMMEDIATELY),
         result: None,
     })
 }

@@ -1,4 +1,8 @@
-//! The stored clicks that each webhook has yet to be sent.
+//! Queries for the `click_cursors` table, which tracks the clicks that are still to be sent to each
+//! webhook.
+//!
+//! Clicks are stored in *blocks*, each of which packs many rows for one workspace and day. A cursor
+//! is a range of rows in one block, so that the clicks need not be copied for every webhook.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,22 +13,25 @@ use crate::model::webhook::WebhookId;
 use crate::store::db::query::{Row, Value, query};
 use crate::store::{Connection, Result};
 
-/// A webhook's place in one block of its workspace's clicks.
+/// The rows of one block that a webhook has not been sent yet.
 pub struct Cursor {
     pub id: i64,
-    pub hook: WebhookId,
+    pub webhook: WebhookId,
+    /// The block's UTC day, counted from the Unix epoch.
     pub day: i64,
-    pub source: Source,
-    /// The rows that are still to be sent.
+    pub source: CursorSource,
+    /// The indexes of the rows that are still to be sent.
     pub rows: Range<usize>,
-    /// How many of those rows are clicks by people.
+    /// How many of those rows are clicks by people. The others are by bots, and are skipped.
     pub clicks: i64,
 }
 
-pub enum Source {
+/// Where the block that a cursor points into is stored.
+pub enum CursorSource {
     /// The number of a block in `click_blocks`.
     Block(i64),
-    /// A block of the cursor's own, for clicks that left the workspace's blocks before they were sent.
+    /// A private block in the cursor's row. It holds clicks that were removed from the workspace's
+    /// blocks before they were sent, together with the slugs of their links.
     Saved {
         data: Vec<u8>,
         slugs: HashMap<LinkId, String>,
@@ -35,6 +42,7 @@ pub enum Source {
 pub struct Appended {
     pub workspace: WorkspaceId,
     pub day: i64,
+    /// The number of the block in `click_blocks`.
     pub block: i64,
     pub rows: Range<usize>,
     /// How many of the rows are clicks by people.
@@ -43,8 +51,8 @@ pub struct Appended {
 
 fn read_cursor(row: &Row) -> Result<Cursor> {
     let source = match row.get("block")? {
-        Some(number) => Source::Block(number),
-        None => Source::Saved {
+        Some(number) => CursorSource::Block(number),
+        None => CursorSource::Saved {
             data: row.get("saved_block")?,
             slugs: row.json("saved_slugs")?.unwrap_or_default(),
         },
@@ -53,7 +61,7 @@ fn read_cursor(row: &Row) -> Result<Cursor> {
     let end_row: i64 = row.get("end_row")?;
     Ok(Cursor {
         id: row.get("id")?,
-        hook: WebhookId(row.get("webhook_id")?),
+        webhook: WebhookId(row.get("webhook_id")?),
         day: row.get("day")?,
         source,
         rows: next_row as usize..end_row as usize,
@@ -61,11 +69,12 @@ fn read_cursor(row: &Row) -> Result<Cursor> {
     })
 }
 
-/// Moves the end of the cursor that reaches up to the new rows, or else starts a cursor at them.
-pub async fn extend(db: &mut Connection, hook: WebhookId, appended: &Appended) -> Result<()> {
+/// Adds new rows to what the webhook is to be sent. It extends the cursor that ends where they
+/// begin. If there is none, it starts a new cursor, unless all the rows are by bots.
+pub async fn extend(db: &mut Connection, webhook: WebhookId, appended: &Appended) -> Result<()> {
     let statement = |sql: &str| {
         query(sql)
-            .bind(hook.0)
+            .bind(webhook.0)
             .bind(appended.day)
             .bind(appended.block)
             .bind(appended.rows.start as i64)
@@ -73,10 +82,12 @@ pub async fn extend(db: &mut Connection, hook: WebhookId, appended: &Appended) -
             .bind(appended.clicks)
     };
     let update = statement(
-        "UPDATE click_cursors SET end_row = $5, clicks = clicks + $6
+        "UPDATE click_cursors
+         SET end_row = $5, clicks = clicks + $6
          WHERE webhook_id = $1 AND day = $2 AND block = $3 AND end_row = $4",
     );
-    if update.execute(db).await? == 0 && appended.clicks > 0 {
+    let extended_cursors = update.execute(db).await?;
+    if extended_cursors == 0 && appended.clicks > 0 {
         let insert = statement(
             "INSERT INTO click_cursors (webhook_id, day, block, next_row, end_row, clicks)
              VALUES ($1, $2, $3, $4, $5, $6)",
@@ -86,77 +97,96 @@ pub async fn extend(db: &mut Connection, hook: WebhookId, appended: &Appended) -
     Ok(())
 }
 
-/// Starts a cursor over a block of its own, whose `clicks` rows are all clicks by people.
+/// Starts a cursor over the private block `data`, which has `clicks` rows, none of them by bots.
 pub async fn insert_saved(
     db: &mut Connection,
-    hook: WebhookId,
+    webhook: WebhookId,
     day: i64,
     data: &[u8],
     slugs: &HashMap<LinkId, String>,
     clicks: i64,
 ) -> Result<()> {
     query(
-        "INSERT INTO click_cursors (webhook_id, day, saved_block, saved_slugs, next_row, end_row, clicks)
+        "INSERT INTO click_cursors
+             (webhook_id, day, saved_block, saved_slugs, next_row, end_row, clicks)
          VALUES ($1, $2, $3, $4, 0, $5, $5)",
     )
-    .bind(hook.0)
+    .bind(webhook.0)
     .bind(day)
     .bind(data)
     .bind(Value::json(Some(slugs))?)
     .bind(clicks)
     .execute(db)
-    .await
-    .map(drop)
+    .await?;
+    Ok(())
 }
 
-/// Locks the webhook's oldest cursors. Those that another transaction is changing are passed over,
-/// so that sending never waits for counting.
-pub async fn lock_oldest(db: &mut Connection, hook: WebhookId, limit: i64) -> Result<Vec<Cursor>> {
+/// Reads and locks the webhook's oldest cursors. Those that another transaction has locked are
+/// skipped, so that sending never waits for the counting of clicks.
+pub async fn lock_oldest(
+    db: &mut Connection,
+    webhook: WebhookId,
+    limit: i64,
+) -> Result<Vec<Cursor>> {
     let locking = if db.is_postgres() {
         " FOR UPDATE SKIP LOCKED"
     } else {
         ""
     };
-    query("SELECT * FROM click_cursors WHERE webhook_id = $1 ORDER BY day, block, end_row LIMIT $2")
-        .sql(locking)
-        .bind(hook.0)
-        .bind(limit)
-        .all(db, read_cursor)
-        .await
+    query(
+        "SELECT * FROM click_cursors
+         WHERE webhook_id = $1
+         ORDER BY day, block, end_row
+         LIMIT $2",
+    )
+    .sql(locking)
+    .bind(webhook.0)
+    .bind(limit)
+    .all(db, read_cursor)
+    .await
 }
 
-/// Locks the webhook's cursors in one block.
+/// Reads and locks the webhook's cursors in one block.
 pub async fn lock_in_block(
     db: &mut Connection,
-    hook: WebhookId,
+    webhook: WebhookId,
     day: i64,
     block: i64,
 ) -> Result<Vec<Cursor>> {
-    query("SELECT * FROM click_cursors WHERE webhook_id = $1 AND day = $2 AND block = $3 ORDER BY end_row")
-        .sql(db.lock_rows())
-        .bind(hook.0)
-        .bind(day)
-        .bind(block)
-        .all(db, read_cursor)
-        .await
+    query(
+        "SELECT * FROM click_cursors
+         WHERE webhook_id = $1 AND day = $2 AND block = $3
+         ORDER BY end_row",
+    )
+    .sql(db.lock_rows())
+    .bind(webhook.0)
+    .bind(day)
+    .bind(block)
+    .all(db, read_cursor)
+    .await
 }
 
 /// Stores the cursor's rows and count. A cursor with no click left is deleted.
 pub async fn update(db: &mut Connection, cursor: &Cursor) -> Result<()> {
     let statement = if cursor.clicks > 0 && !cursor.rows.is_empty() {
-        query("UPDATE click_cursors SET next_row = $2, end_row = $3, clicks = $4 WHERE id = $1")
-            .bind(cursor.id)
-            .bind(cursor.rows.start as i64)
-            .bind(cursor.rows.end as i64)
-            .bind(cursor.clicks)
+        query(
+            "UPDATE click_cursors
+             SET next_row = $2, end_row = $3, clicks = $4
+             WHERE id = $1",
+        )
+        .bind(cursor.id)
+        .bind(cursor.rows.start as i64)
+        .bind(cursor.rows.end as i64)
+        .bind(cursor.clicks)
     } else {
         query("DELETE FROM click_cursors WHERE id = $1").bind(cursor.id)
     };
-    statement.execute(db).await.map(drop)
+    statement.execute(db).await?;
+    Ok(())
 }
 
-/// The webhooks that have cursors before `day`.
-pub async fn behind(db: &mut Connection, day: i64) -> Result<Vec<WebhookId>> {
+/// Lists the webhooks that have unsent clicks from before `day`.
+pub async fn webhooks_with_clicks_before(db: &mut Connection, day: i64) -> Result<Vec<WebhookId>> {
     query("SELECT DISTINCT webhook_id FROM click_cursors WHERE day < $1")
         .bind(day)
         .all(db, |row| row.get("webhook_id").map(WebhookId))
@@ -164,12 +194,15 @@ pub async fn behind(db: &mut Connection, day: i64) -> Result<Vec<WebhookId>> {
 }
 
 /// Deletes the webhook's cursors before `day`, and returns how many clicks they had left.
-pub async fn delete_before(db: &mut Connection, hook: WebhookId, day: i64) -> Result<i64> {
-    let counts =
-        query("DELETE FROM click_cursors WHERE webhook_id = $1 AND day < $2 RETURNING clicks")
-            .bind(hook.0)
-            .bind(day)
-            .all(db, |row| row.get::<i64>("clicks"))
-            .await?;
+pub async fn delete_before(db: &mut Connection, webhook: WebhookId, day: i64) -> Result<i64> {
+    let counts = query(
+        "DELETE FROM click_cursors
+         WHERE webhook_id = $1 AND day < $2
+         RETURNING clicks",
+    )
+    .bind(webhook.0)
+    .bind(day)
+    .all(db, |row| row.get::<i64>("clicks"))
+    .await?;
     Ok(counts.into_iter().sum())
 }

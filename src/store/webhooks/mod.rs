@@ -1,4 +1,4 @@
-//! The addresses to which workspaces have events sent.
+//! Queries for the `webhooks` table, which has the URLs to which workspaces have events posted.
 
 pub mod cursors;
 pub mod deliveries;
@@ -29,17 +29,33 @@ fn read_webhook(row: &Row) -> Result<Webhook> {
     })
 }
 
-pub async fn of(db: &mut Connection, workspace: WorkspaceId) -> Result<Vec<Webhook>> {
-    query("SELECT * FROM webhooks WHERE workspace_id = $1 ORDER BY id")
-        .bind(workspace.0)
-        .all(db, read_webhook)
-        .await
+/// Returns the clause that keeps selected rows from being deleted until the transaction ends.
+/// SQLite needs none, since it has only one writer at a time.
+fn lock_against_deletion(db: &Connection) -> &'static str {
+    if db.is_postgres() {
+        " FOR KEY SHARE"
+    } else {
+        ""
+    }
 }
 
-/// The webhooks of the workspaces that hold these links.
-pub async fn of_links(db: &mut Connection, links: &[LinkId]) -> Result<Vec<Webhook>> {
+/// Lists a workspace's webhooks, in the order of their ids.
+pub async fn list(db: &mut Connection, workspace: WorkspaceId) -> Result<Vec<Webhook>> {
     query(
-        "SELECT * FROM webhooks WHERE workspace_id IN (SELECT workspace_id FROM links WHERE id IN ",
+        "SELECT * FROM webhooks
+         WHERE workspace_id = $1
+         ORDER BY id",
+    )
+    .bind(workspace.0)
+    .all(db, read_webhook)
+    .await
+}
+
+/// Lists the webhooks of the workspaces that these links belong to.
+pub async fn list_for_links(db: &mut Connection, links: &[LinkId]) -> Result<Vec<Webhook>> {
+    query(
+        "SELECT * FROM webhooks
+         WHERE workspace_id IN (SELECT workspace_id FROM links WHERE id IN ",
     )
     .list(links.iter().map(|link| link.0))
     .sql(") ORDER BY id")
@@ -47,25 +63,25 @@ pub async fn of_links(db: &mut Connection, links: &[LinkId]) -> Result<Vec<Webho
     .await
 }
 
-/// The webhooks of these workspaces, which cannot be deleted until the transaction ends.
-pub async fn hold_all_of(db: &mut Connection, workspaces: &[WorkspaceId]) -> Result<Vec<Webhook>> {
-    let locking = if db.is_postgres() {
-        " FOR KEY SHARE"
-    } else {
-        ""
-    };
-    let mut hooks = Vec::new();
+/// Lists the webhooks of these workspaces, and keeps them from being deleted until the transaction
+/// ends.
+pub async fn list_and_prevent_deletion(
+    db: &mut Connection,
+    workspaces: &[WorkspaceId],
+) -> Result<Vec<Webhook>> {
+    let mut webhooks = Vec::new();
     for chunk in workspaces.chunks(MAX_ROWS) {
         let select = query("SELECT * FROM webhooks WHERE workspace_id IN ")
             .list(chunk.iter().map(|workspace| workspace.0))
             .sql(" ORDER BY id")
-            .sql(locking);
-        hooks.extend(select.all(db, read_webhook).await?);
+            .sql(lock_against_deletion(db));
+        webhooks.extend(select.all(db, read_webhook).await?);
     }
-    Ok(hooks)
+    Ok(webhooks)
 }
 
-/// Reads the webhook, which no one else can change or send to until the transaction ends.
+/// Reads and locks a webhook. Until the transaction ends, nobody else can change it or claim its
+/// messages.
 pub async fn lock(db: &mut Connection, id: WebhookId) -> Result<Option<Webhook>> {
     query("SELECT * FROM webhooks WHERE id = $1")
         .sql(db.lock_rows())
@@ -74,13 +90,14 @@ pub async fn lock(db: &mut Connection, id: WebhookId) -> Result<Option<Webhook>>
         .await
 }
 
-/// The active webhooks for which a message is due, or clicks wait.
-pub async fn with_something_due(db: &mut Connection, now: Timestamp) -> Result<Vec<WebhookId>> {
-    // With MIN each subquery is one look into an index, however much waits.
+/// Lists the active webhooks that have a message due, or unsent clicks that are not held back.
+pub async fn list_due(db: &mut Connection, now: Timestamp) -> Result<Vec<WebhookId>> {
+    // With MIN, each subquery is a single index lookup, however many rows are waiting.
     query(
         "SELECT id FROM webhooks w
          WHERE NOT is_paused AND (
-             (SELECT MIN(due_at) FROM deliveries WHERE webhook_id = w.id AND due_at IS NOT NULL) <= $1
+             (SELECT MIN(due_at) FROM deliveries
+              WHERE webhook_id = w.id AND due_at IS NOT NULL) <= $1
              OR (clicks_held_until <= $1
                  AND (SELECT MIN(day) FROM click_cursors WHERE webhook_id = w.id) IS NOT NULL))",
     )
@@ -89,22 +106,24 @@ pub async fn with_something_due(db: &mut Connection, now: Timestamp) -> Result<V
     .await
 }
 
-/// Stores a new, active webhook. The id in `hook` is ignored.
-pub async fn insert(db: &mut Connection, hook: &Webhook) -> Result<WebhookId> {
+/// Stores a new, active webhook and returns its id. The id in `webhook` is ignored.
+pub async fn insert(db: &mut Connection, webhook: &Webhook) -> Result<WebhookId> {
     query(
         "INSERT INTO webhooks (workspace_id, url, secret, events, created_by)
-         VALUES ($1, $2, $3, $4, $5) RETURNING id",
+         VALUES ($1, $2, $3, $4, $5)
+         RETURNING id",
     )
-    .bind(hook.workspace.0)
-    .bind(hook.url.as_str())
-    .bind(hook.secret.as_str())
-    .bind(Value::json(Some(&hook.events))?)
-    .bind(hook.created_by.map(|user| user.0))
+    .bind(webhook.workspace.0)
+    .bind(webhook.url.as_str())
+    .bind(webhook.secret.as_str())
+    .bind(Value::json(Some(&webhook.events))?)
+    .bind(webhook.created_by.map(|user| user.0))
     .one(db, |row| row.get("id").map(WebhookId))
     .await
 }
 
-/// Makes the webhook active under a new keeper. `None` if the workspace has no such webhook.
+/// Makes the webhook active, with `keeper` as the user who is responsible for it. Returns `None` if
+/// the workspace has no such webhook.
 pub async fn resume(
     db: &mut Connection,
     workspace: WorkspaceId,
@@ -112,8 +131,10 @@ pub async fn resume(
     keeper: UserId,
 ) -> Result<Option<Webhook>> {
     query(
-        "UPDATE webhooks SET is_paused = FALSE, created_by = $3
-         WHERE id = $1 AND workspace_id = $2 RETURNING *",
+        "UPDATE webhooks
+         SET is_paused = FALSE, created_by = $3
+         WHERE id = $1 AND workspace_id = $2
+         RETURNING *",
     )
     .bind(id.0)
     .bind(workspace.0)
@@ -122,21 +143,38 @@ pub async fn resume(
     .await
 }
 
+/// Sets the time before which no new message of clicks is queued for the webhook.
 pub async fn hold_clicks_until(db: &mut Connection, id: WebhookId, time: Timestamp) -> Result<()> {
-    let update = query("UPDATE webhooks SET clicks_held_until = $2 WHERE id = $1");
-    update.bind(id.0).bind(time).execute(db).await.map(drop)
+    query(
+        "UPDATE webhooks
+         SET clicks_held_until = $2
+         WHERE id = $1",
+    )
+    .bind(id.0)
+    .bind(time)
+    .execute(db)
+    .await?;
+    Ok(())
 }
 
-/// Ends every hold on clicks that would last beyond `time`.
+/// Cancels every [`hold_clicks_until`] that would last beyond `time`.
 pub async fn end_holds_beyond(db: &mut Connection, time: Timestamp) -> Result<()> {
-    let update = query("UPDATE webhooks SET clicks_held_until = 0 WHERE clicks_held_until > $1");
-    update.bind(time).execute(db).await.map(drop)
+    query(
+        "UPDATE webhooks
+         SET clicks_held_until = 0
+         WHERE clicks_held_until > $1",
+    )
+    .bind(time)
+    .execute(db)
+    .await?;
+    Ok(())
 }
 
+/// Deletes a webhook, and with it its deliveries and cursors.
 pub async fn delete(db: &mut Connection, id: WebhookId) -> Result<()> {
     query("DELETE FROM webhooks WHERE id = $1")
         .bind(id.0)
         .execute(db)
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
