@@ -1,19 +1,24 @@
-//! What creating links takes and gives.
+//! Types that the operations which create links take and return.
 
 use super::Link;
 
 /// The most links that one operation creates or changes.
 pub const MAX_BATCH: usize = 1000;
 
-/// Names a request within a call that may be repeated, so that its link is made only once.
+/// Identifies one new link within a request that has an idempotency key, so that a retry of the
+/// request does not create the link again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IdempotencyRecord {
+    /// The id under which the request and its idempotency key are stored.
     pub call: i64,
+    /// The link's position among the links that the request creates.
     pub position: i64,
 }
 
+/// The outcome of creating one link.
 #[derive(Clone, Debug)]
 pub struct Created {
     pub link: Link,
+    /// Whether an existing link was returned instead of a new one.
     pub reused: bool,
 }

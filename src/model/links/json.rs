@@ -1,4 +1,6 @@
-//! A link as programs see it: in the API, in webhooks and in exports.
+//! The JSON form of a link, which the API, webhooks and exports share.
+//!
+//! The doc comments of the struct's fields are published in the OpenAPI document.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -69,16 +71,17 @@ pub struct LinkJson {
 }
 
 impl LinkJson {
+    /// Converts a link, with the status and expiry that it has at the time `now`.
     pub fn new(link: Link, public_url: &PublicUrl, now: Timestamp) -> Self {
         let status = link.status(now);
-        let base = public_url.on(link.host.as_deref());
+        let base_url = public_url.on(link.host.as_deref());
         let expiry = link.expiry(now);
         let options = link.content.options;
         Self {
             id: link.id.to_string(),
             workspace: link.workspace,
-            domain: base.host().to_owned(),
-            short_url: base.short_url(&link.slug),
+            domain: base_url.host().to_owned(),
+            short_url: base_url.short_url(&link.slug),
             status,
             disabled_reason: link.disabled_reason,
             slug: link.slug,
@@ -109,7 +112,7 @@ impl LinkJson {
         }
     }
 
-    /// Adds whether a creation returned an existing link.
+    /// Sets `reused`, which says whether a request to create a link returned an existing one.
     pub fn with_reused(self, reused: bool) -> Self {
         Self {
             reused: Some(reused),

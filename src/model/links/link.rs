@@ -1,11 +1,11 @@
-//! A link and its simple parts.
+//! A short link as it is stored, and the content that its owner can edit.
 
-use std::str::FromStr;
+use std::iter;
 
 use jiff::Timestamp;
 
 use super::options::Card;
-use super::{Destination, Options};
+use super::{Destination, Options, RedirectStatus, Status};
 use crate::model::accounts::{Actor, UserId, WorkspaceId};
 use crate::model::clicks::Counts;
 use crate::model::macros::id_type;
@@ -15,59 +15,77 @@ use crate::model::text::line;
 use crate::{Error, Result, message};
 
 pub(crate) const MAX_TITLE_CHARACTERS: usize = 500;
+const MAX_EXTERNAL_ID_CHARACTERS: usize = 200;
 
 id_type! {
-/// Never given to a second link.
-LinkId }
+    /// Never given to a second link.
+    LinkId
+}
 
+/// A short link, with its slugs, its content and its click counts.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
     pub id: LinkId,
     pub workspace: WorkspaceId,
     pub domain: DomainId,
-    /// `None` on the default domain.
+    /// The host of the link's domain, or `None` on the default domain.
     pub host: Option<String>,
     pub created_by: UserId,
-    /// Set by an admin.
+    /// Why an admin disabled the link, if one did.
     pub disabled_reason: Option<String>,
-    /// The policy rules one of its destinations out, or it awaits its password.
+    /// Whether the site's policy forbids one of its destinations, or it was imported without its
+    /// password and has not been given one.
     pub is_blocked: bool,
-    /// Someone has expired it, which holds even if the clock is set back to before its expiry.
+    /// Whether a user expired the link. It then stays expired even if the clock is set back.
     pub is_ended_by_hand: bool,
-    /// Why creation would have refused it.
+    /// For an imported link, why Duan would have refused to create it.
     pub import_note: Option<String>,
-    /// What the last of several failed checks of its destination gave.
+    /// The latest failure, if several health checks of the destination have failed in a row.
     pub broken_because: Option<String>,
-    /// The slug that is shown.
+    /// The main slug, which is the one that is shown.
     pub slug: String,
-    /// The others that lead here, in order.
+    /// The link's other slugs, in order.
     pub aliases: Vec<String>,
     pub content: LinkContent,
     pub qr_style: QrStyle,
-    /// The destination's own card, if it was fetched.
+    /// The preview card of the destination's page, if it was fetched.
     pub fetched_card: Option<Card>,
-    /// Visits that count against its cap.
+    /// The number of clicks that count against the link's click cap.
     pub uses: i64,
     pub created_at: Timestamp,
     pub counts: Counts,
 }
 
-/// What a link's owner decides.
+/// The settings of a link that its owner can edit, apart from its slugs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LinkContent {
     pub destination: Destination,
     pub title: Option<String>,
     pub tags: Vec<String>,
+    /// The owner's own reference for the link, such as an id in another system.
     pub external_id: Option<String>,
     pub redirect_status: RedirectStatus,
     pub expires_at: Option<Timestamp>,
-    /// The expiry that "expire now" replaced.
+    /// The expiry that the link had before a user expired it by hand.
     pub planned_expires_at: Option<Timestamp>,
     pub options: Options,
 }
 
+/// An expired link that a purge removes.
+#[derive(Clone, Debug)]
+pub struct PurgedLink {
+    pub id: LinkId,
+    /// The host of the link's domain, or `None` on the default domain.
+    pub host: Option<String>,
+    pub slug: String,
+    pub expired_at: Timestamp,
+    /// The link's generated code, if that becomes free for a new link. All its other slugs stay
+    /// taken, and respond with 410 Gone.
+    pub recycled_code: Option<String>,
+}
+
 impl Link {
-    /// Before it has an id, a slug or any click.
+    /// Builds a link that is not stored yet, and so has no id, slug or clicks.
     pub(crate) fn unborn(
         actor: Actor,
         domain: &Domain,
@@ -96,6 +114,7 @@ impl Link {
         }
     }
 
+    /// Returns the link's status at the time `now`.
     pub fn status(&self, now: Timestamp) -> Status {
         if self.is_blocked || self.disabled_reason.is_some() {
             return Status::Disabled;
@@ -108,22 +127,22 @@ impl Link {
         )
     }
 
-    /// When it ends or ended. That is never after `now` for a link that was ended by hand.
+    /// Returns when the link expires or expired. That is never after `now` if a user expired it.
     pub fn expiry(&self, now: Timestamp) -> Option<Timestamp> {
-        self.content.expires_at.map(|time| {
-            if self.is_ended_by_hand {
-                time.min(now)
-            } else {
-                time
-            }
-        })
+        let expires_at = self.content.expires_at?;
+        if self.is_ended_by_hand {
+            Some(expires_at.min(now))
+        } else {
+            Some(expires_at)
+        }
     }
 
+    /// Whether the link's expiry has passed, or a user has expired it.
     pub fn has_expired(&self, now: Timestamp) -> bool {
         self.expiry(now).is_some_and(|expiry| expiry <= now)
     }
 
-    /// An owner can do nothing with a link that an admin has disabled but delete it.
+    /// Fails if an admin has disabled the link. Its owner can then do nothing but delete it.
     pub(crate) fn check_enabled(&self) -> Result<()> {
         match &self.disabled_reason {
             None => Ok(()),
@@ -135,13 +154,14 @@ impl Link {
         }
     }
 
+    /// Returns the main slug and then the aliases.
     pub fn slugs(&self) -> impl Iterator<Item = &String> {
-        [&self.slug].into_iter().chain(&self.aliases)
+        iter::once(&self.slug).chain(&self.aliases)
     }
 }
 
 impl LinkContent {
-    /// Content with nothing but a destination.
+    /// Creates content with nothing but a destination.
     pub fn new(destination: Destination) -> Self {
         Self {
             destination,
@@ -155,8 +175,10 @@ impl LinkContent {
         }
     }
 
-    /// Nothing but a destination. Only such a link is reused.
+    /// Whether nothing but the destination is set. Only such a link is reused when the same URL is
+    /// shortened again.
     pub(crate) fn is_bare(&self) -> bool {
+        // Every field is named here, so that a new one cannot be forgotten.
         let Self {
             destination: _,
             title,
@@ -175,150 +197,40 @@ impl LinkContent {
             && *redirect_status == RedirectStatus::default()
     }
 
+    /// Whether `expires_at` has passed.
     pub fn has_expired(&self, now: Timestamp) -> bool {
         self.expires_at.is_some_and(|expiry| expiry <= now)
     }
 
-    /// Refuses a link that would expire before it starts.
+    /// Fails if the link would expire before it starts, unless it has expired already.
     pub(crate) fn check_lifetime(&self, now: Timestamp) -> Result<()> {
-        match self.options.starts_at.zip(self.expires_at) {
-            Some((start, end)) if end <= start && end > now => {
-                Err(Error::invalid("starts_at", message!("starts-after-expiry")))
-            }
-            _ => Ok(()),
+        if let Some(starts_at) = self.options.starts_at
+            && let Some(expires_at) = self.expires_at
+            && expires_at <= starts_at
+            && expires_at > now
+        {
+            return Err(Error::invalid("starts_at", message!("starts-after-expiry")));
         }
+        Ok(())
     }
 
-    /// Everywhere that it may lead, each with the name of its input.
+    /// Returns every destination of the link, as a pair of its input's name and its URL.
     pub fn destinations(&self) -> impl Iterator<Item = (String, &str)> {
-        [("url".to_owned(), self.destination.as_str())]
-            .into_iter()
-            .chain(self.options.destinations())
+        let main = ("url".to_owned(), self.destination.as_str());
+        iter::once(main).chain(self.options.destinations())
     }
 }
 
+/// Validates a link's external id. Returns `None` if it is missing or blank.
 pub(crate) fn parse_external_id(text: Option<&str>) -> Result<Option<String>> {
-    line::parse("external_id", text.unwrap_or_default(), 200)
+    line::parse(
+        "external_id",
+        text.unwrap_or_default(),
+        MAX_EXTERNAL_ID_CHARACTERS,
+    )
 }
 
+/// Validates a link's title. Returns `None` if it is missing or blank.
 pub(crate) fn parse_title(text: Option<&str>) -> Result<Option<String>> {
     line::parse("title", text.unwrap_or_default(), MAX_TITLE_CHARACTERS)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, utoipa::ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Active,
-    Scheduled,
-    Expired,
-    UsedUp,
-    Disabled,
-}
-
-impl Status {
-    const ALL: [Self; 5] = [
-        Self::Active,
-        Self::Scheduled,
-        Self::Expired,
-        Self::UsedUp,
-        Self::Disabled,
-    ];
-
-    pub fn at(
-        now: Timestamp,
-        expires_at: Option<Timestamp>,
-        options: Option<&Options>,
-        uses: i64,
-    ) -> Self {
-        match options {
-            _ if expires_at.is_some_and(|expiry| expiry <= now) => Self::Expired,
-            Some(Options {
-                max_clicks: Some(cap),
-                ..
-            }) if uses >= *cap => Self::UsedUp,
-            Some(Options {
-                starts_at: Some(start),
-                ..
-            }) if *start > now => Self::Scheduled,
-            _ => Self::Active,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Active => "active",
-            Self::Scheduled => "scheduled",
-            Self::Expired => "expired",
-            Self::UsedUp => "used_up",
-            Self::Disabled => "disabled",
-        }
-    }
-}
-
-impl FromStr for Status {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|status| status.name() == text)
-            .ok_or_else(|| {
-                Error::invalid(
-                    "status",
-                    message!(
-                        "not-a-choice",
-                        choices = Self::ALL.map(Self::name).join(", ")
-                    ),
-                )
-            })
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum RedirectStatus {
-    #[default]
-    Found = 302,
-    MovedPermanently = 301,
-    Temporary = 307,
-    Permanent = 308,
-}
-
-impl RedirectStatus {
-    pub const ALL: [Self; 4] = [
-        Self::Found,
-        Self::MovedPermanently,
-        Self::Temporary,
-        Self::Permanent,
-    ];
-
-    pub fn from_code(code: i64) -> Result<Self> {
-        (Self::ALL
-            .into_iter()
-            .find(|status| i64::from(status.code()) == code))
-        .ok_or_else(|| {
-            Error::invalid(
-                "redirect_status",
-                message!("not-a-choice", choices = "302, 301, 307, 308"),
-            )
-        })
-    }
-
-    pub fn code(self) -> u16 {
-        self as u16
-    }
-
-    pub fn is_permanent(self) -> bool {
-        matches!(self, Self::MovedPermanently | Self::Permanent)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct PurgedLink {
-    pub id: LinkId,
-    /// `None` on the default domain.
-    pub host: Option<String>,
-    pub slug: String,
-    pub expired_at: Timestamp,
-    /// Its generated code, if that is free again. All other slugs stay, and answer 410.
-    pub recycled_code: Option<String>,
 }

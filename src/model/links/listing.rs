@@ -1,4 +1,6 @@
-//! What a list of links is asked for, and what it returns.
+//! Listing links: the query parameters that filter, sort and page a list, and its results.
+//!
+//! The doc comments of `ListParameters` and `Filter` are published in the OpenAPI document.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,20 +8,24 @@ use std::str::FromStr;
 use jiff::Timestamp;
 
 use super::{Link, LinkId, Status, search};
+use crate::model::paging::{MAX_LIMIT, parse_limit};
 use crate::model::public_url::PublicUrl;
 use crate::{Error, Result, message};
 
 const DEFAULT_LIMIT: usize = 50;
-const MAX_LIMIT: usize = 1000;
 
+/// The order of a list of links.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Sort {
+    /// The newest link comes first.
     #[default]
     Created,
+    /// The most clicked link comes first.
     Clicks,
 }
 
 impl Sort {
+    /// Returns the value of the `sort` query parameter for this order.
     pub fn name(self) -> &'static str {
         match self {
             Self::Created => "created",
@@ -32,23 +38,23 @@ impl FromStr for Sort {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        ([Self::Created, Self::Clicks]
+        [Self::Created, Self::Clicks]
             .into_iter()
-            .find(|sort| sort.name() == text))
-        .ok_or_else(|| {
-            Error::invalid(
-                "sort",
-                message!("not-a-choice", choices = "created, clicks"),
-            )
-        })
+            .find(|sort| sort.name() == text)
+            .ok_or_else(|| {
+                let reason = message!("not-a-choice", choices = "created, clicks");
+                Error::invalid("sort", reason)
+            })
     }
 }
 
-/// The last link of a page, after which the next page begins.
+/// The position of a page's last link, after which the next page begins.
+///
+/// As text, a cursor is `{sort}.{rank}.{id}`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cursor {
     sort: Sort,
-    /// Its creation time or its clicks.
+    /// The value by which the link is sorted: its creation time or its number of clicks.
     pub rank: i64,
     pub id: LinkId,
 }
@@ -60,7 +66,12 @@ impl fmt::Display for Cursor {
 }
 
 impl Cursor {
-    /// For a list across workspaces, which goes by id.
+    /// Returns the cursor of the page that follows the link with this rank and id.
+    pub(crate) fn after(sort: Sort, rank: i64, id: LinkId) -> Self {
+        Self { sort, rank, id }
+    }
+
+    /// Returns a cursor for the admins' list of all workspaces' links, which is ordered by id.
     pub(crate) fn before_id(id: i64) -> Self {
         Self {
             sort: Sort::Created,
@@ -69,20 +80,15 @@ impl Cursor {
         }
     }
 
+    /// Parses a cursor. Returns `None` if it is malformed or was made for another order.
     fn parse(text: &str, sort: Sort) -> Option<Self> {
-        let (rank, id) = text
-            .strip_prefix(sort.name())?
-            .strip_prefix('.')?
-            .split_once('.')?;
+        let rank_and_id = text.strip_prefix(sort.name())?.strip_prefix('.')?;
+        let (rank, id) = rank_and_id.split_once('.')?;
         Some(Self {
             sort,
             rank: rank.parse().ok()?,
             id: id.parse().ok()?,
         })
-    }
-
-    pub(crate) fn after(sort: Sort, rank: i64, id: LinkId) -> Self {
-        Self { sort, rank, id }
     }
 }
 
@@ -113,14 +119,18 @@ pub struct ListParameters {
     pub cursor: String,
 }
 
+/// A validated request for one page of links. A link must match every filter that is set.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ListRequest {
+    /// The folded search words, all of which a link must contain.
     pub words: Vec<String>,
     pub tag: Option<String>,
     pub status: Option<Status>,
     pub external_id: Option<String>,
+    /// Whether to list only links whose destination fails its health checks.
     pub only_broken: bool,
-    /// Exactly this destination. Its words must be among the others, for the index.
+    /// The exact destination to look for. Its words must be in `words` too, so that the search
+    /// index can narrow the candidates down.
     pub url: Option<String>,
     pub sort: Sort,
     pub limit: usize,
@@ -128,6 +138,7 @@ pub struct ListRequest {
 }
 
 impl ListRequest {
+    /// Whether any filter is set.
     pub(crate) fn has_filter(&self) -> bool {
         !self.words.is_empty()
             || self.tag.is_some()
@@ -139,49 +150,55 @@ impl ListRequest {
 }
 
 impl ListParameters {
+    /// Validates the parameters, and fills in the defaults of those that are blank.
     pub fn parse(&self) -> Result<ListRequest> {
-        fn given(text: &str) -> Option<&str> {
-            Some(text.trim()).filter(|text| !text.is_empty())
-        }
-        let sort = given(&self.sort)
-            .map(str::parse)
-            .transpose()?
-            .unwrap_or_default();
-        let limit = given(&self.limit).map(|text| {
-            (text
-                .parse()
-                .ok()
-                .filter(|limit| (1..=MAX_LIMIT).contains(limit)))
-            .ok_or_else(|| {
-                Error::invalid(
-                    "limit",
-                    message!("number-range", min = 1_usize, max = MAX_LIMIT),
-                )
-            })
-        });
-        let cursor = given(&self.cursor).map(|text| {
-            Cursor::parse(text, sort)
-                .ok_or_else(|| Error::invalid("cursor", message!("cursor-invalid")))
-        });
+        let sort = match non_blank(&self.sort) {
+            Some(text) => text.parse()?,
+            None => Sort::default(),
+        };
+        let words = search::words(&self.q)?;
+        let status = non_blank(&self.status).map(str::parse).transpose()?;
+        let only_broken = match non_blank(&self.broken) {
+            Some(text) => parse_broken(text)?,
+            None => false,
+        };
+        let limit = match non_blank(&self.limit) {
+            Some(text) => parse_limit(text)?,
+            None => DEFAULT_LIMIT,
+        };
+        let cursor = match non_blank(&self.cursor) {
+            Some(text) => Some(parse_cursor(text, sort)?),
+            None => None,
+        };
         Ok(ListRequest {
-            words: search::words(&self.q)?,
-            tag: given(&self.tag).map(str::to_owned),
-            status: given(&self.status).map(str::parse).transpose()?,
-            external_id: given(&self.external_id).map(str::to_owned),
-            only_broken: given(&self.broken)
-                .map(|text| {
-                    text.parse().map_err(|_| {
-                        Error::invalid("broken", message!("not-a-choice", choices = "true, false"))
-                    })
-                })
-                .transpose()?
-                .unwrap_or(false),
+            words,
+            tag: non_blank(&self.tag).map(str::to_owned),
+            status,
+            external_id: non_blank(&self.external_id).map(str::to_owned),
+            only_broken,
             url: None,
             sort,
-            limit: limit.transpose()?.unwrap_or(DEFAULT_LIMIT),
-            cursor: cursor.transpose()?,
+            limit,
+            cursor,
         })
     }
+}
+
+/// Trims `text`, and returns `None` if nothing is left.
+fn non_blank(text: &str) -> Option<&str> {
+    let text = text.trim();
+    if text.is_empty() { None } else { Some(text) }
+}
+
+/// Parses the `broken` query parameter.
+fn parse_broken(text: &str) -> Result<bool> {
+    text.parse()
+        .map_err(|_| Error::invalid("broken", message!("not-a-choice", choices = "true, false")))
+}
+
+/// Parses the `cursor` query parameter of a list in the order `sort`.
+fn parse_cursor(text: &str, sort: Sort) -> Result<Cursor> {
+    Cursor::parse(text, sort).ok_or_else(|| Error::invalid("cursor", message!("cursor-invalid")))
 }
 
 /// The parameters that choose links, without those of order and paging.
@@ -205,6 +222,7 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Returns the name and the value of each filter parameter.
     pub(crate) fn named(&self) -> [(&'static str, Option<&str>); 5] {
         [
             ("q", &self.q),
@@ -216,46 +234,45 @@ impl Filter {
         .map(|(name, value)| (name, value.as_deref()))
     }
 
+    /// Validates the filter, and returns a request for the largest page of matching links.
     pub fn parse(self) -> Result<ListRequest> {
-        let [q, tag, status, external_id, broken] = self
-            .named()
-            .map(|(_, value)| value.unwrap_or_default().to_owned());
-        Ok(ListRequest {
-            limit: MAX_LIMIT,
-            ..ListParameters {
-                q,
-                tag,
-                status,
-                external_id,
-                broken,
-                ..Default::default()
-            }
-            .parse()?
-        })
+        let parameters = ListParameters {
+            q: self.q.unwrap_or_default(),
+            tag: self.tag.unwrap_or_default(),
+            status: self.status.unwrap_or_default(),
+            external_id: self.external_id.unwrap_or_default(),
+            broken: self.broken.unwrap_or_default(),
+            ..ListParameters::default()
+        };
+        let mut request = parameters.parse()?;
+        request.limit = MAX_LIMIT;
+        Ok(request)
     }
 }
 
-/// It ends early, with a `next`, where its links are very large.
+/// One page of links. If they are very large, it may hold fewer than were requested.
 #[derive(Clone)]
 pub struct Page {
     pub links: Vec<Link>,
+    /// The cursor of the next page, or `None` on the last page.
     pub next: Option<Cursor>,
 }
 
-/// What a ranking shows of a link. It leaves out the options, which can be very large.
+/// The summary of a link that a ranking shows. It leaves out the options, which can be very large.
 pub struct LinkLabel {
     pub id: LinkId,
-    /// `None` on the default domain.
+    /// The host of the link's domain, or `None` on the default domain.
     pub host: Option<String>,
     pub slug: String,
     pub title: Option<String>,
     pub url: String,
     pub created_at: Timestamp,
-    /// Over all time.
+    /// The link's clicks over all time.
     pub clicks: i64,
 }
 
 impl LinkLabel {
+    /// Returns the link's short URL, on its own domain.
     pub fn short_url(&self, public_url: &PublicUrl) -> String {
         public_url.on(self.host.as_deref()).short_url(&self.slug)
     }

@@ -1,4 +1,7 @@
-//! Which of the stored slugs a request means.
+//! Matching the slug in a request against the stored slugs. Every redirect does this.
+//!
+//! A lookup fetches all stored slugs that have the same *key* as the requested one (see
+//! [`slug::key`]), on any domain. [`RequestedSlug::choose`] then picks one of them.
 
 use std::sync::Arc;
 
@@ -11,16 +14,29 @@ use super::{LinkId, Options, RedirectStatus, Status, slug};
 use crate::model::accounts::WorkspaceId;
 use crate::model::site::DomainId;
 
-/// Room for the longest slug in escaped emoji, and for what a chat adds to it.
-const MAX_ROUTE_BYTES: usize = slug::MAX_CHARACTERS * 12 + 200;
+/// The length of a percent-encoded emoji: four bytes, each written as `%XX`.
+const MAX_ESCAPED_CHARACTER_BYTES: usize = 12;
+/// Room for the punctuation or text that a chat app may append to a link.
+const MAX_APPENDED_BYTES: usize = 200;
+/// A path that is longer than this cannot match any slug.
+const MAX_ROUTE_BYTES: usize =
+    slug::MAX_CHARACTERS * MAX_ESCAPED_CHARACTER_BYTES + MAX_APPENDED_BYTES;
 
+/// The memory that a link's options are estimated to take, in addition to their contents.
+const OPTIONS_OVERHEAD_BYTES: usize = 1000;
+/// The memory that the options' contents are estimated to take for each byte of their JSON.
+const HEAP_BYTES_PER_JSON_BYTE: usize = 2;
+
+/// A stored slug, with what is needed to redirect its visitors.
 #[derive(Clone, Debug)]
 pub struct SlugEntry {
     pub domain: DomainId,
     pub slug: Box<str>,
+    /// Whether this slug also matches all other spellings of its key, such as other letter cases.
+    /// At most one slug on a domain claims each key.
     pub claims_key: bool,
     pub workspace: WorkspaceId,
-    /// `None` if its link was deleted.
+    /// The slug's link, or `None` if that was deleted.
     pub target: Option<Target>,
 }
 
@@ -28,28 +44,31 @@ pub struct SlugEntry {
 #[derive(Clone, Debug)]
 pub struct Target {
     pub link: LinkId,
+    /// The main destination, ready to be sent as the `Location` header.
     pub location: HeaderValue,
     pub status: RedirectStatus,
     pub expires_at: Option<Timestamp>,
-    /// `None` for a plain link.
+    /// The link's options, or `None` if it has none.
     pub options: Option<Arc<Options>>,
-    /// As of the last change, which the click that uses a link up is.
+    /// The clicks counted against the link's cap, as of the link's last change. The click that
+    /// reaches the cap counts as a change, so a cached copy does learn that the link is used up.
     pub uses: i64,
-    /// By an admin, or by the policy.
+    /// Whether an admin or the site's policy has disabled the link.
     pub is_disabled: bool,
 }
 
 impl Target {
+    /// Returns the link's status at the time `now`.
     pub(crate) fn status_at(&self, now: Timestamp) -> Status {
-        self.status_with(self.uses, now)
+        self.status_with_uses(self.uses, now)
     }
 
-    /// The status for a visitor who has spent a use already, and so needs no other.
+    /// Returns the status without regard to the click cap, for a visitor who was already counted.
     pub(crate) fn status_despite_cap(&self, now: Timestamp) -> Status {
-        self.status_with(0, now)
+        self.status_with_uses(0, now)
     }
 
-    fn status_with(&self, uses: i64, now: Timestamp) -> Status {
+    fn status_with_uses(&self, uses: i64, now: Timestamp) -> Status {
         if self.is_disabled {
             Status::Disabled
         } else {
@@ -57,50 +76,55 @@ impl Target {
         }
     }
 
+    /// Whether the link allows only a limited number of clicks.
     pub(crate) fn has_cap(&self) -> bool {
         self.options
             .as_ref()
             .is_some_and(|options| options.max_clicks.is_some())
     }
 
+    /// Whether a visitor must first submit a password or press a confirm button.
     pub(crate) fn has_gate(&self) -> bool {
         self.options
             .as_ref()
             .is_some_and(|options| options.has_gate())
     }
 
+    /// Whether the part of a request's path after the slug is added to the destination.
     pub fn forwards_path(&self) -> bool {
         self.options
             .as_ref()
             .is_some_and(|options| options.forward_path)
     }
 
-    /// Roughly, beyond its own size.
+    /// Estimates the heap memory that the target holds, for the cache's size limit.
     pub(crate) fn heap_bytes(&self) -> usize {
-        let as_json = |options: &Arc<Options>| {
-            1000 + 2 * serde_json::to_vec(&**options).map_or(0, |json| json.len())
+        let Some(options) = self.options.as_deref() else {
+            return self.location.len();
         };
-        self.location.len() + self.options.as_ref().map_or(0, as_json)
+        let json_bytes = serde_json::to_vec(options).map_or(0, |json| json.len());
+        self.location.len() + OPTIONS_OVERHEAD_BYTES + HEAP_BYTES_PER_JSON_BYTE * json_bytes
     }
 }
 
+/// The slug that a request asks for, which may or may not exist.
 #[derive(Clone)]
 pub struct RequestedSlug {
     domain: DomainId,
+    /// The slug as it was requested, percent-decoded and in Unicode NFC.
     text: String,
     key: String,
 }
 
 impl RequestedSlug {
-    /// Reads a route such as `/caf%C3%A9`. `None` if no slug could match it.
+    /// Decodes a route such as `/caf%C3%A9`. Returns `None` if no slug could match it.
     pub fn new(domain: DomainId, route: &str) -> Option<Self> {
-        let escaped = route
-            .strip_prefix('/')
-            .filter(|_| route.len() <= MAX_ROUTE_BYTES)?;
+        if !route.starts_with('/') || route.len() > MAX_ROUTE_BYTES {
+            return None;
+        }
         // No slug starts with a slash, so `//menu` can only mean `menu`.
-        let decoded = percent_decode_str(escaped.trim_start_matches('/'))
-            .decode_utf8()
-            .ok()?;
+        let escaped = route.trim_start_matches('/');
+        let decoded = percent_decode_str(escaped).decode_utf8().ok()?;
         let text = if decoded.is_ascii() {
             decoded.into_owned()
         } else {
@@ -109,31 +133,39 @@ impl RequestedSlug {
         Self::from_text(domain, text)
     }
 
-    /// `text` must be decoded, and in NFC.
+    /// Wraps `text`, which must be decoded and in NFC. Returns `None` if its key is empty.
     pub(crate) fn from_text(domain: DomainId, text: String) -> Option<Self> {
         let key = slug::key(&text);
-        (!key.is_empty()).then_some(Self { domain, text, key })
+        if key.is_empty() {
+            return None;
+        }
+        Some(Self { domain, text, key })
     }
 
+    /// Returns the key under which the candidates for this slug are looked up.
     pub fn key(&self) -> &str {
         &self.key
     }
 
+    /// Returns the slug without the punctuation and spaces that a chat app may have appended.
     pub fn without_noise(&self) -> &str {
         slug::without_trailing_noise(&self.text)
     }
 
-    /// Among its domain's slugs with this key: the exact one, else the one without trailing noise, else
-    /// the one that answers to any letter case.
+    /// Picks the entry that the request means from `entries`, the stored slugs that have its key.
+    ///
+    /// Only entries on the request's domain count. An exact match wins, then a match without the
+    /// trailing punctuation, and then the entry that matches any letter case.
     pub fn choose<'a>(&self, entries: &'a [SlugEntry]) -> Option<&'a SlugEntry> {
-        let here = || entries.iter().filter(|entry| entry.domain == self.domain);
-        let spelled = |text: &str| here().find(|entry| *entry.slug == *text);
-        (spelled(&self.text))
-            .or_else(|| spelled(self.without_noise()))
-            .or_else(|| here().find(|entry| entry.claims_key))
+        let on_domain = || entries.iter().filter(|entry| entry.domain == self.domain);
+        let find_exact = |text: &str| on_domain().find(|entry| *entry.slug == *text);
+        find_exact(&self.text)
+            .or_else(|| find_exact(self.without_noise()))
+            .or_else(|| on_domain().find(|entry| entry.claims_key))
     }
 }
 
+/// A slug that visitors have requested but no link has, with the number of those requests.
 pub struct UnknownSlug {
     pub domain: DomainId,
     pub slug: String,

@@ -1,4 +1,4 @@
-//! A link and the values that it is made of.
+//! A short link, and the validated values that it is made of.
 
 pub mod creation;
 pub mod destination;
@@ -11,6 +11,7 @@ pub mod options;
 pub mod readable_url;
 pub mod search;
 pub mod slug;
+pub mod status;
 pub mod tags;
 pub mod trigrams;
 pub mod trimming;
@@ -21,11 +22,12 @@ pub use creation::{Created, IdempotencyRecord};
 pub use destination::Destination;
 pub use etag::Precondition;
 pub use json::LinkJson;
-pub use link::{Link, LinkContent, LinkId, PurgedLink, RedirectStatus, Status};
+pub use link::{Link, LinkContent, LinkId, PurgedLink};
 pub use listing::{Cursor, Filter, LinkLabel, ListParameters, ListRequest, Page, Sort};
 pub use lookup::{RequestedSlug, SlugEntry, Target, UnknownSlug};
 pub use options::{Options, Route};
 pub use slug::{Slug, SlugOrigin};
+pub use status::{RedirectStatus, Status};
 pub use trigrams::Gram;
 pub use trimming::TrimmedSlug;
 pub use utm::Utm;

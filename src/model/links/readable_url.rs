@@ -1,65 +1,72 @@
-//! Showing an address in its own script, without letting it pass for another.
+//! Decoding a URL for display, without letting it pass for another URL.
 
 use percent_encoding::percent_decode_str;
 use unicode_security::{RestrictionLevel, RestrictionLevelDetection};
 
 use super::slug::is_visible_word_character;
 
-pub fn readable(location: &str) -> String {
-    let Some((scheme, rest)) = location
-        .split_once("://")
-        .filter(|(scheme, _)| !scheme.contains(':'))
-    else {
-        return unescape_letters(location);
-    };
-    let (host, rest) = rest.split_at(rest.find(['/', '?', '#', ':']).unwrap_or(rest.len()));
-    format!(
-        "{scheme}://{}{}",
-        readable_host(host),
-        unescape_letters(rest)
-    )
+/// The length of one percent-encoded byte, such as `%C3`.
+const ESCAPE_LENGTH: usize = 3;
+
+/// Returns `url` with a Unicode host and with its percent-encoded letters decoded.
+pub fn readable(url: &str) -> String {
+    // If a colon comes earlier, the `://` is in the body of a URL without a host, like `mailto:`.
+    if let Some((scheme, rest)) = url.split_once("://")
+        && !scheme.contains(':')
+    {
+        let host_end = rest.find(['/', '?', '#', ':']).unwrap_or(rest.len());
+        let (host, after_host) = rest.split_at(host_end);
+        let host = readable_host(host);
+        let after_host = unescape_letters(after_host);
+        return format!("{scheme}://{host}{after_host}");
+    }
+    unescape_letters(url)
 }
 
-/// A label that mixes scripts, like `pаypal` with a Cyrillic а, stays in Punycode.
+/// Decodes a Punycode host, unless a label mixes scripts, like `pаypal` with a Cyrillic `а`.
 fn readable_host(host: &str) -> String {
-    let (unicode, outcome) = idna::domain_to_unicode(host);
-    let is_one_script =
-        |label: &str| label.check_restriction_level(RestrictionLevel::HighlyRestrictive);
-    let is_safe = unicode
+    let (unicode_host, validity) = idna::domain_to_unicode(host);
+    let has_no_mixed_scripts = unicode_host
         .split('.')
         .filter(|label| !label.is_ascii())
-        .all(is_one_script);
-    if outcome.is_ok() && !unicode.is_ascii() && is_safe {
-        unicode
+        .all(|label| label.check_restriction_level(RestrictionLevel::HighlyRestrictive));
+    if validity.is_ok() && !unicode_host.is_ascii() && has_no_mixed_scripts {
+        unicode_host
     } else {
         host.to_owned()
     }
 }
 
-/// Escaped ASCII keeps its escape, which may carry meaning, and so does anything invisible.
-pub(crate) fn unescape_letters(text: &str) -> String {
-    let mut readable = String::with_capacity(text.len());
+/// Decodes the percent-encoded letters, digits and emoji in `text` that lie outside ASCII.
+///
+/// ASCII stays escaped, because the escape may carry meaning. So does anything invisible.
+pub(super) fn unescape_letters(text: &str) -> String {
+    let mut decoded = String::with_capacity(text.len());
     let mut rest = text;
-    while let Some(start) = rest.find('%') {
-        readable.push_str(&rest[..start]);
-        rest = &rest[start..];
-        let (character, length) = escaped_letter(rest).unwrap_or(('%', 1));
-        readable.push(character);
-        rest = &rest[length..];
+    while let Some(percent_sign) = rest.find('%') {
+        decoded.push_str(&rest[..percent_sign]);
+        rest = &rest[percent_sign..];
+        if let Some(letter) = decode_leading_letter(rest) {
+            decoded.push(letter);
+            rest = &rest[letter.len_utf8() * ESCAPE_LENGTH..];
+        } else {
+            decoded.push('%');
+            rest = &rest['%'.len_utf8()..];
+        }
     }
-    readable + rest
+    decoded.push_str(rest);
+    decoded
 }
 
-/// The letter whose escapes `text` starts with, and their length.
-fn escaped_letter(text: &str) -> Option<(char, usize)> {
-    [6, 9, 12].into_iter().find_map(|length| {
-        let character = percent_decode_str(text.get(..length)?)
-            .decode_utf8()
-            .ok()?
-            .chars()
-            .next()?;
-        (character.len_utf8() * 3 == length && is_visible_word_character(character))
-            .then_some((character, length))
+/// Returns the visible character outside ASCII whose escapes `text` starts with, if there is one.
+fn decode_leading_letter(text: &str) -> Option<char> {
+    // In UTF-8, a character outside ASCII takes two to four bytes.
+    (2..=4).find_map(|byte_count| {
+        let escapes = text.get(..byte_count * ESCAPE_LENGTH)?;
+        let decoded = percent_decode_str(escapes).decode_utf8().ok()?;
+        let character = decoded.chars().next()?;
+        let is_letter = character.len_utf8() == byte_count && is_visible_word_character(character);
+        is_letter.then_some(character)
     })
 }
 

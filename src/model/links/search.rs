@@ -1,4 +1,6 @@
-//! What search looks for, and the text that it looks in.
+//! The two sides of a link search: the words of a query, and the stored text of each link.
+//!
+//! Both are folded, so that letter case and accents make no difference.
 
 use percent_encoding::percent_decode_str;
 
@@ -7,11 +9,14 @@ use super::readable_url::unescape_letters;
 use crate::model::text::fold::fold;
 use crate::{Error, Result, message};
 
-/// Stands for the public URL before a slug, since that can change while the text stays.
+/// A placeholder for the public URL before a slug in the stored text. A search substitutes the real
+/// URL, which can therefore change without every link's text being rewritten.
 pub const PUBLIC_URL_MARK: &str = "\u{2}";
 const MAX_WORDS: usize = 50;
 
-/// The words that a link must all hold. A pasted address has its letters unescaped, as the text has.
+/// Splits a query into the folded words that a link must all contain.
+///
+/// Percent-encoded letters in a pasted URL are decoded, as they are in the stored text.
 pub(crate) fn words(typed: &str) -> Result<Vec<String>> {
     let words: Vec<String> = fold(&unescape_letters(typed))
         .split_whitespace()
@@ -27,22 +32,27 @@ pub(crate) fn words(typed: &str) -> Result<Vec<String>> {
     Ok(words)
 }
 
-/// Everything that finds a link, a line each. Its aliases count too: they may be in print.
+/// Builds the folded text in which a search looks for this link, with one value to a line.
+///
+/// The text has the short URLs, the destination, the title and the tags. The short URLs of aliases
+/// are included, because they may have been printed.
 pub fn searchable_text(link: &Link) -> String {
     let content = &link.content;
-    let location = unescape_letters(content.destination.as_str());
-    let readable = content.destination.readable();
-    let unescaped = percent_decode_str(&readable)
+    let base = match &link.host {
+        Some(host) => format!("{host}/"),
+        None => PUBLIC_URL_MARK.to_owned(),
+    };
+    let mut lines: Vec<String> = link.slugs().map(|slug| format!("{base}{slug}")).collect();
+
+    // A user may type the destination in any of three spellings, which are often the same.
+    let with_ascii_host = unescape_letters(content.destination.as_str());
+    let with_unicode_host = content.destination.readable();
+    let fully_decoded = percent_decode_str(&with_unicode_host)
         .decode_utf8_lossy()
         .replace(char::is_control, " ");
-
-    let base = link
-        .host
-        .as_ref()
-        .map_or_else(|| PUBLIC_URL_MARK.to_owned(), |host| format!("{host}/"));
-    let mut lines: Vec<String> = link.slugs().map(|slug| format!("{base}{slug}")).collect();
-    lines.extend([location, readable, unescaped]);
+    lines.extend([with_ascii_host, with_unicode_host, fully_decoded]);
     lines.dedup();
+
     lines.extend(content.title.iter().chain(&content.tags).cloned());
     fold(&lines.join("\n"))
 }

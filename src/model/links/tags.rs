@@ -1,4 +1,4 @@
-//! The tags of a link.
+//! Validating and comparing the tags by which users group their links.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -7,9 +7,10 @@ use crate::{Error, Result, message};
 
 pub(crate) const MAX_TAGS: usize = 50;
 pub(crate) const MAX_CHARACTERS: usize = 100;
+/// The commas that separate tags in one line of text: the ASCII one and the full-width one.
 const SEPARATORS: [char; 2] = [',', '，'];
 
-/// Trims the tags, and drops empty ones and repeats.
+/// Validates and trims the tags of a link, and drops empty ones and duplicates.
 pub fn parse(typed: &[String]) -> Result<Vec<String>> {
     let mut tags: Vec<String> = Vec::new();
     for text in typed {
@@ -19,7 +20,8 @@ pub fn parse(typed: &[String]) -> Result<Vec<String>> {
         if tag.contains(SEPARATORS) {
             return Err(Error::invalid("tags", message!("tag-comma", tag = tag)));
         }
-        if !tags.iter().any(|known| key(known) == key(&tag)) {
+        let is_duplicate = tags.iter().any(|earlier| key(earlier) == key(&tag));
+        if !is_duplicate {
             tags.push(tag);
         }
         if tags.len() > MAX_TAGS {
@@ -32,12 +34,12 @@ pub fn parse(typed: &[String]) -> Result<Vec<String>> {
     Ok(tags)
 }
 
-/// The tags in one line of text, such as `print, spring sale`.
+/// Splits a line such as `print, spring sale` into tags, which [`parse`] has yet to clean up.
 pub fn split(text: &str) -> Vec<String> {
     text.split(SEPARATORS).map(str::to_owned).collect()
 }
 
-/// Tags that differ only in case are one tag.
+/// Returns the form in which tags are compared. Tags that differ only in letter case are one tag.
 pub fn key(tag: &str) -> String {
     caseless::default_case_fold_str(tag.trim()).nfc().collect()
 }

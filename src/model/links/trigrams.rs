@@ -1,81 +1,120 @@
-//! The index that narrows a search to a few links, whose text then decides.
+//! The trigram index, which narrows a search down to a few links whose full text is then checked.
 //!
-//! It holds the next three characters from every place in every word, in hexadecimal, so that
-//! neither database has an opinion on what a word is. It is kept up in the background, and search
-//! looks at its backlog too, so creation pays little for it.
+//! For each position in each word of a link's text, the index holds the next three characters. They
+//! are written in hexadecimal, so that neither database's tokenizer can split or drop them. The
+//! index is updated in the background, and a search also looks at the links that still wait for
+//! that, so it costs link creation little.
 
 use super::search::PUBLIC_URL_MARK;
 use crate::model::secret;
 
 const GRAM_CHARACTERS: usize = 3;
-const MAX_WANTED: usize = 32;
+/// The most trigrams that one search looks up.
+const MAX_QUERY_GRAMS: usize = 32;
 
+/// A trigram to look up in the index.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gram {
     text: String,
+    /// The text in hexadecimal, as the index holds it.
     pub hex: String,
-    /// It is shorter than those in the index, and matches any that start with it.
+    /// Whether it has fewer than three characters, and so matches any trigram that starts with it.
     pub is_prefix: bool,
 }
 
-/// Those from the last two places are shorter.
-fn grams_of(word: &str) -> impl Iterator<Item = &str> {
-    word.char_indices()
-        .map(|(start, _)| &word[start..])
-        .map(|rest| {
-            rest.char_indices()
-                .nth(GRAM_CHARACTERS)
-                .map_or(rest, |(end, _)| &rest[..end])
-        })
+impl Gram {
+    fn new(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            hex: secret::hex(text.as_bytes()),
+            is_prefix: text.chars().count() < GRAM_CHARACTERS,
+        }
+    }
 }
 
+/// Builds what is indexed for a link's text: its distinct trigrams in hexadecimal, between spaces.
 pub(crate) fn document(text: &str) -> String {
-    let mut grams = Vec::from_iter(
-        text.split_whitespace()
-            .flat_map(|word| word.split(PUBLIC_URL_MARK))
-            .flat_map(grams_of),
-    );
+    let mut grams: Vec<&str> = text
+        .split_whitespace()
+        .flat_map(|word| word.split(PUBLIC_URL_MARK))
+        .flat_map(grams_of)
+        .collect();
     grams.sort_unstable();
     grams.dedup();
-    Vec::from_iter(grams.into_iter().map(|gram| secret::hex(gram.as_bytes()))).join(" ")
+    let tokens: Vec<String> = grams
+        .into_iter()
+        .map(|gram| secret::hex(gram.as_bytes()))
+        .collect();
+    tokens.join(" ")
 }
 
-/// What every link that holds the words has in the index. `base` precedes each slug, but is not in it.
-pub fn wanted_grams(words: &[String], base: &str) -> Vec<Gram> {
-    let (mut sharp, mut vague) = (Vec::new(), Vec::new());
-    for word in words.iter().filter(|word| !base.contains(word.as_str())) {
-        let overlap = (0..word.len())
-            .rev()
-            .find(|end| word.get(..*end).is_some_and(|start| base.ends_with(start)));
-        let word = &word[overlap.unwrap_or(0)..];
-        let whole = word.chars().count().saturating_sub(GRAM_CHARACTERS - 1);
-        // One or two ASCII letters are in so many links that they only slow the others down.
-        let list = if whole == 0 && word.is_ascii() {
-            &mut vague
+/// Returns trigrams that the index has for every link that contains all of `words`.
+///
+/// `short_url_base` is the public URL before each slug. A search matches it, but it is not indexed,
+/// so any part of a word that may lie in it is skipped.
+pub fn wanted_grams(words: &[String], short_url_base: &str) -> Vec<Gram> {
+    let mut selective = Vec::new();
+    let mut unselective = Vec::new();
+    for word in words {
+        if short_url_base.contains(word.as_str()) {
+            continue;
+        }
+        let word = strip_base_overlap(word, short_url_base);
+        let full_gram_count = word.chars().count().saturating_sub(GRAM_CHARACTERS - 1);
+        // A word that is too short for a full trigram gives one prefix instead.
+        let grams = grams_of(word).take(full_gram_count.max(1)).map(Gram::new);
+        // One or two ASCII letters are in so many links that they only slow the lookup down.
+        if full_gram_count == 0 && word.is_ascii() {
+            unselective.extend(grams);
         } else {
-            &mut sharp
-        };
-        list.extend(grams_of(word).take(whole.max(1)).map(|gram| Gram {
-            text: gram.to_owned(),
-            hex: secret::hex(gram.as_bytes()),
-            is_prefix: whole == 0,
-        }));
+            selective.extend(grams);
+        }
     }
-    let grams = if sharp.is_empty() { vague } else { sharp };
-    // The end of a pasted address tells more than its start.
-    grams.into_iter().rev().take(MAX_WANTED).collect()
+    let grams = if selective.is_empty() {
+        unselective
+    } else {
+        selective
+    };
+    // The last trigrams are kept, because the end of a pasted URL says more than its start.
+    grams.into_iter().rev().take(MAX_QUERY_GRAMS).collect()
 }
 
-/// Without those that most of the sample has, unless no other is left. They would rule out few
-/// links, and their part of the index takes longest to read.
+/// Drops the trigrams that most of `sample`, the texts of some links, contain.
+///
+/// Such trigrams rule out few links, and their part of the index takes longest to read. They are
+/// kept only if there are no others.
 pub fn telling_grams(grams: Vec<Gram>, sample: &[String]) -> Vec<Gram> {
-    let is_common = |gram: &Gram| {
-        2 * sample
-            .iter()
-            .filter(|text| text.contains(&gram.text))
-            .count()
-            > sample.len()
-    };
-    let (common, telling): (Vec<Gram>, Vec<Gram>) = grams.into_iter().partition(is_common);
-    if telling.is_empty() { common } else { telling }
+    let (common, rare): (Vec<Gram>, Vec<Gram>) = grams
+        .into_iter()
+        .partition(|gram| is_in_most_texts(gram, sample));
+    if rare.is_empty() { common } else { rare }
+}
+
+/// Returns up to three characters from each position in `word`. The last two grams are shorter.
+fn grams_of(word: &str) -> impl Iterator<Item = &str> {
+    word.char_indices().map(|(start, _)| {
+        let rest = &word[start..];
+        match rest.char_indices().nth(GRAM_CHARACTERS) {
+            Some((end, _)) => &rest[..end],
+            None => rest,
+        }
+    })
+}
+
+/// Removes the longest start of `word` that `base` ends with, but never the whole word.
+///
+/// With the base `example.com/`, the word `com/menu` becomes `menu`.
+fn strip_base_overlap<'a>(word: &'a str, base: &str) -> &'a str {
+    for (position, _) in word.char_indices().rev() {
+        let (start, rest) = word.split_at(position);
+        if base.ends_with(start) {
+            return rest;
+        }
+    }
+    word
+}
+
+fn is_in_most_texts(gram: &Gram, texts: &[String]) -> bool {
+    let matching = texts.iter().filter(|text| text.contains(&gram.text));
+    matching.count() > texts.len() / 2
 }

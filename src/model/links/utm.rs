@@ -1,18 +1,20 @@
-//! Campaign parameters, written into a link's destinations.
+//! UTM campaign parameters, such as `utm_source`, which are written into a link's destinations.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::form_urlencoded;
 
-use super::options::forwarding::{name_of, parts};
+use super::destination::is_web_url;
+use super::options::forwarding::{UrlParts, parameter_name};
 use super::{Destination, LinkContent};
 use crate::Result;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+const ESCAPED_IN_VALUES: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
     .remove(b'.')
     .remove(b'~');
 
+// A set of changes to a URL's UTM parameters. A field that is `None` leaves its parameter alone.
 /// Each that is given replaces its `utm_` parameter in `url` and in the link's other http and https
 /// destinations, and an empty one removes it.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
@@ -25,6 +27,7 @@ pub struct Utm {
 }
 
 impl Utm {
+    /// The names of the query parameters, in the order of the struct's fields.
     pub const NAMES: [&str; 5] = [
         "utm_source",
         "utm_medium",
@@ -33,6 +36,7 @@ impl Utm {
         "utm_content",
     ];
 
+    /// Builds the set by calling `value_of` with each of [`Self::NAMES`].
     pub fn from_fn(value_of: impl FnMut(&str) -> Option<String>) -> Self {
         let [source, medium, campaign, term, content] = Self::NAMES.map(value_of);
         Self {
@@ -44,38 +48,38 @@ impl Utm {
         }
     }
 
-    /// The campaign parameters that an address has.
-    pub fn found_in(address: &str) -> Self {
-        let query = parts(address).1.get(1..).unwrap_or_default();
-        Self::from_fn(|wanted| {
-            let pairs = form_urlencoded::parse(query.as_bytes());
-            pairs
-                .filter(|(name, _)| name == wanted)
+    /// Reads the UTM parameters of `url`. If one is repeated, its last value counts.
+    pub fn found_in(url: &str) -> Self {
+        let query = UrlParts::split(url).parameters();
+        Self::from_fn(|wanted_name| {
+            form_urlencoded::parse(query.as_bytes())
+                .filter(|(name, _)| name == wanted_name)
                 .last()
                 .map(|(_, value)| value.into_owned())
         })
     }
 
-    /// Whether a destination is on the web. A mail or an app would take the parameters for its own.
+    /// Whether UTM parameters belong in `destination`, which they do only for http and https.
+    ///
+    /// A mail program or an app would mistake them for parameters of its own.
     pub fn suits(destination: &str) -> bool {
-        let scheme = destination.split(':').next().unwrap_or_default();
-        ["http", "https"]
-            .iter()
-            .any(|web| scheme.eq_ignore_ascii_case(web))
+        is_web_url(destination)
     }
 
-    /// The value that is given for one of [`Self::NAMES`].
+    /// Returns the trimmed value that is set for `name`, which is one of [`Self::NAMES`].
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.given()
-            .find(|(known, _)| *known == name)
+        self.entries()
+            .find(|(entry_name, _)| *entry_name == name)
             .map(|(_, value)| value)
     }
 
+    /// Whether no parameter is set, not even to an empty value.
     pub fn is_empty(&self) -> bool {
-        self.given().next().is_none()
+        self.entries().next().is_none()
     }
 
-    fn given(&self) -> impl Iterator<Item = (&'static str, &str)> {
+    /// Returns the name and the trimmed value of each parameter that is set, as a map would.
+    fn entries(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let values = [
             &self.source,
             &self.medium,
@@ -89,48 +93,52 @@ impl Utm {
             .filter_map(|(name, value)| Some((name, value.as_deref()?.trim())))
     }
 
-    /// The address with these parameters. Every other byte of it stays as it is.
-    pub fn written_into(&self, address: &str) -> String {
+    /// Returns `url` with these parameters replaced or removed. Every other byte stays as it is.
+    pub fn written_into(&self, url: &str) -> String {
         if self.is_empty() {
-            return address.to_owned();
+            return url.to_owned();
         }
-        let (base, query, fragment) = parts(address);
-        let pairs = query.get(1..).unwrap_or_default().split_terminator('&');
-        let kept = pairs
-            .filter(|pair| self.get(&name_of(pair)).is_none())
-            .map(str::to_owned);
-        let added = self
-            .given()
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(name, value)| format!("{name}={}", utf8_percent_encode(value, ESCAPED)));
-        let query = kept.chain(added).collect::<Vec<_>>().join("&");
-        format!(
-            "{base}{}{query}{fragment}",
-            if query.is_empty() { "" } else { "?" }
-        )
+        let parts = UrlParts::split(url);
+        let mut parameters: Vec<String> = parts
+            .parameters()
+            .split_terminator('&')
+            .filter(|parameter| self.get(&parameter_name(parameter)).is_none())
+            .map(str::to_owned)
+            .collect();
+        for (name, value) in self.entries() {
+            if !value.is_empty() {
+                let value = utf8_percent_encode(value, ESCAPED_IN_VALUES);
+                parameters.push(format!("{name}={value}"));
+            }
+        }
+        let query = parameters.join("&");
+        let separator = if query.is_empty() { "" } else { "?" };
+        format!("{}{separator}{query}{}", parts.base, parts.fragment)
     }
 
-    /// Writes the parameters into the link's own address, whatever its scheme, and into the web
-    /// addresses of its rules, its split and its fallback.
+    /// Writes the parameters into the link's main destination, whatever its scheme, and into the
+    /// http and https URLs of its rules, its split and its `expired_url`.
     pub(crate) fn apply(&self, content: &mut LinkContent) -> Result<()> {
         if self.is_empty() {
             return Ok(());
         }
         content.destination = Destination::parse(&self.written_into(content.destination.as_str()))?;
         for (index, rule) in content.options.rules.iter_mut().enumerate() {
-            rule.url = self.rewrite(&format!("rules[{index}].url"), &rule.url)?;
+            rule.url = self.write_into_web_url(&format!("rules[{index}].url"), &rule.url)?;
         }
-        for (index, side) in content.options.split.iter_mut().enumerate() {
-            side.url = self.rewrite(&format!("split[{index}].url"), &side.url)?;
+        for (index, part) in content.options.split.iter_mut().enumerate() {
+            part.url = self.write_into_web_url(&format!("split[{index}].url"), &part.url)?;
         }
         if let Some(url) = &mut content.options.expired_url {
-            *url = self.rewrite("expired_url", url)?;
+            *url = self.write_into_web_url("expired_url", url)?;
         }
         Ok(())
     }
 
-    /// Checks the result again, since it may have grown too long.
-    fn rewrite(&self, field: &str, destination: &str) -> Result<String> {
+    /// Writes the parameters into the destination in the input `field`, if it is http or https.
+    ///
+    /// The result is validated again, since it may have grown too long.
+    fn write_into_web_url(&self, field: &str, destination: &str) -> Result<String> {
         if Self::suits(destination) {
             Destination::parse_at(field, &self.written_into(destination))
         } else {

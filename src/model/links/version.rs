@@ -1,4 +1,4 @@
-//! The editable fields of a link at one time, and the differences between two such versions.
+//! A link's edit history: snapshots of its editable fields, and the differences between them.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use crate::Result;
 use crate::model::public_url::PublicUrl;
 use crate::model::time;
 
-/// A link at one time. The database holds it as JSON, with the API's names.
+/// A snapshot of a link's editable fields. The database holds it as JSON, with the API's names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Version {
     url: String,
@@ -25,94 +25,10 @@ pub struct Version {
     options: Options,
 }
 
-impl Version {
-    pub(crate) fn of(link: &Link) -> Self {
-        let LinkContent {
-            destination,
-            title,
-            tags,
-            external_id,
-            redirect_status,
-            expires_at,
-            options,
-            ..
-        } = link.content.clone();
-        let (url, slug, aliases) = (
-            destination.as_str().to_owned(),
-            link.slug.clone(),
-            link.aliases.clone(),
-        );
-        Self {
-            url,
-            slug,
-            aliases,
-            title,
-            tags,
-            external_id,
-            redirect_status: redirect_status.code().into(),
-            expires_at,
-            options,
-        }
-    }
-
-    /// The content that the link had in this version.
-    pub(crate) fn to_content(&self) -> Result<LinkContent> {
-        let version = self.clone();
-        Ok(LinkContent {
-            destination: Destination::from_stored(version.url),
-            title: version.title,
-            tags: version.tags,
-            external_id: version.external_id,
-            redirect_status: RedirectStatus::from_code(version.redirect_status)?,
-            expires_at: version.expires_at,
-            planned_expires_at: None,
-            options: version.options,
-        })
-    }
-
-    /// Each database lists aliases in an order of its own.
-    pub(crate) fn with_sorted_aliases(mut self) -> Self {
-        self.aliases.sort_unstable();
-        self.aliases.dedup();
-        self
-    }
-
-    pub(crate) fn changes_to(&self, new: &Self, public_url: &PublicUrl) -> Vec<Change> {
-        let pairs = self
-            .fields(public_url)
-            .into_iter()
-            .zip(new.fields(public_url).into_values());
-        let change = |((field, from), to): ((String, Value), Value)| match field.as_str() {
-            "password_hash" => Change {
-                field: "password".to_owned(),
-                from: from.is_string().into(),
-                to: to.is_string().into(),
-            },
-            _ => Change { field, from, to },
-        };
-        pairs
-            .filter(|((_, from), to)| from != to)
-            .map(change)
-            .collect()
-    }
-
-    fn fields(&self, public_url: &PublicUrl) -> Map<String, Value> {
-        let mut version = self.clone();
-        // Old and new must have the same fields.
-        version.options.awaits_password = false;
-        version.options.preview = version
-            .options
-            .preview
-            .map(|card| card.published(public_url));
-        serde_json::to_value(version)
-            .and_then(serde_json::from_value)
-            .unwrap_or_default()
-    }
-}
-
+/// One entry in a link's history, with the link's versions before and after the edit.
 pub struct Edit {
     pub id: i64,
-    /// An email address. `None` once that user is deleted.
+    /// The editor's email address, or `None` once that user is deleted.
     pub made_by: Option<String>,
     pub made_at: Timestamp,
     pub old: Version,
@@ -128,8 +44,90 @@ pub struct Change {
     pub to: Value,
 }
 
+impl Version {
+    /// Takes a snapshot of the link as it is.
+    pub(crate) fn of(link: &Link) -> Self {
+        let content = &link.content;
+        Self {
+            url: content.destination.as_str().to_owned(),
+            slug: link.slug.clone(),
+            aliases: link.aliases.clone(),
+            title: content.title.clone(),
+            tags: content.tags.clone(),
+            external_id: content.external_id.clone(),
+            redirect_status: content.redirect_status.code().into(),
+            expires_at: content.expires_at,
+            options: content.options.clone(),
+        }
+    }
+
+    /// Returns the content that the link had in this version.
+    pub(crate) fn to_content(&self) -> Result<LinkContent> {
+        let version = self.clone();
+        Ok(LinkContent {
+            destination: Destination::from_stored(version.url),
+            title: version.title,
+            tags: version.tags,
+            external_id: version.external_id,
+            redirect_status: RedirectStatus::from_code(version.redirect_status)?,
+            expires_at: version.expires_at,
+            planned_expires_at: None,
+            options: version.options,
+        })
+    }
+
+    /// Sorts the aliases and drops duplicates, since SQLite and Postgres order them differently.
+    pub(crate) fn with_sorted_aliases(mut self) -> Self {
+        self.aliases.sort_unstable();
+        self.aliases.dedup();
+        self
+    }
+
+    /// Lists the fields whose values differ between this version and `new`.
+    pub(crate) fn changes_to(&self, new: &Self, public_url: &PublicUrl) -> Vec<Change> {
+        let old_fields = self.to_json_fields(public_url);
+        let new_values = new.to_json_fields(public_url).into_values();
+        let mut changes = Vec::new();
+        for ((field, from), to) in old_fields.into_iter().zip(new_values) {
+            if from != to {
+                changes.push(Change::new(field, from, to));
+            }
+        }
+        changes
+    }
+
+    /// Returns the version as a JSON object. Every version has the same keys in the same order.
+    fn to_json_fields(&self, public_url: &PublicUrl) -> Map<String, Value> {
+        let mut version = self.clone();
+        let options = &mut version.options;
+        // This flag is serialized only when it is true, which would add a key to some versions.
+        options.awaits_password = false;
+        if let Some(card) = &mut options.preview {
+            *card = card.published(public_url);
+        }
+        serde_json::to_value(version)
+            .and_then(serde_json::from_value)
+            .unwrap_or_default()
+    }
+}
+
 impl Edit {
+    /// Lists the fields that this edit changed.
     pub fn changes(&self, public_url: &PublicUrl) -> Vec<Change> {
         self.old.changes_to(&self.new, public_url)
+    }
+}
+
+impl Change {
+    /// Describes a changed field. A password hash is reduced to whether there is a password.
+    fn new(field: String, from: Value, to: Value) -> Self {
+        if field == "password_hash" {
+            return Self {
+                field: "password".to_owned(),
+                from: Value::Bool(from.is_string()),
+                to: Value::Bool(to.is_string()),
+            };
+        }
+        Self { field, from, to }
     }
 }

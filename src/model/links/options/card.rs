@@ -1,4 +1,4 @@
-//! The card that networks and chats show for a link.
+//! The preview card that social networks and chat apps show for a link.
 
 use serde::{Deserialize, Serialize};
 
@@ -24,40 +24,46 @@ pub struct Card {
 impl Card {
     pub const MAX_DESCRIPTION_CHARACTERS: usize = 1000;
 
-    /// `None` if it is empty.
+    /// Validates the card and returns it in its stored form, or `None` if all its fields are empty.
     pub(crate) fn checked(&self, public_url: &PublicUrl) -> Result<Option<Self>> {
-        let line = |field: &str, text: &Option<String>, limit: usize| {
-            line::parse(field, text.as_deref().unwrap_or_default(), limit)
-        };
-        let image = self
-            .image
-            .as_deref()
-            .filter(|address| !address.trim().is_empty());
+        let title = self.title.as_deref().unwrap_or_default();
+        let description = self.description.as_deref().unwrap_or_default();
+        let image_url = self.image.as_deref().unwrap_or_default();
         let card = Self {
-            title: line("preview.title", &self.title, MAX_TITLE_CHARACTERS)?,
-            description: line(
+            title: line::parse("preview.title", title, MAX_TITLE_CHARACTERS)?,
+            description: line::parse(
                 "preview.description",
-                &self.description,
+                description,
                 Self::MAX_DESCRIPTION_CHARACTERS,
             )?,
-            image: image
-                .map(|address| {
-                    image::route_of(public_url, address)
-                        .map_or_else(|| Destination::parse_web("preview.image", address), Ok)
-                })
-                .transpose()?,
+            image: parse_image_url(image_url, public_url)?,
         };
-        Ok((card != Self::default()).then_some(card))
+        if card == Self::default() {
+            return Ok(None);
+        }
+        Ok(Some(card))
     }
 
-    /// As the world sees it, with the whole address of an upload.
+    /// Returns a stored card in its public form, in which an uploaded image has an absolute URL.
     pub fn published(&self, public_url: &PublicUrl) -> Self {
+        let stored_image = self.image.as_deref();
         Self {
-            image: self
-                .image
-                .as_deref()
-                .map(|stored| image::address(public_url, stored)),
+            image: stored_image.map(|stored| image::address(public_url, stored)),
             ..self.clone()
         }
     }
+}
+
+/// Validates an image's URL and returns its stored form, or `None` if it is blank.
+///
+/// An uploaded image is stored as a path, so that it survives a change of the public URL.
+fn parse_image_url(url: &str, public_url: &PublicUrl) -> Result<Option<String>> {
+    if url.trim().is_empty() {
+        return Ok(None);
+    }
+    let stored = match image::route_of(public_url, url) {
+        Some(route) => route,
+        None => Destination::parse_web("preview.image", url)?,
+    };
+    Ok(Some(stored))
 }

@@ -1,4 +1,6 @@
-//! Passing a visit's query, and the rest of its path, on to the destination.
+//! Forwarding a request's query, and the part of its path after the slug, to the destination.
+//!
+//! URLs are handled as text and never parsed, so that the destination keeps its exact bytes.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -11,75 +13,120 @@ use crate::model::qr_style::SCAN_MARK;
 /// The most segments that the slug of a link which forwards its path may have.
 pub const MAX_SEGMENTS: usize = 4;
 
-/// An address in its three parts, each but the first with its leading `?` or `#`, or empty.
-pub(crate) fn parts(address: &str) -> (&str, &str, &str) {
-    let (rest, fragment) = address.split_at(address.find('#').unwrap_or(address.len()));
-    let (base, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
-    (base, query, fragment)
+/// A URL cut into three parts, which give the URL again when they are joined.
+pub(crate) struct UrlParts<'a> {
+    /// The scheme, host and path.
+    pub base: &'a str,
+    /// The query with its leading `?`, or an empty string.
+    pub query: &'a str,
+    /// The fragment with its leading `#`, or an empty string.
+    pub fragment: &'a str,
 }
 
-pub(crate) fn name_of(pair: &str) -> Cow<'_, str> {
-    form_urlencoded::parse(pair.as_bytes())
-        .next()
-        .unwrap_or_default()
-        .0
-}
-
-/// Adds the pairs byte for byte, except those that the destination has a value for.
-pub fn with_query(destination: &str, incoming: &str) -> String {
-    let (base, stored, fragment) = parts(destination);
-    let taken: HashSet<Cow<str>> = stored
-        .get(1..)
-        .unwrap_or_default()
-        .split('&')
-        .map(name_of)
-        .collect();
-    let mut address = format!("{base}{stored}");
-    for pair in incoming.split('&').filter(|pair| {
-        !pair.is_empty() && name_of(pair) != SCAN_MARK && !taken.contains(&name_of(pair))
-    }) {
-        if address.len() == base.len() {
-            address.push('?');
-        } else if address.len() > base.len() + 1 && !address.ends_with('&') {
-            address.push('&');
+impl<'a> UrlParts<'a> {
+    /// Cuts `url` at its first `#`, and at the first `?` before that.
+    pub fn split(url: &'a str) -> Self {
+        let fragment_start = url.find('#').unwrap_or(url.len());
+        let (before_fragment, fragment) = url.split_at(fragment_start);
+        let query_start = before_fragment.find('?').unwrap_or(before_fragment.len());
+        let (base, query) = before_fragment.split_at(query_start);
+        Self {
+            base,
+            query,
+            fragment,
         }
-        address.push_str(pair);
     }
-    address + fragment
+
+    /// Returns the query without its leading `?`.
+    pub fn parameters(&self) -> &'a str {
+        self.query.strip_prefix('?').unwrap_or_default()
+    }
 }
 
-/// Adds `rest` beneath the destination's path. A destination without a host is left alone.
-pub fn with_path(destination: &str, rest: &str) -> String {
-    let ((base, query, fragment), rest) = (parts(destination), rest.trim_start_matches('/'));
-    // Directly after the two slashes, the rest would be read as the host.
-    let from_host = base
-        .split_once(':')
-        .and_then(|(_, rest)| rest.strip_prefix("//"));
-    if rest.is_empty() || from_host.is_none_or(str::is_empty) {
+/// Returns the decoded name of one query parameter, which is given as `name=value` or `name`.
+pub(crate) fn parameter_name(parameter: &str) -> Cow<'_, str> {
+    let mut decoded = form_urlencoded::parse(parameter.as_bytes());
+    let (name, _value) = decoded.next().unwrap_or_default();
+    name
+}
+
+/// Appends the parameters of `request_query` to the destination's query, byte for byte.
+///
+/// Two kinds are left out: those that the destination already has, so that a visitor cannot
+/// override them, and the one that marks the scan of a QR code.
+pub fn with_query(destination: &str, request_query: &str) -> String {
+    let parts = UrlParts::split(destination);
+    let existing_names: HashSet<Cow<str>> =
+        parts.parameters().split('&').map(parameter_name).collect();
+
+    let mut url = format!("{}{}", parts.base, parts.query);
+    for parameter in request_query.split('&') {
+        let name = parameter_name(parameter);
+        if parameter.is_empty() || name == SCAN_MARK || existing_names.contains(&name) {
+            continue;
+        }
+        let query_so_far = &url[parts.base.len()..];
+        if query_so_far.is_empty() {
+            url.push('?');
+        } else if query_so_far != "?" && !query_so_far.ends_with('&') {
+            url.push('&');
+        }
+        url.push_str(parameter);
+    }
+    url.push_str(parts.fragment);
+    url
+}
+
+/// Appends `extra_path` to the destination's path. A destination without a host is left alone.
+pub fn with_path(destination: &str, extra_path: &str) -> String {
+    let UrlParts {
+        base,
+        query,
+        fragment,
+    } = UrlParts::split(destination);
+    let extra_path = extra_path.trim_start_matches('/');
+    if extra_path.is_empty() || !can_append_path(base) {
         return destination.to_owned();
     }
-    // Browsers read a backslash as a slash.
-    format!(
-        "{}/{}{query}{fragment}",
-        base.strip_suffix('/').unwrap_or(base),
-        rest.replace('\\', "%5C")
-    )
+    let base = base.strip_suffix('/').unwrap_or(base);
+    // Browsers read a backslash as a slash, so it is escaped.
+    let extra_path = extra_path.replace('\\', "%5C");
+    format!("{base}/{extra_path}{query}{fragment}")
 }
 
-/// The ways to read a path as a slug and a rest, shortest slug first. There are none if it could
+/// Whether `base` starts with `scheme://` and goes on after that.
+///
+/// A path that was appended directly after the two slashes would be read as the host.
+fn can_append_path(base: &str) -> bool {
+    let Some((_scheme, rest)) = base.split_once(':') else {
+        return false;
+    };
+    rest.starts_with("//") && rest != "//"
+}
+
+/// Returns each way to read `path` as a pair of a slug and an extra path, shortest slug first.
+///
+/// For `/a/b/c` these are `("/a", "b/c")` and `("/a/b", "c")`. There are none for a path that could
 /// climb out of the destination's folder.
 pub fn splits(path: &str) -> impl Iterator<Item = (&str, &str)> {
-    let climbs = {
-        percent_decode_str(path)
-            .decode_utf8_lossy()
-            .split(['/', '\\', ';'])
-            .any(|segment| segment == "..")
+    let max_splits = if has_parent_segment(path) {
+        0
+    } else {
+        MAX_SEGMENTS
     };
-    let slashes = path
-        .match_indices('/')
-        .filter(|(at, _)| *at > 0)
-        .take(if climbs { 0 } else { MAX_SEGMENTS });
-    slashes.map(|(at, _)| (&path[..at], &path[at + 1..]))
+    path.match_indices('/')
+        .map(|(slash, _)| slash)
+        .filter(|slash| *slash > 0)
+        .take(max_splits)
+        .map(|slash| (&path[..slash], &path[slash + 1..]))
+}
+
+/// Whether `path` has a `..` segment, in any spelling that the destination's server might accept.
+fn has_parent_segment(path: &str) -> bool {
+    percent_decode_str(path)
+        .decode_utf8_lossy()
+        .split(['/', '\\', ';'])
+        .any(|segment| segment == "..")
 }
 
 #[cfg(test)]
@@ -138,7 +185,7 @@ mod tests {
             assert_eq!(with_path(destination, rest), expected);
         }
         assert_eq!(
-            Vec::from_iter(splits("/a/b/c")),
+            splits("/a/b/c").collect::<Vec<_>>(),
             [("/a", "b/c"), ("/a/b", "c")]
         );
         for path in [

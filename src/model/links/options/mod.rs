@@ -1,13 +1,15 @@
-//! What a link can do beyond leading everyone to one place.
+//! A link's optional features: a schedule, a click cap, a password, forwarding and routing.
 
 mod card;
 pub mod forwarding;
 pub(crate) mod rules;
 pub(crate) mod split;
+mod visitor;
 
 pub use card::Card;
-pub use rules::{Condition, DEVICES, Rule, SYSTEMS, SampleVisitor, Visitor};
+pub use rules::{Condition, DEVICES, Rule, SYSTEMS};
 pub use split::SplitPart;
+pub use visitor::{SampleVisitor, Visitor};
 
 use std::collections::HashSet;
 
@@ -16,104 +18,124 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::time;
 
-/// All at their defaults for a plain link. The database holds them as JSON.
+/// The optional features of a link, which the database holds as JSON. A plain link has the default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
+    /// The link does not redirect before this time.
     #[serde(with = "time::rfc3339")]
     pub starts_at: Option<Timestamp>,
+    /// The click cap: the link stops redirecting after this many clicks.
     pub max_clicks: Option<i64>,
     pub password_hash: Option<String>,
-    /// It was imported without the password that it had, and does not work until one is set or waived.
+    /// Whether the link was imported without the password that it had. It then does not work until
+    /// its owner sets a password or waives it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub awaits_password: bool,
-    /// A visitor must press a button, as mail scanners do not.
+    /// Whether a visitor must press a button to go on, which keeps mail scanners out.
     pub confirm: bool,
+    /// Where visitors are sent once the link has ended, instead of being shown a notice.
     pub expired_url: Option<String>,
+    /// Whether the request's query is added to the destination.
     pub forward_query: bool,
+    /// Whether the part of the request's path after the slug is added to the destination.
     pub forward_path: bool,
+    /// The card that social networks and chat apps show for the link.
     pub preview: Option<Card>,
+    /// Conditional destinations, of which the first that matches the visitor wins.
     pub rules: Vec<Rule>,
+    /// Weighted destinations, which replace the main one for visitors that no rule matches.
     pub split: Vec<SplitPart>,
 }
 
-/// Why a visitor gets a destination. A number is a place in its list.
+/// Which of a link's destinations a visitor gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
+    /// The link's main destination.
     Main,
+    /// The destination at this index of [`Options::rules`].
     Rule(usize),
+    /// The destination at this index of [`Options::split`].
     Split(usize),
 }
 
 impl Options {
-    /// Whether a visitor has to post a form first.
+    /// Whether a visitor must first submit a form, with a password or just a confirm button.
     pub fn has_gate(&self) -> bool {
         self.password_hash.is_some() || self.confirm
     }
 
-    /// Whether only those who get through may learn the destination.
+    /// Whether the destination may be revealed only to visitors who are actually redirected.
     pub fn is_secretive(&self) -> bool {
         self.has_gate() || self.max_clicks.is_some()
     }
 
+    /// Whether different visitors may get different destinations.
     pub fn has_routes(&self) -> bool {
         !self.rules.is_empty() || !self.split.is_empty()
     }
 
-    /// The first rule that holds, or else the visitor's side of the split, or else `main`.
-    pub fn route<'a>(&'a self, main: &'a str, visitor: &Visitor) -> (Route, &'a str) {
-        let by_rule = rules::first_that_holds(&self.rules, visitor)
-            .map(|index| (Route::Rule(index), &*self.rules[index].url));
-        let by_split = || {
-            split::side(&self.split, visitor.lot)
-                .map(|index| (Route::Split(index), &*self.split[index].url))
-        };
-        by_rule.or_else(by_split).unwrap_or((Route::Main, main))
+    /// Chooses the visitor's destination, and returns where it comes from together with its URL.
+    ///
+    /// The first matching rule wins, then the visitor's part of the split, and then `main_url`.
+    pub fn route<'a>(&'a self, main_url: &'a str, visitor: &Visitor) -> (Route, &'a str) {
+        if let Some(index) = rules::first_match(&self.rules, visitor) {
+            return (Route::Rule(index), &self.rules[index].url);
+        }
+        if let Some(index) = split::choose_part(&self.split, visitor.lot) {
+            return (Route::Split(index), &self.split[index].url);
+        }
+        (Route::Main, main_url)
     }
 
-    /// Everywhere that the bare link can lead now, each once. A rule for another time or for a query stays secret.
-    pub fn reachable(&self, main: &str, now: Timestamp) -> Vec<String> {
-        let rules = self
-            .rules
-            .iter()
-            .filter(|rule| rule.when.query.is_empty() && rule.when.holds_at(now));
-        let sides = self
+    /// Returns every URL that the short link can lead to at the time `now`, without duplicates.
+    ///
+    /// This list is shown to visitors. The URL of a rule that applies at another time, or that
+    /// needs a query parameter, is left out so that it stays secret.
+    pub fn reachable(&self, main_url: &str, now: Timestamp) -> Vec<String> {
+        let main_url = self.split.is_empty().then_some(main_url);
+        let split_urls = self
             .split
             .iter()
             .filter(|part| part.weight > 0)
-            .map(|part| &*part.url);
-        let all = self
-            .split
-            .is_empty()
-            .then_some(main)
-            .into_iter()
-            .chain(sides)
-            .chain(rules.map(|rule| &*rule.url));
+            .map(|part| part.url.as_str());
+        let rule_urls = self
+            .rules
+            .iter()
+            .filter(|rule| rule.when.query.is_empty() && rule.when.matches_time(now))
+            .map(|rule| rule.url.as_str());
+
         let mut seen = HashSet::new();
-        all.filter(|url| seen.insert(*url))
-            .map(str::to_owned)
-            .collect()
+        let mut urls = Vec::new();
+        for url in main_url.into_iter().chain(split_urls).chain(rule_urls) {
+            let is_new = seen.insert(url);
+            if is_new {
+                urls.push(url.to_owned());
+            }
+        }
+        urls
     }
 
-    /// Each with the name of its input.
+    /// Returns every destination in the options, as a pair of its input's name and its URL.
     pub fn destinations(&self) -> impl Iterator<Item = (String, &str)> {
         let rules = self
             .rules
             .iter()
             .enumerate()
-            .map(|(index, rule)| (format!("rules[{index}].url"), &*rule.url));
+            .map(|(index, rule)| (format!("rules[{index}].url"), rule.url.as_str()));
         let split = self
             .split
             .iter()
             .enumerate()
-            .map(|(index, part)| (format!("split[{index}].url"), &*part.url));
-        rules.chain(split).chain(
-            self.expired_url
-                .as_deref()
-                .map(|url| ("expired_url".to_owned(), url)),
-        )
+            .map(|(index, part)| (format!("split[{index}].url"), part.url.as_str()));
+        let expired = self
+            .expired_url
+            .as_deref()
+            .map(|url| ("expired_url".to_owned(), url));
+        rules.chain(split).chain(expired)
     }
 
+    /// Returns the image of the preview card, in its stored form.
     pub(crate) fn image(&self) -> Option<&str> {
         self.preview.as_ref()?.image.as_deref()
     }

@@ -1,4 +1,4 @@
-//! Dividing visitors among destinations by weight.
+//! Splitting a link's visitors among several destinations by weight, as in an A/B test.
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,7 @@ pub struct SplitPart {
     pub weight: i64,
 }
 
+/// Validates the parts of a split, and normalizes their URLs in place.
 pub(crate) fn check(parts: &mut [SplitPart]) -> Result<()> {
     if parts.len() > MAX_RULES {
         return Err(Error::invalid(
@@ -41,12 +42,20 @@ pub(crate) fn check(parts: &mut [SplitPart]) -> Result<()> {
     Ok(())
 }
 
-/// A lot is a point on a line that the parts divide, so a small change of weights moves few visitors.
-pub(super) fn side(parts: &[SplitPart], lot: u32) -> Option<usize> {
-    let mut point =
-        (i64::from(lot) * parts.iter().map(|part| part.weight).sum::<i64>()) >> u32::BITS;
-    parts.iter().position(|part| {
-        point -= part.weight;
-        point < 0
-    })
+/// Returns the index of the part that a visitor gets, or `None` if there are no parts.
+///
+/// The parts lie side by side on a line, each as long as its weight, and the visitor's split bucket
+/// is a fixed point on that line. A small change of weights therefore moves only a few visitors.
+pub(super) fn choose_part(parts: &[SplitPart], split_bucket: u32) -> Option<usize> {
+    let total_weight: i64 = parts.iter().map(|part| part.weight).sum();
+    // This scales the bucket from the range of a `u32` to `0..total_weight`.
+    let point = (i64::from(split_bucket) * total_weight) >> u32::BITS;
+    let mut part_end = 0;
+    for (index, part) in parts.iter().enumerate() {
+        part_end += part.weight;
+        if point < part_end {
+            return Some(index);
+        }
+    }
+    None
 }
