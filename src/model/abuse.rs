@@ -1,4 +1,6 @@
-//! A report that a link is being abused.
+//! Abuse reports, with which anyone can tell the admins that a link is harmful.
+//!
+//! The doc comments here are published in the OpenAPI document.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -10,6 +12,7 @@ use super::macros::{choice_type, id_type};
 id_type!(ReportId);
 
 choice_type! {
+    // What the reporter says is wrong with the link.
     #[schema(as = ReportReason)]
     Reason in "reason" {
         Phishing = "phishing",
@@ -21,6 +24,7 @@ choice_type! {
 }
 
 choice_type! {
+    // What an admin decided when closing a report.
     /// `disabled` stops the link, and `blocked` also every other link to one of its hosts.
     #[schema(as = ReportOutcome)]
     Outcome in "outcome" {
@@ -30,6 +34,7 @@ choice_type! {
     }
 }
 
+// A report about one link. It is open until an admin gives it an outcome.
 #[derive(Clone, Serialize, ToSchema)]
 #[schema(as = Report)]
 pub struct AbuseReport {

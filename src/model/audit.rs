@@ -1,4 +1,6 @@
-//! An entry of the audit log.
+//! The audit log's entries, which record who did what to accounts, workspaces and the site.
+//!
+//! The doc comments here are published in the OpenAPI document.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -7,6 +9,7 @@ use utoipa::ToSchema;
 use super::macros::choice_type;
 
 choice_type! {
+    // The kind of event that an entry records.
     /// More may be added.
     #[schema(as = AuditAction)]
     Action in "action" {
@@ -47,6 +50,7 @@ choice_type! {
     }
 }
 
+// One recorded event.
 #[derive(Serialize, ToSchema)]
 #[schema(as = AuditEntry)]
 pub struct AuditEntry {

@@ -1,4 +1,4 @@
-//! Everything that can go wrong in an operation, and what the user is told about it.
+//! The error type of every operation, with its HTTP status and its message for the user.
 
 use std::error::Error as StdError;
 use std::fmt;
@@ -9,23 +9,27 @@ use axum::http::StatusCode;
 use crate::i18n::{Language, Message, refusals};
 use crate::message;
 
+/// How long a client is told to wait when the server is too busy for its request.
 const BUSY_RETRY_SECONDS: i64 = 2;
 
+/// A result whose error is [`Error`] unless another is named.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// An underlying error. It is shared, because one failed batch fails several requests.
 pub type Cause = Arc<dyn StdError + Send + Sync>;
 
+/// Why an operation failed.
 #[derive(Clone, Debug)]
 pub enum Error {
-    /// The request is wrong or not allowed, and nothing was changed. A 4xx.
+    /// The request is invalid or not allowed, and nothing was changed. This is usually a 4xx.
     Refused(Refusal),
-    /// The database cannot be reached or cannot take the change. Trying again may work. A 503.
+    /// The database cannot be reached or cannot take the change. This is a 503: a retry may work.
     Unavailable {
+        /// Why the database cannot be written to, if that is known.
         obstacle: Option<Obstacle>,
         cause: Cause,
     },
-    /// A bug, damaged data, or a failure of the machine. A 500.
+    /// There is a bug, damaged data, or a failure of the machine. This is a 500.
     Internal {
         /// What was being done or read, where the cause does not say.
         context: Option<String>,
@@ -33,7 +37,7 @@ pub enum Error {
     },
 }
 
-/// Why a database that answers cannot be written to.
+/// Why a database that is reachable cannot be written to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Obstacle {
     #[error("its disk is full or failing")]
@@ -44,8 +48,213 @@ pub enum Obstacle {
     ReadOnly,
 }
 
+/// Why a request was rejected.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    pub kind: RefusalKind,
+    /// The name of the offending input, as the API and forms call it.
+    pub field: Option<String>,
+    /// The explanation for the user, which is translated when it is shown.
+    pub message: Message,
+}
+
+/// The category of a refusal, which decides its HTTP status and its `code` in the API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RefusalKind {
+    /// The request is malformed.
+    Unreadable,
+    Unauthenticated,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    SlugTaken,
+    Conflict,
+    /// A precondition failed: the resource has changed since the client read it.
+    Stale,
+    OverQuota,
+    TooLarge,
+    InvalidField,
+    UnknownField,
+    RateLimited {
+        retry_after_seconds: i64,
+    },
+    /// The server has no capacity for the request at the moment.
+    Overloaded,
+}
+
+impl Error {
+    /// Creates a refusal that is about the request as a whole.
+    pub fn refused(kind: RefusalKind, message: Message) -> Self {
+        Self::Refused(Refusal {
+            kind,
+            field: None,
+            message,
+        })
+    }
+
+    /// Creates a refusal that is about the input named `field`.
+    pub fn at_field(kind: RefusalKind, field: &str, message: Message) -> Self {
+        Self::Refused(Refusal {
+            kind,
+            field: Some(field.to_owned()),
+            message,
+        })
+    }
+
+    /// Creates a validation error for the input named `field`.
+    pub fn invalid(field: &str, message: Message) -> Self {
+        Self::at_field(RefusalKind::InvalidField, field, message)
+    }
+
+    /// Creates the refusal for a resource that does not exist.
+    pub fn not_found() -> Self {
+        Self::refused(RefusalKind::NotFound, message!("not-found"))
+    }
+
+    /// Creates the refusal for an operation that the user has no permission for.
+    pub fn forbidden(message: Message) -> Self {
+        Self::refused(RefusalKind::Forbidden, message)
+    }
+
+    /// Creates the refusal for a change that the resource's current state does not allow.
+    pub fn conflict(message: Message) -> Self {
+        Self::refused(RefusalKind::Conflict, message)
+    }
+
+    /// Creates the 429 for work that is turned away because too much of its kind is waiting.
+    pub(crate) fn busy() -> Self {
+        Self::refused(
+            RefusalKind::RateLimited {
+                retry_after_seconds: BUSY_RETRY_SECONDS,
+            },
+            message!("server-busy"),
+        )
+    }
+
+    /// Creates the 503 for a heavy query that the report queue has no room or time for.
+    pub(crate) fn overloaded() -> Self {
+        Self::refused(RefusalKind::Overloaded, message!("server-busy"))
+    }
+
+    /// Creates the 429 for a client that has hit a rate limit, and may retry after `seconds`.
+    pub(crate) fn rate_limited(seconds: i64) -> Self {
+        Self::refused(
+            RefusalKind::RateLimited {
+                retry_after_seconds: seconds,
+            },
+            message!("rate-limited", seconds = seconds),
+        )
+    }
+
+    /// Wraps an error or a message as a failure of the server.
+    pub fn internal(cause: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
+        Self::Internal {
+            context: None,
+            cause: cause.into().into(),
+        }
+    }
+
+    /// Wraps an error like [`Self::internal`], and says what was being done when it occurred.
+    pub fn with_context(
+        context: impl fmt::Display,
+        cause: impl Into<Box<dyn StdError + Send + Sync>>,
+    ) -> Self {
+        Self::Internal {
+            context: Some(context.to_string()),
+            cause: cause.into().into(),
+        }
+    }
+
+    /// Whether the request is to blame, and not the server.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refused(_))
+    }
+
+    /// Returns the HTTP status, and the stable `code` by which API clients tell errors apart.
+    pub fn status_and_code(&self) -> (StatusCode, &'static str) {
+        match self {
+            Self::Unavailable { .. } => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+            Self::Internal { .. } => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
+            Self::Refused(refusal) => match refusal.kind {
+                RefusalKind::Unreadable => (StatusCode::BAD_REQUEST, "unreadable"),
+                RefusalKind::Unauthenticated => (StatusCode::UNAUTHORIZED, "unauthenticated"),
+                RefusalKind::Forbidden => (StatusCode::FORBIDDEN, "forbidden"),
+                RefusalKind::NotFound => (StatusCode::NOT_FOUND, "not_found"),
+                RefusalKind::MethodNotAllowed => {
+                    (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed")
+                }
+                RefusalKind::SlugTaken => (StatusCode::CONFLICT, "slug_taken"),
+                RefusalKind::Conflict => (StatusCode::CONFLICT, "conflict"),
+                RefusalKind::Stale => (StatusCode::PRECONDITION_FAILED, "precondition_failed"),
+                RefusalKind::OverQuota => (StatusCode::FORBIDDEN, "over_quota"),
+                RefusalKind::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
+                RefusalKind::InvalidField => (StatusCode::UNPROCESSABLE_ENTITY, "invalid_field"),
+                RefusalKind::UnknownField => (StatusCode::UNPROCESSABLE_ENTITY, "unknown_field"),
+                RefusalKind::RateLimited { .. } => (StatusCode::TOO_MANY_REQUESTS, "rate_limited"),
+                RefusalKind::Overloaded => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+            },
+        }
+    }
+
+    /// Makes a refusal point at the input named `field`. Other errors are unchanged.
+    pub fn moved_to(self, field: &str) -> Self {
+        match self {
+            Self::Refused(refusal) => Self::at_field(refusal.kind, field, refusal.message),
+            other => other,
+        }
+    }
+
+    /// Makes a refusal point at no input, for a page that lacks the one that it named.
+    pub fn without_field(self) -> Self {
+        match self {
+            Self::Refused(refusal) => Self::refused(refusal.kind, refusal.message),
+            other => other,
+        }
+    }
+
+    /// Returns the name of the offending input, if this is a refusal that has one.
+    pub fn field(&self) -> Option<&str> {
+        match self {
+            Self::Refused(refusal) => refusal.field.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Returns the value for a `Retry-After` header, if the client should wait and try again.
+    pub fn retry_after_seconds(&self) -> Option<i64> {
+        let Self::Refused(refusal) = self else {
+            return None;
+        };
+        match refusal.kind {
+            RefusalKind::RateLimited {
+                retry_after_seconds,
+            } => Some(retry_after_seconds),
+            RefusalKind::Overloaded => Some(BUSY_RETRY_SECONDS),
+            _ => None,
+        }
+    }
+
+    /// Returns the message for the user in `language`, and logs the error if it is the server's.
+    ///
+    /// The cause of a server error goes only to the log, never to the user.
+    pub fn report(&self, language: Language) -> String {
+        let message = match self {
+            Self::Refused(refusal) => return refusals().format(language, &refusal.message),
+            Self::Unavailable { obstacle, .. } => match obstacle {
+                Some(Obstacle::DiskFull) => message!("database-disk-full"),
+                Some(Obstacle::Locked) => message!("database-locked"),
+                Some(Obstacle::ReadOnly) => message!("database-read-only"),
+                None => message!("database-unavailable"),
+            },
+            Self::Internal { .. } => message!("internal-fault"),
+        };
+        tracing::error!(error = %self, "a request failed");
+        refusals().format(language, &message)
+    }
+}
+
 impl fmt::Display for Error {
-    /// Includes the causes, so that one field of a log line tells the whole story.
+    /// Writes the error in English with all of its causes, so that one log field is enough.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self {
             Self::Refused(refusal) => refusals().format(Language::ENGLISH, &refusal.message),
@@ -84,198 +293,4 @@ pub fn describe(error: &dyn StdError) -> String {
         next = source.source();
     }
     text
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Refusal {
-    pub kind: RefusalKind,
-    /// The input at fault, by its name in the API and in forms.
-    pub field: Option<String>,
-    pub message: Message,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RefusalKind {
-    Unreadable,
-    Unauthenticated,
-    Forbidden,
-    NotFound,
-    MethodNotAllowed,
-    SlugTaken,
-    Conflict,
-    /// What was to be changed is no longer as the caller saw it.
-    Stale,
-    OverQuota,
-    TooLarge,
-    InvalidField,
-    UnknownField,
-    RateLimited {
-        retry_after_seconds: i64,
-    },
-    Overloaded,
-}
-
-impl Error {
-    pub fn refused(kind: RefusalKind, message: Message) -> Self {
-        Self::Refused(Refusal {
-            kind,
-            field: None,
-            message,
-        })
-    }
-
-    pub fn at_field(kind: RefusalKind, field: &str, message: Message) -> Self {
-        Self::Refused(Refusal {
-            kind,
-            field: Some(field.to_owned()),
-            message,
-        })
-    }
-
-    pub fn invalid(field: &str, message: Message) -> Self {
-        Self::at_field(RefusalKind::InvalidField, field, message)
-    }
-
-    pub fn not_found() -> Self {
-        Self::refused(RefusalKind::NotFound, message!("not-found"))
-    }
-
-    pub fn forbidden(message: Message) -> Self {
-        Self::refused(RefusalKind::Forbidden, message)
-    }
-
-    /// For a change that the present state of things does not allow.
-    pub fn conflict(message: Message) -> Self {
-        Self::refused(RefusalKind::Conflict, message)
-    }
-
-    /// Wraps an error, or a sentence, that is not the user's doing.
-    pub fn internal(cause: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
-        Self::Internal {
-            context: None,
-            cause: cause.into().into(),
-        }
-    }
-
-    /// As [`Self::internal`], with words that go before the cause's own.
-    pub fn with_context(
-        context: impl fmt::Display,
-        cause: impl Into<Box<dyn StdError + Send + Sync>>,
-    ) -> Self {
-        Self::Internal {
-            context: Some(context.to_string()),
-            cause: cause.into().into(),
-        }
-    }
-
-    /// Whether the request is to blame, and not the server.
-    pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::Refused(_))
-    }
-
-    /// The HTTP status, and the `code` that the API promises to keep.
-    pub fn status_and_code(&self) -> (StatusCode, &'static str) {
-        match self {
-            Self::Unavailable { .. } => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
-            Self::Internal { .. } => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
-            Self::Refused(refusal) => match refusal.kind {
-                RefusalKind::Unreadable => (StatusCode::BAD_REQUEST, "unreadable"),
-                RefusalKind::Unauthenticated => (StatusCode::UNAUTHORIZED, "unauthenticated"),
-                RefusalKind::Forbidden => (StatusCode::FORBIDDEN, "forbidden"),
-                RefusalKind::NotFound => (StatusCode::NOT_FOUND, "not_found"),
-                RefusalKind::MethodNotAllowed => {
-                    (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed")
-                }
-                RefusalKind::SlugTaken => (StatusCode::CONFLICT, "slug_taken"),
-                RefusalKind::Conflict => (StatusCode::CONFLICT, "conflict"),
-                RefusalKind::Stale => (StatusCode::PRECONDITION_FAILED, "precondition_failed"),
-                RefusalKind::OverQuota => (StatusCode::FORBIDDEN, "over_quota"),
-                RefusalKind::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
-                RefusalKind::InvalidField => (StatusCode::UNPROCESSABLE_ENTITY, "invalid_field"),
-                RefusalKind::UnknownField => (StatusCode::UNPROCESSABLE_ENTITY, "unknown_field"),
-                RefusalKind::RateLimited { .. } => (StatusCode::TOO_MANY_REQUESTS, "rate_limited"),
-                RefusalKind::Overloaded => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
-            },
-        }
-    }
-
-    /// For work that is turned away because too much of it is waiting.
-    pub(crate) fn busy() -> Self {
-        Self::refused(
-            RefusalKind::RateLimited {
-                retry_after_seconds: BUSY_RETRY_SECONDS,
-            },
-            message!("server-busy"),
-        )
-    }
-
-    /// For a report that the report queue has no room or time for.
-    pub(crate) fn overloaded() -> Self {
-        Self::refused(RefusalKind::Overloaded, message!("server-busy"))
-    }
-
-    pub(crate) fn rate_limited(seconds: i64) -> Self {
-        Self::refused(
-            RefusalKind::RateLimited {
-                retry_after_seconds: seconds,
-            },
-            message!("rate-limited", seconds = seconds),
-        )
-    }
-
-    /// The same refusal, about another input.
-    pub fn moved_to(self, field: &str) -> Self {
-        match self {
-            Self::Refused(refusal) => Self::at_field(refusal.kind, field, refusal.message),
-            fault => fault,
-        }
-    }
-
-    /// The same refusal, for a page that has no such input.
-    pub fn without_field(self) -> Self {
-        match self {
-            Self::Refused(refusal) => Self::refused(refusal.kind, refusal.message),
-            fault => fault,
-        }
-    }
-
-    pub fn field(&self) -> Option<&str> {
-        match self {
-            Self::Refused(refusal) => refusal.field.as_deref(),
-            _ => None,
-        }
-    }
-
-    pub fn retry_after_seconds(&self) -> Option<i64> {
-        match self {
-            Self::Refused(Refusal {
-                kind:
-                    RefusalKind::RateLimited {
-                        retry_after_seconds,
-                    },
-                ..
-            }) => Some(*retry_after_seconds),
-            Self::Refused(Refusal {
-                kind: RefusalKind::Overloaded,
-                ..
-            }) => Some(BUSY_RETRY_SECONDS),
-            _ => None,
-        }
-    }
-
-    /// What to tell the user. The cause of a fault on our side goes to the log instead.
-    pub fn report(&self, language: Language) -> String {
-        let fault = match self {
-            Self::Refused(refusal) => return refusals().format(language, &refusal.message),
-            Self::Unavailable { obstacle, .. } => match obstacle {
-                Some(Obstacle::DiskFull) => message!("database-disk-full"),
-                Some(Obstacle::Locked) => message!("database-locked"),
-                Some(Obstacle::ReadOnly) => message!("database-read-only"),
-                None => message!("database-unavailable"),
-            },
-            Self::Internal { .. } => message!("internal-fault"),
-        };
-        tracing::error!(error = %self, "a request failed");
-        refusals().format(language, &fault)
-    }
 }

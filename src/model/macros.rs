@@ -1,6 +1,10 @@
-//! Macros for the two kinds of small type that many subjects have: ids and choices.
+//! Macros that define two common kinds of small type: row ids, and enums of named choices.
+//!
+//! Both derive `ToSchema`, so a doc comment that is passed to them appears in the OpenAPI document.
 
-/// A row's number, which the API reads and writes as a string.
+/// Defines a newtype for a table's integer id, which the API reads and writes as a string.
+///
+/// Text that is not a number parses to a "not found" error, since no row can have it as its id.
 macro_rules! id_type {
     ($(#[$attribute:meta])* $name:ident) => {
         $(#[$attribute])*
@@ -40,20 +44,29 @@ macro_rules! id_type {
     };
 }
 
-/// An enum whose variants have the same names in forms, the API and the database. A wrong name is
-/// refused as a fault of the input `$field`.
+/// Defines an enum whose variants have the same names in forms, the API and the database.
+///
+/// For example, `Role in "role" { Viewer = "viewer", }` defines `Role::Viewer`. Parsing an unknown
+/// name fails with an error about the input `role`. Variants compare in the order of definition.
 macro_rules! choice_type {
-    ($(#[$attribute:meta])* $name:ident in $field:literal { $($(#[$note:meta])* $variant:ident = $text:tt,)* }) => {
+    (
+        $(#[$attribute:meta])*
+        $name:ident in $field:literal {
+            $($(#[$variant_attribute:meta])* $variant:ident = $text:tt,)*
+        }
+    ) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
         $(#[$attribute])*
         pub enum $name {
-            $($(#[$note])* #[serde(rename = $text)] $variant,)*
+            $($(#[$variant_attribute])* #[serde(rename = $text)] $variant,)*
         }
 
         impl $name {
+            /// Every variant, in the order of definition.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
+            /// Returns the variant's name in forms, the API and the database.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text,)*
@@ -65,9 +78,14 @@ macro_rules! choice_type {
             type Err = crate::Error;
 
             fn from_str(text: &str) -> crate::Result<Self> {
-                let unknown = || crate::message!("not-a-choice", choices = [$($text),*].join(", "));
-                (Self::ALL.iter().copied().find(|choice| choice.name() == text))
-                    .ok_or_else(|| crate::Error::invalid($field, unknown()))
+                match text {
+                    $($text => Ok(Self::$variant),)*
+                    _ => {
+                        let choices = [$($text),*].join(", ");
+                        let reason = crate::message!("not-a-choice", choices = choices);
+                        Err(crate::Error::invalid($field, reason))
+                    }
+                }
             }
         }
     };

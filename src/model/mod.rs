@@ -1,4 +1,6 @@
-//! Entities, ids and checked values. Nothing here reads or writes a database, a file or a socket.
+//! The domain model: entities, ids and validated values.
+//!
+//! Nothing here reads or writes a database, a file or a socket.
 
 pub mod abuse;
 pub mod accounts;

@@ -1,4 +1,8 @@
-//! Lists that come a page at a time.
+//! Cursor-based pagination.
+//!
+//! A query reads one row more than a page holds. If that row exists, its sort key becomes the
+//! cursor at which the next page starts. [`Window`] is for lists that always come in pages, newest
+//! first, and [`PageRequest`] is for lists that can also be read whole.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,9 +14,12 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::{Error, Result, message};
 
+/// The number of items on a page, unless the client requests another.
 pub(crate) const PAGE_SIZE: usize = 50;
-const MAX_LIMIT: usize = 1000;
+/// The largest page that a client may request.
+pub(super) const MAX_LIMIT: usize = 1000;
 
+// One page of a list.
 #[derive(Serialize, ToSchema)]
 pub struct Paged<T> {
     /// Up to 50, newest first, unless the call says otherwise.
@@ -22,36 +29,15 @@ pub struct Paged<T> {
     pub next: Option<String>,
 }
 
-/// The rows to read for a page: from the id `latest` backwards.
-#[derive(Clone, Copy)]
-pub struct Window {
-    pub latest: i64,
-}
-
-impl Window {
-    /// One more than a page, to learn whether another follows.
-    pub const ROWS: i64 = PAGE_SIZE as i64 + 1;
-
-    /// An empty cursor starts at the newest.
-    pub fn at(cursor: &str) -> Result<Self> {
-        let latest = if cursor.is_empty() {
-            Ok(i64::MAX)
-        } else {
-            cursor.parse()
-        };
-        Ok(Self {
-            latest: latest.map_err(|_| Error::invalid("cursor", message!("cursor-invalid")))?,
-        })
-    }
-}
-
 impl<T> Paged<T> {
+    /// Builds a page from the rows that were read for a [`Window`]. `id` returns a row's id.
     pub(crate) fn of(mut items: Vec<T>, id: impl Fn(&T) -> i64) -> Self {
         let next = items.get(PAGE_SIZE).map(|item| id(item).to_string());
         items.truncate(PAGE_SIZE);
         Self { items, next }
     }
 
+    /// Converts each item, and keeps the cursor.
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Paged<U> {
         Paged {
             items: self.items.into_iter().map(convert).collect(),
@@ -60,36 +46,62 @@ impl<T> Paged<T> {
     }
 }
 
-/// The wanted part of a list that can also be read whole. `Key` is what the list is ordered by.
+impl<T> IntoIterator for Paged<T> {
+    type Item = T;
+    type IntoIter = std::vec::IntoIter<T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.items.into_iter()
+    }
+}
+
+/// The rows to read for one page of a list that is ordered by descending id.
+#[derive(Clone, Copy)]
+pub struct Window {
+    /// The highest id that the page may contain.
+    pub latest: i64,
+}
+
+impl Window {
+    /// How many rows to read: one more than a page, to learn whether another page follows.
+    pub const ROWS: i64 = PAGE_SIZE as i64 + 1;
+
+    /// Returns the window that starts at `cursor`, or at the newest row if `cursor` is empty.
+    pub fn at(cursor: &str) -> Result<Self> {
+        let latest = parse_cursor(cursor)?.unwrap_or(i64::MAX);
+        Ok(Self { latest })
+    }
+}
+
+/// The requested part of a list: one page, or all of it. The list is ordered by `Key`.
 pub struct PageRequest<Key> {
-    /// Where the page starts, or `None` at the start of the list.
+    /// The key at which the page starts, or `None` for the start of the list.
     pub first: Option<Key>,
-    /// `None` for all the rest.
+    /// The most items on the page, or `None` for no limit.
     limit: Option<usize>,
 }
 
 impl<Key: FromStr + ToString> PageRequest<Key> {
+    /// The request for the whole list.
     pub const WHOLE: Self = Self {
         first: None,
         limit: None,
     };
 
-    /// A page of the usual size. An empty cursor is the first page.
+    /// Requests a page of the default size at `cursor`, or the first page if `cursor` is empty.
     pub fn at(cursor: &str) -> Result<Self> {
-        let first = (!cursor.is_empty()).then(|| cursor.parse()).transpose();
-        let first = first.map_err(|_| Error::invalid("cursor", message!("cursor-invalid")))?;
         Ok(Self {
-            first,
+            first: parse_cursor(cursor)?,
             limit: Some(PAGE_SIZE),
         })
     }
 
-    /// How many rows to read: one more than the page, to learn whether another follows.
+    /// Returns how many rows to read: one more than the page, to learn whether another follows.
     pub(crate) fn rows(&self) -> i64 {
         self.limit.map_or(i64::MAX, |limit| limit as i64 + 1)
     }
 
-    /// Makes the rows that were read into the page.
+    /// Builds the page from the rows that were read. `key` returns a row's sort key.
     pub(crate) fn cut<T>(&self, mut items: Vec<T>, key: impl Fn(&T) -> Key) -> Paged<T> {
         let limit = self.limit.unwrap_or(items.len());
         let next = items.get(limit).map(|item| key(item).to_string());
@@ -111,55 +123,59 @@ pub struct PageParameters {
 }
 
 impl PageParameters {
+    /// Validates the parameters. Without a limit or a cursor, they request the whole list.
     pub fn parse<Key: FromStr + ToString>(&self) -> Result<PageRequest<Key>> {
-        if self.limit.is_empty() {
-            return if self.cursor.is_empty() {
-                Ok(PageRequest::WHOLE)
-            } else {
-                PageRequest::at(&self.cursor)
-            };
+        if self.limit.is_empty() && self.cursor.is_empty() {
+            return Ok(PageRequest::WHOLE);
         }
-        let limit = self
-            .limit
-            .parse()
-            .ok()
-            .filter(|limit| (1..=MAX_LIMIT).contains(limit));
-        if limit.is_none() {
-            return Err(Error::invalid(
-                "limit",
-                message!("number-range", min = 1_usize, max = MAX_LIMIT),
-            ));
-        }
+        let limit = if self.limit.is_empty() {
+            PAGE_SIZE
+        } else {
+            parse_limit(&self.limit)?
+        };
         Ok(PageRequest {
-            limit,
-            ..PageRequest::at(&self.cursor)?
+            first: parse_cursor(&self.cursor)?,
+            limit: Some(limit),
         })
     }
 }
 
-impl<T> IntoIterator for Paged<T> {
-    type Item = T;
-    type IntoIter = std::vec::IntoIter<T>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.items.into_iter()
-    }
-}
-
-/// A key that is text. As a cursor it is encoded, so that it can be put into an address as it is.
+/// A sort key that is text. Its cursor is URL-safe Base64, so that it needs no escaping.
 pub struct TextKey(pub String);
 
 impl FromStr for TextKey {
     type Err = ();
 
     fn from_str(cursor: &str) -> Result<Self, ()> {
-        let bytes = URL_SAFE_NO_PAD.decode(cursor).map_err(drop)?;
-        String::from_utf8(bytes).map(Self).map_err(drop)
+        let bytes = URL_SAFE_NO_PAD.decode(cursor).map_err(|_| ())?;
+        String::from_utf8(bytes).map(Self).map_err(|_| ())
     }
 }
 
 impl fmt::Display for TextKey {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&URL_SAFE_NO_PAD.encode(&self.0))
+    }
+}
+
+/// Parses the `limit` query parameter: a page size from 1 to [`MAX_LIMIT`].
+pub(super) fn parse_limit(text: &str) -> Result<usize> {
+    match text.parse() {
+        Ok(limit) if (1..=MAX_LIMIT).contains(&limit) => Ok(limit),
+        _ => Err(Error::invalid(
+            "limit",
+            message!("number-range", min = 1_usize, max = MAX_LIMIT),
+        )),
+    }
+}
+
+/// Parses the `cursor` query parameter. Returns `None` if it is empty.
+fn parse_cursor<Key: FromStr>(cursor: &str) -> Result<Option<Key>> {
+    if cursor.is_empty() {
+        return Ok(None);
+    }
+    match cursor.parse() {
+        Ok(key) => Ok(Some(key)),
+        Err(_) => Err(Error::invalid("cursor", message!("cursor-invalid"))),
     }
 }

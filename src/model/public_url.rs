@@ -1,4 +1,7 @@
-//! The address under which the world reaches Duan, and every address built from it.
+//! The base URL under which visitors reach Duan, and the URLs that are built from it.
+//!
+//! Duan may be served under a sub-path, such as the `/s` of `https://example.com/s`. A *route* is a
+//! path without that sub-path.
 
 use std::fmt;
 use std::net::IpAddr;
@@ -13,6 +16,7 @@ const ESCAPED_IN_SLUGS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'/');
 
+/// An http or https base URL, with an optional sub-path and no query, fragment or credentials.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PublicUrl {
     url: Url,
@@ -22,8 +26,9 @@ impl FromStr for PublicUrl {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let url = (Url::parse(text).ok())
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
+        let url = Url::parse(text)
+            .ok()
+            .filter(is_http)
             .ok_or("expected an address such as https://example.com or https://example.com/s")?;
         if url.query().is_some() || url.fragment().is_some() || url.authority().contains('@') {
             return Err("it cannot hold a query, a fragment or credentials");
@@ -36,7 +41,7 @@ impl FromStr for PublicUrl {
     }
 }
 
-/// Without a final slash.
+/// Writes the URL without a final slash.
 impl fmt::Display for PublicUrl {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.url.as_str().trim_end_matches('/'))
@@ -44,90 +49,104 @@ impl fmt::Display for PublicUrl {
 }
 
 impl PublicUrl {
+    /// Returns the scheme, host and port, as they appear in an `Origin` header.
     pub fn origin(&self) -> String {
         self.url.origin().ascii_serialization()
     }
 
-    /// The base of links on another domain, which has no sub-path. `None` is the default domain.
+    /// Returns the base URL of links on the domain `host`, where `None` is the default domain.
+    ///
+    /// Only the default domain has a sub-path.
     pub fn on(&self, host: Option<&str>) -> Self {
         let mut url = self.url.clone();
-        if host.is_some() && url.set_host(host).is_ok() {
-            url.set_path("/");
+        if let Some(host) = host {
+            let outcome = url.set_host(Some(host));
+            if outcome.is_ok() {
+                url.set_path("/");
+            }
         }
         Self { url }
     }
 
-    /// In ASCII, and without a port.
+    /// Returns the host in ASCII, without a port.
     pub fn host(&self) -> &str {
-        self.url
-            .host_str()
-            .unwrap_or_default()
-            .trim_end_matches('.')
+        host_without_final_dot(&self.url).unwrap_or_default()
     }
 
     pub fn is_https(&self) -> bool {
         self.url.scheme() == "https"
     }
 
-    /// Empty, or such as `/s`.
+    /// Returns the sub-path, such as `/s`, or an empty string if there is none.
     pub fn sub_path(&self) -> &str {
         self.url.path().trim_end_matches('/')
     }
 
-    /// One of our routes, such as `/-/links`, as a page links to it.
+    /// Turns a route, such as `/-/links`, into the path that a page links to.
     pub fn path(&self, route: &str) -> String {
         format!("{}{route}", self.sub_path())
     }
 
-    /// The route that a request's path asks for. `None` outside the sub-path.
+    /// Turns a request's path into a route. Returns `None` for a path outside the sub-path.
     pub fn route<'a>(&self, path: &'a str) -> Option<&'a str> {
         match path.strip_prefix(self.sub_path())? {
             "" => Some("/"),
-            route => route.starts_with('/').then_some(route),
+            route if route.starts_with('/') => Some(route),
+            _ => None,
         }
     }
 
-    /// The route that `url` asks for, if it leads here. The scheme may differ: proxies upgrade it.
+    /// Returns the route of `url`, if `url` points beneath this base URL.
+    ///
+    /// One may be http and the other https, because proxies upgrade the scheme.
     pub fn route_of<'a>(&self, url: &'a Url) -> Option<&'a str> {
-        let name = |url: &Url| {
-            url.host_str()
-                .map(|host| host.trim_end_matches('.').to_owned())
-        };
-        let same_host = name(url) == name(&self.url) || (is_local(url) && is_local(&self.url));
-        let is_web = matches!(url.scheme(), "http" | "https");
-        (is_web && same_host && url.port() == self.url.port()).then(|| self.route(url.path()))?
+        let is_same_host = host_without_final_dot(url) == host_without_final_dot(&self.url)
+            || (is_local(url) && is_local(&self.url));
+        if !is_http(url) || !is_same_host || url.port() != self.url.port() {
+            return None;
+        }
+        self.route(url.path())
     }
 
-    /// The short link as ASCII, which survives any program that carries it.
+    /// Returns the short URL of `slug` in ASCII, so that no program that carries it can damage it.
     pub fn short_url(&self, slug: &str) -> String {
         format!("{self}/{}", utf8_percent_encode(slug, ESCAPED_IN_SLUGS))
     }
 
-    /// What people see before a slug, such as `example.com/s/`.
+    /// Returns the prefix that people are shown before a slug, such as `example.com/s/`.
     pub fn label(&self) -> String {
-        let host = idna::domain_to_unicode(self.url.host_str().unwrap_or_default()).0;
-        let port = self
-            .url
-            .port()
-            .map(|port| format!(":{port}"))
-            .unwrap_or_default();
+        let ascii_host = self.url.host_str().unwrap_or_default();
+        let (host, _validity) = idna::domain_to_unicode(ascii_host);
+        let port = match self.url.port() {
+            Some(port) => format!(":{port}"),
+            None => String::new(),
+        };
         format!("{host}{port}{}/", self.sub_path())
     }
 
-    /// Whether the address means "this machine", so that no phone can reach it.
+    /// Whether the host means "this machine", so that no other device can open the URL.
     pub fn is_local(&self) -> bool {
         is_local(&self.url)
     }
 }
 
+fn is_http(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+fn host_without_final_dot(url: &Url) -> Option<&str> {
+    url.host_str().map(|host| host.trim_end_matches('.'))
+}
+
+/// Whether the host of `url` is `localhost`, a loopback address or the unspecified address.
 fn is_local(url: &Url) -> bool {
-    let address = match url.host() {
-        Some(Host::Ipv4(address)) => IpAddr::from(address),
-        Some(Host::Ipv6(address)) => IpAddr::from(address),
+    let ip_address = match url.host() {
+        Some(Host::Ipv4(ipv4)) => IpAddr::from(ipv4),
+        Some(Host::Ipv6(ipv6)) => IpAddr::from(ipv6),
         Some(Host::Domain(name)) => return name == "localhost" || name.ends_with(".localhost"),
         None => return false,
     };
-    address.is_loopback() || address.is_unspecified()
+    ip_address.is_loopback() || ip_address.is_unspecified()
 }
 
 #[cfg(test)]
@@ -147,7 +166,7 @@ mod tests {
     }
 
     #[test]
-    fn addresses_that_cannot_be_a_base_are_refused() {
+    fn urls_that_cannot_be_a_base_are_refused() {
         for text in [
             "example.com",
             "ftp://a.example",
@@ -162,20 +181,16 @@ mod tests {
     #[test]
     fn only_this_machines_own_names_are_local() {
         let is_local = |text: &str| text.parse::<PublicUrl>().unwrap().is_local();
-        assert!(
-            [
-                "http://localhost",
-                "http://127.0.0.1:80",
-                "http://[::1]",
-                "http://0.0.0.0"
-            ]
-            .into_iter()
-            .all(is_local)
-        );
-        assert!(
-            !["http://192.168.1.5:8080", "https://example.com"]
-                .into_iter()
-                .any(is_local)
-        );
+        for text in [
+            "http://localhost",
+            "http://127.0.0.1:80",
+            "http://[::1]",
+            "http://0.0.0.0",
+        ] {
+            assert!(is_local(text), "{text}");
+        }
+        for text in ["http://192.168.1.5:8080", "https://example.com"] {
+            assert!(!is_local(text), "{text}");
+        }
     }
 }

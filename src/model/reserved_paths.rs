@@ -5,33 +5,37 @@
 /// A part of the URL space that Duan keeps for its own routes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reserved {
-    /// Everything beneath this prefix. The prefix alone, such as `/api/`, is not reserved: it is
+    /// Every path beneath this prefix is reserved. The prefix alone, such as `/api/`, is not: it is
     /// the slug `api` with a stray slash.
     Folder(&'static str),
-    /// Exactly this path.
+    /// Exactly this path is reserved.
     Path(&'static str),
 }
 
+/// The paths of Duan's own API.
 pub const JSON_API: Reserved = Reserved::Folder("/api/");
+/// The endpoint for clients of YOURLS, another link shortener.
 pub const YOURLS_API: Reserved = Reserved::Path("/yourls-api.php");
 
 const ALL: [Reserved; 10] = [
     Reserved::Path("/"),
-    // The dashboard
+    // The dashboard lives under `/-/`.
     Reserved::Path("/-"),
     Reserved::Path("/-/"),
     Reserved::Folder("/-/"),
-    // The APIs. Nothing is served under `/rest/`, which is where Shlink's clients look.
+    // These are for APIs. Nothing is served under `/rest/`, but clients of Shlink, another link
+    // shortener, send their requests there.
     JSON_API,
     YOURLS_API,
     Reserved::Folder("/rest/"),
-    // What browsers, phones and crawlers ask every host for
+    // Browsers, phones and crawlers request these from every host.
     Reserved::Folder("/.well-known/"),
     Reserved::Path("/robots.txt"),
     Reserved::Path("/favicon.ico"),
 ];
 
 impl Reserved {
+    /// Whether `route` lies in this part of the URL space.
     pub fn contains(self, route: &str) -> bool {
         match self {
             Self::Folder(prefix) => route.len() > prefix.len() && route.starts_with(prefix),
@@ -39,7 +43,7 @@ impl Reserved {
         }
     }
 
-    /// The folder's prefix, or the exact path.
+    /// Returns the folder's prefix, or the exact path.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Folder(text) | Self::Path(text) => text,

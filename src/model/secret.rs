@@ -4,37 +4,44 @@ use sha2::{Digest, Sha256};
 
 use crate::{Error, Result};
 
-/// Bytes from the operating system's generator.
+/// The length of a random token: 160 bits.
+const TOKEN_BYTES: usize = 20;
+const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
+
+/// Returns `N` bytes from the operating system's secure random generator.
 pub fn random_bytes<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(Error::internal)?;
+    fill_with_random(&mut bytes)?;
     Ok(bytes)
 }
 
-/// 160 random bits in hexadecimal, which a double click selects whole.
-pub fn random_token() -> Result<String> {
-    Ok(hex(&random_bytes::<20>()?))
+/// Returns `count` numbers from the operating system's secure random generator.
+pub fn random_values(count: usize) -> Result<Vec<u32>> {
+    let mut bytes = vec![0; size_of::<u32>() * count];
+    fill_with_random(&mut bytes)?;
+    let (chunks, _remainder) = bytes.as_chunks();
+    Ok(chunks.iter().copied().map(u32::from_le_bytes).collect())
 }
 
+/// Returns a new secret token. It is hexadecimal, so that a double click selects all of it.
+pub fn random_token() -> Result<String> {
+    Ok(hex(&random_bytes::<TOKEN_BYTES>()?))
+}
+
+/// Encodes `bytes` as lower-case hexadecimal.
 pub fn hex(bytes: &[u8]) -> String {
     bytes
         .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)]))
+        .flat_map(|byte| [byte >> 4, byte & 0x0F])
+        .map(|nibble| char::from(HEX_DIGITS[usize::from(nibble)]))
         .collect()
 }
 
+/// Returns the 32 bytes of the SHA-256 hash of `bytes`.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     Sha256::digest(bytes).to_vec()
 }
 
-pub fn random_values(count: usize) -> Result<Vec<u32>> {
-    let mut bytes = vec![0; 4 * count];
-    getrandom::fill(&mut bytes).map_err(Error::internal)?;
-    Ok(bytes
-        .as_chunks()
-        .0
-        .iter()
-        .map(|chunk| u32::from_le_bytes(*chunk))
-        .collect())
+fn fill_with_random(bytes: &mut [u8]) -> Result<()> {
+    getrandom::fill(bytes).map_err(|error| Error::with_context("generating random bytes", error))
 }

@@ -14,13 +14,14 @@ choice_type! {
     }
 }
 
+/// The stored details of an API key, which do not include its secret.
 #[derive(Clone, Debug)]
 pub struct ApiKey {
     pub id: i64,
     pub workspace: WorkspaceId,
-    /// May be empty.
+    /// The label that its user gave the key, which may be empty.
     pub name: String,
-    /// The key's first characters, to tell it from others.
+    /// The secret's first characters, by which the user can tell the key from others.
     pub hint: String,
     pub access: Access,
     pub created_at: Timestamp,
@@ -28,6 +29,7 @@ pub struct ApiKey {
     pub last_used_at: Option<Timestamp>,
 }
 
+/// The settings of an API key that is about to be created.
 pub struct NewKey {
     pub name: String,
     pub access: Access,
@@ -35,6 +37,7 @@ pub struct NewKey {
 }
 
 impl NewKey {
+    /// Describes a key that has full access and never expires.
     pub fn full(name: &str) -> Self {
         Self {
             name: name.to_owned(),

@@ -9,43 +9,59 @@ use crate::{Error, Result, message};
 
 id_type!(InvitationId);
 
+/// The terms of an invitation: who is invited, by whom, and to what.
 #[derive(Clone, Debug)]
 pub struct Offer {
     pub email: String,
+    /// Whether the invitee becomes an admin of the site.
     pub makes_admin: bool,
+    /// The workspace that the invitee joins, if any, and their role in it.
     pub seat: Option<(WorkspaceId, Role)>,
-    /// `None` for someone who is signing up.
+    /// The user who invited, or `None` if there is none, as when someone signs up by themselves.
     pub by: Option<UserId>,
+    /// Whether an admin invited, in which case the sign-up policy does not apply.
     pub is_by_admin: bool,
 }
 
 impl Offer {
+    /// Returns the workspace that the invitee joins, if any.
     pub fn workspace(&self) -> Option<WorkspaceId> {
         self.seat.map(|(workspace, _)| workspace)
     }
 
+    /// Fails if the site's policy does not let the invitee create an account on these terms.
+    ///
+    /// `proves_email` says whether accepting shows that the invitee owns the email address.
     pub(crate) fn check_opens_account(&self, policy: &Policy, proves_email: bool) -> Result<()> {
-        match (self.by, policy.sign_up) {
-            _ if self.is_by_admin => Ok(()),
-            (_, SignUp::Open) | (Some(_), SignUp::Invitation) => {
-                policy.check_mail_domain(&self.email, proves_email)
-            }
-            _ => Err(Error::forbidden(message!("sign-up-closed"))),
+        if self.is_by_admin {
+            return Ok(());
         }
+        let may_sign_up = match policy.sign_up {
+            SignUp::Open => true,
+            SignUp::Invitation => self.by.is_some(),
+            SignUp::Closed => false,
+        };
+        if !may_sign_up {
+            return Err(Error::forbidden(message!("sign-up-closed")));
+        }
+        policy.check_mail_domain(&self.email, proves_email)
     }
 }
 
+/// A stored invitation that has not been accepted yet.
 #[derive(Clone, Debug)]
 pub struct Invitation {
     pub id: InvitationId,
     pub offer: Offer,
     pub workspace_name: Option<String>,
-    /// Its link went only to that address, or through an admin's hands.
+    /// Whether accepting verifies the email address. It does if the invitation's link was sent only
+    /// to that address, or was handed over by an admin.
     pub proves_email: bool,
     pub expires_at: Timestamp,
 }
 
 impl Invitation {
+    /// Fails unless `user` has the email address that was invited.
     pub fn check_is_for(&self, user: &User) -> Result<()> {
         let email = self.offer.email.as_str();
         if user.email == email {
@@ -58,7 +74,7 @@ impl Invitation {
         }
     }
 
-    /// Refuses if it is good only for someone who has an account already.
+    /// Fails if the policy lets only someone who already has an account accept this invitation.
     pub fn check_opens_account(&self, policy: &Policy) -> Result<()> {
         self.offer.check_opens_account(policy, self.proves_email)
     }

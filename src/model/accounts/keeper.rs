@@ -1,25 +1,34 @@
-//! Webhooks and shared statistics, seen from the member who answers for them: their keeper.
+//! Webhooks and shared statistics pages, seen from the member who is responsible for them.
+//!
+//! That member is called the item's *keeper*. An item pauses when its keeper leaves the workspace,
+//! is suspended or loses the role that it needs, until another member takes it over.
 
+/// An item that has a keeper, with just enough detail to name it in a list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kept {
+    /// A webhook, named by its URL or only by that URL's host.
     Webhook { address: String },
+    /// The shared statistics page of one link.
     SharedLink { slug: String },
+    /// The shared statistics page of all links with a tag.
     SharedTag { tag: String },
 }
 
-/// What would pause if one keeper went.
+/// The items that would pause if one keeper left.
 #[derive(Clone, Debug, Default)]
 pub struct KeptList {
+    /// The first few items, which are listed by name.
     pub named: Vec<Kept>,
-    /// How many more there are.
+    /// How many more items there are.
     pub unnamed: i64,
 }
 
+/// An item that has lost its keeper, and waits to be taken over or deleted.
 #[derive(Clone, Debug)]
 pub struct PausedItem {
-    /// A webhook's id, or a share's token.
+    /// What identifies the item: a webhook's id, or a shared page's token.
     pub handle: String,
     pub kept: Kept,
-    /// An email address. `None` once that user is deleted.
+    /// The last keeper's email address, or `None` once that user is deleted.
     pub former_keeper: Option<String>,
 }

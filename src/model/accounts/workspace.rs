@@ -1,4 +1,6 @@
 //! A workspace, which owns links, and its members.
+//!
+//! The doc comments here are published in the OpenAPI document.
 
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -6,17 +8,10 @@ use utoipa::ToSchema;
 use super::{Role, UserId};
 use crate::model::macros::id_type;
 
-#[derive(Clone, Debug, serde::Serialize, utoipa::ToSchema)]
-pub struct Member {
-    /// The user's.
-    pub id: UserId,
-    pub email: String,
-    pub role: Role,
-    pub suspended: bool,
-}
-
 id_type!(WorkspaceId);
 
+// A workspace as one of its members sees it. `role` is that member's role, and `links` is the
+// number of links in the workspace.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Workspace {
     pub id: WorkspaceId,
@@ -46,4 +41,14 @@ pub struct Listing {
     pub owner: UserId,
     pub owner_email: String,
     pub links: i64,
+}
+
+// A user who belongs to a workspace, with their role in it.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Member {
+    /// The user's.
+    pub id: UserId,
+    pub email: String,
+    pub role: Role,
+    pub suspended: bool,
 }

@@ -1,4 +1,6 @@
-//! The policy and the domains together, and finding the domain of a URL or a request.
+//! The site's current policy and domains, and finding the domain of a URL or a request.
+//!
+//! A *route* is a URL's path without the sub-path under which Duan is served, such as `/menu`.
 
 use std::sync::Arc;
 
@@ -10,70 +12,125 @@ use super::{Domain, DomainId, Policy, hosts};
 use crate::model::accounts::WorkspaceId;
 use crate::{Error, Result, message};
 
+/// A snapshot of the site-wide settings, of which every process holds a copy.
 pub struct Site {
     pub policy: Policy,
-    /// The default one comes first.
+    /// All domains. The default domain is always present, and comes first.
     pub domains: Vec<Arc<Domain>>,
 }
 
 impl Site {
+    /// Returns the domain of the public URL.
     pub fn default_domain(&self) -> &Arc<Domain> {
         &self.domains[0]
     }
 
+    /// Finds a domain by its id.
     pub fn domain(&self, id: DomainId) -> Option<&Arc<Domain>> {
         self.domains.iter().find(|domain| domain.id == id)
     }
 
+    /// Finds a domain by its ASCII host, ignoring letter case and a final dot.
     pub(crate) fn domain_named(&self, host: &str) -> Option<&Arc<Domain>> {
+        let host = host.trim_end_matches('.');
         self.domains
             .iter()
-            .find(|domain| domain.host.eq_ignore_ascii_case(host.trim_end_matches('.')))
+            .find(|domain| domain.host.eq_ignore_ascii_case(host))
     }
 
-    /// A host that is not configured is served as the default domain.
+    /// Finds a domain by user input, in any of the forms that [`hosts::parse`] accepts.
+    pub(crate) fn domain_typed(&self, typed: &str) -> Option<&Arc<Domain>> {
+        let host = hosts::parse("domain", typed).ok()?;
+        self.domain_named(&host)
+    }
+
+    /// Returns the domain that serves `request`. An unknown host is served as the default domain.
     pub(crate) fn domain_of_request(&self, request: &Parts) -> &Arc<Domain> {
-        let named = || {
-            let host = requested_host(request)?.split(':').next()?;
-            self.domain_named(host)
-                .or_else(|| self.domain_differing_in_www(host))
-        };
-        (self.domains.len() > 1)
-            .then(named)
-            .flatten()
-            .unwrap_or(self.default_domain())
+        if self.domains.len() > 1
+            && let Some(host) = requested_host(request)
+        {
+            let host = host.split_once(':').map_or(host, |(host, _port)| host);
+            let domain = self
+                .domain_named(host)
+                .or_else(|| self.domain_differing_in_www(host));
+            if let Some(domain) = domain {
+                return domain;
+            }
+        }
+        self.default_domain()
     }
 
-    /// People add a `www.` to a host, or leave its own out.
+    /// Finds the domain that is `host` with `www.` removed or added, since people mix the two up.
     fn domain_differing_in_www(&self, host: &str) -> Option<&Arc<Domain>> {
         let host = host.to_ascii_lowercase();
         match host.strip_prefix("www.") {
-            Some(bare) => self.domain_named(bare),
+            Some(without_www) => self.domain_named(without_www),
             None => self.domain_named(&format!("www.{host}")),
         }
     }
 
-    /// The domain and the route that an address asks for, if it leads here.
-    pub fn locate(&self, address: &str) -> Option<(DomainId, String)> {
-        let url = Url::parse(address).ok()?;
+    /// Returns the domains on which `workspace` may create links.
+    pub fn open_to(&self, workspace: WorkspaceId) -> impl Iterator<Item = &Arc<Domain>> {
         self.domains
             .iter()
-            .rev()
-            .find_map(|domain| Some((domain.id, domain.url.route_of(&url)?.to_owned())))
+            .filter(move |domain| domain.is_open_to(workspace))
     }
 
-    /// As [`Self::locate`], for an address that may lack its scheme.
+    /// Returns the domain that a user typed for a new link, or the default domain for `None`.
+    ///
+    /// If there is no such domain or `workspace` may not use it, the error lists those that it may.
+    pub fn domain_for_new_link(
+        &self,
+        typed: Option<&str>,
+        workspace: WorkspaceId,
+    ) -> Result<&Arc<Domain>> {
+        let domain = match typed {
+            Some(typed) => self.domain_typed(typed),
+            None => Some(self.default_domain()),
+        };
+        if let Some(domain) = domain
+            && domain.is_open_to(workspace)
+        {
+            return Ok(domain);
+        }
+        let open_hosts: Vec<&str> = self
+            .open_to(workspace)
+            .map(|domain| domain.host.as_str())
+            .collect();
+        let reason = message!(
+            "domain-closed",
+            count = open_hosts.len(),
+            open = open_hosts.join(", ")
+        );
+        Err(Error::invalid("domain", reason))
+    }
+
+    /// Returns the domain and the route of `url`, if it points at one of this site's domains.
+    pub fn locate(&self, url: &str) -> Option<(DomainId, String)> {
+        let url = Url::parse(url).ok()?;
+        // The search runs backwards, so that the default domain is the last to be tried.
+        for domain in self.domains.iter().rev() {
+            if let Some(route) = domain.url.route_of(&url) {
+                return Some((domain.id, route.to_owned()));
+            }
+        }
+        None
+    }
+
+    /// Works like [`Self::locate`], for user input that may lack its scheme.
     pub(crate) fn locate_typed(&self, typed: &str) -> Option<(DomainId, String)> {
         let typed = typed.trim();
-        let with_scheme = || {
-            typed
-                .contains('/')
-                .then(|| self.locate(&format!("https://{typed}")))?
-        };
-        self.locate(typed).or_else(with_scheme)
+        if let Some(found) = self.locate(typed) {
+            return Some(found);
+        }
+        // Text without a slash is a bare slug, even if it looks like a host.
+        if !typed.contains('/') {
+            return None;
+        }
+        self.locate(&format!("https://{typed}"))
     }
 
-    /// As [`Self::locate_typed`], for a host that is served as a domain although it differs by `www.`.
+    /// Works like [`Self::locate_typed`], for a host that differs from a domain's by `www.`.
     pub(crate) fn locate_differing_in_www(&self, typed: &str) -> Option<(DomainId, String)> {
         let typed = typed.trim();
         let mut url = Url::parse(typed)
@@ -84,48 +141,19 @@ impl Site {
         self.locate(url.as_str())
     }
 
-    /// The domain and the route of a short link, with or without its scheme, or of a bare slug.
+    /// Returns the domain and the route of a short URL, with or without its scheme.
+    ///
+    /// Any other text is taken for a slug on the default domain.
     pub fn read_short_link(&self, typed: &str) -> (DomainId, String) {
         self.locate_typed(typed)
             .unwrap_or_else(|| (DomainId::DEFAULT, format!("/{}", typed.trim())))
     }
-
-    /// As typed by someone who makes a link. `None` is the default domain.
-    pub fn domain_for_new_link(
-        &self,
-        typed: Option<&str>,
-        workspace: WorkspaceId,
-    ) -> Result<&Arc<Domain>> {
-        let domain = typed.map_or(Some(self.default_domain()), |typed| {
-            self.domain_typed(typed)
-        });
-        domain
-            .filter(|domain| domain.is_open_to(workspace))
-            .ok_or_else(|| {
-                let open =
-                    Vec::from_iter(self.open_to(workspace).map(|domain| domain.host.as_str()));
-                Error::invalid(
-                    "domain",
-                    message!("domain-closed", count = open.len(), open = open.join(", ")),
-                )
-            })
-    }
-
-    pub(crate) fn domain_typed(&self, typed: &str) -> Option<&Arc<Domain>> {
-        self.domain_named(&hosts::parse("domain", typed).ok()?)
-    }
-
-    pub fn open_to(&self, workspace: WorkspaceId) -> impl Iterator<Item = &Arc<Domain>> {
-        self.domains
-            .iter()
-            .filter(move |domain| domain.is_open_to(workspace))
-    }
 }
 
-/// With its port, if it has one.
+/// Returns the host in the request's URI, or else its `Host` header, which may include a port.
 pub(crate) fn requested_host(request: &Parts) -> Option<&str> {
-    request
-        .uri
-        .host()
-        .or_else(|| request.headers.get(header::HOST)?.to_str().ok())
+    if let Some(host) = request.uri.host() {
+        return Some(host);
+    }
+    request.headers.get(header::HOST)?.to_str().ok()
 }

@@ -1,4 +1,6 @@
-//! A domain on which links live, with its settings.
+//! A domain on which short links are served, with its settings.
+//!
+//! The doc comments of the two structs are published in the OpenAPI document.
 
 use std::collections::BTreeSet;
 
@@ -12,15 +14,17 @@ use crate::model::public_url::PublicUrl;
 id_type!(DomainId);
 
 impl DomainId {
-    /// That of the public URL.
+    /// The id of the default domain, which is the host of the public URL.
     pub const DEFAULT: Self = Self(1);
 }
 
+// A host name with its own set of slugs.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Domain {
     pub id: DomainId,
     /// In ASCII.
     pub host: String,
+    // The base URL of the short links on this domain.
     #[serde(skip)]
     pub url: PublicUrl,
     /// Whether it is that of the public URL.
@@ -30,6 +34,7 @@ pub struct Domain {
     pub settings: DomainSettings,
 }
 
+// The settings that an admin can change for a domain.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct DomainSettings {
@@ -46,6 +51,7 @@ pub struct DomainSettings {
 }
 
 impl Domain {
+    /// Whether `workspace` may create links on this domain.
     pub fn is_open_to(&self, workspace: WorkspaceId) -> bool {
         self.settings
             .workspaces
@@ -53,8 +59,13 @@ impl Domain {
             .is_none_or(|chosen| chosen.contains(&workspace))
     }
 
-    /// As a link holds it: `None` for the default domain, which follows the public URL.
+    /// Returns the host as a link holds it. That is `None` for the default domain, whose host
+    /// changes with the public URL.
     pub fn own_host(&self) -> Option<String> {
-        (!self.is_default).then(|| self.host.clone())
+        if self.is_default {
+            None
+        } else {
+            Some(self.host.clone())
+        }
     }
 }

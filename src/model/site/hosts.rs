@@ -1,4 +1,4 @@
-//! Host names: as people type them, and as lists that cover their subdomains.
+//! Normalizing host names, and matching them against lists whose entries cover subdomains.
 
 use std::collections::BTreeSet;
 
@@ -7,46 +7,61 @@ use url::{Host, Url};
 use crate::model::text::line;
 use crate::{Error, Result, message};
 
-const MAX_BYTES: usize = 253;
+/// The longest name that DNS allows.
+const MAX_HOST_BYTES: usize = 253;
 
-/// In lower-case ASCII, from a name, `*.name`, `@name`, an IP address or a site's address.
-/// One with a path or a user is refused: it would stand for much more than was meant.
+/// Parses a host that a user typed into the input `field`, and returns it in lower-case ASCII.
+///
+/// The input may be a name, `*.name`, `@name`, an IP address or a site's URL. A URL with a path or
+/// a user name is refused, because its host alone would cover much more than the user meant.
 pub fn parse(field: &str, typed: &str) -> Result<String> {
     let typed = typed.trim();
-    let bare = typed
-        .split_once("://")
-        .map_or(typed, |(_, rest)| rest)
-        .trim_start_matches(['*', '.', '@']);
-    let is_name = |host: &String| {
-        let is_label = |label: &str| {
-            !label.is_empty()
-                && label
-                    .bytes()
-                    .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
-        };
-        host.len() <= MAX_BYTES && (host.starts_with('[') || host.split('.').all(is_label))
-    };
-    (of_address(&format!("http://{bare}")).or_else(|| of_address(&format!("http://[{bare}]"))))
-        .filter(|host| is_name(host) && !bare.trim_end_matches('/').contains(['/', '@', '?']))
-        .ok_or_else(|| Error::invalid(field, message!("host-invalid", host = line::excerpt(typed))))
+    let without_scheme = typed.split_once("://").map_or(typed, |(_, rest)| rest);
+    let bare = without_scheme.trim_start_matches(['*', '.', '@']);
+    let is_only_a_host = !bare.trim_end_matches('/').contains(['/', '@', '?']);
+
+    // The second attempt is for an IPv6 address that was typed without its brackets.
+    let host =
+        of_address(&format!("http://{bare}")).or_else(|| of_address(&format!("http://[{bare}]")));
+    match host {
+        Some(host) if is_only_a_host && is_well_formed(&host) => Ok(host),
+        _ => Err(Error::invalid(
+            field,
+            message!("host-invalid", host = line::excerpt(typed)),
+        )),
+    }
 }
 
-/// As a browser would understand it, whatever the scheme. `None` for an address such as `tel:…`.
-pub fn of_address(address: &str) -> Option<String> {
-    let host = match Host::parse(Url::parse(address).ok()?.host_str()?).ok()? {
-        Host::Ipv6(address) => address
-            .to_ipv4_mapped()
-            .map_or(Host::Ipv6(address), Host::Ipv4),
-        other => other,
-    };
+/// Returns the host of `url` as a browser would understand it, whatever the scheme.
+///
+/// Returns `None` for a URL without a host, such as `tel:112`.
+pub fn of_address(url: &str) -> Option<String> {
+    let url = Url::parse(url).ok()?;
+    // `Url` normalizes the host only for schemes that it knows, so the host is parsed again.
+    let mut host = Host::parse(url.host_str()?).ok()?;
+    if let Host::Ipv6(ipv6) = host
+        && let Some(ipv4) = ipv6.to_ipv4_mapped()
+    {
+        host = Host::Ipv4(ipv4);
+    }
     Some(host.to_string().trim_end_matches('.').to_owned())
 }
 
+/// Whether `list` contains `host` or one of its parent domains.
 pub fn covers(list: &BTreeSet<String>, host: &str) -> bool {
-    list.contains(host)
-        || host
-            .match_indices('.')
-            .any(|(dot, _)| list.contains(&host[dot + 1..]))
+    let mut parent_domains = host.match_indices('.').map(|(dot, _)| &host[dot + 1..]);
+    list.contains(host) || parent_domains.any(|parent| list.contains(parent))
+}
+
+/// Whether a normalized host is an IPv6 address, or consists of valid labels between dots.
+fn is_well_formed(host: &str) -> bool {
+    let is_ipv6 = host.starts_with('[');
+    host.len() <= MAX_HOST_BYTES && (is_ipv6 || host.split('.').all(is_valid_label))
+}
+
+fn is_valid_label(label: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    !label.is_empty() && label.bytes().all(is_allowed)
 }
 
 #[cfg(test)]
@@ -76,7 +91,7 @@ mod tests {
     #[test]
     fn a_list_covers_subdomains_and_other_spellings_but_no_lookalike() {
         let list = BTreeSet::from(["bad.example", "192.0.2.1"].map(str::to_owned));
-        for (address, is_covered) in [
+        for (url, is_covered) in [
             ("https://a.b.BAD.example./", true),
             ("app://B%41D.example/x", true),
             ("http://3221225985/", true),
@@ -84,11 +99,8 @@ mod tests {
             ("https://notbad.example/", false),
             ("https://bad.example.org/bad.example", false),
         ] {
-            assert_eq!(
-                covers(&list, &of_address(address).unwrap()),
-                is_covered,
-                "{address}"
-            );
+            let host = of_address(url).unwrap();
+            assert_eq!(covers(&list, &host), is_covered, "{url}");
         }
     }
 }

@@ -1,4 +1,6 @@
-//! Who may have an account, where links may lead, and how many a user may make.
+//! The site's policy: who may sign up, where links may lead, and how many a user may create.
+//!
+//! The doc comments of `SignUp` and of the fields of `Policy` appear in the OpenAPI document.
 
 use std::collections::BTreeSet;
 
@@ -6,16 +8,22 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::hosts;
+use crate::model::links::destination::scheme_of;
 use crate::model::links::{Destination, LinkContent, Options};
 use crate::model::macros::choice_type;
 use crate::model::text::line;
 use crate::{Error, Result, message};
 
+/// The most entries in each of the lists of hosts and schemes.
 const MAX_ENTRIES: usize = 10_000;
+/// The highest value of each of the numeric limits.
 const MAX_LIMIT: i64 = 1_000_000_000;
-/// So that an admin's key can always undo the limit.
-const FEWEST_API_CALLS: i64 = 10;
+/// The lowest API rate limit. It leaves an admin enough requests to raise the limit again.
+const MIN_API_CALLS_PER_MINUTE: i64 = 10;
+/// The default limit on the API requests of one user in a minute.
 pub(crate) const DEFAULT_API_CALLS: u32 = 6000;
+/// How many of the allowed mail domains an error message lists.
+const MAX_LISTED_MAIL_DOMAINS: usize = 10;
 
 choice_type! {
     /// `closed`: only admins invite. `invitation`: owners of workspaces do too. `open`: anyone may sign up.
@@ -26,6 +34,7 @@ choice_type! {
     }
 }
 
+// The site-wide rules that admins set. A limit of `None` means no limit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Policy {
@@ -35,6 +44,7 @@ pub struct Policy {
     /// Anyone whose address the OpenID provider has verified gets an account, whatever `sign_up` says.
     pub provider_sign_up: bool,
     pub require_two_factor: bool,
+    // The URL schemes that a destination may have.
     /// For new destinations.
     pub schemes: BTreeSet<String>,
     /// No link leads to these or their subdomains, whenever it was made.
@@ -69,139 +79,158 @@ impl Default for Policy {
 }
 
 impl Policy {
-    /// The host of `address`, if no link may lead there.
-    pub(crate) fn barred_host(&self, address: &str) -> Option<String> {
-        if self.blocked_hosts.is_empty() && self.allowed_hosts.is_empty() {
-            return None;
-        }
-        hosts::of_address(address).filter(|host| {
-            hosts::covers(&self.blocked_hosts, host)
-                || !(self.allowed_hosts.is_empty() || hosts::covers(&self.allowed_hosts, host))
-        })
-    }
-
-    /// Whether a link must not work, because of any of its destinations or for want of its password.
+    /// Whether a link must not redirect: one of its destinations has a forbidden host, or it was
+    /// imported without its password. `url` is the link's main destination.
     pub(crate) fn bars(&self, url: &str, options: Option<&Options>) -> bool {
-        let others = options
-            .into_iter()
-            .flat_map(Options::destinations)
-            .map(|(_, address)| address);
-        options.is_some_and(|options| options.awaits_password)
-            || [url]
-                .into_iter()
-                .chain(others)
-                .any(|address| self.barred_host(address).is_some())
+        let is_forbidden = |url: &str| self.forbidden_host(url).is_some();
+        let Some(options) = options else {
+            return is_forbidden(url);
+        };
+        options.awaits_password
+            || is_forbidden(url)
+            || options
+                .destinations()
+                .any(|(_field, url)| is_forbidden(url))
     }
 
-    /// Refuses a destination that is not allowed, unless the link had it `before`.
+    /// Fails if one of the destinations in `content` has a forbidden scheme or host.
+    ///
+    /// `before` is the link's content before an edit. Destinations that it had are not checked.
     pub(crate) fn check_destinations(
         &self,
         content: &LinkContent,
         before: Option<&LinkContent>,
     ) -> Result<()> {
-        let had = |address: &str| {
-            before.is_some_and(|before| before.destinations().any(|(_, old)| old == address))
-        };
-        for (field, address) in content.destinations().filter(|(_, address)| !had(address)) {
-            self.check_scheme(&field, address)?;
-            self.check_host(&field, address)?;
+        for (field, url) in content.destinations() {
+            if let Some(before) = before
+                && before
+                    .destinations()
+                    .any(|(_field, old_url)| old_url == url)
+            {
+                continue;
+            }
+            self.check_scheme(&field, url)?;
+            self.check_host(&field, url)?;
         }
         Ok(())
     }
 
-    pub(crate) fn check_scheme(&self, field: &str, address: &str) -> Result<()> {
-        let scheme = address
-            .split(':')
-            .next()
-            .unwrap_or_default()
-            .to_ascii_lowercase();
+    /// Fails with an error about the input `field` if the scheme of `url` is not allowed.
+    pub(crate) fn check_scheme(&self, field: &str, url: &str) -> Result<()> {
+        let scheme = scheme_of(url).to_ascii_lowercase();
         if self.schemes.contains(&scheme) {
             return Ok(());
         }
-        let allowed = Vec::from_iter(self.schemes.iter().map(String::as_str)).join(", ");
-        Err(Error::invalid(
-            field,
-            message!(
-                "url-scheme",
-                scheme = line::excerpt(&scheme),
-                allowed = allowed
-            ),
-        ))
+        let allowed: Vec<&str> = self.schemes.iter().map(String::as_str).collect();
+        let reason = message!(
+            "url-scheme",
+            scheme = line::excerpt(&scheme),
+            allowed = allowed.join(", ")
+        );
+        Err(Error::invalid(field, reason))
     }
 
-    pub(crate) fn check_host(&self, field: &str, address: &str) -> Result<()> {
-        if let Some(host) = self.barred_host(address) {
-            return Err(Error::invalid(
-                field,
-                message!("url-blocked", host = line::excerpt(&host)),
-            ));
+    /// Fails with an error about the input `field` if no link may lead to the host of `url`.
+    pub(crate) fn check_host(&self, field: &str, url: &str) -> Result<()> {
+        if let Some(host) = self.forbidden_host(url) {
+            let reason = message!("url-blocked", host = line::excerpt(&host));
+            return Err(Error::invalid(field, reason));
         }
         Ok(())
     }
 
-    /// Refuses an address that needs an admin's invitation.
-    pub(crate) fn check_mail_domain(&self, email: &str, is_verified: bool) -> Result<()> {
-        let name = email.rsplit('@').next().unwrap_or_default();
-        let is_listed =
-            idna::domain_to_ascii(name).is_ok_and(|host| hosts::covers(&self.mail_domains, &host));
-        match (self.mail_domains.is_empty(), is_listed, is_verified) {
-            (true, ..) | (_, true, true) => Ok(()),
-            (_, true, false) => Err(Error::invalid("email", message!("mail-domains-need-mail"))),
-            (_, false, _) => {
-                let domains = Vec::from_iter(self.mail_domains.iter().take(10).map(String::as_str))
-                    .join(", ");
-                Err(Error::invalid(
-                    "email",
-                    message!("email-outside-domains", domains = domains),
-                ))
-            }
+    /// Returns the host of `url` if it is blocked, or is missing from a list of allowed hosts.
+    fn forbidden_host(&self, url: &str) -> Option<String> {
+        if self.blocked_hosts.is_empty() && self.allowed_hosts.is_empty() {
+            return None;
+        }
+        let host = hosts::of_address(url)?;
+        let is_blocked = hosts::covers(&self.blocked_hosts, &host);
+        let is_allowed = self.allowed_hosts.is_empty() || hosts::covers(&self.allowed_hosts, &host);
+        if is_blocked || !is_allowed {
+            Some(host)
+        } else {
+            None
         }
     }
 
+    /// Fails if `email` can get an account only by an admin's invitation.
+    ///
+    /// If the policy lists mail domains, the email address must be in one and must be verified.
+    pub(crate) fn check_mail_domain(&self, email: &str, is_verified: bool) -> Result<()> {
+        if self.mail_domains.is_empty() {
+            return Ok(());
+        }
+        let domain = email.rsplit('@').next().unwrap_or_default();
+        let is_listed = idna::domain_to_ascii(domain)
+            .is_ok_and(|host| hosts::covers(&self.mail_domains, &host));
+        if !is_listed {
+            let domains: Vec<&str> = self
+                .mail_domains
+                .iter()
+                .take(MAX_LISTED_MAIL_DOMAINS)
+                .map(String::as_str)
+                .collect();
+            let reason = message!("email-outside-domains", domains = domains.join(", "));
+            return Err(Error::invalid("email", reason));
+        }
+        if !is_verified {
+            return Err(Error::invalid("email", message!("mail-domains-need-mail")));
+        }
+        Ok(())
+    }
+
+    /// Validates a policy that an admin submitted, and normalizes its hosts and schemes.
     pub(crate) fn checked(mut self, can_send_mail: bool) -> Result<Self> {
-        self.mail_domains = entries("mail_domains", &self.mail_domains, hosts::parse)?;
-        self.blocked_hosts = entries("blocked_hosts", &self.blocked_hosts, hosts::parse)?;
-        self.allowed_hosts = entries("allowed_hosts", &self.allowed_hosts, hosts::parse)?;
-        self.schemes = entries("schemes", &self.schemes, Destination::parse_scheme)?;
+        self.mail_domains = parse_list("mail_domains", &self.mail_domains, hosts::parse)?;
+        self.blocked_hosts = parse_list("blocked_hosts", &self.blocked_hosts, hosts::parse)?;
+        self.allowed_hosts = parse_list("allowed_hosts", &self.allowed_hosts, hosts::parse)?;
+        self.schemes = parse_list("schemes", &self.schemes, Destination::parse_scheme)?;
         if self.schemes.is_empty() {
             return Err(Error::invalid("schemes", message!("schemes-empty")));
         }
-        for (field, limit, min) in [
-            ("max_links", self.max_links, 0),
-            ("links_per_hour", self.links_per_hour, 1),
-            (
-                "api_calls_per_minute",
-                self.api_calls_per_minute,
-                FEWEST_API_CALLS,
-            ),
-        ] {
-            if limit.is_some_and(|limit| !(min..=MAX_LIMIT).contains(&limit)) {
-                return Err(Error::invalid(
-                    field,
-                    message!("number-range", min = min, max = MAX_LIMIT),
-                ));
-            }
-        }
-        if self.sign_up == SignUp::Open && !self.mail_domains.is_empty() && !can_send_mail {
-            return Err(Error::invalid(
-                "mail_domains",
-                message!("mail-domains-need-mail"),
-            ));
+
+        check_limit("max_links", self.max_links, 0)?;
+        check_limit("links_per_hour", self.links_per_hour, 1)?;
+        check_limit(
+            "api_calls_per_minute",
+            self.api_calls_per_minute,
+            MIN_API_CALLS_PER_MINUTE,
+        )?;
+
+        // Only a mail can verify that someone who signs up has an address in a listed domain.
+        let needs_mail = self.sign_up == SignUp::Open && !self.mail_domains.is_empty();
+        if needs_mail && !can_send_mail {
+            let reason = message!("mail-domains-need-mail");
+            return Err(Error::invalid("mail_domains", reason));
         }
         Ok(self)
     }
 }
 
-fn entries(
+/// Checks the length of the list in the input `field`, and normalizes each of its entries.
+fn parse_list(
     field: &str,
-    typed: &BTreeSet<String>,
-    parse: fn(&str, &str) -> Result<String>,
+    entries: &BTreeSet<String>,
+    parse_entry: fn(&str, &str) -> Result<String>,
 ) -> Result<BTreeSet<String>> {
-    if typed.len() > MAX_ENTRIES {
-        return Err(Error::invalid(
-            field,
-            message!("too-many-entries", limit = MAX_ENTRIES),
-        ));
+    if entries.len() > MAX_ENTRIES {
+        let reason = message!("too-many-entries", limit = MAX_ENTRIES);
+        return Err(Error::invalid(field, reason));
     }
-    typed.iter().map(|entry| parse(field, entry)).collect()
+    entries
+        .iter()
+        .map(|entry| parse_entry(field, entry))
+        .collect()
+}
+
+/// Fails if the limit in the input `field` is set, and lies outside `min..=MAX_LIMIT`.
+fn check_limit(field: &str, limit: Option<i64>, min: i64) -> Result<()> {
+    if let Some(limit) = limit
+        && !(min..=MAX_LIMIT).contains(&limit)
+    {
+        let reason = message!("number-range", min = min, max = MAX_LIMIT);
+        return Err(Error::invalid(field, reason));
+    }
+    Ok(())
 }

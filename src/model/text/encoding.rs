@@ -1,15 +1,17 @@
-//! The encoding of a text from outside: an imported file or a fetched page.
+//! Detecting the character encoding of an imported file or a fetched web page.
 
 use std::io::{self, BufRead};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 
-/// How much the detector reads once it has met a byte outside ASCII, after which it is slow.
-const SAMPLE_BYTES: usize = 256 << 10;
+/// How many bytes the detector reads once it has met a byte outside ASCII. It skips ASCII quickly,
+/// but is slow from then on.
+const SAMPLE_BYTES: usize = 256 * 1024;
 
-/// The encoding that the text is labelled with, or else chardetng's guess. A byte order mark
-/// overrides either, because encoding_rs reads it when it decodes.
+/// Returns `label`, the encoding that the text declares, or else guesses one from the text.
+///
+/// A byte order mark overrides either, because encoding_rs reads it when it decodes.
 pub fn labelled_or_guessed(
     label: Option<&'static Encoding>,
     mut text: impl BufRead,
@@ -18,20 +20,22 @@ pub fn labelled_or_guessed(
         return Ok(encoding);
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    let mut sampled = 0;
-    while sampled < SAMPLE_BYTES {
+    let mut sampled_bytes = 0;
+    while sampled_bytes < SAMPLE_BYTES {
         let chunk = text.fill_buf()?;
         let length = chunk.len();
         if length == 0 {
             break;
         }
-        let has_met_non_ascii = detector.feed(chunk, false);
+        let is_last_chunk = false;
+        let has_met_non_ascii = detector.feed(chunk, is_last_chunk);
         if has_met_non_ascii {
-            sampled += length;
+            sampled_bytes += length;
         }
         text.consume(length);
     }
-    Ok(detector.guess(None, Utf8Detection::Allow))
+    let top_level_domain = None;
+    Ok(detector.guess(top_level_domain, Utf8Detection::Allow))
 }
 
 #[cfg(test)]

@@ -1,11 +1,15 @@
-//! One line of a user's own words: a title, a tag, a key's name.
+//! Validating and quoting one line of user input, such as a title, a tag or an API key's name.
 
 use crate::{Error, Result, message};
 
-/// Trims `text` and turns line breaks and tabs into spaces. `None` if nothing is left.
+const EXCERPT_CHARACTERS: usize = 60;
+
+/// Trims `text` and turns line breaks and tabs into spaces. Returns `None` if nothing is left.
+///
+/// Text that is too long or has another control character is an error about the input `field`.
 pub fn parse(field: &str, text: &str, max_characters: usize) -> Result<Option<String>> {
     let text = text.trim();
-    if text.chars().nth(max_characters).is_some() {
+    if is_longer_than(text, max_characters) {
         return Err(Error::invalid(
             field,
             message!("text-too-long", limit = max_characters),
@@ -18,10 +22,13 @@ pub fn parse(field: &str, text: &str, max_characters: usize) -> Result<Option<St
             message!("text-control", character = name_character(control)),
         ));
     }
-    Ok((!line.is_empty()).then_some(line))
+    if line.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(line))
 }
 
-/// Names a character so that it can be found even if it cannot be seen.
+/// Describes a character for an error message. The code point identifies even an invisible one.
 pub fn name_character(character: char) -> String {
     let code_point = format!("U+{:04X}", u32::from(character));
     if character.is_control() {
@@ -31,16 +38,20 @@ pub fn name_character(character: char) -> String {
     }
 }
 
-/// The start of `text`, short and plain enough to quote in a message.
+/// Returns the start of `text` without control characters, to be quoted in an error message.
 pub fn excerpt(text: &str) -> String {
-    const LENGTH: usize = 60;
     let mut start: String = text
         .chars()
-        .take(LENGTH)
+        .take(EXCERPT_CHARACTERS)
         .filter(|character| !character.is_control())
         .collect();
-    if text.chars().nth(LENGTH).is_some() {
+    if is_longer_than(text, EXCERPT_CHARACTERS) {
         start.push('…');
     }
     start
+}
+
+/// Compares the length in characters, without reading a long text to its end.
+fn is_longer_than(text: &str, max_characters: usize) -> bool {
+    text.chars().nth(max_characters).is_some()
 }
