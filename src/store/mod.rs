@@ -1,4 +1,6 @@
-//! All SQL, for SQLite and Postgres alike. `db` holds the connections, and each subject has a folder.
+//! All of Duan's SQL, for SQLite and Postgres alike.
+//!
+//! `db` manages connections and builds statements. Each other module holds one subject's queries.
 
 pub mod accounts;
 pub mod clicks;

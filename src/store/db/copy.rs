@@ -1,13 +1,16 @@
-//! Copying all that is stored from one database into another, of which at least one is SQLite.
+//! Copying all stored data from one database into another, for backups and restores.
+//!
+//! At least one of the two must be SQLite, whose catalogue tells which tables and columns exist.
 
 use std::collections::HashSet;
 
-use super::query::{Row, Value, query};
+use super::query::{Query, Row, Value, query};
 use crate::store::links::sizes;
 use crate::store::{Connection, MAX_ROWS, Result};
 
-/// What must not outlive its day or its server, and what is rebuilt.
-const LEFT_OUT: &[&str] = &[
+/// The tables that are emptied but not copied. Their rows must not outlive their day or their
+/// server, or else are rebuilt.
+const SKIPPED_TABLES: &[&str] = &[
     "form_answers",
     "jobs",
     "visitors",
@@ -21,203 +24,256 @@ const LEFT_OUT: &[&str] = &[
     "search_index",
 ];
 
+struct Table {
+    name: String,
+    columns: Vec<TableColumn>,
+    has_autoincrement: bool,
+}
+
+struct TableColumn {
+    name: String,
+    data_type: DataType,
+    /// The column's position in the primary key, counted from 1, or 0 if it is no part of the key.
+    key_position: i64,
+}
+
 #[derive(Clone, Copy)]
-enum Kind {
+enum DataType {
     Integer,
     Boolean,
     Text,
     Bytes,
 }
 
-struct Table {
-    name: String,
-    columns: Vec<(String, Kind)>,
-    /// The places of the primary key's columns.
-    key: Vec<usize>,
-    counts_ids: bool,
-}
-
-/// In the order of their creation, so each comes after those that it refers to.
-async fn tables(sqlite: &mut Connection, other: &mut Connection) -> Result<Vec<Table>> {
-    let mut booleans = HashSet::new();
-    if other.is_postgres() {
-        let select = query(
-            "SELECT table_name || '.' || column_name AS name FROM information_schema.columns
-             WHERE table_schema = current_schema() AND data_type = 'boolean'",
-        );
-        booleans.extend(select.all(other, |row| row.get::<String>("name")).await?);
-    }
-    let select = query(
-        "SELECT name, sql LIKE '%AUTOINCREMENT%' AS counts_ids FROM sqlite_schema
-         WHERE type = 'table' AND name NOT GLOB '*sql*' AND name NOT GLOB 'search_index_*' ORDER BY rowid",
-    );
-    let mut tables = Vec::new();
-    for (name, counts_ids) in select
-        .all(sqlite, |row| {
-            Ok((row.get::<String>("name")?, row.get("counts_ids")?))
-        })
-        .await?
-    {
-        let described = query("SELECT name, type, pk FROM pragma_table_info($1) ORDER BY cid")
-            .bind(name.as_str());
-        let described = described
-            .all(sqlite, |row| {
-                Ok((
-                    row.get::<String>("name")?,
-                    row.get::<String>("type")?,
-                    row.get::<i64>("pk")?,
-                ))
-            })
-            .await?;
-        let mut key = Vec::from_iter((0..described.len()).filter(|place| described[*place].2 > 0));
-        key.sort_by_key(|place| described[*place].2);
-        let columns = described.into_iter().map(|(column, kind, _)| {
-            let kind = match kind.as_str() {
-                _ if booleans.contains(&format!("{name}.{column}")) => Kind::Boolean,
-                "TEXT" => Kind::Text,
-                "BLOB" => Kind::Bytes,
-                _ => Kind::Integer,
-            };
-            (column, kind)
-        });
-        tables.push(Table {
-            columns: columns.collect(),
-            name,
-            key,
-            counts_ids,
-        });
-    }
-    Ok(tables)
-}
-
-/// Replaces all that `to` holds. `from` should be a snapshot, and `to` must be a transaction.
+/// Replaces all that `to` holds by the data of `from`. `from` should be a snapshot, and `to` must
+/// be a transaction.
 pub async fn everything(from: &mut Connection, to: &mut Connection) -> Result<()> {
     let tables = if from.is_postgres() {
-        tables(to, from).await?
+        read_schema(to, from).await?
     } else {
-        tables(from, to).await?
+        read_schema(from, to).await?
     };
     for table in tables.iter().rev() {
         query(format!("DELETE FROM {}", table.name))
             .execute(to)
             .await?;
     }
-    for table in tables
-        .iter()
-        .filter(|table| !LEFT_OUT.contains(&table.name.as_str()))
-    {
+    for table in &tables {
+        if SKIPPED_TABLES.contains(&table.name.as_str()) {
+            continue;
+        }
         copy_rows(from, to, table).await?;
-        if table.counts_ids {
-            set_last_id(to, &table.name, last_id(from, &table.name).await?).await?;
+        if table.has_autoincrement {
+            let id = last_id(from, &table.name).await?;
+            set_last_id(to, &table.name, id).await?;
         }
     }
     Ok(())
 }
 
-async fn copy_rows(from: &mut Connection, to: &mut Connection, table: &Table) -> Result<()> {
-    let names = |places: &mut dyn Iterator<Item = usize>| {
-        Vec::from_iter(places.map(|place| table.columns[place].0.as_str())).join(", ")
-    };
-    let (name, columns, key) = (
-        &table.name,
-        names(&mut (0..table.columns.len())),
-        names(&mut table.key.iter().copied()),
-    );
-    let read = |row: &Row| -> Result<Vec<Value>> {
-        let value = |(column, kind): &(String, Kind)| {
-            Ok(match kind {
-                Kind::Integer => Value::Integer(row.get(column)?),
-                Kind::Boolean => Value::Boolean(row.get(column)?),
-                Kind::Text => Value::Text(row.get(column)?),
-                Kind::Bytes => Value::Bytes(row.get(column)?),
-            })
-        };
-        table.columns.iter().map(value).collect()
-    };
-    let next_rows = |columns: &str, after: Option<Vec<Value>>, limit: usize| {
-        let mut select = query(format!("SELECT {columns} FROM {name}"));
-        if let Some(last) = after {
-            select = select.sql(&format!(" WHERE ({key}) > ")).tuple(last);
-        }
-        select.sql(&format!(" ORDER BY {key} LIMIT {limit}"))
-    };
-    let size = row_size(table);
-    let mut after = None;
-    loop {
-        // A row may hold megabytes, so their sizes decide how many are read at once.
-        let sizes = next_rows(&size, after.clone(), MAX_ROWS)
-            .all(from, |row| row.get::<i64>("bytes"))
-            .await?;
-        let rows = next_rows(&columns, after, sizes::count_that_fit(sizes))
-            .all(from, read)
-            .await?;
-        let Some(last) = rows.last() else {
-            return Ok(());
-        };
-        after = Some(table.key.iter().map(|place| last[*place].clone()).collect());
-        let insert = query(format!("INSERT INTO {name} ({columns}) VALUES "));
-        let insert = rows
-            .into_iter()
-            .enumerate()
-            .fold(insert, |insert, (place, row)| {
-                insert.sql(if place == 0 { "" } else { ", " }).tuple(row)
-            });
-        insert.execute(to).await?;
-    }
-}
-
-/// Selects the bytes of text and binary data in a row, without reading them.
-fn row_size(table: &Table) -> String {
-    let lengths: Vec<String> = table
-        .columns
-        .iter()
-        .filter(|(_, kind)| matches!(kind, Kind::Text | Kind::Bytes))
-        .map(|(column, _)| format!(" + COALESCE(octet_length({column}), 0)"))
-        .collect();
-    format!("CAST(0{} AS BIGINT) AS bytes", lengths.concat())
-}
-
-/// The highest id that the table has ever given, even to a row that is gone.
+/// Returns the highest id that the table has ever assigned, even to a row that is gone, or 0.
 pub async fn last_id(db: &mut Connection, table: &str) -> Result<i64> {
-    let select = match db.is_postgres() {
-        true => "SELECT pg_sequence_last_value(pg_get_serial_sequence($1, 'id')::regclass) AS id",
-        false => "SELECT MAX(seq) AS id FROM sqlite_sequence WHERE name = $1",
+    let select = if db.is_postgres() {
+        "SELECT pg_sequence_last_value(pg_get_serial_sequence($1, 'id')::regclass) AS id"
+    } else {
+        "SELECT MAX(seq) AS id FROM sqlite_sequence WHERE name = $1"
     };
-    Ok(query(select)
+    let id: Option<i64> = query(select)
         .bind(table)
-        .one(db, |row| row.get::<Option<i64>>("id"))
-        .await?
-        .unwrap_or(0))
+        .one(db, |row| row.get("id"))
+        .await?;
+    Ok(id.unwrap_or(0))
 }
 
+/// Sets the table's id counter, so that its next row gets the id after `id`. An `id` of 0 leaves
+/// the counter alone.
 pub async fn set_last_id(db: &mut Connection, table: &str, id: i64) -> Result<()> {
     if id == 0 {
         return Ok(());
     }
     if db.is_postgres() {
-        return query("SELECT setval(pg_get_serial_sequence($1, 'id'), $2)")
+        query("SELECT setval(pg_get_serial_sequence($1, 'id'), $2)")
             .bind(table)
             .bind(id)
             .execute(db)
-            .await
-            .map(drop);
+            .await?;
+    } else {
+        query("DELETE FROM sqlite_sequence WHERE name = $1")
+            .bind(table)
+            .execute(db)
+            .await?;
+        query("INSERT INTO sqlite_sequence (name, seq) VALUES ($1, $2)")
+            .bind(table)
+            .bind(id)
+            .execute(db)
+            .await?;
     }
-    query("DELETE FROM sqlite_sequence WHERE name = $1")
-        .bind(table)
-        .execute(db)
-        .await?;
-    query("INSERT INTO sqlite_sequence (name, seq) VALUES ($1, $2)")
-        .bind(table)
-        .bind(id)
-        .execute(db)
-        .await
-        .map(drop)
+    Ok(())
 }
 
-/// Whether anyone ever had an account here. Nobody can get one until the transaction ends.
+/// Returns whether anyone ever had an account in this database. Nobody can create one until the
+/// transaction ends.
 pub async fn holds_data(db: &mut Connection) -> Result<bool> {
     if db.is_postgres() {
         query("LOCK TABLE workspaces").execute(db).await?;
     }
     query("SELECT 1 FROM workspaces LIMIT 1").any(db).await
+}
+
+/// Lists Duan's tables in the order of their creation, so each comes after those that it refers to.
+/// The internal tables of SQLite, sqlx and the full-text index are left out.
+async fn read_schema(sqlite: &mut Connection, other: &mut Connection) -> Result<Vec<Table>> {
+    let booleans = boolean_columns(other).await?;
+    let mut tables = query(
+        "SELECT name, sql LIKE '%AUTOINCREMENT%' AS has_autoincrement
+         FROM sqlite_schema
+         WHERE type = 'table' AND name NOT GLOB '*sql*' AND name NOT GLOB 'search_index_*'
+         ORDER BY rowid",
+    )
+    .all(sqlite, |row| {
+        Ok(Table {
+            name: row.get("name")?,
+            columns: Vec::new(),
+            has_autoincrement: row.get("has_autoincrement")?,
+        })
+    })
+    .await?;
+    for table in &mut tables {
+        table.columns = read_columns(sqlite, &table.name, &booleans).await?;
+    }
+    Ok(tables)
+}
+
+/// Returns the boolean columns of a Postgres database, each as `table.column`. SQLite has none,
+/// since it stores booleans as integers.
+async fn boolean_columns(db: &mut Connection) -> Result<HashSet<String>> {
+    if !db.is_postgres() {
+        return Ok(HashSet::new());
+    }
+    let names: Vec<String> = query(
+        "SELECT table_name || '.' || column_name AS name
+         FROM information_schema.columns
+         WHERE table_schema = current_schema() AND data_type = 'boolean'",
+    )
+    .all(db, |row| row.get("name"))
+    .await?;
+    Ok(names.into_iter().collect())
+}
+
+/// Lists the columns of a SQLite table, treating those that are named in `booleans` as boolean.
+async fn read_columns(
+    sqlite: &mut Connection,
+    table: &str,
+    booleans: &HashSet<String>,
+) -> Result<Vec<TableColumn>> {
+    query("SELECT name, type, pk FROM pragma_table_info($1) ORDER BY cid")
+        .bind(table)
+        .all(sqlite, |row| {
+            let name: String = row.get("name")?;
+            let declared_type: String = row.get("type")?;
+            let data_type = match declared_type.as_str() {
+                _ if booleans.contains(&format!("{table}.{name}")) => DataType::Boolean,
+                "TEXT" => DataType::Text,
+                "BLOB" => DataType::Bytes,
+                _ => DataType::Integer,
+            };
+            Ok(TableColumn {
+                name,
+                data_type,
+                key_position: row.get("pk")?,
+            })
+        })
+        .await
+}
+
+/// Copies a table in batches, in the order of its primary key, until a batch comes back empty.
+async fn copy_rows(from: &mut Connection, to: &mut Connection, table: &Table) -> Result<()> {
+    let columns = join_names(&table.columns);
+    let row_size = table.row_size_expression();
+    let mut last_key = None;
+    loop {
+        // A row may hold megabytes, so the sizes of the next rows decide how many are read at once.
+        let row_sizes = table
+            .select_after(last_key.clone(), &row_size, MAX_ROWS)
+            .all(from, |row| row.get::<i64>("bytes"))
+            .await?;
+        let rows = table
+            .select_after(last_key, &columns, sizes::count_that_fit(row_sizes))
+            .all(from, |row| table.read_values(row))
+            .await?;
+        let Some(last_row) = rows.last() else {
+            return Ok(());
+        };
+        last_key = Some(table.key_of(last_row));
+        query(format!("INSERT INTO {} ({columns})", table.name))
+            .values_clause(rows)
+            .execute(to)
+            .await?;
+    }
+}
+
+impl Table {
+    /// Builds a query for `expressions` of the `limit` rows whose primary key follows `last_key`.
+    fn select_after(&self, last_key: Option<Vec<Value>>, expressions: &str, limit: usize) -> Query {
+        let key_indexes = self.key_indexes();
+        let key = join_names(key_indexes.iter().map(|&index| &self.columns[index]));
+        let mut select = query(format!("SELECT {expressions} FROM {}", self.name));
+        if let Some(last_key) = last_key {
+            select = select.sql(&format!(" WHERE ({key}) > ")).tuple(last_key);
+        }
+        select.sql(&format!(" ORDER BY {key} LIMIT {limit}"))
+    }
+
+    /// Returns the indexes in `columns` of the primary key's columns, in the key's order.
+    fn key_indexes(&self) -> Vec<usize> {
+        let mut indexes: Vec<usize> = (0..self.columns.len())
+            .filter(|&index| self.columns[index].key_position > 0)
+            .collect();
+        indexes.sort_by_key(|&index| self.columns[index].key_position);
+        indexes
+    }
+
+    /// Picks the primary key out of a row that [`Self::read_values`] has read.
+    fn key_of(&self, values: &[Value]) -> Vec<Value> {
+        self.key_indexes()
+            .into_iter()
+            .map(|index| values[index].clone())
+            .collect()
+    }
+
+    /// Reads one value for each of the table's columns.
+    fn read_values(&self, row: &Row) -> Result<Vec<Value>> {
+        self.columns.iter().map(|column| column.read(row)).collect()
+    }
+
+    /// Returns SQL that selects the size of a row's text and binary data, without reading the data.
+    fn row_size_expression(&self) -> String {
+        let lengths: Vec<String> = self
+            .columns
+            .iter()
+            .filter(|column| matches!(column.data_type, DataType::Text | DataType::Bytes))
+            .map(|column| format!(" + COALESCE(octet_length({}), 0)", column.name))
+            .collect();
+        format!("CAST(0{} AS BIGINT) AS bytes", lengths.concat())
+    }
+}
+
+impl TableColumn {
+    fn read(&self, row: &Row) -> Result<Value> {
+        Ok(match self.data_type {
+            DataType::Integer => Value::Integer(row.get(&self.name)?),
+            DataType::Boolean => Value::Boolean(row.get(&self.name)?),
+            DataType::Text => Value::Text(row.get(&self.name)?),
+            DataType::Bytes => Value::Bytes(row.get(&self.name)?),
+        })
+    }
+}
+
+/// Joins the columns' names with commas.
+fn join_names<'a>(columns: impl IntoIterator<Item = &'a TableColumn>) -> String {
+    let names: Vec<&str> = columns
+        .into_iter()
+        .map(|column| column.name.as_str())
+        .collect();
+    names.join(", ")
 }

@@ -1,4 +1,5 @@
-//! Telling a database that is unavailable from a statement that is wrong.
+//! Classifying database errors: whether the database is unavailable or the statement is wrong, and
+//! which [`Obstacle`] (a full disk, a lock, a read-only database) prevented a write.
 
 use std::error::Error as _;
 use std::io::{self, ErrorKind};
@@ -55,14 +56,15 @@ impl From<sqlx::Error> for Error {
     }
 }
 
-/// Whether the database gave this error, be it an outage or a failed statement.
+/// Returns whether the database gave this error, be it an outage or a failed statement.
 pub fn is_database_error(error: &Error) -> bool {
     error
         .source()
         .is_some_and(|cause| cause.is::<sqlx::Error>())
 }
 
-/// Whether the same statement may work later. If not, the statement or the stored data is wrong.
+/// Returns whether the same statement may work later. If not, the statement or the stored data is
+/// wrong.
 fn is_unavailable(error: &sqlx::Error) -> bool {
     match error {
         sqlx::Error::Io(_)
@@ -89,15 +91,15 @@ fn is_unavailable(error: &sqlx::Error) -> bool {
                 let code = error.code().unwrap_or_default();
                 POSTGRES_UNAVAILABLE
                     .iter()
-                    .any(|start| code.starts_with(start))
+                    .any(|prefix| code.starts_with(prefix))
             }
         },
         _ => false,
     }
 }
 
-/// The obstacle to writing that caused a database's error, if one did.
-pub(crate) fn obstacle_behind(error: &sqlx::Error) -> Option<Obstacle> {
+/// Returns the obstacle to writing that caused a database error, if one did.
+pub(super) fn obstacle_behind(error: &sqlx::Error) -> Option<Obstacle> {
     match error {
         sqlx::Error::Io(error) => obstacle_behind_io(error),
         sqlx::Error::Database(error) => match sqlite_code(error.as_ref()) {
@@ -108,7 +110,7 @@ pub(crate) fn obstacle_behind(error: &sqlx::Error) -> Option<Obstacle> {
     }
 }
 
-/// The obstacle to writing that caused a file's error, if one did.
+/// Returns the obstacle to writing that caused an I/O error, if one did.
 pub(crate) fn obstacle_behind_io(error: &io::Error) -> Option<Obstacle> {
     match error.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
@@ -120,7 +122,7 @@ pub(crate) fn obstacle_behind_io(error: &io::Error) -> Option<Obstacle> {
     }
 }
 
-/// SQLite's extended result code. `None` for an error of Postgres.
+/// Returns SQLite's extended result code, or `None` for an error from Postgres.
 fn sqlite_code(error: &(dyn DatabaseError + 'static)) -> Option<i32> {
     error
         .try_downcast_ref::<SqliteError>()?
@@ -129,7 +131,7 @@ fn sqlite_code(error: &(dyn DatabaseError + 'static)) -> Option<i32> {
         .ok()
 }
 
-/// The low byte of an extended result code names its general kind.
+/// Returns the low byte of an extended result code, which names its general kind.
 fn primary_code(extended_code: i32) -> i32 {
     extended_code & 0xff
 }
@@ -155,8 +157,8 @@ fn postgres_obstacle(code: &str) -> Option<Obstacle> {
     }
 }
 
-/// The error's own text, after its obstacle in plain words.
-pub(crate) fn explain(error: &sqlx::Error) -> String {
+/// Describes an error for the operator: its obstacle in plain words, if any, and then its own text.
+pub(super) fn describe_error(error: &sqlx::Error) -> String {
     let text = match error {
         sqlx::Error::Io(cause) => cause.to_string(),
         other => other.to_string(),

@@ -1,5 +1,6 @@
-//! Connections and transactions, on SQLite and Postgres alike.
+//! The [`Store`], which hands out connections and transactions on SQLite and Postgres alike.
 
+mod connection;
 pub mod copy;
 pub(crate) mod errors;
 pub mod open;
@@ -8,23 +9,25 @@ pub mod purpose;
 pub(crate) mod query;
 pub mod report_queue;
 mod sqlite;
+mod sqlite_files;
 mod sqlite_writer;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::pool::PoolConnection;
-use sqlx::{Postgres, Sqlite, Transaction};
+use tokio::time::timeout;
 
-use self::postgres::until_outage;
+pub use self::connection::Connection;
+use self::connection::Handle;
+use self::postgres::{PoolGeneration, PostgresBackend, until_outage};
 use self::report_queue::ReportQueue;
-use self::sqlite::{FallbackGuard, SqliteFile};
-use self::sqlite_writer::WriterPermit;
+use self::sqlite::SqliteBackend;
 use super::{Purpose, Result};
 
 /// How long a request waits for a connection or for SQLite's lock before it is told to try again.
 pub(crate) const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// A handle to the database. Clones share the same connection pools.
 #[derive(Clone, Debug)]
 pub struct Store {
     backend: Backend,
@@ -33,32 +36,8 @@ pub struct Store {
 
 #[derive(Clone, Debug)]
 enum Backend {
-    Sqlite(Arc<SqliteFile>),
-    Postgres(postgres::Postgres),
-}
-
-/// A connection for reading, or a transaction, which rolls back unless it is committed.
-pub struct Connection {
-    lease: Lease,
-    /// Its outage ends whatever waits for Postgres.
-    spell: Option<postgres::PoolGeneration>,
-}
-
-enum Lease {
-    SqliteReader {
-        connection: PoolConnection<Sqlite>,
-        _fallback: Option<FallbackGuard>,
-    },
-    SqliteWriter {
-        transaction: Transaction<'static, Sqlite>,
-        _turn: WriterPermit,
-    },
-    SqliteSnapshot {
-        transaction: Transaction<'static, Sqlite>,
-        _fallback: Option<FallbackGuard>,
-    },
-    PostgresReader(PoolConnection<Postgres>),
-    PostgresTransaction(Transaction<'static, Postgres>),
+    Sqlite(Arc<SqliteBackend>),
+    Postgres(PostgresBackend),
 }
 
 impl Store {
@@ -69,45 +48,39 @@ impl Store {
         }
     }
 
-    /// For quick reads. Those whose cost grows with the data go through [`Self::report`].
+    /// Acquires a connection for quick reads. Reads whose cost grows with the data must go through
+    /// [`Self::report`] instead.
     pub async fn read(&self) -> Result<Connection> {
-        self.read_for(Purpose::of_quick_read()).await
+        self.read_for(Purpose::for_quick_read()).await
     }
 
+    /// Acquires a connection for reading from the pool of `purpose`.
     pub async fn read_for(&self, purpose: Purpose) -> Result<Connection> {
         match &self.backend {
             Backend::Sqlite(sqlite) => {
-                let (pool, _fallback) = sqlite.readers(purpose).await;
-                let connection = pool.acquire().await?;
+                let readers = sqlite.reader_pool(purpose).await;
+                let handle = Handle::SqliteReader {
+                    connection: readers.pool.acquire().await?,
+                    _fallback: readers.fallback_guard,
+                };
                 Ok(Connection {
-                    lease: Lease::SqliteReader {
-                        connection,
-                        _fallback,
-                    },
-                    spell: None,
+                    handle,
+                    generation: None,
                 })
             }
             Backend::Postgres(postgres) => {
-                let spell = postgres.spell();
-                let lease =
-                    until_outage(Some(spell.outage.clone()), spell.pools[purpose].acquire())
-                        .await?;
+                let generation = postgres.generation();
+                let outage = Some(generation.outage.clone());
+                let connection = until_outage(outage, generation.pools[purpose].acquire()).await?;
                 Ok(Connection {
-                    lease: Lease::PostgresReader(lease),
-                    spell: Some(spell),
+                    handle: Handle::PostgresReader(connection),
+                    generation: Some(generation),
                 })
             }
         }
     }
 
-    /// For when a connection hangs: it would keep its place in the purpose's small pool for ever.
-    pub fn reconnect(&self, purpose: Purpose) {
-        if let Backend::Postgres(postgres) = &self.backend {
-            postgres.reconnect(purpose);
-        }
-    }
-
-    /// A connection that sees the database as it was at its first query.
+    /// Begins a read-only transaction, which sees the database as it was at its first query.
     pub async fn snapshot(&self) -> Result<Connection> {
         self.snapshot_for(Purpose::Read).await
     }
@@ -115,67 +88,80 @@ impl Store {
     async fn snapshot_for(&self, purpose: Purpose) -> Result<Connection> {
         match self.backend.clone() {
             Backend::Sqlite(sqlite) => {
-                begin(None, async move {
-                    let (pool, _fallback) = sqlite.readers(purpose).await;
-                    Ok(Lease::SqliteSnapshot {
-                        transaction: pool.begin().await?,
-                        _fallback,
+                begin_in_task(None, async move {
+                    let readers = sqlite.reader_pool(purpose).await;
+                    Ok(Handle::SqliteSnapshot {
+                        transaction: readers.pool.begin().await?,
+                        _fallback: readers.fallback_guard,
                     })
                 })
                 .await
             }
             Backend::Postgres(postgres) => {
-                begin_on(
-                    postgres.spell(),
-                    purpose,
-                    "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-                )
-                .await
+                let statement = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+                begin_on_postgres(postgres.generation(), purpose, statement).await
             }
         }
     }
 
-    /// Begins a transaction. Never ask for a second one while holding it: SQLite has only one.
+    /// Begins a write transaction. Never begin a second one while holding the first, since SQLite
+    /// has only one writer.
     pub async fn write(&self) -> Result<Connection> {
         self.write_for(Purpose::Change).await
     }
 
-    /// On SQLite all purposes take turns at the one writer, which no reader holds up.
+    /// Begins a write transaction on the pool of `purpose`. On SQLite all purposes queue for the
+    /// one writer, which no reader holds up.
     pub async fn write_for(&self, purpose: Purpose) -> Result<Connection> {
         match self.backend.clone() {
             Backend::Sqlite(sqlite) => {
-                begin(None, async move {
+                begin_in_task(None, async move {
                     sqlite.make_writable().await?;
-                    let (transaction, _turn) = sqlite.writer.begin().await?;
-                    Ok(Lease::SqliteWriter { transaction, _turn })
+                    sqlite.writer.begin().await
                 })
                 .await
             }
-            Backend::Postgres(postgres) => begin_on(postgres.spell(), purpose, "BEGIN").await,
+            Backend::Postgres(postgres) => {
+                begin_on_postgres(postgres.generation(), purpose, "BEGIN").await
+            }
         }
     }
 
-    /// Never returns. While it runs, all that needs a Postgres which is away fails at once.
+    /// Replaces the Postgres pool of `purpose`. Call it when a connection hangs, which would
+    /// otherwise occupy a slot in that small pool for ever.
+    pub fn reconnect(&self, purpose: Purpose) {
+        if let Backend::Postgres(postgres) = &self.backend {
+            postgres.reconnect(purpose);
+        }
+    }
+
+    /// Probes Postgres in an endless loop, so that queries fail at once while it is unreachable.
+    /// On SQLite the future just stays pending.
     pub async fn watch_for_outages(self) {
         match self.backend {
             Backend::Sqlite(_) => std::future::pending().await,
-            Backend::Postgres(postgres) => postgres.watch().await,
+            Backend::Postgres(postgres) => postgres.watch_for_outages().await,
         }
     }
 
+    /// Returns whether Postgres is known to be unreachable. SQLite never is.
     pub fn is_away(&self) -> bool {
-        matches!(&self.backend, Backend::Postgres(postgres) if postgres.spell().outage.is_cancelled())
+        match &self.backend {
+            Backend::Sqlite(_) => false,
+            Backend::Postgres(postgres) => postgres.generation().outage.is_cancelled(),
+        }
     }
 
-    /// The connections that are open, and how many of them are in use.
+    /// Returns how many connections are open, and how many of those are in use.
     pub fn pool_use(&self) -> (usize, usize) {
-        let (open, idle) = match &self.backend {
-            Backend::Sqlite(sqlite) => sqlite.open_and_idle(),
-            Backend::Postgres(postgres) => postgres.spell().pools.open_and_idle(),
+        let counts = match &self.backend {
+            Backend::Sqlite(sqlite) => sqlite.connection_counts(),
+            Backend::Postgres(postgres) => postgres.generation().pools.connection_counts(),
         };
-        (open, open.saturating_sub(idle))
+        (counts.open, counts.open.saturating_sub(counts.idle))
     }
 
+    /// Closes all pools, waiting for the connections that are in use.
     pub async fn close(&self) {
         match &self.backend {
             Backend::Sqlite(sqlite) => sqlite.close().await,
@@ -184,111 +170,33 @@ impl Store {
     }
 }
 
-/// In a task of its own, so that a caller who gives up cannot leave a BEGIN half done.
-async fn begin(
-    spell: Option<postgres::PoolGeneration>,
-    lease: impl Future<Output = Result<Lease>> + Send + 'static,
+/// Runs `begin` in a task of its own, so that a cancelled caller cannot leave a `BEGIN` half done.
+async fn begin_in_task(
+    generation: Option<PoolGeneration>,
+    begin: impl Future<Output = Result<Handle>> + Send + 'static,
 ) -> Result<Connection> {
-    let outage = spell.as_ref().map(|spell| spell.outage.clone());
-    let lease = tokio::spawn(until_outage(outage, lease))
+    let outage = generation
+        .as_ref()
+        .map(|generation| generation.outage.clone());
+    let handle = tokio::spawn(until_outage(outage, begin))
         .await
         .unwrap_or(Err(sqlx::Error::WorkerCrashed))?;
-    Ok(Connection { lease, spell })
+    Ok(Connection { handle, generation })
 }
 
-async fn begin_on(
-    spell: postgres::PoolGeneration,
+/// Begins a transaction with the given `BEGIN` statement on the pool of `purpose`.
+async fn begin_on_postgres(
+    generation: PoolGeneration,
     purpose: Purpose,
     statement: &'static str,
 ) -> Result<Connection> {
-    let pool = spell.pools[purpose].clone();
-    begin(Some(spell), async move {
-        let begun = tokio::time::timeout(2 * ACQUIRE_TIMEOUT, pool.begin_with(statement)).await;
-        begun
-            .unwrap_or(Err(sqlx::Error::PoolTimedOut))
-            .map(Lease::PostgresTransaction)
+    let pool = generation.pools[purpose].clone();
+    begin_in_task(Some(generation), async move {
+        // The limit covers two waits: for a connection, and for the response to `BEGIN`.
+        let transaction = timeout(2 * ACQUIRE_TIMEOUT, pool.begin_with(statement))
+            .await
+            .unwrap_or(Err(sqlx::Error::PoolTimedOut))?;
+        Ok(Handle::PostgresTransaction(transaction))
     })
     .await
-}
-
-impl Connection {
-    pub async fn commit(self) -> Result<()> {
-        match self.lease {
-            Lease::SqliteWriter { transaction, _turn } => transaction.commit().await,
-            Lease::PostgresTransaction(transaction) => {
-                postgres::reply(self.spell.as_ref(), transaction.commit()).await
-            }
-            Lease::SqliteReader { .. }
-            | Lease::SqliteSnapshot { .. }
-            | Lease::PostgresReader(_) => Ok(()),
-        }
-    }
-
-    /// Marks a point in the transaction, to be ended by [`Self::end_savepoint`].
-    pub async fn begin_savepoint(&mut self) -> Result<()> {
-        query::query("SAVEPOINT part").execute(self).await.map(drop)
-    }
-
-    pub async fn end_savepoint(&mut self, keeps_changes: bool) -> Result<()> {
-        if !keeps_changes {
-            query::query("ROLLBACK TO SAVEPOINT part")
-                .execute(self)
-                .await?;
-        }
-        query::query("RELEASE SAVEPOINT part")
-            .execute(self)
-            .await
-            .map(drop)
-    }
-
-    /// Waits for other transactions that took a turn at `subject`. A SQLite transaction is alone anyway.
-    pub(crate) async fn take_turn(&mut self, subject: &str) -> Result<()> {
-        if self.is_postgres() {
-            query::query("SELECT pg_advisory_xact_lock(hashtext($1 || current_schema()))")
-                .bind(subject)
-                .execute(self)
-                .await?;
-        }
-        Ok(())
-    }
-
-    /// As [`Self::take_turn`], but false instead of waiting.
-    pub(crate) async fn try_turn(&mut self, subject: &str) -> Result<bool> {
-        let select = query::query(
-            "SELECT pg_try_advisory_xact_lock(hashtext($1 || current_schema())) AS is_ours",
-        );
-        if self.is_postgres() {
-            select
-                .bind(subject)
-                .one(self, |row| row.get("is_ours"))
-                .await
-        } else {
-            Ok(true)
-        }
-    }
-
-    pub(super) fn is_postgres(&self) -> bool {
-        matches!(
-            self.lease,
-            Lease::PostgresReader(_) | Lease::PostgresTransaction(_)
-        )
-    }
-
-    /// The function that finds one text in another. Unlike LIKE, it gives no character a meaning.
-    pub(super) fn position(&self) -> &'static str {
-        if self.is_postgres() {
-            "strpos"
-        } else {
-            "instr"
-        }
-    }
-
-    /// Ends a SELECT so that its rows stay as read. A SQLite transaction is alone anyway.
-    pub(super) fn lock_rows(&self) -> &'static str {
-        if self.is_postgres() {
-            " FOR NO KEY UPDATE"
-        } else {
-            ""
-        }
-    }
 }

@@ -1,4 +1,4 @@
-//! Finding, connecting to and migrating the database.
+//! Opening the database: parsing its location, connecting to it, and migrating its schema.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -10,62 +10,88 @@ use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection as _, SqlSafeStr};
+use tokio::time::timeout;
 
-use super::errors::{explain, obstacle_behind};
-use super::postgres::Postgres;
-use super::sqlite::{self, SqliteFile};
-use super::{ACQUIRE_TIMEOUT, Backend};
+use super::errors::{describe_error, obstacle_behind};
+use super::postgres::PostgresBackend;
+use super::query::Row;
+use super::sqlite::{self, SqliteBackend};
+use super::{ACQUIRE_TIMEOUT, Backend, sqlite_files};
 use crate::store::Store;
 
-/// Each migration's name, and its text for SQLite and for Postgres. Its version is its place here.
-const MIGRATIONS: &[(&str, &str, &str)] = &[
-    (
-        "initial",
-        include_str!("../../../migrations/sqlite/0001_initial.sql"),
-        include_str!("../../../migrations/postgres/0001_initial.sql"),
-    ),
-    (
-        "right results",
-        include_str!("../../../migrations/sqlite/0002_right_results.sql"),
-        include_str!("../../../migrations/postgres/0002_right_results.sql"),
-    ),
+/// All migrations, oldest first. A migration's version is its position here, counted from 1.
+const MIGRATIONS: &[MigrationSource] = &[
+    MigrationSource {
+        name: "initial",
+        sqlite: include_str!("../../../migrations/sqlite/0001_initial.sql"),
+        postgres: include_str!("../../../migrations/postgres/0001_initial.sql"),
+    },
+    MigrationSource {
+        name: "right results",
+        sqlite: include_str!("../../../migrations/sqlite/0002_right_results.sql"),
+        postgres: include_str!("../../../migrations/postgres/0002_right_results.sql"),
+    },
 ];
 
-const SELECT_APPLIED: &str =
-    "SELECT version, checksum FROM _sqlx_migrations WHERE success ORDER BY version";
+const SELECT_APPLIED: &str = "
+    SELECT version, checksum
+    FROM _sqlx_migrations
+    WHERE success
+    ORDER BY version";
 
-/// The version and the checksum of each migration that a database has had, in order.
-type Applied = Vec<(i64, Vec<u8>)>;
+/// A migration's name, and its SQL for each database.
+struct MigrationSource {
+    name: &'static str,
+    sqlite: &'static str,
+    postgres: &'static str,
+}
 
+/// A migration that the database has recorded as applied.
+struct AppliedMigration {
+    version: i64,
+    checksum: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+enum Dialect {
+    Sqlite,
+    Postgres,
+}
+
+/// The SQLite file or the Postgres server that holds the data.
 #[derive(Clone)]
 pub enum DatabaseLocation {
     Sqlite(PathBuf),
     Postgres(Box<PgConnectOptions>),
 }
 
+/// What [`Store::open`] does if there is no Duan database at the location yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IfMissing {
     Create,
     Fail,
 }
 
+/// The reason why the database could not be opened, worded for the operator.
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
     #[error("there is no Duan database; `duan serve` or `duan user add` creates one")]
     Missing,
     #[error(
-        "it was written by a newer release of Duan (schema {found}; this release knows up to {known}) \
+        "it was written by a newer release of Duan \
+         (schema {found}; this release knows up to {known}) \
          and was left untouched. Upgrade Duan to open it"
     )]
     Newer { found: i64, known: usize },
     #[error(
-        "it must be set up or upgraded for this release of Duan, which needs to write to it, but {}",
-        explain(.0)
+        "it must be set up or upgraded for this release of Duan, \
+         which needs to write to it, but {}",
+        describe_error(.0)
     )]
     CannotMigrate(sqlx::Error),
     #[error("{0}")]
     Files(io::Error),
-    #[error("{}", explain(.0))]
+    #[error("{}", describe_error(.0))]
     Database(sqlx::Error),
     #[error("{0}")]
     Migration(MigrateError),
@@ -87,16 +113,14 @@ impl From<MigrateError> for OpenError {
 impl FromStr for DatabaseLocation {
     type Err = String;
 
-    /// The error never quotes the text, which may hold a password.
+    /// Parses a database URL. The error never quotes the text, which may hold a password.
     fn from_str(text: &str) -> Result<Self, String> {
         match text.split_once(':') {
             Some(("postgres" | "postgresql", _)) => match text.parse::<PgConnectOptions>() {
                 Ok(options) => Ok(Self::Postgres(Box::new(options))),
                 Err(error) => Err(error.to_string()),
             },
-            Some(("sqlite", path))
-                if !matches!(path, "" | "//" | ":memory:") && !path.contains('?') =>
-            {
+            Some(("sqlite", path)) if is_plain_file_path(path) => {
                 Ok(Self::Sqlite(path.strip_prefix("//").unwrap_or(path).into()))
             }
             _ => Err("expected postgres://USER:PASSWORD@HOST/DATABASE or sqlite:FILE".to_owned()),
@@ -104,31 +128,32 @@ impl FromStr for DatabaseLocation {
     }
 }
 
-/// Without the password.
+/// Returns whether the text after `sqlite:` names a file, and has no query parameters.
+fn is_plain_file_path(path: &str) -> bool {
+    !matches!(path, "" | "//" | ":memory:") && !path.contains('?')
+}
+
+/// The location is shown without the password.
 impl fmt::Display for DatabaseLocation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sqlite(path) => {
-                write!(
-                    formatter,
-                    "{}",
-                    std::path::absolute(path).as_ref().unwrap_or(path).display()
-                )
+                let absolute = std::path::absolute(path);
+                write!(formatter, "{}", absolute.as_ref().unwrap_or(path).display())
             }
             Self::Postgres(options) => {
-                let (host, port) = (options.get_host(), options.get_port());
-                write!(
-                    formatter,
-                    "postgres://{host}:{port}/{}",
-                    options.get_database().unwrap_or_default()
-                )
+                let host = options.get_host();
+                let port = options.get_port();
+                let database = options.get_database().unwrap_or_default();
+                write!(formatter, "postgres://{host}:{port}/{database}")
             }
         }
     }
 }
 
 impl Store {
-    /// Connects, and brings the schema up to date. If it is so already, nothing needs to be writable.
+    /// Connects, and brings the schema up to date. If it already is, the database need not be
+    /// writable.
     pub async fn open(
         location: &DatabaseLocation,
         if_missing: IfMissing,
@@ -145,152 +170,183 @@ impl Store {
     }
 }
 
-async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<SqliteFile, OpenError> {
+async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<SqliteBackend, OpenError> {
     if !path.exists() {
         if if_missing == IfMissing::Fail {
             return Err(OpenError::Missing);
         }
-        sqlite::open_private_file(path).map_err(OpenError::Files)?;
+        sqlite_files::open_private_file(path).map_err(OpenError::Files)?;
     }
-    let migrator = migrator(|(_, sqlite, _)| sqlite);
-    if let Err(cause) = sqlite::check_room(path) {
-        return open_sqlite_without_room(path, &migrator, if_missing, cause.into()).await;
+    let migrator = migrator(Dialect::Sqlite);
+    if let Err(cause) = sqlite_files::check_free_space(path) {
+        return open_sqlite_read_only(path, &migrator, if_missing, cause.into()).await;
     }
 
-    let file = SqliteFile::new(path);
-    let options = sqlite::options(path);
-    // Reading an empty file could get in the way of a process that is just setting it up.
+    let backend = SqliteBackend::new(path);
+    let options = sqlite::connect_options(path);
+    // An empty file is not read without the lock, since that could get in the way of a process that
+    // is just setting it up.
     let is_empty = fs::metadata(path).map_err(OpenError::Files)?.len() == 0;
-    if is_empty || !is_current(&applied_in_sqlite(&options).await?, &migrator, if_missing)? {
+    if is_empty || !is_sqlite_up_to_date(&options, &migrator, if_missing).await? {
         // sqlx takes no lock on SQLite, and a server and a command may start at the same moment.
-        let _lock = lock_beside(path).await.map_err(OpenError::Files)?;
-        if !is_current(&applied_in_sqlite(&options).await?, &migrator, if_missing)? {
-            migrator.run(&file.writer.pool).await?;
+        let _lock = lock_for_migration(path).await.map_err(OpenError::Files)?;
+        if !is_sqlite_up_to_date(&options, &migrator, if_missing).await? {
+            migrator.run(&backend.writer.pool).await?;
         }
     }
-    // Connecting puts the file into WAL mode, and claims the room for the log's index.
-    file.writer
-        .pool
-        .acquire()
-        .await
-        .map_err(OpenError::Database)?;
-    Ok(file)
+    // Connecting puts the file into WAL mode, and claims the disk space for the WAL index.
+    let writer_pool = &backend.writer.pool;
+    writer_pool.acquire().await.map_err(OpenError::Database)?;
+    Ok(backend)
 }
 
-async fn open_sqlite_without_room(
+/// Opens a database on a disk that is full or read-only, as `cause` tells. This fails if the schema
+/// needs a migration.
+async fn open_sqlite_read_only(
     path: &Path,
     migrator: &Migrator,
     if_missing: IfMissing,
     cause: sqlx::Error,
-) -> Result<SqliteFile, OpenError> {
-    sqlite::create_missing_index(path).map_err(|error| OpenError::Database(error.into()))?;
-    let applied = applied_in_sqlite(&sqlite::fallback_options(path)).await?;
-    if !is_current(&applied, migrator, if_missing)? {
+) -> Result<SqliteBackend, OpenError> {
+    sqlite_files::create_missing_wal_index(path)
+        .map_err(|error| OpenError::Database(error.into()))?;
+    if !is_sqlite_up_to_date(&sqlite::fallback_options(path), migrator, if_missing).await? {
         return Err(OpenError::CannotMigrate(cause));
     }
     tracing::warn!(
-        cause = explain(&cause),
+        cause = describe_error(&cause),
         "the database can only be read for now"
     );
-    Ok(SqliteFile::without_room(path))
+    Ok(SqliteBackend::with_fallback(path))
 }
 
 async fn open_postgres(
     options: &PgConnectOptions,
     if_missing: IfMissing,
-) -> Result<Postgres, OpenError> {
+) -> Result<PostgresBackend, OpenError> {
     let options = options.clone().disable_statement_logging();
-    let migrator = migrator(|(_, _, postgres)| postgres);
+    let migrator = migrator(Dialect::Postgres);
     let applied = applied_in_postgres(&options)
         .await
         .map_err(OpenError::Database)?;
-    if !is_current(&applied, &migrator, if_missing)? {
-        // On a connection that waits for as long as another node's migration takes.
-        let patient = PgPoolOptions::new()
+    if !is_up_to_date(&applied, &migrator, if_missing)? {
+        // Unlike the usual pools, this one sets no lock timeout, so it waits for as long as another
+        // node's migration takes.
+        let migration_pool = PgPoolOptions::new()
             .max_connections(1)
             .connect_lazy_with(options.clone());
-        migrator.run(&patient).await?;
-        patient.close().await;
+        migrator.run(&migration_pool).await?;
+        migration_pool.close().await;
     }
-    Ok(Postgres::new(&options))
+    Ok(PostgresBackend::new(&options))
 }
 
-async fn applied_in_sqlite(options: &SqliteConnectOptions) -> Result<Applied, OpenError> {
-    let read = async {
-        let mut connection = options.connect().await?;
-        let has_table =
-            "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = '_sqlx_migrations')";
-        let applied: Applied = match sqlx::query_scalar(has_table)
-            .fetch_one(&mut connection)
-            .await?
-        {
-            true => {
-                sqlx::query_as(SELECT_APPLIED)
-                    .fetch_all(&mut connection)
-                    .await?
-            }
-            false => Vec::new(),
-        };
-        connection.close().await.map(|()| applied)
-    };
-    read.await.map_err(OpenError::Database)
-}
-
-/// On a connection of its own: a pool would hide the cause of a failure behind its timeout.
-async fn applied_in_postgres(options: &PgConnectOptions) -> sqlx::Result<Applied> {
-    let connecting = tokio::time::timeout(ACQUIRE_TIMEOUT, options.connect()).await;
-    let mut connection = connecting.map_err(|_| io::Error::from(io::ErrorKind::TimedOut))??;
-    let has_table = "SELECT to_regclass('_sqlx_migrations') IS NOT NULL";
-    let applied: Applied = match sqlx::query_scalar(has_table)
-        .fetch_one(&mut connection)
-        .await?
-    {
-        true => {
-            sqlx::query_as(SELECT_APPLIED)
-                .fetch_all(&mut connection)
-                .await?
-        }
-        false => Vec::new(),
-    };
-    connection.close().await.map(|()| applied)
-}
-
-/// Whether the database has had exactly this release's migrations. Fails if it must be left alone.
-fn is_current(
-    applied: &Applied,
+async fn is_sqlite_up_to_date(
+    options: &SqliteConnectOptions,
     migrator: &Migrator,
     if_missing: IfMissing,
 ) -> Result<bool, OpenError> {
-    let known = MIGRATIONS.len();
-    match applied.last() {
-        None if if_missing == IfMissing::Fail => Err(OpenError::Missing),
-        Some(&(found, _)) if found > known as i64 => Err(OpenError::Newer { found, known }),
-        _ => {
-            let wanted = migrator
-                .iter()
-                .map(|migration| (migration.version, &*migration.checksum));
-            Ok(wanted.eq(applied
-                .iter()
-                .map(|(version, checksum)| (*version, checksum.as_slice()))))
-        }
-    }
+    let applied = applied_in_sqlite(options)
+        .await
+        .map_err(OpenError::Database)?;
+    is_up_to_date(&applied, migrator, if_missing)
 }
 
-fn migrator(dialect: fn((&str, &'static str, &'static str)) -> &'static str) -> Migrator {
-    let migrations = (1..).zip(MIGRATIONS).map(|(version, &migration)| {
+/// Lists the migrations that a SQLite database has had, in order.
+async fn applied_in_sqlite(options: &SqliteConnectOptions) -> sqlx::Result<Vec<AppliedMigration>> {
+    let mut connection = options.connect().await?;
+    let select = "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = '_sqlx_migrations')";
+    let has_table: bool = sqlx::query_scalar(select)
+        .fetch_one(&mut connection)
+        .await?;
+    let mut applied = Vec::new();
+    if has_table {
+        applied = sqlx::query(SELECT_APPLIED)
+            .try_map(|row| read_applied(&Row::Sqlite(row)))
+            .fetch_all(&mut connection)
+            .await?;
+    }
+    connection.close().await?;
+    Ok(applied)
+}
+
+/// Lists the migrations that a Postgres database has had, in order.
+///
+/// It connects directly, because a pool would hide the cause of a failure behind its timeout.
+async fn applied_in_postgres(options: &PgConnectOptions) -> sqlx::Result<Vec<AppliedMigration>> {
+    let mut connection = timeout(ACQUIRE_TIMEOUT, options.connect())
+        .await
+        .map_err(|_| io::Error::from(io::ErrorKind::TimedOut))??;
+    let has_table: bool = sqlx::query_scalar("SELECT to_regclass('_sqlx_migrations') IS NOT NULL")
+        .fetch_one(&mut connection)
+        .await?;
+    let mut applied = Vec::new();
+    if has_table {
+        applied = sqlx::query(SELECT_APPLIED)
+            .try_map(|row| read_applied(&Row::Postgres(row)))
+            .fetch_all(&mut connection)
+            .await?;
+    }
+    connection.close().await?;
+    Ok(applied)
+}
+
+fn read_applied(row: &Row) -> sqlx::Result<AppliedMigration> {
+    Ok(AppliedMigration {
+        version: row.get("version")?,
+        checksum: row.get("checksum")?,
+    })
+}
+
+/// Returns whether the database has had exactly this release's migrations. Fails if it must be left
+/// alone, because it is newer than this release, or is empty and must not be created.
+fn is_up_to_date(
+    applied: &[AppliedMigration],
+    migrator: &Migrator,
+    if_missing: IfMissing,
+) -> Result<bool, OpenError> {
+    if applied.is_empty() && if_missing == IfMissing::Fail {
+        return Err(OpenError::Missing);
+    }
+    let known = MIGRATIONS.len();
+    if let Some(newest) = applied.last()
+        && newest.version > known as i64
+    {
+        return Err(OpenError::Newer {
+            found: newest.version,
+            known,
+        });
+    }
+    let all_match = migrator.iter().zip(applied).all(|(expected, actual)| {
+        expected.version == actual.version && *expected.checksum == *actual.checksum
+    });
+    Ok(applied.len() == known && all_match)
+}
+
+fn migrator(dialect: Dialect) -> Migrator {
+    let migrations = (1..).zip(MIGRATIONS).map(|(version, source)| {
+        let sql = match dialect {
+            Dialect::Sqlite => source.sqlite,
+            Dialect::Postgres => source.postgres,
+        };
+        let runs_outside_transaction = false;
         Migration::new(
             version,
-            migration.0.into(),
+            source.name.into(),
             MigrationType::Simple,
-            dialect(migration).into_sql_str(),
-            false,
+            sql.into_sql_str(),
+            runs_outside_transaction,
         )
     });
     Migrator::with_migrations(migrations.collect())
 }
 
-/// The lock lasts until the file is dropped.
-async fn lock_beside(path: &Path) -> io::Result<File> {
-    let file = sqlite::open_private_file(&sqlite::lock_path(path))?;
-    tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await?
+/// Waits for the lock file beside a SQLite database. The lock lasts until the file is dropped.
+async fn lock_for_migration(path: &Path) -> io::Result<File> {
+    let file = sqlite_files::open_private_file(&sqlite_files::lock_path(path))?;
+    tokio::task::spawn_blocking(move || {
+        file.lock()?;
+        Ok(file)
+    })
+    .await?
 }

@@ -1,15 +1,17 @@
-//! What a connection is for. Each purpose has a pool of its own, so none can use up another's.
+//! The purposes that database connections serve. Each purpose has a pool of its own, so that one
+//! kind of work cannot use up the connections of another.
 
 use std::ops::{Index, IndexMut};
 
 use futures_util::future::join_all;
 use sqlx::{Database, Pool};
 
+/// The kind of work that a connection is for, which decides the pool that it comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// Quick reads that a change or a background job needs, such as finding who asks for it.
+    /// Quick reads that a change or a background job needs, such as authenticating its user.
     Read,
-    /// Quick reads of requests that change nothing. See [`browsing`].
+    /// Quick reads of requests that change nothing.
     Browse,
     /// Transactions of users and of background jobs.
     Change,
@@ -17,26 +19,27 @@ pub enum Purpose {
     Lookup,
     /// Spending one of a capped link's clicks.
     CappedVisit,
-    /// Following what other processes have changed.
+    /// Polling the change feed for what other processes have changed.
     Feed,
     /// Storing clicks from the journal.
     Counting,
-    /// Work that has had its turn in the report queue.
+    /// Heavy reads that have passed through the report queue.
     Report,
 }
 
 tokio::task_local! {
-    static BROWSING: ();
+    /// This is set while the task handles a request that only reads.
+    static READ_ONLY_REQUEST: ();
 }
 
-/// Runs a request that only reads. Its quick reads wait among those of other such requests, so
-/// that no number of them holds up a change.
+/// Runs a request that only reads. Its quick reads use the pool of [`Purpose::Browse`], so that no
+/// number of such requests holds up a change.
 pub(crate) async fn browsing<Work: Future>(work: Work) -> Work::Output {
-    BROWSING.scope((), work).await
+    READ_ONLY_REQUEST.scope((), work).await
 }
 
 impl Purpose {
-    /// In the order of their declaration, by which [`Pools`] finds them.
+    /// All purposes. They must be in the order of their declaration, by which [`Pools`] is indexed.
     const ALL: [Self; 8] = [
         Self::Read,
         Self::Browse,
@@ -48,12 +51,14 @@ impl Purpose {
         Self::Report,
     ];
 
-    /// That of a quick read in the current task.
-    pub(super) fn of_quick_read() -> Self {
-        BROWSING.try_with(|()| Self::Browse).unwrap_or(Self::Read)
+    /// Returns the purpose that a quick read has in the current task.
+    pub(super) fn for_quick_read() -> Self {
+        READ_ONLY_REQUEST
+            .try_with(|()| Self::Browse)
+            .unwrap_or(Self::Read)
     }
 
-    /// The most connections that are open for this purpose. docs/scaling.md states their sum.
+    /// Returns the size of this purpose's pool. docs/scaling.md states the sum of all sizes.
     pub const fn connections(self) -> u32 {
         match self {
             Self::Read | Self::Browse => 3,
@@ -69,16 +74,23 @@ impl Purpose {
 #[derive(Debug)]
 pub(super) struct Pools<DB: Database>([Pool<DB>; Purpose::ALL.len()]);
 
+/// How many connections are open, and how many of those are idle.
+pub(super) struct ConnectionCounts {
+    pub open: usize,
+    pub idle: usize,
+}
+
 impl<DB: Database> Pools<DB> {
     pub fn new(pool_for: impl FnMut(Purpose) -> Pool<DB>) -> Self {
         Self(Purpose::ALL.map(pool_for))
     }
 
-    /// The connections that are open, and how many of them are idle.
-    pub fn open_and_idle(&self) -> (usize, usize) {
-        let open = self.0.iter().map(|pool| pool.size() as usize).sum();
-        let idle = self.0.iter().map(Pool::num_idle).sum();
-        (open, idle)
+    /// Counts the connections of all pools together.
+    pub fn connection_counts(&self) -> ConnectionCounts {
+        ConnectionCounts {
+            open: self.0.iter().map(|pool| pool.size() as usize).sum(),
+            idle: self.0.iter().map(Pool::num_idle).sum(),
+        }
     }
 
     pub async fn close(&self) {
@@ -86,7 +98,7 @@ impl<DB: Database> Pools<DB> {
     }
 }
 
-/// Deriving it would require `DB` to be `Clone`.
+// Deriving `Clone` would require `DB` to be `Clone` too.
 impl<DB: Database> Clone for Pools<DB> {
     fn clone(&self) -> Self {
         Self(self.0.clone())

@@ -1,8 +1,8 @@
-//! The one limit on heavy reading: statistics, searches, exports and overviews.
+//! The queue that limits heavy reads ("reports"): statistics, searches, exports and overviews.
 //!
-//! Such work waits here for one of a few connections and runs on a thread of its own, so no amount
-//! of it takes connections or async workers from visits and changes. Queries that can be heavy take
-//! a [`ReportConnection`], which only this queue hands out.
+//! A report waits here for one of a few connections and runs on a thread of its own, so no number
+//! of reports takes connections or async workers from visits and changes. Queries that can be heavy
+//! take a [`ReportConnection`], which only this queue hands out.
 
 use std::any::Any;
 use std::ops::{Deref, DerefMut};
@@ -18,12 +18,13 @@ use crate::model::clicks::Audience;
 use crate::store::{Connection, Purpose, Store};
 use crate::{Error, Result};
 
-/// How many requests of members may wait, and apart from them how many of strangers.
+/// How many requests may wait in the queue. The limit applies separately to signed-in members and
+/// to strangers, who view shared statistics.
 pub const MAX_WAITING_REPORTS: usize = 128;
-/// A report holds a snapshot, which keeps the database from reusing space until it ends.
-const RUN_LIMIT: Duration = Duration::from_secs(60);
+/// How long a report may run. It holds a snapshot, which keeps the database from reusing space.
+const RUN_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A snapshot of the database for work that has had its turn in the queue.
+/// A snapshot of the database for a report that has passed through the queue.
 pub struct ReportConnection(Connection);
 
 impl Deref for ReportConnection {
@@ -40,47 +41,57 @@ impl DerefMut for ReportConnection {
     }
 }
 
-/// Work that callers can share. It holds all that its answer depends on, including whose data is
-/// read, so equal questions have the same answer.
+/// A report query whose result several callers can share.
+///
+/// A value must hold all that its result depends on, including whose data is read, so that equal
+/// queries have the same result.
 pub trait Question: PartialEq + Send + Sync + 'static {
     type Answer: Send + Sync + 'static;
 
+    /// Computes the result.
     fn answer(&self, db: &mut ReportConnection) -> impl Future<Output = Result<Self::Answer>>;
 }
 
+/// The semaphores that decide which reports may wait and which may run.
 #[derive(Debug)]
 pub(super) struct ReportQueue {
+    /// Every running report holds one of these permits.
     connections: Arc<Semaphore>,
-    strangers_share: Arc<Semaphore>,
-    downloads_share: Arc<Semaphore>,
-    member_places: Arc<Semaphore>,
-    stranger_places: Arc<Semaphore>,
-    /// A [`Waiting`] for each question whose work has not begun.
-    questions: Mutex<Vec<Box<dyn Any + Send>>>,
+    /// Strangers' reports run one at a time, so that they cannot take all connections.
+    running_for_strangers: Arc<Semaphore>,
+    /// Downloads also run one at a time.
+    running_for_downloads: Arc<Semaphore>,
+    member_slots: Arc<Semaphore>,
+    stranger_slots: Arc<Semaphore>,
+    /// A [`PendingQuery`] for each shared query that has not begun to run. They are boxed as `Any`
+    /// because their types differ.
+    pending: Mutex<Vec<Box<dyn Any + Send>>>,
 }
 
-struct Waiting<Q: Question> {
+/// A shared query that has not begun to run, and the callers who wait for its result.
+struct PendingQuery<Q: Question> {
     audience: Audience,
-    question: Arc<Q>,
-    callers: Vec<Caller<Q::Answer>>,
+    query: Arc<Q>,
+    waiters: Vec<Waiter<Q::Answer>>,
 }
 
-struct Caller<Answer> {
-    reply: oneshot::Sender<Result<Arc<Answer>>>,
-    place: Place,
+/// A caller who waits for the result of a shared query.
+struct Waiter<Output> {
+    sender: oneshot::Sender<Result<Arc<Output>>>,
+    slot: QueueSlot,
 }
 
-/// A place in the queue. A download needs none.
-type Place = Option<OwnedSemaphorePermit>;
+/// The right to wait in the queue. A download needs none, since it is never refused.
+type QueueSlot = Option<OwnedSemaphorePermit>;
 
 /// The right to run one report.
-struct Permit {
-    _share: Option<OwnedSemaphorePermit>,
+struct RunPermit {
+    _audience: Option<OwnedSemaphorePermit>,
     _connection: OwnedSemaphorePermit,
 }
 
 impl Store {
-    /// Runs `work` once its turn has come, or refuses it if the queue is full or too slow.
+    /// Runs `work` once a report connection is free. Fails if the queue is full or too slow.
     pub async fn report<T, Work>(
         &self,
         audience: Audience,
@@ -90,80 +101,79 @@ impl Store {
         T: Send + 'static,
         Work: Future<Output = Result<T>> + 'static,
     {
-        let place = self.reports.take_place(audience)?;
-        let (mut reply, outcome) = oneshot::channel();
+        let slot = self.reports.take_slot(audience)?;
+        let (mut sender, receiver) = oneshot::channel();
         let store = self.clone();
-        // In a task of its own, or a caller who waits for a slow client could sit on a permit.
+        // The report has a task of its own. Otherwise a caller that is not polled, because it waits
+        // for a slow client, could hold on to a permit.
         tokio::spawn(async move {
             let permit = tokio::select! {
-                permit = store.reports.wait(audience) => permit,
-                () = reply.closed() => return,
+                permit = store.reports.wait_for_permit(audience) => permit,
+                () = sender.closed() => return,
             };
-            drop(place);
+            drop(slot);
             let outcome = match permit {
-                Ok(permit) => store.run(permit, work).await,
-                Err(refusal) => Err(refusal),
+                Ok(permit) => store.run_report(permit, work).await,
+                Err(error) => Err(error),
             };
-            let _ = reply.send(outcome);
+            let _ = sender.send(outcome);
         });
-        outcome.await.map_err(Error::internal)?
+        receiver.await.map_err(Error::internal)?
     }
 
-    /// As [`Self::report`], with one answer for all who wait with an equal question.
+    /// Queues `query` like [`Self::report`], but runs it only once for all callers who wait with an
+    /// equal query.
     ///
-    /// Work that has begun is never joined: it could lack a change that the caller has just made.
-    pub async fn ask<Q: Question>(
-        &self,
-        audience: Audience,
-        question: Q,
-    ) -> Result<Arc<Q::Answer>> {
-        let place = self.reports.take_place(audience)?;
-        let (reply, answer) = oneshot::channel();
-        let question = Arc::new(question);
-        let is_first = self
-            .reports
-            .join(audience, &question, Caller { reply, place });
-        if is_first {
-            tokio::spawn(self.clone().answer_in_turn(audience, question));
+    /// A caller never joins a query that is already running, because its result could lack a change
+    /// that the caller has just made.
+    pub async fn ask<Q: Question>(&self, audience: Audience, query: Q) -> Result<Arc<Q::Answer>> {
+        let slot = self.reports.take_slot(audience)?;
+        let (sender, receiver) = oneshot::channel();
+        let query = Arc::new(query);
+        let waiter = Waiter { sender, slot };
+        let is_first_waiter = self.reports.add_waiter(audience, &query, waiter);
+        if is_first_waiter {
+            tokio::spawn(self.clone().run_shared_query(audience, query));
         }
-        answer.await.map_err(Error::internal)?
+        receiver.await.map_err(Error::internal)?
     }
 
-    /// The requests that have a place in the queue.
+    /// Returns how many requests hold a slot in the queue.
     pub fn reports_waiting(&self) -> usize {
-        let places = [&self.reports.member_places, &self.reports.stranger_places];
-        places
-            .iter()
-            .map(|places| MAX_WAITING_REPORTS - places.available_permits())
-            .sum()
+        let members = MAX_WAITING_REPORTS - self.reports.member_slots.available_permits();
+        let strangers = MAX_WAITING_REPORTS - self.reports.stranger_slots.available_permits();
+        members + strangers
     }
 
-    async fn answer_in_turn<Q: Question>(self, audience: Audience, question: Arc<Q>) {
-        let permit = self.reports.wait(audience).await;
-        let mut replies = Vec::new();
-        for Caller { reply, place } in self.reports.take_callers(audience, &*question) {
-            drop(place);
-            replies.push(reply);
+    /// Waits for a permit, runs the query, and sends the result to all who joined in the meantime.
+    async fn run_shared_query<Q: Question>(self, audience: Audience, query: Arc<Q>) {
+        let permit = self.reports.wait_for_permit(audience).await;
+        let mut senders = Vec::new();
+        for Waiter { sender, slot } in self.reports.take_waiters(audience, &*query) {
+            drop(slot);
+            senders.push(sender);
         }
-        if replies.iter().all(|reply| reply.is_closed()) {
+        if senders.iter().all(|sender| sender.is_closed()) {
             return;
         }
         let work = move |mut db: ReportConnection| async move {
-            question.answer(&mut db).await.map(Arc::new)
+            let output = query.answer(&mut db).await?;
+            Ok(Arc::new(output))
         };
         let outcome = match permit {
-            Ok(permit) => self.run(permit, work).await,
-            Err(refusal) => Err(refusal),
+            Ok(permit) => self.run_report(permit, work).await,
+            Err(error) => Err(error),
         };
-        for reply in replies {
-            let _ = reply.send(outcome.as_ref().cloned().map_err(Error::clone));
+        for sender in senders {
+            let _ = sender.send(outcome.clone());
         }
     }
 
-    /// On a blocking thread, since adding up statistics would hold up the redirects of an async one.
-    async fn run<T, Work>(
+    /// Runs `work` on a snapshot. It uses a blocking thread, since adding up statistics on an async
+    /// worker would hold up that worker's redirects.
+    async fn run_report<T, Work>(
         self,
-        permit: Permit,
+        permit: RunPermit,
         work: impl FnOnce(ReportConnection) -> Work + Send + 'static,
     ) -> Result<T>
     where
@@ -174,12 +184,12 @@ impl Store {
         let thread = tokio::task::spawn_blocking(move || {
             let _permit = permit;
             runtime.block_on(async {
-                let _reading = match &self.backend {
+                let _long_read = match &self.backend {
                     Backend::Sqlite(sqlite) => Some(sqlite.begin_long_read().await),
                     Backend::Postgres(_) => None,
                 };
                 let db = ReportConnection(self.snapshot_for(Purpose::Report).await?);
-                timeout(RUN_LIMIT, work(db))
+                timeout(RUN_TIMEOUT, work(db))
                     .await
                     .map_err(|_| Error::overloaded())?
             })
@@ -193,115 +203,107 @@ impl ReportQueue {
         let semaphore = |permits: usize| Arc::new(Semaphore::new(permits));
         Self {
             connections: semaphore(Purpose::Report.connections() as usize),
-            strangers_share: semaphore(1),
-            downloads_share: semaphore(1),
-            member_places: semaphore(MAX_WAITING_REPORTS),
-            stranger_places: semaphore(MAX_WAITING_REPORTS),
-            questions: Mutex::default(),
+            running_for_strangers: semaphore(1),
+            running_for_downloads: semaphore(1),
+            member_slots: semaphore(MAX_WAITING_REPORTS),
+            stranger_slots: semaphore(MAX_WAITING_REPORTS),
+            pending: Mutex::default(),
         }
     }
 
-    fn take_place(&self, audience: Audience) -> Result<Place> {
-        let places = match audience {
-            Audience::Member => &self.member_places,
-            Audience::Stranger => &self.stranger_places,
+    /// Takes a slot in the queue, or fails at once if the audience has none left.
+    fn take_slot(&self, audience: Audience) -> Result<QueueSlot> {
+        let slots = match audience {
+            Audience::Member => &self.member_slots,
+            Audience::Stranger => &self.stranger_slots,
             Audience::Download => return Ok(None),
         };
-        places
-            .clone()
-            .try_acquire_owned()
-            .map(Some)
-            .map_err(|_| Error::overloaded())
+        match slots.clone().try_acquire_owned() {
+            Ok(slot) => Ok(Some(slot)),
+            Err(_) => Err(Error::overloaded()),
+        }
     }
 
-    async fn wait(&self, audience: Audience) -> Result<Permit> {
-        let permit = match audience {
-            Audience::Member => timeout(ACQUIRE_TIMEOUT, self.acquire(None)).await,
-            Audience::Stranger => {
-                timeout(ACQUIRE_TIMEOUT, self.acquire(Some(&self.strangers_share))).await
-            }
-            Audience::Download => Ok(self.acquire(Some(&self.downloads_share)).await),
-        };
-        permit.map_err(|_| Error::overloaded())?
+    /// Waits until a report may run. Only a download waits without a timeout, because it has
+    /// already begun and would break if it were refused.
+    async fn wait_for_permit(&self, audience: Audience) -> Result<RunPermit> {
+        let acquire = self.acquire_permit(audience);
+        match audience {
+            Audience::Member | Audience::Stranger => timeout(ACQUIRE_TIMEOUT, acquire)
+                .await
+                .map_err(|_| Error::overloaded())?,
+            Audience::Download => acquire.await,
+        }
     }
 
-    async fn acquire(&self, share: Option<&Arc<Semaphore>>) -> Result<Permit> {
-        let share = match share {
-            Some(share) => Some(
-                share
-                    .clone()
-                    .acquire_owned()
-                    .await
-                    .map_err(Error::internal)?,
-            ),
-            None => None,
+    /// Acquires the audience's own permit, if it has such a limit, and then a connection's.
+    async fn acquire_permit(&self, audience: Audience) -> Result<RunPermit> {
+        let audience_permit = match audience {
+            Audience::Member => None,
+            Audience::Stranger => Some(acquire(&self.running_for_strangers).await?),
+            Audience::Download => Some(acquire(&self.running_for_downloads).await?),
         };
-        let connection = self
-            .connections
-            .clone()
-            .acquire_owned()
-            .await
-            .map_err(Error::internal)?;
-        Ok(Permit {
-            _share: share,
-            _connection: connection,
+        let connection_permit = acquire(&self.connections).await?;
+        Ok(RunPermit {
+            _audience: audience_permit,
+            _connection: connection_permit,
         })
     }
 
-    /// Adds the caller to those who wait with an equal question. True if there were none.
-    fn join<Q: Question>(
+    /// Adds the waiter to those of an equal pending query. Returns true if there was no such query,
+    /// in which case the caller must have it run.
+    fn add_waiter<Q: Question>(
         &self,
         audience: Audience,
-        question: &Arc<Q>,
-        caller: Caller<Q::Answer>,
+        query: &Arc<Q>,
+        waiter: Waiter<Q::Answer>,
     ) -> bool {
-        let mut questions = self.questions();
-        let equal = questions
+        let mut entries = self.lock_pending();
+        let equal = entries
             .iter_mut()
-            .filter_map(|entry| entry.downcast_mut::<Waiting<Q>>())
-            .find(|waiting| waiting.is_for(audience, question));
-        if let Some(waiting) = equal {
-            waiting.callers.push(caller);
+            .filter_map(|entry| entry.downcast_mut::<PendingQuery<Q>>())
+            .find(|pending| pending.matches(audience, query));
+        if let Some(pending) = equal {
+            pending.waiters.push(waiter);
             return false;
         }
-        questions.push(Box::new(Waiting {
+        entries.push(Box::new(PendingQuery {
             audience,
-            question: question.clone(),
-            callers: vec![caller],
+            query: query.clone(),
+            waiters: vec![waiter],
         }));
         true
     }
 
-    /// Whoever asks the question from now on waits for a later answer.
-    fn take_callers<Q: Question>(
-        &self,
-        audience: Audience,
-        question: &Q,
-    ) -> Vec<Caller<Q::Answer>> {
-        let mut questions = self.questions();
-        let position = questions.iter().position(|entry| {
+    /// Removes a pending query and returns its waiters. Later callers wait for a later run.
+    fn take_waiters<Q: Question>(&self, audience: Audience, query: &Q) -> Vec<Waiter<Q::Answer>> {
+        let mut entries = self.lock_pending();
+        let position = entries.iter().position(|entry| {
             entry
-                .downcast_ref::<Waiting<Q>>()
-                .is_some_and(|waiting| waiting.is_for(audience, question))
+                .downcast_ref::<PendingQuery<Q>>()
+                .is_some_and(|pending| pending.matches(audience, query))
         });
-        let waiting = position.and_then(|position| {
-            questions
-                .swap_remove(position)
-                .downcast::<Waiting<Q>>()
-                .ok()
-        });
-        waiting.map(|waiting| waiting.callers).unwrap_or_default()
+        let Some(position) = position else {
+            return Vec::new();
+        };
+        match entries.swap_remove(position).downcast::<PendingQuery<Q>>() {
+            Ok(pending) => pending.waiters,
+            Err(_) => Vec::new(),
+        }
     }
 
-    fn questions(&self) -> MutexGuard<'_, Vec<Box<dyn Any + Send>>> {
-        self.questions
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    fn lock_pending(&self) -> MutexGuard<'_, Vec<Box<dyn Any + Send>>> {
+        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl<Q: Question> Waiting<Q> {
-    fn is_for(&self, audience: Audience, question: &Q) -> bool {
-        self.audience == audience && *self.question == *question
+impl<Q: Question> PendingQuery<Q> {
+    fn matches(&self, audience: Audience, query: &Q) -> bool {
+        self.audience == audience && *self.query == *query
     }
+}
+
+async fn acquire(semaphore: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit> {
+    let permit = semaphore.clone().acquire_owned().await;
+    permit.map_err(Error::internal)
 }

@@ -1,13 +1,10 @@
-//! The connections to a SQLite file, also while its disk has no room.
+//! The connection pools of a SQLite database, which stays readable even when its disk is full.
 //!
-//! Even to read, SQLite normally writes an index of its write-ahead log into a file beside the
-//! database. Where that is impossible, fallback connections keep the index in memory instead. They
-//! cannot write, and no other connection of this process can while one of them is open.
+//! Even to read, SQLite normally writes an index of its write-ahead log (WAL) into a file beside
+//! the database. Where that is impossible, fallback connections keep the index in memory instead.
+//! They cannot write, and no other connection of this process can while one of them is open.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -20,109 +17,129 @@ use tokio::sync::{OwnedRwLockReadGuard, RwLock, RwLockReadGuard};
 use tokio::time::timeout;
 
 use super::ACQUIRE_TIMEOUT;
-use super::errors::{obstacle_behind, obstacle_behind_io};
-use super::purpose::Pools;
+use super::errors::obstacle_behind;
+use super::purpose::{ConnectionCounts, Pools};
+use super::sqlite_files::{check_free_space, lock_path, wal_size};
 use super::sqlite_writer::SqliteWriter;
 use crate::model::error::Obstacle;
 use crate::store::{MAX_ROWS, Purpose, Result};
 
-/// 16 MiB, so that a large batch of clicks writes a page once and not many times.
-const WRITER_CACHE: &str = "-16384";
-/// Ten times the default, so that a page which many commits change is copied once.
+/// The writer's page cache is 16 MiB (a negative size counts KiB), so that a large batch of clicks
+/// writes a page once and not many times.
+const WRITER_CACHE_SIZE: &str = "-16384";
+/// Checkpoints come ten times less often than by default, so that a page which many commits change
+/// is copied into the database once.
 const CHECKPOINT_PAGES: &str = "10000";
-/// The log grows beyond this only with a very large transaction, or while readers keep it from restarting.
-const LOG_LIMIT_BYTES: u64 = 64 << 20;
-/// Room for the index of a short log, and for a first small transaction.
-const LEAST_ROOM_BYTES: u64 = 64 << 10;
-/// The index takes less than this part of the log's size.
-const LOG_BYTES_PER_INDEX_BYTE: u64 = 256;
-/// How long others may be held up to shorten the log, or to leave the fallback.
-const PAUSE_LIMIT: Duration = Duration::from_millis(250);
+/// The WAL grows beyond this size only with a very large transaction, or while readers keep it from
+/// restarting.
+const WAL_LIMIT_BYTES: u64 = 64 << 20;
+/// How long other tasks may be held up to truncate the WAL, or to close the fallback pools.
+const MAX_PAUSE: Duration = Duration::from_millis(250);
 
-/// Held with a fallback connection, so that the fallback is not left while it is in use.
+/// A guard that is held with a fallback connection, so that the fallback pools are not closed while
+/// the connection is in use.
 pub(super) type FallbackGuard = OwnedRwLockReadGuard<Option<Pools<Sqlite>>>;
 
+/// The reader pools and the one writer of a SQLite database.
 #[derive(Debug)]
-pub(super) struct SqliteFile {
+pub(super) struct SqliteBackend {
     path: PathBuf,
     readers: Pools<Sqlite>,
     pub writer: SqliteWriter,
-    /// Takes the place of the readers from a start without room until there is some.
+    /// If the process started on a full disk, these pools replace `readers` until there is space.
     fallback: Arc<RwLock<Option<Pools<Sqlite>>>>,
-    /// Shared by reports, and taken alone to shorten the log.
+    /// Reports share this lock. It is taken exclusively to truncate the WAL.
     long_reads: RwLock<()>,
-    /// The part of the log that the last attempt to shorten it had to leave.
-    kept_log_bytes: AtomicU64,
+    /// The size that the WAL still had after the last attempt to truncate it.
+    leftover_wal_bytes: AtomicU64,
 }
 
-impl SqliteFile {
-    /// It does not connect yet.
+/// A pool to read from.
+pub(super) struct ReaderPool {
+    pub pool: SqlitePool,
+    /// This guard must live as long as the connection that is taken from the pool.
+    pub fallback_guard: Option<FallbackGuard>,
+}
+
+impl SqliteBackend {
+    /// Sets up the pools without connecting yet.
     pub fn new(path: &Path) -> Self {
-        let durable = options(path)
+        let writer_options = connect_options(path)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
-            // Or a deleted salt would stay in the file.
+            // Without this, a deleted salt of the visitor hashes would stay in the file.
             .pragma("secure_delete", "FAST")
-            .pragma("cache_size", WRITER_CACHE)
+            .pragma("cache_size", WRITER_CACHE_SIZE)
             .pragma("temp_store", "MEMORY")
             .pragma("wal_autocheckpoint", CHECKPOINT_PAGES)
-            .pragma("journal_size_limit", LOG_LIMIT_BYTES.to_string());
-        // While one connection stays open the log's index keeps its room, should the disk fill up.
-        let writer = pool_options(1)
+            .pragma("journal_size_limit", WAL_LIMIT_BYTES.to_string());
+        // The writer never closes. While one connection stays open, the WAL index keeps its disk
+        // space, should the disk fill up.
+        let writer_pool = pool_options(1)
             .idle_timeout(None)
             .max_lifetime(None)
-            .connect_lazy_with(durable);
+            .connect_lazy_with(writer_options);
         Self {
             path: path.to_owned(),
-            readers: readers(&options(path)),
-            writer: SqliteWriter::new(writer, lock_path(path)),
+            readers: read_only_pools(&connect_options(path)),
+            writer: SqliteWriter::new(writer_pool, lock_path(path)),
             fallback: Arc::default(),
             long_reads: RwLock::default(),
-            kept_log_bytes: AtomicU64::default(),
+            leftover_wal_bytes: AtomicU64::default(),
         }
     }
 
-    /// For a disk that has failed [`check_room`].
-    pub fn without_room(path: &Path) -> Self {
-        let fallback = Some(readers(&fallback_options(path)));
+    /// Sets up the pools for a disk that has failed [`check_free_space`].
+    pub fn with_fallback(path: &Path) -> Self {
+        let fallback = Some(read_only_pools(&fallback_options(path)));
         Self {
             fallback: Arc::new(RwLock::new(fallback)),
             ..Self::new(path)
         }
     }
 
-    /// The guard must live as long as the connection that is taken from the pool.
-    pub async fn readers(&self, purpose: Purpose) -> (SqlitePool, Option<FallbackGuard>) {
+    /// Returns the pool that `purpose` reads from: a fallback pool for as long as those exist.
+    pub async fn reader_pool(&self, purpose: Purpose) -> ReaderPool {
         let fallback = self.fallback.clone().read_owned().await;
         match fallback.as_ref().map(|pools| pools[purpose].clone()) {
-            Some(pool) => (pool, Some(fallback)),
-            None => (self.readers[purpose].clone(), None),
+            Some(pool) => ReaderPool {
+                pool,
+                fallback_guard: Some(fallback),
+            },
+            None => ReaderPool {
+                pool: self.readers[purpose].clone(),
+                fallback_guard: None,
+            },
         }
     }
 
-    /// Leaves the fallback if the disk has room again. It must not be cancelled.
+    /// Closes the fallback pools, if there are any, and fails if the disk still has no space.
+    ///
+    /// The future must not be cancelled, or the fallback pools could be lost while still needed.
     pub async fn make_writable(&self) -> Result<()> {
         if self.fallback.read().await.is_none() {
             return Ok(());
         }
-        check_room(&self.path)?;
-        let alone = timeout(PAUSE_LIMIT, self.fallback.write()).await;
-        let mut fallback = alone.map_err(|_| sqlx::Error::PoolTimedOut)?;
+        check_free_space(&self.path)?;
+        let mut fallback = timeout(MAX_PAUSE, self.fallback.write())
+            .await
+            .map_err(|_| sqlx::Error::PoolTimedOut)?;
         let Some(pools) = fallback.take() else {
             return Ok(());
         };
         pools.close().await;
-        let outcome = self.try_writing().await;
+        let outcome = self.check_writable().await;
         match outcome {
             Ok(()) => tracing::info!("the database can be written to again"),
-            Err(_) => *fallback = Some(readers(&fallback_options(&self.path))),
+            Err(_) => *fallback = Some(read_only_pools(&fallback_options(&self.path))),
         }
         outcome
     }
 
-    /// Another process's lock is no failure: the writer will wait for that as usual.
-    async fn try_writing(&self) -> Result<()> {
-        let mut connection = options(&self.path)
+    /// Tries an empty write transaction. Meeting another process's lock is no failure, since the
+    /// writer will wait for that as usual.
+    async fn check_writable(&self) -> Result<()> {
+        let mut connection = connect_options(&self.path)
             .busy_timeout(Duration::ZERO)
             .connect()
             .await?;
@@ -134,82 +151,96 @@ impl SqliteFile {
         }
     }
 
-    /// The log restarts only at a moment when nobody reads from it, and reports that overlap leave
-    /// no such moment. So once it is too long, the next report waits for the others and shortens it.
+    /// Returns the guard that a report holds while it reads.
+    ///
+    /// The WAL restarts only at a moment when nobody reads from it, and overlapping reports leave
+    /// no such moment. So once it is too long, the next report waits for the others to end and
+    /// truncates it.
     pub async fn begin_long_read(&self) -> RwLockReadGuard<'_, ()> {
-        if self.is_log_too_long() && self.fallback.read().await.is_none() {
-            let _alone = self.long_reads.write().await;
-            if self.is_log_too_long() {
-                if let Err(error) = self.shorten_log().await {
+        if self.wal_growth() > WAL_LIMIT_BYTES && self.fallback.read().await.is_none() {
+            let _exclusive = self.long_reads.write().await;
+            // Another report may have truncated the WAL while this one waited for the lock.
+            if self.wal_growth() > WAL_LIMIT_BYTES {
+                if let Err(error) = self.truncate_wal().await {
                     tracing::warn!(%error, "could not shorten the write-ahead log");
                 }
-                self.kept_log_bytes
-                    .store(log_bytes(&self.path), Ordering::Relaxed);
+                self.leftover_wal_bytes
+                    .store(wal_size(&self.path), Ordering::Relaxed);
             }
         }
         self.long_reads.read().await
     }
 
-    fn is_log_too_long(&self) -> bool {
-        let bytes = log_bytes(&self.path);
-        let kept = self.kept_log_bytes.fetch_min(bytes, Ordering::Relaxed);
-        bytes.saturating_sub(kept) > LOG_LIMIT_BYTES
+    /// Returns by how many bytes the WAL has grown since the last attempt to truncate it. If it has
+    /// shrunk instead, later growth is measured from its present size.
+    fn wal_growth(&self) -> u64 {
+        let size = wal_size(&self.path);
+        let leftover = self.leftover_wal_bytes.fetch_min(size, Ordering::Relaxed);
+        size.saturating_sub(leftover)
     }
 
-    /// It leaves the log as it is if another reader, such as a backup, still needs it.
-    async fn shorten_log(&self) -> Result<()> {
-        let mut connection = options(&self.path)
-            .busy_timeout(PAUSE_LIMIT)
+    /// Copies the WAL into the database and empties it. The WAL stays as it is if another reader,
+    /// such as a backup, still needs it.
+    async fn truncate_wal(&self) -> Result<()> {
+        let mut connection = connect_options(&self.path)
+            .busy_timeout(MAX_PAUSE)
             .connect()
             .await?;
         // Most of the copying happens here, where it holds up no writer.
         connection.execute("PRAGMA wal_checkpoint(PASSIVE)").await?;
-        let turn = self.writer.wait_for_turn().await?;
+        let permit = self.writer.acquire_permit().await?;
         connection
             .execute("PRAGMA wal_checkpoint(TRUNCATE)")
             .await?;
-        drop(turn);
+        drop(permit);
         connection.close().await
     }
 
-    /// The connections that are open, and how many of them are idle.
-    pub fn open_and_idle(&self) -> (usize, usize) {
-        let fallback = self
-            .fallback
-            .try_read()
-            .ok()
-            .and_then(|pools| pools.as_ref().map(Pools::open_and_idle));
-        let (open, idle) = fallback.unwrap_or_else(|| self.readers.open_and_idle());
-        (
-            open + self.writer.pool.size() as usize,
-            idle + self.writer.pool.num_idle(),
-        )
+    /// Counts the connections of the writer and of whichever reader pools are in use.
+    pub fn connection_counts(&self) -> ConnectionCounts {
+        let readers = match self.fallback.try_read().as_deref() {
+            Ok(Some(fallback)) => fallback.connection_counts(),
+            Ok(None) | Err(_) => self.readers.connection_counts(),
+        };
+        ConnectionCounts {
+            open: readers.open + self.writer.pool.size() as usize,
+            idle: readers.idle + self.writer.pool.num_idle(),
+        }
     }
 
+    /// Closes all pools, and leaves the files so that the next start works even on a full disk.
     pub async fn close(&self) {
         let fallback = self.fallback.read().await.clone();
         if let Some(pools) = fallback {
-            return pools.close().await;
+            pools.close().await;
+            return;
         }
         self.readers.close().await;
-        // Last, because only a writer can fold the write-ahead log into the file.
+        // The writer closes last, because only it can fold the WAL into the database file.
         self.writer.pool.close().await;
-        if let Err(error) = self.leave_side_files().await {
+        if let Err(error) = self.recreate_side_files().await {
             tracing::debug!(%error, "could not leave SQLite's side files in place");
         }
     }
 
-    /// The fallback needs the log and its index to exist, and some disks take not even an empty file
-    /// when they are full. The last writer has deleted both; a reader makes them and leaves them.
-    async fn leave_side_files(&self) -> Result<()> {
-        check_room(&self.path)?;
-        let mut connection = options(&self.path).read_only(true).connect().await?;
+    /// Recreates the WAL and its index, which the last writer deletes as it closes. A reader
+    /// creates both and leaves them in place.
+    ///
+    /// Fallback connections need the two files to exist, and some disks do not take even an empty
+    /// file when they are full.
+    async fn recreate_side_files(&self) -> Result<()> {
+        check_free_space(&self.path)?;
+        let mut connection = connect_options(&self.path)
+            .read_only(true)
+            .connect()
+            .await?;
         connection.execute("PRAGMA schema_version").await?;
         connection.close().await
     }
 }
 
-pub(super) fn options(path: &Path) -> SqliteConnectOptions {
+/// Returns the options that all connections to the database have in common.
+pub(super) fn connect_options(path: &Path) -> SqliteConnectOptions {
     SqliteConnectOptions::new()
         .filename(path)
         .busy_timeout(ACQUIRE_TIMEOUT)
@@ -217,89 +248,24 @@ pub(super) fn options(path: &Path) -> SqliteConnectOptions {
         .disable_statement_logging()
 }
 
-/// Such a connection still takes SQLite's locks, and sees what other processes write.
+/// Returns the options for a fallback connection, which writes nothing to the disk. It still takes
+/// SQLite's locks, and sees what other processes write.
 pub(super) fn fallback_options(path: &Path) -> SqliteConnectOptions {
     let escaped = percent_encode(path.as_os_str().as_bytes(), NON_ALPHANUMERIC);
-    options(path)
+    connect_options(path)
         .filename(format!("file:{escaped}?readonly_shm=1"))
         .read_only(true)
 }
 
-fn pool_options(connections: u32) -> SqlitePoolOptions {
+fn pool_options(max_connections: u32) -> SqlitePoolOptions {
     SqlitePoolOptions::new()
-        .max_connections(connections)
+        .max_connections(max_connections)
         .acquire_timeout(ACQUIRE_TIMEOUT)
         .test_before_acquire(false)
 }
 
-fn readers(options: &SqliteConnectOptions) -> Pools<Sqlite> {
+fn read_only_pools(options: &SqliteConnectOptions) -> Pools<Sqlite> {
     Pools::new(|purpose| {
         pool_options(purpose.connections()).connect_lazy_with(options.clone().read_only(true))
     })
-}
-
-/// Fails if the disk is too full for SQLite to work as usual, or is read-only.
-///
-/// Letting SQLite find out would leave half an index, which breaks the fallback of other processes.
-pub(super) fn check_room(path: &Path) -> io::Result<()> {
-    let bytes = LEAST_ROOM_BYTES + log_bytes(path) / LOG_BYTES_PER_INDEX_BYTE;
-    let path = fs::canonicalize(path)?;
-    let trial = tempfile::tempfile_in(path.parent().unwrap_or(&path))
-        .and_then(|mut file| file.write_all(&vec![1; bytes as usize]));
-    match trial {
-        Err(error) if obstacle_behind_io(&error).is_some() => Err(error),
-        _ => Ok(()),
-    }
-}
-
-/// The fallback cannot make the file of the log's index, though it needs nothing in it.
-pub(super) fn create_missing_index(path: &Path) -> io::Result<()> {
-    let index = side_path(path, "-shm");
-    // Closing a second handle to one that exists would drop this process's locks on it.
-    if index.exists() {
-        Ok(())
-    } else {
-        open_private_file(&index).map(drop)
-    }
-}
-
-fn log_bytes(path: &Path) -> u64 {
-    fs::metadata(side_path(path, "-wal")).map_or(0, |log| log.len())
-}
-
-/// SQLite follows symbolic links before it names its side files.
-fn side_path(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = fs::canonicalize(path)
-        .unwrap_or_else(|_| path.to_owned())
-        .into_os_string();
-    name.push(suffix);
-    name.into()
-}
-
-/// Processes lock this file and not the database, where closing a second handle would drop SQLite's locks.
-pub(super) fn lock_path(path: &Path) -> PathBuf {
-    path.with_added_extension("lock")
-}
-
-/// SQLite gives its side files the permissions of the main one.
-pub(super) fn open_private_file(path: &Path) -> io::Result<File> {
-    if let Some(folder) = path.parent() {
-        fs::DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(folder)?;
-    }
-    let file = File::options()
-        .append(true)
-        .create(true)
-        .mode(0o600)
-        .open(path)?;
-    // What root makes in a service's folder must be the service's. For anyone else this fails, harmlessly.
-    if let Some(Ok(folder)) = path.parent().map(fs::metadata)
-        && file.metadata()?.len() == 0
-        && !path.is_symlink()
-    {
-        let _ = fchown(&file, Some(folder.uid()), Some(folder.gid()));
-    }
-    Ok(file)
 }
