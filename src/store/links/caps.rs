@@ -1,6 +1,7 @@
-//! The uses of links that have a click cap, or had one.
+//! Click caps. A link with a cap stops redirecting once its `uses` reach its `max_clicks`.
 //!
-//! A link's row is always locked before its totals in `link_counts`, so that no two transactions deadlock.
+//! A link's row is always locked before its totals in `link_counts`, so that no two transactions
+//! deadlock.
 
 use crate::model::links::LinkId;
 use crate::store::db::query::query;
@@ -8,6 +9,7 @@ use crate::store::{Connection, MAX_ROWS, Result};
 
 /// One use that was taken from a cap.
 pub struct SpentUse {
+    /// Whether the link is used up after this use.
     pub was_last: bool,
     /// How many edits have given the link a cap while it had none.
     pub caps_added: i64,
@@ -16,7 +18,8 @@ pub struct SpentUse {
 /// Takes one of a link's uses. Returns `None` if none is left.
 pub async fn spend(db: &mut Connection, link: LinkId) -> Result<Option<SpentUse>> {
     query(
-        "UPDATE links SET uses = uses + 1
+        "UPDATE links
+         SET uses = uses + 1
          WHERE id = $1 AND (max_clicks IS NULL OR uses < max_clicks)
          RETURNING COALESCE(uses >= max_clicks, FALSE) AS was_last, caps_added",
     )
@@ -30,8 +33,8 @@ pub async fn spend(db: &mut Connection, link: LinkId) -> Result<Option<SpentUse>
     .await
 }
 
-/// Notes that an edit gives the link a cap, and returns its counted clicks. No more of its clicks can be
-/// counted until the transaction ends.
+/// Records that an edit gives the link a cap, and returns its counted clicks. No more of its clicks
+/// can be counted until the transaction ends.
 pub async fn note_added(db: &mut Connection, link: LinkId) -> Result<i64> {
     query("UPDATE links SET caps_added = caps_added + 1 WHERE id = $1")
         .bind(link.0)
@@ -44,34 +47,42 @@ pub async fn note_added(db: &mut Connection, link: LinkId) -> Result<i64> {
         .await
 }
 
-/// Those of the links whose uses are tracked, because they have a cap or had one.
+/// Returns those of the links whose uses are tracked, because they have a cap or had one.
 pub async fn tracked(db: &mut Connection, links: &[LinkId]) -> Result<Vec<LinkId>> {
     select_tracked(db, links, "").await
 }
 
-/// As [`tracked`], and locks their rows. `links` must be in order of id.
+/// Locks and returns those of the links whose uses are tracked. `links` must be in order of id, so
+/// that all transactions lock in the same order.
 pub async fn lock_tracked(db: &mut Connection, links: &[LinkId]) -> Result<Vec<LinkId>> {
-    let lock = db.lock_rows();
-    select_tracked(db, links, lock).await
+    let lock_clause = db.lock_rows();
+    select_tracked(db, links, lock_clause).await
 }
 
-async fn select_tracked(db: &mut Connection, links: &[LinkId], lock: &str) -> Result<Vec<LinkId>> {
+async fn select_tracked(
+    db: &mut Connection,
+    links: &[LinkId],
+    lock_clause: &str,
+) -> Result<Vec<LinkId>> {
     let mut tracked = Vec::new();
     for chunk in links.chunks(MAX_ROWS) {
         let select =
             query("SELECT id FROM links WHERE (max_clicks IS NOT NULL OR uses > 0) AND id IN ")
                 .list(chunk.iter().map(|link| link.0))
                 .sql(" ORDER BY id")
-                .sql(lock);
+                .sql(lock_clause);
         tracked.extend(select.all(db, |row| row.get("id").map(LinkId)).await?);
     }
     Ok(tracked)
 }
 
-/// Adds clicks that got through without spending a use. Returns whether they have used the link up.
+/// Counts clicks that got through without spending a use against the link's cap. Returns whether it
+/// was these clicks that used the link up.
 pub async fn add_uses(db: &mut Connection, link: LinkId, clicks: i64) -> Result<bool> {
     query(
-        "UPDATE links SET uses = uses + $2 WHERE id = $1
+        "UPDATE links
+         SET uses = uses + $2
+         WHERE id = $1
          RETURNING COALESCE(uses >= max_clicks AND uses - $2 < max_clicks, FALSE) AS is_used_up",
     )
     .bind(link.0)
@@ -80,7 +91,8 @@ pub async fn add_uses(db: &mut Connection, link: LinkId, clicks: i64) -> Result<
     .await
 }
 
-/// Whether the changes after `after`, up to `last`, touch a link that got its cap by an edit and has uses left.
+/// Returns whether the change feed's entries after the number `after`, up to `last`, touch a link
+/// that got its cap by an edit and has uses left.
 pub async fn is_added_cap_among_changes(
     db: &mut Connection,
     after: i64,
@@ -88,8 +100,10 @@ pub async fn is_added_cap_among_changes(
 ) -> Result<bool> {
     // CROSS JOIN makes SQLite start from the few changes rather than from all links.
     query(
-        "SELECT 1 FROM changes c CROSS JOIN slugs s CROSS JOIN links l
-         WHERE c.number > $1 AND c.number <= $2 AND s.slug_key = c.slug_key AND l.id = s.link_id
+        "SELECT 1
+         FROM changes c CROSS JOIN slugs s CROSS JOIN links l
+         WHERE c.number > $1 AND c.number <= $2
+           AND s.slug_key = c.slug_key AND l.id = s.link_id
            AND l.caps_added > 0 AND l.uses < l.max_clicks
          LIMIT 1",
     )

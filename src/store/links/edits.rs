@@ -1,4 +1,4 @@
-//! The history of each link.
+//! The edit history of each link. An edit holds the whole link before and after, as JSON.
 
 use jiff::Timestamp;
 
@@ -9,6 +9,7 @@ use crate::model::paging::{PAGE_SIZE, Paged, Window};
 use crate::store::db::query::{Row, Value, insert_rows, query};
 use crate::store::{Connection, Result};
 
+/// Adds an edit to the link's history.
 pub async fn insert(
     db: &mut Connection,
     link: LinkId,
@@ -24,49 +25,51 @@ pub async fn insert(
         Value::json(Some(old))?,
         Value::json(Some(new))?,
     ];
-    insert_rows(
-        db,
-        "INSERT INTO link_edits (link_id, made_by, made_at, old_version, new_version)",
-        vec![row],
-        "",
-    )
-    .await
+    let insert = "INSERT INTO link_edits (link_id, made_by, made_at, old_version, new_version)";
+    insert_rows(db, insert, vec![row], "").await
 }
 
-/// It ends early where the versions are very large.
+/// Returns a page of the link's edits, newest first. The page ends early if they are very large.
 pub async fn page(db: &mut Connection, link: LinkId, window: Window) -> Result<Paged<Edit>> {
-    let sizes = query(
+    let sized_edits = query(
         "SELECT id, CAST(octet_length(old_version) + octet_length(new_version) AS BIGINT) AS bytes
-         FROM link_edits WHERE link_id = $1 AND id <= $2 ORDER BY id DESC LIMIT $3",
+         FROM link_edits
+         WHERE link_id = $1 AND id <= $2
+         ORDER BY id DESC
+         LIMIT $3",
     )
     .bind(link.0)
     .bind(window.latest)
     .bind(Window::ROWS)
-    .all(db, |row| {
-        Ok((row.get::<i64>("id")?, row.get::<i64>("bytes")?))
-    })
+    .all(db, sizes::read_sized)
     .await?;
-    let count = sizes::count_that_fit(sizes.iter().take(PAGE_SIZE).map(|(_, bytes)| *bytes));
-    let next = sizes.get(count).map(|(id, _)| id.to_string());
-    let newest = sizes.first().map_or(0, |(id, _)| *id);
+    let count = sizes::count_that_fit(sized_edits.iter().take(PAGE_SIZE).map(|edit| edit.bytes));
+    let next = sized_edits.get(count).map(|edit| edit.id.to_string());
+    // Starting from this id keeps out an edit that is made between the two queries.
+    let newest_id = sized_edits.first().map_or(0, |edit| edit.id);
 
-    let version = |row: &Row, column: &str| row.json(column)?.ok_or(sqlx::Error::RowNotFound);
     let items = query(
-        "SELECT e.*, u.email FROM link_edits e LEFT JOIN users u ON u.id = e.made_by
-         WHERE e.link_id = $1 AND e.id <= $2 ORDER BY e.id DESC LIMIT $3",
+        "SELECT e.*, u.email
+         FROM link_edits e
+         LEFT JOIN users u ON u.id = e.made_by
+         WHERE e.link_id = $1 AND e.id <= $2
+         ORDER BY e.id DESC
+         LIMIT $3",
     )
     .bind(link.0)
-    .bind(newest)
+    .bind(newest_id)
     .bind(count as i64)
-    .all(db, |row| {
-        Ok(Edit {
-            id: row.get("id")?,
-            made_by: row.get("email")?,
-            made_at: row.time("made_at")?,
-            old: version(row, "old_version")?,
-            new: version(row, "new_version")?,
-        })
-    })
+    .all(db, read_edit)
     .await?;
     Ok(Paged { items, next })
+}
+
+fn read_edit(row: &Row) -> Result<Edit> {
+    Ok(Edit {
+        id: row.get("id")?,
+        made_by: row.get("email")?,
+        made_at: row.time("made_at")?,
+        old: row.json("old_version")?.ok_or(sqlx::Error::RowNotFound)?,
+        new: row.json("new_version")?.ok_or(sqlx::Error::RowNotFound)?,
+    })
 }

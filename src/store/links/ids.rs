@@ -1,4 +1,7 @@
-//! Reading and moving on the counter that gives links their ids.
+//! Reading and raising the counter that gives links their ids.
+//!
+//! The counter is raised to keep up with the clock, so that no id is used twice when an older copy
+//! of the database is put back.
 
 use jiff::Timestamp;
 
@@ -6,14 +9,14 @@ use crate::store::db::copy;
 use crate::store::db::query::query;
 use crate::store::{Connection, Result};
 
-/// When the first account was made. Its workspace's row is never deleted.
+/// Returns when the first account was created. That account's workspace row is never deleted.
 pub async fn installed_at(db: &mut Connection) -> Result<Option<Timestamp>> {
     query("SELECT created_at FROM workspaces ORDER BY id LIMIT 1")
         .optional(db, |row| row.time("created_at"))
         .await
 }
 
-/// The highest id of a link that exists, or 0.
+/// Returns the highest id of a link that exists, or 0.
 pub async fn newest(db: &mut Connection) -> Result<i64> {
     query("SELECT COALESCE(MAX(id), 0) AS id FROM links")
         .one(db, |row| row.get("id"))
@@ -24,12 +27,17 @@ pub async fn newest(db: &mut Connection) -> Result<i64> {
 pub async fn raise_to(db: &mut Connection, id: i64) -> Result<()> {
     if db.is_postgres() {
         db.take_turn("link ids").await?;
-        // In one statement, since other transactions go on drawing ids.
-        let raise = query(
+        // One statement both compares and sets, since other transactions go on drawing ids.
+        query(
             "SELECT setval(pg_get_serial_sequence('links', 'id'), $1)
-             WHERE COALESCE(pg_sequence_last_value(pg_get_serial_sequence('links', 'id')::regclass), 0) < $1",
-        );
-        raise.bind(id).execute(db).await?;
+             WHERE COALESCE(
+                 pg_sequence_last_value(pg_get_serial_sequence('links', 'id')::regclass),
+                 0
+             ) < $1",
+        )
+        .bind(id)
+        .execute(db)
+        .await?;
     } else if copy::last_id(db, "links").await? < id {
         copy::set_last_id(db, "links", id).await?;
     }

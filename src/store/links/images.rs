@@ -1,4 +1,4 @@
-//! Uploaded pictures, and the links that use them.
+//! Uploaded images, and which links use them.
 
 use jiff::Timestamp;
 
@@ -8,6 +8,7 @@ use crate::model::links::LinkId;
 use crate::store::db::query::{insert_rows, query};
 use crate::store::{Connection, Result};
 
+/// Stores an image. If one with this id exists, only its upload time is renewed.
 pub async fn put(
     db: &mut Connection,
     id: &str,
@@ -22,16 +23,16 @@ pub async fn put(
         image.media_type.as_str().into(),
         (*image.data).into(),
     ];
-    let renew = "ON CONFLICT (id) DO UPDATE SET uploaded_at = excluded.uploaded_at";
     insert_rows(
         db,
         "INSERT INTO images (id, workspace_id, uploaded_at, media_type, data)",
         vec![row],
-        renew,
+        "ON CONFLICT (id) DO UPDATE SET uploaded_at = excluded.uploaded_at",
     )
     .await
 }
 
+/// Reads an image, whichever workspace it belongs to.
 pub async fn find(db: &mut Connection, id: &str) -> Result<Option<Image>> {
     query("SELECT media_type, data FROM images WHERE id = $1")
         .bind(id)
@@ -44,25 +45,38 @@ pub async fn find(db: &mut Connection, id: &str) -> Result<Option<Image>> {
         .await
 }
 
-/// False if there is no such image.
-pub async fn attach(db: &mut Connection, id: &str, link: LinkId) -> Result<bool> {
-    let insert = query(
-        "INSERT INTO link_images (image_id, link_id) SELECT id, $2 FROM images WHERE id = $1
-         ON CONFLICT (image_id, link_id) DO UPDATE SET link_id = $2",
-    );
-    Ok(insert.bind(id).bind(link.0).execute(db).await? == 1)
-}
-
-pub async fn delete_unused(db: &mut Connection, uploaded_before: Timestamp) -> Result<()> {
-    let delete = query(
-        "DELETE FROM images WHERE uploaded_at < $1 AND id NOT IN (SELECT image_id FROM link_images)",
-    );
-    delete.bind(uploaded_before).execute(db).await.map(drop)
-}
-
+/// Returns whether an image is stored, without reading its data.
 pub async fn exists(db: &mut Connection, id: &str) -> Result<bool> {
     query("SELECT 1 FROM images WHERE id = $1")
         .bind(id)
         .any(db)
         .await
+}
+
+/// Records that the link uses the image, which keeps the image from being deleted. Returns false if
+/// there is no such image.
+pub async fn attach(db: &mut Connection, id: &str, link: LinkId) -> Result<bool> {
+    // The update changes nothing, but makes an image that is already attached count as a row.
+    let changed = query(
+        "INSERT INTO link_images (image_id, link_id)
+         SELECT id, $2 FROM images WHERE id = $1
+         ON CONFLICT (image_id, link_id) DO UPDATE SET link_id = $2",
+    )
+    .bind(id)
+    .bind(link.0)
+    .execute(db)
+    .await?;
+    Ok(changed == 1)
+}
+
+/// Deletes the images that were uploaded before the given time and that no link uses.
+pub async fn delete_unused(db: &mut Connection, uploaded_before: Timestamp) -> Result<()> {
+    query(
+        "DELETE FROM images
+         WHERE uploaded_at < $1 AND id NOT IN (SELECT image_id FROM link_images)",
+    )
+    .bind(uploaded_before)
+    .execute(db)
+    .await?;
+    Ok(())
 }

@@ -1,97 +1,129 @@
-//! Giving links to another workspace, or another maker.
+//! Moving links to another workspace, or handing them to another user as their creator.
 
 use std::collections::BTreeMap;
 
-use super::{quotas, sizes};
+use super::{checks, quotas, sizes};
 use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::links::LinkId;
 use crate::store::db::query::query;
 use crate::store::{Connection, Result, links};
 
-/// Their summaries and single clicks are moved apart from this.
+/// Moves links with their slugs, tags, shares and click totals to another workspace. The caller
+/// moves their daily summaries and individual clicks.
 pub async fn move_links(
     db: &mut Connection,
     ids: &[LinkId],
     from: WorkspaceId,
     to: WorkspaceId,
 ) -> crate::Result<()> {
-    let list = || ids.iter().map(|id| id.0);
-    // The new workspace may have a reusable link to the same URL.
-    query("UPDATE links SET workspace_id = $1, former_url_hash = COALESCE(former_url_hash, url_hash), url_hash = NULL WHERE id IN ")
-        .bind(to.0)
-        .list(list())
-        .execute(db)
-        .await?;
-    super::checks::forget(db, ids).await?;
+    // Clearing `url_hash` stops the links from being reused for their URLs. The hash must be unique
+    // in a workspace, and the new one may already have a link to the same URL.
+    query(
+        "UPDATE links
+         SET workspace_id = $1,
+             former_url_hash = COALESCE(former_url_hash, url_hash),
+             url_hash = NULL
+         WHERE id IN ",
+    )
+    .bind(to.0)
+    .list(ids.iter().map(|id| id.0))
+    .execute(db)
+    .await?;
+    checks::forget(db, ids).await?;
     for table in ["slugs", "link_tags", "link_counts", "shares"] {
-        query(format!(
-            "UPDATE {table} SET workspace_id = $1 WHERE link_id IN "
-        ))
-        .bind(to.0)
-        .list(list())
-        .execute(db)
-        .await?;
+        let update = format!("UPDATE {table} SET workspace_id = $1 WHERE link_id IN ");
+        query(update)
+            .bind(to.0)
+            .list(ids.iter().map(|id| id.0))
+            .execute(db)
+            .await?;
     }
+    // The map has the two workspaces locked in order of id, so that two moves cannot deadlock.
     for (workspace, sign) in BTreeMap::from([(from, -1), (to, 1)]) {
-        query(
-            "UPDATE workspace_counts AS old SET (clicks, bots, undated_clicks, undated_bots) =
-             (SELECT old.clicks + $2 * SUM(clicks), old.bots + $2 * SUM(bots),
-                     old.undated_clicks + $2 * SUM(undated_clicks), old.undated_bots + $2 * SUM(undated_bots)
-              FROM link_counts WHERE link_id IN ",
-        )
-        .bind(workspace.0)
-        .bind(sign)
-        .list(list())
-        .sql(") WHERE workspace_id = $1")
-        .execute(db)
-        .await?;
+        adjust_click_totals(db, workspace, ids, sign).await?;
         links::add_to_count(db, workspace, sign * ids.len() as i64).await?;
     }
     Ok(())
 }
 
-/// From now on, those that `from` made count against the quota of `to`.
+/// Makes `to` the creator of those of the links that `from` created, so that they count against
+/// the quota of `to`.
 pub async fn change_maker(
     db: &mut Connection,
     ids: &[LinkId],
     from: UserId,
     to: UserId,
 ) -> Result<()> {
-    let update = query("UPDATE links SET created_by = $2 WHERE created_by = $1 AND id IN ")
+    let count = query("UPDATE links SET created_by = $2 WHERE created_by = $1 AND id IN ")
         .bind(from.0)
-        .bind(to.0);
-    let count = update.list(ids.iter().map(|id| id.0)).execute(db).await? as i64;
+        .bind(to.0)
+        .list(ids.iter().map(|id| id.0))
+        .execute(db)
+        .await? as i64;
+    // The map has the two users locked in order of id, so that two changes cannot deadlock.
     for (user, change) in BTreeMap::from([(from, -count), (to, count)]) {
-        quotas::add_links(db, user.0, change).await?;
+        quotas::add_to_link_count(db, user, change).await?;
     }
     Ok(())
 }
 
-/// The slugs that its deleted links have left behind.
+/// Moves the slugs that deleted links have left behind in one workspace to another.
 pub async fn move_left_slugs(
     db: &mut Connection,
     from: WorkspaceId,
     to: WorkspaceId,
 ) -> Result<()> {
-    let update =
-        query("UPDATE slugs SET workspace_id = $2 WHERE link_id IS NULL AND workspace_id = $1");
-    update.bind(from.0).bind(to.0).execute(db).await.map(drop)
+    query("UPDATE slugs SET workspace_id = $2 WHERE link_id IS NULL AND workspace_id = $1")
+        .bind(from.0)
+        .bind(to.0)
+        .execute(db)
+        .await?;
+    Ok(())
 }
 
-/// Up to `limit` of the workspace's links, or fewer if they are very large.
+/// Returns the ids of the workspace's oldest `limit` links, or of fewer if they are very large.
 pub async fn some_ids(
     db: &mut Connection,
     workspace: WorkspaceId,
     limit: usize,
 ) -> Result<Vec<LinkId>> {
-    let select = query(format!(
-        "SELECT l.id, {} FROM links l WHERE l.workspace_id = $1 ORDER BY l.created_at, l.id LIMIT $2",
-        sizes::BYTES
-    ));
-    let links = select
-        .bind(workspace.0)
-        .bind(limit as i64)
-        .all(db, sizes::read_sized)
-        .await?;
+    let size = sizes::LINK_SIZE;
+    let links = query(format!(
+        "SELECT l.id, {size}
+         FROM links l
+         WHERE l.workspace_id = $1
+         ORDER BY l.created_at, l.id
+         LIMIT $2"
+    ))
+    .bind(workspace.0)
+    .bind(limit as i64)
+    .all(db, sizes::read_sized)
+    .await?;
     Ok(sizes::first_batch(&links))
+}
+
+/// Adds the links' click totals to the workspace's if `sign` is 1, or subtracts them if it is -1.
+async fn adjust_click_totals(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    ids: &[LinkId],
+    sign: i64,
+) -> Result<()> {
+    query(
+        "UPDATE workspace_counts AS old
+         SET (clicks, bots, undated_clicks, undated_bots) = (
+             SELECT old.clicks + $2 * SUM(clicks),
+                    old.bots + $2 * SUM(bots),
+                    old.undated_clicks + $2 * SUM(undated_clicks),
+                    old.undated_bots + $2 * SUM(undated_bots)
+             FROM link_counts
+             WHERE link_id IN ",
+    )
+    .bind(workspace.0)
+    .bind(sign)
+    .list(ids.iter().map(|id| id.0))
+    .sql(") WHERE workspace_id = $1")
+    .execute(db)
+    .await?;
+    Ok(())
 }

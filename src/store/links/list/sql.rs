@@ -1,0 +1,291 @@
+//! Building the queries for a list of links from its scope, order, cursor and filters.
+//!
+//! Throughout, `l` stands for the table `links`, and `c` for `link_counts`.
+
+use jiff::Timestamp;
+
+use super::{Among, SCAN_LIMIT};
+use crate::model::links::{Gram, ListRequest, Sort, Status, search, tags};
+use crate::store::Connection;
+use crate::store::db::query::{Query, query};
+use crate::store::links::{search_index, sizes};
+
+/// A quick way to get the ids of links that may match. The filters then decide which of them do.
+#[derive(Clone, Copy)]
+pub(super) enum CandidateSource<'a> {
+    /// The next [`SCAN_LIMIT`] links in the list's order. Unlike the other sources, each of which
+    /// uses the index of one filter, it may miss matches further down the list.
+    FirstInOrder,
+    /// The links whose text may contain all of these trigrams.
+    Text(&'a [Gram]),
+    Tag(&'a str),
+    /// The links that may have this status, which must not be `Active`.
+    Status(Status),
+    ExternalId(&'a str),
+    /// The links whose destination was found to be broken.
+    Broken,
+}
+
+/// All that is needed to build the queries for one page of a list.
+pub(super) struct ListQueries<'a> {
+    pub scope: Among,
+    pub request: &'a ListRequest,
+    /// What precedes every slug in a short URL, normalised in the same way as the search text.
+    pub folded_base_url: String,
+    pub now: Timestamp,
+    /// The most matches to select.
+    pub limit: usize,
+}
+
+/// The table whose index has the list's order, and the columns of that index.
+struct SortColumns {
+    table: &'static str,
+    workspace: &'static str,
+    rank: &'static str,
+    id: &'static str,
+}
+
+impl ListQueries<'_> {
+    /// Builds the query for the id, rank and size of the next links that pass all filters.
+    ///
+    /// It checks and sorts the links that all of the `sources` give. Without any source, it walks
+    /// the list in its order.
+    pub fn select_matches(&self, db: &Connection, sources: &[CandidateSource]) -> Query {
+        let SortColumns { rank, id, .. } = self.sort_columns();
+        let join = match self.request.sort {
+            Sort::Clicks => "JOIN link_counts c ON c.link_id = l.id",
+            Sort::Created => "",
+        };
+        // A unary plus before a column keeps the planner from using that column's index, so it has
+        // to start from the candidates. Its own guesses can be so wrong that a search takes
+        // minutes.
+        let plus = if sources.is_empty() { "" } else { "+" };
+        let size = sizes::LINK_SIZE;
+        let limit = self.limit;
+
+        let mut select = query(format!(
+            "SELECT l.id, {rank} AS list_rank, {size}
+             FROM links l {join}
+             WHERE "
+        ));
+        select = self.append_scope_and_cursor(select, plus);
+        select = self.append_candidate_condition(select, db, sources);
+        select = self.append_filters(select, db);
+        select.sql(&format!(
+            " ORDER BY {plus}{rank} DESC, {id} DESC LIMIT {limit}"
+        ))
+    }
+
+    /// Builds the query for the ids of the rest of the list, in order and before any filter.
+    pub fn select_all_ids(&self) -> Query {
+        self.append_all_ids(query(""))
+    }
+
+    /// Builds the query for the ids that one source gives.
+    pub fn select_candidates(&self, db: &Connection, source: CandidateSource) -> Query {
+        self.append_candidates(query(""), db, source)
+    }
+
+    fn sort_columns(&self) -> SortColumns {
+        match (self.scope, self.request.sort) {
+            (Among::All { .. }, _) => SortColumns {
+                table: "links l",
+                workspace: "l.workspace_id",
+                rank: "l.id",
+                id: "l.id",
+            },
+            (Among::Workspace(_), Sort::Created) => SortColumns {
+                table: "links l",
+                workspace: "l.workspace_id",
+                rank: "l.created_at",
+                id: "l.id",
+            },
+            (Among::Workspace(_), Sort::Clicks) => SortColumns {
+                table: "link_counts c",
+                workspace: "c.workspace_id",
+                rank: "c.clicks",
+                id: "c.link_id",
+            },
+        }
+    }
+
+    /// Appends the first conditions of a `WHERE` clause: those for the workspace and the cursor.
+    /// `plus` is put before the first column, and is `+` if that column's index must not be used.
+    fn append_scope_and_cursor(&self, mut select: Query, plus: &str) -> Query {
+        let columns = self.sort_columns();
+        let cursor = self.request.cursor;
+        match self.scope {
+            Among::All { .. } => {
+                let before_id = cursor.map_or(i64::MAX, |cursor| cursor.id.0);
+                select
+                    .sql(&format!("{plus}{} < ", columns.id))
+                    .value(before_id)
+            }
+            Among::Workspace(workspace) => {
+                select = select
+                    .sql(&format!("{plus}{} = ", columns.workspace))
+                    .value(workspace.0);
+                if let Some(cursor) = cursor {
+                    select = select
+                        .sql(&format!(" AND ({}, {}) < ", columns.rank, columns.id))
+                        .tuple([cursor.rank, cursor.id.0]);
+                }
+                select
+            }
+        }
+    }
+
+    /// Appends a `SELECT` for the ids of the rest of the list, in order and before any filter.
+    fn append_all_ids(&self, mut select: Query) -> Query {
+        let SortColumns {
+            table, rank, id, ..
+        } = self.sort_columns();
+        select = select.sql(&format!("SELECT {id} FROM {table} WHERE "));
+        select = self.append_scope_and_cursor(select, "");
+        select.sql(&format!(" ORDER BY {rank} DESC, {id} DESC"))
+    }
+
+    /// Appends the condition that a link is among the candidates of every source.
+    fn append_candidate_condition(
+        &self,
+        mut select: Query,
+        db: &Connection,
+        sources: &[CandidateSource],
+    ) -> Query {
+        if sources.is_empty() {
+            return select;
+        }
+        // The array leaves the planner of Postgres no way but to collect the candidates first.
+        select = select.sql(if db.is_postgres() {
+            " AND l.id = ANY(ARRAY("
+        } else {
+            " AND l.id IN ("
+        });
+        let mut separator = "";
+        for &source in sources {
+            select = select.sql(separator).sql("SELECT * FROM (");
+            select = self.append_candidates(select, db, source);
+            select = select.sql(") AS candidates");
+            separator = " INTERSECT ";
+        }
+        select.sql(if db.is_postgres() { "))" } else { ")" })
+    }
+
+    /// Appends a `SELECT` for the ids that one source gives.
+    fn append_candidates(&self, select: Query, db: &Connection, source: CandidateSource) -> Query {
+        match source {
+            CandidateSource::FirstInOrder => self
+                .append_all_ids(select)
+                .sql(&format!(" LIMIT {SCAN_LIMIT}")),
+            CandidateSource::Text(grams) => search_index::append_candidates(select, db, grams),
+            CandidateSource::Tag(tag) => {
+                let select = select
+                    .sql("SELECT link_id FROM link_tags WHERE tag_key = ")
+                    .value(tags::key(tag).as_str());
+                self.append_workspace_condition(select)
+            }
+            CandidateSource::ExternalId(external_id) => {
+                let select = select
+                    .sql("SELECT id FROM links WHERE external_id = ")
+                    .value(external_id);
+                self.append_workspace_condition(select)
+            }
+            CandidateSource::Broken => {
+                select.sql("SELECT link_id FROM link_checks WHERE broken_because IS NOT NULL")
+            }
+            CandidateSource::Status(Status::Expired) => select
+                .sql("SELECT id FROM links WHERE expires_at <= ")
+                .value(self.now)
+                .sql(" UNION ALL SELECT id FROM links WHERE is_ended_by_hand AND expires_at > ")
+                .value(self.now),
+            CandidateSource::Status(Status::Disabled) => {
+                select.sql("SELECT id FROM links WHERE disabled_reason IS NOT NULL OR is_blocked")
+            }
+            // Only a link with a start time or a click cap can be scheduled or used up.
+            CandidateSource::Status(_) => {
+                let select = select.sql(
+                    "SELECT id
+                     FROM links
+                     WHERE (starts_at IS NOT NULL OR max_clicks IS NOT NULL)",
+                );
+                self.append_workspace_condition(select)
+            }
+        }
+    }
+
+    /// Limits a `SELECT` of candidates to the list's workspace, if it has one.
+    fn append_workspace_condition(&self, select: Query) -> Query {
+        match self.scope {
+            Among::Workspace(workspace) => select.sql(" AND workspace_id = ").value(workspace.0),
+            Among::All { .. } => select,
+        }
+    }
+
+    /// Appends an `AND` condition for each of the request's filters.
+    fn append_filters(&self, mut select: Query, db: &Connection) -> Query {
+        let request = self.request;
+        if let Among::All {
+            made_by: Some(user),
+        } = self.scope
+        {
+            select = select.sql(" AND l.created_by = ").value(user.0);
+        }
+        if let Some(external_id) = request.external_id.as_deref() {
+            select = select.sql(" AND l.external_id = ").value(external_id);
+        }
+        if let Some(url) = request.url.as_deref() {
+            select = select.sql(" AND l.url = ").value(url);
+        }
+        if request.only_broken {
+            select = select.sql(
+                " AND (SELECT broken_because FROM link_checks WHERE link_id = l.id) IS NOT NULL",
+            );
+        }
+        if let Some(status) = request.status {
+            select = self.append_status_filter(select, status);
+        }
+        if let Some(tag) = &request.tag {
+            // This avoids EXISTS, which a planner may turn into a walk over all of the tag's links.
+            select = select
+                .sql(" AND (SELECT 1 FROM link_tags WHERE link_id = l.id AND tag_key = ")
+                .value(tags::key(tag).as_str())
+                .sql(") = 1");
+        }
+        for word in &request.words {
+            select = self.append_word_filter(select, db, word);
+        }
+        select
+    }
+
+    /// Appends the condition that a link has `status`. It must agree with `Link::status`.
+    fn append_status_filter(&self, select: Query, status: Status) -> Query {
+        select
+            .sql(" AND CASE")
+            .sql(" WHEN l.disabled_reason IS NOT NULL OR l.is_blocked THEN 'disabled'")
+            .sql(" WHEN l.is_ended_by_hand OR l.expires_at <= ")
+            .value(self.now)
+            .sql(" THEN 'expired'")
+            .sql(" WHEN l.uses >= l.max_clicks THEN 'used_up'")
+            .sql(" WHEN l.starts_at > ")
+            .value(self.now)
+            .sql(" THEN 'scheduled'")
+            .sql(" ELSE 'active' END = ")
+            .value(status.name())
+    }
+
+    /// Appends the condition that a link's search text contains `word`.
+    ///
+    /// The stored text has a placeholder for the public URL, which is replaced first, so that a
+    /// search for a whole short URL finds its link.
+    fn append_word_filter(&self, select: Query, db: &Connection, word: &str) -> Query {
+        let find_substring = db.position();
+        select
+            .sql(&format!(" AND {find_substring}(replace(l.search_text, "))
+            .value(search::PUBLIC_URL_MARK)
+            .sql(", ")
+            .value(self.folded_base_url.as_str())
+            .sql("), ")
+            .value(word)
+            .sql(") > 0")
+    }
+}

@@ -1,0 +1,182 @@
+//! Reading links by their ids, or by the hashes of their destination URLs.
+//!
+//! A link is *reusable* while it has no special settings and has never been changed: shortening the
+//! same URL again returns it instead of creating another. Such a link has a `url_hash`. A change
+//! moves that hash to `former_url_hash`, by which an import still recognises the link.
+
+use std::collections::HashMap;
+
+use crate::model::accounts::{UserId, WorkspaceId};
+use crate::model::clicks::Counts;
+use crate::model::links::{Destination, Link, LinkContent, LinkId, RedirectStatus};
+use crate::model::site::DomainId;
+use crate::store::db::query::{Row, query};
+use crate::store::{Connection, MAX_ROWS, Result};
+
+/// The start of a query for all that [`read_link`] needs. A `WHERE` clause is to be appended.
+pub(super) const SELECT_LINKS: &str = "
+    SELECT l.id, l.workspace_id, l.slug, l.url, l.title, l.redirect_status, l.created_at,
+           l.expires_at, l.planned_expires_at, l.uses, l.options, l.qr_style, l.fetched_card,
+           c.clicks, c.bots, l.domain_id, l.created_by, l.disabled_reason, l.is_blocked,
+           l.is_ended_by_hand, l.external_id, l.import_note,
+           (SELECT broken_because FROM link_checks WHERE link_id = l.id) AS broken_because,
+           (SELECT host FROM domains WHERE id = l.domain_id) AS host,
+           (SELECT string_agg(s.slug, '\n' ORDER BY s.slug)
+            FROM slugs s
+            WHERE s.link_id = l.id AND s.slug <> l.slug) AS aliases,
+           (SELECT string_agg(t.name, ',' ORDER BY t.position)
+            FROM link_tags t
+            WHERE t.link_id = l.id) AS tags
+    FROM links l
+    JOIN link_counts c ON c.link_id = l.id ";
+
+/// Returns those of the links that belong to the workspace, in order of id.
+pub async fn find(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    ids: &[LinkId],
+) -> Result<Vec<Link>> {
+    query(SELECT_LINKS)
+        .sql("WHERE l.id IN ")
+        .list(ids.iter().map(|id| id.0))
+        // The plus keeps SQLite from walking the workspace's whole index instead of using the ids.
+        .sql(" AND +l.workspace_id = ")
+        .value(workspace.0)
+        .sql(" ORDER BY l.id")
+        .all(db, read_link)
+        .await
+}
+
+/// Returns the same links as [`find`], and locks them until the transaction ends.
+pub async fn find_for_change(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    ids: &[LinkId],
+) -> Result<Vec<Link>> {
+    if db.is_postgres() {
+        query("SELECT 1 FROM links WHERE id IN ")
+            .list(ids.iter().map(|id| id.0))
+            .sql(" ORDER BY id FOR NO KEY UPDATE")
+            .execute(db)
+            .await?;
+    }
+    find(db, workspace, ids).await
+}
+
+/// Returns the workspace's reusable links, on all domains, whose URLs have these hashes.
+pub async fn reusable(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    url_hashes: &[&[u8]],
+) -> Result<Vec<Link>> {
+    query(SELECT_LINKS)
+        .sql("WHERE l.workspace_id = $1 AND l.url_hash IS NOT NULL AND l.url_hash IN ")
+        .bind(workspace.0)
+        .list(url_hashes.iter().copied())
+        .all(db, read_link)
+        .await
+}
+
+/// Returns those of the links `ids` that are the workspace's, are reusable, and have one of these
+/// URL hashes.
+pub async fn reusable_among(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    url_hashes: &[&[u8]],
+    ids: &[i64],
+) -> Result<Vec<Link>> {
+    query(SELECT_LINKS)
+        .sql("WHERE l.workspace_id = $1 AND l.id IN ")
+        .bind(workspace.0)
+        .list(ids.iter().copied())
+        .sql(" AND l.url_hash IN ")
+        .list(url_hashes.iter().copied())
+        .all(db, read_link)
+        .await
+}
+
+/// Returns the main slug of each of the links that exists.
+pub async fn slugs_of(db: &mut Connection, ids: &[LinkId]) -> Result<HashMap<LinkId, String>> {
+    let mut slugs = HashMap::new();
+    for chunk in ids.chunks(MAX_ROWS) {
+        let entries = query("SELECT id, slug FROM links WHERE id IN ")
+            .list(chunk.iter().map(|id| id.0))
+            .all(db, |row| Ok((LinkId(row.get("id")?), row.get("slug")?)))
+            .await?;
+        slugs.extend(entries);
+    }
+    Ok(slugs)
+}
+
+/// Returns those of the URL hashes that links of the workspace have or had, each with its link's
+/// domain.
+pub async fn url_hashes_in_use(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    hashes: &[&[u8]],
+) -> Result<Vec<(DomainId, Vec<u8>)>> {
+    let mut in_use = Vec::new();
+    for column in ["url_hash", "former_url_hash"] {
+        let found = query(format!(
+            "SELECT domain_id, {column} AS hash
+             FROM links
+             WHERE workspace_id = $1 AND {column} IS NOT NULL AND {column} IN "
+        ))
+        .bind(workspace.0)
+        .list(hashes.iter().copied())
+        .all(db, |row| {
+            Ok((DomainId(row.get("domain_id")?), row.get("hash")?))
+        })
+        .await?;
+        in_use.extend(found);
+    }
+    Ok(in_use)
+}
+
+/// Converts a row of [`SELECT_LINKS`] into a link.
+pub(super) fn read_link(row: &Row) -> Result<Link> {
+    Ok(Link {
+        id: LinkId(row.get("id")?),
+        workspace: WorkspaceId(row.get("workspace_id")?),
+        domain: DomainId(row.get("domain_id")?),
+        host: row.get("host")?,
+        created_by: UserId(row.get("created_by")?),
+        disabled_reason: row.get("disabled_reason")?,
+        is_blocked: row.get("is_blocked")?,
+        is_ended_by_hand: row.get("is_ended_by_hand")?,
+        import_note: row.get("import_note")?,
+        broken_because: row.get("broken_because")?,
+        slug: row.get("slug")?,
+        aliases: read_list(row, "aliases", '\n')?,
+        content: LinkContent {
+            destination: Destination::from_stored(row.get("url")?),
+            title: row.get("title")?,
+            external_id: row.get("external_id")?,
+            tags: read_list(row, "tags", ',')?,
+            redirect_status: read_redirect_status(row)?,
+            expires_at: row.optional_time("expires_at")?,
+            planned_expires_at: row.optional_time("planned_expires_at")?,
+            options: row.json("options")?.unwrap_or_default(),
+        },
+        qr_style: row.json("qr_style")?.unwrap_or_default(),
+        fetched_card: row.json("fetched_card")?,
+        uses: row.get("uses")?,
+        created_at: row.time("created_at")?,
+        counts: Counts {
+            clicks: row.get("clicks")?,
+            bots: row.get("bots")?,
+        },
+    })
+}
+
+pub(super) fn read_redirect_status(row: &Row) -> Result<RedirectStatus> {
+    RedirectStatus::from_code(row.get("redirect_status")?).map_err(sqlx::Error::decode)
+}
+
+/// Splits a column that `string_agg` has joined. NULL stands for the empty list.
+fn read_list(row: &Row, column: &str, separator: char) -> Result<Vec<String>> {
+    match row.get::<Option<String>>(column)? {
+        Some(joined) => Ok(joined.split(separator).map(str::to_owned).collect()),
+        None => Ok(Vec::new()),
+    }
+}
