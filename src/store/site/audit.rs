@@ -1,54 +1,72 @@
-//! The audit log.
+//! The audit log, which records who did what and when.
 
 use jiff::Timestamp;
 
 use crate::model::accounts::UserId;
 use crate::model::audit::{Action, AuditEntry};
 use crate::model::paging::Window;
-use crate::store::db::query::query;
+use crate::store::db::query::{Row, query};
 use crate::store::{Connection, Result};
 
+/// Adds an entry. It names the acting user by their email address, which outlives the account.
+/// `user` is `None` for the command line and for anyone who is not signed in.
 pub async fn insert(
     db: &mut Connection,
     now: Timestamp,
-    by: Option<UserId>,
+    user: Option<UserId>,
     action: Action,
     subject: &str,
     detail: &str,
 ) -> Result<()> {
-    let insert = query(
+    query(
         "INSERT INTO audit_log (made_at, made_by, action, subject, detail)
          VALUES ($1, (SELECT email FROM users WHERE id = $2), $3, $4, $5)",
-    );
-    insert
-        .bind(now)
-        .bind(by.map(|user| user.0))
-        .bind(action.name())
-        .bind(subject)
-        .bind(detail)
-        .execute(db)
-        .await
-        .map(drop)
+    )
+    .bind(now)
+    .bind(user.map(|user| user.0))
+    .bind(action.name())
+    .bind(subject)
+    .bind(detail)
+    .execute(db)
+    .await?;
+    Ok(())
 }
 
+/// Returns the rows for a page of the entries that contain `search` in any letter case, newest
+/// first.
 pub async fn page(db: &mut Connection, search: &str, window: Window) -> Result<Vec<AuditEntry>> {
+    let find_substring = db.position();
+    let entry_text = "COALESCE(made_by, '') || ' ' || action || ' ' || subject || ' ' || detail";
     query(format!(
-        "SELECT * FROM audit_log WHERE id <= $1
-         AND {}(lower(COALESCE(made_by, '') || ' ' || action || ' ' || subject || ' ' || detail), lower($2)) > 0
-         ORDER BY id DESC LIMIT $3",
-        db.position()
+        "SELECT *
+         FROM audit_log
+         WHERE id <= $1 AND {find_substring}(lower({entry_text}), lower($2)) > 0
+         ORDER BY id DESC
+         LIMIT $3"
     ))
-    .bind(window.latest).bind(search).bind(Window::ROWS)
-    .all(db, |row| {
-        Ok(AuditEntry { id: row.get("id")?, made_at: row.time("made_at")?, made_by: row.get("made_by")?, action: row.choice("action")?, subject: row.get("subject")?, detail: row.get("detail")? })
-    })
+    .bind(window.latest)
+    .bind(search)
+    .bind(Window::ROWS)
+    .all(db, read_entry)
     .await
 }
 
+/// Deletes the entries that were made before `time`.
 pub async fn delete_before(db: &mut Connection, time: Timestamp) -> Result<()> {
     query("DELETE FROM audit_log WHERE made_at < $1")
         .bind(time)
         .execute(db)
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
+}
+
+fn read_entry(row: &Row) -> Result<AuditEntry> {
+    Ok(AuditEntry {
+        id: row.get("id")?,
+        made_at: row.time("made_at")?,
+        made_by: row.get("made_by")?,
+        action: row.choice("action")?,
+        subject: row.get("subject")?,
+        detail: row.get("detail")?,
+    })
 }

@@ -1,10 +1,11 @@
-//! Domains and their settings.
+//! The domains on which short links are served, and their settings.
 
 use crate::model::public_url::PublicUrl;
 use crate::model::site::{Domain, DomainId, DomainSettings};
 use crate::store::db::query::{Value, query};
 use crate::store::{Connection, Result};
 
+/// Returns all domains. The default one is stored without a host, and takes that of `public_url`.
 pub async fn all(db: &mut Connection, public_url: &PublicUrl) -> Result<Vec<Domain>> {
     query("SELECT * FROM domains ORDER BY id")
         .all(db, |row| {
@@ -21,14 +22,17 @@ pub async fn all(db: &mut Connection, public_url: &PublicUrl) -> Result<Vec<Doma
         .await
 }
 
-/// `None` if the host is taken.
+/// Adds a domain and returns its id, or `None` if a domain already has this host.
 pub async fn insert(
     db: &mut Connection,
     host: &str,
     settings: &DomainSettings,
 ) -> Result<Option<DomainId>> {
     query(
-        "INSERT INTO domains (host, settings) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id",
+        "INSERT INTO domains (host, settings)
+         VALUES ($1, $2)
+         ON CONFLICT DO NOTHING
+         RETURNING id",
     )
     .bind(host)
     .bind(Value::json(Some(settings))?)
@@ -36,39 +40,43 @@ pub async fn insert(
     .await
 }
 
+/// Replaces a domain's settings.
 pub async fn update(db: &mut Connection, id: DomainId, settings: &DomainSettings) -> Result<()> {
-    let update = query("UPDATE domains SET settings = $2 WHERE id = $1");
-    update
+    query("UPDATE domains SET settings = $2 WHERE id = $1")
         .bind(id.0)
         .bind(Value::json(Some(settings))?)
         .execute(db)
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
-/// Keeps the domain from being deleted until the transaction ends. False if it already is.
+/// Keeps the domain from being deleted until the transaction ends. Returns false if it has been
+/// deleted already.
 pub async fn hold(db: &mut Connection, id: DomainId) -> Result<bool> {
-    let locking = if db.is_postgres() {
+    let lock_clause = if db.is_postgres() {
         " FOR KEY SHARE"
     } else {
         ""
     };
     query("SELECT 1 FROM domains WHERE id = $1")
-        .sql(locking)
+        .sql(lock_clause)
         .bind(id.0)
         .any(db)
         .await
 }
 
-/// False if it has slugs, and then the transaction must not be committed.
+/// Deletes a domain, and returns whether it was unused. If it still has slugs, the result is false
+/// and the caller must not commit the transaction.
 pub async fn delete_if_unused(db: &mut Connection, id: DomainId) -> Result<bool> {
-    // First, so that it waits for links that are being made.
+    // Deleting comes first, because it waits for transactions that are creating links on the
+    // domain.
     query("DELETE FROM domains WHERE id = $1")
         .bind(id.0)
         .execute(db)
         .await?;
-    Ok(!query("SELECT 1 FROM slugs WHERE domain_id = $1 LIMIT 1")
+    let has_slugs = query("SELECT 1 FROM slugs WHERE domain_id = $1 LIMIT 1")
         .bind(id.0)
         .any(db)
-        .await?)
+        .await?;
+    Ok(!has_slugs)
 }

@@ -1,4 +1,4 @@
-//! How far each import from the dashboard has come.
+//! The state and progress of the import jobs that users start from the dashboard.
 
 use jiff::Timestamp;
 
@@ -7,7 +7,8 @@ use crate::model::imports::{ImportId, ImportJob, ImportOptions, Outcome, Stage};
 use crate::store::db::query::{Value, query};
 use crate::store::{Connection, Result};
 
-/// It takes the place of the user's earlier ones, but not of one that is importing.
+/// Creates a job in the stage `checking`. It replaces the user's earlier jobs, except for any that
+/// is importing.
 pub async fn insert(
     db: &mut Connection,
     actor: Actor,
@@ -18,10 +19,20 @@ pub async fn insert(
         .bind(actor.user.0)
         .execute(db)
         .await?;
-    query("INSERT INTO imports (user_id, workspace_id, file_name, stage, options, touched_at) VALUES ($1, $2, $3, 'checking', '{}', $4) RETURNING id")
-        .bind(actor.user.0).bind(actor.workspace.0).bind(file_name).bind(now).one(db, |row| row.get("id").map(ImportId)).await
+    query(
+        "INSERT INTO imports (user_id, workspace_id, file_name, stage, options, touched_at)
+         VALUES ($1, $2, $3, 'checking', '{}', $4)
+         RETURNING id",
+    )
+    .bind(actor.user.0)
+    .bind(actor.workspace.0)
+    .bind(file_name)
+    .bind(now)
+    .one(db, |row| row.get("id").map(ImportId))
+    .await
 }
 
+/// Returns a job, provided that it belongs to the user.
 pub async fn find(db: &mut Connection, user: UserId, id: ImportId) -> Result<Option<ImportJob>> {
     query("SELECT * FROM imports WHERE id = $1 AND user_id = $2")
         .bind(id.0)
@@ -42,6 +53,7 @@ pub async fn find(db: &mut Connection, user: UserId, id: ImportId) -> Result<Opt
         .await
 }
 
+/// Returns a job's stage, or `None` if the job has been deleted.
 pub async fn stage(db: &mut Connection, id: ImportId) -> Result<Option<Stage>> {
     query("SELECT stage FROM imports WHERE id = $1")
         .bind(id.0)
@@ -49,72 +61,76 @@ pub async fn stage(db: &mut Connection, id: ImportId) -> Result<Option<Stage>> {
         .await
 }
 
-/// Only a job that is ready takes an order.
+/// Moves a job on to `stage` with the options that the user chose, and resets its progress. It does
+/// nothing unless the job is in the stage `ready`.
 pub async fn order(
     db: &mut Connection,
     id: ImportId,
     stage: Stage,
     options: &ImportOptions,
 ) -> Result<()> {
-    let update = query(
-        "UPDATE imports SET stage = $2, options = $3, done = 0, total = 0 WHERE id = $1 AND stage = 'ready'",
-    );
-    update
-        .bind(id.0)
-        .bind(stage.name())
-        .bind(Value::json(Some(options))?)
-        .execute(db)
-        .await
-        .map(drop)
+    query(
+        "UPDATE imports
+         SET stage = $2, options = $3, done = 0, total = 0
+         WHERE id = $1 AND stage = 'ready'",
+    )
+    .bind(id.0)
+    .bind(stage.name())
+    .bind(Value::json(Some(options))?)
+    .execute(db)
+    .await?;
+    Ok(())
 }
 
-/// False if the job is gone.
+/// Stores a job's progress, and that it was still alive at `now`. Returns false if the job has been
+/// deleted.
 pub async fn touch(
     db: &mut Connection,
     id: ImportId,
     now: Timestamp,
     [done, total]: [i64; 2],
 ) -> Result<bool> {
-    let update = query("UPDATE imports SET touched_at = $2, done = $3, total = $4 WHERE id = $1");
-    Ok(update
+    let updated = query("UPDATE imports SET touched_at = $2, done = $3, total = $4 WHERE id = $1")
         .bind(id.0)
         .bind(now)
         .bind(done)
         .bind(total)
         .execute(db)
-        .await?
-        == 1)
+        .await?;
+    Ok(updated == 1)
 }
 
+/// Stores the outcome of a job's current stage, and moves the job on to `next`.
 pub async fn finish_stage(
     db: &mut Connection,
     id: ImportId,
     next: Stage,
     outcome: &Outcome,
 ) -> Result<()> {
-    let update = query("UPDATE imports SET stage = $2, outcome = $3 WHERE id = $1");
-    update
+    query("UPDATE imports SET stage = $2, outcome = $3 WHERE id = $1")
         .bind(id.0)
         .bind(next.name())
         .bind(Value::json(Some(outcome))?)
         .execute(db)
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
+/// Deletes a job, provided that it belongs to the user.
 pub async fn delete(db: &mut Connection, user: UserId, id: ImportId) -> Result<()> {
     query("DELETE FROM imports WHERE id = $1 AND user_id = $2")
         .bind(id.0)
         .bind(user.0)
         .execute(db)
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
+/// Deletes the jobs that were last alive before `time`.
 pub async fn delete_before(db: &mut Connection, time: Timestamp) -> Result<()> {
     query("DELETE FROM imports WHERE touched_at < $1")
         .bind(time)
         .execute(db)
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }

@@ -1,4 +1,5 @@
-//! SQL for what concerns the whole service.
+//! The SQL for what concerns the whole installation rather than one workspace, such as its domains,
+//! settings, audit log and change feed.
 
 pub mod abuse_reports;
 pub mod audit;
@@ -17,7 +18,7 @@ use super::{Purpose, Store};
 use crate::model::public_url::PublicUrl;
 use crate::model::site::Site;
 
-/// Reads the policy and all domains.
+/// Reads the policy and all domains, of which every process keeps a copy in memory.
 pub(crate) async fn load(store: &Store, public_url: &PublicUrl) -> crate::Result<Site> {
     let db = &mut store.read_for(Purpose::Feed).await?;
     let domains = domains::all(db, public_url).await?;

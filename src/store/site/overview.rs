@@ -1,20 +1,32 @@
-//! The size of the whole service.
+//! The totals of the whole installation, for the admins' overview.
 
 use crate::model::site::Totals;
 use crate::store::db::query::query;
 use crate::store::{ReportConnection, Result};
 
+/// Selects the bytes that the tables of Duan's schema take, with their indexes.
+const POSTGRES_SIZE: &str = "
+    SELECT SUM(pg_total_relation_size(oid))
+    FROM pg_class
+    WHERE relkind = 'r' AND relnamespace = to_regnamespace(quote_ident(current_schema()))";
+
+/// Selects the bytes that the database file takes.
+const SQLITE_SIZE: &str = "
+    SELECT page_count * page_size
+    FROM pragma_page_count(), pragma_page_size()";
+
+/// Returns the numbers of links, clicks and users, and the size of the database.
 pub async fn totals(db: &mut ReportConnection) -> Result<Totals> {
-    let bytes = match db.is_postgres() {
-        true => {
-            "SELECT SUM(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relnamespace = to_regnamespace(quote_ident(current_schema()))"
-        }
-        false => "SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()",
+    let select_size = if db.is_postgres() {
+        POSTGRES_SIZE
+    } else {
+        SQLITE_SIZE
     };
     query(format!(
         "SELECT CAST((SELECT SUM(link_count) FROM workspaces) AS BIGINT) AS links,
-         CAST((SELECT SUM(clicks) FROM workspace_counts) AS BIGINT) AS clicks,
-         (SELECT COUNT(*) FROM users) AS users, CAST(({bytes}) AS BIGINT) AS bytes"
+                CAST((SELECT SUM(clicks) FROM workspace_counts) AS BIGINT) AS clicks,
+                (SELECT COUNT(*) FROM users) AS users,
+                CAST(({select_size}) AS BIGINT) AS bytes"
     ))
     .one(db, |row| {
         Ok(Totals {
