@@ -1,4 +1,4 @@
-//! The characters that codes are written in, and their check character.
+//! The alphabet that short codes are written in, and the check character that ends each code.
 
 use std::str::FromStr;
 
@@ -6,13 +6,15 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 const BASE_62: &str = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-/// Without 0 and O, 1, I and L, or U beside V. Upper case suits a QR code's alphanumeric mode.
+/// An alphabet for printed codes. It leaves out the lookalikes 0 and O, 1, I and L, and U (beside
+/// V). Upper case suits a QR code's alphanumeric mode.
 const PRINT: &str = "23456789ABCDEFGHJKMNPQRSTVWXYZ";
-const FEWEST_CHARACTERS: usize = 10;
+const MIN_CHARACTERS: usize = 10;
 
-/// A character's place in the alphabet.
+/// A character's index in the alphabet.
 pub type Digit = u16;
 
+/// An ordered set of distinct ASCII letters and digits.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Alphabet {
@@ -29,7 +31,7 @@ impl Default for Alphabet {
     }
 }
 
-/// `base62`, `print`, or the characters themselves.
+/// Parses `base62`, `print`, or a list of the characters themselves.
 impl FromStr for Alphabet {
     type Err = String;
 
@@ -39,24 +41,18 @@ impl FromStr for Alphabet {
             "print" => PRINT,
             other => other,
         };
-        if characters.len() < FEWEST_CHARACTERS
-            || !characters.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        {
+        let is_alphanumeric = characters.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if characters.len() < MIN_CHARACTERS || !is_alphanumeric {
             return Err(format!(
-                "expected base62, print, or {FEWEST_CHARACTERS} or more ASCII letters and digits"
+                "expected base62, print, or {MIN_CHARACTERS} or more ASCII letters and digits"
             ));
         }
-        let repeated = |text: &str| {
-            text.char_indices()
-                .find(|(at, c)| text[..*at].contains(*c))
-                .map(|(_, c)| c)
-        };
-        if let Some(character) = repeated(characters) {
+        if let Some(character) = find_repeated_character(characters) {
             return Err(format!("{character} is repeated"));
         }
         Ok(Self {
             characters: characters.into(),
-            ignores_case: repeated(&characters.to_ascii_lowercase()).is_none(),
+            ignores_case: find_repeated_character(&characters.to_ascii_lowercase()).is_none(),
         })
     }
 }
@@ -76,7 +72,7 @@ impl From<Alphabet> for String {
 }
 
 impl Alphabet {
-    /// The same characters in an order that only the holder of `secret` knows.
+    /// Returns the same characters in an order that only the holder of `secret` knows.
     pub(super) fn shuffled(&self, secret: &[u8]) -> Self {
         let mut shuffled = self.clone();
         shuffled.characters.sort_by_cached_key(|character| {
@@ -90,78 +86,85 @@ impl Alphabet {
         shuffled
     }
 
+    /// Returns the number of characters, which is the base that codes are written in.
     pub fn radix(&self) -> u16 {
         self.characters.len() as u16
     }
 
-    /// True if no letter occurs in both cases, so that a code can be typed in either.
+    /// Returns whether a code can be typed in either case, because no letter occurs in both.
     pub fn ignores_case(&self) -> bool {
         self.ignores_case
     }
 
-    /// The fewest digits that have `values` or more combinations.
-    pub(super) fn digits_for(&self, values: u128) -> usize {
-        digits_for(self.radix(), values)
+    /// Returns the smallest number of digits that has `value_count` or more combinations.
+    pub(super) fn digits_needed(&self, value_count: u128) -> usize {
+        digits_needed(self.radix(), value_count)
     }
 
     /// Scales a random value to a digit. The bias is below one in 60 million.
-    pub(super) fn digit_from(&self, random: u32) -> Digit {
-        ((u64::from(random) * u64::from(self.radix())) >> 32) as Digit
+    pub(super) fn scale_to_digit(&self, random: u32) -> Digit {
+        ((u64::from(random) * u64::from(self.radix())) >> u32::BITS) as Digit
     }
 
-    /// Writes the digits, followed by their check character.
-    pub(super) fn write_checked(&self, digits: &[Digit]) -> String {
-        let check = self.check_digit(digits);
+    /// Converts digits to characters, and appends their check character.
+    pub(super) fn encode_with_check(&self, digits: &[Digit]) -> String {
+        let check_digit = self.check_digit(digits);
         digits
             .iter()
-            .chain([&check])
+            .chain([&check_digit])
             .map(|digit| char::from(self.characters[usize::from(*digit)]))
             .collect()
     }
 
-    pub(super) fn read(&self, text: &str) -> Option<Vec<Digit>> {
-        let is_same = |a: u8, b: u8| a == b || (self.ignores_case && a.eq_ignore_ascii_case(&b));
-        text.bytes()
-            .map(|byte| {
-                Some(
-                    self.characters
-                        .iter()
-                        .position(|known| is_same(*known, byte))? as Digit,
-                )
-            })
-            .collect()
+    /// Converts characters to digits. Returns `None` if one of them is not in the alphabet.
+    pub(super) fn decode(&self, text: &str) -> Option<Vec<Digit>> {
+        text.bytes().map(|byte| self.find_digit(byte)).collect()
     }
 
-    /// The digits before the check character, if that is right.
-    pub(super) fn read_checked(&self, text: &str) -> Option<Vec<Digit>> {
-        let mut digits = self.read(text)?;
-        (digits.pop()? == self.check_digit(&digits)).then_some(digits)
+    /// Returns the digits before the check character, or `None` if that character is wrong.
+    pub(super) fn decode_with_check(&self, text: &str) -> Option<Vec<Digit>> {
+        let mut digits = self.decode(text)?;
+        let last_digit = digits.pop()?;
+        (last_digit == self.check_digit(&digits)).then_some(digits)
     }
 
-    /// Luhn mod N.
+    fn find_digit(&self, byte: u8) -> Option<Digit> {
+        let index = self.characters.iter().position(|character| {
+            *character == byte || (self.ignores_case && character.eq_ignore_ascii_case(&byte))
+        })?;
+        Some(index as Digit)
+    }
+
+    /// Computes the check digit with the Luhn mod N algorithm.
     fn check_digit(&self, digits: &[Digit]) -> Digit {
         let radix = u32::from(self.radix());
-        // Adding the carry keeps doubled digits apart in an even radix, and would merge them in an odd one.
-        let carry = |product: u32| {
+        let mut sum = 0;
+        for (index_from_end, digit) in digits.iter().rev().enumerate() {
+            let factor = if index_from_end % 2 == 0 { 2 } else { 1 };
+            let product = u32::from(*digit) * factor;
+            sum += product;
+            // Adding the carry keeps doubled digits distinct in an even radix. In an odd radix
+            // they are distinct already, and the carry would make some of them equal.
             if radix.is_multiple_of(2) {
-                product / radix
-            } else {
-                0
+                sum += product / radix;
             }
-        };
-        let sum: u32 = (digits.iter().rev().zip([2, 1].into_iter().cycle()))
-            .map(|(digit, factor)| u32::from(*digit) * factor)
-            .map(|product| product + carry(product))
-            .sum();
+        }
         ((radix - sum % radix) % radix) as Digit
     }
 }
 
-pub(super) fn digits_for(radix: u16, values: u128) -> usize {
-    values
-        .saturating_sub(1)
+/// Returns the smallest number of digits in base `radix` with `value_count` or more combinations.
+pub(super) fn digits_needed(radix: u16, value_count: u128) -> usize {
+    let largest_value = value_count.saturating_sub(1);
+    largest_value
         .checked_ilog(radix.into())
         .map_or(0, |power| power as usize + 1)
+}
+
+fn find_repeated_character(text: &str) -> Option<char> {
+    text.char_indices()
+        .find(|(index, character)| text[..*index].contains(*character))
+        .map(|(_, character)| character)
 }
 
 #[cfg(test)]
@@ -172,7 +175,7 @@ mod tests {
     fn in_base_ten_the_check_character_is_luhns() {
         let decimal: Alphabet = "0123456789".parse().unwrap();
         assert_eq!(
-            decimal.write_checked(&decimal.read("7992739871").unwrap()),
+            decimal.encode_with_check(&decimal.decode("7992739871").unwrap()),
             "79927398713"
         );
     }

@@ -1,4 +1,8 @@
-//! Short codes, as pure functions of their settings. docs/short-codes.md explains the choices.
+//! Generating and decoding short codes, the slugs of links whose creator chose none.
+//!
+//! Everything here is a pure function of the settings: callers supply counters and randomness. A
+//! code comes from a sequence number, a URL's hash or random values, and always ends in a check
+//! character. docs/short-codes.md explains the choices.
 
 mod alphabet;
 mod hash;
@@ -15,61 +19,49 @@ pub use recipe::{CodeRequest, Recipe, Strategy};
 pub use shape::{CodeSettings, MAX_NUMBER, RandomPositions, Shape};
 pub use words::is_offensive;
 
+use self::alphabet::Digit;
 use self::sequence::Sequence;
 use crate::Result;
 
 const DEFAULT_LENGTH: usize = 6;
 const MAX_LENGTH: usize = 64;
-/// Random codes grow before more than one in this many of their length could be taken.
-const RANDOM_SPARSENESS: u128 = 100;
+/// Random codes get longer before there are fewer than this many possible codes for each link.
+const MIN_RANDOM_CODES_PER_LINK: u128 = 100;
 
-/// No shift reaches this, so a counter that jumps so far has passed every code that was issued.
+/// The exclusive upper bound of the random shift that is added to a sequence number. A counter
+/// that jumps this far has therefore passed every code that was issued.
 pub const SHIFT_LIMIT: u64 = 250_000_000;
-/// Shifts stay within one in so many of a length's codes, which leaves the rest for the counter.
-const SHIFT_SHARE: u128 = 4;
+/// A shift stays below the number of codes of one length divided by this, which leaves the other
+/// codes for the counter.
+const SHIFT_DIVISOR: u128 = 4;
 
-/// Only so much of an unscrambled code is checked for words. One further left would block
-/// millions of numbers in a row.
-const UNSCRAMBLED_TAIL: usize = 6;
+/// Only this many characters at the end of an unscrambled code are checked for offensive words. A
+/// word further left would block millions of consecutive numbers.
+const UNSCRAMBLED_TAIL_LENGTH: usize = 6;
 
-/// Makes and reads codes. Every length counts the check character.
+/// Generates and decodes short codes. Every length in its methods includes the check character.
 pub struct Codes {
     shape: Shape,
-    /// Shuffled, unless scrambling is off.
+    /// The configured alphabet, which is shuffled unless scrambling is off.
     alphabet: Alphabet,
     sequence: Sequence,
-    strategy: Strategy,
-    length: usize,
+    /// The strategy for links that do not request one.
+    default_strategy: Strategy,
+    /// The minimum code length for links that do not request one.
+    default_length: usize,
 }
 
 impl Codes {
-    /// Fails, with the reason, if the settings cannot work together.
+    /// Fails, with a message for the operator, if the settings cannot work together.
     pub fn new(shape: Shape, strategy: Strategy, length: Option<usize>) -> Result<Self, String> {
         let secret = shape.scramble.then_some(shape.secret.as_bytes());
-        let alphabet = secret.map_or_else(
-            || shape.alphabet.clone(),
-            |secret| shape.alphabet.shuffled(secret),
-        );
+        let alphabet = match secret {
+            Some(secret) => shape.alphabet.shuffled(secret),
+            None => shape.alphabet.clone(),
+        };
         let sequence = Sequence::new(alphabet.radix(), secret, shape.random_positions.clone())?;
-        let shortest = sequence.shortest_length();
-        let fitting = (DEFAULT_LENGTH.max(shortest)..MAX_LENGTH)
-            .find(|length| sequence.fits_random_positions(*length));
-        let length = length.or(fitting).unwrap_or(MAX_LENGTH);
-        if !(shortest..=MAX_LENGTH).contains(&length) {
-            let hint = if shape.scramble && length < shortest {
-                "; shorter codes need --code-scramble off"
-            } else {
-                ""
-            };
-            return Err(format!(
-                "--code-length must be from {shortest} to {MAX_LENGTH} with this alphabet{hint}"
-            ));
-        }
-        if !sequence.fits_random_positions(length) {
-            return Err(
-                "--code-random-positions must lie before the code's last character".to_owned(),
-            );
-        }
+        let length = length.unwrap_or_else(|| choose_default_length(&sequence));
+        check_length(length, &shape, &sequence)?;
         if strategy == Strategy::Hash && alphabet.radix() != hash::RADIX {
             return Err(format!(
                 "--code-strategy hash needs a --code-alphabet of {} characters",
@@ -80,119 +72,149 @@ impl Codes {
             shape,
             alphabet,
             sequence,
-            strategy,
-            length,
+            default_strategy: strategy,
+            default_length: length,
         })
     }
 
+    /// Returns the settings that determine the format of codes.
     pub fn shape(&self) -> &Shape {
         &self.shape
     }
 
-    /// The code of a sequence number. `random` gives one value for each random position.
+    /// Encodes a sequence number as a code of at least `length` characters. `random` supplies one
+    /// value for each of the configured random positions.
     pub fn of_number(&self, number: u64, length: usize, random: &[u32]) -> Result<String> {
-        let random_digits = random.iter().map(|value| self.alphabet.digit_from(*value));
-        Ok(self
-            .alphabet
-            .write_checked(&self.sequence.encode(number, length, random_digits)?))
+        let random_digits = random
+            .iter()
+            .map(|value| self.alphabet.scale_to_digit(*value));
+        let digits = self.sequence.encode(number, length, random_digits)?;
+        Ok(self.alphabet.encode_with_check(&digits))
     }
 
-    /// The number to write for a permanent sequence number: with scrambling, one that lies further
-    /// on by chance. Two processes that count from the same number thus give different codes.
-    pub fn shifted(&self, number: u64, length: usize, chance: u64) -> u64 {
+    /// Adds a shift, derived from `random`, to a permanent sequence number if scrambling is on.
+    /// Two processes that count from the same number thus issue different codes.
+    pub fn shifted(&self, number: u64, length: usize, random: u64) -> u64 {
         if !self.shape.scramble {
             return number;
         }
-        let digits = self
-            .alphabet
-            .digits_for(u128::from(number) + 1)
-            .max(length - 1);
-        let codes_of_length = u128::from(self.alphabet.radix()).saturating_pow(digits as u32);
-        let limit = (codes_of_length / SHIFT_SHARE).min(SHIFT_LIMIT.into()) as u64;
-        number + chance % limit
+        let digit_count = self.sequence.digit_count(number, length);
+        let capacity = u128::from(self.alphabet.radix()).saturating_pow(digit_count as u32);
+        let limit = (capacity / SHIFT_DIVISOR).min(SHIFT_LIMIT.into()) as u64;
+        number + random % limit
     }
 
-    /// The number that a code spells, with any shift, if its check character is right.
+    /// Decodes a code to its sequence number, which includes any shift. Returns `None` if the
+    /// check character is wrong.
     pub fn number_of(&self, code: &str) -> Option<u64> {
-        self.sequence.decode(self.alphabet.read_checked(code)?)
+        let digits = self.alphabet.decode_with_check(code)?;
+        self.sequence.decode(digits)
     }
 
-    /// Whether a sequence code is left out for what it spells.
+    /// Returns whether a sequence code must be skipped because it contains an offensive word.
     pub fn passes_over(&self, code: &str) -> bool {
-        is_offensive(if self.shape.scramble {
-            code
-        } else {
-            &code[code.len().saturating_sub(UNSCRAMBLED_TAIL)..]
-        })
+        if self.shape.scramble {
+            return is_offensive(code);
+        }
+        let tail_start = code.len().saturating_sub(UNSCRAMBLED_TAIL_LENGTH);
+        is_offensive(&code[tail_start..])
     }
 
-    /// Whether the number is left out at the usual length, whatever chance brings.
+    /// Returns whether this number's code, at the default length, is certain to be skipped as
+    /// offensive. With random positions, no number's is.
     pub fn always_passes_over(&self, number: u64) -> bool {
         self.shape.random_positions.count() == 0
             && self
-                .of_number(number, self.length, &[])
+                .of_number(number, self.default_length, &[])
                 .is_ok_and(|code| self.passes_over(&code))
     }
 
-    /// How long the code of this sequence number is, and how many numbers fit that length.
+    /// Returns the length of this sequence number's code, and how many numbers fit that length.
     pub fn space_at(&self, number: u64) -> (usize, f64) {
-        let digits = self
-            .alphabet
-            .digits_for(u128::from(number) + 1)
-            .max(self.length - 1);
-        (
-            digits + 1 + self.shape.random_positions.count(),
-            f64::from(self.alphabet.radix()).powi(digits as i32),
-        )
+        let digit_count = self.sequence.digit_count(number, self.default_length);
+        let length = digit_count + 1 + self.shape.random_positions.count();
+        let capacity = f64::from(self.alphabet.radix()).powi(digit_count as i32);
+        (length, capacity)
     }
 
+    /// Returns whether the alphabet has the size that the hash strategy needs.
     pub fn can_hash(&self) -> bool {
         self.alphabet.radix() == hash::RADIX
     }
 
-    /// The codes that the hash strategy tries for a URL, in order.
+    /// Returns the codes that the hash strategy tries for a URL, in order.
     pub fn of_url(&self, url: &str) -> [String; HASH_CANDIDATES] {
-        hash::candidates(url, &self.shape.secret).map(|digits| self.alphabet.write_checked(&digits))
+        let candidates = hash::candidates(url, &self.shape.secret);
+        candidates.map(|digits| self.alphabet.encode_with_check(&digits))
     }
 
-    /// A character for each random value, and the check character.
+    /// Builds a code of one character for each random value, followed by the check character.
     pub fn of_random(&self, random: &[u32]) -> String {
-        self.alphabet.write_checked(&Vec::from_iter(
-            random.iter().map(|value| self.alphabet.digit_from(*value)),
-        ))
+        let digits: Vec<Digit> = random
+            .iter()
+            .map(|value| self.alphabet.scale_to_digit(*value))
+            .collect();
+        self.alphabet.encode_with_check(&digits)
     }
 
-    /// How long a random code must be, at least `shortest`, once there are so many links.
-    pub fn random_length(&self, shortest: usize, links: u64) -> usize {
-        shortest.max(
-            self.alphabet
-                .digits_for(u128::from(links) * RANDOM_SPARSENESS)
-                + 1,
-        )
+    /// Returns how long a random code must be, and at least `min_length`, so that collisions stay
+    /// rare among `link_count` links.
+    pub fn random_length(&self, min_length: usize, link_count: u64) -> usize {
+        let codes_needed = u128::from(link_count) * MIN_RANDOM_CODES_PER_LINK;
+        min_length.max(self.alphabet.digits_needed(codes_needed) + 1)
     }
 
+    /// Returns whether the code consists of one or more digits and their correct check character.
     pub fn is_checked(&self, code: &str) -> bool {
         self.alphabet
-            .read_checked(code)
+            .decode_with_check(code)
             .is_some_and(|digits| !digits.is_empty())
     }
 
-    /// Whether the text has the form of one of our codes, but not the right check character.
+    /// Returns whether the text has the form of a generated code, but a wrong check character.
     pub fn looks_mistyped(&self, text: &str) -> bool {
-        let sequence_length = self.length + self.shape.random_positions.count();
-        let lengths = [
-            self.length,
+        let sequence_length = self.default_length + self.shape.random_positions.count();
+        let usual_lengths = [
+            self.default_length,
             sequence_length,
             sequence_length + 1,
             hash::LENGTH,
             self.unguessable_length(),
         ];
-        // More likely a custom slug that does not exist: few mixed-case codes read like this.
-        let is_a_word = !self.alphabet.ignores_case()
+        // Few mixed-case codes are all lower case after their first character, so such a text is
+        // more likely a custom slug that does not exist.
+        let looks_like_word = !self.alphabet.ignores_case()
             && text.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
-        !is_a_word
-            && lengths.contains(&text.len())
-            && self.alphabet.read(text).is_some()
+        !looks_like_word
+            && usual_lengths.contains(&text.len())
+            && self.alphabet.decode(text).is_some()
             && !self.is_checked(text)
     }
+}
+
+/// Returns the shortest length, from `DEFAULT_LENGTH` up, that the other settings allow.
+fn choose_default_length(sequence: &Sequence) -> usize {
+    let min_length = DEFAULT_LENGTH.max(sequence.min_length());
+    (min_length..MAX_LENGTH)
+        .find(|length| sequence.fits_random_positions(*length))
+        .unwrap_or(MAX_LENGTH)
+}
+
+/// Fails, with a message for the operator, if sequence codes cannot have this length.
+fn check_length(length: usize, shape: &Shape, sequence: &Sequence) -> Result<(), String> {
+    let min_length = sequence.min_length();
+    if !(min_length..=MAX_LENGTH).contains(&length) {
+        let hint = if shape.scramble && length < min_length {
+            "; shorter codes need --code-scramble off"
+        } else {
+            ""
+        };
+        return Err(format!(
+            "--code-length must be from {min_length} to {MAX_LENGTH} with this alphabet{hint}"
+        ));
+    }
+    if !sequence.fits_random_positions(length) {
+        return Err("--code-random-positions must lie before the code's last character".to_owned());
+    }
+    Ok(())
 }

@@ -1,12 +1,14 @@
-//! Which kind of code one link gets.
+//! Choosing the strategy and length of one link's short code, from the request and the settings.
 
 use std::str::FromStr;
 
 use super::{Codes, MAX_LENGTH, hash};
 use crate::{Error, Result, message};
 
+/// The minimum entropy of a code that was requested as hard to guess.
 const UNGUESSABLE_BITS: u32 = 96;
 
+/// How a code is generated: from a counter, from the hash of the link's URL, or at random.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Strategy {
     #[default]
@@ -18,6 +20,7 @@ pub enum Strategy {
 impl Strategy {
     pub const ALL: [Self; 3] = [Self::Sequence, Self::Hash, Self::Random];
 
+    /// Returns the name that the settings and the API use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Sequence => "sequence",
@@ -35,18 +38,13 @@ impl FromStr for Strategy {
             .into_iter()
             .find(|strategy| strategy.name() == text)
             .ok_or_else(|| {
-                Error::invalid(
-                    "code.strategy",
-                    message!(
-                        "not-a-choice",
-                        choices = Self::ALL.map(Self::name).join(", ")
-                    ),
-                )
+                let choices = Self::ALL.map(Self::name).join(", ");
+                Error::invalid("code.strategy", message!("not-a-choice", choices = choices))
             })
     }
 }
 
-/// A user's wishes for one link's code. The settings decide the rest.
+/// What a user requested for one link's code. The settings decide whatever is left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CodeRequest {
     pub strategy: Option<Strategy>,
@@ -54,74 +52,85 @@ pub struct CodeRequest {
     pub hard_to_guess: bool,
 }
 
+/// The validated strategy and length with which one link's code is generated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Recipe {
     pub strategy: Strategy,
-    /// The shortest sequence or random code. A hash falls back on the sequence.
+    /// The minimum length of a sequence or random code. The hash strategy needs it too, since it
+    /// falls back on a sequence code if all its candidates are taken.
     pub length: usize,
 }
 
 impl Codes {
+    /// Validates a request, and fills in what it leaves out from the settings.
     pub fn recipe(&self, request: CodeRequest) -> Result<Recipe> {
-        let strategy = request.strategy.unwrap_or(if request.hard_to_guess {
-            Strategy::Random
-        } else {
-            self.strategy
-        });
-        if request.hard_to_guess && strategy != Strategy::Random {
-            return Err(Error::invalid("code.strategy", message!("code-not-random")));
-        }
-        if strategy == Strategy::Hash && !self.can_hash() {
-            return Err(Error::invalid(
-                "code.strategy",
-                message!("code-hash-alphabet"),
-            ));
-        }
-        let shortest = match strategy {
-            Strategy::Hash
-                if request
-                    .length
-                    .is_some_and(|length| length != hash::LENGTH as i64) =>
-            {
-                return Err(Error::invalid(
-                    "code.length",
-                    message!("code-hash-length", length = hash::LENGTH),
-                ));
-            }
+        let strategy = self.resolve_strategy(request)?;
+        let length = match strategy {
             Strategy::Hash => {
-                return Ok(Recipe {
-                    strategy,
-                    length: self.length,
-                });
+                check_hash_length(request.length)?;
+                self.default_length
             }
-            Strategy::Random if request.hard_to_guess => self.unguessable_length(),
-            Strategy::Random => self.sequence.shortest_length(),
-            Strategy::Sequence => self.shortest_sequence_length(),
-        };
-        let length = match request.length {
-            None => self.length.max(shortest),
-            Some(length) => (usize::try_from(length)
-                .ok()
-                .filter(|length| (shortest..=MAX_LENGTH).contains(length)))
-            .ok_or_else(|| {
-                Error::invalid(
-                    "code.length",
-                    message!("number-range", min = shortest, max = MAX_LENGTH),
-                )
-            })?,
+            Strategy::Random if request.hard_to_guess => {
+                self.resolve_length(request.length, self.unguessable_length())?
+            }
+            Strategy::Random => self.resolve_length(request.length, self.sequence.min_length())?,
+            Strategy::Sequence => {
+                self.resolve_length(request.length, self.shortest_sequence_length())?
+            }
         };
         Ok(Recipe { strategy, length })
     }
 
+    /// Returns the shortest length of a sequence code that has room for the random positions.
     pub fn shortest_sequence_length(&self) -> usize {
-        let fits = |length: &usize| self.sequence.fits_random_positions(*length);
-        (self.sequence.shortest_length()..self.length)
-            .find(fits)
-            .unwrap_or(self.length)
+        (self.sequence.min_length()..self.default_length)
+            .find(|length| self.sequence.fits_random_positions(*length))
+            .unwrap_or(self.default_length)
     }
 
+    /// Returns the minimum length of a code that is hard to guess.
     pub(super) fn unguessable_length(&self) -> usize {
-        // A bit to spare pays for the codes that are passed over as offensive.
-        self.alphabet.digits_for(1 << (UNGUESSABLE_BITS + 1)) + 1
+        // One spare bit makes up for the codes that are skipped as offensive.
+        let codes_needed = 1 << (UNGUESSABLE_BITS + 1);
+        self.alphabet.digits_needed(codes_needed) + 1
     }
+
+    fn resolve_strategy(&self, request: CodeRequest) -> Result<Strategy> {
+        let strategy = match request.strategy {
+            Some(strategy) => strategy,
+            None if request.hard_to_guess => Strategy::Random,
+            None => self.default_strategy,
+        };
+        if request.hard_to_guess && strategy != Strategy::Random {
+            return Err(Error::invalid("code.strategy", message!("code-not-random")));
+        }
+        if strategy == Strategy::Hash && !self.can_hash() {
+            let reason = message!("code-hash-alphabet");
+            return Err(Error::invalid("code.strategy", reason));
+        }
+        Ok(strategy)
+    }
+
+    /// Validates the requested length. Without one, it raises the default to `min_length`.
+    fn resolve_length(&self, requested: Option<i64>, min_length: usize) -> Result<usize> {
+        let Some(requested) = requested else {
+            return Ok(self.default_length.max(min_length));
+        };
+        match usize::try_from(requested) {
+            Ok(length) if (min_length..=MAX_LENGTH).contains(&length) => Ok(length),
+            _ => {
+                let reason = message!("number-range", min = min_length, max = MAX_LENGTH);
+                Err(Error::invalid("code.length", reason))
+            }
+        }
+    }
+}
+
+/// Refuses any requested length but the one that all hash codes have.
+fn check_hash_length(requested: Option<i64>) -> Result<()> {
+    if requested.is_some_and(|length| length != hash::LENGTH as i64) {
+        let reason = message!("code-hash-length", length = hash::LENGTH);
+        return Err(Error::invalid("code.length", reason));
+    }
+    Ok(())
 }

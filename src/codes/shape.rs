@@ -1,4 +1,5 @@
-//! The settings that shape codes: those in the database, and those that an operator gives.
+//! The settings for short codes: the format that is stored in the database, and the operator's
+//! flags that override it.
 
 use std::str::FromStr;
 
@@ -6,40 +7,46 @@ use serde::{Deserialize, Serialize};
 
 use super::{Alphabet, MAX_LENGTH, Ranges, Strategy};
 
-/// The most that a setting or a skip may give, far below what the database can count to.
+/// The largest sequence number that an operator may set, or skip ahead by. It is far below what
+/// the database can count to.
 pub const MAX_NUMBER: u64 = 1_000_000_000_000_000;
 
-/// Kept in the database, so that all nodes and restored backups agree. It has no `Debug`,
-/// which would show the secret.
+/// The settings that determine the format of codes. They are stored in the database, so that all
+/// nodes and restored backups agree. The type has no `Debug`, which would show the secret.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Shape {
+    /// The key for scrambling, which is also mixed into the hashes of URLs.
     pub secret: String,
     pub alphabet: Alphabet,
+    /// Whether the alphabet is shuffled, and sequence numbers are shifted and permuted.
     pub scramble: bool,
+    /// The lowest permanent sequence number that the operator allows.
     pub offset: u64,
     pub random_positions: RandomPositions,
     pub ranges: Ranges,
 }
 
 impl Shape {
+    /// Returns the default format with the given secret.
     pub fn new(secret: String) -> Self {
-        let (alphabet, random_positions, ranges) = Default::default();
         Self {
             secret,
-            alphabet,
+            alphabet: Alphabet::default(),
             scramble: true,
             offset: 0,
-            random_positions,
-            ranges,
+            random_positions: RandomPositions::default(),
+            ranges: Ranges::default(),
         }
     }
 
+    /// Returns the lowest sequence number for codes that are never reused. It lies above the
+    /// ranges that are reserved for expiring links.
     pub fn first_permanent_number(&self) -> u64 {
         self.offset.max(self.ranges.end())
     }
 }
 
-/// A part of the shape that is `None` stays as the database has it.
+/// The operator's `--code-*` flags. Where one is `None`, the stored setting stays in force.
 #[derive(Clone, Debug, Default)]
 pub struct CodeSettings {
     pub strategy: Strategy,
@@ -52,6 +59,7 @@ pub struct CodeSettings {
 }
 
 impl CodeSettings {
+    /// Returns the stored format, overridden by the flags that were given.
     pub fn reshape(&self, stored: Shape) -> Shape {
         Shape {
             secret: stored.secret,
@@ -67,20 +75,24 @@ impl CodeSettings {
     }
 }
 
-/// Where a sequence code has random characters: rising, and counted from 1.
+/// The positions at which a sequence code has extra, random characters. They are in ascending
+/// order and count from 1.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RandomPositions(Vec<usize>);
 
 impl RandomPositions {
+    /// Returns how many random characters a sequence code has.
     pub fn count(&self) -> usize {
         self.0.len()
     }
 
+    /// Returns the positions counted from 0.
     pub(super) fn indexes(&self) -> impl DoubleEndedIterator<Item = usize> {
         self.0.iter().map(|position| position - 1)
     }
 }
 
+/// Parses `none`, or a list such as `1,3,5`.
 impl FromStr for RandomPositions {
     type Err = &'static str;
 
@@ -88,20 +100,21 @@ impl FromStr for RandomPositions {
         if matches!(text, "none" | "") {
             return Ok(Self::default());
         }
-        let position = |text: &str| {
-            text.trim()
-                .parse()
-                .ok()
-                .filter(|position| (1..=MAX_LENGTH).contains(position))
-        };
-        let positions: Option<Vec<usize>> = text.split(',').map(position).collect();
-        let mut positions =
-            positions.ok_or("expected none, or positions from 1 to 64 such as 1,3,5")?;
+        let mut positions = text
+            .split(',')
+            .map(parse_position)
+            .collect::<Option<Vec<usize>>>()
+            .ok_or("expected none, or positions from 1 to 64 such as 1,3,5")?;
         positions.sort_unstable();
-        if positions.is_sorted_by(|a, b| a < b) {
-            Ok(Self(positions))
-        } else {
-            Err("a position is repeated")
+        let are_distinct = positions.is_sorted_by(|earlier, later| earlier < later);
+        if !are_distinct {
+            return Err("a position is repeated");
         }
+        Ok(Self(positions))
     }
+}
+
+fn parse_position(text: &str) -> Option<usize> {
+    let position = text.trim().parse().ok()?;
+    (1..=MAX_LENGTH).contains(&position).then_some(position)
 }

@@ -1,13 +1,14 @@
-//! Words that a generated code must not spell.
+//! The offensive words that a generated short code must not contain.
 
-/// Short on purpose: each entry costs codes, and one of three letters costs many.
-const OFFENSIVE: &[&str] = &[
+/// This list is short on purpose: each word rules out codes, and a three-letter word very many.
+const OFFENSIVE_WORDS: &[&str] = &[
     "anal", "anus", "bitch", "cock", "cunt", "dick", "fag", "fck", "fuck", "fuk", "kike", "kkk",
     "nazi", "nigg", "nmsl", "penis", "piss", "porn", "pussy", "rape", "sex", "shabi", "shit",
     "slut", "spic", "tits", "twat", "wank", "whore",
 ];
 
-/// In any case, and with digits read as the letters that they resemble.
+/// Returns whether the code contains an offensive word, ignoring case and reading digits as the
+/// letters that they resemble.
 pub fn is_offensive(code: &str) -> bool {
     let as_letter = |character: char| match character {
         '0' => 'o',
@@ -19,5 +20,5 @@ pub fn is_offensive(code: &str) -> bool {
         other => other.to_ascii_lowercase(),
     };
     let letters: String = code.chars().map(as_letter).collect();
-    OFFENSIVE.iter().any(|word| letters.contains(word))
+    OFFENSIVE_WORDS.iter().any(|word| letters.contains(word))
 }
