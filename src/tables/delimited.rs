@@ -1,193 +1,123 @@
-//! CSV and its relatives, down to a bare list of addresses.
+//! Reading an imported file as CSV: with commas, semicolons or tabs, or as a bare list of URLs.
 
 use std::io::Read;
 
-use super::columns::plain;
-use super::table::{MAX_COLUMNS, ROWS_SEARCHED, Table, is_an_address, worth_as_header};
-use super::text::Text;
-use super::{Take, from_io, unreadable};
-use crate::model::imports::{Delimiter, ImportOptions, ImportReport};
-use crate::model::links::Slug;
+use csv::StringRecord;
+
+use super::delimiter::{self, csv_reader};
+use super::header::looks_like_url;
+use super::table::{MAX_COLUMNS, Table};
+use super::text::TextReader;
+use super::{OnItem, from_io_error, unreadable};
+use crate::model::imports::{ImportOptions, ImportReport};
 use crate::{Error, Result, message};
 
-/// A last row of our own. If it does not come out as one, a quote was never closed.
-const END: &str = "\u{1}end";
+/// A row that is appended to the file. The CSV parser accepts a quote that is never closed, but
+/// this row then comes out as part of the quoted cell, which gives the mistake away.
+const SENTINEL_ROW: &str = "\u{1}end";
 
-fn sign(delimiter: Delimiter) -> char {
-    [',', ';', '\t', '\x1F'][delimiter as usize]
-}
-
-fn reader<R: Read>(text: R, delimiter: Delimiter) -> csv::Reader<R> {
-    csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(sign(delimiter) as u8)
-        .from_reader(text)
-}
-
-/// After a space the parser takes a quote for text, and splits what it encloses.
-fn cells_of(record: &csv::StringRecord, delimiter: Delimiter) -> Vec<String> {
-    let (mut cells, mut place) = (Vec::with_capacity(record.len()), 0);
-    while let Some(cell) = record.get(place) {
-        let opens = cell.starts_with(' ') && cell.trim_start().starts_with('"');
-        let closes = |last: &usize| {
-            record[*last].trim().ends_with('"') && (*last > place || cell.trim().len() > 1)
-        };
-        match (place..record.len().min(place + MAX_COLUMNS))
-            .take_while(|_| opens)
-            .find(closes)
-        {
-            Some(last) => {
-                let joined = Vec::from_iter((place..=last).map(|part| &record[part]))
-                    .join(&sign(delimiter).to_string());
-                cells.push(joined.trim()[1..joined.trim().len() - 1].replace("\"\"", "\""));
-                place = last;
-            }
-            None => cells.push(cell.to_owned()),
+/// Passes each link to `on_item`. `head` is the start of the same text, from which the delimiter
+/// is detected unless the options give one.
+pub fn read(
+    text: TextReader,
+    head: &str,
+    options: &ImportOptions,
+    report: &mut ImportReport,
+    on_item: OnItem,
+) -> Result<()> {
+    let delimiter = match options.delimiter {
+        Some(delimiter) => delimiter,
+        None => delimiter::detect(head)?,
+    };
+    let separator = delimiter::to_char(delimiter);
+    let row_size = text.row_size();
+    let sentinel_line = format!("\n{SENTINEL_ROW}\n");
+    let mut reader = csv_reader(text.chain(sentinel_line.as_bytes()), delimiter);
+    let mut record = StringRecord::new();
+    let mut table = Table::new(options, report, on_item);
+    while reader.read_record(&mut record).map_err(from_csv_error)? {
+        row_size.reset();
+        if record.as_slice() == SENTINEL_ROW {
+            break;
         }
-        place += 1;
+        // The reader's position is after the record, but a row is numbered by its first line.
+        let current_line = reader.position().line() as i64;
+        let breaks_in_cells = record.as_slice().matches('\n').count() as i64;
+        if record.as_slice().ends_with(&sentinel_line) {
+            let row = current_line - breaks_in_cells;
+            return Err(unreadable(message!("import-open-quote", row = row)));
+        }
+        // A complete record also has a line break of its own at its end.
+        let row = current_line - breaks_in_cells - 1;
+        if breaks_in_cells > 0 && has_swallowed_rows(&record, separator) {
+            return Err(unreadable(message!("import-stray-quote", row = row)));
+        }
+        table.push(row, record_to_cells(&record, separator))?;
     }
-    cells
+    table.finish()
 }
 
-/// Whether a stray quote has made one cell of rows like this one.
-fn has_swallowed_rows(record: &csv::StringRecord, delimiter: Delimiter) -> bool {
-    let Some(place) = record.iter().position(is_an_address) else {
+fn from_csv_error(error: csv::Error) -> Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => from_io_error(error),
+        other => Error::with_context("cannot parse the CSV file", format!("{other:?}")),
+    }
+}
+
+/// Returns whether a stray quote has merged later rows into one of this record's cells. The sign
+/// of it is a line within a cell that has a URL in the same column as the record itself.
+fn has_swallowed_rows(record: &StringRecord, separator: char) -> bool {
+    let Some(url_column) = record.iter().position(looks_like_url) else {
         return false;
     };
     record
         .iter()
         .flat_map(|cell| cell.lines().skip(1))
-        .any(|line| {
-            line.contains(sign(delimiter))
-                && line
-                    .split(sign(delimiter))
-                    .nth(place)
-                    .is_some_and(|cell| cell.contains('/') && is_an_address(cell))
-        })
+        .filter(|line| line.contains(separator))
+        .filter_map(|line| line.split(separator).nth(url_column))
+        .any(|cell| cell.contains('/') && looks_like_url(cell))
 }
 
-pub fn read(
-    text: Text,
-    head: &str,
-    options: &ImportOptions,
-    report: &mut ImportReport,
-    take: Take,
-) -> Result<()> {
-    let (delimiter, row_bytes, end) = (
-        options.delimiter.map_or_else(|| detect(head), Ok)?,
-        text.row_bytes.clone(),
-        format!("\n{END}\n"),
-    );
-    let (mut reader, mut record) = (
-        reader(text.chain(end.as_bytes()), delimiter),
-        csv::StringRecord::new(),
-    );
-    let mut table = Table::new(options, report, take);
-    let as_io = |error: csv::Error| match error.into_kind() {
-        csv::ErrorKind::Io(error) => from_io(error),
-        other => Error::internal(format!("{other:?}")),
-    };
-    while reader.read_record(&mut record).map_err(as_io)? {
-        row_bytes.set(0);
-        let breaks = record.as_slice().matches('\n').count() as i64;
-        if record.as_slice() == END {
-            break;
+/// Returns a record's cells, and repairs those that have a space before their opening quote.
+///
+/// In `a, "b, c"` the parser takes the quotes for text, and splits what they enclose.
+fn record_to_cells(record: &StringRecord, separator: char) -> Vec<String> {
+    let mut cells = Vec::with_capacity(record.len());
+    let mut index = 0;
+    while let Some(cell) = record.get(index) {
+        if let Some(last) = find_closing_quote(record, index) {
+            let parts: Vec<&str> = (index..=last).map(|part| &record[part]).collect();
+            cells.push(unquote(&parts.join(&separator.to_string())));
+            index = last + 1;
+        } else {
+            cells.push(cell.to_owned());
+            index += 1;
         }
-        if record.as_slice().ends_with(&end) {
-            return Err(unreadable(message!(
-                "import-open-quote",
-                row = reader.position().line() as i64 - breaks
-            )));
-        }
-        if breaks > 0 && has_swallowed_rows(&record, delimiter) {
-            return Err(unreadable(message!(
-                "import-stray-quote",
-                row = reader.position().line() as i64 - 1 - breaks
-            )));
-        }
-        table.push(
-            reader.position().line() as i64 - 1 - breaks,
-            cells_of(&record, delimiter),
-        )?;
     }
-    table.finish()
+    cells
 }
 
-fn detect(head: &str) -> Result<Delimiter> {
-    let rows = |delimiter: Delimiter| -> Vec<Vec<String>> {
-        let records = reader(head.as_bytes(), delimiter)
-            .into_records()
-            .flatten()
-            .filter(|record| !record.as_slice().trim().is_empty());
-        records
-            .map(|record| record.iter().map(|cell| cell.trim().to_owned()).collect())
-            .collect()
+/// If the cell at `first` opens a quote after a space, returns the index of the closing cell.
+fn find_closing_quote(record: &StringRecord, first: usize) -> Option<usize> {
+    let cell = record.get(first)?;
+    let opens_quote = cell.starts_with(' ') && cell.trim_start().starts_with('"');
+    if !opens_quote {
+        return None;
+    }
+    // A cell that is only the opening quote does not close itself.
+    let search_start = if cell.trim() == "\"" {
+        first + 1
+    } else {
+        first
     };
-    let tables = [Delimiter::Tab, Delimiter::Semicolon, Delimiter::Comma]
-        .map(|delimiter| (delimiter, rows(delimiter)));
-    let headers = tables.iter().flat_map(|(delimiter, rows)| {
-        rows.iter()
-            .take(ROWS_SEARCHED)
-            .filter(|cells| cells.len() > 1)
-            .filter_map(|cells| Some((worth_as_header(cells)?, cells.len(), *delimiter)))
-    });
-    if let Some((.., delimiter)) = headers.max() {
-        return Ok(delimiter);
-    }
+    let search_end = record.len().min(first + MAX_COLUMNS);
+    (search_start..search_end).find(|index| record[*index].trim().ends_with('"'))
+}
 
-    // "Links" may be a title instead.
-    let is_lone_header =
-        |line: &str| worth_as_header(&[line.to_owned()]).is_some() && plain(line) != "links";
-    if head
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .take_while(|line| !line.contains('.'))
-        .last()
-        .is_some_and(is_lone_header)
-    {
-        return Ok(Delimiter::None);
-    }
-
-    // Without a header, a comma may be part of an address.
-    for (delimiter, rows) in &tables {
-        let links = Vec::from_iter(
-            rows.iter()
-                .filter(|cells| cells.iter().any(|cell| is_an_address(cell))),
-        );
-        let split = Vec::from_iter(links.iter().filter(|cells| cells.len() > 1));
-        let has_slug = |cells: &Vec<String>| cells[1].is_empty() || Slug::custom(&cells[1]).is_ok();
-        let has_header = rows
-            .first()
-            .is_some_and(|first| first.len() > 1 && !first.iter().any(|cell| is_an_address(cell)));
-        let is_table = |cells: &Vec<String>| {
-            has_header
-                || has_slug(cells)
-                || !is_an_address(&cells[0])
-                || *delimiter == Delimiter::Tab
-        };
-        // As in `?ids=1,2` or `@48.8,2.35`.
-        let splits_numbers = |cells: &Vec<String>| {
-            *delimiter == Delimiter::Comma
-                && !has_header
-                && cells[0].ends_with(|last: char| last.is_ascii_digit())
-                && cells[1].parse::<f64>().is_ok()
-        };
-        match split.iter().filter(|cells| is_table(cells)).count() {
-            0 => {}
-            count
-                if 2 * count > links.len() && !split.iter().any(|cells| splits_numbers(cells)) =>
-            {
-                return Ok(*delimiter);
-            }
-            _ => {
-                return Err(Error::invalid(
-                    "delimiter",
-                    message!("import-delimiter", delimiter = delimiter.name()),
-                ));
-            }
-        }
-    }
-    Ok(Delimiter::None)
+/// Removes the quotes around a cell, and turns the doubled quotes within it into single ones.
+fn unquote(cell: &str) -> String {
+    let cell = cell.trim();
+    let cell = cell.strip_prefix('"').unwrap_or(cell);
+    let cell = cell.strip_suffix('"').unwrap_or(cell);
+    cell.replace("\"\"", "\"")
 }

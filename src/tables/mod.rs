@@ -1,7 +1,13 @@
-//! Reading a file of any kind, which is known by its content, as links and logged clicks.
+//! Reading an imported file as a stream of links and click log entries.
+//!
+//! The file may be an xlsx workbook, or CSV, JSON or a YOURLS SQL dump, each optionally in gzip.
+//! Its format is detected from its content. [`spreadsheet`] writes CSV for exports.
 
-pub mod columns;
+mod columns;
 mod delimited;
+mod delimiter;
+mod header;
+mod item;
 mod json;
 pub mod spreadsheet;
 mod sql;
@@ -9,141 +15,114 @@ mod table;
 mod text;
 mod workbook;
 
+pub use item::{Item, LoggedClick, Record};
+
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
+use self::text::TextReader;
 use crate::i18n::Message;
 use crate::model::error::RefusalKind;
-use crate::model::imports::{Field, ImportOptions, ImportReport, Source};
+use crate::model::imports::{ImportOptions, ImportReport};
 use crate::{Error, Result, message};
 
-pub enum Item {
-    Link(Record),
-    Click(LoggedClick),
+/// The first bytes of a zip archive, which an xlsx workbook is.
+const ZIP_MAGIC: [u8; 4] = *b"PK\x03\x04";
+/// The first bytes of Excel's older, binary xls format, which is not supported.
+const XLS_MAGIC: [u8; 4] = *b"\xD0\xCF\x11\xE0";
+
+/// The callback that receives each item of a file. If it fails, reading stops with its error.
+type OnItem<'a> = &'a mut dyn FnMut(Item) -> Result<()>;
+
+enum TextFormat {
+    Json,
+    SqlDump,
+    Delimited,
 }
 
-/// One link's cells. A list has an entry on each line.
-pub struct Record {
-    pub number: i64,
-    pub source: Source,
-    cells: Vec<(Field, String)>,
-    /// Why its cells cannot be trusted.
-    pub fault: Option<Message>,
-}
-
-impl Record {
-    fn new(
-        number: i64,
-        source: Source,
-        cells: impl IntoIterator<Item = (Option<Field>, String)>,
-    ) -> Self {
-        let trimmed = |text: String| {
-            if text.trim().len() == text.len() {
-                text
-            } else {
-                text.trim().to_owned()
-            }
-        };
-        Self {
-            number,
-            source,
-            cells: cells
-                .into_iter()
-                .filter_map(|(field, text)| Some((field?, trimmed(text))))
-                .collect(),
-            fault: None,
-        }
-    }
-
-    pub fn get(&self, field: Field) -> &str {
-        self.cells
-            .iter()
-            .find(|(known, _)| *known == field)
-            .map_or("", |(_, text)| text)
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.cells.iter().map(|(_, text)| text.len()).sum()
-    }
-}
-
-pub struct LoggedClick {
-    pub id: i64,
-    pub time: String,
-    pub slug: String,
-    pub referrer: String,
-    pub user_agent: String,
-    pub address: String,
-    pub country: String,
-}
-
-impl LoggedClick {
-    pub fn bytes(&self) -> usize {
-        [
-            &self.time,
-            &self.slug,
-            &self.referrer,
-            &self.user_agent,
-            &self.address,
-            &self.country,
-        ]
-        .map(String::len)
-        .iter()
-        .sum()
-    }
-}
-
-type Take<'a> = &'a mut dyn FnMut(Item) -> Result<()>;
-
-/// It notes in the report what kind of file this is.
-pub fn each_item(
+/// Reads the file from its start and passes each item to `on_item`. The encoding, source and
+/// columns that it detects go into `report`.
+pub fn read_items(
     file: &File,
     options: &ImportOptions,
     report: &mut ImportReport,
-    take: Take,
+    on_item: OnItem,
 ) -> Result<()> {
     let mut magic = [0; 4];
-    file.read_at(&mut magic, 0).map_err(Error::internal)?;
-    match &magic {
-        b"PK\x03\x04" => return workbook::read(file, options, report, take),
-        b"\xD0\xCF\x11\xE0" => return Err(unreadable(message!("import-old-workbook"))),
-        _ => {}
-    }
-    let encoding = text::encoding(file, options.encoding.as_deref())?;
-    report.encoding = Some(encoding.name().to_ascii_lowercase());
-    let head = text::head(file, encoding)?;
-    let start = head.trim_start();
-    let (mut signs, text) = (
-        start.chars().filter(|sign| !sign.is_whitespace()),
-        text::Text::open(file, encoding)?,
-    );
-    match (signs.next(), signs.next()) {
-        (None, _) => Err(unreadable(message!("import-empty"))),
-        (Some('<'), _) => Err(unreadable(message!("import-unknown-kind"))),
-        _ if start.contains('\0') && !sql::is_a_dump(start) => {
-            Err(unreadable(message!("import-unknown-kind")))
-        }
-        (Some('['), Some('{' | '[' | ']' | '"')) | (Some('{'), _) => match options.columns {
-            Some(_) => Err(Error::invalid("columns", message!("import-json-columns"))),
-            None => json::read(text, report, take),
-        },
-        _ if sql::is_a_dump(start) => sql::read(text, report, take),
-        _ => delimited::read(text, &head, options, report, take),
+    file.read_at(&mut magic, 0).map_err(file_error)?;
+    match magic {
+        ZIP_MAGIC => workbook::read(file, options, report, on_item),
+        XLS_MAGIC => Err(unreadable(message!("import-old-workbook"))),
+        _ => read_text_file(file, options, report, on_item),
     }
 }
 
+fn read_text_file(
+    file: &File,
+    options: &ImportOptions,
+    report: &mut ImportReport,
+    on_item: OnItem,
+) -> Result<()> {
+    let encoding = text::detect_encoding(file, options.encoding.as_deref())?;
+    report.encoding = Some(encoding.name().to_ascii_lowercase());
+    let head = text::read_head(file, encoding)?;
+    let text = TextReader::open(file, encoding)?;
+    match detect_text_format(&head)? {
+        TextFormat::Json if options.columns.is_some() => {
+            Err(Error::invalid("columns", message!("import-json-columns")))
+        }
+        TextFormat::Json => json::read(text, report, on_item),
+        TextFormat::SqlDump => sql::read(text, report, on_item),
+        TextFormat::Delimited => delimited::read(text, &head, options, report, on_item),
+    }
+}
+
+/// Detects the format from the start of the text. Refuses an empty file, HTML, XML and binary data.
+fn detect_text_format(head: &str) -> Result<TextFormat> {
+    let head = head.trim_start();
+    let mut characters = head.chars().filter(|character| !character.is_whitespace());
+    let Some(first) = characters.next() else {
+        return Err(unreadable(message!("import-empty")));
+    };
+    let second = characters.next();
+
+    let is_markup = first == '<';
+    let is_binary = head.contains('\0') && !sql::looks_like_dump(head);
+    if is_markup || is_binary {
+        return Err(unreadable(message!("import-unknown-kind")));
+    }
+    // A CSV file may start with a bracket too, so the character after it must suit JSON.
+    let is_json_array = first == '[' && matches!(second, Some('{' | '[' | ']' | '"'));
+    if first == '{' || is_json_array {
+        Ok(TextFormat::Json)
+    } else if sql::looks_like_dump(head) {
+        Ok(TextFormat::SqlDump)
+    } else {
+        Ok(TextFormat::Delimited)
+    }
+}
+
+/// Builds the error for a file whose content cannot be understood.
 fn unreadable(reason: Message) -> Error {
     Error::refused(RefusalKind::InvalidField, reason)
 }
 
+/// Builds the error for a file that exceeds a limit.
 fn too_large(reason: Message) -> Error {
     Error::refused(RefusalKind::TooLarge, reason)
 }
 
-/// Our own readers send a refusal up through the parsers inside an I/O error.
-fn from_io(error: io::Error) -> Error {
-    error.downcast().unwrap_or_else(|error: io::Error| {
-        unreadable(message!("import-damaged", cause = error.to_string()))
-    })
+/// Builds the error for a failure of the file system, for which the content is not to blame.
+fn file_error(error: io::Error) -> Error {
+    Error::with_context("cannot read the file to import", error)
+}
+
+/// Converts an I/O error from a decoder or parser. The readers in this module pass their own
+/// errors up through those wrapped in an I/O error; any other means that the file is damaged.
+fn from_io_error(error: io::Error) -> Error {
+    match error.downcast::<Error>() {
+        Ok(own_error) => own_error,
+        Err(error) => unreadable(message!("import-damaged", cause = error.to_string())),
+    }
 }

@@ -1,53 +1,65 @@
-//! CSV that spreadsheets open correctly, and in which no cell runs as a formula.
+//! Writing CSV that spreadsheet programs open correctly, and in which no cell runs as a formula.
 
 use crate::{Error, Result};
 
-/// Tells Excel that the file is UTF-8.
+/// At the start of a file, this tells Excel that the file is UTF-8.
 pub const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
+/// The characters with which a formula starts, in their ASCII and full-width forms.
+const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+
+/// One row of a CSV file.
 pub type Cells = Vec<String>;
 
+/// Builds a row from borrowed texts.
 pub fn cells<'a>(texts: impl IntoIterator<Item = &'a str>) -> Cells {
     texts.into_iter().map(str::to_owned).collect()
 }
 
+/// Encodes rows as CSV with CRLF line ends and escaped formulas. It adds no byte order mark.
 pub fn write(rows: impl IntoIterator<Item = Cells>) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
         .from_writer(Vec::new());
     for row in rows {
         writer
-            .write_record(row.iter().map(|cell| defused(cell)))
+            .write_record(row.iter().map(|cell| escape_formulas(cell)))
             .map_err(Error::internal)?;
     }
     writer.into_inner().map_err(Error::internal)
 }
 
-/// Apostrophes are passed over, so that text which already had one gets another, and comes back whole.
-fn starts_a_formula(part: &str) -> bool {
-    part.trim_start_matches([' ', '"', '\''])
-        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+/// Inserts an apostrophe wherever a spreadsheet would begin a formula: at the start of the cell,
+/// and after a semicolon, at which spreadsheets split cells in much of the world.
+fn escape_formulas(cell: &str) -> String {
+    let parts: Vec<String> = cell
+        .split(';')
+        .map(|part| {
+            if starts_formula(part) {
+                format!("'{part}")
+            } else {
+                part.to_owned()
+            }
+        })
+        .collect();
+    parts.join(";")
 }
 
-/// Puts an apostrophe where a spreadsheet would begin a formula: at the start, and after a
-/// semicolon, at which it splits cells in much of the world.
-fn defused(cell: &str) -> String {
-    Vec::from_iter(cell.split(';').map(|part| {
-        if starts_a_formula(part) {
-            format!("'{part}")
-        } else {
-            part.to_owned()
-        }
-    }))
-    .join(";")
+/// Reverses [`escape_formulas`], for importing an exported file.
+pub(super) fn unescape_formulas(cell: &str) -> String {
+    let parts: Vec<&str> = cell
+        .split(';')
+        .map(|part| match part.strip_prefix('\'') {
+            Some(rest) if starts_formula(rest) => rest,
+            _ => part,
+        })
+        .collect();
+    parts.join(";")
 }
 
-/// The text that a cell was defused from.
-pub fn original(cell: &str) -> String {
-    Vec::from_iter(cell.split(';').map(|part| {
-        part.strip_prefix('\'')
-            .filter(|rest| starts_a_formula(rest))
-            .unwrap_or(part)
-    }))
-    .join(";")
+/// Returns whether the text could run as a formula. Leading apostrophes are ignored, so that a
+/// text which already has one gets another, and is unchanged after unescaping.
+fn starts_formula(text: &str) -> bool {
+    text.trim_start_matches([' ', '"', '\''])
+        .starts_with(FORMULA_STARTS)
 }

@@ -1,270 +1,208 @@
-//! Rows of cells, from a text file or a workbook: finding the header, and making links of the rest.
+//! Turning the rows of a CSV file or a workbook into link records.
+//!
+//! The first rows are buffered until the header has been found and each column has its field.
+//! Later rows are passed on as they arrive.
 
-use super::columns::{may_name, plain, understand};
-use super::{Item, Record, Take, spreadsheet, unreadable};
+use super::columns::{Layout, normalize_name};
+use super::header::{self, HEADERLESS_FIELDS, ROWS_SEARCHED, Row};
+use super::{Item, OnItem, Record, spreadsheet, too_large, unreadable};
 use crate::model::imports::{Column, Field, ImportOptions, ImportReport, Source};
 use crate::model::text::line;
 use crate::{Error, Result, message};
 
-/// Rows that are not empty, among which the header must be.
-pub const ROWS_SEARCHED: usize = 20;
+/// A table with a row that is wider than this is refused.
 pub const MAX_COLUMNS: usize = 200;
 
-pub fn is_an_address(cell: &str) -> bool {
-    let cell = cell.trim();
-    let is_a_name = |host: &str| {
-        host.rsplit_once('.').is_some_and(|(name, ending)| {
-            !name.is_empty() && ending.len() >= 2 && ending.chars().all(char::is_alphabetic)
-        }) && host
-            .chars()
-            .all(|character| character.is_alphanumeric() || ".-".contains(character))
-    };
-    match cell.split_once(':') {
-        Some((scheme, rest))
-            if rest.starts_with("//") || ["mailto", "tel", "sms"].contains(&scheme) =>
-        {
-            scheme
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
-        }
-        _ => cell.split(['/', '?', ':']).next().is_some_and(is_a_name),
-    }
-}
-
-/// How many of its cells name a field, if one of them names the destination.
-pub fn worth_as_header(cells: &[String]) -> Option<usize> {
-    let fields = understand(cells).1;
-    (fields.contains(&Some(Field::Url)) && !cells.iter().any(|cell| cell.contains("://")))
-        .then(|| fields.iter().flatten().count())
-}
-
-/// Completes `fields` by the first link's cells. Where an old short link could be taken for the
-/// destination, no column gets that field, and so the user is asked.
-fn place_destination(
-    fields: &mut [Option<Field>],
-    header: &[String],
-    source: Source,
-    cells: &[String],
-) {
-    let unnamed = Vec::from_iter(
-        (0..cells.len().min(fields.len()))
-            .filter(|place| fields[*place].is_none() && is_an_address(&cells[*place])),
-    );
-    // Without a header, the third cell is a title.
-    let whole = Vec::from_iter(
-        unnamed
-            .iter()
-            .filter(|place| cells[**place].contains('/') && (!header.is_empty() || **place < 2)),
-    );
-    if let Some(named) = fields.iter().position(|field| *field == Some(Field::Url)) {
-        if source == Source::Sheet
-            && !whole.is_empty()
-            && !fields.contains(&Some(Field::ShortUrl))
-            && may_name(&header[named], Field::ShortUrl)
-        {
-            fields[named] = Some(Field::ShortUrl);
-        }
-        return;
-    }
-    match whole
-        .first()
-        .copied()
-        .or(unnamed.first())
-        .filter(|_| whole.len() < 2)
-    {
-        Some(0) if header.is_empty() => {
-            fields[..3].copy_from_slice(&[Some(Field::Url), Some(Field::Slug), Some(Field::Title)])
-        }
-        Some(_) if header.is_empty() && !cells[0].trim().is_empty() => {}
-        Some(place) => fields[*place] = Some(Field::Url),
-        None => {}
-    }
-}
-
+/// Receives a table's rows one at a time, and passes a record for each link to a callback.
 pub struct Table<'a> {
     options: &'a ImportOptions,
     report: &'a mut ImportReport,
-    take: Take<'a>,
-    /// Until the header is found.
-    waiting: Vec<(i64, Vec<String>)>,
+    on_item: OnItem<'a>,
+    /// The first rows, which wait here until the columns have been detected.
+    buffered_rows: Vec<Row>,
+    /// The field of each column, or `None` until the columns have been detected.
     fields: Option<Vec<Option<Field>>>,
-    /// Empty if there is none.
+    /// The header's cells. This is empty if the table has no header.
     header: Vec<String>,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(options: &'a ImportOptions, report: &'a mut ImportReport, take: Take<'a>) -> Self {
+    /// Starts an empty table. The source and columns that it detects go into `report`.
+    pub fn new(
+        options: &'a ImportOptions,
+        report: &'a mut ImportReport,
+        on_item: OnItem<'a>,
+    ) -> Self {
         Self {
             options,
             report,
-            take,
-            waiting: Vec::new(),
+            on_item,
+            buffered_rows: Vec::new(),
             fields: None,
             header: Vec::new(),
         }
     }
 
+    /// Adds the row that has this number in the file. Empty rows are skipped.
     pub fn push(&mut self, number: i64, mut cells: Vec<String>) -> Result<()> {
-        while cells.pop_if(|last| last.trim().is_empty()).is_some() {}
+        while cells.last().is_some_and(|last| last.trim().is_empty()) {
+            cells.pop();
+        }
         if cells.is_empty() {
             return Ok(());
         }
         if cells.len() > MAX_COLUMNS {
-            return Err(super::too_large(message!(
-                "import-columns",
-                row = number,
-                limit = MAX_COLUMNS
-            )));
+            let reason = message!("import-columns", row = number, limit = MAX_COLUMNS);
+            return Err(too_large(reason));
         }
+        let row = Row { number, cells };
         if self.fields.is_some() {
-            return self.emit(number, cells);
+            return self.emit(row);
         }
-        self.waiting.push((number, cells));
-        if self.waiting.len() < ROWS_SEARCHED {
-            Ok(())
-        } else {
-            self.settle()
-        }
-    }
-
-    pub fn finish(mut self) -> Result<()> {
-        if self.fields.is_none() {
-            self.settle()
-        } else {
-            Ok(())
-        }
-    }
-
-    fn settle(&mut self) -> Result<()> {
-        let mut rows = std::mem::take(&mut self.waiting);
-        let first_link = rows
-            .iter()
-            .position(|(_, cells)| cells.iter().any(|cell| is_an_address(cell)));
-        let width = first_link.map_or(0, |place| rows[place].1.len());
-        // A title such as "Links" names a field too, but fewer than the header beneath it, and is narrower than the rows.
-        let known = rows.iter().enumerate().filter_map(|(place, (_, cells))| {
-            Some((
-                worth_as_header(cells).filter(|_| cells.len() > 1 || width <= 1)?,
-                cells.len(),
-                std::cmp::Reverse(place),
-            ))
-        });
-        let unknown = || {
-            first_link
-                .and_then(|place| place.checked_sub(1))
-                .filter(|place| rows[*place].1.len() >= width)
-        };
-        let header = known.max().map(|(.., place)| place.0).or_else(unknown);
-        let body = rows.split_off(
-            header
-                .map(|place| place + 1)
-                .or(first_link)
-                .ok_or_else(|| unreadable(message!("import-no-links")))?,
-        );
-        self.header = rows
-            .pop()
-            .filter(|_| header.is_some())
-            .map(|(_, cells)| cells)
-            .unwrap_or_default();
-
-        let (source, mut fields) = understand(&self.header);
-        let width = body
-            .iter()
-            .map(|(_, cells)| cells.len())
-            .filter(|_| header.is_none())
-            .fold(self.header.len(), usize::max);
-        fields.resize(width.max(if header.is_none() { 3 } else { 0 }), None);
-        let first = body
-            .iter()
-            .map(|(_, cells)| cells)
-            .find(|cells| cells.iter().any(|cell| is_an_address(cell)));
-        first
-            .into_iter()
-            .for_each(|cells| place_destination(&mut fields, &self.header, source, cells));
-        let chosen = self.choose(&mut fields);
-        let example = |place: usize| {
-            body.iter()
-                .filter_map(|(_, cells)| cells.get(place))
-                .find(|cell| !cell.trim().is_empty())
-                .map(|cell| line::excerpt(cell))
-        };
-        let column = |place: usize| Column {
-            header: line::excerpt(self.header.get(place).map_or("", |name| name.trim())),
-            field: fields[place],
-            example: example(place).unwrap_or_default(),
-        };
-        (self.report.source, self.report.columns) = (source, (0..width).map(column).collect());
-        chosen?;
-        if !fields.contains(&Some(Field::Url)) {
-            return Err(Error::invalid("columns", message!("import-no-url-column")));
-        }
-        self.fields = Some(fields);
-        body.into_iter()
-            .try_for_each(|(number, cells)| self.emit(number, cells))
-    }
-
-    /// What the user has said goes before what the header seems to say.
-    fn choose(&self, fields: &mut [Option<Field>]) -> Result<()> {
-        for choice in self
-            .options
-            .columns
-            .iter()
-            .flat_map(|typed| typed.split(','))
-        {
-            let (column, field) = choice.rsplit_once('=').unwrap_or((choice, ""));
-            let field = Some(field.trim())
-                .filter(|name| *name != "ignore")
-                .map(str::parse)
-                .transpose()?;
-            let by_number = column
-                .trim()
-                .parse::<usize>()
-                .ok()
-                .and_then(|number| number.checked_sub(1))
-                .filter(|place| *place < fields.len());
-            let place = by_number.or_else(|| {
-                self.header
-                    .iter()
-                    .position(|name| plain(name) == plain(column))
-            });
-            let place = place.ok_or_else(|| {
-                Error::invalid(
-                    "columns",
-                    message!("import-no-such-column", column = line::excerpt(column)),
-                )
-            })?;
-            fields
-                .iter_mut()
-                .for_each(|other| _ = other.take_if(|other| Some(*other) == field));
-            fields[place] = field;
+        self.buffered_rows.push(row);
+        if self.buffered_rows.len() >= ROWS_SEARCHED {
+            self.flush_buffered_rows()?;
         }
         Ok(())
     }
 
-    fn emit(&mut self, number: i64, cells: Vec<String>) -> Result<()> {
-        // Pages that were pasted beneath each other repeat it.
-        if cells == self.header {
+    /// Ends the table, and passes on the rows of one so short that they are all still buffered.
+    pub fn finish(mut self) -> Result<()> {
+        if self.fields.is_none() {
+            self.flush_buffered_rows()?;
+        }
+        Ok(())
+    }
+
+    /// Detects the header and the columns from the buffered rows, and passes on their links.
+    fn flush_buffered_rows(&mut self) -> Result<()> {
+        let body = self.split_off_header()?;
+        self.fields = Some(self.detect_fields(&body)?);
+        for row in body {
+            self.emit(row)?;
+        }
+        Ok(())
+    }
+
+    /// Empties the buffer, stores the header if there is one, and returns the rows beneath it.
+    /// Rows above the header, or above the first link if there is no header, are dropped.
+    fn split_off_header(&mut self) -> Result<Vec<Row>> {
+        let mut rows = std::mem::take(&mut self.buffered_rows);
+        if let Some(header_index) = header::find_header(&rows) {
+            self.header = std::mem::take(&mut rows[header_index].cells);
+            return Ok(rows.split_off(header_index + 1));
+        }
+        match header::find_first_link(&rows) {
+            Some(first_link) => Ok(rows.split_off(first_link)),
+            None => Err(unreadable(message!("import-no-links"))),
+        }
+    }
+
+    /// Decides each column's field from the header, the first link and the user's options.
+    fn detect_fields(&mut self, body: &[Row]) -> Result<Vec<Option<Field>>> {
+        let mut layout = Layout::recognize(&self.header);
+        let mut width = self.header.len();
+        if self.header.is_empty() {
+            width = body.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+            let field_count = width.max(HEADERLESS_FIELDS.len());
+            layout.fields.resize(field_count, None);
+        }
+        if let Some(first_link) = header::find_first_link(body) {
+            header::infer_url_column(&mut layout, &self.header, &body[first_link].cells);
+        }
+
+        // The report lists the columns even after an error, so that the user can assign them.
+        let overridden = self.apply_column_overrides(&mut layout.fields);
+        self.report.source = layout.source;
+        self.report.columns = (0..width)
+            .map(|index| self.describe_column(index, layout.fields[index], body))
+            .collect();
+        overridden?;
+
+        if !layout.fields.contains(&Some(Field::Url)) {
+            return Err(Error::invalid("columns", message!("import-no-url-column")));
+        }
+        Ok(layout.fields)
+    }
+
+    /// Applies the option `columns`, such as `Website=url,3=slug,Notes=ignore`, which takes
+    /// precedence over what was detected.
+    fn apply_column_overrides(&self, fields: &mut [Option<Field>]) -> Result<()> {
+        let Some(overrides) = &self.options.columns else {
+            return Ok(());
+        };
+        for entry in overrides.split(',') {
+            let (column, field_name) = entry.rsplit_once('=').unwrap_or((entry, ""));
+            let field = match field_name.trim() {
+                "ignore" => None,
+                name => Some(name.parse::<Field>()?),
+            };
+            let index = self.find_column(column, fields.len())?;
+            // Only one column can hold a field.
+            for other in fields.iter_mut() {
+                if *other == field {
+                    *other = None;
+                }
+            }
+            fields[index] = field;
+        }
+        Ok(())
+    }
+
+    /// Returns the index of a column that the user gave by its number, from 1, or by its header.
+    fn find_column(&self, column: &str, column_count: usize) -> Result<usize> {
+        if let Ok(number) = column.trim().parse::<usize>()
+            && (1..=column_count).contains(&number)
+        {
+            return Ok(number - 1);
+        }
+        let wanted = normalize_name(column);
+        self.header
+            .iter()
+            .position(|name| normalize_name(name) == wanted)
+            .ok_or_else(|| {
+                let reason = message!("import-no-such-column", column = line::excerpt(column));
+                Error::invalid("columns", reason)
+            })
+    }
+
+    /// Describes a column for the report, with its first non-empty cell as the example.
+    fn describe_column(&self, index: usize, field: Option<Field>, body: &[Row]) -> Column {
+        let name = self.header.get(index).map_or("", |name| name.trim());
+        let example = body
+            .iter()
+            .filter_map(|row| row.cells.get(index))
+            .find(|cell| !cell.trim().is_empty());
+        Column {
+            header: line::excerpt(name),
+            field,
+            example: example.map(|cell| line::excerpt(cell)).unwrap_or_default(),
+        }
+    }
+
+    /// Passes a row to the callback as a link record.
+    fn emit(&mut self, row: Row) -> Result<()> {
+        // Several exports that were pasted beneath each other repeat the header.
+        if row.cells == self.header {
             return Ok(());
         }
-        let (fields, source) = (
-            self.fields.as_deref().unwrap_or_default(),
-            self.report.source,
-        );
-        let fault = (cells.len() > fields.len()).then(|| message!("import-extra-cells"));
-        let original = |cell: String| {
-            if matches!(source, Source::Duan | Source::Dub) && cell.contains('\'') {
-                spreadsheet::original(cell.trim())
-            } else {
-                cell
-            }
-        };
-        (self.take)(Item::Link(Record {
-            fault,
-            ..Record::new(
-                number,
-                source,
-                fields.iter().copied().zip(cells.into_iter().map(original)),
-            )
-        }))
+        let fields = self.fields.as_deref().unwrap_or_default();
+        let source = self.report.source;
+        let has_extra_cells = row.cells.len() > fields.len();
+        let values = row.cells.into_iter().map(|cell| unescape(cell, source));
+        let mut record = Record::new(row.number, source, fields, values);
+        if has_extra_cells {
+            record.error = Some(message!("import-extra-cells"));
+        }
+        (self.on_item)(Item::Link(record))
+    }
+}
+
+/// Removes the apostrophes with which Duan and Dub keep exported cells from running as formulas.
+fn unescape(cell: String, source: Source) -> String {
+    if matches!(source, Source::Duan | Source::Dub) && cell.contains('\'') {
+        spreadsheet::unescape_formulas(cell.trim())
+    } else {
+        cell
     }
 }

@@ -1,4 +1,7 @@
-//! A file as UTF-8 with plain line ends, unpacked if it is gzip, and within limits.
+//! Reading an imported file as UTF-8 text with `\n` line ends, whatever its encoding.
+//!
+//! A gzip file is decompressed on the way. Its decompressed size and the length of each row are
+//! limited, so that no upload can exhaust the server's memory or time.
 
 use std::cell::Cell;
 use std::fs::File;
@@ -10,123 +13,173 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use super::{from_io, too_large};
+use super::{file_error, from_io_error, too_large};
 use crate::model::text::encoding::labelled_or_guessed;
 use crate::{Error, Result, message};
 
+const MEBIBYTE: u64 = 1 << 20;
+const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
+/// How much of the start of a file is used to detect its format and delimiter.
 const HEAD_BYTES: u64 = 256 << 10;
-/// Room for a link with a hundred of the longest destinations.
+/// This leaves room for a link with a hundred of the longest destination URLs.
 const MAX_ROW_MEBIBYTES: usize = 4;
+const MAX_ROW_BYTES: usize = MAX_ROW_MEBIBYTES * MEBIBYTE as usize;
 
-/// What a packed file may unpack to. Real ones stay far below it.
-pub fn unpacked_limit(file: &File) -> Result<u64> {
-    Ok((100 * file.metadata().map_err(Error::internal)?.len()).clamp(64 << 20, 16 << 30))
+/// A compressed file may grow by this factor, within the two bounds below.
+const MAX_COMPRESSION_RATIO: u64 = 100;
+const MIN_DECOMPRESSED_LIMIT: u64 = 64 * MEBIBYTE;
+const MAX_DECOMPRESSED_LIMIT: u64 = 16 * 1024 * MEBIBYTE;
+
+/// Returns how many bytes a compressed file may decompress to. Real exports stay far below that.
+pub fn decompressed_limit(file: &File) -> Result<u64> {
+    let file_size = file.metadata().map_err(file_error)?.len();
+    let limit = MAX_COMPRESSION_RATIO * file_size;
+    Ok(limit.clamp(MIN_DECOMPRESSED_LIMIT, MAX_DECOMPRESSED_LIMIT))
 }
 
-pub fn unpacks_too_far(limit: u64) -> Error {
-    too_large(message!("import-unpacks", limit = (limit >> 20) as i64))
+/// Builds the error for a file that decompresses to more than `limit` bytes.
+pub fn decompressed_too_large(limit: u64) -> Error {
+    let mebibytes = (limit / MEBIBYTE) as i64;
+    too_large(message!("import-unpacks", limit = mebibytes))
 }
 
-struct Limited<R> {
-    inner: R,
-    limit: u64,
-    read: u64,
-}
-
-impl<R: Read> Read for Limited<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer)?;
-        self.read += count as u64;
-        if self.read > self.limit {
-            Err(io::Error::other(unpacks_too_far(self.limit)))
-        } else {
-            Ok(count)
-        }
-    }
-}
-
-pub fn bytes(mut file: &File) -> Result<Box<dyn Read + '_>> {
-    let mut magic = [0; 2];
-    file.rewind()
-        .and_then(|()| file.read_at(&mut magic, 0))
-        .map_err(Error::internal)?;
-    if magic != [0x1F, 0x8B] {
-        return Ok(Box::new(file));
-    }
-    Ok(Box::new(Limited {
-        inner: MultiGzDecoder::new(BufReader::new(file)),
-        limit: unpacked_limit(file)?,
-        read: 0,
-    }))
-}
-
-/// The encoding in which the file is read. `label` is the option `encoding`.
-pub fn encoding(file: &File, label: Option<&str>) -> Result<&'static Encoding> {
-    let unknown = || Error::invalid("encoding", message!("import-encoding-unknown"));
-    let label =
-        label.map(|label| Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(unknown));
-    let label = label.transpose()?;
-    let mut bytes = BufReader::new(bytes(file)?);
+/// Returns the encoding to read the file in: that of its byte order mark, or else the one that
+/// `label` (the import option `encoding`) names, or else a guess.
+pub fn detect_encoding(file: &File, label: Option<&str>) -> Result<&'static Encoding> {
+    let labelled = label.map(parse_encoding_label).transpose()?;
+    let mut bytes = BufReader::new(open_decompressed(file)?);
     // The decoder follows a byte order mark by itself, and the report must name what it used.
-    let marked =
-        Encoding::for_bom(bytes.fill_buf().map_err(from_io)?).map(|(encoding, _)| encoding);
-    labelled_or_guessed(marked.or(label), bytes).map_err(from_io)
+    let start = bytes.fill_buf().map_err(from_io_error)?;
+    let marked = Encoding::for_bom(start).map(|(encoding, _)| encoding);
+    labelled_or_guessed(marked.or(labelled), bytes).map_err(from_io_error)
 }
 
-/// Enough of the start to tell what kind of file it is.
-pub fn head(file: &File, encoding: &'static Encoding) -> Result<String> {
+fn parse_encoding_label(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or_else(|| Error::invalid("encoding", message!("import-encoding-unknown")))
+}
+
+/// Reads enough of the start of the file to detect its format.
+pub fn read_head(file: &File, encoding: &'static Encoding) -> Result<String> {
     let mut head = Vec::new();
-    Text::open(file, encoding)?
+    TextReader::open(file, encoding)?
         .take(HEAD_BYTES)
         .read_to_end(&mut head)
-        .map_err(from_io)?;
+        .map_err(from_io_error)?;
     Ok(String::from_utf8_lossy(&head).into_owned())
 }
 
-/// The bytes read since the last row ended, which its reader sets back.
-pub type RowBytes = Rc<Cell<usize>>;
-
-pub struct Text<'a> {
-    decoded: Box<dyn Read + 'a>,
-    follows_a_return: bool,
-    pub row_bytes: RowBytes,
+/// Rewinds the file and returns a reader of its bytes, which decompresses them if they are gzip.
+fn open_decompressed(mut file: &File) -> Result<Box<dyn Read + '_>> {
+    let mut magic = [0; 2];
+    file.rewind().map_err(file_error)?;
+    file.read_at(&mut magic, 0).map_err(file_error)?;
+    if magic != GZIP_MAGIC {
+        return Ok(Box::new(file));
+    }
+    Ok(Box::new(LimitedGzipReader {
+        decoder: MultiGzDecoder::new(BufReader::new(file)),
+        limit: decompressed_limit(file)?,
+        bytes_read: 0,
+    }))
 }
 
-impl<'a> Text<'a> {
+/// Decompresses gzip, and fails once it has produced more than `limit` bytes.
+struct LimitedGzipReader<'a> {
+    decoder: MultiGzDecoder<BufReader<&'a File>>,
+    limit: u64,
+    bytes_read: u64,
+}
+
+impl Read for LimitedGzipReader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.decoder.read(buffer)?;
+        self.bytes_read += count as u64;
+        if self.bytes_read > self.limit {
+            return Err(io::Error::other(decompressed_too_large(self.limit)));
+        }
+        Ok(count)
+    }
+}
+
+/// The number of bytes read since the last row ended. A [`TextReader`] counts them, and shares
+/// the count with its parser, which alone knows where a row ends.
+#[derive(Clone, Default)]
+pub struct RowSize(Rc<Cell<usize>>);
+
+impl RowSize {
+    /// Marks the end of a row, so that the limit on a row's length starts again.
+    pub fn reset(&self) {
+        self.0.set(0);
+    }
+
+    /// Counts the bytes of one read. Fails if the row was too long before it, since the new bytes
+    /// may belong to later rows.
+    fn add(&self, count: usize) -> Result<()> {
+        let size_before = self.0.get();
+        self.0.set(size_before + count);
+        if size_before > MAX_ROW_BYTES {
+            let reason = message!("import-row-too-long", limit = MAX_ROW_MEBIBYTES);
+            return Err(too_large(reason));
+        }
+        Ok(())
+    }
+}
+
+/// Reads a file as UTF-8 in which every line ends with `\n`.
+pub struct TextReader<'a> {
+    decoded: Box<dyn Read + 'a>,
+    /// Whether the last byte was `\r`. The two bytes of `\r\n` may arrive in separate reads.
+    after_carriage_return: bool,
+    row_size: RowSize,
+}
+
+impl<'a> TextReader<'a> {
+    /// Starts at the beginning of the file. A byte order mark overrides `encoding`.
     pub fn open(file: &'a File, encoding: &'static Encoding) -> Result<Self> {
         let decoded = DecodeReaderBytesBuilder::new()
             .encoding(Some(encoding))
             .bom_override(true)
             .strip_bom(true)
-            .build(bytes(file)?);
+            .build(open_decompressed(file)?);
         Ok(Self {
             decoded: Box::new(decoded),
-            follows_a_return: false,
-            row_bytes: RowBytes::default(),
+            after_carriage_return: false,
+            row_size: RowSize::default(),
         })
+    }
+
+    /// Returns the counter that the parser must reset after each row.
+    pub fn row_size(&self) -> RowSize {
+        self.row_size.clone()
+    }
+
+    /// Replaces `\r\n` and `\r` with `\n` in place, and returns the new length.
+    fn normalize_line_ends(&mut self, bytes: &mut [u8]) -> usize {
+        let mut length = 0;
+        for index in 0..bytes.len() {
+            let byte = bytes[index];
+            let completes_crlf = self.after_carriage_return && byte == b'\n';
+            self.after_carriage_return = byte == b'\r';
+            if !completes_crlf {
+                bytes[length] = if byte == b'\r' { b'\n' } else { byte };
+                length += 1;
+            }
+        }
+        length
     }
 }
 
-impl Read for Text<'_> {
+impl Read for TextReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let (count, mut kept) = (self.decoded.read(buffer)?, 0);
-            for place in 0..count {
-                let byte = buffer[place];
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += usize::from(
-                    !(std::mem::replace(&mut self.follows_a_return, byte == b'\r')
-                        && byte == b'\n'),
-                );
-            }
-            if self.row_bytes.replace(self.row_bytes.get() + count) > MAX_ROW_MEBIBYTES << 20 {
-                return Err(io::Error::other(too_large(message!(
-                    "import-row-too-long",
-                    limit = MAX_ROW_MEBIBYTES
-                ))));
-            }
-            if kept > 0 || count == 0 {
-                return Ok(kept);
+            let count = self.decoded.read(buffer)?;
+            let length = self.normalize_line_ends(&mut buffer[..count]);
+            self.row_size.add(count).map_err(io::Error::other)?;
+            // Returning 0 signals the end of the file, so a read that gave only the `\n` of a
+            // `\r\n` is repeated.
+            if length > 0 || count == 0 {
+                return Ok(length);
             }
         }
     }

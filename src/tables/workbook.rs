@@ -1,4 +1,4 @@
-//! Excel's xlsx, a cell at a time.
+//! Reading an imported file as an Excel workbook (xlsx), one cell at a time.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
@@ -6,96 +6,119 @@ use std::io::{self, BufReader, Read};
 use calamine::{DataRef, Reader, SheetVisible, Xlsx};
 
 use super::table::{MAX_COLUMNS, Table};
-use super::text::{unpacked_limit, unpacks_too_far};
-use super::{Take, from_io, unreadable};
+use super::text::{decompressed_limit, decompressed_too_large};
+use super::{OnItem, from_io_error, unreadable};
 use crate::model::imports::{ImportOptions, ImportReport};
 use crate::{Error, Result, message};
 
-/// Everything but the sheets is held in memory, the table of all texts above all.
-const MAX_HELD_BYTES: u64 = 256 << 20;
+/// The limit for all entries of the workbook's zip archive together.
+const MAX_DECOMPRESSED_BYTES: u64 = 2 << 30;
+/// The limit for the entries that the parser holds in memory, above all the shared strings.
+const MAX_IN_MEMORY_BYTES: u64 = 256 << 20;
 
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    unreadable(message!("import-not-xlsx", cause = cause.to_string()))
-}
-
-/// Each part is unpacked once to no purpose, since the size that it claims may be a lie.
-fn check_size(file: &File) -> Result<()> {
-    let (mut archive, limit) = (
-        zip::ZipArchive::new(BufReader::new(file)).map_err(damaged)?,
-        unpacked_limit(file)?.min(2 << 30),
-    );
-    let (mut total, mut held) = (0, 0);
-    for place in 0..archive.len() {
-        let mut part = archive.by_index(place).map_err(damaged)?;
-        let (claimed, is_sheet) = (
-            part.size(),
-            part.name_raw().starts_with(b"xl/worksheets/")
-                || part.name_raw().starts_with(b"xl/media/"),
-        );
-        total = claimed.saturating_add(total);
-        held += if is_sheet { 0 } else { claimed.min(limit) };
-        if total > limit || held > MAX_HELD_BYTES {
-            return Err(unpacks_too_far(if total > limit {
-                limit
-            } else {
-                MAX_HELD_BYTES
-            }));
-        }
-        if io::copy(&mut part.by_ref().take(claimed + 1), &mut io::sink()).map_err(from_io)?
-            > claimed
-        {
-            return Err(unpacks_too_far(limit));
-        }
-    }
-    Ok(())
-}
-
-/// The first visible sheet that has any cell.
+/// Passes each link to `on_item`. Only the first visible sheet that has any content is read.
 pub fn read(
     file: &File,
     options: &ImportOptions,
     report: &mut ImportReport,
-    take: Take,
+    on_item: OnItem,
 ) -> Result<()> {
-    check_size(file)?;
-    let (mut workbook, mut table) = (
-        Xlsx::new(BufReader::new(file)).map_err(damaged)?,
-        Table::new(options, report, take),
-    );
-    for sheet in workbook
+    check_decompressed_size(file)?;
+    let mut workbook = Xlsx::new(BufReader::new(file)).map_err(not_xlsx)?;
+    let mut table = Table::new(options, report, on_item);
+    let visible_sheets: Vec<String> = workbook
         .sheets_metadata()
-        .to_vec()
-        .into_iter()
+        .iter()
         .filter(|sheet| sheet.visible == SheetVisible::Visible)
-    {
-        let Ok(mut cells) = workbook.worksheet_cells_reader(&sheet.name) else {
-            continue;
-        };
-        let (mut number, mut row) = (0, Vec::new());
-        while let Some(cell) = cells.next_cell().map_err(damaged)? {
-            let ((line, column), text) = (cell.get_position(), text_of(cell.get_value()));
-            if text.is_empty() {
-                continue;
-            }
-            if i64::from(line) + 1 != number {
-                table.push(
-                    std::mem::replace(&mut number, i64::from(line) + 1),
-                    std::mem::take(&mut row),
-                )?;
-            }
-            let column = (column as usize).min(MAX_COLUMNS);
-            row.resize(row.len().max(column + 1), String::new());
-            row[column] = text;
-        }
-        if number > 0 {
-            table.push(number, row)?;
+        .map(|sheet| sheet.name.clone())
+        .collect();
+    for sheet in visible_sheets {
+        let has_content = read_sheet(&mut workbook, &sheet, &mut table)?;
+        if has_content {
             break;
         }
     }
     table.finish()
 }
 
-fn text_of(value: &DataRef) -> String {
+/// Adds a sheet's rows to the table. Returns false if the sheet is empty or is not a worksheet.
+fn read_sheet(
+    workbook: &mut Xlsx<BufReader<&File>>,
+    name: &str,
+    table: &mut Table,
+) -> Result<bool> {
+    let Ok(mut reader) = workbook.worksheet_cells_reader(name) else {
+        return Ok(false);
+    };
+    let mut current_row = None;
+    let mut cells = Vec::new();
+    while let Some(cell) = reader.next_cell().map_err(not_xlsx)? {
+        let text = cell_to_text(cell.get_value());
+        if text.is_empty() {
+            continue;
+        }
+        let (row_index, column_index) = cell.get_position();
+        let row = i64::from(row_index) + 1;
+        if let Some(previous_row) = current_row
+            && previous_row != row
+        {
+            table.push(previous_row, std::mem::take(&mut cells))?;
+        }
+        current_row = Some(row);
+
+        // One column beyond the limit is enough for the table to refuse the row.
+        let column_index = (column_index as usize).min(MAX_COLUMNS);
+        if cells.len() <= column_index {
+            cells.resize(column_index + 1, String::new());
+        }
+        cells[column_index] = text;
+    }
+    let Some(last_row) = current_row else {
+        return Ok(false);
+    };
+    table.push(last_row, cells)?;
+    Ok(true)
+}
+
+/// Refuses a workbook that would decompress to too much, before the parser sees it.
+fn check_decompressed_size(file: &File) -> Result<()> {
+    let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(not_xlsx)?;
+    let limit = decompressed_limit(file)?.min(MAX_DECOMPRESSED_BYTES);
+    let mut total_bytes: u64 = 0;
+    let mut in_memory_bytes = 0;
+    for index in 0..archive.len() {
+        let mut entry = archive.by_index(index).map_err(not_xlsx)?;
+        let declared_size = entry.size();
+        total_bytes = total_bytes.saturating_add(declared_size);
+        if total_bytes > limit {
+            return Err(decompressed_too_large(limit));
+        }
+        if is_held_in_memory(entry.name_raw()) {
+            in_memory_bytes += declared_size;
+        }
+        if in_memory_bytes > MAX_IN_MEMORY_BYTES {
+            return Err(decompressed_too_large(MAX_IN_MEMORY_BYTES));
+        }
+        // The declared size may be a lie, so each entry is decompressed once only to measure it.
+        let mut content = entry.by_ref().take(declared_size + 1);
+        let actual_size = io::copy(&mut content, &mut io::sink()).map_err(from_io_error)?;
+        if actual_size > declared_size {
+            return Err(decompressed_too_large(limit));
+        }
+    }
+    Ok(())
+}
+
+/// Returns whether the parser may load this entry whole. It streams sheets and ignores images.
+fn is_held_in_memory(entry_name: &[u8]) -> bool {
+    !entry_name.starts_with(b"xl/worksheets/") && !entry_name.starts_with(b"xl/media/")
+}
+
+fn not_xlsx(cause: impl std::fmt::Display) -> Error {
+    unreadable(message!("import-not-xlsx", cause = cause.to_string()))
+}
+
+fn cell_to_text(value: &DataRef) -> String {
     match value {
         DataRef::Empty => String::new(),
         DataRef::Int(number) => number.to_string(),

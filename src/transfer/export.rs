@@ -1,4 +1,4 @@
-//! Links as a file that imports back to the same links.
+//! Exporting links as CSV or JSON, in a form that imports back to the same links.
 
 use std::sync::Arc;
 
@@ -19,7 +19,8 @@ use crate::store::links::list::Among;
 use crate::tables::spreadsheet::{self, BYTE_ORDER_MARK, Cells};
 use crate::{Duan, Error, Result, store};
 
-const COLUMNS: [&str; 13] = [
+/// The header of a CSV export. [`csv_row`] gives the cells in the same order.
+const CSV_COLUMNS: [&str; 13] = [
     "short_url",
     "url",
     "title",
@@ -35,6 +36,7 @@ const COLUMNS: [&str; 13] = [
     "settings",
 ];
 
+// The file format of an export. Its name is also the file's extension.
 choice_type! {
     Format in "format" {
         Csv = "csv",
@@ -42,171 +44,214 @@ choice_type! {
     }
 }
 
-/// Whose links are meant.
+/// Whose links are exported.
 #[derive(Clone, Copy)]
 pub enum Owner {
+    /// The links of the workspace that the actor is in.
     Workspace(Actor),
+    /// The links of all workspaces, which only an admin may export.
     Everyone(Admin),
 }
 
-/// The file in pieces. A page of links is read for each, so a slow reader holds neither memory nor a
-/// connection. Only the first page can be refused, and that is read before any piece is handed over.
-pub async fn pieces(
-    duan: Arc<Duan>,
-    owner: Owner,
-    filter: Filter,
-    format: Format,
-) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
-    let (among, with_passwords) = match owner {
-        Owner::Workspace(actor) => (Among::Workspace(actor.workspace), actor.may_edit()),
-        Owner::Everyone(_) => (Among::All { made_by: None }, true),
-    };
-    let (start, end) = match format {
-        Format::Csv => (
-            [
-                BYTE_ORDER_MARK.as_bytes(),
-                &spreadsheet::write([spreadsheet::cells(COLUMNS)])?,
-            ]
-            .concat(),
-            Vec::new(),
-        ),
-        Format::Json => (
-            br#"{"duan_export": 1, "links": ["#.to_vec(),
-            b"\n]}\n".to_vec(),
-        ),
-    };
-    let export = Export {
-        duan,
-        among,
-        format,
-        with_passwords,
-    };
-    let (first, next) = export
-        .clone()
-        .piece(Audience::Member, filter.parse()?)
-        .await?;
-    let rest = stream::try_unfold(next, move |request| {
-        let export = export.clone();
-        async move {
-            match request {
-                Some(request) => export.piece(Audience::Download, request).await.map(Some),
-                None => Ok(None),
-            }
-        }
-    });
-    Ok(stream::iter([Ok(start), Ok(first)])
-        .chain(rest)
-        .chain(stream::iter([Ok(end)])))
-}
-
-#[derive(Clone)]
-struct Export {
-    duan: Arc<Duan>,
-    among: Among,
-    format: Format,
-    with_passwords: bool,
-}
-
-impl Export {
-    /// The text of one page of links, and the request for the next page if there is one.
-    async fn piece(
-        self,
-        audience: Audience,
-        request: ListRequest,
-    ) -> Result<(Vec<u8>, Option<ListRequest>)> {
-        let store = self.duan.store.clone();
-        store
-            .report(audience, move |mut db| async move {
-                let page = PageQuery::new(&self.duan, self.among, request.clone())
-                    .answer(&mut db)
-                    .await?;
-                let twins = store::links::slugs::case_twins(&mut db, &page.links).await?;
-                drop(db);
-                let is_first = request.cursor.is_none();
-                let text = write_page(
-                    &self.duan,
-                    page.links,
-                    &twins,
-                    self.format,
-                    self.with_passwords,
-                    is_first,
-                )?;
-                Ok((
-                    text,
-                    page.next.map(|next| ListRequest {
-                        cursor: Some(next),
-                        ..request
-                    }),
-                ))
-            })
-            .await
-    }
-}
-
+/// Responds with the links of the actor's workspace that match the filter, as a file to download.
 pub async fn download(
     duan: Arc<Duan>,
     actor: Actor,
     filter: Filter,
     format: Format,
 ) -> Result<Response> {
-    let media_type = if format == Format::Csv {
-        "text/csv; charset=utf-8"
-    } else {
-        "application/json"
+    let media_type = match format {
+        Format::Csv => "text/csv; charset=utf-8",
+        Format::Json => "application/json",
     };
     let disposition = format!("attachment; filename=\"links.{}\"", format.name());
-    let body = Body::from_stream(pieces(duan, Owner::Workspace(actor), filter, format).await?);
-    Ok((
-        [
-            (header::CONTENT_TYPE, media_type),
-            (header::CONTENT_DISPOSITION, &disposition),
-        ],
-        body,
-    )
-        .into_response())
+    let headers = [
+        (header::CONTENT_TYPE, media_type),
+        (header::CONTENT_DISPOSITION, &disposition),
+    ];
+    let chunks = pieces(duan, Owner::Workspace(actor), filter, format).await?;
+    Ok((headers, Body::from_stream(chunks)).into_response())
 }
 
-fn write_page(
-    duan: &Duan,
-    links: Vec<Link>,
-    twins: &[LinkId],
+/// Returns the exported file as a stream of chunks.
+///
+/// Each chunk reads one page of links, so a slow client holds neither memory nor a database
+/// connection. Only the first page can be refused by the report queue, and it is read before this
+/// function returns, while an error can still be sent in place of the file.
+pub async fn pieces(
+    duan: Arc<Duan>,
+    owner: Owner,
+    filter: Filter,
     format: Format,
-    with_passwords: bool,
-    is_first: bool,
-) -> Result<Vec<u8>> {
-    let (defaults, mut rows, mut json) = (Settings::default().fields()?, Vec::new(), Vec::new());
-    for (place, link) in links.into_iter().enumerate() {
-        let mut settings =
-            Settings::of(duan, &link, with_passwords, twins.contains(&link.id)).fields()?;
-        if format == Format::Csv {
-            settings.retain(|name, value| defaults.get(name) != Some(value));
-            rows.push(row(duan, link, settings));
-            continue;
+) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
+    let exporter = Exporter::new(duan, owner, format);
+    let prologue = file_prologue(format)?;
+    let first_page = exporter
+        .clone()
+        .export_page(Audience::Member, filter.parse()?)
+        .await?;
+    let later_pages = stream::try_unfold(first_page.next_request, move |request| {
+        let exporter = exporter.clone();
+        async move {
+            let Some(request) = request else {
+                return Ok(None);
+            };
+            let page = exporter.export_page(Audience::Download, request).await?;
+            Ok(Some((page.bytes, page.next_request)))
         }
-        let Ok(Value::Object(mut fields)) = serde_json::to_value(duan.link_json(link)) else {
-            return Err(Error::internal("a link is no object"));
-        };
-        settings
-            .into_iter()
-            .for_each(|(name, value)| _ = fields.entry(name).or_insert(value));
-        json.extend(if is_first && place == 0 {
-            &b"\n"[..]
-        } else {
-            b",\n"
-        });
-        serde_json::to_writer(&mut json, &fields).map_err(Error::internal)?;
+    });
+    Ok(stream::iter([Ok(prologue), Ok(first_page.bytes)])
+        .chain(later_pages)
+        .chain(stream::iter([Ok(file_epilogue(format))])))
+}
+
+/// Returns the bytes that come before the first link.
+fn file_prologue(format: Format) -> Result<Vec<u8>> {
+    match format {
+        Format::Csv => {
+            let header = spreadsheet::write([spreadsheet::cells(CSV_COLUMNS)])?;
+            Ok([BYTE_ORDER_MARK.as_bytes(), &header].concat())
+        }
+        Format::Json => Ok(br#"{"duan_export": 1, "links": ["#.to_vec()),
     }
-    if format == Format::Csv {
+}
+
+/// Returns the bytes that come after the last link.
+fn file_epilogue(format: Format) -> Vec<u8> {
+    match format {
+        Format::Csv => Vec::new(),
+        Format::Json => b"\n]}\n".to_vec(),
+    }
+}
+
+/// Reads and encodes the pages of one export.
+#[derive(Clone)]
+struct Exporter {
+    duan: Arc<Duan>,
+    /// The workspaces whose links are exported.
+    scope: Among,
+    format: Format,
+    includes_password_hashes: bool,
+}
+
+/// One encoded page of links.
+struct ExportedPage {
+    bytes: Vec<u8>,
+    /// The request for the next page, or `None` if this is the last.
+    next_request: Option<ListRequest>,
+}
+
+impl Exporter {
+    fn new(duan: Arc<Duan>, owner: Owner, format: Format) -> Self {
+        let scope = match owner {
+            Owner::Workspace(actor) => Among::Workspace(actor.workspace),
+            Owner::Everyone(_) => Among::All { made_by: None },
+        };
+        let includes_password_hashes = match owner {
+            Owner::Workspace(actor) => actor.may_edit(),
+            Owner::Everyone(_) => true,
+        };
+        Self {
+            duan,
+            scope,
+            format,
+            includes_password_hashes,
+        }
+    }
+
+    /// Reads and encodes one page of links in the report queue, which limits heavy reads.
+    async fn export_page(self, audience: Audience, request: ListRequest) -> Result<ExportedPage> {
+        let store = self.duan.store.clone();
+        store
+            .report(audience, move |mut db| async move {
+                let page = PageQuery::new(&self.duan, self.scope, request.clone())
+                    .answer(&mut db)
+                    .await?;
+                let case_variants = store::links::slugs::case_twins(&mut db, &page.links).await?;
+                // The connection is released before the slow work of encoding.
+                drop(db);
+
+                let is_first_page = request.cursor.is_none();
+                let bytes = match self.format {
+                    Format::Csv => self.encode_csv(page.links, &case_variants)?,
+                    Format::Json => self.encode_json(page.links, &case_variants, is_first_page)?,
+                };
+                let next_request = page.next.map(|cursor| ListRequest {
+                    cursor: Some(cursor),
+                    ..request
+                });
+                Ok(ExportedPage {
+                    bytes,
+                    next_request,
+                })
+            })
+            .await
+    }
+
+    /// Encodes links as CSV rows. Their `settings` cell holds only what differs from the defaults.
+    fn encode_csv(&self, links: Vec<Link>, case_variants: &[LinkId]) -> Result<Vec<u8>> {
+        let defaults = Settings::default().to_json_object()?;
+        let mut rows = Vec::new();
+        for link in links {
+            let mut settings = self.link_settings(&link, case_variants)?;
+            settings.retain(|name, value| defaults.get(name) != Some(value));
+            rows.push(csv_row(&self.duan, link, settings));
+        }
         spreadsheet::write(rows)
-    } else {
+    }
+
+    /// Encodes links as elements of a JSON array, one to a line. Each has the API's fields for a
+    /// link, followed by the settings that those lack.
+    fn encode_json(
+        &self,
+        links: Vec<Link>,
+        case_variants: &[LinkId],
+        is_first_page: bool,
+    ) -> Result<Vec<u8>> {
+        let mut json = Vec::new();
+        for (index, link) in links.into_iter().enumerate() {
+            let settings = self.link_settings(&link, case_variants)?;
+            let Ok(Value::Object(mut fields)) = serde_json::to_value(self.duan.link_json(link))
+            else {
+                return Err(Error::internal("a link is no object"));
+            };
+            for (name, value) in settings {
+                fields.entry(name).or_insert(value);
+            }
+            let is_first_link = is_first_page && index == 0;
+            if !is_first_link {
+                json.push(b',');
+            }
+            json.push(b'\n');
+            serde_json::to_writer(&mut json, &fields)
+                .map_err(|error| Error::with_context("cannot export a link as JSON", error))?;
+        }
         Ok(json)
     }
+
+    /// Returns a link's settings as a JSON object. `case_variants` lists the links whose slug
+    /// differs from another's only in case.
+    fn link_settings(&self, link: &Link, case_variants: &[LinkId]) -> Result<Map<String, Value>> {
+        let is_case_variant = case_variants.contains(&link.id);
+        let mut settings = Settings::from_link(&self.duan, link, is_case_variant);
+        if !self.includes_password_hashes {
+            settings.remove_password_hash();
+        }
+        settings.to_json_object()
+    }
 }
 
-fn row(duan: &Duan, link: Link, settings: Map<String, Value>) -> Cells {
+/// Returns a link's cells in the order of [`CSV_COLUMNS`].
+fn csv_row(duan: &Duan, link: Link, settings: Map<String, Value>) -> Cells {
     let expiry = link.expiry(duan.now());
-    let (short_url, status, content) =
-        (duan.short_url(&link), link.status(duan.now()), link.content);
+    let short_url = duan.short_url(&link);
+    let status = link.status(duan.now());
+    let content = link.content;
+    let settings = if settings.is_empty() {
+        String::new()
+    } else {
+        Value::from(settings).to_string()
+    };
     vec![
         short_url,
         content.destination.as_str().to_owned(),
@@ -220,10 +265,6 @@ fn row(duan: &Duan, link: Link, settings: Map<String, Value>) -> Cells {
         link.slug,
         link.aliases.join("\n"),
         content.external_id.unwrap_or_default(),
-        if settings.is_empty() {
-            String::new()
-        } else {
-            Value::from(settings).to_string()
-        },
+        settings,
     ]
 }

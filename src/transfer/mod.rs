@@ -1,4 +1,5 @@
-//! Moving in and out: import, export, backup and restore.
+//! Moving data in and out: importing and exporting links, and backing up and restoring the
+//! database.
 
 pub mod backup;
 pub mod export;

@@ -1,52 +1,66 @@
-//! What an export holds of a link beyond the columns that any shortener has.
+//! The part of an exported link that is specific to Duan, beyond the columns that any link
+//! shortener has. Exports write it as JSON, and imports read it back.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::model::clicks::Counts;
-use crate::model::links::{Link, Options};
+use crate::model::links::{Link, Options, RedirectStatus};
 use crate::model::qr_style::QrStyle;
 use crate::{Duan, Error, Result};
 
+/// A link's Duan-specific settings. The names and order of the fields are part of the file format.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
+    /// The HTTP status code of the redirect, or `None` for the default.
     pub redirect_status: Option<i64>,
     #[serde(flatten)]
     pub options: Options,
     pub qr_style: QrStyle,
-    /// Visits that count against the cap.
+    /// The number of visits that count against the link's click cap.
     pub uses: i64,
     pub disabled_reason: Option<String>,
-    /// Another slug answers to the other spellings of this one.
-    pub case_twin: bool,
-    /// Of the database that counted its clicks, which must not add them again.
+    /// Whether the slug matches only in its exact case, because another link's slug, which differs
+    /// only in case, gets all other spellings.
+    #[serde(rename = "case_twin")]
+    pub is_case_variant: bool,
+    /// The fingerprint of the database that counted the link's clicks. If the file is imported
+    /// into that database, it must not add them again.
     pub counted_by: Option<String>,
 }
 
 impl Settings {
-    /// Without `with_password`, the link will wait for a new one where it is imported.
-    pub fn of(duan: &Duan, link: &Link, with_password: bool, case_twin: bool) -> Self {
+    /// Collects a link's settings, including its password hash.
+    pub fn from_link(duan: &Duan, link: &Link, is_case_variant: bool) -> Self {
         let public_url = &duan.config.public_url;
         let mut options = link.content.options.clone();
         options.preview = options.preview.map(|card| card.published(public_url));
-        options.awaits_password |= options.password_hash.take_if(|_| !with_password).is_some();
+        let status = link.content.redirect_status;
+        let has_clicks = link.counts != Counts::default();
         Self {
-            redirect_status: Some(link.content.redirect_status)
-                .filter(|status| *status != Default::default())
-                .map(|status| status.code().into()),
+            redirect_status: (status != RedirectStatus::default()).then(|| status.code().into()),
             options,
             qr_style: link.qr_style.published(public_url),
             uses: link.uses,
-            case_twin,
-            counted_by: (link.counts != Counts::default()).then(|| duan.mark()),
             disabled_reason: link.disabled_reason.clone(),
+            is_case_variant,
+            counted_by: has_clicks.then(|| duan.mark()),
         }
     }
 
-    pub fn fields(&self) -> Result<Map<String, Value>> {
+    /// Removes any password hash. Where the link is imported, it then waits for a new password.
+    pub fn remove_password_hash(&mut self) {
+        if self.options.password_hash.is_some() {
+            self.options.password_hash = None;
+            self.options.awaits_password = true;
+        }
+    }
+
+    /// Serializes the settings to a JSON object.
+    pub fn to_json_object(&self) -> Result<Map<String, Value>> {
         serde_json::to_value(self)
             .and_then(serde_json::from_value)
-            .map_err(Error::internal)
+            .map_err(|error| Error::with_context("cannot export a link's settings", error))
     }
 }

@@ -1,7 +1,9 @@
-//! The fields that a column can stand for, and the shorteners whose exports are recognised.
+//! The link fields that a column of an imported file can hold, and the link shorteners whose
+//! exports are recognised.
 
 use crate::model::macros::choice_type;
 
+// The field of a link that a column, or a key in JSON, is imported into.
 choice_type! {
     /// `short_url` is the whole short link. A `custom_url` becomes the slug, and the other short link its alias.
     #[schema(as = ImportField)]
@@ -28,9 +30,11 @@ choice_type! {
 }
 
 impl Field {
+    /// The fields whose cells hold a date or a timestamp.
     pub(crate) const TIMES: [Self; 3] = [Self::CreatedAt, Self::StartsAt, Self::ExpiresAt];
 }
 
+// The program that exported a file, as detected from its column names.
 choice_type! {
     /// `sheet` is any other table, list or JSON.
     #[derive(Default)]

@@ -1,4 +1,4 @@
-//! The options, progress and report of an import.
+//! The types that describe an import of links from a file: its options, progress and report.
 
 pub mod columns;
 pub mod job;

@@ -1,9 +1,12 @@
-//! What settles a file that could be read in more than one way.
+//! The options with which a user says how to read an imported file that is ambiguous.
+//!
+//! The doc comments on these types are published in the OpenAPI document.
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::macros::choice_type;
 
+// Whether a date such as 01/02/2030 starts with the day or with the month.
 choice_type! {
     DateOrder in "date_order" {
         DayFirst = "day-first",
@@ -11,6 +14,7 @@ choice_type! {
     }
 }
 
+// The character that separates the cells of a text file.
 choice_type! {
     /// `none` reads each line as one cell.
     Delimiter in "delimiter" {

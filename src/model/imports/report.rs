@@ -1,10 +1,14 @@
-//! What an import found and did.
+//! The report of what an import found in its file and what it stored.
+//!
+//! The doc comments on these types are published in the OpenAPI document.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Field, Source};
 
+// The result of an import or a dry run. `rows` counts the links in the file, and `log_rows` the
+// entries of its click log, which only a YOURLS dump has.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 #[schema(as = ImportReport)]
@@ -32,6 +36,7 @@ pub struct ImportReport {
     pub samples: Vec<Sample>,
 }
 
+// An error or a note about one row of the file.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Remark {
     /// The line of a text file, the row of a sheet, or a link's place in JSON or a dump, from 1.
@@ -39,6 +44,7 @@ pub struct Remark {
     pub reason: String,
 }
 
+// One column of the file, with the field that it is imported into and its first value.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Column {
     /// Empty where the table has none.
@@ -48,6 +54,7 @@ pub struct Column {
     pub example: String,
 }
 
+// One link as it was read, so that the user can check that the file was understood.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Sample {
     /// `null` where a code is to be generated.

@@ -1,17 +1,22 @@
-//! A dump of YOURLS's database: its table of links, and its log.
+//! Reading an imported file as a MySQL dump of the link shortener YOURLS.
+//!
+//! Links come from its table `<prefix>url` and clicks from `<prefix>log`, where each installation
+//! chooses the prefix. Only `CREATE`, `INSERT` and `REPLACE` statements are interpreted.
 
 mod tokens;
 
 use std::collections::HashMap;
 
-use self::tokens::{Token, Tokens, cut_off};
-use super::columns::understand;
-use super::text::Text;
-use super::{Item, LoggedClick, Record, Take, unreadable};
-use crate::model::imports::{ImportReport, Source};
+use self::tokens::{Token, Tokenizer, truncated_dump};
+use super::columns::Layout;
+use super::text::TextReader;
+use super::{Item, LoggedClick, OnItem, Record, unreadable};
+use crate::model::imports::{Field, ImportReport, Source};
 use crate::{Result, message};
 
+/// The columns of YOURLS's table of links, which are assumed if the dump does not name them.
 const LINK_COLUMNS: [&str; 6] = ["keyword", "url", "title", "timestamp", "ip", "clicks"];
+/// The columns of YOURLS's click log, which are assumed if the dump does not name them.
 const LOG_COLUMNS: [&str; 7] = [
     "click_id",
     "click_time",
@@ -21,7 +26,8 @@ const LOG_COLUMNS: [&str; 7] = [
     "ip_address",
     "country_code",
 ];
-const NO_COLUMNS: [&str; 8] = [
+/// In `CREATE TABLE`, an entry that starts with one of these does not define a column.
+const CONSTRAINT_KEYWORDS: [&str; 8] = [
     "primary",
     "key",
     "index",
@@ -31,219 +37,292 @@ const NO_COLUMNS: [&str; 8] = [
     "foreign",
     "check",
 ];
+/// A line that starts with one of these marks a file as a dump.
+const DUMP_LINE_STARTS: [&str; 9] = [
+    "insert into ",
+    "insert ignore ",
+    "replace into ",
+    "create table ",
+    "drop table ",
+    "/*!",
+    "-- mysql",
+    "-- mariadb",
+    "-- phpmyadmin",
+];
 
-pub fn is_a_dump(head: &str) -> bool {
-    let starts = [
-        "insert into ",
-        "insert ignore ",
-        "replace into ",
-        "create table ",
-        "drop table ",
-        "/*!",
-        "-- mysql",
-        "-- mariadb",
-        "-- phpmyadmin",
-    ];
-    let starts_so = |line: &str| {
-        starts.iter().any(|start| {
-            line.trim_start()
-                .get(..start.len())
-                .is_some_and(|own| own.eq_ignore_ascii_case(start))
-        })
-    };
-    // A title within a CSV file may read like a statement, but comes after an address.
-    head.lines()
-        .take_while(|line| {
-            !line.contains("://") || line.starts_with(['-', '#', '/']) || starts_so(line)
-        })
-        .any(starts_so)
+/// Returns whether the start of a file looks like a MySQL dump.
+pub fn looks_like_dump(head: &str) -> bool {
+    for line in head.lines() {
+        if is_dump_line(line) {
+            return true;
+        }
+        // A title within a CSV file may read like a statement, but it comes after a URL.
+        let is_comment = line.starts_with(['-', '#', '/']);
+        if line.contains("://") && !is_comment {
+            return false;
+        }
+    }
+    false
 }
 
-struct Dump<'a, 'text> {
-    tokens: Tokens<'text>,
-    take: Take<'a>,
-    /// Of the tables that were created so far.
-    columns: HashMap<String, Vec<String>>,
-    /// Of the installation whose rows were seen.
-    prefix: Option<String>,
-    links: i64,
+fn is_dump_line(line: &str) -> bool {
+    let line = line.trim_start();
+    DUMP_LINE_STARTS.iter().any(|expected| {
+        line.get(..expected.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(expected))
+    })
 }
 
-pub fn read(text: Text, report: &mut ImportReport, take: Take) -> Result<()> {
+/// Passes each link and each logged click to `on_item`. Fails if the dump has no links.
+pub fn read(text: TextReader, report: &mut ImportReport, on_item: OnItem) -> Result<()> {
     report.source = Source::Yourls;
-    let mut dump = Dump {
-        tokens: Tokens::new(text),
-        take,
-        columns: HashMap::new(),
-        prefix: None,
-        links: 0,
+    let mut parser = DumpParser {
+        tokenizer: Tokenizer::new(text),
+        on_item,
+        columns_by_table: HashMap::new(),
+        table_prefix: None,
+        link_count: 0,
     };
-    while dump.statement()? {
-        dump.tokens.end_row();
+    while parser.read_statement()? == StatementEnd::Complete {
+        parser.tokenizer.end_row();
     }
-    if dump.links == 0 {
-        Err(unreadable(message!("import-dump-without-links")))
-    } else {
-        Ok(())
+    if parser.link_count == 0 {
+        return Err(unreadable(message!("import-dump-without-links")));
     }
+    Ok(())
 }
 
-impl Dump<'_, '_> {
-    /// False at the end of the file.
-    fn statement(&mut self) -> Result<bool> {
-        // The words before a bracket or VALUES, of which the last is the table.
+struct DumpParser<'a, 'text> {
+    tokenizer: Tokenizer<'text>,
+    on_item: OnItem<'a>,
+    /// The column names from each `CREATE TABLE` so far.
+    columns_by_table: HashMap<String, Vec<String>>,
+    /// The table prefix of the YOURLS installation whose rows have been read so far.
+    table_prefix: Option<String>,
+    link_count: i64,
+}
+
+#[derive(PartialEq)]
+enum StatementEnd {
+    Complete,
+    EndOfFile,
+}
+
+impl DumpParser<'_, '_> {
+    /// Reads one statement. It remembers the columns of a `CREATE`, passes on the rows of an
+    /// `INSERT` or `REPLACE`, and skips anything else.
+    fn read_statement(&mut self) -> Result<StatementEnd> {
+        // These are the words before the column list or `VALUES`. The last one names the table.
         let mut words: Vec<String> = Vec::new();
-        let starts_with = |words: &[String], keywords: &[&str]| {
-            words
-                .first()
-                .is_some_and(|first| keywords.contains(&first.as_str()))
-        };
-        let mut listed = None;
+        let mut listed_columns = None;
         loop {
-            match self.tokens.next()? {
-                None if starts_with(&words, &["insert", "replace"]) => return Err(cut_off()),
-                None => return Ok(false),
-                Some(Token::Sign(b';')) => return Ok(true),
-                Some(Token::Sign(b'(')) if listed.is_none() => {
-                    let names = Vec::from_iter(
-                        self.list()?
-                            .iter()
-                            .filter_map(|parts| column_name(parts.first()?)),
-                    );
-                    if starts_with(&words, &["create"]) {
-                        self.columns
-                            .insert(words.last().cloned().unwrap_or_default(), names.clone());
+            let verb = words.first().map(String::as_str);
+            let is_create = verb == Some("create");
+            let is_insert = matches!(verb, Some("insert" | "replace"));
+            match self.tokenizer.next_token()? {
+                None if is_insert => return Err(truncated_dump()),
+                None => return Ok(StatementEnd::EndOfFile),
+                Some(Token::Symbol(b';')) => return Ok(StatementEnd::Complete),
+                Some(Token::Symbol(b'(')) if listed_columns.is_none() => {
+                    let columns = self.read_column_names()?;
+                    if is_create {
+                        let table = words.last().cloned().unwrap_or_default();
+                        self.columns_by_table.insert(table, columns.clone());
                     }
-                    listed = Some(names);
+                    listed_columns = Some(columns);
                 }
-                Some(Token::Word(word))
-                    if starts_with(&words, &["insert", "replace"])
-                        && word.to_ascii_lowercase().trim_end_matches('s') == "value" =>
-                {
-                    self.rows(&words.pop().unwrap_or_default(), listed.take())?;
-                    return Ok(true);
+                Some(Token::Word(word)) if is_insert && is_values_keyword(&word) => {
+                    let table = words.pop().unwrap_or_default();
+                    let columns = listed_columns.unwrap_or_else(|| self.default_columns(&table));
+                    self.read_rows(&table, &columns)?;
+                    return Ok(StatementEnd::Complete);
                 }
-                Some(Token::Word(word) | Token::Quoted(word)) if listed.is_none() => {
-                    words.push(word.to_ascii_lowercase())
+                Some(Token::Word(word) | Token::Quoted(word)) if listed_columns.is_none() => {
+                    words.push(word.to_ascii_lowercase());
                 }
                 Some(_) => {}
             }
         }
     }
 
-    /// The tokens of each entry, up to the bracket that closes the list.
-    fn list(&mut self) -> Result<Vec<Vec<Token>>> {
-        let (mut entries, mut entry, mut depth) = (Vec::new(), Vec::new(), 0_usize);
-        loop {
-            match self.tokens.next()?.ok_or_else(cut_off)? {
-                Token::Sign(b'(') => depth += 1,
-                Token::Sign(b')') if depth > 0 => depth -= 1,
-                Token::Sign(end @ (b',' | b')')) if depth == 0 => {
-                    entries.push(std::mem::take(&mut entry));
-                    if end == b')' {
-                        return Ok(entries);
-                    }
-                }
-                token => entry.push(token),
-            }
+    /// Returns the columns for an `INSERT` that lists none: those of the table's `CREATE`, or else
+    /// those that YOURLS normally has.
+    fn default_columns(&self, table: &str) -> Vec<String> {
+        if let Some(columns) = self.columns_by_table.get(table) {
+            return columns.clone();
         }
-    }
-
-    fn rows(&mut self, table: &str, listed: Option<Vec<String>>) -> Result<()> {
         let usual: &[&str] = if table.ends_with("url") {
             &LINK_COLUMNS
         } else {
             &LOG_COLUMNS
         };
-        let columns = listed
-            .or_else(|| self.columns.get(table).cloned())
-            .unwrap_or_else(|| usual.iter().map(|name| (*name).to_owned()).collect());
-        let place = |name: &str| columns.iter().position(|column| column == name);
-        let prefix = [("url", "keyword"), ("log", "shorturl")]
-            .into_iter()
-            .find_map(|(ending, column)| place(column).and(table.strip_suffix(ending)));
-        let (is_log, fields) = (table.ends_with("log"), understand(&columns).1);
-        loop {
-            let values = match self.tokens.next()? {
-                Some(Token::Sign(b'(')) => Vec::from_iter(self.list()?.into_iter().map(value)),
-                Some(Token::Sign(b',')) => continue,
-                None => return Err(cut_off()),
-                // A semicolon, or a clause that the next statement passes over.
-                Some(_) => return Ok(()),
-            };
-            self.tokens.end_row();
-            let Some(prefix) = prefix.filter(|_| !is_log || values.len() == columns.len()) else {
+        usual.iter().map(|name| (*name).to_owned()).collect()
+    }
+
+    /// Reads the rows after `VALUES`, and passes them on if the table holds links or the log.
+    fn read_rows(&mut self, table: &str, columns: &[String]) -> Result<()> {
+        let prefix = yourls_table_prefix(table, columns);
+        let is_log = table.ends_with("log");
+        let fields = Layout::recognize(columns).fields;
+        while let Some(values) = self.read_row()? {
+            let Some(prefix) = prefix else {
                 continue;
             };
-            let known = self.prefix.get_or_insert_with(|| prefix.to_owned());
-            if known != prefix {
-                return Err(unreadable(message!(
-                    "import-dump-of-several",
-                    one = known.as_str(),
-                    other = prefix
-                )));
+            // A malformed click is skipped, whereas a malformed link is reported as a failed row.
+            if is_log && values.len() != columns.len() {
+                continue;
             }
+            self.check_single_installation(prefix)?;
             let item = if is_log {
-                let [id, time, slug, referrer, user_agent, address, country] =
-                    LOG_COLUMNS.map(|name| {
-                        place(name)
-                            .map(|place| values[place].clone())
-                            .unwrap_or_default()
-                    });
-                Item::Click(LoggedClick {
-                    id: id.parse().unwrap_or(0),
-                    time,
-                    slug,
-                    referrer,
-                    user_agent,
-                    address,
-                    country,
-                })
+                Item::Click(build_click(columns, &values))
             } else {
-                self.links += 1;
-                let fault = (values.len() != columns.len()).then(|| message!("import-extra-cells"));
-                Item::Link(Record {
-                    fault,
-                    ..Record::new(
-                        self.links,
-                        Source::Yourls,
-                        fields.iter().copied().zip(values),
-                    )
-                })
+                self.link_count += 1;
+                Item::Link(build_link(self.link_count, &fields, values))
             };
-            (self.take)(item)?;
+            (self.on_item)(item)?;
+        }
+        Ok(())
+    }
+
+    /// Reads the values of an `INSERT`'s next row, or returns `None` after its last row.
+    fn read_row(&mut self) -> Result<Option<Vec<String>>> {
+        loop {
+            match self.tokenizer.next_token()? {
+                Some(Token::Symbol(b'(')) => break,
+                Some(Token::Symbol(b',')) => {}
+                // This is the semicolon, or a clause whose rest is skipped as the next statement.
+                Some(_) => return Ok(None),
+                None => return Err(truncated_dump()),
+            }
+        }
+        let values = self.read_list()?.into_iter().map(parse_value).collect();
+        self.tokenizer.end_row();
+        Ok(Some(values))
+    }
+
+    /// Refuses a dump that has rows from more than one YOURLS installation.
+    fn check_single_installation(&mut self, prefix: &str) -> Result<()> {
+        let first_prefix = self.table_prefix.get_or_insert_with(|| prefix.to_owned());
+        if first_prefix != prefix {
+            return Err(unreadable(message!(
+                "import-dump-of-several",
+                one = first_prefix.as_str(),
+                other = prefix
+            )));
+        }
+        Ok(())
+    }
+
+    /// Reads a list of column names or definitions, whose opening parenthesis has been read.
+    fn read_column_names(&mut self) -> Result<Vec<String>> {
+        let entries = self.read_list()?;
+        let names = entries.iter().filter_map(|entry| column_name(entry));
+        Ok(names.collect())
+    }
+
+    /// Reads a comma-separated list whose opening parenthesis has been read. Returns the tokens of
+    /// each entry, without any nested parentheses.
+    fn read_list(&mut self) -> Result<Vec<Vec<Token>>> {
+        let mut entries = Vec::new();
+        let mut entry = Vec::new();
+        let mut depth = 0_usize;
+        loop {
+            match self.tokenizer.next_token()?.ok_or_else(truncated_dump)? {
+                Token::Symbol(b'(') => depth += 1,
+                Token::Symbol(b')') if depth > 0 => depth -= 1,
+                Token::Symbol(b')') => {
+                    entries.push(entry);
+                    return Ok(entries);
+                }
+                Token::Symbol(b',') if depth == 0 => entries.push(std::mem::take(&mut entry)),
+                token => entry.push(token),
+            }
         }
     }
 }
 
-fn column_name(first: &Token) -> Option<String> {
-    match first {
-        Token::Word(word) if NO_COLUMNS.contains(&word.to_ascii_lowercase().as_str()) => None,
-        Token::Word(name) | Token::Quoted(name) => Some(name.to_ascii_lowercase()),
-        Token::Sign(_) => None,
-    }
+/// Returns whether the word is `VALUES`, or its synonym `VALUE`.
+fn is_values_keyword(word: &str) -> bool {
+    word.to_ascii_lowercase().trim_end_matches('s') == "value"
 }
 
-/// NULL is empty. What precedes a text, such as `_binary`, is passed over.
-fn value(mut tokens: Vec<Token>) -> String {
-    let from_hex = |digits: &str| {
-        let bytes = digits
-            .as_bytes()
-            .chunks(2)
-            .filter_map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok());
-        String::from_utf8_lossy(&Vec::from_iter(bytes)).into_owned()
+/// Returns the prefix of a YOURLS table of links or clicks, or `None` for any other table.
+fn yourls_table_prefix<'a>(table: &'a str, columns: &[String]) -> Option<&'a str> {
+    let has_column = |name: &str| columns.iter().any(|column| column == name);
+    if let Some(prefix) = table.strip_suffix("url") {
+        return has_column("keyword").then_some(prefix);
+    }
+    let prefix = table.strip_suffix("log")?;
+    has_column("shorturl").then_some(prefix)
+}
+
+/// Builds the record of a link. `fields` has one entry for each column of the table.
+fn build_link(row: i64, fields: &[Option<Field>], values: Vec<String>) -> Record {
+    let matches_columns = values.len() == fields.len();
+    let mut record = Record::new(row, Source::Yourls, fields, values);
+    if !matches_columns {
+        record.error = Some(message!("import-extra-cells"));
+    }
+    record
+}
+
+fn build_click(columns: &[String], values: &[String]) -> LoggedClick {
+    let value_of = |name: &str| {
+        let index = columns.iter().position(|column| column == name);
+        let value = index.and_then(|index| values.get(index));
+        value.cloned().unwrap_or_default()
     };
-    match (tokens.pop(), tokens.pop()) {
-        (Some(Token::Quoted(digits)), Some(Token::Word(mark)))
-            if mark.eq_ignore_ascii_case("x") || mark.eq_ignore_ascii_case("unhex") =>
-        {
-            from_hex(&digits)
+    LoggedClick {
+        id: value_of("click_id").parse().unwrap_or(0),
+        time: value_of("click_time"),
+        slug: value_of("shorturl"),
+        referrer: value_of("referrer"),
+        user_agent: value_of("user_agent"),
+        ip_address: value_of("ip_address"),
+        country: value_of("country_code"),
+    }
+}
+
+/// Returns the name that an entry of a column list starts with, unless it defines a constraint.
+fn column_name(entry: &[Token]) -> Option<String> {
+    match entry.first()? {
+        Token::Word(word) if CONSTRAINT_KEYWORDS.contains(&word.to_ascii_lowercase().as_str()) => {
+            None
         }
-        (Some(Token::Quoted(text)), _) => text,
-        (Some(Token::Word(number)), Some(Token::Sign(b'-'))) => format!("-{number}"),
-        (Some(Token::Word(word)), _) if !word.eq_ignore_ascii_case("null") => word
-            .strip_prefix("0x")
-            .map_or_else(|| word.clone(), from_hex),
+        Token::Word(name) | Token::Quoted(name) => Some(name.to_ascii_lowercase()),
+        Token::Symbol(_) => None,
+    }
+}
+
+/// Converts the tokens of one SQL value to text. `NULL` becomes empty, hexadecimal is decoded,
+/// and anything else before a string, such as `_binary`, is ignored.
+fn parse_value(mut tokens: Vec<Token>) -> String {
+    let last = tokens.pop();
+    let before_last = tokens.pop();
+    match (before_last, last) {
+        (Some(Token::Word(marker)), Some(Token::Quoted(digits)))
+            if marker.eq_ignore_ascii_case("x") || marker.eq_ignore_ascii_case("unhex") =>
+        {
+            decode_hex(&digits)
+        }
+        (_, Some(Token::Quoted(text))) => text,
+        (Some(Token::Symbol(b'-')), Some(Token::Word(number))) => format!("-{number}"),
+        (_, Some(Token::Word(word))) if !word.eq_ignore_ascii_case("null") => {
+            match word.strip_prefix("0x") {
+                Some(digits) => decode_hex(digits),
+                None => word,
+            }
+        }
         _ => String::new(),
     }
+}
+
+/// Decodes hexadecimal digits as UTF-8, and skips any pair that is not hexadecimal.
+fn decode_hex(digits: &str) -> String {
+    let bytes: Vec<u8> = digits
+        .as_bytes()
+        .chunks(2)
+        .filter_map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok())
+        .collect();
+    String::from_utf8_lossy(&bytes).into_owned()
 }

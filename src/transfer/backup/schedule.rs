@@ -1,75 +1,91 @@
-//! Regular backups, of which the newest are kept.
+//! Making backups at regular intervals, and deleting all but the newest.
 
 use std::fs;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{at, back_up};
+use super::{OWNER_ONLY_MODE, back_up, path_error};
 use crate::runtime::leases;
 use crate::{Duan, Result};
 
-/// Only files that are named so are ever deleted.
-const NAME: &str = "duan-%Y%m%dT%H%M%SZ.backup";
+/// The `strftime` format of a backup's file name. Only files with such a name are ever deleted.
+const FILE_NAME_FORMAT: &str = "duan-%Y%m%dT%H%M%SZ.backup";
 
+/// Where and how often scheduled backups are made.
 #[derive(Clone)]
 pub struct Schedule {
     pub folder: PathBuf,
     pub interval: SignedDuration,
+    /// How many backups are kept, including the newest. It must be at least 1.
     pub kept: usize,
 }
 
-/// The folder's own files tell when the last was made, so a restart changes nothing.
-pub async fn back_up_if_due(
-    duan: &Duan,
-    Schedule {
-        folder,
-        interval,
-        kept,
-    }: &Schedule,
-) -> Result<()> {
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)
-        .map_err(|error| at(folder, error))?;
-    let dated = |entry: fs::DirEntry| {
-        let time = DateTime::strptime(NAME, entry.file_name().to_str()?).ok()?;
-        Some((TimeZone::UTC.to_timestamp(time).ok()?, entry.path()))
-    };
-    let mut earlier: Vec<(Timestamp, PathBuf)> = fs::read_dir(folder)
-        .map_err(|error| at(folder, error))?
-        .flatten()
-        .filter_map(dated)
-        .collect();
-    let now = duan.now();
-    // One from the future must not put off all others.
-    earlier.retain(|(time, _)| *time <= now);
-    earlier.sort();
-    if earlier
-        .last()
-        .is_some_and(|(time, _)| now < *time + *interval)
-    {
-        return Ok(());
-    }
-    let path = folder.join(now.strftime(NAME).to_string());
-    back_up(duan, &path).await?;
-    tracing::info!(file = %path.display(), "made a backup");
-    earlier
-        .iter()
-        .rev()
-        .skip(kept - 1)
-        .try_for_each(|(_, path)| fs::remove_file(path).map_err(|error| at(path, error)))
+/// A scheduled backup on disk. These sort from oldest to newest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct BackupFile {
+    made_at: Timestamp,
+    path: PathBuf,
 }
 
-/// Never returns.
+/// Makes the scheduled backups, on whichever node holds the job's lease. It never returns.
 pub async fn back_up_regularly(duan: Arc<Duan>, schedule: Schedule) {
     leases::run_regularly(&duan, "backup", schedule.interval, || {
         back_up_if_due(&duan, &schedule)
     })
     .await
+}
+
+/// Makes a backup if the interval has passed since the last, and then deletes the surplus ones.
+/// The names of the folder's files tell when the last was made, so a restart changes nothing.
+pub async fn back_up_if_due(duan: &Duan, schedule: &Schedule) -> Result<()> {
+    let folder = &schedule.folder;
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(OWNER_ONLY_MODE)
+        .create(folder)
+        .map_err(|error| path_error(folder, error))?;
+    let mut backups = list_backups(folder)?;
+    let now = duan.now();
+    // A backup that is dated in the future must not put off all others.
+    backups.retain(|backup| backup.made_at <= now);
+    if let Some(newest) = backups.last()
+        && now < newest.made_at + schedule.interval
+    {
+        return Ok(());
+    }
+
+    let path = folder.join(now.strftime(FILE_NAME_FORMAT).to_string());
+    back_up(duan, &path).await?;
+    tracing::info!(file = %path.display(), "made a backup");
+
+    let older_to_keep = schedule.kept - 1;
+    for surplus in backups.iter().rev().skip(older_to_keep) {
+        fs::remove_file(&surplus.path).map_err(|error| path_error(&surplus.path, error))?;
+    }
+    Ok(())
+}
+
+/// Lists the scheduled backups in a folder, oldest first.
+fn list_backups(folder: &Path) -> Result<Vec<BackupFile>> {
+    let entries = fs::read_dir(folder).map_err(|error| path_error(folder, error))?;
+    let mut backups: Vec<BackupFile> = entries
+        .flatten()
+        .filter_map(|entry| parse_backup_file(&entry))
+        .collect();
+    backups.sort();
+    Ok(backups)
+}
+
+/// Reads a backup's time from its file name. Returns `None` for any other file.
+fn parse_backup_file(entry: &fs::DirEntry) -> Option<BackupFile> {
+    let time = DateTime::strptime(FILE_NAME_FORMAT, entry.file_name().to_str()?).ok()?;
+    Some(BackupFile {
+        made_at: TimeZone::UTC.to_timestamp(time).ok()?,
+        path: entry.path(),
+    })
 }

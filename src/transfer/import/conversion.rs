@@ -1,20 +1,24 @@
-//! From a row's cells to a link.
+//! Converting the text cells of an imported row to a validated link.
+//!
+//! An import is more lenient than creating a link, since the link is already in use elsewhere.
+//! Where it can, it repairs or tolerates a problem, and adds a note to the report.
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::{dates, numbers};
+use super::slugs::DomainAndSlugs;
+use super::{cells, dates};
 use crate::accounts::Passwords;
 use crate::i18n::{Language, Message};
-use crate::links::ImportedLink;
-use crate::links::LinkPatch;
+use crate::links::{ImportedLink, LinkPatch};
 use crate::model::accounts::Actor;
 use crate::model::clicks::Counts;
 use crate::model::imports::{DateOrder, Field, ImportOptions, Source};
 use crate::model::links::link::{self, MAX_TITLE_CHARACTERS};
-use crate::model::links::{Destination, Link, LinkContent, Options, RedirectStatus, Slug, tags};
+use crate::model::links::{Destination, Link, LinkContent, Options, RedirectStatus, Slug};
+use crate::model::qr_style::QrStyle;
 use crate::model::site::{Domain, Site};
 use crate::model::text::line;
 use crate::model::time::parse_time_zone;
@@ -22,295 +26,286 @@ use crate::tables::Record;
 use crate::transfer::settings::Settings;
 use crate::{Duan, Error, Result, message};
 
-const NO: [&str; 8] = ["", "false", "no", "0", "-", "null", "否", "无"];
-
+/// Converts the rows of one import to links.
 pub struct Converter<'a> {
     duan: &'a Duan,
     pub actor: Actor,
+    /// The server's domains and policy, as they were when the import started.
     pub site: Arc<Site>,
-    /// For links whose own is not one of ours.
-    pub domain: Arc<Domain>,
-    pub zone: TimeZone,
+    /// The domain for links whose own host is not one of this server's domains.
+    pub fallback_domain: Arc<Domain>,
+    /// The time zone of times that name none.
+    pub time_zone: TimeZone,
     date_order: Option<DateOrder>,
-    own_mark: String,
+    /// The text by which this database recognizes its own exports.
+    database_fingerprint: String,
 }
 
-/// What is noted about one row.
+/// The notes that are collected while one row is converted.
 #[derive(Default)]
 struct Notes {
-    all: Vec<Message>,
-    /// Why creation would have refused it.
-    oddities: Vec<String>,
+    /// The notes for the import's report.
+    messages: Vec<Message>,
+    /// The reasons, in English, why creating this link would have been refused. They are stored
+    /// with the link.
+    tolerated_errors: Vec<String>,
 }
 
 impl<'a> Converter<'a> {
+    /// Fails if the options name a domain that the workspace may not use, or an unknown time zone.
     pub fn new(duan: &'a Duan, actor: Actor, options: &ImportOptions) -> Result<Self> {
         let site = duan.site();
-        let domain = match &options.domain {
-            Some(typed) => site
-                .domain_for_new_link(Some(typed), actor.workspace)?
+        let fallback_domain = match &options.domain {
+            Some(host) => site
+                .domain_for_new_link(Some(host), actor.workspace)?
                 .clone(),
             None => site.default_domain().clone(),
         };
-        let zone = options
-            .time_zone
-            .as_deref()
-            .map_or(Ok(TimeZone::UTC), |name| parse_time_zone("time_zone", name))?;
+        let time_zone = match &options.time_zone {
+            Some(name) => parse_time_zone("time_zone", name)?,
+            None => TimeZone::UTC,
+        };
         Ok(Self {
             duan,
             actor,
             site,
-            domain,
-            zone,
+            fallback_domain,
+            time_zone,
             date_order: options.date_order,
-            own_mark: duan.mark(),
+            database_fingerprint: duan.mark(),
         })
     }
 
+    /// Converts one row to a link that is ready to be stored. An error fails only this row.
     pub async fn convert(&self, record: &Record) -> Result<ImportedLink> {
-        if let Some(fault) = &record.fault {
-            return Err(Error::conflict(fault.clone()));
+        if let Some(error) = &record.error {
+            return Err(Error::conflict(error.clone()));
         }
+        let settings = read_settings(record)?;
         let mut notes = Notes::default();
-        let settings: Settings = match record.get(Field::Settings) {
-            "" => Settings::default(),
-            json => serde_json::from_str(json).map_err(|error| {
-                Error::invalid(
-                    "settings",
-                    message!("file-not-json", cause = error.to_string()),
-                )
-            })?,
-        };
-        if [Field::Title, Field::Tags]
-            .iter()
-            .any(|field| record.get(*field).contains(char::REPLACEMENT_CHARACTER))
-        {
-            notes.all.push(message!("text-garbled"));
+        if cells::has_garbled_text(record) {
+            notes.messages.push(message!("text-garbled"));
         }
-        let content = LinkContent {
-            destination: self.destination(record.get(Field::Url), &mut notes)?,
-            title: fitted(record.get(Field::Title), MAX_TITLE_CHARACTERS, || {
-                notes
-                    .all
-                    .push(message!("title-cut", limit = MAX_TITLE_CHARACTERS))
-            }),
-            tags: read_tags(record, &mut notes),
-            external_id: link::parse_external_id(Some(record.get(Field::ExternalId)))?,
-            redirect_status: settings
-                .redirect_status
-                .map(RedirectStatus::from_code)
-                .transpose()?
-                .unwrap_or_default(),
-            expires_at: self.time(record, Field::ExpiresAt)?,
-            planned_expires_at: None,
-            options: self.options(record, settings.options, &mut notes).await?,
-        };
-        let (domain, mut slugs) = self.names(record, &mut notes.all)?;
-        for slug in &mut slugs {
-            let (text, oddity) = Slug::foreign(slug)?;
-            *slug = text;
-            oddity
-                .map(|refusal| self.tolerate(refusal, &mut notes))
-                .transpose()?;
-        }
+
+        let content = self
+            .read_content(
+                record,
+                settings.redirect_status,
+                settings.options,
+                &mut notes,
+            )
+            .await?;
+        let DomainAndSlugs { domain, slugs } =
+            self.read_domain_and_slugs(record, &mut notes.messages)?;
+        let slugs = self.validate_slugs(&slugs, &mut notes)?;
         let counts = Counts {
-            clicks: count(record, Field::Clicks)?.unwrap_or(0),
-            bots: count(record, Field::Bots)?.unwrap_or(0),
+            clicks: cells::read_count(record, Field::Clicks)?.unwrap_or(0),
+            bots: cells::read_count(record, Field::Bots)?.unwrap_or(0),
         };
-        let banned = is_yes(record.get(Field::Banned))
-            .then(|| "Banned where it was imported from".to_owned());
-        let qr_style = settings
-            .qr_style
-            .clone()
-            .checked(&self.duan.config.public_url)
-            .or_else(|_| {
-                notes.all.push(message!("image-left-out"));
-                crate::model::qr_style::QrStyle {
-                    logo: None,
-                    ..settings.qr_style
-                }
-                .checked(&self.duan.config.public_url)
-            });
         let created_at = self
-            .time(record, Field::CreatedAt)?
+            .read_time(record, Field::CreatedAt)?
             .unwrap_or_else(|| self.duan.now());
+        let qr_style = self.validate_qr_style(settings.qr_style, &mut notes)?;
+        let import_note = notes.tolerated_errors.join(" ");
+
         let link = Link {
             slug: slugs.first().cloned().unwrap_or_default(),
             aliases: slugs.into_iter().skip(1).collect(),
             counts,
-            uses: if record.source == Source::Duan {
-                settings.uses.max(0)
-            } else {
-                content
-                    .options
-                    .max_clicks
-                    .map_or(0, |_| counts.clicks + counts.bots)
-            },
+            uses: uses_against_cap(record.source, settings.uses, &content.options, counts),
             is_blocked: content.options.awaits_password,
-            disabled_reason: settings
-                .disabled_reason
-                .as_deref()
-                .and_then(|reason| fitted(reason, MAX_TITLE_CHARACTERS, || ()))
-                .or(banned),
-            import_note: Some(notes.oddities.join(" ")).filter(|note| !note.is_empty()),
-            qr_style: qr_style?,
+            disabled_reason: read_disabled_reason(record, settings.disabled_reason.as_deref()),
+            import_note: (!import_note.is_empty()).then_some(import_note),
+            qr_style,
             ..Link::unborn(self.actor, domain, content, created_at)
         };
-        let was_counted_here = settings
-            .counted_by
-            .is_some_and(|mark| mark == self.own_mark);
         Ok(ImportedLink {
             link,
-            notes: notes.all,
-            is_case_twin: settings.case_twin,
-            was_counted_here,
+            notes: notes.messages,
+            is_case_twin: settings.is_case_variant,
+            was_counted_here: settings.counted_by.as_ref() == Some(&self.database_fingerprint),
         })
     }
 
-    /// What creation would refuse, but works, goes in for an admin.
-    fn tolerate(&self, refusal: Error, notes: &mut Notes) -> Result<()> {
-        if !self.actor.is_admin {
-            return Err(refusal);
+    /// Reads the parts of a link that a user can edit. `redirect_status` and `exported_options`
+    /// come from the row's `settings` cell.
+    async fn read_content(
+        &self,
+        record: &Record,
+        redirect_status: Option<i64>,
+        exported_options: Options,
+        notes: &mut Notes,
+    ) -> Result<LinkContent> {
+        Ok(LinkContent {
+            destination: self.parse_destination(record.get(Field::Url), notes)?,
+            title: cells::read_title(record, &mut notes.messages),
+            tags: cells::read_tags(record, &mut notes.messages),
+            external_id: link::parse_external_id(Some(record.get(Field::ExternalId)))?,
+            redirect_status: match redirect_status {
+                Some(code) => RedirectStatus::from_code(code)?,
+                None => RedirectStatus::default(),
+            },
+            expires_at: self.read_time(record, Field::ExpiresAt)?,
+            planned_expires_at: None,
+            options: self.read_options(record, exported_options, notes).await?,
+        })
+    }
+
+    /// Parses the destination URL. One with a user name and password is tolerated from an admin.
+    fn parse_destination(&self, text: &str, notes: &mut Notes) -> Result<Destination> {
+        cells::check_decoded("url", text)?;
+        let destination = match Destination::parse(text) {
+            Ok(destination) => destination,
+            Err(error) => {
+                let destination = Destination::parse_with_credentials(text)?;
+                self.tolerate_for_admin(error, notes)?;
+                destination
+            }
+        };
+        self.check_policy("url", destination.as_str(), notes)?;
+        Ok(destination)
+    }
+
+    /// Combines the options from the row's `settings` cell with those that have columns of their
+    /// own, which take precedence. They are validated as an edit of a link would be.
+    async fn read_options(
+        &self,
+        record: &Record,
+        exported: Options,
+        notes: &mut Notes,
+    ) -> Result<Options> {
+        let had_password = exported.awaits_password
+            || exported.password_hash.is_some()
+            || cells::read_flag(record, Field::HasPassword);
+        // Verifying a hash that Duan did not make could take any amount of memory.
+        let password_hash = exported
+            .password_hash
+            .filter(|hash| Passwords::is_own(hash));
+        // A protected link must not become public, so it is blocked until it gets a new password.
+        let awaits_password = had_password && password_hash.is_none();
+        if awaits_password {
+            notes.messages.push(message!("password-not-in-file"));
         }
-        let reason = refusal.report(Language::ENGLISH);
-        notes
-            .all
-            .push(message!("kept-all-the-same", reason = reason.as_str()));
-        notes.oddities.push(reason);
-        Ok(())
-    }
 
-    fn destination(&self, typed: &str, notes: &mut Notes) -> Result<Destination> {
-        check_readable("url", typed)?;
-        let destination = Destination::parse(typed).or_else(|refusal| {
-            let destination = Destination::parse_with_credentials(typed)?;
-            self.tolerate(refusal, notes).map(|()| destination)
-        })?;
-        self.check_policy("url", destination.as_str(), notes)
-            .map(|()| destination)
-    }
-
-    fn check_policy(&self, field: &str, address: &str, notes: &mut Notes) -> Result<()> {
-        self.site.policy.check_host(field, address)?;
-        self.site
-            .policy
-            .check_scheme(field, address)
-            .or_else(|refusal| self.tolerate(refusal, notes))
-    }
-
-    fn time(&self, record: &Record, field: Field) -> Result<Option<Timestamp>> {
-        let typed = record.get(field);
-        dates::read(typed, self.date_order, &self.zone).ok_or_else(|| {
-            Error::invalid(
-                field.name(),
-                message!("import-date", value = line::excerpt(typed)),
-            )
-        })
-    }
-
-    async fn options(&self, record: &Record, given: Options, notes: &mut Notes) -> Result<Options> {
-        let had_password = given.awaits_password
-            || given.password_hash.is_some()
-            || is_yes(record.get(Field::HasPassword));
-        let password_hash = given.password_hash.filter(|hash| Passwords::is_own(hash));
+        let starts_at = self.read_time(record, Field::StartsAt)?;
+        let max_clicks = cells::read_count(record, Field::MaxClicks)?.filter(|cap| *cap > 0);
         let patch = LinkPatch {
-            starts_at: Some(self.time(record, Field::StartsAt)?.or(given.starts_at)),
-            max_clicks: Some(
-                count(record, Field::MaxClicks)?
-                    .filter(|cap| *cap > 0)
-                    .or(given.max_clicks),
-            ),
-            confirm: Some(given.confirm),
-            expired_url: Some(given.expired_url),
-            forward_query: Some(given.forward_query),
-            forward_path: Some(given.forward_path),
-            preview: Some(given.preview),
-            rules: Some(given.rules),
-            split: Some(given.split),
+            starts_at: Some(starts_at.or(exported.starts_at)),
+            max_clicks: Some(max_clicks.or(exported.max_clicks)),
+            confirm: Some(exported.confirm),
+            expired_url: Some(exported.expired_url),
+            forward_query: Some(exported.forward_query),
+            forward_path: Some(exported.forward_path),
+            preview: Some(exported.preview),
+            rules: Some(exported.rules),
+            split: Some(exported.split),
             ..LinkPatch::default()
         };
-        let awaits_password = had_password && password_hash.is_none();
-        notes
-            .all
-            .extend(awaits_password.then(|| message!("password-not-in-file")));
         let mut options = Options {
             awaits_password,
             password_hash,
-            ..Default::default()
+            ..Options::default()
         };
         patch.check(self.duan).await?.apply_options(&mut options);
-        options
-            .destinations()
-            .try_for_each(|(field, address)| self.check_policy(&field, address, notes))?;
+        for (field_name, url) in options.destinations() {
+            self.check_policy(&field_name, url, notes)?;
+        }
         Ok(options)
     }
-}
 
-fn is_yes(typed: &str) -> bool {
-    !NO.contains(&typed.to_lowercase().as_str())
-}
+    /// Reads a cell that holds a time. Returns `None` if it is empty or says "never".
+    fn read_time(&self, record: &Record, field: Field) -> Result<Option<Timestamp>> {
+        let text = record.get(field);
+        dates::parse_timestamp(text, self.date_order, &self.time_zone).map_err(|_| {
+            let reason = message!("import-date", value = line::excerpt(text));
+            Error::invalid(field.name(), reason)
+        })
+    }
 
-/// A link with a character that the file's encoding could not give would lead astray.
-pub(super) fn check_readable(field: &str, text: &str) -> Result<()> {
-    if text.contains(char::REPLACEMENT_CHARACTER) {
-        Err(Error::invalid(field, message!("import-bad-bytes")))
-    } else {
+    /// Normalizes the slugs. One that visitors can reach, but that Duan would not let a user
+    /// choose, is tolerated from an admin.
+    fn validate_slugs(&self, slugs: &[String], notes: &mut Notes) -> Result<Vec<String>> {
+        let mut normalized_slugs = Vec::new();
+        for slug in slugs {
+            let (normalized, creation_error) = Slug::foreign(slug)?;
+            if let Some(error) = creation_error {
+                self.tolerate_for_admin(error, notes)?;
+            }
+            normalized_slugs.push(normalized);
+        }
+        Ok(normalized_slugs)
+    }
+
+    /// Validates the style of the link's QR code. If that fails, it tries again without the logo.
+    fn validate_qr_style(&self, style: QrStyle, notes: &mut Notes) -> Result<QrStyle> {
+        let public_url = &self.duan.config.public_url;
+        if let Ok(valid) = style.clone().checked(public_url) {
+            return Ok(valid);
+        }
+        notes.messages.push(message!("image-left-out"));
+        let without_logo = QrStyle {
+            logo: None,
+            ..style
+        };
+        without_logo.checked(public_url)
+    }
+
+    /// Checks a URL against the site's policy. A forbidden scheme is tolerated from an admin, but
+    /// a forbidden host never is.
+    fn check_policy(&self, field_name: &str, url: &str, notes: &mut Notes) -> Result<()> {
+        self.site.policy.check_host(field_name, url)?;
+        if let Err(error) = self.site.policy.check_scheme(field_name, url) {
+            self.tolerate_for_admin(error, notes)?;
+        }
+        Ok(())
+    }
+
+    /// Handles an error that would stop a new link from being created, although the link works.
+    /// For an admin it becomes a note, and for anyone else it fails the row.
+    fn tolerate_for_admin(&self, error: Error, notes: &mut Notes) -> Result<()> {
+        if !self.actor.is_admin {
+            return Err(error);
+        }
+        let reason = error.report(Language::ENGLISH);
+        let note = message!("kept-all-the-same", reason = reason.as_str());
+        notes.messages.push(note);
+        notes.tolerated_errors.push(reason);
         Ok(())
     }
 }
 
-fn count(record: &Record, field: Field) -> Result<Option<i64>> {
-    let typed = Some(record.get(field)).filter(|typed| !["", "-", "null"].contains(typed));
-    typed
-        .map(|typed| {
-            numbers::count(typed).ok_or_else(|| {
-                Error::invalid(
-                    field.name(),
-                    message!("import-count", value = line::excerpt(typed)),
-                )
-            })
-        })
-        .transpose()
+/// Parses the JSON in the row's `settings` cell, which Duan's own exports have.
+fn read_settings(record: &Record) -> Result<Settings> {
+    let json = record.get(Field::Settings);
+    if json.is_empty() {
+        return Ok(Settings::default());
+    }
+    serde_json::from_str(json).map_err(|error| {
+        let reason = message!("file-not-json", cause = error.to_string());
+        Error::invalid("settings", reason)
+    })
 }
 
-/// As one line of at most `limit` characters.
-fn fitted(text: &str, limit: usize, when_cut: impl FnOnce()) -> Option<String> {
-    let text = text.replace(char::is_control, " ");
-    let mut characters = text.trim().chars();
-    let kept: String = characters.by_ref().take(limit).collect();
-    if characters.next().is_some() {
-        when_cut();
+/// Returns how many visits count against the link's click cap. Duan exports that number. For a
+/// capped link from any other source, all of its visits count.
+fn uses_against_cap(source: Source, exported_uses: i64, options: &Options, counts: Counts) -> i64 {
+    if source == Source::Duan {
+        exported_uses.max(0)
+    } else if options.max_clicks.is_some() {
+        counts.clicks + counts.bots
+    } else {
+        0
     }
-    Some(kept.trim_end().to_owned()).filter(|kept| !kept.is_empty())
 }
 
-fn read_tags(record: &Record, notes: &mut Notes) -> Vec<String> {
-    let separators: &[char] = match record.source {
-        Source::Sheet if !record.get(Field::Tags).contains('\n') => {
-            &[',', '，', ';', '；', '|', '、']
-        }
-        Source::Shlink => &['\n', ',', '，', '|'],
-        _ => &['\n', ',', '，'],
-    };
-    let (mut is_cut, mut typed) = (
-        false,
-        record
-            .get(Field::Tags)
-            .split(separators)
-            .filter(|tag| !tag.trim().is_empty()),
-    );
-    let kept = Vec::from_iter(
-        typed
-            .by_ref()
-            .take(tags::MAX_TAGS)
-            .filter_map(|tag| fitted(tag, tags::MAX_CHARACTERS, || is_cut = true)),
-    );
-    if is_cut || typed.next().is_some() {
-        notes.all.push(message!(
-            "tags-cut",
-            count = tags::MAX_TAGS,
-            limit = tags::MAX_CHARACTERS
-        ));
+/// Returns why the link is disabled: the reason that Duan exported, or else that the row marks it
+/// as banned. Returns `None` for a link that is not disabled.
+fn read_disabled_reason(record: &Record, exported_reason: Option<&str>) -> Option<String> {
+    if let Some(reason) = exported_reason
+        && let Some(line) = cells::fit_to_line(reason, MAX_TITLE_CHARACTERS).text
+    {
+        return Some(line);
     }
-    tags::parse(&kept).unwrap_or_default()
+    let is_banned = cells::read_flag(record, Field::Banned);
+    is_banned.then(|| "Banned where it was imported from".to_owned())
 }

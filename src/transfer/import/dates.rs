@@ -1,290 +1,376 @@
-//! Times as shorteners, spreadsheets and people write them.
+//! Parsing the dates and times of an imported file, in the many forms in which link shorteners,
+//! spreadsheets and people write them.
+
+use std::ops::Range;
 
 use jiff::civil::{Date, Time, date};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::imports::{DateOrder, Source};
+use crate::model::imports::DateOrder;
 use crate::model::text::fold::fold;
-use crate::model::text::line;
 use crate::model::time;
-use crate::{Error, Result, message};
 
-const NEVER: [&str; 10] = [
+pub const MONTHS_PER_YEAR: i8 = 12;
+const SECONDS_PER_MINUTE: i32 = 60;
+const SECONDS_PER_HOUR: i32 = 3600;
+const SECONDS_PER_DAY: f64 = 86_400.0;
+
+/// The texts, in lower case, which say that there is no time.
+const NEVER_TEXTS: [&str; 10] = [
     "", "0", "-", "never", "none", "null", "n/a", "永久", "永不", "无",
 ];
-const MONTHS: [&str; 12] = [
+/// MySQL writes this date where there is none.
+const MYSQL_ZERO_DATE: &str = "0000-00-00";
+const MONTH_PREFIXES: [&str; 12] = [
     "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
 ];
-const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
-const FILLERS: [&str; 11] = [
+const WEEKDAY_PREFIXES: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+/// Words within a date that carry no information, such as the "th" in "March 4th".
+const FILLER_WORDS: [&str; 11] = [
     "st", "nd", "rd", "th", "t", "at", "of", "年", "月", "日", "号",
 ];
+/// A two-digit year below this lies in the 2000s, and any other in the 1900s.
+const TWO_DIGIT_YEAR_PIVOT: i16 = 70;
 
-enum Day {
-    Known(Date),
-    /// Either of the two may be the month.
-    Either {
-        first: i8,
-        second: i8,
-        year: i16,
-        is_dotted: bool,
+/// Excel stores a time as the number of days since this date.
+const EXCEL_EPOCH: Date = date(1899, 12, 30);
+// These four ranges do not overlap, so the size of a bare number tells what it means.
+const EXCEL_DAYS: Range<i64> = 25_569..100_000;
+const YYYYMMDD_DATES: Range<i64> = 19_700_101..22_000_000;
+const UNIX_SECONDS: Range<i64> = 100_000_000..100_000_000_000;
+const UNIX_MILLISECONDS: Range<i64> = 100_000_000_000..10_000_000_000_000;
+
+/// The error for a text that is not a valid time, or is one before 1970.
+pub struct InvalidTime;
+
+/// A date such as 01/02/2030, in which either of the first two numbers may be the month.
+pub struct AmbiguousDate {
+    pub first: i8,
+    pub second: i8,
+    year: i16,
+    /// Whether it was written with dots, as in 1.2.2030.
+    pub has_dots: bool,
+}
+
+enum ParsedDate {
+    Exact(Date),
+    Ambiguous(AmbiguousDate),
+}
+
+/// What a cell says, before the import's date order and time zone are applied.
+enum ParsedTime {
+    Never,
+    Instant(Timestamp),
+    /// A date and a time on the clock, with the UTC offset if the cell gave one.
+    Civil {
+        date: ParsedDate,
+        time: Time,
+        offset: Option<Offset>,
     },
 }
 
-enum Spelled {
-    Never,
-    Instant(Timestamp),
-    Civil(Day, Time, Option<Offset>),
-}
-
-/// The outer `None` if it cannot be read, and the inner one if it says that there is no time.
-pub fn read(typed: &str, order: Option<DateOrder>, zone: &TimeZone) -> Option<Option<Timestamp>> {
-    let time = match spell(typed)? {
-        Spelled::Never => return Some(None),
-        Spelled::Instant(time) => time,
-        Spelled::Civil(day, time, offset) => {
-            let day = match day {
-                Day::Known(day) => day,
-                Day::Either {
-                    first,
-                    second,
-                    year,
-                    ..
-                } if order == Some(DateOrder::DayFirst) => Date::new(year, second, first).ok()?,
-                Day::Either {
-                    first,
-                    second,
-                    year,
-                    ..
-                } => Date::new(year, first, second).ok()?,
-            };
-            offset
-                .map_or_else(|| zone.clone(), TimeZone::fixed)
-                .to_timestamp(day.to_datetime(time))
-                .ok()?
+/// Parses a cell to a timestamp in whole seconds, or to `None` if it says that there is no time.
+///
+/// `order` applies to dates such as 01/02/2030, and defaults to the month first. `zone` applies to
+/// times without a UTC offset.
+pub fn parse_timestamp(
+    text: &str,
+    order: Option<DateOrder>,
+    zone: &TimeZone,
+) -> Result<Option<Timestamp>, InvalidTime> {
+    let timestamp = match parse_cell(text).ok_or(InvalidTime)? {
+        ParsedTime::Never => return Ok(None),
+        ParsedTime::Instant(timestamp) => timestamp,
+        ParsedTime::Civil { date, time, offset } => {
+            let date = date.resolve(order).ok_or(InvalidTime)?;
+            let zone = offset.map_or_else(|| zone.clone(), TimeZone::fixed);
+            zone.to_timestamp(date.to_datetime(time))
+                .map_err(|_| InvalidTime)?
         }
     };
-    (time.as_second() >= 0).then(|| Some(time::from_second(time.as_second())))
+    if timestamp.as_second() < 0 {
+        return Err(InvalidTime);
+    }
+    Ok(Some(time::from_second(timestamp.as_second())))
 }
 
-fn spell(typed: &str) -> Option<Spelled> {
-    let text = fold(typed.trim());
-    if NEVER.contains(&text.as_str()) || text.starts_with("0000-00-00") {
-        return Some(Spelled::Never);
-    }
-    if let Ok(time) = typed.parse() {
-        return Some(Spelled::Instant(time));
-    }
-    if let Ok(number) = text.replace(',', ".").parse() {
-        return numeric(number);
-    }
-    let Some(colon) = text.find(':') else {
-        return Some(Spelled::Civil(day(&text)?, Time::midnight(), None));
-    };
-    let (before, clock) = text.split_at(
-        text[..colon]
-            .trim_end_matches(|c: char| c.is_ascii_digit())
-            .len(),
-    );
-    let halves = [("下午", "pm"), ("上午", "am")];
-    let (before, half) = halves
-        .into_iter()
-        .find_map(|(word, half)| Some((before.trim_end().strip_suffix(word)?, half)))
-        .unwrap_or((before, ""));
-    let (time, offset) = time_of_day(&format!("{clock}{half}"))?;
-    Some(Spelled::Civil(day(before)?, time, offset))
-}
-
-/// The ranges of these do not meet: Excel's days, digits without dashes, and Unix seconds and milliseconds.
-fn numeric(number: f64) -> Option<Spelled> {
-    Some(match number as i64 {
-        25_569..100_000 => {
-            let moment = date(1899, 12, 30).at(0, 0, 0, 0)
-                + SignedDuration::from_secs((number * 86_400.0).round() as i64);
-            Spelled::Civil(Day::Known(moment.date()), moment.time(), None)
-        }
-        digits @ 19_700_101..22_000_000 => {
-            let day = Date::new(
-                (digits / 10_000) as i16,
-                (digits / 100 % 100) as i8,
-                (digits % 100) as i8,
-            )
-            .ok()?;
-            Spelled::Civil(Day::Known(day), Time::midnight(), None)
-        }
-        seconds @ 100_000_000..100_000_000_000 => Spelled::Instant(time::from_second(seconds)),
-        milliseconds @ 100_000_000_000..10_000_000_000_000 => {
-            Spelled::Instant(time::from_second(milliseconds / 1000))
-        }
-        _ => return None,
-    })
-}
-
-fn day(text: &str) -> Option<Day> {
-    let numbers = Vec::from_iter(
-        text.split(|c: char| !c.is_ascii_digit())
-            .filter(|run| !run.is_empty()),
-    );
-    let is_filler = |word: &str| {
-        word.is_empty()
-            || FILLERS.contains(&word)
-            || WEEKDAYS.iter().any(|day| word.starts_with(day))
-    };
-    let words = Vec::from_iter(
-        text.split(|c: char| !c.is_alphabetic())
-            .filter(|word| !is_filler(word)),
-    );
-    let year = |digits: &str| match (digits.len(), digits.parse::<i16>().ok()?) {
-        (4, year) => Some(year),
-        (2, year) => Some(year + if year < 70 { 2000 } else { 1900 }),
+/// Returns a cell's date if its form leaves open whether the day or the month comes first.
+pub fn parse_ambiguous_date(text: &str) -> Option<AmbiguousDate> {
+    match parse_cell(text)? {
+        ParsedTime::Civil {
+            date: ParsedDate::Ambiguous(date),
+            ..
+        } => Some(date),
         _ => None,
-    };
-    let known = |digits: &str, month: i8, day: &str| {
-        Date::new(year(digits)?, month, day.parse().ok()?)
-            .ok()
-            .map(Day::Known)
-    };
-    match (words.as_slice(), numbers.as_slice()) {
-        ([name], &[first, second]) => {
-            let month = 1 + MONTHS.iter().position(|month| name.starts_with(month))? as i8;
-            if first.len() == 4 {
-                known(first, month, second)
-            } else {
-                known(second, month, first)
+    }
+}
+
+impl ParsedDate {
+    /// Returns the date under this order of day and month, or `None` if there is no such date.
+    fn resolve(self, order: Option<DateOrder>) -> Option<Date> {
+        match self {
+            Self::Exact(date) => Some(date),
+            Self::Ambiguous(date) if order == Some(DateOrder::DayFirst) => {
+                Date::new(date.year, date.second, date.first).ok()
             }
+            Self::Ambiguous(date) => Date::new(date.year, date.first, date.second).ok(),
         }
-        ([], &[digits, month, day]) if digits.len() == 4 || text.contains('年') => {
-            known(digits, month.parse().ok()?, day)
+    }
+
+    fn at_midnight(self) -> ParsedTime {
+        ParsedTime::Civil {
+            date: self,
+            time: Time::midnight(),
+            offset: None,
         }
-        ([], &[first, second, digits]) => Some(Day::Either {
+    }
+}
+
+fn parse_cell(cell: &str) -> Option<ParsedTime> {
+    let text = fold(cell.trim());
+    if NEVER_TEXTS.contains(&text.as_str()) || text.starts_with(MYSQL_ZERO_DATE) {
+        return Some(ParsedTime::Never);
+    }
+    if let Ok(timestamp) = cell.parse::<Timestamp>() {
+        return Some(ParsedTime::Instant(timestamp));
+    }
+    // Many locales write a decimal comma.
+    if let Ok(number) = text.replace(',', ".").parse::<f64>() {
+        return interpret_number(number);
+    }
+    parse_date_and_time(&text)
+}
+
+/// Reads a bare number as Excel's days, a date without dashes, or Unix seconds or milliseconds.
+fn interpret_number(number: f64) -> Option<ParsedTime> {
+    let whole = number as i64;
+    if EXCEL_DAYS.contains(&whole) {
+        let since_epoch = SignedDuration::from_secs((number * SECONDS_PER_DAY).round() as i64);
+        let datetime = EXCEL_EPOCH.to_datetime(Time::midnight()) + since_epoch;
+        Some(ParsedTime::Civil {
+            date: ParsedDate::Exact(datetime.date()),
+            time: datetime.time(),
+            offset: None,
+        })
+    } else if YYYYMMDD_DATES.contains(&whole) {
+        let year = (whole / 10_000) as i16;
+        let month = (whole / 100 % 100) as i8;
+        let day = (whole % 100) as i8;
+        let date = Date::new(year, month, day).ok()?;
+        Some(ParsedDate::Exact(date).at_midnight())
+    } else if UNIX_SECONDS.contains(&whole) {
+        Some(ParsedTime::Instant(time::from_second(whole)))
+    } else if UNIX_MILLISECONDS.contains(&whole) {
+        Some(ParsedTime::Instant(time::from_second(whole / 1000)))
+    } else {
+        None
+    }
+}
+
+/// Parses a date in lower case, which may be followed by a time of day.
+fn parse_date_and_time(text: &str) -> Option<ParsedTime> {
+    let Some((before_colon, _)) = text.split_once(':') else {
+        return Some(parse_date(text)?.at_midnight());
+    };
+    // The time of day starts with the digits before the first colon.
+    let mut date_text = before_colon.trim_end_matches(|character: char| character.is_ascii_digit());
+    let mut time_text = text.strip_prefix(date_text)?.to_owned();
+
+    // Chinese puts its words for "pm" and "am" before the time.
+    if let Some(rest) = date_text.trim_end().strip_suffix("下午") {
+        date_text = rest;
+        time_text.push_str("pm");
+    } else if let Some(rest) = date_text.trim_end().strip_suffix("上午") {
+        date_text = rest;
+        time_text.push_str("am");
+    }
+
+    let TimeOfDay { time, offset } = parse_time_of_day(&time_text)?;
+    let date = parse_date(date_text)?;
+    Some(ParsedTime::Civil { date, time, offset })
+}
+
+/// Parses a date that consists of three numbers, or of two numbers and the name of a month.
+fn parse_date(text: &str) -> Option<ParsedDate> {
+    let numbers: Vec<&str> = text
+        .split(|character: char| !character.is_ascii_digit())
+        .filter(|number| !number.is_empty())
+        .collect();
+    let words: Vec<&str> = text
+        .split(|character: char| !character.is_alphabetic())
+        .filter(|word| !is_ignored_word(word))
+        .collect();
+    match (words.as_slice(), numbers.as_slice()) {
+        ([month], [year, day]) if year.len() == 4 => exact_date(year, parse_month(month)?, day),
+        ([month], [day, year]) => exact_date(year, parse_month(month)?, day),
+        // Chinese dates start with the year, even if it has only two digits.
+        ([], [year, month, day]) if year.len() == 4 || text.contains('年') => {
+            exact_date(year, month.parse().ok()?, day)
+        }
+        ([], [first, second, year]) => Some(ParsedDate::Ambiguous(AmbiguousDate {
             first: first.parse().ok()?,
             second: second.parse().ok()?,
-            year: year(digits)?,
-            is_dotted: text.contains('.'),
-        }),
+            year: parse_year(year)?,
+            has_dots: text.contains('.'),
+        })),
         _ => None,
     }
 }
 
-/// Such as `9:30 pm` or `21:30:05.5 gmt+0800 (…)`. The name of a zone is refused: too many are ambiguous.
-fn time_of_day(text: &str) -> Option<(Time, Option<Offset>)> {
-    let (clock, rest) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c))
-            .unwrap_or(text.len()),
-    );
-    let parts: Vec<i8> = clock
-        .split(['.', ','])
-        .next()?
+fn is_ignored_word(word: &str) -> bool {
+    word.is_empty()
+        || FILLER_WORDS.contains(&word)
+        || WEEKDAY_PREFIXES.iter().any(|day| word.starts_with(day))
+}
+
+fn exact_date(year: &str, month: i8, day: &str) -> Option<ParsedDate> {
+    let date = Date::new(parse_year(year)?, month, day.parse().ok()?).ok()?;
+    Some(ParsedDate::Exact(date))
+}
+
+/// Parses a year of four or two digits.
+fn parse_year(digits: &str) -> Option<i16> {
+    let year: i16 = digits.parse().ok()?;
+    match digits.len() {
+        4 => Some(year),
+        2 if year < TWO_DIGIT_YEAR_PIVOT => Some(2000 + year),
+        2 => Some(1900 + year),
+        _ => None,
+    }
+}
+
+/// Converts the English name of a month, in lower case, to its number from 1.
+fn parse_month(name: &str) -> Option<i8> {
+    let index = MONTH_PREFIXES
+        .iter()
+        .position(|prefix| name.starts_with(prefix))?;
+    Some(index as i8 + 1)
+}
+
+struct TimeOfDay {
+    time: Time,
+    offset: Option<Offset>,
+}
+
+/// Parses a time such as `9:30 pm` or `21:30:05.5 gmt+0800 (…)`. It ignores fractions of a second,
+/// and anything in parentheses.
+fn parse_time_of_day(text: &str) -> Option<TimeOfDay> {
+    let clock_length = text
+        .find(|character: char| !character.is_ascii_digit() && !":.,".contains(character))
+        .unwrap_or(text.len());
+    let (clock, suffix) = text.split_at(clock_length);
+
+    let clock_without_fraction = clock.split(['.', ',']).next()?;
+    let numbers: Vec<i8> = clock_without_fraction
         .split(':')
-        .map(|part| part.parse().ok())
+        .map(|number| number.parse().ok())
         .collect::<Option<_>>()?;
-    let (&[hour, minute] | &[hour, minute, _]) = parts.as_slice() else {
-        return None;
+    let [mut hour, minute, second] = match *numbers.as_slice() {
+        [hour, minute] => [hour, minute, 0],
+        [hour, minute, second] => [hour, minute, second],
+        _ => return None,
     };
-    let rest = rest.split('(').next()?.replace([' ', '.', ':'], "");
-    let (hour, zone) = match (rest.strip_prefix("am"), rest.strip_prefix("pm")) {
-        (Some(zone), _) if hour <= 12 => (hour % 12, zone),
-        (_, Some(zone)) if hour <= 12 => (hour % 12 + 12, zone),
-        _ => (hour, rest.as_str()),
+
+    // Removing the punctuation turns `p.m. +08:00` into `pm+0800`.
+    let suffix = suffix.split('(').next()?.replace([' ', '.', ':'], "");
+    let mut zone = suffix.as_str();
+    if hour <= 12 {
+        if let Some(rest) = suffix.strip_prefix("am") {
+            hour %= 12;
+            zone = rest;
+        } else if let Some(rest) = suffix.strip_prefix("pm") {
+            hour = hour % 12 + 12;
+            zone = rest;
+        }
+    }
+
+    let time = Time::new(hour, minute, second, 0).ok()?;
+    let offset = match zone {
+        "" => None,
+        zone => Some(parse_offset(zone)?),
     };
-    let time = Time::new(hour, minute, parts.get(2).copied().unwrap_or(0), 0).ok()?;
-    let shift = zone
+    Some(TimeOfDay { time, offset })
+}
+
+/// Parses a UTC offset such as `z`, `utc`, `+8` or `gmt-0500`. The abbreviation of a time zone,
+/// such as `cst`, is refused, since too many of those are ambiguous.
+fn parse_offset(zone: &str) -> Option<Offset> {
+    let signed_digits = zone
         .trim_start_matches("utc")
         .trim_start_matches("gmt")
         .trim_start_matches('z');
-    let seconds = match shift.len() {
-        _ if zone.is_empty() => return Some((time, None)),
-        0 => 0,
-        _ if !shift.starts_with(['+', '-']) => return None,
-        2 | 3 => shift.parse::<i32>().ok()? * 3600,
-        _ => shift
-            .parse::<i16>()
-            .ok()
-            .map(i32::from)
-            .map(|both| both / 100 * 3600 + both % 100 * 60)?,
+    if signed_digits.is_empty() {
+        return Some(Offset::UTC);
+    }
+    let digits = signed_digits.strip_prefix(['+', '-'])?;
+    let number = i32::from(signed_digits.parse::<i16>().ok()?);
+    let has_minutes = digits.len() > 2;
+    let seconds = if has_minutes {
+        number / 100 * SECONDS_PER_HOUR + number % 100 * SECONDS_PER_MINUTE
+    } else {
+        number * SECONDS_PER_HOUR
     };
-    Some((time, Some(Offset::from_seconds(seconds).ok()?)))
-}
-
-/// What the dates of a whole file say about which of day and month comes first.
-#[derive(Default)]
-pub struct OrderEvidence {
-    day_first: bool,
-    month_first: bool,
-    has_slashes: bool,
-    /// The first that could be either, with its row.
-    open: Option<(i64, String)>,
-}
-
-impl OrderEvidence {
-    pub fn see(&mut self, row: i64, typed: &str) {
-        let Some(Spelled::Civil(
-            Day::Either {
-                first,
-                second,
-                is_dotted,
-                ..
-            },
-            ..,
-        )) = spell(typed)
-        else {
-            return;
-        };
-        self.day_first |= first > 12 && second <= 12;
-        self.month_first |= second > 12 && first <= 12;
-        self.has_slashes |= !is_dotted;
-        if first != second && (first.max(second) <= 12 || (self.day_first && self.month_first)) {
-            self.open.get_or_insert_with(|| (row, line::excerpt(typed)));
-        }
-    }
-
-    pub fn settle(self, given: Option<DateOrder>, source: Source) -> Result<Option<DateOrder>> {
-        match (self.day_first, self.month_first, self.open) {
-            _ if given.is_some() => Ok(given),
-            (true, false, _) => Ok(Some(DateOrder::DayFirst)),
-            (false, true, _) | (_, _, None) => Ok(Some(DateOrder::MonthFirst)),
-            // Whoever writes dots puts the day first, and Bitly the month.
-            (false, false, _) if !self.has_slashes => Ok(Some(DateOrder::DayFirst)),
-            (false, false, _) if source == Source::Bitly => Ok(Some(DateOrder::MonthFirst)),
-            (_, _, Some((row, value))) => Err(Error::invalid(
-                "date_order",
-                message!("import-date-order", row = row, value = value),
-            )),
-        }
-    }
+    Offset::from_seconds(seconds).ok()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// Parses a text with the day first, in Shanghai. The outer `None` means that it is invalid.
+    fn parse(text: &str) -> Option<Option<String>> {
+        let zone = TimeZone::get("Asia/Shanghai").unwrap();
+        let timestamp = parse_timestamp(text, Some(DateOrder::DayFirst), &zone).ok()?;
+        Some(timestamp.map(|timestamp| timestamp.to_string()))
+    }
+
     #[test]
     fn the_usual_spellings_give_the_same_time() {
-        let zone = TimeZone::get("Asia/Shanghai").unwrap();
-        let read = |typed: &str| {
-            read(typed, Some(DateOrder::DayFirst), &zone)
-                .map(|time| time.map(|time| time.to_string()))
-        };
-        let evening = "2026-03-04T10:00:00Z|2026-03-04T18:00:00+0800|2026-03-04 18:00|2026/3/4 18:00:00|4.3.2026 18:00|04/03/26 6:00 PM|\
-            March 4th, 2026 at 6:00 p.m.|Wed, 04 Mar 2026 10:00:00 GMT|2026-03-04 10:00:00.25 UTC|2026年3月4日 下午6:00|46085.75|1772618400|\
-            1772618400000|Wed Mar 04 2026 05:00:00 GMT-0500 (Eastern Standard Time)";
-        for (spellings, time) in [
-            (evening, "2026-03-04T10:00:00Z"),
-            (
-                "4-Mar-26|20260304|2026-03-04|４/３/２０２６|46085",
-                "2026-03-03T16:00:00Z",
-            ),
+        for text in [
+            "2026-03-04T10:00:00Z",
+            "2026-03-04T18:00:00+0800",
+            "2026-03-04 18:00",
+            "2026/3/4 18:00:00",
+            "4.3.2026 18:00",
+            "04/03/26 6:00 PM",
+            "March 4th, 2026 at 6:00 p.m.",
+            "Wed, 04 Mar 2026 10:00:00 GMT",
+            "2026-03-04 10:00:00.25 UTC",
+            "2026年3月4日 下午6:00",
+            "46085.75",
+            "1772618400",
+            "1772618400000",
+            "Wed Mar 04 2026 05:00:00 GMT-0500 (Eastern Standard Time)",
         ] {
-            spellings
-                .split('|')
-                .for_each(|typed| assert_eq!(read(typed), Some(Some(time.to_owned())), "{typed}"));
+            let evening = "2026-03-04T10:00:00Z".to_owned();
+            assert_eq!(parse(text), Some(Some(evening)), "{text}");
         }
-        "|0|Never|0000-00-00 00:00:00"
-            .split('|')
-            .for_each(|typed| assert_eq!(read(typed), Some(None), "{typed}"));
-        "soon|30|2026-02-30|3/13/2026|2026-03-04 18:00 CST|2026-03-04 25:00|4 Mar|1969-12-31|:"
-            .split('|')
-            .for_each(|typed| assert_eq!(read(typed), None, "{typed}"));
+        for text in [
+            "4-Mar-26",
+            "20260304",
+            "2026-03-04",
+            "４/３/２０２６",
+            "46085",
+        ] {
+            let midnight = "2026-03-03T16:00:00Z".to_owned();
+            assert_eq!(parse(text), Some(Some(midnight)), "{text}");
+        }
+        for text in ["", "0", "Never", "0000-00-00 00:00:00"] {
+            assert_eq!(parse(text), Some(None), "{text}");
+        }
+        for text in [
+            "soon",
+            "30",
+            "2026-02-30",
+            "3/13/2026",
+            "2026-03-04 18:00 CST",
+            "2026-03-04 25:00",
+            "4 Mar",
+            "1969-12-31",
+            ":",
+        ] {
+            assert_eq!(parse(text), None, "{text}");
+        }
     }
 }

@@ -1,81 +1,117 @@
-//! Turning a YOURLS log into click history. Each entry takes the place of one undated click, so
-//! people and bots add up to the old total.
+//! Importing the click log of a YOURLS dump as click history.
+//!
+//! Importing a link gives it its old total as undated clicks. Each log entry then replaces one of
+//! those with a dated click, so that people and bots still add up to the old total.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::Ipv4Addr;
 
+use jiff::Timestamp;
 use unicode_normalization::UnicodeNormalization;
 
 use super::conversion::Converter;
 use super::dates;
 use crate::clicks::{self, JournalRecord};
-use crate::model::accounts::Actor;
+use crate::model::accounts::{Actor, WorkspaceId};
 use crate::model::links::{LinkId, slug};
+use crate::model::site::DomainId;
+use crate::store::Connection;
 use crate::store::clicks::imported_counts::Imported;
 use crate::tables::LoggedClick;
 use crate::{Duan, Result, store};
 
-/// Returns how many were new. One that is unreadable stays an undated click.
-pub async fn store(
+/// Stores a batch of log entries in one transaction, and returns how many were new. An entry whose
+/// time is unreadable or in the future is skipped, and so stays an undated click.
+pub async fn store_clicks(
     duan: &Duan,
     actor: Actor,
     converter: &Converter<'_>,
     entries: &[LoggedClick],
 ) -> Result<i64> {
-    let keys = HashSet::<String>::from_iter(entries.iter().map(|entry| slug::key(&entry.slug)));
+    let slug_keys: HashSet<String> = entries.iter().map(|entry| slug::key(&entry.slug)).collect();
+    let domain = converter.fallback_domain.id;
     let mut db = duan.store.write().await?;
-    let stored =
-        store::links::slugs::with_keys(&mut db, &Vec::from_iter(keys.iter().map(String::as_str)))
-            .await?
-            .into_iter()
-            .map(|(_, entry)| entry);
-    let own = stored
-        .filter(|entry| entry.workspace == actor.workspace && entry.domain == converter.domain.id);
-    let links: HashMap<String, LinkId> = own
-        .filter_map(|entry| Some((entry.slug.into(), entry.target?.link)))
-        .collect();
-    let mut ids = Vec::from_iter(links.values().copied());
-    ids.sort_unstable();
-    store::clicks::totals::lock(&mut db, &ids, None).await?;
-    let before = store::clicks::imported_counts::of(&mut db, &ids).await?;
+    let links_by_slug = find_links(&mut db, actor.workspace, domain, &slug_keys).await?;
+    let mut link_ids: Vec<LinkId> = links_by_slug.values().copied().collect();
+    link_ids.sort_unstable();
+    store::clicks::totals::lock(&mut db, &link_ids, None).await?;
+    let stored_counts = store::clicks::imported_counts::of(&mut db, &link_ids).await?;
 
-    let (mut changes, mut new) = (BTreeMap::<LinkId, Imported>::new(), Vec::new());
+    let mut changes: BTreeMap<LinkId, Imported> = BTreeMap::new();
+    let mut new_clicks = Vec::new();
     for entry in entries {
-        let Some((link, before)) = links
-            .get(&entry.slug.nfc().collect::<String>())
-            .and_then(|link| before.get_key_value(link))
-        else {
+        let slug: String = entry.slug.nfc().collect();
+        let Some(&link) = links_by_slug.get(&slug) else {
             continue;
         };
-        let time = dates::read(&entry.time, None, &converter.zone)
-            .flatten()
-            .filter(|time| entry.id > before.click_id && *time <= duan.now());
-        let Some(time) = time else { continue };
-        let change = changes.entry(*link).or_default();
-        change.click_id = change.click_id.max(entry.id - before.click_id);
-        if before.undated.clicks + change.undated.clicks > 0 {
-            change.undated.clicks -= 1
-        } else {
-            change.visits += 1
+        // Only a link that came from an import has such counts.
+        let Some(stored) = stored_counts.get(&link) else {
+            continue;
+        };
+        let Ok(Some(time)) = dates::parse_timestamp(&entry.time, None, &converter.time_zone) else {
+            continue;
+        };
+        let is_already_imported = entry.id <= stored.click_id;
+        if is_already_imported || time > duan.now() {
+            continue;
         }
-        new.push(JournalRecord {
-            link: *link,
-            time,
-            address: entry
-                .address
-                .parse()
-                .unwrap_or(Ipv4Addr::UNSPECIFIED.into()),
-            is_head: false,
-            is_scan: false,
-            cap_use: clicks::CapUse::Unknown,
-            user_agent: entry.user_agent.as_bytes(),
-            referrer: entry.referrer.as_bytes(),
-            languages: &[],
-            country: entry.country.as_bytes(),
-            destination: &[],
-        });
+        count_entry(changes.entry(link).or_default(), stored, entry);
+        new_clicks.push(to_journal_record(entry, link, time));
     }
+
     store::clicks::imported_counts::add(&mut db, actor.workspace, &changes).await?;
-    clicks::add_history(duan, &mut db, &new).await?;
-    Ok(db.commit().await.map(|()| new.len() as i64)?)
+    clicks::add_history(duan, &mut db, &new_clicks).await?;
+    db.commit().await?;
+    Ok(new_clicks.len() as i64)
+}
+
+/// Finds the workspace's links on the domain that have one of these slug keys (slugs with their
+/// case folded). Returns them by their exact slug.
+async fn find_links(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    domain: DomainId,
+    slug_keys: &HashSet<String>,
+) -> Result<HashMap<String, LinkId>> {
+    let slug_keys: Vec<&str> = slug_keys.iter().map(String::as_str).collect();
+    let mut links_by_slug = HashMap::new();
+    for (_, entry) in store::links::slugs::with_keys(db, &slug_keys).await? {
+        if entry.workspace == workspace
+            && entry.domain == domain
+            && let Some(target) = entry.target
+        {
+            links_by_slug.insert(entry.slug.into(), target.link);
+        }
+    }
+    Ok(links_by_slug)
+}
+
+/// Adds one log entry to `change`, which holds the differences to a link's `stored` counts.
+fn count_entry(change: &mut Imported, stored: &Imported, entry: &LoggedClick) {
+    // The highest id is remembered, so that importing the same log again adds nothing.
+    change.click_id = change.click_id.max(entry.id - stored.click_id);
+    let undated_clicks_left = stored.undated.clicks + change.undated.clicks;
+    if undated_clicks_left > 0 {
+        change.undated.clicks -= 1;
+    } else {
+        // The log has more entries than the link's old total, so the total grows.
+        change.visits += 1;
+    }
+}
+
+fn to_journal_record(entry: &LoggedClick, link: LinkId, time: Timestamp) -> JournalRecord<'_> {
+    let ip_address = entry.ip_address.parse();
+    JournalRecord {
+        link,
+        time,
+        address: ip_address.unwrap_or(Ipv4Addr::UNSPECIFIED.into()),
+        is_head: false,
+        is_scan: false,
+        cap_use: clicks::CapUse::Unknown,
+        user_agent: entry.user_agent.as_bytes(),
+        referrer: entry.referrer.as_bytes(),
+        languages: &[],
+        country: entry.country.as_bytes(),
+        destination: &[],
+    }
 }

@@ -1,45 +1,62 @@
-//! Counts as people and spreadsheets write them.
+//! Parsing the counts in an imported file, as people and spreadsheets in any locale write them.
 
 use crate::model::text::fold::fold;
 
 const MAX_COUNT: i64 = 1_000_000_000_000;
+/// The characters that some locale uses to group digits, or as its decimal point.
+const SEPARATORS: [char; 6] = [',', '.', ' ', '\'', '’', '_'];
+const DIGITS_PER_GROUP: usize = 3;
 
-/// A count is whole, so a sign before three digits groups thousands, whichever it is.
-pub fn count(typed: &str) -> Option<i64> {
-    let text = fold(typed);
-    let mut groups = Vec::from_iter(
-        text.trim_start_matches(['+', '\''])
-            .split([',', '.', ' ', '\'', '’', '_']),
-    );
-    groups.pop_if(|last| {
-        last.len() < 3
-            && text.len() > last.len()
-            && !last.is_empty()
-            && last.bytes().all(|digit| digit == b'0')
-    });
-    let is_grouped = match groups.as_slice() {
-        [_] => true,
-        // India groups by two above the thousands.
-        [first, middle @ .., last] => {
-            (1..=3).contains(&first.len())
-                && !first.starts_with('0')
-                && last.len() == 3
-                && middle.iter().all(|group| (2..=3).contains(&group.len()))
-        }
+/// Parses a count such as `1,234` or `1.234,00`. Returns `None` for a number that is negative, too
+/// large or not whole.
+///
+/// A count is a whole number, so any separator before three digits groups thousands.
+pub fn parse_count(cell: &str) -> Option<i64> {
+    let text = fold(cell);
+    // Spreadsheets mark a number that is stored as text with a leading apostrophe.
+    let unsigned = text.trim_start_matches(['+', '\'']);
+    let mut groups: Vec<&str> = unsigned.split(SEPARATORS).collect();
+    if let Some(last) = groups.last()
+        && last.len() < text.len()
+        && is_zero_fraction(last)
+    {
+        groups.pop();
+    }
+    if !is_valid_grouping(&groups) {
+        return None;
+    }
+    let count = groups.concat().parse().ok()?;
+    (0..=MAX_COUNT).contains(&count).then_some(count)
+}
+
+/// Returns whether the digits after the last separator are a fraction of zero, as in `12.0`.
+fn is_zero_fraction(digits: &str) -> bool {
+    matches!(digits, "0" | "00")
+}
+
+/// Returns whether the groups of digits have the lengths that thousands separators give.
+fn is_valid_grouping(groups: &[&str]) -> bool {
+    match groups {
         [] => false,
-    };
-    groups
-        .concat()
-        .parse()
-        .ok()
-        .filter(|count| is_grouped && (0..=MAX_COUNT).contains(count))
+        [_] => true,
+        [first, middle @ .., last] => {
+            // India groups by two above the thousands, as in 1,23,456.
+            let middle_lengths = 2..=DIGITS_PER_GROUP;
+            (1..=DIGITS_PER_GROUP).contains(&first.len())
+                && !first.starts_with('0')
+                && middle
+                    .iter()
+                    .all(|group| middle_lengths.contains(&group.len()))
+                && last.len() == DIGITS_PER_GROUP
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_count_is_read_or_refused_but_never_rounded() {
-        for (typed, count) in [
+        for (text, count) in [
             ("0", 0),
             ("100", 100),
             ("1,234", 1234),
@@ -51,9 +68,9 @@ mod tests {
             ("1.234,00", 1234),
             ("１２", 12),
         ] {
-            assert_eq!(super::count(typed), Some(count), "{typed}");
+            assert_eq!(super::parse_count(text), Some(count), "{text}");
         }
-        for typed in [
+        for text in [
             "1.5",
             "0.123",
             "12,34",
@@ -64,7 +81,7 @@ mod tests {
             ",",
             "9999999999999999",
         ] {
-            assert_eq!(super::count(typed), None, "{typed}");
+            assert_eq!(super::parse_count(text), None, "{text}");
         }
     }
 }

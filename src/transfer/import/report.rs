@@ -1,4 +1,4 @@
-//! Filling in the report of an import.
+//! Recording the outcome of each row in the report of an import.
 
 use crate::i18n::{Language, Message, refusals};
 use crate::links::ImportOutcome;
@@ -6,59 +6,67 @@ use crate::model::imports::{ImportReport, Remark, Sample};
 use crate::model::links::Link;
 use crate::{Duan, Error};
 
+/// A report lists at most this many failures, and as many notes.
 const MAX_REMARKS: usize = 10_000;
-const SAMPLES: usize = 5;
+const MAX_SAMPLES: usize = 5;
 
 impl ImportReport {
-    pub(super) fn fail(&mut self, row: i64, error: &Error, language: Language) {
+    /// Counts a row that failed, and lists it with its reason while the list has room.
+    pub(super) fn add_failure(&mut self, row: i64, error: &Error, language: Language) {
         self.failed_count += 1;
-        if self.failed.len() < MAX_REMARKS {
-            let reason = error.report(language);
-            // As the file names the column, which is in its user's language.
-            let header = |field: &str| {
-                self.columns
-                    .iter()
-                    .find(|column| {
-                        column.field.is_some_and(|own| own.name() == field)
-                            && !column.header.is_empty()
-                    })
-                    .map(|column| column.header.as_str())
-            };
-            let reason = error.field().map_or_else(
-                || reason.clone(),
-                |field| format!("{}: {reason}", header(field).unwrap_or(field)),
-            );
-            self.failed.push(Remark { row, reason });
+        if self.failed.len() >= MAX_REMARKS {
+            return;
         }
+        let mut reason = error.report(language);
+        if let Some(field_name) = error.field() {
+            // The file's own name for the column is preferred, since it is in the user's language.
+            let column_name = self.find_header(field_name).unwrap_or(field_name);
+            reason = format!("{column_name}: {reason}");
+        }
+        self.failed.push(Remark { row, reason });
     }
 
-    pub(super) fn take(
+    /// Counts a row that was imported, and lists its notes while the list has room.
+    pub(super) fn add_success(
         &mut self,
-        adoption: ImportOutcome,
+        outcome: ImportOutcome,
         row: i64,
         notes: &[Message],
         language: Language,
     ) {
-        match adoption {
+        match outcome {
             ImportOutcome::Created => self.created += 1,
             ImportOutcome::Unchanged => self.unchanged += 1,
         }
-        let notes = notes.iter().take(MAX_REMARKS - self.notes.len());
-        self.notes.extend(notes.map(|note| Remark {
-            row,
-            reason: refusals().format(language, note),
-        }));
+        let room = MAX_REMARKS - self.notes.len();
+        for note in notes.iter().take(room) {
+            let reason = refusals().format(language, note);
+            self.notes.push(Remark { row, reason });
+        }
     }
 
-    pub(super) fn sample(&mut self, duan: &Duan, link: &Link) {
-        if self.samples.len() < SAMPLES {
-            self.samples.push(Sample {
-                short_url: (!link.slug.is_empty()).then(|| duan.short_url(link)),
-                url: link.content.destination.as_str().to_owned(),
-                title: link.content.title.clone(),
-                created_at: link.created_at,
-                clicks: link.counts.clicks,
-            });
+    /// Lists a link as an example of how the file was read, unless there are enough already.
+    pub(super) fn add_sample(&mut self, duan: &Duan, link: &Link) {
+        if self.samples.len() >= MAX_SAMPLES {
+            return;
         }
+        // A link has no slug while its code has yet to be generated.
+        let has_slug = !link.slug.is_empty();
+        self.samples.push(Sample {
+            short_url: has_slug.then(|| duan.short_url(link)),
+            url: link.content.destination.as_str().to_owned(),
+            title: link.content.title.clone(),
+            created_at: link.created_at,
+            clicks: link.counts.clicks,
+        });
+    }
+
+    /// Returns the header of the column that holds the named field, if it has one.
+    fn find_header(&self, field_name: &str) -> Option<&str> {
+        self.columns
+            .iter()
+            .filter(|column| column.field.is_some_and(|field| field.name() == field_name))
+            .map(|column| column.header.as_str())
+            .find(|header| !header.is_empty())
     }
 }

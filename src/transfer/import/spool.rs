@@ -1,7 +1,7 @@
-//! Keeping an upload on disk while it is imported.
+//! Saving an upload to a temporary file, so that an import can read it several times.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::pin::pin;
 use std::time::Duration;
 
@@ -12,49 +12,57 @@ use crate::model::accounts::Actor;
 use crate::model::error::RefusalKind;
 use crate::{Duan, Error, Result, message};
 
+/// The size of the largest file that can be uploaded for import.
 pub const MAX_UPLOAD_MEBIBYTES: u64 = 512;
-const SILENCE_LIMIT: Duration = Duration::from_secs(120);
+const MAX_UPLOAD_BYTES: u64 = MAX_UPLOAD_MEBIBYTES << 20;
+/// An upload is given up if no data arrives for this long.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// The file has no name, so it is gone with its handle, also after a crash. `announced` is the length that the request gave.
+/// Writes an upload to a temporary file, if the actor may import and is within the rate limit.
+///
+/// The file has no name, so it disappears with its handle, even after a crash. `declared_size` is
+/// the length that the request gave, by which an oversized upload is refused before it is read.
 pub async fn spool<E>(
     duan: &Duan,
     actor: Actor,
-    announced: u64,
-    pieces: impl Stream<Item = Result<Bytes, E>>,
+    declared_size: u64,
+    chunks: impl Stream<Item = Result<Bytes, E>>,
 ) -> Result<File> {
     actor.check_editor()?;
-    let check = |bytes: u64| match bytes > MAX_UPLOAD_MEBIBYTES << 20 {
-        true => Err(Error::refused(
-            RefusalKind::TooLarge,
-            message!(
-                "body-too-large",
-                limit = format!("{MAX_UPLOAD_MEBIBYTES} MiB")
-            ),
-        )),
-        false => Ok(()),
-    };
-    check(announced)?;
+    check_size(declared_size)?;
     if !actor.is_admin {
-        duan.limits
-            .throttles
-            .imports
-            .take(actor.user, duan.now())
-            .await?;
+        let rate_limit = &duan.limits.throttles.imports;
+        rate_limit.take(actor.user, duan.now()).await?;
     }
-    let cut_off = || Error::refused(RefusalKind::Unreadable, message!("body-cut-off"));
-    let (mut file, mut pieces, mut bytes) = (
-        tempfile::tempfile_in(&duan.config.spool).map_err(Error::internal)?,
-        pin!(pieces),
-        0,
-    );
-    while let Some(piece) = tokio::time::timeout(SILENCE_LIMIT, pieces.next())
-        .await
-        .map_err(|_| cut_off())?
-    {
-        let piece = piece.map_err(|_| cut_off())?;
-        bytes += piece.len() as u64;
-        check(bytes)?;
-        file.write_all(&piece).map_err(Error::internal)?;
+
+    let mut file = tempfile::tempfile_in(&duan.config.spool).map_err(write_error)?;
+    let mut chunks = pin!(chunks);
+    let mut size = 0;
+    loop {
+        let chunk = match tokio::time::timeout(IDLE_TIMEOUT, chunks.next()).await {
+            Ok(Some(Ok(chunk))) => chunk,
+            Ok(None) => return Ok(file),
+            // The connection either broke or timed out.
+            Ok(Some(Err(_))) | Err(_) => {
+                let reason = message!("body-cut-off");
+                return Err(Error::refused(RefusalKind::Unreadable, reason));
+            }
+        };
+        size += chunk.len() as u64;
+        check_size(size)?;
+        file.write_all(&chunk).map_err(write_error)?;
     }
-    Ok(file)
+}
+
+fn check_size(bytes: u64) -> Result<()> {
+    if bytes > MAX_UPLOAD_BYTES {
+        let limit = format!("{MAX_UPLOAD_MEBIBYTES} MiB");
+        let reason = message!("body-too-large", limit = limit);
+        return Err(Error::refused(RefusalKind::TooLarge, reason));
+    }
+    Ok(())
+}
+
+fn write_error(error: io::Error) -> Error {
+    Error::with_context("cannot write an upload to the spool folder", error)
 }
