@@ -1,5 +1,6 @@
 //! The error type of every operation, with its HTTP status and its message for the user.
 
+use std::io;
 use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
@@ -163,6 +164,12 @@ impl Error {
             context: Some(context.to_string()),
             cause: cause.into().into(),
         }
+    }
+
+    /// For a wait on the database that was given up. `waiting_for` names what did not come.
+    pub(crate) fn timed_out(waiting_for: &str) -> Self {
+        let cause = io::Error::new(io::ErrorKind::TimedOut, format!("timed out waiting for {waiting_for}"));
+        Self::Unavailable { obstacle: None, cause: Arc::new(cause) }
     }
 
     /// Whether the request is to blame, and not the server.

@@ -93,7 +93,7 @@ impl Redirector {
                     let count_earlier_clicks = clicks::settle_cap(&self.duan, &self.journal, cap);
                     timeout(ACQUIRE_TIMEOUT, count_earlier_clicks)
                         .await
-                        .map_err(|error| Error::with_context("counting earlier clicks", error))??;
+                        .map_err(|_| Error::timed_out("earlier clicks to be counted"))??;
                 }
             }
         }
@@ -197,7 +197,7 @@ async fn record_pass(duan: Arc<Duan>, pass: GatePass) -> Result<bool> {
 async fn acquire_write_permit(duan: &Duan) -> Result<SemaphorePermit<'_>> {
     timeout(ACQUIRE_TIMEOUT, duan.visits.write_permits.acquire())
         .await
-        .map_err(|error| Error::with_context("waiting for a write permit", error))?
+        .map_err(|_| Error::timed_out("a write permit"))?
         .map_err(Error::internal)
 }
 

@@ -140,7 +140,7 @@ async fn look_up_slug(duan: &Arc<Duan>, requested: &RequestedSlug) -> Result<Opt
         duan.cache.slugs.load(requested, read),
     ));
     load.await
-        .map_err(|error| Error::with_context("looking up a slug", error))?
+        .map_err(|_| Error::timed_out("the lookup of a slug"))?
 }
 
 /// Returns the entries of each slug's key, in the order of `slugs`.
@@ -210,9 +210,9 @@ async fn read_from_database(
     let outcome = tokio::time::timeout(LOOKUP_TIMEOUT, read).await;
     let rows = match outcome {
         Ok(rows) => rows?,
-        Err(elapsed) => {
+        Err(_) => {
             duan.store.reconnect(Purpose::Lookup);
-            return Err(Error::with_context("reading slugs", elapsed));
+            return Err(Error::timed_out("the query for slugs"));
         }
     };
     let site = duan.site();

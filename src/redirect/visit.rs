@@ -22,6 +22,7 @@ use crate::model::links::options::Visitor;
 use crate::model::links::{LinkId, RequestedSlug, Target};
 use crate::model::site::Domain;
 use crate::{Duan, Result};
+use crate::Error;
 
 /// Handles the requests to short links.
 pub struct Redirector {
@@ -64,7 +65,7 @@ pub(super) enum VisitorAction {
 
 impl Redirector {
     /// Responds to a request for a short link. `route` is the request's path without the site's
-    /// sub-path, and `peer` is the IP address of the connection. Any error becomes a 503 page.
+    /// sub-path, and `peer` is the IP address of the connection. Any error becomes a page.
     pub async fn visit(
         &self,
         domain: &Domain,
@@ -75,10 +76,20 @@ impl Redirector {
     ) -> Response {
         self.try_visit(domain, route, request, body, peer)
             .await
-            .unwrap_or_else(|error| {
-                tracing::debug!(%error, "could not answer a visit");
-                self.pages.notice(Notice::Unavailable, &request.headers)
-            })
+            .unwrap_or_else(|error| self.error_page(&error, request))
+    }
+
+    /// Logs why a visit could not be answered, and asks the visitor to try again later.
+    fn error_page(&self, error: &Error, request: &Parts) -> Response {
+        let mut response = self.pages.notice(Notice::Unavailable, &request.headers);
+        if let Error::Internal { .. } = error {
+            tracing::error!(%error, "a visit failed");
+            *response.status_mut() = StatusCode::INTERNAL_SERVER_ERROR;
+        } else {
+            // An outage is logged once where it is noticed, and not for each of its many visits.
+            tracing::debug!(%error, "could not answer a visit");
+        }
+        response
     }
 
     async fn try_visit(

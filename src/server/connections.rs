@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use tokio::task::JoinHandle;
 use axum::body::{Body, HttpBody};
 use axum::http::{HeaderValue, header};
 use futures_util::future::{Either, select};
@@ -67,8 +68,16 @@ struct EvictionCandidate {
 }
 
 impl Front {
-    /// Serves connections until Duan is stopping, and then finishes the requests in progress.
-    pub async fn serve(self: Arc<Self>, listener: TcpListener, max_connections: usize) {
+    /// Starts a task that serves connections until Duan is stopping, and then finishes the
+    /// requests in progress.
+    ///
+    /// A future is compiled in the crate that spawns or awaits it. Spawning here keeps the path of
+    /// a visit in this crate, which is optimised more than the app and rebuilt less often.
+    pub fn spawn(self: Arc<Self>, listener: TcpListener, max_connections: usize) -> JoinHandle<()> {
+        tokio::spawn(self.serve(listener, max_connections))
+    }
+
+    async fn serve(self: Arc<Self>, listener: TcpListener, max_connections: usize) {
         let mut connections = Connections::default();
         self.accept_until_stopping(&listener, &mut connections, max_connections)
             .await;

@@ -62,7 +62,7 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let server =
-        tokio::spawn(front.serve(listener, possible_connections(settings.max_connections)?));
+        front.spawn(listener, possible_connections(settings.max_connections)?);
     announce(duan, settings).await?;
 
     let outcome = tokio::select! {

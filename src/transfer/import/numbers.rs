@@ -16,8 +16,7 @@ pub fn parse_count(cell: &str) -> Option<i64> {
     // Spreadsheets mark a number that is stored as text with a leading apostrophe.
     let unsigned = text.trim_start_matches(['+', '\'']);
     let mut groups: Vec<&str> = unsigned.split(SEPARATORS).collect();
-    if let Some(last) = groups.last()
-        && last.len() < text.len()
+    if let [_, .., last] = groups[..]
         && is_zero_fraction(last)
     {
         groups.pop();
@@ -58,7 +57,9 @@ mod tests {
     fn a_count_is_read_or_refused_but_never_rounded() {
         for (text, count) in [
             ("0", 0),
-            ("100", 100),
+            ("'0", 0),
+("+0", 0),
+("100", 100),
             ("1,234", 1234),
             ("1.000", 1000),
             ("1\u{202F}234", 1234),

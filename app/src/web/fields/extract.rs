@@ -8,17 +8,16 @@ use duan_core::{Error, images, message};
 use multer::{Constraints, Multipart, SizeLimit};
 
 use super::{Fields, UPLOAD, unreadable};
-use crate::web::merge::SHOWN;
 use crate::web::viewer::is_signed_in;
 use crate::web::{Failure, Form, Query};
 
 /// The size limit of a multipart body. It is far above that of an image, so that a form with too
 /// large an image is still read to its end, and can be shown again with its values.
 const MAX_FORM_BYTES: u64 = 64 << 20;
-/// The size limit of one text field in a multipart body.
-const MAX_TEXT_BYTES: u64 = 64 << 10;
-/// The number of characters that the error for an oversized text field names as the limit.
-const REPORTED_MAX_CHARACTERS: usize = 32 * 1024;
+/// One text field in a multipart body may have this many characters, in any script.
+const MAX_TEXT_CHARACTERS: usize = 32 * 1024;
+/// UTF-8 takes up to four bytes for a character, so a field over this size has too many of them.
+const MAX_TEXT_BYTES: u64 = 4 * MAX_TEXT_CHARACTERS as u64;
 const MAX_FIELDS: usize = 2000;
 
 /// Extracts the request's query parameters as [`Fields`].
@@ -65,7 +64,6 @@ async fn read_multipart(request: Request, boundary: String) -> multer::Result<Fi
     let limits = SizeLimit::new()
         .whole_stream(MAX_FORM_BYTES)
         .per_field(MAX_TEXT_BYTES)
-        .for_field(SHOWN, 2 * MAX_TEXT_BYTES)
         .for_field(UPLOAD, MAX_FORM_BYTES);
     let mut parts = Multipart::with_constraints(
         request.into_body().into_data_stream(),
@@ -110,7 +108,7 @@ fn translate_error(error: multer::Error) -> Error {
         multer::Error::StreamSizeExceeded { .. } => images::too_large(),
         multer::Error::FieldSizeExceeded { field_name, .. } => Error::invalid(
             &field_name.unwrap_or_default(),
-            message!("text-too-long", limit = REPORTED_MAX_CHARACTERS),
+            message!("text-too-long", limit = MAX_TEXT_CHARACTERS),
         ),
         _ => unreadable(),
     }

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use futures_util::future::BoxFuture;
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
 use sqlx::{AssertSqlSafe, Database, Encode, Postgres, Sqlite, Type};
@@ -23,9 +24,12 @@ pub fn statements_run() -> u64 {
 
 impl Query {
     /// Runs the statement and returns how many rows it changed.
-    pub async fn execute(self, connection: &mut Connection) -> Result<u64> {
+    ///
+    /// The future is boxed, as is that of `fetch_rows`. Otherwise every caller's future would
+    /// contain all of sqlx's, which makes them large and slow to compile.
+    pub fn execute(self, connection: &mut Connection) -> BoxFuture<'_, Result<u64>> {
         STATEMENTS_RUN.fetch_add(1, Ordering::Relaxed);
-        watch_statement(connection.generation.as_ref(), async {
+        Box::pin(watch_statement(connection.generation.as_ref(), async {
             match connection.handle.raw() {
                 RawConnection::Sqlite(raw) => {
                     Ok(self.for_sqlite().execute(raw).await?.rows_affected())
@@ -34,8 +38,7 @@ impl Query {
                     Ok(self.for_postgres().execute(raw).await?.rows_affected())
                 }
             }
-        })
-        .await
+        }))
     }
 
     /// Runs the query and converts every row with `read`.
@@ -95,9 +98,9 @@ impl Query {
         .await
     }
 
-    async fn fetch_rows(self, connection: &mut Connection) -> Result<Vec<Row>> {
+    fn fetch_rows(self, connection: &mut Connection) -> BoxFuture<'_, Result<Vec<Row>>> {
         STATEMENTS_RUN.fetch_add(1, Ordering::Relaxed);
-        watch_statement(connection.generation.as_ref(), async {
+        Box::pin(watch_statement(connection.generation.as_ref(), async {
             match connection.handle.raw() {
                 RawConnection::Sqlite(raw) => {
                     let rows = self.for_sqlite().fetch_all(raw).await?;
@@ -108,8 +111,7 @@ impl Query {
                     Ok(rows.into_iter().map(Row::Postgres).collect())
                 }
             }
-        })
-        .await
+        }))
     }
 
     fn for_sqlite(self) -> Statement<Sqlite> {
