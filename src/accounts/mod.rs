@@ -1,4 +1,4 @@
-//! Users, the ways in which they prove who they are, and the workspaces that they share.
+//! Operations on accounts: users, their ways of authenticating, and the workspaces that they share.
 
 pub mod api_keys;
 pub mod invitations;

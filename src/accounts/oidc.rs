@@ -1,4 +1,7 @@
-//! Signing in through an OpenID provider, by the code flow with PKCE.
+//! Signs users in through an OpenID Connect provider, by the authorization code flow with PKCE.
+//!
+//! The first sign-in links the provider's identity to the account with the same email address, or
+//! creates that account if an invitation or the site's policy allows it.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -18,61 +21,76 @@ use super::{invitations, users};
 use crate::clients::outbound::ask_service;
 use crate::model::accounts::{NewUser, User};
 use crate::model::audit::Action;
+use crate::model::public_url::PublicUrl;
 use crate::model::site::SignUp;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, audit, message};
 
+/// The route to which the provider sends the browser back.
 pub const CALLBACK: &str = "/-/login/oidc/callback";
-/// Short, so that the provider's new keys are soon known.
+/// The provider's metadata is cached only briefly, so that its new signing keys are soon known.
 const METADATA_LIFETIME: Duration = Duration::from_secs(60);
 
+/// A client that was built from discovered metadata. The parameters say which endpoints it knows.
 type Client = CoreClient<
-    EndpointSet,
-    EndpointNotSet,
-    EndpointNotSet,
-    EndpointNotSet,
-    EndpointMaybeSet,
-    EndpointMaybeSet,
+    EndpointSet,      // authorization
+    EndpointNotSet,   // device authorization
+    EndpointNotSet,   // introspection
+    EndpointNotSet,   // revocation
+    EndpointMaybeSet, // token
+    EndpointMaybeSet, // user info
 >;
 
+/// The configured OpenID Connect provider.
 #[derive(Clone, Debug)]
 pub struct Provider {
-    /// For the button.
+    /// The name on the sign-in button.
     pub name: String,
     issuer: IssuerUrl,
     client_id: ClientId,
     client_secret: Option<ClientSecret>,
-    metadata: Arc<Mutex<Option<(Instant, CoreProviderMetadata)>>>,
+    cached_metadata: Arc<Mutex<Option<CachedMetadata>>>,
 }
 
-/// What a browser holds while it is away at the provider, and no other browser has.
+#[derive(Debug)]
+struct CachedMetadata {
+    fetched_at: Instant,
+    metadata: CoreProviderMetadata,
+}
+
+/// The secrets of one sign-in attempt. Only the browser that began the attempt holds them, in a
+/// cookie, while it is away at the provider.
 #[derive(Serialize, Deserialize)]
 pub struct Errand {
+    /// The CSRF token, which the provider echoes in the callback.
     state: String,
+    /// The value that the provider has to put into the ID token.
     nonce: String,
+    /// The PKCE code verifier.
     verifier: String,
 }
 
-/// What the provider says about someone.
+/// Who the provider says that someone is.
 struct Identity {
+    /// The provider's id for the person.
     subject: String,
-    /// Only if it has verified that.
-    email: Option<String>,
+    /// Their email address, if the provider has verified it.
+    verified_email: Option<String>,
 }
 
 impl Provider {
-    /// Plain http would let anyone on the way sign in as any user.
+    /// Parses the issuer's URL from the settings. It must be https unless it is local, since plain
+    /// http would let anyone on the network path sign in as any user.
     pub fn parse_issuer(text: &str) -> Result<IssuerUrl, &'static str> {
         let is_safe = text.starts_with("https://")
-            || text
-                .parse()
-                .is_ok_and(|url: crate::model::public_url::PublicUrl| url.is_local());
-        IssuerUrl::new(text.to_owned())
-            .ok()
-            .filter(|_| is_safe)
-            .ok_or("expected the provider's https address, exactly as it names itself")
+            || text.parse::<PublicUrl>().is_ok_and(|url| url.is_local());
+        match IssuerUrl::new(text.to_owned()) {
+            Ok(issuer) if is_safe => Ok(issuer),
+            _ => Err("expected the provider's https address, exactly as it names itself"),
+        }
     }
 
+    /// Creates a provider without contacting it. `name` defaults to the issuer's host.
     pub fn new(
         issuer: IssuerUrl,
         client_id: String,
@@ -84,148 +102,162 @@ impl Provider {
             issuer,
             client_id: ClientId::new(client_id),
             client_secret: client_secret.map(ClientSecret::new),
-            metadata: Arc::default(),
+            cached_metadata: Arc::default(),
         }
     }
 
-    async fn client(&self, duan: &Duan) -> Result<Client> {
-        let mut known = self.metadata.lock().await;
-        let metadata = match known
-            .as_ref()
-            .filter(|(time, _)| time.elapsed() < METADATA_LIFETIME)
-        {
-            Some((_, metadata)) => metadata.clone(),
-            None => {
-                let metadata =
-                    CoreProviderMetadata::discover_async(self.issuer.clone(), &ask_service)
-                        .await
-                        .map_err(failed)?;
-                known.insert((Instant::now(), metadata)).1.clone()
-            }
-        };
-        let callback = RedirectUrl::new(format!("{}{CALLBACK}", duan.config.public_url))
-            .map_err(Error::internal)?;
-        Ok(CoreClient::from_provider_metadata(
-            metadata,
-            self.client_id.clone(),
-            self.client_secret.clone(),
-        )
-        .set_redirect_uri(callback))
-    }
-
-    /// The provider's page to send the browser to.
+    /// Begins a sign-in. Returns the provider's URL to send the browser to, and the secrets that
+    /// the browser has to bring back to [`Self::finish`].
     pub async fn begin(&self, duan: &Duan) -> Result<(String, Errand)> {
-        let (client, (challenge, verifier)) = (
-            self.client(duan).await?,
-            PkceCodeChallenge::new_random_sha256(),
-        );
-        let request = client.authorize_url(
-            CoreAuthenticationFlow::AuthorizationCode,
-            CsrfToken::new_random,
-            Nonce::new_random,
-        );
-        let (url, state, nonce) = request
+        let client = self.client(duan).await?;
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let (url, state, nonce) = client
+            .authorize_url(
+                CoreAuthenticationFlow::AuthorizationCode,
+                CsrfToken::new_random,
+                Nonce::new_random,
+            )
             .add_scope(Scope::new("email".to_owned()))
             .set_pkce_challenge(challenge)
             .url();
-        Ok((
-            url.into(),
-            Errand {
-                state: state.into_secret(),
-                nonce: nonce.secret().clone(),
-                verifier: verifier.into_secret(),
-            },
-        ))
+        let attempt = Errand {
+            state: state.into_secret(),
+            nonce: nonce.secret().clone(),
+            verifier: verifier.into_secret(),
+        };
+        Ok((url.into(), attempt))
     }
 
-    /// The user for what the browser brought back. They may be linked or added just now.
+    /// Handles the callback, whose query has `state` and `code`, and returns the authenticated
+    /// user. On their first sign-in, this links or creates their account.
     pub async fn finish(
         &self,
         duan: &Duan,
-        errand: Option<Errand>,
+        attempt: Option<Errand>,
         state: &str,
         code: &str,
     ) -> Result<User> {
-        let errand = errand
-            .filter(|errand| errand.state == state)
+        let attempt = attempt
+            .filter(|attempt| attempt.state == state)
             .ok_or_else(|| Error::forbidden(message!("sign-in-lapsed")))?;
         if code.is_empty() {
             return Err(Error::forbidden(message!("provider-refused")));
         }
-        let identity = self.identify(duan, errand, code).await?;
+        let identity = self.fetch_identity(duan, attempt, code).await?;
+
+        let issuer = self.issuer.as_str();
         let mut db = store::accounts::begin_change(&duan.store).await?;
-        let user = match store::accounts::identities::user(
-            &mut db,
-            self.issuer.as_str(),
-            &identity.subject,
-        )
-        .await?
-        {
-            Some(user) => users::stored(&mut db, user).await?,
-            None => self.link(duan, &mut db, identity).await?,
+        let linked_user =
+            store::accounts::identities::find_user(&mut db, issuer, &identity.subject).await?;
+        let user = match linked_user {
+            Some(id) => users::stored(&mut db, id).await?,
+            None => self.link_identity(duan, &mut db, identity).await?,
         };
-        Ok(db.commit().await.map(|()| user)?)
+        db.commit().await?;
+        Ok(user)
     }
 
-    async fn identify(&self, duan: &Duan, errand: Errand, code: &str) -> Result<Identity> {
+    /// Builds a client from the provider's metadata.
+    async fn client(&self, duan: &Duan) -> Result<Client> {
+        let metadata = self.metadata().await?;
+        let callback = RedirectUrl::new(format!("{}{CALLBACK}", duan.config.public_url))
+            .map_err(|error| Error::with_context("building the OpenID callback URL", error))?;
+        let client = CoreClient::from_provider_metadata(
+            metadata,
+            self.client_id.clone(),
+            self.client_secret.clone(),
+        );
+        Ok(client.set_redirect_uri(callback))
+    }
+
+    /// Returns the provider's endpoints and keys, from the cache if that is fresh. The lock is held
+    /// during discovery, so that concurrent sign-ins share one request.
+    async fn metadata(&self) -> Result<CoreProviderMetadata> {
+        let mut cache = self.cached_metadata.lock().await;
+        if let Some(cached) = cache.as_ref()
+            && cached.fetched_at.elapsed() < METADATA_LIFETIME
+        {
+            return Ok(cached.metadata.clone());
+        }
+        let metadata = CoreProviderMetadata::discover_async(self.issuer.clone(), &ask_service)
+            .await
+            .map_err(log_provider_error)?;
+        *cache = Some(CachedMetadata {
+            fetched_at: Instant::now(),
+            metadata: metadata.clone(),
+        });
+        Ok(metadata)
+    }
+
+    /// Exchanges the authorization code for tokens, verifies the ID token, and reads from it who
+    /// has signed in.
+    async fn fetch_identity(&self, duan: &Duan, attempt: Errand, code: &str) -> Result<Identity> {
         let client = self.client(duan).await?;
-        let exchange = client
+        let tokens = client
             .exchange_code(AuthorizationCode::new(code.to_owned()))
-            .map_err(failed)?;
-        let tokens = exchange
-            .set_pkce_verifier(PkceCodeVerifier::new(errand.verifier))
+            .map_err(log_provider_error)?
+            .set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier))
             .request_async(&ask_service)
             .await
-            .map_err(failed)?;
+            .map_err(log_provider_error)?;
         let id_token = tokens
             .id_token()
             .ok_or_else(|| Error::forbidden(message!("provider-failed")))?;
         let claims = id_token
-            .claims(&client.id_token_verifier(), &Nonce::new(errand.nonce))
-            .map_err(failed)?;
-        let (mut email, mut is_verified) = (claims.email().cloned(), claims.email_verified());
-        // The standard lets a provider keep the address out of the token.
+            .claims(&client.id_token_verifier(), &Nonce::new(attempt.nonce))
+            .map_err(log_provider_error)?;
+
+        let mut email = claims.email().cloned();
+        let mut is_verified = claims.email_verified();
+        // The standard lets a provider leave the email address out of the ID token. It then comes
+        // from the user info endpoint, if the provider has one.
         if is_verified.is_none()
             && let Ok(request) = client.user_info(
                 tokens.access_token().clone(),
                 Some(claims.subject().clone()),
             )
         {
-            let details: CoreUserInfoClaims =
-                request.request_async(&ask_service).await.map_err(failed)?;
-            (email, is_verified) = (details.email().cloned(), details.email_verified());
+            let user_info: CoreUserInfoClaims = request
+                .request_async(&ask_service)
+                .await
+                .map_err(log_provider_error)?;
+            email = user_info.email().cloned();
+            is_verified = user_info.email_verified();
         }
+        let verified_email = match is_verified {
+            Some(true) => email.map(String::from),
+            Some(false) | None => None,
+        };
         Ok(Identity {
             subject: claims.subject().to_string(),
-            email: email
-                .filter(|_| is_verified == Some(true))
-                .map(String::from),
+            verified_email,
         })
     }
 
-    async fn link(&self, duan: &Duan, db: &mut Connection, identity: Identity) -> Result<User> {
+    /// Links a new identity to the user with its email address, who is created if need be.
+    async fn link_identity(
+        &self,
+        duan: &Duan,
+        db: &mut Connection,
+        identity: Identity,
+    ) -> Result<User> {
         let email = identity
-            .email
-            .and_then(|email| users::parse_email(&email).ok());
-        let email = email.ok_or_else(|| Error::forbidden(message!("provider-email-unverified")))?;
+            .verified_email
+            .and_then(|email| users::parse_email(&email).ok())
+            .ok_or_else(|| Error::forbidden(message!("provider-email-unverified")))?;
         let user = match store::accounts::users::by_email(db, &email).await? {
-            Some((user, _)) => user,
-            None => add_user(duan, db, email).await?,
+            Some(user) => user,
+            None => create_user(duan, db, email).await?,
         };
-        // Someone else may have signed up with the address, and would keep their password.
-        if !user.is_verified
-            || !store::accounts::identities::insert(
-                db,
-                self.issuer.as_str(),
-                &identity.subject,
-                user.id,
-            )
-            .await?
-        {
-            return Err(Error::forbidden(message!(
-                "provider-cannot-link",
-                email = user.email
-            )));
+        // Someone else may have opened an unverified account, and would still know its password.
+        if !user.is_verified {
+            return Err(cannot_link_error(&user.email));
+        }
+        let issuer = self.issuer.as_str();
+        let was_linked =
+            store::accounts::identities::insert(db, issuer, &identity.subject, user.id).await?;
+        if !was_linked {
+            return Err(cannot_link_error(&user.email));
         }
         audit::record(
             duan,
@@ -233,46 +265,52 @@ impl Provider {
             Some(user.id),
             Action::ProviderLinked,
             &user.email,
-            self.issuer.as_str(),
+            issuer,
         )
-        .await
-        .map(|()| user)
+        .await?;
+        Ok(user)
     }
 }
 
-async fn add_user(duan: &Duan, db: &mut Connection, email: String) -> Result<User> {
-    let (site, invited) = (
-        duan.site(),
-        store::accounts::invitations::to_address(db, &email, duan.now()).await?,
-    );
+/// Creates an account without a password for an email address that the provider has verified. It
+/// uses an invitation if there is one, and otherwise the policy has to allow signing up.
+async fn create_user(duan: &Duan, db: &mut Connection, email: String) -> Result<User> {
+    let site = duan.site();
+    let policy = &site.policy;
+    let open_invitations = store::accounts::invitations::by_email(db, &email, duan.now()).await?;
     let new_user = NewUser {
         email,
         password_hash: None,
         is_admin: false,
         is_verified: true,
     };
-    let usable = invited
+    // An invitation to be an admin wins, and any invitation by a user wins over a sign-up link.
+    let best_invitation = open_invitations
         .into_iter()
-        .filter(|invitation| invitation.check_opens_account(&site.policy).is_ok());
-    if let Some(invitation) = usable
-        .max_by_key(|invitation| (invitation.offer.makes_admin, invitation.offer.by.is_some()))
-    {
-        return invitations::redeem(duan, db, &invitation, new_user).await;
+        .filter(|invitation| invitation.check_opens_account(policy).is_ok())
+        .max_by_key(|invitation| (invitation.offer.makes_admin, invitation.offer.by.is_some()));
+    if let Some(invitation) = best_invitation {
+        return invitations::create_invited_user(duan, db, &invitation, new_user).await;
     }
-    if !site.policy.provider_sign_up && site.policy.sign_up != SignUp::Open {
+    if !policy.provider_sign_up && policy.sign_up != SignUp::Open {
         return Err(Error::forbidden(message!("sign-up-closed")));
     }
-    site.policy.check_mail_domain(&new_user.email, true)?;
+    policy.check_mail_domain(&new_user.email, new_user.is_verified)?;
     new_user.insert(duan, db, None, "provider").await
 }
 
-/// The cause goes to the log, where the operator can mend it.
-fn failed(error: impl std::error::Error) -> Error {
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| {
-        cause.source()
-    });
+fn cannot_link_error(email: &str) -> Error {
+    Error::forbidden(message!("provider-cannot-link", email = email))
+}
+
+/// Logs an error and its causes for the operator, and returns a general refusal for the user.
+fn log_provider_error(error: impl std::error::Error) -> Error {
+    let outermost: &dyn std::error::Error = &error;
+    let causes: Vec<String> = std::iter::successors(Some(outermost), |cause| cause.source())
+        .map(ToString::to_string)
+        .collect();
     tracing::warn!(
-        error = Vec::from_iter(causes.map(ToString::to_string)).join(": "),
+        error = causes.join(": "),
         "could not sign in through the provider"
     );
     Error::forbidden(message!("provider-failed"))

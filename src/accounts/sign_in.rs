@@ -1,53 +1,45 @@
-//! Checking a password, at a pace that makes guessing useless.
+//! Checks the passwords of users and of protected links, under rate limits that make guessing
+//! useless.
 
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use super::users::{self, email_key};
+use super::users::{self, normalize_email};
 use crate::http::client_address::ClientAddress;
 use crate::model::accounts::User;
 use crate::model::audit::Action;
 use crate::model::links::LinkId;
 use crate::model::secret;
-use crate::runtime::rate_limits::Throttles;
 use crate::runtime::throttle::Throttle;
+use crate::store::accounts::users::Credentials;
 use crate::{Duan, Error, Result, audit, message, store};
 
-/// The user with this address and password. An unknown address fails just as a wrong password does.
+/// A rate limit, and the key under which it counts a guess.
+struct GuessLimit<'a, Key> {
+    throttle: &'a Throttle<Key>,
+    key: Key,
+}
+
+/// Returns the user with this email address and password. An unknown email address fails in the
+/// same way as a wrong password.
 pub async fn check_password(
     duan: &Arc<Duan>,
     email: &str,
     password: &str,
     client: ClientAddress,
 ) -> Result<User> {
-    if let Some(user) = attempt(duan, email, password, client).await? {
+    if let Some(user) = verify_user_throttled(duan, email, password, client).await? {
         return Ok(user);
     }
-    // In a task of its own, so that the time does not tell who has an account.
-    tokio::spawn(note_failure(duan.clone(), email_key(email), client));
+    // The audit entry is written in the background, so that the response time does not reveal who
+    // has an account.
+    tokio::spawn(audit_failure(duan.clone(), normalize_email(email), client));
     Err(Error::invalid("password", message!("sign-in-failed")))
 }
 
-/// Only for an account that exists: anything else that was typed may be a password.
-async fn note_failure(duan: Arc<Duan>, email: String, client: ClientAddress) -> Result<()> {
-    if users::by_email(&duan, &email).await?.is_none() {
-        return Ok(());
-    }
-    let mut db = duan.store.write().await?;
-    audit::record(
-        &duan,
-        &mut db,
-        None,
-        Action::SignInFailed,
-        &email,
-        &format!("password, {}", client.0),
-    )
-    .await?;
-    Ok(db.commit().await?)
-}
-
-/// Ends all of the user's logins, this one too.
+/// Replaces the user's password if `current` is right. This ends all of the user's sessions,
+/// including the one that made the request.
 pub async fn change_password(
     duan: &Duan,
     user: &User,
@@ -55,16 +47,13 @@ pub async fn change_password(
     new: &str,
     client: ClientAddress,
 ) -> Result<User> {
-    match attempt(duan, &user.email, current, client).await? {
-        Some(user) => users::set_password(duan, Some(user.id), user.id, "new_password", new).await,
-        None => Err(Error::invalid(
-            "current_password",
-            message!("password-wrong"),
-        )),
-    }
+    let user = verify_user_throttled(duan, &user.email, current, client)
+        .await?
+        .ok_or_else(|| Error::invalid("current_password", message!("password-wrong")))?;
+    users::set_password(duan, Some(user.id), user.id, "new_password", new).await
 }
 
-/// Whether a visitor has given a link's password.
+/// Returns whether a visitor has given the password of a protected link.
 pub(crate) async fn check_link_password(
     duan: &Duan,
     link: LinkId,
@@ -72,85 +61,113 @@ pub(crate) async fn check_link_password(
     password: &str,
     client: ClientAddress,
 ) -> Result<bool> {
-    let Throttles {
-        unlocks_by_link,
-        unlocks_by_address,
-        ..
-    } = &duan.limits.throttles;
-    let verify = |password| {
-        duan.limits
-            .passwords
-            .verify(password, Some(hash.to_owned()))
+    let throttles = &duan.limits.throttles;
+    let per_client = GuessLimit {
+        throttle: &throttles.unlocks_by_address,
+        key: (link, client.subscriber()),
+    };
+    let per_link = GuessLimit {
+        throttle: &throttles.unlocks_by_link,
+        key: link,
     };
     let guess = async {
-        // Passwords are stored without spaces at their ends, but an older or imported hash may include them.
-        let trimmed = password.trim();
-        let is_right = verify(trimmed).await? || (trimmed != password && verify(password).await?);
-        Ok(is_right.then_some(()))
+        let is_correct = verify_link_password(duan, hash, password).await?;
+        Ok(is_correct.then_some(()))
     };
-    Ok(throttled(
-        duan,
-        (unlocks_by_address, (link, client.subscriber())),
-        (unlocks_by_link, link),
-        guess,
-    )
-    .await?
-    .is_some())
+    let outcome = throttle_guess(duan, per_client, per_link, guess).await?;
+    Ok(outcome.is_some())
 }
 
-async fn attempt(
+/// Tries the password without whitespace at its ends, which is how link passwords are stored, and
+/// then as it was typed, since an older or imported hash may include that whitespace.
+async fn verify_link_password(duan: &Duan, hash: &str, password: &str) -> Result<bool> {
+    let passwords = &duan.limits.passwords;
+    let trimmed = password.trim();
+    if passwords.verify(trimmed, Some(hash.to_owned())).await? {
+        return Ok(true);
+    }
+    if trimmed == password {
+        return Ok(false);
+    }
+    passwords.verify(password, Some(hash.to_owned())).await
+}
+
+/// Runs [`verify_user`] under the rate limits for the client's IP address and for the account.
+async fn verify_user_throttled(
     duan: &Duan,
     email: &str,
     password: &str,
     client: ClientAddress,
 ) -> Result<Option<User>> {
-    let (
-        Throttles {
-            failures_by_account,
-            failures_by_address,
-            ..
-        },
-        email,
-    ) = (&duan.limits.throttles, email_key(email));
-    let guess = verify(duan, &email, password);
-    throttled(
-        duan,
-        (failures_by_address, client.subscriber()),
-        (failures_by_account, secret::sha256(&email)),
-        guess,
-    )
-    .await
+    let email = normalize_email(email);
+    let throttles = &duan.limits.throttles;
+    let per_client = GuessLimit {
+        throttle: &throttles.failures_by_address,
+        key: client.subscriber(),
+    };
+    let per_account = GuessLimit {
+        throttle: &throttles.failures_by_account,
+        key: secret::sha256(&email),
+    };
+    let guess = verify_user(duan, &email, password);
+    throttle_guess(duan, per_client, per_account, guess).await
 }
 
-/// Runs `guess` unless either throttle is spent. Only a wrong guess, which gives `None`, counts.
-async fn throttled<A: Hash + Eq + Clone + Debug, B: Hash + Eq + Clone + Debug, T>(
+/// Returns the user with this normalized email address, if the password is theirs.
+async fn verify_user(duan: &Duan, email: &str, password: &str) -> Result<Option<User>> {
+    let mut db = duan.store.read().await?;
+    let credentials = store::accounts::users::find_credentials(&mut db, email).await?;
+    drop(db);
+
+    // The password is hashed even for an unknown user, so that both cases take equally long.
+    let (user, hash) = match credentials {
+        Some(Credentials {
+            user,
+            password_hash,
+        }) => (Some(user), password_hash),
+        None => (None, None),
+    };
+    let is_correct = duan.limits.passwords.verify(password, hash).await?;
+    Ok(if is_correct { user } else { None })
+}
+
+/// Runs `guess` unless one of the two limits is exhausted. A guess gives `None` if it is wrong.
+///
+/// The attempt is counted beforehand, so that concurrent guesses cannot exceed a limit, and is
+/// refunded unless the guess was wrong.
+async fn throttle_guess<ClientKey, TargetKey, T>(
     duan: &Duan,
-    (by_guesser, guesser): (&Throttle<A>, A),
-    (by_target, target): (&Throttle<B>, B),
+    client: GuessLimit<'_, ClientKey>,
+    target: GuessLimit<'_, TargetKey>,
     guess: impl Future<Output = Result<Option<T>>>,
-) -> Result<Option<T>> {
-    by_guesser.take(guesser.clone(), duan.now()).await?;
-    if let Err(refusal) = by_target.take(target.clone(), duan.now()).await {
-        by_guesser.give_back(&guesser).await;
+) -> Result<Option<T>>
+where
+    ClientKey: Hash + Eq + Clone + Debug,
+    TargetKey: Hash + Eq + Clone + Debug,
+{
+    client.throttle.take(client.key.clone(), duan.now()).await?;
+    if let Err(refusal) = target.throttle.take(target.key.clone(), duan.now()).await {
+        client.throttle.give_back(&client.key).await;
         return Err(refusal);
     }
     let outcome = guess.await;
-    if !matches!(outcome, Ok(None)) {
-        by_guesser.give_back(&guesser).await;
-        by_target.give_back(&target).await;
+    let was_wrong = matches!(outcome, Ok(None));
+    if !was_wrong {
+        client.throttle.give_back(&client.key).await;
+        target.throttle.give_back(&target.key).await;
     }
     outcome
 }
 
-async fn verify(duan: &Duan, email: &str, password: &str) -> Result<Option<User>> {
-    let (user, hash) = store::accounts::users::by_email(&mut duan.store.read().await?, email)
-        .await?
-        .unzip();
-    Ok(duan
-        .limits
-        .passwords
-        .verify(password, hash.flatten())
-        .await?
-        .then_some(user)
-        .flatten())
+/// Records a wrong password in the audit log, but only for an account that exists: any other text
+/// in the email field may be a password that was typed there by mistake.
+async fn audit_failure(duan: Arc<Duan>, email: String, client: ClientAddress) -> Result<()> {
+    if users::by_email(&duan, &email).await?.is_none() {
+        return Ok(());
+    }
+    let detail = format!("password, {}", client.0);
+    let mut db = duan.store.write().await?;
+    audit::record(&duan, &mut db, None, Action::SignInFailed, &email, &detail).await?;
+    db.commit().await?;
+    Ok(())
 }

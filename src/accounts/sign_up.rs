@@ -1,4 +1,4 @@
-//! Getting an account without being invited, where the policy allows it.
+//! Lets someone open an account without an invitation, where the site's policy allows it.
 
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use crate::model::accounts::{NewUser, Offer, User};
 use crate::model::site::SignUp;
 use crate::{Duan, Error, Result, message, store};
 
+/// Refuses unless the policy lets anyone sign up.
 pub fn check_open(duan: &Duan) -> Result<()> {
     if duan.site().policy.sign_up == SignUp::Open {
         Ok(())
@@ -17,7 +18,10 @@ pub fn check_open(duan: &Duan) -> Result<()> {
     }
 }
 
-/// Where there is mail, the password is chosen later, through a mailed link, and there is no user yet.
+/// Opens an account and returns its user, if the server sends no mail.
+///
+/// A server that sends mail ignores `password`, mails a confirmation link and returns `None`. The
+/// user is created when they open that link and choose a password.
 pub async fn sign_up(
     duan: &Arc<Duan>,
     email: &str,
@@ -27,65 +31,66 @@ pub async fn sign_up(
 ) -> Result<Option<User>> {
     check_open(duan)?;
     let email = users::parse_email(email)?;
+    let verifies_email = duan.config.mail.is_some();
     duan.site()
         .policy
-        .check_mail_domain(&email, duan.config.mail.is_some())?;
-    duan.limits
-        .throttles
+        .check_mail_domain(&email, verifies_email)?;
+    let throttles = &duan.limits.throttles;
+    throttles
         .requests_by_address
         .take(client.subscriber(), duan.now())
         .await?;
-    if duan.config.mail.is_some() {
-        duan.limits
-            .throttles
+
+    if verifies_email {
+        throttles
             .mails_by_recipient
             .take(email.clone(), duan.now())
             .await?;
-        return send_link(duan, email, language).await.map(|()| None);
+        mail_confirmation_link(duan, email, language).await?;
+        return Ok(None);
     }
-    let new_user = NewUser::check(duan, &email, password).await?;
+    let new_user = NewUser::with_password(duan, &email, password).await?;
     let mut db = duan.store.write().await?;
     let user = new_user.insert(duan, &mut db, None, "sign-up").await?;
-    Ok(db.commit().await.map(|()| Some(user))?)
+    db.commit().await?;
+    Ok(Some(user))
 }
 
-/// Only the mail tells whether the address has an account already.
-async fn send_link(duan: &Duan, email: String, language: Language) -> Result<()> {
-    let (public_url, offer) = (
-        &duan.config.public_url,
-        Offer {
-            email,
-            makes_admin: false,
-            seat: None,
-            by: None,
-            is_by_admin: false,
-        },
-    );
-    let (site, mut db) = (public_url.host(), duan.store.write().await?);
-    let (id, url, _) = invitations::issue(duan, &mut db, &offer).await?;
-    let body = if store::accounts::users::by_email(&mut db, &offer.email)
-        .await?
-        .is_some()
-    {
-        store::accounts::invitations::delete(&mut db, id, None).await?;
-        message!(
-            "mail-has-account",
-            site = site,
-            url = format!("{public_url}/-/login")
-        )
+/// Mails a link that opens the account, which is an invitation without an inviter. An email address
+/// that has an account gets a reminder instead, so only the mail reveals which is the case.
+async fn mail_confirmation_link(duan: &Duan, email: String, language: Language) -> Result<()> {
+    let public_url = &duan.config.public_url;
+    let site = public_url.host();
+    let offer = Offer {
+        email,
+        makes_admin: false,
+        seat: None,
+        by: None,
+        is_by_admin: false,
+    };
+
+    let mut db = duan.store.write().await?;
+    let invitation = invitations::create(duan, &mut db, &offer).await?;
+    let existing_user = store::accounts::users::by_email(&mut db, &offer.email).await?;
+    let body = if existing_user.is_some() {
+        store::accounts::invitations::delete(&mut db, invitation.id, None).await?;
+        let sign_in_url = format!("{public_url}/-/login");
+        message!("mail-has-account", site = site, url = sign_in_url)
     } else {
+        let days = invitations::LIFETIME_DAYS;
         message!(
             "mail-sign-up",
             site = site,
-            url = url,
-            days = invitations::DAYS
+            url = invitation.url,
+            days = days
         )
     };
     db.commit().await?;
+
     let subject = message!("mail-sign-up-subject", site = site);
     let was_sent = match &duan.config.mail {
-        Some(mail) => mail.send(&offer.email, language, subject, body).await,
+        Some(mailer) => mailer.send(&offer.email, language, subject, body).await,
         None => false,
     };
-    invitations::settle_mailed(duan, id, &offer, was_sent).await
+    invitations::settle_after_mail(duan, invitation.id, &offer, was_sent).await
 }

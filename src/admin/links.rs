@@ -1,4 +1,4 @@
-//! Finding and stopping links, whoever owns them.
+//! Moderation of links: admins find, disable and re-enable links in any workspace.
 
 use crate::accounts::users;
 use crate::cache::Changes;
@@ -7,7 +7,7 @@ use crate::model::abuse::Outcome;
 use crate::model::accounts::{Admin, Listing, UserId};
 use crate::model::audit::Action;
 use crate::model::links::creation::MAX_BATCH;
-use crate::model::links::{Cursor, Link, LinkId, ListParameters, ListRequest};
+use crate::model::links::{Cursor, Link, LinkId, ListParameters};
 use crate::model::paging::{Paged, Window};
 use crate::model::text::line;
 use crate::model::webhook::Event;
@@ -17,14 +17,15 @@ use crate::{Duan, Error, Result, audit, message, webhooks};
 
 const MAX_REASON_CHARACTERS: usize = 500;
 
-/// A link, and whose it is.
+/// A link, with the workspace that it is in and the user who created it.
 pub struct Owned {
     pub link: Link,
     pub workspace: Option<Listing>,
-    /// An email address. `None` once that user is deleted.
+    /// The creator's email address, or `None` if that user has been deleted.
     pub made_by: Option<String>,
 }
 
+// The query parameters of the admins' list of links. The doc comments are in the OpenAPI document.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize, utoipa::IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
@@ -39,39 +40,37 @@ pub struct Search {
     pub cursor: String,
 }
 
+/// Returns a page of the links in all workspaces that match the search, newest first.
 pub async fn page(duan: &Duan, _: Admin, search: &Search) -> Result<Paged<Owned>> {
-    let request = ListParameters {
+    let parameters = ListParameters {
         q: search.q.clone(),
         status: search.status.clone(),
         ..Default::default()
-    }
-    .parse()?;
-    let cursor = Some(Cursor::before_id(
-        Window::at(&search.cursor)?.latest.saturating_add(1),
-    ));
-    let made_by = Some(&search.user)
-        .filter(|id| !id.is_empty())
-        .map(|id| id.parse())
-        .transpose()?;
-    let query = PageQuery::new(
-        duan,
-        Among::All { made_by },
-        ListRequest { cursor, ..request },
-    );
+    };
+    let mut request = parameters.parse()?;
+    // An admin list's cursor is the highest id that the page may hold, whereas a link list's cursor
+    // is the id just before the page. Converting between them adds 1 here and subtracts 1 below.
+    let highest_id = Window::at(&search.cursor)?.latest;
+    request.cursor = Some(Cursor::before_id(highest_id.saturating_add(1)));
+    let made_by = if search.user.is_empty() {
+        None
+    } else {
+        Some(search.user.parse()?)
+    };
+    let query = PageQuery::new(duan, Among::All { made_by }, request);
     let page = query.run(duan).await?;
-    // The cursor of a window is the highest id that its page may hold.
     let next = page.next.map(|last| (last.id.0 - 1).to_string());
-    Ok(Paged {
-        items: with_owners(duan, page.links).await?,
-        next,
-    })
+    let items = with_owners(duan, page.links).await?;
+    Ok(Paged { items, next })
 }
 
+/// Returns the links with these ids, whoever owns them. An unknown id is skipped.
 pub async fn find_many(duan: &Duan, _: Admin, ids: &[LinkId]) -> Result<Vec<Owned>> {
-    let found = store::links::moderation::find(&mut duan.store.read().await?, ids).await?;
-    with_owners(duan, found).await
+    let links = store::links::moderation::find(&mut duan.store.read().await?, ids).await?;
+    with_owners(duan, links).await
 }
 
+/// Returns one link, whoever owns it.
 pub async fn find(duan: &Duan, admin: Admin, id: LinkId) -> Result<Owned> {
     find_many(duan, admin, &[id])
         .await?
@@ -79,75 +78,86 @@ pub async fn find(duan: &Duan, admin: Admin, id: LinkId) -> Result<Owned> {
         .ok_or_else(Error::not_found)
 }
 
-async fn with_owners(duan: &Duan, links: Vec<Link>) -> Result<Vec<Owned>> {
-    let db = &mut duan.store.read().await?;
-    let workspaces = store::accounts::workspaces::find(
-        db,
-        &Vec::from_iter(links.iter().map(|link| link.workspace)),
-    )
-    .await?;
-    let makers = store::accounts::users::find(
-        db,
-        &Vec::from_iter(links.iter().map(|link| link.created_by)),
-    )
-    .await?;
-    let owned = links.into_iter().map(|link| Owned {
-        workspace: workspaces
-            .iter()
-            .find(|workspace| workspace.id == link.workspace)
-            .cloned(),
-        made_by: makers
-            .iter()
-            .find(|user| user.id == link.created_by)
-            .map(|user| user.email.clone()),
-        link,
-    });
-    Ok(owned.collect())
-}
-
-fn parse_reason(typed: &str) -> Result<String> {
-    line::parse("reason", typed, MAX_REASON_CHARACTERS)?
-        .ok_or_else(|| Error::invalid("reason", message!("reason-missing")))
-}
-
-/// Its owner sees the reason, and can do nothing with the link but delete it. Reports about it are closed.
+/// Disables a link and closes the abuse reports about it. Its owner sees the reason, and can do
+/// nothing with the link but delete it.
 pub async fn disable(duan: &Duan, admin: Admin, id: LinkId, reason: &str) -> Result<Owned> {
-    set_disabled(duan, admin, id, Some(&parse_reason(reason)?)).await
+    let reason = parse_reason(reason)?;
+    let link = find(duan, admin, id).await?.link;
+    let mut db = duan.store.write().await?;
+    let short_url = duan.short_url(&link);
+    audit::record(
+        duan,
+        &mut db,
+        admin.user(),
+        Action::LinkDisabled,
+        &short_url,
+        &reason,
+    )
+    .await?;
+    commit_disabled_reason(duan, db, &[id], Some(&reason)).await?;
+    find(duan, admin, id).await
 }
 
+/// Lets a disabled link work again. It does nothing to a link that is not disabled.
 pub async fn enable(duan: &Duan, admin: Admin, id: LinkId) -> Result<Owned> {
-    set_disabled(duan, admin, id, None).await
+    let link = find(duan, admin, id).await?.link;
+    if link.disabled_reason.is_some() {
+        let mut db = duan.store.write().await?;
+        let short_url = duan.short_url(&link);
+        audit::record(
+            duan,
+            &mut db,
+            admin.user(),
+            Action::LinkEnabled,
+            &short_url,
+            "",
+        )
+        .await?;
+        commit_disabled_reason(duan, db, &[id], None).await?;
+    }
+    find(duan, admin, id).await
 }
 
-async fn set_disabled(
+/// Disables every link that the user created, in any workspace, with one transaction for each
+/// batch. Returns how many links it disabled.
+pub async fn disable_made_by(
     duan: &Duan,
     admin: Admin,
-    id: LinkId,
-    reason: Option<&str>,
-) -> Result<Owned> {
-    let link = find(duan, admin, id).await?.link;
-    if reason.is_some() || link.disabled_reason.is_some() {
-        let action = if reason.is_some() {
-            Action::LinkDisabled
-        } else {
-            Action::LinkEnabled
+    user: UserId,
+    reason: &str,
+) -> Result<usize> {
+    let user = users::stored(&mut duan.store.read().await?, user).await?;
+    let reason = parse_reason(reason)?;
+    let mut after = LinkId(0);
+    let mut disabled_count = 0;
+    loop {
+        let mut reader = duan.store.read().await?;
+        let ids = store::links::moderation::made_by(&mut reader, user.id, after, MAX_BATCH).await?;
+        drop(reader);
+        let Some(&last) = ids.last() else {
+            return Ok(disabled_count);
         };
+        after = last;
+        disabled_count += ids.len();
+
+        let detail = format!("{} × {reason}", ids.len());
         let mut db = duan.store.write().await?;
         audit::record(
             duan,
             &mut db,
             admin.user(),
-            action,
-            &duan.short_url(&link),
-            reason.unwrap_or_default(),
+            Action::LinkDisabled,
+            &user.email,
+            &detail,
         )
         .await?;
-        commit_disabled(duan, db, &[id], reason).await?;
+        commit_disabled_reason(duan, db, &ids, Some(&reason)).await?;
     }
-    find(duan, admin, id).await
 }
 
-async fn commit_disabled(
+/// Disables the links for `reason`, or enables them if it is `None`. It then queues their webhook
+/// events, commits the transaction, and invalidates the cached links.
+async fn commit_disabled_reason(
     duan: &Duan,
     mut db: Connection,
     ids: &[LinkId],
@@ -158,43 +168,33 @@ async fn commit_disabled(
         store::site::abuse_reports::close_about(&mut db, ids, Outcome::Disabled).await?;
     }
     webhooks::announce(duan, &mut db, None, Event::Changed, ids).await?;
-    Changes::to_links(&mut db, ids)
-        .await?
-        .commit(duan, db)
-        .await
+    let changes = Changes::to_links(&mut db, ids).await?;
+    changes.commit(duan, db).await
 }
 
-/// In every workspace. Returns how many there were.
-pub async fn disable_made_by(
-    duan: &Duan,
-    admin: Admin,
-    user: UserId,
-    reason: &str,
-) -> Result<usize> {
-    let user = users::stored(&mut duan.store.read().await?, user).await?;
-    let (reason, mut after, mut count) = (parse_reason(reason)?, LinkId(0), 0);
-    loop {
-        let ids = store::links::moderation::made_by(
-            &mut duan.store.read().await?,
-            user.id,
-            after,
-            MAX_BATCH,
-        )
-        .await?;
-        let Some(last) = ids.last() else {
-            return Ok(count);
-        };
-        (after, count) = (*last, count + ids.len());
-        let mut db = duan.store.write().await?;
-        audit::record(
-            duan,
-            &mut db,
-            admin.user(),
-            Action::LinkDisabled,
-            &user.email,
-            &format!("{} × {reason}", ids.len()),
-        )
-        .await?;
-        commit_disabled(duan, db, &ids, Some(&reason)).await?;
-    }
+/// Looks up the workspace and the creator of each link.
+async fn with_owners(duan: &Duan, links: Vec<Link>) -> Result<Vec<Owned>> {
+    let workspace_ids: Vec<_> = links.iter().map(|link| link.workspace).collect();
+    let creator_ids: Vec<_> = links.iter().map(|link| link.created_by).collect();
+    let mut db = duan.store.read().await?;
+    let workspaces = store::accounts::workspaces::find(&mut db, &workspace_ids).await?;
+    let creators = store::accounts::users::find(&mut db, &creator_ids).await?;
+
+    let attach_owners = |link: Link| {
+        let workspace = workspaces
+            .iter()
+            .find(|workspace| workspace.id == link.workspace);
+        let creator = creators.iter().find(|user| user.id == link.created_by);
+        Owned {
+            link,
+            workspace: workspace.cloned(),
+            made_by: creator.map(|user| user.email.clone()),
+        }
+    };
+    Ok(links.into_iter().map(attach_owners).collect())
+}
+
+fn parse_reason(input: &str) -> Result<String> {
+    line::parse("reason", input, MAX_REASON_CHARACTERS)?
+        .ok_or_else(|| Error::invalid("reason", message!("reason-missing")))
 }

@@ -1,4 +1,5 @@
-//! What only admins may do. Each operation asks for an `Admin` as its proof.
+//! The operations of the admin area. One that only admins may perform takes an `Admin` parameter,
+//! which the caller can only have obtained by passing the permission check.
 
 pub mod demo;
 pub mod links;

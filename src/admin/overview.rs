@@ -1,26 +1,33 @@
-//! How the service is doing, and how it sees the request that asks.
+//! The admin overview: the service's totals and health, and how it perceives the admin's own
+//! request, which helps to check the set-up of a reverse proxy.
+
+use std::net::IpAddr;
 
 use axum::http::request::Parts;
 use serde::Serialize;
-use std::net::IpAddr;
 use utoipa::ToSchema;
 
+use super::{reports, traffic};
 use crate::clicks::Journal;
-use crate::http::client_address::PeerAddress;
-use crate::http::client_address::{ClientAddress, is_trusted};
+use crate::http::client_address::{ClientAddress, PeerAddress, is_trusted};
 use crate::model::accounts::Admin;
 use crate::model::clicks::Audience;
 use crate::model::site::{Totals, current};
-use crate::store::{self, ReportConnection};
+use crate::store::{self, Connection, ReportConnection};
 use crate::{Duan, Error, Result};
 
-const UNKNOWN_SLUGS: i64 = 20;
-const FORWARDING_HEADERS: [&str; 4] = [
+const MAX_UNKNOWN_SLUGS: i64 = 20;
+/// The headers in which proxies pass on the client's IP address.
+const CLIENT_IP_HEADERS: [&str; 4] = [
     "x-forwarded-for",
     "forwarded",
     "x-real-ip",
     "cf-connecting-ip",
 ];
+/// The header in which a proxy passes on whether the client used https.
+const SCHEME_HEADER: &str = "x-forwarded-proto";
+
+// The doc comments of the next four types are published in the OpenAPI document.
 
 #[derive(Serialize, ToSchema)]
 pub struct Overview {
@@ -71,92 +78,114 @@ pub struct Detected {
     pub ignored_headers: Vec<&'static str>,
 }
 
+/// Gathers the overview. `request` is the admin's own request for it.
 pub async fn overview(duan: &Duan, admin: Admin, request: &Parts) -> Result<Overview> {
     let journal = duan.clicks.journal();
     let &PeerAddress(peer) = request
         .extensions
         .get()
         .ok_or_else(|| Error::internal("a request did not pass the front door"))?;
+    // This node's latest counts are stored first, so that the list includes them. If that fails,
+    // the overview is still worth showing.
     let _ = duan.visits.unknown_slugs.store(duan).await;
-    let open_reports = super::reports::count_open(duan, admin).await?;
-    let redirects_a_minute = super::traffic::last_minute(duan).await;
-    let read_totals =
-        |mut db: ReportConnection| async move { Ok(store::site::overview::totals(&mut db).await?) };
-    let totals = duan.store.report(Audience::Member, read_totals).await?;
-    let (db, site, codes) = (&mut duan.store.read().await?, duan.site(), duan.codes());
-    let used = store::links::code_counters::position(db, "permanent")
-        .await?
-        .max(codes.shape().first_permanent_number());
-    let (length, capacity) = codes.space_at(used);
-    let unknown_slugs = store::links::unknown_slugs::most_visited(db, UNKNOWN_SLUGS)
-        .await?
-        .into_iter()
-        .filter_map(|unknown| {
-            Some(WantedSlug {
-                domain: site.domain(unknown.domain)?.host.clone(),
-                slug: unknown.slug,
-                visits: unknown.visits,
-            })
-        });
+    let open_reports = reports::count_open(duan, admin).await?;
+    let redirects_a_minute = traffic::redirects_in_last_minute(duan).await;
+    let totals = load_totals(duan).await?;
+    let mut db = duan.store.read().await?;
+    let codes = load_code_space(duan, &mut db).await?;
+    let unknown_slugs = load_unknown_slugs(duan, &mut db).await?;
     Ok(Overview {
         version: env!("CARGO_PKG_VERSION"),
-        unknown_slugs: unknown_slugs.collect(),
         totals,
-        redirects_a_minute,
         open_reports,
         journal_backlog_bytes: journal.as_deref().map_or(0, Journal::backlog_bytes),
         dropped_clicks: journal.as_deref().map_or(0, Journal::dropped_clicks),
-        codes: CodeSpace {
-            length,
-            used,
-            capacity,
-        },
-        request: detect(duan, request, peer),
+        redirects_a_minute,
+        codes,
+        unknown_slugs,
+        request: inspect_request(duan, request, peer),
     })
 }
 
-fn detect(duan: &Duan, request: &Parts, peer: IpAddr) -> Detected {
-    let (config, text) = (&duan.config, |name: &str| {
-        request
-            .headers
-            .get(name)
-            .and_then(|value| value.to_str().ok())
-    });
+/// Reads the site's totals, through the queue for heavy reads.
+async fn load_totals(duan: &Duan) -> Result<Totals> {
+    let read_totals =
+        |mut db: ReportConnection| async move { Ok(store::site::overview::totals(&mut db).await?) };
+    duan.store.report(Audience::Member, read_totals).await
+}
+
+/// Reads how many of the generated short codes of the current length are used up.
+async fn load_code_space(duan: &Duan, db: &mut Connection) -> Result<CodeSpace> {
+    let codes = duan.codes();
+    let counter = store::links::code_counters::position(db, "permanent").await?;
+    let used = counter.max(codes.shape().first_permanent_number());
+    let (length, capacity) = codes.space_at(used);
+    Ok(CodeSpace {
+        length,
+        used,
+        capacity,
+    })
+}
+
+/// Reads the most visited slugs that lead to no link, without those on removed domains.
+async fn load_unknown_slugs(duan: &Duan, db: &mut Connection) -> Result<Vec<WantedSlug>> {
+    let site = duan.site();
+    let mut slugs = Vec::new();
+    for unknown in store::links::unknown_slugs::most_visited(db, MAX_UNKNOWN_SLUGS).await? {
+        if let Some(domain) = site.domain(unknown.domain) {
+            slugs.push(WantedSlug {
+                domain: domain.host.clone(),
+                slug: unknown.slug,
+                visits: unknown.visits,
+            });
+        }
+    }
+    Ok(slugs)
+}
+
+/// Works out the IP address, country, scheme and host that Duan attributes to a request. `peer` is
+/// the other end of the connection, whose forwarding headers count only if it is a trusted proxy.
+fn inspect_request(duan: &Duan, request: &Parts, peer: IpAddr) -> Detected {
+    let config = &duan.config;
     let ClientAddress(client) = ClientAddress::of(peer, &request.headers, &config.trusted_proxies);
-    let is_believed = is_trusted(peer, &config.trusted_proxies);
-    let told_country = config
-        .country_header
-        .as_ref()
-        .filter(|_| is_believed)
-        .and_then(|name| text(name.as_str()));
-    let is_https = is_believed
-        && text("x-forwarded-proto")
-            .is_some_and(|scheme| scheme.to_ascii_lowercase().starts_with("https"));
-    let address = client.to_string();
-    let names_another = |name: &&str| {
-        text(name).is_some_and(|value| {
-            !value
-                .split(',')
-                .next()
-                .unwrap_or_default()
-                .contains(&address)
-        })
+    let is_peer_trusted = is_trusted(peer, &config.trusted_proxies);
+
+    let proxy_country = match &config.country_header {
+        Some(name) if is_peer_trusted => header_text(request, name.as_str()).unwrap_or_default(),
+        _ => "",
     };
+    let proxy_scheme = header_text(request, SCHEME_HEADER);
+    let is_https = is_peer_trusted
+        && proxy_scheme.is_some_and(|scheme| scheme.to_ascii_lowercase().starts_with("https"));
+
+    let address = client.to_string();
+    let mut ignored_headers = headers_naming_another_client(request, &address);
+    if !is_peer_trusted && proxy_scheme.is_some() {
+        ignored_headers.push(SCHEME_HEADER);
+    }
     Detected {
-        country: duan
-            .clicks
-            .geoip
-            .country(client, told_country.unwrap_or_default().as_bytes())
-            .map(|code| code.to_string()),
+        address,
+        country: duan.clicks.geoip.country(client, proxy_country.as_bytes()),
         scheme: if is_https { "https" } else { "http" },
         host: current::requested_host(request)
             .unwrap_or_default()
             .to_owned(),
-        ignored_headers: FORWARDING_HEADERS
-            .into_iter()
-            .filter(names_another)
-            .chain(Some("x-forwarded-proto").filter(|name| !is_believed && text(name).is_some()))
-            .collect(),
-        address,
+        ignored_headers,
     }
+}
+
+/// Returns the forwarding headers whose first entry is not the IP address that Duan has settled on.
+fn headers_naming_another_client(request: &Parts, client_ip: &str) -> Vec<&'static str> {
+    let names_another_client = |value: &str| {
+        let first_entry = value.split(',').next().unwrap_or_default();
+        !first_entry.contains(client_ip)
+    };
+    CLIENT_IP_HEADERS
+        .into_iter()
+        .filter(|name| header_text(request, name).is_some_and(names_another_client))
+        .collect()
+}
+
+fn header_text<'a>(request: &'a Parts, name: &str) -> Option<&'a str> {
+    request.headers.get(name)?.to_str().ok()
 }

@@ -1,4 +1,5 @@
-//! Reports of abuse: anyone may make one, and admins act on them.
+//! Abuse reports: anyone may report a link, and admins then dismiss the report, disable the link,
+//! or also block the host that it leads to.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -11,154 +12,35 @@ use crate::http::client_address::ClientAddress;
 use crate::model::abuse::{AbuseReport, Outcome, ReportId};
 use crate::model::accounts::Admin;
 use crate::model::audit::Action;
+use crate::model::links::Link;
 use crate::model::paging::{Paged, Window};
 use crate::model::site::hosts;
 use crate::model::text::line;
 use crate::site::policy;
 use crate::{Duan, Error, Result, audit, links, message, store};
 
+/// The public form for reporting a link.
 pub const ROUTE: &str = "/-/report";
+/// The admins' list of reports.
 pub const QUEUE_ROUTE: &str = "/-/admin/reports";
 const MAX_DETAILS_CHARACTERS: usize = 2000;
-/// More about one link with the same destinations would tell an admin nothing, and would bury the others.
+/// The limit on open reports about one link with the same destinations. More would tell an admin
+/// nothing, and would bury the reports about other links.
 const MAX_OPEN_PER_LINK: i64 = 20;
 
-/// As typed into the public form.
+/// The fields of the public form, not yet validated.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct NewReport {
+    /// The short link, as the reporter pasted it.
     pub link: String,
     pub reason: String,
     pub details: String,
+    /// The reporter's email address, which is optional.
     pub email: String,
 }
 
-/// Admins get a mail about the first one that waits.
-pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, typed: &NewReport) -> Result<()> {
-    let (reason, details) = (
-        typed.reason.parse()?,
-        line::parse("details", &typed.details, MAX_DETAILS_CHARACTERS)?,
-    );
-    let email = Some(typed.email.trim())
-        .filter(|email| !email.is_empty())
-        .map(users::parse_email)
-        .transpose()?;
-    duan.limits
-        .throttles
-        .reports
-        .take(client.subscriber(), duan.now())
-        .await?;
-    let unknown = || {
-        Error::invalid(
-            "link",
-            message!(
-                "report-link-unknown",
-                example = duan.config.public_url.short_url("abc123")
-            ),
-        )
-    };
-    let id = links::reached_by(duan, &typed.link)
-        .await?
-        .ok_or_else(unknown)?;
-
-    let mut db = duan.store.write().await?;
-    db.take_turn("reports").await?;
-    let link = store::links::moderation::find(&mut db, &[id])
-        .await?
-        .pop()
-        .ok_or_else(unknown)?;
-    if link.disabled_reason.is_some() {
-        return Ok(());
-    }
-    let is_first = store::site::abuse_reports::count_open(&mut db, None).await? == 0;
-    let (short_url, destinations) = (
-        duan.short_url(&link),
-        link.content
-            .destinations()
-            .map(|(_, url)| url.to_owned())
-            .collect(),
-    );
-    let report = AbuseReport {
-        id: ReportId(0),
-        link: Some(id),
-        short_url,
-        destinations,
-        reason,
-        details,
-        email,
-        made_at: duan.now(),
-        outcome: None,
-    };
-    if store::site::abuse_reports::count_open(&mut db, Some(&report)).await? >= MAX_OPEN_PER_LINK {
-        return Ok(());
-    }
-    store::site::abuse_reports::insert(&mut db, &report).await?;
-    db.commit().await?;
-    if is_first {
-        tokio::spawn(tell_admins(duan.clone()));
-    }
-    Ok(())
-}
-
-/// The mail names no reported address, for which a filter might hold it back.
-async fn tell_admins(duan: Arc<Duan>) -> Result<()> {
-    let (Some(mail), public_url) = (&duan.config.mail, &duan.config.public_url) else {
-        return Ok(());
-    };
-    let admins = store::accounts::users::admins(&mut duan.store.read().await?).await?;
-    for admin in admins {
-        let subject = message!("mail-report-subject", site = public_url.host());
-        mail.send(
-            &admin.email,
-            admin.language(),
-            subject,
-            message!("mail-report", url = format!("{public_url}{QUEUE_ROUTE}")),
-        )
-        .await;
-    }
-    Ok(())
-}
-
-pub async fn count_open(duan: &Duan, _: Admin) -> Result<i64> {
-    Ok(store::site::abuse_reports::count_open(&mut duan.store.read().await?, None).await?)
-}
-
-pub async fn page(
-    duan: &Duan,
-    _: Admin,
-    are_open: bool,
-    cursor: &str,
-) -> Result<Paged<AbuseReport>> {
-    let mut reports = store::site::abuse_reports::page(
-        &mut duan.store.read().await?,
-        are_open,
-        Window::at(cursor)?,
-    )
-    .await?;
-    for report in reports
-        .iter_mut()
-        .filter(|report| are_open && report.link.is_none())
-    {
-        report.link = links::reached_by(duan, &report.short_url).await?;
-    }
-    Ok(Paged::of(reports, |report| report.id.0))
-}
-
-impl AbuseReport {
-    /// Those of its destinations, but none of Duan's own.
-    pub fn hosts(&self, duan: &Duan) -> BTreeSet<String> {
-        let (site, hosts) = (
-            duan.site(),
-            self.destinations
-                .iter()
-                .filter_map(|url| hosts::of_address(url)),
-        );
-        hosts
-            .filter(|host| site.domains.iter().all(|domain| domain.host != *host))
-            .collect()
-    }
-}
-
+// An admin's decision about a report. The doc comments are published in the OpenAPI document.
 #[derive(Deserialize, ToSchema)]
 pub struct Verdict {
     pub outcome: Outcome,
@@ -169,50 +51,134 @@ pub struct Verdict {
     pub host: Option<String>,
 }
 
-/// Acts on an open report.
+/// Stores a report from the public form. Admins get a mail if no other report was open.
+///
+/// The report is silently dropped if the link is disabled already, or has enough open reports.
+pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, form: &NewReport) -> Result<()> {
+    let reason = form.reason.parse()?;
+    let details = line::parse("details", &form.details, MAX_DETAILS_CHARACTERS)?;
+    let email = match form.email.trim() {
+        "" => None,
+        email => Some(users::parse_email(email)?),
+    };
+    let throttle = &duan.limits.throttles.reports;
+    throttle.take(client.subscriber(), duan.now()).await?;
+    let link_id = links::reached_by(duan, &form.link)
+        .await?
+        .ok_or_else(|| unknown_link_error(duan))?;
+
+    let mut db = duan.store.write().await?;
+    // The lock keeps the counts below exact when several reports arrive at once.
+    db.take_turn("reports").await?;
+    let link = store::links::moderation::find(&mut db, &[link_id])
+        .await?
+        .pop()
+        .ok_or_else(|| unknown_link_error(duan))?;
+    if link.disabled_reason.is_some() {
+        return Ok(());
+    }
+    let all_open = store::site::abuse_reports::count_open(&mut db, None).await?;
+    let report = AbuseReport {
+        id: ReportId(0), // The database assigns the real id.
+        link: Some(link_id),
+        short_url: duan.short_url(&link),
+        destinations: destination_urls(&link),
+        reason,
+        details,
+        email,
+        made_at: duan.now(),
+        outcome: None,
+    };
+    let similar_open = store::site::abuse_reports::count_open(&mut db, Some(&report)).await?;
+    if similar_open >= MAX_OPEN_PER_LINK {
+        return Ok(());
+    }
+    store::site::abuse_reports::insert(&mut db, &report).await?;
+    db.commit().await?;
+    if all_open == 0 {
+        tokio::spawn(notify_admins(duan.clone()));
+    }
+    Ok(())
+}
+
+fn unknown_link_error(duan: &Duan) -> Error {
+    let example = duan.config.public_url.short_url("abc123");
+    Error::invalid("link", message!("report-link-unknown", example = example))
+}
+
+/// Returns every URL that the link can lead to.
+fn destination_urls(link: &Link) -> Vec<String> {
+    let destinations = link.content.destinations();
+    destinations.map(|(_field, url)| url.to_owned()).collect()
+}
+
+/// Mails the admins that a report is waiting, if the server sends mail. The mail leaves out the
+/// reported URL, for which a spam filter might hold it back.
+async fn notify_admins(duan: Arc<Duan>) -> Result<()> {
+    let Some(mailer) = &duan.config.mail else {
+        return Ok(());
+    };
+    let public_url = &duan.config.public_url;
+    let admins = store::accounts::users::active_admins(&mut duan.store.read().await?).await?;
+    for admin in admins {
+        let subject = message!("mail-report-subject", site = public_url.host());
+        let body = message!("mail-report", url = format!("{public_url}{QUEUE_ROUTE}"));
+        mailer
+            .send(&admin.email, admin.language(), subject, body)
+            .await;
+    }
+    Ok(())
+}
+
+/// Counts the reports that wait for an admin's decision.
+pub async fn count_open(duan: &Duan, _: Admin) -> Result<i64> {
+    let mut db = duan.store.read().await?;
+    Ok(store::site::abuse_reports::count_open(&mut db, None).await?)
+}
+
+/// Returns a page of the open reports, or of the closed ones if `are_open` is false, newest first.
+pub async fn page(
+    duan: &Duan,
+    _: Admin,
+    are_open: bool,
+    cursor: &str,
+) -> Result<Paged<AbuseReport>> {
+    let mut db = duan.store.read().await?;
+    let window = Window::at(cursor)?;
+    let mut reports = store::site::abuse_reports::page(&mut db, are_open, window).await?;
+    drop(db);
+
+    // If the reported link was deleted, an open report applies to any link that has taken its slug.
+    for report in &mut reports {
+        if are_open && report.link.is_none() {
+            report.link = links::reached_by(duan, &report.short_url).await?;
+        }
+    }
+    Ok(Paged::of(reports, |report| report.id.0))
+}
+
+/// Carries out an admin's verdict on an open report, and returns the closed report.
 pub async fn close(
     duan: &Arc<Duan>,
     admin: Admin,
     id: ReportId,
     verdict: Verdict,
 ) -> Result<AbuseReport> {
-    let (
-        Verdict {
-            outcome,
-            reason,
-            host,
-        },
-        open,
-    ) = (verdict, page(duan, admin, true, &id.to_string()).await?);
-    let report = open
-        .items
-        .into_iter()
-        .find(|report| report.id == id)
-        .ok_or_else(Error::not_found)?;
-    let hosts = report.hosts(duan);
-    let host = host.map_or_else(
-        || hosts.first().filter(|_| hosts.len() == 1),
-        |host| hosts.get(&host),
-    );
-    match (outcome, host) {
-        (Outcome::Blocked, None) if hosts.is_empty() => {
-            return Err(Error::conflict(message!("report-without-host")));
-        }
-        (Outcome::Blocked, None) => {
-            let choices = Vec::from_iter(hosts.iter().map(String::as_str)).join(", ");
-            return Err(Error::invalid(
-                "host",
-                message!("not-a-choice", choices = choices),
-            ));
-        }
-        _ => {}
+    let outcome = verdict.outcome;
+    let mut report = find_open(duan, admin, id).await?;
+    let host_to_block = if outcome == Outcome::Blocked {
+        Some(choose_host(report.hosts(duan), verdict.host)?)
+    } else {
+        None
+    };
+    // The link is disabled even if its host gets blocked, since its owner could point it elsewhere.
+    if outcome != Outcome::Dismissed
+        && let Some(link) = report.link
+    {
+        super::links::disable(duan, admin, link, &verdict.reason).await?;
     }
-    // Also when its host is blocked, since the owner could point it elsewhere.
-    if let Some(link) = report.link.filter(|_| outcome != Outcome::Dismissed) {
-        super::links::disable(duan, admin, link, &reason).await?;
-    }
-    if let Some(host) = host.filter(|_| outcome == Outcome::Blocked) {
-        policy::block(duan, admin, host).await?;
+    if let Some(host) = host_to_block {
+        policy::block_host(duan, admin, &host).await?;
     }
     let mut db = duan.store.write().await?;
     store::site::abuse_reports::close(&mut db, id, outcome).await?;
@@ -225,8 +191,50 @@ pub async fn close(
         outcome.name(),
     )
     .await?;
-    Ok(db.commit().await.map(|()| AbuseReport {
-        outcome: Some(outcome),
-        ..report
-    })?)
+    db.commit().await?;
+    report.outcome = Some(outcome);
+    Ok(report)
+}
+
+async fn find_open(duan: &Duan, admin: Admin, id: ReportId) -> Result<AbuseReport> {
+    // A cursor is the id with which a page starts, so this page holds the report if it is open.
+    let cursor = id.to_string();
+    let are_open = true;
+    page(duan, admin, are_open, &cursor)
+        .await?
+        .into_iter()
+        .find(|report| report.id == id)
+        .ok_or_else(Error::not_found)
+}
+
+/// Picks the host to block from a report's hosts: the requested one, or else the only one.
+fn choose_host(hosts: BTreeSet<String>, requested: Option<String>) -> Result<String> {
+    if hosts.is_empty() {
+        return Err(Error::conflict(message!("report-without-host")));
+    }
+    let chosen = match requested {
+        Some(host) => hosts.get(&host),
+        None if hosts.len() == 1 => hosts.first(),
+        None => None,
+    };
+    let Some(host) = chosen else {
+        let choices: Vec<String> = hosts.into_iter().collect();
+        let message = message!("not-a-choice", choices = choices.join(", "));
+        return Err(Error::invalid("host", message));
+    };
+    Ok(host.clone())
+}
+
+impl AbuseReport {
+    /// Returns the hosts that an admin could block: those of the reported destinations, except for
+    /// Duan's own domains.
+    pub fn hosts(&self, duan: &Duan) -> BTreeSet<String> {
+        let site = duan.site();
+        let is_own = |host: &str| site.domains.iter().any(|domain| domain.host == host);
+        self.destinations
+            .iter()
+            .filter_map(|url| hosts::of_address(url))
+            .filter(|host| !is_own(host))
+            .collect()
+    }
 }

@@ -1,73 +1,87 @@
-//! Bringing `links.is_blocked` up to date after the policy has changed.
+//! Brings the column `links.is_blocked` up to date after the policy's lists of hosts have changed.
+//!
+//! Only lists of links use that flag. A visit is checked against the policy itself, so blocking
+//! takes effect without waiting for this update.
 
 use std::sync::Arc;
 
+use crate::cache::feed;
 use crate::model::links::LinkId;
 use crate::model::secret;
 use crate::model::site::Policy;
 use crate::{Duan, Result, store};
 
-/// Names the lists of hosts by which links were last marked. Empty while they are being marked.
-const MARKED_SETTING: &str = "marked_hosts";
-const MARKED_AT_ONCE: usize = 1000;
+/// The setting that holds the [`fingerprint`] of the policy which the flags reflect.
+const FINGERPRINT_SETTING: &str = "marked_hosts";
+/// The setting's value during an update. It matches no policy, so an interrupted update is redone.
+const UPDATE_IN_PROGRESS: &str = "";
+const BATCH_SIZE: usize = 1000;
 
-fn fingerprint(policy: &Policy) -> String {
-    secret::hex(&secret::sha256(format!(
-        "{:?}",
-        (&policy.blocked_hosts, &policy.allowed_hosts)
-    )))
-}
-
-/// Brings the lists' idea of which links the policy stops up to date. Visits ask the policy itself.
-pub(crate) async fn mark_blocked(duan: Arc<Duan>) -> Result<()> {
+/// Recomputes every link's flag, unless the flags reflect the current policy already. It starts
+/// over if the policy changes meanwhile.
+pub(crate) async fn update_flags(duan: Arc<Duan>) -> Result<()> {
     loop {
-        let (site, marked) = (
-            duan.site(),
-            store::site::settings::get(&mut duan.store.read().await?, MARKED_SETTING).await?,
-        );
-        let wanted = fingerprint(&site.policy);
-        if marked.unwrap_or_else(|| fingerprint(&Policy::default())) == wanted {
+        let wanted = fingerprint(&duan.site().policy);
+        if load_fingerprint(&duan).await? == wanted {
             return Ok(());
         }
-        note_marked(&duan, "").await?;
-        let mut after = Some(LinkId(0));
-        while let Some(id) = after {
-            after = mark_some(&duan, id).await?;
+        save_fingerprint(&duan, UPDATE_IN_PROGRESS).await?;
+        let mut after = LinkId(0);
+        while let Some(last) = update_batch(&duan, after).await? {
+            after = last;
         }
-        crate::cache::feed::catch_up(&duan).await?;
+        // Another process may have changed the policy during the update.
+        feed::catch_up(&duan).await?;
         if fingerprint(&duan.site().policy) == wanted {
-            note_marked(&duan, &wanted).await?;
+            save_fingerprint(&duan, &wanted).await?;
         }
     }
 }
 
-async fn note_marked(duan: &Duan, fingerprint: &str) -> Result<()> {
-    let mut db = duan.store.write().await?;
-    store::site::settings::put(&mut db, MARKED_SETTING, fingerprint).await?;
-    Ok(db.commit().await?)
+/// Hashes the parts of the policy that decide which links are blocked.
+fn fingerprint(policy: &Policy) -> String {
+    let host_lists = format!("{:?}", (&policy.blocked_hosts, &policy.allowed_hosts));
+    secret::hex(&secret::sha256(host_lists))
 }
 
-/// Returns the last link that it looked at.
-async fn mark_some(duan: &Duan, after: LinkId) -> Result<Option<LinkId>> {
-    let links = store::links::moderation::destinations(
-        &mut duan.store.read().await?,
-        after,
-        MARKED_AT_ONCE,
-    )
-    .await?;
-    let (site, mut newly) = (duan.site(), [Vec::new(), Vec::new()]);
+/// Reads the stored fingerprint. If there is none, the flags reflect the default policy.
+async fn load_fingerprint(duan: &Duan) -> Result<String> {
+    let mut db = duan.store.read().await?;
+    let stored = store::site::settings::get(&mut db, FINGERPRINT_SETTING).await?;
+    Ok(stored.unwrap_or_else(|| fingerprint(&Policy::default())))
+}
+
+async fn save_fingerprint(duan: &Duan, fingerprint: &str) -> Result<()> {
+    let mut db = duan.store.write().await?;
+    store::site::settings::put(&mut db, FINGERPRINT_SETTING, fingerprint).await?;
+    db.commit().await?;
+    Ok(())
+}
+
+/// Updates the flags of the next links after the id `after`. Returns the id of the last link that
+/// it examined, or `None` if there were no more.
+async fn update_batch(duan: &Duan, after: LinkId) -> Result<Option<LinkId>> {
+    let mut db = duan.store.read().await?;
+    let links = store::links::moderation::destinations(&mut db, after, BATCH_SIZE).await?;
+    drop(db);
+
+    let site = duan.site();
+    let mut to_unblock = Vec::new();
+    let mut to_block = Vec::new();
     for link in &links {
-        let is_blocked = site.policy.bars(&link.url, link.options.as_ref());
-        newly[usize::from(is_blocked)].extend((is_blocked != link.is_blocked).then_some(link.link));
+        let should_be_blocked = site.policy.bars(&link.url, link.options.as_ref());
+        if should_be_blocked && !link.is_blocked {
+            to_block.push(link.link);
+        } else if !should_be_blocked && link.is_blocked {
+            to_unblock.push(link.link);
+        }
     }
-    for (is_blocked, ids) in [false, true]
-        .into_iter()
-        .zip(newly)
-        .filter(|(_, ids)| !ids.is_empty())
-    {
-        let mut db = duan.store.write().await?;
-        store::links::moderation::set_blocked(&mut db, &ids, is_blocked).await?;
-        db.commit().await?;
+    for (ids, is_blocked) in [(to_unblock, false), (to_block, true)] {
+        if !ids.is_empty() {
+            let mut db = duan.store.write().await?;
+            store::links::moderation::set_blocked(&mut db, &ids, is_blocked).await?;
+            db.commit().await?;
+        }
     }
     Ok(links.last().map(|link| link.link))
 }

@@ -1,6 +1,8 @@
-//! The domains on which links live. Each has slugs of its own.
+//! Adds, changes and removes the domains that serve short links. Each domain has its own slugs.
 
 use std::sync::Arc;
+
+use url::Url;
 
 use crate::model::accounts::Admin;
 use crate::model::audit::Action;
@@ -12,108 +14,41 @@ use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, audit, message};
 
 const MAX_DOMAINS: usize = 1000;
-/// Apple reads no larger one.
-const MAX_FILE_BYTES: usize = 128 << 10;
+/// The size limit of the files that associate a domain with mobile apps. Apple reads no larger one.
+const MAX_FILE_BYTES: usize = 128 * 1024;
+const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
-impl DomainSettings {
-    async fn checked(self, db: &mut Connection, site: &Site, url: &PublicUrl) -> Result<Self> {
-        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        // A slug of our own might be unknown, and lead here again.
-        let address = |field: &str, typed: Option<String>, may_lead_to: fn(&str) -> bool| {
-            let Some(typed) = given(typed) else {
-                return Ok(None);
-            };
-            let address = Destination::parse_web(field, &typed)?;
-            let here = url::Url::parse(&address)
-                .ok()
-                .and_then(|parsed| Some(url.route_of(&parsed)?.to_owned()));
-            match here.or_else(|| Some(site.locate(&address)?.1)) {
-                Some(route) if !may_lead_to(&route) => {
-                    Err(Error::invalid(field, message!("url-loop")))
-                }
-                _ => Ok(Some(address)),
-            }
-        };
-        for workspace in self.workspaces.iter().flatten() {
-            if !store::accounts::workspaces::exists(db, *workspace).await? {
-                return Err(Error::invalid("workspaces", message!("workspace-unknown")));
-            }
-        }
-        Ok(Self {
-            home_url: address("home_url", self.home_url, |route| route.starts_with("/-/"))?,
-            not_found_url: address(
-                "not_found_url",
-                self.not_found_url,
-                reserved_paths::is_reserved,
-            )?,
-            apple_app_site_association: json_file(
-                "apple_app_site_association",
-                given(self.apple_app_site_association),
-            )?,
-            asset_links: json_file("asset_links", given(self.asset_links))?,
-            workspaces: self.workspaces,
-        })
-    }
-}
-
-fn json_file(field: &str, text: Option<String>) -> Result<Option<String>> {
-    let Some(text) = text else { return Ok(None) };
-    if text.len() > MAX_FILE_BYTES {
-        return Err(Error::invalid(
-            field,
-            message!("text-too-long", limit = MAX_FILE_BYTES),
-        ));
-    }
-    let text = text
-        .trim_start_matches('\u{FEFF}')
-        .trim()
-        .replace("\r\n", "\n");
-    match serde_json::from_str::<serde_json::Value>(&text) {
-        Ok(_) => Ok(Some(text)),
-        Err(error) => Err(Error::invalid(
-            field,
-            message!("file-not-json", cause = error.to_string()),
-        )),
-    }
-}
-
+/// Returns a domain from this process's copy of the site.
 pub fn find(duan: &Duan, _: Admin, id: DomainId) -> Result<Arc<Domain>> {
     duan.site().domain(id).cloned().ok_or_else(Error::not_found)
 }
 
+/// Adds a domain with the host that the admin typed as `input`.
 pub async fn add(
     duan: &Duan,
     admin: Admin,
-    typed: &str,
+    input: &str,
     settings: DomainSettings,
 ) -> Result<Arc<Domain>> {
-    let (site, host) = (duan.site(), hosts::parse("host", typed)?);
-    let has_more = typed
-        .trim()
-        .trim_end_matches('/')
-        .rsplit("://")
-        .next()
-        .unwrap_or_default()
-        .contains(['/', ':', '*', '@']);
-    if has_more || host.starts_with('[') {
-        return Err(Error::invalid("host", message!("domain-not-bare")));
-    }
+    let site = duan.site();
+    let host = parse_bare_host(input)?;
     if site.domains.len() >= MAX_DOMAINS {
-        return Err(Error::invalid(
-            "host",
-            message!("too-many-entries", limit = MAX_DOMAINS),
-        ));
+        let message = message!("too-many-entries", limit = MAX_DOMAINS);
+        return Err(Error::invalid("host", message));
     }
     let mut db = super::begin_change(duan).await?;
-    let settings = settings
-        .checked(&mut db, &site, &duan.config.public_url.on(Some(&host)))
-        .await?;
-    let id = store::site::domains::insert(&mut db, &host, &settings)
-        .await?
-        .filter(|_| host != site.default_domain().host);
-    let id =
-        id.ok_or_else(|| Error::invalid("host", message!("domain-taken", host = host.as_str())))?;
-    let detail = audit::differences(&DomainSettings::default(), &settings)?;
+    let domain_url = duan.config.public_url.on(Some(&host));
+    let settings = validate_settings(&mut db, settings, &site, &domain_url).await?;
+    let inserted = store::site::domains::insert(&mut db, &host, &settings).await?;
+    // The default domain's host is not in the database, so the insert cannot detect that clash.
+    let id = match inserted {
+        Some(id) if host != site.default_domain().host => id,
+        _ => {
+            let message = message!("domain-taken", host = host.as_str());
+            return Err(Error::invalid("host", message));
+        }
+    };
+    let detail = audit::describe_changes(&DomainSettings::default(), &settings)?;
     audit::record(
         duan,
         &mut db,
@@ -127,6 +62,7 @@ pub async fn add(
     find(duan, admin, id)
 }
 
+/// Validates and stores the settings that `change` computes from the domain's current ones.
 pub async fn change(
     duan: &Duan,
     admin: Admin,
@@ -134,13 +70,12 @@ pub async fn change(
     change: impl FnOnce(DomainSettings) -> Result<DomainSettings>,
 ) -> Result<Arc<Domain>> {
     let mut db = super::begin_change(duan).await?;
-    let before = stored(duan, &mut db, id).await?;
-    let settings = change(before.settings.clone())?
-        .checked(&mut db, &duan.site(), &before.url)
-        .await?;
+    let before = load(duan, &mut db, id).await?;
+    let settings = change(before.settings.clone())?;
+    let settings = validate_settings(&mut db, settings, &duan.site(), &before.url).await?;
     if settings != before.settings {
         store::site::domains::update(&mut db, id, &settings).await?;
-        let detail = audit::differences(&before.settings, &settings)?;
+        let detail = audit::describe_changes(&before.settings, &settings)?;
         audit::record(
             duan,
             &mut db,
@@ -155,13 +90,18 @@ pub async fn change(
     find(duan, admin, id)
 }
 
-/// Only one that never had a link: its host would be served as the default domain, where the same
-/// slugs may lead elsewhere.
+/// Removes a domain, but only one that never had a link. A removed domain's host is served as the
+/// default domain, where the same slugs may lead elsewhere.
 pub async fn remove(duan: &Duan, admin: Admin, id: DomainId) -> Result<()> {
     let mut db = super::begin_change(duan).await?;
-    let domain = stored(duan, &mut db, id).await?;
-    if domain.is_default || !store::site::domains::delete_if_unused(&mut db, id).await? {
-        return Err(Error::conflict(message!("domain-in-use")));
+    let domain = load(duan, &mut db, id).await?;
+    let in_use_error = || Error::conflict(message!("domain-in-use"));
+    if domain.is_default {
+        return Err(in_use_error());
+    }
+    let was_deleted = store::site::domains::delete_if_unused(&mut db, id).await?;
+    if !was_deleted {
+        return Err(in_use_error());
     }
     audit::record(
         duan,
@@ -175,10 +115,102 @@ pub async fn remove(duan: &Duan, admin: Admin, id: DomainId) -> Result<()> {
     super::commit_change(duan, db).await
 }
 
-async fn stored(duan: &Duan, db: &mut Connection, id: DomainId) -> Result<Domain> {
+/// Reads a domain from the database, which may be ahead of this process's copy.
+async fn load(duan: &Duan, db: &mut Connection, id: DomainId) -> Result<Domain> {
     let domains = store::site::domains::all(db, &duan.config.public_url).await?;
     domains
         .into_iter()
         .find(|domain| domain.id == id)
         .ok_or_else(Error::not_found)
+}
+
+/// Parses a host, which may be typed with a scheme and a trailing slash. It refuses a path, a port,
+/// a wildcard, a user name and an IPv6 address.
+fn parse_bare_host(input: &str) -> Result<String> {
+    let host = hosts::parse("host", input)?;
+    let trimmed = input.trim().trim_end_matches('/');
+    let without_scheme = trimmed.rsplit("://").next().unwrap_or_default();
+    let is_ipv6 = host.starts_with('[');
+    if without_scheme.contains(['/', ':', '*', '@']) || is_ipv6 {
+        return Err(Error::invalid("host", message!("domain-not-bare")));
+    }
+    Ok(host)
+}
+
+/// Validates and normalizes the settings of the domain that is served at `domain_url`.
+async fn validate_settings(
+    db: &mut Connection,
+    settings: DomainSettings,
+    site: &Site,
+    domain_url: &PublicUrl,
+) -> Result<DomainSettings> {
+    for workspace in settings.workspaces.iter().flatten() {
+        if !store::accounts::workspaces::exists(db, *workspace).await? {
+            return Err(Error::invalid("workspaces", message!("workspace-unknown")));
+        }
+    }
+    // These two URLs may lead to one of Duan's own pages, but not to a short link. Its slug might
+    // be unknown, and the visitor would be redirected in a loop.
+    let own_route = |url: &Option<String>| find_own_route(site, domain_url, url.as_deref()?);
+    let home_url = parse_web_url("home_url", settings.home_url)?;
+    if own_route(&home_url).is_some_and(|route| !route.starts_with("/-/")) {
+        return Err(Error::invalid("home_url", message!("url-loop")));
+    }
+    let not_found_url = parse_web_url("not_found_url", settings.not_found_url)?;
+    if own_route(&not_found_url).is_some_and(|route| !reserved_paths::is_reserved(&route)) {
+        return Err(Error::invalid("not_found_url", message!("url-loop")));
+    }
+    Ok(DomainSettings {
+        home_url,
+        not_found_url,
+        apple_app_site_association: parse_json_file(
+            "apple_app_site_association",
+            settings.apple_app_site_association,
+        )?,
+        asset_links: parse_json_file("asset_links", settings.asset_links)?,
+        workspaces: settings.workspaces,
+    })
+}
+
+/// Returns the route that `url` requests, if it leads to this server. `domain_url` is checked
+/// separately, because a domain that is being added is not part of `site` yet.
+fn find_own_route(site: &Site, domain_url: &PublicUrl, url: &str) -> Option<String> {
+    if let Ok(parsed) = Url::parse(url)
+        && let Some(route) = domain_url.route_of(&parsed)
+    {
+        return Some(route.to_owned());
+    }
+    let (_domain, route) = site.locate(url)?;
+    Some(route)
+}
+
+/// Parses an optional http or https URL from the input `field`.
+fn parse_web_url(field: &str, input: Option<String>) -> Result<Option<String>> {
+    non_blank(input)
+        .map(|url| Destination::parse_web(field, &url))
+        .transpose()
+}
+
+/// Checks that an optional file from the input `field` is JSON, and normalizes its whitespace.
+fn parse_json_file(field: &str, input: Option<String>) -> Result<Option<String>> {
+    let Some(text) = non_blank(input) else {
+        return Ok(None);
+    };
+    if text.len() > MAX_FILE_BYTES {
+        let message = message!("text-too-long", limit = MAX_FILE_BYTES);
+        return Err(Error::invalid(field, message));
+    }
+    let text = text
+        .trim_start_matches(BYTE_ORDER_MARK)
+        .trim()
+        .replace("\r\n", "\n");
+    if let Err(error) = serde_json::from_str::<serde_json::Value>(&text) {
+        let message = message!("file-not-json", cause = error.to_string());
+        return Err(Error::invalid(field, message));
+    }
+    Ok(Some(text))
+}
+
+fn non_blank(input: Option<String>) -> Option<String> {
+    input.filter(|text| !text.trim().is_empty())
 }

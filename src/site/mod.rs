@@ -1,6 +1,7 @@
-//! Changing the domains and the policy. Every process then reloads its copy of them.
+//! Changes to the site's domains and policy. Every process holds a copy of both, and reloads it
+//! when the change feed announces a change.
 
-pub mod blocked_links;
+pub(crate) mod blocked_links;
 pub mod domains;
 pub mod policy;
 
@@ -8,14 +9,16 @@ use crate::cache::feed;
 use crate::store::{self, Connection};
 use crate::{Duan, Result};
 
-/// Such transactions take turns.
+/// Begins a transaction that changes the domains or the policy. It holds a lock, so that such
+/// transactions run one at a time.
 async fn begin_change(duan: &Duan) -> Result<Connection> {
     let mut db = duan.store.write().await?;
     db.take_turn("site").await?;
     Ok(db)
 }
 
-/// This process sees the change at once.
+/// Announces the change in the change feed and commits it. This process has reloaded its own copy
+/// by the time that this returns.
 async fn commit_change(duan: &Duan, mut db: Connection) -> Result<()> {
     store::site::changes::record_site_change(&mut db).await?;
     db.commit().await?;

@@ -1,32 +1,31 @@
-//! Changing the policy.
+//! Changes the site's policy: the rules that admins set for signing up, quotas and destinations.
+
+use std::sync::Arc;
 
 use super::blocked_links;
 use crate::model::accounts::Admin;
 use crate::model::audit::Action;
 use crate::model::site::Policy;
-use crate::store::site::policy::{SETTING, read};
 use crate::{Duan, Error, Result, audit, store};
 
-/// Stores what `change` makes of the policy. It holds for links that exist as soon as this returns.
+/// Validates and stores the policy that `change` computes from the current one. By the time that
+/// this returns, the new policy also applies to existing links.
 pub async fn change(
-    duan: &std::sync::Arc<Duan>,
+    duan: &Arc<Duan>,
     admin: Admin,
     change: impl FnOnce(Policy) -> Result<Policy>,
 ) -> Result<Policy> {
     let mut db = super::begin_change(duan).await?;
-    let before = read(&mut db).await?;
+    let before = store::site::policy::read(&mut db).await?;
     let can_send_mail = duan.config.mail.is_some();
     let policy = change(before.clone())?.checked(can_send_mail)?;
     if policy == before {
         return Ok(policy);
     }
-    store::site::settings::put(
-        &mut db,
-        SETTING,
-        &serde_json::to_string(&policy).map_err(Error::internal)?,
-    )
-    .await?;
-    let detail = audit::differences(&before, &policy)?;
+    let json = serde_json::to_string(&policy)
+        .map_err(|error| Error::with_context("encoding the policy", error))?;
+    store::site::settings::put(&mut db, store::site::policy::SETTING, &json).await?;
+    let detail = audit::describe_changes(&before, &policy)?;
     audit::record(
         duan,
         &mut db,
@@ -37,17 +36,20 @@ pub async fn change(
     )
     .await?;
     super::commit_change(duan, db).await?;
-    // In a task of its own, so that it finishes even if the admin does not wait.
-    tokio::spawn(blocked_links::mark_blocked(duan.clone()))
+
+    // The links are updated in a task of its own, which finishes even if the admin does not wait.
+    tokio::spawn(blocked_links::update_flags(duan.clone()))
         .await
-        .map_err(Error::internal)??;
+        .map_err(|error| Error::with_context("updating the blocked links", error))??;
     Ok(policy)
 }
 
-pub(crate) async fn block(duan: &std::sync::Arc<Duan>, admin: Admin, host: &str) -> Result<()> {
-    let add = |mut policy: Policy| {
+/// Adds a host to those that no link may lead to.
+pub(crate) async fn block_host(duan: &Arc<Duan>, admin: Admin, host: &str) -> Result<()> {
+    let add_host = |mut policy: Policy| {
         policy.blocked_hosts.insert(host.to_owned());
         Ok(policy)
     };
-    change(duan, admin, add).await.map(drop)
+    change(duan, admin, add_host).await?;
+    Ok(())
 }

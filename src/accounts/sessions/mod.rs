@@ -1,9 +1,13 @@
-//! Logins: beginning one, perhaps after a second step, and listing and ending them.
+//! Browser sessions: signs a user in, with a second factor if they have one, and lists and ends
+//! their sessions.
+//!
+//! The keys below, and the field names of the types that derive `Serialize`, are a stored format.
 
 mod storage;
 
 pub use storage::{COOKIE, layer};
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use axum::http::{HeaderMap, header};
@@ -19,154 +23,212 @@ use crate::model::clicks::Agent;
 use crate::model::secret;
 use crate::{Duan, Error, Result, audit, message, store};
 
-const LOGIN_KEY: &str = "login";
+/// The session key of a [`Login`].
+const SIGNED_IN_KEY: &str = "login";
+/// The session key of a [`PendingSignIn`].
 const PENDING_KEY: &str = "pending";
+/// The session key of the workspace that the user last chose.
 const WORKSPACE_KEY: &str = "workspace";
-/// Only a write extends a session, so one in use is rewritten this often.
-const RENEWAL: SignedDuration = SignedDuration::from_hours(1);
-const TIME_FOR_THE_CODE: SignedDuration = SignedDuration::from_mins(10);
+/// Only a write extends a session, so a session in use is rewritten this often.
+const RENEWAL_INTERVAL: SignedDuration = SignedDuration::from_hours(1);
+/// The time that a user has to enter their two-factor code after the first step of signing in.
+const CODE_TIMEOUT: SignedDuration = SignedDuration::from_mins(10);
 
-/// Where a request comes from, so that a user can tell their logins apart.
+/// Where a request comes from, so that a user can tell their sessions apart.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ClientInfo {
     pub browser: String,
+    /// The operating system.
     pub system: String,
+    /// The IP address.
     pub address: String,
 }
 
 impl ClientInfo {
+    /// Describes a client by its `User-Agent` header and its IP address.
     pub fn of(headers: &HeaderMap, client: ClientAddress) -> Self {
-        let agent = headers
+        let user_agent = headers
             .get(header::USER_AGENT)
-            .and_then(|value| value.to_str().ok());
-        let (browser, system) = match Agent::of(agent.unwrap_or_default()) {
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default();
+        let address = client.0.to_string();
+        match Agent::of(user_agent) {
             Agent::Person {
                 browser, system, ..
-            } => (browser.to_owned(), system.to_owned()),
-            Agent::Bot { name } => (name, String::new()),
-        };
-        Self {
-            browser,
-            system,
-            address: client.0.to_string(),
+            } => Self {
+                browser: browser.to_owned(),
+                system: system.to_owned(),
+                address,
+            },
+            Agent::Bot { name } => Self {
+                browser: name,
+                system: String::new(),
+                address,
+            },
         }
     }
 }
 
+/// The user to whom a session belongs.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Holder {
+struct SessionHolder {
     user: UserId,
-    /// Catches a sign-in with the old password that finishes just after a change.
+    /// The user's password version when they authenticated. Comparing it catches a sign-in with
+    /// the old password that finishes just after the password was changed.
     password_version: i64,
 }
 
-impl Holder {
-    fn of(user: &User) -> Self {
+impl SessionHolder {
+    fn new(user: &User) -> Self {
         Self {
             user: user.id,
             password_version: user.password_version,
         }
     }
 
-    async fn user(self, duan: &Duan) -> Result<Option<User>> {
-        let user = store::accounts::users::by_id(&mut duan.store.read().await?, self.user).await?;
-        Ok(
-            user.filter(|user| {
-                user.password_version == self.password_version && !user.is_suspended
-            }),
-        )
+    /// Loads the user, unless they have since been deleted, suspended or signed out everywhere.
+    async fn load_user(self, duan: &Duan) -> Result<Option<User>> {
+        let mut db = duan.store.read().await?;
+        let user = store::accounts::users::by_id(&mut db, self.user).await?;
+        let is_valid =
+            |user: &User| user.password_version == self.password_version && !user.is_suspended;
+        Ok(user.filter(is_valid))
     }
 }
 
+/// What a session stores once a user has signed in to it.
 #[derive(Serialize, Deserialize)]
 pub struct Login {
-    holder: Holder,
+    holder: SessionHolder,
+    /// The client that signed in.
+    #[serde(rename = "whence")]
     pub whence: ClientInfo,
     pub began_at: Timestamp,
-    /// To within an hour.
+    /// When the session was last used, to within an hour.
     pub used_at: Timestamp,
 }
 
-/// A sign-in that waits for its second step.
+/// What a session stores while a sign-in waits for its two-factor code.
 #[derive(Serialize, Deserialize)]
-struct Pending {
-    holder: Holder,
-    means: String,
-    until: Timestamp,
+struct PendingSignIn {
+    holder: SessionHolder,
+    /// How the user passed the first step, for the audit log.
+    #[serde(rename = "means")]
+    method: String,
+    #[serde(rename = "until")]
+    expires_at: Timestamp,
 }
 
+/// The outcome of the first step of signing in.
 #[derive(PartialEq, Eq)]
 pub enum Admission {
     SignedIn,
+    /// The user still has to enter a two-factor code.
     NeedsCode,
 }
 
-/// For a user who has proved who they are by `means`, which the audit log names.
+/// An entry in the list of a user's sessions.
+pub struct Listed {
+    /// The hash of the session id, in hex. It identifies the session, but is useless as a cookie.
+    pub id: String,
+    /// Whether this is the session that requested the list.
+    pub is_current: bool,
+    pub login: Login,
+}
+
+/// Signs in a user who has just authenticated, or makes the session wait for their two-factor
+/// code. `method` tells the audit log how they authenticated.
 pub async fn admit(
     duan: &Duan,
     session: &Session,
     user: &User,
-    whence: ClientInfo,
-    means: &str,
+    client: ClientInfo,
+    method: &str,
 ) -> Result<Admission> {
     if user.is_suspended {
-        note_failure(duan, user, "suspended", &whence).await?;
-        return Err(suspended());
+        audit_failure(duan, user, "suspended", &client).await?;
+        return Err(suspended_error());
     }
     if !user.has_two_factor {
-        return sign_in(duan, session, user, whence, means)
-            .await
-            .map(|()| Admission::SignedIn);
+        complete_sign_in(duan, session, user, client, method).await?;
+        return Ok(Admission::SignedIn);
     }
     session.clear().await;
     session.cycle_id().await?;
-    let pending = Pending {
-        holder: Holder::of(user),
-        means: means.to_owned(),
-        until: duan.now() + TIME_FOR_THE_CODE,
+    let pending = PendingSignIn {
+        holder: SessionHolder::new(user),
+        method: method.to_owned(),
+        expires_at: duan.now() + CODE_TIMEOUT,
     };
-    Ok(session
-        .insert(PENDING_KEY, pending)
-        .await
-        .map(|()| Admission::NeedsCode)?)
+    session.insert(PENDING_KEY, pending).await?;
+    Ok(Admission::NeedsCode)
 }
 
-/// The user whose code is awaited, and how they came so far.
+/// Returns the user whose two-factor code the session is waiting for, and the method by which they
+/// passed the first step.
 pub async fn awaiting_code(duan: &Duan, session: &Session) -> Result<Option<(User, String)>> {
-    match session.get::<Pending>(PENDING_KEY).await? {
-        Some(pending) if duan.now() < pending.until => Ok(pending
-            .holder
-            .user(duan)
-            .await?
-            .map(|user| (user, pending.means))),
-        _ => Ok(None),
+    let Some(pending) = session.get::<PendingSignIn>(PENDING_KEY).await? else {
+        return Ok(None);
+    };
+    if pending.expires_at <= duan.now() {
+        return Ok(None);
     }
+    let user = pending.holder.load_user(duan).await?;
+    Ok(user.map(|user| (user, pending.method)))
 }
 
+/// Completes a pending sign-in with a code from the user's authenticator app, or a recovery code.
 pub async fn admit_by_code(
     duan: &Duan,
     session: &Session,
     code: &str,
-    whence: ClientInfo,
+    client: ClientInfo,
 ) -> Result<()> {
-    let (user, means) = awaiting_code(duan, session)
+    let (user, first_method) = awaiting_code(duan, session)
         .await?
         .ok_or_else(|| Error::forbidden(message!("sign-in-lapsed")))?;
-    let outcome = two_factor::spend_code(duan, &user, code).await;
-    if outcome.as_ref().is_err_and(|error| error.field().is_some()) {
-        note_failure(duan, &user, "code", &whence).await?;
-    }
-    sign_in(
-        duan,
-        session,
-        &user,
-        whence,
-        &format!("{means}, {}", outcome?),
-    )
-    .await
+    let code_kind = match two_factor::consume_code(duan, &user, code).await {
+        Ok(kind) => kind,
+        Err(error) => {
+            // Only a wrong or reused code names a field. A rate limit or an outage does not.
+            if error.field().is_some() {
+                audit_failure(duan, &user, "code", &client).await?;
+            }
+            return Err(error);
+        }
+    };
+    let method = format!("{first_method}, {code_kind}");
+    complete_sign_in(duan, session, &user, client, &method).await
 }
 
-async fn note_failure(duan: &Duan, user: &User, cause: &str, whence: &ClientInfo) -> Result<()> {
+/// Records a successful sign-in, discards what the session held before, and gives it to the user.
+async fn complete_sign_in(
+    duan: &Duan,
+    session: &Session,
+    user: &User,
+    client: ClientInfo,
+    method: &str,
+) -> Result<()> {
+    let detail = format!("{method}, {}", client.address);
+    let mut db = duan.store.write().await?;
+    store::accounts::users::record_sign_in(&mut db, user.id, duan.now()).await?;
+    audit::record(
+        duan,
+        &mut db,
+        Some(user.id),
+        Action::SignedIn,
+        &user.email,
+        &detail,
+    )
+    .await?;
+    db.commit().await?;
+    session.clear().await;
+    begin(duan, session, user, client).await
+}
+
+/// Records a failed sign-in in the audit log.
+async fn audit_failure(duan: &Duan, user: &User, cause: &str, client: &ClientInfo) -> Result<()> {
+    let detail = format!("{cause}, {}", client.address);
     let mut db = duan.store.write().await?;
     audit::record(
         duan,
@@ -174,124 +236,102 @@ async fn note_failure(duan: &Duan, user: &User, cause: &str, whence: &ClientInfo
         None,
         Action::SignInFailed,
         &user.email,
-        &format!("{cause}, {}", whence.address),
-    )
-    .await?;
-    Ok(db.commit().await?)
-}
-
-async fn sign_in(
-    duan: &Duan,
-    session: &Session,
-    user: &User,
-    whence: ClientInfo,
-    means: &str,
-) -> Result<()> {
-    let mut db = duan.store.write().await?;
-    store::accounts::users::note_sign_in(&mut db, user.id, duan.now()).await?;
-    audit::record(
-        duan,
-        &mut db,
-        Some(user.id),
-        Action::SignedIn,
-        &user.email,
-        &format!("{means}, {}", whence.address),
+        &detail,
     )
     .await?;
     db.commit().await?;
-    session.clear().await;
-    begin(duan, session, user, whence).await
+    Ok(())
 }
 
-/// Under a new session id. By itself, it carries a user over a change that ended all of their logins.
-pub async fn begin(duan: &Duan, session: &Session, user: &User, whence: ClientInfo) -> Result<()> {
+/// Marks the session as signed in by the user, under a new session id, without any check.
+///
+/// This is the last step of signing in. It also keeps a user signed in after a change that ends all
+/// of their sessions, such as a new password.
+pub async fn begin(duan: &Duan, session: &Session, user: &User, client: ClientInfo) -> Result<()> {
     session.cycle_id().await?;
-    Ok(session
-        .insert(
-            LOGIN_KEY,
-            Login {
-                holder: Holder::of(user),
-                whence,
-                began_at: duan.now(),
-                used_at: duan.now(),
-            },
-        )
-        .await?)
+    let signed_in = Login {
+        holder: SessionHolder::new(user),
+        whence: client,
+        began_at: duan.now(),
+        used_at: duan.now(),
+    };
+    session.insert(SIGNED_IN_KEY, signed_in).await?;
+    Ok(())
 }
 
-pub(super) fn suspended() -> Error {
-    Error::forbidden(message!("account-suspended"))
-}
-
+/// Signs out by deleting the session.
 pub async fn end(session: &Session) -> Result<()> {
     Ok(session.flush().await?)
 }
 
+/// Returns the user who is signed in to the session, and extends the session if that is due.
 pub async fn current_user(duan: &Duan, session: &Session) -> Result<Option<User>> {
-    let Some(login) = session.get::<Login>(LOGIN_KEY).await? else {
+    let Some(mut signed_in) = session.get::<Login>(SIGNED_IN_KEY).await? else {
         return Ok(None);
     };
-    let user = login.holder.user(duan).await?;
-    if user.is_some() && login.used_at + RENEWAL <= duan.now() {
-        session
-            .insert(
-                LOGIN_KEY,
-                Login {
-                    used_at: duan.now(),
-                    ..login
-                },
-            )
-            .await?;
+    let Some(user) = signed_in.holder.load_user(duan).await? else {
+        return Ok(None);
+    };
+    if signed_in.used_at + RENEWAL_INTERVAL <= duan.now() {
+        signed_in.used_at = duan.now();
+        session.insert(SIGNED_IN_KEY, signed_in).await?;
     }
-    Ok(user)
+    Ok(Some(user))
 }
 
-/// The user may have left it since.
+/// Returns the workspace that was last chosen in this session. The user may have left it since.
 pub async fn chosen_workspace(session: &Session) -> Result<Option<WorkspaceId>> {
     Ok(session.get(WORKSPACE_KEY).await?)
 }
 
+/// Remembers the workspace for this session's requests that do not name one.
 pub async fn choose_workspace(session: &Session, workspace: WorkspaceId) -> Result<()> {
     Ok(session.insert(WORKSPACE_KEY, workspace).await?)
 }
 
-pub struct Listed {
-    /// It names the login, and cannot be used as one.
-    pub id: String,
-    pub is_current: bool,
-    pub login: Login,
-}
-
-/// This one first, and then the last used.
+/// Lists the user's sessions: the current one first, and then the most recently used.
 pub async fn list(duan: &Duan, session: &Session, user: &User) -> Result<Vec<Listed>> {
-    let current = session.id().map(|id| storage::id_hash(&id));
-    let read = |(id_hash, data): (Vec<u8>, String)| {
-        let mut data: HashMap<String, serde_json::Value> = serde_json::from_str(&data).ok()?;
-        let login = Login::deserialize(data.remove(LOGIN_KEY)?).ok()?;
-        Some(Listed {
-            id: secret::hex(&id_hash),
-            is_current: current == Some(id_hash),
-            login,
-        })
-    };
-    let stored =
-        store::accounts::sessions::of_user(&mut duan.store.read().await?, user.id, duan.now())
-            .await?;
-    let mut logins = Vec::from_iter(stored.into_iter().filter_map(read));
-    logins.sort_by_key(|listed| std::cmp::Reverse((listed.is_current, listed.login.used_at)));
-    Ok(logins)
-}
+    let current_hash = session.id().map(|id| storage::id_hash(&id));
+    let mut db = duan.store.read().await?;
+    let stored_sessions = store::accounts::sessions::of_user(&mut db, user.id, duan.now()).await?;
+    drop(db);
 
-/// Ends the login with this id, or with `None` all of them. This one stays.
-pub async fn revoke(duan: &Duan, session: &Session, user: &User, id: Option<&str>) -> Result<()> {
-    let (mut db, current) = (
-        duan.store.write().await?,
-        session.id().map(|id| storage::id_hash(&id)),
-    );
-    for (id_hash, _) in store::accounts::sessions::of_user(&mut db, user.id, duan.now()).await? {
-        if id.is_none_or(|id| id == secret::hex(&id_hash)) && current.as_ref() != Some(&id_hash) {
-            store::accounts::sessions::delete(&mut db, &id_hash).await?;
+    let mut entries = Vec::new();
+    for stored in stored_sessions {
+        if let Some(signed_in) = parse_signed_in(&stored.data) {
+            entries.push(Listed {
+                id: secret::hex(&stored.id_hash),
+                is_current: current_hash.as_ref() == Some(&stored.id_hash),
+                login: signed_in,
+            });
         }
     }
-    Ok(db.commit().await?)
+    entries.sort_by_key(|entry| Reverse((entry.is_current, entry.login.used_at)));
+    Ok(entries)
+}
+
+/// Extracts the sign-in from the JSON of a stored session, if it has a readable one.
+fn parse_signed_in(json: &str) -> Option<Login> {
+    let mut values: HashMap<String, serde_json::Value> = serde_json::from_str(json).ok()?;
+    Login::deserialize(values.remove(SIGNED_IN_KEY)?).ok()
+}
+
+/// Ends the user's session that has this `id` in [`list`], or all of them if `id` is `None`. The
+/// current session is never ended.
+pub async fn revoke(duan: &Duan, session: &Session, user: &User, id: Option<&str>) -> Result<()> {
+    let mut db = duan.store.write().await?;
+    let current_hash = session.id().map(|id| storage::id_hash(&id));
+    for stored in store::accounts::sessions::of_user(&mut db, user.id, duan.now()).await? {
+        let is_selected = id.is_none_or(|id| id == secret::hex(&stored.id_hash));
+        let is_current = current_hash.as_ref() == Some(&stored.id_hash);
+        if is_selected && !is_current {
+            store::accounts::sessions::delete(&mut db, &stored.id_hash).await?;
+        }
+    }
+    db.commit().await?;
+    Ok(())
+}
+
+pub(super) fn suspended_error() -> Error {
+    Error::forbidden(message!("account-suspended"))
 }

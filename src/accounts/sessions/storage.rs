@@ -1,4 +1,4 @@
-//! tower-sessions over our own table.
+//! The session cookie, and a tower-sessions store that keeps sessions in Duan's database.
 
 use std::sync::Arc;
 
@@ -8,20 +8,22 @@ use tower_sessions::cookie::SameSite;
 use tower_sessions::session::{self, Id, Record};
 use tower_sessions::{Expiry, SessionManagerLayer, SessionStore, session_store};
 
-use super::{LOGIN_KEY, Login};
+use super::{Login, SIGNED_IN_KEY};
+use crate::model::accounts::UserId;
 use crate::model::error::describe;
 use crate::model::secret;
 use crate::model::time::from_second;
 use crate::store::accounts::sessions::StoredSession;
-use crate::{Duan, Error, store};
+use crate::{Duan, Error, Result, store};
 
-/// The name of the cookie that holds a login.
+/// The name of the session cookie.
 pub const COOKIE: &str = "duan_login";
 const IDLE_LIFETIME: time::Duration = time::Duration::days(30);
 
+/// Builds the middleware that gives each request its session.
 pub fn layer(duan: &Arc<Duan>) -> SessionManagerLayer<DatabaseSessions> {
     let public_url = &duan.config.public_url;
-    SessionManagerLayer::new(DatabaseSessions(duan.clone()))
+    SessionManagerLayer::new(DatabaseSessions { duan: duan.clone() })
         .with_name(COOKIE)
         .with_path(public_url.path("/-"))
         // The defaults, Secure and Strict, would break plain http and links from other sites.
@@ -30,19 +32,11 @@ pub fn layer(duan: &Arc<Duan>) -> SessionManagerLayer<DatabaseSessions> {
         .with_expiry(Expiry::OnInactivity(IDLE_LIFETIME))
 }
 
-impl From<session::Error> for Error {
-    fn from(error: session::Error) -> Self {
-        match error {
-            session::Error::Store(session_store::Error::Backend(cause)) => {
-                sqlx::Error::Protocol(cause).into()
-            }
-            other => Self::internal(other),
-        }
-    }
-}
-
+/// The session store, backed by the database.
 #[derive(Clone)]
-pub struct DatabaseSessions(Arc<Duan>);
+pub struct DatabaseSessions {
+    duan: Arc<Duan>,
+}
 
 impl std::fmt::Debug for DatabaseSessions {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -53,73 +47,103 @@ impl std::fmt::Debug for DatabaseSessions {
 #[async_trait::async_trait]
 impl SessionStore for DatabaseSessions {
     async fn create(&self, record: &mut Record) -> session_store::Result<()> {
-        let login = record
-            .data
-            .get(LOGIN_KEY)
-            .and_then(|login| Login::deserialize(login).ok());
-        let (user, stored) = (login.map(|login| login.holder.user), to_stored(record)?);
-        let mut db = self.0.store.write().await.map_err(backend)?;
-        store::accounts::sessions::delete_expired(&mut db, self.0.now())
-            .await
-            .map_err(backend)?;
-        store::accounts::sessions::insert(&mut db, &id_hash(&record.id), user, &stored)
-            .await
-            .map_err(backend)?;
-        db.commit().await.map_err(backend)
+        insert(&self.duan, record).await.map_err(to_store_error)
     }
 
     async fn save(&self, record: &Record) -> session_store::Result<()> {
-        let mut db = self.0.store.write().await.map_err(backend)?;
-        store::accounts::sessions::update(&mut db, &id_hash(&record.id), &to_stored(record)?)
-            .await
-            .map_err(backend)?;
-        db.commit().await.map_err(backend)
+        update(&self.duan, record).await.map_err(to_store_error)
     }
 
     async fn load(&self, id: &Id) -> session_store::Result<Option<Record>> {
-        let mut db = self.0.store.read().await.map_err(backend)?;
-        let stored = store::accounts::sessions::find(&mut db, &id_hash(id), self.0.now())
-            .await
-            .map_err(backend)?;
-        let Some(stored) = stored else {
-            return Ok(None);
-        };
-        Ok(Some(Record {
-            id: *id,
-            data: serde_json::from_str(&stored.data)
-                .map_err(|error| backend(Error::internal(error)))?,
-            expiry_date: OffsetDateTime::from_unix_timestamp(stored.expires_at.as_second())
-                .map_err(|error| backend(Error::internal(error)))?,
-        }))
+        find(&self.duan, id).await.map_err(to_store_error)
     }
 
     async fn delete(&self, id: &Id) -> session_store::Result<()> {
-        let mut db = self.0.store.write().await.map_err(backend)?;
-        store::accounts::sessions::delete(&mut db, &id_hash(id))
-            .await
-            .map_err(backend)?;
-        db.commit().await.map_err(backend)
+        delete(&self.duan, id).await.map_err(to_store_error)
     }
 }
 
-/// Someone who reads the database must not learn a working cookie.
+/// Stores a new session, and takes the opportunity to delete all expired ones.
+async fn insert(duan: &Duan, record: &Record) -> Result<()> {
+    let user = signed_in_user(record);
+    let stored = to_stored(record)?;
+    let mut db = duan.store.write().await?;
+    store::accounts::sessions::delete_expired(&mut db, duan.now()).await?;
+    store::accounts::sessions::insert(&mut db, &id_hash(&record.id), user, &stored).await?;
+    db.commit().await?;
+    Ok(())
+}
+
+async fn update(duan: &Duan, record: &Record) -> Result<()> {
+    let mut db = duan.store.write().await?;
+    let stored = to_stored(record)?;
+    store::accounts::sessions::update(&mut db, &id_hash(&record.id), &stored).await?;
+    db.commit().await?;
+    Ok(())
+}
+
+async fn find(duan: &Duan, id: &Id) -> Result<Option<Record>> {
+    let mut db = duan.store.read().await?;
+    let stored = store::accounts::sessions::find(&mut db, &id_hash(id), duan.now()).await?;
+    stored.map(|stored| to_record(*id, &stored)).transpose()
+}
+
+async fn delete(duan: &Duan, id: &Id) -> Result<()> {
+    let mut db = duan.store.write().await?;
+    store::accounts::sessions::delete(&mut db, &id_hash(id)).await?;
+    db.commit().await?;
+    Ok(())
+}
+
+/// Hashes a session id for storage, so that a reader of the database learns no working cookie.
 pub(super) fn id_hash(id: &Id) -> Vec<u8> {
     secret::sha256(id.0.to_le_bytes())
 }
 
-fn to_stored(record: &Record) -> session_store::Result<StoredSession> {
-    let data =
-        serde_json::to_string(&record.data).map_err(|error| backend(Error::internal(error)))?;
+/// Returns the user who is signed in to the session, if anyone is.
+fn signed_in_user(record: &Record) -> Option<UserId> {
+    let signed_in = Login::deserialize(record.data.get(SIGNED_IN_KEY)?).ok()?;
+    Some(signed_in.holder.user)
+}
+
+fn to_stored(record: &Record) -> Result<StoredSession> {
+    let data = serde_json::to_string(&record.data)
+        .map_err(|error| Error::with_context("encoding a session", error))?;
     Ok(StoredSession {
         data,
         expires_at: from_second(record.expiry_date.unix_timestamp()),
     })
 }
 
-/// tower-sessions carries only a text, so the variant has to say whether the database is away.
-fn backend(cause: impl Into<Error>) -> session_store::Error {
-    match cause.into() {
+fn to_record(id: Id, stored: &StoredSession) -> Result<Record> {
+    let data = serde_json::from_str(&stored.data)
+        .map_err(|error| Error::with_context("decoding a session", error))?;
+    let expiry_date = OffsetDateTime::from_unix_timestamp(stored.expires_at.as_second())
+        .map_err(|error| Error::with_context("decoding a session's expiry", error))?;
+    Ok(Record {
+        id,
+        data,
+        expiry_date,
+    })
+}
+
+/// Converts an error for tower-sessions, whose errors carry only a text. The variant `Backend` is
+/// reserved for an unavailable database, so that the conversion below can recognize that case.
+fn to_store_error(error: Error) -> session_store::Error {
+    match error {
         Error::Unavailable { cause, .. } => session_store::Error::Backend(describe(&cause)),
         other => session_store::Error::Decode(other.to_string()),
+    }
+}
+
+impl From<session::Error> for Error {
+    fn from(error: session::Error) -> Self {
+        match error {
+            // A protocol error converts to `Error::Unavailable`, which this was to begin with.
+            session::Error::Store(session_store::Error::Backend(cause)) => {
+                sqlx::Error::Protocol(cause).into()
+            }
+            other => Self::internal(other),
+        }
     }
 }

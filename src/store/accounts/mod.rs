@@ -1,4 +1,4 @@
-//! SQL for users, workspaces, and what gives access to them.
+//! SQL for users, workspaces, and the credentials and invitations that give access to them.
 
 pub mod api_keys;
 pub mod identities;
@@ -16,7 +16,7 @@ use super::{Connection, Result, Store};
 use crate::Error;
 use crate::model::accounts::Actor;
 
-/// Begins a transaction that changes who may do what. Such transactions run one at a time, so that
+/// Begins a transaction that changes who may do what. Such transactions hold a common lock, so that
 /// two of them cannot each remove the other admin or owner.
 pub(crate) async fn begin_change(store: &Store) -> Result<Connection> {
     let mut db = store.write().await?;
@@ -24,9 +24,10 @@ pub(crate) async fn begin_change(store: &Store) -> Result<Connection> {
     Ok(db)
 }
 
-/// Begins the transaction in which the actor becomes the keeper of a webhook or a share, and
-/// returns the actor with their current role. It excludes removals of members, so that nothing is
-/// left with a keeper who has just gone.
+/// Begins the transaction in which the actor becomes the keeper of a webhook or a statistics share
+/// (the member who is responsible for it), and returns the actor with their current role. The
+/// transaction locks out removals of members, so that nothing is left with a keeper who has just
+/// gone.
 pub(crate) async fn begin_keeping(
     store: &Store,
     actor: Actor,

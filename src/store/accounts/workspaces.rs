@@ -1,24 +1,27 @@
-//! Workspaces, personal and shared.
+//! SQL for workspaces. A personal workspace has no name, and a shared one has.
 
 use jiff::Timestamp;
 
 use crate::model::accounts::{Listing, UserId, Workspace, WorkspaceId};
 use crate::model::paging::PageRequest;
-use crate::store::db::query::{Query, query};
+use crate::store::db::query::{Query, Row, query};
 use crate::store::{Connection, MAX_ROWS, Result};
 
-/// It has no member yet.
+/// Inserts a workspace without members, and the row for its click totals.
 pub async fn insert(
     db: &mut Connection,
     name: Option<&str>,
     now: Timestamp,
 ) -> Result<WorkspaceId> {
-    let insert = query("INSERT INTO workspaces (name, created_at) VALUES ($1, $2) RETURNING id");
-    let id: i64 = insert
-        .bind(name)
-        .bind(now)
-        .one(db, |row| row.get("id"))
-        .await?;
+    let id: i64 = query(
+        "INSERT INTO workspaces (name, created_at)
+         VALUES ($1, $2)
+         RETURNING id",
+    )
+    .bind(name)
+    .bind(now)
+    .one(db, |row| row.get("id"))
+    .await?;
     query("INSERT INTO workspace_counts (workspace_id) VALUES ($1)")
         .bind(id)
         .execute(db)
@@ -26,7 +29,7 @@ pub async fn insert(
     Ok(WorkspaceId(id))
 }
 
-/// Or did, before it was deleted.
+/// Returns whether a workspace with this id exists, or did exist before it was deleted.
 pub async fn exists(db: &mut Connection, id: WorkspaceId) -> Result<bool> {
     query("SELECT 1 FROM workspaces WHERE id = $1")
         .bind(id.0)
@@ -34,13 +37,17 @@ pub async fn exists(db: &mut Connection, id: WorkspaceId) -> Result<bool> {
         .await
 }
 
-/// The personal one first, and the others by name.
+/// Returns the workspaces that the user belongs to: the personal one first, and the others by name.
 pub async fn of_user(db: &mut Connection, user: UserId) -> Result<Vec<Workspace>> {
     query(
         "SELECT w.*, m.role,
-             (EXISTS (SELECT 1 FROM webhooks WHERE workspace_id = w.id AND is_paused)
-              OR EXISTS (SELECT 1 FROM shares WHERE workspace_id = w.id AND is_paused)) AS has_paused
-         FROM members m JOIN workspaces w ON w.id = m.workspace_id WHERE m.user_id = $1
+             (
+                 EXISTS (SELECT 1 FROM webhooks WHERE workspace_id = w.id AND is_paused)
+                 OR EXISTS (SELECT 1 FROM shares WHERE workspace_id = w.id AND is_paused)
+             ) AS has_paused
+         FROM members m
+         JOIN workspaces w ON w.id = m.workspace_id
+         WHERE m.user_id = $1
          ORDER BY w.name IS NOT NULL, lower(w.name), w.id",
     )
     .bind(user.0)
@@ -57,78 +64,88 @@ pub async fn of_user(db: &mut Connection, user: UserId) -> Result<Vec<Workspace>
     .await
 }
 
-fn listings() -> Query {
+/// Starts a query for workspaces, each with the owner who has the lowest user id.
+fn select_listings() -> Query {
     query(
-        "SELECT w.*, u.id AS owner, u.email FROM workspaces w JOIN users u
-         ON u.id = (SELECT MIN(user_id) FROM members WHERE workspace_id = w.id AND role = 'owner')",
+        "SELECT w.*, u.id AS owner, u.email FROM workspaces w
+         JOIN users u ON u.id = (
+             SELECT MIN(user_id) FROM members WHERE workspace_id = w.id AND role = 'owner'
+         )",
     )
 }
 
-async fn read_listings(db: &mut Connection, select: Query) -> Result<Vec<Listing>> {
-    select
-        .all(db, |row| {
-            Ok(Listing {
-                id: WorkspaceId(row.get("id")?),
-                name: row.get("name")?,
-                owner: UserId(row.get("owner")?),
-                owner_email: row.get("email")?,
-                links: row.get("link_count")?,
-            })
-        })
-        .await
+fn read_listing(row: &Row) -> Result<Listing> {
+    Ok(Listing {
+        id: WorkspaceId(row.get("id")?),
+        name: row.get("name")?,
+        owner: UserId(row.get("owner")?),
+        owner_email: row.get("email")?,
+        links: row.get("link_count")?,
+    })
 }
 
-/// Shared ones first. `search` may be part of a name or of an owner's address.
+/// Returns the rows for one page of the workspaces whose name, or whose listed owner's email
+/// address, contains `search`. Shared workspaces come first.
 pub async fn page(
     db: &mut Connection,
     search: &str,
     page: &PageRequest<WorkspaceId>,
 ) -> Result<Vec<Listing>> {
+    // SQLite and Postgres have different names for the function that finds a substring.
     let position = db.position();
-    let mut select = listings()
-        .sql(&format!(
-            " WHERE ({position}(lower(w.name), lower($1)) > 0 OR {position}(u.email, lower($1)) > 0)"
-        ))
+    let name_matches = format!("{position}(lower(w.name), lower($1)) > 0");
+    let email_matches = format!("{position}(u.email, lower($1)) > 0");
+    let mut select = select_listings()
+        .sql(&format!(" WHERE ({name_matches} OR {email_matches})"))
         .bind(search);
     if let Some(first) = page.first {
+        // The page starts at the place that the workspace `first` has in the sort order.
         select = select
-            .sql(" AND (w.name IS NULL, w.id) >= (SELECT name IS NULL, id FROM workspaces WHERE id = ")
+            .sql(" AND (w.name IS NULL, w.id) >= ")
+            .sql("(SELECT name IS NULL, id FROM workspaces WHERE id = ")
             .value(first.0)
             .sql(")");
     }
-    read_listings(
-        db,
-        select
-            .sql(" ORDER BY w.name IS NULL, w.id LIMIT ")
-            .value(page.rows()),
-    )
-    .await
+    select
+        .sql(" ORDER BY w.name IS NULL, w.id LIMIT ")
+        .value(page.rows())
+        .all(db, read_listing)
+        .await
 }
 
+/// Returns the workspaces with these ids. An unknown id is skipped.
 pub async fn find(db: &mut Connection, ids: &[WorkspaceId]) -> Result<Vec<Listing>> {
     let mut found = Vec::new();
-    for ids in ids.chunks(MAX_ROWS) {
-        let select = listings()
+    for chunk in ids.chunks(MAX_ROWS) {
+        let select = select_listings()
             .sql(" WHERE w.id IN ")
-            .list(ids.iter().map(|id| id.0));
-        found.extend(read_listings(db, select.sql(" ORDER BY w.id")).await?);
+            .list(chunk.iter().map(|id| id.0))
+            .sql(" ORDER BY w.id");
+        found.extend(select.all(db, read_listing).await?);
     }
     Ok(found)
 }
 
+/// Stores a new name for the workspace.
 pub async fn rename(db: &mut Connection, id: WorkspaceId, name: &str) -> Result<()> {
     query("UPDATE workspaces SET name = $2 WHERE id = $1")
         .bind(id.0)
         .bind(name)
         .execute(db)
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
-/// Ends all access to it. False if it has links, and then the transaction must not be committed.
-pub async fn dissolve(db: &mut Connection, id: WorkspaceId) -> Result<bool> {
-    let mark = query("UPDATE workspaces SET is_deleted = TRUE WHERE id = $1 AND link_count = 0");
-    let was_empty = mark.bind(id.0).execute(db).await? == 1;
+/// Marks the workspace as deleted, and deletes everything that gives access to it. Returns false if
+/// it still has links, and then the transaction must not be committed.
+pub async fn delete_if_empty(db: &mut Connection, id: WorkspaceId) -> Result<bool> {
+    let updated = query(
+        "UPDATE workspaces SET is_deleted = TRUE
+         WHERE id = $1 AND link_count = 0",
+    )
+    .bind(id.0)
+    .execute(db)
+    .await?;
     for table in [
         "members",
         "api_keys",
@@ -142,5 +159,5 @@ pub async fn dissolve(db: &mut Connection, id: WorkspaceId) -> Result<bool> {
             .execute(db)
             .await?;
     }
-    Ok(was_empty)
+    Ok(updated == 1)
 }
