@@ -1,65 +1,81 @@
-//! An uploaded image, and the route under which it is served.
+//! Image files: decoding them, and how links refer to them.
+//!
+//! A link stores an external image as its URL. It stores an upload as a *route*, which is a path
+//! relative to the site's public URL, so that the reference outlives a change of that URL.
 
 use std::io::Cursor;
 
 use axum::body::Bytes;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use image::{
+    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits,
+};
 
 use super::error::RefusalKind;
 use super::public_url::PublicUrl;
 use crate::{Error, Result, message};
 
-const MAX_SIDE: u32 = 4096;
-/// Outside `/-/`, which robots.txt closes to the crawlers that fetch cards.
-pub(crate) const FOLDER: &str = "/api/v1/images/";
+const MAX_SIDE_PIXELS: u32 = 4096;
+/// An upload's route is this prefix and its id. The prefix lies outside `/-/`, which robots.txt
+/// closes to the crawlers that fetch preview cards.
+pub(crate) const ROUTE_PREFIX: &str = "/api/v1/images/";
 
+/// An image file, as it was uploaded or fetched.
 pub struct Image {
     pub media_type: String,
     pub data: Bytes,
 }
 
-/// By its content, whatever its name or type says, and turned as its camera noted.
-pub(crate) fn decode(data: &[u8]) -> Result<(ImageFormat, DynamicImage)> {
-    let decode = || {
-        let format = image::guess_format(data)?;
-        let (mut reader, mut limits) = (
-            ImageReader::with_format(Cursor::new(data), format),
-            Limits::default(),
-        );
-        (limits.max_image_width, limits.max_image_height) = (Some(MAX_SIDE), Some(MAX_SIDE));
-        reader.limits(limits);
-        let mut decoder = reader.into_decoder()?;
-        let orientation = decoder.orientation()?;
-        let mut picture = DynamicImage::from_decoder(decoder)?;
-        picture.apply_orientation(orientation);
-        Ok((format, picture))
-    };
-    decode().map_err(|error| {
-        let is_too_large = matches!(error, ImageError::Limits(_));
-        let reason = if is_too_large {
-            message!("image-too-many-pixels", limit = MAX_SIDE as usize)
-        } else {
-            message!("image-unreadable")
+/// The content of an image file.
+pub(crate) struct DecodedImage {
+    pub format: ImageFormat,
+    pub pixels: DynamicImage,
+}
+
+/// Decodes an image, and rotates it as its EXIF orientation says. The format is detected from the
+/// content, whatever the file's name or media type claims.
+pub(crate) fn decode(data: &[u8]) -> Result<DecodedImage> {
+    decode_within_limits(data).map_err(|error| {
+        let reason = match error {
+            ImageError::Limits(_) => {
+                message!("image-too-many-pixels", limit = MAX_SIDE_PIXELS as usize)
+            }
+            _ => message!("image-unreadable"),
         };
         Error::refused(RefusalKind::InvalidField, reason)
     })
 }
 
-/// How an upload's address is stored: as a route, which outlives a change of the public URL.
-pub fn route_of(public_url: &PublicUrl, address: &str) -> Option<String> {
-    let route = address.trim().strip_prefix(&public_url.to_string())?;
-    route.starts_with(FOLDER).then(|| route.to_owned())
+fn decode_within_limits(data: &[u8]) -> ImageResult<DecodedImage> {
+    let format = image::guess_format(data)?;
+    let mut limits = Limits::default();
+    limits.max_image_width = Some(MAX_SIDE_PIXELS);
+    limits.max_image_height = Some(MAX_SIDE_PIXELS);
+    let mut reader = ImageReader::with_format(Cursor::new(data), format);
+    reader.limits(limits);
+
+    let mut decoder = reader.into_decoder()?;
+    let orientation = decoder.orientation()?;
+    let mut pixels = DynamicImage::from_decoder(decoder)?;
+    pixels.apply_orientation(orientation);
+    Ok(DecodedImage { format, pixels })
 }
 
-/// The whole address of a picture that is stored as a route or as an address.
+/// Returns the route to store for the URL of an upload, or `None` for any other URL.
+pub fn route_of(public_url: &PublicUrl, url: &str) -> Option<String> {
+    let route = url.trim().strip_prefix(&public_url.to_string())?;
+    route.starts_with(ROUTE_PREFIX).then(|| route.to_owned())
+}
+
+/// Returns the absolute URL of an image that is stored as a route or as a URL.
 pub fn address(public_url: &PublicUrl, stored: &str) -> String {
-    if stored.starts_with(FOLDER) {
+    if stored.starts_with(ROUTE_PREFIX) {
         format!("{public_url}{stored}")
     } else {
         stored.to_owned()
     }
 }
 
+/// Returns the id of the upload that a stored route names, or `None` for an external URL.
 pub(crate) fn id_in(stored: &str) -> Option<&str> {
-    stored.strip_prefix(FOLDER)
+    stored.strip_prefix(ROUTE_PREFIX)
 }

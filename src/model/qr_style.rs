@@ -1,4 +1,6 @@
-//! How a QR code looks.
+//! The style of a link's QR code: its fields, their validation, and warnings about poor choices.
+//!
+//! A *module* is one of the dark or light squares of a QR code.
 
 use std::ops::RangeInclusive;
 
@@ -12,14 +14,26 @@ use crate::{Error, Result, message};
 /// The query that a code adds to its short URL, so that scans can be counted.
 pub const SCAN_MARK: &str = "qr";
 
-pub const LEVELS: [&str; 5] = ["auto", "L", "M", "Q", "H"];
-pub const SHAPES: [&str; 2] = ["square", "rounded"];
+const AUTO_LEVEL: &str = "auto";
+/// The choices for the level of error correction.
+pub const LEVELS: [&str; 5] = [AUTO_LEVEL, "L", "M", "Q", "H"];
+
+const SQUARE_SHAPE: &str = "square";
+const ROUNDED_SHAPE: &str = "rounded";
+/// The choices for the shape of the modules.
+pub const SHAPES: [&str; 2] = [SQUARE_SHAPE, ROUNDED_SHAPE];
+
+const MILLIMETRES_RANGE: RangeInclusive<usize> = 10..=2000;
+const MARGIN_RANGE: RangeInclusive<usize> = 0..=16;
+const MAX_CAPTION_CHARACTERS: usize = 60;
+
 /// The light margin, in modules, that the standard asks for on every side.
 const QUIET_ZONE: usize = 4;
-const MAX_CAPTION_CHARACTERS: usize = 60;
-/// As WCAG measures it. Cameras in poor light need about as much as eyes do.
-const GOOD_CONTRAST: f32 = 4.5;
-const SMALLEST_GOOD_MODULE_MILLIMETRES: f32 = 0.4;
+/// The lowest contrast ratio, as WCAG measures it, that gets no warning. Cameras in poor light
+/// need about as much contrast as eyes do.
+const MIN_GOOD_CONTRAST: f32 = 4.5;
+/// The smallest printed module that gets no warning.
+const MIN_GOOD_MODULE_MILLIMETRES: f32 = 0.4;
 
 /// How a link's QR code looks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -53,10 +67,10 @@ impl Default for QrStyle {
             size: 1024,
             millimetres: 40,
             margin: QUIET_ZONE,
-            level: LEVELS[0].to_owned(),
+            level: AUTO_LEVEL.to_owned(),
             foreground: "#000000".to_owned(),
             background: "#ffffff".to_owned(),
-            shape: SHAPES[0].to_owned(),
+            shape: SQUARE_SHAPE.to_owned(),
             logo: None,
             caption: None,
             smallest: false,
@@ -88,50 +102,7 @@ pub struct QrParameters {
     pub smallest: Option<String>,
 }
 
-impl QrParameters {
-    pub fn over(self, saved: &QrStyle, public_url: &PublicUrl) -> Result<QrStyle> {
-        let saved = saved.published(public_url);
-        let given = |text: Option<String>| {
-            text.map(|text| text.trim().to_owned())
-                .filter(|text| !text.is_empty())
-        };
-        // What is no number is out of range, and refused with the range.
-        let number = |text: Option<String>, saved: usize| {
-            given(text).map_or(saved, |text| text.parse().unwrap_or(usize::MAX))
-        };
-        let smallest = self
-            .smallest
-            .map(|text| {
-                if text.is_empty() {
-                    Ok(false)
-                } else {
-                    text.parse()
-                }
-            })
-            .transpose();
-        let style = QrStyle {
-            size: number(self.size, saved.size),
-            millimetres: number(self.millimetres, saved.millimetres),
-            margin: number(self.margin, saved.margin),
-            level: given(self.level).unwrap_or(saved.level),
-            foreground: given(self.foreground).unwrap_or(saved.foreground),
-            background: given(self.background).unwrap_or(saved.background),
-            shape: given(self.shape).unwrap_or(saved.shape),
-            logo: self.logo.or(saved.logo),
-            caption: self.caption.or(saved.caption),
-            smallest: smallest
-                .map_err(|_| {
-                    Error::invalid(
-                        "smallest",
-                        message!("not-a-choice", choices = "true, false"),
-                    )
-                })?
-                .unwrap_or(saved.smallest),
-        };
-        style.checked(public_url)
-    }
-}
-
+// A reason why a valid style may be hard to scan. A doc comment would change the OpenAPI document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = QrWarning)]
@@ -141,129 +112,175 @@ pub enum Warning {
     SmallPrint,
 }
 
+impl QrParameters {
+    /// Overrides the saved style with the parameters that were given, and validates the result.
+    pub fn over(self, saved: &QrStyle, public_url: &PublicUrl) -> Result<QrStyle> {
+        let saved = saved.published(public_url);
+        let smallest = match self.smallest.as_deref() {
+            None => saved.smallest,
+            Some("true") => true,
+            Some("false" | "") => false,
+            Some(_) => {
+                let reason = message!("not-a-choice", choices = "true, false");
+                return Err(Error::invalid("smallest", reason));
+            }
+        };
+        let style = QrStyle {
+            size: parse_number(self.size).unwrap_or(saved.size),
+            millimetres: parse_number(self.millimetres).unwrap_or(saved.millimetres),
+            margin: parse_number(self.margin).unwrap_or(saved.margin),
+            level: non_blank(self.level).unwrap_or(saved.level),
+            foreground: non_blank(self.foreground).unwrap_or(saved.foreground),
+            background: non_blank(self.background).unwrap_or(saved.background),
+            shape: non_blank(self.shape).unwrap_or(saved.shape),
+            logo: self.logo.or(saved.logo),
+            caption: self.caption.or(saved.caption),
+            smallest,
+        };
+        style.checked(public_url)
+    }
+}
+
 impl QrStyle {
+    /// The allowed values of `size`.
     pub const SIZES: RangeInclusive<usize> = 64..=4096;
 
-    /// From a style as a user gives it.
+    /// Validates a style as a user gave it, and normalizes it into the form that is stored.
     pub fn checked(self, public_url: &PublicUrl) -> Result<Self> {
-        for (field, number, range) in [
-            ("size", self.size, Self::SIZES),
-            ("millimetres", self.millimetres, 10..=2000),
-            ("margin", self.margin, 0..=16),
-        ] {
-            if !range.contains(&number) {
-                return Err(Error::invalid(
-                    field,
-                    message!("number-range", min = *range.start(), max = *range.end()),
-                ));
-            }
-        }
-        let choice = |field: &str, typed: &str, choices: &[&str]| {
-            let chosen = choices
-                .iter()
-                .find(|choice| choice.eq_ignore_ascii_case(typed))
-                .map(|choice| (*choice).to_owned());
-            chosen.ok_or_else(|| {
-                Error::invalid(
-                    field,
-                    message!("not-a-choice", choices = choices.join(", ")),
-                )
-            })
-        };
-        let logo = self.logo.as_deref().filter(|address| !address.is_empty());
-        let logo = logo.map(|address| {
-            image::route_of(public_url, address)
-                .ok_or_else(|| Error::invalid("logo", message!("image-unknown")))
-        });
+        check_range("size", self.size, Self::SIZES)?;
+        check_range("millimetres", self.millimetres, MILLIMETRES_RANGE)?;
+        check_range("margin", self.margin, MARGIN_RANGE)?;
+        let caption = self.caption.as_deref().unwrap_or_default();
         let style = Self {
-            level: choice("level", &self.level, &LEVELS)?,
-            shape: choice("shape", &self.shape, &SHAPES)?,
-            foreground: colour("foreground", &self.foreground)?,
-            background: colour("background", &self.background)?,
-            logo: logo.transpose()?,
-            caption: line::parse(
-                "caption",
-                self.caption.as_deref().unwrap_or_default(),
-                MAX_CAPTION_CHARACTERS,
-            )?,
+            level: parse_choice("level", &self.level, &LEVELS)?,
+            shape: parse_choice("shape", &self.shape, &SHAPES)?,
+            foreground: parse_colour("foreground", &self.foreground)?,
+            background: parse_colour("background", &self.background)?,
+            logo: parse_logo(self.logo.as_deref(), public_url)?,
+            caption: line::parse("caption", caption, MAX_CAPTION_CHARACTERS)?,
             ..self
         };
+        // The modules must be darker than the background.
         if style.contrast() <= 1.0 {
-            Err(Error::invalid("foreground", message!("qr-inverted")))
-        } else {
-            Ok(style)
+            return Err(Error::invalid("foreground", message!("qr-inverted")));
         }
+        Ok(style)
     }
 
-    /// As a user sees it, with the whole address of its logo.
+    /// Returns a stored style as users see it, with the absolute URL of its logo.
     pub fn published(&self, public_url: &PublicUrl) -> Self {
+        let stored_logo = self.logo.as_deref();
         Self {
-            logo: self
-                .logo
-                .as_deref()
-                .map(|stored| image::address(public_url, stored)),
+            logo: stored_logo.map(|stored| image::address(public_url, stored)),
             ..self.clone()
         }
     }
 
+    /// Whether the modules have rounded corners.
     pub(crate) fn is_rounded(&self) -> bool {
-        self.shape == SHAPES[1]
+        self.shape == ROUNDED_SHAPE
     }
 
-    /// `modules` is the code's width, margins included.
-    pub(crate) fn warnings(&self, modules: usize) -> Vec<Warning> {
-        let warnings = [
-            (self.contrast() < GOOD_CONTRAST, Warning::LowContrast),
-            (self.margin < QUIET_ZONE, Warning::NarrowMargin),
-            (
-                (self.millimetres as f32) < SMALLEST_GOOD_MODULE_MILLIMETRES * modules as f32,
-                Warning::SmallPrint,
-            ),
-        ];
+    /// Lists what may make a code hard to scan. Its `width_in_modules` includes the margins.
+    pub(crate) fn warnings(&self, width_in_modules: usize) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        if self.contrast() < MIN_GOOD_CONTRAST {
+            warnings.push(Warning::LowContrast);
+        }
+        if self.margin < QUIET_ZONE {
+            warnings.push(Warning::NarrowMargin);
+        }
+        let min_good_millimetres = MIN_GOOD_MODULE_MILLIMETRES * width_in_modules as f32;
+        if (self.millimetres as f32) < min_good_millimetres {
+            warnings.push(Warning::SmallPrint);
+        }
         warnings
-            .into_iter()
-            .filter_map(|(applies, warning)| applies.then_some(warning))
-            .collect()
     }
 
-    /// Below 1 if the modules are lighter than the background.
+    /// Returns WCAG's contrast ratio of the background to the modules. It is below 1 if the
+    /// modules are the lighter of the two.
     fn contrast(&self) -> f32 {
-        let linear = |channel: u8| ((f32::from(channel) / 255.0 + 0.055) / 1.055).powf(2.4);
-        let luminance = |colour: &str| {
-            channels(colour)
-                .map(linear)
-                .iter()
-                .zip([0.2126, 0.7152, 0.0722])
-                .map(|(part, weight)| part * weight)
-                .sum::<f32>()
-        };
-        (luminance(&self.background) + 0.05) / (luminance(&self.foreground) + 0.05)
+        const AMBIENT_LIGHT: f32 = 0.05;
+        let background = relative_luminance(&self.background) + AMBIENT_LIGHT;
+        let foreground = relative_luminance(&self.foreground) + AMBIENT_LIGHT;
+        background / foreground
     }
 }
 
-/// The `#` is optional, since an address would have to escape it.
-fn colour(field: &str, typed: &str) -> Result<String> {
-    let digits = typed
-        .strip_prefix('#')
-        .unwrap_or(typed)
-        .to_ascii_lowercase();
-    let digits = if digits.len() == 3 {
-        digits.chars().flat_map(|digit| [digit; 2]).collect()
-    } else {
-        digits
-    };
-    let is_a_colour = digits.len() == 6 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
-    if is_a_colour {
-        Ok(format!("#{digits}"))
-    } else {
-        Err(Error::invalid(field, message!("colour-format")))
-    }
-}
-
-/// Red, green and blue of a colour that was checked.
-pub(crate) fn channels(colour: &str) -> [u8; 3] {
-    let [_, red, green, blue] = u32::from_str_radix(colour.trim_start_matches('#'), 16)
-        .unwrap_or(0)
-        .to_be_bytes();
+/// Returns the red, green and blue of a validated colour such as `#1b1c22`.
+pub(crate) fn rgb_channels(colour: &str) -> [u8; 3] {
+    let number = u32::from_str_radix(colour.trim_start_matches('#'), 16).unwrap_or(0);
+    let [_, red, green, blue] = number.to_be_bytes();
     [red, green, blue]
+}
+
+/// Returns a colour's brightness from 0 to 1. The numbers are those of WCAG's formula for sRGB,
+/// without its special case for very dark channels.
+fn relative_luminance(colour: &str) -> f32 {
+    let to_linear = |channel: u8| ((f32::from(channel) / 255.0 + 0.055) / 1.055).powf(2.4);
+    let [red, green, blue] = rgb_channels(colour).map(to_linear);
+    red * 0.2126 + green * 0.7152 + blue * 0.0722
+}
+
+/// Trims a parameter, and treats a blank one as absent.
+fn non_blank(parameter: Option<String>) -> Option<String> {
+    let text = parameter?.trim().to_owned();
+    (!text.is_empty()).then_some(text)
+}
+
+/// Parses a numeric parameter, or returns `None` if it is absent or blank. Text that is no number
+/// becomes a value out of range, so that validation refuses it and names the allowed range.
+fn parse_number(parameter: Option<String>) -> Option<usize> {
+    let text = non_blank(parameter)?;
+    Some(text.parse().unwrap_or(usize::MAX))
+}
+
+fn check_range(field: &str, number: usize, range: RangeInclusive<usize>) -> Result<()> {
+    if !range.contains(&number) {
+        let reason = message!("number-range", min = *range.start(), max = *range.end());
+        return Err(Error::invalid(field, reason));
+    }
+    Ok(())
+}
+
+/// Returns the choice that equals the input in any letter case.
+fn parse_choice(field: &str, input: &str, choices: &[&str]) -> Result<String> {
+    let Some(&choice) = choices
+        .iter()
+        .find(|choice| choice.eq_ignore_ascii_case(input))
+    else {
+        let reason = message!("not-a-choice", choices = choices.join(", "));
+        return Err(Error::invalid(field, reason));
+    };
+    Ok(choice.to_owned())
+}
+
+/// Normalizes a hex colour of three or six digits to `#rrggbb`. The `#` is optional, since a URL
+/// would have to escape it.
+fn parse_colour(field: &str, input: &str) -> Result<String> {
+    let mut digits = input
+        .strip_prefix('#')
+        .unwrap_or(input)
+        .to_ascii_lowercase();
+    let is_shorthand = digits.len() == 3;
+    if is_shorthand {
+        digits = digits.chars().flat_map(|digit| [digit, digit]).collect();
+    }
+    let is_valid = digits.len() == 6 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if !is_valid {
+        return Err(Error::invalid(field, message!("colour-format")));
+    }
+    Ok(format!("#{digits}"))
+}
+
+/// Turns a logo's URL into the route that is stored. Only an upload can be a logo, and an empty
+/// URL means that there is none.
+fn parse_logo(url: Option<&str>, public_url: &PublicUrl) -> Result<Option<String>> {
+    let Some(url) = url.filter(|url| !url.is_empty()) else {
+        return Ok(None);
+    };
+    match image::route_of(public_url, url) {
+        Some(route) => Ok(Some(route)),
+        None => Err(Error::invalid("logo", message!("image-unknown"))),
+    }
 }

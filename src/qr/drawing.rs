@@ -1,228 +1,158 @@
-//! The shapes of a code, which every format then writes out. One unit is one module, from the top left.
+//! Laying out a QR code with its logo and caption, as shapes that every file format can write.
+//!
+//! The unit of all lengths is one module (one square of the code), and the origin is the top left.
 
 use axum::body::Bytes;
-use fast_qr::{ECL, QRBuilder, QRCode};
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, RgbImage, Rgba, RgbaImage};
-use tiny_skia::{Path, PathBuilder, Rect};
+use tiny_skia::{Path, Rect};
 
+use super::module_grid::ModuleGrid;
 use super::{lettering, raster};
 use crate::model::image::decode;
-use crate::model::qr_style::{QrStyle, channels};
+use crate::model::qr_style::{QrStyle, rgb_channels};
 use crate::{Error, Result, message};
 
-/// Of the code's width. Level H could mend more, but from version 7 on a logo hides an alignment
-/// pattern, and a large one then leads readers astray.
-const LOGO_SHARE: f32 = 0.3;
-const LOGO_SHARE_OVER_PATTERN: f32 = 0.22;
-const SIDE_OF_VERSION_7: usize = 45;
-const LOGO_PIXELS: u32 = 600;
-/// Of the whole width.
-const CAPTION_BAND: f32 = 0.14;
-/// Where the handles of a quarter circle's curve lie, as a part of its radius from the corner.
-const HANDLE: f32 = 1.0 - 0.552_284_8;
+/// A logo whose longer side has more pixels than this is scaled down.
+const MAX_LOGO_PIXELS: u32 = 600;
+/// The gap between a logo and each edge of its hole.
+const LOGO_PADDING: f32 = 0.4;
 
-pub(crate) struct Order {
+/// The height of the band that holds the caption, as a share of the drawing's width.
+const CAPTION_BAND_SHARE: f32 = 0.14;
+/// The space to the left of the caption, as a share of the drawing's width.
+const CAPTION_LEFT_SHARE: f32 = 0.05;
+/// The greatest width of the caption, as a share of the drawing's width.
+const CAPTION_WIDTH_SHARE: f32 = 0.9;
+/// The height of the caption's line, as a share of its band.
+const CAPTION_HEIGHT_SHARE: f32 = 0.75;
+
+/// Everything that is needed to draw a code.
+pub(crate) struct DrawingInput {
+    /// The text to encode.
     pub content: String,
     pub style: QrStyle,
+    /// The image file of the style's logo.
     pub logo: Option<Bytes>,
 }
 
+/// A QR code that is laid out, and known to be readable.
 pub(crate) struct Drawing {
-    /// Margins included.
+    /// The width, including the margins.
     pub width: usize,
-    /// More than the width if there is a caption.
+    /// The height, which is more than the width if there is a caption.
     pub height: f32,
+    /// The colour of the modules and the caption, as red, green and blue.
     pub foreground: [u8; 3],
     pub background: [u8; 3],
+    /// The outline of the dark modules.
     pub modules: Path,
-    /// Nothing but whole squares, which are sharp at any size.
-    pub is_plain: bool,
+    /// Whether the code has nothing but whole squares, which are sharp at any size.
+    pub has_only_squares: bool,
+    /// The outlines of the caption's glyphs.
     pub caption: Vec<Path>,
-    pub logo: Option<(RgbImage, Rect)>,
+    pub logo: Option<Logo>,
+}
+
+/// An opaque logo, and the area of the drawing that it fills.
+pub(crate) struct Logo {
+    pub image: RgbImage,
+    pub area: Rect,
 }
 
 impl Drawing {
-    /// Fails unless the drawing reads back as its content.
-    pub fn new(order: &Order) -> Result<Self> {
-        let Order {
-            content,
-            style,
-            logo,
-        } = order;
-        let symbol = encode(order)?;
-        let (side, margin) = (symbol.size, style.margin);
-        let (width, background) = (side + 2 * margin, channels(&style.background));
-        let share = if side < SIDE_OF_VERSION_7 {
-            LOGO_SHARE
-        } else {
-            LOGO_SHARE_OVER_PATTERN
-        };
-        // Odd, as the side is, so that it is centred on whole modules.
-        let hole_side = if logo.is_some() {
-            ((side as f32 * share) as usize - 1) | 1
-        } else {
-            0
-        };
-        let hole = (side - hole_side).div_ceil(2)..(side + hole_side).div_ceil(2);
-        let is_dark = |x: usize, y: usize| {
-            x < side
-                && y < side
-                && symbol.data[y * side + x].value()
-                && !(hole.contains(&x) && hole.contains(&y))
-        };
-
-        let band = if style.caption.is_some() {
-            width as f32 * CAPTION_BAND
-        } else {
-            0.0
-        };
-        let caption = style.caption.as_deref().zip(Rect::from_xywh(
-            0.05 * width as f32,
-            width as f32,
-            0.9 * width as f32,
-            0.75 * band,
-        ));
-        let logo = logo.as_deref().map(|data| {
-            place_logo(
-                &decode(data)?.1,
-                background,
-                width as f32 / 2.0,
-                hole_side as f32 - 0.8,
-            )
-        });
-        let drawing = Self {
-            width,
-            height: width as f32 + band,
-            foreground: channels(&style.foreground),
-            background,
-            modules: modules(side, margin as f32, style.is_rounded(), is_dark)
-                .ok_or_else(|| Error::internal("an empty QR code"))?,
-            is_plain: !style.is_rounded() && logo.is_none(),
-            caption: caption
-                .map(|(text, area)| lettering::outlines(text, area))
-                .transpose()?
-                .unwrap_or_default(),
-            logo: logo.transpose()?,
-        };
-        if raster::read_back(&drawing).as_ref() != Some(content) {
-            return Err(Error::invalid(
-                if drawing.logo.is_some() {
-                    "logo"
-                } else {
-                    "foreground"
-                },
-                message!("qr-unreadable"),
-            ));
+    /// Lays out the code. It fails unless a QR reader gets the content back from the result.
+    pub fn new(input: &DrawingInput) -> Result<Self> {
+        let drawing = Self::lay_out(input)?;
+        if raster::read_back(&drawing).as_ref() != Some(&input.content) {
+            let likely_cause = if drawing.logo.is_some() {
+                "logo"
+            } else {
+                "foreground"
+            };
+            return Err(Error::invalid(likely_cause, message!("qr-unreadable")));
         }
         Ok(drawing)
     }
-}
 
-fn encode(
-    Order {
-        content,
-        style,
-        logo,
-    }: &Order,
-) -> Result<Box<QRCode>> {
-    let levels: &[ECL] = match style.level.as_str() {
-        _ if logo.is_some() => &[ECL::H],
-        "L" => &[ECL::L],
-        "M" => &[ECL::M],
-        "Q" => &[ECL::Q],
-        "H" => &[ECL::H],
-        _ if style.smallest => &[ECL::L],
-        _ => &[ECL::M, ECL::L],
-    };
-    let symbol = levels.iter().find_map(|level| {
-        QRBuilder::new(content.as_str())
-            .ecl(*level)
-            .build()
-            .ok()
-            .map(Box::new)
-    });
-    symbol.ok_or_else(|| Error::invalid("level", message!("qr-too-long")))
-}
-
-/// One shape for each run of a row. Only corners that touch no other module are rounded.
-fn modules(
-    side: usize,
-    margin: f32,
-    is_rounded: bool,
-    is_dark: impl Fn(usize, usize) -> bool,
-) -> Option<Path> {
-    let mut path = PathBuilder::new();
-    for y in 0..side {
-        for first in (0..side).filter(|x| is_dark(*x, y) && !is_dark(x.wrapping_sub(1), y)) {
-            let last = (first..).find(|x| !is_dark(x + 1, y))?;
-            let (left, right, top, bottom) = (
-                first as f32 + margin,
-                last as f32 + margin + 1.0,
-                y as f32 + margin,
-                y as f32 + margin + 1.0,
-            );
-            // Clockwise: each corner, the module beyond it, and the direction in which the outline arrives.
-            let corners = [
-                ((left, top), (first, y.wrapping_sub(1)), (0.0, -1.0)),
-                ((right, top), (last, y.wrapping_sub(1)), (1.0, 0.0)),
-                ((right, bottom), (last, y + 1), (0.0, 1.0)),
-                ((left, bottom), (first, y + 1), (-1.0, 0.0)),
-            ];
-            for (index, ((x, y), beyond, (dx, dy))) in corners.into_iter().enumerate() {
-                let radius = if is_rounded && !is_dark(beyond.0, beyond.1) {
-                    0.5
-                } else {
-                    0.0
-                };
-                let go_to = if index == 0 {
-                    PathBuilder::move_to
-                } else {
-                    PathBuilder::line_to
-                };
-                go_to(&mut path, x - dx * radius, y - dy * radius);
-                if radius > 0.0 {
-                    let handle = radius * HANDLE;
-                    path.cubic_to(
-                        x - dx * handle,
-                        y - dy * handle,
-                        x - dy * handle,
-                        y + dx * handle,
-                        x - dy * radius,
-                        y + dx * radius,
-                    );
-                }
-            }
-            path.close();
-        }
+    /// Returns all outlines that are filled with the foreground colour.
+    pub fn foreground_paths(&self) -> impl Iterator<Item = &Path> {
+        std::iter::once(&self.modules).chain(&self.caption)
     }
-    path.finish()
+
+    fn lay_out(input: &DrawingInput) -> Result<Self> {
+        let style = &input.style;
+        let grid = ModuleGrid::encode(input)?;
+        let width = grid.side() + 2 * style.margin;
+        let background = rgb_channels(&style.background);
+        let modules = grid
+            .outline(style.margin as f32, style.is_rounded())
+            .ok_or_else(|| Error::internal("an empty QR code"))?;
+
+        let mut height = width as f32;
+        let mut caption = Vec::new();
+        if let Some(text) = &style.caption {
+            let band_height = width as f32 * CAPTION_BAND_SHARE;
+            height += band_height;
+            caption = lay_out_caption(text, width as f32, band_height)?;
+        }
+
+        let mut logo = None;
+        if let Some(file) = &input.logo {
+            let image = decode(file)?.pixels;
+            let centre = width as f32 / 2.0;
+            let max_side = grid.hole_side() as f32 - 2.0 * LOGO_PADDING;
+            logo = Some(Logo {
+                image: flatten_and_shrink(&image, background),
+                area: logo_area(&image, centre, max_side)?,
+            });
+        }
+
+        Ok(Self {
+            width,
+            height,
+            foreground: rgb_channels(&style.foreground),
+            background,
+            modules,
+            has_only_squares: !style.is_rounded() && logo.is_none(),
+            caption,
+            logo,
+        })
+    }
 }
 
-/// On the background's colour, so that no format needs transparency, and fitted into a square.
-fn place_logo(
-    logo: &DynamicImage,
-    [red, green, blue]: [u8; 3],
-    centre: f32,
-    side: f32,
-) -> Result<(RgbImage, Rect)> {
-    let mut flat = RgbaImage::from_pixel(
-        logo.width(),
-        logo.height(),
-        Rgba([red, green, blue, u8::MAX]),
+/// Returns the outlines of a caption, in the band beneath a code that is `width` wide and high.
+fn lay_out_caption(text: &str, width: f32, band_height: f32) -> Result<Vec<Path>> {
+    let area = Rect::from_xywh(
+        CAPTION_LEFT_SHARE * width,
+        width,
+        CAPTION_WIDTH_SHARE * width,
+        CAPTION_HEIGHT_SHARE * band_height,
     );
-    imageops::overlay(&mut flat, &logo.to_rgba8(), 0, 0);
-    let (flat, longest) = (DynamicImage::from(flat), logo.width().max(logo.height()));
-    let flat = if longest > LOGO_PIXELS {
-        flat.resize(LOGO_PIXELS, LOGO_PIXELS, FilterType::Triangle)
-    } else {
-        flat
-    };
-    let [width, height] =
-        [logo.width(), logo.height()].map(|pixels| side * pixels as f32 / longest as f32);
-    let area = Rect::from_xywh(centre - width / 2.0, centre - height / 2.0, width, height);
-    Ok((
-        flat.into_rgb8(),
-        area.ok_or_else(|| Error::invalid("logo", message!("image-unreadable")))?,
-    ))
+    match area {
+        Some(area) => lettering::outlines(text, area),
+        None => Ok(Vec::new()),
+    }
+}
+
+/// Puts the logo on the background colour, so that no file format needs transparency, and scales
+/// it down if it is large.
+fn flatten_and_shrink(logo: &DynamicImage, [red, green, blue]: [u8; 3]) -> RgbImage {
+    let background = Rgba([red, green, blue, u8::MAX]);
+    let mut canvas = RgbaImage::from_pixel(logo.width(), logo.height(), background);
+    imageops::overlay(&mut canvas, &logo.to_rgba8(), 0, 0);
+    let mut opaque = DynamicImage::from(canvas);
+    if logo.width().max(logo.height()) > MAX_LOGO_PIXELS {
+        opaque = opaque.resize(MAX_LOGO_PIXELS, MAX_LOGO_PIXELS, FilterType::Triangle);
+    }
+    opaque.into_rgb8()
+}
+
+/// Returns the centred area with the logo's proportions whose longer side is `max_side`.
+fn logo_area(logo: &DynamicImage, centre: f32, max_side: f32) -> Result<Rect> {
+    let longer_side_pixels = logo.width().max(logo.height()) as f32;
+    let width = max_side * logo.width() as f32 / longer_side_pixels;
+    let height = max_side * logo.height() as f32 / longer_side_pixels;
+    Rect::from_xywh(centre - width / 2.0, centre - height / 2.0, width, height)
+        .ok_or_else(|| Error::invalid("logo", message!("image-unreadable")))
 }

@@ -1,7 +1,11 @@
 //! Drawing a QR code as SVG, PNG or PDF, and checking it by reading it back.
+//!
+//! [`drawing`] lays a code out as vector shapes, which [`svg`], [`raster`] and [`pdf`] then write
+//! in their formats. A *module* is one of the dark or light squares of a QR code.
 
 pub(crate) mod drawing;
 pub(crate) mod lettering;
+mod module_grid;
 pub(crate) mod pdf;
 pub(crate) mod raster;
 pub(crate) mod svg;
@@ -10,6 +14,7 @@ use std::str::FromStr;
 
 use crate::{Error, Result, message};
 
+/// A file format in which a QR code can be downloaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Png,
@@ -20,12 +25,22 @@ pub enum Format {
 impl Format {
     pub const ALL: [Self; 3] = [Self::Png, Self::Svg, Self::Pdf];
 
+    /// The file name extension, which is also the format's name in requests.
     pub fn extension(self) -> &'static str {
-        ["png", "svg", "pdf"][self as usize]
+        match self {
+            Self::Png => "png",
+            Self::Svg => "svg",
+            Self::Pdf => "pdf",
+        }
     }
 
+    /// The value of the Content-Type header for a file in this format.
     pub(crate) fn media_type(self) -> &'static str {
-        ["image/png", "image/svg+xml", "application/pdf"][self as usize]
+        match self {
+            Self::Png => "image/png",
+            Self::Svg => "image/svg+xml",
+            Self::Pdf => "application/pdf",
+        }
     }
 }
 
@@ -33,25 +48,24 @@ impl FromStr for Format {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        (Self::ALL
+        let format = Self::ALL
             .into_iter()
-            .find(|format| format.extension() == text))
-        .ok_or_else(|| {
-            Error::invalid(
-                "format",
-                message!("not-a-choice", choices = "png, svg, pdf"),
-            )
+            .find(|format| format.extension() == text);
+        format.ok_or_else(|| {
+            let reason = message!("not-a-choice", choices = "png, svg, pdf");
+            Error::invalid("format", reason)
         })
     }
 }
 
-/// A plain code as rows of modules, true where they are dark.
+/// Encodes text as an unstyled QR code, and returns its rows of modules, with true for dark.
 pub(crate) fn modules(text: &str) -> Result<Vec<Vec<bool>>> {
     let code = fast_qr::QRBuilder::new(text)
         .ecl(fast_qr::ECL::L)
         .build()
         .map_err(|error| Error::with_context("cannot make a QR code", error))?;
-    Ok((0..code.size)
+    let rows = (0..code.size)
         .map(|row| code[row].iter().map(|module| module.value()).collect())
-        .collect())
+        .collect();
+    Ok(rows)
 }

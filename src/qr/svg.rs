@@ -1,65 +1,80 @@
-//! A drawing as an SVG that refers to nothing outside itself.
-
-use std::fmt::Write;
+//! Writing a QR code as an SVG file that refers to nothing outside itself.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use tiny_skia::{Path, PathSegment, Point};
 
-use super::drawing::Drawing;
+use super::drawing::{Drawing, Logo};
 use super::raster;
 use crate::Result;
 use crate::model::secret;
 
-pub(crate) fn svg(drawing: &Drawing, size: usize) -> Result<Vec<u8>> {
+const NAMESPACES: &str =
+    r#"xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink""#;
+
+/// Renders an SVG file that is `size` pixels wide.
+pub(crate) fn render(drawing: &Drawing, size: usize) -> Result<Vec<u8>> {
     let Drawing { width, height, .. } = drawing;
-    let [foreground, background] =
-        [drawing.foreground, drawing.background].map(|colour| secret::hex(&colour));
-    let (pixel_height, edges) = (
-        (size as f32 * height / *width as f32).round(),
-        if drawing.is_plain {
-            "crispEdges"
-        } else {
-            "auto"
-        },
-    );
-    let mut svg = format!(
-        r##"<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{size}" height="{pixel_height}" viewBox="0 0 {width} {height}"><rect width="{width}" height="{height}" fill="#{background}"/><path fill="#{foreground}" shape-rendering="{edges}" d="{}"/>"##,
-        path_data(&drawing.modules)
-    );
-    for glyphs in &drawing.caption {
-        let _ = write!(
-            svg,
-            r##"<path fill="#{foreground}" d="{}"/>"##,
-            path_data(glyphs)
-        );
+    let foreground = secret::hex(&drawing.foreground);
+    let background = secret::hex(&drawing.background);
+
+    let pixel_height = (size as f32 * height / *width as f32).round();
+    let pixel_size = format!(r#"width="{size}" height="{pixel_height}""#);
+    let mut svg = format!(r#"<svg {NAMESPACES} {pixel_size} viewBox="0 0 {width} {height}">"#);
+    svg += &format!(r##"<rect width="{width}" height="{height}" fill="#{background}"/>"##);
+
+    let rendering = if drawing.has_only_squares {
+        "crispEdges"
+    } else {
+        "auto"
+    };
+    let modules = path_data(&drawing.modules);
+    svg +=
+        &format!(r##"<path fill="#{foreground}" shape-rendering="{rendering}" d="{modules}"/>"##);
+    for outline in &drawing.caption {
+        let glyphs = path_data(outline);
+        svg += &format!(r##"<path fill="#{foreground}" d="{glyphs}"/>"##);
     }
-    if let Some((logo, area)) = &drawing.logo {
-        let (x, y, width, height) = (area.x(), area.y(), area.width(), area.height());
-        let data = STANDARD.encode(raster::encode(logo.width(), logo.height(), logo)?);
-        // Design programs know only the older form of href.
-        let _ = write!(
-            svg,
-            r#"<image x="{x}" y="{y}" width="{width}" height="{height}" xlink:href="data:image/png;base64,{data}"/>"#
-        );
+    if let Some(logo) = &drawing.logo {
+        svg += &logo_element(logo)?;
     }
-    Ok((svg + "</svg>\n").into_bytes())
+    svg += "</svg>\n";
+    Ok(svg.into_bytes())
 }
 
+/// Builds an `image` element that embeds the logo as a PNG.
+fn logo_element(Logo { image, area }: &Logo) -> Result<String> {
+    let png = raster::encode_png(image.width(), image.height(), image)?;
+    let data_url = format!("data:image/png;base64,{}", STANDARD.encode(png));
+    let position = format!(r#"x="{}" y="{}""#, area.x(), area.y());
+    let size = format!(r#"width="{}" height="{}""#, area.width(), area.height());
+    // Design programs know only `xlink:href`, the older form of `href`.
+    Ok(format!(
+        r#"<image {position} {size} xlink:href="{data_url}"/>"#
+    ))
+}
+
+/// Returns the value of a `path` element's `d` attribute.
 fn path_data(path: &Path) -> String {
-    let command = |letter: char, points: &[Point]| {
-        let numbers = points
-            .iter()
-            .flat_map(|point| [point.x, point.y])
-            .map(|number| ((number * 1000.0).round() / 1000.0).to_string());
-        format!("{letter}{}", Vec::from_iter(numbers).join(" "))
-    };
     let commands = path.segments().map(|segment| match segment {
-        PathSegment::MoveTo(to) => command('M', &[to]),
-        PathSegment::LineTo(to) => command('L', &[to]),
-        PathSegment::QuadTo(handle, to) => command('Q', &[handle, to]),
-        PathSegment::CubicTo(first, second, to) => command('C', &[first, second, to]),
-        PathSegment::Close => command('z', &[]),
+        PathSegment::MoveTo(end) => path_command('M', &[end]),
+        PathSegment::LineTo(end) => path_command('L', &[end]),
+        PathSegment::QuadTo(control, end) => path_command('Q', &[control, end]),
+        PathSegment::CubicTo(first, second, end) => path_command('C', &[first, second, end]),
+        PathSegment::Close => path_command('z', &[]),
     });
     commands.collect()
+}
+
+fn path_command(letter: char, points: &[Point]) -> String {
+    let coordinates: Vec<String> = points
+        .iter()
+        .flat_map(|point| [point.x, point.y])
+        .map(|coordinate| round_to_three_decimals(coordinate).to_string())
+        .collect();
+    format!("{letter}{}", coordinates.join(" "))
+}
+
+fn round_to_three_decimals(number: f32) -> f32 {
+    (number * 1000.0).round() / 1000.0
 }

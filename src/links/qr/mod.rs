@@ -1,7 +1,10 @@
-//! A link's QR code: what it holds, its saved style, and its files.
+//! A link's QR code: the text that it encodes, its saved style, and its files for download.
+//!
+//! The drawing itself is done by [`crate::qr`].
 
 pub mod selection;
 
+use axum::body::Bytes;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -11,13 +14,18 @@ use crate::model::error::RefusalKind;
 use crate::model::image;
 use crate::model::links::Link;
 use crate::model::qr_style::{QrStyle, SCAN_MARK, Warning};
-use crate::qr::drawing::{Drawing, Order};
+use crate::qr::drawing::{Drawing, DrawingInput};
 use crate::qr::{Format, pdf, raster, svg};
 use crate::{Duan, Error, Result, images, links, message, store};
 
-const ESCAPED_IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+/// The characters that are percent-encoded in the file name of a download.
+const ESCAPED_IN_FILE_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+/// How much of a slug goes into a file name. File systems limit names in bytes.
+const MAX_SLUG_BYTES_IN_FILE_NAME: usize = 200;
+/// The punctuation of URLs that a QR code's alphanumeric mode can encode.
+const ALPHANUMERIC_MODE_PUNCTUATION: &[u8] = b"%-./:";
 
-/// A reply that a browser saves under its name.
+/// A response that a browser saves as a file.
 pub struct File {
     name: String,
     media_type: &'static str,
@@ -26,54 +34,49 @@ pub struct File {
 
 impl IntoResponse for File {
     fn into_response(self) -> Response {
-        let disposition = format!(
-            "attachment; filename*=UTF-8''{}",
-            utf8_percent_encode(&self.name, ESCAPED_IN_NAMES)
-        );
-        (
-            [
-                (header::CONTENT_TYPE, self.media_type),
-                (header::CONTENT_DISPOSITION, &disposition),
-            ],
-            self.bytes,
-        )
-            .into_response()
+        let encoded_name = utf8_percent_encode(&self.name, ESCAPED_IN_FILE_NAMES);
+        let disposition = format!("attachment; filename*=UTF-8''{encoded_name}");
+        let headers = [
+            (header::CONTENT_TYPE, self.media_type),
+            (header::CONTENT_DISPOSITION, &disposition),
+        ];
+        (headers, self.bytes).into_response()
     }
 }
 
-/// Refuses a style whose code cannot be read back.
+/// Renders the link's QR code as a file. It refuses a style whose code cannot be read back.
 pub async fn file(duan: &Duan, link: &Link, style: QrStyle, format: Format) -> Result<File> {
-    let order = order(duan, link, style).await?;
-    let bytes = duan.limits.image_work.run(move || {
-        let drawing = Drawing::new(&order)?;
+    let input = load_drawing_input(duan, link, style).await?;
+    let render = move || {
+        let drawing = Drawing::new(&input)?;
         match format {
-            Format::Png => raster::png(&drawing, order.style.size),
-            Format::Svg => svg::svg(&drawing, order.style.size),
-            Format::Pdf => Ok(pdf::single(&drawing, order.style.millimetres)),
+            Format::Png => raster::render_png(&drawing, input.style.size),
+            Format::Svg => svg::render(&drawing, input.style.size),
+            Format::Pdf => Ok(pdf::render(&drawing, input.style.millimetres)),
         }
-    });
-    // Short, since file systems limit names in bytes.
-    let stem = link.slug[..link.slug.floor_char_boundary(200)].replace('/', "-");
+    };
+    let bytes = duan.limits.image_work.run(render).await??;
     Ok(File {
-        name: format!("qr-{stem}.{}", format.extension()),
+        name: file_name(&link.slug, format),
         media_type: format.media_type(),
-        bytes: bytes.await??,
+        bytes,
     })
 }
 
-/// What may make the code harder to scan than it was for our own reader.
+/// Refuses a style whose code cannot be read back, and otherwise returns warnings about what may
+/// make the code harder to scan for a camera.
 pub async fn check(duan: &Duan, link: &Link, style: QrStyle) -> Result<Vec<Warning>> {
-    let order = order(duan, link, style).await?;
-    duan.limits
-        .image_work
-        .run(move || {
-            let drawing = Drawing::new(&order)?;
-            raster::check_size(&drawing, order.style.size)
-                .map(|()| order.style.warnings(drawing.width))
-        })
-        .await?
+    let input = load_drawing_input(duan, link, style).await?;
+    let draw_and_check = move || {
+        let drawing = Drawing::new(&input)?;
+        raster::check_size(&drawing, input.style.size)?;
+        Ok(input.style.warnings(drawing.width))
+    };
+    duan.limits.image_work.run(draw_and_check).await?
 }
 
+/// Checks a style, saves it with the link, and returns its warnings.
+///
 /// With `replacing`, the style is saved only if the link still has that one.
 pub async fn save_style(
     duan: &Duan,
@@ -84,17 +87,14 @@ pub async fn save_style(
 ) -> Result<Vec<Warning>> {
     actor.check_editor()?;
     let warnings = check(duan, link, style.clone()).await?;
+
     let mut db = duan.store.write().await?;
-    let locked = store::links::find_for_change(&mut db, actor.workspace, &[link.id])
-        .await?
-        .pop();
-    let locked = locked.ok_or_else(Error::not_found)?;
-    locked.check_enabled()?;
-    if replacing.is_some_and(|expected| *expected != locked.qr_style) {
-        return Err(Error::refused(
-            RefusalKind::Stale,
-            message!("link-changed-meanwhile"),
-        ));
+    let mut locked = store::links::find_for_change(&mut db, actor.workspace, &[link.id]).await?;
+    let current = locked.pop().ok_or_else(Error::not_found)?;
+    current.check_enabled()?;
+    if replacing.is_some_and(|expected| *expected != current.qr_style) {
+        let reason = message!("link-changed-meanwhile");
+        return Err(Error::refused(RefusalKind::Stale, reason));
     }
     images::attach(&mut db, link.id, style.logo.as_deref(), "logo").await?;
     store::links::set_qr_style(&mut db, link.id, style).await?;
@@ -102,46 +102,63 @@ pub async fn save_style(
     Ok(warnings)
 }
 
-/// What the link's code holds.
+/// Returns the URL that the link's QR code encodes.
+///
+/// Normally that has a query which marks the visit as a scan. For the smallest code it has none,
+/// and is in capitals if it still reaches the link that way.
 pub async fn content(duan: &Duan, link: &Link, style: &QrStyle) -> Result<String> {
     let public_url = duan.base_of(link);
     let short_url = public_url.short_url(&link.slug);
     if !style.smallest {
         return Ok(format!("{short_url}?{SCAN_MARK}"));
     }
-    // Capitals and digits take 5.5 bits each instead of 8.
-    let capitals = short_url.to_ascii_uppercase();
-    let is_alphanumeric = capitals
+
+    // The alphanumeric mode has only capitals, and takes 5.5 bits for a character instead of 8.
+    let uppercase_url = short_url.to_ascii_uppercase();
+    let fits_alphanumeric_mode = uppercase_url
         .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"%-./:".contains(&byte));
-    let slug =
-        capitals.strip_prefix(&(public_url.origin().to_ascii_uppercase() + &public_url.path("/")));
-    Ok(match slug {
-        Some(slug)
-            if is_alphanumeric
-                && links::locate(duan, link.domain, &format!("/{slug}")).await?
-                    == Some((link.workspace, link.id)) =>
-        {
-            capitals
-        }
-        _ => short_url,
-    })
+        .all(|byte| byte.is_ascii_alphanumeric() || ALPHANUMERIC_MODE_PUNCTUATION.contains(&byte));
+    if !fits_alphanumeric_mode {
+        return Ok(short_url);
+    }
+    // The scheme and host ignore case, but a sub-path does not, so it must be unchanged.
+    let base = public_url.origin().to_ascii_uppercase() + &public_url.path("/");
+    let Some(uppercase_slug) = uppercase_url.strip_prefix(&base) else {
+        return Ok(short_url);
+    };
+    let reached = links::locate(duan, link.domain, &format!("/{uppercase_slug}")).await?;
+    if reached == Some((link.workspace, link.id)) {
+        Ok(uppercase_url)
+    } else {
+        Ok(short_url)
+    }
 }
 
-async fn order(duan: &Duan, link: &Link, style: QrStyle) -> Result<Order> {
-    let logo = match style.logo.as_deref().and_then(image::id_in) {
-        Some(id) => {
-            let logo = store::links::images::find(&mut duan.store.read().await?, id).await?;
-            Some(
-                logo.ok_or_else(|| Error::invalid("logo", message!("image-unknown")))?
-                    .data,
-            )
-        }
-        None => None,
-    };
-    Ok(Order {
-        content: content(duan, link, &style).await?,
+/// Loads all that the drawing needs from the database, since drawing runs on a blocking thread.
+async fn load_drawing_input(duan: &Duan, link: &Link, style: QrStyle) -> Result<DrawingInput> {
+    let logo = load_logo(duan, &style).await?;
+    let content = content(duan, link, &style).await?;
+    Ok(DrawingInput {
+        content,
         style,
         logo,
     })
+}
+
+/// Loads the image file of the style's logo, if it has one.
+async fn load_logo(duan: &Duan, style: &QrStyle) -> Result<Option<Bytes>> {
+    let Some(id) = style.logo.as_deref().and_then(image::id_in) else {
+        return Ok(None);
+    };
+    let mut db = duan.store.read().await?;
+    match store::links::images::find(&mut db, id).await? {
+        Some(logo) => Ok(Some(logo.data)),
+        None => Err(Error::invalid("logo", message!("image-unknown"))),
+    }
+}
+
+fn file_name(slug: &str, format: Format) -> String {
+    let end = slug.floor_char_boundary(MAX_SLUG_BYTES_IN_FILE_NAME);
+    let stem = slug[..end].replace('/', "-");
+    format!("qr-{stem}.{}", format.extension())
 }

@@ -1,4 +1,5 @@
-//! The codes of many links at once, each in its saved style.
+//! The QR codes of many links in one download, each in its saved style: as a ZIP archive, or as a
+//! PDF sheet to print.
 
 use std::collections::HashSet;
 use std::io::{Cursor, Write};
@@ -7,65 +8,81 @@ use tiny_skia::Rect;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::{File, file, order};
+use super::{File, file, load_drawing_input};
 use crate::model::accounts::Actor;
 use crate::model::links::{Link, LinkId};
-use crate::qr::drawing::{Drawing, Order};
+use crate::qr::drawing::{Drawing, DrawingInput};
 use crate::qr::pdf::Document;
 use crate::qr::{Format, lettering};
 use crate::{Duan, Error, Result, links, message};
 
+/// How many links one download may have.
 pub const MAX_SELECTION: usize = 200;
 
-/// In millimetres. The grid also fits US Letter, which is shorter.
-const A4: (f32, f32) = (210.0, 297.0);
 const COLUMNS: usize = 3;
-const PER_PAGE: usize = 4 * COLUMNS;
-const GRID_START: f32 = 12.0;
-const CELL: (f32, f32) = (62.0, 64.0);
-const CODE_WIDTH: f32 = 48.0;
+const ROWS: usize = 4;
+const CODES_PER_PAGE: usize = ROWS * COLUMNS;
 
-/// A ZIP with a file for each link.
+// The layout of a sheet is in millimetres. The page is A4, and the grid also fits US Letter, which
+// is shorter.
+const PAGE_WIDTH: f32 = 210.0;
+const PAGE_HEIGHT: f32 = 297.0;
+const PAGE_MARGIN: f32 = 12.0;
+const CELL_WIDTH: f32 = 62.0;
+const CELL_HEIGHT: f32 = 64.0;
+const CODE_WIDTH: f32 = 48.0;
+const LABEL_HEIGHT: f32 = 4.0;
+const LABEL_TOP_MARGIN: f32 = 1.0;
+const LABEL_SIDE_MARGIN: f32 = 2.0;
+
+/// Builds a ZIP archive with a file for each link.
 pub async fn archive(duan: &Duan, actor: Actor, ids: &[LinkId], format: Format) -> Result<File> {
-    let (mut archive, mut names) = (ZipWriter::new(Cursor::new(Vec::new())), HashSet::new());
-    for link in selected(duan, actor, ids).await? {
-        let File {
-            mut name, bytes, ..
-        } = file(duan, &link, link.qr_style.clone(), format)
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    let mut used_names = HashSet::new();
+    for link in load_selection(duan, actor, ids).await? {
+        let code_file = file(duan, &link, link.qr_style.clone(), format)
             .await
-            .map_err(|error| about(&link, error))?;
-        // Many file systems ignore the case that tells two codes apart.
-        while !names.insert(name.to_lowercase()) {
+            .map_err(|error| attribute_to_link(error, &link))?;
+        // Two slugs may differ only in letter case, which many file systems ignore.
+        let mut name = code_file.name;
+        while used_names.contains(&name.to_lowercase()) {
             name = format!("{}-{name}", link.id);
         }
+        used_names.insert(name.to_lowercase());
         archive
             .start_file(name, SimpleFileOptions::default())
-            .map_err(Error::internal)?;
-        archive.write_all(&bytes).map_err(Error::internal)?;
+            .map_err(|error| Error::with_context("cannot add a QR code to the archive", error))?;
+        archive
+            .write_all(&code_file.bytes)
+            .map_err(|error| Error::with_context("cannot write a QR code to the archive", error))?;
     }
-    let bytes = archive.finish().map_err(Error::internal)?.into_inner();
+    let buffer = archive
+        .finish()
+        .map_err(|error| Error::with_context("cannot finish the archive of QR codes", error))?;
     Ok(File {
         name: "qr-codes.zip".to_owned(),
         media_type: "application/zip",
-        bytes,
+        bytes: buffer.into_inner(),
     })
 }
 
-/// A4 pages of codes, each above its short link.
+/// Builds a PDF of A4 pages with a grid of codes, each above its short URL.
 pub async fn sheet(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<File> {
-    let mut document = Document::new(A4.0, A4.1);
-    for page in selected(duan, actor, ids).await?.chunks(PER_PAGE) {
-        for (place, link) in page.iter().enumerate() {
-            let order = order(duan, link, link.qr_style.clone()).await?;
-            let labels = [
-                duan.base_of(link).label() + &link.slug,
-                duan.short_url(link),
-            ];
-            let drawn = duan
-                .limits
-                .image_work
-                .run(move || draw_cell(&mut document, place, &order, &labels).map(|()| document));
-            document = drawn.await?.map_err(|error| about(link, error))?;
+    let mut document = Document::new(PAGE_WIDTH, PAGE_HEIGHT);
+    let links = load_selection(duan, actor, ids).await?;
+    for page_links in links.chunks(CODES_PER_PAGE) {
+        for (cell_index, link) in page_links.iter().enumerate() {
+            let input = load_drawing_input(duan, link, link.qr_style.clone()).await?;
+            // The readable label may need a font that is missing. The URL itself is ASCII.
+            let readable_label = duan.base_of(link).label() + &link.slug;
+            let labels = [readable_label, duan.short_url(link)];
+            // The document moves to a blocking thread, and comes back with one more cell.
+            let draw = move || {
+                draw_cell(&mut document, cell_index, &input, &labels)?;
+                Ok(document)
+            };
+            let result = duan.limits.image_work.run(draw).await?;
+            document = result.map_err(|error| attribute_to_link(error, link))?;
         }
         document.end_page();
     }
@@ -76,57 +93,51 @@ pub async fn sheet(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<File> {
     })
 }
 
-/// It writes the first of the labels that there is a font for.
+/// Draws a code into a cell of the current page, and beneath it the first of `labels` that there
+/// is a font for.
 fn draw_cell(
     document: &mut Document,
-    place: usize,
-    order: &Order,
+    cell_index: usize,
+    input: &DrawingInput,
     labels: &[String],
 ) -> Result<()> {
-    let (left, top) = (
-        GRID_START + (place % COLUMNS) as f32 * CELL.0,
-        GRID_START + (place / COLUMNS) as f32 * CELL.1,
+    let cell_left = PAGE_MARGIN + (cell_index % COLUMNS) as f32 * CELL_WIDTH;
+    let cell_top = PAGE_MARGIN + (cell_index / COLUMNS) as f32 * CELL_HEIGHT;
+
+    let drawing = Drawing::new(input)?;
+    let code_left = cell_left + (CELL_WIDTH - CODE_WIDTH) / 2.0;
+    document.draw_code(&drawing, code_left, cell_top, CODE_WIDTH);
+
+    let code_height = CODE_WIDTH * drawing.height / drawing.width as f32;
+    let label_area = Rect::from_xywh(
+        cell_left + LABEL_SIDE_MARGIN,
+        cell_top + code_height + LABEL_TOP_MARGIN,
+        CELL_WIDTH - 2.0 * LABEL_SIDE_MARGIN,
+        LABEL_HEIGHT,
     );
-    let drawing = Drawing::new(order)?;
-    document.draw(
-        &drawing,
-        left + (CELL.0 - CODE_WIDTH) / 2.0,
-        top,
-        CODE_WIDTH,
-    );
-    let area = Rect::from_xywh(
-        left + 2.0,
-        top + CODE_WIDTH * drawing.height / drawing.width as f32 + 1.0,
-        CELL.0 - 4.0,
-        4.0,
-    );
-    document.write(
-        &labels
-            .iter()
-            .find_map(|label| lettering::outlines(label, area?).ok())
-            .unwrap_or_default(),
-    );
+    let outlines = labels
+        .iter()
+        .find_map(|label| lettering::outlines(label, label_area?).ok());
+    document.draw_text(&outlines.unwrap_or_default());
     Ok(())
 }
 
-async fn selected(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Vec<Link>> {
+/// Loads the selected links. It fails unless there are some, and all are in the actor's workspace.
+async fn load_selection(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Vec<Link>> {
     if ids.len() > MAX_SELECTION {
-        return Err(Error::invalid(
-            "links",
-            message!("too-many-links", limit = MAX_SELECTION),
-        ));
+        let reason = message!("too-many-links", limit = MAX_SELECTION);
+        return Err(Error::invalid("links", reason));
     }
     let links = links::find_many(duan, actor, ids).await?;
-    let is_whole = !ids.is_empty() && ids.iter().all(|id| links.iter().any(|link| link.id == *id));
-    if is_whole {
-        Ok(links)
-    } else {
-        Err(Error::not_found())
+    let is_found = |id: &LinkId| links.iter().any(|link| link.id == *id);
+    if ids.is_empty() || !ids.iter().all(is_found) {
+        return Err(Error::not_found());
     }
+    Ok(links)
 }
 
-/// Says which of the links a refusal is about.
-fn about(link: &Link, error: Error) -> Error {
+/// Prefixes the field of a refusal with the link's slug, so that the user knows which link it is.
+fn attribute_to_link(error: Error, link: &Link) -> Error {
     let field = format!("{}: {}", link.slug, error.field().unwrap_or_default());
     error.moved_to(&field)
 }
