@@ -1,4 +1,7 @@
-//! Giving a slug to a link.
+//! Giving slugs to a link, and the rules on which slugs it may have.
+//!
+//! A link has one main slug and any number of further ones, its aliases. A slug's *key* is its
+//! text without letter case. The slugs of a deleted link stay reserved for its workspace.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -9,145 +12,163 @@ use crate::model::reserved_paths;
 use crate::store::{self, Connection};
 use crate::{Error, Result, message};
 
+/// How many aliases a user may list for a link.
 const MAX_ALIASES: usize = 50;
+/// Renaming a link keeps the old slug as an alias, so renames may exceed [`MAX_ALIASES`].
+const MAX_ALIASES_WITH_RENAMES: usize = 2 * MAX_ALIASES;
 
+/// The result of trying to give a slug to a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Claim {
-    /// No cache can know the slug yet.
+    /// The link got a slug that did not exist, so no cache can hold a link for it.
     New,
-    /// It led here before, or to a deleted link of the same workspace.
+    /// The link got a slug that led to it before, or to a deleted link of the same workspace.
     Regained,
+    /// The slug belongs to another link or workspace.
     Taken,
 }
 
-pub(super) async fn claim(db: &mut Connection, slug: &Slug, link: &Link) -> Result<Claim> {
-    check_above(db, &slug.key(), link).await?;
-    if store::links::slugs::insert(db, slug, link).await? {
+/// Tries to give a slug to a stored link.
+pub(super) async fn claim_slug(db: &mut Connection, slug: &Slug, link: &Link) -> Result<Claim> {
+    let key = slug.key();
+    check_no_forwarding_parent(db, &key, link).await?;
+    let is_inserted = store::links::slugs::insert(db, slug, link).await?;
+    if is_inserted {
         return Ok(Claim::New);
     }
+    // Only a slug that the user chose may take over an earlier one.
     if slug.origin() != SlugOrigin::Custom {
         return Ok(Claim::Taken);
     }
-    let key = slug.key();
-    let rivals = store::links::slugs::with_key(db, link.domain, &key).await?;
 
-    let leads_here = |entry: &SlugEntry| {
-        entry
-            .target
-            .as_ref()
-            .is_some_and(|target| target.link == link.id)
-    };
-    if rivals
+    let existing = store::links::slugs::with_key(db, link.domain, &key).await?;
+    let already_has_slug = existing
         .iter()
-        .any(|entry| leads_here(entry) && *entry.slug == *slug.as_str())
-    {
+        .any(|entry| leads_to(entry, link) && *entry.slug == *slug.as_str());
+    if already_has_slug {
         return Ok(Claim::Regained);
     }
-    if !rivals.iter().all(|entry| {
-        entry.workspace == link.workspace && (entry.target.is_none() || leads_here(entry))
-    }) {
+    if !existing.iter().all(|entry| may_replace(entry, link)) {
         return Ok(Claim::Taken);
     }
-    for rival in &rivals {
-        store::links::slugs::release(db, &key, &rival.slug, link).await?;
+
+    for entry in &existing {
+        store::links::slugs::release(db, &key, &entry.slug, link).await?;
     }
-    Ok(if store::links::slugs::insert(db, slug, link).await? {
+    let is_inserted = store::links::slugs::insert(db, slug, link).await?;
+    Ok(if is_inserted {
         Claim::Regained
     } else {
         Claim::Taken
     })
 }
 
-/// Refuses a slug beneath that of a link which forwards its path.
-pub(super) async fn check_above(db: &mut Connection, key: &str, link: &Link) -> Result<()> {
-    for (folder, _) in key.match_indices('/').take(forwarding::MAX_SEGMENTS) {
-        let above = store::links::slugs::with_key(db, link.domain, &key[..folder]).await?;
-        if let Some(entry) = above
-            .iter()
-            .find(|entry| entry.target.as_ref().is_some_and(Target::forwards_path))
-        {
-            return Err(Error::at_field(
-                RefusalKind::SlugTaken,
-                "slug",
-                message!("slug-forwarded", slug = &*entry.slug),
-            ));
-        }
-    }
-    Ok(())
+fn leads_to(entry: &SlugEntry, link: &Link) -> bool {
+    let target = entry.target.as_ref();
+    target.is_some_and(|target| target.link == link.id)
 }
 
-pub(super) fn taken(slug: &Slug) -> Error {
-    Error::at_field(
-        RefusalKind::SlugTaken,
-        "slug",
-        message!("slug-taken", slug = slug.as_str()),
-    )
+/// A link may replace its own slugs, and those that its workspace's deleted links left behind.
+fn may_replace(entry: &SlugEntry, link: &Link) -> bool {
+    entry.workspace == link.workspace && (entry.target.is_none() || leads_to(entry, link))
 }
 
-/// Gives the link one more slug. Its other slugs stay, so one that differs only in case is refused.
+/// Gives the link one more slug, and reports any refusal at the field `aliases`.
 pub(super) async fn claim_alias(db: &mut Connection, alias: &str, link: &Link) -> Result<()> {
-    let claim = async {
-        let alias = Slug::custom(alias)?;
-        let is_twin = link
-            .slugs()
-            .any(|own| own != alias.as_str() && slug::key(own) == alias.key());
-        if is_twin || claim(db, &alias, link).await? == Claim::Taken {
-            Err(taken(&alias))
-        } else {
-            Ok(())
-        }
-    };
-    claim.await.map_err(|error| error.moved_to("aliases"))
+    claim_additional_slug(db, alias, link)
+        .await
+        .map_err(|error| error.moved_to("aliases"))
 }
 
-/// In order and in NFC, without repeats or the link's own slug. `allowed` are there already.
-pub(super) fn tidy_aliases(link: &mut Link, allowed: usize) -> Result<()> {
-    link.aliases
-        .iter_mut()
-        .for_each(|alias| *alias = alias.nfc().collect());
+async fn claim_additional_slug(db: &mut Connection, text: &str, link: &Link) -> Result<()> {
+    let alias = Slug::custom(text)?;
+    // Claiming a case variant of one of the link's own slugs would replace that slug.
+    let is_case_variant = link
+        .slugs()
+        .any(|own| own != alias.as_str() && slug::key(own) == alias.key());
+    if is_case_variant {
+        return Err(slug_taken_error(&alias));
+    }
+    match claim_slug(db, &alias, link).await? {
+        Claim::New | Claim::Regained => Ok(()),
+        Claim::Taken => Err(slug_taken_error(&alias)),
+    }
+}
+
+/// Builds the refusal for a slug that is not free.
+pub(super) fn slug_taken_error(slug: &Slug) -> Error {
+    let reason = message!("slug-taken", slug = slug.as_str());
+    Error::at_field(RefusalKind::SlugTaken, "slug", reason)
+}
+
+/// Sorts the aliases, puts them into Unicode NFC, and removes repeats and the link's main slug.
+///
+/// It refuses too many aliases, unless the link had at least as many `before` an edit.
+pub(super) fn normalize_aliases(link: &mut Link, before: Option<&Link>) -> Result<()> {
+    for alias in &mut link.aliases {
+        *alias = alias.nfc().collect();
+    }
     link.aliases.sort_unstable();
     link.aliases.dedup();
     link.aliases.retain(|alias| *alias != link.slug);
-    if link.aliases.len() > MAX_ALIASES.max(allowed) {
-        return Err(Error::invalid(
-            "aliases",
-            message!("too-many-entries", limit = MAX_ALIASES),
-        ));
+
+    let count_before = before.map_or(0, |before| before.aliases.len());
+    if link.aliases.len() > MAX_ALIASES.max(count_before) {
+        let reason = message!("too-many-entries", limit = MAX_ALIASES);
+        return Err(Error::invalid("aliases", reason));
     }
     Ok(())
 }
 
-/// Each renaming leaves an alias behind, so there is room for more, but not without end.
-pub(super) fn check_renamings(link: &Link, before: &Link) -> Result<()> {
-    if link.aliases.len() > before.aliases.len().max(2 * MAX_ALIASES) {
-        return Err(Error::invalid(
-            "slug",
-            message!("too-many-slugs", limit = 2 * MAX_ALIASES),
-        ));
+/// Refuses a change that adds aliases beyond [`MAX_ALIASES_WITH_RENAMES`].
+pub(super) fn check_total_aliases(link: &Link, before: &Link) -> Result<()> {
+    if link.aliases.len() > MAX_ALIASES_WITH_RENAMES.max(before.aliases.len()) {
+        let reason = message!("too-many-slugs", limit = MAX_ALIASES_WITH_RENAMES);
+        return Err(Error::invalid("slug", reason));
     }
     Ok(())
 }
 
-/// A link that forwards its path needs all slugs beneath its own to be free.
-pub(super) async fn check_beneath(db: &mut Connection, link: &Link) -> Result<()> {
-    for key in link
-        .slugs()
-        .filter(|_| link.content.options.forward_path)
-        .map(|own| slug::key(own))
-    {
-        if key.split('/').count() > forwarding::MAX_SEGMENTS
-            || reserved_paths::is_reserved(&format!("/{key}/a"))
-        {
-            return Err(Error::invalid(
-                "forward_path",
-                message!("forward-path-impossible", limit = forwarding::MAX_SEGMENTS),
-            ));
+/// Refuses a key such as `docs/intro` if the link at `docs` forwards its path, since that link
+/// serves everything beneath its slug.
+pub(super) async fn check_no_forwarding_parent(
+    db: &mut Connection,
+    key: &str,
+    link: &Link,
+) -> Result<()> {
+    for (slash_index, _) in key.match_indices('/').take(forwarding::MAX_SEGMENTS) {
+        let parent_key = &key[..slash_index];
+        let parents = store::links::slugs::with_key(db, link.domain, parent_key).await?;
+        let forwarding_parent = parents
+            .iter()
+            .find(|entry| entry.target.as_ref().is_some_and(Target::forwards_path));
+        if let Some(parent) = forwarding_parent {
+            let reason = message!("slug-forwarded", slug = &*parent.slug);
+            return Err(Error::at_field(RefusalKind::SlugTaken, "slug", reason));
         }
-        if let Some(beneath) = store::links::slugs::first_beneath(db, &key, link).await? {
+    }
+    Ok(())
+}
+
+/// If the link forwards its path, checks that all paths beneath each of its slugs are free.
+pub(super) async fn check_can_forward_path(db: &mut Connection, link: &Link) -> Result<()> {
+    if !link.content.options.forward_path {
+        return Ok(());
+    }
+    for own_slug in link.slugs() {
+        let key = slug::key(own_slug);
+        let is_too_deep = key.split('/').count() > forwarding::MAX_SEGMENTS;
+        let sample_path_beneath = format!("/{key}/a");
+        if is_too_deep || reserved_paths::is_reserved(&sample_path_beneath) {
+            let reason = message!("forward-path-impossible", limit = forwarding::MAX_SEGMENTS);
+            return Err(Error::invalid("forward_path", reason));
+        }
+        if let Some(blocking_slug) = store::links::slugs::first_beneath(db, &key, link).await? {
+            let reason = message!("forward-path-blocked", slug = blocking_slug);
             return Err(Error::at_field(
                 RefusalKind::SlugTaken,
                 "forward_path",
-                message!("forward-path-blocked", slug = beneath),
+                reason,
             ));
         }
     }

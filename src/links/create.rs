@@ -1,314 +1,298 @@
 //! Creating links, one or many at a time.
+//!
+//! Each request is validated into a [`Draft`]. A draft needs no new link if its idempotency key
+//! has created one already, or if the workspace has a reusable link to the same URL. The other
+//! drafts are inserted, and retried until each has an outcome.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::LinkPatch;
+use super::draft::{Draft, NewLink, Outcomes};
 use super::insert::insert_all;
-use super::issuing::CodeOrder;
 use super::quota::Quota;
+use super::reuse::{self, UrlKey};
 use crate::accounts::workspaces;
-use crate::codes::{CodeRequest, Lifetime};
 use crate::model::accounts::{Actor, WorkspaceId};
-use crate::model::links::{Created, Destination, IdempotencyRecord, Link, LinkContent, Slug};
-use crate::model::secret;
-use crate::model::site::{Domain, Site};
-use crate::{Duan, Error, Result, message, store};
+use crate::model::links::{Created, Link, LinkId};
+use crate::model::site::Site;
+use crate::{Duan, Error, Result, store};
 
-/// What a user asks for, not yet checked.
-#[derive(Clone, Debug, Default)]
-pub struct NewLink {
-    pub url: String,
-    /// A host. `None` is the default domain.
-    pub domain: Option<String>,
-    /// `None` is the actor's.
-    pub workspace: Option<WorkspaceId>,
-    pub slug: Option<String>,
-    pub code: CodeRequest,
-    pub aliases: Vec<String>,
-    pub patch: LinkPatch,
-    pub fetch_title: bool,
-    /// Make a new link even if the workspace has a plain one to this URL.
-    pub separate: bool,
-    pub receipt: Option<IdempotencyRecord>,
+/// A call of [`create`] that waits to share a transaction with concurrent calls.
+pub(super) struct QueuedCreation {
+    actor: Actor,
+    request: NewLink,
 }
 
-/// A checked request that has no answer yet.
-pub(super) struct Draft {
-    /// Its place among the requests.
-    pub index: usize,
-    pub content: LinkContent,
-    pub domain: Arc<Domain>,
-    pub naming: Naming,
-    pub aliases: Vec<String>,
-    /// Set if the request is plain, and so shares its link with others for the same URL.
-    pub url_hash: Option<Vec<u8>>,
-    /// It was in a run that met another process's link, so it is now inserted alone.
-    pub has_raced: bool,
-    pub receipt: Option<IdempotencyRecord>,
+/// The queued requests of one actor.
+struct ActorRequests {
+    actor: Actor,
+    /// The position in the queue of each of `requests`.
+    indexes: Vec<usize>,
+    requests: Vec<Result<NewLink>>,
 }
 
-pub(super) enum Naming {
-    Custom(Slug),
-    Generated(CodeOrder),
+/// The drafts that go into one workspace.
+struct WorkspaceDrafts {
+    /// The user, with the role that they have in that workspace.
+    actor: Actor,
+    drafts: Vec<Draft>,
 }
 
-/// Requests that come at the same time share a transaction.
+/// Creates one link. Concurrent requests of the same actor share a transaction.
 pub async fn create(duan: &Arc<Duan>, actor: Actor, request: NewLink) -> Result<Created> {
     actor.check_editor()?;
-    // Hashing a password would hold up the others.
-    if request.patch.password.is_none() {
-        return duan
-            .links
-            .creations
-            .run((actor, request), duan, create_for_each)
-            .await?;
+    // Hashing a password is slow and would hold up the queue, so such a request runs on its own.
+    if request.patch.password.is_some() {
+        let mut outcomes = create_many(duan, actor, vec![Ok(request)]).await?;
+        return outcomes
+            .pop()
+            .unwrap_or_else(|| Err(Error::internal("a creation had no outcome")));
     }
-    let mut outcomes = create_many(duan, actor, vec![Ok(request)]).await?;
-    outcomes
-        .pop()
-        .unwrap_or_else(|| Err(Error::internal("a creation had no outcome")))
+    let queued = QueuedCreation { actor, request };
+    duan.links
+        .creations
+        .run(queued, duan, create_queued)
+        .await?
 }
 
-async fn create_for_each(
-    duan: Arc<Duan>,
-    requests: Vec<(Actor, NewLink)>,
-) -> Result<Vec<Result<Created>>> {
-    let (mut requests, mut outcomes) =
-        (Vec::from_iter(requests.into_iter().enumerate()), Vec::new());
-    while let Some(&(_, (actor, _))) = requests.first() {
-        let own = requests.extract_if(.., |(_, (asker, _))| *asker == actor);
-        let (places, own): (Vec<usize>, _) = own
-            .map(|(place, (_, request))| (place, Ok(request)))
-            .unzip();
-        match create_many(&duan, actor, own).await {
-            Ok(made) => outcomes.extend(places.into_iter().zip(made)),
-            // The others would only wait as long again for the same answer.
-            Err(fault) => {
-                let failed = places
-                    .into_iter()
-                    .chain(requests.drain(..).map(|(place, _)| place));
-                outcomes.extend(failed.map(|place| (place, Err(fault.clone()))));
-            }
-        }
-    }
-    outcomes.sort_by_key(|(place, _)| *place);
-    Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
-}
-
-/// Answers each request in order. One that is refused, or came as an error, stops no other.
+/// Creates many links, and returns an outcome for each request, in order.
+///
+/// A request that is refused, or that is passed in as an error, does not stop the others.
 pub async fn create_many(
     duan: &Duan,
     actor: Actor,
     requests: Vec<Result<NewLink>>,
 ) -> Result<Vec<Result<Created>>> {
     actor.check_editor()?;
-    let (mut outcomes, site) = (Vec::with_capacity(requests.len()), duan.site());
-    let mut by_workspace: BTreeMap<WorkspaceId, (Actor, Vec<Draft>)> = BTreeMap::new();
+    let site = duan.site();
     let wants_title: Vec<bool> = requests
         .iter()
         .map(|request| request.as_ref().is_ok_and(|request| request.fetch_title))
         .collect();
+
+    let mut outcomes = Outcomes::new();
+    let mut by_workspace = BTreeMap::new();
     for (index, request) in requests.into_iter().enumerate() {
-        let checked = async {
-            let request = request?;
-            let workspace = request.workspace.unwrap_or(actor.workspace);
-            let actor = match by_workspace.get(&workspace) {
-                Some((actor, _)) => *actor,
-                None => workspaces::enter_named(duan, actor, workspace).await?,
-            };
-            actor.check_editor()?;
-            Ok((actor, check(duan, &site, workspace, index, request).await?))
+        let added = match request {
+            Ok(request) => add_draft(duan, &site, actor, index, request, &mut by_workspace).await,
+            Err(error) => Err(error),
         };
-        match checked.await {
-            Ok((actor, draft)) => by_workspace
-                .entry(actor.workspace)
-                .or_insert((actor, Vec::new()))
-                .1
-                .push(draft),
-            Err(refusal) => outcomes.push((index, Err(refusal))),
+        if let Err(error) = added {
+            outcomes.insert(index, Err(error));
         }
     }
-    for (actor, drafts) in by_workspace.into_values() {
+    for WorkspaceDrafts { actor, drafts } in by_workspace.into_values() {
         store_drafts(duan, actor, drafts, &mut outcomes).await?;
     }
-    outcomes.sort_by_key(|(index, _)| *index);
-    for (_, outcome) in outcomes.iter().filter(|(index, _)| wants_title[*index]) {
-        outcome
-            .iter()
-            .filter(|created| created.link.fetched_card.is_none())
-            .for_each(|created| duan.links.fetches.push(&created.link));
+
+    for (outcome, wants_title) in outcomes.values().zip(wants_title) {
+        if let Ok(created) = outcome
+            && wants_title
+            && created.link.fetched_card.is_none()
+        {
+            duan.links.fetches.push(&created.link);
+        }
     }
-    Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
+    Ok(outcomes.into_values().collect())
 }
 
+/// Runs the queued creations, one actor at a time, and returns their outcomes in queue order.
+async fn create_queued(
+    duan: Arc<Duan>,
+    queue: Vec<QueuedCreation>,
+) -> Result<Vec<Result<Created>>> {
+    let queue_length = queue.len();
+    let mut outcomes = Outcomes::new();
+    for group in group_by_actor(queue) {
+        match create_many(&duan, group.actor, group.requests).await {
+            Ok(results) => outcomes.extend(group.indexes.into_iter().zip(results)),
+            // The remaining actors fail too: they would only wait as long again for the same error.
+            Err(error) => {
+                for index in 0..queue_length {
+                    outcomes.entry(index).or_insert_with(|| Err(error.clone()));
+                }
+                break;
+            }
+        }
+    }
+    Ok(outcomes.into_values().collect())
+}
+
+/// Groups the requests by actor, in the order of each actor's first request.
+fn group_by_actor(queue: Vec<QueuedCreation>) -> Vec<ActorRequests> {
+    let mut groups: Vec<ActorRequests> = Vec::new();
+    for (index, QueuedCreation { actor, request }) in queue.into_iter().enumerate() {
+        match groups.iter_mut().find(|group| group.actor == actor) {
+            Some(group) => {
+                group.indexes.push(index);
+                group.requests.push(Ok(request));
+            }
+            None => groups.push(ActorRequests {
+                actor,
+                indexes: vec![index],
+                requests: vec![Ok(request)],
+            }),
+        }
+    }
+    groups
+}
+
+/// Authorizes and validates a request, and adds its draft to those of its workspace.
+async fn add_draft(
+    duan: &Duan,
+    site: &Site,
+    actor: Actor,
+    index: usize,
+    request: NewLink,
+    by_workspace: &mut BTreeMap<WorkspaceId, WorkspaceDrafts>,
+) -> Result<()> {
+    let workspace = request.workspace.unwrap_or(actor.workspace);
+    let actor = match by_workspace.get(&workspace) {
+        Some(group) => group.actor,
+        None => workspaces::enter_named(duan, actor, workspace).await?,
+    };
+    actor.check_editor()?;
+    let draft = Draft::validate(duan, site, workspace, index, request).await?;
+    let group = by_workspace
+        .entry(actor.workspace)
+        .or_insert(WorkspaceDrafts {
+            actor,
+            drafts: Vec::new(),
+        });
+    group.drafts.push(draft);
+    Ok(())
+}
+
+/// Gives each of a workspace's drafts an outcome, in as many transactions as that takes.
 async fn store_drafts(
     duan: &Duan,
     actor: Actor,
     drafts: Vec<Draft>,
     outcomes: &mut Outcomes,
 ) -> Result<()> {
-    let drafts = answer_by_receipts(duan, actor, drafts, outcomes).await?;
-    let mut drafts = answer_by_reuse(duan, actor, drafts, outcomes).await?;
-    while !drafts.is_empty() {
-        let quota = Quota::of(duan, actor);
-        let (room, refusal) = quota.room_now(duan).await?.unzip();
-        if let Some(refusal) = refusal.filter(|_| room <= Some(0)) {
-            outcomes.extend(
-                drafts
-                    .iter()
-                    .map(|draft| (draft.index, Err(refusal.clone()))),
-            );
-            break;
-        }
-        // Those beyond the room wait, since some before them may be refused or reused.
-        let mut waiting = drafts.split_off(
-            room.map_or(usize::MAX, |room| room as usize)
-                .min(drafts.len()),
-        );
-        // So does the twin of a call that is already here, since their one receipt will answer it.
-        let mut seen = HashSet::new();
-        waiting.extend(drafts.extract_if(.., |draft| {
-            draft.receipt.is_some_and(|receipt| !seen.insert(receipt))
-        }));
-        drafts = insert_all(duan, actor, &quota, drafts, outcomes).await?;
-        drafts = answer_by_receipts(duan, actor, drafts, outcomes).await?;
-        waiting = answer_by_receipts(duan, actor, waiting, outcomes).await?;
-        drafts.extend(answer_by_reuse(duan, actor, waiting, outcomes).await?);
+    let drafts = resolve_already_created(duan, actor, drafts, outcomes).await?;
+    let mut pending = resolve_reusable(duan, actor, drafts, outcomes).await?;
+    while !pending.is_empty() {
+        let quota = Quota::for_actor(duan, actor);
+        let allowed_count = match quota.load_allowance(duan).await? {
+            None => pending.len(),
+            Some(allowance) if allowance.remaining > 0 => {
+                pending.len().min(allowance.remaining as usize)
+            }
+            Some(allowance) => {
+                for draft in &pending {
+                    outcomes.insert(draft.index, Err(allowance.refusal.clone()));
+                }
+                break;
+            }
+        };
+        // Drafts beyond the quota wait for the next pass, since some of those before them may be
+        // refused or reuse a link, and so leave room.
+        let mut deferred = pending.split_off(allowed_count);
+        // A concurrent retry waits too, and then gets the link that the first request created.
+        deferred.extend(extract_concurrent_retries(&mut pending));
+
+        let retries = insert_all(duan, actor, &quota, pending, outcomes).await?;
+        pending = resolve_already_created(duan, actor, retries, outcomes).await?;
+        let deferred = resolve_already_created(duan, actor, deferred, outcomes).await?;
+        pending.extend(resolve_reusable(duan, actor, deferred, outcomes).await?);
     }
     Ok(())
 }
 
-async fn check(
-    duan: &Duan,
-    site: &Site,
-    workspace: WorkspaceId,
-    index: usize,
-    request: NewLink,
-) -> Result<Draft> {
-    let (now, domain) = (
-        duan.now(),
-        site.domain_for_new_link(request.domain.as_deref(), workspace)?
-            .clone(),
-    );
-    let destination = Destination::parse(&request.url)?;
-    let custom_slug = request
-        .slug
-        .as_deref()
-        .filter(|slug| !slug.is_empty())
-        .map(Slug::custom)
-        .transpose()?;
-    let mut content = LinkContent::new(destination);
-    request.patch.check(duan).await?.apply(&mut content)?;
-    site.policy.check_destinations(&content, None)?;
-    content.check_lifetime(now)?;
-    if content.has_expired(now) {
-        return Err(Error::invalid("expires_at", message!("expiry-in-the-past")));
-    }
-    let is_plain = !request.separate
-        && custom_slug.is_none()
-        && request.code == CodeRequest::default()
-        && request.aliases.is_empty()
-        && content.is_bare();
-    let url_hash = is_plain.then(|| secret::sha256(content.destination.as_str()));
-    let naming = match custom_slug {
-        Some(slug) if request.code == CodeRequest::default() => Naming::Custom(slug),
-        Some(_) => return Err(Error::invalid("slug", message!("slug-and-code"))),
-        None => Naming::Generated(CodeOrder {
-            recipe: duan.codes().recipe(request.code)?,
-            lifetime: content
-                .expires_at
-                .map(|expiry| Lifetime::of(expiry.duration_since(now))),
-            attempts: 0,
-            last_shift: None,
-        }),
+/// Removes and returns the drafts that have the same idempotency record as an earlier draft.
+fn extract_concurrent_retries(drafts: &mut Vec<Draft>) -> Vec<Draft> {
+    let mut seen = HashSet::new();
+    let is_retry = |draft: &mut Draft| match draft.idempotency_record {
+        Some(record) => !seen.insert(record),
+        None => false,
     };
-    Ok(Draft {
-        index,
-        content,
-        domain,
-        naming,
-        aliases: request.aliases,
-        has_raced: false,
-        receipt: request.receipt,
-        url_hash,
-    })
+    drafts.extract_if(.., is_retry).collect()
 }
 
-pub(super) type Outcomes = Vec<(usize, Result<Created>)>;
-
-/// Spares a code and the write lock where the link exists. The unique index settles races.
-async fn answer_by_reuse(
+/// Finishes the drafts whose idempotency key has created a link already, and returns the others.
+///
+/// That happens when an interrupted request is sent again, or a retry runs concurrently.
+async fn resolve_already_created(
     duan: &Duan,
     actor: Actor,
-    mut drafts: Vec<Draft>,
+    drafts: Vec<Draft>,
     outcomes: &mut Outcomes,
 ) -> Result<Vec<Draft>> {
-    let url_hashes = Vec::from_iter(
-        drafts
-            .iter()
-            .filter_map(|draft| Some((draft.domain.id, draft.url_hash.as_deref()?))),
-    );
-    if url_hashes.is_empty() {
+    let records: Vec<_> = drafts
+        .iter()
+        .filter_map(|draft| draft.idempotency_record)
+        .collect();
+    if records.is_empty() {
         return Ok(drafts);
     }
-    let links = super::reuse::find(duan, actor.workspace, &url_hashes).await?;
-    let by_url: HashMap<_, &Link> = links
+    let mut db = duan.store.read().await?;
+    let id_by_record = store::links::idempotency::links(&mut db, records.into_iter()).await?;
+    let ids: Vec<LinkId> = id_by_record.values().copied().collect();
+    let links = store::links::find(&mut db, actor.workspace, &ids).await?;
+
+    let mut unresolved = Vec::new();
+    for draft in drafts {
+        let record = draft.idempotency_record;
+        let Some(id) = record.and_then(|record| id_by_record.get(&record)) else {
+            unresolved.push(draft);
+            continue;
+        };
+        let outcome = match links.iter().find(|link| link.id == *id) {
+            Some(link) => Ok(Created {
+                link: link.clone(),
+                reused: false,
+            }),
+            // The link has been deleted or moved since.
+            None => Err(Error::not_found()),
+        };
+        outcomes.insert(draft.index, outcome);
+    }
+    Ok(unresolved)
+}
+
+/// Finishes the drafts that can reuse an existing link to their URL, and returns the others.
+///
+/// This only saves generating a code and taking the write lock. If two requests race, the unique
+/// index on URL hashes decides.
+async fn resolve_reusable(
+    duan: &Duan,
+    actor: Actor,
+    drafts: Vec<Draft>,
+    outcomes: &mut Outcomes,
+) -> Result<Vec<Draft>> {
+    let wanted: Vec<UrlKey> = drafts
+        .iter()
+        .filter_map(|draft| {
+            Some(UrlKey {
+                domain: draft.domain.id,
+                url_hash: draft.url_hash.clone()?,
+            })
+        })
+        .collect();
+    if wanted.is_empty() {
+        return Ok(drafts);
+    }
+    let links = reuse::find_reusable(duan, actor.workspace, &wanted).await?;
+    let by_domain_and_url: HashMap<_, &Link> = links
         .iter()
         .map(|link| ((link.domain, link.content.destination.as_str()), link))
         .collect();
-    drafts.retain(|draft| {
-        let existing = by_url
-            .get(&(draft.domain.id, draft.content.destination.as_str()))
-            .copied()
-            .filter(|_| draft.url_hash.is_some());
-        outcomes.extend(existing.map(|link| {
-            (
-                draft.index,
-                Ok(Created {
-                    link: link.clone(),
-                    reused: true,
-                }),
-            )
-        }));
-        existing.is_none()
-    });
-    Ok(drafts)
-}
 
-/// For a call that was cut short, or whose twin is running.
-async fn answer_by_receipts(
-    duan: &Duan,
-    actor: Actor,
-    mut drafts: Vec<Draft>,
-    outcomes: &mut Outcomes,
-) -> Result<Vec<Draft>> {
-    if drafts.iter().all(|draft| draft.receipt.is_none()) {
-        return Ok(drafts);
+    let mut unresolved = Vec::new();
+    for draft in drafts {
+        let url = draft.content.destination.as_str();
+        if draft.url_hash.is_some()
+            && let Some(&link) = by_domain_and_url.get(&(draft.domain.id, url))
+        {
+            let created = Created {
+                link: link.clone(),
+                reused: true,
+            };
+            outcomes.insert(draft.index, Ok(created));
+        } else {
+            unresolved.push(draft);
+        }
     }
-    let db = &mut duan.store.read().await?;
-    let made =
-        store::links::idempotency::links(db, drafts.iter().filter_map(|draft| draft.receipt))
-            .await?;
-    let links =
-        store::links::find(db, actor.workspace, &Vec::from_iter(made.values().copied())).await?;
-    drafts.retain(|draft| {
-        let Some(id) = draft.receipt.and_then(|receipt| made.get(&receipt)) else {
-            return true;
-        };
-        let link = links
-            .iter()
-            .find(|link| link.id == *id)
-            .cloned()
-            .ok_or_else(Error::not_found);
-        outcomes.push((
-            draft.index,
-            link.map(|link| Created {
-                link,
-                reused: false,
-            }),
-        ));
-        false
-    });
-    Ok(drafts)
+    Ok(unresolved)
 }

@@ -1,43 +1,53 @@
-//! Every edit of a link, with who made it and when, and going back to before one.
+//! A link's edit history, and restoring the version from before one of its edits.
 
 use jiff::Timestamp;
 
-use super::change::revise;
+use super::edit::update_link;
 use crate::model::accounts::Actor;
 use crate::model::links::{Change, Edit, Link, LinkId, Precondition, Status, Version};
 use crate::model::paging::{Paged, Window};
 use crate::{Duan, Error, Result, store};
 
-pub async fn page(duan: &Duan, link: &Link, cursor: &str) -> Result<Paged<Edit>> {
-    Ok(
-        store::links::edits::page(&mut duan.store.read().await?, link.id, Window::at(cursor)?)
-            .await?,
-    )
-}
+/// The cursor of the page with the latest edits.
+const FIRST_PAGE: &str = "";
 
-/// Whether the link's latest edits may have set its title. Fetching a title is no edit.
-pub async fn has_edited_title(duan: &Duan, link: &Link) -> Result<bool> {
-    let edits = page(duan, link, "").await?;
-    Ok(edits.next.is_some()
-        || edits
-            .items
-            .iter()
-            .any(|edit| edit.old.title != edit.new.title))
-}
-
-/// What going back to before an edit would do.
+/// What restoring the version from before an edit would do.
 pub struct RestorePreview {
     /// When that edit was made.
     pub made_at: Timestamp,
-    /// All that would change, which includes whatever later edits changed.
+    /// Everything that would change, which includes whatever later edits changed.
     pub changes: Vec<Change>,
-    /// The link works now, and would not afterwards.
+    /// Whether the link works now, and would not afterwards.
     pub stops_link: bool,
 }
 
+/// A link as it was before an edit.
+struct EarlierVersion {
+    edit: Edit,
+    /// The slugs that the link had then, except any that now lead to another link.
+    available_slugs: Vec<String>,
+}
+
+/// Returns a page of the link's edits, latest first.
+pub async fn page(duan: &Duan, link: &Link, cursor: &str) -> Result<Paged<Edit>> {
+    let mut db = duan.store.read().await?;
+    let window = Window::at(cursor)?;
+    Ok(store::links::edits::page(&mut db, link.id, window).await?)
+}
+
+/// Whether an edit may have set the link's title. Fetching a title does not count as an edit.
+///
+/// Only the first page of edits is read. If there are more, the answer is yes.
+pub async fn has_edited_title(duan: &Duan, link: &Link) -> Result<bool> {
+    let edits = page(duan, link, FIRST_PAGE).await?;
+    let has_more_edits = edits.next.is_some();
+    let changes_title = |edit: &Edit| edit.old.title != edit.new.title;
+    Ok(has_more_edits || edits.items.iter().any(changes_title))
+}
+
 /// Tells what [`restore`] would do to the link as it is. Nothing is stored.
-pub async fn preview_restore(duan: &Duan, link: &Link, edit: &str) -> Result<RestorePreview> {
-    let earlier = Earlier::find(duan, link, edit).await?;
+pub async fn preview_restore(duan: &Duan, link: &Link, edit_id: &str) -> Result<RestorePreview> {
+    let earlier = EarlierVersion::load(duan, link, edit_id).await?;
     let made_at = earlier.edit.made_at;
     let mut restored = link.clone();
     // A slug that is replaced stays as an alias.
@@ -59,63 +69,60 @@ pub async fn preview_restore(duan: &Duan, link: &Link, edit: &str) -> Result<Res
     })
 }
 
-/// Makes the link what it was before an edit, as a new edit. Slugs that it has gained since stay
-/// as aliases: they may be in print.
+/// Makes the link what it was before an edit, and records that as a new edit. Slugs that the link
+/// has gained since stay as aliases, because they may be in print.
 pub async fn restore(
     duan: &Duan,
     actor: Actor,
-    link: LinkId,
-    edit: &str,
+    id: LinkId,
+    edit_id: &str,
     precondition: Precondition,
 ) -> Result<Link> {
     actor.check_editor()?;
-    let earlier = Earlier::find(duan, &super::find(duan, actor, link).await?, edit).await?;
-    revise(duan, actor, link, true, |link| {
+    let current = super::find(duan, actor, id).await?;
+    let earlier = EarlierVersion::load(duan, &current, edit_id).await?;
+    let touches_slugs = true;
+    update_link(duan, actor, id, touches_slugs, |link| {
         precondition.check(link)?;
         earlier.apply(link)
     })
     .await
 }
 
-/// A link as it was before an edit.
-struct Earlier {
-    edit: Edit,
-    /// The slugs that it had then, less any that has since been given to another link.
-    free_slugs: Vec<String>,
-}
-
-impl Earlier {
-    async fn find(duan: &Duan, link: &Link, edit: &str) -> Result<Self> {
-        let id: i64 = edit.parse().map_err(|_| Error::not_found())?;
-        let edits = store::links::edits::page(
-            &mut duan.store.read().await?,
-            link.id,
-            Window { latest: id },
-        )
-        .await?;
-        let edit = edits
-            .items
-            .into_iter()
-            .find(|edit| edit.id == id)
-            .ok_or_else(Error::not_found)?;
-        let mut free_slugs = Vec::new();
+impl EarlierVersion {
+    async fn load(duan: &Duan, link: &Link, edit_id: &str) -> Result<Self> {
+        let edit = find_edit(duan, link, edit_id).await?;
+        let mut available_slugs = Vec::new();
         for slug in edit.old.aliases.iter().chain([&edit.old.slug]) {
             let holder = super::locate(duan, link.domain, &format!("/{slug}")).await?;
-            if holder.is_none_or(|(_, holder)| holder == link.id) {
-                free_slugs.push(slug.clone());
+            if holder.is_none_or(|(_workspace, holder_id)| holder_id == link.id) {
+                available_slugs.push(slug.clone());
             }
         }
-        Ok(Self { edit, free_slugs })
+        Ok(Self {
+            edit,
+            available_slugs,
+        })
     }
 
+    /// Gives `link` this version's content, and those of its slugs that are still available.
     fn apply(self, link: &mut Link) -> Result<()> {
         let old = self.edit.old;
         link.content = old.to_content()?;
-        if self.free_slugs.contains(&old.slug) {
+        if self.available_slugs.contains(&old.slug) {
             link.slug = old.slug;
         }
-        link.aliases.extend(self.free_slugs);
+        link.aliases.extend(self.available_slugs);
         link.aliases.retain(|alias| *alias != link.slug);
         Ok(())
     }
+}
+
+/// Finds one of the link's edits, by reading the page that starts with it.
+async fn find_edit(duan: &Duan, link: &Link, edit_id: &str) -> Result<Edit> {
+    let id: i64 = edit_id.parse().map_err(|_| Error::not_found())?;
+    let mut db = duan.store.read().await?;
+    let page = store::links::edits::page(&mut db, link.id, Window { latest: id }).await?;
+    let edit = page.items.into_iter().find(|edit| edit.id == id);
+    edit.ok_or_else(Error::not_found)
 }

@@ -1,9 +1,15 @@
-//! Storing new links: many to a statement where nothing stands in their way, and the rest one by one.
+//! Inserting validated drafts as new links, in one transaction.
+//!
+//! Simple links that clash with nothing share multi-row statements. Every other link is inserted
+//! on its own, inside a savepoint, so that refusing it does not undo the rest.
+//!
+//! A slug's *key* is its text without letter case. Slugs with the same key are *case variants*,
+//! and a slug that *claims* its key matches in any letter case.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::claim::{self, Claim};
-use super::create::{Draft, Naming, Outcomes};
+use super::draft::{Draft, Outcomes, SlugSource};
 use super::loops;
 use super::quota::Quota;
 use crate::cache::Changes;
@@ -14,17 +20,45 @@ use crate::model::webhook::Event;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, images, webhooks};
 
-/// A draft with the slug that it tries this time.
+/// A draft with the slug that it tries in this transaction.
 struct Attempt {
     draft: Draft,
     slug: Slug,
-    /// Without its id.
+    /// The link to insert. It has no id yet.
     link: Link,
-    /// It needs no look at other links, and its slug was free.
-    is_clear: bool,
+    /// Whether the link can go into a multi-row insert: it needs no check against other links,
+    /// and its slug was free.
+    is_batchable: bool,
 }
 
-/// Inserts the drafts in one transaction, and returns those that need another try.
+/// What became of one attempt.
+enum AttemptResult {
+    Inserted(Link),
+    /// The workspace already has this reusable link to the same URL.
+    Reused(Link),
+    Refused(Error),
+    /// The generated code was taken, or the link to reuse has gone, so the draft must try again.
+    Retry,
+}
+
+/// How the transaction ended.
+enum TransactionResult {
+    /// It was committed, with one result for each attempt, in order.
+    Committed(Vec<AttemptResult>),
+    /// It was rolled back, because a concurrent request used an idempotency key or the quota.
+    RolledBack,
+    /// It was rolled back, because another process took a slug or URL of a multi-row insert.
+    LostRace,
+}
+
+/// A slug that is stored, or that an earlier attempt wants.
+struct CaseVariant {
+    slug: Box<str>,
+    claims_key: bool,
+}
+
+/// Inserts the drafts in one transaction, and adds their results to `outcomes`. Returns the drafts
+/// that need another try.
 pub(super) async fn insert_all(
     duan: &Duan,
     actor: Actor,
@@ -32,120 +66,38 @@ pub(super) async fn insert_all(
     drafts: Vec<Draft>,
     outcomes: &mut Outcomes,
 ) -> Result<Vec<Draft>> {
-    let (mut attempts, site) = (Vec::with_capacity(drafts.len()), duan.site());
+    // Generating codes and advancing the ids may write, so both come before the transaction.
+    let site = duan.site();
+    let mut attempts = Vec::with_capacity(drafts.len());
     for draft in drafts {
         attempts.push(Attempt::new(duan, &site, actor, draft).await?);
     }
-    duan.links.issuer.link_ids.keep_up(duan).await?;
-    let mut db = duan.store.write().await?;
-    let receipts = Vec::from_iter(attempts.iter().filter_map(|attempt| attempt.draft.receipt));
-    if attempts.len() > 1
-        || !receipts.is_empty()
-        || attempts.iter().any(|attempt| !attempt.is_clear)
-    {
-        store::links::take_turn_at_slugs(&mut db).await?;
-    }
-    let made_by_a_twin =
-        store::links::idempotency::links(&mut db, receipts.iter().copied()).await?;
-    if receipts
-        .iter()
-        .any(|receipt| made_by_a_twin.contains_key(receipt))
-    {
-        return Ok(attempts.into_iter().map(|attempt| attempt.draft).collect());
-    }
-    for domain in BTreeSet::from_iter(attempts.iter().map(|attempt| attempt.link.domain)) {
-        if domain != DomainId::DEFAULT && !store::site::domains::hold(&mut db, domain).await? {
-            return Err(Error::not_found());
-        }
-    }
-    rule_out_clashes(&mut db, &mut attempts).await?;
+    duan.links.issuer.link_ids.advance_to_clock(duan).await?;
 
-    let (mut changes, mut results) = (Changes::default(), Vec::with_capacity(attempts.len()));
-    // In runs, so that ids follow the order of the requests.
-    for run in Vec::from_iter(attempts.chunk_by(|one, other| one.is_clear && other.is_clear)) {
-        if run[0].is_clear {
-            let Some(links) = insert_together(&mut db, run).await? else {
-                return Ok(attempts
-                    .into_iter()
-                    .map(|attempt| Draft {
-                        has_raced: true,
-                        ..attempt.draft
-                    })
-                    .collect());
-            };
-            changes
-                .created
-                .extend(run.iter().map(|attempt| attempt.slug.key()));
-            results.extend(links.into_iter().map(|link| {
-                Ok(Some(Created {
-                    link,
-                    reused: false,
-                }))
-            }));
-            continue;
-        }
-        for attempt in run {
-            db.begin_savepoint().await?;
-            match insert_alone(&site, &mut db, attempt, &mut changes).await {
-                Err(failure) if !failure.is_refusal() => return Err(failure),
-                result => db
-                    .end_savepoint(matches!(result, Ok(Some(_))))
-                    .await
-                    .map(|()| results.push(result))?,
+    let transaction = run_transaction(duan, &site, actor, quota, &mut attempts).await?;
+
+    let mut drafts: Vec<Draft> = attempts.into_iter().map(|attempt| attempt.draft).collect();
+    match transaction {
+        TransactionResult::Committed(results) => Ok(record_outcomes(drafts, results, outcomes)),
+        TransactionResult::RolledBack => Ok(drafts),
+        TransactionResult::LostRace => {
+            for draft in &mut drafts {
+                draft.lost_race = true;
             }
+            Ok(drafts)
         }
     }
-    let made = attempts
-        .iter()
-        .zip(&results)
-        .filter_map(|(attempt, result)| {
-            Some((attempt.draft.receipt, result.as_ref().ok()?.as_ref()?))
-        });
-    let made = Vec::from_iter(
-        made.filter(|(_, created)| !created.reused)
-            .map(|(receipt, created)| (receipt, created.link.id)),
-    );
-    store::links::idempotency::add_receipts(
-        &mut db,
-        &Vec::from_iter(
-            made.iter()
-                .filter_map(|(receipt, id)| Some(((*receipt)?, *id))),
-        ),
-    )
-    .await?;
-    webhooks::announce(
-        duan,
-        &mut db,
-        Some(actor.workspace),
-        Event::Created,
-        &Vec::from_iter(made.iter().map(|(_, id)| *id)),
-    )
-    .await?;
-    store::links::add_to_count(&mut db, actor.workspace, made.len() as i64).await?;
-    if !quota.take(&mut db, made.len() as i64).await? {
-        return Ok(attempts.into_iter().map(|attempt| attempt.draft).collect());
-    }
-    changes.commit(duan, db).await?;
-
-    let mut retries = Vec::new();
-    for (Attempt { draft, .. }, result) in attempts.into_iter().zip(results) {
-        match result.transpose() {
-            Some(outcome) => outcomes.push((draft.index, outcome)),
-            None => retries.push(draft),
-        }
-    }
-    Ok(retries)
 }
 
 impl Attempt {
+    /// Builds the draft's link, with its custom slug or with the next candidate for its code.
     async fn new(duan: &Duan, site: &Site, actor: Actor, mut draft: Draft) -> Result<Self> {
-        let slug = match &mut draft.naming {
-            Naming::Custom(slug) => slug.clone(),
-            Naming::Generated(order) => {
-                duan.links
-                    .issuer
-                    .draw(duan, order, &draft.content.destination)
-                    .await?
+        let slug = match &mut draft.slug_source {
+            SlugSource::Custom(slug) => slug.clone(),
+            SlugSource::Generated(search) => {
+                let destination = &draft.content.destination;
+                let issuer = &duan.links.issuer;
+                issuer.next_candidate(duan, search, destination).await?
             }
         };
         let link = Link {
@@ -153,9 +105,11 @@ impl Attempt {
             aliases: draft.aliases.clone(),
             ..Link::unborn(actor, &draft.domain, draft.content.clone(), duan.now())
         };
-        let leads_here = site.locate(link.content.destination.as_str()).is_some();
-        let is_clear = !draft.has_raced
-            && !leads_here
+        // A destination on this site could make a loop, and a slug with a slash could lie beneath
+        // a link that forwards its path.
+        let leads_to_this_site = site.locate(link.content.destination.as_str()).is_some();
+        let is_batchable = !draft.lost_race
+            && !leads_to_this_site
             && link.aliases.is_empty()
             && link.content.options == Options::default()
             && !link.slug.contains('/');
@@ -163,110 +117,308 @@ impl Attempt {
             draft,
             slug,
             link,
-            is_clear,
+            is_batchable,
         })
     }
 }
 
-/// With a slug or a URL that is stored, or that an earlier attempt has, on any domain.
-async fn rule_out_clashes(db: &mut Connection, attempts: &mut [Attempt]) -> Result<()> {
-    let keys = Vec::from_iter(attempts.iter().map(|attempt| attempt.slug.key()));
-    let (mut twins, mut url_hashes) = (
-        HashMap::<String, Vec<(Box<str>, bool)>>::new(),
-        HashSet::new(),
-    );
-    for (key, entry) in
-        store::links::slugs::with_keys(db, &Vec::from_iter(keys.iter().map(String::as_str))).await?
-    {
-        twins
-            .entry(key)
-            .or_default()
-            .push((entry.slug, entry.claims_key));
+/// Runs the write transaction. Every early return drops the connection, which rolls it back.
+async fn run_transaction(
+    duan: &Duan,
+    site: &Site,
+    actor: Actor,
+    quota: &Quota,
+    attempts: &mut [Attempt],
+) -> Result<TransactionResult> {
+    let mut db = duan.store.write().await?;
+    if needs_slug_lock(attempts) {
+        store::links::take_turn_at_slugs(&mut db).await?;
     }
-    for (
-        Attempt {
-            draft,
-            slug,
-            link,
-            is_clear,
-        },
-        key,
-    ) in attempts.iter_mut().zip(keys)
-    {
-        let own_twins = twins.entry(key).or_default();
-        *is_clear &= own_twins.iter().all(|(twin, claims_key)| {
-            **twin != *slug.as_str() && !claims_key && !slug.ignores_case()
-        });
-        *is_clear &= draft
-            .url_hash
-            .as_ref()
-            .is_none_or(|hash| url_hashes.insert(hash));
-        own_twins.push((slug.as_str().into(), slug.ignores_case()));
-        link.aliases.iter().for_each(|alias| {
-            twins
-                .entry(slug::key(alias))
-                .or_default()
-                .push((alias.as_str().into(), true))
-        });
+    if is_any_already_created(&mut db, attempts).await? {
+        return Ok(TransactionResult::RolledBack);
+    }
+    lock_domains(&mut db, attempts).await?;
+    exclude_clashes_from_batching(&mut db, attempts).await?;
+
+    let mut changes = Changes::default();
+    let Some(results) = insert_in_order(site, &mut db, attempts, &mut changes).await? else {
+        return Ok(TransactionResult::LostRace);
+    };
+    let inserted_count = register_inserted(duan, &mut db, actor, attempts, &results).await?;
+    if !quota.try_consume(&mut db, inserted_count).await? {
+        return Ok(TransactionResult::RolledBack);
+    }
+    changes.commit(duan, db).await?;
+    Ok(TransactionResult::Committed(results))
+}
+
+/// Only a single simple link without an idempotency key can do without the lock on all slugs: the
+/// unique indexes are enough for it, and it cannot deadlock.
+fn needs_slug_lock(attempts: &[Attempt]) -> bool {
+    attempts.len() > 1
+        || attempts
+            .iter()
+            .any(|attempt| attempt.draft.idempotency_record.is_some() || !attempt.is_batchable)
+}
+
+/// Whether a concurrent retry with the same idempotency key has created one of the links.
+async fn is_any_already_created(db: &mut Connection, attempts: &[Attempt]) -> Result<bool> {
+    let records: Vec<_> = attempts
+        .iter()
+        .filter_map(|attempt| attempt.draft.idempotency_record)
+        .collect();
+    let created = store::links::idempotency::links(db, records.iter().copied()).await?;
+    Ok(records.iter().any(|record| created.contains_key(record)))
+}
+
+/// Keeps the links' domains from being deleted until the transaction ends, and fails if one is
+/// gone already. The default domain cannot be deleted.
+async fn lock_domains(db: &mut Connection, attempts: &[Attempt]) -> Result<()> {
+    let domains: BTreeSet<DomainId> = attempts.iter().map(|attempt| attempt.link.domain).collect();
+    for domain in domains {
+        if domain == DomainId::DEFAULT {
+            continue;
+        }
+        let exists = store::site::domains::hold(db, domain).await?;
+        if !exists {
+            return Err(Error::not_found());
+        }
     }
     Ok(())
 }
 
-/// `None` if another process has taken one of their slugs or URLs meanwhile. The transaction must then be dropped.
-async fn insert_together(db: &mut Connection, run: &[Attempt]) -> Result<Option<Vec<Link>>> {
-    let rows = Vec::from_iter(
-        run.iter()
-            .map(|attempt| (&attempt.link, attempt.draft.url_hash.as_deref())),
-    );
-    let ids = store::links::insert(db, &rows).await?.into_iter().flatten();
-    let links = Vec::from_iter(run.iter().zip(ids).map(|(attempt, id)| Link {
-        id,
-        ..attempt.link.clone()
-    }));
-    let slugs = Vec::from_iter(run.iter().map(|attempt| &attempt.slug).zip(&links));
-    let is_whole = links.len() == run.len() && store::links::slugs::insert_all(db, &slugs).await?;
-    Ok(is_whole.then_some(links))
+/// Clears `is_batchable` where the slug clashes with a stored slug, or where the slug or URL
+/// clashes with that of an earlier attempt. Clashes on any domain count.
+async fn exclude_clashes_from_batching(
+    db: &mut Connection,
+    attempts: &mut [Attempt],
+) -> Result<()> {
+    let keys: Vec<String> = attempts.iter().map(|attempt| attempt.slug.key()).collect();
+    let mut variants_by_key = load_case_variants(db, &keys).await?;
+    let mut seen_url_hashes = HashSet::new();
+
+    for (attempt, key) in attempts.iter_mut().zip(keys) {
+        let variants = variants_by_key.entry(key).or_default();
+        let wanted = CaseVariant {
+            slug: attempt.slug.as_str().into(),
+            claims_key: attempt.slug.ignores_case(),
+        };
+        if variants.iter().any(|other| other.clashes_with(&wanted)) {
+            attempt.is_batchable = false;
+        }
+        variants.push(wanted);
+
+        if let Some(url_hash) = &attempt.draft.url_hash {
+            let is_first_with_url = seen_url_hashes.insert(url_hash);
+            if !is_first_with_url {
+                attempt.is_batchable = false;
+            }
+        }
+        for alias in &attempt.link.aliases {
+            let variants = variants_by_key.entry(slug::key(alias)).or_default();
+            variants.push(CaseVariant {
+                slug: alias.as_str().into(),
+                claims_key: true,
+            });
+        }
+    }
+    Ok(())
 }
 
-/// `None` if the generated code was taken. Unless it gives a link, its writes must be undone.
-async fn insert_alone(
+impl CaseVariant {
+    /// Two slugs can share a key only if they are spelled differently and both are case-sensitive.
+    fn clashes_with(&self, other: &Self) -> bool {
+        self.slug == other.slug || self.claims_key || other.claims_key
+    }
+}
+
+/// Loads the stored slugs that have these keys, on any domain, grouped by key.
+async fn load_case_variants(
+    db: &mut Connection,
+    keys: &[String],
+) -> Result<HashMap<String, Vec<CaseVariant>>> {
+    let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
+    let mut variants_by_key: HashMap<String, Vec<CaseVariant>> = HashMap::new();
+    for (key, entry) in store::links::slugs::with_keys(db, &keys).await? {
+        variants_by_key.entry(key).or_default().push(CaseVariant {
+            slug: entry.slug,
+            claims_key: entry.claims_key,
+        });
+    }
+    Ok(variants_by_key)
+}
+
+/// Inserts the links, and returns a result for each. Returns `None` if a multi-row insert lost a
+/// race, in which case the transaction must be rolled back.
+async fn insert_in_order(
+    site: &Site,
+    db: &mut Connection,
+    attempts: &[Attempt],
+    changes: &mut Changes,
+) -> Result<Option<Vec<AttemptResult>>> {
+    // Only neighbours share a statement, so that ids follow the order of the requests.
+    let groups: Vec<&[Attempt]> = attempts
+        .chunk_by(|one, next| one.is_batchable && next.is_batchable)
+        .collect();
+    let mut results = Vec::with_capacity(attempts.len());
+    for group in groups {
+        if let [attempt] = group
+            && !attempt.is_batchable
+        {
+            results.push(insert_in_savepoint(site, db, attempt, changes).await?);
+            continue;
+        }
+        let Some(links) = insert_batch(db, group).await? else {
+            return Ok(None);
+        };
+        let keys = group.iter().map(|attempt| attempt.slug.key());
+        changes.created.extend(keys);
+        results.extend(links.into_iter().map(AttemptResult::Inserted));
+    }
+    Ok(Some(results))
+}
+
+/// Inserts links and their slugs with multi-row statements. Returns `None` if another process has
+/// taken one of their slugs or URLs meanwhile.
+async fn insert_batch(db: &mut Connection, batch: &[Attempt]) -> Result<Option<Vec<Link>>> {
+    let rows: Vec<_> = batch
+        .iter()
+        .map(|attempt| (&attempt.link, attempt.draft.url_hash.as_deref()))
+        .collect();
+    let ids = store::links::insert(db, &rows).await?;
+
+    let mut links = Vec::with_capacity(batch.len());
+    for (attempt, id) in batch.iter().zip(ids) {
+        let Some(id) = id else {
+            return Ok(None);
+        };
+        links.push(Link {
+            id,
+            ..attempt.link.clone()
+        });
+    }
+
+    let slugs: Vec<_> = batch
+        .iter()
+        .map(|attempt| &attempt.slug)
+        .zip(&links)
+        .collect();
+    let were_slugs_free = store::links::slugs::insert_all(db, &slugs).await?;
+    Ok(were_slugs_free.then_some(links))
+}
+
+/// Inserts one link, and undoes its writes if it is refused or must be retried.
+async fn insert_in_savepoint(
     site: &Site,
     db: &mut Connection,
     attempt: &Attempt,
     changes: &mut Changes,
-) -> Result<Option<Created>> {
-    let (Attempt { draft, slug, .. }, mut link) = (attempt, attempt.link.clone());
-    claim::tidy_aliases(&mut link, 0)?;
-    loops::check(db, site, &link).await?;
+) -> Result<AttemptResult> {
+    db.begin_savepoint().await?;
+    let result = match insert_one(site, db, attempt, changes).await {
+        Ok(result) => result,
+        Err(error) if error.is_refusal() => AttemptResult::Refused(error),
+        Err(error) => return Err(error),
+    };
+    let keeps_changes = matches!(
+        result,
+        AttemptResult::Inserted(_) | AttemptResult::Reused(_)
+    );
+    db.end_savepoint(keeps_changes).await?;
+    Ok(result)
+}
+
+/// Inserts one link with all checks against other links. Unless it returns a link, the caller must
+/// undo its writes.
+async fn insert_one(
+    site: &Site,
+    db: &mut Connection,
+    attempt: &Attempt,
+    changes: &mut Changes,
+) -> Result<AttemptResult> {
+    let Attempt { draft, slug, .. } = attempt;
+    let mut link = attempt.link.clone();
+    claim::normalize_aliases(&mut link, None)?;
+    loops::check_no_loop(db, site, &link).await?;
+
     let url_hash = draft.url_hash.as_deref();
-    let Some(id) = store::links::insert(db, &[(&link, url_hash)])
-        .await?
-        .pop()
-        .flatten()
-    else {
-        let existing = store::links::reusable(db, link.workspace, url_hash.as_slice())
-            .await?
+    let mut ids = store::links::insert(db, &[(&link, url_hash)]).await?;
+    let Some(id) = ids.pop().flatten() else {
+        // The unique index on URL hashes stopped the insert, so there is a link to reuse.
+        let reusable = store::links::reusable(db, link.workspace, url_hash.as_slice()).await?;
+        let existing = reusable
             .into_iter()
             .find(|other| other.domain == link.domain);
-        return Ok(existing.map(|link| Created { link, reused: true }));
+        return Ok(existing.map_or(AttemptResult::Retry, AttemptResult::Reused));
     };
     link.id = id;
-    match claim::claim(db, slug, &link).await? {
+
+    match claim::claim_slug(db, slug, &link).await? {
         Claim::New => changes.created.push(slug.key()),
         Claim::Regained => changes.changed.push(slug.key()),
-        Claim::Taken if matches!(draft.naming, Naming::Custom(_)) => {
-            return Err(claim::taken(slug));
+        Claim::Taken => {
+            return match draft.slug_source {
+                SlugSource::Custom(_) => Err(claim::slug_taken_error(slug)),
+                SlugSource::Generated(_) => Ok(AttemptResult::Retry),
+            };
         }
-        Claim::Taken => return Ok(None),
     }
     for alias in &link.aliases {
         claim::claim_alias(db, alias, &link).await?;
         changes.changed.push(slug::key(alias));
     }
-    claim::check_beneath(db, &link).await?;
+    claim::check_can_forward_path(db, &link).await?;
     images::attach(db, id, link.content.options.image(), "preview.image").await?;
-    Ok(Some(Created {
-        link,
-        reused: false,
-    }))
+    Ok(AttemptResult::Inserted(link))
+}
+
+/// Stores the new links' idempotency records, queues their webhooks, and adds them to the
+/// workspace's count. Returns how many new links there are.
+async fn register_inserted(
+    duan: &Duan,
+    db: &mut Connection,
+    actor: Actor,
+    attempts: &[Attempt],
+    results: &[AttemptResult],
+) -> Result<i64> {
+    let mut ids = Vec::new();
+    let mut records = Vec::new();
+    for (attempt, result) in attempts.iter().zip(results) {
+        if let AttemptResult::Inserted(link) = result {
+            ids.push(link.id);
+            if let Some(record) = attempt.draft.idempotency_record {
+                records.push((record, link.id));
+            }
+        }
+    }
+    let count = ids.len() as i64;
+    store::links::idempotency::add_receipts(db, &records).await?;
+    webhooks::announce(duan, db, Some(actor.workspace), Event::Created, &ids).await?;
+    store::links::add_to_count(db, actor.workspace, count).await?;
+    Ok(count)
+}
+
+/// Adds the final results to `outcomes`, and returns the drafts that must be retried.
+fn record_outcomes(
+    drafts: Vec<Draft>,
+    results: Vec<AttemptResult>,
+    outcomes: &mut Outcomes,
+) -> Vec<Draft> {
+    let mut retries = Vec::new();
+    for (draft, result) in drafts.into_iter().zip(results) {
+        let outcome = match result {
+            AttemptResult::Inserted(link) => Ok(Created {
+                link,
+                reused: false,
+            }),
+            AttemptResult::Reused(link) => Ok(Created { link, reused: true }),
+            AttemptResult::Refused(refusal) => Err(refusal),
+            AttemptResult::Retry => {
+                retries.push(draft);
+                continue;
+            }
+        };
+        outcomes.insert(draft.index, outcome);
+    }
+    retries
 }

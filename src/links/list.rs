@@ -1,4 +1,6 @@
 //! Finding and listing links.
+//!
+//! Expensive lists go through the report queue, which limits how many heavy reads run at once.
 
 use std::sync::Arc;
 
@@ -9,96 +11,84 @@ use crate::model::links::{
     Destination, Link, LinkId, ListParameters, ListRequest, Options, Page, RequestedSlug, Status,
     search,
 };
-use crate::model::site::DomainId;
+use crate::model::site::{DomainId, Site};
+use crate::model::text::fold::fold;
 use crate::runtime::clock::Clock;
 use crate::store::links::list::Among;
 use crate::store::{self, Connection, Purpose, Question, ReportConnection};
 use crate::{Duan, Error, Result, message};
 
-/// A page of up to so many links without a filter costs little, and so does not wait with reports.
-const QUICK_LIMIT: usize = 100;
-const TAGS_OFFERED: i64 = 500;
+/// An unfiltered page of up to this many links is cheap, and so skips the report queue.
+const MAX_QUICK_PAGE_SIZE: usize = 100;
+const MAX_SUGGESTED_TAGS: i64 = 500;
+/// How large the links of one selection may be together, since all are held in memory.
+const MAX_SELECTION_MEBIBYTES: i64 = 32;
+const MAX_SELECTION_BYTES: i64 = MAX_SELECTION_MEBIBYTES << 20;
 
-/// A search, a filter or a long page waits in the report queue, and may be refused there.
-pub async fn list(duan: &Duan, actor: Actor, request: &ListRequest) -> Result<Page> {
-    PageQuery::new(duan, Among::Workspace(actor.workspace), request.clone())
-        .run(duan)
-        .await
+/// Everything that decides which links are on a page. Equal queries that wait in the report queue
+/// together share one result.
+#[derive(PartialEq)]
+pub(crate) struct PageQuery {
+    among: Among,
+    request: ListRequest,
+    /// What precedes every slug on the default domain.
+    short_url_base: String,
+    clock: Clock,
 }
 
-/// As [`list`], for a change that needs to find its links. It does not wait for other people's reports.
+/// Returns a page of the workspace's links. A search, a filter or a long page waits in the report
+/// queue, and may be refused there.
+pub async fn list(duan: &Duan, actor: Actor, request: &ListRequest) -> Result<Page> {
+    let query = PageQuery::new(duan, Among::Workspace(actor.workspace), request.clone());
+    query.run(duan).await
+}
+
+/// Like [`list`], for a write operation that needs to find its links. It skips the report queue,
+/// so that it does not wait for other people's reports.
 pub(super) async fn list_for_change(
     duan: &Duan,
     actor: Actor,
     request: &ListRequest,
 ) -> Result<Page> {
     let query = PageQuery::new(duan, Among::Workspace(actor.workspace), request.clone());
-    query
-        .read(&mut duan.store.read_for(Purpose::Change).await?)
-        .await
-}
-
-/// All that decides which links are on a page.
-#[derive(PartialEq)]
-pub(crate) struct PageQuery {
-    among: Among,
-    request: ListRequest,
-    short_url_base: String,
-    clock: Clock,
+    let mut db = duan.store.read_for(Purpose::Change).await?;
+    query.read(&mut db).await
 }
 
 impl PageQuery {
+    /// Prepares the query for a page of the links in the scope `among`.
     pub fn new(duan: &Duan, among: Among, mut request: ListRequest) -> Self {
-        // A link's text holds another domain by its host alone.
-        for domain in duan
-            .site()
-            .domains
-            .iter()
-            .filter(|domain| !domain.is_default)
-        {
-            let bases = [
-                domain.url.short_url(""),
-                crate::model::text::fold::fold(&domain.url.label()),
-            ];
-            for word in &mut request.words {
-                if let Some(slug) = bases.iter().find_map(|base| word.strip_prefix(base)) {
-                    *word = format!("{}/{slug}", domain.host);
-                }
-            }
-        }
-        let short_url_base = duan.config.public_url.short_url("");
+        normalize_short_urls(&duan.site(), &mut request.words);
         Self {
             among,
             request,
-            short_url_base,
+            short_url_base: duan.config.public_url.short_url(""),
             clock: duan.config.clock.clone(),
         }
     }
 
-    /// A short page without a filter is read at once. Any other waits in the report queue.
+    /// Reads the page: at once if it is short and unfiltered, and else through the report queue.
     pub async fn run(self, duan: &Duan) -> Result<Page> {
         let has_filter =
             self.request.has_filter() || matches!(self.among, Among::All { made_by: Some(_) });
-        if self.request.limit > QUICK_LIMIT {
-            // Not shared, or all who waited would copy and serialise a large page at the same moment.
+        if self.request.limit > MAX_QUICK_PAGE_SIZE {
+            // Equal queries do not share a long page, or all who waited for it would copy and
+            // serialise it at the same moment.
             let read = move |mut db: ReportConnection| async move { self.read(&mut db).await };
             duan.store.report(Audience::Member, read).await
         } else if has_filter {
-            duan.store
-                .ask(Audience::Member, self)
-                .await
-                .map(Arc::unwrap_or_clone)
+            let shared_page = duan.store.ask(Audience::Member, self).await?;
+            Ok(Arc::unwrap_or_clone(shared_page))
         } else {
-            self.read(&mut duan.store.read().await?).await
+            let mut db = duan.store.read().await?;
+            self.read(&mut db).await
         }
     }
 
     async fn read(&self, db: &mut Connection) -> Result<Page> {
         let now = self.clock.now();
-        Ok(
-            store::links::list::page(db, self.among, &self.request, &self.short_url_base, now)
-                .await?,
-        )
+        let base = &self.short_url_base;
+        Ok(store::links::list::page(db, self.among, &self.request, base, now).await?)
     }
 }
 
@@ -110,78 +100,88 @@ impl Question for PageQuery {
     }
 }
 
-/// The actor's newest link on the domain that works and sends everyone straight to this destination.
+/// Rewrites search words that are short URLs on an additional domain as `host/slug`, which is the
+/// form in which a link's search text holds them.
+fn normalize_short_urls(site: &Site, words: &mut [String]) {
+    for domain in site.domains.iter().filter(|domain| !domain.is_default) {
+        let prefixes = [domain.url.short_url(""), fold(&domain.url.label())];
+        for word in words.iter_mut() {
+            if let Some(slug) = prefixes.iter().find_map(|prefix| word.strip_prefix(prefix)) {
+                *word = format!("{}/{slug}", domain.host);
+            }
+        }
+    }
+}
+
+/// Finds the workspace's newest active link on the domain that has no options, and so sends every
+/// visitor straight to this destination.
 pub async fn leading_to(
     duan: &Duan,
     actor: Actor,
     domain: DomainId,
     destination: &Destination,
 ) -> Result<Option<Link>> {
-    let words = search::words(destination.as_str()).unwrap_or_default();
     let mut request = ListRequest {
-        words,
+        words: search::words(destination.as_str()).unwrap_or_default(),
         url: Some(destination.as_str().to_owned()),
         status: Some(Status::Active),
         ..ListParameters::default().parse()?
     };
-    let is_plain =
+    let is_match =
         |link: &Link| link.domain == domain && link.content.options == Options::default();
     loop {
         let page = list_for_change(duan, actor, &request).await?;
-        let found = page.links.into_iter().find(is_plain);
-        if found.is_some() || page.next.is_none() {
-            return Ok(found);
+        if let Some(link) = page.links.into_iter().find(is_match) {
+            return Ok(Some(link));
         }
-        request.cursor = page.next;
+        let Some(next_cursor) = page.next else {
+            return Ok(None);
+        };
+        request.cursor = Some(next_cursor);
     }
 }
 
+/// Returns one of the workspace's links, or a "not found" error.
 pub async fn find(duan: &Duan, actor: Actor, id: LinkId) -> Result<Link> {
-    find_many(duan, actor, &[id])
-        .await?
-        .pop()
-        .ok_or_else(Error::not_found)
+    let mut links = find_many(duan, actor, &[id]).await?;
+    links.pop().ok_or_else(Error::not_found)
 }
 
-/// Those of the links that are the actor's.
+/// Returns those of the links that are in the actor's workspace.
 pub async fn find_many(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Vec<Link>> {
     let mut db = duan.store.read().await?;
-    check_selection(&mut db, actor, ids).await?;
+    check_selection_size(&mut db, actor, ids).await?;
     Ok(store::links::find(&mut db, actor.workspace, ids).await?)
 }
 
 /// Refuses more links, or larger ones, than may be in memory together.
-pub(super) async fn check_selection(
+pub(super) async fn check_selection_size(
     db: &mut Connection,
     actor: Actor,
     ids: &[LinkId],
 ) -> Result<()> {
-    const MAX_MEBIBYTES: i64 = 32;
     if ids.len() > MAX_BATCH {
-        return Err(Error::invalid(
-            "links",
-            message!("too-many-links", limit = MAX_BATCH),
-        ));
+        let reason = message!("too-many-links", limit = MAX_BATCH);
+        return Err(Error::invalid("links", reason));
     }
-    if ids.len() > 1
-        && store::links::sizes::total(db, actor.workspace, ids).await? > MAX_MEBIBYTES << 20
-    {
-        return Err(Error::invalid(
-            "links",
-            message!("selection-too-large", limit = MAX_MEBIBYTES),
-        ));
+    if ids.len() > 1 {
+        let total_bytes = store::links::sizes::total(db, actor.workspace, ids).await?;
+        if total_bytes > MAX_SELECTION_BYTES {
+            let reason = message!("selection-too-large", limit = MAX_SELECTION_MEBIBYTES);
+            return Err(Error::invalid("links", reason));
+        }
     }
     Ok(())
 }
 
+/// Returns the workspace's first tags in alphabetical order, to offer as suggestions.
 pub async fn tag_names(duan: &Duan, actor: Actor) -> Result<Vec<String>> {
-    Ok(
-        store::links::list::tag_names(&mut duan.store.read().await?, actor.workspace, TAGS_OFFERED)
-            .await?,
-    )
+    let mut db = duan.store.read().await?;
+    Ok(store::links::list::tag_names(&mut db, actor.workspace, MAX_SUGGESTED_TAGS).await?)
 }
 
-/// The link that a visitor would reach by `route`, whoever owns it.
+/// Finds the link whose slug a visitor would reach by the path `route`, whoever owns it. Returns
+/// the link's workspace and id.
 pub async fn locate(
     duan: &Duan,
     domain: DomainId,
@@ -190,10 +190,11 @@ pub async fn locate(
     let Some(requested) = RequestedSlug::new(domain, route) else {
         return Ok(None);
     };
-    let entries =
-        store::links::slugs::with_key(&mut duan.store.read().await?, domain, requested.key())
-            .await?;
-    Ok(requested
-        .choose(&entries)
-        .and_then(|entry| Some((entry.workspace, entry.target.as_ref()?.link))))
+    let mut db = duan.store.read().await?;
+    let entries = store::links::slugs::with_key(&mut db, domain, requested.key()).await?;
+    let Some(entry) = requested.choose(&entries) else {
+        return Ok(None);
+    };
+    let target = entry.target.as_ref();
+    Ok(target.map(|target| (entry.workspace, target.link)))
 }

@@ -1,4 +1,7 @@
-//! Refusing a destination that would come back to its own link.
+//! Following URLs through this site's own short links: to refuse redirect loops, and to find the
+//! link behind a short URL.
+//!
+//! A *route* is the path of a short URL, relative to the base URL of its domain.
 
 use std::collections::BTreeSet;
 
@@ -9,97 +12,136 @@ use crate::model::site::{DomainId, Site};
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, message};
 
-/// Browsers give up at about twice this many redirects.
+/// A longer chain of short links counts as a loop. Browsers give up at about twice this many.
 const MAX_HOPS: usize = 10;
 
-/// Follows each of the link's destinations through our own short links, by all of their ways.
-/// None may reach one of its slugs. Expired links count, since they may return.
-pub(super) async fn check(db: &mut Connection, site: &Site, link: &Link) -> Result<()> {
+/// The link that a route reaches.
+struct Resolved<'a> {
+    target: Target,
+    /// The rest of the route after the slug, which the link appends to its destination.
+    forwarded_path: &'a str,
+}
+
+/// Refuses a link if one of its destinations leads back to it through this site's short links.
+pub(super) async fn check_no_loop(db: &mut Connection, site: &Site, link: &Link) -> Result<()> {
     for (field, destination) in link.content.destinations() {
-        let is_a_loop = || Error::invalid(&field, message!("url-loop"));
-        let mut routes = BTreeSet::from_iter(site.locate(destination));
-        for _ in 0..MAX_HOPS {
-            for (domain, route) in std::mem::take(&mut routes) {
-                if domain == link.domain && leads_to(link, &route) {
-                    return Err(is_a_loop());
-                }
-                let Some((target, rest)) = follow(db, domain, &route).await? else {
-                    continue;
-                };
-                let others = target
-                    .options
-                    .iter()
-                    .flat_map(|options| options.destinations())
-                    .map(|(_, url)| url);
-                let onward = target.location.to_str().into_iter().chain(others);
-                routes.extend(
-                    onward.filter_map(|url| site.locate(&forwarding::with_path(url, rest))),
-                );
-            }
-        }
-        if !routes.is_empty() {
-            return Err(is_a_loop());
+        if leads_back(db, site, link, destination).await? {
+            return Err(Error::invalid(&field, message!("url-loop")));
         }
     }
     Ok(())
 }
 
-fn leads_to(link: &Link, route: &str) -> bool {
-    let folders = forwarding::splits(route)
-        .filter(|_| link.content.options.forward_path)
-        .map(|(folder, _)| folder);
-    let whole = folders
-        .chain([route])
-        .filter_map(|route| RequestedSlug::new(link.domain, route));
-    let trimmed = trimmed_slugs(link.domain, route)
-        .into_iter()
-        .map(|trimmed| trimmed.slug);
-    let mut requested = whole.chain(trimmed);
-    requested.any(|requested| link.slugs().any(|own| slug::key(own) == requested.key()))
-}
-
-/// The link behind a short link as someone pasted it, perhaps with a forwarded path or a plus.
-pub(crate) async fn reached_by(duan: &Duan, typed: &str) -> Result<Option<LinkId>> {
+/// Finds the link behind a short URL or slug as someone pasted it, perhaps with a forwarded path
+/// or a trailing `+`.
+pub(crate) async fn reached_by(duan: &Duan, pasted: &str) -> Result<Option<LinkId>> {
     let site = duan.site();
-    let on_our_host = site
-        .locate_typed(typed)
-        .or_else(|| site.locate_differing_in_www(typed));
-    // An address on another host must not be read as a slug with text stuck to it.
-    if on_our_host.is_none() && typed.contains("://") {
+    let on_this_site = site
+        .locate_typed(pasted)
+        .or_else(|| site.locate_differing_in_www(pasted));
+    // A URL on another host must not be read as a slug with text stuck to its end.
+    if on_this_site.is_none() && pasted.contains("://") {
         return Ok(None);
     }
-    let (domain, route) = on_our_host.unwrap_or_else(|| site.read_short_link(typed));
-    Ok(follow(
-        &mut duan.store.read().await?,
-        domain,
-        route.trim_end_matches('+'),
-    )
-    .await?
-    .map(|(target, _)| target.link))
+    let (domain, route) = on_this_site.unwrap_or_else(|| site.read_short_link(pasted));
+    let mut db = duan.store.read().await?;
+    let resolved = resolve_route(&mut db, domain, route.trim_end_matches('+')).await?;
+    Ok(resolved.map(|resolved| resolved.target.link))
 }
 
-/// The link that a route reaches, and the rest of the path that it forwards.
-async fn follow<'a>(
+/// Whether `destination` reaches `link`, or is still on this site after [`MAX_HOPS`] redirects.
+///
+/// The search is breadth-first, over every destination of each link on the way. Expired links are
+/// followed too, since they may be reactivated.
+async fn leads_back(
+    db: &mut Connection,
+    site: &Site,
+    link: &Link,
+    destination: &str,
+) -> Result<bool> {
+    let mut routes: BTreeSet<_> = site.locate(destination).into_iter().collect();
+    for _ in 0..MAX_HOPS {
+        let mut next_routes = BTreeSet::new();
+        for (domain, route) in routes {
+            if domain == link.domain && matches_route(link, &route) {
+                return Ok(true);
+            }
+            if let Some(resolved) = resolve_route(db, domain, &route).await? {
+                let urls = resolved.redirect_urls();
+                next_routes.extend(urls.iter().filter_map(|url| site.locate(url)));
+            }
+        }
+        routes = next_routes;
+    }
+    Ok(!routes.is_empty())
+}
+
+impl Resolved<'_> {
+    /// Every URL that the link may redirect this route to, including those in its options.
+    fn redirect_urls(&self) -> Vec<String> {
+        let mut destinations = Vec::new();
+        if let Ok(location) = self.target.location.to_str() {
+            destinations.push(location);
+        }
+        if let Some(options) = &self.target.options {
+            destinations.extend(options.destinations().map(|(_field, url)| url));
+        }
+        destinations
+            .into_iter()
+            .map(|url| forwarding::with_path(url, self.forwarded_path))
+            .collect()
+    }
+}
+
+/// Whether a route could reach the link, which need not be stored yet. It can do so as a whole, by
+/// a prefix if the link forwards its path, or once text that is stuck to its end is trimmed.
+fn matches_route(link: &Link, route: &str) -> bool {
+    let mut candidates = Vec::new();
+    if link.content.options.forward_path {
+        for (prefix, _forwarded_path) in forwarding::splits(route) {
+            candidates.extend(RequestedSlug::new(link.domain, prefix));
+        }
+    }
+    candidates.extend(RequestedSlug::new(link.domain, route));
+    for trimmed in trimmed_slugs(link.domain, route) {
+        candidates.push(trimmed.slug);
+    }
+    candidates
+        .iter()
+        .any(|candidate| link.slugs().any(|own| slug::key(own) == candidate.key()))
+}
+
+/// Finds the stored link that a route reaches, in the order in which a redirect looks for it.
+async fn resolve_route<'a>(
     db: &mut Connection,
     domain: DomainId,
     route: &'a str,
-) -> Result<Option<(Target, &'a str)>> {
-    for (slug, rest) in [(route, "")].into_iter().chain(forwarding::splits(route)) {
+) -> Result<Option<Resolved<'a>>> {
+    // The whole route may be a slug, or a prefix may be that of a link which forwards its path.
+    let whole_route = [(route, "")];
+    for (slug, forwarded_path) in whole_route.into_iter().chain(forwarding::splits(route)) {
         let Some(requested) = RequestedSlug::new(domain, slug) else {
             continue;
         };
         let entries = store::links::slugs::with_key(db, domain, requested.key()).await?;
-        let target = requested
-            .choose(&entries)
-            .and_then(|entry| entry.target.clone());
-        if let Some(target) = target.filter(|target| rest.is_empty() || target.forwards_path()) {
-            return Ok(Some((target, rest)));
+        if let Some(entry) = requested.choose(&entries)
+            && let Some(target) = &entry.target
+            && (forwarded_path.is_empty() || target.forwards_path())
+        {
+            return Ok(Some(Resolved {
+                target: target.clone(),
+                forwarded_path,
+            }));
         }
     }
+    // Otherwise the route may be a slug with other text stuck to its end.
     for trimmed in trimmed_slugs(domain, route) {
         let entries = store::links::slugs::with_key(db, domain, trimmed.slug.key()).await?;
         if let Some(entry) = trimmed.slug.choose(&entries) {
-            return Ok(entry.target.clone().map(|target| (target, "")));
+            return Ok(entry.target.clone().map(|target| Resolved {
+                target,
+                forwarded_path: "",
+            }));
         }
     }
     Ok(None)

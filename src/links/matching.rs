@@ -1,99 +1,138 @@
 //! Editing, expiring or deleting all the links that match a filter.
 
-use super::LinkEdit;
-use super::change::edit_each;
+use super::edit::edit_many;
 use super::list::list_for_change;
+use super::patch::CheckedPatch;
+use super::{LinkEdit, LinkPatch};
 use crate::model::accounts::Actor;
-use crate::model::links::{Filter, LinkId, ListRequest};
+use crate::model::links::{Filter, Link, LinkId, ListRequest};
 use crate::{Duan, Error, Result, message};
 
-/// Few enough that other writers do not wait long.
-const BATCH: usize = 200;
-const MAX_FAILURES_KEPT: usize = 1000;
+/// How many links one transaction changes. It is small, so that other writers do not wait long.
+const BATCH_SIZE: usize = 200;
+const MAX_REPORTED_FAILURES: usize = 1000;
 
+/// The action to apply to every matching link.
 pub enum Deed {
     Edit(Box<LinkEdit>),
     Expire,
     Delete,
 }
 
+/// The result of applying an action to the matching links.
 #[derive(Default)]
 pub struct Tally {
+    /// How many links matched the filter, including those that failed.
     pub matched: usize,
+    /// For how many links the action was refused.
     pub failed_count: usize,
-    /// The first of them.
+    /// The first [`MAX_REPORTED_FAILURES`] of those links, each with the reason.
     pub failed: Vec<(LinkId, Error)>,
 }
 
-/// A batch at a time, newest first. If it is cut short, it can be run again.
+impl Tally {
+    fn record_failure(&mut self, link: LinkId, refusal: Error) {
+        self.failed_count += 1;
+        if self.failed.len() < MAX_REPORTED_FAILURES {
+            self.failed.push((link, refusal));
+        }
+    }
+}
+
+/// Applies an action to every link that matches the filter, a batch at a time and newest first.
+/// If it is interrupted, it can be run again.
 pub async fn apply_to_matching(
     duan: &Duan,
     actor: Actor,
     filter: Filter,
-    deed: Deed,
+    action: Deed,
 ) -> Result<Tally> {
     actor.check_editor()?;
-    let empty = filter
-        .named()
-        .into_iter()
-        .find(|(_, value)| value.is_some_and(|text| text.trim().is_empty()))
-        .map(|(name, _)| name);
-    let (means_all, mut request) = (
-        filter.all == "true",
-        ListRequest {
-            limit: BATCH,
-            ..filter.parse()?
-        },
-    );
-    if !request.has_filter() && !means_all {
-        return Err(Error::invalid("all", message!("filter-missing")));
-    }
-    if let Some(name) = empty {
-        return Err(Error::invalid(name, message!("filter-empty")));
-    }
-    let patch = match &deed {
-        Deed::Edit(edit) if edit.slug.is_some() || edit.aliases.is_some() => {
-            return Err(Error::invalid(
-                if edit.slug.is_some() {
-                    "slug"
-                } else {
-                    "aliases"
-                },
-                message!("one-link-only"),
-            ));
-        }
-        Deed::Edit(edit) => edit.patch.clone(),
-        _ => Default::default(),
-    };
-    let patch = patch.check(duan).await?;
+    let mut request = parse_filter(filter)?;
+    let patch = check_patch(duan, &action).await?;
     let mut tally = Tally::default();
     loop {
         let page = list_for_change(duan, actor, &request).await?;
-        let (mut ids, mut failed) = (Vec::new(), Vec::new());
-        for link in &page.links {
-            match link.check_enabled() {
-                Err(refusal) if !matches!(deed, Deed::Delete) => failed.push((link.id, refusal)),
-                _ => ids.push(link.id),
-            }
-        }
-        match &deed {
-            _ if ids.is_empty() => {}
-            Deed::Edit(edit) => failed.extend(edit_each(duan, actor, &ids, edit, &patch).await?),
-            Deed::Expire => drop(super::expire(duan, actor, &ids).await?),
-            Deed::Delete => drop(super::delete(duan, actor, &ids).await?),
-        }
-        (tally.matched, tally.failed_count) = (
-            tally.matched + page.links.len(),
-            tally.failed_count + failed.len(),
-        );
-        tally.failed.extend(
-            failed
-                .into_iter()
-                .take(MAX_FAILURES_KEPT - tally.failed.len()),
-        );
-        let Some(next) = page.next else {
+        apply_to_batch(duan, actor, &page.links, &action, &patch, &mut tally).await?;
+        let Some(next_cursor) = page.next else {
             return Ok(tally);
         };
-        request.cursor = Some(next);
+        request.cursor = Some(next_cursor);
     }
+}
+
+/// Turns the filter into the request for the first batch.
+///
+/// So that no mistake changes more links than was meant, it refuses a blank parameter, and a
+/// filter without any condition unless that says `all=true`.
+fn parse_filter(filter: Filter) -> Result<ListRequest> {
+    let blank_parameter = filter
+        .named()
+        .into_iter()
+        .find(|(_name, value)| value.is_some_and(|text| text.trim().is_empty()))
+        .map(|(name, _value)| name);
+    let wants_all = filter.all == "true";
+    let request = ListRequest {
+        limit: BATCH_SIZE,
+        ..filter.parse()?
+    };
+    if !request.has_filter() && !wants_all {
+        return Err(Error::invalid("all", message!("filter-missing")));
+    }
+    if let Some(name) = blank_parameter {
+        return Err(Error::invalid(name, message!("filter-empty")));
+    }
+    Ok(request)
+}
+
+/// Validates an edit's patch once for all links. The other actions get an empty patch.
+async fn check_patch(duan: &Duan, action: &Deed) -> Result<CheckedPatch> {
+    let Deed::Edit(edit) = action else {
+        return LinkPatch::default().check(duan).await;
+    };
+    if edit.slug.is_some() {
+        return Err(Error::invalid("slug", message!("one-link-only")));
+    }
+    if edit.aliases.is_some() {
+        return Err(Error::invalid("aliases", message!("one-link-only")));
+    }
+    edit.patch.clone().check(duan).await
+}
+
+/// Applies the action to one batch of links in one transaction, and adds the results to `tally`.
+async fn apply_to_batch(
+    duan: &Duan,
+    actor: Actor,
+    links: &[Link],
+    action: &Deed,
+    patch: &CheckedPatch,
+    tally: &mut Tally,
+) -> Result<()> {
+    tally.matched += links.len();
+    // A link that an admin has disabled can be deleted, but not changed.
+    let is_deletion = matches!(action, Deed::Delete);
+    let mut ids = Vec::new();
+    for link in links {
+        match link.check_enabled() {
+            Err(refusal) if !is_deletion => tally.record_failure(link.id, refusal),
+            _ => ids.push(link.id),
+        }
+    }
+    if ids.is_empty() {
+        return Ok(());
+    }
+    match action {
+        Deed::Edit(edit) => {
+            for (id, refusal) in edit_many(duan, actor, &ids, edit, patch).await? {
+                tally.record_failure(id, refusal);
+            }
+        }
+        Deed::Expire => {
+            super::expire(duan, actor, &ids).await?;
+        }
+        Deed::Delete => {
+            super::delete(duan, actor, &ids).await?;
+        }
+    }
+    Ok(())
 }

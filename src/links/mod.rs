@@ -1,10 +1,13 @@
-//! The operations on links.
+//! The operations on links, which pages, the API and commands all call.
 //!
-//! Every operation takes the acting user, and treats another workspace's link as absent.
+//! An operation that takes an [`Actor`](crate::model::accounts::Actor), which is a user in one of
+//! their workspaces, treats the links of other workspaces as if they did not exist.
 
-mod change;
+mod bulk;
 mod claim;
 mod create;
+mod draft;
+mod edit;
 mod fetching;
 pub mod health;
 pub mod history;
@@ -20,10 +23,13 @@ mod purge;
 pub mod qr;
 mod quota;
 mod reuse;
+mod save;
 pub mod search_index;
 
-pub use change::{LinkEdit, Selection, bring_back, delete, edit, expire, foresee, retag};
-pub use create::{NewLink, create, create_many};
+pub use bulk::{Selection, bring_back, delete, expire, retag};
+pub use create::{create, create_many};
+pub use draft::NewLink;
+pub use edit::{LinkEdit, edit, foresee};
 pub(crate) use fetching::FetchQueue;
 pub use fetching::fetch_pages;
 pub(crate) use import::{DryRun, ImportOutcome, ImportedLink, import_batch};
@@ -38,24 +44,26 @@ pub use moving::{check_move, move_to};
 pub use patch::LinkPatch;
 pub use purge::{Purge, purge_regularly};
 
+use self::create::QueuedCreation;
 use crate::Result;
 use crate::codes::CodeSettings;
-use crate::model::accounts::Actor;
 use crate::model::links::Created;
 use crate::model::links::creation::MAX_BATCH;
 use crate::runtime::batcher::Batcher;
 use crate::store::Store;
 
-/// What a process needs to create links.
+/// The in-memory state that a process needs to create links.
 pub(crate) struct LinkState {
+    /// Generates short codes.
     pub issuer: CodeIssuer,
     /// Joins creations that arrive together into one transaction.
-    creations: Batcher<(Actor, NewLink), Result<Created>>,
-    /// The links whose destination is to be fetched for its title and card.
+    creations: Batcher<QueuedCreation, Result<Created>>,
+    /// The links whose destination is to be fetched for its title and preview card.
     fetches: FetchQueue,
 }
 
 impl LinkState {
+    /// Reads the stored code settings, and starts with empty queues.
     pub async fn load(store: &Store, settings: &CodeSettings) -> Result<Self> {
         Ok(Self {
             issuer: CodeIssuer::load(store, settings).await?,

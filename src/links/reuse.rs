@@ -1,4 +1,6 @@
-//! Finding a workspace's plain links by the hashes of their URLs.
+//! Finding a workspace's reusable links by the hashes of their URLs.
+//!
+//! A link is reusable if it was created with nothing but a URL and has not been changed since.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -9,57 +11,79 @@ use crate::model::secret;
 use crate::model::site::DomainId;
 use crate::{Duan, Result, store};
 
-const LIFETIME: Duration = Duration::from_secs(60 * 60);
+/// How long Redis remembers the id of a URL's link.
+const HINT_LIFETIME: Duration = Duration::from_secs(60 * 60);
 
-/// Redis knows the links of URLs that keep coming. Its word is only a hint, which the database confirms.
-pub(super) async fn find(
+/// Identifies a reusable link within a workspace.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct UrlKey {
+    pub domain: DomainId,
+    pub url_hash: Vec<u8>,
+}
+
+impl UrlKey {
+    fn from_link(link: &Link) -> Self {
+        Self {
+            domain: link.domain,
+            url_hash: secret::sha256(link.content.destination.as_str()),
+        }
+    }
+
+    fn redis_key(&self, workspace: WorkspaceId) -> String {
+        let domain = self.domain;
+        format!("url:{workspace}:{domain}:{}", secret::hex(&self.url_hash))
+    }
+}
+
+/// Finds the reusable links to the wanted URLs. The result may include links on other domains.
+///
+/// Redis holds the link ids of URLs that are shortened repeatedly. Those ids are only hints, which
+/// the database must confirm.
+pub(super) async fn find_reusable(
     duan: &Duan,
     workspace: WorkspaceId,
-    wanted: &[(DomainId, &[u8])],
+    wanted: &[UrlKey],
 ) -> Result<Vec<Link>> {
-    let name =
-        |domain: DomainId, hash: &[u8]| format!("url:{workspace}:{domain}:{}", secret::hex(hash));
-    let subject = |link: &Link| {
-        (
-            link.domain,
-            secret::sha256(link.content.destination.as_str()),
-        )
-    };
-    let hints = duan
-        .redis
-        .get_all(wanted.iter().map(|(domain, hash)| name(*domain, hash)))
-        .await;
-    let ids = Vec::from_iter(
-        hints
-            .iter()
-            .flatten()
-            .filter_map(|id| str::from_utf8(id).ok()?.parse().ok()),
-    );
-    let (mut db, mut hashes) = (
-        duan.store.read().await?,
-        Vec::from_iter(wanted.iter().map(|(_, hash)| *hash)),
-    );
+    let hinted_ids = load_hints(duan, workspace, wanted).await;
+    let mut db = duan.store.read().await?;
+
     let mut links = Vec::new();
-    if !ids.is_empty() {
-        links = store::links::reusable_among(&mut db, workspace, &hashes, &ids).await?;
-        let confirmed = HashSet::<_>::from_iter(links.iter().map(subject));
-        hashes = wanted
-            .iter()
-            .filter(|(domain, hash)| !confirmed.contains(&(*domain, hash.to_vec())))
-            .map(|(_, hash)| *hash)
-            .collect();
+    if !hinted_ids.is_empty() {
+        let hashes: Vec<&[u8]> = wanted.iter().map(|key| key.url_hash.as_slice()).collect();
+        links = store::links::reusable_among(&mut db, workspace, &hashes, &hinted_ids).await?;
     }
-    if !hashes.is_empty() {
-        let found = store::links::reusable(&mut db, workspace, &hashes).await?;
+
+    let confirmed: HashSet<UrlKey> = links.iter().map(UrlKey::from_link).collect();
+    let missing_hashes: Vec<&[u8]> = wanted
+        .iter()
+        .filter(|key| !confirmed.contains(key))
+        .map(|key| key.url_hash.as_slice())
+        .collect();
+    if !missing_hashes.is_empty() {
+        let found = store::links::reusable(&mut db, workspace, &missing_hashes).await?;
         drop(db);
-        let hints = Vec::from_iter(found.iter().map(|link| {
-            (
-                name(link.domain, &subject(link).1),
-                link.id.to_string().into_bytes(),
-            )
-        }));
-        duan.redis.set_all(hints, LIFETIME).await;
+        save_hints(duan, workspace, &found).await;
         links.extend(found);
     }
     Ok(links)
+}
+
+/// Returns the link ids that Redis has for the wanted URLs.
+async fn load_hints(duan: &Duan, workspace: WorkspaceId, wanted: &[UrlKey]) -> Vec<i64> {
+    let redis_keys = wanted.iter().map(|key| key.redis_key(workspace));
+    let values = duan.redis.get_all(redis_keys).await;
+    values
+        .iter()
+        .flatten()
+        .filter_map(|id| str::from_utf8(id).ok()?.parse().ok())
+        .collect()
+}
+
+async fn save_hints(duan: &Duan, workspace: WorkspaceId, links: &[Link]) {
+    let mut hints = Vec::with_capacity(links.len());
+    for link in links {
+        let redis_key = UrlKey::from_link(link).redis_key(workspace);
+        hints.push((redis_key, link.id.to_string().into_bytes()));
+    }
+    duan.redis.set_all(hints, HINT_LIFETIME).await;
 }

@@ -1,4 +1,5 @@
-//! Fetching a destination's title and card in the background, for those who ask.
+//! Fetching the title and preview card of a link's destination in the background, when the user
+//! has asked for that.
 
 mod page;
 
@@ -7,35 +8,47 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use tokio::sync::{Mutex, mpsc};
 
+use self::page::PageMetadata;
 use crate::model::accounts::WorkspaceId;
 use crate::model::links::{Destination, Link, LinkId};
 use crate::{Duan, Error, Result, store};
 
-const MAX_WAITING: usize = 10_000;
-const AT_ONCE: usize = 8;
+const MAX_QUEUED_JOBS: usize = 10_000;
+const MAX_CONCURRENT_FETCHES: usize = 8;
 const MAX_PAGE_BYTES: usize = 1 << 20;
 
-type Job = (WorkspaceId, LinkId);
+/// A link whose destination is to be fetched.
+#[derive(Clone, Copy)]
+struct FetchJob {
+    workspace: WorkspaceId,
+    link: LinkId,
+}
 
-/// In memory: a title that a restart costs can be asked for again.
+/// The links that wait to be fetched. The queue is only in memory: if a restart loses a job, the
+/// user can ask for the title again.
 pub struct FetchQueue {
-    sender: mpsc::Sender<Job>,
-    receiver: Mutex<mpsc::Receiver<Job>>,
+    sender: mpsc::Sender<FetchJob>,
+    receiver: Mutex<mpsc::Receiver<FetchJob>>,
 }
 
 impl Default for FetchQueue {
     fn default() -> Self {
-        let (sender, receiver) = mpsc::channel(MAX_WAITING);
+        let (sender, receiver) = mpsc::channel(MAX_QUEUED_JOBS);
         Self {
             sender,
-            receiver: receiver.into(),
+            receiver: Mutex::new(receiver),
         }
     }
 }
 
 impl FetchQueue {
+    /// Queues a link, or leaves it out with a warning if the queue is full.
     pub(super) fn push(&self, link: &Link) {
-        if self.sender.try_send((link.workspace, link.id)).is_err() {
+        let job = FetchJob {
+            workspace: link.workspace,
+            link: link.id,
+        };
+        if self.sender.try_send(job).is_err() {
             tracing::warn!(
                 link = link.id.0,
                 "too many titles are waiting to be fetched; this one is left out"
@@ -44,43 +57,58 @@ impl FetchQueue {
     }
 }
 
-/// Never returns.
+/// Works off the queue for as long as the server runs. A fetch that fails is not retried.
 pub async fn fetch_pages(duan: Arc<Duan>) {
-    let (duan, mut receiver) = (&*duan, duan.links.fetches.receiver.lock().await);
-    let work = |(workspace, link): Job| async move {
-        if let Err(error) = fetch(duan, workspace, link).await {
-            tracing::debug!(%error, link = link.0, "could not fetch a title");
+    let duan = &*duan;
+    let mut receiver = duan.links.fetches.receiver.lock().await;
+    let jobs = stream::poll_fn(|context| receiver.poll_recv(context));
+    jobs.for_each_concurrent(MAX_CONCURRENT_FETCHES, |job| async move {
+        if let Err(error) = run_job(duan, job).await {
+            tracing::debug!(%error, link = job.link.0, "could not fetch a title");
         }
-    };
-    stream::poll_fn(|context| receiver.poll_recv(context))
-        .for_each_concurrent(AT_ONCE, work)
-        .await;
+    })
+    .await;
 }
 
-async fn fetch(duan: &Duan, workspace: WorkspaceId, id: LinkId) -> Result<()> {
-    let link = store::links::find(&mut duan.store.read().await?, workspace, &[id])
-        .await?
-        .pop();
-    let destination: Destination = link.ok_or_else(Error::not_found)?.content.destination;
+async fn run_job(duan: &Duan, job: FetchJob) -> Result<()> {
+    let destination = load_destination(duan, job).await?;
+    let metadata = fetch_metadata(duan, &destination).await?;
+    save_metadata(duan, job, &destination, metadata).await
+}
+
+async fn load_destination(duan: &Duan, job: FetchJob) -> Result<Destination> {
+    let mut db = duan.store.read().await?;
+    let mut links = store::links::find(&mut db, job.workspace, &[job.link]).await?;
+    let link = links.pop().ok_or_else(Error::not_found)?;
+    Ok(link.content.destination)
+}
+
+async fn fetch_metadata(duan: &Duan, destination: &Destination) -> Result<PageMetadata> {
     let page = duan
         .outbound
         .get(destination.as_str(), "html", MAX_PAGE_BYTES)
         .await
         .map_err(Error::internal)?;
-    let (title, card) = tokio::task::spawn_blocking(move || page::title_and_card(&page))
+    tokio::task::spawn_blocking(move || page::read_metadata(&page))
         .await
-        .map_err(Error::internal)?;
+        .map_err(|error| Error::with_context("cannot parse the fetched page", error))
+}
 
+/// Stores what was fetched from `destination`, unless the link has got another one meanwhile.
+async fn save_metadata(
+    duan: &Duan,
+    job: FetchJob,
+    destination: &Destination,
+    metadata: PageMetadata,
+) -> Result<()> {
     let mut db = duan.store.write().await?;
-    let link = store::links::find_for_change(&mut db, workspace, &[id])
-        .await?
-        .pop();
-    // What the owner has typed meanwhile stands.
-    if let Some(mut link) = link.filter(|link| link.content.destination == destination) {
-        (link.content.title, link.fetched_card) = (
-            link.content.title.or(title),
-            card.checked(&duan.config.public_url)?,
-        );
+    let mut locked = store::links::find_for_change(&mut db, job.workspace, &[job.link]).await?;
+    if let Some(mut link) = locked.pop()
+        && link.content.destination == *destination
+    {
+        // A title that the link already has, perhaps typed meanwhile, is kept.
+        link.content.title = link.content.title.or(metadata.title);
+        link.fetched_card = metadata.card.checked(&duan.config.public_url)?;
         store::links::update_fetched(&mut db, &link).await?;
     }
     Ok(db.commit().await?)

@@ -1,10 +1,11 @@
-//! Reading a title and a card from the head of a web page, in whatever encoding it has.
+//! Reading a title and a preview card from the HTML of a web page, in whatever encoding it has.
 
 use std::collections::HashMap;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
-use html5gum::{DefaultEmitter, Token, Tokenizer};
+use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 use mime::Mime;
+use url::Url;
 
 use crate::clients::outbound::Fetched;
 use crate::model::links::Destination;
@@ -12,43 +13,50 @@ use crate::model::links::link::MAX_TITLE_CHARACTERS;
 use crate::model::links::options::Card;
 use crate::model::text::encoding::labelled_or_guessed;
 
-pub(super) fn title_and_card(page: &Fetched) -> (Option<String>, Card) {
-    // Reading from memory cannot fail.
-    let encoding = labelled_or_guessed(encoding_label(page), page.body.as_slice()).unwrap_or(UTF_8);
-    let (html, _, _) = encoding.decode(&page.body);
-    let head = read_head(&html);
-    let first =
-        |names: &[&str], limit: usize| names.iter().find_map(|name| line(head.get(*name)?, limit));
-    let image = ["og:image", "twitter:image"].into_iter().find_map(|name| {
-        page.url
-            .join(head.get(name).filter(|path| !path.is_empty())?)
-            .ok()
-    });
-    let card = Card {
-        title: first(
-            &["og:title", "twitter:title", "title"],
-            MAX_TITLE_CHARACTERS,
-        ),
-        description: first(
-            &["og:description", "twitter:description", "description"],
-            Card::MAX_DESCRIPTION_CHARACTERS,
-        ),
-        image: image
-            .map(String::from)
-            .filter(|address| address.starts_with("http") && Destination::parse(address).is_ok()),
-    };
-    (first(&["title", "og:title"], MAX_TITLE_CHARACTERS), card)
+// Each list names the entries of a page's head that can supply a value, in order of preference.
+const LINK_TITLE_NAMES: &[&str] = &["title", "og:title"];
+const CARD_TITLE_NAMES: &[&str] = &["og:title", "twitter:title", "title"];
+const DESCRIPTION_NAMES: &[&str] = &["og:description", "twitter:description", "description"];
+const IMAGE_NAMES: &[&str] = &["og:image", "twitter:image"];
+
+/// What a page says about itself.
+pub(super) struct PageMetadata {
+    pub title: Option<String>,
+    pub card: Card,
 }
 
-/// The encoding that the page's Content-Type header names, or else its `meta` element.
-fn encoding_label(page: &Fetched) -> Option<&'static Encoding> {
+/// The values of a page's `title` and `meta` elements, by lowercase name.
+///
+/// The `title` element has the name `title`, and `<meta charset>` has the name `charset`.
+#[derive(Default)]
+struct Head(HashMap<String, String>);
+
+/// Decodes and parses a fetched page.
+pub(super) fn read_metadata(page: &Fetched) -> PageMetadata {
+    // The fallback is never used, since reading from memory cannot fail.
+    let encoding =
+        labelled_or_guessed(declared_encoding(page), page.body.as_slice()).unwrap_or(UTF_8);
+    let (html, _encoding, _had_errors) = encoding.decode(&page.body);
+    let head = Head::parse(&html);
+    PageMetadata {
+        title: head.first_text(LINK_TITLE_NAMES, MAX_TITLE_CHARACTERS),
+        card: Card {
+            title: head.first_text(CARD_TITLE_NAMES, MAX_TITLE_CHARACTERS),
+            description: head.first_text(DESCRIPTION_NAMES, Card::MAX_DESCRIPTION_CHARACTERS),
+            image: head.image_url(&page.url),
+        },
+    }
+}
+
+/// Returns the encoding that the page's Content-Type header names, or else its `meta` element.
+fn declared_encoding(page: &Fetched) -> Option<&'static Encoding> {
     charset_parameter(&page.content_type).or_else(|| meta_charset(&page.body))
 }
 
 fn meta_charset(html: &[u8]) -> Option<&'static Encoding> {
     // Markup is ASCII, so any encoding that extends ASCII will do for finding it.
-    let (html, _, _) = WINDOWS_1252.decode(html);
-    let head = read_head(&html);
+    let (html, _encoding, _had_errors) = WINDOWS_1252.decode(html);
+    let head = Head::parse(&html);
     let encoding = match head.get("charset") {
         Some(label) => Encoding::for_label(label.as_bytes())?,
         None => charset_parameter(head.get("content-type")?)?,
@@ -57,49 +65,96 @@ fn meta_charset(html: &[u8]) -> Option<&'static Encoding> {
     Some(encoding.output_encoding())
 }
 
+/// Returns the encoding in a value such as `text/html; charset=utf-8`.
 fn charset_parameter(content_type: &str) -> Option<&'static Encoding> {
     let media_type: Mime = content_type.parse().ok()?;
-    Encoding::for_label(media_type.get_param(mime::CHARSET)?.as_str().as_bytes())
+    let charset = media_type.get_param(mime::CHARSET)?;
+    Encoding::for_label(charset.as_str().as_bytes())
 }
 
-/// The first `title`, and the first content of each `meta` element by its name.
-fn read_head(html: &str) -> HashMap<String, String> {
-    let (mut emitter, mut head, mut is_in_title) =
-        (DefaultEmitter::default(), HashMap::new(), false);
-    emitter.naively_switch_states(true);
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
-        let entry = match &token {
-            // A drawing has titles of its own.
-            Token::StartTag(tag) if *tag.name == b"svg" => break,
-            Token::StartTag(tag) if *tag.name == b"meta" => {
-                let get = |name: &str| tag.attributes.get(name.as_bytes()).map(|value| text(value));
-                let named = ["property", "name", "http-equiv"]
-                    .into_iter()
-                    .find_map(get)
-                    .zip(get("content"));
-                named.or_else(|| Some(("charset".to_owned(), get("charset")?)))
+impl Head {
+    /// Collects the first value for each name.
+    fn parse(html: &str) -> Self {
+        let mut emitter = DefaultEmitter::default();
+        // This makes the tokenizer read the content of `script` and `title` as text, not as markup.
+        emitter.naively_switch_states(true);
+
+        let mut head = Self::default();
+        let mut is_in_title = false;
+        for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
+            match &token {
+                // An inline SVG has `title` elements of its own, which are not the page's.
+                Token::StartTag(tag) if *tag.name == b"svg" => break,
+                Token::StartTag(tag) if *tag.name == b"meta" => head.add_meta_element(tag),
+                Token::String(title) if is_in_title => head.add("title", to_text(title)),
+                Token::Error(_) => continue,
+                _ => {}
             }
-            Token::String(title) if is_in_title => Some(("title".to_owned(), text(title))),
-            Token::Error(_) => continue,
-            _ => None,
+            is_in_title = matches!(&token, Token::StartTag(tag) if *tag.name == b"title");
+        }
+        head
+    }
+
+    fn add_meta_element(&mut self, tag: &StartTag<()>) {
+        let attribute = |name: &str| {
+            tag.attributes
+                .get(name.as_bytes())
+                .map(|value| to_text(value))
         };
-        is_in_title = matches!(&token, Token::StartTag(tag) if *tag.name == b"title");
-        if let Some((name, value)) = entry {
-            head.entry(name.to_ascii_lowercase()).or_insert(value);
+        let name = ["property", "name", "http-equiv"]
+            .into_iter()
+            .find_map(attribute);
+        if let Some(name) = name
+            && let Some(content) = attribute("content")
+        {
+            self.add(&name, content);
+        } else if let Some(charset) = attribute("charset") {
+            self.add("charset", charset);
         }
     }
-    head
+
+    /// Adds a value, unless there is one with this name already.
+    fn add(&mut self, name: &str, value: String) {
+        self.0.entry(name.to_ascii_lowercase()).or_insert(value);
+    }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// Returns the first of the named values that is usable as a line of text.
+    fn first_text(&self, names: &[&str], max_characters: usize) -> Option<String> {
+        let mut values = names.iter().filter_map(|name| self.get(name));
+        values.find_map(|value| clean_line(value, max_characters))
+    }
+
+    /// Returns the absolute URL of the page's preview image, if that is a valid web URL.
+    fn image_url(&self, page_url: &Url) -> Option<String> {
+        let url: String = IMAGE_NAMES
+            .iter()
+            .filter_map(|name| self.get(name))
+            .filter(|reference| !reference.is_empty())
+            .find_map(|reference| page_url.join(reference).ok())?
+            .into();
+        let is_valid = url.starts_with("http") && Destination::parse(&url).is_ok();
+        is_valid.then_some(url)
+    }
 }
 
-/// `None` for text that did not decode: no title is better than a garbled one.
-fn line(text: &str, limit: usize) -> Option<String> {
-    let line: String = Vec::from_iter(text.split_whitespace())
-        .join(" ")
+fn to_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// Collapses whitespace and truncates the text. Returns `None` if it is empty or did not decode
+/// properly, since no title is better than a garbled one.
+fn clean_line(text: &str, max_characters: usize) -> Option<String> {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let line: String = words.join(" ").chars().take(max_characters).collect();
+    let is_garbled = line
         .chars()
-        .take(limit)
-        .collect();
-    (!line.is_empty()
-        && !line.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER))
-    .then(|| line.trim_end().to_owned())
+        .any(|character| character.is_control() || character == char::REPLACEMENT_CHARACTER);
+    if line.is_empty() || is_garbled {
+        return None;
+    }
+    Some(line.trim_end().to_owned())
 }

@@ -1,75 +1,107 @@
-//! Codes for the rows that bring no slug.
+//! Generating codes for the rows of an import that have no slug.
 
 use std::collections::HashSet;
 
-use super::ImportBatch;
+use super::slugs::keys_of_rows;
+use super::{ImportBatch, ImportedLink};
 use crate::codes::CodeRequest;
-use crate::links::ImportedLink;
-use crate::links::issuing::CodeOrder;
-use crate::model::links::{Slug, slug};
-use crate::{Result, store};
+use crate::links::issuing::CodeSearch;
+use crate::links::reuse::UrlKey;
+use crate::model::links::{Destination, Slug};
+use crate::{Duan, Result, store};
+
+/// A row that still needs a code.
+struct PendingRow<'a> {
+    /// The row's position in the batch.
+    index: usize,
+    destination: &'a Destination,
+    search: CodeSearch,
+}
 
 impl ImportBatch<'_> {
-    /// Before the transaction, since drawing may write. Each code is free, unless it is taken meanwhile.
-    pub(super) async fn draw_codes(
+    /// Returns an entry for each row: a code if the row is new and has no slug, and else `None`.
+    /// A dry run gets no codes.
+    ///
+    /// Generating codes may write, so this must come before the transaction. Each code was free
+    /// when it was checked, but another process may take it before the batch is stored.
+    pub(super) async fn generate_codes(
         &self,
-        batch: &[ImportedLink],
-        hashes: &[Option<Vec<u8>>],
-        attempts: usize,
+        rows: &[ImportedLink],
+        url_hashes: &[Option<Vec<u8>>],
+        earlier_attempts: usize,
     ) -> Result<Vec<Option<Slug>>> {
-        let (duan, mut codes) = (self.duan, vec![None; batch.len()]);
-        let is_new = |place: &usize| {
-            hashes[*place]
-                .clone()
-                .is_some_and(|hash| !self.url_hashes.contains(&(batch[*place].link.domain, hash)))
-        };
+        let duan = self.duan;
         let recipe = duan.codes().recipe(CodeRequest::default())?;
-        let mut lacking: Vec<(usize, CodeOrder)> = (0..batch.len())
-            .filter(|_| self.rehearsal.is_none())
-            .filter(is_new)
-            .map(|place| {
-                (
-                    place,
-                    CodeOrder {
-                        recipe,
-                        lifetime: None,
-                        attempts,
-                        last_shift: None,
-                    },
-                )
-            })
-            .collect();
-        let mut keys = HashSet::<String>::from_iter(
-            batch
-                .iter()
-                .filter(|_| !lacking.is_empty())
-                .flat_map(|adoptee| adoptee.link.slugs())
-                .map(|own| slug::key(own)),
-        );
-        while !lacking.is_empty() {
-            let mut drawn = Vec::new();
-            for (place, mut order) in lacking {
-                let code = duan
-                    .links
-                    .issuer
-                    .draw(duan, &mut order, &batch[place].link.content.destination)
-                    .await?;
-                drawn.push((place, order, code));
+        let mut codes = vec![None; rows.len()];
+        if self.dry_run.is_some() {
+            return Ok(codes);
+        }
+
+        let mut pending = Vec::new();
+        for (index, (row, url_hash)) in rows.iter().zip(url_hashes).enumerate() {
+            if self.needs_code(row, url_hash.as_deref()) {
+                let mut search = CodeSearch::new(recipe, None);
+                search.attempts = earlier_attempts;
+                pending.push(PendingRow {
+                    index,
+                    destination: &row.link.content.destination,
+                    search,
+                });
             }
-            let drawn_keys: Vec<String> = drawn.iter().map(|(_, _, code)| code.key()).collect();
-            let wanted: Vec<&str> = drawn_keys.iter().map(String::as_str).collect();
-            let stored =
-                store::links::slugs::with_keys(&mut duan.store.read().await?, &wanted).await?;
-            keys.extend(stored.into_iter().map(|(key, _)| key));
-            lacking = Vec::new();
-            for ((place, order, code), key) in drawn.into_iter().zip(drawn_keys) {
-                if keys.insert(key) {
-                    codes[place] = Some(code)
-                } else {
-                    lacking.push((place, order))
-                }
-            }
+        }
+        if pending.is_empty() {
+            return Ok(codes);
+        }
+
+        let mut taken_keys = keys_of_rows(rows);
+        while !pending.is_empty() {
+            pending = try_next_candidates(duan, pending, &mut taken_keys, &mut codes).await?;
         }
         Ok(codes)
     }
+
+    /// Whether the row has no slug, and has not been imported before.
+    fn needs_code(&self, row: &ImportedLink, url_hash: Option<&[u8]>) -> bool {
+        let Some(url_hash) = url_hash else {
+            return false;
+        };
+        !self.known_urls.contains(&UrlKey {
+            domain: row.link.domain,
+            url_hash: url_hash.to_vec(),
+        })
+    }
+}
+
+/// Generates one candidate for each pending row, and puts the free ones into `codes`. Returns the
+/// rows whose candidate was taken.
+async fn try_next_candidates<'a>(
+    duan: &Duan,
+    mut pending: Vec<PendingRow<'a>>,
+    taken_keys: &mut HashSet<String>,
+    codes: &mut [Option<Slug>],
+) -> Result<Vec<PendingRow<'a>>> {
+    let issuer = &duan.links.issuer;
+    let mut candidates = Vec::with_capacity(pending.len());
+    for row in &mut pending {
+        let candidate = issuer
+            .next_candidate(duan, &mut row.search, row.destination)
+            .await?;
+        candidates.push(candidate);
+    }
+
+    let keys: Vec<String> = candidates.iter().map(Slug::key).collect();
+    let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
+    let stored = store::links::slugs::with_keys(&mut duan.store.read().await?, &keys).await?;
+    taken_keys.extend(stored.into_iter().map(|(key, _entry)| key));
+
+    let mut still_pending = Vec::new();
+    for (row, candidate) in pending.into_iter().zip(candidates) {
+        let is_free = taken_keys.insert(candidate.key());
+        if is_free {
+            codes[row.index] = Some(candidate);
+        } else {
+            still_pending.push(row);
+        }
+    }
+    Ok(still_pending)
 }

@@ -1,11 +1,11 @@
-//! Writing what a round has decided.
+//! Writing the plan for a batch of an import to the database.
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::ImportBatch;
+use super::{ImportBatch, PlannedLink};
 use crate::links::quota::Quota;
 use crate::model::clicks::Counts;
-use crate::model::links::{LinkId, slug};
+use crate::model::links::{Link, LinkId, slug};
 use crate::model::qr_style::QrStyle;
 use crate::model::site::DomainId;
 use crate::store::clicks::imported_counts::Imported;
@@ -13,148 +13,198 @@ use crate::store::{self, Connection};
 use crate::{Error, Result, images};
 
 impl ImportBatch<'_> {
-    /// False if another process got in the way, and then nothing is stored.
-    pub(super) async fn store(
-        mut self,
-        mut db: Connection,
-        hashes: &[Option<Vec<u8>>],
-        quota: &Quota,
-    ) -> Result<bool> {
-        // Links are always locked before their totals.
-        let extended = Vec::from_iter(self.extended.iter().map(|(link, _)| link.id));
-        let locked = store::links::find_for_change(
-            &mut db,
-            self.actor.workspace,
-            &[extended.as_slice(), &self.capped].concat(),
-        )
-        .await?;
-        if !extended
-            .iter()
-            .all(|id| locked.iter().any(|link| link.id == *id))
-        {
+    /// Writes the plan and commits. Returns false, with nothing stored, if another process has
+    /// removed a link, taken a slug or URL, or used up the quota meanwhile.
+    pub(super) async fn try_commit(mut self, mut db: Connection, quota: &Quota) -> Result<bool> {
+        let workspace = self.actor.workspace;
+        let extended_links = self.plan.extended_links.iter();
+        let extended_ids: Vec<LinkId> = extended_links.map(|extended| extended.link.id).collect();
+
+        // Links are always locked before their click totals.
+        let ids_to_lock = [extended_ids.as_slice(), &self.plan.capped_links].concat();
+        let locked = store::links::find_for_change(&mut db, workspace, &ids_to_lock).await?;
+        let is_locked = |id: &LinkId| locked.iter().any(|link| link.id == *id);
+        if !extended_ids.iter().all(is_locked) {
             return Ok(false);
         }
-        for (text, link) in &self.regained {
-            store::links::slugs::release(&mut db, &slug::key(text), text, link).await?;
+
+        self.release_revived_slugs(&mut db).await?;
+        self.lock_domains(&mut db).await?;
+        let are_links_inserted = self.try_insert_links(&mut db).await?;
+        if !are_links_inserted {
+            return Ok(false);
         }
-        for domain in
-            HashSet::<DomainId>::from_iter(self.new.iter().map(|(_, link, _)| link.domain))
-        {
-            if !store::site::domains::hold(&mut db, domain).await? {
+        let are_slugs_inserted = self.try_insert_slugs(&mut db).await?;
+        if !are_slugs_inserted {
+            return Ok(false);
+        }
+        self.suppress_expiry_webhooks(&mut db).await?;
+        self.store_details(&mut db).await?;
+        // Writing a link back refreshes its search text, which must include the new aliases.
+        for link in store::links::find(&mut db, workspace, &extended_ids).await? {
+            store::links::update_fetched(&mut db, &link).await?;
+        }
+        let gains = self.add_click_totals(&mut db).await?;
+        self.add_uses(&mut db, &locked, &gains).await?;
+
+        let new_count = self.plan.new_links.len() as i64;
+        store::links::add_to_count(&mut db, workspace, new_count).await?;
+        if !quota.try_consume(&mut db, new_count).await? {
+            return Ok(false);
+        }
+        self.plan.changes.commit(self.duan, db).await?;
+        Ok(true)
+    }
+
+    /// Deletes the rows that deleted links left behind for the slugs that are used again.
+    async fn release_revived_slugs(&self, db: &mut Connection) -> Result<()> {
+        for revived in &self.plan.revived_slugs {
+            let key = slug::key(&revived.slug);
+            store::links::slugs::release(db, &key, &revived.slug, &revived.link).await?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the new links' domains from being deleted until the transaction ends, and fails if
+    /// one is gone already.
+    async fn lock_domains(&self, db: &mut Connection) -> Result<()> {
+        let new_links = self.plan.new_links.iter();
+        let domains: HashSet<DomainId> = new_links.map(|new| new.link.domain).collect();
+        for domain in domains {
+            let exists = store::site::domains::hold(db, domain).await?;
+            if !exists {
                 return Err(Error::not_found());
             }
         }
-        let rows = Vec::from_iter(
-            self.new
-                .iter()
-                .map(|(place, link, _)| (link, hashes[*place].as_deref())),
-        );
-        let Some(ids) = store::links::insert(&mut db, &rows)
-            .await?
-            .into_iter()
-            .collect::<Option<Vec<_>>>()
-        else {
-            return Ok(false);
-        };
-        self.new
-            .iter_mut()
-            .zip(ids)
-            .for_each(|((_, link, _), id)| link.id = id);
-        let slugs = Vec::from_iter(
-            self.new
-                .iter()
-                .map(|(_, link, slugs)| (link, slugs))
-                .chain(self.extended.iter().map(|(link, slugs)| (link, slugs)))
-                .flat_map(|(link, slugs)| slugs.iter().map(move |slug| (slug, link))),
-        );
-        if !store::links::slugs::insert_all(&mut db, &slugs).await? {
-            return Ok(false);
-        }
+        Ok(())
+    }
 
-        // A link that comes expired is no news for webhooks.
+    /// Inserts the new links and gives them their ids. Returns false if a URL hash was taken.
+    async fn try_insert_links(&mut self, db: &mut Connection) -> Result<bool> {
+        let new_links = &mut self.plan.new_links;
+        let rows: Vec<_> = new_links
+            .iter()
+            .map(|new| (&new.link, new.url_hash.as_deref()))
+            .collect();
+        let ids = store::links::insert(db, &rows).await?;
+        for (new, id) in new_links.iter_mut().zip(ids) {
+            let Some(id) = id else {
+                return Ok(false);
+            };
+            new.link.id = id;
+        }
+        Ok(true)
+    }
+
+    /// Inserts the slugs of new links, and the new aliases of existing ones. Returns false if one
+    /// was taken.
+    async fn try_insert_slugs(&self, db: &mut Connection) -> Result<bool> {
+        let mut rows = Vec::new();
+        for new in &self.plan.new_links {
+            rows.extend(new.slugs.iter().map(|slug| (slug, &new.link)));
+        }
+        for extended in &self.plan.extended_links {
+            let aliases = extended.new_aliases.iter();
+            rows.extend(aliases.map(|alias| (alias, &extended.link)));
+        }
+        Ok(store::links::slugs::insert_all(db, &rows).await?)
+    }
+
+    /// Marks the links that arrive expired as announced, so that no webhook reports their expiry.
+    async fn suppress_expiry_webhooks(&self, db: &mut Connection) -> Result<()> {
         let now = self.duan.now();
         let expired: Vec<LinkId> = self
-            .new
+            .plan
+            .new_links
             .iter()
-            .filter(|(_, link, _)| link.has_expired(now))
-            .map(|(_, link, _)| link.id)
+            .filter(|new| new.link.has_expired(now))
+            .map(|new| new.link.id)
             .collect();
-        store::links::expiries::set_announced(&mut db, &expired, true).await?;
-        for (_, link, _) in &self.new {
-            if link.qr_style != QrStyle::default()
+        let is_announced = true;
+        Ok(store::links::expiries::set_announced(db, &expired, is_announced).await?)
+    }
+
+    /// Stores the fields of new links that the insert leaves out, and attaches their images.
+    async fn store_details(&self, db: &mut Connection) -> Result<()> {
+        for PlannedLink { link, .. } in &self.plan.new_links {
+            let has_details = link.qr_style != QrStyle::default()
                 || link.uses > 0
                 || link.is_blocked
                 || link.disabled_reason.is_some()
-                || link.import_note.is_some()
-            {
-                store::links::update_imported(&mut db, link).await?;
+                || link.import_note.is_some();
+            if has_details {
+                store::links::update_imported(db, link).await?;
             }
-            images::attach(
-                &mut db,
-                link.id,
-                link.content.options.image(),
-                "preview.image",
-            )
-            .await?;
-            images::attach(&mut db, link.id, link.qr_style.logo.as_deref(), "logo").await?;
+            images::attach(db, link.id, link.content.options.image(), "preview.image").await?;
+            images::attach(db, link.id, link.qr_style.logo.as_deref(), "logo").await?;
         }
-        for link in store::links::find(&mut db, self.actor.workspace, &extended).await? {
-            store::links::update_fetched(&mut db, &link).await?;
-        }
-        let gains = self.add_totals(&mut db).await?;
-        for (link, gain) in locked
-            .iter()
-            .filter_map(|link| Some((link, gains.get(&link.id)?)))
-        {
-            store::links::add_uses(&mut db, link.id, gain.visits).await?;
-            self.changes
-                .changed
-                .extend(link.slugs().map(|own| slug::key(own)));
-        }
-        store::links::add_to_count(&mut db, self.actor.workspace, self.new.len() as i64).await?;
-        if !quota.take(&mut db, self.new.len() as i64).await? {
-            return Ok(false);
-        }
-        self.changes.commit(self.duan, db).await.map(|()| true)
+        Ok(())
     }
 
-    /// A link that an earlier file brought gains what its source has counted since.
-    async fn add_totals(&self, db: &mut Connection) -> Result<BTreeMap<LinkId, Imported>> {
-        let mut ids = Vec::from_iter(
-            self.known
-                .iter()
-                .filter(|(_, totals)| *totals != Counts::default())
-                .map(|(id, _)| *id),
-        );
-        ids.sort_unstable();
-        store::clicks::totals::lock(db, &ids, None).await?;
-        let before = store::clicks::imported_counts::of(db, &ids).await?;
-        let known = self
-            .known
+    /// Adds the source's clicks to the links' totals, and returns what each link has gained.
+    ///
+    /// A link from an earlier import gains only what its source has counted since. A link that was
+    /// not imported gains nothing.
+    async fn add_click_totals(&self, db: &mut Connection) -> Result<BTreeMap<LinkId, Imported>> {
+        let source_totals = &self.plan.source_totals;
+        let mut existing_ids: Vec<LinkId> = source_totals
             .iter()
-            .filter_map(|(id, totals)| Some((*id, *totals, *before.get(id)?)));
-        let new = self
-            .new
-            .iter()
-            .map(|(_, link, _)| (link.id, link.counts, Imported::default()));
-        let gains = known.chain(new).filter_map(|(id, totals, before)| {
-            let visits =
-                Some(totals.clicks + totals.bots - before.visits).filter(|gain| *gain > 0)?;
-            let bots = (totals.bots - before.undated.bots).clamp(0, visits);
-            Some((
-                id,
-                Imported {
-                    undated: Counts {
-                        clicks: visits - bots,
-                        bots,
-                    },
-                    visits,
-                    click_id: 0,
-                },
-            ))
-        });
-        let gains = BTreeMap::from_iter(gains);
+            .filter(|totals| totals.counts != Counts::default())
+            .map(|totals| totals.link)
+            .collect();
+        existing_ids.sort_unstable();
+        store::clicks::totals::lock(db, &existing_ids, None).await?;
+        let imported_before = store::clicks::imported_counts::of(db, &existing_ids).await?;
+
+        let mut gains = BTreeMap::new();
+        for totals in source_totals {
+            if let Some(before) = imported_before.get(&totals.link)
+                && let Some(gain) = gain_since(*before, totals.counts)
+            {
+                gains.insert(totals.link, gain);
+            }
+        }
+        for PlannedLink { link, .. } in &self.plan.new_links {
+            if let Some(gain) = gain_since(Imported::default(), link.counts) {
+                gains.insert(link.id, gain);
+            }
+        }
         store::clicks::imported_counts::add(db, self.actor.workspace, &gains).await?;
         Ok(gains)
     }
+
+    /// Adds the visits that the locked links have gained to their uses, which is the number that a
+    /// click limit is compared with.
+    async fn add_uses(
+        &mut self,
+        db: &mut Connection,
+        locked: &[Link],
+        gains: &BTreeMap<LinkId, Imported>,
+    ) -> Result<()> {
+        for link in locked {
+            if let Some(gain) = gains.get(&link.id) {
+                store::links::add_uses(db, link.id, gain.visits).await?;
+                let keys = link.slugs().map(|text| slug::key(text));
+                self.plan.changes.changed.extend(keys);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Returns the visits in the source's totals that were not imported `before`, if there are any.
+fn gain_since(before: Imported, source: Counts) -> Option<Imported> {
+    let visits = source.clicks + source.bots - before.visits;
+    if visits <= 0 {
+        return None;
+    }
+    let bots = (source.bots - before.undated.bots).clamp(0, visits);
+    Some(Imported {
+        undated: Counts {
+            clicks: visits - bots,
+            bots,
+        },
+        visits,
+        click_id: 0,
+    })
 }

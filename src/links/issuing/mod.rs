@@ -1,4 +1,9 @@
-//! Handing out generated codes: the pure functions of `codes`, fed with numbers and randomness.
+//! Generating the short codes of new links.
+//!
+//! The pure functions in [`crate::codes`] turn a sequence number, a URL or random values into a
+//! code. This module supplies those inputs. The *shape* is the stored part of the code settings,
+//! such as the alphabet. A link with an expiry may get its number from a *temporary* range, whose
+//! numbers are recycled. All other sequence numbers are *permanent*.
 
 mod leases;
 mod link_ids;
@@ -21,32 +26,58 @@ use crate::model::secret;
 use crate::store::{self, Store};
 use crate::{Duan, Result};
 
-/// After so many codes of a temporary range were taken by other slugs, the link gets a permanent one.
-const TEMPORARY_ATTEMPTS: usize = 16;
+/// After this many temporary codes turned out to be taken, the link gets a permanent one.
+const MAX_TEMPORARY_ATTEMPTS: usize = 16;
 /// A random code grows by a character after this many collisions.
 const COLLISIONS_PER_CHARACTER: usize = 4;
-/// How long the number of links, which decides the length of random codes, is kept before it is read again.
+/// How long the number of links, which decides the length of random codes, is cached.
 const LINK_COUNT_LIFETIME: Duration = Duration::from_secs(1);
 
+/// A process's source of generated codes.
 pub struct CodeIssuer {
     codes: RwLock<Arc<Codes>>,
     leases: tokio::sync::Mutex<Leases>,
-    link_count: tokio::sync::Mutex<Option<(u64, Instant)>>,
+    link_count: tokio::sync::Mutex<Option<CachedLinkCount>>,
     pub(super) link_ids: LinkIds,
 }
 
-/// One link's search for a free code.
-pub(super) struct CodeOrder {
-    pub recipe: Recipe,
-    /// `None` for a link without an expiry.
-    pub lifetime: Option<Lifetime>,
-    /// Candidates that were drawn so far.
+struct CachedLinkCount {
+    count: u64,
+    read_at: Instant,
+}
+
+/// The state of one link's search for a free code.
+pub(super) struct CodeSearch {
+    /// The strategy and length of the code.
+    recipe: Recipe,
+    /// How soon the link expires, which selects a temporary range. `None` if it has no expiry.
+    lifetime: Option<Lifetime>,
+    /// How many candidates have been tried so far.
     pub attempts: usize,
-    /// The shift of the last candidate, if that had a permanent number.
-    pub last_shift: Option<u64>,
+    /// The shift of the last candidate, if that had a permanent number. See [`leases`].
+    last_shift: Option<u64>,
+}
+
+/// A generated code that has not been checked for offensive words yet.
+struct Candidate {
+    text: String,
+    origin: SlugOrigin,
+}
+
+impl CodeSearch {
+    /// Starts a search in which nothing has been tried.
+    pub fn new(recipe: Recipe, lifetime: Option<Lifetime>) -> Self {
+        Self {
+            recipe,
+            lifetime,
+            attempts: 0,
+            last_shift: None,
+        }
+    }
 }
 
 impl CodeIssuer {
+    /// Reads the stored shape, and applies this process's settings to it.
     pub async fn load(store: &Store, settings: &CodeSettings) -> Result<Self> {
         let codes = stored_shape::load(store, settings).await?;
         Ok(Self {
@@ -57,10 +88,11 @@ impl CodeIssuer {
         })
     }
 
-    /// Gives up leased numbers and reads the shape again, since another process changed either.
+    /// Gives up the leased numbers and reads the shape again, for when another process has changed
+    /// the counters or the shape.
     pub async fn reload(&self, store: &Store, settings: &CodeSettings) -> Result<()> {
         let mut leases = self.leases.lock().await;
-        // What was stored since this process started outranks its own flags.
+        // A shape that was stored since this process started outranks the process's own flags.
         let settings = CodeSettings {
             strategy: settings.strategy,
             length: settings.length,
@@ -68,132 +100,169 @@ impl CodeIssuer {
         };
         match stored_shape::load(store, &settings).await {
             Ok(codes) => {
-                *self.codes.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(codes)
+                *self.codes.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(codes);
             }
             Err(error) if store::is_database_error(&error) => return Err(error),
-            Err(error) => {
-                tracing::warn!(%error, "the stored code settings do not suit this process; it keeps its own")
-            }
+            Err(error) => tracing::warn!(
+                %error,
+                "the stored code settings do not suit this process; it keeps its own"
+            ),
         }
         leases.release();
-        self.link_ids.check_again();
+        self.link_ids.force_next_check();
         Ok(())
     }
 
+    /// Returns the code generator for the current settings.
     pub fn codes(&self) -> Arc<Codes> {
-        self.codes
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        let codes = self.codes.read().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(&codes)
     }
 
-    /// The order's next candidate. It may write, so the caller must hold no transaction.
-    pub(super) async fn draw(
+    /// Returns the search's next code that is not offensive. The code may be taken, in which case
+    /// the caller asks again. This may write, so the caller must hold no transaction.
+    pub(super) async fn next_candidate(
         &self,
         duan: &Duan,
-        order: &mut CodeOrder,
+        search: &mut CodeSearch,
         destination: &Destination,
     ) -> Result<Slug> {
         let codes = self.codes();
-        // An order comes back because its last candidate was taken.
-        let mut failed_shift = order.last_shift.take();
+        // If the search has had a candidate before, that candidate was taken.
+        let mut failed_shift = search.last_shift.take();
         loop {
-            let (text, origin) = match order.recipe.strategy {
-                Strategy::Hash if order.attempts < HASH_CANDIDATES && codes.can_hash() => (
-                    codes.of_url(destination.as_str())[order.attempts].clone(),
-                    SlugOrigin::Hash,
-                ),
+            let candidate = match search.recipe.strategy {
+                Strategy::Hash if search.attempts < HASH_CANDIDATES && codes.can_hash() => {
+                    let hash_codes = codes.of_url(destination.as_str());
+                    Candidate {
+                        text: hash_codes[search.attempts].clone(),
+                        origin: SlugOrigin::Hash,
+                    }
+                }
                 Strategy::Hash | Strategy::Sequence => {
-                    self.draw_from_sequence(duan, &codes, order, failed_shift.take())
+                    self.sequence_candidate(duan, &codes, search, failed_shift.take())
                         .await?
                 }
-                Strategy::Random => {
-                    let length = codes
-                        .random_length(order.recipe.length, self.link_count(duan).await?)
-                        + order.attempts / COLLISIONS_PER_CHARACTER;
-                    (
-                        codes.of_random(&secret::random_values(length - 1)?),
-                        SlugOrigin::Random,
-                    )
-                }
+                Strategy::Random => self.random_candidate(duan, &codes, search).await?,
             };
-            let is_offensive = if matches!(origin, SlugOrigin::Sequence { .. }) {
-                codes.passes_over(&text)
-            } else {
-                is_offensive(&text)
-            };
-            // Passing over a random code is no sign that its space is filling up.
-            order.attempts += usize::from(!is_offensive || origin != SlugOrigin::Random);
-            if !is_offensive {
+            if !candidate.is_offensive(&codes) {
+                search.attempts += 1;
+                let ignores_case = codes.shape().alphabet.ignores_case();
                 return Ok(Slug::generated(
-                    text,
-                    origin,
-                    codes.shape().alphabet.ignores_case(),
+                    candidate.text,
+                    candidate.origin,
+                    ignores_case,
                 ));
+            }
+            // Skipping an offensive random code is no sign that codes of its length are running
+            // out, so it must not make the next one longer.
+            if candidate.origin != SlugOrigin::Random {
+                search.attempts += 1;
             }
         }
     }
 
-    async fn link_count(&self, duan: &Duan) -> Result<u64> {
-        let mut known = self.link_count.lock().await;
-        if let Some((count, read_at)) = *known
-            && read_at.elapsed() < LINK_COUNT_LIFETIME
-        {
-            return Ok(count);
-        }
-        let count = store::links::code_counters::link_count(&mut duan.store.read().await?).await?;
-        *known = Some((count, Instant::now()));
-        Ok(count)
-    }
-
-    async fn draw_from_sequence(
+    /// Generates a random code, whose length grows with the number of links and of collisions.
+    async fn random_candidate(
         &self,
         duan: &Duan,
         codes: &Codes,
-        order: &mut CodeOrder,
-        failed_shift: Option<u64>,
-    ) -> Result<(String, SlugOrigin)> {
-        let shape = codes.shape();
-        let mut leases = self.leases.lock().await;
-        let temporary = match order
-            .lifetime
-            .filter(|lifetime| shape.ranges.get(*lifetime).is_some())
+        search: &CodeSearch,
+    ) -> Result<Candidate> {
+        let link_count = self.link_count(duan).await?;
+        let base_length = codes.random_length(search.recipe.length, link_count);
+        let length = base_length + search.attempts / COLLISIONS_PER_CHARACTER;
+        // One of the characters is the check character, which is not random.
+        let random_values = secret::random_values(length - 1)?;
+        Ok(Candidate {
+            text: codes.of_random(&random_values),
+            origin: SlugOrigin::Random,
+        })
+    }
+
+    /// Returns the number of links in all workspaces, from a short-lived cache.
+    async fn link_count(&self, duan: &Duan) -> Result<u64> {
+        let mut cache = self.link_count.lock().await;
+        if let Some(cached) = &*cache
+            && cached.read_at.elapsed() < LINK_COUNT_LIFETIME
         {
-            Some(lifetime) if order.attempts < TEMPORARY_ATTEMPTS => {
-                leases.next_temporary(&duan.store, codes, lifetime).await?
-            }
-            Some(lifetime) => {
-                leases.give_up_on(lifetime);
-                None
-            }
-            None => None,
-        };
-        // A length that was checked against an earlier shape may not suit this one.
-        let length = order.recipe.length.max(codes.shortest_sequence_length());
-        let (number, written) = match temporary {
-            Some(number) => (number, number),
-            None => {
-                let number = leases
-                    .next_permanent(duan, shape.first_permanent_number())
-                    .await?;
-                let shift = leases.shift(failed_shift)?;
-                order.last_shift = Some(shift);
-                (number, codes.shifted(number, length, shift))
-            }
-        };
+            return Ok(cached.count);
+        }
+        let count = store::links::code_counters::link_count(&mut duan.store.read().await?).await?;
+        *cache = Some(CachedLinkCount {
+            count,
+            read_at: Instant::now(),
+        });
+        Ok(count)
+    }
+
+    /// Generates the code of the next temporary number, or else of the next permanent one.
+    async fn sequence_candidate(
+        &self,
+        duan: &Duan,
+        codes: &Codes,
+        search: &mut CodeSearch,
+        failed_shift: Option<u64>,
+    ) -> Result<Candidate> {
+        let shape = codes.shape();
+        // The length was validated against a shape that may have been replaced since.
+        let length = search.recipe.length.max(codes.shortest_sequence_length());
+
+        let mut leases = self.leases.lock().await;
+        let temporary_number = next_temporary_number(&mut leases, duan, codes, search).await?;
+        let number;
+        let number_to_encode;
+        if let Some(temporary_number) = temporary_number {
+            number = temporary_number;
+            number_to_encode = temporary_number;
+        } else {
+            number = leases
+                .next_permanent(duan, shape.first_permanent_number())
+                .await?;
+            let shift = leases.shift(failed_shift)?;
+            search.last_shift = Some(shift);
+            number_to_encode = codes.shifted(number, length, shift);
+        }
         drop(leases);
 
-        let code = codes.of_number(
-            written,
-            length,
-            &secret::random_values(shape.random_positions.count())?,
-        )?;
-        Ok((
-            code,
-            SlugOrigin::Sequence {
+        let random_values = secret::random_values(shape.random_positions.count())?;
+        Ok(Candidate {
+            text: codes.of_number(number_to_encode, length, &random_values)?,
+            origin: SlugOrigin::Sequence {
                 number,
-                is_recyclable: temporary.is_some(),
+                is_recyclable: temporary_number.is_some(),
             },
-        ))
+        })
     }
+}
+
+impl Candidate {
+    fn is_offensive(&self, codes: &Codes) -> bool {
+        match self.origin {
+            // Without scrambling, only the end of a sequence code is checked.
+            SlugOrigin::Sequence { .. } => codes.passes_over(&self.text),
+            _ => is_offensive(&self.text),
+        }
+    }
+}
+
+/// Takes a number from the temporary range for the link's lifetime. Returns `None` if there is no
+/// such range, or if it is full.
+async fn next_temporary_number(
+    leases: &mut Leases,
+    duan: &Duan,
+    codes: &Codes,
+    search: &CodeSearch,
+) -> Result<Option<u64>> {
+    let Some(lifetime) = search.lifetime else {
+        return Ok(None);
+    };
+    if codes.shape().ranges.get(lifetime).is_none() {
+        return Ok(None);
+    }
+    if search.attempts >= MAX_TEMPORARY_ATTEMPTS {
+        leases.mark_full(lifetime);
+        return Ok(None);
+    }
+    leases.next_temporary(&duan.store, codes, lifetime).await
 }

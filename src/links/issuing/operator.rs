@@ -1,4 +1,4 @@
-//! What an operator can do about codes.
+//! The operator's commands for short codes: inspecting a code, and skipping sequence numbers.
 
 use crate::codes::Lifetime;
 use crate::model::links::slug;
@@ -6,32 +6,32 @@ use crate::store::links::code_counters;
 use crate::store::links::slugs::SlugRecord;
 use crate::{Duan, Result, store};
 
+/// What is known about a code.
 pub struct Inspection {
-    /// As stored with the slug, or else as the code itself gives it under today's settings.
+    /// The code's sequence number: the stored one if the slug exists, and otherwise the one that
+    /// the code decodes to under the current settings.
     pub number: Option<u64>,
-    /// Whether `number` was read from the code and so includes a shift, which is not known.
+    /// Whether `number` was decoded, and so includes the unknown random shift that a process adds
+    /// to permanent numbers.
     pub is_shifted: bool,
-    /// `None` for a permanent number.
+    /// The temporary range that holds the number, or `None` for a permanent number.
     pub range: Option<Lifetime>,
     pub has_right_check_character: bool,
-    /// `None` if no link has, or had, this code.
+    /// The stored slug, or `None` if no link has, or had, this code.
     pub record: Option<SlugRecord>,
 }
 
-/// Takes a code or a whole short link.
-pub async fn inspect_code(duan: &Duan, typed: &str) -> Result<Inspection> {
-    let (codes, (domain, route)) = (duan.codes(), duan.site().read_short_link(typed));
-    let code = &route[1..];
-    let record = store::links::slugs::record(
-        &mut duan.store.read().await?,
-        domain,
-        &slug::key(code),
-        code,
-    )
-    .await?;
-    let number = record
-        .as_ref()
-        .map_or_else(|| codes.number_of(code), |record| record.sequence_number);
+/// Looks up and decodes a code. `input` is the code alone, or a whole short URL.
+pub async fn inspect_code(duan: &Duan, input: &str) -> Result<Inspection> {
+    let codes = duan.codes();
+    let (domain, route) = duan.site().read_short_link(input);
+    let code = route.strip_prefix('/').unwrap_or(&route);
+    let mut db = duan.store.read().await?;
+    let record = store::links::slugs::record(&mut db, domain, &slug::key(code), code).await?;
+    let number = match &record {
+        Some(record) => record.sequence_number,
+        None => codes.number_of(code),
+    };
     let range = number.and_then(|number| codes.shape().ranges.holding(number));
     Ok(Inspection {
         number,
@@ -42,16 +42,17 @@ pub async fn inspect_code(duan: &Duan, typed: &str) -> Result<Inspection> {
     })
 }
 
-/// Moves every counter ahead, and has running servers give up the numbers that they hold.
-/// Returns the next permanent number.
+/// Moves every sequence counter ahead by `count`, and returns the next permanent number.
 pub async fn skip_numbers(duan: &Duan, count: u64) -> Result<u64> {
     let lowest = duan.codes().shape().first_permanent_number();
     let mut db = duan.store.write().await?;
-    let skipped = code_counters::lease_permanent(&mut db, lowest, 0, count).await?;
+    let no_proposal = 0;
+    let skipped = code_counters::lease_permanent(&mut db, lowest, no_proposal, count).await?;
     code_counters::record_jump(&mut db, lowest..skipped.end, count).await?;
     for lifetime in Lifetime::ALL {
         code_counters::skip(&mut db, lifetime.name(), count).await?;
     }
+    // A new epoch makes running servers give up the numbers that they have leased.
     store::site::changes::begin_epoch(&mut db).await?;
     db.commit().await?;
     Ok(skipped.end)

@@ -1,50 +1,58 @@
-//! The shape of codes as the database keeps it.
+//! Loading and saving the *shape* of codes: the code settings, such as the alphabet and the secret,
+//! that all processes share through the database.
 
 use crate::codes::{CodeSettings, Codes, Shape};
 use crate::model::secret;
 use crate::store::{self, Store};
 use crate::{Duan, Error, Result};
 
-const SETTING: &str = "code_shape";
+const SETTING_NAME: &str = "code_shape";
 
-/// The stored shape under this process's settings. A new database gets its shape, and secret, here.
+/// Builds the code generator from the stored shape, overridden by this process's settings.
 pub(super) async fn load(store: &Store, settings: &CodeSettings) -> Result<Codes> {
-    let codes_of = |shape: Shape| {
-        Codes::new(settings.reshape(shape), settings.strategy, settings.length)
-            .map_err(Error::internal)
+    let stored = store::site::settings::get(&mut store.read().await?, SETTING_NAME).await?;
+    let json = match stored {
+        Some(json) => json,
+        None => store_first_shape(store, settings).await?,
     };
-    let stored = store::site::settings::get(&mut store.read().await?, SETTING).await?;
-    let stored = match stored {
-        Some(stored) => stored,
-        None => {
-            let proposal = to_json(&codes_of(Shape::new(secret::random_token()?))?)?;
-            let mut db = store.write().await?;
-            let stored = store::site::settings::set_once(&mut db, SETTING, &proposal).await?;
-            db.commit().await.map(|()| stored)?
-        }
-    };
-    codes_of(serde_json::from_str(&stored).map_err(Error::internal)?)
+    let shape = serde_json::from_str(&json)
+        .map_err(|error| Error::with_context("cannot read the stored code settings", error))?;
+    build_codes(shape, settings)
 }
 
-/// Stores the shape that this process was given, and has all others take it up.
+/// Stores this process's shape, and makes all other processes load it.
 pub async fn keep_code_settings(duan: &Duan) -> Result<()> {
-    let shape = to_json(&duan.codes())?;
-    // An ordinary start must not need a database that can be written to.
-    if store::site::settings::get(&mut duan.store.read().await?, SETTING)
-        .await?
-        .as_ref()
-        == Some(&shape)
-    {
+    let json = shape_to_json(&duan.codes())?;
+    // The shape is compared first, because an ordinary start must not need a writable database.
+    let stored = store::site::settings::get(&mut duan.store.read().await?, SETTING_NAME).await?;
+    if stored.as_ref() == Some(&json) {
         return Ok(());
     }
     let mut db = duan.store.write().await?;
-    if store::site::settings::replace(&mut db, SETTING, &shape).await? {
+    let has_changed = store::site::settings::replace(&mut db, SETTING_NAME, &json).await?;
+    if has_changed {
         store::site::changes::begin_epoch(&mut db).await?;
         tracing::info!("stored new code settings");
     }
     Ok(db.commit().await?)
 }
 
-fn to_json(codes: &Codes) -> Result<String> {
-    serde_json::to_string(codes.shape()).map_err(Error::internal)
+/// Gives a new database its shape, with a random secret. Returns the JSON that is stored, which is
+/// another process's if that was faster.
+async fn store_first_shape(store: &Store, settings: &CodeSettings) -> Result<String> {
+    let codes = build_codes(Shape::new(secret::random_token()?), settings)?;
+    let proposal = shape_to_json(&codes)?;
+    let mut db = store.write().await?;
+    let stored = store::site::settings::set_once(&mut db, SETTING_NAME, &proposal).await?;
+    db.commit().await?;
+    Ok(stored)
+}
+
+fn build_codes(shape: Shape, settings: &CodeSettings) -> Result<Codes> {
+    Codes::new(settings.reshape(shape), settings.strategy, settings.length).map_err(Error::internal)
+}
+
+fn shape_to_json(codes: &Codes) -> Result<String> {
+    serde_json::to_string(codes.shape())
+        .map_err(|error| Error::with_context("cannot serialise the code settings", error))
 }

@@ -1,0 +1,119 @@
+//! Expiring, reactivating, retagging and deleting a selection of links, all of them or none.
+
+use super::save::{lock_links, save_edit};
+use crate::cache::Changes;
+use crate::model::accounts::Actor;
+use crate::model::links::{Link, LinkId, tags};
+use crate::model::webhook::Event;
+use crate::store::{self, Connection};
+use crate::{Duan, Result, clicks, webhooks};
+
+/// The result of an operation on a selection of links.
+pub struct Selection {
+    /// All selected links, as they are after the operation.
+    pub links: Vec<Link>,
+    /// The links that the operation changed. The others were already as requested.
+    pub changed: Vec<LinkId>,
+}
+
+/// Makes the links expire now. A link that has already expired keeps its expiry time.
+pub async fn expire(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Selection> {
+    let now = duan.now();
+    change_all(duan, actor, ids, |link| {
+        if !link.has_expired(now) {
+            // The planned expiry is kept for when the link is reactivated.
+            link.content.planned_expires_at = link.content.expires_at;
+            link.content.expires_at = Some(now);
+        }
+        link.is_ended_by_hand = true;
+        Ok(())
+    })
+    .await
+}
+
+/// Reactivates expired links. Each gets its planned expiry back, if that is still in the future.
+pub async fn bring_back(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Selection> {
+    let now = duan.now();
+    change_all(duan, actor, ids, |link| {
+        if link.has_expired(now) {
+            let planned_expiry = link.content.planned_expires_at.take();
+            link.content.expires_at = planned_expiry.filter(|expiry| *expiry > now);
+        }
+        Ok(())
+    })
+    .await
+}
+
+/// Removes the tags in `remove` from every link, and adds those in `add`.
+pub async fn retag(
+    duan: &Duan,
+    actor: Actor,
+    ids: &[LinkId],
+    add: &[String],
+    remove: &[String],
+) -> Result<Selection> {
+    let removed_keys: Vec<String> = remove.iter().map(|tag| tags::key(tag)).collect();
+    let added = tags::parse(add)?;
+    change_all(duan, actor, ids, |link| {
+        let link_tags = &mut link.content.tags;
+        link_tags.retain(|tag| !removed_keys.contains(&tags::key(tag)));
+        link_tags.extend_from_slice(&added);
+        *link_tags = tags::parse(link_tags)?;
+        Ok(())
+    })
+    .await
+}
+
+/// Deletes links and their statistics, and returns how many there were. Their slugs respond with
+/// 410 Gone, and stay reserved for the workspace.
+pub async fn delete(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<usize> {
+    let mut db = duan.store.write().await?;
+    let ids: Vec<LinkId> = lock_links(&mut db, actor, ids)
+        .await?
+        .iter()
+        .map(|link| link.id)
+        .collect();
+    let changes = Changes::to_links(&mut db, &ids).await?;
+    delete_locked(duan, &mut db, &ids).await?;
+    changes.commit(duan, db).await?;
+    Ok(ids.len())
+}
+
+/// Deletes links that the transaction has locked, with their statistics, and queues their webhooks.
+pub(super) async fn delete_locked(duan: &Duan, db: &mut Connection, ids: &[LinkId]) -> Result<()> {
+    webhooks::announce(duan, db, None, Event::Deleted, ids).await?;
+    clicks::erase(db, ids).await?;
+    store::links::delete(db, ids).await
+}
+
+/// Applies `change` to all of the links in one transaction, or to none if one is refused.
+async fn change_all(
+    duan: &Duan,
+    actor: Actor,
+    ids: &[LinkId],
+    change: impl Fn(&mut Link) -> Result<()>,
+) -> Result<Selection> {
+    let mut db = duan.store.write().await?;
+    let mut links = lock_links(&mut db, actor, ids).await?;
+    let mut changed = Vec::new();
+    let mut only_flagged = Vec::new();
+    for link in &mut links {
+        let before = link.clone();
+        change(link)?;
+        if link.content != before.content {
+            link.check_enabled()?;
+            save_edit(duan, &mut db, actor, link, &before).await?;
+            changed.push(link.id);
+        } else if link.is_ended_by_hand != before.is_ended_by_hand {
+            // The link had expired already, but perhaps only by a clock that runs fast. The flag
+            // keeps it expired if the clock is corrected.
+            store::links::expiries::set_ended_by_hand(&mut db, link.id, link.is_ended_by_hand)
+                .await?;
+            only_flagged.push(link.id);
+        }
+    }
+    let written = [changed.as_slice(), &only_flagged].concat();
+    let changes = Changes::to_links(&mut db, &written).await?;
+    changes.commit(duan, db).await?;
+    Ok(Selection { links, changed })
+}

@@ -1,0 +1,122 @@
+//! A request for a new link, and its validation into a draft that is ready to be inserted.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::LinkPatch;
+use super::issuing::CodeSearch;
+use crate::codes::{CodeRequest, Lifetime};
+use crate::model::accounts::WorkspaceId;
+use crate::model::links::{Created, Destination, IdempotencyRecord, LinkContent, Slug};
+use crate::model::secret;
+use crate::model::site::{Domain, Site};
+use crate::{Duan, Error, Result, message};
+
+/// A request for a new link, as the user gave it.
+#[derive(Clone, Debug, Default)]
+pub struct NewLink {
+    /// The destination.
+    pub url: String,
+    /// The host of the short link. `None` means the default domain.
+    pub domain: Option<String>,
+    /// The workspace that gets the link. `None` means the actor's current one.
+    pub workspace: Option<WorkspaceId>,
+    /// A custom slug. If it is `None` or empty, a code is generated.
+    pub slug: Option<String>,
+    /// How the code is to be generated. It cannot be combined with a custom slug.
+    pub code: CodeRequest,
+    pub aliases: Vec<String>,
+    /// The values of all other fields.
+    pub patch: LinkPatch,
+    /// Whether to fetch the destination's title and preview card in the background.
+    pub fetch_title: bool,
+    /// Whether to create a new link even if the workspace has a reusable one to this URL.
+    pub separate: bool,
+    /// Set if the request has an idempotency key, so that a retry gets the same link.
+    pub receipt: Option<IdempotencyRecord>,
+}
+
+/// A validated request whose link has not been stored yet.
+pub(super) struct Draft {
+    /// The position of the request in its batch.
+    pub index: usize,
+    pub content: LinkContent,
+    pub domain: Arc<Domain>,
+    pub slug_source: SlugSource,
+    pub aliases: Vec<String>,
+    /// The hash of the destination. It is set only if the request asks for nothing but a URL, in
+    /// which case all such requests for that URL share one link.
+    pub url_hash: Option<Vec<u8>>,
+    /// Whether a multi-row insert that included this draft clashed with another process's link.
+    /// The draft is then inserted on its own.
+    pub lost_race: bool,
+    pub idempotency_record: Option<IdempotencyRecord>,
+}
+
+/// Where a new link gets its slug from.
+pub(super) enum SlugSource {
+    Custom(Slug),
+    Generated(CodeSearch),
+}
+
+/// The results of the requests that are finished, by each request's position in its batch.
+pub(super) type Outcomes = BTreeMap<usize, Result<Created>>;
+
+impl Draft {
+    /// Checks everything about a request that can be checked without looking at other links.
+    pub async fn validate(
+        duan: &Duan,
+        site: &Site,
+        workspace: WorkspaceId,
+        index: usize,
+        request: NewLink,
+    ) -> Result<Self> {
+        let now = duan.now();
+        let domain = site.domain_for_new_link(request.domain.as_deref(), workspace)?;
+        let destination = Destination::parse(&request.url)?;
+        let custom_slug = match request.slug.as_deref() {
+            None | Some("") => None,
+            Some(slug) => Some(Slug::custom(slug)?),
+        };
+
+        let mut content = LinkContent::new(destination);
+        request.patch.check(duan).await?.apply(&mut content)?;
+        site.policy.check_destinations(&content, None)?;
+        content.check_lifetime(now)?;
+        if content.has_expired(now) {
+            return Err(Error::invalid("expires_at", message!("expiry-in-the-past")));
+        }
+
+        let has_code_options = request.code != CodeRequest::default();
+        let is_reusable = !request.separate
+            && custom_slug.is_none()
+            && !has_code_options
+            && request.aliases.is_empty()
+            && content.is_bare();
+        let url_hash = is_reusable.then(|| secret::sha256(content.destination.as_str()));
+
+        let slug_source = match custom_slug {
+            Some(_) if has_code_options => {
+                return Err(Error::invalid("slug", message!("slug-and-code")));
+            }
+            Some(slug) => SlugSource::Custom(slug),
+            None => {
+                let recipe = duan.codes().recipe(request.code)?;
+                let lifetime = content
+                    .expires_at
+                    .map(|expiry| Lifetime::of(expiry.duration_since(now)));
+                SlugSource::Generated(CodeSearch::new(recipe, lifetime))
+            }
+        };
+        Ok(Self {
+            index,
+            content,
+            domain: Arc::clone(domain),
+            slug_source,
+            aliases: request.aliases,
+            url_hash,
+            lost_race: false,
+            idempotency_record: request.receipt,
+        })
+    }
+}
