@@ -107,11 +107,16 @@ async fn create_queued(
         match create_many(&duan, group.actor, group.requests).await {
             Ok(results) => outcomes.extend(group.indexes.into_iter().zip(results)),
             // The remaining actors fail too: they would only wait as long again for the same error.
-            Err(error) => {
+            Err(error @ Error::Unavailable { .. }) => {
                 for index in 0..queue_length {
                     outcomes.entry(index).or_insert_with(|| Err(error.clone()));
                 }
                 break;
+            }
+            Err(error) => {
+                for index in group.indexes {
+                    outcomes.insert(index, Err(error.clone()));
+                }
             }
         }
     }

@@ -3,6 +3,9 @@
 
 use std::collections::HashSet;
 
+use duan_core::links::{self, NewLink};
+use duan_core::model::accounts::Actor;
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
@@ -14,6 +17,7 @@ on_both_databases!(
     a_link_that_was_touched_is_not_reused,
     racing_creations_give_one_link_for_each_url,
     one_of_many_racing_for_a_slug_gets_it,
+    a_refused_creation_fails_no_other_in_its_batch,
     bulk_answers_each_link_in_order,
     bulk_calls_in_opposite_orders_both_finish,
 );
@@ -223,4 +227,31 @@ async fn bulk_calls_in_opposite_orders_both_finish(app: App) {
     })
     .await;
     assert_eq!(app.get("/stats").await["links"], 100);
+}
+
+async fn a_refused_creation_fails_no_other_in_its_batch(app: App) {
+    let team = app.team(&[]).await;
+    let in_deleted_team = Actor {
+        workspace: team.parse().unwrap(),
+        ..app.user.actor()
+    };
+    app.call("DELETE", &format!("/workspaces/{team}"), "")
+        .await
+        .expect(204);
+
+    let actors = [in_deleted_team, app.user.actor()].repeat(20);
+    let creations = actors.iter().enumerate().map(|(number, actor)| {
+        let request = NewLink {
+            url: format!("example.com/{number}"),
+            ..NewLink::default()
+        };
+        links::create(&app.duan, *actor, request)
+    });
+    for (actor, outcome) in actors.iter().zip(join_all(creations).await) {
+        if *actor == in_deleted_team {
+            assert!(outcome.unwrap_err().is_refusal());
+        } else {
+            outcome.unwrap();
+        }
+    }
 }

@@ -61,8 +61,7 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
 
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
-    let server =
-        front.spawn(listener, possible_connections(settings.max_connections)?);
+    let server = front.spawn(listener, possible_connections(settings.max_connections)?);
     announce(duan, settings).await?;
 
     let outcome = tokio::select! {
