@@ -11,6 +11,7 @@ on_both_databases!(
     a_bad_row_is_reported_and_the_others_go_in,
     only_an_admin_keeps_what_creation_refuses,
     rows_without_slugs_are_known_again,
+    the_duplicate_of_a_refused_row_is_refused_too,
     a_newer_file_adds_slugs_and_clicks_to_the_same_link,
     links_of_two_domains_are_not_merged_unasked,
     imports_at_the_same_time_make_each_link_once
@@ -207,4 +208,13 @@ async fn links_of_two_domains_are_not_merged_unasked(app: App) {
         ),
         [2, 0, 0]
     );
+}
+
+async fn the_duplicate_of_a_refused_row_is_refused_too(app: App) {
+    app.admin().await.set_policy(json!({"max_links": 1})).await;
+    let file = "url\nhttps://example.com/a\nhttps://example.com/b\nhttps://example.com/b\n";
+    for query in ["dry_run=true", ""] {
+        let report = app.try_import(query, file).await.expect(200);
+        assert_eq!(tally(&report), [1, 0, 2], "{query}");
+    }
 }

@@ -27,10 +27,15 @@ impl DryRun {
         Some(*destination_hash == self.hash(url))
     }
 
-    /// Remembers a row that has no slug. Returns whether this is the first time that it is seen.
-    pub(super) fn record_url(&mut self, key: &UrlKey) -> bool {
-        let previous = self.seen.insert(self.hash(key), 0);
-        previous.is_none()
+
+    /// Whether an earlier row without a slug would have made a link to this URL.
+    pub(super) fn has_url(&self, key: &UrlKey) -> bool {
+        self.seen.contains_key(&self.hash(key))
+    }
+
+    /// Remembers the URL of a row that has no slug.
+    pub(super) fn record_url(&mut self, key: &UrlKey) {
+        self.seen.insert(self.hash(key), 0);
     }
 
     fn hash(&self, value: impl Hash) -> u64 {

@@ -45,9 +45,9 @@ impl ImportBatch<'_> {
         url_hash: Option<&[u8]>,
         code: Option<Slug>,
     ) -> Result<ImportOutcome> {
-        if let Some(url_hash) = url_hash {
-            let is_new = self.record_url(&row.link, url_hash);
-            if !is_new {
+let url_key = url_hash.map(|url_hash| UrlKey { domain: row.link.domain, url_hash: url_hash.to_vec() });
+        if let Some(key) = &url_key {
+            if self.is_url_known(key) {
                 row.notes.clear();
                 return Ok(ImportOutcome::Unchanged);
             }
@@ -56,22 +56,24 @@ impl ImportBatch<'_> {
             return Ok(ImportOutcome::Unchanged);
         }
         self.plan_new_link(db, row, url_hash, code).await?;
+// A refused row must not get this far, or its duplicates would pass for existing links.
+if let Some(key) = url_key { self.record_url(key); }
         Ok(ImportOutcome::Created)
     }
 
-    /// Remembers the URL hash of a row without a slug. Returns whether the hash was unknown.
-    fn record_url(&mut self, link: &Link, url_hash: &[u8]) -> bool {
-        let key = UrlKey {
-            domain: link.domain,
-            url_hash: url_hash.to_vec(),
-        };
+
+    /// Whether a stored link, or an earlier row without a slug, has this URL.
+    fn is_url_known(&self, key: &UrlKey) -> bool {
+        let is_in_dry_run = self.dry_run.as_ref().is_some_and(|dry_run| dry_run.has_url(key));
+        is_in_dry_run || self.known_urls.contains(key)
+    }
+
+    /// Remembers the URL of a new link whose row has no slug.
+    fn record_url(&mut self, key: UrlKey) {
         if let Some(dry_run) = &mut self.dry_run {
-            let is_new_in_dry_run = dry_run.record_url(&key);
-            if !is_new_in_dry_run {
-                return false;
-            }
+            dry_run.record_url(&key);
         }
-        self.known_urls.insert(key)
+        self.known_urls.insert(key);
     }
 
     /// Finds the link with the same destination that has the row's slug, or else the stored one
@@ -190,7 +192,7 @@ impl ImportBatch<'_> {
             };
             slugs.push(self.reserve_slug(&link, &link.slug, case));
         }
-        slugs.extend(self.reserve_aliases(db, &mut link, &mut row.notes).await);
+        slugs.extend(self.reserve_aliases(db, &mut link, &mut row.notes).await?);
         for revived in self.plan.revived_slugs.iter().skip(revived_before) {
             let note = message!("slug-revived", slug = line::excerpt(&revived.slug));
             row.notes.push(note);
@@ -229,14 +231,12 @@ impl ImportBatch<'_> {
         db: &mut Connection,
         link: &mut Link,
         notes: &mut Vec<Message>,
-    ) -> Vec<Slug> {
+    ) -> Result<Vec<Slug>> {
         let mut reserved = Vec::new();
         for alias in std::mem::take(&mut link.aliases) {
             let key = slug::key(&alias);
             let is_usable = self.is_slug_available(link, &alias)
-                && claim::check_no_forwarding_parent(db, &key, link)
-                    .await
-                    .is_ok();
+                && match claim::check_no_forwarding_parent(db, &key, link).await { Ok(()) => true, Err(error) if error.is_refusal() => false, Err(error) => return Err(error), };
             if is_usable {
                 reserved.push(self.reserve_slug(link, &alias, CaseMatching::AnyIfUnclaimed));
                 link.aliases.push(alias);
@@ -244,7 +244,7 @@ impl ImportBatch<'_> {
                 notes.push(message!("alias-left-out", slug = line::excerpt(&alias)));
             }
         }
-        reserved
+        Ok(reserved)
     }
 }
 
