@@ -10,6 +10,7 @@ use crate::model::audit::Action;
 use crate::model::error::RefusalKind;
 use crate::model::secret;
 use crate::model::text::line;
+use crate::runtime::spawn_and_log;
 use crate::store::accounts::api_keys::KeyWithOwner;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, audit, message};
@@ -151,7 +152,10 @@ async fn record_use_if_due(duan: &Arc<Duan>, key: &ApiKey, now: Timestamp) {
     // Concurrent requests all see the same old time. The throttle lets only one of them write.
     let permit = duan.limits.throttles.noted_uses.take(key.id, now).await;
     if permit.is_ok() {
-        tokio::spawn(record_use(duan.clone(), key.id, now));
+        spawn_and_log(
+            "noting the use of a key",
+            record_use(duan.clone(), key.id, now),
+        );
     }
 }
 

@@ -11,6 +11,7 @@ use crate::model::accounts::User;
 use crate::model::audit::Action;
 use crate::model::links::LinkId;
 use crate::model::secret;
+use crate::runtime::spawn_and_log;
 use crate::runtime::throttle::Throttle;
 use crate::store::accounts::users::Credentials;
 use crate::{Duan, Error, Result, audit, message, store};
@@ -34,7 +35,10 @@ pub async fn check_password(
     }
     // The audit entry is written in the background, so that the response time does not reveal who
     // has an account.
-    tokio::spawn(audit_failure(duan.clone(), normalize_email(email), client));
+    spawn_and_log(
+        "adding a wrong password to the audit log",
+        audit_failure(duan.clone(), normalize_email(email), client),
+    );
     Err(Error::invalid("password", message!("sign-in-failed")))
 }
 

@@ -16,6 +16,7 @@ use crate::model::links::Link;
 use crate::model::paging::{Paged, Window};
 use crate::model::site::hosts;
 use crate::model::text::line;
+use crate::runtime::spawn_and_log;
 use crate::site::policy;
 use crate::{Duan, Error, Result, audit, links, message, store};
 
@@ -96,7 +97,10 @@ pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, form: &NewReport) -
     store::site::abuse_reports::insert(&mut db, &report).await?;
     db.commit().await?;
     if all_open == 0 {
-        tokio::spawn(notify_admins(duan.clone()));
+        spawn_and_log(
+            "telling the admins of a report",
+            notify_admins(duan.clone()),
+        );
     }
     Ok(())
 }

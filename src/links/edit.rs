@@ -118,6 +118,7 @@ pub(super) async fn edit_many(
     }
     let mut changes = Changes::default();
     let mut refusals = Vec::new();
+    let mut to_fetch = Vec::new();
     for before in store::links::find_for_change(&mut db, actor.workspace, ids).await? {
         let id = before.id;
         let change = |link: &mut Link| {
@@ -135,13 +136,17 @@ pub(super) async fn edit_many(
             Ok(updated) => {
                 changes.changed.extend(updated.stale_keys);
                 if edit.fetch_title {
-                    duan.links.fetches.push(&updated.link);
+                    to_fetch.push(updated.link);
                 }
             }
             Err(refusal) => refusals.push((id, refusal)),
         }
     }
     changes.commit(duan, db).await?;
+    // A fetch reads the stored destination, so it must not start before the commit.
+    for link in &to_fetch {
+        duan.links.fetches.push(link);
+    }
     Ok(refusals)
 }
 

@@ -1,8 +1,8 @@
 //! The error type of every operation, with its HTTP status and its message for the user.
 
-use std::io;
 use std::error::Error as StdError;
 use std::fmt;
+use std::io;
 use std::sync::Arc;
 
 use axum::http::StatusCode;
@@ -168,8 +168,14 @@ impl Error {
 
     /// For a wait on the database that was given up. `waiting_for` names what did not come.
     pub(crate) fn timed_out(waiting_for: &str) -> Self {
-        let cause = io::Error::new(io::ErrorKind::TimedOut, format!("timed out waiting for {waiting_for}"));
-        Self::Unavailable { obstacle: None, cause: Arc::new(cause) }
+        let cause = io::Error::new(
+            io::ErrorKind::TimedOut,
+            format!("timed out waiting for {waiting_for}"),
+        );
+        Self::Unavailable {
+            obstacle: None,
+            cause: Arc::new(cause),
+        }
     }
 
     /// Whether the request is to blame, and not the server.

@@ -16,13 +16,13 @@ use super::gate::GateToken;
 use super::resolve::{ResolvedRoute, resolve};
 use super::respond::{peek_page, redirect};
 use super::{Notice, VisitorPages};
+use crate::Error;
 use crate::clicks::{Journal, JournalRecord};
 use crate::http::client_address::{ClientAddress, is_trusted};
 use crate::model::links::options::Visitor;
 use crate::model::links::{LinkId, RequestedSlug, Target};
 use crate::model::site::Domain;
 use crate::{Duan, Result};
-use crate::Error;
 
 /// Handles the requests to short links.
 pub struct Redirector {

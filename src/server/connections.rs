@@ -11,7 +11,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use tokio::task::JoinHandle;
 use axum::body::{Body, HttpBody};
 use axum::http::{HeaderValue, header};
 use futures_util::future::{Either, select};
@@ -22,6 +21,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
 use tokio::task::{self, AbortHandle, JoinSet};
 
 use super::Front;

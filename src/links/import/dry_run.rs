@@ -27,7 +27,6 @@ impl DryRun {
         Some(*destination_hash == self.hash(url))
     }
 
-
     /// Whether an earlier row without a slug would have made a link to this URL.
     pub(super) fn has_url(&self, key: &UrlKey) -> bool {
         self.seen.contains_key(&self.hash(key))

@@ -45,7 +45,10 @@ impl ImportBatch<'_> {
         url_hash: Option<&[u8]>,
         code: Option<Slug>,
     ) -> Result<ImportOutcome> {
-let url_key = url_hash.map(|url_hash| UrlKey { domain: row.link.domain, url_hash: url_hash.to_vec() });
+        let url_key = url_hash.map(|url_hash| UrlKey {
+            domain: row.link.domain,
+            url_hash: url_hash.to_vec(),
+        });
         if let Some(key) = &url_key {
             if self.is_url_known(key) {
                 row.notes.clear();
@@ -56,15 +59,19 @@ let url_key = url_hash.map(|url_hash| UrlKey { domain: row.link.domain, url_hash
             return Ok(ImportOutcome::Unchanged);
         }
         self.plan_new_link(db, row, url_hash, code).await?;
-// A refused row must not get this far, or its duplicates would pass for existing links.
-if let Some(key) = url_key { self.record_url(key); }
+        // A refused row must not get this far, or its duplicates would pass for existing links.
+        if let Some(key) = url_key {
+            self.record_url(key);
+        }
         Ok(ImportOutcome::Created)
     }
 
-
     /// Whether a stored link, or an earlier row without a slug, has this URL.
     fn is_url_known(&self, key: &UrlKey) -> bool {
-        let is_in_dry_run = self.dry_run.as_ref().is_some_and(|dry_run| dry_run.has_url(key));
+        let is_in_dry_run = self
+            .dry_run
+            .as_ref()
+            .is_some_and(|dry_run| dry_run.has_url(key));
         is_in_dry_run || self.known_urls.contains(key)
     }
 
@@ -236,7 +243,11 @@ if let Some(key) = url_key { self.record_url(key); }
         for alias in std::mem::take(&mut link.aliases) {
             let key = slug::key(&alias);
             let is_usable = self.is_slug_available(link, &alias)
-                && match claim::check_no_forwarding_parent(db, &key, link).await { Ok(()) => true, Err(error) if error.is_refusal() => false, Err(error) => return Err(error), };
+                && match claim::check_no_forwarding_parent(db, &key, link).await {
+                    Ok(()) => true,
+                    Err(error) if error.is_refusal() => false,
+                    Err(error) => return Err(error),
+                };
             if is_usable {
                 reserved.push(self.reserve_slug(link, &alias, CaseMatching::AnyIfUnclaimed));
                 link.aliases.push(alias);
