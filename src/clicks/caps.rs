@@ -1,14 +1,20 @@
-//! Making a cap cover the clicks that its link had before it.
+//! Makes a click cap include the clicks that its link had before the cap was added.
 //!
-//! A visit to a capped link spends a use before its redirect. Earlier clicks spent none. The edit that adds
-//! the cap takes over those that are counted, and the others take their uses as they leave the journal. So
-//! a process counts its journal before it first spends from such a cap, and as soon as it hears of one.
+//! A visit to a capped link spends one of the cap's uses before it is redirected. Visits from
+//! before the cap spent nothing. The edit that adds the cap charges it with the clicks that are
+//! already in the database. Clicks that are still in a journal are charged as they are counted
+//! ([`LateUses`]).
+//!
+//! So a process must count its journal before it first spends a use of such a cap. This is called
+//! settling the cap ([`settle_cap`]). A process also counts its journal as soon as it learns of a
+//! new cap, for the sake of other nodes.
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use foldhash::HashMap;
 use quick_cache::sync::Cache;
+use tokio::runtime::Handle;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::timeout;
 
@@ -18,62 +24,69 @@ use crate::model::links::LinkId;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result};
 
-/// Forgetting a cap only costs one more look at the journal.
-const REMEMBERED_CAPS: usize = 10_000;
+/// How many settled caps are remembered. A cap that is forgotten is merely settled once more.
+const MAX_SETTLED_CAPS: usize = 10_000;
 
 /// A cap that an edit gave to a link which had none.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct AddedCap {
     pub link: LinkId,
-    /// Tells it from caps that the link had before.
+    /// How many caps have been added to the link, which tells this cap from earlier ones.
     pub number: i64,
 }
 
-/// What this process has done about added caps.
+/// This process's record of settled caps, and its means of coordinating with the ingester.
 pub(crate) struct AddedCaps {
     /// The caps whose earlier clicks have all left this process's journal.
     settled: Cache<AddedCap, ()>,
-    /// Held by whoever drains the journal, so that no batch is read twice. It holds the moment at which the
-    /// last completed settling began.
-    pub(super) draining: Arc<Mutex<Option<Instant>>>,
-    /// Ends the ingester's rest.
-    pub(super) counting_is_due: Notify,
+    /// Whoever drains the journal holds this lock, so that no batch is read twice. Its value is the
+    /// moment at which the last completed [`settle_cap`] began to drain.
+    pub(super) drain_lock: Arc<Mutex<Option<Instant>>>,
+    /// Ends the ingester's pause between batches.
+    pub(super) wake_ingester: Notify,
 }
 
 impl Default for AddedCaps {
     fn default() -> Self {
         Self {
-            settled: Cache::new(REMEMBERED_CAPS),
-            draining: Arc::default(),
-            counting_is_due: Notify::new(),
+            settled: Cache::new(MAX_SETTLED_CAPS),
+            drain_lock: Arc::default(),
+            wake_ingester: Notify::new(),
         }
     }
 }
 
 impl AddedCaps {
+    /// Whether this process has counted all the clicks that it served before it knew of the cap.
     pub fn is_settled(&self, cap: AddedCap) -> bool {
         self.settled.get(&cap).is_some()
     }
 
-    /// Has the journal counted now, since other nodes spend from the cap without knowing its clicks.
+    /// Has the journal counted without delay, because other nodes spend uses of a new cap without
+    /// knowing of the clicks in this journal.
     pub fn count_soon(&self) {
-        self.counting_is_due.notify_one();
+        self.wake_ingester.notify_one();
+    }
+
+    fn mark_settled(&self, cap: AddedCap) {
+        self.settled.insert(cap, ());
     }
 }
 
-/// Counts the clicks that this process let through before it knew of the cap. Counting goes on even if the
-/// caller stops waiting.
+/// Counts the clicks that this process served before it knew of the cap. Once the counting has
+/// begun, it goes on even if the caller stops waiting.
 pub(crate) async fn settle_cap(
     duan: &Arc<Duan>,
     journal: &Arc<Journal>,
     cap: AddedCap,
 ) -> Result<()> {
-    let asked_at = Instant::now();
-    let mut last_settling = duan.clicks.added_caps.draining.clone().lock_owned().await;
-    // One settling serves all who were waiting as it began, whichever caps they had met.
-    if duan.clicks.added_caps.is_settled(cap) || last_settling.is_some_and(|began| began > asked_at)
-    {
-        duan.clicks.added_caps.settled.insert(cap, ());
+    let added_caps = &duan.clicks.added_caps;
+    let requested_at = Instant::now();
+    let mut last_drain_began = added_caps.drain_lock.clone().lock_owned().await;
+    // One drain serves every caller that was waiting when it began, whichever cap each had met.
+    let drained_meanwhile = last_drain_began.is_some_and(|began| began > requested_at);
+    if added_caps.is_settled(cap) || drained_meanwhile {
+        added_caps.mark_settled(cap);
         return Ok(());
     }
     let began = Instant::now();
@@ -83,42 +96,58 @@ pub(crate) async fn settle_cap(
 
     let ingester = Ingester::new(duan.clone(), journal.clone());
     let duan = duan.clone();
-    let runtime = tokio::runtime::Handle::current();
-    // A batch would hold up the other redirects of this thread.
+    let runtime = Handle::current();
+    // The drain gets a thread of its own, or it would hold up the other redirects of this thread.
+    // The lock's guard moves there too.
     let thread = tokio::task::spawn_blocking(move || {
-        let outcome =
-            runtime.block_on(async { timeout(store::db::ACQUIRE_TIMEOUT, ingester.drain()).await });
-        match outcome.map_err(Error::internal)? {
-            Err(error) if store::is_database_error(&error) => return Err(error),
-            // Waiting does not mend a segment, so it must not keep the link closed.
-            Err(error) => tracing::warn!(%error, "a cap leaves out clicks that cannot be counted"),
-            Ok(()) => {}
-        }
-        *last_settling = Some(began);
-        duan.clicks.added_caps.settled.insert(cap, ());
+        runtime.block_on(drain_readable_segments(&ingester))?;
+        *last_drain_began = Some(began);
+        duan.clicks.added_caps.mark_settled(cap);
         Ok(())
     });
     thread.await.map_err(Error::internal)?
 }
 
-/// The uses that a batch's unspent clicks have taken.
+/// Drains the journal, and fails only if the database fails or the time runs out. Waiting does not
+/// repair an unreadable segment, so such a segment must not keep the link closed.
+async fn drain_readable_segments(ingester: &Ingester) -> Result<()> {
+    let outcome = timeout(store::db::ACQUIRE_TIMEOUT, ingester.drain())
+        .await
+        .map_err(|_| Error::timed_out("the journal to be counted"))?;
+    match outcome {
+        Ok(()) => Ok(()),
+        Err(error) if store::is_database_error(&error) => Err(error),
+        Err(error) => {
+            tracing::warn!(%error, "a cap leaves out clicks that cannot be counted");
+            Ok(())
+        }
+    }
+}
+
+/// The uses that a batch charges to caps, for clicks that met no cap when they were served.
 pub(super) struct LateUses {
-    /// The links with unspent clicks, in order of id.
+    /// The links that have such clicks in the batch, sorted by id.
     links: Vec<LinkId>,
-    /// Those of them that have a cap or had one.
+    /// Those of `links` that have a cap or once had one.
     tracked: Vec<LinkId>,
+    /// Those of `tracked` whose cap this batch has used up.
     used_up: Vec<LinkId>,
 }
 
 impl LateUses {
-    /// Must come before the batch is stored, because links are locked before their totals.
-    pub async fn take(db: &mut Connection, unspent_clicks: &HashMap<LinkId, i64>) -> Result<Self> {
+    /// Charges each link's cap with its number of `unspent_clicks`. This must come before the batch
+    /// is stored, because links are always locked before their totals.
+    pub async fn charge(
+        db: &mut Connection,
+        unspent_clicks: &HashMap<LinkId, i64>,
+    ) -> Result<Self> {
         let mut links: Vec<LinkId> = unspent_clicks.keys().copied().collect();
         links.sort_unstable();
         let tracked = store::links::caps::lock_tracked(db, &links).await?;
         let mut used_up = Vec::new();
         for link in &tracked {
-            if store::links::caps::add_uses(db, *link, unspent_clicks[link]).await? {
+            let is_used_up = store::links::caps::add_uses(db, *link, unspent_clicks[link]).await?;
+            if is_used_up {
                 used_up.push(*link);
             }
         }
@@ -129,20 +158,19 @@ impl LateUses {
         })
     }
 
-    /// Whether a link got its first cap between [`Self::take`] and the storing of the batch. That cap
-    /// would miss the batch's clicks. None can be added later, since the batch has locked the totals.
+    /// Whether a link got its first cap between [`Self::charge`] and the storing of the batch. That
+    /// cap would miss the batch's clicks. No cap can be added after the storing, because the batch
+    /// then holds the lock on the totals.
     pub async fn missed_a_cap(&self, db: &mut Connection) -> Result<bool> {
         Ok(store::links::caps::tracked(db, &self.links).await? != self.tracked)
     }
 
-    /// Commits the batch, and tells caches of the links that it has used up.
+    /// Commits the batch's transaction, and invalidates the cached links whose caps it has used up.
     pub async fn commit(self, duan: &Duan, mut db: Connection) -> Result<()> {
         if self.used_up.is_empty() {
             return Ok(db.commit().await?);
         }
-        Changes::to_links(&mut db, &self.used_up)
-            .await?
-            .commit(duan, db)
-            .await
+        let changes = Changes::to_links(&mut db, &self.used_up).await?;
+        changes.commit(duan, db).await
     }
 }

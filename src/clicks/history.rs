@@ -1,27 +1,39 @@
-//! Clicks that another shortener has logged.
+//! Stores past clicks that were imported from the log of another link shortener.
 
 use std::collections::HashSet;
 
 use super::enrich::Enricher;
 use super::{JournalRecord, stored};
+use crate::model::clicks::batch::EnrichedClick;
 use crate::model::clicks::click::day_of;
 use crate::store::Connection;
 use crate::{Duan, Result};
 
-/// Visitors are told apart within the batch alone, since the salts of past days are gone.
+/// Enriches imported clicks and adds them to the statistics, within the caller's transaction.
 pub async fn add_history(
     duan: &Duan,
     db: &mut Connection,
-    clicks: &[JournalRecord<'_>],
+    records: &[JournalRecord<'_>],
 ) -> Result<()> {
     let mut enricher = Enricher::new(&duan.clicks.geoip);
-    clicks.iter().for_each(|click| enricher.add(click));
-    let (mut arrivals, mut seen) = (enricher.finish(), HashSet::new());
-    for click in &mut arrivals.clicks {
-        click.is_first = click
-            .fingerprint
-            .take()
-            .is_some_and(|visitor| seen.insert((day_of(click.second), visitor)));
+    for record in records {
+        enricher.add(record);
     }
-    stored::add(db, arrivals, duan.now()).await.map(drop)
+    let mut batch = enricher.finish();
+    mark_first_clicks_within_batch(&mut batch.clicks);
+    stored::add(db, batch, duan.now()).await?;
+    Ok(())
+}
+
+/// Marks each visitor's first click of a day. The salts of past days are gone, so visitors can be
+/// told apart only within this batch. The fingerprints are removed, so that storing the batch does
+/// not compare them with stored hashes.
+fn mark_first_clicks_within_batch(clicks: &mut [EnrichedClick]) {
+    let mut seen = HashSet::new();
+    for click in clicks {
+        click.is_first = match click.fingerprint.take() {
+            Some(fingerprint) => seen.insert((day_of(click.second), fingerprint)),
+            None => false,
+        };
+    }
 }

@@ -1,5 +1,5 @@
-//! Recording clicks: they are journalled on the visitor's path, then enriched and stored in the
-//! background.
+//! Records clicks. A redirect appends its click to a journal on the local disk. In the background,
+//! the ingester reads the journal, enriches each click, and stores it as statistics.
 
 mod caps;
 pub(crate) mod enrich;
@@ -36,7 +36,7 @@ impl ClickState {
         }
     }
 
-    /// The journal of the server. A command that serves no visitors has none.
+    /// Returns the server's journal. A command that serves no visitors has none.
     pub(crate) fn journal(&self) -> Option<Arc<Journal>> {
         self.journal
             .read()
@@ -44,6 +44,7 @@ impl ClickState {
             .clone()
     }
 
+    /// Makes the journal that the server has opened available to the rest of the process.
     pub(crate) fn set_journal(&self, journal: Arc<Journal>) {
         *self.journal.write().unwrap_or_else(PoisonError::into_inner) = Some(journal);
     }

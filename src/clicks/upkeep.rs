@@ -1,8 +1,9 @@
-//! Forgetting on time: salts and visitor hashes, and single clicks past their retention.
+//! The periodic job that deletes expired data about visits: gate passes, visitor hashes with their
+//! salts, and individual clicks that are past their retention. Summaries and totals stay.
 
 use std::sync::Arc;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::stored::first_day_with_salt;
 use crate::model::clicks::click::day_of;
@@ -11,30 +12,39 @@ use crate::{Duan, Result, store, webhooks};
 
 const INTERVAL: SignedDuration = SignedDuration::from_mins(10);
 
-/// Single clicks go by whole UTC days, once all of a day is older than `retention`.
+/// Runs [`tidy`] at intervals, on one node at a time, until the future is dropped.
+pub async fn tidy_regularly(duan: Arc<Duan>, retention: Option<SignedDuration>) {
+    leases::run_regularly(&duan, "clicks", INTERVAL, || tidy(&duan, retention)).await
+}
+
+/// Deletes all that has expired. Individual clicks are deleted by whole UTC days, once all of a day
+/// is older than `retention`. Without a retention they are never deleted.
 pub async fn tidy(duan: &Duan, retention: Option<SignedDuration>) -> Result<()> {
     let now = duan.now();
+    delete_expired_visitor_data(duan, now).await?;
+    if let Some(retention) = retention {
+        let first_retained_day = day_of(now.as_second() - retention.as_secs());
+        webhooks::give_up_old_clicks(duan, first_retained_day).await?;
+        prune_blocks(duan, first_retained_day).await?;
+    }
+    Ok(())
+}
+
+async fn delete_expired_visitor_data(duan: &Duan, now: Timestamp) -> Result<()> {
     let mut db = duan.store.write().await?;
     store::links::gate_passes::delete_lapsed(&mut db, now).await?;
-    store::clicks::visitors::forget_before(&mut db, first_day_with_salt(now)).await?;
-    db.commit().await?;
+    store::clicks::visitors::delete_before(&mut db, first_day_with_salt(now)).await?;
+    Ok(db.commit().await?)
+}
 
-    let Some(retention) = retention else {
-        return Ok(());
-    };
-    let first_kept_day = day_of(now.as_second() - retention.as_secs());
-    webhooks::give_up_old_clicks(duan, first_kept_day).await?;
+/// Deletes the blocks of clicks before a day, in short transactions, until none is left.
+async fn prune_blocks(duan: &Duan, first_retained_day: i64) -> Result<()> {
     loop {
         let mut db = duan.store.write().await?;
-        let pruned = store::clicks::blocks::prune_some(&mut db, first_kept_day).await?;
+        let pruned = store::clicks::blocks::prune_batch(&mut db, first_retained_day).await?;
         db.commit().await?;
         if pruned == 0 {
             return Ok(());
         }
     }
-}
-
-/// Never returns.
-pub async fn tidy_regularly(duan: Arc<Duan>, retention: Option<SignedDuration>) {
-    leases::run_regularly(&duan, "clicks", INTERVAL, || tidy(&duan, retention)).await
 }

@@ -1,4 +1,4 @@
-//! Any view of statistics as a CSV file.
+//! Serves statistics as CSV files: the time series, any ranking, or the individual clicks.
 
 use std::sync::Arc;
 
@@ -9,9 +9,8 @@ use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::gather::{Detail, Tally};
-use super::report::wanted_seconds;
-use super::scan::{BlockPages, Sieve, with_slugs};
+use super::scan::{BlockPages, ClickSelector, with_slugs};
+use super::tally::{Detail, Tally};
 use super::{StatsReport, StatsRequest, report};
 use crate::model::clicks::{Audience, Click, Dimension, Subject};
 use crate::model::error::RefusalKind;
@@ -21,7 +20,55 @@ use crate::store::clicks::blocks::Order;
 use crate::tables::spreadsheet::{BYTE_ORDER_MARK, Cells, cells, write};
 use crate::{Duan, Error, Result, message};
 
-/// The file called `name`, such as `countries.csv`. `for_spreadsheets` adds a byte order mark.
+/// What a CSV file holds.
+#[derive(Clone, Copy)]
+enum View {
+    /// A row for each individual click.
+    Clicks,
+    /// A part of a [`StatsReport`].
+    Report(ReportTable),
+}
+
+#[derive(Clone, Copy)]
+enum ReportTable {
+    Series,
+    TopLinks,
+    Ranking(Dimension),
+}
+
+impl View {
+    fn all() -> impl Iterator<Item = Self> {
+        let tables = [ReportTable::Series, ReportTable::TopLinks]
+            .into_iter()
+            .chain(Dimension::ALL.map(ReportTable::Ranking));
+        std::iter::once(Self::Clicks).chain(tables.map(Self::Report))
+    }
+
+    fn file_name(self) -> String {
+        let stem = match self {
+            Self::Clicks => "clicks",
+            Self::Report(ReportTable::Series) => "series",
+            Self::Report(ReportTable::TopLinks) => "top_links",
+            Self::Report(ReportTable::Ranking(dimension)) => dimension.list_name(),
+        };
+        format!("{stem}.csv")
+    }
+
+    /// Finds the view with this file name, or fails with a list of all names.
+    fn from_file_name(name: &str) -> Result<Self> {
+        if let Some(view) = Self::all().find(|view| view.file_name() == name) {
+            return Ok(view);
+        }
+        let names: Vec<String> = Self::all().map(Self::file_name).collect();
+        Err(Error::refused(
+            RefusalKind::NotFound,
+            message!("not-a-choice", choices = names.join(", ")),
+        ))
+    }
+}
+
+/// Responds with a download of the file called `name`, such as `countries.csv`. With
+/// `for_spreadsheets`, the file starts with a byte order mark.
 pub async fn file(
     duan: &Arc<Duan>,
     subject: &Subject,
@@ -29,142 +76,83 @@ pub async fn file(
     name: &str,
     for_spreadsheets: bool,
 ) -> Result<Response> {
-    let view = name.strip_suffix(".csv").unwrap_or_default();
-    let start = if for_spreadsheets {
+    let prefix = if for_spreadsheets {
         BYTE_ORDER_MARK.as_bytes()
     } else {
         &[]
     };
-    let whole = |rows: Vec<Cells>| Ok::<Body, Error>([start, &write(rows)?].concat().into());
-    let body = match (
-        view,
-        Dimension::ALL
-            .into_iter()
-            .find(|dimension| dimension.list_name() == view),
-    ) {
-        ("clicks", _) => single_clicks(duan.clone(), subject, request, start).await?,
-        ("series", _) => whole(series(&*report(duan, subject, &request).await?, &request)?)?,
-        ("top_links", _) => whole(top_links(duan, &*report(duan, subject, &request).await?))?,
-        (_, Some(dimension)) => {
-            whole(ranking(&*report(duan, subject, &request).await?, dimension))?
-        }
-        _ => {
-            let views = ["clicks", "series", "top_links"]
-                .into_iter()
-                .chain(Dimension::ALL.map(Dimension::list_name));
-            let choices = views
-                .map(|view| format!("{view}.csv"))
-                .collect::<Vec<_>>()
-                .join(", ");
-            return Err(Error::refused(
-                RefusalKind::NotFound,
-                message!("not-a-choice", choices = choices),
-            ));
+    let body = match View::from_file_name(name)? {
+        View::Clicks => stream_clicks(duan.clone(), subject, request, prefix).await?,
+        View::Report(table) => {
+            let report = report(duan, subject, &request).await?;
+            let rows = match table {
+                ReportTable::Series => series_rows(&report, &request)?,
+                ReportTable::TopLinks => top_link_rows(duan, &report),
+                ReportTable::Ranking(dimension) => ranking_rows(&report, dimension),
+            };
+            Body::from([prefix, &write(rows)?].concat())
         }
     };
     let disposition = format!("attachment; filename=\"{name}\"");
-    Ok((
-        [
-            (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
-            (header::CONTENT_DISPOSITION, &disposition),
-        ],
-        body,
-    )
-        .into_response())
+    let headers = [
+        (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
+        (header::CONTENT_DISPOSITION, &disposition),
+    ];
+    Ok((headers, body).into_response())
 }
 
-fn series(report: &StatsReport, request: &StatsRequest) -> Result<Vec<Cells>> {
-    let points = report
-        .series(report.interval(request), request)?
-        .into_iter()
-        .map(|(start, figures)| {
-            let numbers = [
-                figures.clicks,
-                figures.visitors,
-                figures.qr_scans,
-                figures.bots,
-            ]
-            .map(|number| number.to_string());
-            [local(start, &request.zone)]
-                .into_iter()
-                .chain(numbers)
-                .collect()
-        });
-    Ok([cells(["start", "clicks", "visitors", "qr_scans", "bots"])]
-        .into_iter()
-        .chain(points)
-        .collect())
+fn series_rows(report: &StatsReport, request: &StatsRequest) -> Result<Vec<Cells>> {
+    let mut rows = vec![cells(["start", "clicks", "visitors", "qr_scans", "bots"])];
+    for (start, metrics) in report.series(report.interval(request), request)? {
+        rows.push(vec![
+            format_local_time(start, &request.zone),
+            metrics.clicks.to_string(),
+            metrics.visitors.to_string(),
+            metrics.qr_scans.to_string(),
+            metrics.bots.to_string(),
+        ]);
+    }
+    Ok(rows)
 }
 
-fn ranking(report: &StatsReport, dimension: Dimension) -> Vec<Cells> {
-    let heading = cells([
-        dimension.name(),
-        if dimension == Dimension::Bot {
-            "visits"
-        } else {
-            "clicks"
-        },
-    ]);
-    [heading]
-        .into_iter()
-        .chain(
-            report
-                .ranking(dimension)
-                .iter()
-                .map(|(name, count)| vec![name.clone(), count.to_string()]),
-        )
-        .collect()
+fn ranking_rows(report: &StatsReport, dimension: Dimension) -> Vec<Cells> {
+    let count_heading = match dimension {
+        Dimension::Bot => "visits",
+        _ => "clicks",
+    };
+    let mut rows = vec![cells([dimension.name(), count_heading])];
+    for (value, count) in report.ranking(dimension) {
+        rows.push(vec![value.clone(), count.to_string()]);
+    }
+    rows
 }
 
-fn top_links(duan: &Duan, report: &StatsReport) -> Vec<Cells> {
-    let rows = report.top_links.iter().map(|(link, clicks)| {
+fn top_link_rows(duan: &Duan, report: &StatsReport) -> Vec<Cells> {
+    let mut rows = vec![cells(["short_url", "title", "url", "clicks"])];
+    for (link, clicks) in &report.top_links {
+        let short_url = link.short_url(&duan.config.public_url);
         let title = link.title.as_deref().unwrap_or_default();
-        cells([
-            &link.short_url(&duan.config.public_url),
-            title,
-            &link.url,
-            &clicks.to_string(),
-        ])
-    });
-    [cells(["short_url", "title", "url", "clicks"])]
-        .into_iter()
-        .chain(rows)
-        .collect()
+        rows.push(cells([&short_url, title, &link.url, &clicks.to_string()]));
+    }
+    rows
 }
 
-/// Streamed a page of blocks at a time, so that a slow reader holds neither memory nor a connection.
-async fn single_clicks(
+/// Streams the individual clicks, with `prefix` before the heading. Each page of blocks is a job of
+/// its own in the report queue, so that a slow client ties up neither memory nor a connection.
+async fn stream_clicks(
     duan: Arc<Duan>,
     subject: &Subject,
     request: StatsRequest,
-    start: &[u8],
+    prefix: &[u8],
 ) -> Result<Body> {
     let audience = subject.audience;
     let subject = subject.clone();
-    let reader = duan.store.report(audience, move |mut db| async move {
-        let sieve = Sieve::new(
-            &mut db,
-            &subject,
-            wanted_seconds(&request),
-            &request.filters,
-        )
+    let reader = duan
+        .store
+        .report(audience, move |db| ClickReader::open(db, subject, request))
         .await?;
-        let spans = Tally::from_summaries(&mut db, &sieve, Detail::Metrics)
-            .await?
-            .spans;
-        let pages = BlockPages::new(subject.workspace, spans, Order::OldestFirst);
-        Ok(ClickReader {
-            sieve,
-            pages,
-            zone: request.zone,
-        })
-    });
-    let reader = reader.await?;
 
-    let heading = ["time", "slug", "kind", "first_of_visitor", "qr_scan"]
-        .into_iter()
-        .chain(Dimension::ALL.map(Dimension::name));
-    let heading = [start, &write(vec![cells(heading)])?].concat();
+    let heading = [prefix, &write([click_heading()])?].concat();
     let rows = stream::try_unfold(reader, move |reader| {
         let store = duan.store.clone();
         async move {
@@ -176,43 +164,66 @@ async fn single_clicks(
     Ok(Body::from_stream(stream::iter([Ok(heading)]).chain(rows)))
 }
 
-/// How far a download of single clicks has come.
+/// The state of a download of individual clicks between two pages.
 struct ClickReader {
-    sieve: Sieve,
+    selector: ClickSelector,
     pages: BlockPages,
     zone: TimeZone,
 }
 
 impl ClickReader {
-    /// The text of the next page's clicks, and the reader for those after them.
+    /// Finds the days that have clicks to download, and starts at the oldest.
+    async fn open(
+        mut db: ReportConnection,
+        subject: Subject,
+        request: StatsRequest,
+    ) -> Result<Self> {
+        let selector = ClickSelector::new(&mut db, &subject, &request).await?;
+        let tally = Tally::from_summaries(&mut db, &selector, Detail::Metrics).await?;
+        Ok(Self {
+            selector,
+            pages: BlockPages::new(
+                subject.workspace,
+                tally.days_with_blocks,
+                Order::OldestFirst,
+            ),
+            zone: request.zone,
+        })
+    }
+
+    /// Returns the CSV text of the next page's clicks, and the reader for the pages after it, as
+    /// `try_unfold` expects them.
     async fn next_rows(mut self, mut db: ReportConnection) -> Result<Option<(Vec<u8>, Self)>> {
-        let Some((day, blocks)) = self.pages.next(&mut db).await? else {
+        let Some(page) = self.pages.next(&mut db).await? else {
             return Ok(None);
         };
-        let singles = with_slugs(&mut db, self.sieve.singles(&blocks, day)?).await?;
-        let text = write(
-            singles
-                .iter()
-                .map(|(single, slug)| single_row(single, slug, &self.zone)),
-        )?;
+        let clicks = self.selector.select_clicks(&page.blocks, page.day)?;
+        let clicks = with_slugs(&mut db, clicks).await?;
+        let rows = clicks
+            .iter()
+            .map(|(click, slug)| click_row(click, slug, &self.zone));
+        let text = write(rows)?;
         Ok(Some((text, self)))
     }
 }
 
-fn single_row(single: &Click, slug: &str, zone: &TimeZone) -> Cells {
-    let (time, kind) = (
-        local(time::from_second(single.second), zone),
-        if single.is_bot { "bot" } else { "person" },
-    );
-    let [is_first, is_scan] =
-        [single.is_first, single.is_scan].map(|flag| if flag { "1" } else { "0" });
-    cells(
-        [time.as_str(), slug, kind, is_first, is_scan]
-            .into_iter()
-            .chain(single.values.iter().map(|value| &**value)),
-    )
+fn click_heading() -> Cells {
+    let columns = ["time", "slug", "kind", "first_of_visitor", "qr_scan"];
+    let dimensions = Dimension::ALL.map(Dimension::name);
+    cells(columns.into_iter().chain(dimensions))
 }
 
-fn local(time: Timestamp, zone: &TimeZone) -> String {
+fn click_row(click: &Click, slug: &str, zone: &TimeZone) -> Cells {
+    let time = format_local_time(time::from_second(click.second), zone);
+    let kind = if click.is_bot { "bot" } else { "person" };
+    let is_first = if click.is_first { "1" } else { "0" };
+    let is_scan = if click.is_scan { "1" } else { "0" };
+    let columns = [time.as_str(), slug, kind, is_first, is_scan];
+    let values = Dimension::ALL.map(|dimension| click.value(dimension));
+    cells(columns.into_iter().chain(values))
+}
+
+/// Formats a time as RFC 3339 with the zone's offset.
+fn format_local_time(time: Timestamp, zone: &TimeZone) -> String {
     time.display_with_offset(zone.to_offset(time)).to_string()
 }

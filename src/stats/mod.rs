@@ -1,13 +1,15 @@
-//! Reading statistics, for a link, a tag or a whole workspace.
+//! Reads click statistics for a link, a tag or a whole workspace: reports, CSV files, all-time
+//! totals and sparklines.
 
 pub mod csv;
 pub mod erase;
-mod gather;
+mod ranking;
 mod report;
 mod request;
 mod scan;
 mod series;
 pub mod shares;
+mod tally;
 
 pub use report::{StatsReport, report};
 pub use request::{PERIODS, StatsParameters, StatsRequest};
@@ -15,9 +17,10 @@ pub use series::Interval;
 
 use std::collections::HashMap;
 
-use jiff::ToSpan;
 use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan};
 
+use self::series::interval_index;
 use crate::model::accounts::Actor;
 use crate::model::clicks::click::day_of;
 use crate::model::clicks::{Subject, Summary, Totals};
@@ -25,72 +28,79 @@ use crate::model::links::{Link, LinkId};
 use crate::store::{self, Question, ReportConnection};
 use crate::{Duan, Error, Result};
 
+/// How many days the small chart beside each link in a list covers, including today.
 pub const SPARKLINE_DAYS: usize = 14;
 
-/// Over all time. It waits in the report queue, since a tag's are a sum over all of its links.
+/// Returns the subject's all-time totals. The query waits in the report queue, because a tag's
+/// totals are a sum over all of its links.
 pub async fn totals(duan: &Duan, subject: &Subject) -> Result<Totals> {
-    Ok(*duan
-        .store
-        .ask(subject.audience, TotalsQuestion(subject.clone()))
-        .await?)
+    let question = TotalsQuestion {
+        subject: subject.clone(),
+    };
+    let totals = duan.store.ask(subject.audience, question).await?;
+    Ok(*totals)
 }
 
-/// The totals of the actor's workspace. They are one row, so they do not wait with reports.
+/// Returns the all-time totals of the actor's workspace. They are a single row, so the query does
+/// not wait in the report queue.
 pub async fn workspace_totals(duan: &Duan, actor: Actor) -> Result<Totals> {
-    Ok(store::clicks::totals::of(
-        &mut duan.store.read().await?,
-        &Subject::of_workspace(actor, ""),
-    )
-    .await?)
+    let mut db = duan.store.read().await?;
+    let subject = Subject::of_workspace(actor, "");
+    Ok(store::clicks::totals::for_subject(&mut db, &subject).await?)
 }
 
+/// The report queue's job for [`totals`]. Equal jobs that wait at the same time run only once.
 #[derive(PartialEq)]
-struct TotalsQuestion(Subject);
+struct TotalsQuestion {
+    subject: Subject,
+}
 
 impl Question for TotalsQuestion {
     type Answer = Totals;
 
     async fn answer(&self, db: &mut ReportConnection) -> Result<Totals> {
-        Ok(store::clicks::totals::of(db, &self.0).await?)
+        Ok(store::clicks::totals::for_subject(db, &self.subject).await?)
     }
 }
 
-/// People's clicks on each of the last days in `zone`, for those of the links that had any.
+/// Returns each link's clicks by people on each of the last days in `zone`, oldest first. Links
+/// without a visit on those days are left out.
 pub async fn sparklines(
     duan: &Duan,
     links: &[Link],
     zone: &TimeZone,
 ) -> Result<HashMap<LinkId, [i64; SPARKLINE_DAYS]>> {
-    let first_date = zone
-        .to_datetime(duan.now())
-        .date()
-        .saturating_sub((SPARKLINE_DAYS as i64 - 1).days());
-    let starts = first_date
-        .series(1.day())
-        .take(SPARKLINE_DAYS)
-        .map(|date| Ok(zone.to_timestamp(date.into())?.as_second()));
-    let starts: Vec<i64> = starts
-        .collect::<Result<_, jiff::Error>>()
-        .map_err(Error::internal)?;
-
-    let ids: Vec<LinkId> = links
+    let day_starts = sparkline_day_starts(duan.now(), zone)?;
+    let first_utc_day = day_of(day_starts[0]);
+    let clicked_links: Vec<LinkId> = links
         .iter()
         .filter(|link| link.counts.clicks > 0)
         .map(|link| link.id)
         .collect();
-    let mut lines: HashMap<LinkId, [i64; SPARKLINE_DAYS]> = HashMap::new();
-    for (link, day, bytes) in
-        store::clicks::days::of_links_since(&mut duan.store.read().await?, &ids, day_of(starts[0]))
-            .await?
-    {
-        for (second, figures) in Summary::read_quarters(&bytes)?.timed_quarters(day) {
-            if let Some(index) = starts
-                .partition_point(|start| *start <= second)
-                .checked_sub(1)
-            {
-                lines.entry(link).or_default()[index] += figures.clicks;
+    let mut db = duan.store.read().await?;
+    let summaries =
+        store::clicks::days::link_summaries_since(&mut db, &clicked_links, first_utc_day).await?;
+
+    let mut sparklines: HashMap<LinkId, [i64; SPARKLINE_DAYS]> = HashMap::new();
+    for stored in summaries {
+        let summary = Summary::read_quarters(&stored.summary)?;
+        for quarter in summary.timed_quarters(stored.day) {
+            if let Some(index) = interval_index(&day_starts, quarter.start) {
+                sparklines.entry(stored.link).or_default()[index] += quarter.metrics.clicks;
             }
         }
     }
-    Ok(lines)
+    Ok(sparklines)
+}
+
+/// Returns the Unix time at which each of the last [`SPARKLINE_DAYS`] days begins in `zone`.
+fn sparkline_day_starts(now: Timestamp, zone: &TimeZone) -> Result<Vec<i64>> {
+    let today = zone.to_datetime(now).date();
+    let first_date = today.saturating_sub((SPARKLINE_DAYS as i64 - 1).days());
+    let mut starts = Vec::new();
+    for date in first_date.series(1.day()).take(SPARKLINE_DAYS) {
+        let start = zone.to_timestamp(date.into()).map_err(Error::internal)?;
+        starts.push(start.as_second());
+    }
+    Ok(starts)
 }

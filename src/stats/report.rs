@@ -1,91 +1,94 @@
-//! Everything that one view of statistics shows.
+//! Builds a statistics report: all that the statistics page or the API shows for one request.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::gather::{Detail, Tally};
-use super::scan::{BlockPages, Sieve, Spans, with_slugs};
+use super::ranking::{self, MAX_TOP_LINKS, Ranking};
+use super::scan::{BlockPage, BlockPages, ClickSelector, DaySpans, with_slugs};
+use super::series::interval_index;
+use super::tally::{Detail, Tally};
 use super::{Interval, StatsRequest};
-use crate::model::clicks::click::{DAY_SECONDS, DIMENSIONS, OTHER, QUARTER_SECONDS, UNKNOWN};
-use crate::model::clicks::{Click, ClickMetrics, Counts, Dimension, Scope, Subject, Totals};
-use crate::model::links::{LinkId, LinkLabel};
+use crate::model::clicks::click::{DAY_SECONDS, DIMENSIONS, QUARTER_SECONDS};
+use crate::model::clicks::{Click, ClickMetrics, Dimension, Scope, Subject, TimedMetrics, Totals};
+use crate::model::links::LinkLabel;
 use crate::model::time;
 use crate::runtime::clock::Clock;
 use crate::store::clicks::blocks::Order;
 use crate::store::{self, Question, ReportConnection};
 use crate::{Duan, Result};
 
-/// Values in a ranking. The rest are added to "other".
-const RANKED_VALUES: usize = 1000;
-const TOP_LINKS: usize = 100;
-const RECENT_CLICKS: usize = 10;
-/// Beyond every click, and a whole number of days.
-const END_OF_TIME: i64 = 3_000_000 * DAY_SECONDS;
+const MAX_RECENT_CLICKS: usize = 10;
 
+/// The statistics of a link, a tag or a workspace for one range of time and one set of filters.
 pub struct StatsReport {
-    /// For an open range, the start of the first click's day, and the next second.
+    /// The start of the range. If the request has none, it is the start of the first click's day.
     pub from: Timestamp,
+    /// The exclusive end of the range. If the request has none, it is the next second.
     pub to: Timestamp,
+    /// The metrics of the whole range.
     pub figures: ClickMetrics,
-    /// Of the period before, if the range has a start.
+    /// The metrics of the period before, if the request has a start and that period is fully known.
     pub previous: Option<ClickMetrics>,
-    rankings: [Vec<(String, i64)>; DIMENSIONS],
-    /// Empty for one link.
+    /// The most clicked links, each with its clicks. The list is empty in a report on one link.
     pub top_links: Vec<(LinkLabel, i64)>,
-    /// Newest first, each with its link's slug.
+    /// The latest clicks, newest first, each with its link's slug.
     pub recent: Vec<(Click, String)>,
-    /// Over all time, at the moment of this report.
+    /// The all-time totals at the moment of this report.
     pub totals: Totals,
-    /// Set if pruning has cost this report something: single clicks exist from then on.
+    /// The time from which individual clicks are retained. It is set only if this report is
+    /// incomplete because earlier ones have been pruned.
     pub singles_kept_from: Option<Timestamp>,
-    quarters: Vec<(i64, ClickMetrics)>,
+    rankings: [Ranking; DIMENSIONS],
+    /// The quarters of an hour that had visits, in order of time.
+    quarters: Vec<TimedMetrics>,
 }
 
 impl StatsReport {
-    /// Largest first. They add up to the clicks, or for bots to the bot visits.
+    /// Returns a dimension's values with their counts, the largest first. The counts add up to the
+    /// clicks, or for [`Dimension::Bot`] to the bot visits.
     pub fn ranking(&self, dimension: Dimension) -> &[(String, i64)] {
         &self.rankings[dimension as usize]
     }
 
+    /// Returns the length of the range.
     pub fn seconds(&self) -> i64 {
         self.to.as_second() - self.from.as_second()
     }
 
+    /// Returns the requested interval, or else the default for the length of the range.
     pub fn interval(&self, request: &StatsRequest) -> Interval {
         request
             .interval
             .unwrap_or_else(|| Interval::default_for(self.seconds()))
     }
 
-    /// The figures of every interval that the range touches, by its start.
+    /// Returns the start and the metrics of every interval that the range touches.
     pub fn series(
         &self,
         interval: Interval,
         request: &StatsRequest,
     ) -> Result<Vec<(Timestamp, ClickMetrics)>> {
-        let starts =
-            interval.starts(&(self.from.as_second()..self.to.as_second()), &request.zone)?;
+        let range = self.from.as_second()..self.to.as_second();
+        let starts = interval.starts(&range, &request.zone)?;
         let mut series: Vec<_> = starts
             .iter()
             .map(|start| (time::from_second(*start), ClickMetrics::default()))
             .collect();
-        for (second, figures) in &self.quarters {
-            let index = starts
-                .partition_point(|start| start <= second)
-                .saturating_sub(1);
+        for quarter in &self.quarters {
+            // A quarter that begins before the first interval is counted in the first.
+            let index = interval_index(&starts, quarter.start).unwrap_or(0);
             if let Some((_, sum)) = series.get_mut(index) {
-                *sum += *figures;
+                *sum += quarter.metrics;
             }
         }
         Ok(series)
     }
 }
 
-/// It waits in the report queue, and may be refused there.
+/// Builds a report. The work waits in the report queue, which refuses it if the queue is full.
 pub async fn report(
     duan: &Duan,
     subject: &Subject,
@@ -99,6 +102,7 @@ pub async fn report(
     duan.store.ask(subject.audience, question).await
 }
 
+/// The report queue's job for [`report`]. Equal jobs that wait at the same time run only once.
 #[derive(PartialEq)]
 struct ReportQuestion {
     subject: Subject,
@@ -110,201 +114,164 @@ impl Question for ReportQuestion {
     type Answer = StatsReport;
 
     async fn answer(&self, db: &mut ReportConnection) -> Result<StatsReport> {
-        read_report(
-            db,
-            &self.subject,
-            &self.request,
-            self.clock.now().as_second(),
-        )
-        .await
+        let now = self.clock.now().as_second();
+        build_report(db, &self.subject, &self.request, now).await
     }
 }
 
-/// The connection is one snapshot, so the report's parts agree even while clicks arrive.
-async fn read_report(
+/// Reads all parts of a report. The connection sees one snapshot of the database, so the parts
+/// agree even while clicks arrive.
+async fn build_report(
     db: &mut ReportConnection,
     subject: &Subject,
     request: &StatsRequest,
     now: i64,
 ) -> Result<StatsReport> {
-    let mut sieve = Sieve::new(db, subject, wanted_seconds(request), &request.filters).await?;
-    let is_everything =
-        request.from.is_none() && request.to.is_none() && request.filters.is_empty();
-    let detail = match subject.scope {
-        Scope::Link(_) => Detail::Values,
-        Scope::Workspace if is_everything => Detail::Values,
-        _ => Detail::ValuesAndLinks,
+    let mut selector = ClickSelector::new(db, subject, request).await?;
+    let mut tally = Tally::compute(db, &selector, required_detail(subject, request)).await?;
+    let clicks_by_link = if ranks_links_by_totals(subject, request) {
+        store::clicks::totals::most_clicked(db, subject.workspace, MAX_TOP_LINKS).await?
+    } else {
+        tally.links.clicked_links()
     };
-    let tally = Tally::gather(db, &sieve, detail).await?;
-    let clicks_by_link = match subject.scope {
-        Scope::Workspace if is_everything => {
-            store::clicks::totals::most_clicked(db, subject.workspace, TOP_LINKS).await?
-        }
-        _ => tally
-            .links
-            .iter()
-            .filter(|(_, clicks)| *clicks > 0)
-            .collect(),
-    };
-    let (mut figures, quarters) = (tally.figures(), Vec::from_iter(tally.quarters()));
-    let recent = recent_clicks(db, &sieve, tally.spans).await?;
+    let mut metrics = tally.total();
+    let quarters = tally.quarters();
+    let recent = recent_clicks(db, &selector, tally.days_with_blocks).await?;
 
-    let to = match request.to {
-        Some(to) => to.as_second(),
-        None => {
-            [
-                quarters.last().map(|last| last.0),
-                request.from.map(Timestamp::as_second),
-            ]
-            .into_iter()
-            .flatten()
-            .fold(now, i64::max)
-                + 1
-        }
-    };
-    let from = request.from.unwrap_or_else(|| {
-        let first = time::from_second(quarters.first().map_or(to - 1, |first| first.0));
-        request
-            .zone
-            .to_timestamp(request.zone.to_datetime(first).start_of_day())
-            .map_or(first, |start| start.min(first))
-    });
-    let mut lacks_singles = tally.lacks_singles;
+    let to = range_end(request, &quarters, now);
+    let from = range_start(request, &quarters, to);
+    let mut is_incomplete = tally.is_incomplete;
     let mut previous = None;
     if request.from.is_some() {
-        sieve.seconds = period_before(from.as_second()..to, now, &request.zone);
-        let earlier = Tally::gather(db, &sieve, Detail::Metrics).await?;
-        // A comparison with a period that is only partly known would mislead.
-        previous = (!earlier.lacks_singles).then(|| earlier.figures());
-        lacks_singles |= earlier.lacks_singles;
+        selector.seconds = previous_period(from.as_second()..to, now, &request.zone);
+        previous = complete_total(db, &selector).await?;
+        is_incomplete |= previous.is_none();
     }
-    let first_kept_day = store::clicks::blocks::first_kept_day(db).await?;
-    let (totals, mut values) = (
-        store::clicks::totals::of(db, subject).await?,
-        tally.values.map(Vec::from_iter),
-    );
-    if is_everything {
-        add_undated(totals.undated, &mut figures, &mut values);
+    let first_retained_day = store::clicks::blocks::first_retained_day(db).await?;
+
+    let totals = store::clicks::totals::for_subject(db, subject).await?;
+    // Visits that were imported without their times belong to all time, and to no part of it.
+    if request.covers_all_clicks() {
+        metrics.clicks += totals.undated.clicks;
+        metrics.bots += totals.undated.bots;
+        ranking::add_as_unknown(&mut tally.values, totals.undated);
     }
     Ok(StatsReport {
         from,
         to: time::from_second(to),
-        figures,
+        figures: metrics,
         previous,
-        rankings: values.map(ranked),
-        top_links: top_links(db, subject, clicks_by_link).await?,
+        rankings: tally.values.map(ranking::rank_values),
+        top_links: ranking::top_links(db, subject.workspace, clicks_by_link).await?,
         recent,
         totals,
-        singles_kept_from: lacks_singles.then(|| time::from_second(first_kept_day * DAY_SECONDS)),
+        singles_kept_from: is_incomplete
+            .then(|| time::from_second(first_retained_day * DAY_SECONDS)),
         quarters,
     })
 }
 
-/// They belong to all time, and to no day of it.
-fn add_undated(
-    undated: Counts,
-    figures: &mut ClickMetrics,
-    values: &mut [Vec<(String, i64)>; DIMENSIONS],
-) {
-    *figures += ClickMetrics {
-        clicks: undated.clicks,
-        bots: undated.bots,
-        ..ClickMetrics::default()
-    };
-    for (dimension, counts) in Dimension::ALL.into_iter().zip(values) {
-        let count = match dimension {
-            Dimension::Bot => undated.bots,
-            Dimension::Destination => 0,
-            _ => undated.clicks,
-        };
-        match counts.iter_mut().find(|(name, _)| name == UNKNOWN) {
-            Some((_, known)) => *known += count,
-            None => counts.extend((count > 0).then(|| (UNKNOWN.to_owned(), count))),
-        }
+/// Whether the top links can be read from the all-time totals, which is cheaper than counting them.
+fn ranks_links_by_totals(subject: &Subject, request: &StatsRequest) -> bool {
+    subject.scope == Scope::Workspace && request.covers_all_clicks()
+}
+
+/// Decides whether the report has to count the clicks of each link.
+fn required_detail(subject: &Subject, request: &StatsRequest) -> Detail {
+    let is_one_link = matches!(subject.scope, Scope::Link(_));
+    if is_one_link || ranks_links_by_totals(subject, request) {
+        Detail::Values
+    } else {
+        Detail::ValuesAndLinks
     }
 }
 
-pub(super) fn wanted_seconds(request: &StatsRequest) -> Range<i64> {
-    request.from.map_or(0, Timestamp::as_second)
-        ..request.to.map_or(END_OF_TIME, Timestamp::as_second)
-}
-
-/// As long as the range, and just before it. While the range still runs, only as far as it has come.
-/// Whole days go by the calendar, on which they are not all as long.
-fn period_before(range: Range<i64>, now: i64, zone: &TimeZone) -> Range<i64> {
-    let local = |second: i64| zone.to_datetime(time::from_second(second));
-    let starts_a_day = |second: i64| local(second).date() != local(second - 1).date();
-    let days = (starts_a_day(range.start) && starts_a_day(range.end))
-        .then(|| local(range.end).date() - local(range.start).date());
-    let earlier = |second: i64| {
-        let time = if starts_a_day(second) {
-            local(second).start_of_day()
-        } else {
-            local(second)
-        };
-        let by_calendar =
-            days.and_then(|days| zone.to_timestamp(time.checked_sub(days).ok()?).ok());
-        by_calendar.map_or(second - (range.end - range.start), Timestamp::as_second)
-    };
-    let reached = (now - now % QUARTER_SECONDS + QUARTER_SECONDS).clamp(range.start, range.end);
-    earlier(range.start)..earlier(reached)
-}
-
-fn ranked(mut counts: Vec<(String, i64)>) -> Vec<(String, i64)> {
-    let sort = |counts: &mut Vec<(String, i64)>| {
-        counts.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)))
-    };
-    sort(&mut counts);
-    if counts.len() > RANKED_VALUES {
-        let mut other: i64 = counts.drain(RANKED_VALUES..).map(|(_, count)| count).sum();
-        other += counts
-            .extract_if(.., |(name, _)| name == OTHER)
-            .map(|(_, count)| count)
-            .sum::<i64>();
-        counts.push((OTHER.to_owned(), other));
-        sort(&mut counts);
-    }
-    counts
-}
-
-async fn top_links(
+/// Returns the metrics of the selected clicks, or `None` if pruning has left them only partly
+/// known. A comparison with such a period would mislead.
+async fn complete_total(
     db: &mut ReportConnection,
-    subject: &Subject,
-    mut clicks: Vec<(LinkId, i64)>,
-) -> Result<Vec<(LinkLabel, i64)>> {
-    let rank = |(link, clicks): &(LinkId, i64)| Reverse((*clicks, *link));
-    clicks.retain(|(_, clicks)| *clicks > 0);
-    if clicks.len() > TOP_LINKS {
-        clicks.select_nth_unstable_by_key(TOP_LINKS, rank);
-        clicks.truncate(TOP_LINKS);
+    selector: &ClickSelector,
+) -> Result<Option<ClickMetrics>> {
+    let tally = Tally::compute(db, selector, Detail::Metrics).await?;
+    if tally.is_incomplete {
+        return Ok(None);
     }
-    clicks.sort_unstable_by_key(rank);
-    let ids: Vec<LinkId> = clicks.iter().map(|(link, _)| *link).collect();
-    let mut labels = store::links::list::labels(db, subject.workspace, &ids).await?;
-    Ok(clicks
-        .into_iter()
-        .filter_map(|(id, clicks)| Some((labels.remove(&id)?, clicks)))
-        .collect())
+    Ok(Some(tally.total()))
 }
 
+/// Returns the latest selected clicks, newest first, each with its link's slug.
 async fn recent_clicks(
     db: &mut ReportConnection,
-    sieve: &Sieve,
-    spans: Spans,
+    selector: &ClickSelector,
+    days: DaySpans,
 ) -> Result<Vec<(Click, String)>> {
-    let mut pages = BlockPages::new(sieve.subject.workspace, spans, Order::NewestFirst);
+    let mut pages = BlockPages::new(selector.subject.workspace, days, Order::NewestFirst);
     let mut recent = Vec::new();
-    while recent.len() < RECENT_CLICKS
-        && let Some((day, mut blocks)) = pages.next(db).await?
-    {
+    while recent.len() < MAX_RECENT_CLICKS {
+        let Some(BlockPage { day, mut blocks }) = pages.next(db).await? else {
+            break;
+        };
+        // With the oldest block first, clicks of the same second stay in their order of arrival.
         blocks.reverse();
-        recent.extend(
-            sieve
-                .singles(&blocks, day)?
-                .into_iter()
-                .rev()
-                .take(RECENT_CLICKS - recent.len()),
-        );
+        let oldest_first = selector.select_clicks(&blocks, day)?;
+        let missing = MAX_RECENT_CLICKS - recent.len();
+        recent.extend(oldest_first.into_iter().rev().take(missing));
     }
     with_slugs(db, recent).await
+}
+
+/// Returns the exclusive end of the report's range as a Unix time. An open range ends just after
+/// `now`, or later if its start or its last visits lie in the future.
+fn range_end(request: &StatsRequest, quarters: &[TimedMetrics], now: i64) -> i64 {
+    if let Some(to) = request.to {
+        return to.as_second();
+    }
+    let last_quarter = quarters.last().map_or(now, |quarter| quarter.start);
+    let requested_start = request.from.map_or(now, Timestamp::as_second);
+    now.max(last_quarter).max(requested_start) + 1
+}
+
+/// Returns the start of the report's range. An open range starts with the local day of the first
+/// visit or, if there is none, with the last day before `end`.
+fn range_start(request: &StatsRequest, quarters: &[TimedMetrics], end: i64) -> Timestamp {
+    if let Some(from) = request.from {
+        return from;
+    }
+    let first = time::from_second(quarters.first().map_or(end - 1, |quarter| quarter.start));
+    let midnight = request.zone.to_datetime(first).start_of_day();
+    match request.zone.to_timestamp(midnight) {
+        Ok(day_start) => day_start.min(first),
+        Err(_) => first,
+    }
+}
+
+/// Returns the period to compare `range` with, which is as long and lies just before it. If the
+/// range is still running, the period covers only as much as has passed of the range.
+fn previous_period(range: Range<i64>, now: i64, zone: &TimeZone) -> Range<i64> {
+    let end_of_this_quarter = now - now % QUARTER_SECONDS + QUARTER_SECONDS;
+    let elapsed_until = end_of_this_quarter.clamp(range.start, range.end);
+    let shift_back = |second: i64| {
+        let length = range.end - range.start;
+        shift_back_by_calendar(second, &range, zone).unwrap_or(second - length)
+    };
+    shift_back(range.start)..shift_back(elapsed_until)
+}
+
+/// Moves a Unix time back by as many calendar days as `range` has, since days are not all equally
+/// long. Returns `None` unless the range consists of whole local days.
+fn shift_back_by_calendar(second: i64, range: &Range<i64>, zone: &TimeZone) -> Option<i64> {
+    let local = |second: i64| zone.to_datetime(time::from_second(second));
+    let starts_a_day = |second: i64| local(second).date() != local(second - 1).date();
+    if !starts_a_day(range.start) || !starts_a_day(range.end) {
+        return None;
+    }
+    let days = local(range.end).date() - local(range.start).date();
+    // A day begins after 00:00 if the clocks skip midnight. It still maps to the start of a day.
+    let local_time = if starts_a_day(second) {
+        local(second).start_of_day()
+    } else {
+        local(second)
+    };
+    let shifted = zone.to_timestamp(local_time.checked_sub(days).ok()?).ok()?;
+    Some(shifted.as_second())
 }

@@ -1,4 +1,7 @@
-//! Which clicks a view is about.
+//! The query parameters of a request for statistics, and their parsing into a range of time, a time
+//! zone, an interval and filters.
+
+use std::ops::Range;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -10,8 +13,15 @@ use crate::model::clicks::Dimension;
 use crate::model::time::{self, parse_time_zone};
 use crate::{Error, Result, message};
 
+/// The values that the `period` parameter accepts.
 pub const PERIODS: [&str; 6] = ["today", "7d", "30d", "90d", "12m", "all"];
 
+/// A `from` or `to` in any other year is refused.
+const ACCEPTED_YEARS: Range<i16> = 1969..9000;
+/// A `from` or `to` of this length is read as a date, and any other as RFC 3339.
+const DATE_LENGTH: usize = "2000-01-31".len();
+
+// The raw query parameters. Their doc comments are published in the OpenAPI document.
 /// As they stand in an address. An empty one counts as absent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, utoipa::IntoParams)]
 #[serde(default)]
@@ -51,18 +61,42 @@ pub struct StatsParameters {
     pub destination: String,
 }
 
+/// The parsed and validated form of [`StatsParameters`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct StatsRequest {
-    /// `None` is from the first click on.
+    /// The start of the range. Without one, the range starts with the first click.
     pub from: Option<Timestamp>,
-    /// Not included. `None` is up to now.
+    /// The exclusive end of the range. Without one, the range goes up to the present.
     pub to: Option<Timestamp>,
     pub zone: TimeZone,
     pub interval: Option<Interval>,
+    /// Each entry is a dimension, and the value that a click must have in it.
     pub filters: Vec<(Dimension, String)>,
 }
 
+impl StatsRequest {
+    /// Whether the request is for all time, without filters.
+    pub(super) fn covers_all_clicks(&self) -> bool {
+        self.from.is_none() && self.to.is_none() && self.filters.is_empty()
+    }
+}
+
+/// A range of time that may be open at either end.
+#[derive(Default)]
+struct Bounds {
+    from: Option<Timestamp>,
+    to: Option<Timestamp>,
+}
+
+/// Which moment a bare date stands for.
+#[derive(Clone, Copy)]
+enum DateMeans {
+    StartOfDay,
+    EndOfDay,
+}
+
 impl StatsParameters {
+    /// Returns the parameter that filters by a dimension.
     pub fn filter_mut(&mut self, dimension: Dimension) -> &mut String {
         match dimension {
             Dimension::Source => &mut self.source,
@@ -78,77 +112,97 @@ impl StatsParameters {
         }
     }
 
-    /// `zone` holds unless `tz` names another.
-    pub fn parse(mut self, zone: TimeZone, now: Timestamp) -> Result<StatsRequest> {
-        let zone = if self.tz.is_empty() {
-            zone
-        } else {
-            parse_time_zone("tz", &self.tz)?
+    /// Validates the parameters. `default_zone` applies unless `tz` names another.
+    pub fn parse(mut self, default_zone: TimeZone, now: Timestamp) -> Result<StatsRequest> {
+        let zone = match self.tz.as_str() {
+            "" => default_zone,
+            name => parse_time_zone("tz", name)?,
         };
-        let (from, to) = match (
-            self.period.as_str(),
-            self.from.is_empty() && self.to.is_empty(),
-        ) {
-            ("", _) => (
-                parse_bound("from", &self.from, &zone, 0)?,
-                parse_bound("to", &self.to, &zone, 1)?,
-            ),
-            (period, true) => period_bounds(period, &zone, now)?,
-            (_, false) => return Err(Error::invalid("period", message!("period-and-range"))),
-        };
-        if from.zip(to).is_some_and(|(from, to)| to <= from) {
+        let Bounds { from, to } = self.parse_bounds(&zone, now)?;
+        if let (Some(from), Some(to)) = (from, to)
+            && to <= from
+        {
             return Err(Error::invalid("to", message!("range-backwards")));
         }
-        let interval = (!self.interval.is_empty())
-            .then(|| self.interval.parse())
-            .transpose()?;
-        let filters =
-            Dimension::ALL.map(|dimension| (dimension, std::mem::take(self.filter_mut(dimension))));
+        let interval = match self.interval.as_str() {
+            "" => None,
+            name => Some(name.parse()?),
+        };
         Ok(StatsRequest {
             from,
             to,
             zone,
             interval,
-            filters: filters
-                .into_iter()
-                .filter(|(_, value)| !value.is_empty())
-                .collect(),
+            filters: self.take_filters(),
         })
+    }
+
+    /// Reads the range from either `period`, or `from` and `to`.
+    fn parse_bounds(&self, zone: &TimeZone, now: Timestamp) -> Result<Bounds> {
+        if self.period.is_empty() {
+            return Ok(Bounds {
+                from: parse_bound("from", &self.from, zone, DateMeans::StartOfDay)?,
+                to: parse_bound("to", &self.to, zone, DateMeans::EndOfDay)?,
+            });
+        }
+        if !self.from.is_empty() || !self.to.is_empty() {
+            return Err(Error::invalid("period", message!("period-and-range")));
+        }
+        period_bounds(&self.period, zone, now)
+    }
+
+    /// Moves out the filters that are set.
+    fn take_filters(&mut self) -> Vec<(Dimension, String)> {
+        let mut filters = Vec::new();
+        for dimension in Dimension::ALL {
+            let value = std::mem::take(self.filter_mut(dimension));
+            if !value.is_empty() {
+                filters.push((dimension, value));
+            }
+        }
+        filters
     }
 }
 
-/// A date stands for its start, `days_later` days on.
+/// Parses the parameter `field`, which holds a date, an RFC 3339 time, or nothing. Fractions of a
+/// second are dropped.
 fn parse_bound(
     field: &str,
     text: &str,
     zone: &TimeZone,
-    days_later: i64,
+    date_means: DateMeans,
 ) -> Result<Option<Timestamp>> {
     if text.is_empty() {
         return Ok(None);
     }
-    let time = match text.len() {
-        10 => text
-            .parse::<Date>()
-            .and_then(|date| zone.to_timestamp(date.checked_add(days_later.days())?.into())),
-        // An offset's plus becomes a space in an address unless it is escaped.
-        _ => text.parse().or_else(|_| text.replace(' ', "+").parse()),
+    let parsed = if text.len() == DATE_LENGTH {
+        parse_date(text, zone, date_means)
+    } else {
+        // The plus sign of an offset becomes a space in a URL, unless it is escaped.
+        text.parse().or_else(|_| text.replace(' ', "+").parse())
     };
-    let time = time
-        .ok()
-        .filter(|time: &Timestamp| (1969..9000).contains(&TimeZone::UTC.to_datetime(*time).year()));
-    let time = time.ok_or_else(|| Error::invalid(field, message!("bound-format")))?;
-    Ok(Some(time::from_second(time.as_second())))
+    match parsed {
+        Ok(time) if ACCEPTED_YEARS.contains(&TimeZone::UTC.to_datetime(time).year()) => {
+            Ok(Some(time::from_second(time.as_second())))
+        }
+        _ => Err(Error::invalid(field, message!("bound-format"))),
+    }
 }
 
-fn period_bounds(
-    period: &str,
-    zone: &TimeZone,
-    now: Timestamp,
-) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
+fn parse_date(text: &str, zone: &TimeZone, means: DateMeans) -> Result<Timestamp, jiff::Error> {
+    let date: Date = text.parse()?;
+    let date = match means {
+        DateMeans::StartOfDay => date,
+        DateMeans::EndOfDay => date.checked_add(1.day())?,
+    };
+    zone.to_timestamp(date.into())
+}
+
+/// Returns the range of a named period, which ends with the end of today in `zone`.
+fn period_bounds(period: &str, zone: &TimeZone, now: Timestamp) -> Result<Bounds> {
     let today = zone.to_datetime(now).date();
-    let first = match period {
-        "all" => return Ok((None, None)),
+    let first_date = match period {
+        "all" => return Ok(Bounds::default()),
         "today" => today,
         "7d" => today - 6.days(),
         "30d" => today - 29.days(),
@@ -161,10 +215,9 @@ fn period_bounds(
             ));
         }
     };
-    let start_of = |date: Date| {
-        zone.to_timestamp(date.into())
-            .map(Some)
-            .map_err(Error::internal)
-    };
-    Ok((start_of(first)?, start_of(today + 1.day())?))
+    let start_of = |date: Date| zone.to_timestamp(date.into()).map_err(Error::internal);
+    Ok(Bounds {
+        from: Some(start_of(first_date)?),
+        to: Some(start_of(today + 1.day())?),
+    })
 }

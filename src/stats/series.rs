@@ -1,4 +1,4 @@
-//! Cutting a range into hours, days, weeks or months of a time zone.
+//! Cuts a range of time into the hours, days, weeks or months of a time zone, for a time series.
 
 use std::ops::Range;
 use std::str::FromStr;
@@ -12,13 +12,15 @@ use crate::model::time;
 use crate::{Error, Result, message};
 
 const HOUR_SECONDS: i64 = 60 * 60;
+/// A series with more points than this is refused.
 const MAX_POINTS: i64 = 25_000;
 
+/// The time that one point of a series covers. The variants are ordered by length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Interval {
     Hour,
     Day,
-    /// From Monday.
+    /// A week that starts on Monday.
     Week,
     Month,
 }
@@ -26,28 +28,43 @@ pub enum Interval {
 impl Interval {
     pub const ALL: [Self; 4] = [Self::Hour, Self::Day, Self::Week, Self::Month];
 
+    /// Returns the interval's name as a value of the `interval` parameter.
     pub fn name(self) -> &'static str {
-        ["hour", "day", "week", "month"][self as usize]
+        match self {
+            Self::Hour => "hour",
+            Self::Day => "day",
+            Self::Week => "week",
+            Self::Month => "month",
+        }
     }
 
-    /// About how many points a range of so many seconds has.
+    /// Estimates how many points a series over so many seconds has.
     pub fn points_in(self, seconds: i64) -> i64 {
-        seconds / [HOUR_SECONDS, DAY_SECONDS, 7 * DAY_SECONDS, 30 * DAY_SECONDS][self as usize]
+        let typical_length = match self {
+            Self::Hour => HOUR_SECONDS,
+            Self::Day => DAY_SECONDS,
+            Self::Week => 7 * DAY_SECONDS,
+            Self::Month => 30 * DAY_SECONDS,
+        };
+        seconds / typical_length
     }
 
-    /// The shortest, from this one on, that gives at most so many points, or else months.
-    pub fn fitting(self, seconds: i64, points: i64) -> Self {
+    /// Returns the shortest interval, no shorter than this one, that cuts so many seconds into at
+    /// most `max_points`. If none does, it returns months.
+    pub fn fitting(self, seconds: i64, max_points: i64) -> Self {
         Self::ALL
             .into_iter()
-            .find(|interval| *interval >= self && interval.points_in(seconds) <= points)
+            .find(|interval| *interval >= self && interval.points_in(seconds) <= max_points)
             .unwrap_or(Self::Month)
     }
 
+    /// Returns the interval for a request that names none: days, unless those are too many.
     pub(super) fn default_for(seconds: i64) -> Self {
         Self::Day.fitting(seconds, MAX_POINTS)
     }
 
-    /// The first second of each interval that the range touches. The first may precede it.
+    /// Returns the Unix time at which each interval that the range touches starts. The first
+    /// interval may start before the range.
     pub(super) fn starts(self, range: &Range<i64>, zone: &TimeZone) -> Result<Vec<i64>> {
         if self.points_in(range.end - range.start) > MAX_POINTS {
             return Err(Error::invalid(
@@ -59,41 +76,16 @@ impl Interval {
         let mut starts = match self {
             Self::Hour => hour_starts(range, zone),
             Self::Day => date_starts(date, 1.day(), range.end, zone),
-            Self::Week => date_starts(
-                date - date.weekday().to_monday_zero_offset().days(),
-                1.week(),
-                range.end,
-                zone,
-            ),
+            Self::Week => {
+                let monday = date - date.weekday().to_monday_zero_offset().days();
+                date_starts(monday, 1.week(), range.end, zone)
+            }
             Self::Month => date_starts(date.first_of_month(), 1.month(), range.end, zone),
         };
-        // A zone that crossed the date line has skipped a day.
+        // A zone that moved across the date line skipped a day, which starts with the next one.
         starts.dedup();
         Ok(starts)
     }
-}
-
-/// In real time, so that an hour which the clocks repeat is two points, and one that they skip none.
-fn hour_starts(range: &Range<i64>, zone: &TimeZone) -> Vec<i64> {
-    let past_the_hour = |second: i64| {
-        (second + i64::from(zone.to_offset(time::from_second(second)).seconds()))
-            .rem_euclid(HOUR_SECONDS)
-    };
-    let first = range.start - past_the_hour(range.start);
-    let starts = std::iter::successors(Some(first), |start| {
-        Some(start + HOUR_SECONDS - past_the_hour(*start))
-    });
-    starts.take_while(|start| *start < range.end).collect()
-}
-
-fn date_starts(first: Date, step: Span, end: i64, zone: &TimeZone) -> Vec<i64> {
-    let starts = first
-        .series(step)
-        .map_while(|date| zone.to_timestamp(date.into()).ok());
-    starts
-        .map(|start| start.as_second())
-        .take_while(|start| *start < end)
-        .collect()
 }
 
 impl FromStr for Interval {
@@ -104,13 +96,44 @@ impl FromStr for Interval {
             .into_iter()
             .find(|interval| interval.name() == text)
             .ok_or_else(|| {
-                Error::invalid(
-                    "interval",
-                    message!(
-                        "not-a-choice",
-                        choices = Self::ALL.map(Self::name).join(", ")
-                    ),
-                )
+                let choices = Self::ALL.map(Self::name).join(", ");
+                Error::invalid("interval", message!("not-a-choice", choices = choices))
             })
     }
+}
+
+/// Returns the index of the last of the sorted `starts` that is not after `second`, or `None` if
+/// all of them are.
+pub(super) fn interval_index(starts: &[i64], second: i64) -> Option<usize> {
+    starts
+        .partition_point(|start| *start <= second)
+        .checked_sub(1)
+}
+
+/// Returns the starts of the local hours that the range touches. It steps in real time, so an hour
+/// that the clocks repeat gives two points, and one that they skip gives none.
+fn hour_starts(range: &Range<i64>, zone: &TimeZone) -> Vec<i64> {
+    let mut starts = Vec::new();
+    let mut start = range.start - seconds_past_the_hour(range.start, zone);
+    while start < range.end {
+        starts.push(start);
+        start += HOUR_SECONDS - seconds_past_the_hour(start, zone);
+    }
+    starts
+}
+
+/// Returns how far the zone's clocks are past the full hour at a Unix time.
+fn seconds_past_the_hour(second: i64, zone: &TimeZone) -> i64 {
+    let offset = zone.to_offset(time::from_second(second));
+    (second + i64::from(offset.seconds())).rem_euclid(HOUR_SECONDS)
+}
+
+/// Returns the Unix time at which each date begins, from `first` in steps of `step`, before `end`.
+fn date_starts(first: Date, step: Span, end: i64, zone: &TimeZone) -> Vec<i64> {
+    first
+        .series(step)
+        .map_while(|date| zone.to_timestamp(date.into()).ok())
+        .map(|start| start.as_second())
+        .take_while(|start| *start < end)
+        .collect()
 }

@@ -1,19 +1,20 @@
-//! A visitor's country and city, from an .mmdb file or a proxy's header.
+//! Finds a visitor's country and city, in a GeoIP (`.mmdb`) file or in a trusted proxy's header.
 
 use std::fs;
 use std::net::IpAddr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use maxminddb::{Reader, path};
 
+/// A city with a longer name counts as unknown.
 const MAX_CITY_BYTES: usize = 80;
 
 type Database = Reader<Vec<u8>>;
 
-/// The operator's file, read again whenever it has changed.
+/// The operator's GeoIP file, if there is one. It is read again whenever it has changed.
 pub struct GeoIp {
     path: Option<PathBuf>,
     state: Mutex<State>,
@@ -21,12 +22,25 @@ pub struct GeoIp {
 
 #[derive(Default)]
 struct State {
-    /// The outer `None` is before the first look, the inner one a missing file.
-    seen: Option<Option<(SystemTime, u64)>>,
+    /// The version of the file that was last tried, whether or not it could be read.
+    last_version: FileVersion,
     database: Option<Arc<Database>>,
 }
 
+/// As much of a file's metadata as shows that the file has changed.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum FileVersion {
+    #[default]
+    NotChecked,
+    Missing,
+    Present {
+        modified: SystemTime,
+        length: u64,
+    },
+}
+
 impl GeoIp {
+    /// Remembers the path. The file is not read before the first [`Self::refresh`].
     pub fn new(path: Option<PathBuf>) -> Self {
         Self {
             path,
@@ -34,16 +48,15 @@ impl GeoIp {
         }
     }
 
-    /// Reads the file if it has changed. One that cannot be read leaves the last good one in use.
+    /// Reads the file if it has changed. If it cannot be read, the last good version stays in use.
     pub fn refresh(&self) {
         let Some(path) = &self.path else { return };
-        let stamp = fs::metadata(path)
-            .ok()
-            .and_then(|file| Some((file.modified().ok()?, file.len())));
-        if self.state().seen.replace(stamp) == Some(stamp) {
+        let version = file_version(path);
+        let previous_version = std::mem::replace(&mut self.state().last_version, version);
+        if previous_version == version {
             return;
         }
-        match read(path) {
+        match read_database(path) {
             Ok(database) => self.state().database = Some(Arc::new(database)),
             Err(error) => {
                 tracing::warn!(error, file = %path.display(), "cannot read the GeoIP file")
@@ -51,78 +64,104 @@ impl GeoIp {
         }
     }
 
+    /// Whether some version of the file has been read.
     pub fn is_loaded(&self) -> bool {
         self.state().database.is_some()
     }
 
-    /// For the visitor's path, which must not wait for the disk.
+    /// Returns the country code from the file, or else the one that a proxy named. Redirects call
+    /// this and must not wait for the disk, so it does not refresh the file.
     pub(crate) fn country(&self, address: IpAddr, proxy_country: &[u8]) -> Option<String> {
-        let locator = Locator(self.state().database.clone());
-        locator
-            .look_up(address)
-            .map(|(country, _)| country)
-            .or_else(|| country_code(proxy_country))
+        match self.current_locator().look_up(address) {
+            Some(location) => Some(location.country),
+            None => parse_country_code(proxy_country),
+        }
     }
 
-    pub(super) fn locator(&self) -> Locator {
+    /// Refreshes the file, and returns a locator for its latest good version.
+    pub(super) fn refreshed_locator(&self) -> Locator {
         self.refresh();
-        Locator(self.state().database.clone())
+        self.current_locator()
     }
 
-    fn state(&self) -> std::sync::MutexGuard<'_, State> {
+    fn current_locator(&self) -> Locator {
+        Locator {
+            database: self.state().database.clone(),
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Into memory, not mapped: an updater that overwrites the file would crash a mapping.
-fn read(path: &Path) -> Result<Database, String> {
+/// Looks up IP addresses in one version of the GeoIP file. Without a file, it finds nothing.
+pub(super) struct Locator {
+    database: Option<Arc<Database>>,
+}
+
+/// What the GeoIP file says about an IP address.
+pub(super) struct Location {
+    /// The two-letter ISO code.
+    pub country: String,
+    /// The city with its country, as in `London, GB`.
+    pub city: Option<String>,
+}
+
+impl Locator {
+    /// Returns the offset of the file's record for an IP address. Many IP addresses share a record,
+    /// so the offset makes a good cache key.
+    pub fn record_offset(&self, address: IpAddr) -> Option<usize> {
+        none_on_panic(|| self.database.as_ref()?.lookup(address).ok()?.offset())
+    }
+
+    /// Returns the location of an IP address, if the file knows at least its country.
+    pub fn look_up(&self, address: IpAddr) -> Option<Location> {
+        none_on_panic(|| self.read_location(address))
+    }
+
+    fn read_location(&self, address: IpAddr) -> Option<Location> {
+        let record = self.database.as_ref()?.lookup(address).ok()?;
+        let iso_code = record.decode_path::<&str>(&path!["country", "iso_code"]);
+        let country = parse_country_code(iso_code.ok().flatten()?.as_bytes())?;
+        let city = record
+            .decode_path::<&str>(&path!["city", "names", "en"])
+            .ok()
+            .flatten()
+            .filter(|name| name.len() <= MAX_CITY_BYTES)
+            .map(|name| format!("{name}, {country}"));
+        Some(Location { country, city })
+    }
+}
+
+/// Returns a two-letter country code in upper case. `XX` and `ZZ` are refused, because proxies send
+/// them when they do not know the country.
+pub(super) fn parse_country_code(text: &[u8]) -> Option<String> {
+    let code = str::from_utf8(text).ok()?.to_ascii_uppercase();
+    let is_two_letters = code.len() == 2 && code.bytes().all(|byte| byte.is_ascii_uppercase());
+    let is_placeholder = code == "XX" || code == "ZZ";
+    (is_two_letters && !is_placeholder).then_some(code)
+}
+
+fn file_version(path: &Path) -> FileVersion {
+    if let Ok(metadata) = fs::metadata(path)
+        && let Ok(modified) = metadata.modified()
+    {
+        let length = metadata.len();
+        FileVersion::Present { modified, length }
+    } else {
+        FileVersion::Missing
+    }
+}
+
+/// Reads the whole file into memory. A memory mapping would crash the process when an updater
+/// overwrites the file.
+fn read_database(path: &Path) -> Result<Database, String> {
     let outcome = catch_unwind(|| Reader::open_readfile(path)).map_err(|_| "it is damaged")?;
     outcome.map_err(|error| error.to_string())
 }
 
-pub(super) struct Locator(Option<Arc<Database>>);
-
-impl Locator {
-    /// Where the file describes an address. Many addresses share a record.
-    pub fn record_of(&self, address: IpAddr) -> Option<usize> {
-        surviving_damage(|| self.0.as_ref()?.lookup(address).ok()?.offset())
-    }
-
-    /// The country's code, and the city with it.
-    pub fn look_up(&self, address: IpAddr) -> Option<(String, Option<String>)> {
-        surviving_damage(|| self.read_record(address))
-    }
-
-    fn read_record(&self, address: IpAddr) -> Option<(String, Option<String>)> {
-        let entry = self.0.as_ref()?.lookup(address).ok()?;
-        let country = country_code(
-            entry
-                .decode_path::<&str>(&path!["country", "iso_code"])
-                .ok()??
-                .as_bytes(),
-        )?;
-        let city = entry
-            .decode_path::<&str>(&path!["city", "names", "en"])
-            .ok()
-            .flatten();
-        let city = city
-            .filter(|name| name.len() <= MAX_CITY_BYTES)
-            .map(|name| format!("{name}, {country}"));
-        Some((country, city))
-    }
-}
-
-/// A damaged file must not be able to stop the counting.
-fn surviving_damage<T>(read: impl FnOnce() -> Option<T>) -> Option<T> {
+/// Turns a panic of the reader into `None`, so that a damaged file cannot stop the counting.
+fn none_on_panic<T>(read: impl FnOnce() -> Option<T>) -> Option<T> {
     catch_unwind(AssertUnwindSafe(read)).ok().flatten()
-}
-
-/// XX and ZZ are what proxies send when they do not know.
-pub(super) fn country_code(text: &[u8]) -> Option<String> {
-    let code = str::from_utf8(text).ok()?.to_ascii_uppercase();
-    (code.len() == 2
-        && code.bytes().all(|byte| byte.is_ascii_uppercase())
-        && code != "XX"
-        && code != "ZZ")
-        .then_some(code)
 }

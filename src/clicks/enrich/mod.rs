@@ -1,4 +1,5 @@
-//! From what a request said to what is kept about its click.
+//! Enrichment turns the raw request data of a journal record into the values that statistics store:
+//! device, browser, source, location, language and so on.
 
 mod location;
 mod source;
@@ -13,209 +14,299 @@ use self::location::Locator;
 use super::{CapUse, JournalRecord};
 use crate::i18n::ranked_tags;
 use crate::model::clicks::Agent;
-use crate::model::clicks::batch::{ClickBatch, EnrichedClick, Interner, Symbol};
+use crate::model::clicks::batch::{ClickBatch, EnrichedClick, Fingerprint, Interner, Symbol};
 use crate::model::clicks::click::{DIRECT, UNKNOWN, bot_values};
 use crate::model::links::LinkId;
 
+/// The bot name under which a `HEAD` request with a browser's user agent is counted.
 const HEAD_REQUEST: &str = "HEAD request";
 
-/// These two bound a batch's memory, at about 20 MB each.
+/// A batch is full at this many clicks, which take about 20 MB.
 const MAX_CLICKS: usize = 250_000;
-const MAX_REMEMBERED: usize = 30_000;
+/// A batch is also full at this many cached headers and interned strings, which take about 20 MB.
+const MAX_CACHED_STRINGS: usize = 30_000;
 
-/// Serves one batch. Each distinct header is worked out once.
+/// What has been worked out from each distinct value of one header.
+type HeaderCache<T> = HashMap<Box<[u8]>, T>;
+
+/// The first bytes of the SHA-256 hash of a user agent.
+type AgentDigest = [u8; 16];
+
+/// Builds one batch of clicks. Headers repeat a lot, so it parses each distinct one only once.
 pub(super) struct Enricher {
     batch: ClickBatch,
     locator: Locator,
-    agents: HashMap<Box<[u8]>, KnownAgent>,
-    /// The agents of clicks that spent a use. Those are people, whatever they look like.
-    admitted_agents: HashMap<Box<[u8]>, KnownAgent>,
-    /// Each one's host and source, if it has a host.
-    referrers: HashMap<Box<[u8]>, Option<[Symbol; 2]>>,
-    languages: HashMap<Box<[u8]>, Symbol>,
-    /// The country and city of each record of the GeoIP file, if it names a country.
-    records: HashMap<usize, Option<[Symbol; 2]>>,
-    proxy_countries: HashMap<Box<[u8]>, [Symbol; 2]>,
-    /// The referrer of a click without one.
+    agents: HeaderCache<ParsedAgent>,
+    /// The user agents of clicks that spent a use of a click cap. Those clicks count as people,
+    /// whatever their user agent looks like, so they are parsed and cached separately.
+    admitted_agents: HeaderCache<ParsedAgent>,
+    /// The value is `None` for a referrer without a usable host.
+    referrers: HeaderCache<Option<Referral>>,
+    languages: HeaderCache<Symbol>,
+    /// The key is the offset of a record in the GeoIP file. The value is `None` for a record
+    /// without a country.
+    geoip_places: HashMap<usize, Option<Place>>,
+    proxy_places: HeaderCache<Place>,
+    /// The symbol of [`DIRECT`].
     direct: Symbol,
     unspent_clicks: HashMap<LinkId, i64>,
 }
 
+/// An [`Agent`] whose strings are interned.
 #[derive(Clone, Copy)]
-enum KnownAgent {
-    Bot(Symbol),
-    Person {
-        device: Symbol,
-        browser: Symbol,
-        system: Symbol,
-        is_app: bool,
-        digest: [u8; 16],
-    },
+enum ParsedAgent {
+    Bot { name: Symbol },
+    Person(PersonAgent),
+}
+
+#[derive(Clone, Copy)]
+struct PersonAgent {
+    device: Symbol,
+    browser: Symbol,
+    system: Symbol,
+    /// Whether `browser` names an app with a built-in browser.
+    is_app: bool,
+    digest: AgentDigest,
+}
+
+/// Where a click came from.
+#[derive(Clone, Copy)]
+struct Referral {
+    host: Symbol,
+    source: Symbol,
+}
+
+/// Where a visitor is.
+#[derive(Clone, Copy)]
+struct Place {
+    country: Symbol,
+    city: Symbol,
 }
 
 impl Enricher {
+    /// Starts an empty batch, and reads the GeoIP file again if it has changed.
     pub fn new(geoip: &GeoIp) -> Self {
         let mut batch = ClickBatch::default();
+        let direct = batch.names.of(DIRECT);
         Self {
-            direct: batch.names.of(DIRECT),
             batch,
-            locator: geoip.locator(),
+            locator: geoip.refreshed_locator(),
             agents: HashMap::default(),
             admitted_agents: HashMap::default(),
             referrers: HashMap::default(),
             languages: HashMap::default(),
-            records: HashMap::default(),
-            proxy_countries: HashMap::default(),
+            geoip_places: HashMap::default(),
+            proxy_places: HashMap::default(),
+            direct,
             unspent_clicks: HashMap::default(),
         }
     }
 
-    pub fn is_full(&self) -> bool {
-        let agents = self.agents.len() + self.admitted_agents.len();
-        let headers =
-            agents + self.referrers.len() + self.languages.len() + self.proxy_countries.len();
-        self.batch.clicks.len() >= MAX_CLICKS
-            || headers + self.batch.names.count() >= MAX_REMEMBERED
+    /// Enriches a record and adds it to the batch.
+    pub fn add(&mut self, record: &JournalRecord) {
+        let click = match self.agent(record) {
+            ParsedAgent::Bot { name } => bot_visit(record, name),
+            ParsedAgent::Person(_) if record.is_head => {
+                bot_visit(record, self.batch.names.of(HEAD_REQUEST))
+            }
+            ParsedAgent::Person(agent) => self.person_click(record, agent),
+        };
+        if record.cap_use == CapUse::Unspent && !click.is_bot {
+            *self.unspent_clicks.entry(record.link).or_default() += 1;
+        }
+        self.batch.clicks.push(click);
     }
 
-    /// For each link, the clicks of people that met no cap.
+    /// Whether the batch has reached its memory limit, and should be stored.
+    pub fn is_full(&self) -> bool {
+        let cached_strings = self.agents.len()
+            + self.admitted_agents.len()
+            + self.referrers.len()
+            + self.languages.len()
+            + self.proxy_places.len()
+            + self.batch.names.count();
+        self.batch.clicks.len() >= MAX_CLICKS || cached_strings >= MAX_CACHED_STRINGS
+    }
+
+    /// Returns, for each link, how many of the clicks by people met no cap when they were served.
     pub fn unspent_clicks(&self) -> &HashMap<LinkId, i64> {
         &self.unspent_clicks
     }
 
+    /// Returns the batch, and frees the caches.
     pub fn finish(self) -> ClickBatch {
         self.batch
     }
 
-    pub fn add(&mut self, click: &JournalRecord) {
-        let (link, second, names) = (click.link, click.time.as_second(), &mut self.batch.names);
-        let bot = |name: Symbol| EnrichedClick::new(link, second, true, bot_values(name));
-        let agent = if click.cap_use == CapUse::Spent {
-            remembered(&mut self.admitted_agents, click.user_agent, || {
-                know(click.user_agent, Agent::person, names)
-            })
-        } else {
-            remembered(&mut self.agents, click.user_agent, || {
-                know(click.user_agent, Agent::of, names)
-            })
-        };
-        let arrival = match agent {
-            KnownAgent::Bot(name) => bot(name),
-            KnownAgent::Person { .. } if click.is_head => bot(names.of(HEAD_REQUEST)),
-            KnownAgent::Person {
-                device,
-                browser,
-                system,
-                is_app,
-                digest,
-            } => {
-                let referred = remembered(&mut self.referrers, click.referrer, || {
-                    source::referrer_host(click.referrer)
-                        .map(|host| [names.of(&host), names.of(source(Some(&host), None))])
-                });
-                let [referrer, source] =
-                    referred.unwrap_or([self.direct, if is_app { browser } else { self.direct }]);
-                let language = remembered(&mut self.languages, click.languages, || {
-                    names.of(language(click.languages).as_deref().unwrap_or(UNKNOWN))
-                });
-                let destination = if click.destination.is_empty() {
-                    Interner::NONE
-                } else {
-                    names.of(&String::from_utf8_lossy(click.destination))
-                };
-                let [country, city] = self.place(click);
-                let values = [
-                    source,
-                    referrer,
-                    country,
-                    city,
-                    device,
-                    browser,
-                    system,
-                    language,
-                    Interner::NONE,
-                    destination,
-                ];
-                EnrichedClick {
-                    is_scan: click.is_scan,
-                    fingerprint: Some(fingerprint(click, digest)),
-                    ..EnrichedClick::new(link, second, false, values)
-                }
-            }
-        };
-        if click.cap_use == CapUse::Unspent && !arrival.is_bot {
-            *self.unspent_clicks.entry(link).or_default() += 1;
+    fn person_click(&mut self, record: &JournalRecord, agent: PersonAgent) -> EnrichedClick {
+        let referral = self.referral(record, agent);
+        let language = self.language(record);
+        let destination = self.destination(record);
+        let place = self.place(record);
+        let bot_name = Interner::NONE;
+        // The values are in the order of `Dimension::ALL`.
+        let values = [
+            referral.source,
+            referral.host,
+            place.country,
+            place.city,
+            agent.device,
+            agent.browser,
+            agent.system,
+            language,
+            bot_name,
+            destination,
+        ];
+        let is_bot = false;
+        EnrichedClick {
+            is_scan: record.is_scan,
+            fingerprint: Some(fingerprint(record, agent.digest)),
+            ..EnrichedClick::new(record.link, record.time.as_second(), is_bot, values)
         }
-        self.batch.clicks.push(arrival);
     }
 
-    /// The file is asked first, since it may know the city too.
-    fn place(&mut self, click: &JournalRecord) -> [Symbol; 2] {
-        let mut name =
-            |known: Option<String>| self.batch.names.of(known.as_deref().unwrap_or(UNKNOWN));
-        let from_file = self.locator.record_of(click.address).and_then(|record| {
-            let read = || {
-                self.locator
-                    .look_up(click.address)
-                    .map(|(country, city)| [name(Some(country)), name(city)])
+    fn agent(&mut self, record: &JournalRecord) -> ParsedAgent {
+        let is_admitted = record.cap_use == CapUse::Spent;
+        let cache = if is_admitted {
+            &mut self.admitted_agents
+        } else {
+            &mut self.agents
+        };
+        cached(cache, record.user_agent, || {
+            let text = String::from_utf8_lossy(record.user_agent);
+            let agent = if is_admitted {
+                Agent::parse_as_person(&text)
+            } else {
+                Agent::of(&text)
             };
-            *self.records.entry(record).or_insert_with(read)
-        });
-        from_file.unwrap_or_else(|| {
-            remembered(&mut self.proxy_countries, click.country, || {
-                [name(location::country_code(click.country)), name(None)]
+            intern_agent(agent, record.user_agent, &mut self.batch.names)
+        })
+    }
+
+    /// Returns the referrer's host and the source. Without a referrer, the source of a click in an
+    /// app is that app.
+    fn referral(&mut self, record: &JournalRecord, agent: PersonAgent) -> Referral {
+        let interner = &mut self.batch.names;
+        let from_header = cached(&mut self.referrers, record.referrer, || {
+            let host = source::referrer_host(record.referrer)?;
+            Some(Referral {
+                host: interner.of(&host),
+                source: interner.of(source(Some(&host), None)),
             })
+        });
+        from_header.unwrap_or(Referral {
+            host: self.direct,
+            source: if agent.is_app {
+                agent.browser
+            } else {
+                self.direct
+            },
+        })
+    }
+
+    fn language(&mut self, record: &JournalRecord) -> Symbol {
+        cached(&mut self.languages, record.languages, || {
+            intern_or_unknown(preferred_language(record.languages), &mut self.batch.names)
+        })
+    }
+
+    fn destination(&mut self, record: &JournalRecord) -> Symbol {
+        if record.destination.is_empty() {
+            return Interner::NONE;
+        }
+        let destination = String::from_utf8_lossy(record.destination);
+        self.batch.names.of(&destination)
+    }
+
+    /// Locates the visitor. The GeoIP file goes before the proxy, since it may know the city too.
+    fn place(&mut self, record: &JournalRecord) -> Place {
+        self.place_from_geoip(record)
+            .unwrap_or_else(|| self.place_from_proxy(record))
+    }
+
+    fn place_from_geoip(&mut self, record: &JournalRecord) -> Option<Place> {
+        let offset = self.locator.record_offset(record.address)?;
+        let interner = &mut self.batch.names;
+        *self.geoip_places.entry(offset).or_insert_with(|| {
+            let location = self.locator.look_up(record.address)?;
+            Some(Place {
+                country: interner.of(&location.country),
+                city: intern_or_unknown(location.city, interner),
+            })
+        })
+    }
+
+    fn place_from_proxy(&mut self, record: &JournalRecord) -> Place {
+        let interner = &mut self.batch.names;
+        cached(&mut self.proxy_places, record.country, || Place {
+            country: intern_or_unknown(location::parse_country_code(record.country), interner),
+            city: interner.of(UNKNOWN),
         })
     }
 }
 
-fn remembered<T: Copy>(
-    known: &mut HashMap<Box<[u8]>, T>,
-    header: &[u8],
-    work_out: impl FnOnce() -> T,
-) -> T {
-    known
-        .get(header)
-        .copied()
-        .unwrap_or_else(|| *known.entry(header.into()).or_insert(work_out()))
+fn bot_visit(record: &JournalRecord, name: Symbol) -> EnrichedClick {
+    let second = record.time.as_second();
+    let is_bot = true;
+    EnrichedClick::new(record.link, second, is_bot, bot_values(name))
 }
 
-fn know(user_agent: &[u8], judge: fn(&str) -> Agent, names: &mut Interner) -> KnownAgent {
-    match judge(&String::from_utf8_lossy(user_agent)) {
-        Agent::Bot { name } => KnownAgent::Bot(names.of(&name)),
+/// Returns the cached result for a header, or computes and caches it. The entry API is avoided,
+/// because it would copy the header on every call.
+fn cached<T: Copy>(cache: &mut HeaderCache<T>, header: &[u8], compute: impl FnOnce() -> T) -> T {
+    if let Some(result) = cache.get(header) {
+        return *result;
+    }
+    let result = compute();
+    cache.insert(header.into(), result);
+    result
+}
+
+fn intern_or_unknown(value: Option<String>, interner: &mut Interner) -> Symbol {
+    interner.of(value.as_deref().unwrap_or(UNKNOWN))
+}
+
+fn intern_agent(agent: Agent, user_agent: &[u8], interner: &mut Interner) -> ParsedAgent {
+    match agent {
+        Agent::Bot { name } => ParsedAgent::Bot {
+            name: interner.of(&name),
+        },
         Agent::Person {
             device,
             browser,
             system,
             is_app,
-        } => {
-            let [device, browser, system] = [device, browser, system].map(|text| names.of(text));
-            KnownAgent::Person {
-                device,
-                browser,
-                system,
-                is_app,
-                digest: Sha256::digest(user_agent).as_chunks().0[0],
-            }
-        }
+        } => ParsedAgent::Person(PersonAgent {
+            device: interner.of(device),
+            browser: interner.of(browser),
+            system: interner.of(system),
+            is_app,
+            digest: truncate_hash(Sha256::digest(user_agent).into()),
+        }),
     }
 }
 
-/// With the link in it, so that stored hashes cannot follow a person from one link to another.
-fn fingerprint(click: &JournalRecord, agent_digest: [u8; 16]) -> [u8; 12] {
+/// Identifies a visitor by IP address and user agent. The link is hashed in too, so that the stored
+/// hashes cannot be used to follow a person from one link to another.
+fn fingerprint(record: &JournalRecord, agent_digest: AgentDigest) -> Fingerprint {
     let hash = Sha256::new()
-        .chain_update(click.link.0.to_le_bytes())
-        .chain_update(click.address_bytes());
-    hash.chain_update(agent_digest).finalize().as_chunks().0[0]
+        .chain_update(record.link.0.to_le_bytes())
+        .chain_update(record.address_bytes())
+        .chain_update(agent_digest)
+        .finalize();
+    truncate_hash(hash.into())
 }
 
-/// The most wanted language, without its region.
-fn language(accepted: &[u8]) -> Option<String> {
-    let primary = ranked_tags(str::from_utf8(accepted).ok()?)
-        .first()?
-        .split(['-', '_'])
-        .next()?;
-    let is_a_code =
-        (2..=3).contains(&primary.len()) && primary.bytes().all(|byte| byte.is_ascii_alphabetic());
-    is_a_code.then(|| primary.to_ascii_lowercase())
+/// Returns the first `N` bytes of a SHA-256 hash.
+pub(super) fn truncate_hash<const N: usize>(hash: [u8; 32]) -> [u8; N] {
+    std::array::from_fn(|index| hash[index])
+}
+
+/// Returns the code of the top language in an `Accept-Language` header, without its region.
+fn preferred_language(header: &[u8]) -> Option<String> {
+    let tags = ranked_tags(str::from_utf8(header).ok()?);
+    let code = tags.first()?.split(['-', '_']).next()?;
+    let is_iso_code =
+        matches!(code.len(), 2 | 3) && code.bytes().all(|byte| byte.is_ascii_alphabetic());
+    is_iso_code.then(|| code.to_ascii_lowercase())
 }

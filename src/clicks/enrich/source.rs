@@ -1,13 +1,19 @@
-//! Where a click came from.
+//! Names the source of a click: the well-known site that its referrer belongs to, or else the
+//! referrer's host.
 
 use url::Url;
 
 use crate::model::clicks::click::DIRECT;
 
+/// A referrer with a longer host counts as no referrer.
 const MAX_HOST_BYTES: usize = 100;
 
-/// Each network's hosts, which cover their subdomains, and its Android apps.
-const NETWORKS: &[(&str, &[&str])] = &[
+/// The longest label of a suffix such as `.com`, `.de` or `.co.jp`.
+const MAX_SUFFIX_LABEL_BYTES: usize = 3;
+
+/// Each entry has a site's name, and its domains, which include their subdomains. Android apps send
+/// their package name as the referrer's host, so those names are listed too.
+const KNOWN_SITES: &[(&str, &[&str])] = &[
     (
         "X",
         &["t.co", "x.com", "twitter.com", "com.twitter.android"],
@@ -72,35 +78,46 @@ const NETWORKS: &[(&str, &[&str])] = &[
     ("Google", &["com.google.android.googlequicksearchbox"]),
 ];
 
-/// All that is kept of a referrer.
+/// Returns the host of a `Referer` header in lower case. Nothing else of a referrer is stored.
 pub(super) fn referrer_host(referrer: &[u8]) -> Option<String> {
-    let host = Url::parse(str::from_utf8(referrer).ok()?)
-        .ok()?
-        .host_str()?
-        .to_ascii_lowercase();
+    let url = Url::parse(str::from_utf8(referrer).ok()?).ok()?;
+    let host = url.host_str()?.to_ascii_lowercase();
     (1..=MAX_HOST_BYTES).contains(&host.len()).then_some(host)
 }
 
-/// `app` is the one whose browser made the visit, if any did.
-pub fn source<'a>(referrer: Option<&'a str>, app: Option<&'a str>) -> &'a str {
-    let Some(host) = referrer else {
+/// Returns the source of a click. Without a referrer, the source is `app`, the app whose built-in
+/// browser made the visit, or else "direct".
+pub fn source<'a>(referrer_host: Option<&'a str>, app: Option<&'a str>) -> &'a str {
+    let Some(host) = referrer_host else {
         return app.unwrap_or(DIRECT);
     };
-    let host = host
-        .strip_prefix("www.")
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or(host);
-    let is_within = |domain: &&str| {
-        host.strip_suffix(domain)
-            .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    let host = match host.strip_prefix("www.") {
+        Some(rest) if !rest.is_empty() => rest,
+        _ => host,
     };
-    // Its search has a host in every country, such as google.de and google.co.jp.
-    let is_google = host
-        .strip_prefix("google.")
-        .is_some_and(|rest| rest.split('.').all(|label| label.len() <= 3));
-    let network = NETWORKS
+    let known_site = KNOWN_SITES
         .iter()
-        .find(|(_, hosts)| hosts.iter().any(is_within))
-        .map(|(name, _)| *name);
-    network.or(is_google.then_some("Google")).unwrap_or(host)
+        .find(|(_, domains)| domains.iter().any(|domain| is_within_domain(host, domain)));
+    match known_site {
+        Some((name, _)) => name,
+        None if is_google_search(host) => "Google",
+        None => host,
+    }
+}
+
+/// Whether `host` is `domain` or one of its subdomains.
+fn is_within_domain(host: &str, domain: &str) -> bool {
+    host.strip_suffix(domain)
+        .is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
+}
+
+/// Google's search has a host in every country, such as `google.de` and `google.co.jp`, so it is
+/// recognised by its form.
+fn is_google_search(host: &str) -> bool {
+    let Some(suffix) = host.strip_prefix("google.") else {
+        return false;
+    };
+    suffix
+        .split('.')
+        .all(|label| label.len() <= MAX_SUFFIX_LABEL_BYTES)
 }

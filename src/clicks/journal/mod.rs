@@ -1,28 +1,38 @@
-//! The click journal: local files that hold each click from before its redirect until it is counted.
+//! The click journal: local files that hold each click from before its redirect until the ingester
+//! has counted it in the database.
+//!
+//! The journal is a folder of append-only files, called segments. One segment at a time is open for
+//! writing. This file holds the writing side, and `reading.rs` holds the ingester's side.
 
+mod reading;
 mod record;
 mod segment;
 
 pub use record::{CapUse, JournalRecord};
-pub(super) use segment::Segment;
+pub(super) use segment::{ReadProgress, Segment};
 
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
-use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
+use std::{io, mem};
 
-use self::segment::{EXTENSION, OpenSegment, Stretch};
+use self::segment::OpenSegment;
 use crate::store::db::errors::obstacle_behind_io;
 
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
-/// Short, because visitors' addresses leave the disk only with their segment.
+/// A segment is closed after this long. The time is short, because visitors' IP addresses leave the
+/// disk only when their segment is deleted.
 const SEGMENT_LIFETIME: Duration = Duration::from_secs(60);
-/// Space is freed a segment at a time, so each is a small part of the limit.
+/// A segment is also closed when it has this fraction of the journal's size limit. Space is freed a
+/// segment at a time, so each must be a small part of the limit.
 const SEGMENTS_IN_LIMIT: u64 = 16;
+/// Only the owner may look into the journal's folder.
+const FOLDER_MODE: u32 = 0o700;
 
+/// Why the journal cannot be opened.
 #[derive(Debug, thiserror::Error)]
 pub enum JournalError {
     #[error("another Duan server is using it; give each server a data directory of its own")]
@@ -31,299 +41,252 @@ pub enum JournalError {
     Files(#[from] io::Error),
 }
 
+/// The click journal of one server process.
 pub struct Journal {
+    /// The folder that holds a subfolder for each database.
+    root: PathBuf,
+    /// The subfolder that holds this database's segments.
     folder: PathBuf,
+    /// Clicks are dropped while the segments together have this size.
     limit_bytes: u64,
     state: Mutex<State>,
-    root: PathBuf,
-    /// Held on the root, from the moment that the folder exists.
-    lock: OnceLock<File>,
+    /// The file lock on `root`, which keeps other servers out. It is set once `folder` exists.
+    root_lock: OnceLock<File>,
 }
 
 #[derive(Default)]
 struct State {
-    open: Option<OpenSegment>,
-    /// The records of redirects that wait for the next write, and how many they are.
-    group: Vec<u8>,
-    group_size: u64,
-    /// Written or dropped, since this process started.
-    handled: u64,
-    /// Files written to since the last sync.
-    unsynced: Vec<Arc<File>>,
+    open_segment: Option<OpenSegment>,
+    /// The encoded records that wait for the next write.
+    pending: Vec<u8>,
+    /// The number of records in `pending`.
+    pending_clicks: u64,
+    /// The number of clicks that were written or dropped since this process started.
+    handled_clicks: u64,
+    /// The files that were written to since the last sync.
+    unsynced_files: Vec<Arc<File>>,
+    /// The size of all segments together.
     stored_bytes: u64,
+    /// For each segment id, the offset up to which the database was last seen to have counted it.
     counted_bytes: HashMap<String, u64>,
-    dropped: u64,
-    /// Why clicks were dropped since the last report.
+    dropped_clicks: u64,
+    /// The latest error that made clicks be dropped, until it has been logged.
     drop_cause: Option<io::Error>,
 }
 
 impl Journal {
-    /// Opens the journal that `root` holds for one database. Link ids mean nothing in another.
+    /// Opens the journal that `root` holds for one database. Each database has its own, because
+    /// link ids mean nothing in another. A full or read-only disk does not make this fail.
     pub fn open(
         root: &Path,
         database_id: &str,
         limit_bytes: u64,
     ) -> Result<Arc<Self>, JournalError> {
-        let folder = root.join(database_id);
         let journal = Self {
-            folder,
+            root: root.to_owned(),
+            folder: root.join(database_id),
             limit_bytes,
             state: Mutex::default(),
-            root: root.to_owned(),
-            lock: OnceLock::new(),
+            root_lock: OnceLock::new(),
         };
-        match journal.claim_folder() {
+        match journal.create_and_lock_folder() {
+            Ok(()) => {}
             Err(JournalError::Files(error)) if obstacle_behind_io(&error).is_some() => {
-                tracing::warn!(%error, "cannot make the journal's folder; each click will try again");
+                tracing::warn!(
+                    %error,
+                    "cannot make the journal's folder; each click will try again"
+                );
             }
-            outcome => outcome?,
+            Err(error) => return Err(error),
         }
-        let stored_bytes = journal
-            .segments()?
-            .iter()
-            .map(|segment| segment.length)
-            .sum();
-        journal.state().stored_bytes = stored_bytes;
+        let segments = journal.segments()?;
+        journal.state().stored_bytes = segments.iter().map(|segment| segment.length).sum();
         Ok(Arc::new(journal))
     }
 
-    /// Makes the folder and locks other servers out of it, unless that is done.
-    fn claim_folder(&self) -> Result<(), JournalError> {
-        if self.lock.get().is_some() {
+    /// Hands the click to the operating system. If that fails, the click is counted as dropped, so
+    /// that the redirect can still go out.
+    pub async fn append(&self, record: &JournalRecord<'_>) {
+        self.append_with(|pending| record.encode(pending)).await;
+    }
+
+    /// Returns an append that owns a copy of the record, so that it can run in a task that outlives
+    /// the request. Nothing is written unless the future is awaited.
+    pub fn deferred_append(
+        self: &Arc<Self>,
+        record: &JournalRecord<'_>,
+    ) -> impl Future<Output = ()> + Send + use<> {
+        let journal = self.clone();
+        let mut encoded = Vec::new();
+        record.encode(&mut encoded);
+        async move {
+            journal
+                .append_with(move |pending| pending.extend(encoded))
+                .await
+        }
+    }
+
+    /// Syncs the files every second and closes the open segment when it is old, until the future is
+    /// dropped. It never waits for the database.
+    pub async fn keep_synced(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(SYNC_INTERVAL).await;
+            // A request that was cancelled in the middle of an append has left its record pending.
+            self.flush();
+            self.close_segment_if_old();
+            let journal = self.clone();
+            let _ = tokio::task::spawn_blocking(move || journal.sync()).await;
+        }
+    }
+
+    /// Closes the open segment, so that it can be deleted once it is counted. A later click opens a
+    /// new one.
+    pub fn close_segment(&self) {
+        self.flush();
+        self.state().open_segment = None;
+        self.sync();
+    }
+
+    /// Returns the size of the records that wait to be counted.
+    pub fn backlog_bytes(&self) -> u64 {
+        let state = self.state();
+        let counted_bytes = state.counted_bytes.values().sum();
+        state.stored_bytes.saturating_sub(counted_bytes)
+    }
+
+    /// Returns how many clicks since this process started were redirected but not journalled.
+    pub fn dropped_clicks(&self) -> u64 {
+        self.state().dropped_clicks
+    }
+
+    /// Returns how many clicks were written or dropped since this process started.
+    pub(super) fn clicks_handled(&self) -> u64 {
+        self.state().handled_clicks
+    }
+
+    /// Writes the records that are still pending.
+    pub(super) fn flush(&self) {
+        self.write_pending(&mut self.state());
+    }
+
+    /// Creates the folder and locks other servers out of it, unless that has been done.
+    fn create_and_lock_folder(&self) -> Result<(), JournalError> {
+        if self.root_lock.get().is_some() {
             return Ok(());
         }
         fs::DirBuilder::new()
             .recursive(true)
-            .mode(0o700)
+            .mode(FOLDER_MODE)
             .create(&self.folder)?;
         let lock = File::open(&self.root)?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => JournalError::InUse,
             TryLockError::Error(error) => error.into(),
         })?;
-        self.lock.get_or_init(|| lock);
+        self.root_lock.get_or_init(|| lock);
         Ok(())
     }
 
-    /// Hands the click to the operating system. If that fails the redirect still goes out.
+    /// Adds one record to the pending ones, and returns once it has been written or dropped.
     ///
-    /// It first lets other visits that are ready add theirs, so that one write serves them all.
-    pub async fn append(&self, click: &JournalRecord<'_>) {
-        self.append_with(|group| click.encode(group)).await;
-    }
-
-    /// An append that owns its click, so that a task can outlive the request. Nothing is written unless it is awaited.
-    pub fn deferred_append(
-        self: &Arc<Self>,
-        click: &JournalRecord<'_>,
-    ) -> impl Future<Output = ()> + Send + use<> {
-        let journal = self.clone();
-        let mut record = Vec::new();
-        click.encode(&mut record);
-        async move { journal.append_with(move |group| group.extend(record)).await }
-    }
-
+    /// In between it yields, so that other requests that are ready can add their records. The first
+    /// of them to resume then writes for all, with one system call.
     async fn append_with(&self, encode: impl FnOnce(&mut Vec<u8>)) {
-        let place = {
+        let sequence_number = {
             let mut state = self.state();
-            encode(&mut state.group);
-            state.group_size += 1;
-            state.handled + state.group_size
+            encode(&mut state.pending);
+            state.pending_clicks += 1;
+            state.handled_clicks + state.pending_clicks
         };
         tokio::task::yield_now().await;
         let mut state = self.state();
-        if state.handled < place {
-            self.write_group(&mut state);
+        if state.handled_clicks < sequence_number {
+            self.write_pending(&mut state);
         }
     }
 
-    /// Writes the clicks that still wait for their group.
-    pub(super) fn flush(&self) {
-        self.write_group(&mut self.state());
-    }
-
-    fn write_group(&self, state: &mut State) {
-        let (mut records, count) = (
-            std::mem::take(&mut state.group),
-            std::mem::take(&mut state.group_size),
-        );
-        if count > 0
-            && let Err(cause) = self.write(state, &records)
+    /// Writes all pending records, or counts all of them as dropped.
+    fn write_pending(&self, state: &mut State) {
+        let mut records = mem::take(&mut state.pending);
+        let clicks = mem::take(&mut state.pending_clicks);
+        if clicks > 0
+            && let Err(cause) = self.write_records(state, &records)
         {
-            state.dropped += count;
+            state.dropped_clicks += clicks;
             state.drop_cause = Some(cause);
         }
+        state.handled_clicks += clicks;
+        // The buffer is put back, so that its allocation is reused.
         records.clear();
-        (state.group, state.handled) = (records, state.handled + count);
+        state.pending = records;
     }
 
-    /// Grows with every click.
-    pub(super) fn clicks_handled(&self) -> u64 {
-        self.state().handled
-    }
-
-    /// What waits to be counted.
-    pub fn backlog_bytes(&self) -> u64 {
-        let state = self.state();
-        state
-            .stored_bytes
-            .saturating_sub(state.counted_bytes.values().sum())
-    }
-
-    /// The database's mark in a segment as it was last seen, so that an idle server asks it nothing.
-    pub(super) fn counted_bytes(&self, segment: &Segment) -> Option<u64> {
-        self.state().counted_bytes.get(&segment.id).copied()
-    }
-
-    pub(super) fn note_counted(&self, segment: &Segment, bytes: u64) {
-        self.state().counted_bytes.insert(segment.id.clone(), bytes);
-    }
-
-    fn write(&self, state: &mut State, record: &[u8]) -> io::Result<()> {
-        if state.stored_bytes + record.len() as u64 > self.limit_bytes {
+    /// Appends to the open segment, and first opens a new one if there is none or it is full.
+    fn write_records(&self, state: &mut State, records: &[u8]) -> io::Result<()> {
+        if state.stored_bytes + records.len() as u64 > self.limit_bytes {
             return Err(io::Error::new(
                 io::ErrorKind::QuotaExceeded,
                 "the journal is at its size limit",
             ));
         }
-        state
-            .open
-            .take_if(|open| open.length >= self.limit_bytes / SEGMENTS_IN_LIMIT);
-        let open = match &mut state.open {
-            Some(open) => open,
+        if let Some(segment) = &state.open_segment
+            && segment.length >= self.limit_bytes / SEGMENTS_IN_LIMIT
+        {
+            state.open_segment = None;
+        }
+        let segment = match &mut state.open_segment {
+            Some(segment) => segment,
             None => {
-                self.claim_folder().map_err(io::Error::other)?;
-                let open = state.open.insert(OpenSegment::create(&self.folder)?);
-                state.stored_bytes += open.length;
-                open
+                self.create_and_lock_folder().map_err(io::Error::other)?;
+                let segment = OpenSegment::create(&self.folder)?;
+                state.stored_bytes += segment.length;
+                state.open_segment.insert(segment)
             }
         };
-        open.append(record)?;
-        state.stored_bytes += record.len() as u64;
-        if !state
-            .unsynced
-            .last()
-            .is_some_and(|file| Arc::ptr_eq(file, &open.file))
-        {
-            state.unsynced.push(open.file.clone());
+        segment.append(records)?;
+        state.stored_bytes += records.len() as u64;
+
+        let last_unsynced = state.unsynced_files.last();
+        let is_listed = last_unsynced.is_some_and(|file| Arc::ptr_eq(file, &segment.file));
+        if !is_listed {
+            state.unsynced_files.push(segment.file.clone());
         }
         Ok(())
     }
 
-    /// Clicks that were redirected but could not be journalled since this process started.
-    pub fn dropped_clicks(&self) -> u64 {
-        self.state().dropped
-    }
-
-    /// Syncs and rotates. Never returns, and never waits for the database.
-    pub async fn keep_synced(self: Arc<Self>) {
-        loop {
-            tokio::time::sleep(SYNC_INTERVAL).await;
-            // A visitor who left while waiting for its group has left a click in it.
-            self.flush();
-            self.state()
-                .open
-                .take_if(|open| open.opened_at.elapsed() >= SEGMENT_LIFETIME);
-            let journal = self.clone();
-            let _ = tokio::task::spawn_blocking(move || journal.sync()).await;
+    fn close_segment_if_old(&self) {
+        let mut state = self.state();
+        if let Some(segment) = &state.open_segment
+            && segment.opened_at.elapsed() >= SEGMENT_LIFETIME
+        {
+            state.open_segment = None;
         }
     }
 
-    /// Ends the open segment, so that it can be deleted once counted. A later click opens another.
-    pub fn close_segment(&self) {
-        self.flush();
-        self.state().open = None;
-        self.sync();
-    }
-
+    /// Forces what was written onto the disk, and logs an error if clicks were dropped since the
+    /// last call. It blocks, but does not hold up appends meanwhile.
     fn sync(&self) {
         let mut state = self.state();
-        let (files, drop_cause, dropped) = (
-            std::mem::take(&mut state.unsynced),
-            state.drop_cause.take(),
-            state.dropped,
-        );
+        let files = mem::take(&mut state.unsynced_files);
+        let drop_cause = state.drop_cause.take();
+        let dropped_since_start = state.dropped_clicks;
         drop(state);
+
         if let Some(cause) = drop_cause {
-            tracing::error!(%cause, dropped_since_start = dropped, "redirecting without counting");
+            tracing::error!(%cause, dropped_since_start, "redirecting without counting");
         }
-        // The folder too, or a new segment's name could be lost with the power.
-        let synced = files.iter().try_for_each(|file| {
-            file.sync_data()
-                .and_then(|()| File::open(&self.folder)?.sync_all())
-        });
-        if let Err(error) = synced {
+        if let Err(error) = self.sync_files(&files) {
             tracing::error!(%error, "could not sync the click journal");
         }
     }
 
-    pub(super) fn segments(&self) -> io::Result<Vec<Segment>> {
-        if self.lock.get().is_none() {
-            return Ok(Vec::new());
+    fn sync_files(&self, files: &[Arc<File>]) -> io::Result<()> {
+        for file in files {
+            file.sync_data()?;
+            // The folder is synced too, or a power failure could lose a new segment's name.
+            File::open(&self.folder)?.sync_all()?;
         }
-        let paths: Vec<PathBuf> = fs::read_dir(&self.folder)?
-            .map(|entry| Ok(entry?.path()))
-            .collect::<io::Result<_>>()?;
-        // Asked after the listing: a listed file that is not open now is closed for good.
-        let open = self
-            .state()
-            .open
-            .as_ref()
-            .map(|open| (open.id.clone(), open.length));
-        let mut closed = Vec::new();
-        for path in paths.iter().filter(|path| {
-            path.extension()
-                .is_some_and(|extension| extension == EXTENSION)
-        }) {
-            let id = path
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            if open.as_ref().is_none_or(|(open_id, _)| *open_id != id) {
-                let metadata = fs::metadata(path)?;
-                closed.push((
-                    metadata.modified()?,
-                    Segment {
-                        id,
-                        length: metadata.len(),
-                        is_closed: true,
-                    },
-                ));
-            }
-        }
-        closed.sort_by_key(|(modified, _)| *modified);
-        let open = open.map(|(id, length)| Segment {
-            id,
-            length,
-            is_closed: false,
-        });
-        Ok(closed
-            .into_iter()
-            .map(|(_, segment)| segment)
-            .chain(open)
-            .collect())
-    }
-
-    pub(super) fn read_stretch(
-        &self,
-        segment: &Segment,
-        start: u64,
-        each: impl FnMut(JournalRecord),
-    ) -> io::Result<Stretch> {
-        segment::read_stretch(&self.path(segment), segment.length, start, each)
-    }
-
-    pub(super) fn delete(&self, segment: &Segment) -> io::Result<()> {
-        fs::remove_file(self.path(segment))?;
-        let mut state = self.state();
-        state.stored_bytes = state.stored_bytes.saturating_sub(segment.length);
-        state.counted_bytes.remove(&segment.id);
         Ok(())
-    }
-
-    fn path(&self, segment: &Segment) -> PathBuf {
-        self.folder.join(format!("{}.{EXTENSION}", segment.id))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

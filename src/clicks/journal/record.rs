@@ -1,4 +1,10 @@
-//! A click as the journal stores it. docs/architecture.md gives the format.
+//! A click as the journal stores it. Numbers are little-endian.
+//!
+//! | Part    | Content                                                                     |
+//! |---------|-----------------------------------------------------------------------------|
+//! | Record  | The payload's length (`u32`), its CRC-32 (`u32`), and the payload           |
+//! | Payload | Link id (`i64`), Unix time (`i64`), IPv6 address, flags (`u8`), five texts  |
+//! | Text    | Its length (`u16`), and its bytes                                           |
 
 use std::net::{IpAddr, Ipv6Addr};
 
@@ -12,22 +18,27 @@ use crate::model::time;
 
 /// A longer header is cut, so that no visitor can fill the journal faster than another.
 const MAX_TEXT_BYTES: usize = 512;
-const FRAME_BYTES: usize = 8;
+/// A destination URL of this length or more is shortened for statistics.
+const MAX_DESTINATION_BYTES: usize = 400;
+/// The size of the length and the checksum that precede the payload.
+const FRAME_BYTES: usize = 2 * size_of::<u32>();
 /// No record, of this version or a later one, is longer.
-pub const MAX_RECORD_BYTES: usize = 8 * 1024;
+pub(super) const MAX_RECORD_BYTES: usize = 8 * 1024;
+
+// The bits of the flags byte.
 const IS_HEAD: u8 = 1;
 const IS_SCAN: u8 = 2;
 const IS_SPENT: u8 = 4;
 const IS_UNSPENT: u8 = 8;
 
-/// How a click relates to its link's cap.
+/// Whether a click has been charged to its link's click cap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CapUse {
-    /// It took one of the cap's uses before its redirect.
+    /// The click took one of the cap's uses before its redirect.
     Spent,
-    /// It met no cap. If the link has one by the time the click is counted, it takes a use then.
+    /// The click met no cap. If the link has one when the click is counted, it takes a use then.
     Unspent,
-    /// Its record does not say, so counting it takes no use.
+    /// The record does not say, so counting the click takes no use.
     Unknown,
 }
 
@@ -49,25 +60,39 @@ impl CapUse {
     }
 }
 
+/// The raw data of one visit. Its texts are bytes, because headers need not be UTF-8.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JournalRecord<'a> {
     pub link: LinkId,
     pub time: Timestamp,
+    /// The visitor's IP address.
     pub address: IpAddr,
+    /// Whether the request's method was `HEAD`.
     pub is_head: bool,
-    /// It came through a QR code.
+    /// Whether the visit came from a QR code.
     pub is_scan: bool,
     pub cap_use: CapUse,
     pub user_agent: &'a [u8],
+    /// The `Referer` header without its query and fragment.
     pub referrer: &'a [u8],
+    /// The `Accept-Language` header.
     pub languages: &'a [u8],
-    /// As a trusted proxy named it.
+    /// The visitor's country as a trusted proxy named it, or empty.
     pub country: &'a [u8],
-    /// Where rules or a split sent it.
+    /// The URL that the link's rules or split chose, or empty if it has neither.
     pub destination: &'a [u8],
 }
 
+/// A record that was read from a segment.
+#[derive(Debug, PartialEq)]
+pub(super) struct Decoded<'a> {
+    pub record: JournalRecord<'a>,
+    /// The number of bytes that the record took up.
+    pub length: usize,
+}
+
 impl<'a> JournalRecord<'a> {
+    /// Builds the record of a request. The caller sets `cap_use` and `destination` if they apply.
     pub fn of_request(
         link: LinkId,
         time: Timestamp,
@@ -75,47 +100,33 @@ impl<'a> JournalRecord<'a> {
         country: &'a [u8],
         request: &'a Parts,
     ) -> Self {
-        let text = |name: HeaderName| {
-            request
-                .headers
-                .get(name)
-                .map_or(&[][..], |value| value.as_bytes())
-        };
         Self {
             link,
             time,
             address,
             is_head: request.method == Method::HEAD,
-            is_scan: request.uri.query().is_some_and(|query| {
-                query
-                    .split('&')
-                    .any(|pair| pair.split('=').next() == Some(SCAN_MARK))
-            }),
+            is_scan: request.uri.query().is_some_and(has_scan_mark),
             cap_use: CapUse::Unspent,
+            // The user agent is cut here already, so that the redirect and the statistics classify
+            // the same text.
+            user_agent: truncate_text(header_bytes(request, header::USER_AGENT)),
+            referrer: without_query_and_fragment(header_bytes(request, header::REFERER)),
+            languages: header_bytes(request, header::ACCEPT_LANGUAGE),
             country,
             destination: &[],
-            // Cut already, so that the visitor's path and the statistics judge the same text.
-            user_agent: text(header::USER_AGENT)
-                .chunks(MAX_TEXT_BYTES)
-                .next()
-                .unwrap_or_default(),
-            referrer: text(header::REFERER)
-                .split(|byte| b"?#".contains(byte))
-                .next()
-                .unwrap_or_default(),
-            languages: text(header::ACCEPT_LANGUAGE),
         }
     }
 
-    /// A destination as statistics name it. A checksum keeps apart long ones that start alike.
+    /// Returns a destination URL as statistics name it. A long one is shortened, and gets a
+    /// checksum that keeps it apart from others with the same start.
     pub fn label(destination: &str) -> String {
-        const KEPT_BYTES: usize = 400;
-        match destination.get(..KEPT_BYTES) {
+        match destination.get(..MAX_DESTINATION_BYTES) {
             Some(start) => format!("{start}…{:08x}", crc32fast::hash(destination.as_bytes())),
             None => destination.to_owned(),
         }
     }
 
+    /// Returns the IP address as IPv6, into which an IPv4 address is mapped.
     pub fn address_bytes(&self) -> [u8; 16] {
         match self.address {
             IpAddr::V4(address) => address.to_ipv6_mapped().octets(),
@@ -123,18 +134,41 @@ impl<'a> JournalRecord<'a> {
         }
     }
 
-    /// Appends its record to `record`.
-    pub(super) fn encode(&self, record: &mut Vec<u8>) {
-        let start = record.len();
-        record.extend([0; FRAME_BYTES]);
-        record.extend(self.link.0.to_le_bytes());
-        record.extend(self.time.as_second().to_le_bytes());
-        record.extend(self.address_bytes());
-        record.push(
-            u8::from(self.is_head) * IS_HEAD
-                + u8::from(self.is_scan) * IS_SCAN
-                + self.cap_use.flag(),
-        );
+    /// Appends the encoded record to `buffer`.
+    pub(super) fn encode(&self, buffer: &mut Vec<u8>) {
+        // The frame depends on the payload, so its space is reserved first and filled in last.
+        let start = buffer.len();
+        buffer.extend([0; FRAME_BYTES]);
+        self.encode_payload(buffer);
+
+        let (frame, payload) = buffer[start..].split_at_mut(FRAME_BYTES);
+        let (length, checksum) = frame.split_at_mut(size_of::<u32>());
+        length.copy_from_slice(&(payload.len() as u32).to_le_bytes());
+        checksum.copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
+    }
+
+    /// Decodes the record that `bytes` start with. Returns `None` if it is incomplete or damaged.
+    pub(super) fn decode(mut bytes: &'a [u8]) -> Option<Decoded<'a>> {
+        let payload_length = u32::from_le_bytes(take_array(&mut bytes)?) as usize;
+        let checksum = u32::from_le_bytes(take_array(&mut bytes)?);
+        if payload_length > MAX_RECORD_BYTES - FRAME_BYTES {
+            return None;
+        }
+        let payload = bytes.get(..payload_length)?;
+        if crc32fast::hash(payload) != checksum {
+            return None;
+        }
+        Some(Decoded {
+            record: Self::decode_payload(payload)?,
+            length: FRAME_BYTES + payload_length,
+        })
+    }
+
+    fn encode_payload(&self, buffer: &mut Vec<u8>) {
+        buffer.extend(self.link.0.to_le_bytes());
+        buffer.extend(self.time.as_second().to_le_bytes());
+        buffer.extend(self.address_bytes());
+        buffer.push(self.flags());
         for text in [
             self.user_agent,
             self.referrer,
@@ -142,33 +176,21 @@ impl<'a> JournalRecord<'a> {
             self.country,
             self.destination,
         ] {
-            let text = &text[..text.len().min(MAX_TEXT_BYTES)];
-            record.extend((text.len() as u16).to_le_bytes());
-            record.extend(text);
+            let text = truncate_text(text);
+            buffer.extend((text.len() as u16).to_le_bytes());
+            buffer.extend(text);
         }
-        let (frame, payload) = record[start..].split_at_mut(FRAME_BYTES);
-        frame[..4].copy_from_slice(&(payload.len() as u32).to_le_bytes());
-        frame[4..].copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
     }
 
-    /// The click that `bytes` start with, and its length. `None` if it is torn or damaged.
-    pub(super) fn decode(mut bytes: &'a [u8]) -> Option<(Self, usize)> {
-        let length = u32::from_le_bytes(take(&mut bytes)?) as usize;
-        let checksum = u32::from_le_bytes(take(&mut bytes)?);
-        let mut payload = bytes
-            .get(..length)
-            .filter(|_| length <= MAX_RECORD_BYTES - FRAME_BYTES)?;
-        if crc32fast::hash(payload) != checksum {
-            return None;
-        }
-        let link = LinkId(i64::from_le_bytes(take(&mut payload)?));
-        let time = time::from_second(i64::from_le_bytes(take(&mut payload)?));
-        let address = Ipv6Addr::from(take::<16>(&mut payload)?).to_canonical();
-        let [flags] = take(&mut payload)?;
-        let click = Self {
+    fn decode_payload(mut payload: &'a [u8]) -> Option<Self> {
+        let link = LinkId(i64::from_le_bytes(take_array(&mut payload)?));
+        let time = time::from_second(i64::from_le_bytes(take_array(&mut payload)?));
+        let address_bytes: [u8; 16] = take_array(&mut payload)?;
+        let [flags] = take_array(&mut payload)?;
+        Some(Self {
             link,
             time,
-            address,
+            address: Ipv6Addr::from(address_bytes).to_canonical(),
             is_head: flags & IS_HEAD != 0,
             is_scan: flags & IS_SCAN != 0,
             cap_use: CapUse::from_flags(flags),
@@ -177,17 +199,54 @@ impl<'a> JournalRecord<'a> {
             languages: take_text(&mut payload)?,
             country: take_text(&mut payload)?,
             destination: take_text(&mut payload)?,
-        };
-        Some((click, FRAME_BYTES + length))
+        })
+    }
+
+    fn flags(&self) -> u8 {
+        let mut flags = self.cap_use.flag();
+        if self.is_head {
+            flags |= IS_HEAD;
+        }
+        if self.is_scan {
+            flags |= IS_SCAN;
+        }
+        flags
     }
 }
 
-fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+/// Returns the value of a header, which is empty if the request lacks it.
+fn header_bytes(request: &Parts, name: HeaderName) -> &[u8] {
+    match request.headers.get(name) {
+        Some(value) => value.as_bytes(),
+        None => &[],
+    }
+}
+
+/// Whether a query string has the parameter that QR codes add to a short URL.
+fn has_scan_mark(query: &str) -> bool {
+    query
+        .split('&')
+        .any(|parameter| parameter.split('=').next() == Some(SCAN_MARK))
+}
+
+fn without_query_and_fragment(url: &[u8]) -> &[u8] {
+    url.split(|byte| matches!(byte, b'?' | b'#'))
+        .next()
+        .unwrap_or_default()
+}
+
+fn truncate_text(text: &[u8]) -> &[u8] {
+    text.get(..MAX_TEXT_BYTES).unwrap_or(text)
+}
+
+/// Takes `N` bytes off the front of `bytes`.
+fn take_array<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     bytes.split_off(..N)?.try_into().ok()
 }
 
+/// Takes a text, with the length that precedes it, off the front of `bytes`.
 fn take_text<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let length = u16::from_le_bytes(take(bytes)?);
+    let length = u16::from_le_bytes(take_array(bytes)?);
     bytes.split_off(..usize::from(length))
 }
 
@@ -195,7 +254,7 @@ fn take_text<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
 mod tests {
     use super::*;
 
-    fn click() -> JournalRecord<'static> {
+    fn sample_record() -> JournalRecord<'static> {
         JournalRecord {
             link: LinkId(7),
             time: time::from_second(1_900_000_000),
@@ -211,27 +270,28 @@ mod tests {
         }
     }
 
-    fn record() -> Vec<u8> {
-        let mut record = Vec::new();
-        click().encode(&mut record);
-        record
+    fn encoded_sample() -> Vec<u8> {
+        let mut bytes = Vec::new();
+        sample_record().encode(&mut bytes);
+        bytes
     }
 
     #[test]
     fn a_record_reads_back_as_written() {
-        let record = record();
-        assert_eq!(
-            JournalRecord::decode(&record),
-            Some((click(), record.len()))
-        );
+        let bytes = encoded_sample();
+        let expected = Decoded {
+            record: sample_record(),
+            length: bytes.len(),
+        };
+        assert_eq!(JournalRecord::decode(&bytes), Some(expected));
     }
 
     #[test]
     fn any_cut_or_flipped_bit_is_noticed() {
-        let record = record();
-        for index in 0..record.len() {
-            assert_eq!(JournalRecord::decode(&record[..index]), None);
-            let mut damaged = record.clone();
+        let bytes = encoded_sample();
+        for index in 0..bytes.len() {
+            assert_eq!(JournalRecord::decode(&bytes[..index]), None);
+            let mut damaged = bytes.clone();
             damaged[index] ^= 1;
             assert_eq!(JournalRecord::decode(&damaged), None);
         }

@@ -1,4 +1,4 @@
-//! One file of the journal: a header, then records.
+//! A segment is one file of the click journal: a header, and then one record for each click.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -7,37 +7,43 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::record::MAX_RECORD_BYTES;
-use crate::clicks::JournalRecord;
+use super::record::{JournalRecord, MAX_RECORD_BYTES};
 use crate::model::secret;
 
+pub(super) const EXTENSION: &str = "clicks";
+/// The header consists of these bytes and one byte of format version.
 const MAGIC: &[u8] = b"DUANJRN";
 const FORMAT_VERSION: u8 = 1;
-const HEADER_BYTES: u64 = 8;
-const STRETCH_BYTES: u64 = 512 << 10;
-pub(super) const EXTENSION: &str = "clicks";
+const HEADER_BYTES: u64 = MAGIC.len() as u64 + 1;
+/// How much of a segment is read into memory at a time.
+const CHUNK_BYTES: u64 = 512 * 1024;
+/// A segment holds visitors' IP addresses, so only its owner may read it.
+const FILE_MODE: u32 = 0o600;
 
 /// The segment that clicks are being appended to.
 pub(super) struct OpenSegment {
     pub id: String,
     pub file: Arc<File>,
-    /// Whole records end here.
+    /// The offset at which the last whole record ends.
     pub length: u64,
     pub opened_at: Instant,
 }
 
 impl OpenSegment {
+    /// Creates a segment with a random id, and writes its header.
     pub fn create(folder: &Path) -> io::Result<Self> {
         let id = secret::random_token().map_err(io::Error::other)?;
         let path = folder.join(&id).with_extension(EXTENSION);
-        // Visitors' addresses are in here, so only the owner may read it.
         let mut file = File::options()
             .write(true)
             .create_new(true)
-            .mode(0o600)
+            .mode(FILE_MODE)
             .open(&path)?;
-        file.write_all(&[MAGIC, &[FORMAT_VERSION]].concat())
-            .inspect_err(|_| drop(fs::remove_file(&path)))?;
+        let header = [MAGIC, &[FORMAT_VERSION]].concat();
+        if let Err(error) = file.write_all(&header) {
+            let _ = fs::remove_file(&path);
+            return Err(error);
+        }
         Ok(Self {
             id,
             file: Arc::new(file),
@@ -46,46 +52,86 @@ impl OpenSegment {
         })
     }
 
-    /// What fails halfway is cut off again, since all of it is reported as dropped.
-    pub fn append(&mut self, record: &[u8]) -> io::Result<()> {
-        self.file
-            .write_all_at(record, self.length)
-            .inspect_err(|_| drop(self.file.set_len(self.length)))?;
-        self.length += record.len() as u64;
+    /// Appends encoded records. If the write fails halfway, the written part is cut off again,
+    /// because the caller reports all of the records as dropped.
+    pub fn append(&mut self, records: &[u8]) -> io::Result<()> {
+        if let Err(error) = self.file.write_all_at(records, self.length) {
+            let _ = self.file.set_len(self.length);
+            return Err(error);
+        }
+        self.length += records.len() as u64;
         Ok(())
     }
 }
 
-/// A segment as the reader found it.
+/// A segment as it was when the journal's folder was listed.
 #[derive(Clone, Debug)]
 pub struct Segment {
+    /// The file's name without its extension.
     pub id: String,
+    /// The file's size in bytes.
     pub length: u64,
-    /// Nothing more will be written to it.
+    /// Whether the segment is complete, so that nothing more will be written to it.
     pub is_closed: bool,
 }
 
-/// A stretch of a segment that has been read.
-pub struct Stretch {
-    /// Where the next stretch begins.
+/// How far the reading of a segment has come.
+pub struct ReadProgress {
+    /// The offset at which the next read begins.
     pub end: u64,
+    /// How many bytes were skipped because they were not part of an intact record.
     pub damaged_bytes: u64,
 }
 
-/// Hands `each` the clicks of the stretch that begins at `start`, skipping whatever is damaged.
-pub(super) fn read_stretch(
+/// Reads one chunk from offset `start` of a segment that has `length` bytes, and passes each record
+/// to `on_record`. Damaged bytes are skipped one at a time, until an intact record begins.
+pub(super) fn read_chunk(
     path: &Path,
     length: u64,
     start: u64,
-    mut each: impl FnMut(JournalRecord),
-) -> io::Result<Stretch> {
+    mut on_record: impl FnMut(JournalRecord),
+) -> io::Result<ReadProgress> {
     if length <= HEADER_BYTES {
-        return Ok(Stretch {
+        return Ok(ReadProgress {
             end: length,
             damaged_bytes: 0,
         });
     }
     let file = File::open(path)?;
+    check_format_version(&file, path)?;
+
+    let start = start.max(HEADER_BYTES);
+    let mut chunk = vec![0; (length - start).min(CHUNK_BYTES) as usize];
+    file.read_exact_at(&mut chunk, start)?;
+    // A record that begins near the end of the chunk may go on beyond it, and would look damaged.
+    // Such records are left for the next chunk.
+    let is_last_chunk = start + chunk.len() as u64 == length;
+    let decode_until = if is_last_chunk {
+        chunk.len()
+    } else {
+        chunk.len() - MAX_RECORD_BYTES
+    };
+
+    let mut position = 0;
+    let mut damaged_bytes = 0;
+    while position < decode_until {
+        if let Some(decoded) = JournalRecord::decode(&chunk[position..]) {
+            on_record(decoded.record);
+            position += decoded.length;
+        } else {
+            position += 1;
+            damaged_bytes += 1;
+        }
+    }
+    Ok(ReadProgress {
+        end: start + position as u64,
+        damaged_bytes,
+    })
+}
+
+/// Fails if a newer release wrote the segment. A damaged header passes, because every record has a
+/// checksum of its own.
+fn check_format_version(file: &File, path: &Path) -> io::Result<()> {
     let mut header = [0; HEADER_BYTES as usize];
     file.read_exact_at(&mut header, 0)?;
     if let Some(&[version]) = header.strip_prefix(MAGIC)
@@ -96,30 +142,5 @@ pub(super) fn read_stretch(
             path.display()
         )));
     }
-
-    let start = start.max(HEADER_BYTES);
-    let mut bytes = vec![0; (length - start).min(STRETCH_BYTES) as usize];
-    file.read_exact_at(&mut bytes, start)?;
-    // A record that begins near the end of what was read may only be cut by the reading.
-    let reaches_the_end = start + bytes.len() as u64 == length;
-    let last_start = if reaches_the_end {
-        bytes.len()
-    } else {
-        bytes.len() - MAX_RECORD_BYTES
-    };
-
-    let (mut position, mut damaged_bytes) = (0, 0);
-    while position < last_start {
-        match JournalRecord::decode(&bytes[position..]) {
-            Some((click, record_length)) => {
-                each(click);
-                position += record_length;
-            }
-            None => (position, damaged_bytes) = (position + 1, damaged_bytes + 1),
-        }
-    }
-    Ok(Stretch {
-        end: start + position as u64,
-        damaged_bytes,
-    })
+    Ok(())
 }

@@ -1,10 +1,14 @@
-//! Clicks as the database holds them: totals, a summary for each UTC day, and blocks of single
-//! clicks. All three change in one transaction, so they always agree.
+//! Writes clicks to the database, which holds them in three forms: all-time totals, a summary for
+//! each UTC day, and blocks of individual clicks. All three change in one transaction, so they
+//! always agree.
 
 mod add;
-mod take_out;
+mod blocks;
+mod link_group;
+mod remove;
+mod summaries;
 mod visitors;
 
 pub(crate) use add::add;
-pub(crate) use take_out::{erase, relocate};
+pub(crate) use remove::{erase, relocate};
 pub(super) use visitors::first_day_with_salt;

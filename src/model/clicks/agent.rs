@@ -1,13 +1,15 @@
-//! What a user agent says about who is visiting.
+//! Classifies a `User-Agent` header: a named bot, or a person's device, browser and system.
 
 use super::bots;
 use super::click::UNKNOWN;
 
-/// Signs and the name that each gives. The first that occurs wins, so the specific come first.
-type Signs = &'static [(&'static [&'static str], &'static str)];
+/// Each entry lists substrings of a user agent, and the name that any of them indicates. The first
+/// entry that matches wins, so specific entries come before general ones.
+type PatternTable = &'static [(&'static [&'static str], &'static str)];
 
-/// People in an app's own browser. The names are those of their networks as sources.
-const APPS: Signs = &[
+/// Apps with a built-in browser. An app's name is also the source of its clicks that have no
+/// referrer, so it is spelled as in the table of referring sites.
+const APPS: PatternTable = &[
     (&["MicroMessenger"], "WeChat"),
     (&["Weibo", "__weibo__"], "Weibo"),
     (&[" QQ/", "Qzone/"], "QQ"),
@@ -27,7 +29,7 @@ const APPS: Signs = &[
     (&["AlipayClient"], "Alipay"),
 ];
 
-const BROWSERS: Signs = &[
+const BROWSERS: PatternTable = &[
     (&["Edg/", "EdgA/", "EdgiOS/", "Edge/"], "Edge"),
     (&["OPR/", "OPT/", "OPX/", "OPiOS/", "Opera"], "Opera"),
     (&["SamsungBrowser"], "Samsung Internet"),
@@ -53,7 +55,7 @@ const BROWSERS: Signs = &[
     (&["Mobile/"], "Web view"),
 ];
 
-const SYSTEMS: Signs = &[
+const SYSTEMS: PatternTable = &[
     (&["Windows Phone"], "Windows Phone"),
     (&["HarmonyOS", "OpenHarmony"], "HarmonyOS"),
     (&["Android", "FBAN/FB4A"], "Android"),
@@ -64,7 +66,7 @@ const SYSTEMS: Signs = &[
     (&["Linux"], "Linux"),
 ];
 
-const DEVICES: Signs = &[
+const DEVICES: PatternTable = &[
     (
         &[
             "SmartTV",
@@ -87,6 +89,7 @@ const DEVICES: Signs = &[
     (&["Windows", "Macintosh", "X11", "CrOS"], "desktop"),
 ];
 
+/// Who sent a request, judged by its user agent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Agent {
     Bot {
@@ -95,56 +98,64 @@ pub enum Agent {
     Person {
         device: &'static str,
         browser: &'static str,
+        /// The operating system.
         system: &'static str,
+        /// Whether `browser` names an app with a built-in browser.
         is_app: bool,
     },
 }
 
 impl Agent {
-    pub fn of(agent: &str) -> Self {
-        let has_a_persons_form = bots::looks_like_a_browser(agent) || is_an_apps_own(agent);
-        if has_a_persons_form && !bots::admits_to_being_a_program(agent) {
-            Self::person(agent)
+    /// Classifies a user agent. One that looks like neither a browser nor a mobile app is a bot.
+    pub fn of(user_agent: &str) -> Self {
+        let looks_human = bots::looks_like_a_browser(user_agent) || is_mobile_app(user_agent);
+        if looks_human && !bots::identifies_as_bot(user_agent) {
+            Self::parse_as_person(user_agent)
         } else {
             Self::Bot {
-                name: bots::name(agent),
+                name: bots::bot_name(user_agent),
             }
         }
     }
 
-    /// Reads the user agent of someone who is known to be a person.
-    pub(crate) fn person(agent: &str) -> Self {
-        let app = find(APPS, agent);
-        let system = find(SYSTEMS, agent).unwrap_or(UNKNOWN);
+    /// Parses the user agent of a visitor who is already known to be a person.
+    pub(crate) fn parse_as_person(user_agent: &str) -> Self {
+        let app = find_name(APPS, user_agent);
+        let browser = app.or_else(|| find_name(BROWSERS, user_agent));
+        let system = find_name(SYSTEMS, user_agent).unwrap_or(UNKNOWN);
         // An Android app's own user agent lacks "Mobile" on phones too.
-        let is_android_app = app.is_some() && system == "Android" && !agent.starts_with("Mozilla/");
-        let device = match find(DEVICES, agent) {
+        let is_android_app =
+            app.is_some() && system == "Android" && !user_agent.starts_with("Mozilla/");
+        let device = match find_name(DEVICES, user_agent) {
             None | Some("tablet") if is_android_app => "mobile",
             device => device.unwrap_or(UNKNOWN),
         };
         Self::Person {
             device,
-            browser: app.or_else(|| find(BROWSERS, agent)).unwrap_or(UNKNOWN),
+            browser: browser.unwrap_or(UNKNOWN),
             system,
             is_app: app.is_some(),
         }
     }
 
-    /// The name of every app and browser that can be told apart. Some come twice.
+    /// Returns the name of every app and browser that is recognised. Some names come twice.
     pub(crate) fn browser_names() -> impl Iterator<Item = &'static str> {
         APPS.iter().chain(BROWSERS).map(|(_, name)| *name)
     }
 }
 
-/// Whether an app names itself and the phone that it runs on. The servers that draw its previews name no phone.
-fn is_an_apps_own(agent: &str) -> bool {
-    let is_on_a_phone = matches!(find(SYSTEMS, agent), Some("Android" | "iOS" | "HarmonyOS"));
-    is_on_a_phone && find(APPS, agent).is_some() && !agent.contains("compatible")
+/// Whether the user agent names both an app and a phone's operating system. The servers that fetch
+/// an app's link previews name the app too, but no phone.
+fn is_mobile_app(user_agent: &str) -> bool {
+    let system = find_name(SYSTEMS, user_agent);
+    let is_on_a_phone = matches!(system, Some("Android" | "iOS" | "HarmonyOS"));
+    is_on_a_phone && find_name(APPS, user_agent).is_some() && !user_agent.contains("compatible")
 }
 
-fn find(table: Signs, agent: &str) -> Option<&'static str> {
+/// Returns the name of the table's first entry that has a pattern in the user agent.
+fn find_name(table: PatternTable, user_agent: &str) -> Option<&'static str> {
     table
         .iter()
-        .find(|(signs, _)| signs.iter().any(|sign| agent.contains(sign)))
+        .find(|(patterns, _)| patterns.iter().any(|pattern| user_agent.contains(pattern)))
         .map(|(_, name)| *name)
 }

@@ -1,15 +1,16 @@
-//! Telling programs from people by their user agent, and naming them.
+//! Tells bots from people by their user agent, and finds a name for each bot.
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::click::UNKNOWN;
 
 const MAX_NAME_BYTES: usize = 40;
 
-/// What programs say they do, the tools that drive browsers, and ways to reach an operator.
-const PROGRAM_WORDS: &[&str] = &[
+/// Words that give a bot away: what it does, the tool that drives its browser, or part of a URL at
+/// which its operator can be reached.
+const BOT_WORDS: &[&str] = &[
     "bot",
     "crawl",
     "spider",
@@ -46,11 +47,12 @@ const PROGRAM_WORDS: &[&str] = &[
     "http",
     "www.",
 ];
-/// Phones and apps whose names hold one of those words.
+/// Names of phones and apps that contain one of the [`BOT_WORDS`] by chance.
 const INNOCENT_WORDS: &[&str] = &["cubot", "camscanner", "abbott", "bottle"];
-const BROWSER_STARTS: &[&str] = &["Mozilla/", "Opera/"];
-/// Browsers and apps that do not pose as Mozilla.
-const OTHER_BROWSER_STARTS: &[&str] = &[
+/// How the user agents of mainstream browsers start.
+const BROWSER_PREFIXES: &[&str] = &["Mozilla/", "Opera/"];
+/// How the user agents of browsers and apps start that do not pose as Mozilla.
+const OTHER_BROWSER_PREFIXES: &[&str] = &[
     "Lynx/",
     "w3m/",
     "Links (",
@@ -58,8 +60,12 @@ const OTHER_BROWSER_STARTS: &[&str] = &[
     "UCWEB/",
     "MQQBrowser/",
 ];
+/// A mainstream browser names one of these rendering engines.
 const ENGINES: &[&str] = &["AppleWebKit", "Gecko", "Trident", "Presto", "MSIE", "KHTML"];
-/// Previews whose strings would give a misleading name.
+/// A user agent with a word that ends like this is taken to name its operator's site.
+const DOMAIN_SUFFIXES: &[&str] = &[".com", ".org", ".io"];
+/// Link previewers for which [`bot_name`] would guess a misleading name. Each entry is a substring
+/// of the user agent, and the right name.
 const KNOWN_NAMES: &[(&str, &str)] = &[
     ("Facebot Twitterbot", "iMessage"),
     ("TelegramBot", "TelegramBot"),
@@ -68,7 +74,7 @@ const KNOWN_NAMES: &[(&str, &str)] = &[
     ("facebookexternalhit", "Facebook"),
 ];
 
-/// The programs that draw a card for a link that someone has posted, in lower case.
+/// Lower-case substrings of the bots that build a preview card when someone posts a link.
 const PREVIEWERS: &[&str] = &[
     "facebookexternalhit",
     "facebot",
@@ -99,79 +105,95 @@ const PREVIEWERS: &[&str] = &[
     "google-pagerenderer",
 ];
 
-static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let mut builder = AhoCorasick::builder();
-    builder
+/// Finds the [`BOT_WORDS`] and then the [`INNOCENT_WORDS`], which are numbered in that order. The
+/// leftmost, longest match wins, so an innocent word hides the bot word within it.
+static WORD_MATCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    AhoCorasick::builder()
         .ascii_case_insensitive(true)
-        .match_kind(aho_corasick::MatchKind::LeftmostLongest);
-    builder
-        .build(PROGRAM_WORDS.iter().chain(INNOCENT_WORDS))
+        .match_kind(MatchKind::LeftmostLongest)
+        .build(BOT_WORDS.iter().chain(INNOCENT_WORDS))
         .expect("a short list of words")
 });
 
-pub(crate) fn looks_like_a_browser(agent: &str) -> bool {
-    let starts_with = |starts: &[&str]| starts.iter().any(|start| agent.starts_with(start));
-    // Apart from Internet Explorer and Konqueror, only programs call themselves "compatible".
-    let is_only_compatible =
-        agent.contains("compatible") && !agent.contains("Trident") && !agent.contains("Konqueror");
-    let has_an_engine = ENGINES.iter().any(|engine| agent.contains(engine));
-    (starts_with(BROWSER_STARTS) && has_an_engine && !is_only_compatible)
-        || starts_with(OTHER_BROWSER_STARTS)
+/// Whether the user agent has the form that browsers use. Many bots imitate that form.
+pub(super) fn looks_like_a_browser(user_agent: &str) -> bool {
+    let starts_with_any =
+        |prefixes: &[&str]| prefixes.iter().any(|prefix| user_agent.starts_with(prefix));
+    // Apart from Internet Explorer and Konqueror, only bots call themselves "compatible".
+    let is_compatible_bot = user_agent.contains("compatible")
+        && !user_agent.contains("Trident")
+        && !user_agent.contains("Konqueror");
+    let has_an_engine = ENGINES.iter().any(|engine| user_agent.contains(engine));
+    let is_mainstream = starts_with_any(BROWSER_PREFIXES) && has_an_engine && !is_compatible_bot;
+    is_mainstream || starts_with_any(OTHER_BROWSER_PREFIXES)
 }
 
-pub(crate) fn admits_to_being_a_program(agent: &str) -> bool {
-    has_program_word(agent) || names_a_site(agent)
+/// Whether the user agent contains a word or a domain name that only bots include.
+pub(super) fn identifies_as_bot(user_agent: &str) -> bool {
+    has_bot_word(user_agent) || has_domain_name(user_agent)
 }
 
-/// For the string of a bot: some apps' browsers, which are people, have these words too.
-pub fn is_previewer(agent: &str) -> bool {
-    let agent = agent.to_ascii_lowercase();
-    PREVIEWERS.iter().any(|name| agent.contains(name))
+/// Whether a bot builds link previews. Call it only for a user agent that is known to be a bot's:
+/// the built-in browsers of some apps contain the same words.
+pub fn is_previewer(user_agent: &str) -> bool {
+    let user_agent = user_agent.to_ascii_lowercase();
+    PREVIEWERS.iter().any(|name| user_agent.contains(name))
 }
 
-fn has_program_word(text: &str) -> bool {
-    WORDS
-        .find_iter(text)
-        .any(|word| word.pattern().as_usize() < PROGRAM_WORDS.len())
-}
-
-fn names_a_site(agent: &str) -> bool {
-    agent
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
-        .any(|word| {
-            [".com", ".org", ".io"]
-                .iter()
-                .any(|end| word.ends_with(end))
-        })
-}
-
-/// The product in the string that is most likely the program's own, without its version.
-pub(crate) fn name(agent: &str) -> String {
-    if let Some((_, name)) = KNOWN_NAMES.iter().find(|(sign, _)| agent.contains(sign)) {
+/// Returns the name under which a bot is listed in statistics.
+pub(super) fn bot_name(user_agent: &str) -> String {
+    let known = KNOWN_NAMES
+        .iter()
+        .find(|(pattern, _)| user_agent.contains(pattern));
+    if let Some((_, name)) = known {
         return (*name).to_owned();
     }
-    let products: Vec<&str> = (agent.split([' ', ';', ',', '(', ')']))
-        .filter(|token| {
-            token.starts_with(|c: char| c.is_ascii_alphabetic()) && !token.contains([':', '@'])
-        })
+    match guess_own_product(&product_names(user_agent)) {
+        // Product names are ASCII, so they can be cut at any byte.
+        Some(name) => name[..name.len().min(MAX_NAME_BYTES)].to_owned(),
+        None => UNKNOWN.to_owned(),
+    }
+}
+
+fn has_bot_word(text: &str) -> bool {
+    WORD_MATCHER
+        .find_iter(text)
+        .any(|word| word.pattern().as_usize() < BOT_WORDS.len())
+}
+
+fn has_domain_name(user_agent: &str) -> bool {
+    user_agent
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
+        .any(|word| DOMAIN_SUFFIXES.iter().any(|suffix| word.ends_with(suffix)))
+}
+
+/// Returns the words of a user agent without their versions, such as `Googlebot` for
+/// `Googlebot/2.1`. URLs, email addresses and words that are not ASCII are left out.
+fn product_names(user_agent: &str) -> Vec<&str> {
+    user_agent
+        .split([' ', ';', ',', '(', ')'])
+        .filter(|token| token.starts_with(|c: char| c.is_ascii_alphabetic()))
+        .filter(|token| !token.contains([':', '@']))
         .filter_map(|token| token.split('/').next())
-        .filter(|product| {
-            product.bytes().all(|byte| byte.is_ascii_graphic()) && !product.starts_with("www.")
-        })
-        .collect();
+        .filter(|product| product.bytes().all(|byte| byte.is_ascii_graphic()))
+        .filter(|product| !product.starts_with("www."))
+        .collect()
+}
+
+/// Picks the product that is most likely the bot itself. That is the first one, unless the bot
+/// poses as a browser.
+fn guess_own_product<'a>(products: &[&'a str]) -> Option<&'a str> {
+    let first = *products.first()?;
+    if !matches!(first, "Mozilla" | "Opera") {
+        return Some(first);
+    }
+    let with_bot_word = products.iter().find(|product| has_bot_word(product));
     let after_compatible = products
         .iter()
         .skip_while(|product| **product != "compatible")
         .nth(1);
-    let chosen = match products.first() {
-        Some(&"Mozilla" | &"Opera") => products
-            .iter()
-            .find(|product| has_program_word(product))
-            .or(after_compatible)
-            .or(products.last()),
-        first => first,
-    };
-    chosen
-        .map_or(UNKNOWN, |name| &name[..name.len().min(MAX_NAME_BYTES)])
-        .to_owned()
+    with_bot_word
+        .or(after_compatible)
+        .or(products.last())
+        .copied()
 }

@@ -1,4 +1,4 @@
-//! Whose statistics are meant: those of a link, a tag or a workspace.
+//! The subject of statistics (a link, a tag or a workspace), its totals, and who is reading them.
 
 use jiff::tz::TimeZone;
 
@@ -6,18 +6,8 @@ use super::Counts;
 use crate::model::accounts::{Actor, WorkspaceId};
 use crate::model::links::{Link, LinkId};
 
-#[derive(Clone, Debug)]
-pub struct Share {
-    /// The secret part of its address.
-    pub token: String,
-    pub subject: Subject,
-    /// Its keeper's, so that both see the same days.
-    pub zone: TimeZone,
-    /// Its keeper has gone, and it shows nothing until an owner keeps it.
-    pub is_paused: bool,
-}
-
-/// Whose clicks are meant. Holding one is the permission to read them.
+/// The links whose clicks a report covers. Holding a subject is the permission to read those
+/// clicks, so its fields cannot be set outside this crate.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subject {
     pub(crate) workspace: WorkspaceId,
@@ -25,21 +15,33 @@ pub struct Subject {
     pub(crate) audience: Audience,
 }
 
+/// Which of a workspace's links a [`Subject`] covers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
     Workspace,
-    /// The links that have the tag now, with all of their history.
+    /// The links that currently have the tag, with all of their history.
     Tag(String),
     Link(LinkId),
 }
 
+/// Whom a report is for, which decides how it waits in the report queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// Someone who is signed in or has an API key.
+    Member,
+    /// Anyone who opens the public URL of a [`Share`]. All of them together get one connection.
+    Stranger,
+    /// A download that has begun, and would break if it were refused. All downloads together get
+    /// one connection.
+    Download,
+}
+
 impl Subject {
-    /// The actor's workspace, or if `tag` is not empty, its links with that tag.
+    /// Covers the actor's whole workspace if `tag` is blank, and else its links with that tag.
     pub fn of_workspace(actor: Actor, tag: &str) -> Self {
-        let scope = if tag.trim().is_empty() {
-            Scope::Workspace
-        } else {
-            Scope::Tag(tag.trim().to_owned())
+        let scope = match tag.trim() {
+            "" => Scope::Workspace,
+            tag => Scope::Tag(tag.to_owned()),
         };
         Self {
             workspace: actor.workspace,
@@ -48,6 +50,7 @@ impl Subject {
         }
     }
 
+    /// Covers one link, which the caller has already been allowed to see.
     pub fn of_link(link: &Link) -> Self {
         Self {
             workspace: link.workspace,
@@ -61,21 +64,25 @@ impl Subject {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Totals {
-    pub links: i64,
-    pub counts: Counts,
-    /// The part of those that was imported without history.
-    pub undated: Counts,
+/// A secret URL at which anyone can read the statistics of a link or a tag. The member who is
+/// responsible for a share is called its keeper.
+#[derive(Clone, Debug)]
+pub struct Share {
+    /// The secret part of the URL.
+    pub token: String,
+    pub subject: Subject,
+    /// The keeper's time zone, so that the keeper and the readers see the same days.
+    pub zone: TimeZone,
+    /// Whether the keeper has left. A paused share shows nothing until an owner takes it over.
+    pub is_paused: bool,
 }
 
-/// Whom a report is for, which decides how it waits.
+/// The all-time totals of a [`Subject`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Audience {
-    /// Someone who is signed in or has a key.
-    Member,
-    /// Anyone at a shared address. All of them together get one connection.
-    Stranger,
-    /// A download that has begun, and would break if it were refused. All together get one connection.
-    Download,
+pub struct Totals {
+    /// The number of links that the subject covers.
+    pub links: i64,
+    pub counts: Counts,
+    /// The part of `counts` that was imported as bare numbers, without the time of each click.
+    pub undated: Counts,
 }

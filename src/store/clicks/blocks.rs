@@ -1,4 +1,5 @@
-//! Packed blocks of single clicks, numbered within each workspace and UTC day.
+//! SQL for `click_blocks`, which holds individual clicks in packed blocks. Blocks are numbered
+//! within each workspace and UTC day. Days are counted from 1970.
 
 use std::ops::Range;
 
@@ -6,14 +7,18 @@ use crate::model::accounts::WorkspaceId;
 use crate::store::db::query::{Row, insert_rows, query};
 use crate::store::{Connection, Result};
 
-/// So that pruning years at once does not keep other writers waiting.
-const PRUNED_AT_ONCE: i64 = 500;
+/// One transaction deletes at most this many blocks, so that pruning years of clicks does not keep
+/// other writers waiting.
+const PRUNE_BATCH_SIZE: i64 = 500;
 
+/// A block as the database holds it.
 pub struct StoredBlock {
     pub number: i64,
+    /// The packed clicks, which `Block::read` decodes.
     pub data: Vec<u8>,
 }
 
+/// The direction in which blocks are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     OldestFirst,
@@ -21,21 +26,18 @@ pub enum Order {
 }
 
 impl Order {
-    /// Those who start at the newest want only a few clicks.
+    /// Returns how many blocks a page has. Callers that start at the newest want only a few clicks.
     pub fn page_size(self) -> usize {
-        if self == Self::OldestFirst { 32 } else { 2 }
+        match self {
+            Self::OldestFirst => 32,
+            Self::NewestFirst => 2,
+        }
     }
 }
 
-fn read_block(row: &Row) -> Result<StoredBlock> {
-    Ok(StoredBlock {
-        number: row.get("number")?,
-        data: row.get("data")?,
-    })
-}
-
-/// The day's next blocks after number `after`, of those that may hold clicks within `seconds`.
-pub async fn page(
+/// Returns a page of the day's blocks that may hold clicks within `seconds`. The page goes on from
+/// the block numbered `after`, or is the first page if that is `None`.
+pub async fn list_page(
     db: &mut Connection,
     workspace: WorkspaceId,
     day: i64,
@@ -43,51 +45,65 @@ pub async fn page(
     after: Option<i64>,
     order: Order,
 ) -> Result<Vec<StoredBlock>> {
-    let (onwards, start) = match order {
-        Order::OldestFirst => ("number > $5 ORDER BY number", -1),
-        Order::NewestFirst => ("number < $5 ORDER BY number DESC", i64::MAX),
+    let (comparison, direction, before_first_page) = match order {
+        Order::OldestFirst => (">", "ASC", -1),
+        Order::NewestFirst => ("<", "DESC", i64::MAX),
     };
+    let page_size = order.page_size();
     query(format!(
         "SELECT number, data FROM click_blocks
-         WHERE workspace_id = $1 AND day = $2 AND ends_at > $3 AND starts_at < $4 AND {onwards} LIMIT {}",
-        order.page_size()
+         WHERE workspace_id = $1 AND day = $2 AND ends_at > $3 AND starts_at < $4
+           AND number {comparison} $5
+         ORDER BY number {direction}
+         LIMIT {page_size}"
     ))
     .bind(workspace.0)
     .bind(day)
     .bind(seconds.start)
     .bind(seconds.end)
-    .bind(after.unwrap_or(start))
+    .bind(after.unwrap_or(before_first_page))
     .all(db, read_block)
     .await
 }
 
+/// Returns the day's block with this number.
 pub async fn find(
     db: &mut Connection,
     workspace: WorkspaceId,
     day: i64,
     number: i64,
 ) -> Result<Option<StoredBlock>> {
-    query("SELECT number, data FROM click_blocks WHERE workspace_id = $1 AND day = $2 AND number = $3")
-        .bind(workspace.0)
-        .bind(day)
-        .bind(number)
-        .optional(db, read_block)
-        .await
+    query(
+        "SELECT number, data FROM click_blocks
+         WHERE workspace_id = $1 AND day = $2 AND number = $3",
+    )
+    .bind(workspace.0)
+    .bind(day)
+    .bind(number)
+    .optional(db, read_block)
+    .await
 }
 
-pub async fn last(
+/// Returns the day's block with the highest number, to which new clicks are appended.
+pub async fn find_last(
     db: &mut Connection,
     workspace: WorkspaceId,
     day: i64,
 ) -> Result<Option<StoredBlock>> {
-    query("SELECT number, data FROM click_blocks WHERE workspace_id = $1 AND day = $2 ORDER BY number DESC LIMIT 1")
-        .bind(workspace.0)
-        .bind(day)
-        .optional(db, read_block)
-        .await
+    query(
+        "SELECT number, data FROM click_blocks
+         WHERE workspace_id = $1 AND day = $2
+         ORDER BY number DESC
+         LIMIT 1",
+    )
+    .bind(workspace.0)
+    .bind(day)
+    .optional(db, read_block)
+    .await
 }
 
-pub async fn put(
+/// Inserts or replaces a block. `seconds` is the range of Unix times that its clicks lie in.
+pub async fn upsert(
     db: &mut Connection,
     workspace: WorkspaceId,
     day: i64,
@@ -106,41 +122,40 @@ pub async fn put(
         db,
         "INSERT INTO click_blocks (workspace_id, day, number, starts_at, ends_at, data)",
         vec![row],
-        "ON CONFLICT (workspace_id, day, number)
-         DO UPDATE SET starts_at = excluded.starts_at, ends_at = excluded.ends_at, data = excluded.data",
+        "ON CONFLICT (workspace_id, day, number) DO UPDATE
+         SET starts_at = excluded.starts_at, ends_at = excluded.ends_at, data = excluded.data",
     )
     .await
 }
 
+/// Deletes the day's block with this number.
 pub async fn delete(
     db: &mut Connection,
     workspace: WorkspaceId,
     day: i64,
     number: i64,
 ) -> Result<()> {
-    let delete =
-        query("DELETE FROM click_blocks WHERE workspace_id = $1 AND day = $2 AND number = $3");
-    delete
+    query("DELETE FROM click_blocks WHERE workspace_id = $1 AND day = $2 AND number = $3")
         .bind(workspace.0)
         .bind(day)
         .bind(number)
         .execute(db)
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
-/// Before this day, single clicks have been pruned or are about to be.
-pub async fn first_kept_day(db: &mut Connection) -> Result<i64> {
+/// Returns the first day whose blocks are retained. Earlier ones are pruned, or about to be.
+pub async fn first_retained_day(db: &mut Connection) -> Result<i64> {
     query("SELECT first_kept_day FROM click_retention")
         .one(db, |row| row.get("first_kept_day"))
         .await
 }
 
-/// Moves the first kept day forward, and returns how many of the blocks before it were deleted.
-/// A block stays for as long as a webhook has a cursor in it.
-pub async fn prune_some(db: &mut Connection, first_kept_day: i64) -> Result<u64> {
+/// Moves the first retained day forward, deletes a limited number of the blocks before it, and
+/// returns how many it deleted. A block stays for as long as a webhook has a cursor in it.
+pub async fn prune_batch(db: &mut Connection, first_retained_day: i64) -> Result<u64> {
     query("UPDATE click_retention SET first_kept_day = $1 WHERE first_kept_day < $1")
-        .bind(first_kept_day)
+        .bind(first_retained_day)
         .execute(db)
         .await?;
     query(
@@ -151,8 +166,15 @@ pub async fn prune_some(db: &mut Connection, first_kept_day: i64) -> Result<u64>
                   WHERE w.workspace_id = b.workspace_id AND c.day = b.day AND c.block = b.number)
               LIMIT $2)",
     )
-    .bind(first_kept_day)
-    .bind(PRUNED_AT_ONCE)
+    .bind(first_retained_day)
+    .bind(PRUNE_BATCH_SIZE)
     .execute(db)
     .await
+}
+
+fn read_block(row: &Row) -> Result<StoredBlock> {
+    Ok(StoredBlock {
+        number: row.get("number")?,
+        data: row.get("data")?,
+    })
 }

@@ -1,4 +1,5 @@
-//! The addresses under which statistics are shared.
+//! SQL for `shares`: the secret URLs at which anyone can read the statistics of a link or a tag.
+//! The column `created_by` holds the share's keeper, the member who is responsible for it.
 
 use jiff::tz::TimeZone;
 
@@ -11,58 +12,27 @@ use crate::store::{Connection, Result};
 const SELECT_SHARES: &str =
     "SELECT s.*, u.time_zone FROM shares s LEFT JOIN users u ON u.id = s.created_by";
 
-fn read_share(row: &Row) -> Result<Share> {
-    let scope = match row.get("link_id")? {
-        Some(link) => Scope::Link(LinkId(link)),
-        None => Scope::Tag(row.get("tag")?),
-    };
-    Ok(Share {
-        token: row.get("token")?,
-        subject: Subject {
-            workspace: WorkspaceId(row.get("workspace_id")?),
-            scope,
-            audience: Audience::Stranger,
-        },
-        is_paused: row.get("is_paused")?,
-        zone: row
-            .get::<Option<String>>("time_zone")?
-            .and_then(|name| TimeZone::get(&name).ok())
-            .unwrap_or(TimeZone::UTC),
-    })
+/// The columns that say what is shared. At most one of them is set.
+struct ScopeColumns<'a> {
+    link_id: Option<i64>,
+    tag: Option<&'a str>,
 }
 
-fn link_and_tag(subject: &Subject) -> (Option<i64>, Option<&str>) {
-    match &subject.scope {
-        Scope::Link(link) => (Some(link.0), None),
-        Scope::Tag(tag) => (None, Some(tag)),
-        Scope::Workspace => (None, None),
-    }
-}
-
-fn about(statement: &str, subject: &Subject) -> Query {
-    let (link, tag) = link_and_tag(subject);
-    let statement =
-        query(statement).sql(" WHERE workspace_id = $1 AND (link_id = $2 OR tag_key = $3)");
-    statement
-        .bind(subject.workspace.0)
-        .bind(link)
-        .bind(tag.map(tags::key).as_deref())
-}
-
+/// Inserts a share, unless the subject already has one.
 pub async fn insert(
     db: &mut Connection,
     token: &str,
     subject: &Subject,
-    user: UserId,
+    keeper: UserId,
 ) -> Result<()> {
-    let (link, tag) = link_and_tag(subject);
+    let ScopeColumns { link_id, tag } = scope_columns(&subject.scope);
     let row = [
         token.into(),
         subject.workspace.0.into(),
-        link.into(),
+        link_id.into(),
         tag.into(),
         tag.map(tags::key).as_deref().into(),
-        user.0.into(),
+        keeper.0.into(),
     ];
     insert_rows(
         db,
@@ -73,7 +43,8 @@ pub async fn insert(
     .await
 }
 
-pub async fn by_token(db: &mut Connection, token: &str) -> Result<Option<Share>> {
+/// Returns the share with this token, even if it is paused.
+pub async fn find_by_token(db: &mut Connection, token: &str) -> Result<Option<Share>> {
     query(SELECT_SHARES)
         .sql(" WHERE token = $1")
         .bind(token)
@@ -81,49 +52,108 @@ pub async fn by_token(db: &mut Connection, token: &str) -> Result<Option<Share>>
         .await
 }
 
-pub async fn of_subject(db: &mut Connection, subject: &Subject) -> Result<Option<Share>> {
-    about(SELECT_SHARES, subject).optional(db, read_share).await
-}
-
-pub async fn tags(db: &mut Connection, workspace: WorkspaceId) -> Result<Vec<String>> {
-    let select = query(
-        "SELECT tag FROM shares WHERE workspace_id = $1 AND tag_key IS NOT NULL ORDER BY tag_key",
-    );
-    select.bind(workspace.0).all(db, |row| row.get("tag")).await
-}
-
-pub async fn delete(db: &mut Connection, subject: &Subject) -> Result<()> {
-    about("DELETE FROM shares", subject)
-        .execute(db)
+/// Returns the subject's share, even if it is paused.
+pub async fn find_by_subject(db: &mut Connection, subject: &Subject) -> Result<Option<Share>> {
+    where_subject(SELECT_SHARES, subject)
+        .optional(db, read_share)
         .await
-        .map(drop)
 }
 
-/// Makes the share active under a new keeper. False if the workspace has no such share.
+/// Returns the workspace's tags that have a share, sorted.
+pub async fn list_shared_tags(db: &mut Connection, workspace: WorkspaceId) -> Result<Vec<String>> {
+    query(
+        "SELECT tag FROM shares
+         WHERE workspace_id = $1 AND tag_key IS NOT NULL
+         ORDER BY tag_key",
+    )
+    .bind(workspace.0)
+    .all(db, |row| row.get("tag"))
+    .await
+}
+
+/// Makes the share active under a new keeper. Returns false if the workspace has no such share.
 pub async fn resume(
     db: &mut Connection,
     workspace: WorkspaceId,
     token: &str,
     keeper: UserId,
 ) -> Result<bool> {
-    let update = query(
-        "UPDATE shares SET is_paused = FALSE, created_by = $3 WHERE workspace_id = $1 AND token = $2",
-    );
-    Ok(update
-        .bind(workspace.0)
-        .bind(token)
-        .bind(keeper.0)
-        .execute(db)
-        .await?
-        == 1)
+    let updated_rows = query(
+        "UPDATE shares SET is_paused = FALSE, created_by = $3
+         WHERE workspace_id = $1 AND token = $2",
+    )
+    .bind(workspace.0)
+    .bind(token)
+    .bind(keeper.0)
+    .execute(db)
+    .await?;
+    Ok(updated_rows == 1)
 }
 
-/// False if the workspace has no such share.
+/// Deletes the subject's share, if it has one.
+pub async fn delete_by_subject(db: &mut Connection, subject: &Subject) -> Result<()> {
+    where_subject("DELETE FROM shares", subject)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Deletes the share with this token. Returns false if the workspace has no such share.
 pub async fn delete_by_token(
     db: &mut Connection,
     workspace: WorkspaceId,
     token: &str,
 ) -> Result<bool> {
-    let delete = query("DELETE FROM shares WHERE workspace_id = $1 AND token = $2");
-    Ok(delete.bind(workspace.0).bind(token).execute(db).await? == 1)
+    let deleted_rows = query("DELETE FROM shares WHERE workspace_id = $1 AND token = $2")
+        .bind(workspace.0)
+        .bind(token)
+        .execute(db)
+        .await?;
+    Ok(deleted_rows == 1)
+}
+
+/// Appends to `statement` a `WHERE` clause that selects the subject's share.
+fn where_subject(statement: &str, subject: &Subject) -> Query {
+    let ScopeColumns { link_id, tag } = scope_columns(&subject.scope);
+    query(statement)
+        .sql(" WHERE workspace_id = $1 AND (link_id = $2 OR tag_key = $3)")
+        .bind(subject.workspace.0)
+        .bind(link_id)
+        .bind(tag.map(tags::key).as_deref())
+}
+
+fn scope_columns(scope: &Scope) -> ScopeColumns<'_> {
+    match scope {
+        Scope::Link(link) => ScopeColumns {
+            link_id: Some(link.0),
+            tag: None,
+        },
+        Scope::Tag(tag) => ScopeColumns {
+            link_id: None,
+            tag: Some(tag),
+        },
+        Scope::Workspace => ScopeColumns {
+            link_id: None,
+            tag: None,
+        },
+    }
+}
+
+fn read_share(row: &Row) -> Result<Share> {
+    let scope = match row.get("link_id")? {
+        Some(link) => Scope::Link(LinkId(link)),
+        None => Scope::Tag(row.get("tag")?),
+    };
+    let zone_name: Option<String> = row.get("time_zone")?;
+    let zone = zone_name.and_then(|name| TimeZone::get(&name).ok());
+    Ok(Share {
+        token: row.get("token")?,
+        subject: Subject {
+            workspace: WorkspaceId(row.get("workspace_id")?),
+            scope,
+            audience: Audience::Stranger,
+        },
+        is_paused: row.get("is_paused")?,
+        zone: zone.unwrap_or(TimeZone::UTC),
+    })
 }

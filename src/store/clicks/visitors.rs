@@ -1,14 +1,30 @@
-//! The day's salt, and the salted hashes of those who have clicked today.
+//! SQL for counting unique visitors: a random salt for each UTC day, and the salted hashes of the
+//! visitors who have clicked each link on that day. A link's hashes are divided into buckets by
+//! their leading bits, and each bucket is one row.
 
 use crate::model::links::LinkId;
 use crate::store::db::query::{Row, Value, insert_rows, query};
 use crate::store::{Connection, MAX_ROWS, Result};
 
-/// The day's salt, which is `proposal` unless another node was first.
-pub async fn salt(db: &mut Connection, day: i64, proposal: &[u8]) -> Result<Vec<u8>> {
+/// Buckets are read as one range if that is less than this many times as long as the wanted list.
+const MAX_RANGE_OVERREAD: i64 = 4;
+
+/// Some of the visitor hashes of one link and day.
+pub struct Bucket {
+    pub link: LinkId,
+    /// The leading bits that all hashes in this bucket have.
+    pub number: i64,
+    /// How many leading bits choose the bucket. The link has two to this power of buckets.
+    pub bits: i64,
+    /// The hashes in ascending order, each as a little-endian `u64`.
+    pub hashes: Vec<u8>,
+}
+
+/// Returns the day's salt. If the day has none yet, `new_salt` becomes its salt.
+pub async fn get_or_insert_salt(db: &mut Connection, day: i64, new_salt: &[u8]) -> Result<Vec<u8>> {
     query("INSERT INTO visitor_salts (day, salt) VALUES ($1, $2) ON CONFLICT DO NOTHING")
         .bind(day)
-        .bind(proposal)
+        .bind(new_salt)
         .execute(db)
         .await?;
     query("SELECT salt FROM visitor_salts WHERE day = $1")
@@ -17,77 +33,59 @@ pub async fn salt(db: &mut Connection, day: i64, proposal: &[u8]) -> Result<Vec<
         .await
 }
 
-pub struct Bucket {
-    pub link: LinkId,
-    pub number: i64,
-    /// The link has two to this power of them.
-    pub bits: i64,
-    pub hashes: Vec<u8>,
-}
-
-fn read_bucket(row: &Row) -> Result<Bucket> {
-    Ok(Bucket {
-        link: LinkId(row.get("link_id")?),
-        number: row.get("bucket")?,
-        bits: row.get("bits")?,
-        hashes: row.get("hashes")?,
-    })
-}
-
-/// Each link's buckets with a number below `count`.
+/// Returns each link's buckets with a number below `count`.
 pub async fn first_buckets(
     db: &mut Connection,
     day: i64,
     links: &[LinkId],
     count: i64,
 ) -> Result<Vec<Bucket>> {
-    let select = query("SELECT * FROM visitors WHERE day = $1 AND bucket < $2 AND link_id IN ")
+    query("SELECT * FROM visitors WHERE day = $1 AND bucket < $2 AND link_id IN ")
         .bind(day)
-        .bind(count);
-    select
+        .bind(count)
         .list(links.iter().map(|link| link.0))
         .all(db, read_bucket)
         .await
 }
 
-/// Those with these numbers, which must be in order, and perhaps some between them.
-pub async fn buckets(
+/// Returns the link's buckets with these numbers, which must be sorted. The result may also hold
+/// buckets that lie between them.
+pub async fn buckets_by_number(
     db: &mut Connection,
     day: i64,
     link: LinkId,
     numbers: &[i64],
 ) -> Result<Vec<Bucket>> {
-    // For each list, Postgres may read all of the link's buckets.
+    // Postgres may read all of the link's buckets for each `IN` list, so a range is preferred.
     if let [first, .., last] = *numbers
-        && last - first < 4 * numbers.len() as i64
+        && last - first < MAX_RANGE_OVERREAD * numbers.len() as i64
     {
-        let select = query(
-            "SELECT * FROM visitors WHERE day = $1 AND link_id = $2 AND bucket BETWEEN $3 AND $4",
-        );
-        return select
-            .bind(day)
-            .bind(link.0)
-            .bind(first)
-            .bind(last)
-            .all(db, read_bucket)
-            .await;
+        return query(
+            "SELECT * FROM visitors
+             WHERE day = $1 AND link_id = $2 AND bucket BETWEEN $3 AND $4",
+        )
+        .bind(day)
+        .bind(link.0)
+        .bind(first)
+        .bind(last)
+        .all(db, read_bucket)
+        .await;
     }
     let mut buckets = Vec::new();
-    for numbers in numbers.chunks(MAX_ROWS) {
-        let select = query("SELECT * FROM visitors WHERE day = $1 AND link_id = $2 AND bucket IN ")
+    for chunk in numbers.chunks(MAX_ROWS) {
+        let found = query("SELECT * FROM visitors WHERE day = $1 AND link_id = $2 AND bucket IN ")
             .bind(day)
-            .bind(link.0);
-        buckets.extend(
-            select
-                .list(numbers.iter().copied())
-                .all(db, read_bucket)
-                .await?,
-        );
+            .bind(link.0)
+            .list(chunk.iter().copied())
+            .all(db, read_bucket)
+            .await?;
+        buckets.extend(found);
     }
     Ok(buckets)
 }
 
-pub async fn put(db: &mut Connection, day: i64, buckets: Vec<Bucket>) -> Result<()> {
+/// Inserts or replaces buckets of one day.
+pub async fn upsert_buckets(db: &mut Connection, day: i64, buckets: Vec<Bucket>) -> Result<()> {
     let rows = buckets.into_iter().map(|bucket| {
         [
             day.into(),
@@ -97,25 +95,28 @@ pub async fn put(db: &mut Connection, day: i64, buckets: Vec<Bucket>) -> Result<
             Value::Bytes(Some(bucket.hashes)),
         ]
     });
-    let replace = "ON CONFLICT (day, link_id, bucket) DO UPDATE SET bits = excluded.bits, hashes = excluded.hashes";
     insert_rows(
         db,
         "INSERT INTO visitors (day, link_id, bucket, bits, hashes)",
         rows.collect(),
-        replace,
+        "ON CONFLICT (day, link_id, bucket) DO UPDATE
+         SET bits = excluded.bits, hashes = excluded.hashes",
     )
     .await
 }
 
-pub async fn delete_of(db: &mut Connection, links: &[LinkId]) -> Result<()> {
+/// Deletes all visitor hashes of the links.
+pub async fn delete_for_links(db: &mut Connection, links: &[LinkId]) -> Result<()> {
+    // The table's key starts with the day, so naming the days lets the database use it.
     query("DELETE FROM visitors WHERE day IN (SELECT day FROM visitor_salts) AND link_id IN ")
         .list(links.iter().map(|link| link.0))
         .execute(db)
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
 }
 
-pub async fn forget_before(db: &mut Connection, day: i64) -> Result<()> {
+/// Deletes the salts and the visitor hashes of all days before `day`.
+pub async fn delete_before(db: &mut Connection, day: i64) -> Result<()> {
     query("DELETE FROM visitor_salts WHERE day < $1")
         .bind(day)
         .execute(db)
@@ -123,6 +124,15 @@ pub async fn forget_before(db: &mut Connection, day: i64) -> Result<()> {
     query("DELETE FROM visitors WHERE day < $1")
         .bind(day)
         .execute(db)
-        .await
-        .map(drop)
+        .await?;
+    Ok(())
+}
+
+fn read_bucket(row: &Row) -> Result<Bucket> {
+    Ok(Bucket {
+        link: LinkId(row.get("link_id")?),
+        number: row.get("bucket")?,
+        bits: row.get("bits")?,
+        hashes: row.get("hashes")?,
+    })
 }
