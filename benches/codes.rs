@@ -5,16 +5,16 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use duan_core::codes::{Codes, HASH_CANDIDATES, Shape, Strategy};
+use duan_core::codes::{CodeFormat, Codes, HASH_CANDIDATES, Strategy};
 
 const CODES: u64 = 1_000_000;
 const HASH_SPACE: f64 = (1 << 24) as f64;
 const PROBES: u64 = 1_000_000;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let shape = Shape::new("benchmark".to_owned());
+    let shape = CodeFormat::new("benchmark".to_owned());
     let plain = Codes::new(
-        Shape {
+        CodeFormat {
             scramble: false,
             ..shape.clone()
         },
@@ -25,20 +25,20 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     println!("codes a second, median of five rounds");
     report_rate("sequence, scrambled (FF1)", |number| {
-        scrambled.of_number(number, 6, &[])
+        scrambled.encode_number(number, 6, &[])
     });
     report_rate("sequence, unscrambled", |number| {
-        plain.of_number(number, 6, &[])
+        plain.encode_number(number, 6, &[])
     });
     report_rate("hash, all four candidates", |number| {
-        scrambled.of_url(&url(number))
+        scrambled.hash_candidates(&url(number))
     });
 
     println!("\nlinks with hash codes   all four taken   formula");
     let (mut taken, mut next_url) = (HashSet::new(), 0);
     let mut candidates = || {
         next_url += 1;
-        scrambled.of_url(&url(next_url)).map(|code| {
+        scrambled.hash_candidates(&url(next_url)).map(|code| {
             code.bytes()
                 .fold(0_u64, |packed, byte| packed << 8 | u64::from(byte))
         })

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use crate::model::accounts::{Admin, UserId};
 use crate::model::audit::{Action, AuditEntry};
 use crate::model::clicks::Audience;
-use crate::model::paging::{Paged, Window};
+use crate::model::paging::{IdWindow, Paged};
 use crate::store::{self, Connection, ReportConnection};
 use crate::{Duan, Error, Result};
 
@@ -39,14 +39,14 @@ pub(crate) async fn record(
 
 /// Returns a page of the entries that contain `search` in any of their fields, newest first.
 pub async fn page(duan: &Duan, _: Admin, search: &str, cursor: &str) -> Result<Paged<AuditEntry>> {
-    let window = Window::at(cursor)?;
+    let window = IdWindow::from_cursor(cursor)?;
     let search = search.trim().to_owned();
     // A search may scan the whole log, so it runs in the queue for heavy reads.
     let read_page = move |mut db: ReportConnection| async move {
         Ok(store::site::audit::page(&mut db, &search, window).await?)
     };
     let entries = duan.store.report(Audience::Member, read_page).await?;
-    Ok(Paged::of(entries, |entry| entry.id))
+    Ok(Paged::from_rows(entries, |entry| entry.id))
 }
 
 /// Deletes the entries that are older than the retention period.

@@ -22,7 +22,7 @@ pub const MAX_MEBIBYTES: usize = 5;
 pub const MAX_BYTES: usize = MAX_MEBIBYTES << 20;
 /// How much memory the images that are being sent may take together. It needs a limit because
 /// anyone may request them, and read the response as slowly as they like.
-pub(crate) const BYTES_IN_FLIGHT: usize = 128 << 20;
+pub(crate) const MAX_BYTES_IN_FLIGHT: usize = 128 << 20;
 
 /// How many bytes of a SHA-256 hash make up an upload's id.
 const ID_BYTES: usize = 20;
@@ -30,7 +30,7 @@ const ID_BYTES: usize = 20;
 const UNUSED_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 const CLEANUP_INTERVAL: SignedDuration = SignedDuration::from_hours(1);
 
-/// An image's bytes, which count against [`BYTES_IN_FLIGHT`] until they are dropped.
+/// An image's bytes, which count against [`MAX_BYTES_IN_FLIGHT`] until they are dropped.
 struct InFlightBytes {
     data: Bytes,
     _permit: OwnedSemaphorePermit,
@@ -61,7 +61,7 @@ pub async fn upload(duan: &Duan, actor: Actor, data: Bytes) -> Result<String> {
     store::links::images::put(&mut db, &id, actor.workspace, &upload, duan.now()).await?;
     db.commit().await?;
     let route = format!("{ROUTE_PREFIX}{id}");
-    Ok(image::address(&duan.config.public_url, &route))
+    Ok(image::absolute_url(&duan.config.public_url, &route))
 }
 
 /// Loads an upload to send it. It fails as "busy" if too many bytes are being sent already.
@@ -94,7 +94,7 @@ pub async fn fetch(duan: &Duan, url: &str) -> Result<Image> {
 }
 
 /// Builds the refusal for a file that exceeds [`MAX_BYTES`].
-pub fn too_large() -> Error {
+pub fn too_large_error() -> Error {
     let reason = message!("image-too-large", limit = MAX_MEBIBYTES);
     Error::refused(RefusalKind::TooLarge, reason)
 }
@@ -109,7 +109,7 @@ pub(crate) async fn attach(
     stored: Option<&str>,
     field: &str,
 ) -> Result<()> {
-    let Some(id) = stored.and_then(image::id_in) else {
+    let Some(id) = stored.and_then(image::upload_id_from_route) else {
         return Ok(());
     };
     let exists = store::links::images::attach(db, id, link).await?;
@@ -134,7 +134,7 @@ pub async fn delete_unused_regularly(duan: Arc<Duan>) {
 /// Checks that a file is small enough and decodes as an image, and finds its media type.
 async fn validate(duan: &Duan, data: Bytes) -> Result<Image> {
     if data.len() > MAX_BYTES {
-        return Err(too_large());
+        return Err(too_large_error());
     }
     let decode = move || {
         let format = image::decode(&data)?.format;

@@ -92,7 +92,7 @@ impl Limits {
             throttles: Throttles::new(config.rate_limits, redis),
             passwords: Passwords::default(),
             image_work: CpuLimiter::new(),
-            image_bytes: Arc::new(Semaphore::new(images::BYTES_IN_FLIGHT)),
+            image_bytes: Arc::new(Semaphore::new(images::MAX_BYTES_IN_FLIGHT)),
             imports: Arc::new(Semaphore::new(IMPORTS_AT_ONCE)),
         }
     }
@@ -132,7 +132,7 @@ impl Duan {
 
     /// The URL that precedes the link's slugs.
     pub fn base_of(&self, link: &Link) -> PublicUrl {
-        self.config.public_url.on(link.host.as_deref())
+        self.config.public_url.for_host(link.host.as_deref())
     }
 
     pub fn short_url(&self, link: &Link) -> String {

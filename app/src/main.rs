@@ -12,7 +12,7 @@ mod web;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use duan_core::model::error::describe;
+use duan_core::model::error::format_with_sources;
 
 /// The `override` feature of mimalloc replaces C's `malloc`, so SQLite uses this allocator too.
 #[global_allocator]
@@ -25,7 +25,7 @@ async fn main() -> ExitCode {
         // The program that read our output, such as `head`, has exited. That is not a failure.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("duan: {}", describe(error.as_ref()));
+            eprintln!("duan: {}", format_with_sources(error.as_ref()));
             ExitCode::FAILURE
         }
     }

@@ -55,7 +55,7 @@ pub async fn create(duan: &Duan, actor: Actor, mut request: NewKey) -> Result<St
 /// The first two are checked again within the transaction, because a key that was created during
 /// its user's suspension or removal would start to work when the user returns.
 async fn check_may_create(db: &mut Connection, actor: Actor) -> Result<()> {
-    let user = users::stored(db, actor.user).await?;
+    let user = users::load(db, actor.user).await?;
     if user.is_suspended {
         return Err(sessions::suspended_error());
     }
@@ -150,7 +150,12 @@ async fn record_use_if_due(duan: &Arc<Duan>, key: &ApiKey, now: Timestamp) {
         return;
     }
     // Concurrent requests all see the same old time. The throttle lets only one of them write.
-    let permit = duan.limits.throttles.noted_uses.take(key.id, now).await;
+    let permit = duan
+        .limits
+        .throttles
+        .api_key_last_used_writes
+        .take(key.id, now)
+        .await;
     if permit.is_ok() {
         spawn_and_log(
             "noting the use of a key",

@@ -10,8 +10,10 @@ use futures_util::future::join_all;
 use tokio::task::JoinHandle;
 
 use crate::clients::mail::Mailer;
-use crate::model::accounts::{Actor, Admin, Kept, KeptList, PausedItem, User, UserId, WorkspaceId};
-use crate::model::paging::{Paged, Window};
+use crate::model::accounts::{
+    Actor, Admin, KeeperItem, KeeperItems, PausedItem, User, UserId, WorkspaceId,
+};
+use crate::model::paging::{IdWindow, Paged};
 use crate::model::site::hosts;
 use crate::store::{self, Connection};
 use crate::{Duan, Result, message};
@@ -39,7 +41,7 @@ impl NewlyPaused {
 
     /// Mails the workspaces' owners, if the server sends mail. A failure is only logged: the change
     /// is committed already, and the dashboard notifies the owners too.
-    pub(crate) async fn tell_owners(self, duan: &Duan) {
+    pub(crate) async fn notify_owners(self, duan: &Duan) {
         let Some(mailer) = &duan.config.mail else {
             return;
         };
@@ -61,7 +63,7 @@ impl NewlyPaused {
 
 /// Pauses the workspace's webhooks and shares whose keeper is no longer allowed to create them.
 /// Call it after a change to the workspace's members, or after links have moved into it.
-pub(crate) async fn pause_unkept(
+pub(crate) async fn pause_orphaned(
     db: &mut Connection,
     workspace: WorkspaceId,
 ) -> Result<NewlyPaused> {
@@ -77,7 +79,7 @@ pub(crate) async fn pause_all_of(db: &mut Connection, user: UserId) -> Result<Ne
 
 /// Returns the active webhooks and shares in the actor's workspace, grouped by keeper. An actor
 /// who is not an owner sees only their own.
-pub async fn by_member(duan: &Duan, actor: Actor) -> Result<BTreeMap<UserId, KeptList>> {
+pub async fn by_member(duan: &Duan, actor: Actor) -> Result<BTreeMap<UserId, KeeperItems>> {
     actor.check_unconfined()?;
     let mut db = duan.store.read().await?;
     let mut lists = store::accounts::keepers::active_in_workspace(&mut db, actor.workspace).await?;
@@ -89,12 +91,12 @@ pub async fn by_member(duan: &Duan, actor: Actor) -> Result<BTreeMap<UserId, Kep
 
 /// Returns the active webhooks and shares that a user keeps in any workspace. The admin sees only
 /// a webhook's host, since the rest of its URL is often a secret.
-pub async fn of_user(duan: &Duan, _: Admin, user: UserId) -> Result<KeptList> {
+pub async fn of_user(duan: &Duan, _: Admin, user: UserId) -> Result<KeeperItems> {
     let mut db = duan.store.read().await?;
     let mut list = store::accounts::keepers::active_of_user(&mut db, user).await?;
-    for item in &mut list.named {
-        if let Kept::Webhook { address: url } = item {
-            *url = hosts::of_address(url).unwrap_or_default();
+    for item in &mut list.listed {
+        if let KeeperItem::Webhook { address: url } = item {
+            *url = hosts::host_of_url(url).unwrap_or_default();
         }
     }
     Ok(list)
@@ -102,12 +104,12 @@ pub async fn of_user(duan: &Duan, _: Admin, user: UserId) -> Result<KeptList> {
 
 /// Returns a page of the paused webhooks and shares in the actor's workspace, webhooks first. Only
 /// an owner may see them.
-pub async fn paused(duan: &Duan, actor: Actor, cursor: &str) -> Result<Paged<PausedItem>> {
+pub async fn list_paused(duan: &Duan, actor: Actor, cursor: &str) -> Result<Paged<PausedItem>> {
     actor.check_owner()?;
     let mut db = duan.store.read().await?;
     let mut items = store::accounts::keepers::paused_page(&mut db, actor.workspace, cursor).await?;
     // The query reads one row more than a page. If that row exists, the next page starts with it.
-    let next = if items.len() as i64 == Window::ROWS {
+    let next = if items.len() as i64 == IdWindow::ROWS {
         items.pop().map(|item| item.handle)
     } else {
         None

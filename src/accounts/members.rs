@@ -14,7 +14,7 @@ pub async fn list(duan: &Duan, actor: Actor, page: PageRequest<TextKey>) -> Resu
     actor.check_unconfined()?;
     let mut db = duan.store.read().await?;
     let members = store::accounts::members::of_workspace(&mut db, actor.workspace, &page).await?;
-    Ok(page.cut(members, |member| TextKey(member.email.clone())))
+    Ok(page.build_page(members, |member| TextKey(member.email.clone())))
 }
 
 /// Returns whether the actor is still a member of their workspace and not suspended. Work that
@@ -61,9 +61,9 @@ pub async fn change_role(
         )
         .await?;
     }
-    let paused = keepers::pause_unkept(&mut db, actor.workspace).await?;
+    let paused = keepers::pause_orphaned(&mut db, actor.workspace).await?;
     db.commit().await?;
-    paused.tell_owners(duan).await;
+    paused.notify_owners(duan).await;
     Ok(Member { role, ..member })
 }
 
@@ -93,9 +93,9 @@ pub async fn remove(duan: &Duan, actor: Actor, user: UserId) -> Result<()> {
         &membership.workspace_name,
     )
     .await?;
-    let paused = keepers::pause_unkept(&mut db, actor.workspace).await?;
+    let paused = keepers::pause_orphaned(&mut db, actor.workspace).await?;
     db.commit().await?;
-    paused.tell_owners(duan).await;
+    paused.notify_owners(duan).await;
     Ok(())
 }
 

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 use super::{invitations, users};
-use crate::clients::outbound::ask_service;
+use crate::clients::outbound::send_to_service;
 use crate::model::accounts::{NewUser, User};
 use crate::model::audit::Action;
 use crate::model::public_url::PublicUrl;
@@ -27,7 +27,7 @@ use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, audit, message};
 
 /// The route to which the provider sends the browser back.
-pub const CALLBACK: &str = "/-/login/oidc/callback";
+pub const CALLBACK_ROUTE: &str = "/-/login/oidc/callback";
 /// The provider's metadata is cached only briefly, so that its new signing keys are soon known.
 const METADATA_LIFETIME: Duration = Duration::from_secs(60);
 
@@ -61,7 +61,7 @@ struct CachedMetadata {
 /// The secrets of one sign-in attempt. Only the browser that began the attempt holds them, in a
 /// cookie, while it is away at the provider.
 #[derive(Serialize, Deserialize)]
-pub struct Errand {
+pub struct SignInAttempt {
     /// The CSRF token, which the provider echoes in the callback.
     state: String,
     /// The value that the provider has to put into the ID token.
@@ -108,7 +108,7 @@ impl Provider {
 
     /// Begins a sign-in. Returns the provider's URL to send the browser to, and the secrets that
     /// the browser has to bring back to [`Self::finish`].
-    pub async fn begin(&self, duan: &Duan) -> Result<(String, Errand)> {
+    pub async fn begin(&self, duan: &Duan) -> Result<(String, SignInAttempt)> {
         let client = self.client(duan).await?;
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         let (url, state, nonce) = client
@@ -120,7 +120,7 @@ impl Provider {
             .add_scope(Scope::new("email".to_owned()))
             .set_pkce_challenge(challenge)
             .url();
-        let attempt = Errand {
+        let attempt = SignInAttempt {
             state: state.into_secret(),
             nonce: nonce.secret().clone(),
             verifier: verifier.into_secret(),
@@ -133,7 +133,7 @@ impl Provider {
     pub async fn finish(
         &self,
         duan: &Duan,
-        attempt: Option<Errand>,
+        attempt: Option<SignInAttempt>,
         state: &str,
         code: &str,
     ) -> Result<User> {
@@ -150,7 +150,7 @@ impl Provider {
         let linked_user =
             store::accounts::identities::find_user(&mut db, issuer, &identity.subject).await?;
         let user = match linked_user {
-            Some(id) => users::stored(&mut db, id).await?,
+            Some(id) => users::load(&mut db, id).await?,
             None => self.link_identity(duan, &mut db, identity).await?,
         };
         db.commit().await?;
@@ -160,7 +160,7 @@ impl Provider {
     /// Builds a client from the provider's metadata.
     async fn client(&self, duan: &Duan) -> Result<Client> {
         let metadata = self.metadata().await?;
-        let callback = RedirectUrl::new(format!("{}{CALLBACK}", duan.config.public_url))
+        let callback = RedirectUrl::new(format!("{}{CALLBACK_ROUTE}", duan.config.public_url))
             .map_err(|error| Error::with_context("building the OpenID callback URL", error))?;
         let client = CoreClient::from_provider_metadata(
             metadata,
@@ -179,7 +179,7 @@ impl Provider {
         {
             return Ok(cached.metadata.clone());
         }
-        let metadata = CoreProviderMetadata::discover_async(self.issuer.clone(), &ask_service)
+        let metadata = CoreProviderMetadata::discover_async(self.issuer.clone(), &send_to_service)
             .await
             .map_err(log_provider_error)?;
         *cache = Some(CachedMetadata {
@@ -191,13 +191,18 @@ impl Provider {
 
     /// Exchanges the authorization code for tokens, verifies the ID token, and reads from it who
     /// has signed in.
-    async fn fetch_identity(&self, duan: &Duan, attempt: Errand, code: &str) -> Result<Identity> {
+    async fn fetch_identity(
+        &self,
+        duan: &Duan,
+        attempt: SignInAttempt,
+        code: &str,
+    ) -> Result<Identity> {
         let client = self.client(duan).await?;
         let tokens = client
             .exchange_code(AuthorizationCode::new(code.to_owned()))
             .map_err(log_provider_error)?
             .set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier))
-            .request_async(&ask_service)
+            .request_async(&send_to_service)
             .await
             .map_err(log_provider_error)?;
         let id_token = tokens
@@ -218,7 +223,7 @@ impl Provider {
             )
         {
             let user_info: CoreUserInfoClaims = request
-                .request_async(&ask_service)
+                .request_async(&send_to_service)
                 .await
                 .map_err(log_provider_error)?;
             email = user_info.email().cloned();
@@ -287,8 +292,13 @@ async fn create_user(duan: &Duan, db: &mut Connection, email: String) -> Result<
     // An invitation to be an admin wins, and any invitation by a user wins over a sign-up link.
     let best_invitation = open_invitations
         .into_iter()
-        .filter(|invitation| invitation.check_opens_account(policy).is_ok())
-        .max_by_key(|invitation| (invitation.offer.makes_admin, invitation.offer.by.is_some()));
+        .filter(|invitation| invitation.check_allows_sign_up(policy).is_ok())
+        .max_by_key(|invitation| {
+            (
+                invitation.terms.makes_admin,
+                invitation.terms.invited_by.is_some(),
+            )
+        });
     if let Some(invitation) = best_invitation {
         return invitations::create_invited_user(duan, db, &invitation, new_user).await;
     }

@@ -22,7 +22,7 @@ const REQUESTED_LINK_HOURS: i64 = 1;
 /// Issues a reset link on an admin's behalf, and mails it if the server can. The user's earlier
 /// links stop working. Their old password works until this link is used.
 pub async fn issue(duan: &Duan, admin: Admin, user: UserId) -> Result<Ticket> {
-    let user = users::stored(&mut duan.store.read().await?, user).await?;
+    let user = users::load(&mut duan.store.read().await?, user).await?;
     create_and_mail(duan, &user, Some(admin), user.language()).await
 }
 
@@ -34,11 +34,11 @@ pub async fn request(
     client: ClientAddress,
     language: Language,
 ) -> Result<()> {
-    check_offered(duan)?;
+    check_self_service(duan)?;
     let email = users::parse_email(email)?;
     let throttles = &duan.limits.throttles;
     throttles
-        .requests_by_address
+        .account_requests_by_ip
         .take(client.subscriber(), duan.now())
         .await?;
     throttles
@@ -56,7 +56,7 @@ pub async fn request(
 }
 
 /// Refuses if users cannot request a link by themselves, because the server sends no mail.
-pub fn check_offered(duan: &Duan) -> Result<()> {
+pub fn check_self_service(duan: &Duan) -> Result<()> {
     if duan.config.mail.is_none() {
         return Err(Error::forbidden(message!("reset-needs-admin")));
     }
@@ -64,18 +64,18 @@ pub fn check_offered(duan: &Duan) -> Result<()> {
 }
 
 /// Returns the user whose password the token may reset, without using the token up.
-pub async fn user_of(duan: &Duan, token: &str) -> Result<User> {
+pub async fn find_user(duan: &Duan, token: &str) -> Result<User> {
     let token_hash = secret::sha256(token);
     let mut db = duan.store.read().await?;
     let user = store::accounts::password_resets::find_user(&mut db, &token_hash, duan.now())
         .await?
         .ok_or_else(invalid_token_error)?;
-    users::stored(&mut db, user).await
+    users::load(&mut db, user).await
 }
 
 /// Uses up the token to set a new password, which ends all of the user's sessions.
 pub async fn redeem(duan: &Duan, token: &str, password: &str) -> Result<User> {
-    let user = user_of(duan, token).await?;
+    let user = find_user(duan, token).await?;
     let password_hash = duan.limits.passwords.hash("password", password).await?;
     let token_hash = secret::sha256(token);
 

@@ -30,7 +30,7 @@ impl Default for Passwords {
 impl Passwords {
     /// Returns whether a hash is well formed and has the algorithm and costs that Duan uses.
     /// Verifying a hash with other costs could take any amount of memory.
-    pub fn is_own(hash: &str) -> bool {
+    pub fn is_supported_hash(hash: &str) -> bool {
         let costs = argon2::Params::DEFAULT;
         let expected_prefix = format!(
             "$argon2id$v=19$m={},t={},p={}$",

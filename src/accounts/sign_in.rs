@@ -67,7 +67,7 @@ pub(crate) async fn check_link_password(
 ) -> Result<bool> {
     let throttles = &duan.limits.throttles;
     let per_client = GuessLimit {
-        throttle: &throttles.unlocks_by_address,
+        throttle: &throttles.unlocks_by_ip,
         key: (link, client.subscriber()),
     };
     let per_link = GuessLimit {
@@ -106,7 +106,7 @@ async fn verify_user_throttled(
     let email = normalize_email(email);
     let throttles = &duan.limits.throttles;
     let per_client = GuessLimit {
-        throttle: &throttles.failures_by_address,
+        throttle: &throttles.failures_by_ip,
         key: client.subscriber(),
     };
     let per_account = GuessLimit {

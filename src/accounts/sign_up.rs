@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{invitations, users};
 use crate::http::client_address::ClientAddress;
 use crate::i18n::Language;
-use crate::model::accounts::{NewUser, Offer, User};
+use crate::model::accounts::{InvitationTerms, NewUser, User};
 use crate::model::site::SignUp;
 use crate::{Duan, Error, Result, message, store};
 
@@ -37,7 +37,7 @@ pub async fn sign_up(
         .check_mail_domain(&email, verifies_email)?;
     let throttles = &duan.limits.throttles;
     throttles
-        .requests_by_address
+        .account_requests_by_ip
         .take(client.subscriber(), duan.now())
         .await?;
 
@@ -61,11 +61,11 @@ pub async fn sign_up(
 async fn mail_confirmation_link(duan: &Duan, email: String, language: Language) -> Result<()> {
     let public_url = &duan.config.public_url;
     let site = public_url.host();
-    let offer = Offer {
+    let offer = InvitationTerms {
         email,
         makes_admin: false,
-        seat: None,
-        by: None,
+        membership: None,
+        invited_by: None,
         is_by_admin: false,
     };
 

@@ -22,7 +22,7 @@ const RECOVERY_CODE_BYTES: usize = 10;
 const RECOVERY_CODE_GROUP_LENGTH: usize = 5;
 
 /// A new TOTP secret, in the two forms in which a user can give it to their authenticator app.
-pub struct Pairing {
+pub struct Enrollment {
     /// The secret in base 32, for typing.
     pub key: String,
     /// The rows of a QR code, for scanning.
@@ -30,15 +30,15 @@ pub struct Pairing {
 }
 
 /// Returns the secret to show to a user who is setting up two-factor authentication.
-pub async fn pairing(duan: &Duan, session: &Session, user: &User) -> Result<Pairing> {
+pub async fn begin_enrollment(duan: &Duan, session: &Session, user: &User) -> Result<Enrollment> {
     let secret = draft_secret(session).await?;
     let totp = build_totp(duan, user, secret)?;
     let url = totp
         .to_url()
         .map_err(|error| Error::with_context("building a TOTP URL", error))?;
-    Ok(Pairing {
+    Ok(Enrollment {
         key: totp.secret().to_base32(),
-        qr_modules: qr::modules(&url)?,
+        qr_modules: qr::encode_modules(&url)?,
     })
 }
 

@@ -71,7 +71,7 @@ async fn check_email_not_reserved(duan: &Duan, db: &mut Connection, email: &str)
     let invitations = store::accounts::invitations::by_email(db, email, duan.now()).await?;
     if invitations
         .iter()
-        .any(|invitation| invitation.offer.is_by_admin)
+        .any(|invitation| invitation.terms.is_by_admin)
     {
         return Err(Error::invalid("email", message!("email-reserved")));
     }
@@ -85,7 +85,7 @@ pub async fn by_email(duan: &Duan, email: &str) -> Result<Option<User>> {
 }
 
 /// Loads the user with this id, or fails with "not found".
-pub(crate) async fn stored(db: &mut Connection, id: UserId) -> Result<User> {
+pub(crate) async fn load(db: &mut Connection, id: UserId) -> Result<User> {
     store::accounts::users::by_id(db, id)
         .await?
         .ok_or_else(Error::not_found)
@@ -150,7 +150,7 @@ pub async fn change_preferences(
     change: impl FnOnce(Preferences) -> Result<Preferences>,
 ) -> Result<()> {
     let mut db = store::accounts::begin_change(&duan.store).await?;
-    let current = stored(&mut db, user).await?.preferences;
+    let current = load(&mut db, user).await?.preferences;
     let preferences = change(current)?;
     store::accounts::users::set_preferences(&mut db, user, &preferences).await?;
     db.commit().await?;

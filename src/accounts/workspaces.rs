@@ -55,7 +55,7 @@ pub async fn search(
 ) -> Result<Paged<Listing>> {
     let mut db = duan.store.read().await?;
     let listings = store::accounts::workspaces::page(&mut db, search.trim(), &page).await?;
-    Ok(page.cut(listings, |listing| listing.id))
+    Ok(page.build_page(listings, |listing| listing.id))
 }
 
 /// Returns the workspaces with these ids, whoever owns them. An unknown id is skipped.
@@ -84,7 +84,7 @@ pub async fn enter(duan: &Duan, actor: Actor, workspace: WorkspaceId) -> Result<
 
 /// Does the same as [`enter`] for an id from the input field `workspace`, so an unknown workspace
 /// is reported as an error in that field.
-pub async fn enter_named(duan: &Duan, actor: Actor, workspace: WorkspaceId) -> Result<Actor> {
+pub async fn enter_from_input(duan: &Duan, actor: Actor, workspace: WorkspaceId) -> Result<Actor> {
     match enter(duan, actor, workspace).await {
         Err(Error::Refused(refusal)) if refusal.kind == RefusalKind::NotFound => {
             Err(Error::invalid("workspace", message!("workspace-unknown")))
@@ -94,7 +94,7 @@ pub async fn enter_named(duan: &Duan, actor: Actor, workspace: WorkspaceId) -> R
 }
 
 /// Returns the actor in the link's workspace if they can enter that, and otherwise unchanged.
-pub async fn at_link(duan: &Duan, actor: Actor, link: LinkId) -> Result<Actor> {
+pub async fn enter_for_link(duan: &Duan, actor: Actor, link: LinkId) -> Result<Actor> {
     if actor.is_confined {
         return Ok(actor);
     }

@@ -32,7 +32,7 @@ pub async fn set_token(
 ) -> Result<String> {
     let token = parse_or_generate_token(input)?;
     // Learning that a token is taken is as good as guessing it, so that counts as a failed sign-in.
-    let failures = &duan.limits.throttles.failures_by_address;
+    let failures = &duan.limits.throttles.failures_by_ip;
     failures.take(client.subscriber(), duan.now()).await?;
 
     let mut db = duan.store.write().await?;
@@ -99,7 +99,7 @@ pub async fn token_workspace(duan: &Duan, actor: Actor) -> Result<Option<Workspa
 
 /// Authenticates a request by email address and password, as an editor of the user's personal
 /// workspace. It refuses users who need a second factor, since the request cannot carry one.
-pub async fn by_password(
+pub async fn authenticate_by_password(
     duan: &Arc<Duan>,
     email: &str,
     password: &str,
@@ -125,7 +125,7 @@ pub async fn by_password(
 ///
 /// Without a `timestamp`, the signature is an API key or a token. With one, it is a digest of the
 /// timestamp and a token, and `algorithm`, which may be empty, names the hash function.
-pub async fn by_signature(
+pub async fn authenticate_by_signature(
     duan: &Arc<Duan>,
     signature: &str,
     timestamp: &str,
@@ -137,7 +137,7 @@ pub async fn by_signature(
     }
     let tokens = store::accounts::yourls::tokens(&mut duan.store.read().await?).await?;
     // The request counts as a failed sign-in until it has turned out to be right.
-    let failures = &duan.limits.throttles.failures_by_address;
+    let failures = &duan.limits.throttles.failures_by_ip;
     failures.take(client.subscriber(), duan.now()).await?;
 
     let is_recent = is_recent(duan, timestamp);

@@ -8,21 +8,21 @@ use crate::model::accounts::{Admin, Listing, UserId};
 use crate::model::audit::Action;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::links::{Cursor, Link, LinkId, ListParameters};
-use crate::model::paging::{Paged, Window};
+use crate::model::paging::{IdWindow, Paged};
 use crate::model::text::line;
 use crate::model::webhook::Event;
-use crate::store::links::list::Among;
+use crate::store::links::list::ListScope;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, audit, message, webhooks};
 
 const MAX_REASON_CHARACTERS: usize = 500;
 
 /// A link, with the workspace that it is in and the user who created it.
-pub struct Owned {
+pub struct LinkWithOwner {
     pub link: Link,
     pub workspace: Option<Listing>,
     /// The creator's email address, or `None` if that user has been deleted.
-    pub made_by: Option<String>,
+    pub created_by: Option<String>,
 }
 
 // The query parameters of the admins' list of links. The doc comments are in the OpenAPI document.
@@ -41,7 +41,7 @@ pub struct Search {
 }
 
 /// Returns a page of the links in all workspaces that match the search, newest first.
-pub async fn page(duan: &Duan, _: Admin, search: &Search) -> Result<Paged<Owned>> {
+pub async fn page(duan: &Duan, _: Admin, search: &Search) -> Result<Paged<LinkWithOwner>> {
     let parameters = ListParameters {
         q: search.q.clone(),
         status: search.status.clone(),
@@ -50,14 +50,14 @@ pub async fn page(duan: &Duan, _: Admin, search: &Search) -> Result<Paged<Owned>
     let mut request = parameters.parse()?;
     // An admin list's cursor is the highest id that the page may hold, whereas a link list's cursor
     // is the id just before the page. Converting between them adds 1 here and subtracts 1 below.
-    let highest_id = Window::at(&search.cursor)?.latest;
+    let highest_id = IdWindow::from_cursor(&search.cursor)?.max_id;
     request.cursor = Some(Cursor::before_id(highest_id.saturating_add(1)));
     let made_by = if search.user.is_empty() {
         None
     } else {
         Some(search.user.parse()?)
     };
-    let query = PageQuery::new(duan, Among::All { made_by }, request);
+    let query = PageQuery::new(duan, ListScope::All { made_by }, request);
     let page = query.run(duan).await?;
     let next = page.next.map(|last| (last.id.0 - 1).to_string());
     let items = with_owners(duan, page.links).await?;
@@ -65,13 +65,13 @@ pub async fn page(duan: &Duan, _: Admin, search: &Search) -> Result<Paged<Owned>
 }
 
 /// Returns the links with these ids, whoever owns them. An unknown id is skipped.
-pub async fn find_many(duan: &Duan, _: Admin, ids: &[LinkId]) -> Result<Vec<Owned>> {
+pub async fn find_many(duan: &Duan, _: Admin, ids: &[LinkId]) -> Result<Vec<LinkWithOwner>> {
     let links = store::links::moderation::find(&mut duan.store.read().await?, ids).await?;
     with_owners(duan, links).await
 }
 
 /// Returns one link, whoever owns it.
-pub async fn find(duan: &Duan, admin: Admin, id: LinkId) -> Result<Owned> {
+pub async fn find(duan: &Duan, admin: Admin, id: LinkId) -> Result<LinkWithOwner> {
     find_many(duan, admin, &[id])
         .await?
         .pop()
@@ -80,7 +80,7 @@ pub async fn find(duan: &Duan, admin: Admin, id: LinkId) -> Result<Owned> {
 
 /// Disables a link and closes the abuse reports about it. Its owner sees the reason, and can do
 /// nothing with the link but delete it.
-pub async fn disable(duan: &Duan, admin: Admin, id: LinkId, reason: &str) -> Result<Owned> {
+pub async fn disable(duan: &Duan, admin: Admin, id: LinkId, reason: &str) -> Result<LinkWithOwner> {
     let reason = parse_reason(reason)?;
     let link = find(duan, admin, id).await?.link;
     let mut db = duan.store.write().await?;
@@ -99,7 +99,7 @@ pub async fn disable(duan: &Duan, admin: Admin, id: LinkId, reason: &str) -> Res
 }
 
 /// Lets a disabled link work again. It does nothing to a link that is not disabled.
-pub async fn enable(duan: &Duan, admin: Admin, id: LinkId) -> Result<Owned> {
+pub async fn enable(duan: &Duan, admin: Admin, id: LinkId) -> Result<LinkWithOwner> {
     let link = find(duan, admin, id).await?.link;
     if link.disabled_reason.is_some() {
         let mut db = duan.store.write().await?;
@@ -120,19 +120,25 @@ pub async fn enable(duan: &Duan, admin: Admin, id: LinkId) -> Result<Owned> {
 
 /// Disables every link that the user created, in any workspace, with one transaction for each
 /// batch. Returns how many links it disabled.
-pub async fn disable_made_by(
+pub async fn disable_created_by(
     duan: &Duan,
     admin: Admin,
     user: UserId,
     reason: &str,
 ) -> Result<usize> {
-    let user = users::stored(&mut duan.store.read().await?, user).await?;
+    let user = users::load(&mut duan.store.read().await?, user).await?;
     let reason = parse_reason(reason)?;
     let mut after = LinkId(0);
     let mut disabled_count = 0;
     loop {
         let mut reader = duan.store.read().await?;
-        let ids = store::links::moderation::made_by(&mut reader, user.id, after, MAX_BATCH).await?;
+        let ids = store::links::moderation::enabled_ids_created_by(
+            &mut reader,
+            user.id,
+            after,
+            MAX_BATCH,
+        )
+        .await?;
         drop(reader);
         let Some(&last) = ids.last() else {
             return Ok(disabled_count);
@@ -165,15 +171,15 @@ async fn commit_disabled_reason(
 ) -> Result<()> {
     store::links::moderation::set_disabled(&mut db, ids, reason).await?;
     if reason.is_some() {
-        store::site::abuse_reports::close_about(&mut db, ids, Outcome::Disabled).await?;
+        store::site::abuse_reports::close_for_links(&mut db, ids, Outcome::Disabled).await?;
     }
-    webhooks::announce(duan, &mut db, None, Event::Changed, ids).await?;
-    let changes = Changes::to_links(&mut db, ids).await?;
+    webhooks::queue_link_events(duan, &mut db, None, Event::Changed, ids).await?;
+    let changes = Changes::for_links(&mut db, ids).await?;
     changes.commit(duan, db).await
 }
 
 /// Looks up the workspace and the creator of each link.
-async fn with_owners(duan: &Duan, links: Vec<Link>) -> Result<Vec<Owned>> {
+async fn with_owners(duan: &Duan, links: Vec<Link>) -> Result<Vec<LinkWithOwner>> {
     let workspace_ids: Vec<_> = links.iter().map(|link| link.workspace).collect();
     let creator_ids: Vec<_> = links.iter().map(|link| link.created_by).collect();
     let mut db = duan.store.read().await?;
@@ -185,10 +191,10 @@ async fn with_owners(duan: &Duan, links: Vec<Link>) -> Result<Vec<Owned>> {
             .iter()
             .find(|workspace| workspace.id == link.workspace);
         let creator = creators.iter().find(|user| user.id == link.created_by);
-        Owned {
+        LinkWithOwner {
             link,
             workspace: workspace.cloned(),
-            made_by: creator.map(|user| user.email.clone()),
+            created_by: creator.map(|user| user.email.clone()),
         }
     };
     Ok(links.into_iter().map(attach_owners).collect())

@@ -9,4 +9,4 @@ pub mod traffic;
 mod upkeep;
 pub mod users;
 
-pub use upkeep::{tidy, tidy_regularly};
+pub use upkeep::{clean_up, clean_up_regularly};

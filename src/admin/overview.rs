@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::{reports, traffic};
 use crate::clicks::Journal;
-use crate::http::client_address::{ClientAddress, PeerAddress, is_trusted};
+use crate::http::client_address::{ClientAddress, PeerAddress, is_trusted_proxy};
 use crate::model::accounts::Admin;
 use crate::model::clicks::Audience;
 use crate::model::site::{Totals, current};
@@ -87,7 +87,7 @@ pub async fn overview(duan: &Duan, admin: Admin, request: &Parts) -> Result<Over
         .ok_or_else(|| Error::internal("a request did not pass the front door"))?;
     // This node's latest counts are stored first, so that the list includes them. If that fails,
     // the overview is still worth showing.
-    let _ = duan.visits.unknown_slugs.store(duan).await;
+    let _ = duan.visits.unknown_slugs.flush(duan).await;
     let open_reports = reports::count_open(duan, admin).await?;
     let redirects_a_minute = traffic::redirects_in_last_minute(duan).await;
     let totals = load_totals(duan).await?;
@@ -119,7 +119,7 @@ async fn load_code_space(duan: &Duan, db: &mut Connection) -> Result<CodeSpace> 
     let codes = duan.codes();
     let counter = store::links::code_counters::position(db, "permanent").await?;
     let used = counter.max(codes.shape().first_permanent_number());
-    let (length, capacity) = codes.space_at(used);
+    let (length, capacity) = codes.length_and_capacity(used);
     Ok(CodeSpace {
         length,
         used,
@@ -147,8 +147,9 @@ async fn load_unknown_slugs(duan: &Duan, db: &mut Connection) -> Result<Vec<Want
 /// the other end of the connection, whose forwarding headers count only if it is a trusted proxy.
 fn inspect_request(duan: &Duan, request: &Parts, peer: IpAddr) -> Detected {
     let config = &duan.config;
-    let ClientAddress(client) = ClientAddress::of(peer, &request.headers, &config.trusted_proxies);
-    let is_peer_trusted = is_trusted(peer, &config.trusted_proxies);
+    let ClientAddress(client) =
+        ClientAddress::from_request(peer, &request.headers, &config.trusted_proxies);
+    let is_peer_trusted = is_trusted_proxy(peer, &config.trusted_proxies);
 
     let proxy_country = match &config.country_header {
         Some(name) if is_peer_trusted => header_text(request, name.as_str()).unwrap_or_default(),

@@ -13,7 +13,7 @@ use crate::model::abuse::{AbuseReport, Outcome, ReportId};
 use crate::model::accounts::Admin;
 use crate::model::audit::Action;
 use crate::model::links::Link;
-use crate::model::paging::{Paged, Window};
+use crate::model::paging::{IdWindow, Paged};
 use crate::model::site::hosts;
 use crate::model::text::line;
 use crate::runtime::spawn_and_log;
@@ -64,13 +64,13 @@ pub async fn submit(duan: &Arc<Duan>, client: ClientAddress, form: &NewReport) -
     };
     let throttle = &duan.limits.throttles.reports;
     throttle.take(client.subscriber(), duan.now()).await?;
-    let link_id = links::reached_by(duan, &form.link)
+    let link_id = links::find_by_short_url(duan, &form.link)
         .await?
         .ok_or_else(|| unknown_link_error(duan))?;
 
     let mut db = duan.store.write().await?;
     // The lock keeps the counts below exact when several reports arrive at once.
-    db.take_turn("reports").await?;
+    db.advisory_lock("reports").await?;
     let link = store::links::moderation::find(&mut db, &[link_id])
         .await?
         .pop()
@@ -148,17 +148,17 @@ pub async fn page(
     cursor: &str,
 ) -> Result<Paged<AbuseReport>> {
     let mut db = duan.store.read().await?;
-    let window = Window::at(cursor)?;
+    let window = IdWindow::from_cursor(cursor)?;
     let mut reports = store::site::abuse_reports::page(&mut db, are_open, window).await?;
     drop(db);
 
     // If the reported link was deleted, an open report applies to any link that has taken its slug.
     for report in &mut reports {
         if are_open && report.link.is_none() {
-            report.link = links::reached_by(duan, &report.short_url).await?;
+            report.link = links::find_by_short_url(duan, &report.short_url).await?;
         }
     }
-    Ok(Paged::of(reports, |report| report.id.0))
+    Ok(Paged::from_rows(reports, |report| report.id.0))
 }
 
 /// Carries out an admin's verdict on an open report, and returns the closed report.
@@ -237,7 +237,7 @@ impl AbuseReport {
         let is_own = |host: &str| site.domains.iter().any(|domain| domain.host == host);
         self.destinations
             .iter()
-            .filter_map(|url| hosts::of_address(url))
+            .filter_map(|url| hosts::host_of_url(url))
             .filter(|host| !is_own(host))
             .collect()
     }

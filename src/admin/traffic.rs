@@ -16,7 +16,7 @@ pub async fn report_regularly(duan: Arc<Duan>) {
     let mut reported_total = 0;
     loop {
         tokio::time::sleep(REPORT_INTERVAL).await;
-        let total = duan.metrics.redirects();
+        let total = duan.metrics.redirect_count();
         let new_redirects = total - reported_total;
         reported_total = total;
         if new_redirects > 0 {

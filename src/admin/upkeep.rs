@@ -17,7 +17,7 @@ const DELIVERY_RETENTION: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// Deletes expired records, and finishes updating the links' `is_blocked` flags if that was
 /// interrupted after a change to the policy.
-pub async fn tidy(duan: &Arc<Duan>) -> Result<()> {
+pub async fn clean_up(duan: &Arc<Duan>) -> Result<()> {
     let mut db = duan.store.write().await?;
     store::accounts::invitations::delete_expired(&mut db, duan.now()).await?;
     store::accounts::password_resets::delete_expired(&mut db, duan.now()).await?;
@@ -33,17 +33,17 @@ pub async fn tidy(duan: &Arc<Duan>) -> Result<()> {
 
 /// Runs the maintenance for as long as the process lives. Every node stores its own counts of
 /// unknown slugs, but only the node that holds the lease deletes expired records.
-pub async fn tidy_regularly(duan: Arc<Duan>) {
+pub async fn clean_up_regularly(duan: Arc<Duan>) {
     tokio::join!(
         store_unknown_slugs_regularly(&duan),
-        leases::run_regularly(&duan, "records", CLEAN_UP_INTERVAL, || tidy(&duan))
+        leases::run_regularly(&duan, "records", CLEAN_UP_INTERVAL, || clean_up(&duan))
     );
 }
 
 async fn store_unknown_slugs_regularly(duan: &Duan) {
     loop {
         tokio::time::sleep(UNKNOWN_SLUGS_INTERVAL).await;
-        if let Err(error) = duan.visits.unknown_slugs.store(duan).await {
+        if let Err(error) = duan.visits.unknown_slugs.flush(duan).await {
             tracing::warn!(%error, "could not store the counts of unknown slugs");
         }
     }

@@ -8,7 +8,7 @@ use crate::model::audit::Action;
 use crate::model::links::LinkId;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::macros::choice_type;
-use crate::model::paging::{Paged, Window};
+use crate::model::paging::{IdWindow, Paged};
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, audit, links, message};
 
@@ -31,15 +31,15 @@ impl UserRole {
 pub async fn page(duan: &Duan, _: Admin, search: &str, cursor: &str) -> Result<Paged<User>> {
     let search = users::normalize_email(search);
     let mut db = duan.store.read().await?;
-    let window = Window::at(cursor)?;
+    let window = IdWindow::from_cursor(cursor)?;
     let users = store::accounts::users::page(&mut db, &search, window).await?;
-    Ok(Paged::of(users, |user| user.id.0))
+    Ok(Paged::from_rows(users, |user| user.id.0))
 }
 
 /// Returns the user with this id, or fails with "not found".
 pub async fn find(duan: &Duan, _: Admin, id: UserId) -> Result<User> {
     let mut db = duan.store.read().await?;
-    users::stored(&mut db, id).await
+    users::load(&mut db, id).await
 }
 
 /// Changes a user's role, their suspension, or both. `None` leaves a value as it is.
@@ -54,7 +54,7 @@ pub async fn change(
     is_suspended: Option<bool>,
 ) -> Result<User> {
     let mut db = store::accounts::begin_change(&duan.store).await?;
-    let before = users::stored(&mut db, id).await?;
+    let before = users::load(&mut db, id).await?;
     let user = User {
         is_admin: role.map_or(before.is_admin, |role| role == UserRole::Admin),
         is_suspended: is_suspended.unwrap_or(before.is_suspended),
@@ -80,7 +80,7 @@ pub async fn change(
     }
     audit_change(duan, &mut db, admin, &before, &user).await?;
     db.commit().await?;
-    paused.tell_owners(duan).await;
+    paused.notify_owners(duan).await;
     Ok(user)
 }
 
@@ -132,7 +132,7 @@ async fn check_not_last_admin(db: &mut Connection, id: UserId) -> Result<()> {
 /// their recovery codes.
 pub async fn turn_off_two_factor(duan: &Duan, admin: Admin, id: UserId) -> Result<()> {
     let mut db = duan.store.write().await?;
-    let user = users::stored(&mut db, id).await?;
+    let user = users::load(&mut db, id).await?;
     two_factor::remove(duan, &mut db, admin.user(), &user).await?;
     db.commit().await?;
     Ok(())
@@ -174,23 +174,23 @@ pub async fn hand_over(
     let mut paused = NewlyPaused::default();
     loop {
         let mut db = duan.store.write().await?;
-        let batch = store::links::moves::some_ids(&mut db, from, MAX_BATCH).await?;
+        let batch = store::links::moves::oldest_batch(&mut db, from, MAX_BATCH).await?;
         if batch.is_empty() {
             break;
         }
         // This locks the links, and leaves out any that have been moved or deleted meanwhile.
-        let locked = store::links::find_for_change(&mut db, from, &batch).await?;
+        let locked = store::links::find_for_update(&mut db, from, &batch).await?;
         let ids: Vec<LinkId> = locked.into_iter().map(|link| link.id).collect();
-        let paused_by_batch = links::relocate(&mut db, &ids, from, to).await?;
+        let paused_by_batch = links::move_locked(&mut db, &ids, from, to).await?;
         paused.merge(paused_by_batch);
-        store::links::moves::change_maker(&mut db, &ids, id, recipient.id).await?;
+        store::links::moves::change_creator(&mut db, &ids, id, recipient.id).await?;
         db.commit().await?;
         moved_count += ids.len();
     }
 
     let mut db = store::accounts::begin_change(&duan.store).await?;
     // The slugs of the user's deleted links go along with the others.
-    store::links::moves::move_left_slugs(&mut db, from, to).await?;
+    store::links::moves::move_orphaned_slugs(&mut db, from, to).await?;
     hand_over_workspaces(duan, &mut db, admin, id, &recipient).await?;
     let detail = format!("{moved_count} → {}", recipient.email);
     audit::record(
@@ -203,7 +203,7 @@ pub async fn hand_over(
     )
     .await?;
     db.commit().await?;
-    paused.tell_owners(duan).await;
+    paused.notify_owners(duan).await;
     Ok(moved_count)
 }
 
@@ -243,7 +243,7 @@ pub async fn delete(duan: &Duan, admin: Admin, id: UserId, with_links: bool) -> 
     if !was_empty {
         return Err(Error::conflict(message!("user-has-links")));
     }
-    let new_owner = users::stored(&mut db, admin_id).await?;
+    let new_owner = users::load(&mut db, admin_id).await?;
     hand_over_workspaces(duan, &mut db, admin, id, &new_owner).await?;
     store::accounts::invitations::delete_admin_offers(&mut db, &user.email).await?;
     let paused = keepers::pause_all_of(&mut db, id).await?;
@@ -259,7 +259,7 @@ pub async fn delete(duan: &Duan, admin: Admin, id: UserId, with_links: bool) -> 
     )
     .await?;
     db.commit().await?;
-    paused.tell_owners(duan).await;
+    paused.notify_owners(duan).await;
     Ok(())
 }
 
@@ -268,7 +268,7 @@ async fn delete_personal_links(duan: &Duan, user: &User) -> Result<()> {
     loop {
         let mut db = duan.store.read().await?;
         let ids =
-            store::links::moves::some_ids(&mut db, user.personal_workspace, MAX_BATCH).await?;
+            store::links::moves::oldest_batch(&mut db, user.personal_workspace, MAX_BATCH).await?;
         drop(db);
         if ids.is_empty() {
             return Ok(());

@@ -10,7 +10,7 @@ use axum::Router;
 
 use crate::Duan;
 use crate::http::route_table::Route;
-use crate::model::reserved_paths::Reserved;
+use crate::model::reserved_paths::ReservedPath;
 
 /// Every API that the server answers.
 pub(crate) const ADAPTERS: [Adapter; 2] = [v1::ADAPTER, yourls::ADAPTER];
@@ -18,7 +18,7 @@ pub(crate) const ADAPTERS: [Adapter; 2] = [v1::ADAPTER, yourls::ADAPTER];
 /// What the server has to know of an API.
 pub(crate) struct Adapter {
     /// The paths of the API's routes, which no slug may take.
-    pub reserved: Reserved,
+    pub reserved: ReservedPath,
     /// Builds the API's router.
     pub router: fn(&Arc<Duan>) -> Router,
     /// Lists the API's routes that are not in the OpenAPI document.
@@ -36,8 +36,8 @@ mod tests {
     fn no_slug_can_take_the_routes_of_an_adapter() {
         for adapter in ADAPTERS {
             let route = match adapter.reserved {
-                Reserved::Folder(prefix) => format!("{prefix}anything"),
-                Reserved::Path(path) => path.to_owned(),
+                ReservedPath::Folder(prefix) => format!("{prefix}anything"),
+                ReservedPath::Path(path) => path.to_owned(),
             };
             assert!(is_reserved(&route), "{route}");
         }

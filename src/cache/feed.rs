@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::model::links::LinkId;
-use crate::store::site::changes::{self, Position};
+use crate::store::site::changes::{self, FeedPosition};
 use crate::store::{self, Connection, Purpose, Store};
 use crate::{Duan, Error, Result};
 
@@ -30,7 +30,7 @@ pub struct Changes {
 
 impl Changes {
     /// Marks every slug of these links as changed.
-    pub async fn to_links(db: &mut Connection, links: &[LinkId]) -> Result<Self> {
+    pub async fn for_links(db: &mut Connection, links: &[LinkId]) -> Result<Self> {
         Ok(Self {
             changed: store::links::slugs::keys_of(db, links).await?,
             created: Vec::new(),
@@ -93,7 +93,7 @@ pub async fn catch_up(duan: &Duan) -> Result<()> {
         begin_epoch(&duan.store).await?;
         latest = changes::latest(&mut db).await?;
     }
-    let changed_keys = changes::between(&mut db, applied.number, latest.number).await?;
+    let changed_keys = changes::keys_between(&mut db, applied.number, latest.number).await?;
     let was_cap_added =
         store::links::caps::is_added_cap_among_changes(&mut db, applied.number, latest.number)
             .await?;
@@ -102,7 +102,7 @@ pub async fn catch_up(duan: &Duan) -> Result<()> {
     update_caches(duan, *applied, latest, &changed_keys).await?;
     if was_cap_added {
         // A link was given a click cap, and the clicks in this process's journal count towards it.
-        duan.clicks.added_caps.count_soon();
+        duan.clicks.added_caps.request_drain();
     }
     if latest.epoch != applied.epoch {
         // A new epoch also voids the sequence numbers that this process had leased for short codes.
@@ -125,8 +125,8 @@ pub(super) async fn begin_epoch(store: &Store) -> Result<()> {
 /// epoch or the site settings have changed, or if the feed no longer has all changes in between.
 async fn update_caches(
     duan: &Duan,
-    applied: Position,
-    latest: Position,
+    applied: FeedPosition,
+    latest: FeedPosition,
     changed_keys: &[String],
 ) -> Result<()> {
     let is_same_site = latest.epoch == applied.epoch && latest.site_version == applied.site_version;

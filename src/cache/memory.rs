@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use crate::Result;
 use crate::model::links::{RequestedSlug, SlugEntry, Target};
-use crate::store::site::changes::Position;
+use crate::store::site::changes::FeedPosition;
 
 const FOUND_CAPACITY_BYTES: u64 = 64 << 20;
 const MISSES_CAPACITY_BYTES: u64 = 4 << 20;
@@ -33,7 +33,7 @@ pub struct SlugCache {
     misses: Cache<String, Miss, MemoryWeighter>,
     generations: Mutex<Generations>,
     /// The position in the change feed up to which all changes have been applied to this cache.
-    pub(super) feed_position: tokio::sync::Mutex<Position>,
+    pub(super) feed_position: tokio::sync::Mutex<FeedPosition>,
 }
 
 /// A key with the entries of all slugs that share it.
@@ -89,7 +89,7 @@ fn estimated_keys(capacity_bytes: u64) -> usize {
 
 impl SlugCache {
     /// Creates an empty cache that follows the change feed from `feed_position` on.
-    pub(super) fn new(feed_position: Position) -> Self {
+    pub(super) fn new(feed_position: FeedPosition) -> Self {
         Self {
             found: Cache::with_weighter(
                 estimated_keys(FOUND_CAPACITY_BYTES),
@@ -198,7 +198,7 @@ mod tests {
     use crate::model::site::DomainId;
 
     fn cache() -> SlugCache {
-        SlugCache::new(Position {
+        SlugCache::new(FeedPosition {
             epoch: 1,
             number: 0,
             site_version: 0,

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 
 use crate::Result;
-use crate::store::site::changes::{KEPT, Position};
+use crate::store::site::changes::{FeedPosition, RETAINED_CHANGES};
 use crate::store::{self, Store};
 
 /// The latest changes in the feed. It remembers at least the last [`KEPT`] of those it has seen.
@@ -16,7 +16,7 @@ pub struct RecentChanges(Mutex<State>);
 
 struct State {
     /// How far this process has followed the feed.
-    position: Position,
+    position: FeedPosition,
     /// Every change after this number and up to `position` is known.
     known_after: i64,
     /// The number of each key's last change. Changes that this process made itself are recorded at
@@ -27,16 +27,20 @@ struct State {
 impl RecentChanges {
     /// Starts at `position`. With Redis, it also loads the changes before that, so that the entries
     /// which Redis already holds can be used. Otherwise nothing read before `position` is valid.
-    pub(super) async fn load(store: &Store, position: Position, uses_redis: bool) -> Result<Self> {
-        let history_length = if uses_redis { KEPT } else { 0 };
+    pub(super) async fn load(
+        store: &Store,
+        position: FeedPosition,
+        uses_redis: bool,
+    ) -> Result<Self> {
+        let history_length = if uses_redis { RETAINED_CHANGES } else { 0 };
         let after = position.number - history_length;
         let mut db = store.read().await?;
-        let keys = store::site::changes::between(&mut db, after, position.number).await?;
+        let keys = store::site::changes::keys_between(&mut db, after, position.number).await?;
         Ok(Self::new(position, &keys))
     }
 
     /// Starts at `position`, given the keys of the last changes up to it, in order.
-    fn new(position: Position, keys: &[String]) -> Self {
+    fn new(position: FeedPosition, keys: &[String]) -> Self {
         let recent = Self(Mutex::new(State {
             position,
             known_after: position.number - keys.len() as i64,
@@ -47,7 +51,7 @@ impl RecentChanges {
     }
 
     /// Returns how far this process has followed the feed.
-    pub(crate) fn position(&self) -> Position {
+    pub(crate) fn position(&self) -> FeedPosition {
         self.lock().position
     }
 
@@ -60,8 +64,8 @@ impl RecentChanges {
             *last_change = number.max(*last_change);
         }
         // Old changes are forgotten only at twice the size, so that the map is rarely scanned.
-        if state.last_change_by_key.len() as i64 > 2 * KEPT {
-            let known_after = state.known_after.max(last_number - KEPT);
+        if state.last_change_by_key.len() as i64 > 2 * RETAINED_CHANGES {
+            let known_after = state.known_after.max(last_number - RETAINED_CHANGES);
             state
                 .last_change_by_key
                 .retain(|_, number| *number > known_after);
@@ -70,7 +74,7 @@ impl RecentChanges {
     }
 
     /// Moves on to the position `latest`, given the keys of the last changes up to it, in order.
-    pub(super) fn advance(&self, latest: Position, keys: &[String]) {
+    pub(super) fn advance(&self, latest: FeedPosition, keys: &[String]) {
         self.record(keys, latest.number);
         let mut state = self.lock();
         let number_before_keys = latest.number - keys.len() as i64;
@@ -83,7 +87,7 @@ impl RecentChanges {
     }
 
     /// Whether it is certain that the key has not changed since the position `read_at`.
-    pub(super) fn is_still_valid(&self, key: &str, read_at: Position) -> bool {
+    pub(super) fn is_still_valid(&self, key: &str, read_at: FeedPosition) -> bool {
         let state = self.lock();
         let position = state.position;
         if read_at.epoch != position.epoch || read_at.site_version != position.site_version {
@@ -109,8 +113,8 @@ impl RecentChanges {
 mod tests {
     use super::*;
 
-    fn at(number: i64) -> Position {
-        Position {
+    fn at(number: i64) -> FeedPosition {
+        FeedPosition {
             epoch: 1,
             number,
             site_version: 0,
@@ -128,9 +132,9 @@ mod tests {
         assert!(is_valid("c", 8));
         assert!(!is_valid("c", 7));
 
-        let other_epoch = Position { epoch: 2, ..at(10) };
+        let other_epoch = FeedPosition { epoch: 2, ..at(10) };
         assert!(!recent.is_still_valid("c", other_epoch));
-        let other_site_version = Position {
+        let other_site_version = FeedPosition {
             site_version: 1,
             ..at(10)
         };
@@ -151,9 +155,14 @@ mod tests {
         assert!(is_valid("d", 19));
 
         // So many changes follow that the oldest are forgotten.
-        let many_keys: Vec<String> = (0..3 * KEPT).map(|number| number.to_string()).collect();
-        recent.advance(at(20 + 3 * KEPT), &many_keys);
+        let many_keys: Vec<String> = (0..3 * RETAINED_CHANGES)
+            .map(|number| number.to_string())
+            .collect();
+        recent.advance(at(20 + 3 * RETAINED_CHANGES), &many_keys);
         assert!(!is_valid("0", 20));
-        assert_eq!(recent.lock().last_change_by_key.len() as i64, KEPT);
+        assert_eq!(
+            recent.lock().last_change_by_key.len() as i64,
+            RETAINED_CHANGES
+        );
     }
 }

@@ -16,7 +16,7 @@ use crate::model::accounts::WorkspaceId;
 use crate::model::links::{LinkId, Options, RedirectStatus, RequestedSlug, SlugEntry, Target};
 use crate::model::site::DomainId;
 use crate::model::time;
-use crate::store::site::changes::{self, Position};
+use crate::store::site::changes::{self, FeedPosition};
 use crate::store::{self, MAX_ROWS, Store};
 use crate::{Duan, Result};
 
@@ -36,7 +36,7 @@ const RAISE_NUMBER_SCRIPT: &str = "local old = redis.call('GET', KEYS[1]) or '0'
 /// [`value_name`], because Redis keeps its contents across an upgrade.
 #[derive(Serialize, Deserialize)]
 struct CachedValue {
-    read_at: Position,
+    read_at: FeedPosition,
     entries: Vec<CachedEntry>,
 }
 
@@ -156,7 +156,7 @@ fn decode_if_usable(duan: &Duan, slug: &RequestedSlug, json: &[u8]) -> Option<Ve
 }
 
 /// Writes entries to Redis. They must include every change up to the position `read_at`.
-pub(crate) async fn put(duan: &Duan, read_at: Position, items: &[KeyEntries]) {
+pub(crate) async fn put(duan: &Duan, read_at: FeedPosition, items: &[KeyEntries]) {
     let highest_link_id = items
         .iter()
         .flat_map(|item| item.entries.iter())
@@ -216,7 +216,7 @@ pub(super) async fn invalidate_if_database_was_restored(
     // The database is read after Redis, since other nodes may be adding to both.
     let mut db = store.read().await?;
     let is_redis_ahead = highest_change.unwrap_or(0) > changes::latest(&mut db).await?.number
-        || highest_link_id.unwrap_or(0) > store::links::ids::newest(&mut db).await?;
+        || highest_link_id.unwrap_or(0) > store::links::ids::highest(&mut db).await?;
     drop(db);
     if is_redis_ahead {
         feed::begin_epoch(store).await?;
@@ -226,7 +226,7 @@ pub(super) async fn invalidate_if_database_was_restored(
 
 /// Writes this node's in-memory cache to Redis at regular intervals, forever. The most visited
 /// links are always served from memory, and would otherwise expire in Redis.
-pub async fn share_regularly(duan: Arc<Duan>) {
+pub async fn refresh_regularly(duan: Arc<Duan>) {
     // The timer is a key in Redis that expires when the next refresh is due. If Redis loses its
     // contents, the timer is lost with them, so the refresh happens at once.
     let node_id = fastrand::u64(..);

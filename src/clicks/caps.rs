@@ -64,7 +64,7 @@ impl AddedCaps {
 
     /// Has the journal counted without delay, because other nodes spend uses of a new cap without
     /// knowing of the clicks in this journal.
-    pub fn count_soon(&self) {
+    pub fn request_drain(&self) {
         self.wake_ingester.notify_one();
     }
 
@@ -162,7 +162,7 @@ impl LateUses {
     /// cap would miss the batch's clicks. No cap can be added after the storing, because the batch
     /// then holds the lock on the totals.
     pub async fn missed_a_cap(&self, db: &mut Connection) -> Result<bool> {
-        Ok(store::links::caps::tracked(db, &self.links).await? != self.tracked)
+        Ok(store::links::caps::find_tracked(db, &self.links).await? != self.tracked)
     }
 
     /// Commits the batch's transaction, and invalidates the cached links whose caps it has used up.
@@ -170,7 +170,7 @@ impl LateUses {
         if self.used_up.is_empty() {
             return Ok(db.commit().await?);
         }
-        let changes = Changes::to_links(&mut db, &self.used_up).await?;
+        let changes = Changes::for_links(&mut db, &self.used_up).await?;
         changes.commit(duan, db).await
     }
 }

@@ -10,7 +10,7 @@ use crate::store::Connection;
 use crate::{Duan, Result};
 
 /// Enriches imported clicks and adds them to the statistics, within the caller's transaction.
-pub async fn add_history(
+pub async fn add_imported_clicks(
     duan: &Duan,
     db: &mut Connection,
     records: &[JournalRecord<'_>],

@@ -11,11 +11,11 @@ mod upkeep;
 
 pub(crate) use caps::{AddedCap, AddedCaps, settle_cap};
 pub use enrich::GeoIp;
-pub(crate) use history::add_history;
+pub(crate) use history::add_imported_clicks;
 pub use ingest::Ingester;
 pub use journal::{CapUse, Journal, JournalError, JournalRecord};
-pub(crate) use stored::{erase, relocate};
-pub use upkeep::{tidy, tidy_regularly};
+pub(crate) use stored::{erase, move_to_workspace};
+pub use upkeep::{delete_expired, delete_expired_regularly};
 
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};

@@ -12,14 +12,17 @@ use crate::{Duan, Result, store, webhooks};
 
 const INTERVAL: SignedDuration = SignedDuration::from_mins(10);
 
-/// Runs [`tidy`] at intervals, on one node at a time, until the future is dropped.
-pub async fn tidy_regularly(duan: Arc<Duan>, retention: Option<SignedDuration>) {
-    leases::run_regularly(&duan, "clicks", INTERVAL, || tidy(&duan, retention)).await
+/// Runs [`delete_expired`] at intervals, on one node at a time, until the future is dropped.
+pub async fn delete_expired_regularly(duan: Arc<Duan>, retention: Option<SignedDuration>) {
+    leases::run_regularly(&duan, "clicks", INTERVAL, || {
+        delete_expired(&duan, retention)
+    })
+    .await
 }
 
 /// Deletes all that has expired. Individual clicks are deleted by whole UTC days, once all of a day
 /// is older than `retention`. Without a retention they are never deleted.
-pub async fn tidy(duan: &Duan, retention: Option<SignedDuration>) -> Result<()> {
+pub async fn delete_expired(duan: &Duan, retention: Option<SignedDuration>) -> Result<()> {
     let now = duan.now();
     delete_expired_visitor_data(duan, now).await?;
     if let Some(retention) = retention {
@@ -32,7 +35,7 @@ pub async fn tidy(duan: &Duan, retention: Option<SignedDuration>) -> Result<()> 
 
 async fn delete_expired_visitor_data(duan: &Duan, now: Timestamp) -> Result<()> {
     let mut db = duan.store.write().await?;
-    store::links::gate_passes::delete_lapsed(&mut db, now).await?;
+    store::links::gate_passes::delete_expired(&mut db, now).await?;
     store::clicks::visitors::delete_before(&mut db, first_day_with_salt(now)).await?;
     Ok(db.commit().await?)
 }

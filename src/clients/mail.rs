@@ -41,7 +41,7 @@ impl Mailer {
     /// Creates a client for the SMTP server at `url`, without connecting to it. The error never
     /// quotes the URL, which may hold a password.
     pub fn new(url: &str, sender: Mailbox) -> Result<Self, &'static str> {
-        outbound::prepare_tls();
+        outbound::install_tls_provider();
         let builder =
             AsyncSmtpTransport::<Tokio1Executor>::from_url(url).map_err(|_| INVALID_URL)?;
         Ok(Self {

@@ -59,19 +59,19 @@ pub enum OutboundPolicy {
     /// No requests are made.
     Off,
     /// Requests may go to public IP addresses, and also to the networks listed here.
-    Public { and_networks: Vec<IpNet> },
+    Public { extra_networks: Vec<IpNet> },
 }
 
 impl OutboundPolicy {
     /// Whether a request may go to this IP address.
     pub fn allows(&self, ip: IpAddr) -> bool {
-        let Self::Public { and_networks } = self else {
+        let Self::Public { extra_networks } = self else {
             return false;
         };
         // An IPv4 address that is written as IPv6 is checked as IPv4.
         let ip = ip.to_canonical();
         let is_in = |networks: &[IpNet]| networks.iter().any(|network| network.contains(&ip));
-        is_in(and_networks) || !is_in(&NON_PUBLIC_NETWORKS)
+        is_in(extra_networks) || !is_in(&NON_PUBLIC_NETWORKS)
     }
 
     /// Whether a request may go to this URL, as far as that can be told without DNS. A host name is
@@ -142,7 +142,7 @@ impl FetchError {
 }
 
 /// A document that [`Client::get`] has downloaded.
-pub struct Fetched {
+pub struct FetchedDocument {
     /// The final URL, after all redirects.
     pub url: Url,
     /// The `Content-Type` header, in lower case.
@@ -184,9 +184,9 @@ impl Client {
         url: &str,
         expected_type: &str,
         max_bytes: usize,
-    ) -> Result<Fetched, FetchError> {
+    ) -> Result<FetchedDocument, FetchError> {
         let http = self.http_client(OnRedirect::Follow)?;
-        let url = self.allowed(url)?;
+        let url = self.parse_allowed_url(url)?;
         let mut response = http.get(url).send().await?.error_for_status()?;
         let content_type = response
             .headers()
@@ -198,7 +198,7 @@ impl Client {
             return Err(FetchError::WrongType);
         }
         let body = read_body_up_to(&mut response, max_bytes).await?;
-        Ok(Fetched {
+        Ok(FetchedDocument {
             url: response.url().clone(),
             content_type,
             body,
@@ -208,7 +208,7 @@ impl Client {
     /// Returns the status that a visitor would get after all redirects. No body is read.
     pub async fn probe(&self, url: &str) -> Result<StatusCode, FetchError> {
         let http = self.http_client(OnRedirect::Follow)?;
-        let url = self.allowed(url)?;
+        let url = self.parse_allowed_url(url)?;
         match http.head(url.clone()).send().await {
             Ok(response) if response.status().is_success() => Ok(response.status()),
             // Many servers mishandle HEAD, so a failure is checked again with GET.
@@ -226,7 +226,7 @@ impl Client {
     ) -> Result<StatusCode, FetchError> {
         let mut request = self
             .http_client(OnRedirect::Stop)?
-            .post(self.allowed(url)?)
+            .post(self.parse_allowed_url(url)?)
             .header(header::USER_AGENT, PLAIN_USER_AGENT)
             .body(body);
         for (name, value) in headers {
@@ -238,7 +238,7 @@ impl Client {
 
     /// Parses a URL, and fails if it is invalid or the policy forbids it. Host names are not
     /// resolved here, so a request to the URL may still be refused.
-    pub fn allowed(&self, url: &str) -> Result<Url, FetchError> {
+    pub fn parse_allowed_url(&self, url: &str) -> Result<Url, FetchError> {
         Url::parse(url)
             .ok()
             .filter(|url| self.policy.allows_url(url))
@@ -259,7 +259,7 @@ impl Client {
     }
 
     fn build_http_client(&self, on_redirect: OnRedirect) -> reqwest::Result<reqwest::Client> {
-        prepare_tls();
+        install_tls_provider();
         let policy = self.policy.clone();
         let redirect_policy = redirect::Policy::custom(move |attempt| {
             if on_redirect == OnRedirect::Stop {
@@ -285,7 +285,7 @@ impl Client {
 }
 
 /// Makes `ring` the process's cryptography provider for TLS. It can be called any number of times.
-pub(crate) fn prepare_tls() {
+pub(crate) fn install_tls_provider() {
     // Installing fails only if a provider is installed already.
     #[allow(
         deprecated,
@@ -296,10 +296,10 @@ pub(crate) fn prepare_tls() {
 
 /// Sends a request to a service that the operator configured, such as an OpenID Connect provider.
 /// The outbound policy does not apply to it, and redirects are not followed.
-pub(crate) async fn ask_service(
+pub(crate) async fn send_to_service(
     request: Request<Vec<u8>>,
 ) -> Result<Response<Vec<u8>>, FetchError> {
-    prepare_tls();
+    install_tls_provider();
     let http = reqwest::Client::builder()
         .no_proxy()
         .redirect(redirect::Policy::none())
@@ -337,7 +337,7 @@ mod tests {
     #[test]
     fn only_public_and_allowed_addresses_pass() {
         let policy = OutboundPolicy::Public {
-            and_networks: vec!["10.1.0.0/16".parse().unwrap()],
+            extra_networks: vec!["10.1.0.0/16".parse().unwrap()],
         };
         let passes = |host: &str| policy.allows_url(&format!("http://{host}/").parse().unwrap());
         for host in [

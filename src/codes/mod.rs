@@ -15,8 +15,8 @@ mod words;
 pub use alphabet::Alphabet;
 pub use hash::CANDIDATES as HASH_CANDIDATES;
 pub use ranges::{Lifetime, Ranges};
-pub use recipe::{CodeRequest, Recipe, Strategy};
-pub use shape::{CodeSettings, MAX_NUMBER, RandomPositions, Shape};
+pub use recipe::{CodeRequest, CodeSpec, Strategy};
+pub use shape::{CodeFormat, CodeSettings, MAX_NUMBER, RandomPositions};
 pub use words::is_offensive;
 
 use self::alphabet::Digit;
@@ -41,7 +41,7 @@ const UNSCRAMBLED_TAIL_LENGTH: usize = 6;
 
 /// Generates and decodes short codes. Every length in its methods includes the check character.
 pub struct Codes {
-    shape: Shape,
+    format: CodeFormat,
     /// The configured alphabet, which is shuffled unless scrambling is off.
     alphabet: Alphabet,
     sequence: Sequence,
@@ -53,7 +53,11 @@ pub struct Codes {
 
 impl Codes {
     /// Fails, with a message for the operator, if the settings cannot work together.
-    pub fn new(shape: Shape, strategy: Strategy, length: Option<usize>) -> Result<Self, String> {
+    pub fn new(
+        shape: CodeFormat,
+        strategy: Strategy,
+        length: Option<usize>,
+    ) -> Result<Self, String> {
         let secret = shape.scramble.then_some(shape.secret.as_bytes());
         let alphabet = match secret {
             Some(secret) => shape.alphabet.shuffled(secret),
@@ -69,7 +73,7 @@ impl Codes {
             ));
         }
         Ok(Self {
-            shape,
+            format: shape,
             alphabet,
             sequence,
             default_strategy: strategy,
@@ -78,13 +82,13 @@ impl Codes {
     }
 
     /// Returns the settings that determine the format of codes.
-    pub fn shape(&self) -> &Shape {
-        &self.shape
+    pub fn shape(&self) -> &CodeFormat {
+        &self.format
     }
 
     /// Encodes a sequence number as a code of at least `length` characters. `random` supplies one
     /// value for each of the configured random positions.
-    pub fn of_number(&self, number: u64, length: usize, random: &[u32]) -> Result<String> {
+    pub fn encode_number(&self, number: u64, length: usize, random: &[u32]) -> Result<String> {
         let random_digits = random
             .iter()
             .map(|value| self.alphabet.scale_to_digit(*value));
@@ -94,8 +98,8 @@ impl Codes {
 
     /// Adds a shift, derived from `random`, to a permanent sequence number if scrambling is on.
     /// Two processes that count from the same number thus issue different codes.
-    pub fn shifted(&self, number: u64, length: usize, random: u64) -> u64 {
-        if !self.shape.scramble {
+    pub fn shift_number(&self, number: u64, length: usize, random: u64) -> u64 {
+        if !self.format.scramble {
             return number;
         }
         let digit_count = self.sequence.digit_count(number, length);
@@ -106,14 +110,14 @@ impl Codes {
 
     /// Decodes a code to its sequence number, which includes any shift. Returns `None` if the
     /// check character is wrong.
-    pub fn number_of(&self, code: &str) -> Option<u64> {
+    pub fn decode_number(&self, code: &str) -> Option<u64> {
         let digits = self.alphabet.decode_with_check(code)?;
         self.sequence.decode(digits)
     }
 
     /// Returns whether a sequence code must be skipped because it contains an offensive word.
-    pub fn passes_over(&self, code: &str) -> bool {
-        if self.shape.scramble {
+    pub fn should_skip(&self, code: &str) -> bool {
+        if self.format.scramble {
             return is_offensive(code);
         }
         let tail_start = code.len().saturating_sub(UNSCRAMBLED_TAIL_LENGTH);
@@ -122,17 +126,17 @@ impl Codes {
 
     /// Returns whether this number's code, at the default length, is certain to be skipped as
     /// offensive. With random positions, no number's is.
-    pub fn always_passes_over(&self, number: u64) -> bool {
-        self.shape.random_positions.count() == 0
+    pub fn always_skips(&self, number: u64) -> bool {
+        self.format.random_positions.count() == 0
             && self
-                .of_number(number, self.default_length, &[])
-                .is_ok_and(|code| self.passes_over(&code))
+                .encode_number(number, self.default_length, &[])
+                .is_ok_and(|code| self.should_skip(&code))
     }
 
     /// Returns the length of this sequence number's code, and how many numbers fit that length.
-    pub fn space_at(&self, number: u64) -> (usize, f64) {
+    pub fn length_and_capacity(&self, number: u64) -> (usize, f64) {
         let digit_count = self.sequence.digit_count(number, self.default_length);
-        let length = digit_count + 1 + self.shape.random_positions.count();
+        let length = digit_count + 1 + self.format.random_positions.count();
         let capacity = f64::from(self.alphabet.radix()).powi(digit_count as i32);
         (length, capacity)
     }
@@ -143,13 +147,13 @@ impl Codes {
     }
 
     /// Returns the codes that the hash strategy tries for a URL, in order.
-    pub fn of_url(&self, url: &str) -> [String; HASH_CANDIDATES] {
-        let candidates = hash::candidates(url, &self.shape.secret);
+    pub fn hash_candidates(&self, url: &str) -> [String; HASH_CANDIDATES] {
+        let candidates = hash::candidates(url, &self.format.secret);
         candidates.map(|digits| self.alphabet.encode_with_check(&digits))
     }
 
     /// Builds a code of one character for each random value, followed by the check character.
-    pub fn of_random(&self, random: &[u32]) -> String {
+    pub fn encode_random(&self, random: &[u32]) -> String {
         let digits: Vec<Digit> = random
             .iter()
             .map(|value| self.alphabet.scale_to_digit(*value))
@@ -165,7 +169,7 @@ impl Codes {
     }
 
     /// Returns whether the code consists of one or more digits and their correct check character.
-    pub fn is_checked(&self, code: &str) -> bool {
+    pub fn has_valid_check_character(&self, code: &str) -> bool {
         self.alphabet
             .decode_with_check(code)
             .is_some_and(|digits| !digits.is_empty())
@@ -173,7 +177,7 @@ impl Codes {
 
     /// Returns whether the text has the form of a generated code, but a wrong check character.
     pub fn looks_mistyped(&self, text: &str) -> bool {
-        let sequence_length = self.default_length + self.shape.random_positions.count();
+        let sequence_length = self.default_length + self.format.random_positions.count();
         let usual_lengths = [
             self.default_length,
             sequence_length,
@@ -188,7 +192,7 @@ impl Codes {
         !looks_like_word
             && usual_lengths.contains(&text.len())
             && self.alphabet.decode(text).is_some()
-            && !self.is_checked(text)
+            && !self.has_valid_check_character(text)
     }
 }
 
@@ -201,7 +205,7 @@ fn choose_default_length(sequence: &Sequence) -> usize {
 }
 
 /// Fails, with a message for the operator, if sequence codes cannot have this length.
-fn check_length(length: usize, shape: &Shape, sequence: &Sequence) -> Result<(), String> {
+fn check_length(length: usize, shape: &CodeFormat, sequence: &Sequence) -> Result<(), String> {
     let min_length = sequence.min_length();
     if !(min_length..=MAX_LENGTH).contains(&length) {
         let hint = if shape.scramble && length < min_length {

@@ -26,7 +26,7 @@ impl Lifetime {
     pub const ALL: [Self; 3] = [Self::FiveDays, Self::ThirtyDays, Self::Longer];
 
     /// Classifies the time that is left until a link expires.
-    pub fn of(span: SignedDuration) -> Self {
+    pub fn from_duration(span: SignedDuration) -> Self {
         let days = |count: i64| SignedDuration::from_hours(24 * count);
         if span <= days(5) {
             Self::FiveDays
@@ -70,7 +70,7 @@ impl Ranges {
     }
 
     /// Returns the lifetime whose range contains this number.
-    pub fn holding(&self, number: u64) -> Option<Lifetime> {
+    pub fn find_lifetime(&self, number: u64) -> Option<Lifetime> {
         self.0
             .iter()
             .find(|range| range.numbers.contains(&number))
@@ -92,7 +92,7 @@ impl Ranges {
     ///
     /// It starts at `position`, a counter that only grows and is taken modulo the range's size.
     /// Each item is the position of a chunk's first number, and the chunk.
-    pub fn lap(
+    pub fn chunks_of_one_cycle(
         range: &Range<u64>,
         position: u64,
         chunk_size: u64,

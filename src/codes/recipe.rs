@@ -54,7 +54,7 @@ pub struct CodeRequest {
 
 /// The validated strategy and length with which one link's code is generated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Recipe {
+pub struct CodeSpec {
     pub strategy: Strategy,
     /// The minimum length of a sequence or random code. The hash strategy needs it too, since it
     /// falls back on a sequence code if all its candidates are taken.
@@ -63,7 +63,7 @@ pub struct Recipe {
 
 impl Codes {
     /// Validates a request, and fills in what it leaves out from the settings.
-    pub fn recipe(&self, request: CodeRequest) -> Result<Recipe> {
+    pub fn resolve_request(&self, request: CodeRequest) -> Result<CodeSpec> {
         let strategy = self.resolve_strategy(request)?;
         let length = match strategy {
             Strategy::Hash => {
@@ -75,14 +75,14 @@ impl Codes {
             }
             Strategy::Random => self.resolve_length(request.length, self.sequence.min_length())?,
             Strategy::Sequence => {
-                self.resolve_length(request.length, self.shortest_sequence_length())?
+                self.resolve_length(request.length, self.min_sequence_length())?
             }
         };
-        Ok(Recipe { strategy, length })
+        Ok(CodeSpec { strategy, length })
     }
 
     /// Returns the shortest length of a sequence code that has room for the random positions.
-    pub fn shortest_sequence_length(&self) -> usize {
+    pub fn min_sequence_length(&self) -> usize {
         (self.sequence.min_length()..self.default_length)
             .find(|length| self.sequence.fits_random_positions(*length))
             .unwrap_or(self.default_length)

@@ -14,7 +14,7 @@ pub const MAX_NUMBER: u64 = 1_000_000_000_000_000;
 /// The settings that determine the format of codes. They are stored in the database, so that all
 /// nodes and restored backups agree. The type has no `Debug`, which would show the secret.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Shape {
+pub struct CodeFormat {
     /// The key for scrambling, which is also mixed into the hashes of URLs.
     pub secret: String,
     pub alphabet: Alphabet,
@@ -26,7 +26,7 @@ pub struct Shape {
     pub ranges: Ranges,
 }
 
-impl Shape {
+impl CodeFormat {
     /// Returns the default format with the given secret.
     pub fn new(secret: String) -> Self {
         Self {
@@ -60,8 +60,8 @@ pub struct CodeSettings {
 
 impl CodeSettings {
     /// Returns the stored format, overridden by the flags that were given.
-    pub fn reshape(&self, stored: Shape) -> Shape {
-        Shape {
+    pub fn apply_to(&self, stored: CodeFormat) -> CodeFormat {
+        CodeFormat {
             secret: stored.secret,
             alphabet: self.alphabet.clone().unwrap_or(stored.alphabet),
             scramble: self.scramble.unwrap_or(stored.scramble),

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep};
 use self::sealing::ResponseKey;
 use crate::http::client_address::ClientAddress;
 use crate::model::secret;
-use crate::store::site::form_answers::{self, Stored};
+use crate::store::site::form_answers::{self, PostState};
 use crate::{Duan, Error, Result, message};
 
 /// How long a response is stored. After that, submitting the same form again is a new action. The
@@ -29,7 +29,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The stored response to a form that was accepted, which is always a redirect.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Answer {
+pub struct StoredResponse {
     pub status: u16,
     pub location: String,
     /// The values of the response's `Set-Cookie` headers.
@@ -41,7 +41,7 @@ pub struct Submission {
     /// The hash of the form's fields and of its URL, which holds the page's random token.
     pub content_hash: Vec<u8>,
     /// The value of the session cookie, which is empty if the browser sent none.
-    pub login_cookie: String,
+    pub session_cookie: String,
     /// The id of the page that the form was on.
     pub page: String,
     /// The id of the page whose form redirected to that page, if any.
@@ -50,7 +50,7 @@ pub struct Submission {
 
 impl Submission {
     fn response_key(&self) -> ResponseKey {
-        ResponseKey::derive(&self.content_hash, &self.login_cookie)
+        ResponseKey::derive(&self.content_hash, &self.session_cookie)
     }
 }
 
@@ -61,22 +61,22 @@ pub fn new_token() -> Result<String> {
 
 /// Counts a claim by a client that is not signed in, and returns whether its rate limit allows it.
 /// This limits the database writes that such a client can cause by posting forms.
-pub async fn may_claim_for_stranger(duan: &Duan, client: ClientAddress) -> bool {
-    let throttle = &duan.limits.throttles.recorded_forms;
+pub async fn may_claim_anonymously(duan: &Duan, client: ClientAddress) -> bool {
+    let throttle = &duan.limits.throttles.anonymous_form_claims;
     let outcome = throttle.take(client.subscriber(), duan.now()).await;
     outcome.is_ok()
 }
 
 /// Claims the submission, or returns the response to the first request if this is a repeat.
-/// After `None`, the caller acts on the form, and must then call [`record`] or [`release`].
-pub async fn claim(duan: &Duan, submission: &Submission) -> Result<Option<Answer>> {
+/// After `None`, the caller acts on the form, and must then call [`store_response`] or [`release`].
+pub async fn claim(duan: &Duan, submission: &Submission) -> Result<Option<StoredResponse>> {
     // The loop runs again if the earlier request gives up its claim without storing a response.
     loop {
         let is_first = try_claim(duan, submission).await?;
         if is_first {
             return Ok(None);
         }
-        if let Some(response) = first_answer(duan, submission).await? {
+        if let Some(response) = wait_for_stored_response(duan, submission).await? {
             return Ok(Some(response));
         }
     }
@@ -100,7 +100,10 @@ async fn try_claim(duan: &Duan, submission: &Submission) -> Result<bool> {
 
 /// Returns the response to an earlier request with the same submission, and waits for it if that
 /// request is still running. Returns `None` if there was no such request, or if it was refused.
-pub async fn first_answer(duan: &Duan, submission: &Submission) -> Result<Option<Answer>> {
+pub async fn wait_for_stored_response(
+    duan: &Duan,
+    submission: &Submission,
+) -> Result<Option<StoredResponse>> {
     let key = submission.response_key();
     let deadline = Instant::now() + WAIT_TIMEOUT;
     while Instant::now() < deadline {
@@ -108,8 +111,8 @@ pub async fn first_answer(duan: &Duan, submission: &Submission) -> Result<Option
             form_answers::find(&mut duan.store.read().await?, &key.row_id(), duan.now()).await?;
         match stored {
             None => return Ok(None),
-            Some(Stored::Pending) => sleep(POLL_INTERVAL).await,
-            Some(Stored::Answered(encrypted)) => {
+            Some(PostState::Pending) => sleep(POLL_INTERVAL).await,
+            Some(PostState::Answered(encrypted)) => {
                 let json = key.decrypt(&encrypted)?;
                 let response = serde_json::from_slice(&json)
                     .map_err(|error| Error::with_context("reading a form's response", error))?;
@@ -122,10 +125,10 @@ pub async fn first_answer(duan: &Duan, submission: &Submission) -> Result<Option
 
 /// Stores the response to a claimed submission. If the response sets a new session cookie, a
 /// repeat may arrive with either the old or the new one, so it is stored for both.
-pub async fn record(
+pub async fn store_response(
     duan: &Duan,
     submission: &Submission,
-    response: &Answer,
+    response: &StoredResponse,
     new_session_cookie: Option<&str>,
 ) -> Result<()> {
     let json = serde_json::to_vec(response)
@@ -141,7 +144,7 @@ pub async fn record(
         let id = key.row_id();
         form_answers::insert(&mut db, &id, &submission.page, expires_at).await?;
         let encrypted = key.encrypt(json.clone())?;
-        form_answers::set_answer(&mut db, &id, &encrypted, expires_at).await?;
+        form_answers::set_response(&mut db, &id, &encrypted, expires_at).await?;
     }
     db.commit().await?;
     Ok(())

@@ -22,14 +22,14 @@ pub(crate) struct PeerAddress(pub IpAddr);
 impl ClientAddress {
     /// Finds the client's IP address. Starting at the connection's peer, it walks `X-Forwarded-For`
     /// backwards, and believes each entry only if a trusted proxy added it.
-    pub fn of(peer: IpAddr, headers: &HeaderMap, trusted_proxies: &[IpNet]) -> Self {
+    pub fn from_request(peer: IpAddr, headers: &HeaderMap, trusted_proxies: &[IpNet]) -> Self {
         let mut hops_from_last = headers
             .get_all(&FORWARDED_FOR)
             .into_iter()
             .rev()
             .flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
         let mut client = peer.to_canonical();
-        while is_trusted(client, trusted_proxies) {
+        while is_trusted_proxy(client, trusted_proxies) {
             let Some(hop) = hops_from_last.next().and_then(parse_hop) else {
                 // There are no more entries, or the next one is not an IP address.
                 break;
@@ -53,7 +53,7 @@ impl ClientAddress {
 }
 
 /// Whether an IP address belongs to one of the trusted proxies.
-pub fn is_trusted(address: IpAddr, trusted_proxies: &[IpNet]) -> bool {
+pub fn is_trusted_proxy(address: IpAddr, trusted_proxies: &[IpNet]) -> bool {
     trusted_proxies
         .iter()
         .any(|network| network.contains(&address.to_canonical()))
@@ -96,7 +96,7 @@ mod tests {
                 headers.append("x-forwarded-for", line.parse().unwrap());
             }
             let ClientAddress(client) =
-                ClientAddress::of(peer.parse().unwrap(), &headers, &trusted);
+                ClientAddress::from_request(peer.parse().unwrap(), &headers, &trusted);
             assert_eq!(client.to_string(), expected);
         }
     }

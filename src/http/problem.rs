@@ -34,7 +34,7 @@ pub(crate) struct Problem {
 impl From<&Error> for Problem {
     fn from(error: &Error) -> Self {
         let (status, code) = error.status_and_code();
-        let reason = error.report(Language::ENGLISH);
+        let reason = error.log_and_describe(Language::ENGLISH);
         let detail = match error.field() {
             Some(field) => format!("{field}: {reason}"),
             None => reason,

@@ -26,8 +26,8 @@ impl Language {
     }
 
     /// Returns the language's name in that language.
-    pub fn own_name(self) -> &'static str {
-        LOCALES[self.0].own_name
+    pub fn native_name(self) -> &'static str {
+        LOCALES[self.0].native_name
     }
 
     /// Finds the language with this tag, or else the first that differs only in script or region.

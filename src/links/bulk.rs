@@ -9,7 +9,7 @@ use crate::store::{self, Connection};
 use crate::{Duan, Result, clicks, webhooks};
 
 /// The result of an operation on a selection of links.
-pub struct Selection {
+pub struct BulkOutcome {
     /// All selected links, as they are after the operation.
     pub links: Vec<Link>,
     /// The links that the operation changed. The others were already as requested.
@@ -17,7 +17,7 @@ pub struct Selection {
 }
 
 /// Makes the links expire now. A link that has already expired keeps its expiry time.
-pub async fn expire(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Selection> {
+pub async fn expire(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<BulkOutcome> {
     let now = duan.now();
     change_all(duan, actor, ids, |link| {
         if !link.has_expired(now) {
@@ -25,14 +25,14 @@ pub async fn expire(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Selecti
             link.content.planned_expires_at = link.content.expires_at;
             link.content.expires_at = Some(now);
         }
-        link.is_ended_by_hand = true;
+        link.is_expired_manually = true;
         Ok(())
     })
     .await
 }
 
 /// Reactivates expired links. Each gets its planned expiry back, if that is still in the future.
-pub async fn bring_back(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Selection> {
+pub async fn reactivate(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<BulkOutcome> {
     let now = duan.now();
     change_all(duan, actor, ids, |link| {
         if link.has_expired(now) {
@@ -51,7 +51,7 @@ pub async fn retag(
     ids: &[LinkId],
     add: &[String],
     remove: &[String],
-) -> Result<Selection> {
+) -> Result<BulkOutcome> {
     let removed_keys: Vec<String> = remove.iter().map(|tag| tags::key(tag)).collect();
     let added = tags::parse(add)?;
     change_all(duan, actor, ids, |link| {
@@ -73,7 +73,7 @@ pub async fn delete(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<usize> 
         .iter()
         .map(|link| link.id)
         .collect();
-    let changes = Changes::to_links(&mut db, &ids).await?;
+    let changes = Changes::for_links(&mut db, &ids).await?;
     delete_locked(duan, &mut db, &ids).await?;
     changes.commit(duan, db).await?;
     Ok(ids.len())
@@ -81,7 +81,7 @@ pub async fn delete(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<usize> 
 
 /// Deletes links that the transaction has locked, with their statistics, and queues their webhooks.
 pub(super) async fn delete_locked(duan: &Duan, db: &mut Connection, ids: &[LinkId]) -> Result<()> {
-    webhooks::announce(duan, db, None, Event::Deleted, ids).await?;
+    webhooks::queue_link_events(duan, db, None, Event::Deleted, ids).await?;
     clicks::erase(db, ids).await?;
     store::links::delete(db, ids).await
 }
@@ -92,7 +92,7 @@ async fn change_all(
     actor: Actor,
     ids: &[LinkId],
     change: impl Fn(&mut Link) -> Result<()>,
-) -> Result<Selection> {
+) -> Result<BulkOutcome> {
     let mut db = duan.store.write().await?;
     let mut links = lock_links(&mut db, actor, ids).await?;
     let mut changed = Vec::new();
@@ -104,16 +104,16 @@ async fn change_all(
             link.check_enabled()?;
             save_edit(duan, &mut db, actor, link, &before).await?;
             changed.push(link.id);
-        } else if link.is_ended_by_hand != before.is_ended_by_hand {
+        } else if link.is_expired_manually != before.is_expired_manually {
             // The link had expired already, but perhaps only by a clock that runs fast. The flag
             // keeps it expired if the clock is corrected.
-            store::links::expiries::set_ended_by_hand(&mut db, link.id, link.is_ended_by_hand)
+            store::links::expiries::set_ended_by_hand(&mut db, link.id, link.is_expired_manually)
                 .await?;
             only_flagged.push(link.id);
         }
     }
     let written = [changed.as_slice(), &only_flagged].concat();
-    let changes = Changes::to_links(&mut db, &written).await?;
+    let changes = Changes::for_links(&mut db, &written).await?;
     changes.commit(duan, db).await?;
-    Ok(Selection { links, changed })
+    Ok(BulkOutcome { links, changed })
 }

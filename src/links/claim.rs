@@ -41,7 +41,7 @@ pub(super) async fn claim_slug(db: &mut Connection, slug: &Slug, link: &Link) ->
         return Ok(Claim::Taken);
     }
 
-    let existing = store::links::slugs::with_key(db, link.domain, &key).await?;
+    let existing = store::links::slugs::find_by_key(db, link.domain, &key).await?;
     let already_has_slug = existing
         .iter()
         .any(|entry| leads_to(entry, link) && *entry.slug == *slug.as_str());
@@ -77,7 +77,7 @@ fn may_replace(entry: &SlugEntry, link: &Link) -> bool {
 pub(super) async fn claim_alias(db: &mut Connection, alias: &str, link: &Link) -> Result<()> {
     claim_additional_slug(db, alias, link)
         .await
-        .map_err(|error| error.moved_to("aliases"))
+        .map_err(|error| error.with_field("aliases"))
 }
 
 async fn claim_additional_slug(db: &mut Connection, text: &str, link: &Link) -> Result<()> {
@@ -138,7 +138,7 @@ pub(super) async fn check_no_forwarding_parent(
 ) -> Result<()> {
     for (slash_index, _) in key.match_indices('/').take(forwarding::MAX_SEGMENTS) {
         let parent_key = &key[..slash_index];
-        let parents = store::links::slugs::with_key(db, link.domain, parent_key).await?;
+        let parents = store::links::slugs::find_by_key(db, link.domain, parent_key).await?;
         let forwarding_parent = parents
             .iter()
             .find(|entry| entry.target.as_ref().is_some_and(Target::forwards_path));
@@ -163,7 +163,7 @@ pub(super) async fn check_can_forward_path(db: &mut Connection, link: &Link) -> 
             let reason = message!("forward-path-impossible", limit = forwarding::MAX_SEGMENTS);
             return Err(Error::invalid("forward_path", reason));
         }
-        if let Some(blocking_slug) = store::links::slugs::first_beneath(db, &key, link).await? {
+        if let Some(blocking_slug) = store::links::slugs::find_beneath(db, &key, link).await? {
             let reason = message!("forward-path-blocked", slug = blocking_slug);
             return Err(Error::at_field(
                 RefusalKind::SlugTaken,

@@ -13,7 +13,7 @@ use super::quota::Quota;
 use super::reuse::{self, UrlKey};
 use crate::accounts::workspaces;
 use crate::model::accounts::{Actor, WorkspaceId};
-use crate::model::links::{Created, Link, LinkId};
+use crate::model::links::{CreatedLink, Link, LinkId};
 use crate::model::site::Site;
 use crate::{Duan, Error, Result, store};
 
@@ -39,7 +39,7 @@ struct WorkspaceDrafts {
 }
 
 /// Creates one link. Concurrent requests of the same actor share a transaction.
-pub async fn create(duan: &Arc<Duan>, actor: Actor, request: NewLink) -> Result<Created> {
+pub async fn create(duan: &Arc<Duan>, actor: Actor, request: NewLink) -> Result<CreatedLink> {
     actor.check_editor()?;
     // Hashing a password is slow and would hold up the queue, so such a request runs on its own.
     if request.patch.password.is_some() {
@@ -62,7 +62,7 @@ pub async fn create_many(
     duan: &Duan,
     actor: Actor,
     requests: Vec<Result<NewLink>>,
-) -> Result<Vec<Result<Created>>> {
+) -> Result<Vec<Result<CreatedLink>>> {
     actor.check_editor()?;
     let site = duan.site();
     let wants_title: Vec<bool> = requests
@@ -100,7 +100,7 @@ pub async fn create_many(
 async fn create_queued(
     duan: Arc<Duan>,
     queue: Vec<QueuedCreation>,
-) -> Result<Vec<Result<Created>>> {
+) -> Result<Vec<Result<CreatedLink>>> {
     let queue_length = queue.len();
     let mut outcomes = Outcomes::new();
     for group in group_by_actor(queue) {
@@ -154,7 +154,7 @@ async fn add_draft(
     let workspace = request.workspace.unwrap_or(actor.workspace);
     let actor = match by_workspace.get(&workspace) {
         Some(group) => group.actor,
-        None => workspaces::enter_named(duan, actor, workspace).await?,
+        None => workspaces::enter_from_input(duan, actor, workspace).await?,
     };
     actor.check_editor()?;
     let draft = Draft::validate(duan, site, workspace, index, request).await?;
@@ -232,7 +232,8 @@ async fn resolve_already_created(
         return Ok(drafts);
     }
     let mut db = duan.store.read().await?;
-    let id_by_record = store::links::idempotency::links(&mut db, records.into_iter()).await?;
+    let id_by_record =
+        store::links::idempotency::find_created_links(&mut db, records.into_iter()).await?;
     let ids: Vec<LinkId> = id_by_record.values().copied().collect();
     let links = store::links::find(&mut db, actor.workspace, &ids).await?;
 
@@ -244,7 +245,7 @@ async fn resolve_already_created(
             continue;
         };
         let outcome = match links.iter().find(|link| link.id == *id) {
-            Some(link) => Ok(Created {
+            Some(link) => Ok(CreatedLink {
                 link: link.clone(),
                 reused: false,
             }),
@@ -290,7 +291,7 @@ async fn resolve_reusable(
         if draft.url_hash.is_some()
             && let Some(&link) = by_domain_and_url.get(&(draft.domain.id, url))
         {
-            let created = Created {
+            let created = CreatedLink {
                 link: link.clone(),
                 reused: true,
             };

@@ -7,7 +7,7 @@ use super::LinkPatch;
 use super::issuing::CodeSearch;
 use crate::codes::{CodeRequest, Lifetime};
 use crate::model::accounts::WorkspaceId;
-use crate::model::links::{Created, Destination, IdempotencyRecord, LinkContent, Slug};
+use crate::model::links::{CreatedLink, Destination, IdempotencyRecord, LinkContent, Slug};
 use crate::model::secret;
 use crate::model::site::{Domain, Site};
 use crate::{Duan, Error, Result, message};
@@ -33,7 +33,7 @@ pub struct NewLink {
     /// Whether to create a new link even if the workspace has a reusable one to this URL.
     pub separate: bool,
     /// Set if the request has an idempotency key, so that a retry gets the same link.
-    pub receipt: Option<IdempotencyRecord>,
+    pub idempotency_record: Option<IdempotencyRecord>,
 }
 
 /// A validated request whose link has not been stored yet.
@@ -60,7 +60,7 @@ pub(super) enum SlugSource {
 }
 
 /// The results of the requests that are finished, by each request's position in its batch.
-pub(super) type Outcomes = BTreeMap<usize, Result<Created>>;
+pub(super) type Outcomes = BTreeMap<usize, Result<CreatedLink>>;
 
 impl Draft {
     /// Checks everything about a request that can be checked without looking at other links.
@@ -92,7 +92,7 @@ impl Draft {
             && custom_slug.is_none()
             && !has_code_options
             && request.aliases.is_empty()
-            && content.is_bare();
+            && content.is_plain();
         let url_hash = is_reusable.then(|| secret::sha256(content.destination.as_str()));
 
         let slug_source = match custom_slug {
@@ -101,10 +101,10 @@ impl Draft {
             }
             Some(slug) => SlugSource::Custom(slug),
             None => {
-                let recipe = duan.codes().recipe(request.code)?;
+                let recipe = duan.codes().resolve_request(request.code)?;
                 let lifetime = content
                     .expires_at
-                    .map(|expiry| Lifetime::of(expiry.duration_since(now)));
+                    .map(|expiry| Lifetime::from_duration(expiry.duration_since(now)));
                 SlugSource::Generated(CodeSearch::new(recipe, lifetime))
             }
         };
@@ -116,7 +116,7 @@ impl Draft {
             aliases: request.aliases,
             url_hash,
             lost_race: false,
-            idempotency_record: request.receipt,
+            idempotency_record: request.idempotency_record,
         })
     }
 }

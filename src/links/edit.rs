@@ -69,7 +69,7 @@ pub async fn edit(duan: &Duan, actor: Actor, id: LinkId, mut edit: LinkEdit) -> 
 
 /// Previews an edit: returns the link as the edit would leave it, apart from its password.
 /// Nothing is stored, and the slugs are not checked.
-pub async fn foresee(duan: &Duan, mut link: Link, mut edit: LinkEdit) -> Result<Link> {
+pub async fn preview_edit(duan: &Duan, mut link: Link, mut edit: LinkEdit) -> Result<Link> {
     let mut patch = std::mem::take(&mut edit.patch);
     patch.password = None;
     let patch = patch.check(duan).await?;
@@ -90,7 +90,7 @@ pub(super) async fn update_link(
 ) -> Result<Link> {
     let mut db = duan.store.write().await?;
     if touches_slugs {
-        store::links::take_turn_at_slugs(&mut db).await?;
+        store::links::lock_slugs(&mut db).await?;
     }
     let mut locked = lock_links(&mut db, actor, &[id]).await?;
     let before = locked.pop().ok_or_else(Error::not_found)?;
@@ -114,12 +114,12 @@ pub(super) async fn edit_many(
 ) -> Result<Vec<(LinkId, Error)>> {
     let mut db = duan.store.write().await?;
     if edit.patch.forward_path.is_some() {
-        store::links::take_turn_at_slugs(&mut db).await?;
+        store::links::lock_slugs(&mut db).await?;
     }
     let mut changes = Changes::default();
     let mut refusals = Vec::new();
     let mut to_fetch = Vec::new();
-    for before in store::links::find_for_change(&mut db, actor.workspace, ids).await? {
+    for before in store::links::find_for_update(&mut db, actor.workspace, ids).await? {
         let id = before.id;
         let change = |link: &mut Link| {
             edit.apply(link, patch)?;
@@ -168,7 +168,7 @@ async fn update_locked_link(
         .check_destinations(content, Some(&before.content))?;
     link.is_blocked = site
         .policy
-        .bars(content.destination.as_str(), Some(&content.options));
+        .blocks_link(content.destination.as_str(), Some(&content.options));
     claim::normalize_aliases(&mut link, Some(&before))?;
     if link == before {
         return Ok(UpdatedLink {
@@ -186,7 +186,7 @@ async fn update_locked_link(
     // Taking more paths on a domain needs the same permission as creating a link on it.
     if gains_paths(&link, &before) {
         site.domain_for_new_link(link.host.as_deref(), link.workspace)
-            .map_err(|error| error.moved_to("slug"))?;
+            .map_err(|error| error.with_field("slug"))?;
     }
     if paths_differ {
         update_slugs(db, &mut link, &before).await?;

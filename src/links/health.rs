@@ -69,7 +69,7 @@ pub async fn check_regularly(duan: Arc<Duan>) {
 pub async fn schedule(duan: &Duan) -> Result<()> {
     let links = {
         let mut db = duan.store.read().await?;
-        store::links::checks::unscheduled(&mut db, MAX_SCHEDULED_PER_RUN).await?
+        store::links::checks::find_unscheduled(&mut db, MAX_SCHEDULED_PER_RUN).await?
     };
     if links.is_empty() {
         return Ok(());
@@ -101,7 +101,7 @@ async fn claim_due_checks(duan: &Duan) -> Result<BTreeMap<String, Vec<Check>>> {
     let now = duan.now();
     let claim_ends = now + CLAIM_DURATION;
     let claimed =
-        store::links::checks::claim(&mut db, now, claim_ends, MAX_CLAIMED_PER_RUN).await?;
+        store::links::checks::claim_due(&mut db, now, claim_ends, MAX_CLAIMED_PER_RUN).await?;
     let failures_by_link: HashMap<LinkId, i64> = claimed.into_iter().collect();
     let ids: Vec<LinkId> = failures_by_link.keys().copied().collect();
 
@@ -111,9 +111,9 @@ async fn claim_due_checks(duan: &Duan) -> Result<BTreeMap<String, Vec<Check>>> {
         for link in store::links::moderation::find(&mut db, &batch).await? {
             // The destination of a protected or click-limited link may itself work only once.
             let may_check =
-                link.status(now) == Status::Active && !link.content.options.is_secretive();
+                link.status(now) == Status::Active && !link.content.options.hides_destination();
             let destination = link.content.destination;
-            if may_check && let Some(host) = hosts::of_address(destination.as_str()) {
+            if may_check && let Some(host) = hosts::host_of_url(destination.as_str()) {
                 checks_by_host.entry(host).or_default().push(Check {
                     link: link.id,
                     destination,
@@ -172,7 +172,7 @@ async fn record_result(duan: &Duan, check: &Check, failure: Option<String>) -> R
     let mut db = duan.store.write().await?;
     let url = check.destination.as_str();
     let due_at = duan.now() + delay;
-    store::links::checks::record(&mut db, check.link, url, due_at, failures, broken_because)
+    store::links::checks::record_result(&mut db, check.link, url, due_at, failures, broken_because)
         .await?;
     Ok(db.commit().await?)
 }

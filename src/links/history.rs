@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::edit::update_link;
 use crate::model::accounts::Actor;
 use crate::model::links::{Change, Edit, Link, LinkId, Precondition, Status, Version};
-use crate::model::paging::{Paged, Window};
+use crate::model::paging::{IdWindow, Paged};
 use crate::{Duan, Error, Result, store};
 
 /// The cursor of the page with the latest edits.
@@ -31,7 +31,7 @@ struct EarlierVersion {
 /// Returns a page of the link's edits, latest first.
 pub async fn page(duan: &Duan, link: &Link, cursor: &str) -> Result<Paged<Edit>> {
     let mut db = duan.store.read().await?;
-    let window = Window::at(cursor)?;
+    let window = IdWindow::from_cursor(cursor)?;
     Ok(store::links::edits::page(&mut db, link.id, window).await?)
 }
 
@@ -57,10 +57,10 @@ pub async fn preview_restore(duan: &Duan, link: &Link, edit_id: &str) -> Result<
     restored.is_blocked = duan
         .site()
         .policy
-        .bars(content.destination.as_str(), Some(&content.options));
+        .blocks_link(content.destination.as_str(), Some(&content.options));
 
-    let from = Version::of(link).with_sorted_aliases();
-    let to = Version::of(&restored).with_sorted_aliases();
+    let from = Version::from_link(link).with_sorted_aliases();
+    let to = Version::from_link(&restored).with_sorted_aliases();
     let is_active = |link: &Link| link.status(duan.now()) == Status::Active;
     Ok(RestorePreview {
         made_at,
@@ -94,7 +94,7 @@ impl EarlierVersion {
         let edit = find_edit(duan, link, edit_id).await?;
         let mut available_slugs = Vec::new();
         for slug in edit.old.aliases.iter().chain([&edit.old.slug]) {
-            let holder = super::locate(duan, link.domain, &format!("/{slug}")).await?;
+            let holder = super::find_by_route(duan, link.domain, &format!("/{slug}")).await?;
             if holder.is_none_or(|(_workspace, holder_id)| holder_id == link.id) {
                 available_slugs.push(slug.clone());
             }
@@ -122,7 +122,7 @@ impl EarlierVersion {
 async fn find_edit(duan: &Duan, link: &Link, edit_id: &str) -> Result<Edit> {
     let id: i64 = edit_id.parse().map_err(|_| Error::not_found())?;
     let mut db = duan.store.read().await?;
-    let page = store::links::edits::page(&mut db, link.id, Window { latest: id }).await?;
+    let page = store::links::edits::page(&mut db, link.id, IdWindow { max_id: id }).await?;
     let edit = page.items.into_iter().find(|edit| edit.id == id);
     edit.ok_or_else(Error::not_found)
 }

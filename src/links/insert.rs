@@ -14,7 +14,7 @@ use super::loops;
 use super::quota::Quota;
 use crate::cache::Changes;
 use crate::model::accounts::Actor;
-use crate::model::links::{Created, Link, Options, Slug, slug};
+use crate::model::links::{CreatedLink, Link, Options, Slug, slug};
 use crate::model::site::{DomainId, Site};
 use crate::model::webhook::Event;
 use crate::store::{self, Connection};
@@ -103,7 +103,7 @@ impl Attempt {
         let link = Link {
             slug: slug.as_str().to_owned(),
             aliases: draft.aliases.clone(),
-            ..Link::unborn(actor, &draft.domain, draft.content.clone(), duan.now())
+            ..Link::new_unsaved(actor, &draft.domain, draft.content.clone(), duan.now())
         };
         // A destination on this site could make a loop, and a slug with a slash could lie beneath
         // a link that forwards its path.
@@ -132,7 +132,7 @@ async fn run_transaction(
 ) -> Result<TransactionResult> {
     let mut db = duan.store.write().await?;
     if needs_slug_lock(attempts) {
-        store::links::take_turn_at_slugs(&mut db).await?;
+        store::links::lock_slugs(&mut db).await?;
     }
     if is_any_already_created(&mut db, attempts).await? {
         return Ok(TransactionResult::RolledBack);
@@ -167,7 +167,8 @@ async fn is_any_already_created(db: &mut Connection, attempts: &[Attempt]) -> Re
         .iter()
         .filter_map(|attempt| attempt.draft.idempotency_record)
         .collect();
-    let created = store::links::idempotency::links(db, records.iter().copied()).await?;
+    let created =
+        store::links::idempotency::find_created_links(db, records.iter().copied()).await?;
     Ok(records.iter().any(|record| created.contains_key(record)))
 }
 
@@ -179,7 +180,7 @@ async fn lock_domains(db: &mut Connection, attempts: &[Attempt]) -> Result<()> {
         if domain == DomainId::DEFAULT {
             continue;
         }
-        let exists = store::site::domains::hold(db, domain).await?;
+        let exists = store::site::domains::lock_against_deletion(db, domain).await?;
         if !exists {
             return Err(Error::not_found());
         }
@@ -239,7 +240,7 @@ async fn load_case_variants(
 ) -> Result<HashMap<String, Vec<CaseVariant>>> {
     let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
     let mut variants_by_key: HashMap<String, Vec<CaseVariant>> = HashMap::new();
-    for (key, entry) in store::links::slugs::with_keys(db, &keys).await? {
+    for (key, entry) in store::links::slugs::find_by_keys(db, &keys).await? {
         variants_by_key.entry(key).or_default().push(CaseVariant {
             slug: entry.slug,
             claims_key: entry.claims_key,
@@ -345,7 +346,7 @@ async fn insert_one(
     let mut ids = store::links::insert(db, &[(&link, url_hash)]).await?;
     let Some(id) = ids.pop().flatten() else {
         // The unique index on URL hashes stopped the insert, so there is a link to reuse.
-        let reusable = store::links::reusable(db, link.workspace, url_hash.as_slice()).await?;
+        let reusable = store::links::find_reusable(db, link.workspace, url_hash.as_slice()).await?;
         let existing = reusable
             .into_iter()
             .find(|other| other.domain == link.domain);
@@ -392,9 +393,9 @@ async fn register_inserted(
         }
     }
     let count = ids.len() as i64;
-    store::links::idempotency::add_receipts(db, &records).await?;
-    webhooks::announce(duan, db, Some(actor.workspace), Event::Created, &ids).await?;
-    store::links::add_to_count(db, actor.workspace, count).await?;
+    store::links::idempotency::insert_records(db, &records).await?;
+    webhooks::queue_link_events(duan, db, Some(actor.workspace), Event::Created, &ids).await?;
+    store::links::add_to_workspace_count(db, actor.workspace, count).await?;
     Ok(count)
 }
 
@@ -407,11 +408,11 @@ fn record_outcomes(
     let mut retries = Vec::new();
     for (draft, result) in drafts.into_iter().zip(results) {
         let outcome = match result {
-            AttemptResult::Inserted(link) => Ok(Created {
+            AttemptResult::Inserted(link) => Ok(CreatedLink {
                 link,
                 reused: false,
             }),
-            AttemptResult::Reused(link) => Ok(Created { link, reused: true }),
+            AttemptResult::Reused(link) => Ok(CreatedLink { link, reused: true }),
             AttemptResult::Refused(refusal) => Err(refusal),
             AttemptResult::Retry => {
                 retries.push(draft);

@@ -14,8 +14,8 @@ use crate::model::links::{
 use crate::model::site::{DomainId, Site};
 use crate::model::text::fold::fold;
 use crate::runtime::clock::Clock;
-use crate::store::links::list::Among;
-use crate::store::{self, Connection, Purpose, Question, ReportConnection};
+use crate::store::links::list::ListScope;
+use crate::store::{self, Connection, Purpose, ReportConnection, ReportQuery};
 use crate::{Duan, Error, Result, message};
 
 /// An unfiltered page of up to this many links is cheap, and so skips the report queue.
@@ -29,7 +29,7 @@ const MAX_SELECTION_BYTES: i64 = MAX_SELECTION_MEBIBYTES << 20;
 /// together share one result.
 #[derive(PartialEq)]
 pub(crate) struct PageQuery {
-    among: Among,
+    among: ListScope,
     request: ListRequest,
     /// What precedes every slug on the default domain.
     short_url_base: String,
@@ -39,7 +39,7 @@ pub(crate) struct PageQuery {
 /// Returns a page of the workspace's links. A search, a filter or a long page waits in the report
 /// queue, and may be refused there.
 pub async fn list(duan: &Duan, actor: Actor, request: &ListRequest) -> Result<Page> {
-    let query = PageQuery::new(duan, Among::Workspace(actor.workspace), request.clone());
+    let query = PageQuery::new(duan, ListScope::Workspace(actor.workspace), request.clone());
     query.run(duan).await
 }
 
@@ -50,14 +50,14 @@ pub(super) async fn list_for_change(
     actor: Actor,
     request: &ListRequest,
 ) -> Result<Page> {
-    let query = PageQuery::new(duan, Among::Workspace(actor.workspace), request.clone());
+    let query = PageQuery::new(duan, ListScope::Workspace(actor.workspace), request.clone());
     let mut db = duan.store.read_for(Purpose::Change).await?;
     query.read(&mut db).await
 }
 
 impl PageQuery {
     /// Prepares the query for a page of the links in the scope `among`.
-    pub fn new(duan: &Duan, among: Among, mut request: ListRequest) -> Self {
+    pub fn new(duan: &Duan, among: ListScope, mut request: ListRequest) -> Self {
         normalize_short_urls(&duan.site(), &mut request.words);
         Self {
             among,
@@ -70,14 +70,14 @@ impl PageQuery {
     /// Reads the page: at once if it is short and unfiltered, and else through the report queue.
     pub async fn run(self, duan: &Duan) -> Result<Page> {
         let has_filter =
-            self.request.has_filter() || matches!(self.among, Among::All { made_by: Some(_) });
+            self.request.has_filter() || matches!(self.among, ListScope::All { made_by: Some(_) });
         if self.request.limit > MAX_QUICK_PAGE_SIZE {
             // Equal queries do not share a long page, or all who waited for it would copy and
             // serialise it at the same moment.
             let read = move |mut db: ReportConnection| async move { self.read(&mut db).await };
             duan.store.report(Audience::Member, read).await
         } else if has_filter {
-            let shared_page = duan.store.ask(Audience::Member, self).await?;
+            let shared_page = duan.store.shared_report(Audience::Member, self).await?;
             Ok(Arc::unwrap_or_clone(shared_page))
         } else {
             let mut db = duan.store.read().await?;
@@ -92,10 +92,10 @@ impl PageQuery {
     }
 }
 
-impl Question for PageQuery {
-    type Answer = Page;
+impl ReportQuery for PageQuery {
+    type Output = Page;
 
-    async fn answer(&self, db: &mut ReportConnection) -> Result<Page> {
+    async fn compute(&self, db: &mut ReportConnection) -> Result<Page> {
         self.read(db).await
     }
 }
@@ -104,7 +104,7 @@ impl Question for PageQuery {
 /// form in which a link's search text holds them.
 fn normalize_short_urls(site: &Site, words: &mut [String]) {
     for domain in site.domains.iter().filter(|domain| !domain.is_default) {
-        let prefixes = [domain.url.short_url(""), fold(&domain.url.label())];
+        let prefixes = [domain.url.short_url(""), fold(&domain.url.display_prefix())];
         for word in words.iter_mut() {
             if let Some(slug) = prefixes.iter().find_map(|prefix| word.strip_prefix(prefix)) {
                 *word = format!("{}/{slug}", domain.host);
@@ -115,14 +115,14 @@ fn normalize_short_urls(site: &Site, words: &mut [String]) {
 
 /// Finds the workspace's newest active link on the domain that has no options, and so sends every
 /// visitor straight to this destination.
-pub async fn leading_to(
+pub async fn find_by_destination(
     duan: &Duan,
     actor: Actor,
     domain: DomainId,
     destination: &Destination,
 ) -> Result<Option<Link>> {
     let mut request = ListRequest {
-        words: search::words(destination.as_str()).unwrap_or_default(),
+        words: search::parse_words(destination.as_str()).unwrap_or_default(),
         url: Some(destination.as_str().to_owned()),
         status: Some(Status::Active),
         ..ListParameters::default().parse()?
@@ -165,7 +165,7 @@ pub(super) async fn check_selection_size(
         return Err(Error::invalid("links", reason));
     }
     if ids.len() > 1 {
-        let total_bytes = store::links::sizes::total(db, actor.workspace, ids).await?;
+        let total_bytes = store::links::sizes::total_bytes(db, actor.workspace, ids).await?;
         if total_bytes > MAX_SELECTION_BYTES {
             let reason = message!("selection-too-large", limit = MAX_SELECTION_MEBIBYTES);
             return Err(Error::invalid("links", reason));
@@ -182,7 +182,7 @@ pub async fn tag_names(duan: &Duan, actor: Actor) -> Result<Vec<String>> {
 
 /// Finds the link whose slug a visitor would reach by the path `route`, whoever owns it. Returns
 /// the link's workspace and id.
-pub async fn locate(
+pub async fn find_by_route(
     duan: &Duan,
     domain: DomainId,
     route: &str,
@@ -191,7 +191,7 @@ pub async fn locate(
         return Ok(None);
     };
     let mut db = duan.store.read().await?;
-    let entries = store::links::slugs::with_key(&mut db, domain, requested.key()).await?;
+    let entries = store::links::slugs::find_by_key(&mut db, domain, requested.key()).await?;
     let Some(entry) = requested.choose(&entries) else {
         return Ok(None);
     };

@@ -34,7 +34,7 @@ pub(super) async fn check_no_loop(db: &mut Connection, site: &Site, link: &Link)
 
 /// Finds the link behind a short URL or slug as someone pasted it, perhaps with a forwarded path
 /// or a trailing `+`.
-pub(crate) async fn reached_by(duan: &Duan, pasted: &str) -> Result<Option<LinkId>> {
+pub(crate) async fn find_by_short_url(duan: &Duan, pasted: &str) -> Result<Option<LinkId>> {
     let site = duan.site();
     let on_this_site = site
         .locate_typed(pasted)
@@ -43,7 +43,7 @@ pub(crate) async fn reached_by(duan: &Duan, pasted: &str) -> Result<Option<LinkI
     if on_this_site.is_none() && pasted.contains("://") {
         return Ok(None);
     }
-    let (domain, route) = on_this_site.unwrap_or_else(|| site.read_short_link(pasted));
+    let (domain, route) = on_this_site.unwrap_or_else(|| site.parse_short_link(pasted));
     let mut db = duan.store.read().await?;
     let resolved = resolve_route(&mut db, domain, route.trim_end_matches('+')).await?;
     Ok(resolved.map(|resolved| resolved.target.link))
@@ -98,7 +98,7 @@ impl Resolved<'_> {
 fn matches_route(link: &Link, route: &str) -> bool {
     let mut candidates = Vec::new();
     if link.content.options.forward_path {
-        for (prefix, _forwarded_path) in forwarding::splits(route) {
+        for (prefix, _forwarded_path) in forwarding::slug_and_path_splits(route) {
             candidates.extend(RequestedSlug::new(link.domain, prefix));
         }
     }
@@ -119,11 +119,14 @@ async fn resolve_route<'a>(
 ) -> Result<Option<Resolved<'a>>> {
     // The whole route may be a slug, or a prefix may be that of a link which forwards its path.
     let whole_route = [(route, "")];
-    for (slug, forwarded_path) in whole_route.into_iter().chain(forwarding::splits(route)) {
+    for (slug, forwarded_path) in whole_route
+        .into_iter()
+        .chain(forwarding::slug_and_path_splits(route))
+    {
         let Some(requested) = RequestedSlug::new(domain, slug) else {
             continue;
         };
-        let entries = store::links::slugs::with_key(db, domain, requested.key()).await?;
+        let entries = store::links::slugs::find_by_key(db, domain, requested.key()).await?;
         if let Some(entry) = requested.choose(&entries)
             && let Some(target) = &entry.target
             && (forwarded_path.is_empty() || target.forwards_path())
@@ -136,7 +139,7 @@ async fn resolve_route<'a>(
     }
     // Otherwise the route may be a slug with other text stuck to its end.
     for trimmed in trimmed_slugs(domain, route) {
-        let entries = store::links::slugs::with_key(db, domain, trimmed.slug.key()).await?;
+        let entries = store::links::slugs::find_by_key(db, domain, trimmed.slug.key()).await?;
         if let Some(entry) = trimmed.slug.choose(&entries) {
             return Ok(entry.target.clone().map(|target| Resolved {
                 target,

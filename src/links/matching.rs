@@ -13,7 +13,7 @@ const BATCH_SIZE: usize = 200;
 const MAX_REPORTED_FAILURES: usize = 1000;
 
 /// The action to apply to every matching link.
-pub enum Deed {
+pub enum MatchAction {
     Edit(Box<LinkEdit>),
     Expire,
     Delete,
@@ -21,7 +21,7 @@ pub enum Deed {
 
 /// The result of applying an action to the matching links.
 #[derive(Default)]
-pub struct Tally {
+pub struct MatchSummary {
     /// How many links matched the filter, including those that failed.
     pub matched: usize,
     /// For how many links the action was refused.
@@ -30,7 +30,7 @@ pub struct Tally {
     pub failed: Vec<(LinkId, Error)>,
 }
 
-impl Tally {
+impl MatchSummary {
     fn record_failure(&mut self, link: LinkId, refusal: Error) {
         self.failed_count += 1;
         if self.failed.len() < MAX_REPORTED_FAILURES {
@@ -45,12 +45,12 @@ pub async fn apply_to_matching(
     duan: &Duan,
     actor: Actor,
     filter: Filter,
-    action: Deed,
-) -> Result<Tally> {
+    action: MatchAction,
+) -> Result<MatchSummary> {
     actor.check_editor()?;
     let mut request = parse_filter(filter)?;
     let patch = check_patch(duan, &action).await?;
-    let mut tally = Tally::default();
+    let mut tally = MatchSummary::default();
     loop {
         let page = list_for_change(duan, actor, &request).await?;
         apply_to_batch(duan, actor, &page.links, &action, &patch, &mut tally).await?;
@@ -67,7 +67,7 @@ pub async fn apply_to_matching(
 /// filter without any condition unless that says `all=true`.
 fn parse_filter(filter: Filter) -> Result<ListRequest> {
     let blank_parameter = filter
-        .named()
+        .parameters()
         .into_iter()
         .find(|(_name, value)| value.is_some_and(|text| text.trim().is_empty()))
         .map(|(name, _value)| name);
@@ -86,8 +86,8 @@ fn parse_filter(filter: Filter) -> Result<ListRequest> {
 }
 
 /// Validates an edit's patch once for all links. The other actions get an empty patch.
-async fn check_patch(duan: &Duan, action: &Deed) -> Result<CheckedPatch> {
-    let Deed::Edit(edit) = action else {
+async fn check_patch(duan: &Duan, action: &MatchAction) -> Result<CheckedPatch> {
+    let MatchAction::Edit(edit) = action else {
         return LinkPatch::default().check(duan).await;
     };
     if edit.slug.is_some() {
@@ -104,13 +104,13 @@ async fn apply_to_batch(
     duan: &Duan,
     actor: Actor,
     links: &[Link],
-    action: &Deed,
+    action: &MatchAction,
     patch: &CheckedPatch,
-    tally: &mut Tally,
+    tally: &mut MatchSummary,
 ) -> Result<()> {
     tally.matched += links.len();
     // A link that an admin has disabled can be deleted, but not changed.
-    let is_deletion = matches!(action, Deed::Delete);
+    let is_deletion = matches!(action, MatchAction::Delete);
     let mut ids = Vec::new();
     for link in links {
         match link.check_enabled() {
@@ -122,15 +122,15 @@ async fn apply_to_batch(
         return Ok(());
     }
     match action {
-        Deed::Edit(edit) => {
+        MatchAction::Edit(edit) => {
             for (id, refusal) in edit_many(duan, actor, &ids, edit, patch).await? {
                 tally.record_failure(id, refusal);
             }
         }
-        Deed::Expire => {
+        MatchAction::Expire => {
             super::expire(duan, actor, &ids).await?;
         }
-        Deed::Delete => {
+        MatchAction::Delete => {
             super::delete(duan, actor, &ids).await?;
         }
     }

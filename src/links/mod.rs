@@ -26,20 +26,20 @@ mod reuse;
 mod save;
 pub mod search_index;
 
-pub use bulk::{Selection, bring_back, delete, expire, retag};
+pub use bulk::{BulkOutcome, delete, expire, reactivate, retag};
 pub use create::{create, create_many};
 pub use draft::NewLink;
-pub use edit::{LinkEdit, edit, foresee};
+pub use edit::{LinkEdit, edit, preview_edit};
 pub(crate) use fetching::FetchQueue;
 pub use fetching::fetch_pages;
 pub(crate) use import::{DryRun, ImportOutcome, ImportedLink, import_batch};
 pub(crate) use issuing::CodeIssuer;
-pub use issuing::{Inspection, inspect_code, keep_code_settings, skip_numbers};
+pub use issuing::{CodeInspection, inspect_code, save_code_settings, skip_numbers};
 pub(crate) use list::PageQuery;
-pub use list::{find, find_many, leading_to, list, locate, tag_names};
-pub(crate) use loops::reached_by;
-pub use matching::{Deed, Tally, apply_to_matching};
-pub(crate) use moving::relocate;
+pub use list::{find, find_by_destination, find_by_route, find_many, list, tag_names};
+pub(crate) use loops::find_by_short_url;
+pub use matching::{MatchAction, MatchSummary, apply_to_matching};
+pub(crate) use moving::move_locked;
 pub use moving::{check_move, move_to};
 pub use patch::LinkPatch;
 pub use purge::{Purge, purge_regularly};
@@ -47,7 +47,7 @@ pub use purge::{Purge, purge_regularly};
 use self::create::QueuedCreation;
 use crate::Result;
 use crate::codes::CodeSettings;
-use crate::model::links::Created;
+use crate::model::links::CreatedLink;
 use crate::model::links::creation::MAX_BATCH;
 use crate::runtime::batcher::Batcher;
 use crate::store::Store;
@@ -57,7 +57,7 @@ pub(crate) struct LinkState {
     /// Generates short codes.
     pub issuer: CodeIssuer,
     /// Joins creations that arrive together into one transaction.
-    creations: Batcher<QueuedCreation, Result<Created>>,
+    creations: Batcher<QueuedCreation, Result<CreatedLink>>,
     /// The links whose destination is to be fetched for its title and preview card.
     fetches: FetchQueue,
 }

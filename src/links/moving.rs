@@ -15,7 +15,7 @@ use crate::{Duan, Error, Result, audit, clicks, message};
 /// leaving the team.
 pub async fn check_move(duan: &Duan, actor: Actor, links: &[Link], to: WorkspaceId) -> Result<()> {
     actor.check_owner()?;
-    let actor_in_target = workspaces::enter_named(duan, actor, to).await?;
+    let actor_in_target = workspaces::enter_from_input(duan, actor, to).await?;
     actor_in_target.check_editor()?;
     check_movable(duan, links, to)
 }
@@ -31,10 +31,10 @@ pub async fn move_to(duan: &Duan, actor: Actor, ids: &[LinkId], to: WorkspaceId)
     }
     check_movable(duan, &links, to)?;
     let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
-    let paused = relocate(&mut db, &ids, actor.workspace, to).await?;
+    let paused = move_locked(&mut db, &ids, actor.workspace, to).await?;
     audit_move(duan, &mut db, actor, &links, to).await?;
     db.commit().await?;
-    paused.tell_owners(duan).await;
+    paused.notify_owners(duan).await;
     Ok(links.len())
 }
 
@@ -42,7 +42,7 @@ pub async fn move_to(duan: &Duan, actor: Actor, ids: &[LinkId], to: WorkspaceId)
 ///
 /// A link's shared statistics page is paused unless the user who is responsible for it may edit in
 /// `to`. The caller uses the result to notify the workspace's owners after the commit.
-pub(crate) async fn relocate(
+pub(crate) async fn move_locked(
     db: &mut Connection,
     ids: &[LinkId],
     from: WorkspaceId,
@@ -51,9 +51,9 @@ pub(crate) async fn relocate(
     if ids.is_empty() {
         return Ok(NewlyPaused::default());
     }
-    clicks::relocate(db, ids, to).await?;
+    clicks::move_to_workspace(db, ids, to).await?;
     store::links::moves::move_links(db, ids, from, to).await?;
-    keepers::pause_unkept(db, to).await
+    keepers::pause_orphaned(db, to).await
 }
 
 /// Refuses links that are disabled, or that are on a domain which the workspace `to` may not use.

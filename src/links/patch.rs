@@ -49,10 +49,10 @@ impl LinkPatch {
             return Err(Error::invalid("max_clicks", range));
         }
         if let Some(Some(url)) = &mut self.expired_url {
-            *url = Destination::parse_at("expired_url", url)?;
+            *url = Destination::parse_field("expired_url", url)?;
         }
         if let Some(Some(card)) = &self.preview {
-            self.preview = Some(card.checked(&duan.config.public_url)?);
+            self.preview = Some(card.validate(&duan.config.public_url)?);
         }
         if let Some(rules) = &mut self.rules {
             rules::check(rules)?;

@@ -69,7 +69,7 @@ impl<'a> Purge<'a> {
 
         if !self.is_dry_run {
             let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
-            let changes = Changes::to_links(&mut db, &ids).await?;
+            let changes = Changes::for_links(&mut db, &ids).await?;
             if recycles_codes {
                 store::links::purge::free_codes(&mut db, &ids).await?;
             }

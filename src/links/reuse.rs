@@ -50,7 +50,7 @@ pub(super) async fn find_reusable(
     let mut links = Vec::new();
     if !hinted_ids.is_empty() {
         let hashes: Vec<&[u8]> = wanted.iter().map(|key| key.url_hash.as_slice()).collect();
-        links = store::links::reusable_among(&mut db, workspace, &hashes, &hinted_ids).await?;
+        links = store::links::find_reusable_among(&mut db, workspace, &hashes, &hinted_ids).await?;
     }
 
     let confirmed: HashSet<UrlKey> = links.iter().map(UrlKey::from_link).collect();
@@ -60,7 +60,7 @@ pub(super) async fn find_reusable(
         .map(|key| key.url_hash.as_slice())
         .collect();
     if !missing_hashes.is_empty() {
-        let found = store::links::reusable(&mut db, workspace, &missing_hashes).await?;
+        let found = store::links::find_reusable(&mut db, workspace, &missing_hashes).await?;
         drop(db);
         save_hints(duan, workspace, &found).await;
         links.extend(found);

@@ -15,7 +15,7 @@ pub(super) async fn lock_links(
 ) -> Result<Vec<Link>> {
     actor.check_editor()?;
     check_selection_size(db, actor, ids).await?;
-    let links = store::links::find_for_change(db, actor.workspace, ids).await?;
+    let links = store::links::find_for_update(db, actor.workspace, ids).await?;
     if links.is_empty() {
         return Err(Error::not_found());
     }
@@ -43,27 +43,27 @@ pub(super) async fn save_edit(
         (Some(old_expiry), Some(new_expiry)) => new_expiry > old_expiry,
     };
     if is_expiry_postponed {
-        store::links::slugs::keep_for_good(db, link.id).await?;
+        store::links::slugs::make_permanent(db, link.id).await?;
     }
     // A click limit covers all of the link's clicks, including those from before it had a limit.
     if old.options.max_clicks.is_none() && new.options.max_clicks.is_some() {
-        let clicks_so_far = store::links::caps::note_added(db, link.id).await?;
+        let clicks_so_far = store::links::caps::record_added_cap(db, link.id).await?;
         link.uses = link.uses.max(clicks_so_far);
     }
     // The fetched card and the health checks describe the old destination.
     if old.destination != new.destination {
         link.fetched_card = None;
-        link.broken_because = None;
-        store::links::checks::forget(db, &[link.id]).await?;
+        link.broken_reason = None;
+        store::links::checks::delete(db, &[link.id]).await?;
     }
 
-    let old_version = Version::of(before);
-    let new_version = Version::of(link);
+    let old_version = Version::from_link(before);
+    let new_version = Version::from_link(link);
     store::links::edits::insert(db, link.id, actor.user, now, &old_version, &new_version).await?;
     store::links::update(db, link, now).await?;
     if old.expires_at != new.expires_at {
-        link.is_ended_by_hand = new.has_expired(now);
-        store::links::expiries::set_ended_by_hand(db, link.id, link.is_ended_by_hand).await?;
+        link.is_expired_manually = new.has_expired(now);
+        store::links::expiries::set_ended_by_hand(db, link.id, link.is_expired_manually).await?;
     }
-    webhooks::announce_edit(duan, db, link, before).await
+    webhooks::queue_edit_event(duan, db, link, before).await
 }

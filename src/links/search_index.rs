@@ -16,7 +16,7 @@ const BUSY_PAUSE_FACTOR: u32 = 20;
 
 /// Moves one batch of the backlog into the index, and returns roughly how many links are left.
 pub async fn update_index(duan: &Duan) -> Result<i64> {
-    let backlog = store::links::search_index::backlog(&mut duan.store.read().await?).await?;
+    let backlog = store::links::search_index::backlog_length(&mut duan.store.read().await?).await?;
     if backlog == 0 {
         return Ok(0);
     }
@@ -25,14 +25,14 @@ pub async fn update_index(duan: &Duan) -> Result<i64> {
     let build_documents = || {
         texts
             .into_iter()
-            .map(|(link, text)| (link, trigrams::document(&text)))
+            .map(|(link, text)| (link, trigrams::index_document(&text)))
             .collect()
     };
     let documents = tokio::task::spawn_blocking(build_documents)
         .await
         .map_err(|error| Error::with_context("cannot prepare links for the search index", error))?;
     store::links::search_index::insert(&mut db, documents).await?;
-    let remaining = store::links::search_index::backlog(&mut db).await?;
+    let remaining = store::links::search_index::backlog_length(&mut db).await?;
     db.commit().await?;
     Ok(remaining)
 }

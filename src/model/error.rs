@@ -27,7 +27,7 @@ pub enum Error {
     /// The database cannot be reached or cannot take the change. This is a 503: a retry may work.
     Unavailable {
         /// Why the database cannot be written to, if that is known.
-        obstacle: Option<Obstacle>,
+        obstacle: Option<WriteFailure>,
         cause: Cause,
     },
     /// There is a bug, damaged data, or a failure of the machine. This is a 500.
@@ -40,7 +40,7 @@ pub enum Error {
 
 /// Why a database that is reachable cannot be written to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Obstacle {
+pub enum WriteFailure {
     #[error("its disk is full or failing")]
     DiskFull,
     #[error("it is locked")]
@@ -210,7 +210,7 @@ impl Error {
     }
 
     /// Makes a refusal point at the input named `field`. Other errors are unchanged.
-    pub fn moved_to(self, field: &str) -> Self {
+    pub fn with_field(self, field: &str) -> Self {
         match self {
             Self::Refused(refusal) => Self::at_field(refusal.kind, field, refusal.message),
             other => other,
@@ -250,13 +250,13 @@ impl Error {
     /// Returns the message for the user in `language`, and logs the error if it is the server's.
     ///
     /// The cause of a server error goes only to the log, never to the user.
-    pub fn report(&self, language: Language) -> String {
+    pub fn log_and_describe(&self, language: Language) -> String {
         let message = match self {
             Self::Refused(refusal) => return refusals().format(language, &refusal.message),
             Self::Unavailable { obstacle, .. } => match obstacle {
-                Some(Obstacle::DiskFull) => message!("database-disk-full"),
-                Some(Obstacle::Locked) => message!("database-locked"),
-                Some(Obstacle::ReadOnly) => message!("database-read-only"),
+                Some(WriteFailure::DiskFull) => message!("database-disk-full"),
+                Some(WriteFailure::Locked) => message!("database-locked"),
+                Some(WriteFailure::ReadOnly) => message!("database-read-only"),
                 None => message!("database-unavailable"),
             },
             Self::Internal { .. } => message!("internal-fault"),
@@ -272,12 +272,12 @@ impl fmt::Display for Error {
         let text = match self {
             Self::Refused(refusal) => refusals().format(Language::ENGLISH, &refusal.message),
             Self::Unavailable { obstacle, cause } => match obstacle {
-                Some(obstacle) => format!("database: {obstacle}: {}", describe(cause)),
-                None => format!("database: {}", describe(cause)),
+                Some(obstacle) => format!("database: {obstacle}: {}", format_with_sources(cause)),
+                None => format!("database: {}", format_with_sources(cause)),
             },
             Self::Internal { context, cause } => match context {
-                Some(context) => format!("{context}: {}", describe(cause)),
-                None => describe(cause),
+                Some(context) => format!("{context}: {}", format_with_sources(cause)),
+                None => format_with_sources(cause),
             },
         };
         formatter.write_str(&text)
@@ -295,7 +295,7 @@ impl StdError for Error {
 
 /// Joins an error's text with that of its sources. Many errors quote their source, so a text that
 /// is already there is not repeated.
-pub fn describe(error: &dyn StdError) -> String {
+pub fn format_with_sources(error: &dyn StdError) -> String {
     let mut text = error.to_string();
     let mut next = error.source();
     while let Some(source) = next {

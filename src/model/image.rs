@@ -61,13 +61,13 @@ fn decode_within_limits(data: &[u8]) -> ImageResult<DecodedImage> {
 }
 
 /// Returns the route to store for the URL of an upload, or `None` for any other URL.
-pub fn route_of(public_url: &PublicUrl, url: &str) -> Option<String> {
+pub fn upload_route(public_url: &PublicUrl, url: &str) -> Option<String> {
     let route = url.trim().strip_prefix(&public_url.to_string())?;
     route.starts_with(ROUTE_PREFIX).then(|| route.to_owned())
 }
 
 /// Returns the absolute URL of an image that is stored as a route or as a URL.
-pub fn address(public_url: &PublicUrl, stored: &str) -> String {
+pub fn absolute_url(public_url: &PublicUrl, stored: &str) -> String {
     if stored.starts_with(ROUTE_PREFIX) {
         format!("{public_url}{stored}")
     } else {
@@ -76,6 +76,6 @@ pub fn address(public_url: &PublicUrl, stored: &str) -> String {
 }
 
 /// Returns the id of the upload that a stored route names, or `None` for an external URL.
-pub(crate) fn id_in(stored: &str) -> Option<&str> {
+pub(crate) fn upload_id_from_route(stored: &str) -> Option<&str> {
     stored.strip_prefix(ROUTE_PREFIX)
 }

@@ -1,7 +1,7 @@
 //! Cursor-based pagination.
 //!
 //! A query reads one row more than a page holds. If that row exists, its sort key becomes the
-//! cursor at which the next page starts. [`Window`] is for lists that always come in pages, newest
+//! cursor at which the next page starts. [`IdWindow`] is for lists that always come in pages, newest
 //! first, and [`PageRequest`] is for lists that can also be read whole.
 
 use std::fmt;
@@ -30,8 +30,8 @@ pub struct Paged<T> {
 }
 
 impl<T> Paged<T> {
-    /// Builds a page from the rows that were read for a [`Window`]. `id` returns a row's id.
-    pub(crate) fn of(mut items: Vec<T>, id: impl Fn(&T) -> i64) -> Self {
+    /// Builds a page from the rows that were read for a [`IdWindow`]. `id` returns a row's id.
+    pub(crate) fn from_rows(mut items: Vec<T>, id: impl Fn(&T) -> i64) -> Self {
         let next = items.get(PAGE_SIZE).map(|item| id(item).to_string());
         items.truncate(PAGE_SIZE);
         Self { items, next }
@@ -57,26 +57,26 @@ impl<T> IntoIterator for Paged<T> {
 
 /// The rows to read for one page of a list that is ordered by descending id.
 #[derive(Clone, Copy)]
-pub struct Window {
+pub struct IdWindow {
     /// The highest id that the page may contain.
-    pub latest: i64,
+    pub max_id: i64,
 }
 
-impl Window {
+impl IdWindow {
     /// How many rows to read: one more than a page, to learn whether another page follows.
     pub const ROWS: i64 = PAGE_SIZE as i64 + 1;
 
     /// Returns the window that starts at `cursor`, or at the newest row if `cursor` is empty.
-    pub fn at(cursor: &str) -> Result<Self> {
+    pub fn from_cursor(cursor: &str) -> Result<Self> {
         let latest = parse_cursor(cursor)?.unwrap_or(i64::MAX);
-        Ok(Self { latest })
+        Ok(Self { max_id: latest })
     }
 }
 
 /// The requested part of a list: one page, or all of it. The list is ordered by `Key`.
 pub struct PageRequest<Key> {
     /// The key at which the page starts, or `None` for the start of the list.
-    pub first: Option<Key>,
+    pub start_key: Option<Key>,
     /// The most items on the page, or `None` for no limit.
     limit: Option<usize>,
 }
@@ -84,25 +84,25 @@ pub struct PageRequest<Key> {
 impl<Key: FromStr + ToString> PageRequest<Key> {
     /// The request for the whole list.
     pub const WHOLE: Self = Self {
-        first: None,
+        start_key: None,
         limit: None,
     };
 
     /// Requests a page of the default size at `cursor`, or the first page if `cursor` is empty.
-    pub fn at(cursor: &str) -> Result<Self> {
+    pub fn from_cursor(cursor: &str) -> Result<Self> {
         Ok(Self {
-            first: parse_cursor(cursor)?,
+            start_key: parse_cursor(cursor)?,
             limit: Some(PAGE_SIZE),
         })
     }
 
     /// Returns how many rows to read: one more than the page, to learn whether another follows.
-    pub(crate) fn rows(&self) -> i64 {
+    pub(crate) fn row_limit(&self) -> i64 {
         self.limit.map_or(i64::MAX, |limit| limit as i64 + 1)
     }
 
     /// Builds the page from the rows that were read. `key` returns a row's sort key.
-    pub(crate) fn cut<T>(&self, mut items: Vec<T>, key: impl Fn(&T) -> Key) -> Paged<T> {
+    pub(crate) fn build_page<T>(&self, mut items: Vec<T>, key: impl Fn(&T) -> Key) -> Paged<T> {
         let limit = self.limit.unwrap_or(items.len());
         let next = items.get(limit).map(|item| key(item).to_string());
         items.truncate(limit);
@@ -134,7 +134,7 @@ impl PageParameters {
             parse_limit(&self.limit)?
         };
         Ok(PageRequest {
-            first: parse_cursor(&self.cursor)?,
+            start_key: parse_cursor(&self.cursor)?,
             limit: Some(limit),
         })
     }

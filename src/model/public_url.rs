@@ -57,7 +57,7 @@ impl PublicUrl {
     /// Returns the base URL of links on the domain `host`, where `None` is the default domain.
     ///
     /// Only the default domain has a sub-path.
-    pub fn on(&self, host: Option<&str>) -> Self {
+    pub fn for_host(&self, host: Option<&str>) -> Self {
         let mut url = self.url.clone();
         if let Some(host) = host {
             let outcome = url.set_host(Some(host));
@@ -114,7 +114,7 @@ impl PublicUrl {
     }
 
     /// Returns the prefix that people are shown before a slug, such as `example.com/s/`.
-    pub fn label(&self) -> String {
+    pub fn display_prefix(&self) -> String {
         let ascii_host = self.url.host_str().unwrap_or_default();
         let (host, _validity) = idna::domain_to_unicode(ascii_host);
         let port = match self.url.port() {

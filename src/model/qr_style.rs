@@ -12,7 +12,7 @@ use super::text::line;
 use crate::{Error, Result, message};
 
 /// The query that a code adds to its short URL, so that scans can be counted.
-pub const SCAN_MARK: &str = "qr";
+pub const SCAN_QUERY: &str = "qr";
 
 const AUTO_LEVEL: &str = "auto";
 /// The choices for the level of error correction.
@@ -114,8 +114,8 @@ pub enum Warning {
 
 impl QrParameters {
     /// Overrides the saved style with the parameters that were given, and validates the result.
-    pub fn over(self, saved: &QrStyle, public_url: &PublicUrl) -> Result<QrStyle> {
-        let saved = saved.published(public_url);
+    pub fn apply_to(self, saved: &QrStyle, public_url: &PublicUrl) -> Result<QrStyle> {
+        let saved = saved.with_absolute_logo_url(public_url);
         let smallest = match self.smallest.as_deref() {
             None => saved.smallest,
             Some("true") => true,
@@ -137,7 +137,7 @@ impl QrParameters {
             caption: self.caption.or(saved.caption),
             smallest,
         };
-        style.checked(public_url)
+        style.validate(public_url)
     }
 }
 
@@ -146,7 +146,7 @@ impl QrStyle {
     pub const SIZES: RangeInclusive<usize> = 64..=4096;
 
     /// Validates a style as a user gave it, and normalizes it into the form that is stored.
-    pub fn checked(self, public_url: &PublicUrl) -> Result<Self> {
+    pub fn validate(self, public_url: &PublicUrl) -> Result<Self> {
         check_range("size", self.size, Self::SIZES)?;
         check_range("millimetres", self.millimetres, MILLIMETRES_RANGE)?;
         check_range("margin", self.margin, MARGIN_RANGE)?;
@@ -168,10 +168,10 @@ impl QrStyle {
     }
 
     /// Returns a stored style as users see it, with the absolute URL of its logo.
-    pub fn published(&self, public_url: &PublicUrl) -> Self {
+    pub fn with_absolute_logo_url(&self, public_url: &PublicUrl) -> Self {
         let stored_logo = self.logo.as_deref();
         Self {
-            logo: stored_logo.map(|stored| image::address(public_url, stored)),
+            logo: stored_logo.map(|stored| image::absolute_url(public_url, stored)),
             ..self.clone()
         }
     }
@@ -279,7 +279,7 @@ fn parse_logo(url: Option<&str>, public_url: &PublicUrl) -> Result<Option<String
     let Some(url) = url.filter(|url| !url.is_empty()) else {
         return Ok(None);
     };
-    match image::route_of(public_url, url) {
+    match image::upload_route(public_url, url) {
         Some(route) => Ok(Some(route)),
         None => Err(Error::invalid("logo", message!("image-unknown"))),
     }

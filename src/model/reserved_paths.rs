@@ -4,7 +4,7 @@
 
 /// A part of the URL space that Duan keeps for its own routes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reserved {
+pub enum ReservedPath {
     /// Every path beneath this prefix is reserved. The prefix alone, such as `/api/`, is not: it is
     /// the slug `api` with a stray slash.
     Folder(&'static str),
@@ -13,28 +13,28 @@ pub enum Reserved {
 }
 
 /// The paths of Duan's own API.
-pub const JSON_API: Reserved = Reserved::Folder("/api/");
+pub const JSON_API: ReservedPath = ReservedPath::Folder("/api/");
 /// The endpoint for clients of YOURLS, another link shortener.
-pub const YOURLS_API: Reserved = Reserved::Path("/yourls-api.php");
+pub const YOURLS_API: ReservedPath = ReservedPath::Path("/yourls-api.php");
 
-const ALL: [Reserved; 10] = [
-    Reserved::Path("/"),
+const ALL: [ReservedPath; 10] = [
+    ReservedPath::Path("/"),
     // The dashboard lives under `/-/`.
-    Reserved::Path("/-"),
-    Reserved::Path("/-/"),
-    Reserved::Folder("/-/"),
+    ReservedPath::Path("/-"),
+    ReservedPath::Path("/-/"),
+    ReservedPath::Folder("/-/"),
     // These are for APIs. Nothing is served under `/rest/`, but clients of Shlink, another link
     // shortener, send their requests there.
     JSON_API,
     YOURLS_API,
-    Reserved::Folder("/rest/"),
+    ReservedPath::Folder("/rest/"),
     // Browsers, phones and crawlers request these from every host.
-    Reserved::Folder("/.well-known/"),
-    Reserved::Path("/robots.txt"),
-    Reserved::Path("/favicon.ico"),
+    ReservedPath::Folder("/.well-known/"),
+    ReservedPath::Path("/robots.txt"),
+    ReservedPath::Path("/favicon.ico"),
 ];
 
-impl Reserved {
+impl ReservedPath {
     /// Whether `route` lies in this part of the URL space.
     pub fn contains(self, route: &str) -> bool {
         match self {

@@ -59,7 +59,7 @@ impl FromStr for Format {
 }
 
 /// Encodes text as an unstyled QR code, and returns its rows of modules, with true for dark.
-pub(crate) fn modules(text: &str) -> Result<Vec<Vec<bool>>> {
+pub(crate) fn encode_modules(text: &str) -> Result<Vec<Vec<bool>>> {
     let code = fast_qr::QRBuilder::new(text)
         .ecl(fast_qr::ECL::L)
         .build()

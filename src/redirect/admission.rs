@@ -174,7 +174,7 @@ async fn try_spend_use(duan: &Duan, link: LinkId, pass: Option<GatePass>) -> Res
     // The last use is published as a change to the link, so that every cache learns that the link
     // is used up, and later visits do not reach the database.
     let changes = if spent.was_last {
-        Changes::to_links(&mut db, &[link]).await?
+        Changes::for_links(&mut db, &[link]).await?
     } else {
         Changes::default()
     };

@@ -48,7 +48,7 @@ pub(super) fn identify(click: &JournalRecord) -> IdentifiedClient {
         return IdentifiedClient::without_details(ClientKind::Office);
     }
     let user_agent = String::from_utf8_lossy(click.user_agent);
-    match Agent::of(&user_agent) {
+    match Agent::classify(&user_agent) {
         Agent::Bot { .. } if bots::is_previewer(&user_agent) => {
             IdentifiedClient::without_details(ClientKind::PreviewBot)
         }
@@ -118,7 +118,7 @@ fn is_prefetch_purpose(purpose: &str, click: &JournalRecord) -> bool {
 pub(super) fn split_bucket(click: &JournalRecord) -> u32 {
     let hash = Sha256::new()
         .chain_update(click.link.0.to_le_bytes())
-        .chain_update(ClientAddress(click.address).subscriber().to_string())
+        .chain_update(ClientAddress(click.ip_address).subscriber().to_string())
         .chain_update(click.user_agent)
         .finalize();
     let first_four_bytes = hash.first_chunk().copied().unwrap_or_default();

@@ -70,7 +70,7 @@ pub(super) enum Decision<'a> {
 pub(super) fn decide<'a>(target: &'a Target, facts: &RequestFacts, now: Timestamp) -> Decision<'a> {
     let options = target.options.as_deref();
     let status = if facts.is_repeat {
-        target.status_despite_cap(now)
+        target.status_ignoring_cap(now)
     } else {
         target.status_at(now)
     };
@@ -128,13 +128,13 @@ fn decide_with_options<'a>(
     cache_seconds: Option<i64>,
 ) -> Decision<'a> {
     let main_destination = target.location.to_str().unwrap_or_default();
-    let (_, destination) = options.route(main_destination, &facts.visitor);
+    let (_, destination) = options.choose_destination(main_destination, &facts.visitor);
 
     if !facts.has_passed_gate {
         if let Some(card) = &options.preview
             && facts.client == ClientKind::PreviewBot
         {
-            let may_reveal_destination = !options.is_secretive();
+            let may_reveal_destination = !options.hides_destination();
             return Decision::Card {
                 card,
                 destination: may_reveal_destination.then_some(destination),
@@ -154,9 +154,9 @@ fn decide_with_options<'a>(
         return Decision::Notice(Notice::NotFound);
     };
     // A cached redirect would bypass the gate, the cap and the routing on the next visit.
-    let is_cacheable = !options.is_secretive() && !options.has_routes();
+    let is_cacheable = !options.hides_destination() && !options.has_rules_or_split();
     let cache_seconds = if is_cacheable { cache_seconds } else { None };
-    let routed_to = options.has_routes().then_some(destination);
+    let routed_to = options.has_rules_or_split().then_some(destination);
     redirect_or_hand_over(facts, location, cache_seconds, routed_to)
 }
 

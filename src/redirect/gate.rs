@@ -173,7 +173,7 @@ impl Redirector {
             return Ok(());
         };
         let link = visit.target.link;
-        let client = ClientAddress(visit.click.address);
+        let client = ClientAddress(visit.click.ip_address);
         let is_correct =
             accounts::check_link_password(&self.duan, link, hash, password, client).await?;
         if !is_correct {
@@ -185,7 +185,7 @@ impl Redirector {
     /// Shows the form again, with the error's message and HTTP status.
     fn show_form_with_error(&self, visit: &Visit, error: &Error) -> Result<Response> {
         let headers = &visit.request.headers;
-        let error_text = error.report(Language::preferred(headers));
+        let error_text = error.log_and_describe(Language::preferred(headers));
         let form = visit.gate_form(Some(error_text))?;
         let mut response = self.pages.response(&VisitorPage::Gate(form), headers);
         let (status, _code) = error.status_and_code();

@@ -63,7 +63,7 @@ pub(super) async fn resolve<'a>(
         }));
     }
 
-    for (slug, extra_path) in forwarding::splits(route) {
+    for (slug, extra_path) in forwarding::slug_and_path_splits(route) {
         let entry = if exact_match.is_ok() {
             look_up_path(duan, domain, slug).await?
         } else {
@@ -129,7 +129,7 @@ async fn look_up_path(duan: &Arc<Duan>, domain: DomainId, path: &str) -> Result<
 /// Returns the slug from the in-memory cache, or else loads it in a batch with other cache misses.
 async fn look_up_slug(duan: &Arc<Duan>, requested: &RequestedSlug) -> Result<Option<SlugEntry>> {
     let cached = duan.cache.slugs.get(requested);
-    duan.metrics.count_lookup(cached.is_some());
+    duan.metrics.count_cache_lookup(cached.is_some());
     if cached.is_some() {
         return Ok(cached);
     }
@@ -147,7 +147,7 @@ async fn look_up_slug(duan: &Arc<Duan>, requested: &RequestedSlug) -> Result<Opt
 async fn read_batch(duan: Arc<Duan>, slugs: Vec<RequestedSlug>) -> Result<Vec<Vec<SlugEntry>>> {
     // Without the database, a node cannot follow changes, and so cannot tell which of the entries
     // in Redis are still valid.
-    if duan.redis.is_up() && !duan.store.is_away() {
+    if duan.redis.is_up() && !duan.store.is_unreachable() {
         return read_batch_through_redis(duan, slugs).await;
     }
     let keys = slugs.iter().map(RequestedSlug::key).collect();
@@ -205,7 +205,7 @@ async fn read_from_database(
     }
     let read = async {
         let mut db = duan.store.read_for(Purpose::Lookup).await?;
-        store::links::slugs::with_keys(&mut db, &keys).await
+        store::links::slugs::find_by_keys(&mut db, &keys).await
     };
     let outcome = tokio::time::timeout(LOOKUP_TIMEOUT, read).await;
     let rows = match outcome {
@@ -219,7 +219,9 @@ async fn read_from_database(
     for (key, mut entry) in rows {
         if let Some(target) = &mut entry.target {
             let destination = target.location.to_str().unwrap_or_default();
-            target.is_disabled |= site.policy.bars(destination, target.options.as_deref());
+            target.is_disabled |= site
+                .policy
+                .blocks_link(destination, target.options.as_deref());
         }
         entries_by_key.entry(key).or_default().push(entry);
     }

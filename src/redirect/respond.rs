@@ -32,7 +32,9 @@ impl Redirector {
         else {
             return Box::pin(self.respond_otherwise(visit, decision)).await;
         };
-        let destination_label = routed_to.map(JournalRecord::label).unwrap_or_default();
+        let destination_label = routed_to
+            .map(JournalRecord::destination_label)
+            .unwrap_or_default();
         let click = JournalRecord {
             destination: destination_label.as_bytes(),
             ..visit.click.clone()
@@ -94,7 +96,7 @@ impl Redirector {
             None => Some(visit.gate_form(None)?),
         };
         Ok(VisitorPage::Card {
-            card: card.published(&self.duan.config.public_url),
+            card: card.with_absolute_image_url(&self.duan.config.public_url),
             base: visit.domain.url.clone(),
             slug: visit.slug.to_owned(),
             onward: destination.map(str::to_owned),
@@ -113,13 +115,13 @@ pub(super) fn peek_page(visit: &Visit) -> VisitorPage {
         return VisitorPage::Notice(notice);
     }
     let options = target.options.as_deref();
-    if options.is_some_and(Options::is_secretive) {
+    if options.is_some_and(Options::hides_destination) {
         return VisitorPage::Notice(Notice::Withheld);
     }
     let main_destination = target.location.to_str().unwrap_or_default();
     let destinations = options
         .unwrap_or(&Options::default())
-        .reachable(main_destination, now);
+        .reachable_urls(main_destination, now);
     VisitorPage::Peek {
         base: visit.domain.url.clone(),
         slug: visit.slug.to_owned(),

@@ -33,7 +33,7 @@ struct CountKey {
 impl UnknownSlugs {
     /// Counts one visit to a slug that was not found.
     pub(super) fn count(&self, domain: DomainId, requested: &RequestedSlug) {
-        let slug = requested.without_noise();
+        let slug = requested.without_trailing_noise();
         if slug.len() > MAX_SLUG_BYTES {
             return;
         }
@@ -60,7 +60,7 @@ impl UnknownSlugs {
 
     /// Adds the most visited slugs to the database, and resets the counts in memory. Slugs that
     /// could not be given to a link are left out.
-    pub(crate) async fn store(&self, duan: &Duan) -> Result<()> {
+    pub(crate) async fn flush(&self, duan: &Duan) -> Result<()> {
         let counts = std::mem::take(&mut *self.lock());
         let mut slugs: Vec<UnknownSlug> = counts
             .into_values()

@@ -18,7 +18,7 @@ use super::respond::{peek_page, redirect};
 use super::{Notice, VisitorPages};
 use crate::Error;
 use crate::clicks::{Journal, JournalRecord};
-use crate::http::client_address::{ClientAddress, is_trusted};
+use crate::http::client_address::{ClientAddress, is_trusted_proxy};
 use crate::model::links::options::Visitor;
 use crate::model::links::{LinkId, RequestedSlug, Target};
 use crate::model::site::Domain;
@@ -147,8 +147,11 @@ impl Redirector {
         }
         // Generated codes can have a check character that reveals typos. Custom slugs have none, so
         // it is only checked after the lookup has failed.
-        let is_typo =
-            requested.is_some_and(|slug| self.duan.codes().looks_mistyped(slug.without_noise()));
+        let is_typo = requested.is_some_and(|slug| {
+            self.duan
+                .codes()
+                .looks_mistyped(slug.without_trailing_noise())
+        });
         let notice = if is_typo {
             Notice::Mistyped
         } else {
@@ -167,15 +170,17 @@ impl Redirector {
     ) -> JournalRecord<'a> {
         let config = &self.duan.config;
         let ClientAddress(visitor_ip) =
-            ClientAddress::of(peer, &request.headers, &config.trusted_proxies);
+            ClientAddress::from_request(peer, &request.headers, &config.trusted_proxies);
         let country_header = match &config.country_header {
-            Some(name) if is_trusted(peer, &config.trusted_proxies) => request.headers.get(name),
+            Some(name) if is_trusted_proxy(peer, &config.trusted_proxies) => {
+                request.headers.get(name)
+            }
             _ => None,
         };
         let country = country_header
             .map(HeaderValue::as_bytes)
             .unwrap_or_default();
-        JournalRecord::of_request(link, self.duan.now(), visitor_ip, country, request)
+        JournalRecord::from_request(link, self.duan.now(), visitor_ip, country, request)
     }
 
     /// Gathers the facts about the request and decides how to respond to it.
@@ -202,7 +207,7 @@ impl Redirector {
         let client = client::identify(click);
         let geoip = &self.duan.clicks.geoip;
         let country = geoip
-            .country(click.address, click.country)
+            .country(click.ip_address, click.country)
             .unwrap_or_default();
         let split_bucket = match visit.token {
             Some(token) => token.split_bucket,
@@ -214,7 +219,7 @@ impl Redirector {
             languages: str::from_utf8(click.languages).unwrap_or_default(),
             query: visit.request.uri.query().unwrap_or_default(),
             time: click.time,
-            lot: split_bucket,
+            split_bucket,
             ..client.visitor
         };
         decision::decide(visit.target, &facts, click.time)

@@ -81,12 +81,12 @@ impl Metrics {
     }
 
     /// Returns how many visits this process has redirected.
-    pub fn redirects(&self) -> u64 {
+    pub fn redirect_count(&self) -> u64 {
         self.visits.redirected.load(Ordering::Relaxed)
     }
 
     /// Counts the lookup of a slug in the in-memory cache as a hit or a miss.
-    pub fn count_lookup(&self, was_cached: bool) {
+    pub fn count_cache_lookup(&self, was_cached: bool) {
         let counter = if was_cached {
             &self.cache_lookups.hits
         } else {

@@ -6,7 +6,7 @@ use super::throttle::Throttle;
 use crate::clients::redis::Redis;
 use crate::model::accounts::UserId;
 use crate::model::links::LinkId;
-use crate::model::site::policy::DEFAULT_API_CALLS;
+use crate::model::site::policy::DEFAULT_API_CALLS_PER_MINUTE;
 
 // The lengths of windows are in seconds.
 const MINUTE: i64 = 60;
@@ -18,7 +18,7 @@ pub struct Throttles {
     /// an account exists.
     pub failures_by_account: Throttle<Vec<u8>>,
     /// Limits failed sign-ins by the client's IP address.
-    pub failures_by_address: Throttle<IpAddr>,
+    pub failures_by_ip: Throttle<IpAddr>,
     /// Limits wrong two-factor codes.
     pub wrong_codes: Throttle<UserId>,
     pub api_calls: Throttle<UserId>,
@@ -26,9 +26,9 @@ pub struct Throttles {
     /// whole audience shares one link.
     pub unlocks_by_link: Throttle<LinkId>,
     /// Limits wrong passwords for a link from one IP address.
-    pub unlocks_by_address: Throttle<(LinkId, IpAddr)>,
+    pub unlocks_by_ip: Throttle<(LinkId, IpAddr)>,
     /// Limits sign-ups and requests for a password reset.
-    pub requests_by_address: Throttle<IpAddr>,
+    pub account_requests_by_ip: Throttle<IpAddr>,
     /// Limits the mails to one email address that sign-ups, password resets and invitations by
     /// users other than admins cause.
     pub mails_by_recipient: Throttle<String>,
@@ -41,10 +41,10 @@ pub struct Throttles {
     pub webhook_tests: Throttle<UserId>,
     /// Limits how many form responses are stored for clients that are not signed in. It bounds the
     /// size of a table, and so is never switched off.
-    pub recorded_forms: Throttle<IpAddr>,
+    pub anonymous_form_claims: Throttle<IpAddr>,
     /// Limits, by the id of an API key, how often the time of its last use is written. It spares
     /// the database, and so is never switched off.
-    pub noted_uses: Throttle<i64>,
+    pub api_key_last_used_writes: Throttle<i64>,
 }
 
 impl Throttles {
@@ -55,20 +55,25 @@ impl Throttles {
         let no_redis = Redis::default();
         Self {
             failures_by_account: Throttle::new("failures_by_account", up_to(10), 5 * MINUTE, redis),
-            failures_by_address: Throttle::new("failures_by_address", up_to(30), 5 * MINUTE, redis),
+            failures_by_ip: Throttle::new("failures_by_address", up_to(30), 5 * MINUTE, redis),
             wrong_codes: Throttle::new("wrong_codes", up_to(10), 30 * MINUTE, redis),
-            api_calls: Throttle::new("api_calls", up_to(DEFAULT_API_CALLS), MINUTE, redis),
+            api_calls: Throttle::new(
+                "api_calls",
+                up_to(DEFAULT_API_CALLS_PER_MINUTE),
+                MINUTE,
+                redis,
+            ),
             unlocks_by_link: Throttle::new("unlocks_by_link", up_to(200), 5 * MINUTE, redis),
-            unlocks_by_address: Throttle::new("unlocks_by_address", up_to(10), 5 * MINUTE, redis),
-            requests_by_address: Throttle::new("requests_by_address", up_to(10), HOUR, redis),
+            unlocks_by_ip: Throttle::new("unlocks_by_address", up_to(10), 5 * MINUTE, redis),
+            account_requests_by_ip: Throttle::new("requests_by_address", up_to(10), HOUR, redis),
             mails_by_recipient: Throttle::new("mails_by_recipient", up_to(3), HOUR, redis),
             invitations: Throttle::new("invitations", up_to(50), 24 * HOUR, redis),
             uploads: Throttle::new("uploads", up_to(100), HOUR, redis),
             reports: Throttle::new("reports", up_to(10), HOUR, redis),
             imports: Throttle::new("imports", up_to(100), HOUR, redis),
             webhook_tests: Throttle::new("webhook_tests", up_to(10), MINUTE, redis),
-            recorded_forms: Throttle::new("recorded_forms", Some(60), MINUTE, &no_redis),
-            noted_uses: Throttle::new("noted_uses", Some(1), MINUTE, &no_redis),
+            anonymous_form_claims: Throttle::new("recorded_forms", Some(60), MINUTE, &no_redis),
+            api_key_last_used_writes: Throttle::new("noted_uses", Some(1), MINUTE, &no_redis),
         }
     }
 }

@@ -24,7 +24,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio::task::{self, AbortHandle, JoinSet};
 
-use super::Front;
+use super::Server;
 
 /// The size limit of a request's head: its request line and headers. A larger one gets a 431.
 const MAX_HEAD_BYTES: usize = 64 << 10;
@@ -67,7 +67,7 @@ struct EvictionCandidate {
     last_active: u64,
 }
 
-impl Front {
+impl Server {
     /// Starts a task that serves connections until Duan is stopping, and then finishes the
     /// requests in progress.
     ///
@@ -173,7 +173,7 @@ impl Front {
             activity.mark_active();
             let request = request.map(|body| protect_once_received(body, activity));
             async move {
-                let mut response = front.answer(request, peer).await;
+                let mut response = front.handle(request, peer).await;
                 if front.is_closing.load(Ordering::Relaxed) {
                     response
                         .headers_mut()
@@ -201,7 +201,7 @@ impl Front {
 
 impl Connections {
     /// Starts a task that serves a newly accepted connection.
-    fn spawn(&mut self, front: &Arc<Front>, stream: TcpStream, peer: IpAddr) {
+    fn spawn(&mut self, front: &Arc<Server>, stream: TcpStream, peer: IpAddr) {
         let now = self.accepted_count.fetch_add(1, Ordering::Relaxed);
         let activity = Arc::new(Activity {
             accepted_count: self.accepted_count.clone(),

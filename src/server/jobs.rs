@@ -39,17 +39,17 @@ impl Jobs {
         jobs.add("click counting", ingester.run());
         jobs.add(
             "click upkeep",
-            clicks::tidy_regularly(state(), settings.click_retention),
+            clicks::delete_expired_regularly(state(), settings.click_retention),
         );
         jobs.add("search index", links::search_index::keep_indexed(state()));
         jobs.add("title fetching", links::fetch_pages(state()));
-        jobs.add("admin upkeep", admin::tidy_regularly(state()));
+        jobs.add("admin upkeep", admin::clean_up_regularly(state()));
         jobs.add("image upkeep", images::delete_unused_regularly(state()));
         jobs.add("webhooks", webhooks::deliver_regularly(state()));
 
         if duan.config.redis.is_some() {
             jobs.add("Redis connection", duan.redis.clone().stay_connected());
-            jobs.add("Redis cache", redis_tier::share_regularly(state()));
+            jobs.add("Redis cache", redis_tier::refresh_regularly(state()));
             jobs.add("traffic report", admin::traffic::report_regularly(state()));
         }
         if !matches!(duan.config.outbound, OutboundPolicy::Off) {

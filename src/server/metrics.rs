@@ -32,7 +32,7 @@ pub(super) async fn serve(State(duan): State<Arc<Duan>>, request: Request) -> Re
     authorize(&duan, request).await?;
     let journal = duan.clicks.journal();
     // The pool is measured first, so that the query below does not show in its numbers.
-    let (pool_open, pool_in_use) = duan.store.pool_use();
+    let (pool_open, pool_in_use) = duan.store.pool_usage();
 
     let mut registry = Registry::with_prefix("duan");
     // The search backlog is left out while the database is down.
@@ -108,7 +108,7 @@ async fn check_admin_key(duan: &Arc<Duan>, parts: &mut Parts) -> Result<()> {
 /// Returns about how many links have yet to be added to the search index.
 async fn search_backlog(duan: &Duan) -> Result<i64, sqlx::Error> {
     let mut db = duan.store.read().await?;
-    store::links::search_index::backlog(&mut db).await
+    store::links::search_index::backlog_length(&mut db).await
 }
 
 fn register_visits(registry: &mut Registry, metrics: &Metrics) {
@@ -175,7 +175,7 @@ fn register_gauges(registry: &mut Registry, duan: &Duan, journal: Option<&Journa
     registry.register(
         "database_up",
         "0 while Postgres does not answer",
-        ConstGauge::new(i64::from(!duan.store.is_away())),
+        ConstGauge::new(i64::from(!duan.store.is_unreachable())),
     );
     registry.register(
         "redis_up",

@@ -34,14 +34,14 @@ const UNLOGGED_SEGMENT_BYTES: usize = 24;
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
 /// Answers every request to the server.
-pub struct Front {
+pub struct Server {
     redirector: Redirector,
     router: Router,
     /// Set at shutdown, so that every response tells its client to close the connection.
     is_closing: AtomicBool,
 }
 
-impl Front {
+impl Server {
     /// Combines the redirector, the APIs and `pages`, which is the dashboard's router. Like all of
     /// Duan's own routes, the dashboard sees paths without the sub-path.
     pub fn new(redirector: Redirector, pages: Router) -> Self {
@@ -59,7 +59,7 @@ impl Front {
     }
 
     /// Answers one request. A visit to a short link passes no router and no middleware.
-    pub async fn answer(&self, request: Request, peer: IpAddr) -> Response {
+    pub async fn handle(&self, request: Request, peer: IpAddr) -> Response {
         let started_at = Instant::now();
         let Redirector { duan, pages, .. } = &self.redirector;
         let public_url = &duan.config.public_url;
@@ -144,7 +144,7 @@ impl Front {
         parts.uri = uri;
 
         let trusted_proxies = &self.redirector.duan.config.trusted_proxies;
-        let client = ClientAddress::of(peer, &parts.headers, trusted_proxies);
+        let client = ClientAddress::from_request(peer, &parts.headers, trusted_proxies);
         parts.extensions.insert(client);
         parts.extensions.insert(PeerAddress(peer));
 
@@ -153,7 +153,7 @@ impl Front {
         let handling = self.router.clone().oneshot(request);
         let Ok(response) = if read_only {
             // Requests that only read queue apart for the database, so they never hold up a write.
-            store::browsing(handling).await
+            store::run_read_only(handling).await
         } else {
             handling.await
         };

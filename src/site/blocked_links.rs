@@ -69,7 +69,7 @@ async fn update_batch(duan: &Duan, after: LinkId) -> Result<Option<LinkId>> {
     let mut to_unblock = Vec::new();
     let mut to_block = Vec::new();
     for link in &links {
-        let should_be_blocked = site.policy.bars(&link.url, link.options.as_ref());
+        let should_be_blocked = site.policy.blocks_link(&link.url, link.options.as_ref());
         if should_be_blocked && !link.is_blocked {
             to_block.push(link.link);
         } else if !should_be_blocked && link.is_blocked {

@@ -37,7 +37,7 @@ pub async fn add(
         return Err(Error::invalid("host", message));
     }
     let mut db = super::begin_change(duan).await?;
-    let domain_url = duan.config.public_url.on(Some(&host));
+    let domain_url = duan.config.public_url.for_host(Some(&host));
     let settings = validate_settings(&mut db, settings, &site, &domain_url).await?;
     let inserted = store::site::domains::insert(&mut db, &host, &settings).await?;
     // The default domain's host is not in the database, so the insert cannot detect that clash.

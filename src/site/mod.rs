@@ -13,7 +13,7 @@ use crate::{Duan, Result};
 /// transactions run one at a time.
 async fn begin_change(duan: &Duan) -> Result<Connection> {
     let mut db = duan.store.write().await?;
-    db.take_turn("site").await?;
+    db.advisory_lock("site").await?;
     Ok(db)
 }
 

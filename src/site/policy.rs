@@ -18,7 +18,7 @@ pub async fn change(
     let mut db = super::begin_change(duan).await?;
     let before = store::site::policy::read(&mut db).await?;
     let can_send_mail = duan.config.mail.is_some();
-    let policy = change(before.clone())?.checked(can_send_mail)?;
+    let policy = change(before.clone())?.validate(can_send_mail)?;
     if policy == before {
         return Ok(policy);
     }

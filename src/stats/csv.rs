@@ -17,7 +17,7 @@ use crate::model::error::RefusalKind;
 use crate::model::time;
 use crate::store::ReportConnection;
 use crate::store::clicks::blocks::Order;
-use crate::tables::spreadsheet::{BYTE_ORDER_MARK, Cells, cells, write};
+use crate::tables::spreadsheet::{BYTE_ORDER_MARK, Cells, encode_csv, to_cells};
 use crate::{Duan, Error, Result, message};
 
 /// What a CSV file holds.
@@ -69,7 +69,7 @@ impl View {
 
 /// Responds with a download of the file called `name`, such as `countries.csv`. With
 /// `for_spreadsheets`, the file starts with a byte order mark.
-pub async fn file(
+pub async fn download(
     duan: &Arc<Duan>,
     subject: &Subject,
     request: StatsRequest,
@@ -90,7 +90,7 @@ pub async fn file(
                 ReportTable::TopLinks => top_link_rows(duan, &report),
                 ReportTable::Ranking(dimension) => ranking_rows(&report, dimension),
             };
-            Body::from([prefix, &write(rows)?].concat())
+            Body::from([prefix, &encode_csv(rows)?].concat())
         }
     };
     let disposition = format!("attachment; filename=\"{name}\"");
@@ -102,7 +102,9 @@ pub async fn file(
 }
 
 fn series_rows(report: &StatsReport, request: &StatsRequest) -> Result<Vec<Cells>> {
-    let mut rows = vec![cells(["start", "clicks", "visitors", "qr_scans", "bots"])];
+    let mut rows = vec![to_cells([
+        "start", "clicks", "visitors", "qr_scans", "bots",
+    ])];
     for (start, metrics) in report.series(report.interval(request), request)? {
         rows.push(vec![
             format_local_time(start, &request.zone),
@@ -120,7 +122,7 @@ fn ranking_rows(report: &StatsReport, dimension: Dimension) -> Vec<Cells> {
         Dimension::Bot => "visits",
         _ => "clicks",
     };
-    let mut rows = vec![cells([dimension.name(), count_heading])];
+    let mut rows = vec![to_cells([dimension.name(), count_heading])];
     for (value, count) in report.ranking(dimension) {
         rows.push(vec![value.clone(), count.to_string()]);
     }
@@ -128,11 +130,16 @@ fn ranking_rows(report: &StatsReport, dimension: Dimension) -> Vec<Cells> {
 }
 
 fn top_link_rows(duan: &Duan, report: &StatsReport) -> Vec<Cells> {
-    let mut rows = vec![cells(["short_url", "title", "url", "clicks"])];
+    let mut rows = vec![to_cells(["short_url", "title", "url", "clicks"])];
     for (link, clicks) in &report.top_links {
         let short_url = link.short_url(&duan.config.public_url);
         let title = link.title.as_deref().unwrap_or_default();
-        rows.push(cells([&short_url, title, &link.url, &clicks.to_string()]));
+        rows.push(to_cells([
+            &short_url,
+            title,
+            &link.url,
+            &clicks.to_string(),
+        ]));
     }
     rows
 }
@@ -152,7 +159,7 @@ async fn stream_clicks(
         .report(audience, move |db| ClickReader::open(db, subject, request))
         .await?;
 
-    let heading = [prefix, &write([click_heading()])?].concat();
+    let heading = [prefix, &encode_csv([click_heading()])?].concat();
     let rows = stream::try_unfold(reader, move |reader| {
         let store = duan.store.clone();
         async move {
@@ -202,7 +209,7 @@ impl ClickReader {
         let rows = clicks
             .iter()
             .map(|(click, slug)| click_row(click, slug, &self.zone));
-        let text = write(rows)?;
+        let text = encode_csv(rows)?;
         Ok(Some((text, self)))
     }
 }
@@ -210,7 +217,7 @@ impl ClickReader {
 fn click_heading() -> Cells {
     let columns = ["time", "slug", "kind", "first_of_visitor", "qr_scan"];
     let dimensions = Dimension::ALL.map(Dimension::name);
-    cells(columns.into_iter().chain(dimensions))
+    to_cells(columns.into_iter().chain(dimensions))
 }
 
 fn click_row(click: &Click, slug: &str, zone: &TimeZone) -> Cells {
@@ -220,7 +227,7 @@ fn click_row(click: &Click, slug: &str, zone: &TimeZone) -> Cells {
     let is_scan = if click.is_scan { "1" } else { "0" };
     let columns = [time.as_str(), slug, kind, is_first, is_scan];
     let values = Dimension::ALL.map(|dimension| click.value(dimension));
-    cells(columns.into_iter().chain(values))
+    to_cells(columns.into_iter().chain(values))
 }
 
 /// Formats a time as RFC 3339 with the zone's offset.

@@ -25,7 +25,7 @@ use crate::model::accounts::Actor;
 use crate::model::clicks::click::day_of;
 use crate::model::clicks::{Subject, Summary, Totals};
 use crate::model::links::{Link, LinkId};
-use crate::store::{self, Question, ReportConnection};
+use crate::store::{self, ReportConnection, ReportQuery};
 use crate::{Duan, Error, Result};
 
 /// How many days the small chart beside each link in a list covers, including today.
@@ -37,7 +37,7 @@ pub async fn totals(duan: &Duan, subject: &Subject) -> Result<Totals> {
     let question = TotalsQuestion {
         subject: subject.clone(),
     };
-    let totals = duan.store.ask(subject.audience, question).await?;
+    let totals = duan.store.shared_report(subject.audience, question).await?;
     Ok(*totals)
 }
 
@@ -55,10 +55,10 @@ struct TotalsQuestion {
     subject: Subject,
 }
 
-impl Question for TotalsQuestion {
-    type Answer = Totals;
+impl ReportQuery for TotalsQuestion {
+    type Output = Totals;
 
-    async fn answer(&self, db: &mut ReportConnection) -> Result<Totals> {
+    async fn compute(&self, db: &mut ReportConnection) -> Result<Totals> {
         Ok(store::clicks::totals::for_subject(db, &self.subject).await?)
     }
 }

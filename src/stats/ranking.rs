@@ -8,7 +8,7 @@ use crate::Result;
 use crate::model::accounts::WorkspaceId;
 use crate::model::clicks::click::{DIMENSIONS, OTHER, UNKNOWN};
 use crate::model::clicks::{Counts, Dimension, LinkClicks};
-use crate::model::links::{LinkId, LinkLabel};
+use crate::model::links::{LinkId, LinkSummary};
 use crate::store::{self, ReportConnection};
 
 /// A ranking has this many values. The counts of all further ones are added to "other".
@@ -64,7 +64,7 @@ pub(super) async fn top_links(
     db: &mut ReportConnection,
     workspace: WorkspaceId,
     mut links: Vec<LinkClicks>,
-) -> Result<Vec<(LinkLabel, i64)>> {
+) -> Result<Vec<(LinkSummary, i64)>> {
     let rank = |entry: &LinkClicks| Reverse((entry.clicks, entry.link));
     links.retain(|entry| entry.clicks > 0);
     if links.len() > MAX_TOP_LINKS {

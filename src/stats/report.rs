@@ -13,11 +13,11 @@ use super::tally::{Detail, Tally};
 use super::{Interval, StatsRequest};
 use crate::model::clicks::click::{DAY_SECONDS, DIMENSIONS, QUARTER_SECONDS};
 use crate::model::clicks::{Click, ClickMetrics, Dimension, Scope, Subject, TimedMetrics, Totals};
-use crate::model::links::LinkLabel;
+use crate::model::links::LinkSummary;
 use crate::model::time;
 use crate::runtime::clock::Clock;
 use crate::store::clicks::blocks::Order;
-use crate::store::{self, Question, ReportConnection};
+use crate::store::{self, ReportConnection, ReportQuery};
 use crate::{Duan, Result};
 
 const MAX_RECENT_CLICKS: usize = 10;
@@ -29,18 +29,18 @@ pub struct StatsReport {
     /// The exclusive end of the range. If the request has none, it is the next second.
     pub to: Timestamp,
     /// The metrics of the whole range.
-    pub figures: ClickMetrics,
+    pub metrics: ClickMetrics,
     /// The metrics of the period before, if the request has a start and that period is fully known.
     pub previous: Option<ClickMetrics>,
     /// The most clicked links, each with its clicks. The list is empty in a report on one link.
-    pub top_links: Vec<(LinkLabel, i64)>,
+    pub top_links: Vec<(LinkSummary, i64)>,
     /// The latest clicks, newest first, each with its link's slug.
     pub recent: Vec<(Click, String)>,
     /// The all-time totals at the moment of this report.
     pub totals: Totals,
     /// The time from which individual clicks are retained. It is set only if this report is
     /// incomplete because earlier ones have been pruned.
-    pub singles_kept_from: Option<Timestamp>,
+    pub clicks_retained_from: Option<Timestamp>,
     rankings: [Ranking; DIMENSIONS],
     /// The quarters of an hour that had visits, in order of time.
     quarters: Vec<TimedMetrics>,
@@ -54,7 +54,7 @@ impl StatsReport {
     }
 
     /// Returns the length of the range.
-    pub fn seconds(&self) -> i64 {
+    pub fn length_in_seconds(&self) -> i64 {
         self.to.as_second() - self.from.as_second()
     }
 
@@ -62,7 +62,7 @@ impl StatsReport {
     pub fn interval(&self, request: &StatsRequest) -> Interval {
         request
             .interval
-            .unwrap_or_else(|| Interval::default_for(self.seconds()))
+            .unwrap_or_else(|| Interval::default_for(self.length_in_seconds()))
     }
 
     /// Returns the start and the metrics of every interval that the range touches.
@@ -99,7 +99,7 @@ pub async fn report(
         request: request.clone(),
         clock: duan.config.clock.clone(),
     };
-    duan.store.ask(subject.audience, question).await
+    duan.store.shared_report(subject.audience, question).await
 }
 
 /// The report queue's job for [`report`]. Equal jobs that wait at the same time run only once.
@@ -110,10 +110,10 @@ struct ReportQuestion {
     clock: Clock,
 }
 
-impl Question for ReportQuestion {
-    type Answer = StatsReport;
+impl ReportQuery for ReportQuestion {
+    type Output = StatsReport;
 
-    async fn answer(&self, db: &mut ReportConnection) -> Result<StatsReport> {
+    async fn compute(&self, db: &mut ReportConnection) -> Result<StatsReport> {
         let now = self.clock.now().as_second();
         build_report(db, &self.subject, &self.request, now).await
     }
@@ -159,13 +159,13 @@ async fn build_report(
     Ok(StatsReport {
         from,
         to: time::from_second(to),
-        figures: metrics,
+        metrics,
         previous,
         rankings: tally.values.map(ranking::rank_values),
         top_links: ranking::top_links(db, subject.workspace, clicks_by_link).await?,
         recent,
         totals,
-        singles_kept_from: is_incomplete
+        clicks_retained_from: is_incomplete
             .then(|| time::from_second(first_retained_day * DAY_SECONDS)),
         quarters,
     })

@@ -51,7 +51,7 @@ impl Interval {
 
     /// Returns the shortest interval, no shorter than this one, that cuts so many seconds into at
     /// most `max_points`. If none does, it returns months.
-    pub fn fitting(self, seconds: i64, max_points: i64) -> Self {
+    pub fn widen_to_fit(self, seconds: i64, max_points: i64) -> Self {
         Self::ALL
             .into_iter()
             .find(|interval| *interval >= self && interval.points_in(seconds) <= max_points)
@@ -60,7 +60,7 @@ impl Interval {
 
     /// Returns the interval for a request that names none: days, unless those are too many.
     pub(super) fn default_for(seconds: i64) -> Self {
-        Self::Day.fitting(seconds, MAX_POINTS)
+        Self::Day.widen_to_fit(seconds, MAX_POINTS)
     }
 
     /// Returns the Unix time at which each interval that the range touches starts. The first

@@ -13,7 +13,7 @@ use crate::{Duan, Error, Result, message, store};
 pub async fn create(duan: &Duan, actor: Actor, subject: &Subject) -> Result<()> {
     actor.check_editor()?;
     check_shareable(&subject.scope)?;
-    let (mut db, actor) = store::accounts::begin_keeping(&duan.store, actor).await?;
+    let (mut db, actor) = store::accounts::begin_as_keeper(&duan.store, actor).await?;
     // The role was read again within the transaction, and may have changed.
     actor.check_editor()?;
     let token = secret::random_token()?;
@@ -22,14 +22,14 @@ pub async fn create(duan: &Duan, actor: Actor, subject: &Subject) -> Result<()> 
 }
 
 /// Returns the subject's share, even if it is paused.
-pub async fn of_subject(duan: &Duan, subject: &Subject) -> Result<Option<Share>> {
+pub async fn find_by_subject(duan: &Duan, subject: &Subject) -> Result<Option<Share>> {
     let mut db = duan.store.read().await?;
     Ok(store::clicks::shares::find_by_subject(&mut db, subject).await?)
 }
 
 /// Returns the active share with this token. This is the only way from a shared URL to statistics.
 /// A paused share is not found, just like a revoked one.
-pub async fn by_token(duan: &Duan, token: &str) -> Result<Share> {
+pub async fn find_by_token(duan: &Duan, token: &str) -> Result<Share> {
     let mut db = duan.store.read().await?;
     match store::clicks::shares::find_by_token(&mut db, token).await? {
         Some(share) if !share.is_paused => Ok(share),
@@ -39,7 +39,7 @@ pub async fn by_token(duan: &Duan, token: &str) -> Result<Share> {
 
 /// Returns the shared link, or `None` for the share of a tag. A shared page must show nothing of
 /// the link but its short URL.
-pub async fn link_of(duan: &Duan, share: &Share) -> Result<Option<Link>> {
+pub async fn find_link(duan: &Duan, share: &Share) -> Result<Option<Link>> {
     let Scope::Link(id) = share.subject.scope else {
         return Ok(None);
     };
@@ -56,7 +56,7 @@ pub async fn shared_tags(duan: &Duan, actor: Actor) -> Result<Vec<String>> {
 
 /// Makes a paused share active again. The actor, who must be an owner, becomes its keeper.
 pub async fn resume(duan: &Duan, actor: Actor, token: &str) -> Result<()> {
-    let (mut db, actor) = store::accounts::begin_keeping(&duan.store, actor).await?;
+    let (mut db, actor) = store::accounts::begin_as_keeper(&duan.store, actor).await?;
     actor.check_owner()?;
     let found = store::clicks::shares::resume(&mut db, actor.workspace, token, actor.user).await?;
     if !found {

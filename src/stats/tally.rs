@@ -267,7 +267,7 @@ impl Tally {
         // Values are counted by their dictionary index first, so that no row costs a string lookup.
         let mut counts = [[0_u16; MAX_DICTIONARY_SIZE]; DIMENSIONS];
         for row in selector.select_rows(block, day) {
-            let metrics = row.figures();
+            let metrics = row.metrics();
             quarters[(row.second_of_day() / QUARTER_SECONDS) as usize] += metrics;
             if detail != Detail::Metrics {
                 for (dimension, counts) in counts.iter_mut().enumerate() {

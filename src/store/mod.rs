@@ -12,9 +12,9 @@ pub mod webhooks;
 pub use db::errors::is_database_error;
 pub use db::open::{DatabaseLocation, IfMissing, OpenError};
 pub use db::purpose::Purpose;
-pub(crate) use db::purpose::browsing;
+pub(crate) use db::purpose::run_read_only;
 pub use db::query::{MAX_ROWS, statements_run};
-pub use db::report_queue::{MAX_WAITING_REPORTS, Question, ReportConnection};
+pub use db::report_queue::{MAX_WAITING_REPORTS, ReportConnection, ReportQuery};
 pub use db::{Connection, Store};
 
 type Result<T, E = sqlx::Error> = std::result::Result<T, E>;

@@ -64,7 +64,7 @@ fn read_text_file(
     report: &mut ImportReport,
     on_item: OnItem,
 ) -> Result<()> {
-    let encoding = text::detect_encoding(file, options.encoding.as_deref())?;
+    let encoding = text::file_encoding(file, options.encoding.as_deref())?;
     report.encoding = Some(encoding.name().to_ascii_lowercase());
     let head = text::read_head(file, encoding)?;
     let text = TextReader::open(file, encoding)?;

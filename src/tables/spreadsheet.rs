@@ -12,12 +12,12 @@ const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠
 pub type Cells = Vec<String>;
 
 /// Builds a row from borrowed texts.
-pub fn cells<'a>(texts: impl IntoIterator<Item = &'a str>) -> Cells {
+pub fn to_cells<'a>(texts: impl IntoIterator<Item = &'a str>) -> Cells {
     texts.into_iter().map(str::to_owned).collect()
 }
 
 /// Encodes rows as CSV with CRLF line ends and escaped formulas. It adds no byte order mark.
-pub fn write(rows: impl IntoIterator<Item = Cells>) -> Result<Vec<u8>> {
+pub fn encode_csv(rows: impl IntoIterator<Item = Cells>) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
         .from_writer(Vec::new());

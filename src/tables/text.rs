@@ -14,7 +14,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
 use super::{file_error, from_io_error, too_large};
-use crate::model::text::encoding::labelled_or_guessed;
+use crate::model::text::encoding::detect_encoding;
 use crate::{Error, Result, message};
 
 const MEBIBYTE: u64 = 1 << 20;
@@ -45,13 +45,13 @@ pub fn decompressed_too_large(limit: u64) -> Error {
 
 /// Returns the encoding to read the file in: that of its byte order mark, or else the one that
 /// `label` (the import option `encoding`) names, or else a guess.
-pub fn detect_encoding(file: &File, label: Option<&str>) -> Result<&'static Encoding> {
+pub fn file_encoding(file: &File, label: Option<&str>) -> Result<&'static Encoding> {
     let labelled = label.map(parse_encoding_label).transpose()?;
     let mut bytes = BufReader::new(open_decompressed(file)?);
     // The decoder follows a byte order mark by itself, and the report must name what it used.
     let start = bytes.fill_buf().map_err(from_io_error)?;
     let marked = Encoding::for_bom(start).map(|(encoding, _)| encoding);
-    labelled_or_guessed(marked.or(labelled), bytes).map_err(from_io_error)
+    detect_encoding(marked.or(labelled), bytes).map_err(from_io_error)
 }
 
 fn parse_encoding_label(label: &str) -> Result<&'static Encoding> {

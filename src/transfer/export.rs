@@ -14,8 +14,8 @@ use crate::model::accounts::{Actor, Admin};
 use crate::model::clicks::Audience;
 use crate::model::links::{Filter, Link, LinkId, ListRequest};
 use crate::model::macros::choice_type;
-use crate::store::Question;
-use crate::store::links::list::Among;
+use crate::store::ReportQuery;
+use crate::store::links::list::ListScope;
 use crate::tables::spreadsheet::{self, BYTE_ORDER_MARK, Cells};
 use crate::{Duan, Error, Result, store};
 
@@ -46,7 +46,7 @@ choice_type! {
 
 /// Whose links are exported.
 #[derive(Clone, Copy)]
-pub enum Owner {
+pub enum ExportScope {
     /// The links of the workspace that the actor is in.
     Workspace(Actor),
     /// The links of all workspaces, which only an admin may export.
@@ -69,7 +69,7 @@ pub async fn download(
         (header::CONTENT_TYPE, media_type),
         (header::CONTENT_DISPOSITION, &disposition),
     ];
-    let chunks = pieces(duan, Owner::Workspace(actor), filter, format).await?;
+    let chunks = stream_chunks(duan, ExportScope::Workspace(actor), filter, format).await?;
     Ok((headers, Body::from_stream(chunks)).into_response())
 }
 
@@ -78,9 +78,9 @@ pub async fn download(
 /// Each chunk reads one page of links, so a slow client holds neither memory nor a database
 /// connection. Only the first page can be refused by the report queue, and it is read before this
 /// function returns, while an error can still be sent in place of the file.
-pub async fn pieces(
+pub async fn stream_chunks(
     duan: Arc<Duan>,
-    owner: Owner,
+    owner: ExportScope,
     filter: Filter,
     format: Format,
 ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
@@ -109,7 +109,7 @@ pub async fn pieces(
 fn file_prologue(format: Format) -> Result<Vec<u8>> {
     match format {
         Format::Csv => {
-            let header = spreadsheet::write([spreadsheet::cells(CSV_COLUMNS)])?;
+            let header = spreadsheet::encode_csv([spreadsheet::to_cells(CSV_COLUMNS)])?;
             Ok([BYTE_ORDER_MARK.as_bytes(), &header].concat())
         }
         Format::Json => Ok(br#"{"duan_export": 1, "links": ["#.to_vec()),
@@ -129,7 +129,7 @@ fn file_epilogue(format: Format) -> Vec<u8> {
 struct Exporter {
     duan: Arc<Duan>,
     /// The workspaces whose links are exported.
-    scope: Among,
+    scope: ListScope,
     format: Format,
     includes_password_hashes: bool,
 }
@@ -142,14 +142,14 @@ struct ExportedPage {
 }
 
 impl Exporter {
-    fn new(duan: Arc<Duan>, owner: Owner, format: Format) -> Self {
+    fn new(duan: Arc<Duan>, owner: ExportScope, format: Format) -> Self {
         let scope = match owner {
-            Owner::Workspace(actor) => Among::Workspace(actor.workspace),
-            Owner::Everyone(_) => Among::All { made_by: None },
+            ExportScope::Workspace(actor) => ListScope::Workspace(actor.workspace),
+            ExportScope::Everyone(_) => ListScope::All { made_by: None },
         };
         let includes_password_hashes = match owner {
-            Owner::Workspace(actor) => actor.may_edit(),
-            Owner::Everyone(_) => true,
+            ExportScope::Workspace(actor) => actor.may_edit(),
+            ExportScope::Everyone(_) => true,
         };
         Self {
             duan,
@@ -165,9 +165,10 @@ impl Exporter {
         store
             .report(audience, move |mut db| async move {
                 let page = PageQuery::new(&self.duan, self.scope, request.clone())
-                    .answer(&mut db)
+                    .compute(&mut db)
                     .await?;
-                let case_variants = store::links::slugs::case_twins(&mut db, &page.links).await?;
+                let case_variants =
+                    store::links::slugs::links_with_case_variants(&mut db, &page.links).await?;
                 // The connection is released before the slow work of encoding.
                 drop(db);
 
@@ -197,7 +198,7 @@ impl Exporter {
             settings.retain(|name, value| defaults.get(name) != Some(value));
             rows.push(csv_row(&self.duan, link, settings));
         }
-        spreadsheet::write(rows)
+        spreadsheet::encode_csv(rows)
     }
 
     /// Encodes links as elements of a JSON array, one to a line. Each has the API's fields for a

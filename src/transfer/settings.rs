@@ -35,13 +35,15 @@ impl Settings {
     pub fn from_link(duan: &Duan, link: &Link, is_case_variant: bool) -> Self {
         let public_url = &duan.config.public_url;
         let mut options = link.content.options.clone();
-        options.preview = options.preview.map(|card| card.published(public_url));
+        options.preview = options
+            .preview
+            .map(|card| card.with_absolute_image_url(public_url));
         let status = link.content.redirect_status;
         let has_clicks = link.counts != Counts::default();
         Self {
             redirect_status: (status != RedirectStatus::default()).then(|| status.code().into()),
             options,
-            qr_style: link.qr_style.published(public_url),
+            qr_style: link.qr_style.with_absolute_logo_url(public_url),
             uses: link.uses,
             disabled_reason: link.disabled_reason.clone(),
             is_case_variant,

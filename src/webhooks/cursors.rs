@@ -16,7 +16,7 @@ use crate::model::clicks::{Block, Click};
 use crate::model::links::LinkId;
 use crate::model::webhook::{Event, Webhook};
 use crate::store::clicks::blocks::StoredBlock;
-use crate::store::webhooks::cursors::{self, Appended, Cursor, CursorSource};
+use crate::store::webhooks::cursors::{self, AppendedRows, Cursor, CursorSource};
 use crate::store::{self, Connection};
 
 /// How many cursors are read at most to fill one batch.
@@ -36,7 +36,7 @@ pub(super) struct ClickBatch {
 
 /// Returns the webhooks of these workspaces that subscribe to clicks, including paused ones. They
 /// cannot be deleted until the transaction ends.
-pub(crate) async fn followers(
+pub(crate) async fn click_subscribers(
     db: &mut Connection,
     workspaces: &[WorkspaceId],
 ) -> Result<Vec<Webhook>> {
@@ -46,13 +46,13 @@ pub(crate) async fn followers(
 }
 
 /// Adds rows that have just been stored to the cursors of their workspace's webhooks.
-pub async fn extend(db: &mut Connection, appended: &[Appended]) -> Result<()> {
-    let mut by_workspace: HashMap<WorkspaceId, Vec<&Appended>> = HashMap::new();
+pub async fn extend(db: &mut Connection, appended: &[AppendedRows]) -> Result<()> {
+    let mut by_workspace: HashMap<WorkspaceId, Vec<&AppendedRows>> = HashMap::new();
     for rows in appended {
         by_workspace.entry(rows.workspace).or_default().push(rows);
     }
     let workspaces: Vec<WorkspaceId> = by_workspace.keys().copied().collect();
-    for webhook in followers(db, &workspaces).await? {
+    for webhook in click_subscribers(db, &workspaces).await? {
         let Some(appended_in_workspace) = by_workspace.get(&webhook.workspace) else {
             continue;
         };
@@ -132,7 +132,7 @@ async fn load_missing_slugs(db: &mut Connection, batch: &mut ClickBatch) -> Resu
 ///
 /// The cursors are renumbered to match the rows that remain. Removed clicks that have not been sent
 /// yet are copied to a cursor of their own, so that they are still delivered.
-pub(crate) async fn before_removal(
+pub(crate) async fn adjust_before_removal(
     db: &mut Connection,
     webhooks: &[Webhook],
     day: i64,
@@ -146,8 +146,8 @@ pub(crate) async fn before_removal(
             let new_end = index_after_removal(&block, cursor.rows.end, links);
 
             // This copy of the block is cut down to the unsent clicks by people that are removed.
-            block.narrow_to(&cursor.rows);
-            block.retain(|row| links.contains(&row.link()) && row.figures().clicks > 0);
+            block.retain_range(&cursor.rows);
+            block.retain(|row| links.contains(&row.link()) && row.metrics().clicks > 0);
             let saved_clicks = save_unsent_clicks(db, &cursor, &block).await?;
 
             cursor.clicks -= saved_clicks;

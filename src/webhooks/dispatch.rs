@@ -74,8 +74,8 @@ async fn repair_after_fast_clock(duan: &Duan) -> Result<()> {
     let mut db = duan.store.write().await?;
     // Without this advisory lock, two nodes that start together could lock the same rows in
     // different orders and deadlock.
-    db.take_turn("clock").await?;
-    store::links::expiries::unmark_after(&mut db, latest_plausible_time).await?;
+    db.advisory_lock("clock").await?;
+    store::links::expiries::clear_announced_after(&mut db, latest_plausible_time).await?;
     store::webhooks::end_holds_beyond(&mut db, latest_plausible_time + clicks::MAX_HOLD).await?;
     store::webhooks::deliveries::make_due_if_scheduled_after(&mut db, latest_plausible_time)
         .await?;

@@ -3,7 +3,7 @@
 //! Each link has a flag that says whether its expiry has been announced. Unlike a "checked up to"
 //! timestamp, a flag cannot make an expiry be skipped when the clock jumps.
 
-use super::announce;
+use super::queue_link_events;
 use crate::model::links::Link;
 use crate::model::webhook::Event;
 use crate::store::{self, Connection};
@@ -11,7 +11,7 @@ use crate::{Duan, Result};
 
 /// Queues the event for an edit that turned `before` into `link`. It is `link.expired` if the edit
 /// made the link expire, and otherwise `link.changed`.
-pub(crate) async fn announce_edit(
+pub(crate) async fn queue_edit_event(
     duan: &Duan,
     db: &mut Connection,
     link: &Link,
@@ -31,7 +31,7 @@ pub(crate) async fn announce_edit(
     } else {
         Event::Changed
     };
-    announce(duan, db, Some(link.workspace), event, &[link.id]).await
+    queue_link_events(duan, db, Some(link.workspace), event, &[link.id]).await
 }
 
 /// Queues `link.expired` for all links whose expiry has passed unannounced, a batch at a time.
@@ -51,7 +51,7 @@ pub(super) async fn announce_expired_links(duan: &Duan) -> Result<()> {
         }
         let is_announced = true;
         store::links::expiries::set_announced(&mut db, &links, is_announced).await?;
-        announce(duan, &mut db, None, Event::Expired, &links).await?;
+        queue_link_events(duan, &mut db, None, Event::Expired, &links).await?;
         db.commit().await?;
     }
 }

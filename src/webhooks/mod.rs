@@ -12,8 +12,8 @@ mod sending;
 
 pub(crate) use clicks::give_up_old_clicks;
 pub use dispatch::{deliver_due, deliver_regularly};
-pub(crate) use expiries::announce_edit;
-pub(crate) use queue::announce;
+pub(crate) use expiries::queue_edit_event;
+pub(crate) use queue::queue_link_events;
 
 use std::collections::BTreeSet;
 
@@ -24,7 +24,7 @@ use jiff::Timestamp;
 use crate::model::accounts::Actor;
 use crate::model::audit::Action;
 use crate::model::links::Destination;
-use crate::model::paging::{PageRequest, Paged, Window};
+use crate::model::paging::{IdWindow, PageRequest, Paged};
 use crate::model::secret;
 use crate::model::site::hosts;
 use crate::model::webhook::{Delivery, Event, Webhook, WebhookId, WebhookStatus};
@@ -42,14 +42,14 @@ pub async fn add(duan: &Duan, actor: Actor, url: &str, events: BTreeSet<Event>) 
     actor.check_owner()?;
     let url = Destination::parse_web("url", url)?;
     duan.outbound
-        .allowed(&url)
+        .parse_allowed_url(&url)
         .map_err(|_| Error::invalid("url", message!("outbound-refuses")))?;
     if events.is_empty() {
         return Err(Error::invalid("events", message!("field-missing")));
     }
 
     // The actor's role is read again in the transaction, in case it has just changed.
-    let (mut db, actor) = store::accounts::begin_keeping(&duan.store, actor).await?;
+    let (mut db, actor) = store::accounts::begin_as_keeper(&duan.store, actor).await?;
     actor.check_owner()?;
     let existing = store::webhooks::list(&mut db, actor.workspace).await?;
     if existing.len() >= MAX_PER_WORKSPACE {
@@ -87,10 +87,10 @@ pub async fn page(
     page: PageRequest<WebhookId>,
 ) -> Result<Paged<Webhook>> {
     let mut webhooks = list(duan, actor).await?;
-    if let Some(first_id) = page.first {
+    if let Some(first_id) = page.start_key {
         webhooks.retain(|webhook| webhook.id >= first_id);
     }
-    Ok(page.cut(webhooks, |webhook| webhook.id))
+    Ok(page.build_page(webhooks, |webhook| webhook.id))
 }
 
 /// Finds a webhook in the actor's workspace. Only owners may do so.
@@ -105,7 +105,7 @@ pub async fn find(duan: &Duan, actor: Actor, id: WebhookId) -> Result<Webhook> {
 /// Reactivates a paused webhook, which is then sent the events that have waited. The actor becomes
 /// its keeper: the owner whose leaving pauses it again.
 pub async fn resume(duan: &Duan, actor: Actor, id: WebhookId) -> Result<Webhook> {
-    let (mut db, actor) = store::accounts::begin_keeping(&duan.store, actor).await?;
+    let (mut db, actor) = store::accounts::begin_as_keeper(&duan.store, actor).await?;
     actor.check_owner()?;
     let webhook = store::webhooks::resume(&mut db, actor.workspace, id, actor.user)
         .await?
@@ -134,13 +134,13 @@ pub async fn deliveries(
 ) -> Result<Paged<Delivery>> {
     let webhook = find(duan, actor, id).await?;
     let mut db = duan.store.read().await?;
-    let window = Window::at(cursor)?;
+    let window = IdWindow::from_cursor(cursor)?;
     let deliveries = store::webhooks::deliveries::page(&mut db, webhook.id, window).await?;
-    Ok(Paged::of(deliveries, |delivery| delivery.number))
+    Ok(Paged::from_rows(deliveries, |delivery| delivery.number))
 }
 
 /// Sends a test message at once, without retries, and returns how that went.
-pub async fn test(duan: &Duan, actor: Actor, id: WebhookId) -> Result<Delivery> {
+pub async fn send_test(duan: &Duan, actor: Actor, id: WebhookId) -> Result<Delivery> {
     let webhook = find(duan, actor, id).await?;
     let throttle = &duan.limits.throttles.webhook_tests;
     throttle.take(actor.user, duan.now()).await?;
@@ -161,7 +161,7 @@ async fn record_in_audit_log(
     action: Action,
     webhook: &Webhook,
 ) -> Result<()> {
-    let host = hosts::of_address(&webhook.url).unwrap_or_default();
+    let host = hosts::host_of_url(&webhook.url).unwrap_or_default();
     let detail = "";
     audit::record(duan, db, Some(actor.user), action, &host, detail).await
 }

@@ -15,7 +15,7 @@ use crate::{Duan, Result};
 ///
 /// `db` is the transaction that changes the links, so that the change and its messages are
 /// committed together or not at all. `workspace` is the links' workspace, or `None` to look it up.
-pub(crate) async fn announce(
+pub(crate) async fn queue_link_events(
     duan: &Duan,
     db: &mut Connection,
     workspace: Option<WorkspaceId>,

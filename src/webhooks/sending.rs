@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::{SECRET_PREFIX, clicks, queue};
-use crate::model::paging::Window;
+use crate::model::paging::IdWindow;
 use crate::model::webhook::{Delivery, Event, Webhook, WebhookId, WebhookStatus};
 use crate::store::webhooks::deliveries::{self, ClaimedMessage, MessageKind, NewMessage};
 use crate::{Duan, Error, Result, store};
@@ -79,7 +79,7 @@ pub(super) async fn send_test_message(duan: &Duan, webhook: &Webhook) -> Result<
     let mut db = duan.store.write().await?;
     deliveries::insert(&mut db, webhook.id, std::slice::from_ref(&message)).await?;
     // The delivery is read back to learn the id of its row.
-    let first_page = Window::at("")?;
+    let first_page = IdWindow::from_cursor("")?;
     let mut delivery = deliveries::page(&mut db, webhook.id, first_page)
         .await?
         .into_iter()

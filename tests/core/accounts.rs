@@ -5,7 +5,7 @@ use duan_core::http::client_address::ClientAddress;
 use duan_core::links;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, PASSWORD, route};
+use crate::support::{App, PASSWORD, link_route};
 
 on_both_databases!(
     no_one_can_see_or_change_anothers_link,
@@ -48,7 +48,9 @@ async fn sign_in(
 }
 
 async fn no_one_can_see_or_change_anothers_link(app: App) {
-    let link = app.get(&route(&app.link("private").await)).await;
+    let link = app
+        .get(&link_route(&app.create_link("private").await))
+        .await;
     let stranger = app.stranger().await;
     for (method, action) in [
         ("GET", ""),
@@ -59,14 +61,18 @@ async fn no_one_can_see_or_change_anothers_link(app: App) {
         ("GET", "/qr.svg"),
     ] {
         stranger
-            .call(method, &(route(&link) + action), r#"{"title": "Mine"}"#)
+            .api_request(
+                method,
+                &(link_route(&link) + action),
+                r#"{"title": "Mine"}"#,
+            )
             .await
-            .problem(404, "not_found", None);
+            .expect_problem(404, "not_found", None);
     }
     assert!(stranger.slugs("q=private").await.is_empty());
     assert_eq!(stranger.get("/stats").await["links"], 0);
 
-    let foreign_and_own_ids = [&link, &stranger.link("own").await]
+    let foreign_and_own_ids = [&link, &stranger.create_link("own").await]
         .map(|link| link["id"].as_str().unwrap().parse().unwrap());
     assert_eq!(
         links::delete(&app.duan, stranger.user.actor(), &foreign_and_own_ids)
@@ -74,7 +80,7 @@ async fn no_one_can_see_or_change_anothers_link(app: App) {
             .unwrap(),
         1
     );
-    assert_eq!(app.get(&route(&link)).await, link);
+    assert_eq!(app.get(&link_route(&link)).await, link);
 }
 
 async fn a_key_works_until_its_owner_revokes_it(app: App) {
@@ -93,9 +99,9 @@ async fn a_key_works_until_its_owner_revokes_it(app: App) {
     api_keys::revoke(&app.duan, app.user.actor(), key.id)
         .await
         .unwrap();
-    app.call("GET", "/links", "")
+    app.api_request("GET", "/links", "")
         .await
-        .problem(401, "unauthenticated", None);
+        .expect_problem(401, "unauthenticated", None);
 }
 
 async fn failed_sign_ins_are_throttled_alike_for_real_and_unknown_accounts(app: App) {
@@ -105,7 +111,7 @@ async fn failed_sign_ins_are_throttled_alike_for_real_and_unknown_accounts(app: 
             .unwrap();
     }
     let guess_twelve_times = async |email: &'static str| {
-        let guesses = app.at_once(12, async move |app, index| {
+        let guesses = app.concurrently(12, async move |app, index| {
             sign_in(&app, email, "a guess", &format!("192.0.2.{index}")).await
         });
         let mut outcomes = guesses.await;
@@ -175,12 +181,14 @@ async fn an_email_address_has_one_account_in_any_case(app: App) {
         );
     }
     assert_eq!(
-        app.database.number("SELECT COUNT(*) FROM workspaces").await,
+        app.database
+            .query_number("SELECT COUNT(*) FROM workspaces")
+            .await,
         1
     );
     assert_eq!(
         app.database
-            .number("SELECT COUNT(*) FROM users WHERE password_hash LIKE '$argon2id$%'")
+            .query_number("SELECT COUNT(*) FROM users WHERE password_hash LIKE '$argon2id$%'")
             .await,
         1
     );
@@ -206,7 +214,7 @@ async fn of_racing_set_ups_one_makes_the_admin(app: App) {
             .is_err()
     );
 
-    app.at_once(4, |app, index| {
+    app.concurrently(4, |app, index| {
         let token = tokens[index % 2].clone();
         async move {
             setup::create_first_admin(&app.duan, &token, &format!("{index}@example.com"), PASSWORD)
@@ -219,13 +227,13 @@ async fn of_racing_set_ups_one_makes_the_admin(app: App) {
 }
 
 async fn api_calls_are_limited_and_redirects_are_not(app: App) {
-    app.link("a").await;
+    app.create_link("a").await;
     // Creating the link was the first request.
     for _ in 1..API_REQUESTS_PER_MINUTE {
         api_keys::authenticate(&app.duan, &app.key).await.unwrap();
     }
-    let response = app.call("GET", "/links", "").await;
-    response.problem(429, "rate_limited", None);
+    let response = app.api_request("GET", "/links", "").await;
+    response.expect_problem(429, "rate_limited", None);
     assert_eq!(response.header("retry-after"), "60");
     assert_eq!(app.visit("a").await.status, 302);
     app.set_time("2029-06-01T12:01:00Z");

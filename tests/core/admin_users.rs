@@ -5,7 +5,7 @@ use duan_core::http::client_address::ClientAddress;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, PASSWORD, column, route, token};
+use crate::support::{App, PASSWORD, column, invitation_token, link_route};
 
 on_both_databases!(
     an_invited_user_gets_the_role_and_the_log_tells,
@@ -25,26 +25,26 @@ fn user_route(user: &App) -> String {
 async fn an_invited_user_gets_the_role_and_the_log_tells(app: App) {
     let admin = app.admin().await;
     admin
-        .call(
+        .api_request(
             "POST",
             "/admin/users",
             json!({"email": "owner@example.com"}),
         )
         .await
-        .invalid("email");
+        .expect_invalid_field("email");
     let issued = admin
-        .call(
+        .api_request(
             "POST",
             "/admin/users",
             json!({"email": "New@example.com", "role": "admin"}),
         )
         .await
-        .expect(201);
+        .expect_status(201);
     assert_eq!(
         column(&admin.get("/admin/invitations").await, "email"),
         ["new@example.com"]
     );
-    let invitation = invitations::by_token(&app.duan, token(&issued))
+    let invitation = invitations::by_token(&app.duan, invitation_token(&issued))
         .await
         .unwrap();
     assert!(
@@ -56,7 +56,7 @@ async fn an_invited_user_gets_the_role_and_the_log_tells(app: App) {
         .await
         .unwrap();
     assert!(
-        invitations::by_token(&app.duan, token(&issued))
+        invitations::by_token(&app.duan, invitation_token(&issued))
             .await
             .is_err()
     );
@@ -74,23 +74,23 @@ async fn a_reset_link_works_once_and_for_a_day(app: App) {
     let admin = app.admin().await;
     let issue_reset_link = async || {
         admin
-            .call("POST", &format!("{}/password-reset", user_route(&app)), "")
+            .api_request("POST", &format!("{}/password-reset", user_route(&app)), "")
             .await
-            .expect(201)
+            .expect_status(201)
     };
     let expired = issue_reset_link().await;
     app.set_time("2029-06-02T12:00:00Z");
     assert!(
-        password_resets::redeem(&app.duan, token(&expired), "a new password")
+        password_resets::redeem(&app.duan, invitation_token(&expired), "a new password")
             .await
             .is_err()
     );
     let fresh = issue_reset_link().await;
-    password_resets::redeem(&app.duan, token(&fresh), "a new password")
+    password_resets::redeem(&app.duan, invitation_token(&fresh), "a new password")
         .await
         .unwrap();
     assert!(
-        password_resets::redeem(&app.duan, token(&fresh), "a third password")
+        password_resets::redeem(&app.duan, invitation_token(&fresh), "a third password")
             .await
             .is_err()
     );
@@ -108,16 +108,18 @@ async fn a_reset_link_works_once_and_for_a_day(app: App) {
 
 async fn suspension_ends_keys_for_good_and_leaves_links(app: App) {
     let admin = app.admin().await;
-    app.link("menu").await;
+    app.create_link("menu").await;
     for suspended in [true, false] {
         assert_eq!(
             admin
-                .call("PATCH", &user_route(&app), json!({"suspended": suspended}))
+                .api_request("PATCH", &user_route(&app), json!({"suspended": suspended}))
                 .await
-                .expect(200)["suspended"],
+                .expect_status(200)["suspended"],
             suspended
         );
-        app.call("GET", "/links", "").await.expect(401);
+        app.api_request("GET", "/links", "")
+            .await
+            .expect_status(401);
         assert_eq!(app.visit("menu").await.status, 302);
     }
 }
@@ -126,35 +128,35 @@ async fn the_last_admin_stays(app: App) {
     let admin = app.admin().await;
     for fields in [json!({"role": "user"}), json!({"suspended": true})] {
         admin
-            .call("PATCH", &user_route(&admin), fields)
+            .api_request("PATCH", &user_route(&admin), fields)
             .await
-            .problem(409, "conflict", None);
+            .expect_problem(409, "conflict", None);
     }
     admin
-        .call("DELETE", &user_route(&admin), "")
+        .api_request("DELETE", &user_route(&admin), "")
         .await
-        .expect(409);
+        .expect_status(409);
 
     admin
-        .call("PATCH", &user_route(&app), json!({"role": "admin"}))
+        .api_request("PATCH", &user_route(&app), json!({"role": "admin"}))
         .await
-        .expect(200);
+        .expect_status(200);
     let admins = [app.clone(), admin];
     let demote_the_other = |_, index: usize| {
         let caller = admins[index].clone();
         let other_route = user_route(&admins[1 - index]);
         async move {
             caller
-                .call("PATCH", &other_route, json!({"role": "user"}))
+                .api_request("PATCH", &other_route, json!({"role": "user"}))
                 .await
                 .status
         }
     };
-    let statuses = app.at_once(2, demote_the_other).await;
+    let statuses = app.concurrently(2, demote_the_other).await;
     assert_eq!(statuses.iter().filter(|status| **status == 200).count(), 1);
     assert_eq!(
         app.database
-            .number("SELECT COUNT(*) FROM users WHERE is_admin")
+            .query_number("SELECT COUNT(*) FROM users WHERE is_admin")
             .await,
         1
     );
@@ -166,40 +168,44 @@ async fn a_leaver_hands_over_links_clicks_slugs_and_teams(app: App) {
     let co_owner = app.as_new_user("away@example.com").await;
     let team = app.team(&[(&co_owner, "owner")]).await;
     admin
-        .call("PATCH", &user_route(&co_owner), json!({"suspended": true}))
+        .api_request("PATCH", &user_route(&co_owner), json!({"suspended": true}))
         .await
-        .expect(200);
-    let link = app.link("menu").await;
-    let deleted = app.link("old").await;
-    app.call("DELETE", &route(&deleted), "").await.expect(204);
+        .expect_status(200);
+    let link = app.create_link("menu").await;
+    let deleted = app.create_link("old").await;
+    app.api_request("DELETE", &link_route(&deleted), "")
+        .await
+        .expect_status(204);
     for user in [&app, &successor] {
         user.create(json!({"url": "example.com/same"})).await;
     }
     app.visit("menu").await;
     app.count_clicks().await;
     admin
-        .call("DELETE", &user_route(&app), "")
+        .api_request("DELETE", &user_route(&app), "")
         .await
-        .problem(409, "conflict", None);
+        .expect_problem(409, "conflict", None);
 
     let hand_over = async |to: &str| {
         admin
-            .call(
+            .api_request(
                 "POST",
                 &format!("{}/hand-over", user_route(&app)),
                 json!({"to": to}),
             )
             .await
     };
-    hand_over("nobody@example.com").await.invalid("to");
+    hand_over("nobody@example.com")
+        .await
+        .expect_invalid_field("to");
     assert_eq!(
-        hand_over(&successor.user.email).await.expect(200)["links"],
+        hand_over(&successor.user.email).await.expect_status(200)["links"],
         2
     );
     admin
-        .call("DELETE", &user_route(&app), "")
+        .api_request("DELETE", &user_route(&app), "")
         .await
-        .expect(204);
+        .expect_status(204);
 
     assert_eq!(app.visit("menu").await.status, 302);
     let (clicks, _bots) = successor.counts(&link).await;
@@ -210,30 +216,30 @@ async fn a_leaver_hands_over_links_clicks_slugs_and_teams(app: App) {
         successor.get(&format!("/workspaces/{team}")).await["role"],
         "owner"
     );
-    successor.link("old").await;
+    successor.create_link("old").await;
 }
 
 async fn a_deleted_user_leaves_team_links_and_no_slug_to_take(app: App) {
     let admin = app.admin().await;
     let team = app.team(&[]).await;
-    app.link("mine").await;
+    app.create_link("mine").await;
     let shared = app
         .create(json!({"url": "example.com", "slug": "ours", "workspace": team}))
         .await;
     admin
-        .call("DELETE", &format!("{}?links=delete", user_route(&app)), "")
+        .api_request("DELETE", &format!("{}?links=delete", user_route(&app)), "")
         .await
-        .expect(204);
+        .expect_status(204);
     assert_eq!(app.visit("mine").await.status, 410);
     assert_eq!(app.visit("ours").await.status, 302);
     admin
-        .call(
+        .api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "slug": "mine"}),
         )
         .await
-        .expect(409);
+        .expect_status(409);
     admin.edit(&shared, json!({"title": "Inherited"})).await;
     assert_eq!(
         admin.get("/admin/links").await["items"][0]["made_by"],
@@ -243,11 +249,11 @@ async fn a_deleted_user_leaves_team_links_and_no_slug_to_take(app: App) {
 
 async fn the_overview_counts_and_tells_of_ignored_headers(app: App) {
     let admin = app.admin().await;
-    app.link("menu").await;
+    app.create_link("menu").await;
     for slug in ["menu", "flyer", "FLYER.", "once", "later", "<x>"] {
         app.visit(slug).await;
     }
-    app.link("later").await;
+    app.create_link("later").await;
     app.count_clicks().await;
     let overview = async |node: &App| {
         let headers = [
@@ -257,7 +263,7 @@ async fn the_overview_counts_and_tells_of_ignored_headers(app: App) {
         ];
         node.send("GET", "/api/v1/admin/overview", &headers, "")
             .await
-            .expect(200)
+            .expect_status(200)
     };
     let direct = overview(&app).await;
     assert_eq!(direct["links"], 2);

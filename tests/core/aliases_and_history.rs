@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, route, slug};
+use crate::support::{App, link_route, slug};
 
 on_both_databases!(
     aliases_lead_to_one_link_with_one_count,
@@ -16,7 +16,7 @@ on_both_databases!(
 
 /// Returns the first page of the link's edits, newest first.
 async fn history(app: &App, link: &Value) -> Vec<Value> {
-    app.get(&(route(link) + "/history")).await["items"]
+    app.get(&(link_route(link) + "/history")).await["items"]
         .as_array()
         .unwrap()
         .clone()
@@ -41,19 +41,19 @@ async fn aliases_lead_to_one_link_with_one_count(app: App) {
     assert_eq!(app.visit("menu").await.status, 410);
     app.stranger()
         .await
-        .call(
+        .api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "slug": "menu"}),
         )
         .await
-        .expect(409);
+        .expect_status(409);
     assert_eq!(app.counts(&link).await, (4, 0));
     assert_eq!(app.get("/stats").await["links"], 1);
 }
 
 async fn a_refused_alias_leaves_nothing_behind(app: App) {
-    app.link("taken").await;
+    app.create_link("taken").await;
     let with_alias =
         |alias: &str| json!({"url": "example.com", "slug": "main", "aliases": ["free", alias]});
     let links = json!([
@@ -63,9 +63,9 @@ async fn a_refused_alias_leaves_nothing_behind(app: App) {
         {"url": "example.org"},
     ]);
     let outcomes = app
-        .call("POST", "/links/bulk", json!({"links": links}))
+        .api_request("POST", "/links/bulk", json!({"links": links}))
         .await
-        .expect(200);
+        .expect_status(200);
     let items = outcomes["items"].as_array().unwrap();
     let fields: Vec<_> = items
         .iter()
@@ -103,9 +103,9 @@ async fn every_edit_is_kept_and_can_be_undone(app: App) {
         json!({"slug": "new", "aliases": [], "tags": null, "max_clicks": null}),
     )
     .await;
-    app.call("POST", &(route(&link) + "/expire"), "")
+    app.api_request("POST", &(link_route(&link) + "/expire"), "")
         .await
-        .expect(200);
+        .expect_status(200);
 
     let edits = history(&app, &link).await;
     let changes = json!([
@@ -131,17 +131,17 @@ async fn every_edit_is_kept_and_can_be_undone(app: App) {
     );
 
     let restore = async |edit: &Value| {
-        app.call(
+        app.api_request(
             "POST",
             &format!(
                 "{}/history/{}/restore",
-                route(&link),
+                link_route(&link),
                 edit["id"].as_str().unwrap()
             ),
             "",
         )
         .await
-        .expect(200)
+        .expect_status(200)
     };
     let mut expected = link.clone();
     expected["aliases"] = json!(["new", "old"]);
@@ -160,17 +160,17 @@ async fn every_edit_is_kept_and_can_be_undone(app: App) {
 }
 
 async fn history_pages_and_is_the_owners_alone(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let stranger = app.stranger().await;
     let page_size = 50;
     for number in 0..page_size + 2 {
         app.edit(&link, json!({"title": number.to_string()})).await;
     }
-    let first_page = app.get(&(route(&link) + "/history")).await;
+    let first_page = app.get(&(link_route(&link) + "/history")).await;
     let second_page = app
         .get(&format!(
             "{}/history?cursor={}",
-            route(&link),
+            link_route(&link),
             first_page["next"].as_str().unwrap()
         ))
         .await;
@@ -179,14 +179,14 @@ async fn history_pages_and_is_the_owners_alone(app: App) {
     assert_eq!(second_page["next"], Value::Null);
 
     stranger
-        .call("GET", &(route(&link) + "/history"), "")
+        .api_request("GET", &(link_route(&link) + "/history"), "")
         .await
-        .expect(404);
-    for link in [&link, &stranger.link("b").await] {
+        .expect_status(404);
+    for link in [&link, &stranger.create_link("b").await] {
         stranger
-            .call("POST", &(route(link) + "/history/1/restore"), "")
+            .api_request("POST", &(link_route(link) + "/history/1/restore"), "")
             .await
-            .expect(404);
+            .expect_status(404);
     }
 }
 
@@ -199,11 +199,11 @@ async fn going_back_leaves_a_slug_that_another_link_has_taken(app: App) {
         json!({"url": "https://example.com/second", "aliases": []}),
     )
     .await;
-    app.link("moved").await;
+    app.create_link("moved").await;
     let restored = app
-        .call("POST", &(route(&link) + "/history/1/restore"), "")
+        .api_request("POST", &(link_route(&link) + "/history/1/restore"), "")
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(restored["url"], link["url"]);
     assert_eq!(restored["aliases"], json!([]));
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, route};
+use crate::support::{App, link_route};
 
 on_both_databases!(
     a_bad_field_is_named_and_changes_nothing,
@@ -13,7 +13,7 @@ on_both_databases!(
 );
 
 async fn a_bad_field_is_named_and_changes_nothing(app: App) {
-    let link = app.get(&route(&app.link("a").await)).await;
+    let link = app.get(&link_route(&app.create_link("a").await)).await;
     let many_tags: Vec<String> = (0..51).map(|number| number.to_string()).collect();
     for (field, value, hint) in [
         ("url", json!(5), "a string"),
@@ -31,28 +31,33 @@ async fn a_bad_field_is_named_and_changes_nothing(app: App) {
     ] {
         let mut body = json!({"url": "example.org"});
         body[field] = value;
-        for (method, route) in [("POST", "/links"), ("PATCH", &route(&link))] {
-            let detail = app.call(method, route, &body).await.invalid(field);
+        for (method, route) in [("POST", "/links"), ("PATCH", &link_route(&link))] {
+            let detail = app
+                .api_request(method, route, &body)
+                .await
+                .expect_invalid_field(field);
             assert!(
                 detail.starts_with(field) && detail.contains(hint),
                 "{detail}"
             );
         }
     }
-    app.call("POST", "/links", "{}").await.invalid("url");
-    app.call(
+    app.api_request("POST", "/links", "{}")
+        .await
+        .expect_invalid_field("url");
+    app.api_request(
         "POST",
         "/links",
         json!({"url": "example.org", "expires_at": "2020-01-01T00:00:00Z"}),
     )
     .await
-    .invalid("expires_at");
-    app.call("POST", "/links", json!({"uri": "example.org"}))
+    .expect_invalid_field("expires_at");
+    app.api_request("POST", "/links", json!({"uri": "example.org"}))
         .await
-        .problem(422, "unknown_field", Some("uri"));
-    app.call("PATCH", &route(&link), json!({"clicks": 5}))
+        .expect_problem(422, "unknown_field", Some("uri"));
+    app.api_request("PATCH", &link_route(&link), json!({"clicks": 5}))
         .await
-        .problem(422, "unknown_field", Some("clicks"));
+        .expect_problem(422, "unknown_field", Some("clicks"));
     assert_eq!(app.get("/links").await["items"], json!([link]));
 }
 
@@ -63,23 +68,23 @@ async fn an_unreadable_or_oversized_body_is_refused(app: App) {
         r#"{"url": "\ud800"}"#,
         &"[".repeat(100_000),
     ] {
-        app.call("POST", "/links", body)
+        app.api_request("POST", "/links", body)
             .await
-            .problem(400, "unreadable", None);
+            .expect_problem(400, "unreadable", None);
     }
-    app.call("POST", "/links", r#"["example.com"]"#)
+    app.api_request("POST", "/links", r#"["example.com"]"#)
         .await
-        .problem(422, "invalid_field", None);
+        .expect_problem(422, "invalid_field", None);
     for (route, mebibytes) in [("/links", 1), ("/links/bulk", 16)] {
         let detail = app
-            .call("POST", route, " ".repeat((mebibytes << 20) + 1))
+            .api_request("POST", route, " ".repeat((mebibytes << 20) + 1))
             .await
-            .problem(413, "too_large", None);
+            .expect_problem(413, "too_large", None);
         assert!(detail.contains(&format!("{mebibytes} MiB")), "{detail}");
     }
-    app.call("POST", "/links", "\u{FEFF}{\"url\": \"example.com\"}\r\n")
+    app.api_request("POST", "/links", "\u{FEFF}{\"url\": \"example.com\"}\r\n")
         .await
-        .expect(201);
+        .expect_status(201);
 }
 
 async fn a_bad_parameter_path_or_method_is_a_problem(app: App) {
@@ -94,13 +99,13 @@ async fn a_bad_parameter_path_or_method_is_a_problem(app: App) {
         "q=a&q=b",
     ] {
         let parameter = query.split('=').next().unwrap();
-        app.call("GET", &format!("/links?{query}"), "")
+        app.api_request("GET", &format!("/links?{query}"), "")
             .await
-            .invalid(parameter);
+            .expect_invalid_field(parameter);
     }
-    app.call("GET", "/links?tags=a", "")
+    app.api_request("GET", "/links?tags=a", "")
         .await
-        .problem(422, "unknown_field", Some("tags"));
+        .expect_problem(422, "unknown_field", Some("tags"));
     for route in [
         "/links/1",
         "/links/x",
@@ -108,13 +113,13 @@ async fn a_bad_parameter_path_or_method_is_a_problem(app: App) {
         "/links/99999999999999999999",
         "/nothing",
     ] {
-        app.call("GET", route, "")
+        app.api_request("GET", route, "")
             .await
-            .problem(404, "not_found", None);
+            .expect_problem(404, "not_found", None);
     }
-    app.call("PUT", "/links", "")
+    app.api_request("PUT", "/links", "")
         .await
-        .problem(405, "method_not_allowed", None);
+        .expect_problem(405, "method_not_allowed", None);
 }
 
 /// Returns the keys of a JSON object.
@@ -126,8 +131,8 @@ async fn the_openapi_document_describes_what_is_served(app: App) {
     let document = app
         .send("GET", "/api/v1/openapi.json", &[], "")
         .await
-        .expect(200);
-    let link = app.link("a").await;
+        .expect_status(200);
+    let link = app.create_link("a").await;
     assert_eq!(
         keys(&document["components"]["schemas"]["Link"]["properties"]),
         keys(&link)
@@ -158,7 +163,7 @@ async fn the_openapi_document_describes_what_is_served(app: App) {
             let response = app
                 .send(&method.to_uppercase(), &example_path, &[], "")
                 .await;
-            response.problem(401, "unauthenticated", None);
+            response.expect_problem(401, "unauthenticated", None);
             assert_eq!(response.header("www-authenticate"), "Bearer");
             assert_eq!(response.header("cache-control"), "no-store");
         }

@@ -14,7 +14,7 @@ use serde_json::json;
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection, query_scalar};
 
 use crate::support::database::{Database, Engine, on_both_databases};
-use crate::support::{App, PASSWORD, gzip, picture, route, slug, start};
+use crate::support::{App, PASSWORD, gzip, link_route, red_image, slug, start};
 
 on_both_databases!(
     a_code_shared_after_the_backup_is_never_issued_again,
@@ -69,7 +69,7 @@ async fn restore(app: &App, path: &Path, into: &Database) -> Result<()> {
 async fn start_from_backup(app: &App, path: &Path, engine: Engine) -> App {
     let database = Database::create(engine).await;
     restore(app, path, &database).await.unwrap();
-    app.on(database).await
+    app.on_database(database).await
 }
 
 /// Returns every row of a backup as sorted lines of text. A backup is a gzipped SQLite file.
@@ -100,7 +100,7 @@ async fn rows_in(path: &Path) -> Vec<String> {
 async fn a_backup_taken_under_load_goes_to_postgres_and_back_unchanged() {
     let app = start(Engine::Sqlite).await;
     let admin = app.admin().await;
-    let image = app.upload(picture(8, 8, image::ImageFormat::Png)).await;
+    let image = app.upload(red_image(8, 8, image::ImageFormat::Png)).await;
     app.team(&[(&admin, "viewer")]).await;
     admin
         .set_policy(json!({"blocked_hosts": ["bad.example"]}))
@@ -161,11 +161,14 @@ async fn a_backup_taken_under_load_goes_to_postgres_and_back_unchanged() {
         let totals = restored.get("/stats").await;
         assert_eq!(
             totals["links"],
-            restored.database.number("SELECT COUNT(*) FROM links").await
+            restored
+                .database
+                .query_number("SELECT COUNT(*) FROM links")
+                .await
         );
         assert_eq!(
             totals["clicks"],
-            restored.get(&route(&link)).await["clicks"]
+            restored.get(&link_route(&link)).await["clicks"]
         );
         assert_eq!(restored.slugs("q=annual").await, ["a"]);
         write_some_data(&restored).await;
@@ -186,8 +189,12 @@ async fn a_code_shared_after_the_backup_is_never_issued_again(app: App) {
     for _ in 0..2 {
         let restored = start_from_backup(&app, &path, app.database.engine).await;
         let new_link = create_link(&restored).await;
-        let first_lost_number = app.duan.codes().number_of(slug(&lost_links[0])).unwrap();
-        assert!(restored.number(&new_link).await > first_lost_number);
+        let first_lost_number = app
+            .duan
+            .codes()
+            .decode_number(slug(&lost_links[0]))
+            .unwrap();
+        assert!(restored.sequence_number(&new_link).await > first_lost_number);
         let id: u64 = new_link["id"].as_str().unwrap().parse().unwrap();
         assert!(id > RESTORE_ID_MARGIN);
         assert_eq!(slug(&new_link).len(), 6);
@@ -212,7 +219,7 @@ async fn a_spent_password_link_stays_spent(app: App) {
 
     let restored = start_from_backup(&app, &path, app.database.engine).await;
     assert!(
-        password_resets::user_of(&restored.duan, token)
+        password_resets::find_user(&restored.duan, token)
             .await
             .is_err()
     );
@@ -235,7 +242,7 @@ async fn a_run_removes_what_ended_runs_left_and_nothing_else() {
         .await
         .other_node(|config| config.spool = spool.path().to_owned())
         .await;
-    app.link("a").await;
+    app.create_link("a").await;
     let path = back_up(&app).await;
     let running_restore = backup::verify(&path, app.duan.config.clone())
         .await
@@ -264,11 +271,11 @@ async fn a_run_removes_what_ended_runs_left_and_nothing_else() {
     let empty = Database::create(Engine::Sqlite).await;
     let target = open_store(&empty).await;
     running_restore.restore_into(&target).await.unwrap();
-    assert_eq!(app.on(empty).await.slugs("").await, ["a"]);
+    assert_eq!(app.on_database(empty).await.slugs("").await, ["a"]);
 }
 
 async fn a_restore_that_fails_leaves_nothing(app: App) {
-    app.link("a").await;
+    app.create_link("a").await;
     let path = back_up(&app).await;
     let empty = Database::create(app.database.engine).await;
     assert!(backup::back_up(&app.duan, &path).await.is_err());
@@ -311,7 +318,7 @@ async fn a_restore_that_fails_leaves_nothing(app: App) {
     assert!(restore(&app, &path, &empty).await.is_err());
     assert_eq!(
         empty
-            .number("SELECT (SELECT COUNT(*) FROM links) + (SELECT COUNT(*) FROM users)")
+            .query_number("SELECT (SELECT COUNT(*) FROM links) + (SELECT COUNT(*) FROM users)")
             .await,
         0
     );
@@ -319,7 +326,7 @@ async fn a_restore_that_fails_leaves_nothing(app: App) {
         .execute("ALTER TABLE slugs RENAME COLUMN other TO origin")
         .await;
     restore(&app, &path, &empty).await.unwrap();
-    assert_eq!(app.on(empty).await.slugs("").await, ["a"]);
+    assert_eq!(app.on_database(empty).await.slugs("").await, ["a"]);
 }
 
 #[tokio::test]
@@ -328,7 +335,7 @@ async fn regular_backups_keep_the_newest_and_touch_no_other_file() {
     let schedule = Schedule {
         folder: app.database.folder.path().join("backups"),
         interval: SignedDuration::from_hours(24),
-        kept: 2,
+        keep_count: 2,
     };
     for day_and_hour in ["01T12", "02T12", "02T18", "03T12"] {
         app.set_time(&format!("2029-06-{day_and_hour}:00:00Z"));

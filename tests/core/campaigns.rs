@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, IPHONE, route};
+use crate::support::{App, BROWSER, IPHONE, link_route};
 
 on_both_databases!(
     a_link_to_an_app_takes_the_campaign_in_its_own_url,
@@ -97,14 +97,14 @@ async fn only_writing_the_campaign_rewrites_urls(app: App) {
         link["split"]
     );
 
-    app.call(
+    app.api_request(
         "PATCH",
         "/links?tag=print",
         json!({"utm": {"source": "poster"}}),
     )
     .await
-    .expect(200);
-    let written = app.get(&route(&link)).await;
+    .expect_status(200);
+    let written = app.get(&link_route(&link)).await;
     assert_eq!(written["url"], "https://example.com/?utm_source=poster");
     assert_eq!(
         written["split"][0]["url"],

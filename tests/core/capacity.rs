@@ -9,8 +9,8 @@ use duan_core::model::clicks::{Audience, Subject};
 use duan_core::model::links::Filter;
 use duan_core::stats::{self, StatsParameters, StatsRequest, shares};
 use duan_core::store::site::settings;
-use duan_core::store::{MAX_WAITING_REPORTS, Purpose, Question, ReportConnection};
-use duan_core::transfer::export::{self, Format, Owner};
+use duan_core::store::{MAX_WAITING_REPORTS, Purpose, ReportConnection, ReportQuery};
+use duan_core::transfer::export::{self, ExportScope, Format};
 use futures_util::{FutureExt, StreamExt};
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::support::database::{Engine, on_both_databases};
-use crate::support::{App, route, start};
+use crate::support::{App, link_route, start};
 
 on_both_databases!(
     with_all_report_capacity_busy_visits_changes_and_counting_go_through,
@@ -49,7 +49,7 @@ async fn start_endless_report(app: &App, audience: Audience) -> DropGuard {
 /// Keeps every report connection busy until the returned guards are dropped.
 async fn occupy_all_report_connections(app: &App) -> Vec<DropGuard> {
     let mut reports = Vec::new();
-    for _ in 0..Purpose::Report.connections() {
+    for _ in 0..Purpose::Report.pool_size() {
         reports.push(start_endless_report(app, Audience::Member).await);
     }
     reports
@@ -86,17 +86,17 @@ async fn subject_of(app: &App, link: &Value) -> Subject {
 async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(app: App) {
     let admin = app.admin().await;
     let other_node = app.other_node(|_| ()).await;
-    let first = app.link("first").await;
-    let elsewhere = app.link("elsewhere").await;
+    let first = app.create_link("first").await;
+    let elsewhere = app.create_link("elsewhere").await;
     app.create(json!({"url": "https://example.com/", "slug": "capped", "max_clicks": 1}))
         .await;
     let running = occupy_all_report_connections(&app).await;
     let waiting = [
         fill_queue(&app, Audience::Member),
-        fill_queue(&app, Audience::Stranger),
+        fill_queue(&app, Audience::Public),
     ];
 
-    let link_stats = format!("{}/stats", route(&first));
+    let link_stats = format!("{}/stats", link_route(&first));
     let reports = [
         link_stats.as_str(),
         "/stats",
@@ -114,10 +114,10 @@ async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(ap
         .into_iter()
         .chain(admin_reports.map(|path| (&admin, path)));
     for (caller, path) in report_requests.clone() {
-        let refusal = caller.call("GET", path, "").await;
+        let refusal = caller.api_request("GET", path, "").await;
         assert_eq!(refusal.status, 503, "{path}");
         assert_eq!(refusal.header("retry-after"), "2", "{path}");
-        refusal.problem(503, "unavailable", None);
+        refusal.expect_problem(503, "unavailable", None);
     }
     let call_yourls_api = async |query: &str| {
         app.send(
@@ -139,15 +139,15 @@ async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(ap
     assert_eq!(app.visit("capped").await.status, 410);
     assert_eq!(app.counts(&first).await, (1, 0));
 
-    app.call("POST", &format!("{}/expire", route(&first)), "")
+    app.api_request("POST", &format!("{}/expire", link_route(&first)), "")
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(app.visit("first").await.status, 410);
     assert_eq!(app.visit("elsewhere").await.status, 302);
     other_node
-        .call("POST", &format!("{}/expire", route(&elsewhere)), "")
+        .api_request("POST", &format!("{}/expire", link_route(&elsewhere)), "")
         .await
-        .expect(200);
+        .expect_status(200);
     feed::catch_up(&app.duan).await.unwrap();
     assert_eq!(app.visit("elsewhere").await.status, 410);
 
@@ -158,9 +158,9 @@ async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(ap
             .status,
         200
     );
-    app.call("PATCH", "/links?q=new", json!({"title": "New"}))
+    app.api_request("PATCH", "/links?q=new", json!({"title": "New"}))
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(app.get("/links").await["items"][0]["title"], "New");
 
     // An admin can still list users and links, to find who causes the load.
@@ -172,12 +172,16 @@ async fn with_all_report_capacity_busy_visits_changes_and_counting_go_through(ap
         report.await;
     }
     for (caller, path) in report_requests {
-        assert_eq!(caller.call("GET", path, "").await.status, 200, "{path}");
+        assert_eq!(
+            caller.api_request("GET", path, "").await.status,
+            200,
+            "{path}"
+        );
     }
 }
 
 async fn visits_and_counting_need_no_ordinary_connection(app: App) {
-    let link = app.link("plain").await;
+    let link = app.create_link("plain").await;
     app.create(json!({"url": "https://example.com/", "slug": "capped", "max_clicks": 5}))
         .await;
     app.create(
@@ -186,7 +190,7 @@ async fn visits_and_counting_need_no_ordinary_connection(app: App) {
     .await;
     let mut held_connections = Vec::new();
     for purpose in [Purpose::Read, Purpose::Browse, Purpose::Change] {
-        for _ in 0..purpose.connections() {
+        for _ in 0..purpose.pool_size() {
             held_connections.push(app.duan.store.read_for(purpose).await.unwrap());
         }
     }
@@ -208,21 +212,21 @@ async fn visits_and_counting_need_no_ordinary_connection(app: App) {
     feed::catch_up(&app.duan).await.unwrap();
 
     drop(held_connections);
-    assert_eq!(app.get(&route(&link)).await["clicks"], 1);
+    assert_eq!(app.get(&link_route(&link)).await["clicks"], 1);
 }
 
 async fn a_change_needs_no_connection_that_readers_wait_for(app: App) {
-    let link = app.link("menu").await;
+    let link = app.create_link("menu").await;
     let mut held_connections = Vec::new();
-    for _ in 0..Purpose::Browse.connections() {
+    for _ in 0..Purpose::Browse.pool_size() {
         held_connections.push(app.duan.store.read_for(Purpose::Browse).await.unwrap());
     }
-    let mut list = Box::pin(app.call("GET", "/links", ""));
+    let mut list = Box::pin(app.api_request("GET", "/links", ""));
 
     let changes = async {
-        app.call("POST", &format!("{}/expire", route(&link)), "")
+        app.api_request("POST", &format!("{}/expire", link_route(&link)), "")
             .await
-            .expect(200);
+            .expect_status(200);
         let shorten = format!(
             "/yourls-api.php?signature={}&action=shorturl&url=https://example.org/",
             app.key
@@ -235,22 +239,31 @@ async fn a_change_needs_no_connection_that_readers_wait_for(app: App) {
     }
 
     drop(held_connections);
-    assert_eq!(list.await.expect(200)["items"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        list.await.expect_status(200)["items"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }
 
 async fn strangers_leave_room_for_members(app: App) {
-    let own_subject = subject_of(&app, &app.link("a").await).await;
+    let own_subject = subject_of(&app, &app.create_link("a").await).await;
     shares::create(&app.duan, app.user.actor(), &own_subject)
         .await
         .unwrap();
-    let token = shares::of_subject(&app.duan, &own_subject)
+    let token = shares::find_by_subject(&app.duan, &own_subject)
         .await
         .unwrap()
         .unwrap()
         .token;
-    let shared_subject = shares::by_token(&app.duan, &token).await.unwrap().subject;
-    let _running = start_endless_report(&app, Audience::Stranger).await;
-    let _waiting = fill_queue(&app, Audience::Stranger);
+    let shared_subject = shares::find_by_token(&app.duan, &token)
+        .await
+        .unwrap()
+        .subject;
+    let _running = start_endless_report(&app, Audience::Public).await;
+    let _waiting = fill_queue(&app, Audience::Public);
 
     let error = stats::report(&app.duan, &shared_subject, &all_time_request(&app))
         .await
@@ -270,7 +283,7 @@ async fn equal_reports_that_wait_share_an_answer_from_after_the_last_change(app:
     let subject = Subject::of_workspace(app.user.actor(), "");
     let foreign = Subject::of_workspace(app.stranger().await.user.actor(), "");
     let request = all_time_request(&app);
-    app.link("a").await;
+    app.create_link("a").await;
     app.visit("a").await;
     let running = occupy_all_report_connections(&app).await;
 
@@ -282,8 +295,8 @@ async fn equal_reports_that_wait_share_an_answer_from_after_the_last_change(app:
 
     let after = after.await.unwrap();
     assert!(Arc::ptr_eq(&before.await.unwrap(), &after));
-    assert_eq!(after.figures.clicks, 1);
-    assert_eq!(other.await.unwrap().figures.clicks, 0);
+    assert_eq!(after.metrics.clicks, 1);
+    assert_eq!(other.await.unwrap().metrics.clicks, 0);
 }
 
 async fn a_download_holds_nothing_while_its_client_waits_and_is_never_cut_off(app: App) {
@@ -291,8 +304,8 @@ async fn a_download_holds_nothing_while_its_client_waits_and_is_never_cut_off(ap
         .map(|number| format!("s{number},https://example.com/{number}\n"))
         .collect();
     app.import(format!("slug,url\n{rows}")).await;
-    let owner = Owner::Workspace(app.user.actor());
-    let chunks = export::pieces(app.duan.clone(), owner, Filter::default(), Format::Json)
+    let owner = ExportScope::Workspace(app.user.actor());
+    let chunks = export::stream_chunks(app.duan.clone(), owner, Filter::default(), Format::Json)
         .await
         .unwrap();
 
@@ -319,10 +332,10 @@ impl PartialEq for CountedRuns {
     }
 }
 
-impl Question for CountedRuns {
-    type Answer = ();
+impl ReportQuery for CountedRuns {
+    type Output = ();
 
-    async fn answer(&self, _: &mut ReportConnection) -> duan_core::Result<()> {
+    async fn compute(&self, _: &mut ReportConnection) -> duan_core::Result<()> {
         self.begun.add_permits(1);
         self.may_end.cancelled().await;
         Ok(())
@@ -339,7 +352,7 @@ async fn work_that_has_begun_is_not_shared() {
             begun: begun.clone(),
             may_end: may_end.clone(),
         };
-        enqueue(app.duan.store.ask(Audience::Stranger, question))
+        enqueue(app.duan.store.shared_report(Audience::Public, question))
     };
 
     let first = request_report();

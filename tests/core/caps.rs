@@ -10,7 +10,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, route, text};
+use crate::support::{App, BROWSER, link_route, text};
 
 on_both_databases!(
     a_cap_covers_the_clicks_that_wait_in_the_journal,
@@ -37,7 +37,7 @@ async fn count_admitted(app: &App, slug: &str, visitors: usize) -> usize {
         let slug = slug.to_owned();
         async move { app.visit(&slug).await.status }
     };
-    let statuses = app.at_once(visitors, visit).await;
+    let statuses = app.concurrently(visitors, visit).await;
     assert!(
         statuses.iter().all(|status| [302, 410].contains(status)),
         "{statuses:?}"
@@ -51,7 +51,7 @@ async fn set_cap(app: &App, link: &Value, cap: Option<i64>) {
 }
 
 async fn a_cap_covers_the_clicks_that_wait_in_the_journal(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     click(&app, "a", 100).await;
     app.count_clicks().await;
     click(&app, "a", 600).await;
@@ -69,7 +69,7 @@ async fn a_cap_covers_the_clicks_that_wait_in_the_journal(app: App) {
 async fn a_cap_holds_while_counting_runs(app: App) {
     for attempt in 0..10 {
         let slug = format!("a{attempt}");
-        let link = app.link(&slug).await;
+        let link = app.create_link(&slug).await;
         click(&app, &slug, 5).await;
         tokio::join!(app.count_clicks(), set_cap(&app, &link, Some(7)));
         assert_eq!(count_admitted(&app, &slug, 4).await, 2);
@@ -79,12 +79,12 @@ async fn a_cap_holds_while_counting_runs(app: App) {
 async fn caps_that_are_added_together_each_cover_their_clicks(app: App) {
     let slugs = ["a", "b", "c", "d", "e", "f", "g", "h"];
     for slug in slugs {
-        app.link(slug).await;
+        app.create_link(slug).await;
         click(&app, slug, 1).await;
     }
-    app.call("PATCH", "/links?all=true", json!({"max_clicks": 2}))
+    app.api_request("PATCH", "/links?all=true", json!({"max_clicks": 2}))
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(
         join_all(slugs.map(|slug| count_admitted(&app, slug, 2))).await,
         [1; 8]
@@ -93,7 +93,7 @@ async fn caps_that_are_added_together_each_cover_their_clicks(app: App) {
 
 async fn a_cap_covers_the_journals_of_other_nodes(app: App) {
     let other = app.other_node(|_| ()).await;
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     click(&app, "a", 3).await;
     click(&other, "a", 4).await;
     set_cap(&app.other_node(|_| ()).await, &link, Some(10)).await;
@@ -108,7 +108,7 @@ async fn a_cap_covers_the_journals_of_other_nodes(app: App) {
 }
 
 async fn a_cap_covers_the_journal_of_a_restarted_process(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     click(&app, "a", 3).await;
     set_cap(&app, &link, Some(5)).await;
 
@@ -125,14 +125,14 @@ async fn a_cap_covers_the_journal_of_a_restarted_process(app: App) {
 }
 
 async fn clicks_that_are_counted_late_can_use_a_link_up(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     click(&app, "a", 3).await;
     set_cap(&app, &link, Some(2)).await;
     let as_a_bot = [("user-agent", "curl/8.5.0")];
     app.visit_with("/a", &as_a_bot).await;
 
     app.count_clicks().await;
-    assert_eq!(app.get(&route(&link)).await["status"], "used_up");
+    assert_eq!(app.get(&link_route(&link)).await["status"], "used_up");
     assert_eq!(
         app.visit_with("/a", &as_a_bot).await.status,
         410,
@@ -141,7 +141,7 @@ async fn clicks_that_are_counted_late_can_use_a_link_up(app: App) {
 }
 
 async fn no_click_is_given_back_or_taken_twice(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     click(&app, "a", 2).await;
     set_cap(&app, &link, Some(3)).await;
     assert_eq!(count_admitted(&app, "a", 3).await, 1);
@@ -157,12 +157,12 @@ async fn no_click_is_given_back_or_taken_twice(app: App) {
 }
 
 async fn erased_statistics_matter_only_before_the_first_cap(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let erase = async || {
         app.count_clicks().await;
-        app.call("DELETE", &(route(&link) + "/stats"), "")
+        app.api_request("DELETE", &(link_route(&link) + "/stats"), "")
             .await
-            .expect(204);
+            .expect_status(204);
     };
     click(&app, "a", 5).await;
     erase().await;
@@ -193,7 +193,7 @@ async fn append_without_a_flag(journal: &Journal, link: &Value, time: jiff::Time
     let click = JournalRecord {
         link: LinkId(text(&link["id"]).parse().unwrap()),
         time,
-        address: [192, 0, 2, 1].into(),
+        ip_address: [192, 0, 2, 1].into(),
         is_head: false,
         is_scan: false,
         cap_use: CapUse::Unknown,

@@ -6,7 +6,7 @@ use image::ImageFormat;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, IPHONE, picture, route};
+use crate::support::{App, BROWSER, IPHONE, link_route, red_image};
 
 on_both_databases!(
     only_preview_crawlers_get_the_card,
@@ -57,13 +57,13 @@ async fn only_preview_crawlers_get_the_card(app: App) {
         );
     }
     assert_eq!(app.counts(&link).await, (2, 8));
-    app.call(
+    app.api_request(
         "PATCH",
-        &route(&link),
+        &link_route(&link),
         json!({"preview": {"image": "mailto:a@example.com"}}),
     )
     .await
-    .invalid("preview.image");
+    .expect_invalid_field("preview.image");
     assert!(app.edit(&link, json!({"preview": {"title": " "}})).await["preview"].is_null());
     assert_eq!(
         app.visit_with("/a", &[("user-agent", crawlers[0])])
@@ -80,12 +80,12 @@ async fn an_upload_is_served_by_every_node_and_kept_while_it_is_used(app: App) {
     let mut paths = Vec::new();
     for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::WebP] {
         let path = app
-            .upload(picture(30, 20, format))
+            .upload(red_image(30, 20, format))
             .await
             .replace("https://short.example", "");
         let served = other_node.send("GET", &path, &[], "").await;
         assert_eq!(served.header("content-type"), format.to_mime_type());
-        assert_eq!(&*served.body, &*picture(30, 20, format));
+        assert_eq!(&*served.body, &*red_image(30, 20, format));
         paths.push(path);
     }
     let with_image = |path: &str| {
@@ -96,7 +96,7 @@ async fn an_upload_is_served_by_every_node_and_kept_while_it_is_used(app: App) {
     let link = app.create(with_image(&replaced_image)).await;
     app.edit(&link, with_image(&current_image)).await;
     assert_eq!(
-        other_node.get(&route(&link)).await["preview"]["image"],
+        other_node.get(&link_route(&link)).await["preview"]["image"],
         format!("https://moved.example{current_image}")
     );
 
@@ -110,14 +110,14 @@ async fn an_upload_is_served_by_every_node_and_kept_while_it_is_used(app: App) {
     ] {
         assert_eq!(app.send("GET", path, &[], "").await.status, status);
     }
-    app.call("POST", "/links", with_image(&unused_image))
+    app.api_request("POST", "/links", with_image(&unused_image))
         .await
-        .invalid("preview.image");
+        .expect_invalid_field("preview.image");
     assert_eq!(app.slugs("").await.len(), 1);
 }
 
 async fn what_is_no_image_or_too_large_is_refused(app: App) {
-    let valid_png = picture(300, 300, ImageFormat::Png);
+    let valid_png = red_image(300, 300, ImageFormat::Png);
     let authorization = format!("Bearer {}", app.key);
     for (file, status, reason) in [
         (
@@ -126,7 +126,7 @@ async fn what_is_no_image_or_too_large_is_refused(app: App) {
             "PNG, JPEG or WebP",
         ),
         (valid_png[..valid_png.len() / 2].to_vec(), 422, "whole"),
-        (picture(4097, 1, ImageFormat::Png), 422, "4096"),
+        (red_image(4097, 1, ImageFormat::Png), 422, "4096"),
         (vec![0; (5 << 20) + 1], 413, "5 MiB"),
     ] {
         let problem = app
@@ -137,7 +137,7 @@ async fn what_is_no_image_or_too_large_is_refused(app: App) {
                 file,
             )
             .await
-            .expect(status);
+            .expect_status(status);
         assert!(
             problem["detail"].as_str().unwrap().contains(reason),
             "{problem}"
@@ -145,7 +145,7 @@ async fn what_is_no_image_or_too_large_is_refused(app: App) {
     }
     app.send("POST", "/api/v1/images", &[], valid_png)
         .await
-        .expect(401);
+        .expect_status(401);
 }
 
 async fn a_plus_shows_the_destination_without_a_click(app: App) {
@@ -160,8 +160,8 @@ async fn a_plus_shows_the_destination_without_a_click(app: App) {
     }
     assert_eq!(app.counts(&link).await, (0, 0));
     assert_eq!(app.visit("b+").await.status, 404);
-    app.call("POST", &(route(&link) + "/expire"), "")
+    app.api_request("POST", &(link_route(&link) + "/expire"), "")
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(app.visit("a+").await.status, 410);
 }

@@ -5,7 +5,7 @@ use duan_core::model::clicks::Agent;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, IPHONE, ranking, route};
+use crate::support::{App, BROWSER, IPHONE, link_route, ranking};
 
 on_both_databases!(
     office_gets_a_page_and_the_browser_that_follows_counts,
@@ -28,7 +28,7 @@ const FACEBOOK_APP_AGENT: &str =
     "[FBAN/FBIOS;FBAV/470.0.0.40.97;FBDV/iPhone15,2;FBMD/iPhone;FBSN/iOS;FBLC/en_US]";
 
 async fn office_gets_a_page_and_the_browser_that_follows_counts(app: App) {
-    let plain = app.link("plain").await;
+    let plain = app.create_link("plain").await;
     let rules = json!([{"when": {"system": ["linux"]}, "url": "https://example.com/linux"}]);
     let routed = app
         .create(json!({"url": "https://example.com/", "slug": "routed", "rules": rules}))
@@ -74,7 +74,7 @@ async fn office_neither_uses_a_cap_nor_learns_a_secret(app: App) {
 }
 
 async fn a_browsers_preview_is_no_click_and_uses_nothing(app: App) {
-    let plain = app.link("plain").await;
+    let plain = app.create_link("plain").await;
     let once = app
         .create(json!({"url": SECRET_URL, "slug": "once", "max_clicks": 1}))
         .await;
@@ -131,7 +131,7 @@ fn an_apps_own_user_agent_is_a_person_and_its_crawler_is_not() {
         ),
     ] {
         assert_eq!(
-            Agent::of(agent),
+            Agent::classify(agent),
             Agent::Person {
                 device: "mobile",
                 browser,
@@ -146,7 +146,10 @@ fn an_apps_own_user_agent_is_a_person_and_its_crawler_is_not() {
         "WhatsApp/2.23.20.0 A",
         "Dalvik/2.1.0 (Linux; U; Android 14)",
     ] {
-        assert!(matches!(Agent::of(agent), Agent::Bot { .. }), "{agent}");
+        assert!(
+            matches!(Agent::classify(agent), Agent::Bot { .. }),
+            "{agent}"
+        );
     }
 }
 
@@ -215,7 +218,7 @@ async fn a_307_or_308_link_answers_every_method_with_its_status(app: App) {
         );
         assert_eq!(app.counts(&link).await, (4, 1));
     }
-    app.link("found").await;
+    app.create_link("found").await;
     assert_eq!(app.send("PUT", "/found", &[], "").await.status, 405);
 }
 
@@ -231,9 +234,9 @@ async fn a_password_is_never_sent_on(app: App) {
     let form = app.gate_form("/a", &[]).await + "&password=open+sesame";
     assert_eq!(app.send("PUT", "/a", &[], form.clone()).await.status, 405);
 
-    app.call("PATCH", &route(&link), json!({"password": null}))
+    app.api_request("PATCH", &link_route(&link), json!({"password": null}))
         .await
-        .expect(200);
+        .expect_status(200);
     let response = app
         .send("POST", "/a", &[("user-agent", BROWSER)], form)
         .await;

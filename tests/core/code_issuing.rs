@@ -8,7 +8,7 @@ use duan_core::links;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, route, slug};
+use crate::support::{App, link_route, slug};
 
 on_both_databases!(
     the_counter_starts_at_its_offset_and_steps_over_custom_slugs,
@@ -50,7 +50,7 @@ async fn the_counter_starts_at_its_offset_and_steps_over_custom_slugs(app: App) 
     let app = unscrambled_from(&app, 10_000).await;
     // In base 62, 10,000 is written `2Bi`.
     assert!(slug(&new_link(&app).await).starts_with("2Bi"));
-    let next = app.duan.codes().of_number(10_001, 4, &[]).unwrap();
+    let next = app.duan.codes().encode_number(10_001, 4, &[]).unwrap();
     app.create(json!({"url": "https://example.com/custom", "slug": next.to_uppercase()}))
         .await;
     assert!(slug(&new_link(&app).await).starts_with("2Bk"));
@@ -66,7 +66,7 @@ async fn offensive_codes_are_passed_over(app: App) {
     assert!(is_offensive(
         &app.duan
             .codes()
-            .of_number(OFFENSIVE_NUMBER, 4, &[])
+            .encode_number(OFFENSIVE_NUMBER, 4, &[])
             .unwrap()
     ));
     assert!(slug(&new_link(&app).await).starts_with("kkl"));
@@ -76,12 +76,16 @@ async fn a_lost_counter_is_recovered_and_a_deleted_code_is_never_reissued(app: A
     // Scrambling adds a random shift. Without it, a counter that restarts offers the same code.
     let app = app.with_codes(|codes| codes.scramble = Some(false)).await;
     let first = new_link(&app).await;
-    app.call("DELETE", &route(&first), "").await.expect(204);
+    app.api_request("DELETE", &link_route(&first), "")
+        .await
+        .expect_status(204);
     // A longer code cannot collide with the first one, so only the sequence number that is stored
     // with the first slug can keep that number from being issued again.
     app.database.execute("DELETE FROM code_counters").await;
     let longer = app.with_codes(|codes| codes.length = Some(9)).await;
-    assert!(longer.number(&new_link(&longer).await).await > app.number(&first).await);
+    assert!(
+        longer.sequence_number(&new_link(&longer).await).await > app.sequence_number(&first).await
+    );
 
     app.database
         .execute("DELETE FROM code_counters; UPDATE slugs SET sequence_number = NULL")
@@ -102,17 +106,21 @@ async fn skipping_makes_a_running_server_give_up_its_numbers(app: App) {
         .unwrap();
     catch_up(&app.duan).await.unwrap();
     assert!(next > 4 + 5000);
-    assert!(app.number(&new_link(&app).await).await >= next);
+    assert!(app.sequence_number(&new_link(&app).await).await >= next);
 }
 
 async fn hash_takes_the_first_free_candidate_and_then_the_sequence(app: App) {
     let app = app
         .with_codes(|codes| codes.strategy = Strategy::Hash)
         .await;
-    let mut candidates = app.duan.codes().of_url("https://example.com/").to_vec();
+    let mut candidates = app
+        .duan
+        .codes()
+        .hash_candidates("https://example.com/")
+        .to_vec();
     candidates.retain(|code| !is_offensive(code));
     let taken = candidates.remove(0);
-    app.link(&taken).await;
+    app.create_link(&taken).await;
     for candidate in candidates {
         assert_eq!(new_link(&app).await["slug"], candidate);
     }
@@ -148,9 +156,9 @@ async fn one_link_can_have_a_code_of_its_own_kind(app: App) {
         assert_eq!(app.visit(slug(&link)).await.status, 302);
     }
     assert_eq!(
-        app.call("POST", "/links", json!({"url": "example.com"}))
+        app.api_request("POST", "/links", json!({"url": "example.com"}))
             .await
-            .expect(200)["id"],
+            .expect_status(200)["id"],
         plain["id"]
     );
 }
@@ -190,28 +198,28 @@ async fn an_impossible_request_for_a_code_is_refused(app: App) {
             "code.strategy",
         ),
     ] {
-        node.call(
+        node.api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "code": code}),
         )
         .await
-        .invalid(field);
+        .expect_invalid_field(field);
     }
-    app.call(
+    app.api_request(
         "POST",
         "/links",
         json!({"url": "example.com", "slug": "a", "code": {"length": 8}}),
     )
     .await
-    .invalid("slug");
-    app.call(
+    .expect_invalid_field("slug");
+    app.api_request(
         "POST",
         "/links",
         json!({"url": "example.com", "code": {"size": 8}}),
     )
     .await
-    .problem(422, "unknown_field", Some("code.size"));
+    .expect_problem(422, "unknown_field", Some("code.size"));
 }
 
 async fn print_codes_answer_to_any_case_and_claim_it(app: App) {
@@ -227,16 +235,16 @@ async fn print_codes_answer_to_any_case_and_claim_it(app: App) {
         assert!(!code.contains(['0', 'O', '1', 'I', 'L']), "{code}");
         assert_eq!(app.visit(&typed).await.status, 302);
         assert_eq!(
-            app.duan.codes().number_of(&typed).unwrap(),
-            app.duan.codes().number_of(code).unwrap()
+            app.duan.codes().decode_number(&typed).unwrap(),
+            app.duan.codes().decode_number(code).unwrap()
         );
-        app.call(
+        app.api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "slug": typed}),
         )
         .await
-        .expect(409);
+        .expect_status(409);
     }
 }
 
@@ -247,9 +255,13 @@ async fn random_characters_must_be_right_too(app: App) {
     let link = new_link(&app).await;
     assert_eq!(slug(&link).len(), 9);
     assert_eq!(app.visit(slug(&link)).await.status, 302);
-    let number = app.duan.codes().number_of(slug(&link)).unwrap();
-    let guesses =
-        [0, u32::MAX].map(|random| app.duan.codes().of_number(number, 6, &[random; 3]).unwrap());
+    let number = app.duan.codes().decode_number(slug(&link)).unwrap();
+    let guesses = [0, u32::MAX].map(|random| {
+        app.duan
+            .codes()
+            .encode_number(number, 6, &[random; 3])
+            .unwrap()
+    });
     let wrong_guess = guesses.iter().find(|guess| *guess != slug(&link)).unwrap();
     assert_eq!(app.visit(wrong_guess).await.status, 404);
 }
@@ -263,7 +275,7 @@ async fn new_settings_reach_other_nodes_and_break_no_link(app: App) {
         })
         .await;
     let from_changed_node = new_link(&changed).await;
-    links::keep_code_settings(&changed.duan).await.unwrap();
+    links::save_code_settings(&changed.duan).await.unwrap();
     catch_up(&app.duan).await.unwrap();
     let from_first_node = new_link(&app).await;
     let random_node = app
@@ -289,13 +301,16 @@ async fn new_settings_reach_other_nodes_and_break_no_link(app: App) {
     ] {
         assert_eq!(changed.visit(slug(link)).await.status, 302);
     }
-    assert!(changed.number(&before_change).await < changed.number(&from_changed_node).await);
+    assert!(
+        changed.sequence_number(&before_change).await
+            < changed.sequence_number(&from_changed_node).await
+    );
 }
 
 async fn a_wrong_check_character_is_only_a_hint(app: App) {
     let app = unscrambled_from(&app, 10_000).await;
     let typo = slug(&new_link(&app).await).replacen("2Bi", "2Bj", 1);
-    let unissued = app.duan.codes().of_number(9999, 4, &[]).unwrap();
+    let unissued = app.duan.codes().encode_number(9999, 4, &[]).unwrap();
     for (visited, notice) in [
         (typo.as_str(), "Mistyped in en"),
         (&unissued, "NotFound in en"),
@@ -305,7 +320,7 @@ async fn a_wrong_check_character_is_only_a_hint(app: App) {
         assert_eq!(response.status, 404);
         assert_eq!(response.body, notice);
     }
-    app.link(&typo).await;
+    app.create_link(&typo).await;
     assert_eq!(app.visit(&typo).await.status, 302);
 }
 
@@ -316,7 +331,7 @@ async fn a_node_takes_up_a_stored_alphabet_over_its_own_flags(app: App) {
     let later = app
         .with_codes(|codes| codes.alphabet = "0123456789".parse().ok())
         .await;
-    links::keep_code_settings(&later.duan).await.unwrap();
+    links::save_code_settings(&later.duan).await.unwrap();
     catch_up(&earlier.duan).await.unwrap();
     assert_eq!(
         String::from(earlier.duan.codes().shape().alphabet.clone()),
@@ -327,5 +342,5 @@ async fn a_node_takes_up_a_stored_alphabet_over_its_own_flags(app: App) {
 async fn a_word_far_left_in_an_unscrambled_code_does_not_stop_creation(app: App) {
     let offset = OFFENSIVE_NUMBER * 62_u64.pow(5);
     let app = unscrambled_from(&app, offset).await;
-    assert_eq!(app.number(&new_link(&app).await).await, offset);
+    assert_eq!(app.sequence_number(&new_link(&app).await).await, offset);
 }

@@ -3,19 +3,19 @@
 use std::collections::HashSet;
 
 use duan_core::codes::{
-    CodeRequest, Codes, Ranges, SHIFT_LIMIT, Shape, Strategy as CodeStrategy, is_offensive,
+    CodeFormat, CodeRequest, Codes, Ranges, SHIFT_LIMIT, Strategy as CodeStrategy, is_offensive,
 };
 use proptest::prelude::*;
 
-use crate::support::seeded;
+use crate::support::seeded_config;
 
 const BASE_62: &str = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 /// Builds a generator of sequence codes with a fixed secret. `reshape` adjusts its other settings.
-fn generator(alphabet: &str, length: usize, reshape: impl FnOnce(&mut Shape)) -> Codes {
-    let mut shape = Shape {
+fn generator(alphabet: &str, length: usize, reshape: impl FnOnce(&mut CodeFormat)) -> Codes {
+    let mut shape = CodeFormat {
         alphabet: alphabet.parse().unwrap(),
-        ..Shape::new("secret".to_owned())
+        ..CodeFormat::new("secret".to_owned())
     };
     reshape(&mut shape);
     Codes::new(shape, CodeStrategy::Sequence, Some(length)).unwrap()
@@ -63,7 +63,7 @@ fn any_number() -> impl Strategy<Value = u64> {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded_config(300))]
 
     #[test]
     fn a_code_gives_back_its_number(
@@ -73,15 +73,15 @@ proptest! {
         random in any::<[u32; 3]>(),
     ) {
         let codes = shape.generator();
-        let code = codes.of_number(number, length, &random).unwrap();
-        prop_assert_eq!(codes.number_of(&code), Some(number));
+        let code = codes.encode_number(number, length, &random).unwrap();
+        prop_assert_eq!(codes.decode_number(&code), Some(number));
     }
 
     #[test]
     fn neighbouring_numbers_never_share_a_code(shape in any_shape(), first in any_number()) {
         let codes = shape.generator();
         let distinct: HashSet<String> = (first..first + 20)
-            .map(|number| codes.of_number(number, 7, &[0; 3]).unwrap())
+            .map(|number| codes.encode_number(number, 7, &[0; 3]).unwrap())
             .collect();
         prop_assert_eq!(distinct.len(), 20);
     }
@@ -95,7 +95,7 @@ proptest! {
         let capacity = u64::from(codes.shape().alphabet.radix()).pow(digits);
         let random_characters = codes.shape().random_positions.count();
         let length_of = |number| {
-            let code = codes.of_number(number, 7, &[0; 3]).unwrap();
+            let code = codes.encode_number(number, 7, &[0; 3]).unwrap();
             code.len() - random_characters
         };
         let digits_and_check_character = digits as usize + 1;
@@ -114,7 +114,7 @@ proptest! {
         let codes = shape.generator();
         let capacity = u64::from(codes.shape().alphabet.radix()).pow(digits);
         let number = capacity / 4 * 3;
-        let shifted = codes.shifted(number, 7, random);
+        let shifted = codes.shift_number(number, 7, random);
         let allowed = number..capacity.min(number + SHIFT_LIMIT);
         prop_assert!(allowed.contains(&shifted));
     }
@@ -127,13 +127,13 @@ proptest! {
     ) {
         let codes = shape.generator();
         let alphabet = String::from(codes.shape().alphabet.clone());
-        let sequence_code = codes.of_number(number, 7, &random).unwrap();
-        let random_code = codes.of_random(&random);
+        let sequence_code = codes.encode_number(number, 7, &random).unwrap();
+        let random_code = codes.encode_random(&random);
         for code in [sequence_code, random_code] {
             for index in 0..code.len() {
                 for character in alphabet.chars() {
                     let typed = format!("{}{character}{}", &code[..index], &code[index + 1..]);
-                    let is_accepted = codes.is_checked(&typed);
+                    let is_accepted = codes.has_valid_check_character(&typed);
                     prop_assert_eq!(is_accepted, typed == code, "{} for {}", typed, code);
                 }
             }
@@ -150,7 +150,7 @@ proptest! {
     ) {
         let mut numbers = Vec::new();
         let mut next_position = position;
-        for (first_position, chunk) in Ranges::lap(&(start..start + size), position, chunk_size) {
+        for (first_position, chunk) in Ranges::chunks_of_one_cycle(&(start..start + size), position, chunk_size) {
             prop_assert_eq!(first_position, next_position);
             prop_assert!(chunk.end - chunk.start <= chunk_size);
             next_position += chunk.end - chunk.start;
@@ -173,10 +173,10 @@ fn only_one_pair_of_characters_can_be_swapped_unnoticed() {
     for higher in 0..62 {
         for lower in 0..higher {
             let mut code = codes
-                .of_random(&[7, random_for(higher), random_for(lower), 7, 7])
+                .encode_random(&[7, random_for(higher), random_for(lower), 7, 7])
                 .into_bytes();
             code.swap(1, 2);
-            if codes.is_checked(str::from_utf8(&code).unwrap()) {
+            if codes.has_valid_check_character(str::from_utf8(&code).unwrap()) {
                 unnoticed += 1;
             }
         }
@@ -187,9 +187,14 @@ fn only_one_pair_of_characters_can_be_swapped_unnoticed() {
 #[test]
 fn unscrambled_a_number_is_written_in_base_62() {
     let codes = generator("base62", 4, |shape| shape.scramble = false);
-    assert!(codes.of_number(10_000, 4, &[]).unwrap().starts_with("2Bi"));
+    assert!(
+        codes
+            .encode_number(10_000, 4, &[])
+            .unwrap()
+            .starts_with("2Bi")
+    );
     let all: HashSet<String> = (0..62 * 62 * 62)
-        .map(|number| codes.of_number(number, 4, &[]).unwrap())
+        .map(|number| codes.encode_number(number, 4, &[]).unwrap())
         .collect();
     assert_eq!(all.len(), 62 * 62 * 62);
     assert!(all.iter().all(|code| code.len() == 4));
@@ -210,7 +215,7 @@ fn scrambled_neighbours_look_unrelated_and_depend_on_the_secret() {
     let first_codes = |secret: &str| -> Vec<String> {
         let codes = generator("base62", 6, |shape| shape.secret = secret.to_owned());
         (0..1000)
-            .map(|number| codes.of_number(number, 6, &[]).unwrap())
+            .map(|number| codes.encode_number(number, 6, &[]).unwrap())
             .collect()
     };
     let codes = first_codes("one");
@@ -229,7 +234,7 @@ fn random_characters_appear_at_their_positions() {
     });
     assert!(
         codes
-            .of_number(10_000, 4, &[u32::MAX, 0, u32::MAX])
+            .encode_number(10_000, 4, &[u32::MAX, 0, u32::MAX])
             .unwrap()
             .starts_with("Z20BZi")
     );
@@ -241,17 +246,17 @@ fn hash_candidates_follow_the_recipe_and_reach_32_characters() {
     // The expected codes were computed independently, from the MD5 of "https://example.com/secret".
     assert_eq!(
         codes
-            .of_url("https://example.com/")
+            .hash_candidates("https://example.com/")
             .map(|code| code[..6].to_owned()),
         ["4Q9kks", "hUZ908", "Rl4Utg", "cgEhc8"]
     );
     let candidates: Vec<String> = (0..500)
-        .flat_map(|number| codes.of_url(&number.to_string()))
+        .flat_map(|number| codes.hash_candidates(&number.to_string()))
         .collect();
     assert!(
         candidates
             .iter()
-            .all(|code| code.len() == 7 && codes.is_checked(code))
+            .all(|code| code.len() == 7 && codes.has_valid_check_character(code))
     );
     // The seventh character is the check character, which can be any of the alphabet.
     let used_characters: HashSet<char> = candidates
@@ -265,7 +270,7 @@ fn hash_candidates_follow_the_recipe_and_reach_32_characters() {
 fn random_codes_use_every_character_and_grow_as_links_add_up() {
     let codes = generator("base62", 6, |shape| shape.scramble = false);
     let evenly_spread: Vec<u32> = (0..62).map(|step| step * (u32::MAX / 62) + 100).collect();
-    assert!(codes.of_random(&evenly_spread).starts_with(BASE_62));
+    assert!(codes.encode_random(&evenly_spread).starts_with(BASE_62));
     // A random code grows once links would fill more than a hundredth of the 62^5 codes.
     assert_eq!(
         [0, 9_161_328, 9_161_329].map(|links| codes.random_length(6, links)),
@@ -277,7 +282,7 @@ fn random_codes_use_every_character_and_grow_as_links_add_up() {
 fn a_code_that_is_hard_to_guess_has_96_bits_in_any_alphabet() {
     for (alphabet, radix) in [("base62", 62_f64), ("print", 30.0), ("0123456789", 10.0)] {
         let recipe = generator(alphabet, 7, |_| ())
-            .recipe(CodeRequest {
+            .resolve_request(CodeRequest {
                 hard_to_guess: true,
                 ..Default::default()
             })

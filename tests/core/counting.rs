@@ -13,8 +13,8 @@ on_both_databases!(
 );
 
 async fn a_busy_link_counts_every_visit_once(app: App) {
-    let link = app.link("busy").await;
-    app.at_once(50, async |app, visitor| {
+    let link = app.create_link("busy").await;
+    app.concurrently(50, async |app, visitor| {
         for visit in 0..20 {
             assert_eq!(app.visit("busy").await.status, 302);
             // Counting runs meanwhile, and even races with itself.
@@ -28,7 +28,7 @@ async fn a_busy_link_counts_every_visit_once(app: App) {
 }
 
 async fn a_visit_after_an_edit_goes_to_the_new_destination_and_counts(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     assert_eq!(app.visit("a").await.header("cache-control"), "no-store");
     app.edit(&link, json!({"url": "https://example.com/new"}))
         .await;
@@ -37,7 +37,7 @@ async fn a_visit_after_an_edit_goes_to_the_new_destination_and_counts(app: App) 
 }
 
 async fn previews_are_redirected_but_are_not_people(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let mastodon = "http.rb/5.1.1 (Mastodon/4.2.0; +https://social.example/)";
     for (method, agent) in [
         ("HEAD", BROWSER),
@@ -69,7 +69,7 @@ async fn previews_are_redirected_but_are_not_people(app: App) {
 }
 
 async fn a_prefetch_is_declined_and_not_counted(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     for purpose in [
         ("sec-purpose", "prefetch;prerender"),
         ("purpose", "prefetch"),

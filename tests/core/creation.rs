@@ -9,7 +9,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, START, route, slug};
+use crate::support::{App, START, link_route, slug};
 
 on_both_databases!(
     a_link_has_the_documented_fields,
@@ -69,7 +69,7 @@ async fn a_link_has_the_documented_fields(app: App) {
         "split": [],
     });
     assert_eq!(link, expected);
-    assert_eq!(app.get(&route(&link)).await, expected);
+    assert_eq!(app.get(&link_route(&link)).await, expected);
 }
 
 async fn a_plain_request_reuses_the_plain_link_of_its_workspace(app: App) {
@@ -90,9 +90,9 @@ async fn a_plain_request_reuses_the_plain_link_of_its_workspace(app: App) {
     assert!(!ids.contains(&plain["id"]));
 
     let again = app
-        .call("POST", "/links", json!({"url": " example.com/page"}))
+        .api_request("POST", "/links", json!({"url": " example.com/page"}))
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(again["id"], plain["id"]);
     assert_eq!(again["reused"], true);
     app.create(json!({"url": url, "title": "Not plain"})).await;
@@ -111,8 +111,12 @@ async fn a_link_that_was_touched_is_not_reused(app: App) {
     ] {
         let link = app.create(plain.clone()).await;
         app.edit(&link, json!({"url": link["url"]})).await;
-        app.call("POST", "/links", &plain).await.expect(200);
-        let response = app.call(method, &(route(&link) + action), body).await;
+        app.api_request("POST", "/links", &plain)
+            .await
+            .expect_status(200);
+        let response = app
+            .api_request(method, &(link_route(&link) + action), body)
+            .await;
         assert!(response.status < 300);
     }
     app.create(plain).await;
@@ -120,7 +124,7 @@ async fn a_link_that_was_touched_is_not_reused(app: App) {
 
 async fn racing_creations_give_one_link_for_each_url(app: App) {
     let different = app
-        .at_once(20, async |app, index| {
+        .concurrently(20, async |app, index| {
             app.create(json!({"url": format!("example.com/{index}")}))
                 .await
         })
@@ -128,10 +132,10 @@ async fn racing_creations_give_one_link_for_each_url(app: App) {
     assert_eq!(different.iter().map(slug).collect::<HashSet<_>>().len(), 20);
 
     let nodes = [app.clone(), app.other_node(|_| ()).await];
-    let requests = app.at_once(20, |_, index| {
+    let requests = app.concurrently(20, |_, index| {
         let node = nodes[index % 2].clone();
         async move {
-            node.call("POST", "/links", json!({"url": "example.com/same"}))
+            node.api_request("POST", "/links", json!({"url": "example.com/same"}))
                 .await
         }
     });
@@ -140,16 +144,16 @@ async fn racing_creations_give_one_link_for_each_url(app: App) {
     assert_eq!(created.count(), 1);
     let slugs: HashSet<Value> = responses
         .iter()
-        .map(|response| response.expect(response.status)["slug"].clone())
+        .map(|response| response.expect_status(response.status)["slug"].clone())
         .collect();
     assert_eq!(slugs.len(), 1);
     assert_eq!(app.get("/stats").await["links"], 21);
 }
 
 async fn one_of_many_racing_for_a_slug_gets_it(app: App) {
-    let statuses = app.at_once(12, async |app, index| {
+    let statuses = app.concurrently(12, async |app, index| {
         let slug = ["menu", "Menu", "MENU"][index % 3];
-        app.call(
+        app.api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "slug": slug}),
@@ -175,9 +179,9 @@ async fn bulk_answers_each_link_in_order(app: App) {
         {"url": "example.com/e"},
     ]);
     let outcomes = app
-        .call("POST", "/links/bulk", json!({"links": links}))
+        .api_request("POST", "/links/bulk", json!({"links": links}))
         .await
-        .expect(200);
+        .expect_status(200);
     let path_or_error_code = |item: &Value| {
         item["url"]
             .as_str()
@@ -207,23 +211,23 @@ async fn bulk_answers_each_link_in_order(app: App) {
 
     let too_many = json!({"links": vec![json!({"url": "example.com"}); 1001]});
     assert!(
-        app.call("POST", "/links/bulk", too_many)
+        app.api_request("POST", "/links/bulk", too_many)
             .await
-            .invalid("links")
+            .expect_invalid_field("links")
             .contains("1000")
     );
     assert_eq!(app.get("/stats").await["links"], 3);
 }
 
 async fn bulk_calls_in_opposite_orders_both_finish(app: App) {
-    app.at_once(2, async |app, caller| {
+    app.concurrently(2, async |app, caller| {
         let numbers = (0..100).map(|number| if caller == 0 { number } else { 99 - number });
         let links: Vec<_> = numbers
             .map(|number| json!({"url": format!("example.com/{number}")}))
             .collect();
-        app.call("POST", "/links/bulk", json!({"links": links}))
+        app.api_request("POST", "/links/bulk", json!({"links": links}))
             .await
-            .expect(200)
+            .expect_status(200)
     })
     .await;
     assert_eq!(app.get("/stats").await["links"], 100);
@@ -235,9 +239,9 @@ async fn a_refused_creation_fails_no_other_in_its_batch(app: App) {
         workspace: team.parse().unwrap(),
         ..app.user.actor()
     };
-    app.call("DELETE", &format!("/workspaces/{team}"), "")
+    app.api_request("DELETE", &format!("/workspaces/{team}"), "")
         .await
-        .expect(204);
+        .expect_status(204);
 
     let actors = [in_deleted_team, app.user.actor()].repeat(20);
     let creations = actors.iter().enumerate().map(|(number, actor)| {

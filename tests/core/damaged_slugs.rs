@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, route, seeded};
+use crate::support::{App, link_route, seeded_config};
 
 on_both_databases!(
     text_that_is_stuck_to_a_slug_is_cut_off,
@@ -48,7 +48,9 @@ async fn text_that_is_stuck_to_a_slug_is_cut_off(app: App) {
     }
     assert_eq!(app.counts(&menu).await, (8, 0));
 
-    app.call("DELETE", &route(&menu), "").await.expect(204);
+    app.api_request("DELETE", &link_route(&menu), "")
+        .await
+        .expect_status(204);
     assert_eq!(app.visit("menu&ref=x").await.status, 410);
 }
 
@@ -90,9 +92,9 @@ async fn an_imported_slug_with_odd_characters_keeps_its_visitors(app: App) {
         );
     }
     admin
-        .call("DELETE", &route(&admin.find("q&a").await), "")
+        .api_request("DELETE", &link_route(&admin.find("q&a").await), "")
         .await
-        .expect(204);
+        .expect_status(204);
     for visited in ["q&a", "q&a，欢迎"] {
         assert_eq!(app.visit(visited).await.status, 410, "{visited}");
     }
@@ -147,9 +149,9 @@ async fn a_damaged_url_cannot_make_a_loop(app: App) {
         "https://short.example//a",
         "https://short.example/b&x",
     ] {
-        app.call("PATCH", &route(&first), json!({"url": url}))
+        app.api_request("PATCH", &link_route(&first), json!({"url": url}))
             .await
-            .invalid("url");
+            .expect_invalid_field("url");
     }
 }
 
@@ -163,9 +165,9 @@ async fn www_before_a_domain_reaches_that_domains_link(app: App) {
         "www.both.example",
     ] {
         admin
-            .call("POST", "/admin/domains", json!({"host": host}))
+            .api_request("POST", "/admin/domains", json!({"host": host}))
             .await
-            .expect(201);
+            .expect_status(201);
         app.create(
             json!({"url": format!("https://example.com/{host}"), "slug": "menu", "domain": host}),
         )
@@ -220,7 +222,7 @@ fn possible_slug() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(seeded_config(2000))]
 
     #[test]
     fn a_possible_slug_is_never_cut(text in possible_slug()) {

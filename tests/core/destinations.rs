@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, outside_data, route, slug};
+use crate::support::{App, link_route, read_test_data, slug};
 
 on_both_databases!(
     the_location_is_the_text_that_was_typed,
@@ -38,14 +38,14 @@ async fn the_location_is_the_text_that_was_typed(app: App) {
         assert_eq!(saved_again["url"], url);
     }
     let detail = app
-        .call("POST", "/links", json!({"url": longest + "y"}))
+        .api_request("POST", "/links", json!({"url": longest + "y"}))
         .await
-        .invalid("url");
+        .expect_invalid_field("url");
     assert!(detail.contains("32 KiB"), "{detail}");
 }
 
 async fn only_what_a_header_cannot_carry_is_converted(app: App) {
-    let edited = app.link("edited").await;
+    let edited = app.create_link("edited").await;
     for (typed, location) in [
         (
             "https://bücher.example/a b/春",
@@ -66,7 +66,7 @@ async fn only_what_a_header_cannot_carry_is_converted(app: App) {
 }
 
 async fn dangerous_destinations_are_refused_on_creation_and_edit(app: App) {
-    let link = app.link("safe").await;
+    let link = app.create_link("safe").await;
     for (url, reason) in [
         ("javascript:alert(1)", "javascript:"),
         ("data:text/html,x", "data:"),
@@ -75,15 +75,15 @@ async fn dangerous_destinations_are_refused_on_creation_and_edit(app: App) {
         ("https://user:secret@example.com/", "password"),
     ] {
         assert!(
-            app.call("POST", "/links", json!({"url": url}))
+            app.api_request("POST", "/links", json!({"url": url}))
                 .await
-                .invalid("url")
+                .expect_invalid_field("url")
                 .contains(reason)
         );
         assert!(
-            app.call("PATCH", &route(&link), json!({"url": url}))
+            app.api_request("PATCH", &link_route(&link), json!({"url": url}))
                 .await
-                .invalid("url")
+                .expect_invalid_field("url")
                 .contains(reason)
         );
     }
@@ -93,43 +93,49 @@ async fn dangerous_destinations_are_refused_on_creation_and_edit(app: App) {
 
 async fn a_loop_through_our_own_links_is_refused(app: App) {
     let create = async |slug: &str, url: &str| {
-        app.call("POST", "/links", json!({"slug": slug, "url": url}))
+        app.api_request("POST", "/links", json!({"slug": slug, "url": url}))
             .await
     };
     create("self", "http://SHORT.example/Self/?x")
         .await
-        .invalid("url");
+        .expect_invalid_field("url");
 
     // A link may lead to another short URL, even an unused one, unless that closes a loop.
     let first = create("first", "https://short.example/second")
         .await
-        .expect(201);
+        .expect_status(201);
     create("second", "https://short.example/first")
         .await
-        .invalid("url");
-    let second = create("second", "https://example.com/").await.expect(201);
-    app.call("PATCH", &route(&second), json!({"url": first["short_url"]}))
+        .expect_invalid_field("url");
+    let second = create("second", "https://example.com/")
         .await
-        .invalid("url");
+        .expect_status(201);
+    app.api_request(
+        "PATCH",
+        &link_route(&second),
+        json!({"url": first["short_url"]}),
+    )
+    .await
+    .expect_invalid_field("url");
 
     let third = create("third", "https://short.example/fourth")
         .await
-        .expect(201);
-    app.call("PATCH", &route(&third), json!({"slug": "fourth"}))
+        .expect_status(201);
+    app.api_request("PATCH", &link_route(&third), json!({"slug": "fourth"}))
         .await
-        .invalid("url");
+        .expect_invalid_field("url");
 
     let pair =
         json!([{"slug": "a", "url": "short.example/b"}, {"slug": "b", "url": "short.example/a"}]);
     let outcomes = app
-        .call("POST", "/links/bulk", json!({"links": pair}))
+        .api_request("POST", "/links/bulk", json!({"links": pair}))
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(outcomes["items"][1]["error"]["field"], "url");
 }
 
 async fn real_urls_resolve_to_the_same_url_and_count_once(app: App) {
-    let text = outside_data("real-urls.txt");
+    let text = read_test_data("real-urls.txt");
     let urls: Vec<&str> = text.lines().collect();
     for chunk in urls.chunks(1000) {
         let links: Vec<_> = chunk
@@ -137,9 +143,9 @@ async fn real_urls_resolve_to_the_same_url_and_count_once(app: App) {
             .map(|url| json!({"url": url, "reuse": false}))
             .collect();
         let outcomes = app
-            .call("POST", "/links/bulk", json!({"links": links}))
+            .api_request("POST", "/links/bulk", json!({"links": links}))
             .await
-            .expect(200);
+            .expect_status(200);
         for (url, link) in chunk.iter().zip(outcomes["items"].as_array().unwrap()) {
             assert!(link["error"].is_null(), "{url}: {link}");
             let response = app.visit(slug(link)).await;

@@ -4,7 +4,7 @@ use duan_core::cache::feed::catch_up;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, Reply, column, route, slug, text};
+use crate::support::{App, TestResponse, column, link_route, slug, text};
 
 on_both_databases!(
     the_same_slug_leads_to_each_domains_own_link,
@@ -17,14 +17,14 @@ on_both_databases!(
 /// Adds a domain, and returns its route in the admin API.
 async fn add_domain(admin: &App, fields: Value) -> String {
     let domain = admin
-        .call("POST", "/admin/domains", fields)
+        .api_request("POST", "/admin/domains", fields)
         .await
-        .expect(201);
+        .expect_status(201);
     format!("/admin/domains/{}", text(&domain["id"]))
 }
 
 /// Visits `path` with `host` as the `Host` header.
-async fn visit_host(app: &App, host: &str, path: &str) -> Reply {
+async fn visit_host(app: &App, host: &str, path: &str) -> TestResponse {
     app.visit_with(path, &[("host", host)]).await
 }
 
@@ -90,9 +90,9 @@ async fn reuse_bulk_loops_and_codes_go_by_domain(app: App) {
     ]
     .concat();
     let outcomes = app
-        .call("POST", "/links/bulk", json!({"links": links}))
+        .api_request("POST", "/links/bulk", json!({"links": links}))
         .await
-        .expect(200);
+        .expect_status(200);
     let items = outcomes["items"].as_array().unwrap();
     let [
         plain_default,
@@ -106,7 +106,7 @@ async fn reuse_bulk_loops_and_codes_go_by_domain(app: App) {
     assert_eq!(repeated_default["id"], plain_default["id"]);
     assert_eq!(repeated_added["id"], plain_added["id"]);
     assert_ne!(text(&custom_default["id"]), text(&custom_added["id"]));
-    let content = app.get(&format!("{}/qr", route(plain_added))).await["content"].clone();
+    let content = app.get(&format!("{}/qr", link_route(plain_added))).await["content"].clone();
     assert_eq!(
         content,
         format!("https://xn--s7y.example/{}?qr", slug(plain_added))
@@ -114,13 +114,13 @@ async fn reuse_bulk_loops_and_codes_go_by_domain(app: App) {
 
     app.edit(custom_default, json!({"url": "https://短.example/a"}))
         .await;
-    app.call(
+    app.api_request(
         "PATCH",
-        &route(custom_added),
+        &link_route(custom_added),
         json!({"url": "https://short.example/a"}),
     )
     .await
-    .invalid("url");
+    .expect_invalid_field("url");
 }
 
 async fn a_domain_has_its_own_home_fallback_and_files(app: App) {
@@ -153,20 +153,23 @@ async fn a_domain_has_its_own_home_fallback_and_files(app: App) {
         ("home_url", "tel:1"),
     ] {
         admin
-            .call("PATCH", &domain, json!({field: value}))
+            .api_request("PATCH", &domain, json!({field: value}))
             .await
-            .invalid(field);
+            .expect_invalid_field(field);
     }
     let files = json!({"asset_links": "\u{FEFF}[1]\r\n", "apple_app_site_association": "{}"});
-    admin.call("PATCH", &domain, files).await.expect(200);
     admin
-        .call(
+        .api_request("PATCH", &domain, files)
+        .await
+        .expect_status(200);
+    admin
+        .api_request(
             "PATCH",
             &domain,
             json!({"home_url": "example.com", "not_found_url": "example.com/lost"}),
         )
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(
         visit_host(&app, "go.example", "/").await.location(),
         "https://example.com"
@@ -196,33 +199,33 @@ async fn a_domain_is_open_only_to_the_chosen_workspaces(app: App) {
         column(&app.get("/domains").await, "host"),
         ["short.example"]
     );
-    app.call(
+    app.api_request(
         "POST",
         "/links",
         json!({"url": "example.com", "domain": "go.example"}),
     )
     .await
-    .invalid("domain");
+    .expect_invalid_field("domain");
     let link = app
         .create(
             json!({"url": "example.com", "slug": "a", "domain": "go.example", "workspace": team}),
         )
         .await;
-    app.call(
+    app.api_request(
         "PATCH",
-        &route(&link),
+        &link_route(&link),
         json!({"workspace": app.user.personal_workspace}),
     )
     .await
-    .invalid("workspace");
+    .expect_invalid_field("workspace");
 
     admin
-        .call("PATCH", &domain, json!({"workspaces": []}))
+        .api_request("PATCH", &domain, json!({"workspaces": []}))
         .await
-        .expect(200);
-    app.call("PATCH", &route(&link), json!({"aliases": ["b"]}))
+        .expect_status(200);
+    app.api_request("PATCH", &link_route(&link), json!({"aliases": ["b"]}))
         .await
-        .invalid("slug");
+        .expect_invalid_field("slug");
     app.edit(&link, json!({"url": "example.com/new"})).await;
     assert_eq!(
         visit_host(&app, "go.example", "/a").await.location(),
@@ -243,17 +246,22 @@ async fn only_a_domain_that_never_had_a_link_can_go(app: App) {
         "a b",
     ] {
         admin
-            .call("POST", "/admin/domains", json!({"host": host}))
+            .api_request("POST", "/admin/domains", json!({"host": host}))
             .await
-            .invalid("host");
+            .expect_invalid_field("host");
     }
     let link = app
         .create(json!({"url": "example.com", "domain": "a.example"}))
         .await;
-    app.call("DELETE", &route(&link), "").await.expect(204);
+    app.api_request("DELETE", &link_route(&link), "")
+        .await
+        .expect_status(204);
     let default_domain = "/admin/domains/1";
     for (domain, status) in [(used.as_str(), 409), (default_domain, 409), (&unused, 204)] {
-        admin.call("DELETE", domain, "").await.expect(status);
+        admin
+            .api_request("DELETE", domain, "")
+            .await
+            .expect_status(status);
     }
     assert_eq!(
         column(&admin.get("/admin/domains").await, "host"),

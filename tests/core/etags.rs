@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, Reply, route};
+use crate::support::{App, TestResponse, link_route};
 
 on_both_databases!(
     the_tag_follows_edits_and_not_visits,
@@ -13,14 +13,20 @@ on_both_databases!(
 
 /// Fetches the link's current `ETag`.
 async fn etag(app: &App, link: &Value) -> String {
-    app.call("GET", &route(link), "")
+    app.api_request("GET", &link_route(link), "")
         .await
         .header("etag")
         .to_owned()
 }
 
 /// Sends an API request with `tag` as its `If-Match` header.
-async fn call_if_match(app: &App, method: &str, route: &str, tag: &str, body: Value) -> Reply {
+async fn call_if_match(
+    app: &App,
+    method: &str,
+    route: &str,
+    tag: &str,
+    body: Value,
+) -> TestResponse {
     let authorization = format!("Bearer {}", app.key);
     let headers = [("authorization", authorization.as_str()), ("if-match", tag)];
     app.send(
@@ -56,12 +62,12 @@ async fn the_tag_follows_edits_and_not_visits(app: App) {
         let response = call_if_match(
             &app,
             "PATCH",
-            &route(&link),
+            &link_route(&link),
             tags.last().unwrap(),
             fields.clone(),
         )
         .await;
-        response.expect(200);
+        response.expect_status(200);
         let tag = etag(&app, &link).await;
         assert_eq!(response.header("etag"), tag, "{fields}");
         assert!(!tags.contains(&tag), "{fields}");
@@ -70,13 +76,13 @@ async fn the_tag_follows_edits_and_not_visits(app: App) {
 }
 
 async fn a_stale_tag_changes_nothing(app: App) {
-    let link = app.link("a").await;
-    let path = route(&link);
+    let link = app.create_link("a").await;
+    let path = link_route(&link);
     let stale = etag(&app, &link).await;
     let edited = app.edit(&link, json!({"title": "Theirs"})).await;
     for tag in [stale.as_str(), "", "nonsense"] {
         let response = call_if_match(&app, "PATCH", &path, tag, json!({"title": "Mine"})).await;
-        response.problem(412, "precondition_failed", None);
+        response.expect_problem(412, "precondition_failed", None);
     }
     call_if_match(
         &app,
@@ -86,7 +92,7 @@ async fn a_stale_tag_changes_nothing(app: App) {
         json!({}),
     )
     .await
-    .expect(412);
+    .expect_status(412);
     assert_eq!(app.get(&path).await, edited);
 
     let current = etag(&app, &link).await;
@@ -97,12 +103,12 @@ async fn a_stale_tag_changes_nothing(app: App) {
     ] {
         call_if_match(&app, "PATCH", &path, &tag, json!({}))
             .await
-            .expect(200);
+            .expect_status(200);
     }
 }
 
 async fn of_edits_with_one_tag_only_one_goes_ahead(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let tag = etag(&app, &link).await;
     let other_node = app.other_node(|_| {}).await;
     let edit = |app: App, number: usize| {
@@ -111,7 +117,7 @@ async fn of_edits_with_one_tag_only_one_goes_ahead(app: App) {
         } else {
             other_node.clone()
         };
-        let path = route(&link);
+        let path = link_route(&link);
         let tag = tag.clone();
         async move {
             call_if_match(
@@ -125,7 +131,7 @@ async fn of_edits_with_one_tag_only_one_goes_ahead(app: App) {
             .status
         }
     };
-    let mut statuses = app.at_once(6, edit).await;
+    let mut statuses = app.concurrently(6, edit).await;
     statuses.sort_unstable();
     assert_eq!(statuses, [200, 412, 412, 412, 412, 412]);
 }

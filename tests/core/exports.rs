@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, PASSWORD, route, start, tally};
+use crate::support::{App, BROWSER, PASSWORD, import_counts, link_route, start};
 
 on_both_databases!(
     an_export_imports_back_to_the_same_links,
@@ -38,13 +38,13 @@ async fn an_export_imports_back_to_the_same_links(app: App) {
             ],
         }))
         .await;
-    app.call(
+    app.api_request(
         "PUT",
-        &format!("{}/qr", route(&full_link)),
+        &format!("{}/qr", link_route(&full_link)),
         json!({"margin": 6}),
     )
     .await
-    .expect(200);
+    .expect_status(200);
     app.create(
         json!({"url": "example.com/gate", "slug": "gate", "password": PASSWORD, "title": "'Tis"}),
     )
@@ -52,10 +52,10 @@ async fn an_export_imports_back_to_the_same_links(app: App) {
     app.create(json!({"url": "example.com/once", "slug": "once", "max_clicks": 1}))
         .await;
     app.create(json!({"url": "mailto:team@example.com"})).await;
-    let expired = app.link("1e5").await;
-    app.call("POST", &format!("{}/expire", route(&expired)), "")
+    let expired = app.create_link("1e5").await;
+    app.api_request("POST", &format!("{}/expire", link_route(&expired)), "")
         .await
-        .expect(200);
+        .expect_status(200);
     app.import("slug,url,clicks\npromo,example.com/lower,5\nPromo,example.com/upper,0")
         .await;
     for slug in ["spring", "spring", "once", "promo"] {
@@ -66,19 +66,22 @@ async fn an_export_imports_back_to_the_same_links(app: App) {
     assert_eq!(app.counts(&full_link).await, (2, 1));
 
     for format in ["csv", "json"] {
-        let file = app.call("GET", &format!("/export.{format}"), "").await.body;
+        let file = app
+            .api_request("GET", &format!("/export.{format}"), "")
+            .await
+            .body;
         let other = start(app.database.engine).await;
         // A tally counts the links that were created, unchanged and refused.
-        assert_eq!(tally(&other.import(&file).await), [7, 0, 0]);
-        assert_eq!(tally(&app.import(&file).await), [0, 7, 0]);
+        assert_eq!(import_counts(&other.import(&file).await), [7, 0, 0]);
+        assert_eq!(import_counts(&app.import(&file).await), [0, 7, 0]);
         assert_eq!(
-            other.table(FIELDS).await,
-            app.table(FIELDS).await,
+            other.fields_by_slug(FIELDS).await,
+            app.fields_by_slug(FIELDS).await,
             "{format}"
         );
         assert_eq!(app.counts(&full_link).await, (2, 1));
         let imported = other.find("春节").await;
-        let qr_code = other.get(&format!("{}/qr", route(&imported))).await;
+        let qr_code = other.get(&format!("{}/qr", link_route(&imported))).await;
         assert_eq!(qr_code["style"]["margin"], 6);
         let form_headers = [
             ("content-type", "application/x-www-form-urlencoded"),
@@ -109,12 +112,12 @@ async fn an_export_holds_what_matches_and_no_formula(app: App) {
         }))
         .await;
     }
-    app.link("untagged").await;
+    app.create_link("untagged").await;
     app.stranger()
         .await
         .create(json!({"url": "example.com", "tags": ["=tag"]}))
         .await;
-    let file = app.call("GET", "/export.csv?tag=%3Dtag", "").await;
+    let file = app.api_request("GET", "/export.csv?tag=%3Dtag", "").await;
     assert!(file.text().starts_with("\u{FEFF}short_url,url,"));
     assert!(file.header("content-disposition").starts_with("attachment"));
     let rows: Vec<_> = csv::Reader::from_reader(&file.body[..])

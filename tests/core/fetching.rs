@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, route};
+use crate::support::{App, link_route};
 
 on_both_databases!(a_title_is_right_or_empty_and_never_holds_up_creation);
 
@@ -97,7 +97,7 @@ impl Site {
 
 /// Polls the link until `field` has the expected value. The caller sets the timeout.
 async fn wait_for_field(app: &App, link: &Value, field: &str, expected: &Value) {
-    while app.get(&route(link)).await[field] != *expected {
+    while app.get(&link_route(link)).await[field] != *expected {
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
 }
@@ -105,7 +105,7 @@ async fn wait_for_field(app: &App, link: &Value, field: &str, expected: &Value) 
 /// Returns an outbound policy that allows 127.0.0.1, but no other private or loopback IP address.
 fn allow_only_127_0_0_1() -> OutboundPolicy {
     OutboundPolicy::Public {
-        and_networks: vec!["127.0.0.1/32".parse().unwrap()],
+        extra_networks: vec!["127.0.0.1/32".parse().unwrap()],
     }
 }
 
@@ -151,12 +151,15 @@ async fn a_title_is_right_or_empty_and_never_holds_up_creation(app: App) {
     tokio::time::timeout(Duration::from_secs(60), all_arrive)
         .await
         .unwrap();
-    assert_eq!(app.get(&route(&not_fetched)).await["title"], Value::Null);
+    assert_eq!(
+        app.get(&link_route(&not_fetched)).await["title"],
+        Value::Null
+    );
     assert_eq!(app.slugs("q=jerry").await.len(), 1);
     // A fetched title does not keep a link from being reused.
-    app.call("POST", "/links", json!({"url": format!("{origin}/gbk")}))
+    app.api_request("POST", "/links", json!({"url": format!("{origin}/gbk")}))
         .await
-        .expect(200);
+        .expect_status(200);
 }
 
 #[tokio::test]
@@ -178,7 +181,7 @@ async fn no_request_reaches_an_ip_address_that_is_not_allowed() {
     let named = Site::start("127.0.0.1").await;
     let named_url = format!("{}/card", named.origin.replace("127.0.0.1", "localhost"));
     let only_public = OutboundPolicy::Public {
-        and_networks: Vec::new(),
+        extra_networks: Vec::new(),
     };
     for policy in [OutboundPolicy::Off, only_public] {
         let client = Client::new(policy);

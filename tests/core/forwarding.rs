@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, route};
+use crate::support::{App, link_route};
 
 on_both_databases!(
     campaign_parameters_go_before_the_fragment,
@@ -52,7 +52,7 @@ async fn the_rest_of_a_path_is_forwarded_but_cannot_climb(app: App) {
             json!({"url": "https://example.com/v2?a=1", "slug": "team/docs", "forward_path": true}),
         )
         .await;
-    app.link("plain").await;
+    app.create_link("plain").await;
     for (path, expected) in [
         ("/team/docs/", "/v2?a=1"),
         ("/Team/Docs/Guide/%C0+", "/v2/Guide/%C0+?a=1"),
@@ -72,13 +72,13 @@ async fn the_rest_of_a_path_is_forwarded_but_cannot_climb(app: App) {
         assert_eq!(app.visit_with(path, &[]).await.status, 404, "{path}");
     }
     assert_eq!(app.counts(&link).await, (3, 0));
-    app.call(
+    app.api_request(
         "PATCH",
-        &route(&link),
+        &link_route(&link),
         json!({"url": "https://short.example/team/docs/deeper"}),
     )
     .await
-    .invalid("url");
+    .expect_invalid_field("url");
 }
 
 async fn a_forwarding_link_reserves_the_slugs_beneath_it(app: App) {
@@ -87,42 +87,46 @@ async fn a_forwarding_link_reserves_the_slugs_beneath_it(app: App) {
         |slug: &str| json!({"url": "example.com", "slug": slug, "forward_path": true});
     let docs = app.create(forwarding_link("docs")).await;
     stranger
-        .call(
+        .api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "slug": "DOCS/login"}),
         )
         .await
-        .problem(409, "slug_taken", Some("slug"));
+        .expect_problem(409, "slug_taken", Some("slug"));
     stranger
-        .call(
+        .api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "aliases": ["docs/a/b"]}),
         )
         .await
-        .problem(409, "slug_taken", Some("aliases"));
-    stranger.link("docs-2/a").await;
-    app.call("POST", "/links", forwarding_link("docs-2"))
+        .expect_problem(409, "slug_taken", Some("aliases"));
+    stranger.create_link("docs-2/a").await;
+    app.api_request("POST", "/links", forwarding_link("docs-2"))
         .await
-        .problem(409, "slug_taken", Some("forward_path"));
-    app.call("PATCH", &route(&docs), json!({"aliases": ["docs-2"]}))
+        .expect_problem(409, "slug_taken", Some("forward_path"));
+    app.api_request("PATCH", &link_route(&docs), json!({"aliases": ["docs-2"]}))
         .await
-        .problem(409, "slug_taken", Some("forward_path"));
-    app.call("POST", "/links", forwarding_link("api"))
+        .expect_problem(409, "slug_taken", Some("forward_path"));
+    app.api_request("POST", "/links", forwarding_link("api"))
         .await
-        .invalid("forward_path");
+        .expect_invalid_field("forward_path");
     assert_eq!(app.visit("docs-2").await.status, 404);
     assert_eq!(app.slugs("").await.len(), 1);
 
     // If a forwarding link and a slug beneath it are created at once, exactly one of them wins.
     for attempt in 0..10 {
-        let race = app.at_once(2, |app, index| {
+        let race = app.concurrently(2, |app, index| {
             let fields = [
                 forwarding_link(&format!("r{attempt}")),
                 json!({"url": "example.com", "slug": format!("r{attempt}/a")}),
             ];
-            async move { app.call("POST", "/links", &fields[index]).await.status }
+            async move {
+                app.api_request("POST", "/links", &fields[index])
+                    .await
+                    .status
+            }
         });
         assert_eq!(race.await.iter().sum::<u16>(), 201 + 409);
     }

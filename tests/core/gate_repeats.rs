@@ -10,7 +10,7 @@ use futures_util::FutureExt;
 use serde_json::{Value, json};
 
 use crate::support::database::{Engine, on_both_databases};
-use crate::support::{App, BROWSER, IPHONE, Reply, route, text};
+use crate::support::{App, BROWSER, IPHONE, TestResponse, link_route, text};
 
 on_both_databases!(
     a_second_tap_gets_through_a_one_time_link_on_any_node,
@@ -34,21 +34,21 @@ async fn gated_link(app: &App, slug: &str, mut fields: Value) -> Value {
 }
 
 /// Posts a form as a browser.
-async fn post(app: &App, path: &str, form: &str) -> Reply {
+async fn post(app: &App, path: &str, form: &str) -> TestResponse {
     app.send("POST", path, &[("user-agent", BROWSER)], form.to_owned())
         .await
 }
 
 /// Asserts that the response sends the visitor on to [`SECRET_URL`].
 #[track_caller]
-fn assert_redirected(response: &Reply) {
+fn assert_redirected(response: &TestResponse) {
     assert_eq!(response.status, 303, "{response:?}");
     assert_eq!(response.header("location"), SECRET_URL, "{response:?}");
 }
 
 /// Asserts that the response has this status and does not reveal the destination.
 #[track_caller]
-fn assert_refused(response: &Reply, status: u16) {
+fn assert_refused(response: &TestResponse, status: u16) {
     assert!(
         response.status == status && !format!("{response:?}").contains("secret"),
         "{response:?}"
@@ -92,7 +92,7 @@ async fn a_second_tap_gets_through_a_one_time_link_on_any_node(app: App) {
 
         other.count_clicks().await;
         assert_eq!(app.counts(&link).await, (1, 0));
-        assert_eq!(app.get(&route(&link)).await["status"], "used_up");
+        assert_eq!(app.get(&link_route(&link)).await["status"], "used_up");
     }
 }
 
@@ -108,7 +108,7 @@ async fn overlapping_posts_spend_and_count_once(app: App) {
             let form = form.clone();
             async move { post(&node, &path, &form).await }
         };
-        for response in app.at_once(8, tap).await {
+        for response in app.concurrently(8, tap).await {
             assert_redirected(&response);
         }
 
@@ -119,7 +119,7 @@ async fn overlapping_posts_spend_and_count_once(app: App) {
         );
         assert_eq!(
             app.database
-                .number(&format!("SELECT uses FROM links WHERE slug = '{slug}'"))
+                .query_number(&format!("SELECT uses FROM links WHERE slug = '{slug}'"))
                 .await,
             1
         );
@@ -224,7 +224,7 @@ async fn a_repeat_is_over_after_a_minute(app: App) {
     let form = app.gate_form("/once", &[]).await;
     for time in ["2029-06-01T12:00:00Z", "2029-06-01T12:01:00Z"] {
         app.set_time(time);
-        clicks::tidy(&app.duan, None).await.unwrap();
+        clicks::delete_expired(&app.duan, None).await.unwrap();
         assert_redirected(&post(&app, "/once", &form).await);
         assert_redirected(&post(&app, "/twice", &form).await);
     }
@@ -234,10 +234,10 @@ async fn a_repeat_is_over_after_a_minute(app: App) {
     assert_eq!(app.counts(&once).await, (1, 0));
     assert_eq!(app.counts(&twice).await, (2, 0));
 
-    clicks::tidy(&app.duan, None).await.unwrap();
+    clicks::delete_expired(&app.duan, None).await.unwrap();
     assert_eq!(
         app.database
-            .number("SELECT COUNT(*) FROM gate_passes")
+            .query_number("SELECT COUNT(*) FROM gate_passes")
             .await,
         1
     );
@@ -252,13 +252,16 @@ async fn a_repeat_does_not_open_a_link_that_has_ended(app: App) {
         assert_redirected(&post(&app, &path, &form).await);
         let disable = format!("/admin/links/{}/disable", text(&link["id"]));
         let ended = match ending {
-            "expired" => app.call("POST", &(route(&link) + "/expire"), "").await,
-            "disabled" => {
-                admin
-                    .call("POST", &disable, json!({"reason": "Spam"}))
+            "expired" => {
+                app.api_request("POST", &(link_route(&link) + "/expire"), "")
                     .await
             }
-            _ => app.call("DELETE", &route(&link), "").await,
+            "disabled" => {
+                admin
+                    .api_request("POST", &disable, json!({"reason": "Spam"}))
+                    .await
+            }
+            _ => app.api_request("DELETE", &link_route(&link), "").await,
         };
         assert!(ended.status < 300, "{ended:?}");
         assert_refused(&post(&app, &path, &form).await, 410);

@@ -5,7 +5,7 @@ use duan_core::cache::feed::catch_up;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, Reply, ranking, route};
+use crate::support::{App, BROWSER, TestResponse, link_route, ranking};
 
 on_both_databases!(
     a_link_starts_on_time_and_falls_back_afterwards,
@@ -27,7 +27,7 @@ async fn secret_link(app: &App, mut fields: Value) -> Value {
 }
 
 /// Posts a form as a browser.
-async fn post(app: &App, path: &str, form: &str) -> Reply {
+async fn post(app: &App, path: &str, form: &str) -> TestResponse {
     app.send("POST", path, &[("user-agent", BROWSER)], form.to_owned())
         .await
 }
@@ -35,7 +35,7 @@ async fn post(app: &App, path: &str, form: &str) -> Reply {
 /// Asserts that the response has this status, does not reveal the destination, cannot be cached,
 /// and has no content type other than HTML.
 #[track_caller]
-fn assert_withheld(response: &Reply, status: u16) {
+fn assert_withheld(response: &TestResponse, status: u16) {
     assert!(
         response.status == status && !format!("{response:?}").contains("secret"),
         "{response:?}"
@@ -66,13 +66,13 @@ async fn a_link_starts_on_time_and_falls_back_afterwards(app: App) {
     }
     app.set_time("2030-01-01T00:00:00Z");
     assert_eq!(app.visit("a").await.location(), SECRET_URL);
-    app.call(
+    app.api_request(
         "PATCH",
-        &route(&link),
+        &link_route(&link),
         json!({"starts_at": "2030-02-01T00:00:00Z"}),
     )
     .await
-    .invalid("starts_at");
+    .expect_invalid_field("starts_at");
     app.set_time("2030-02-01T00:00:00Z");
     assert_eq!(app.visit("a").await.location(), "https://example.com/late");
     assert_eq!(app.counts(&link).await, (1, 0));
@@ -116,9 +116,9 @@ async fn a_password_hides_the_destination_until_it_is_given(app: App) {
     assert_eq!(stats["qr_scans"], 1);
     assert_eq!(stats["bots"], 2);
 
-    app.call("PATCH", &route(&link), json!({"password": "short"}))
+    app.api_request("PATCH", &link_route(&link), json!({"password": "short"}))
         .await
-        .invalid("password");
+        .expect_invalid_field("password");
     app.edit(
         &link,
         json!({
@@ -143,7 +143,7 @@ async fn a_password_hides_the_destination_until_it_is_given(app: App) {
 async fn guessing_a_password_is_throttled(app: App) {
     secret_link(&app, json!({"password": "open sesame"})).await;
     let mut statuses = app
-        .at_once(14, async |app, _| {
+        .concurrently(14, async |app, _| {
             post(&app, "/a", "password=guess").await.status
         })
         .await;
@@ -180,9 +180,9 @@ async fn previews_neither_use_a_cap_nor_learn_the_destination(app: App) {
     assert_withheld(&app.visit("a").await, 410);
     assert_eq!(app.counts(&link).await, (1, 3));
     assert_eq!(app.slugs("status=used_up").await.len(), 1);
-    app.call("DELETE", &(route(&link) + "/stats"), "")
+    app.api_request("DELETE", &(link_route(&link) + "/stats"), "")
         .await
-        .expect(204);
+        .expect_status(204);
     app.edit(&link, json!({"max_clicks": null})).await;
     assert_eq!(
         app.edit(&link, json!({"max_clicks": 1})).await["status"],
@@ -198,7 +198,7 @@ async fn a_cap_is_exact_under_parallel_visits_to_two_nodes(app: App) {
         let node = nodes[index % 2].clone();
         async move { node.visit("a").await.status }
     };
-    let mut statuses = app.at_once(50, visit).await;
+    let mut statuses = app.concurrently(50, visit).await;
     statuses.sort_unstable();
     assert_eq!(statuses, [[302; 5].as_slice(), &[410; 45]].concat());
     other_node.count_clicks().await;
@@ -224,9 +224,9 @@ async fn a_cap_counts_earlier_clicks_and_can_be_raised(app: App) {
         assert_eq!(app.visit("a").await.location(), "https://example.com/late");
     }
     assert_eq!(app.counts(&link).await, (3, 0));
-    app.call("PATCH", &route(&link), json!({"max_clicks": 0}))
+    app.api_request("PATCH", &link_route(&link), json!({"max_clicks": 0}))
         .await
-        .invalid("max_clicks");
+        .expect_invalid_field("max_clicks");
 }
 
 async fn a_confirm_button_keeps_a_one_time_link_from_a_scanner(app: App) {

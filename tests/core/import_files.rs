@@ -8,7 +8,7 @@ use serde_json::json;
 use zip::write::SimpleFileOptions;
 
 use crate::support::database::Engine;
-use crate::support::{gzip, start, tally};
+use crate::support::{gzip, import_counts, start};
 
 /// A tidy file, which the tests save in other dialects, encodings and formats.
 const CLEAN_CSV: &str = concat!(
@@ -95,7 +95,10 @@ fn utf16(text: &str, byte_order: fn(u16) -> [u8; 2]) -> Vec<u8> {
 async fn a_file_reads_the_same_however_it_was_saved() {
     let app = start(Engine::Sqlite).await;
     let samples = async |file: &[u8]| {
-        app.try_import("dry_run=true", file).await.expect(200)["samples"].clone()
+        app.try_import("dry_run=true", file)
+            .await
+            .expect_status(200)["samples"]
+            .clone()
     };
     let clean = samples(CLEAN_CSV.as_bytes()).await;
     assert_eq!(
@@ -195,18 +198,18 @@ async fn the_report_names_the_encoding_and_an_option_overrides_the_guess() {
         let report = app
             .try_import(&format!("dry_run=true{option}"), file)
             .await
-            .expect(200);
+            .expect_status(200);
         assert_eq!(report["encoding"], encoding);
         assert_eq!(report["samples"][0]["title"], title);
     }
-    let problem = app.try_import("", without_bom).await.expect(422);
+    let problem = app.try_import("", without_bom).await.expect_status(422);
     assert!(
         problem["detail"].as_str().unwrap().contains("UTF-16"),
         "{problem}"
     );
     app.try_import("encoding=unheard-of", CLEAN_CSV)
         .await
-        .invalid("encoding");
+        .expect_invalid_field("encoding");
 }
 
 #[tokio::test]
@@ -241,11 +244,13 @@ async fn what_is_ambiguous_is_asked_and_an_option_settles_it() {
         } else {
             ""
         };
-        app.try_import(failing_query, file).await.invalid(option);
+        app.try_import(failing_query, file)
+            .await
+            .expect_invalid_field(option);
         assert_eq!(
             app.try_import(&format!("dry_run=true&{settling_query}"), file)
                 .await
-                .expect(200)["samples"][0][field],
+                .expect_status(200)["samples"][0][field],
             value
         );
     }
@@ -287,7 +292,7 @@ async fn a_file_that_cannot_be_read_names_its_error_and_stores_nothing() {
         (b"PK\x03\x04broken".into(), 422, "no whole xlsx"),
     ];
     for (file, status, cause) in files {
-        let problem = app.try_import("", file).await.expect(status);
+        let problem = app.try_import("", file).await.expect_status(status);
         assert!(
             problem["detail"].as_str().unwrap().contains(cause),
             "{cause}: {problem}"
@@ -295,7 +300,7 @@ async fn a_file_that_cannot_be_read_names_its_error_and_stores_nothing() {
     }
     assert!(app.slugs("").await.is_empty());
     // A tally counts the links that were created, unchanged and refused.
-    assert_eq!(tally(&app.import(CLEAN_CSV).await), [2, 0, 0]);
+    assert_eq!(import_counts(&app.import(CLEAN_CSV).await), [2, 0, 0]);
 }
 
 #[tokio::test]
@@ -317,18 +322,18 @@ async fn what_could_lead_a_link_astray_is_asked() {
         ("https://example.com/list?ids=1,2", "delimiter"),
         (&late_slug, "delimiter"),
     ] {
-        app.try_import("", file).await.invalid(option);
+        app.try_import("", file).await.expect_invalid_field(option);
     }
     app.try_import("columns=a%3Durl", r#"[{"a": "example.com"}]"#)
         .await
-        .invalid("columns");
+        .expect_invalid_field("columns");
     let problem = app
         .try_import(
             "",
             "url\ttitle\nexample.com/1\t\"Big\nexample.com/2\tTV 55\"",
         )
         .await
-        .expect(422);
+        .expect_status(422);
     assert!(
         problem["detail"]
             .as_str()
@@ -383,7 +388,7 @@ async fn slugs_and_urls_are_read_whole() {
         ("url,slug,title\nexample.com/h,h,caf\u{FFFD}", "h", "h", 1),
     ] {
         let report = app.import(file).await;
-        assert_eq!(tally(&report), [1, 0, 0], "{report}");
+        assert_eq!(import_counts(&report), [1, 0, 0], "{report}");
         assert_eq!(
             report["notes"].as_array().unwrap().len(),
             note_count,

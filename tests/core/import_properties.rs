@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use crate::support::database::Engine;
-use crate::support::{App, seeded, start};
+use crate::support::{App, seeded_config, start};
 
 /// The destination of every link. It holds two of the CSV delimiters.
 const URL: &str = "https://example.com/?a=1,2;3";
@@ -136,10 +136,10 @@ fn what_was_written_is_read() {
     let runtime = Runtime::new().unwrap();
     let app = runtime.block_on(start_without_rate_limits());
     let files = prop_oneof![csv_file(), sql_dump()];
-    let outcome = TestRunner::new(seeded(300)).run(&files, |file| {
+    let outcome = TestRunner::new(seeded_config(300)).run(&files, |file| {
         let report = runtime
             .block_on(app.try_import("dry_run=true", file.bytes))
-            .expect(200);
+            .expect_status(200);
         let samples = report["samples"].as_array().unwrap();
         let read: Vec<Value> = samples
             .iter()
@@ -164,17 +164,18 @@ fn damage_gives_a_report_or_a_refusal() {
     let overwrites = prop::collection::vec(any::<(prop::sample::Index, u8)>(), 0..6);
     let cut_off = any::<Option<prop::sample::Index>>();
     let inputs = (files, overwrites, cut_off);
-    let outcome = TestRunner::new(seeded(400)).run(&inputs, |(file, overwrites, cut_off)| {
-        let mut bytes = file.bytes;
-        for (position, byte) in overwrites {
-            *position.get_mut(&mut bytes) = byte;
-        }
-        if let Some(end) = cut_off {
-            bytes.truncate(end.index(bytes.len()));
-        }
-        let response = runtime.block_on(app.try_import("", bytes));
-        prop_assert!([200, 422].contains(&response.status), "{response:?}");
-        Ok(())
-    });
+    let outcome =
+        TestRunner::new(seeded_config(400)).run(&inputs, |(file, overwrites, cut_off)| {
+            let mut bytes = file.bytes;
+            for (position, byte) in overwrites {
+                *position.get_mut(&mut bytes) = byte;
+            }
+            if let Some(end) = cut_off {
+                bytes.truncate(end.index(bytes.len()));
+            }
+            let response = runtime.block_on(app.try_import("", bytes));
+            prop_assert!([200, 422].contains(&response.status), "{response:?}");
+            Ok(())
+        });
     outcome.unwrap();
 }

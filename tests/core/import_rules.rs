@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, route, tally, text};
+use crate::support::{App, import_counts, link_route, text};
 
 on_both_databases!(
     slugs_that_differ_by_case_keep_their_own_destinations,
@@ -28,10 +28,10 @@ fn row_numbers(remarks: &Value) -> Vec<i64> {
 }
 
 async fn slugs_that_differ_by_case_keep_their_own_destinations(app: App) {
-    app.link("menu").await;
+    app.create_link("menu").await;
     app.visit("menu.").await;
     let file = "slug,url\npromo,example.com/lower\nPromo,example.com/upper\nMENU,example.com/twin";
-    assert_eq!(tally(&app.import(file).await), [3, 0, 0]);
+    assert_eq!(import_counts(&app.import(file).await), [3, 0, 0]);
     for (slug, path) in [
         ("promo", "lower"),
         ("Promo", "upper"),
@@ -49,11 +49,11 @@ async fn slugs_that_differ_by_case_keep_their_own_destinations(app: App) {
         .await
         .import("slug,url\nPROMO,example.org\nmenu.,example.org\npromo,example.com/lower")
         .await;
-    assert_eq!(tally(&report), [0, 0, 3]);
+    assert_eq!(import_counts(&report), [0, 0, 3]);
 }
 
 async fn a_bad_row_is_reported_and_the_others_go_in(app: App) {
-    let taken = app.link("taken").await;
+    let taken = app.create_link("taken").await;
     let long_title = "t".repeat(600);
     let file = format!(
         "url,slug,title,clicks,expires\n\
@@ -69,9 +69,12 @@ async fn a_bad_row_is_reported_and_the_others_go_in(app: App) {
          example.com/1,one\n\
          short.example/self,self"
     );
-    let dry_run = app.try_import("dry_run=true", &file).await.expect(200);
+    let dry_run = app
+        .try_import("dry_run=true", &file)
+        .await
+        .expect_status(200);
     let report = app.import(&file).await;
-    assert_eq!(tally(&report), [2, 1, 7], "{report}");
+    assert_eq!(import_counts(&report), [2, 1, 7], "{report}");
     assert_eq!(
         row_numbers(&report["failed"]),
         vec![5, 6, 7, 8, 10, 11, 13],
@@ -81,9 +84,12 @@ async fn a_bad_row_is_reported_and_the_others_go_in(app: App) {
     assert_eq!(dry_run, report);
     let taken_slug_failure = &report["failed"][1];
     assert!(text(&taken_slug_failure["reason"]).contains("another destination"));
-    assert_eq!(app.get(&route(&taken)).await["url"], "https://example.com/");
     assert_eq!(
-        app.table("title").await,
+        app.get(&link_route(&taken)).await["url"],
+        "https://example.com/"
+    );
+    assert_eq!(
+        app.fields_by_slug("title").await,
         json!({"taken": [null], "one": ["Two lines"], "six": ["t".repeat(500)]})
     );
 }
@@ -98,10 +104,10 @@ async fn only_an_admin_keeps_what_creation_refuses(app: App) {
                 file,file:///etc/hosts\n\
                 -/links,example.com\n\
                 robots.txt,example.com";
-    assert_eq!(tally(&app.import(file).await), [0, 0, 8]);
+    assert_eq!(import_counts(&app.import(file).await), [0, 0, 8]);
     let admin = app.admin().await;
     let report = admin.import(file).await;
-    assert_eq!(tally(&report), [3, 0, 5], "{report}");
+    assert_eq!(import_counts(&report), [3, 0, 5], "{report}");
     assert_eq!(row_numbers(&report["notes"]), vec![2, 3, 4], "{report}");
     for (slug, url) in [
         ("login", "https://a:b@example.com/"),
@@ -122,24 +128,27 @@ async fn rows_without_slugs_are_known_again(app: App) {
     app.create(json!({"url": "https://example.com/known"}))
         .await;
     assert_eq!(
-        tally(
+        import_counts(
             &app.import("example.com/known\nexample.com/new\nexample.com/new")
                 .await
         ),
         [1, 2, 0]
     );
     let titled = "url,title\nexample.com/new,Poster\nexample.com/new,Flyer";
-    assert_eq!(tally(&app.import(titled).await), [2, 0, 0]);
-    assert_eq!(tally(&app.import(titled).await), [0, 2, 0]);
+    assert_eq!(import_counts(&app.import(titled).await), [2, 0, 0]);
+    assert_eq!(import_counts(&app.import(titled).await), [0, 2, 0]);
     for slug in app.slugs("q=example.com/new").await {
         assert_eq!(app.visit(&slug).await.location(), "https://example.com/new");
     }
     assert_eq!(app.get("/stats").await["links"], 4);
-    app.call("PATCH", "/links?all=true", json!({"tags": ["edited"]}))
+    app.api_request("PATCH", "/links?all=true", json!({"tags": ["edited"]}))
         .await
-        .expect(200);
-    assert_eq!(tally(&app.import(titled).await), [0, 2, 0]);
-    assert_eq!(tally(&app.import("example.com/new").await), [0, 1, 0]);
+        .expect_status(200);
+    assert_eq!(import_counts(&app.import(titled).await), [0, 2, 0]);
+    assert_eq!(
+        import_counts(&app.import("example.com/new").await),
+        [0, 1, 0]
+    );
 }
 
 async fn imports_at_the_same_time_make_each_link_once(app: App) {
@@ -152,7 +161,7 @@ async fn imports_at_the_same_time_make_each_link_once(app: App) {
     // The first rows exist already, as if an earlier import had been cut short.
     app.import(file(100)).await;
     let reports = app
-        .at_once(2, |app, _| async move { app.import(file(5000)).await })
+        .concurrently(2, |app, _| async move { app.import(file(5000)).await })
         .await;
     let created: i64 = reports
         .iter()
@@ -174,10 +183,10 @@ async fn a_newer_file_adds_slugs_and_clicks_to_the_same_link(app: App) {
     app.import(file("", 100)).await;
     assert_eq!(app.visit("3xyz").await.status, 302);
     let report = app.import(file("bit.ly/sale", 110)).await;
-    assert_eq!(tally(&report), [0, 1, 0]);
+    assert_eq!(import_counts(&report), [0, 1, 0]);
     assert_eq!(row_numbers(&report["notes"]), vec![2]);
     assert_eq!(
-        app.table("aliases clicks").await,
+        app.fields_by_slug("aliases clicks").await,
         json!({"3xyz": [["sale"], 110]})
     );
     assert_eq!(app.slugs("q=sale").await, ["3xyz"]);
@@ -185,9 +194,9 @@ async fn a_newer_file_adds_slugs_and_clicks_to_the_same_link(app: App) {
     assert_eq!(app.visit("3xyz").await.status, 410);
     assert_eq!(app.visit("sale").await.status, 410);
 
-    app.call("DELETE", "/links?all=true", Value::Null)
+    app.api_request("DELETE", "/links?all=true", Value::Null)
         .await
-        .expect(200);
+        .expect_status(200);
     let report = app.import(file("", 1)).await;
     assert!(
         text(&report["notes"][0]["reason"]).contains("had been deleted"),
@@ -199,12 +208,14 @@ async fn links_of_two_domains_are_not_merged_unasked(app: App) {
     let file = "short_url,slug,url,settings\n\
                 https://other.example/a,a,example.com/other,{}\n\
                 https://short.example/b,b,example.com/own,{}";
-    app.try_import("", file).await.invalid("domain");
+    app.try_import("", file)
+        .await
+        .expect_invalid_field("domain");
     assert_eq!(
-        tally(
+        import_counts(
             &app.try_import("domain=short.example", file)
                 .await
-                .expect(200)
+                .expect_status(200)
         ),
         [2, 0, 0]
     );
@@ -214,7 +225,7 @@ async fn the_duplicate_of_a_refused_row_is_refused_too(app: App) {
     app.admin().await.set_policy(json!({"max_links": 1})).await;
     let file = "url\nhttps://example.com/a\nhttps://example.com/b\nhttps://example.com/b\n";
     for query in ["dry_run=true", ""] {
-        let report = app.try_import(query, file).await.expect(200);
-        assert_eq!(tally(&report), [1, 0, 2], "{query}");
+        let report = app.try_import(query, file).await.expect_status(200);
+        assert_eq!(import_counts(&report), [1, 0, 2], "{query}");
     }
 }

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, gzip, outside_data, ranking, start, tally, text};
+use crate::support::{App, BROWSER, gzip, import_counts, ranking, read_test_data, start, text};
 
 on_both_databases!(
     each_source_is_recognised_and_read,
@@ -134,19 +134,23 @@ async fn each_source_is_recognised_and_read(app: App) {
             app.visit(text(&expected["slug"])).await.location(),
             "https://example.com/"
         );
-        let [created, _, _] = tally(&report);
-        assert_eq!(tally(&app.import(file).await), [0, created, 0], "{file}");
+        let [created, _, _] = import_counts(&report);
+        assert_eq!(
+            import_counts(&app.import(file).await),
+            [0, created, 0],
+            "{file}"
+        );
     }
     assert_eq!(app.visit("3aB").await.location(), "https://example.com/");
 }
 
 async fn a_real_yourls_dump_resolves_with_its_history(app: App) {
-    let dump = outside_data("exports/yourls-dump.sql");
+    let dump = read_test_data("exports/yourls-dump.sql");
     let app = app.admin().await;
     let report = app.import(&dump).await;
-    assert_eq!(tally(&report), [34, 0, 0], "{report}");
+    assert_eq!(import_counts(&report), [34, 0, 0], "{report}");
     assert_eq!(report["clicks"], 60, "{report}");
-    let before = app.table("url title clicks bots created_at").await;
+    let before = app.fields_by_slug("url title clicks bots created_at").await;
     let url_column = 0;
     let title_column = 1;
     assert_eq!(
@@ -179,9 +183,12 @@ async fn a_real_yourls_dump_resolves_with_its_history(app: App) {
     assert!(app.find("promo").await["import_note"].is_null());
 
     let again = app.import(gzip(dump.as_bytes())).await;
-    assert_eq!(tally(&again), [0, 34, 0]);
+    assert_eq!(import_counts(&again), [0, 34, 0]);
     assert_eq!(again["clicks"], 0);
-    assert_eq!(app.table("url title clicks bots created_at").await, before);
+    assert_eq!(
+        app.fields_by_slug("url title clicks bots created_at").await,
+        before
+    );
     for (slug, row) in before.as_object().unwrap() {
         assert_eq!(app.visit(slug).await.location(), row[url_column]);
     }
@@ -204,12 +211,16 @@ async fn real_kutt_and_chhoto_lists_resolve(app: App) {
         (&other, "chhoto", "", "shortlink", "longlink"),
     ] {
         app.set_time("2026-12-25T05:30:00Z");
-        let file = outside_data(&format!("exports/{name}-list.json"));
+        let file = read_test_data(&format!("exports/{name}-list.json"));
         let report = app.import(&file).await;
         let original = serde_json::from_str::<Value>(&file).unwrap();
         let rows = original.pointer(rows_pointer).unwrap().as_array().unwrap();
         assert_eq!(text(&report["source"]), name, "{report}");
-        assert_eq!(tally(&report), [rows.len() as i64, 0, 0], "{report}");
+        assert_eq!(
+            import_counts(&report),
+            [rows.len() as i64, 0, 0],
+            "{report}"
+        );
         for row in rows {
             let response = app.visit(text(&row[slug_field])).await;
             if row["password"] == true {
@@ -281,7 +292,7 @@ async fn a_newer_dump_adds_only_what_is_new(app: App) {
         ", ('https://example.com/b', 'b', 2)",
     );
     let report = app.import(&newer).await;
-    assert_eq!(tally(&report), [1, 1, 0]);
+    assert_eq!(import_counts(&report), [1, 1, 0]);
     assert_eq!(report["clicks"], 1);
     assert_eq!(app.counts(&link).await, (13, 1));
     app.import(yourls_dump(10, &[BROWSER, "Twitterbot/1.0"], ""))

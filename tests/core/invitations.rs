@@ -6,7 +6,7 @@ use duan_core::model::accounts::{Invitation, User};
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, PASSWORD, column, token};
+use crate::support::{App, PASSWORD, column, invitation_token};
 
 on_both_databases!(
     an_admin_invitation_outlasts_joining_a_team_first,
@@ -22,30 +22,30 @@ const GUEST: &str = "guest@example.com";
 /// URL.
 async fn invite_as_admin(admin: &App) -> Value {
     admin
-        .call(
+        .api_request(
             "POST",
             "/admin/users",
             json!({"email": GUEST, "role": "admin"}),
         )
         .await
-        .expect(201)
+        .expect_status(201)
 }
 
 /// Invites an email address into a team, and returns the ticket.
 async fn invite_into(owner: &App, team: &str, email: &str) -> Value {
     owner
-        .call(
+        .api_request(
             "POST",
             &format!("/workspaces/{team}/invitations"),
             json!({"email": email}),
         )
         .await
-        .expect(201)
+        .expect_status(201)
 }
 
 /// Looks up a ticket's invitation, which fails if that is no longer valid.
 async fn find_invitation(app: &App, ticket: &Value) -> duan_core::Result<Invitation> {
-    invitations::by_token(&app.duan, token(ticket)).await
+    invitations::by_token(&app.duan, invitation_token(ticket)).await
 }
 
 /// Accepts a ticket's invitation as someone who has no account yet.
@@ -59,13 +59,13 @@ async fn create_account(app: &App, ticket: &Value) -> User {
 /// Sets the user's role on the site: `admin` or `user`.
 async fn set_role(admin: &App, user: &User, role: &str) {
     admin
-        .call(
+        .api_request(
             "PATCH",
             &format!("/admin/users/{}", user.id),
             json!({"role": role}),
         )
         .await
-        .expect(200);
+        .expect_status(200);
 }
 
 /// Starts another node, whose mail server hangs up on every connection.
@@ -123,9 +123,9 @@ async fn an_invitation_whose_mail_fails_replaces_none(app: App) {
     let route = format!("/workspaces/{team}/invitations");
     let owner_node = with_broken_mail(&app).await;
     owner_node
-        .call("POST", &route, json!({"email": member.user.email}))
+        .api_request("POST", &route, json!({"email": member.user.email}))
         .await
-        .invalid("email");
+        .expect_invalid_field("email");
     // An admin gets the ticket even if the mail fails, and can hand it over in another way.
     let admin_node = with_broken_mail(&admin).await;
     let unmailed_ticket = invite_as_admin(&admin_node).await;
@@ -147,9 +147,9 @@ async fn a_mistaken_role_is_withdrawn_even_if_the_mail_fails(app: App) {
 
     with_broken_mail(&admin)
         .await
-        .call("POST", "/admin/users", json!({"email": GUEST}))
+        .api_request("POST", "/admin/users", json!({"email": GUEST}))
         .await
-        .expect(201);
+        .expect_status(201);
 
     assert!(find_invitation(&app, &mistaken).await.is_err());
 }

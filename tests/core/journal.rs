@@ -57,7 +57,7 @@ async fn closed_segment(app: &App, visits: usize) -> Segment {
 }
 
 async fn a_segment_that_comes_back_is_not_counted_again(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let Segment { path, bytes } = closed_segment(&app, 3).await;
     let mode = fs::metadata(&path).unwrap().permissions().mode();
     assert_eq!(mode & GROUP_AND_OTHERS, 0);
@@ -69,7 +69,7 @@ async fn a_segment_that_comes_back_is_not_counted_again(app: App) {
 }
 
 async fn damage_costs_only_the_records_that_it_touches(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let Segment { path, mut bytes } = closed_segment(&app, 9).await;
     // Damage the middle record and the last one, and append garbage.
     let middle = bytes.len() / 2;
@@ -83,7 +83,7 @@ async fn damage_costs_only_the_records_that_it_touches(app: App) {
 }
 
 async fn a_segment_of_many_batches_is_counted_whole(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let Segment { path, bytes } = closed_segment(&app, 1).await;
     let (header, record) = bytes.split_at(HEADER_BYTES);
     fs::write(path, [header, &record.repeat(40_000)].concat()).unwrap();
@@ -91,7 +91,7 @@ async fn a_segment_of_many_batches_is_counted_whole(app: App) {
 }
 
 async fn a_segment_of_a_newer_release_is_left_alone(app: App) {
-    app.link("a").await;
+    app.create_link("a").await;
     let Segment { path, mut bytes } = closed_segment(&app, 1).await;
     bytes[VERSION_OFFSET] += 1;
     fs::write(&path, &bytes).unwrap();
@@ -106,7 +106,7 @@ async fn a_segment_of_a_newer_release_is_left_alone(app: App) {
 }
 
 async fn clicks_wait_out_a_failing_database(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let ingester = Ingester::new(app.duan.clone(), app.journal.clone());
     app.visit("a").await;
     // Without this table, the batch fails at its last statement, after the segment's offset and the
@@ -125,7 +125,7 @@ async fn clicks_wait_out_a_failing_database(app: App) {
 
 async fn a_full_journal_drops_clicks_but_not_redirects(app: App) {
     let app = app.with_journal_limit(2000);
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     for _ in 0..50 {
         assert_eq!(app.visit("a").await.status, 302);
     }
@@ -137,7 +137,7 @@ async fn a_full_journal_drops_clicks_but_not_redirects(app: App) {
 }
 
 async fn only_trusted_proxies_name_the_visitor(app: App) {
-    app.link("a").await;
+    app.create_link("a").await;
     let proxies = vec![
         "127.0.0.0/8".parse().unwrap(),
         "192.0.2.10/32".parse().unwrap(),

@@ -35,7 +35,7 @@ async fn actor_in(app: &App, team: &str) -> Actor {
 /// Makes the subject's statistics public, and returns the share's token.
 async fn create_share(app: &App, actor: Actor, subject: &Subject) -> String {
     shares::create(&app.duan, actor, subject).await.unwrap();
-    shares::of_subject(&app.duan, subject)
+    shares::find_by_subject(&app.duan, subject)
         .await
         .unwrap()
         .unwrap()
@@ -50,19 +50,19 @@ async fn share_tag(app: &App, team: &str, tag: &str) -> String {
 
 /// Returns whether the share with this token can be viewed.
 async fn is_open(app: &App, token: &str) -> bool {
-    shares::by_token(&app.duan, token).await.is_ok()
+    shares::find_by_token(&app.duan, token).await.is_ok()
 }
 
 /// Adds a webhook to the team, with the app's user as its keeper.
 async fn add_webhook(app: &App, team: &str, receiver: &Receiver) -> Value {
     let fields = json!({"url": receiver.origin, "events": ["link.created", "clicks"]});
-    app.call("POST", &format!("/webhooks?workspace={team}"), fields)
+    app.api_request("POST", &format!("/webhooks?workspace={team}"), fields)
         .await
-        .expect(201)
+        .expect_status(201)
 }
 
 async fn every_way_of_going_pauses_what_the_member_kept(app: App) {
-    let app = app.reaching_out().await;
+    let app = app.with_outbound_requests().await;
     let admin = app.admin().await;
     let receiver = Receiver::start().await;
     for way in [
@@ -83,17 +83,26 @@ async fn every_way_of_going_pauses_what_the_member_kept(app: App) {
         let member_route = format!("/workspaces/{team}/members/{}", member.user.id);
         let user_route = format!("/admin/users/{}", member.user.id);
         match way {
-            "removed" => app.call("DELETE", &member_route, "").await.expect(204),
-            "left" => member.call("DELETE", &member_route, "").await.expect(204),
+            "removed" => app
+                .api_request("DELETE", &member_route, "")
+                .await
+                .expect_status(204),
+            "left" => member
+                .api_request("DELETE", &member_route, "")
+                .await
+                .expect_status(204),
             "suspended" => admin
-                .call("PATCH", &user_route, json!({"suspended": true}))
+                .api_request("PATCH", &user_route, json!({"suspended": true}))
                 .await
-                .expect(200),
-            "deleted" => admin.call("DELETE", &user_route, "").await.expect(204),
+                .expect_status(200),
+            "deleted" => admin
+                .api_request("DELETE", &user_route, "")
+                .await
+                .expect_status(204),
             role => app
-                .call("PATCH", &member_route, json!({"role": role}))
+                .api_request("PATCH", &member_route, json!({"role": role}))
                 .await
-                .expect(200),
+                .expect_status(200),
         };
         let webhooks = app.get(&format!("/webhooks?workspace={team}")).await;
         let members_webhook = &webhooks["items"][0];
@@ -116,20 +125,20 @@ async fn every_way_of_going_pauses_what_the_member_kept(app: App) {
 }
 
 async fn events_wait_without_using_retries_until_an_owner_resumes(app: App) {
-    let app = app.reaching_out().await;
+    let app = app.with_outbound_requests().await;
     let member = app.stranger().await;
     let editor = app.as_new_user("editor@example.com").await;
     let team = app.team(&[(&member, "owner"), (&editor, "editor")]).await;
     let receiver = Receiver::start().await;
     let webhook = add_webhook(&member, &team, &receiver).await;
     assert_eq!(webhook["created_by"], member.user.id.to_string());
-    app.call(
+    app.api_request(
         "DELETE",
         &format!("/workspaces/{team}/members/{}", member.user.id),
         "",
     )
     .await
-    .expect(204);
+    .expect_status(204);
 
     app.create(json!({"url": "example.com", "slug": "a", "workspace": team}))
         .await;
@@ -137,18 +146,24 @@ async fn events_wait_without_using_retries_until_an_owner_resumes(app: App) {
     app.count_clicks().await;
     for month in ["06", "07"] {
         app.set_time(&format!("2029-{month}-02T12:00:00Z"));
-        duan_core::admin::tidy(&app.duan).await.unwrap();
+        duan_core::admin::clean_up(&app.duan).await.unwrap();
         assert!(deliver_messages(&app, &receiver).await.is_empty());
     }
 
     let webhook_route = format!("/webhooks/{}", text(&webhook["id"]));
     let resume = format!("{webhook_route}/resume?workspace={team}");
-    editor.call("POST", &resume, "").await.expect(403);
-    member
-        .call("POST", &format!("{webhook_route}/resume"), "")
+    editor
+        .api_request("POST", &resume, "")
         .await
-        .expect(404);
-    let resumed = app.call("POST", &resume, "").await.expect(200);
+        .expect_status(403);
+    member
+        .api_request("POST", &format!("{webhook_route}/resume"), "")
+        .await
+        .expect_status(404);
+    let resumed = app
+        .api_request("POST", &resume, "")
+        .await
+        .expect_status(200);
     assert_eq!(resumed["status"], "active");
     assert_eq!(resumed["created_by"], app.user.id.to_string());
     assert_eq!(deliver_messages(&app, &receiver).await.len(), 2);
@@ -198,18 +213,18 @@ async fn what_is_paused_comes_a_page_at_a_time(app: App) {
         .unwrap()
         .remove(&editor.user.id)
         .unwrap();
-    assert_eq!(at_risk.named.len(), 20);
-    assert_eq!(at_risk.unnamed, 35);
+    assert_eq!(at_risk.listed.len(), 20);
+    assert_eq!(at_risk.unlisted_count, 35);
 
-    app.call(
+    app.api_request(
         "DELETE",
         &format!("/workspaces/{team}/members/{}", editor.user.id),
         "",
     )
     .await
-    .expect(204);
-    let first = keepers::paused(&app.duan, owner, "").await.unwrap();
-    let second = keepers::paused(&app.duan, owner, first.next.as_deref().unwrap())
+    .expect_status(204);
+    let first = keepers::list_paused(&app.duan, owner, "").await.unwrap();
+    let second = keepers::list_paused(&app.duan, owner, first.next.as_deref().unwrap())
         .await
         .unwrap();
     assert_eq!(first.items.len(), 50);
@@ -276,7 +291,10 @@ async fn the_remaining_owners_are_mailed(app: App) {
     // Removes a member from the team, and returns all mail that has been sent so far.
     let remove = async |member: &App| {
         let member_route = format!("/workspaces/{team}/members/{}", member.user.id);
-        mailing.call("DELETE", &member_route, "").await.expect(204);
+        mailing
+            .api_request("DELETE", &member_route, "")
+            .await
+            .expect_status(204);
         transcript.lock().unwrap().clone()
     };
     assert_eq!(remove(&idle).await, "");

@@ -4,12 +4,12 @@ use duan_core::links;
 use duan_core::model::links::{Filter, LinkId};
 use duan_core::store::{IfMissing, Store};
 use duan_core::transfer::backup;
-use duan_core::transfer::export::{self, Format, Owner};
+use duan_core::transfer::export::{self, ExportScope, Format};
 use futures_util::TryStreamExt;
 use serde_json::{Value, json};
 
 use crate::support::database::{Database, Engine, on_both_databases};
-use crate::support::{App, column, route, slug, text};
+use crate::support::{App, column, link_route, slug, text};
 
 on_both_databases!(
     pages_of_large_links_end_early_and_lose_none,
@@ -71,8 +71,8 @@ async fn pages_of_large_links_end_early_and_lose_none(app: App) {
         assert_eq!(pages.concat(), slugs, "{list}");
     }
 
-    let owner = Owner::Workspace(app.user.actor());
-    let pieces = export::pieces(app.duan.clone(), owner, Filter::default(), Format::Json)
+    let owner = ExportScope::Workspace(app.user.actor());
+    let pieces = export::stream_chunks(app.duan.clone(), owner, Filter::default(), Format::Json)
         .await
         .unwrap();
     let pieces: Vec<Vec<u8>> = pieces.try_collect().await.unwrap();
@@ -94,11 +94,14 @@ async fn pages_of_large_links_end_early_and_lose_none(app: App) {
         .await
         .unwrap();
     assert_eq!(
-        restored.number("SELECT COUNT(*) FROM links").await,
+        restored.query_number("SELECT COUNT(*) FROM links").await,
         LINKS as i64
     );
 
-    let deleted = app.call("DELETE", "/links?all=true", "").await.expect(200);
+    let deleted = app
+        .api_request("DELETE", "/links?all=true", "")
+        .await
+        .expect_status(200);
     assert_eq!(deleted["matched"], LINKS);
     assert!(app.slugs("").await.is_empty());
 }
@@ -108,7 +111,7 @@ async fn a_page_of_large_edits_ends_early(app: App) {
     for title in ["1", "2", "3"] {
         app.edit(&link, json!({"title": title})).await;
     }
-    let history = format!("{}/history", route(&link));
+    let history = format!("{}/history", link_route(&link));
     let first = app.get(&history).await;
     let cursor = text(&first["next"]);
     let second = app.get(&format!("{history}?cursor={cursor}")).await;
@@ -125,7 +128,7 @@ async fn a_page_of_large_edits_ends_early(app: App) {
 async fn a_selection_that_is_too_large_is_refused(app: App) {
     let mut ids: Vec<LinkId> = Vec::new();
     for slug in ["a", "b", "c"] {
-        ids.push(text(&app.link(slug).await["id"]).parse().unwrap());
+        ids.push(text(&app.create_link(slug).await["id"]).parse().unwrap());
     }
     // Making 36 real links of a megabyte would be slow.
     let twelve_megabytes = match app.database.engine {

@@ -4,7 +4,7 @@ use duan_core::links;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, START, route};
+use crate::support::{App, START, link_route};
 
 on_both_databases!(
     a_link_ends_at_the_very_second_of_its_expiry,
@@ -31,7 +31,7 @@ async fn a_link_ends_at_the_very_second_of_its_expiry(app: App) {
     assert_eq!(response.status, 410);
     assert_eq!(response.header("cache-control"), "no-store");
     assert_eq!(response.header("location"), "");
-    assert_eq!(app.get(&route(&link)).await["status"], "expired");
+    assert_eq!(app.get(&link_route(&link)).await["status"], "expired");
     assert_eq!(app.counts(&link).await, (1, 0));
 
     app.edit(&link, json!({"expires_at": null})).await;
@@ -47,7 +47,7 @@ async fn an_edit_changes_only_the_fields_given(app: App) {
         "redirect_status": 308,
     });
     let link = app.create(fields).await;
-    let mut expected = app.get(&route(&link)).await;
+    let mut expected = app.get(&link_route(&link)).await;
     for (field, sent, stored) in [
         ("url", json!("example.org"), json!("https://example.org")),
         ("tags", json!(["b", "a"]), json!(["b", "a"])),
@@ -58,14 +58,14 @@ async fn an_edit_changes_only_the_fields_given(app: App) {
     ] {
         expected[field] = stored;
         assert_eq!(app.edit(&expected, json!({field: sent})).await, expected);
-        assert_eq!(app.get(&route(&expected)).await, expected);
+        assert_eq!(app.get(&link_route(&expected)).await, expected);
     }
-    app.call("PATCH", &route(&expected), json!({"url": null}))
+    app.api_request("PATCH", &link_route(&expected), json!({"url": null}))
         .await
-        .invalid("url");
-    app.call("PATCH", &route(&expected), json!({"slug": ""}))
+        .expect_invalid_field("url");
+    app.api_request("PATCH", &link_route(&expected), json!({"slug": ""}))
         .await
-        .invalid("slug");
+        .expect_invalid_field("slug");
 }
 
 async fn expiring_can_be_undone_with_the_planned_expiry_intact(app: App) {
@@ -75,9 +75,9 @@ async fn expiring_can_be_undone_with_the_planned_expiry_intact(app: App) {
     let ids = [link["id"].as_str().unwrap().parse().unwrap()];
     // Expires the link by hand, and returns its time of expiry.
     let expire = async || {
-        app.call("POST", &(route(&link) + "/expire"), "")
+        app.api_request("POST", &(link_route(&link) + "/expire"), "")
             .await
-            .expect(200)["expires_at"]
+            .expect_status(200)["expires_at"]
             .clone()
     };
     assert_eq!(app.visit("a").await.status, 302);
@@ -86,26 +86,26 @@ async fn expiring_can_be_undone_with_the_planned_expiry_intact(app: App) {
     app.set_time("2029-07-01T00:00:00Z");
     assert_eq!(expire().await, START);
 
-    links::bring_back(&app.duan, app.user.actor(), &ids)
+    links::reactivate(&app.duan, app.user.actor(), &ids)
         .await
         .unwrap();
     assert_eq!(app.visit("a").await.status, 302);
     assert_eq!(
-        app.get(&route(&link)).await["expires_at"],
+        app.get(&link_route(&link)).await["expires_at"],
         "2030-01-01T00:00:00Z"
     );
 
     // If the planned expiry has passed by then, the link comes back without one.
     expire().await;
     app.set_time("2031-01-01T00:00:00Z");
-    links::bring_back(&app.duan, app.user.actor(), &ids)
+    links::reactivate(&app.duan, app.user.actor(), &ids)
         .await
         .unwrap();
-    assert!(app.get(&route(&link)).await["expires_at"].is_null());
+    assert!(app.get(&link_route(&link)).await["expires_at"].is_null());
 }
 
 async fn only_permanent_redirects_are_cacheable_and_never_past_expiry(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     for (status, expires_at, cache_control) in [
         (302, None, "no-store"),
         (307, None, "no-store"),
@@ -146,8 +146,14 @@ async fn a_selection_is_retagged_whole_or_not_at_all(app: App) {
         .await
     };
     assert!(retag(["old", ""]).await.is_err());
-    assert_eq!(app.get(&route(&few)).await["tags"], json!(["Old", "kept"]));
+    assert_eq!(
+        app.get(&link_route(&few)).await["tags"],
+        json!(["Old", "kept"])
+    );
     retag(["old", " 7"]).await.unwrap();
-    assert_eq!(app.get(&route(&few)).await["tags"], json!(["kept", "new"]));
+    assert_eq!(
+        app.get(&link_route(&few)).await["tags"],
+        json!(["kept", "new"])
+    );
     assert_eq!(app.slugs("tag=new").await.len(), 2);
 }

@@ -6,7 +6,7 @@ use duan_core::links::health;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, Receiver, route};
+use crate::support::{App, Receiver, link_route};
 
 on_both_databases!(a_link_is_broken_after_repeated_failures_until_it_answers);
 
@@ -36,7 +36,7 @@ async fn check_on(app: &App, site: &Receiver, day: u8) -> Check {
 }
 
 async fn a_link_is_broken_after_repeated_failures_until_it_answers(app: App) {
-    let app = app.reaching_out().await;
+    let app = app.with_outbound_requests().await;
     let site = Receiver::start().await;
     let link = app
         .create(json!({"url": format!("{}/page", site.origin), "slug": "a"}))
@@ -47,29 +47,29 @@ async fn a_link_is_broken_after_repeated_failures_until_it_answers(app: App) {
     // Nothing is checked until the workspace asks for it.
     assert_eq!(check(1).await, Check::Skipped { broken_links: 0 });
 
-    app.call(
+    app.api_request(
         "PATCH",
         &format!("/workspaces/{}", app.user.actor().workspace),
         json!({"check_links": true}),
     )
     .await
-    .expect(200);
+    .expect_status(200);
     // A site that turns a robot away may still serve people, so its next check is a week later.
-    site.answer(403);
+    site.set_status(403);
     assert_eq!(check(1).await, Check::Made { broken_links: 0 });
     assert_eq!(check(2).await, Check::Skipped { broken_links: 0 });
 
     // The third failure in a row marks the link as broken.
-    site.answer(404);
+    site.set_status(404);
     assert_eq!(check(9).await, Check::Made { broken_links: 0 });
     assert_eq!(check(10).await, Check::Made { broken_links: 0 });
     assert_eq!(check(11).await, Check::Made { broken_links: 1 });
-    assert_eq!(app.get(&route(&link)).await["broken"], true);
+    assert_eq!(app.get(&link_route(&link)).await["broken"], true);
     assert_eq!(app.visit("a").await.location(), link["url"]);
-    site.answer(200);
+    site.set_status(200);
     assert_eq!(check(12).await, Check::Made { broken_links: 0 });
 
-    site.answer(503);
+    site.set_status(503);
     check(20).await;
     check(21).await;
     assert_eq!(check(22).await, Check::Made { broken_links: 1 });

@@ -5,7 +5,7 @@ use argon2::password_hash::PasswordHasher;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, route};
+use crate::support::{App, BROWSER, link_route};
 
 on_both_databases!(
     spaces_at_the_ends_do_not_count,
@@ -32,13 +32,17 @@ async fn spaces_at_the_ends_do_not_count(app: App) {
         assert_eq!(submit_password(&app, password).await, 303, "{password}");
     }
     assert_eq!(submit_password(&app, "opensesame").await, 422);
-    app.call("PATCH", &route(&link), json!({"password": "          "}))
-        .await
-        .invalid("password");
+    app.api_request(
+        "PATCH",
+        &link_route(&link),
+        json!({"password": "          "}),
+    )
+    .await
+    .expect_invalid_field("password");
 }
 
 async fn a_stored_hash_that_includes_a_space_still_opens(app: App) {
-    app.link("a").await;
+    app.create_link("a").await;
     let hash = Argon2::default().hash_password(b"open sesame ").unwrap();
     let options = json!({"password_hash": hash.to_string()});
     app.database

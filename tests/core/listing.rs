@@ -4,7 +4,7 @@ use duan_core::links::search_index::update_index;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, route};
+use crate::support::{App, link_route};
 
 on_both_databases!(
     search_finds_all_words_anywhere_in_any_case_or_accents,
@@ -30,9 +30,9 @@ async fn bury_under_newer_links(app: &App) {
             json!({"url": "example.net", "tags": ["x"], "slug": slug})
         };
         let links: Vec<_> = (0..800).map(filler).collect();
-        app.call("POST", "/links/bulk", json!({"links": links}))
+        app.api_request("POST", "/links/bulk", json!({"links": links}))
             .await
-            .expect(200);
+            .expect_status(200);
     }
     loop {
         let indexed = update_index(&app.duan).await.unwrap();
@@ -50,17 +50,17 @@ async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
         app.create(json!({"url": "example.net", "slug": slug, field: value}))
             .await;
     }
-    let ended = app.link("ended").await;
-    app.call("POST", &(route(&ended) + "/expire"), "")
+    let ended = app.create_link("ended").await;
+    app.api_request("POST", &(link_route(&ended) + "/expire"), "")
         .await
-        .expect(200);
+        .expect_status(200);
     let report = add_searchable_links(&app).await;
     bury_under_newer_links(&app).await;
     assert_search_works(&app, &report).await;
     update_index(&app.duan).await.unwrap();
     assert_eq!(
         app.database
-            .number("SELECT COUNT(*) FROM search_backlog")
+            .query_number("SELECT COUNT(*) FROM search_backlog")
             .await,
         0
     );
@@ -91,9 +91,9 @@ async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
     for query in ["q=example.net&tag=x", "tag=x&sort=clicks"] {
         for _ in 0..2 {
             let links = vec![json!({"url": "example.org", "reuse": false}); 700];
-            app.call("POST", "/links/bulk", json!({"links": links}))
+            app.api_request("POST", "/links/bulk", json!({"links": links}))
                 .await
-                .expect(200);
+                .expect_status(200);
         }
         assert_eq!(app.slugs(&format!("{query}&limit=1000")).await, common);
     }
@@ -162,9 +162,9 @@ async fn filters_combine(app: App) {
             .create(json!({"url": "example.com", "slug": slug, "tags": [tag]}))
             .await;
         if slug == "b" {
-            app.call("POST", &(route(&link) + "/expire"), "")
+            app.api_request("POST", &(link_route(&link) + "/expire"), "")
                 .await
-                .expect(200);
+                .expect_status(200);
         }
     }
     assert_eq!(
@@ -180,8 +180,8 @@ async fn filters_combine(app: App) {
 
 async fn paging_visits_every_link_once_in_either_order(app: App) {
     for (slug, clicks) in [("a", 1), ("b", 3), ("c", 1), ("d", 0), ("e", 1), ("f", 2)] {
-        app.link(slug).await;
-        app.at_once(clicks, async move |app, _| app.visit(slug).await)
+        app.create_link(slug).await;
+        app.concurrently(clicks, async move |app, _| app.visit(slug).await)
             .await;
     }
     app.count_clicks().await;

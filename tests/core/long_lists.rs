@@ -32,8 +32,14 @@ async fn pages_add_up_to_the_whole_list(app: App) {
     let invitations = format!("/workspaces/{team}/invitations");
     for number in 0..5 {
         let guest = json!({"email": format!("guest{number}@example.com")});
-        admin.call("POST", &invitations, &guest).await.expect(201);
-        admin.call("POST", "/admin/users", &guest).await.expect(201);
+        admin
+            .api_request("POST", &invitations, &guest)
+            .await
+            .expect_status(201);
+        admin
+            .api_request("POST", "/admin/users", &guest)
+            .await
+            .expect_status(201);
     }
 
     let members = format!("/workspaces/{team}/members");
@@ -52,12 +58,12 @@ async fn pages_add_up_to_the_whole_list(app: App) {
             "{route}"
         );
         admin
-            .call("GET", &format!("{route}?limit=0"), "")
+            .api_request("GET", &format!("{route}?limit=0"), "")
             .await
-            .invalid("limit");
+            .expect_invalid_field("limit");
     }
     admin
-        .call("GET", "/admin/workspaces?cursor=x", "")
+        .api_request("GET", "/admin/workspaces?cursor=x", "")
         .await
-        .invalid("cursor");
+        .expect_invalid_field("cursor");
 }

@@ -6,7 +6,7 @@ use duan_core::http::client_address::ClientAddress;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, column, route, text};
+use crate::support::{App, column, link_route, text};
 
 on_both_databases!(
     an_owner_cannot_undo_a_disabling,
@@ -43,19 +43,21 @@ async fn an_owner_cannot_undo_a_disabling(app: App) {
     assert_eq!(node.visit("worse").await.status, 302);
     let moderate = async |action: &str, reason: &str| {
         admin
-            .call(
+            .api_request(
                 "POST",
-                &format!("/admin{}/{action}", route(&link)),
+                &format!("/admin{}/{action}", link_route(&link)),
                 json!({"reason": reason}),
             )
             .await
     };
-    moderate("disable", " ").await.invalid("reason");
-    moderate("disable", "Phishing").await.expect(200);
+    moderate("disable", " ")
+        .await
+        .expect_invalid_field("reason");
+    moderate("disable", "Phishing").await.expect_status(200);
     catch_up(&node.duan).await.unwrap();
     let page = node.visit("worse").await;
     assert_eq!((page.status, page.text()), (410, "Disabled in en"));
-    let seen_by_owner = app.get(&route(&link)).await;
+    let seen_by_owner = app.get(&link_route(&link)).await;
     assert_eq!(
         [&seen_by_owner["status"], &seen_by_owner["disabled_reason"]],
         ["disabled", "Phishing"]
@@ -66,26 +68,28 @@ async fn an_owner_cannot_undo_a_disabling(app: App) {
         json!({"aliases": []}),
         json!({"workspace": team}),
     ] {
-        let response = app.call("PATCH", &route(&link), fields).await;
-        let detail = response.problem(403, "forbidden", None);
+        let response = app.api_request("PATCH", &link_route(&link), fields).await;
+        let detail = response.expect_problem(403, "forbidden", None);
         assert!(detail.contains("Phishing"));
     }
-    app.call("DELETE", &format!("{}/stats", route(&link)), "")
+    app.api_request("DELETE", &format!("{}/stats", link_route(&link)), "")
         .await
-        .expect(403);
-    moderate("enable", "").await.expect(200);
+        .expect_status(403);
+    moderate("enable", "").await.expect_status(200);
     assert_eq!(app.visit("bad").await.status, 302);
 
-    moderate("disable", "Again").await.expect(200);
-    app.call("DELETE", &route(&link), "").await.expect(204);
+    moderate("disable", "Again").await.expect_status(200);
+    app.api_request("DELETE", &link_route(&link), "")
+        .await
+        .expect_status(204);
     for slug in ["bad", "worse"] {
-        app.call(
+        app.api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "slug": slug}),
         )
         .await
-        .expect(409);
+        .expect_status(409);
     }
 }
 
@@ -95,10 +99,10 @@ async fn all_links_are_searched_paged_and_disabled_by_maker(app: App) {
     let links: Vec<Value> = (0..60)
         .map(|number| json!({"url": format!("example.com/spam/{number}")}))
         .collect();
-    app.call("POST", "/links/bulk", json!({"links": links}))
+    app.api_request("POST", "/links/bulk", json!({"links": links}))
         .await
-        .expect(200);
-    other.link("fine").await;
+        .expect_status(200);
+    other.create_link("fine").await;
     let first = admin.get("/admin/links?q=SPAM").await;
     let cursor = text(&first["next"]);
     let second = admin
@@ -119,9 +123,9 @@ async fn all_links_are_searched_paged_and_disabled_by_maker(app: App) {
 
     let route = format!("/admin/users/{}/disable-links", app.user.id);
     let disabled = admin
-        .call("POST", &route, json!({"reason": "Spam"}))
+        .api_request("POST", &route, json!({"reason": "Spam"}))
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(disabled["links"], 60);
     assert_eq!(
         column(&admin.get("/admin/links?status=active").await, "slug"),
@@ -160,7 +164,7 @@ async fn a_report_finds_its_link_however_that_was_pasted(app: App) {
 }
 
 async fn reports_are_limited_by_sender_and_by_link(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     for sender in 0..3 {
         for _ in 0..10 {
             report(&app, sender, "a").await.unwrap();
@@ -198,20 +202,24 @@ async fn each_outcome_of_a_report_does_what_it_says(app: App) {
     // The reports have the ids 1 to 4, in the order above.
     let close = async |id: u8, verdict: Value| {
         admin
-            .call("POST", &format!("/admin/reports/{id}/close"), verdict)
+            .api_request("POST", &format!("/admin/reports/{id}/close"), verdict)
             .await
     };
-    close(1, json!({"outcome": "dismissed"})).await.expect(200);
-    close(1, json!({"outcome": "blocked"})).await.expect(404);
+    close(1, json!({"outcome": "dismissed"}))
+        .await
+        .expect_status(200);
+    close(1, json!({"outcome": "blocked"}))
+        .await
+        .expect_status(404);
     close(2, json!({"outcome": "disabled"}))
         .await
-        .invalid("reason");
+        .expect_invalid_field("reason");
     close(2, json!({"outcome": "disabled", "reason": "Fraud"}))
         .await
-        .expect(200);
+        .expect_status(200);
     close(4, json!({"outcome": "blocked", "reason": "Fraud"}))
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(app.slugs("status=active").await, ["a"]);
     assert_eq!(
         column(&admin.get("/admin/reports?status=closed").await, "outcome"),
@@ -232,12 +240,14 @@ async fn a_reported_link_cannot_slip_away(app: App) {
         }))
         .await;
     report(&app, 1, "a").await.unwrap();
-    app.call("DELETE", &route(&link), "").await.expect(204);
+    app.api_request("DELETE", &link_route(&link), "")
+        .await
+        .expect_status(204);
     app.create(json!({"url": "new.example", "slug": "a"})).await;
 
     let block = async |host: Option<&str>| {
         admin
-            .call(
+            .api_request(
                 "POST",
                 "/admin/reports/1/close",
                 json!({"outcome": "blocked", "reason": "Fraud", "host": host}),
@@ -245,10 +255,10 @@ async fn a_reported_link_cannot_slip_away(app: App) {
             .await
     };
     for host in [None, Some("short.example")] {
-        let detail = block(host).await.invalid("host");
+        let detail = block(host).await.expect_invalid_field("host");
         assert!(detail.ends_with("evil.example, good.example."));
     }
-    block(Some("evil.example")).await.expect(200);
+    block(Some("evil.example")).await.expect_status(200);
     assert_eq!(
         admin.get("/admin/policy").await["blocked_hosts"],
         json!(["evil.example"])

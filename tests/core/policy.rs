@@ -7,7 +7,7 @@ use duan_core::i18n::Language;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, PASSWORD, route, text, token};
+use crate::support::{App, PASSWORD, invitation_token, link_route, text};
 
 on_both_databases!(
     a_blocked_host_stops_every_link_that_can_lead_there,
@@ -57,11 +57,14 @@ async fn a_blocked_host_stops_every_link_that_can_lead_there(app: App) {
         assert_eq!(node.visit(slug).await.status, 410);
         // A plus sign after the slug asks for the link's preview page.
         assert_eq!(node.visit(&format!("{slug}+")).await.status, 410);
-        let detail = app.call("POST", "/links", &fields).await.invalid(field);
-        assert!(detail.contains("www.bad.example"));
-        app.call("PATCH", &route(&innocent), fields)
+        let detail = app
+            .api_request("POST", "/links", &fields)
             .await
-            .invalid(field);
+            .expect_invalid_field(field);
+        assert!(detail.contains("www.bad.example"));
+        app.api_request("PATCH", &link_route(&innocent), fields)
+            .await
+            .expect_invalid_field(field);
     }
     assert_eq!(app.slugs("status=disabled").await, ["d", "c", "b", "a"]);
     assert_eq!(app.slugs("status=active").await, ["e"]);
@@ -70,10 +73,12 @@ async fn a_blocked_host_stops_every_link_that_can_lead_there(app: App) {
     let edited = app.edit(&first, json!({"url": "example.com"})).await;
     assert_eq!(edited["status"], "active");
     assert_eq!(app.visit("a").await.status, 302);
-    let history = app.get(&format!("{}/history", route(&first))).await;
+    let history = app.get(&format!("{}/history", link_route(&first))).await;
     let edit_id = text(&history["items"][0]["id"]);
-    let restore = format!("{}/history/{edit_id}/restore", route(&first));
-    app.call("POST", &restore, "").await.invalid("url");
+    let restore = format!("{}/history/{edit_id}/restore", link_route(&first));
+    app.api_request("POST", &restore, "")
+        .await
+        .expect_invalid_field("url");
 
     admin.set_policy(json!({"blocked_hosts": []})).await;
     assert_eq!(app.visit("b").await.status, 302);
@@ -89,7 +94,7 @@ async fn allowed_hosts_and_schemes_narrow_and_widen(app: App) {
     app.create(json!({"url": "other.example", "slug": "old"}))
         .await;
     let creation_status = async |url: &str| {
-        app.call("POST", "/links", json!({"url": url, "reuse": false}))
+        app.api_request("POST", "/links", json!({"url": url, "reuse": false}))
             .await
             .status
     };
@@ -123,18 +128,18 @@ async fn a_wrong_policy_is_refused_whole(app: App) {
         ("api_calls_per_minute", json!(0)),
     ] {
         admin
-            .call(
+            .api_request(
                 "PATCH",
                 "/admin/policy",
                 json!({field: value, "require_two_factor": true}),
             )
             .await
-            .invalid(field);
+            .expect_invalid_field(field);
     }
     admin
-        .call("PATCH", "/admin/policy", json!({"signup": "open"}))
+        .api_request("PATCH", "/admin/policy", json!({"signup": "open"}))
         .await
-        .problem(422, "unknown_field", Some("signup"));
+        .expect_problem(422, "unknown_field", Some("signup"));
     assert_eq!(admin.get("/admin/policy").await, before);
 }
 
@@ -149,7 +154,7 @@ async fn a_quota_holds_across_workspaces_nodes_and_bulk(app: App) {
     let create_link = |_, index: usize| {
         let node = nodes[index % 2].clone();
         async move {
-            node.call(
+            node.api_request(
                 "POST",
                 "/links",
                 json!({"url": format!("example.com/{index}")}),
@@ -158,33 +163,35 @@ async fn a_quota_holds_across_workspaces_nodes_and_bulk(app: App) {
             .status
         }
     };
-    let statuses = app.at_once(16, create_link).await;
+    let statuses = app.concurrently(16, create_link).await;
     let created = statuses.iter().filter(|status| **status == 201).count();
     assert_eq!(created, 4);
-    app.call("POST", "/links", json!({"url": "example.com/more"}))
+    app.api_request("POST", "/links", json!({"url": "example.com/more"}))
         .await
-        .problem(403, "over_quota", None);
+        .expect_problem(403, "over_quota", None);
     // Reusing an existing link needs no quota.
-    app.call(
+    app.api_request(
         "POST",
         "/links",
         json!({"url": "example.com", "workspace": team}),
     )
     .await
-    .expect(200);
+    .expect_status(200);
 
-    app.call("DELETE", &route(&first), "").await.expect(204);
+    app.api_request("DELETE", &link_route(&first), "")
+        .await
+        .expect_status(204);
     let links = ["a", "a", "b"].map(|path| json!({"url": format!("example.com/{path}")}));
     let items = app
-        .call("POST", "/links/bulk", json!({"links": links}))
+        .api_request("POST", "/links/bulk", json!({"links": links}))
         .await
-        .expect(200)["items"]
+        .expect_status(200)["items"]
         .take();
     assert_eq!(items[0]["reused"], false);
     assert_eq!(items[1]["reused"], true);
     assert_eq!(items[2]["error"]["code"], "over_quota");
     admin.set_policy(json!({"max_links": 0})).await;
-    admin.link("exempt").await;
+    admin.create_link("exempt").await;
 }
 
 async fn rates_are_limited_for_each_user(app: App) {
@@ -194,33 +201,37 @@ async fn rates_are_limited_for_each_user(app: App) {
         .set_policy(json!({"links_per_hour": 1, "api_calls_per_minute": 10}))
         .await;
     app.set_time("2029-06-01T12:50:00Z");
-    let link = app.link("a").await;
-    app.call("DELETE", &route(&link), "").await.expect(204);
+    let link = app.create_link("a").await;
+    app.api_request("DELETE", &link_route(&link), "")
+        .await
+        .expect_status(204);
     let refused = app
-        .call("POST", "/links", json!({"url": "example.com"}))
+        .api_request("POST", "/links", json!({"url": "example.com"}))
         .await;
     assert_eq!(
         (refused.status, refused.header("retry-after")),
         (429, "600")
     );
-    other.link("b").await;
+    other.create_link("b").await;
 
     app.set_time("2029-06-01T13:00:00Z");
-    app.link("c").await;
+    app.create_link("c").await;
     for _ in 0..9 {
         app.get("/links").await;
     }
-    app.call("GET", "/links", "").await.expect(429);
+    app.api_request("GET", "/links", "")
+        .await
+        .expect_status(429);
 }
 
 /// Invites an email address through `route`, and tries to create an account from the invitation.
 /// Returns whether the new user's email address counts as verified, or `None` if that is refused.
 async fn invite_and_join(inviter: &App, route: &str, email: &str) -> Option<bool> {
     let ticket = inviter
-        .call("POST", route, json!({"email": email}))
+        .api_request("POST", route, json!({"email": email}))
         .await
-        .expect(201);
-    let invitation = invitations::by_token(&inviter.duan, token(&ticket))
+        .expect_status(201);
+    let invitation = invitations::by_token(&inviter.duan, invitation_token(&ticket))
         .await
         .unwrap();
     let user = invitations::open_account(&inviter.duan, &invitation, PASSWORD).await;
@@ -263,17 +274,17 @@ async fn the_policy_decides_who_gets_an_account(app: App) {
         assert_eq!(outcome.is_ok(), can_sign_up, "{policy}");
     }
     admin
-        .call("PATCH", "/admin/policy", json!({"sign_up": "open"}))
+        .api_request("PATCH", "/admin/policy", json!({"sign_up": "open"}))
         .await
-        .invalid("mail_domains");
+        .expect_invalid_field("mail_domains");
 
     admin
         .set_policy(json!({"sign_up": "open", "mail_domains": []}))
         .await;
     admin
-        .call("POST", "/admin/users", json!({"email": "boss@example.com"}))
+        .api_request("POST", "/admin/users", json!({"email": "boss@example.com"}))
         .await
-        .expect(201);
+        .expect_status(201);
     // Nobody can sign up with an email address that an admin has invited.
     let squatter = sign_up::sign_up(
         &app.duan,

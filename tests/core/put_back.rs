@@ -11,7 +11,7 @@ use duan_core::store::{self, IfMissing, Store};
 use serde_json::{Value, json};
 
 use crate::support::database::{Database, Engine, on_both_databases};
-use crate::support::{App, route, slug, tally, text};
+use crate::support::{App, import_counts, link_route, slug, text};
 
 on_both_databases!(
     a_lost_code_is_not_issued_again_however_often_the_copy_is_put_back,
@@ -54,7 +54,7 @@ impl Snapshot {
 /// Replaces all contents of one database with those of another.
 async fn copy_database(from: &Store, to: &Store) {
     let mut db = to.write().await.unwrap();
-    store::db::copy::everything(&mut from.snapshot().await.unwrap(), &mut db)
+    store::db::copy::copy_all(&mut from.snapshot().await.unwrap(), &mut db)
         .await
         .unwrap();
     db.commit().await.unwrap();
@@ -74,9 +74,9 @@ async fn new_link(app: &App) -> Value {
 /// Creates these links in one request, and returns the outcome for each.
 async fn create_in_bulk(app: &App, links: Vec<Value>) -> Vec<Value> {
     let response = app
-        .call("POST", "/links/bulk", json!({"links": links}))
+        .api_request("POST", "/links/bulk", json!({"links": links}))
         .await
-        .expect(200);
+        .expect_status(200);
     response["items"].as_array().unwrap().clone()
 }
 
@@ -121,7 +121,7 @@ async fn a_lost_temporary_code_is_not_issued_again(app: App) {
 
     let server = restarted(&app).await;
     let new = server.create(fields).await;
-    assert!(server.number(&new).await < 100_000_000);
+    assert!(server.sequence_number(&new).await < 100_000_000);
     assert_eq!(server.visit(slug(&lost)).await.status, 404);
 }
 
@@ -150,7 +150,7 @@ async fn restarts_and_years_use_up_no_numbers(app: App) {
         assert_eq!(slug(&last).len(), 6);
     }
     // A few numbers may be skipped because their codes spell offensive words.
-    assert!(app.number(&last).await < 40);
+    assert!(app.sequence_number(&last).await < 40);
 }
 
 async fn unscrambled_codes_stay_consecutive_across_restarts(app: App) {
@@ -158,7 +158,7 @@ async fn unscrambled_codes_stay_consecutive_across_restarts(app: App) {
         app.set_time(&format!("{year}-01-01T00:00:00Z"));
         let server = app.with_codes(|codes| codes.scramble = Some(false)).await;
         let link = new_link(&server).await;
-        assert_eq!(server.duan.codes().number_of(slug(&link)), Some(number));
+        assert_eq!(server.duan.codes().decode_number(slug(&link)), Some(number));
     }
 }
 
@@ -167,13 +167,13 @@ async fn unscrambled_codes_stay_consecutive_across_restarts(app: App) {
 async fn take_the_next_codes(app: &App) -> u64 {
     let link = new_link(app).await;
     let codes = app.duan.codes();
-    let shifted = codes.number_of(slug(&link)).unwrap();
+    let shifted = codes.decode_number(slug(&link)).unwrap();
     let custom = |step: u64| {
-        let code = codes.of_number(shifted + step, 6, &[]).unwrap();
+        let code = codes.encode_number(shifted + step, 6, &[]).unwrap();
         json!({"url": "https://example.com/custom", "slug": code})
     };
     create_in_bulk(app, (1..=200).map(custom).collect()).await;
-    app.number(&link).await
+    app.sequence_number(&link).await
 }
 
 async fn a_run_of_taken_codes_is_left_at_once(app: App) {
@@ -182,31 +182,34 @@ async fn a_run_of_taken_codes_is_left_at_once(app: App) {
     let codes: HashSet<&str> = links.iter().map(slug).collect();
     assert_eq!(codes.len(), 10);
     let next = new_link(&app).await;
-    assert!(app.number(&next).await < before + 100);
+    assert!(app.sequence_number(&next).await < before + 100);
 
     let before = take_the_next_codes(&app).await;
     let report = app.import("URL\nhttps://example.com/imported\n").await;
-    assert_eq!(tally(&report), [1, 0, 0]);
+    assert_eq!(import_counts(&report), [1, 0, 0]);
     let next = new_link(&app).await;
-    assert!(app.number(&next).await < before + 100);
+    assert!(app.sequence_number(&next).await < before + 100);
 }
 
 async fn a_lost_links_id_is_not_given_again(app: App) {
-    assert_eq!(link_id(&app.link("first").await), 1);
-    assert_eq!(link_id(&restarted(&app).await.link("second").await), 2);
+    assert_eq!(link_id(&app.create_link("first").await), 1);
+    assert_eq!(
+        link_id(&restarted(&app).await.create_link("second").await),
+        2
+    );
     let snapshot = Snapshot::of(&app).await;
     app.set_time("2029-06-02T12:00:00Z");
-    let lost = app.link("lost").await;
+    let lost = app.create_link("lost").await;
     // This click waits in the journal.
     app.visit("lost").await;
 
     snapshot.put_back(&app).await;
     app.set_time("2029-06-02T12:00:01Z");
-    let new = restarted(&app).await.link("new").await;
+    let new = restarted(&app).await.create_link("new").await;
     assert!(link_id(&new) > link_id(&lost));
-    app.call("PATCH", &route(&lost), json!({"title": "Lost"}))
+    app.api_request("PATCH", &link_route(&lost), json!({"title": "Lost"}))
         .await
-        .expect(404);
+        .expect_status(404);
     assert_eq!(app.counts(&new).await, (0, 0));
 
     // The same holds without a restart, and for a link that is imported.
@@ -219,7 +222,7 @@ async fn a_lost_links_id_is_not_given_again(app: App) {
 
 async fn a_clock_that_was_far_ahead_harms_neither_ids_nor_codes(app: App) {
     app.set_time("2999-01-01T00:00:00Z");
-    let early = app.link("early").await;
+    let early = app.create_link("early").await;
     app.set_time("2029-06-02T12:00:00Z");
     let link = app
         .create(json!({"url": "https://example.com/", "code": {"strategy": "random"}}))

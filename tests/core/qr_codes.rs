@@ -8,7 +8,7 @@ use image::{ImageFormat, Rgb, RgbImage};
 use serde_json::{Value, json};
 
 use crate::support::database::{Engine, on_both_databases};
-use crate::support::{App, picture, route, slug, start};
+use crate::support::{App, link_route, red_image, slug, start};
 
 on_both_databases!(
     a_style_is_saved_with_its_link,
@@ -57,14 +57,14 @@ fn decode_png(png: &[u8]) -> RgbImage {
 
 /// Returns the body of an API route, which must respond with 200.
 async fn download(app: &App, route: &str) -> Vec<u8> {
-    let response = app.call("GET", route, "").await;
+    let response = app.api_request("GET", route, "").await;
     assert_eq!(response.status, 200, "{route}: {response:?}");
     response.body.to_vec()
 }
 
 /// Downloads the link's QR code in this format, and converts it to a PNG.
 async fn qr_as_png(app: &App, link: &Value, format: &str, query: &str) -> Vec<u8> {
-    let file = download(app, &format!("{}/qr.{format}?{query}", route(link))).await;
+    let file = download(app, &format!("{}/qr.{format}?{query}", link_route(link))).await;
     rasterize(format, &file)
 }
 
@@ -106,7 +106,7 @@ fn assert_layout(image: &RgbImage, format: &str, style: &str) {
 #[tokio::test]
 async fn every_style_scans_in_every_format() {
     let app = start(Engine::Sqlite).await;
-    let logo = app.upload(picture(700, 500, ImageFormat::Jpeg)).await;
+    let logo = app.upload(red_image(700, 500, ImageFormat::Jpeg)).await;
     let with_logo = [
         format!("logo={logo}&level=L"),
         format!(
@@ -124,8 +124,8 @@ async fn every_style_scans_in_every_format() {
         "foreground=%23b00&background=fee",
     ];
     for link in [
-        app.link("a").await,
-        app.link(&"a-long-slug-春".repeat(4)).await,
+        app.create_link("a").await,
+        app.create_link(&"a-long-slug-春".repeat(4)).await,
     ] {
         for style in plain
             .into_iter()
@@ -150,16 +150,16 @@ async fn a_style_is_saved_with_its_link(app: App) {
     let app = app
         .other_node(|config| config.public_url = "https://example.com/s".parse().unwrap())
         .await;
-    let link = app.link("poster").await;
+    let link = app.create_link("poster").await;
     let content = format!("https://example.com/s/{}?qr", slug(&link));
     let saved = app
-        .call(
+        .api_request(
             "PUT",
-            &(route(&link) + "/qr"),
+            &(link_route(&link) + "/qr"),
             json!({"size": 333, "background": "#FFC"}),
         )
         .await
-        .expect(200);
+        .expect_status(200);
     assert_eq!(saved["content"], content);
     assert_eq!(saved["warnings"], json!([]));
     for (query, size) in [("", 333), ("size=150", 150)] {
@@ -171,15 +171,15 @@ async fn a_style_is_saved_with_its_link(app: App) {
     }
     app.stranger()
         .await
-        .call("PUT", &(route(&link) + "/qr"), "{}")
+        .api_request("PUT", &(link_route(&link) + "/qr"), "{}")
         .await
-        .expect(404);
-    assert_eq!(app.get(&(route(&link) + "/qr")).await, saved);
+        .expect_status(404);
+    assert_eq!(app.get(&(link_route(&link) + "/qr")).await, saved);
 }
 
 async fn what_cannot_be_scanned_is_refused_or_warned_of(app: App) {
-    let short = app.link("a").await;
-    let longest = app.link(&"🍕".repeat(200)).await;
+    let short = app.create_link("a").await;
+    let longest = app.create_link(&"🍕".repeat(200)).await;
     for (link, query, field) in [
         (&short, "size=0", "size"),
         (&short, "size=4097", "size"),
@@ -196,18 +196,18 @@ async fn what_cannot_be_scanned_is_refused_or_warned_of(app: App) {
         (&longest, "size=128", "size"),
         (&longest, "level=H", "level"),
     ] {
-        app.call("GET", &format!("{}/qr.png?{query}", route(link)), "")
+        app.api_request("GET", &format!("{}/qr.png?{query}", link_route(link)), "")
             .await
-            .invalid(field);
+            .expect_invalid_field(field);
     }
     qr_as_png(&app, &short, "png", "size=64").await;
-    app.call(
+    app.api_request(
         "PUT",
-        &(route(&short) + "/qr"),
+        &(link_route(&short) + "/qr"),
         json!({"size": 64, "shape": "rounded"}),
     )
     .await
-    .invalid("size");
+    .expect_invalid_field("size");
     assert_eq!(
         scan(&qr_as_png(&app, &longest, "png", "").await),
         format!("{}?qr", longest["short_url"].as_str().unwrap())
@@ -215,7 +215,7 @@ async fn what_cannot_be_scanned_is_refused_or_warned_of(app: App) {
     let checked = app
         .get(&format!(
             "{}/qr?foreground=888&margin=1&millimetres=10",
-            route(&short)
+            link_route(&short)
         ))
         .await;
     assert_eq!(
@@ -228,11 +228,11 @@ async fn the_smallest_code_has_capitals_where_they_lead_to_the_link(app: App) {
     let in_folder = app
         .other_node(|config| config.public_url = "https://example.com/s".parse().unwrap())
         .await;
-    let menu = app.link("menu").await;
+    let menu = app.create_link("menu").await;
     let generated = app
         .create(json!({"url": "example.com", "code": {"hard_to_guess": true}}))
         .await;
-    let with_underscore = app.link("a_b").await;
+    let with_underscore = app.create_link("a_b").await;
     for (node, link, content) in [
         (&app, &menu, "HTTPS://SHORT.EXAMPLE/MENU"),
         (&app, &with_underscore, "https://short.example/a_b"),
@@ -268,11 +268,13 @@ async fn a_selection_comes_as_an_archive_or_a_sheet(app: App) {
     let mut slugs: Vec<String> = (0..11).map(|number| format!("n{number}")).collect();
     slugs.extend(["a/b".to_owned(), "a-b".to_owned()]);
     for slug in &slugs {
-        app.link(slug).await;
+        app.create_link(slug).await;
     }
-    let logo = app.upload(picture(9, 9, ImageFormat::Png)).await;
+    let logo = app.upload(red_image(9, 9, ImageFormat::Png)).await;
     let style = json!({"logo": logo, "caption": "Table 1"});
-    app.call("PUT", "/links/2/qr", style).await.expect(200);
+    app.api_request("PUT", "/links/2/qr", style)
+        .await
+        .expect_status(200);
     let contents: Vec<String> = slugs
         .iter()
         .map(|slug| format!("https://short.example/{slug}?qr"))
@@ -297,10 +299,10 @@ async fn a_selection_comes_as_an_archive_or_a_sheet(app: App) {
     }
     app.stranger()
         .await
-        .call("GET", "/qr.zip?links=1", "")
+        .api_request("GET", "/qr.zip?links=1", "")
         .await
-        .expect(404);
-    app.call("GET", "/qr.pdf?links=1,x", "")
+        .expect_status(404);
+    app.api_request("GET", "/qr.pdf?links=1,x", "")
         .await
-        .invalid("links");
+        .expect_invalid_field("links");
 }

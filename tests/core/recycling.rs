@@ -10,7 +10,7 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, route, slug};
+use crate::support::{App, link_route, slug};
 
 on_both_databases!(
     a_links_lifetime_chooses_its_range,
@@ -84,7 +84,7 @@ async fn a_links_lifetime_chooses_its_range(app: App) {
         let link = app
             .create(json!({"url": "example.com", "expires_at": expiry}))
             .await;
-        assert_eq!(app.number(&link).await, number);
+        assert_eq!(app.sequence_number(&link).await, number);
     }
 }
 
@@ -115,15 +115,15 @@ async fn a_full_range_spills_and_never_reissues_a_live_code(app: App) {
         let node = nodes[index % 2].clone();
         let links = vec![json!({"url": "example.com", "expires_at": TOMORROW}); 6];
         async move {
-            node.call("POST", "/links/bulk", json!({"links": links}))
+            node.api_request("POST", "/links/bulk", json!({"links": links}))
                 .await
-                .expect(200)
+                .expect_status(200)
         }
     };
     let mut numbers = HashSet::new();
-    for response in app.at_once(4, create_six).await {
+    for response in app.concurrently(4, create_six).await {
         for link in response["items"].as_array().unwrap() {
-            numbers.insert(app.number(link).await);
+            numbers.insert(app.sequence_number(link).await);
         }
     }
     assert_eq!(numbers.len(), 24);
@@ -136,10 +136,10 @@ async fn a_full_range_spills_and_never_reissues_a_live_code(app: App) {
 
 async fn a_range_blocked_by_custom_slugs_spills(app: App) {
     let app = with_ranges(&app, "5d=0-0").await;
-    let only_code_in_range = app.duan.codes().of_number(0, 6, &[]).unwrap();
-    app.link(&only_code_in_range).await;
+    let only_code_in_range = app.duan.codes().encode_number(0, 6, &[]).unwrap();
+    app.create_link(&only_code_in_range).await;
     let link = link_expiring(&app, TOMORROW).await;
-    assert_eq!(app.number(&link).await, 1);
+    assert_eq!(app.sequence_number(&link).await, 1);
 }
 
 async fn a_recycled_code_inherits_nothing(app: App) {
@@ -177,14 +177,16 @@ async fn only_an_unextended_temporary_code_is_recycled(app: App) {
     let renamed = link_expiring(&app, TOMORROW).await;
     let extended = link_expiring(&app, TOMORROW).await;
     let deleted = link_expiring(&app, TOMORROW).await;
-    app.call("POST", &(route(&shortened) + "/expire"), "")
+    app.api_request("POST", &(link_route(&shortened) + "/expire"), "")
         .await
-        .expect(200);
+        .expect_status(200);
     app.edit(&renamed, json!({"slug": "renamed"})).await;
     app.edit(&extended, json!({"expires_at": "2029-06-02T12:00:01Z"}))
         .await;
     app.edit(&extended, json!({"expires_at": TOMORROW})).await;
-    app.call("DELETE", &route(&deleted), "").await.expect(204);
+    app.api_request("DELETE", &link_route(&deleted), "")
+        .await
+        .expect_status(204);
     let permanent = app.create(json!({"url": "example.com"})).await;
     app.edit(&permanent, json!({"expires_at": TOMORROW})).await;
     let random = app
@@ -215,10 +217,10 @@ async fn only_an_unextended_temporary_code_is_recycled(app: App) {
 async fn purging_waits_for_the_quarantine_and_works_without_ranges(app: App) {
     let issued_from_a_range = link_expiring(&with_ranges(&app, "on").await, TOMORROW).await;
     let links = vec![json!({"url": "example.com", "expires_at": TOMORROW}); 250];
-    app.call("POST", "/links/bulk", json!({"links": links}))
+    app.api_request("POST", "/links/bulk", json!({"links": links}))
         .await
-        .expect(200);
-    app.link("live").await;
+        .expect_status(200);
+    app.create_link("live").await;
 
     app.set_time("2029-07-02T11:59:59Z");
     assert_eq!(purge(&app, Mode::Delete).await, []);
@@ -254,9 +256,9 @@ async fn numbers_skipped_after_a_rollback_stay_out_of_ranges_set_later(app: App)
         .await;
     let app = with_ranges(&app, "on").await;
     let temporary = link_expiring(&app, TOMORROW).await;
-    assert_eq!(app.number(&temporary).await, 5000);
+    assert_eq!(app.sequence_number(&temporary).await, 5000);
     let permanent = app.create(json!({"url": "example.com"})).await;
-    assert_eq!(app.number(&permanent).await, 10_005_000);
+    assert_eq!(app.sequence_number(&permanent).await, 10_005_000);
 }
 
 async fn a_range_steps_over_a_long_run_of_offensive_codes(app: App) {
@@ -265,5 +267,5 @@ async fn a_range_steps_over_a_long_run_of_offensive_codes(app: App) {
     let ranges = format!("5d={first_offensive}-{}", first_offensive + 100);
     let app = with_ranges(&app, &ranges).await;
     let link = link_expiring(&app, TOMORROW).await;
-    assert_eq!(app.number(&link).await, first_offensive + 62);
+    assert_eq!(app.sequence_number(&link).await, first_offensive + 62);
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, IPHONE, ranking, route, start};
+use crate::support::{App, IPHONE, link_route, ranking, start};
 
 on_both_databases!(
     the_first_rule_that_holds_wins,
@@ -77,14 +77,14 @@ async fn the_first_rule_that_holds_wins(app: App) {
         assert_eq!(lands_on(&app, "/a", &[]).await, expected);
     }
     let trial = app
-        .call(
+        .api_request(
             "POST",
-            &(route(&link) + "/try"),
+            &(link_route(&link) + "/try"),
             json!({"system": "android", "device": "tablet"}),
         )
         .await;
     assert_eq!(
-        trial.expect(200),
+        trial.expect_status(200),
         json!({"url": "https://example.com/handheld", "rule": 1, "split": null})
     );
     // A plus sign after the slug asks for the link's preview page.
@@ -92,13 +92,13 @@ async fn the_first_rule_that_holds_wins(app: App) {
     assert!(preview.text().contains("ios-asia"));
     assert!(!preview.text().contains("promo"));
     assert!(!preview.text().contains("new-year"));
-    app.call(
+    app.api_request(
         "POST",
-        &(route(&link) + "/try"),
+        &(link_route(&link) + "/try"),
         json!({"system": "iphone"}),
     )
     .await
-    .invalid("system");
+    .expect_invalid_field("system");
     assert_eq!(app.counts(&link).await, (7, 0));
 }
 
@@ -153,24 +153,29 @@ async fn rules_tell_systems_and_browsers_apart(app: App) {
         );
     }
 
-    let try_route = route(&link) + "/try";
+    let try_route = link_route(&link) + "/try";
     for (sample, rule_index) in [
         (json!({"browser": "wechat"}), 0),
         (json!({"system": "chromeos"}), 4),
     ] {
         assert_eq!(
-            app.call("POST", &try_route, sample).await.expect(200)["rule"],
+            app.api_request("POST", &try_route, sample)
+                .await
+                .expect_status(200)["rule"],
             rule_index
         );
     }
     let refusal = app
-        .call("POST", &try_route, json!({"browser": "mosaic"}))
+        .api_request("POST", &try_route, json!({"browser": "mosaic"}))
         .await
-        .invalid("browser");
+        .expect_invalid_field("browser");
     assert!(refusal.contains("samsung-internet"), "{refusal}");
 
     for format in ["csv", "json"] {
-        let file = app.call("GET", &format!("/export.{format}"), "").await.body;
+        let file = app
+            .api_request("GET", &format!("/export.{format}"), "")
+            .await
+            .body;
         let elsewhere = start(app.database.engine).await;
         elsewhere.import(file).await;
         assert_eq!(
@@ -267,9 +272,9 @@ async fn every_destination_passes_the_same_checks(app: App) {
             "https://short.example/A",
             "https://short.example/hop",
         ] {
-            app.call("PATCH", &route(&link), fields_with(url))
+            app.api_request("PATCH", &link_route(&link), fields_with(url))
                 .await
-                .invalid(field);
+                .expect_invalid_field(field);
         }
         let edited = app.edit(&link, fields_with(" bücher.example/a b ")).await;
         // The field `rules[0].url` has the JSON pointer `/rules/0/url`.
@@ -282,7 +287,7 @@ async fn every_destination_passes_the_same_checks(app: App) {
 }
 
 async fn a_wrong_rule_is_refused_at_its_field(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     for (when, field) in [
         (json!({}), ""),
         (json!({"system": ["symbian"]}), ".system"),
@@ -297,9 +302,13 @@ async fn a_wrong_rule_is_refused_at_its_field(app: App) {
         ),
         (json!({"query": {"a": "\0"}}), ".query"),
     ] {
-        app.call("PATCH", &route(&link), json!({"rules": [rule(when, "")]}))
-            .await
-            .invalid(&format!("rules[0].when{field}"));
+        app.api_request(
+            "PATCH",
+            &link_route(&link),
+            json!({"rules": [rule(when, "")]}),
+        )
+        .await
+        .expect_invalid_field(&format!("rules[0].when{field}"));
     }
     for (fields, field) in [
         (
@@ -316,17 +325,17 @@ async fn a_wrong_rule_is_refused_at_its_field(app: App) {
             "split[0].weight",
         ),
     ] {
-        app.call("PATCH", &route(&link), fields)
+        app.api_request("PATCH", &link_route(&link), fields)
             .await
-            .invalid(field);
+            .expect_invalid_field(field);
     }
     let misspelt = app
-        .call(
+        .api_request(
             "PATCH",
-            &route(&link),
+            &link_route(&link),
             json!({"rules": [rule(json!({"os": ["ios"]}), "")]}),
         )
         .await;
-    misspelt.problem(422, "unknown_field", Some("rules[0].when.os"));
-    assert_eq!(app.get(&route(&link)).await["rules"], json!([]));
+    misspelt.expect_problem(422, "unknown_field", Some("rules[0].when.os"));
+    assert_eq!(app.get(&link_route(&link)).await["rules"], json!([]));
 }

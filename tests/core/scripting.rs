@@ -6,7 +6,7 @@ use duan_core::model::links::IdempotencyRecord;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, Reply, route};
+use crate::support::{App, TestResponse, link_route};
 
 on_both_databases!(
     a_repeated_request_gets_its_first_response,
@@ -16,7 +16,7 @@ on_both_databases!(
 );
 
 /// Posts to an API route with this `Idempotency-Key` header.
-async fn post_with_key(app: &App, route: &str, key: &str, body: &Value) -> Reply {
+async fn post_with_key(app: &App, route: &str, key: &str, body: &Value) -> TestResponse {
     let headers = [
         ("authorization", &*format!("Bearer {}", app.key)),
         ("idempotency-key", key),
@@ -33,10 +33,10 @@ async fn post_with_key(app: &App, route: &str, key: &str, body: &Value) -> Reply
 async fn a_repeated_request_gets_its_first_response(app: App) {
     let body = || json!({"url": "example.com", "reuse": false});
     let responses = app
-        .at_once(8, |app, _| async move {
+        .concurrently(8, |app, _| async move {
             post_with_key(&app, "/links", "k", &body())
                 .await
-                .expect(201)
+                .expect_status(201)
         })
         .await;
     assert!(responses.iter().all(|response| *response == responses[0]));
@@ -44,26 +44,26 @@ async fn a_repeated_request_gets_its_first_response(app: App) {
     app.edit(first, json!({"title": "Later"})).await;
     let reordered = json!({"reuse": false, "url": "example.com"});
     let repeated = post_with_key(&app, "/links", "k", &reordered).await;
-    assert_eq!(repeated.expect(201), *first);
+    assert_eq!(repeated.expect_status(201), *first);
     post_with_key(&app, "/links", "k", &json!({"url": "example.org"}))
         .await
-        .invalid("Idempotency-Key");
+        .expect_invalid_field("Idempotency-Key");
     assert_eq!(app.slugs("").await.len(), 1);
     let stranger = app.stranger().await;
     let by_stranger = post_with_key(&stranger, "/links", "k", &body()).await;
-    assert_ne!(by_stranger.expect(201)["id"], first["id"]);
+    assert_ne!(by_stranger.expect_status(201)["id"], first["id"]);
 
     // A refused request does not use up its key.
     post_with_key(&app, "/links", "mended", &json!({"url": ""}))
         .await
-        .invalid("url");
+        .expect_invalid_field("url");
     post_with_key(&app, "/links", "mended", &body())
         .await
-        .expect(201);
+        .expect_status(201);
     // A key is forgotten after a day.
     app.set_time("2029-06-02T12:00:01Z");
     let next_day = post_with_key(&app, "/links", "k", &body()).await;
-    assert_ne!(next_day.expect(201)["id"], first["id"]);
+    assert_ne!(next_day.expect_status(201)["id"], first["id"]);
 }
 
 async fn a_request_whose_response_was_lost_makes_nothing_twice(app: App) {
@@ -74,7 +74,7 @@ async fn a_request_whose_response_was_lost_makes_nothing_twice(app: App) {
     ]});
     let first = post_with_key(&app, "/links/bulk", "k", &body)
         .await
-        .expect(200);
+        .expect_status(200);
     // Lose the stored response, as if the process had been killed right after committing the links.
     app.database
         .execute("UPDATE keyed_calls SET reply = NULL")
@@ -82,7 +82,7 @@ async fn a_request_whose_response_was_lost_makes_nothing_twice(app: App) {
     assert_eq!(
         post_with_key(&app, "/links/bulk", "k", &body)
             .await
-            .expect(200),
+            .expect_status(200),
         first
     );
     assert_eq!(app.slugs("").await.len(), 2);
@@ -96,8 +96,11 @@ async fn concurrent_retries_that_share_a_batch_share_a_link(app: App) {
         &json!({"url": "example.org", "slug": "taken"}),
     )
     .await
-    .expect(201);
-    let record_id = app.database.number("SELECT id FROM keyed_calls").await;
+    .expect_status(201);
+    let record_id = app
+        .database
+        .query_number("SELECT id FROM keyed_calls")
+        .await;
     let plain = NewLink {
         url: "example.com".into(),
         ..NewLink::default()
@@ -109,8 +112,8 @@ async fn concurrent_retries_that_share_a_batch_share_a_link(app: App) {
     // Creates a link three times in one batch, all for the same position of the idempotent request.
     let create_thrice = async |position, request: NewLink| {
         let request = NewLink {
-            receipt: Some(IdempotencyRecord {
-                call: record_id,
+            idempotency_record: Some(IdempotencyRecord {
+                request_id: record_id,
                 position,
             }),
             ..request
@@ -150,10 +153,10 @@ async fn changes_apply_to_all_that_match(app: App) {
         })
     };
     let links: Vec<Value> = (0..450).map(numbered_link).collect();
-    app.call("POST", "/links/bulk", json!({"links": links}))
+    app.api_request("POST", "/links/bulk", json!({"links": links}))
         .await
-        .expect(200);
-    let unmatched = app.link("kept").await;
+        .expect_status(200);
+    let unmatched = app.create_link("kept").await;
     let stranger = app.stranger().await;
     let foreign = stranger
         .create(json!({"url": "example.com", "tags": ["old"]}))
@@ -166,7 +169,10 @@ async fn changes_apply_to_all_that_match(app: App) {
 
     // Sends a change by filter, and returns how many links it matched.
     let matched = async |method: &str, route: &str, body: Value| {
-        app.call(method, route, body).await.expect(200)["matched"].clone()
+        app.api_request(method, route, body)
+            .await
+            .expect_status(200)["matched"]
+            .clone()
     };
     let changes = json!({"url": "example.org", "tags": ["new"]});
     assert_eq!(matched("PATCH", "/links?tag=old", changes).await, 450);
@@ -178,23 +184,28 @@ async fn changes_apply_to_all_that_match(app: App) {
     assert_eq!(app.visit("s7").await.status, 410);
     // A missing, blank or misspelt filter must not delete everything.
     for query in ["", "?q=", "?tag=%20", "?tga=new", "?all=false"] {
-        let response = app.call("DELETE", &format!("/links{query}"), "").await;
+        let response = app
+            .api_request("DELETE", &format!("/links{query}"), "")
+            .await;
         assert_eq!(response.status, 422, "{query}");
     }
-    app.call("DELETE", "/links?tag=&status=active", json!(null))
+    app.api_request("DELETE", "/links?tag=&status=active", json!(null))
         .await
-        .invalid("tag");
-    app.call("PATCH", "/links?all=true", json!({"slug": "one"}))
+        .expect_invalid_field("tag");
+    app.api_request("PATCH", "/links?all=true", json!({"slug": "one"}))
         .await
-        .invalid("slug");
+        .expect_invalid_field("slug");
     assert_eq!(
         matched("DELETE", "/links?tag=new&status=active", json!({})).await,
         447
     );
     assert_eq!(app.slugs("").await, ["kept", "s307", "s157", "s7"]);
-    assert_eq!(app.get(&route(&unmatched)).await["url"], unmatched["url"]);
     assert_eq!(
-        stranger.get(&route(&foreign)).await["tags"],
+        app.get(&link_route(&unmatched)).await["url"],
+        unmatched["url"]
+    );
+    assert_eq!(
+        stranger.get(&link_route(&foreign)).await["tags"],
         foreign["tags"]
     );
 }

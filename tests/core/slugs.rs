@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, route, slug};
+use crate::support::{App, link_route, slug};
 
 on_both_databases!(
     a_slug_is_exactly_what_was_asked_for,
@@ -40,13 +40,13 @@ async fn a_slug_is_exactly_what_was_asked_for(app: App) {
     }
     assert_eq!(app.visit("api/").await.status, 302);
     let detail = app
-        .call(
+        .api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "slug": "a b"}),
         )
         .await
-        .invalid("slug");
+        .expect_invalid_field("slug");
     assert!(detail.contains("U+0020"), "{detail}");
 }
 
@@ -57,17 +57,17 @@ async fn custom_slugs_ignore_case_and_generated_codes_do_not(app: App) {
         ("Café", "CAFE\u{301}", "café"),
         ("❤️", "❤", "❤"),
     ] {
-        app.link(created).await;
+        app.create_link(created).await;
         assert_eq!(app.visit(visited).await.status, 302);
         for user in [&app, &stranger] {
             let response = user
-                .call(
+                .api_request(
                     "POST",
                     "/links",
                     json!({"url": "example.com", "slug": refused}),
                 )
                 .await;
-            response.problem(409, "slug_taken", Some("slug"));
+            response.expect_problem(409, "slug_taken", Some("slug"));
         }
     }
     assert_eq!(app.get("/stats").await["links"], 3);
@@ -85,23 +85,23 @@ async fn custom_slugs_ignore_case_and_generated_codes_do_not(app: App) {
     assert_eq!(app.visit(&code).await.status, 302);
     assert_eq!(app.visit(&code.to_lowercase()).await.status, 404);
     stranger
-        .call(
+        .api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "slug": code}),
         )
         .await
-        .expect(409);
+        .expect_status(409);
 
     // A custom slug that is a case variant of the code would catch visitors who mistype the code.
     for user in [&app, &stranger] {
-        user.call(
+        user.api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "slug": code.to_lowercase()}),
         )
         .await
-        .expect(409);
+        .expect_status(409);
     }
     assert_eq!(
         app.visit(&format!("{code}.")).await.location(),
@@ -110,7 +110,7 @@ async fn custom_slugs_ignore_case_and_generated_codes_do_not(app: App) {
 }
 
 async fn a_link_damaged_in_a_chat_still_resolves(app: App) {
-    app.link("docs").await;
+    app.create_link("docs").await;
     for visited in [
         "docs?fbclid=x1",
         "docs/",
@@ -133,7 +133,7 @@ async fn a_link_damaged_in_a_chat_still_resolves(app: App) {
 }
 
 async fn an_exact_match_beats_a_mended_one(app: App) {
-    app.link("docs").await;
+    app.create_link("docs").await;
     let other = app
         .create(json!({"url": "https://example.com/exact"}))
         .await;
@@ -179,16 +179,23 @@ async fn broken_requests_are_not_found(app: App) {
 async fn a_deleted_slug_is_gone_and_stays_with_its_workspace(app: App) {
     let stranger = app.stranger().await;
     for link in [
-        app.link("menu").await,
+        app.create_link("menu").await,
         app.create(json!({"url": "example.com"})).await,
     ] {
         assert_eq!(app.visit(slug(&link)).await.status, 302);
-        app.call("DELETE", &route(&link), "").await.expect(204);
+        app.api_request("DELETE", &link_route(&link), "")
+            .await
+            .expect_status(204);
         assert_eq!(app.visit(slug(&link)).await.status, 410);
-        app.call("GET", &route(&link), "").await.expect(404);
+        app.api_request("GET", &link_route(&link), "")
+            .await
+            .expect_status(404);
 
         let again = json!({"url": "https://example.com/new", "slug": link["slug"]});
-        stranger.call("POST", "/links", &again).await.expect(409);
+        stranger
+            .api_request("POST", "/links", &again)
+            .await
+            .expect_status(409);
         let successor = app.create(again).await;
         assert_ne!(successor["id"], link["id"]);
         assert_eq!(
@@ -205,15 +212,15 @@ async fn a_deleted_slug_is_gone_and_stays_with_its_workspace(app: App) {
 
 async fn a_renamed_link_keeps_its_old_slug(app: App) {
     let link = app.create(json!({"url": "example.com"})).await;
-    app.link("taken").await;
-    app.call(
+    app.create_link("taken").await;
+    app.api_request(
         "PATCH",
-        &route(&link),
+        &link_route(&link),
         json!({"slug": "TAKEN", "title": "Lost"}),
     )
     .await
-    .expect(409);
-    assert!(app.get(&route(&link)).await["title"].is_null());
+    .expect_status(409);
+    assert!(app.get(&link_route(&link)).await["title"].is_null());
 
     for name in ["spring", "Spring", "summer", "spring", slug(&link)] {
         assert_eq!(app.visit(slug(&link)).await.status, 302);
@@ -238,13 +245,13 @@ async fn everything_holds_a_sub_path_once(app: App) {
         .other_node(|config| config.public_url = "https://example.com/s".parse().unwrap())
         .await;
     let response = app
-        .call("POST", "/links", json!({"url": "example.org", "slug": "s"}))
+        .api_request("POST", "/links", json!({"url": "example.org", "slug": "s"}))
         .await;
-    let link = response.expect(201);
+    let link = response.expect_status(201);
     assert_eq!(link["short_url"], "https://example.com/s/s");
     assert_eq!(
         response.header("location"),
-        format!("/s/api/v1{}", route(&link))
+        format!("/s/api/v1{}", link_route(&link))
     );
     assert_eq!(
         app.get("/openapi.json").await["servers"][0]["url"],

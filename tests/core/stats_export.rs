@@ -13,7 +13,7 @@ on_both_databases!(
 
 /// Downloads a CSV file of the workspace's statistics, and returns its rows without the header.
 async fn download_csv(app: &App, file: &str) -> Vec<csv::StringRecord> {
-    let response = app.call("GET", &format!("/stats/{file}"), "").await;
+    let response = app.api_request("GET", &format!("/stats/{file}"), "").await;
     assert_eq!(
         (response.status, response.header("content-type")),
         (200, "text/csv; charset=utf-8")
@@ -65,8 +65,8 @@ async fn every_file_agrees_with_the_metrics(app: App) {
         assert_eq!(click_rows.len() as u64, clicks + bots);
         assert!(click_rows.is_sorted_by_key(|row| row[CLICK_TIME].to_owned()));
     }
-    let unknown_view = app.call("GET", "/stats/towns.csv", "").await;
-    let detail = unknown_view.problem(404, "not_found", None);
+    let unknown_view = app.api_request("GET", "/stats/towns.csv", "").await;
+    let detail = unknown_view.expect_problem(404, "not_found", None);
     assert!(detail.contains("cities.csv"));
 }
 

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp, ToSpan};
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, IPHONE, route, text};
+use crate::support::{App, BROWSER, IPHONE, link_route, text};
 
 on_both_databases!(roll_ups_equal_a_plain_count);
 
@@ -149,7 +149,7 @@ impl StatsQuery {
         let (scope, covered_links) = match random.usize(..5) {
             3 => ("/stats?".to_owned(), 0..3),
             4 => ("/stats?tag=a&".to_owned(), 0..2),
-            link => (route(&links[link]) + "/stats?", link..link + 1),
+            link => (link_route(&links[link]) + "/stats?", link..link + 1),
         };
         let browser = ["", "", "Safari"][random.usize(..3)];
         Self {

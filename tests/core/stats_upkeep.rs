@@ -1,12 +1,12 @@
 //! What statistics forget: the daily salts of visitor hashes, individual clicks past their
 //! retention, values beyond a day's limit, and what an owner erases.
 
-use duan_core::clicks::tidy;
+use duan_core::clicks::delete_expired;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, IPHONE, ranking, route};
+use crate::support::{App, IPHONE, link_route, ranking};
 
 on_both_databases!(
     nodes_share_a_days_salt_and_then_delete_it,
@@ -17,8 +17,8 @@ on_both_databases!(
 );
 
 async fn nodes_share_a_days_salt_and_then_delete_it(app: App) {
-    let link = app.link("a").await;
-    let other_link = app.link("b").await;
+    let link = app.create_link("a").await;
+    let other_link = app.create_link("b").await;
     let first_node = app.behind_a_proxy(|_| ()).await;
     let second_node = app.behind_a_proxy(|_| ()).await;
     for (node, ip_address) in [
@@ -37,19 +37,19 @@ async fn nodes_share_a_days_salt_and_then_delete_it(app: App) {
     // Each link has a row with two hashes of 8 bytes. The rows differ although the visitors are the
     // same, so nobody can follow a visitor from link to link.
     let distinct_rows = "SELECT COUNT(DISTINCT hashes) FROM visitors WHERE LENGTH(hashes) = 16";
-    assert_eq!(app.database.number(distinct_rows).await, 2);
+    assert_eq!(app.database.query_number(distinct_rows).await, 2);
 
     // This click is still in a journal when its day's salt is deleted, so it adds no visitor.
     first_node
         .visit_with("/a", &[("x-forwarded-for", "203.0.113.9")])
         .await;
     app.set_time("2029-06-02T01:00:00Z");
-    tidy(&app.duan, None).await.unwrap();
+    delete_expired(&app.duan, None).await.unwrap();
     let late = first_node.stats(&link, "").await;
     assert_eq!(late["clicks"], 4);
     assert_eq!(late["visitors"], 2);
     let hashes_and_salts = "SELECT (SELECT COUNT(*) FROM visitors) + COUNT(*) FROM visitor_salts";
-    assert_eq!(app.database.number(hashes_and_salts).await, 0);
+    assert_eq!(app.database.query_number(hashes_and_salts).await, 0);
 
     first_node
         .visit_with("/a", &[("x-forwarded-for", "203.0.113.7")])
@@ -58,7 +58,7 @@ async fn nodes_share_a_days_salt_and_then_delete_it(app: App) {
 }
 
 async fn endless_referrers_and_agents_overflow_into_other(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     for number in 0..700 {
         app.visit_with(
             "/a",
@@ -82,7 +82,7 @@ async fn endless_referrers_and_agents_overflow_into_other(app: App) {
 }
 
 async fn retention_prunes_clicks_and_keeps_the_metrics(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     for time in [
         "2029-06-01T12:00:00Z",
         "2029-06-01T20:00:00Z",
@@ -93,12 +93,12 @@ async fn retention_prunes_clicks_and_keeps_the_metrics(app: App) {
         app.visit("a").await;
         app.count_clicks().await;
     }
-    tidy(&app.duan, Some(SignedDuration::from_hours(30 * 24)))
+    delete_expired(&app.duan, Some(SignedDuration::from_hours(30 * 24)))
         .await
         .unwrap();
     assert_eq!(
         app.database
-            .number("SELECT COUNT(*) FROM click_blocks")
+            .query_number("SELECT COUNT(*) FROM click_blocks")
             .await,
         2
     );
@@ -124,9 +124,9 @@ async fn retention_prunes_clicks_and_keeps_the_metrics(app: App) {
 }
 
 async fn erasing_or_deleting_takes_a_link_out_of_every_view(app: App) {
-    let untouched = app.link("kept").await;
-    let erased = app.link("erased").await;
-    let deleted = app.link("deleted").await;
+    let untouched = app.create_link("kept").await;
+    let erased = app.create_link("erased").await;
+    let deleted = app.create_link("deleted").await;
     // Reads the workspace's statistics in several ways.
     let views = async || {
         app.count_clicks().await;
@@ -154,10 +154,12 @@ async fn erasing_or_deleting_takes_a_link_out_of_every_view(app: App) {
     }
     assert_ne!(views().await, before);
 
-    app.call("DELETE", &(route(&erased) + "/stats"), "")
+    app.api_request("DELETE", &(link_route(&erased) + "/stats"), "")
         .await
-        .expect(204);
-    app.call("DELETE", &route(&deleted), "").await.expect(204);
+        .expect_status(204);
+    app.api_request("DELETE", &link_route(&deleted), "")
+        .await
+        .expect_status(204);
     assert_eq!(views().await, before);
     app.visit_with("/erased", &[("user-agent", IPHONE)]).await;
     assert_eq!(app.counts(&erased).await, (1, 0));
@@ -166,7 +168,7 @@ async fn erasing_or_deleting_takes_a_link_out_of_every_view(app: App) {
 }
 
 async fn a_busy_link_knows_each_of_its_visitors_again(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let app = app.behind_a_proxy(|_| ()).await;
     // The ranges of visitors overlap, so some return after the link's hashes have been spread over
     // more rows.

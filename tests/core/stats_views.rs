@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, IPHONE, ranking, route, text};
+use crate::support::{App, IPHONE, link_route, ranking, text};
 
 on_both_databases!(
     a_click_has_one_time_in_every_view,
@@ -47,7 +47,7 @@ async fn visit_at(app: &App, time: &str, slug: &str) {
 }
 
 async fn a_click_has_one_time_in_every_view(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     visit_at(&app, "2030-03-01T22:30:00Z", "a").await;
     for (interval, start) in [
         ("hour", "2030-03-01T22:00:00Z"),
@@ -78,7 +78,7 @@ async fn a_click_has_one_time_in_every_view(app: App) {
         ("clicks", "2030-03-02T01:30:00+03:00,a,person"),
     ] {
         let response = app
-            .call(
+            .api_request(
                 "GET",
                 &format!("/stats/{file}.csv?tz=Europe/Moscow&interval=hour"),
                 "",
@@ -105,7 +105,7 @@ async fn a_click_has_one_time_in_every_view(app: App) {
 }
 
 async fn an_hour_that_the_clocks_repeat_is_two_points(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     for time in [
         "2029-10-28T02:30:00+02:00",
         "2029-10-28T02:30:00+01:00",
@@ -141,7 +141,7 @@ async fn an_hour_that_the_clocks_repeat_is_two_points(app: App) {
 }
 
 async fn metrics_are_compared_with_the_same_part_of_the_period_before(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     for time in [
         "2030-01-01T09:00:00Z",
         "2030-01-01T18:00:00Z",
@@ -173,7 +173,7 @@ async fn metrics_are_compared_with_the_same_part_of_the_period_before(app: App) 
 }
 
 async fn a_value_filters_the_rest(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let from_x = ("referer", "https://t.co/abc?secret=1");
     app.visit_with(
         "/a",
@@ -287,9 +287,9 @@ async fn whole_days_are_read_without_individual_clicks(app: App) {
 }
 
 async fn bad_queries_are_refused_and_strangers_get_no_statistics(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     app.visit("a").await;
-    let stats = route(&link) + "/stats";
+    let stats = link_route(&link) + "/stats";
     for (query, field) in [
         ("tz=Mars/Olympus", "tz"),
         ("from=yesterday", "from"),
@@ -300,20 +300,23 @@ async fn bad_queries_are_refused_and_strangers_get_no_statistics(app: App) {
         ("from=1970-01-01&interval=hour", "interval"),
         ("tag=print", "tag"),
     ] {
-        app.call("GET", &format!("{stats}?{query}"), "")
+        app.api_request("GET", &format!("{stats}?{query}"), "")
             .await
-            .invalid(field);
+            .expect_invalid_field(field);
     }
-    app.call("GET", &format!("{stats}?county=DE"), "")
+    app.api_request("GET", &format!("{stats}?county=DE"), "")
         .await
-        .problem(422, "unknown_field", Some("county"));
+        .expect_problem(422, "unknown_field", Some("county"));
     let stranger = app.stranger().await;
     for (method, route) in [
         ("GET", stats.clone()),
         ("GET", format!("{stats}/clicks.csv")),
         ("DELETE", stats),
     ] {
-        stranger.call(method, &route, "").await.expect(404);
+        stranger
+            .api_request(method, &route, "")
+            .await
+            .expect_status(404);
     }
     assert_eq!(app.counts(&link).await, (1, 0));
     assert_eq!(stranger.get("/stats").await["clicks"], 0);

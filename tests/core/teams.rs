@@ -5,7 +5,7 @@ use duan_core::model::accounts::{Access, NewKey};
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, IPHONE, column, route, text, token};
+use crate::support::{App, IPHONE, column, invitation_token, link_route, text};
 
 on_both_databases!(
     links_stay_when_their_maker_leaves,
@@ -20,22 +20,28 @@ on_both_databases!(
 async fn links_stay_when_their_maker_leaves(app: App) {
     let editor = app.stranger().await;
     let team = app.team(&[(&editor, "editor")]).await;
-    let in_team = editor.with_key(&team, NewKey::full("")).await;
-    let link = in_team.link("menu").await;
+    let in_team = editor.with_key(&team, NewKey::with_full_access("")).await;
+    let link = in_team.create_link("menu").await;
     assert_eq!(link["workspace"], team);
     editor
-        .call(
+        .api_request(
             "DELETE",
             &format!("/workspaces/{team}/members/{}", editor.user.id),
             "",
         )
         .await
-        .expect(204);
+        .expect_status(204);
 
     assert_eq!(app.slugs(&format!("workspace={team}")).await, ["menu"]);
     assert_eq!(app.visit("menu").await.status, 302);
-    editor.call("GET", &route(&link), "").await.expect(404);
-    in_team.call("GET", "/links", "").await.expect(401);
+    editor
+        .api_request("GET", &link_route(&link), "")
+        .await
+        .expect_status(404);
+    in_team
+        .api_request("GET", "/links", "")
+        .await
+        .expect_status(401);
 }
 
 /// An owner's attempt to step down, and the status of the response to it.
@@ -56,7 +62,7 @@ async fn a_team_keeps_an_owner_and_is_deleted_only_when_empty(app: App) {
         let member_route = format!("{team_route}/members/{}", owner.user.id);
         async move {
             let response = owner
-                .call("PATCH", &member_route, json!({"role": "viewer"}))
+                .api_request("PATCH", &member_route, json!({"role": "viewer"}))
                 .await;
             Attempt {
                 status: response.status,
@@ -64,7 +70,7 @@ async fn a_team_keeps_an_owner_and_is_deleted_only_when_empty(app: App) {
             }
         }
     };
-    let mut attempts = app.at_once(2, step_down).await;
+    let mut attempts = app.concurrently(2, step_down).await;
     attempts.sort_by_key(|attempt| attempt.status);
     let accepted = &attempts[0];
     let refused = &attempts[1];
@@ -73,52 +79,62 @@ async fn a_team_keeps_an_owner_and_is_deleted_only_when_empty(app: App) {
 
     let owner = &refused.owner;
     owner
-        .call(
+        .api_request(
             "DELETE",
             &format!("{team_route}/members/{}", owner.user.id),
             "",
         )
         .await
-        .problem(409, "conflict", None);
+        .expect_problem(409, "conflict", None);
     let link = owner
         .create(json!({"url": "example.com", "workspace": team}))
         .await;
     owner
-        .call("DELETE", &team_route, "")
+        .api_request("DELETE", &team_route, "")
         .await
-        .problem(409, "conflict", None);
-    owner.call("DELETE", &route(&link), "").await.expect(204);
-    owner.call("DELETE", &team_route, "").await.expect(204);
-    owner.call("GET", &team_route, "").await.expect(404);
+        .expect_problem(409, "conflict", None);
     owner
-        .call(
+        .api_request("DELETE", &link_route(&link), "")
+        .await
+        .expect_status(204);
+    owner
+        .api_request("DELETE", &team_route, "")
+        .await
+        .expect_status(204);
+    owner
+        .api_request("GET", &team_route, "")
+        .await
+        .expect_status(404);
+    owner
+        .api_request(
             "DELETE",
             &format!("/workspaces/{}", owner.user.personal_workspace),
             "",
         )
         .await
-        .expect(409);
+        .expect_status(409);
 }
 
 async fn an_invitation_works_once_for_its_email_address_and_for_a_week(app: App) {
     let guest = app.stranger().await;
     let team = app.team(&[]).await;
     let invite = async || {
-        app.call(
+        app.api_request(
             "POST",
             &format!("/workspaces/{team}/invitations"),
             json!({"email": " Stranger@example.com"}),
         )
         .await
     };
-    let find = async |ticket: &Value| invitations::by_token(&app.duan, token(ticket)).await;
-    let replaced = invite().await.expect(201);
-    let lapsed = invite().await.expect(201);
+    let find =
+        async |ticket: &Value| invitations::by_token(&app.duan, invitation_token(ticket)).await;
+    let replaced = invite().await.expect_status(201);
+    let lapsed = invite().await.expect_status(201);
     assert!(find(&replaced).await.is_err());
     app.set_time("2029-06-08T12:00:00Z");
     assert!(find(&lapsed).await.is_err());
 
-    let ticket = invite().await.expect(201);
+    let ticket = invite().await.expect_status(201);
     let invitation = find(&ticket).await.unwrap();
     let by_wrong_user = invitations::accept(&app.duan, &app.user, &invitation).await;
     assert!(by_wrong_user.is_err());
@@ -131,7 +147,7 @@ async fn an_invitation_works_once_for_its_email_address_and_for_a_week(app: App)
         column(&guest.get("/workspaces").await, "role"),
         ["owner", "editor"]
     );
-    invite().await.invalid("email");
+    invite().await.expect_invalid_field("email");
 }
 
 async fn a_removed_owner_cannot_return_through_their_invitation(app: App) {
@@ -139,18 +155,18 @@ async fn a_removed_owner_cannot_return_through_their_invitation(app: App) {
     let team = app.team(&[(&other, "owner")]).await;
     let fields = json!({"email": "friend@example.com", "role": "owner"});
     let ticket = other
-        .call("POST", &format!("/workspaces/{team}/invitations"), fields)
+        .api_request("POST", &format!("/workspaces/{team}/invitations"), fields)
         .await
-        .expect(201);
-    app.call(
+        .expect_status(201);
+    app.api_request(
         "DELETE",
         &format!("/workspaces/{team}/members/{}", other.user.id),
         "",
     )
     .await
-    .expect(204);
+    .expect_status(204);
     assert!(
-        invitations::by_token(&app.duan, token(&ticket))
+        invitations::by_token(&app.duan, invitation_token(&ticket))
             .await
             .is_err()
     );
@@ -158,7 +174,7 @@ async fn a_removed_owner_cannot_return_through_their_invitation(app: App) {
 
 async fn a_key_is_confined_expires_and_shows_its_last_use(app: App) {
     let team = app.team(&[]).await;
-    let personal = app.link("mine").await;
+    let personal = app.create_link("mine").await;
     let new_key = NewKey {
         name: "writer".into(),
         access: Access::Write,
@@ -171,24 +187,27 @@ async fn a_key_is_confined_expires_and_shows_its_last_use(app: App) {
     };
     assert_eq!(last_use().await, None);
 
-    assert_eq!(writer.link("ours").await["workspace"], team);
-    writer.call("GET", &route(&personal), "").await.expect(404);
+    assert_eq!(writer.create_link("ours").await["workspace"], team);
     writer
-        .call(
+        .api_request("GET", &link_route(&personal), "")
+        .await
+        .expect_status(404);
+    writer
+        .api_request(
             "GET",
             &format!("/links?workspace={}", text(&personal["workspace"])),
             "",
         )
         .await
-        .expect(403);
+        .expect_status(403);
     writer
-        .call(
+        .api_request(
             "POST",
             "/links",
             json!({"url": "example.com", "workspace": personal["workspace"]}),
         )
         .await
-        .expect(403);
+        .expect_status(403);
     assert_eq!(column(&writer.get("/workspaces").await, "id"), [&team]);
     // The key's last use is stored in the background, so the test waits for it.
     let use_is_stored = async {
@@ -202,8 +221,8 @@ async fn a_key_is_confined_expires_and_shows_its_last_use(app: App) {
     assert_eq!(last_use().await, Some(app.duan.now()));
 
     app.set_time("2029-06-02T00:00:00Z");
-    let response = writer.call("GET", "/links", "").await;
-    let detail = response.problem(401, "unauthenticated", None);
+    let response = writer.api_request("GET", "/links", "").await;
+    let detail = response.expect_problem(401, "unauthenticated", None);
     assert!(detail.contains("expired"));
 }
 
@@ -220,7 +239,7 @@ async fn a_moved_link_takes_all_of_its_statistics_along(app: App) {
     let moved = app
         .create(json!({"url": "example.com", "slug": "moved", "tags": ["print"]}))
         .await;
-    app.link("stays").await;
+    app.create_link("stays").await;
     app.create(json!({"url": "example.com", "slug": "there", "workspace": team}))
         .await;
     for time in ["2029-06-01T13:00:00Z", "2029-06-02T09:00:00Z"] {
@@ -264,7 +283,9 @@ async fn a_moved_link_takes_all_of_its_statistics_along(app: App) {
         ["moved", "there"]
     );
 
-    app.call("DELETE", &route(&moved), "").await.expect(204);
+    app.api_request("DELETE", &link_route(&moved), "")
+        .await
+        .expect_status(204);
     assert_eq!(
         totals(&app, &format!("workspace={team}&period=7d")).await,
         "links 1, clicks 2, bots 0, qr_scans 0"
@@ -280,22 +301,22 @@ async fn only_an_owner_moves_a_link_out_and_only_to_where_they_may_write(app: Ap
         .await;
     let move_to = |workspace: Value| json!({"workspace": workspace, "title": "Moved"});
     editor
-        .call(
+        .api_request(
             "PATCH",
-            &route(&link),
+            &link_route(&link),
             move_to(json!(editor.user.personal_workspace)),
         )
         .await
-        .expect(403);
-    app.call("PATCH", &route(&link), move_to(json!(read_only)))
+        .expect_status(403);
+    app.api_request("PATCH", &link_route(&link), move_to(json!(read_only)))
         .await
-        .expect(403);
-    app.call(
+        .expect_status(403);
+    app.api_request(
         "PATCH",
-        &route(&link),
+        &link_route(&link),
         move_to(json!(editor.user.personal_workspace)),
     )
     .await
-    .invalid("workspace");
-    assert_eq!(app.get(&route(&link)).await["title"], Value::Null);
+    .expect_invalid_field("workspace");
+    assert_eq!(app.get(&link_route(&link)).await["title"], Value::Null);
 }

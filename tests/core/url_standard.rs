@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use serde_json::Value;
 use url::Url;
 
-use crate::support::{outside_data, seeded};
+use crate::support::{read_test_data, seeded_config};
 
 /// Resolves a `Location` header as a browser does: relative to the short link's URL.
 fn resolve(location: &str) -> Url {
@@ -30,7 +30,7 @@ const URL_REST: &str =
     r#"([a-zA-Z0-9 !-/:-@\[-`{-~\t\n\x00\x7f]|%2[eEfF0]|/\.\./|[é春🍕\u{202e}]){0,24}z"#;
 
 proptest! {
-    #![proptest_config(seeded(3000))]
+    #![proptest_config(seeded_config(3000))]
 
     #[test]
     fn a_browser_resolves_the_location_to_the_typed_url(start in URL_START, rest in URL_REST) {
@@ -55,7 +55,7 @@ proptest! {
 #[test]
 #[ignore = "needs DUAN_TEST_DATA"]
 fn absolute_web_urls_agree_with_the_standards_own_cases() {
-    let text = outside_data("urltestdata.json");
+    let text = read_test_data("urltestdata.json");
     let cases: Vec<Value> = serde_json::from_str(&text).unwrap();
     let mut checked = 0;
     for case in &cases {

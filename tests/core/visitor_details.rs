@@ -5,7 +5,7 @@ use std::fs;
 use duan_core::model::clicks::Agent;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, IPHONE, outside_data, outside_file, ranking};
+use crate::support::{App, IPHONE, ranking, read_test_data, test_data_path};
 
 on_both_databases!(
     #[ignore = "needs DUAN_TEST_DATA"]
@@ -18,7 +18,7 @@ on_both_databases!(
 /// Returns the fraction of these user agents that are classified as bots.
 fn share_of_bots<'a>(agents: impl Iterator<Item = &'a str>) -> f64 {
     let verdicts: Vec<bool> = agents
-        .map(|agent| matches!(Agent::of(agent), Agent::Bot { .. }))
+        .map(|agent| matches!(Agent::classify(agent), Agent::Bot { .. }))
         .collect();
     verdicts.iter().filter(|is_bot| **is_bot).count() as f64 / verdicts.len() as f64
 }
@@ -26,8 +26,8 @@ fn share_of_bots<'a>(agents: impl Iterator<Item = &'a str>) -> f64 {
 #[test]
 #[ignore = "needs DUAN_TEST_DATA"]
 fn known_bots_and_known_browsers_are_told_apart() {
-    let bots = outside_data("bots.txt");
-    let people = outside_data("people.tsv");
+    let bots = read_test_data("bots.txt");
+    let people = read_test_data("people.tsv");
     let caught = share_of_bots(bots.lines());
     let mistaken = share_of_bots(
         people
@@ -74,7 +74,7 @@ fn in_app_browsers_are_people_named_by_their_app() {
             system: "iOS",
             is_app: true,
         };
-        assert_eq!(Agent::of(&format!("{IPHONE} {ending}")), expected);
+        assert_eq!(Agent::classify(&format!("{IPHONE} {ending}")), expected);
     }
 }
 
@@ -97,7 +97,7 @@ fn bots_are_named_without_their_version() {
         ("", "unknown"),
     ] {
         assert_eq!(
-            Agent::of(agent),
+            Agent::classify(agent),
             Agent::Bot {
                 name: name.to_owned()
             }
@@ -109,13 +109,13 @@ async fn places_are_those_of_the_geoip_file(app: App) {
     // These are columns of the expected data. It also has a column of countries for each file.
     const IP_ADDRESS_COLUMN: usize = 0;
     const CITY_COLUMN: usize = 3;
-    let expected = outside_data("geoip-expected.tsv");
+    let expected = read_test_data("geoip-expected.tsv");
     for (file, country_column, has_cities) in [
         ("GeoLite2-City-Test.mmdb", 2, true),
         ("GeoLite2-Country-Test.mmdb", 6, false),
     ] {
         let app = app
-            .behind_a_proxy(|config| config.geoip = Some(outside_file(file)))
+            .behind_a_proxy(|config| config.geoip = Some(test_data_path(file)))
             .await;
         for (index, row) in expected.lines().skip(1).enumerate() {
             let cells: Vec<&str> = row
@@ -123,7 +123,7 @@ async fn places_are_those_of_the_geoip_file(app: App) {
                 .map(|cell| if cell.is_empty() { "unknown" } else { cell })
                 .collect();
             let slug = format!("{country_column}-{index}");
-            let link = app.link(&slug).await;
+            let link = app.create_link(&slug).await;
             let headers = [("x-forwarded-for", cells[IP_ADDRESS_COLUMN])];
             app.visit_with(&format!("/{slug}"), &headers).await;
             let stats = app.stats(&link, "").await;
@@ -140,12 +140,12 @@ async fn places_are_those_of_the_geoip_file(app: App) {
 }
 
 async fn a_geoip_file_is_read_again_and_may_be_missing_or_corrupt(app: App) {
-    let good = fs::read(outside_file("GeoLite2-City-Test.mmdb")).unwrap();
+    let good = fs::read(test_data_path("GeoLite2-City-Test.mmdb")).unwrap();
     let path = app.database.folder.path().join("places.mmdb");
     let app = app
         .behind_a_proxy(|config| config.geoip = Some(path.clone()))
         .await;
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let half_overwritten = [&vec![0xFF; good.len() / 2], &good[good.len() / 2..], b" "].concat();
     // Each step replaces the file and adds one visit from Great Britain. A file that cannot be
     // opened leaves the one before it in use.
@@ -166,7 +166,7 @@ async fn a_geoip_file_is_read_again_and_may_be_missing_or_corrupt(app: App) {
 }
 
 async fn only_a_trusted_proxy_names_the_country(app: App) {
-    let link = app.link("a").await;
+    let link = app.create_link("a").await;
     let exposed = app
         .other_node(|config| config.country_header = "cf-ipcountry".parse().ok())
         .await;

@@ -1,12 +1,12 @@
 //! A webhook gets every click once, whatever happens to its receiver or to the stored clicks.
 
-use duan_core::clicks::tidy;
+use duan_core::clicks::delete_expired;
 use duan_core::webhooks::deliver_due;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, Receiver, route, text};
+use crate::support::{App, BROWSER, Receiver, link_route, text};
 use crate::webhooks::{WebhookSetup, deliver_messages, take_messages, with_webhook};
 
 on_both_databases!(
@@ -40,14 +40,14 @@ fn clicked_slugs(messages: &[Value]) -> Vec<&str> {
 async fn a_backlog_of_link_events_neither_stops_nor_delays_clicks(app: App) {
     let WebhookSetup { app, receiver, .. } =
         with_webhook(app, json!(["link.created", "clicks"])).await;
-    app.link("menu").await;
+    app.create_link("menu").await;
     for batch in 0..3 {
         let links: Vec<Value> = (0..1000)
             .map(|number| json!({"url": format!("https://example.com/{batch}/{number}")}))
             .collect();
-        app.call("POST", "/links/bulk", json!({"links": links}))
+        app.api_request("POST", "/links/bulk", json!({"links": links}))
             .await
-            .expect(200);
+            .expect_status(200);
     }
     click(&app, &["menu"; 50]).await;
 
@@ -64,8 +64,8 @@ async fn a_backlog_of_link_events_neither_stops_nor_delays_clicks(app: App) {
 
 async fn clicks_wait_uncopied_through_an_outage(app: App) {
     let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["clicks"])).await;
-    app.link("a").await;
-    receiver.answer(503);
+    app.create_link("a").await;
+    receiver.set_status(503);
     click(&app, &["a"; 3]).await;
     deliver_due(&app.duan).await.unwrap();
     let (refused, refused_body) = receiver.take().remove(0);
@@ -77,11 +77,13 @@ async fn clicks_wait_uncopied_through_an_outage(app: App) {
     click(&app, &["a"; 1100]).await;
     assert!(deliver_messages(&app, &receiver).await.is_empty());
     assert_eq!(
-        app.database.number("SELECT COUNT(*) FROM deliveries").await,
+        app.database
+            .query_number("SELECT COUNT(*) FROM deliveries")
+            .await,
         1
     );
 
-    receiver.answer(200);
+    receiver.set_status(200);
     app.set_time("2029-06-03T12:00:00Z");
     deliver_due(&app.duan).await.unwrap();
     let requests = receiver.take();
@@ -103,7 +105,7 @@ async fn clicks_wait_uncopied_through_an_outage(app: App) {
     assert!(deliver_messages(&app, &receiver).await.is_empty());
     assert_eq!(
         app.database
-            .number("SELECT COUNT(*) FROM click_cursors")
+            .query_number("SELECT COUNT(*) FROM click_cursors")
             .await,
         0
     );
@@ -114,13 +116,13 @@ async fn clicks_outlive_the_deletion_erasure_and_move_of_their_links(app: App) {
     let team = app.team(&[]).await;
     let team_receiver = Receiver::start().await;
     let fields = json!({"url": team_receiver.origin, "events": ["clicks"]});
-    app.call("POST", &format!("/webhooks?workspace={team}"), fields)
+    app.api_request("POST", &format!("/webhooks?workspace={team}"), fields)
         .await
-        .expect(201);
-    let deleted = app.link("deleted").await;
-    let erased = app.link("erased").await;
-    let moved = app.link("moved").await;
-    app.link("stays").await;
+        .expect_status(201);
+    let deleted = app.create_link("deleted").await;
+    let erased = app.create_link("erased").await;
+    let moved = app.create_link("moved").await;
+    app.create_link("stays").await;
     click(&app, &["deleted", "stays", "erased", "moved"]).await;
     assert_eq!(
         clicked_slugs(&deliver_messages(&app, &receiver).await).len(),
@@ -134,10 +136,12 @@ async fn clicks_outlive_the_deletion_erasure_and_move_of_their_links(app: App) {
         &["stays", "deleted", "moved", "erased", "stays", "deleted"],
     )
     .await;
-    app.call("DELETE", &route(&deleted), "").await.expect(204);
-    app.call("DELETE", &format!("{}/stats", route(&erased)), "")
+    app.api_request("DELETE", &link_route(&deleted), "")
         .await
-        .expect(204);
+        .expect_status(204);
+    app.api_request("DELETE", &format!("{}/stats", link_route(&erased)), "")
+        .await
+        .expect_status(204);
     app.edit(&moved, json!({"workspace": team})).await;
     click(&app, &["stays", "moved"]).await;
 
@@ -154,7 +158,7 @@ async fn clicks_outlive_the_deletion_erasure_and_move_of_their_links(app: App) {
 }
 
 async fn late_clicks_are_sent_and_imported_ones_are_not(app: App) {
-    app.link("own").await;
+    app.create_link("own").await;
     click(&app, &["own"]).await;
     let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["clicks"])).await;
     let lagging = app.other_node(|_| ()).await;
@@ -190,14 +194,14 @@ async fn a_message_that_is_given_up_shows_in_the_log(app: App) {
         receiver,
         webhook_route,
     } = with_webhook(app, json!(["clicks"])).await;
-    app.link("a").await;
-    receiver.answer(500);
+    app.create_link("a").await;
+    receiver.set_status(500);
     click(&app, &["a"; 7]).await;
     for day in 10..20 {
         app.set_time(&format!("2029-06-{day}T12:00:00Z"));
         assert_eq!(deliver_messages(&app, &receiver).await.len(), 1, "{day}");
     }
-    duan_core::admin::tidy(&app.duan).await.unwrap();
+    duan_core::admin::clean_up(&app.duan).await.unwrap();
     let entry = app.get(&format!("{webhook_route}/deliveries")).await["items"][0].clone();
     assert_eq!(entry["clicks"], 7);
     assert_eq!(entry["delivered"], false);
@@ -211,10 +215,10 @@ async fn retention_waits_for_a_receiver_and_logs_what_it_takes(app: App) {
         webhook_route,
     } = with_webhook(app, json!(["clicks"])).await;
     let retention = Some(SignedDuration::from_hours(24));
-    app.link("a").await;
+    app.create_link("a").await;
     click(&app, &["a"; 2]).await;
     app.set_time("2029-06-05T12:00:00Z");
-    tidy(&app.duan, retention).await.unwrap();
+    delete_expired(&app.duan, retention).await.unwrap();
     assert_eq!(
         clicked_slugs(&deliver_messages(&app, &receiver).await).len(),
         2
@@ -222,11 +226,11 @@ async fn retention_waits_for_a_receiver_and_logs_what_it_takes(app: App) {
 
     click(&app, &["a"; 3]).await;
     app.set_time("2029-06-20T12:00:00Z");
-    tidy(&app.duan, retention).await.unwrap();
+    delete_expired(&app.duan, retention).await.unwrap();
     assert!(deliver_messages(&app, &receiver).await.is_empty());
     assert_eq!(
         app.database
-            .number("SELECT COUNT(*) FROM click_blocks")
+            .query_number("SELECT COUNT(*) FROM click_blocks")
             .await,
         0
     );

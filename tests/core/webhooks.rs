@@ -7,7 +7,7 @@ use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{PgPool, SqlSafeStr, SqlitePool};
 
 use crate::support::database::{Database, Engine, on_both_databases};
-use crate::support::{App, Receiver, route, text};
+use crate::support::{App, Receiver, link_route, text};
 
 on_both_databases!(
     each_event_is_sent_once,
@@ -27,10 +27,13 @@ pub struct WebhookSetup {
 
 /// Starts a receiver and a node that may reach it, and adds a webhook for these events.
 pub async fn with_webhook(app: App, events: Value) -> WebhookSetup {
-    let app = app.reaching_out().await;
+    let app = app.with_outbound_requests().await;
     let receiver = Receiver::start().await;
     let fields = json!({"url": receiver.origin, "events": events});
-    let webhook = app.call("POST", "/webhooks", fields).await.expect(201);
+    let webhook = app
+        .api_request("POST", "/webhooks", fields)
+        .await
+        .expect_status(201);
     WebhookSetup {
         app,
         receiver,
@@ -42,7 +45,7 @@ pub async fn with_webhook(app: App, events: Value) -> WebhookSetup {
 /// once, so that a test notices if both send the same message.
 pub async fn deliver_messages(app: &App, receiver: &Receiver) -> Vec<Value> {
     let send = |app: App, _| async move { deliver_due(&app.duan).await.unwrap() };
-    app.at_once(2, send).await;
+    app.concurrently(2, send).await;
     take_messages(receiver)
 }
 
@@ -76,13 +79,13 @@ async fn each_event_is_sent_once(app: App) {
     ]);
     let WebhookSetup { app, receiver, .. } = with_webhook(app, events).await;
     let new_events = async || deliver_link_events(&app, &receiver).await;
-    app.stranger().await.link("foreign").await;
-    let link = app.link("a").await;
+    app.stranger().await.create_link("foreign").await;
+    let link = app.create_link("a").await;
     app.create(json!({"url": "example.com", "slug": "b", "expires_at": "2029-06-01T13:00:00Z"}))
         .await;
-    app.call("POST", "/links", json!({"url": "example.com", "slug": "a"}))
+    app.api_request("POST", "/links", json!({"url": "example.com", "slug": "a"}))
         .await
-        .expect(409);
+        .expect_status(409);
     app.edit(&link, json!({"title": "New"})).await;
     assert_eq!(
         new_events().await,
@@ -102,12 +105,14 @@ async fn each_event_is_sent_once(app: App) {
 
     app.set_time("2029-06-01T13:00:05Z");
     assert_eq!(new_events().await, ["link.expired b"]);
-    app.call("POST", &format!("{}/expire", route(&link)), "")
+    app.api_request("POST", &format!("{}/expire", link_route(&link)), "")
         .await
-        .expect(200);
+        .expect_status(200);
     app.set_time("2029-06-01T13:00:10Z");
     assert_eq!(new_events().await, ["link.expired a"]);
-    app.call("DELETE", &route(&link), "").await.expect(204);
+    app.api_request("DELETE", &link_route(&link), "")
+        .await
+        .expect_status(204);
     assert_eq!(new_events().await, ["link.deleted a"]);
 }
 
@@ -117,8 +122,8 @@ async fn a_failed_delivery_is_retried_ever_later(app: App) {
         receiver,
         webhook_route,
     } = with_webhook(app, json!(["link.created"])).await;
-    receiver.answer(500);
-    let link = app.link("a").await;
+    receiver.set_status(500);
+    let link = app.create_link("a").await;
     app.edit(&link, json!({"title": "Not wanted"})).await;
     for (time, attempts) in [
         ("12:00:00", 1),
@@ -137,7 +142,7 @@ async fn a_failed_delivery_is_retried_ever_later(app: App) {
     assert_eq!(waiting["last_result"], "HTTP 500");
     assert_eq!(waiting["next_attempt_at"], "2029-06-01T12:05:05Z");
 
-    receiver.answer(204);
+    receiver.set_status(204);
     app.set_time("2029-06-01T12:05:05Z");
     let other_node = app.other_node(|_| ()).await;
     deliver_due(&other_node.duan).await.unwrap();
@@ -146,12 +151,17 @@ async fn a_failed_delivery_is_retried_ever_later(app: App) {
     app.set_time("2029-06-02T12:00:00Z");
     assert!(deliver_messages(&app, &receiver).await.is_empty());
     let test_route = format!("{webhook_route}/test");
-    let test_delivery = app.call("POST", &test_route, "").await.expect(200);
+    let test_delivery = app
+        .api_request("POST", &test_route, "")
+        .await
+        .expect_status(200);
     assert_eq!(test_delivery["delivered"], true);
 
     // Deleting the webhook drops its queued event, so the receiver has only the test message.
-    app.link("b").await;
-    app.call("DELETE", &webhook_route, "").await.expect(204);
+    app.create_link("b").await;
+    app.api_request("DELETE", &webhook_route, "")
+        .await
+        .expect_status(204);
     let messages = deliver_messages(&app, &receiver).await;
     assert_eq!(messages.len(), 1);
     assert_eq!(messages[0]["type"], "test");
@@ -159,40 +169,40 @@ async fn a_failed_delivery_is_retried_ever_later(app: App) {
 
 async fn only_an_allowed_url_is_taken(app: App) {
     let receiver = Receiver::start().await;
-    app.call(
+    app.api_request(
         "POST",
         "/webhooks",
         json!({"url": receiver.origin, "events": ["clicks"]}),
     )
     .await
-    .invalid("url");
-    let app = app.reaching_out().await;
-    app.call(
+    .expect_invalid_field("url");
+    let app = app.with_outbound_requests().await;
+    app.api_request(
         "POST",
         "/webhooks",
         json!({"url": "mailto:a@example.com", "events": ["clicks"]}),
     )
     .await
-    .invalid("url");
-    app.call(
+    .expect_invalid_field("url");
+    app.api_request(
         "POST",
         "/webhooks",
         json!({"url": receiver.origin, "events": []}),
     )
     .await
-    .invalid("events");
+    .expect_invalid_field("events");
     assert_eq!(app.get("/webhooks").await["items"], json!([]));
 }
 
 async fn the_list_is_whole_unless_a_page_is_asked_for(app: App) {
     let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["clicks"])).await;
-    app.call(
+    app.api_request(
         "POST",
         "/webhooks",
         json!({"url": receiver.origin, "events": ["clicks"]}),
     )
     .await
-    .expect(201);
+    .expect_status(201);
     let whole = app.get("/webhooks").await;
     let first = app.get("/webhooks?limit=1").await;
     let second = app
@@ -273,12 +283,18 @@ async fn what_the_first_release_stored_goes_on(app: App) {
     let rows = first_release_rows(&receiver.origin, queued);
     database.execute(&rows).await;
     // Starting a server on the database applies the later migrations.
-    let app = app.reaching_out().await.on(database).await;
+    let app = app
+        .with_outbound_requests()
+        .await
+        .on_database(database)
+        .await;
 
-    assert!(shares::by_token(&app.duan, "kept").await.is_ok());
-    assert!(shares::by_token(&app.duan, "unkept").await.is_err());
+    assert!(shares::find_by_token(&app.duan, "kept").await.is_ok());
+    assert!(shares::find_by_token(&app.duan, "unkept").await.is_err());
     assert_eq!(
-        app.database.number("SELECT clicks FROM deliveries").await,
+        app.database
+            .query_number("SELECT clicks FROM deliveries")
+            .await,
         2
     );
     let mut messages = deliver_messages(&app, &receiver).await;

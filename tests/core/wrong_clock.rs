@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, Receiver, START, route, text};
+use crate::support::{App, Receiver, START, link_route, text};
 use crate::webhooks::{WebhookSetup, deliver_messages, with_webhook};
 
 on_both_databases!(
@@ -27,12 +27,12 @@ async fn announced(app: &App, receiver: &Receiver) -> Vec<String> {
 
 async fn a_link_expired_by_hand_stays_ended_and_is_announced_once(app: App) {
     let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["link.expired"])).await;
-    let expired = app.link("expired").await;
-    let edited = app.link("edited").await;
+    let expired = app.create_link("expired").await;
+    let edited = app.create_link("edited").await;
     app.set_time(A_MONTH_AHEAD);
-    app.call("POST", &format!("{}/expire", route(&expired)), "")
+    app.api_request("POST", &format!("{}/expire", link_route(&expired)), "")
         .await
-        .expect(200);
+        .expect_status(200);
     app.edit(&edited, json!({"expires_at": "2029-07-01T11:00:00Z"}))
         .await;
     app.set_time(START);
@@ -46,7 +46,7 @@ async fn a_link_expired_by_hand_stays_ended_and_is_announced_once(app: App) {
     }
     assert_eq!(app.slugs("status=expired").await, ["edited", "expired"]);
     assert!(app.slugs("status=active").await.is_empty());
-    let export = app.call("GET", "/export.csv", "").await;
+    let export = app.api_request("GET", "/export.csv", "").await;
     let expired_cells = format!(",expired,0,0,{START},{START},");
     assert_eq!(export.text().matches(&expired_cells).count(), 2);
 
@@ -69,14 +69,14 @@ async fn expiries_and_retries_go_on_after_the_clock_is_set_back(app: App) {
     app.import("slug,url,expires_at\nimported,https://example.com/,2029-01-01T00:00:00Z")
         .await;
     app.set_time(A_MONTH_AHEAD);
-    receiver.answer(500);
+    receiver.set_status(500);
     assert_eq!(announced(&app, &receiver).await, ["by-hand", "earlier"]);
-    app.call("POST", &format!("{}/expire", route(&by_hand)), "")
+    app.api_request("POST", &format!("{}/expire", link_route(&by_hand)), "")
         .await
-        .expect(200);
+        .expect_status(200);
 
     app.set_time(START);
-    receiver.answer(200);
+    receiver.set_status(200);
     assert_eq!(announced(&app, &receiver).await, ["by-hand", "earlier"]);
     assert_eq!(app.visit("earlier").await.status, 302);
     assert_eq!(app.visit("by-hand").await.status, 410);

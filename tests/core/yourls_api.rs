@@ -6,7 +6,7 @@ use serde_json::json;
 use sha2::Digest;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, Reply};
+use crate::support::{App, TestResponse};
 
 on_both_databases!(
     actions_answer_as_yourls_does,
@@ -20,13 +20,13 @@ const TOKEN: &str = "a1b2c3d4e5";
 const SIGNATURE_WINDOW_SECONDS: i64 = 12 * 60 * 60;
 
 /// Calls the YOURLS API with only the credentials that the query itself holds.
-async fn anonymous(app: &App, query: &str) -> Reply {
+async fn anonymous(app: &App, query: &str) -> TestResponse {
     app.send("GET", &format!("/yourls-api.php?{query}"), &[], "")
         .await
 }
 
 /// Calls the YOURLS API with the user's API key as the signature.
-async fn signed(app: &App, query: &str) -> Reply {
+async fn signed(app: &App, query: &str) -> TestResponse {
     anonymous(app, &format!("signature={}&{query}", app.key)).await
 }
 
@@ -34,7 +34,7 @@ async fn actions_answer_as_yourls_does(app: App) {
     let run_action = async |query: &str, status: u16| {
         signed(&app, &format!("format=json&action={query}"))
             .await
-            .expect(status)
+            .expect_status(status)
     };
     let url = "https://example.com/a%20b";
     let short = "https://short.example/Spring-Sale";
@@ -69,8 +69,8 @@ async fn actions_answer_as_yourls_does(app: App) {
             format!("error:{code}")
         );
     }
-    app.stranger().await.link("foreign").await;
-    app.link("newer").await;
+    app.stranger().await.create_link("foreign").await;
+    app.create_link("newer").await;
     app.visit("Spring-Sale").await;
     app.count_clicks().await;
 
@@ -167,7 +167,7 @@ async fn each_format_is_exact(app: App) {
         assert_eq!(response.header("cache-control"), "no-store");
     }
     let bad_callback = "action=shorturl&url=example.org&format=jsonp&callback=alert(1)";
-    let refused = signed(&app, bad_callback).await.expect(400);
+    let refused = signed(&app, bad_callback).await.expect_status(400);
     assert_eq!(refused["error"], "Invalid callback parameter");
     assert_eq!(app.slugs("").await, ["a"]);
 }
@@ -225,7 +225,7 @@ async fn every_way_to_sign_works_and_is_throttled(app: App) {
             "format=json&username=owner@example.com&password=wrong",
         )
         .await
-        .expect(403);
+        .expect_status(403);
     assert_eq!(
         refused,
         json!({"message": "Invalid username or password", "errorCode": "403", "callback": ""})

@@ -12,7 +12,7 @@ use duan_core::admin::users::{UserRole, recover};
 use duan_core::model::accounts::{Actor, Admin, NewKey, User};
 use duan_core::store::IfMissing;
 
-use super::with_duan;
+use super::with_database;
 use crate::settings::Settings;
 
 /// Some Windows programs write this character at the start of a text.
@@ -72,7 +72,7 @@ impl UserCommand {
         } else {
             IfMissing::Fail
         };
-        with_duan(settings, if_missing, async |duan| match self {
+        with_database(settings, if_missing, async |duan| match self {
             Self::Add {
                 email,
                 admin,
@@ -131,10 +131,10 @@ impl KeyCommand {
     /// Creates an API key with full access, and prints it.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
         let Self::Add { email, name } = self;
-        with_duan(settings, IfMissing::Fail, async |duan| {
+        with_database(settings, IfMissing::Fail, async |duan| {
             let actor = find_user(duan, &email).await?.actor();
             let name = name.unwrap_or_default();
-            let key = api_keys::create(duan, actor, NewKey::full(&name)).await?;
+            let key = api_keys::create(duan, actor, NewKey::with_full_access(&name)).await?;
             writeln!(io::stdout(), "{key}")?;
             Ok(())
         })

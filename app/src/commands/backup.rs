@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use duan_core::store::IfMissing;
-use duan_core::transfer::backup::{self, Account, Verified};
+use duan_core::transfer::backup::{self, Account, VerifiedBackup};
 
 use crate::settings::Settings;
 
@@ -15,7 +15,7 @@ const OWNER_ONLY: u32 = 0o700;
 
 /// Writes a backup of the database to `file`.
 pub(super) async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
-    super::with_duan(settings, IfMissing::Fail, async |duan| {
+    super::with_database(settings, IfMissing::Fail, async |duan| {
         Ok(backup::back_up(duan, file).await?)
     })
     .await?;
@@ -46,11 +46,11 @@ pub(super) async fn restore(settings: &Settings, file: &Path) -> Result<()> {
 
 /// Tells the operator what was restored, including access that may have been revoked since the
 /// backup was made.
-fn print_restore_summary(backup: &Verified) {
+fn print_restore_summary(backup: &VerifiedBackup) {
     eprintln!(
         "Restored the backup of {}. Everyone must sign in again, \
          and the next {} codes are skipped.",
-        backup.made_at, backup.margin
+        backup.made_at, backup.skipped_codes
     );
     if backup.accounts.is_empty() {
         return;

@@ -9,7 +9,7 @@ use duan_core::codes::{Lifetime, MAX_NUMBER};
 use duan_core::links;
 use duan_core::store::IfMissing;
 
-use super::with_duan;
+use super::with_database;
 use crate::settings::Settings;
 
 #[derive(Subcommand)]
@@ -27,7 +27,7 @@ pub(super) enum CodeCommand {
 impl CodeCommand {
     /// Runs the `duan code` subcommand.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
-        with_duan(settings, IfMissing::Fail, async |duan| match self {
+        with_database(settings, IfMissing::Fail, async |duan| match self {
             Self::Inspect { code } => inspect(duan, &code).await,
             Self::Skip { count } => {
                 let next_number = links::skip_numbers(duan, count).await?;

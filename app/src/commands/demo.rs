@@ -50,7 +50,7 @@ impl DemoCommand {
             clicks,
             days,
         } = self;
-        super::with_duan(settings, IfMissing::Fail, async |duan| {
+        super::with_database(settings, IfMissing::Fail, async |duan| {
             let actor = find_user(duan, &owner).await?.actor();
             // `demo::fill` moves the clock to date the data, so it gets an instance of its own
             // with a stopped clock.

@@ -8,7 +8,7 @@ use clap::Args;
 use duan_core::model::accounts::Admin;
 use duan_core::model::links::Filter;
 use duan_core::store::IfMissing;
-use duan_core::transfer::export::{self, Format, Owner};
+use duan_core::transfer::export::{self, ExportScope, Format};
 use futures_util::TryStreamExt;
 
 use super::accounts::find_actor;
@@ -29,13 +29,15 @@ pub(super) struct ExportCommand {
 impl ExportCommand {
     /// Streams the export to standard output.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
-        super::with_duan(settings, IfMissing::Fail, async |duan| {
+        super::with_database(settings, IfMissing::Fail, async |duan| {
             let owner = match self.owner {
-                Some(email) => Owner::Workspace(find_actor(duan, &email, self.workspace).await?),
-                None => Owner::Everyone(Admin::OPERATOR),
+                Some(email) => {
+                    ExportScope::Workspace(find_actor(duan, &email, self.workspace).await?)
+                }
+                None => ExportScope::Everyone(Admin::OPERATOR),
             };
             let chunks =
-                export::pieces(duan.clone(), owner, Filter::default(), self.format).await?;
+                export::stream_chunks(duan.clone(), owner, Filter::default(), self.format).await?;
             let mut chunks = pin!(chunks);
             while let Some(chunk) = chunks.try_next().await? {
                 io::stdout().write_all(&chunk)?;

@@ -72,14 +72,14 @@ impl ImportCommand {
             domain: self.domain,
             columns: self.columns,
         };
-        super::with_duan(settings, IfMissing::Fail, async |duan| {
+        super::with_database(settings, IfMissing::Fail, async |duan| {
             let actor = find_actor(duan, &self.owner, self.workspace).await?;
             let import = Import {
                 duan: duan.clone(),
                 actor,
                 file: file.into(),
                 options,
-                own_time_zone: None,
+                user_time_zone: None,
                 is_dry_run: self.dry_run,
                 language: Language::ENGLISH,
                 progress: Arc::default(),

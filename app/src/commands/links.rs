@@ -52,7 +52,7 @@ pub(super) enum LinkCommand {
 impl LinkCommand {
     /// Runs the `duan link` subcommand.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
-        super::with_duan(settings, IfMissing::Fail, async |duan| match self {
+        super::with_database(settings, IfMissing::Fail, async |duan| match self {
             Self::Add {
                 url,
                 owner,
@@ -102,9 +102,9 @@ fn owner_as_actor(workspace: &Listing) -> Actor {
 
 /// Expires the link with this slug or short URL, whoever owns it.
 async fn expire(duan: &Duan, slug_or_url: &str) -> Result<()> {
-    let (domain, route) = duan.site().read_short_link(slug_or_url);
+    let (domain, route) = duan.site().parse_short_link(slug_or_url);
     let slug = route.strip_prefix('/').unwrap_or(&route);
-    let (_workspace_id, link_id) = links::locate(duan, domain, &route)
+    let (_workspace_id, link_id) = links::find_by_route(duan, domain, &route)
         .await?
         .with_context(|| format!("no link has the slug {slug}"))?;
     let workspace = duan_core::admin::links::find(duan, Admin::OPERATOR, link_id)

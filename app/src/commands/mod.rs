@@ -149,7 +149,7 @@ fn start_logging(settings: &Settings) {
 
 /// Opens the database, runs `work` with the application's state, and closes the database even if
 /// `work` fails.
-async fn with_duan(
+async fn with_database(
     settings: &Settings,
     if_missing: IfMissing,
     work: impl AsyncFnOnce(&Arc<Duan>) -> Result<()>,

@@ -8,7 +8,7 @@ use duan_core::links::Purge;
 use duan_core::model::links::PurgedLink;
 use duan_core::store::IfMissing;
 
-use super::with_duan;
+use super::with_database;
 use crate::settings::Settings;
 
 /// Deletes the links that are due, and prints a line for each. A dry run only prints them.
@@ -16,7 +16,7 @@ pub(super) async fn run(settings: &Settings, is_dry_run: bool) -> Result<()> {
     let purge_after = settings
         .purge_after
         .context("say how long expired links are kept, such as --purge-after 90d")?;
-    with_duan(settings, IfMissing::Fail, async |duan| {
+    with_database(settings, IfMissing::Fail, async |duan| {
         let mut purge = Purge::new(duan, purge_after, is_dry_run)?;
         let mut total = 0;
         while let Some(links) = purge.next_batch().await? {
@@ -41,7 +41,7 @@ fn print_link(duan: &Duan, link: PurgedLink) -> io::Result<()> {
         Some(code) => (code, "recycled"),
         None => (link.slug, "gone"),
     };
-    let base_url = duan.config.public_url.on(link.host.as_deref());
+    let base_url = duan.config.public_url.for_host(link.host.as_deref());
     let short_url = base_url.short_url(&slug);
     writeln!(io::stdout(), "{short_url}\t{}\t{outcome}", link.expired_at)
 }

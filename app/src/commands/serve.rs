@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use duan_core::accounts::setup;
 use duan_core::clicks::{Ingester, Journal};
 use duan_core::redirect::Redirector;
-use duan_core::server::Front;
+use duan_core::server::Server;
 use duan_core::server::jobs::{JobSettings, Jobs};
 use duan_core::store::{self, IfMissing};
 use duan_core::{Duan, links};
@@ -34,7 +34,7 @@ pub(super) async fn run(mut settings: Settings) -> Result<()> {
     })?;
     // Port 0 has now become a real one.
     settings.listen = listener.local_addr()?;
-    super::with_duan(&settings, IfMissing::Create, async |duan| {
+    super::with_database(&settings, IfMissing::Create, async |duan| {
         serve(duan, &settings, listener).await
     })
     .await
@@ -48,9 +48,9 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
     let redirector = Redirector {
         duan: duan.clone(),
         journal: journal.clone(),
-        pages: pages::for_visitors(duan),
+        pages: pages::visitor_pages(duan),
     };
-    let front = Arc::new(Front::new(redirector, pages::router(duan)?));
+    let front = Arc::new(Server::new(redirector, pages::router(duan)?));
 
     let job_settings = JobSettings {
         click_retention: settings.click_retention,
@@ -148,11 +148,11 @@ fn print_line(line: &str) {
 }
 
 async fn store_code_settings(duan: &Arc<Duan>) -> Result<()> {
-    match links::keep_code_settings(duan).await {
+    match links::save_code_settings(duan).await {
         Err(error) if store::is_database_error(&error) => {
             tracing::warn!(%error, "the new code settings will be stored once that is possible");
             retry_in_background(duan, |duan| async move {
-                links::keep_code_settings(&duan).await
+                links::save_code_settings(&duan).await
             });
             Ok(())
         }

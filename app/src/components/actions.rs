@@ -9,7 +9,7 @@ use crate::web::text::t;
 /// One of several forms that post to the same route. `intent` tells the handler which action is
 /// meant, and `subject` is the id of the thing to act on.
 #[component]
-pub fn Post(
+pub fn ActionForm(
     #[prop(into)] route: String,
     intent: &'static str,
     #[prop(optional)] subject: String,
@@ -28,7 +28,7 @@ pub fn Post(
 /// A destructive action behind a confirmation. Clicking `label` reveals `warning`, any fields in
 /// `children`, and the button that submits the form.
 #[component]
-pub fn Ask(
+pub fn ConfirmedAction(
     #[prop(into)] route: String,
     intent: &'static str,
     #[prop(optional)] subject: String,
@@ -41,11 +41,11 @@ pub fn Ask(
     view! {
         <details class="ask" open=open>
             <summary>{summary}</summary>
-            <Post route intent subject class="stack">
+            <ActionForm route intent subject class="stack">
                 <p>{warning}</p>
                 {children.map(|fields| fields())}
                 <div><button class="danger">{label}</button></div>
-            </Post>
+            </ActionForm>
         </details>
     }
 }

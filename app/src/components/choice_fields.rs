@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::fields::message_id;
-use super::{FieldMessage, clash_notice};
+use super::{FieldMessage, conflict_notice};
 use crate::web::FormError;
 use crate::web::text::{self, t};
 
@@ -19,10 +19,10 @@ pub fn Select(
     value: String,
     #[prop(optional)] hint: Option<String>,
 ) -> impl IntoView {
-    let has_error = FormError::at(Some(&name)).is_some();
+    let has_error = FormError::message_for(Some(&name)).is_some();
     let aria_invalid = has_error.then_some("true");
     let described_by = (has_error || hint.is_some()).then(|| message_id(&name));
-    let conflict = clash_notice(&name, |form| label_of(&choices, form.get(&name)));
+    let conflict = conflict_notice(&name, |form| label_of(&choices, form.get(&name)));
     let options = choices
         .into_iter()
         .map(|(option_value, label)| {
@@ -51,8 +51,8 @@ pub fn Select(
 /// A labelled checkbox, which posts `true` when it is checked.
 #[component]
 pub fn Checkbox(name: &'static str, label: String, checked: bool, hint: String) -> impl IntoView {
-    let conflict = clash_notice(name, |form| {
-        if form.is_ticked(name) {
+    let conflict = conflict_notice(name, |form| {
+        if form.is_checked(name) {
             t!("on")
         } else {
             t!("off")
@@ -78,7 +78,7 @@ pub fn Checkbox(name: &'static str, label: String, checked: bool, hint: String) 
 
 /// A group of checkboxes that post under one name. Those with a value in `chosen` are checked.
 #[component]
-pub fn Ticks(
+pub fn CheckboxGroup(
     name: String,
     label: String,
     choices: Vec<Choice>,
@@ -128,7 +128,7 @@ pub fn choices<T: Copy>(
 }
 
 /// Lists the time zones to choose from: those named after a place, UTC, and the viewer's own.
-pub fn zone_choices() -> Vec<Choice> {
+pub fn time_zone_choices() -> Vec<Choice> {
     let mut names: Vec<String> = jiff::tz::db()
         .available()
         .map(|name| name.to_string())

@@ -5,19 +5,19 @@ use leptos::prelude::*;
 
 use super::Hidden;
 use crate::web::Fields;
-use crate::web::merge::{Clashes, SHOWN};
+use crate::web::merge::{Conflicts, FINGERPRINTS};
 use crate::web::text::t;
 
 /// Renders the hidden field that carries the fingerprints of the values that the form first showed,
 /// through each of its posts.
-pub fn shown_values(form: &Fields) -> AnyView {
-    view! { <Hidden name=SHOWN value=form.value(SHOWN) /> }.into_any()
+pub fn fingerprints_field(form: &Fields) -> AnyView {
+    view! { <Hidden name=FINGERPRINTS value=form.value(FINGERPRINTS) /> }.into_any()
 }
 
 /// Renders the stored and the typed value of the input `name`, if they conflict.
 /// `describe_value` puts that input's value in a given set of fields into words.
-pub fn clash_notice(name: &str, describe_value: impl Fn(&Fields) -> String) -> Option<AnyView> {
-    let conflicts = Clashes::at(name)?;
+pub fn conflict_notice(name: &str, describe_value: impl Fn(&Fields) -> String) -> Option<AnyView> {
+    let conflicts = Conflicts::for_input(name)?;
     let render_side = |label: String, form: &Fields| {
         let mut value = describe_value(form);
         if value.trim().is_empty() {

@@ -6,7 +6,7 @@
 use duan_core::images;
 use leptos::prelude::*;
 
-use super::clash_notice;
+use super::conflict_notice;
 use super::forms::FormAction;
 use crate::web::FormError;
 use crate::web::text::{self, t};
@@ -28,15 +28,15 @@ pub fn Field(
     #[prop(optional)]
     keyboard: Option<&'static str>,
 ) -> impl IntoView {
-    let has_error = FormError::at(Some(&name)).is_some();
+    let has_error = FormError::message_for(Some(&name)).is_some();
     let form_has_error = use_context::<FormError>().is_some();
     let has_focus = has_error || (autofocus && !form_has_error);
     let autocapitalize = keyboard.is_some().then_some("none");
     let spellcheck = keyboard.is_some().then_some("false");
     let aria_invalid = has_error.then_some("true");
     let described_by = (has_error || hint.is_some()).then(|| message_id(&name));
-    let conflict = clash_notice(&name, |form| match kind {
-        "datetime-local" => local_time(form.get(&name)),
+    let conflict = conflict_notice(&name, |form| match kind {
+        "datetime-local" => format_local_time(form.get(&name)),
         _ => form.value(&name),
     });
     view! {
@@ -65,7 +65,7 @@ pub fn Field(
 
 /// Formats the value of a `datetime-local` input as the pages write times. A value that does not
 /// parse is returned as it is.
-pub fn local_time(value: &str) -> String {
+pub fn format_local_time(value: &str) -> String {
     match value.parse::<jiff::civil::DateTime>() {
         Ok(time) => time.strftime(&t!("format-date-time")).to_string(),
         Err(_) => value.to_owned(),
@@ -75,7 +75,7 @@ pub fn local_time(value: &str) -> String {
 /// Shows the error for the field `name`, or else its hint.
 #[component]
 pub fn FieldMessage(#[prop(into)] name: String, hint: Option<String>) -> impl IntoView {
-    let error = FormError::at(Some(&name));
+    let error = FormError::message_for(Some(&name));
     let class = if error.is_some() { "error" } else { "hint" };
     let role = error.is_some().then_some("alert");
     let text = error.or(hint)?;
@@ -90,7 +90,8 @@ pub(super) fn message_id(field_name: &str) -> String {
 /// Shows the form's error, if it is not about one particular field.
 #[component]
 pub fn FormAlert() -> impl IntoView {
-    FormError::at(None).map(|text| view! { <p class="notice danger" role="alert">{text}</p> })
+    FormError::message_for(None)
+        .map(|text| view! { <p class="notice danger" role="alert">{text}</p> })
 }
 
 /// A hidden input.
@@ -143,9 +144,9 @@ pub fn Upload(label: String, anchor: &'static str) -> impl IntoView {
 /// A labelled input for several lines of text.
 #[component]
 pub fn TextArea(name: &'static str, label: String, value: String, hint: String) -> impl IntoView {
-    let has_error = FormError::at(Some(name)).is_some();
+    let has_error = FormError::message_for(Some(name)).is_some();
     let aria_invalid = has_error.then_some("true");
-    let conflict = clash_notice(name, |form| form.value(name));
+    let conflict = conflict_notice(name, |form| form.value(name));
     view! {
         <div class="field">
             <label for=name>{label}</label>

@@ -60,13 +60,13 @@ fn main_class(layout: &str) -> String {
 
 /// The layout of a page for outsiders, which has no navigation into the dashboard.
 #[component]
-pub fn Handout(title: String, children: Children) -> impl IntoView {
+pub fn PublicLayout(title: String, children: Children) -> impl IntoView {
     view! { <Document title><main class="column stack">{children()}</main></Document> }
 }
 
 /// The narrow layout of a page for someone who is not signed in yet, such as the sign-in page.
 #[component]
-pub fn Doorway(title: String, children: Children) -> impl IntoView {
+pub fn AuthLayout(title: String, children: Children) -> impl IntoView {
     view! {
         <Document title=title.clone()>
             <main class=main_class("doorway")>

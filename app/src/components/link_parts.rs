@@ -23,7 +23,12 @@ const SPARKLINE_HEIGHT: i64 = 20;
 /// Shows a short link without its scheme. A long one wraps rather than being clipped.
 #[component]
 pub fn ShortLink(host: Option<String>, slug: String) -> impl IntoView {
-    let prefix = viewer().duan.config.public_url.on(host.as_deref()).label();
+    let prefix = viewer()
+        .duan
+        .config
+        .public_url
+        .for_host(host.as_deref())
+        .display_prefix();
     view! {
         <span class="short-link" dir="ltr">
             <span class="host">{prefix}</span>
@@ -89,7 +94,10 @@ fn has_ended(status: Status) -> bool {
 
 /// Badges for a link that needs attention: its destination is broken, or the import flagged it.
 #[component]
-pub fn Flags(broken_because: Option<String>, import_note: Option<String>) -> impl IntoView {
+pub fn AttentionBadges(
+    broken_because: Option<String>,
+    import_note: Option<String>,
+) -> impl IntoView {
     let broken_badge = broken_because
         .map(|cause| view! { <span class="badge ended" title=cause>{t!("broken")}</span> });
     let import_badge =
@@ -152,7 +160,7 @@ pub fn Sparkline(days: [i64; SPARKLINE_DAYS]) -> impl IntoView {
 /// Leads from one of a link's subpages back to the link's own page.
 #[component]
 pub fn BackToLink(id: LinkId, host: Option<String>, slug: String) -> impl IntoView {
-    let url = href(&routes::of_link(routes::LINK, id));
+    let url = href(&routes::with_link_id(routes::LINK, id));
     view! {
         <a class="back" href=url>
             <Icon symbol=Symbol::Back />

@@ -12,19 +12,21 @@ mod link_parts;
 mod navigation;
 mod paused;
 
-pub use actions::{Ask, NextPage, Post, Secret};
-pub use choice_fields::{Checkbox, Choice, Select, Ticks, choices, label_of, zone_choices};
-pub use conflict::{clash_notice, shown_values};
+pub use actions::{ActionForm, ConfirmedAction, NextPage, Secret};
+pub use choice_fields::{
+    Checkbox, CheckboxGroup, Choice, Select, choices, label_of, time_zone_choices,
+};
+pub use conflict::{conflict_notice, fingerprints_field};
 pub use fields::{
     EmailField, Field, FieldMessage, FormAlert, Hidden, IntentButton, NewPassword, TextArea,
-    Upload, local_time,
+    Upload, format_local_time,
 };
 pub use forms::{GetForm, PostForm, WorkspaceField};
 pub use icon::{Icon, Symbol};
-pub use layout::{Dashboard, Doorway, Handout, Title};
+pub use layout::{AuthLayout, Dashboard, PublicLayout, Title};
 pub use link_parts::{
-    BackToLink, CopyButton, DestinationLine, EndedWarning, Flags, ShortLink, Sparkline,
+    AttentionBadges, BackToLink, CopyButton, DestinationLine, EndedWarning, ShortLink, Sparkline,
     StatusBadge, TagSelect, Tags,
 };
 pub use navigation::Section;
-pub use paused::{WillPause, describe_kept};
+pub use paused::{PauseWarning, describe_kept};

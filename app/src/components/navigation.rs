@@ -3,7 +3,7 @@
 use duan_core::model::accounts::Workspace;
 use leptos::prelude::*;
 
-use super::{Post, PostForm};
+use super::{ActionForm, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
@@ -78,10 +78,10 @@ fn SwitcherEntry(workspace: Workspace, is_current: bool) -> impl IntoView {
     let name = text::workspace(&workspace);
     let aria_current = is_current.then_some("true");
     view! {
-        <Post route=routes::WORKSPACES intent="switch" subject=id class="">
+        <ActionForm route=routes::WORKSPACES intent="switch" subject=id class="">
             <button aria-current=aria_current>
                 <span class="one-line">{name}</span>
             </button>
-        </Post>
+        </ActionForm>
     }
 }

@@ -4,7 +4,7 @@
 //! it. It is paused when its keeper loses access, until an owner takes it over.
 
 use duan_core::accounts::keepers;
-use duan_core::model::accounts::{Kept, KeptList, Role, Workspace};
+use duan_core::model::accounts::{KeeperItem, KeeperItems, Role, Workspace};
 use leptos::prelude::*;
 
 use crate::web::routes::href;
@@ -15,11 +15,11 @@ use crate::web::viewer;
 const MAX_NOTICES: usize = 3;
 
 /// Names a webhook, or a link or tag whose statistics are shared, in the viewer's language.
-pub fn describe_kept(kept: &Kept) -> String {
+pub fn describe_kept(kept: &KeeperItem) -> String {
     match kept {
-        Kept::Webhook { address } => t!("kept-webhook", address = address.as_str()),
-        Kept::SharedLink { slug } => t!("kept-shared-link", slug = slug.as_str()),
-        Kept::SharedTag { tag } => t!("kept-shared-tag", tag = tag.as_str()),
+        KeeperItem::Webhook { address } => t!("kept-webhook", address = address.as_str()),
+        KeeperItem::SharedLink { slug } => t!("kept-shared-link", slug = slug.as_str()),
+        KeeperItem::SharedTag { tag } => t!("kept-shared-tag", tag = tag.as_str()),
     }
 }
 
@@ -52,18 +52,18 @@ fn PausedNotice(workspace: Workspace) -> impl IntoView {
 /// Lists what will be paused, on a form that takes away a keeper's access. It shows nothing if the
 /// user is the keeper of nothing.
 #[component]
-pub fn WillPause(kept: KeptList) -> impl IntoView {
-    if kept.named.is_empty() {
+pub fn PauseWarning(kept: KeeperItems) -> impl IntoView {
+    if kept.listed.is_empty() {
         return None;
     }
     let rows = kept
-        .named
+        .listed
         .iter()
         .map(describe_kept)
         .map(|description| view! { <li>{description}</li> })
         .collect_view();
-    let count_of_others = (kept.unnamed > 0)
-        .then(|| view! { <li>{t!("will-pause-more", count = kept.unnamed)}</li> });
+    let count_of_others = (kept.unlisted_count > 0)
+        .then(|| view! { <li>{t!("will-pause-more", count = kept.unlisted_count)}</li> });
     Some(view! {
         <div class="notice warning">
             <p>{t!("will-pause")}</p>

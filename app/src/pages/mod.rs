@@ -6,7 +6,7 @@ mod import;
 mod links;
 
 mod admin;
-mod entrance;
+mod auth;
 mod qr;
 mod report;
 mod settings;
@@ -27,16 +27,16 @@ use duan_core::{Duan, Error, message};
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
-pub use entrance::resume::{ask_to_sign_in, offer_again};
+pub use auth::resume::{ask_to_sign_in, offer_retry};
 pub use failure::FailurePage;
-pub use visitors::for_visitors;
+pub use visitors::visitor_pages;
 
-use crate::web::{Failure, Viewer, assets, once, routes, with_viewer};
+use crate::web::{PageError, Viewer, assets, idempotency, routes, with_viewer};
 
 pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
     any_spawner::Executor::init_tokio()?;
     let refuse_cross_site =
-        |_| Failure::from(Error::forbidden(message!("cross-site-post"))).into_response();
+        |_| PageError::from(Error::forbidden(message!("cross-site-post"))).into_response();
     let same_site_only = CsrfLayer::new().add_trusted_origin(duan.config.public_url.origin())?;
     let is_a_page = |_, _, headers: &HeaderMap, _: &Extensions| {
         headers
@@ -46,15 +46,15 @@ pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
     let pages = page_routes()
         .into_router()
         // A form's address, opened from the history or the address bar.
-        .method_not_allowed_fallback(async |viewer: Viewer| viewer.go_to(routes::LINKS))
-        .fallback(async || Failure::from(Error::not_found()))
-        .layer(middleware::from_fn(once::act_once))
+        .method_not_allowed_fallback(async |viewer: Viewer| viewer.redirect_to(routes::LINKS))
+        .fallback(async || PageError::from(Error::not_found()))
+        .layer(middleware::from_fn(idempotency::deduplicate_posts))
         .layer(same_site_only.with_rejection_response(refuse_cross_site))
         .layer(middleware::from_fn_with_state(duan.clone(), with_viewer))
         .layer(sessions::layer(duan))
         .layer(middleware::from_fn_with_state(
             duan.clone(),
-            once::record_answers,
+            idempotency::record_responses,
         ))
         .layer(CompressionLayer::new().compress_when(is_a_page));
     Ok(assets::routes().into_router().merge(pages))
@@ -71,46 +71,30 @@ fn page_routes() -> RouteTable {
 
 /// What needs no login.
 fn entrance() -> RouteTable {
-    let home = async |viewer: Viewer| viewer.go_to(routes::LINKS);
+    let home = async |viewer: Viewer| viewer.redirect_to(routes::LINKS);
     RouteTable::default()
         .get("/", home)
         .get("/-", home)
         .get("/-/", home)
-        .form(
-            routes::SETUP,
-            entrance::setup::show,
-            entrance::setup::submit,
-        )
-        .form(
-            routes::LOGIN,
-            entrance::sign_in::show,
-            entrance::sign_in::submit,
-        )
+        .form(routes::SETUP, auth::setup::show, auth::setup::submit)
+        .form(routes::LOGIN, auth::sign_in::show, auth::sign_in::submit)
         .form(
             routes::LOGIN_CODE,
-            entrance::code::show,
-            entrance::code::submit,
+            auth::two_factor::show,
+            auth::two_factor::submit,
         )
-        .post(routes::RESUME, entrance::resume::go_on)
-        .get(routes::PROVIDER, entrance::provider::leave)
-        .get(routes::PROVIDER_CALLBACK, entrance::provider::come_back)
-        .post(routes::LOGOUT, entrance::sign_in::sign_out)
-        .form(
-            routes::SIGN_UP,
-            entrance::sign_up::show,
-            entrance::sign_up::submit,
-        )
-        .form(routes::JOIN, entrance::join::show, entrance::join::submit)
+        .post(routes::RESUME, auth::resume::show_next_step)
+        .get(routes::OIDC_LOGIN, auth::oidc::redirect_to_provider)
+        .get(routes::OIDC_CALLBACK, auth::oidc::handle_callback)
+        .post(routes::LOGOUT, auth::sign_in::sign_out)
+        .form(routes::SIGN_UP, auth::sign_up::show, auth::sign_up::submit)
+        .form(routes::JOIN, auth::join::show, auth::join::submit)
         .form(
             routes::FORGOT,
-            entrance::reset::show_request,
-            entrance::reset::request,
+            auth::reset::show_request,
+            auth::reset::submit_request,
         )
-        .form(
-            routes::RESET,
-            entrance::reset::show,
-            entrance::reset::submit,
-        )
+        .form(routes::RESET, auth::reset::show, auth::reset::submit)
         .form(routes::REPORT, report::show, report::submit)
         .get(routes::SHARED, stats::sharing::show)
         .get(routes::API_DOCS, api_docs::show)
@@ -121,7 +105,7 @@ fn dashboard() -> RouteTable {
         .form(routes::LINKS, links::home::show, links::home::shorten)
         .post(routes::EXPIRE_LINKS, links::selection::expire)
         .post(routes::BRING_BACK_LINKS, links::selection::bring_back)
-        .form(routes::TAG_LINKS, links::retag::show, links::retag::save)
+        .form(routes::TAG_LINKS, links::retag::show, links::retag::submit)
         .form(
             routes::MOVE_LINKS,
             links::moving::show,
@@ -129,12 +113,12 @@ fn dashboard() -> RouteTable {
         )
         .form(
             routes::DELETE_LINKS,
-            links::delete::ask,
-            links::delete::confirm,
+            links::delete::show,
+            links::delete::submit,
         )
         .get(routes::LINK, links::detail::show)
         .form(routes::EDIT_LINK, links::edit::show, links::edit::submit)
-        .get(routes::PICTURE, links::edit::picture)
+        .get(routes::IMAGE, links::edit::proxy_image)
         .form(
             routes::LINK_HISTORY,
             links::history::show,
@@ -142,16 +126,12 @@ fn dashboard() -> RouteTable {
         )
         .get(routes::LINK_SHARE, links::share::show)
         .form(routes::LINK_QR, qr::style::show, qr::style::submit)
-        .get(routes::LINK_QR_PNG, qr::style::file)
-        .get(routes::LINK_QR_SVG, qr::style::file)
-        .get(routes::LINK_QR_PDF, qr::style::file)
+        .get(routes::LINK_QR_PNG, qr::style::download)
+        .get(routes::LINK_QR_SVG, qr::style::download)
+        .get(routes::LINK_QR_PDF, qr::style::download)
         .get(routes::EXPORT_CSV, links::export::download)
         .get(routes::EXPORT_JSON, links::export::download)
-        .form(
-            routes::IMPORT,
-            import::upload::show,
-            import::upload::receive,
-        )
+        .form(routes::IMPORT, import::upload::show, import::upload::submit)
         .form(routes::IMPORT_JOB, import::job::show, import::job::submit)
         .get(routes::QR_SELECTION, qr::selection::show)
         .form(routes::QR, qr::start::show, qr::start::shorten)
@@ -161,10 +141,10 @@ fn dashboard() -> RouteTable {
         .into_iter()
         .fold(pages, |pages, folder| {
             pages
-                .get(&format!("{folder}/live"), stats::feeds::live)
+                .get(&format!("{folder}/live"), stats::endpoints::stream_totals)
                 .post(&format!("{folder}/share"), stats::sharing::create)
                 .post(&format!("{folder}/unshare"), stats::sharing::revoke)
-                .get(&format!("{folder}/{{file}}"), stats::feeds::download)
+                .get(&format!("{folder}/{{file}}"), stats::endpoints::download)
         })
 }
 
@@ -174,14 +154,14 @@ fn managing() -> RouteTable {
         .post(routes::PASSWORD, settings::change_password)
         .post(routes::KEYS, settings::keys::create)
         .post(routes::REVOKE_KEY, settings::keys::revoke)
-        .post(routes::LOGINS, settings::logins::revoke)
+        .post(routes::SESSIONS, settings::sessions::revoke)
         .form(
             routes::TWO_FACTOR,
             settings::two_factor::show,
             settings::two_factor::submit,
         )
         .post(routes::YOURLS_TOKEN, settings::yourls::submit)
-        .post(routes::LINK_CHECKS, settings::workspace::set_checking)
+        .post(routes::LINK_CHECKS, settings::workspace::set_link_checks)
         .form(routes::WEBHOOKS, webhooks::show_all, webhooks::add)
         .form(routes::WEBHOOK, webhooks::show, webhooks::submit)
         .form(

@@ -6,14 +6,14 @@ use duan_core::http::client_address::ClientAddress;
 use duan_core::model::abuse::Reason;
 use leptos::prelude::*;
 
-use crate::components::{Doorway, Field, FormAlert, PostForm, Select, TextArea, choices};
+use crate::components::{AuthLayout, Field, FormAlert, PostForm, Select, TextArea, choices};
 use crate::web::routes;
 use crate::web::text::t;
-use crate::web::{Asked, Form, PageResult, Viewer};
+use crate::web::{Form, PageResult, QueryFields, Viewer};
 
 /// Shows the form, prefilled with the query's `link`. After a report it shows thanks instead.
-pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
-    if query.is_ticked("sent") {
+pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
+    if query.is_checked("sent") {
         return viewer.show(|| view! { <ThanksPage /> }).await;
     }
     let form = NewReport {
@@ -32,7 +32,7 @@ pub async fn submit(
     match reports::submit(&viewer.duan, client, &form).await {
         Ok(()) => {
             let thanks_route = routes::with_query(routes::REPORT, &[("sent", true)]);
-            Ok(viewer.go_to(&thanks_route))
+            Ok(viewer.redirect_to(&thanks_route))
         }
         Err(error) => {
             viewer
@@ -57,7 +57,7 @@ pub fn reason_label(reason: Reason) -> String {
 fn ReportPage(form: NewReport) -> impl IntoView {
     let reasons = choices(Reason::ALL, Reason::name, reason_label);
     view! {
-        <Doorway title=t!("report-a-link")>
+        <AuthLayout title=t!("report-a-link")>
             <PostForm route=routes::REPORT class="stack">
                 <FormAlert />
                 <Field
@@ -85,15 +85,15 @@ fn ReportPage(form: NewReport) -> impl IntoView {
                 />
                 <button class="primary">{t!("report-send")}</button>
             </PostForm>
-        </Doorway>
+        </AuthLayout>
     }
 }
 
 #[component]
 fn ThanksPage() -> impl IntoView {
     view! {
-        <Doorway title=t!("report-thanks")>
+        <AuthLayout title=t!("report-thanks")>
             <p>{t!("report-sent")}</p>
-        </Doorway>
+        </AuthLayout>
     }
 }

@@ -16,7 +16,7 @@ use crate::web::text::CATALOGUE;
 use crate::web::{assets, routes};
 
 /// Builds the renderer that the backend, which has no Leptos, calls for a visitor's page.
-pub fn for_visitors(duan: &Duan) -> VisitorPages {
+pub fn visitor_pages(duan: &Duan) -> VisitorPages {
     let public_url = duan.config.public_url.clone();
     VisitorPages::new(move |page, language| {
         let renderer = Renderer {
@@ -131,7 +131,7 @@ impl Renderer<'_> {
         continue_url: Option<String>,
         gate_form: Option<GateForm>,
     ) -> String {
-        let title = card.title.unwrap_or_else(|| base.label() + slug);
+        let title = card.title.unwrap_or_else(|| base.display_prefix() + slug);
         let twitter_layout = if card.image.is_some() {
             "summary_large_image"
         } else {
@@ -168,7 +168,7 @@ impl Renderer<'_> {
         query: &str,
         destinations: Vec<String>,
     ) -> String {
-        let link_label = base.label() + slug;
+        let link_label = base.display_prefix() + slug;
         let title = if destinations.len() == 1 {
             message!("visitor-leads-to", link = link_label)
         } else {

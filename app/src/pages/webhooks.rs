@@ -6,11 +6,14 @@ use duan_core::{Error, webhooks};
 use leptos::prelude::*;
 
 use crate::components::{
-    Ask, Dashboard, Field, FormAlert, Icon, NextPage, Post, Section, Symbol, Ticks, choices,
+    ActionForm, CheckboxGroup, ConfirmedAction, Dashboard, Field, FormAlert, Icon, NextPage,
+    Section, Symbol, choices,
 };
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Asked, Fields, Flash, PageResult, Part, SignedIn, unreadable};
+use crate::web::{
+    Fields, Flash, PageResult, PathParameter, QueryFields, SignedIn, malformed_form_error,
+};
 
 /// The events that a webhook can subscribe to. A test event is only sent on request.
 const SUBSCRIBABLE_EVENTS: [Event; 5] = [
@@ -34,8 +37,8 @@ pub async fn show_all(viewer: SignedIn) -> PageResult {
 pub async fn add(viewer: SignedIn, form: Fields) -> PageResult {
     match add_from_form(&viewer, &form).await {
         Ok(webhook) => {
-            let route = routes::of(routes::WEBHOOK, webhook.id);
-            Ok(viewer.done(&route, Flash::WebhookSecret(webhook.secret)))
+            let route = routes::with_id(routes::WEBHOOK, webhook.id);
+            Ok(viewer.redirect_with_flash(&route, Flash::WebhookSecret(webhook.secret)))
         }
         Err(error) => render_list_page(&viewer, form, Some(error)).await,
     }
@@ -58,7 +61,11 @@ async fn render_list_page(viewer: &SignedIn, form: Fields, error: Option<Error>)
 }
 
 /// Shows one webhook with a page of its deliveries.
-pub async fn show(viewer: SignedIn, Part(id): Part<WebhookId>, Asked(query): Asked) -> PageResult {
+pub async fn show(
+    viewer: SignedIn,
+    PathParameter(id): PathParameter<WebhookId>,
+    QueryFields(query): QueryFields,
+) -> PageResult {
     let webhook = webhooks::find(&viewer.duan, viewer.actor, id).await?;
     let Paged {
         items: deliveries,
@@ -70,21 +77,25 @@ pub async fn show(viewer: SignedIn, Part(id): Part<WebhookId>, Asked(query): Ask
 }
 
 /// Sends a test event to the webhook or removes the webhook, depending on the button pressed.
-pub async fn submit(viewer: SignedIn, Part(id): Part<WebhookId>, form: Fields) -> PageResult {
+pub async fn submit(
+    viewer: SignedIn,
+    PathParameter(id): PathParameter<WebhookId>,
+    form: Fields,
+) -> PageResult {
     match form.intent() {
         "test" => {
-            let delivery = webhooks::test(&viewer.duan, viewer.actor, id).await?;
+            let delivery = webhooks::send_test(&viewer.duan, viewer.actor, id).await?;
             let flash = Flash::Tested {
                 delivered: delivery.delivered,
                 result: delivery.last_result.unwrap_or_default(),
             };
-            Ok(viewer.done(&routes::of(routes::WEBHOOK, id), flash))
+            Ok(viewer.redirect_with_flash(&routes::with_id(routes::WEBHOOK, id), flash))
         }
         "remove" => {
             webhooks::remove(&viewer.duan, viewer.actor, id).await?;
-            Ok(viewer.done(routes::WEBHOOKS, Flash::Done))
+            Ok(viewer.redirect_with_flash(routes::WEBHOOKS, Flash::Done))
         }
-        _ => Err(unreadable().into()),
+        _ => Err(malformed_form_error().into()),
     }
 }
 
@@ -105,7 +116,7 @@ fn WebhookListPage(webhooks: Vec<Webhook>, form: Fields) -> impl IntoView {
 }
 
 fn render_webhook_row(webhook: Webhook) -> AnyView {
-    let page_url = href(&routes::of(routes::WEBHOOK, webhook.id));
+    let page_url = href(&routes::with_id(routes::WEBHOOK, webhook.id));
     let events = describe_events(&webhook);
     let badge = render_paused_badge(&webhook);
     view! {
@@ -120,7 +131,7 @@ fn render_webhook_row(webhook: Webhook) -> AnyView {
 #[component]
 fn AddWebhookForm(form: Fields) -> impl IntoView {
     view! {
-        <Post route=routes::WEBHOOKS intent="add" class="stack">
+        <ActionForm route=routes::WEBHOOKS intent="add" class="stack">
             <Field
                 name="url"
                 label=t!("webhook-url")
@@ -128,14 +139,14 @@ fn AddWebhookForm(form: Fields) -> impl IntoView {
                 keyboard="url"
                 required=true
             />
-            <Ticks
+            <CheckboxGroup
                 name="events".to_owned()
                 label=t!("webhook-events")
                 choices=choices(&SUBSCRIBABLE_EVENTS, Event::name, event_label)
                 chosen=form.all("events")
             />
             <div><button class="primary">{t!("add-webhook")}</button></div>
-        </Post>
+        </ActionForm>
     }
 }
 
@@ -145,7 +156,7 @@ fn WebhookPage(
     deliveries: Vec<Delivery>,
     next_cursor: Option<String>,
 ) -> impl IntoView {
-    let route = routes::of(routes::WEBHOOK, webhook.id);
+    let route = routes::with_id(routes::WEBHOOK, webhook.id);
     view! {
         <Dashboard title=t!("webhooks") section=Section::Settings>
             <a class="back" href=href(routes::WEBHOOKS)>
@@ -157,8 +168,8 @@ fn WebhookPage(
                 <p class="muted">{describe_events(&webhook)}" "{render_paused_badge(&webhook)}</p>
             </header>
             <div class="spread">
-                <Post route=route.clone() intent="test"><button>{t!("webhook-test")}</button></Post>
-                <Ask
+                <ActionForm route=route.clone() intent="test"><button>{t!("webhook-test")}</button></ActionForm>
+                <ConfirmedAction
                     route=route.clone()
                     intent="remove"
                     label=t!("remove")
@@ -194,7 +205,7 @@ fn render_delivery_row(delivery: Delivery) -> AnyView {
     let click_count = delivery
         .clicks
         .map(|count| t!("delivery-clicks", count = text::number(count)));
-    let details = text::facts([
+    let details = text::join_with_dots([
         Some(text::date_and_time(delivery.made_at)),
         click_count,
         Some(t!("delivery-attempts", count = delivery.attempts)),
@@ -231,7 +242,7 @@ fn render_paused_badge(webhook: &Webhook) -> Option<AnyView> {
 
 /// Lists the events that the webhook subscribes to, on one line.
 fn describe_events(webhook: &Webhook) -> String {
-    text::facts(webhook.events.iter().map(|event| Some(event_label(*event))))
+    text::join_with_dots(webhook.events.iter().map(|event| Some(event_label(*event))))
 }
 
 fn event_label(event: Event) -> String {

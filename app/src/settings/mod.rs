@@ -184,7 +184,7 @@ fn read_outbound_settings(sources: &Sources) -> Result<OutboundSettings> {
     );
     let policy = match mode {
         OutboundMode::Public => OutboundPolicy::Public {
-            and_networks: allowed_networks,
+            extra_networks: allowed_networks,
         },
         OutboundMode::Services | OutboundMode::Off => OutboundPolicy::Off,
     };
@@ -211,7 +211,7 @@ fn read_backup_schedule(sources: &Sources) -> Result<Option<Schedule>> {
     Ok(Some(Schedule {
         folder,
         interval,
-        kept,
+        keep_count: kept,
     }))
 }
 

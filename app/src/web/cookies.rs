@@ -24,15 +24,15 @@ pub fn find_value(headers: &HeaderMap, name: &str) -> Option<String> {
 }
 
 /// Describes a dashboard cookie that holds a value as JSON in Base64. The value is not signed.
-pub struct Jar {
+pub struct JsonCookie {
     pub name: Cow<'static, str>,
     /// How long the browser keeps the cookie.
-    pub minutes: i64,
+    pub max_age_minutes: i64,
     /// Whether the browser also sends the cookie when another site leads here (`SameSite=Lax`).
-    pub crosses_sites: bool,
+    pub is_sent_cross_site: bool,
 }
 
-impl Jar {
+impl JsonCookie {
     /// Reads the value from a request. Returns `None` if the cookie is missing or malformed.
     pub fn read<T: DeserializeOwned>(&self, headers: &HeaderMap) -> Option<T> {
         let encoded = find_value(headers, &self.name)?;
@@ -41,17 +41,21 @@ impl Jar {
     }
 
     /// Returns a `Set-Cookie` value that stores `content`, or with `None` removes the cookie.
-    pub fn fill(&self, content: Option<&impl Serialize>, public_url: &PublicUrl) -> String {
+    pub fn set_cookie_header(
+        &self,
+        content: Option<&impl Serialize>,
+        public_url: &PublicUrl,
+    ) -> String {
         let json = content
             .and_then(|content| serde_json::to_vec(content).ok())
             .unwrap_or_default();
-        let same_site = if self.crosses_sites {
+        let same_site = if self.is_sent_cross_site {
             SameSite::Lax
         } else {
             SameSite::Strict
         };
         let max_age = match content {
-            Some(_) => Duration::minutes(self.minutes),
+            Some(_) => Duration::minutes(self.max_age_minutes),
             None => Duration::ZERO,
         };
         Cookie::build((self.name.clone(), URL_SAFE_NO_PAD.encode(json)))

@@ -7,18 +7,18 @@ use duan_core::accounts::Ticket;
 use duan_core::model::abuse::Outcome;
 use serde::{Deserialize, Serialize};
 
-use super::cookies::Jar;
+use super::cookies::JsonCookie;
 
 /// Returns the flash cookie for the forms of the page with `page_id`.
 ///
 /// The cookie's name includes that id, and only the form's redirect carries the id. So no other
 /// browser tab can show the message, or use it up.
-pub(super) fn cookie(page_id: Option<&str>) -> Jar {
+pub(super) fn cookie(page_id: Option<&str>) -> JsonCookie {
     let name = format!("duan_flash{}", page_id.unwrap_or_default());
-    Jar {
+    JsonCookie {
         name: name.into(),
-        minutes: 1,
-        crosses_sites: false,
+        max_age_minutes: 1,
+        is_sent_cross_site: false,
     }
 }
 

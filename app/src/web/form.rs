@@ -1,7 +1,7 @@
 //! Extractors for forms, queries and path parameters, and the error with which a refused form is
 //! shown again.
 //!
-//! Unlike axum's own extractors, these reject with a [`Failure`], which the user sees as a page.
+//! Unlike axum's own extractors, these reject with a [`PageError`], which the user sees as a page.
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
@@ -10,7 +10,7 @@ use duan_core::http::body;
 use serde::de::DeserializeOwned;
 
 use super::viewer::is_signed_in;
-use super::{Failure, Fields, unreadable};
+use super::{Fields, PageError, malformed_form_error};
 
 /// The size limit of a URL-encoded form from a signed-in user.
 const MAX_SIGNED_IN_FORM_BYTES: usize = 1 << 20;
@@ -19,9 +19,9 @@ const MAX_SIGNED_IN_FORM_BYTES: usize = 1 << 20;
 pub struct Form<T>(pub T);
 
 impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
-    type Rejection = Failure;
+    type Rejection = PageError;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
+    async fn from_request(request: Request, _: &S) -> Result<Self, PageError> {
         // If the form has a token, the middleware in `web::once` has already read the body.
         if let Some(fields) = request.extensions().get::<Fields>() {
             return Ok(Self(fields.parse()?));
@@ -40,27 +40,27 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
 pub struct Query<T>(pub T);
 
 impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
-    type Rejection = Failure;
+    type Rejection = PageError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, PageError> {
         let query = parts.uri.query().unwrap_or_default();
         Ok(Self(parse_url_encoded(query.as_bytes())?))
     }
 }
 
 /// Extracts an id from the path with the backend's extractor `T`, and shows its error as a page.
-pub struct Part<T>(pub T);
+pub struct PathParameter<T>(pub T);
 
-impl<S: Sync, T: FromRequestParts<S, Rejection = Error>> FromRequestParts<S> for Part<T> {
-    type Rejection = Failure;
+impl<S: Sync, T: FromRequestParts<S, Rejection = Error>> FromRequestParts<S> for PathParameter<T> {
+    type Rejection = PageError;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, PageError> {
         Ok(Self(T::from_request_parts(parts, state).await?))
     }
 }
 
-fn parse_url_encoded<T: DeserializeOwned>(encoded: &[u8]) -> Result<T, Failure> {
-    serde_html_form::from_bytes(encoded).map_err(|_| unreadable().into())
+fn parse_url_encoded<T: DeserializeOwned>(encoded: &[u8]) -> Result<T, PageError> {
+    serde_html_form::from_bytes(encoded).map_err(|_| malformed_form_error().into())
 }
 
 /// Why the form on the page that is being rendered was refused. It is provided as Leptos context.
@@ -74,7 +74,7 @@ pub struct FormError {
 
 impl FormError {
     /// Whether the page's error is about one of these fields, or about a field nested in one.
-    pub fn is_within(groups: &[&str]) -> bool {
+    pub fn is_in_groups(groups: &[&str]) -> bool {
         let field = leptos::prelude::use_context::<Self>()
             .and_then(|error| error.field)
             .unwrap_or_default();
@@ -85,7 +85,7 @@ impl FormError {
 
     /// Returns the message of the page's error if that is about `field`. With `None`, it returns
     /// the message of an error about the whole form.
-    pub fn at(field: Option<&str>) -> Option<String> {
+    pub fn message_for(field: Option<&str>) -> Option<String> {
         let error = leptos::prelude::use_context::<Self>()?;
         (error.field.as_deref() == field).then_some(error.text)
     }

@@ -18,7 +18,7 @@ use tokio::time::timeout;
 
 use super::fields::multipart_boundary;
 use super::page_query::{AFTER, AUTHOR, PageQuery, TOKEN};
-use super::{Failure, Fields, routes, unreadable};
+use super::{Fields, PageError, malformed_form_error, routes};
 
 /// The size limit of an encoded form. It leaves 8 KiB of the sign-in form's own limit for the email
 /// address and the password.
@@ -49,7 +49,7 @@ const AUTOMATIC_FIELDS: [&str; 15] = [
 
 /// A posted form that waits to be sent again.
 #[derive(Serialize, Deserialize)]
-pub struct KeptForm {
+pub struct PendingForm {
     /// The route to which the form was posted, with its workspace and without its token.
     route: String,
     /// The id of the user to whom the form was shown. Nobody else may send it.
@@ -58,7 +58,7 @@ pub struct KeptForm {
     pub fields: Vec<(String, String)>,
 }
 
-impl KeptForm {
+impl PendingForm {
     /// The name of the hidden field that carries the encoded form.
     pub const FIELD: &str = "kept";
 
@@ -88,7 +88,7 @@ impl KeptForm {
     /// Returns the route to post the form to. The client can change the encoded form, so a route
     /// outside the dashboard is replaced.
     pub fn route(&self) -> &str {
-        routes::within_dashboard(&self.route)
+        routes::safe_return_route(&self.route)
     }
 
     /// Encodes the form for its hidden field, as JSON in Base64.
@@ -109,7 +109,7 @@ fn is_typed_text(name: &str, value: &str) -> bool {
 }
 
 /// Reads the text fields of a form whose sender may not be signed in. Files are skipped.
-pub async fn read_text_fields(request: Request) -> Result<Fields, Failure> {
+pub async fn read_text_fields(request: Request) -> Result<Fields, PageError> {
     let Some(boundary) = multipart_boundary(request.headers()) else {
         return Fields::from_request(request, &()).await;
     };
@@ -118,7 +118,7 @@ pub async fn read_text_fields(request: Request) -> Result<Fields, Failure> {
         Multipart::with_constraints(request.into_body().into_data_stream(), boundary, limits);
     match timeout(MULTIPART_TIMEOUT, read_text_parts(parts)).await {
         Ok(Some(fields)) => Ok(fields),
-        Ok(None) | Err(_) => Err(unreadable().into()),
+        Ok(None) | Err(_) => Err(malformed_form_error().into()),
     }
 }
 

@@ -21,19 +21,19 @@ use crate::pages::FailurePage;
 static RENDER_PERMITS: Semaphore = Semaphore::const_new(2);
 
 /// What the handler of a page returns.
-pub type PageResult = Result<Response, Failure>;
+pub type PageResult = Result<Response, PageError>;
 
 /// An error that [`super::with_viewer`] will show as a page.
 #[derive(Clone)]
-pub struct Failure(Arc<Error>);
+pub struct PageError(Arc<Error>);
 
-impl From<Error> for Failure {
+impl From<Error> for PageError {
     fn from(error: Error) -> Self {
         Self(Arc::new(error))
     }
 }
 
-impl IntoResponse for Failure {
+impl IntoResponse for PageError {
     /// Returns an empty response that carries the failure as an extension. Only the middleware
     /// has the viewer, which is needed to render the page.
     fn into_response(self) -> Response {
@@ -70,8 +70,8 @@ impl Viewer {
     }
 
     /// Renders the page that tells the viewer about a failure.
-    pub(super) async fn render_error_page(&self, failure: &Failure) -> Response {
-        let Failure(error) = failure;
+    pub(super) async fn render_error_page(&self, failure: &PageError) -> Response {
+        let PageError(error) = failure;
         let status = status_of(error);
         let page: BoxedView = Box::new(move || view! { <FailurePage status /> }.into_any());
         self.render(Some(error), page).await
@@ -80,7 +80,7 @@ impl Viewer {
     async fn render(&self, error: Option<&Error>, page: BoxedView) -> Response {
         let form_error = error.map(|error| FormError {
             field: error.field().map(str::to_owned),
-            text: error.report(self.language),
+            text: error.log_and_describe(self.language),
         });
         let rendering = render_buffered(Arc::new(self.clone()), form_error, page);
         let Ok(mut response) = run_on_blocking_thread(rendering).await else {
@@ -111,7 +111,7 @@ impl Viewer {
     /// Tells the browser to delete the flash cookie, so that its message is shown only once.
     fn remove_flash_cookie(&self, headers: &mut HeaderMap) {
         let cookie = flash::cookie(self.query.flash_page_id.as_deref());
-        let removal = cookie.fill(None::<&()>, &self.duan.config.public_url);
+        let removal = cookie.set_cookie_header(None::<&()>, &self.duan.config.public_url);
         if let Ok(removal) = removal.try_into() {
             headers.append(header::SET_COOKIE, removal);
         }

@@ -22,8 +22,8 @@ pub const LOGIN_CODE: &str = "/-/login/code";
 /// Offers to send again a form that was posted after its author's session had ended.
 pub const RESUME: &str = "/-/login/resume";
 /// Starts signing in through the OpenID Connect provider.
-pub const PROVIDER: &str = "/-/login/oidc";
-pub const PROVIDER_CALLBACK: &str = oidc::CALLBACK;
+pub const OIDC_LOGIN: &str = "/-/login/oidc";
+pub const OIDC_CALLBACK: &str = oidc::CALLBACK_ROUTE;
 pub const SIGN_UP: &str = "/-/signup";
 /// Accepts an invitation.
 pub const JOIN: &str = invitations::ROUTE;
@@ -52,7 +52,7 @@ pub const LINK_HISTORY: &str = "/-/links/{id}/history";
 /// The QR codes of several selected links.
 pub const QR_SELECTION: &str = "/-/links/qr";
 /// Fetches an image by its URL, for the editor's preview of a link's social card.
-pub const PICTURE: &str = "/-/picture";
+pub const IMAGE: &str = "/-/picture";
 pub const LINK_STATS: &str = "/-/links/{id}/stats";
 pub const ERASE_LINK_STATS: &str = "/-/links/{id}/stats/erase";
 pub const STATS: &str = "/-/stats";
@@ -67,7 +67,7 @@ pub const KEYS: &str = "/-/settings/keys";
 pub const REVOKE_KEY: &str = "/-/settings/keys/revoke";
 pub const TWO_FACTOR: &str = "/-/settings/two-factor";
 /// The user's sessions.
-pub const LOGINS: &str = "/-/settings/logins";
+pub const SESSIONS: &str = "/-/settings/logins";
 pub const YOURLS_TOKEN: &str = "/-/settings/yourls";
 pub const LINK_CHECKS: &str = "/-/settings/link-checks";
 pub const WEBHOOKS: &str = "/-/webhooks";
@@ -152,7 +152,7 @@ pub fn takes_workspace(route: &str) -> bool {
 /// Whether a page or form is about the account or the site. It then works even when its URL names
 /// a workspace that the user has left. Every other route refuses such a request.
 pub fn needs_no_workspace(path: &str) -> bool {
-    let prefixes = [PASSWORD, KEYS, TWO_FACTOR, LOGINS, WORKSPACES, ADMIN];
+    let prefixes = [PASSWORD, KEYS, TWO_FACTOR, SESSIONS, WORKSPACES, ADMIN];
     path == SETTINGS
         || prefixes
             .into_iter()
@@ -167,12 +167,12 @@ fn is_at_or_below(route: &str, prefix: &str) -> bool {
 }
 
 /// Fills in the `{id}` placeholder of one of a link's routes.
-pub fn of_link(route: &str, id: LinkId) -> String {
+pub fn with_link_id(route: &str, id: LinkId) -> String {
     route.replace("{id}", &id.to_string())
 }
 
 /// Fills in the placeholder of a route that ends with one, such as [`WEBHOOK`].
-pub fn of(route: &str, id: impl Display) -> String {
+pub fn with_id(route: &str, id: impl Display) -> String {
     let before_placeholder = route.split('{').next().unwrap_or_default();
     format!("{before_placeholder}{id}")
 }
@@ -199,7 +199,7 @@ pub fn with_query(route: &str, query: &impl Serialize) -> String {
 ///
 /// The path may hold only letters, digits, `/` and `-`. With dot segments it could climb out to a
 /// short link, and from there to any site.
-pub fn within_dashboard(route: &str) -> &str {
+pub fn safe_return_route(route: &str) -> &str {
     let path = route.split('?').next().unwrap_or_default();
     let has_safe_path = path
         .bytes()
@@ -218,7 +218,10 @@ mod tests {
 
     #[test]
     fn a_return_url_cannot_leave_the_dashboard() {
-        assert_eq!(within_dashboard("/-/links?q=a.b%20c"), "/-/links?q=a.b%20c");
+        assert_eq!(
+            safe_return_route("/-/links?q=a.b%20c"),
+            "/-/links?q=a.b%20c"
+        );
         for route in [
             "",
             "https://example.com",
@@ -229,7 +232,7 @@ mod tests {
             "/-/%2e%2e/a",
             "/-/?\n",
         ] {
-            assert_eq!(within_dashboard(route), LINKS, "{route}");
+            assert_eq!(safe_return_route(route), LINKS, "{route}");
         }
     }
 }

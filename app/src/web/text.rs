@@ -34,7 +34,7 @@ pub fn number(value: i64) -> String {
 
 pub fn date_and_time(time: Timestamp) -> String {
     viewer()
-        .zone()
+        .time_zone()
         .to_datetime(time)
         .strftime(&t!("format-date-time"))
         .to_string()
@@ -42,14 +42,14 @@ pub fn date_and_time(time: Timestamp) -> String {
 
 pub fn date(time: Timestamp) -> String {
     viewer()
-        .zone()
+        .time_zone()
         .to_datetime(time)
         .strftime(&t!("format-date"))
         .to_string()
 }
 
 pub fn zone_name() -> String {
-    viewer().zone().iana_name().unwrap_or("UTC").to_owned()
+    viewer().time_zone().iana_name().unwrap_or("UTC").to_owned()
 }
 
 pub fn bytes(size: i64) -> String {
@@ -83,6 +83,6 @@ pub fn escaped(text: &str) -> String {
 }
 
 /// Those that there are, on one line.
-pub fn facts(facts: impl IntoIterator<Item = Option<String>>) -> String {
+pub fn join_with_dots(facts: impl IntoIterator<Item = Option<String>>) -> String {
     Vec::from_iter(facts.into_iter().flatten()).join(" · ")
 }

@@ -24,7 +24,7 @@ use jiff::tz::TimeZone;
 use tower_sessions::Session;
 
 use super::page_query::{NOTICE, PageQuery};
-use super::{Failure, Flash, flash, routes};
+use super::{Flash, PageError, flash, routes};
 
 /// The person who made a request, signed in or not, with what is needed to respond to them.
 #[derive(Clone)]
@@ -32,7 +32,7 @@ pub struct Viewer {
     pub duan: Arc<Duan>,
     pub session: Session,
     /// Describes the client, for the record of a session that this request starts.
-    pub whence: ClientInfo,
+    pub client_info: ClientInfo,
     /// The signed-in user, if any.
     pub user: Option<User>,
     /// All workspaces that the user is a member of.
@@ -69,7 +69,7 @@ pub fn viewer() -> Arc<Viewer> {
 
 impl Viewer {
     /// Returns the time zone in which to show times: the user's own, or else UTC.
-    pub fn zone(&self) -> TimeZone {
+    pub fn time_zone(&self) -> TimeZone {
         self.user
             .as_ref()
             .and_then(|user| user.preferences.time_zone.clone())
@@ -165,7 +165,7 @@ impl Viewer {
     }
 
     /// Redirects to a route. The new URL names the workspace if the request did.
-    pub fn go_to(&self, route: &str) -> Response {
+    pub fn redirect_to(&self, route: &str) -> Response {
         let workspace = if self.names_workspace() {
             self.workspace_id()
         } else {
@@ -176,12 +176,12 @@ impl Viewer {
     }
 
     /// Responds to a form that has succeeded: redirects to `route`, where `outcome` is shown once.
-    pub fn done(&self, route: &str, outcome: Flash) -> Response {
+    pub fn redirect_with_flash(&self, route: &str, outcome: Flash) -> Response {
         let page_id = self.query.form_page_id();
-        let cookie =
-            flash::cookie(page_id.as_deref()).fill(Some(&outcome), &self.duan.config.public_url);
+        let cookie = flash::cookie(page_id.as_deref())
+            .set_cookie_header(Some(&outcome), &self.duan.config.public_url);
         let route = routes::with_query(route, &[(NOTICE, page_id.unwrap_or_default())]);
-        ([(header::SET_COOKIE, cookie)], self.go_to(&route)).into_response()
+        ([(header::SET_COOKIE, cookie)], self.redirect_to(&route)).into_response()
     }
 
     /// Redirects to the sign-in page, which afterwards returns to the requested page. It does not
@@ -189,12 +189,12 @@ impl Viewer {
     fn redirect_to_sign_in(&self, request: &Parts) -> Response {
         let requested_url = request.uri.to_string();
         if request.method == Method::GET && requested_url != routes::LINKS {
-            self.go_to(&routes::with_query(
+            self.redirect_to(&routes::with_query(
                 routes::LOGIN,
                 &[("next", requested_url)],
             ))
         } else {
-            self.go_to(routes::LOGIN)
+            self.redirect_to(routes::LOGIN)
         }
     }
 }
@@ -206,7 +206,7 @@ pub(super) fn is_signed_in(request: &Request) -> bool {
 }
 
 /// The middleware that identifies the viewer before the handler runs. If the handler returns a
-/// [`Failure`], this renders it as an error page.
+/// [`PageError`], this renders it as an error page.
 pub async fn with_viewer(
     State(duan): State<Arc<Duan>>,
     session: Session,
@@ -218,7 +218,7 @@ pub async fn with_viewer(
     let mut viewer = Viewer {
         duan,
         session,
-        whence: ClientInfo::of(&head.headers, client),
+        client_info: ClientInfo::from_request(&head.headers, client),
         user: None,
         workspaces: Vec::new(),
         workspace: None,
@@ -233,18 +233,18 @@ pub async fn with_viewer(
     head.extensions.insert(viewer.clone());
     let response = match loaded {
         Ok(()) => next.run(Request::from_parts(head, body)).await,
-        Err(error) => Failure::from(error).into_response(),
+        Err(error) => PageError::from(error).into_response(),
     };
-    match response.extensions().get::<Failure>() {
+    match response.extensions().get::<PageError>() {
         Some(failure) => viewer.render_error_page(failure).await,
         None => response,
     }
 }
 
 impl<S: Sync> FromRequestParts<S> for Viewer {
-    type Rejection = Failure;
+    type Rejection = PageError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, PageError> {
         match parts.extensions.get::<Self>() {
             Some(viewer) => Ok(viewer.clone()),
             None => Err(Error::internal("a page is routed outside with_viewer").into()),
@@ -262,7 +262,7 @@ pub struct SignedIn {
 
 impl SignedIn {
     /// Makes this request act in another of the user's workspaces.
-    pub async fn enter(&mut self, id: WorkspaceId) -> Result<(), Error> {
+    pub async fn enter_workspace(&mut self, id: WorkspaceId) -> Result<(), Error> {
         if id != self.actor.workspace {
             self.actor = workspaces::enter(&self.duan, self.actor, id).await?;
             self.viewer.workspace = Some(workspaces::current(&self.duan, self.actor).await?);
@@ -273,17 +273,17 @@ impl SignedIn {
 
     /// Enters the workspace, and stores it in the session as the one for URLs that name none.
     pub async fn switch_to(&mut self, id: WorkspaceId) -> Result<(), Error> {
-        self.enter(id).await?;
+        self.enter_workspace(id).await?;
         sessions::choose_workspace(&self.session, id).await
     }
 
     /// Makes this request act in the link's workspace, if that is one of the user's.
-    pub async fn follow(&mut self, link: LinkId) -> Result<(), Error> {
+    pub async fn enter_workspace_of_link(&mut self, link: LinkId) -> Result<(), Error> {
         if self.workspaces.len() == 1 {
             return Ok(());
         }
-        let actor_at_link = workspaces::at_link(&self.duan, self.actor, link).await?;
-        self.enter(actor_at_link.workspace).await
+        let actor_at_link = workspaces::enter_for_link(&self.duan, self.actor, link).await?;
+        self.enter_workspace(actor_at_link.workspace).await
     }
 }
 
@@ -309,12 +309,12 @@ impl<S: Sync> FromRequestParts<S> for SignedIn {
         let must_set_up_two_factor =
             viewer.duan.site().policy.require_two_factor && !user.has_two_factor;
         if must_set_up_two_factor && path != routes::TWO_FACTOR {
-            return Err(viewer.go_to(routes::TWO_FACTOR));
+            return Err(viewer.redirect_to(routes::TWO_FACTOR));
         }
         if !routes::needs_no_workspace(path) {
             viewer
                 .check_workspace()
-                .map_err(|error| Failure::from(error).into_response())?;
+                .map_err(|error| PageError::from(error).into_response())?;
         }
         let actor = Actor {
             workspace: workspace.id,

@@ -468,7 +468,7 @@ async fn every_route_admits_only_whom_it_should(site: Site) {
             .iter()
             .partition(|caller| expected_refusal(&row, caller.who).is_some());
 
-        let before = site.database.number(STATE_CHECKSUM).await;
+        let before = site.database.query_number(STATE_CHECKSUM).await;
         for caller in refused {
             let response = caller.send(method, &shared_request);
             if !is_proper_refusal(&row, caller.who, &response) {
@@ -476,7 +476,7 @@ async fn every_route_admits_only_whom_it_should(site: Site) {
             }
         }
         assert_eq!(
-            site.database.number(STATE_CHECKSUM).await,
+            site.database.query_number(STATE_CHECKSUM).await,
             before,
             "a refused request changed something: {line}"
         );

@@ -85,7 +85,9 @@ async fn impossible_settings_stop_start_up_and_are_not_stored(site: Site) {
         );
     }
     assert_eq!(
-        site.database.number("SELECT COUNT(*) FROM settings").await,
+        site.database
+            .query_number("SELECT COUNT(*) FROM settings")
+            .await,
         0
     );
 }
@@ -258,7 +260,7 @@ async fn two_processes_make_100_000_links_while_one_is_killed(site: Site) {
     assert!(stored_links(&site) == acknowledged);
     assert_eq!(
         site.database
-            .number("SELECT COUNT(DISTINCT sequence_number) FROM slugs")
+            .query_number("SELECT COUNT(DISTINCT sequence_number) FROM slugs")
             .await,
         LINKS as i64
     );

@@ -144,7 +144,7 @@ async fn rows_are_added_moved_and_refused_in_place(site: Site) {
     );
     assert_eq!(
         site.database
-            .number("SELECT COUNT(*) FROM link_edits")
+            .query_number("SELECT COUNT(*) FROM link_edits")
             .await,
         0
     );

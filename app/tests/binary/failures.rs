@@ -79,7 +79,9 @@ async fn no_failure_of_redis_fails_a_request() {
         cluster
             .site
             .database
-            .number("SELECT COUNT(sequence_number) - COUNT(DISTINCT sequence_number) FROM slugs")
+            .query_number(
+                "SELECT COUNT(sequence_number) - COUNT(DISTINCT sequence_number) FROM slugs"
+            )
             .await,
         0
     );

@@ -98,7 +98,7 @@ async fn a_form_is_never_sent_as_another_user(site: Site) {
     );
     assert_eq!(
         site.database
-            .number("SELECT COUNT(time_zone) FROM users")
+            .query_number("SELECT COUNT(time_zone) FROM users")
             .await,
         0
     );

@@ -26,8 +26,14 @@ async fn saving_the_edit_form_changes_nothing_by_itself(site: Site) {
             ("expiry", "24"),
         ],
     );
-    let expiry = site.database.number("SELECT expires_at FROM links").await;
-    let created_at = site.database.number("SELECT created_at FROM links").await;
+    let expiry = site
+        .database
+        .query_number("SELECT expires_at FROM links")
+        .await;
+    let created_at = site
+        .database
+        .query_number("SELECT created_at FROM links")
+        .await;
     let one_day = 24 * 60 * 60;
     assert!((expiry - created_at - one_day).abs() < 60);
 
@@ -46,7 +52,9 @@ async fn saving_the_edit_form_changes_nothing_by_itself(site: Site) {
         "https://example.com/my%20file"
     );
     assert_eq!(
-        site.database.number("SELECT expires_at FROM links").await,
+        site.database
+            .query_number("SELECT expires_at FROM links")
+            .await,
         expiry
     );
 }
@@ -149,7 +157,9 @@ async fn dates_are_typed_and_shown_in_the_users_zone_and_language(site: Site) {
     );
     // Kathmandu is 5:45 ahead, so the stored time is 2100-01-01T00:00:00Z.
     assert_eq!(
-        site.database.number("SELECT expires_at FROM links").await,
+        site.database
+            .query_number("SELECT expires_at FROM links")
+            .await,
         4_102_444_800
     );
     assert!(

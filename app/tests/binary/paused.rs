@@ -64,7 +64,7 @@ async fn an_owner_is_warned_then_notified_and_keeps_or_deletes(site: Site) {
     assert_eq!(client.get("/-/shared/second").status, 404);
     assert_eq!(
         site.database
-            .number("SELECT created_by FROM webhooks WHERE NOT is_paused")
+            .query_number("SELECT created_by FROM webhooks WHERE NOT is_paused")
             .await,
         1
     );

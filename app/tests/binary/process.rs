@@ -76,7 +76,7 @@ async fn a_database_of_a_newer_release_is_refused_untouched(site: Site) {
         .await;
     let migrations = site
         .database
-        .number("SELECT COUNT(*) FROM _sqlx_migrations")
+        .query_number("SELECT COUNT(*) FROM _sqlx_migrations")
         .await;
     for arguments in [
         "serve --listen 127.0.0.1:0",
@@ -90,11 +90,16 @@ async fn a_database_of_a_newer_release_is_refused_untouched(site: Site) {
     }
     assert_eq!(
         site.database
-            .number("SELECT COUNT(*) FROM _sqlx_migrations")
+            .query_number("SELECT COUNT(*) FROM _sqlx_migrations")
             .await,
         migrations
     );
-    assert_eq!(site.database.number("SELECT COUNT(*) FROM users").await, 1);
+    assert_eq!(
+        site.database
+            .query_number("SELECT COUNT(*) FROM users")
+            .await,
+        1
+    );
 }
 
 async fn a_second_server_cannot_take_the_data_directory(site: Site) {

@@ -88,7 +88,7 @@ async fn table_size_checksum(site: &Site) -> i64 {
         })
         .collect();
     site.database
-        .number(&format!("SELECT CAST({} AS BIGINT)", terms.join(" + ")))
+        .query_number(&format!("SELECT CAST({} AS BIGINT)", terms.join(" + ")))
         .await
 }
 
@@ -208,7 +208,7 @@ async fn repeats_that_overlap_on_two_nodes_get_one_response(site: Site) {
     for response in &responses {
         assert_eq!(replayed_parts(response), replayed_parts(first));
     }
-    assert_eq!(site.database.number(COUNT_KEYS).await, 1);
+    assert_eq!(site.database.query_number(COUNT_KEYS).await, 1);
 }
 
 async fn a_request_that_the_browser_aborts_runs_to_its_end(site: Site) {
@@ -229,7 +229,7 @@ async fn a_request_that_the_browser_aborts_runs_to_its_end(site: Site) {
         .unwrap();
     // The connection is dropped as soon as the request has claimed its row.
     let claimed = async {
-        while site.database.number(COUNT_STORED_RESPONSES).await == 0 {
+        while site.database.query_number(COUNT_STORED_RESPONSES).await == 0 {
             tokio::task::yield_now().await;
         }
     };
@@ -266,9 +266,9 @@ async fn only_the_same_fields_sent_soon_are_a_repeat(site: Site) {
     assert_eq!(create("One"), first);
     site.database.execute(pass_five_minutes).await;
     assert_ne!(create("One"), first);
-    assert_eq!(site.database.number(COUNT_KEYS).await, 3);
+    assert_eq!(site.database.query_number(COUNT_KEYS).await, 3);
     assert_eq!(
-        site.database.number(COUNT_STORED_RESPONSES).await,
+        site.database.query_number(COUNT_STORED_RESPONSES).await,
         1,
         "old responses are deleted"
     );
@@ -294,9 +294,9 @@ async fn a_form_acts_again_once_its_outcome_was_undone(site: Site) {
         .submit(&expire, &[("id", "1")])
         .action("/-/links/bring-back");
     browser.submit(&undo, &[("id", "1")]);
-    assert_eq!(site.database.number(expired).await, 0);
+    assert_eq!(site.database.query_number(expired).await, 0);
     browser.submit(&expire, &[("id", "1")]);
-    assert_eq!(site.database.number(expired).await, 1);
+    assert_eq!(site.database.query_number(expired).await, 1);
 }
 
 async fn a_response_is_encrypted_and_goes_to_no_other_session(site: Site) {
@@ -311,13 +311,13 @@ async fn a_response_is_encrypted_and_goes_to_no_other_session(site: Site) {
     };
     assert_eq!(
         site.database
-            .number("SELECT COUNT(answer) FROM form_answers")
+            .query_number("SELECT COUNT(answer) FROM form_answers")
             .await,
         1
     );
     assert_eq!(
         site.database
-            .number(&format!("{COUNT_STORED_RESPONSES} WHERE {readable}"))
+            .query_number(&format!("{COUNT_STORED_RESPONSES} WHERE {readable}"))
             .await,
         0
     );
@@ -348,7 +348,7 @@ async fn refused_forms_and_strangers_leave_no_rows(site: Site) {
     let action = browser.get("/-/links").action("/-/links");
     let fields = [("url", "example.com"), ("slug", "taken")];
     browser.post(&action, &fields).error_at("slug");
-    assert_eq!(site.database.number(COUNT_STORED_RESPONSES).await, 0);
+    assert_eq!(site.database.query_number(COUNT_STORED_RESPONSES).await, 0);
 
     browser.submit("/-/links/delete", &[("id", "1")]);
     assert_eq!(browser.post(&action, &fields).status, 303);
@@ -376,7 +376,7 @@ async fn a_form_that_cannot_be_recorded_comes_back_with_its_input(site: Site) {
         page.status >= 500 && page.html.contains("role=\"alert\""),
         "{page:?}"
     );
-    assert_eq!(site.database.number(COUNT_KEYS).await, 0);
+    assert_eq!(site.database.query_number(COUNT_KEYS).await, 0);
 
     site.database
         .execute("ALTER TABLE away RENAME TO form_answers")
@@ -384,7 +384,7 @@ async fn a_form_that_cannot_be_recorded_comes_back_with_its_input(site: Site) {
     browser.submit(&page.action(KEYS), &[("name", page.value("name"))]);
     assert_eq!(
         site.database
-            .number(&format!("{COUNT_KEYS} WHERE name = 'Script'"))
+            .query_number(&format!("{COUNT_KEYS} WHERE name = 'Script'"))
             .await,
         1
     );

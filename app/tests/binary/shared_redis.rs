@@ -118,29 +118,29 @@ async fn the_database_confirms_each_url_and_each_block_of_numbers() {
     let select_next_number = "SELECT next_number FROM code_counters";
     for (index, proposal) in ["5000", "0", "5000"].into_iter().enumerate() {
         redis.execute(&format!("SET {sequence_key} {proposal}"));
-        let before = cluster.site.database.number(select_next_number).await;
+        let before = cluster.site.database.query_number(select_next_number).await;
         cluster.site.output(&format!(
             "link add example.com/{index} --owner {OWNER} --redis-url {}",
             redis.url()
         ));
         let newest = "SELECT sequence_number FROM slugs ORDER BY link_id DESC LIMIT 1";
-        assert!(cluster.site.database.number(newest).await >= before);
+        assert!(cluster.site.database.query_number(newest).await >= before);
         assert_eq!(
             redis.execute(&format!("GET {sequence_key}")),
             cluster
                 .site
                 .database
-                .number(select_next_number)
+                .query_number(select_next_number)
                 .await
                 .to_string()
         );
     }
-    assert!(cluster.site.database.number(select_next_number).await > 5000);
+    assert!(cluster.site.database.query_number(select_next_number).await > 5000);
     assert_eq!(
         cluster
             .site
             .database
-            .number("SELECT COUNT(*) - COUNT(DISTINCT sequence_number) FROM slugs")
+            .query_number("SELECT COUNT(*) - COUNT(DISTINCT sequence_number) FROM slugs")
             .await,
         0
     );

@@ -105,7 +105,7 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
     browser.get("/mark-a");
     wait_until("the click is counted", || site.clicks() == 1);
 
-    let team_b_before = site.database.number(TEAM_B_CHECKSUM).await;
+    let team_b_before = site.database.query_number(TEAM_B_CHECKSUM).await;
     let mut covered = BTreeSet::new();
     for row in rows(include_str!("tabs.txt")) {
         let [method, route, fields, expected] = row[..] else {
@@ -119,7 +119,7 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
         path.push(if path.contains('?') { '&' } else { '?' });
         let last_edit = site
             .database
-            .number("SELECT COALESCE(MAX(id), 0) FROM link_edits")
+            .query_number("SELECT COALESCE(MAX(id), 0) FROM link_edits")
             .await;
         let fields = fields
             .trim_start_matches('-')
@@ -158,7 +158,7 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
             "{route}: {text}"
         );
         assert_eq!(
-            site.database.number(TEAM_B_CHECKSUM).await,
+            site.database.query_number(TEAM_B_CHECKSUM).await,
             team_b_before,
             "{route}"
         );

@@ -17,11 +17,11 @@ pub async fn by_token(duan: &Duan, token: &str) -> Result<Invitation> {
 
 /// Returns the workspace invitations that the user can accept without having their links. A user
 /// whose email address is not verified gets none, since they may not be the intended invitee.
-pub async fn waiting_for(duan: &Duan, user: &User) -> Result<Vec<Invitation>> {
+pub async fn pending_for_user(duan: &Duan, user: &User) -> Result<Vec<Invitation>> {
     let mut db = duan.store.read().await?;
     let mut invitations =
         store::accounts::invitations::by_email(&mut db, &user.email, duan.now()).await?;
-    invitations.retain(|invitation| user.is_verified && invitation.offer.seat.is_some());
+    invitations.retain(|invitation| user.is_verified && invitation.terms.membership.is_some());
     Ok(invitations)
 }
 
@@ -33,8 +33,8 @@ pub async fn accept(duan: &Duan, user: &User, invitation: &Invitation) -> Result
     if invitation.proves_email {
         store::accounts::users::set_verified(&mut db, user.id).await?;
     }
-    if invitation.offer.makes_admin {
-        promote_to_admin(duan, &mut db, user.id, invitation.offer.by).await?;
+    if invitation.terms.makes_admin {
+        promote_to_admin(duan, &mut db, user.id, invitation.terms.invited_by).await?;
     }
     join_workspace(duan, &mut db, user, invitation).await?;
     db.commit().await?;
@@ -43,10 +43,10 @@ pub async fn accept(duan: &Duan, user: &User, invitation: &Invitation) -> Result
 
 /// Accepts an invitation by opening an account with this password.
 pub async fn open_account(duan: &Duan, invitation: &Invitation, password: &str) -> Result<User> {
-    invitation.check_opens_account(&duan.site().policy)?;
+    invitation.check_allows_sign_up(&duan.site().policy)?;
     let new_user = NewUser {
         is_verified: invitation.proves_email,
-        ..NewUser::with_password(duan, &invitation.offer.email, password).await?
+        ..NewUser::with_password(duan, &invitation.terms.email, password).await?
     };
     let mut db = store::accounts::begin_change(&duan.store).await?;
     let user = create_invited_user(duan, &mut db, invitation, new_user).await?;
@@ -62,8 +62,8 @@ pub async fn create_invited_user(
     mut new_user: NewUser,
 ) -> Result<User> {
     consume(db, invitation).await?;
-    new_user.is_admin = invitation.offer.makes_admin;
-    let inviter = invitation.offer.by;
+    new_user.is_admin = invitation.terms.makes_admin;
+    let inviter = invitation.terms.invited_by;
     // The confirmation link of a sign-up is an invitation without an inviter.
     let method = if inviter.is_some() {
         "invitation"
@@ -77,7 +77,7 @@ pub async fn create_invited_user(
 
 /// Deletes the invitation, and fails if another request has used or revoked it meanwhile.
 async fn consume(db: &mut Connection, invitation: &Invitation) -> Result<()> {
-    let workspace = invitation.offer.workspace();
+    let workspace = invitation.terms.workspace();
     let deleted = store::accounts::invitations::delete(db, invitation.id, workspace).await?;
     if deleted.is_none() {
         return Err(invalid_invitation_error());
@@ -92,7 +92,7 @@ async fn promote_to_admin(
     id: UserId,
     inviter: Option<UserId>,
 ) -> Result<()> {
-    let mut user = users::stored(db, id).await?;
+    let mut user = users::load(db, id).await?;
     user.is_admin = true;
     store::accounts::users::set_role_and_suspension(db, &user).await?;
     store::accounts::invitations::delete_admin_offers(db, &user.email).await?;
@@ -107,7 +107,7 @@ async fn join_workspace(
     user: &User,
     invitation: &Invitation,
 ) -> Result<()> {
-    let Some((workspace, role)) = invitation.offer.seat else {
+    let Some((workspace, role)) = invitation.terms.membership else {
         return Ok(());
     };
     let current_role = store::accounts::members::find_role(db, workspace, user.id).await?;
@@ -115,7 +115,7 @@ async fn join_workspace(
         return Ok(());
     }
     store::accounts::members::upsert(db, workspace, user.id, role).await?;
-    let inviter = invitation.offer.by;
+    let inviter = invitation.terms.invited_by;
     let workspace_name = invitation.workspace_name.as_deref().unwrap_or_default();
     let detail = format!("{workspace_name}: {}", role.name());
     audit::record(duan, db, inviter, Action::MemberSet, &user.email, &detail).await

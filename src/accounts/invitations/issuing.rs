@@ -9,7 +9,7 @@ use super::{LIFETIME_DAYS, ROUTE};
 use crate::accounts::workspaces::{self, OwnerTransaction};
 use crate::accounts::{Ticket, users};
 use crate::clients::mail::Mailer;
-use crate::model::accounts::{Actor, Admin, InvitationId, Offer, Role, User};
+use crate::model::accounts::{Actor, Admin, InvitationId, InvitationTerms, Role, User};
 use crate::model::audit::Action;
 use crate::model::secret;
 use crate::store::{self, Connection};
@@ -30,11 +30,11 @@ pub async fn invite_user(
     email: &str,
     makes_admin: bool,
 ) -> Result<Ticket> {
-    let offer = Offer {
+    let offer = InvitationTerms {
         email: users::parse_email(email)?,
         makes_admin,
-        seat: None,
-        by: admin.user(),
+        membership: None,
+        invited_by: admin.user(),
         is_by_admin: true,
     };
     let mut db = store::accounts::begin_change(&duan.store).await?;
@@ -58,11 +58,11 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
     } = workspaces::begin_as_owner(duan, actor).await?;
     let email = users::parse_email(email)?;
     check_not_a_member(&mut db, actor, &email).await?;
-    let offer = Offer {
+    let offer = InvitationTerms {
         email,
         makes_admin: false,
-        seat: Some((actor.workspace, role)),
-        by: Some(actor.user),
+        membership: Some((actor.workspace, role)),
+        invited_by: Some(actor.user),
         is_by_admin: actor.is_admin,
     };
     if !actor.is_admin {
@@ -93,7 +93,11 @@ async fn check_not_a_member(db: &mut Connection, actor: Actor, email: &str) -> R
 
 /// Refuses an invitee who has no account and could not get one. Without this check, any user could
 /// make the server send mail to any stranger.
-async fn check_invitee_can_join(duan: &Duan, db: &mut Connection, offer: &Offer) -> Result<()> {
+async fn check_invitee_can_join(
+    duan: &Duan,
+    db: &mut Connection,
+    offer: &InvitationTerms,
+) -> Result<()> {
     let site = duan.site();
     let policy = &site.policy;
     // Both the OpenID provider and a mailed link verify the email address.
@@ -101,7 +105,7 @@ async fn check_invitee_can_join(duan: &Duan, db: &mut Connection, offer: &Offer)
     let can_sign_up_by_provider = duan.config.provider.is_some()
         && policy.provider_sign_up
         && policy.check_mail_domain(&offer.email, is_verified).is_ok();
-    if can_sign_up_by_provider || offer.check_opens_account(policy, is_verified).is_ok() {
+    if can_sign_up_by_provider || offer.check_allows_sign_up(policy, is_verified).is_ok() {
         return Ok(());
     }
     let existing_user = store::accounts::users::by_email(db, &offer.email).await?;
@@ -118,11 +122,11 @@ async fn check_invitee_can_join(duan: &Duan, db: &mut Connection, offer: &Offer)
 async fn commit_and_deliver(
     duan: &Duan,
     mut db: Connection,
-    offer: Offer,
+    offer: InvitationTerms,
     workspace_name: Option<&str>,
 ) -> Result<Ticket> {
-    let sender_id = offer.by.ok_or_else(Error::not_found)?;
-    let sender = users::stored(&mut db, sender_id).await?;
+    let sender_id = offer.invited_by.ok_or_else(Error::not_found)?;
+    let sender = users::load(&mut db, sender_id).await?;
     let CreatedInvitation {
         id,
         url,
@@ -132,7 +136,7 @@ async fn commit_and_deliver(
     audit::record(
         duan,
         &mut db,
-        offer.by,
+        offer.invited_by,
         Action::UserInvited,
         &offer.email,
         &detail,
@@ -167,8 +171,8 @@ async fn commit_and_deliver(
 }
 
 /// Describes for the audit log what an invitation offers besides an account.
-fn audit_detail(offer: &Offer, workspace_name: Option<&str>) -> String {
-    match (workspace_name, offer.seat) {
+fn audit_detail(offer: &InvitationTerms, workspace_name: Option<&str>) -> String {
+    match (workspace_name, offer.membership) {
         (Some(name), Some((_, role))) => format!("{name}: {}", role.name()),
         _ if offer.makes_admin => "admin".to_owned(),
         _ => String::new(),
@@ -180,7 +184,7 @@ async fn mail_invitation(
     duan: &Duan,
     mailer: &Mailer,
     sender: &User,
-    offer: &Offer,
+    offer: &InvitationTerms,
     url: &str,
 ) -> bool {
     let site = duan.config.public_url.host();
@@ -209,7 +213,11 @@ async fn mail_invitation(
 }
 
 /// Stores an invitation under a new token. It leaves the earlier invitations in place.
-pub async fn create(duan: &Duan, db: &mut Connection, offer: &Offer) -> Result<CreatedInvitation> {
+pub async fn create(
+    duan: &Duan,
+    db: &mut Connection,
+    offer: &InvitationTerms,
+) -> Result<CreatedInvitation> {
     let token = secret::random_token()?;
     let token_hash = secret::sha256(&token);
     let expires_at = duan.now() + SignedDuration::from_hours(24 * LIFETIME_DAYS);
@@ -229,7 +237,7 @@ pub async fn create(duan: &Duan, db: &mut Connection, offer: &Offer) -> Result<C
 pub async fn settle_after_mail(
     duan: &Duan,
     id: InvitationId,
-    offer: &Offer,
+    offer: &InvitationTerms,
     was_sent: bool,
 ) -> Result<()> {
     let mut db = duan.store.write().await?;

@@ -6,7 +6,7 @@ mod accepting;
 mod issuing;
 
 pub(super) use accepting::create_invited_user;
-pub use accepting::{accept, by_token, open_account, waiting_for};
+pub use accepting::{accept, by_token, open_account, pending_for_user};
 pub(super) use issuing::{create, settle_after_mail};
 pub use issuing::{invite_member, invite_user};
 
@@ -61,7 +61,7 @@ pub async fn list(
     let mut db = duan.store.read().await?;
     let invitations =
         store::accounts::invitations::page(&mut db, workspace, duan.now(), &page).await?;
-    Ok(page.cut(invitations, |invitation| invitation.id))
+    Ok(page.build_page(invitations, |invitation| invitation.id))
 }
 
 /// Deletes an invitation, so that its link stops working.

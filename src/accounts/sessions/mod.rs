@@ -5,7 +5,7 @@
 
 mod storage;
 
-pub use storage::{COOKIE, layer};
+pub use storage::{COOKIE_NAME, layer};
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -23,7 +23,7 @@ use crate::model::clicks::Agent;
 use crate::model::secret;
 use crate::{Duan, Error, Result, audit, message, store};
 
-/// The session key of a [`Login`].
+/// The session key of a [`SignedInSession`].
 const SIGNED_IN_KEY: &str = "login";
 /// The session key of a [`PendingSignIn`].
 const PENDING_KEY: &str = "pending";
@@ -46,13 +46,13 @@ pub struct ClientInfo {
 
 impl ClientInfo {
     /// Describes a client by its `User-Agent` header and its IP address.
-    pub fn of(headers: &HeaderMap, client: ClientAddress) -> Self {
+    pub fn from_request(headers: &HeaderMap, client: ClientAddress) -> Self {
         let user_agent = headers
             .get(header::USER_AGENT)
             .and_then(|value| value.to_str().ok())
             .unwrap_or_default();
         let address = client.0.to_string();
-        match Agent::of(user_agent) {
+        match Agent::classify(user_agent) {
             Agent::Person {
                 browser, system, ..
             } => Self {
@@ -98,11 +98,11 @@ impl SessionHolder {
 
 /// What a session stores once a user has signed in to it.
 #[derive(Serialize, Deserialize)]
-pub struct Login {
+pub struct SignedInSession {
     holder: SessionHolder,
     /// The client that signed in.
     #[serde(rename = "whence")]
-    pub whence: ClientInfo,
+    pub client: ClientInfo,
     pub began_at: Timestamp,
     /// When the session was last used, to within an hour.
     pub used_at: Timestamp,
@@ -121,37 +121,37 @@ struct PendingSignIn {
 
 /// The outcome of the first step of signing in.
 #[derive(PartialEq, Eq)]
-pub enum Admission {
+pub enum SignInOutcome {
     SignedIn,
     /// The user still has to enter a two-factor code.
     NeedsCode,
 }
 
 /// An entry in the list of a user's sessions.
-pub struct Listed {
+pub struct ListedSession {
     /// The hash of the session id, in hex. It identifies the session, but is useless as a cookie.
     pub id: String,
     /// Whether this is the session that requested the list.
     pub is_current: bool,
-    pub login: Login,
+    pub session: SignedInSession,
 }
 
 /// Signs in a user who has just authenticated, or makes the session wait for their two-factor
 /// code. `method` tells the audit log how they authenticated.
-pub async fn admit(
+pub async fn sign_in(
     duan: &Duan,
     session: &Session,
     user: &User,
     client: ClientInfo,
     method: &str,
-) -> Result<Admission> {
+) -> Result<SignInOutcome> {
     if user.is_suspended {
         audit_failure(duan, user, "suspended", &client).await?;
         return Err(suspended_error());
     }
     if !user.has_two_factor {
         complete_sign_in(duan, session, user, client, method).await?;
-        return Ok(Admission::SignedIn);
+        return Ok(SignInOutcome::SignedIn);
     }
     session.clear().await;
     session.cycle_id().await?;
@@ -161,12 +161,12 @@ pub async fn admit(
         expires_at: duan.now() + CODE_TIMEOUT,
     };
     session.insert(PENDING_KEY, pending).await?;
-    Ok(Admission::NeedsCode)
+    Ok(SignInOutcome::NeedsCode)
 }
 
 /// Returns the user whose two-factor code the session is waiting for, and the method by which they
 /// passed the first step.
-pub async fn awaiting_code(duan: &Duan, session: &Session) -> Result<Option<(User, String)>> {
+pub async fn pending_sign_in(duan: &Duan, session: &Session) -> Result<Option<(User, String)>> {
     let Some(pending) = session.get::<PendingSignIn>(PENDING_KEY).await? else {
         return Ok(None);
     };
@@ -178,13 +178,13 @@ pub async fn awaiting_code(duan: &Duan, session: &Session) -> Result<Option<(Use
 }
 
 /// Completes a pending sign-in with a code from the user's authenticator app, or a recovery code.
-pub async fn admit_by_code(
+pub async fn sign_in_with_code(
     duan: &Duan,
     session: &Session,
     code: &str,
     client: ClientInfo,
 ) -> Result<()> {
-    let (user, first_method) = awaiting_code(duan, session)
+    let (user, first_method) = pending_sign_in(duan, session)
         .await?
         .ok_or_else(|| Error::forbidden(message!("sign-in-lapsed")))?;
     let code_kind = match two_factor::consume_code(duan, &user, code).await {
@@ -249,9 +249,9 @@ async fn audit_failure(duan: &Duan, user: &User, cause: &str, client: &ClientInf
 /// of their sessions, such as a new password.
 pub async fn begin(duan: &Duan, session: &Session, user: &User, client: ClientInfo) -> Result<()> {
     session.cycle_id().await?;
-    let signed_in = Login {
+    let signed_in = SignedInSession {
         holder: SessionHolder::new(user),
-        whence: client,
+        client,
         began_at: duan.now(),
         used_at: duan.now(),
     };
@@ -266,7 +266,7 @@ pub async fn end(session: &Session) -> Result<()> {
 
 /// Returns the user who is signed in to the session, and extends the session if that is due.
 pub async fn current_user(duan: &Duan, session: &Session) -> Result<Option<User>> {
-    let Some(mut signed_in) = session.get::<Login>(SIGNED_IN_KEY).await? else {
+    let Some(mut signed_in) = session.get::<SignedInSession>(SIGNED_IN_KEY).await? else {
         return Ok(None);
     };
     let Some(user) = signed_in.holder.load_user(duan).await? else {
@@ -290,7 +290,7 @@ pub async fn choose_workspace(session: &Session, workspace: WorkspaceId) -> Resu
 }
 
 /// Lists the user's sessions: the current one first, and then the most recently used.
-pub async fn list(duan: &Duan, session: &Session, user: &User) -> Result<Vec<Listed>> {
+pub async fn list(duan: &Duan, session: &Session, user: &User) -> Result<Vec<ListedSession>> {
     let current_hash = session.id().map(|id| storage::id_hash(&id));
     let mut db = duan.store.read().await?;
     let stored_sessions = store::accounts::sessions::of_user(&mut db, user.id, duan.now()).await?;
@@ -299,21 +299,21 @@ pub async fn list(duan: &Duan, session: &Session, user: &User) -> Result<Vec<Lis
     let mut entries = Vec::new();
     for stored in stored_sessions {
         if let Some(signed_in) = parse_signed_in(&stored.data) {
-            entries.push(Listed {
+            entries.push(ListedSession {
                 id: secret::hex(&stored.id_hash),
                 is_current: current_hash.as_ref() == Some(&stored.id_hash),
-                login: signed_in,
+                session: signed_in,
             });
         }
     }
-    entries.sort_by_key(|entry| Reverse((entry.is_current, entry.login.used_at)));
+    entries.sort_by_key(|entry| Reverse((entry.is_current, entry.session.used_at)));
     Ok(entries)
 }
 
 /// Extracts the sign-in from the JSON of a stored session, if it has a readable one.
-fn parse_signed_in(json: &str) -> Option<Login> {
+fn parse_signed_in(json: &str) -> Option<SignedInSession> {
     let mut values: HashMap<String, serde_json::Value> = serde_json::from_str(json).ok()?;
-    Login::deserialize(values.remove(SIGNED_IN_KEY)?).ok()
+    SignedInSession::deserialize(values.remove(SIGNED_IN_KEY)?).ok()
 }
 
 /// Ends the user's session that has this `id` in [`list`], or all of them if `id` is `None`. The

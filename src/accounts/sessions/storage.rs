@@ -8,23 +8,23 @@ use tower_sessions::cookie::SameSite;
 use tower_sessions::session::{self, Id, Record};
 use tower_sessions::{Expiry, SessionManagerLayer, SessionStore, session_store};
 
-use super::{Login, SIGNED_IN_KEY};
+use super::{SIGNED_IN_KEY, SignedInSession};
 use crate::model::accounts::UserId;
-use crate::model::error::describe;
+use crate::model::error::format_with_sources;
 use crate::model::secret;
 use crate::model::time::from_second;
 use crate::store::accounts::sessions::StoredSession;
 use crate::{Duan, Error, Result, store};
 
 /// The name of the session cookie.
-pub const COOKIE: &str = "duan_login";
+pub const COOKIE_NAME: &str = "duan_login";
 const IDLE_LIFETIME: time::Duration = time::Duration::days(30);
 
 /// Builds the middleware that gives each request its session.
 pub fn layer(duan: &Arc<Duan>) -> SessionManagerLayer<DatabaseSessions> {
     let public_url = &duan.config.public_url;
     SessionManagerLayer::new(DatabaseSessions { duan: duan.clone() })
-        .with_name(COOKIE)
+        .with_name(COOKIE_NAME)
         .with_path(public_url.path("/-"))
         // The defaults, Secure and Strict, would break plain http and links from other sites.
         .with_secure(public_url.is_https())
@@ -102,7 +102,7 @@ pub(super) fn id_hash(id: &Id) -> Vec<u8> {
 
 /// Returns the user who is signed in to the session, if anyone is.
 fn signed_in_user(record: &Record) -> Option<UserId> {
-    let signed_in = Login::deserialize(record.data.get(SIGNED_IN_KEY)?).ok()?;
+    let signed_in = SignedInSession::deserialize(record.data.get(SIGNED_IN_KEY)?).ok()?;
     Some(signed_in.holder.user)
 }
 
@@ -131,7 +131,9 @@ fn to_record(id: Id, stored: &StoredSession) -> Result<Record> {
 /// reserved for an unavailable database, so that the conversion below can recognize that case.
 fn to_store_error(error: Error) -> session_store::Error {
     match error {
-        Error::Unavailable { cause, .. } => session_store::Error::Backend(describe(&cause)),
+        Error::Unavailable { cause, .. } => {
+            session_store::Error::Backend(format_with_sources(&cause))
+        }
         other => session_store::Error::Decode(other.to_string()),
     }
 }

@@ -144,10 +144,7 @@ async fn add_clicks(duan: &Duan, random: &mut Rng, links: &[LinkId], day: &DayPl
             let second = day.start + second_of_day(index as f64 / day.clicks as f64);
             clicks.push(visitors::random_click(random, &mut interner, link, second));
         }
-        let batch = ClickBatch {
-            names: interner,
-            clicks,
-        };
+        let batch = ClickBatch { interner, clicks };
         let mut db = duan.store.write().await?;
         stored::add(&mut db, batch, duan.now()).await?;
         db.commit().await?;

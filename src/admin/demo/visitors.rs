@@ -4,7 +4,7 @@
 
 use fastrand::Rng;
 
-use crate::clicks::enrich::source;
+use crate::clicks::enrich::source_name;
 use crate::model::clicks::batch::{EnrichedClick, Interner};
 use crate::model::clicks::click::{DIRECT, bot_values};
 use crate::model::links::LinkId;
@@ -104,7 +104,7 @@ pub(super) fn random_click(
     let is_bot = one_in(random, BOT_ONE_IN);
     if is_bot {
         let name = BOTS[skewed_index(random, BOTS.len())];
-        return EnrichedClick::new(link, second, is_bot, bot_values(interner.of(name)));
+        return EnrichedClick::new(link, second, is_bot, bot_values(interner.intern(name)));
     }
     let place = &PLACES[skewed_index(random, PLACES.len())];
     let city = random_city(random, place);
@@ -122,7 +122,7 @@ pub(super) fn random_click(
 
     // The values are in the order of `Dimension`.
     let values = [
-        source(referrer_host, app),
+        source_name(referrer_host, app),
         &referrer,
         place.country,
         &city,
@@ -133,7 +133,7 @@ pub(super) fn random_click(
         "", // A person's click has no bot name.
         "", // Only links with rules or a split record a destination.
     ];
-    let symbols = values.map(|value| interner.of(value));
+    let symbols = values.map(|value| interner.intern(value));
     EnrichedClick {
         is_scan,
         is_first: !is_returning,

@@ -60,7 +60,7 @@ pub(super) async fn actor_for_link(duan: &Arc<Duan>, parts: &mut Parts) -> Resul
         return Ok(actor);
     }
     match path_ids::optional::<LinkId>(parts).await? {
-        Some(link) => workspaces::at_link(duan, key_holder, link).await,
+        Some(link) => workspaces::enter_for_link(duan, key_holder, link).await,
         None => Ok(key_holder),
     }
 }
@@ -100,7 +100,7 @@ async fn enter_named_workspace(
     };
     // A malformed id is refused in the same way as an unknown one.
     let workspace = id.parse().unwrap_or(UNKNOWN_WORKSPACE);
-    workspaces::enter_named(duan, actor, workspace)
+    workspaces::enter_from_input(duan, actor, workspace)
         .await
         .map(Some)
 }
@@ -110,7 +110,7 @@ impl FromRequestParts<Arc<Duan>> for Admin {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, duan: &Arc<Duan>) -> Result<Self> {
-        Self::of(Actor::from_request_parts(parts, duan).await?)
+        Self::from_actor(Actor::from_request_parts(parts, duan).await?)
     }
 }
 

@@ -126,7 +126,7 @@ impl<const MEBIBYTES: usize> IdempotentJson<MEBIBYTES> {
         if stored.request_hash != request_hash {
             return Err(Error::invalid(HEADER, message!("idempotency-key-reused")));
         }
-        if let Some(response) = stored.reply {
+        if let Some(response) = stored.response {
             return StorableResponse::decode(&response);
         }
 

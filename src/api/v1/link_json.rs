@@ -161,7 +161,7 @@ impl NewLinkJson {
             },
             fetch_title: self.fetch_title.unwrap_or_default(),
             separate: self.reuse == Some(false),
-            receipt: None,
+            idempotency_record: None,
         })
     }
 }

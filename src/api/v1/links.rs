@@ -22,7 +22,9 @@ use crate::links::{self, LinkEdit, NewLink};
 use crate::model::accounts::Actor;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::links::options::SampleVisitor;
-use crate::model::links::{Created, IdempotencyRecord, LinkJson, ListParameters, Route};
+use crate::model::links::{
+    CreatedLink, DestinationSource, IdempotencyRecord, LinkJson, ListParameters,
+};
 use crate::{Duan, Error, Result, message};
 
 const MAX_SINGLE_BODY_MEBIBYTES: usize = 1;
@@ -79,15 +81,15 @@ async fn create_one(
 /// a record of both, by which a retry finds it.
 fn parse_new_link(fields: Value, request_id: Option<i64>, position: i64) -> Result<NewLink> {
     let mut new_link = from_object::<NewLinkJson>(fields)?.parse()?;
-    new_link.receipt = request_id.map(|request_id| IdempotencyRecord {
-        call: request_id,
+    new_link.idempotency_record = request_id.map(|request_id| IdempotencyRecord {
+        request_id,
         position,
     });
     Ok(new_link)
 }
 
 /// Returns the JSON of a link, which also says whether an existing link was reused.
-fn created_json(duan: &Duan, created: Created) -> LinkJson {
+fn created_json(duan: &Duan, created: CreatedLink) -> LinkJson {
     duan.link_json(created.link).with_reused(created.reused)
 }
 
@@ -343,16 +345,16 @@ pub(super) async fn try_link(
     let visitor = sample.visitor(duan.now());
     let (route, url) = content
         .options
-        .route(content.destination.as_str(), &visitor);
+        .choose_destination(content.destination.as_str(), &visitor);
     let mut trial = Trial {
         url: url.to_owned(),
         rule: None,
         split: None,
     };
     match route {
-        Route::Main => {}
-        Route::Rule(index) => trial.rule = Some(index),
-        Route::Split(index) => trial.split = Some(index),
+        DestinationSource::Main => {}
+        DestinationSource::Rule(index) => trial.rule = Some(index),
+        DestinationSource::Split(index) => trial.split = Some(index),
     }
     Ok(Json(trial))
 }

@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use super::extract::{JsonBody, StrictQuery};
 use super::link_json::LinkEditJson;
 use crate::http::problem::Problem;
-use crate::links::{self, Deed};
+use crate::links::{self, MatchAction};
 use crate::model::accounts::Actor;
 use crate::model::links::{Filter, LinkId};
 use crate::{Duan, Error, Result, message};
@@ -52,7 +52,7 @@ pub(super) async fn edit_matching(
     if edit.workspace.is_some() {
         return Err(Error::invalid("workspace", message!("one-link-only")));
     }
-    let action = Deed::Edit(edit.parse()?.into());
+    let action = MatchAction::Edit(edit.parse()?.into());
     apply_to_matching(&duan, actor, filter, action).await
 }
 
@@ -68,7 +68,7 @@ pub(super) async fn expire_matching(
     actor: Actor,
     StrictQuery(filter): StrictQuery<Filter>,
 ) -> Result<Json<Matches>> {
-    apply_to_matching(&duan, actor, filter, Deed::Expire).await
+    apply_to_matching(&duan, actor, filter, MatchAction::Expire).await
 }
 
 /// Delete all the links that match
@@ -83,7 +83,7 @@ pub(super) async fn delete_matching(
     actor: Actor,
     StrictQuery(filter): StrictQuery<Filter>,
 ) -> Result<Json<Matches>> {
-    apply_to_matching(&duan, actor, filter, Deed::Delete).await
+    apply_to_matching(&duan, actor, filter, MatchAction::Delete).await
 }
 
 /// Applies an action to every link that matches the filter, and reports the failures.
@@ -91,7 +91,7 @@ async fn apply_to_matching(
     duan: &Duan,
     actor: Actor,
     filter: Filter,
-    action: Deed,
+    action: MatchAction,
 ) -> Result<Json<Matches>> {
     let outcome = links::apply_to_matching(duan, actor, filter, action).await?;
     let failed = outcome

@@ -34,7 +34,7 @@ impl FromRequestParts<Arc<Duan>> for StyledLink {
         let link = links::find(duan, actor, id).await?;
         let StrictQuery(parameters) =
             StrictQuery::<QrParameters>::from_request_parts(parts, duan).await?;
-        let style = parameters.over(&link.qr_style, &duan.config.public_url)?;
+        let style = parameters.apply_to(&link.qr_style, &duan.config.public_url)?;
         Ok(Self { link, style })
     }
 }
@@ -50,7 +50,7 @@ pub(super) async fn get_qr_png(
     State(duan): State<Arc<Duan>>,
     StyledLink { link, style }: StyledLink,
 ) -> Result<File> {
-    qr::file(&duan, &link, style, Format::Png).await
+    qr::render_file(&duan, &link, style, Format::Png).await
 }
 
 /// A link's QR code as SVG
@@ -64,7 +64,7 @@ pub(super) async fn get_qr_svg(
     State(duan): State<Arc<Duan>>,
     StyledLink { link, style }: StyledLink,
 ) -> Result<File> {
-    qr::file(&duan, &link, style, Format::Svg).await
+    qr::render_file(&duan, &link, style, Format::Svg).await
 }
 
 /// A link's QR code as PDF
@@ -84,7 +84,7 @@ pub(super) async fn get_qr_pdf(
     State(duan): State<Arc<Duan>>,
     StyledLink { link, style }: StyledLink,
 ) -> Result<File> {
-    qr::file(&duan, &link, style, Format::Pdf).await
+    qr::render_file(&duan, &link, style, Format::Pdf).await
 }
 
 // A description of a QR code, with warnings about whatever may make it hard to scan.
@@ -104,8 +104,8 @@ async fn describe(
     warnings: Vec<Warning>,
 ) -> Result<Json<QrCode>> {
     Ok(Json(QrCode {
-        content: qr::content(duan, link, style).await?,
-        style: style.published(&duan.config.public_url),
+        content: qr::encoded_url(duan, link, style).await?,
+        style: style.with_absolute_logo_url(&duan.config.public_url),
         warnings,
     }))
 }
@@ -121,7 +121,7 @@ pub(super) async fn get_qr(
     State(duan): State<Arc<Duan>>,
     StyledLink { link, style }: StyledLink,
 ) -> Result<Json<QrCode>> {
-    let warnings = qr::check(&duan, &link, style.clone()).await?;
+    let warnings = qr::check_style(&duan, &link, style.clone()).await?;
     describe(&duan, &link, &style, warnings).await
 }
 
@@ -141,7 +141,7 @@ pub(super) async fn put_qr(
     JsonBody(style): JsonBody<QrStyle>,
 ) -> Result<Json<QrCode>> {
     let link = links::find(&duan, actor, id).await?;
-    let style = style.checked(&duan.config.public_url)?;
+    let style = style.validate(&duan.config.public_url)?;
     // The new style is saved whichever one the link has by then.
     let expected_style = None;
     let warnings = qr::save_style(&duan, actor, &link, &style, expected_style).await?;
@@ -193,7 +193,7 @@ pub(super) async fn get_qr_archive(
         Some(name) => name.parse()?,
         None => Format::Png,
     };
-    selection::archive(&duan, actor, &ids, format).await
+    selection::render_archive(&duan, actor, &ids, format).await
 }
 
 /// Many links' QR codes as a sheet to print
@@ -210,5 +210,5 @@ pub(super) async fn get_qr_sheet(
     actor: Actor,
     StrictQuery(selection): StrictQuery<Selection>,
 ) -> Result<File> {
-    selection::sheet(&duan, actor, &selection.parse_ids()?).await
+    selection::render_sheet(&duan, actor, &selection.parse_ids()?).await
 }

@@ -63,7 +63,7 @@ impl StatsQuery {
     async fn respond_with_csv(self) -> Result<Response> {
         // Only a file for spreadsheets starts with a byte order mark.
         let for_spreadsheets = false;
-        csv::file(
+        csv::download(
             &self.duan,
             &self.subject,
             self.request,

@@ -108,7 +108,7 @@ impl StatsJson {
         let has_many_links = !matches!(scope, Scope::Link(_));
         Ok(Self {
             links: has_many_links.then_some(report.totals.links),
-            figures: report.figures,
+            figures: report.metrics,
             imported_clicks: report.totals.undated.clicks,
             imported_bots: report.totals.undated.bots,
             previous: report.previous,
@@ -125,7 +125,7 @@ impl StatsJson {
             destinations: ranking(report, Dimension::Destination),
             top_links: has_many_links.then(|| top_links(duan, report)),
             recent: recent_visits(report),
-            clicks_kept_from: report.singles_kept_from.map(|time| time.to_string()),
+            clicks_kept_from: report.clicks_retained_from.map(|time| time.to_string()),
         })
     }
 }
@@ -145,7 +145,7 @@ fn ranking(report: &StatsReport, dimension: Dimension) -> Vec<Ranked> {
         .ranking(dimension)
         .iter()
         .map(|(value, clicks)| {
-            let (name, country) = dimension.split(value);
+            let (name, country) = dimension.split_city(value);
             Ranked {
                 name: name.to_owned(),
                 clicks: *clicks,
@@ -187,7 +187,7 @@ fn dimension_values(click: &Click) -> BTreeMap<String, String> {
     for dimension in Dimension::ALL {
         let value = click.value(dimension);
         if !value.is_empty() {
-            let (name, _country) = dimension.split(value);
+            let (name, _country) = dimension.split_city(value);
             values.insert(dimension.name().to_owned(), name.to_owned());
         }
     }

@@ -46,7 +46,7 @@ pub(super) async fn import_links(
         actor,
         file: Arc::new(file),
         options,
-        own_time_zone: None,
+        user_time_zone: None,
         is_dry_run,
         language: Language::ENGLISH,
         progress: Arc::default(),

@@ -114,7 +114,7 @@ pub(super) async fn test_webhook(
     actor: Actor,
     id: WebhookId,
 ) -> Result<Json<Delivery>> {
-    webhooks::test(&duan, actor, id).await.map(Json)
+    webhooks::send_test(&duan, actor, id).await.map(Json)
 }
 
 /// A webhook's messages of the last week

@@ -56,7 +56,7 @@ pub(super) async fn list_open_domains(
 ) -> Result<Json<Items<OpenDomain>>> {
     let items = duan
         .site()
-        .open_to(actor.workspace)
+        .domains_open_to(actor.workspace)
         .map(|domain| OpenDomain {
             host: domain.host.clone(),
             is_default: domain.is_default,
@@ -237,8 +237,8 @@ pub(super) struct InvitationJson {
 
 impl From<Invitation> for InvitationJson {
     fn from(invitation: Invitation) -> Self {
-        let offer = invitation.offer;
-        let role = match offer.seat {
+        let offer = invitation.terms;
+        let role = match offer.membership {
             Some((_workspace, role)) => role.name(),
             None => UserRole::of(offer.makes_admin).name(),
         };

@@ -11,7 +11,7 @@ use super::parameters::Parameters;
 use super::shorten::{shorten, title_or_url};
 use crate::model::accounts::Actor;
 use crate::model::clicks::{Audience, Subject};
-use crate::model::links::{Link, LinkId, LinkLabel};
+use crate::model::links::{Link, LinkId, LinkSummary};
 use crate::model::site::Domain;
 use crate::store::{self, ReportConnection};
 use crate::{Duan, Result, links, stats};
@@ -162,7 +162,7 @@ async fn find_link(
         .site()
         .locate(url_or_slug)
         .unwrap_or_else(|| (request_domain.id, format!("/{url_or_slug}")));
-    let ids: Vec<LinkId> = match links::locate(duan, domain_id, &route).await? {
+    let ids: Vec<LinkId> = match links::find_by_route(duan, domain_id, &route).await? {
         Some((_workspace, id)) => vec![id],
         None => Vec::new(),
     };
@@ -185,7 +185,8 @@ async fn list_links(
     let duan_for_report = duan.clone();
     let read = move |mut db: ReportConnection| async move {
         let ids =
-            store::accounts::yourls::ranked(&mut db, actor.workspace, &order, start, limit).await?;
+            store::accounts::yourls::list_link_ids(&mut db, actor.workspace, &order, start, limit)
+                .await?;
         let labels = store::links::list::labels(&mut db, actor.workspace, &ids).await?;
 
         let links_in_order = ids.iter().filter_map(|id| labels.get(id));
@@ -206,7 +207,7 @@ fn number_or_zero(text: &str) -> i64 {
 
 /// Describes a link for the statistics actions. `ip` is empty, since Duan does not store the IP
 /// address of a link's creator.
-fn link_summary(duan: &Duan, link: &LinkLabel) -> Value {
+fn link_summary(duan: &Duan, link: &LinkSummary) -> Value {
     json!({
         "shorturl": link.short_url(&duan.config.public_url),
         "url": link.url,

@@ -93,7 +93,7 @@ async fn execute(
         action.await
     } else {
         // Requests that only read queue apart for the database, so they never hold up a write.
-        store::browsing(action).await
+        store::run_read_only(action).await
     }
 }
 
@@ -106,9 +106,9 @@ async fn authenticate(
     if let Some(signature) = parameters.non_empty("signature") {
         let timestamp = parameters.get("timestamp");
         let hash_algorithm = parameters.get("hash");
-        yourls::by_signature(duan, signature, timestamp, hash_algorithm, client).await
+        yourls::authenticate_by_signature(duan, signature, timestamp, hash_algorithm, client).await
     } else if let Some(email) = parameters.non_empty("username") {
-        yourls::by_password(duan, email, parameters.get("password"), client).await
+        yourls::authenticate_by_password(duan, email, parameters.get("password"), client).await
     } else {
         Err(Error::refused(
             RefusalKind::Unauthenticated,
@@ -125,7 +125,7 @@ fn error_payload(error: &Error) -> Payload {
     } else if error.field() == Some("password") {
         failure(StatusCode::FORBIDDEN, "Invalid username or password")
     } else {
-        failure(status, &error.report(Language::ENGLISH))
+        failure(status, &error.log_and_describe(Language::ENGLISH))
     }
 }
 

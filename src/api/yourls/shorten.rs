@@ -11,7 +11,7 @@ use super::parameters::Parameters;
 use crate::i18n::Language;
 use crate::links::{self, LinkPatch, NewLink};
 use crate::model::accounts::Actor;
-use crate::model::links::{Created, Destination, Link};
+use crate::model::links::{CreatedLink, Destination, Link};
 use crate::model::site::Domain;
 use crate::{Duan, Error, Result};
 
@@ -30,8 +30,8 @@ pub(super) async fn shorten(
         return Ok(refusal("error:noloop", "URL is a short URL"));
     }
 
-    let outcome = match links::leading_to(duan, actor, domain.id, &destination).await? {
-        Some(link) => Ok(Created { link, reused: true }),
+    let outcome = match links::find_by_destination(duan, actor, domain.id, &destination).await? {
+        Some(link) => Ok(CreatedLink { link, reused: true }),
         None => links::create(duan, actor, new_link(domain, parameters)).await,
     };
     match outcome {
@@ -51,7 +51,7 @@ async fn is_short_link(duan: &Duan, destination: &Destination) -> Result<bool> {
     let Some((domain_id, route)) = duan.site().locate(destination.as_str()) else {
         return Ok(false);
     };
-    let found = links::locate(duan, domain_id, &route).await?;
+    let found = links::find_by_route(duan, domain_id, &route).await?;
     Ok(found.is_some())
 }
 
@@ -59,7 +59,7 @@ fn new_link(domain: &Domain, parameters: &Parameters) -> NewLink {
     let title = parameters.non_empty("title").map(str::to_owned);
     NewLink {
         url: parameters.get("url").to_owned(),
-        domain: domain.own_host(),
+        domain: domain.host_unless_default(),
         slug: parameters.non_empty("keyword").map(str::to_owned),
         patch: LinkPatch {
             title: Some(title),
@@ -71,7 +71,7 @@ fn new_link(domain: &Domain, parameters: &Parameters) -> NewLink {
 
 /// Describes the link. As in YOURLS, one that already existed is reported as a failure, which
 /// still carries the link's details.
-fn link_payload(duan: &Duan, destination: &Destination, created: &Created) -> Payload {
+fn link_payload(duan: &Duan, destination: &Destination, created: &CreatedLink) -> Payload {
     let link = &created.link;
     let url = destination.as_str();
     let short_url = duan.short_url(link);
@@ -85,7 +85,7 @@ fn link_payload(duan: &Duan, destination: &Destination, created: &Created) -> Pa
 
     let mut fields = if created.reused {
         details["clicks"] = link.counts.clicks.into();
-        let existing = format!("{}{}", duan.base_of(link).label(), link.slug);
+        let existing = format!("{}{}", duan.base_of(link).display_prefix(), link.slug);
         let message = format!("{url} already exists in database (short URL: {existing})");
         refusal("error:url", &message).fields
     } else {
@@ -121,7 +121,10 @@ fn refusal_for_error(error: Error, keyword: &str) -> Result<Payload> {
         Some("slug") => "error:keyword".to_owned(),
         Some(field) => format!("error:{field}"),
     };
-    Ok(refusal(&yourls_code, &error.report(Language::ENGLISH)))
+    Ok(refusal(
+        &yourls_code,
+        &error.log_and_describe(Language::ENGLISH),
+    ))
 }
 
 fn malformed_url() -> Payload {

@@ -5,7 +5,7 @@ mod location;
 mod source;
 
 pub use location::GeoIp;
-pub(crate) use source::source;
+pub(crate) use source::source_name;
 
 use foldhash::HashMap;
 use sha2::{Digest, Sha256};
@@ -87,7 +87,7 @@ impl Enricher {
     /// Starts an empty batch, and reads the GeoIP file again if it has changed.
     pub fn new(geoip: &GeoIp) -> Self {
         let mut batch = ClickBatch::default();
-        let direct = batch.names.of(DIRECT);
+        let direct = batch.interner.intern(DIRECT);
         Self {
             batch,
             locator: geoip.refreshed_locator(),
@@ -107,7 +107,7 @@ impl Enricher {
         let click = match self.agent(record) {
             ParsedAgent::Bot { name } => bot_visit(record, name),
             ParsedAgent::Person(_) if record.is_head => {
-                bot_visit(record, self.batch.names.of(HEAD_REQUEST))
+                bot_visit(record, self.batch.interner.intern(HEAD_REQUEST))
             }
             ParsedAgent::Person(agent) => self.person_click(record, agent),
         };
@@ -124,7 +124,7 @@ impl Enricher {
             + self.referrers.len()
             + self.languages.len()
             + self.proxy_places.len()
-            + self.batch.names.count();
+            + self.batch.interner.count();
         self.batch.clicks.len() >= MAX_CLICKS || cached_strings >= MAX_CACHED_STRINGS
     }
 
@@ -177,21 +177,21 @@ impl Enricher {
             let agent = if is_admitted {
                 Agent::parse_as_person(&text)
             } else {
-                Agent::of(&text)
+                Agent::classify(&text)
             };
-            intern_agent(agent, record.user_agent, &mut self.batch.names)
+            intern_agent(agent, record.user_agent, &mut self.batch.interner)
         })
     }
 
     /// Returns the referrer's host and the source. Without a referrer, the source of a click in an
     /// app is that app.
     fn referral(&mut self, record: &JournalRecord, agent: PersonAgent) -> Referral {
-        let interner = &mut self.batch.names;
+        let interner = &mut self.batch.interner;
         let from_header = cached(&mut self.referrers, record.referrer, || {
             let host = source::referrer_host(record.referrer)?;
             Some(Referral {
-                host: interner.of(&host),
-                source: interner.of(source(Some(&host), None)),
+                host: interner.intern(&host),
+                source: interner.intern(source_name(Some(&host), None)),
             })
         });
         from_header.unwrap_or(Referral {
@@ -206,7 +206,10 @@ impl Enricher {
 
     fn language(&mut self, record: &JournalRecord) -> Symbol {
         cached(&mut self.languages, record.languages, || {
-            intern_or_unknown(preferred_language(record.languages), &mut self.batch.names)
+            intern_or_unknown(
+                preferred_language(record.languages),
+                &mut self.batch.interner,
+            )
         })
     }
 
@@ -215,7 +218,7 @@ impl Enricher {
             return Interner::NONE;
         }
         let destination = String::from_utf8_lossy(record.destination);
-        self.batch.names.of(&destination)
+        self.batch.interner.intern(&destination)
     }
 
     /// Locates the visitor. The GeoIP file goes before the proxy, since it may know the city too.
@@ -225,22 +228,22 @@ impl Enricher {
     }
 
     fn place_from_geoip(&mut self, record: &JournalRecord) -> Option<Place> {
-        let offset = self.locator.record_offset(record.address)?;
-        let interner = &mut self.batch.names;
+        let offset = self.locator.record_offset(record.ip_address)?;
+        let interner = &mut self.batch.interner;
         *self.geoip_places.entry(offset).or_insert_with(|| {
-            let location = self.locator.look_up(record.address)?;
+            let location = self.locator.look_up(record.ip_address)?;
             Some(Place {
-                country: interner.of(&location.country),
+                country: interner.intern(&location.country),
                 city: intern_or_unknown(location.city, interner),
             })
         })
     }
 
     fn place_from_proxy(&mut self, record: &JournalRecord) -> Place {
-        let interner = &mut self.batch.names;
+        let interner = &mut self.batch.interner;
         cached(&mut self.proxy_places, record.country, || Place {
             country: intern_or_unknown(location::parse_country_code(record.country), interner),
-            city: interner.of(UNKNOWN),
+            city: interner.intern(UNKNOWN),
         })
     }
 }
@@ -263,13 +266,13 @@ fn cached<T: Copy>(cache: &mut HeaderCache<T>, header: &[u8], compute: impl FnOn
 }
 
 fn intern_or_unknown(value: Option<String>, interner: &mut Interner) -> Symbol {
-    interner.of(value.as_deref().unwrap_or(UNKNOWN))
+    interner.intern(value.as_deref().unwrap_or(UNKNOWN))
 }
 
 fn intern_agent(agent: Agent, user_agent: &[u8], interner: &mut Interner) -> ParsedAgent {
     match agent {
         Agent::Bot { name } => ParsedAgent::Bot {
-            name: interner.of(&name),
+            name: interner.intern(&name),
         },
         Agent::Person {
             device,
@@ -277,9 +280,9 @@ fn intern_agent(agent: Agent, user_agent: &[u8], interner: &mut Interner) -> Par
             system,
             is_app,
         } => ParsedAgent::Person(PersonAgent {
-            device: interner.of(device),
-            browser: interner.of(browser),
-            system: interner.of(system),
+            device: interner.intern(device),
+            browser: interner.intern(browser),
+            system: interner.intern(system),
             is_app,
             digest: truncate_hash(Sha256::digest(user_agent).into()),
         }),

@@ -87,7 +87,7 @@ pub(super) fn referrer_host(referrer: &[u8]) -> Option<String> {
 
 /// Returns the source of a click. Without a referrer, the source is `app`, the app whose built-in
 /// browser made the visit, or else "direct".
-pub fn source<'a>(referrer_host: Option<&'a str>, app: Option<&'a str>) -> &'a str {
+pub fn source_name<'a>(referrer_host: Option<&'a str>, app: Option<&'a str>) -> &'a str {
     let Some(host) = referrer_host else {
         return app.unwrap_or(DIRECT);
     };

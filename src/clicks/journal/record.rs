@@ -13,7 +13,7 @@ use axum::http::{HeaderName, Method, header};
 use jiff::Timestamp;
 
 use crate::model::links::LinkId;
-use crate::model::qr_style::SCAN_MARK;
+use crate::model::qr_style::SCAN_QUERY;
 use crate::model::time;
 
 /// A longer header is cut, so that no visitor can fill the journal faster than another.
@@ -66,7 +66,7 @@ pub struct JournalRecord<'a> {
     pub link: LinkId,
     pub time: Timestamp,
     /// The visitor's IP address.
-    pub address: IpAddr,
+    pub ip_address: IpAddr,
     /// Whether the request's method was `HEAD`.
     pub is_head: bool,
     /// Whether the visit came from a QR code.
@@ -93,7 +93,7 @@ pub(super) struct Decoded<'a> {
 
 impl<'a> JournalRecord<'a> {
     /// Builds the record of a request. The caller sets `cap_use` and `destination` if they apply.
-    pub fn of_request(
+    pub fn from_request(
         link: LinkId,
         time: Timestamp,
         address: IpAddr,
@@ -103,7 +103,7 @@ impl<'a> JournalRecord<'a> {
         Self {
             link,
             time,
-            address,
+            ip_address: address,
             is_head: request.method == Method::HEAD,
             is_scan: request.uri.query().is_some_and(has_scan_mark),
             cap_use: CapUse::Unspent,
@@ -119,7 +119,7 @@ impl<'a> JournalRecord<'a> {
 
     /// Returns a destination URL as statistics name it. A long one is shortened, and gets a
     /// checksum that keeps it apart from others with the same start.
-    pub fn label(destination: &str) -> String {
+    pub fn destination_label(destination: &str) -> String {
         match destination.get(..MAX_DESTINATION_BYTES) {
             Some(start) => format!("{start}…{:08x}", crc32fast::hash(destination.as_bytes())),
             None => destination.to_owned(),
@@ -128,7 +128,7 @@ impl<'a> JournalRecord<'a> {
 
     /// Returns the IP address as IPv6, into which an IPv4 address is mapped.
     pub fn address_bytes(&self) -> [u8; 16] {
-        match self.address {
+        match self.ip_address {
             IpAddr::V4(address) => address.to_ipv6_mapped().octets(),
             IpAddr::V6(address) => address.octets(),
         }
@@ -190,7 +190,7 @@ impl<'a> JournalRecord<'a> {
         Some(Self {
             link,
             time,
-            address: Ipv6Addr::from(address_bytes).to_canonical(),
+            ip_address: Ipv6Addr::from(address_bytes).to_canonical(),
             is_head: flags & IS_HEAD != 0,
             is_scan: flags & IS_SCAN != 0,
             cap_use: CapUse::from_flags(flags),
@@ -226,7 +226,7 @@ fn header_bytes(request: &Parts, name: HeaderName) -> &[u8] {
 fn has_scan_mark(query: &str) -> bool {
     query
         .split('&')
-        .any(|parameter| parameter.split('=').next() == Some(SCAN_MARK))
+        .any(|parameter| parameter.split('=').next() == Some(SCAN_QUERY))
 }
 
 fn without_query_and_fragment(url: &[u8]) -> &[u8] {
@@ -258,7 +258,7 @@ mod tests {
         JournalRecord {
             link: LinkId(7),
             time: time::from_second(1_900_000_000),
-            address: "203.0.113.7".parse().unwrap(),
+            ip_address: "203.0.113.7".parse().unwrap(),
             is_head: false,
             is_scan: true,
             cap_use: CapUse::Spent,

@@ -12,7 +12,7 @@ use crate::model::clicks::batch::{ClickBatch, EnrichedClick};
 use crate::model::clicks::click::day_of;
 use crate::model::links::LinkId;
 use crate::store::clicks::totals::{LinkInWorkspace, TotalsChanges};
-use crate::store::webhooks::cursors::Appended;
+use crate::store::webhooks::cursors::AppendedRows;
 use crate::store::{self, Connection};
 
 /// The unit in which summaries and blocks are stored: one UTC day of one workspace.
@@ -33,8 +33,12 @@ impl Partition {
 
 /// Stores a batch within the caller's transaction, and returns the rows that it appended to blocks.
 /// Clicks on links that have been deleted meanwhile are left out.
-pub async fn add(db: &mut Connection, batch: ClickBatch, now: Timestamp) -> Result<Vec<Appended>> {
-    let interner = batch.names;
+pub async fn add(
+    db: &mut Connection,
+    batch: ClickBatch,
+    now: Timestamp,
+) -> Result<Vec<AppendedRows>> {
+    let interner = batch.interner;
     let mut clicks = batch.clicks;
     lock_and_assign_workspaces(db, &mut clicks).await?;
 

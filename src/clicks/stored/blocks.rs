@@ -5,7 +5,7 @@ use crate::model::accounts::WorkspaceId;
 use crate::model::clicks::Block;
 use crate::model::clicks::batch::{EnrichedClick, Interner};
 use crate::store::clicks::blocks::StoredBlock;
-use crate::store::webhooks::cursors::Appended;
+use crate::store::webhooks::cursors::AppendedRows;
 use crate::store::{self, Connection};
 
 /// Appends the clicks to the day's last block, and starts a new block whenever one is full. Returns
@@ -16,7 +16,7 @@ pub(super) async fn append_clicks(
     day: i64,
     clicks: &[EnrichedClick],
     interner: &Interner,
-) -> Result<Vec<Appended>> {
+) -> Result<Vec<AppendedRows>> {
     let last = store::clicks::blocks::find_last(db, workspace, day).await?;
     let mut number = last.as_ref().map_or(0, |last| last.number);
     let mut block = match &last {
@@ -40,7 +40,7 @@ pub(super) async fn append_clicks(
             remaining = rest;
         }
         save_block(db, workspace, day, number, &block).await?;
-        appended.push(Appended {
+        appended.push(AppendedRows {
             workspace,
             day,
             block: number,

@@ -10,5 +10,5 @@ mod summaries;
 mod visitors;
 
 pub(crate) use add::add;
-pub(crate) use remove::{erase, relocate};
+pub(crate) use remove::{erase, move_to_workspace};
 pub(super) use visitors::first_day_with_salt;

@@ -29,7 +29,11 @@ pub async fn erase(db: &mut Connection, links: &[LinkId]) -> Result<()> {
 
 /// Moves the links' clicks into the summaries and blocks of the workspace `target`. The all-time
 /// totals are not touched here, because they move with the links themselves.
-pub async fn relocate(db: &mut Connection, links: &[LinkId], target: WorkspaceId) -> Result<()> {
+pub async fn move_to_workspace(
+    db: &mut Connection,
+    links: &[LinkId],
+    target: WorkspaceId,
+) -> Result<()> {
     remove_from_workspaces(db, links, Some(target)).await?;
     Ok(())
 }
@@ -133,7 +137,7 @@ async fn remove_from_blocks(
     links: &BTreeSet<LinkId>,
     target: Option<WorkspaceId>,
 ) -> Result<()> {
-    let webhooks = cursors::followers(db, &[workspace]).await?;
+    let webhooks = cursors::click_subscribers(db, &[workspace]).await?;
     let order = Order::OldestFirst;
     let mut after = None;
     loop {
@@ -150,13 +154,13 @@ async fn remove_from_blocks(
             let copied = copy_clicks_of_links(&block, day, links, &mut removed);
             if copied > 0 {
                 // Webhooks point at rows by their index, which the removal changes.
-                cursors::before_removal(db, &webhooks, day, stored, links).await?;
+                cursors::adjust_before_removal(db, &webhooks, day, stored, links).await?;
                 block.retain(|row| !links.contains(&row.link()));
                 save_block(db, workspace, day, stored.number, &block).await?;
             }
         }
         if let Some(target) = target {
-            append_clicks(db, target, day, &removed.clicks, &removed.names).await?;
+            append_clicks(db, target, day, &removed.clicks, &removed.interner).await?;
         }
     }
 }
@@ -172,7 +176,7 @@ fn copy_clicks_of_links(
     let unpack = block.unpacker(day);
     for row in block.rows().filter(|row| links.contains(&row.link())) {
         let click = unpack(row);
-        let values = click.values.map(|value| batch.names.of(&value));
+        let values = click.values.map(|value| batch.interner.intern(&value));
         batch.clicks.push(EnrichedClick {
             is_scan: click.is_scan,
             is_first: click.is_first,

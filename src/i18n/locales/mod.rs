@@ -5,13 +5,13 @@ pub(super) struct Locale {
     /// The language's BCP 47 tag, which is also the name of its folder.
     pub tag: &'static str,
     /// The language's name in that language.
-    pub own_name: &'static str,
+    pub native_name: &'static str,
 }
 
 /// Defines `LOCALES` and `locale_files!` from one list, so that their orders agree.
 macro_rules! locales {
-    ($($tag:literal => $own_name:literal,)*) => {
-        pub(super) const LOCALES: &[Locale] = &[$(Locale { tag: $tag, own_name: $own_name }),*];
+    ($($tag:literal => $native_name:literal,)*) => {
+        pub(super) const LOCALES: &[Locale] = &[$(Locale { tag: $tag, native_name: $native_name }),*];
 
         /// Compiles in one file of every locale, in the order of `Language::all`. `$locales` is the
         /// path from the calling file to the folder that holds the locales.

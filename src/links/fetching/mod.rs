@@ -102,13 +102,13 @@ async fn save_metadata(
     metadata: PageMetadata,
 ) -> Result<()> {
     let mut db = duan.store.write().await?;
-    let mut locked = store::links::find_for_change(&mut db, job.workspace, &[job.link]).await?;
+    let mut locked = store::links::find_for_update(&mut db, job.workspace, &[job.link]).await?;
     if let Some(mut link) = locked.pop()
         && link.content.destination == *destination
     {
         // A title that the link already has, perhaps typed meanwhile, is kept.
         link.content.title = link.content.title.or(metadata.title);
-        link.fetched_card = metadata.card.checked(&duan.config.public_url)?;
+        link.fetched_card = metadata.card.validate(&duan.config.public_url)?;
         store::links::update_fetched(&mut db, &link).await?;
     }
     Ok(db.commit().await?)

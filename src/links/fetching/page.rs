@@ -7,11 +7,11 @@ use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 use mime::Mime;
 use url::Url;
 
-use crate::clients::outbound::Fetched;
+use crate::clients::outbound::FetchedDocument;
 use crate::model::links::Destination;
 use crate::model::links::link::MAX_TITLE_CHARACTERS;
 use crate::model::links::options::Card;
-use crate::model::text::encoding::labelled_or_guessed;
+use crate::model::text::encoding::detect_encoding;
 
 // Each list names the entries of a page's head that can supply a value, in order of preference.
 const LINK_TITLE_NAMES: &[&str] = &["title", "og:title"];
@@ -32,10 +32,9 @@ pub(super) struct PageMetadata {
 struct Head(HashMap<String, String>);
 
 /// Decodes and parses a fetched page.
-pub(super) fn read_metadata(page: &Fetched) -> PageMetadata {
+pub(super) fn read_metadata(page: &FetchedDocument) -> PageMetadata {
     // The fallback is never used, since reading from memory cannot fail.
-    let encoding =
-        labelled_or_guessed(declared_encoding(page), page.body.as_slice()).unwrap_or(UTF_8);
+    let encoding = detect_encoding(declared_encoding(page), page.body.as_slice()).unwrap_or(UTF_8);
     let (html, _encoding, _had_errors) = encoding.decode(&page.body);
     let head = Head::parse(&html);
     PageMetadata {
@@ -49,7 +48,7 @@ pub(super) fn read_metadata(page: &Fetched) -> PageMetadata {
 }
 
 /// Returns the encoding that the page's Content-Type header names, or else its `meta` element.
-fn declared_encoding(page: &Fetched) -> Option<&'static Encoding> {
+fn declared_encoding(page: &FetchedDocument) -> Option<&'static Encoding> {
     charset_parameter(&page.content_type).or_else(|| meta_charset(&page.body))
 }
 

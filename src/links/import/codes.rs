@@ -31,7 +31,7 @@ impl ImportBatch<'_> {
         earlier_attempts: usize,
     ) -> Result<Vec<Option<Slug>>> {
         let duan = self.duan;
-        let recipe = duan.codes().recipe(CodeRequest::default())?;
+        let recipe = duan.codes().resolve_request(CodeRequest::default())?;
         let mut codes = vec![None; rows.len()];
         if self.dry_run.is_some() {
             return Ok(codes);
@@ -91,7 +91,7 @@ async fn try_next_candidates<'a>(
 
     let keys: Vec<String> = candidates.iter().map(Slug::key).collect();
     let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-    let stored = store::links::slugs::with_keys(&mut duan.store.read().await?, &keys).await?;
+    let stored = store::links::slugs::find_by_keys(&mut duan.store.read().await?, &keys).await?;
     taken_keys.extend(stored.into_iter().map(|(key, _entry)| key));
 
     let mut still_pending = Vec::new();

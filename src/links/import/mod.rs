@@ -42,7 +42,7 @@ pub struct ImportedLink {
     pub notes: Vec<Message>,
     /// Whether the slug must match only in its own letter case, because a case variant of it
     /// matches in any case. That holds even if this row comes before that variant.
-    pub is_case_twin: bool,
+    pub is_case_variant: bool,
     /// Whether the row comes from this database's own export, so that an existing link already has
     /// its clicks.
     pub was_counted_here: bool,
@@ -146,7 +146,7 @@ pub async fn import_batch(
             return batch.plan_rows(&mut db, rows, &url_hashes, codes).await;
         }
         let mut db = duan.store.write().await?;
-        store::links::take_turn_at_slugs(&mut db).await?;
+        store::links::lock_slugs(&mut db).await?;
         let outcomes = batch.plan_rows(&mut db, rows, &url_hashes, codes).await?;
         let is_committed = batch.try_commit(db, &quota).await?;
         if is_committed {
@@ -166,7 +166,7 @@ fn url_hash(link: &Link) -> Option<Vec<u8>> {
     }
     let content = &link.content;
     let url = content.destination.as_str();
-    if content.is_bare() && link.aliases.is_empty() && link.disabled_reason.is_none() {
+    if content.is_plain() && link.aliases.is_empty() && link.disabled_reason.is_none() {
         return Some(secret::sha256(url));
     }
     let details = serde_json::json!([

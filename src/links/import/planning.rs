@@ -192,7 +192,7 @@ impl ImportBatch<'_> {
         if let Some(code) = code {
             slugs.push(code);
         } else if has_own_slug {
-            let case = if row.is_case_twin {
+            let case = if row.is_case_variant {
                 CaseMatching::Exact
             } else {
                 CaseMatching::AnyIfUnclaimed
@@ -271,7 +271,7 @@ async fn remove_missing_images(
     let qr_logo = Some(&mut link.qr_style.logo);
     for field in [card_image, qr_logo] {
         let Some(field) = field else { continue };
-        let Some(upload_id) = field.as_deref().and_then(image::id_in) else {
+        let Some(upload_id) = field.as_deref().and_then(image::upload_id_from_route) else {
             continue;
         };
         if !store::links::images::exists(db, upload_id).await? {

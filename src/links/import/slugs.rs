@@ -69,7 +69,7 @@ impl ImportBatch<'_> {
         let keys = keys_of_rows(rows);
         let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
         for chunk in keys.chunks(KEYS_PER_QUERY) {
-            for (key, entry) in store::links::slugs::with_keys(db, chunk).await? {
+            for (key, entry) in store::links::slugs::find_by_keys(db, chunk).await? {
                 let target = entry.target.map(|target| SlugTarget {
                     link: target.link,
                     url: target.location.as_bytes().into(),

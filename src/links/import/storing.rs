@@ -8,7 +8,7 @@ use crate::model::clicks::Counts;
 use crate::model::links::{Link, LinkId, slug};
 use crate::model::qr_style::QrStyle;
 use crate::model::site::DomainId;
-use crate::store::clicks::imported_counts::Imported;
+use crate::store::clicks::imported_counts::ImportedCounts;
 use crate::store::{self, Connection};
 use crate::{Error, Result, images};
 
@@ -22,7 +22,7 @@ impl ImportBatch<'_> {
 
         // Links are always locked before their click totals.
         let ids_to_lock = [extended_ids.as_slice(), &self.plan.capped_links].concat();
-        let locked = store::links::find_for_change(&mut db, workspace, &ids_to_lock).await?;
+        let locked = store::links::find_for_update(&mut db, workspace, &ids_to_lock).await?;
         let is_locked = |id: &LinkId| locked.iter().any(|link| link.id == *id);
         if !extended_ids.iter().all(is_locked) {
             return Ok(false);
@@ -48,7 +48,7 @@ impl ImportBatch<'_> {
         self.add_uses(&mut db, &locked, &gains).await?;
 
         let new_count = self.plan.new_links.len() as i64;
-        store::links::add_to_count(&mut db, workspace, new_count).await?;
+        store::links::add_to_workspace_count(&mut db, workspace, new_count).await?;
         if !quota.try_consume(&mut db, new_count).await? {
             return Ok(false);
         }
@@ -71,7 +71,7 @@ impl ImportBatch<'_> {
         let new_links = self.plan.new_links.iter();
         let domains: HashSet<DomainId> = new_links.map(|new| new.link.domain).collect();
         for domain in domains {
-            let exists = store::site::domains::hold(db, domain).await?;
+            let exists = store::site::domains::lock_against_deletion(db, domain).await?;
             if !exists {
                 return Err(Error::not_found());
             }
@@ -145,7 +145,10 @@ impl ImportBatch<'_> {
     ///
     /// A link from an earlier import gains only what its source has counted since. A link that was
     /// not imported gains nothing.
-    async fn add_click_totals(&self, db: &mut Connection) -> Result<BTreeMap<LinkId, Imported>> {
+    async fn add_click_totals(
+        &self,
+        db: &mut Connection,
+    ) -> Result<BTreeMap<LinkId, ImportedCounts>> {
         let source_totals = &self.plan.source_totals;
         let mut existing_ids: Vec<LinkId> = source_totals
             .iter()
@@ -154,7 +157,7 @@ impl ImportBatch<'_> {
             .collect();
         existing_ids.sort_unstable();
         store::clicks::totals::lock(db, &existing_ids, None).await?;
-        let imported_before = store::clicks::imported_counts::of(db, &existing_ids).await?;
+        let imported_before = store::clicks::imported_counts::for_links(db, &existing_ids).await?;
 
         let mut gains = BTreeMap::new();
         for totals in source_totals {
@@ -165,7 +168,7 @@ impl ImportBatch<'_> {
             }
         }
         for PlannedLink { link, .. } in &self.plan.new_links {
-            if let Some(gain) = gain_since(Imported::default(), link.counts) {
+            if let Some(gain) = gain_since(ImportedCounts::default(), link.counts) {
                 gains.insert(link.id, gain);
             }
         }
@@ -179,11 +182,11 @@ impl ImportBatch<'_> {
         &mut self,
         db: &mut Connection,
         locked: &[Link],
-        gains: &BTreeMap<LinkId, Imported>,
+        gains: &BTreeMap<LinkId, ImportedCounts>,
     ) -> Result<()> {
         for link in locked {
             if let Some(gain) = gains.get(&link.id) {
-                store::links::add_uses(db, link.id, gain.visits).await?;
+                store::links::add_imported_uses(db, link.id, gain.visits).await?;
                 let keys = link.slugs().map(|text| slug::key(text));
                 self.plan.changes.changed.extend(keys);
             }
@@ -193,18 +196,18 @@ impl ImportBatch<'_> {
 }
 
 /// Returns the visits in the source's totals that were not imported `before`, if there are any.
-fn gain_since(before: Imported, source: Counts) -> Option<Imported> {
+fn gain_since(before: ImportedCounts, source: Counts) -> Option<ImportedCounts> {
     let visits = source.clicks + source.bots - before.visits;
     if visits <= 0 {
         return None;
     }
     let bots = (source.bots - before.undated.bots).clamp(0, visits);
-    Some(Imported {
+    Some(ImportedCounts {
         undated: Counts {
             clicks: visits - bots,
             bots,
         },
         visits,
-        click_id: 0,
+        last_click_id: 0,
     })
 }

@@ -249,13 +249,13 @@ async fn find_free_numbers(
     position: u64,
     size: usize,
 ) -> Result<Option<FreeNumbers>> {
-    let skipped_ranges = code_counters::jumped_over(&mut store.read().await?).await?;
-    for (chunk_position, chunk) in Ranges::lap(range, position, NUMBERS_PER_QUERY) {
+    let skipped_ranges = code_counters::skipped_ranges(&mut store.read().await?).await?;
+    for (chunk_position, chunk) in Ranges::chunks_of_one_cycle(range, position, NUMBERS_PER_QUERY) {
         let taken = code_counters::numbers_in_use(&mut store.read().await?, &chunk).await?;
         let is_free = |number: &u64| {
             !taken.contains(number)
                 && !skipped_ranges.iter().any(|range| range.contains(number))
-                && !codes.always_passes_over(*number)
+                && !codes.always_skips(*number)
         };
         let numbers: VecDeque<u64> = chunk.clone().filter(is_free).take(size).collect();
         if let Some(&last) = numbers.back() {

@@ -10,8 +10,8 @@ mod link_ids;
 mod operator;
 mod stored_shape;
 
-pub use operator::{Inspection, inspect_code, skip_numbers};
-pub use stored_shape::keep_code_settings;
+pub use operator::{CodeInspection, inspect_code, skip_numbers};
+pub use stored_shape::save_code_settings;
 
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use self::leases::Leases;
 use self::link_ids::LinkIds;
 use crate::codes::{
-    CodeSettings, Codes, HASH_CANDIDATES, Lifetime, Recipe, Strategy, is_offensive,
+    CodeSettings, CodeSpec, Codes, HASH_CANDIDATES, Lifetime, Strategy, is_offensive,
 };
 use crate::model::links::{Destination, Slug, SlugOrigin};
 use crate::model::secret;
@@ -49,7 +49,7 @@ struct CachedLinkCount {
 /// The state of one link's search for a free code.
 pub(super) struct CodeSearch {
     /// The strategy and length of the code.
-    recipe: Recipe,
+    recipe: CodeSpec,
     /// How soon the link expires, which selects a temporary range. `None` if it has no expiry.
     lifetime: Option<Lifetime>,
     /// How many candidates have been tried so far.
@@ -66,7 +66,7 @@ struct Candidate {
 
 impl CodeSearch {
     /// Starts a search in which nothing has been tried.
-    pub fn new(recipe: Recipe, lifetime: Option<Lifetime>) -> Self {
+    pub fn new(recipe: CodeSpec, lifetime: Option<Lifetime>) -> Self {
         Self {
             recipe,
             lifetime,
@@ -133,7 +133,7 @@ impl CodeIssuer {
         loop {
             let candidate = match search.recipe.strategy {
                 Strategy::Hash if search.attempts < HASH_CANDIDATES && codes.can_hash() => {
-                    let hash_codes = codes.of_url(destination.as_str());
+                    let hash_codes = codes.hash_candidates(destination.as_str());
                     Candidate {
                         text: hash_codes[search.attempts].clone(),
                         origin: SlugOrigin::Hash,
@@ -175,7 +175,7 @@ impl CodeIssuer {
         // One of the characters is the check character, which is not random.
         let random_values = secret::random_values(length - 1)?;
         Ok(Candidate {
-            text: codes.of_random(&random_values),
+            text: codes.encode_random(&random_values),
             origin: SlugOrigin::Random,
         })
     }
@@ -206,7 +206,7 @@ impl CodeIssuer {
     ) -> Result<Candidate> {
         let shape = codes.shape();
         // The length was validated against a shape that may have been replaced since.
-        let length = search.recipe.length.max(codes.shortest_sequence_length());
+        let length = search.recipe.length.max(codes.min_sequence_length());
 
         let mut leases = self.leases.lock().await;
         let temporary_number = next_temporary_number(&mut leases, duan, codes, search).await?;
@@ -221,13 +221,13 @@ impl CodeIssuer {
                 .await?;
             let shift = leases.shift(failed_shift)?;
             search.last_shift = Some(shift);
-            number_to_encode = codes.shifted(number, length, shift);
+            number_to_encode = codes.shift_number(number, length, shift);
         }
         drop(leases);
 
         let random_values = secret::random_values(shape.random_positions.count())?;
         Ok(Candidate {
-            text: codes.of_number(number_to_encode, length, &random_values)?,
+            text: codes.encode_number(number_to_encode, length, &random_values)?,
             origin: SlugOrigin::Sequence {
                 number,
                 is_recyclable: temporary_number.is_some(),
@@ -240,7 +240,7 @@ impl Candidate {
     fn is_offensive(&self, codes: &Codes) -> bool {
         match self.origin {
             // Without scrambling, only the end of a sequence code is checked.
-            SlugOrigin::Sequence { .. } => codes.passes_over(&self.text),
+            SlugOrigin::Sequence { .. } => codes.should_skip(&self.text),
             _ => is_offensive(&self.text),
         }
     }

@@ -7,7 +7,7 @@ use crate::store::links::slugs::SlugRecord;
 use crate::{Duan, Result, store};
 
 /// What is known about a code.
-pub struct Inspection {
+pub struct CodeInspection {
     /// The code's sequence number: the stored one if the slug exists, and otherwise the one that
     /// the code decodes to under the current settings.
     pub number: Option<u64>,
@@ -22,22 +22,22 @@ pub struct Inspection {
 }
 
 /// Looks up and decodes a code. `input` is the code alone, or a whole short URL.
-pub async fn inspect_code(duan: &Duan, input: &str) -> Result<Inspection> {
+pub async fn inspect_code(duan: &Duan, input: &str) -> Result<CodeInspection> {
     let codes = duan.codes();
-    let (domain, route) = duan.site().read_short_link(input);
+    let (domain, route) = duan.site().parse_short_link(input);
     let code = route.strip_prefix('/').unwrap_or(&route);
     let mut db = duan.store.read().await?;
-    let record = store::links::slugs::record(&mut db, domain, &slug::key(code), code).await?;
+    let record = store::links::slugs::find_record(&mut db, domain, &slug::key(code), code).await?;
     let number = match &record {
         Some(record) => record.sequence_number,
-        None => codes.number_of(code),
+        None => codes.decode_number(code),
     };
-    let range = number.and_then(|number| codes.shape().ranges.holding(number));
-    Ok(Inspection {
+    let range = number.and_then(|number| codes.shape().ranges.find_lifetime(number));
+    Ok(CodeInspection {
         number,
         is_shifted: record.is_none() && range.is_none() && codes.shape().scramble,
         range,
-        has_right_check_character: codes.is_checked(code),
+        has_right_check_character: codes.has_valid_check_character(code),
         record,
     })
 }

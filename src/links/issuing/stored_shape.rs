@@ -1,7 +1,7 @@
 //! Loading and saving the *shape* of codes: the code settings, such as the alphabet and the secret,
 //! that all processes share through the database.
 
-use crate::codes::{CodeSettings, Codes, Shape};
+use crate::codes::{CodeFormat, CodeSettings, Codes};
 use crate::model::secret;
 use crate::store::{self, Store};
 use crate::{Duan, Error, Result};
@@ -21,7 +21,7 @@ pub(super) async fn load(store: &Store, settings: &CodeSettings) -> Result<Codes
 }
 
 /// Stores this process's shape, and makes all other processes load it.
-pub async fn keep_code_settings(duan: &Duan) -> Result<()> {
+pub async fn save_code_settings(duan: &Duan) -> Result<()> {
     let json = shape_to_json(&duan.codes())?;
     // The shape is compared first, because an ordinary start must not need a writable database.
     let stored = store::site::settings::get(&mut duan.store.read().await?, SETTING_NAME).await?;
@@ -40,7 +40,7 @@ pub async fn keep_code_settings(duan: &Duan) -> Result<()> {
 /// Gives a new database its shape, with a random secret. Returns the JSON that is stored, which is
 /// another process's if that was faster.
 async fn store_first_shape(store: &Store, settings: &CodeSettings) -> Result<String> {
-    let codes = build_codes(Shape::new(secret::random_token()?), settings)?;
+    let codes = build_codes(CodeFormat::new(secret::random_token()?), settings)?;
     let proposal = shape_to_json(&codes)?;
     let mut db = store.write().await?;
     let stored = store::site::settings::set_once(&mut db, SETTING_NAME, &proposal).await?;
@@ -48,8 +48,9 @@ async fn store_first_shape(store: &Store, settings: &CodeSettings) -> Result<Str
     Ok(stored)
 }
 
-fn build_codes(shape: Shape, settings: &CodeSettings) -> Result<Codes> {
-    Codes::new(settings.reshape(shape), settings.strategy, settings.length).map_err(Error::internal)
+fn build_codes(shape: CodeFormat, settings: &CodeSettings) -> Result<Codes> {
+    Codes::new(settings.apply_to(shape), settings.strategy, settings.length)
+        .map_err(Error::internal)
 }
 
 fn shape_to_json(codes: &Codes) -> Result<String> {

@@ -13,7 +13,7 @@ use crate::model::accounts::Actor;
 use crate::model::error::RefusalKind;
 use crate::model::image;
 use crate::model::links::Link;
-use crate::model::qr_style::{QrStyle, SCAN_MARK, Warning};
+use crate::model::qr_style::{QrStyle, SCAN_QUERY, Warning};
 use crate::qr::drawing::{Drawing, DrawingInput};
 use crate::qr::{Format, pdf, raster, svg};
 use crate::{Duan, Error, Result, images, links, message, store};
@@ -45,7 +45,7 @@ impl IntoResponse for File {
 }
 
 /// Renders the link's QR code as a file. It refuses a style whose code cannot be read back.
-pub async fn file(duan: &Duan, link: &Link, style: QrStyle, format: Format) -> Result<File> {
+pub async fn render_file(duan: &Duan, link: &Link, style: QrStyle, format: Format) -> Result<File> {
     let input = load_drawing_input(duan, link, style).await?;
     let render = move || {
         let drawing = Drawing::new(&input)?;
@@ -65,7 +65,7 @@ pub async fn file(duan: &Duan, link: &Link, style: QrStyle, format: Format) -> R
 
 /// Refuses a style whose code cannot be read back, and otherwise returns warnings about what may
 /// make the code harder to scan for a camera.
-pub async fn check(duan: &Duan, link: &Link, style: QrStyle) -> Result<Vec<Warning>> {
+pub async fn check_style(duan: &Duan, link: &Link, style: QrStyle) -> Result<Vec<Warning>> {
     let input = load_drawing_input(duan, link, style).await?;
     let draw_and_check = move || {
         let drawing = Drawing::new(&input)?;
@@ -86,10 +86,10 @@ pub async fn save_style(
     replacing: Option<&QrStyle>,
 ) -> Result<Vec<Warning>> {
     actor.check_editor()?;
-    let warnings = check(duan, link, style.clone()).await?;
+    let warnings = check_style(duan, link, style.clone()).await?;
 
     let mut db = duan.store.write().await?;
-    let mut locked = store::links::find_for_change(&mut db, actor.workspace, &[link.id]).await?;
+    let mut locked = store::links::find_for_update(&mut db, actor.workspace, &[link.id]).await?;
     let current = locked.pop().ok_or_else(Error::not_found)?;
     current.check_enabled()?;
     if replacing.is_some_and(|expected| *expected != current.qr_style) {
@@ -106,11 +106,11 @@ pub async fn save_style(
 ///
 /// Normally that has a query which marks the visit as a scan. For the smallest code it has none,
 /// and is in capitals if it still reaches the link that way.
-pub async fn content(duan: &Duan, link: &Link, style: &QrStyle) -> Result<String> {
+pub async fn encoded_url(duan: &Duan, link: &Link, style: &QrStyle) -> Result<String> {
     let public_url = duan.base_of(link);
     let short_url = public_url.short_url(&link.slug);
     if !style.smallest {
-        return Ok(format!("{short_url}?{SCAN_MARK}"));
+        return Ok(format!("{short_url}?{SCAN_QUERY}"));
     }
 
     // The alphanumeric mode has only capitals, and takes 5.5 bits for a character instead of 8.
@@ -126,7 +126,7 @@ pub async fn content(duan: &Duan, link: &Link, style: &QrStyle) -> Result<String
     let Some(uppercase_slug) = uppercase_url.strip_prefix(&base) else {
         return Ok(short_url);
     };
-    let reached = links::locate(duan, link.domain, &format!("/{uppercase_slug}")).await?;
+    let reached = links::find_by_route(duan, link.domain, &format!("/{uppercase_slug}")).await?;
     if reached == Some((link.workspace, link.id)) {
         Ok(uppercase_url)
     } else {
@@ -137,7 +137,7 @@ pub async fn content(duan: &Duan, link: &Link, style: &QrStyle) -> Result<String
 /// Loads all that the drawing needs from the database, since drawing runs on a blocking thread.
 async fn load_drawing_input(duan: &Duan, link: &Link, style: QrStyle) -> Result<DrawingInput> {
     let logo = load_logo(duan, &style).await?;
-    let content = content(duan, link, &style).await?;
+    let content = encoded_url(duan, link, &style).await?;
     Ok(DrawingInput {
         content,
         style,
@@ -147,7 +147,7 @@ async fn load_drawing_input(duan: &Duan, link: &Link, style: QrStyle) -> Result<
 
 /// Loads the image file of the style's logo, if it has one.
 async fn load_logo(duan: &Duan, style: &QrStyle) -> Result<Option<Bytes>> {
-    let Some(id) = style.logo.as_deref().and_then(image::id_in) else {
+    let Some(id) = style.logo.as_deref().and_then(image::upload_id_from_route) else {
         return Ok(None);
     };
     let mut db = duan.store.read().await?;

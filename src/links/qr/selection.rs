@@ -8,7 +8,7 @@ use tiny_skia::Rect;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::{File, file, load_drawing_input};
+use super::{File, load_drawing_input, render_file};
 use crate::model::accounts::Actor;
 use crate::model::links::{Link, LinkId};
 use crate::qr::drawing::{Drawing, DrawingInput};
@@ -36,11 +36,16 @@ const LABEL_TOP_MARGIN: f32 = 1.0;
 const LABEL_SIDE_MARGIN: f32 = 2.0;
 
 /// Builds a ZIP archive with a file for each link.
-pub async fn archive(duan: &Duan, actor: Actor, ids: &[LinkId], format: Format) -> Result<File> {
+pub async fn render_archive(
+    duan: &Duan,
+    actor: Actor,
+    ids: &[LinkId],
+    format: Format,
+) -> Result<File> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     let mut used_names = HashSet::new();
     for link in load_selection(duan, actor, ids).await? {
-        let code_file = file(duan, &link, link.qr_style.clone(), format)
+        let code_file = render_file(duan, &link, link.qr_style.clone(), format)
             .await
             .map_err(|error| attribute_to_link(error, &link))?;
         // Two slugs may differ only in letter case, which many file systems ignore.
@@ -67,14 +72,14 @@ pub async fn archive(duan: &Duan, actor: Actor, ids: &[LinkId], format: Format) 
 }
 
 /// Builds a PDF of A4 pages with a grid of codes, each above its short URL.
-pub async fn sheet(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<File> {
+pub async fn render_sheet(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<File> {
     let mut document = Document::new(PAGE_WIDTH, PAGE_HEIGHT);
     let links = load_selection(duan, actor, ids).await?;
     for page_links in links.chunks(CODES_PER_PAGE) {
         for (cell_index, link) in page_links.iter().enumerate() {
             let input = load_drawing_input(duan, link, link.qr_style.clone()).await?;
             // The readable label may need a font that is missing. The URL itself is ASCII.
-            let readable_label = duan.base_of(link).label() + &link.slug;
+            let readable_label = duan.base_of(link).display_prefix() + &link.slug;
             let labels = [readable_label, duan.short_url(link)];
             // The document moves to a blocking thread, and comes back with one more cell.
             let draw = move || {
@@ -139,5 +144,5 @@ async fn load_selection(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Vec
 /// Prefixes the field of a refusal with the link's slug, so that the user knows which link it is.
 fn attribute_to_link(error: Error, link: &Link) -> Error {
     let field = format!("{}: {}", link.slug, error.field().unwrap_or_default());
-    error.moved_to(&field)
+    error.with_field(&field)
 }

@@ -71,7 +71,7 @@ impl Admin {
     pub const OPERATOR: Self = Self(None);
 
     /// Returns the proof for an actor who is an admin, unless their API key reaches only links.
-    pub fn of(actor: Actor) -> Result<Self> {
+    pub fn from_actor(actor: Actor) -> Result<Self> {
         if !actor.is_admin {
             return Err(Error::forbidden(message!("admins-only")));
         }

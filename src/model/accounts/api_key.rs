@@ -38,7 +38,7 @@ pub struct NewKey {
 
 impl NewKey {
     /// Describes a key that has full access and never expires.
-    pub fn full(name: &str) -> Self {
+    pub fn with_full_access(name: &str) -> Self {
         Self {
             name: name.to_owned(),
             access: Access::Full,

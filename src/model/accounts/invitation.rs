@@ -11,34 +11,34 @@ id_type!(InvitationId);
 
 /// The terms of an invitation: who is invited, by whom, and to what.
 #[derive(Clone, Debug)]
-pub struct Offer {
+pub struct InvitationTerms {
     pub email: String,
     /// Whether the invitee becomes an admin of the site.
     pub makes_admin: bool,
     /// The workspace that the invitee joins, if any, and their role in it.
-    pub seat: Option<(WorkspaceId, Role)>,
+    pub membership: Option<(WorkspaceId, Role)>,
     /// The user who invited, or `None` if there is none, as when someone signs up by themselves.
-    pub by: Option<UserId>,
+    pub invited_by: Option<UserId>,
     /// Whether an admin invited, in which case the sign-up policy does not apply.
     pub is_by_admin: bool,
 }
 
-impl Offer {
+impl InvitationTerms {
     /// Returns the workspace that the invitee joins, if any.
     pub fn workspace(&self) -> Option<WorkspaceId> {
-        self.seat.map(|(workspace, _)| workspace)
+        self.membership.map(|(workspace, _)| workspace)
     }
 
     /// Fails if the site's policy does not let the invitee create an account on these terms.
     ///
     /// `proves_email` says whether accepting shows that the invitee owns the email address.
-    pub(crate) fn check_opens_account(&self, policy: &Policy, proves_email: bool) -> Result<()> {
+    pub(crate) fn check_allows_sign_up(&self, policy: &Policy, proves_email: bool) -> Result<()> {
         if self.is_by_admin {
             return Ok(());
         }
         let may_sign_up = match policy.sign_up {
             SignUp::Open => true,
-            SignUp::Invitation => self.by.is_some(),
+            SignUp::Invitation => self.invited_by.is_some(),
             SignUp::Closed => false,
         };
         if !may_sign_up {
@@ -52,7 +52,7 @@ impl Offer {
 #[derive(Clone, Debug)]
 pub struct Invitation {
     pub id: InvitationId,
-    pub offer: Offer,
+    pub terms: InvitationTerms,
     pub workspace_name: Option<String>,
     /// Whether accepting verifies the email address. It does if the invitation's link was sent only
     /// to that address, or was handed over by an admin.
@@ -63,7 +63,7 @@ pub struct Invitation {
 impl Invitation {
     /// Fails unless `user` has the email address that was invited.
     pub fn check_is_for(&self, user: &User) -> Result<()> {
-        let email = self.offer.email.as_str();
+        let email = self.terms.email.as_str();
         if user.email == email {
             Ok(())
         } else {
@@ -75,7 +75,7 @@ impl Invitation {
     }
 
     /// Fails if the policy lets only someone who already has an account accept this invitation.
-    pub fn check_opens_account(&self, policy: &Policy) -> Result<()> {
-        self.offer.check_opens_account(policy, self.proves_email)
+    pub fn check_allows_sign_up(&self, policy: &Policy) -> Result<()> {
+        self.terms.check_allows_sign_up(policy, self.proves_email)
     }
 }

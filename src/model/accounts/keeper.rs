@@ -5,7 +5,7 @@
 
 /// An item that has a keeper, with just enough detail to name it in a list.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Kept {
+pub enum KeeperItem {
     /// A webhook, named by its URL or only by that URL's host.
     Webhook { address: String },
     /// The shared statistics page of one link.
@@ -16,11 +16,11 @@ pub enum Kept {
 
 /// The items that would pause if one keeper left.
 #[derive(Clone, Debug, Default)]
-pub struct KeptList {
+pub struct KeeperItems {
     /// The first few items, which are listed by name.
-    pub named: Vec<Kept>,
+    pub listed: Vec<KeeperItem>,
     /// How many more items there are.
-    pub unnamed: i64,
+    pub unlisted_count: i64,
 }
 
 /// An item that has lost its keeper, and waits to be taken over or deleted.
@@ -28,7 +28,7 @@ pub struct KeptList {
 pub struct PausedItem {
     /// What identifies the item: a webhook's id, or a shared page's token.
     pub handle: String,
-    pub kept: Kept,
+    pub item: KeeperItem,
     /// The last keeper's email address, or `None` once that user is deleted.
     pub former_keeper: Option<String>,
 }

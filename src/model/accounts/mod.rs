@@ -9,7 +9,7 @@ pub mod workspace;
 
 pub use actor::{Actor, Admin, Role};
 pub use api_key::{Access, ApiKey, NewKey};
-pub use invitation::{Invitation, InvitationId, Offer};
-pub use keeper::{Kept, KeptList, PausedItem};
+pub use invitation::{Invitation, InvitationId, InvitationTerms};
+pub use keeper::{KeeperItem, KeeperItems, PausedItem};
 pub use user::{NewUser, Preferences, User, UserId};
 pub use workspace::{Listing, Member, Workspace, WorkspaceId};

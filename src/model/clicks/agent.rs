@@ -107,7 +107,7 @@ pub enum Agent {
 
 impl Agent {
     /// Classifies a user agent. One that looks like neither a browser nor a mobile app is a bot.
-    pub fn of(user_agent: &str) -> Self {
+    pub fn classify(user_agent: &str) -> Self {
         let looks_human = bots::looks_like_a_browser(user_agent) || is_mobile_app(user_agent);
         if looks_human && !bots::identifies_as_bot(user_agent) {
             Self::parse_as_person(user_agent)

@@ -20,7 +20,7 @@ pub(crate) type Fingerprint = [u8; 12];
 #[derive(Default)]
 pub(crate) struct ClickBatch {
     /// The strings that the clicks' symbols stand for.
-    pub names: Interner,
+    pub interner: Interner,
     /// The clicks in the order in which they arrived.
     pub clicks: Vec<EnrichedClick>,
 }
@@ -78,8 +78,8 @@ impl Default for Interner {
             symbols: HashMap::default(),
         };
         // These two come first, so that they get the symbols `NONE` and `OTHER`.
-        interner.of("");
-        interner.of(OTHER);
+        interner.intern("");
+        interner.intern(OTHER);
         interner
     }
 }
@@ -91,7 +91,7 @@ impl Interner {
     pub const OTHER: Symbol = 1;
 
     /// Returns the symbol of `text`, and interns the text first if it is new.
-    pub fn of(&mut self, text: &str) -> Symbol {
+    pub fn intern(&mut self, text: &str) -> Symbol {
         if let Some(symbol) = self.symbols.get(text) {
             return *symbol;
         }

@@ -74,7 +74,7 @@ impl Row<'_> {
     }
 
     /// Returns what this click adds to the metrics.
-    pub fn figures(self) -> ClickMetrics {
+    pub fn metrics(self) -> ClickMetrics {
         ClickMetrics::of_one_click(
             self.has_flag(IS_BOT),
             self.has_flag(IS_SCAN),
@@ -165,7 +165,7 @@ impl<'a> Block<'a> {
     }
 
     /// Keeps only the rows whose index is in `range`, or none if the range is out of bounds.
-    pub(crate) fn narrow_to(&mut self, range: &Range<usize>) {
+    pub(crate) fn retain_range(&mut self, range: &Range<usize>) {
         let byte_range = range.start * ROW_BYTES..range.end * ROW_BYTES;
         let bytes = self.rows.get(byte_range).unwrap_or_default();
         self.rows = bytes.to_vec().into();

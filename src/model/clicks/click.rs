@@ -100,7 +100,7 @@ impl Dimension {
 
     /// Splits a city such as `London, GB` into its name and its country. Any other value is
     /// returned whole, without a country.
-    pub fn split(self, value: &str) -> (&str, Option<&str>) {
+    pub fn split_city(self, value: &str) -> (&str, Option<&str>) {
         match value.rsplit_once(", ") {
             Some((city, country)) if self == Self::City => (city, Some(country)),
             _ => (value, None),
@@ -130,7 +130,7 @@ impl Dimension {
         if equals_filter(value) {
             return true;
         }
-        let (name, _country) = self.split(value);
+        let (name, _country) = self.split_city(value);
         equals_filter(name)
     }
 }

@@ -30,7 +30,7 @@ pub enum Audience {
     /// Someone who is signed in or has an API key.
     Member,
     /// Anyone who opens the public URL of a [`Share`]. All of them together get one connection.
-    Stranger,
+    Public,
     /// A download that has begun, and would break if it were refused. All downloads together get
     /// one connection.
     Download,

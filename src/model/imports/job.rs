@@ -25,7 +25,7 @@ choice_type! {
 
 /// The result of a job's latest dry run or import. It is stored as JSON.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct JobOutcome {
     pub report: ImportReport,
     /// The message of the error that stopped the run, and the name of the import option that
     /// could resolve it. The pair is stored as a JSON array.
@@ -39,7 +39,7 @@ pub struct ImportJob {
     pub file_name: String,
     pub stage: Stage,
     pub options: ImportOptions,
-    pub outcome: Outcome,
+    pub outcome: JobOutcome,
     /// How many rows the current run has processed.
     pub done: i64,
     /// How many rows the current run has to process, or 0 until they have been counted.
@@ -51,7 +51,7 @@ pub struct ImportJob {
 impl ImportJob {
     /// Returns whether the job was abandoned unfinished: its process has ended or has given up
     /// waiting for the user, so the uploaded file is gone.
-    pub fn has_lapsed(&self, now: Timestamp) -> bool {
+    pub fn is_abandoned(&self, now: Timestamp) -> bool {
         self.stage != Stage::Finished && self.touched_at + HEARTBEAT_TIMEOUT < now
     }
 }

@@ -10,14 +10,14 @@ pub const MAX_BATCH: usize = 1000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IdempotencyRecord {
     /// The id under which the request and its idempotency key are stored.
-    pub call: i64,
+    pub request_id: i64,
     /// The link's position among the links that the request creates.
     pub position: i64,
 }
 
 /// The outcome of creating one link.
 #[derive(Clone, Debug)]
-pub struct Created {
+pub struct CreatedLink {
     pub link: Link,
     /// Whether an existing link was returned instead of a new one.
     pub reused: bool,

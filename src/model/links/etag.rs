@@ -11,7 +11,7 @@ const ETAG_BYTES: usize = 16;
 impl Link {
     /// Returns a hash of everything that an edit can change. Clicks do not alter it.
     pub fn etag(&self) -> String {
-        let version = Version::of(self).with_sorted_aliases();
+        let version = Version::from_link(self).with_sorted_aliases();
         let state = serde_json::json!([self.id.0, self.workspace.0, version]);
         let hash = secret::sha256(state.to_string());
         secret::hex(&hash[..ETAG_BYTES])

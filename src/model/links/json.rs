@@ -74,7 +74,7 @@ impl LinkJson {
     /// Converts a link, with the status and expiry that it has at the time `now`.
     pub fn new(link: Link, public_url: &PublicUrl, now: Timestamp) -> Self {
         let status = link.status(now);
-        let base_url = public_url.on(link.host.as_deref());
+        let base_url = public_url.for_host(link.host.as_deref());
         let expiry = link.expiry(now);
         let options = link.content.options;
         Self {
@@ -102,11 +102,13 @@ impl LinkJson {
             expired_url: options.expired_url,
             forward_query: options.forward_query,
             forward_path: options.forward_path,
-            preview: options.preview.map(|card| card.published(public_url)),
+            preview: options
+                .preview
+                .map(|card| card.with_absolute_image_url(public_url)),
             fetched_preview: link.fetched_card,
             rules: options.rules,
             split: options.split,
-            broken: link.broken_because.is_some(),
+            broken: link.broken_reason.is_some(),
             import_note: link.import_note,
             reused: None,
         }

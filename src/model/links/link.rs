@@ -37,11 +37,11 @@ pub struct Link {
     /// password and has not been given one.
     pub is_blocked: bool,
     /// Whether a user expired the link. It then stays expired even if the clock is set back.
-    pub is_ended_by_hand: bool,
+    pub is_expired_manually: bool,
     /// For an imported link, why Duan would have refused to create it.
     pub import_note: Option<String>,
     /// The latest failure, if several health checks of the destination have failed in a row.
-    pub broken_because: Option<String>,
+    pub broken_reason: Option<String>,
     /// The main slug, which is the one that is shown.
     pub slug: String,
     /// The link's other slugs, in order.
@@ -86,7 +86,7 @@ pub struct PurgedLink {
 
 impl Link {
     /// Builds a link that is not stored yet, and so has no id, slug or clicks.
-    pub(crate) fn unborn(
+    pub(crate) fn new_unsaved(
         actor: Actor,
         domain: &Domain,
         content: LinkContent,
@@ -96,13 +96,13 @@ impl Link {
             id: LinkId(0),
             workspace: actor.workspace,
             domain: domain.id,
-            host: domain.own_host(),
+            host: domain.host_unless_default(),
             created_by: actor.user,
             disabled_reason: None,
             is_blocked: false,
-            is_ended_by_hand: false,
+            is_expired_manually: false,
             import_note: None,
-            broken_because: None,
+            broken_reason: None,
             slug: String::new(),
             aliases: Vec::new(),
             content,
@@ -130,7 +130,7 @@ impl Link {
     /// Returns when the link expires or expired. That is never after `now` if a user expired it.
     pub fn expiry(&self, now: Timestamp) -> Option<Timestamp> {
         let expires_at = self.content.expires_at?;
-        if self.is_ended_by_hand {
+        if self.is_expired_manually {
             Some(expires_at.min(now))
         } else {
             Some(expires_at)
@@ -177,7 +177,7 @@ impl LinkContent {
 
     /// Whether nothing but the destination is set. Only such a link is reused when the same URL is
     /// shortened again.
-    pub(crate) fn is_bare(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         // Every field is named here, so that a new one cannot be forgotten.
         let Self {
             destination: _,

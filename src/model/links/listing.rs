@@ -156,7 +156,7 @@ impl ListParameters {
             Some(text) => text.parse()?,
             None => Sort::default(),
         };
-        let words = search::words(&self.q)?;
+        let words = search::parse_words(&self.q)?;
         let status = non_blank(&self.status).map(str::parse).transpose()?;
         let only_broken = match non_blank(&self.broken) {
             Some(text) => parse_broken(text)?,
@@ -223,7 +223,7 @@ pub struct Filter {
 
 impl Filter {
     /// Returns the name and the value of each filter parameter.
-    pub(crate) fn named(&self) -> [(&'static str, Option<&str>); 5] {
+    pub(crate) fn parameters(&self) -> [(&'static str, Option<&str>); 5] {
         [
             ("q", &self.q),
             ("tag", &self.tag),
@@ -259,7 +259,7 @@ pub struct Page {
 }
 
 /// The summary of a link that a ranking shows. It leaves out the options, which can be very large.
-pub struct LinkLabel {
+pub struct LinkSummary {
     pub id: LinkId,
     /// The host of the link's domain, or `None` on the default domain.
     pub host: Option<String>,
@@ -271,14 +271,16 @@ pub struct LinkLabel {
     pub clicks: i64,
 }
 
-impl LinkLabel {
+impl LinkSummary {
     /// Returns the link's short URL, on its own domain.
     pub fn short_url(&self, public_url: &PublicUrl) -> String {
-        public_url.on(self.host.as_deref()).short_url(&self.slug)
+        public_url
+            .for_host(self.host.as_deref())
+            .short_url(&self.slug)
     }
 }
 
-impl From<Link> for LinkLabel {
+impl From<Link> for LinkSummary {
     fn from(link: Link) -> Self {
         Self {
             id: link.id,

@@ -64,7 +64,7 @@ impl Target {
     }
 
     /// Returns the status without regard to the click cap, for a visitor who was already counted.
-    pub(crate) fn status_despite_cap(&self, now: Timestamp) -> Status {
+    pub(crate) fn status_ignoring_cap(&self, now: Timestamp) -> Status {
         self.status_with_uses(0, now)
     }
 
@@ -148,7 +148,7 @@ impl RequestedSlug {
     }
 
     /// Returns the slug without the punctuation and spaces that a chat app may have appended.
-    pub fn without_noise(&self) -> &str {
+    pub fn without_trailing_noise(&self) -> &str {
         slug::without_trailing_noise(&self.text)
     }
 
@@ -160,7 +160,7 @@ impl RequestedSlug {
         let on_domain = || entries.iter().filter(|entry| entry.domain == self.domain);
         let find_exact = |text: &str| on_domain().find(|entry| *entry.slug == *text);
         find_exact(&self.text)
-            .or_else(|| find_exact(self.without_noise()))
+            .or_else(|| find_exact(self.without_trailing_noise()))
             .or_else(|| on_domain().find(|entry| entry.claims_key))
     }
 }

@@ -17,7 +17,7 @@ const MAX_WORDS: usize = 50;
 /// Splits a query into the folded words that a link must all contain.
 ///
 /// Percent-encoded letters in a pasted URL are decoded, as they are in the stored text.
-pub(crate) fn words(typed: &str) -> Result<Vec<String>> {
+pub(crate) fn parse_words(typed: &str) -> Result<Vec<String>> {
     let words: Vec<String> = fold(&unescape_letters(typed))
         .split_whitespace()
         .take(MAX_WORDS + 1)

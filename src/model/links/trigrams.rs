@@ -14,7 +14,7 @@ const MAX_QUERY_GRAMS: usize = 32;
 
 /// A trigram to look up in the index.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Gram {
+pub struct Trigram {
     text: String,
     /// The text in hexadecimal, as the index holds it.
     pub hex: String,
@@ -22,7 +22,7 @@ pub struct Gram {
     pub is_prefix: bool,
 }
 
-impl Gram {
+impl Trigram {
     fn new(text: &str) -> Self {
         Self {
             text: text.to_owned(),
@@ -33,7 +33,7 @@ impl Gram {
 }
 
 /// Builds what is indexed for a link's text: its distinct trigrams in hexadecimal, between spaces.
-pub(crate) fn document(text: &str) -> String {
+pub(crate) fn index_document(text: &str) -> String {
     let mut grams: Vec<&str> = text
         .split_whitespace()
         .flat_map(|word| word.split(PUBLIC_URL_MARK))
@@ -52,7 +52,7 @@ pub(crate) fn document(text: &str) -> String {
 ///
 /// `short_url_base` is the public URL before each slug. A search matches it, but it is not indexed,
 /// so any part of a word that may lie in it is skipped.
-pub fn wanted_grams(words: &[String], short_url_base: &str) -> Vec<Gram> {
+pub fn query_trigrams(words: &[String], short_url_base: &str) -> Vec<Trigram> {
     let mut selective = Vec::new();
     let mut unselective = Vec::new();
     for word in words {
@@ -62,7 +62,9 @@ pub fn wanted_grams(words: &[String], short_url_base: &str) -> Vec<Gram> {
         let word = strip_base_overlap(word, short_url_base);
         let full_gram_count = word.chars().count().saturating_sub(GRAM_CHARACTERS - 1);
         // A word that is too short for a full trigram gives one prefix instead.
-        let grams = grams_of(word).take(full_gram_count.max(1)).map(Gram::new);
+        let grams = grams_of(word)
+            .take(full_gram_count.max(1))
+            .map(Trigram::new);
         // One or two ASCII letters are in so many links that they only slow the lookup down.
         if full_gram_count == 0 && word.is_ascii() {
             unselective.extend(grams);
@@ -83,8 +85,8 @@ pub fn wanted_grams(words: &[String], short_url_base: &str) -> Vec<Gram> {
 ///
 /// Such trigrams rule out few links, and their part of the index takes longest to read. They are
 /// kept only if there are no others.
-pub fn telling_grams(grams: Vec<Gram>, sample: &[String]) -> Vec<Gram> {
-    let (common, rare): (Vec<Gram>, Vec<Gram>) = grams
+pub fn drop_common_trigrams(grams: Vec<Trigram>, sample: &[String]) -> Vec<Trigram> {
+    let (common, rare): (Vec<Trigram>, Vec<Trigram>) = grams
         .into_iter()
         .partition(|gram| is_in_most_texts(gram, sample));
     if rare.is_empty() { common } else { rare }
@@ -114,7 +116,7 @@ fn strip_base_overlap<'a>(word: &'a str, base: &str) -> &'a str {
     word
 }
 
-fn is_in_most_texts(gram: &Gram, texts: &[String]) -> bool {
+fn is_in_most_texts(gram: &Trigram, texts: &[String]) -> bool {
     let matching = texts.iter().filter(|text| text.contains(&gram.text));
     matching.count() > texts.len() / 2
 }

@@ -49,7 +49,7 @@ impl Utm {
     }
 
     /// Reads the UTM parameters of `url`. If one is repeated, its last value counts.
-    pub fn found_in(url: &str) -> Self {
+    pub fn from_url(url: &str) -> Self {
         let query = UrlParts::split(url).parameters();
         Self::from_fn(|wanted_name| {
             form_urlencoded::parse(query.as_bytes())
@@ -62,7 +62,7 @@ impl Utm {
     /// Whether UTM parameters belong in `destination`, which they do only for http and https.
     ///
     /// A mail program or an app would mistake them for parameters of its own.
-    pub fn suits(destination: &str) -> bool {
+    pub fn applies_to(destination: &str) -> bool {
         is_web_url(destination)
     }
 
@@ -94,7 +94,7 @@ impl Utm {
     }
 
     /// Returns `url` with these parameters replaced or removed. Every other byte stays as it is.
-    pub fn written_into(&self, url: &str) -> String {
+    pub fn apply_to_url(&self, url: &str) -> String {
         if self.is_empty() {
             return url.to_owned();
         }
@@ -122,7 +122,7 @@ impl Utm {
         if self.is_empty() {
             return Ok(());
         }
-        content.destination = Destination::parse(&self.written_into(content.destination.as_str()))?;
+        content.destination = Destination::parse(&self.apply_to_url(content.destination.as_str()))?;
         for (index, rule) in content.options.rules.iter_mut().enumerate() {
             rule.url = self.write_into_web_url(&format!("rules[{index}].url"), &rule.url)?;
         }
@@ -139,8 +139,8 @@ impl Utm {
     ///
     /// The result is validated again, since it may have grown too long.
     fn write_into_web_url(&self, field: &str, destination: &str) -> Result<String> {
-        if Self::suits(destination) {
-            Destination::parse_at(field, &self.written_into(destination))
+        if Self::applies_to(destination) {
+            Destination::parse_field(field, &self.apply_to_url(destination))
         } else {
             Ok(destination.to_owned())
         }

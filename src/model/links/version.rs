@@ -46,7 +46,7 @@ pub struct Change {
 
 impl Version {
     /// Takes a snapshot of the link as it is.
-    pub(crate) fn of(link: &Link) -> Self {
+    pub(crate) fn from_link(link: &Link) -> Self {
         let content = &link.content;
         Self {
             url: content.destination.as_str().to_owned(),
@@ -103,7 +103,7 @@ impl Version {
         // This flag is serialized only when it is true, which would add a key to some versions.
         options.awaits_password = false;
         if let Some(card) = &mut options.preview {
-            *card = card.published(public_url);
+            *card = card.with_absolute_image_url(public_url);
         }
         serde_json::to_value(version)
             .and_then(serde_json::from_value)

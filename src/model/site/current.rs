@@ -31,7 +31,7 @@ impl Site {
     }
 
     /// Finds a domain by its ASCII host, ignoring letter case and a final dot.
-    pub(crate) fn domain_named(&self, host: &str) -> Option<&Arc<Domain>> {
+    pub(crate) fn find_domain_by_host(&self, host: &str) -> Option<&Arc<Domain>> {
         let host = host.trim_end_matches('.');
         self.domains
             .iter()
@@ -39,9 +39,9 @@ impl Site {
     }
 
     /// Finds a domain by user input, in any of the forms that [`hosts::parse`] accepts.
-    pub(crate) fn domain_typed(&self, typed: &str) -> Option<&Arc<Domain>> {
+    pub(crate) fn find_domain_by_input(&self, typed: &str) -> Option<&Arc<Domain>> {
         let host = hosts::parse("domain", typed).ok()?;
-        self.domain_named(&host)
+        self.find_domain_by_host(&host)
     }
 
     /// Returns the domain that serves `request`. An unknown host is served as the default domain.
@@ -51,7 +51,7 @@ impl Site {
         {
             let host = host.split_once(':').map_or(host, |(host, _port)| host);
             let domain = self
-                .domain_named(host)
+                .find_domain_by_host(host)
                 .or_else(|| self.domain_differing_in_www(host));
             if let Some(domain) = domain {
                 return domain;
@@ -64,13 +64,13 @@ impl Site {
     fn domain_differing_in_www(&self, host: &str) -> Option<&Arc<Domain>> {
         let host = host.to_ascii_lowercase();
         match host.strip_prefix("www.") {
-            Some(without_www) => self.domain_named(without_www),
-            None => self.domain_named(&format!("www.{host}")),
+            Some(without_www) => self.find_domain_by_host(without_www),
+            None => self.find_domain_by_host(&format!("www.{host}")),
         }
     }
 
     /// Returns the domains on which `workspace` may create links.
-    pub fn open_to(&self, workspace: WorkspaceId) -> impl Iterator<Item = &Arc<Domain>> {
+    pub fn domains_open_to(&self, workspace: WorkspaceId) -> impl Iterator<Item = &Arc<Domain>> {
         self.domains
             .iter()
             .filter(move |domain| domain.is_open_to(workspace))
@@ -85,7 +85,7 @@ impl Site {
         workspace: WorkspaceId,
     ) -> Result<&Arc<Domain>> {
         let domain = match typed {
-            Some(typed) => self.domain_typed(typed),
+            Some(typed) => self.find_domain_by_input(typed),
             None => Some(self.default_domain()),
         };
         if let Some(domain) = domain
@@ -94,7 +94,7 @@ impl Site {
             return Ok(domain);
         }
         let open_hosts: Vec<&str> = self
-            .open_to(workspace)
+            .domains_open_to(workspace)
             .map(|domain| domain.host.as_str())
             .collect();
         let reason = message!(
@@ -144,7 +144,7 @@ impl Site {
     /// Returns the domain and the route of a short URL, with or without its scheme.
     ///
     /// Any other text is taken for a slug on the default domain.
-    pub fn read_short_link(&self, typed: &str) -> (DomainId, String) {
+    pub fn parse_short_link(&self, typed: &str) -> (DomainId, String) {
         self.locate_typed(typed)
             .unwrap_or_else(|| (DomainId::DEFAULT, format!("/{}", typed.trim())))
     }

@@ -61,7 +61,7 @@ impl Domain {
 
     /// Returns the host as a link holds it. That is `None` for the default domain, whose host
     /// changes with the public URL.
-    pub fn own_host(&self) -> Option<String> {
+    pub fn host_unless_default(&self) -> Option<String> {
         if self.is_default {
             None
         } else {

@@ -22,7 +22,7 @@ pub fn parse(field: &str, typed: &str) -> Result<String> {
 
     // The second attempt is for an IPv6 address that was typed without its brackets.
     let host =
-        of_address(&format!("http://{bare}")).or_else(|| of_address(&format!("http://[{bare}]")));
+        host_of_url(&format!("http://{bare}")).or_else(|| host_of_url(&format!("http://[{bare}]")));
     match host {
         Some(host) if is_only_a_host && is_well_formed(&host) => Ok(host),
         _ => Err(Error::invalid(
@@ -35,7 +35,7 @@ pub fn parse(field: &str, typed: &str) -> Result<String> {
 /// Returns the host of `url` as a browser would understand it, whatever the scheme.
 ///
 /// Returns `None` for a URL without a host, such as `tel:112`.
-pub fn of_address(url: &str) -> Option<String> {
+pub fn host_of_url(url: &str) -> Option<String> {
     let url = Url::parse(url).ok()?;
     // `Url` normalizes the host only for schemes that it knows, so the host is parsed again.
     let mut host = Host::parse(url.host_str()?).ok()?;
@@ -99,7 +99,7 @@ mod tests {
             ("https://notbad.example/", false),
             ("https://bad.example.org/bad.example", false),
         ] {
-            let host = of_address(url).unwrap();
+            let host = host_of_url(url).unwrap();
             assert_eq!(covers(&list, &host), is_covered, "{url}");
         }
     }

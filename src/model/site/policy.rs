@@ -21,7 +21,7 @@ const MAX_LIMIT: i64 = 1_000_000_000;
 /// The lowest API rate limit. It leaves an admin enough requests to raise the limit again.
 const MIN_API_CALLS_PER_MINUTE: i64 = 10;
 /// The default limit on the API requests of one user in a minute.
-pub(crate) const DEFAULT_API_CALLS: u32 = 6000;
+pub(crate) const DEFAULT_API_CALLS_PER_MINUTE: u32 = 6000;
 /// How many of the allowed mail domains an error message lists.
 const MAX_LISTED_MAIL_DOMAINS: usize = 10;
 
@@ -73,7 +73,7 @@ impl Default for Policy {
             allowed_hosts: BTreeSet::new(),
             max_links: None,
             links_per_hour: None,
-            api_calls_per_minute: Some(DEFAULT_API_CALLS.into()),
+            api_calls_per_minute: Some(DEFAULT_API_CALLS_PER_MINUTE.into()),
         }
     }
 }
@@ -81,7 +81,7 @@ impl Default for Policy {
 impl Policy {
     /// Whether a link must not redirect: one of its destinations has a forbidden host, or it was
     /// imported without its password. `url` is the link's main destination.
-    pub(crate) fn bars(&self, url: &str, options: Option<&Options>) -> bool {
+    pub(crate) fn blocks_link(&self, url: &str, options: Option<&Options>) -> bool {
         let is_forbidden = |url: &str| self.forbidden_host(url).is_some();
         let Some(options) = options else {
             return is_forbidden(url);
@@ -144,7 +144,7 @@ impl Policy {
         if self.blocked_hosts.is_empty() && self.allowed_hosts.is_empty() {
             return None;
         }
-        let host = hosts::of_address(url)?;
+        let host = hosts::host_of_url(url)?;
         let is_blocked = hosts::covers(&self.blocked_hosts, &host);
         let is_allowed = self.allowed_hosts.is_empty() || hosts::covers(&self.allowed_hosts, &host);
         if is_blocked || !is_allowed {
@@ -181,7 +181,7 @@ impl Policy {
     }
 
     /// Validates a policy that an admin submitted, and normalizes its hosts and schemes.
-    pub(crate) fn checked(mut self, can_send_mail: bool) -> Result<Self> {
+    pub(crate) fn validate(mut self, can_send_mail: bool) -> Result<Self> {
         self.mail_domains = parse_list("mail_domains", &self.mail_domains, hosts::parse)?;
         self.blocked_hosts = parse_list("blocked_hosts", &self.blocked_hosts, hosts::parse)?;
         self.allowed_hosts = parse_list("allowed_hosts", &self.allowed_hosts, hosts::parse)?;

@@ -12,7 +12,7 @@ const SAMPLE_BYTES: usize = 256 * 1024;
 /// Returns `label`, the encoding that the text declares, or else guesses one from the text.
 ///
 /// A byte order mark overrides either, because encoding_rs reads it when it decodes.
-pub fn labelled_or_guessed(
+pub fn detect_encoding(
     label: Option<&'static Encoding>,
     mut text: impl BufRead,
 ) -> io::Result<&'static Encoding> {
@@ -50,7 +50,7 @@ mod tests {
     fn an_accent_counts_however_late_it_comes() {
         let text = "plain\n".repeat(SAMPLE_BYTES) + "Café Zürich\n";
         let (bytes, _, _) = WINDOWS_1252.encode(&text);
-        let guess = labelled_or_guessed(None, BufReader::new(&*bytes)).unwrap();
+        let guess = detect_encoding(None, BufReader::new(&*bytes)).unwrap();
         assert_eq!(guess, WINDOWS_1252);
     }
 }

@@ -101,7 +101,7 @@ fn read_key(row: &Row) -> Result<ApiKey> {
         workspace: WorkspaceId(row.get("workspace_id")?),
         name: row.get("name")?,
         hint: row.get("hint")?,
-        access: row.choice("access")?,
+        access: row.parse("access")?,
         created_at: row.time("created_at")?,
         expires_at: row.optional_time("expires_at")?,
         last_used_at: row.optional_time("last_used_at")?,
@@ -113,7 +113,7 @@ fn read_key_with_owner(row: &Row) -> Result<KeyWithOwner> {
     let owner = Actor {
         user: UserId(row.get("user_id")?),
         workspace: key.workspace,
-        role: row.choice("role")?,
+        role: row.parse("role")?,
         is_admin: row.get("is_admin")?,
         is_confined: false,
     };

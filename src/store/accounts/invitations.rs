@@ -5,7 +5,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::accounts::{Invitation, InvitationId, Offer, UserId, WorkspaceId};
+use crate::model::accounts::{Invitation, InvitationId, InvitationTerms, UserId, WorkspaceId};
 use crate::model::paging::PageRequest;
 use crate::store::db::query::{Query, Row, query};
 use crate::store::{Connection, Result};
@@ -14,7 +14,7 @@ use crate::store::{Connection, Result};
 pub async fn insert(
     db: &mut Connection,
     token_hash: &[u8],
-    offer: &Offer,
+    offer: &InvitationTerms,
     proves_email: bool,
     expires_at: Timestamp,
 ) -> Result<InvitationId> {
@@ -30,9 +30,9 @@ pub async fn insert(
     .bind(offer.email.as_str())
     .bind(offer.makes_admin)
     .bind(offer.workspace().map(|workspace| workspace.0))
-    .bind(offer.seat.map(|(_, role)| role.name()))
+    .bind(offer.membership.map(|(_, role)| role.name()))
     .bind(proves_email)
-    .bind(offer.by.map(|user| user.0))
+    .bind(offer.invited_by.map(|user| user.0))
     .bind(offer.is_by_admin)
     .bind(expires_at)
     .one(db, |row| row.get("id").map(InvitationId))
@@ -74,9 +74,9 @@ pub async fn page(
         .sql(" AND i.created_by IS NOT NULL AND COALESCE(i.workspace_id, 0) = ")
         .value(id_or_zero(workspace))
         .sql(" AND i.id <= ")
-        .value(page.first.map_or(i64::MAX, |id| id.0))
+        .value(page.start_key.map_or(i64::MAX, |id| id.0))
         .sql(" ORDER BY i.id DESC LIMIT ")
-        .value(page.rows())
+        .value(page.row_limit())
         .all(db, read_invitation)
         .await
 }
@@ -103,9 +103,9 @@ pub async fn delete(
 pub async fn delete_replaced(
     db: &mut Connection,
     newer: InvitationId,
-    offer: &Offer,
+    offer: &InvitationTerms,
 ) -> Result<()> {
-    let has_inviter = offer.by.is_some();
+    let has_inviter = offer.invited_by.is_some();
     query(
         "DELETE FROM invitations
          WHERE id < $1 AND email = $2 AND COALESCE(workspace_id, 0) = $3
@@ -202,17 +202,17 @@ fn select_unexpired(now: Timestamp) -> Query {
 
 fn read_invitation(row: &Row) -> Result<Invitation> {
     let membership = match row.get("workspace_id")? {
-        Some(workspace) => Some((WorkspaceId(workspace), row.choice("role")?)),
+        Some(workspace) => Some((WorkspaceId(workspace), row.parse("role")?)),
         None => None,
     };
     let inviter = row.get::<Option<i64>>("created_by")?.map(UserId);
     Ok(Invitation {
         id: InvitationId(row.get("id")?),
-        offer: Offer {
+        terms: InvitationTerms {
             email: row.get("email")?,
             makes_admin: row.get("makes_admin")?,
-            seat: membership,
-            by: inviter,
+            membership,
+            invited_by: inviter,
             is_by_admin: row.get("is_by_admin")?,
         },
         workspace_name: row.get("name")?,

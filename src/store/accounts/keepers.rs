@@ -4,8 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::accounts::{Kept, KeptList, PausedItem, Role, UserId, WorkspaceId};
-use crate::model::paging::Window;
+use crate::model::accounts::{KeeperItem, KeeperItems, PausedItem, Role, UserId, WorkspaceId};
+use crate::model::paging::IdWindow;
 use crate::store::db::query::{Query, Row, query};
 use crate::store::{Connection, Result};
 
@@ -47,17 +47,17 @@ struct ActiveRow {
     keeper: UserId,
     /// The number of this keeper's active webhooks and shares, including those beyond the limit.
     total: i64,
-    kept: Kept,
+    kept: KeeperItem,
 }
 
 /// Reads what a row of [`ALL_KEPT`] is: a webhook, a share of one link, or a share by tag.
-fn read_kept(row: &Row) -> Result<Kept> {
+fn read_kept(row: &Row) -> Result<KeeperItem> {
     let webhook_url = row.get("url")?;
     let link_slug = row.get("slug")?;
     Ok(match (webhook_url, link_slug) {
-        (Some(address), _) => Kept::Webhook { address },
-        (None, Some(slug)) => Kept::SharedLink { slug },
-        (None, None) => Kept::SharedTag {
+        (Some(address), _) => KeeperItem::Webhook { address },
+        (None, Some(slug)) => KeeperItem::SharedLink { slug },
+        (None, None) => KeeperItem::SharedTag {
             tag: row.get("tag")?,
         },
     })
@@ -76,7 +76,7 @@ pub async fn active_role(
     )
     .bind(workspace.0)
     .bind(user.0)
-    .optional(db, |row| row.choice("role"))
+    .optional(db, |row| row.parse("role"))
     .await
 }
 
@@ -156,12 +156,12 @@ async fn pause(
 pub async fn active_in_workspace(
     db: &mut Connection,
     workspace: WorkspaceId,
-) -> Result<BTreeMap<UserId, KeptList>> {
+) -> Result<BTreeMap<UserId, KeeperItems>> {
     fetch_lists(db, select_active("workspace_id").bind(workspace.0)).await
 }
 
 /// Returns the webhooks and shares that the user keeps in any workspace and that are not paused.
-pub async fn active_of_user(db: &mut Connection, user: UserId) -> Result<KeptList> {
+pub async fn active_of_user(db: &mut Connection, user: UserId) -> Result<KeeperItems> {
     let mut lists = fetch_lists(db, select_active("created_by").bind(user.0)).await?;
     Ok(lists.remove(&user).unwrap_or_default())
 }
@@ -184,7 +184,7 @@ fn select_active(column: &str) -> Query {
 }
 
 /// Runs a query from [`select_active`] and groups its rows by keeper.
-async fn fetch_lists(db: &mut Connection, select: Query) -> Result<BTreeMap<UserId, KeptList>> {
+async fn fetch_lists(db: &mut Connection, select: Query) -> Result<BTreeMap<UserId, KeeperItems>> {
     let rows = select
         .all(db, |row| {
             Ok(ActiveRow {
@@ -194,11 +194,11 @@ async fn fetch_lists(db: &mut Connection, select: Query) -> Result<BTreeMap<User
             })
         })
         .await?;
-    let mut lists: BTreeMap<UserId, KeptList> = BTreeMap::new();
+    let mut lists: BTreeMap<UserId, KeeperItems> = BTreeMap::new();
     for row in rows {
         let list = lists.entry(row.keeper).or_default();
-        list.named.push(row.kept);
-        list.unnamed = row.total - list.named.len() as i64;
+        list.listed.push(row.kept);
+        list.unlisted_count = row.total - list.listed.len() as i64;
     }
     Ok(lists)
 }
@@ -220,11 +220,11 @@ pub async fn paused_page(
     ))
     .bind(workspace.0)
     .bind(cursor)
-    .bind(Window::ROWS)
+    .bind(IdWindow::ROWS)
     .all(db, |row| {
         Ok(PausedItem {
             handle: row.get("handle")?,
-            kept: read_kept(row)?,
+            item: read_kept(row)?,
             former_keeper: row.get("email")?,
         })
     })

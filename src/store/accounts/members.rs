@@ -27,7 +27,7 @@ pub async fn find_role(
     query("SELECT role FROM members WHERE user_id = $1 AND workspace_id = $2")
         .bind(user.0)
         .bind(workspace.0)
-        .optional(db, |row| row.choice("role"))
+        .optional(db, |row| row.parse("role"))
         .await
 }
 
@@ -47,7 +47,7 @@ pub async fn find_for_link(
     .optional(db, |row| {
         Ok(Membership {
             workspace: WorkspaceId(row.get("workspace_id")?),
-            role: row.choice("role")?,
+            role: row.parse("role")?,
         })
     })
     .await
@@ -59,12 +59,12 @@ pub async fn of_workspace(
     workspace: WorkspaceId,
     page: &PageRequest<TextKey>,
 ) -> Result<Vec<Member>> {
-    let first_email = page.first.as_ref().map_or("", |email| email.0.as_str());
+    let first_email = page.start_key.as_ref().map_or("", |email| email.0.as_str());
     select_members(workspace)
         .sql(" AND u.email >= ")
         .value(first_email)
         .sql(" ORDER BY u.email LIMIT ")
-        .value(page.rows())
+        .value(page.row_limit())
         .all(db, read_member)
         .await
 }
@@ -110,7 +110,7 @@ fn read_member(row: &Row) -> Result<Member> {
     Ok(Member {
         id: UserId(row.get("id")?),
         email: row.get("email")?,
-        role: row.choice("role")?,
+        role: row.parse("role")?,
         suspended: row.get("is_suspended")?,
     })
 }

@@ -20,7 +20,7 @@ use crate::model::accounts::Actor;
 /// two of them cannot each remove the other admin or owner.
 pub(crate) async fn begin_change(store: &Store) -> Result<Connection> {
     let mut db = store.write().await?;
-    db.take_turn("accounts").await?;
+    db.advisory_lock("accounts").await?;
     Ok(db)
 }
 
@@ -28,7 +28,7 @@ pub(crate) async fn begin_change(store: &Store) -> Result<Connection> {
 /// (the member who is responsible for it), and returns the actor with their current role. The
 /// transaction locks out removals of members, so that nothing is left with a keeper who has just
 /// gone.
-pub(crate) async fn begin_keeping(
+pub(crate) async fn begin_as_keeper(
     store: &Store,
     actor: Actor,
 ) -> crate::Result<(Connection, Actor)> {

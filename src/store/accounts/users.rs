@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 
 use crate::i18n::Language;
 use crate::model::accounts::{NewUser, Preferences, User, UserId, WorkspaceId};
-use crate::model::paging::Window;
+use crate::model::paging::IdWindow;
 use crate::store::db::query::{Row, query};
 use crate::store::{Connection, Result};
 
@@ -104,18 +104,18 @@ pub async fn all(db: &mut Connection) -> Result<Vec<User>> {
 }
 
 /// Returns the rows for one page of the users whose email address contains `search`, newest first.
-pub async fn page(db: &mut Connection, search: &str, window: Window) -> Result<Vec<User>> {
+pub async fn page(db: &mut Connection, search: &str, window: IdWindow) -> Result<Vec<User>> {
     // SQLite and Postgres have different names for the function that finds a substring.
-    let position = db.position();
+    let position = db.strpos_function();
     query(format!(
         "SELECT * FROM users
          WHERE id <= $1 AND {position}(email, $2) > 0
          ORDER BY id DESC
          LIMIT $3"
     ))
-    .bind(window.latest)
+    .bind(window.max_id)
     .bind(search)
-    .bind(Window::ROWS)
+    .bind(IdWindow::ROWS)
     .all(db, read_user)
     .await
 }

@@ -55,7 +55,7 @@ pub async fn of_user(db: &mut Connection, user: UserId) -> Result<Vec<Workspace>
         Ok(Workspace {
             id: WorkspaceId(row.get("id")?),
             name: row.get("name")?,
-            role: row.choice("role")?,
+            role: row.parse("role")?,
             check_links: row.get("checks_links")?,
             has_paused: row.get("has_paused")?,
             links: row.get("link_count")?,
@@ -92,13 +92,13 @@ pub async fn page(
     page: &PageRequest<WorkspaceId>,
 ) -> Result<Vec<Listing>> {
     // SQLite and Postgres have different names for the function that finds a substring.
-    let position = db.position();
+    let position = db.strpos_function();
     let name_matches = format!("{position}(lower(w.name), lower($1)) > 0");
     let email_matches = format!("{position}(u.email, lower($1)) > 0");
     let mut select = select_listings()
         .sql(&format!(" WHERE ({name_matches} OR {email_matches})"))
         .bind(search);
-    if let Some(first) = page.first {
+    if let Some(first) = page.start_key {
         // The page starts at the place that the workspace `first` has in the sort order.
         select = select
             .sql(" AND (w.name IS NULL, w.id) >= ")
@@ -108,7 +108,7 @@ pub async fn page(
     }
     select
         .sql(" ORDER BY w.name IS NULL, w.id LIMIT ")
-        .value(page.rows())
+        .value(page.row_limit())
         .all(db, read_listing)
         .await
 }

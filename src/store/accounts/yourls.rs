@@ -48,7 +48,7 @@ fn read_token_actor(row: &Row) -> Result<Actor> {
     Ok(Actor {
         user: UserId(row.get("user_id")?),
         workspace: WorkspaceId(row.get("workspace_id")?),
-        role: row.choice::<Role>("role")?.min(Role::Editor),
+        role: row.parse::<Role>("role")?.min(Role::Editor),
         is_admin: row.get("is_admin")?,
         is_confined: true,
     })
@@ -56,7 +56,7 @@ fn read_token_actor(row: &Row) -> Result<Actor> {
 
 /// Returns up to `limit` of the workspace's links, from the offset `start` on. `filter` is what
 /// YOURLS calls the sort order. By default the most clicked links come first.
-pub async fn ranked(
+pub async fn list_link_ids(
     db: &mut ReportConnection,
     workspace: WorkspaceId,
     filter: &str,

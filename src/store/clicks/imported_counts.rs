@@ -21,17 +21,20 @@ const ADD_UNDATED: &str = "clicks = old.clicks + excluded.clicks,
 /// `visits` and `click_id` are high-water marks, which keep a repeated import from counting the
 /// same clicks twice.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Imported {
+pub struct ImportedCounts {
     /// The visits that were imported as bare numbers, without the time of each.
     pub undated: Counts,
     /// All visits that were imported, with or without their times.
     pub visits: i64,
     /// The id of the last entry that was imported from the other shortener's click log.
-    pub click_id: i64,
+    pub last_click_id: i64,
 }
 
 /// Returns what has been imported for each of the links that has an imported slug.
-pub async fn of(db: &mut Connection, links: &[LinkId]) -> Result<HashMap<LinkId, Imported>> {
+pub async fn for_links(
+    db: &mut Connection,
+    links: &[LinkId],
+) -> Result<HashMap<LinkId, ImportedCounts>> {
     let entries = query(
         "SELECT * FROM link_counts c
          WHERE (SELECT COUNT(*) FROM slugs WHERE link_id = c.link_id AND origin = 'imported') > 0
@@ -39,10 +42,10 @@ pub async fn of(db: &mut Connection, links: &[LinkId]) -> Result<HashMap<LinkId,
     )
     .list(links.iter().map(|link| link.0))
     .all(db, |row| {
-        let imported = Imported {
+        let imported = ImportedCounts {
             undated: read_undated(row)?,
             visits: row.get("imported_visits")?,
-            click_id: row.get("imported_click_id")?,
+            last_click_id: row.get("imported_click_id")?,
         };
         Ok((LinkId(row.get("link_id")?), imported))
     })
@@ -55,7 +58,7 @@ pub async fn of(db: &mut Connection, links: &[LinkId]) -> Result<HashMap<LinkId,
 pub async fn add(
     db: &mut Connection,
     workspace: WorkspaceId,
-    changes: &BTreeMap<LinkId, Imported>,
+    changes: &BTreeMap<LinkId, ImportedCounts>,
 ) -> Result<()> {
     if changes.is_empty() {
         return Ok(());
@@ -67,7 +70,7 @@ pub async fn add(
 async fn add_to_links(
     db: &mut Connection,
     workspace: WorkspaceId,
-    changes: &BTreeMap<LinkId, Imported>,
+    changes: &BTreeMap<LinkId, ImportedCounts>,
 ) -> Result<()> {
     let mut rows = Vec::with_capacity(changes.len());
     for (link, change) in changes {
@@ -77,7 +80,7 @@ async fn add_to_links(
             change.undated.clicks.into(),
             change.undated.bots.into(),
             change.visits.into(),
-            change.click_id.into(),
+            change.last_click_id.into(),
         ]);
     }
     let on_conflict = format!(
@@ -99,7 +102,7 @@ async fn add_to_links(
 async fn add_to_workspace(
     db: &mut Connection,
     workspace: WorkspaceId,
-    changes: &BTreeMap<LinkId, Imported>,
+    changes: &BTreeMap<LinkId, ImportedCounts>,
 ) -> Result<()> {
     let clicks: i64 = changes.values().map(|change| change.undated.clicks).sum();
     let bots: i64 = changes.values().map(|change| change.undated.bots).sum();
@@ -115,15 +118,15 @@ async fn add_to_workspace(
 /// Removes the links' undated counts from all totals. The high-water marks stay, so that importing
 /// the same file again does not bring the clicks back.
 pub async fn erase(db: &mut Connection, links: &[LinkId]) -> Result<()> {
-    let mut changes_by_workspace: BTreeMap<WorkspaceId, BTreeMap<LinkId, Imported>> =
+    let mut changes_by_workspace: BTreeMap<WorkspaceId, BTreeMap<LinkId, ImportedCounts>> =
         BTreeMap::new();
     for found in list_undated(db, links).await? {
-        let change = Imported {
+        let change = ImportedCounts {
             undated: Counts {
                 clicks: -found.undated.clicks,
                 bots: -found.undated.bots,
             },
-            ..Imported::default()
+            ..ImportedCounts::default()
         };
         let changes = changes_by_workspace.entry(found.workspace).or_default();
         changes.insert(found.link, change);

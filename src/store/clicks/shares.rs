@@ -151,7 +151,7 @@ fn read_share(row: &Row) -> Result<Share> {
         subject: Subject {
             workspace: WorkspaceId(row.get("workspace_id")?),
             scope,
-            audience: Audience::Stranger,
+            audience: Audience::Public,
         },
         is_paused: row.get("is_paused")?,
         zone: zone.unwrap_or(TimeZone::UTC),

@@ -48,7 +48,7 @@ pub async fn lock(
         let entries = query("SELECT link_id, workspace_id FROM link_counts WHERE link_id IN ")
             .list(chunk.iter().map(|link| link.0))
             .sql(" ORDER BY link_id")
-            .sql(db.lock_rows())
+            .sql(db.row_lock_clause())
             .all(db, |row| {
                 let link = LinkId(row.get("link_id")?);
                 let workspace = WorkspaceId(row.get("workspace_id")?);
@@ -67,7 +67,7 @@ pub async fn lock(
         query("SELECT 1 FROM workspace_counts WHERE workspace_id IN ")
             .list(workspace_ids)
             .sql(" ORDER BY workspace_id")
-            .sql(db.lock_rows())
+            .sql(db.row_lock_clause())
             .execute(db)
             .await?;
     }

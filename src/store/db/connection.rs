@@ -90,7 +90,7 @@ impl Connection {
     /// Waits for the advisory lock called `name`, and holds it until the transaction ends.
     ///
     /// SQLite needs no such lock, since it runs only one write transaction at a time.
-    pub(crate) async fn take_turn(&mut self, name: &str) -> Result<()> {
+    pub(crate) async fn advisory_lock(&mut self, name: &str) -> Result<()> {
         if self.is_postgres() {
             query("SELECT pg_advisory_xact_lock(hashtext($1 || current_schema()))")
                 .bind(name)
@@ -102,7 +102,7 @@ impl Connection {
 
     /// Takes the advisory lock called `name` until the transaction ends. Returns false, without
     /// waiting, if another transaction holds it.
-    pub(crate) async fn try_turn(&mut self, name: &str) -> Result<bool> {
+    pub(crate) async fn try_advisory_lock(&mut self, name: &str) -> Result<bool> {
         if !self.is_postgres() {
             return Ok(true);
         }
@@ -121,7 +121,7 @@ impl Connection {
 
     /// Returns the name of the SQL function that finds a substring. Unlike `LIKE`, it treats no
     /// character as a wildcard.
-    pub(in crate::store) fn position(&self) -> &'static str {
+    pub(in crate::store) fn strpos_function(&self) -> &'static str {
         if self.is_postgres() {
             "strpos"
         } else {
@@ -132,7 +132,7 @@ impl Connection {
     /// Returns the clause that makes a `SELECT` lock its rows until the transaction ends.
     ///
     /// SQLite needs none, since it runs only one write transaction at a time.
-    pub(in crate::store) fn lock_rows(&self) -> &'static str {
+    pub(in crate::store) fn row_lock_clause(&self) -> &'static str {
         if self.is_postgres() {
             " FOR NO KEY UPDATE"
         } else {

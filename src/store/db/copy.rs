@@ -47,7 +47,7 @@ enum DataType {
 
 /// Replaces all that `to` holds by the data of `from`. `from` should be a snapshot, and `to` must
 /// be a transaction.
-pub async fn everything(from: &mut Connection, to: &mut Connection) -> Result<()> {
+pub async fn copy_all(from: &mut Connection, to: &mut Connection) -> Result<()> {
     let tables = if from.is_postgres() {
         read_schema(to, from).await?
     } else {
@@ -113,7 +113,7 @@ pub async fn set_last_id(db: &mut Connection, table: &str, id: i64) -> Result<()
 
 /// Returns whether anyone ever had an account in this database. Nobody can create one until the
 /// transaction ends.
-pub async fn holds_data(db: &mut Connection) -> Result<bool> {
+pub async fn has_accounts(db: &mut Connection) -> Result<bool> {
     if db.is_postgres() {
         query("LOCK TABLE workspaces").execute(db).await?;
     }

@@ -1,5 +1,5 @@
 //! Classifying database errors: whether the database is unavailable or the statement is wrong, and
-//! which [`Obstacle`] (a full disk, a lock, a read-only database) prevented a write.
+//! which [`WriteFailure`] (a full disk, a lock, a read-only database) prevented a write.
 
 use std::error::Error as _;
 use std::io::{self, ErrorKind};
@@ -9,7 +9,7 @@ use sqlx::error::DatabaseError;
 use sqlx::sqlite::SqliteError;
 
 use crate::Error;
-use crate::model::error::Obstacle;
+use crate::model::error::WriteFailure;
 
 // The result codes of SQLite: https://www.sqlite.org/rescode.html
 const SQLITE_PERM: i32 = 3;
@@ -99,7 +99,7 @@ fn is_unavailable(error: &sqlx::Error) -> bool {
 }
 
 /// Returns the obstacle to writing that caused a database error, if one did.
-pub(super) fn obstacle_behind(error: &sqlx::Error) -> Option<Obstacle> {
+pub(super) fn obstacle_behind(error: &sqlx::Error) -> Option<WriteFailure> {
     match error {
         sqlx::Error::Io(error) => obstacle_behind_io(error),
         sqlx::Error::Database(error) => match sqlite_code(error.as_ref()) {
@@ -111,13 +111,13 @@ pub(super) fn obstacle_behind(error: &sqlx::Error) -> Option<Obstacle> {
 }
 
 /// Returns the obstacle to writing that caused an I/O error, if one did.
-pub(crate) fn obstacle_behind_io(error: &io::Error) -> Option<Obstacle> {
+pub(crate) fn obstacle_behind_io(error: &io::Error) -> Option<WriteFailure> {
     match error.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
-            Some(Obstacle::DiskFull)
+            Some(WriteFailure::DiskFull)
         }
-        ErrorKind::ResourceBusy => Some(Obstacle::Locked),
-        ErrorKind::ReadOnlyFilesystem => Some(Obstacle::ReadOnly),
+        ErrorKind::ResourceBusy => Some(WriteFailure::Locked),
+        ErrorKind::ReadOnlyFilesystem => Some(WriteFailure::ReadOnly),
         _ => None,
     }
 }
@@ -136,23 +136,23 @@ fn primary_code(extended_code: i32) -> i32 {
     extended_code & 0xff
 }
 
-fn sqlite_obstacle(code: i32) -> Option<Obstacle> {
+fn sqlite_obstacle(code: i32) -> Option<WriteFailure> {
     if matches!(code, SQLITE_IOERR_WRITE | SQLITE_IOERR_SHMSIZE) {
-        return Some(Obstacle::DiskFull);
+        return Some(WriteFailure::DiskFull);
     }
     match primary_code(code) {
-        SQLITE_FULL => Some(Obstacle::DiskFull),
-        SQLITE_BUSY => Some(Obstacle::Locked),
-        SQLITE_READONLY => Some(Obstacle::ReadOnly),
+        SQLITE_FULL => Some(WriteFailure::DiskFull),
+        SQLITE_BUSY => Some(WriteFailure::Locked),
+        SQLITE_READONLY => Some(WriteFailure::ReadOnly),
         _ => None,
     }
 }
 
-fn postgres_obstacle(code: &str) -> Option<Obstacle> {
+fn postgres_obstacle(code: &str) -> Option<WriteFailure> {
     match code {
-        POSTGRES_DISK_FULL => Some(Obstacle::DiskFull),
-        POSTGRES_LOCK_NOT_AVAILABLE => Some(Obstacle::Locked),
-        POSTGRES_READ_ONLY => Some(Obstacle::ReadOnly),
+        POSTGRES_DISK_FULL => Some(WriteFailure::DiskFull),
+        POSTGRES_LOCK_NOT_AVAILABLE => Some(WriteFailure::Locked),
+        POSTGRES_READ_ONLY => Some(WriteFailure::ReadOnly),
         _ => None,
     }
 }

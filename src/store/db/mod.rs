@@ -145,7 +145,7 @@ impl Store {
     }
 
     /// Returns whether Postgres is known to be unreachable. SQLite never is.
-    pub fn is_away(&self) -> bool {
+    pub fn is_unreachable(&self) -> bool {
         match &self.backend {
             Backend::Sqlite(_) => false,
             Backend::Postgres(postgres) => postgres.generation().outage.is_cancelled(),
@@ -153,7 +153,7 @@ impl Store {
     }
 
     /// Returns how many connections are open, and how many of those are in use.
-    pub fn pool_use(&self) -> (usize, usize) {
+    pub fn pool_usage(&self) -> (usize, usize) {
         let counts = match &self.backend {
             Backend::Sqlite(sqlite) => sqlite.connection_counts(),
             Backend::Postgres(postgres) => postgres.generation().pools.connection_counts(),

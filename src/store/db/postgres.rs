@@ -204,7 +204,7 @@ pub(super) async fn watch_statement<T, E: From<sqlx::Error>>(
 fn new_pool(options: &PgConnectOptions, purpose: Purpose, outage: &CancellationToken) -> PgPool {
     let outage = outage.clone();
     PgPoolOptions::new()
-        .max_connections(purpose.connections())
+        .max_connections(purpose.pool_size())
         .acquire_timeout(ACQUIRE_TIMEOUT)
         .after_connect(|connection, _| Box::pin(configure_session(connection)))
         .test_before_acquire(false)

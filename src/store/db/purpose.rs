@@ -34,7 +34,7 @@ tokio::task_local! {
 
 /// Runs a request that only reads. Its quick reads use the pool of [`Purpose::Browse`], so that no
 /// number of such requests holds up a change.
-pub(crate) async fn browsing<Work: Future>(work: Work) -> Work::Output {
+pub(crate) async fn run_read_only<Work: Future>(work: Work) -> Work::Output {
     READ_ONLY_REQUEST.scope((), work).await
 }
 
@@ -59,7 +59,7 @@ impl Purpose {
     }
 
     /// Returns the size of this purpose's pool. docs/scaling.md states the sum of all sizes.
-    pub const fn connections(self) -> u32 {
+    pub const fn pool_size(self) -> u32 {
         match self {
             Self::Read | Self::Browse => 3,
             Self::Change => 4,

@@ -45,11 +45,11 @@ impl DerefMut for ReportConnection {
 ///
 /// A value must hold all that its result depends on, including whose data is read, so that equal
 /// queries have the same result.
-pub trait Question: PartialEq + Send + Sync + 'static {
-    type Answer: Send + Sync + 'static;
+pub trait ReportQuery: PartialEq + Send + Sync + 'static {
+    type Output: Send + Sync + 'static;
 
     /// Computes the result.
-    fn answer(&self, db: &mut ReportConnection) -> impl Future<Output = Result<Self::Answer>>;
+    fn compute(&self, db: &mut ReportConnection) -> impl Future<Output = Result<Self::Output>>;
 }
 
 /// The semaphores that decide which reports may wait and which may run.
@@ -69,10 +69,10 @@ pub(super) struct ReportQueue {
 }
 
 /// A shared query that has not begun to run, and the callers who wait for its result.
-struct PendingQuery<Q: Question> {
+struct PendingQuery<Q: ReportQuery> {
     audience: Audience,
     query: Arc<Q>,
-    waiters: Vec<Waiter<Q::Answer>>,
+    waiters: Vec<Waiter<Q::Output>>,
 }
 
 /// A caller who waits for the result of a shared query.
@@ -126,7 +126,11 @@ impl Store {
     ///
     /// A caller never joins a query that is already running, because its result could lack a change
     /// that the caller has just made.
-    pub async fn ask<Q: Question>(&self, audience: Audience, query: Q) -> Result<Arc<Q::Answer>> {
+    pub async fn shared_report<Q: ReportQuery>(
+        &self,
+        audience: Audience,
+        query: Q,
+    ) -> Result<Arc<Q::Output>> {
         let slot = self.reports.take_slot(audience)?;
         let (sender, receiver) = oneshot::channel();
         let query = Arc::new(query);
@@ -146,7 +150,7 @@ impl Store {
     }
 
     /// Waits for a permit, runs the query, and sends the result to all who joined in the meantime.
-    async fn run_shared_query<Q: Question>(self, audience: Audience, query: Arc<Q>) {
+    async fn run_shared_query<Q: ReportQuery>(self, audience: Audience, query: Arc<Q>) {
         let permit = self.reports.wait_for_permit(audience).await;
         let mut senders = Vec::new();
         for Waiter { sender, slot } in self.reports.take_waiters(audience, &*query) {
@@ -157,7 +161,7 @@ impl Store {
             return;
         }
         let work = move |mut db: ReportConnection| async move {
-            let output = query.answer(&mut db).await?;
+            let output = query.compute(&mut db).await?;
             Ok(Arc::new(output))
         };
         let outcome = match permit {
@@ -202,7 +206,7 @@ impl ReportQueue {
     pub fn new() -> Self {
         let semaphore = |permits: usize| Arc::new(Semaphore::new(permits));
         Self {
-            connections: semaphore(Purpose::Report.connections() as usize),
+            connections: semaphore(Purpose::Report.pool_size() as usize),
             running_for_strangers: semaphore(1),
             running_for_downloads: semaphore(1),
             member_slots: semaphore(MAX_WAITING_REPORTS),
@@ -215,7 +219,7 @@ impl ReportQueue {
     fn take_slot(&self, audience: Audience) -> Result<QueueSlot> {
         let slots = match audience {
             Audience::Member => &self.member_slots,
-            Audience::Stranger => &self.stranger_slots,
+            Audience::Public => &self.stranger_slots,
             Audience::Download => return Ok(None),
         };
         match slots.clone().try_acquire_owned() {
@@ -229,7 +233,7 @@ impl ReportQueue {
     async fn wait_for_permit(&self, audience: Audience) -> Result<RunPermit> {
         let acquire = self.acquire_permit(audience);
         match audience {
-            Audience::Member | Audience::Stranger => timeout(ACQUIRE_TIMEOUT, acquire)
+            Audience::Member | Audience::Public => timeout(ACQUIRE_TIMEOUT, acquire)
                 .await
                 .map_err(|_| Error::overloaded())?,
             Audience::Download => acquire.await,
@@ -240,7 +244,7 @@ impl ReportQueue {
     async fn acquire_permit(&self, audience: Audience) -> Result<RunPermit> {
         let audience_permit = match audience {
             Audience::Member => None,
-            Audience::Stranger => Some(acquire(&self.running_for_strangers).await?),
+            Audience::Public => Some(acquire(&self.running_for_strangers).await?),
             Audience::Download => Some(acquire(&self.running_for_downloads).await?),
         };
         let connection_permit = acquire(&self.connections).await?;
@@ -252,11 +256,11 @@ impl ReportQueue {
 
     /// Adds the waiter to those of an equal pending query. Returns true if there was no such query,
     /// in which case the caller must have it run.
-    fn add_waiter<Q: Question>(
+    fn add_waiter<Q: ReportQuery>(
         &self,
         audience: Audience,
         query: &Arc<Q>,
-        waiter: Waiter<Q::Answer>,
+        waiter: Waiter<Q::Output>,
     ) -> bool {
         let mut entries = self.lock_pending();
         let equal = entries
@@ -276,7 +280,11 @@ impl ReportQueue {
     }
 
     /// Removes a pending query and returns its waiters. Later callers wait for a later run.
-    fn take_waiters<Q: Question>(&self, audience: Audience, query: &Q) -> Vec<Waiter<Q::Answer>> {
+    fn take_waiters<Q: ReportQuery>(
+        &self,
+        audience: Audience,
+        query: &Q,
+    ) -> Vec<Waiter<Q::Output>> {
         let mut entries = self.lock_pending();
         let position = entries.iter().position(|entry| {
             entry
@@ -297,7 +305,7 @@ impl ReportQueue {
     }
 }
 
-impl<Q: Question> PendingQuery<Q> {
+impl<Q: ReportQuery> PendingQuery<Q> {
     fn matches(&self, audience: Audience, query: &Q) -> bool {
         self.audience == audience && *self.query == *query
     }

@@ -21,7 +21,7 @@ use super::errors::obstacle_behind;
 use super::purpose::{ConnectionCounts, Pools};
 use super::sqlite_files::{check_free_space, lock_path, wal_size};
 use super::sqlite_writer::SqliteWriter;
-use crate::model::error::Obstacle;
+use crate::model::error::WriteFailure;
 use crate::store::{MAX_ROWS, Purpose, Result};
 
 /// The writer's page cache is 16 MiB (a negative size counts KiB), so that a large batch of clicks
@@ -146,7 +146,7 @@ impl SqliteBackend {
         let outcome = connection.execute("BEGIN IMMEDIATE; ROLLBACK").await;
         connection.close().await?;
         match outcome {
-            Err(error) if obstacle_behind(&error) != Some(Obstacle::Locked) => Err(error),
+            Err(error) if obstacle_behind(&error) != Some(WriteFailure::Locked) => Err(error),
             _ => Ok(()),
         }
     }
@@ -266,6 +266,6 @@ fn pool_options(max_connections: u32) -> SqlitePoolOptions {
 
 fn read_only_pools(options: &SqliteConnectOptions) -> Pools<Sqlite> {
     Pools::new(|purpose| {
-        pool_options(purpose.connections()).connect_lazy_with(options.clone().read_only(true))
+        pool_options(purpose.pool_size()).connect_lazy_with(options.clone().read_only(true))
     })
 }

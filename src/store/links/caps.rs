@@ -35,27 +35,27 @@ pub async fn spend(db: &mut Connection, link: LinkId) -> Result<Option<SpentUse>
 
 /// Records that an edit gives the link a cap, and returns its counted clicks. No more of its clicks
 /// can be counted until the transaction ends.
-pub async fn note_added(db: &mut Connection, link: LinkId) -> Result<i64> {
+pub async fn record_added_cap(db: &mut Connection, link: LinkId) -> Result<i64> {
     query("UPDATE links SET caps_added = caps_added + 1 WHERE id = $1")
         .bind(link.0)
         .execute(db)
         .await?;
     query("SELECT clicks FROM link_counts WHERE link_id = $1")
-        .sql(db.lock_rows())
+        .sql(db.row_lock_clause())
         .bind(link.0)
         .one(db, |row| row.get("clicks"))
         .await
 }
 
 /// Returns those of the links whose uses are tracked, because they have a cap or had one.
-pub async fn tracked(db: &mut Connection, links: &[LinkId]) -> Result<Vec<LinkId>> {
+pub async fn find_tracked(db: &mut Connection, links: &[LinkId]) -> Result<Vec<LinkId>> {
     select_tracked(db, links, "").await
 }
 
 /// Locks and returns those of the links whose uses are tracked. `links` must be in order of id, so
 /// that all transactions lock in the same order.
 pub async fn lock_tracked(db: &mut Connection, links: &[LinkId]) -> Result<Vec<LinkId>> {
-    let lock_clause = db.lock_rows();
+    let lock_clause = db.row_lock_clause();
     select_tracked(db, links, lock_clause).await
 }
 

@@ -30,7 +30,7 @@ pub async fn set_for_workspace(
 }
 
 /// Returns up to `limit` links that should be checked and have no due time yet.
-pub async fn unscheduled(db: &mut Connection, limit: i64) -> Result<Vec<LinkId>> {
+pub async fn find_unscheduled(db: &mut Connection, limit: i64) -> Result<Vec<LinkId>> {
     query(
         "SELECT id
          FROM links l
@@ -62,7 +62,7 @@ pub async fn schedule(db: &mut Connection, links: &[LinkId], due_at: Timestamp) 
 
 /// Claims up to `limit` links that are due, by putting them off until `lease_ends` so that no other
 /// process checks them. Returns each with the number of checks that it has failed in a row.
-pub async fn claim(
+pub async fn claim_due(
     db: &mut Connection,
     now: Timestamp,
     lease_ends: Timestamp,
@@ -88,7 +88,7 @@ pub async fn claim(
 
 /// Stores the result of checking `url`, and when the next check is due. It does nothing if the link
 /// has been given another destination meanwhile.
-pub async fn record(
+pub async fn record_result(
     db: &mut Connection,
     link: LinkId,
     url: &str,
@@ -112,7 +112,7 @@ pub async fn record(
 }
 
 /// Deletes the links' due times and results.
-pub async fn forget(db: &mut Connection, links: &[LinkId]) -> Result<()> {
+pub async fn delete(db: &mut Connection, links: &[LinkId]) -> Result<()> {
     query("DELETE FROM link_checks WHERE link_id IN ")
         .list(links.iter().map(|link| link.0))
         .execute(db)

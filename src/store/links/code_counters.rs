@@ -96,7 +96,7 @@ pub async fn record_jump(db: &mut Connection, numbers: Range<u64>, jump: u64) ->
 }
 
 /// Returns the ranges of numbers that [`record_jump`] has recorded, which must not be issued.
-pub async fn jumped_over(db: &mut Connection) -> Result<Vec<Range<u64>>> {
+pub async fn skipped_ranges(db: &mut Connection) -> Result<Vec<Range<u64>>> {
     query("SELECT first_number, end_number FROM skipped_numbers")
         .all(db, |row| {
             let start: i64 = row.get("first_number")?;

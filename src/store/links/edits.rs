@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::sizes;
 use crate::model::accounts::UserId;
 use crate::model::links::{Edit, LinkId, Version};
-use crate::model::paging::{PAGE_SIZE, Paged, Window};
+use crate::model::paging::{IdWindow, PAGE_SIZE, Paged};
 use crate::store::db::query::{Row, Value, insert_rows, query};
 use crate::store::{Connection, Result};
 
@@ -30,7 +30,7 @@ pub async fn insert(
 }
 
 /// Returns a page of the link's edits, newest first. The page ends early if they are very large.
-pub async fn page(db: &mut Connection, link: LinkId, window: Window) -> Result<Paged<Edit>> {
+pub async fn page(db: &mut Connection, link: LinkId, window: IdWindow) -> Result<Paged<Edit>> {
     let sized_edits = query(
         "SELECT id, CAST(octet_length(old_version) + octet_length(new_version) AS BIGINT) AS bytes
          FROM link_edits
@@ -39,8 +39,8 @@ pub async fn page(db: &mut Connection, link: LinkId, window: Window) -> Result<P
          LIMIT $3",
     )
     .bind(link.0)
-    .bind(window.latest)
-    .bind(Window::ROWS)
+    .bind(window.max_id)
+    .bind(IdWindow::ROWS)
     .all(db, sizes::read_sized)
     .await?;
     let count = sizes::count_that_fit(sized_edits.iter().take(PAGE_SIZE).map(|edit| edit.bytes));

@@ -61,7 +61,7 @@ pub async fn lock_unannounced(db: &mut Connection, now: Timestamp) -> Result<Vec
 
 /// Clears the announced flag of links that work again because the clock went back to `time`, which
 /// is before their expiry.
-pub async fn unmark_after(db: &mut Connection, time: Timestamp) -> Result<()> {
+pub async fn clear_announced_after(db: &mut Connection, time: Timestamp) -> Result<()> {
     query(
         "UPDATE links
          SET is_expiry_announced = FALSE

@@ -59,7 +59,7 @@ pub async fn is_repeat(db: &mut Connection, pass: &GatePass) -> Result<bool> {
 }
 
 /// Deletes the passes that are too old to be repeated.
-pub async fn delete_lapsed(db: &mut Connection, now: Timestamp) -> Result<()> {
+pub async fn delete_expired(db: &mut Connection, now: Timestamp) -> Result<()> {
     query("DELETE FROM gate_passes WHERE passed_at < $1")
         .bind(now - REPEAT_WINDOW)
         .execute(db)

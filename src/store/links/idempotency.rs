@@ -18,7 +18,7 @@ pub struct IdempotentRequest {
     /// The hash of the request's content, by which a key that is reused for another is noticed.
     pub request_hash: Vec<u8>,
     /// The stored response, or `None` until the request has ended.
-    pub reply: Option<Vec<u8>>,
+    pub response: Option<Vec<u8>>,
 }
 
 /// Returns the request that the user has made with this key after `since`. If there is none, the
@@ -52,7 +52,7 @@ pub async fn begin(
         Ok(IdempotentRequest {
             id: row.get("id")?,
             request_hash: row.get("request_hash")?,
-            reply: row.get("reply")?,
+            response: row.get("reply")?,
         })
     })
     .await
@@ -92,11 +92,11 @@ pub async fn delete_before(db: &mut Connection, time: Timestamp) -> Result<()> {
 }
 
 /// Returns all links that have been created by the requests to which these records belong.
-pub async fn links(
+pub async fn find_created_links(
     db: &mut Connection,
     records: impl Iterator<Item = IdempotencyRecord>,
 ) -> Result<HashMap<IdempotencyRecord, LinkId>> {
-    let request_ids: BTreeSet<i64> = records.map(|record| record.call).collect();
+    let request_ids: BTreeSet<i64> = records.map(|record| record.request_id).collect();
     if request_ids.is_empty() {
         return Ok(HashMap::new());
     }
@@ -104,7 +104,7 @@ pub async fn links(
         .list(request_ids)
         .all(db, |row| {
             let record = IdempotencyRecord {
-                call: row.get("call_id")?,
+                request_id: row.get("call_id")?,
                 position: row.get("position")?,
             };
             Ok((record, LinkId(row.get("link_id")?)))
@@ -114,13 +114,19 @@ pub async fn links(
 }
 
 /// Stores which link was created for each record. Call it in the transaction that creates them.
-pub async fn add_receipts(
+pub async fn insert_records(
     db: &mut Connection,
     created: &[(IdempotencyRecord, LinkId)],
 ) -> Result<()> {
     let rows = created
         .iter()
-        .map(|(record, link)| [record.call.into(), record.position.into(), link.0.into()])
+        .map(|(record, link)| {
+            [
+                record.request_id.into(),
+                record.position.into(),
+                link.0.into(),
+            ]
+        })
         .collect();
     let insert = "INSERT INTO receipts (call_id, position, link_id)";
     insert_rows(db, insert, rows, "").await

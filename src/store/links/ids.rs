@@ -17,7 +17,7 @@ pub async fn installed_at(db: &mut Connection) -> Result<Option<Timestamp>> {
 }
 
 /// Returns the highest id of a link that exists, or 0.
-pub async fn newest(db: &mut Connection) -> Result<i64> {
+pub async fn highest(db: &mut Connection) -> Result<i64> {
     query("SELECT COALESCE(MAX(id), 0) AS id FROM links")
         .one(db, |row| row.get("id"))
         .await
@@ -26,7 +26,7 @@ pub async fn newest(db: &mut Connection) -> Result<i64> {
 /// Makes the next link's id higher than `id`. The counter never goes back.
 pub async fn raise_to(db: &mut Connection, id: i64) -> Result<()> {
     if db.is_postgres() {
-        db.take_turn("link ids").await?;
+        db.advisory_lock("link ids").await?;
         // One statement both compares and sets, since other transactions go on drawing ids.
         query(
             "SELECT setval(pg_get_serial_sequence('links', 'id'), $1)

@@ -23,9 +23,9 @@ pub mod unknown_slugs;
 mod write;
 
 pub use self::read::{
-    find, find_for_change, reusable, reusable_among, slugs_of, url_hashes_in_use,
+    find, find_for_update, find_reusable, find_reusable_among, slugs_of, url_hashes_in_use,
 };
 pub use self::write::{
-    add_to_count, add_uses, delete, insert, set_qr_style, take_turn_at_slugs, update,
+    add_imported_uses, add_to_workspace_count, delete, insert, lock_slugs, set_qr_style, update,
     update_fetched, update_imported,
 };

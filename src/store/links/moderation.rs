@@ -51,7 +51,7 @@ pub async fn set_disabled(db: &mut Connection, ids: &[LinkId], reason: Option<&s
 
 /// Returns up to `limit` links after the id `after` that the user created and that are not
 /// disabled.
-pub async fn made_by(
+pub async fn enabled_ids_created_by(
     db: &mut Connection,
     user: UserId,
     after: LinkId,

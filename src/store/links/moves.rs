@@ -29,7 +29,7 @@ pub async fn move_links(
     .list(ids.iter().map(|id| id.0))
     .execute(db)
     .await?;
-    checks::forget(db, ids).await?;
+    checks::delete(db, ids).await?;
     for table in ["slugs", "link_tags", "link_counts", "shares"] {
         let update = format!("UPDATE {table} SET workspace_id = $1 WHERE link_id IN ");
         query(update)
@@ -41,14 +41,14 @@ pub async fn move_links(
     // The map has the two workspaces locked in order of id, so that two moves cannot deadlock.
     for (workspace, sign) in BTreeMap::from([(from, -1), (to, 1)]) {
         adjust_click_totals(db, workspace, ids, sign).await?;
-        links::add_to_count(db, workspace, sign * ids.len() as i64).await?;
+        links::add_to_workspace_count(db, workspace, sign * ids.len() as i64).await?;
     }
     Ok(())
 }
 
 /// Makes `to` the creator of those of the links that `from` created, so that they count against
 /// the quota of `to`.
-pub async fn change_maker(
+pub async fn change_creator(
     db: &mut Connection,
     ids: &[LinkId],
     from: UserId,
@@ -68,7 +68,7 @@ pub async fn change_maker(
 }
 
 /// Moves the slugs that deleted links have left behind in one workspace to another.
-pub async fn move_left_slugs(
+pub async fn move_orphaned_slugs(
     db: &mut Connection,
     from: WorkspaceId,
     to: WorkspaceId,
@@ -82,7 +82,7 @@ pub async fn move_left_slugs(
 }
 
 /// Returns the ids of the workspace's oldest `limit` links, or of fewer if they are very large.
-pub async fn some_ids(
+pub async fn oldest_batch(
     db: &mut Connection,
     workspace: WorkspaceId,
     limit: usize,

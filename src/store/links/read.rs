@@ -48,7 +48,7 @@ pub async fn find(
 }
 
 /// Returns the same links as [`find`], and locks them until the transaction ends.
-pub async fn find_for_change(
+pub async fn find_for_update(
     db: &mut Connection,
     workspace: WorkspaceId,
     ids: &[LinkId],
@@ -64,7 +64,7 @@ pub async fn find_for_change(
 }
 
 /// Returns the workspace's reusable links, on all domains, whose URLs have these hashes.
-pub async fn reusable(
+pub async fn find_reusable(
     db: &mut Connection,
     workspace: WorkspaceId,
     url_hashes: &[&[u8]],
@@ -79,7 +79,7 @@ pub async fn reusable(
 
 /// Returns those of the links `ids` that are the workspace's, are reusable, and have one of these
 /// URL hashes.
-pub async fn reusable_among(
+pub async fn find_reusable_among(
     db: &mut Connection,
     workspace: WorkspaceId,
     url_hashes: &[&[u8]],
@@ -143,9 +143,9 @@ pub(super) fn read_link(row: &Row) -> Result<Link> {
         created_by: UserId(row.get("created_by")?),
         disabled_reason: row.get("disabled_reason")?,
         is_blocked: row.get("is_blocked")?,
-        is_ended_by_hand: row.get("is_ended_by_hand")?,
+        is_expired_manually: row.get("is_ended_by_hand")?,
         import_note: row.get("import_note")?,
-        broken_because: row.get("broken_because")?,
+        broken_reason: row.get("broken_because")?,
         slug: row.get("slug")?,
         aliases: read_list(row, "aliases", '\n')?,
         content: LinkContent {

@@ -4,7 +4,7 @@
 //! `tsvector` on Postgres. A background job keeps it up to date from `search_backlog`, which lists
 //! the links that were created, changed or deleted since the index last saw them.
 
-use crate::model::links::{Gram, LinkId};
+use crate::model::links::{LinkId, Trigram};
 use crate::store::db::query::{Query, insert_rows, query};
 use crate::store::{Connection, Result};
 
@@ -43,7 +43,7 @@ pub(super) async fn add_to_backlog(db: &mut Connection, links: Vec<LinkId>) -> R
 }
 
 /// Adds every link to the backlog, for a database whose index is empty.
-pub async fn note_all(db: &mut Connection) -> Result<()> {
+pub async fn add_all_to_backlog(db: &mut Connection) -> Result<()> {
     query("INSERT INTO search_backlog (link_id) SELECT id FROM links ORDER BY id")
         .execute(db)
         .await?;
@@ -51,7 +51,7 @@ pub async fn note_all(db: &mut Connection) -> Result<()> {
 }
 
 /// Returns the length of the backlog, which is overestimated where its ids have gaps.
-pub async fn backlog(db: &mut Connection) -> Result<i64> {
+pub async fn backlog_length(db: &mut Connection) -> Result<i64> {
     query(
         "SELECT COALESCE(
              (SELECT MAX(id) FROM search_backlog) - (SELECT MIN(id) FROM search_backlog) + 1,
@@ -65,7 +65,7 @@ pub async fn backlog(db: &mut Connection) -> Result<i64> {
 /// Takes up to `limit` links out of the backlog and out of the index. Returns the search text of
 /// those that still exist, for the caller to index again.
 pub async fn take_backlog(db: &mut Connection, limit: usize) -> Result<Vec<(LinkId, String)>> {
-    db.take_turn("search index").await?;
+    db.advisory_lock("search index").await?;
     let links: Vec<i64> = query(
         "DELETE FROM search_backlog
          WHERE id IN (SELECT id FROM search_backlog ORDER BY id LIMIT $1)
@@ -127,7 +127,7 @@ pub(super) async fn sample_texts(db: &mut Connection) -> Result<Vec<String>> {
 
 /// Appends a `SELECT` for the ids of all links that may contain all of the trigrams: those that
 /// the index finds, and those that it has yet to see.
-pub(super) fn append_candidates(select: Query, db: &Connection, grams: &[Gram]) -> Query {
+pub(super) fn append_candidates(select: Query, db: &Connection, grams: &[Trigram]) -> Query {
     let syntax = if db.is_postgres() {
         POSTGRES_SYNTAX
     } else {

@@ -51,7 +51,11 @@ pub(super) fn first_batch(links: &[SizedRow]) -> Vec<LinkId> {
 }
 
 /// Returns the total size in bytes of those of the links that belong to the workspace.
-pub async fn total(db: &mut Connection, workspace: WorkspaceId, ids: &[LinkId]) -> Result<i64> {
+pub async fn total_bytes(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    ids: &[LinkId],
+) -> Result<i64> {
     let sizes: Vec<i64> = query(format!(
         "SELECT l.workspace_id, {LINK_SIZE}
          FROM links l

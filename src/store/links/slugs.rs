@@ -10,7 +10,7 @@ use super::read::read_redirect_status;
 use crate::model::accounts::WorkspaceId;
 use crate::model::links::{Link, LinkId, Slug, SlugEntry, SlugOrigin, Target};
 use crate::model::site::DomainId;
-use crate::store::db::query::{Row, Value, inserts, query};
+use crate::store::db::query::{Row, Value, insert_statements, query};
 use crate::store::{Connection, Result};
 
 /// The start of an insert, with the columns in the order of [`slug_values`].
@@ -26,8 +26,12 @@ pub struct SlugRecord {
 }
 
 /// Returns every slug of the domain that has this key, and where each leads.
-pub async fn with_key(db: &mut Connection, domain: DomainId, key: &str) -> Result<Vec<SlugEntry>> {
-    let entries = with_keys(db, &[key]).await?;
+pub async fn find_by_key(
+    db: &mut Connection,
+    domain: DomainId,
+    key: &str,
+) -> Result<Vec<SlugEntry>> {
+    let entries = find_by_keys(db, &[key]).await?;
     Ok(entries
         .into_iter()
         .map(|(_key, entry)| entry)
@@ -39,7 +43,7 @@ pub async fn with_key(db: &mut Connection, domain: DomainId, key: &str) -> Resul
 ///
 /// A link that was expired by hand is given the expiry 0, so that it stays expired even if the
 /// clock is set back.
-pub async fn with_keys(db: &mut Connection, keys: &[&str]) -> Result<Vec<(String, SlugEntry)>> {
+pub async fn find_by_keys(db: &mut Connection, keys: &[&str]) -> Result<Vec<(String, SlugEntry)>> {
     query(
         "SELECT s.slug_key, s.domain_id, s.slug, s.claims_key, s.workspace_id, s.link_id,
                 l.url, l.redirect_status,
@@ -55,7 +59,7 @@ pub async fn with_keys(db: &mut Connection, keys: &[&str]) -> Result<Vec<(String
 }
 
 /// Finds the slug with exactly this spelling, or else the one that has claimed its key.
-pub async fn record(
+pub async fn find_record(
     db: &mut Connection,
     domain: DomainId,
     key: &str,
@@ -83,7 +87,7 @@ pub async fn record(
 
 /// Finds a slug beneath `key/`, on the link's domain, that leads to a link or that another
 /// workspace has left behind.
-pub async fn first_beneath(db: &mut Connection, key: &str, link: &Link) -> Result<Option<String>> {
+pub async fn find_beneath(db: &mut Connection, key: &str, link: &Link) -> Result<Option<String>> {
     // `0` is the character after the slash, so the range holds the keys that start with `key/`.
     query(
         "SELECT slug
@@ -118,7 +122,7 @@ pub async fn keys_of(db: &mut Connection, links: &[LinkId]) -> Result<Vec<String
 
 /// Returns those of the links whose main slug was imported beside a case variant, and so needs its
 /// exact case.
-pub async fn case_twins(db: &mut Connection, links: &[Link]) -> Result<Vec<LinkId>> {
+pub async fn links_with_case_variants(db: &mut Connection, links: &[Link]) -> Result<Vec<LinkId>> {
     query(
         "SELECT link_id
          FROM slugs s
@@ -157,7 +161,7 @@ pub async fn insert_all(db: &mut Connection, slugs: &[(&Slug, &Link)]) -> Result
         .map(|(slug, link)| slug_values(slug, link))
         .collect();
     let mut inserted = 0;
-    for insert in inserts(INSERT_SLUGS, rows) {
+    for insert in insert_statements(INSERT_SLUGS, rows) {
         inserted += insert.sql(" ON CONFLICT DO NOTHING").execute(db).await?;
     }
     Ok(inserted == slugs.len() as u64)
@@ -190,7 +194,7 @@ pub async fn detach(db: &mut Connection, link: LinkId, slug: &str) -> Result<()>
 }
 
 /// Makes the link's temporary code permanent, so that it is never recycled for another link.
-pub async fn keep_for_good(db: &mut Connection, link: LinkId) -> Result<()> {
+pub async fn make_permanent(db: &mut Connection, link: LinkId) -> Result<()> {
     query("UPDATE slugs SET recyclable = FALSE WHERE link_id = $1 AND recyclable")
         .bind(link.0)
         .execute(db)

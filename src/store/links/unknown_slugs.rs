@@ -10,7 +10,7 @@ use crate::store::{Connection, Result};
 /// Adds to the visits of each slug. No two slugs of one domain may have the same key, which is the
 /// slug without letter case or trailing punctuation.
 pub async fn add(db: &mut Connection, slugs: &[UnknownSlug], now: Timestamp) -> Result<()> {
-    db.take_turn("unknown slugs").await?;
+    db.advisory_lock("unknown slugs").await?;
     let rows = slugs.iter().map(|unknown| {
         [
             unknown.domain.0.into(),

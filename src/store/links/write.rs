@@ -12,7 +12,7 @@ use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::links::{Link, LinkId, search, tags};
 use crate::model::qr_style::QrStyle;
 use crate::model::site::DomainId;
-use crate::store::db::query::{Column, Value, column, insert_rows, inserts_by_name, query};
+use crate::store::db::query::{Column, Value, column, insert_rows, named_insert_statements, query};
 use crate::store::{Connection, Result};
 
 /// A link together with the id of its row. A link that has just been inserted does not carry that
@@ -39,8 +39,8 @@ struct LinkOwners {
 ///
 /// Transactions that insert many slugs need it, or they could deadlock in Postgres. So do those
 /// that reserve or use the slugs beneath a path (`folder/…`), or they would not see each other.
-pub async fn take_turn_at_slugs(db: &mut Connection) -> Result<()> {
-    db.take_turn("slugs").await
+pub async fn lock_slugs(db: &mut Connection) -> Result<()> {
+    db.advisory_lock("slugs").await
 }
 
 /// Inserts links, each with the hash of its URL if it is to be reusable. Their slugs must differ
@@ -149,7 +149,7 @@ pub async fn set_qr_style(db: &mut Connection, link: LinkId, style: &QrStyle) ->
 }
 
 /// Counts imported visits against the link's click cap, if it has one.
-pub async fn add_uses(db: &mut Connection, link: LinkId, uses: i64) -> Result<()> {
+pub async fn add_imported_uses(db: &mut Connection, link: LinkId, uses: i64) -> Result<()> {
     query("UPDATE links SET uses = uses + $2 WHERE id = $1 AND max_clicks IS NOT NULL")
         .bind(link.0)
         .bind(uses)
@@ -178,7 +178,7 @@ pub async fn delete(db: &mut Connection, ids: &[LinkId]) -> crate::Result<()> {
 /// Changes the workspace's number of links, and fails if the workspace has been deleted meanwhile.
 ///
 /// Call it late in a transaction, since it locks the workspace's row, for which others then wait.
-pub async fn add_to_count(
+pub async fn add_to_workspace_count(
     db: &mut Connection,
     workspace: WorkspaceId,
     change: i64,
@@ -234,7 +234,7 @@ async fn insert_link_rows(
     rows: Vec<Vec<Column>>,
 ) -> Result<HashMap<DomainSlug, LinkId>> {
     let mut ids = HashMap::new();
-    for insert in inserts_by_name("links", rows) {
+    for insert in named_insert_statements("links", rows) {
         let entries = insert
             .sql(" ON CONFLICT DO NOTHING RETURNING domain_id, slug, id")
             .all(db, |row| {
@@ -305,7 +305,7 @@ async fn subtract_from_link_counts(
         *by_creator.entry(owners.creator).or_default() += 1;
     }
     for (workspace, count) in by_workspace {
-        add_to_count(db, workspace, -count).await?;
+        add_to_workspace_count(db, workspace, -count).await?;
     }
     for (creator, count) in by_creator {
         quotas::add_to_link_count(db, creator, -count).await?;

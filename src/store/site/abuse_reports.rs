@@ -2,7 +2,7 @@
 
 use crate::model::abuse::{AbuseReport, Outcome, ReportId};
 use crate::model::links::LinkId;
-use crate::model::paging::Window;
+use crate::model::paging::IdWindow;
 use crate::store::db::query::{Row, query};
 use crate::store::{Connection, Result};
 
@@ -38,7 +38,11 @@ pub async fn count_open(db: &mut Connection, similar_to: Option<&AbuseReport>) -
 }
 
 /// Returns the rows for a page of either the open or the closed reports, newest first.
-pub async fn page(db: &mut Connection, are_open: bool, window: Window) -> Result<Vec<AbuseReport>> {
+pub async fn page(
+    db: &mut Connection,
+    are_open: bool,
+    window: IdWindow,
+) -> Result<Vec<AbuseReport>> {
     let outcome_test = if are_open { "IS NULL" } else { "IS NOT NULL" };
     query(format!(
         "SELECT *
@@ -47,8 +51,8 @@ pub async fn page(db: &mut Connection, are_open: bool, window: Window) -> Result
          ORDER BY id DESC
          LIMIT $2"
     ))
-    .bind(window.latest)
-    .bind(Window::ROWS)
+    .bind(window.max_id)
+    .bind(IdWindow::ROWS)
     .all(db, read_report)
     .await
 }
@@ -64,7 +68,11 @@ pub async fn close(db: &mut Connection, id: ReportId, outcome: Outcome) -> Resul
 }
 
 /// Closes all open reports about any of the links.
-pub async fn close_about(db: &mut Connection, links: &[LinkId], outcome: Outcome) -> Result<()> {
+pub async fn close_for_links(
+    db: &mut Connection,
+    links: &[LinkId],
+    outcome: Outcome,
+) -> Result<()> {
     query("UPDATE reports SET outcome = $1 WHERE outcome IS NULL AND link_id IN ")
         .bind(outcome.name())
         .list(links.iter().map(|link| link.0))
@@ -76,7 +84,7 @@ pub async fn close_about(db: &mut Connection, links: &[LinkId], outcome: Outcome
 fn read_report(row: &Row) -> Result<AbuseReport> {
     let destinations: String = row.get("destinations")?;
     let outcome = match row.get::<Option<String>>("outcome")? {
-        Some(_) => Some(row.choice("outcome")?),
+        Some(_) => Some(row.parse("outcome")?),
         None => None,
     };
     Ok(AbuseReport {
@@ -84,7 +92,7 @@ fn read_report(row: &Row) -> Result<AbuseReport> {
         link: row.get::<Option<i64>>("link_id")?.map(LinkId),
         short_url: row.get("short_url")?,
         destinations: destinations.lines().map(str::to_owned).collect(),
-        reason: row.choice("reason")?,
+        reason: row.parse("reason")?,
         details: row.get("details")?,
         email: row.get("email")?,
         made_at: row.time("made_at")?,

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::model::accounts::UserId;
 use crate::model::audit::{Action, AuditEntry};
-use crate::model::paging::Window;
+use crate::model::paging::IdWindow;
 use crate::store::db::query::{Row, query};
 use crate::store::{Connection, Result};
 
@@ -34,8 +34,8 @@ pub async fn insert(
 
 /// Returns the rows for a page of the entries that contain `search` in any letter case, newest
 /// first.
-pub async fn page(db: &mut Connection, search: &str, window: Window) -> Result<Vec<AuditEntry>> {
-    let find_substring = db.position();
+pub async fn page(db: &mut Connection, search: &str, window: IdWindow) -> Result<Vec<AuditEntry>> {
+    let find_substring = db.strpos_function();
     let entry_text = "COALESCE(made_by, '') || ' ' || action || ' ' || subject || ' ' || detail";
     query(format!(
         "SELECT *
@@ -44,9 +44,9 @@ pub async fn page(db: &mut Connection, search: &str, window: Window) -> Result<V
          ORDER BY id DESC
          LIMIT $3"
     ))
-    .bind(window.latest)
+    .bind(window.max_id)
     .bind(search)
-    .bind(Window::ROWS)
+    .bind(IdWindow::ROWS)
     .all(db, read_entry)
     .await
 }
@@ -65,7 +65,7 @@ fn read_entry(row: &Row) -> Result<AuditEntry> {
         id: row.get("id")?,
         made_at: row.time("made_at")?,
         made_by: row.get("made_by")?,
-        action: row.choice("action")?,
+        action: row.parse("action")?,
         subject: row.get("subject")?,
         detail: row.get("detail")?,
     })

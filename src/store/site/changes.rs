@@ -7,11 +7,11 @@ use crate::store::db::query::{insert_rows, query};
 use crate::store::{Connection, Result};
 
 /// How many changes the feed retains. A process that falls further behind drops its whole cache.
-pub const KEPT: i64 = 10_000;
+pub const RETAINED_CHANGES: i64 = 10_000;
 
 /// A point in the change feed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Position {
+pub struct FeedPosition {
     /// A random number, which is replaced when every process must forget all that it has cached.
     pub epoch: i64,
     /// The number of the last change.
@@ -21,10 +21,10 @@ pub struct Position {
 }
 
 /// Returns the feed's current position.
-pub async fn latest(db: &mut Connection) -> Result<Position> {
+pub async fn latest(db: &mut Connection) -> Result<FeedPosition> {
     query("SELECT epoch, last_change, site_version FROM instance")
         .one(db, |row| {
-            Ok(Position {
+            Ok(FeedPosition {
                 epoch: row.get("epoch")?,
                 number: row.get("last_change")?,
                 site_version: row.get("site_version")?,
@@ -56,14 +56,14 @@ pub async fn record(db: &mut Connection, slug_keys: &[String]) -> Result<i64> {
     insert_rows(db, "INSERT INTO changes (number, slug_key)", rows, "").await?;
 
     query("DELETE FROM changes WHERE number <= $1")
-        .bind(last - KEPT)
+        .bind(last - RETAINED_CHANGES)
         .execute(db)
         .await?;
     Ok(last)
 }
 
 /// Returns the keys of the retained changes after the number `after` and up to `last`, in order.
-pub async fn between(db: &mut Connection, after: i64, last: i64) -> Result<Vec<String>> {
+pub async fn keys_between(db: &mut Connection, after: i64, last: i64) -> Result<Vec<String>> {
     query("SELECT slug_key FROM changes WHERE number > $1 AND number <= $2 ORDER BY number")
         .bind(after)
         .bind(last)

@@ -10,7 +10,7 @@ pub async fn all(db: &mut Connection, public_url: &PublicUrl) -> Result<Vec<Doma
     query("SELECT * FROM domains ORDER BY id")
         .all(db, |row| {
             let host: Option<String> = row.get("host")?;
-            let url = public_url.on(host.as_deref());
+            let url = public_url.for_host(host.as_deref());
             Ok(Domain {
                 id: DomainId(row.get("id")?),
                 host: url.host().to_owned(),
@@ -52,7 +52,7 @@ pub async fn update(db: &mut Connection, id: DomainId, settings: &DomainSettings
 
 /// Keeps the domain from being deleted until the transaction ends. Returns false if it has been
 /// deleted already.
-pub async fn hold(db: &mut Connection, id: DomainId) -> Result<bool> {
+pub async fn lock_against_deletion(db: &mut Connection, id: DomainId) -> Result<bool> {
     let lock_clause = if db.is_postgres() {
         " FOR KEY SHARE"
     } else {

@@ -9,7 +9,7 @@ use crate::store::db::query::query;
 use crate::store::{Connection, Result};
 
 /// The state of a form that has been posted.
-pub enum Stored {
+pub enum PostState {
     /// The form's handler is still running.
     Pending,
     /// The handler has ended, with this encrypted response.
@@ -38,7 +38,7 @@ pub async fn insert(
 }
 
 /// Stores the encrypted response to a post, and how long it is kept.
-pub async fn set_answer(
+pub async fn set_response(
     db: &mut Connection,
     id: &[u8],
     response: &[u8],
@@ -54,13 +54,13 @@ pub async fn set_answer(
 }
 
 /// Returns the state of a post, or `None` if it is unknown or has expired.
-pub async fn find(db: &mut Connection, id: &[u8], now: Timestamp) -> Result<Option<Stored>> {
+pub async fn find(db: &mut Connection, id: &[u8], now: Timestamp) -> Result<Option<PostState>> {
     query("SELECT answer FROM form_answers WHERE id = $1 AND expires_at > $2")
         .bind(id)
         .bind(now)
         .optional(db, |row| {
             let response: Option<Vec<u8>> = row.get("answer")?;
-            Ok(response.map_or(Stored::Pending, Stored::Answered))
+            Ok(response.map_or(PostState::Pending, PostState::Answered))
         })
         .await
 }

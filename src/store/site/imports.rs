@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::model::accounts::{Actor, UserId, WorkspaceId};
-use crate::model::imports::{ImportId, ImportJob, ImportOptions, Outcome, Stage};
+use crate::model::imports::{ImportId, ImportJob, ImportOptions, JobOutcome, Stage};
 use crate::store::db::query::{Value, query};
 use crate::store::{Connection, Result};
 
@@ -42,7 +42,7 @@ pub async fn find(db: &mut Connection, user: UserId, id: ImportId) -> Result<Opt
                 id,
                 workspace: WorkspaceId(row.get("workspace_id")?),
                 file_name: row.get("file_name")?,
-                stage: row.choice("stage")?,
+                stage: row.parse("stage")?,
                 options: row.json("options")?.unwrap_or_default(),
                 outcome: row.json("outcome")?.unwrap_or_default(),
                 done: row.get("done")?,
@@ -57,13 +57,13 @@ pub async fn find(db: &mut Connection, user: UserId, id: ImportId) -> Result<Opt
 pub async fn stage(db: &mut Connection, id: ImportId) -> Result<Option<Stage>> {
     query("SELECT stage FROM imports WHERE id = $1")
         .bind(id.0)
-        .optional(db, |row| row.choice("stage"))
+        .optional(db, |row| row.parse("stage"))
         .await
 }
 
 /// Moves a job on to `stage` with the options that the user chose, and resets its progress. It does
 /// nothing unless the job is in the stage `ready`.
-pub async fn order(
+pub async fn start_stage(
     db: &mut Connection,
     id: ImportId,
     stage: Stage,
@@ -84,7 +84,7 @@ pub async fn order(
 
 /// Stores a job's progress, and that it was still alive at `now`. Returns false if the job has been
 /// deleted.
-pub async fn touch(
+pub async fn update_progress(
     db: &mut Connection,
     id: ImportId,
     now: Timestamp,
@@ -105,7 +105,7 @@ pub async fn finish_stage(
     db: &mut Connection,
     id: ImportId,
     next: Stage,
-    outcome: &Outcome,
+    outcome: &JobOutcome,
 ) -> Result<()> {
     query("UPDATE imports SET stage = $2, outcome = $3 WHERE id = $1")
         .bind(id.0)

@@ -39,7 +39,7 @@ pub enum CursorSource {
 }
 
 /// Rows that one batch of clicks has added to the end of a block.
-pub struct Appended {
+pub struct AppendedRows {
     pub workspace: WorkspaceId,
     pub day: i64,
     /// The number of the block in `click_blocks`.
@@ -71,7 +71,11 @@ fn read_cursor(row: &Row) -> Result<Cursor> {
 
 /// Adds new rows to what the webhook is to be sent. It extends the cursor that ends where they
 /// begin. If there is none, it starts a new cursor, unless all the rows are by bots.
-pub async fn extend(db: &mut Connection, webhook: WebhookId, appended: &Appended) -> Result<()> {
+pub async fn extend(
+    db: &mut Connection,
+    webhook: WebhookId,
+    appended: &AppendedRows,
+) -> Result<()> {
     let statement = |sql: &str| {
         query(sql)
             .bind(webhook.0)
@@ -158,7 +162,7 @@ pub async fn lock_in_block(
          WHERE webhook_id = $1 AND day = $2 AND block = $3
          ORDER BY end_row",
     )
-    .sql(db.lock_rows())
+    .sql(db.row_lock_clause())
     .bind(webhook.0)
     .bind(day)
     .bind(block)

@@ -6,7 +6,7 @@
 use jiff::Timestamp;
 
 use super::lock_against_deletion;
-use crate::model::paging::Window;
+use crate::model::paging::IdWindow;
 use crate::model::webhook::{Delivery, Event, WebhookId};
 use crate::store::db::query::{Row, insert_rows, query};
 use crate::store::{Connection, Result};
@@ -53,7 +53,7 @@ fn read_delivery(row: &Row) -> Result<Delivery> {
     Ok(Delivery {
         number: row.get("id")?,
         id: row.get("message_id")?,
-        event: row.choice("event")?,
+        event: row.parse("event")?,
         made_at,
         clicks: row.get("clicks")?,
         attempts: row.get("attempts")?,
@@ -217,7 +217,7 @@ pub async fn make_due_if_scheduled_after(db: &mut Connection, time: Timestamp) -
 pub async fn page(
     db: &mut Connection,
     webhook: WebhookId,
-    window: Window,
+    window: IdWindow,
 ) -> Result<Vec<Delivery>> {
     query(
         "SELECT id, message_id, event, made_at, clicks, attempts, due_at, has_arrived, last_result
@@ -227,8 +227,8 @@ pub async fn page(
          LIMIT $3",
     )
     .bind(webhook.0)
-    .bind(window.latest)
-    .bind(Window::ROWS)
+    .bind(window.max_id)
+    .bind(IdWindow::ROWS)
     .all(db, read_delivery)
     .await
 }

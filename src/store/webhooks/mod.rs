@@ -84,7 +84,7 @@ pub async fn list_and_prevent_deletion(
 /// messages.
 pub async fn lock(db: &mut Connection, id: WebhookId) -> Result<Option<Webhook>> {
     query("SELECT * FROM webhooks WHERE id = $1")
-        .sql(db.lock_rows())
+        .sql(db.row_lock_clause())
         .bind(id.0)
         .optional(db, read_webhook)
         .await

@@ -10,7 +10,7 @@ mod schedule;
 mod scratch;
 
 pub use access::Account;
-pub use restore::{Verified, verify};
+pub use restore::{VerifiedBackup, verify};
 pub use schedule::{Schedule, back_up_if_due, back_up_regularly};
 
 use std::fs::File;
@@ -54,7 +54,7 @@ async fn copy_database(duan: &Duan, scratch: &ScratchDir) -> Result<()> {
         .await
         .map_err(Error::internal)?;
     let mut db = copy.write().await?;
-    store::db::copy::everything(&mut duan.store.snapshot().await?, &mut db).await?;
+    store::db::copy::copy_all(&mut duan.store.snapshot().await?, &mut db).await?;
     store::site::settings::put(&mut db, MADE_AT_KEY, &duan.now().to_string()).await?;
     db.commit().await?;
     copy.close().await;

@@ -1,5 +1,5 @@
 //! Restoring a backup, in two steps: [`verify`] unpacks, checks and prepares a copy of it, and
-//! [`Verified::restore_into`] loads that copy into an empty database.
+//! [`VerifiedBackup::restore_into`] loads that copy into an empty database.
 //!
 //! Links that were created after the backup are lost, but people may still hold their short codes.
 //! So the counters skip ahead, to keep new links from reusing those codes or the links' ids.
@@ -28,37 +28,37 @@ const SKIP_PER_SECOND: u64 = 10;
 const MAX_RANDOM_SKIP: u64 = 1_000_000_000;
 
 /// An unpacked backup that is intact, has the current schema, and has its counters moved ahead.
-pub struct Verified {
+pub struct VerifiedBackup {
     copy: Store,
     /// The folder that holds `copy`. It is removed when this is dropped.
     _scratch: ScratchDir,
     pub made_at: Timestamp,
     /// How many codes were skipped.
-    pub margin: u64,
+    pub skipped_codes: u64,
     /// The users who will have access once the backup is restored.
     pub accounts: Vec<Account>,
 }
 
-impl Verified {
+impl VerifiedBackup {
     /// Copies the backup into an empty database. It does so in one transaction, so a failure
     /// leaves the database empty.
     pub async fn restore_into(&self, target: &Store) -> Result<()> {
         let mut db = target.write().await?;
-        if store::db::copy::holds_data(&mut db).await? {
+        if store::db::copy::has_accounts(&mut db).await? {
             return Err(Error::internal(
                 "the database holds data; restore into an empty one",
             ));
         }
-        store::db::copy::everything(&mut self.copy.snapshot().await?, &mut db).await?;
+        store::db::copy::copy_all(&mut self.copy.snapshot().await?, &mut db).await?;
         // The search index is not copied, so every link is queued for indexing.
-        store::links::search_index::note_all(&mut db).await?;
+        store::links::search_index::add_all_to_backlog(&mut db).await?;
         Ok(db.commit().await?)
     }
 }
 
 /// Unpacks the backup at `path` into the spool folder, checks it, and prepares it for restoring.
 /// The configured database is not touched.
-pub async fn verify(path: &Path, config: Config) -> Result<Verified> {
+pub async fn verify(path: &Path, config: Config) -> Result<VerifiedBackup> {
     let file = File::open(path).map_err(|error| path_error(path, error))?;
     let scratch = create_scratch_dir(&config.spool)?;
     let database_path = scratch.database_path();
@@ -80,11 +80,11 @@ pub async fn verify(path: &Path, config: Config) -> Result<Verified> {
     db.commit().await?;
 
     let skipped_codes = skip_ahead(&copy, config, made_at).await?;
-    Ok(Verified {
+    Ok(VerifiedBackup {
         copy,
         _scratch: scratch,
         made_at,
-        margin: skipped_codes,
+        skipped_codes,
         accounts,
     })
 }

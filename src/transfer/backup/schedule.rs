@@ -22,7 +22,7 @@ pub struct Schedule {
     pub folder: PathBuf,
     pub interval: SignedDuration,
     /// How many backups are kept, including the newest. It must be at least 1.
-    pub kept: usize,
+    pub keep_count: usize,
 }
 
 /// A scheduled backup on disk. These sort from oldest to newest.
@@ -63,7 +63,7 @@ pub async fn back_up_if_due(duan: &Duan, schedule: &Schedule) -> Result<()> {
     back_up(duan, &path).await?;
     tracing::info!(file = %path.display(), "made a backup");
 
-    let older_to_keep = schedule.kept - 1;
+    let older_to_keep = schedule.keep_count - 1;
     for surplus in backups.iter().rev().skip(older_to_keep) {
         fs::remove_file(&surplus.path).map_err(|error| path_error(&surplus.path, error))?;
     }

@@ -117,12 +117,12 @@ impl<'a> Converter<'a> {
             disabled_reason: read_disabled_reason(record, settings.disabled_reason.as_deref()),
             import_note: (!import_note.is_empty()).then_some(import_note),
             qr_style,
-            ..Link::unborn(self.actor, domain, content, created_at)
+            ..Link::new_unsaved(self.actor, domain, content, created_at)
         };
         Ok(ImportedLink {
             link,
             notes: notes.messages,
-            is_case_twin: settings.is_case_variant,
+            is_case_variant: settings.is_case_variant,
             was_counted_here: settings.counted_by.as_ref() == Some(&self.database_fingerprint),
         })
     }
@@ -180,7 +180,7 @@ impl<'a> Converter<'a> {
         // Verifying a hash that Duan did not make could take any amount of memory.
         let password_hash = exported
             .password_hash
-            .filter(|hash| Passwords::is_own(hash));
+            .filter(|hash| Passwords::is_supported_hash(hash));
         // A protected link must not become public, so it is blocked until it gets a new password.
         let awaits_password = had_password && password_hash.is_none();
         if awaits_password {
@@ -227,7 +227,7 @@ impl<'a> Converter<'a> {
     fn validate_slugs(&self, slugs: &[String], notes: &mut Notes) -> Result<Vec<String>> {
         let mut normalized_slugs = Vec::new();
         for slug in slugs {
-            let (normalized, creation_error) = Slug::foreign(slug)?;
+            let (normalized, creation_error) = Slug::parse_imported(slug)?;
             if let Some(error) = creation_error {
                 self.tolerate_for_admin(error, notes)?;
             }
@@ -239,7 +239,7 @@ impl<'a> Converter<'a> {
     /// Validates the style of the link's QR code. If that fails, it tries again without the logo.
     fn validate_qr_style(&self, style: QrStyle, notes: &mut Notes) -> Result<QrStyle> {
         let public_url = &self.duan.config.public_url;
-        if let Ok(valid) = style.clone().checked(public_url) {
+        if let Ok(valid) = style.clone().validate(public_url) {
             return Ok(valid);
         }
         notes.messages.push(message!("image-left-out"));
@@ -247,7 +247,7 @@ impl<'a> Converter<'a> {
             logo: None,
             ..style
         };
-        without_logo.checked(public_url)
+        without_logo.validate(public_url)
     }
 
     /// Checks a URL against the site's policy. A forbidden scheme is tolerated from an admin, but
@@ -266,7 +266,7 @@ impl<'a> Converter<'a> {
         if !self.actor.is_admin {
             return Err(error);
         }
-        let reason = error.report(Language::ENGLISH);
+        let reason = error.log_and_describe(Language::ENGLISH);
         let note = message!("kept-all-the-same", reason = reason.as_str());
         notes.messages.push(note);
         notes.tolerated_errors.push(reason);

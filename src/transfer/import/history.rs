@@ -16,7 +16,7 @@ use crate::model::accounts::{Actor, WorkspaceId};
 use crate::model::links::{LinkId, slug};
 use crate::model::site::DomainId;
 use crate::store::Connection;
-use crate::store::clicks::imported_counts::Imported;
+use crate::store::clicks::imported_counts::ImportedCounts;
 use crate::tables::LoggedClick;
 use crate::{Duan, Result, store};
 
@@ -35,9 +35,9 @@ pub async fn store_clicks(
     let mut link_ids: Vec<LinkId> = links_by_slug.values().copied().collect();
     link_ids.sort_unstable();
     store::clicks::totals::lock(&mut db, &link_ids, None).await?;
-    let stored_counts = store::clicks::imported_counts::of(&mut db, &link_ids).await?;
+    let stored_counts = store::clicks::imported_counts::for_links(&mut db, &link_ids).await?;
 
-    let mut changes: BTreeMap<LinkId, Imported> = BTreeMap::new();
+    let mut changes: BTreeMap<LinkId, ImportedCounts> = BTreeMap::new();
     let mut new_clicks = Vec::new();
     for entry in entries {
         let slug: String = entry.slug.nfc().collect();
@@ -51,7 +51,7 @@ pub async fn store_clicks(
         let Ok(Some(time)) = dates::parse_timestamp(&entry.time, None, &converter.time_zone) else {
             continue;
         };
-        let is_already_imported = entry.id <= stored.click_id;
+        let is_already_imported = entry.id <= stored.last_click_id;
         if is_already_imported || time > duan.now() {
             continue;
         }
@@ -60,7 +60,7 @@ pub async fn store_clicks(
     }
 
     store::clicks::imported_counts::add(&mut db, actor.workspace, &changes).await?;
-    clicks::add_history(duan, &mut db, &new_clicks).await?;
+    clicks::add_imported_clicks(duan, &mut db, &new_clicks).await?;
     db.commit().await?;
     Ok(new_clicks.len() as i64)
 }
@@ -75,7 +75,7 @@ async fn find_links(
 ) -> Result<HashMap<String, LinkId>> {
     let slug_keys: Vec<&str> = slug_keys.iter().map(String::as_str).collect();
     let mut links_by_slug = HashMap::new();
-    for (_, entry) in store::links::slugs::with_keys(db, &slug_keys).await? {
+    for (_, entry) in store::links::slugs::find_by_keys(db, &slug_keys).await? {
         if entry.workspace == workspace
             && entry.domain == domain
             && let Some(target) = entry.target
@@ -87,9 +87,9 @@ async fn find_links(
 }
 
 /// Adds one log entry to `change`, which holds the differences to a link's `stored` counts.
-fn count_entry(change: &mut Imported, stored: &Imported, entry: &LoggedClick) {
+fn count_entry(change: &mut ImportedCounts, stored: &ImportedCounts, entry: &LoggedClick) {
     // The highest id is remembered, so that importing the same log again adds nothing.
-    change.click_id = change.click_id.max(entry.id - stored.click_id);
+    change.last_click_id = change.last_click_id.max(entry.id - stored.last_click_id);
     let undated_clicks_left = stored.undated.clicks + change.undated.clicks;
     if undated_clicks_left > 0 {
         change.undated.clicks -= 1;
@@ -104,7 +104,7 @@ fn to_journal_record(entry: &LoggedClick, link: LinkId, time: Timestamp) -> Jour
     JournalRecord {
         link,
         time,
-        address: ip_address.unwrap_or(Ipv4Addr::UNSPECIFIED.into()),
+        ip_address: ip_address.unwrap_or(Ipv4Addr::UNSPECIFIED.into()),
         is_head: false,
         is_scan: false,
         cap_use: clicks::CapUse::Unknown,

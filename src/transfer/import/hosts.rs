@@ -35,7 +35,7 @@ impl ExportedHosts {
     pub fn check_not_merged(&self, site: &Site) -> Result<()> {
         let mut hosts_on_default = Vec::new();
         for host in &self.0 {
-            let domain = site.domain_named(host);
+            let domain = site.find_domain_by_host(host);
             if domain.is_none_or(|domain| domain.is_default) {
                 hosts_on_default.push(line::excerpt(host));
             }

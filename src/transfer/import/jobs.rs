@@ -14,7 +14,7 @@ use super::{Import, Progress};
 use crate::accounts::{users, workspaces};
 use crate::i18n::Language;
 use crate::model::accounts::Actor;
-use crate::model::imports::{ImportId, ImportJob, ImportOptions, Outcome, Stage};
+use crate::model::imports::{ImportId, ImportJob, ImportOptions, JobOutcome, Stage};
 use crate::model::text::line;
 use crate::{Duan, Error, Result, store};
 
@@ -28,7 +28,7 @@ const MAX_IDLE_POLLS: u32 = 14_400;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Creates a job for an uploaded file, and starts its dry run in the background.
-pub async fn begin(
+pub async fn start(
     duan: &Arc<Duan>,
     actor: Actor,
     file: File,
@@ -64,7 +64,7 @@ pub async fn find(duan: &Duan, actor: Actor, id: ImportId) -> Result<ImportJob> 
 
 /// Tells a waiting job to make another dry run (`Stage::Checking`) or to import its file
 /// (`Stage::Importing`), with these options. A job that is not waiting ignores this.
-pub async fn order(
+pub async fn request_stage(
     duan: &Duan,
     actor: Actor,
     id: ImportId,
@@ -73,7 +73,7 @@ pub async fn order(
 ) -> Result<()> {
     let job = find(duan, actor, id).await?;
     let mut db = duan.store.write().await?;
-    store::site::imports::order(&mut db, job.id, stage, options).await?;
+    store::site::imports::start_stage(&mut db, job.id, stage, options).await?;
     Ok(db.commit().await?)
 }
 
@@ -146,7 +146,7 @@ impl Worker {
     /// Sets up a run with the job's current options. It loads the user afresh, since their rights
     /// may have changed while the job waited.
     async fn prepare_import(&self, command: Command) -> Result<Import> {
-        let user = users::stored(&mut self.duan.store.read().await?, self.actor.user).await?;
+        let user = users::load(&mut self.duan.store.read().await?, self.actor.user).await?;
         let actor = workspaces::enter(&self.duan, user.actor(), self.actor.workspace).await?;
         let job = find(&self.duan, actor, self.id).await?;
         let time_zone = user.preferences.time_zone.as_ref();
@@ -156,7 +156,7 @@ impl Worker {
             actor,
             file: self.file.clone(),
             options: job.options,
-            own_time_zone: time_zone_name.map(str::to_owned),
+            user_time_zone: time_zone_name.map(str::to_owned),
             is_dry_run: command == Command::DryRun,
             language: self.language,
             progress: Arc::default(),
@@ -164,7 +164,7 @@ impl Worker {
     }
 
     /// Runs the import while it publishes its progress, and cancels it if the job is deleted.
-    async fn run_with_heartbeats(&self, import: Import) -> Outcome {
+    async fn run_with_heartbeats(&self, import: Import) -> JobOutcome {
         let progress = import.progress.clone();
         let mut running = pin!(import.run());
         let (report, result) = loop {
@@ -177,9 +177,9 @@ impl Worker {
         };
         let error = result.err().map(|error| {
             let option_name = error.field().map(str::to_owned);
-            (error.report(self.language), option_name)
+            (error.log_and_describe(self.language), option_name)
         });
-        Outcome { report, error }
+        JobOutcome { report, error }
     }
 
     /// Records that this worker is alive, and its progress. Returns whether the job still exists.
@@ -188,7 +188,8 @@ impl Worker {
         let now = self.duan.now();
         let done = progress.done.load(Ordering::Relaxed);
         let total = progress.total.load(Ordering::Relaxed);
-        let job_exists = store::site::imports::touch(&mut db, self.id, now, [done, total]).await?;
+        let job_exists =
+            store::site::imports::update_progress(&mut db, self.id, now, [done, total]).await?;
         db.commit().await?;
         Ok(job_exists)
     }

@@ -58,7 +58,7 @@ pub struct Import {
     pub options: ImportOptions,
     /// The user's time zone, which applies to their own spreadsheet unless the options name one.
     /// Other link shorteners export in UTC.
-    pub own_time_zone: Option<String>,
+    pub user_time_zone: Option<String>,
     /// Whether to produce the report without storing anything.
     pub is_dry_run: bool,
     /// The language of the report.
@@ -148,7 +148,7 @@ impl Import {
         }
         options.encoding.clone_from(&report.encoding);
         if options.time_zone.is_none() && report.source == Source::Sheet {
-            options.time_zone.clone_from(&self.own_time_zone);
+            options.time_zone.clone_from(&self.user_time_zone);
         }
         Ok(options)
     }

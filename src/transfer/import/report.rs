@@ -17,7 +17,7 @@ impl ImportReport {
         if self.failed.len() >= MAX_REMARKS {
             return;
         }
-        let mut reason = error.report(language);
+        let mut reason = error.log_and_describe(language);
         if let Some(field_name) = error.field() {
             // The file's own name for the column is preferred, since it is in the user's language.
             let column_name = self.find_header(field_name).unwrap_or(field_name);

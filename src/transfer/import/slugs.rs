@@ -65,10 +65,10 @@ impl Converter<'_> {
     fn choose_domain(&self, record: &Record, links: &[ShortLink]) -> Result<&Arc<Domain>> {
         let from_links = links
             .iter()
-            .find_map(|link| self.site.domain_named(link.host.as_deref()?));
+            .find_map(|link| self.site.find_domain_by_host(link.host.as_deref()?));
         let from_column = match record.get(Field::Domain) {
             "" => None,
-            text => self.site.domain_typed(text),
+            text => self.site.find_domain_by_input(text),
         };
         let domain = from_links.or(from_column).unwrap_or(&self.fallback_domain);
         let workspace = self.actor.workspace;

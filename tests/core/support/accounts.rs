@@ -6,7 +6,7 @@ use duan_core::model::accounts::{Admin, NewKey, User};
 use duan_core::{Duan, admin};
 use serde_json::{Value, json};
 
-use super::{App, PASSWORD, text, token};
+use super::{App, PASSWORD, invitation_token, text};
 
 /// A user, with an API key that has full access.
 pub(super) struct Account {
@@ -18,7 +18,7 @@ pub(super) struct Account {
 pub(super) async fn add_user(duan: &Duan, email: &str) -> Account {
     let is_admin = false;
     let user = users::add(duan, email, PASSWORD, is_admin).await.unwrap();
-    let key = api_keys::create(duan, user.actor(), NewKey::full("tests"))
+    let key = api_keys::create(duan, user.actor(), NewKey::with_full_access("tests"))
         .await
         .unwrap();
     Account { user, key }
@@ -57,9 +57,9 @@ impl App {
 
     /// Changes these fields of the site's policy. The user must be an admin.
     pub async fn set_policy(&self, fields: Value) {
-        self.call("PATCH", "/admin/policy", fields)
+        self.api_request("PATCH", "/admin/policy", fields)
             .await
-            .expect(200);
+            .expect_status(200);
     }
 
     /// Creates an API key in this workspace, and returns the same server and user with that key.
@@ -77,17 +77,17 @@ impl App {
     /// returns the workspace's id.
     pub async fn team(&self, members: &[(&Self, &str)]) -> String {
         let workspace = self
-            .call("POST", "/workspaces", json!({"name": "Team"}))
+            .api_request("POST", "/workspaces", json!({"name": "Team"}))
             .await
-            .expect(201);
+            .expect_status(201);
         let id = text(&workspace["id"]).to_owned();
         for (member, role) in members {
             let fields = json!({"email": member.user.email, "role": role});
             let ticket = self
-                .call("POST", &format!("/workspaces/{id}/invitations"), fields)
+                .api_request("POST", &format!("/workspaces/{id}/invitations"), fields)
                 .await
-                .expect(201);
-            let invitation = invitations::by_token(&self.duan, token(&ticket))
+                .expect_status(201);
+            let invitation = invitations::by_token(&self.duan, invitation_token(&ticket))
                 .await
                 .unwrap();
             invitations::accept(&self.duan, &member.user, &invitation)

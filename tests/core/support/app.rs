@@ -8,7 +8,7 @@ use duan_core::codes::CodeSettings;
 use duan_core::model::accounts::User;
 use duan_core::redirect::{Redirector, VisitorPage, VisitorPages};
 use duan_core::runtime::clock::Clock;
-use duan_core::server::Front;
+use duan_core::server::Server;
 use duan_core::store::{IfMissing, Store};
 use duan_core::{Config, Duan};
 use tempfile::TempDir;
@@ -31,7 +31,7 @@ pub struct App {
     pub user: User,
     /// The API key of `user`.
     pub key: String,
-    pub(super) service: Arc<Front>,
+    pub(super) service: Arc<Server>,
 }
 
 /// Starts a server on an empty database, with the one user `owner@example.com`.
@@ -85,7 +85,7 @@ impl App {
             journal: journal.clone(),
             pages,
         };
-        let service = Arc::new(Front::new(redirector, Router::new()));
+        let service = Arc::new(Server::new(redirector, Router::new()));
         Self {
             duan,
             database,
@@ -116,10 +116,11 @@ impl App {
     }
 
     /// Starts another node that may send requests to a [`Receiver`](super::Receiver) on loopback.
-    pub async fn reaching_out(&self) -> Self {
-        let and_networks = vec!["127.0.0.1/32".parse().unwrap()];
+    pub async fn with_outbound_requests(&self) -> Self {
+        let extra_networks = vec!["127.0.0.1/32".parse().unwrap()];
         self.other_node(|config| {
-            config.outbound = duan_core::clients::outbound::OutboundPolicy::Public { and_networks }
+            config.outbound =
+                duan_core::clients::outbound::OutboundPolicy::Public { extra_networks }
         })
         .await
     }
@@ -135,7 +136,7 @@ impl App {
 
     /// Starts a server with the same settings, user and API key on another database, such as one
     /// that was restored from a backup of this one.
-    pub async fn on(&self, database: Database) -> Self {
+    pub async fn on_database(&self, database: Database) -> Self {
         let duan = open_backend(&database, self.duan.config.clone()).await;
         Self::serve(
             duan,
@@ -158,7 +159,11 @@ impl App {
 
     /// Runs `task` that many times concurrently, each time with a clone of this app and an index.
     /// The results come in the order in which the tasks finish.
-    pub async fn at_once<F>(&self, times: usize, task: impl Fn(Self, usize) -> F) -> Vec<F::Output>
+    pub async fn concurrently<F>(
+        &self,
+        times: usize,
+        task: impl Fn(Self, usize) -> F,
+    ) -> Vec<F::Output>
     where
         F: Future<Output: Send> + Send + 'static,
     {

@@ -89,7 +89,7 @@ impl Database {
     }
 
     /// Runs a query that returns a single integer.
-    pub async fn number(&self, sql: &str) -> i64 {
+    pub async fn query_number(&self, sql: &str) -> i64 {
         let sql = AssertSqlSafe(sql);
         match self.engine {
             Engine::Sqlite => {

@@ -13,7 +13,7 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// Returns the file of a plain red image.
-pub fn picture(width: u32, height: u32, format: image::ImageFormat) -> Vec<u8> {
+pub fn red_image(width: u32, height: u32, format: image::ImageFormat) -> Vec<u8> {
     let red = image::Rgb([220, 0, 0]);
     let mut file = Cursor::new(Vec::new());
     image::RgbImage::from_pixel(width, height, red)
@@ -24,7 +24,7 @@ pub fn picture(width: u32, height: u32, format: image::ImageFormat) -> Vec<u8> {
 
 /// Returns the path of a file of the public test data. A test that reads one is marked `#[ignore]`,
 /// so that it shows as skipped where there is no data.
-pub fn outside_file(name: &str) -> PathBuf {
+pub fn test_data_path(name: &str) -> PathBuf {
     let folder =
         std::env::var_os("DUAN_TEST_DATA").expect("DUAN_TEST_DATA must name the data's folder");
     let path = PathBuf::from(folder).join(name);
@@ -33,12 +33,12 @@ pub fn outside_file(name: &str) -> PathBuf {
 }
 
 /// Reads a text file of the public test data.
-pub fn outside_data(name: &str) -> String {
-    std::fs::read_to_string(outside_file(name)).unwrap()
+pub fn read_test_data(name: &str) -> String {
+    std::fs::read_to_string(test_data_path(name)).unwrap()
 }
 
 /// Configures a property test to try the same cases on every run.
-pub fn seeded(cases: u32) -> PropertyConfig {
+pub fn seeded_config(cases: u32) -> PropertyConfig {
     PropertyConfig {
         cases,
         rng_seed: RngSeed::Fixed(1),

@@ -9,7 +9,7 @@ pub fn text(value: &Value) -> &str {
 }
 
 /// Returns the link's API route, such as `/links/1`.
-pub fn route(link: &Value) -> String {
+pub fn link_route(link: &Value) -> String {
     format!("/links/{}", text(&link["id"]))
 }
 
@@ -19,7 +19,7 @@ pub fn slug(link: &Value) -> &str {
 }
 
 /// Returns the secret token from the URL in the response to creating an invitation.
-pub fn token(ticket: &Value) -> &str {
+pub fn invitation_token(ticket: &Value) -> &str {
     let (_, token) = text(&ticket["url"]).split_once("token=").unwrap();
     token
 }
@@ -35,7 +35,7 @@ pub fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
 }
 
 /// Returns the numbers of links in an import's report, as `[created, unchanged, failed]`.
-pub fn tally(report: &Value) -> [i64; 3] {
+pub fn import_counts(report: &Value) -> [i64; 3] {
     ["created", "unchanged", "failed_count"].map(|field| report[field].as_i64().unwrap())
 }
 

@@ -15,10 +15,10 @@ mod reply;
 mod requests;
 
 pub use app::{App, start};
-pub use fixtures::{gzip, outside_data, outside_file, picture, seeded};
-pub use json::{column, ranking, route, slug, tally, text, token};
+pub use fixtures::{gzip, read_test_data, red_image, seeded_config, test_data_path};
+pub use json::{column, import_counts, invitation_token, link_route, ranking, slug, text};
 pub use receiver::Receiver;
-pub use reply::Reply;
+pub use reply::TestResponse;
 
 /// The user agent of Firefox on a Linux desktop, which visits send by default.
 pub const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";

@@ -37,7 +37,7 @@ impl Receiver {
     }
 
     /// Sets the status of all further responses.
-    pub fn answer(&self, status: u16) {
+    pub fn set_status(&self, status: u16) {
         self.status.store(status, Ordering::SeqCst);
     }
 

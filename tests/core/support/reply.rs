@@ -7,13 +7,13 @@ use serde_json::Value;
 
 /// An HTTP response whose body has been read into memory.
 #[derive(Debug)]
-pub struct Reply {
+pub struct TestResponse {
     pub status: u16,
     pub headers: HeaderMap,
     pub body: Bytes,
 }
 
-impl Reply {
+impl TestResponse {
     /// Reads the response to the end of its body.
     pub async fn read(response: Response) -> Self {
         let (parts, body) = response.into_parts();
@@ -45,7 +45,7 @@ impl Reply {
 
     /// Asserts the status, and returns the JSON body, or `null` if the body is not JSON.
     #[track_caller]
-    pub fn expect(&self, status: u16) -> Value {
+    pub fn expect_status(&self, status: u16) -> Value {
         assert_eq!(self.status, status, "{self:?}");
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
@@ -53,8 +53,8 @@ impl Reply {
     /// Asserts that the response is an API error (`application/problem+json`) with this status,
     /// code and field, and returns its detail message.
     #[track_caller]
-    pub fn problem(&self, status: u16, code: &str, field: Option<&str>) -> String {
-        let problem = self.expect(status);
+    pub fn expect_problem(&self, status: u16, code: &str, field: Option<&str>) -> String {
+        let problem = self.expect_status(status);
         assert_eq!(self.header("content-type"), "application/problem+json");
         assert_eq!(
             (problem["code"].as_str(), problem["field"].as_str()),
@@ -67,7 +67,7 @@ impl Reply {
     /// Asserts that the request was refused for an invalid value in this field, and returns the
     /// detail message.
     #[track_caller]
-    pub fn invalid(&self, field: &str) -> String {
-        self.problem(422, "invalid_field", Some(field))
+    pub fn expect_invalid_field(&self, field: &str) -> String {
+        self.expect_problem(422, "invalid_field", Some(field))
     }
 }

@@ -4,7 +4,7 @@ use axum::body::Body;
 use axum::extract::Request;
 use serde_json::Value;
 
-use super::{App, BROWSER, Reply};
+use super::{App, BROWSER, TestResponse};
 
 impl App {
     /// Sends a request with exactly these headers from 127.0.0.1, and reads the whole response.
@@ -14,18 +14,23 @@ impl App {
         path: &str,
         headers: &[(&str, &str)],
         body: impl Into<Body>,
-    ) -> Reply {
+    ) -> TestResponse {
         let mut builder = Request::builder().method(method).uri(path);
         for (name, value) in headers {
             builder = builder.header(*name, *value);
         }
         let request = builder.body(body.into()).unwrap();
-        let response = self.service.answer(request, [127, 0, 0, 1].into()).await;
-        Reply::read(response).await
+        let response = self.service.handle(request, [127, 0, 0, 1].into()).await;
+        TestResponse::read(response).await
     }
 
     /// Sends a request with the user's API key to a route under `/api/v1`.
-    pub async fn call(&self, method: &str, route: &str, body: impl ToString) -> Reply {
+    pub async fn api_request(
+        &self,
+        method: &str,
+        route: &str,
+        body: impl ToString,
+    ) -> TestResponse {
         let path = self.duan.config.public_url.path(&format!("/api/v1{route}"));
         let headers = [("authorization", &*format!("Bearer {}", self.key))];
         self.send(method, &path, &headers, body.to_string()).await
@@ -33,11 +38,11 @@ impl App {
 
     /// Returns the JSON of an API route, which must respond with 200.
     pub async fn get(&self, route: &str) -> Value {
-        self.call("GET", route, "").await.expect(200)
+        self.api_request("GET", route, "").await.expect_status(200)
     }
 
     /// Visits `/{slug}` as a person, with the slug escaped as a browser would escape it.
-    pub async fn visit(&self, slug: &str) -> Reply {
+    pub async fn visit(&self, slug: &str) -> TestResponse {
         let url = url::Url::parse(&format!("{}/{slug}", self.duan.config.public_url)).unwrap();
         let path_and_query = &url[url::Position::BeforePath..];
         self.send("GET", path_and_query, &[("user-agent", BROWSER)], "")
@@ -45,7 +50,7 @@ impl App {
     }
 
     /// Visits a path as [`BROWSER`], unless the headers name another user agent.
-    pub async fn visit_with(&self, path: &str, headers: &[(&str, &str)]) -> Reply {
+    pub async fn visit_with(&self, path: &str, headers: &[(&str, &str)]) -> TestResponse {
         let headers = [headers, &[("user-agent", BROWSER)]].concat();
         self.send("GET", path, &headers, "").await
     }

@@ -7,10 +7,10 @@ use leptos::prelude::*;
 use super::{AsAdmin, Results, SearchForm};
 use crate::web::routes;
 use crate::web::text::{self, t};
-use crate::web::{Asked, PageResult};
+use crate::web::{PageResult, QueryFields};
 
 /// Shows one page of the log entries that match the search.
-pub async fn show(admin: AsAdmin, Asked(query): Asked) -> PageResult {
+pub async fn show(admin: AsAdmin, QueryFields(query): QueryFields) -> PageResult {
     let search_text = query.value("q");
     let entries = audit::page(admin.duan(), admin.proof, &search_text, query.get("cursor")).await?;
     let route = routes::with_query(routes::ADMIN_AUDIT, &[("q", &search_text)]);

@@ -10,12 +10,13 @@ use leptos::prelude::*;
 
 use super::AsAdmin;
 use crate::components::{
-    Ask, Checkbox, Choice, Field, Hidden, Post, TextArea, Ticks, shown_values,
+    ActionForm, Checkbox, CheckboxGroup, Choice, ConfirmedAction, Field, Hidden, TextArea,
+    fingerprints_field,
 };
 use crate::web::merge::Input;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, Flash, PageResult, Part, unreadable};
+use crate::web::{Fields, Flash, PageResult, PathParameter, malformed_form_error};
 
 /// These inputs of the settings form are merged with concurrent edits when the form is saved.
 const INPUTS: &[Input] = &[
@@ -24,7 +25,7 @@ const INPUTS: &[Input] = &[
     Input::value("apple_app_site_association"),
     Input::value("asset_links"),
     Input::checkbox("is_limited"),
-    Input::ticks("workspaces"),
+    Input::checkbox_group("workspaces"),
 ];
 
 /// Lists the domains.
@@ -36,13 +37,15 @@ pub async fn show_all(admin: AsAdmin) -> PageResult {
 pub async fn add(admin: AsAdmin, form: Fields) -> PageResult {
     let settings = DomainSettings::default();
     match domains::add(admin.duan(), admin.proof, form.get("host"), settings).await {
-        Ok(domain) => Ok(admin.viewer.done(&domain_route(domain.id), Flash::Done)),
+        Ok(domain) => Ok(admin
+            .viewer
+            .redirect_with_flash(&domain_route(domain.id), Flash::Done)),
         Err(error) => render_list_page(&admin, form.value("host"), Some(error)).await,
     }
 }
 
 fn domain_route(id: DomainId) -> String {
-    routes::of(routes::ADMIN_DOMAIN, id)
+    routes::with_id(routes::ADMIN_DOMAIN, id)
 }
 
 /// Renders the list of domains. `host` is what the admin typed into a rejected form.
@@ -83,7 +86,7 @@ fn render_row(domain: &Domain) -> AnyView {
 #[component]
 fn AddDomainForm(host: String) -> impl IntoView {
     view! {
-        <Post route=routes::ADMIN_DOMAINS intent="add" class="field-and-button">
+        <ActionForm route=routes::ADMIN_DOMAINS intent="add" class="field-and-button">
             <Field
                 name="host"
                 label=t!("new-domain")
@@ -93,33 +96,41 @@ fn AddDomainForm(host: String) -> impl IntoView {
                 required=true
             />
             <button class="primary">{t!("add-domain")}</button>
-        </Post>
+        </ActionForm>
     }
 }
 
 /// Shows the settings of one domain.
-pub async fn show(admin: AsAdmin, Part(id): Part<DomainId>) -> PageResult {
+pub async fn show(admin: AsAdmin, PathParameter(id): PathParameter<DomainId>) -> PageResult {
     let domain = domains::find(admin.duan(), admin.proof, id)?;
     let form = settings_to_form(domain.settings.clone());
     render_settings_page(&admin, id, form, None).await
 }
 
 /// Saves the domain's settings, searches for workspaces without saving, or removes the domain.
-pub async fn submit(admin: AsAdmin, Part(id): Part<DomainId>, mut form: Fields) -> PageResult {
+pub async fn submit(
+    admin: AsAdmin,
+    PathParameter(id): PathParameter<DomainId>,
+    mut form: Fields,
+) -> PageResult {
     match form.intent() {
         "save" if is_workspace_search(&form) => render_settings_page(&admin, id, form, None).await,
         "save" => {
             let change = |stored| merge_settings(&mut form, stored);
             match domains::change(admin.duan(), admin.proof, id, change).await {
-                Ok(_) => Ok(admin.viewer.done(&domain_route(id), Flash::Saved)),
+                Ok(_) => Ok(admin
+                    .viewer
+                    .redirect_with_flash(&domain_route(id), Flash::Saved)),
                 Err(error) => render_settings_page(&admin, id, form, Some(error)).await,
             }
         }
         "remove" => {
             domains::remove(admin.duan(), admin.proof, id).await?;
-            Ok(admin.viewer.done(routes::ADMIN_DOMAINS, Flash::Done))
+            Ok(admin
+                .viewer
+                .redirect_with_flash(routes::ADMIN_DOMAINS, Flash::Done))
         }
-        _ => render_settings_page(&admin, id, form, Some(unreadable())).await,
+        _ => render_settings_page(&admin, id, form, Some(malformed_form_error())).await,
     }
 }
 
@@ -149,7 +160,7 @@ fn settings_to_form(settings: DomainSettings) -> Fields {
     for workspace in settings.workspaces.unwrap_or_default() {
         form.push("workspaces", workspace);
     }
-    form.remember(INPUTS);
+    form.record_fingerprints(INPUTS);
     form
 }
 
@@ -157,17 +168,17 @@ fn settings_to_form(settings: DomainSettings) -> Fields {
 /// changed the same setting differently in the meantime.
 fn merge_settings(form: &mut Fields, stored: DomainSettings) -> Result<DomainSettings, Error> {
     form.merge(&settings_to_form(stored), INPUTS)?;
-    let workspaces = if form.is_ticked("is_limited") {
+    let workspaces = if form.is_checked("is_limited") {
         let ids = form.all("workspaces");
         Some(ids.iter().map(|id| id.parse()).collect::<Result<_, _>>()?)
     } else {
         None
     };
     Ok(DomainSettings {
-        home_url: form.given("home_url"),
-        not_found_url: form.given("not_found_url"),
-        apple_app_site_association: form.given("apple_app_site_association"),
-        asset_links: form.given("asset_links"),
+        home_url: form.non_blank("home_url"),
+        not_found_url: form.non_blank("not_found_url"),
+        apple_app_site_association: form.non_blank("apple_app_site_association"),
+        asset_links: form.non_blank("asset_links"),
         workspaces,
     })
 }
@@ -193,7 +204,7 @@ async fn load_workspace_choices(admin: &AsAdmin, form: &Fields) -> Result<Paged<
         .filter_map(|id| id.parse().ok())
         .collect();
     let mut items = workspaces::find(admin.duan(), admin.proof, &checked_ids).await?;
-    let first_page = PageRequest::at("")?;
+    let first_page = PageRequest::from_cursor("")?;
     let found = workspaces::search(admin.duan(), admin.proof, form.get("q"), first_page).await?;
     for workspace in found.items {
         if !checked_ids.contains(&workspace.id) {
@@ -209,13 +220,13 @@ async fn load_workspace_choices(admin: &AsAdmin, form: &Fields) -> Result<Paged<
 #[component]
 fn DomainPage(domain: Domain, workspaces: Paged<Listing>, form: Fields) -> impl IntoView {
     // This lets each field below show a conflict with a concurrent edit.
-    form.show_clashes();
+    form.provide_conflicts();
     let id = domain.id;
     // The Enter key presses a form's first button, which would otherwise be the search button.
     let enter_button = view! { <button hidden name="button" value="enter"></button> };
     let remove_form = (!domain.is_default).then(|| view! { <RemoveDomainForm id /> });
     view! {
-        <Post route=domain_route(id) intent="save" class="card stack">
+        <ActionForm route=domain_route(id) intent="save" class="card stack">
             {enter_button}
             <h2>{domain.host}</h2>
             <div class="field-grid">
@@ -223,8 +234,8 @@ fn DomainPage(domain: Domain, workspaces: Paged<Listing>, form: Fields) -> impl 
                 {render_app_link_fields(&form)}
                 {render_workspace_limit(id, workspaces, &form)}
             </div>
-            <div>{shown_values(&form)}<button class="primary">{t!("save")}</button></div>
-        </Post>
+            <div>{fingerprints_field(&form)}<button class="primary">{t!("save")}</button></div>
+        </ActionForm>
         {remove_form}
     }
 }
@@ -272,7 +283,7 @@ fn render_app_link_fields(form: &Fields) -> AnyView {
 /// Renders the checkboxes that limit the domain to some workspaces.
 fn render_workspace_limit(id: DomainId, workspaces: Paged<Listing>, form: &Fields) -> AnyView {
     let has_more = workspaces.next.is_some();
-    let needs_search = has_more || form.given("q").is_some();
+    let needs_search = has_more || form.non_blank("q").is_some();
     let search =
         needs_search.then(|| view! { <WorkspaceSearch id search_text=form.value("q") has_more /> });
     let choices = workspaces.items.into_iter().map(workspace_choice).collect();
@@ -281,10 +292,10 @@ fn render_workspace_limit(id: DomainId, workspaces: Paged<Listing>, form: &Field
             <Checkbox
                 name="is_limited"
                 label=t!("only-chosen")
-                checked=form.is_ticked("is_limited")
+                checked=form.is_checked("is_limited")
                 hint=t!("only-chosen-hint")
             />
-            <Ticks
+            <CheckboxGroup
                 name="workspaces".to_owned()
                 label=t!("workspaces")
                 choices
@@ -328,7 +339,7 @@ fn WorkspaceSearch(id: DomainId, search_text: String, has_more: bool) -> impl In
 #[component]
 fn RemoveDomainForm(id: DomainId) -> impl IntoView {
     view! {
-        <Ask
+        <ConfirmedAction
             route=domain_route(id)
             intent="remove"
             label=t!("remove-domain")

@@ -1,17 +1,19 @@
 //! The admin's list of all users' links, and the page that disables or enables one.
 
 use duan_core::Error;
-use duan_core::admin::links::{self, Owned};
+use duan_core::admin::links::{self, LinkWithOwner};
 use duan_core::model::links::LinkId;
 use leptos::prelude::*;
 
 use super::{AsAdmin, Results, SearchForm};
-use crate::components::{DestinationLine, Field, Hidden, Post, Select, ShortLink, StatusBadge};
+use crate::components::{
+    ActionForm, DestinationLine, Field, Hidden, Select, ShortLink, StatusBadge,
+};
 use crate::pages::links::list::status_choices;
-use crate::pages::links::particulars::{Particulars, WhyDisabled};
+use crate::pages::links::settings_summary::{DisabledNotice, LinkSettings};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Fields, Flash, PageResult, Part, Query, unreadable};
+use crate::web::{Fields, Flash, PageResult, PathParameter, Query, malformed_form_error};
 
 /// Lists the links of all workspaces that match the search.
 pub async fn show_all(admin: AsAdmin, Query(search): Query<links::Search>) -> PageResult {
@@ -43,30 +45,36 @@ fn LinkSearch(filters: links::Search) -> impl IntoView {
     }
 }
 
-fn render_row(owned: &Owned) -> AnyView {
+fn render_row(owned: &LinkWithOwner) -> AnyView {
     view! { <li>{render_link_summary(owned)}</li> }.into_any()
 }
 
 /// Shows one link, whichever workspace it is in.
-pub async fn show(admin: AsAdmin, Part(id): Part<LinkId>) -> PageResult {
+pub async fn show(admin: AsAdmin, PathParameter(id): PathParameter<LinkId>) -> PageResult {
     render_link_page(&admin, id, String::new(), None).await
 }
 
 /// Disables or enables the link, as the form's `intent` says.
-pub async fn submit(admin: AsAdmin, Part(id): Part<LinkId>, form: Fields) -> PageResult {
+pub async fn submit(
+    admin: AsAdmin,
+    PathParameter(id): PathParameter<LinkId>,
+    form: Fields,
+) -> PageResult {
     let result = match form.intent() {
         "disable" => links::disable(admin.duan(), admin.proof, id, form.get("reason")).await,
         "enable" => links::enable(admin.duan(), admin.proof, id).await,
-        _ => Err(unreadable()),
+        _ => Err(malformed_form_error()),
     };
     match result {
-        Ok(_) => Ok(admin.viewer.done(&link_route(id), Flash::Done)),
+        Ok(_) => Ok(admin
+            .viewer
+            .redirect_with_flash(&link_route(id), Flash::Done)),
         Err(error) => render_link_page(&admin, id, form.value("reason"), Some(error)).await,
     }
 }
 
 fn link_route(id: LinkId) -> String {
-    routes::of(routes::ADMIN_LINK, id)
+    routes::with_id(routes::ADMIN_LINK, id)
 }
 
 /// Renders the page of one link. `reason` is what the admin typed into a rejected form.
@@ -84,22 +92,22 @@ async fn render_link_page(
         };
         view! {
             <div class="card">{render_link_summary(&owned)}</div>
-            <WhyDisabled link=owned.link.clone() />
+            <DisabledNotice link=owned.link.clone() />
             {form}
-            <Particulars link=owned.link />
+            <LinkSettings link=owned.link />
         }
     };
     admin.render_tab(routes::ADMIN_LINKS, error, page).await
 }
 
 fn render_enable_form(id: LinkId) -> AnyView {
-    view! { <Post route=link_route(id) intent="enable"><button>{t!("enable")}</button></Post> }
+    view! { <ActionForm route=link_route(id) intent="enable"><button>{t!("enable")}</button></ActionForm> }
         .into_any()
 }
 
 fn render_disable_form(id: LinkId, reason: String) -> AnyView {
     view! {
-        <Post route=link_route(id) intent="disable" class="card field-and-button">
+        <ActionForm route=link_route(id) intent="disable" class="card field-and-button">
             <Field
                 name="reason"
                 label=t!("reason")
@@ -108,18 +116,18 @@ fn render_disable_form(id: LinkId, reason: String) -> AnyView {
                 required=true
             />
             <button class="danger">{t!("disable")}</button>
-        </Post>
+        </ActionForm>
     }
     .into_any()
 }
 
 /// Renders a link as admins see it: its short URL, title and destination, and whose it is.
-pub(super) fn render_link_summary(owned: &Owned) -> AnyView {
+pub(super) fn render_link_summary(owned: &LinkWithOwner) -> AnyView {
     let link = &owned.link;
     let title = link.content.title.clone();
     let title = title.map(|title| view! { <p class="one-line">{title}</p> });
-    let creator = owned.made_by.clone().map(|email| {
-        let url = href(&routes::of(routes::ADMIN_USER, link.created_by));
+    let creator = owned.created_by.clone().map(|email| {
+        let url = href(&routes::with_id(routes::ADMIN_USER, link.created_by));
         view! { <a class="in-text" href=url>{email}</a>" · " }
     });
     let workspace = owned.workspace.as_ref();
@@ -130,7 +138,7 @@ pub(super) fn render_link_summary(owned: &Owned) -> AnyView {
         count = link.counts.clicks,
         number = text::number(link.counts.clicks)
     );
-    let details = text::facts([workspace_name, Some(created_on), Some(clicks)]);
+    let details = text::join_with_dots([workspace_name, Some(created_on), Some(clicks)]);
     view! {
         <div class="link-heading">
             <a href=href(&link_route(link.id))>

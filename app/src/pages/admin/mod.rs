@@ -22,7 +22,7 @@ use leptos::prelude::*;
 use crate::components::{Dashboard, Field, FormAlert, GetForm, NextPage, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Failure, PageResult, SignedIn};
+use crate::web::{PageError, PageResult, SignedIn};
 
 /// Extracts the signed-in user, and refuses the request unless that user is an admin.
 pub struct AsAdmin {
@@ -36,9 +36,9 @@ impl<S: Sync> FromRequestParts<S> for AsAdmin {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
         let viewer = SignedIn::from_request_parts(parts, state).await?;
-        match Admin::of(viewer.actor) {
+        match Admin::from_actor(viewer.actor) {
             Ok(proof) => Ok(Self { viewer, proof }),
-            Err(error) => Err(Failure::from(error).into_response()),
+            Err(error) => Err(PageError::from(error).into_response()),
         }
     }
 }

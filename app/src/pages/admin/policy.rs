@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use super::AsAdmin;
 use crate::components::{Checkbox, Field, Hidden, PostForm, Select, TextArea, choices};
-use crate::web::merge::{Input, ListFormat, SHOWN};
+use crate::web::merge::{FINGERPRINTS, Input, ListFormat};
 use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Fields, Flash, PageResult, viewer};
@@ -58,7 +58,9 @@ pub async fn submit(admin: AsAdmin, mut form: Fields) -> PageResult {
         parse_policy(&form)
     };
     match policy::change(admin.duan(), admin.proof, change).await {
-        Ok(_) => Ok(admin.viewer.done(routes::ADMIN_POLICY, Flash::Saved)),
+        Ok(_) => Ok(admin
+            .viewer
+            .redirect_with_flash(routes::ADMIN_POLICY, Flash::Saved)),
         Err(error) => render_page(&admin, form, Some(error)).await,
     }
 }
@@ -84,7 +86,7 @@ fn policy_to_form(policy: &Policy) -> Fields {
         "api_calls_per_minute",
         format_limit(policy.api_calls_per_minute),
     );
-    form.remember(INPUTS);
+    form.record_fingerprints(INPUTS);
     form
 }
 
@@ -101,8 +103,8 @@ fn parse_policy(form: &Fields) -> Result<Policy, Error> {
     Ok(Policy {
         sign_up: form.get("sign_up").parse()?,
         mail_domains: parse_list(form, "mail_domains"),
-        provider_sign_up: form.is_ticked("provider_sign_up"),
-        require_two_factor: form.is_ticked("require_two_factor"),
+        provider_sign_up: form.is_checked("provider_sign_up"),
+        require_two_factor: form.is_checked("require_two_factor"),
         schemes: parse_list(form, "schemes"),
         blocked_hosts: parse_list(form, "blocked_hosts"),
         allowed_hosts: parse_list(form, "allowed_hosts"),
@@ -129,7 +131,7 @@ fn split_entries(typed: &str) -> Vec<String> {
 
 /// Reads the number in the field `name`. An empty field means that there is no limit.
 fn parse_limit(form: &Fields, name: &str) -> Result<Option<i64>, Error> {
-    let Some(typed) = form.given(name) else {
+    let Some(typed) = form.non_blank(name) else {
         return Ok(None);
     };
     match typed.trim().parse() {
@@ -141,7 +143,7 @@ fn parse_limit(form: &Fields, name: &str) -> Result<Option<i64>, Error> {
 #[component]
 fn PolicyForm(form: Fields) -> impl IntoView {
     // This lets each field below show a conflict with a concurrent edit.
-    form.show_clashes();
+    form.provide_conflicts();
     view! {
         <PostForm route=routes::ADMIN_POLICY class="stack">
             {render_accounts_section(&form)}
@@ -176,7 +178,7 @@ fn render_accounts_section(form: &Fields) -> AnyView {
             <Checkbox
                 name="require_two_factor"
                 label=t!("require-two-factor")
-                checked=form.is_ticked("require_two_factor")
+                checked=form.is_checked("require_two_factor")
                 hint=t!("require-two-factor-hint")
             />
             {render_provider_sign_up(form)}
@@ -205,7 +207,7 @@ fn render_provider_sign_up(form: &Fields) -> AnyView {
         <Checkbox
             name
             label=t!("provider-sign-up")
-            checked=form.is_ticked(name)
+            checked=form.is_checked(name)
             hint=t!("provider-sign-up-hint")
         />
     }
@@ -237,7 +239,7 @@ fn render_destinations_section(form: &Fields) -> AnyView {
                     keyboard="url"
                 />
             </div>
-            <Hidden name=SHOWN value=form.value(SHOWN) />
+            <Hidden name=FINGERPRINTS value=form.value(FINGERPRINTS) />
         </section>
     }
     .into_any()

@@ -1,21 +1,21 @@
 //! The admin's queue of abuse reports, which visitors file about short links.
 
 use duan_core::Error;
-use duan_core::admin::links::{self, Owned};
+use duan_core::admin::links::{self, LinkWithOwner};
 use duan_core::admin::reports::{self, Verdict};
 use duan_core::model::abuse::{AbuseReport, Outcome};
 use leptos::prelude::*;
 
 use super::links::render_link_summary;
 use super::{AsAdmin, Results};
-use crate::components::{Ask, Hidden, Post};
+use crate::components::{ActionForm, ConfirmedAction, Hidden};
 use crate::pages::report::reason_label;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Asked, Fields, Flash, PageResult, viewer};
+use crate::web::{Fields, Flash, PageResult, QueryFields, viewer};
 
 /// Lists the open reports, or the closed ones if the query has `status=closed`.
-pub async fn show(admin: AsAdmin, Asked(query): Asked) -> PageResult {
+pub async fn show(admin: AsAdmin, QueryFields(query): QueryFields) -> PageResult {
     render_page(&admin, query, None).await
 }
 
@@ -26,12 +26,14 @@ pub async fn submit(admin: AsAdmin, form: Fields) -> PageResult {
     let verdict = Verdict {
         outcome,
         reason: form.value("reason"),
-        host: form.given("host"),
+        host: form.non_blank("host"),
     };
     match reports::close(admin.duan(), admin.proof, id, verdict).await {
         Ok(AbuseReport { short_url, .. }) => {
             let flash = Flash::ReportClosed { short_url, outcome };
-            Ok(admin.viewer.done(routes::ADMIN_REPORTS, flash))
+            Ok(admin
+                .viewer
+                .redirect_with_flash(routes::ADMIN_REPORTS, flash))
         }
         // The fields of these forms are hidden, so the error is shown at the top of the page.
         Err(error) => render_page(&admin, form, Some(error.without_field())).await,
@@ -91,7 +93,7 @@ fn QueueHeader(shows_open: bool) -> impl IntoView {
 }
 
 /// Renders a report with its link, which is missing from `reported_links` if it was deleted.
-fn render_row(report: AbuseReport, reported_links: &[Owned]) -> AnyView {
+fn render_row(report: AbuseReport, reported_links: &[LinkWithOwner]) -> AnyView {
     let link = reported_links
         .iter()
         .find(|owned| Some(owned.link.id) == report.link);
@@ -105,7 +107,8 @@ fn render_row(report: AbuseReport, reported_links: &[Owned]) -> AnyView {
         None => render_actions(&report),
         Some(outcome) => render_outcome(outcome),
     };
-    let time_and_reporter = text::facts([Some(text::date_and_time(report.made_at)), report.email]);
+    let time_and_reporter =
+        text::join_with_dots([Some(text::date_and_time(report.made_at)), report.email]);
     view! {
         <li class="stack report">
             <div>
@@ -162,9 +165,9 @@ fn render_actions(report: &AbuseReport) -> AnyView {
     view! {
         <div class="actions">
             {disable_form}
-            <Post route=routes::ADMIN_REPORTS intent=Outcome::Dismissed.name() subject>
+            <ActionForm route=routes::ADMIN_REPORTS intent=Outcome::Dismissed.name() subject>
                 <button>{t!("dismiss")}</button>
-            </Post>
+            </ActionForm>
             {block_forms}
         </div>
     }
@@ -175,10 +178,10 @@ fn render_disable_form(report: &AbuseReport) -> AnyView {
     let subject = report.id.to_string();
     let reason = reason_label(report.reason);
     view! {
-        <Post route=routes::ADMIN_REPORTS intent=Outcome::Disabled.name() subject>
+        <ActionForm route=routes::ADMIN_REPORTS intent=Outcome::Disabled.name() subject>
             <Hidden name="reason" value=reason />
             <button class="danger">{t!("disable")}</button>
-        </Post>
+        </ActionForm>
     }
     .into_any()
 }
@@ -189,10 +192,10 @@ fn render_block_form(report: &AbuseReport, host: String) -> AnyView {
     let label = t!("block-host", host = host.as_str());
     let warning = t!("block-host-warning", host = host.as_str());
     view! {
-        <Ask route=routes::ADMIN_REPORTS intent=Outcome::Blocked.name() subject label warning>
+        <ConfirmedAction route=routes::ADMIN_REPORTS intent=Outcome::Blocked.name() subject label warning>
             <Hidden name="host" value=host />
             <Hidden name="reason" value=reason />
-        </Ask>
+        </ConfirmedAction>
     }
     .into_any()
 }

@@ -4,27 +4,33 @@ use duan_core::Error;
 use duan_core::accounts::{keepers, password_resets};
 use duan_core::admin::links;
 use duan_core::admin::users::{self, UserRole};
-use duan_core::model::accounts::{KeptList, User, UserId};
+use duan_core::model::accounts::{KeeperItems, User, UserId};
 use leptos::prelude::*;
 
 use super::AsAdmin;
 use super::users::{RoleSelect, describe_activity, render_badges};
-use crate::components::{Ask, Checkbox, Field, Post, WillPause, shown_values};
+use crate::components::{
+    ActionForm, Checkbox, ConfirmedAction, Field, PauseWarning, fingerprints_field,
+};
 use crate::web::merge::Input;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, Flash, PageResult, Part, unreadable};
+use crate::web::{Fields, Flash, PageResult, PathParameter, malformed_form_error};
 
 /// These inputs of the role form are merged with concurrent edits when the form is saved.
 const ROLE_INPUTS: &[Input] = &[Input::value("role")];
 
 /// Shows the user with this id.
-pub async fn show(admin: AsAdmin, Part(id): Part<UserId>) -> PageResult {
+pub async fn show(admin: AsAdmin, PathParameter(id): PathParameter<UserId>) -> PageResult {
     render_page(&admin, id, Fields::default(), None).await
 }
 
 /// Handles every form on the page. The form's `intent` names the action.
-pub async fn submit(admin: AsAdmin, Part(id): Part<UserId>, form: Fields) -> PageResult {
+pub async fn submit(
+    admin: AsAdmin,
+    PathParameter(id): PathParameter<UserId>,
+    form: Fields,
+) -> PageResult {
     let flash = match apply_form(&admin, id, &form).await {
         Ok(flash) => flash,
         Err(error) => return render_page(&admin, id, form, Some(error)).await,
@@ -38,11 +44,11 @@ pub async fn submit(admin: AsAdmin, Part(id): Part<UserId>, form: Fields) -> Pag
     } else {
         user_route(id)
     };
-    Ok(admin.viewer.done(&next_route, flash))
+    Ok(admin.viewer.redirect_with_flash(&next_route, flash))
 }
 
 fn user_route(id: UserId) -> String {
-    routes::of(routes::ADMIN_USER, id)
+    routes::with_id(routes::ADMIN_USER, id)
 }
 
 /// Carries out the form's `intent`, and returns the flash message that reports success.
@@ -72,14 +78,14 @@ async fn apply_form(admin: &AsAdmin, id: UserId, form: &Fields) -> Result<Flash,
             Ok(Flash::Moved { count })
         }
         "disable" => {
-            let count = links::disable_made_by(duan, proof, id, form.get("reason")).await?;
+            let count = links::disable_created_by(duan, proof, id, form.get("reason")).await?;
             Ok(Flash::Disabled { count })
         }
         "delete" => {
-            users::delete(duan, proof, id, form.is_ticked("with_links")).await?;
+            users::delete(duan, proof, id, form.is_checked("with_links")).await?;
             Ok(Flash::Done)
         }
-        _ => Err(unreadable()),
+        _ => Err(malformed_form_error()),
     }
 }
 
@@ -87,7 +93,7 @@ async fn apply_form(admin: &AsAdmin, id: UserId, form: &Fields) -> Result<Flash,
 fn role_to_form(user: &User) -> Fields {
     let mut form = Fields::default();
     form.push("role", UserRole::of(user.is_admin).name());
-    form.remember(ROLE_INPUTS);
+    form.record_fingerprints(ROLE_INPUTS);
     form
 }
 
@@ -123,7 +129,7 @@ async fn render_page(
 fn UserPage(
     user: User,
     /// These webhooks and shared statistics would pause if the user were suspended or deleted.
-    would_pause: KeptList,
+    would_pause: KeeperItems,
     /// The form that was just rejected, if any, is shown open and as it was typed.
     form: Fields,
 ) -> impl IntoView {
@@ -160,32 +166,32 @@ fn AccountSection(user: User) -> impl IntoView {
                 <div class="link-heading"><h2>{user.email.clone()}</h2>{render_badges(&user)}</div>
                 <p class="hint">{describe_activity(&user)}</p>
             </header>
-            <Post route=route.clone() intent="role" class="field-and-button">
+            <ActionForm route=route.clone() intent="role" class="field-and-button">
                 <RoleSelect value=stored.value("role") />
-                {shown_values(&stored)}
+                {fingerprints_field(&stored)}
                 <button>{t!("save")}</button>
-            </Post>
-            <Post route intent="reset">
+            </ActionForm>
+            <ActionForm route intent="reset">
                 <button>{t!("issue-reset")}</button>
                 <a class="button" href=href(&links_route)>{t!("their-links")}</a>
                 <a class="button" href=href(&audit_route)>{t!("audit-log")}</a>
-            </Post>
+            </ActionForm>
         </section>
     }
 }
 
 /// The form that suspends an active user, or reinstates a suspended one.
 #[component]
-fn SuspensionForm(id: UserId, is_suspended: bool, would_pause: KeptList) -> impl IntoView {
+fn SuspensionForm(id: UserId, is_suspended: bool, would_pause: KeeperItems) -> impl IntoView {
     let route = user_route(id);
     if is_suspended {
-        view! { <Post route intent="reinstate"><button>{t!("reinstate")}</button></Post> }
+        view! { <ActionForm route intent="reinstate"><button>{t!("reinstate")}</button></ActionForm> }
             .into_any()
     } else {
         view! {
-            <Ask route intent="suspend" label=t!("suspend") warning=t!("suspend-warning")>
-                <WillPause kept=would_pause />
-            </Ask>
+            <ConfirmedAction route intent="suspend" label=t!("suspend") warning=t!("suspend-warning")>
+                <PauseWarning kept=would_pause />
+            </ConfirmedAction>
         }
         .into_any()
     }
@@ -194,7 +200,7 @@ fn SuspensionForm(id: UserId, is_suspended: bool, would_pause: KeptList) -> impl
 #[component]
 fn RemoveTwoFactorForm(id: UserId) -> impl IntoView {
     view! {
-        <Ask
+        <ConfirmedAction
             route=user_route(id)
             intent="two-factor"
             label=t!("two-factor-remove")
@@ -207,7 +213,7 @@ fn RemoveTwoFactorForm(id: UserId) -> impl IntoView {
 #[component]
 fn HandOverForm(id: UserId, recipient: String, open: bool) -> impl IntoView {
     view! {
-        <Ask
+        <ConfirmedAction
             route=user_route(id)
             intent="hand-over"
             label=t!("hand-over")
@@ -215,7 +221,7 @@ fn HandOverForm(id: UserId, recipient: String, open: bool) -> impl IntoView {
             open
         >
             <Field name="to" label=t!("heir") value=recipient keyboard="email" required=true />
-        </Ask>
+        </ConfirmedAction>
     }
 }
 
@@ -223,7 +229,7 @@ fn HandOverForm(id: UserId, recipient: String, open: bool) -> impl IntoView {
 #[component]
 fn DisableLinksForm(id: UserId, reason: String, open: bool) -> impl IntoView {
     view! {
-        <Ask
+        <ConfirmedAction
             route=user_route(id)
             intent="disable"
             label=t!("disable-their-links")
@@ -231,27 +237,27 @@ fn DisableLinksForm(id: UserId, reason: String, open: bool) -> impl IntoView {
             open
         >
             <Field name="reason" label=t!("reason") value=reason required=true />
-        </Ask>
+        </ConfirmedAction>
     }
 }
 
 #[component]
-fn DeleteUserForm(id: UserId, would_pause: KeptList, open: bool) -> impl IntoView {
+fn DeleteUserForm(id: UserId, would_pause: KeeperItems, open: bool) -> impl IntoView {
     view! {
-        <Ask
+        <ConfirmedAction
             route=user_route(id)
             intent="delete"
             label=t!("delete-user")
             warning=t!("delete-user-warning")
             open
         >
-            <WillPause kept=would_pause />
+            <PauseWarning kept=would_pause />
             <Checkbox
                 name="with_links"
                 label=t!("with-links")
                 checked=false
                 hint=t!("with-links-hint")
             />
-        </Ask>
+        </ConfirmedAction>
     }
 }

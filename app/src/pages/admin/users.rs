@@ -8,21 +8,21 @@ use duan_core::model::paging::PageRequest;
 use leptos::prelude::*;
 
 use super::{AsAdmin, Results, SearchForm};
-use crate::components::{Field, Post, Select, choices};
+use crate::components::{ActionForm, Field, Select, choices};
 use crate::pages::workspaces::{INVITATIONS_CURSOR, render_invitation_list};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Asked, Fields, Flash, PageResult, unreadable};
+use crate::web::{Fields, Flash, PageResult, QueryFields, malformed_form_error};
 
 /// Lists the open invitations, and the users whose email address matches the search.
-pub async fn show(admin: AsAdmin, Asked(query): Asked) -> PageResult {
+pub async fn show(admin: AsAdmin, QueryFields(query): QueryFields) -> PageResult {
     render_page(&admin, query, None).await
 }
 
 /// Invites a user or revokes an invitation, as the form's `intent` says.
 pub async fn submit(admin: AsAdmin, form: Fields) -> PageResult {
     match apply_form(&admin, &form).await {
-        Ok(flash) => Ok(admin.viewer.done(routes::ADMIN_USERS, flash)),
+        Ok(flash) => Ok(admin.viewer.redirect_with_flash(routes::ADMIN_USERS, flash)),
         Err(error) => render_page(&admin, form, Some(error)).await,
     }
 }
@@ -43,7 +43,7 @@ async fn apply_form(admin: &AsAdmin, form: &Fields) -> Result<Flash, Error> {
             invitations::revoke(duan, Inviter::Admin(admin.proof), invitation_id).await?;
             Ok(Flash::Done)
         }
-        _ => Err(unreadable()),
+        _ => Err(malformed_form_error()),
     }
 }
 
@@ -52,7 +52,7 @@ async fn render_page(admin: &AsAdmin, form: Fields, error: Option<Error>) -> Pag
     let duan = admin.duan();
     let search_text = form.value("q");
     let users = users::page(duan, admin.proof, &search_text, form.get("cursor")).await?;
-    let page_request = PageRequest::at(form.get(INVITATIONS_CURSOR))?;
+    let page_request = PageRequest::from_cursor(form.get(INVITATIONS_CURSOR))?;
     let invitations = invitations::list(duan, Inviter::Admin(admin.proof), page_request).await?;
     let route = routes::with_query(routes::ADMIN_USERS, &[("q", &search_text)]);
     let page = move || {
@@ -73,13 +73,13 @@ async fn render_page(admin: &AsAdmin, form: Fields, error: Option<Error>) -> Pag
 #[component]
 fn InviteForm(email: String, role: String) -> impl IntoView {
     view! {
-        <Post route=routes::ADMIN_USERS intent="invite" class="stack">
+        <ActionForm route=routes::ADMIN_USERS intent="invite" class="stack">
             <div class="field-grid">
                 <Field name="email" label=t!("email") value=email keyboard="email" required=true />
                 <RoleSelect value=role />
             </div>
             <div><button class="primary">{t!("invite")}</button></div>
-        </Post>
+        </ActionForm>
     }
 }
 
@@ -125,7 +125,7 @@ pub(super) fn describe_activity(user: &User) -> String {
 }
 
 fn render_row(user: User) -> AnyView {
-    let url = href(&routes::of(routes::ADMIN_USER, user.id));
+    let url = href(&routes::with_id(routes::ADMIN_USER, user.id));
     view! {
         <li class="spread">
             <div class="link-heading">

@@ -8,20 +8,20 @@ use leptos::prelude::*;
 
 use super::options::{OptionsSection, parse_options};
 use super::report::{Remarks, Samples, Summary};
-use crate::components::{Dashboard, Post, PostForm, Section};
+use crate::components::{ActionForm, Dashboard, PostForm, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Fields, PageResult, Part, SignedIn, viewer};
+use crate::web::{Fields, PageResult, PathParameter, SignedIn, viewer};
 
 /// While the job is running, the browser reloads the page at this interval.
 const REFRESH_SECONDS: u32 = 1;
 
 /// Shows the job at its current stage, in the workspace that it imports into.
-pub async fn show(mut viewer: SignedIn, Part(id): Part<ImportId>) -> PageResult {
+pub async fn show(mut viewer: SignedIn, PathParameter(id): PathParameter<ImportId>) -> PageResult {
     let job = jobs::find(&viewer.duan, viewer.actor, id).await?;
-    viewer.enter(job.workspace).await?;
+    viewer.enter_workspace(job.workspace).await?;
     let is_running = matches!(job.stage, Stage::Checking | Stage::Importing)
-        && !job.has_lapsed(viewer.duan.now());
+        && !job.is_abandoned(viewer.duan.now());
     let mut response = viewer.show(move || view! { <JobPage job /> }).await?;
     if is_running {
         let interval = HeaderValue::from(REFRESH_SECONDS);
@@ -31,12 +31,16 @@ pub async fn show(mut viewer: SignedIn, Part(id): Part<ImportId>) -> PageResult 
 }
 
 /// Cancels the job, repeats its dry run with the form's options, or starts the real import.
-pub async fn submit(viewer: SignedIn, Part(id): Part<ImportId>, form: Fields) -> PageResult {
+pub async fn submit(
+    viewer: SignedIn,
+    PathParameter(id): PathParameter<ImportId>,
+    form: Fields,
+) -> PageResult {
     let duan = &viewer.duan;
     let actor = viewer.actor;
     if form.intent() == "cancel" {
         jobs::cancel(duan, actor, id).await?;
-        return Ok(viewer.go_to(routes::IMPORT));
+        return Ok(viewer.redirect_to(routes::IMPORT));
     }
     let job = jobs::find(duan, actor, id).await?;
     let options = parse_options(&job, &form)?;
@@ -46,12 +50,12 @@ pub async fn submit(viewer: SignedIn, Part(id): Part<ImportId>, form: Fields) ->
     } else {
         Stage::Checking
     };
-    jobs::order(duan, actor, id, next_stage, &options).await?;
-    Ok(viewer.go_to(&job_route(id)))
+    jobs::request_stage(duan, actor, id, next_stage, &options).await?;
+    Ok(viewer.redirect_to(&job_route(id)))
 }
 
 fn job_route(id: ImportId) -> String {
-    routes::of(routes::IMPORT_JOB, id)
+    routes::with_id(routes::IMPORT_JOB, id)
 }
 
 #[component]
@@ -68,7 +72,7 @@ fn JobPage(job: ImportJob) -> impl IntoView {
 }
 
 fn render_stage(job: ImportJob) -> AnyView {
-    if job.has_lapsed(viewer().duan.now()) {
+    if job.is_abandoned(viewer().duan.now()) {
         return render_expired_notice();
     }
     match job.stage {
@@ -105,9 +109,9 @@ fn render_progress(job: &ImportJob, label: String) -> AnyView {
             <label for="progress">{label}" "{row_count}</label>
             <progress id="progress" max=total value=done></progress>
             <p class="hint">{t!("import-goes-on")}</p>
-            <Post route=job_route(job.id) intent="cancel">
+            <ActionForm route=job_route(job.id) intent="cancel">
                 <button>{t!("import-stop")}</button>
-            </Post>
+            </ActionForm>
         </section>
     }
     .into_any()

@@ -5,7 +5,7 @@ use duan_core::Result;
 use duan_core::model::imports::{Column, DateOrder, Delimiter, Field, ImportJob, ImportOptions};
 use leptos::prelude::*;
 
-use crate::components::{Choice, Select, choices, zone_choices};
+use crate::components::{Choice, Select, choices, time_zone_choices};
 use crate::web::text::t;
 use crate::web::{Fields, viewer};
 
@@ -28,11 +28,11 @@ const ENCODINGS: [&str; 10] = [
 
 /// Reads the import options from the posted form. An option that is left empty is detected.
 pub fn parse_options(job: &ImportJob, form: &Fields) -> Result<ImportOptions> {
-    let delimiter = match form.given("delimiter") {
+    let delimiter = match form.non_blank("delimiter") {
         Some(name) => Some(name.parse()?),
         None => None,
     };
-    let date_order = match form.given("date_order") {
+    let date_order = match form.non_blank("date_order") {
         Some(name) => Some(name.parse()?),
         None => None,
     };
@@ -43,11 +43,11 @@ pub fn parse_options(job: &ImportJob, form: &Fields) -> Result<ImportOptions> {
         None
     };
     Ok(ImportOptions {
-        encoding: form.given("encoding"),
+        encoding: form.non_blank("encoding"),
         delimiter,
         date_order,
-        time_zone: form.given("time_zone"),
-        domain: form.given("domain"),
+        time_zone: form.non_blank("time_zone"),
+        domain: form.non_blank("domain"),
         columns,
     })
 }
@@ -60,7 +60,7 @@ fn parse_column_mapping(job: &ImportJob, form: &Fields) -> Option<String> {
         entries.push(earlier_mapping.clone());
     }
     for (number, column) in (1..).zip(&job.outcome.report.columns) {
-        if let Some(choice) = form.given(&column_input_name(number))
+        if let Some(choice) = form.non_blank(&column_input_name(number))
             && choice != mapped_field_name(column)
         {
             entries.push(format!("{number}={choice}"));
@@ -160,7 +160,7 @@ fn render_format_fields(options: &ImportOptions) -> AnyView {
         <Select
             name="time_zone"
             label=t!("time-zone")
-            choices=with_detect_choice(zone_choices())
+            choices=with_detect_choice(time_zone_choices())
             value=options.time_zone.clone().unwrap_or_default()
             hint=t!("import-zone-hint")
         />
@@ -187,13 +187,13 @@ fn render_domain_field(job: &ImportJob) -> Option<AnyView> {
 
     let site = viewer().duan.site();
     let mut choices: Vec<Choice> = Vec::new();
-    for domain in site.open_to(job.workspace) {
+    for domain in site.domains_open_to(job.workspace) {
         let host = if names_default_domain {
             domain.host.clone()
         } else {
-            domain.own_host().unwrap_or_default()
+            domain.host_unless_default().unwrap_or_default()
         };
-        choices.push((host, domain.url.label()));
+        choices.push((host, domain.url.display_prefix()));
     }
     if choices.iter().all(|(host, _label)| host.is_empty()) {
         return None;

@@ -17,7 +17,7 @@ pub fn Summary(report: ImportReport, is_preview: bool) -> impl IntoView {
     } else {
         t!("import-did")
     };
-    let format = text::facts([Some(source_name(report.source)), report.encoding]);
+    let format = text::join_with_dots([Some(source_name(report.source)), report.encoding]);
     // A file may include a click log. The preview counts its rows, and the final report counts the
     // clicks that were stored.
     let logged_clicks = if is_preview {
@@ -81,7 +81,7 @@ fn render_sample(sample: Sample) -> AnyView {
         count = sample.clicks,
         number = text::number(sample.clicks)
     );
-    let details = text::facts([sample.title, Some(created_at), Some(clicks)]);
+    let details = text::join_with_dots([sample.title, Some(created_at), Some(clicks)]);
     view! {
         <li>
             <p class="short-link">{short_url}</p>

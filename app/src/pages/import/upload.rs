@@ -12,10 +12,10 @@ use multer::{Constraints, Multipart, SizeLimit};
 use sha2::{Digest, Sha256};
 
 use crate::components::{Dashboard, FieldMessage, FormAlert, PostForm, Section};
-use crate::web::once::Once;
+use crate::web::idempotency::IdempotentPost;
 use crate::web::routes;
 use crate::web::text::t;
-use crate::web::{PageResult, SignedIn, unreadable};
+use crate::web::{PageResult, SignedIn, malformed_form_error};
 
 const MAX_FILE_BYTES: u64 = MAX_UPLOAD_MEBIBYTES * 1024 * 1024;
 /// The request body may hold this much beside the file, for multipart boundaries and headers.
@@ -28,9 +28,9 @@ pub async fn show(viewer: SignedIn) -> PageResult {
 }
 
 /// Receives the file and redirects to its import job, or shows the form again with the error.
-pub async fn receive(
+pub async fn submit(
     viewer: SignedIn,
-    idempotency: Option<Extension<Once>>,
+    idempotency: Option<Extension<IdempotentPost>>,
     headers: HeaderMap,
     body: Body,
 ) -> PageResult {
@@ -47,7 +47,7 @@ pub async fn receive(
 /// the first post's response and starts no second job.
 async fn start_job(
     viewer: &SignedIn,
-    idempotency: Option<Extension<Once>>,
+    idempotency: Option<Extension<IdempotentPost>>,
     headers: &HeaderMap,
     body: Body,
 ) -> Result<Response, Error> {
@@ -56,7 +56,7 @@ async fn start_job(
     let announced_file_bytes = body_bytes.saturating_sub(MULTIPART_OVERHEAD_BYTES);
     let mut multipart = open_multipart(headers, body)?;
     let Ok(Some(field)) = multipart.next_field().await else {
-        return Err(unreadable());
+        return Err(malformed_form_error());
     };
     let file_name = match field.file_name() {
         Some(name) if !name.is_empty() => name.to_owned(),
@@ -78,8 +78,8 @@ async fn start_job(
         }
     }
 
-    let id = jobs::begin(duan, viewer.actor, file, &file_name, viewer.language).await?;
-    Ok(viewer.go_to(&routes::of(routes::IMPORT_JOB, id)))
+    let id = jobs::start(duan, viewer.actor, file, &file_name, viewer.language).await?;
+    Ok(viewer.redirect_to(&routes::with_id(routes::IMPORT_JOB, id)))
 }
 
 /// Prepares to read the body as a multipart form of limited size.
@@ -88,7 +88,7 @@ fn open_multipart(headers: &HeaderMap, body: Body) -> Result<Multipart<'static>,
         .get(header::CONTENT_TYPE)
         .and_then(|value| value.to_str().ok())
         .unwrap_or_default();
-    let boundary = multer::parse_boundary(content_type).map_err(|_| unreadable())?;
+    let boundary = multer::parse_boundary(content_type).map_err(|_| malformed_form_error())?;
     let size_limit = SizeLimit::new().whole_stream(MAX_FILE_BYTES + MULTIPART_OVERHEAD_BYTES);
     Ok(Multipart::with_constraints(
         body.into_data_stream(),

@@ -1,7 +1,7 @@
 //! Creating a link from a posted form, and the notice that shows the new link on the next page.
 
 use axum::response::Response;
-use duan_core::model::links::{Created, Link, LinkId};
+use duan_core::model::links::{CreatedLink, Link, LinkId};
 use duan_core::{Result, links};
 use leptos::prelude::*;
 
@@ -19,34 +19,34 @@ pub async fn create_and_redirect(
     form: &LinkForm,
     next_route: &str,
 ) -> Result<Response> {
-    if let Some(workspace) = form.given("workspace") {
-        viewer.enter(workspace.parse()?).await?;
+    if let Some(workspace) = form.non_blank("workspace") {
+        viewer.enter_workspace(workspace.parse()?).await?;
     }
     let new_link = form.to_new_link(viewer)?;
-    let Created { link, reused } = links::create(&viewer.duan, viewer.actor, new_link).await?;
+    let CreatedLink { link, reused } = links::create(&viewer.duan, viewer.actor, new_link).await?;
     let flash = Flash::Created {
         id: link.id.0,
         reused,
     };
-    Ok(viewer.done(&routes::of_link(next_route, link.id), flash))
+    Ok(viewer.redirect_with_flash(&routes::with_link_id(next_route, link.id), flash))
 }
 
 /// Finds the link that the previous request created or reused, if the flash message names one.
-pub async fn find_just_created(viewer: &SignedIn) -> Result<Option<Created>> {
+pub async fn find_just_created(viewer: &SignedIn) -> Result<Option<CreatedLink>> {
     let Some(Flash::Created { id, reused }) = viewer.flash else {
         return Ok(None);
     };
     let mut found = links::find_many(&viewer.duan, viewer.actor, &[LinkId(id)]).await?;
-    Ok(found.pop().map(|link| Created { link, reused }))
+    Ok(found.pop().map(|link| CreatedLink { link, reused }))
 }
 
 /// The success notice for a new link, with buttons to copy it, get its QR code and share it.
 #[component]
-pub fn CreatedLink(created: Created) -> impl IntoView {
-    let Created { link, reused } = created;
+pub fn CreatedLink(created: CreatedLink) -> impl IntoView {
+    let CreatedLink { link, reused } = created;
     let short_url = viewer().duan.short_url(&link);
-    let qr_url = href(&routes::of_link(routes::LINK_QR, link.id));
-    let share_url = href(&routes::of_link(routes::LINK_SHARE, link.id));
+    let qr_url = href(&routes::with_link_id(routes::LINK_QR, link.id));
+    let share_url = href(&routes::with_link_id(routes::LINK_SHARE, link.id));
     let reuse_notice =
         reused.then(|| view! { <ReuseNotice link=link.clone() route=routes::LINKS /> });
     view! {

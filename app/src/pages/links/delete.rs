@@ -11,7 +11,7 @@ use crate::web::text::t;
 use crate::web::{Flash, Form, PageResult, Query, SignedIn};
 
 /// Shows the confirmation page.
-pub async fn ask(viewer: SignedIn, Query(form): Query<SelectionForm>) -> PageResult {
+pub async fn show(viewer: SignedIn, Query(form): Query<SelectionForm>) -> PageResult {
     let viewer = form.enter_workspace(viewer).await?;
     viewer.actor.check_editor()?;
     let links = form.load_links(&viewer).await?;
@@ -22,7 +22,7 @@ pub async fn ask(viewer: SignedIn, Query(form): Query<SelectionForm>) -> PageRes
 }
 
 /// Deletes the selected links, and redirects to the list of links.
-pub async fn confirm(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+pub async fn submit(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
     let viewer = form.enter_workspace(viewer).await?;
     let count = links::delete(&viewer.duan, viewer.actor, &form.ids()).await?;
 
@@ -34,7 +34,7 @@ pub async fn confirm(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageR
     } else {
         routes::LINKS
     };
-    Ok(viewer.done(next_route, Flash::Deleted { count }))
+    Ok(viewer.redirect_with_flash(next_route, Flash::Deleted { count }))
 }
 
 #[component]

@@ -7,25 +7,27 @@ use duan_core::model::links::{Link, LinkId};
 use duan_core::stats::shares;
 use leptos::prelude::*;
 
-use super::particulars::{Particulars, WhyDisabled};
 use super::row::{LinkActions, LinkActionsForm};
-use super::{OwnLink, moving};
+use super::settings_summary::{DisabledNotice, LinkSettings};
+use super::{ViewerAndLink, moving};
 use crate::components::{
-    Dashboard, DestinationLine, Flags, Icon, Section, ShortLink, StatusBadge, Symbol, Tags,
+    AttentionBadges, Dashboard, DestinationLine, Icon, Section, ShortLink, StatusBadge, Symbol,
+    Tags,
 };
 use crate::pages::stats::erase::EraseStatistics;
-use crate::pages::stats::sharing::Sharing;
+use crate::pages::stats::sharing::SharingSection;
 use crate::pages::stats::{StatisticsOrBusy, StatsQuery, StatsView};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{PageResult, viewer};
 
 /// Shows the link's page. The statistics are left out if the report queue is too busy for them.
-pub async fn show(OwnLink(viewer, link): OwnLink, query: StatsQuery) -> PageResult {
+pub async fn show(ViewerAndLink(viewer, link): ViewerAndLink, query: StatsQuery) -> PageResult {
     let duan = &viewer.duan;
     let subject = Subject::of_link(&link);
-    let share = shares::of_subject(duan, &subject).await?;
-    let (stats, error) = StatsView::load_unless_busy(duan, subject, query, viewer.zone()).await?;
+    let share = shares::find_by_subject(duan, &subject).await?;
+    let (stats, error) =
+        StatsView::load_unless_busy(duan, subject, query, viewer.time_zone()).await?;
 
     // Without statistics, the error only says that the queue is busy. Saving an edit redirects to
     // this page, and that must not look like a failure just because others are reading reports.
@@ -38,11 +40,11 @@ pub async fn show(OwnLink(viewer, link): OwnLink, query: StatsQuery) -> PageResu
 /// `share` is the public URL of the link's statistics, if they are shared.
 #[component]
 fn LinkPage(link: Link, stats: Option<Arc<StatsView>>, share: Option<Share>) -> impl IntoView {
-    let page_route = routes::of_link(routes::LINK, link.id);
+    let page_route = routes::with_link_id(routes::LINK, link.id);
     let title = link.content.title.as_ref().unwrap_or(&link.slug).clone();
     let stats_controls = viewer().may_edit().then(|| {
         view! {
-            <Sharing subject=Subject::of_link(&link) share />
+            <SharingSection subject=Subject::of_link(&link) share />
             <EraseStatistics id=link.id />
         }
     });
@@ -50,9 +52,9 @@ fn LinkPage(link: Link, stats: Option<Arc<StatsView>>, share: Option<Share>) -> 
         <Dashboard title section=Section::Links here=page_route.clone()>
             <Heading link=link.clone() />
             <ActionBar link=link.clone() page_route />
-            <WhyDisabled link=link.clone() />
+            <DisabledNotice link=link.clone() />
             <StatisticsOrBusy stats />
-            <Particulars link />
+            <LinkSettings link />
             {stats_controls}
         </Dashboard>
     }
@@ -77,7 +79,7 @@ fn Heading(link: Link) -> impl IntoView {
                     </a>
                 </h1>
                 <StatusBadge link=link.clone() />
-                <Flags broken_because=link.broken_because import_note=link.import_note />
+                <AttentionBadges broken_because=link.broken_reason import_note=link.import_note />
                 <Tags tags=content.tags />
             </div>
             {title}
@@ -90,7 +92,7 @@ fn Heading(link: Link) -> impl IntoView {
 /// The buttons for the actions that the viewer may take. They return to `page_route` afterwards.
 #[component]
 fn ActionBar(link: Link, page_route: String) -> impl IntoView {
-    let history_url = href(&routes::of_link(routes::LINK_HISTORY, link.id));
+    let history_url = href(&routes::with_link_id(routes::LINK_HISTORY, link.id));
     let may_move = !moving::target_workspaces().is_empty();
     let move_button = may_move.then(|| {
         let url = selection_url(routes::MOVE_LINKS, link.id, &page_route);

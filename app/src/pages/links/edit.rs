@@ -10,7 +10,7 @@ use duan_core::{Error, Result, images};
 use duan_islands::LiveForm;
 use leptos::prelude::*;
 
-use super::OwnLink;
+use super::ViewerAndLink;
 use super::form::card::{COPY_FETCHED_CARD, CardSection};
 use super::form::routing::{self, RoutingSection};
 use super::form::{AdvancedSections, BasicFields, LinkForm, UrlField};
@@ -18,24 +18,24 @@ use crate::components::{BackToLink, Dashboard, FormAlert, PostForm, Section};
 use crate::web::merge::{Input, retry_while_stale};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Asked, Fields, Flash, PageResult, SignedIn};
+use crate::web::{Fields, Flash, PageResult, QueryFields, SignedIn};
 
 /// The form's `intent` field says which button was pressed. The save button posts none.
 const SAVE: &str = "";
 
 /// Shows the form with the link's stored values.
-pub async fn show(OwnLink(viewer, link): OwnLink) -> PageResult {
+pub async fn show(ViewerAndLink(viewer, link): ViewerAndLink) -> PageResult {
     viewer.actor.check_editor()?;
     let form = LinkForm::from_link(&link, &viewer);
     render_page(&viewer, link, form, None).await
 }
 
 /// Saves the form. Any button but the save button only changes the form and shows it again.
-pub async fn submit(OwnLink(viewer, link): OwnLink, mut fields: Fields) -> PageResult {
+pub async fn submit(ViewerAndLink(viewer, link): ViewerAndLink, mut fields: Fields) -> PageResult {
     viewer.actor.check_editor()?;
     routing::apply_row_button(&mut fields);
     let mut form = LinkForm::from(fields);
-    if let Err(error) = form.keep_upload(&viewer, "preview.image").await {
+    if let Err(error) = form.store_upload(&viewer, "preview.image").await {
         return render_page(&viewer, link, form, Some(error)).await;
     }
     match form.intent() {
@@ -54,7 +54,9 @@ async fn save(viewer: &SignedIn, id: LinkId, form: LinkForm) -> PageResult {
     };
     let (merged_form, outcome) = retry_while_stale(form, attempt).await;
     match outcome {
-        Ok(()) => Ok(viewer.done(&routes::of_link(routes::LINK, id), Flash::Saved)),
+        Ok(()) => {
+            Ok(viewer.redirect_with_flash(&routes::with_link_id(routes::LINK, id), Flash::Saved))
+        }
         Err(error) => {
             let link = links::find(&viewer.duan, viewer.actor, id).await?;
             render_page(viewer, link, merged_form, Some(error)).await
@@ -68,8 +70,8 @@ async fn merge_and_save(viewer: &SignedIn, id: LinkId, form: &mut LinkForm) -> R
 
     // A new link's title is often fetched from its destination while the form is open. A typed
     // title replaces such a title without a conflict.
-    if form.given("title").is_some() && !history::has_edited_title(&viewer.duan, &link).await? {
-        form.overrule(&LinkForm::from_link(&link, viewer), Input::value("title"));
+    if form.non_blank("title").is_some() && !history::has_edited_title(&viewer.duan, &link).await? {
+        form.ignore_conflict(&LinkForm::from_link(&link, viewer), Input::value("title"));
     }
     form.merge_stored_changes(&link, viewer)?;
 
@@ -79,7 +81,7 @@ async fn merge_and_save(viewer: &SignedIn, id: LinkId, form: &mut LinkForm) -> R
 }
 
 /// Proxies the image of a preview card, since pages may only load images from their own origin.
-pub async fn picture(viewer: SignedIn, Asked(query): Asked) -> PageResult {
+pub async fn proxy_image(viewer: SignedIn, QueryFields(query): QueryFields) -> PageResult {
     viewer.actor.check_editor()?;
     let image = images::fetch(&viewer.duan, query.get("url")).await?;
     Ok(image.into_response())
@@ -93,7 +95,7 @@ async fn render_page(
 ) -> PageResult {
     let dry_run = dry_run_edit(viewer, link.clone(), form.clone())
         .await
-        .map_err(|error| error.report(viewer.language));
+        .map_err(|error| error.log_and_describe(viewer.language));
     viewer
         .show_form(error, move || view! { <EditPage link form dry_run /> })
         .await
@@ -105,14 +107,14 @@ async fn dry_run_edit(viewer: &SignedIn, link: Link, mut form: LinkForm) -> Resu
     // preview.
     let _ = form.merge_stored_changes(&link, viewer);
     let edit = form.to_edit(&link, viewer)?;
-    links::foresee(&viewer.duan, link, edit).await
+    links::preview_edit(&viewer.duan, link, edit).await
 }
 
 /// `link` is the stored link. `dry_run` is the link as the form would leave it, or the message of
 /// the error that saving would give.
 #[component]
 fn EditPage(link: Link, form: LinkForm, dry_run: Result<Link, String>) -> impl IntoView {
-    form.show_clashes();
+    form.provide_conflicts();
     view! {
         <Dashboard title=t!("edit-link") section=Section::Links>
             <BackToLink id=link.id host=link.host.clone() slug=link.slug.clone() />
@@ -125,8 +127,8 @@ fn EditPage(link: Link, form: LinkForm, dry_run: Result<Link, String>) -> impl I
 
 #[component]
 fn EditForm(link: Link, form: LinkForm, dry_run: Result<Link, String>) -> impl IntoView {
-    let route = routes::of_link(routes::EDIT_LINK, link.id);
-    let cancel_url = href(&routes::of_link(routes::LINK, link.id));
+    let route = routes::with_link_id(routes::EDIT_LINK, link.id);
+    let cancel_url = href(&routes::with_link_id(routes::LINK, link.id));
     let has_split = !form.rows("split").is_empty();
     let split_warning =
         has_split.then(|| view! { <p class="notice warning">{t!("split-replaces")}</p> });

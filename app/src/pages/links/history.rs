@@ -11,7 +11,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::OwnLink;
+use super::ViewerAndLink;
 use super::form::describe;
 use crate::components::{BackToLink, Dashboard, Hidden, NextPage, PostForm, Section};
 use crate::web::routes::{self, href};
@@ -32,7 +32,7 @@ pub struct HistoryParameters {
 
 /// Lists the link's edits. If the query names an edit, it previews the restore instead.
 pub async fn show(
-    OwnLink(viewer, link): OwnLink,
+    ViewerAndLink(viewer, link): ViewerAndLink,
     Query(query): Query<HistoryParameters>,
 ) -> PageResult {
     if !query.edit.is_empty() {
@@ -49,7 +49,7 @@ pub async fn show(
 
 /// Restores the link, unless it has changed since the preview. A failure shows a fresh preview.
 pub async fn restore(
-    OwnLink(viewer, link): OwnLink,
+    ViewerAndLink(viewer, link): ViewerAndLink,
     Form(form): Form<HistoryParameters>,
 ) -> PageResult {
     let duan = &viewer.duan;
@@ -59,8 +59,8 @@ pub async fn restore(
     };
     match history::restore(duan, viewer.actor, link.id, &form.edit, precondition).await {
         Ok(restored) => {
-            let history_route = routes::of_link(routes::LINK_HISTORY, restored.id);
-            Ok(viewer.done(&history_route, Flash::Restored))
+            let history_route = routes::with_link_id(routes::LINK_HISTORY, restored.id);
+            Ok(viewer.redirect_with_flash(&history_route, Flash::Restored))
         }
         Err(error) => {
             let error = reword_if_stale(error);
@@ -95,7 +95,7 @@ async fn render_restore_preview(
 
 #[component]
 fn HistoryPage(link: Link, edits: Vec<Edit>, next_cursor: Option<String>) -> impl IntoView {
-    let route = routes::of_link(routes::LINK_HISTORY, link.id);
+    let route = routes::with_link_id(routes::LINK_HISTORY, link.id);
     let may_restore = super::may_change(&link, &viewer());
     let intro = if edits.is_empty() {
         t!("history-empty")
@@ -142,7 +142,7 @@ fn HistoryEntry(edit: Edit, history_route: String, may_restore: bool) -> impl In
 /// Shows what restoring would change, and asks for confirmation.
 #[component]
 fn RestorePage(link: Link, edit_id: String, preview: RestorePreview) -> impl IntoView {
-    let history_route = routes::of_link(routes::LINK_HISTORY, link.id);
+    let history_route = routes::with_link_id(routes::LINK_HISTORY, link.id);
     let cancel_url = href(&history_route);
     let etag = link.etag();
     let title = t!("restore-title", time = text::date_and_time(preview.made_at));
@@ -236,7 +236,7 @@ fn describe_value(field: &str, value: &Value) -> String {
         ("split", _) => describe::split(&Vec::<SplitPart>::deserialize(value).unwrap_or_default()),
         ("preview", _) => {
             let card = Card::deserialize(value).unwrap_or_default();
-            text::facts([card.title, card.description, card.image])
+            text::join_with_dots([card.title, card.description, card.image])
         }
         ("starts_at" | "expires_at", Value::String(time)) => match time.parse() {
             Ok(timestamp) => text::date_and_time(timestamp),

@@ -1,6 +1,6 @@
 //! The home page: the form that shortens a URL, above the list of links.
 
-use duan_core::model::links::{Created, ListParameters, Page};
+use duan_core::model::links::{CreatedLink, ListParameters, Page};
 use duan_core::{Error, links, stats};
 use leptos::prelude::*;
 
@@ -10,13 +10,13 @@ use super::list::{LinkList, Listing};
 use crate::components::{Dashboard, FormAlert, PostForm, Section};
 use crate::web::routes;
 use crate::web::text::t;
-use crate::web::{Asked, Fields, PageResult, SignedIn, viewer};
+use crate::web::{Fields, PageResult, QueryFields, SignedIn, viewer};
 
 /// The `intent` of the button that creates the link and then opens its edit page.
 const SHORTEN_AND_EDIT: &str = "edit";
 
 /// Shows the page. The query string filters the list, and may prefill the form.
-pub async fn show(viewer: SignedIn, Asked(query): Asked) -> PageResult {
+pub async fn show(viewer: SignedIn, QueryFields(query): QueryFields) -> PageResult {
     render_page(&viewer, query.parse()?, LinkForm::prefilled(&query), None).await
 }
 
@@ -55,7 +55,7 @@ async fn render_page(
         Err(other_error) => return Err(other_error.into()),
     };
     let listing = Listing {
-        sparklines: stats::sparklines(&viewer.duan, &page.links, &viewer.zone()).await?,
+        sparklines: stats::sparklines(&viewer.duan, &page.links, &viewer.time_zone()).await?,
         page,
         tags: links::tag_names(&viewer.duan, viewer.actor).await?,
         totals: stats::workspace_totals(&viewer.duan, viewer.actor).await?,
@@ -68,7 +68,7 @@ async fn render_page(
 }
 
 #[component]
-fn HomePage(form: LinkForm, created: Option<Created>, listing: Listing) -> impl IntoView {
+fn HomePage(form: LinkForm, created: Option<CreatedLink>, listing: Listing) -> impl IntoView {
     // Someone who is searching or paging should not have the focus taken back to the top.
     let autofocus = listing.route() == routes::LINKS;
     let form_or_notice = if viewer().may_edit() {

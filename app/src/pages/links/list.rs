@@ -14,7 +14,7 @@ use super::row::{LinkActionsForm, LinkRow};
 use crate::components::{
     Choice, Field, GetForm, Hidden, Icon, PostForm, Select, Symbol, TagSelect, WorkspaceField,
 };
-use crate::pages::stats::feeds;
+use crate::pages::stats::endpoints;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
@@ -97,7 +97,7 @@ fn ListHeader(totals: Totals) -> impl IntoView {
         <div class="list-head">
             <SelectAll label=t!("select-all") />
             <p id="totals" class="muted" data-live>{summary}</p>
-            <LiveStats source=feed_url totals=feeds::event_text(totals) label=t!("live") />
+            <LiveStats source=feed_url totals=endpoints::totals_json(totals) label=t!("live") />
         </div>
     }
 }

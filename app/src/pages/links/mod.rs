@@ -10,10 +10,10 @@ pub mod history;
 pub mod home;
 pub mod list;
 pub mod moving;
-pub mod particulars;
 pub mod retag;
 mod row;
 pub mod selection;
+pub mod settings_summary;
 pub mod share;
 
 use axum::extract::FromRequestParts;
@@ -22,7 +22,7 @@ use axum::response::{IntoResponse, Response};
 use duan_core::model::links::{Link, LinkId};
 use duan_core::{Error, links};
 
-use crate::web::{Failure, SignedIn, Viewer};
+use crate::web::{PageError, SignedIn, Viewer};
 
 /// Whether the viewer may change the link. A link that an admin has disabled is read-only.
 pub fn may_change(link: &Link, viewer: &Viewer) -> bool {
@@ -32,9 +32,9 @@ pub fn may_change(link: &Link, viewer: &Viewer) -> bool {
 /// Extracts the signed-in viewer and the link whose id is in the request's path.
 ///
 /// The viewer enters the link's workspace. A link outside their workspaces is not found.
-pub struct OwnLink(pub SignedIn, pub Link);
+pub struct ViewerAndLink(pub SignedIn, pub Link);
 
-impl<S: Send + Sync> FromRequestParts<S> for OwnLink {
+impl<S: Send + Sync> FromRequestParts<S> for ViewerAndLink {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
@@ -42,7 +42,10 @@ impl<S: Send + Sync> FromRequestParts<S> for OwnLink {
         let id = LinkId::from_request_parts(parts, state)
             .await
             .map_err(error_response)?;
-        viewer.follow(id).await.map_err(error_response)?;
+        viewer
+            .enter_workspace_of_link(id)
+            .await
+            .map_err(error_response)?;
         let link = links::find(&viewer.duan, viewer.actor, id)
             .await
             .map_err(error_response)?;
@@ -51,5 +54,5 @@ impl<S: Send + Sync> FromRequestParts<S> for OwnLink {
 }
 
 fn error_response(error: Error) -> Response {
-    Failure::from(error).into_response()
+    PageError::from(error).into_response()
 }

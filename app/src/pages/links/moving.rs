@@ -23,7 +23,7 @@ pub async fn submit(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageRe
     let viewer = form.enter_workspace(viewer).await?;
     let target = form.workspace.parse()?;
     match links::move_to(&viewer.duan, viewer.actor, &form.ids(), target).await {
-        Ok(count) => Ok(viewer.done(form.return_route(), Flash::Moved { count })),
+        Ok(count) => Ok(viewer.redirect_with_flash(form.return_route(), Flash::Moved { count })),
         Err(error) => render_page(&viewer, form, Some(error)).await,
     }
 }

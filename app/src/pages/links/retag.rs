@@ -18,14 +18,14 @@ pub async fn show(viewer: SignedIn, Query(form): Query<SelectionForm>) -> PageRe
 }
 
 /// Changes the links' tags, or shows the form again with the error.
-pub async fn save(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+pub async fn submit(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
     let viewer = form.enter_workspace(viewer).await?;
     let to_add = tags::split(&form.tags);
     let to_remove = tags::split(&form.remove_tags);
     match links::retag(&viewer.duan, viewer.actor, &form.ids(), &to_add, &to_remove).await {
         Ok(selection) => {
             let count = selection.changed.len();
-            Ok(viewer.done(form.return_route(), Flash::Tagged { count }))
+            Ok(viewer.redirect_with_flash(form.return_route(), Flash::Tagged { count }))
         }
         Err(error) => render_page(&viewer, form, Some(error)).await,
     }

@@ -5,8 +5,8 @@ use duan_core::stats::SPARKLINE_DAYS;
 use leptos::prelude::*;
 
 use crate::components::{
-    CopyButton, DestinationLine, Flags, Hidden, Icon, PostForm, ShortLink, Sparkline, StatusBadge,
-    Symbol, Tags,
+    AttentionBadges, CopyButton, DestinationLine, Hidden, Icon, PostForm, ShortLink, Sparkline,
+    StatusBadge, Symbol, Tags,
 };
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
@@ -31,7 +31,7 @@ pub fn LinkActionsForm(return_route: String) -> impl IntoView {
 /// One link in the list: a checkbox to select it, a summary, its clicks and its buttons.
 #[component]
 pub fn LinkRow(link: Link, daily_clicks: Option<[i64; SPARKLINE_DAYS]>) -> impl IntoView {
-    let page_url = href(&routes::of_link(routes::LINK, link.id));
+    let page_url = href(&routes::with_link_id(routes::LINK, link.id));
     let all_time_stats_url = routes::with_query(&page_url, &[("period", "all")]);
     let checkbox_label = t!("select-link", slug = link.slug.as_str());
     view! {
@@ -67,7 +67,7 @@ fn LinkSummary(link: Link, page_url: String) -> impl IntoView {
             <div class="link-heading">
                 <a href=page_url><ShortLink host=link.host.clone() slug=link.slug.clone() /></a>
                 <StatusBadge link=link.clone() />
-                <Flags broken_because=link.broken_because import_note=link.import_note />
+                <AttentionBadges broken_because=link.broken_reason import_note=link.import_note />
                 <Tags tags=content.tags />
             </div>
             {title}
@@ -128,7 +128,7 @@ fn ExpiryButton(id: LinkId, has_expired: bool) -> impl IntoView {
 /// A button that opens one of the link's pages. The list shows only icons, hence the tooltip.
 #[component]
 fn PageButton(id: LinkId, route: &'static str, symbol: Symbol, label: String) -> impl IntoView {
-    let url = href(&routes::of_link(route, id));
+    let url = href(&routes::with_link_id(route, id));
     let tooltip = label.clone();
     view! { <a class="button" href=url title=tooltip><Icon symbol /><span>{label}</span></a> }
 }

@@ -1,7 +1,7 @@
 //! What all bulk actions on selected links share, and the two that need no page of their own:
 //! expiring links and bringing them back.
 
-use duan_core::links::{self, Selection};
+use duan_core::links::{self, BulkOutcome};
 use duan_core::model::error::RefusalKind;
 use duan_core::model::links::{Link, LinkId};
 use duan_core::{Error, Result, message};
@@ -40,7 +40,7 @@ impl SelectionForm {
 
     /// The route of the page on which the links were selected. It never leaves the dashboard.
     pub fn return_route(&self) -> &str {
-        routes::within_dashboard(&self.back)
+        routes::safe_return_route(&self.back)
     }
 
     /// Returns the viewer, acting in the workspace of the selected links.
@@ -53,7 +53,7 @@ impl SelectionForm {
         };
         // If the request's URL names no workspace, the first link decides which one is meant.
         if !viewer.names_workspace() {
-            viewer.follow(first_id).await?;
+            viewer.enter_workspace_of_link(first_id).await?;
         }
 
         let found = links::find_many(&viewer.duan, viewer.actor, &ids).await?;
@@ -88,22 +88,22 @@ pub async fn expire(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageRe
         count: selection.changed.len(),
         undo: undo_ids(&selection),
     };
-    Ok(viewer.done(form.return_route(), flash))
+    Ok(viewer.redirect_with_flash(form.return_route(), flash))
 }
 
 /// Makes expired links work again, and returns to the previous page with an offer to undo that.
 pub async fn bring_back(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
     let viewer = form.enter_workspace(viewer).await?;
-    let selection = links::bring_back(&viewer.duan, viewer.actor, &form.ids()).await?;
+    let selection = links::reactivate(&viewer.duan, viewer.actor, &form.ids()).await?;
     let flash = Flash::BroughtBack {
         count: selection.changed.len(),
         undo: undo_ids(&selection),
     };
-    Ok(viewer.done(form.return_route(), flash))
+    Ok(viewer.redirect_with_flash(form.return_route(), flash))
 }
 
 /// The ids of the links that were changed, or none if they are too many to offer an undo.
-fn undo_ids(selection: &Selection) -> Vec<i64> {
+fn undo_ids(selection: &BulkOutcome) -> Vec<i64> {
     if selection.changed.len() > MAX_UNDO_IDS {
         return Vec::new();
     }

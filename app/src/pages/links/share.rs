@@ -3,7 +3,7 @@
 use duan_core::model::links::{Link, LinkId};
 use leptos::prelude::*;
 
-use super::OwnLink;
+use super::ViewerAndLink;
 use crate::components::{
     BackToLink, CopyButton, Dashboard, EndedWarning, Icon, Section, ShortLink, Symbol,
 };
@@ -13,7 +13,7 @@ use crate::web::text::t;
 use crate::web::{PageResult, viewer};
 
 /// Shows the share page of a link.
-pub async fn show(OwnLink(viewer, link): OwnLink) -> PageResult {
+pub async fn show(ViewerAndLink(viewer, link): ViewerAndLink) -> PageResult {
     viewer.show(move || view! { <SharePage link /> }).await
 }
 
@@ -72,7 +72,7 @@ fn SharePage(link: Link) -> impl IntoView {
     let short_url = viewer().duan.short_url(&link);
     let status = link.status(viewer().duan.now());
     let edit_card_button = super::may_change(&link, &viewer()).then(|| {
-        let url = href(&routes::of_link(routes::EDIT_LINK, id)) + "#card-caption";
+        let url = href(&routes::with_link_id(routes::EDIT_LINK, id)) + "#card-caption";
         view! { <div><a class="button" href=url>{t!("card")}</a></div> }
     });
     view! {
@@ -121,7 +121,7 @@ fn NetworkButtons(short_url: String) -> impl IntoView {
 /// WeChat has no web page for a new post, so its users scan the link's QR code instead.
 #[component]
 fn WeChatQrCode(id: LinkId, short_url: String) -> impl IntoView {
-    let image_url = href(&routes::of_link(routes::LINK_QR_SVG, id));
+    let image_url = href(&routes::with_link_id(routes::LINK_QR_SVG, id));
     let alt_text = t!("qr-alt", link = short_url.as_str());
     view! {
         <figure class="stack tight">

@@ -28,8 +28,8 @@ impl Preview {
         let style = read_style(viewer, link, form)?;
         let style_query =
             serde_html_form::to_string(style_to_pairs(viewer, &style)).map_err(Error::internal)?;
-        let content = qr::content(&viewer.duan, link, &style).await?;
-        let warnings = qr::check(&viewer.duan, link, style).await?;
+        let content = qr::encoded_url(&viewer.duan, link, &style).await?;
+        let warnings = qr::check_style(&viewer.duan, link, style).await?;
         Ok(Self {
             style_query,
             content,
@@ -53,7 +53,7 @@ pub fn PreviewPanel(id: LinkId, preview: Option<Preview>) -> impl IntoView {
 
 fn render_preview(id: LinkId, preview: Preview) -> AnyView {
     // The base URL already has a query, which names the workspace.
-    let base_url = href(&routes::of_link(routes::LINK_QR_SVG, id));
+    let base_url = href(&routes::with_link_id(routes::LINK_QR_SVG, id));
     let image_url = format!("{base_url}&{}", preview.style_query);
     let content = preview.content.as_str();
     let warnings = preview

@@ -17,9 +17,9 @@ use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::style_form::{INPUTS, read_style, style_to_form};
-use crate::components::{Hidden, shown_values};
-use crate::web::cookies::Jar;
-use crate::web::merge::{SHOWN, retry_while_stale};
+use crate::components::{Hidden, fingerprints_field};
+use crate::web::cookies::JsonCookie;
+use crate::web::merge::{FINGERPRINTS, retry_while_stale};
 use crate::web::{Fields, SignedIn};
 
 /// The hidden field with an id that tells one rendering of the form from the browser's others.
@@ -27,10 +27,10 @@ const PAGE_ID_FIELD: &str = "page";
 /// A browser may have several codes open in its tabs. This many downloads fit in the cookie.
 const MAX_DOWNLOADS: usize = 8;
 /// The cookie with the latest [`Download`] of each page, newest first.
-const DOWNLOADS_COOKIE: Jar = Jar {
+const DOWNLOADS_COOKIE: JsonCookie = JsonCookie {
     name: Cow::Borrowed("duan_qr"),
-    minutes: 24 * 60,
-    crosses_sites: false,
+    max_age_minutes: 24 * 60,
+    is_sent_cross_site: false,
 };
 
 /// What the cookie remembers about a download.
@@ -46,7 +46,7 @@ struct Download {
 pub(super) fn render_hidden_fields(form: &Fields) -> AnyView {
     let page_id = jiff::Timestamp::now().as_microsecond().to_string();
     view! {
-        {shown_values(form)}
+        {fingerprints_field(form)}
         <Hidden name=PAGE_ID_FIELD value=page_id />
     }
     .into_any()
@@ -65,14 +65,15 @@ pub(super) fn remember_download(
     };
     let latest = Download {
         page: page_id,
-        shown: style_to_form(viewer, style).value(SHOWN),
+        shown: style_to_form(viewer, style).value(FINGERPRINTS),
     };
     let mut downloads = read_downloads(request_headers);
     downloads.retain(|download| download.page != page_id);
     downloads.insert(0, latest);
     downloads.truncate(MAX_DOWNLOADS);
 
-    let cookie = DOWNLOADS_COOKIE.fill(Some(&downloads), &viewer.duan.config.public_url);
+    let cookie =
+        DOWNLOADS_COOKIE.set_cookie_header(Some(&downloads), &viewer.duan.config.public_url);
     ([(header::SET_COOKIE, cookie)], response).into_response()
 }
 
@@ -85,7 +86,7 @@ pub(super) fn refresh_fingerprints(form: &mut Fields, request_headers: &HeaderMa
         .into_iter()
         .find(|download| download.page == page_id);
     if let Some(download) = last_download {
-        form.set(SHOWN, download.shown);
+        form.set(FINGERPRINTS, download.shown);
     }
 }
 

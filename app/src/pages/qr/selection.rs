@@ -34,12 +34,13 @@ pub async fn show(
     let ids = form.ids();
     match download.file.as_deref() {
         Some(SHEET) => {
-            let sheet = selection::sheet(&viewer.duan, viewer.actor, &ids).await?;
+            let sheet = selection::render_sheet(&viewer.duan, viewer.actor, &ids).await?;
             Ok(sheet.into_response())
         }
         Some(format) => {
             let archive =
-                selection::archive(&viewer.duan, viewer.actor, &ids, format.parse()?).await?;
+                selection::render_archive(&viewer.duan, viewer.actor, &ids, format.parse()?)
+                    .await?;
             Ok(archive.into_response())
         }
         None => {

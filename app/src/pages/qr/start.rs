@@ -8,10 +8,10 @@ use crate::pages::links::created;
 use crate::pages::links::form::{LinkForm, UrlField, WorkspaceAndDomainFields};
 use crate::web::routes;
 use crate::web::text::t;
-use crate::web::{Asked, Fields, PageResult, SignedIn};
+use crate::web::{Fields, PageResult, QueryFields, SignedIn};
 
 /// Shows the form. The query string may prefill it.
-pub async fn show(viewer: SignedIn, Asked(query): Asked) -> PageResult {
+pub async fn show(viewer: SignedIn, QueryFields(query): QueryFields) -> PageResult {
     viewer.actor.check_editor()?;
     let form = LinkForm::prefilled(&query);
     viewer.show(move || view! { <StartPage form /> }).await

@@ -17,7 +17,7 @@ use crate::components::{
     IntentButton, PostForm, Section, ShortLink, Symbol,
 };
 use crate::pages::links::created::ReuseNotice;
-use crate::pages::links::{OwnLink, may_change};
+use crate::pages::links::{ViewerAndLink, may_change};
 use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Fields, Flash, PageResult, Query, SignedIn, viewer};
@@ -28,14 +28,14 @@ const SAVE: &str = "";
 const PREVIEW: &str = "preview";
 
 /// Shows the page with the link's stored style.
-pub async fn show(OwnLink(viewer, link): OwnLink) -> PageResult {
+pub async fn show(ViewerAndLink(viewer, link): ViewerAndLink) -> PageResult {
     let form = style_to_form(&viewer, &link.qr_style);
     render_page(&viewer, link, form, None).await
 }
 
 /// Previews, saves or downloads the code, depending on the button that was pressed.
 pub async fn submit(
-    OwnLink(viewer, link): OwnLink,
+    ViewerAndLink(viewer, link): ViewerAndLink,
     headers: HeaderMap,
     mut form: Fields,
 ) -> PageResult {
@@ -43,11 +43,11 @@ pub async fn submit(
     let intent = form.value("intent");
     // A browser does not post an unticked checkbox, and an absent field would keep its stored
     // value, so `false` is spelt out.
-    form.set("smallest", form.is_ticked("smallest"));
+    form.set("smallest", form.is_checked("smallest"));
     if intent == REMOVE_LOGO {
         form.set("logo", "");
     }
-    if let Err(error) = form.keep_upload(&viewer, "logo").await {
+    if let Err(error) = form.store_upload(&viewer, "logo").await {
         return render_page(&viewer, link, form, Some(error)).await;
     }
 
@@ -66,7 +66,10 @@ async fn save_and_redirect(viewer: &SignedIn, link: &Link, form: &mut Fields) ->
     // An invalid style is refused as it was typed, before anything is merged into the form.
     read_style(viewer, link, form)?;
     saving::save(viewer, link.id, form).await?;
-    Ok(viewer.done(&routes::of_link(routes::LINK_QR, link.id), Flash::Saved))
+    Ok(viewer.redirect_with_flash(
+        &routes::with_link_id(routes::LINK_QR, link.id),
+        Flash::Saved,
+    ))
 }
 
 /// Responds with the code as a file of the type that `extension` names.
@@ -81,7 +84,7 @@ async fn download_and_save(
     request_headers: &HeaderMap,
 ) -> Result<Response> {
     let style = read_style(viewer, link, form)?;
-    let response = qr::file(&viewer.duan, link, style.clone(), extension.parse()?)
+    let response = qr::render_file(&viewer.duan, link, style.clone(), extension.parse()?)
         .await?
         .into_response();
     if !may_change(link, viewer) {
@@ -95,8 +98,8 @@ async fn download_and_save(
 /// Responds with the code in the format that the path's extension names, and saves nothing.
 ///
 /// Query parameters override the stored style. If they are invalid, the page shows the error.
-pub async fn file(
-    OwnLink(viewer, link): OwnLink,
+pub async fn download(
+    ViewerAndLink(viewer, link): ViewerAndLink,
     uri: Uri,
     Query(query): Query<Vec<(String, String)>>,
 ) -> PageResult {
@@ -107,7 +110,7 @@ pub async fn file(
         form.set(name, value);
     }
     let outcome = match read_style(&viewer, &link, &form) {
-        Ok(style) => qr::file(&viewer.duan, &link, style, format).await,
+        Ok(style) => qr::render_file(&viewer.duan, &link, style, format).await,
         Err(error) => Err(error),
     };
     match outcome {
@@ -165,7 +168,7 @@ fn QrForm(link: Link, form: Fields, preview: Option<Preview>) -> impl IntoView {
     let may_save = may_change(&link, &viewer);
     let save_button = may_save.then(|| view! { <button>{t!("qr-save")}</button> });
     view! {
-        <PostForm route=routes::of_link(routes::LINK_QR, link.id) class="card qr" multipart=true>
+        <PostForm route=routes::with_link_id(routes::LINK_QR, link.id) class="card qr" multipart=true>
             // The Enter key presses a form's first button. This hidden one makes it save.
             <button hidden></button>
             <div role="status"><PreviewPanel id=link.id preview /></div>

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::saving;
 use crate::components::{
-    Checkbox, Choice, Field, FieldMessage, Hidden, IntentButton, Select, Upload, clash_notice,
+    Checkbox, Choice, Field, FieldMessage, Hidden, IntentButton, Select, Upload, conflict_notice,
 };
 use crate::web::merge::Input;
 use crate::web::text::t;
@@ -34,20 +34,20 @@ pub(super) const INPUTS: &[Input] = &[
 /// Reads the style that the form holds. An absent field keeps its value in the link's stored style.
 pub(super) fn read_style(viewer: &SignedIn, link: &Link, form: &Fields) -> Result<QrStyle> {
     let parameters: QrParameters = form.parse()?;
-    parameters.over(&link.qr_style, &viewer.duan.config.public_url)
+    parameters.apply_to(&link.qr_style, &viewer.duan.config.public_url)
 }
 
 /// Fills a form with the style, and with fingerprints from which a merge tells what was changed.
 pub(super) fn style_to_form(viewer: &SignedIn, style: &QrStyle) -> Fields {
     let mut form = Fields::from(style_to_pairs(viewer, style));
-    form.remember(INPUTS);
+    form.record_fingerprints(INPUTS);
     form
 }
 
 /// Lists the style's fields as names and values for a form or a query string. The logo is given by
 /// its full URL.
 pub(super) fn style_to_pairs(viewer: &SignedIn, style: &QrStyle) -> Vec<(String, String)> {
-    let published = style.published(&viewer.duan.config.public_url);
+    let published = style.with_absolute_logo_url(&viewer.duan.config.public_url);
     let Ok(Value::Object(fields)) = serde_json::to_value(published) else {
         return Vec::new();
     };
@@ -68,8 +68,8 @@ fn json_to_field_value(value: Value) -> String {
 /// The inputs for all parts of the style.
 #[component]
 pub fn StyleFields(form: Fields) -> impl IntoView {
-    form.show_clashes();
-    let remove_logo_button = form.given("logo").is_some().then(|| {
+    form.provide_conflicts();
+    let remove_logo_button = form.non_blank("logo").is_some().then(|| {
         let label = t!("qr-logo-remove");
         view! { <div><IntentButton intent=REMOVE_LOGO label anchor="preview" /></div> }
     });
@@ -87,13 +87,13 @@ pub fn StyleFields(form: Fields) -> impl IntoView {
         <Upload label=t!("qr-logo") anchor="preview" />
         <Hidden name="logo" value=form.value("logo") />
         {saving::render_hidden_fields(&form)}
-        {clash_notice("logo", |form| form.value("logo"))}
+        {conflict_notice("logo", |form| form.value("logo"))}
         <FieldMessage name="logo" hint=None />
         {remove_logo_button}
         <Checkbox
             name="smallest"
             label=t!("qr-smallest")
-            checked=form.is_ticked("smallest")
+            checked=form.is_checked("smallest")
             hint=t!("qr-smallest-hint")
         />
     }

@@ -10,7 +10,7 @@ use super::respond_to_form;
 use crate::components::{Choice, Field, Hidden, PostForm, Select, choices};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Fields, Flash, PageResult, SignedIn, unreadable, viewer};
+use crate::web::{Fields, Flash, PageResult, SignedIn, malformed_form_error, viewer};
 
 /// A key that expires lasts for one of these numbers of days.
 const LIFETIME_DAYS: [i64; 4] = [7, 30, 90, 365];
@@ -24,21 +24,21 @@ pub async fn create(viewer: SignedIn, form: Fields) -> PageResult {
 
 /// Creates a key for the form's workspace, or else for the current one, and returns its secret.
 async fn create_key(viewer: &SignedIn, form: &Fields) -> Result<String, Error> {
-    let actor = match form.given("workspace") {
-        Some(id) => workspaces::enter_named(&viewer.duan, viewer.actor, id.parse()?).await?,
+    let actor = match form.non_blank("workspace") {
+        Some(id) => workspaces::enter_from_input(&viewer.duan, viewer.actor, id.parse()?).await?,
         None => {
             viewer.check_workspace()?;
             viewer.actor
         }
     };
-    let expires_at = match form.given("days") {
+    let expires_at = match form.non_blank("days") {
         Some(days) => {
             let lifetime = parse_lifetime(&days)?;
             Some(viewer.duan.now() + lifetime)
         }
         None => None,
     };
-    let access = match form.given("access") {
+    let access = match form.non_blank("access") {
         Some(name) => name.parse()?,
         None => Access::Write,
     };
@@ -55,7 +55,7 @@ fn parse_lifetime(typed: &str) -> Result<SignedDuration, Error> {
     let days = LIFETIME_DAYS
         .into_iter()
         .find(|days| days.to_string() == typed)
-        .ok_or_else(unreadable)?;
+        .ok_or_else(malformed_form_error)?;
     Ok(SignedDuration::from_hours(HOURS_PER_DAY * days))
 }
 
@@ -92,10 +92,10 @@ fn NewKeyForm(form: Fields) -> impl IntoView {
         .map(|workspace| (workspace.id.to_string(), text::workspace(workspace)))
         .collect();
     let current_workspace = viewer.workspace_id().map(|id| id.to_string());
-    let workspace = form.given("workspace").or(current_workspace);
+    let workspace = form.non_blank("workspace").or(current_workspace);
     let access_levels = choices(Access::ALL, Access::name, access_label);
     let access = form
-        .given("access")
+        .non_blank("access")
         .unwrap_or_else(|| Access::Write.name().to_owned());
     view! {
         <PostForm route=routes::KEYS class="stack">
@@ -182,5 +182,5 @@ fn describe_key(key: &ApiKey) -> String {
         Some(time) => t!("last-used", time = text::date_and_time(time)),
         None => t!("never-used"),
     };
-    text::facts([workspace, Some(access), expiry, Some(last_use)])
+    text::join_with_dots([workspace, Some(access), expiry, Some(last_use)])
 }

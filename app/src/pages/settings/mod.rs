@@ -1,8 +1,8 @@
 //! The page of a user's own settings. Most of its sections have a module of their own.
 
 pub mod keys;
-pub mod logins;
 mod preferences;
+pub mod sessions;
 pub mod two_factor;
 pub mod workspace;
 pub mod yourls;
@@ -14,8 +14,8 @@ use duan_core::http::client_address::ClientAddress;
 use leptos::prelude::*;
 
 use self::keys::ApiKeysSection;
-use self::logins::SessionsSection;
 use self::preferences::PreferencesSection;
+use self::sessions::SessionsSection;
 use self::two_factor::TwoFactorSection;
 use self::workspace::WorkspaceSection;
 use self::yourls::YourlsSection;
@@ -55,7 +55,7 @@ async fn save_password(
     let new = form.get("new_password");
     let user = accounts::change_password(duan, &viewer.user, current, new, client).await?;
     // The change has ended all of the user's sessions, so this browser needs a new one.
-    accounts::sessions::begin(duan, &viewer.session, &user, viewer.whence.clone()).await
+    accounts::sessions::begin(duan, &viewer.session, &user, viewer.client_info.clone()).await
 }
 
 /// Responds to one of the page's forms. Success redirects to the page with a flash message, and
@@ -66,7 +66,7 @@ async fn respond_to_form(
     form: Fields,
 ) -> PageResult {
     match result {
-        Ok(flash) => Ok(viewer.done(routes::SETTINGS, flash)),
+        Ok(flash) => Ok(viewer.redirect_with_flash(routes::SETTINGS, flash)),
         Err(error) => render_page(viewer, form, Some(error)).await,
     }
 }

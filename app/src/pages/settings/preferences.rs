@@ -8,7 +8,7 @@ use duan_core::model::time;
 use jiff::tz::TimeZone;
 use leptos::prelude::*;
 
-use crate::components::{Choice, PostForm, Select, shown_values, zone_choices};
+use crate::components::{Choice, PostForm, Select, fingerprints_field, time_zone_choices};
 use crate::web::merge::Input;
 use crate::web::text::t;
 use crate::web::{Fields, SignedIn, routes};
@@ -23,7 +23,7 @@ fn preferences_to_form(preferences: &Preferences) -> Fields {
     let mut form = Fields::default();
     form.push("language", language.unwrap_or_default());
     form.push("time_zone", time_zone.unwrap_or("UTC"));
-    form.remember(INPUTS);
+    form.record_fingerprints(INPUTS);
     form
 }
 
@@ -47,14 +47,14 @@ pub(super) fn PreferencesSection(
     /// The rejected form may be any form of the settings page, and is empty if there is none.
     rejected_form: Fields,
 ) -> impl IntoView {
-    let is_this_form = rejected_form.given("time_zone").is_some();
+    let is_this_form = rejected_form.non_blank("time_zone").is_some();
     let form = if is_this_form {
         rejected_form
     } else {
         preferences_to_form(&stored)
     };
     // This lets each field below show a conflict with a concurrent edit.
-    form.show_clashes();
+    form.provide_conflicts();
     view! {
         <PostForm route=routes::SETTINGS class="card stack">
             <h2>{t!("language-and-time")}</h2>
@@ -68,10 +68,10 @@ pub(super) fn PreferencesSection(
                 <Select
                     name="time_zone"
                     label=t!("time-zone")
-                    choices=zone_choices()
+                    choices=time_zone_choices()
                     value=form.value("time_zone")
                 />
-                {shown_values(&form)}
+                {fingerprints_field(&form)}
             </div>
             <div class="actions"><button>{t!("save")}</button></div>
         </PostForm>
@@ -81,7 +81,7 @@ pub(super) fn PreferencesSection(
 fn language_choices() -> Vec<Choice> {
     let mut choices = vec![(String::new(), t!("language-of-browser"))];
     for language in Language::all() {
-        choices.push((language.tag().to_owned(), language.own_name().to_owned()));
+        choices.push((language.tag().to_owned(), language.native_name().to_owned()));
     }
     choices
 }

@@ -2,13 +2,13 @@
 
 use duan_core::Error;
 use duan_core::accounts::sessions;
-use duan_core::accounts::two_factor::{self, Pairing};
+use duan_core::accounts::two_factor::{self, Enrollment};
 use leptos::prelude::*;
 
-use crate::components::{Dashboard, Field, FormAlert, Post, PostForm, Section};
+use crate::components::{ActionForm, Dashboard, Field, FormAlert, PostForm, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, Flash, PageResult, SignedIn, unreadable, viewer};
+use crate::web::{Fields, Flash, PageResult, SignedIn, malformed_form_error, viewer};
 
 /// Scanners need a blank margin of this many modules (the small squares) around a QR code.
 const QUIET_ZONE: usize = 4;
@@ -16,7 +16,7 @@ const QUIET_ZONE: usize = 4;
 /// Whether the user has two-factor authentication, with what the page shows in each case.
 enum Status {
     On { recovery_codes_left: i64 },
-    Off { pairing: Pairing },
+    Off { pairing: Enrollment },
 }
 
 /// Shows the form that sets up an authenticator app, or the form that manages one.
@@ -27,7 +27,7 @@ pub async fn show(viewer: SignedIn) -> PageResult {
 /// Turns two-factor authentication on or off, or renews the recovery codes. Each needs a code.
 pub async fn submit(viewer: SignedIn, form: Fields) -> PageResult {
     match apply_form(&viewer, &form).await {
-        Ok(flash) => Ok(viewer.done(routes::SETTINGS, flash)),
+        Ok(flash) => Ok(viewer.redirect_with_flash(routes::SETTINGS, flash)),
         Err(error) => render_page(&viewer, Some(error)).await,
     }
 }
@@ -42,7 +42,7 @@ async fn apply_form(viewer: &SignedIn, form: &Fields) -> Result<Flash, Error> {
             let (user, recovery_codes) =
                 two_factor::turn_on(duan, &viewer.session, user, code).await?;
             // The change has ended all of the user's sessions, so this browser needs a new one.
-            sessions::begin(duan, &viewer.session, &user, viewer.whence.clone()).await?;
+            sessions::begin(duan, &viewer.session, &user, viewer.client_info.clone()).await?;
             Ok(Flash::RecoveryCodes(recovery_codes))
         }
         "renew" => {
@@ -53,7 +53,7 @@ async fn apply_form(viewer: &SignedIn, form: &Fields) -> Result<Flash, Error> {
             two_factor::turn_off(duan, user, code).await?;
             Ok(Flash::Done)
         }
-        _ => Err(unreadable()),
+        _ => Err(malformed_form_error()),
     }
 }
 
@@ -65,7 +65,8 @@ async fn render_page(viewer: &SignedIn, error: Option<Error>) -> PageResult {
         }
     } else {
         Status::Off {
-            pairing: two_factor::pairing(&viewer.duan, &viewer.session, &viewer.user).await?,
+            pairing: two_factor::begin_enrollment(&viewer.duan, &viewer.session, &viewer.user)
+                .await?,
         }
     };
     let page = move || view! { <TwoFactorPage status /> };
@@ -91,7 +92,7 @@ fn TwoFactorPage(status: Status) -> impl IntoView {
 
 /// Renders the secret for the authenticator app, as text and as a QR code, with the field for the
 /// first code that the app generates.
-fn render_setup_form(pairing: Pairing) -> AnyView {
+fn render_setup_form(pairing: Enrollment) -> AnyView {
     let is_required = viewer().duan.site().policy.require_two_factor;
     let required_notice =
         is_required.then(|| view! { <p class="notice warning">{t!("two-factor-required")}</p> });
@@ -100,7 +101,7 @@ fn render_setup_form(pairing: Pairing) -> AnyView {
     view! {
         {required_notice}
         <div class="card share">
-            <Post route=routes::TWO_FACTOR intent="on" class="stack">
+            <ActionForm route=routes::TWO_FACTOR intent="on" class="stack">
                 <p>{t!("two-factor-pair")}</p>
                 <code class="secret">{secret}</code>
                 <Field
@@ -112,7 +113,7 @@ fn render_setup_form(pairing: Pairing) -> AnyView {
                     required=true
                 />
                 <div><button class="primary">{t!("turn-on")}</button></div>
-            </Post>
+            </ActionForm>
             {qr_code}
         </div>
     }

@@ -6,13 +6,13 @@ use duan_core::model::accounts::Role;
 use leptos::prelude::*;
 
 use super::respond_to_form;
-use crate::components::Post;
+use crate::components::ActionForm;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Fields, Flash, PageResult, SignedIn, viewer};
 
 /// Turns the check for broken destinations on or off for the current workspace.
-pub async fn set_checking(viewer: SignedIn, form: Fields) -> PageResult {
+pub async fn set_link_checks(viewer: SignedIn, form: Fields) -> PageResult {
     let is_on = form.intent() == "on";
     let result = health::set_checking(&viewer.duan, viewer.actor, is_on).await;
     respond_to_form(&viewer, result.map(|()| Flash::Saved), form).await
@@ -69,7 +69,7 @@ fn LinkChecksRow(is_on: bool) -> impl IntoView {
                 <p>{status}</p>
                 <p class="hint">{t!("link-checks-intro")}</p>
             </div>
-            <Post route=routes::LINK_CHECKS intent><button>{button_label}</button></Post>
+            <ActionForm route=routes::LINK_CHECKS intent><button>{button_label}</button></ActionForm>
         </li>
     }
 }

@@ -10,7 +10,7 @@ use duan_core::model::accounts::WorkspaceId;
 use leptos::prelude::*;
 
 use super::respond_to_form;
-use crate::components::{Ask, Field, Post};
+use crate::components::{ActionForm, ConfirmedAction, Field};
 use crate::web::text::{self, t};
 use crate::web::{Fields, Flash, PageResult, SignedIn, routes, viewer};
 
@@ -49,7 +49,7 @@ pub fn YourlsSection(
             <h2>{t!("yourls-api")}</h2>
             <p class="muted">{t!("yourls-intro", address = api_url)}</p>
             {current_token}
-            <Post route=routes::YOURLS_TOKEN intent="set" class="field-and-button">
+            <ActionForm route=routes::YOURLS_TOKEN intent="set" class="field-and-button">
                 <Field
                     name="token"
                     label=t!("yourls-token")
@@ -57,7 +57,7 @@ pub fn YourlsSection(
                     keyboard="url"
                 />
                 <button>{t!("yourls-set-token")}</button>
-            </Post>
+            </ActionForm>
         </section>
     }
 }
@@ -68,7 +68,7 @@ fn CurrentToken(workspace_name: String) -> impl IntoView {
     view! {
         <div class="spread">
             <p>{t!("yourls-token-set", workspace = workspace_name)}</p>
-            <Ask
+            <ConfirmedAction
                 route=routes::YOURLS_TOKEN
                 intent="remove"
                 label=t!("remove")

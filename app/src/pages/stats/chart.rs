@@ -198,7 +198,7 @@ fn IntervalTabs(stats: Arc<StatsView>) -> impl IntoView {
     let mut tabs = Vec::new();
     for interval in Interval::ALL {
         let is_current = interval == stats.interval;
-        let bar_count = interval.points_in(stats.report.seconds());
+        let bar_count = interval.points_in(stats.report.length_in_seconds());
         if is_current || (1..=MAX_BARS).contains(&bar_count) {
             let url = stats.url_with(|query| query.parameters.interval = interval.name().into());
             let aria_current = is_current.then_some("true");

@@ -8,7 +8,7 @@ use duan_islands::LiveStats;
 use jiff::{SignedDuration, Timestamp};
 use leptos::prelude::*;
 
-use super::{StatsView, feeds, labels};
+use super::{StatsView, endpoints, labels};
 use crate::components::{Field, GetForm, Hidden};
 use crate::web::text::t;
 
@@ -20,7 +20,7 @@ const DATE_INPUT_FORMAT: &str = "%Y-%m-%d";
 pub fn Controls(stats: Arc<StatsView>) -> impl IntoView {
     let period_tabs = PERIODS.map(|period| render_period_tab(&stats, period));
     let live_updates = stats.is_for_member().then(|| {
-        let totals = feeds::event_text(stats.report.totals);
+        let totals = endpoints::totals_json(stats.report.totals);
         view! { <LiveStats source=stats.resource_url("live") totals label=t!("live") /> }
     });
     let has_custom_range = stats.query.parameters.period.is_empty();

@@ -5,15 +5,15 @@ use duan_core::stats;
 use leptos::prelude::*;
 
 use crate::components::PostForm;
-use crate::pages::links::OwnLink;
+use crate::pages::links::ViewerAndLink;
 use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Flash, PageResult};
 
 /// Erases the link's statistics for good, and redirects back to its page.
-pub async fn erase(OwnLink(viewer, link): OwnLink) -> PageResult {
+pub async fn erase(ViewerAndLink(viewer, link): ViewerAndLink) -> PageResult {
     stats::erase::erase_statistics(&viewer.duan, viewer.actor, link.id).await?;
-    Ok(viewer.done(&routes::of_link(routes::LINK, link.id), Flash::Erased))
+    Ok(viewer.redirect_with_flash(&routes::with_link_id(routes::LINK, link.id), Flash::Erased))
 }
 
 /// The form that erases the statistics. It is folded away, and warns before it offers its button.
@@ -22,7 +22,7 @@ pub fn EraseStatistics(id: LinkId) -> impl IntoView {
     view! {
         <details class="screen-only">
             <summary>{t!("erase")}</summary>
-            <PostForm route=routes::of_link(routes::ERASE_LINK_STATS, id) class="card spread">
+            <PostForm route=routes::with_link_id(routes::ERASE_LINK_STATS, id) class="card spread">
                 <p>{t!("erase-warning")}</p>
                 <button class="danger">{t!("erase-for-good")}</button>
             </PostForm>

@@ -53,7 +53,7 @@ pub fn MetricTabs(stats: Arc<StatsView>) -> impl IntoView {
 }
 
 fn render_tab(stats: &StatsView, metric: Metric) -> AnyView {
-    let value = metric.value_in(stats.report.figures);
+    let value = metric.value_in(stats.report.metrics);
     let change = stats
         .report
         .previous

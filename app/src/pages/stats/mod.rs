@@ -3,8 +3,8 @@
 
 mod chart;
 mod controls;
+pub mod endpoints;
 pub mod erase;
-pub mod feeds;
 pub mod labels;
 mod map;
 mod metrics;
@@ -25,7 +25,7 @@ use duan_core::stats::StatsParameters;
 
 pub use view::{Statistics, StatisticsOrBusy, StatsQuery, StatsView};
 
-use crate::web::{Failure, Query, SignedIn};
+use crate::web::{PageError, Query, SignedIn};
 
 /// Extracts the signed-in user, and the subject whose statistics the URL asks for: one of the
 /// user's links, a tag, or the whole workspace.
@@ -48,12 +48,12 @@ impl<S: Send + Sync> FromRequestParts<S> for OwnSubject {
 
 /// Finds the link whose id is in the path, and makes the request act in that link's workspace.
 /// Without an id, the subject is the tag in the query, or else the current workspace.
-async fn find_subject(viewer: &mut SignedIn, parts: &mut Parts) -> Result<Subject, Failure> {
+async fn find_subject(viewer: &mut SignedIn, parts: &mut Parts) -> Result<Subject, PageError> {
     let Query(parameters) = Query::<StatsParameters>::from_request_parts(parts, &()).await?;
     let Some(link_id) = path_ids::optional::<LinkId>(parts).await? else {
         return Ok(Subject::of_workspace(viewer.actor, &parameters.tag));
     };
-    viewer.follow(link_id).await?;
+    viewer.enter_workspace_of_link(link_id).await?;
     let link = links::find(&viewer.duan, viewer.actor, link_id).await?;
     Ok(Subject::of_link(&link))
 }

@@ -7,7 +7,7 @@ use duan_core::model::clicks::{Scope, Share, Subject};
 use duan_core::stats::{StatsParameters, shares};
 use leptos::prelude::*;
 
-use super::sharing::Sharing;
+use super::sharing::SharingSection;
 use super::{OwnSubject, StatisticsOrBusy, StatsQuery, StatsView};
 use crate::components::{Dashboard, GetForm, Hidden, Section, TagSelect};
 use crate::web::routes;
@@ -17,13 +17,13 @@ use crate::web::{PageResult, viewer};
 /// Shows the statistics of the tag in the query, or else those of the workspace.
 pub async fn show(OwnSubject { viewer, subject }: OwnSubject, query: StatsQuery) -> PageResult {
     let duan = &viewer.duan;
-    let share = shares::of_subject(duan, &subject).await?;
+    let share = shares::find_by_subject(duan, &subject).await?;
     let mut tags = links::tag_names(duan, viewer.actor).await?;
     // A shared tag stays selectable after its last link has gone, so that its share can be revoked.
     tags.extend(shares::shared_tags(duan, viewer.actor).await?);
     let parameters = query.parameters.clone();
     let (stats, error) =
-        StatsView::load_unless_busy(duan, subject.clone(), query, viewer.zone()).await?;
+        StatsView::load_unless_busy(duan, subject.clone(), query, viewer.time_zone()).await?;
     let page = move || view! { <OverviewPage subject parameters stats tags share /> };
     viewer.show_form(error, page).await
 }
@@ -45,7 +45,7 @@ fn OverviewPage(
     let offers_tags = is_tag || !tags.is_empty();
     let tag_form = offers_tags.then(|| view! { <TagForm tags parameters /> });
     let may_share = is_tag && viewer().may_edit();
-    let sharing = may_share.then(|| view! { <Sharing subject share /> });
+    let sharing = may_share.then(|| view! { <SharingSection subject share /> });
     view! {
         <Dashboard title=title.clone() section=Section::Statistics>
             <div class="spread">

@@ -86,9 +86,9 @@ fn DimensionPanel(stats: Arc<StatsView>, dimension: Dimension) -> impl IntoView 
         });
     }
     let total = if dimension == Dimension::Bot {
-        stats.report.figures.bots
+        stats.report.metrics.bots
     } else {
-        stats.report.figures.clicks
+        stats.report.metrics.clicks
     };
     let title = labels::dimension(dimension);
     let hint = missing_geoip_hint(&stats, dimension);
@@ -126,7 +126,7 @@ fn TopLinks(stats: Arc<StatsView>) -> impl IntoView {
             None
         };
         let url = stats.is_for_member().then(|| {
-            let link_route = routes::of_link(routes::LINK, link.id);
+            let link_route = routes::with_link_id(routes::LINK, link.id);
             href(&routes::with_query(&link_route, &link_parameters))
         });
         let label = view! {
@@ -140,7 +140,7 @@ fn TopLinks(stats: Arc<StatsView>) -> impl IntoView {
             count: *clicks,
         });
     }
-    let total = stats.report.figures.clicks;
+    let total = stats.report.metrics.clicks;
     view! { <Panel stats name="top_links" title=t!("top-links") rows total hint=None /> }
 }
 

@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 
 use super::view::{LoadedView, resource_route};
 use super::{OwnSubject, Statistics, StatsQuery, StatsView};
-use crate::components::{CopyButton, Handout, PostForm, ShortLink};
+use crate::components::{CopyButton, PostForm, PublicLayout, ShortLink};
 use crate::pages::FailurePage;
 use crate::web::text::t;
 use crate::web::{PageResult, Viewer, routes, viewer};
@@ -39,17 +39,17 @@ pub async fn revoke(OwnSubject { viewer, subject }: OwnSubject) -> PageResult {
 
 fn redirect_to_sharing_section(viewer: &Viewer, subject: &Subject) -> Response {
     let route = match subject.scope() {
-        Scope::Link(id) => routes::of_link(routes::LINK, *id),
+        Scope::Link(id) => routes::with_link_id(routes::LINK, *id),
         Scope::Tag(tag) => routes::with_query(routes::STATS, &[("tag", tag)]),
         Scope::Workspace => routes::STATS.to_owned(),
     };
-    viewer.go_to(&format!("{route}#sharing"))
+    viewer.redirect_to(&format!("{route}#sharing"))
 }
 
 /// Shows a share's page to anyone who has its token, and asks search engines not to index it.
 pub async fn show(viewer: Viewer, Path(token): Path<String>, mut query: StatsQuery) -> PageResult {
-    let share = shares::by_token(&viewer.duan, &token).await?;
-    let link = shares::link_of(&viewer.duan, &share).await?;
+    let share = shares::find_by_token(&viewer.duan, &token).await?;
+    let link = shares::find_link(&viewer.duan, &share).await?;
     restrict_for_public(&mut query);
     let result = StatsView::load(&viewer.duan, share.subject, query, share.zone).await;
 
@@ -96,16 +96,16 @@ fn SharedPage(stats: Arc<StatsView>, link: Option<Link>) -> impl IntoView {
             .into_any(),
     };
     view! {
-        <Handout title=t!("statistics")>
+        <PublicLayout title=t!("statistics")>
             <h1>{heading}</h1>
             <Statistics stats />
-        </Handout>
+        </PublicLayout>
     }
 }
 
 /// The section of a statistics page where a member creates, copies or revokes the subject's share.
 #[component]
-pub fn Sharing(subject: Subject, share: Option<Share>) -> impl IntoView {
+pub fn SharingSection(subject: Subject, share: Option<Share>) -> impl IntoView {
     let is_paused = share.as_ref().is_some_and(|share| share.is_paused);
     let paused_notice =
         is_paused.then(|| view! { <p class="notice warning">{t!("share-paused")}</p> });

@@ -20,7 +20,7 @@ use super::panels::Panels;
 use super::recent::RecentClicks;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Failure, Query};
+use crate::web::{PageError, Query};
 
 const DEFAULT_PERIOD: &str = "30d";
 /// The chart never has more bars than this.
@@ -61,9 +61,9 @@ struct MetricParameter {
 }
 
 impl<S: Sync> FromRequestParts<S> for StatsQuery {
-    type Rejection = Failure;
+    type Rejection = PageError;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, PageError> {
         let Query(mut parameters) =
             Query::<StatsParameters>::from_request_parts(parts, state).await?;
         let Query(MetricParameter { metric }) = Query::from_request_parts(parts, state).await?;
@@ -118,7 +118,7 @@ impl StatsView {
             Err(error) => return Err(error),
         };
         let report = stats::report(duan, &subject, &request).await?;
-        let interval = choose_interval(&request, report.seconds())?;
+        let interval = choose_interval(&request, report.length_in_seconds())?;
         let series = report.series(interval, &request)?;
         let stats = Self {
             subject,
@@ -165,7 +165,7 @@ impl StatsView {
             return routes::SHARED.replace("{token}", token);
         }
         match self.subject.scope() {
-            Scope::Link(id) => routes::of_link(routes::LINK, *id),
+            Scope::Link(id) => routes::with_link_id(routes::LINK, *id),
             Scope::Tag(_) | Scope::Workspace => routes::STATS.to_owned(),
         }
     }
@@ -197,7 +197,7 @@ impl StatsView {
 /// Returns the route of a file or an action beneath the subject's statistics, without a query.
 pub(super) fn resource_route(subject: &Subject, name: &str) -> String {
     match subject.scope() {
-        Scope::Link(id) => format!("{}/{name}", routes::of_link(routes::LINK_STATS, *id)),
+        Scope::Link(id) => format!("{}/{name}", routes::with_link_id(routes::LINK_STATS, *id)),
         Scope::Tag(_) | Scope::Workspace => format!("{}/{name}", routes::STATS),
     }
 }
@@ -217,9 +217,9 @@ fn choose_interval(request: &StatsRequest, range_seconds: i64) -> Result<Interva
     let is_short_range = Interval::Day.points_in(range_seconds) <= MAX_DAYS_SHOWN_HOURLY;
     let has_start = request.from.is_some();
     let interval = match request.interval {
-        Some(chosen) => chosen.fitting(range_seconds, MAX_BARS),
+        Some(chosen) => chosen.widen_to_fit(range_seconds, MAX_BARS),
         None if is_short_range && has_start => Interval::Hour,
-        None => Interval::Day.fitting(range_seconds, PREFERRED_MAX_BARS),
+        None => Interval::Day.widen_to_fit(range_seconds, PREFERRED_MAX_BARS),
     };
     if interval.points_in(range_seconds) > MAX_BARS {
         let reason = message!("too-many-points", limit = MAX_BARS);
@@ -265,7 +265,7 @@ pub fn Statistics(stats: Arc<StatsView>) -> impl IntoView {
 
 /// Warns if the view is incomplete because it needs individual clicks that have been pruned.
 fn render_pruned_notice(stats: &StatsView) -> Option<AnyView> {
-    let pruned_until = stats.report.singles_kept_from?;
+    let pruned_until = stats.report.clicks_retained_from?;
     let time = stats.format_time(pruned_until, &t!("format-date-time"));
     Some(view! { <p class="notice warning">{t!("stats-pruned", time = time)}</p> }.into_any())
 }

@@ -8,7 +8,7 @@ use duan_core::accounts::{members, workspaces};
 use duan_core::model::accounts::{Role, UserId};
 use leptos::prelude::*;
 
-use crate::components::{Field, choices, clash_notice, label_of, shown_values};
+use crate::components::{Field, choices, conflict_notice, fingerprints_field, label_of};
 use crate::web::merge::Input;
 use crate::web::text::{self, t};
 use crate::web::{Fields, SignedIn};
@@ -20,7 +20,7 @@ const ROLE_INPUTS: &[Input] = &[Input::value("role")];
 fn name_to_form(name: &str) -> Fields {
     let mut form = Fields::default();
     form.push("name", name);
-    form.remember(NAME_INPUTS);
+    form.record_fingerprints(NAME_INPUTS);
     form
 }
 
@@ -28,7 +28,7 @@ fn name_to_form(name: &str) -> Fields {
 fn role_to_form(role: Role) -> Fields {
     let mut form = Fields::default();
     form.push("role", role.name());
-    form.remember(ROLE_INPUTS);
+    form.record_fingerprints(ROLE_INPUTS);
     form
 }
 
@@ -63,10 +63,10 @@ pub(super) fn render_name_field(stored_name: &str, rejected_form: &Fields) -> An
         name_to_form(stored_name)
     };
     // This lets the field show a conflict with a concurrent edit.
-    form.show_clashes();
+    form.provide_conflicts();
     view! {
         <Field name="name" label=t!("workspace-name") value=form.value("name") required=true />
-        {shown_values(&form)}
+        {fingerprints_field(&form)}
     }
     .into_any()
 }
@@ -90,8 +90,8 @@ pub(super) fn render_role_field(
     // Conflicts are passed through Leptos context by field name. The page has other fields named
     // `role`, so this one gets a context scope of its own.
     let conflict_notice = Owner::new().with(|| {
-        form.show_clashes();
-        clash_notice("role", |form| label_of(&roles, form.get("role")))
+        form.provide_conflicts();
+        conflict_notice("role", |form| label_of(&roles, form.get("role")))
     });
     let options = roles.into_iter().map(|(value, label)| {
         let is_selected = value == form.get("role");
@@ -102,7 +102,7 @@ pub(super) fn render_role_field(
             <select name="role" aria-label=label>{options.collect_view()}</select>
             {conflict_notice}
         </div>
-        {shown_values(&form)}
+        {fingerprints_field(&form)}
     }
     .into_any()
 }

@@ -6,10 +6,10 @@ use duan_core::accounts::{invitations, workspaces};
 use duan_core::model::accounts::{Invitation, Workspace};
 use leptos::prelude::*;
 
-use crate::components::{Dashboard, Field, FormAlert, Post, Section};
+use crate::components::{ActionForm, Dashboard, Field, FormAlert, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Fields, Flash, PageResult, SignedIn, unreadable, viewer};
+use crate::web::{Fields, Flash, PageResult, SignedIn, malformed_form_error, viewer};
 
 /// Lists the user's workspaces, and the invitations that wait for them.
 pub async fn show(viewer: SignedIn) -> PageResult {
@@ -22,7 +22,7 @@ pub async fn submit(mut viewer: SignedIn, form: Fields) -> PageResult {
         "switch" => switch_workspace(&mut viewer, &form).await,
         "create" => create_workspace(&mut viewer, &form).await,
         "accept" => accept_invitation(&viewer, &form).await,
-        _ => Err(unreadable()),
+        _ => Err(malformed_form_error()),
     };
     match result {
         Ok(response) => Ok(response),
@@ -33,31 +33,34 @@ pub async fn submit(mut viewer: SignedIn, form: Fields) -> PageResult {
 /// Switches to the workspace that the form's `subject` names, and redirects to its links.
 async fn switch_workspace(viewer: &mut SignedIn, form: &Fields) -> Result<Response, Error> {
     viewer.switch_to(form.get("subject").parse()?).await?;
-    Ok(viewer.go_to(routes::LINKS))
+    Ok(viewer.redirect_to(routes::LINKS))
 }
 
 /// Creates a workspace, switches to it, and redirects to its team page.
 async fn create_workspace(viewer: &mut SignedIn, form: &Fields) -> Result<Response, Error> {
     let workspace = workspaces::create(&viewer.duan, viewer.actor, form.get("name")).await?;
     viewer.switch_to(workspace.id).await?;
-    Ok(viewer.done(&routes::of(routes::WORKSPACE, workspace.id), Flash::Done))
+    Ok(viewer.redirect_with_flash(
+        &routes::with_id(routes::WORKSPACE, workspace.id),
+        Flash::Done,
+    ))
 }
 
 /// Accepts the invitation that the form's `subject` names, if it is addressed to this user.
 async fn accept_invitation(viewer: &SignedIn, form: &Fields) -> Result<Response, Error> {
     let id = form.get("subject").parse()?;
-    let pending = invitations::waiting_for(&viewer.duan, &viewer.user).await?;
+    let pending = invitations::pending_for_user(&viewer.duan, &viewer.user).await?;
     let invitation = pending
         .into_iter()
         .find(|invitation| invitation.id == id)
         .ok_or_else(Error::not_found)?;
     invitations::accept(&viewer.duan, &viewer.user, &invitation).await?;
-    Ok(viewer.done(routes::WORKSPACES, Flash::Done))
+    Ok(viewer.redirect_with_flash(routes::WORKSPACES, Flash::Done))
 }
 
 /// Renders the page. `name` is what the user typed into a rejected form for a new workspace.
 async fn render_page(viewer: &SignedIn, name: String, error: Option<Error>) -> PageResult {
-    let invitations = invitations::waiting_for(&viewer.duan, &viewer.user).await?;
+    let invitations = invitations::pending_for_user(&viewer.duan, &viewer.user).await?;
     let page = move || view! { <WorkspacesPage invitations name /> };
     viewer.show_form(error, page).await
 }
@@ -77,10 +80,10 @@ fn WorkspacesPage(invitations: Vec<Invitation>, name: String) -> impl IntoView {
             <section class="card stack">
                 <p class="muted">{t!("workspaces-intro")}</p>
                 <ul class="rows">{rows}</ul>
-                <Post route=routes::WORKSPACES intent="create" class="field-and-button">
+                <ActionForm route=routes::WORKSPACES intent="create" class="field-and-button">
                     <Field name="name" label=t!("workspace-new-name") value=name required=true />
                     <button>{t!("create-workspace")}</button>
-                </Post>
+                </ActionForm>
             </section>
         </Dashboard>
     }
@@ -88,22 +91,22 @@ fn WorkspacesPage(invitations: Vec<Invitation>, name: String) -> impl IntoView {
 
 /// Renders an invitation to the user, with the button that accepts it.
 fn render_invitation(invitation: Invitation) -> AnyView {
-    let role = match invitation.offer.seat {
+    let role = match invitation.terms.membership {
         Some((_workspace, role)) => text::role(role),
         None => String::new(),
     };
     let description = t!(
         "join-team",
-        email = invitation.offer.email,
+        email = invitation.terms.email,
         team = invitation.workspace_name.unwrap_or_default(),
         role = role
     );
     let subject = invitation.id.to_string();
     view! {
-        <Post route=routes::WORKSPACES intent="accept" subject class="notice spread">
+        <ActionForm route=routes::WORKSPACES intent="accept" subject class="notice spread">
             <p>{description}</p>
             <button class="primary">{t!("join")}</button>
-        </Post>
+        </ActionForm>
     }
     .into_any()
 }
@@ -118,7 +121,7 @@ fn render_row(workspace: &Workspace) -> AnyView {
     // A personal workspace has no name and no other members.
     let is_team = workspace.name.is_some();
     let members_link = is_team.then(|| {
-        let url = href(&routes::of(routes::WORKSPACE, workspace.id));
+        let url = href(&routes::with_id(routes::WORKSPACE, workspace.id));
         view! { <a class="button" href=url>{t!("members")}</a> }
     });
     view! {
@@ -127,10 +130,10 @@ fn render_row(workspace: &Workspace) -> AnyView {
                 <p>{text::workspace(workspace)}</p>
                 <p class="hint">{format!("{role} · {link_count}")}</p>
             </div>
-            <Post route=routes::WORKSPACES intent="switch" subject=workspace.id.to_string()>
+            <ActionForm route=routes::WORKSPACES intent="switch" subject=workspace.id.to_string()>
                 {members_link}
                 <button>{t!("open")}</button>
-            </Post>
+            </ActionForm>
         </li>
     }
     .into_any()

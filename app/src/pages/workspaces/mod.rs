@@ -10,7 +10,7 @@ use duan_core::model::accounts::Invitation;
 use duan_core::model::paging::Paged;
 use leptos::prelude::*;
 
-use crate::components::Post;
+use crate::components::ActionForm;
 use crate::web::Fields;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
@@ -32,7 +32,7 @@ pub fn render_invitation_list(
         .map(|invitation| render_invitation_row(route, invitation))
         .collect_view();
     let path = route.split('?').next().unwrap_or_default();
-    let is_later_page = query.given(INVITATIONS_CURSOR).is_some();
+    let is_later_page = query.non_blank(INVITATIONS_CURSOR).is_some();
     let first_page_link =
         is_later_page.then(|| view! { <a class="button" href=href(path)>{t!("first-page")}</a> });
     let next_page_link = invitations.next.map(|cursor| {
@@ -46,8 +46,8 @@ pub fn render_invitation_list(
 }
 
 fn render_invitation_row(route: &str, invitation: Invitation) -> AnyView {
-    let offer = invitation.offer;
-    let role = match offer.seat {
+    let offer = invitation.terms;
+    let role = match offer.membership {
         Some((_workspace, role)) => Some(text::role(role)),
         None if offer.makes_admin => Some(t!("role-admin")),
         None => None,
@@ -57,11 +57,11 @@ fn render_invitation_row(route: &str, invitation: Invitation) -> AnyView {
         <li class="spread">
             <div>
                 <p>{offer.email}</p>
-                <p class="hint">{text::facts([role, Some(expiry)])}</p>
+                <p class="hint">{text::join_with_dots([role, Some(expiry)])}</p>
             </div>
-            <Post route=route.to_owned() intent="revoke" subject=invitation.id.to_string()>
+            <ActionForm route=route.to_owned() intent="revoke" subject=invitation.id.to_string()>
                 <button>{t!("revoke")}</button>
-            </Post>
+            </ActionForm>
         </li>
     }
     .into_any()

@@ -4,31 +4,37 @@
 //! keeper loses access. On this page an owner either takes it over or deletes it.
 
 use duan_core::accounts::keepers;
-use duan_core::model::accounts::{Kept, PausedItem, WorkspaceId};
+use duan_core::model::accounts::{KeeperItem, PausedItem, WorkspaceId};
 use duan_core::model::paging::Paged;
 use duan_core::stats::shares;
 use duan_core::webhooks;
 use leptos::prelude::*;
 
-use crate::components::{Ask, Dashboard, NextPage, Post, Section, describe_kept};
+use crate::components::{ActionForm, ConfirmedAction, Dashboard, NextPage, Section, describe_kept};
 use crate::web::text::t;
-use crate::web::{Asked, Fields, Flash, PageResult, Part, SignedIn, unreadable};
+use crate::web::{
+    Fields, Flash, PageResult, PathParameter, QueryFields, SignedIn, malformed_form_error,
+};
 
 /// Switches to the workspace, and lists what is paused in it.
 pub async fn show(
     mut viewer: SignedIn,
-    Part(id): Part<WorkspaceId>,
-    Asked(query): Asked,
+    PathParameter(id): PathParameter<WorkspaceId>,
+    QueryFields(query): QueryFields,
 ) -> PageResult {
     viewer.switch_to(id).await?;
-    let paused = keepers::paused(&viewer.duan, viewer.actor, query.get("cursor")).await?;
+    let paused = keepers::list_paused(&viewer.duan, viewer.actor, query.get("cursor")).await?;
     let route = keepers::paused_route(id);
     let page = move || view! { <PausedPage route paused /> };
     viewer.show(page).await
 }
 
 /// Resumes or deletes one item. The form's `subject` is a webhook's id or a share's token.
-pub async fn submit(mut viewer: SignedIn, Part(id): Part<WorkspaceId>, form: Fields) -> PageResult {
+pub async fn submit(
+    mut viewer: SignedIn,
+    PathParameter(id): PathParameter<WorkspaceId>,
+    form: Fields,
+) -> PageResult {
     viewer.switch_to(id).await?;
     let duan = &viewer.duan;
     let actor = viewer.actor;
@@ -40,9 +46,9 @@ pub async fn submit(mut viewer: SignedIn, Part(id): Part<WorkspaceId>, form: Fie
         "delete-webhook" => webhooks::remove(duan, actor, subject.parse()?).await?,
         "keep-share" => shares::resume(duan, actor, subject).await?,
         "delete-share" => shares::revoke_by_token(duan, actor, subject).await?,
-        _ => return Err(unreadable().into()),
+        _ => return Err(malformed_form_error().into()),
     }
-    Ok(viewer.done(&keepers::paused_route(id), Flash::Done))
+    Ok(viewer.redirect_with_flash(&keepers::paused_route(id), Flash::Done))
 }
 
 #[component]
@@ -76,13 +82,13 @@ struct RowActions {
 }
 
 fn render_row(route: &str, item: PausedItem) -> AnyView {
-    let actions = match item.kept {
-        Kept::Webhook { .. } => RowActions {
+    let actions = match item.item {
+        KeeperItem::Webhook { .. } => RowActions {
             keep_intent: "keep-webhook",
             delete_intent: "delete-webhook",
             delete_warning: t!("remove-webhook-warning"),
         },
-        Kept::SharedLink { .. } | Kept::SharedTag { .. } => RowActions {
+        KeeperItem::SharedLink { .. } | KeeperItem::SharedTag { .. } => RowActions {
             keep_intent: "keep-share",
             delete_intent: "delete-share",
             delete_warning: t!("paused-share-delete-warning"),
@@ -95,19 +101,19 @@ fn render_row(route: &str, item: PausedItem) -> AnyView {
     view! {
         <li class="spread">
             <div class="grow">
-                <p class="few-lines">{describe_kept(&item.kept)}</p>
+                <p class="few-lines">{describe_kept(&item.item)}</p>
                 <p class="hint">{former_keeper}</p>
             </div>
-            <Ask
+            <ConfirmedAction
                 route=route.to_owned()
                 intent=actions.delete_intent
                 subject=item.handle.clone()
                 label=t!("delete")
                 warning=actions.delete_warning
             />
-            <Post route=route.to_owned() intent=actions.keep_intent subject=item.handle>
+            <ActionForm route=route.to_owned() intent=actions.keep_intent subject=item.handle>
                 <button>{t!("paused-keep")}</button>
-            </Post>
+            </ActionForm>
         </li>
     }
     .into_any()

@@ -5,18 +5,23 @@ use std::collections::BTreeMap;
 use duan_core::Error;
 use duan_core::accounts::invitations::{self, Inviter};
 use duan_core::accounts::{keepers, members, workspaces};
-use duan_core::model::accounts::{Actor, Invitation, KeptList, Member, Role, UserId, WorkspaceId};
+use duan_core::model::accounts::{
+    Actor, Invitation, KeeperItems, Member, Role, UserId, WorkspaceId,
+};
 use duan_core::model::paging::{PageRequest, Paged};
 use duan_core::model::site::SignUp;
 use leptos::prelude::*;
 
 use super::{INVITATIONS_CURSOR, edits, render_invitation_list};
 use crate::components::{
-    Ask, Dashboard, Field, FormAlert, NextPage, Post, Section, Select, WillPause, choices,
+    ActionForm, ConfirmedAction, Dashboard, Field, FormAlert, NextPage, PauseWarning, Section,
+    Select, choices,
 };
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Asked, Fields, Flash, PageResult, Part, SignedIn, unreadable, viewer};
+use crate::web::{
+    Fields, Flash, PageResult, PathParameter, QueryFields, SignedIn, malformed_form_error, viewer,
+};
 
 /// These query parameters say which page of members and which page of invitations is shown.
 const CURSOR_PARAMETERS: [&str; 2] = ["cursor", INVITATIONS_CURSOR];
@@ -25,14 +30,14 @@ const CURSOR_PARAMETERS: [&str; 2] = ["cursor", INVITATIONS_CURSOR];
 /// it, so that both lists stay on the page where they were.
 fn route_with_cursors(id: WorkspaceId, query: &Fields) -> String {
     let cursors = CURSOR_PARAMETERS.map(|name| (name, query.get(name)));
-    routes::with_query(&routes::of(routes::WORKSPACE, id), &cursors)
+    routes::with_query(&routes::with_id(routes::WORKSPACE, id), &cursors)
 }
 
 /// Switches to the workspace, and shows its team.
 pub async fn show(
     mut viewer: SignedIn,
-    Part(id): Part<WorkspaceId>,
-    Asked(query): Asked,
+    PathParameter(id): PathParameter<WorkspaceId>,
+    QueryFields(query): QueryFields,
 ) -> PageResult {
     viewer.switch_to(id).await?;
     render_page(&viewer, query, None).await
@@ -41,8 +46,8 @@ pub async fn show(
 /// Handles every form on the page. The form's `intent` names the action.
 pub async fn submit(
     mut viewer: SignedIn,
-    Part(id): Part<WorkspaceId>,
-    Asked(query): Asked,
+    PathParameter(id): PathParameter<WorkspaceId>,
+    QueryFields(query): QueryFields,
     mut form: Fields,
 ) -> PageResult {
     viewer.switch_to(id).await?;
@@ -58,7 +63,7 @@ pub async fn submit(
         "leave" | "delete" => routes::WORKSPACES.to_owned(),
         _ => route_with_cursors(id, &form),
     };
-    Ok(viewer.done(&next_route, flash))
+    Ok(viewer.redirect_with_flash(&next_route, flash))
 }
 
 /// Carries out the form's `intent`, and returns the flash message that reports success.
@@ -97,7 +102,7 @@ async fn apply_form(viewer: &SignedIn, form: &mut Fields) -> Result<Flash, Error
             workspaces::delete(duan, actor).await?;
             Ok(Flash::Done)
         }
-        _ => Err(unreadable()),
+        _ => Err(malformed_form_error()),
     }
 }
 
@@ -108,7 +113,7 @@ struct Team {
     /// Only owners see the invitations, so this is `None` for other members.
     invitations: Option<Paged<Invitation>>,
     /// For each member, these webhooks and shared statistics would pause if that member left.
-    would_pause: BTreeMap<UserId, KeptList>,
+    would_pause: BTreeMap<UserId, KeeperItems>,
 }
 
 /// Loads the current workspace's team, at the cursors in `query`.
@@ -118,9 +123,10 @@ async fn load_team(viewer: &SignedIn, query: &Fields) -> Result<Team, Error> {
     let workspace = workspaces::current(duan, actor).await?;
     // A personal workspace has no name and no team page.
     let name = workspace.name.ok_or_else(Error::not_found)?;
-    let members = members::list(duan, actor, PageRequest::at(query.get("cursor"))?).await?;
+    let members =
+        members::list(duan, actor, PageRequest::from_cursor(query.get("cursor"))?).await?;
     let invitations = if actor.role == Role::Owner {
-        let page_request = PageRequest::at(query.get(INVITATIONS_CURSOR))?;
+        let page_request = PageRequest::from_cursor(query.get(INVITATIONS_CURSOR))?;
         Some(invitations::list(duan, Inviter::Owner(actor), page_request).await?)
     } else {
         None
@@ -162,9 +168,9 @@ fn TeamPage(actor: Actor, team: Team, form: Fields) -> impl IntoView {
             <FormAlert />
             {members_section}
             {owner_sections}
-            <Ask route intent="leave" label=t!("leave-workspace") warning=t!("leave-warning")>
-                <WillPause kept=would_pause.unwrap_or_default() />
-            </Ask>
+            <ConfirmedAction route intent="leave" label=t!("leave-workspace") warning=t!("leave-warning")>
+                <PauseWarning kept=would_pause.unwrap_or_default() />
+            </ConfirmedAction>
         </Dashboard>
     }
 }
@@ -173,7 +179,7 @@ fn TeamPage(actor: Actor, team: Team, form: Fields) -> impl IntoView {
 fn render_members_section(
     workspace: WorkspaceId,
     members: Paged<Member>,
-    would_pause: &BTreeMap<UserId, KeptList>,
+    would_pause: &BTreeMap<UserId, KeeperItems>,
     form: &Fields,
 ) -> AnyView {
     let route = route_with_cursors(workspace, form);
@@ -186,8 +192,8 @@ fn render_members_section(
             render_read_only_member(member)
         }
     });
-    let first_page_route = routes::of(routes::WORKSPACE, workspace);
-    let is_later_page = form.given("cursor").is_some();
+    let first_page_route = routes::with_id(routes::WORKSPACE, workspace);
+    let is_later_page = form.non_blank("cursor").is_some();
     let first_page_link = is_later_page
         .then(|| view! { <a class="button" href=href(&first_page_route)>{t!("first-page")}</a> });
     view! {
@@ -218,7 +224,7 @@ fn render_read_only_member(member: Member) -> AnyView {
 fn render_editable_member(
     route: &str,
     member: Member,
-    would_pause: KeptList,
+    would_pause: KeeperItems,
     rejected_form: &Fields,
 ) -> AnyView {
     let role_label = t!("role-of", email = member.email.as_str());
@@ -231,25 +237,25 @@ fn render_editable_member(
     let is_self = viewer_id == Some(member.id);
     let remove_form = (!is_self).then(|| {
         view! {
-            <Ask
+            <ConfirmedAction
                 route=route.to_owned()
                 intent="remove"
                 subject=member.id.to_string()
                 label=t!("remove")
                 warning=t!("remove-member-warning")
             >
-                <WillPause kept=would_pause />
-            </Ask>
+                <PauseWarning kept=would_pause />
+            </ConfirmedAction>
         }
     });
     view! {
         <li class="spread">
             <p class="grow">{member.email}" "{suspended_badge}</p>
             {remove_form}
-            <Post route=route.to_owned() intent="role" subject=member.id.to_string()>
+            <ActionForm route=route.to_owned() intent="role" subject=member.id.to_string()>
                 {role_field}
                 <button>{t!("save")}</button>
-            </Post>
+            </ActionForm>
         </li>
     }
     .into_any()
@@ -265,7 +271,7 @@ fn render_invite_section(route: &str, invitations: Paged<Invitation>, form: &Fie
         existing_users_only.then(|| view! { <p class="muted">{t!("invite-only-users")}</p> });
     let email = form.value("email");
     // The members' forms have a field named `role` too.
-    let role = match form.given("role") {
+    let role = match form.non_blank("role") {
         Some(role) if form.intent() == "invite" => role,
         _ => Role::Editor.name().to_owned(),
     };
@@ -284,23 +290,23 @@ fn render_invite_section(route: &str, invitations: Paged<Invitation>, form: &Fie
 fn InviteForm(route: String, email: String, role: String) -> impl IntoView {
     let roles = choices(Role::ALL, Role::name, text::role);
     view! {
-        <Post route intent="invite" class="stack">
+        <ActionForm route intent="invite" class="stack">
             <div class="field-grid">
                 <Field name="email" label=t!("email") value=email keyboard="email" required=true />
                 <Select name="role" label=t!("role") choices=roles value=role />
             </div>
             <div><button class="primary">{t!("invite")}</button></div>
-        </Post>
+        </ActionForm>
     }
 }
 
 fn render_rename_form(route: &str, stored_name: &str, rejected_form: &Fields) -> AnyView {
     let name_field = edits::render_name_field(stored_name, rejected_form);
     view! {
-        <Post route=route.to_owned() intent="rename" class="card field-and-button">
+        <ActionForm route=route.to_owned() intent="rename" class="card field-and-button">
             {name_field}
             <button>{t!("rename")}</button>
-        </Post>
+        </ActionForm>
     }
     .into_any()
 }
@@ -308,7 +314,7 @@ fn render_rename_form(route: &str, stored_name: &str, rejected_form: &Fields) ->
 #[component]
 fn DeleteForm(route: String) -> impl IntoView {
     view! {
-        <Ask
+        <ConfirmedAction
             route
             intent="delete"
             label=t!("delete-workspace")

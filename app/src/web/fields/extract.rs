@@ -7,9 +7,9 @@ use axum::http::{HeaderMap, header};
 use duan_core::{Error, images, message};
 use multer::{Constraints, Multipart, SizeLimit};
 
-use super::{Fields, UPLOAD, unreadable};
+use super::{Fields, UPLOAD, malformed_form_error};
 use crate::web::viewer::is_signed_in;
-use crate::web::{Failure, Form, Query};
+use crate::web::{Form, PageError, Query};
 
 /// The size limit of a multipart body. It is far above that of an image, so that a form with too
 /// large an image is still read to its end, and can be shown again with its values.
@@ -21,21 +21,21 @@ const MAX_TEXT_BYTES: u64 = 4 * MAX_TEXT_CHARACTERS as u64;
 const MAX_FIELDS: usize = 2000;
 
 /// Extracts the request's query parameters as [`Fields`].
-pub struct Asked(pub Fields);
+pub struct QueryFields(pub Fields);
 
-impl<S: Sync> FromRequestParts<S> for Asked {
-    type Rejection = Failure;
+impl<S: Sync> FromRequestParts<S> for QueryFields {
+    type Rejection = PageError;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, PageError> {
         let Query(pairs) = Query::<Vec<(String, String)>>::from_request_parts(parts, state).await?;
         Ok(Self(pairs.into()))
     }
 }
 
 impl<S: Sync> FromRequest<S> for Fields {
-    type Rejection = Failure;
+    type Rejection = PageError;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
+    async fn from_request(request: Request, state: &S) -> Result<Self, PageError> {
         // If the form has a token, the middleware in `web::once` has already read the body.
         if let Some(fields) = request.extensions().get::<Self>() {
             return Ok(fields.clone());
@@ -105,11 +105,11 @@ async fn read_image(mut part: multer::Field<'_>) -> multer::Result<Option<Bytes>
 /// Turns an error of the multipart parser into one for the user.
 fn translate_error(error: multer::Error) -> Error {
     match error {
-        multer::Error::StreamSizeExceeded { .. } => images::too_large(),
+        multer::Error::StreamSizeExceeded { .. } => images::too_large_error(),
         multer::Error::FieldSizeExceeded { field_name, .. } => Error::invalid(
             &field_name.unwrap_or_default(),
             message!("text-too-long", limit = MAX_TEXT_CHARACTERS),
         ),
-        _ => unreadable(),
+        _ => malformed_form_error(),
     }
 }

@@ -12,12 +12,12 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use duan_core::model::error::RefusalKind;
 use duan_core::{Error, images, message};
-pub use extract::Asked;
+pub use extract::QueryFields;
 pub(super) use extract::multipart_boundary;
 use serde::de::DeserializeOwned;
 
 use super::SignedIn;
-use super::merge::Clashes;
+use super::merge::Conflicts;
 
 /// The name of a form's one file input.
 const UPLOAD: &str = "upload";
@@ -29,7 +29,7 @@ pub struct Fields {
     pairs: Vec<(String, String)>,
     upload: Option<Bytes>,
     /// The conflicts that were found when the form was merged with the stored values, if any.
-    pub(super) conflicts: Option<Arc<Clashes>>,
+    pub(super) conflicts: Option<Arc<Conflicts>>,
 }
 
 impl From<Vec<(String, String)>> for Fields {
@@ -61,7 +61,7 @@ impl Fields {
     }
 
     /// Returns the untrimmed value with this name, or `None` if it is missing or blank.
-    pub fn given(&self, name: &str) -> Option<String> {
+    pub fn non_blank(&self, name: &str) -> Option<String> {
         let value = self.get(name);
         if value.trim().is_empty() {
             None
@@ -81,7 +81,7 @@ impl Fields {
     }
 
     /// Whether the checkbox with this name is checked.
-    pub fn is_ticked(&self, name: &str) -> bool {
+    pub fn is_checked(&self, name: &str) -> bool {
         self.get(name) == "true"
     }
 
@@ -126,7 +126,7 @@ impl Fields {
 
     /// Whether `other` has different values in `group`, compared as by [`Self::canonical`].
     pub fn differs_from(&self, other: &Self, group: &str) -> bool {
-        canonical_text(self.within(group)) != canonical_text(other.within(group))
+        canonical_text(self.filled_in_group(group)) != canonical_text(other.filled_in_group(group))
     }
 
     /// Returns a text that is the same for all forms with the same values. The order of the fields,
@@ -136,7 +136,10 @@ impl Fields {
     }
 
     /// Returns the name and value of each field in `group` that is not empty.
-    pub fn within<'a>(&'a self, group: &'a str) -> impl Iterator<Item = &'a (String, String)> {
+    pub fn filled_in_group<'a>(
+        &'a self,
+        group: &'a str,
+    ) -> impl Iterator<Item = &'a (String, String)> {
         self.pairs
             .iter()
             .filter(move |(name, value)| !value.is_empty() && is_in_group(name, group))
@@ -152,7 +155,7 @@ impl Fields {
     /// row leaves a gap.
     pub fn numbered_rows(&self, list: &str) -> BTreeMap<usize, Self> {
         let mut rows: BTreeMap<usize, Self> = BTreeMap::new();
-        for (name, value) in self.within(list) {
+        for (name, value) in self.filled_in_group(list) {
             if let Some(after_list) = name.strip_prefix(list)
                 && let Some(after_bracket) = after_list.strip_prefix('[')
                 && let Some((index, name_in_row)) = after_bracket.split_once("].")
@@ -176,17 +179,18 @@ impl Fields {
 
     /// Deserializes the fields into `T`, as if they had been posted URL-encoded.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        let encoded = serde_html_form::to_string(&self.pairs).map_err(|_| unreadable())?;
-        serde_html_form::from_str(&encoded).map_err(|_| unreadable())
+        let encoded =
+            serde_html_form::to_string(&self.pairs).map_err(|_| malformed_form_error())?;
+        serde_html_form::from_str(&encoded).map_err(|_| malformed_form_error())
     }
 
     /// Stores the image that came with the form, if any, and puts its URL into the field `name`. An
     /// error is attributed to the file input.
-    pub async fn keep_upload(&mut self, viewer: &SignedIn, name: &str) -> Result<(), Error> {
+    pub async fn store_upload(&mut self, viewer: &SignedIn, name: &str) -> Result<(), Error> {
         if let Some(image) = self.upload.take() {
             let url = images::upload(&viewer.duan, viewer.actor, image)
                 .await
-                .map_err(|error| error.moved_to(UPLOAD))?;
+                .map_err(|error| error.with_field(UPLOAD))?;
             self.set(name, url);
         }
         Ok(())
@@ -210,6 +214,6 @@ pub fn is_in_group(name: &str, group: &str) -> bool {
 }
 
 /// Returns the error for a malformed form.
-pub fn unreadable() -> Error {
+pub fn malformed_form_error() -> Error {
     Error::refused(RefusalKind::Unreadable, message!("form-unreadable"))
 }

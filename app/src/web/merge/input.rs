@@ -92,7 +92,7 @@ impl Input {
     }
 
     /// A group of checkboxes that post under one name, which is merged as a set.
-    pub const fn ticks(name: &'static str) -> Self {
+    pub const fn checkbox_group(name: &'static str) -> Self {
         Self {
             name,
             kind: Kind::CheckboxGroup,
@@ -119,7 +119,7 @@ impl Input {
     /// A stored value that the form can replace but never shows, such as a password's hash. Only
     /// the stored fields have `name`. `is_replaced` gets the typed fields and the stored ones, and
     /// says whether the form replaces the value.
-    pub const fn unshown(name: &'static str, is_replaced: fn(&Fields, &Fields) -> bool) -> Self {
+    pub const fn write_only(name: &'static str, is_replaced: fn(&Fields, &Fields) -> bool) -> Self {
         Self {
             name,
             kind: Kind::WriteOnly(is_replaced),
@@ -134,7 +134,7 @@ impl Input {
             Kind::Value | Kind::Compound(_) | Kind::WriteOnly(_) => {
                 vec![text.replace("\r\n", "\n")]
             }
-            Kind::Checkbox => vec![form.is_ticked(self.name).to_string()],
+            Kind::Checkbox => vec![form.is_checked(self.name).to_string()],
             Kind::List(format) => (format.split)(text)
                 .iter()
                 .map(|item| item.trim().to_owned())
@@ -197,7 +197,7 @@ impl Input {
                     stored: stored.get(self.name),
                 });
                 form.set(self.name, merged.value);
-                MergeOutcome::conflict_if(merged.clashes)
+                MergeOutcome::conflict_if(merged.has_conflict)
             }
         }
     }
@@ -255,7 +255,7 @@ impl Input {
             .iter()
             .filter_map(|key| rows_by_key.get(key).cloned());
         form.set_rows(self.name, merged_rows);
-        MergeOutcome::conflict_if(merged.clashes)
+        MergeOutcome::conflict_if(merged.has_conflict)
     }
 }
 

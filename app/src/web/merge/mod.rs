@@ -6,8 +6,8 @@
 //! changed is taken from that side, and lists are merged item by item. What both sides changed
 //! differently is a conflict, which the user has to decide.
 //!
-//! A page lists its [`Input`]s, calls [`Fields::remember`] on the stored values, and posts
-//! [`SHOWN`] in a hidden field. To save, it calls [`Fields::merge`] while the stored values are
+//! A page lists its [`Input`]s, calls [`Fields::record_fingerprints`] on the stored values, and posts
+//! [`FINGERPRINTS`] in a hidden field. To save, it calls [`Fields::merge`] while the stored values are
 //! locked, or else saves with a precondition inside [`retry_while_stale`].
 
 mod input;
@@ -24,7 +24,7 @@ use super::Fields;
 
 /// The name of the hidden field with the fingerprints. Its value has an entry for each input, with
 /// a fingerprint for each of the input's items, as in `slug:AAA tags:BBB.CCC`.
-pub const SHOWN: &str = "shown";
+pub const FINGERPRINTS: &str = "shown";
 
 /// How often a save is tried. An attempt fails only because another save has succeeded, so this
 /// many saves would have to come at once to use them up.
@@ -45,7 +45,7 @@ pub struct Merged<T> {
     /// The merged value. Where the two sides conflict, it has what the user typed.
     pub value: T,
     /// Whether the two sides conflict.
-    pub clashes: bool,
+    pub has_conflict: bool,
 }
 
 impl<T> Versions<T> {
@@ -65,28 +65,28 @@ impl<T: PartialEq> Versions<T> {
         if self.typed == self.shown {
             return Merged {
                 value: self.stored,
-                clashes: false,
+                has_conflict: false,
             };
         }
         let clashes = self.stored != self.shown && self.stored != self.typed;
         Merged {
             value: self.typed,
-            clashes,
+            has_conflict: clashes,
         }
     }
 }
 
 /// The conflicts that kept a form from being saved, with both sides' values.
-pub struct Clashes {
+pub struct Conflicts {
     /// The names of the inputs that conflict.
     names: Vec<&'static str>,
     pub typed: Fields,
     pub stored: Fields,
 }
 
-impl Clashes {
+impl Conflicts {
     /// Returns the conflicts of the page that is being rendered, if the input `name` is among them.
-    pub fn at(name: &str) -> Option<Arc<Self>> {
+    pub fn for_input(name: &str) -> Option<Arc<Self>> {
         let conflicts = leptos::prelude::use_context::<Arc<Self>>()?;
         conflicts.names.contains(&name).then_some(conflicts)
     }
@@ -94,8 +94,8 @@ impl Clashes {
 
 impl Fields {
     /// Records the fingerprints of the present values, as the ones that the form shows.
-    pub fn remember(&mut self, inputs: &[Input]) {
-        self.set(SHOWN, encode_fingerprints(self, inputs));
+    pub fn record_fingerprints(&mut self, inputs: &[Input]) {
+        self.set(FINGERPRINTS, encode_fingerprints(self, inputs));
     }
 
     /// Rebases a posted form: makes it look as if it had been opened on `stored` and then been
@@ -104,7 +104,7 @@ impl Fields {
     /// A conflict is an error. The form then keeps the typed value, and posting it again saves
     /// that. A form without fingerprints stays as it is.
     pub fn merge(&mut self, stored: &Self, inputs: &[Input]) -> Result<()> {
-        let Some(shown) = self.given(SHOWN) else {
+        let Some(shown) = self.non_blank(FINGERPRINTS) else {
             return Ok(());
         };
         let mut conflicting_names = Vec::new();
@@ -119,11 +119,11 @@ impl Fields {
                 conflicting_names.push(input.name);
             }
         }
-        self.set(SHOWN, encode_fingerprints(stored, inputs));
+        self.set(FINGERPRINTS, encode_fingerprints(stored, inputs));
         if conflicting_names.is_empty() {
             return Ok(());
         }
-        self.conflicts = Some(Arc::new(Clashes {
+        self.conflicts = Some(Arc::new(Conflicts {
             names: conflicting_names,
             typed: self.clone(),
             stored: stored.clone(),
@@ -133,24 +133,24 @@ impl Fields {
 
     /// Lets what was typed into `input` replace its value in `stored` without a conflict, by
     /// claiming that the form showed the stored value.
-    pub fn overrule(&mut self, stored: &Self, input: Input) {
-        if let Some(shown) = self.given(SHOWN) {
+    pub fn ignore_conflict(&mut self, stored: &Self, input: Input) {
+        if let Some(shown) = self.non_blank(FINGERPRINTS) {
             // The first entry for a name is the one that counts.
             let entry = encode_fingerprints(stored, &[input]);
-            self.set(SHOWN, format!("{entry} {shown}"));
+            self.set(FINGERPRINTS, format!("{entry} {shown}"));
         }
     }
 
     /// Provides the conflicts that [`Self::merge`] found as Leptos context, so that the fields that
     /// are rendered from here on show them.
-    pub fn show_clashes(&self) {
+    pub fn provide_conflicts(&self) {
         if let Some(conflicts) = &self.conflicts {
             leptos::prelude::provide_context(conflicts.clone());
         }
     }
 }
 
-/// Builds the value of the [`SHOWN`] field for these inputs of `form`.
+/// Builds the value of the [`FINGERPRINTS`] field for these inputs of `form`.
 fn encode_fingerprints(form: &Fields, inputs: &[Input]) -> String {
     let entries: Vec<String> = inputs
         .iter()
@@ -159,7 +159,7 @@ fn encode_fingerprints(form: &Fields, inputs: &[Input]) -> String {
     entries.join(" ")
 }
 
-/// Finds the fingerprints of one input in the value of the [`SHOWN`] field.
+/// Finds the fingerprints of one input in the value of the [`FINGERPRINTS`] field.
 fn find_fingerprints<'a>(shown: &'a str, input_name: &str) -> Option<Vec<&'a str>> {
     let fingerprints = shown
         .split(' ')

@@ -16,7 +16,7 @@ pub(super) fn merge<Row: Copy + PartialEq>(
     if let Some(appended) = typed.strip_prefix(shown) {
         return Merged {
             value: append_rows(stored, appended, shown),
-            clashes: false,
+            has_conflict: false,
         };
     }
     let typed_edit = Edit::between(shown, typed);
@@ -24,7 +24,7 @@ pub(super) fn merge<Row: Copy + PartialEq>(
     if user_reordered && let Some(appended) = stored.strip_prefix(shown) {
         return Merged {
             value: append_rows(typed, appended, shown),
-            clashes: false,
+            has_conflict: false,
         };
     }
     let new_stored_rows = match (typed_edit, Edit::between(shown, stored)) {
@@ -42,7 +42,7 @@ pub(super) fn merge<Row: Copy + PartialEq>(
     // list wins, and the rows that are new in the stored list go at its end.
     Merged {
         value: append_rows(typed, &new_stored_rows, shown),
-        clashes: true,
+        has_conflict: true,
     }
 }
 
@@ -85,7 +85,7 @@ fn combine_edits<Row: Copy + PartialEq>(
     rows.extend(inserted_before(shown.len()));
     Merged {
         value: rows,
-        clashes: has_conflict,
+        has_conflict,
     }
 }
 
@@ -164,7 +164,7 @@ mod tests {
         let merged = merge(shown.as_bytes(), typed.as_bytes(), stored.as_bytes());
         Merged {
             value: String::from_utf8(merged.value).unwrap(),
-            clashes: merged.clashes,
+            has_conflict: merged.has_conflict,
         }
     }
 
@@ -187,7 +187,7 @@ mod tests {
                 merge_letters("abc", typed, stored),
                 Merged {
                     value: expected.to_owned(),
-                    clashes: false
+                    has_conflict: false
                 },
                 "{typed} and {stored}"
             );
@@ -209,7 +209,7 @@ mod tests {
                 merge_letters("abc", typed, stored),
                 Merged {
                     value: expected.to_owned(),
-                    clashes: true
+                    has_conflict: true
                 },
                 "{typed} and {stored}"
             );

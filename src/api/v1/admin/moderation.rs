@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::users::LinkCount;
-use crate::admin::links::{self, Owned, Search};
+use crate::admin::links::{self, LinkWithOwner, Search};
 use crate::admin::reports::{self, Verdict};
 use crate::api::v1::extract::{JsonBody, StrictQuery};
 use crate::model::abuse::{AbuseReport, ReportId};
@@ -32,10 +32,10 @@ pub(in crate::api) struct OwnedJson {
 }
 
 impl OwnedJson {
-    fn new(duan: &Duan, owned: Owned) -> Self {
+    fn new(duan: &Duan, owned: LinkWithOwner) -> Self {
         Self {
             link: duan.link_json(owned.link),
-            made_by: owned.made_by,
+            made_by: owned.created_by,
         }
     }
 }
@@ -129,7 +129,7 @@ pub(super) async fn disable_links_of_user(
     id: UserId,
     JsonBody(request): JsonBody<Disabling>,
 ) -> Result<Json<LinkCount>> {
-    let disabled = links::disable_made_by(&duan, admin, id, &request.reason).await?;
+    let disabled = links::disable_created_by(&duan, admin, id, &request.reason).await?;
     Ok(Json(LinkCount { links: disabled }))
 }
 

@@ -18,11 +18,11 @@ pub struct Destination(String);
 impl Destination {
     /// Validates and normalizes the URL that a user typed into the input `url`.
     pub fn parse(typed: &str) -> Result<Self> {
-        Self::parse_at("url", typed).map(Self)
+        Self::parse_field("url", typed).map(Self)
     }
 
     /// Works like [`Self::parse`] for the input named `field`, and returns the URL as a string.
-    pub(crate) fn parse_at(field: &str, typed: &str) -> Result<String> {
+    pub(crate) fn parse_field(field: &str, typed: &str) -> Result<String> {
         normalize(typed, Credentials::Refuse).map_err(|reason| Error::invalid(field, reason))
     }
 
@@ -35,9 +35,9 @@ impl Destination {
             .map_err(|reason| Error::invalid("url", reason))
     }
 
-    /// Works like [`Self::parse_at`], but accepts only http and https.
+    /// Works like [`Self::parse_field`], but accepts only http and https.
     pub(crate) fn parse_web(field: &str, typed: &str) -> Result<String> {
-        let url = Self::parse_at(field, typed)?;
+        let url = Self::parse_field(field, typed)?;
         if !is_web_url(&url) {
             return Err(Error::invalid(field, message!("url-not-web")));
         }

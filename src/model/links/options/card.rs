@@ -25,7 +25,7 @@ impl Card {
     pub const MAX_DESCRIPTION_CHARACTERS: usize = 1000;
 
     /// Validates the card and returns it in its stored form, or `None` if all its fields are empty.
-    pub(crate) fn checked(&self, public_url: &PublicUrl) -> Result<Option<Self>> {
+    pub(crate) fn validate(&self, public_url: &PublicUrl) -> Result<Option<Self>> {
         let title = self.title.as_deref().unwrap_or_default();
         let description = self.description.as_deref().unwrap_or_default();
         let image_url = self.image.as_deref().unwrap_or_default();
@@ -45,10 +45,10 @@ impl Card {
     }
 
     /// Returns a stored card in its public form, in which an uploaded image has an absolute URL.
-    pub fn published(&self, public_url: &PublicUrl) -> Self {
+    pub fn with_absolute_image_url(&self, public_url: &PublicUrl) -> Self {
         let stored_image = self.image.as_deref();
         Self {
-            image: stored_image.map(|stored| image::address(public_url, stored)),
+            image: stored_image.map(|stored| image::absolute_url(public_url, stored)),
             ..self.clone()
         }
     }
@@ -61,7 +61,7 @@ fn parse_image_url(url: &str, public_url: &PublicUrl) -> Result<Option<String>> 
     if url.trim().is_empty() {
         return Ok(None);
     }
-    let stored = match image::route_of(public_url, url) {
+    let stored = match image::upload_route(public_url, url) {
         Some(route) => route,
         None => Destination::parse_web("preview.image", url)?,
     };

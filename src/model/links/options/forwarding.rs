@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use percent_encoding::percent_decode_str;
 use url::form_urlencoded;
 
-use crate::model::qr_style::SCAN_MARK;
+use crate::model::qr_style::SCAN_QUERY;
 
 /// The most segments that the slug of a link which forwards its path may have.
 pub const MAX_SEGMENTS: usize = 4;
@@ -62,7 +62,7 @@ pub fn with_query(destination: &str, request_query: &str) -> String {
     let mut url = format!("{}{}", parts.base, parts.query);
     for parameter in request_query.split('&') {
         let name = parameter_name(parameter);
-        if parameter.is_empty() || name == SCAN_MARK || existing_names.contains(&name) {
+        if parameter.is_empty() || name == SCAN_QUERY || existing_names.contains(&name) {
             continue;
         }
         let query_so_far = &url[parts.base.len()..];
@@ -108,7 +108,7 @@ fn can_append_path(base: &str) -> bool {
 ///
 /// For `/a/b/c` these are `("/a", "b/c")` and `("/a/b", "c")`. There are none for a path that could
 /// climb out of the destination's folder.
-pub fn splits(path: &str) -> impl Iterator<Item = (&str, &str)> {
+pub fn slug_and_path_splits(path: &str) -> impl Iterator<Item = (&str, &str)> {
     let max_splits = if has_parent_segment(path) {
         0
     } else {
@@ -185,7 +185,7 @@ mod tests {
             assert_eq!(with_path(destination, rest), expected);
         }
         assert_eq!(
-            splits("/a/b/c").collect::<Vec<_>>(),
+            slug_and_path_splits("/a/b/c").collect::<Vec<_>>(),
             [("/a", "b/c"), ("/a/b", "c")]
         );
         for path in [
@@ -196,7 +196,7 @@ mod tests {
             "/a/..;x",
             "/a/../b",
         ] {
-            assert_eq!(splits(path).next(), None, "{path}");
+            assert_eq!(slug_and_path_splits(path).next(), None, "{path}");
         }
     }
 }

@@ -50,7 +50,7 @@ pub struct Options {
 
 /// Which of a link's destinations a visitor gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Route {
+pub enum DestinationSource {
     /// The link's main destination.
     Main,
     /// The destination at this index of [`Options::rules`].
@@ -66,33 +66,37 @@ impl Options {
     }
 
     /// Whether the destination may be revealed only to visitors who are actually redirected.
-    pub fn is_secretive(&self) -> bool {
+    pub fn hides_destination(&self) -> bool {
         self.has_gate() || self.max_clicks.is_some()
     }
 
     /// Whether different visitors may get different destinations.
-    pub fn has_routes(&self) -> bool {
+    pub fn has_rules_or_split(&self) -> bool {
         !self.rules.is_empty() || !self.split.is_empty()
     }
 
     /// Chooses the visitor's destination, and returns where it comes from together with its URL.
     ///
     /// The first matching rule wins, then the visitor's part of the split, and then `main_url`.
-    pub fn route<'a>(&'a self, main_url: &'a str, visitor: &Visitor) -> (Route, &'a str) {
+    pub fn choose_destination<'a>(
+        &'a self,
+        main_url: &'a str,
+        visitor: &Visitor,
+    ) -> (DestinationSource, &'a str) {
         if let Some(index) = rules::first_match(&self.rules, visitor) {
-            return (Route::Rule(index), &self.rules[index].url);
+            return (DestinationSource::Rule(index), &self.rules[index].url);
         }
-        if let Some(index) = split::choose_part(&self.split, visitor.lot) {
-            return (Route::Split(index), &self.split[index].url);
+        if let Some(index) = split::choose_part(&self.split, visitor.split_bucket) {
+            return (DestinationSource::Split(index), &self.split[index].url);
         }
-        (Route::Main, main_url)
+        (DestinationSource::Main, main_url)
     }
 
     /// Returns every URL that the short link can lead to at the time `now`, without duplicates.
     ///
     /// This list is shown to visitors. The URL of a rule that applies at another time, or that
     /// needs a query parameter, is left out so that it stays secret.
-    pub fn reachable(&self, main_url: &str, now: Timestamp) -> Vec<String> {
+    pub fn reachable_urls(&self, main_url: &str, now: Timestamp) -> Vec<String> {
         let main_url = self.split.is_empty().then_some(main_url);
         let split_urls = self
             .split

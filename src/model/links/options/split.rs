@@ -25,7 +25,7 @@ pub(crate) fn check(parts: &mut [SplitPart]) -> Result<()> {
         ));
     }
     for (index, part) in parts.iter_mut().enumerate() {
-        part.url = Destination::parse_at(&format!("split[{index}].url"), &part.url)?;
+        part.url = Destination::parse_field(&format!("split[{index}].url"), &part.url)?;
         if !(0..=MAX_WEIGHT).contains(&part.weight) {
             return Err(Error::invalid(
                 &format!("split[{index}].weight"),

@@ -28,7 +28,7 @@ pub struct Visitor<'a> {
     pub time: Timestamp,
     /// The split bucket, which decides the visitor's part of a split. It is spread evenly over all
     /// visitors, and is the same on each of this visitor's visits to the link.
-    pub lot: u32,
+    pub split_bucket: u32,
 }
 
 /// A made-up visitor, to try a link's rules on. What is left out is unknown.
@@ -70,7 +70,7 @@ impl SampleVisitor {
             // With the empty prefix above, the error names an input such as `.system`.
             let dotted_field = error.field().unwrap_or_default();
             let field = dotted_field.trim_start_matches('.').to_owned();
-            error.moved_to(&field)
+            error.with_field(&field)
         })
     }
 
@@ -85,7 +85,7 @@ impl SampleVisitor {
             languages: &self.language,
             query: self.query.trim().trim_start_matches('?'),
             time: self.time.unwrap_or(now),
-            lot: fastrand::u32(..),
+            split_bucket: fastrand::u32(..),
         }
     }
 }

@@ -56,7 +56,7 @@ impl Slug {
     /// Validates a slug from another shortener, which is refused only if no visitor could reach it.
     ///
     /// Returns the slug in NFC, and the error that [`Self::custom`] would give for it, if any.
-    pub(crate) fn foreign(typed: &str) -> Result<(String, Option<Error>)> {
+    pub(crate) fn parse_imported(typed: &str) -> Result<(String, Option<Error>)> {
         let refusal = match Self::custom(typed) {
             Ok(slug) => return Ok((slug.text, None)),
             Err(refusal) => refusal,
@@ -69,7 +69,7 @@ impl Slug {
         }
     }
 
-    /// Wraps text that [`Self::foreign`] accepted.
+    /// Wraps text that [`Self::parse_imported`] accepted.
     pub(crate) fn imported(text: String, ignores_case: bool) -> Self {
         Self {
             text,

@@ -10,7 +10,7 @@ pub async fn insert_rows<const COLUMNS: usize>(
     rows: Vec<[Value; COLUMNS]>,
     on_conflict: &str,
 ) -> Result<()> {
-    for statement in inserts(insert, rows) {
+    for statement in insert_statements(insert, rows) {
         statement
             .sql(" ")
             .sql(on_conflict)
@@ -23,7 +23,7 @@ pub async fn insert_rows<const COLUMNS: usize>(
 /// Builds as many `{insert} VALUES (…), (…)` statements as it takes to hold all rows.
 ///
 /// Each statement takes the largest power of two that fits, up to [`MAX_ROWS`].
-pub fn inserts(
+pub fn insert_statements(
     insert: &str,
     rows: Vec<impl IntoIterator<Item = impl Into<Value>>>,
 ) -> impl Iterator<Item = Query> {
@@ -39,7 +39,7 @@ pub fn inserts(
 
 /// Builds the `INSERT` statements for rows that name their columns. All rows must have the same
 /// columns in the same order.
-pub fn inserts_by_name(table: &str, rows: Vec<Vec<Column>>) -> Vec<Query> {
+pub fn named_insert_statements(table: &str, rows: Vec<Vec<Column>>) -> Vec<Query> {
     let Some(first) = rows.first() else {
         return Vec::new();
     };
@@ -49,5 +49,5 @@ pub fn inserts_by_name(table: &str, rows: Vec<Vec<Column>>) -> Vec<Query> {
         .into_iter()
         .map(|row| row.into_iter().map(|column| column.value))
         .collect();
-    inserts(&insert, values).collect()
+    insert_statements(&insert, values).collect()
 }

@@ -8,7 +8,7 @@ mod value;
 
 use std::fmt::Write;
 
-pub use self::insert::{insert_rows, inserts, inserts_by_name};
+pub use self::insert::{insert_rows, insert_statements, named_insert_statements};
 pub use self::row::Row;
 pub use self::run::statements_run;
 pub use self::value::{Column, Value, column};

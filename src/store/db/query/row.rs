@@ -48,7 +48,7 @@ impl Row {
     }
 
     /// Parses a text column, typically the name of an enum variant.
-    pub fn choice<T: FromStr<Err = crate::Error>>(&self, column: &str) -> Result<T> {
+    pub fn parse<T: FromStr<Err = crate::Error>>(&self, column: &str) -> Result<T> {
         self.get::<String>(column)?
             .parse()
             .map_err(sqlx::Error::decode)

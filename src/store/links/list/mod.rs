@@ -14,7 +14,7 @@ use self::sql::{CandidateSource, ListQueries};
 use super::{moderation, search_index, sizes};
 use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::links::{
-    Cursor, Link, LinkId, LinkLabel, ListRequest, Page, Status, tags, trigrams,
+    Cursor, Link, LinkId, LinkSummary, ListRequest, Page, Status, tags, trigrams,
 };
 use crate::model::text::fold::fold;
 use crate::store::db::query::{Query, Row, query};
@@ -26,7 +26,7 @@ const SCAN_LIMIT: i64 = 3000;
 
 /// The links that a list is drawn from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Among {
+pub enum ListScope {
     Workspace(WorkspaceId),
     /// The links of all workspaces, or only those that one user created. They are ordered by id,
     /// whatever order the request asks for.
@@ -47,7 +47,7 @@ struct Match {
 /// large. `short_url_base` is what precedes every slug in a short URL.
 pub async fn page(
     db: &mut Connection,
-    scope: Among,
+    scope: ListScope,
     request: &ListRequest,
     short_url_base: &str,
     now: Timestamp,
@@ -131,7 +131,7 @@ pub async fn labels(
     db: &mut Connection,
     workspace: WorkspaceId,
     ids: &[LinkId],
-) -> Result<HashMap<LinkId, LinkLabel>> {
+) -> Result<HashMap<LinkId, LinkSummary>> {
     let mut labels = HashMap::new();
     for chunk in ids.chunks(MAX_ROWS) {
         let found = query(
@@ -154,7 +154,7 @@ pub async fn labels(
 
 /// Finds the next links that pass the request's filters, in the cheapest way that will do.
 async fn find_matches(db: &mut Connection, queries: &ListQueries<'_>) -> Result<Vec<Match>> {
-    let grams = trigrams::wanted_grams(&queries.request.words, &queries.folded_base_url);
+    let grams = trigrams::query_trigrams(&queries.request.words, &queries.folded_base_url);
     let mut indexes = indexed_filters(queries.request);
 
     // A list that is short, or has no filter with an index, is simply scanned.
@@ -170,7 +170,7 @@ async fn find_matches(db: &mut Connection, queries: &ListQueries<'_>) -> Result<
     }
 
     // The matches are rare, so indexes find them. Trigrams that most links have would not help.
-    let grams = trigrams::telling_grams(grams, &search_index::sample_texts(db).await?);
+    let grams = trigrams::drop_common_trigrams(grams, &search_index::sample_texts(db).await?);
     if !grams.is_empty() {
         indexes.push(CandidateSource::Text(&grams));
     }
@@ -232,10 +232,10 @@ async fn fetch_matches(
 }
 
 /// Reads the links in full, in the order of `ids`. Any that have gone meanwhile are left out.
-async fn load_in_order(db: &mut Connection, scope: Among, ids: &[LinkId]) -> Result<Vec<Link>> {
+async fn load_in_order(db: &mut Connection, scope: ListScope, ids: &[LinkId]) -> Result<Vec<Link>> {
     let links = match scope {
-        Among::Workspace(workspace) => links::find(db, workspace, ids).await?,
-        Among::All { .. } => moderation::find(db, ids).await?,
+        ListScope::Workspace(workspace) => links::find(db, workspace, ids).await?,
+        ListScope::All { .. } => moderation::find(db, ids).await?,
     };
     let mut by_id: HashMap<LinkId, Link> = links.into_iter().map(|link| (link.id, link)).collect();
     let mut ordered = Vec::with_capacity(ids.len());
@@ -247,8 +247,8 @@ async fn load_in_order(db: &mut Connection, scope: Among, ids: &[LinkId]) -> Res
     Ok(ordered)
 }
 
-fn read_label(row: &Row) -> Result<LinkLabel> {
-    Ok(LinkLabel {
+fn read_label(row: &Row) -> Result<LinkSummary> {
+    Ok(LinkSummary {
         id: LinkId(row.get("id")?),
         host: row.get("host")?,
         slug: row.get("slug")?,

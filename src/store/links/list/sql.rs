@@ -4,8 +4,8 @@
 
 use jiff::Timestamp;
 
-use super::{Among, SCAN_LIMIT};
-use crate::model::links::{Gram, ListRequest, Sort, Status, search, tags};
+use super::{ListScope, SCAN_LIMIT};
+use crate::model::links::{ListRequest, Sort, Status, Trigram, search, tags};
 use crate::store::Connection;
 use crate::store::db::query::{Query, query};
 use crate::store::links::{search_index, sizes};
@@ -17,7 +17,7 @@ pub(super) enum CandidateSource<'a> {
     /// uses the index of one filter, it may miss matches further down the list.
     FirstInOrder,
     /// The links whose text may contain all of these trigrams.
-    Text(&'a [Gram]),
+    Text(&'a [Trigram]),
     Tag(&'a str),
     /// The links that may have this status, which must not be `Active`.
     Status(Status),
@@ -28,7 +28,7 @@ pub(super) enum CandidateSource<'a> {
 
 /// All that is needed to build the queries for one page of a list.
 pub(super) struct ListQueries<'a> {
-    pub scope: Among,
+    pub scope: ListScope,
     pub request: &'a ListRequest,
     /// What precedes every slug in a short URL, normalised in the same way as the search text.
     pub folded_base_url: String,
@@ -88,19 +88,19 @@ impl ListQueries<'_> {
 
     fn sort_columns(&self) -> SortColumns {
         match (self.scope, self.request.sort) {
-            (Among::All { .. }, _) => SortColumns {
+            (ListScope::All { .. }, _) => SortColumns {
                 table: "links l",
                 workspace: "l.workspace_id",
                 rank: "l.id",
                 id: "l.id",
             },
-            (Among::Workspace(_), Sort::Created) => SortColumns {
+            (ListScope::Workspace(_), Sort::Created) => SortColumns {
                 table: "links l",
                 workspace: "l.workspace_id",
                 rank: "l.created_at",
                 id: "l.id",
             },
-            (Among::Workspace(_), Sort::Clicks) => SortColumns {
+            (ListScope::Workspace(_), Sort::Clicks) => SortColumns {
                 table: "link_counts c",
                 workspace: "c.workspace_id",
                 rank: "c.clicks",
@@ -115,13 +115,13 @@ impl ListQueries<'_> {
         let columns = self.sort_columns();
         let cursor = self.request.cursor;
         match self.scope {
-            Among::All { .. } => {
+            ListScope::All { .. } => {
                 let before_id = cursor.map_or(i64::MAX, |cursor| cursor.id.0);
                 select
                     .sql(&format!("{plus}{} < ", columns.id))
                     .value(before_id)
             }
-            Among::Workspace(workspace) => {
+            ListScope::Workspace(workspace) => {
                 select = select
                     .sql(&format!("{plus}{} = ", columns.workspace))
                     .value(workspace.0);
@@ -216,15 +216,17 @@ impl ListQueries<'_> {
     /// Limits a `SELECT` of candidates to the list's workspace, if it has one.
     fn append_workspace_condition(&self, select: Query) -> Query {
         match self.scope {
-            Among::Workspace(workspace) => select.sql(" AND workspace_id = ").value(workspace.0),
-            Among::All { .. } => select,
+            ListScope::Workspace(workspace) => {
+                select.sql(" AND workspace_id = ").value(workspace.0)
+            }
+            ListScope::All { .. } => select,
         }
     }
 
     /// Appends an `AND` condition for each of the request's filters.
     fn append_filters(&self, mut select: Query, db: &Connection) -> Query {
         let request = self.request;
-        if let Among::All {
+        if let ListScope::All {
             made_by: Some(user),
         } = self.scope
         {
@@ -278,7 +280,7 @@ impl ListQueries<'_> {
     /// The stored text has a placeholder for the public URL, which is replaced first, so that a
     /// search for a whole short URL finds its link.
     fn append_word_filter(&self, select: Query, db: &Connection, word: &str) -> Query {
-        let find_substring = db.position();
+        let find_substring = db.strpos_function();
         select
             .sql(&format!(" AND {find_substring}(replace(l.search_text, "))
             .value(search::PUBLIC_URL_MARK)

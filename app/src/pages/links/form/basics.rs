@@ -10,7 +10,8 @@ use super::LinkForm;
 use super::inputs::STORED_EXPIRY;
 use super::times::{EXPIRY_KEEP, EXPIRY_NEVER, EXPIRY_ON_DATE, EXPIRY_PRESET_HOURS, ZONE_FIELD};
 use crate::components::{
-    Choice, Field, FieldMessage, Hidden, Select, clash_notice, label_of, local_time, shown_values,
+    Choice, Field, FieldMessage, Hidden, Select, conflict_notice, fingerprints_field,
+    format_local_time, label_of,
 };
 use crate::web::text::{self, t};
 use crate::web::{Fields, viewer};
@@ -35,10 +36,13 @@ pub fn BasicFields(form: LinkForm, stored_link: Option<Link>) -> impl IntoView {
     } else if viewer.duan.site().domains.len() > 1 {
         t!("slug-hint-domains")
     } else {
-        t!("slug-hint", base = viewer.duan.config.public_url.label())
+        t!(
+            "slug-hint",
+            base = viewer.duan.config.public_url.display_prefix()
+        )
     };
     // An edit posts fingerprints of the values that it started from, so that it can be merged.
-    let fingerprints = is_editing.then(|| shown_values(&form));
+    let fingerprints = is_editing.then(|| fingerprints_field(&form));
     let may_fetch = !matches!(viewer.duan.config.outbound, OutboundPolicy::Off);
     let fetch_title = may_fetch.then(|| {
         let checkbox = form.checkbox("fetch_title", t!("fetch-title"), t!("fetch-title-hint"));
@@ -74,7 +78,7 @@ fn render_expiry_fields(form: &LinkForm, stored_link: Option<&Link>) -> AnyView 
                 choices=expiry_choices(stored_link)
                 value=form.value("expiry")
             />
-            {clash_notice(STORED_EXPIRY, describe_expiry)}
+            {conflict_notice(STORED_EXPIRY, describe_expiry)}
             <Field
                 name="expires_at"
                 label=t!("expiry-date", zone = form.zone_name())
@@ -89,8 +93,8 @@ fn render_expiry_fields(form: &LinkForm, stored_link: Option<&Link>) -> AnyView 
 /// Describes the expiry that a form holds, for the notice about a merge conflict.
 fn describe_expiry(form: &Fields) -> String {
     match form.get("expiry") {
-        EXPIRY_KEEP if form.given("expires_at").is_none() => t!("expiry-never"),
-        EXPIRY_KEEP | EXPIRY_ON_DATE | "" => local_time(form.get("expires_at")),
+        EXPIRY_KEEP if form.non_blank("expires_at").is_none() => t!("expiry-never"),
+        EXPIRY_KEEP | EXPIRY_ON_DATE | "" => format_local_time(form.get("expires_at")),
         choice => label_of(&expiry_choices(None), choice),
     }
 }
@@ -150,8 +154,13 @@ pub fn WorkspaceAndDomainFields(domain: String) -> impl IntoView {
     let site = viewer().duan.site();
     // The value of a choice is the domain's host. It is empty for the main domain.
     let choices: Vec<Choice> = site
-        .open_to(workspace_id)
-        .map(|domain| (domain.own_host().unwrap_or_default(), domain.url.label()))
+        .domains_open_to(workspace_id)
+        .map(|domain| {
+            (
+                domain.host_unless_default().unwrap_or_default(),
+                domain.url.display_prefix(),
+            )
+        })
         .collect();
     let has_other_domains = choices.iter().any(|(host, _)| !host.is_empty());
     let domain_field = if has_other_domains {

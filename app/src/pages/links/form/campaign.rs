@@ -14,7 +14,7 @@ use duan_core::model::links::{Destination, LinkContent, Utm};
 use url::{Position, Url};
 
 use super::LinkForm;
-use crate::web::merge::{Merged, SHOWN, Versions};
+use crate::web::merge::{FINGERPRINTS, Merged, Versions};
 
 /// The checkbox that adds the campaign to those stored URLs that lack it.
 pub(super) const COMPLETE_CAMPAIGN: &str = "complete_campaign";
@@ -32,19 +32,19 @@ impl LinkForm {
 
     /// Reads the campaign fields that are filled in.
     pub(super) fn read_campaign(&self) -> Utm {
-        Utm::from_fn(|name| self.given(name))
+        Utm::from_fn(|name| self.non_blank(name))
     }
 
     /// Reads the campaign fields to write into every URL. An empty one removes its parameter.
     pub(super) fn read_changed_campaign(&self, stored: &Self) -> Utm {
-        let has_fingerprints = self.given(SHOWN).is_some();
+        let has_fingerprints = self.non_blank(FINGERPRINTS).is_some();
         if has_fingerprints {
             return Utm::from_fn(|name| self.differs_from(stored, name).then(|| self.value(name)));
         }
         // Without fingerprints of the values that the form first showed, nothing tells what the
         // user changed, so every posted field counts. Empty ones only count if the destination has
         // a campaign that they could remove.
-        if Utm::found_in(self.get("url")).is_empty() {
+        if Utm::from_url(self.get("url")).is_empty() {
             self.read_campaign()
         } else {
             Utm::from_fn(|name| self.all(name).pop())
@@ -61,7 +61,7 @@ impl LinkForm {
         }
 
         let is_campaign_changed = !edit.patch.utm.is_empty();
-        let scope = if is_campaign_changed || self.is_ticked(COMPLETE_CAMPAIGN) {
+        let scope = if is_campaign_changed || self.is_checked(COMPLETE_CAMPAIGN) {
             Scope::AllUrls
         } else {
             Scope::NewUrls
@@ -148,9 +148,9 @@ pub(super) fn count_urls_lacking_campaign(content: &LinkContent) -> usize {
 ///
 /// If the destination opens an app or a mail and has no campaign, the link's first web URL is used.
 fn campaign_of_link(content: &LinkContent) -> Utm {
-    let campaign = Utm::found_in(content.destination.as_str());
+    let campaign = Utm::from_url(content.destination.as_str());
     match web_urls(content).next() {
-        Some(first_web_url) if campaign.is_empty() => Utm::found_in(first_web_url),
+        Some(first_web_url) if campaign.is_empty() => Utm::from_url(first_web_url),
         _ => campaign,
     }
 }
@@ -160,12 +160,12 @@ fn web_urls(content: &LinkContent) -> impl Iterator<Item = &str> {
     content
         .destinations()
         .map(|(_, url)| url)
-        .filter(|url| Utm::suits(url))
+        .filter(|url| Utm::applies_to(url))
 }
 
 /// The campaign's non-empty parameters that the URL does not have.
 fn missing_parameters(url: &str, campaign: &Utm) -> Utm {
-    let present = Utm::found_in(url);
+    let present = Utm::from_url(url);
     Utm::from_fn(|name| {
         let value = campaign.get(name)?;
         let is_missing = !value.is_empty() && present.get(name).is_none();
@@ -178,8 +178,8 @@ fn missing_parameters(url: &str, campaign: &Utm) -> Utm {
 /// Any other URL is returned as it was typed. If it is invalid, saving will refuse it.
 fn with_missing_parameters(typed_url: &str, campaign: &Utm) -> String {
     match Destination::parse(typed_url) {
-        Ok(url) if Utm::suits(url.as_str()) => {
-            missing_parameters(url.as_str(), campaign).written_into(url.as_str())
+        Ok(url) if Utm::applies_to(url.as_str()) => {
+            missing_parameters(url.as_str(), campaign).apply_to_url(url.as_str())
         }
         _ => typed_url.to_owned(),
     }
@@ -212,7 +212,7 @@ fn remove_matching_pairs(
 /// Whether a typed destination gets the form's campaign. It does if it leads to another page than
 /// the old one and brings no campaign of its own.
 fn inherits_campaign(old_url: &str, typed_url: &str) -> bool {
-    Utm::found_in(typed_url).is_empty() && !is_same_page(old_url, typed_url)
+    Utm::from_url(typed_url).is_empty() && !is_same_page(old_url, typed_url)
 }
 
 /// Whether `typed_url` is `old_url` with another campaign, or with parts of its query or its
@@ -254,7 +254,7 @@ pub(super) fn merge_destinations(urls: Versions<&str>) -> Merged<String> {
     if inherits_campaign(urls.shown, urls.typed) {
         return Merged {
             value: winning_url.to_owned(),
-            clashes: page.clashes,
+            has_conflict: page.has_conflict,
         };
     }
 
@@ -263,20 +263,22 @@ pub(super) fn merge_destinations(urls: Versions<&str>) -> Merged<String> {
         let merged = merge_parameter(name).value;
         (merged != parameter_value(winning_url, name)).then_some(merged)
     });
-    let has_parameter_conflict = Utm::NAMES.iter().any(|name| merge_parameter(name).clashes);
+    let has_parameter_conflict = Utm::NAMES
+        .iter()
+        .any(|name| merge_parameter(name).has_conflict);
     Merged {
-        value: parameters_to_write.written_into(winning_url),
-        clashes: page.clashes || has_parameter_conflict,
+        value: parameters_to_write.apply_to_url(winning_url),
+        has_conflict: page.has_conflict || has_parameter_conflict,
     }
 }
 
 fn without_campaign(url: &str) -> String {
     // Writing an empty value removes the parameter.
     let all_empty = Utm::from_fn(|_| Some(String::new()));
-    all_empty.written_into(url)
+    all_empty.apply_to_url(url)
 }
 
 /// The value of one campaign parameter in a URL. It is empty if the URL has no such parameter.
 fn parameter_value(url: &str, name: &str) -> String {
-    Utm::found_in(url).get(name).unwrap_or_default().to_owned()
+    Utm::from_url(url).get(name).unwrap_or_default().to_owned()
 }

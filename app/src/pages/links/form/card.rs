@@ -65,11 +65,15 @@ pub fn CardSection(form: LinkForm, fetched_card: Option<Card>) -> impl IntoView 
 #[component]
 fn CardPreview(card: Card, caption: String) -> impl IntoView {
     let public_url = viewer().duan.config.public_url.clone();
-    let host = public_url.label().split('/').next().map(str::to_owned);
+    let host = public_url
+        .display_prefix()
+        .split('/')
+        .next()
+        .map(str::to_owned);
     let image = card.image.map(|image_url| {
         // An uploaded image has a route of its own. Any other is loaded through the image proxy.
-        let route = image::route_of(&public_url, &image_url)
-            .unwrap_or_else(|| routes::with_query(routes::PICTURE, &[("url", image_url.trim())]));
+        let route = image::upload_route(&public_url, &image_url)
+            .unwrap_or_else(|| routes::with_query(routes::IMAGE, &[("url", image_url.trim())]));
         view! { <img src=href(&route) alt=t!("card-image-alt") /> }
     });
     view! {

@@ -7,13 +7,13 @@ use duan_core::model::links::readable_url::readable;
 
 use super::options::{DEFAULT_WEIGHT, rule_to_row, split_part_to_row};
 use super::routing::{device_choices, system_choices};
-use crate::components::{Choice, label_of, local_time};
+use crate::components::{Choice, format_local_time, label_of};
 use crate::web::text::{self, t};
 use crate::web::{Fields, viewer};
 
 /// Describes stored rules, one to a line, with times in the viewer's time zone.
 pub fn rules(rules: &[Rule]) -> String {
-    let zone = viewer().zone();
+    let zone = viewer().time_zone();
     let rows: Vec<Fields> = rules.iter().map(|rule| rule_to_row(rule, &zone)).collect();
     rule_rows(&rows)
 }
@@ -44,7 +44,7 @@ pub(super) fn split_rows(rows: &[Fields]) -> String {
     let mut lines = Vec::new();
     for row in rows {
         let weight = row
-            .given("weight")
+            .non_blank("weight")
             .unwrap_or_else(|| DEFAULT_WEIGHT.to_string());
         let url = readable(row.get("url"));
         lines.push(format!("{weight} × {url}"));
@@ -56,14 +56,17 @@ pub(super) fn split_rows(rows: &[Fields]) -> String {
 fn describe_conditions(row: &Fields) -> String {
     let systems = join_labels(&row.all("when.system"), &system_choices());
     let devices = join_labels(&row.all("when.device"), &device_choices());
-    text::facts([
+    text::join_with_dots([
         labelled(t!("dimension-system"), &systems),
         labelled(t!("dimension-device"), &devices),
         labelled(t!("dimension-browser"), row.get("when.browser")),
         labelled(t!("dimension-country"), row.get("when.country")),
         labelled(t!("language"), row.get("when.language")),
-        labelled(t!("range-from"), &local_time(row.get("when.after"))),
-        labelled(t!("rule-before"), &local_time(row.get("when.before"))),
+        labelled(t!("range-from"), &format_local_time(row.get("when.after"))),
+        labelled(
+            t!("rule-before"),
+            &format_local_time(row.get("when.before")),
+        ),
         labelled(t!("rule-query"), row.get("when.query")),
     ])
 }

@@ -35,7 +35,7 @@ pub(super) const ALL: &[Input] = &[
             empty_allows_all: false,
         },
     ),
-    Input::unshown(STORED_EXPIRY, replaces_expiry),
+    Input::write_only(STORED_EXPIRY, replaces_expiry),
     Input::value("redirect_status"),
     Input::value("utm_source"),
     Input::value("utm_medium"),
@@ -45,7 +45,7 @@ pub(super) const ALL: &[Input] = &[
     Input::value("starts_at"),
     Input::value("max_clicks"),
     Input::value("expired_url"),
-    Input::unshown(STORED_PASSWORD, replaces_password),
+    Input::write_only(STORED_PASSWORD, replaces_password),
     Input::checkbox("confirm"),
     Input::checkbox("forward_query"),
     Input::checkbox("forward_path"),
@@ -60,8 +60,8 @@ pub(super) const ALL: &[Input] = &[
 fn replaces_expiry(typed: &Fields, stored: &Fields) -> bool {
     match typed.get("expiry") {
         EXPIRY_KEEP => false,
-        EXPIRY_NEVER => stored.given(STORED_EXPIRY).is_some(),
-        "" if typed.given("expires_at").is_none() => false,
+        EXPIRY_NEVER => stored.non_blank(STORED_EXPIRY).is_some(),
+        "" if typed.non_blank("expires_at").is_none() => false,
         "" | EXPIRY_ON_DATE => typed.differs_from(stored, "expires_at"),
         // Any other value is a preset, which counts from now and so always gives a new time.
         _ => true,
@@ -70,6 +70,7 @@ fn replaces_expiry(typed: &Fields, stored: &Fields) -> bool {
 
 /// Whether saving the typed form would set a password, or remove the stored one.
 fn replaces_password(typed: &Fields, stored: &Fields) -> bool {
-    let removes = typed.is_ticked("remove_password") && stored.given(STORED_PASSWORD).is_some();
-    removes || typed.given("password").is_some()
+    let removes =
+        typed.is_checked("remove_password") && stored.non_blank(STORED_PASSWORD).is_some();
+    removes || typed.non_blank("password").is_some()
 }

@@ -27,7 +27,7 @@ pub use sections::AdvancedSections;
 
 use self::times::{EXPIRY_KEEP, EXPIRY_NEVER, ZONE_FIELD, format_time, zone_name};
 use crate::components::{Checkbox, Field};
-use crate::web::merge::Clashes;
+use crate::web::merge::Conflicts;
 use crate::web::{Fields, FormError, Viewer};
 
 /// The fields of a link's form as they were typed, so that a refused form can be shown again.
@@ -73,7 +73,7 @@ impl LinkForm {
 
     /// The form for editing a stored link, with times in the viewer's time zone.
     pub fn from_link(link: &Link, viewer: &Viewer) -> Self {
-        Self::from_link_in_zone(link, viewer, &viewer.zone())
+        Self::from_link_in_zone(link, viewer, &viewer.time_zone())
     }
 
     fn from_link_in_zone(link: &Link, viewer: &Viewer, zone: &TimeZone) -> Self {
@@ -96,7 +96,7 @@ impl LinkForm {
         form.write_campaign(content);
         form.write_options(&content.options, viewer);
         // Fingerprints of these values let a later merge tell which of them the user changed.
-        form.remember(inputs::ALL);
+        form.record_fingerprints(inputs::ALL);
         form
     }
 
@@ -112,28 +112,29 @@ impl LinkForm {
     pub fn to_new_link(&self, viewer: &Viewer) -> Result<NewLink> {
         // The destination of a link with a click limit or a confirmation page may itself work only
         // once, and fetching its title would use it up.
-        let may_be_single_use = self.given("max_clicks").is_some() || self.is_ticked("confirm");
+        let may_be_single_use =
+            self.non_blank("max_clicks").is_some() || self.is_checked("confirm");
         Ok(NewLink {
             url: self.value("url"),
-            domain: self.given("domain"),
+            domain: self.non_blank("domain"),
             workspace: None,
             slug: Some(self.value("slug")),
             code: CodeRequest {
-                hard_to_guess: self.is_ticked("hard_to_guess"),
+                hard_to_guess: self.is_checked("hard_to_guess"),
                 ..CodeRequest::default()
             },
             aliases: split_list(self.get("aliases")),
             patch: LinkPatch {
-                title: Some(self.given("title")),
+                title: Some(self.non_blank("title")),
                 tags: Some(tags::split(self.get("tags"))),
                 expires_at: self.read_expiry(viewer)?,
                 redirect_status: Some(self.read_redirect_status()?),
                 utm: self.read_campaign(),
                 ..self.read_changed_options(viewer, &Self::default(), &Options::default())?
             },
-            fetch_title: self.is_ticked("fetch_title") && !may_be_single_use,
-            separate: self.is_ticked("separate"),
-            receipt: None,
+            fetch_title: self.is_checked("fetch_title") && !may_be_single_use,
+            separate: self.is_checked("separate"),
+            idempotency_record: None,
         })
     }
 
@@ -162,7 +163,7 @@ impl LinkForm {
                 utm: self.read_changed_campaign(&stored),
                 ..self.read_changed_options(viewer, &stored, &link.content.options)?
             },
-            fetch_title: self.is_ticked("fetch_title"),
+            fetch_title: self.is_checked("fetch_title"),
             precondition: Precondition::unchanged(link),
         };
         self.add_campaign_to_edit(&mut edit, &link.content);
@@ -186,9 +187,13 @@ impl LinkForm {
     /// Whether any of the named fields has a value, a merge conflict or an error. A collapsible
     /// section with such a field is rendered open.
     fn needs_showing(&self, names: &[&str]) -> bool {
-        let has_value = names.iter().any(|name| self.within(name).next().is_some());
-        let has_conflict = names.iter().any(|name| Clashes::at(name).is_some());
-        has_value || has_conflict || FormError::is_within(names)
+        let has_value = names
+            .iter()
+            .any(|name| self.filled_in_group(name).next().is_some());
+        let has_conflict = names
+            .iter()
+            .any(|name| Conflicts::for_input(name).is_some());
+        has_value || has_conflict || FormError::is_in_groups(names)
     }
 
     fn read_redirect_status(&self) -> Result<RedirectStatus> {
@@ -213,7 +218,7 @@ impl LinkForm {
     }
 
     fn checkbox(&self, name: &'static str, label: String, hint: String) -> AnyView {
-        view! { <Checkbox name label checked=self.is_ticked(name) hint /> }.into_any()
+        view! { <Checkbox name label checked=self.is_checked(name) hint /> }.into_any()
     }
 }
 

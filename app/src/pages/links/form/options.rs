@@ -47,7 +47,7 @@ impl LinkForm {
         self.push("forward_path", checkbox_value(options.forward_path));
 
         let card = options.preview.clone().unwrap_or_default();
-        self.write_card(card.published(&viewer.duan.config.public_url));
+        self.write_card(card.with_absolute_image_url(&viewer.duan.config.public_url));
 
         let rule_rows = options.rules.iter().map(|rule| rule_to_row(rule, &zone));
         self.set_rows("rules", rule_rows);
@@ -68,9 +68,9 @@ impl LinkForm {
     /// Reads the fields of the preview card.
     pub(super) fn read_card(&self) -> Card {
         Card {
-            title: self.given("preview.title"),
-            description: self.given("preview.description"),
-            image: self.given("preview.image"),
+            title: self.non_blank("preview.title"),
+            description: self.non_blank("preview.description"),
+            image: self.non_blank("preview.image"),
         }
     }
 
@@ -83,7 +83,7 @@ impl LinkForm {
         stored_options: &Options,
     ) -> Result<LinkPatch> {
         let is_changed = |name: &str| self.differs_from(stored_form, name);
-        let changed_checkbox = |name: &str| is_changed(name).then(|| self.is_ticked(name));
+        let changed_checkbox = |name: &str| is_changed(name).then(|| self.is_checked(name));
         Ok(LinkPatch {
             starts_at: is_changed("starts_at")
                 .then(|| self.read_time("starts_at", viewer))
@@ -93,7 +93,7 @@ impl LinkForm {
                 .transpose()?,
             password: self.read_password(),
             confirm: changed_checkbox("confirm"),
-            expired_url: is_changed("expired_url").then(|| self.given("expired_url")),
+            expired_url: is_changed("expired_url").then(|| self.non_blank("expired_url")),
             forward_query: changed_checkbox("forward_query"),
             forward_path: changed_checkbox("forward_path"),
             preview: is_changed("preview").then(|| Some(self.read_card())),
@@ -110,7 +110,7 @@ impl LinkForm {
         let typed = self.value("password");
         if !typed.is_empty() {
             Some(Some(typed))
-        } else if self.is_ticked("remove_password") {
+        } else if self.is_checked("remove_password") {
             Some(None)
         } else {
             None
@@ -178,7 +178,7 @@ impl LinkForm {
 
     /// Reads the field `name` as a whole number. It is `None` if the field is empty.
     fn read_number(&self, name: &str) -> Result<Option<i64>> {
-        let Some(typed) = self.given(name) else {
+        let Some(typed) = self.non_blank(name) else {
             return Ok(None);
         };
         match typed.trim().parse() {

@@ -14,7 +14,9 @@ use super::options::{DEFAULT_WEIGHT, split_part_to_row};
 use super::rule_tester::render_rule_tester;
 use super::sections::CollapsibleSection;
 use super::{LinkForm, describe};
-use crate::components::{Choice, Field, FieldMessage, IntentButton, Ticks, clash_notice};
+use crate::components::{
+    CheckboxGroup, Choice, Field, FieldMessage, IntentButton, conflict_notice,
+};
 use crate::pages::stats::labels;
 use crate::web::Fields;
 use crate::web::text::t;
@@ -104,7 +106,7 @@ pub fn RoutingSection(form: LinkForm, dry_run: Result<Link, String>) -> impl Int
 }
 
 fn render_rules(form: &LinkForm, row_count: usize) -> AnyView {
-    let conflict_notice = clash_notice("rules", |form| describe::rule_rows(&form.rows("rules")));
+    let conflict_notice = conflict_notice("rules", |form| describe::rule_rows(&form.rows("rules")));
     let rows = (0..row_count)
         .map(|index| render_rule(form, index))
         .collect_view();
@@ -147,13 +149,13 @@ fn render_rule(form: &LinkForm, index: usize) -> AnyView {
 fn render_conditions(form: &LinkForm, index: usize) -> AnyView {
     let field = |condition: &str| format!("rules[{index}].when.{condition}");
     view! {
-        <Ticks
+        <CheckboxGroup
             name=field("system")
             label=t!("dimension-system")
             choices=system_choices()
             chosen=form.all(&field("system"))
         />
-        <Ticks
+        <CheckboxGroup
             name=field("device")
             label=t!("dimension-device")
             choices=device_choices()
@@ -170,7 +172,8 @@ fn render_conditions(form: &LinkForm, index: usize) -> AnyView {
 }
 
 fn render_split(form: &LinkForm, row_count: usize) -> AnyView {
-    let conflict_notice = clash_notice("split", |form| describe::split_rows(&form.rows("split")));
+    let conflict_notice =
+        conflict_notice("split", |form| describe::split_rows(&form.rows("split")));
     let rows = (0..row_count)
         .map(|index| render_split_part(form, index))
         .collect_view();

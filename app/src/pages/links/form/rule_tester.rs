@@ -2,7 +2,7 @@
 //! sees where the rules, as they are typed, would send that visitor.
 
 use duan_core::model::links::options::SampleVisitor;
-use duan_core::model::links::{Destination, Link, Route};
+use duan_core::model::links::{Destination, DestinationSource, Link};
 use leptos::prelude::*;
 
 use super::LinkForm;
@@ -78,11 +78,14 @@ fn describe_routing(form: &LinkForm, link: &Link) -> String {
     };
     let visitor = sample.visitor(viewer.duan.now());
     let destination = link.content.destination.as_str();
-    let (route, url) = link.content.options.route(destination, &visitor);
+    let (route, url) = link
+        .content
+        .options
+        .choose_destination(destination, &visitor);
     let url = Destination::from_stored(url.to_owned()).readable();
     match route {
-        Route::Main => t!("trial-main", url = url),
-        Route::Rule(index) => t!("trial-rule", number = index + 1, url = url),
-        Route::Split(_) => t!("trial-split"),
+        DestinationSource::Main => t!("trial-main", url = url),
+        DestinationSource::Rule(index) => t!("trial-rule", number = index + 1, url = url),
+        DestinationSource::Split(_) => t!("trial-split"),
     }
 }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::LinkForm;
 use super::campaign::{COMPLETE_CAMPAIGN, count_urls_lacking_campaign};
 use super::inputs::STORED_PASSWORD;
-use crate::components::{Field, clash_notice};
+use crate::components::{Field, conflict_notice};
 use crate::web::Fields;
 use crate::web::text::t;
 
@@ -122,7 +122,7 @@ fn render_access_section(form: &LinkForm, has_password: bool) -> AnyView {
                 // The password is a plain text input: it is meant to be handed out, and a browser
                 // must not fill in the user's own.
                 {form.text_field("password", t!("password"), password_hint)}
-                {clash_notice(STORED_PASSWORD, describe_password)}
+                {conflict_notice(STORED_PASSWORD, describe_password)}
             </div>
             {form.checkbox("confirm", t!("confirm"), t!("confirm-hint"))}
             {remove_password_checkbox}
@@ -135,7 +135,7 @@ fn render_access_section(form: &LinkForm, has_password: bool) -> AnyView {
 /// Describes the password that a form holds, for the notice about a merge conflict. Only a hash of
 /// a stored password is known, so that one cannot be shown.
 fn describe_password(form: &Fields) -> String {
-    if form.given(STORED_PASSWORD).is_some() {
+    if form.non_blank(STORED_PASSWORD).is_some() {
         t!("another-password")
     } else {
         form.value("password")

@@ -26,7 +26,8 @@ pub(super) const ZONE_FIELD: &str = "zone";
 impl LinkForm {
     /// The form's time zone, or the viewer's if the form names no valid one.
     pub(super) fn zone(&self, viewer: &Viewer) -> TimeZone {
-        time::parse_time_zone(ZONE_FIELD, self.get(ZONE_FIELD)).unwrap_or_else(|_| viewer.zone())
+        time::parse_time_zone(ZONE_FIELD, self.get(ZONE_FIELD))
+            .unwrap_or_else(|_| viewer.time_zone())
     }
 
     /// The name of the form's time zone. It can only be called while a page is being rendered.
@@ -56,7 +57,7 @@ impl LinkForm {
     /// Reads the field `name` as a time in the form's zone, to the second. It is `None` if the
     /// field is empty, and an error if the time lies before 1970.
     pub(super) fn read_time(&self, name: &str, viewer: &Viewer) -> Result<Option<Timestamp>> {
-        let Some(typed) = self.given(name) else {
+        let Some(typed) = self.non_blank(name) else {
             return Ok(None);
         };
         let local_time: DateTime = typed.trim().parse().map_err(|_| invalid_date(name))?;

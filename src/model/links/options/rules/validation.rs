@@ -24,7 +24,7 @@ const OTHER_SUBTAG_LENGTHS: RangeInclusive<usize> = 2..=8;
 pub(crate) fn check(rules: &mut [Rule]) -> Result<()> {
     check_count("rules", rules.len(), MAX_RULES)?;
     for (index, rule) in rules.iter_mut().enumerate() {
-        rule.url = Destination::parse_at(&format!("rules[{index}].url"), &rule.url)?;
+        rule.url = Destination::parse_field(&format!("rules[{index}].url"), &rule.url)?;
         rule.when.check(&format!("rules[{index}].when"))?;
     }
     Ok(())

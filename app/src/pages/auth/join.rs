@@ -7,28 +7,28 @@ use duan_core::model::accounts::Invitation;
 use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
-use super::provider::ProviderButton;
+use super::oidc::ProviderButton;
 use super::sign_in_user;
-use crate::components::{Doorway, FieldMessage, FormAlert, Hidden, NewPassword, PostForm};
+use crate::components::{AuthLayout, FieldMessage, FormAlert, Hidden, NewPassword, PostForm};
 use crate::web::routes;
 use crate::web::text::{self, t};
-use crate::web::{Asked, Fields, PageResult, Viewer, viewer};
+use crate::web::{Fields, PageResult, QueryFields, Viewer, viewer};
 
 /// Shows the invitation, along with any reason why this visitor cannot accept it.
 ///
 /// Opening the page changes nothing, because mail scanners open the links in messages.
-pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
+pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
     let token = query.value("token");
     let invitation = invitations::by_token(&viewer.duan, &token).await?;
     let eligibility = match &viewer.user {
         Some(user) => invitation.check_is_for(user),
         None => {
-            let email = &invitation.offer.email;
+            let email = &invitation.terms.email;
             let existing_user = users::by_email(&viewer.duan, email).await?;
             if existing_user.is_some() {
                 return Ok(redirect_to_sign_in(&viewer, &token, email));
             }
-            invitation.check_opens_account(&viewer.duan.site().policy)
+            invitation.check_allows_sign_up(&viewer.duan.site().policy)
         }
     };
     render_page(&viewer, invitation, token, eligibility.err()).await
@@ -38,7 +38,7 @@ pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
 fn redirect_to_sign_in(viewer: &Viewer, token: &str, email: &str) -> Response {
     let join_route = routes::with_query(routes::JOIN, &[("token", token)]);
     let parameters = [("next", join_route.as_str()), ("email", email)];
-    viewer.go_to(&routes::with_query(routes::LOGIN, &parameters))
+    viewer.redirect_to(&routes::with_query(routes::LOGIN, &parameters))
 }
 
 /// Accepts the invitation that the form's `token` names.
@@ -61,14 +61,14 @@ async fn accept_invitation(
     let response = match &viewer.user {
         Some(user) => {
             invitations::accept(duan, user, invitation).await?;
-            viewer.go_to(routes::LINKS)
+            viewer.redirect_to(routes::LINKS)
         }
         None => {
             let user = invitations::open_account(duan, invitation, form.get("password")).await?;
             sign_in_user(viewer, user, "password", form).await?
         }
     };
-    if let Some((workspace, _role)) = invitation.offer.seat {
+    if let Some((workspace, _role)) = invitation.terms.membership {
         sessions::choose_workspace(&viewer.session, workspace).await?;
     }
     Ok(response)
@@ -88,7 +88,7 @@ async fn render_page(
 fn JoinPage(invitation: Invitation, token: String) -> impl IntoView {
     let is_new_user = viewer().user.is_none();
     let intro = describe_invitation(&invitation, is_new_user);
-    let email = invitation.offer.email;
+    let email = invitation.terms.email;
     let account_fields =
         is_new_user.then(|| view! { <NewPassword label=t!("password") /><TimeZoneField /> });
     let provider_button = is_new_user.then(|| view! { <ProviderButton next=routes::WORKSPACES /> });
@@ -98,7 +98,7 @@ fn JoinPage(invitation: Invitation, token: String) -> impl IntoView {
         t!("join")
     };
     view! {
-        <Doorway title=t!("setup-title")>
+        <AuthLayout title=t!("setup-title")>
             <p class="muted">{intro}</p>
             <PostForm route=routes::JOIN class="stack">
                 <FormAlert />
@@ -110,15 +110,15 @@ fn JoinPage(invitation: Invitation, token: String) -> impl IntoView {
                 <button class="primary">{submit_label}</button>
             </PostForm>
             {provider_button}
-        </Doorway>
+        </AuthLayout>
     }
 }
 
 /// Says what the invitation offers: a role in a workspace, an account, or the admin role.
 fn describe_invitation(invitation: &Invitation, is_new_user: bool) -> String {
-    let email = invitation.offer.email.as_str();
+    let email = invitation.terms.email.as_str();
     if let Some(team) = invitation.workspace_name.as_deref()
-        && let Some((_workspace, role)) = invitation.offer.seat
+        && let Some((_workspace, role)) = invitation.terms.membership
     {
         let role = text::role(role);
         t!("join-team", email = email, team = team, role = role)

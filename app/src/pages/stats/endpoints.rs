@@ -33,15 +33,17 @@ pub async fn download(
         Some((_key, value)) => value,
         None => "",
     };
-    let request = query.parameters.parse(viewer.zone(), viewer.duan.now())?;
+    let request = query
+        .parameters
+        .parse(viewer.time_zone(), viewer.duan.now())?;
     // Spreadsheet programs need a byte order mark to recognise UTF-8.
     let for_spreadsheets = true;
-    Ok(csv::file(&viewer.duan, &subject, request, file_name, for_spreadsheets).await?)
+    Ok(csv::download(&viewer.duan, &subject, request, file_name, for_spreadsheets).await?)
 }
 
 /// Returns the JSON that an event carries. A page is rendered with the same text, so that the
 /// browser can tell whether an event brings anything new.
-pub fn event_text(totals: Totals) -> String {
+pub fn totals_json(totals: Totals) -> String {
     let clicks = totals.counts.clicks;
     let bots = totals.counts.bots;
     format!(r#"{{"clicks":{clicks},"bots":{bots}}}"#)
@@ -49,7 +51,7 @@ pub fn event_text(totals: Totals) -> String {
 
 /// Streams server-sent events with the subject's all-time totals: one at once, and another whenever
 /// they change. They are read from the database, so they include clicks that other nodes counted.
-pub async fn live(OwnSubject { viewer, subject }: OwnSubject) -> PageResult {
+pub async fn stream_totals(OwnSubject { viewer, subject }: OwnSubject) -> PageResult {
     let watcher = TotalsWatcher::new(viewer.duan.clone(), viewer.actor, subject);
     let events = stream::unfold(watcher, |mut watcher| async move {
         let event = watcher.next_event().await?;
@@ -100,7 +102,7 @@ impl TotalsWatcher {
             return None;
         }
         let totals = stats::totals(&self.duan, &self.subject).await.ok()?;
-        Some(Event::default().data(event_text(totals)))
+        Some(Event::default().data(totals_json(totals)))
     }
 
     /// Polls until the totals differ from those at the last event, or returns `None` if a query

@@ -9,17 +9,17 @@ use duan_core::http::client_address::ClientAddress;
 use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
-use super::provider::ProviderButton;
+use super::oidc::ProviderButton;
 use super::sign_in_user;
-use crate::components::{Doorway, EmailField, FormAlert, NewPassword, PostForm};
+use crate::components::{AuthLayout, EmailField, FormAlert, NewPassword, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Asked, Fields, PageResult, Viewer, viewer};
+use crate::web::{Fields, PageResult, QueryFields, Viewer, viewer};
 
 /// Shows the sign-up form, or with `sent=true` the confirmation that a link was mailed.
-pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
+pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
     sign_up::check_open(&viewer.duan)?;
-    if query.is_ticked("sent") {
+    if query.is_checked("sent") {
         return viewer.show(MailSentPage).await;
     }
     let page = || view! { <SignUpPage email=String::new() /> };
@@ -36,7 +36,7 @@ pub async fn submit(
     let password = form.get("password");
     match sign_up::sign_up(&viewer.duan, &email, password, client, viewer.language).await {
         Ok(Some(user)) => Ok(sign_in_user(&viewer, user, "password", &form).await?),
-        Ok(None) => Ok(viewer.go_to(&routes::with_query(routes::SIGN_UP, &[("sent", true)]))),
+        Ok(None) => Ok(viewer.redirect_to(&routes::with_query(routes::SIGN_UP, &[("sent", true)]))),
         Err(error) => {
             let page = move || view! { <SignUpPage email /> };
             viewer.show_form(Some(error), page).await
@@ -49,7 +49,7 @@ fn SignUpPage(email: String) -> impl IntoView {
     let sends_mail = viewer().duan.config.mail.is_some();
     let password_field = (!sends_mail).then(|| view! { <NewPassword label=t!("password") /> });
     view! {
-        <Doorway title=t!("sign-up")>
+        <AuthLayout title=t!("sign-up")>
             <PostForm route=routes::SIGN_UP class="stack">
                 <FormAlert />
                 <EmailField value=email />
@@ -59,11 +59,11 @@ fn SignUpPage(email: String) -> impl IntoView {
             </PostForm>
             <ProviderButton next="" />
             <p class="hint"><a href=href(routes::LOGIN)>{t!("sign-in")}</a></p>
-        </Doorway>
+        </AuthLayout>
     }
 }
 
 #[component]
 fn MailSentPage() -> impl IntoView {
-    view! { <Doorway title=t!("check-mail")><p>{t!("sign-up-sent")}</p></Doorway> }
+    view! { <AuthLayout title=t!("check-mail")><p>{t!("sign-up-sent")}</p></AuthLayout> }
 }

@@ -7,15 +7,15 @@ use duan_core::http::client_address::ClientAddress;
 use leptos::prelude::*;
 
 use super::sign_in_user;
-use crate::components::{Doorway, EmailField, FormAlert, Hidden, NewPassword, PostForm};
+use crate::components::{AuthLayout, EmailField, FormAlert, Hidden, NewPassword, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Asked, Fields, PageResult, Viewer};
+use crate::web::{Fields, PageResult, QueryFields, Viewer};
 
 /// Shows the form that requests a reset link, or with `sent=true` the confirmation after it.
-pub async fn show_request(viewer: Viewer, Asked(query): Asked) -> PageResult {
-    password_resets::check_offered(&viewer.duan)?;
-    if query.is_ticked("sent") {
+pub async fn show_request(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
+    password_resets::check_self_service(&viewer.duan)?;
+    if query.is_checked("sent") {
         return viewer.show(MailSentPage).await;
     }
     let page = || view! { <RequestPage email=String::new() /> };
@@ -23,14 +23,14 @@ pub async fn show_request(viewer: Viewer, Asked(query): Asked) -> PageResult {
 }
 
 /// Requests a reset link for the email address in the form.
-pub async fn request(
+pub async fn submit_request(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
     form: Fields,
 ) -> PageResult {
     let email = form.value("email");
     match password_resets::request(&viewer.duan, &email, client, viewer.language).await {
-        Ok(()) => Ok(viewer.go_to(&routes::with_query(routes::FORGOT, &[("sent", true)]))),
+        Ok(()) => Ok(viewer.redirect_to(&routes::with_query(routes::FORGOT, &[("sent", true)]))),
         Err(error) => {
             let page = move || view! { <RequestPage email /> };
             viewer.show_form(Some(error), page).await
@@ -39,7 +39,7 @@ pub async fn request(
 }
 
 /// Shows the form for a new password, if the link's token is valid.
-pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
+pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
     render_reset_page(&viewer, query.value("token"), None).await
 }
 
@@ -52,7 +52,7 @@ pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
 }
 
 async fn render_reset_page(viewer: &Viewer, token: String, error: Option<Error>) -> PageResult {
-    let user = password_resets::user_of(&viewer.duan, &token).await?;
+    let user = password_resets::find_user(&viewer.duan, &token).await?;
     let page = move || view! { <ResetPage email=user.email token /> };
     viewer.show_form(error, page).await
 }
@@ -60,26 +60,26 @@ async fn render_reset_page(viewer: &Viewer, token: String, error: Option<Error>)
 #[component]
 fn RequestPage(email: String) -> impl IntoView {
     view! {
-        <Doorway title=t!("forgot-password")>
+        <AuthLayout title=t!("forgot-password")>
             <PostForm route=routes::FORGOT class="stack">
                 <FormAlert />
                 <EmailField value=email />
                 <button class="primary">{t!("send-reset")}</button>
             </PostForm>
             <p class="hint"><a href=href(routes::LOGIN)>{t!("sign-in")}</a></p>
-        </Doorway>
+        </AuthLayout>
     }
 }
 
 #[component]
 fn MailSentPage() -> impl IntoView {
-    view! { <Doorway title=t!("check-mail")><p>{t!("reset-sent")}</p></Doorway> }
+    view! { <AuthLayout title=t!("check-mail")><p>{t!("reset-sent")}</p></AuthLayout> }
 }
 
 #[component]
 fn ResetPage(email: String, token: String) -> impl IntoView {
     view! {
-        <Doorway title=t!("change-password")>
+        <AuthLayout title=t!("change-password")>
             <p class="muted">{email.clone()}</p>
             <PostForm route=routes::RESET class="stack">
                 <FormAlert />
@@ -89,6 +89,6 @@ fn ResetPage(email: String, token: String) -> impl IntoView {
                 <Hidden name="token" value=token />
                 <button class="primary">{t!("change-password")}</button>
             </PostForm>
-        </Doorway>
+        </AuthLayout>
     }
 }

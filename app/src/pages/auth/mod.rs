@@ -1,23 +1,23 @@
 //! The authentication pages: signing in, signing up, accepting an invitation and resetting a
 //! password. This file holds the last step that they share, which starts the session.
 
-pub mod code;
 pub mod join;
-pub mod provider;
+pub mod oidc;
 pub mod reset;
 pub mod resume;
 pub mod setup;
 pub mod sign_in;
 pub mod sign_up;
+pub mod two_factor;
 
 use axum::response::{IntoResponse, Redirect, Response};
 use duan_core::Error;
-use duan_core::accounts::sessions::{self, Admission};
+use duan_core::accounts::sessions::{self, SignInOutcome};
 use duan_core::accounts::users;
 use duan_core::model::accounts::User;
 use duan_core::model::time;
 
-use crate::web::{Fields, KeptForm, Viewer, routes};
+use crate::web::{Fields, PendingForm, Viewer, routes};
 
 /// Signs in a user who has proved who they are, and redirects to the route in the form's `next`.
 /// A user with two-factor authentication is sent to enter a code first.
@@ -30,13 +30,14 @@ async fn sign_in_user(
     form: &Fields,
 ) -> Result<Response, Error> {
     let duan = &viewer.duan;
-    let client_info = viewer.whence.clone();
-    let admission = sessions::admit(duan, &viewer.session, &user, client_info, auth_method).await?;
+    let client_info = viewer.client_info.clone();
+    let admission =
+        sessions::sign_in(duan, &viewer.session, &user, client_info, auth_method).await?;
     default_to_browser_time_zone(viewer, user, form).await?;
     let next = form.get("next");
     let route = match admission {
-        Admission::SignedIn => routes::within_dashboard(next).to_owned(),
-        Admission::NeedsCode => routes::with_query(routes::LOGIN_CODE, &[("next", next)]),
+        SignInOutcome::SignedIn => routes::safe_return_route(next).to_owned(),
+        SignInOutcome::NeedsCode => routes::with_query(routes::LOGIN_CODE, &[("next", next)]),
     };
     Ok(redirect_after_step(viewer, form, &route))
 }
@@ -62,10 +63,10 @@ async fn default_to_browser_time_zone(
 /// redirect goes to the page that resumes it. That is a 307, which makes the browser post the same
 /// fields again, so the pending form comes along.
 fn redirect_after_step(viewer: &Viewer, form: &Fields, route: &str) -> Response {
-    if form.given(KeptForm::FIELD).is_some() {
+    if form.non_blank(PendingForm::FIELD).is_some() {
         let resume_url = viewer.duan.config.public_url.path(routes::RESUME);
         Redirect::temporary(&resume_url).into_response()
     } else {
-        viewer.go_to(route)
+        viewer.redirect_to(route)
     }
 }

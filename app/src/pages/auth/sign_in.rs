@@ -8,18 +8,18 @@ use duan_core::http::client_address::ClientAddress;
 use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
-use super::provider::ProviderButton;
+use super::oidc::ProviderButton;
 use super::resume::{PendingFormField, ResumeButton};
 use super::sign_in_user;
-use crate::components::{Doorway, EmailField, Field, FormAlert, Hidden, PostForm};
+use crate::components::{AuthLayout, EmailField, Field, FormAlert, Hidden, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Asked, Fields, KeptForm, PageResult, Viewer, viewer};
+use crate::web::{Fields, PageResult, PendingForm, QueryFields, Viewer, viewer};
 
 /// Shows the sign-in form. A user who is already signed in goes straight to the route in `next`.
-pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
+pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
     if viewer.user.is_some() {
-        return Ok(viewer.go_to(routes::within_dashboard(query.get("next"))));
+        return Ok(viewer.redirect_to(routes::safe_return_route(query.get("next"))));
     }
     render_page(&viewer, query, None, None).await
 }
@@ -33,7 +33,7 @@ pub async fn submit(
     match sign_in_with_password(&viewer, client, &form).await {
         Ok(response) => Ok(response),
         Err(error) => {
-            let pending_form = form.given(KeptForm::FIELD);
+            let pending_form = form.non_blank(PendingForm::FIELD);
             render_page(&viewer, form, pending_form, Some(error)).await
         }
     }
@@ -53,10 +53,10 @@ async fn sign_in_with_password(
 /// Ends the session, and redirects to the sign-in page.
 pub async fn sign_out(viewer: Viewer) -> PageResult {
     sessions::end(&viewer.session).await?;
-    Ok(viewer.go_to(routes::LOGIN))
+    Ok(viewer.redirect_to(routes::LOGIN))
 }
 
-/// Renders the sign-in page. `pending_form` is an encoded [`KeptForm`]: a form that was posted
+/// Renders the sign-in page. `pending_form` is an encoded [`PendingForm`]: a form that was posted
 /// after its session had ended, and that can be sent again after signing in.
 pub(super) async fn render_page(
     viewer: &Viewer,
@@ -78,13 +78,13 @@ fn SignInPage(form: Fields, pending_form: Option<String>, needs_setup: bool) -> 
         .clone()
         .map(|pending_form| view! { <ResumeButton pending_form /> });
     view! {
-        <Doorway title=t!("sign-in")>
+        <AuthLayout title=t!("sign-in")>
             {setup_notice}
             <PasswordForm email=form.value("email") next=form.value("next") pending_form />
             <ProviderButton next=form.value("next") in_new_tab />
             {resume_button}
             <FooterLinks />
-        </Doorway>
+        </AuthLayout>
     }
 }
 
@@ -113,7 +113,7 @@ fn PasswordForm(email: String, next: String, pending_form: Option<String>) -> im
 #[component]
 fn FooterLinks() -> impl IntoView {
     let duan = &viewer().duan;
-    let offers_reset = password_resets::check_offered(duan).is_ok();
+    let offers_reset = password_resets::check_self_service(duan).is_ok();
     let offers_sign_up = sign_up::check_open(duan).is_ok();
     let reset_link =
         offers_reset.then(|| view! { <a href=href(routes::FORGOT)>{t!("forgot-password")}</a> });

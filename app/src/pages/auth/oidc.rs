@@ -5,33 +5,33 @@ use std::borrow::Cow;
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Redirect};
 use duan_core::Error;
-use duan_core::accounts::oidc::Errand;
+use duan_core::accounts::oidc::SignInAttempt;
 use leptos::prelude::*;
 
 use super::{sign_in, sign_in_user};
-use crate::web::cookies::Jar;
+use crate::web::cookies::JsonCookie;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Asked, Fields, PageResult, Viewer, viewer};
+use crate::web::{Fields, PageResult, QueryFields, Viewer, viewer};
 
 /// While the browser is at the provider, this cookie holds a pair: the secrets of the attempt (its
 /// state, nonce and PKCE verifier), and the route to open after signing in.
 ///
 /// Storing them in the session would let anyone fill the database without signing in.
-const ATTEMPT_COOKIE: Jar = Jar {
+const ATTEMPT_COOKIE: JsonCookie = JsonCookie {
     name: Cow::Borrowed("duan_provider"),
-    minutes: 15,
-    crosses_sites: true,
+    max_age_minutes: 15,
+    is_sent_cross_site: true,
 };
 
 /// Starts a sign-in attempt, and redirects the browser to the provider.
-pub async fn leave(viewer: Viewer, Asked(query): Asked) -> PageResult {
+pub async fn redirect_to_provider(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
     let config = &viewer.duan.config;
     let provider = config.provider.as_ref().ok_or_else(Error::not_found)?;
     match provider.begin(&viewer.duan).await {
         Ok((provider_url, attempt)) => {
             let content = (attempt, query.get("next"));
-            let cookie = ATTEMPT_COOKIE.fill(Some(&content), &config.public_url);
+            let cookie = ATTEMPT_COOKIE.set_cookie_header(Some(&content), &config.public_url);
             let redirect = Redirect::to(&provider_url);
             Ok(([(header::SET_COOKIE, cookie)], redirect).into_response())
         }
@@ -41,10 +41,16 @@ pub async fn leave(viewer: Viewer, Asked(query): Asked) -> PageResult {
 
 /// Handles the provider's callback: signs the user in, or shows the sign-in page with the error.
 /// In both cases the attempt's cookie is removed.
-pub async fn come_back(viewer: Viewer, headers: HeaderMap, Asked(query): Asked) -> PageResult {
+pub async fn handle_callback(
+    viewer: Viewer,
+    headers: HeaderMap,
+    QueryFields(query): QueryFields,
+) -> PageResult {
     let duan = &viewer.duan;
     let provider = duan.config.provider.as_ref().ok_or_else(Error::not_found)?;
-    let (attempt, next) = ATTEMPT_COOKIE.read::<(Errand, String)>(&headers).unzip();
+    let (attempt, next) = ATTEMPT_COOKIE
+        .read::<(SignInAttempt, String)>(&headers)
+        .unzip();
     // The remaining steps read `next` from a form, as they do after a password.
     let mut form = Fields::default();
     form.push("next", next.unwrap_or_default());
@@ -61,7 +67,7 @@ pub async fn come_back(viewer: Viewer, headers: HeaderMap, Asked(query): Asked) 
             sign_in::render_page(&viewer, form, None, Some(error.without_field())).await?
         }
     };
-    let removal_cookie = ATTEMPT_COOKIE.fill(None::<&()>, &duan.config.public_url);
+    let removal_cookie = ATTEMPT_COOKIE.set_cookie_header(None::<&()>, &duan.config.public_url);
     Ok(([(header::SET_COOKIE, removal_cookie)], response).into_response())
 }
 
@@ -79,7 +85,7 @@ pub fn ProviderButton(
     let viewer = viewer();
     let provider = viewer.duan.config.provider.as_ref()?;
     let label = t!("sign-in-with", provider = provider.name.as_str());
-    let url = href(&routes::with_query(routes::PROVIDER, &[("next", next)]));
+    let url = href(&routes::with_query(routes::OIDC_LOGIN, &[("next", next)]));
     let target = in_new_tab.then_some("_blank");
     Some(view! { <a class="button" href=url target=target>{label}</a> })
 }

@@ -1,10 +1,10 @@
 //! The section of the settings page that lists a user's sessions, and ends them.
 
-use duan_core::accounts::sessions::{self, Listed};
+use duan_core::accounts::sessions::{self, ListedSession};
 use duan_core::model::clicks::Dimension;
 use leptos::prelude::*;
 
-use crate::components::Post;
+use crate::components::ActionForm;
 use crate::pages::stats::labels;
 use crate::web::routes;
 use crate::web::text::{self, t};
@@ -18,19 +18,19 @@ pub async fn revoke(viewer: SignedIn, form: Fields) -> PageResult {
         _ => Some(form.get("subject")),
     };
     sessions::revoke(&viewer.duan, &viewer.session, &viewer.user, session_id).await?;
-    Ok(viewer.done(routes::SETTINGS, Flash::Done))
+    Ok(viewer.redirect_with_flash(routes::SETTINGS, Flash::Done))
 }
 
 /// The list of the browsers in which the user is signed in.
 #[component]
-pub fn SessionsSection(sessions: Vec<Listed>) -> impl IntoView {
+pub fn SessionsSection(sessions: Vec<ListedSession>) -> impl IntoView {
     // One of the sessions is the current one, and a single other one has its own button.
     let other_sessions = sessions.len().saturating_sub(1);
     let end_others_form = (other_sessions > 1).then(|| {
         view! {
-            <Post route=routes::LOGINS intent="all">
+            <ActionForm route=routes::SESSIONS intent="all">
                 <button>{t!("end-other-logins")}</button>
-            </Post>
+            </ActionForm>
         }
     });
     let rows = sessions.into_iter().map(render_row).collect_view();
@@ -43,10 +43,10 @@ pub fn SessionsSection(sessions: Vec<Listed>) -> impl IntoView {
     }
 }
 
-fn render_row(listed: Listed) -> AnyView {
-    let session = listed.login;
-    let client_info = session.whence;
-    let device = text::facts([
+fn render_row(listed: ListedSession) -> AnyView {
+    let session = listed.session;
+    let client_info = session.client;
+    let device = text::join_with_dots([
         label_if_known(Dimension::Browser, &client_info.browser),
         label_if_known(Dimension::System, &client_info.system),
     ]);
@@ -56,9 +56,9 @@ fn render_row(listed: Listed) -> AnyView {
         view! { <span class="badge tag">{t!("this-login")}</span> }.into_any()
     } else {
         view! {
-            <Post route=routes::LOGINS intent="one" subject=listed.id>
+            <ActionForm route=routes::SESSIONS intent="one" subject=listed.id>
                 <button>{t!("end-login")}</button>
-            </Post>
+            </ActionForm>
         }
         .into_any()
     };

@@ -10,7 +10,7 @@ use crate::web::viewer;
 
 /// A description list of the link's settings. Those that are not set are left out.
 #[component]
-pub fn Particulars(link: Link) -> impl IntoView {
+pub fn LinkSettings(link: Link) -> impl IntoView {
     let access_rows = render_access_rows(&link);
     let routing_rows = render_routing_rows(&link.content.options);
     let destination_url = link.content.destination.as_str().to_owned();
@@ -29,7 +29,7 @@ pub fn Particulars(link: Link) -> impl IntoView {
             <Row label=t!("redirect") value=Some(redirect) />
             <Row label=t!("external-id") value=link.content.external_id />
             <Row label=t!("flagged") value=link.import_note />
-            <Row label=t!("broken") value=link.broken_because />
+            <Row label=t!("broken") value=link.broken_reason />
         </dl>
     }
 }
@@ -117,7 +117,7 @@ fn join_lines(lines: &[String]) -> Option<String> {
 
 /// A notice that says why the link is disabled, or nothing if it is not.
 #[component]
-pub fn WhyDisabled(link: Link) -> impl IntoView {
+pub fn DisabledNotice(link: Link) -> impl IntoView {
     let explanation = if let Some(reason) = link.disabled_reason {
         t!("disabled-because", reason = reason)
     } else if link.content.options.awaits_password {

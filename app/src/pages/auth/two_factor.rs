@@ -6,38 +6,38 @@ use leptos::prelude::*;
 
 use super::redirect_after_step;
 use super::resume::PendingFormField;
-use crate::components::{Doorway, Field, FormAlert, Hidden, PostForm};
+use crate::components::{AuthLayout, Field, FormAlert, Hidden, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Asked, Fields, KeptForm, PageResult, Viewer};
+use crate::web::{Fields, PageResult, PendingForm, QueryFields, Viewer};
 
 /// Asks for the code, or redirects to the sign-in page if the first step has not been passed.
-pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
-    let awaiting_code = sessions::awaiting_code(&viewer.duan, &viewer.session).await?;
+pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
+    let awaiting_code = sessions::pending_sign_in(&viewer.duan, &viewer.session).await?;
     if awaiting_code.is_none() {
-        return Ok(viewer.go_to(routes::LOGIN));
+        return Ok(viewer.redirect_to(routes::LOGIN));
     }
     render_page(&viewer, query.value("next"), None, None).await
 }
 
 /// Checks the code, and signs the user in if it is right.
 pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
-    let client_info = viewer.whence.clone();
+    let client_info = viewer.client_info.clone();
     let code = form.get("code");
-    match sessions::admit_by_code(&viewer.duan, &viewer.session, code, client_info).await {
+    match sessions::sign_in_with_code(&viewer.duan, &viewer.session, code, client_info).await {
         Ok(()) => {
-            let next_route = routes::within_dashboard(form.get("next"));
+            let next_route = routes::safe_return_route(form.get("next"));
             Ok(redirect_after_step(&viewer, &form, next_route))
         }
         Err(error) => {
-            let pending_form = form.given(KeptForm::FIELD);
+            let pending_form = form.non_blank(PendingForm::FIELD);
             render_page(&viewer, form.value("next"), pending_form, Some(error)).await
         }
     }
 }
 
 /// Renders the form for the code. `next` is the route to open after signing in, and `pending_form`
-/// is an encoded [`KeptForm`] that waits to be sent.
+/// is an encoded [`PendingForm`] that waits to be sent.
 pub(super) async fn render_page(
     viewer: &Viewer,
     next: String,
@@ -51,7 +51,7 @@ pub(super) async fn render_page(
 #[component]
 fn CodePage(next: String, pending_form: Option<String>) -> impl IntoView {
     view! {
-        <Doorway title=t!("two-factor")>
+        <AuthLayout title=t!("two-factor")>
             <PostForm route=routes::LOGIN_CODE class="stack">
                 <FormAlert />
                 <Field
@@ -68,6 +68,6 @@ fn CodePage(next: String, pending_form: Option<String>) -> impl IntoView {
                 <button class="primary">{t!("sign-in")}</button>
             </PostForm>
             <p class="hint"><a href=href(routes::LOGIN)>{t!("start-again")}</a></p>
-        </Doorway>
+        </AuthLayout>
     }
 }

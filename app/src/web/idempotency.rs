@@ -2,8 +2,8 @@
 //! that the first request got, and its handler does not run.
 //!
 //! The first request claims a record in the database, and stores its redirect there as an
-//! [`Answer`]. This takes two layers of middleware. The inner one, [`act_once`], knows who is
-//! posting, and decides whether the handler runs. The outer one, [`record_answers`], lies outside
+//! [`StoredResponse`]. This takes two layers of middleware. The inner one, [`deduplicate_posts`], knows who is
+//! posting, and decides whether the handler runs. The outer one, [`record_responses`], lies outside
 //! the session layer, where a response has all of its cookies.
 
 use std::sync::{Arc, OnceLock};
@@ -16,7 +16,7 @@ use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use duan_core::accounts::sessions;
-use duan_core::forms::{self, Answer, Submission};
+use duan_core::forms::{self, StoredResponse, Submission};
 use duan_core::http::client_address::ClientAddress;
 use duan_core::{Duan, Error};
 use sha2::{Digest, Sha256};
@@ -24,7 +24,7 @@ use tower_sessions::cookie::Cookie;
 use tracing::Instrument;
 
 use super::page_query::PageQuery;
-use super::pending_form::{self, KeptForm};
+use super::pending_form::{self, PendingForm};
 use super::{Fields, PageResult, Viewer, cookies, routes};
 
 /// How often recording a response is retried. With [`RETRY_INTERVAL`], the retries span the ten
@@ -35,7 +35,7 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 /// The idempotency state of a post that carries a token. Both layers, and the import's handler,
 /// reach it through the request's extensions.
 #[derive(Clone)]
-pub struct Once {
+pub struct IdempotentPost {
     duan: Arc<Duan>,
     /// The URL to which the form was posted, which includes the token.
     url: String,
@@ -46,7 +46,7 @@ pub struct Once {
     claimed: Arc<OnceLock<Submission>>,
 }
 
-impl Once {
+impl IdempotentPost {
     /// Claims the form for this request. If the request is a repeat, this returns the response to
     /// send. With `None`, the request is the first, and the caller goes on to process it.
     ///
@@ -65,7 +65,8 @@ impl Once {
     /// Returns the response to send if the request is a repeat. Unlike [`Self::claim`], this writes
     /// nothing.
     async fn find_earlier_response(&self, content: &[u8]) -> Result<Option<Response>, Error> {
-        let recorded = forms::first_answer(&self.duan, &self.submission(content)).await?;
+        let recorded =
+            forms::wait_for_stored_response(&self.duan, &self.submission(content)).await?;
         Ok(recorded.map(placeholder_response))
     }
 
@@ -77,7 +78,7 @@ impl Once {
         content: &[u8],
         client: ClientAddress,
     ) -> Result<Option<Response>, Error> {
-        let is_within_limit = forms::may_claim_for_stranger(&self.duan, client).await;
+        let is_within_limit = forms::may_claim_anonymously(&self.duan, client).await;
         if !is_within_limit {
             return self.find_earlier_response(content).await;
         }
@@ -98,7 +99,7 @@ impl Once {
             .chain_update(content);
         Submission {
             content_hash: hash.finalize().to_vec(),
-            login_cookie: self.session_cookie.clone(),
+            session_cookie: self.session_cookie.clone(),
             page: self.query.form_page_id().unwrap_or_default(),
             previous_page: self.query.previous_page_id.clone(),
         }
@@ -106,21 +107,21 @@ impl Once {
 
     /// Ends this request's claim, if it has one. An accepted form has a `redirect`, which is
     /// recorded. Otherwise the claim is released, so that the form can be sent again.
-    async fn finish(&self, redirect: Option<&Answer>) -> Result<(), Error> {
+    async fn finish(&self, redirect: Option<&StoredResponse>) -> Result<(), Error> {
         let Some(submission) = self.claimed.get() else {
             return Ok(());
         };
         match redirect {
             Some(redirect) => {
                 let new_cookie = find_new_session_cookie(redirect);
-                forms::record(&self.duan, submission, redirect, new_cookie.as_deref()).await
+                forms::store_response(&self.duan, submission, redirect, new_cookie.as_deref()).await
             }
             None => forms::release(&self.duan, submission).await,
         }
     }
 
     /// Retries [`Self::finish`], because every repeat of the form has to wait until that succeeds.
-    async fn retry_finishing(self, redirect: Option<Answer>) {
+    async fn retry_finishing(self, redirect: Option<StoredResponse>) {
         for _ in 0..MAX_RETRIES {
             tokio::time::sleep(RETRY_INTERVAL).await;
             let outcome = self.finish(redirect.as_ref()).await;
@@ -132,7 +133,7 @@ impl Once {
 }
 
 /// The outer middleware. It records the response to a first post, and replays it for a repeat.
-pub async fn record_answers(
+pub async fn record_responses(
     State(duan): State<Arc<Duan>>,
     mut request: Request,
     next: Next,
@@ -141,11 +142,11 @@ pub async fn record_answers(
     if request.method() != Method::POST || query.token.is_none() {
         return next.run(request).await;
     }
-    let once = Once {
+    let once = IdempotentPost {
         duan,
         url: request.uri().to_string(),
         query,
-        session_cookie: cookies::find_value(request.headers(), sessions::COOKIE)
+        session_cookie: cookies::find_value(request.headers(), sessions::COOKIE_NAME)
             .unwrap_or_default(),
         claimed: Arc::default(),
     };
@@ -157,14 +158,14 @@ pub async fn record_answers(
     let Ok(mut response) = task.await else {
         return StatusCode::INTERNAL_SERVER_ERROR.into_response();
     };
-    match response.extensions_mut().remove::<Answer>() {
+    match response.extensions_mut().remove::<StoredResponse>() {
         Some(recorded) => replay(recorded),
         None => response,
     }
 }
 
 /// Runs the inner layers and the handler, and then ends the request's claim.
-async fn run_and_record(once: Once, request: Request, next: Next) -> Response {
+async fn run_and_record(once: IdempotentPost, request: Request, next: Next) -> Response {
     let response = next.run(request).await;
     let redirect = capture_redirect(&response);
     // The handler's work is done even if recording fails, so the user still gets its response.
@@ -177,13 +178,13 @@ async fn run_and_record(once: Once, request: Request, next: Next) -> Response {
 
 /// The inner middleware. It lets the handler run only for the first of equal posts, and only if the
 /// form's author is still signed in.
-pub async fn act_once(
+pub async fn deduplicate_posts(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
     request: Request,
     next: Next,
 ) -> PageResult {
-    let Some(once) = request.extensions().get::<Once>().cloned() else {
+    let Some(once) = request.extensions().get::<IdempotentPost>().cloned() else {
         return Ok(next.run(request).await);
     };
     let path = request.uri().path().to_owned();
@@ -205,7 +206,7 @@ pub async fn act_once(
 /// the form's [`Fields`] in the request's extensions.
 async fn claim_and_run(
     viewer: &Viewer,
-    once: &Once,
+    once: &IdempotentPost,
     client: ClientAddress,
     request: Request,
     next: Next,
@@ -224,8 +225,8 @@ async fn claim_and_run(
             Ok(next.run(Request::from_parts(parts, Body::empty())).await)
         }
         // The form cannot be claimed, as on a full disk, so the user is offered to send it again.
-        Err(error) => match KeptForm::new(&parts.uri, &fields) {
-            Some(pending) => crate::pages::offer_again(viewer, pending, error).await,
+        Err(error) => match PendingForm::new(&parts.uri, &fields) {
+            Some(pending) => crate::pages::offer_retry(viewer, pending, error).await,
             None => Err(error.into()),
         },
     }
@@ -233,7 +234,11 @@ async fn claim_and_run(
 
 /// Responds to a form whose author is no longer signed in with the sign-in page, which carries
 /// along what they typed.
-async fn ask_author_to_sign_in(viewer: &Viewer, once: &Once, request: Request) -> PageResult {
+async fn ask_author_to_sign_in(
+    viewer: &Viewer,
+    once: &IdempotentPost,
+    request: Request,
+) -> PageResult {
     let uri = request.uri().clone();
     if uri.path() == routes::IMPORT {
         return crate::pages::ask_to_sign_in(viewer, None).await;
@@ -246,7 +251,8 @@ async fn ask_author_to_sign_in(viewer: &Viewer, once: &Once, request: Request) -
     }
     // A form with nothing typed, such as a Delete button, is not carried along. Away from its page,
     // nothing would tell the user what it does.
-    let pending = KeptForm::new(&uri, &fields).filter(|form| form.typed_texts().next().is_some());
+    let pending =
+        PendingForm::new(&uri, &fields).filter(|form| form.typed_texts().next().is_some());
     crate::pages::ask_to_sign_in(viewer, pending.as_ref()).await
 }
 
@@ -258,17 +264,17 @@ fn form_content(fields: &Fields) -> Result<Vec<u8>, Error> {
     Ok(content)
 }
 
-/// Wraps a recorded response in an empty one, which [`record_answers`] unwraps again.
+/// Wraps a recorded response in an empty one, which [`record_responses`] unwraps again.
 /// The recorded response thus gets past the session layer, which would add to its cookies.
-fn placeholder_response(recorded: Answer) -> Response {
+fn placeholder_response(recorded: StoredResponse) -> Response {
     Extension(recorded).into_response()
 }
 
 /// Copies the status, location and cookies of a redirect. Returns `None` for any other response.
-fn capture_redirect(response: &Response) -> Option<Answer> {
+fn capture_redirect(response: &Response) -> Option<StoredResponse> {
     let to_text = |value: &HeaderValue| value.to_str().ok().map(str::to_owned);
     let headers = response.headers();
-    Some(Answer {
+    Some(StoredResponse {
         status: response.status().as_u16(),
         location: to_text(headers.get(header::LOCATION)?)?,
         cookies: headers
@@ -280,17 +286,17 @@ fn capture_redirect(response: &Response) -> Option<Answer> {
 }
 
 /// Returns the value of the session cookie that the redirect sets, if it sets one.
-fn find_new_session_cookie(redirect: &Answer) -> Option<String> {
+fn find_new_session_cookie(redirect: &StoredResponse) -> Option<String> {
     redirect
         .cookies
         .iter()
         .filter_map(|line| Cookie::parse(line.as_str()).ok())
-        .find(|cookie| cookie.name() == sessions::COOKIE && !cookie.value().is_empty())
+        .find(|cookie| cookie.name() == sessions::COOKIE_NAME && !cookie.value().is_empty())
         .map(|cookie| cookie.value().to_owned())
 }
 
 /// Rebuilds the redirect that the first request got.
-fn replay(recorded: Answer) -> Response {
+fn replay(recorded: StoredResponse) -> Response {
     let mut response = Response::builder()
         .status(recorded.status)
         .header(header::LOCATION, recorded.location);

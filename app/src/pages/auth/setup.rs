@@ -5,13 +5,13 @@ use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
 use super::sign_in_user;
-use crate::components::{Doorway, EmailField, FormAlert, Hidden, NewPassword, PostForm};
+use crate::components::{AuthLayout, EmailField, FormAlert, Hidden, NewPassword, PostForm};
 use crate::web::routes;
 use crate::web::text::t;
-use crate::web::{Asked, Fields, PageResult, Viewer};
+use crate::web::{Fields, PageResult, QueryFields, Viewer};
 
 /// Shows the form, if the query holds a valid setup token.
-pub async fn show(viewer: Viewer, Asked(query): Asked) -> PageResult {
+pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
     setup::check_token(&viewer.duan, query.get("token")).await?;
     let page = move || view! { <SetupPage form=query /> };
     viewer.show(page).await
@@ -34,7 +34,7 @@ pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
 #[component]
 fn SetupPage(form: Fields) -> impl IntoView {
     view! {
-        <Doorway title=t!("setup-title")>
+        <AuthLayout title=t!("setup-title")>
             <p class="muted">{t!("setup-intro")}</p>
             <PostForm route=routes::SETUP class="stack">
                 <FormAlert />
@@ -44,6 +44,6 @@ fn SetupPage(form: Fields) -> impl IntoView {
                 <TimeZoneField />
                 <button class="primary">{t!("setup-submit")}</button>
             </PostForm>
-        </Doorway>
+        </AuthLayout>
     }
 }
