@@ -70,6 +70,14 @@ pub struct SignInAttempt {
     verifier: String,
 }
 
+/// A sign-in that has begun, and that the browser continues at the provider.
+pub struct StartedSignIn {
+    /// The provider's URL to send the browser to.
+    pub provider_url: String,
+    /// The secrets that the browser has to bring back to [`Provider::finish`].
+    pub attempt: SignInAttempt,
+}
+
 /// Who the provider says that someone is.
 struct Identity {
     /// The provider's id for the person.
@@ -106,9 +114,8 @@ impl Provider {
         }
     }
 
-    /// Begins a sign-in. Returns the provider's URL to send the browser to, and the secrets that
-    /// the browser has to bring back to [`Self::finish`].
-    pub async fn begin(&self, duan: &Duan) -> Result<(String, SignInAttempt)> {
+    /// Begins a sign-in with this provider.
+    pub async fn begin(&self, duan: &Duan) -> Result<StartedSignIn> {
         let client = self.client(duan).await?;
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         let (url, state, nonce) = client
@@ -125,7 +132,10 @@ impl Provider {
             nonce: nonce.secret().clone(),
             verifier: verifier.into_secret(),
         };
-        Ok((url.into(), attempt))
+        Ok(StartedSignIn {
+            provider_url: url.into(),
+            attempt,
+        })
     }
 
     /// Handles the callback, whose query has `state` and `code`, and returns the authenticated

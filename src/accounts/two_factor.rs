@@ -42,16 +42,23 @@ pub async fn begin_enrollment(duan: &Duan, session: &Session, user: &User) -> Re
     })
 }
 
+/// The result of turning two-factor authentication on.
+pub struct CompletedEnrollment {
+    /// The user as they are stored after the change.
+    pub user: User,
+    /// The recovery codes are stored only as hashes, and so cannot be shown again.
+    pub recovery_codes: Vec<String>,
+}
+
 /// Turns two-factor authentication on, if `code` fits the secret that the user was shown.
 ///
-/// This ends all of the user's sessions, including the current one. Returns the updated user and
-/// their recovery codes, which are stored only as hashes and so cannot be shown again.
+/// This ends all of the user's sessions, including the current one.
 pub async fn turn_on(
     duan: &Duan,
     session: &Session,
     user: &User,
     code: &str,
-) -> Result<(User, Vec<String>)> {
+) -> Result<CompletedEnrollment> {
     let secret = draft_secret(session).await?;
     let totp = build_totp(duan, user, secret.clone())?;
     let step = matching_step(duan, &totp, code).ok_or_else(wrong_code_error)?;
@@ -74,7 +81,10 @@ pub async fn turn_on(
     .await?;
     db.commit().await?;
     session.remove_value(DRAFT_KEY).await?;
-    Ok((user, codes))
+    Ok(CompletedEnrollment {
+        user,
+        recovery_codes: codes,
+    })
 }
 
 /// Turns two-factor authentication off for a user who confirms that with a valid code.

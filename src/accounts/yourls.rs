@@ -93,8 +93,8 @@ pub async fn token_workspace(duan: &Duan, actor: Actor) -> Result<Option<Workspa
     let tokens = store::accounts::yourls::tokens(&mut duan.store.read().await?).await?;
     Ok(tokens
         .into_iter()
-        .find(|(_, holder)| holder.user == actor.user)
-        .map(|(_, holder)| holder.workspace))
+        .find(|token| token.actor.user == actor.user)
+        .map(|token| token.actor.workspace))
 }
 
 /// Authenticates a request by email address and password, as an editor of the user's personal
@@ -148,9 +148,10 @@ pub async fn authenticate_by_signature(
             is_recent && is_signed_with(token, signature, timestamp, algorithm)
         }
     };
-    let (_, actor) = tokens
+    let actor = tokens
         .into_iter()
-        .find(|(token, _)| matches_signature(token))
+        .find(|token| matches_signature(&token.secret))
+        .map(|token| token.actor)
         .ok_or_else(|| Error::refused(RefusalKind::Unauthenticated, message!("key-unknown")))?;
 
     failures.give_back(&client.subscriber()).await;

@@ -119,11 +119,10 @@ async fn load_code_space(duan: &Duan, db: &mut Connection) -> Result<CodeSpace> 
     let codes = duan.codes();
     let counter = store::links::code_counters::position(db, "permanent").await?;
     let used = counter.max(codes.shape().first_permanent_number());
-    let (length, capacity) = codes.length_and_capacity(used);
     Ok(CodeSpace {
-        length,
+        length: codes.code_length(used),
         used,
-        capacity,
+        capacity: codes.capacity_at(used),
     })
 }
 

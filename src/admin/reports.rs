@@ -113,7 +113,9 @@ fn unknown_link_error(duan: &Duan) -> Error {
 /// Returns every URL that the link can lead to.
 fn destination_urls(link: &Link) -> Vec<String> {
     let destinations = link.content.destinations();
-    destinations.map(|(_field, url)| url.to_owned()).collect()
+    destinations
+        .map(|destination| destination.url.to_owned())
+        .collect()
 }
 
 /// Mails the admins that a report is waiting, if the server sends mail. The mail leaves out the

@@ -14,7 +14,7 @@ mod words;
 
 pub use alphabet::Alphabet;
 pub use hash::CANDIDATES as HASH_CANDIDATES;
-pub use ranges::{Lifetime, Ranges};
+pub use ranges::{Chunk, Lifetime, Ranges};
 pub use recipe::{CodeRequest, CodeSpec, Strategy};
 pub use shape::{CodeFormat, CodeSettings, MAX_NUMBER, RandomPositions};
 pub use words::is_offensive;
@@ -133,12 +133,16 @@ impl Codes {
                 .is_ok_and(|code| self.should_skip(&code))
     }
 
-    /// Returns the length of this sequence number's code, and how many numbers fit that length.
-    pub fn length_and_capacity(&self, number: u64) -> (usize, f64) {
+    /// Returns the length of this sequence number's code.
+    pub fn code_length(&self, number: u64) -> usize {
         let digit_count = self.sequence.digit_count(number, self.default_length);
-        let length = digit_count + 1 + self.format.random_positions.count();
-        let capacity = f64::from(self.alphabet.radix()).powi(digit_count as i32);
-        (length, capacity)
+        digit_count + 1 + self.format.random_positions.count()
+    }
+
+    /// Returns how many numbers fit into codes that are as long as this sequence number's.
+    pub fn capacity_at(&self, number: u64) -> f64 {
+        let digit_count = self.sequence.digit_count(number, self.default_length);
+        f64::from(self.alphabet.radix()).powi(digit_count as i32)
     }
 
     /// Returns whether the alphabet has the size that the hash strategy needs.

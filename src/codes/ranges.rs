@@ -60,6 +60,13 @@ struct ReservedRange {
     numbers: Range<u64>,
 }
 
+/// A run of consecutive numbers, from [`Ranges::chunks_of_one_cycle`].
+pub struct Chunk {
+    /// The position of the first of the numbers.
+    pub position: u64,
+    pub numbers: Range<u64>,
+}
+
 impl Ranges {
     /// Returns the numbers that are reserved for links of this lifetime.
     pub fn get(&self, lifetime: Lifetime) -> Option<Range<u64>> {
@@ -91,12 +98,11 @@ impl Ranges {
     /// Goes once around `range`, in chunks of at most `chunk_size` consecutive numbers.
     ///
     /// It starts at `position`, a counter that only grows and is taken modulo the range's size.
-    /// Each item is the position of a chunk's first number, and the chunk.
     pub fn chunks_of_one_cycle(
         range: &Range<u64>,
         position: u64,
         chunk_size: u64,
-    ) -> impl Iterator<Item = (u64, Range<u64>)> + use<> {
+    ) -> impl Iterator<Item = Chunk> + use<> {
         let range_start = range.start;
         let range_size = range.end - range.start;
         let end_position = position + range_size;
@@ -112,7 +118,10 @@ impl Ranges {
             }
             next_position += count;
             let first_number = range_start + offset;
-            Some((chunk_position, first_number..first_number + count))
+            Some(Chunk {
+                position: chunk_position,
+                numbers: first_number..first_number + count,
+            })
         })
     }
 

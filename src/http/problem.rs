@@ -33,7 +33,7 @@ pub(crate) struct Problem {
 
 impl From<&Error> for Problem {
     fn from(error: &Error) -> Self {
-        let (status, code) = error.status_and_code();
+        let status = error.status();
         let reason = error.log_and_describe(Language::ENGLISH);
         let detail = match error.field() {
             Some(field) => format!("{field}: {reason}"),
@@ -43,7 +43,7 @@ impl From<&Error> for Problem {
             r#type: "about:blank",
             title: status.canonical_reason().unwrap_or_default(),
             status: status.as_u16(),
-            code,
+            code: error.code(),
             detail,
             field: error.field().map(str::to_owned),
         }
@@ -52,7 +52,7 @@ impl From<&Error> for Problem {
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let (status, _) = self.status_and_code();
+        let status = self.status();
         let content_type = [(header::CONTENT_TYPE, MEDIA_TYPE)];
         let mut response = (status, content_type, Json(Problem::from(&self))).into_response();
 

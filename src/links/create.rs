@@ -10,10 +10,10 @@ use std::sync::Arc;
 use super::draft::{Draft, NewLink, Outcomes};
 use super::insert::insert_all;
 use super::quota::Quota;
-use super::reuse::{self, UrlKey};
+use super::reuse;
 use crate::accounts::workspaces;
 use crate::model::accounts::{Actor, WorkspaceId};
-use crate::model::links::{CreatedLink, Link, LinkId};
+use crate::model::links::{CreatedLink, Link, LinkId, UrlKey};
 use crate::model::site::Site;
 use crate::{Duan, Error, Result, store};
 

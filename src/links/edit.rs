@@ -103,6 +103,12 @@ pub(super) async fn update_link(
     Ok(updated.link)
 }
 
+/// A link for which an action on many links was refused.
+pub struct RefusedLink {
+    pub id: LinkId,
+    pub reason: Error,
+}
+
 /// Applies the same edit to many links in one transaction. Returns the links for which it was
 /// refused, each with the reason. A refusal does not stop the edit of the other links.
 pub(super) async fn edit_many(
@@ -111,7 +117,7 @@ pub(super) async fn edit_many(
     ids: &[LinkId],
     edit: &LinkEdit,
     patch: &CheckedPatch,
-) -> Result<Vec<(LinkId, Error)>> {
+) -> Result<Vec<RefusedLink>> {
     let mut db = duan.store.write().await?;
     if edit.patch.forward_path.is_some() {
         store::links::lock_slugs(&mut db).await?;
@@ -139,7 +145,7 @@ pub(super) async fn edit_many(
                     to_fetch.push(updated.link);
                 }
             }
-            Err(refusal) => refusals.push((id, refusal)),
+            Err(reason) => refusals.push(RefusedLink { id, reason }),
         }
     }
     changes.commit(duan, db).await?;

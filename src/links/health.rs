@@ -102,7 +102,10 @@ async fn claim_due_checks(duan: &Duan) -> Result<BTreeMap<String, Vec<Check>>> {
     let claim_ends = now + CLAIM_DURATION;
     let claimed =
         store::links::checks::claim_due(&mut db, now, claim_ends, MAX_CLAIMED_PER_RUN).await?;
-    let failures_by_link: HashMap<LinkId, i64> = claimed.into_iter().collect();
+    let failures_by_link: HashMap<LinkId, i64> = claimed
+        .into_iter()
+        .map(|check| (check.link, check.failures))
+        .collect();
     let ids: Vec<LinkId> = failures_by_link.keys().copied().collect();
 
     let mut checks_by_host: BTreeMap<String, Vec<Check>> = BTreeMap::new();

@@ -95,7 +95,7 @@ impl EarlierVersion {
         let mut available_slugs = Vec::new();
         for slug in edit.old.aliases.iter().chain([&edit.old.slug]) {
             let holder = super::find_by_route(duan, link.domain, &format!("/{slug}")).await?;
-            if holder.is_none_or(|(_workspace, holder_id)| holder_id == link.id) {
+            if holder.is_none_or(|holder| holder.id == link.id) {
                 available_slugs.push(slug.clone());
             }
         }

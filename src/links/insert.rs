@@ -17,6 +17,9 @@ use crate::model::accounts::Actor;
 use crate::model::links::{CreatedLink, Link, Options, Slug, slug};
 use crate::model::site::{DomainId, Site};
 use crate::model::webhook::Event;
+use crate::store::links::LinkToInsert;
+use crate::store::links::idempotency::RecordToInsert;
+use crate::store::links::slugs::{KeyedEntry, SlugToInsert};
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, images, webhooks};
 
@@ -240,7 +243,7 @@ async fn load_case_variants(
 ) -> Result<HashMap<String, Vec<CaseVariant>>> {
     let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
     let mut variants_by_key: HashMap<String, Vec<CaseVariant>> = HashMap::new();
-    for (key, entry) in store::links::slugs::find_by_keys(db, &keys).await? {
+    for KeyedEntry { key, entry } in store::links::slugs::find_by_keys(db, &keys).await? {
         variants_by_key.entry(key).or_default().push(CaseVariant {
             slug: entry.slug,
             claims_key: entry.claims_key,
@@ -284,7 +287,10 @@ async fn insert_in_order(
 async fn insert_batch(db: &mut Connection, batch: &[Attempt]) -> Result<Option<Vec<Link>>> {
     let rows: Vec<_> = batch
         .iter()
-        .map(|attempt| (&attempt.link, attempt.draft.url_hash.as_deref()))
+        .map(|attempt| LinkToInsert {
+            link: &attempt.link,
+            url_hash: attempt.draft.url_hash.as_deref(),
+        })
         .collect();
     let ids = store::links::insert(db, &rows).await?;
 
@@ -301,8 +307,11 @@ async fn insert_batch(db: &mut Connection, batch: &[Attempt]) -> Result<Option<V
 
     let slugs: Vec<_> = batch
         .iter()
-        .map(|attempt| &attempt.slug)
         .zip(&links)
+        .map(|(attempt, link)| SlugToInsert {
+            slug: &attempt.slug,
+            link,
+        })
         .collect();
     let were_slugs_free = store::links::slugs::insert_all(db, &slugs).await?;
     Ok(were_slugs_free.then_some(links))
@@ -343,7 +352,11 @@ async fn insert_one(
     loops::check_no_loop(db, site, &link).await?;
 
     let url_hash = draft.url_hash.as_deref();
-    let mut ids = store::links::insert(db, &[(&link, url_hash)]).await?;
+    let row = LinkToInsert {
+        link: &link,
+        url_hash,
+    };
+    let mut ids = store::links::insert(db, &[row]).await?;
     let Some(id) = ids.pop().flatten() else {
         // The unique index on URL hashes stopped the insert, so there is a link to reuse.
         let reusable = store::links::find_reusable(db, link.workspace, url_hash.as_slice()).await?;
@@ -388,7 +401,10 @@ async fn register_inserted(
         if let AttemptResult::Inserted(link) = result {
             ids.push(link.id);
             if let Some(record) = attempt.draft.idempotency_record {
-                records.push((record, link.id));
+                records.push(RecordToInsert {
+                    record,
+                    link: link.id,
+                });
             }
         }
     }

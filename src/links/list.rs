@@ -180,13 +180,18 @@ pub async fn tag_names(duan: &Duan, actor: Actor) -> Result<Vec<String>> {
     Ok(store::links::list::tag_names(&mut db, actor.workspace, MAX_SUGGESTED_TAGS).await?)
 }
 
-/// Finds the link whose slug a visitor would reach by the path `route`, whoever owns it. Returns
-/// the link's workspace and id.
+/// The link that a route reaches, and the workspace that owns it.
+pub struct ReachedLink {
+    pub id: LinkId,
+    pub workspace: WorkspaceId,
+}
+
+/// Finds the link whose slug a visitor would reach by the path `route`, whoever owns it.
 pub async fn find_by_route(
     duan: &Duan,
     domain: DomainId,
     route: &str,
-) -> Result<Option<(WorkspaceId, LinkId)>> {
+) -> Result<Option<ReachedLink>> {
     let Some(requested) = RequestedSlug::new(domain, route) else {
         return Ok(None);
     };
@@ -196,5 +201,8 @@ pub async fn find_by_route(
         return Ok(None);
     };
     let target = entry.target.as_ref();
-    Ok(target.map(|target| (entry.workspace, target.link)))
+    Ok(target.map(|target| ReachedLink {
+        id: target.link,
+        workspace: entry.workspace,
+    }))
 }

@@ -5,10 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::links::options::forwarding;
+use crate::model::links::options::DestinationField;
+use crate::model::links::options::forwarding::{self, PathSplit};
 use crate::model::links::trimming::trimmed_slugs;
 use crate::model::links::{Link, LinkId, RequestedSlug, Target, slug};
-use crate::model::site::{DomainId, Site};
+use crate::model::site::{DomainId, DomainRoute, Site};
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, message};
 
@@ -24,8 +25,8 @@ struct Resolved<'a> {
 
 /// Refuses a link if one of its destinations leads back to it through this site's short links.
 pub(super) async fn check_no_loop(db: &mut Connection, site: &Site, link: &Link) -> Result<()> {
-    for (field, destination) in link.content.destinations() {
-        if leads_back(db, site, link, destination).await? {
+    for DestinationField { field, url } in link.content.destinations() {
+        if leads_back(db, site, link, url).await? {
             return Err(Error::invalid(&field, message!("url-loop")));
         }
     }
@@ -43,7 +44,8 @@ pub(crate) async fn find_by_short_url(duan: &Duan, pasted: &str) -> Result<Optio
     if on_this_site.is_none() && pasted.contains("://") {
         return Ok(None);
     }
-    let (domain, route) = on_this_site.unwrap_or_else(|| site.parse_short_link(pasted));
+    let DomainRoute { domain, route } =
+        on_this_site.unwrap_or_else(|| site.parse_short_link(pasted));
     let mut db = duan.store.read().await?;
     let resolved = resolve_route(&mut db, domain, route.trim_end_matches('+')).await?;
     Ok(resolved.map(|resolved| resolved.target.link))
@@ -62,7 +64,7 @@ async fn leads_back(
     let mut routes: BTreeSet<_> = site.locate(destination).into_iter().collect();
     for _ in 0..MAX_HOPS {
         let mut next_routes = BTreeSet::new();
-        for (domain, route) in routes {
+        for DomainRoute { domain, route } in routes {
             if domain == link.domain && matches_route(link, &route) {
                 return Ok(true);
             }
@@ -84,7 +86,7 @@ impl Resolved<'_> {
             destinations.push(location);
         }
         if let Some(options) = &self.target.options {
-            destinations.extend(options.destinations().map(|(_field, url)| url));
+            destinations.extend(options.destinations().map(|destination| destination.url));
         }
         destinations
             .into_iter()
@@ -98,8 +100,8 @@ impl Resolved<'_> {
 fn matches_route(link: &Link, route: &str) -> bool {
     let mut candidates = Vec::new();
     if link.content.options.forward_path {
-        for (prefix, _forwarded_path) in forwarding::slug_and_path_splits(route) {
-            candidates.extend(RequestedSlug::new(link.domain, prefix));
+        for split in forwarding::slug_and_path_splits(route) {
+            candidates.extend(RequestedSlug::new(link.domain, split.slug));
         }
     }
     candidates.extend(RequestedSlug::new(link.domain, route));
@@ -118,8 +120,11 @@ async fn resolve_route<'a>(
     route: &'a str,
 ) -> Result<Option<Resolved<'a>>> {
     // The whole route may be a slug, or a prefix may be that of a link which forwards its path.
-    let whole_route = [(route, "")];
-    for (slug, forwarded_path) in whole_route
+    let whole_route = [PathSplit {
+        slug: route,
+        extra_path: "",
+    }];
+    for PathSplit { slug, extra_path } in whole_route
         .into_iter()
         .chain(forwarding::slug_and_path_splits(route))
     {
@@ -129,11 +134,11 @@ async fn resolve_route<'a>(
         let entries = store::links::slugs::find_by_key(db, domain, requested.key()).await?;
         if let Some(entry) = requested.choose(&entries)
             && let Some(target) = &entry.target
-            && (forwarded_path.is_empty() || target.forwards_path())
+            && (extra_path.is_empty() || target.forwards_path())
         {
             return Ok(Some(Resolved {
                 target: target.clone(),
-                forwarded_path,
+                forwarded_path: extra_path,
             }));
         }
     }

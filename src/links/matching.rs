@@ -1,11 +1,11 @@
 //! Editing, expiring or deleting all the links that match a filter.
 
-use super::edit::edit_many;
+use super::edit::{RefusedLink, edit_many};
 use super::list::list_for_change;
 use super::patch::CheckedPatch;
 use super::{LinkEdit, LinkPatch};
 use crate::model::accounts::Actor;
-use crate::model::links::{Filter, Link, LinkId, ListRequest};
+use crate::model::links::{Filter, Link, ListRequest};
 use crate::{Duan, Error, Result, message};
 
 /// How many links one transaction changes. It is small, so that other writers do not wait long.
@@ -26,15 +26,15 @@ pub struct MatchSummary {
     pub matched: usize,
     /// For how many links the action was refused.
     pub failed_count: usize,
-    /// The first [`MAX_REPORTED_FAILURES`] of those links, each with the reason.
-    pub failed: Vec<(LinkId, Error)>,
+    /// The first [`MAX_REPORTED_FAILURES`] of those links.
+    pub failed: Vec<RefusedLink>,
 }
 
 impl MatchSummary {
-    fn record_failure(&mut self, link: LinkId, refusal: Error) {
+    fn record_failure(&mut self, refused: RefusedLink) {
         self.failed_count += 1;
         if self.failed.len() < MAX_REPORTED_FAILURES {
-            self.failed.push((link, refusal));
+            self.failed.push(refused);
         }
     }
 }
@@ -50,12 +50,12 @@ pub async fn apply_to_matching(
     actor.check_editor()?;
     let mut request = parse_filter(filter)?;
     let patch = check_patch(duan, &action).await?;
-    let mut tally = MatchSummary::default();
+    let mut summary = MatchSummary::default();
     loop {
         let page = list_for_change(duan, actor, &request).await?;
-        apply_to_batch(duan, actor, &page.links, &action, &patch, &mut tally).await?;
+        apply_to_batch(duan, actor, &page.links, &action, &patch, &mut summary).await?;
         let Some(next_cursor) = page.next else {
-            return Ok(tally);
+            return Ok(summary);
         };
         request.cursor = Some(next_cursor);
     }
@@ -66,11 +66,7 @@ pub async fn apply_to_matching(
 /// So that no mistake changes more links than was meant, it refuses a blank parameter, and a
 /// filter without any condition unless that says `all=true`.
 fn parse_filter(filter: Filter) -> Result<ListRequest> {
-    let blank_parameter = filter
-        .parameters()
-        .into_iter()
-        .find(|(_name, value)| value.is_some_and(|text| text.trim().is_empty()))
-        .map(|(name, _value)| name);
+    let blank_parameter = filter.find_blank_parameter();
     let wants_all = filter.all == "true";
     let request = ListRequest {
         limit: BATCH_SIZE,
@@ -99,22 +95,25 @@ async fn check_patch(duan: &Duan, action: &MatchAction) -> Result<CheckedPatch> 
     edit.patch.clone().check(duan).await
 }
 
-/// Applies the action to one batch of links in one transaction, and adds the results to `tally`.
+/// Applies the action to one batch of links in one transaction, and adds the results to `summary`.
 async fn apply_to_batch(
     duan: &Duan,
     actor: Actor,
     links: &[Link],
     action: &MatchAction,
     patch: &CheckedPatch,
-    tally: &mut MatchSummary,
+    summary: &mut MatchSummary,
 ) -> Result<()> {
-    tally.matched += links.len();
+    summary.matched += links.len();
     // A link that an admin has disabled can be deleted, but not changed.
     let is_deletion = matches!(action, MatchAction::Delete);
     let mut ids = Vec::new();
     for link in links {
         match link.check_enabled() {
-            Err(refusal) if !is_deletion => tally.record_failure(link.id, refusal),
+            Err(reason) if !is_deletion => summary.record_failure(RefusedLink {
+                id: link.id,
+                reason,
+            }),
             _ => ids.push(link.id),
         }
     }
@@ -123,8 +122,8 @@ async fn apply_to_batch(
     }
     match action {
         MatchAction::Edit(edit) => {
-            for (id, refusal) in edit_many(duan, actor, &ids, edit, patch).await? {
-                tally.record_failure(id, refusal);
+            for refused in edit_many(duan, actor, &ids, edit, patch).await? {
+                summary.record_failure(refused);
             }
         }
         MatchAction::Expire => {

@@ -6,34 +6,12 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use crate::model::accounts::WorkspaceId;
-use crate::model::links::Link;
+use crate::model::links::{Link, UrlKey};
 use crate::model::secret;
-use crate::model::site::DomainId;
 use crate::{Duan, Result, store};
 
 /// How long Redis remembers the id of a URL's link.
 const HINT_LIFETIME: Duration = Duration::from_secs(60 * 60);
-
-/// Identifies a reusable link within a workspace.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct UrlKey {
-    pub domain: DomainId,
-    pub url_hash: Vec<u8>,
-}
-
-impl UrlKey {
-    fn from_link(link: &Link) -> Self {
-        Self {
-            domain: link.domain,
-            url_hash: secret::sha256(link.content.destination.as_str()),
-        }
-    }
-
-    fn redis_key(&self, workspace: WorkspaceId) -> String {
-        let domain = self.domain;
-        format!("url:{workspace}:{domain}:{}", secret::hex(&self.url_hash))
-    }
-}
 
 /// Finds the reusable links to the wanted URLs. The result may include links on other domains.
 ///
@@ -70,7 +48,7 @@ pub(super) async fn find_reusable(
 
 /// Returns the link ids that Redis has for the wanted URLs.
 async fn load_hints(duan: &Duan, workspace: WorkspaceId, wanted: &[UrlKey]) -> Vec<i64> {
-    let redis_keys = wanted.iter().map(|key| key.redis_key(workspace));
+    let redis_keys = wanted.iter().map(|key| hint_key(workspace, key));
     let values = duan.redis.get_all(redis_keys).await;
     values
         .iter()
@@ -82,8 +60,14 @@ async fn load_hints(duan: &Duan, workspace: WorkspaceId, wanted: &[UrlKey]) -> V
 async fn save_hints(duan: &Duan, workspace: WorkspaceId, links: &[Link]) {
     let mut hints = Vec::with_capacity(links.len());
     for link in links {
-        let redis_key = UrlKey::from_link(link).redis_key(workspace);
+        let redis_key = hint_key(workspace, &UrlKey::from_link(link));
         hints.push((redis_key, link.id.to_string().into_bytes()));
     }
     duan.redis.set_all(hints, HINT_LIFETIME).await;
+}
+
+/// Returns the key under which Redis holds the id of the workspace's link to a URL.
+fn hint_key(workspace: WorkspaceId, key: &UrlKey) -> String {
+    let domain = key.domain;
+    format!("url:{workspace}:{domain}:{}", secret::hex(&key.url_hash))
 }

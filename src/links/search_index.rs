@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::model::links::trigrams;
+use crate::store::links::search_index::{Document, SearchText};
 use crate::{Duan, Error, Result, store};
 
 const BATCH_SIZE: usize = 2048;
@@ -25,7 +26,10 @@ pub async fn update_index(duan: &Duan) -> Result<i64> {
     let build_documents = || {
         texts
             .into_iter()
-            .map(|(link, text)| (link, trigrams::index_document(&text)))
+            .map(|SearchText { link, text }| Document {
+                link,
+                trigrams: trigrams::index_document(&text),
+            })
             .collect()
     };
     let documents = tokio::task::spawn_blocking(build_documents)

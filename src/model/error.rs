@@ -183,28 +183,50 @@ impl Error {
         matches!(self, Self::Refused(_))
     }
 
-    /// Returns the HTTP status, and the stable `code` by which API clients tell errors apart.
-    pub fn status_and_code(&self) -> (StatusCode, &'static str) {
+    /// Returns the HTTP status of a response that reports this error.
+    pub fn status(&self) -> StatusCode {
         match self {
-            Self::Unavailable { .. } => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
-            Self::Internal { .. } => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
+            Self::Unavailable { .. } => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Internal { .. } => StatusCode::INTERNAL_SERVER_ERROR,
             Self::Refused(refusal) => match refusal.kind {
-                RefusalKind::Unreadable => (StatusCode::BAD_REQUEST, "unreadable"),
-                RefusalKind::Unauthenticated => (StatusCode::UNAUTHORIZED, "unauthenticated"),
-                RefusalKind::Forbidden => (StatusCode::FORBIDDEN, "forbidden"),
-                RefusalKind::NotFound => (StatusCode::NOT_FOUND, "not_found"),
-                RefusalKind::MethodNotAllowed => {
-                    (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed")
-                }
-                RefusalKind::SlugTaken => (StatusCode::CONFLICT, "slug_taken"),
-                RefusalKind::Conflict => (StatusCode::CONFLICT, "conflict"),
-                RefusalKind::Stale => (StatusCode::PRECONDITION_FAILED, "precondition_failed"),
-                RefusalKind::OverQuota => (StatusCode::FORBIDDEN, "over_quota"),
-                RefusalKind::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
-                RefusalKind::InvalidField => (StatusCode::UNPROCESSABLE_ENTITY, "invalid_field"),
-                RefusalKind::UnknownField => (StatusCode::UNPROCESSABLE_ENTITY, "unknown_field"),
-                RefusalKind::RateLimited { .. } => (StatusCode::TOO_MANY_REQUESTS, "rate_limited"),
-                RefusalKind::Overloaded => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+                RefusalKind::Unreadable => StatusCode::BAD_REQUEST,
+                RefusalKind::Unauthenticated => StatusCode::UNAUTHORIZED,
+                RefusalKind::Forbidden => StatusCode::FORBIDDEN,
+                RefusalKind::NotFound => StatusCode::NOT_FOUND,
+                RefusalKind::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+                RefusalKind::SlugTaken => StatusCode::CONFLICT,
+                RefusalKind::Conflict => StatusCode::CONFLICT,
+                RefusalKind::Stale => StatusCode::PRECONDITION_FAILED,
+                RefusalKind::OverQuota => StatusCode::FORBIDDEN,
+                RefusalKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+                RefusalKind::InvalidField => StatusCode::UNPROCESSABLE_ENTITY,
+                RefusalKind::UnknownField => StatusCode::UNPROCESSABLE_ENTITY,
+                RefusalKind::RateLimited { .. } => StatusCode::TOO_MANY_REQUESTS,
+                RefusalKind::Overloaded => StatusCode::SERVICE_UNAVAILABLE,
+            },
+        }
+    }
+
+    /// Returns the stable `code` by which API clients tell errors apart.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Unavailable { .. } => "unavailable",
+            Self::Internal { .. } => "internal",
+            Self::Refused(refusal) => match refusal.kind {
+                RefusalKind::Unreadable => "unreadable",
+                RefusalKind::Unauthenticated => "unauthenticated",
+                RefusalKind::Forbidden => "forbidden",
+                RefusalKind::NotFound => "not_found",
+                RefusalKind::MethodNotAllowed => "method_not_allowed",
+                RefusalKind::SlugTaken => "slug_taken",
+                RefusalKind::Conflict => "conflict",
+                RefusalKind::Stale => "precondition_failed",
+                RefusalKind::OverQuota => "over_quota",
+                RefusalKind::TooLarge => "too_large",
+                RefusalKind::InvalidField => "invalid_field",
+                RefusalKind::UnknownField => "unknown_field",
+                RefusalKind::RateLimited { .. } => "rate_limited",
+                RefusalKind::Overloaded => "unavailable",
             },
         }
     }

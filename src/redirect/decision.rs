@@ -128,7 +128,9 @@ fn decide_with_options<'a>(
     cache_seconds: Option<i64>,
 ) -> Decision<'a> {
     let main_destination = target.location.to_str().unwrap_or_default();
-    let (_, destination) = options.choose_destination(main_destination, &facts.visitor);
+    let destination = options
+        .choose_destination(main_destination, &facts.visitor)
+        .url;
 
     if !facts.has_passed_gate {
         if let Some(card) = &options.preview

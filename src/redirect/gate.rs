@@ -188,8 +188,7 @@ impl Redirector {
         let error_text = error.log_and_describe(Language::preferred(headers));
         let form = visit.gate_form(Some(error_text))?;
         let mut response = self.pages.response(&VisitorPage::Gate(form), headers);
-        let (status, _code) = error.status_and_code();
-        *response.status_mut() = status;
+        *response.status_mut() = error.status();
         if let Some(seconds) = error.retry_after_seconds() {
             response
                 .headers_mut()

@@ -11,10 +11,11 @@ use futures_util::future::try_join_all;
 
 use crate::cache::memory::KeyEntries;
 use crate::cache::redis_tier;
-use crate::model::links::options::forwarding;
+use crate::model::links::options::forwarding::{self, PathSplit};
 use crate::model::links::trimming::trimmed_slugs;
 use crate::model::links::{RequestedSlug, SlugEntry, Target};
 use crate::model::site::DomainId;
+use crate::store::links::slugs::KeyedEntry;
 use crate::store::{self, Purpose};
 use crate::{Duan, Error, Result};
 
@@ -63,7 +64,7 @@ pub(super) async fn resolve<'a>(
         }));
     }
 
-    for (slug, extra_path) in forwarding::slug_and_path_splits(route) {
+    for PathSplit { slug, extra_path } in forwarding::slug_and_path_splits(route) {
         let entry = if exact_match.is_ok() {
             look_up_path(duan, domain, slug).await?
         } else {
@@ -216,7 +217,7 @@ async fn read_from_database(
         }
     };
     let site = duan.site();
-    for (key, mut entry) in rows {
+    for KeyedEntry { key, mut entry } in rows {
         if let Some(target) = &mut entry.target {
             let destination = target.location.to_str().unwrap_or_default();
             target.is_disabled |= site

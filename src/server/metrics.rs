@@ -32,7 +32,7 @@ pub(super) async fn serve(State(duan): State<Arc<Duan>>, request: Request) -> Re
     authorize(&duan, request).await?;
     let journal = duan.clicks.journal();
     // The pool is measured first, so that the query below does not show in its numbers.
-    let (pool_open, pool_in_use) = duan.store.pool_usage();
+    let pool = duan.store.pool_usage();
 
     let mut registry = Registry::with_prefix("duan");
     // The search backlog is left out while the database is down.
@@ -50,12 +50,12 @@ pub(super) async fn serve(State(duan): State<Arc<Duan>>, request: Request) -> Re
     registry.register(
         "pool_connections",
         "Open connections to the database",
-        ConstGauge::new(pool_open as i64),
+        ConstGauge::new(pool.open as i64),
     );
     registry.register(
         "pool_connections_in_use",
         "Those of them that are in use",
-        ConstGauge::new(pool_in_use as i64),
+        ConstGauge::new(pool.in_use as i64),
     );
 
     let mut text = String::new();

@@ -180,8 +180,7 @@ fn find_own_route(site: &Site, domain_url: &PublicUrl, url: &str) -> Option<Stri
     {
         return Some(route.to_owned());
     }
-    let (_domain, route) = site.locate(url)?;
-    Some(route)
+    Some(site.locate(url)?.route)
 }
 
 /// Parses an optional http or https URL from the input `field`.

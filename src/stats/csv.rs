@@ -9,9 +9,9 @@ use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::scan::{BlockPages, ClickSelector, with_slugs};
+use super::scan::{BlockPages, ClickSelector, ClickWithSlug, with_slugs};
 use super::tally::{Detail, Tally};
-use super::{StatsReport, StatsRequest, report};
+use super::{IntervalMetrics, RankedLink, RankedValue, StatsReport, StatsRequest, report};
 use crate::model::clicks::{Audience, Click, Dimension, Subject};
 use crate::model::error::RefusalKind;
 use crate::model::time;
@@ -105,7 +105,7 @@ fn series_rows(report: &StatsReport, request: &StatsRequest) -> Result<Vec<Cells
     let mut rows = vec![to_cells([
         "start", "clicks", "visitors", "qr_scans", "bots",
     ])];
-    for (start, metrics) in report.series(report.interval(request), request)? {
+    for IntervalMetrics { start, metrics } in report.series(report.interval(request), request)? {
         rows.push(vec![
             format_local_time(start, &request.zone),
             metrics.clicks.to_string(),
@@ -123,7 +123,7 @@ fn ranking_rows(report: &StatsReport, dimension: Dimension) -> Vec<Cells> {
         _ => "clicks",
     };
     let mut rows = vec![to_cells([dimension.name(), count_heading])];
-    for (value, count) in report.ranking(dimension) {
+    for RankedValue { value, count } in report.ranking(dimension) {
         rows.push(vec![value.clone(), count.to_string()]);
     }
     rows
@@ -131,7 +131,7 @@ fn ranking_rows(report: &StatsReport, dimension: Dimension) -> Vec<Cells> {
 
 fn top_link_rows(duan: &Duan, report: &StatsReport) -> Vec<Cells> {
     let mut rows = vec![to_cells(["short_url", "title", "url", "clicks"])];
-    for (link, clicks) in &report.top_links {
+    for RankedLink { link, clicks } in &report.top_links {
         let short_url = link.short_url(&duan.config.public_url);
         let title = link.title.as_deref().unwrap_or_default();
         rows.push(to_cells([
@@ -208,7 +208,7 @@ impl ClickReader {
         let clicks = with_slugs(&mut db, clicks).await?;
         let rows = clicks
             .iter()
-            .map(|(click, slug)| click_row(click, slug, &self.zone));
+            .map(|ClickWithSlug { click, slug }| click_row(click, slug, &self.zone));
         let text = encode_csv(rows)?;
         Ok(Some((text, self)))
     }

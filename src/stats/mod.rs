@@ -11,8 +11,10 @@ mod series;
 pub mod shares;
 mod tally;
 
-pub use report::{StatsReport, report};
-pub use request::{PERIODS, StatsParameters, StatsRequest};
+pub use ranking::{RankedLink, RankedValue};
+pub use report::{IntervalMetrics, StatsReport, report};
+pub use request::{DimensionFilter, PERIODS, StatsParameters, StatsRequest};
+pub use scan::ClickWithSlug;
 pub use series::Interval;
 
 use std::collections::HashMap;

@@ -15,8 +15,20 @@ use crate::store::{self, ReportConnection};
 const MAX_RANKED_VALUES: usize = 1000;
 pub(super) const MAX_TOP_LINKS: usize = 100;
 
-/// The values of one dimension, each with its number of visits, the most frequent first.
-pub(super) type Ranking = Vec<(String, i64)>;
+/// One value of a dimension, such as a country, with its number of visits.
+pub struct RankedValue {
+    pub value: String,
+    pub count: i64,
+}
+
+/// One of the most clicked links, with its clicks in the report's range.
+pub struct RankedLink {
+    pub link: LinkSummary,
+    pub clicks: i64,
+}
+
+/// The values of one dimension, the most frequent first.
+pub(super) type Ranking = Vec<RankedValue>;
 
 /// Counts visits that were imported as bare numbers under "unknown" in each dimension.
 pub(super) fn add_as_unknown(values: &mut [HashMap<String, i64>; DIMENSIONS], visits: Counts) {
@@ -32,18 +44,24 @@ pub(super) fn add_as_unknown(values: &mut [HashMap<String, i64>; DIMENSIONS], vi
 
 /// Ranks the values of one dimension by their counts.
 pub(super) fn rank_values(counts: HashMap<String, i64>) -> Ranking {
-    let mut ranking: Ranking = counts.into_iter().collect();
+    let mut ranking: Ranking = counts
+        .into_iter()
+        .map(|(value, count)| RankedValue { value, count })
+        .collect();
     sort_ranking(&mut ranking);
     if ranking.len() > MAX_RANKED_VALUES {
         let mut other_count = 0;
-        for (_, count) in ranking.drain(MAX_RANKED_VALUES..) {
-            other_count += count;
+        for entry in ranking.drain(MAX_RANKED_VALUES..) {
+            other_count += entry.count;
         }
         // "other" may be among the top values already, and must not be listed twice.
-        for (_, count) in ranking.extract_if(.., |(value, _)| value == OTHER) {
-            other_count += count;
+        for entry in ranking.extract_if(.., |entry| entry.value == OTHER) {
+            other_count += entry.count;
         }
-        ranking.push((OTHER.to_owned(), other_count));
+        ranking.push(RankedValue {
+            value: OTHER.to_owned(),
+            count: other_count,
+        });
         sort_ranking(&mut ranking);
     }
     ranking
@@ -51,10 +69,11 @@ pub(super) fn rank_values(counts: HashMap<String, i64>) -> Ranking {
 
 /// Sorts by descending count, and equal counts by value.
 fn sort_ranking(ranking: &mut Ranking) {
-    ranking.sort_unstable_by(|(left_value, left_count), (right_value, right_count)| {
-        right_count
-            .cmp(left_count)
-            .then_with(|| left_value.cmp(right_value))
+    ranking.sort_unstable_by(|left, right| {
+        right
+            .count
+            .cmp(&left.count)
+            .then_with(|| left.value.cmp(&right.value))
     });
 }
 
@@ -64,7 +83,7 @@ pub(super) async fn top_links(
     db: &mut ReportConnection,
     workspace: WorkspaceId,
     mut links: Vec<LinkClicks>,
-) -> Result<Vec<(LinkSummary, i64)>> {
+) -> Result<Vec<RankedLink>> {
     let rank = |entry: &LinkClicks| Reverse((entry.clicks, entry.link));
     links.retain(|entry| entry.clicks > 0);
     if links.len() > MAX_TOP_LINKS {
@@ -77,8 +96,11 @@ pub(super) async fn top_links(
     let mut labels = store::links::list::labels(db, workspace, &ids).await?;
     let mut top_links = Vec::new();
     for entry in links {
-        if let Some(label) = labels.remove(&entry.link) {
-            top_links.push((label, entry.clicks));
+        if let Some(link) = labels.remove(&entry.link) {
+            top_links.push(RankedLink {
+                link,
+                clicks: entry.clicks,
+            });
         }
     }
     Ok(top_links)

@@ -6,14 +6,13 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::ranking::{self, MAX_TOP_LINKS, Ranking};
-use super::scan::{BlockPage, BlockPages, ClickSelector, DaySpans, with_slugs};
+use super::ranking::{self, MAX_TOP_LINKS, RankedLink, RankedValue, Ranking};
+use super::scan::{BlockPage, BlockPages, ClickSelector, ClickWithSlug, DaySpans, with_slugs};
 use super::series::interval_index;
 use super::tally::{Detail, Tally};
 use super::{Interval, StatsRequest};
 use crate::model::clicks::click::{DAY_SECONDS, DIMENSIONS, QUARTER_SECONDS};
-use crate::model::clicks::{Click, ClickMetrics, Dimension, Scope, Subject, TimedMetrics, Totals};
-use crate::model::links::LinkSummary;
+use crate::model::clicks::{ClickMetrics, Dimension, Scope, Subject, TimedMetrics, Totals};
 use crate::model::time;
 use crate::runtime::clock::Clock;
 use crate::store::clicks::blocks::Order;
@@ -33,9 +32,9 @@ pub struct StatsReport {
     /// The metrics of the period before, if the request has a start and that period is fully known.
     pub previous: Option<ClickMetrics>,
     /// The most clicked links, each with its clicks. The list is empty in a report on one link.
-    pub top_links: Vec<(LinkSummary, i64)>,
+    pub top_links: Vec<RankedLink>,
     /// The latest clicks, newest first, each with its link's slug.
-    pub recent: Vec<(Click, String)>,
+    pub recent: Vec<ClickWithSlug>,
     /// The all-time totals at the moment of this report.
     pub totals: Totals,
     /// The time from which individual clicks are retained. It is set only if this report is
@@ -46,10 +45,16 @@ pub struct StatsReport {
     quarters: Vec<TimedMetrics>,
 }
 
+/// The metrics of one interval of a time series, such as an hour or a day.
+pub struct IntervalMetrics {
+    pub start: Timestamp,
+    pub metrics: ClickMetrics,
+}
+
 impl StatsReport {
     /// Returns a dimension's values with their counts, the largest first. The counts add up to the
     /// clicks, or for [`Dimension::Bot`] to the bot visits.
-    pub fn ranking(&self, dimension: Dimension) -> &[(String, i64)] {
+    pub fn ranking(&self, dimension: Dimension) -> &[RankedValue] {
         &self.rankings[dimension as usize]
     }
 
@@ -70,18 +75,21 @@ impl StatsReport {
         &self,
         interval: Interval,
         request: &StatsRequest,
-    ) -> Result<Vec<(Timestamp, ClickMetrics)>> {
+    ) -> Result<Vec<IntervalMetrics>> {
         let range = self.from.as_second()..self.to.as_second();
         let starts = interval.starts(&range, &request.zone)?;
         let mut series: Vec<_> = starts
             .iter()
-            .map(|start| (time::from_second(*start), ClickMetrics::default()))
+            .map(|start| IntervalMetrics {
+                start: time::from_second(*start),
+                metrics: ClickMetrics::default(),
+            })
             .collect();
         for quarter in &self.quarters {
             // A quarter that begins before the first interval is counted in the first.
             let index = interval_index(&starts, quarter.start).unwrap_or(0);
-            if let Some((_, sum)) = series.get_mut(index) {
-                *sum += quarter.metrics;
+            if let Some(entry) = series.get_mut(index) {
+                entry.metrics += quarter.metrics;
             }
         }
         Ok(series)
@@ -204,7 +212,7 @@ async fn recent_clicks(
     db: &mut ReportConnection,
     selector: &ClickSelector,
     days: DaySpans,
-) -> Result<Vec<(Click, String)>> {
+) -> Result<Vec<ClickWithSlug>> {
     let mut pages = BlockPages::new(selector.subject.workspace, days, Order::NewestFirst);
     let mut recent = Vec::new();
     while recent.len() < MAX_RECENT_CLICKS {

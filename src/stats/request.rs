@@ -70,8 +70,23 @@ pub struct StatsRequest {
     pub to: Option<Timestamp>,
     pub zone: TimeZone,
     pub interval: Option<Interval>,
-    /// Each entry is a dimension, and the value that a click must have in it.
-    pub filters: Vec<(Dimension, String)>,
+    /// A click counts only if it passes all of these.
+    pub filters: Vec<DimensionFilter>,
+}
+
+/// A condition on a click's value in one dimension.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DimensionFilter {
+    pub dimension: Dimension,
+    /// The value that a click must have.
+    pub value: String,
+}
+
+impl DimensionFilter {
+    /// Whether a click with this value in the filter's dimension passes.
+    pub(super) fn accepts(&self, value: &str) -> bool {
+        self.dimension.matches(value, &self.value)
+    }
 }
 
 impl StatsRequest {
@@ -152,12 +167,12 @@ impl StatsParameters {
     }
 
     /// Moves out the filters that are set.
-    fn take_filters(&mut self) -> Vec<(Dimension, String)> {
+    fn take_filters(&mut self) -> Vec<DimensionFilter> {
         let mut filters = Vec::new();
         for dimension in Dimension::ALL {
             let value = std::mem::take(self.filter_mut(dimension));
             if !value.is_empty() {
-                filters.push((dimension, value));
+                filters.push(DimensionFilter { dimension, value });
             }
         }
         filters

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use super::StatsRequest;
+use super::{DimensionFilter, StatsRequest};
 use crate::Result;
 use crate::model::accounts::WorkspaceId;
 use crate::model::clicks::block::MAX_DICTIONARY_SIZE;
 use crate::model::clicks::click::DAY_SECONDS;
-use crate::model::clicks::{Block, Click, Dimension, Row, Scope, Subject};
+use crate::model::clicks::{Block, Click, Row, Scope, Subject};
 use crate::model::links::LinkId;
 use crate::store::clicks::blocks::{Order, StoredBlock};
 use crate::store::{self, Connection, ReportConnection};
@@ -27,26 +27,13 @@ pub(super) struct ClickSelector {
     /// The selected range of Unix times.
     pub seconds: Range<i64>,
     /// A click is selected only if it passes all of these.
-    pub filters: Vec<Filter>,
+    pub filters: Vec<DimensionFilter>,
     /// The links that have the tag, if the subject is a tag.
     tagged_links: HashSet<LinkId>,
 }
 
-/// A condition on a click's value in one dimension.
-pub(super) struct Filter {
-    pub dimension: Dimension,
-    wanted: String,
-}
-
-impl Filter {
-    /// Whether a value of this filter's dimension passes.
-    pub fn accepts(&self, value: &str) -> bool {
-        self.dimension.matches(value, &self.wanted)
-    }
-}
-
-/// A [`Filter`] that has been applied to one block's dictionary, so that testing a row takes no
-/// comparison of strings.
+/// A [`DimensionFilter`] that has been applied to one block's dictionary, so that testing a row
+/// takes no comparison of strings.
 struct BlockFilter {
     dimension: usize,
     /// For each index into the dictionary, whether its value passes.
@@ -54,7 +41,7 @@ struct BlockFilter {
 }
 
 impl BlockFilter {
-    fn new(filter: &Filter, block: &Block) -> Self {
+    fn new(filter: &DimensionFilter, block: &Block) -> Self {
         let dimension = filter.dimension as usize;
         let mut is_accepted = [false; MAX_DICTIONARY_SIZE];
         for (is_accepted, value) in is_accepted.iter_mut().zip(&block.dictionaries[dimension]) {
@@ -85,14 +72,10 @@ impl ClickSelector {
         }
         let start = request.from.map_or(0, |from| from.as_second());
         let end = request.to.map_or(END_OF_TIME, |to| to.as_second());
-        let filters = request.filters.iter().map(|(dimension, wanted)| Filter {
-            dimension: *dimension,
-            wanted: wanted.clone(),
-        });
         Ok(Self {
             subject: subject.clone(),
             seconds: start..end,
-            filters: filters.collect(),
+            filters: request.filters.clone(),
             tagged_links,
         })
     }
@@ -191,11 +174,17 @@ impl BlockPages {
     }
 }
 
+/// A click, with the slug of its link.
+pub struct ClickWithSlug {
+    pub click: Click,
+    pub slug: String,
+}
+
 /// Pairs each click with its link's slug, and leaves out the clicks whose link has none.
 pub(super) async fn with_slugs(
     db: &mut Connection,
     clicks: Vec<Click>,
-) -> Result<Vec<(Click, String)>> {
+) -> Result<Vec<ClickWithSlug>> {
     let distinct_links: HashSet<LinkId> = clicks.iter().map(|click| click.link).collect();
     let links: Vec<LinkId> = distinct_links.into_iter().collect();
     let slugs = store::links::slugs_of(db, &links).await?;
@@ -203,7 +192,7 @@ pub(super) async fn with_slugs(
         .into_iter()
         .filter_map(|click| {
             let slug = slugs.get(&click.link)?.clone();
-            Some((click, slug))
+            Some(ClickWithSlug { click, slug })
         })
         .collect())
 }

@@ -10,7 +10,8 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::scan::{BlockPages, ClickSelector, DaySpans, Filter};
+use super::DimensionFilter;
+use super::scan::{BlockPages, ClickSelector, DaySpans};
 use crate::Result;
 use crate::model::clicks::block::MAX_DICTIONARY_SIZE;
 use crate::model::clicks::click::{
@@ -320,7 +321,7 @@ impl Tally {
 }
 
 /// Whether the summary has, for every filter, a value that passes. If not, no click can pass.
-fn may_pass_filters(summary: &Summary, filters: &[Filter]) -> bool {
+fn may_pass_filters(summary: &Summary, filters: &[DimensionFilter]) -> bool {
     filters.iter().all(|filter| {
         let counts = &summary.values[filter.dimension as usize];
         counts.iter().any(|entry| filter.accepts(entry.value))

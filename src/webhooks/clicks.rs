@@ -65,7 +65,7 @@ fn click_json(click: &Click, slug: Option<&String>) -> Value {
         let value = click.value(dimension);
         if !value.is_empty() {
             // A city is stored together with its country, which has a field of its own here.
-            let (name, _country) = dimension.split_city(value);
+            let name = dimension.split_city(value).name;
             object[dimension.name()] = name.into();
         }
     }

@@ -37,13 +37,10 @@ async fn sign_in(
     let client = ClientAddress(ip_address.parse().unwrap());
     match check_password(&app.duan, email, password, client).await {
         Ok(user) => Ok(user.email),
-        Err(error) => {
-            let (status, _code) = error.status_and_code();
-            Err(SignInFailure {
-                status: status.as_u16(),
-                message: error.to_string(),
-            })
-        }
+        Err(error) => Err(SignInFailure {
+            status: error.status().as_u16(),
+            message: error.to_string(),
+        }),
     }
 }
 

@@ -269,8 +269,7 @@ async fn strangers_leave_room_for_members(app: App) {
         .await
         .err()
         .unwrap();
-    let (_status, code) = error.status_and_code();
-    assert_eq!(code, "unavailable");
+    assert_eq!(error.code(), "unavailable");
     assert_eq!(error.retry_after_seconds(), Some(2));
     assert!(
         stats::report(&app.duan, &own_subject, &all_time_request(&app))

@@ -150,11 +150,13 @@ proptest! {
     ) {
         let mut numbers = Vec::new();
         let mut next_position = position;
-        for (first_position, chunk) in Ranges::chunks_of_one_cycle(&(start..start + size), position, chunk_size) {
-            prop_assert_eq!(first_position, next_position);
-            prop_assert!(chunk.end - chunk.start <= chunk_size);
-            next_position += chunk.end - chunk.start;
-            numbers.extend(chunk);
+        let range = start..start + size;
+        for chunk in Ranges::chunks_of_one_cycle(&range, position, chunk_size) {
+            let count = chunk.numbers.end - chunk.numbers.start;
+            prop_assert_eq!(chunk.position, next_position);
+            prop_assert!(count <= chunk_size);
+            next_position += count;
+            numbers.extend(chunk.numbers);
         }
         let expected: Vec<u64> = (position..position + size)
             .map(|position| start + position % size)

@@ -13,7 +13,7 @@ use clap::Args;
 use duan_core::i18n::Language;
 use duan_core::model::imports::{DateOrder, Delimiter, ImportOptions, ImportReport};
 use duan_core::store::IfMissing;
-use duan_core::transfer::import::Import;
+use duan_core::transfer::import::{FinishedImport, Import};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::accounts::find_actor;
@@ -124,7 +124,7 @@ async fn run_with_progress_bar(import: Import) -> Result<ImportReport> {
     let bar = ProgressBar::no_length().with_style(style);
     let progress = import.progress.clone();
     let mut running = pin!(import.run());
-    let (report, outcome) = loop {
+    let FinishedImport { report, result } = loop {
         if let Ok(finished) = tokio::time::timeout(REDRAW_INTERVAL, &mut running).await {
             break finished;
         }
@@ -132,13 +132,13 @@ async fn run_with_progress_bar(import: Import) -> Result<ImportReport> {
         bar.set_position(progress.done.load(Ordering::Relaxed) as u64);
     };
     bar.finish_and_clear();
-    if outcome.is_err() && report.created > 0 {
+    if result.is_err() && report.created > 0 {
         eprintln!(
             "{} links went in. Running this again adds the rest.",
             report.created
         );
     }
-    outcome?;
+    result?;
     Ok(report)
 }
 

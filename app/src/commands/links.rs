@@ -13,6 +13,7 @@ use duan_core::model::accounts::{Actor, Admin, Listing, Role};
 use duan_core::model::links::creation::MAX_BATCH;
 use duan_core::model::links::{ListParameters, ListRequest};
 use duan_core::model::paging::PageRequest;
+use duan_core::model::site::DomainRoute;
 use duan_core::store::IfMissing;
 
 use super::accounts::find_user;
@@ -102,11 +103,12 @@ fn owner_as_actor(workspace: &Listing) -> Actor {
 
 /// Expires the link with this slug or short URL, whoever owns it.
 async fn expire(duan: &Duan, slug_or_url: &str) -> Result<()> {
-    let (domain, route) = duan.site().parse_short_link(slug_or_url);
+    let DomainRoute { domain, route } = duan.site().parse_short_link(slug_or_url);
     let slug = route.strip_prefix('/').unwrap_or(&route);
-    let (_workspace_id, link_id) = links::find_by_route(duan, domain, &route)
+    let link_id = links::find_by_route(duan, domain, &route)
         .await?
-        .with_context(|| format!("no link has the slug {slug}"))?;
+        .with_context(|| format!("no link has the slug {slug}"))?
+        .id;
     let workspace = duan_core::admin::links::find(duan, Admin::OPERATOR, link_id)
         .await?
         .workspace

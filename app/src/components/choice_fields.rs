@@ -7,8 +7,24 @@ use super::{FieldMessage, conflict_notice};
 use crate::web::FormError;
 use crate::web::text::{self, t};
 
-/// One option of a field: first the value that is posted, then the label that the user sees.
-pub type Choice = (String, String);
+/// One option of a drop-down list or a group of checkboxes.
+#[derive(Clone)]
+pub struct Choice {
+    /// The value that the form posts.
+    pub value: String,
+    /// The text that the user sees.
+    pub label: String,
+}
+
+impl Choice {
+    /// Creates a choice that posts `value` and is shown as `label`.
+    pub fn new(value: &str, label: String) -> Self {
+        Self {
+            value: value.to_owned(),
+            label,
+        }
+    }
+}
 
 /// A labelled drop-down list with `value` selected. It takes the focus if it has an error.
 #[component]
@@ -25,9 +41,9 @@ pub fn Select(
     let conflict = conflict_notice(&name, |form| label_of(&choices, form.get(&name)));
     let options = choices
         .into_iter()
-        .map(|(option_value, label)| {
-            let is_selected = option_value == value;
-            view! { <option value=option_value selected=is_selected>{label}</option> }
+        .map(|choice| {
+            let is_selected = choice.value == value;
+            view! { <option value=choice.value selected=is_selected>{choice.label}</option> }
         })
         .collect_view();
     view! {
@@ -86,7 +102,7 @@ pub fn CheckboxGroup(
 ) -> impl IntoView {
     let checkboxes = choices
         .into_iter()
-        .map(|(value, label)| {
+        .map(|Choice { value, label }| {
             let is_checked = chosen.contains(&value);
             view! {
                 <label class="check">
@@ -107,11 +123,8 @@ pub fn CheckboxGroup(
 
 /// Returns the label of the choice with this value, or the value itself if no choice has it.
 pub fn label_of(choices: &[Choice], value: &str) -> String {
-    match choices
-        .iter()
-        .find(|(choice_value, _)| choice_value == value)
-    {
-        Some((_, label)) => label.clone(),
+    match choices.iter().find(|choice| choice.value == value) {
+        Some(choice) => choice.label.clone(),
         None => value.to_owned(),
     }
 }
@@ -123,7 +136,7 @@ pub fn choices<T: Copy>(
     label: fn(T) -> String,
 ) -> Vec<Choice> {
     all.iter()
-        .map(|item| (name(*item).to_owned(), label(*item)))
+        .map(|item| Choice::new(name(*item), label(*item)))
         .collect()
 }
 
@@ -139,6 +152,6 @@ pub fn time_zone_choices() -> Vec<Choice> {
     names.dedup();
     names
         .into_iter()
-        .map(|name| (name.clone(), name.replace('_', " ")))
+        .map(|name| Choice::new(&name, name.replace('_', " ")))
         .collect()
 }

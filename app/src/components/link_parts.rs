@@ -6,7 +6,7 @@ use duan_core::model::links::{Destination, Link, LinkId, Status, tags};
 use duan_core::stats::SPARKLINE_DAYS;
 use leptos::prelude::*;
 
-use super::{Icon, Select, Symbol};
+use super::{Choice, Icon, Select, Symbol};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
@@ -133,8 +133,12 @@ pub fn TagSelect(tags: Vec<String>, chosen: String) -> impl IntoView {
         .get(&tags::key(&chosen))
         .cloned()
         .unwrap_or_default();
-    let mut choices = vec![(String::new(), t!("all-tags"))];
-    choices.extend(names_by_key.into_values().map(|name| (name.clone(), name)));
+    let mut choices = vec![Choice::new("", t!("all-tags"))];
+    choices.extend(
+        names_by_key
+            .into_values()
+            .map(|name| Choice::new(&name, name.clone())),
+    );
     view! { <Select name="tag" label=t!("tag") choices value /> }
 }
 

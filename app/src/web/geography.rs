@@ -47,9 +47,18 @@ pub fn language_name(code: &str) -> String {
 /// The SVG `viewBox` in which the [`outlines`] are drawn.
 pub const MAP_VIEW_BOX: &str = "0 0 1000 440";
 
-/// Returns each country's code and the SVG path of its outline.
-pub fn outlines() -> impl Iterator<Item = (&'static str, &'static str)> {
+/// The shape of a country on the map.
+pub struct CountryOutline {
+    /// The country's two-letter code.
+    pub code: &'static str,
+    /// The outline as SVG path data.
+    pub path: &'static str,
+}
+
+/// Returns the outline of every country on the map.
+pub fn outlines() -> impl Iterator<Item = CountryOutline> {
     include_str!("../../geography/outlines.tsv")
         .lines()
         .filter_map(|row| row.split_once('\t'))
+        .map(|(code, path)| CountryOutline { code, path })
 }

@@ -37,13 +37,8 @@ impl IntoResponse for PageError {
     /// Returns an empty response that carries the failure as an extension. Only the middleware
     /// has the viewer, which is needed to render the page.
     fn into_response(self) -> Response {
-        (status_of(&self.0), axum::Extension(self)).into_response()
+        (self.0.status(), axum::Extension(self)).into_response()
     }
-}
-
-fn status_of(error: &Error) -> StatusCode {
-    let (status, _code) = error.status_and_code();
-    status
 }
 
 /// A function that builds a page's view. Boxing it lets all pages share one compiled renderer.
@@ -72,7 +67,7 @@ impl Viewer {
     /// Renders the page that tells the viewer about a failure.
     pub(super) async fn render_error_page(&self, failure: &PageError) -> Response {
         let PageError(error) = failure;
-        let status = status_of(error);
+        let status = error.status();
         let page: BoxedView = Box::new(move || view! { <FailurePage status /> }.into_any());
         self.render(Some(error), page).await
     }
@@ -87,7 +82,7 @@ impl Viewer {
             return StatusCode::INTERNAL_SERVER_ERROR.into_response();
         };
 
-        *response.status_mut() = match error.map(status_of) {
+        *response.status_mut() = match error.map(Error::status) {
             None => StatusCode::OK,
             // A form with a conflict comes back to be corrected, as one with a wrong value does.
             Some(StatusCode::CONFLICT) => StatusCode::UNPROCESSABLE_ENTITY,

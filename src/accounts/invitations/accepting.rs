@@ -1,7 +1,7 @@
 //! Finds an invitee's invitations and accepts them, with an existing account or by opening one.
 
 use crate::accounts::users;
-use crate::model::accounts::{Invitation, NewUser, User, UserId};
+use crate::model::accounts::{Invitation, Membership, NewUser, User, UserId};
 use crate::model::audit::Action;
 use crate::model::secret;
 use crate::store::{self, Connection};
@@ -107,7 +107,7 @@ async fn join_workspace(
     user: &User,
     invitation: &Invitation,
 ) -> Result<()> {
-    let Some((workspace, role)) = invitation.terms.membership else {
+    let Some(Membership { workspace, role }) = invitation.terms.membership else {
         return Ok(());
     };
     let current_role = store::accounts::members::find_role(db, workspace, user.id).await?;

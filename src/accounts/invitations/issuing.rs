@@ -9,7 +9,7 @@ use super::{LIFETIME_DAYS, ROUTE};
 use crate::accounts::workspaces::{self, OwnerTransaction};
 use crate::accounts::{Ticket, users};
 use crate::clients::mail::Mailer;
-use crate::model::accounts::{Actor, Admin, InvitationId, InvitationTerms, Role, User};
+use crate::model::accounts::{Actor, Admin, InvitationId, InvitationTerms, Membership, Role, User};
 use crate::model::audit::Action;
 use crate::model::secret;
 use crate::store::{self, Connection};
@@ -61,7 +61,10 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
     let offer = InvitationTerms {
         email,
         makes_admin: false,
-        membership: Some((actor.workspace, role)),
+        membership: Some(Membership {
+            workspace: actor.workspace,
+            role,
+        }),
         invited_by: Some(actor.user),
         is_by_admin: actor.is_admin,
     };
@@ -173,7 +176,7 @@ async fn commit_and_deliver(
 /// Describes for the audit log what an invitation offers besides an account.
 fn audit_detail(offer: &InvitationTerms, workspace_name: Option<&str>) -> String {
     match (workspace_name, offer.membership) {
-        (Some(name), Some((_, role))) => format!("{name}: {}", role.name()),
+        (Some(name), Some(membership)) => format!("{name}: {}", membership.role.name()),
         _ if offer.makes_admin => "admin".to_owned(),
         _ => String::new(),
     }

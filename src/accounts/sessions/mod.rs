@@ -127,6 +127,13 @@ pub enum SignInOutcome {
     NeedsCode,
 }
 
+/// A user who has passed the first step of signing in, and still has to enter a two-factor code.
+pub struct PendingUser {
+    pub user: User,
+    /// How the user passed the first step, for the audit log.
+    pub first_method: String,
+}
+
 /// An entry in the list of a user's sessions.
 pub struct ListedSession {
     /// The hash of the session id, in hex. It identifies the session, but is useless as a cookie.
@@ -164,9 +171,8 @@ pub async fn sign_in(
     Ok(SignInOutcome::NeedsCode)
 }
 
-/// Returns the user whose two-factor code the session is waiting for, and the method by which they
-/// passed the first step.
-pub async fn pending_sign_in(duan: &Duan, session: &Session) -> Result<Option<(User, String)>> {
+/// Returns the user whose two-factor code the session is waiting for.
+pub async fn pending_sign_in(duan: &Duan, session: &Session) -> Result<Option<PendingUser>> {
     let Some(pending) = session.get::<PendingSignIn>(PENDING_KEY).await? else {
         return Ok(None);
     };
@@ -174,7 +180,10 @@ pub async fn pending_sign_in(duan: &Duan, session: &Session) -> Result<Option<(U
         return Ok(None);
     }
     let user = pending.holder.load_user(duan).await?;
-    Ok(user.map(|user| (user, pending.method)))
+    Ok(user.map(|user| PendingUser {
+        user,
+        first_method: pending.method,
+    }))
 }
 
 /// Completes a pending sign-in with a code from the user's authenticator app, or a recovery code.
@@ -184,7 +193,7 @@ pub async fn sign_in_with_code(
     code: &str,
     client: ClientInfo,
 ) -> Result<()> {
-    let (user, first_method) = pending_sign_in(duan, session)
+    let PendingUser { user, first_method } = pending_sign_in(duan, session)
         .await?
         .ok_or_else(|| Error::forbidden(message!("sign-in-lapsed")))?;
     let code_kind = match two_factor::consume_code(duan, &user, code).await {

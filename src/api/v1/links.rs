@@ -343,15 +343,15 @@ pub(super) async fn try_link(
     sample.check()?;
     let content = links::find(&duan, actor, id).await?.content;
     let visitor = sample.visitor(duan.now());
-    let (route, url) = content
+    let chosen = content
         .options
         .choose_destination(content.destination.as_str(), &visitor);
     let mut trial = Trial {
-        url: url.to_owned(),
+        url: chosen.url.to_owned(),
         rule: None,
         split: None,
     };
-    match route {
+    match chosen.source {
         DestinationSource::Main => {}
         DestinationSource::Rule(index) => trial.rule = Some(index),
         DestinationSource::Split(index) => trial.split = Some(index),

@@ -97,9 +97,9 @@ async fn apply_to_matching(
     let failed = outcome
         .failed
         .iter()
-        .map(|(id, error)| FailedLink {
-            id: *id,
-            error: error.into(),
+        .map(|refused| FailedLink {
+            id: refused.id,
+            error: (&refused.reason).into(),
         })
         .collect();
     Ok(Json(Matches {

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use crate::model::clicks::{Click, ClickMetrics, Dimension, Scope};
 use crate::model::time;
-use crate::stats::{StatsReport, StatsRequest};
+use crate::stats::{ClickWithSlug, IntervalMetrics, RankedLink, StatsReport, StatsRequest};
 use crate::{Duan, Result};
 
 #[derive(Serialize, ToSchema)]
@@ -20,7 +20,7 @@ pub(super) struct StatsJson {
     links: Option<i64>,
     #[serde(flatten)]
     #[schema(inline)]
-    figures: ClickMetrics,
+    metrics: ClickMetrics,
     /// Clicks that were imported without history. They count only where there is no range or filter, and in no interval.
     imported_clicks: i64,
     /// The same for bot visits.
@@ -64,7 +64,7 @@ struct Point {
     start: String,
     #[serde(flatten)]
     #[schema(inline)]
-    figures: ClickMetrics,
+    metrics: ClickMetrics,
 }
 
 /// Lists are largest first and add up to the total, with `unknown` and `other` where needed.
@@ -108,7 +108,7 @@ impl StatsJson {
         let has_many_links = !matches!(scope, Scope::Link(_));
         Ok(Self {
             links: has_many_links.then_some(report.totals.links),
-            figures: report.metrics,
+            metrics: report.metrics,
             imported_clicks: report.totals.undated.clicks,
             imported_bots: report.totals.undated.bots,
             previous: report.previous,
@@ -132,10 +132,12 @@ impl StatsJson {
 
 fn time_series(report: &StatsReport, request: &StatsRequest) -> Result<Vec<Point>> {
     let series = report.series(report.interval(request), request)?;
-    let points = series.into_iter().map(|(start, metrics)| Point {
-        start: start.to_string(),
-        figures: metrics,
-    });
+    let points = series
+        .into_iter()
+        .map(|IntervalMetrics { start, metrics }| Point {
+            start: start.to_string(),
+            metrics,
+        });
     Ok(points.collect())
 }
 
@@ -144,12 +146,12 @@ fn ranking(report: &StatsReport, dimension: Dimension) -> Vec<Ranked> {
     report
         .ranking(dimension)
         .iter()
-        .map(|(value, clicks)| {
-            let (name, country) = dimension.split_city(value);
+        .map(|entry| {
+            let split = dimension.split_city(&entry.value);
             Ranked {
-                name: name.to_owned(),
-                clicks: *clicks,
-                country: country.map(str::to_owned),
+                name: split.name.to_owned(),
+                clicks: entry.count,
+                country: split.country.map(str::to_owned),
             }
         })
         .collect()
@@ -159,7 +161,7 @@ fn top_links(duan: &Duan, report: &StatsReport) -> Vec<TopLink> {
     report
         .top_links
         .iter()
-        .map(|(link, clicks)| TopLink {
+        .map(|RankedLink { link, clicks }| TopLink {
             id: link.id.to_string(),
             slug: link.slug.clone(),
             short_url: link.short_url(&duan.config.public_url),
@@ -172,7 +174,7 @@ fn recent_visits(report: &StatsReport) -> Vec<Visit> {
     report
         .recent
         .iter()
-        .map(|(click, slug)| Visit {
+        .map(|ClickWithSlug { click, slug }| Visit {
             time: time::from_second(click.second).to_string(),
             slug: slug.clone(),
             qr_scan: click.is_scan,
@@ -187,7 +189,7 @@ fn dimension_values(click: &Click) -> BTreeMap<String, String> {
     for dimension in Dimension::ALL {
         let value = click.value(dimension);
         if !value.is_empty() {
-            let (name, _country) = dimension.split_city(value);
+            let name = dimension.split_city(value).name;
             values.insert(dimension.name().to_owned(), name.to_owned());
         }
     }

@@ -51,9 +51,9 @@ pub(super) async fn import_links(
         language: Language::ENGLISH,
         progress: Arc::default(),
     };
-    let (report, outcome) = import.run().await;
-    outcome?;
-    Ok(Json(report))
+    let finished = import.run().await;
+    finished.result?;
+    Ok(Json(finished.report))
 }
 
 /// Parses the `dry_run` query parameter, which is false if it is absent.

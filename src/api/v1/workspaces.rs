@@ -239,7 +239,7 @@ impl From<Invitation> for InvitationJson {
     fn from(invitation: Invitation) -> Self {
         let offer = invitation.terms;
         let role = match offer.membership {
-            Some((_workspace, role)) => role.name(),
+            Some(membership) => membership.role.name(),
             None => UserRole::of(offer.makes_admin).name(),
         };
         Self {

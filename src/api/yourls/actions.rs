@@ -12,7 +12,7 @@ use super::shorten::{shorten, title_or_url};
 use crate::model::accounts::Actor;
 use crate::model::clicks::{Audience, Subject};
 use crate::model::links::{Link, LinkId, LinkSummary};
-use crate::model::site::Domain;
+use crate::model::site::{Domain, DomainRoute};
 use crate::store::{self, ReportConnection};
 use crate::{Duan, Result, links, stats};
 
@@ -158,15 +158,18 @@ async fn find_link(
     url_or_slug: &str,
 ) -> Result<LinkLookup> {
     let url_or_slug = url_or_slug.trim();
-    let (domain_id, route) = duan
-        .site()
-        .locate(url_or_slug)
-        .unwrap_or_else(|| (request_domain.id, format!("/{url_or_slug}")));
-    let ids: Vec<LinkId> = match links::find_by_route(duan, domain_id, &route).await? {
-        Some((_workspace, id)) => vec![id],
+    let DomainRoute { domain, route } =
+        duan.site()
+            .locate(url_or_slug)
+            .unwrap_or_else(|| DomainRoute {
+                domain: request_domain.id,
+                route: format!("/{url_or_slug}"),
+            });
+    let ids: Vec<LinkId> = match links::find_by_route(duan, domain, &route).await? {
+        Some(reached) => vec![reached.id],
         None => Vec::new(),
     };
-    // `locate` finds anyone's link, while `find_many` returns only the actor's.
+    // `find_by_route` finds anyone's link, while `find_many` returns only the actor's.
     let link = links::find_many(duan, actor, &ids).await?.pop();
     let keyword = route.strip_prefix('/').unwrap_or(&route).to_owned();
     Ok(LinkLookup { keyword, link })

@@ -119,7 +119,7 @@ async fn authenticate(
 
 /// Describes an error as YOURLS would, which answers every failed authentication with 403.
 fn error_payload(error: &Error) -> Payload {
-    let (status, _) = error.status_and_code();
+    let status = error.status();
     if status == StatusCode::UNAUTHORIZED {
         failure(StatusCode::FORBIDDEN, "Please log in")
     } else if error.field() == Some("password") {

@@ -12,7 +12,7 @@ use crate::i18n::Language;
 use crate::links::{self, LinkPatch, NewLink};
 use crate::model::accounts::Actor;
 use crate::model::links::{CreatedLink, Destination, Link};
-use crate::model::site::Domain;
+use crate::model::site::{Domain, DomainRoute};
 use crate::{Duan, Error, Result};
 
 /// Creates a link to the `url` parameter on `domain`, unless the workspace already has one there.
@@ -48,10 +48,10 @@ pub(super) fn title_or_url(link: &Link) -> &str {
 
 /// Whether a destination is itself one of this server's short links.
 async fn is_short_link(duan: &Duan, destination: &Destination) -> Result<bool> {
-    let Some((domain_id, route)) = duan.site().locate(destination.as_str()) else {
+    let Some(DomainRoute { domain, route }) = duan.site().locate(destination.as_str()) else {
         return Ok(false);
     };
-    let found = links::find_by_route(duan, domain_id, &route).await?;
+    let found = links::find_by_route(duan, domain, &route).await?;
     Ok(found.is_some())
 }
 
@@ -108,8 +108,7 @@ fn link_payload(duan: &Duan, destination: &Destination, created: &CreatedLink) -
 
 /// Turns an error about a field of the new link into a YOURLS refusal. Other errors are passed on.
 fn refusal_for_error(error: Error, keyword: &str) -> Result<Payload> {
-    let (_, code) = error.status_and_code();
-    if code == "slug_taken" {
+    if error.code() == "slug_taken" {
         let message = format!("Short URL {keyword} already exists in database or is reserved");
         return Ok(refusal("error:keyword", &message));
     }

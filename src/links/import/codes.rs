@@ -6,8 +6,7 @@ use super::slugs::keys_of_rows;
 use super::{ImportBatch, ImportedLink};
 use crate::codes::CodeRequest;
 use crate::links::issuing::CodeSearch;
-use crate::links::reuse::UrlKey;
-use crate::model::links::{Destination, Slug};
+use crate::model::links::{Destination, Slug, UrlKey};
 use crate::{Duan, Result, store};
 
 /// A row that still needs a code.
@@ -92,7 +91,7 @@ async fn try_next_candidates<'a>(
     let keys: Vec<String> = candidates.iter().map(Slug::key).collect();
     let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
     let stored = store::links::slugs::find_by_keys(&mut duan.store.read().await?, &keys).await?;
-    taken_keys.extend(stored.into_iter().map(|(key, _entry)| key));
+    taken_keys.extend(stored.into_iter().map(|found| found.key));
 
     let mut still_pending = Vec::new();
     for (row, candidate) in pending.into_iter().zip(candidates) {

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use crate::links::reuse::UrlKey;
+use crate::model::links::UrlKey;
 use crate::model::site::DomainId;
 
 /// What a dry run would have stored so far. It holds only 64-bit hashes, to stay small.

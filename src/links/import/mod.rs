@@ -20,12 +20,11 @@ use std::collections::{HashMap, HashSet};
 
 use self::slugs::{KnownSlug, SlugKey};
 use super::quota::{Allowance, Quota};
-use super::reuse::UrlKey;
 use crate::cache::Changes;
 use crate::i18n::Message;
 use crate::model::accounts::Actor;
 use crate::model::clicks::Counts;
-use crate::model::links::{Link, LinkId, Slug};
+use crate::model::links::{Link, LinkId, Slug, UrlKey};
 use crate::model::secret;
 use crate::{Duan, Error, Result, store};
 
@@ -188,8 +187,5 @@ async fn load_known_urls(
     let wanted: Vec<&[u8]> = url_hashes.iter().flatten().map(Vec::as_slice).collect();
     let mut db = duan.store.read().await?;
     let in_use = store::links::url_hashes_in_use(&mut db, actor.workspace, &wanted).await?;
-    Ok(in_use
-        .into_iter()
-        .map(|(domain, url_hash)| UrlKey { domain, url_hash })
-        .collect())
+    Ok(in_use.into_iter().collect())
 }

@@ -7,10 +7,9 @@ use super::{
     SourceTotals,
 };
 use crate::i18n::Message;
-use crate::links::reuse::UrlKey;
 use crate::links::{claim, loops};
 use crate::model::image;
-use crate::model::links::{Link, LinkId, Slug, slug};
+use crate::model::links::{Link, LinkId, Slug, UrlKey, slug};
 use crate::model::text::line;
 use crate::store::{self, Connection};
 use crate::{Result, message};

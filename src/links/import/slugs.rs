@@ -9,6 +9,7 @@ use super::{ImportBatch, ImportedLink, PLANNED_LINK_ID, RevivedSlug};
 use crate::model::accounts::WorkspaceId;
 use crate::model::links::{Link, LinkId, Slug, slug};
 use crate::model::site::DomainId;
+use crate::store::links::slugs::KeyedEntry;
 use crate::store::{self, Connection};
 use crate::{Error, Result, message};
 
@@ -69,7 +70,7 @@ impl ImportBatch<'_> {
         let keys = keys_of_rows(rows);
         let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
         for chunk in keys.chunks(KEYS_PER_QUERY) {
-            for (key, entry) in store::links::slugs::find_by_keys(db, chunk).await? {
+            for KeyedEntry { key, entry } in store::links::slugs::find_by_keys(db, chunk).await? {
                 let target = entry.target.map(|target| SlugTarget {
                     link: target.link,
                     url: target.location.as_bytes().into(),

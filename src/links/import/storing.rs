@@ -9,6 +9,8 @@ use crate::model::links::{Link, LinkId, slug};
 use crate::model::qr_style::QrStyle;
 use crate::model::site::DomainId;
 use crate::store::clicks::imported_counts::ImportedCounts;
+use crate::store::links::LinkToInsert;
+use crate::store::links::slugs::SlugToInsert;
 use crate::store::{self, Connection};
 use crate::{Error, Result, images};
 
@@ -84,7 +86,10 @@ impl ImportBatch<'_> {
         let new_links = &mut self.plan.new_links;
         let rows: Vec<_> = new_links
             .iter()
-            .map(|new| (&new.link, new.url_hash.as_deref()))
+            .map(|new| LinkToInsert {
+                link: &new.link,
+                url_hash: new.url_hash.as_deref(),
+            })
             .collect();
         let ids = store::links::insert(db, &rows).await?;
         for (new, id) in new_links.iter_mut().zip(ids) {
@@ -101,11 +106,17 @@ impl ImportBatch<'_> {
     async fn try_insert_slugs(&self, db: &mut Connection) -> Result<bool> {
         let mut rows = Vec::new();
         for new in &self.plan.new_links {
-            rows.extend(new.slugs.iter().map(|slug| (slug, &new.link)));
+            rows.extend(new.slugs.iter().map(|slug| SlugToInsert {
+                slug,
+                link: &new.link,
+            }));
         }
         for extended in &self.plan.extended_links {
             let aliases = extended.new_aliases.iter();
-            rows.extend(aliases.map(|alias| (alias, &extended.link)));
+            rows.extend(aliases.map(|alias| SlugToInsert {
+                slug: alias,
+                link: &extended.link,
+            }));
         }
         Ok(store::links::slugs::insert_all(db, &rows).await?)
     }

@@ -250,18 +250,18 @@ async fn find_free_numbers(
     size: usize,
 ) -> Result<Option<FreeNumbers>> {
     let skipped_ranges = code_counters::skipped_ranges(&mut store.read().await?).await?;
-    for (chunk_position, chunk) in Ranges::chunks_of_one_cycle(range, position, NUMBERS_PER_QUERY) {
-        let taken = code_counters::numbers_in_use(&mut store.read().await?, &chunk).await?;
+    for chunk in Ranges::chunks_of_one_cycle(range, position, NUMBERS_PER_QUERY) {
+        let taken = code_counters::numbers_in_use(&mut store.read().await?, &chunk.numbers).await?;
         let is_free = |number: &u64| {
             !taken.contains(number)
                 && !skipped_ranges.iter().any(|range| range.contains(number))
                 && !codes.always_skips(*number)
         };
-        let numbers: VecDeque<u64> = chunk.clone().filter(is_free).take(size).collect();
+        let numbers: VecDeque<u64> = chunk.numbers.clone().filter(is_free).take(size).collect();
         if let Some(&last) = numbers.back() {
             return Ok(Some(FreeNumbers {
                 numbers,
-                next_position: chunk_position + (last - chunk.start) + 1,
+                next_position: chunk.position + (last - chunk.numbers.start) + 1,
             }));
         }
     }

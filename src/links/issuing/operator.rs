@@ -2,6 +2,7 @@
 
 use crate::codes::Lifetime;
 use crate::model::links::slug;
+use crate::model::site::DomainRoute;
 use crate::store::links::code_counters;
 use crate::store::links::slugs::SlugRecord;
 use crate::{Duan, Result, store};
@@ -24,7 +25,7 @@ pub struct CodeInspection {
 /// Looks up and decodes a code. `input` is the code alone, or a whole short URL.
 pub async fn inspect_code(duan: &Duan, input: &str) -> Result<CodeInspection> {
     let codes = duan.codes();
-    let (domain, route) = duan.site().parse_short_link(input);
+    let DomainRoute { domain, route } = duan.site().parse_short_link(input);
     let code = route.strip_prefix('/').unwrap_or(&route);
     let mut db = duan.store.read().await?;
     let record = store::links::slugs::find_record(&mut db, domain, &slug::key(code), code).await?;

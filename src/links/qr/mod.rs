@@ -127,7 +127,7 @@ pub async fn encoded_url(duan: &Duan, link: &Link, style: &QrStyle) -> Result<St
         return Ok(short_url);
     };
     let reached = links::find_by_route(duan, link.domain, &format!("/{uppercase_slug}")).await?;
-    if reached == Some((link.workspace, link.id)) {
+    if reached.is_some_and(|reached| reached.workspace == link.workspace && reached.id == link.id) {
         Ok(uppercase_url)
     } else {
         Ok(short_url)

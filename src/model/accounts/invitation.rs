@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Role, User, UserId, WorkspaceId};
+use super::{Membership, User, UserId, WorkspaceId};
 use crate::model::macros::id_type;
 use crate::model::site::{Policy, SignUp};
 use crate::{Error, Result, message};
@@ -16,7 +16,7 @@ pub struct InvitationTerms {
     /// Whether the invitee becomes an admin of the site.
     pub makes_admin: bool,
     /// The workspace that the invitee joins, if any, and their role in it.
-    pub membership: Option<(WorkspaceId, Role)>,
+    pub membership: Option<Membership>,
     /// The user who invited, or `None` if there is none, as when someone signs up by themselves.
     pub invited_by: Option<UserId>,
     /// Whether an admin invited, in which case the sign-up policy does not apply.
@@ -26,7 +26,7 @@ pub struct InvitationTerms {
 impl InvitationTerms {
     /// Returns the workspace that the invitee joins, if any.
     pub fn workspace(&self) -> Option<WorkspaceId> {
-        self.membership.map(|(workspace, _)| workspace)
+        self.membership.map(|membership| membership.workspace)
     }
 
     /// Fails if the site's policy does not let the invitee create an account on these terms.

@@ -52,3 +52,10 @@ pub struct Member {
     pub role: Role,
     pub suspended: bool,
 }
+
+/// A workspace that a user belongs to or is invited to, and their role in it.
+#[derive(Clone, Copy, Debug)]
+pub struct Membership {
+    pub workspace: WorkspaceId,
+    pub role: Role,
+}

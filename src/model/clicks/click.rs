@@ -52,6 +52,12 @@ pub enum Dimension {
     Destination,
 }
 
+/// A value of a dimension, split into its name and, for a city, its country.
+pub struct SplitValue<'a> {
+    pub name: &'a str,
+    pub country: Option<&'a str>,
+}
+
 impl Dimension {
     pub const ALL: [Self; 10] = [
         Self::Source,
@@ -100,10 +106,16 @@ impl Dimension {
 
     /// Splits a city such as `London, GB` into its name and its country. Any other value is
     /// returned whole, without a country.
-    pub fn split_city(self, value: &str) -> (&str, Option<&str>) {
+    pub fn split_city(self, value: &str) -> SplitValue<'_> {
         match value.rsplit_once(", ") {
-            Some((city, country)) if self == Self::City => (city, Some(country)),
-            _ => (value, None),
+            Some((city, country)) if self == Self::City => SplitValue {
+                name: city,
+                country: Some(country),
+            },
+            _ => SplitValue {
+                name: value,
+                country: None,
+            },
         }
     }
 
@@ -130,8 +142,7 @@ impl Dimension {
         if equals_filter(value) {
             return true;
         }
-        let (name, _country) = self.split_city(value);
-        equals_filter(name)
+        equals_filter(self.split_city(value).name)
     }
 }
 

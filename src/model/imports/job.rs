@@ -27,9 +27,35 @@ choice_type! {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct JobOutcome {
     pub report: ImportReport,
-    /// The message of the error that stopped the run, and the name of the import option that
-    /// could resolve it. The pair is stored as a JSON array.
-    pub error: Option<(String, Option<String>)>,
+    pub error: Option<JobError>,
+}
+
+/// The error that stopped a dry run or an import.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "StoredJobError", into = "StoredJobError")]
+pub struct JobError {
+    /// The error's message, in the language of the job's user.
+    pub message: String,
+    /// The name of the import option that could resolve the error.
+    pub option_to_set: Option<String>,
+}
+
+/// The stored form of a [`JobError`]: a JSON array of its two fields.
+type StoredJobError = (String, Option<String>);
+
+impl From<StoredJobError> for JobError {
+    fn from((message, option_to_set): StoredJobError) -> Self {
+        Self {
+            message,
+            option_to_set,
+        }
+    }
+}
+
+impl From<JobError> for StoredJobError {
+    fn from(error: JobError) -> Self {
+        (error.message, error.option_to_set)
+    }
 }
 
 /// One row of the `imports` table.

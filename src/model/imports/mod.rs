@@ -6,6 +6,6 @@ pub mod options;
 pub mod report;
 
 pub use columns::{Field, Source};
-pub use job::{ImportId, ImportJob, JobOutcome, Stage};
+pub use job::{ImportId, ImportJob, JobError, JobOutcome, Stage};
 pub use options::{DateOrder, Delimiter, ImportOptions};
 pub use report::{Column, ImportReport, Remark, Sample};

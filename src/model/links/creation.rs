@@ -1,6 +1,8 @@
 //! Types that the operations which create links take and return.
 
 use super::Link;
+use crate::model::secret;
+use crate::model::site::DomainId;
 
 /// The most links that one operation creates or changes.
 pub const MAX_BATCH: usize = 1000;
@@ -21,4 +23,21 @@ pub struct CreatedLink {
     pub link: Link,
     /// Whether an existing link was returned instead of a new one.
     pub reused: bool,
+}
+
+/// Identifies a reusable link within a workspace.
+#[derive(PartialEq, Eq, Hash)]
+pub struct UrlKey {
+    pub domain: DomainId,
+    pub url_hash: Vec<u8>,
+}
+
+impl UrlKey {
+    /// Returns the key of the link's current destination.
+    pub(crate) fn from_link(link: &Link) -> Self {
+        Self {
+            domain: link.domain,
+            url_hash: secret::sha256(link.content.destination.as_str()),
+        }
+    }
 }

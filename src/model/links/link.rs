@@ -4,7 +4,7 @@ use std::iter;
 
 use jiff::Timestamp;
 
-use super::options::Card;
+use super::options::{Card, DestinationField};
 use super::{Destination, Options, RedirectStatus, Status};
 use crate::model::accounts::{Actor, UserId, WorkspaceId};
 use crate::model::clicks::Counts;
@@ -214,9 +214,12 @@ impl LinkContent {
         Ok(())
     }
 
-    /// Returns every destination of the link, as a pair of its input's name and its URL.
-    pub fn destinations(&self) -> impl Iterator<Item = (String, &str)> {
-        let main = ("url".to_owned(), self.destination.as_str());
+    /// Returns every destination of the link.
+    pub fn destinations(&self) -> impl Iterator<Item = DestinationField<'_>> {
+        let main = DestinationField {
+            field: "url".to_owned(),
+            url: self.destination.as_str(),
+        };
         iter::once(main).chain(self.options.destinations())
     }
 }

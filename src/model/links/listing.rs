@@ -222,16 +222,21 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// Returns the name and the value of each filter parameter.
-    pub(crate) fn parameters(&self) -> [(&'static str, Option<&str>); 5] {
-        [
+    /// Returns the name of the first parameter that is given but blank.
+    pub(crate) fn find_blank_parameter(&self) -> Option<&'static str> {
+        let parameters = [
             ("q", &self.q),
             ("tag", &self.tag),
             ("status", &self.status),
             ("external_id", &self.external_id),
             ("broken", &self.broken),
-        ]
-        .map(|(name, value)| (name, value.as_deref()))
+        ];
+        for (name, value) in parameters {
+            if value.as_ref().is_some_and(|text| text.trim().is_empty()) {
+                return Some(name);
+            }
+        }
+        None
     }
 
     /// Validates the filter, and returns a request for the largest page of matching links.

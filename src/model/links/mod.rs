@@ -18,7 +18,7 @@ pub mod trimming;
 pub mod utm;
 pub mod version;
 
-pub use creation::{CreatedLink, IdempotencyRecord};
+pub use creation::{CreatedLink, IdempotencyRecord, UrlKey};
 pub use destination::Destination;
 pub use etag::Precondition;
 pub use json::LinkJson;

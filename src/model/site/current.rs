@@ -19,6 +19,13 @@ pub struct Site {
     pub domains: Vec<Arc<Domain>>,
 }
 
+/// A route on one of the site's domains.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct DomainRoute {
+    pub domain: DomainId,
+    pub route: String,
+}
+
 impl Site {
     /// Returns the domain of the public URL.
     pub fn default_domain(&self) -> &Arc<Domain> {
@@ -106,19 +113,22 @@ impl Site {
     }
 
     /// Returns the domain and the route of `url`, if it points at one of this site's domains.
-    pub fn locate(&self, url: &str) -> Option<(DomainId, String)> {
+    pub fn locate(&self, url: &str) -> Option<DomainRoute> {
         let url = Url::parse(url).ok()?;
         // The search runs backwards, so that the default domain is the last to be tried.
         for domain in self.domains.iter().rev() {
             if let Some(route) = domain.url.route_of(&url) {
-                return Some((domain.id, route.to_owned()));
+                return Some(DomainRoute {
+                    domain: domain.id,
+                    route: route.to_owned(),
+                });
             }
         }
         None
     }
 
     /// Works like [`Self::locate`], for user input that may lack its scheme.
-    pub(crate) fn locate_typed(&self, typed: &str) -> Option<(DomainId, String)> {
+    pub(crate) fn locate_typed(&self, typed: &str) -> Option<DomainRoute> {
         let typed = typed.trim();
         if let Some(found) = self.locate(typed) {
             return Some(found);
@@ -131,7 +141,7 @@ impl Site {
     }
 
     /// Works like [`Self::locate_typed`], for a host that differs from a domain's by `www.`.
-    pub(crate) fn locate_differing_in_www(&self, typed: &str) -> Option<(DomainId, String)> {
+    pub(crate) fn locate_differing_in_www(&self, typed: &str) -> Option<DomainRoute> {
         let typed = typed.trim();
         let mut url = Url::parse(typed)
             .or_else(|_| Url::parse(&format!("https://{typed}")))
@@ -144,9 +154,11 @@ impl Site {
     /// Returns the domain and the route of a short URL, with or without its scheme.
     ///
     /// Any other text is taken for a slug on the default domain.
-    pub fn parse_short_link(&self, typed: &str) -> (DomainId, String) {
-        self.locate_typed(typed)
-            .unwrap_or_else(|| (DomainId::DEFAULT, format!("/{}", typed.trim())))
+    pub fn parse_short_link(&self, typed: &str) -> DomainRoute {
+        self.locate_typed(typed).unwrap_or_else(|| DomainRoute {
+            domain: DomainId::DEFAULT,
+            route: format!("/{}", typed.trim()),
+        })
     }
 }
 

@@ -6,7 +6,7 @@ pub mod hosts;
 pub mod policy;
 pub mod totals;
 
-pub use current::Site;
+pub use current::{DomainRoute, Site};
 pub use domain::{Domain, DomainId, DomainSettings};
 pub use policy::{Policy, SignUp};
 pub use totals::Totals;

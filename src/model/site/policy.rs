@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use super::hosts;
 use crate::model::links::destination::scheme_of;
+use crate::model::links::options::DestinationField;
 use crate::model::links::{Destination, LinkContent, Options};
 use crate::model::macros::choice_type;
 use crate::model::text::line;
@@ -90,7 +91,7 @@ impl Policy {
             || is_forbidden(url)
             || options
                 .destinations()
-                .any(|(_field, url)| is_forbidden(url))
+                .any(|destination| is_forbidden(destination.url))
     }
 
     /// Fails if one of the destinations in `content` has a forbidden scheme or host.
@@ -101,11 +102,9 @@ impl Policy {
         content: &LinkContent,
         before: Option<&LinkContent>,
     ) -> Result<()> {
-        for (field, url) in content.destinations() {
+        for DestinationField { field, url } in content.destinations() {
             if let Some(before) = before
-                && before
-                    .destinations()
-                    .any(|(_field, old_url)| old_url == url)
+                && before.destinations().any(|old| old.url == url)
             {
                 continue;
             }

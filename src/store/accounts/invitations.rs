@@ -5,7 +5,9 @@
 
 use jiff::Timestamp;
 
-use crate::model::accounts::{Invitation, InvitationId, InvitationTerms, UserId, WorkspaceId};
+use crate::model::accounts::{
+    Invitation, InvitationId, InvitationTerms, Membership, UserId, WorkspaceId,
+};
 use crate::model::paging::PageRequest;
 use crate::store::db::query::{Query, Row, query};
 use crate::store::{Connection, Result};
@@ -30,7 +32,7 @@ pub async fn insert(
     .bind(offer.email.as_str())
     .bind(offer.makes_admin)
     .bind(offer.workspace().map(|workspace| workspace.0))
-    .bind(offer.membership.map(|(_, role)| role.name()))
+    .bind(offer.membership.map(|membership| membership.role.name()))
     .bind(proves_email)
     .bind(offer.invited_by.map(|user| user.0))
     .bind(offer.is_by_admin)
@@ -202,7 +204,10 @@ fn select_unexpired(now: Timestamp) -> Query {
 
 fn read_invitation(row: &Row) -> Result<Invitation> {
     let membership = match row.get("workspace_id")? {
-        Some(workspace) => Some((WorkspaceId(workspace), row.parse("role")?)),
+        Some(workspace) => Some(Membership {
+            workspace: WorkspaceId(workspace),
+            role: row.parse("role")?,
+        }),
         None => None,
     };
     let inviter = row.get::<Option<i64>>("created_by")?.map(UserId);

@@ -1,16 +1,10 @@
 //! SQL for memberships: who belongs to which workspace, and in what role.
 
-use crate::model::accounts::{Member, Role, UserId, WorkspaceId};
+use crate::model::accounts::{Member, Membership, Role, UserId, WorkspaceId};
 use crate::model::links::LinkId;
 use crate::model::paging::{PageRequest, TextKey};
 use crate::store::db::query::{Query, Row, query};
 use crate::store::{Connection, Result};
-
-/// A workspace that a user belongs to, and their role in it.
-pub struct Membership {
-    pub workspace: WorkspaceId,
-    pub role: Role,
-}
 
 /// A workspace that a team shares. Unlike a personal workspace, it has a name.
 pub struct SharedWorkspace {

@@ -31,15 +31,27 @@ pub async fn delete_token(db: &mut Connection, user: UserId) -> Result<bool> {
     Ok(deleted == 1)
 }
 
-/// Returns the token of every user who is not suspended, each with the actor that it acts as.
-pub async fn tokens(db: &mut Connection) -> Result<Vec<(String, Actor)>> {
+/// A user's token for the YOURLS API.
+pub struct YourlsToken {
+    pub secret: String,
+    /// The actor that a request with this token acts as.
+    pub actor: Actor,
+}
+
+/// Returns the token of every user who is not suspended.
+pub async fn tokens(db: &mut Connection) -> Result<Vec<YourlsToken>> {
     query(
         "SELECT t.*, m.role, u.is_admin FROM yourls_tokens t
          JOIN users u ON u.id = t.user_id
          JOIN members m ON m.user_id = t.user_id AND m.workspace_id = t.workspace_id
          WHERE NOT u.is_suspended",
     )
-    .all(db, |row| Ok((row.get("token")?, read_token_actor(row)?)))
+    .all(db, |row| {
+        Ok(YourlsToken {
+            secret: row.get("token")?,
+            actor: read_token_actor(row)?,
+        })
+    })
     .await
 }
 

@@ -40,6 +40,12 @@ enum Backend {
     Postgres(PostgresBackend),
 }
 
+/// How many database connections are open, and how many of those are in use.
+pub struct PoolUsage {
+    pub open: usize,
+    pub in_use: usize,
+}
+
 impl Store {
     fn new(backend: Backend) -> Self {
         Self {
@@ -152,13 +158,16 @@ impl Store {
         }
     }
 
-    /// Returns how many connections are open, and how many of those are in use.
-    pub fn pool_usage(&self) -> (usize, usize) {
+    /// Counts the connections of all pools together.
+    pub fn pool_usage(&self) -> PoolUsage {
         let counts = match &self.backend {
             Backend::Sqlite(sqlite) => sqlite.connection_counts(),
             Backend::Postgres(postgres) => postgres.generation().pools.connection_counts(),
         };
-        (counts.open, counts.open.saturating_sub(counts.idle))
+        PoolUsage {
+            open: counts.open,
+            in_use: counts.open.saturating_sub(counts.idle),
+        }
     }
 
     /// Closes all pools, waiting for the connections that are in use.

@@ -60,14 +60,21 @@ pub async fn schedule(db: &mut Connection, links: &[LinkId], due_at: Timestamp) 
     Ok(())
 }
 
+/// A link that this process has claimed to check.
+pub struct ClaimedCheck {
+    pub link: LinkId,
+    /// How many checks the link has failed in a row.
+    pub failures: i64,
+}
+
 /// Claims up to `limit` links that are due, by putting them off until `lease_ends` so that no other
-/// process checks them. Returns each with the number of checks that it has failed in a row.
+/// process checks them.
 pub async fn claim_due(
     db: &mut Connection,
     now: Timestamp,
     lease_ends: Timestamp,
     limit: i64,
-) -> Result<Vec<(LinkId, i64)>> {
+) -> Result<Vec<ClaimedCheck>> {
     query(
         "UPDATE link_checks
          SET due_at = $2
@@ -81,7 +88,10 @@ pub async fn claim_due(
     .bind(lease_ends)
     .bind(limit)
     .all(db, |row| {
-        Ok((LinkId(row.get("link_id")?), row.get("failures")?))
+        Ok(ClaimedCheck {
+            link: LinkId(row.get("link_id")?),
+            failures: row.get("failures")?,
+        })
     })
     .await
 }

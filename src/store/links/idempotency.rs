@@ -113,14 +113,17 @@ pub async fn find_created_links(
     Ok(entries.into_iter().collect())
 }
 
+/// A record for [`insert_records`] to store, with the link that was created for it.
+pub struct RecordToInsert {
+    pub record: IdempotencyRecord,
+    pub link: LinkId,
+}
+
 /// Stores which link was created for each record. Call it in the transaction that creates them.
-pub async fn insert_records(
-    db: &mut Connection,
-    created: &[(IdempotencyRecord, LinkId)],
-) -> Result<()> {
+pub async fn insert_records(db: &mut Connection, created: &[RecordToInsert]) -> Result<()> {
     let rows = created
         .iter()
-        .map(|(record, link)| {
+        .map(|RecordToInsert { record, link }| {
             [
                 record.request_id.into(),
                 record.position.into(),

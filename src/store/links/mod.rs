@@ -26,6 +26,6 @@ pub use self::read::{
     find, find_for_update, find_reusable, find_reusable_among, slugs_of, url_hashes_in_use,
 };
 pub use self::write::{
-    add_imported_uses, add_to_workspace_count, delete, insert, lock_slugs, set_qr_style, update,
-    update_fetched, update_imported,
+    LinkToInsert, add_imported_uses, add_to_workspace_count, delete, insert, lock_slugs,
+    set_qr_style, update, update_fetched, update_imported,
 };

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::clicks::Counts;
-use crate::model::links::{Destination, Link, LinkContent, LinkId, RedirectStatus};
+use crate::model::links::{Destination, Link, LinkContent, LinkId, RedirectStatus, UrlKey};
 use crate::model::site::DomainId;
 use crate::store::db::query::{Row, query};
 use crate::store::{Connection, MAX_ROWS, Result};
@@ -114,7 +114,7 @@ pub async fn url_hashes_in_use(
     db: &mut Connection,
     workspace: WorkspaceId,
     hashes: &[&[u8]],
-) -> Result<Vec<(DomainId, Vec<u8>)>> {
+) -> Result<Vec<UrlKey>> {
     let mut in_use = Vec::new();
     for column in ["url_hash", "former_url_hash"] {
         let found = query(format!(
@@ -125,7 +125,10 @@ pub async fn url_hashes_in_use(
         .bind(workspace.0)
         .list(hashes.iter().copied())
         .all(db, |row| {
-            Ok((DomainId(row.get("domain_id")?), row.get("hash")?))
+            Ok(UrlKey {
+                domain: DomainId(row.get("domain_id")?),
+                url_hash: row.get("hash")?,
+            })
         })
         .await?;
         in_use.extend(found);

@@ -1,6 +1,6 @@
 //! The full-text index that narrows a search of links down to a few candidates.
 //!
-//! The index holds the trigrams (`Gram`) of each link's search text, in FTS5 on SQLite and in a
+//! The index holds the trigrams of each link's search text, in FTS5 on SQLite and in a
 //! `tsvector` on Postgres. A background job keeps it up to date from `search_backlog`, which lists
 //! the links that were created, changed or deleted since the index last saw them.
 
@@ -62,9 +62,22 @@ pub async fn backlog_length(db: &mut Connection) -> Result<i64> {
     .await
 }
 
+/// The text by which a search finds a link.
+pub struct SearchText {
+    pub link: LinkId,
+    pub text: String,
+}
+
+/// A link's entry in the index.
+pub struct Document {
+    pub link: LinkId,
+    /// The trigrams of the link's search text, separated by spaces.
+    pub trigrams: String,
+}
+
 /// Takes up to `limit` links out of the backlog and out of the index. Returns the search text of
 /// those that still exist, for the caller to index again.
-pub async fn take_backlog(db: &mut Connection, limit: usize) -> Result<Vec<(LinkId, String)>> {
+pub async fn take_backlog(db: &mut Connection, limit: usize) -> Result<Vec<SearchText>> {
     db.advisory_lock("search index").await?;
     let links: Vec<i64> = query(
         "DELETE FROM search_backlog
@@ -82,16 +95,19 @@ pub async fn take_backlog(db: &mut Connection, limit: usize) -> Result<Vec<(Link
         .list(links.iter().copied())
         .sql(" ORDER BY id")
         .all(db, |row| {
-            Ok((LinkId(row.get("id")?), row.get("search_text")?))
+            Ok(SearchText {
+                link: LinkId(row.get("id")?),
+                text: row.get("search_text")?,
+            })
         })
         .await
 }
 
-/// Adds links to the index. Each comes with its trigrams, separated by spaces.
-pub async fn insert(db: &mut Connection, documents: Vec<(LinkId, String)>) -> Result<()> {
+/// Adds links to the index.
+pub async fn insert(db: &mut Connection, documents: Vec<Document>) -> Result<()> {
     let rows = documents
         .iter()
-        .map(|(link, grams)| [link.0.into(), grams.as_str().into()])
+        .map(|document| [document.link.0.into(), document.trigrams.as_str().into()])
         .collect();
     if db.is_postgres() {
         // The `VALUES` list becomes a subquery, so that its text can be cast to a `tsvector`.

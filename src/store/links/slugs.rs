@@ -34,16 +34,22 @@ pub async fn find_by_key(
     let entries = find_by_keys(db, &[key]).await?;
     Ok(entries
         .into_iter()
-        .map(|(_key, entry)| entry)
+        .map(|found| found.entry)
         .filter(|entry| entry.domain == domain)
         .collect())
+}
+
+/// A stored slug, with the key under which it was found.
+pub struct KeyedEntry {
+    pub key: String,
+    pub entry: SlugEntry,
 }
 
 /// Returns every slug of any domain that has one of these keys, each together with its key.
 ///
 /// A link that was expired by hand is given the expiry 0, so that it stays expired even if the
 /// clock is set back.
-pub async fn find_by_keys(db: &mut Connection, keys: &[&str]) -> Result<Vec<(String, SlugEntry)>> {
+pub async fn find_by_keys(db: &mut Connection, keys: &[&str]) -> Result<Vec<KeyedEntry>> {
     query(
         "SELECT s.slug_key, s.domain_id, s.slug, s.claims_key, s.workspace_id, s.link_id,
                 l.url, l.redirect_status,
@@ -54,7 +60,12 @@ pub async fn find_by_keys(db: &mut Connection, keys: &[&str]) -> Result<Vec<(Str
          WHERE s.slug_key IN ",
     )
     .list(keys.iter().copied())
-    .all(db, |row| Ok((row.get("slug_key")?, read_entry(row)?)))
+    .all(db, |row| {
+        Ok(KeyedEntry {
+            key: row.get("slug_key")?,
+            entry: read_entry(row)?,
+        })
+    })
     .await
 }
 
@@ -153,12 +164,18 @@ pub async fn insert(db: &mut Connection, slug: &Slug, link: &Link) -> Result<boo
     Ok(inserted == 1)
 }
 
+/// A slug for [`insert_all`] to store, with the link that it leads to.
+pub struct SlugToInsert<'a> {
+    pub slug: &'a Slug,
+    pub link: &'a Link,
+}
+
 /// Inserts slugs that the caller has found to have no conflicting case variant. Returns false if
 /// any of them has been taken since.
-pub async fn insert_all(db: &mut Connection, slugs: &[(&Slug, &Link)]) -> Result<bool> {
+pub async fn insert_all(db: &mut Connection, slugs: &[SlugToInsert<'_>]) -> Result<bool> {
     let rows = slugs
         .iter()
-        .map(|(slug, link)| slug_values(slug, link))
+        .map(|new| slug_values(new.slug, new.link))
         .collect();
     let mut inserted = 0;
     for insert in insert_statements(INSERT_SLUGS, rows) {

@@ -22,6 +22,13 @@ struct StoredLink<'a> {
     link: &'a Link,
 }
 
+/// A link for [`insert`] to store.
+pub struct LinkToInsert<'a> {
+    pub link: &'a Link,
+    /// The hash of the link's URL, if the link is to be reusable.
+    pub url_hash: Option<&'a [u8]>,
+}
+
 /// A slug within its domain, by which the rows that an insert returns are matched to their links.
 #[derive(PartialEq, Eq, Hash)]
 struct DomainSlug {
@@ -43,24 +50,23 @@ pub async fn lock_slugs(db: &mut Connection) -> Result<()> {
     db.advisory_lock("slugs").await
 }
 
-/// Inserts links, each with the hash of its URL if it is to be reusable. Their slugs must differ
-/// within each domain.
+/// Inserts links. Their slugs must differ within each domain.
 ///
 /// Returns each link's new id, or `None` if the workspace already has a reusable link with that
 /// hash.
 pub async fn insert(
     db: &mut Connection,
-    links: &[(&Link, Option<&[u8]>)],
+    links: &[LinkToInsert<'_>],
 ) -> Result<Vec<Option<LinkId>>> {
     let mut rows = Vec::new();
-    for (link, url_hash) in links {
+    for LinkToInsert { link, url_hash } in links {
         rows.push(new_link_columns(link, *url_hash)?);
     }
     let ids_by_slug = insert_link_rows(db, rows).await?;
 
     let mut ids = Vec::with_capacity(links.len());
     let mut inserted = Vec::new();
-    for (link, _) in links {
+    for LinkToInsert { link, .. } in links {
         let slug = DomainSlug {
             domain: link.domain,
             slug: link.slug.clone(),

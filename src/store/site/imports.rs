@@ -88,7 +88,8 @@ pub async fn update_progress(
     db: &mut Connection,
     id: ImportId,
     now: Timestamp,
-    [done, total]: [i64; 2],
+    done: i64,
+    total: i64,
 ) -> Result<bool> {
     let updated = query("UPDATE imports SET touched_at = $2, done = $3, total = $4 WHERE id = $1")
         .bind(id.0)

@@ -23,7 +23,9 @@ pub(super) async fn list_accounts(db: &mut Connection, now: Timestamp) -> Result
     for user in store::accounts::users::all(db).await? {
         let mut keys = store::accounts::api_keys::of_user(db, user.id).await?;
         keys.retain(|key| key.expires_at.is_none_or(|expiry| now < expiry));
-        let has_yourls_token = yourls_tokens.iter().any(|(_, actor)| actor.user == user.id);
+        let has_yourls_token = yourls_tokens
+            .iter()
+            .any(|token| token.actor.user == user.id);
         accounts.push(Account {
             user,
             keys,

@@ -207,8 +207,8 @@ impl<'a> Converter<'a> {
             ..Options::default()
         };
         patch.check(self.duan).await?.apply_options(&mut options);
-        for (field_name, url) in options.destinations() {
-            self.check_policy(&field_name, url, notes)?;
+        for destination in options.destinations() {
+            self.check_policy(&destination.field, destination.url, notes)?;
         }
         Ok(options)
     }
@@ -227,11 +227,11 @@ impl<'a> Converter<'a> {
     fn validate_slugs(&self, slugs: &[String], notes: &mut Notes) -> Result<Vec<String>> {
         let mut normalized_slugs = Vec::new();
         for slug in slugs {
-            let (normalized, creation_error) = Slug::parse_imported(slug)?;
-            if let Some(error) = creation_error {
+            let imported = Slug::parse_imported(slug)?;
+            if let Some(error) = imported.creation_error {
                 self.tolerate_for_admin(error, notes)?;
             }
-            normalized_slugs.push(normalized);
+            normalized_slugs.push(imported.text);
         }
         Ok(normalized_slugs)
     }

@@ -17,6 +17,7 @@ use crate::model::links::{LinkId, slug};
 use crate::model::site::DomainId;
 use crate::store::Connection;
 use crate::store::clicks::imported_counts::ImportedCounts;
+use crate::store::links::slugs::KeyedEntry;
 use crate::tables::LoggedClick;
 use crate::{Duan, Result, store};
 
@@ -75,7 +76,7 @@ async fn find_links(
 ) -> Result<HashMap<String, LinkId>> {
     let slug_keys: Vec<&str> = slug_keys.iter().map(String::as_str).collect();
     let mut links_by_slug = HashMap::new();
-    for (_, entry) in store::links::slugs::find_by_keys(db, &slug_keys).await? {
+    for KeyedEntry { entry, .. } in store::links::slugs::find_by_keys(db, &slug_keys).await? {
         if entry.workspace == workspace
             && entry.domain == domain
             && let Some(target) = entry.target

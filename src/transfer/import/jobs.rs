@@ -10,11 +10,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use super::{Import, Progress};
+use super::{FinishedImport, Import, Progress};
 use crate::accounts::{users, workspaces};
 use crate::i18n::Language;
 use crate::model::accounts::Actor;
-use crate::model::imports::{ImportId, ImportJob, ImportOptions, JobOutcome, Stage};
+use crate::model::imports::{ImportId, ImportJob, ImportOptions, JobError, JobOutcome, Stage};
 use crate::model::text::line;
 use crate::{Duan, Error, Result, store};
 
@@ -167,7 +167,7 @@ impl Worker {
     async fn run_with_heartbeats(&self, import: Import) -> JobOutcome {
         let progress = import.progress.clone();
         let mut running = pin!(import.run());
-        let (report, result) = loop {
+        let FinishedImport { report, result } = loop {
             if let Ok(finished) = tokio::time::timeout(PROGRESS_INTERVAL, &mut running).await {
                 break finished;
             }
@@ -175,9 +175,9 @@ impl Worker {
             let job_exists = self.send_heartbeat(&progress).await.unwrap_or(true);
             progress.is_cancelled.store(!job_exists, Ordering::Relaxed);
         };
-        let error = result.err().map(|error| {
-            let option_name = error.field().map(str::to_owned);
-            (error.log_and_describe(self.language), option_name)
+        let error = result.err().map(|error| JobError {
+            message: error.log_and_describe(self.language),
+            option_to_set: error.field().map(str::to_owned),
         });
         JobOutcome { report, error }
     }
@@ -189,7 +189,7 @@ impl Worker {
         let done = progress.done.load(Ordering::Relaxed);
         let total = progress.total.load(Ordering::Relaxed);
         let job_exists =
-            store::site::imports::update_progress(&mut db, self.id, now, [done, total]).await?;
+            store::site::imports::update_progress(&mut db, self.id, now, done, total).await?;
         db.commit().await?;
         Ok(job_exists)
     }

@@ -66,6 +66,14 @@ pub struct Import {
     pub progress: Arc<Progress>,
 }
 
+/// An import that has ended, whether it completed or failed.
+pub struct FinishedImport {
+    /// The report tells how far the import came, even if it failed.
+    pub report: ImportReport,
+    /// The error that stopped the import, if any.
+    pub result: Result<()>,
+}
+
 /// What the first pass learns from looking at all rows together.
 #[derive(Default)]
 struct Survey {
@@ -74,9 +82,8 @@ struct Survey {
 }
 
 impl Import {
-    /// Runs the import, and returns its report and whether it completed. The report tells how far
-    /// it came even if it failed. Once started, it goes on even if this future is dropped.
-    pub async fn run(self) -> (ImportReport, Result<()>) {
+    /// Runs the import. Once started, it goes on even if this future is dropped.
+    pub async fn run(self) -> FinishedImport {
         let runtime = Handle::current();
         let permit = self.duan.limits.imports.clone().acquire_owned().await;
         // The import has a thread of its own, so that redirects never wait for it.
@@ -85,10 +92,12 @@ impl Import {
             let mut report = ImportReport::default();
             let result = self.run_blocking(&runtime, &mut report);
             report.failed.sort_by_key(|failure| failure.row);
-            (report, result)
+            FinishedImport { report, result }
         });
-        task.await
-            .unwrap_or_else(|panic| (ImportReport::default(), Err(Error::internal(panic))))
+        task.await.unwrap_or_else(|panic| FinishedImport {
+            report: ImportReport::default(),
+            result: Err(Error::internal(panic)),
+        })
     }
 
     fn run_blocking(&self, runtime: &Handle, report: &mut ImportReport) -> Result<()> {

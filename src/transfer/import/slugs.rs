@@ -105,7 +105,7 @@ impl Converter<'_> {
         } else {
             format!("https://{text}")
         };
-        let route_on_this_server = self.site.locate(&url_text).map(|(_, route)| route);
+        let route_on_this_server = self.site.locate(&url_text).map(|located| located.route);
         // In a column of slugs, `node.js/setup` is a slug, unless `node.js` is one of our domains.
         let may_have_host =
             matches!(field, Field::ShortUrl | Field::CustomUrl) || route_on_this_server.is_some();

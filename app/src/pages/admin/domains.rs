@@ -313,7 +313,10 @@ fn workspace_choice(workspace: Listing) -> Choice {
         // A personal workspace has no name.
         None => workspace.owner_email,
     };
-    (workspace.id.to_string(), label)
+    Choice {
+        value: workspace.id.to_string(),
+        label,
+    }
 }
 
 /// A search box inside the settings form. Its button shows the form again as it was typed, with

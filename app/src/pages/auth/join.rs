@@ -68,7 +68,7 @@ async fn accept_invitation(
             sign_in_user(viewer, user, "password", form).await?
         }
     };
-    if let Some((workspace, _role)) = invitation.terms.membership {
+    if let Some(workspace) = invitation.terms.workspace() {
         sessions::choose_workspace(&viewer.session, workspace).await?;
     }
     Ok(response)
@@ -118,9 +118,9 @@ fn JoinPage(invitation: Invitation, token: String) -> impl IntoView {
 fn describe_invitation(invitation: &Invitation, is_new_user: bool) -> String {
     let email = invitation.terms.email.as_str();
     if let Some(team) = invitation.workspace_name.as_deref()
-        && let Some((_workspace, role)) = invitation.terms.membership
+        && let Some(membership) = invitation.terms.membership
     {
-        let role = text::role(role);
+        let role = text::role(membership.role);
         t!("join-team", email = email, team = team, role = role)
     } else if is_new_user {
         t!("join-site", email = email)

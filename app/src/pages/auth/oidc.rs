@@ -29,10 +29,10 @@ pub async fn redirect_to_provider(viewer: Viewer, QueryFields(query): QueryField
     let config = &viewer.duan.config;
     let provider = config.provider.as_ref().ok_or_else(Error::not_found)?;
     match provider.begin(&viewer.duan).await {
-        Ok((provider_url, attempt)) => {
-            let content = (attempt, query.get("next"));
+        Ok(started) => {
+            let content = (started.attempt, query.get("next"));
             let cookie = ATTEMPT_COOKIE.set_cookie_header(Some(&content), &config.public_url);
-            let redirect = Redirect::to(&provider_url);
+            let redirect = Redirect::to(&started.provider_url);
             Ok(([(header::SET_COOKIE, cookie)], redirect).into_response())
         }
         Err(error) => sign_in::render_page(&viewer, query, None, Some(error)).await,

@@ -119,7 +119,7 @@ fn render_progress(job: &ImportJob, label: String) -> AnyView {
 
 /// Renders the error that stopped the job, if there is one.
 fn render_error(job: &ImportJob) -> Option<AnyView> {
-    let (reason, _option_to_set) = job.outcome.error.clone()?;
+    let reason = job.outcome.error.as_ref()?.message.clone();
     Some(view! { <p class="notice danger" role="alert">{reason}</p> }.into_any())
 }
 

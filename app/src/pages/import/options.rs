@@ -125,7 +125,7 @@ fn render_column_select(number: usize, column: &Column) -> AnyView {
     } else {
         column.header.clone()
     };
-    let mut fields = vec![(IGNORE.to_owned(), t!("import-ignore"))];
+    let mut fields = vec![Choice::new(IGNORE, t!("import-ignore"))];
     fields.extend(choices(Field::ALL, Field::name, field_label));
     let value = mapped_field_name(column).to_owned();
     view! { <Select name label choices=fields value hint=column.example.clone() /> }.into_any()
@@ -133,7 +133,7 @@ fn render_column_select(number: usize, column: &Column) -> AnyView {
 
 /// Renders the fields for the file's encoding, delimiter, date order and time zone.
 fn render_format_fields(options: &ImportOptions) -> AnyView {
-    let encodings = ENCODINGS.map(|name| (name.to_owned(), name.to_owned()));
+    let encodings = ENCODINGS.map(|name| Choice::new(name, name.to_owned()));
     let delimiters = choices(Delimiter::ALL, Delimiter::name, delimiter_label);
     let date_orders = choices(DateOrder::ALL, DateOrder::name, date_order_label);
     let delimiter = options.delimiter.map_or("", Delimiter::name);
@@ -170,7 +170,7 @@ fn render_format_fields(options: &ImportOptions) -> AnyView {
 
 /// Puts an empty choice first, which leaves the option for the importer to detect.
 fn with_detect_choice(mut choices: Vec<Choice>) -> Vec<Choice> {
-    choices.insert(0, (String::new(), t!("import-detect")));
+    choices.insert(0, Choice::new("", t!("import-detect")));
     choices
 }
 
@@ -180,7 +180,7 @@ fn render_domain_field(job: &ImportJob) -> Option<AnyView> {
     // to put the links of several domains on it, so it gets that value once the dry run has asked
     // for a domain, or one has been chosen.
     let error_asks_for_domain = match &job.outcome.error {
-        Some((_reason, option_to_set)) => option_to_set.as_deref() == Some("domain"),
+        Some(error) => error.option_to_set.as_deref() == Some("domain"),
         None => false,
     };
     let names_default_domain = job.options.domain.is_some() || error_asks_for_domain;
@@ -193,9 +193,9 @@ fn render_domain_field(job: &ImportJob) -> Option<AnyView> {
         } else {
             domain.host_unless_default().unwrap_or_default()
         };
-        choices.push((host, domain.url.display_prefix()));
+        choices.push(Choice::new(&host, domain.url.display_prefix()));
     }
-    if choices.iter().all(|(host, _label)| host.is_empty()) {
+    if choices.iter().all(|choice| choice.value.is_empty()) {
         return None;
     }
     let value = job.options.domain.clone().unwrap_or_default();

@@ -16,7 +16,7 @@ use crate::components::{
 };
 use crate::pages::stats::erase::EraseStatistics;
 use crate::pages::stats::sharing::SharingSection;
-use crate::pages::stats::{StatisticsOrBusy, StatsQuery, StatsView};
+use crate::pages::stats::{OptionalView, StatisticsOrBusy, StatsQuery, StatsView};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{PageResult, viewer};
@@ -26,7 +26,7 @@ pub async fn show(ViewerAndLink(viewer, link): ViewerAndLink, query: StatsQuery)
     let duan = &viewer.duan;
     let subject = Subject::of_link(&link);
     let share = shares::find_by_subject(duan, &subject).await?;
-    let (stats, error) =
+    let OptionalView { stats, error } =
         StatsView::load_unless_busy(duan, subject, query, viewer.time_zone()).await?;
 
     // Without statistics, the error only says that the queue is busy. Saving an edit redirects to

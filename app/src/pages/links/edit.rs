@@ -15,7 +15,7 @@ use super::form::card::{COPY_FETCHED_CARD, CardSection};
 use super::form::routing::{self, RoutingSection};
 use super::form::{AdvancedSections, BasicFields, LinkForm, UrlField};
 use crate::components::{BackToLink, Dashboard, FormAlert, PostForm, Section};
-use crate::web::merge::{Input, retry_while_stale};
+use crate::web::merge::{Input, SaveAttempt, retry_while_stale};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Fields, Flash, PageResult, QueryFields, SignedIn};
@@ -50,16 +50,16 @@ pub async fn submit(ViewerAndLink(viewer, link): ViewerAndLink, mut fields: Fiel
 async fn save(viewer: &SignedIn, id: LinkId, form: LinkForm) -> PageResult {
     let attempt = move |mut form: LinkForm| async move {
         let outcome = merge_and_save(viewer, id, &mut form).await;
-        (form, outcome)
+        SaveAttempt { form, outcome }
     };
-    let (merged_form, outcome) = retry_while_stale(form, attempt).await;
+    let SaveAttempt { form, outcome } = retry_while_stale(form, attempt).await;
     match outcome {
         Ok(()) => {
             Ok(viewer.redirect_with_flash(&routes::with_link_id(routes::LINK, id), Flash::Saved))
         }
         Err(error) => {
             let link = links::find(&viewer.duan, viewer.actor, id).await?;
-            render_page(viewer, link, merged_form, Some(error)).await
+            render_page(viewer, link, form, Some(error)).await
         }
     }
 }

@@ -105,17 +105,13 @@ fn ListHeader(totals: Totals) -> impl IntoView {
 /// The options of a filter by link status. The first one matches any status.
 pub fn status_choices() -> Vec<Choice> {
     vec![
-        choice("", t!("any-status")),
-        choice(Status::Active.name(), t!("status-active")),
-        choice(Status::Scheduled.name(), t!("status-scheduled")),
-        choice(Status::Expired.name(), t!("status-expired")),
-        choice(Status::UsedUp.name(), t!("status-used-up")),
-        choice(Status::Disabled.name(), t!("status-disabled")),
+        Choice::new("", t!("any-status")),
+        Choice::new(Status::Active.name(), t!("status-active")),
+        Choice::new(Status::Scheduled.name(), t!("status-scheduled")),
+        Choice::new(Status::Expired.name(), t!("status-expired")),
+        Choice::new(Status::UsedUp.name(), t!("status-used-up")),
+        Choice::new(Status::Disabled.name(), t!("status-disabled")),
     ]
-}
-
-fn choice(value: &str, label: String) -> Choice {
-    (value.to_owned(), label)
 }
 
 /// The form that searches, filters and sorts the list.
@@ -135,8 +131,8 @@ fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
     let external_id_filter = (!external_id.is_empty())
         .then(|| view! { <Field name="external_id" label=t!("external-id") value=external_id /> });
     let sort_choices = vec![
-        choice(Sort::Created.name(), t!("sort-created")),
-        choice(Sort::Clicks.name(), t!("sort-clicks")),
+        Choice::new(Sort::Created.name(), t!("sort-created")),
+        Choice::new(Sort::Clicks.name(), t!("sort-clicks")),
     ];
     view! {
         <LiveSearch>
@@ -169,7 +165,10 @@ fn BrokenLinksFilter(value: String) -> impl IntoView {
     if !checks_links && value.is_empty() {
         return None;
     }
-    let choices = vec![choice("", t!("any-health")), choice("true", t!("broken"))];
+    let choices = vec![
+        Choice::new("", t!("any-health")),
+        Choice::new("true", t!("broken")),
+    ];
     Some(view! { <Select name="broken" label=t!("link-checks") choices value /> })
 }
 

@@ -48,7 +48,10 @@ pub fn target_workspaces() -> Vec<Choice> {
         .workspaces
         .iter()
         .filter(|workspace| Some(workspace.id) != current_id && workspace.role >= Role::Editor)
-        .map(|workspace| (workspace.id.to_string(), text::workspace(workspace)))
+        .map(|workspace| Choice {
+            value: workspace.id.to_string(),
+            label: text::workspace(workspace),
+        })
         .collect()
 }
 

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use super::style_form::{INPUTS, read_style, style_to_form};
 use crate::components::{Hidden, fingerprints_field};
 use crate::web::cookies::JsonCookie;
-use crate::web::merge::{FINGERPRINTS, retry_while_stale};
+use crate::web::merge::{FINGERPRINTS, SaveAttempt, retry_while_stale};
 use crate::web::{Fields, SignedIn};
 
 /// The hidden field with an id that tells one rendering of the form from the browser's others.
@@ -103,11 +103,11 @@ fn read_downloads(request_headers: &HeaderMap) -> Vec<Download> {
 pub(super) async fn save(viewer: &SignedIn, id: LinkId, form: &mut Fields) -> Result<()> {
     let attempt = move |mut form: Fields| async move {
         let outcome = merge_and_save(viewer, id, &mut form).await;
-        (form, outcome)
+        SaveAttempt { form, outcome }
     };
-    let (merged_form, outcome) = retry_while_stale(form.clone(), attempt).await;
-    *form = merged_form;
-    outcome
+    let last_attempt = retry_while_stale(form.clone(), attempt).await;
+    *form = last_attempt.form;
+    last_attempt.outcome
 }
 
 /// Makes one attempt at saving. It fails as stale if the style changes after it is read here.

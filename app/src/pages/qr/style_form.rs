@@ -119,7 +119,11 @@ fn render_select(
 fn shape_choices() -> Vec<Choice> {
     // The labels are in the order of `SHAPES`.
     let labels = [t!("qr-square"), t!("qr-rounded")];
-    SHAPES.into_iter().map(str::to_owned).zip(labels).collect()
+    SHAPES
+        .into_iter()
+        .zip(labels)
+        .map(|(value, label)| Choice::new(value, label))
+        .collect()
 }
 
 /// The levels of error correction, each with the share of a code that may be damaged.
@@ -132,5 +136,9 @@ fn error_correction_choices() -> Vec<Choice> {
         "Q (25%)".to_owned(),
         "H (30%)".to_owned(),
     ];
-    LEVELS.into_iter().map(str::to_owned).zip(labels).collect()
+    LEVELS
+        .into_iter()
+        .zip(labels)
+        .map(|(value, label)| Choice::new(value, label))
+        .collect()
 }

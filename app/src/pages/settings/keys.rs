@@ -89,7 +89,10 @@ fn NewKeyForm(form: Fields) -> impl IntoView {
     let workspaces = viewer
         .workspaces
         .iter()
-        .map(|workspace| (workspace.id.to_string(), text::workspace(workspace)))
+        .map(|workspace| Choice {
+            value: workspace.id.to_string(),
+            label: text::workspace(workspace),
+        })
         .collect();
     let current_workspace = viewer.workspace_id().map(|id| id.to_string());
     let workspace = form.non_blank("workspace").or(current_workspace);
@@ -121,9 +124,12 @@ fn NewKeyForm(form: Fields) -> impl IntoView {
 }
 
 fn lifetime_choices() -> Vec<Choice> {
-    let mut choices = vec![(String::new(), t!("expiry-never"))];
+    let mut choices = vec![Choice::new("", t!("expiry-never"))];
     for days in LIFETIME_DAYS {
-        choices.push((days.to_string(), t!("expiry-in-days", count = days)));
+        choices.push(Choice::new(
+            &days.to_string(),
+            t!("expiry-in-days", count = days),
+        ));
     }
     choices
 }

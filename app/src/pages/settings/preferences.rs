@@ -79,9 +79,12 @@ pub(super) fn PreferencesSection(
 }
 
 fn language_choices() -> Vec<Choice> {
-    let mut choices = vec![(String::new(), t!("language-of-browser"))];
+    let mut choices = vec![Choice::new("", t!("language-of-browser"))];
     for language in Language::all() {
-        choices.push((language.tag().to_owned(), language.native_name().to_owned()));
+        choices.push(Choice::new(
+            language.tag(),
+            language.native_name().to_owned(),
+        ));
     }
     choices
 }

@@ -39,11 +39,16 @@ async fn apply_form(viewer: &SignedIn, form: &Fields) -> Result<Flash, Error> {
     let code = form.get("code");
     match form.intent() {
         "on" => {
-            let (user, recovery_codes) =
-                two_factor::turn_on(duan, &viewer.session, user, code).await?;
+            let enrollment = two_factor::turn_on(duan, &viewer.session, user, code).await?;
             // The change has ended all of the user's sessions, so this browser needs a new one.
-            sessions::begin(duan, &viewer.session, &user, viewer.client_info.clone()).await?;
-            Ok(Flash::RecoveryCodes(recovery_codes))
+            sessions::begin(
+                duan,
+                &viewer.session,
+                &enrollment.user,
+                viewer.client_info.clone(),
+            )
+            .await?;
+            Ok(Flash::RecoveryCodes(enrollment.recovery_codes))
         }
         "renew" => {
             let recovery_codes = two_factor::renew_recovery_codes(duan, user, code).await?;

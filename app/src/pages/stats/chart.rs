@@ -66,10 +66,10 @@ fn collect_points(stats: &StatsView) -> Vec<Point> {
     stats
         .series
         .iter()
-        .map(|&(start, metrics)| Point {
-            start,
-            label: format_interval_start(stats, start, &pattern),
-            value: stats.query.metric.value_in(metrics),
+        .map(|entry| Point {
+            start: entry.start,
+            label: format_interval_start(stats, entry.start, &pattern),
+            value: stats.query.metric.value_in(entry.metrics),
         })
         .collect()
 }

@@ -89,7 +89,7 @@ fn RangeForm(stats: Arc<StatsView>) -> impl IntoView {
         .request
         .filters
         .iter()
-        .map(|(dimension, value)| view! { <Hidden name=dimension.name() value=value.clone() /> })
+        .map(|filter| view! { <Hidden name=filter.dimension.name() value=filter.value.clone() /> })
         .collect_view();
     view! {
         <GetForm route=stats.route() class="range screen-only">
@@ -111,7 +111,7 @@ fn Filters(stats: Arc<StatsView>) -> impl IntoView {
     }
     let links = filters
         .iter()
-        .map(|(dimension, value)| render_filter(&stats, *dimension, value))
+        .map(|filter| render_filter(&stats, filter.dimension, &filter.value))
         .collect_view();
     Some(view! { <div class="actions">{links}</div> })
 }

@@ -9,7 +9,7 @@ use duan_core::model::clicks::Dimension;
 use leptos::prelude::*;
 
 use super::StatsView;
-use crate::web::geography::{self, MAP_VIEW_BOX};
+use crate::web::geography::{self, CountryOutline, MAP_VIEW_BOX};
 use crate::web::text::{self, t};
 
 /// A country with clicks is filled with one of this many levels of opacity.
@@ -38,14 +38,14 @@ fn render_map(stats: &StatsView) -> Option<AnyView> {
     let mut visited = Vec::new();
     // All countries without clicks are drawn as a single path.
     let mut unvisited_outlines = String::new();
-    for (code, outline) in geography::outlines() {
-        match ranking.iter().find(|(country, _clicks)| country == code) {
-            Some(&(_, clicks)) => visited.push(VisitedCountry {
+    for CountryOutline { code, path } in geography::outlines() {
+        match ranking.iter().find(|entry| entry.value == code) {
+            Some(entry) => visited.push(VisitedCountry {
                 code,
-                outline,
-                clicks,
+                outline: path,
+                clicks: entry.count,
             }),
-            None => unvisited_outlines.push_str(outline),
+            None => unvisited_outlines.push_str(path),
         }
     }
     let max_clicks = visited.iter().map(|country| country.clicks).max()?;

@@ -23,7 +23,7 @@ use duan_core::model::clicks::Subject;
 use duan_core::model::links::LinkId;
 use duan_core::stats::StatsParameters;
 
-pub use view::{Statistics, StatisticsOrBusy, StatsQuery, StatsView};
+pub use view::{OptionalView, Statistics, StatisticsOrBusy, StatsQuery, StatsView};
 
 use crate::web::{PageError, Query, SignedIn};
 

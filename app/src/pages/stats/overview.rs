@@ -8,7 +8,7 @@ use duan_core::stats::{StatsParameters, shares};
 use leptos::prelude::*;
 
 use super::sharing::SharingSection;
-use super::{OwnSubject, StatisticsOrBusy, StatsQuery, StatsView};
+use super::{OptionalView, OwnSubject, StatisticsOrBusy, StatsQuery, StatsView};
 use crate::components::{Dashboard, GetForm, Hidden, Section, TagSelect};
 use crate::web::routes;
 use crate::web::text::t;
@@ -22,7 +22,7 @@ pub async fn show(OwnSubject { viewer, subject }: OwnSubject, query: StatsQuery)
     // A shared tag stays selectable after its last link has gone, so that its share can be revoked.
     tags.extend(shares::shared_tags(duan, viewer.actor).await?);
     let parameters = query.parameters.clone();
-    let (stats, error) =
+    let OptionalView { stats, error } =
         StatsView::load_unless_busy(duan, subject.clone(), query, viewer.time_zone()).await?;
     let page = move || view! { <OverviewPage subject parameters stats tags share /> };
     viewer.show_form(error, page).await

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use duan_core::model::clicks::Dimension;
 use duan_core::model::clicks::click::OTHER;
+use duan_core::stats::{RankedLink, RankedValue};
 use leptos::prelude::*;
 
 use super::map::WorldMap;
@@ -74,7 +75,7 @@ struct RankedRow {
 #[component]
 fn DimensionPanel(stats: Arc<StatsView>, dimension: Dimension) -> impl IntoView {
     let mut rows = Vec::new();
-    for (value, count) in stats.report.ranking(dimension).iter().take(EXPANDED_ROWS) {
+    for RankedValue { value, count } in stats.report.ranking(dimension).iter().take(EXPANDED_ROWS) {
         // `OTHER` sums up many rare values, so the view cannot be filtered by it.
         let filter_url = (value != OTHER).then(|| {
             stats.url_with(|query| *query.parameters.filter_mut(dimension) = value.clone())
@@ -118,7 +119,7 @@ fn TopLinks(stats: Arc<StatsView>) -> impl IntoView {
     link_parameters.tag.clear();
 
     let mut rows = Vec::new();
-    for (link, clicks) in stats.report.top_links.iter().take(EXPANDED_ROWS) {
+    for RankedLink { link, clicks } in stats.report.top_links.iter().take(EXPANDED_ROWS) {
         // Titles are the members' private notes, so a public share leaves them out.
         let title = if stats.is_for_member() {
             link.title.clone()

@@ -17,7 +17,7 @@ pub fn RecentClicks(stats: Arc<StatsView>) -> impl IntoView {
     let clicks = &stats.report.recent;
     let rows = clicks
         .iter()
-        .map(|(click, slug)| render_row(&stats, click, slug))
+        .map(|entry| render_row(&stats, &entry.click, &entry.slug))
         .collect_view();
     let empty_hint = clicks
         .is_empty()

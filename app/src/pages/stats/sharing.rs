@@ -61,7 +61,7 @@ pub async fn show(viewer: Viewer, Path(token): Path<String>, mut query: StatsQue
     } = match result {
         Ok(loaded) => loaded,
         Err(error) => {
-            let (status, _code) = error.status_and_code();
+            let status = error.status();
             let page = move || view! { <FailurePage status /> };
             return viewer.show_form(Some(error), page).await;
         }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use duan_core::model::clicks::{ClickMetrics, Dimension, Scope, Subject};
-use duan_core::stats::{self, Interval, StatsParameters, StatsReport, StatsRequest};
+use duan_core::model::clicks::{Dimension, Scope, Subject};
+use duan_core::stats::{
+    self, Interval, IntervalMetrics, StatsParameters, StatsReport, StatsRequest,
+};
 use duan_core::{Duan, Error, Result, message};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -87,7 +89,7 @@ pub struct StatsView {
     /// Each bar of the chart covers this much time.
     pub interval: Interval,
     /// The series holds the start time and the metrics of each bar.
-    pub series: Vec<(Timestamp, ClickMetrics)>,
+    pub series: Vec<IntervalMetrics>,
     /// The token is set if the view is seen through a public share, and not by a member.
     pub share_token: Option<String>,
 }
@@ -97,6 +99,14 @@ pub struct LoadedView {
     pub stats: StatsView,
     /// If the typed range was invalid, the view covers the default period and this error says why.
     pub range_error: Option<Error>,
+}
+
+/// The result of [`StatsView::load_unless_busy`].
+pub struct OptionalView {
+    /// The view is `None` if the queue for reports was full.
+    pub stats: Option<Arc<StatsView>>,
+    /// With a view, this is any error in its range. Without one, it says that the queue was full.
+    pub error: Option<Error>,
 }
 
 impl StatsView {
@@ -133,18 +143,21 @@ impl StatsView {
     }
 
     /// Loads a view for a page that also has forms, and so must render even under heavy load.
-    ///
-    /// Returns the view and any error in its range. If the queue for reports is full, it returns no
-    /// view and that error.
     pub async fn load_unless_busy(
         duan: &Duan,
         subject: Subject,
         query: StatsQuery,
         zone: TimeZone,
-    ) -> Result<(Option<Arc<Self>>, Option<Error>)> {
+    ) -> Result<OptionalView> {
         match Self::load(duan, subject, query, zone).await {
-            Ok(loaded) => Ok((Some(Arc::new(loaded.stats)), loaded.range_error)),
-            Err(error) if error.retry_after_seconds().is_some() => Ok((None, Some(error))),
+            Ok(loaded) => Ok(OptionalView {
+                stats: Some(Arc::new(loaded.stats)),
+                error: loaded.range_error,
+            }),
+            Err(error) if error.retry_after_seconds().is_some() => Ok(OptionalView {
+                stats: None,
+                error: Some(error),
+            }),
             Err(error) => Err(error),
         }
     }

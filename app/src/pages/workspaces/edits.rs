@@ -8,7 +8,7 @@ use duan_core::accounts::{members, workspaces};
 use duan_core::model::accounts::{Role, UserId};
 use leptos::prelude::*;
 
-use crate::components::{Field, choices, conflict_notice, fingerprints_field, label_of};
+use crate::components::{Choice, Field, choices, conflict_notice, fingerprints_field, label_of};
 use crate::web::merge::Input;
 use crate::web::text::{self, t};
 use crate::web::{Fields, SignedIn};
@@ -93,7 +93,7 @@ pub(super) fn render_role_field(
         form.provide_conflicts();
         conflict_notice("role", |form| label_of(&roles, form.get("role")))
     });
-    let options = roles.into_iter().map(|(value, label)| {
+    let options = roles.into_iter().map(|Choice { value, label }| {
         let is_selected = value == form.get("role");
         view! { <option value=value selected=is_selected>{label}</option> }
     });

@@ -92,7 +92,7 @@ fn WorkspacesPage(invitations: Vec<Invitation>, name: String) -> impl IntoView {
 /// Renders an invitation to the user, with the button that accepts it.
 fn render_invitation(invitation: Invitation) -> AnyView {
     let role = match invitation.terms.membership {
-        Some((_workspace, role)) => text::role(role),
+        Some(membership) => text::role(membership.role),
         None => String::new(),
     };
     let description = t!(

@@ -48,7 +48,7 @@ pub fn render_invitation_list(
 fn render_invitation_row(route: &str, invitation: Invitation) -> AnyView {
     let offer = invitation.terms;
     let role = match offer.membership {
-        Some((_workspace, role)) => Some(text::role(role)),
+        Some(membership) => Some(text::role(membership.role)),
         None if offer.makes_admin => Some(t!("role-admin")),
         None => None,
     };

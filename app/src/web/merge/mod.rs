@@ -68,10 +68,10 @@ impl<T: PartialEq> Versions<T> {
                 has_conflict: false,
             };
         }
-        let clashes = self.stored != self.shown && self.stored != self.typed;
+        let has_conflict = self.stored != self.shown && self.stored != self.typed;
         Merged {
             value: self.typed,
-            has_conflict: clashes,
+            has_conflict,
         }
     }
 }
@@ -167,23 +167,29 @@ fn find_fingerprints<'a>(shown: &'a str, input_name: &str) -> Option<Vec<&'a str
     Some(fingerprints.split_terminator('.').collect())
 }
 
+/// The result of one attempt to save a form.
+pub struct SaveAttempt<Form> {
+    /// The form after it was merged with the stored values, ready to be shown again.
+    pub form: Form,
+    pub outcome: Result<()>,
+}
+
 /// Repeats a save for as long as its precondition fails, up to [`MAX_ATTEMPTS`] times. Each attempt
 /// must read the stored values anew.
 ///
-/// An attempt gets a copy of the form as it was posted, and returns the merged form with the
-/// outcome of saving it.
+/// An attempt gets a copy of the form as it was posted.
 pub async fn retry_while_stale<Form, Attempt>(
     form: Form,
     attempt: impl Fn(Form) -> Attempt,
-) -> (Form, Result<()>)
+) -> SaveAttempt<Form>
 where
     Form: Clone,
-    Attempt: Future<Output = (Form, Result<()>)>,
+    Attempt: Future<Output = SaveAttempt<Form>>,
 {
     for _ in 1..MAX_ATTEMPTS {
-        let (merged, outcome) = attempt(form.clone()).await;
-        if !is_stale(&outcome) {
-            return (merged, outcome);
+        let result = attempt(form.clone()).await;
+        if !is_stale(&result.outcome) {
+            return result;
         }
     }
     attempt(form).await

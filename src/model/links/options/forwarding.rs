@@ -104,11 +104,20 @@ fn can_append_path(base: &str) -> bool {
     rest.starts_with("//") && rest != "//"
 }
 
-/// Returns each way to read `path` as a pair of a slug and an extra path, shortest slug first.
+/// One way to read a request's path: as a slug, followed by a path to forward.
+#[derive(Debug, PartialEq, Eq)]
+pub struct PathSplit<'a> {
+    /// The start of the path, including its leading slash.
+    pub slug: &'a str,
+    /// The rest of the path, without the slash that separates it from the slug.
+    pub extra_path: &'a str,
+}
+
+/// Returns each way to read `path` as a slug and an extra path, shortest slug first.
 ///
-/// For `/a/b/c` these are `("/a", "b/c")` and `("/a/b", "c")`. There are none for a path that could
-/// climb out of the destination's folder.
-pub fn slug_and_path_splits(path: &str) -> impl Iterator<Item = (&str, &str)> {
+/// For `/a/b/c` these are `/a` with `b/c`, and `/a/b` with `c`. There are none for a path that
+/// could climb out of the destination's folder.
+pub fn slug_and_path_splits(path: &str) -> impl Iterator<Item = PathSplit<'_>> {
     let max_splits = if has_parent_segment(path) {
         0
     } else {
@@ -118,7 +127,10 @@ pub fn slug_and_path_splits(path: &str) -> impl Iterator<Item = (&str, &str)> {
         .map(|(slash, _)| slash)
         .filter(|slash| *slash > 0)
         .take(max_splits)
-        .map(|slash| (&path[..slash], &path[slash + 1..]))
+        .map(|slash| PathSplit {
+            slug: &path[..slash],
+            extra_path: &path[slash + 1..],
+        })
 }
 
 /// Whether `path` has a `..` segment, in any spelling that the destination's server might accept.
@@ -186,7 +198,16 @@ mod tests {
         }
         assert_eq!(
             slug_and_path_splits("/a/b/c").collect::<Vec<_>>(),
-            [("/a", "b/c"), ("/a/b", "c")]
+            [
+                PathSplit {
+                    slug: "/a",
+                    extra_path: "b/c"
+                },
+                PathSplit {
+                    slug: "/a/b",
+                    extra_path: "c"
+                }
+            ]
         );
         for path in [
             "/a/..",

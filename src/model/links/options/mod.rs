@@ -59,6 +59,20 @@ pub enum DestinationSource {
     Split(usize),
 }
 
+/// The destination that was chosen for a visitor.
+pub struct ChosenDestination<'a> {
+    pub source: DestinationSource,
+    pub url: &'a str,
+}
+
+/// One of a link's destinations, with the input field that it is entered in.
+#[derive(PartialEq, Eq)]
+pub struct DestinationField<'a> {
+    /// The name of the field, such as `rules[0].url`, by which an error refers to it.
+    pub field: String,
+    pub url: &'a str,
+}
+
 impl Options {
     /// Whether a visitor must first submit a form, with a password or just a confirm button.
     pub fn has_gate(&self) -> bool {
@@ -75,21 +89,30 @@ impl Options {
         !self.rules.is_empty() || !self.split.is_empty()
     }
 
-    /// Chooses the visitor's destination, and returns where it comes from together with its URL.
+    /// Chooses the visitor's destination.
     ///
     /// The first matching rule wins, then the visitor's part of the split, and then `main_url`.
     pub fn choose_destination<'a>(
         &'a self,
         main_url: &'a str,
         visitor: &Visitor,
-    ) -> (DestinationSource, &'a str) {
+    ) -> ChosenDestination<'a> {
         if let Some(index) = rules::first_match(&self.rules, visitor) {
-            return (DestinationSource::Rule(index), &self.rules[index].url);
+            return ChosenDestination {
+                source: DestinationSource::Rule(index),
+                url: &self.rules[index].url,
+            };
         }
         if let Some(index) = split::choose_part(&self.split, visitor.split_bucket) {
-            return (DestinationSource::Split(index), &self.split[index].url);
+            return ChosenDestination {
+                source: DestinationSource::Split(index),
+                url: &self.split[index].url,
+            };
         }
-        (DestinationSource::Main, main_url)
+        ChosenDestination {
+            source: DestinationSource::Main,
+            url: main_url,
+        }
     }
 
     /// Returns every URL that the short link can lead to at the time `now`, without duplicates.
@@ -120,22 +143,28 @@ impl Options {
         urls
     }
 
-    /// Returns every destination in the options, as a pair of its input's name and its URL.
-    pub fn destinations(&self) -> impl Iterator<Item = (String, &str)> {
+    /// Returns every destination in the options.
+    pub fn destinations(&self) -> impl Iterator<Item = DestinationField<'_>> {
         let rules = self
             .rules
             .iter()
             .enumerate()
-            .map(|(index, rule)| (format!("rules[{index}].url"), rule.url.as_str()));
+            .map(|(index, rule)| DestinationField {
+                field: format!("rules[{index}].url"),
+                url: &rule.url,
+            });
         let split = self
             .split
             .iter()
             .enumerate()
-            .map(|(index, part)| (format!("split[{index}].url"), part.url.as_str()));
-        let expired = self
-            .expired_url
-            .as_deref()
-            .map(|url| ("expired_url".to_owned(), url));
+            .map(|(index, part)| DestinationField {
+                field: format!("split[{index}].url"),
+                url: &part.url,
+            });
+        let expired = self.expired_url.as_deref().map(|url| DestinationField {
+            field: "expired_url".to_owned(),
+            url,
+        });
         rules.chain(split).chain(expired)
     }
 

@@ -41,6 +41,14 @@ pub enum SlugOrigin {
     Imported,
 }
 
+/// A slug from another shortener that visitors can reach.
+pub(crate) struct ImportedSlug {
+    /// The slug in Unicode normalization form C.
+    pub text: String,
+    /// The error that [`Slug::custom`] gives for this slug, if a user could not have chosen it.
+    pub creation_error: Option<Error>,
+}
+
 impl Slug {
     /// Validates a slug that a user chose, and converts it to NFC. No character is ever dropped.
     pub fn custom(typed: &str) -> Result<Self> {
@@ -54,16 +62,22 @@ impl Slug {
     }
 
     /// Validates a slug from another shortener, which is refused only if no visitor could reach it.
-    ///
-    /// Returns the slug in NFC, and the error that [`Self::custom`] would give for it, if any.
-    pub(crate) fn parse_imported(typed: &str) -> Result<(String, Option<Error>)> {
+    pub(crate) fn parse_imported(typed: &str) -> Result<ImportedSlug> {
         let refusal = match Self::custom(typed) {
-            Ok(slug) => return Ok((slug.text, None)),
+            Ok(slug) => {
+                return Ok(ImportedSlug {
+                    text: slug.text,
+                    creation_error: None,
+                });
+            }
             Err(refusal) => refusal,
         };
         let text: String = typed.nfc().collect();
         if is_reachable(&text, &key(typed)) {
-            Ok((text, Some(refusal)))
+            Ok(ImportedSlug {
+                text,
+                creation_error: Some(refusal),
+            })
         } else {
             Err(refusal)
         }

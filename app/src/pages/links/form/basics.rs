@@ -107,18 +107,18 @@ fn expiry_choices(stored_link: Option<&Link>) -> Vec<Choice> {
             Some(time) => t!("expiry-keep", time = text::date_and_time(time)),
             None => t!("expiry-keep-never"),
         };
-        choices.push((EXPIRY_KEEP.to_owned(), label));
+        choices.push(Choice::new(EXPIRY_KEEP, label));
     }
-    choices.push((EXPIRY_NEVER.to_owned(), t!("expiry-never")));
+    choices.push(Choice::new(EXPIRY_NEVER, t!("expiry-never")));
     for hours in EXPIRY_PRESET_HOURS {
         let label = if hours < HOURS_PER_DAY {
             t!("expiry-in-hours", count = hours)
         } else {
             t!("expiry-in-days", count = hours / HOURS_PER_DAY)
         };
-        choices.push((hours.to_string(), label));
+        choices.push(Choice::new(&hours.to_string(), label));
     }
-    choices.push((EXPIRY_ON_DATE.to_owned(), t!("expiry-on-date")));
+    choices.push(Choice::new(EXPIRY_ON_DATE, t!("expiry-on-date")));
     choices
 }
 
@@ -126,7 +126,7 @@ fn expiry_choices(stored_link: Option<&Link>) -> Vec<Choice> {
 fn RedirectStatusField(value: String) -> impl IntoView {
     let choices: Vec<Choice> = RedirectStatus::ALL
         .into_iter()
-        .map(|status| (status.code().to_string(), redirect_status_label(status)))
+        .map(|status| Choice::new(&status.code().to_string(), redirect_status_label(status)))
         .collect();
     let hint = t!("redirect-hint", minutes = PERMANENT_LIFETIME_SECONDS / 60);
     view! {
@@ -155,14 +155,12 @@ pub fn WorkspaceAndDomainFields(domain: String) -> impl IntoView {
     // The value of a choice is the domain's host. It is empty for the main domain.
     let choices: Vec<Choice> = site
         .domains_open_to(workspace_id)
-        .map(|domain| {
-            (
-                domain.host_unless_default().unwrap_or_default(),
-                domain.url.display_prefix(),
-            )
+        .map(|domain| Choice {
+            value: domain.host_unless_default().unwrap_or_default(),
+            label: domain.url.display_prefix(),
         })
         .collect();
-    let has_other_domains = choices.iter().any(|(host, _)| !host.is_empty());
+    let has_other_domains = choices.iter().any(|choice| !choice.value.is_empty());
     let domain_field = if has_other_domains {
         view! {
             <div class="wide">

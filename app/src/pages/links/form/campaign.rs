@@ -159,7 +159,7 @@ fn campaign_of_link(content: &LinkContent) -> Utm {
 fn web_urls(content: &LinkContent) -> impl Iterator<Item = &str> {
     content
         .destinations()
-        .map(|(_, url)| url)
+        .map(|destination| destination.url)
         .filter(|url| Utm::applies_to(url))
 }
 

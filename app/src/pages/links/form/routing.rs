@@ -217,7 +217,7 @@ pub(super) fn system_choices() -> Vec<Choice> {
     SYSTEMS
         .into_iter()
         .zip(SYSTEM_LABELS)
-        .map(|(value, label)| (value.to_owned(), label.to_owned()))
+        .map(|(value, label)| Choice::new(value, label.to_owned()))
         .collect()
 }
 
@@ -225,6 +225,6 @@ pub(super) fn system_choices() -> Vec<Choice> {
 pub(super) fn device_choices() -> Vec<Choice> {
     DEVICES
         .into_iter()
-        .map(|device| (device.to_owned(), labels::value(Dimension::Device, device)))
+        .map(|device| Choice::new(device, labels::value(Dimension::Device, device)))
         .collect()
 }

@@ -55,7 +55,7 @@ fn render_select(
     label: String,
     mut choices: Vec<Choice>,
 ) -> AnyView {
-    choices.insert(0, (String::new(), t!("value-unknown")));
+    choices.insert(0, Choice::new("", t!("value-unknown")));
     view! { <Select name label choices value=form.value(name) /> }.into_any()
 }
 
@@ -78,12 +78,12 @@ fn describe_routing(form: &LinkForm, link: &Link) -> String {
     };
     let visitor = sample.visitor(viewer.duan.now());
     let destination = link.content.destination.as_str();
-    let (route, url) = link
+    let chosen = link
         .content
         .options
         .choose_destination(destination, &visitor);
-    let url = Destination::from_stored(url.to_owned()).readable();
-    match route {
+    let url = Destination::from_stored(chosen.url.to_owned()).readable();
+    match chosen.source {
         DestinationSource::Main => t!("trial-main", url = url),
         DestinationSource::Rule(index) => t!("trial-rule", number = index + 1, url = url),
         DestinationSource::Split(_) => t!("trial-split"),
