@@ -61,7 +61,7 @@ pub async fn sign_up(
 async fn mail_confirmation_link(duan: &Duan, email: String, language: Language) -> Result<()> {
     let public_url = &duan.config.public_url;
     let site = public_url.host();
-    let offer = InvitationTerms {
+    let terms = InvitationTerms {
         email,
         makes_admin: false,
         membership: None,
@@ -70,8 +70,8 @@ async fn mail_confirmation_link(duan: &Duan, email: String, language: Language) 
     };
 
     let mut db = duan.store.write().await?;
-    let invitation = invitations::create(duan, &mut db, &offer).await?;
-    let existing_user = store::accounts::users::by_email(&mut db, &offer.email).await?;
+    let invitation = invitations::create(duan, &mut db, &terms).await?;
+    let existing_user = store::accounts::users::by_email(&mut db, &terms.email).await?;
     let body = if existing_user.is_some() {
         store::accounts::invitations::delete(&mut db, invitation.id, None).await?;
         let sign_in_url = format!("{public_url}/-/login");
@@ -89,8 +89,8 @@ async fn mail_confirmation_link(duan: &Duan, email: String, language: Language) 
 
     let subject = message!("mail-sign-up-subject", site = site);
     let was_sent = match &duan.config.mail {
-        Some(mailer) => mailer.send(&offer.email, language, subject, body).await,
+        Some(mailer) => mailer.send(&terms.email, language, subject, body).await,
         None => false,
     };
-    invitations::settle_after_mail(duan, invitation.id, &offer, was_sent).await
+    invitations::settle_after_mail(duan, invitation.id, &terms, was_sent).await
 }

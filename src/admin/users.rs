@@ -76,7 +76,7 @@ pub async fn change(
     };
     if user.is_admin != before.is_admin {
         // An invitation that is still open must not overrule the newer decision.
-        store::accounts::invitations::delete_admin_offers(&mut db, &user.email).await?;
+        store::accounts::invitations::delete_admin_invitations(&mut db, &user.email).await?;
     }
     audit_change(duan, &mut db, admin, &before, &user).await?;
     db.commit().await?;
@@ -87,7 +87,7 @@ pub async fn change(
 /// Ends everything through which a user who is being suspended could still act or receive data.
 async fn revoke_access(db: &mut Connection, user: &User) -> Result<NewlyPaused> {
     store::accounts::invitations::delete_created_by(db, user.id, None).await?;
-    store::accounts::invitations::delete_admin_offers(db, &user.email).await?;
+    store::accounts::invitations::delete_admin_invitations(db, &user.email).await?;
     let paused = keepers::pause_all_of(db, user.id).await?;
     users::end_sessions(db, user.id).await?;
     store::accounts::api_keys::delete_of_user(db, user.id).await?;
@@ -245,7 +245,7 @@ pub async fn delete(duan: &Duan, admin: Admin, id: UserId, with_links: bool) -> 
     }
     let new_owner = users::load(&mut db, admin_id).await?;
     hand_over_workspaces(duan, &mut db, admin, id, &new_owner).await?;
-    store::accounts::invitations::delete_admin_offers(&mut db, &user.email).await?;
+    store::accounts::invitations::delete_admin_invitations(&mut db, &user.email).await?;
     let paused = keepers::pause_all_of(&mut db, id).await?;
     store::accounts::users::delete(&mut db, id).await?;
     let detail = if with_links { "with links" } else { "" };

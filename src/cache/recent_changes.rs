@@ -11,7 +11,8 @@ use crate::Result;
 use crate::store::site::changes::{FeedPosition, RETAINED_CHANGES};
 use crate::store::{self, Store};
 
-/// The latest changes in the feed. It remembers at least the last [`KEPT`] of those it has seen.
+/// The latest changes in the feed. It remembers at least the last [`RETAINED_CHANGES`] of those it
+/// has seen.
 pub struct RecentChanges(Mutex<State>);
 
 struct State {

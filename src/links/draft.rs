@@ -47,7 +47,7 @@ pub(super) struct Draft {
     /// The hash of the destination. It is set only if the request asks for nothing but a URL, in
     /// which case all such requests for that URL share one link.
     pub url_hash: Option<Vec<u8>>,
-    /// Whether a multi-row insert that included this draft clashed with another process's link.
+    /// Whether a multi-row insert that included this draft conflicted with another process's link.
     /// The draft is then inserted on its own.
     pub lost_race: bool,
     pub idempotency_record: Option<IdempotencyRecord>,

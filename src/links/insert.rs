@@ -1,6 +1,6 @@
 //! Inserting validated drafts as new links, in one transaction.
 //!
-//! Simple links that clash with nothing share multi-row statements. Every other link is inserted
+//! Simple links that conflict with nothing share multi-row statements. Every other link is inserted
 //! on its own, inside a savepoint, so that refusing it does not undo the rest.
 //!
 //! A slug's *key* is its text without letter case. Slugs with the same key are *case variants*,
@@ -141,7 +141,7 @@ async fn run_transaction(
         return Ok(TransactionResult::RolledBack);
     }
     lock_domains(&mut db, attempts).await?;
-    exclude_clashes_from_batching(&mut db, attempts).await?;
+    exclude_conflicts_from_batching(&mut db, attempts).await?;
 
     let mut changes = Changes::default();
     let Some(results) = insert_in_order(site, &mut db, attempts, &mut changes).await? else {
@@ -191,9 +191,9 @@ async fn lock_domains(db: &mut Connection, attempts: &[Attempt]) -> Result<()> {
     Ok(())
 }
 
-/// Clears `is_batchable` where the slug clashes with a stored slug, or where the slug or URL
-/// clashes with that of an earlier attempt. Clashes on any domain count.
-async fn exclude_clashes_from_batching(
+/// Clears `is_batchable` where the slug conflicts with a stored slug, or where the slug or URL
+/// conflicts with that of an earlier attempt. Conflicts on any domain count.
+async fn exclude_conflicts_from_batching(
     db: &mut Connection,
     attempts: &mut [Attempt],
 ) -> Result<()> {
@@ -207,7 +207,7 @@ async fn exclude_clashes_from_batching(
             slug: attempt.slug.as_str().into(),
             claims_key: attempt.slug.ignores_case(),
         };
-        if variants.iter().any(|other| other.clashes_with(&wanted)) {
+        if variants.iter().any(|other| other.conflicts_with(&wanted)) {
             attempt.is_batchable = false;
         }
         variants.push(wanted);
@@ -231,7 +231,7 @@ async fn exclude_clashes_from_batching(
 
 impl CaseVariant {
     /// Two slugs can share a key only if they are spelled differently and both are case-sensitive.
-    fn clashes_with(&self, other: &Self) -> bool {
+    fn conflicts_with(&self, other: &Self) -> bool {
         self.slug == other.slug || self.claims_key || other.claims_key
     }
 }

@@ -29,7 +29,7 @@ const MAX_SELECTION_BYTES: i64 = MAX_SELECTION_MEBIBYTES << 20;
 /// together share one result.
 #[derive(PartialEq)]
 pub(crate) struct PageQuery {
-    among: ListScope,
+    scope: ListScope,
     request: ListRequest,
     /// What precedes every slug on the default domain.
     short_url_base: String,
@@ -56,11 +56,11 @@ pub(super) async fn list_for_change(
 }
 
 impl PageQuery {
-    /// Prepares the query for a page of the links in the scope `among`.
-    pub fn new(duan: &Duan, among: ListScope, mut request: ListRequest) -> Self {
+    /// Prepares the query for a page of the links in `scope`.
+    pub fn new(duan: &Duan, scope: ListScope, mut request: ListRequest) -> Self {
         normalize_short_urls(&duan.site(), &mut request.words);
         Self {
-            among,
+            scope,
             request,
             short_url_base: duan.config.public_url.short_url(""),
             clock: duan.config.clock.clone(),
@@ -69,8 +69,13 @@ impl PageQuery {
 
     /// Reads the page: at once if it is short and unfiltered, and else through the report queue.
     pub async fn run(self, duan: &Duan) -> Result<Page> {
-        let has_filter =
-            self.request.has_filter() || matches!(self.among, ListScope::All { made_by: Some(_) });
+        let has_filter = self.request.has_filter()
+            || matches!(
+                self.scope,
+                ListScope::All {
+                    created_by: Some(_)
+                }
+            );
         if self.request.limit > MAX_QUICK_PAGE_SIZE {
             // Equal queries do not share a long page, or all who waited for it would copy and
             // serialise it at the same moment.
@@ -88,7 +93,7 @@ impl PageQuery {
     async fn read(&self, db: &mut Connection) -> Result<Page> {
         let now = self.clock.now();
         let base = &self.short_url_base;
-        Ok(store::links::list::page(db, self.among, &self.request, base, now).await?)
+        Ok(store::links::list::page(db, self.scope, &self.request, base, now).await?)
     }
 }
 

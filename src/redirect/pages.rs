@@ -88,7 +88,7 @@ pub enum VisitorPage {
         base: PublicUrl,
         slug: String,
         /// The destination, so that a person who was mistaken for a crawler can continue.
-        onward: Option<String>,
+        destination: Option<String>,
         /// The form by which such a person continues if the destination is secret.
         form: Option<GateForm>,
     },

@@ -99,7 +99,7 @@ impl Redirector {
             card: card.with_absolute_image_url(&self.duan.config.public_url),
             base: visit.domain.url.clone(),
             slug: visit.slug.to_owned(),
-            onward: destination.map(str::to_owned),
+            destination: destination.map(str::to_owned),
             form,
         })
     }

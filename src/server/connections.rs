@@ -167,14 +167,14 @@ impl Server {
         close_signal: oneshot::Receiver<()>,
     ) {
         let _ = stream.set_nodelay(true);
-        let front = &*self;
+        let server = &*self;
         let activity = &activity;
         let service = service_fn(|request: hyper::Request<Incoming>| {
             activity.mark_active();
             let request = request.map(|body| protect_once_received(body, activity));
             async move {
-                let mut response = front.handle(request, peer).await;
-                if front.is_closing.load(Ordering::Relaxed) {
+                let mut response = server.handle(request, peer).await;
+                if server.is_closing.load(Ordering::Relaxed) {
                     response
                         .headers_mut()
                         .insert(header::CONNECTION, HeaderValue::from_static("close"));
@@ -201,14 +201,14 @@ impl Server {
 
 impl Connections {
     /// Starts a task that serves a newly accepted connection.
-    fn spawn(&mut self, front: &Arc<Server>, stream: TcpStream, peer: IpAddr) {
+    fn spawn(&mut self, server: &Arc<Server>, stream: TcpStream, peer: IpAddr) {
         let now = self.accepted_count.fetch_add(1, Ordering::Relaxed);
         let activity = Arc::new(Activity {
             accepted_count: self.accepted_count.clone(),
             last_active: AtomicU64::new(now),
         });
         let (close_on_drop, close_signal) = oneshot::channel();
-        let serving = front
+        let serving = server
             .clone()
             .serve_connection(stream, peer, activity.clone(), close_signal);
         let connection = OpenConnection {

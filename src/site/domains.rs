@@ -40,7 +40,7 @@ pub async fn add(
     let domain_url = duan.config.public_url.for_host(Some(&host));
     let settings = validate_settings(&mut db, settings, &site, &domain_url).await?;
     let inserted = store::site::domains::insert(&mut db, &host, &settings).await?;
-    // The default domain's host is not in the database, so the insert cannot detect that clash.
+    // The default domain's host is not in the database, so the insert cannot detect that conflict.
     let id = match inserted {
         Some(id) if host != site.default_domain().host => id,
         _ => {

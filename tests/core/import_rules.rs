@@ -1,5 +1,5 @@
-//! What an import keeps, refuses and leaves alone. `tally` returns an import's counts of links as
-//! `[created, unchanged, refused]`.
+//! What an import keeps, refuses and leaves alone. `import_counts` returns an import's counts of
+//! links as `[created, unchanged, refused]`.
 
 use serde_json::{Value, json};
 

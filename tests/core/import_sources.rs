@@ -1,5 +1,5 @@
-//! Importing the exports of other link shorteners. `tally` returns an import's counts of links as
-//! `[created, unchanged, refused]`.
+//! Importing the exports of other link shorteners. `import_counts` returns an import's counts of
+//! links as `[created, unchanged, refused]`.
 
 use serde_json::{Value, json};
 

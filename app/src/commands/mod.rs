@@ -160,7 +160,7 @@ async fn with_database(
         Ok(duan) => work(&duan).await,
         Err(error) => Err(error.into()),
     };
-    let _ = tokio::time::timeout(serve::GRACE, store.close()).await;
+    let _ = tokio::time::timeout(serve::SHUTDOWN_TIMEOUT, store.close()).await;
     outcome
 }
 

@@ -1,4 +1,5 @@
-//! `duan serve`: assembling the server, and stopping it without losing a click.
+//! `duan serve`, which starts the server and its background jobs, and stops them without losing a
+//! click.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -20,19 +21,22 @@ use crate::pages;
 use crate::settings::Settings;
 use crate::web::routes;
 
-/// How long each step of stopping may take.
-pub(super) const GRACE: Duration = Duration::from_secs(10);
+/// How long each step of shutting down may take.
+pub(super) const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a failed step of start-up waits before it is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+/// How many open files are set aside for the database and the journal, and so not for connections.
+const RESERVED_FILES: usize = 128;
 
+/// Binds the listening socket, opens or creates the database, and serves until told to stop.
 pub(super) async fn run(mut settings: Settings) -> Result<()> {
-    let listener = TcpListener::bind(settings.listen).await;
-    let listener = listener.with_context(|| {
+    let listener = TcpListener::bind(settings.listen).await.with_context(|| {
         format!(
             "cannot listen on {}; choose another with --listen",
             settings.listen
         )
     })?;
-    // Port 0 has now become a real one.
+    // If the settings asked for port 0, the operating system has chosen the real port.
     settings.listen = listener.local_addr()?;
     super::with_database(&settings, IfMissing::Create, async |duan| {
         serve(duan, &settings, listener).await
@@ -50,7 +54,7 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
         journal: journal.clone(),
         pages: pages::visitor_pages(duan),
     };
-    let front = Arc::new(Server::new(redirector, pages::router(duan)?));
+    let server = Arc::new(Server::new(redirector, pages::router(duan)?));
 
     let job_settings = JobSettings {
         click_retention: settings.click_retention,
@@ -61,54 +65,61 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
 
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
-    let server = front.spawn(listener, possible_connections(settings.max_connections)?);
-    announce(duan, settings).await?;
+    let max_connections = raise_open_file_limit(settings.max_connections)?;
+    let server_task = server.spawn(listener, max_connections);
+    print_startup_links(duan, settings).await?;
 
     let outcome = tokio::select! {
-            _ = terminate.recv() => Ok(()),
-            _ = interrupt.recv() => Ok(()),
-    Some(panic) = jobs.first_panic() => Err(panic).context("a background task failed"),
-        };
+        _ = terminate.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+        Some(panic) = jobs.first_panic() => Err(panic).context("a background task failed"),
+    };
     tracing::info!("stopping");
     duan.stopping.cancel();
-    if timeout(GRACE, server).await.is_err() {
+    if timeout(SHUTDOWN_TIMEOUT, server_task).await.is_err() {
         tracing::warn!("some requests did not finish in time");
     }
     jobs.stop().await;
-    journal.close_segment();
-    let ingester = Ingester::new(duan.clone(), journal);
-    let drained = timeout(GRACE, ingester.drain()).await;
-    if !matches!(drained, Ok(Ok(()))) {
-        tracing::warn!("some clicks remain in the journal, and will be counted at the next start");
-    }
+    count_remaining_clicks(duan, journal).await;
     outcome
 }
 
-/// Raises the limit on open files as far as it may, and returns how many connections that allows.
-/// Some files are left for the database and the journal.
-fn possible_connections(wanted: usize) -> Result<usize> {
-    const OWN_FILES: usize = 128;
-    let files = rlimit::increase_nofile_limit((wanted + OWN_FILES) as u64)? as usize;
-    let possible = files.saturating_sub(OWN_FILES).clamp(1, wanted);
-    if possible < wanted {
+/// Stores the clicks that are still in the journal, as far as the shutdown timeout allows.
+async fn count_remaining_clicks(duan: &Arc<Duan>, journal: Arc<Journal>) {
+    journal.close_segment();
+    let ingester = Ingester::new(duan.clone(), journal);
+    let drained = timeout(SHUTDOWN_TIMEOUT, ingester.drain()).await;
+    if !matches!(drained, Ok(Ok(()))) {
+        tracing::warn!("some clicks remain in the journal, and will be counted at the next start");
+    }
+}
+
+/// Tries to raise the limit on open files so that it allows the wanted number of connections.
+/// Returns how many connections it does allow, which is at most that number.
+fn raise_open_file_limit(wanted_connections: usize) -> Result<usize> {
+    let wanted_files = wanted_connections + RESERVED_FILES;
+    let allowed_files = rlimit::increase_nofile_limit(wanted_files as u64)? as usize;
+    let allowed_connections = allowed_files
+        .saturating_sub(RESERVED_FILES)
+        .clamp(1, wanted_connections);
+    if allowed_connections < wanted_connections {
         tracing::warn!(
-            connections = possible,
+            connections = allowed_connections,
             "the limit on open files allows fewer than --max-connections"
         );
     }
-    Ok(possible)
+    Ok(allowed_connections)
 }
 
 fn open_journal(duan: &Duan, settings: &Settings) -> Result<Arc<Journal>> {
     let root = settings.data_dir.join("journal");
-
     Journal::open(&root, &duan.instance_id, settings.journal_limit_bytes)
         .with_context(|| format!("cannot open the click journal in {}", root.display()))
 }
 
 /// Prints where the dashboard is, and the set-up link if there is no account yet. That link is a
 /// secret, so it goes to standard output and not to the log.
-async fn announce(duan: &Arc<Duan>, settings: &Settings) -> Result<()> {
+async fn print_startup_links(duan: &Arc<Duan>, settings: &Settings) -> Result<()> {
     let setup_token = match setup::issue_token(duan).await {
         Err(error) if store::is_database_error(&error) => {
             tracing::warn!(%error, "the set-up link will be printed once it can be stored");
@@ -131,6 +142,7 @@ async fn announce(duan: &Arc<Duan>, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
+/// Prints the link that creates the first account. There is no token once an account exists.
 fn print_setup_link(duan: &Duan, token: Option<String>) {
     if let Some(token) = token {
         let link = format!("{}{}?token={token}", duan.config.public_url, routes::SETUP);
@@ -140,13 +152,15 @@ fn print_setup_link(duan: &Duan, token: Option<String>) {
     }
 }
 
-/// Standard output may be a file on a full disk, which is no reason to stop serving.
+/// Prints a line, and only logs a failure. Standard output may be a file on a full disk, which is
+/// no reason to stop serving.
 fn print_line(line: &str) {
     if let Err(error) = writeln!(io::stdout(), "{line}") {
         tracing::warn!(%error, "cannot write to standard output");
     }
 }
 
+/// Stores the settings for short codes, or keeps trying in the background if the database fails.
 async fn store_code_settings(duan: &Arc<Duan>) -> Result<()> {
     match links::save_code_settings(duan).await {
         Err(error) if store::is_database_error(&error) => {
@@ -160,7 +174,7 @@ async fn store_code_settings(duan: &Arc<Duan>) -> Result<()> {
     }
 }
 
-/// Repeats a step of starting until it succeeds, so that visitors need not wait for the database to
+/// Repeats a step of start-up until it succeeds, so that visitors need not wait for the database to
 /// accept writes.
 fn retry_in_background<Step>(duan: &Arc<Duan>, step: impl Fn(Arc<Duan>) -> Step + Send + 'static)
 where

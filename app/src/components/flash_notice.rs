@@ -99,7 +99,7 @@ fn notice_for(flash: Flash) -> Option<Notice> {
         Flash::Saved => Notice::success(t!("saved")),
         Flash::Expired { count, undo } => {
             let text = t!("links-expired", count = count);
-            Notice::undoable(text, routes::BRING_BACK_LINKS, undo)
+            Notice::undoable(text, routes::REACTIVATE_LINKS, undo)
         }
         Flash::BroughtBack { count, undo } => {
             let text = t!("links-brought-back", count = count);

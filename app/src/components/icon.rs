@@ -6,7 +6,7 @@ use leptos::prelude::*;
 #[derive(Clone, Copy)]
 pub enum Symbol {
     Back,
-    BringBack,
+    Reactivate,
     Copy,
     Delete,
     Download,
@@ -24,7 +24,7 @@ pub enum Symbol {
 pub fn Icon(symbol: Symbol) -> impl IntoView {
     let path = match symbol {
         Symbol::Back => "M13 8H3m4-4L3 8l4 4",
-        Symbol::BringBack => "M5.5 2.5l-3 3 3 3m-3-3h7a4 4 0 0 1 0 8H6",
+        Symbol::Reactivate => "M5.5 2.5l-3 3 3 3m-3-3h7a4 4 0 0 1 0 8H6",
         Symbol::Copy => {
             "M6.5 5.5h6a1 1 0 0 1 1 1v6a1 1 0 0 1-1 1h-6a1 1 0 0 1-1-1v-6a1 1 0 0 1 1-1z\
              M2.5 10V3.5a1 1 0 0 1 1-1H10"

@@ -1,12 +1,14 @@
-//! The pages. A handler authenticates, calls an operation, and renders or redirects.
+//! The server-rendered pages, and the router that leads to them.
+//!
+//! Each handler authenticates the request, calls an operation of the backend, and then renders a
+//! page or redirects.
 
+mod admin;
 mod api_docs;
+mod auth;
 mod failure;
 mod import;
 mod links;
-
-mod admin;
-mod auth;
 mod qr;
 mod report;
 mod settings;
@@ -19,7 +21,6 @@ use std::sync::Arc;
 
 use axum::http::{Extensions, HeaderMap, header};
 use axum::response::IntoResponse;
-
 use axum::{Router, middleware};
 use duan_core::accounts::sessions;
 use duan_core::http::route_table::{Route, RouteTable};
@@ -33,19 +34,21 @@ pub use visitors::visitor_pages;
 
 use crate::web::{PageError, Viewer, assets, idempotency, routes, with_viewer};
 
+/// Builds the router for the pages and their static assets, with the middleware that pages need.
 pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
     any_spawner::Executor::init_tokio()?;
     let refuse_cross_site =
         |_| PageError::from(Error::forbidden(message!("cross-site-post"))).into_response();
     let same_site_only = CsrfLayer::new().add_trusted_origin(duan.config.public_url.origin())?;
-    let is_a_page = |_, _, headers: &HeaderMap, _: &Extensions| {
+    let is_html = |_, _, headers: &HeaderMap, _: &Extensions| {
         headers
             .get(header::CONTENT_TYPE)
-            .is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"))
+            .is_some_and(|content_type| content_type.as_bytes().starts_with(b"text/html"))
     };
     let pages = page_routes()
         .into_router()
-        // A form's address, opened from the history or the address bar.
+        // A URL that only takes posts may still be opened from the browser's history or address
+        // bar, and then leads to the list of links.
         .method_not_allowed_fallback(async |viewer: Viewer| viewer.redirect_to(routes::LINKS))
         .fallback(async || PageError::from(Error::not_found()))
         .layer(middleware::from_fn(idempotency::deduplicate_posts))
@@ -56,21 +59,25 @@ pub fn router(duan: &Arc<Duan>) -> anyhow::Result<Router> {
             duan.clone(),
             idempotency::record_responses,
         ))
-        .layer(CompressionLayer::new().compress_when(is_a_page));
+        .layer(CompressionLayer::new().compress_when(is_html));
     Ok(assets::routes().into_router().merge(pages))
 }
 
-/// Every route that [`router`] answers.
+/// Lists every route that [`router`] serves.
 pub fn list_routes() -> Vec<Route> {
     assets::routes().merge(page_routes()).into_routes()
 }
 
 fn page_routes() -> RouteTable {
-    entrance().merge(dashboard()).merge(managing())
+    public_routes()
+        .merge(link_routes())
+        .merge(stats_routes())
+        .merge(settings_routes())
+        .merge(admin_routes())
 }
 
-/// What needs no login.
-fn entrance() -> RouteTable {
+/// Returns the routes that work without being signed in.
+fn public_routes() -> RouteTable {
     let home = async |viewer: Viewer| viewer.redirect_to(routes::LINKS);
     RouteTable::default()
         .get("/", home)
@@ -100,11 +107,12 @@ fn entrance() -> RouteTable {
         .get(routes::API_DOCS, api_docs::show)
 }
 
-fn dashboard() -> RouteTable {
-    let pages = RouteTable::default()
+/// Returns the routes for links, their QR codes, and importing and exporting them.
+fn link_routes() -> RouteTable {
+    RouteTable::default()
         .form(routes::LINKS, links::home::show, links::home::shorten)
         .post(routes::EXPIRE_LINKS, links::selection::expire)
-        .post(routes::BRING_BACK_LINKS, links::selection::bring_back)
+        .post(routes::REACTIVATE_LINKS, links::selection::reactivate)
         .form(routes::TAG_LINKS, links::retag::show, links::retag::submit)
         .form(
             routes::MOVE_LINKS,
@@ -135,20 +143,25 @@ fn dashboard() -> RouteTable {
         .form(routes::IMPORT_JOB, import::job::show, import::job::submit)
         .get(routes::QR_SELECTION, qr::selection::show)
         .form(routes::QR, qr::start::show, qr::start::shorten)
-        .post(routes::ERASE_LINK_STATS, stats::erase::erase)
-        .get(routes::STATS, stats::overview::show);
-    [routes::STATS, routes::LINK_STATS]
-        .into_iter()
-        .fold(pages, |pages, folder| {
-            pages
-                .get(&format!("{folder}/live"), stats::endpoints::stream_totals)
-                .post(&format!("{folder}/share"), stats::sharing::create)
-                .post(&format!("{folder}/unshare"), stats::sharing::revoke)
-                .get(&format!("{folder}/{{file}}"), stats::endpoints::download)
-        })
 }
 
-fn managing() -> RouteTable {
+/// Returns the routes for the statistics of a workspace, a tag or a link.
+fn stats_routes() -> RouteTable {
+    let mut table = RouteTable::default()
+        .post(routes::ERASE_LINK_STATS, stats::erase::erase)
+        .get(routes::STATS, stats::overview::show);
+    for folder in [routes::STATS, routes::LINK_STATS] {
+        table = table
+            .get(&format!("{folder}/live"), stats::endpoints::stream_totals)
+            .post(&format!("{folder}/share"), stats::sharing::create)
+            .post(&format!("{folder}/unshare"), stats::sharing::revoke)
+            .get(&format!("{folder}/{{file}}"), stats::endpoints::download);
+    }
+    table
+}
+
+/// Returns the routes for a user's settings, webhooks and workspaces.
+fn settings_routes() -> RouteTable {
     RouteTable::default()
         .form(routes::SETTINGS, settings::show, settings::save_preferences)
         .post(routes::PASSWORD, settings::change_password)
@@ -179,6 +192,11 @@ fn managing() -> RouteTable {
             workspaces::paused::show,
             workspaces::paused::submit,
         )
+}
+
+/// Returns the routes of the admin area.
+fn admin_routes() -> RouteTable {
+    RouteTable::default()
         .get(routes::ADMIN, admin::overview::show)
         .form(
             routes::ADMIN_USERS,

@@ -43,9 +43,9 @@ impl Renderer<'_> {
                 card,
                 base,
                 slug,
-                onward,
+                destination,
                 form,
-            } => self.card_page(card, &base, &slug, onward, form),
+            } => self.card_page(card, &base, &slug, destination, form),
             VisitorPage::HandOver { destination } => self.meta_refresh_page(destination),
             VisitorPage::Peek {
                 base,

@@ -37,7 +37,7 @@ pub const LOGOUT: &str = "/-/logout";
 pub const LINKS: &str = "/-/links";
 pub const EXPIRE_LINKS: &str = "/-/links/expire";
 /// Makes expired links active again.
-pub const BRING_BACK_LINKS: &str = "/-/links/bring-back";
+pub const REACTIVATE_LINKS: &str = "/-/links/bring-back";
 pub const TAG_LINKS: &str = "/-/links/tags";
 pub const DELETE_LINKS: &str = "/-/links/delete";
 pub const MOVE_LINKS: &str = "/-/links/move";

@@ -1,4 +1,4 @@
-//! Words, numbers and times in the viewer's language and zone.
+//! Formats messages, numbers and times for a page, in the viewer's language and time zone.
 
 use std::sync::LazyLock;
 
@@ -9,19 +9,23 @@ use jiff::Timestamp;
 
 use super::viewer;
 
-/// The texts of the pages.
+/// The translations of the pages' messages.
 pub static CATALOGUE: LazyLock<Catalogue> =
     LazyLock::new(|| Catalogue::new(locale_files!("../../../src/i18n/locales", "pages.ftl")));
 
-/// A message for the page that is being rendered: `t!("links-deleted", count = 3)`.
+/// Translates a message for the viewer of the page that is being rendered, as in
+/// `t!("links-deleted", count = 3)`.
 macro_rules! t {
     ($($message:tt)*) => {
-        $crate::web::text::CATALOGUE.format($crate::web::viewer().language, &duan_core::message!($($message)*))
+        $crate::web::text::CATALOGUE.format(
+            $crate::web::viewer().language,
+            &duan_core::message!($($message)*),
+        )
     };
 }
 pub(crate) use t;
 
-/// With thousands separators, which both languages write as commas.
+/// Formats a number with thousands separators, which are commas in both supported languages.
 pub fn number(value: i64) -> String {
     let digits = value.to_string();
     let groups = digits
@@ -32,6 +36,7 @@ pub fn number(value: i64) -> String {
     groups.collect::<Vec<_>>().join(",")
 }
 
+/// Formats a time as a date and a time of day, in the viewer's time zone.
 pub fn date_and_time(time: Timestamp) -> String {
     viewer()
         .time_zone()
@@ -40,6 +45,7 @@ pub fn date_and_time(time: Timestamp) -> String {
         .to_string()
 }
 
+/// Formats a time as a date, in the viewer's time zone.
 pub fn date(time: Timestamp) -> String {
     viewer()
         .time_zone()
@@ -48,10 +54,12 @@ pub fn date(time: Timestamp) -> String {
         .to_string()
 }
 
+/// Returns the name of the viewer's time zone, such as `Asia/Hong_Kong`.
 pub fn zone_name() -> String {
     viewer().time_zone().iana_name().unwrap_or("UTC").to_owned()
 }
 
+/// Formats a size in bytes with a decimal unit. Kilobytes are rounded up to a whole number.
 pub fn bytes(size: i64) -> String {
     match size {
         ..1_000_000 => format!("{} kB", (size + 999) / 1000),
@@ -60,6 +68,7 @@ pub fn bytes(size: i64) -> String {
     }
 }
 
+/// Returns the translated name of a role.
 pub fn role(role: Role) -> String {
     match role {
         Role::Viewer => t!("role-viewer"),
@@ -68,6 +77,7 @@ pub fn role(role: Role) -> String {
     }
 }
 
+/// Returns a workspace's name. A personal workspace has none, and gets a translated label.
 pub fn workspace(workspace: &Workspace) -> String {
     workspace
         .name
@@ -75,14 +85,15 @@ pub fn workspace(workspace: &Workspace) -> String {
         .unwrap_or_else(|| t!("workspace-own"))
 }
 
-/// For an element whose text Leptos does not escape.
+/// Escapes text as HTML, for an element whose content Leptos does not escape.
 pub fn escaped(text: &str) -> String {
     text.replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")
 }
 
-/// Those that there are, on one line.
-pub fn join_with_dots(facts: impl IntoIterator<Item = Option<String>>) -> String {
-    Vec::from_iter(facts.into_iter().flatten()).join(" · ")
+/// Joins the parts that are present into one line, with a middle dot between them.
+pub fn join_with_dots(parts: impl IntoIterator<Item = Option<String>>) -> String {
+    let present: Vec<String> = parts.into_iter().flatten().collect();
+    present.join(" · ")
 }

@@ -208,7 +208,7 @@ async fn two_processes_make_100_000_links_while_one_is_killed(site: Site) {
     let victim_origin = victim.origin.clone();
     let victim = Mutex::new(Some(victim));
     let next_batch = AtomicUsize::new(0);
-    let made_by_victim = AtomicUsize::new(0);
+    let created_by_victim = AtomicUsize::new(0);
 
     // Each client takes batches until none is left. The one that takes the middle batch kills the
     // victim, whose clients then fall back to the survivor.
@@ -228,7 +228,7 @@ async fn two_processes_make_100_000_links_while_one_is_killed(site: Site) {
             match create_batch(&client, &key, batch, BATCH_SIZE) {
                 Ok(links) => {
                     if uses_victim {
-                        made_by_victim.fetch_add(links.len(), Ordering::SeqCst);
+                        created_by_victim.fetch_add(links.len(), Ordering::SeqCst);
                     }
                     made.extend(links);
                 }
@@ -252,7 +252,7 @@ async fn two_processes_make_100_000_links_while_one_is_killed(site: Site) {
     });
 
     assert!(
-        made_by_victim.into_inner() > LINKS / 10,
+        created_by_victim.into_inner() > LINKS / 10,
         "the two did not work side by side"
     );
     let distinct_slugs: HashSet<&String> = acknowledged.iter().map(|link| &link.slug).collect();

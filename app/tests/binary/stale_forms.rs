@@ -1,5 +1,5 @@
 //! Saving a settings form that was left open undoes nothing that was saved meanwhile. Changes to
-//! different fields merge, and two changes to one field are shown as a clash.
+//! different fields merge, and two changes to one field are shown as a conflict.
 
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ on_both_databases!(
     a_domains_settings_merge,
     a_role_or_a_name_that_was_left_alone_is_not_written,
     preferences_merge,
-    a_qr_style_merges_and_does_not_clash_with_its_own_download,
+    a_qr_style_merges_and_does_not_conflict_with_its_own_download,
     the_tags_of_a_selection_are_only_added_and_removed,
 );
 
@@ -75,11 +75,11 @@ async fn the_policy_merges_by_field_and_by_entry(site: Site) {
         "sign_up": "open",
     }));
 
-    let clash = form.clash_at("max_links");
-    assert_eq!(clash.stored, "7");
-    assert_eq!(clash.typed, "5");
+    let conflict = form.conflict_at("max_links");
+    assert_eq!(conflict.stored, "7");
+    assert_eq!(conflict.typed, "5");
     assert_eq!(admin.get("/admin/policy")["max_links"], 7);
-    clash.form.save();
+    conflict.form.save();
     let policy = admin.get("/admin/policy");
     assert_eq!(
         policy["blocked_hosts"],
@@ -93,9 +93,9 @@ async fn the_policy_merges_by_field_and_by_entry(site: Site) {
     change(json!({"allowed_hosts": ["a.example", "b.example"]}));
     let form = open().fill(&[("allowed_hosts", "a.example")]);
     change(json!({"allowed_hosts": ["b.example"]}));
-    let clash = form.clash_at("allowed_hosts");
-    assert_eq!(clash.stored, "b.example");
-    assert_eq!(clash.typed, "a.example");
+    let conflict = form.conflict_at("allowed_hosts");
+    assert_eq!(conflict.stored, "b.example");
+    assert_eq!(conflict.typed, "a.example");
 }
 
 async fn a_domains_settings_merge(site: Site) {
@@ -166,14 +166,14 @@ async fn a_role_or_a_name_that_was_left_alone_is_not_written(site: Site) {
 
     same_role.save();
     same_name.save();
-    let role_clash = new_role.fill(&[("role", "owner")]).clash_at("role");
-    assert_eq!(role_clash.stored, "Viewer");
-    assert_eq!(role_clash.typed, "Owner");
-    let name_clash = new_name.fill(&[("name", "Mine")]).clash_at("name");
-    assert_eq!(name_clash.stored, "Theirs");
-    assert_eq!(name_clash.typed, "Mine");
-    role_clash.form.save();
-    name_clash.form.save();
+    let role_conflict = new_role.fill(&[("role", "owner")]).conflict_at("role");
+    assert_eq!(role_conflict.stored, "Viewer");
+    assert_eq!(role_conflict.typed, "Owner");
+    let name_conflict = new_name.fill(&[("name", "Mine")]).conflict_at("name");
+    assert_eq!(name_conflict.stored, "Theirs");
+    assert_eq!(name_conflict.typed, "Mine");
+    role_conflict.form.save();
+    name_conflict.form.save();
     assert_eq!(
         [role().value("role"), name().value("name")],
         ["owner", "Mine"]
@@ -188,19 +188,19 @@ async fn preferences_merge(site: Site) {
     let third = open();
     first.fill(&[("time_zone", "Asia/Hong_Kong")]).save();
     second.fill(&[("language", "en")]).save();
-    let clash = third
+    let conflict = third
         .fill(&[("time_zone", "America/Lima")])
-        .clash_at("time_zone");
-    assert_eq!(clash.stored, "Asia/Hong Kong");
-    assert_eq!(clash.typed, "America/Lima");
-    clash.form.save();
+        .conflict_at("time_zone");
+    assert_eq!(conflict.stored, "Asia/Hong Kong");
+    assert_eq!(conflict.typed, "America/Lima");
+    conflict.form.save();
     assert_eq!(
         [open().value("language"), open().value("time_zone")],
         ["en", "America/Lima"]
     );
 }
 
-async fn a_qr_style_merges_and_does_not_clash_with_its_own_download(site: Site) {
+async fn a_qr_style_merges_and_does_not_conflict_with_its_own_download(site: Site) {
     let admin = Admin::start(&site);
     let open = || admin.open("/-/links/1/qr", "margin");
     let style = || admin.get("/links/1/qr")["style"].clone();
@@ -208,9 +208,9 @@ async fn a_qr_style_merges_and_does_not_clash_with_its_own_download(site: Site) 
     let second = open();
     admin.call_api("PUT", "/links/1/qr", json!({"margin": 6, "smallest": true}));
     first.fill(&[("shape", "rounded")]).save();
-    let clash = second.fill(&[("margin", "5")]).clash_at("margin");
-    assert_eq!(clash.stored, "6");
-    assert_eq!(clash.typed, "5");
+    let conflict = second.fill(&[("margin", "5")]).conflict_at("margin");
+    assert_eq!(conflict.stored, "6");
+    assert_eq!(conflict.typed, "5");
     let merged = style();
     assert_eq!(
         json!([merged["margin"], merged["smallest"], merged["shape"]]),

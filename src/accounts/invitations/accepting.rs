@@ -95,7 +95,7 @@ async fn promote_to_admin(
     let mut user = users::load(db, id).await?;
     user.is_admin = true;
     store::accounts::users::set_role_and_suspension(db, &user).await?;
-    store::accounts::invitations::delete_admin_offers(db, &user.email).await?;
+    store::accounts::invitations::delete_admin_invitations(db, &user.email).await?;
     audit::record(duan, db, inviter, Action::RoleChanged, &user.email, "admin").await
 }
 

@@ -30,7 +30,7 @@ pub async fn invite_user(
     email: &str,
     makes_admin: bool,
 ) -> Result<Ticket> {
-    let offer = InvitationTerms {
+    let terms = InvitationTerms {
         email: users::parse_email(email)?,
         makes_admin,
         membership: None,
@@ -38,16 +38,16 @@ pub async fn invite_user(
         is_by_admin: true,
     };
     let mut db = store::accounts::begin_change(&duan.store).await?;
-    let existing_user = store::accounts::users::by_email(&mut db, &offer.email).await?;
+    let existing_user = store::accounts::users::by_email(&mut db, &terms.email).await?;
     if existing_user.is_some() {
-        return Err(users::email_taken_error(&offer.email));
+        return Err(users::email_taken_error(&terms.email));
     }
     if !makes_admin {
         // Inviting again is how a mistaken role is corrected, so an earlier invitation to be an
         // admin ends even if the new mail fails.
-        store::accounts::invitations::delete_admin_offers(&mut db, &offer.email).await?;
+        store::accounts::invitations::delete_admin_invitations(&mut db, &terms.email).await?;
     }
-    commit_and_deliver(duan, db, offer, None).await
+    commit_and_deliver(duan, db, terms, None).await
 }
 
 /// Invites someone into the actor's shared workspace. Only an owner may do this.
@@ -58,7 +58,7 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
     } = workspaces::begin_as_owner(duan, actor).await?;
     let email = users::parse_email(email)?;
     check_not_a_member(&mut db, actor, &email).await?;
-    let offer = InvitationTerms {
+    let terms = InvitationTerms {
         email,
         makes_admin: false,
         membership: Some(Membership {
@@ -72,14 +72,14 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
         let throttles = &duan.limits.throttles;
         throttles.invitations.take(actor.user, duan.now()).await?;
         if duan.config.mail.is_some() {
-            check_invitee_can_join(duan, &mut db, &offer).await?;
+            check_invitee_can_join(duan, &mut db, &terms).await?;
             throttles
                 .mails_by_recipient
-                .take(offer.email.clone(), duan.now())
+                .take(terms.email.clone(), duan.now())
                 .await?;
         }
     }
-    commit_and_deliver(duan, db, offer, Some(&workspace_name)).await
+    commit_and_deliver(duan, db, terms, Some(&workspace_name)).await
 }
 
 async fn check_not_a_member(db: &mut Connection, actor: Actor, email: &str) -> Result<()> {
@@ -99,7 +99,7 @@ async fn check_not_a_member(db: &mut Connection, actor: Actor, email: &str) -> R
 async fn check_invitee_can_join(
     duan: &Duan,
     db: &mut Connection,
-    offer: &InvitationTerms,
+    terms: &InvitationTerms,
 ) -> Result<()> {
     let site = duan.site();
     let policy = &site.policy;
@@ -107,11 +107,11 @@ async fn check_invitee_can_join(
     let is_verified = true;
     let can_sign_up_by_provider = duan.config.provider.is_some()
         && policy.provider_sign_up
-        && policy.check_mail_domain(&offer.email, is_verified).is_ok();
-    if can_sign_up_by_provider || offer.check_allows_sign_up(policy, is_verified).is_ok() {
+        && policy.check_mail_domain(&terms.email, is_verified).is_ok();
+    if can_sign_up_by_provider || terms.check_allows_sign_up(policy, is_verified).is_ok() {
         return Ok(());
     }
-    let existing_user = store::accounts::users::by_email(db, &offer.email).await?;
+    let existing_user = store::accounts::users::by_email(db, &terms.email).await?;
     if existing_user.is_none() {
         return Err(Error::invalid("email", message!("invitee-needs-account")));
     }
@@ -125,33 +125,33 @@ async fn check_invitee_can_join(
 async fn commit_and_deliver(
     duan: &Duan,
     mut db: Connection,
-    offer: InvitationTerms,
+    terms: InvitationTerms,
     workspace_name: Option<&str>,
 ) -> Result<Ticket> {
-    let sender_id = offer.invited_by.ok_or_else(Error::not_found)?;
+    let sender_id = terms.invited_by.ok_or_else(Error::not_found)?;
     let sender = users::load(&mut db, sender_id).await?;
     let CreatedInvitation {
         id,
         url,
         expires_at,
-    } = create(duan, &mut db, &offer).await?;
-    let detail = audit_detail(&offer, workspace_name);
+    } = create(duan, &mut db, &terms).await?;
+    let detail = audit_detail(&terms, workspace_name);
     audit::record(
         duan,
         &mut db,
-        offer.invited_by,
+        terms.invited_by,
         Action::UserInvited,
-        &offer.email,
+        &terms.email,
         &detail,
     )
     .await?;
 
     let Some(mailer) = &duan.config.mail else {
         // The inviter hands the link over, so it replaces the earlier ones at once.
-        store::accounts::invitations::delete_replaced(&mut db, id, &offer).await?;
+        store::accounts::invitations::delete_replaced(&mut db, id, &terms).await?;
         db.commit().await?;
         return Ok(Ticket {
-            email: offer.email,
+            email: terms.email,
             url: Some(url),
             was_mailed: false,
             expires_at,
@@ -159,25 +159,25 @@ async fn commit_and_deliver(
     };
     db.commit().await?;
 
-    let was_mailed = mail_invitation(duan, mailer, &sender, &offer, &url).await;
+    let was_mailed = mail_invitation(duan, mailer, &sender, &terms, &url).await;
     // If an admin's mail fails, both links stay: the admin can hand over the new one, and the
     // earlier one must still work.
-    if was_mailed || !offer.is_by_admin {
-        settle_after_mail(duan, id, &offer, was_mailed).await?;
+    if was_mailed || !terms.is_by_admin {
+        settle_after_mail(duan, id, &terms, was_mailed).await?;
     }
     Ok(Ticket {
-        email: offer.email,
-        url: offer.is_by_admin.then_some(url),
+        email: terms.email,
+        url: terms.is_by_admin.then_some(url),
         was_mailed,
         expires_at,
     })
 }
 
 /// Describes for the audit log what an invitation offers besides an account.
-fn audit_detail(offer: &InvitationTerms, workspace_name: Option<&str>) -> String {
-    match (workspace_name, offer.membership) {
+fn audit_detail(terms: &InvitationTerms, workspace_name: Option<&str>) -> String {
+    match (workspace_name, terms.membership) {
         (Some(name), Some(membership)) => format!("{name}: {}", membership.role.name()),
-        _ if offer.makes_admin => "admin".to_owned(),
+        _ if terms.makes_admin => "admin".to_owned(),
         _ => String::new(),
     }
 }
@@ -187,12 +187,12 @@ async fn mail_invitation(
     duan: &Duan,
     mailer: &Mailer,
     sender: &User,
-    offer: &InvitationTerms,
+    terms: &InvitationTerms,
     url: &str,
 ) -> bool {
     let site = duan.config.public_url.host();
     let subject = message!("mail-invitation-subject", site = site);
-    let body = if offer.workspace().is_some() {
+    let body = if terms.workspace().is_some() {
         // The mail leaves out the workspace's name, in which a spammer could put any message.
         message!(
             "mail-team-invitation",
@@ -211,7 +211,7 @@ async fn mail_invitation(
         )
     };
     mailer
-        .send(&offer.email, sender.language(), subject, body)
+        .send(&terms.email, sender.language(), subject, body)
         .await
 }
 
@@ -219,14 +219,14 @@ async fn mail_invitation(
 pub async fn create(
     duan: &Duan,
     db: &mut Connection,
-    offer: &InvitationTerms,
+    terms: &InvitationTerms,
 ) -> Result<CreatedInvitation> {
     let token = secret::random_token()?;
     let token_hash = secret::sha256(&token);
     let expires_at = duan.now() + SignedDuration::from_hours(24 * LIFETIME_DAYS);
     // The link verifies the email address if it travels only by mail or through an admin's hands.
-    let proves_email = offer.is_by_admin || duan.config.mail.is_some();
-    let id = store::accounts::invitations::insert(db, &token_hash, offer, proves_email, expires_at)
+    let proves_email = terms.is_by_admin || duan.config.mail.is_some();
+    let id = store::accounts::invitations::insert(db, &token_hash, terms, proves_email, expires_at)
         .await?;
     Ok(CreatedInvitation {
         id,
@@ -240,16 +240,16 @@ pub async fn create(
 pub async fn settle_after_mail(
     duan: &Duan,
     id: InvitationId,
-    offer: &InvitationTerms,
+    terms: &InvitationTerms,
     was_sent: bool,
 ) -> Result<()> {
     let mut db = duan.store.write().await?;
     if was_sent {
-        store::accounts::invitations::delete_replaced(&mut db, id, offer).await?;
+        store::accounts::invitations::delete_replaced(&mut db, id, terms).await?;
         db.commit().await?;
         Ok(())
     } else {
-        store::accounts::invitations::delete(&mut db, id, offer.workspace()).await?;
+        store::accounts::invitations::delete(&mut db, id, terms.workspace()).await?;
         db.commit().await?;
         Err(Error::invalid("email", message!("mail-failed")))
     }

@@ -57,7 +57,7 @@ pub(super) async fn get_history(
         id: edit.id.to_string(),
         made_at: edit.made_at.to_string(),
         changes: edit.changes(&duan.config.public_url),
-        made_by: edit.made_by,
+        made_by: edit.editor,
     })))
 }
 

@@ -27,7 +27,7 @@ use crate::model::links::{
 };
 use crate::{Duan, Error, Result, message};
 
-const MAX_SINGLE_BODY_MEBIBYTES: usize = 1;
+const MAX_LINK_BODY_MEBIBYTES: usize = 1;
 const MAX_BULK_BODY_MEBIBYTES: usize = 16;
 
 /// Create a link
@@ -50,7 +50,7 @@ const MAX_BULK_BODY_MEBIBYTES: usize = 16;
 pub(super) async fn create_link(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    request: IdempotentJson<MAX_SINGLE_BODY_MEBIBYTES>,
+    request: IdempotentJson<MAX_LINK_BODY_MEBIBYTES>,
 ) -> Result<StorableResponse> {
     let create = |body, request_id| create_one(&duan, actor, body, request_id);
     request.run_once(&duan, actor, create).await

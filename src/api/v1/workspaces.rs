@@ -237,14 +237,14 @@ pub(super) struct InvitationJson {
 
 impl From<Invitation> for InvitationJson {
     fn from(invitation: Invitation) -> Self {
-        let offer = invitation.terms;
-        let role = match offer.membership {
+        let terms = invitation.terms;
+        let role = match terms.membership {
             Some(membership) => membership.role.name(),
-            None => UserRole::of(offer.makes_admin).name(),
+            None => UserRole::of(terms.makes_admin).name(),
         };
         Self {
             id: invitation.id,
-            email: offer.email,
+            email: terms.email,
             role,
             expires_at: invitation.expires_at.to_string(),
         }

@@ -29,7 +29,7 @@ pub struct Version {
 pub struct Edit {
     pub id: i64,
     /// The editor's email address, or `None` once that user is deleted.
-    pub made_by: Option<String>,
+    pub editor: Option<String>,
     pub made_at: Timestamp,
     pub old: Version,
     pub new: Version,

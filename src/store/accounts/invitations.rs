@@ -16,7 +16,7 @@ use crate::store::{Connection, Result};
 pub async fn insert(
     db: &mut Connection,
     token_hash: &[u8],
-    offer: &InvitationTerms,
+    terms: &InvitationTerms,
     proves_email: bool,
     expires_at: Timestamp,
 ) -> Result<InvitationId> {
@@ -29,13 +29,13 @@ pub async fn insert(
          RETURNING id",
     )
     .bind(token_hash)
-    .bind(offer.email.as_str())
-    .bind(offer.makes_admin)
-    .bind(offer.workspace().map(|workspace| workspace.0))
-    .bind(offer.membership.map(|membership| membership.role.name()))
+    .bind(terms.email.as_str())
+    .bind(terms.makes_admin)
+    .bind(terms.workspace().map(|workspace| workspace.0))
+    .bind(terms.membership.map(|membership| membership.role.name()))
     .bind(proves_email)
-    .bind(offer.invited_by.map(|user| user.0))
-    .bind(offer.is_by_admin)
+    .bind(terms.invited_by.map(|user| user.0))
+    .bind(terms.is_by_admin)
     .bind(expires_at)
     .one(db, |row| row.get("id").map(InvitationId))
     .await
@@ -105,17 +105,17 @@ pub async fn delete(
 pub async fn delete_replaced(
     db: &mut Connection,
     newer: InvitationId,
-    offer: &InvitationTerms,
+    terms: &InvitationTerms,
 ) -> Result<()> {
-    let has_inviter = offer.invited_by.is_some();
+    let has_inviter = terms.invited_by.is_some();
     query(
         "DELETE FROM invitations
          WHERE id < $1 AND email = $2 AND COALESCE(workspace_id, 0) = $3
              AND (created_by IS NULL OR $4)",
     )
     .bind(newer.0)
-    .bind(offer.email.as_str())
-    .bind(id_or_zero(offer.workspace()))
+    .bind(terms.email.as_str())
+    .bind(id_or_zero(terms.workspace()))
     .bind(has_inviter)
     .execute(db)
     .await?;
@@ -170,7 +170,7 @@ pub async fn delete_fulfilled(db: &mut Connection, email: &str, is_admin: bool) 
 }
 
 /// Deletes the invitations that would make the holder of this email address an admin.
-pub async fn delete_admin_offers(db: &mut Connection, email: &str) -> Result<()> {
+pub async fn delete_admin_invitations(db: &mut Connection, email: &str) -> Result<()> {
     query("DELETE FROM invitations WHERE email = $1 AND makes_admin")
         .bind(email)
         .execute(db)

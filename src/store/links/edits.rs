@@ -67,7 +67,7 @@ pub async fn page(db: &mut Connection, link: LinkId, window: IdWindow) -> Result
 fn read_edit(row: &Row) -> Result<Edit> {
     Ok(Edit {
         id: row.get("id")?,
-        made_by: row.get("email")?,
+        editor: row.get("email")?,
         made_at: row.time("made_at")?,
         old: row.json("old_version")?.ok_or(sqlx::Error::RowNotFound)?,
         new: row.json("new_version")?.ok_or(sqlx::Error::RowNotFound)?,

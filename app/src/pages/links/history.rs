@@ -130,7 +130,7 @@ fn HistoryEntry(edit: Edit, history_route: String, may_restore: bool) -> impl In
                 <h2>
                     {text::date_and_time(edit.made_at)}
                     " "
-                    <span class="hint">{edit.made_by}</span>
+                    <span class="hint">{edit.editor}</span>
                 </h2>
                 {restore_button}
             </div>

@@ -235,9 +235,9 @@ fn SelectionBar() -> impl IntoView {
     let edit_tags = may_edit.then(|| get_button(routes::TAG_LINKS, Symbol::Tag, t!("edit-tags")));
     let qr_codes = get_button(routes::QR_SELECTION, Symbol::Qr, t!("qr-codes"));
     let expire = may_edit.then(|| post_button(routes::EXPIRE_LINKS, Symbol::Expire, t!("expire")));
-    let bring_back = may_edit.then(|| {
+    let reactivate = may_edit.then(|| {
         let label = t!("bring-back");
-        post_button(routes::BRING_BACK_LINKS, Symbol::BringBack, label)
+        post_button(routes::REACTIVATE_LINKS, Symbol::Reactivate, label)
     });
     let move_links = may_move.then(|| get_button(routes::MOVE_LINKS, Symbol::Move, t!("move")));
     let delete = may_edit.then(|| get_button(routes::DELETE_LINKS, Symbol::Delete, t!("delete")));
@@ -247,7 +247,7 @@ fn SelectionBar() -> impl IntoView {
             {edit_tags}
             {qr_codes}
             {expire}
-            {bring_back}
+            {reactivate}
             {move_links}
             {delete}
         </div>

@@ -118,7 +118,7 @@ pub fn LinkActions(link: Link) -> impl IntoView {
 fn ExpiryButton(id: LinkId, has_expired: bool) -> impl IntoView {
     if has_expired {
         let label = t!("bring-back");
-        view! { <PostButton id route=routes::BRING_BACK_LINKS symbol=Symbol::BringBack label /> }
+        view! { <PostButton id route=routes::REACTIVATE_LINKS symbol=Symbol::Reactivate label /> }
     } else {
         let label = t!("expire-now");
         view! { <PostButton id route=routes::EXPIRE_LINKS symbol=Symbol::Expire label /> }

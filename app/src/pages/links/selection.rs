@@ -92,7 +92,7 @@ pub async fn expire(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageRe
 }
 
 /// Makes expired links work again, and returns to the previous page with an offer to undo that.
-pub async fn bring_back(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+pub async fn reactivate(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
     let viewer = form.enter_workspace(viewer).await?;
     let selection = links::reactivate(&viewer.duan, viewer.actor, &form.ids()).await?;
     let flash = Flash::BroughtBack {

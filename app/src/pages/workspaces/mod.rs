@@ -46,17 +46,17 @@ pub fn render_invitation_list(
 }
 
 fn render_invitation_row(route: &str, invitation: Invitation) -> AnyView {
-    let offer = invitation.terms;
-    let role = match offer.membership {
+    let terms = invitation.terms;
+    let role = match terms.membership {
         Some(membership) => Some(text::role(membership.role)),
-        None if offer.makes_admin => Some(t!("role-admin")),
+        None if terms.makes_admin => Some(t!("role-admin")),
         None => None,
     };
     let expiry = t!("invited-until", date = text::date(invitation.expires_at));
     view! {
         <li class="spread">
             <div>
-                <p>{offer.email}</p>
+                <p>{terms.email}</p>
                 <p class="hint">{text::join_with_dots([role, Some(expiry)])}</p>
             </div>
             <ActionForm route=route.to_owned() intent="revoke" subject=invitation.id.to_string()>

@@ -19,7 +19,7 @@ struct Field {
 }
 
 /// A save that was refused because someone else had changed the same field meanwhile.
-pub struct Clash {
+pub struct Conflict {
     /// The value that the other side saved, as the page words it.
     pub stored: String,
     /// The value that this form sent, as the page words it.
@@ -99,9 +99,9 @@ impl OpenForm {
         Self::on(&self.browser, &page, "name=\"shown\"")
     }
 
-    /// Posts the form, and asserts that it was refused for a clash at `input`.
+    /// Posts the form, and asserts that it was refused for a conflict at `input`.
     #[track_caller]
-    pub fn clash_at(&self, input: &str) -> Clash {
+    pub fn conflict_at(&self, input: &str) -> Conflict {
         let page = self.send();
         assert!(
             page.status == 422 && page.html.contains("Nothing was saved"),
@@ -113,7 +113,7 @@ impl OpenForm {
             .split("<bdi>")
             .skip(1)
             .map(|rest| unescape(rest.split('<').next().unwrap()));
-        Clash {
+        Conflict {
             stored: values.next().unwrap(),
             typed: values.next().unwrap(),
             form: Self::on(&self.browser, &page, &marker),

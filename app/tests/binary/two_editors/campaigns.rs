@@ -61,9 +61,9 @@ async fn a_new_destination_and_a_new_campaign_merge(site: Site) {
     }
     let form = editor.open().fill(&[("url", "example.com/mine")]);
     editor.patch(json!({"url": "https://example.com/theirs"}));
-    let clash = form.clash_at("url");
-    assert_eq!(clash.stored, "https://example.com/theirs");
-    assert_eq!(clash.typed, "example.com/mine");
+    let conflict = form.conflict_at("url");
+    assert_eq!(conflict.stored, "https://example.com/theirs");
+    assert_eq!(conflict.typed, "example.com/mine");
 }
 
 async fn the_campaign_goes_into_every_web_url_and_into_later_ones(site: Site) {

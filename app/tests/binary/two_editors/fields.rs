@@ -1,5 +1,5 @@
 //! Two edits of a link's fields merge, unless both set the same field. Then the form comes back
-//! with a clash that shows both values.
+//! with a conflict that shows both values.
 
 use std::sync::Barrier;
 use std::thread;
@@ -8,17 +8,17 @@ use serde_json::json;
 
 use super::{Editor, rules};
 use crate::support::database::on_both_databases;
-use crate::support::open_form::{Clash, OpenForm};
+use crate::support::open_form::{Conflict, OpenForm};
 use crate::support::{Browser, Site};
 
 on_both_databases!(
     a_renamed_slug_survives_an_alias_from_an_older_form,
     additions_and_removals_in_lists_merge,
     saves_at_one_moment_on_two_nodes_all_count,
-    a_clash_shows_both_values_and_the_next_save_takes_the_typed_one,
+    a_conflict_shows_both_values_and_the_next_save_takes_the_typed_one,
     a_fetched_title_gives_way_to_a_typed_one,
     a_form_whose_fingerprints_cannot_be_read_asks_about_each_difference,
-    an_expiry_and_a_password_clash_only_when_both_sides_set_them,
+    an_expiry_and_a_password_conflict_only_when_both_sides_set_them,
 );
 
 async fn a_renamed_slug_survives_an_alias_from_an_older_form(site: Site) {
@@ -100,7 +100,7 @@ async fn saves_at_one_moment_on_two_nodes_all_count(site: Site) {
     assert_eq!(link["aliases"], json!(names));
 }
 
-async fn a_clash_shows_both_values_and_the_next_save_takes_the_typed_one(site: Site) {
+async fn a_conflict_shows_both_values_and_the_next_save_takes_the_typed_one(site: Site) {
     let editor = Editor::start(&site, json!({}));
     let form = editor.open();
     editor.patch(
@@ -115,14 +115,14 @@ async fn a_clash_shows_both_values_and_the_next_save_takes_the_typed_one(site: S
     ];
     let form = form.fill(&typed);
 
-    let clash = form.clash_at("title");
-    assert_eq!(clash.stored, "Theirs");
-    assert_eq!(clash.typed, "Mine");
-    let Clash {
+    let conflict = form.conflict_at("title");
+    assert_eq!(conflict.stored, "Theirs");
+    assert_eq!(conflict.typed, "Mine");
+    let Conflict {
         stored,
         typed,
         form,
-    } = form.clash_at("redirect_status");
+    } = form.conflict_at("redirect_status");
     assert!(
         stored.contains("301") && stored.contains("ermanent") && typed.contains("307"),
         "{stored}, {typed}"
@@ -165,15 +165,15 @@ async fn a_form_whose_fingerprints_cannot_be_read_asks_about_each_difference(sit
         ("aliases", "a"),
         ("rules[0].url", "example.com/new"),
     ];
-    let clash = editor.open().fill(&typed).clash_at("aliases");
-    assert_eq!(clash.stored, "a, b");
-    assert_eq!(clash.typed, "a");
-    clash.form.save();
+    let conflict = editor.open().fill(&typed).conflict_at("aliases");
+    assert_eq!(conflict.stored, "a, b");
+    assert_eq!(conflict.typed, "a");
+    conflict.form.save();
     assert_eq!(editor.link()["aliases"], json!(["a"]));
     assert_eq!(editor.destinations("rules"), ["new"]);
 }
 
-async fn an_expiry_and_a_password_clash_only_when_both_sides_set_them(site: Site) {
+async fn an_expiry_and_a_password_conflict_only_when_both_sides_set_them(site: Site) {
     let editor = Editor::start(&site, json!({"password": "first password"}));
     let untouched = editor.open();
     let extending = editor.open();
@@ -189,20 +189,20 @@ async fn an_expiry_and_a_password_clash_only_when_both_sides_set_them(site: Site
 
     untouched.fill(&[("title", "Menu")]).save();
     assert_eq!(editor.link()["expires_at"], "2100-01-01T00:00:30Z");
-    let Clash { stored, typed, .. } = extending
+    let Conflict { stored, typed, .. } = extending
         .fill(&[("expiry", "never")])
-        .clash_at("stored_expiry");
+        .conflict_at("stored_expiry");
     assert!(
         stored.contains("2100") && typed == "Never",
         "{stored}, {typed}"
     );
 
-    let clash = removing_password
+    let conflict = removing_password
         .fill(&[("remove_password", "true")])
-        .clash_at("stored_password");
-    assert_eq!(clash.stored, "Another password");
-    assert_eq!(clash.typed, "None");
-    clash.form.save();
+        .conflict_at("stored_password");
+    assert_eq!(conflict.stored, "Another password");
+    assert_eq!(conflict.typed, "None");
+    conflict.form.save();
     let link = editor.link();
     assert_eq!(link["has_password"], false);
     assert_eq!(link["expires_at"], "2100-01-01T00:00:30Z");

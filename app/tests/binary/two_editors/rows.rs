@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Editor, rules, sides};
 use crate::support::Site;
 use crate::support::database::on_both_databases;
-use crate::support::open_form::{Clash, OpenForm};
+use crate::support::open_form::{Conflict, OpenForm};
 
 on_both_databases!(
     rules_and_sides_merge_row_by_row_through_round_trips,
@@ -41,11 +41,11 @@ async fn rules_and_sides_merge_row_by_row_through_round_trips(site: Site) {
 
     let form = editor.open().fill(&[("rules[0].url", "example.com/mine")]);
     editor.patch(json!({"rules": rules(&["ES", "IT", "JP", "US"])}));
-    let Clash {
+    let Conflict {
         stored,
         typed,
         form,
-    } = form.clash_at("rules");
+    } = form.conflict_at("rules");
     assert!(
         stored.starts_with("1. Country or region: ES → https://example.com/ES\n"),
         "{stored}"

@@ -31,7 +31,7 @@ pub enum ListScope {
     /// The links of all workspaces, or only those that one user created. They are ordered by id,
     /// whatever order the request asks for.
     All {
-        made_by: Option<UserId>,
+        created_by: Option<UserId>,
     },
 }
 

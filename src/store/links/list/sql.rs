@@ -227,7 +227,7 @@ impl ListQueries<'_> {
     fn append_filters(&self, mut select: Query, db: &Connection) -> Query {
         let request = self.request;
         if let ListScope::All {
-            made_by: Some(user),
+            created_by: Some(user),
         } = self.scope
         {
             select = select.sql(" AND l.created_by = ").value(user.0);
