@@ -128,12 +128,12 @@ fn limit_to_access(owner: Actor, access: Access) -> Actor {
     match access {
         Access::Read => Actor {
             role: Role::Viewer,
-            is_confined: true,
+            is_confined_to_workspace: true,
             ..owner
         },
         Access::Write => Actor {
             role: owner.role.min(Role::Editor),
-            is_confined: true,
+            is_confined_to_workspace: true,
             ..owner
         },
         Access::Full => owner,

@@ -31,7 +31,7 @@ pub(super) struct SharedMembership {
 pub async fn list(duan: &Duan, actor: Actor) -> Result<Vec<Workspace>> {
     let mut db = duan.store.read().await?;
     let mut workspaces = store::accounts::workspaces::of_user(&mut db, actor.user).await?;
-    if actor.is_confined {
+    if actor.is_confined_to_workspace {
         workspaces.retain(|workspace| workspace.id == actor.workspace);
     }
     Ok(workspaces)
@@ -95,7 +95,7 @@ pub async fn enter_from_input(duan: &Duan, actor: Actor, workspace: WorkspaceId)
 
 /// Returns the actor in the link's workspace if they can enter that, and otherwise unchanged.
 pub async fn enter_for_link(duan: &Duan, actor: Actor, link: LinkId) -> Result<Actor> {
-    if actor.is_confined {
+    if actor.is_confined_to_workspace {
         return Ok(actor);
     }
     let mut db = duan.store.read().await?;

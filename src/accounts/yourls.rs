@@ -114,7 +114,7 @@ pub async fn authenticate_by_password(
     }
     let actor = Actor {
         role: Role::Editor,
-        is_confined: true,
+        is_confined_to_workspace: true,
         ..user.actor()
     };
     api_keys::count_request(duan, actor).await?;

@@ -1,8 +1,8 @@
 //! Cursor-based pagination.
 //!
 //! A query reads one row more than a page holds. If that row exists, its sort key becomes the
-//! cursor at which the next page starts. [`IdWindow`] is for lists that always come in pages, newest
-//! first, and [`PageRequest`] is for lists that can also be read whole.
+//! cursor at which the next page starts. [`IdWindow`] is for lists that always come in pages,
+//! newest first, and [`PageRequest`] is for lists that can also be read whole.
 
 use std::fmt;
 use std::str::FromStr;

@@ -270,6 +270,7 @@ impl Activity {
 
 /// Wraps a request's body, so that the connection is protected from eviction once all of the body
 /// has arrived. From then on the client is waiting for the server, and is not idle.
+/// A chunked body has no announced length, and its connection gets no such protection.
 fn protect_once_received(body: Incoming, activity: &Arc<Activity>) -> Body {
     if body.is_end_stream() {
         activity.protect_from_eviction();

@@ -96,6 +96,7 @@ fn replace_part(old: &Element, new: &Element) -> Option<()> {
 /// either a link or the `summary` of a `details` element.
 fn selector_for_control(control: &Element) -> String {
     match control.get_attribute("href") {
+        // The map repeats the links of the country list, with a `tabindex` that skips them.
         Some(url) => format!("a[href=\"{url}\"]:not([tabindex])"),
         None => "summary".to_owned(),
     }

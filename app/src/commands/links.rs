@@ -97,7 +97,7 @@ fn owner_as_actor(workspace: &Listing) -> Actor {
         workspace: workspace.id,
         role: Role::Owner,
         is_admin: false,
-        is_confined: true,
+        is_confined_to_workspace: true,
     }
 }
 

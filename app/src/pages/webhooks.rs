@@ -168,7 +168,9 @@ fn WebhookPage(
                 <p class="muted">{describe_events(&webhook)}" "{render_paused_badge(&webhook)}</p>
             </header>
             <div class="spread">
-                <ActionForm route=route.clone() intent="test"><button>{t!("webhook-test")}</button></ActionForm>
+                <ActionForm route=route.clone() intent="test">
+                    <button>{t!("webhook-test")}</button>
+                </ActionForm>
                 <ConfirmedAction
                     route=route.clone()
                     intent="remove"

@@ -2,9 +2,9 @@
 //! that the first request got, and its handler does not run.
 //!
 //! The first request claims a record in the database, and stores its redirect there as an
-//! [`StoredResponse`]. This takes two layers of middleware. The inner one, [`deduplicate_posts`], knows who is
-//! posting, and decides whether the handler runs. The outer one, [`record_responses`], lies outside
-//! the session layer, where a response has all of its cookies.
+//! [`StoredResponse`]. This takes two layers of middleware. The inner one, [`deduplicate_posts`],
+//! knows who is posting, and decides whether the handler runs. The outer one, [`record_responses`],
+//! lies outside the session layer, where a response has all of its cookies.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;

@@ -147,6 +147,7 @@ fn ranking(report: &StatsReport, dimension: Dimension) -> Vec<Ranked> {
         .ranking(dimension)
         .iter()
         .map(|entry| {
+            // A city is stored together with its country. Other values stay whole.
             let split = dimension.split_city(&entry.value);
             Ranked {
                 name: split.name.to_owned(),

@@ -11,7 +11,9 @@ pub(super) struct Locale {
 /// Defines `LOCALES` and `locale_files!` from one list, so that their orders agree.
 macro_rules! locales {
     ($($tag:literal => $native_name:literal,)*) => {
-        pub(super) const LOCALES: &[Locale] = &[$(Locale { tag: $tag, native_name: $native_name }),*];
+        pub(super) const LOCALES: &[Locale] = &[
+            $(Locale { tag: $tag, native_name: $native_name },)*
+        ];
 
         /// Compiles in one file of every locale, in the order of `Language::all`. `$locales` is the
         /// path from the calling file to the folder that holds the locales.

@@ -23,8 +23,9 @@ pub struct Actor {
     pub role: Role,
     /// Whether the user administers the whole site.
     pub is_admin: bool,
-    /// Whether the request used an API key that reaches only the links of this workspace.
-    pub is_confined: bool,
+    /// Whether the actor reaches only the links of this workspace, as one with a limited API key
+    /// or a YOURLS client does.
+    pub is_confined_to_workspace: bool,
 }
 
 impl Actor {
@@ -54,7 +55,7 @@ impl Actor {
 
     /// Fails if the actor's API key reaches only the links of one workspace.
     pub(crate) fn check_unconfined(self) -> Result<()> {
-        if self.is_confined {
+        if self.is_confined_to_workspace {
             Err(Error::forbidden(message!("key-confined")))
         } else {
             Ok(())

@@ -39,7 +39,7 @@ impl User {
             workspace: self.personal_workspace,
             role: Role::Owner,
             is_admin: self.is_admin,
-            is_confined: false,
+            is_confined_to_workspace: false,
         }
     }
 

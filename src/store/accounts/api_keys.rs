@@ -115,7 +115,7 @@ fn read_key_with_owner(row: &Row) -> Result<KeyWithOwner> {
         workspace: key.workspace,
         role: row.parse("role")?,
         is_admin: row.get("is_admin")?,
-        is_confined: false,
+        is_confined_to_workspace: false,
     };
     Ok(KeyWithOwner { key, owner })
 }

@@ -62,7 +62,7 @@ fn read_token_actor(row: &Row) -> Result<Actor> {
         workspace: WorkspaceId(row.get("workspace_id")?),
         role: row.parse::<Role>("role")?.min(Role::Editor),
         is_admin: row.get("is_admin")?,
-        is_confined: true,
+        is_confined_to_workspace: true,
     })
 }
 

@@ -101,7 +101,9 @@ async fn render_link_page(
 }
 
 fn render_enable_form(id: LinkId) -> AnyView {
-    view! { <ActionForm route=link_route(id) intent="enable"><button>{t!("enable")}</button></ActionForm> }
+    view! {
+        <ActionForm route=link_route(id) intent="enable"><button>{t!("enable")}</button></ActionForm>
+    }
         .into_any()
 }
 

@@ -192,7 +192,13 @@ fn render_block_form(report: &AbuseReport, host: String) -> AnyView {
     let label = t!("block-host", host = host.as_str());
     let warning = t!("block-host-warning", host = host.as_str());
     view! {
-        <ConfirmedAction route=routes::ADMIN_REPORTS intent=Outcome::Blocked.name() subject label warning>
+        <ConfirmedAction
+            route=routes::ADMIN_REPORTS
+            intent=Outcome::Blocked.name()
+            subject
+            label
+            warning
+        >
             <Hidden name="host" value=host />
             <Hidden name="reason" value=reason />
         </ConfirmedAction>

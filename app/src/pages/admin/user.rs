@@ -185,11 +185,18 @@ fn AccountSection(user: User) -> impl IntoView {
 fn SuspensionForm(id: UserId, is_suspended: bool, would_pause: KeeperItems) -> impl IntoView {
     let route = user_route(id);
     if is_suspended {
-        view! { <ActionForm route intent="reinstate"><button>{t!("reinstate")}</button></ActionForm> }
-            .into_any()
+        view! {
+            <ActionForm route intent="reinstate"><button>{t!("reinstate")}</button></ActionForm>
+        }
+        .into_any()
     } else {
         view! {
-            <ConfirmedAction route intent="suspend" label=t!("suspend") warning=t!("suspend-warning")>
+            <ConfirmedAction
+                route
+                intent="suspend"
+                label=t!("suspend")
+                warning=t!("suspend-warning")
+            >
                 <PauseWarning kept=would_pause />
             </ConfirmedAction>
         }

@@ -184,6 +184,8 @@ fn Results(listing: Listing) -> impl IntoView {
     };
     let links = listing.page.links;
     let rows = links.into_iter().map(render_row).collect_view();
+    // Forms cannot nest, so there are two. The first is empty, and the buttons of single rows post
+    // it. The second holds the selection, and each of its buttons names a route of its own.
     view! {
         <div id="results">
             <LinkActionsForm return_route=return_route.clone() />
@@ -232,15 +234,15 @@ fn SelectionBar() -> impl IntoView {
     let may_edit = viewer().may_edit();
     let may_move = !moving::target_workspaces().is_empty();
 
-    let edit_tags = may_edit.then(|| get_button(routes::TAG_LINKS, Symbol::Tag, t!("edit-tags")));
-    let qr_codes = get_button(routes::QR_SELECTION, Symbol::Qr, t!("qr-codes"));
+    let edit_tags = may_edit.then(|| page_button(routes::TAG_LINKS, Symbol::Tag, t!("edit-tags")));
+    let qr_codes = page_button(routes::QR_SELECTION, Symbol::Qr, t!("qr-codes"));
     let expire = may_edit.then(|| post_button(routes::EXPIRE_LINKS, Symbol::Expire, t!("expire")));
     let reactivate = may_edit.then(|| {
         let label = t!("bring-back");
         post_button(routes::REACTIVATE_LINKS, Symbol::Reactivate, label)
     });
-    let move_links = may_move.then(|| get_button(routes::MOVE_LINKS, Symbol::Move, t!("move")));
-    let delete = may_edit.then(|| get_button(routes::DELETE_LINKS, Symbol::Delete, t!("delete")));
+    let move_links = may_move.then(|| page_button(routes::MOVE_LINKS, Symbol::Move, t!("move")));
+    let delete = may_edit.then(|| page_button(routes::DELETE_LINKS, Symbol::Delete, t!("delete")));
     view! {
         <div class="selection-bar actions" role="group" aria-label=t!("selected")>
             <span class="selection-count">{t!("selected")}</span>
@@ -255,7 +257,7 @@ fn SelectionBar() -> impl IntoView {
 }
 
 /// A button that opens the page at `route` for the selected links.
-fn get_button(route: &str, symbol: Symbol, label: String) -> AnyView {
+fn page_button(route: &str, symbol: Symbol, label: String) -> AnyView {
     let url = href(route);
     view! { <button formmethod="get" formaction=url><Icon symbol />{label}</button> }.into_any()
 }

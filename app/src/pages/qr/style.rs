@@ -39,10 +39,11 @@ pub async fn submit(
     headers: HeaderMap,
     mut form: Fields,
 ) -> PageResult {
+    // If an earlier download from this page saved the style, the form is based on that style.
     saving::refresh_fingerprints(&mut form, &headers);
     let intent = form.value("intent");
-    // A browser does not post an unticked checkbox, and an absent field would keep its stored
-    // value, so `false` is spelt out.
+    // `smallest` is the checkbox that shortens the encoded URL by giving up the scan count. A
+    // browser does not post it unticked, and an absent field would keep its stored value.
     form.set("smallest", form.is_checked("smallest"));
     if intent == REMOVE_LOGO {
         form.set("logo", "");
@@ -63,7 +64,8 @@ pub async fn submit(
 }
 
 async fn save_and_redirect(viewer: &SignedIn, link: &Link, form: &mut Fields) -> Result<Response> {
-    // An invalid style is refused as it was typed, before anything is merged into the form.
+    // Saving merges what others have saved meanwhile into the form. An invalid style is refused
+    // first, so that the page shows it as it was typed.
     read_style(viewer, link, form)?;
     saving::save(viewer, link.id, form).await?;
     Ok(viewer.redirect_with_flash(
@@ -90,6 +92,7 @@ async fn download_and_save(
     if !may_change(link, viewer) {
         return Ok(response);
     }
+    // A download saves without reloading the page, so a cookie tells the next post what was saved.
     let response = saving::remember_download(response, viewer, request_headers, form, &style);
     saving::save(viewer, link.id, form).await?;
     Ok(response)
@@ -168,7 +171,11 @@ fn QrForm(link: Link, form: Fields, preview: Option<Preview>) -> impl IntoView {
     let may_save = may_change(&link, &viewer);
     let save_button = may_save.then(|| view! { <button>{t!("qr-save")}</button> });
     view! {
-        <PostForm route=routes::with_link_id(routes::LINK_QR, link.id) class="card qr" multipart=true>
+        <PostForm
+            route=routes::with_link_id(routes::LINK_QR, link.id)
+            class="card qr"
+            multipart=true
+        >
             // The Enter key presses a form's first button. This hidden one makes it save.
             <button hidden></button>
             <div role="status"><PreviewPanel id=link.id preview /></div>

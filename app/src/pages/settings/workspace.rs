@@ -69,7 +69,9 @@ fn LinkChecksRow(is_on: bool) -> impl IntoView {
                 <p>{status}</p>
                 <p class="hint">{t!("link-checks-intro")}</p>
             </div>
-            <ActionForm route=routes::LINK_CHECKS intent><button>{button_label}</button></ActionForm>
+            <ActionForm route=routes::LINK_CHECKS intent>
+                <button>{button_label}</button>
+            </ActionForm>
         </li>
     }
 }

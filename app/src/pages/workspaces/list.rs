@@ -93,6 +93,7 @@ fn WorkspacesPage(invitations: Vec<Invitation>, name: String) -> impl IntoView {
 fn render_invitation(invitation: Invitation) -> AnyView {
     let role = match invitation.terms.membership {
         Some(membership) => text::role(membership.role),
+        // Only an invitation to open an account names no workspace, and none is listed here.
         None => String::new(),
     };
     let description = t!(

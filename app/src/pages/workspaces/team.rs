@@ -168,7 +168,12 @@ fn TeamPage(actor: Actor, team: Team, form: Fields) -> impl IntoView {
             <FormAlert />
             {members_section}
             {owner_sections}
-            <ConfirmedAction route intent="leave" label=t!("leave-workspace") warning=t!("leave-warning")>
+            <ConfirmedAction
+                route
+                intent="leave"
+                label=t!("leave-workspace")
+                warning=t!("leave-warning")
+            >
                 <PauseWarning kept=would_pause.unwrap_or_default() />
             </ConfirmedAction>
         </Dashboard>

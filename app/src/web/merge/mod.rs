@@ -6,9 +6,9 @@
 //! changed is taken from that side, and lists are merged item by item. What both sides changed
 //! differently is a conflict, which the user has to decide.
 //!
-//! A page lists its [`Input`]s, calls [`Fields::record_fingerprints`] on the stored values, and posts
-//! [`FINGERPRINTS`] in a hidden field. To save, it calls [`Fields::merge`] while the stored values are
-//! locked, or else saves with a precondition inside [`retry_while_stale`].
+//! A page lists its [`Input`]s, calls [`Fields::record_fingerprints`] on the stored values, and
+//! posts [`FINGERPRINTS`] in a hidden field. To save, it calls [`Fields::merge`] while the stored
+//! values are locked, or else saves with a precondition inside [`retry_while_stale`].
 
 mod input;
 mod rows;
