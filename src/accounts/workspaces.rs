@@ -1,7 +1,9 @@
 //! Lists, enters, creates, renames and deletes workspaces. Each user has a personal workspace,
 //! which has no name, and may belong to named ones that a team shares.
 
-use crate::model::accounts::{Actor, Admin, Listing, Role, UserId, Workspace, WorkspaceId};
+use crate::model::accounts::{
+    Actor, Admin, Role, UserId, Workspace, WorkspaceId, WorkspaceListing,
+};
 use crate::model::audit::Action;
 use crate::model::error::RefusalKind;
 use crate::model::links::LinkId;
@@ -52,14 +54,14 @@ pub async fn search(
     _: Admin,
     search: &str,
     page: PageRequest<WorkspaceId>,
-) -> Result<Paged<Listing>> {
+) -> Result<Paged<WorkspaceListing>> {
     let mut db = duan.store.read().await?;
     let listings = store::accounts::workspaces::page(&mut db, search.trim(), &page).await?;
     Ok(page.build_page(listings, |listing| listing.id))
 }
 
 /// Returns the workspaces with these ids, whoever owns them. An unknown id is skipped.
-pub async fn find(duan: &Duan, _: Admin, ids: &[WorkspaceId]) -> Result<Vec<Listing>> {
+pub async fn find(duan: &Duan, _: Admin, ids: &[WorkspaceId]) -> Result<Vec<WorkspaceListing>> {
     let mut db = duan.store.read().await?;
     Ok(store::accounts::workspaces::find(&mut db, ids).await?)
 }

@@ -4,7 +4,7 @@ use crate::accounts::users;
 use crate::cache::Changes;
 use crate::links::PageQuery;
 use crate::model::abuse::Outcome;
-use crate::model::accounts::{Admin, Listing, UserId};
+use crate::model::accounts::{Admin, UserId, WorkspaceListing};
 use crate::model::audit::Action;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::links::{Cursor, Link, LinkId, ListParameters};
@@ -20,7 +20,7 @@ const MAX_REASON_CHARACTERS: usize = 500;
 /// A link, with the workspace that it is in and the user who created it.
 pub struct LinkWithOwner {
     pub link: Link,
-    pub workspace: Option<Listing>,
+    pub workspace: Option<WorkspaceListing>,
     /// The creator's email address, or `None` if that user has been deleted.
     pub created_by: Option<String>,
 }

@@ -187,6 +187,7 @@ fn register_gauges(registry: &mut Registry, duan: &Duan, journal: Option<&Journa
         "Open connections of clients",
         ConstGauge::new(load(&duan.metrics.open_connections) as i64),
     );
+    // These reports are heavy reads, such as statistics and exports, and not reports of abuse.
     registry.register(
         "reports_waiting",
         "Requests that wait in the report queue",

@@ -70,6 +70,8 @@ impl Server {
         let response = match domains::route_of_path(domain, public_url, parts.uri.path()) {
             None => pages.notice(Notice::NotFound, &parts.headers),
             Some(route) if is_reserved(route) => {
+                // Each domain has its own home redirect and app-link files, and all but the default
+                // one send requests for the dashboard there.
                 if let Some(response) = domains::respond(domain, public_url, route, &parts) {
                     return response;
                 }
@@ -83,8 +85,8 @@ impl Server {
             }
         };
 
-        // A response that is to be counted under another status than its own carries that status.
-        let counted_status = response.extensions().get().copied();
+        // The redirect to a domain's not-found URL is a 302, but carries a 404 to be counted under.
+        let counted_status = response.extensions().get::<StatusCode>().copied();
         let status = counted_status.unwrap_or(response.status());
         duan.metrics.count_visit(status, started_at.elapsed());
         response

@@ -9,7 +9,7 @@ use duan_core::Duan;
 use duan_core::accounts::workspaces;
 use duan_core::codes::CodeRequest;
 use duan_core::links::{self, NewLink};
-use duan_core::model::accounts::{Actor, Admin, Listing, Role};
+use duan_core::model::accounts::{Actor, Admin, Role, WorkspaceListing};
 use duan_core::model::links::creation::MAX_BATCH;
 use duan_core::model::links::{ListParameters, ListRequest};
 use duan_core::model::paging::PageRequest;
@@ -91,7 +91,7 @@ async fn add(duan: &Arc<Duan>, owner_email: &str, new_link: NewLink) -> Result<(
 
 /// Returns the workspace's owner as an actor who reaches only that workspace's links. Operations
 /// on links need an acting user, and the operator is not one.
-fn owner_as_actor(workspace: &Listing) -> Actor {
+fn owner_as_actor(workspace: &WorkspaceListing) -> Actor {
     Actor {
         user: workspace.owner,
         workspace: workspace.id,
@@ -141,7 +141,7 @@ async fn list(duan: &Duan, owner_email: Option<String>) -> Result<()> {
 /// Writes a tab-separated line for each link of the workspace, reading them a page at a time.
 async fn write_workspace_links(
     duan: &Duan,
-    workspace: &Listing,
+    workspace: &WorkspaceListing,
     output: &mut BufWriter<io::Stdout>,
 ) -> Result<()> {
     let owner = &workspace.owner_email;

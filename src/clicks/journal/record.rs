@@ -36,7 +36,7 @@ const IS_UNSPENT: u8 = 8;
 pub enum CapUse {
     /// The click took one of the cap's uses before its redirect.
     Spent,
-    /// The click met no cap. If the link has one when the click is counted, it takes a use then.
+    /// The link had no cap at the time. If it has one when the click is counted, a use is taken.
     Unspent,
     /// The record does not say, so counting the click takes no use.
     Unknown,

@@ -12,4 +12,4 @@ pub use api_key::{Access, ApiKey, NewKey};
 pub use invitation::{Invitation, InvitationId, InvitationTerms};
 pub use keeper::{KeeperItem, KeeperItems, PausedItem};
 pub use user::{NewUser, Preferences, User, UserId};
-pub use workspace::{Listing, Member, Membership, Workspace, WorkspaceId};
+pub use workspace::{Member, Membership, Workspace, WorkspaceId, WorkspaceListing};

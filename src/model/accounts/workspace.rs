@@ -31,8 +31,7 @@ pub struct Workspace {
 
 /// A workspace as admins see it.
 #[derive(Clone, Debug, Serialize, ToSchema)]
-#[schema(as = WorkspaceListing)]
-pub struct Listing {
+pub struct WorkspaceListing {
     pub id: WorkspaceId,
     /// `null` for a personal one.
     #[schema(required)]

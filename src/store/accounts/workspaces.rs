@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::accounts::{Listing, UserId, Workspace, WorkspaceId};
+use crate::model::accounts::{UserId, Workspace, WorkspaceId, WorkspaceListing};
 use crate::model::paging::PageRequest;
 use crate::store::db::query::{Query, Row, query};
 use crate::store::{Connection, MAX_ROWS, Result};
@@ -74,8 +74,8 @@ fn select_listings() -> Query {
     )
 }
 
-fn read_listing(row: &Row) -> Result<Listing> {
-    Ok(Listing {
+fn read_listing(row: &Row) -> Result<WorkspaceListing> {
+    Ok(WorkspaceListing {
         id: WorkspaceId(row.get("id")?),
         name: row.get("name")?,
         owner: UserId(row.get("owner")?),
@@ -90,7 +90,7 @@ pub async fn page(
     db: &mut Connection,
     search: &str,
     page: &PageRequest<WorkspaceId>,
-) -> Result<Vec<Listing>> {
+) -> Result<Vec<WorkspaceListing>> {
     // SQLite and Postgres have different names for the function that finds a substring.
     let position = db.strpos_function();
     let name_matches = format!("{position}(lower(w.name), lower($1)) > 0");
@@ -114,7 +114,7 @@ pub async fn page(
 }
 
 /// Returns the workspaces with these ids. An unknown id is skipped.
-pub async fn find(db: &mut Connection, ids: &[WorkspaceId]) -> Result<Vec<Listing>> {
+pub async fn find(db: &mut Connection, ids: &[WorkspaceId]) -> Result<Vec<WorkspaceListing>> {
     let mut found = Vec::new();
     for chunk in ids.chunks(MAX_ROWS) {
         let select = select_listings()

@@ -2,7 +2,7 @@
 
 use duan_core::Error;
 use duan_core::accounts::workspaces;
-use duan_core::model::accounts::{Listing, WorkspaceId};
+use duan_core::model::accounts::{WorkspaceId, WorkspaceListing};
 use duan_core::model::paging::{PageRequest, Paged};
 use duan_core::model::site::{Domain, DomainId, DomainSettings};
 use duan_core::site::domains;
@@ -197,7 +197,10 @@ async fn render_settings_page(
 
 /// Loads the workspaces that get a checkbox: those that are checked in the form, and then the first
 /// page of the others that match the form's search.
-async fn load_workspace_choices(admin: &AsAdmin, form: &Fields) -> Result<Paged<Listing>, Error> {
+async fn load_workspace_choices(
+    admin: &AsAdmin,
+    form: &Fields,
+) -> Result<Paged<WorkspaceListing>, Error> {
     let checked_ids: Vec<WorkspaceId> = form
         .all("workspaces")
         .iter()
@@ -218,7 +221,7 @@ async fn load_workspace_choices(admin: &AsAdmin, form: &Fields) -> Result<Paged<
 }
 
 #[component]
-fn DomainPage(domain: Domain, workspaces: Paged<Listing>, form: Fields) -> impl IntoView {
+fn DomainPage(domain: Domain, workspaces: Paged<WorkspaceListing>, form: Fields) -> impl IntoView {
     // This lets each field below show a conflict with a concurrent edit.
     form.provide_conflicts();
     let id = domain.id;
@@ -281,7 +284,11 @@ fn render_app_link_fields(form: &Fields) -> AnyView {
 }
 
 /// Renders the checkboxes that limit the domain to some workspaces.
-fn render_workspace_limit(id: DomainId, workspaces: Paged<Listing>, form: &Fields) -> AnyView {
+fn render_workspace_limit(
+    id: DomainId,
+    workspaces: Paged<WorkspaceListing>,
+    form: &Fields,
+) -> AnyView {
     let has_more = workspaces.next.is_some();
     let needs_search = has_more || form.non_blank("q").is_some();
     let search =
@@ -307,7 +314,7 @@ fn render_workspace_limit(id: DomainId, workspaces: Paged<Listing>, form: &Field
     .into_any()
 }
 
-fn workspace_choice(workspace: Listing) -> Choice {
+fn workspace_choice(workspace: WorkspaceListing) -> Choice {
     let label = match workspace.name {
         Some(name) => format!("{name} ({})", workspace.owner_email),
         // A personal workspace has no name.

@@ -174,21 +174,21 @@ fn with_detect_choice(mut choices: Vec<Choice>) -> Vec<Choice> {
     choices
 }
 
-/// Renders the field that chooses the links' domain, or nothing if there is nothing to choose.
+/// Renders the field that chooses a domain for the links whose own is not on this server, or nothing
+/// if there is nothing to choose.
 fn render_domain_field(job: &ImportJob) -> Option<AnyView> {
-    // The default domain normally has the empty value. Naming it by its host is how the user agrees
-    // to put the links of several domains on it, so it gets that value once the dry run has asked
-    // for a domain, or one has been chosen.
+    // The dry run refuses to merge the links of several hosts unless a domain is chosen. The empty
+    // value means "not chosen", so after that refusal the default domain's value is its host.
     let error_asks_for_domain = match &job.outcome.error {
         Some(error) => error.option_to_set.as_deref() == Some("domain"),
         None => false,
     };
-    let names_default_domain = job.options.domain.is_some() || error_asks_for_domain;
+    let default_needs_explicit_value = job.options.domain.is_some() || error_asks_for_domain;
 
     let site = viewer().duan.site();
     let mut choices: Vec<Choice> = Vec::new();
     for domain in site.domains_open_to(job.workspace) {
-        let host = if names_default_domain {
+        let host = if default_needs_explicit_value {
             domain.host.clone()
         } else {
             domain.host_unless_default().unwrap_or_default()

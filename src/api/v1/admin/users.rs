@@ -16,7 +16,7 @@ use crate::accounts::{Ticket, password_resets, workspaces};
 use crate::admin::users::{self, UserRole};
 use crate::api::v1::extract::{JsonBody, StrictQuery};
 use crate::api::v1::workspaces::InvitationJson;
-use crate::model::accounts::{Admin, InvitationId, Listing, User, UserId, WorkspaceId};
+use crate::model::accounts::{Admin, InvitationId, User, UserId, WorkspaceId, WorkspaceListing};
 use crate::model::paging::{PageParameters, Paged};
 use crate::{Duan, Error, Result, message};
 
@@ -276,13 +276,13 @@ pub(super) async fn revoke_user_invitation(
     get,
     path = "/workspaces",
     params(PageParameters),
-    responses((status = 200, description = "Shared ones first", body = inline(Paged<Listing>))),
+    responses((status = 200, description = "Shared ones first", body = inline(Paged<WorkspaceListing>))),
 )]
 pub(super) async fn list_all_workspaces(
     State(duan): State<Arc<Duan>>,
     admin: Admin,
     StrictQuery(page): StrictQuery<PageParameters>,
-) -> Result<Json<Paged<Listing>>> {
+) -> Result<Json<Paged<WorkspaceListing>>> {
     let search_text = "";
     let workspaces = workspaces::search(&duan, admin, search_text, page.parse()?).await?;
     Ok(Json(workspaces))

@@ -168,7 +168,7 @@ impl Options {
         rules.chain(split).chain(expired)
     }
 
-    /// Returns the image of the preview card, in its stored form.
+    /// Returns the preview card's image: a path if it was uploaded, or else an absolute URL.
     pub(crate) fn image(&self) -> Option<&str> {
         self.preview.as_ref()?.image.as_deref()
     }
