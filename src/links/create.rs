@@ -82,7 +82,18 @@ pub async fn create_many(
         }
     }
     for WorkspaceDrafts { actor, drafts } in by_workspace.into_values() {
-        store_drafts(duan, actor, drafts, &mut outcomes).await?;
+        let indexes: Vec<usize> = drafts.iter().map(|draft| draft.index).collect();
+        match store_drafts(duan, actor, drafts, &mut outcomes).await {
+            // The workspace has just been deleted. The links for other workspaces are stored all the same.
+            Err(refusal) if refusal.is_refusal() => {
+                for index in indexes {
+                    outcomes
+                        .entry(index)
+                        .or_insert_with(|| Err(refusal.clone()));
+                }
+            }
+            outcome => outcome?,
+        }
     }
 
     for (outcome, wants_title) in outcomes.values().zip(wants_title) {

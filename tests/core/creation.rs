@@ -18,6 +18,7 @@ on_both_databases!(
     racing_creations_give_one_link_for_each_url,
     one_of_many_racing_for_a_slug_gets_it,
     a_refused_creation_fails_no_other_in_its_batch,
+    a_workspace_that_is_deleted_during_a_bulk_call_fails_only_its_own_links,
     bulk_answers_each_link_in_order,
     bulk_calls_in_opposite_orders_both_finish,
 );
@@ -253,9 +254,40 @@ async fn a_refused_creation_fails_no_other_in_its_batch(app: App) {
     });
     for (actor, outcome) in actors.iter().zip(join_all(creations).await) {
         if *actor == in_deleted_team {
-            assert!(outcome.unwrap_err().is_refusal());
+            assert_eq!(outcome.unwrap_err().field(), Some("workspace"));
         } else {
             outcome.unwrap();
         }
     }
+}
+
+async fn a_workspace_that_is_deleted_during_a_bulk_call_fails_only_its_own_links(app: App) {
+    let team = app.team(&[]).await;
+    let own = app.user.actor();
+    // This actor entered the team before it was deleted.
+    let in_team = Actor {
+        workspace: team.parse().unwrap(),
+        ..own
+    };
+    app.api_request("DELETE", &format!("/workspaces/{team}"), "")
+        .await
+        .expect_status(204);
+
+    let request = |workspace| {
+        Ok(NewLink {
+            url: "example.com".into(),
+            workspace: Some(workspace),
+            ..NewLink::default()
+        })
+    };
+    let requests = vec![request(own.workspace), request(in_team.workspace)];
+    let outcomes = links::create_many(&app.duan, in_team, requests)
+        .await
+        .unwrap();
+
+    let [Ok(created), Err(refusal)] = &outcomes[..] else {
+        panic!("{outcomes:?}");
+    };
+    assert_eq!(created.link.workspace, own.workspace);
+    assert_eq!(refusal.field(), Some("workspace"));
 }

@@ -14,6 +14,7 @@ use crate::model::qr_style::QrStyle;
 use crate::model::site::DomainId;
 use crate::store::db::query::{Column, Value, column, insert_rows, named_insert_statements, query};
 use crate::store::{Connection, Result};
+use crate::{Error, message};
 
 /// A link together with the id of its row. A link that has just been inserted does not carry that
 /// id itself yet.
@@ -199,7 +200,7 @@ pub async fn add_to_workspace_count(
     .execute(db)
     .await?;
     if updated == 0 {
-        return Err(crate::Error::not_found());
+        return Err(Error::invalid("workspace", message!("workspace-unknown")));
     }
     Ok(())
 }
