@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the benchmarks share: a release build, and servers on throwaway databases.
+# What the benchmarks share: a build in the dist profile, and servers on throwaway databases.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/prerequisites.sh
@@ -12,8 +12,8 @@ fi
 need curl curl
 if [[ -z ${DUAN_BINARY:-} ]]; then
   need_wasm_target
-  cargo build --release --locked --package duan
-  DUAN_BINARY=$(realpath "${CARGO_TARGET_DIR:-target}/release/duan")
+  cargo build --profile dist --locked --package duan
+  DUAN_BINARY=$(realpath "${CARGO_TARGET_DIR:-target}/dist/duan")
 fi
 
 OWNER=owner@example.com

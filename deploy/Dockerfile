@@ -3,7 +3,7 @@ FROM rust:1.95-bookworm AS build
 RUN rustup target add wasm32-unknown-unknown
 WORKDIR /source
 COPY . .
-RUN DUAN_REQUIRE_ISLANDS=1 cargo build --release --locked --package duan
+RUN DUAN_REQUIRE_ISLANDS=1 cargo build --profile dist --locked --package duan
 
 FROM debian:bookworm-slim
 RUN apt-get update \
@@ -11,7 +11,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home duan \
     && install --directory --owner duan --mode 700 /data
-COPY --from=build /source/target/release/duan /usr/local/bin/
+COPY --from=build /source/target/dist/duan /usr/local/bin/
 USER 10001
 ENV DUAN_LISTEN=0.0.0.0:8080 DUAN_DATA_DIR=/data
 VOLUME /data
