@@ -112,6 +112,8 @@ pub enum FetchError {
     NotAllowed,
     #[error("it is of another type")]
     WrongType,
+    #[error("it redirects in a loop")]
+    RedirectLoop,
     #[error("{0}")]
     Request(reqwest::Error),
 }
@@ -209,11 +211,45 @@ impl Client {
     pub async fn probe(&self, url: &str) -> Result<StatusCode, FetchError> {
         let http = self.http_client(OnRedirect::Follow)?;
         let url = self.parse_allowed_url(url)?;
-        match http.head(url.clone()).send().await {
-            Ok(response) if response.status().is_success() => Ok(response.status()),
-            // Many servers mishandle HEAD, so a failure is checked again with GET.
-            _ => Ok(http.get(url).send().await?.status()),
+        if let Ok(response) = http.head(url.clone()).send().await
+            && response.status().is_success()
+        {
+            return Ok(response.status());
         }
+        // Many servers mishandle HEAD, so a failure is checked again with GET.
+        match http.get(url.clone()).send().await {
+            Ok(response) => Ok(response.status()),
+            Err(error) if error.is_redirect() && self.redirects_in_a_loop(url).await? => {
+                Err(FetchError::RedirectLoop)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Follows redirects one by one, and returns whether they come back to an earlier URL. A chain
+    /// that sets a cookie does not count, since a browser sends the cookie and may then get through.
+    async fn redirects_in_a_loop(&self, mut url: Url) -> Result<bool, FetchError> {
+        let http = self.http_client(OnRedirect::Stop)?;
+        let mut visited = Vec::new();
+        while visited.len() <= MAX_REDIRECTS {
+            let response = http.get(url.clone()).send().await?;
+            let headers = response.headers();
+            if !response.status().is_redirection() || headers.contains_key(header::SET_COOKIE) {
+                return Ok(false);
+            }
+            let location = headers
+                .get(header::LOCATION)
+                .and_then(|value| value.to_str().ok());
+            let Some(next) = location.and_then(|location| url.join(location).ok()) else {
+                return Ok(false);
+            };
+            visited.push(url);
+            if visited.contains(&next) {
+                return Ok(true);
+            }
+            url = self.parse_allowed_url(next.as_str())?;
+        }
+        Ok(false)
     }
 
     /// Posts `body` with the headers, given as names and values, and returns the response's status.

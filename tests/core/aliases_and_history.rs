@@ -10,6 +10,7 @@ on_both_databases!(
     aliases_lead_to_one_link_with_one_count,
     a_refused_alias_leaves_nothing_behind,
     every_edit_is_kept_and_can_be_undone,
+    waiving_the_password_of_an_imported_link_is_in_its_history,
     history_pages_and_is_the_owners_alone,
     going_back_leaves_a_slug_that_another_link_has_taken,
 );
@@ -206,4 +207,18 @@ async fn going_back_leaves_a_slug_that_another_link_has_taken(app: App) {
         .expect_status(200);
     assert_eq!(restored["url"], link["url"]);
     assert_eq!(restored["aliases"], json!([]));
+}
+
+async fn waiving_the_password_of_an_imported_link_is_in_its_history(app: App) {
+    app.import("slug,url,has_password\nlocked,https://example.com/,true\n")
+        .await;
+    let link = app.find("locked").await;
+    assert_eq!(link["status"], "disabled");
+
+    app.edit(&link, json!({"password": null})).await;
+    let edits = history(&app, &link).await;
+    assert_eq!(
+        edits[0]["changes"],
+        json!([{"field": "password", "from": true, "to": false}])
+    );
 }

@@ -2,13 +2,21 @@
 
 use std::time::Duration;
 
+use axum::Router;
+use axum::extract::Path;
+use axum::response::Redirect;
+use axum::routing::get;
 use duan_core::links::health;
 use serde_json::json;
+use tokio::net::TcpListener;
 
 use crate::support::database::on_both_databases;
 use crate::support::{App, Receiver, link_route};
 
-on_both_databases!(a_link_is_broken_after_repeated_failures_until_it_answers);
+on_both_databases!(
+    a_link_is_broken_after_repeated_failures_until_it_answers,
+    only_a_redirect_loop_that_a_browser_would_meet_is_broken
+);
 
 /// What one run of the link checker did.
 #[derive(Debug, PartialEq)]
@@ -77,4 +85,34 @@ async fn a_link_is_broken_after_repeated_failures_until_it_answers(app: App) {
     let edited = app.edit(&link, json!({"url": new_url})).await;
     assert_eq!(edited["broken"], false);
     assert!(app.slugs("broken=true").await.is_empty());
+}
+
+async fn only_a_redirect_loop_that_a_browser_would_meet_is_broken(app: App) {
+    let set_cookie = async || ([("set-cookie", "seen=1")], Redirect::to("/wall"));
+    let next_step = async |Path(step): Path<u32>| Redirect::to(&format!("/chain/{}", step + 1));
+    let site = Router::new()
+        .route("/loop", get(Redirect::to("/back")))
+        .route("/back", get(Redirect::to("/loop")))
+        .route("/wall", get(Redirect::to("/cookie")))
+        .route("/cookie", get(set_cookie))
+        .route("/chain/{step}", get(next_step));
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async { axum::serve(listener, site).await });
+
+    let app = app.with_outbound_requests().await;
+    for (slug, path) in [("loop", "loop"), ("wall", "wall"), ("chain", "chain/1")] {
+        app.create(json!({"url": format!("{origin}/{path}"), "slug": slug}))
+            .await;
+    }
+    let workspace = format!("/workspaces/{}", app.user.actor().workspace);
+    app.api_request("PATCH", &workspace, json!({"check_links": true}))
+        .await
+        .expect_status(200);
+    for day in 1..=3 {
+        app.set_time(&format!("2029-06-0{day}T12:00:00Z"));
+        health::schedule(&app.duan).await.unwrap();
+        health::check_due(&app.duan, Duration::ZERO).await.unwrap();
+    }
+    assert_eq!(app.slugs("broken=true").await, ["loop"]);
 }

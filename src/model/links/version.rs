@@ -100,8 +100,12 @@ impl Version {
     fn to_json_fields(&self, public_url: &PublicUrl) -> Map<String, Value> {
         let mut version = self.clone();
         let options = &mut version.options;
-        // This flag is serialized only when it is true, which would add a key to some versions.
-        options.awaits_password = false;
+        // A link that was imported without its password is shown as having one, so that waiving it
+        // is a change. The flag itself would add a key to only some versions.
+        if options.awaits_password {
+            options.password_hash = Some(String::new());
+            options.awaits_password = false;
+        }
         if let Some(card) = &mut options.preview {
             *card = card.with_absolute_image_url(public_url);
         }
