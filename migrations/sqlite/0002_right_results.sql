@@ -90,3 +90,22 @@ CREATE INDEX links_announced ON links (expires_at) WHERE is_expiry_announced AND
 -- Whether its maker was an admin then. It goes on opening an account if they are demoted.
 ALTER TABLE invitations ADD COLUMN is_by_admin INTEGER NOT NULL DEFAULT FALSE;
 UPDATE invitations SET is_by_admin = TRUE WHERE created_by IN (SELECT id FROM users WHERE is_admin);
+
+-- Search
+
+-- A row of the backlog now stands for a group of up to 16 links.
+CREATE TEMPORARY TABLE waiting_links AS SELECT id, link_id FROM search_backlog;
+DROP TABLE search_backlog;
+CREATE TABLE search_backlog (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    link_count INTEGER NOT NULL,
+    -- Contains every token of the links' search texts.
+    tokens TEXT NOT NULL,
+    -- A JSON array.
+    link_ids TEXT NOT NULL
+) STRICT;
+INSERT INTO search_backlog (link_count, tokens, link_ids)
+SELECT COUNT(*), COALESCE(group_concat(l.search_text, ' '), ''), json_group_array(w.link_id)
+FROM waiting_links w LEFT JOIN links l ON l.id = w.link_id
+GROUP BY w.id / 16;
+DROP TABLE waiting_links;

@@ -15,10 +15,9 @@ const IDLE_INTERVAL: Duration = Duration::from_secs(2);
 /// While the backlog grows, the job pauses this many times as long as its last batch took.
 const BUSY_PAUSE_FACTOR: u32 = 20;
 
-/// Moves one batch of the backlog into the index, and returns roughly how many links are left.
+/// Moves one batch of the backlog into the index, and returns how many links are left.
 pub async fn update_index(duan: &Duan) -> Result<i64> {
-    let backlog = store::links::search_index::backlog_length(&mut duan.store.read().await?).await?;
-    if backlog == 0 {
+    if !store::links::search_index::has_backlog(&mut duan.store.read().await?).await? {
         return Ok(0);
     }
     let mut db = duan.store.write().await?;
@@ -36,9 +35,9 @@ pub async fn update_index(duan: &Duan) -> Result<i64> {
         .await
         .map_err(|error| Error::with_context("cannot prepare links for the search index", error))?;
     store::links::search_index::insert(&mut db, documents).await?;
-    let remaining = store::links::search_index::backlog_length(&mut db).await?;
     db.commit().await?;
-    Ok(remaining)
+    // Counting reads the whole backlog, so other writers should not have to wait for it.
+    Ok(store::links::search_index::backlog_length(&mut duan.store.read().await?).await?)
 }
 
 /// Keeps the index up to date for as long as the server runs.

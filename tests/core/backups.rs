@@ -46,7 +46,7 @@ const ROW_QUERIES_SQL: &str = r#"
     GROUP BY t.name"#;
 
 /// Writes a backup into the database's temporary folder, and returns its path.
-async fn back_up(app: &App) -> PathBuf {
+pub async fn back_up(app: &App) -> PathBuf {
     let path = app.database.folder.path().join("backup");
     backup::back_up(&app.duan, &path).await.unwrap();
     path
@@ -66,7 +66,7 @@ async fn restore(app: &App, path: &Path, into: &Database) -> Result<()> {
 }
 
 /// Restores the backup into a new database of `engine`, and starts a server on that.
-async fn start_from_backup(app: &App, path: &Path, engine: Engine) -> App {
+pub async fn start_from_backup(app: &App, path: &Path, engine: Engine) -> App {
     let database = Database::create(engine).await;
     restore(app, path, &database).await.unwrap();
     app.on_database(database).await

@@ -1,15 +1,23 @@
 //! Searching, filtering, sorting and paging the list of links.
 
 use duan_core::links::search_index::update_index;
+use duan_core::model::links::ListParameters;
+use duan_core::store::links::list::{self, ListScope};
+use duan_core::store::links::search_index::backlog_length;
 use serde_json::{Value, json};
 
+use crate::backups::{back_up, start_from_backup};
 use crate::support::database::on_both_databases;
 use crate::support::{App, link_route};
+use crate::webhooks::first_schema;
 
 on_both_databases!(
     search_finds_all_words_anywhere_in_any_case_or_accents,
     filters_combine,
     far_down_a_long_list_the_indexes_find_the_same,
+    links_that_wait_for_the_index_are_found_the_same,
+    a_restored_backup_is_searched_before_and_after_it_is_indexed,
+    links_that_the_first_release_had_yet_to_index_are_found,
     paging_visits_every_link_once_in_either_order,
 );
 
@@ -20,8 +28,8 @@ async fn search_finds_all_words_anywhere_in_any_case_or_accents(app: App) {
     assert_search_works(&app, &report).await;
 }
 
-/// Adds 3,200 links and indexes them. A search scans the first 3,000 links of a list, so it then
-/// finds older ones only through an index.
+/// Adds 3,200 links. A search scans the first 3,000 links of a list, so it then finds older ones
+/// only through an index or its backlog.
 async fn bury_under_newer_links(app: &App) {
     for batch in 0..4 {
         let filler = |number| {
@@ -34,6 +42,9 @@ async fn bury_under_newer_links(app: &App) {
             .await
             .expect_status(200);
     }
+}
+
+async fn index_all_links(app: &App) {
     loop {
         let indexed = update_index(&app.duan).await.unwrap();
         if indexed == 0 {
@@ -56,6 +67,7 @@ async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
         .expect_status(200);
     let report = add_searchable_links(&app).await;
     bury_under_newer_links(&app).await;
+    index_all_links(&app).await;
     assert_search_works(&app, &report).await;
     update_index(&app.duan).await.unwrap();
     assert_eq!(
@@ -97,6 +109,86 @@ async fn far_down_a_long_list_the_indexes_find_the_same(app: App) {
         }
         assert_eq!(app.slugs(&format!("{query}&limit=1000")).await, common);
     }
+}
+
+async fn links_that_wait_for_the_index_are_found_the_same(app: App) {
+    let report = add_searchable_links(&app).await;
+    // These two share a row of the backlog, which so has words that neither link has together.
+    let pair = json!([
+        {"url": "example.net", "slug": "left", "title": "Apple pie"},
+        {"url": "example.net", "slug": "right", "title": "Cherry tart"},
+    ]);
+    app.api_request("POST", "/links/bulk", json!({"links": pair}))
+        .await
+        .expect_status(200);
+    bury_under_newer_links(&app).await;
+    let waiting = backlog_length(&mut app.duan.store.read().await.unwrap()).await;
+    assert_eq!(waiting.unwrap(), 3205);
+
+    assert_search_works(&app, &report).await;
+    assert_eq!(app.slugs("q=herr+tart").await, ["right"]);
+    assert_eq!(app.slugs("q=ort.example/lef").await, ["left"]);
+    assert_eq!(app.slugs("q=apple+tart").await, NO_SLUGS);
+
+    app.api_request("DELETE", &link_route(&report), "")
+        .await
+        .expect_status(204);
+    assert_eq!(app.slugs("q=quarter").await, NO_SLUGS);
+    index_all_links(&app).await;
+    assert_eq!(app.slugs("q=quarter").await, NO_SLUGS);
+    assert_eq!(app.slugs("q=herr+tart").await, ["right"]);
+}
+
+async fn a_restored_backup_is_searched_before_and_after_it_is_indexed(app: App) {
+    let report = add_searchable_links(&app).await;
+    bury_under_newer_links(&app).await;
+    let backup = back_up(&app).await;
+    let restored = start_from_backup(&app, &backup, app.database.engine).await;
+
+    assert_search_works(&restored, &report).await;
+    assert_eq!(restored.slugs("q=f3-799").await, ["f3-799"]);
+    index_all_links(&restored).await;
+    assert_eq!(restored.slugs("q=quarter").await, ["report"]);
+    assert_eq!(restored.slugs("q=f3-799").await, ["f3-799"]);
+}
+
+/// Fills the first schema with 3,200 links. They all wait for the index, as does a deleted one.
+const FIRST_RELEASE_BACKLOG: &str = "
+    INSERT INTO workspaces (created_at) VALUES (0);
+    INSERT INTO users (email, is_verified, is_admin, personal_workspace_id, created_at)
+        VALUES ('owner@example.com', TRUE, FALSE, 1, 0);
+    WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 3200)
+    INSERT INTO links (workspace_id, domain_id, slug, redirect_status, created_by, created_at, url,
+                       search_text)
+        SELECT 1, 1, 'old' || n, 302, 1, 0, 'https://example.com/', 'part-' || n || '-end'
+        FROM numbers;
+    INSERT INTO link_counts (link_id, workspace_id) SELECT id, 1 FROM links;
+    INSERT INTO search_backlog (link_id) SELECT id FROM links;
+    INSERT INTO search_backlog (id, link_id) VALUES (5000, 5000);";
+
+async fn links_that_the_first_release_had_yet_to_index_are_found(app: App) {
+    let database = first_schema(app.database.engine).await;
+    database.execute(FIRST_RELEASE_BACKLOG).await;
+    // Starting a server on the database applies the later migrations.
+    let app = app.on_database(database).await;
+
+    // The database has no API key, so the test reads the list from the store.
+    let search = async |words: &str| {
+        let parameters = ListParameters {
+            q: words.to_owned(),
+            ..ListParameters::default()
+        };
+        let request = parameters.parse().unwrap();
+        let scope = ListScope::All { created_by: None };
+        let base = "https://short.example/";
+        let mut db = app.duan.store.read().await.unwrap();
+        let page = list::page(&mut db, scope, &request, base, app.duan.now()).await;
+        let links = page.unwrap().links;
+        links.into_iter().map(|link| link.slug).collect::<Vec<_>>()
+    };
+    assert_eq!(search("part-77-end").await, ["old77"]);
+    index_all_links(&app).await;
+    assert_eq!(search("part-77-end").await, ["old77"]);
 }
 
 /// Creates the links that [`assert_search_works`] looks for, and returns the one called `report`.

@@ -54,6 +54,7 @@ mod qr_codes;
 mod recycling;
 mod routing;
 mod scripting;
+mod search_tokens;
 mod slugs;
 mod stats_export;
 mod stats_properties;

@@ -216,7 +216,7 @@ async fn the_list_is_whole_unless_a_page_is_asked_for(app: App) {
 }
 
 /// Creates an empty database with only the first migration applied.
-async fn first_schema(engine: Engine) -> Database {
+pub async fn first_schema(engine: Engine) -> Database {
     let database = Database::create(engine).await;
     let sql = match engine {
         Engine::Sqlite => include_str!("../../migrations/sqlite/0001_initial.sql"),

@@ -10,6 +10,7 @@ pub mod lookup;
 pub mod options;
 pub mod readable_url;
 pub mod search;
+pub mod search_tokens;
 pub mod slug;
 pub mod status;
 pub mod tags;

@@ -56,3 +56,26 @@ pub fn searchable_text(link: &Link) -> String {
     lines.extend(content.title.iter().chain(&content.tags).cloned());
     fold(&lines.join("\n"))
 }
+
+/// Returns a part of `word` that is in the stored text of every link that matches it, if any is.
+///
+/// A search also matches `short_url_base`, the public URL before each slug, which is not stored.
+pub(super) fn stored_part<'a>(word: &'a str, short_url_base: &str) -> Option<&'a str> {
+    if short_url_base.contains(word) {
+        return None;
+    }
+    Some(strip_base_overlap(word, short_url_base))
+}
+
+/// Removes the longest start of `word` that `base` ends with, but never the whole word.
+///
+/// With the base `example.com/`, the word `com/menu` becomes `menu`.
+fn strip_base_overlap<'a>(word: &'a str, base: &str) -> &'a str {
+    for (position, _) in word.char_indices().rev() {
+        let (start, rest) = word.split_at(position);
+        if base.ends_with(start) {
+            return rest;
+        }
+    }
+    word
+}

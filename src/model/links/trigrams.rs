@@ -5,7 +5,7 @@
 //! index is updated in the background, and a search also looks at the links that still wait for
 //! that, so it costs link creation little.
 
-use super::search::PUBLIC_URL_MARK;
+use super::search::{PUBLIC_URL_MARK, stored_part};
 use crate::model::secret;
 
 const GRAM_CHARACTERS: usize = 3;
@@ -56,10 +56,9 @@ pub fn query_trigrams(words: &[String], short_url_base: &str) -> Vec<Trigram> {
     let mut selective = Vec::new();
     let mut unselective = Vec::new();
     for word in words {
-        if short_url_base.contains(word.as_str()) {
+        let Some(word) = stored_part(word, short_url_base) else {
             continue;
-        }
-        let word = strip_base_overlap(word, short_url_base);
+        };
         let full_gram_count = word.chars().count().saturating_sub(GRAM_CHARACTERS - 1);
         // A word that is too short for a full trigram gives one prefix instead.
         let grams = grams_of(word)
@@ -101,19 +100,6 @@ fn grams_of(word: &str) -> impl Iterator<Item = &str> {
             None => rest,
         }
     })
-}
-
-/// Removes the longest start of `word` that `base` ends with, but never the whole word.
-///
-/// With the base `example.com/`, the word `com/menu` becomes `menu`.
-fn strip_base_overlap<'a>(word: &'a str, base: &str) -> &'a str {
-    for (position, _) in word.char_indices().rev() {
-        let (start, rest) = word.split_at(position);
-        if base.ends_with(start) {
-            return rest;
-        }
-    }
-    word
 }
 
 fn is_in_most_texts(gram: &Trigram, texts: &[String]) -> bool {

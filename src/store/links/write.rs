@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 
-use super::{quotas, search_index};
+use super::quotas;
+use super::search_index::{self, SearchText};
 use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::links::{Link, LinkId, search, tags};
 use crate::model::qr_style::QrStyle;
@@ -60,14 +61,18 @@ pub async fn insert(
     links: &[LinkToInsert<'_>],
 ) -> Result<Vec<Option<LinkId>>> {
     let mut rows = Vec::new();
+    let mut texts = Vec::new();
     for LinkToInsert { link, url_hash } in links {
-        rows.push(new_link_columns(link, *url_hash)?);
+        let text = search::searchable_text(link);
+        rows.push(new_link_columns(link, &text, *url_hash)?);
+        texts.push(text);
     }
     let ids_by_slug = insert_link_rows(db, rows).await?;
 
     let mut ids = Vec::with_capacity(links.len());
     let mut inserted = Vec::new();
-    for LinkToInsert { link, .. } in links {
+    let mut to_index = Vec::new();
+    for (LinkToInsert { link, .. }, text) in links.iter().zip(texts) {
         let slug = DomainSlug {
             domain: link.domain,
             slug: link.slug.clone(),
@@ -76,18 +81,20 @@ pub async fn insert(
         ids.push(id);
         if let Some(id) = id {
             inserted.push(StoredLink { id, link });
+            to_index.push(SearchText { link: id, text });
         }
     }
 
     insert_click_counters(db, &inserted).await?;
     insert_tags(db, &inserted).await?;
-    search_index::add_to_backlog(db, inserted.iter().map(|stored| stored.id).collect()).await?;
+    search_index::add_to_backlog(db, &to_index).await?;
     Ok(ids)
 }
 
 /// Stores an edit of the link's slug and content. From then on the link is not reusable.
 pub async fn update(db: &mut Connection, link: &Link, now: Timestamp) -> Result<()> {
-    let mut columns = content_columns(link)?;
+    let text = search::searchable_text(link);
+    let mut columns = content_columns(link, &text)?;
     columns.extend([
         column("planned_expires_at", link.content.planned_expires_at),
         column("changed_at", now),
@@ -109,22 +116,36 @@ pub async fn update(db: &mut Connection, link: &Link, now: Timestamp) -> Result<
         .bind(link.id.0)
         .execute(db)
         .await?;
-    search_index::add_to_backlog(db, vec![link.id]).await?;
+    search_index::add_to_backlog(
+        db,
+        &[SearchText {
+            link: link.id,
+            text,
+        }],
+    )
+    .await?;
     insert_tags(db, &[StoredLink { id: link.id, link }]).await
 }
 
 /// Stores the title and preview card that were fetched from the link's destination, and renews its
 /// search text. That is no edit, so the link stays reusable.
 pub async fn update_fetched(db: &mut Connection, link: &Link) -> Result<()> {
-    search_index::add_to_backlog(db, vec![link.id]).await?;
+    let text = search::searchable_text(link);
     query("UPDATE links SET title = $2, search_text = $3, fetched_card = $4 WHERE id = $1")
         .bind(link.id.0)
         .bind(link.content.title.as_deref())
-        .bind(search::searchable_text(link).as_str())
+        .bind(text.as_str())
         .bind(Value::json(link.fetched_card.as_ref())?)
         .execute(db)
         .await?;
-    Ok(())
+    search_index::add_to_backlog(
+        db,
+        &[SearchText {
+            link: link.id,
+            text,
+        }],
+    )
+    .await
 }
 
 /// Stores the fields that [`insert`] leaves out, because only an imported link starts with them.
@@ -170,7 +191,7 @@ pub async fn add_imported_uses(db: &mut Connection, link: LinkId, uses: i64) -> 
 
 /// Deletes links, whose statistics must be erased already. Their slugs stay, leading nowhere.
 pub async fn delete(db: &mut Connection, ids: &[LinkId]) -> crate::Result<()> {
-    search_index::add_to_backlog(db, ids.to_vec()).await?;
+    search_index::add_deleted_to_backlog(db, ids).await?;
     disown_slugs_of_disabled_links(db, ids).await?;
     let deleted = query("DELETE FROM links WHERE id IN ")
         .list(ids.iter().map(|id| id.0))
@@ -209,7 +230,7 @@ pub async fn add_to_workspace_count(
 }
 
 /// Returns the columns that hold a link's slug and content. Inserts and updates both write them.
-fn content_columns(link: &Link) -> Result<Vec<Column>> {
+fn content_columns(link: &Link, search_text: &str) -> Result<Vec<Column>> {
     let content = &link.content;
     Ok(vec![
         column("slug", link.slug.as_str()),
@@ -222,12 +243,16 @@ fn content_columns(link: &Link) -> Result<Vec<Column>> {
         // These repeat what other columns hold, so that queries can filter by them.
         column("starts_at", content.options.starts_at),
         column("max_clicks", content.options.max_clicks),
-        column("search_text", search::searchable_text(link).as_str()),
+        column("search_text", search_text),
     ])
 }
 
-fn new_link_columns(link: &Link, url_hash: Option<&[u8]>) -> Result<Vec<Column>> {
-    let mut columns = content_columns(link)?;
+fn new_link_columns(
+    link: &Link,
+    search_text: &str,
+    url_hash: Option<&[u8]>,
+) -> Result<Vec<Column>> {
+    let mut columns = content_columns(link, search_text)?;
     columns.extend([
         column("workspace_id", link.workspace.0),
         column("domain_id", link.domain.0),

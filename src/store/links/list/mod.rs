@@ -11,10 +11,11 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use self::sql::{CandidateSource, ListQueries};
-use super::{moderation, search_index, sizes};
+use super::search_index::{self, TextLookup};
+use super::{moderation, sizes};
 use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::links::{
-    Cursor, Link, LinkId, LinkSummary, ListRequest, Page, Status, tags, trigrams,
+    Cursor, Link, LinkId, LinkSummary, ListRequest, Page, Status, search_tokens, tags, trigrams,
 };
 use crate::model::text::fold::fold;
 use crate::store::db::query::{Query, Row, query};
@@ -171,8 +172,12 @@ async fn find_matches(db: &mut Connection, queries: &ListQueries<'_>) -> Result<
 
     // The matches are rare, so indexes find them. Trigrams that most links have would not help.
     let grams = trigrams::drop_common_trigrams(grams, &search_index::sample_texts(db).await?);
+    let tokens = search_tokens::query_tokens(&queries.request.words, &queries.folded_base_url);
     if !grams.is_empty() {
-        indexes.push(CandidateSource::Text(&grams));
+        indexes.push(CandidateSource::Text(TextLookup {
+            grams: &grams,
+            tokens: &tokens,
+        }));
     }
     // If one index alone leaves few candidates, checking those is cheaper than intersecting all.
     if indexes.len() > 1 {

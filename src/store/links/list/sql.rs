@@ -5,10 +5,11 @@
 use jiff::Timestamp;
 
 use super::{ListScope, SCAN_LIMIT};
-use crate::model::links::{ListRequest, Sort, Status, Trigram, search, tags};
+use crate::model::links::{ListRequest, Sort, Status, search, tags};
 use crate::store::Connection;
 use crate::store::db::query::{Query, query};
-use crate::store::links::{search_index, sizes};
+use crate::store::links::search_index::{self, TextLookup};
+use crate::store::links::sizes;
 
 /// A quick way to get the ids of links that may match. The filters then decide which of them do.
 #[derive(Clone, Copy)]
@@ -16,8 +17,8 @@ pub(super) enum CandidateSource<'a> {
     /// The next [`SCAN_LIMIT`] links in the list's order. Unlike the other sources, each of which
     /// uses the index of one filter, it may miss matches further down the list.
     FirstInOrder,
-    /// The links whose text may contain all of these trigrams.
-    Text(&'a [Trigram]),
+    /// The links whose text may contain all of the search's words.
+    Text(TextLookup<'a>),
     Tag(&'a str),
     /// The links that may have this status, which must not be `Active`.
     Status(Status),
@@ -177,7 +178,7 @@ impl ListQueries<'_> {
             CandidateSource::FirstInOrder => self
                 .append_all_ids(select)
                 .sql(&format!(" LIMIT {SCAN_LIMIT}")),
-            CandidateSource::Text(grams) => search_index::append_candidates(select, db, grams),
+            CandidateSource::Text(lookup) => search_index::append_candidates(select, db, lookup),
             CandidateSource::Tag(tag) => {
                 let select = select
                     .sql("SELECT link_id FROM link_tags WHERE tag_key = ")
