@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A search for a rare word, just after many links were made in bulk and before they are all indexed.
+# FIRST=/api/v1/links sends the first search to the API. INDEXED=no skips the wait for the index.
 # shellcheck source=benches/traffic.sh
 source "$(dirname "$0")/traffic.sh"
 

@@ -18,7 +18,7 @@ use crate::model::links::{
     Cursor, Link, LinkId, LinkSummary, ListRequest, Page, Status, search_tokens, tags, trigrams,
 };
 use crate::model::text::fold::fold;
-use crate::store::db::query::{Query, Row, query};
+use crate::store::db::query::{Row, query};
 use crate::store::{Connection, MAX_ROWS, Result, links};
 
 /// How many links are scanned in the list's order before an index is used. What is common is found
@@ -160,7 +160,7 @@ async fn find_matches(db: &mut Connection, queries: &ListQueries<'_>) -> Result<
 
     // A list that is short, or has no filter with an index, is simply scanned.
     let has_index = !grams.is_empty() || !indexes.is_empty();
-    if !has_index || !exceeds_scan_limit(db, queries.select_all_ids()).await? {
+    if !has_index || !queries.select_link_past_scan_limit().any(db).await? {
         return fetch_matches(db, queries, &[]).await;
     }
 
@@ -182,8 +182,8 @@ async fn find_matches(db: &mut Connection, queries: &ListQueries<'_>) -> Result<
     // If one index alone leaves few candidates, checking those is cheaper than intersecting all.
     if indexes.len() > 1 {
         for &index in &indexes {
-            let candidates = queries.select_candidates(db, index);
-            if !exceeds_scan_limit(db, candidates).await? {
+            let past_limit = queries.select_candidate_past_scan_limit(db, index);
+            if !past_limit.any(db).await? {
                 return fetch_matches(db, queries, &[index]).await;
             }
         }
@@ -209,12 +209,6 @@ fn indexed_filters(request: &ListRequest) -> Vec<CandidateSource<'_>> {
         indexes.push(CandidateSource::Status(status));
     }
     indexes
-}
-
-/// Returns whether `select` gives more than [`SCAN_LIMIT`] rows.
-async fn exceeds_scan_limit(db: &mut Connection, select: Query) -> Result<bool> {
-    let row_after_limit = select.sql(&format!(" LIMIT 1 OFFSET {SCAN_LIMIT}"));
-    row_after_limit.any(db).await
 }
 
 /// Returns the matches among the links that all `sources` give, or among all links if there is no

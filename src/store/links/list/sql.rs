@@ -77,14 +77,21 @@ impl ListQueries<'_> {
         ))
     }
 
-    /// Builds the query for the ids of the rest of the list, in order and before any filter.
-    pub fn select_all_ids(&self) -> Query {
+    /// Builds a query that gives a row if the rest of the list, before any filter, has more than
+    /// [`SCAN_LIMIT`] links.
+    pub fn select_link_past_scan_limit(&self) -> Query {
         self.append_all_ids(query(""))
+            .sql(&format!(" LIMIT 1 OFFSET {}", hidden_scan_limit()))
     }
 
-    /// Builds the query for the ids that one source gives.
-    pub fn select_candidates(&self, db: &Connection, source: CandidateSource) -> Query {
+    /// Builds a query that gives a row if the source has more than [`SCAN_LIMIT`] candidates.
+    pub fn select_candidate_past_scan_limit(
+        &self,
+        db: &Connection,
+        source: CandidateSource,
+    ) -> Query {
         self.append_candidates(query(""), db, source)
+            .sql(&format!(" LIMIT 1 OFFSET {SCAN_LIMIT}"))
     }
 
     fn sort_columns(&self) -> SortColumns {
@@ -177,7 +184,7 @@ impl ListQueries<'_> {
         match source {
             CandidateSource::FirstInOrder => self
                 .append_all_ids(select)
-                .sql(&format!(" LIMIT {SCAN_LIMIT}")),
+                .sql(&format!(" LIMIT {}", hidden_scan_limit())),
             CandidateSource::Text(lookup) => search_index::append_candidates(select, db, lookup),
             CandidateSource::Tag(tag) => {
                 let select = select
@@ -291,4 +298,12 @@ impl ListQueries<'_> {
             .value(word)
             .sql(") > 0")
     }
+}
+
+/// Returns [`SCAN_LIMIT`] as a subquery, whose value the planner cannot see.
+///
+/// Until Postgres has analysed newly made links, it may expect a workspace to have fewer than the
+/// limit, and would then read and sort them all. With an unknown limit it walks the index.
+fn hidden_scan_limit() -> String {
+    format!("(SELECT {SCAN_LIMIT})")
 }
