@@ -48,6 +48,8 @@ pub struct Config {
     pub geoip: Option<PathBuf>,
     /// For uploads that are too large for memory.
     pub spool: PathBuf,
+    /// The most memory that cached links may take.
+    pub cache_bytes: u64,
     pub redis: Option<RedisUrl>,
     pub rate_limits: bool,
     pub outbound: outbound::OutboundPolicy,

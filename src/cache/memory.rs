@@ -3,6 +3,7 @@
 //! It is indexed by *key*, which is a slug's text without letter case or trailing punctuation.
 //! Each key holds the entries of all slugs that share it, on any domain.
 
+use std::slice;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -10,28 +11,30 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use tokio::time::Instant;
 
+use super::invalidations::{Generation, Invalidations};
+use super::record::{Record, Source, heap_bytes_of};
+use super::table::{Full, SlugTable};
 use crate::Result;
-use crate::model::links::{RequestedSlug, SlugEntry, Target};
+use crate::model::links::{RequestedSlug, SlugEntry};
 use crate::store::site::changes::FeedPosition;
 
-const FOUND_CAPACITY_BYTES: u64 = 64 << 20;
-const MISSES_CAPACITY_BYTES: u64 = 4 << 20;
-/// An estimate of the memory that a key or an entry takes, apart from its texts.
-const OVERHEAD_BYTES: usize = 200;
+const MISSES_CAPACITY_BYTES: usize = 4 << 20;
+/// An estimate of the memory that a miss takes, apart from its key and entries.
+const MISS_OVERHEAD_BYTES: usize = 200;
 /// How long a miss is cached. Creating a link puts nothing into the change feed, so this is also
 /// how long a new link may stay unknown to another process.
 const MISS_LIFETIME: Duration = Duration::from_millis(500);
 
-type Entries = Arc<[SlugEntry]>;
-
 /// Caches the results of slug lookups, both successful and failed.
 pub struct SlugCache {
-    /// The keys whose lookup found a slug. They stay until they change or are evicted.
-    found: Cache<String, Entries, MemoryWeighter>,
+    /// The keys that have a slug. They stay until they change or are evicted.
+    found: SlugTable,
     /// The keys whose lookup has just failed. They have a cache of their own, so that a scanner
     /// cannot evict real links.
-    misses: Cache<String, Miss, MemoryWeighter>,
-    generations: Mutex<Generations>,
+    misses: Cache<String, Miss, MissWeighter>,
+    /// This lock is held while a key is inserted or removed, so that no invalidation comes between
+    /// the check of a key and its insertion. A hit does not take it.
+    history: Mutex<History>,
     /// The position in the change feed up to which all changes have been applied to this cache.
     pub(super) feed_position: tokio::sync::Mutex<FeedPosition>,
 }
@@ -39,15 +42,21 @@ pub struct SlugCache {
 /// A key with the entries of all slugs that share it.
 pub(crate) struct KeyEntries {
     pub key: String,
-    pub entries: Entries,
+    pub entries: Vec<SlugEntry>,
 }
 
-/// Counters of changes. A load compares them before and after it reads, so that it does not cache
-/// a result that a concurrent change has made stale.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Generations {
-    invalidations: u64,
-    /// A creation can only make a miss stale.
+/// What has happened that may make the result of a read stale.
+#[derive(Default)]
+struct History {
+    invalidations: Invalidations,
+    /// How often slugs were created. That can only make a miss stale.
+    creations: u64,
+}
+
+/// The state of the [`History`] before a read from the database began.
+#[derive(Clone, Copy)]
+pub(super) struct ReadStart {
+    generation: Generation,
     creations: u64,
 }
 
@@ -55,69 +64,50 @@ struct Generations {
 #[derive(Clone)]
 struct Miss {
     /// The other slugs that have the same key, if any.
-    entries: Entries,
+    entries: Arc<[SlugEntry]>,
     load_started_at: Instant,
 }
 
-/// Weighs a cached item by an estimate of its size in bytes.
+/// Weighs a miss by an estimate of its size in bytes.
 #[derive(Clone)]
-struct MemoryWeighter;
+struct MissWeighter;
 
-impl Weighter<String, Entries> for MemoryWeighter {
-    fn weight(&self, key: &String, entries: &Entries) -> u64 {
-        // The key itself and each entry have the overhead and a text about as long as the key.
-        let slug_bytes = (OVERHEAD_BYTES + key.len()) * (entries.len() + 1);
-        let target_bytes: usize = entries
-            .iter()
-            .filter_map(|entry| entry.target.as_ref())
-            .map(Target::heap_bytes)
-            .sum();
-        (slug_bytes + target_bytes) as u64
-    }
-}
-
-impl Weighter<String, Miss> for MemoryWeighter {
+impl Weighter<String, Miss> for MissWeighter {
     fn weight(&self, key: &String, miss: &Miss) -> u64 {
-        self.weight(key, &miss.entries)
+        (MISS_OVERHEAD_BYTES + key.len() + heap_bytes_of(&miss.entries)) as u64
     }
-}
-
-/// Estimates how many keys fit into `capacity_bytes`, if each has one entry.
-fn estimated_keys(capacity_bytes: u64) -> usize {
-    capacity_bytes as usize / (2 * OVERHEAD_BYTES)
 }
 
 impl SlugCache {
-    /// Creates an empty cache that follows the change feed from `feed_position` on.
-    pub(super) fn new(feed_position: FeedPosition) -> Self {
+    /// Creates an empty cache that follows the change feed from `feed_position` on. Misses do not
+    /// count towards `capacity_bytes`.
+    pub(super) fn new(capacity_bytes: u64, feed_position: FeedPosition) -> Self {
         Self {
-            found: Cache::with_weighter(
-                estimated_keys(FOUND_CAPACITY_BYTES),
-                FOUND_CAPACITY_BYTES,
-                MemoryWeighter,
-            ),
+            found: SlugTable::new(usize::try_from(capacity_bytes).unwrap_or(usize::MAX)),
             misses: Cache::with_weighter(
-                estimated_keys(MISSES_CAPACITY_BYTES),
-                MISSES_CAPACITY_BYTES,
-                MemoryWeighter,
+                MISSES_CAPACITY_BYTES / (2 * MISS_OVERHEAD_BYTES),
+                MISSES_CAPACITY_BYTES as u64,
+                MissWeighter,
             ),
-            generations: Mutex::default(),
+            history: Mutex::default(),
             feed_position: feed_position.into(),
         }
     }
 
     /// Returns the slug if it is cached. `None` does not mean that the slug does not exist.
     pub(crate) fn get(&self, requested: &RequestedSlug) -> Option<SlugEntry> {
-        let entries = self.found.get(requested.key())?;
-        requested.choose(&entries).cloned()
+        self.found.get(requested)
     }
 
-    /// Returns everything that is cached, except for misses.
-    pub(super) fn snapshot(&self) -> Vec<KeyEntries> {
-        self.found
-            .iter()
-            .map(|(key, entries)| KeyEntries { key, entries })
-            .collect()
+    /// Returns the memory that the cached links take.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.found.heap_bytes()
+    }
+
+    /// Yields, in parts, up to `limit` of the keys that were loaded for visitors. Those with the
+    /// most recent hits are preferred.
+    pub(super) fn looked_up_keys(&self, limit: usize) -> impl Iterator<Item = Vec<KeyEntries>> {
+        self.found.looked_up_keys(limit)
     }
 
     /// Loads the slug by awaiting `read`, which yields the entries of its key, and caches the
@@ -135,29 +125,50 @@ impl SlugCache {
             return Ok(requested.choose(&miss.entries).cloned());
         }
 
-        let before = *self.lock_generations();
-        let entries: Entries = read.await?.into();
+        let start = self.start_read();
+        let entries = read.await?;
         let entry = requested.choose(&entries).cloned();
-
-        // The lock is held during the insert, so that no invalidation comes between it and the
-        // comparison.
-        let after = self.lock_generations();
-        if entry.is_some() && after.invalidations == before.invalidations {
-            self.found.insert(key.to_owned(), entries);
-        } else if entry.is_none() && *after == before {
+        if entry.is_some() {
+            self.insert_found(start, key, &entries);
+        } else {
             let miss = Miss {
-                entries,
+                entries: entries.into(),
                 load_started_at,
             };
-            self.misses.insert(key.to_owned(), miss);
+            self.insert_miss(start, key, miss);
         }
         Ok(entry)
     }
 
+    /// Marks the start of a read whose result is to be cached.
+    pub(super) fn start_read(&self) -> ReadStart {
+        let history = self.lock_history();
+        ReadStart {
+            generation: history.invalidations.current(),
+            creations: history.creations,
+        }
+    }
+
+    /// Caches one slug that nobody has asked for yet, unless its key is cached or has changed since
+    /// `start`. Fails if that would evict something.
+    pub(super) fn warm(&self, start: ReadStart, key: &str, entry: &SlugEntry) -> Result<(), Full> {
+        let record = Record::encode(key, Source::Warming, slice::from_ref(entry));
+        let history = self.lock_history();
+        match record {
+            Some(record) if history.is_unchanged(key, start) => {
+                self.found.insert_into_spare_room(key, record)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Removes the cached misses for the keys of slugs that have just been created.
     pub(crate) fn forget_misses(&self, keys: &[String]) {
-        let mut generations = self.lock_generations();
-        generations.creations += 1;
+        if keys.is_empty() {
+            return;
+        }
+        let mut history = self.lock_history();
+        history.creations += 1;
         for key in keys {
             self.misses.remove(key);
         }
@@ -168,8 +179,8 @@ impl SlugCache {
         if keys.is_empty() {
             return;
         }
-        let mut generations = self.lock_generations();
-        generations.invalidations += 1;
+        let mut history = self.lock_history();
+        history.invalidations.record(keys);
         for key in keys {
             self.found.remove(key);
             self.misses.remove(key);
@@ -178,16 +189,37 @@ impl SlugCache {
 
     /// Removes everything.
     pub(crate) fn clear(&self) {
-        let mut generations = self.lock_generations();
-        generations.invalidations += 1;
+        let mut history = self.lock_history();
+        history.invalidations.record_all_keys();
         self.found.clear();
         self.misses.clear();
     }
 
-    fn lock_generations(&self) -> MutexGuard<'_, Generations> {
-        self.generations
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    fn insert_found(&self, start: ReadStart, key: &str, entries: &[SlugEntry]) {
+        let record = Record::encode(key, Source::Lookup, entries);
+        let history = self.lock_history();
+        if let Some(record) = record
+            && history.is_unchanged(key, start)
+        {
+            self.found.insert(key, record);
+        }
+    }
+
+    fn insert_miss(&self, start: ReadStart, key: &str, miss: Miss) {
+        let history = self.lock_history();
+        if history.is_unchanged(key, start) && history.creations == start.creations {
+            self.misses.insert(key.to_owned(), miss);
+        }
+    }
+
+    fn lock_history(&self) -> MutexGuard<'_, History> {
+        self.history.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl History {
+    fn is_unchanged(&self, key: &str, start: ReadStart) -> bool {
+        self.invalidations.is_unchanged_since(key, start.generation)
     }
 }
 
@@ -198,11 +230,12 @@ mod tests {
     use crate::model::site::DomainId;
 
     fn cache() -> SlugCache {
-        SlugCache::new(FeedPosition {
+        let position = FeedPosition {
             epoch: 1,
             number: 0,
             site_version: 0,
-        })
+        };
+        SlugCache::new(1 << 20, position)
     }
 
     fn requested(slug: &str) -> RequestedSlug {
@@ -241,6 +274,34 @@ mod tests {
             assert!(cache.get(&requested("a")).is_none());
             assert!(!load_finds(&cache, "a", &[]).await);
         }
+    }
+
+    #[tokio::test]
+    async fn an_edit_does_not_keep_other_keys_from_being_cached() {
+        let cache = cache();
+        let read = async {
+            cache.invalidate(&["b".into()]);
+            stored(&["a"])
+        };
+        cache.load(&requested("a"), read).await.unwrap();
+        assert!(cache.get(&requested("a")).is_some());
+    }
+
+    #[test]
+    fn warming_leaves_out_what_was_invalidated_since_its_read_began() {
+        let cache = cache();
+        let warm_and_find = |start: ReadStart, slug: &str| {
+            let entries = stored(&[slug]).unwrap();
+            cache.warm(start, slug, &entries[0]).unwrap();
+            cache.get(&requested(slug)).is_some()
+        };
+        let start = cache.start_read();
+        cache.invalidate(&["a".into()]);
+        assert!(!warm_and_find(start, "a"));
+        assert!(warm_and_find(start, "b"));
+        cache.clear();
+        assert!(!warm_and_find(start, "b"));
+        assert!(warm_and_find(cache.start_read(), "a"));
     }
 
     #[tokio::test]

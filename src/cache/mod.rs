@@ -1,12 +1,18 @@
 //! The caches of slugs and site settings, and the change feed that keeps them up to date.
 
 pub mod feed;
+mod invalidations;
 pub mod memory;
+mod pages;
 mod recent_changes;
+mod record;
 pub mod redis_tier;
+mod table;
+pub mod warming;
 
 pub use feed::Changes;
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use self::memory::SlugCache;
@@ -22,6 +28,8 @@ pub(crate) struct CacheState {
     site: RwLock<Arc<Site>>,
     pub slugs: SlugCache,
     pub recent_changes: RecentChanges,
+    /// Whether [`warming::warm`] has ended.
+    pub has_warmed: AtomicBool,
 }
 
 impl CacheState {
@@ -36,8 +44,9 @@ impl CacheState {
         let site = store::site::load(store, &config.public_url).await?;
         Ok(Self {
             site: RwLock::new(Arc::new(site)),
-            slugs: SlugCache::new(position),
+            slugs: SlugCache::new(config.cache_bytes, position),
             recent_changes,
+            has_warmed: AtomicBool::new(false),
         })
     }
 

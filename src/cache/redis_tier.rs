@@ -22,8 +22,10 @@ use crate::{Duan, Result};
 
 /// How long Redis keeps a value.
 const LIFETIME: Duration = Duration::from_secs(60 * 60);
-/// How often a node writes its whole in-memory cache to Redis.
+/// How often a node writes the keys that it has looked up to Redis again.
 const REFRESH_INTERVAL: Duration = Duration::from_secs(20 * 60);
+/// The most keys that one such refresh writes, however large the in-memory cache is.
+const MAX_REFRESHED_KEYS: usize = 100_000;
 /// How often a node checks whether that refresh is due.
 const REFRESH_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 /// A Lua script that raises the number in `KEYS[1]` to at least `ARGV[1]`, and makes it expire in
@@ -224,8 +226,9 @@ pub(super) async fn invalidate_if_database_was_restored(
     Ok(())
 }
 
-/// Writes this node's in-memory cache to Redis at regular intervals, forever. The most visited
-/// links are always served from memory, and would otherwise expire in Redis.
+/// Writes the keys that this node has looked up to Redis at regular intervals, forever. The most
+/// visited links are always served from memory, and would otherwise expire in Redis. What warming
+/// has loaded is left out, since every node gets that from its own warming.
 pub async fn refresh_regularly(duan: Arc<Duan>) {
     // The timer is a key in Redis that expires when the next refresh is due. If Redis loses its
     // contents, the timer is lost with them, so the refresh happens at once.
@@ -235,8 +238,12 @@ pub async fn refresh_regularly(duan: Arc<Duan>) {
         let is_due = restart_timer_if_expired(&duan.redis, &timer_key).await;
         if is_due {
             let read_at = *duan.cache.slugs.feed_position.lock().await;
-            for items in duan.cache.slugs.snapshot().chunks(MAX_ROWS) {
-                put(&duan, read_at, items).await;
+            for part in duan.cache.slugs.looked_up_keys(MAX_REFRESHED_KEYS) {
+                for items in part.chunks(MAX_ROWS) {
+                    put(&duan, read_at, items).await;
+                }
+                // A part without keys awaits nothing, but finding that out has taken a moment.
+                tokio::task::yield_now().await;
             }
         }
         tokio::time::sleep(REFRESH_CHECK_INTERVAL).await;

@@ -185,10 +185,7 @@ async fn read_batch_through_redis(
 
     let new_to_redis: Vec<KeyEntries> = from_database
         .into_iter()
-        .map(|(key, entries)| KeyEntries {
-            key,
-            entries: entries.into(),
-        })
+        .map(|(key, entries)| KeyEntries { key, entries })
         .collect();
     tokio::spawn(async move { redis_tier::put(&duan, read_at, &new_to_redis).await });
     Ok(results)
@@ -218,12 +215,7 @@ async fn read_from_database(
     };
     let site = duan.site();
     for KeyedEntry { key, mut entry } in rows {
-        if let Some(target) = &mut entry.target {
-            let destination = target.location.to_str().unwrap_or_default();
-            target.is_disabled |= site
-                .policy
-                .blocks_link(destination, target.options.as_deref());
-        }
+        entry.apply_policy(&site.policy);
         entries_by_key.entry(key).or_default().push(entry);
     }
     Ok(entries_by_key)

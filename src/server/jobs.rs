@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use tokio::task::{JoinError, JoinSet};
 use tracing::Instrument;
 
-use crate::cache::{feed, redis_tier};
+use crate::cache::{feed, redis_tier, warming};
 use crate::clicks::{self, Ingester, Journal};
 use crate::clients::outbound::OutboundPolicy;
 use crate::transfer::backup::{self, Schedule};
@@ -40,6 +40,7 @@ impl Jobs {
         let state = || duan.clone();
 
         jobs.add("change feed", feed::follow_changes(state()));
+        jobs.add("cache warming", warming::warm(state()));
         jobs.add("database watch", duan.store.clone().watch_for_outages());
         jobs.add("journal sync", journal.clone().keep_synced());
         let ingester = Ingester::new(state(), journal.clone());

@@ -45,6 +45,7 @@ pub(super) async fn serve(State(duan): State<Arc<Duan>>, request: Request) -> Re
     }
     register_visits(&mut registry, &duan.metrics);
     register_cache_lookups(&mut registry, &duan.metrics);
+    register_cache_gauges(&mut registry, &duan);
     register_counters(&mut registry, &duan.metrics, journal.as_deref());
     register_gauges(&mut registry, &duan, journal.as_deref());
     registry.register(
@@ -144,6 +145,19 @@ fn register_cache_lookups(registry: &mut Registry, metrics: &Metrics) {
             .inc_by(load(count));
     }
     registry.register("cache_lookups", "Slugs looked for in memory", by_result);
+}
+
+fn register_cache_gauges(registry: &mut Registry, duan: &Duan) {
+    registry.register(
+        "cache_bytes",
+        "Memory that cached links take",
+        ConstGauge::new(duan.cache.slugs.heap_bytes() as i64),
+    );
+    registry.register(
+        "cache_warming",
+        "1 until the cache has been filled after the start",
+        ConstGauge::new(i64::from(!duan.cache.has_warmed.load(Ordering::Relaxed))),
+    );
 }
 
 /// Registers the counters that have no labels.

@@ -7,6 +7,7 @@ mod admin_users;
 mod aliases_and_history;
 mod api_input;
 mod backups;
+mod cache_warming;
 mod campaigns;
 mod capacity;
 mod caps;

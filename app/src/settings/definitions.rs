@@ -204,6 +204,12 @@ settings! {
         default: Some("7"),
         help: "How many of them are kept",
     };
+    CACHE_SIZE = Setting {
+        name: "cache-size",
+        value_name: Some("MIB"),
+        default: Some("128"),
+        help: "Memory for links, so that their visits need no database",
+    };
     JOURNAL_LIMIT = Setting {
         name: "journal-limit",
         value_name: Some("MIB"),

@@ -94,6 +94,9 @@ async fn without_postgres_cached_links_redirect_and_the_rest_gets_503() {
     let cluster = Cluster::on(&postgres);
     let a = cluster.start_node("a", &[]);
     let b = cluster.start_node("b", &["--redis-url", &redis.url()]);
+    // Links that are made after warming has ended stay out of the caches until they are visited.
+    a.wait_until_warm(&cluster.key);
+    b.wait_until_warm(&cluster.key);
     cluster.add_link(&a, "hot");
     cluster.add_link(&a, "cold");
     cluster.create_link(

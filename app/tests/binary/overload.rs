@@ -198,6 +198,8 @@ async fn a_flood_of_sign_ins_is_refused_while_redirects_go_on() {
 #[tokio::test]
 async fn metrics_count_visits_by_outcome_for_admins_only() {
     let Fixture { server, site, key } = &Fixture::start(&[]).await;
+    server.wait_until_warm(key);
+    assert!(server.metric(key, "cache_bytes") > 0);
     for path in ["/a", "/a", "/a+", "/nothing"] {
         server.browser().get(path);
     }
@@ -206,7 +208,7 @@ async fn metrics_count_visits_by_outcome_for_admins_only() {
         (r#"visits_total{outcome="page"}"#, 1),
         (r#"visits_total{outcome="not_found"}"#, 1),
         ("visit_seconds_count", 4),
-        (r#"cache_lookups_total{result="hit"}"#, 2),
+        (r#"cache_lookups_total{result="hit"}"#, 3),
         ("dropped_clicks_total", 0),
     ] {
         assert_eq!(server.metric(key, series), value, "{series}");

@@ -54,6 +54,7 @@ async fn a_wrong_value_stops_start_up_and_is_named() {
         "--outbound=all",
         "--outbound-allow=10.0.0.0/33",
         "--journal-limit=0",
+        "--cache-size=0",
         "--mail-from=nobody",
         "--smtp-url=smtp://root:hunter2@localhost",
         "--oidc-issuer=http://login.example",

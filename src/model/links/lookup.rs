@@ -12,7 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{LinkId, Options, RedirectStatus, Status, slug};
 use crate::model::accounts::WorkspaceId;
-use crate::model::site::DomainId;
+use crate::model::site::{DomainId, Policy};
 
 /// The length of a percent-encoded emoji: four bytes, each written as `%XX`.
 const MAX_ESCAPED_CHARACTER_BYTES: usize = 12;
@@ -28,7 +28,7 @@ const OPTIONS_OVERHEAD_BYTES: usize = 1000;
 const HEAP_BYTES_PER_JSON_BYTE: usize = 2;
 
 /// A stored slug, with what is needed to redirect its visitors.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SlugEntry {
     pub domain: DomainId,
     pub slug: Box<str>,
@@ -40,8 +40,18 @@ pub struct SlugEntry {
     pub target: Option<Target>,
 }
 
+impl SlugEntry {
+    /// Marks the slug's link as disabled if the site's policy forbids it.
+    pub(crate) fn apply_policy(&mut self, policy: &Policy) {
+        if let Some(target) = &mut self.target {
+            let destination = target.location.to_str().unwrap_or_default();
+            target.is_disabled |= policy.blocks_link(destination, target.options.as_deref());
+        }
+    }
+}
+
 /// What a redirect needs to know about a link.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     pub link: LinkId,
     /// The main destination, ready to be sent as the `Location` header.
@@ -150,6 +160,11 @@ impl RequestedSlug {
     /// Returns the slug without the punctuation and spaces that a chat app may have appended.
     pub fn without_trailing_noise(&self) -> &str {
         slug::without_trailing_noise(&self.text)
+    }
+
+    /// Whether the request spells `slug` exactly, so that no other slug can be a better match.
+    pub(crate) fn is_exactly(&self, slug: &str) -> bool {
+        self.text == slug
     }
 
     /// Picks the entry that the request means from `entries`, the stored slugs that have its key.

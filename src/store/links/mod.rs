@@ -21,6 +21,7 @@ pub mod sizes;
 pub mod slugs;
 pub mod unknown_slugs;
 pub mod url_hashes;
+pub mod warming;
 mod write;
 
 pub use self::read::{find, find_for_update, find_reusable, find_reusable_among, lock, slugs_of};

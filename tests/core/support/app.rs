@@ -41,6 +41,7 @@ pub async fn start(engine: Engine) -> App {
         trusted_proxies: Vec::new(),
         country_header: None,
         geoip: None,
+        cache_bytes: 128 << 20,
         redis: None,
         spool: std::env::temp_dir(),
         rate_limits: true,

@@ -217,6 +217,14 @@ impl Server {
             .unwrap()
     }
 
+    /// Waits until the server has loaded the existing links into its cache.
+    #[track_caller]
+    pub fn wait_until_warm(&self, key: &str) {
+        wait_until("the cache is warm", || {
+            self.metric(key, "cache_warming") == 0
+        });
+    }
+
     /// Waits for the set-up link that a server without users prints, and returns its token.
     #[track_caller]
     pub fn wait_for_setup_token(&self) -> String {
