@@ -2,7 +2,8 @@
 //!
 //! A visit goes through three steps: `resolve` finds the link, `decision` chooses the outcome, and
 //! `respond` counts the click and builds the response. For a link without options, none of them
-//! reads a session, renders a page or writes to the database.
+//! reads a session, renders a page or writes to the database. If such a link is cached,
+//! `shortcut` takes the same steps without waiting.
 
 mod admission;
 mod client;
@@ -12,11 +13,13 @@ mod methods;
 mod pages;
 mod resolve;
 mod respond;
+mod shortcut;
 mod unknown;
 mod visit;
 
 pub use decision::PERMANENT_LIFETIME_SECONDS;
 pub use pages::{GateForm, Notice, VisitorPage, VisitorPages};
+pub(crate) use shortcut::UncountedRedirect;
 pub use visit::Redirector;
 
 use tokio::sync::Semaphore;

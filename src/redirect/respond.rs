@@ -1,7 +1,7 @@
 //! Carries out the decision about a visit: counts the click and builds the HTTP response.
 //! This is the hot path, so rare branches are boxed to keep its future small.
 
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 use super::admission::Admission;
@@ -132,18 +132,30 @@ pub(super) fn peek_page(visit: &Visit) -> VisitorPage {
 
 /// Builds a redirect that the browser may cache for `cache_seconds`, or not at all for `None`.
 pub(super) fn redirect(status: u16, location: HeaderValue, cache_seconds: Option<i64>) -> Response {
-    let status = StatusCode::from_u16(status).unwrap_or(StatusCode::FOUND);
+    redirect_reusing(HeaderMap::new(), status, location, cache_seconds)
+}
+
+/// Builds a [`redirect`] in the memory of `headers`, whose contents are discarded.
+pub(super) fn redirect_reusing(
+    mut headers: HeaderMap,
+    status: u16,
+    location: HeaderValue,
+    cache_seconds: Option<i64>,
+) -> Response {
     let cache_control = match cache_seconds {
         Some(seconds) => {
             HeaderValue::try_from(format!("private, max-age={seconds}")).unwrap_or(NO_STORE)
         }
         None => NO_STORE,
     };
-    let headers = [
-        (header::LOCATION, location),
-        (header::CACHE_CONTROL, cache_control),
-    ];
-    (status, headers).into_response()
+    headers.clear();
+    headers.insert(header::LOCATION, location);
+    headers.insert(header::CACHE_CONTROL, cache_control);
+
+    let mut response = Response::default();
+    *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::FOUND);
+    *response.headers_mut() = headers;
+    response
 }
 
 fn redirect_to_fallback(visit: &Visit, location: HeaderValue) -> Response {

@@ -162,7 +162,7 @@ impl Redirector {
 
     /// Builds the record of the click. The headers that name the visitor's IP address and country
     /// are believed only if `peer` is a trusted proxy.
-    fn journal_record<'a>(
+    pub(super) fn journal_record<'a>(
         &self,
         link: LinkId,
         request: &'a Parts,

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use axum::http::{HeaderValue, header};
-use futures_util::future::{Either, select};
+use futures_util::future::{Either, FutureExt, select};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -25,6 +25,7 @@ use tokio::task::JoinHandle;
 use tokio::task::{self, AbortHandle, JoinSet};
 
 use super::Server;
+use super::socket::Socket;
 
 /// The size limit of a request's head: its request line and headers. A larger one gets a 431.
 const MAX_HEAD_BYTES: usize = 64 << 10;
@@ -172,8 +173,8 @@ impl Server {
         let service = service_fn(|request: hyper::Request<Incoming>| {
             activity.mark_active();
             let request = request.map(|body| protect_once_received(body, activity));
-            async move {
-                let mut response = server.handle(request, peer).await;
+            // An async block would double the size of the future, which hyper has to copy.
+            server.handle(request, peer).map(move |mut response| {
                 if server.is_closing.load(Ordering::Relaxed) {
                     response
                         .headers_mut()
@@ -181,7 +182,7 @@ impl Server {
                 }
                 activity.mark_active();
                 Ok::<_, Infallible>(response)
-            }
+            })
         });
 
         let mut builder = http1::Builder::new();
@@ -189,7 +190,8 @@ impl Server {
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_TIMEOUT)
             .max_buf_size(MAX_HEAD_BYTES);
-        let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
+        let socket = TokioIo::new(Socket(stream));
+        let mut connection = pin!(builder.serve_connection(socket, service));
 
         let first_to_finish = select(connection.as_mut(), close_signal).await;
         if let Either::Right(_close_requested) = first_to_finish {

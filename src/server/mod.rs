@@ -7,6 +7,7 @@ mod connections;
 mod domains;
 pub mod jobs;
 mod metrics;
+mod socket;
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use futures_util::future::Either;
 use tower::ServiceExt;
 use tracing::Instrument;
 
@@ -26,7 +28,7 @@ use crate::api::ADAPTERS;
 use crate::http::client_address::{ClientAddress, PeerAddress};
 use crate::http::route_table::{Route, RouteTable};
 use crate::model::reserved_paths::is_reserved;
-use crate::redirect::{Notice, Redirector};
+use crate::redirect::{Notice, Redirector, UncountedRedirect};
 use crate::{Duan, store};
 
 /// A route is logged only up to its first segment of this length or more. Every token is longer.
@@ -59,11 +61,51 @@ impl Server {
     }
 
     /// Answers one request. A visit to a short link passes no router and no middleware.
-    pub async fn handle(&self, request: Request, peer: IpAddr) -> Response {
+    ///
+    /// An ordinary redirect is decided during this call. That frees hyper's read buffer before
+    /// hyper would allocate another. Its click is counted only if the future is awaited.
+    pub fn handle(&self, request: Request, peer: IpAddr) -> impl Future<Output = Response> + Send {
         let started_at = Instant::now();
+        let (parts, body) = request.into_parts();
+        let Some(shortcut) = self.try_shortcut(&parts, peer) else {
+            // Boxing keeps this large future out of the future of an ordinary redirect.
+            let handling = Box::pin(self.handle_in_full(parts, body, peer, started_at));
+            return Either::Left(handling);
+        };
+        let response = shortcut.redirect.into_response(parts.headers);
+        Either::Right(async move {
+            shortcut.append_click.await;
+            let metrics = &self.redirector.duan.metrics;
+            metrics.count_visit(response.status(), started_at.elapsed());
+            response
+        })
+    }
+
+    fn try_shortcut<'a>(
+        &'a self,
+        parts: &Parts,
+        peer: IpAddr,
+    ) -> Option<UncountedRedirect<impl Future<Output = ()> + Send + use<'a>>> {
+        let duan = &self.redirector.duan;
+        let site = duan.site();
+        let domain = site.domain_of_request(parts);
+        let route = domains::route_of_path(domain, &duan.config.public_url, parts.uri.path())?;
+        if is_reserved(route) {
+            return None;
+        }
+        self.redirector.try_shortcut(domain, route, parts, peer)
+    }
+
+    /// Answers any request that is not an ordinary redirect from the cache.
+    async fn handle_in_full(
+        &self,
+        parts: Parts,
+        body: Body,
+        peer: IpAddr,
+        started_at: Instant,
+    ) -> Response {
         let Redirector { duan, pages, .. } = &self.redirector;
         let public_url = &duan.config.public_url;
-        let (parts, body) = request.into_parts();
         let site = duan.site();
         let domain = site.domain_of_request(&parts);
 

@@ -8,6 +8,7 @@ mod aliases_and_history;
 mod api_input;
 mod backups;
 mod cache_warming;
+mod cached_visits;
 mod campaigns;
 mod capacity;
 mod caps;

@@ -31,6 +31,8 @@ const SEGMENT_LIFETIME: Duration = Duration::from_secs(60);
 const SEGMENTS_IN_LIMIT: u64 = 16;
 /// Only the owner may look into the journal's folder.
 const FOLDER_MODE: u32 = 0o700;
+/// The record of a browser's visit usually fits into this many bytes.
+const USUAL_RECORD_BYTES: usize = 384;
 
 /// Why the journal cannot be opened.
 #[derive(Debug, thiserror::Error)]
@@ -106,24 +108,24 @@ impl Journal {
 
     /// Hands the click to the operating system. If that fails, the click is counted as dropped, so
     /// that the redirect can still go out.
-    pub async fn append(&self, record: &JournalRecord<'_>) {
-        self.append_with(|pending| record.encode(pending)).await;
+    ///
+    /// The future does not borrow the record. Nothing is written unless it is awaited.
+    pub fn append<'a>(
+        &'a self,
+        record: &JournalRecord<'_>,
+    ) -> impl Future<Output = ()> + Send + use<'a> {
+        self.append_encoded(encode(record))
     }
 
-    /// Returns an append that owns a copy of the record, so that it can run in a task that outlives
-    /// the request. Nothing is written unless the future is awaited.
+    /// Returns an append that does not borrow the journal either, so that it can run in a task that
+    /// outlives the request. Nothing is written unless the future is awaited.
     pub fn deferred_append(
         self: &Arc<Self>,
         record: &JournalRecord<'_>,
     ) -> impl Future<Output = ()> + Send + use<> {
         let journal = self.clone();
-        let mut encoded = Vec::new();
-        record.encode(&mut encoded);
-        async move {
-            journal
-                .append_with(move |pending| pending.extend(encoded))
-                .await
-        }
+        let encoded = encode(record);
+        async move { journal.append_encoded(encoded).await }
     }
 
     /// Syncs the files every second and closes the open segment when it is old, until the future is
@@ -191,10 +193,10 @@ impl Journal {
     ///
     /// In between it yields, so that other requests that are ready can add their records. The first
     /// of them to resume then writes for all, with one system call.
-    async fn append_with(&self, encode: impl FnOnce(&mut Vec<u8>)) {
+    async fn append_encoded(&self, encoded: Vec<u8>) {
         let sequence_number = {
             let mut state = self.state();
-            encode(&mut state.pending);
+            state.pending.extend(encoded);
             state.pending_clicks += 1;
             state.handled_clicks + state.pending_clicks
         };
@@ -292,4 +294,10 @@ impl Journal {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn encode(record: &JournalRecord<'_>) -> Vec<u8> {
+    let mut encoded = Vec::with_capacity(USUAL_RECORD_BYTES);
+    record.encode(&mut encoded);
+    encoded
 }

@@ -24,6 +24,12 @@ impl App {
         TestResponse::read(response).await
     }
 
+    /// Begins a visit and drops it unanswered, as the server does if the client has already left.
+    pub fn abandon_visit(&self, path: &str) {
+        let request = Request::builder().uri(path).body(Body::empty()).unwrap();
+        drop(self.service.handle(request, [127, 0, 0, 1].into()));
+    }
+
     /// Sends a request with the user's API key to a route under `/api/v1`.
     pub async fn api_request(
         &self,
