@@ -9,15 +9,17 @@
 //! settling the cap ([`settle_cap`]). A process also counts its journal as soon as it learns of a
 //! new cap, for the sake of other nodes.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 use quick_cache::sync::Cache;
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::timeout;
 
+use super::enrich::EnrichedBatch;
 use super::{Ingester, Journal};
 use crate::cache::{Changes, feed};
 use crate::model::links::LinkId;
@@ -126,51 +128,41 @@ async fn drain_readable_segments(ingester: &Ingester) -> Result<()> {
 
 /// The uses that a batch charges to caps, for clicks that met no cap when they were served.
 pub(super) struct LateUses {
-    /// The links that have such clicks in the batch, sorted by id.
-    links: Vec<LinkId>,
-    /// Those of `links` that have a cap or once had one.
-    tracked: Vec<LinkId>,
-    /// Those of `tracked` whose cap this batch has used up.
-    used_up: Vec<LinkId>,
+    by_link: BTreeMap<LinkId, i64>,
 }
 
 impl LateUses {
-    /// Charges each link's cap with its number of `unspent_clicks`. This must come before the batch
-    /// is stored, because links are always locked before their totals.
-    pub async fn charge(
-        db: &mut Connection,
-        unspent_clicks: &HashMap<LinkId, i64>,
-    ) -> Result<Self> {
-        let mut links: Vec<LinkId> = unspent_clicks.keys().copied().collect();
-        links.sort_unstable();
-        let tracked = store::links::caps::lock_tracked(db, &links).await?;
-        let mut used_up = Vec::new();
-        for link in &tracked {
-            let is_used_up = store::links::caps::add_uses(db, *link, unspent_clicks[link]).await?;
-            if is_used_up {
-                used_up.push(*link);
+    /// Finds the batch's unspent clicks on `capped_links`, which have a cap or once had one.
+    pub fn find(enriched: &EnrichedBatch, capped_links: &[LinkId]) -> Self {
+        let capped_links: HashSet<&LinkId> = capped_links.iter().collect();
+        let mut by_link = BTreeMap::new();
+        for (click, is_unspent) in enriched.batch.clicks.iter().zip(&enriched.is_unspent) {
+            if *is_unspent && capped_links.contains(&click.link) {
+                *by_link.entry(click.link).or_default() += 1;
             }
         }
-        Ok(Self {
-            links,
-            tracked,
-            used_up,
-        })
+        Self { by_link }
     }
 
-    /// Whether a link got its first cap between [`Self::charge`] and the storing of the batch. That
-    /// cap would miss the batch's clicks. No cap can be added after the storing, because the batch
-    /// then holds the lock on the totals.
-    pub async fn missed_a_cap(&self, db: &mut Connection) -> Result<bool> {
-        Ok(store::links::caps::find_tracked(db, &self.links).await? != self.tracked)
+    /// Returns the links that are charged, in order of id.
+    pub fn links(&self) -> Vec<LinkId> {
+        self.by_link.keys().copied().collect()
     }
 
-    /// Commits the batch's transaction, and invalidates the cached links whose caps it has used up.
-    pub async fn commit(self, duan: &Duan, mut db: Connection) -> Result<()> {
-        if self.used_up.is_empty() {
+    /// Charges the links, which the transaction has locked, and commits it. Cached links whose caps
+    /// this uses up are invalidated.
+    pub async fn charge_and_commit(self, duan: &Duan, mut db: Connection) -> Result<()> {
+        let mut used_up = Vec::new();
+        for (link, uses) in self.by_link {
+            let is_used_up = store::links::caps::add_uses(&mut db, link, uses).await?;
+            if is_used_up {
+                used_up.push(link);
+            }
+        }
+        if used_up.is_empty() {
             return Ok(db.commit().await?);
         }
-        let changes = Changes::for_links(&mut db, &self.used_up).await?;
+        let changes = Changes::for_links(&mut db, &used_up).await?;
         changes.commit(duan, db).await
     }
 }

@@ -4,40 +4,41 @@
 //! counted. A batch of clicks is stored in the same transaction that advances the offset, so no
 //! crash or retry can count it twice.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::SignedDuration;
-use tokio::runtime::Handle;
 use tokio::time::sleep;
-use tokio_util::sync::CancellationToken;
 
+use super::append::PlacedBatch;
 use super::caps::LateUses;
-use super::enrich::Enricher;
+use super::enrich::{EnrichedBatch, Enricher};
 use super::journal::{ReadProgress, Segment};
-use super::{Journal, stored};
+use super::salts::Salts;
+use super::thread::on_own_thread;
+use super::{Journal, compaction};
 use crate::store::clicks::journal_segments;
-use crate::store::{self, Connection, Purpose};
-use crate::webhooks::cursors;
+use crate::store::{self, MAX_ROWS, Purpose};
 use crate::{Duan, Error, Result};
 
 /// The shortest time from the start of one drain to the start of the next.
 const MIN_PAUSE: Duration = Duration::from_millis(250);
-const MAX_PAUSE: Duration = Duration::from_secs(10);
+const MAX_PAUSE: Duration = Duration::from_secs(2);
 /// While clicks keep coming, the ingester pauses this many times as long as the last drain took.
-/// The next batch is then larger, which pays because a batch's cost depends more on the number of
-/// its links than of its clicks.
-const PAUSE_FACTOR: u32 = 10;
+/// The next batch is then larger, and looks up each of its links and headers for more clicks.
+const PAUSE_FACTOR: u32 = 30;
 /// A pause ends early if no click comes for this long.
 const IDLE_THRESHOLD: Duration = Duration::from_millis(50);
-/// The average wait before another try at the lock for storing a batch.
-const LOCK_RETRY_DELAY: Duration = Duration::from_millis(50);
+
+/// Few records in the journal are shorter than this.
+const SHORT_RECORD_BYTES: u64 = 128;
 
 /// The offset of a deleted segment is remembered for this long, so that a segment which comes back
 /// with a restored disk is not counted again.
 const DELETED_SEGMENT_RETENTION: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-/// Reads clicks from a journal, enriches them, and stores them as statistics.
+/// Reads clicks from a journal, enriches them, and appends them to the tail.
 pub struct Ingester {
     duan: Arc<Duan>,
     journal: Arc<Journal>,
@@ -51,17 +52,7 @@ impl Ingester {
     /// Counts clicks until the future is dropped, which is safe at any point. The work runs on a
     /// thread of its own, because a batch would hold up the redirects of a runtime thread.
     pub async fn run(self) {
-        let runtime = Handle::current();
-        let cancellation = CancellationToken::new();
-        let _cancel_on_drop = cancellation.clone().drop_guard();
-        let thread = tokio::task::spawn_blocking(move || {
-            runtime.block_on(cancellation.run_until_cancelled(self.drain_forever()))
-        });
-        if let Err(error) = thread.await
-            && let Ok(panic) = error.try_into_panic()
-        {
-            std::panic::resume_unwind(panic);
-        }
+        on_own_thread(async move || self.drain_forever().await).await;
     }
 
     /// Drains the journal again and again. Of a series of failures, only the first is logged.
@@ -69,6 +60,7 @@ impl Ingester {
         let mut is_failing = false;
         loop {
             let began = Instant::now();
+            let backlog_bytes = self.journal.backlog_bytes();
             let outcome = {
                 let _guard = self.duan.clicks.added_caps.drain_lock.lock().await;
                 self.drain().await
@@ -81,6 +73,9 @@ impl Ingester {
                 _ => {}
             }
             is_failing = outcome.is_err();
+            if backlog_bytes > 0 && !is_failing {
+                self.duan.clicks.appended.notify_one();
+            }
             self.pause_after_drain(began).await;
         }
     }
@@ -151,26 +146,23 @@ impl Ingester {
         Ok(journal_segments::counted_bytes(&mut db, &segment.id).await?)
     }
 
-    /// Stores the batch of clicks that begins at offset `start`. An early return rolls the
-    /// transaction back, and the caller goes on from whatever offset the database then has.
+    /// Stores the batch of clicks that begins at offset `start`.
     async fn count_batch(&self, segment: &Segment, start: u64) -> Result<()> {
-        let mut enricher = Enricher::new(&self.duan.clicks.geoip);
+        compaction::make_room(&self.duan).await?;
+        let salts = Salts::load(&self.duan).await?;
+        let mut enricher = Enricher::new(&self.duan.clicks.geoip, &salts);
+        enricher.reserve(((segment.length - start) / SHORT_RECORD_BYTES) as usize);
         let progress = self.read_batch(segment, start, &mut enricher)?;
+        let mut enriched = enricher.finish();
 
-        let mut db = self.begin_with_counting_lock().await?;
-        let is_uncounted =
-            journal_segments::advance_offset(&mut db, &segment.id, start, progress.end).await?;
-        if !is_uncounted {
-            return Ok(());
-        }
-        let late_uses = LateUses::charge(&mut db, enricher.unspent_clicks()).await?;
-        let appended = stored::add(&mut db, enricher.finish(), self.duan.now()).await?;
-        if late_uses.missed_a_cap(&mut db).await? {
-            return Ok(());
-        }
-        cursors::extend(&mut db, &appended).await?;
-        late_uses.commit(&self.duan, db).await?;
+        let mut db = self.duan.store.read_for(Purpose::Counting).await?;
+        let clicks = &mut enriched.batch.clicks;
+        salts
+            .forget_visitors_from_before_upgrade(&mut db, clicks)
+            .await?;
+        drop(db);
 
+        self.append(&enriched, segment, start..progress.end).await?;
         if progress.damaged_bytes > 0 {
             tracing::warn!(
                 segment = segment.id,
@@ -179,6 +171,41 @@ impl Ingester {
             );
         }
         Ok(())
+    }
+
+    /// Appends the clicks from these bytes of a segment, and moves its offset past them. If the
+    /// offset has moved meanwhile it does nothing, and the caller goes on from the new one.
+    async fn append(
+        &self,
+        enriched: &EnrichedBatch,
+        segment: &Segment,
+        bytes: Range<u64>,
+    ) -> Result<()> {
+        let mut links_to_charge = Vec::new();
+        loop {
+            let mut db = self.duan.store.write_for(Purpose::Counting).await?;
+            for links in links_to_charge.chunks(MAX_ROWS) {
+                store::links::lock(&mut db, links).await?;
+            }
+            let placed = PlacedBatch::look_up(&mut db, &enriched.batch).await?;
+            let late_uses = LateUses::find(enriched, &placed.placement.capped_links);
+            // Links must be locked before the lookup's own lock is taken. So in the rare case that
+            // it finds some to charge, the transaction begins anew.
+            if late_uses.links() != links_to_charge {
+                links_to_charge = late_uses.links();
+                continue;
+            }
+
+            let is_uncounted =
+                journal_segments::advance_offset(&mut db, &segment.id, bytes.start, bytes.end)
+                    .await?;
+            if !is_uncounted {
+                return Ok(());
+            }
+            let is_for_webhooks = true;
+            placed.append(&mut db, is_for_webhooks).await?;
+            return late_uses.charge_and_commit(&self.duan, db).await;
+        }
     }
 
     /// Feeds records to the enricher from offset `start` on, until it is full or the segment ends.
@@ -201,20 +228,6 @@ impl Ingester {
             progress.damaged_bytes += chunk.damaged_bytes;
         }
         Ok(progress)
-    }
-
-    /// Begins a transaction that holds the lock for storing a batch. A node waits for the lock by
-    /// trying again, since waiting in the database would tie up locks and a connection.
-    async fn begin_with_counting_lock(&self) -> Result<Connection> {
-        loop {
-            let mut db = self.duan.store.write_for(Purpose::Counting).await?;
-            if journal_segments::try_lock_counting(&mut db).await? {
-                return Ok(db);
-            }
-            drop(db);
-            let jitter = 0.5 + fastrand::f32();
-            sleep(LOCK_RETRY_DELAY.mul_f32(jitter)).await;
-        }
     }
 
     /// Deletes the file of a segment that is fully counted, and records that in the database.

@@ -1,29 +1,41 @@
-//! Records clicks. A redirect appends its click to a journal on the local disk. In the background,
-//! the ingester reads the journal, enriches each click, and stores it as statistics.
+//! Records clicks. A redirect writes its click to a journal on the local disk. In the background,
+//! the ingester reads the journal, enriches each click, and appends it to the tail in the database.
+//! Compaction later turns the tail into roll-ups.
 
+mod append;
 mod caps;
+pub mod compaction;
 pub(crate) mod enrich;
 mod history;
 mod ingest;
 mod journal;
-pub(crate) mod stored;
+mod removal;
+mod salts;
+pub(crate) mod sightings;
+mod thread;
 mod upkeep;
 
 pub(crate) use caps::{AddedCap, AddedCaps, settle_cap};
 pub use enrich::GeoIp;
-pub(crate) use history::add_imported_clicks;
+pub(crate) use history::{add_imported_clicks, add_past_clicks};
 pub use ingest::Ingester;
 pub use journal::{CapUse, Journal, JournalError, JournalRecord};
-pub(crate) use stored::{erase, move_to_workspace};
+pub(crate) use removal::{erase, move_to_workspace};
 pub use upkeep::{delete_expired, delete_expired_regularly};
 
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use tokio::sync::{Mutex, Notify};
+
 /// What a process needs to record and enrich clicks.
 pub struct ClickState {
     pub geoip: GeoIp,
     pub(crate) added_caps: AddedCaps,
+    /// Tells the compactor that this process has appended clicks.
+    appended: Notify,
+    /// A download holds this while it has the tail compacted.
+    compacting_for_download: Mutex<()>,
     journal: RwLock<Option<Arc<Journal>>>,
 }
 
@@ -32,6 +44,8 @@ impl ClickState {
         Self {
             geoip: GeoIp::new(geoip_file),
             added_caps: AddedCaps::default(),
+            appended: Notify::new(),
+            compacting_for_download: Mutex::default(),
             journal: RwLock::default(),
         }
     }

@@ -46,6 +46,10 @@ impl Jobs {
         let ingester = Ingester::new(state(), journal.clone());
         jobs.add("click counting", ingester.run());
         jobs.add(
+            "compaction",
+            clicks::compaction::compact_regularly(state(), journal.clone()),
+        );
+        jobs.add(
             "click upkeep",
             clicks::delete_expired_regularly(state(), settings.click_retention),
         );

@@ -18,6 +18,7 @@ use crate::clicks::Journal;
 use crate::model::accounts::Actor;
 use crate::model::secret;
 use crate::runtime::metrics::Metrics;
+use crate::store::clicks::backlog::Backlog;
 use crate::{Duan, Error, Result, message, store};
 
 /// How long a scrape waits for each of its queries before it goes on without the database.
@@ -35,13 +36,17 @@ pub(super) async fn serve(State(duan): State<Arc<Duan>>, request: Request) -> Re
     let pool = duan.store.pool_usage();
 
     let mut registry = Registry::with_prefix("duan");
-    // The search backlog is left out while the database is down.
+    // The backlogs are left out while the database is down.
     if let Ok(Ok(links)) = tokio::time::timeout(DATABASE_TIMEOUT, search_backlog(&duan)).await {
         registry.register(
             "search_backlog",
             "About how many links wait for the search index",
             ConstGauge::new(links),
         );
+    }
+    if let Ok(Ok(backlog)) = tokio::time::timeout(DATABASE_TIMEOUT, statistics_backlog(&duan)).await
+    {
+        register_statistics_backlog(&mut registry, backlog);
     }
     register_visits(&mut registry, &duan.metrics);
     register_cache_lookups(&mut registry, &duan.metrics);
@@ -110,6 +115,28 @@ async fn check_admin_key(duan: &Arc<Duan>, parts: &mut Parts) -> Result<()> {
 async fn search_backlog(duan: &Duan) -> Result<i64, sqlx::Error> {
     let mut db = duan.store.read().await?;
     store::links::search_index::backlog_length(&mut db).await
+}
+
+async fn statistics_backlog(duan: &Duan) -> Result<Backlog, sqlx::Error> {
+    store::clicks::backlog::read(&mut duan.store.read().await?).await
+}
+
+fn register_statistics_backlog(registry: &mut Registry, backlog: Backlog) {
+    registry.register(
+        "uncompacted_visits",
+        "Counted visits that wait to be rolled up",
+        ConstGauge::new(backlog.visits),
+    );
+    registry.register(
+        "untotalled_visits",
+        "Counted visits that the order of links by clicks does not include yet",
+        ConstGauge::new(backlog.untotalled_visits),
+    );
+    registry.register(
+        "unswept_links",
+        "About how many erased or moved links wait for their clicks to be swept out",
+        ConstGauge::new(backlog.removals),
+    );
 }
 
 fn register_visits(registry: &mut Registry, metrics: &Metrics) {

@@ -9,47 +9,50 @@ use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::scan::{BlockPages, ClickSelector, ClickWithSlug, with_slugs};
-use super::tally::{Detail, Tally};
-use super::{IntervalMetrics, RankedLink, RankedValue, StatsReport, StatsRequest, report};
-use crate::model::clicks::{Audience, Click, Dimension, Subject};
+use super::report::rank_all_links;
+use super::scan::{self, BlockPages, ClickSelector, NamedClick, with_names};
+use super::source::ClickSource;
+use super::{IntervalMetrics, RankedLink, RankedValue, StatsReport, StatsRequest};
+use super::{ranking, report, tally};
+use crate::clicks::compaction;
+use crate::model::clicks::click::day_of;
+use crate::model::clicks::removal::Place;
+use crate::model::clicks::{Audience, Dimension, Subject};
 use crate::model::error::RefusalKind;
+use crate::model::public_url::PublicUrl;
 use crate::model::time;
 use crate::store::ReportConnection;
-use crate::store::clicks::blocks::Order;
+use crate::store::clicks::blocks::{self, Order};
 use crate::tables::spreadsheet::{BYTE_ORDER_MARK, Cells, encode_csv, to_cells};
 use crate::{Duan, Error, Result, message};
+
+/// The links of `top_links.csv` are read this many at a time.
+const LINKS_PER_PAGE: usize = 1024;
 
 /// What a CSV file holds.
 #[derive(Clone, Copy)]
 enum View {
     /// A row for each individual click.
     Clicks,
-    /// A part of a [`StatsReport`].
-    Report(ReportTable),
-}
-
-#[derive(Clone, Copy)]
-enum ReportTable {
-    Series,
+    /// A row for each link that has clicks.
     TopLinks,
+    Series,
     Ranking(Dimension),
 }
 
 impl View {
     fn all() -> impl Iterator<Item = Self> {
-        let tables = [ReportTable::Series, ReportTable::TopLinks]
+        [Self::Clicks, Self::Series, Self::TopLinks]
             .into_iter()
-            .chain(Dimension::ALL.map(ReportTable::Ranking));
-        std::iter::once(Self::Clicks).chain(tables.map(Self::Report))
+            .chain(Dimension::ALL.map(Self::Ranking))
     }
 
     fn file_name(self) -> String {
         let stem = match self {
             Self::Clicks => "clicks",
-            Self::Report(ReportTable::Series) => "series",
-            Self::Report(ReportTable::TopLinks) => "top_links",
-            Self::Report(ReportTable::Ranking(dimension)) => dimension.list_name(),
+            Self::Series => "series",
+            Self::TopLinks => "top_links",
+            Self::Ranking(dimension) => dimension.list_name(),
         };
         format!("{stem}.csv")
     }
@@ -83,13 +86,13 @@ pub async fn download(
     };
     let body = match View::from_file_name(name)? {
         View::Clicks => stream_clicks(duan.clone(), subject, request, prefix).await?,
-        View::Report(table) => {
-            let report = report(duan, subject, &request).await?;
-            let rows = match table {
-                ReportTable::Series => series_rows(&report, &request)?,
-                ReportTable::TopLinks => top_link_rows(duan, &report),
-                ReportTable::Ranking(dimension) => ranking_rows(&report, dimension),
-            };
+        View::TopLinks => stream_links(duan.clone(), subject, request, prefix).await?,
+        View::Series => {
+            let rows = series_rows(&*report(duan, subject, &request).await?, &request)?;
+            Body::from([prefix, &encode_csv(rows)?].concat())
+        }
+        View::Ranking(dimension) => {
+            let rows = ranking_rows(&*report(duan, subject, &request).await?, dimension);
             Body::from([prefix, &encode_csv(rows)?].concat())
         }
     };
@@ -129,19 +132,44 @@ fn ranking_rows(report: &StatsReport, dimension: Dimension) -> Vec<Cells> {
     rows
 }
 
-fn top_link_rows(duan: &Duan, report: &StatsReport) -> Vec<Cells> {
-    let mut rows = vec![to_cells(["short_url", "title", "url", "clicks"])];
-    for RankedLink { link, clicks } in &report.top_links {
-        let short_url = link.short_url(&duan.config.public_url);
-        let title = link.title.as_deref().unwrap_or_default();
-        rows.push(to_cells([
-            &short_url,
-            title,
-            &link.url,
-            &clicks.to_string(),
-        ]));
-    }
-    rows
+/// Streams all links that have clicks, with `prefix` before the heading. Only their ids and clicks
+/// are held in memory, and each page of them is labelled by a job of its own in the report queue.
+async fn stream_links(
+    duan: Arc<Duan>,
+    subject: &Subject,
+    request: StatsRequest,
+    prefix: &[u8],
+) -> Result<Body> {
+    let workspace = subject.workspace;
+    let audience = subject.audience;
+    let subject = subject.clone();
+    let rank = async move |mut db| rank_all_links(&mut db, &subject, &request).await;
+    let links = duan.store.report(audience, rank).await?;
+
+    let heading = to_cells(["short_url", "title", "url", "clicks"]);
+    let heading = [prefix, &encode_csv([heading])?].concat();
+    let rows = stream::iter(links)
+        .chunks(LINKS_PER_PAGE)
+        .then(move |page| {
+            let duan = duan.clone();
+            async move {
+                let label =
+                    async move |mut db| ranking::label_links(&mut db, workspace, &page).await;
+                let links = duan.store.report(Audience::Download, label).await?;
+                encode_csv(
+                    links
+                        .iter()
+                        .map(|link| link_row(link, &duan.config.public_url)),
+                )
+            }
+        });
+    Ok(Body::from_stream(stream::iter([Ok(heading)]).chain(rows)))
+}
+
+fn link_row(RankedLink { link, clicks }: &RankedLink, public_url: &PublicUrl) -> Cells {
+    let short_url = link.short_url(public_url);
+    let title = link.title.as_deref().unwrap_or_default();
+    to_cells([&short_url, title, &link.url, &clicks.to_string()])
 }
 
 /// Streams the individual clicks, with `prefix` before the heading. Each page of blocks is a job of
@@ -152,12 +180,14 @@ async fn stream_clicks(
     request: StatsRequest,
     prefix: &[u8],
 ) -> Result<Body> {
+    // The pages are read at different moments, and a click that left the tail in between would be
+    // missed or listed twice. So the download reads only blocks.
+    compaction::complete_blocks(&duan, subject.workspace).await?;
     let audience = subject.audience;
     let subject = subject.clone();
-    let reader = duan
-        .store
-        .report(audience, move |db| ClickReader::open(db, subject, request))
-        .await?;
+    let public_url = duan.config.public_url.clone();
+    let open = move |db| ClickReader::open(db, subject, request, public_url);
+    let reader = duan.store.report(audience, open).await?;
 
     let heading = [prefix, &encode_csv([click_heading()])?].concat();
     let rows = stream::try_unfold(reader, move |reader| {
@@ -174,8 +204,10 @@ async fn stream_clicks(
 /// The state of a download of individual clicks between two pages.
 struct ClickReader {
     selector: ClickSelector,
+    place: Place,
     pages: BlockPages,
     zone: TimeZone,
+    public_url: PublicUrl,
 }
 
 impl ClickReader {
@@ -184,50 +216,61 @@ impl ClickReader {
         mut db: ReportConnection,
         subject: Subject,
         request: StatsRequest,
+        public_url: PublicUrl,
     ) -> Result<Self> {
-        let selector = ClickSelector::new(&mut db, &subject, &request).await?;
-        let tally = Tally::from_summaries(&mut db, &selector, Detail::Metrics).await?;
+        let seconds = scan::requested_seconds(&request);
+        let first_day = day_of(seconds.start).max(blocks::first_retained_day(&mut db).await?);
+        let days = first_day..=day_of(seconds.end - 1);
+        let mut source = ClickSource::of_subject(&mut db, &subject, days.clone()).await?;
+        source.drop_tail();
+        let selector = ClickSelector::new(source, &request);
+        let mut spans = tally::find_spans(&mut db, &selector, days).await?;
+        for span in spans.values_mut() {
+            *span = tally::overlap(span, &seconds);
+        }
         Ok(Self {
             selector,
-            pages: BlockPages::new(
-                subject.workspace,
-                tally.days_with_blocks,
-                Order::OldestFirst,
-            ),
+            place: Place::compacted(subject.workspace),
+            pages: BlockPages::new(subject.workspace, spans, Order::OldestFirst),
             zone: request.zone,
+            public_url,
         })
     }
 
     /// Returns the CSV text of the next page's clicks, and the reader for the pages after it, as
     /// `try_unfold` expects them.
     async fn next_rows(mut self, mut db: ReportConnection) -> Result<Option<(Vec<u8>, Self)>> {
-        let Some(page) = self.pages.next(&mut db).await? else {
+        let Some(blocks) = self.pages.next(&mut db).await? else {
             return Ok(None);
         };
-        let clicks = self.selector.select_clicks(&page.blocks, page.day)?;
-        let clicks = with_slugs(&mut db, clicks).await?;
-        let rows = clicks
-            .iter()
-            .map(|ClickWithSlug { click, slug }| click_row(click, slug, &self.zone));
-        let text = encode_csv(rows)?;
+        let blocks = blocks.iter().map(|block| &*block.data);
+        let clicks = self.selector.select_clicks(blocks, self.place)?;
+        let clicks = with_names(&mut db, clicks).await?;
+        let text = encode_csv(clicks.iter().map(|click| self.click_row(click)))?;
         Ok(Some((text, self)))
+    }
+
+    fn click_row(&self, NamedClick { click, link }: &NamedClick) -> Cells {
+        let time = format_local_time(time::from_second(click.second), &self.zone);
+        let kind = if click.is_bot { "bot" } else { "person" };
+        let is_first = if click.is_first { "1" } else { "0" };
+        let is_scan = if click.is_scan { "1" } else { "0" };
+        let columns = [time.as_str(), &link.slug, kind, is_first, is_scan];
+        let values = Dimension::ALL.map(|dimension| click.value(dimension));
+        let short_url = link.short_url(&self.public_url);
+        to_cells(
+            columns
+                .into_iter()
+                .chain(values)
+                .chain([short_url.as_str()]),
+        )
     }
 }
 
 fn click_heading() -> Cells {
     let columns = ["time", "slug", "kind", "first_of_visitor", "qr_scan"];
     let dimensions = Dimension::ALL.map(Dimension::name);
-    to_cells(columns.into_iter().chain(dimensions))
-}
-
-fn click_row(click: &Click, slug: &str, zone: &TimeZone) -> Cells {
-    let time = format_local_time(time::from_second(click.second), zone);
-    let kind = if click.is_bot { "bot" } else { "person" };
-    let is_first = if click.is_first { "1" } else { "0" };
-    let is_scan = if click.is_scan { "1" } else { "0" };
-    let columns = [time.as_str(), slug, kind, is_first, is_scan];
-    let values = Dimension::ALL.map(|dimension| click.value(dimension));
-    to_cells(columns.into_iter().chain(values))
+    to_cells(columns.into_iter().chain(dimensions).chain(["short_url"]))
 }
 
 /// Formats a time as RFC 3339 with the zone's offset.

@@ -3,18 +3,21 @@
 
 pub mod csv;
 pub mod erase;
+mod link_set;
 mod ranking;
+mod recent;
 mod report;
 mod request;
 mod scan;
 mod series;
 pub mod shares;
+mod source;
 mod tally;
 
 pub use ranking::{RankedLink, RankedValue};
 pub use report::{IntervalMetrics, StatsReport, report};
 pub use request::{DimensionFilter, PERIODS, StatsParameters, StatsRequest};
-pub use scan::ClickWithSlug;
+pub use scan::NamedClick;
 pub use series::Interval;
 
 use std::collections::HashMap;
@@ -23,9 +26,11 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 
 use self::series::interval_index;
+use self::source::{ClickSource, DayRollups, Detail};
 use crate::model::accounts::Actor;
-use crate::model::clicks::click::day_of;
-use crate::model::clicks::{Subject, Summary, Totals};
+use crate::model::clicks::click::{day_of, quarter_start};
+use crate::model::clicks::rollup::Rollup;
+use crate::model::clicks::{Subject, Totals};
 use crate::model::links::{Link, LinkId};
 use crate::store::{self, ReportConnection, ReportQuery};
 use crate::{Duan, Error, Result};
@@ -66,7 +71,7 @@ impl ReportQuery for TotalsQuestion {
 }
 
 /// Returns each link's clicks by people on each of the last days in `zone`, oldest first. Links
-/// without a visit on those days are left out.
+/// without a visit on those days are left out. All links must be in one workspace.
 pub async fn sparklines(
     duan: &Duan,
     links: &[Link],
@@ -74,24 +79,37 @@ pub async fn sparklines(
 ) -> Result<HashMap<LinkId, [i64; SPARKLINE_DAYS]>> {
     let day_starts = sparkline_day_starts(duan.now(), zone)?;
     let first_utc_day = day_of(day_starts[0]);
-    let clicked_links: Vec<LinkId> = links
+    let mut clicked_links: Vec<LinkId> = links
         .iter()
         .filter(|link| link.counts.clicks > 0)
         .map(|link| link.id)
         .collect();
-    let mut db = duan.store.read().await?;
-    let summaries =
-        store::clicks::days::link_summaries_since(&mut db, &clicked_links, first_utc_day).await?;
-
+    clicked_links.sort_unstable();
     let mut sparklines: HashMap<LinkId, [i64; SPARKLINE_DAYS]> = HashMap::new();
-    for stored in summaries {
-        let summary = Summary::read_quarters(&stored.summary)?;
-        for quarter in summary.timed_quarters(stored.day) {
-            if let Some(index) = interval_index(&day_starts, quarter.start) {
-                sparklines.entry(stored.link).or_default()[index] += quarter.metrics.clicks;
+    if clicked_links.is_empty() {
+        return Ok(sparklines);
+    }
+
+    let mut db = duan.store.snapshot().await?;
+    let workspace = links[0].workspace;
+    let days = first_utc_day..=i64::MAX;
+    let source =
+        ClickSource::of_links(&mut db, workspace, Some(clicked_links), days.clone()).await?;
+    let mut rollup = Rollup::default();
+    let add_page = |mut page: DayRollups| {
+        while let Some(link) = page.read_next(&mut rollup)? {
+            for entry in &rollup.timeline.quarters {
+                let start = quarter_start(page.day, entry.quarter);
+                if let Some(index) = interval_index(&day_starts, start) {
+                    sparklines.entry(link).or_default()[index] += entry.metrics.clicks;
+                }
             }
         }
-    }
+        Ok(())
+    };
+    source
+        .for_each_rollup(&mut db, days, Detail::Metrics, add_page)
+        .await?;
     Ok(sparklines)
 }
 

@@ -2,12 +2,10 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
-
+use super::tally::{DimensionTally, LinkClicks};
 use crate::Result;
 use crate::model::accounts::WorkspaceId;
-use crate::model::clicks::click::{DIMENSIONS, OTHER, UNKNOWN};
-use crate::model::clicks::{Counts, Dimension, LinkClicks};
+use crate::model::clicks::click::OTHER;
 use crate::model::links::{LinkId, LinkSummary};
 use crate::store::{self, ReportConnection};
 
@@ -27,71 +25,54 @@ pub struct RankedLink {
     pub clicks: i64,
 }
 
-/// The values of one dimension, the most frequent first.
+/// The values of one dimension, the most frequent first and "other" last.
 pub(super) type Ranking = Vec<RankedValue>;
 
-/// Counts visits that were imported as bare numbers under "unknown" in each dimension.
-pub(super) fn add_as_unknown(values: &mut [HashMap<String, i64>; DIMENSIONS], visits: Counts) {
-    for (dimension, counts) in Dimension::ALL.into_iter().zip(values) {
-        let count = dimension.visits_with_a_value(visits.clicks, visits.bots);
-        if let Some(sum) = counts.get_mut(UNKNOWN) {
-            *sum += count;
-        } else if count > 0 {
-            counts.insert(UNKNOWN.to_owned(), count);
-        }
-    }
-}
-
-/// Ranks the values of one dimension by their counts.
-pub(super) fn rank_values(counts: HashMap<String, i64>) -> Ranking {
-    let mut ranking: Ranking = counts
-        .into_iter()
+/// Ranks the values of one dimension by their counts, and equal counts by value. "other" comes last
+/// however large it is, since it is no value but the sum of many rare ones.
+pub(super) fn rank_values(tally: DimensionTally) -> Ranking {
+    let mut other_count = tally.other_count();
+    let mut ranking: Ranking = tally
+        .into_named()
         .map(|(value, count)| RankedValue { value, count })
         .collect();
-    sort_ranking(&mut ranking);
-    if ranking.len() > MAX_RANKED_VALUES {
-        let mut other_count = 0;
-        for entry in ranking.drain(MAX_RANKED_VALUES..) {
-            other_count += entry.count;
-        }
-        // "other" may be among the top values already, and must not be listed twice.
-        for entry in ranking.extract_if(.., |entry| entry.value == OTHER) {
-            other_count += entry.count;
-        }
-        ranking.push(RankedValue {
-            value: OTHER.to_owned(),
-            count: other_count,
-        });
-        sort_ranking(&mut ranking);
-    }
-    ranking
-}
-
-/// Sorts by descending count, and equal counts by value.
-fn sort_ranking(ranking: &mut Ranking) {
     ranking.sort_unstable_by(|left, right| {
         right
             .count
             .cmp(&left.count)
             .then_with(|| left.value.cmp(&right.value))
     });
+    for entry in ranking.drain(MAX_RANKED_VALUES.min(ranking.len())..) {
+        other_count += entry.count;
+    }
+    if other_count > 0 {
+        ranking.push(RankedValue {
+            value: OTHER.to_owned(),
+            count: other_count,
+        });
+    }
+    ranking
 }
 
-/// Returns the links with the most clicks, each with its number of clicks, in descending order.
-/// Of links with equal clicks, the one with the higher id comes first.
-pub(super) async fn top_links(
-    db: &mut ReportConnection,
-    workspace: WorkspaceId,
-    mut links: Vec<LinkClicks>,
-) -> Result<Vec<RankedLink>> {
+/// Returns up to `limit` of the links that have clicks, the most clicked first. Of links with equal
+/// clicks, the one with the higher id comes first.
+pub(super) fn rank_links(mut links: Vec<LinkClicks>, limit: usize) -> Vec<LinkClicks> {
     let rank = |entry: &LinkClicks| Reverse((entry.clicks, entry.link));
     links.retain(|entry| entry.clicks > 0);
-    if links.len() > MAX_TOP_LINKS {
-        links.select_nth_unstable_by_key(MAX_TOP_LINKS, rank);
-        links.truncate(MAX_TOP_LINKS);
+    if links.len() > limit {
+        links.select_nth_unstable_by_key(limit, rank);
+        links.truncate(limit);
     }
     links.sort_unstable_by_key(rank);
+    links
+}
 
+/// Reads what names each of the ranked links, and leaves out those that are gone.
+pub(super) async fn label_links(
+    db: &mut ReportConnection,
+    workspace: WorkspaceId,
+    links: &[LinkClicks],
+) -> Result<Vec<RankedLink>> {
     let ids: Vec<LinkId> = links.iter().map(|entry| entry.link).collect();
     let mut labels = store::links::list::labels(db, workspace, &ids).await?;
     let mut top_links = Vec::new();

@@ -7,19 +7,18 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::ranking::{self, MAX_TOP_LINKS, RankedLink, RankedValue, Ranking};
-use super::scan::{BlockPage, BlockPages, ClickSelector, ClickWithSlug, DaySpans, with_slugs};
+use super::recent::recent_clicks;
+use super::scan::{self, ClickSelector, NamedClick};
 use super::series::interval_index;
-use super::tally::{Detail, Tally};
+use super::source::{ClickSource, Detail};
+use super::tally::{LinkClicks, Tally, TimedMetrics};
 use super::{Interval, StatsRequest};
-use crate::model::clicks::click::{DAY_SECONDS, DIMENSIONS, QUARTER_SECONDS};
-use crate::model::clicks::{ClickMetrics, Dimension, Scope, Subject, TimedMetrics, Totals};
+use crate::model::clicks::click::{DAY_SECONDS, QUARTER_SECONDS, UNKNOWN};
+use crate::model::clicks::{ClickMetrics, Counts, DIMENSIONS, Dimension, Scope, Subject, Totals};
 use crate::model::time;
 use crate::runtime::clock::Clock;
-use crate::store::clicks::blocks::Order;
 use crate::store::{self, ReportConnection, ReportQuery};
 use crate::{Duan, Result};
-
-const MAX_RECENT_CLICKS: usize = 10;
 
 /// The statistics of a link, a tag or a workspace for one range of time and one set of filters.
 pub struct StatsReport {
@@ -33,8 +32,8 @@ pub struct StatsReport {
     pub previous: Option<ClickMetrics>,
     /// The most clicked links, each with its clicks. The list is empty in a report on one link.
     pub top_links: Vec<RankedLink>,
-    /// The latest clicks, newest first, each with its link's slug.
-    pub recent: Vec<ClickWithSlug>,
+    /// The latest clicks, newest first.
+    pub recent: Vec<NamedClick>,
     /// The all-time totals at the moment of this report.
     pub totals: Totals,
     /// The time from which individual clicks are retained. It is set only if this report is
@@ -52,8 +51,8 @@ pub struct IntervalMetrics {
 }
 
 impl StatsReport {
-    /// Returns a dimension's values with their counts, the largest first. The counts add up to the
-    /// clicks, or for [`Dimension::Bot`] to the bot visits.
+    /// Returns a dimension's values with their counts, the largest first and "other" last. They add
+    /// up to the clicks, or for [`Dimension::Bot`] to the bot visits.
     pub fn ranking(&self, dimension: Dimension) -> &[RankedValue] {
         &self.rankings[dimension as usize]
     }
@@ -89,7 +88,7 @@ impl StatsReport {
             // A quarter that begins before the first interval is counted in the first.
             let index = interval_index(&starts, quarter.start).unwrap_or(0);
             if let Some(entry) = series.get_mut(index) {
-                entry.metrics += quarter.metrics;
+                entry.metrics += quarter.added_to(interval);
             }
         }
         Ok(series)
@@ -135,16 +134,15 @@ async fn build_report(
     request: &StatsRequest,
     now: i64,
 ) -> Result<StatsReport> {
-    let mut selector = ClickSelector::new(db, subject, request).await?;
-    let mut tally = Tally::compute(db, &selector, required_detail(subject, request)).await?;
-    let clicks_by_link = if ranks_links_by_totals(subject, request) {
-        store::clicks::totals::most_clicked(db, subject.workspace, MAX_TOP_LINKS).await?
-    } else {
-        tally.links.clicked_links()
-    };
-    let mut metrics = tally.total();
-    let quarters = tally.quarters();
-    let recent = recent_clicks(db, &selector, tally.days_with_blocks).await?;
+    // The period before the range needs the tail too, so that is read from the beginning.
+    let last_day = *scan::days_of(&scan::requested_seconds(request)).end();
+    let source = ClickSource::of_subject(db, subject, i64::MIN..=last_day).await?;
+    let mut selector = ClickSelector::new(source, request);
+    let detail = required_detail(subject, request);
+    let mut tally = Tally::compute(db, &selector, detail, &request.zone).await?;
+    let mut metrics = tally.times.total();
+    let quarters = tally.times.quarters();
+    let recent = recent_clicks(db, &selector, &tally.days_with_blocks).await?;
 
     let to = range_end(request, &quarters, now);
     let from = range_start(request, &quarters, to);
@@ -152,31 +150,78 @@ async fn build_report(
     let mut previous = None;
     if request.from.is_some() {
         selector.seconds = previous_period(from.as_second()..to, now, &request.zone);
-        previous = complete_total(db, &selector).await?;
+        previous = complete_total(db, &selector, &request.zone).await?;
         is_incomplete |= previous.is_none();
     }
     let first_retained_day = store::clicks::blocks::first_retained_day(db).await?;
 
     let totals = store::clicks::totals::for_subject(db, subject).await?;
     // Visits that were imported without their times belong to all time, and to no part of it.
-    if request.covers_all_clicks() {
-        metrics.clicks += totals.undated.clicks;
-        metrics.bots += totals.undated.bots;
-        ranking::add_as_unknown(&mut tally.values, totals.undated);
+    let has_undated = request.covers_all_clicks() && totals.undated != Counts::default();
+    if has_undated {
+        metrics += totals.undated.into();
+        tally.values.add_as(UNKNOWN, totals.undated.into());
     }
+    let links = if ranks_links_by_totals(subject, request) {
+        most_clicked(db, subject).await?
+    } else {
+        if has_undated && detail == Detail::Links {
+            add_undated_clicks(db, subject, &mut tally).await?;
+        }
+        tally.links.clicked_links()
+    };
+    let top_links = ranking::rank_links(links, MAX_TOP_LINKS);
     Ok(StatsReport {
         from,
         to: time::from_second(to),
         metrics,
         previous,
-        rankings: tally.values.map(ranking::rank_values),
-        top_links: ranking::top_links(db, subject.workspace, clicks_by_link).await?,
+        rankings: tally.values.dimensions.map(ranking::rank_values),
+        top_links: ranking::label_links(db, subject.workspace, &top_links).await?,
         recent,
         totals,
         clicks_retained_from: is_incomplete
             .then(|| time::from_second(first_retained_day * DAY_SECONDS)),
         quarters,
     })
+}
+
+/// Returns the clicks of all of a workspace's or tag's links that have any, the most clicked first.
+pub(super) async fn rank_all_links(
+    db: &mut ReportConnection,
+    subject: &Subject,
+    request: &StatsRequest,
+) -> Result<Vec<LinkClicks>> {
+    if let Scope::Link(_) = subject.scope {
+        return Ok(Vec::new());
+    }
+    let days = scan::days_of(&scan::requested_seconds(request));
+    let selector = ClickSelector::new(ClickSource::of_subject(db, subject, days).await?, request);
+    let mut tally = Tally::compute(db, &selector, Detail::Links, &request.zone).await?;
+    if request.covers_all_clicks() {
+        add_undated_clicks(db, subject, &mut tally).await?;
+    }
+    Ok(ranking::rank_links(tally.links.clicked_links(), usize::MAX))
+}
+
+async fn add_undated_clicks(
+    db: &mut ReportConnection,
+    subject: &Subject,
+    tally: &mut Tally,
+) -> Result<()> {
+    for (link, clicks) in store::clicks::totals::undated_by_link(db, subject).await? {
+        tally.links.add(link, clicks);
+    }
+    Ok(())
+}
+
+async fn most_clicked(db: &mut ReportConnection, subject: &Subject) -> Result<Vec<LinkClicks>> {
+    let counts = store::clicks::totals::most_clicked(db, subject.workspace, MAX_TOP_LINKS).await?;
+    let links = counts.entries().iter().map(|entry| LinkClicks {
+        link: entry.link,
+        clicks: entry.counts.clicks,
+    });
+    Ok(links.collect())
 }
 
 /// Whether the top links can be read from the all-time totals, which is cheaper than counting them.
@@ -190,7 +235,7 @@ fn required_detail(subject: &Subject, request: &StatsRequest) -> Detail {
     if is_one_link || ranks_links_by_totals(subject, request) {
         Detail::Values
     } else {
-        Detail::ValuesAndLinks
+        Detail::Links
     }
 }
 
@@ -199,33 +244,10 @@ fn required_detail(subject: &Subject, request: &StatsRequest) -> Detail {
 async fn complete_total(
     db: &mut ReportConnection,
     selector: &ClickSelector,
+    zone: &TimeZone,
 ) -> Result<Option<ClickMetrics>> {
-    let tally = Tally::compute(db, selector, Detail::Metrics).await?;
-    if tally.is_incomplete {
-        return Ok(None);
-    }
-    Ok(Some(tally.total()))
-}
-
-/// Returns the latest selected clicks, newest first, each with its link's slug.
-async fn recent_clicks(
-    db: &mut ReportConnection,
-    selector: &ClickSelector,
-    days: DaySpans,
-) -> Result<Vec<ClickWithSlug>> {
-    let mut pages = BlockPages::new(selector.subject.workspace, days, Order::NewestFirst);
-    let mut recent = Vec::new();
-    while recent.len() < MAX_RECENT_CLICKS {
-        let Some(BlockPage { day, mut blocks }) = pages.next(db).await? else {
-            break;
-        };
-        // With the oldest block first, clicks of the same second stay in their order of arrival.
-        blocks.reverse();
-        let oldest_first = selector.select_clicks(&blocks, day)?;
-        let missing = MAX_RECENT_CLICKS - recent.len();
-        recent.extend(oldest_first.into_iter().rev().take(missing));
-    }
-    with_slugs(db, recent).await
+    let tally = Tally::compute(db, selector, Detail::Metrics, zone).await?;
+    Ok((!tally.is_incomplete).then(|| tally.times.total()))
 }
 
 /// Returns the exclusive end of the report's range as a Unix time. An open range ends just after

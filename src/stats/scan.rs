@@ -1,17 +1,19 @@
-//! Scans the stored blocks of individual clicks for those that a report or a download covers.
+//! Picks out the individual clicks that a report or a download covers.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use foldhash::HashSet;
 
+use super::source::ClickSource;
 use super::{DimensionFilter, StatsRequest};
 use crate::Result;
 use crate::model::accounts::WorkspaceId;
-use crate::model::clicks::block::MAX_DICTIONARY_SIZE;
-use crate::model::clicks::click::DAY_SECONDS;
-use crate::model::clicks::{Block, Click, Row, Scope, Subject};
-use crate::model::links::LinkId;
+use crate::model::clicks::Click;
+use crate::model::clicks::block::{Block, Row};
+use crate::model::clicks::click::{DAY_SECONDS, day_of};
+use crate::model::clicks::removal::Place;
+use crate::model::links::{LinkId, ShortName};
 use crate::store::clicks::blocks::{Order, StoredBlock};
 use crate::store::{self, Connection, ReportConnection};
 
@@ -21,15 +23,25 @@ const END_OF_TIME: i64 = 3_000_000 * DAY_SECONDS;
 /// For each UTC day that is worth scanning, the Unix times within which the wanted clicks lie.
 pub(super) type DaySpans = BTreeMap<i64, Range<i64>>;
 
+/// Returns the request's range in Unix seconds.
+pub(super) fn requested_seconds(request: &StatsRequest) -> Range<i64> {
+    let start = request.from.map_or(0, |from| from.as_second());
+    let end = request.to.map_or(END_OF_TIME, |to| to.as_second());
+    start..end
+}
+
+/// Returns the UTC days that a range of Unix times touches.
+pub(super) fn days_of(seconds: &Range<i64>) -> RangeInclusive<i64> {
+    day_of(seconds.start)..=day_of(seconds.end - 1)
+}
+
 /// Selects clicks by their link, their time and their values.
 pub(super) struct ClickSelector {
-    pub subject: Subject,
+    pub source: ClickSource,
     /// The selected range of Unix times.
     pub seconds: Range<i64>,
     /// A click is selected only if it passes all of these.
     pub filters: Vec<DimensionFilter>,
-    /// The links that have the tag, if the subject is a tag.
-    tagged_links: HashSet<LinkId>,
 }
 
 /// A [`DimensionFilter`] that has been applied to one block's dictionary, so that testing a row
@@ -37,51 +49,37 @@ pub(super) struct ClickSelector {
 struct BlockFilter {
     dimension: usize,
     /// For each index into the dictionary, whether its value passes.
-    is_accepted: [bool; MAX_DICTIONARY_SIZE],
+    is_accepted: Vec<bool>,
 }
 
 impl BlockFilter {
     fn new(filter: &DimensionFilter, block: &Block) -> Self {
         let dimension = filter.dimension as usize;
-        let mut is_accepted = [false; MAX_DICTIONARY_SIZE];
-        for (is_accepted, value) in is_accepted.iter_mut().zip(&block.dictionaries[dimension]) {
-            *is_accepted = filter.accepts(value);
-        }
+        let values = block.dictionaries[dimension].iter();
         Self {
             dimension,
-            is_accepted,
+            is_accepted: values.map(|value| filter.accepts(value)).collect(),
         }
     }
 
+    #[inline]
     fn accepts(&self, row: Row) -> bool {
-        self.is_accepted[row.value_index(self.dimension)]
+        self.is_accepted.get(row.value_index(self.dimension)) == Some(&true)
     }
 }
 
 impl ClickSelector {
-    /// Selects the subject's clicks that lie in the request's range and pass its filters.
-    pub async fn new(
-        db: &mut ReportConnection,
-        subject: &Subject,
-        request: &StatsRequest,
-    ) -> Result<Self> {
-        let mut tagged_links = HashSet::default();
-        if let Scope::Tag(tag) = &subject.scope {
-            let links = store::links::list::ids_with_tag(db, subject.workspace, tag).await?;
-            tagged_links.extend(links);
-        }
-        let start = request.from.map_or(0, |from| from.as_second());
-        let end = request.to.map_or(END_OF_TIME, |to| to.as_second());
-        Ok(Self {
-            subject: subject.clone(),
-            seconds: start..end,
+    /// Selects the source's clicks that lie in the request's range and pass its filters.
+    pub fn new(source: ClickSource, request: &StatsRequest) -> Self {
+        Self {
+            source,
+            seconds: requested_seconds(request),
             filters: request.filters.clone(),
-            tagged_links,
-        })
+        }
     }
 
-    /// Returns the selected rows of a block, given the block's UTC day.
-    pub fn select_rows<'b>(&self, block: &'b Block, day: i64) -> impl Iterator<Item = Row<'b>> {
+    /// Returns the selected rows of a block that is stored in `place`.
+    pub fn select_rows<'b>(&self, block: &'b Block, place: Place) -> impl Iterator<Item = Row<'b>> {
         let filters: Vec<BlockFilter> = self
             .filters
             .iter()
@@ -89,32 +87,28 @@ impl ClickSelector {
             .collect();
         block.rows().filter(move |row| {
             filters.iter().all(|filter| filter.accepts(*row))
-                && self.seconds.contains(&row.second(day))
-                && self.is_in_scope(*row)
+                && self.seconds.contains(&row.second())
+                && self.source.includes(row.link(), place)
         })
     }
 
-    /// Unpacks the selected clicks of some blocks of one day, oldest first.
-    pub fn select_clicks(&self, blocks: &[StoredBlock], day: i64) -> Result<Vec<Click>> {
+    /// Unpacks the selected clicks of some blocks in one place, oldest first.
+    pub fn select_clicks<'b>(
+        &self,
+        blocks: impl IntoIterator<Item = &'b [u8]>,
+        place: Place,
+    ) -> Result<Vec<Click>> {
         let mut clicks = Vec::new();
-        for stored in blocks {
-            let block = Block::read(&stored.data)?;
-            let mut rows = self.select_rows(&block, day).peekable();
+        for data in blocks {
+            let block = Block::read(data)?;
+            let mut rows = self.select_rows(&block, place).peekable();
             // An unpacker copies the dictionaries, which is wasted on a block without a match.
             if rows.peek().is_some() {
-                clicks.extend(rows.map(block.unpacker(day)));
+                clicks.extend(rows.map(block.unpacker()));
             }
         }
         clicks.sort_by_key(|click| click.second);
         Ok(clicks)
-    }
-
-    fn is_in_scope(&self, row: Row) -> bool {
-        match self.subject.scope {
-            Scope::Workspace => true,
-            Scope::Tag(_) => self.tagged_links.contains(&row.link()),
-            Scope::Link(link) => row.link() == link,
-        }
     }
 }
 
@@ -128,12 +122,6 @@ pub(super) struct BlockPages {
     after: Option<i64>,
 }
 
-/// Some blocks of one UTC day.
-pub(super) struct BlockPage {
-    pub day: i64,
-    pub blocks: Vec<StoredBlock>,
-}
-
 impl BlockPages {
     pub fn new(workspace: WorkspaceId, days: DaySpans, order: Order) -> Self {
         Self {
@@ -144,8 +132,17 @@ impl BlockPages {
         }
     }
 
+    /// Leaves out the remaining blocks that end before the Unix time `second`. This is only for
+    /// going from the newest to the oldest, where it cannot change which day is being read.
+    pub fn skip_before(&mut self, second: i64) {
+        self.remaining_days.retain(|_, span| {
+            span.start = span.start.max(second);
+            !span.is_empty()
+        });
+    }
+
     /// Reads the next page, which may be empty. Returns `None` once all days have been read.
-    pub async fn next(&mut self, db: &mut ReportConnection) -> Result<Option<BlockPage>> {
+    pub async fn next(&mut self, db: &mut ReportConnection) -> Result<Option<Vec<StoredBlock>>> {
         let current_day = match self.order {
             Order::OldestFirst => self.remaining_days.first_entry(),
             Order::NewestFirst => self.remaining_days.last_entry(),
@@ -170,29 +167,26 @@ impl BlockPages {
         } else {
             self.after = blocks.last().map(|block| block.number);
         }
-        Ok(Some(BlockPage { day, blocks }))
+        Ok(Some(blocks))
     }
 }
 
-/// A click, with the slug of its link.
-pub struct ClickWithSlug {
+/// A click, with the short URL of its link.
+pub struct NamedClick {
     pub click: Click,
-    pub slug: String,
+    pub link: ShortName,
 }
 
-/// Pairs each click with its link's slug, and leaves out the clicks whose link has none.
-pub(super) async fn with_slugs(
-    db: &mut Connection,
-    clicks: Vec<Click>,
-) -> Result<Vec<ClickWithSlug>> {
+/// Pairs each click with its link's name, and leaves out the clicks whose link is gone.
+pub(super) async fn with_names(db: &mut Connection, clicks: Vec<Click>) -> Result<Vec<NamedClick>> {
     let distinct_links: HashSet<LinkId> = clicks.iter().map(|click| click.link).collect();
     let links: Vec<LinkId> = distinct_links.into_iter().collect();
-    let slugs = store::links::slugs_of(db, &links).await?;
+    let names = store::links::short_names(db, &links).await?;
     Ok(clicks
         .into_iter()
         .filter_map(|click| {
-            let slug = slugs.get(&click.link)?.clone();
-            Some(ClickWithSlug { click, slug })
+            let link = names.get(&click.link)?.clone();
+            Some(NamedClick { click, link })
         })
         .collect())
 }

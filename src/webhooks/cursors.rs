@@ -4,18 +4,19 @@
 //! the only part of the webhook code that knows about blocks. A webhook has a *cursor*, a range of
 //! rows, in each block that holds clicks which it has not been sent.
 //!
-//! A cursor is created or extended in the transaction that stores the clicks, so neither the
-//! clicks' times nor the order of commits can make one be missed. Clicks that are imported, or
+//! A cursor is created or extended in the transaction that puts the clicks into a block, so neither
+//! the clicks' times nor the order of commits can make one be missed. Clicks that are imported, or
 //! moved from another workspace, get no cursor.
 
 use std::collections::{BTreeSet, HashMap};
 
 use crate::Result;
 use crate::model::accounts::WorkspaceId;
-use crate::model::clicks::{Block, Click};
+use crate::model::clicks::Click;
+use crate::model::clicks::batch::{EnrichedClick, Interner};
+use crate::model::clicks::block::{self, Block};
 use crate::model::links::LinkId;
-use crate::model::webhook::{Event, Webhook};
-use crate::store::clicks::blocks::StoredBlock;
+use crate::model::webhook::{Event, Webhook, WebhookId};
 use crate::store::webhooks::cursors::{self, AppendedRows, Cursor, CursorSource};
 use crate::store::{self, Connection};
 
@@ -99,7 +100,7 @@ pub(super) async fn take_unsent(
 
 /// Reads the cursor's rows into `batch`, until they end or the batch has `limit` clicks.
 fn advance_cursor(cursor: &mut Cursor, block: &Block, limit: usize, batch: &mut ClickBatch) {
-    let unpack = block.unpacker(cursor.day);
+    let unpack = block.unpacker();
     for row in block.rows().skip(cursor.rows.start).take(cursor.rows.len()) {
         if batch.clicks.len() == limit {
             return;
@@ -123,12 +124,24 @@ async fn load_missing_slugs(db: &mut Connection, batch: &mut ClickBatch) -> Resu
         .into_iter()
         .filter(|link| !batch.slugs.contains_key(link))
         .collect();
-    let slugs = store::links::slugs_of(db, &links_without_slug).await?;
+    let slugs = find_slugs(db, &links_without_slug).await?;
     batch.slugs.extend(slugs);
     Ok(())
 }
 
-/// Adjusts the webhooks' cursors in a block, before the rows of `links` are removed from it.
+/// Returns the slugs of links, those that have been deleted but not yet swept included.
+async fn find_slugs(db: &mut Connection, links: &[LinkId]) -> Result<HashMap<LinkId, String>> {
+    let mut slugs = store::links::slugs_of(db, links).await?;
+    let mut deleted = links.to_vec();
+    deleted.retain(|link| !slugs.contains_key(link));
+    if !deleted.is_empty() {
+        slugs.extend(store::clicks::removals::slugs_of(db, &deleted).await?);
+    }
+    Ok(slugs)
+}
+
+/// Adjusts the webhooks' cursors in the block `number`, before those of its clicks that `leaves`
+/// accepts are removed from it.
 ///
 /// The cursors are renumbered to match the rows that remain. Removed clicks that have not been sent
 /// yet are copied to a cursor of their own, so that they are still delivered.
@@ -136,52 +149,64 @@ pub(crate) async fn adjust_before_removal(
     db: &mut Connection,
     webhooks: &[Webhook],
     day: i64,
-    stored: &StoredBlock,
-    links: &BTreeSet<LinkId>,
+    number: i64,
+    clicks: &[EnrichedClick],
+    interner: &Interner,
+    leaves: impl Fn(&EnrichedClick) -> bool,
 ) -> Result<()> {
+    let index_after_removal = |index: usize| {
+        let earlier = clicks.iter().take(index);
+        earlier.filter(|click| !leaves(click)).count()
+    };
     for webhook in webhooks {
-        for mut cursor in cursors::lock_in_block(db, webhook.id, day, stored.number).await? {
-            let mut block = Block::read(&stored.data)?;
-            let new_start = index_after_removal(&block, cursor.rows.start, links);
-            let new_end = index_after_removal(&block, cursor.rows.end, links);
-
-            // This copy of the block is cut down to the unsent clicks by people that are removed.
-            block.retain_range(&cursor.rows);
-            block.retain(|row| links.contains(&row.link()) && row.metrics().clicks > 0);
-            let saved_clicks = save_unsent_clicks(db, &cursor, &block).await?;
-
-            cursor.clicks -= saved_clicks;
-            cursor.rows = new_start..new_end;
+        for mut cursor in cursors::lock_in_block(db, webhook.id, day, number).await? {
+            let mut unsent = clicks.get(cursor.rows.clone()).unwrap_or_default().to_vec();
+            unsent.retain(&leaves);
+            cursor.clicks -= save_unsent_clicks(db, webhook.id, day, unsent, interner).await?;
+            cursor.rows =
+                index_after_removal(cursor.rows.start)..index_after_removal(cursor.rows.end);
             cursors::update(db, &cursor).await?;
         }
     }
     Ok(())
 }
 
-/// Returns what a row index in `block` becomes once the rows of `removed_links` are gone.
-fn index_after_removal(block: &Block, index: usize, removed_links: &BTreeSet<LinkId>) -> usize {
-    block
-        .rows()
-        .take(index)
-        .filter(|row| !removed_links.contains(&row.link()))
-        .count()
+/// Has a workspace's webhooks sent clicks that never reach its blocks, because their links have
+/// left since they were counted. There must be no more of them than a block holds.
+pub(crate) async fn add_departed(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    day: i64,
+    clicks: &[EnrichedClick],
+    interner: &Interner,
+) -> Result<()> {
+    if clicks.is_empty() {
+        return Ok(());
+    }
+    for webhook in click_subscribers(db, &[workspace]).await? {
+        save_unsent_clicks(db, webhook.id, day, clicks.to_vec(), interner).await?;
+    }
+    Ok(())
 }
 
-/// Gives the cursor's webhook a new cursor over a private copy of `unsent`, and returns how many
-/// clicks that has. The links' slugs are saved too, as they may be gone by the time of sending.
+/// Gives a webhook a new cursor over a private copy of the clicks by people, and returns how many
+/// those are. The links' slugs are saved too, as they may be gone by the time of sending.
 async fn save_unsent_clicks(
     db: &mut Connection,
-    cursor: &Cursor,
-    unsent: &Block<'_>,
+    webhook: WebhookId,
+    day: i64,
+    mut clicks: Vec<EnrichedClick>,
+    interner: &Interner,
 ) -> Result<i64> {
-    let clicks = unsent.rows().len() as i64;
-    if clicks == 0 {
+    clicks.retain(|click| !click.is_bot);
+    let count = clicks.len() as i64;
+    if count == 0 {
         return Ok(0);
     }
-    let distinct_links: BTreeSet<LinkId> = unsent.rows().map(|row| row.link()).collect();
+    let distinct_links: BTreeSet<LinkId> = clicks.iter().map(|click| click.link).collect();
     let links: Vec<LinkId> = distinct_links.into_iter().collect();
-    let slugs = store::links::slugs_of(db, &links).await?;
-    let data = unsent.to_bytes()?;
-    cursors::insert_saved(db, cursor.webhook, cursor.day, &data, &slugs, clicks).await?;
-    Ok(clicks)
+    let slugs = find_slugs(db, &links).await?;
+    let data = block::pack(&clicks, interner);
+    cursors::insert_saved(db, webhook, day, &data, &slugs, count).await?;
+    Ok(count)
 }

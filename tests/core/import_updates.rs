@@ -339,16 +339,17 @@ async fn a_row_without_a_slug_is_followed_through_each_mending(app: App) {
     );
 }
 
-/// Counting clicks locks the links' totals in the order of their ids. An update that took them in
-/// the order of its rows would deadlock with that.
+/// Compaction changes links' totals while it holds its lock. An update that took a link's totals
+/// before that lock would deadlock with it.
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn an_update_that_adds_limits_locks_totals_in_the_order_of_ids() {
+async fn an_update_that_adds_limits_waits_for_compaction_before_it_locks_totals() {
     let app = start(Engine::Postgres).await;
     app.import("slug,url\nolder,example.com\nnewer,example.com")
         .await;
     let mut counting = PgConnection::connect(&app.database.url).await.unwrap();
-    let lock_older = "BEGIN; SELECT 1 FROM link_counts ORDER BY link_id LIMIT 1 FOR UPDATE";
-    counting.execute(lock_older).await.unwrap();
+    let lock_compaction =
+        "BEGIN; SELECT pg_advisory_xact_lock(hashtext('compaction' || current_schema()))";
+    counting.execute(lock_compaction).await.unwrap();
 
     let count_clicks = async {
         let is_awaited = "SELECT EXISTS (

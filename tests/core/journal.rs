@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-use duan_core::clicks::{Ingester, Journal, JournalError};
+use duan_core::clicks::{Ingester, Journal, JournalError, compaction};
 
 use crate::support::database::on_both_databases;
 use crate::support::{App, BROWSER};
@@ -18,6 +18,7 @@ on_both_databases!(
     a_segment_of_many_batches_is_counted_whole,
     a_segment_of_a_newer_release_is_left_alone,
     clicks_wait_out_a_failing_database,
+    the_tail_waits_out_a_failing_compaction,
     a_full_journal_drops_clicks_but_not_redirects,
     only_trusted_proxies_name_the_visitor,
 );
@@ -26,8 +27,8 @@ on_both_databases!(
 const HEADER_BYTES: usize = 8;
 const VERSION_OFFSET: usize = HEADER_BYTES - 1;
 /// Where the visitor's IP address lies in a segment's first record. It follows the header, the
-/// record's length and checksum, the link id and the time.
-const FIRST_IP_ADDRESS: Range<usize> = 32..48;
+/// record's length, checksum and kind, the link id and the time.
+const FIRST_IP_ADDRESS: Range<usize> = 33..49;
 /// The bits of a file's mode that give access to anyone but its owner.
 const GROUP_AND_OTHERS: u32 = 0o077;
 
@@ -86,8 +87,8 @@ async fn a_segment_of_many_batches_is_counted_whole(app: App) {
     let link = app.create_link("a").await;
     let Segment { path, bytes } = closed_segment(&app, 1).await;
     let (header, record) = bytes.split_at(HEADER_BYTES);
-    fs::write(path, [header, &record.repeat(40_000)].concat()).unwrap();
-    assert_eq!(app.counts(&link).await, (40_000, 0));
+    fs::write(path, [header, &record.repeat(130_000)].concat()).unwrap();
+    assert_eq!(app.counts(&link).await, (130_000, 0));
 }
 
 async fn a_segment_of_a_newer_release_is_left_alone(app: App) {
@@ -110,17 +111,34 @@ async fn clicks_wait_out_a_failing_database(app: App) {
     let ingester = Ingester::new(app.duan.clone(), app.journal.clone());
     app.visit("a").await;
     // Without this table, the batch fails at its last statement, after the segment's offset and the
-    // totals were written.
+    // clicks were written.
     app.database
-        .execute("ALTER TABLE click_blocks RENAME TO away")
+        .execute("ALTER TABLE workspace_counts RENAME TO away")
         .await;
     assert!(ingester.drain().await.is_err());
     app.visit("a").await;
     app.database
-        .execute("ALTER TABLE away RENAME TO click_blocks")
+        .execute("ALTER TABLE away RENAME TO workspace_counts")
         .await;
     ingester.drain().await.unwrap();
     assert_eq!(app.counts(&link).await, (2, 0));
+    assert_eq!(app.stats(&link, "").await["clicks"], 2);
+}
+
+async fn the_tail_waits_out_a_failing_compaction(app: App) {
+    let link = app.create_link("a").await;
+    app.visit("a").await;
+    app.append_clicks().await;
+    // Without this table, compaction fails after it has taken the tail and written the roll-ups.
+    app.database
+        .execute("ALTER TABLE click_blocks RENAME TO away")
+        .await;
+    assert!(compaction::catch_up(&app.duan).await.is_err());
+    app.database
+        .execute("ALTER TABLE away RENAME TO click_blocks")
+        .await;
+    let stats = app.stats(&link, "").await;
+    assert_eq!([&stats["clicks"], &stats["visitors"]], [1, 1]);
 }
 
 async fn a_full_journal_drops_clicks_but_not_redirects(app: App) {

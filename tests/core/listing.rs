@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use crate::backups::{back_up, start_from_backup};
 use crate::support::database::on_both_databases;
+use crate::support::first_release::first_schema;
 use crate::support::{App, link_route};
-use crate::webhooks::first_schema;
 
 on_both_databases!(
     search_finds_all_words_anywhere_in_any_case_or_accents,

@@ -1,18 +1,19 @@
-//! The statistics that the API adds up from its roll-ups equal a plain count of the visits, for
-//! random visits, ranges and time zones.
+//! The statistics that the API gives equal a plain count of the visits, for random visits, ranges
+//! and time zones. Meanwhile two nodes append in any order, links are erased, deleted and moved, and
+//! compaction and sweeps run at any moment or not at all.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::Range;
 
+use duan_core::clicks::compaction;
 use fastrand::Rng;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, IPHONE, link_route, text};
+use crate::support::{App, BROWSER, IPHONE, column, text};
 
-on_both_databases!(roll_ups_equal_a_plain_count);
+on_both_databases!(statistics_equal_a_plain_count);
 
 /// The start of the three weeks in which all visits lie. In those weeks the clocks change in
 /// Berlin, Santiago (at midnight), Lord Howe (by half an hour) and Chatham.
@@ -34,25 +35,191 @@ const INTERVALS: [&str; 4] = ["hour", "day", "week", "month"];
 /// User agents, each with the name of its browser. A bot has no browser.
 const AGENTS: [(&str, &str); 3] = [(BROWSER, "Firefox"), (IPHONE, "Safari"), ("curl/8.5.0", "")];
 const REFERRERS: [&str; 3] = ["a.example", "b.example", "c.example"];
-/// The tag of each link. A link's slug is its index here.
-const LINK_TAGS: [&str; 3] = ["a", "a", "b"];
+/// The tags of the links that exist at any one time.
+const LINK_TAGS: [&str; 4] = ["a", "a", "a", "b"];
+
+/// The test's own record of a link.
+struct Link {
+    id: String,
+    /// The slug is this number, which no other link has had.
+    number: usize,
+    workspace: String,
+    tag: &'static str,
+}
+
+impl Link {
+    fn route(&self, rest: &str) -> String {
+        format!("/links/{}{rest}?workspace={}", self.id, self.workspace)
+    }
+}
 
 /// The test's own record of a visit that it made.
 struct Visit {
-    /// The index of the visited link.
+    /// The number of the visited link.
     link: usize,
     time: Timestamp,
+    ip_address: String,
     /// The browser's name, which is empty for a bot.
     browser: &'static str,
     referrer: &'static str,
     is_scan: bool,
-    /// Whether this is the visitor's first visit to the link on this UTC day.
-    is_first: bool,
 }
 
 impl Visit {
     fn is_person(&self) -> bool {
         !self.browser.is_empty()
+    }
+}
+
+/// Two nodes, three workspaces, and what has been done to them.
+struct World {
+    nodes: [App; 2],
+    workspaces: [String; 3],
+    links: Vec<Link>,
+    links_made: usize,
+    /// The visits that have not been erased.
+    visits: Vec<Visit>,
+    random: Rng,
+}
+
+impl World {
+    async fn new(app: App, seed: u64) -> Self {
+        let personal = app.user.personal_workspace.to_string();
+        let mut world = Self {
+            nodes: [
+                app.behind_a_proxy(|_| ()).await,
+                app.behind_a_proxy(|_| ()).await,
+            ],
+            workspaces: [personal, app.team(&[]).await, app.team(&[]).await],
+            links: Vec::new(),
+            links_made: 0,
+            visits: Vec::new(),
+            random: Rng::with_seed(seed),
+        };
+        for tag in LINK_TAGS {
+            world.create_link(tag).await;
+        }
+        world
+    }
+
+    async fn create_link(&mut self, tag: &'static str) {
+        self.links_made += 1;
+        let number = self.links_made;
+        let fields = json!({"url": "example.com", "slug": number.to_string(), "tags": [tag]});
+        let link = self.nodes[0].create(fields).await;
+        self.links.push(Link {
+            id: text(&link["id"]).to_owned(),
+            number,
+            workspace: self.workspaces[0].clone(),
+            tag,
+        });
+    }
+
+    async fn visit(&mut self, time: Timestamp) {
+        let random = &mut self.random;
+        let link = self.links[random.usize(..self.links.len())].number;
+        let (agent, browser) = AGENTS[random.usize(..AGENTS.len())];
+        let referrer = REFERRERS[random.usize(..REFERRERS.len())];
+        let is_scan = random.bool();
+        let ip_address = format!("203.0.113.{}", random.u8(..2));
+        let headers = [
+            ("user-agent", agent),
+            ("referer", &format!("https://{referrer}/")),
+            ("x-forwarded-for", &ip_address),
+        ];
+        let query = if is_scan { "?qr" } else { "" };
+        let node = &self.nodes[random.usize(..2)];
+        node.duan.config.clock.set(time);
+        let response = node.visit_with(&format!("/{link}{query}"), &headers).await;
+        assert_eq!(response.status, 302);
+        self.visits.push(Visit {
+            link,
+            time,
+            ip_address,
+            browser,
+            referrer,
+            is_scan,
+        });
+    }
+
+    /// Has both nodes append their clicks, either of them first.
+    async fn append_all(&mut self) {
+        let first = self.random.usize(..2);
+        self.nodes[first].append_clicks().await;
+        self.nodes[1 - first].append_clicks().await;
+    }
+
+    /// Sometimes does one thing that happens between visits.
+    async fn maybe_act(&mut self) {
+        let node = self.nodes[self.random.usize(..2)].clone();
+        match self.random.u16(..1000) {
+            ..80 => node.append_clicks().await,
+            80..130 => compaction::compact_tail(&node.duan).await.unwrap(),
+            130..230 => {
+                let bytes = self.random.usize(1..300_000);
+                compaction::sweep_step(&node.duan, bytes).await.unwrap();
+            }
+            230..260 => self.move_link(&node).await,
+            260..266 => self.erase_link(&node).await,
+            266..269 => self.replace_link(&node).await,
+            269..400 => self.check_random_query(&node).await,
+            _ => {}
+        }
+    }
+
+    async fn move_link(&mut self, node: &App) {
+        let link = &mut self.links[self.random.usize(..LINK_TAGS.len())];
+        let others = self.workspaces.iter().filter(|id| **id != link.workspace);
+        let target = self.random.choice(others.collect::<Vec<_>>()).unwrap();
+        let fields = json!({"workspace": target});
+        node.api_request("PATCH", &link.route(""), fields)
+            .await
+            .expect_status(200);
+        link.workspace = target.clone();
+    }
+
+    async fn erase_link(&mut self, node: &App) {
+        // Clicks that are still in a journal would count as coming after the erasure.
+        self.append_all().await;
+        let link = &self.links[self.random.usize(..LINK_TAGS.len())];
+        node.api_request("DELETE", &link.route("/stats"), "")
+            .await
+            .expect_status(204);
+        self.visits.retain(|visit| visit.link != link.number);
+    }
+
+    async fn replace_link(&mut self, node: &App) {
+        let link = self.links.remove(self.random.usize(..LINK_TAGS.len()));
+        node.api_request("DELETE", &link.route(""), "")
+            .await
+            .expect_status(204);
+        self.visits.retain(|visit| visit.link != link.number);
+        self.create_link(link.tag).await;
+    }
+
+    async fn check_random_query(&mut self, node: &App) {
+        self.append_all().await;
+        let query = StatsQuery::random(self, node.duan.now());
+        let covered: Vec<&Visit> = self
+            .visits
+            .iter()
+            .filter(|visit| query.covers(visit))
+            .collect();
+        let stats = node.get(&query.route).await;
+        assert_metrics(&stats, &covered, &query.route);
+        assert_series(&stats, &covered, &query.route);
+        assert_recent(&stats, &covered, &query.route);
+        for list in ["browsers", "referrers", "series"] {
+            assert_list(&query, &stats, list, &covered);
+        }
+        if query.route.starts_with("/stats") {
+            assert_list(&query, &stats, "top_links", &covered);
+        }
+        for link in &self.links {
+            let visits = self.visits.iter().filter(|visit| visit.link == link.number);
+            let clicks = visits.filter(|visit| visit.is_person()).count();
+            assert_eq!(node.get(&link.route("")).await["clicks"], clicks);
+        }
     }
 }
 
@@ -68,55 +235,12 @@ fn random_time(random: &mut Rng) -> Timestamp {
     PERIOD_START.parse::<Timestamp>().unwrap() + SignedDuration::from_secs(second)
 }
 
-/// Makes 700 random visits in the order of their times, has them counted, and returns them.
-async fn make_visits(app: &App, random: &mut Rng) -> Vec<Visit> {
-    let mut times: Vec<Timestamp> = (0..700).map(|_| random_time(random)).collect();
-    times.sort();
-    let mut visits = Vec::new();
-    let mut seen_visitors = HashSet::new();
-    let mut previous_day = 0;
-    for time in times {
-        // Clicks are counted before each new day and at random, so that batches vary in size.
-        let day = time.as_second() / DAY_SECONDS;
-        if day != previous_day || random.u8(..20) == 0 {
-            app.count_clicks().await;
-        }
-        previous_day = day;
-        app.duan.config.clock.set(time);
-
-        let link = random.usize(..LINK_TAGS.len());
-        let (agent, browser) = AGENTS[random.usize(..AGENTS.len())];
-        let referrer = REFERRERS[random.usize(..REFERRERS.len())];
-        let is_scan = random.bool();
-        let ip_address = format!("203.0.113.{}", random.u8(..4));
-        let headers = [
-            ("user-agent", agent),
-            ("referer", &format!("https://{referrer}/")),
-            ("x-forwarded-for", &ip_address),
-        ];
-        let query = if is_scan { "?qr" } else { "" };
-        app.visit_with(&format!("/{link}{query}"), &headers).await;
-
-        let is_first = seen_visitors.insert((link, day, agent, ip_address));
-        visits.push(Visit {
-            link,
-            time,
-            browser,
-            referrer,
-            is_scan,
-            is_first,
-        });
-    }
-    app.count_clicks().await;
-    visits
-}
-
-/// A random request for the statistics of a link, a tag or the whole workspace.
+/// A random request for the statistics of a link, a tag or a whole workspace.
 struct StatsQuery {
     /// The API route with its query string.
     route: String,
-    /// The indexes of the links that the request covers.
-    links: Range<usize>,
+    /// The numbers of the links that the request covers.
+    links: Vec<usize>,
     zone: TimeZone,
     interval: &'static str,
     from: Timestamp,
@@ -128,13 +252,19 @@ struct StatsQuery {
 }
 
 impl StatsQuery {
-    fn random(random: &mut Rng, links: &[Value]) -> Self {
+    fn random(world: &mut World, now: Timestamp) -> Self {
+        let random = &mut world.random;
         let zone_name = ZONES[random.usize(..ZONES.len())];
         let interval = INTERVALS[random.usize(..INTERVALS.len())];
         let zone = TimeZone::get(zone_name).unwrap();
 
-        let one_end = random_time(random);
-        let other_end = random_time(random);
+        // Half of the ranges end near the present, where the tail is.
+        let one_end = random_time(random).min(now);
+        let other_end = if random.bool() {
+            random_time(random)
+        } else {
+            now + random.i64(-7200..7200).seconds()
+        };
         let from = one_end.min(other_end);
         let to = one_end.max(other_end) + 1.second();
         let by_dates = random.bool();
@@ -145,16 +275,21 @@ impl StatsQuery {
             format!("from={from}&to={to}")
         };
 
-        // The scope is one of the three links, the workspace, or the tag of the first two links.
-        let (scope, covered_links) = match random.usize(..5) {
-            3 => ("/stats?".to_owned(), 0..3),
-            4 => ("/stats?tag=a&".to_owned(), 0..2),
-            link => (link_route(&links[link]) + "/stats?", link..link + 1),
+        let workspace = &world.workspaces[random.usize(..3)];
+        let mut links: Vec<&Link> = world.links.iter().collect();
+        let scope = if random.u8(..3) == 0 {
+            links = vec![links[random.usize(..links.len())]];
+            links[0].route("/stats")
+        } else {
+            let tag = if random.bool() { "a" } else { "" };
+            links
+                .retain(|link| link.workspace == *workspace && (tag.is_empty() || link.tag == tag));
+            format!("/stats?workspace={workspace}&tag={tag}")
         };
         let browser = ["", "", "Safari"][random.usize(..3)];
         Self {
-            route: format!("{scope}{range}&tz={zone_name}&interval={interval}&browser={browser}"),
-            links: covered_links,
+            route: format!("{scope}&{range}&tz={zone_name}&interval={interval}&browser={browser}"),
+            links: links.iter().map(|link| link.number).collect(),
             zone,
             interval,
             from,
@@ -208,17 +343,44 @@ impl StatsQuery {
     }
 }
 
-/// Asserts that the totals in the statistics are those of these visits.
-fn assert_totals(query: &StatsQuery, stats: &Value, visits: &[&Visit]) {
+/// Asserts that the metrics of a report, or of one point in its series, are those of these visits.
+fn assert_metrics(metrics: &Value, visits: &[&Visit], route: &str) {
     let people = || visits.iter().filter(|visit| visit.is_person());
+    let visitors: HashSet<_> = people()
+        .map(|visit| {
+            let day = visit.time.as_second() / DAY_SECONDS;
+            (visit.link, day, &visit.ip_address, visit.browser)
+        })
+        .collect();
     for (metric, counted) in [
         ("clicks", people().count()),
-        ("visitors", people().filter(|visit| visit.is_first).count()),
+        ("visitors", visitors.len()),
         ("qr_scans", people().filter(|visit| visit.is_scan).count()),
         ("bots", visits.len() - people().count()),
     ] {
-        assert_eq!(stats[metric], counted, "{metric} of {}", query.route);
+        let start = &metrics["start"];
+        assert_eq!(metrics[metric], counted, "{metric} of {route} at {start}");
     }
+}
+
+/// Asserts that each point of the series has the metrics of the visits from its start to the next.
+fn assert_series(stats: &Value, visits: &[&Visit], route: &str) {
+    let mut earlier = visits;
+    for point in stats["series"].as_array().unwrap().iter().rev() {
+        let start: Timestamp = text(&point["start"]).parse().unwrap();
+        let (before, within) =
+            earlier.split_at(earlier.partition_point(|visit| visit.time < start));
+        assert_metrics(point, within, route);
+        earlier = before;
+    }
+    assert!(earlier.is_empty(), "{route}");
+}
+
+/// Asserts that the list of latest visits has the times of the last ten.
+fn assert_recent(stats: &Value, visits: &[&Visit], route: &str) {
+    let latest = visits.iter().rev().take(10);
+    let times: Vec<String> = latest.map(|visit| visit.time.to_string()).collect();
+    assert_eq!(column(&stats["recent"], "time"), times, "{route}");
 }
 
 /// Asserts that one list in the statistics gives each name as many clicks as these visits do.
@@ -239,26 +401,28 @@ fn assert_list(query: &StatsQuery, stats: &Value, list: &str, visits: &[&Visit])
     assert_eq!(reported, counted, "{list} of {}", query.route);
 }
 
-async fn roll_ups_equal_a_plain_count(app: App) {
-    let app = app.behind_a_proxy(|_| ()).await;
-    let mut random = Rng::with_seed(1);
-    let mut links = Vec::new();
-    for (index, tag) in LINK_TAGS.into_iter().enumerate() {
-        let fields = json!({"url": "example.com", "slug": index.to_string(), "tags": [tag]});
-        links.push(app.create(fields).await);
+async fn statistics_equal_a_plain_count(app: App) {
+    // Each database gets another history.
+    let mut world = World::new(app.clone(), app.database.engine as u64).await;
+    let mut times: Vec<Timestamp> = (0..1200).map(|_| random_time(&mut world.random)).collect();
+    times.sort();
+    let mut previous_day = 0;
+    for time in times {
+        // A day's salt is made by the first node that counts on that day.
+        let day = time.as_second() / DAY_SECONDS;
+        if day != previous_day {
+            world.append_all().await;
+        }
+        previous_day = day;
+        world.visit(time).await;
+        world.maybe_act().await;
     }
-    let visits = make_visits(&app, &mut random).await;
 
-    for _ in 0..150 {
-        let query = StatsQuery::random(&mut random, &links);
-        let covered: Vec<&Visit> = visits.iter().filter(|visit| query.covers(visit)).collect();
-        let stats = app.get(&query.route).await;
-        assert_totals(&query, &stats, &covered);
-        for list in ["browsers", "referrers", "series"] {
-            assert_list(&query, &stats, list, &covered);
-        }
-        if query.links.len() > 1 {
-            assert_list(&query, &stats, "top_links", &covered);
-        }
+    world.append_all().await;
+    compaction::catch_up(&app.duan).await.unwrap();
+    let waiting = "SELECT (SELECT COUNT(*) FROM click_tail) + COUNT(*) FROM click_removals";
+    assert_eq!(app.database.query_number(waiting).await, 0);
+    for _ in 0..50 {
+        world.check_random_query(&app).await;
     }
 }

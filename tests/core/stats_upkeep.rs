@@ -1,5 +1,5 @@
 //! What statistics forget: the daily salts of visitor hashes, individual clicks past their
-//! retention, values beyond a day's limit, and what an owner erases.
+//! retention, and what an owner erases.
 
 use duan_core::clicks::delete_expired;
 use jiff::SignedDuration;
@@ -10,8 +10,8 @@ use crate::support::{App, IPHONE, link_route, ranking};
 
 on_both_databases!(
     nodes_share_a_days_salt_and_then_delete_it,
+    sightings_stay_until_the_tail_of_their_day_is_compacted,
     a_busy_link_knows_each_of_its_visitors_again,
-    endless_referrers_and_agents_overflow_into_other,
     retention_prunes_clicks_and_keeps_the_metrics,
     erasing_or_deleting_takes_a_link_out_of_every_view,
 );
@@ -34,51 +34,40 @@ async fn nodes_share_a_days_salt_and_then_delete_it(app: App) {
     }
     assert_eq!(first_node.stats(&link, "").await["visitors"], 2);
     assert_eq!(first_node.stats(&other_link, "").await["visitors"], 2);
-    // Each link has a row with two hashes of 8 bytes. The rows differ although the visitors are the
-    // same, so nobody can follow a visitor from link to link.
-    let distinct_rows = "SELECT COUNT(DISTINCT hashes) FROM visitors WHERE LENGTH(hashes) = 16";
-    assert_eq!(app.database.query_number(distinct_rows).await, 2);
+    // After the byte of its format, the page has four sightings of 8 bytes. So the two visitors have
+    // other ids on each link, and nobody can follow them from one to the other.
+    let page_bytes = "SELECT CAST(SUM(LENGTH(sightings)) AS BIGINT) FROM visitor_pages";
+    assert_eq!(app.database.query_number(page_bytes).await, 1 + 4 * 8);
 
-    // This click is still in a journal when its day's salt is deleted, so it adds no visitor.
+    // This click is still in a journal when its day's salt is deleted, so it is a visitor of its own.
     first_node
         .visit_with("/a", &[("x-forwarded-for", "203.0.113.9")])
         .await;
     app.set_time("2029-06-02T01:00:00Z");
     delete_expired(&app.duan, None).await.unwrap();
+    let pages_and_salts =
+        "SELECT (SELECT COUNT(*) FROM visitor_pages) + COUNT(*) FROM visitor_salts";
+    assert_eq!(app.database.query_number(pages_and_salts).await, 0);
     let late = first_node.stats(&link, "").await;
     assert_eq!(late["clicks"], 4);
-    assert_eq!(late["visitors"], 2);
-    let hashes_and_salts = "SELECT (SELECT COUNT(*) FROM visitors) + COUNT(*) FROM visitor_salts";
-    assert_eq!(app.database.query_number(hashes_and_salts).await, 0);
+    assert_eq!(late["visitors"], 3);
 
     first_node
         .visit_with("/a", &[("x-forwarded-for", "203.0.113.7")])
         .await;
-    assert_eq!(first_node.stats(&link, "").await["visitors"], 3);
+    assert_eq!(first_node.stats(&link, "").await["visitors"], 4);
 }
 
-async fn endless_referrers_and_agents_overflow_into_other(app: App) {
+async fn sightings_stay_until_the_tail_of_their_day_is_compacted(app: App) {
     let link = app.create_link("a").await;
-    for number in 0..700 {
-        app.visit_with(
-            "/a",
-            &[("referer", &format!("https://site{number}.example/"))],
-        )
-        .await;
-        app.visit_with("/a", &[("user-agent", &format!("tool{number}/1.0"))])
-            .await;
-        if number % 300 == 0 {
-            app.count_clicks().await;
-        }
-    }
-    for range in ["", "from=2029-06-01T11:59:59Z"] {
-        let stats = app.stats(&link, range).await;
-        for list in ["referrers", "sources", "bot_names"] {
-            // The first 500 values are listed by name, and the remaining 200 as "other".
-            assert_eq!(stats[list].as_array().unwrap().len(), 501);
-            assert_eq!(stats[list][0], json!({"name": "other", "clicks": 200}));
-        }
-    }
+    app.visit("a").await;
+    app.count_clicks().await;
+    app.visit("a").await;
+    app.append_clicks().await;
+    app.set_time("2029-06-03T12:00:00Z");
+    delete_expired(&app.duan, None).await.unwrap();
+    let stats = app.stats(&link, "").await;
+    assert_eq!([&stats["clicks"], &stats["visitors"]], [2, 1]);
 }
 
 async fn retention_prunes_clicks_and_keeps_the_metrics(app: App) {
@@ -170,8 +159,8 @@ async fn erasing_or_deleting_takes_a_link_out_of_every_view(app: App) {
 async fn a_busy_link_knows_each_of_its_visitors_again(app: App) {
     let link = app.create_link("a").await;
     let app = app.behind_a_proxy(|_| ()).await;
-    // The ranges of visitors overlap, so some return after the link's hashes have been spread over
-    // more rows.
+    // The ranges of visitors overlap, so some return after the sightings have been spread over
+    // more pages.
     for (first, end) in [
         (0, 100),
         (50, 130),

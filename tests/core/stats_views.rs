@@ -13,6 +13,7 @@ on_both_databases!(
     an_hour_that_the_clocks_repeat_is_two_points,
     metrics_are_compared_with_the_same_part_of_the_period_before,
     a_value_filters_the_rest,
+    every_view_of_a_persons_click_has_a_visitor,
     a_tag_and_the_workspace_add_up_their_links,
     whole_days_are_read_without_individual_clicks,
     bad_queries_are_refused_and_strangers_get_no_statistics,
@@ -212,6 +213,36 @@ async fn a_value_filters_the_rest(app: App) {
     assert_eq!(filtered["recent"].as_array().unwrap().len(), 1);
     assert_eq!(app.stats(&link, "bot=Twitterbot").await["bots"], 1);
     assert_eq!(app.stats(&link, "source=Weibo").await["clicks"], 0);
+}
+
+async fn every_view_of_a_persons_click_has_a_visitor(app: App) {
+    let link = app.create_link("a").await;
+    // In Shanghai these are two days, and in UTC one.
+    for (time, referrer) in [
+        ("2030-03-01T23:30:00+08:00", "https://t.co/"),
+        ("2030-03-02T00:30:00+08:00", "https://weibo.com/"),
+    ] {
+        app.set_time(time);
+        app.visit_with("/a", &[("referer", referrer)]).await;
+        app.count_clicks().await;
+    }
+    for (query, clicks) in [
+        ("source=X", 1),
+        ("source=Weibo", 1),
+        ("period=today", 1),
+        ("from=2030-03-01&to=2030-03-01", 1),
+        ("period=7d", 2),
+    ] {
+        let stats = app.stats(&link, &format!("tz=Asia/Shanghai&{query}")).await;
+        assert_eq!(
+            [&stats["clicks"], &stats["visitors"]],
+            [clicks, 1],
+            "{query}"
+        );
+        for day in stats["series"].as_array().unwrap() {
+            assert_eq!(day["visitors"], day["clicks"], "{query}");
+        }
+    }
 }
 
 async fn a_tag_and_the_workspace_add_up_their_links(app: App) {

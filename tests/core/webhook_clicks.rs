@@ -13,6 +13,7 @@ on_both_databases!(
     a_backlog_of_link_events_neither_stops_nor_delays_clicks,
     clicks_wait_uncopied_through_an_outage,
     clicks_outlive_the_deletion_erasure_and_move_of_their_links,
+    a_deleted_links_clicks_are_sent_with_its_slug_before_the_sweep,
     late_clicks_are_sent_and_imported_ones_are_not,
     a_message_that_is_given_up_shows_in_the_log,
     retention_waits_for_a_receiver_and_logs_what_it_takes,
@@ -136,6 +137,11 @@ async fn clicks_outlive_the_deletion_erasure_and_move_of_their_links(app: App) {
         &["stays", "deleted", "moved", "erased", "stays", "deleted"],
     )
     .await;
+    // These clicks are still in the tail when their links leave.
+    for slug in ["deleted", "erased", "moved"] {
+        app.visit(slug).await;
+    }
+    app.append_clicks().await;
     app.api_request("DELETE", &link_route(&deleted), "")
         .await
         .expect_status(204);
@@ -148,13 +154,29 @@ async fn clicks_outlive_the_deletion_erasure_and_move_of_their_links(app: App) {
     assert_eq!(
         clicked_slugs(&deliver_messages(&app, &receiver).await),
         [
-            "deleted", "deleted", "erased", "moved", "stays", "stays", "stays"
+            "deleted", "deleted", "deleted", "erased", "erased", "moved", "moved", "stays",
+            "stays", "stays"
         ]
     );
     assert_eq!(
         clicked_slugs(&deliver_messages(&app, &team_receiver).await),
         ["moved"]
     );
+}
+
+async fn a_deleted_links_clicks_are_sent_with_its_slug_before_the_sweep(app: App) {
+    let WebhookSetup { app, receiver, .. } = with_webhook(app, json!(["clicks"])).await;
+    let link = app.create_link("a").await;
+    click(&app, &["a"]).await;
+    app.api_request("DELETE", &link_route(&link), "")
+        .await
+        .expect_status(204);
+    assert_eq!(
+        clicked_slugs(&deliver_messages(&app, &receiver).await),
+        ["a"]
+    );
+    app.count_clicks().await;
+    assert!(deliver_messages(&app, &receiver).await.is_empty());
 }
 
 async fn late_clicks_are_sent_and_imported_ones_are_not(app: App) {

@@ -3,10 +3,9 @@
 use duan_core::stats::shares;
 use duan_core::webhooks::deliver_due;
 use serde_json::{Value, json};
-use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::{PgPool, SqlSafeStr, SqlitePool};
 
-use crate::support::database::{Database, Engine, on_both_databases};
+use crate::support::database::on_both_databases;
+use crate::support::first_release::first_schema;
 use crate::support::{App, Receiver, link_route, text};
 
 on_both_databases!(
@@ -213,37 +212,6 @@ async fn the_list_is_whole_unless_a_page_is_asked_for(app: App) {
         .await;
     assert_eq!(first["items"], json!([whole["items"][0]]));
     assert_eq!(second, json!({"items": [whole["items"][1]], "next": null}));
-}
-
-/// Creates an empty database with only the first migration applied.
-pub async fn first_schema(engine: Engine) -> Database {
-    let database = Database::create(engine).await;
-    let sql = match engine {
-        Engine::Sqlite => include_str!("../../migrations/sqlite/0001_initial.sql"),
-        Engine::Postgres => include_str!("../../migrations/postgres/0001_initial.sql"),
-    };
-    let skips_transaction = false;
-    let first = Migration::new(
-        1,
-        "initial".into(),
-        MigrationType::Simple,
-        sql.into_sql_str(),
-        skips_transaction,
-    );
-    let migrator = Migrator::with_migrations(vec![first]);
-    if engine == Engine::Sqlite {
-        let pool = SqlitePool::connect(&format!("{}?mode=rwc", database.url))
-            .await
-            .unwrap();
-        migrator.run(&pool).await.unwrap();
-        pool.close().await;
-    } else {
-        migrator
-            .run(&PgPool::connect(&database.url).await.unwrap())
-            .await
-            .unwrap();
-    }
-    database
 }
 
 /// Returns SQL that fills the first schema with:

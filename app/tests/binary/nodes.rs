@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::thread;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use sqlx::{Connection, Executor, PgConnection};
 
 use crate::support::cluster::{Cluster, Traffic, redirects_to_page};
 use crate::support::database::Engine;
-use crate::support::{OWNER, Server, start, wait_until};
+use crate::support::{Server, start, wait_until};
 
 #[tokio::test]
 async fn nodes_start_and_migrate_together_and_one_makes_the_backup() {
@@ -138,50 +139,68 @@ async fn codes_reuse_and_caps_stay_exact() {
     assert_eq!(cluster.wait_for_clicks(&nodes.each_ref()), 7);
 }
 
-#[tokio::test]
-async fn nodes_do_not_queue_on_the_row_of_a_hot_link() {
+/// Starts three nodes with the link `hot`, and opens a connection of the test's own.
+async fn three_nodes_and_a_connection() -> (Cluster, [Server; 3], PgConnection) {
     let cluster = Cluster::new().await;
     let nodes = ["a", "b", "c"].map(|name| cluster.start_node(name, &[]));
-    cluster
-        .site
-        .output(&format!("link add example.com --owner {OWNER} --slug hot"));
-    let mut holder = PgConnection::connect(&cluster.site.database.url)
-        .await
-        .unwrap();
+    cluster.add_link(&nodes[0], "hot");
+    let connection = PgConnection::connect(&cluster.site.database.url).await;
+    (cluster, nodes, connection.unwrap())
+}
+
+#[tokio::test]
+async fn all_nodes_store_clicks_at_the_same_time() {
+    let (cluster, nodes, mut holder) = three_nodes_and_a_connection().await;
+    // This stops each node in the middle of its transaction, after it has moved its offset.
     holder
-        .execute("BEGIN; SELECT 1 FROM link_counts FOR UPDATE")
+        .execute("BEGIN; LOCK TABLE click_tail IN SHARE MODE")
         .await
         .unwrap();
-    let origins = nodes.each_ref().map(|node| node.origin.as_str());
-    let statement_counts = || {
-        nodes
-            .each_ref()
-            .map(|node| node.metric(&cluster.key, "database_statements_total"))
-    };
-    let visits = cluster.under_load(&origins, Traffic::Visits, |load| {
-        let before = statement_counts();
-        // One node waits for the locked row. The other two keep retrying, which takes statements.
-        wait_until("every node has tried to count", || {
-            let retrying = statement_counts()
-                .into_iter()
-                .zip(before)
-                .filter(|(now, before)| *now > before + 100);
-            retrying.count() >= 2
-        });
-        load.wait_for_more_visits();
-    });
-    let count_waiting = "
+    for node in &nodes {
+        assert_eq!(node.browser().get("/hot").status, 302);
+    }
+    let count_storing = "
         SELECT COUNT(*)
-        FROM pg_locks
-        WHERE relation = 'link_counts'::regclass
-            AND mode = 'RowShareLock'
-            AND pid <> pg_backend_pid()";
-    let waiting: i64 = sqlx::query_scalar(count_waiting)
-        .fetch_one(&mut holder)
+        FROM pg_locks waiting JOIN pg_locks held USING (pid)
+        WHERE waiting.relation = 'click_tail'::regclass AND NOT waiting.granted
+          AND held.relation = 'journal_segments'::regclass AND held.mode = 'RowExclusiveLock'";
+    let all_are_storing = async {
+        loop {
+            let storing = sqlx::query_scalar::<_, i64>(count_storing)
+                .fetch_one(&mut holder)
+                .await;
+            if storing.unwrap() == 3 {
+                return;
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(60), all_are_storing)
         .await
         .unwrap();
-    assert!(waiting <= 1);
     drop(holder);
+    assert_eq!(cluster.wait_for_clicks(&nodes.each_ref()), 3);
+}
+
+#[tokio::test]
+async fn nodes_go_on_counting_while_another_compacts() {
+    let (cluster, nodes, mut holder) = three_nodes_and_a_connection().await;
+    let compact = "BEGIN;
+        SELECT pg_advisory_xact_lock(hashtext('compaction' || current_schema()));
+        SELECT 1 FROM link_counts, workspace_counts FOR UPDATE";
+    holder.execute(compact).await.unwrap();
+    let origins = nodes.each_ref().map(|node| node.origin.as_str());
+    let visits = cluster.under_load(&origins, Traffic::Visits, |_| ());
     assert_eq!(cluster.wait_for_clicks(&nodes.each_ref()), visits);
+    assert!(nodes[0].metric(&cluster.key, "uncompacted_visits") > 0);
+
+    drop(holder);
+    wait_until("the tail is compacted", || {
+        let backlog = ["uncompacted_visits", "untotalled_visits"];
+        backlog
+            .iter()
+            .all(|name| nodes[0].metric(&cluster.key, name) == 0)
+    });
+    assert_eq!(cluster.site.clicks(), visits);
     assert!(nodes.iter().all(|node| !node.log().contains("deadlock")));
 }

@@ -7,7 +7,7 @@ use std::f64::consts::TAU;
 
 use fastrand::Rng;
 
-use crate::clicks::stored;
+use crate::clicks::{self, compaction};
 use crate::links::{self, LinkPatch, NewLink};
 use crate::model::accounts::Actor;
 use crate::model::clicks::Subject;
@@ -142,12 +142,14 @@ async fn add_clicks(duan: &Duan, random: &mut Rng, links: &[LinkId], day: &DayPl
         for index in batch_start..batch_end {
             let link = pick_link(random, links, day.mean_links_back);
             let second = day.start + second_of_day(index as f64 / day.clicks as f64);
-            clicks.push(visitors::random_click(random, &mut interner, link, second));
+            let click = visitors::random_click(random, &mut interner, link, second);
+            clicks.push(visitors::maybe_returning(random, click, &clicks));
         }
         let batch = ClickBatch { interner, clicks };
         let mut db = duan.store.write().await?;
-        stored::add(&mut db, batch, duan.now()).await?;
+        clicks::add_past_clicks(&mut db, &batch).await?;
         db.commit().await?;
+        compaction::catch_up(duan).await?;
     }
     Ok(())
 }

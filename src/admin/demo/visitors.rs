@@ -7,6 +7,7 @@ use fastrand::Rng;
 use crate::clicks::enrich::source_name;
 use crate::model::clicks::batch::{EnrichedClick, Interner};
 use crate::model::clicks::click::{DIRECT, bot_values};
+use crate::model::clicks::visitors::VisitorId;
 use crate::model::links::LinkId;
 
 struct Place {
@@ -93,6 +94,8 @@ const BOT_ONE_IN: u8 = 10;
 const SMALL_TOWN_ONE_IN: u8 = 5;
 const SMALL_SITE_ONE_IN: u8 = 20;
 const RETURNING_VISITOR_ONE_IN: u8 = 5;
+/// A returning visitor is looked for among this many earlier clicks.
+const MAX_EARLIER_CLICKS: usize = 1000;
 
 /// Makes up a click on `link` at the Unix time `second`, by a person or sometimes by a bot.
 pub(super) fn random_click(
@@ -118,7 +121,6 @@ pub(super) fn random_click(
         .then_some(client.browser);
     // Half of the direct visits from phones are scans of a QR code.
     let is_scan = is_direct && client.device == "mobile" && random.bool();
-    let is_returning = one_in(random, RETURNING_VISITOR_ONE_IN);
 
     // The values are in the order of `Dimension`.
     let values = [
@@ -136,8 +138,28 @@ pub(super) fn random_click(
     let symbols = values.map(|value| interner.intern(value));
     EnrichedClick {
         is_scan,
-        is_first: !is_returning,
+        visitor: Some(VisitorId::from_hash(random.u64(..))),
         ..EnrichedClick::new(link, second, is_bot, symbols)
+    }
+}
+
+/// Sometimes turns a person's click into one by the visitor of an earlier click on the same link.
+pub(super) fn maybe_returning(
+    random: &mut Rng,
+    click: EnrichedClick,
+    earlier: &[EnrichedClick],
+) -> EnrichedClick {
+    if click.is_bot || earlier.is_empty() || !one_in(random, RETURNING_VISITOR_ONE_IN) {
+        return click;
+    }
+    let start = random.usize(..earlier.len());
+    let mut candidates = earlier[start..].iter().take(MAX_EARLIER_CLICKS);
+    match candidates.find(|other| other.link == click.link && !other.is_bot) {
+        Some(other) => EnrichedClick {
+            second: click.second,
+            ..*other
+        },
+        None => click,
     }
 }
 

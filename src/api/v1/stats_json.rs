@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use crate::model::clicks::{Click, ClickMetrics, Dimension, Scope};
 use crate::model::time;
-use crate::stats::{ClickWithSlug, IntervalMetrics, RankedLink, StatsReport, StatsRequest};
+use crate::stats::{IntervalMetrics, NamedClick, RankedLink, StatsReport, StatsRequest};
 use crate::{Duan, Result};
 
 #[derive(Serialize, ToSchema)]
@@ -67,7 +67,7 @@ struct Point {
     metrics: ClickMetrics,
 }
 
-/// Lists are largest first and add up to the total, with `unknown` and `other` where needed.
+/// Lists are largest first and add up to the total, with `unknown` where needed. `other`, the sum of the rarest values, comes last.
 #[derive(Serialize, ToSchema)]
 struct Ranked {
     name: String,
@@ -92,6 +92,7 @@ struct Visit {
     #[schema(format = DateTime)]
     time: String,
     slug: String,
+    short_url: String,
     qr_scan: bool,
     /// By the names of the filters: only `bot` for a bot, and all others for a person.
     values: BTreeMap<String, String>,
@@ -124,7 +125,7 @@ impl StatsJson {
             bot_names: ranking(report, Dimension::Bot),
             destinations: ranking(report, Dimension::Destination),
             top_links: has_many_links.then(|| top_links(duan, report)),
-            recent: recent_visits(report),
+            recent: recent_visits(duan, report),
             clicks_kept_from: report.clicks_retained_from.map(|time| time.to_string()),
         })
     }
@@ -171,13 +172,14 @@ fn top_links(duan: &Duan, report: &StatsReport) -> Vec<TopLink> {
         .collect()
 }
 
-fn recent_visits(report: &StatsReport) -> Vec<Visit> {
+fn recent_visits(duan: &Duan, report: &StatsReport) -> Vec<Visit> {
     report
         .recent
         .iter()
-        .map(|ClickWithSlug { click, slug }| Visit {
+        .map(|NamedClick { click, link }| Visit {
             time: time::from_second(click.second).to_string(),
-            slug: slug.clone(),
+            slug: link.slug.clone(),
+            short_url: link.short_url(&duan.config.public_url),
             qr_scan: click.is_scan,
             values: dimension_values(click),
         })

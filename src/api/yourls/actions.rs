@@ -190,7 +190,11 @@ async fn list_links(
         let ids =
             store::accounts::yourls::list_link_ids(&mut db, actor.workspace, &order, start, limit)
                 .await?;
-        let labels = store::links::list::labels(&mut db, actor.workspace, &ids).await?;
+        let mut labels = store::links::list::labels(&mut db, actor.workspace, &ids).await?;
+        let latest_visits = store::clicks::count_tail::read(&mut db, actor.workspace).await?;
+        for label in labels.values_mut() {
+            label.clicks += latest_visits.of(label.id).clicks;
+        }
 
         let links_in_order = ids.iter().filter_map(|id| labels.get(id));
         let mut listed = Map::new();

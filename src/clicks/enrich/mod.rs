@@ -11,30 +11,35 @@ use foldhash::HashMap;
 use sha2::{Digest, Sha256};
 
 use self::location::Locator;
+use super::salts::{AgentDigest, Salts};
 use super::{CapUse, JournalRecord};
 use crate::i18n::ranked_tags;
 use crate::model::clicks::Agent;
-use crate::model::clicks::batch::{ClickBatch, EnrichedClick, Fingerprint, Interner, Symbol};
+use crate::model::clicks::batch::{ClickBatch, EnrichedClick, Interner, Symbol};
 use crate::model::clicks::click::{DIRECT, UNKNOWN, bot_values};
-use crate::model::links::LinkId;
 
 /// The bot name under which a `HEAD` request with a browser's user agent is counted.
 const HEAD_REQUEST: &str = "HEAD request";
 
-/// A batch is full at this many clicks, which take about 20 MB.
-const MAX_CLICKS: usize = 250_000;
+/// A batch is full at this many clicks, which take about 9 MB.
+const MAX_CLICKS: usize = 120_000;
 /// A batch is also full at this many cached headers and interned strings, which take about 20 MB.
 const MAX_CACHED_STRINGS: usize = 30_000;
 
 /// What has been worked out from each distinct value of one header.
 type HeaderCache<T> = HashMap<Box<[u8]>, T>;
 
-/// The first bytes of the SHA-256 hash of a user agent.
-type AgentDigest = [u8; 16];
+/// A batch of clicks from the journal.
+pub(super) struct EnrichedBatch {
+    pub batch: ClickBatch,
+    /// Which of the batch's clicks, by index, are a person's and met no cap when they were served.
+    pub is_unspent: Vec<bool>,
+}
 
 /// Builds one batch of clicks. Headers repeat a lot, so it parses each distinct one only once.
-pub(super) struct Enricher {
+pub(super) struct Enricher<'a> {
     batch: ClickBatch,
+    salts: &'a Salts,
     locator: Locator,
     agents: HeaderCache<ParsedAgent>,
     /// The user agents of clicks that spent a use of a click cap. Those clicks count as people,
@@ -49,7 +54,7 @@ pub(super) struct Enricher {
     proxy_places: HeaderCache<Place>,
     /// The symbol of [`DIRECT`].
     direct: Symbol,
-    unspent_clicks: HashMap<LinkId, i64>,
+    is_unspent: Vec<bool>,
 }
 
 /// An [`Agent`] whose strings are interned.
@@ -83,13 +88,14 @@ struct Place {
     city: Symbol,
 }
 
-impl Enricher {
+impl<'a> Enricher<'a> {
     /// Starts an empty batch, and reads the GeoIP file again if it has changed.
-    pub fn new(geoip: &GeoIp) -> Self {
+    pub fn new(geoip: &GeoIp, salts: &'a Salts) -> Self {
         let mut batch = ClickBatch::default();
         let direct = batch.interner.intern(DIRECT);
         Self {
             batch,
+            salts,
             locator: geoip.refreshed_locator(),
             agents: HashMap::default(),
             admitted_agents: HashMap::default(),
@@ -98,8 +104,15 @@ impl Enricher {
             geoip_places: HashMap::default(),
             proxy_places: HashMap::default(),
             direct,
-            unspent_clicks: HashMap::default(),
+            is_unspent: Vec::new(),
         }
+    }
+
+    /// Makes room for up to this many clicks at once, which takes less memory than growing.
+    pub fn reserve(&mut self, clicks: usize) {
+        self.batch
+            .clicks
+            .reserve(clicks.min(MAX_CLICKS + MAX_CLICKS / 8));
     }
 
     /// Enriches a record and adds it to the batch.
@@ -111,9 +124,8 @@ impl Enricher {
             }
             ParsedAgent::Person(agent) => self.person_click(record, agent),
         };
-        if record.cap_use == CapUse::Unspent && !click.is_bot {
-            *self.unspent_clicks.entry(record.link).or_default() += 1;
-        }
+        let is_unspent = record.cap_use == CapUse::Unspent && !click.is_bot;
+        self.is_unspent.push(is_unspent);
         self.batch.clicks.push(click);
     }
 
@@ -128,14 +140,12 @@ impl Enricher {
         self.batch.clicks.len() >= MAX_CLICKS || cached_strings >= MAX_CACHED_STRINGS
     }
 
-    /// Returns, for each link, how many of the clicks by people met no cap when they were served.
-    pub fn unspent_clicks(&self) -> &HashMap<LinkId, i64> {
-        &self.unspent_clicks
-    }
-
     /// Returns the batch, and frees the caches.
-    pub fn finish(self) -> ClickBatch {
-        self.batch
+    pub fn finish(self) -> EnrichedBatch {
+        EnrichedBatch {
+            batch: self.batch,
+            is_unspent: self.is_unspent,
+        }
     }
 
     fn person_click(&mut self, record: &JournalRecord, agent: PersonAgent) -> EnrichedClick {
@@ -160,7 +170,7 @@ impl Enricher {
         let is_bot = false;
         EnrichedClick {
             is_scan: record.is_scan,
-            fingerprint: Some(fingerprint(record, agent.digest)),
+            visitor: Some(self.salts.visitor_id(record, &agent.digest)),
             ..EnrichedClick::new(record.link, record.time.as_second(), is_bot, values)
         }
     }
@@ -284,24 +294,13 @@ fn intern_agent(agent: Agent, user_agent: &[u8], interner: &mut Interner) -> Par
             browser: interner.intern(browser),
             system: interner.intern(system),
             is_app,
-            digest: truncate_hash(Sha256::digest(user_agent).into()),
+            digest: digest_of(user_agent),
         }),
     }
 }
 
-/// Identifies a visitor by IP address and user agent. The link is hashed in too, so that the stored
-/// hashes cannot be used to follow a person from one link to another.
-fn fingerprint(record: &JournalRecord, agent_digest: AgentDigest) -> Fingerprint {
-    let hash = Sha256::new()
-        .chain_update(record.link.0.to_le_bytes())
-        .chain_update(record.address_bytes())
-        .chain_update(agent_digest)
-        .finalize();
-    truncate_hash(hash.into())
-}
-
-/// Returns the first `N` bytes of a SHA-256 hash.
-pub(super) fn truncate_hash<const N: usize>(hash: [u8; 32]) -> [u8; N] {
+fn digest_of(user_agent: &[u8]) -> AgentDigest {
+    let hash = Sha256::digest(user_agent);
     std::array::from_fn(|index| hash[index])
 }
 

@@ -7,6 +7,7 @@
 mod reading;
 mod record;
 mod segment;
+mod version1;
 
 pub use record::{CapUse, JournalRecord};
 pub(super) use segment::{ReadProgress, Segment};

@@ -1,10 +1,11 @@
 //! A click as the journal stores it. Numbers are little-endian.
 //!
-//! | Part    | Content                                                                     |
-//! |---------|-----------------------------------------------------------------------------|
-//! | Record  | The payload's length (`u32`), its CRC-32 (`u32`), and the payload           |
-//! | Payload | Link id (`i64`), Unix time (`i64`), IPv6 address, flags (`u8`), five texts  |
-//! | Text    | Its length (`u16`), and its bytes                                           |
+//! | Part    | Content                                                                        |
+//! |---------|--------------------------------------------------------------------------------|
+//! | Record  | The payload's length (`u32`), its CRC-32 (`u32`), and the payload              |
+//! | Payload | Its kind (`u8`), and what that kind has                                        |
+//! | A click | Link id (`i64`), Unix time (`i64`), IPv6 address, flags (`u8`), and some texts |
+//! | Text    | Its id (`u8`), its length (`u16`), and its bytes. Empty ones are left out.     |
 
 use std::net::{IpAddr, Ipv6Addr};
 
@@ -12,6 +13,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderName, Method, header};
 use jiff::Timestamp;
 
+use super::version1;
 use crate::model::links::LinkId;
 use crate::model::qr_style::SCAN_QUERY;
 use crate::model::time;
@@ -24,6 +26,11 @@ const MAX_DESTINATION_BYTES: usize = 400;
 const FRAME_BYTES: usize = 2 * size_of::<u32>();
 /// No record, of this version or a later one, is longer.
 pub(super) const MAX_RECORD_BYTES: usize = 8 * 1024;
+
+/// The kind of record that holds a click.
+const CLICK_KIND: u8 = 1;
+/// The number of texts that a click has. Their ids count from 1, in the order of `texts_mut`.
+const TEXTS: usize = 5;
 
 // The bits of the flags byte.
 const IS_HEAD: u8 = 1;
@@ -147,8 +154,9 @@ impl<'a> JournalRecord<'a> {
         checksum.copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
     }
 
-    /// Decodes the record that `bytes` start with. Returns `None` if it is incomplete or damaged.
-    pub(super) fn decode(mut bytes: &'a [u8]) -> Option<Decoded<'a>> {
+    /// Decodes the record that `bytes` start with, in a segment of this format version. Returns
+    /// `None` if it is incomplete or damaged.
+    pub(super) fn decode(mut bytes: &'a [u8], version: u8) -> Option<Decoded<'a>> {
         let payload_length = u32::from_le_bytes(take_array(&mut bytes)?) as usize;
         let checksum = u32::from_le_bytes(take_array(&mut bytes)?);
         if payload_length > MAX_RECORD_BYTES - FRAME_BYTES {
@@ -158,35 +166,49 @@ impl<'a> JournalRecord<'a> {
         if crc32fast::hash(payload) != checksum {
             return None;
         }
+        let record = match version {
+            version1::VERSION => version1::decode_payload(payload)?,
+            _ => Self::decode_payload(payload)?,
+        };
         Some(Decoded {
-            record: Self::decode_payload(payload)?,
+            record,
             length: FRAME_BYTES + payload_length,
         })
     }
 
     fn encode_payload(&self, buffer: &mut Vec<u8>) {
+        buffer.push(CLICK_KIND);
         buffer.extend(self.link.0.to_le_bytes());
         buffer.extend(self.time.as_second().to_le_bytes());
         buffer.extend(self.address_bytes());
         buffer.push(self.flags());
-        for text in [
-            self.user_agent,
-            self.referrer,
-            self.languages,
-            self.country,
-            self.destination,
-        ] {
+        for (id, text) in (1..).zip(self.clone().texts_mut()) {
             let text = truncate_text(text);
-            buffer.extend((text.len() as u16).to_le_bytes());
-            buffer.extend(text);
+            if !text.is_empty() {
+                buffer.push(id);
+                buffer.extend((text.len() as u16).to_le_bytes());
+                buffer.extend(text);
+            }
         }
     }
 
-    fn decode_payload(mut payload: &'a [u8]) -> Option<Self> {
-        let link = LinkId(i64::from_le_bytes(take_array(&mut payload)?));
-        let time = time::from_second(i64::from_le_bytes(take_array(&mut payload)?));
-        let address_bytes: [u8; 16] = take_array(&mut payload)?;
-        let [flags] = take_array(&mut payload)?;
+    fn decode_payload(payload: &'a [u8]) -> Option<Self> {
+        let mut payload = payload.strip_prefix(&[CLICK_KIND])?;
+        let mut record = Self::take_fixed_fields(&mut payload)?;
+        let mut texts = record.texts_mut();
+        while let Some(&id) = payload.split_off_first() {
+            let index = usize::from(id).checked_sub(1)?;
+            **texts.get_mut(index)? = take_text(&mut payload)?;
+        }
+        Some(record)
+    }
+
+    /// Takes all that precedes the texts off the front of a payload, and leaves the texts empty.
+    pub(super) fn take_fixed_fields(payload: &mut &[u8]) -> Option<Self> {
+        let link = LinkId(i64::from_le_bytes(take_array(payload)?));
+        let time = time::from_second(i64::from_le_bytes(take_array(payload)?));
+        let address_bytes: [u8; 16] = take_array(payload)?;
+        let [flags] = take_array(payload)?;
         Some(Self {
             link,
             time,
@@ -194,12 +216,23 @@ impl<'a> JournalRecord<'a> {
             is_head: flags & IS_HEAD != 0,
             is_scan: flags & IS_SCAN != 0,
             cap_use: CapUse::from_flags(flags),
-            user_agent: take_text(&mut payload)?,
-            referrer: take_text(&mut payload)?,
-            languages: take_text(&mut payload)?,
-            country: take_text(&mut payload)?,
-            destination: take_text(&mut payload)?,
+            user_agent: &[],
+            referrer: &[],
+            languages: &[],
+            country: &[],
+            destination: &[],
         })
+    }
+
+    /// Returns the texts in the order of their ids. A new one must be added at the end.
+    fn texts_mut(&mut self) -> [&mut &'a [u8]; TEXTS] {
+        [
+            &mut self.user_agent,
+            &mut self.referrer,
+            &mut self.languages,
+            &mut self.country,
+            &mut self.destination,
+        ]
     }
 
     fn flags(&self) -> u8 {
@@ -245,13 +278,14 @@ fn take_array<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
 }
 
 /// Takes a text, with the length that precedes it, off the front of `bytes`.
-fn take_text<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+pub(super) fn take_text<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length = u16::from_le_bytes(take_array(bytes)?);
     bytes.split_off(..usize::from(length))
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::segment::FORMAT_VERSION;
     use super::*;
 
     fn sample_record() -> JournalRecord<'static> {
@@ -283,18 +317,21 @@ mod tests {
             record: sample_record(),
             length: bytes.len(),
         };
-        assert_eq!(JournalRecord::decode(&bytes), Some(expected));
+        assert_eq!(
+            JournalRecord::decode(&bytes, FORMAT_VERSION),
+            Some(expected)
+        );
     }
 
     #[test]
     fn any_cut_or_flipped_bit_is_noticed() {
         let bytes = encoded_sample();
         for index in 0..bytes.len() {
-            assert_eq!(JournalRecord::decode(&bytes[..index]), None);
+            assert_eq!(JournalRecord::decode(&bytes[..index], FORMAT_VERSION), None);
             let mut damaged = bytes.clone();
             damaged[index] ^= 1;
-            assert_eq!(JournalRecord::decode(&damaged), None);
+            assert_eq!(JournalRecord::decode(&damaged, FORMAT_VERSION), None);
         }
-        assert_eq!(JournalRecord::decode(&[0; 64]), None);
+        assert_eq!(JournalRecord::decode(&[0; 64], FORMAT_VERSION), None);
     }
 }

@@ -13,7 +13,7 @@ use crate::model::secret;
 pub(super) const EXTENSION: &str = "clicks";
 /// The header consists of these bytes and one byte of format version.
 const MAGIC: &[u8] = b"DUANJRN";
-const FORMAT_VERSION: u8 = 1;
+pub(super) const FORMAT_VERSION: u8 = 2;
 const HEADER_BYTES: u64 = MAGIC.len() as u64 + 1;
 /// How much of a segment is read into memory at a time.
 const CHUNK_BYTES: u64 = 512 * 1024;
@@ -98,7 +98,7 @@ pub(super) fn read_chunk(
         });
     }
     let file = File::open(path)?;
-    check_format_version(&file, path)?;
+    let version = read_format_version(&file, path)?;
 
     let start = start.max(HEADER_BYTES);
     let mut chunk = vec![0; (length - start).min(CHUNK_BYTES) as usize];
@@ -115,7 +115,7 @@ pub(super) fn read_chunk(
     let mut position = 0;
     let mut damaged_bytes = 0;
     while position < decode_until {
-        if let Some(decoded) = JournalRecord::decode(&chunk[position..]) {
+        if let Some(decoded) = JournalRecord::decode(&chunk[position..], version) {
             on_record(decoded.record);
             position += decoded.length;
         } else {
@@ -129,18 +129,17 @@ pub(super) fn read_chunk(
     })
 }
 
-/// Fails if a newer release wrote the segment. A damaged header passes, because every record has a
-/// checksum of its own.
-fn check_format_version(file: &File, path: &Path) -> io::Result<()> {
+/// Returns the segment's format version, or fails if a newer release wrote it. A damaged header
+/// passes for a current one, because every record has a checksum of its own.
+fn read_format_version(file: &File, path: &Path) -> io::Result<u8> {
     let mut header = [0; HEADER_BYTES as usize];
     file.read_exact_at(&mut header, 0)?;
-    if let Some(&[version]) = header.strip_prefix(MAGIC)
-        && version > FORMAT_VERSION
-    {
-        return Err(io::Error::other(format!(
+    match header.strip_prefix(MAGIC) {
+        Some(&[version]) if version > FORMAT_VERSION => Err(io::Error::other(format!(
             "{} has format {version}, of a newer release",
             path.display()
-        )));
+        ))),
+        Some(&[version]) => Ok(version),
+        _ => Ok(FORMAT_VERSION),
     }
-    Ok(())
 }

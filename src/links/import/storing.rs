@@ -105,8 +105,8 @@ impl ImportBatch<'_, '_> {
         Ok(())
     }
 
-    /// Takes the locks of all updates beforehand. Other transactions lock links and their totals in
-    /// the order of ids, whereas the updates follow the rows, in whose order loops were checked.
+    /// Takes the locks of all updates beforehand. Other transactions lock links in the order of ids
+    /// and then totals, whereas the updates follow the rows, in whose order loops were checked.
     async fn lock_for_updates(&self, db: &mut Connection, rows: &[ImportedLink]) -> Result<()> {
         let updates = &self.plan.updates;
         if updates.is_empty() {
@@ -114,6 +114,12 @@ impl ImportBatch<'_, '_> {
         }
         let mut ids: Vec<LinkId> = updates.iter().map(|update| update.link).collect();
         ids.extend(&self.plan.capped_links);
+        ids.extend(
+            self.plan
+                .extended_links
+                .iter()
+                .map(|extended| extended.link.id),
+        );
         store::links::lock(db, &ids).await?;
 
         // An edit locks a link's totals only to give it a click limit.
@@ -122,7 +128,7 @@ impl ImportBatch<'_, '_> {
             ids.extend(self.plan.source_totals.iter().map(|totals| totals.link));
             ids.sort_unstable();
             ids.dedup();
-            store::clicks::totals::lock(db, &ids, None).await?;
+            store::clicks::totals::lock_statistics(db, &ids).await?;
         }
         Ok(())
     }
@@ -237,7 +243,7 @@ impl ImportBatch<'_, '_> {
             .map(|totals| totals.link)
             .collect();
         existing_ids.sort_unstable();
-        store::clicks::totals::lock(db, &existing_ids, None).await?;
+        store::clicks::totals::lock_statistics(db, &existing_ids).await?;
         let imported_before = store::clicks::imported_counts::for_links(db, &existing_ids).await?;
 
         let mut gains = BTreeMap::new();

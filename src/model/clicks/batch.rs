@@ -1,20 +1,16 @@
-//! A batch of clicks on its way into the database. Its strings are interned, so that hundreds of
-//! thousands of clicks take little memory.
+//! A batch of clicks in memory. Its strings are interned, so that hundreds of thousands of clicks
+//! take little room.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::ClickMetrics;
-use super::click::{DIMENSIONS, OTHER};
-use crate::model::accounts::WorkspaceId;
+use super::visitors::{Neighbours, VisitorId};
+use super::{ClickMetrics, DIMENSIONS};
 use crate::model::links::LinkId;
 
 /// The index of a string in the [`Interner`] of its batch.
 pub(crate) type Symbol = u32;
-
-/// A hash of a link, an IP address and a user agent, which tells one visitor from another.
-pub(crate) type Fingerprint = [u8; 12];
 
 /// Clicks that are stored together in one transaction.
 #[derive(Default)]
@@ -26,41 +22,42 @@ pub(crate) struct ClickBatch {
 }
 
 /// A click whose request headers have been turned into a value for each dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct EnrichedClick {
     pub link: LinkId,
-    /// The link's workspace. It is a placeholder until the batch is stored, which looks it up.
-    pub workspace: WorkspaceId,
     /// The time of the click, in Unix seconds.
     pub second: i64,
+    /// Who clicked. A bot is nobody, and neither is a click that was stored in format 1.
+    pub visitor: Option<VisitorId>,
     pub is_bot: bool,
     /// Whether the click came from a QR code.
     pub is_scan: bool,
-    /// Whether this is the visitor's first click on this link and UTC day.
+    /// Whether this is the visitor's first click on this link and UTC day. Compaction sets it.
     pub is_first: bool,
+    /// Compaction sets this on a visitor's first click in a quarter of an hour. It is not stored.
+    pub neighbours: Option<Neighbours>,
     /// The click's value in each dimension, in the order of `Dimension::ALL`.
     pub values: [Symbol; DIMENSIONS],
-    /// Identifies the visitor, if that is a person. It is only stored hashed with the day's salt.
-    pub fingerprint: Option<Fingerprint>,
 }
 
 impl EnrichedClick {
-    /// Creates a click that has no fingerprint, and is neither a QR scan nor a first click.
+    /// Creates a click that has no visitor, and is no QR scan.
     pub fn new(link: LinkId, second: i64, is_bot: bool, values: [Symbol; DIMENSIONS]) -> Self {
         Self {
             link,
-            workspace: WorkspaceId(0),
             second,
+            visitor: None,
             is_bot,
             is_scan: false,
             is_first: false,
+            neighbours: None,
             values,
-            fingerprint: None,
         }
     }
 
-    /// Returns what this click adds to the metrics.
+    /// Returns what this click adds to the metrics of its quarter of an hour.
     pub fn metrics(&self) -> ClickMetrics {
-        ClickMetrics::of_one_click(self.is_bot, self.is_scan, self.is_first)
+        ClickMetrics::of_one_click(self.is_bot, self.is_scan, self.neighbours.is_some())
     }
 }
 
@@ -77,9 +74,8 @@ impl Default for Interner {
             texts: Vec::new(),
             symbols: HashMap::default(),
         };
-        // These two come first, so that they get the symbols `NONE` and `OTHER`.
+        // This comes first, so that it gets the symbol `NONE`.
         interner.intern("");
-        interner.intern(OTHER);
         interner
     }
 }
@@ -87,8 +83,6 @@ impl Default for Interner {
 impl Interner {
     /// The symbol of the empty string, which means that a dimension does not apply to a click.
     pub const NONE: Symbol = 0;
-    /// The symbol of [`OTHER`].
-    pub const OTHER: Symbol = 1;
 
     /// Returns the symbol of `text`, and interns the text first if it is new.
     pub fn intern(&mut self, text: &str) -> Symbol {

@@ -1,222 +1,323 @@
-//! Blocks: the individual clicks of one workspace and UTC day, packed so that millions can be
-//! scanned quickly.
+//! Blocks: individual clicks of one workspace and UTC day, packed column by column so that millions
+//! can be scanned quickly.
 //!
-//! A stored block starts with a dictionary for each dimension, which lists the values that occur in
-//! the block. Rows of a fixed size follow, one for each click. Numbers are little-endian.
+//! A block has its number of rows, and then a series of columns. A column that is missing reads as
+//! zero, or as no value.
 //!
-//! | Bytes | Content of a row                                                     |
-//! |-------|----------------------------------------------------------------------|
-//! | 6     | The link's id                                                        |
-//! | 3     | The second of the day in the low 17 bits, and then three flags       |
-//! | 10    | For each dimension, the index of the click's value in its dictionary |
+//! | Part of a column | Content                                                              |
+//! |------------------|----------------------------------------------------------------------|
+//! | Id               | A dimension's stored id, or one of the ids in this file              |
+//! | Dictionary       | For a dimension, the values that its cells refer to by index         |
+//! | Base             | The lowest number in the column                                      |
+//! | Width            | The bytes of each cell, from 0 to 8                                  |
+//! | Cells            | Each row's number minus the base, little-endian, and 8 bytes of zero |
 
 use std::array;
-use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::batch::{EnrichedClick, Interner, Symbol};
-use super::click::{DAY_SECONDS, DIMENSIONS};
-use super::packing::{pack, unpack};
-use super::{Click, ClickMetrics};
-use crate::Result;
+use super::packing::{FormatError, Reader, Unpacked, Writer};
+use super::visitors::VisitorId;
+use super::{Click, ClickMetrics, DIMENSIONS, Dimension};
 use crate::model::links::LinkId;
 
-/// The last block of a day is rewritten with every batch, so blocks stay small.
-const MAX_ROWS: usize = 2048;
-/// A row refers to a dictionary's value by one byte, so a dictionary can hold this many.
-pub(crate) const MAX_DICTIONARY_SIZE: usize = 256;
+/// The last block of a day is rewritten by every compaction, so blocks stay small.
+pub(crate) const MAX_ROWS: usize = 2048;
 
-const LINK_BYTES: usize = 6;
-const TIME_AND_FLAGS_BYTES: usize = 3;
-const VALUES_OFFSET: usize = LINK_BYTES + TIME_AND_FLAGS_BYTES;
-const ROW_BYTES: usize = VALUES_OFFSET + DIMENSIONS;
+// The ids of the columns that are no dimensions.
+const LINK: u8 = 128;
+const SECOND: u8 = 129;
+const FLAGS: u8 = 130;
+const VISITOR: u8 = 131;
 
-const SECOND_MASK: u32 = (1 << 17) - 1;
-const IS_BOT: u32 = 1 << 17;
-const IS_SCAN: u32 = 1 << 18;
-const IS_FIRST: u32 = 1 << 19;
+// The bits of a cell in the column of flags.
+const IS_BOT: i64 = 1;
+const IS_SCAN: i64 = 2;
+const IS_FIRST: i64 = 4;
+
+/// Cells are followed by these bytes, so that each can be read as a whole `u64` and then masked.
+const PADDING: [u8; 8] = [0; 8];
+
+/// For each dimension, the values that something refers to by index.
+pub(crate) type Dictionaries<'a> = [Vec<&'a str>; DIMENSIONS];
 
 /// A block of clicks, which borrows from the bytes that it was read from.
 #[derive(Default)]
-pub struct Block<'a> {
-    /// For each dimension, the values that the rows refer to.
-    pub dictionaries: [Vec<&'a str>; DIMENSIONS],
-    rows: Cow<'a, [u8]>,
-    /// For each dimension, the dictionary index of each symbol that has been pushed. This cache is
-    /// not stored, and is valid for one batch only.
-    index_by_symbol: [HashMap<Symbol, u8>; DIMENSIONS],
+pub(crate) struct Block<'a> {
+    row_count: usize,
+    links: Column<'a>,
+    seconds: Column<'a>,
+    flags: Column<'a>,
+    visitors: Column<'a>,
+    values: [Column<'a>; DIMENSIONS],
+    pub dictionaries: Dictionaries<'a>,
 }
 
-/// One packed click in a [`Block`].
+#[derive(Clone, Copy, Default)]
+struct Column<'a> {
+    base: i64,
+    width: usize,
+    /// The bits of a `u64` that belong to one cell.
+    mask: u64,
+    cells: &'a [u8],
+}
+
+impl<'a> Column<'a> {
+    fn read(reader: &mut Reader<'a>, row_count: usize) -> Unpacked<Self> {
+        let base = reader.read()?;
+        let width = usize::from(reader.read::<u8>()?);
+        let cells: &[u8] = reader.read()?;
+        if width > PADDING.len() || cells.len() != row_count * width + PADDING.len() {
+            return Err(FormatError::Damaged);
+        }
+        Ok(Self {
+            base,
+            width,
+            mask: ((1_u128 << (8 * width)) - 1) as u64,
+            cells,
+        })
+    }
+
+    #[inline]
+    fn get(&self, row: usize) -> i64 {
+        let cell = self.cells[row * self.width..].first_chunk();
+        let offset = u64::from_le_bytes(*cell.unwrap_or(&PADDING)) & self.mask;
+        self.base.wrapping_add_unsigned(offset)
+    }
+}
+
+/// One click in a [`Block`].
 #[derive(Clone, Copy)]
-pub struct Row<'a>(&'a [u8; ROW_BYTES]);
+pub(crate) struct Row<'b> {
+    block: &'b Block<'b>,
+    index: usize,
+}
 
 impl Row<'_> {
-    /// Returns the link that was clicked.
+    #[inline]
     pub fn link(self) -> LinkId {
-        let mut bytes = [0; size_of::<i64>()];
-        bytes[..LINK_BYTES].copy_from_slice(&self.0[..LINK_BYTES]);
-        LinkId(i64::from_le_bytes(bytes))
+        LinkId(self.block.links.get(self.index))
     }
 
-    /// Returns the time of the click, in seconds since midnight UTC.
-    pub fn second_of_day(self) -> i64 {
-        // The mask leaves room for more seconds than a day has, which only a damaged row would use.
-        i64::from(self.time_and_flags() & SECOND_MASK) % DAY_SECONDS
+    /// Returns the time of the click in Unix seconds.
+    #[inline]
+    pub fn second(self) -> i64 {
+        self.block.seconds.get(self.index)
     }
 
-    /// Returns the time of the click in Unix seconds, given the UTC day of its block.
-    pub fn second(self, day: i64) -> i64 {
-        day * DAY_SECONDS + self.second_of_day()
+    #[inline]
+    pub fn visitor(self) -> Option<VisitorId> {
+        VisitorId::from_number(self.block.visitors.get(self.index))
     }
 
-    /// Returns what this click adds to the metrics.
+    /// Returns what this click adds to the metrics. Visitors are counted by their ids instead, so
+    /// only a first click that has no id adds one here.
+    #[inline]
     pub fn metrics(self) -> ClickMetrics {
-        ClickMetrics::of_one_click(
-            self.has_flag(IS_BOT),
-            self.has_flag(IS_SCAN),
-            self.has_flag(IS_FIRST),
-        )
+        let is_visitor = self.has_flag(IS_FIRST) && self.visitor().is_none();
+        ClickMetrics::of_one_click(self.has_flag(IS_BOT), self.has_flag(IS_SCAN), is_visitor)
     }
 
-    /// Returns the index of the click's value in the block's dictionary for `dimension`.
+    /// Returns the index of the click's value in the block's dictionary for a dimension.
+    #[inline]
     pub fn value_index(self, dimension: usize) -> usize {
-        self.0[VALUES_OFFSET + dimension].into()
+        self.block.values[dimension].get(self.index) as usize
     }
 
-    fn has_flag(self, flag: u32) -> bool {
-        self.time_and_flags() & flag != 0
-    }
-
-    fn time_and_flags(self) -> u32 {
-        let mut bytes = [0; size_of::<u32>()];
-        bytes[..TIME_AND_FLAGS_BYTES].copy_from_slice(&self.0[LINK_BYTES..VALUES_OFFSET]);
-        u32::from_le_bytes(bytes)
+    #[inline]
+    fn has_flag(self, flag: i64) -> bool {
+        self.block.flags.get(self.index) & flag != 0
     }
 }
 
 impl<'a> Block<'a> {
-    /// Decodes a stored block without copying its rows.
-    pub fn read(bytes: &'a [u8]) -> Result<Self> {
-        let dictionaries = unpack(bytes)?;
-        Ok(Self {
-            dictionaries: dictionaries.value,
-            rows: dictionaries.rest.into(),
-            index_by_symbol: Default::default(),
-        })
+    /// Decodes a stored block without copying its cells.
+    pub fn read(bytes: &'a [u8]) -> Unpacked<Self> {
+        let mut reader = Reader::open(bytes)?;
+        let mut block = Self {
+            row_count: reader.read::<u16>()?.into(),
+            ..Self::default()
+        };
+        while !reader.is_empty() {
+            let id: u8 = reader.read()?;
+            let dictionary = reader.read()?;
+            let column = Column::read(&mut reader, block.row_count)?;
+            match id {
+                LINK => block.links = column,
+                SECOND => block.seconds = column,
+                FLAGS => block.flags = column,
+                VISITOR => block.visitors = column,
+                _ => {
+                    let dimension = Dimension::from_stored_id(id)? as usize;
+                    block.values[dimension] = column;
+                    block.dictionaries[dimension] = dictionary;
+                }
+            }
+        }
+        Ok(block)
     }
 
-    /// Encodes the block for storing.
-    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
-        Ok([&pack(&self.dictionaries)?, &*self.rows].concat())
+    /// Returns the rows in the order in which they were packed.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
+        (0..self.row_count).map(|index| Row { block: self, index })
     }
 
-    /// Returns the rows in the order in which they were pushed.
-    pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row<'_>> + ExactSizeIterator {
-        let (rows, _remainder) = self.rows.as_chunks();
-        rows.iter().map(Row)
-    }
-
-    /// Returns a function that turns this block's rows into clicks, given the block's UTC day. The
-    /// dictionaries are copied once, and the clicks share their strings.
-    pub fn unpacker(&self, day: i64) -> impl Fn(Row) -> Click + use<> {
+    /// Returns a function that turns this block's rows into clicks. The dictionaries are copied
+    /// once, and the clicks share their strings.
+    pub fn unpacker(&self) -> impl Fn(Row) -> Click + use<> {
         let dictionaries: [Vec<Arc<str>>; DIMENSIONS] = self
             .dictionaries
             .each_ref()
             .map(|dictionary| dictionary.iter().map(|&value| value.into()).collect());
         move |row| Click {
             link: row.link(),
-            second: row.second(day),
+            second: row.second(),
             is_bot: row.has_flag(IS_BOT),
             is_scan: row.has_flag(IS_SCAN),
             is_first: row.has_flag(IS_FIRST),
-            values: array::from_fn(|dimension| {
-                let value = dictionaries[dimension].get(row.value_index(dimension));
-                value.cloned().unwrap_or_default()
-            }),
+            values: look_up_values(&dictionaries, row),
         }
     }
 
-    /// Whether the rows, or any one of the dictionaries, have reached their limit.
-    pub(crate) fn is_full(&self) -> bool {
-        self.rows().len() >= MAX_ROWS
-            || self
-                .dictionaries
+    /// Returns all clicks, in a form that can be packed again together with others.
+    pub fn clicks(&self, interner: &mut Interner) -> Vec<EnrichedClick> {
+        let symbols: [Vec<Symbol>; DIMENSIONS] = self
+            .dictionaries
+            .each_ref()
+            .map(|values| values.iter().map(|value| interner.intern(value)).collect());
+        let to_click = |row: Row| EnrichedClick {
+            link: row.link(),
+            second: row.second(),
+            visitor: row.visitor(),
+            is_bot: row.has_flag(IS_BOT),
+            is_scan: row.has_flag(IS_SCAN),
+            is_first: row.has_flag(IS_FIRST),
+            neighbours: None,
+            values: look_up_values(&symbols, row),
+        };
+        self.rows().map(to_click).collect()
+    }
+}
+
+/// Picks a row's value in each dimension. A dimension that the block lacks gets the default.
+fn look_up_values<T: Clone + Default>(values: &[Vec<T>; DIMENSIONS], row: Row) -> [T; DIMENSIONS] {
+    array::from_fn(|dimension| {
+        let value = values[dimension].get(row.value_index(dimension));
+        value.cloned().unwrap_or_default()
+    })
+}
+
+/// Encodes clicks as a block. There must be no more than [`MAX_ROWS`] of them.
+pub(crate) fn pack(clicks: &[EnrichedClick], interner: &Interner) -> Vec<u8> {
+    let mut writer = Writer::column();
+    writer.write(&(clicks.len() as u16));
+    let mut write_numbers = |id: u8, number_of: fn(&EnrichedClick) -> i64| {
+        let numbers: Vec<i64> = clicks.iter().map(number_of).collect();
+        write_column(&mut writer, id, &[], &numbers);
+    };
+    write_numbers(LINK, |click| click.link.0);
+    write_numbers(SECOND, |click| click.second);
+    write_numbers(FLAGS, pack_flags);
+    write_numbers(VISITOR, |click| click.visitor.map_or(0, VisitorId::number));
+
+    let mut index_by_symbol = vec![None; interner.count()];
+    for dimension in Dimension::ALL {
+        let mut symbols = Vec::new();
+        let mut indexes = Vec::with_capacity(clicks.len());
+        for click in clicks {
+            let symbol = click.values[dimension as usize];
+            let index = index_by_symbol[symbol as usize].get_or_insert_with(|| {
+                symbols.push(symbol);
+                symbols.len() as u16 - 1
+            });
+            indexes.push(i64::from(*index));
+        }
+        if symbols != [Interner::NONE] {
+            let texts: Vec<&str> = symbols
                 .iter()
-                .any(|dictionary| dictionary.len() >= MAX_DICTIONARY_SIZE)
-    }
-
-    /// Appends a row for the click. The block must not be full, and every click that is pushed must
-    /// come from the same `interner`.
-    pub(crate) fn push(&mut self, click: &EnrichedClick, interner: &'a Interner) {
-        let rows = self.rows.to_mut();
-        rows.extend(&click.link.0.to_le_bytes()[..LINK_BYTES]);
-        rows.extend(&pack_time_and_flags(click).to_le_bytes()[..TIME_AND_FLAGS_BYTES]);
-        for (dimension, symbol) in click.values.into_iter().enumerate() {
-            let dictionary = &mut self.dictionaries[dimension];
-            let index = self.index_by_symbol[dimension]
-                .entry(symbol)
-                .or_insert_with(|| find_or_append(dictionary, interner.text(symbol)));
-            rows.push(*index);
+                .map(|symbol| interner.text(*symbol))
+                .collect();
+            write_column(&mut writer, dimension.stored_id(), &texts, &indexes);
+        }
+        for symbol in symbols {
+            index_by_symbol[symbol as usize] = None;
         }
     }
+    writer.finish()
+}
 
-    /// Keeps only the rows whose index is in `range`, or none if the range is out of bounds.
-    pub(crate) fn retain_range(&mut self, range: &Range<usize>) {
-        let byte_range = range.start * ROW_BYTES..range.end * ROW_BYTES;
-        let bytes = self.rows.get(byte_range).unwrap_or_default();
-        self.rows = bytes.to_vec().into();
+fn write_column(writer: &mut Writer, id: u8, dictionary: &[&str], numbers: &[i64]) {
+    let base = numbers.iter().copied().min().unwrap_or(0);
+    let highest = numbers.iter().copied().max().unwrap_or(0);
+    let width = (u64::BITS - highest.abs_diff(base).leading_zeros()).div_ceil(8) as usize;
+
+    // Each number is written whole, and the next one overwrites the zeros beyond its width.
+    let mut cells = vec![0; numbers.len() * width + PADDING.len()];
+    for (row, number) in numbers.iter().enumerate() {
+        let bytes = number.abs_diff(base).to_le_bytes();
+        cells[row * width..][..bytes.len()].copy_from_slice(&bytes);
     }
+    writer.write(&id);
+    writer.write(dictionary);
+    writer.write(&base);
+    writer.write(&(width as u8));
+    writer.write(&cells.len());
+    writer.write_raw(&cells);
+}
 
-    /// Keeps only the rows that `keep` accepts, and erases the values that only the others had.
-    pub(crate) fn retain(&mut self, keep: impl Fn(Row) -> bool) {
-        let remaining: Vec<[u8; ROW_BYTES]> = self
-            .rows()
-            .filter(|row| keep(*row))
-            .map(|row| *row.0)
-            .collect();
-        self.rows = remaining.into_flattened().into();
-        for dimension in 0..DIMENSIONS {
-            self.blank_unused_values(dimension);
-        }
-    }
+fn pack_flags(click: &EnrichedClick) -> i64 {
+    let flag = |is_set: bool, bit: i64| if is_set { bit } else { 0 };
+    flag(click.is_bot, IS_BOT) | flag(click.is_scan, IS_SCAN) | flag(click.is_first, IS_FIRST)
+}
 
-    /// Empties the dictionary values that no row refers to. Removing them would shift the indexes.
-    fn blank_unused_values(&mut self, dimension: usize) {
-        let mut is_used = [false; MAX_DICTIONARY_SIZE];
-        for row in self.rows() {
-            is_used[row.value_index(dimension)] = true;
-        }
-        for (value, is_used) in self.dictionaries[dimension].iter_mut().zip(is_used) {
-            if !is_used {
-                *value = "";
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::clicks::click::bot_values;
+
+    #[test]
+    fn clicks_read_back_as_packed() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for count in [0, 1, 2, 300, MAX_ROWS] {
+            let mut interner = Interner::default();
+            let mut clicks = Vec::new();
+            for _ in 0..count {
+                let values = array::from_fn(|dimension| {
+                    interner.intern(&random.usize(..1 << dimension).to_string())
+                });
+                let link = LinkId(random.i64(1..));
+                clicks.push(EnrichedClick {
+                    visitor: random.bool().then(|| VisitorId::from_hash(random.u64(..))),
+                    is_scan: random.bool(),
+                    is_first: random.bool(),
+                    ..EnrichedClick::new(link, random.i64(0..86_400), random.bool(), values)
+                });
             }
+            let bytes = pack(&clicks, &interner);
+            assert_eq!(Block::read(&bytes).unwrap().clicks(&mut interner), clicks);
         }
     }
-}
 
-fn pack_time_and_flags(click: &EnrichedClick) -> u32 {
-    let mut packed = click.second.rem_euclid(DAY_SECONDS) as u32;
-    if click.is_bot {
-        packed |= IS_BOT;
-    }
-    if click.is_scan {
-        packed |= IS_SCAN;
-    }
-    if click.is_first {
-        packed |= IS_FIRST;
-    }
-    packed
-}
+    #[test]
+    fn a_block_names_its_columns_and_lacks_the_unused() {
+        let mut interner = Interner::default();
+        let click = EnrichedClick::new(LinkId(7), 3, true, bot_values(interner.intern("b")));
+        let column = |head: &[u8]| [head, &[0, 8], &PADDING].concat();
+        // Postcard writes a small signed number as twice its value.
+        let stored = [
+            vec![2, 1],
+            column(&[LINK, 0, 14]),
+            column(&[SECOND, 0, 6]),
+            column(&[FLAGS, 0, 2]),
+            column(&[VISITOR, 0, 0]),
+            column(&[9, 1, 1, b'b', 0]),
+        ]
+        .concat();
+        assert_eq!(pack(&[click], &interner), stored);
+        assert_eq!(Block::read(&stored).unwrap().clicks(&mut interner), [click]);
 
-/// Returns the index of `value` in the dictionary, and appends the value first if it is new.
-fn find_or_append<'a>(dictionary: &mut Vec<&'a str>, value: &'a str) -> u8 {
-    if let Some(index) = dictionary.iter().position(|known| *known == value) {
-        return index as u8;
+        let with_new_dimension = [stored, column(&[100, 1, 1, b'x', 0])].concat();
+        let error = Block::read(&with_new_dimension).err();
+        assert_eq!(error, Some(FormatError::Unknown));
     }
-    dictionary.push(value);
-    (dictionary.len() - 1) as u8
 }

@@ -3,15 +3,23 @@
 
 pub mod agent;
 pub(crate) mod batch;
-pub mod block;
+pub(crate) mod block;
 pub mod bots;
 pub mod click;
+mod dimension;
+pub(crate) mod frequent;
+pub(crate) mod link_counts;
+mod metrics;
 mod packing;
+pub(crate) mod removal;
+pub(crate) mod rollup;
 pub mod subject;
-pub mod summary;
+pub(crate) mod version1;
+pub(crate) mod visitors;
 
 pub use agent::Agent;
-pub use block::{Block, Row};
-pub use click::{Click, ClickMetrics, Counts, Dimension};
+pub use click::Click;
+pub(crate) use dimension::DIMENSIONS;
+pub use dimension::Dimension;
+pub use metrics::{ClickMetrics, Counts};
 pub use subject::{Audience, Scope, Share, Subject, Totals};
-pub use summary::{ClicksByLink, LinkClicks, Summary, TimedMetrics};

@@ -285,6 +285,22 @@ impl LinkSummary {
     }
 }
 
+/// What a link's short URL consists of. The slug alone is not enough, since each domain has its own.
+#[derive(Clone, Debug)]
+pub struct ShortName {
+    /// The host of the link's domain, or `None` on the default domain.
+    pub host: Option<String>,
+    pub slug: String,
+}
+
+impl ShortName {
+    pub fn short_url(&self, public_url: &PublicUrl) -> String {
+        public_url
+            .for_host(self.host.as_deref())
+            .short_url(&self.slug)
+    }
+}
+
 impl From<Link> for LinkSummary {
     fn from(link: Link) -> Self {
         Self {

@@ -24,7 +24,9 @@ pub use destination::Destination;
 pub use etag::Precondition;
 pub use json::LinkJson;
 pub use link::{Link, LinkContent, LinkId, PurgedLink};
-pub use listing::{Cursor, Filter, LinkSummary, ListParameters, ListRequest, Page, Sort};
+pub use listing::{
+    Cursor, Filter, LinkSummary, ListParameters, ListRequest, Page, ShortName, Sort,
+};
 pub use lookup::{RequestedSlug, SlugEntry, Target, UnknownSlug};
 pub use options::{DestinationSource, Options};
 pub use slug::{Slug, SlugOrigin};

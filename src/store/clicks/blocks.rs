@@ -1,10 +1,12 @@
 //! SQL for `click_blocks`, which holds individual clicks in packed blocks. Blocks are numbered
-//! within each workspace and UTC day. Days are counted from 1970.
+//! within each workspace and UTC day.
 
 use std::ops::Range;
 
 use crate::model::accounts::WorkspaceId;
-use crate::store::db::query::{Row, insert_rows, query};
+use crate::model::clicks::batch::{EnrichedClick, Interner};
+use crate::model::clicks::block;
+use crate::store::db::query::{Row, query};
 use crate::store::{Connection, Result};
 
 /// One transaction deletes at most this many blocks, so that pruning years of clicks does not keep
@@ -66,6 +68,26 @@ pub async fn list_page(
     .await
 }
 
+/// Passes the packed clicks of the day's blocks that may hold clicks within `seconds` to `visit`.
+pub async fn for_each(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    day: i64,
+    seconds: &Range<i64>,
+    mut visit: impl FnMut(&[u8]) -> crate::Result<()>,
+) -> crate::Result<()> {
+    query(
+        "SELECT data FROM click_blocks
+         WHERE workspace_id = $1 AND day = $2 AND ends_at > $3 AND starts_at < $4",
+    )
+    .bind(workspace.0)
+    .bind(day)
+    .bind(seconds.start)
+    .bind(seconds.end)
+    .each(db, &mut |row| visit(row.bytes("data")?))
+    .await
+}
+
 /// Returns the day's block with this number.
 pub async fn find(
     db: &mut Connection,
@@ -102,45 +124,32 @@ pub async fn find_last(
     .await
 }
 
-/// Inserts or replaces a block. `seconds` is the range of Unix times that its clicks lie in.
-pub async fn upsert(
-    db: &mut Connection,
-    workspace: WorkspaceId,
-    day: i64,
-    block: &StoredBlock,
-    seconds: Range<i64>,
-) -> Result<()> {
-    let row = [
-        workspace.0.into(),
-        day.into(),
-        block.number.into(),
-        seconds.start.into(),
-        seconds.end.into(),
-        block.data.as_slice().into(),
-    ];
-    insert_rows(
-        db,
-        "INSERT INTO click_blocks (workspace_id, day, number, starts_at, ends_at, data)",
-        vec![row],
-        "ON CONFLICT (workspace_id, day, number) DO UPDATE
-         SET starts_at = excluded.starts_at, ends_at = excluded.ends_at, data = excluded.data",
-    )
-    .await
-}
-
-/// Deletes the day's block with this number.
-pub async fn delete(
+/// Packs clicks as the day's block with this number. Without any click, it deletes that block.
+pub async fn save(
     db: &mut Connection,
     workspace: WorkspaceId,
     day: i64,
     number: i64,
+    clicks: &[EnrichedClick],
+    interner: &Interner,
 ) -> Result<()> {
-    query("DELETE FROM click_blocks WHERE workspace_id = $1 AND day = $2 AND number = $3")
-        .bind(workspace.0)
-        .bind(day)
-        .bind(number)
-        .execute(db)
-        .await?;
+    let statement = |sql: &str| query(sql).bind(workspace.0).bind(day).bind(number);
+    let seconds = || clicks.iter().map(|click| click.second);
+    let statement = match (seconds().min(), seconds().max()) {
+        (Some(earliest), Some(latest)) => statement(
+            "INSERT INTO click_blocks (workspace_id, day, number, starts_at, ends_at, data)
+             VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (workspace_id, day, number) DO UPDATE
+             SET starts_at = excluded.starts_at, ends_at = excluded.ends_at, data = excluded.data",
+        )
+        .bind(earliest)
+        .bind(latest + 1)
+        .bind(block::pack(clicks, interner)),
+        _ => statement(
+            "DELETE FROM click_blocks WHERE workspace_id = $1 AND day = $2 AND number = $3",
+        ),
+    };
+    statement.execute(db).await?;
     Ok(())
 }
 

@@ -1,5 +1,5 @@
 //! SQL for the part of links' all-time totals that was imported from another link shortener.
-//! Callers hold the lock on those totals (see [`super::totals::lock`]).
+//! Callers hold the lock on those totals (see [`super::totals::lock_statistics`]).
 
 use std::collections::{BTreeMap, HashMap};
 

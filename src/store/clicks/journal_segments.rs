@@ -15,12 +15,6 @@ pub async fn counted_bytes(db: &mut Connection, segment_id: &str) -> Result<u64>
     Ok(counted.unwrap_or(0) as u64)
 }
 
-/// Tries to take the lock that lets one node at a time store a batch, since two batches may need
-/// the same rows. Returns false if another node holds it. The lock ends with the transaction.
-pub async fn try_lock_counting(db: &mut Connection) -> Result<bool> {
-    db.try_advisory_lock("counting").await
-}
-
 /// Moves the segment's offset from `from` to `to` by compare-and-set. Returns false if the offset
 /// was not at `from`, which means that the batch has already been counted.
 pub async fn advance_offset(

@@ -1,157 +1,278 @@
-//! SQL for `link_counts` and `workspace_counts`, which hold the all-time totals of visits. Their
-//! rows also serve as the locks for all other statistics of a link or a workspace.
+//! SQL for `link_counts` and `workspace_counts`, which hold the all-time totals of visits. Under
+//! heavy traffic the latest visits wait in [`count_tail`], and what is read here includes them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use super::count_tail::{self, WorkspaceCounts};
 use super::imported_counts::read_undated;
+use super::locks;
 use crate::model::accounts::WorkspaceId;
-use crate::model::clicks::{ClickMetrics, Counts, LinkClicks, Scope, Subject, Totals};
-use crate::model::links::{LinkId, tags};
-use crate::store::db::query::{Row, insert_rows, query};
-use crate::store::{Connection, MAX_ROWS, Result};
+use crate::model::clicks::link_counts::{LinkCount, LinkCounts};
+use crate::model::clicks::{Counts, Scope, Subject, Totals};
+use crate::model::links::{Link, LinkId, tags};
+use crate::store::db::query::{Query, Row, Value, insert_statements, query};
+use crate::store::{self, Connection, Result};
 
-/// The assignments of an upsert that add its clicks and bots to those of the existing row.
-const ADD_COUNTS: &str = "clicks = old.clicks + excluded.clicks, bots = old.bots + excluded.bots";
+/// This many of the links with the most visits in the tail may get into a list of the most clicked.
+const RISING_LINKS: usize = 1000;
 
-/// The start of a query that sums the totals of some links. A `WHERE` clause is to follow.
-const SELECT_SUMS: &str = "SELECT COUNT(*) AS links,
+/// Waits until nobody else can change any statistics, and makes the rows of these links exact.
+/// Returns the visits that each of them has with a time, which are those that were not imported as
+/// bare numbers.
+///
+/// Every transaction that erases or moves links, or reads or changes their rows, calls this first.
+pub async fn lock_statistics(
+    db: &mut Connection,
+    links: &[LinkId],
+) -> Result<Vec<WorkspaceCounts>> {
+    if links.is_empty() {
+        return Ok(Vec::new());
+    }
+    locks::lock_all(db).await?;
+    let wanted: HashSet<LinkId> = links.iter().copied().collect();
+    let mut all_dated = read_dated(db, &wanted).await?;
+    for dated in &mut all_dated {
+        let waiting = count_tail::read(db, dated.workspace).await?;
+        if links
+            .iter()
+            .all(|link| waiting.of(*link) == Counts::default())
+        {
+            continue;
+        }
+        let mut tail = count_tail::take(db, dated.workspace).await?;
+        let taken = WorkspaceCounts {
+            workspace: dated.workspace,
+            by_link: tail.by_link.take(|link| wanted.contains(&link)),
+        };
+        count_tail::append(db, &[tail]).await?;
+        add(db, &taken).await?;
+        dated.by_link.add(taken.by_link.entries());
+    }
+    Ok(all_dated)
+}
+
+/// Reads the links' rows, and returns an item for each of their workspaces.
+async fn read_dated(db: &mut Connection, links: &HashSet<LinkId>) -> Result<Vec<WorkspaceCounts>> {
+    let wanted = db.integer_table("$1", "wanted");
+    let rows = query(format!(
+        "SELECT workspace_id, link_id, clicks - undated_clicks AS clicks,
+                bots - undated_bots AS bots
+         FROM {wanted} CROSS JOIN link_counts
+         WHERE link_id = wanted.value
+         ORDER BY workspace_id"
+    ))
+    .bind(Value::integers(links.iter().map(|link| link.0)))
+    .all(db, |row| {
+        let workspace = WorkspaceId(row.get("workspace_id")?);
+        Ok((workspace, read_link_count(row)?))
+    })
+    .await?;
+    let by_workspace = rows.chunk_by(|(one, _), (next, _)| one == next);
+    Ok(by_workspace
+        .map(|rows| WorkspaceCounts {
+            workspace: rows[0].0,
+            by_link: LinkCounts::new(rows.iter().map(|(_, entry)| *entry).collect()),
+        })
+        .collect())
+}
+
+/// Adds visits, which are negative when they are erased, to the totals of links and of their
+/// workspace. The caller holds the lock for compaction.
+pub async fn add(db: &mut Connection, visits: &WorkspaceCounts) -> Result<()> {
+    if visits.by_link.is_empty() {
+        return Ok(());
+    }
+    let entries = visits.by_link.entries().iter();
+    let rows = entries.map(|entry| [entry.link.0, entry.counts.clicks, entry.counts.bots]);
+    let start = "UPDATE link_counts
+         SET clicks = clicks + added.column2, bots = bots + added.column3
+         FROM (";
+    for update in insert_statements(start, rows.collect()) {
+        let update = update.sql(") AS added WHERE link_id = added.column1");
+        update.execute(db).await?;
+    }
+    let total = visits.by_link.total();
+    query(
+        "UPDATE workspace_counts
+         SET clicks = clicks + $2, bots = bots + $3
+         WHERE workspace_id = $1",
+    )
+    .bind(visits.workspace.0)
+    .bind(total.clicks)
+    .bind(total.bots)
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// Reads the links' counts again, now with the visits in the tail.
+pub async fn include_tail(db: &mut Connection, links: &mut [Link]) -> Result<()> {
+    let ids = links.iter().map(|link| link.id).collect();
+    let workspaces = links.iter().map(|link| link.workspace).collect();
+    let counts = of_links(db, &ids, &workspaces).await?;
+    for link in links {
+        link.counts = counts.of(link.id);
+    }
+    Ok(())
+}
+
+/// Returns the totals of links, all of which are in these workspaces.
+pub async fn of_links(
+    db: &mut Connection,
+    links: &HashSet<LinkId>,
+    workspaces: &BTreeSet<WorkspaceId>,
+) -> Result<LinkCounts> {
+    // One statement sees both tables at one moment, so no visit that is on its way from one to the
+    // other is missed or counted twice.
+    let wanted = db.integer_table("$1", "wanted");
+    let parts = query(format!(
+        "SELECT link_id, clicks, bots, NULL AS by_link
+         FROM {wanted} CROSS JOIN link_counts
+         WHERE link_id = wanted.value
+         UNION ALL
+         SELECT NULL, 0, 0, by_link FROM count_tail WHERE workspace_id IN "
+    ))
+    .bind(Value::integers(links.iter().map(|link| link.0)))
+    .list(workspaces.iter().map(|workspace| workspace.0))
+    .all(db, |row| {
+        if row.get::<Option<i64>>("link_id")?.is_some() {
+            return Ok(vec![read_link_count(row)?]);
+        }
+        let mut entries = Vec::new();
+        LinkCounts::read_each(row.bytes("by_link")?, |entry| {
+            if links.contains(&entry.link) {
+                entries.push(entry);
+            }
+        })
+        .map_err(sqlx::Error::decode)?;
+        Ok(entries)
+    })
+    .await?;
+    Ok(LinkCounts::new(parts.concat()))
+}
+
+/// Returns the all-time totals of a link, a tag or a workspace. For the first two, `db` must be a
+/// snapshot.
+pub async fn for_subject(db: &mut Connection, subject: &Subject) -> Result<Totals> {
+    if subject.scope == Scope::Workspace {
+        return for_workspace(db, subject.workspace).await;
+    }
+    let sums = "COUNT(*) AS links,
          CAST(COALESCE(SUM(clicks), 0) AS BIGINT) AS clicks,
          CAST(COALESCE(SUM(bots), 0) AS BIGINT) AS bots,
          CAST(COALESCE(SUM(undated_clicks), 0) AS BIGINT) AS undated_clicks,
-         CAST(COALESCE(SUM(undated_bots), 0) AS BIGINT) AS undated_bots
-     FROM link_counts";
+         CAST(COALESCE(SUM(undated_bots), 0) AS BIGINT) AS undated_bots";
+    let mut totals = select_rows(sums, subject).one(db, read_totals).await?;
 
-/// A link together with the workspace whose totals include it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct LinkInWorkspace {
-    pub workspace: WorkspaceId,
-    pub link: LinkId,
+    let tail = count_tail::read(db, subject.workspace).await?;
+    if let Scope::Link(link) = subject.scope {
+        totals.counts += tail.of(link);
+    } else if let Scope::Tag(tag) = &subject.scope
+        && !tail.is_empty()
+    {
+        for link in store::links::list::ids_with_tag(db, subject.workspace, tag).await? {
+            totals.counts += tail.of(link);
+        }
+    }
+    Ok(totals)
 }
 
-/// The amounts to add to the totals of some links. They are negative when clicks are erased.
-pub type TotalsChanges = BTreeMap<LinkInWorkspace, ClickMetrics>;
-
-/// Locks the totals of those links that still exist, and then those of their workspaces, and
-/// returns each link's workspace. If the links are about to move, `target_workspace` is locked too.
-///
-/// Every transaction that changes statistics calls this first, so that all take their locks in one
-/// order and none deadlock.
-pub async fn lock(
-    db: &mut Connection,
-    links: &[LinkId],
-    target_workspace: Option<WorkspaceId>,
-) -> Result<HashMap<LinkId, WorkspaceId>> {
-    let mut workspace_by_link = HashMap::default();
-    for chunk in links.chunks(MAX_ROWS) {
-        let entries = query("SELECT link_id, workspace_id FROM link_counts WHERE link_id IN ")
-            .list(chunk.iter().map(|link| link.0))
-            .sql(" ORDER BY link_id")
-            .sql(db.row_lock_clause())
-            .all(db, |row| {
-                let link = LinkId(row.get("link_id")?);
-                let workspace = WorkspaceId(row.get("workspace_id")?);
-                Ok((link, workspace))
-            })
-            .await?;
-        workspace_by_link.extend(entries);
-    }
-    // SQLite has one writer at a time, and needs no row locks.
-    if db.is_postgres() {
-        let workspace_ids: BTreeSet<i64> = workspace_by_link
-            .values()
-            .chain(&target_workspace)
-            .map(|workspace| workspace.0)
-            .collect();
-        query("SELECT 1 FROM workspace_counts WHERE workspace_id IN ")
-            .list(workspace_ids)
-            .sql(" ORDER BY workspace_id")
-            .sql(db.row_lock_clause())
-            .execute(db)
-            .await?;
-    }
-    Ok(workspace_by_link)
-}
-
-/// Adds `changes` to the totals of the links and of their workspaces.
-pub async fn add(db: &mut Connection, changes: &TotalsChanges) -> Result<()> {
-    let mut link_rows = Vec::with_capacity(changes.len());
-    let mut workspace_changes: BTreeMap<WorkspaceId, ClickMetrics> = BTreeMap::new();
-    for (LinkInWorkspace { workspace, link }, change) in changes {
-        link_rows.push([link.0, workspace.0, change.clicks, change.bots].map(Into::into));
-        *workspace_changes.entry(*workspace).or_default() += *change;
-    }
-    insert_rows(
-        db,
-        "INSERT INTO link_counts AS old (link_id, workspace_id, clicks, bots)",
-        link_rows,
-        &format!("ON CONFLICT (link_id) DO UPDATE SET {ADD_COUNTS}"),
+async fn for_workspace(db: &mut Connection, workspace: WorkspaceId) -> Result<Totals> {
+    query(
+        "SELECT w.link_count AS links, c.undated_clicks, c.undated_bots,
+                c.clicks + tail.clicks AS clicks, c.bots + tail.bots AS bots
+         FROM workspaces w
+         JOIN workspace_counts c ON c.workspace_id = w.id
+         CROSS JOIN (SELECT CAST(COALESCE(SUM(clicks), 0) AS BIGINT) AS clicks,
+                            CAST(COALESCE(SUM(bots), 0) AS BIGINT) AS bots
+                     FROM count_tail
+                     WHERE workspace_id = $1) AS tail
+         WHERE w.id = $1",
     )
-    .await?;
-
-    let workspace_rows = workspace_changes
-        .iter()
-        .map(|(workspace, change)| [workspace.0, change.clicks, change.bots].map(Into::into))
-        .collect();
-    insert_rows(
-        db,
-        "INSERT INTO workspace_counts AS old (workspace_id, clicks, bots)",
-        workspace_rows,
-        &format!("ON CONFLICT (workspace_id) DO UPDATE SET {ADD_COUNTS}"),
-    )
+    .bind(workspace.0)
+    .one(db, read_totals)
     .await
 }
 
-/// Returns the all-time totals of a link, a tag or a workspace.
-pub async fn for_subject(db: &mut Connection, subject: &Subject) -> Result<Totals> {
-    let select = match &subject.scope {
-        Scope::Link(link) => query(SELECT_SUMS).sql(" WHERE link_id = $1").bind(link.0),
-        Scope::Tag(tag) => query(SELECT_SUMS)
-            .sql(" WHERE link_id IN")
-            .sql(" (SELECT link_id FROM link_tags WHERE workspace_id = $1 AND tag_key = $2)")
-            .bind(subject.workspace.0)
-            .bind(tags::key(tag).as_str()),
-        Scope::Workspace => query(
-            "SELECT w.link_count AS links, c.*
-             FROM workspaces w JOIN workspace_counts c ON c.workspace_id = w.id
-             WHERE w.id = $1",
-        )
-        .bind(subject.workspace.0),
-    };
-    select.one(db, read_totals).await
+/// Returns the clicks of the subject's links that were imported as bare numbers.
+pub async fn undated_by_link(
+    db: &mut Connection,
+    subject: &Subject,
+) -> Result<HashMap<LinkId, i64>> {
+    let columns = "string_agg(CAST(c.link_id AS TEXT), ',') AS links,
+         string_agg(CAST(undated_clicks AS TEXT), ',') AS clicks";
+    select_rows(columns, subject)
+        .sql(" AND undated_clicks > 0")
+        .one(db, |row| {
+            let links = row.integers("links")?.into_iter().map(LinkId);
+            Ok(links.zip(row.integers("clicks")?).collect())
+        })
+        .await
 }
 
-/// Returns the workspace's links with the most clicks of all time, in descending order.
+/// Builds a query on the rows of the subject's links, which ends within its `WHERE` clause.
+fn select_rows(columns: &str, subject: &Subject) -> Query {
+    let select = query(format!("SELECT {columns} FROM "));
+    match &subject.scope {
+        Scope::Link(link) => select.sql("link_counts c WHERE link_id = $1").bind(link.0),
+        Scope::Tag(tag) => select
+            .sql("link_tags t CROSS JOIN link_counts c")
+            .sql(" WHERE t.workspace_id = $1 AND t.tag_key = $2 AND c.link_id = t.link_id")
+            .bind(subject.workspace.0)
+            .bind(tags::key(tag).as_str()),
+        Scope::Workspace => select
+            .sql("link_counts c WHERE workspace_id = $1")
+            .bind(subject.workspace.0),
+    }
+}
+
+/// Returns the totals of the `limit` links that have the most clicks in their rows, and of those
+/// that the tail is most likely to lift among them.
 pub async fn most_clicked(
     db: &mut Connection,
     workspace: WorkspaceId,
     limit: usize,
-) -> Result<Vec<LinkClicks>> {
-    query(
-        "SELECT link_id, clicks FROM link_counts
+) -> Result<LinkCounts> {
+    let leaders = query(
+        "SELECT link_id, clicks, bots FROM link_counts
          WHERE workspace_id = $1
          ORDER BY clicks DESC, link_id DESC
          LIMIT $2",
     )
     .bind(workspace.0)
     .bind(limit as i64)
-    .all(db, |row| {
-        Ok(LinkClicks {
-            link: LinkId(row.get("link_id")?),
-            clicks: row.get("clicks")?,
-        })
+    .all(db, read_link_count)
+    .await?;
+    let mut rising = count_tail::read(db, workspace).await?.entries().to_vec();
+    if rising.is_empty() {
+        return Ok(LinkCounts::new(leaders));
+    }
+    rising.sort_unstable_by_key(|entry| -entry.counts.clicks);
+    rising.truncate(RISING_LINKS);
+    let candidates = leaders.iter().chain(&rising).map(|entry| entry.link);
+    of_links(db, &candidates.collect(), &[workspace].into()).await
+}
+
+fn read_link_count(row: &Row) -> Result<LinkCount> {
+    Ok(LinkCount {
+        link: LinkId(row.get("link_id")?),
+        counts: read_counts(row)?,
     })
-    .await
+}
+
+fn read_counts(row: &Row) -> Result<Counts> {
+    Ok(Counts {
+        clicks: row.get("clicks")?,
+        bots: row.get("bots")?,
+    })
 }
 
 fn read_totals(row: &Row) -> Result<Totals> {
     Ok(Totals {
         links: row.get("links")?,
-        counts: Counts {
-            clicks: row.get("clicks")?,
-            bots: row.get("bots")?,
-        },
+        counts: read_counts(row)?,
         undated: read_undated(row)?,
     })
 }

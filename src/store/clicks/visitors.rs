@@ -1,138 +1,180 @@
-//! SQL for counting unique visitors: a random salt for each UTC day, and the salted hashes of the
-//! visitors who have clicked each link on that day. A link's hashes are divided into buckets by
-//! their leading bits, and each bucket is one row.
+//! SQL for counting distinct visitors: a random salt for each UTC day, and the day's sightings in
+//! [pages](super::pages), keyed by visitor id. An id includes its link, so all workspaces share the
+//! pages, and a link that moves leaves them as they are.
 
-use crate::model::links::LinkId;
-use crate::store::db::query::{Row, Value, insert_rows, query};
-use crate::store::{Connection, MAX_ROWS, Result};
+use super::pages::{KEYS_PER_READ, PagedTable, divide};
+use crate::Result;
+use crate::model::clicks::visitors::{
+    Neighbours, PackedVisitors, Sighting, VisitorPage, chunks_of_whole_visitors,
+};
+use crate::store::db::query::{insert_rows, query};
+use crate::store::{self, Connection};
 
-/// Buckets are read as one range if that is less than this many times as long as the wanted list.
-const MAX_RANGE_OVERREAD: i64 = 4;
+/// One transaction deletes at most this many pages, so that it keeps no other writer waiting.
+const DELETE_BATCH_SIZE: i64 = 2000;
 
-/// Some of the visitor hashes of one link and day.
-pub struct Bucket {
-    pub link: LinkId,
-    /// The leading bits that all hashes in this bucket have.
-    pub number: i64,
-    /// How many leading bits choose the bucket. The link has two to this power of buckets.
-    pub bits: i64,
-    /// The hashes in ascending order, each as a little-endian `u64`.
-    pub hashes: Vec<u8>,
+/// The salt of one day.
+pub struct StoredSalt {
+    pub day: i64,
+    pub salt: Vec<u8>,
+    /// The version of the format whose hash function goes with the salt.
+    pub format: i64,
 }
 
-/// Returns the day's salt. If the day has none yet, `new_salt` becomes its salt.
-pub async fn get_or_insert_salt(db: &mut Connection, day: i64, new_salt: &[u8]) -> Result<Vec<u8>> {
-    query("INSERT INTO visitor_salts (day, salt) VALUES ($1, $2) ON CONFLICT DO NOTHING")
-        .bind(day)
-        .bind(new_salt)
-        .execute(db)
-        .await?;
-    query("SELECT salt FROM visitor_salts WHERE day = $1")
-        .bind(day)
-        .one(db, |row| row.get("salt"))
+/// What [`merge`] does with the stored pages.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// The sightings are stored. The caller holds the lock for compaction.
+    Write,
+    /// The sightings are only compared with the stored ones.
+    Read,
+    /// The sightings are only compared with each other.
+    Ignore,
+}
+
+pub async fn salts(db: &mut Connection) -> store::Result<Vec<StoredSalt>> {
+    query("SELECT day, salt, format FROM visitor_salts")
+        .all(db, |row| {
+            Ok(StoredSalt {
+                day: row.get("day")?,
+                salt: row.get("salt")?,
+                format: row.get("format")?,
+            })
+        })
         .await
 }
 
-/// Returns each link's buckets with a number below `count`.
-pub async fn first_buckets(
-    db: &mut Connection,
-    day: i64,
-    links: &[LinkId],
-    count: i64,
-) -> Result<Vec<Bucket>> {
-    query("SELECT * FROM visitors WHERE day = $1 AND bucket < $2 AND link_id IN ")
-        .bind(day)
-        .bind(count)
-        .list(links.iter().map(|link| link.0))
-        .all(db, read_bucket)
-        .await
-}
-
-/// Returns the link's buckets with these numbers, which must be sorted. The result may also hold
-/// buckets that lie between them.
-pub async fn buckets_by_number(
-    db: &mut Connection,
-    day: i64,
-    link: LinkId,
-    numbers: &[i64],
-) -> Result<Vec<Bucket>> {
-    // Postgres may read all of the link's buckets for each `IN` list, so a range is preferred.
-    if let [first, .., last] = *numbers
-        && last - first < MAX_RANGE_OVERREAD * numbers.len() as i64
-    {
-        return query(
-            "SELECT * FROM visitors
-             WHERE day = $1 AND link_id = $2 AND bucket BETWEEN $3 AND $4",
-        )
-        .bind(day)
-        .bind(link.0)
-        .bind(first)
-        .bind(last)
-        .all(db, read_bucket)
-        .await;
-    }
-    let mut buckets = Vec::new();
-    for chunk in numbers.chunks(MAX_ROWS) {
-        let found = query("SELECT * FROM visitors WHERE day = $1 AND link_id = $2 AND bucket IN ")
-            .bind(day)
-            .bind(link.0)
-            .list(chunk.iter().copied())
-            .all(db, read_bucket)
-            .await?;
-        buckets.extend(found);
-    }
-    Ok(buckets)
-}
-
-/// Inserts or replaces buckets of one day.
-pub async fn upsert_buckets(db: &mut Connection, day: i64, buckets: Vec<Bucket>) -> Result<()> {
-    let rows = buckets.into_iter().map(|bucket| {
-        [
-            day.into(),
-            bucket.link.0.into(),
-            bucket.number.into(),
-            bucket.bits.into(),
-            Value::Bytes(Some(bucket.hashes)),
-        ]
-    });
-    insert_rows(
-        db,
-        "INSERT INTO visitors (day, link_id, bucket, bits, hashes)",
-        rows.collect(),
-        "ON CONFLICT (day, link_id, bucket) DO UPDATE
-         SET bits = excluded.bits, hashes = excluded.hashes",
+/// Stores a salt, unless its day has one.
+pub async fn insert_salt(db: &mut Connection, salt: StoredSalt) -> store::Result<()> {
+    query(
+        "INSERT INTO visitor_salts (day, salt, format) VALUES ($1, $2, $3)
+         ON CONFLICT DO NOTHING",
     )
+    .bind(salt.day)
+    .bind(salt.salt)
+    .bind(salt.format)
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// Merges sorted sightings with those of a day. Returns for each its neighbours, or `None` if it
+/// was known already.
+pub async fn merge(
+    db: &mut Connection,
+    day: i64,
+    sightings: &[Sighting],
+    access: Access,
+) -> Result<Vec<Option<Neighbours>>> {
+    let mut outcomes = Vec::with_capacity(sightings.len());
+    for chunk in chunks_of_whole_visitors(sightings, KEYS_PER_READ) {
+        let visitors: Vec<i64> = chunk.iter().map(|sighting| sighting.visitor()).collect();
+        let stored = match access {
+            Access::Write | Access::Read => find(db, day, &visitors).await?,
+            Access::Ignore => Vec::new(),
+        };
+        let mut changed = Vec::new();
+        for part in divide(&stored, last_key_of, chunk, |sighting| sighting.visitor()) {
+            let mut page = match part.page {
+                Some(stored) => VisitorPage::read(&stored.bytes)?,
+                None => VisitorPage::default(),
+            };
+            let first_outcome = outcomes.len();
+            page.add(part.items, &mut outcomes);
+            if access == Access::Write && outcomes[first_outcome..].iter().any(Option::is_some) {
+                changed.extend(pack(&page, part.last_key));
+            }
+        }
+        upsert(db, day, changed).await?;
+    }
+    Ok(outcomes)
+}
+
+/// Removes the visitors with these sorted numbers from a day, so that they count as new again.
+pub async fn remove(db: &mut Connection, day: i64, visitors: &[i64]) -> Result<()> {
+    for chunk in visitors.chunks(KEYS_PER_READ) {
+        let stored = find(db, day, chunk).await?;
+        let mut changed = Vec::new();
+        for part in divide(&stored, last_key_of, chunk, |visitor| *visitor) {
+            if let Some(stored) = part.page {
+                let mut page = VisitorPage::read(&stored.bytes)?;
+                page.remove(part.items);
+                changed.extend(pack(&page, part.last_key));
+            }
+        }
+        upsert(db, day, changed).await?;
+    }
+    Ok(())
+}
+
+/// Returns whether a day still has pages.
+pub async fn has_day(db: &mut Connection, day: i64) -> store::Result<bool> {
+    let select = query("SELECT 1 FROM visitor_pages WHERE day = $1 LIMIT 1").bind(day);
+    select.any(db).await
+}
+
+pub async fn delete_salts_before(db: &mut Connection, day: i64) -> store::Result<()> {
+    let delete = query("DELETE FROM visitor_salts WHERE day < $1").bind(day);
+    delete.execute(db).await?;
+    Ok(())
+}
+
+/// Deletes a limited number of the pages before `day`, and returns how many. A day's pages stay for
+/// as long as the tail has clicks of that day, which have yet to be compared with them.
+pub async fn delete_pages_before(db: &mut Connection, day: i64) -> store::Result<u64> {
+    query(
+        "DELETE FROM visitor_pages WHERE (day, last_key) IN
+             (SELECT day, last_key FROM visitor_pages
+              WHERE day < $1 AND day NOT IN (SELECT day FROM click_tail)
+              ORDER BY day, last_key
+              LIMIT $2)",
+    )
+    .bind(day)
+    .bind(DELETE_BATCH_SIZE)
+    .execute(db)
     .await
 }
 
-/// Deletes all visitor hashes of the links.
-pub async fn delete_for_links(db: &mut Connection, links: &[LinkId]) -> Result<()> {
-    // The table's key starts with the day, so naming the days lets the database use it.
-    query("DELETE FROM visitors WHERE day IN (SELECT day FROM visitor_salts) AND link_id IN ")
-        .list(links.iter().map(|link| link.0))
-        .execute(db)
+/// Returns the pages that may have one of the sorted visitors, in order.
+async fn find(db: &mut Connection, day: i64, visitors: &[i64]) -> Result<Vec<PackedVisitors>> {
+    let columns = "last_key, sightings";
+    let select = PagedTable::Visitors
+        .select(db, columns, &[day], visitors)
         .await?;
-    Ok(())
+    let mut pages = select
+        .all(db, |row| {
+            Ok(PackedVisitors {
+                last_visitor: row.get("last_key")?,
+                bytes: row.get("sightings")?,
+            })
+        })
+        .await?;
+    pages.sort_unstable_by_key(last_key_of);
+    Ok(pages)
 }
 
-/// Deletes the salts and the visitor hashes of all days before `day`.
-pub async fn delete_before(db: &mut Connection, day: i64) -> Result<()> {
-    query("DELETE FROM visitor_salts WHERE day < $1")
-        .bind(day)
-        .execute(db)
-        .await?;
-    query("DELETE FROM visitors WHERE day < $1")
-        .bind(day)
-        .execute(db)
-        .await?;
-    Ok(())
+fn last_key_of(page: &PackedVisitors) -> i64 {
+    page.last_visitor
 }
 
-fn read_bucket(row: &Row) -> Result<Bucket> {
-    Ok(Bucket {
-        link: LinkId(row.get("link_id")?),
-        number: row.get("bucket")?,
-        bits: row.get("bits")?,
-        hashes: row.get("hashes")?,
-    })
+/// Packs what takes the place of the page that ends with `last_key`.
+fn pack(page: &VisitorPage, last_key: i64) -> Vec<PackedVisitors> {
+    let mut parts = page.pack();
+    if let Some(last) = parts.last_mut() {
+        last.last_visitor = last_key;
+    }
+    parts
+}
+
+async fn upsert(db: &mut Connection, day: i64, pages: Vec<PackedVisitors>) -> store::Result<()> {
+    let rows = pages
+        .into_iter()
+        .map(|page| [day.into(), page.last_visitor.into(), page.bytes.into()]);
+    insert_rows(
+        db,
+        "INSERT INTO visitor_pages (day, last_key, sightings)",
+        rows.collect(),
+        "ON CONFLICT (day, last_key) DO UPDATE SET sightings = excluded.sightings",
+    )
+    .await
 }

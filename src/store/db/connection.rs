@@ -100,6 +100,18 @@ impl Connection {
         Ok(())
     }
 
+    /// Waits for the advisory lock called `name` like [`Self::advisory_lock`], but shares it with
+    /// others who call this.
+    pub(crate) async fn shared_advisory_lock(&mut self, name: &str) -> Result<()> {
+        if self.is_postgres() {
+            query("SELECT pg_advisory_xact_lock_shared(hashtext($1 || current_schema()))")
+                .bind(name)
+                .execute(self)
+                .await?;
+        }
+        Ok(())
+    }
+
     /// Takes the advisory lock called `name` until the transaction ends. Returns false, without
     /// waiting, if another transaction holds it.
     pub(crate) async fn try_advisory_lock(&mut self, name: &str) -> Result<bool> {
@@ -126,6 +138,17 @@ impl Connection {
             "strpos"
         } else {
             "instr"
+        }
+    }
+
+    /// Returns a table called `alias` for a `FROM` clause. Its column `value` has the numbers that
+    /// `Value::integers` has bound to `placeholder`.
+    pub(in crate::store) fn integer_table(&self, placeholder: &str, alias: &str) -> String {
+        if self.is_postgres() {
+            let array = format!("CAST(string_to_array({placeholder}, ',') AS BIGINT[])");
+            format!("unnest({array}) AS {alias} (value)")
+        } else {
+            format!("json_each('[' || {placeholder} || ']') AS {alias}")
         }
     }
 

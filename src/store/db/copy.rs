@@ -13,7 +13,6 @@ use crate::store::{Connection, MAX_ROWS, Result};
 const SKIPPED_TABLES: &[&str] = &[
     "form_answers",
     "jobs",
-    "visitors",
     "visitor_salts",
     "logins",
     "password_resets",

@@ -88,7 +88,7 @@ impl Store {
 
     /// Begins a read-only transaction, which sees the database as it was at its first query.
     pub async fn snapshot(&self) -> Result<Connection> {
-        self.snapshot_for(Purpose::Read).await
+        self.snapshot_for(Purpose::for_quick_read()).await
     }
 
     async fn snapshot_for(&self, purpose: Purpose) -> Result<Connection> {

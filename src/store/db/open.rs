@@ -18,6 +18,7 @@ use super::query::Row;
 use super::sqlite::{self, SqliteBackend};
 use super::{ACQUIRE_TIMEOUT, Backend, sqlite_files};
 use crate::store::Store;
+use crate::store::clicks::upgrade;
 
 /// All migrations, oldest first. A migration's version is its position here, counted from 1.
 const MIGRATIONS: &[MigrationSource] = &[
@@ -36,7 +37,20 @@ const MIGRATIONS: &[MigrationSource] = &[
         sqlite: include_str!("../../../migrations/sqlite/0003_import_rows.sql"),
         postgres: include_str!("../../../migrations/postgres/0003_import_rows.sql"),
     },
+    MigrationSource {
+        name: "statistics",
+        sqlite: include_str!("../../../migrations/sqlite/0004_statistics.sql"),
+        postgres: include_str!("../../../migrations/postgres/0004_statistics.sql"),
+    },
+    MigrationSource {
+        name: "drop old statistics",
+        sqlite: include_str!("../../../migrations/sqlite/0005_drop_old_statistics.sql"),
+        postgres: include_str!("../../../migrations/postgres/0005_drop_old_statistics.sql"),
+    },
 ];
+
+/// The statistics of release 0.1.0 are converted just before the migration with this version.
+const DROP_OLD_STATISTICS: i64 = 5;
 
 const SELECT_APPLIED: &str = "
     SELECT version, checksum
@@ -100,6 +114,8 @@ pub enum OpenError {
     Database(sqlx::Error),
     #[error("{0}")]
     Migration(MigrateError),
+    #[error("its statistics could not be converted, which goes on at the next start: {0}")]
+    Conversion(crate::Error),
 }
 
 impl From<MigrateError> for OpenError {
@@ -163,19 +179,14 @@ impl Store {
         location: &DatabaseLocation,
         if_missing: IfMissing,
     ) -> Result<Self, OpenError> {
-        let backend = match location {
-            DatabaseLocation::Sqlite(path) => {
-                Backend::Sqlite(Arc::new(open_sqlite(path, if_missing).await?))
-            }
-            DatabaseLocation::Postgres(options) => {
-                Backend::Postgres(open_postgres(options, if_missing).await?)
-            }
-        };
-        Ok(Self::new(backend))
+        match location {
+            DatabaseLocation::Sqlite(path) => open_sqlite(path, if_missing).await,
+            DatabaseLocation::Postgres(options) => open_postgres(options, if_missing).await,
+        }
     }
 }
 
-async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<SqliteBackend, OpenError> {
+async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<Store, OpenError> {
     if !path.exists() {
         if if_missing == IfMissing::Fail {
             return Err(OpenError::Missing);
@@ -184,25 +195,48 @@ async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<SqliteBackend
     }
     let migrator = migrator(Dialect::Sqlite);
     if let Err(cause) = sqlite_files::check_free_space(path) {
-        return open_sqlite_read_only(path, &migrator, if_missing, cause.into()).await;
+        let backend = open_sqlite_read_only(path, &migrator, if_missing, cause.into()).await?;
+        return Ok(Store::new(Backend::Sqlite(Arc::new(backend))));
     }
 
-    let backend = SqliteBackend::new(path);
+    let backend = Arc::new(SqliteBackend::new(path));
+    let store = Store::new(Backend::Sqlite(backend.clone()));
     let options = sqlite::connect_options(path);
     // An empty file is not read without the lock, since that could get in the way of a process that
     // is just setting it up.
     let is_empty = fs::metadata(path).map_err(OpenError::Files)?.len() == 0;
     if is_empty || !is_sqlite_up_to_date(&options, &migrator, if_missing).await? {
-        // sqlx takes no lock on SQLite, and a server and a command may start at the same moment.
-        let _lock = lock_for_migration(path).await.map_err(OpenError::Files)?;
-        if !is_sqlite_up_to_date(&options, &migrator, if_missing).await? {
-            migrator.run(&backend.writer.pool).await?;
-        }
+        let writer_pool = &backend.writer.pool;
+        migrate(&store, migrator, |migrator| async move {
+            // sqlx takes no lock on SQLite, and a server and a command may start at one moment.
+            let _lock = lock_for_migration(path).await.map_err(OpenError::Files)?;
+            Ok(migrator.run(writer_pool).await?)
+        })
+        .await?;
     }
     // Connecting puts the file into WAL mode, and claims the disk space for the WAL index.
     let writer_pool = &backend.writer.pool;
     writer_pool.acquire().await.map_err(OpenError::Database)?;
-    Ok(backend)
+    Ok(store)
+}
+
+/// Applies the missing migrations with `run`, and converts the old statistics on the way.
+async fn migrate<Run: Future<Output = Result<(), OpenError>>>(
+    store: &Store,
+    migrator: Migrator,
+    run: impl Fn(Migrator) -> Run,
+) -> Result<(), OpenError> {
+    let earlier = migrator
+        .iter()
+        .filter(|each| each.version < DROP_OLD_STATISTICS);
+    let mut before_conversion = Migrator::with_migrations(earlier.cloned().collect());
+    // The database may have had the later ones already.
+    before_conversion.set_ignore_missing(true);
+    run(before_conversion).await?;
+    upgrade::convert(store, DROP_OLD_STATISTICS)
+        .await
+        .map_err(OpenError::Conversion)?;
+    run(migrator).await
 }
 
 /// Opens a database on a disk that is full or read-only, as `cause` tells. This fails if the schema
@@ -228,22 +262,25 @@ async fn open_sqlite_read_only(
 async fn open_postgres(
     options: &PgConnectOptions,
     if_missing: IfMissing,
-) -> Result<PostgresBackend, OpenError> {
+) -> Result<Store, OpenError> {
     let options = options.clone().disable_statement_logging();
     let migrator = migrator(Dialect::Postgres);
     let applied = applied_in_postgres(&options)
         .await
         .map_err(OpenError::Database)?;
+    let store = Store::new(Backend::Postgres(PostgresBackend::new(&options)));
     if !is_up_to_date(&applied, &migrator, if_missing)? {
         // Unlike the usual pools, this one sets no lock timeout, so it waits for as long as another
         // node's migration takes.
         let migration_pool = PgPoolOptions::new()
             .max_connections(1)
             .connect_lazy_with(options.clone());
-        migrator.run(&migration_pool).await?;
+        let pool = &migration_pool;
+        let run = |migrator: Migrator| async move { Ok(migrator.run(pool).await?) };
+        migrate(&store, migrator, run).await?;
         migration_pool.close().await;
     }
-    Ok(PostgresBackend::new(&options))
+    Ok(store)
 }
 
 async fn is_sqlite_up_to_date(

@@ -23,6 +23,8 @@ pub enum Purpose {
     Feed,
     /// Storing clicks from the journal.
     Counting,
+    /// The background work on statistics that are stored.
+    Compaction,
     /// Heavy reads that have passed through the report queue.
     Report,
 }
@@ -40,7 +42,7 @@ pub(crate) async fn run_read_only<Work: Future>(work: Work) -> Work::Output {
 
 impl Purpose {
     /// All purposes. They must be in the order of their declaration, by which [`Pools`] is indexed.
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::Read,
         Self::Browse,
         Self::Change,
@@ -48,6 +50,7 @@ impl Purpose {
         Self::CappedVisit,
         Self::Feed,
         Self::Counting,
+        Self::Compaction,
         Self::Report,
     ];
 
@@ -64,7 +67,7 @@ impl Purpose {
             Self::Read | Self::Browse => 3,
             Self::Change => 4,
             Self::Lookup | Self::CappedVisit => 2,
-            Self::Feed | Self::Counting => 1,
+            Self::Feed | Self::Counting | Self::Compaction => 1,
             Self::Report => 3,
         }
     }

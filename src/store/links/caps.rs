@@ -1,11 +1,9 @@
 //! Click caps. A link with a cap stops redirecting once its `uses` reach its `max_clicks`.
-//!
-//! A link's row is always locked before its totals in `link_counts`, so that no two transactions
-//! deadlock.
 
 use crate::model::links::LinkId;
+use crate::store::clicks::totals;
 use crate::store::db::query::query;
-use crate::store::{Connection, MAX_ROWS, Result};
+use crate::store::{Connection, Result};
 
 /// One use that was taken from a cap.
 pub struct SpentUse {
@@ -40,40 +38,11 @@ pub async fn record_added_cap(db: &mut Connection, link: LinkId) -> Result<i64> 
         .bind(link.0)
         .execute(db)
         .await?;
-    query("SELECT clicks FROM link_counts WHERE link_id = $1")
-        .sql(db.row_lock_clause())
+    totals::lock_statistics(db, &[link]).await?;
+    query("UPDATE link_counts SET has_had_cap = TRUE WHERE link_id = $1 RETURNING clicks")
         .bind(link.0)
         .one(db, |row| row.get("clicks"))
         .await
-}
-
-/// Returns those of the links whose uses are tracked, because they have a cap or had one.
-pub async fn find_tracked(db: &mut Connection, links: &[LinkId]) -> Result<Vec<LinkId>> {
-    select_tracked(db, links, "").await
-}
-
-/// Locks and returns those of the links whose uses are tracked. `links` must be in order of id, so
-/// that all transactions lock in the same order.
-pub async fn lock_tracked(db: &mut Connection, links: &[LinkId]) -> Result<Vec<LinkId>> {
-    let lock_clause = db.row_lock_clause();
-    select_tracked(db, links, lock_clause).await
-}
-
-async fn select_tracked(
-    db: &mut Connection,
-    links: &[LinkId],
-    lock_clause: &str,
-) -> Result<Vec<LinkId>> {
-    let mut tracked = Vec::new();
-    for chunk in links.chunks(MAX_ROWS) {
-        let select =
-            query("SELECT id FROM links WHERE (max_clicks IS NOT NULL OR uses > 0) AND id IN ")
-                .list(chunk.iter().map(|link| link.0))
-                .sql(" ORDER BY id")
-                .sql(lock_clause);
-        tracked.extend(select.all(db, |row| row.get("id").map(LinkId)).await?);
-    }
-    Ok(tracked)
 }
 
 /// Counts clicks that got through without spending a use against the link's cap. Returns whether it

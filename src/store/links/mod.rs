@@ -24,7 +24,9 @@ pub mod url_hashes;
 pub mod warming;
 mod write;
 
-pub use self::read::{find, find_for_update, find_reusable, find_reusable_among, lock, slugs_of};
+pub use self::read::{
+    find, find_for_update, find_reusable, find_reusable_among, lock, short_names, slugs_of,
+};
 pub use self::write::{
     LinkToInsert, add_imported_uses, add_to_workspace_count, delete, insert, lock_slugs,
     set_qr_style, update, update_fetched, update_imported,

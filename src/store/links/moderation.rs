@@ -1,6 +1,6 @@
 //! The queries with which admins read, disable and block links, whichever workspace owns them.
 
-use super::read::{SELECT_LINKS, read_link};
+use super::read::{SELECT_LINKS, read_links};
 use super::sizes;
 use crate::model::accounts::UserId;
 use crate::model::links::{Link, LinkId, Options};
@@ -18,12 +18,11 @@ pub struct Destinations {
 
 /// Returns those of the links that exist, in order of id.
 pub async fn find(db: &mut Connection, ids: &[LinkId]) -> Result<Vec<Link>> {
-    query(SELECT_LINKS)
+    let select = query(SELECT_LINKS)
         .sql("WHERE l.id IN ")
         .list(ids.iter().map(|id| id.0))
-        .sql(" ORDER BY l.id")
-        .all(db, read_link)
-        .await
+        .sql(" ORDER BY l.id");
+    read_links(db, select).await
 }
 
 /// Disables the links for `reason`, or enables them again if it is `None`.

@@ -9,7 +9,7 @@ use crate::store::db::query::query;
 use crate::store::{Connection, Result, links};
 
 /// Moves links with their slugs, tags, shares and click totals to another workspace. The caller
-/// moves their daily summaries and individual clicks.
+/// has locked those totals, and marks the links' clicks as moved.
 pub async fn move_links(
     db: &mut Connection,
     ids: &[LinkId],

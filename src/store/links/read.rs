@@ -8,17 +8,19 @@ use std::collections::HashMap;
 
 use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::clicks::Counts;
-use crate::model::links::{Destination, Link, LinkContent, LinkId, RedirectStatus};
+use crate::model::links::{Destination, Link, LinkContent, LinkId, RedirectStatus, ShortName};
 use crate::model::site::DomainId;
-use crate::store::db::query::{Row, query};
+use crate::store::clicks::totals;
+use crate::store::db::query::{Query, Row, query};
 use crate::store::{Connection, MAX_ROWS, Result};
 
-/// The start of a query for all that [`read_link`] needs. A `WHERE` clause is to be appended.
+/// The start of a query for all that [`read_links`] needs. A `WHERE` clause is to be appended.
 pub(super) const SELECT_LINKS: &str = "
     SELECT l.id, l.workspace_id, l.slug, l.url, l.title, l.redirect_status, l.created_at,
            l.expires_at, l.planned_expires_at, l.uses, l.options, l.qr_style, l.fetched_card,
            c.clicks, c.bots, l.domain_id, l.created_by, l.disabled_reason, l.is_blocked,
            l.is_ended_by_hand, l.external_id, l.import_note,
+           (SELECT MAX(id) FROM count_tail) IS NOT NULL AS has_count_tail,
            (SELECT broken_because FROM link_checks WHERE link_id = l.id) AS broken_because,
            (SELECT host FROM domains WHERE id = l.domain_id) AS host,
            (SELECT string_agg(s.slug, '\n' ORDER BY s.slug)
@@ -36,15 +38,14 @@ pub async fn find(
     workspace: WorkspaceId,
     ids: &[LinkId],
 ) -> Result<Vec<Link>> {
-    query(SELECT_LINKS)
+    let select = query(SELECT_LINKS)
         .sql("WHERE l.id IN ")
         .list(ids.iter().map(|id| id.0))
         // The plus keeps SQLite from walking the workspace's whole index instead of using the ids.
         .sql(" AND +l.workspace_id = ")
         .value(workspace.0)
-        .sql(" ORDER BY l.id")
-        .all(db, read_link)
-        .await
+        .sql(" ORDER BY l.id");
+    read_links(db, select).await
 }
 
 /// Returns the same links as [`find`], and locks them until the transaction ends.
@@ -75,12 +76,11 @@ pub async fn find_reusable(
     workspace: WorkspaceId,
     url_hashes: &[&[u8]],
 ) -> Result<Vec<Link>> {
-    query(SELECT_LINKS)
+    let select = query(SELECT_LINKS)
         .sql("WHERE l.workspace_id = $1 AND l.url_hash IS NOT NULL AND l.url_hash IN ")
         .bind(workspace.0)
-        .list(url_hashes.iter().copied())
-        .all(db, read_link)
-        .await
+        .list(url_hashes.iter().copied());
+    read_links(db, select).await
 }
 
 /// Returns those of the links `ids` that are the workspace's, are reusable, and have one of these
@@ -91,31 +91,69 @@ pub async fn find_reusable_among(
     url_hashes: &[&[u8]],
     ids: &[i64],
 ) -> Result<Vec<Link>> {
-    query(SELECT_LINKS)
+    let select = query(SELECT_LINKS)
         .sql("WHERE l.workspace_id = $1 AND l.id IN ")
         .bind(workspace.0)
         .list(ids.iter().copied())
         .sql(" AND l.url_hash IN ")
-        .list(url_hashes.iter().copied())
-        .all(db, read_link)
-        .await
+        .list(url_hashes.iter().copied());
+    read_links(db, select).await
+}
+
+/// Returns the host and the main slug of each of the links that exists.
+pub async fn short_names(
+    db: &mut Connection,
+    ids: &[LinkId],
+) -> Result<HashMap<LinkId, ShortName>> {
+    let mut names = HashMap::new();
+    for chunk in ids.chunks(MAX_ROWS) {
+        let entries = query(
+            "SELECT id, slug, (SELECT host FROM domains WHERE id = l.domain_id) AS host
+             FROM links l
+             WHERE id IN ",
+        )
+        .list(chunk.iter().map(|id| id.0))
+        .all(db, |row| {
+            let name = ShortName {
+                host: row.get("host")?,
+                slug: row.get("slug")?,
+            };
+            Ok((LinkId(row.get("id")?), name))
+        })
+        .await?;
+        names.extend(entries);
+    }
+    Ok(names)
 }
 
 /// Returns the main slug of each of the links that exists.
 pub async fn slugs_of(db: &mut Connection, ids: &[LinkId]) -> Result<HashMap<LinkId, String>> {
-    let mut slugs = HashMap::new();
-    for chunk in ids.chunks(MAX_ROWS) {
-        let entries = query("SELECT id, slug FROM links WHERE id IN ")
-            .list(chunk.iter().map(|id| id.0))
-            .all(db, |row| Ok((LinkId(row.get("id")?), row.get("slug")?)))
-            .await?;
-        slugs.extend(entries);
-    }
-    Ok(slugs)
+    let names = short_names(db, ids).await?;
+    Ok(names
+        .into_iter()
+        .map(|(id, name)| (id, name.slug))
+        .collect())
 }
 
-/// Converts a row of [`SELECT_LINKS`] into a link.
-pub(super) fn read_link(row: &Row) -> Result<Link> {
+/// Runs a query that starts with [`SELECT_LINKS`]. Under heavy traffic it takes a second one to get
+/// the latest visits into the links' counts.
+pub(super) async fn read_links(db: &mut Connection, select: Query) -> Result<Vec<Link>> {
+    let mut links = Vec::new();
+    let mut has_count_tail = false;
+    for (link, has_tail) in select
+        .all(db, |row| Ok((read_link(row)?, row.get("has_count_tail")?)))
+        .await?
+    {
+        links.push(link);
+        has_count_tail = has_tail;
+    }
+    if has_count_tail {
+        totals::include_tail(db, &mut links).await?;
+    }
+    Ok(links)
+}
+
+fn read_link(row: &Row) -> Result<Link> {
     Ok(Link {
         id: LinkId(row.get("id")?),
         workspace: WorkspaceId(row.get("workspace_id")?),

@@ -289,9 +289,12 @@ async fn insert_link_rows(
 async fn insert_click_counters(db: &mut Connection, links: &[StoredLink<'_>]) -> Result<()> {
     let rows = links
         .iter()
-        .map(|StoredLink { id, link }| [id.0.into(), link.workspace.0.into()])
+        .map(|StoredLink { id, link }| {
+            let has_cap = link.content.options.max_clicks.is_some();
+            [id.0.into(), link.workspace.0.into(), has_cap.into()]
+        })
         .collect();
-    let insert = "INSERT INTO link_counts (link_id, workspace_id)";
+    let insert = "INSERT INTO link_counts (link_id, workspace_id, has_had_cap)";
     insert_rows(db, insert, rows, "").await
 }
 

@@ -24,7 +24,8 @@ pub async fn totals(db: &mut ReportConnection) -> Result<Totals> {
     };
     query(format!(
         "SELECT CAST((SELECT SUM(link_count) FROM workspaces) AS BIGINT) AS links,
-                CAST((SELECT SUM(clicks) FROM workspace_counts) AS BIGINT) AS clicks,
+                CAST((SELECT SUM(clicks) FROM workspace_counts)
+                     + (SELECT COALESCE(SUM(clicks), 0) FROM count_tail) AS BIGINT) AS clicks,
                 (SELECT COUNT(*) FROM users) AS users,
                 CAST(({select_size}) AS BIGINT) AS bytes"
     ))

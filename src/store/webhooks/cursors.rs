@@ -126,7 +126,7 @@ pub async fn insert_saved(
 }
 
 /// Reads and locks the webhook's oldest cursors. Those that another transaction has locked are
-/// skipped, so that sending never waits for the counting of clicks.
+/// skipped, so that sending never waits for compaction.
 pub async fn lock_oldest(
     db: &mut Connection,
     webhook: WebhookId,

@@ -31,11 +31,12 @@ pub async fn store_clicks(
 ) -> Result<i64> {
     let slug_keys: HashSet<String> = entries.iter().map(|entry| slug::key(&entry.slug)).collect();
     let domain = converter.fallback_domain.id;
+    clicks::compaction::make_room(duan).await?;
     let mut db = duan.store.write().await?;
     let links_by_slug = find_links(&mut db, actor.workspace, domain, &slug_keys).await?;
     let mut link_ids: Vec<LinkId> = links_by_slug.values().copied().collect();
     link_ids.sort_unstable();
-    store::clicks::totals::lock(&mut db, &link_ids, None).await?;
+    store::clicks::totals::lock_statistics(&mut db, &link_ids).await?;
     let stored_counts = store::clicks::imported_counts::for_links(&mut db, &link_ids).await?;
 
     let mut changes: BTreeMap<LinkId, ImportedCounts> = BTreeMap::new();

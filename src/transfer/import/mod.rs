@@ -39,6 +39,7 @@ use self::date_order::DateOrderEvidence;
 use self::failed_rows::FailedRowsTable;
 use self::report::Reporter;
 use self::survey::Survey;
+use crate::clicks::compaction;
 use crate::i18n::Language;
 use crate::links::{Importer, RowResult};
 use crate::model::accounts::Actor;
@@ -235,7 +236,14 @@ impl Import {
             let storing = history::store_clicks(&self.duan, self.actor, converter, &clicks);
             report.clicks += runtime.block_on(storing)?;
             Ok(())
-        })
+        })?;
+        // A command has no background jobs. The clicks are counted whether or not this works.
+        if report.clicks > 0
+            && let Err(error) = runtime.block_on(compaction::catch_up(&self.duan))
+        {
+            tracing::warn!(%error, "the imported clicks will be compacted later");
+        }
+        Ok(())
     }
 
     /// Reads the whole file, and passes the items that are wanted to `store_batch`, in batches. It

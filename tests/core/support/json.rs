@@ -31,7 +31,8 @@ pub(super) fn items(list: &Value) -> &[Value] {
 
 /// Returns one text field of each item of a list.
 pub fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
-    items(list).iter().map(|item| text(&item[field])).collect()
+    let entries = list.as_array().map_or_else(|| items(list), Vec::as_slice);
+    entries.iter().map(|entry| text(&entry[field])).collect()
 }
 
 /// Returns the numbers of links in an import's report, as `[created, unchanged, failed]`.

@@ -1,6 +1,6 @@
 //! Shortcuts for creating, importing and listing links, and for reading their statistics.
 
-use duan_core::clicks::Ingester;
+use duan_core::clicks::{Ingester, compaction};
 use serde_json::{Value, json};
 
 use super::json::items;
@@ -85,9 +85,15 @@ impl App {
             .unwrap()
     }
 
-    /// Moves the clicks that wait in this node's journal into the statistics, as a background task
-    /// does in production.
+    /// Moves the clicks that wait in this node's journal into the statistics and compacts those, as
+    /// background tasks do in production.
     pub async fn count_clicks(&self) {
+        self.append_clicks().await;
+        compaction::catch_up(&self.duan).await.unwrap();
+    }
+
+    /// Moves the clicks that wait in this node's journal into the tail, and leaves them there.
+    pub async fn append_clicks(&self) {
         Ingester::new(self.duan.clone(), self.journal.clone())
             .drain()
             .await

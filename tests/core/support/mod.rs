@@ -7,6 +7,7 @@
 mod accounts;
 mod app;
 pub mod database;
+pub mod first_release;
 mod fixtures;
 mod json;
 mod links;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use duan_core::model::clicks::click::UNKNOWN;
 use duan_core::model::clicks::{Click, Dimension};
+use duan_core::model::links::ShortName;
 use duan_core::model::time;
 use leptos::prelude::*;
 
@@ -17,7 +18,7 @@ pub fn RecentClicks(stats: Arc<StatsView>) -> impl IntoView {
     let clicks = &stats.report.recent;
     let rows = clicks
         .iter()
-        .map(|entry| render_row(&stats, &entry.click, &entry.slug))
+        .map(|entry| render_row(&stats, &entry.click, &entry.link))
         .collect_view();
     let empty_hint = clicks
         .is_empty()
@@ -34,11 +35,16 @@ pub fn RecentClicks(stats: Arc<StatsView>) -> impl IntoView {
     }
 }
 
-fn render_row(stats: &StatsView, click: &Click, slug: &str) -> AnyView {
+fn render_row(stats: &StatsView, click: &Click, link: &ShortName) -> AnyView {
     let time = stats.format_time(time::from_second(click.second), &t!("format-day-time"));
-    let slug = stats
+    // Each domain has its own slugs, so only those of the default domain go without their host.
+    let name = match &link.host {
+        Some(host) => format!("{host}/{}", link.slug),
+        None => link.slug.clone(),
+    };
+    let name = stats
         .has_many_links()
-        .then(|| view! { <strong><bdi>{slug.to_owned()}</bdi></strong> });
+        .then(|| view! { <strong><bdi>{name}</bdi></strong> });
     let kind = if click.is_bot {
         Some(t!("dimension-bot"))
     } else if click.is_scan {
@@ -50,7 +56,7 @@ fn render_row(stats: &StatsView, click: &Click, slug: &str) -> AnyView {
     view! {
         <li>
             <time class="muted">{time}</time>
-            {slug}
+            {name}
             {badge}
             <span>{describe_click(click)}</span>
         </li>

@@ -47,6 +47,16 @@ impl Row {
             .transpose()
     }
 
+    /// Splits a column of integers that `string_agg` has joined with commas. That is far cheaper
+    /// than a row for each. NULL stands for the empty list.
+    pub fn integers(&self, column: &str) -> Result<Vec<i64>> {
+        let joined = self.get::<Option<String>>(column)?.unwrap_or_default();
+        joined
+            .split_terminator(',')
+            .map(|number| number.parse().map_err(sqlx::Error::decode))
+            .collect()
+    }
+
     /// Parses a text column, typically the name of an enum variant.
     pub fn parse<T: FromStr<Err = crate::Error>>(&self, column: &str) -> Result<T> {
         self.get::<String>(column)?

@@ -1,5 +1,7 @@
 //! The values that can be bound to a statement's placeholders.
 
+use std::fmt::Write;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -22,6 +24,18 @@ impl Value {
             .transpose()
             .map(Self::Text)
             .map_err(|error| sqlx::Error::Encode(error.into()))
+    }
+
+    /// Joins any number of integers into one value, for `Connection::integer_table`. That is far
+    /// cheaper than a placeholder for each.
+    pub fn integers(numbers: impl IntoIterator<Item = i64>) -> Self {
+        let mut text = String::new();
+        for number in numbers {
+            // Writing to a `String` cannot fail.
+            let _ = write!(text, "{number},");
+        }
+        text.pop();
+        Self::Text(Some(text))
     }
 
     /// Serializes `value` as JSON text, but stores NULL for the default, which most rows have.
@@ -54,6 +68,7 @@ value_from! {
     // Postgres rejects text that contains NUL, so it is replaced by another control character. No
     // stored text contains a NUL, so a lookup for such text rightly finds nothing.
     Option<&str> => |text| Self::Text(text.map(|text| text.replace('\0', "\u{1}")));
+    Vec<u8> => |bytes| Self::Bytes(Some(bytes));
     &[u8] => |bytes| Some(bytes).into();
     Option<&[u8]> => |bytes| Self::Bytes(bytes.map(<[u8]>::to_vec));
 }

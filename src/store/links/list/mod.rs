@@ -113,17 +113,22 @@ pub async fn tag_names(
     .await
 }
 
-/// Returns the ids of all of the workspace's links that have the tag.
+/// Returns the ids of all of the workspace's links that have the tag, in order.
 pub async fn ids_with_tag(
     db: &mut Connection,
     workspace: WorkspaceId,
     tag: &str,
 ) -> Result<Vec<LinkId>> {
-    query("SELECT link_id FROM link_tags WHERE workspace_id = $1 AND tag_key = $2")
-        .bind(workspace.0)
-        .bind(tags::key(tag).as_str())
-        .all(db, |row| row.get("link_id").map(LinkId))
-        .await
+    let mut ids = query(
+        "SELECT string_agg(CAST(link_id AS TEXT), ',') AS ids FROM link_tags
+         WHERE workspace_id = $1 AND tag_key = $2",
+    )
+    .bind(workspace.0)
+    .bind(tags::key(tag).as_str())
+    .one(db, |row| row.integers("ids"))
+    .await?;
+    ids.sort_unstable();
+    Ok(ids.into_iter().map(LinkId).collect())
 }
 
 /// Returns the few fields that name a link in a report, for those of the links that belong to the

@@ -1,0 +1,134 @@
+//! Appends a batch of clicks to the tail. That rewrites no row, so its cost goes by the clicks and
+//! not by their links, and any number of nodes can do it at the same time.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use crate::Result;
+use crate::model::accounts::WorkspaceId;
+use crate::model::clicks::Counts;
+use crate::model::clicks::batch::{ClickBatch, EnrichedClick, Interner};
+use crate::model::clicks::block::{self, MAX_ROWS};
+use crate::model::clicks::click::day_of;
+use crate::model::clicks::link_counts::{LinkCount, LinkCounts};
+use crate::model::links::LinkId;
+use crate::store::Connection;
+use crate::store::clicks::count_tail::{self, WorkspaceCounts};
+use crate::store::clicks::placement::{self, Placement};
+use crate::store::clicks::tail::{self, NewBlock, Partition};
+use crate::store::clicks::{locks, totals};
+
+/// A batch with no more links than this adds to their totals at once, if nobody else is at it. Lists
+/// that are sorted by clicks then lag only under heavy traffic.
+const MAX_LINKS_TOTALLED_AT_ONCE: usize = 256;
+
+/// A batch whose links have been looked up. Until the transaction ends, none of them can be moved,
+/// deleted, erased or given a click cap.
+pub(super) struct PlacedBatch<'a> {
+    batch: &'a ClickBatch,
+    by_link: LinkCounts,
+    pub placement: Placement,
+}
+
+impl<'a> PlacedBatch<'a> {
+    pub async fn look_up(db: &mut Connection, batch: &'a ClickBatch) -> Result<Self> {
+        let by_link = count_by_link(&batch.clicks);
+        let links: Vec<LinkId> = by_link.entries().iter().map(|entry| entry.link).collect();
+        locks::share_appending(db).await?;
+        Ok(Self {
+            batch,
+            by_link,
+            placement: placement::find(db, &links).await?,
+        })
+    }
+
+    /// Stores the clicks, apart from those on links that have been deleted.
+    pub async fn append(&self, db: &mut Connection, is_for_webhooks: bool) -> Result<()> {
+        let mut writer = TailWriter::default();
+        for click in &self.batch.clicks {
+            if let Some(&workspace) = self.placement.workspaces.get(&click.link) {
+                let partition = Partition {
+                    workspace,
+                    day: day_of(click.second),
+                    is_for_webhooks,
+                };
+                writer.push(partition, *click, &self.batch.interner);
+            }
+        }
+        writer.finish(db, &self.batch.interner).await?;
+        self.add_to_totals(db).await
+    }
+
+    async fn add_to_totals(&self, db: &mut Connection) -> Result<()> {
+        let mut entries: BTreeMap<WorkspaceId, Vec<LinkCount>> = BTreeMap::new();
+        for entry in self.by_link.entries() {
+            if let Some(workspace) = self.placement.workspaces.get(&entry.link) {
+                entries.entry(*workspace).or_default().push(*entry);
+            }
+        }
+        let by_workspace: Vec<WorkspaceCounts> = entries
+            .into_iter()
+            .map(|(workspace, entries)| WorkspaceCounts {
+                workspace,
+                by_link: LinkCounts::new(entries),
+            })
+            .collect();
+
+        let is_small = self.by_link.entries().len() <= MAX_LINKS_TOTALLED_AT_ONCE;
+        if is_small && locks::try_lock_compaction(db).await? {
+            for visits in &by_workspace {
+                totals::add(db, visits).await?;
+            }
+        } else {
+            count_tail::append(db, &by_workspace).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Returns each link's visits among the clicks.
+fn count_by_link(clicks: &[EnrichedClick]) -> LinkCounts {
+    let mut by_link: HashMap<LinkId, Counts> = HashMap::default();
+    for click in clicks {
+        *by_link.entry(click.link).or_default() += click.metrics().into();
+    }
+    let entries = by_link
+        .into_iter()
+        .map(|(link, counts)| LinkCount { link, counts });
+    LinkCounts::new(entries.collect())
+}
+
+/// Sorts clicks into the blocks of their partitions, and packs each block as soon as it is full.
+#[derive(Default)]
+pub(super) struct TailWriter {
+    unpacked: BTreeMap<Partition, Vec<EnrichedClick>>,
+    packed: Vec<NewBlock>,
+}
+
+impl TailWriter {
+    pub fn push(&mut self, partition: Partition, click: EnrichedClick, interner: &Interner) {
+        let clicks = self.unpacked.entry(partition).or_default();
+        if clicks.len() == MAX_ROWS {
+            self.packed.push(pack(partition, clicks, interner));
+            clicks.clear();
+        }
+        clicks.push(click);
+    }
+
+    /// Appends all blocks to the tail.
+    pub async fn finish(mut self, db: &mut Connection, interner: &Interner) -> Result<()> {
+        for (partition, clicks) in self.unpacked {
+            self.packed.push(pack(partition, &clicks, interner));
+        }
+        Ok(tail::append(db, self.packed).await?)
+    }
+}
+
+fn pack(partition: Partition, clicks: &[EnrichedClick], interner: &Interner) -> NewBlock {
+    NewBlock {
+        partition,
+        visits: clicks.len(),
+        data: block::pack(clicks, interner),
+    }
+}
