@@ -13,37 +13,40 @@ redis=$!
 trap 'kill "$redis" "${nodes[@]}"; stop_server; rm -rf "$work"' EXIT
 
 ask_postgres() { psql --no-align --tuples-only "$DUAN_DATABASE_URL" --command "$1"; }
-# Each node reports its figures as its connections end.
-busy_milliseconds() { sleep 1 && ask_postgres "SELECT active_time FROM pg_stat_database WHERE datname = current_database()"; }
 on_node() { ORIGIN=http://127.0.0.1:$((FIRST_PORT + $1)) "${@:2}"; }
 report_load() { load "$@" && echo "$requests"; }
 
 # run NAME KIND REDIS_URL: on two fresh nodes, which share one core.
 run() {
   local busy before began visitors=() statements=0
-  busy=$(busy_milliseconds)
   for node in 0 1; do
     DUAN_LISTEN=127.0.0.1:$((FIRST_PORT + node)) DUAN_DATA_DIR=$work/node$node DUAN_REDIS_URL=$3 on_node $node start_server taskset -c 0
     nodes+=("$server")
     server=
+    on_node $node wait_for_zero cache_warming
+    statements=$((statements - $(on_node $node metric database_statements_total)))
   done
-  before=$(counted) began=$EPOCHREALTIME
+  before=$(counted) busy=$(postgres_ticks) began=$EPOCHREALTIME
   for node in 0 1; do
     on_node $node report_load "$2" "$work/shuffled" >"$work/answered$node" &
     visitors+=($!)
   done
   for visitor in "${visitors[@]}"; do wait "$visitor" || fail "$1: the load failed"; done
   for node in 0 1; do
-    while [[ $(on_node $node metric journal_backlog_bytes) != 0 ]]; do sleep 0.1; done
+    on_node $node wait_for_zero journal_backlog_bytes
+  done
+  wait_for_statistics
+  for node in 0 1; do
     statements=$((statements + $(on_node $node metric database_statements_total)))
   done
   local took="($EPOCHREALTIME - $began)" answered=$(($(<"$work/answered0") + $(<"$work/answered1")))
+  busy=$(($(postgres_ticks) - busy))
   local surplus=$(($(counted) - before - answered))
   ((surplus >= 0 && surplus <= 2 * CONNECTIONS)) || fail "$1: the count is off by $surplus"
   kill "${nodes[@]}" && wait "${nodes[@]}"
   nodes=()
   awk "BEGIN { print $answered / $took, $answered / $SECONDS_EACH, 1000 * $statements / $answered,
-    1000 * ($(busy_milliseconds) - $busy) / $answered }" >>"$work/figures-$1"
+    1e6 * $busy / $(getconf CLK_TCK) / $answered }" >>"$work/figures-$1"
 }
 
 use_links postgres nodes

@@ -1,31 +1,12 @@
 #!/usr/bin/env bash
-# Redirects against nginx, and creation, lists and search up to a million links. docs/performance.md explains it.
+# The processor time and the rate of redirects, beside nginx. docs/performance.md explains it.
 # shellcheck source=benches/traffic.sh
 source "$(dirname "$0")/traffic.sh"
 PATH=$PATH:/usr/sbin
 need nginx nginx-light
 
-ROUNDS=${ROUNDS:-3} SECONDS_EACH=${SECONDS_EACH:-10} LINKS=${LINKS:-1000000}
-
-# record NAME SECONDS_TO_SETTLE
-record() {
-  awk "BEGIN { print $requests / ($seconds + $2), $requests / $seconds, $p50, $p99, $(memory VmHWM) }" >>"$work/figures-$1"
-}
-
-# run_duan NAME KIND SLUGS: on a fresh server, so with a cold cache.
-run_duan() {
-  start_server taskset -c 0
-  local before ended
-  before=$(counted)
-  load "$2" "$3"
-  ended=$EPOCHREALTIME
-  while [[ $(metric journal_backlog_bytes) != 0 ]]; do sleep 0.02; done
-  record "$1" "$EPOCHREALTIME - $ended"
-  # When wrk stops, each connection may have a visit under way, which counts though wrk never saw its reply.
-  local surplus=$(($(counted) - before - (requests - refused)))
-  ((surplus >= 0 && surplus <= CONNECTIONS)) || fail "$1: the count is off by $surplus"
-  stop_server
-}
+ROUNDS=${ROUNDS:-3} SECONDS_EACH=${SECONDS_EACH:-20} LINKS=${LINKS:-1000000} VISITORS=${VISITORS:-6000000}
+PARTS=${PARTS:-nginx spread zipf visitors unknown}
 
 run_nginx() {
   cat >"$work/nginx.conf" <<END
@@ -40,76 +21,119 @@ END
   taskset -c 0 nginx -e stderr -c "$work/nginx.conf" &
   server=$!
   curl --silent --retry 30 --retry-connrefused --retry-delay 1 --output /dev/null "$ORIGIN"
+  local ticks
+  ticks=$(ticks_of "$server")
   load uniform "$work/few"
-  record nginx 0
+  record nginx 0 $(($(ticks_of "$server") - ticks)) 0
   stop_server
   rm "$work/access.log"
 }
 
-# report NAME BASELINE
-report() {
-  awk "BEGIN { printf \"%-13s %8.0f %8.0f %7.1f %7.1f %5.0f   %.2f of $2, p99 %.1f times\\n\", \"$1\",
-    $(figure "$1" 1), $(figure "$1" 2), $(figure "$1" 3), $(figure "$1" 4), $(figure "$1" 5),
-    $(figure "$1" 1) / $(figure "$2" 1), $(figure "$1" 4) / $(figure "$2" 4) }"
+# run_duan NAME DATABASE KIND SLUGS: on a fresh server, once it has warmed its cache.
+run_duan() {
+  use_links "$engine" "$2"
+  local before ended own_ticks database_ticks
+  start_server taskset -c 0
+  wait_for_zero cache_warming
+  before=$(counted) own_ticks=$(ticks_of "$server") database_ticks=$(postgres_ticks)
+  load "$3" "$work/$4"
+  ended=$EPOCHREALTIME
+  wait_for_statistics
+  record "$1" "$EPOCHREALTIME - $ended" $(($(ticks_of "$server") - own_ticks)) $(($(postgres_ticks) - database_ticks))
+  # When wrk stops, each connection may have a visit under way, which counts though wrk never saw its reply.
+  local surplus=$(($(counted) - before - (requests - refused)))
+  ((surplus >= 0 && surplus <= CONNECTIONS)) || fail "$1: the count is off by $surplus"
+  stop_server
 }
 
-time_lists() {
+# record NAME SECONDS_TO_SETTLE OWN_TICKS DATABASE_TICKS
+record() {
+  awk -v tick="$((1000000 / $(getconf CLK_TCK)))" "BEGIN {
+    print tick * ($3 + $4) / $requests, tick * $4 / $requests, $requests / ($seconds + $2), $p50, $p99, $(memory VmHWM) }" >>"$work/figures-$1"
+}
+
+# ratio NAME BASELINE COLUMN: the median of the ratios within each round, which the machine's drift affects least.
+ratio() { paste -d ' ' "$work/figures-$1" "$work/figures-$2" | awk -v n="$3" '{ print $n / $(n + NF / 2) }' | median; }
+
+# report NAME BASELINE
+report() {
+  printf '%-15s %6.1f %8.1f %8.0f %7.1f %7.1f %5.0f   against %s: cost %.2f, rate %.2f\n' "$1" "$(figure "$1" 1)" "$(figure "$1" 2)" \
+    "$(figure "$1" 3)" "$(figure "$1" 4)" "$(figure "$1" 5)" "$(figure "$1" 6)" "$2" "$(ratio "$1" "$2" 1)" "$(ratio "$1" "$2" 3)"
+}
+
+# grow DATABASE LINKS: adds links until it has that many, and writes all of their slugs to $work/DATABASE in random order.
+grow() {
+  use_links "$engine" "$1"
+  touch "$work/$1"
+  cp "$work/$1" "$work/slugs"
+  start_server env
+  add_links "$(wc -l <"$work/slugs")" "$2" >/dev/null
   wait_for_background_work
-  sign_in
-  echo "milliseconds for the links page at $1 links"
-  for query in "" sort=clicks tag=sale status=expired q=webinar q=archive "q=notes+4321" q=%E5%8C%97%E4%BA%AC \
-    "q=example&status=expired" "q=no-such-word&sort=clicks" "q=archive&sort=clicks"; do
-    milliseconds=$(time_page "/-/links?$query")
-    printf '%6s  %s\n' "$milliseconds" "$query"
+  stop_server
+  shuf "$work/slugs" >"$work/$1"
+}
+
+# Runs over few links can be shorter, since little work is left when they end.
+bench_nginx() {
+  local SECONDS_EACH=$((SECONDS_EACH / 2))
+  for _ in $(seq "$ROUNDS"); do
+    run_duan uniform few uniform few
+    run_nginx
+    run_duan hot few hot few
   done
+  for name in nginx uniform hot; do report "$name" nginx; done
+}
+
+bench_spread() {
+  grow many $((LINKS * 3 / 10))
+  for _ in $(seq "$ROUNDS"); do
+    run_duan spread-few few uniform few
+    run_duan spread-many many uniform many
+  done
+  for name in spread-few spread-many; do report "$name" spread-few; done
+}
+
+bench_zipf() {
+  grow many "$LINKS"
+  for _ in $(seq "$ROUNDS"); do
+    run_duan zipf-many many zipf many
+    run_duan zipf-few few zipf few
+  done
+  for name in zipf-few zipf-many; do report "$name" zipf-few; done
+}
+
+bench_visitors() {
+  local SECONDS_EACH=$((SECONDS_EACH / 2))
+  grow busy 1000
+  start_server env
+  until (($(call "$ORIGIN/api/v1/stats" | awk -F '[:,]' '{ print $6 }') >= VISITORS)); do
+    load hot "$work/busy"
+    wait_for_statistics
+  done
+  settle_database
+  stop_server
+  for round in $(seq "$ROUNDS"); do
+    grow "new$round" 1000
+    run_duan first-visitors "new$round" hot "new$round"
+    run_duan late-visitors busy hot busy
+  done
+  for name in first-visitors late-visitors; do report "$name" first-visitors; done
+}
+
+bench_unknown() {
+  local SECONDS_EACH=$((SECONDS_EACH / 4))
+  for _ in $(seq "$ROUNDS"); do
+    run_duan known few uniform few
+    run_duan unknown few unknown few
+  done
+  report unknown known
 }
 
 for engine in ${ENGINES:-sqlite postgres}; do
-  echo "== $engine"
-  rm -f "$work"/figures-* "$work/slugs"
-  use_links "$engine" few
-  start_server env
-  add_links 0 10000 >/dev/null
+  rm -f "$work"/figures-* "$work"/{few,many,busy} "$work"/new*
+  grow few 10000
   # nginx's map ignores case.
   awk '!seen[tolower($0)]++' "$work/slugs" >"$work/few"
-  wait_for_background_work
-  stop_server
-  for _ in $(seq "$ROUNDS"); do
-    run_nginx
-    for kind in uniform hot unknown; do run_duan "$kind" "$kind" "$work/few"; done
-  done
-  echo "               settled  running  p50 ms  p99 ms    MB"
-  report nginx nginx
-  report uniform nginx
-  report hot nginx
-  report unknown uniform
-  ((LINKS > 10000)) || continue
-
-  use_links "$engine" many
-  rm "$work/slugs"
-  start_server env
-  add_links 0 $((LINKS / 10)) >/dev/null
-  time_lists $((LINKS / 10))
-  rate=$(add_links $((LINKS / 10)) "$LINKS")
-  echo "creations a second in bulk: $rate"
-  time_lists "$LINKS"
-  stop_server
-  start_server env
-  sleep 5
-  echo "idle after a start: $(memory VmRSS) MB"
-  stop_server
-  shuf "$work/slugs" >"$work/many"
-  for _ in $(seq "$ROUNDS"); do
-    use_links "$engine" few
-    run_duan zipf-few zipf "$work/few"
-    use_links "$engine" many
-    run_duan zipf-many zipf "$work/many"
-  done
-  report zipf-few zipf-few
-  report zipf-many zipf-few
-
-  start_server taskset -c 0
-  load create "$key"
-  awk "BEGIN { printf \"creations a second, single calls in parallel: %.0f\\n\", $requests / $seconds }"
-  stop_server
+  printf '%-15s %6s %8s %8s %7s %7s %5s\n' "$engine" us "in PG" settled "p50 ms" "p99 ms" MB
+  for part in $PARTS; do "bench_$part"; done
 done

@@ -42,8 +42,36 @@ add_links() {
   rm "$work"/bulk*
 }
 
+# wait_for_zero SERIES...: until all of these metrics are zero at once.
+wait_for_zero() {
+  local pattern
+  pattern=$(IFS='|' && echo "^duan_($*) [^0]")
+  while call "$ORIGIN/-/metrics" | grep -E "$pattern" >/dev/null; do sleep 0.05; done
+}
+
+# Waits until every click has been counted, rolled up and added to its link's total.
+wait_for_statistics() { wait_for_zero journal_backlog_bytes uncompacted_visits untotalled_visits unswept_links; }
+
+# ticks_of PID...: the processor time of these processes and of their children that have ended, in clock ticks.
+ticks_of() {
+  for pid in "$@"; do sed 's/.*) //' "/proc/$pid/stat" 2>/dev/null || true; done | awk '{ sum += $12 + $13 + $14 + $15 } END { print sum + 0 }'
+}
+
+# The processor time of all of Postgres, which must run on this machine. It is 0 on SQLite.
+postgres_ticks() {
+  [[ -n $DUAN_DATABASE_URL ]] || { echo 0 && return; }
+  if [[ ! -f $work/postmaster ]]; then
+    psql --no-align --tuples-only "$DUAN_TEST_POSTGRES" --command "SELECT pg_read_file('postmaster.pid')" | sed -n 1p >"$work/postmaster"
+  fi
+  local postmaster children
+  postmaster=$(<"$work/postmaster")
+  read -ra children <"/proc/$postmaster/task/$postmaster/children" || true
+  ticks_of "$postmaster" "${children[@]}"
+}
+
 wait_for_background_work() {
   while [[ $(metric search_backlog) != 0 ]]; do sleep 1; done
+  wait_for_statistics
   settle_database
 }
 
