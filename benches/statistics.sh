@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# How long the pages of statistics take with ten million clicks and for a very large tag, and the disk that a click uses.
+# The pages of statistics with ten million clicks and for a very large tag, the disk that a click uses, and removing links.
 # shellcheck source=benches/traffic.sh
 source "$(dirname "$0")/traffic.sh"
 
@@ -14,6 +14,40 @@ database_bytes() {
     psql --no-align --tuples-only "$DUAN_TEST_POSTGRES" --command \
       "SELECT SUM(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relnamespace = '$schema'::regnamespace"
   fi
+}
+
+# The bytes that the server has written on SQLite, or that Postgres has written to its log.
+written_bytes() {
+  if [[ -z $DUAN_DATABASE_URL ]]; then
+    awk '$1 == "wchar:" { print $2 }' "/proc/$server/io"
+  else
+    psql --no-align --tuples-only "$DUAN_TEST_POSTGRES" --command "SELECT pg_current_wal_lsn() - '0/0'"
+  fi
+}
+
+# timed_call ARGUMENTS...: prints the milliseconds that a call takes.
+timed_call() { call --output /dev/null --write-out '%{time_total}\n' "$@" | awk '{ printf "%.0f\n", 1000 * $1 }'; }
+
+# Moves the link with a third of the clicks. Until it is swept, another writer keeps erasing a new link's statistics.
+move_busiest_link() {
+  local team unclicked took began=$EPOCHREALTIME
+  team=$(call --data '{"name": "Team"}' "$ORIGIN/api/v1/workspaces" | cut -d '"' -f 4)
+  took=$(timed_call --request PATCH --data "{\"workspace\": \"$team\"}" "$ORIGIN/api/v1/links/1")
+  unclicked=$(call --data '{"url": "example.com/unclicked"}' "$ORIGIN/api/v1/links" | cut -d '"' -f 4)
+  while [[ $(metric unswept_links) != 0 ]]; do
+    timed_call --request DELETE "$ORIGIN/api/v1/links/$unclicked/stats"
+    sleep 0.1
+  done >"$work/writers"
+  awk "BEGIN { printf \"moving the busiest link: $took ms, swept after %.0f s, slowest other writer $(sort -n "$work/writers" | tail -n 1) ms\n\", $EPOCHREALTIME - $began }"
+}
+
+# delete_tags TAG...: each tag has an eighth of the links.
+delete_tags() {
+  local before began=$EPOCHREALTIME
+  before=$(written_bytes)
+  for tag in "$@"; do call --output /dev/null --request DELETE "$ORIGIN/api/v1/links?tag=$tag"; done
+  wait_for_statistics
+  awk "BEGIN { printf \"deleting $(($# * CLICKS / 800)) links: %.0f s until swept, %.0f MB written\n\", $EPOCHREALTIME - $began, ($(written_bytes) - $before) / 1e6 }"
 }
 
 for engine in ${ENGINES:-sqlite postgres}; do
@@ -31,6 +65,10 @@ for engine in ${ENGINES:-sqlite postgres}; do
     milliseconds=$(time_page "$page")
     printf '%6s ms  %s\n' "$milliseconds" "$page"
   done
+  move_busiest_link
+  delete_tags launch
+  delete_tags webinar hiring
+  delete_tags docs sale podcast event
   stop_server
 
   use_links "$engine" tagged

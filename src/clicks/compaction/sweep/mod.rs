@@ -22,8 +22,10 @@ use crate::{Duan, Result};
 
 /// One transaction goes through about this many bytes of blocks and roll-ups.
 pub(super) const BYTES_PER_STEP: usize = 6 << 20;
-/// The statements for one day take about as long as going through this many bytes.
-const DAY_BYTES: usize = 32 << 10;
+/// Looking at a day takes about as long as going through this many bytes.
+const DAY_BYTES: usize = 16 << 10;
+/// The same for the statements that change a day.
+const CHANGED_DAY_BYTES: usize = 96 << 10;
 /// One sweep covers at most this many marks, which every step holds in memory.
 const MARKS_PER_SWEEP: i64 = 50_000;
 
@@ -141,6 +143,7 @@ impl Step {
         if visits.links.is_empty() {
             return Ok(Progress::Done);
         }
+        self.spend(CHANGED_DAY_BYTES);
         let progress = self.sweep_blocks(db, &visits.seconds).await?;
         if progress == Progress::Done {
             self.sweep_rollups(db, &visits.links).await?;
