@@ -15,6 +15,9 @@ ALTER TABLE link_counts ADD COLUMN has_had_cap INTEGER NOT NULL DEFAULT 0;
 UPDATE link_counts SET has_had_cap = TRUE
 WHERE link_id IN (SELECT id FROM links WHERE max_clicks IS NOT NULL OR uses > 0);
 
+-- When the link's statistics were last erased. Older clicks may still be in a journal.
+ALTER TABLE link_counts ADD COLUMN erased_at INTEGER;
+
 -- Blocks of clicks that have been counted, and wait to be compacted.
 CREATE TABLE click_tail (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,9 +1,11 @@
 //! Appends a batch of clicks to the tail. That rewrites no row, so its cost goes by the clicks and
 //! not by their links, and any number of nodes can do it at the same time.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use jiff::Timestamp;
 
 use crate::Result;
 use crate::model::accounts::WorkspaceId;
@@ -26,7 +28,8 @@ const MAX_LINKS_TOTALLED_AT_ONCE: usize = 256;
 /// A batch whose links have been looked up. Until the transaction ends, none of them can be moved,
 /// deleted, erased or given a click cap.
 pub(super) struct PlacedBatch<'a> {
-    batch: &'a ClickBatch,
+    interner: &'a Interner,
+    clicks: Cow<'a, [EnrichedClick]>,
     by_link: LinkCounts,
     pub placement: Placement,
 }
@@ -37,26 +40,41 @@ impl<'a> PlacedBatch<'a> {
         let links: Vec<LinkId> = by_link.entries().iter().map(|entry| entry.link).collect();
         locks::share_appending(db).await?;
         Ok(Self {
-            batch,
+            interner: &batch.interner,
+            clicks: Cow::Borrowed(&batch.clicks),
             by_link,
             placement: placement::find(db, &links).await?,
         })
     }
 
+    /// Leaves out the clicks that were still in a journal when their links' statistics were erased.
+    pub fn leave_out_erased(&mut self, now: Timestamp) {
+        let erased_at = &self.placement.erased_at;
+        // An erasure in the future was timed by a wrong clock, and must not stop the counting.
+        let is_erased = |click: &EnrichedClick| {
+            let erased_at = erased_at.get(&click.link);
+            erased_at.is_some_and(|&second| click.second < second && second <= now.as_second())
+        };
+        if self.clicks.iter().any(is_erased) {
+            self.clicks.to_mut().retain(|click| !is_erased(click));
+            self.by_link = count_by_link(&self.clicks);
+        }
+    }
+
     /// Stores the clicks, apart from those on links that have been deleted.
     pub async fn append(&self, db: &mut Connection, is_for_webhooks: bool) -> Result<()> {
         let mut writer = TailWriter::default();
-        for click in &self.batch.clicks {
+        for click in self.clicks.iter() {
             if let Some(&workspace) = self.placement.workspaces.get(&click.link) {
                 let partition = Partition {
                     workspace,
                     day: day_of(click.second),
                     is_for_webhooks,
                 };
-                writer.push(partition, *click, &self.batch.interner);
+                writer.push(partition, *click, self.interner);
             }
         }
-        writer.finish(db, &self.batch.interner).await?;
+        writer.finish(db, self.interner).await?;
         self.add_to_totals(db).await
     }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::SignedDuration;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use super::append::PlacedBatch;
 use super::caps::LateUses;
@@ -37,6 +37,21 @@ const SHORT_RECORD_BYTES: u64 = 128;
 /// The offset of a deleted segment is remembered for this long, so that a segment which comes back
 /// with a restored disk is not counted again.
 const DELETED_SEGMENT_RETENTION: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+/// Counts the clicks in this process's journal now, if it has one. It gives up if that fails or
+/// takes long, and the clicks are then counted later.
+pub(crate) async fn try_to_count_journal(duan: &Arc<Duan>) {
+    let Some(journal) = duan.clicks.journal() else {
+        return;
+    };
+    journal.flush();
+    let ingester = Ingester::new(duan.clone(), journal);
+    let counting = async {
+        let _guard = duan.clicks.added_caps.drain_lock.lock().await;
+        on_own_thread(async move || ingester.drain().await).await
+    };
+    let _ = timeout(store::db::ACQUIRE_TIMEOUT, counting).await;
+}
 
 /// Reads clicks from a journal, enriches them, and appends them to the tail.
 pub struct Ingester {
@@ -187,7 +202,7 @@ impl Ingester {
             for links in links_to_charge.chunks(MAX_ROWS) {
                 store::links::lock(&mut db, links).await?;
             }
-            let placed = PlacedBatch::look_up(&mut db, &enriched.batch).await?;
+            let mut placed = PlacedBatch::look_up(&mut db, &enriched.batch).await?;
             let late_uses = LateUses::find(enriched, &placed.placement.capped_links);
             // Links must be locked before the lookup's own lock is taken. So in the rare case that
             // it finds some to charge, the transaction begins anew.
@@ -202,6 +217,7 @@ impl Ingester {
             if !is_uncounted {
                 return Ok(());
             }
+            placed.leave_out_erased(self.duan.now());
             let is_for_webhooks = true;
             placed.append(&mut db, is_for_webhooks).await?;
             return late_uses.charge_and_commit(&self.duan, db).await;

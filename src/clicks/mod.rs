@@ -19,6 +19,7 @@ pub(crate) use caps::{AddedCap, AddedCaps, settle_cap};
 pub use enrich::GeoIp;
 pub(crate) use history::{add_imported_clicks, add_past_clicks};
 pub use ingest::Ingester;
+pub(crate) use ingest::try_to_count_journal;
 pub use journal::{CapUse, Journal, JournalError, JournalRecord};
 pub(crate) use removal::{erase, move_to_workspace};
 pub use upkeep::{delete_expired, delete_expired_regularly};

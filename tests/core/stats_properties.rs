@@ -179,7 +179,7 @@ impl World {
     }
 
     async fn erase_link(&mut self, node: &App) {
-        // Clicks that are still in a journal would count as coming after the erasure.
+        // Another node's clicks of this very second would count as coming after the erasure.
         self.append_all().await;
         let link = &self.links[self.random.usize(..LINK_TAGS.len())];
         node.api_request("DELETE", &link.route("/stats"), "")

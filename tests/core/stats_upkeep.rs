@@ -11,6 +11,7 @@ use crate::support::{App, IPHONE, link_route, ranking};
 on_both_databases!(
     nodes_share_a_days_salt_and_then_delete_it,
     sightings_stay_until_the_tail_of_their_day_is_compacted,
+    erasing_takes_the_clicks_that_are_still_in_a_journal,
     a_busy_link_knows_each_of_its_visitors_again,
     retention_prunes_clicks_and_keeps_the_metrics,
     erasing_or_deleting_takes_a_link_out_of_every_view,
@@ -154,6 +155,31 @@ async fn erasing_or_deleting_takes_a_link_out_of_every_view(app: App) {
     assert_eq!(app.counts(&erased).await, (1, 0));
     assert_eq!(app.counts(&untouched).await, (1, 0));
     assert_eq!(app.stats(&erased, "").await["visitors"], 1);
+}
+
+async fn erasing_takes_the_clicks_that_are_still_in_a_journal(app: App) {
+    let link = app.create_link("a").await;
+    let erase = link_route(&link) + "/stats";
+    let lagging = app.other_node(|_| ()).await;
+    lagging.visit("a").await;
+    app.set_time("2029-06-01T12:00:05Z");
+    app.visit("a").await;
+    app.api_request("DELETE", &erase, "")
+        .await
+        .expect_status(204);
+    assert_eq!(app.counts(&link).await, (0, 0));
+    lagging.visit("a").await;
+    assert_eq!(lagging.counts(&link).await, (1, 0));
+    assert_eq!(app.stats(&link, "").await["clicks"], 1);
+
+    // A clock that ran fast during an erasure does not stop the counting once it is corrected.
+    app.set_time("2039-06-01T12:00:00Z");
+    app.api_request("DELETE", &erase, "")
+        .await
+        .expect_status(204);
+    app.set_time("2029-06-01T13:00:00Z");
+    app.visit("a").await;
+    assert_eq!(app.counts(&link).await, (1, 0));
 }
 
 async fn a_busy_link_knows_each_of_its_visitors_again(app: App) {

@@ -17,6 +17,8 @@ pub struct Placement {
     pub workspaces: HashMap<LinkId, WorkspaceId>,
     /// Those of the links whose uses are tracked, because they have a click cap or had one.
     pub capped_links: Vec<LinkId>,
+    /// For those of the links whose statistics were erased, the Unix time at which that happened.
+    pub erased_at: HashMap<LinkId, i64>,
 }
 
 /// Looks up links, which should be sorted.
@@ -31,7 +33,9 @@ pub async fn find(db: &mut Connection, links: &[LinkId]) -> Result<Placement> {
     let select = format!(
         "SELECT string_agg(CAST(link_id AS TEXT), ',') AS links,
                 string_agg(CAST(workspace_id AS TEXT), ',') AS workspaces,
-                string_agg(CAST(link_id AS TEXT), ',') FILTER (WHERE has_had_cap) AS capped_links
+                string_agg(CAST(link_id AS TEXT), ',') FILTER (WHERE has_had_cap) AS capped_links,
+                string_agg(link_id || ',' || erased_at, ',')
+                    FILTER (WHERE erased_at IS NOT NULL) AS erasures
          FROM {rows}"
     );
     let mut placement = Placement::default();
@@ -44,6 +48,7 @@ pub async fn find(db: &mut Connection, links: &[LinkId]) -> Result<Placement> {
                     links: row.integers("links")?,
                     workspaces: row.integers("workspaces")?,
                     capped_links: row.integers("capped_links")?,
+                    erasures: row.integers("erasures")?,
                 })
             })
             .await?;
@@ -53,6 +58,9 @@ pub async fn find(db: &mut Connection, links: &[LinkId]) -> Result<Placement> {
         }
         let capped_links = found.capped_links.into_iter().map(LinkId);
         placement.capped_links.extend(capped_links);
+        for [link, second] in found.erasures.as_chunks().0 {
+            placement.erased_at.insert(LinkId(*link), *second);
+        }
     }
     Ok(placement)
 }
@@ -62,4 +70,6 @@ struct Columns {
     /// The workspace of each of `links`.
     workspaces: Vec<i64>,
     capped_links: Vec<i64>,
+    /// Each erased link, followed by the time of its erasure.
+    erasures: Vec<i64>,
 }

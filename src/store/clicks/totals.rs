@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
 
 use super::count_tail::{self, WorkspaceCounts};
 use super::imported_counts::read_undated;
@@ -104,6 +105,16 @@ pub async fn add(db: &mut Connection, visits: &WorkspaceCounts) -> Result<()> {
     .bind(total.bots)
     .execute(db)
     .await?;
+    Ok(())
+}
+
+/// Notes when a link's statistics were erased, for the nodes that have older clicks in a journal.
+pub async fn set_erased_at(db: &mut Connection, link: LinkId, time: Timestamp) -> Result<()> {
+    query("UPDATE link_counts SET erased_at = $2 WHERE link_id = $1")
+        .bind(link.0)
+        .bind(time)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
