@@ -42,7 +42,8 @@ pub(super) fn rank_values(tally: DimensionTally) -> Ranking {
             .cmp(&left.count)
             .then_with(|| left.value.cmp(&right.value))
     });
-    for entry in ranking.drain(MAX_RANKED_VALUES.min(ranking.len())..) {
+    let places = MAX_RANKED_VALUES - usize::from(other_count > 0);
+    for entry in ranking.drain(places.min(ranking.len())..) {
         other_count += entry.count;
     }
     if other_count > 0 {

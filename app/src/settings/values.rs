@@ -71,7 +71,7 @@ fn network(text: &str) -> Result<IpNet, String> {
 pub fn mebibytes(text: &str) -> Result<u64, &'static str> {
     match text.parse::<u32>() {
         Ok(size) if size > 0 => Ok(u64::from(size) * BYTES_PER_MEBIBYTE),
-        _ => Err("expected a whole number of MiB, 1 or more"),
+        _ => Err("expected a whole number of MiB, from 1 to 4294967295"),
     }
 }
 

@@ -6,6 +6,7 @@ use crate::support::{OWNER, PASSWORD, Site, wait_until};
 on_both_databases!(
     a_shared_url_reveals_nothing_else_and_can_be_revoked,
     what_visitors_send_stays_text,
+    a_long_list_ends_with_the_rest,
     a_mistyped_range_is_shown_at_its_field,
 );
 
@@ -129,5 +130,22 @@ async fn a_mistyped_range_is_shown_at_its_field(site: Site) {
     assert_eq!(
         (page.value("from"), page.value("country")),
         ("2030-01-02", "DE")
+    );
+}
+
+async fn a_long_list_ends_with_the_rest(site: Site) {
+    let server = site.add_owner().add_link("a").serve(&[]);
+    let visitor = server.browser();
+    for number in 0..42 {
+        let referrer = format!("https://site{number}.example/");
+        visitor.send("GET", "/a", &[("referer", &referrer)], "");
+    }
+    wait_until("the clicks are counted", || site.clicks() == 42);
+    let page = server.signed_in().get("/-/stats");
+    let panel = page.between("id=\"referrers\"", "</section>");
+    let (_, last_row) = panel.rsplit_once("<li>").unwrap();
+    assert!(
+        last_row.contains("Other") && last_row.contains(">12<"),
+        "{last_row}"
     );
 }

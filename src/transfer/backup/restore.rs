@@ -66,7 +66,11 @@ pub async fn verify(path: &Path, config: Config) -> Result<VerifiedBackup> {
     let location = DatabaseLocation::Sqlite(database_path);
     let copy = match Store::open(&location, IfMissing::Fail).await {
         Ok(copy) => copy,
-        Err(error @ OpenError::Newer { .. }) => return Err(path_error(path, error)),
+        Err(
+            error @ (OpenError::Newer { .. }
+            | OpenError::CannotMigrate(_)
+            | OpenError::Conversion(_)),
+        ) => return Err(path_error(path, error)),
         Err(_) => return Err(invalid_backup(path)),
     };
 

@@ -75,15 +75,26 @@ struct RankedRow {
 #[component]
 fn DimensionPanel(stats: Arc<StatsView>, dimension: Dimension) -> impl IntoView {
     let mut rows = Vec::new();
-    for RankedValue { value, count } in stats.report.ranking(dimension).iter().take(EXPANDED_ROWS) {
-        // `OTHER` sums up many rare values, so the view cannot be filtered by it.
-        let filter_url = (value != OTHER).then(|| {
-            stats.url_with(|query| *query.parameters.filter_mut(dimension) = value.clone())
-        });
+    let mut other_count = 0;
+    for RankedValue { value, count } in stats.report.ranking(dimension) {
+        if value == OTHER || rows.len() == EXPANDED_ROWS {
+            other_count += count;
+            continue;
+        }
+        let filter_url =
+            stats.url_with(|query| *query.parameters.filter_mut(dimension) = value.clone());
         rows.push(RankedRow {
             label: labels::value(dimension, value).into_any(),
-            url: filter_url,
+            url: Some(filter_url),
             count: *count,
+        });
+    }
+    // This row sums up many rare values, so the view cannot be filtered by it.
+    if other_count > 0 {
+        rows.push(RankedRow {
+            label: labels::value(dimension, OTHER).into_any(),
+            url: None,
+            count: other_count,
         });
     }
     let total = if dimension == Dimension::Bot {
@@ -130,8 +141,12 @@ fn TopLinks(stats: Arc<StatsView>) -> impl IntoView {
             let link_route = routes::with_link_id(routes::LINK, link.id);
             href(&routes::with_query(&link_route, &link_parameters))
         });
+        // Each domain has its own slugs, so only those of the default domain go without their host.
+        let class = link.host.is_none().then_some("without-host");
         let label = view! {
-            <ShortLink host=link.host.clone() slug=link.slug.clone() />
+            <span class=class>
+                <ShortLink host=link.host.clone() slug=link.slug.clone() />
+            </span>
             " "
             <span class="muted">{title}</span>
         };
