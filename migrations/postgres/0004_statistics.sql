@@ -70,12 +70,13 @@ CREATE TABLE link_rollups (
     PRIMARY KEY (workspace_id, day, last_key)
 );
 
--- Paged in the same way, by visitor id. A day's pages are deleted after its salt.
+-- Each generation is paged in the same way, by visitor id. A day's pages are deleted after its salt.
 CREATE TABLE visitor_pages (
     day BIGINT NOT NULL,
+    generation BIGINT NOT NULL,
     last_key BIGINT NOT NULL,
     sightings BYTEA NOT NULL,
-    PRIMARY KEY (day, last_key)
+    PRIMARY KEY (day, generation, last_key)
 );
 
 -- Links whose clicks have left a workspace, and have yet to be swept out of its statistics.

@@ -69,12 +69,13 @@ CREATE TABLE link_rollups (
     PRIMARY KEY (workspace_id, day, last_key)
 ) STRICT;
 
--- Paged in the same way, by visitor id. A day's pages are deleted after its salt.
+-- Each generation is paged in the same way, by visitor id. A day's pages are deleted after its salt.
 CREATE TABLE visitor_pages (
     day INTEGER NOT NULL,
+    generation INTEGER NOT NULL,
     last_key INTEGER NOT NULL,
     sightings BLOB NOT NULL,
-    PRIMARY KEY (day, last_key)
+    PRIMARY KEY (day, generation, last_key)
 ) STRICT;
 
 -- Links whose clicks have left a workspace, and have yet to be swept out of its statistics.

@@ -37,6 +37,11 @@ const AGENTS: [(&str, &str); 3] = [(BROWSER, "Firefox"), (IPHONE, "Safari"), ("c
 const REFERRERS: [&str; 3] = ["a.example", "b.example", "c.example"];
 /// The tags of the links that exist at any one time.
 const LINK_TAGS: [&str; 4] = ["a", "a", "a", "b"];
+/// Gives every day an empty generation of visitor pages, as a busy day gets when its newest is full.
+const BEGIN_GENERATIONS: &str = "
+    INSERT INTO visitor_pages (day, generation, last_key, sightings)
+    SELECT day, generation + 1, last_key, SUBSTR(sightings, 1, 1) FROM visitor_pages AS page
+    WHERE generation = (SELECT MAX(generation) FROM visitor_pages WHERE day = page.day)";
 
 /// The test's own record of a link.
 struct Link {
@@ -163,6 +168,7 @@ impl World {
             260..266 => self.erase_link(&node).await,
             266..269 => self.replace_link(&node).await,
             269..400 => self.check_random_query(&node).await,
+            400..420 => node.database.execute(BEGIN_GENERATIONS).await,
             _ => {}
         }
     }

@@ -1,18 +1,23 @@
 //! What statistics forget: the daily salts of visitor hashes, individual clicks past their
 //! retention, and what an owner erases.
 
-use duan_core::clicks::delete_expired;
+use std::net::Ipv4Addr;
+use std::ops::Range;
+
+use duan_core::clicks::{CapUse, JournalRecord, delete_expired};
+use duan_core::model::links::LinkId;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, IPHONE, link_route, ranking};
+use crate::support::{App, IPHONE, link_route, ranking, text};
 
 on_both_databases!(
     nodes_share_a_days_salt_and_then_delete_it,
     sightings_stay_until_the_tail_of_their_day_is_compacted,
     erasing_takes_the_clicks_that_are_still_in_a_journal,
     a_busy_link_knows_each_of_its_visitors_again,
+    later_visitors_leave_the_pages_of_a_full_generation_alone,
     retention_prunes_clicks_and_keeps_the_metrics,
     erasing_or_deleting_takes_a_link_out_of_every_view,
 );
@@ -204,4 +209,46 @@ async fn a_busy_link_knows_each_of_its_visitors_again(app: App) {
         }
         assert_eq!(app.stats(&link, "").await["visitors"], end);
     }
+}
+
+async fn later_visitors_leave_the_pages_of_a_full_generation_alone(app: App) {
+    let link = app.create_link("a").await;
+    let bytes_of = async |generation: i64| {
+        let sum = format!(
+            "SELECT CAST(SUM(LENGTH(sightings) - 1) AS BIGINT) FROM visitor_pages
+             WHERE generation = {generation}"
+        );
+        app.database.query_number(&sum).await
+    };
+    record_visitors(&app, &link, 0..140_000).await;
+    assert_eq!(app.stats(&link, "").await["visitors"], 140_000);
+
+    record_visitors(&app, &link, 139_000..142_000).await;
+    assert_eq!(app.stats(&link, "").await["visitors"], 142_000);
+    assert_eq!(bytes_of(0).await, 140_000 * 8);
+    assert_eq!(bytes_of(1).await, 2000 * 8);
+}
+
+/// Writes a click of each of the numbered visitors straight into the journal.
+async fn record_visitors(app: &App, link: &Value, visitors: Range<u32>) {
+    let click = JournalRecord {
+        link: LinkId(text(&link["id"]).parse().unwrap()),
+        time: app.duan.now(),
+        ip_address: Ipv4Addr::UNSPECIFIED.into(),
+        is_head: false,
+        is_scan: false,
+        cap_use: CapUse::Unspent,
+        user_agent: IPHONE.as_bytes(),
+        referrer: b"",
+        languages: b"",
+        country: b"",
+        destination: b"",
+    };
+    let clicks: Vec<JournalRecord> = visitors
+        .map(|visitor| JournalRecord {
+            ip_address: Ipv4Addr::from(visitor).into(),
+            ..click.clone()
+        })
+        .collect();
+    futures_util::future::join_all(clicks.iter().map(|click| app.journal.append(click))).await;
 }

@@ -5,6 +5,7 @@
 //! in the first and next in the second. The visitors of any range of quarters are then its
 //! sightings, minus the returns that lie within it.
 
+use std::cmp::Ordering;
 use std::num::NonZeroU64;
 
 use super::click::Quarter;
@@ -63,6 +64,104 @@ pub(crate) struct Neighbours {
     pub later: Option<Quarter>,
 }
 
+/// Compares the sorted sightings of some clicks with each other, and with stored pages in any order.
+pub(crate) struct Comparison<'a> {
+    sightings: &'a [Sighting],
+    filter: VisitorFilter,
+    /// For each sighting its neighbours so far, or `None` if it is known already.
+    pub outcomes: Vec<Option<Neighbours>>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(sightings: &'a [Sighting]) -> Self {
+        let mut outcomes = Vec::with_capacity(sightings.len());
+        let mut previous: Option<Sighting> = None;
+        for &sighting in sightings {
+            let of_same_visitor = previous.filter(|other| other.visitor() == sighting.visitor());
+            outcomes.push((previous != Some(sighting)).then(|| Neighbours {
+                earlier: of_same_visitor.map(Sighting::quarter),
+                later: None,
+            }));
+            previous = Some(sighting);
+        }
+        Self {
+            sightings,
+            filter: VisitorFilter::new(sightings),
+            outcomes,
+        }
+    }
+
+    /// Takes the sightings of a stored page into account.
+    pub fn compare_with(&mut self, page: &[u8]) -> Unpacked<()> {
+        for stored in read_sightings(page)? {
+            if self.filter.may_have(stored) {
+                self.meet(stored);
+            }
+        }
+        Ok(())
+    }
+
+    fn meet(&mut self, stored: Sighting) {
+        let visitor = stored.visitor();
+        let start = self
+            .sightings
+            .partition_point(|each| each.visitor() < visitor);
+        let of_visitor = self.sightings[start..]
+            .iter()
+            .take_while(|each| each.visitor() == visitor);
+        for (sighting, outcome) in of_visitor.zip(&mut self.outcomes[start..]) {
+            let Some(Neighbours { earlier, later }) = outcome else {
+                continue;
+            };
+            let quarter = stored.quarter();
+            match stored.cmp(sighting) {
+                Ordering::Less => *earlier = Some(quarter).max(*earlier),
+                Ordering::Equal => *outcome = None,
+                Ordering::Greater => {
+                    *later = Some(later.map_or(quarter, |known| known.min(quarter)))
+                }
+            }
+        }
+    }
+
+    /// Returns the sightings that no page has had so far, each once.
+    pub fn new_sightings(&self) -> Vec<Sighting> {
+        let pairs = self.sightings.iter().zip(&self.outcomes);
+        pairs
+            .filter_map(|(sighting, outcome)| outcome.map(|_| *sighting))
+            .collect()
+    }
+}
+
+/// A bit for each range of ids, which says whether a visitor lies in it. Unlike a hash set, it is
+/// read from front to back along a sorted page, which is several times faster.
+struct VisitorFilter {
+    words: Vec<u64>,
+    /// Shifting a sighting by this much gives the index of its bit.
+    shift: u32,
+}
+
+impl VisitorFilter {
+    fn new(sightings: &[Sighting]) -> Self {
+        // With half a word for each visitor, about 3% of all others pass.
+        let word_count = (sightings.len() / 2).next_power_of_two();
+        let mut filter = Self {
+            words: vec![0; word_count],
+            shift: u64::BITS - (word_count * 64).ilog2(),
+        };
+        for sighting in sightings {
+            let bit = sighting.0 >> filter.shift;
+            filter.words[bit as usize / 64] |= 1 << (bit % 64);
+        }
+        filter
+    }
+
+    fn may_have(&self, sighting: Sighting) -> bool {
+        let bit = sighting.0 >> self.shift;
+        self.words[bit as usize / 64] & 1 << (bit % 64) != 0
+    }
+}
+
 /// The sorted sightings of a range of visitor ids on one day. Each is stored as a little-endian
 /// `u64`.
 #[derive(Default)]
@@ -79,46 +178,24 @@ pub(crate) struct PackedVisitors {
 
 impl VisitorPage {
     pub fn read(bytes: &[u8]) -> Unpacked<Self> {
-        let (cells, remainder) = Reader::open(bytes)?.rest().as_chunks();
-        if !remainder.is_empty() {
-            return Err(FormatError::Damaged);
-        }
-        let numbers = cells.iter().copied().map(u64::from_le_bytes);
         Ok(Self {
-            sightings: numbers.map(Sighting).collect(),
+            sightings: read_sightings(bytes)?.collect(),
         })
     }
 
-    /// Adds sorted sightings. For each of them it pushes an outcome: its neighbours, or `None` if
-    /// the page had that sighting already.
-    pub fn add(&mut self, sightings: &[Sighting], outcomes: &mut Vec<Option<Neighbours>>) {
-        let mut merged = Vec::with_capacity(self.sightings.len() + sightings.len());
-        let mut remaining = self.sightings.as_slice();
-        for &sighting in sightings {
-            let (before, after) =
-                remaining.split_at(remaining.partition_point(|stored| *stored <= sighting));
-            merged.extend_from_slice(before);
-            remaining = after;
-            if merged.last() == Some(&sighting) {
-                outcomes.push(None);
-                continue;
-            }
-            let quarter_if_same_visitor =
-                |other: &Sighting| (other.visitor() == sighting.visitor()).then(|| other.quarter());
-            outcomes.push(Some(Neighbours {
-                earlier: merged.last().and_then(quarter_if_same_visitor),
-                later: remaining.first().and_then(quarter_if_same_visitor),
-            }));
-            merged.push(sighting);
-        }
-        merged.extend_from_slice(remaining);
-        self.sightings = merged;
+    /// Adds sorted sightings that the page does not have.
+    pub fn add(&mut self, sightings: &[Sighting]) {
+        self.sightings.extend_from_slice(sightings);
+        // The stable sort notices the two sorted runs, and only merges them.
+        self.sightings.sort();
     }
 
-    /// Removes all sightings of the visitors with these sorted numbers.
-    pub fn remove(&mut self, visitors: &[i64]) {
+    /// Removes all sightings of the visitors with these sorted numbers. Returns whether it had any.
+    pub fn remove(&mut self, visitors: &[i64]) -> bool {
+        let count = self.sightings.len();
         self.sightings
             .retain(|sighting| visitors.binary_search(&sighting.visitor()).is_err());
+        self.sightings.len() < count
     }
 
     /// Encodes the page, as several if it has grown too large. There is always at least one.
@@ -133,6 +210,14 @@ impl VisitorPage {
             .map(pack_part)
             .collect()
     }
+}
+
+fn read_sightings(page: &[u8]) -> Unpacked<impl Iterator<Item = Sighting>> {
+    let (cells, remainder) = Reader::open(page)?.rest().as_chunks();
+    if !remainder.is_empty() {
+        return Err(FormatError::Damaged);
+    }
+    Ok(cells.iter().copied().map(u64::from_le_bytes).map(Sighting))
 }
 
 fn pack_part(sightings: &[Sighting]) -> PackedVisitors {

@@ -1,4 +1,5 @@
-//! Finds pages in the tables that hold a sorted list for each day: links' roll-ups, and visitors.
+//! Finds pages in the tables that hold numbered, sorted lists: a workspace's roll-ups of links have
+//! a list for each day, and a day's visitors have one for each generation.
 //!
 //! A row is a *page* of a few kilobytes. It has the keys after those of the page before it, up to
 //! its `last_key`. So a thousand neighbours cost a few rows, and a single key costs one small row.
@@ -7,53 +8,53 @@ use crate::model::accounts::WorkspaceId;
 use crate::store::db::query::{Query, Value, query};
 use crate::store::{Connection, Result};
 
-/// The `last_key` of a day's last page, which takes all keys that no other page has.
+/// The `last_key` of a list's last page, which takes all keys that no other page has.
 pub(super) const END_KEY: i64 = i64::MAX;
 /// Whoever changes pages does so for this many keys at a time, which bounds the pages in memory.
 pub const KEYS_PER_READ: usize = 1024;
 
-/// A table of pages, or the part of one that belongs to a workspace.
+/// The part of a table of pages that belongs to one workspace or day.
 #[derive(Clone, Copy)]
 pub(super) enum PagedTable {
     LinkRollups(WorkspaceId),
-    Visitors,
+    Visitors { day: i64 },
 }
 
 impl PagedTable {
-    /// Returns the table's name, with the start of a `WHERE` clause for the day `days.value`.
-    fn pages_of_day(self) -> &'static str {
+    /// Returns the table's name, with the start of a `WHERE` clause for the list `lists.value`.
+    fn pages_of_list(self) -> &'static str {
         match self {
-            Self::LinkRollups(_) => "link_rollups WHERE workspace_id = $1 AND day = days.value",
-            Self::Visitors => "visitor_pages WHERE day = days.value",
+            Self::LinkRollups(_) => "link_rollups WHERE workspace_id = $1 AND day = lists.value",
+            Self::Visitors { .. } => "visitor_pages WHERE day = $1 AND generation = lists.value",
         }
     }
 
     /// Returns an expression for the `last_key` of the page that has `key`.
     fn page_with(self, key: &str) -> String {
-        let pages = self.pages_of_day();
+        let pages = self.pages_of_list();
         format!("(SELECT MIN(last_key) FROM {pages} AND last_key >= {key})")
     }
 
     /// Builds a query for `columns` of the pages that meet `condition`. That is given `$3` onwards.
-    fn select_where(self, db: &Connection, columns: &str, days: &[i64], condition: &str) -> Query {
-        let day_table = db.integer_table("$2", "days");
-        let pages = format!("{} AND {condition}", self.pages_of_day());
-        // Both forms leave the planner no choice but to look up one day after the other.
+    fn select_where(self, db: &Connection, columns: &str, lists: &[i64], condition: &str) -> Query {
+        let list_table = db.integer_table("$2", "lists");
+        let pages = format!("{} AND {condition}", self.pages_of_list());
+        // Both forms leave the planner no choice but to look up one list after the other.
         let sql = if db.is_postgres() {
             format!(
-                "SELECT page.* FROM {day_table}
+                "SELECT page.* FROM {list_table}
                  CROSS JOIN LATERAL (SELECT {columns} FROM {pages} OFFSET 0) AS page"
             )
         } else {
-            format!("SELECT {columns} FROM {day_table} CROSS JOIN {pages}")
+            format!("SELECT {columns} FROM {list_table} CROSS JOIN {pages}")
         };
-        let workspace = match self {
+        let owner = match self {
             Self::LinkRollups(workspace) => workspace.0,
-            Self::Visitors => 0,
+            Self::Visitors { day } => day,
         };
         query(sql)
-            .bind(workspace)
-            .bind(Value::integers(days.iter().copied()))
+            .bind(owner)
+            .bind(Value::integers(lists.iter().copied()))
     }
 
     /// Builds a query for the pages from the one that has the key `first` to the one with `last`.
@@ -61,34 +62,34 @@ impl PagedTable {
         self,
         db: &Connection,
         columns: &str,
-        days: &[i64],
+        lists: &[i64],
         first: i64,
         last: i64,
     ) -> Query {
         let condition = format!("last_key BETWEEN $3 AND {}", self.page_with("$4"));
-        self.select_where(db, columns, days, &condition)
+        self.select_where(db, columns, lists, &condition)
             .bind(first)
             .bind(last)
     }
 
-    /// Builds a query for at least those pages that have one of the sorted keys on one of the days.
+    /// Builds a query for at least those pages that have one of the sorted keys in one of the lists.
     /// It takes all pages from the first key to the last, unless those outnumber the keys.
     pub async fn select(
         self,
         db: &mut Connection,
         columns: &str,
-        days: &[i64],
+        lists: &[i64],
         keys: &[i64],
     ) -> Result<Query> {
         let first = keys.first().copied().unwrap_or(END_KEY);
         let last = keys.last().copied().unwrap_or(END_KEY);
-        let lookups = (keys.len() * days.len()) as i64;
+        let lookups = (keys.len() * lists.len()) as i64;
         let has_more_pages = first != last && {
-            let pages = self.select_range(db, "last_key", days, first, last);
+            let pages = self.select_range(db, "last_key", lists, first, last);
             pages.sql(" LIMIT 1 OFFSET ").value(lookups).any(db).await?
         };
         if !has_more_pages {
-            return Ok(self.select_range(db, columns, days, first, last));
+            return Ok(self.select_range(db, columns, lists, first, last));
         }
         let key_table = db.integer_table("$3", "keys");
         let wanted = format!("SELECT {} FROM {key_table}", self.page_with("keys.value"));
@@ -97,14 +98,14 @@ impl PagedTable {
         } else {
             format!("last_key IN ({wanted})")
         };
-        let select = self.select_where(db, columns, days, &condition);
+        let select = self.select_where(db, columns, lists, &condition);
         Ok(select.bind(Value::integers(keys.iter().copied())))
     }
 }
 
 /// A page together with the items whose keys belong into it.
 pub(super) struct PageItems<'a, Page, Item> {
-    /// The stored page, or `None` if the day has none yet.
+    /// The stored page, or `None` if the list has none yet.
     pub page: Option<&'a Page>,
     pub last_key: i64,
     pub items: &'a [Item],

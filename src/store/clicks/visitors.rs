@@ -1,17 +1,22 @@
 //! SQL for counting distinct visitors: a random salt for each UTC day, and the day's sightings in
 //! [pages](super::pages), keyed by visitor id. An id includes its link, so all workspaces share the
 //! pages, and a link that moves leaves them as they are.
+//!
+//! Ids are random, so a large batch touches every page. To keep that cheap, sightings are added only
+//! to the day's newest *generation* of pages, which stays small. The older ones are just read.
 
 use super::pages::{KEYS_PER_READ, PagedTable, divide};
 use crate::Result;
 use crate::model::clicks::visitors::{
-    Neighbours, PackedVisitors, Sighting, VisitorPage, chunks_of_whole_visitors,
+    Comparison, Neighbours, PackedVisitors, Sighting, VisitorPage, chunks_of_whole_visitors,
 };
 use crate::store::db::query::{insert_rows, query};
 use crate::store::{self, Connection};
 
 /// One transaction deletes at most this many pages, so that it keeps no other writer waiting.
 const DELETE_BATCH_SIZE: i64 = 2000;
+/// A generation with this many pages is full. It then has at least 80,000 sightings.
+const FULL_GENERATION_PAGES: i64 = 256;
 
 /// The salt of one day.
 pub struct StoredSalt {
@@ -19,6 +24,13 @@ pub struct StoredSalt {
     pub salt: Vec<u8>,
     /// The version of the format whose hash function goes with the salt.
     pub format: i64,
+}
+
+/// One sorted list of pages.
+#[derive(Clone, Copy)]
+struct Generation {
+    day: i64,
+    number: i64,
 }
 
 /// What [`merge`] does with the stored pages.
@@ -66,45 +78,96 @@ pub async fn merge(
     sightings: &[Sighting],
     access: Access,
 ) -> Result<Vec<Option<Neighbours>>> {
-    let mut outcomes = Vec::with_capacity(sightings.len());
+    let mut comparison = Comparison::new(sightings);
+    if access == Access::Ignore || sightings.is_empty() {
+        return Ok(comparison.outcomes);
+    }
+    let generations = generations(db, day).await?;
+    let visitors: Vec<i64> = sightings.iter().map(|each| each.visitor()).collect();
+    let table = PagedTable::Visitors { day };
+    let select = table
+        .select(db, "sightings", &generations, &visitors)
+        .await?;
+    drop(visitors);
+    select
+        .each(db, &mut |row| {
+            Ok(comparison.compare_with(row.bytes("sightings")?)?)
+        })
+        .await?;
+
+    if access == Access::Write {
+        let generation = open_generation(db, day, generations.last().copied()).await?;
+        add(db, generation, &comparison.new_sightings()).await?;
+    }
+    Ok(comparison.outcomes)
+}
+
+/// Stores sorted sightings that their day does not have yet.
+async fn add(db: &mut Connection, generation: Generation, sightings: &[Sighting]) -> Result<()> {
     for chunk in chunks_of_whole_visitors(sightings, KEYS_PER_READ) {
         let visitors: Vec<i64> = chunk.iter().map(|sighting| sighting.visitor()).collect();
-        let stored = match access {
-            Access::Write | Access::Read => find(db, day, &visitors).await?,
-            Access::Ignore => Vec::new(),
-        };
+        let stored = find(db, generation, &visitors).await?;
         let mut changed = Vec::new();
         for part in divide(&stored, last_key_of, chunk, |sighting| sighting.visitor()) {
             let mut page = match part.page {
                 Some(stored) => VisitorPage::read(&stored.bytes)?,
                 None => VisitorPage::default(),
             };
-            let first_outcome = outcomes.len();
-            page.add(part.items, &mut outcomes);
-            if access == Access::Write && outcomes[first_outcome..].iter().any(Option::is_some) {
-                changed.extend(pack(&page, part.last_key));
-            }
+            page.add(part.items);
+            changed.extend(pack(&page, part.last_key));
         }
-        upsert(db, day, changed).await?;
+        upsert(db, generation, changed).await?;
     }
-    Ok(outcomes)
+    Ok(())
 }
 
 /// Removes the visitors with these sorted numbers from a day, so that they count as new again.
 pub async fn remove(db: &mut Connection, day: i64, visitors: &[i64]) -> Result<()> {
-    for chunk in visitors.chunks(KEYS_PER_READ) {
-        let stored = find(db, day, chunk).await?;
-        let mut changed = Vec::new();
-        for part in divide(&stored, last_key_of, chunk, |visitor| *visitor) {
-            if let Some(stored) = part.page {
-                let mut page = VisitorPage::read(&stored.bytes)?;
-                page.remove(part.items);
-                changed.extend(pack(&page, part.last_key));
+    for number in generations(db, day).await? {
+        let generation = Generation { day, number };
+        for chunk in visitors.chunks(KEYS_PER_READ) {
+            let stored = find(db, generation, chunk).await?;
+            let mut changed = Vec::new();
+            for part in divide(&stored, last_key_of, chunk, |visitor| *visitor) {
+                if let Some(stored) = part.page {
+                    let mut page = VisitorPage::read(&stored.bytes)?;
+                    if page.remove(part.items) {
+                        changed.extend(pack(&page, part.last_key));
+                    }
+                }
             }
+            upsert(db, generation, changed).await?;
         }
-        upsert(db, day, changed).await?;
     }
     Ok(())
+}
+
+/// Returns the numbers of a day's generations, from the oldest to the newest.
+async fn generations(db: &mut Connection, day: i64) -> store::Result<Vec<i64>> {
+    let newest: Option<i64> =
+        query("SELECT MAX(generation) AS newest FROM visitor_pages WHERE day = $1")
+            .bind(day)
+            .one(db, |row| row.get("newest"))
+            .await?;
+    Ok(newest.map_or_else(Vec::new, |newest| (0..=newest).collect()))
+}
+
+/// Returns the generation that takes new sightings: the newest, or the next one if that is full.
+async fn open_generation(
+    db: &mut Connection,
+    day: i64,
+    newest: Option<i64>,
+) -> store::Result<Generation> {
+    let newest = newest.unwrap_or(0);
+    let is_full =
+        query("SELECT 1 FROM visitor_pages WHERE day = $1 AND generation = $2 LIMIT 1 OFFSET $3")
+            .bind(day)
+            .bind(newest)
+            .bind(FULL_GENERATION_PAGES - 1)
+            .any(db)
+            .await?;
+    let number = newest + i64::from(is_full);
+    Ok(Generation { day, number })
 }
 
 /// Returns whether a day still has pages.
@@ -123,10 +186,10 @@ pub async fn delete_salts_before(db: &mut Connection, day: i64) -> store::Result
 /// as long as the tail has clicks of that day, which have yet to be compared with them.
 pub async fn delete_pages_before(db: &mut Connection, day: i64) -> store::Result<u64> {
     query(
-        "DELETE FROM visitor_pages WHERE (day, last_key) IN
-             (SELECT day, last_key FROM visitor_pages
+        "DELETE FROM visitor_pages WHERE (day, generation, last_key) IN
+             (SELECT day, generation, last_key FROM visitor_pages
               WHERE day < $1 AND day NOT IN (SELECT day FROM click_tail)
-              ORDER BY day, last_key
+              ORDER BY day, generation, last_key
               LIMIT $2)",
     )
     .bind(day)
@@ -136,10 +199,14 @@ pub async fn delete_pages_before(db: &mut Connection, day: i64) -> store::Result
 }
 
 /// Returns the pages that may have one of the sorted visitors, in order.
-async fn find(db: &mut Connection, day: i64, visitors: &[i64]) -> Result<Vec<PackedVisitors>> {
+async fn find(
+    db: &mut Connection,
+    Generation { day, number }: Generation,
+    visitors: &[i64],
+) -> Result<Vec<PackedVisitors>> {
     let columns = "last_key, sightings";
-    let select = PagedTable::Visitors
-        .select(db, columns, &[day], visitors)
+    let select = PagedTable::Visitors { day }
+        .select(db, columns, &[number], visitors)
         .await?;
     let mut pages = select
         .all(db, |row| {
@@ -166,15 +233,24 @@ fn pack(page: &VisitorPage, last_key: i64) -> Vec<PackedVisitors> {
     parts
 }
 
-async fn upsert(db: &mut Connection, day: i64, pages: Vec<PackedVisitors>) -> store::Result<()> {
-    let rows = pages
-        .into_iter()
-        .map(|page| [day.into(), page.last_visitor.into(), page.bytes.into()]);
+async fn upsert(
+    db: &mut Connection,
+    Generation { day, number }: Generation,
+    pages: Vec<PackedVisitors>,
+) -> store::Result<()> {
+    let rows = pages.into_iter().map(|page| {
+        [
+            day.into(),
+            number.into(),
+            page.last_visitor.into(),
+            page.bytes.into(),
+        ]
+    });
     insert_rows(
         db,
-        "INSERT INTO visitor_pages (day, last_key, sightings)",
+        "INSERT INTO visitor_pages (day, generation, last_key, sightings)",
         rows.collect(),
-        "ON CONFLICT (day, last_key) DO UPDATE SET sightings = excluded.sightings",
+        "ON CONFLICT (day, generation, last_key) DO UPDATE SET sightings = excluded.sightings",
     )
     .await
 }
