@@ -18,6 +18,12 @@ WHERE link_id IN (SELECT id FROM links WHERE max_clicks IS NOT NULL OR uses > 0)
 -- When the link's statistics were last erased. Older clicks may still be in a journal.
 ALTER TABLE link_counts ADD COLUMN erased_at INTEGER;
 
+-- A range of link ids gets a new version when one of its links is moved, erased, deleted or capped.
+CREATE TABLE link_ranges (
+    number INTEGER PRIMARY KEY,
+    version INTEGER NOT NULL
+) STRICT;
+
 -- Blocks of clicks that have been counted, and wait to be compacted.
 CREATE TABLE click_tail (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
+use super::placement_cache::PlacementCache;
 use crate::Result;
 use crate::model::accounts::WorkspaceId;
 use crate::model::clicks::Counts;
@@ -17,7 +18,7 @@ use crate::model::clicks::link_counts::{LinkCount, LinkCounts};
 use crate::model::links::LinkId;
 use crate::store::Connection;
 use crate::store::clicks::count_tail::{self, WorkspaceCounts};
-use crate::store::clicks::placement::{self, Placement};
+use crate::store::clicks::placement::Placement;
 use crate::store::clicks::tail::{self, NewBlock, Partition};
 use crate::store::clicks::{locks, totals};
 
@@ -35,7 +36,11 @@ pub(super) struct PlacedBatch<'a> {
 }
 
 impl<'a> PlacedBatch<'a> {
-    pub async fn look_up(db: &mut Connection, batch: &'a ClickBatch) -> Result<Self> {
+    pub async fn look_up(
+        db: &mut Connection,
+        batch: &'a ClickBatch,
+        cache: &mut PlacementCache,
+    ) -> Result<Self> {
         let by_link = count_by_link(&batch.clicks);
         let links: Vec<LinkId> = by_link.entries().iter().map(|entry| entry.link).collect();
         locks::share_appending(db).await?;
@@ -43,7 +48,7 @@ impl<'a> PlacedBatch<'a> {
             interner: &batch.interner,
             clicks: Cow::Borrowed(&batch.clicks),
             by_link,
-            placement: placement::find(db, &links).await?,
+            placement: cache.find(db, &links).await?,
         })
     }
 

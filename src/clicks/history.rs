@@ -3,6 +3,7 @@
 use super::JournalRecord;
 use super::append::PlacedBatch;
 use super::enrich::Enricher;
+use super::placement_cache::PlacementCache;
 use super::salts::Salts;
 use crate::model::clicks::batch::ClickBatch;
 use crate::store::Connection;
@@ -26,6 +27,7 @@ pub async fn add_imported_clicks(
 /// Appends clicks to the tail within the caller's transaction. No webhook is sent them.
 pub async fn add_past_clicks(db: &mut Connection, batch: &ClickBatch) -> Result<()> {
     let is_for_webhooks = false;
-    let placed = PlacedBatch::look_up(db, batch).await?;
+    // The caller may have changed links and may yet roll back, so nothing is remembered.
+    let placed = PlacedBatch::look_up(db, batch, &mut PlacementCache::default()).await?;
     placed.append(db, is_for_webhooks).await
 }

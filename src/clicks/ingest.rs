@@ -202,7 +202,9 @@ impl Ingester {
             for links in links_to_charge.chunks(MAX_ROWS) {
                 store::links::lock(&mut db, links).await?;
             }
-            let mut placed = PlacedBatch::look_up(&mut db, &enriched.batch).await?;
+            let mut cache = self.duan.clicks.placements.lock().await;
+            let mut placed = PlacedBatch::look_up(&mut db, &enriched.batch, &mut cache).await?;
+            drop(cache);
             let late_uses = LateUses::find(enriched, &placed.placement.capped_links);
             // Links must be locked before the lookup's own lock is taken. So in the rare case that
             // it finds some to charge, the transaction begins anew.

@@ -9,6 +9,7 @@ pub(crate) mod enrich;
 mod history;
 mod ingest;
 mod journal;
+mod placement_cache;
 mod removal;
 mod salts;
 pub(crate) mod sightings;
@@ -29,6 +30,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use tokio::sync::{Mutex, Notify};
 
+use self::placement_cache::PlacementCache;
+
 /// What a process needs to record and enrich clicks.
 pub struct ClickState {
     pub geoip: GeoIp,
@@ -37,6 +40,7 @@ pub struct ClickState {
     appended: Notify,
     /// A download holds this while it has the tail compacted.
     compacting_for_download: Mutex<()>,
+    placements: Mutex<PlacementCache>,
     journal: RwLock<Option<Arc<Journal>>>,
 }
 
@@ -47,6 +51,7 @@ impl ClickState {
             added_caps: AddedCaps::default(),
             appended: Notify::new(),
             compacting_for_download: Mutex::default(),
+            placements: Mutex::default(),
             journal: RwLock::default(),
         }
     }

@@ -15,6 +15,7 @@ use crate::support::{App, column, link_route, text};
 
 on_both_databases!(
     totals_include_the_visits_that_wait_to_be_added,
+    a_node_that_remembers_links_notices_what_another_does_to_them,
     a_sweep_of_many_steps_changes_no_view,
     deleting_links_rewrites_nothing_until_one_sweep_takes_them_all,
     a_link_that_moves_on_during_a_sweep_keeps_its_clicks,
@@ -102,6 +103,40 @@ async fn totals_include_the_visits_that_wait_to_be_added(app: App) {
     assert_eq!(count_rows(&app, "count_tail").await, 0);
     check().await;
     assert_eq!(app.slugs("sort=clicks&limit=1").await, ["s7"]);
+}
+
+async fn a_node_that_remembers_links_notices_what_another_does_to_them(app: App) {
+    let links = create_many(&app).await;
+    let team = app.team(&[]).await;
+    let node = app.other_node(|_| ()).await;
+    let mut seconds = 0..;
+    // Each change comes while the node has a click of every link in its journal.
+    let mut change_meanwhile = async |method: &str, route: String, body: Value| {
+        visit_many(&node).await;
+        for number in 0..MANY_LINKS {
+            node.visit(&format!("s{number}")).await;
+        }
+        let later = format!("2029-06-01T13:00:0{}Z", seconds.next().unwrap());
+        app.set_time(&later);
+        assert!(app.api_request(method, &route, body).await.status < 300);
+        node.append_clicks().await;
+    };
+    change_meanwhile("DELETE", link_route(&links[0]) + "/stats", json!({})).await;
+    assert_eq!(app.counts(&links[0]).await, (0, 0));
+
+    change_meanwhile("PATCH", link_route(&links[1]), json!({"workspace": team})).await;
+    assert_eq!(
+        app.get(&format!("/stats?workspace={team}")).await["clicks"],
+        4
+    );
+
+    change_meanwhile("PATCH", link_route(&links[2]), json!({"max_clicks": 7})).await;
+    let uses = "SELECT uses FROM links WHERE slug = 's2'";
+    assert_eq!(app.database.query_number(uses).await, 6);
+    app.edit(&links[2], json!({"max_clicks": null})).await;
+
+    change_meanwhile("DELETE", link_route(&links[3]), json!({})).await;
+    assert_eq!(app.get("/stats").await["clicks"], 8 * (MANY_LINKS - 2) - 2);
 }
 
 /// Returns the parts of some statistics that are exact even where roll-ups have overflowed.

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::count_tail::{self, WorkspaceCounts};
 use super::imported_counts::read_undated;
-use super::locks;
+use super::{locks, placement};
 use crate::model::accounts::WorkspaceId;
 use crate::model::clicks::link_counts::{LinkCount, LinkCounts};
 use crate::model::clicks::{Counts, Scope, Subject, Totals};
@@ -32,6 +32,7 @@ pub async fn lock_statistics(
         return Ok(Vec::new());
     }
     locks::lock_all(db).await?;
+    placement::invalidate(db, links).await?;
     let wanted: HashSet<LinkId> = links.iter().copied().collect();
     let mut all_dated = read_dated(db, &wanted).await?;
     for dated in &mut all_dated {
