@@ -84,20 +84,23 @@ bench_nginx() {
   for name in nginx uniform hot; do report "$name" nginx; done
 }
 
+# A baseline has a database of its own, since the visitors of earlier runs would raise its cost.
 bench_spread() {
+  grow spread 10000
   grow many $((LINKS * 3 / 10))
   for _ in $(seq "$ROUNDS"); do
-    run_duan spread-few few uniform few
+    run_duan spread-few spread uniform spread
     run_duan spread-many many uniform many
   done
   for name in spread-few spread-many; do report "$name" spread-few; done
 }
 
 bench_zipf() {
+  grow zipf 10000
   grow many "$LINKS"
   for _ in $(seq "$ROUNDS"); do
     run_duan zipf-many many zipf many
-    run_duan zipf-few few zipf few
+    run_duan zipf-few zipf zipf zipf
   done
   for name in zipf-few zipf-many; do report "$name" zipf-few; done
 }
@@ -130,7 +133,7 @@ bench_unknown() {
 }
 
 for engine in ${ENGINES:-sqlite postgres}; do
-  rm -f "$work"/figures-* "$work"/{few,many,busy} "$work"/new*
+  rm -f "$work"/figures-* "$work"/{few,spread,zipf,many,busy} "$work"/new*
   grow few 10000
   # nginx's map ignores case.
   awk '!seen[tolower($0)]++' "$work/slugs" >"$work/few"

@@ -32,6 +32,8 @@ for engine in ${ENGINES:-sqlite postgres}; do
   use_links "$engine" search
   start_server env
   sign_in
+  # Whoever searches has opened the page first.
+  time_search "$PAGE" "" >/dev/null
   rate=$(add_links 0 "$LINKS")
   first=$(time_search "${FIRST:-$PAGE}" "${WORDS[0]}")
   grep -q "Notes on 北京 7" "$work/found" || fail "the search missed its link"
