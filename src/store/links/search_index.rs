@@ -174,22 +174,24 @@ pub(super) async fn sample_texts(db: &mut Connection) -> Result<Vec<String>> {
     let highest_id: i64 = query("SELECT COALESCE(MAX(id), 0) AS highest FROM links")
         .one(db, |row| row.get("highest"))
         .await?;
+    // Ids have wide gaps, so each point stands for the first link from there on.
+    let spacing = highest_id / SAMPLE_POINTS;
+    let points = (0..SAMPLE_POINTS).map(|point| highest_id - point * spacing);
+    let point_table = db.integer_table("$1", "points");
     // The first links of an installation have consecutive ids, which may all lie below the lowest
     // sample point. So the oldest links are sampled separately.
-    let mut select = query(format!(
-        "SELECT search_text
-         FROM links
-         WHERE id IN (
-             SELECT id FROM (SELECT id FROM links ORDER BY id LIMIT {SAMPLE_OLDEST}) AS oldest"
-    ));
-    // Later ids have wide gaps, so each point stands for the first link from there on.
-    let spacing = highest_id / SAMPLE_POINTS;
-    for point in 0..SAMPLE_POINTS {
-        select = select
-            .sql(" UNION SELECT MIN(id) FROM links WHERE id >= ")
-            .value(highest_id - point * spacing);
-    }
-    select.sql(")").all(db, |row| row.get("search_text")).await
+    query(format!(
+        "SELECT (SELECT search_text FROM links WHERE id = sample.id) AS search_text
+         FROM (
+             SELECT id FROM (SELECT id FROM links ORDER BY id LIMIT {SAMPLE_OLDEST}) AS oldest
+             UNION
+             SELECT (SELECT MIN(l.id) FROM links l WHERE l.id >= points.value) FROM {point_table}
+         ) AS sample
+         WHERE sample.id IS NOT NULL"
+    ))
+    .bind(Value::integers(points))
+    .all(db, |row| row.get("search_text"))
+    .await
 }
 
 /// Appends a `SELECT` for the ids of all links that may match: those that the index finds, and
