@@ -19,6 +19,8 @@ const MAX_RUNS: usize = 250_000;
 
 #[derive(Default)]
 pub(super) struct PlacementCache {
+    /// The database server from which the ranges were loaded.
+    server: String,
     ranges: HashMap<LinkRange, CachedRange>,
 }
 
@@ -45,8 +47,18 @@ struct Place {
 impl PlacementCache {
     /// Looks up sorted links. The transaction holds the lock for appending.
     pub async fn find(&mut self, db: &mut Connection, links: &[LinkId]) -> Result<Placement> {
+        let server = placement::server_identity(db).await?;
+        if server != self.server {
+            self.ranges.clear();
+            self.server = server;
+        }
         let by_range = || links.chunk_by(|one, next| LinkRange::of(*one) == LinkRange::of(*next));
-        let ranges = by_range().map(|links| LinkRange::of(links[0]));
+        // Only a range that is cached, or is about to be, needs its version.
+        let ranges = by_range().filter_map(|links| {
+            let range = LinkRange::of(links[0]);
+            (links.len() >= MIN_LINKS_TO_LOAD || self.ranges.contains_key(&range)).then_some(range)
+        });
+        let ranges: Vec<LinkRange> = ranges.collect();
         let versions = placement::versions(db, ranges).await?;
         let mut run_count: usize = self.ranges.values().map(|range| range.runs.len()).sum();
 

@@ -122,6 +122,17 @@ pub async fn versions(
     Ok(versions.into_iter().collect())
 }
 
+/// Returns a text that changes when Postgres restarts or another server takes over. That one may lack
+/// the newest links, which no version tells.
+pub async fn server_identity(db: &mut Connection) -> Result<String> {
+    if !db.is_postgres() {
+        return Ok(String::new());
+    }
+    query("SELECT CAST(pg_postmaster_start_time() AS TEXT) AS started_at")
+        .one(db, |row| row.get("started_at"))
+        .await
+}
+
 /// Makes every node look these links up again. The caller holds the lock for appending alone.
 pub(super) async fn invalidate(db: &mut Connection, links: &[LinkId]) -> Result<()> {
     let ranges: BTreeSet<LinkRange> = links.iter().copied().map(LinkRange::of).collect();
