@@ -6,6 +6,7 @@ use duan_core::clicks::compaction::{catch_up, compact_tail, sweep_step, update_t
 use duan_core::model::accounts::NewKey;
 use duan_core::model::clicks::Subject;
 use duan_core::model::links::LinkId;
+use duan_core::store::clicks::imported_counts;
 use duan_core::{links, stats};
 use serde_json::{Value, json};
 
@@ -16,6 +17,7 @@ use crate::support::{App, column, link_route, text};
 on_both_databases!(
     totals_include_the_visits_that_wait_to_be_added,
     a_node_that_remembers_links_notices_what_another_does_to_them,
+    an_import_finds_no_totals_of_a_link_that_has_moved_away,
     a_sweep_of_many_steps_changes_no_view,
     deleting_links_rewrites_nothing_until_one_sweep_takes_them_all,
     a_link_that_moves_on_during_a_sweep_keeps_its_clicks,
@@ -137,6 +139,22 @@ async fn a_node_that_remembers_links_notices_what_another_does_to_them(app: App)
 
     change_meanwhile("DELETE", link_route(&links[3]), json!({})).await;
     assert_eq!(app.get("/stats").await["clicks"], 8 * (MANY_LINKS - 2) - 2);
+}
+
+/// An import that waits for the lock on statistics may be waiting for this very move.
+async fn an_import_finds_no_totals_of_a_link_that_has_moved_away(app: App) {
+    app.import("slug,url,clicks\na,example.com,5").await;
+    let link = app.find("a").await;
+    let ids = [text(&link["id"]).parse().unwrap()];
+    let count_found = async || {
+        let mut db = app.duan.store.read().await.unwrap();
+        let found = imported_counts::for_links(&mut db, app.user.personal_workspace, &ids).await;
+        found.unwrap().len()
+    };
+    assert_eq!(count_found().await, 1);
+    app.edit(&link, json!({"workspace": app.team(&[]).await}))
+        .await;
+    assert_eq!(count_found().await, 0);
 }
 
 /// Returns the parts of some statistics that are exact even where roll-ups have overflowed.

@@ -244,7 +244,9 @@ impl ImportBatch<'_, '_> {
             .collect();
         existing_ids.sort_unstable();
         store::clicks::totals::lock_statistics(db, &existing_ids).await?;
-        let imported_before = store::clicks::imported_counts::for_links(db, &existing_ids).await?;
+        let workspace = self.importer.actor.workspace;
+        let imported_before =
+            store::clicks::imported_counts::for_links(db, workspace, &existing_ids).await?;
 
         let mut gains = BTreeMap::new();
         for totals in source_totals {
@@ -259,7 +261,7 @@ impl ImportBatch<'_, '_> {
                 gains.insert(link.id, gain);
             }
         }
-        store::clicks::imported_counts::add(db, self.importer.actor.workspace, &gains).await?;
+        store::clicks::imported_counts::add(db, workspace, &gains).await?;
         Ok(gains)
     }
 

@@ -31,15 +31,20 @@ pub struct ImportedCounts {
 }
 
 /// Returns what has been imported for each of the links that has an imported slug.
+///
+/// A link that is not in the workspace is left out. It may have moved while the caller waited for the
+/// lock, and has then taken its totals along.
 pub async fn for_links(
     db: &mut Connection,
+    workspace: WorkspaceId,
     links: &[LinkId],
 ) -> Result<HashMap<LinkId, ImportedCounts>> {
     let entries = query(
         "SELECT * FROM link_counts c
          WHERE (SELECT COUNT(*) FROM slugs WHERE link_id = c.link_id AND origin = 'imported') > 0
-           AND link_id IN ",
+           AND +workspace_id = $1 AND link_id IN ",
     )
+    .bind(workspace.0)
     .list(links.iter().map(|link| link.0))
     .all(db, |row| {
         let imported = ImportedCounts {

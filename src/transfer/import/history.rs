@@ -37,7 +37,8 @@ pub async fn store_clicks(
     let mut link_ids: Vec<LinkId> = links_by_slug.values().copied().collect();
     link_ids.sort_unstable();
     store::clicks::totals::lock_statistics(&mut db, &link_ids).await?;
-    let stored_counts = store::clicks::imported_counts::for_links(&mut db, &link_ids).await?;
+    let stored_counts =
+        store::clicks::imported_counts::for_links(&mut db, actor.workspace, &link_ids).await?;
 
     let mut changes: BTreeMap<LinkId, ImportedCounts> = BTreeMap::new();
     let mut new_clicks = Vec::new();
