@@ -118,8 +118,20 @@ test("act on a selection", async ({ page, dashboard, elsewhere }) => {
   await expect(dashboard.rows).toHaveText([/three/, /one/]);
 
   await act("Delete", "three");
+  await expect(dashboard.rows).toHaveText([/one/]);
+  await dashboard.press("Undo");
+  await expect(dashboard.rows).toHaveText([/three/, /one/]);
+
+  await act("Archive", "one");
+  await expect(dashboard.rows).toHaveText([/three/]);
+  await dashboard.press("Undo");
+
+  await act("Delete", "three");
+  await dashboard.press("Trash (1)");
+  await expect(dashboard.rows).toHaveText([/three/]);
+  await act("Delete for good", "three");
   await expect(page.getByText("This cannot be undone")).toBeVisible();
   await dashboard.press("Delete for good");
   await expect(dashboard.notice).toHaveText("1 link deleted.");
-  await expect(dashboard.rows).toHaveText([/one/]);
+  await expect(dashboard.rows).toHaveCount(0);
 });

@@ -19,6 +19,9 @@ WHERE link_id IN (SELECT id FROM links WHERE max_clicks IS NOT NULL OR uses > 0)
 -- When the link's statistics were last erased. Older clicks may still be in a journal.
 ALTER TABLE link_counts ADD COLUMN erased_at BIGINT;
 
+-- When a person last clicked the link, or 0. It has no index, which every batch would have to change.
+ALTER TABLE link_counts ADD COLUMN last_clicked_at BIGINT NOT NULL DEFAULT 0;
+
 -- A range of link ids gets a new version when one of its links is moved, erased, deleted or capped.
 CREATE TABLE link_ranges (
     number BIGINT PRIMARY KEY,

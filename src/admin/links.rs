@@ -52,12 +52,10 @@ pub async fn page(duan: &Duan, _: Admin, search: &Search) -> Result<Paged<LinkWi
     // is the id just before the page. Converting between them adds 1 here and subtracts 1 below.
     let highest_id = IdWindow::from_cursor(&search.cursor)?.max_id;
     request.cursor = Some(Cursor::before_id(highest_id.saturating_add(1)));
-    let created_by = if search.user.is_empty() {
-        None
-    } else {
-        Some(search.user.parse()?)
-    };
-    let query = PageQuery::new(duan, ListScope::All { created_by }, request);
+    if !search.user.is_empty() {
+        request.created_by = Some(search.user.parse()?);
+    }
+    let query = PageQuery::new(duan, ListScope::All, request);
     let page = query.run(duan).await?;
     let next = page.next.map(|last| (last.id.0 - 1).to_string());
     let items = with_owners(duan, page.links).await?;

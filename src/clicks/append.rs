@@ -10,7 +10,6 @@ use jiff::Timestamp;
 use super::placement_cache::PlacementCache;
 use crate::Result;
 use crate::model::accounts::WorkspaceId;
-use crate::model::clicks::Counts;
 use crate::model::clicks::batch::{ClickBatch, EnrichedClick, Interner};
 use crate::model::clicks::block::{self, MAX_ROWS};
 use crate::model::clicks::click::day_of;
@@ -112,14 +111,15 @@ impl<'a> PlacedBatch<'a> {
 
 /// Returns each link's visits among the clicks.
 fn count_by_link(clicks: &[EnrichedClick]) -> LinkCounts {
-    let mut by_link: HashMap<LinkId, Counts> = HashMap::default();
+    let mut by_link: HashMap<LinkId, LinkCount> = HashMap::default();
     for click in clicks {
-        *by_link.entry(click.link).or_default() += click.metrics().into();
+        let visit = click.link_count();
+        by_link
+            .entry(click.link)
+            .and_modify(|entry| entry.add(visit))
+            .or_insert(visit);
     }
-    let entries = by_link
-        .into_iter()
-        .map(|(link, counts)| LinkCount { link, counts });
-    LinkCounts::new(entries.collect())
+    LinkCounts::new(by_link.into_values().collect())
 }
 
 /// Sorts clicks into the blocks of their partitions, and packs each block as soon as it is full.

@@ -1,4 +1,4 @@
-//! Expiring, reactivating, retagging and deleting a selection of links, all of them or none.
+//! Expiring, reactivating, archiving, retagging and deleting a selection of links, all of them or none.
 
 use super::save::{lock_links, save_edit};
 use crate::cache::Changes;
@@ -31,6 +31,20 @@ pub async fn reactivate(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Bul
     let now = duan.now();
     change_all(duan, actor, ids, |link| {
         link.reactivate(now);
+        Ok(())
+    })
+    .await
+}
+
+/// Archives the links, or takes them out of the archive.
+pub async fn set_archived(
+    duan: &Duan,
+    actor: Actor,
+    ids: &[LinkId],
+    is_archived: bool,
+) -> Result<BulkOutcome> {
+    change_all(duan, actor, ids, |link| {
+        link.content.is_archived = is_archived;
         Ok(())
     })
     .await
@@ -93,7 +107,7 @@ async fn change_all(
         let before = link.clone();
         change(link)?;
         if link.content != before.content {
-            link.check_enabled()?;
+            link.check_changeable()?;
             save_edit(duan, &mut db, actor, link, &before).await?;
             changed.push(link.id);
         } else if link.is_expired_manually != before.is_expired_manually {

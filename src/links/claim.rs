@@ -91,8 +91,18 @@ async fn claim_additional_slug(db: &mut Connection, text: &str, link: &Link) -> 
     }
     match claim_slug(db, &alias, link).await? {
         Claim::New | Claim::Regained => Ok(()),
-        Claim::Taken => Err(slug_taken_error(&alias)),
+        Claim::Taken => Err(explain_taken(db, &alias, link).await?),
     }
+}
+
+/// Builds the refusal for a slug that `link` could not claim. It says so if a link in the same
+/// workspace's trash has the slug, since no list shows that one.
+pub(super) async fn explain_taken(db: &mut Connection, slug: &Slug, link: &Link) -> Result<Error> {
+    if !store::links::trash::has_slug(db, &slug.key(), link).await? {
+        return Ok(slug_taken_error(slug));
+    }
+    let reason = message!("slug-trashed", slug = slug.as_str());
+    Ok(Error::at_field(RefusalKind::SlugTaken, "slug", reason))
 }
 
 /// Builds the refusal for a slug that is not free.

@@ -26,6 +26,8 @@ pub struct NewLink {
     /// How the code is to be generated. It cannot be combined with a custom slug.
     pub code: CodeRequest,
     pub aliases: Vec<String>,
+    /// The content that `patch` is applied to, in place of the defaults.
+    pub template: Option<Box<LinkContent>>,
     /// The values of all other fields.
     pub patch: LinkPatch,
     /// Whether to fetch the destination's title and preview card in the background.
@@ -79,7 +81,13 @@ impl Draft {
             Some(slug) => Some(Slug::custom(slug)?),
         };
 
-        let mut content = LinkContent::new(destination);
+        let mut content = match request.template {
+            Some(template) => LinkContent {
+                destination,
+                ..*template
+            },
+            None => LinkContent::new(destination),
+        };
         request.patch.check(duan).await?.apply(&mut content)?;
         site.policy.check_destinations(&content, None)?;
         content.check_lifetime(now)?;

@@ -29,7 +29,7 @@ pub struct LinkEdit {
 
 /// A link after an edit.
 pub(super) struct UpdatedLink {
-    link: Link,
+    pub link: Link,
     /// The slug keys under which caches may hold the old version.
     pub stale_keys: Vec<String>,
 }
@@ -177,7 +177,7 @@ async fn update_locked_link(
     before: Link,
     change: impl FnOnce(&mut Link) -> Result<()>,
 ) -> Result<UpdatedLink> {
-    before.check_enabled()?;
+    before.check_changeable()?;
     let site = duan.site();
     let mut link = before.clone();
     change(&mut link)?;
@@ -251,7 +251,7 @@ async fn update_slugs(db: &mut Connection, link: &mut Link, before: &Link) -> Re
         let slug = Slug::custom(&link.slug)?;
         let claim = claim::claim_slug(db, &slug, link).await?;
         if claim == Claim::Taken {
-            return Err(claim::slug_taken_error(&slug));
+            return Err(claim::explain_taken(db, &slug, link).await?);
         }
         link.slug = slug.as_str().to_owned();
     }

@@ -372,7 +372,7 @@ async fn insert_one(
         Claim::Regained => changes.changed.push(slug.key()),
         Claim::Taken => {
             return match draft.slug_source {
-                SlugSource::Custom(_) => Err(claim::slug_taken_error(slug)),
+                SlugSource::Custom(_) => Err(claim::explain_taken(db, slug, &link).await?),
                 SlugSource::Generated(_) => Ok(AttemptResult::Retry),
             };
         }

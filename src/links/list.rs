@@ -8,8 +8,8 @@ use crate::model::accounts::{Actor, WorkspaceId};
 use crate::model::clicks::Audience;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::links::{
-    Destination, Link, LinkId, ListParameters, ListRequest, Options, Page, RequestedSlug, Status,
-    search,
+    Destination, Link, LinkId, ListParameters, ListRequest, Options, Page, RequestedSlug, Sort,
+    Status, search,
 };
 use crate::model::site::{DomainId, Site};
 use crate::model::text::fold::fold;
@@ -58,7 +58,13 @@ pub(super) async fn list_for_change(
 impl PageQuery {
     /// Prepares the query for a page of the links in `scope`.
     pub fn new(duan: &Duan, scope: ListScope, mut request: ListRequest) -> Self {
-        normalize_short_urls(&duan.site(), &mut request.words);
+        let site = duan.site();
+        normalize_short_urls(&site, &mut request.words);
+        if let Some(host) = &mut request.host
+            && let Some(domain) = site.find_domain_by_input(host)
+        {
+            *host = domain.host_unless_default().unwrap_or_default();
+        }
         Self {
             scope,
             request,
@@ -69,19 +75,15 @@ impl PageQuery {
 
     /// Reads the page: at once if it is short and unfiltered, and else through the report queue.
     pub async fn run(self, duan: &Duan) -> Result<Page> {
-        let has_filter = self.request.has_filter()
-            || matches!(
-                self.scope,
-                ListScope::All {
-                    created_by: Some(_)
-                }
-            );
+        // The order by last click has no index.
+        let is_costly =
+            self.request.has_selective_filter() || self.request.sort == Sort::LastClicked;
         if self.request.limit > MAX_QUICK_PAGE_SIZE {
             // Equal queries do not share a long page, or all who waited for it would copy and
             // serialise it at the same moment.
             let read = move |mut db: ReportConnection| async move { self.read(&mut db).await };
             duan.store.report(Audience::Member, read).await
-        } else if has_filter {
+        } else if is_costly {
             let shared_page = duan.store.shared_report(Audience::Member, self).await?;
             Ok(Arc::unwrap_or_clone(shared_page))
         } else {

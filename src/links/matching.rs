@@ -1,21 +1,23 @@
-//! Editing, expiring or deleting all the links that match a filter.
+//! Editing, expiring, trashing, restoring or deleting all the links that match a filter.
 
 use super::edit::{RefusedLink, edit_many};
 use super::list::list_for_change;
 use super::patch::CheckedPatch;
 use super::{LinkEdit, LinkPatch};
 use crate::model::accounts::Actor;
-use crate::model::links::{Filter, Link, ListRequest};
+use crate::model::links::{Filter, Link, ListRequest, Status};
 use crate::{Duan, Error, Result, message};
 
 /// How many links one transaction changes. It is small, so that other writers do not wait long.
-const BATCH_SIZE: usize = 200;
+pub(super) const BATCH_SIZE: usize = 200;
 const MAX_REPORTED_FAILURES: usize = 1000;
 
 /// The action to apply to every matching link.
 pub enum MatchAction {
     Edit(Box<LinkEdit>),
     Expire,
+    Trash,
+    Restore,
     Delete,
 }
 
@@ -31,7 +33,7 @@ pub struct MatchSummary {
 }
 
 impl MatchSummary {
-    fn record_failure(&mut self, refused: RefusedLink) {
+    pub(super) fn record_failure(&mut self, refused: RefusedLink) {
         self.failed_count += 1;
         if self.failed.len() < MAX_REPORTED_FAILURES {
             self.failed.push(refused);
@@ -48,7 +50,11 @@ pub async fn apply_to_matching(
     action: MatchAction,
 ) -> Result<MatchSummary> {
     actor.check_editor()?;
-    let mut request = parse_filter(filter)?;
+    let wants_all = filter.all == "true";
+    let mut request = parse_filter(filter, wants_all)?;
+    if matches!(action, MatchAction::Restore) {
+        request.status.get_or_insert(Status::Trashed);
+    }
     let patch = check_patch(duan, &action).await?;
     let mut summary = MatchSummary::default();
     loop {
@@ -64,10 +70,9 @@ pub async fn apply_to_matching(
 /// Turns the filter into the request for the first batch.
 ///
 /// So that no mistake changes more links than was meant, it refuses a blank parameter, and a
-/// filter without any condition unless that says `all=true`.
-fn parse_filter(filter: Filter) -> Result<ListRequest> {
+/// filter without any condition unless the caller `wants_all` links.
+pub(super) fn parse_filter(filter: Filter, wants_all: bool) -> Result<ListRequest> {
     let blank_parameter = filter.find_blank_parameter();
-    let wants_all = filter.all == "true";
     let request = ListRequest {
         limit: BATCH_SIZE,
         ..filter.parse()?
@@ -105,12 +110,12 @@ async fn apply_to_batch(
     summary: &mut MatchSummary,
 ) -> Result<()> {
     summary.matched += links.len();
-    // A link that an admin has disabled can be deleted, but not changed.
-    let is_deletion = matches!(action, MatchAction::Delete);
+    // A link that an admin has disabled can be trashed or deleted, but not changed.
+    let is_change = matches!(action, MatchAction::Edit(_) | MatchAction::Expire);
     let mut ids = Vec::new();
     for link in links {
-        match link.check_enabled() {
-            Err(reason) if !is_deletion => summary.record_failure(RefusedLink {
+        match link.check_changeable() {
+            Err(reason) if is_change => summary.record_failure(RefusedLink {
                 id: link.id,
                 reason,
             }),
@@ -128,6 +133,12 @@ async fn apply_to_batch(
         }
         MatchAction::Expire => {
             super::expire(duan, actor, &ids).await?;
+        }
+        MatchAction::Trash => {
+            super::trash::put(duan, actor, &ids).await?;
+        }
+        MatchAction::Restore => {
+            super::trash::restore(duan, actor, &ids).await?;
         }
         MatchAction::Delete => {
             super::delete(duan, actor, &ids).await?;

@@ -60,7 +60,7 @@ pub(crate) async fn move_locked(
 fn check_movable(duan: &Duan, links: &[Link], to: WorkspaceId) -> Result<()> {
     let site = duan.site();
     for link in links {
-        link.check_enabled()?;
+        link.check_changeable()?;
         if let Some(domain) = site.domain(link.domain)
             && !domain.is_open_to(to)
         {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::links::link::{parse_external_id, parse_title};
+use crate::model::links::link::{parse_external_id, parse_notes, parse_title};
 use crate::model::links::options::{Card, Rule, SplitPart, rules, split};
 use crate::model::links::{Destination, LinkContent, Options, RedirectStatus, Utm, tags};
 use crate::{Duan, Error, Result, message};
@@ -18,6 +18,8 @@ const MAX_CAP: i64 = 1_000_000_000;
 pub struct LinkPatch {
     pub title: Option<Option<String>>,
     pub tags: Option<Vec<String>>,
+    pub notes: Option<Option<String>>,
+    pub is_archived: Option<bool>,
     pub external_id: Option<Option<String>>,
     pub redirect_status: Option<RedirectStatus>,
     pub expires_at: Option<Option<Timestamp>>,
@@ -82,6 +84,9 @@ impl CheckedPatch {
         if let Some(typed) = &patch.tags {
             content.tags = tags::parse(typed)?;
         }
+        if let Some(typed) = &patch.notes {
+            content.notes = parse_notes(typed.as_deref())?;
+        }
         if let Some(typed) = &patch.external_id {
             content.external_id = parse_external_id(typed.as_deref())?;
         }
@@ -91,6 +96,7 @@ impl CheckedPatch {
             content.expires_at = expires_at;
             content.planned_expires_at = None;
         }
+        set(&mut content.is_archived, &patch.is_archived);
         set(&mut content.redirect_status, &patch.redirect_status);
         self.apply_options(&mut content.options);
         patch.utm.apply(content)

@@ -96,6 +96,7 @@ pub(super) fn decide_if_inactive(
         Status::Active => return None,
         Status::Scheduled => return Some(Decision::Notice(Notice::NotStarted)),
         Status::Disabled => return Some(Decision::Notice(Notice::Disabled)),
+        Status::Trashed => return Some(Decision::Notice(Notice::Deleted)),
         Status::Expired => Notice::Expired,
         Status::UsedUp => Notice::UsedUp,
     };

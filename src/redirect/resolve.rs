@@ -203,7 +203,7 @@ async fn read_from_database(
     }
     let read = async {
         let mut db = duan.store.read_for(Purpose::Lookup).await?;
-        store::links::slugs::find_by_keys(&mut db, &keys).await
+        store::links::slugs::find_for_visitors(&mut db, &keys).await
     };
     let outcome = tokio::time::timeout(LOOKUP_TIMEOUT, read).await;
     let rows = match outcome {

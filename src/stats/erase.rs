@@ -10,7 +10,7 @@ use crate::{Duan, Result, clicks, links, store};
 pub async fn erase_statistics(duan: &Arc<Duan>, actor: Actor, link: LinkId) -> Result<()> {
     actor.check_editor()?;
     let link = links::find(duan, actor, link).await?;
-    link.check_enabled()?;
+    link.check_changeable()?;
     // Clicks that are counted later are left out if they are older than the erasure. But they have
     // only whole seconds, so those of this second must be counted first.
     clicks::try_to_count_journal(duan).await;

@@ -98,12 +98,15 @@ const PECULIAR_NAMES: &[(Source, Field, &str)] = &[
         "settings passwordhash awaitspassword preview rules split qrstyle uses disabledreason \
         casetwin countedby",
     ),
+    (Source::Duan, Field::Notes, "notes"),
+    (Source::Duan, Field::Archived, "archived"),
     (Source::Yourls, Field::Slug, "slug keyword source"),
     (Source::Shlink, Field::IosUrl, "ios"),
     (Source::Shlink, Field::AndroidUrl, "android"),
     (Source::Shlink, Field::DesktopUrl, "desktop"),
     // Only an admin of Polr can disable a link.
     (Source::Polr, Field::Banned, "isdisabled"),
+    (Source::Dub, Field::Archived, "archived"),
     (Source::Dub, Field::IosUrl, "ios"),
     (Source::Dub, Field::AndroidUrl, "android"),
     (Source::Dub, Field::CountryUrls, "geo"),

@@ -145,7 +145,7 @@ impl Exporter {
     fn new(duan: Arc<Duan>, owner: ExportScope, format: Format) -> Self {
         let scope = match owner {
             ExportScope::Workspace(actor) => ListScope::Workspace(actor.workspace),
-            ExportScope::Everyone(_) => ListScope::All { created_by: None },
+            ExportScope::Everyone(_) => ListScope::All,
         };
         let includes_password_hashes = match owner {
             ExportScope::Workspace(actor) => actor.may_edit(),

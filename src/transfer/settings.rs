@@ -28,6 +28,8 @@ pub struct Settings {
     /// The fingerprint of the database that counted the link's clicks. If the file is imported
     /// into that database, it must not add them again.
     pub counted_by: Option<String>,
+    pub notes: Option<String>,
+    pub archived: bool,
 }
 
 impl Settings {
@@ -48,6 +50,8 @@ impl Settings {
             disabled_reason: link.disabled_reason.clone(),
             is_case_variant,
             counted_by: has_clicks.then(|| duan.mark()),
+            notes: link.content.notes.clone(),
+            archived: link.content.is_archived,
         }
     }
 

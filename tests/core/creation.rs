@@ -54,6 +54,7 @@ async fn a_link_has_the_documented_fields(app: App) {
         "starts_at": null,
         "max_clicks": null,
         "has_password": false,
+        "notes": null, "archived": false, "last_clicked_at": null, "trashed_at": null, "created_by": "1",
         "confirm": false,
         "expired_url": null,
         "forward_query": false,

@@ -179,7 +179,7 @@ async fn links_that_the_first_release_had_yet_to_index_are_found(app: App) {
             ..ListParameters::default()
         };
         let request = parameters.parse().unwrap();
-        let scope = ListScope::All { created_by: None };
+        let scope = ListScope::All;
         let base = "https://short.example/";
         let mut db = app.duan.store.read().await.unwrap();
         let page = list::page(&mut db, scope, &request, base, app.duan.now()).await;

@@ -85,6 +85,15 @@ async fn totals_include_the_visits_that_wait_to_be_added(app: App) {
         assert_eq!(app.get(&link_route(&links[7])).await["clicks"], 6);
         assert_eq!(app.get("/links").await["items"][0]["clicks"], 5);
         assert_eq!(
+            app.get(&link_route(&links[1])).await["last_clicked_at"],
+            Value::Null
+        );
+        assert_eq!(
+            app.get(&link_route(&links[9])).await["last_clicked_at"],
+            "2029-06-01T12:00:00Z"
+        );
+        assert_eq!(app.slugs("clicked=false&limit=1000").await, ["s1"]);
+        assert_eq!(
             app.get(&format!("/links?workspace={team}")).await["items"][0]["clicks"],
             5
         );

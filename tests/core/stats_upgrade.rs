@@ -16,6 +16,7 @@ use crate::support::{App, BROWSER};
 on_both_databases!(
     a_conversion_that_was_interrupted_goes_on,
     nodes_that_start_together_convert_each_row_once,
+    the_last_click_is_as_exact_as_the_old_data,
     a_visitor_from_before_the_upgrade_is_not_counted_again,
 );
 
@@ -130,6 +131,28 @@ async fn a_conversion_that_was_interrupted_goes_on(app: App) {
         .execute(&format!("UPDATE old_click_blocks SET data = {block}"))
         .await;
     assert_in_firefox(&app.on_database(database).await, 1, 1).await;
+}
+
+async fn the_last_click_is_as_exact_as_the_old_data(app: App) {
+    let mut block = old_block();
+    let second_at = block.len() - 13;
+    block[second_at] += 7;
+    let database = database_with_one_click(app.database.engine).await;
+    let with_block = format!("UPDATE click_blocks SET data = {}", blob(&database, &block));
+    database.execute(&with_block).await;
+    let pruned = database_with_one_click(app.database.engine).await;
+    pruned.execute("DELETE FROM click_blocks").await;
+
+    for (database, time) in [(database, "01:00:07"), (pruned, "01:00:00")] {
+        let app = app.on_database(database).await;
+        let link = links::find(&app.duan, app.user.actor(), LinkId(1))
+            .await
+            .unwrap();
+        assert_eq!(
+            link.last_clicked_at.unwrap().to_string(),
+            format!("2029-06-01T{time}Z")
+        );
+    }
 }
 
 async fn nodes_that_start_together_convert_each_row_once(app: App) {

@@ -10,6 +10,7 @@ use crate::support::{App, TestResponse};
 
 on_both_databases!(
     actions_answer_as_yourls_does,
+    a_link_in_the_trash_is_gone,
     each_format_is_exact,
     every_way_to_sign_works_and_is_throttled
 );
@@ -129,6 +130,26 @@ async fn actions_answer_as_yourls_does(app: App) {
         json!({"version": "1.10.4", "db_version": "507"})
     );
     assert_eq!(run_action("nothing", 400).await["errorCode"], "400");
+}
+
+async fn a_link_in_the_trash_is_gone(app: App) {
+    app.create_link("kept").await;
+    let trashed = app.create_link("gone").await;
+    app.act_on(&trashed, "trash").await.expect_status(200);
+    for filter in ["last", "top", "bottom", "rand"] {
+        let query = format!("format=json&action=stats&limit=9&filter={filter}");
+        let reply = signed(&app, &query).await;
+        assert!(
+            reply.text().contains("kept") && !reply.text().contains("gone"),
+            "{filter}"
+        );
+    }
+    assert_eq!(
+        signed(&app, "format=json&action=expand&shorturl=gone")
+            .await
+            .status,
+        404
+    );
 }
 
 async fn each_format_is_exact(app: App) {

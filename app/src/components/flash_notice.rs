@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use super::{Hidden, PostForm, Secret};
 use crate::web::routes;
 use crate::web::text::{self, t};
-use crate::web::{Flash, viewer};
+use crate::web::{Flash, ReversibleAction, viewer};
 
 /// What to show for a [`Flash`].
 enum Notice {
@@ -97,14 +97,12 @@ fn UndoForm(undo: Undo, return_route: String) -> impl IntoView {
 fn notice_for(flash: Flash) -> Option<Notice> {
     let notice = match flash {
         Flash::Saved => Notice::success(t!("saved")),
-        Flash::Expired { count, undo } => {
-            let text = t!("links-expired", count = count);
-            Notice::undoable(text, routes::REACTIVATE_LINKS, undo)
-        }
-        Flash::BroughtBack { count, undo } => {
-            let text = t!("links-brought-back", count = count);
-            Notice::undoable(text, routes::EXPIRE_LINKS, undo)
-        }
+        Flash::Reversible {
+            action,
+            count,
+            undo,
+        } => describe_reversible(action, count, undo),
+        Flash::Duplicated => Notice::success(t!("link-duplicated")),
         Flash::Tagged { count } => Notice::success(t!("links-tagged", count = count)),
         Flash::Deleted { count } => Notice::success(t!("links-deleted", count = count)),
         Flash::Restored => Notice::success(t!("restored")),
@@ -137,6 +135,31 @@ fn notice_for(flash: Flash) -> Option<Notice> {
         Flash::Created { .. } => return None,
     };
     Some(notice)
+}
+
+fn describe_reversible(action: ReversibleAction, count: usize, link_ids: Vec<i64>) -> Notice {
+    let undone_by = |route, text| Notice::undoable(text, route, link_ids);
+    match action {
+        ReversibleAction::Expire => {
+            undone_by(routes::REACTIVATE_LINKS, t!("links-expired", count = count))
+        }
+        ReversibleAction::Reactivate => undone_by(
+            routes::EXPIRE_LINKS,
+            t!("links-brought-back", count = count),
+        ),
+        ReversibleAction::Archive => {
+            undone_by(routes::UNARCHIVE_LINKS, t!("links-archived", count = count))
+        }
+        ReversibleAction::Unarchive => {
+            undone_by(routes::ARCHIVE_LINKS, t!("links-unarchived", count = count))
+        }
+        ReversibleAction::Trash => {
+            undone_by(routes::RESTORE_LINKS, t!("links-trashed", count = count))
+        }
+        ReversibleAction::Restore => {
+            undone_by(routes::TRASH_LINKS, t!("links-restored", count = count))
+        }
+    }
 }
 
 /// Says what an admin did about an abuse report on `short_url`.

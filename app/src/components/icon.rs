@@ -5,11 +5,13 @@ use leptos::prelude::*;
 /// What an [`Icon`] shows.
 #[derive(Clone, Copy)]
 pub enum Symbol {
+    Archive,
     Back,
     Reactivate,
     Copy,
     Delete,
     Download,
+    Duplicate,
     Edit,
     Expire,
     History,
@@ -23,6 +25,7 @@ pub enum Symbol {
 #[component]
 pub fn Icon(symbol: Symbol) -> impl IntoView {
     let path = match symbol {
+        Symbol::Archive => "M2 3h12v3H2zm1 3v7h10V6M6.5 8.5h3",
         Symbol::Back => "M13 8H3m4-4L3 8l4 4",
         Symbol::Reactivate => "M5.5 2.5l-3 3 3 3m-3-3h7a4 4 0 0 1 0 8H6",
         Symbol::Copy => {
@@ -31,6 +34,7 @@ pub fn Icon(symbol: Symbol) -> impl IntoView {
         }
         Symbol::Delete => "M2.5 4.5h11M6 4.5v-2h4v2m-6 0l.5 9h7l.5-9",
         Symbol::Download => "M8 2.5v8m-3.5-3L8 10.5l3.5-3M2.5 13.5h11",
+        Symbol::Duplicate => "M5.5 5.5h8v8h-8zM2.5 10V2.5H10M9.5 7.5v4m-2-2h4",
         Symbol::Edit => "M2.5 13.5l.5-3 8-8L13.5 5l-8 8zM9.5 4L12 6.5",
         Symbol::Expire => "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2zm0 3v3l2 1.5",
         Symbol::Qr => "M2.5 2.5h4v4h-4zm7 0h4v4h-4zm-7 7h4v4h-4zm7 0H11V11m2.5-1.5v4h-4",

@@ -70,6 +70,7 @@ pub fn StatusBadge(link: Link) -> impl IntoView {
     let label = match status {
         Status::Expired => t!("status-expired"),
         Status::Disabled => t!("status-disabled"),
+        Status::Trashed => t!("status-trashed"),
         Status::UsedUp => t!("status-used-up"),
         Status::Scheduled => t!("starts-on", date = text::date(starts_at?)),
         Status::Active => t!("expires-on", date = text::date(expires_at?)),
@@ -77,6 +78,7 @@ pub fn StatusBadge(link: Link) -> impl IntoView {
     let time = match status {
         Status::Expired | Status::Active => expires_at,
         Status::Scheduled => starts_at,
+        Status::Trashed => link.trashed_at,
         Status::Disabled | Status::UsedUp => None,
     };
     let tooltip = time.map(text::date_and_time);
@@ -89,7 +91,15 @@ pub fn StatusBadge(link: Link) -> impl IntoView {
 }
 
 fn has_ended(status: Status) -> bool {
-    matches!(status, Status::Expired | Status::UsedUp | Status::Disabled)
+    matches!(
+        status,
+        Status::Expired | Status::UsedUp | Status::Disabled | Status::Trashed
+    )
+}
+
+#[component]
+pub fn ArchivedBadge(is_archived: bool) -> impl IntoView {
+    is_archived.then(|| view! { <span class="badge">{t!("archived")}</span> })
 }
 
 /// Badges for a link that needs attention: its destination is broken, or the import flagged it.

@@ -25,8 +25,8 @@ pub use forms::{GetForm, PostForm, WorkspaceField};
 pub use icon::{Icon, Symbol};
 pub use layout::{AuthLayout, Dashboard, PublicLayout, Title};
 pub use link_parts::{
-    AttentionBadges, BackToLink, CopyButton, DestinationLine, EndedWarning, ShortLink, Sparkline,
-    StatusBadge, TagSelect, Tags,
+    ArchivedBadge, AttentionBadges, BackToLink, CopyButton, DestinationLine, EndedWarning,
+    ShortLink, Sparkline, StatusBadge, TagSelect, Tags,
 };
 pub use navigation::Section;
 pub use paused::{PauseWarning, describe_kept};

@@ -113,6 +113,10 @@ fn link_routes() -> RouteTable {
         .form(routes::LINKS, links::home::show, links::home::shorten)
         .post(routes::EXPIRE_LINKS, links::selection::expire)
         .post(routes::REACTIVATE_LINKS, links::selection::reactivate)
+        .post(routes::ARCHIVE_LINKS, links::selection::archive)
+        .post(routes::UNARCHIVE_LINKS, links::selection::unarchive)
+        .post(routes::TRASH_LINKS, links::selection::trash)
+        .post(routes::RESTORE_LINKS, links::selection::restore)
         .form(routes::TAG_LINKS, links::retag::show, links::retag::submit)
         .form(
             routes::MOVE_LINKS,
@@ -126,6 +130,7 @@ fn link_routes() -> RouteTable {
         )
         .get(routes::LINK, links::detail::show)
         .form(routes::EDIT_LINK, links::edit::show, links::edit::submit)
+        .post(routes::DUPLICATE_LINK, links::edit::duplicate)
         .get(routes::IMAGE, links::edit::proxy_image)
         .form(
             routes::LINK_HISTORY,

@@ -31,16 +31,14 @@ pub enum Flash {
         reused: bool,
     },
     Saved,
-    /// Links were expired. `undo` holds their ids, or is empty if those do not fit a cookie.
-    Expired {
+    /// An action on selected links that can be undone.
+    Reversible {
+        action: ReversibleAction,
         count: usize,
+        /// The ids of the links, or none if they do not fit into a cookie.
         undo: Vec<i64>,
     },
-    /// Expired links were made active again. `undo` is as for `Expired`.
-    BroughtBack {
-        count: usize,
-        undo: Vec<i64>,
-    },
+    Duplicated,
     Tagged {
         count: usize,
     },
@@ -80,4 +78,15 @@ pub enum Flash {
     RecoveryCodes(Vec<String>),
     /// An action that has no message of its own has succeeded.
     Done,
+}
+
+/// An action on selected links that another one undoes.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum ReversibleAction {
+    Expire,
+    Reactivate,
+    Archive,
+    Unarchive,
+    Trash,
+    Restore,
 }

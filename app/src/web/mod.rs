@@ -17,7 +17,7 @@ pub mod text;
 mod viewer;
 
 pub use fields::{Fields, QueryFields, malformed_form_error};
-pub use flash::Flash;
+pub use flash::{Flash, ReversibleAction};
 pub use form::{Form, FormError, PathParameter, Query};
 pub use pending_form::PendingForm;
 pub use render::{PageError, PageResult};

@@ -39,10 +39,17 @@ pub const EXPIRE_LINKS: &str = "/-/links/expire";
 /// Makes expired links active again.
 pub const REACTIVATE_LINKS: &str = "/-/links/bring-back";
 pub const TAG_LINKS: &str = "/-/links/tags";
+pub const ARCHIVE_LINKS: &str = "/-/links/archive";
+pub const UNARCHIVE_LINKS: &str = "/-/links/unarchive";
+pub const TRASH_LINKS: &str = "/-/links/trash";
+/// Takes links out of the trash.
+pub const RESTORE_LINKS: &str = "/-/links/restore";
+/// Deletes links for good.
 pub const DELETE_LINKS: &str = "/-/links/delete";
 pub const MOVE_LINKS: &str = "/-/links/move";
 pub const LINK: &str = "/-/links/{id}";
 pub const EDIT_LINK: &str = "/-/links/{id}/edit";
+pub const DUPLICATE_LINK: &str = "/-/links/{id}/duplicate";
 pub const LINK_QR: &str = "/-/links/{id}/qr";
 pub const LINK_QR_PNG: &str = "/-/links/{id}/qr.png";
 pub const LINK_QR_SVG: &str = "/-/links/{id}/qr.svg";

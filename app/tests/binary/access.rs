@@ -28,13 +28,14 @@ const STATE_CHECKSUM: &str = "
 
 /// The placeholders that [`Fixture::fill`] replaces, in this order. `{home}` depends on the caller,
 /// so [`Caller::send`] replaces that one.
-const PLACEHOLDERS: [&str; 15] = [
+const PLACEHOLDERS: [&str; 16] = [
     "{id}",
     "{slug}",
     "{name}",
     "{workspace}",
     "{file}",
     "{token}",
+    "{replacement}",
     "{key}",
     "{import}",
     "{webhook}",
@@ -370,7 +371,7 @@ impl Fixture {
                 "{name}" => self.unique_name(),
                 "{workspace}" => self.team_id.clone(),
                 "{file}" => "clicks.csv".to_owned(),
-                "{token}" => "guess".to_owned(),
+                "{token}" | "{replacement}" => "guess".to_owned(),
                 // Key 1 is the founder's.
                 "{key}" | "{import}" => "1".to_owned(),
                 "{webhook}" => self.new_webhook(),

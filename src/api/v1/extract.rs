@@ -122,22 +122,40 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for StrictQuery<T> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let object = query_as_object(parts)?;
+        let object = query_as_object(parts, None)?;
         from_object(object.into()).map(Self)
     }
 }
 
-/// Collects the query parameters as a JSON object of strings.
-fn query_as_object(parts: &Parts) -> Result<Map<String, Value>> {
+/// Works like [`StrictQuery`] for the filters of a list of links, in which `tag` may be repeated.
+pub(super) struct LinkQuery<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for LinkQuery<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let object = query_as_object(parts, Some("tag"))?;
+        from_object(object.into()).map(Self)
+    }
+}
+
+/// Collects the query parameters as a JSON object of strings. The `repeatable` one becomes an array.
+fn query_as_object(parts: &Parts, repeatable: Option<&str>) -> Result<Map<String, Value>> {
     let query = parts.uri.query().unwrap_or_default();
     let mut object = Map::new();
+    let mut repeated = Vec::new();
     for (name, value) in url::form_urlencoded::parse(query.as_bytes()) {
+        if repeatable == Some(name.as_ref()) {
+            repeated.push(value);
+            continue;
+        }
         if object.contains_key(name.as_ref()) {
             let field = line::excerpt(&name);
             return Err(Error::invalid(&field, message!("given-twice")));
         }
         object.insert(name.into_owned(), value.into());
     }
+    object.extend(repeatable.map(|name| (name.to_owned(), repeated.into())));
     // The workspace is read by the `Actor` extractor, and is no parameter of the handler.
     object.remove(WORKSPACE_PARAMETER);
     Ok(object)

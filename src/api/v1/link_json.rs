@@ -28,6 +28,12 @@ macro_rules! with_shared_fields {
             #[serde(default, deserialize_with = "deserialize_present")]
             aliases: Option<Option<Vec<String>>>,
             utm: Option<Utm>,
+            /// Up to 2,000 characters for the workspace's members. No visitor sees them.
+            #[serde(default, deserialize_with = "deserialize_present")]
+            notes: Option<Option<String>>,
+            /// An archived link redirects as before, and the dashboard's list hides it.
+            #[serde(default, deserialize_with = "deserialize_present")]
+            archived: Option<Option<bool>>,
             /// Your own reference, in up to 200 characters. It need not be unique.
             #[serde(default, deserialize_with = "deserialize_present")]
             external_id: Option<Option<String>>,
@@ -70,6 +76,8 @@ macro_rules! with_shared_fields {
             fn take_patch(&mut self) -> Result<LinkPatch> {
                 let starts_at = self.starts_at.take().map(|text| parse_time("starts_at", text));
                 Ok(LinkPatch {
+                    notes: self.notes.take(),
+                    is_archived: self.archived.map(Option::unwrap_or_default),
                     external_id: self.external_id.take(),
                     utm: self.utm.take().unwrap_or_default(),
                     starts_at: starts_at.transpose()?,
@@ -161,6 +169,7 @@ impl NewLinkJson {
             },
             fetch_title: self.fetch_title.unwrap_or_default(),
             separate: self.reuse == Some(false),
+            template: None,
             idempotency_record: None,
         })
     }

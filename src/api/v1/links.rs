@@ -1,4 +1,4 @@
-//! The API endpoints that create, list, read, edit, expire and delete links.
+//! The API endpoints that create, list, read, edit, duplicate, expire and delete links.
 //!
 //! The `///` comments on handlers and schemas are published in the OpenAPI document.
 
@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::deserialize::from_object;
 use super::etag::{link_with_etag, parse_if_match};
-use super::extract::{JsonBody, LinkAccess, StrictQuery};
+use super::extract::{JsonBody, LinkAccess, LinkQuery};
 use super::idempotency::{IdempotentJson, StorableResponse};
 use super::link_json::{LinkEditJson, NewLinkJson};
 use crate::http::problem::Problem;
@@ -72,9 +72,14 @@ async fn create_one(
         StatusCode::CREATED
     };
     let link = created_json(duan, created);
-    let route = format!("/api/v1/links/{}", link.id);
-    let location = duan.config.public_url.path(&route);
-    StorableResponse::new(status, Some(location), &link)
+    StorableResponse::new(status, Some(location_of(duan, &link)), &link)
+}
+
+/// Returns the path at which the API has a link.
+fn location_of(duan: &Duan, link: &LinkJson) -> String {
+    duan.config
+        .public_url
+        .path(&format!("/api/v1/links/{}", link.id))
 }
 
 /// Parses the link at `position` in a request. If the request has an idempotency key, the link gets
@@ -190,7 +195,7 @@ pub(super) struct LinkPage {
 pub(super) async fn list_links(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    StrictQuery(parameters): StrictQuery<ListParameters>,
+    LinkQuery(parameters): LinkQuery<ListParameters>,
 ) -> Result<Json<LinkPage>> {
     let page = links::list(&duan, actor, &parameters.parse()?).await?;
     let items = page
@@ -280,7 +285,7 @@ pub(super) async fn edit_link(
 
 /// Delete a link
 ///
-/// Its statistics go with it. Its slug answers 410, and only this workspace can claim it again.
+/// This is final, unlike moving it to the trash. Its statistics go with it. Its slug answers 410, and only this workspace can claim it again.
 #[utoipa::path(
     delete,
     path = "/links/{id}",
@@ -311,6 +316,23 @@ pub(super) async fn expire_link(
     let mut expired = links::expire(&duan, actor, &[id]).await?;
     let link = expired.links.pop().ok_or_else(Error::not_found)?;
     Ok(link_with_etag(&duan, link))
+}
+
+/// Duplicate a link
+///
+/// The copy has a new code and no statistics. It gets no aliases, `external_id`, `archived` or past expiry.
+#[utoipa::path(
+    post,
+    path = "/links/{id}/duplicate",
+    params(("id" = String, Path)),
+    responses((status = 201, description = "The new link", body = LinkJson)),
+)]
+pub(super) async fn duplicate_link(
+    State(duan): State<Arc<Duan>>,
+    LinkAccess { actor, id }: LinkAccess,
+) -> Result<StorableResponse> {
+    let copy = duan.link_json(links::duplicate(&duan, actor, id).await?);
+    StorableResponse::new(StatusCode::CREATED, Some(location_of(&duan, &copy)), &copy)
 }
 
 // The destination that a link chose for a sample visitor, and the rule or split that chose it.

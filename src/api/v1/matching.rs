@@ -9,10 +9,10 @@ use axum::extract::State;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::extract::{JsonBody, StrictQuery};
+use super::extract::{JsonBody, LinkQuery};
 use super::link_json::LinkEditJson;
 use crate::http::problem::Problem;
-use crate::links::{self, MatchAction};
+use crate::links::{self, MatchAction, MatchSummary};
 use crate::model::accounts::Actor;
 use crate::model::links::{Filter, LinkId};
 use crate::{Duan, Error, Result, message};
@@ -33,6 +33,20 @@ struct FailedLink {
     error: Problem,
 }
 
+impl From<MatchSummary> for Matches {
+    fn from(summary: MatchSummary) -> Self {
+        let failed = summary.failed.iter().map(|refused| FailedLink {
+            id: refused.id,
+            error: (&refused.reason).into(),
+        });
+        Self {
+            matched: summary.matched,
+            failed_count: summary.failed_count,
+            failed: failed.collect(),
+        }
+    }
+}
+
 /// Edit all the links that match
 ///
 /// It takes the fields of an edit, other than `slug`, `aliases` and `workspace`.
@@ -46,7 +60,7 @@ struct FailedLink {
 pub(super) async fn edit_matching(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    StrictQuery(filter): StrictQuery<Filter>,
+    LinkQuery(filter): LinkQuery<Filter>,
     JsonBody(edit): JsonBody<LinkEditJson>,
 ) -> Result<Json<Matches>> {
     if edit.workspace.is_some() {
@@ -66,7 +80,7 @@ pub(super) async fn edit_matching(
 pub(super) async fn expire_matching(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    StrictQuery(filter): StrictQuery<Filter>,
+    LinkQuery(filter): LinkQuery<Filter>,
 ) -> Result<Json<Matches>> {
     apply_to_matching(&duan, actor, filter, MatchAction::Expire).await
 }
@@ -81,30 +95,18 @@ pub(super) async fn expire_matching(
 pub(super) async fn delete_matching(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    StrictQuery(filter): StrictQuery<Filter>,
+    LinkQuery(filter): LinkQuery<Filter>,
 ) -> Result<Json<Matches>> {
     apply_to_matching(&duan, actor, filter, MatchAction::Delete).await
 }
 
 /// Applies an action to every link that matches the filter, and reports the failures.
-async fn apply_to_matching(
+pub(super) async fn apply_to_matching(
     duan: &Duan,
     actor: Actor,
     filter: Filter,
     action: MatchAction,
 ) -> Result<Json<Matches>> {
-    let outcome = links::apply_to_matching(duan, actor, filter, action).await?;
-    let failed = outcome
-        .failed
-        .iter()
-        .map(|refused| FailedLink {
-            id: refused.id,
-            error: (&refused.reason).into(),
-        })
-        .collect();
-    Ok(Json(Matches {
-        matched: outcome.matched,
-        failed_count: outcome.failed_count,
-        failed,
-    }))
+    let summary = links::apply_to_matching(duan, actor, filter, action).await?;
+    Ok(Json(summary.into()))
 }

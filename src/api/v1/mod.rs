@@ -12,9 +12,12 @@ mod links;
 mod matching;
 mod openapi;
 mod qr;
+mod replace;
 mod stats;
 mod stats_json;
+mod tags;
 mod transfer;
+mod trash;
 mod webhooks;
 mod workspaces;
 
@@ -80,6 +83,10 @@ fn endpoints() -> OpenApiRouter<Arc<Duan>> {
             matching::delete_matching
         ))
         .routes(routes!(matching::expire_matching))
+        .routes(routes!(trash::trash_matching))
+        .routes(routes!(trash::restore_matching))
+        .routes(routes!(replace::replace_in_links))
+        .routes(routes!(replace::undo_replacement))
         .routes(routes!(links::create_links))
         .routes(routes!(
             links::get_link,
@@ -87,9 +94,14 @@ fn endpoints() -> OpenApiRouter<Arc<Duan>> {
             links::delete_link
         ))
         .routes(routes!(links::expire_link))
+        .routes(routes!(trash::trash_link))
+        .routes(routes!(trash::restore_link))
+        .routes(routes!(links::duplicate_link))
         .routes(routes!(links::try_link))
         .routes(routes!(history::get_history))
         .routes(routes!(history::restore))
+        .routes(routes!(tags::list_tags))
+        .routes(routes!(tags::edit_tag, tags::delete_tag))
         .routes(routes!(images::upload_image))
         .routes(routes!(images::get_image))
         .routes(routes!(qr::get_qr, qr::put_qr))

@@ -11,6 +11,7 @@ use axum::response::Response;
 use serde_json::{Map, Value};
 
 use super::deserialize::from_object;
+use super::extract::LinkQuery;
 use super::extract::StrictQuery;
 use crate::i18n::Language;
 use crate::model::accounts::Actor;
@@ -96,7 +97,7 @@ fn take_flag(parameters: &mut Map<String, Value>, name: &str) -> Result<bool> {
 pub(super) async fn export_csv(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    StrictQuery(filter): StrictQuery<Filter>,
+    LinkQuery(filter): LinkQuery<Filter>,
 ) -> Result<Response> {
     export::download(duan, actor, filter, Format::Csv).await
 }
@@ -117,7 +118,7 @@ pub(super) async fn export_csv(
 pub(super) async fn export_json(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    StrictQuery(filter): StrictQuery<Filter>,
+    LinkQuery(filter): LinkQuery<Filter>,
 ) -> Result<Response> {
     export::download(duan, actor, filter, Format::Json).await
 }

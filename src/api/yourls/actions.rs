@@ -170,7 +170,8 @@ async fn find_link(
         None => Vec::new(),
     };
     // `find_by_route` finds anyone's link, while `find_many` returns only the actor's.
-    let link = links::find_many(duan, actor, &ids).await?.pop();
+    let found = links::find_many(duan, actor, &ids).await?.pop();
+    let link = found.filter(|link| link.trashed_at.is_none());
     let keyword = route.strip_prefix('/').unwrap_or(&route).to_owned();
     Ok(LinkLookup { keyword, link })
 }

@@ -65,6 +65,7 @@ impl EarlierRows {
         let options = has_options.then(|| serde_json::to_string(options).ok());
         let details = (
             (&content.title, &content.tags, &content.external_id),
+            (&content.notes, content.is_archived),
             (content.expires_at, content.redirect_status.code(), options),
             (
                 &row.link.slug,

@@ -28,6 +28,7 @@ impl ImportBatch<'_, '_> {
         before: &Link,
         result: &mut RowResult,
     ) -> Result<RowOutcome> {
+        before.check_not_trashed()?;
         let imported = row.imported;
         // A plain row finds any plain link to its URL, which need not come from an import.
         let url = before.content.destination.as_str();
@@ -144,7 +145,7 @@ impl ImportBatch<'_, '_> {
         before: &Link,
         new_aliases: &[String],
     ) -> Result<()> {
-        before.check_enabled()?;
+        before.check_changeable()?;
         if edited.content.destination != before.content.destination {
             Destination::parse(edited.content.destination.as_str())?;
         }
@@ -209,7 +210,7 @@ impl ImportBatch<'_, '_> {
         if new_aliases.is_empty() {
             return Ok(());
         }
-        before.check_enabled()?;
+        before.check_changeable()?;
         self.check_paths(db, extended, before, new_aliases).await?;
         let mut reserved = Vec::new();
         for alias in new_aliases {

@@ -91,7 +91,7 @@ pub async fn save_style(
     let mut db = duan.store.write().await?;
     let mut locked = store::links::find_for_update(&mut db, actor.workspace, &[link.id]).await?;
     let current = locked.pop().ok_or_else(Error::not_found)?;
-    current.check_enabled()?;
+    current.check_changeable()?;
     if replacing.is_some_and(|expected| *expected != current.qr_style) {
         let reason = message!("link-changed-meanwhile");
         return Err(Error::refused(RefusalKind::Stale, reason));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::link_counts::LinkCount;
 use super::visitors::{Neighbours, VisitorId};
 use super::{ClickMetrics, DIMENSIONS};
 use crate::model::links::LinkId;
@@ -41,6 +42,16 @@ pub(crate) struct EnrichedClick {
 }
 
 impl EnrichedClick {
+    /// Returns what this visit adds to its link's totals.
+    pub fn link_count(&self) -> LinkCount {
+        let metrics = self.metrics();
+        LinkCount {
+            link: self.link,
+            counts: metrics.into(),
+            last_click: if metrics.clicks > 0 { self.second } else { 0 },
+        }
+    }
+
     /// Creates a click that has no visitor, and is no QR scan.
     pub fn new(link: LinkId, second: i64, is_bot: bool, values: [Symbol; DIMENSIONS]) -> Self {
         Self {

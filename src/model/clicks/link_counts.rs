@@ -1,7 +1,8 @@
 //! A packed list of links with their numbers of visits.
 //!
-//! After the header that names the metrics, each entry has the difference between its link's id
-//! and the one before, and then the metrics.
+//! The header names the metrics, and gives the time of the latest click. Each entry has the
+//! difference between its link's id and the one before, and then the metrics. Unless that time is
+//! 0, the entry ends with how many seconds earlier the link was last clicked.
 
 use super::Counts;
 use super::metrics::{Metric, MetricLayout};
@@ -13,9 +14,26 @@ use crate::model::links::LinkId;
 pub(crate) struct LinkCount {
     pub link: LinkId,
     pub counts: Counts,
+    /// The Unix time of the latest of these clicks by a person, or 0 if that is not known.
+    pub last_click: i64,
 }
 
 impl LinkCount {
+    /// Creates an entry that does not say when the link was clicked.
+    pub fn new(link: LinkId, counts: Counts) -> Self {
+        Self {
+            link,
+            counts,
+            last_click: 0,
+        }
+    }
+
+    /// Adds other visits of the same link.
+    pub fn add(&mut self, other: Self) {
+        self.counts += other.counts;
+        self.last_click = self.last_click.max(other.last_click);
+    }
+
     /// Returns the entry that undoes this one when it is added.
     pub fn negated(self) -> Self {
         Self {
@@ -40,7 +58,7 @@ impl LinkCounts {
         entries.dedup_by(|second, first| {
             let is_same_link = second.link == first.link;
             if is_same_link {
-                first.counts += second.counts;
+                first.add(*second);
             }
             is_same_link
         });
@@ -58,11 +76,20 @@ impl LinkCounts {
     pub fn read_each(bytes: &[u8], mut visit: impl FnMut(LinkCount)) -> Unpacked<()> {
         let mut reader = Reader::open(bytes)?;
         let layout = MetricLayout::read_header(&mut reader)?;
+        let latest_click = reader.signed()?;
         let mut link = LinkId(0);
         while !reader.is_empty() {
             link.0 = link.0.wrapping_add_unsigned(reader.unsigned()?);
             let counts = layout.read(&mut reader)?.into();
-            visit(LinkCount { link, counts });
+            let last_click = match latest_click {
+                0 => 0,
+                _ => latest_click.wrapping_sub(reader.signed()?),
+            };
+            visit(LinkCount {
+                link,
+                counts,
+                last_click,
+            });
         }
         Ok(())
     }
@@ -70,10 +97,16 @@ impl LinkCounts {
     pub fn pack(&self) -> Vec<u8> {
         let mut writer = Writer::column();
         let layout = MetricLayout::write_header(&[Metric::Clicks, Metric::Bots], &mut writer);
+        let last_clicks = self.entries.iter().map(|entry| entry.last_click);
+        let latest_click = last_clicks.max().unwrap_or(0);
+        writer.signed(latest_click);
         let mut previous = 0;
         for entry in &self.entries {
             writer.unsigned(entry.link.0.abs_diff(previous));
             layout.write(entry.counts.into(), &mut writer);
+            if latest_click != 0 {
+                writer.signed(latest_click - entry.last_click);
+            }
             previous = entry.link.0;
         }
         writer.finish()
@@ -97,9 +130,14 @@ impl LinkCounts {
 
     /// Returns the visits of one link, which are zero if it is not listed.
     pub fn of(&self, link: LinkId) -> Counts {
+        self.entry_of(link).counts
+    }
+
+    /// Returns the entry of one link, which is empty if it is not listed.
+    pub fn entry_of(&self, link: LinkId) -> LinkCount {
         match self.entries.binary_search_by_key(&link, |entry| entry.link) {
-            Ok(index) => self.entries[index].counts,
-            Err(_) => Counts::default(),
+            Ok(index) => self.entries[index],
+            Err(_) => LinkCount::new(link, Counts::default()),
         }
     }
 

@@ -96,6 +96,7 @@ pub(crate) fn read_summary(bytes: &[u8]) -> Unpacked<Addition<'_>> {
 pub(crate) fn read_clicks_by_link(bytes: &[u8]) -> Unpacked<LinkCounts> {
     let stored: Vec<StoredLinkClicks> = Reader::open_version(bytes, VERSION)?.read()?;
     let entries = stored.into_iter().map(|entry| LinkCount {
+        last_click: 0,
         link: LinkId(entry.link),
         counts: Counts {
             clicks: entry.clicks,

@@ -16,6 +16,8 @@ choice_type! {
         Domain = "domain",
         Title = "title",
         Tags = "tags",
+        Notes = "notes",
+        Archived = "archived",
         CreatedAt = "created_at",
         StartsAt = "starts_at",
         ExpiresAt = "expires_at",

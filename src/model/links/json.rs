@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::options::{Card, Rule, SplitPart};
 use super::{Link, Status};
-use crate::model::accounts::WorkspaceId;
+use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::public_url::PublicUrl;
 
 #[derive(Serialize, ToSchema)]
@@ -27,6 +27,9 @@ pub struct LinkJson {
     title: Option<String>,
     tags: Vec<String>,
     #[schema(required)]
+    notes: Option<String>,
+    archived: bool,
+    #[schema(required)]
     external_id: Option<String>,
     status: Status,
     /// Why an admin has disabled it. A link that only the policy stops has none.
@@ -36,8 +39,16 @@ pub struct LinkJson {
     clicks: i64,
     /// Visits by crawlers, previews and other programs.
     bots: i64,
+    /// When a person last clicked it.
+    #[schema(required, format = DateTime)]
+    last_clicked_at: Option<String>,
     #[schema(format = DateTime)]
     created_at: String,
+    /// The user who made it.
+    created_by: UserId,
+    /// When it was moved to the trash. It is deleted 30 days later.
+    #[schema(required, format = DateTime)]
+    trashed_at: Option<String>,
     #[schema(required, format = DateTime)]
     expires_at: Option<String>,
     redirect_status: u16,
@@ -88,10 +99,15 @@ impl LinkJson {
             url: link.content.destination.as_str().to_owned(),
             title: link.content.title,
             tags: link.content.tags,
+            notes: link.content.notes,
+            archived: link.content.is_archived,
             external_id: link.content.external_id,
             clicks: link.counts.clicks,
             bots: link.counts.bots,
+            last_clicked_at: link.last_clicked_at.map(|time| time.to_string()),
             created_at: link.created_at.to_string(),
+            created_by: link.created_by,
+            trashed_at: link.trashed_at.map(|time| time.to_string()),
             expires_at: expiry.map(|time| time.to_string()),
             redirect_status: link.content.redirect_status.code(),
             aliases: link.aliases,

@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::options::{Card, DestinationField};
 use super::{Destination, Options, RedirectStatus, Status};
@@ -16,6 +16,10 @@ use crate::{Error, Result, message};
 
 pub(crate) const MAX_TITLE_CHARACTERS: usize = 500;
 const MAX_EXTERNAL_ID_CHARACTERS: usize = 200;
+const MAX_NOTES_CHARACTERS: usize = 2000;
+/// For how many days a link in the trash can be restored.
+pub const TRASH_DAYS: i64 = 30;
+pub(crate) const TRASH_DURATION: SignedDuration = SignedDuration::from_hours(24 * TRASH_DAYS);
 
 id_type! {
     /// Never given to a second link.
@@ -53,7 +57,11 @@ pub struct Link {
     /// The number of clicks that count against the link's click cap.
     pub uses: i64,
     pub created_at: Timestamp,
+    /// When the link was moved to the trash, if it is there.
+    pub trashed_at: Option<Timestamp>,
     pub counts: Counts,
+    /// When a person last clicked the link. Clicks that were imported as bare numbers have no time.
+    pub last_clicked_at: Option<Timestamp>,
 }
 
 /// The settings of a link that its owner can edit, apart from its slugs.
@@ -62,6 +70,10 @@ pub struct LinkContent {
     pub destination: Destination,
     pub title: Option<String>,
     pub tags: Vec<String>,
+    /// Text for the workspace's members, which no visitor sees.
+    pub notes: Option<String>,
+    /// Whether the dashboard's list hides the link. It redirects all the same.
+    pub is_archived: bool,
     /// The owner's own reference for the link, such as an id in another system.
     pub external_id: Option<String>,
     pub redirect_status: RedirectStatus,
@@ -110,12 +122,17 @@ impl Link {
             fetched_card: None,
             uses: 0,
             created_at,
+            trashed_at: None,
             counts: Counts::default(),
+            last_clicked_at: None,
         }
     }
 
     /// Returns the link's status at the time `now`.
     pub fn status(&self, now: Timestamp) -> Status {
+        if self.trashed_at.is_some() {
+            return Status::Trashed;
+        }
         if self.is_blocked || self.disabled_reason.is_some() {
             return Status::Disabled;
         }
@@ -160,8 +177,25 @@ impl Link {
         }
     }
 
-    /// Fails if an admin has disabled the link. Its owner can then do nothing but delete it.
-    pub(crate) fn check_enabled(&self) -> Result<()> {
+    /// Returns when the link will be deleted for good, if it is in the trash.
+    pub fn deletion_time(&self) -> Option<Timestamp> {
+        self.trashed_at?.checked_add(TRASH_DURATION).ok()
+    }
+
+    /// Fails if the link is in the trash.
+    pub(crate) fn check_not_trashed(&self) -> Result<()> {
+        if self.trashed_at.is_some() {
+            return Err(Error::conflict(message!(
+                "link-trashed",
+                slug = self.slug.as_str()
+            )));
+        }
+        Ok(())
+    }
+
+    /// Fails if the link is in the trash, or if an admin has disabled it.
+    pub fn check_changeable(&self) -> Result<()> {
+        self.check_not_trashed()?;
         match &self.disabled_reason {
             None => Ok(()),
             Some(reason) => Err(Error::forbidden(message!(
@@ -185,6 +219,8 @@ impl LinkContent {
             destination,
             title: None,
             tags: Vec::new(),
+            notes: None,
+            is_archived: false,
             external_id: None,
             redirect_status: RedirectStatus::default(),
             expires_at: None,
@@ -201,6 +237,8 @@ impl LinkContent {
             destination: _,
             title,
             tags,
+            notes,
+            is_archived,
             external_id,
             redirect_status,
             expires_at,
@@ -209,6 +247,8 @@ impl LinkContent {
         } = self;
         title.is_none()
             && tags.is_empty()
+            && notes.is_none()
+            && !is_archived
             && external_id.is_none()
             && expires_at.is_none()
             && *options == Options::default()
@@ -240,6 +280,25 @@ impl LinkContent {
         };
         iter::once(main).chain(self.options.destinations())
     }
+
+    /// Changes each destination for which `replace` returns a new URL, which must be a valid one.
+    pub(crate) fn replace_destinations(
+        &mut self,
+        replace: impl Fn(DestinationField) -> Result<Option<String>>,
+    ) -> Result<()> {
+        let new_urls: Vec<Option<String>> =
+            self.destinations().map(replace).collect::<Result<_>>()?;
+        let mut new_urls = new_urls.into_iter();
+        if let Some(url) = new_urls.next().flatten() {
+            self.destination = Destination::from_stored(url);
+        }
+        for (url, new_url) in self.options.destinations_mut().zip(new_urls) {
+            if let Some(new_url) = new_url {
+                *url = new_url;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Validates a link's external id. Returns `None` if it is missing or blank.
@@ -254,4 +313,16 @@ pub(crate) fn parse_external_id(text: Option<&str>) -> Result<Option<String>> {
 /// Validates a link's title. Returns `None` if it is missing or blank.
 pub(crate) fn parse_title(text: Option<&str>) -> Result<Option<String>> {
     line::parse("title", text.unwrap_or_default(), MAX_TITLE_CHARACTERS)
+}
+
+/// Validates a link's notes, which may have several lines. Returns `None` if they are blank.
+pub(crate) fn parse_notes(text: Option<&str>) -> Result<Option<String>> {
+    let notes = text
+        .unwrap_or_default()
+        .trim()
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
+    // A line break passes this check as a space.
+    let is_blank = line::parse("notes", &notes, MAX_NOTES_CHARACTERS)?.is_none();
+    Ok((!is_blank).then_some(notes))
 }

@@ -3,6 +3,7 @@
 pub mod creation;
 pub mod destination;
 pub mod etag;
+pub mod filter;
 pub mod json;
 pub mod link;
 pub mod listing;
@@ -22,11 +23,10 @@ pub mod version;
 pub use creation::{CreatedLink, IdempotencyRecord, UrlKey};
 pub use destination::Destination;
 pub use etag::Precondition;
+pub use filter::{Filter, ListParameters, ListRequest};
 pub use json::LinkJson;
 pub use link::{Link, LinkContent, LinkId, PurgedLink};
-pub use listing::{
-    Cursor, Filter, LinkSummary, ListParameters, ListRequest, Page, ShortName, Sort,
-};
+pub use listing::{Cursor, LinkSummary, Page, ShortName, Sort};
 pub use lookup::{RequestedSlug, SlugEntry, Target, UnknownSlug};
 pub use options::{DestinationSource, Options};
 pub use slug::{Slug, SlugOrigin};

@@ -34,8 +34,8 @@ pub(crate) fn parse_words(typed: &str) -> Result<Vec<String>> {
 
 /// Builds the folded text in which a search looks for this link, with one value to a line.
 ///
-/// The text has the short URLs, the destination, the title and the tags. The short URLs of aliases
-/// are included, because they may have been printed.
+/// The text has the short URLs, the destination, the title, the tags and the notes. The short URLs
+/// of aliases are included, because they may have been printed.
 pub fn searchable_text(link: &Link) -> String {
     let content = &link.content;
     let base = match &link.host {
@@ -54,6 +54,7 @@ pub fn searchable_text(link: &Link) -> String {
     lines.dedup();
 
     lines.extend(content.title.iter().chain(&content.tags).cloned());
+    lines.extend(content.notes.clone());
     fold(&lines.join("\n"))
 }
 

@@ -17,18 +17,20 @@ pub enum Status {
     Expired,
     UsedUp,
     Disabled,
+    Trashed,
 }
 
 impl Status {
-    const ALL: [Self; 5] = [
+    const ALL: [Self; 6] = [
         Self::Active,
         Self::Scheduled,
         Self::Expired,
         Self::UsedUp,
         Self::Disabled,
+        Self::Trashed,
     ];
 
-    /// Returns the status at the time `now` of a link that is not disabled.
+    /// Returns the status at the time `now` of a link that is neither disabled nor in the trash.
     ///
     /// `uses` is the number of clicks that count against the link's click cap.
     pub fn at(
@@ -58,6 +60,7 @@ impl Status {
             Self::Expired => "expired",
             Self::UsedUp => "used_up",
             Self::Disabled => "disabled",
+            Self::Trashed => "trashed",
         }
     }
 }

@@ -17,6 +17,10 @@ pub struct Version {
     pub(crate) aliases: Vec<String>,
     pub(crate) title: Option<String>,
     tags: Vec<String>,
+    #[serde(default)]
+    notes: Option<String>,
+    #[serde(default)]
+    archived: bool,
     external_id: Option<String>,
     redirect_status: i64,
     #[serde(with = "time::rfc3339")]
@@ -54,6 +58,8 @@ impl Version {
             aliases: link.aliases.clone(),
             title: content.title.clone(),
             tags: content.tags.clone(),
+            notes: content.notes.clone(),
+            archived: content.is_archived,
             external_id: content.external_id.clone(),
             redirect_status: content.redirect_status.code().into(),
             expires_at: content.expires_at,
@@ -68,6 +74,8 @@ impl Version {
             destination: Destination::from_stored(version.url),
             title: version.title,
             tags: version.tags,
+            notes: version.notes,
+            is_archived: version.archived,
             external_id: version.external_id,
             redirect_status: RedirectStatus::from_code(version.redirect_status)?,
             expires_at: version.expires_at,

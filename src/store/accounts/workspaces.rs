@@ -151,6 +151,7 @@ pub async fn delete_if_empty(db: &mut Connection, id: WorkspaceId) -> Result<boo
         "api_keys",
         "invitations",
         "shares",
+        "tag_colors",
         "webhooks",
         "yourls_tokens",
     ] {

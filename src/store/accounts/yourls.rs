@@ -66,8 +66,8 @@ fn read_token_actor(row: &Row) -> Result<Actor> {
     })
 }
 
-/// Returns up to `limit` of the workspace's links, from the offset `start` on. `filter` is what
-/// YOURLS calls the sort order. By default the most clicked links come first.
+/// Returns up to `limit` of the workspace's links outside the trash, from the offset `start` on.
+/// `filter` is what YOURLS calls the sort order. By default the most clicked come first.
 pub async fn list_link_ids(
     db: &mut ReportConnection,
     workspace: WorkspaceId,
@@ -82,8 +82,9 @@ pub async fn list_link_ids(
         _ => ("link_id", "link_counts", "clicks DESC, link_id DESC"),
     };
     query(format!(
-        "SELECT {id_column} AS link FROM {table}
+        "SELECT {id_column} AS link FROM {table} listed
          WHERE workspace_id = $1
+           AND (SELECT trashed_at FROM links l WHERE l.id = listed.{id_column}) IS NULL
          ORDER BY {order}
          LIMIT $2 OFFSET $3"
     ))

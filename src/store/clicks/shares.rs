@@ -43,10 +43,11 @@ pub async fn insert(
     .await
 }
 
-/// Returns the share with this token, even if it is paused.
+/// Returns the share with this token, even if it is paused, unless its link is in the trash.
 pub async fn find_by_token(db: &mut Connection, token: &str) -> Result<Option<Share>> {
     query(SELECT_SHARES)
         .sql(" WHERE token = $1")
+        .sql(" AND (SELECT trashed_at FROM links WHERE id = s.link_id) IS NULL")
         .bind(token)
         .optional(db, read_share)
         .await
@@ -55,6 +56,7 @@ pub async fn find_by_token(db: &mut Connection, token: &str) -> Result<Option<Sh
 /// Returns the subject's share, even if it is paused.
 pub async fn find_by_subject(db: &mut Connection, subject: &Subject) -> Result<Option<Share>> {
     where_subject(SELECT_SHARES, subject)
+        .sql(" ORDER BY merged_key IS NOT NULL, token LIMIT 1")
         .optional(db, read_share)
         .await
 }
@@ -62,9 +64,10 @@ pub async fn find_by_subject(db: &mut Connection, subject: &Subject) -> Result<O
 /// Returns the workspace's tags that have a share, sorted.
 pub async fn list_shared_tags(db: &mut Connection, workspace: WorkspaceId) -> Result<Vec<String>> {
     query(
-        "SELECT tag FROM shares
-         WHERE workspace_id = $1 AND tag_key IS NOT NULL
-         ORDER BY tag_key",
+        "SELECT MIN(tag) AS tag FROM shares
+         WHERE workspace_id = $1 AND tag IS NOT NULL
+         GROUP BY COALESCE(tag_key, merged_key)
+         ORDER BY COALESCE(tag_key, merged_key)",
     )
     .bind(workspace.0)
     .all(db, |row| row.get("tag"))
@@ -88,6 +91,38 @@ pub async fn resume(
     .execute(db)
     .await?;
     Ok(updated_rows == 1)
+}
+
+/// Makes the shares of the tag with the key `old_key` show the tag `new_name`. If that has a share
+/// already, both go on working.
+pub async fn rename_tag(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    old_key: &str,
+    new_name: &str,
+) -> Result<()> {
+    let new_key = tags::key(new_name);
+    let is_taken = new_key != old_key
+        && query("SELECT 1 FROM shares WHERE workspace_id = $1 AND tag_key = $2")
+            .bind(workspace.0)
+            .bind(new_key.as_str())
+            .any(db)
+            .await?;
+    query(
+        "UPDATE shares
+         SET tag = $3,
+             tag_key = CASE WHEN tag_key IS NOT NULL AND NOT $5 THEN $4 END,
+             merged_key = CASE WHEN tag_key IS NULL OR $5 THEN $4 END
+         WHERE workspace_id = $1 AND (tag_key = $2 OR merged_key = $2)",
+    )
+    .bind(workspace.0)
+    .bind(old_key)
+    .bind(new_name)
+    .bind(new_key.as_str())
+    .bind(is_taken)
+    .execute(db)
+    .await?;
+    Ok(())
 }
 
 /// Deletes the subject's share, if it has one.
@@ -116,7 +151,7 @@ pub async fn delete_by_token(
 fn where_subject(statement: &str, subject: &Subject) -> Query {
     let ScopeColumns { link_id, tag } = scope_columns(&subject.scope);
     query(statement)
-        .sql(" WHERE workspace_id = $1 AND (link_id = $2 OR tag_key = $3)")
+        .sql(" WHERE workspace_id = $1 AND (link_id = $2 OR tag_key = $3 OR merged_key = $3)")
         .bind(subject.workspace.0)
         .bind(link_id)
         .bind(tag.map(tags::key).as_deref())

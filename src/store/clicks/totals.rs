@@ -13,6 +13,7 @@ use crate::model::accounts::WorkspaceId;
 use crate::model::clicks::link_counts::{LinkCount, LinkCounts};
 use crate::model::clicks::{Counts, Scope, Subject, Totals};
 use crate::model::links::{Link, LinkId, tags};
+use crate::model::time;
 use crate::store::db::query::{Query, Row, Value, insert_statements, query};
 use crate::store::{self, Connection, Result};
 
@@ -60,7 +61,7 @@ async fn read_dated(db: &mut Connection, links: &HashSet<LinkId>) -> Result<Vec<
     let wanted = db.integer_table("$1", "wanted");
     let rows = query(format!(
         "SELECT workspace_id, link_id, clicks - undated_clicks AS clicks,
-                bots - undated_bots AS bots
+                bots - undated_bots AS bots, last_clicked_at
          FROM {wanted} CROSS JOIN link_counts
          WHERE link_id = wanted.value
          ORDER BY workspace_id"
@@ -87,9 +88,17 @@ pub async fn add(db: &mut Connection, visits: &WorkspaceCounts) -> Result<()> {
         return Ok(());
     }
     let entries = visits.by_link.entries().iter();
-    let rows = entries.map(|entry| [entry.link.0, entry.counts.clicks, entry.counts.bots]);
+    let rows = entries.map(
+        |LinkCount {
+             link,
+             counts,
+             last_click,
+         }| [link.0, counts.clicks, counts.bots, *last_click],
+    );
     let start = "UPDATE link_counts
-         SET clicks = clicks + added.column2, bots = bots + added.column3
+         SET clicks = clicks + added.column2, bots = bots + added.column3,
+             last_clicked_at = CASE WHEN added.column4 > last_clicked_at
+                                    THEN added.column4 ELSE last_clicked_at END
          FROM (";
     for update in insert_statements(start, rows.collect()) {
         let update = update.sql(") AS added WHERE link_id = added.column1");
@@ -109,9 +118,25 @@ pub async fn add(db: &mut Connection, visits: &WorkspaceCounts) -> Result<()> {
     Ok(())
 }
 
+/// Moves links' last clicks forward to these times. It is for the conversion of old statistics.
+pub(super) async fn raise_last_clicks(db: &mut Connection, links: &LinkCounts) -> Result<()> {
+    let rows = links
+        .entries()
+        .iter()
+        .map(|entry| [entry.link.0, entry.last_click]);
+    let start = "UPDATE link_counts SET last_clicked_at = latest.column2 FROM (";
+    for update in insert_statements(start, rows.collect()) {
+        update
+            .sql(") AS latest WHERE link_id = latest.column1 AND last_clicked_at < latest.column2")
+            .execute(db)
+            .await?;
+    }
+    Ok(())
+}
+
 /// Notes when a link's statistics were erased, for the nodes that have older clicks in a journal.
 pub async fn set_erased_at(db: &mut Connection, link: LinkId, time: Timestamp) -> Result<()> {
-    query("UPDATE link_counts SET erased_at = $2 WHERE link_id = $1")
+    query("UPDATE link_counts SET erased_at = $2, last_clicked_at = 0 WHERE link_id = $1")
         .bind(link.0)
         .bind(time)
         .execute(db)
@@ -125,9 +150,16 @@ pub async fn include_tail(db: &mut Connection, links: &mut [Link]) -> Result<()>
     let workspaces = links.iter().map(|link| link.workspace).collect();
     let counts = of_links(db, &ids, &workspaces).await?;
     for link in links {
-        link.counts = counts.of(link.id);
+        let entry = counts.entry_of(link.id);
+        link.counts = entry.counts;
+        link.last_clicked_at = last_click_time(entry.last_click);
     }
     Ok(())
+}
+
+/// Converts the stored time of a link's last click, in which 0 stands for none.
+pub fn last_click_time(second: i64) -> Option<Timestamp> {
+    (second != 0).then(|| time::from_second(second))
 }
 
 /// Returns the totals of links, all of which are in these workspaces.
@@ -140,11 +172,11 @@ pub async fn of_links(
     // other is missed or counted twice.
     let wanted = db.integer_table("$1", "wanted");
     let parts = query(format!(
-        "SELECT link_id, clicks, bots, NULL AS by_link
+        "SELECT link_id, clicks, bots, last_clicked_at, NULL AS by_link
          FROM {wanted} CROSS JOIN link_counts
          WHERE link_id = wanted.value
          UNION ALL
-         SELECT NULL, 0, 0, by_link FROM count_tail WHERE workspace_id IN "
+         SELECT NULL, 0, 0, 0, by_link FROM count_tail WHERE workspace_id IN "
     ))
     .bind(Value::integers(links.iter().map(|link| link.0)))
     .list(workspaces.iter().map(|workspace| workspace.0))
@@ -193,7 +225,9 @@ pub async fn for_subject(db: &mut Connection, subject: &Subject) -> Result<Total
 
 async fn for_workspace(db: &mut Connection, workspace: WorkspaceId) -> Result<Totals> {
     query(
-        "SELECT w.link_count AS links, c.undated_clicks, c.undated_bots,
+        "SELECT w.link_count - (SELECT COUNT(*) FROM links
+                                WHERE workspace_id = $1 AND trashed_at IS NOT NULL) AS links,
+                c.undated_clicks, c.undated_bots,
                 c.clicks + tail.clicks AS clicks, c.bots + tail.bots AS bots
          FROM workspaces w
          JOIN workspace_counts c ON c.workspace_id = w.id
@@ -248,7 +282,7 @@ pub async fn most_clicked(
     limit: usize,
 ) -> Result<LinkCounts> {
     let leaders = query(
-        "SELECT link_id, clicks, bots FROM link_counts
+        "SELECT link_id, clicks, bots, last_clicked_at FROM link_counts
          WHERE workspace_id = $1
          ORDER BY clicks DESC, link_id DESC
          LIMIT $2",
@@ -271,6 +305,7 @@ fn read_link_count(row: &Row) -> Result<LinkCount> {
     Ok(LinkCount {
         link: LinkId(row.get("link_id")?),
         counts: read_counts(row)?,
+        last_click: row.get("last_clicked_at")?,
     })
 }
 

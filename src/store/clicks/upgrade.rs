@@ -8,9 +8,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
 use super::workspace_rollups::{self, WorkspaceDay};
-use super::{blocks, link_rollups, locks, visitors};
+use super::{blocks, link_rollups, locks, totals, visitors};
 use crate::Result;
 use crate::model::accounts::WorkspaceId;
+use crate::model::clicks::click::quarter_start;
+use crate::model::clicks::link_counts::{LinkCount, LinkCounts};
 use crate::model::clicks::rollup::{LinkAddition, RollupPage, WHOLE_WORKSPACE};
 use crate::model::clicks::version1;
 use crate::model::clicks::visitors::Sighting;
@@ -248,15 +250,24 @@ async fn convert_workspace_days(db: &mut Connection, rows: &[OldRow]) -> Result<
 
 async fn convert_link_days(db: &mut Connection, rows: &[OldRow]) -> Result<()> {
     let mut by_workspace_and_day: BTreeMap<(WorkspaceId, i64), Vec<LinkAddition>> = BTreeMap::new();
+    let mut last_clicks = Vec::new();
     for row in rows {
         if let Some(workspace) = row.workspace {
-            let additions = by_workspace_and_day.entry((workspace, row.day));
-            additions.or_default().push(LinkAddition {
+            let of_link = LinkAddition {
                 link: LinkId(row.key[0]),
                 addition: version1::read_summary(&row.data)?,
-            });
+            };
+            // This stands for the last click unless a block still has its exact second.
+            let last_quarter = of_link.addition.timeline.last_quarter_with_clicks();
+            last_clicks.extend(last_quarter.map(|quarter| LinkCount {
+                last_click: quarter_start(row.day, quarter),
+                ..of_link.link_count()
+            }));
+            let additions = by_workspace_and_day.entry((workspace, row.day));
+            additions.or_default().push(of_link);
         }
     }
+    totals::raise_last_clicks(db, &LinkCounts::new(last_clicks)).await?;
     for ((workspace, day), additions) in by_workspace_and_day {
         link_rollups::add(db, workspace, day, &additions).await?;
     }
@@ -264,14 +275,16 @@ async fn convert_link_days(db: &mut Connection, rows: &[OldRow]) -> Result<()> {
 }
 
 async fn convert_blocks(db: &mut Connection, rows: &[OldRow]) -> Result<()> {
+    let mut visits = Vec::new();
     for row in rows {
         if let [workspace, day, number] = row.key[..] {
             let batch = version1::read_block(&row.data, day)?;
             let workspace = WorkspaceId(workspace);
             blocks::save(db, workspace, day, number, &batch.clicks, &batch.interner).await?;
+            visits.extend(batch.clicks.iter().map(|click| click.link_count()));
         }
     }
-    Ok(())
+    Ok(totals::raise_last_clicks(db, &LinkCounts::new(visits)).await?)
 }
 
 async fn convert_visitors(db: &mut Connection, rows: &[OldRow]) -> Result<()> {

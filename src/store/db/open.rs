@@ -47,6 +47,11 @@ const MIGRATIONS: &[MigrationSource] = &[
         sqlite: include_str!("../../../migrations/sqlite/0005_drop_old_statistics.sql"),
         postgres: include_str!("../../../migrations/postgres/0005_drop_old_statistics.sql"),
     },
+    MigrationSource {
+        name: "managing links",
+        sqlite: include_str!("../../../migrations/sqlite/0006_managing_links.sql"),
+        postgres: include_str!("../../../migrations/postgres/0006_managing_links.sql"),
+    },
 ];
 
 /// The statistics of release 0.1.0 are converted just before the migration with this version.

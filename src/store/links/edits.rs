@@ -3,11 +3,16 @@
 use jiff::Timestamp;
 
 use super::sizes;
-use crate::model::accounts::UserId;
+use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::links::{Edit, LinkId, Version};
 use crate::model::paging::{IdWindow, PAGE_SIZE, Paged};
 use crate::store::db::query::{Row, Value, insert_rows, query};
 use crate::store::{Connection, Result};
+
+const SELECT_EDITS: &str =
+    "SELECT e.*, u.email FROM link_edits e LEFT JOIN users u ON u.id = e.made_by";
+const EDIT_SIZE: &str =
+    "CAST(octet_length(old_version) + octet_length(new_version) AS BIGINT) AS bytes";
 
 /// Adds an edit to the link's history.
 pub async fn insert(
@@ -31,13 +36,13 @@ pub async fn insert(
 
 /// Returns a page of the link's edits, newest first. The page ends early if they are very large.
 pub async fn page(db: &mut Connection, link: LinkId, window: IdWindow) -> Result<Paged<Edit>> {
-    let sized_edits = query(
-        "SELECT id, CAST(octet_length(old_version) + octet_length(new_version) AS BIGINT) AS bytes
+    let sized_edits = query(format!(
+        "SELECT id, {EDIT_SIZE}
          FROM link_edits
          WHERE link_id = $1 AND id <= $2
          ORDER BY id DESC
-         LIMIT $3",
-    )
+         LIMIT $3"
+    ))
     .bind(link.0)
     .bind(window.max_id)
     .bind(IdWindow::ROWS)
@@ -48,20 +53,70 @@ pub async fn page(db: &mut Connection, link: LinkId, window: IdWindow) -> Result
     // Starting from this id keeps out an edit that is made between the two queries.
     let newest_id = sized_edits.first().map_or(0, |edit| edit.id);
 
-    let items = query(
-        "SELECT e.*, u.email
-         FROM link_edits e
-         LEFT JOIN users u ON u.id = e.made_by
-         WHERE e.link_id = $1 AND e.id <= $2
-         ORDER BY e.id DESC
-         LIMIT $3",
+    let items = query(SELECT_EDITS)
+        .sql(" WHERE e.link_id = $1 AND e.id <= $2 ORDER BY e.id DESC LIMIT $3")
+        .bind(link.0)
+        .bind(newest_id)
+        .bind(count as i64)
+        .all(db, read_edit)
+        .await?;
+    Ok(Paged { items, next })
+}
+
+/// Marks the link's latest edit as a part of a replacement of text.
+pub async fn mark_replacement(db: &mut Connection, link: LinkId, replacement: &str) -> Result<()> {
+    query(
+        "UPDATE link_edits SET replacement = $2
+         WHERE id = (SELECT MAX(id) FROM link_edits WHERE link_id = $1)",
     )
     .bind(link.0)
-    .bind(newest_id)
-    .bind(count as i64)
-    .all(db, read_edit)
+    .bind(replacement)
+    .execute(db)
     .await?;
-    Ok(Paged { items, next })
+    Ok(())
+}
+
+/// An edit, with the link that it changed.
+pub struct EditOfLink {
+    pub link: LinkId,
+    pub edit: Edit,
+}
+
+/// Returns the next edits after the id `after` that a replacement made to the workspace's links: up
+/// to `limit`, or fewer if they are very large.
+pub async fn of_replacement(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    replacement: &str,
+    after: i64,
+    limit: i64,
+) -> Result<Vec<EditOfLink>> {
+    let sized_edits = query(format!(
+        "SELECT id, {EDIT_SIZE}
+         FROM link_edits
+         WHERE replacement = $1 AND id > $2
+           AND (SELECT workspace_id FROM links WHERE id = link_id) = $3
+         ORDER BY id
+         LIMIT $4"
+    ))
+    .bind(replacement)
+    .bind(after)
+    .bind(workspace.0)
+    .bind(limit)
+    .all(db, sizes::read_sized)
+    .await?;
+    let count = sizes::count_that_fit(sized_edits.iter().map(|edit| edit.bytes));
+    query(SELECT_EDITS)
+        .sql(" WHERE e.id IN ")
+        .list(sized_edits[..count].iter().map(|edit| edit.id))
+        .sql(" ORDER BY e.id")
+        .all(db, |row| {
+            Ok(EditOfLink {
+                link: LinkId(row.get("link_id")?),
+                edit: read_edit(row)?,
+            })
+        })
+        .await
 }
 
 fn read_edit(row: &Row) -> Result<Edit> {

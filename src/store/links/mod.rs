@@ -19,6 +19,8 @@ mod read;
 pub mod search_index;
 pub mod sizes;
 pub mod slugs;
+pub mod tags;
+pub mod trash;
 pub mod unknown_slugs;
 pub mod url_hashes;
 pub mod warming;

@@ -9,7 +9,8 @@ use crate::store::{Connection, Result};
 /// Returns up to `limit` links that expired by `time`, longest ago first, going on from `after`.
 ///
 /// A link that was changed after `time` is left out. Otherwise setting an expiry in the past would
-/// skip the quarantine that a code must pass before it is reused.
+/// skip the quarantine that a code must pass before it is reused. A link in the trash stays until
+/// its time there is over.
 ///
 /// With `locks_rows`, none of the links can be brought back until the transaction ends.
 pub async fn expired_before(
@@ -24,7 +25,8 @@ pub async fn expired_before(
                 (SELECT host FROM domains WHERE id = domain_id) AS host,
                 (SELECT slug FROM slugs WHERE link_id = links.id AND recyclable) AS recyclable
          FROM links
-         WHERE expires_at <= $1 AND (changed_at IS NULL OR changed_at <= $1)",
+         WHERE expires_at <= $1 AND (changed_at IS NULL OR changed_at <= $1)
+           AND trashed_at IS NULL",
     )
     .bind(time);
     if let Some(last) = after {

@@ -10,7 +10,7 @@ use crate::store::{Connection, Result};
 const BATCH_BYTES: i64 = 4 << 20;
 
 /// SQL that selects the size of the link `l` as `bytes`, without reading its text. The search text
-/// stands in for the link's slugs, title and tags.
+/// stands in for the link's slugs, title, tags and notes.
 pub(super) const LINK_SIZE: &str = "CAST(
     octet_length(l.url) + octet_length(l.search_text) + COALESCE(octet_length(l.options), 0)
     AS BIGINT) AS bytes";

@@ -50,15 +50,29 @@ pub struct KeyedEntry {
 /// A link that was expired by hand is given the expiry 0, so that it stays expired even if the
 /// clock is set back.
 pub async fn find_by_keys(db: &mut Connection, keys: &[&str]) -> Result<Vec<KeyedEntry>> {
-    query(
-        "SELECT s.slug_key, s.domain_id, s.slug, s.claims_key, s.workspace_id, s.link_id,
+    select_by_keys(db, keys, "TRUE").await
+}
+
+/// Works like [`find_by_keys`] for visitors, to whom a link in the trash is a deleted one.
+pub async fn find_for_visitors(db: &mut Connection, keys: &[&str]) -> Result<Vec<KeyedEntry>> {
+    select_by_keys(db, keys, "l.trashed_at IS NULL").await
+}
+
+/// A slug leads nowhere unless its link `l` meets `link_condition`.
+async fn select_by_keys(
+    db: &mut Connection,
+    keys: &[&str],
+    link_condition: &str,
+) -> Result<Vec<KeyedEntry>> {
+    query(format!(
+        "SELECT s.slug_key, s.domain_id, s.slug, s.claims_key, s.workspace_id, l.id AS link_id,
                 l.url, l.redirect_status,
                 CASE WHEN l.is_ended_by_hand THEN 0 ELSE l.expires_at END AS expires_at,
                 l.options, l.uses, l.disabled_reason IS NOT NULL AS is_disabled
          FROM slugs s
-         LEFT JOIN links l ON l.id = s.link_id
-         WHERE s.slug_key IN ",
-    )
+         LEFT JOIN links l ON l.id = s.link_id AND {link_condition}
+         WHERE s.slug_key IN "
+    ))
     .list(keys.iter().copied())
     .all(db, |row| {
         Ok(KeyedEntry {

@@ -1,6 +1,7 @@
 //! Finding links by the hash that they got when they were made without a slug of the user's choice.
 //!
 //! An edit moves the hash from `url_hash` to `former_url_hash`, unless it changes the destination.
+//! A link in the trash is not found, like a deleted one.
 
 use crate::model::accounts::WorkspaceId;
 use crate::model::links::{LinkId, UrlKey};
@@ -71,7 +72,7 @@ fn select_hashed(column: &str) -> String {
     format!(
         "SELECT id, domain_id, url, {column} AS hash
          FROM links
-         WHERE workspace_id = $1 AND {column} IS NOT NULL AND {column}"
+         WHERE workspace_id = $1 AND trashed_at IS NULL AND {column} IS NOT NULL AND {column}"
     )
 }
 

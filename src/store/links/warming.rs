@@ -100,7 +100,7 @@ async fn read_batch(
                     CASE WHEN l.disabled_reason IS NULL THEN 0 ELSE 1 END AS disabled
              FROM slugs s
              CROSS JOIN links l
-             WHERE l.id = s.link_id
+             WHERE l.id = s.link_id AND l.trashed_at IS NULL
                AND octet_length(l.url) + COALESCE(octet_length(l.options), 0) <= {MAX_LINK_BYTES}
                AND "
     ));

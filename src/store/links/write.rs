@@ -236,6 +236,8 @@ fn content_columns(link: &Link, search_text: &str) -> Result<Vec<Column>> {
         column("slug", link.slug.as_str()),
         column("url", content.destination.as_str()),
         column("title", content.title.as_deref()),
+        column("notes", content.notes.as_deref()),
+        column("is_archived", content.is_archived),
         column("external_id", content.external_id.as_deref()),
         column("redirect_status", i64::from(content.redirect_status.code())),
         column("expires_at", content.expires_at),

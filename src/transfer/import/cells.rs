@@ -23,7 +23,7 @@ const FILE_EXTENSIONS: &str = "pdf,doc,docx,xlsx,pptx,png,jpg,htm,html";
 const OPEN_STATES: &str =
     "active,enabled,live,online,open,public,published,ok,on,公开,正常,启用,有效";
 const CLOSED_STATES: &str = "disabled,inactive,deactivated,closed,deleted,removed,blocked,banned,\
-    suspended,paused,private,off,已下线,禁用,已禁用,停用,已停用,已删除";
+    trashed,suspended,paused,private,off,已下线,禁用,已禁用,停用,已停用,已删除";
 /// States that follow from a link's expiry or click limit.
 const ENDED_STATES: &str = "expired,used_up,过期,已过期";
 /// States in which another shortener's link is out of sight, and still redirects.

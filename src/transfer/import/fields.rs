@@ -44,6 +44,7 @@ impl Converter<'_> {
         let expires_at = self.read_time(record, Field::ExpiresAt)?;
         let max_clicks = cells::read_click_limit(record)?.or(options.max_clicks);
         let expired_url = non_empty(record, Field::ExpiredUrl).or(options.expired_url.clone());
+        let link_notes = non_empty(record, Field::Notes).or(settings.values.notes.clone());
         let mut rules = routing::read_rules(record)?;
         if settings.has("rules") {
             rules
@@ -57,6 +58,8 @@ impl Converter<'_> {
             tags: record
                 .has(Field::Tags)
                 .then(|| cells::read_tags(record, notes)),
+            notes: has(Field::Notes).then_some(link_notes),
+            is_archived: flag(Field::Archived, settings.values.archived)?,
             external_id: record
                 .has(Field::ExternalId)
                 .then(|| non_empty(record, Field::ExternalId)),

@@ -50,13 +50,21 @@ pub fn ask(report: &ImportReport, index: usize, doubt: Doubt) -> Error {
                 choice(rival, "url")
             )
         ),
-        Doubt::MayClose { value } => message!(
-            "import-may-close",
-            column = header,
-            value = value,
-            answers = likely_closing_field(&column.header, value)
-                .map_or_else(|| choice(index, "ignore"), |field| answers(field, "ignore"))
-        ),
+        Doubt::MayClose { value } => {
+            let is_about_archiving = names::normalize_name(&column.header).contains("archived");
+            let harmless = if is_about_archiving {
+                Field::Archived.name()
+            } else {
+                "ignore"
+            };
+            message!(
+                "import-may-close",
+                column = header,
+                value = value,
+                answers = likely_closing_field(&column.header, value)
+                    .map_or_else(|| choice(index, harmless), |field| answers(field, harmless))
+            )
+        }
         Doubt::HasBlankSwitch => {
             message!(
                 "import-blank-switch",

@@ -30,6 +30,8 @@ const OPTION_KEYS: [&str; 5] = [
     "rules",
     "split",
 ];
+/// The settings that are not among a link's options, but are ordinary fields of an import.
+const FIELD_KEYS: [&str; 2] = ["notes", "archived"];
 /// The settings whose cell holds plain text and not JSON.
 const TEXT_KEYS: [&str; 3] = ["password_hash", "disabled_reason", "counted_by"];
 
@@ -87,7 +89,7 @@ impl RowSettings {
 fn note_unknown_keys(object: &Value, notes: &mut Vec<Message>) -> Result<()> {
     let note = |path: serde_ignored::Path| {
         let name = path.to_string();
-        if !OTHER_KEYS.contains(&name.as_str()) {
+        if !OTHER_KEYS.contains(&name.as_str()) && !FIELD_KEYS.contains(&name.as_str()) {
             notes.push(message!("setting-left-out", name = line::excerpt(&name)));
         }
     };

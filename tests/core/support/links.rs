@@ -27,6 +27,12 @@ impl App {
             .expect_status(200)
     }
 
+    /// Posts to one of a link's actions, such as `trash`.
+    pub async fn act_on(&self, link: &Value, action: &str) -> TestResponse {
+        let route = format!("{}/{action}", link_route(link));
+        self.api_request("POST", &route, "").await
+    }
+
     /// Posts a file to the import route, and returns the response whatever its status.
     pub async fn try_import(&self, query: &str, file: impl AsRef<[u8]>) -> TestResponse {
         let path = format!("/api/v1/import?{query}");

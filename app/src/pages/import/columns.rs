@@ -130,6 +130,8 @@ fn field_label(field: Field) -> String {
         Field::Domain => t!("domain"),
         Field::Title => t!("title"),
         Field::Tags => t!("tags"),
+        Field::Notes => t!("notes"),
+        Field::Archived => t!("archived"),
         Field::CreatedAt => t!("created"),
         Field::StartsAt => t!("starts"),
         Field::ExpiresAt => t!("expiry"),

@@ -1,4 +1,4 @@
-//! Deleting the selected links, after a confirmation page that warns of the consequences.
+//! Deleting the selected links for good, after a confirmation page that warns of the consequences.
 
 use duan_core::links;
 use duan_core::model::links::Link;

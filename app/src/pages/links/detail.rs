@@ -7,12 +7,12 @@ use duan_core::model::links::{Link, LinkId};
 use duan_core::stats::shares;
 use leptos::prelude::*;
 
-use super::row::{LinkActions, LinkActionsForm};
+use super::row::{LinkActions, LinkActionsForm, PostButton};
 use super::settings_summary::{DisabledNotice, LinkSettings};
-use super::{ViewerAndLink, moving};
+use super::{ViewerAndLink, may_change, moving};
 use crate::components::{
-    AttentionBadges, Dashboard, DestinationLine, Icon, Section, ShortLink, StatusBadge, Symbol,
-    Tags,
+    ArchivedBadge, AttentionBadges, Dashboard, DestinationLine, Icon, PostForm, Section, ShortLink,
+    StatusBadge, Symbol, Tags,
 };
 use crate::pages::stats::erase::EraseStatistics;
 use crate::pages::stats::sharing::SharingSection;
@@ -42,7 +42,8 @@ pub async fn show(ViewerAndLink(viewer, link): ViewerAndLink, query: StatsQuery)
 fn LinkPage(link: Link, stats: Option<Arc<StatsView>>, share: Option<Share>) -> impl IntoView {
     let page_route = routes::with_link_id(routes::LINK, link.id);
     let title = link.content.title.as_ref().unwrap_or(&link.slug).clone();
-    let stats_controls = viewer().may_edit().then(|| {
+    let has_controls = viewer().may_edit() && link.trashed_at.is_none();
+    let stats_controls = has_controls.then(|| {
         view! {
             <SharingSection subject=Subject::of_link(&link) share />
             <EraseStatistics id=link.id />
@@ -79,6 +80,7 @@ fn Heading(link: Link) -> impl IntoView {
                     </a>
                 </h1>
                 <StatusBadge link=link.clone() />
+                <ArchivedBadge is_archived=content.is_archived />
                 <AttentionBadges broken_because=link.broken_reason import_note=link.import_note />
                 <Tags tags=content.tags />
             </div>
@@ -93,24 +95,57 @@ fn Heading(link: Link) -> impl IntoView {
 #[component]
 fn ActionBar(link: Link, page_route: String) -> impl IntoView {
     let history_url = href(&routes::with_link_id(routes::LINK_HISTORY, link.id));
-    let may_move = !moving::target_workspaces().is_empty();
+    let is_trashed = link.trashed_at.is_some();
+    let may_move = !is_trashed && !moving::target_workspaces().is_empty();
     let move_button = may_move.then(|| {
         let url = selection_url(routes::MOVE_LINKS, link.id, &page_route);
         view! { <a class="button" href=url><Icon symbol=Symbol::Move />{t!("move")}</a> }
     });
-    let delete_button = viewer().may_edit().then(|| {
-        let url = selection_url(routes::DELETE_LINKS, link.id, &page_route);
-        view! { <a class="button" href=url><Icon symbol=Symbol::Delete />{t!("delete")}</a> }
-    });
+    let tidying_buttons = may_change(&link, &viewer()).then(|| render_tidying_buttons(&link));
+    let delete_button = viewer()
+        .may_edit()
+        .then(|| render_delete_button(&link, &page_route));
     view! {
         <div class="actions screen-only">
             <LinkActions link />
             <a class="button" href=history_url><Icon symbol=Symbol::History />{t!("history")}</a>
+            {tidying_buttons}
             {move_button}
             {delete_button}
             <LinkActionsForm return_route=page_route />
         </div>
     }
+}
+
+/// Renders the buttons that duplicate the link, and that put it into the archive or take it out.
+fn render_tidying_buttons(link: &Link) -> AnyView {
+    let id = link.id;
+    let archive_button = if link.content.is_archived {
+        let label = t!("unarchive");
+        view! { <PostButton id route=routes::UNARCHIVE_LINKS symbol=Symbol::Archive label /> }
+    } else {
+        let label = t!("archive");
+        view! { <PostButton id route=routes::ARCHIVE_LINKS symbol=Symbol::Archive label /> }
+    };
+    view! {
+        <PostForm route=routes::with_link_id(routes::DUPLICATE_LINK, id)>
+            <button><Icon symbol=Symbol::Duplicate />{t!("duplicate")}</button>
+        </PostForm>
+        {archive_button}
+    }
+    .into_any()
+}
+
+/// Renders the button that moves the link to the trash, or deletes it for good if it is there.
+fn render_delete_button(link: &Link, page_route: &str) -> AnyView {
+    let symbol = Symbol::Delete;
+    if link.trashed_at.is_none() {
+        let label = t!("delete");
+        return view! { <PostButton id=link.id route=routes::TRASH_LINKS symbol label /> }
+            .into_any();
+    }
+    let url = selection_url(routes::DELETE_LINKS, link.id, page_route);
+    view! { <a class="button" href=url><Icon symbol />{t!("delete-for-good")}</a> }.into_any()
 }
 
 /// The URL of a page that acts on selected links, with only the link `id` selected.

@@ -80,6 +80,13 @@ async fn merge_and_save(viewer: &SignedIn, id: LinkId, form: &mut LinkForm) -> R
     Ok(())
 }
 
+/// Creates a copy of the link, and opens that for editing.
+pub async fn duplicate(ViewerAndLink(viewer, link): ViewerAndLink) -> PageResult {
+    let copy = links::duplicate(&viewer.duan, viewer.actor, link.id).await?;
+    let route = routes::with_link_id(routes::EDIT_LINK, copy.id);
+    Ok(viewer.redirect_with_flash(&route, Flash::Duplicated))
+}
+
 /// Proxies the image of a preview card, since pages may only load images from their own origin.
 pub async fn proxy_image(viewer: SignedIn, QueryFields(query): QueryFields) -> PageResult {
     viewer.actor.check_editor()?;

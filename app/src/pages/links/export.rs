@@ -1,12 +1,12 @@
 //! Exporting the links that match the list's filters, as CSV or JSON.
 
 use axum::http::Uri;
-use duan_core::model::links::{Filter, ListParameters};
+use duan_core::model::links::{Filter, ListParameters, Status};
 use duan_core::transfer::export::{self, Format};
 use leptos::prelude::*;
 
 use crate::web::routes::{self, href};
-use crate::web::text::t;
+use crate::web::text::{self, t};
 use crate::web::{PageResult, Query, SignedIn, viewer};
 
 /// Responds with the export file, in the format that the request's path names.
@@ -19,10 +19,10 @@ pub async fn download(viewer: SignedIn, uri: Uri, Query(filter): Query<Filter>) 
     Ok(export::download(viewer.duan.clone(), viewer.actor, filter, format).await?)
 }
 
-/// The import and export links under the list. An export takes the list's filters, but not its
-/// order or paging.
+/// The links under the list to the trash, the import and the exports. An export takes the list's
+/// filters, but not its order or paging.
 #[component]
-pub fn ImportExportLinks(parameters: ListParameters) -> impl IntoView {
+pub fn FooterLinks(parameters: ListParameters, trashed_count: i64) -> impl IntoView {
     let filter = ListParameters {
         sort: String::new(),
         limit: String::new(),
@@ -34,8 +34,16 @@ pub fn ImportExportLinks(parameters: ListParameters) -> impl IntoView {
     let import_link = viewer()
         .may_edit()
         .then(|| view! { <a href=href(routes::IMPORT)>{t!("import")}</a> });
+    let trash_link = (trashed_count > 0).then(|| {
+        let url = href(&routes::with_query(
+            routes::LINKS,
+            &[("status", Status::Trashed.name())],
+        ));
+        view! { <a href=url>{t!("trash-with-count", number = text::number(trashed_count))}</a> }
+    });
     view! {
         <div class="in-and-out">
+            {trash_link}
             {import_link}
             <a href=csv_url>{t!("export-as", format = "CSV")}</a>
             <a href=json_url>{t!("export-as", format = "JSON")}</a>

@@ -214,6 +214,8 @@ fn field_label(field: &str) -> String {
         "title" => t!("title"),
         "external_id" => t!("external-id"),
         "tags" => t!("tags"),
+        "notes" => t!("notes"),
+        "archived" => t!("archived"),
         "redirect_status" => t!("redirect"),
         "expires_at" => t!("expiry"),
         "starts_at" => t!("starts"),

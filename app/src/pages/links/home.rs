@@ -1,6 +1,6 @@
 //! The home page: the form that shortens a URL, above the list of links.
 
-use duan_core::model::links::{CreatedLink, ListParameters, Page};
+use duan_core::model::links::{CreatedLink, ListParameters, Page, Status};
 use duan_core::{Error, links, stats};
 use leptos::prelude::*;
 
@@ -43,7 +43,15 @@ async fn render_page(
     mut error: Option<Error>,
 ) -> PageResult {
     let page = match parameters.parse() {
-        Ok(request) => links::list(&viewer.duan, viewer.actor, &request).await?,
+        Ok(mut request) => {
+            // The list hides archived links unless it is asked for them. The trash shows all it has.
+            if request.status == Some(Status::Trashed) {
+                request.is_archived = None;
+            } else if parameters.archived.is_empty() {
+                request.is_archived = Some(false);
+            }
+            links::list(&viewer.duan, viewer.actor, &request).await?
+        }
         // An invalid search text is reported beside the search field, above an empty list.
         Err(search_error) if search_error.field() == Some("q") => {
             error = Some(search_error);
@@ -59,6 +67,7 @@ async fn render_page(
         page,
         tags: links::tag_names(&viewer.duan, viewer.actor).await?,
         totals: stats::workspace_totals(&viewer.duan, viewer.actor).await?,
+        trashed_count: links::trash::count(&viewer.duan, viewer.actor).await?,
         parameters,
     };
     let created = created::find_just_created(viewer).await?;

@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 
 use duan_core::model::clicks::Totals;
-use duan_core::model::links::{Link, LinkId, ListParameters, Page, Sort, Status};
+use duan_core::model::links::link::TRASH_DAYS;
+use duan_core::model::links::{Link, LinkId, ListParameters, Page, Sort, Status, filter};
 use duan_core::stats::SPARKLINE_DAYS;
 use duan_islands::{LiveSearch, LiveStats, SelectAll};
 use leptos::prelude::*;
 
-use super::export::ImportExportLinks;
-use super::moving;
+use super::export::FooterLinks;
 use super::row::{LinkActionsForm, LinkRow};
+use super::selection_bar::{SelectionBar, TrashSelectionBar};
 use crate::components::{
-    Choice, Field, GetForm, Hidden, Icon, PostForm, Select, Symbol, TagSelect, WorkspaceField,
+    Choice, Field, GetForm, Hidden, PostForm, Select, TagSelect, WorkspaceField,
 };
 use crate::pages::stats::endpoints;
 use crate::web::routes::{self, href};
@@ -28,6 +29,8 @@ pub struct Listing {
     pub tags: Vec<String>,
     /// The totals of the whole workspace, whatever the filters.
     pub totals: Totals,
+    /// How many links are in the workspace's trash.
+    pub trashed_count: i64,
     /// Each link's clicks on each of the last days.
     pub sparklines: HashMap<LinkId, [i64; SPARKLINE_DAYS]>,
 }
@@ -36,6 +39,10 @@ impl Listing {
     /// The route of this page of the list, with its filters and cursor.
     pub fn route(&self) -> String {
         routes::with_query(routes::LINKS, &self.parameters)
+    }
+
+    fn shows_trash(&self) -> bool {
+        self.parameters.status == Status::Trashed.name()
     }
 
     /// The URL of the page that starts at `cursor`, with the same filters.
@@ -51,7 +58,7 @@ impl Listing {
 /// The filters and the list, or a placeholder if the workspace has no links at all.
 #[component]
 pub fn LinkList(listing: Listing) -> impl IntoView {
-    if listing.totals.links == 0 {
+    if listing.totals.links == 0 && listing.trashed_count == 0 {
         return view! { <NoLinksYet /> }.into_any();
     }
     view! {
@@ -111,6 +118,7 @@ pub fn status_choices() -> Vec<Choice> {
         Choice::new(Status::Expired.name(), t!("status-expired")),
         Choice::new(Status::UsedUp.name(), t!("status-used-up")),
         Choice::new(Status::Disabled.name(), t!("status-disabled")),
+        Choice::new(Status::Trashed.name(), t!("status-trashed")),
     ]
 }
 
@@ -119,8 +127,9 @@ pub fn status_choices() -> Vec<Choice> {
 fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
     let ListParameters {
         q: search_text,
-        tag,
+        tag: chosen_tags,
         status,
+        archived,
         sort,
         broken,
         external_id,
@@ -130,9 +139,16 @@ fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
     // Few users need the filter by external id, so it only shows while it is in use.
     let external_id_filter = (!external_id.is_empty())
         .then(|| view! { <Field name="external_id" label=t!("external-id") value=external_id /> });
+    let chosen = chosen_tags.into_iter().next().unwrap_or_default();
+    let archive_choices = vec![
+        Choice::new("", t!("not-archived")),
+        Choice::new("true", t!("archived")),
+        Choice::new(filter::ANY, t!("archived-or-not")),
+    ];
     let sort_choices = vec![
         Choice::new(Sort::Created.name(), t!("sort-created")),
         Choice::new(Sort::Clicks.name(), t!("sort-clicks")),
+        Choice::new(Sort::LastClicked.name(), t!("sort-last-clicked")),
     ];
     view! {
         <LiveSearch>
@@ -144,8 +160,9 @@ fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
                     kind="search"
                     placeholder=t!("search")
                 />
-                <TagSelect tags chosen=tag />
+                <TagSelect tags chosen />
                 <Select name="status" label=t!("status") choices=status_choices() value=status />
+                <Select name="archived" label=t!("archive") choices=archive_choices value=archived />
                 <BrokenLinksFilter value=broken />
                 {external_id_filter}
                 <Select name="sort" label=t!("sort") choices=sort_choices value=sort />
@@ -177,7 +194,20 @@ fn BrokenLinksFilter(value: String) -> impl IntoView {
 fn Results(listing: Listing) -> impl IntoView {
     let return_route = listing.route();
     let paging = render_paging(&listing);
-    let nothing_found = listing.page.links.is_empty().then(NothingFound);
+    let nothing_found = listing
+        .page
+        .links
+        .is_empty()
+        .then(|| render_nothing_found(&listing));
+    let trash_intro = listing.shows_trash().then(|| {
+        view! { <p class="trash-intro hint">{t!("trash-intro", days = TRASH_DAYS)}</p> }
+    });
+    let selection_bar = if listing.shows_trash() {
+        TrashSelectionBar().into_any()
+    } else {
+        let shows_archive = !matches!(listing.parameters.archived.as_str(), "" | "false");
+        view! { <SelectionBar shows_archive /> }.into_any()
+    };
     let render_row = |link: Link| {
         let daily_clicks = listing.sparklines.get(&link.id).copied();
         view! { <LinkRow link daily_clicks /> }
@@ -188,28 +218,40 @@ fn Results(listing: Listing) -> impl IntoView {
     // it. The second holds the selection, and each of its buttons names a route of its own.
     view! {
         <div id="results">
+            {trash_intro}
             <LinkActionsForm return_route=return_route.clone() />
             <PostForm route=routes::EXPIRE_LINKS>
                 <Hidden name="back" value=return_route />
                 <WorkspaceField />
                 <ul>{rows}</ul>
-                <SelectionBar />
+                {selection_bar}
             </PostForm>
             {nothing_found}
             {paging}
-            <ImportExportLinks parameters=listing.parameters />
+            <FooterLinks parameters=listing.parameters trashed_count=listing.trashed_count />
         </div>
     }
 }
 
-#[component]
-fn NothingFound() -> impl IntoView {
+fn render_nothing_found(listing: &Listing) -> AnyView {
+    let hides_archived = listing.parameters.archived.is_empty() && !listing.shows_trash();
+    let look_in_archive = hides_archived.then(|| {
+        let parameters = ListParameters {
+            archived: filter::ANY.to_owned(),
+            cursor: String::new(),
+            ..listing.parameters.clone()
+        };
+        let url = href(&routes::with_query(routes::LINKS, &parameters));
+        view! { <a href=url>{t!("look-in-archive")}</a> }
+    });
     view! {
         <div class="empty" role="status">
             <h2>{t!("nothing-found")}</h2>
             <a class="button" href=href(routes::LINKS)>{t!("show-all")}</a>
+            {look_in_archive}
         </div>
     }
+    .into_any()
 }
 
 /// Renders the buttons that lead to the first page and to the next one.
@@ -224,46 +266,4 @@ fn render_paging(listing: &Listing) -> AnyView {
         view! { <a class="button" rel="next" href=url>{t!("next-page")}</a> }
     });
     view! { <div class="paging">{first_page}{next_page}</div> }.into_any()
-}
-
-/// The bulk actions, which the stylesheet shows while a row is ticked.
-///
-/// The Enter key presses a form's first button, so that one must only open a page.
-#[component]
-fn SelectionBar() -> impl IntoView {
-    let may_edit = viewer().may_edit();
-    let may_move = !moving::target_workspaces().is_empty();
-
-    let edit_tags = may_edit.then(|| page_button(routes::TAG_LINKS, Symbol::Tag, t!("edit-tags")));
-    let qr_codes = page_button(routes::QR_SELECTION, Symbol::Qr, t!("qr-codes"));
-    let expire = may_edit.then(|| post_button(routes::EXPIRE_LINKS, Symbol::Expire, t!("expire")));
-    let reactivate = may_edit.then(|| {
-        let label = t!("bring-back");
-        post_button(routes::REACTIVATE_LINKS, Symbol::Reactivate, label)
-    });
-    let move_links = may_move.then(|| page_button(routes::MOVE_LINKS, Symbol::Move, t!("move")));
-    let delete = may_edit.then(|| page_button(routes::DELETE_LINKS, Symbol::Delete, t!("delete")));
-    view! {
-        <div class="selection-bar actions" role="group" aria-label=t!("selected")>
-            <span class="selection-count">{t!("selected")}</span>
-            {edit_tags}
-            {qr_codes}
-            {expire}
-            {reactivate}
-            {move_links}
-            {delete}
-        </div>
-    }
-}
-
-/// A button that opens the page at `route` for the selected links.
-fn page_button(route: &str, symbol: Symbol, label: String) -> AnyView {
-    let url = href(route);
-    view! { <button formmethod="get" formaction=url><Icon symbol />{label}</button> }.into_any()
-}
-
-/// A button that posts the selected links to `route`, which changes them at once.
-fn post_button(route: &str, symbol: Symbol, label: String) -> AnyView {
-    let url = routes::action(route);
-    view! { <button formmethod="post" formaction=url><Icon symbol />{label}</button> }.into_any()
 }

@@ -13,6 +13,7 @@ pub mod moving;
 pub mod retag;
 mod row;
 pub mod selection;
+mod selection_bar;
 pub mod settings_summary;
 pub mod share;
 
@@ -24,9 +25,9 @@ use duan_core::{Error, links};
 
 use crate::web::{PageError, SignedIn, Viewer};
 
-/// Whether the viewer may change the link. A link that an admin has disabled is read-only.
+/// Whether the viewer may change the link. One that is disabled or in the trash is read-only.
 pub fn may_change(link: &Link, viewer: &Viewer) -> bool {
-    viewer.may_edit() && link.disabled_reason.is_none()
+    viewer.may_edit() && link.check_changeable().is_ok()
 }
 
 /// Extracts the signed-in viewer and the link whose id is in the request's path.

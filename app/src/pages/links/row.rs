@@ -5,8 +5,8 @@ use duan_core::stats::SPARKLINE_DAYS;
 use leptos::prelude::*;
 
 use crate::components::{
-    AttentionBadges, CopyButton, DestinationLine, Hidden, Icon, PostForm, ShortLink, Sparkline,
-    StatusBadge, Symbol, Tags,
+    ArchivedBadge, AttentionBadges, CopyButton, DestinationLine, Hidden, Icon, PostForm, ShortLink,
+    Sparkline, StatusBadge, Symbol, Tags,
 };
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
@@ -67,6 +67,7 @@ fn LinkSummary(link: Link, page_url: String) -> impl IntoView {
             <div class="link-heading">
                 <a href=page_url><ShortLink host=link.host.clone() slug=link.slug.clone() /></a>
                 <StatusBadge link=link.clone() />
+                <ArchivedBadge is_archived=content.is_archived />
                 <AttentionBadges broken_because=link.broken_reason import_note=link.import_note />
                 <Tags tags=content.tags />
             </div>
@@ -99,6 +100,12 @@ fn ClickCount(
 pub fn LinkActions(link: Link) -> impl IntoView {
     let viewer = viewer();
     let id = link.id;
+    if link.trashed_at.is_some() {
+        let label = t!("restore-from-trash");
+        let restore =
+            view! { <PostButton id route=routes::RESTORE_LINKS symbol=Symbol::Reactivate label /> };
+        return viewer.may_edit().then_some(restore).into_any();
+    }
     let editor_buttons = super::may_change(&link, &viewer).then(|| {
         view! {
             <PageButton id route=routes::EDIT_LINK symbol=Symbol::Edit label=t!("edit") />
@@ -111,6 +118,7 @@ pub fn LinkActions(link: Link) -> impl IntoView {
         <PageButton id route=routes::LINK_SHARE symbol=Symbol::Share label=t!("share") />
         {editor_buttons}
     }
+    .into_any()
 }
 
 /// A button that brings back a link that has expired, or expires one that has not.
@@ -135,7 +143,7 @@ fn PageButton(id: LinkId, route: &'static str, symbol: Symbol, label: String) ->
 
 /// A button that posts the link's id to `route`, through the [`LinkActionsForm`].
 #[component]
-fn PostButton(id: LinkId, route: &'static str, symbol: Symbol, label: String) -> impl IntoView {
+pub fn PostButton(id: LinkId, route: &'static str, symbol: Symbol, label: String) -> impl IntoView {
     let tooltip = label.clone();
     view! {
         <button

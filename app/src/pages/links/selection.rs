@@ -1,5 +1,4 @@
-//! What all bulk actions on selected links share, and the two that need no page of their own:
-//! expiring links and bringing them back.
+//! What all bulk actions on selected links share, and those that act at once and offer an undo.
 
 use duan_core::links::{self, BulkOutcome};
 use duan_core::model::error::RefusalKind;
@@ -11,7 +10,7 @@ use serde::Deserialize;
 use crate::components::{Hidden, ShortLink};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Flash, Form, PageResult, SignedIn};
+use crate::web::{Flash, Form, PageResult, ReversibleAction, SignedIn};
 
 /// The flash cookie carries the ids for the undo button, and this many are sure to fit in it.
 const MAX_UNDO_IDS: usize = 200;
@@ -80,24 +79,48 @@ impl SelectionForm {
     }
 }
 
-/// Expires the selected links, and returns to the previous page with an offer to undo that.
 pub async fn expire(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
-    let viewer = form.enter_workspace(viewer).await?;
-    let selection = links::expire(&viewer.duan, viewer.actor, &form.ids()).await?;
-    let flash = Flash::Expired {
-        count: selection.changed.len(),
-        undo: undo_ids(&selection),
-    };
-    Ok(viewer.redirect_with_flash(form.return_route(), flash))
+    act(viewer, &form, ReversibleAction::Expire).await
 }
 
-/// Makes expired links work again, and returns to the previous page with an offer to undo that.
 pub async fn reactivate(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+    act(viewer, &form, ReversibleAction::Reactivate).await
+}
+
+pub async fn archive(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+    act(viewer, &form, ReversibleAction::Archive).await
+}
+
+pub async fn unarchive(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+    act(viewer, &form, ReversibleAction::Unarchive).await
+}
+
+pub async fn trash(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+    act(viewer, &form, ReversibleAction::Trash).await
+}
+
+pub async fn restore(viewer: SignedIn, Form(form): Form<SelectionForm>) -> PageResult {
+    act(viewer, &form, ReversibleAction::Restore).await
+}
+
+/// Acts on the selected links, and returns to the previous page with an offer to undo that.
+async fn act(viewer: SignedIn, form: &SelectionForm, action: ReversibleAction) -> PageResult {
     let viewer = form.enter_workspace(viewer).await?;
-    let selection = links::reactivate(&viewer.duan, viewer.actor, &form.ids()).await?;
-    let flash = Flash::BroughtBack {
-        count: selection.changed.len(),
-        undo: undo_ids(&selection),
+    let duan = &viewer.duan;
+    let actor = viewer.actor;
+    let ids = form.ids();
+    let outcome = match action {
+        ReversibleAction::Expire => links::expire(duan, actor, &ids).await?,
+        ReversibleAction::Reactivate => links::reactivate(duan, actor, &ids).await?,
+        ReversibleAction::Archive => links::set_archived(duan, actor, &ids, true).await?,
+        ReversibleAction::Unarchive => links::set_archived(duan, actor, &ids, false).await?,
+        ReversibleAction::Trash => links::trash::put(duan, actor, &ids).await?,
+        ReversibleAction::Restore => links::trash::restore(duan, actor, &ids).await?,
+    };
+    let flash = Flash::Reversible {
+        action,
+        count: outcome.changed.len(),
+        undo: undo_ids(&outcome),
     };
     Ok(viewer.redirect_with_flash(form.return_route(), flash))
 }

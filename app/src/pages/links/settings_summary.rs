@@ -24,6 +24,8 @@ pub fn LinkSettings(link: Link) -> impl IntoView {
             </dd>
             <AliasesRow host=link.host aliases=link.aliases />
             <Row label=t!("created") value=Some(text::date_and_time(link.created_at)) />
+            <Row label=t!("last-click") value=link.last_clicked_at.map(text::date_and_time) />
+            <Row label=t!("notes") value=link.content.notes />
             {access_rows}
             {routing_rows}
             <Row label=t!("redirect") value=Some(redirect) />
@@ -115,10 +117,12 @@ fn join_lines(lines: &[String]) -> Option<String> {
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
-/// A notice that says why the link is disabled, or nothing if it is not.
+/// A notice that says why the link is disabled or that it is in the trash, or else nothing.
 #[component]
 pub fn DisabledNotice(link: Link) -> impl IntoView {
-    let explanation = if let Some(reason) = link.disabled_reason {
+    let explanation = if let Some(time) = link.deletion_time() {
+        t!("trashed-until", time = text::date_and_time(time))
+    } else if let Some(reason) = link.disabled_reason {
         t!("disabled-because", reason = reason)
     } else if link.content.options.awaits_password {
         t!("disabled-awaits-password")

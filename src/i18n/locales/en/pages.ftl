@@ -202,6 +202,7 @@ expires-on = Until { $date }
 sort = Order
 sort-created = Newest
 sort-clicks = Most clicked
+sort-last-clicked = Last clicked
 apply = Apply
 total-links =
     { $count ->
@@ -226,6 +227,11 @@ status-scheduled = Not started
 status-used-up = Used up
 starts-on = From { $date }
 status-disabled = Disabled
+status-trashed = In the trash
+archived = Archived
+not-archived = Not archived
+look-in-archive = Look among archived links too
+archived-or-not = Archived or not
 viewer-notice = You are a viewer here: you can read links and statistics, and download QR codes.
 
 ## Acting on links
@@ -273,6 +279,37 @@ links-deleted =
         [one] 1 link deleted.
        *[other] { $count } links deleted.
     }
+links-trashed =
+    { $count ->
+        [one] 1 link moved to the trash.
+       *[other] { $count } links moved to the trash.
+    }
+links-restored =
+    { $count ->
+        [one] 1 link restored.
+       *[other] { $count } links restored.
+    }
+links-archived =
+    { $count ->
+        [one] 1 link archived. It goes on redirecting.
+       *[other] { $count } links archived. They go on redirecting.
+    }
+links-unarchived =
+    { $count ->
+        [one] 1 link taken out of the archive.
+       *[other] { $count } links taken out of the archive.
+    }
+link-duplicated = This is the copy. It has a short link of its own.
+trash-with-count = Trash ({ $number })
+trash-intro = Links in the trash lead nowhere. They keep their slugs and statistics for { $days } days, and are then deleted.
+trashed-until = This link is in the trash, and leads nowhere. It can be restored until { $time }.
+restore-from-trash = Restore
+archive = Archive
+unarchive = Unarchive
+duplicate = Duplicate
+notes = Notes
+notes-hint = No visitor sees them.
+last-click = Last click
 move = Move
 move-title =
     { $count ->

@@ -99,7 +99,12 @@ image-unreadable = This is not a whole PNG, JPEG or WebP picture.
 image-unknown = There is no such upload. Upload the picture again.
 link-password-wrong = This is not the password.
 link-disabled = An admin has disabled “{ $slug }”, so it cannot be changed. The reason: { $reason }
-over-quota = You may have at most { $limit } links. Delete some, or ask an admin.
+slug-trashed = “{ $slug }” belongs to a link in the trash. Restore that link, or delete it for good to free the slug.
+link-trashed = “{ $slug }” is in the trash. Restore it first, or delete it for good.
+duplicate-awaits-password = This link was imported without its password. Set one before you duplicate it.
+replaced-changed-since = A destination of “{ $slug }” has been changed again since, so the link stays as it is.
+not-a-user-id = This is not the id of a user.
+over-quota = You may have at most { $limit } links, counting those in the trash. Delete some for good, or ask an admin.
 over-hourly-quota = You may make { $limit } links an hour. Try again in { $minutes } min.
 domain-closed =
     { $count ->
@@ -163,7 +168,7 @@ owners-only = Only an owner of the workspace may do this.
 workspace-left = This page belongs to a workspace that you are not in. Nothing was changed.
 workspace-unknown = There is no such workspace, or it is not yours.
 workspace-personal = A personal workspace cannot be shared, renamed or deleted. Create another.
-workspace-has-links = The workspace still has links. Move or delete them first.
+workspace-has-links = The workspace still has links, perhaps in its trash. Move them, or delete them for good.
 last-owner = A workspace needs an owner. Make someone else one first.
 already-a-member = { $email } is a member already.
 

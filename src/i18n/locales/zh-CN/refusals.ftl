@@ -99,7 +99,12 @@ image-unreadable = 这不是完整的 PNG、JPEG 或 WebP 图片。
 image-unknown = 找不到这个上传的文件。请重新上传图片。
 link-password-wrong = 密码不正确。
 link-disabled = 管理员已停用“{ $slug }”，无法修改。原因：{ $reason }
-over-quota = 你最多只能有 { $limit } 条链接。请删除一些，或联系管理员。
+slug-trashed = “{ $slug }”属于回收站中的一个链接。请还原该链接，或将它永久删除以释放后缀。
+link-trashed = “{ $slug }”在回收站中。请先还原，或将它永久删除。
+duplicate-awaits-password = 此链接导入时没有带密码。请先设置密码，再创建副本。
+replaced-changed-since = “{ $slug }”的目标地址之后又被修改过，因此保持不变。
+not-a-user-id = 这不是用户的 ID。
+over-quota = 你最多只能有 { $limit } 条链接（含回收站中的）。请永久删除一些，或联系管理员。
 over-hourly-quota = 每小时最多创建 { $limit } 条链接。请在 { $minutes } 分钟后再试。
 domain-closed =
     { $count ->
@@ -163,7 +168,7 @@ owners-only = 只有工作区的所有者才能这样做。
 workspace-left = 你不是此页面所属工作区的成员，未做任何更改。
 workspace-unknown = 没有这个工作区，或你不是其成员。
 workspace-personal = 个人工作区不能共享、改名或删除。请另建一个。
-workspace-has-links = 这个工作区里还有链接。请先移走或删除。
+workspace-has-links = 这个工作区里还有链接，也可能在回收站中。请先移走或永久删除。
 last-owner = 工作区必须有所有者。请先指定另一位。
 already-a-member = { $email } 已经是成员。
 

@@ -33,10 +33,7 @@ pub(crate) struct LinkAddition<'a> {
 
 impl LinkAddition<'_> {
     pub fn link_count(&self) -> LinkCount {
-        LinkCount {
-            link: self.link,
-            counts: self.addition.timeline.sum().into(),
-        }
+        LinkCount::new(self.link, self.addition.timeline.sum().into())
     }
 }
 

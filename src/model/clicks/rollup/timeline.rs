@@ -30,6 +30,15 @@ pub(crate) struct Return {
 }
 
 impl Timeline {
+    /// Returns the last quarter of an hour in which a person clicked.
+    pub fn last_quarter_with_clicks(&self) -> Option<Quarter> {
+        let entry = self
+            .quarters
+            .iter()
+            .rfind(|entry| entry.metrics.clicks > 0)?;
+        Some(entry.quarter)
+    }
+
     /// Returns the clicks and bot visits of the whole day. Its visitors are not distinct.
     pub fn sum(&self) -> ClickMetrics {
         self.quarters.iter().map(|entry| entry.metrics).sum()

@@ -168,6 +168,13 @@ impl Options {
         rules.chain(split).chain(expired)
     }
 
+    /// Returns the URLs of [`Self::destinations`], in the same order, to be changed.
+    pub(super) fn destinations_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let rules = self.rules.iter_mut().map(|rule| &mut rule.url);
+        let split = self.split.iter_mut().map(|part| &mut part.url);
+        rules.chain(split).chain(&mut self.expired_url)
+    }
+
     /// Returns the preview card's image: a path if it was uploaded, or else an absolute URL.
     pub(crate) fn image(&self) -> Option<&str> {
         self.preview.as_ref()?.image.as_deref()

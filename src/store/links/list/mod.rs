@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use self::sql::{CandidateSource, ListQueries};
 use super::search_index::{self, TextLookup};
 use super::{moderation, sizes};
-use crate::model::accounts::{UserId, WorkspaceId};
+use crate::model::accounts::WorkspaceId;
 use crate::model::links::{
     Cursor, Link, LinkId, LinkSummary, ListRequest, Page, Status, search_tokens, tags, trigrams,
 };
@@ -29,11 +29,8 @@ const SCAN_LIMIT: i64 = 3000;
 #[derive(Clone, Copy, PartialEq)]
 pub enum ListScope {
     Workspace(WorkspaceId),
-    /// The links of all workspaces, or only those that one user created. They are ordered by id,
-    /// whatever order the request asks for.
-    All {
-        created_by: Option<UserId>,
-    },
+    /// The links of all workspaces. They are ordered by id, whatever order the request asks for.
+    All,
 }
 
 /// A link that belongs in the list, before it is read in full.
@@ -73,7 +70,11 @@ pub async fn page(
     };
 
     let ids: Vec<LinkId> = on_page.iter().map(|link| link.id).collect();
-    let links = load_in_order(db, scope, &ids).await?;
+    let mut links = load_in_order(db, scope, &ids).await?;
+    // Under heavy traffic the query has not seen the latest clicks, but the links' counts have them.
+    if request.is_clicked == Some(false) {
+        links.retain(|link| link.counts.clicks == 0);
+    }
     Ok(Page { links, next })
 }
 
@@ -205,8 +206,9 @@ fn indexed_filters(request: &ListRequest) -> Vec<CandidateSource<'_>> {
     if request.only_broken {
         indexes.push(CandidateSource::Broken);
     }
-    if let Some(tag) = &request.tag {
-        indexes.push(CandidateSource::Tag(tag));
+    indexes.extend(request.tags.iter().map(|tag| CandidateSource::Tag(tag)));
+    if request.is_archived == Some(true) {
+        indexes.push(CandidateSource::Archived);
     }
     if let Some(status) = request.status
         && status != Status::Active
@@ -239,7 +241,7 @@ async fn fetch_matches(
 async fn load_in_order(db: &mut Connection, scope: ListScope, ids: &[LinkId]) -> Result<Vec<Link>> {
     let links = match scope {
         ListScope::Workspace(workspace) => links::find(db, workspace, ids).await?,
-        ListScope::All { .. } => moderation::find(db, ids).await?,
+        ListScope::All => moderation::find(db, ids).await?,
     };
     let mut by_id: HashMap<LinkId, Link> = links.into_iter().map(|link| (link.id, link)).collect();
     let mut ordered = Vec::with_capacity(ids.len());

@@ -25,6 +25,7 @@ pub(super) enum CandidateSource<'a> {
     ExternalId(&'a str),
     /// The links whose destination was found to be broken.
     Broken,
+    Archived,
 }
 
 /// All that is needed to build the queries for one page of a list.
@@ -54,7 +55,7 @@ impl ListQueries<'_> {
     pub fn select_matches(&self, db: &Connection, sources: &[CandidateSource]) -> Query {
         let SortColumns { rank, id, .. } = self.sort_columns();
         let join = match self.request.sort {
-            Sort::Clicks => "JOIN link_counts c ON c.link_id = l.id",
+            Sort::Clicks | Sort::LastClicked => "JOIN link_counts c ON c.link_id = l.id",
             Sort::Created => "",
         };
         // A unary plus before a column keeps the planner from using that column's index, so it has
@@ -96,7 +97,7 @@ impl ListQueries<'_> {
 
     fn sort_columns(&self) -> SortColumns {
         match (self.scope, self.request.sort) {
-            (ListScope::All { .. }, _) => SortColumns {
+            (ListScope::All, _) => SortColumns {
                 table: "links l",
                 workspace: "l.workspace_id",
                 rank: "l.id",
@@ -114,6 +115,12 @@ impl ListQueries<'_> {
                 rank: "c.clicks",
                 id: "c.link_id",
             },
+            (ListScope::Workspace(_), Sort::LastClicked) => SortColumns {
+                table: "link_counts c",
+                workspace: "c.workspace_id",
+                rank: "c.last_clicked_at",
+                id: "c.link_id",
+            },
         }
     }
 
@@ -123,7 +130,7 @@ impl ListQueries<'_> {
         let columns = self.sort_columns();
         let cursor = self.request.cursor;
         match self.scope {
-            ListScope::All { .. } => {
+            ListScope::All => {
                 let before_id = cursor.map_or(i64::MAX, |cursor| cursor.id.0);
                 select
                     .sql(&format!("{plus}{} < ", columns.id))
@@ -201,6 +208,12 @@ impl ListQueries<'_> {
             CandidateSource::Broken => {
                 select.sql("SELECT link_id FROM link_checks WHERE broken_because IS NOT NULL")
             }
+            CandidateSource::Archived => self
+                .append_workspace_condition(select.sql("SELECT id FROM links WHERE is_archived")),
+            CandidateSource::Status(Status::Trashed) => {
+                let select = select.sql("SELECT id FROM links WHERE trashed_at IS NOT NULL");
+                self.append_workspace_condition(select)
+            }
             CandidateSource::Status(Status::Expired) => select
                 .sql("SELECT id FROM links WHERE expires_at <= ")
                 .value(self.now)
@@ -227,17 +240,14 @@ impl ListQueries<'_> {
             ListScope::Workspace(workspace) => {
                 select.sql(" AND workspace_id = ").value(workspace.0)
             }
-            ListScope::All { .. } => select,
+            ListScope::All => select,
         }
     }
 
     /// Appends an `AND` condition for each of the request's filters.
     fn append_filters(&self, mut select: Query, db: &Connection) -> Query {
         let request = self.request;
-        if let ListScope::All {
-            created_by: Some(user),
-        } = self.scope
-        {
+        if let Some(user) = request.created_by {
             select = select.sql(" AND l.created_by = ").value(user.0);
         }
         if let Some(external_id) = request.external_id.as_deref() {
@@ -251,10 +261,30 @@ impl ListQueries<'_> {
                 " AND (SELECT broken_because FROM link_checks WHERE link_id = l.id) IS NOT NULL",
             );
         }
-        if let Some(status) = request.status {
-            select = self.append_status_filter(select, status);
+        select = match request.status {
+            Some(status) => self.append_status_filter(select, status),
+            None => select.sql(&format!(" AND {}", exclude("l.trashed_at IS NOT NULL"))),
+        };
+        if let Some(is_archived) = request.is_archived {
+            let unwanted = if is_archived {
+                "NOT l.is_archived"
+            } else {
+                "l.is_archived"
+            };
+            select = select.sql(&format!(" AND {}", exclude(unwanted)));
         }
-        if let Some(tag) = &request.tag {
+        if let Some(is_clicked) = request.is_clicked {
+            select = select
+                .sql(" AND (SELECT clicks > 0 FROM link_counts WHERE link_id = l.id) = ")
+                .value(is_clicked);
+        }
+        if let Some(host) = request.host.as_deref() {
+            select = select
+                .sql(" AND l.domain_id = (SELECT id FROM domains WHERE COALESCE(host, '') = ")
+                .value(host)
+                .sql(")");
+        }
+        for tag in &request.tags {
             // This avoids EXISTS, which a planner may turn into a walk over all of the tag's links.
             select = select
                 .sql(" AND (SELECT 1 FROM link_tags WHERE link_id = l.id AND tag_key = ")
@@ -271,6 +301,7 @@ impl ListQueries<'_> {
     fn append_status_filter(&self, select: Query, status: Status) -> Query {
         select
             .sql(" AND CASE")
+            .sql(" WHEN l.trashed_at IS NOT NULL THEN 'trashed'")
             .sql(" WHEN l.disabled_reason IS NOT NULL OR l.is_blocked THEN 'disabled'")
             .sql(" WHEN l.is_ended_by_hand OR l.expires_at <= ")
             .value(self.now)
@@ -306,4 +337,12 @@ impl ListQueries<'_> {
 /// limit, and would then read and sort them all. With an unknown limit it walks the index.
 fn hidden_scan_limit() -> String {
     format!("(SELECT {SCAN_LIMIT})")
+}
+
+/// Returns the opposite of `condition`, in a form that the planner expects nearly all links to meet.
+///
+/// Until Postgres has analysed newly made links, it expects few to pass a plain `IS NULL`, and would
+/// then read and sort them all.
+fn exclude(condition: &str) -> String {
+    format!("CAST({condition} AS INTEGER) <> 1")
 }

@@ -1,5 +1,5 @@
 //! The fields of a link's form that most links need: destination, domain, slug, title, tags,
-//! expiry and redirect status.
+//! notes, expiry and redirect status.
 
 use duan_core::clients::outbound::OutboundPolicy;
 use duan_core::model::links::{Link, RedirectStatus};
@@ -10,7 +10,7 @@ use super::LinkForm;
 use super::inputs::STORED_EXPIRY;
 use super::times::{EXPIRY_KEEP, EXPIRY_NEVER, EXPIRY_ON_DATE, EXPIRY_PRESET_HOURS, ZONE_FIELD};
 use crate::components::{
-    Choice, Field, FieldMessage, Hidden, Select, conflict_notice, fingerprints_field,
+    Choice, Field, FieldMessage, Hidden, Select, TextArea, conflict_notice, fingerprints_field,
     format_local_time, label_of,
 };
 use crate::web::text::{self, t};
@@ -59,6 +59,9 @@ pub fn BasicFields(form: LinkForm, stored_link: Option<Link>) -> impl IntoView {
             <Field name="title" label=t!("title") value=form.value("title") hint=t!("title-hint") />
             <Field name="tags" label=t!("tags") value=form.value("tags") hint=t!("tags-hint") />
             {render_expiry_fields(&form, stored_link.as_ref())}
+            <div class="wide">
+                <TextArea name="notes" label=t!("notes") value=form.value("notes") hint=t!("notes-hint") />
+            </div>
             {fingerprints}
             <Hidden name=ZONE_FIELD value=form.zone_name() />
             {fetch_title}

@@ -19,6 +19,7 @@ pub(super) const ALL: &[Input] = &[
     Input::compound("url", campaign::merge_destinations),
     Input::value("slug"),
     Input::value("title"),
+    Input::value("notes"),
     Input::list(
         "tags",
         ListFormat {

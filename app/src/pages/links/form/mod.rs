@@ -87,6 +87,7 @@ impl LinkForm {
         form.push("slug", &link.slug);
         form.push("title", content.title.as_deref().unwrap_or_default());
         form.push("tags", content.tags.join(", "));
+        form.push("notes", content.notes.as_deref().unwrap_or_default());
         form.push("aliases", link.aliases.join(", "));
         form.push("expiry", EXPIRY_KEEP);
         form.push("expires_at", format_time(content.expires_at, zone));
@@ -127,6 +128,7 @@ impl LinkForm {
             patch: LinkPatch {
                 title: Some(self.non_blank("title")),
                 tags: Some(tags::split(self.get("tags"))),
+                notes: Some(self.non_blank("notes")),
                 expires_at: self.read_expiry(viewer)?,
                 redirect_status: Some(self.read_redirect_status()?),
                 utm: self.read_campaign(),
@@ -134,6 +136,7 @@ impl LinkForm {
             },
             fetch_title: self.is_checked("fetch_title") && !may_be_single_use,
             separate: self.is_checked("separate"),
+            template: None,
             idempotency_record: None,
         })
     }
@@ -158,6 +161,7 @@ impl LinkForm {
             patch: LinkPatch {
                 title: if_changed("title").map(Some),
                 tags: if_changed("tags").as_deref().map(tags::split),
+                notes: if_changed("notes").map(Some),
                 expires_at,
                 redirect_status,
                 utm: self.read_changed_campaign(&stored),
@@ -176,7 +180,7 @@ impl LinkForm {
         let has_default_redirect = self
             .read_redirect_status()
             .is_ok_and(|status| status == RedirectStatus::default());
-        self.needs_showing(&["slug", "title", "tags", "aliases"])
+        self.needs_showing(&["slug", "title", "tags", "notes", "aliases"])
             || self.needs_showing(&Utm::NAMES)
             || self.needs_showing(&options::FIELD_NAMES)
             || self.needs_showing(&["hard_to_guess", "password"])

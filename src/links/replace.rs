@@ -1,0 +1,274 @@
+//! Replacing text in the destinations of all the links that match a filter, and undoing that.
+//!
+//! Each link gets an ordinary edit, which is checked and kept in its history like any other. The
+//! edits of one replacement share its id.
+
+use super::edit::{RefusedLink, try_update_locked_link};
+use super::list::list_for_change;
+use super::matching::{BATCH_SIZE, MatchSummary, parse_filter};
+use crate::cache::Changes;
+use crate::model::accounts::Actor;
+use crate::model::links::options::DestinationField;
+use crate::model::links::{Destination, Edit, Filter, Link, LinkId, readable_url};
+use crate::model::secret;
+use crate::store::links::edits::EditOfLink;
+use crate::store::{self, Connection};
+use crate::{Duan, Error, Result, message};
+
+const MAX_SAMPLES: usize = 20;
+/// The most bytes of either text, which bounds the size of a destination with every match replaced.
+const MAX_TEXT_BYTES: usize = 2048;
+
+/// What to replace, as the user gave it.
+pub struct Replacement {
+    pub find: String,
+    pub replace: String,
+    /// Whether only to report what would happen.
+    pub is_dry_run: bool,
+}
+
+/// What a replacement, or undoing one, has done.
+#[derive(Default)]
+pub struct ReplaceSummary {
+    /// The id by which the replacement can be undone, if it has stored any change.
+    pub id: Option<String>,
+    pub matches: MatchSummary,
+    /// How many links got another destination.
+    pub changed: usize,
+    /// The first few destinations that changed.
+    pub samples: Vec<Sample>,
+}
+
+/// One destination before and after.
+pub struct Sample {
+    pub link: LinkId,
+    pub short_url: String,
+    /// The name of the destination's field, such as `url` or `rules[0].url`.
+    pub field: String,
+    pub from: String,
+    pub to: String,
+}
+
+impl Replacement {
+    fn check(&self) -> Result<()> {
+        if self.find.trim().is_empty() {
+            return Err(Error::invalid("find", message!("field-missing")));
+        }
+        for (field, text) in [("find", &self.find), ("replace", &self.replace)] {
+            if text.len() > MAX_TEXT_BYTES {
+                return Err(Error::invalid(
+                    field,
+                    message!("text-too-long", limit = MAX_TEXT_BYTES),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the URL with the text replaced, or `None` if it does not contain that. The text may be
+    /// spelled as the URL is stored, or with letters in place of escapes, as pages show it.
+    fn apply_to(&self, url: &str) -> Option<String> {
+        self.replace_in(url)
+            .or_else(|| self.replace_in(&readable_url::readable(url)))
+    }
+
+    /// A match does not count if it begins or ends within an escape, as `20` would in `%20`.
+    fn replace_in(&self, url: &str) -> Option<String> {
+        let is_within_escape = |position: usize| {
+            let start = position.saturating_sub(2);
+            let is_escape = |at: usize| {
+                matches!(
+                    url.as_bytes()[at..],
+                    [b'%', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit()
+                )
+            };
+            (start..position).any(is_escape)
+        };
+        let mut replaced = String::new();
+        let mut copied_to = 0;
+        for (start, _) in url.char_indices() {
+            let end = start + self.find.len();
+            let is_match = start >= copied_to && url[start..].starts_with(&self.find);
+            if is_match && !is_within_escape(start) && !is_within_escape(end) {
+                replaced.push_str(&url[copied_to..start]);
+                replaced.push_str(&self.replace);
+                copied_to = end;
+            }
+        }
+        (copied_to > 0).then(|| replaced + &url[copied_to..])
+    }
+
+    fn concerns(&self, link: &Link) -> bool {
+        let mut destinations = link.content.destinations();
+        destinations.any(|destination| self.apply_to(destination.url).is_some())
+    }
+
+    fn apply(&self, link: &mut Link) -> Result<()> {
+        link.content
+            .replace_destinations(|DestinationField { field, url }| {
+                let replaced = self.apply_to(url);
+                replaced
+                    .map(|url| Destination::parse_field(&field, &url))
+                    .transpose()
+            })
+    }
+}
+
+/// Replaces text in every destination of the matching links, a batch at a time and newest first. A
+/// link whose result is refused stays as it is, and stops no other.
+pub async fn replace(
+    duan: &Duan,
+    actor: Actor,
+    filter: Filter,
+    replacement: &Replacement,
+) -> Result<ReplaceSummary> {
+    actor.check_editor()?;
+    replacement.check()?;
+    // The text to find is a condition, so no filter is needed.
+    let wants_all = true;
+    let mut request = parse_filter(filter, wants_all)?;
+    let id = secret::random_token()?;
+    let mut summary = ReplaceSummary::default();
+    loop {
+        let page = list_for_change(duan, actor, &request).await?;
+        summary.matches.matched += page.links.len();
+        let concerned = page.links.iter().filter(|link| replacement.concerns(link));
+        let ids: Vec<LinkId> = concerned.map(|link| link.id).collect();
+        if !ids.is_empty() {
+            let mut batch = Batch::begin(duan, actor, &mut summary).await?;
+            for link in batch.lock(&ids).await?.into_iter().rev() {
+                let link_id = link.id;
+                if batch.edit(link, |link| replacement.apply(link)).await? {
+                    store::links::edits::mark_replacement(&mut batch.db, link_id, &id).await?;
+                }
+            }
+            // A dry run makes the same edits, so that it meets the same refusals, and rolls them back.
+            if !replacement.is_dry_run {
+                batch.commit().await?;
+            }
+        }
+        let Some(next_cursor) = page.next else {
+            summary.id = (summary.changed > 0 && !replacement.is_dry_run).then_some(id);
+            return Ok(summary);
+        };
+        request.cursor = Some(next_cursor);
+    }
+}
+
+/// Gives back the destinations that a replacement changed. Other edits since then stay, and a link
+/// is refused if one of those destinations has been changed again. It can be run again.
+pub async fn undo(duan: &Duan, actor: Actor, id: &str) -> Result<ReplaceSummary> {
+    actor.check_editor()?;
+    let mut summary = ReplaceSummary::default();
+    let mut after = 0;
+    loop {
+        let mut batch = Batch::begin(duan, actor, &mut summary).await?;
+        let limit = BATCH_SIZE as i64;
+        let edits =
+            store::links::edits::of_replacement(&mut batch.db, actor.workspace, id, after, limit)
+                .await?;
+        let Some(last) = edits.last() else {
+            break;
+        };
+        after = last.edit.id;
+        batch.summary.matches.matched += edits.len();
+        let ids: Vec<LinkId> = edits.iter().map(|each| each.link).collect();
+        for link in batch.lock(&ids).await? {
+            if let Some(EditOfLink { edit, .. }) = edits.iter().find(|each| each.link == link.id) {
+                batch.edit(link, |link| revert(link, edit)).await?;
+            }
+        }
+        batch.commit().await?;
+    }
+    if summary.matches.matched == 0 {
+        return Err(Error::not_found());
+    }
+    Ok(summary)
+}
+
+/// Sets each destination that `edit` changed to what it was before.
+fn revert(link: &mut Link, edit: &Edit) -> Result<()> {
+    let old = edit.old.to_content()?;
+    let new = edit.new.to_content()?;
+    for (old, new) in old.destinations().zip(new.destinations()) {
+        if old == new || link.content.destinations().any(|current| current == old) {
+            continue;
+        }
+        if !link.content.destinations().any(|current| current == new) {
+            return Err(Error::conflict(message!(
+                "replaced-changed-since",
+                slug = link.slug.as_str()
+            )));
+        }
+        link.content
+            .replace_destinations(|current| Ok((current == new).then(|| old.url.to_owned())))?;
+    }
+    Ok(())
+}
+
+/// One transaction of edits, whose outcomes go into a summary.
+struct Batch<'a> {
+    duan: &'a Duan,
+    actor: Actor,
+    db: Connection,
+    changes: Changes,
+    summary: &'a mut ReplaceSummary,
+}
+
+impl<'a> Batch<'a> {
+    async fn begin(duan: &'a Duan, actor: Actor, summary: &'a mut ReplaceSummary) -> Result<Self> {
+        Ok(Self {
+            duan,
+            actor,
+            db: duan.store.write().await?,
+            changes: Changes::default(),
+            summary,
+        })
+    }
+
+    async fn lock(&mut self, ids: &[LinkId]) -> Result<Vec<Link>> {
+        Ok(store::links::find_for_update(&mut self.db, self.actor.workspace, ids).await?)
+    }
+
+    /// Applies `change` to a locked link, and returns whether that has changed it.
+    async fn edit(
+        &mut self,
+        before: Link,
+        change: impl FnOnce(&mut Link) -> Result<()>,
+    ) -> Result<bool> {
+        let id = before.id;
+        let old = before.content.clone();
+        let updated =
+            match try_update_locked_link(self.duan, &mut self.db, self.actor, before, change)
+                .await?
+            {
+                Ok(updated) => updated,
+                Err(reason) => {
+                    self.summary
+                        .matches
+                        .record_failure(RefusedLink { id, reason });
+                    return Ok(false);
+                }
+            };
+        self.changes.changed.extend(updated.stale_keys);
+        let new = &updated.link.content;
+        for (old, new) in old.destinations().zip(new.destinations()) {
+            if old != new && self.summary.samples.len() < MAX_SAMPLES {
+                self.summary.samples.push(Sample {
+                    link: id,
+                    short_url: self.duan.short_url(&updated.link),
+                    field: new.field,
+                    from: old.url.to_owned(),
+                    to: new.url.to_owned(),
+                });
+            }
+        }
+        let is_changed = old != *new;
+        self.summary.changed += usize::from(is_changed);
+        Ok(is_changed)
+    }
+
+    async fn commit(self) -> Result<()> {
+        self.changes.commit(self.duan, self.db).await
+    }
+}

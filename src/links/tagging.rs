@@ -1,0 +1,130 @@
+//! Listing a workspace's tags, and renaming, merging, colouring or deleting one on all its links.
+
+use super::save::save_edit;
+use crate::model::accounts::Actor;
+use crate::model::clicks::{Audience, Subject};
+use crate::model::links::tags::{self, Tag};
+use crate::model::links::{Link, LinkId};
+use crate::model::paging::{PageRequest, Paged, TextKey};
+use crate::store::{self, Connection};
+use crate::{Duan, Error, Result};
+
+/// How many links one transaction changes. It is small, so that other writers do not wait long.
+const BATCH_SIZE: i64 = 200;
+
+/// A change to a tag as the user gave it. A field that is `None` stays as it is.
+#[derive(Default)]
+pub struct TagEdit {
+    pub name: Option<String>,
+    pub color: Option<String>,
+}
+
+/// Returns the workspace's tags in alphabetical order.
+pub async fn list(duan: &Duan, actor: Actor, request: PageRequest<TextKey>) -> Result<Paged<Tag>> {
+    let read = move |mut db: store::ReportConnection| async move {
+        let start = request.start_key.as_ref().map_or("", |key| &key.0);
+        let found =
+            store::links::tags::list(&mut db, actor.workspace, start, request.row_limit()).await?;
+        Ok(request.build_page(found, |tag| TextKey(tags::key(&tag.name))))
+    };
+    duan.store.report(Audience::Member, read).await
+}
+
+/// Renames or colours a tag, and returns it as it is then. Renaming it onto another tag merges it
+/// into that one, which keeps its spelling and colour. If it is interrupted, it can be run again.
+pub async fn edit(duan: &Duan, actor: Actor, name: &str, edit: TagEdit) -> Result<Tag> {
+    actor.check_editor()?;
+    let new_name = edit.name.as_deref().map(tags::parse_name).transpose()?;
+    let new_color = edit.color.as_deref().map(tags::parse_color).transpose()?;
+    let old_key = tags::key(name);
+    let mut target = find(duan, actor, &old_key)
+        .await?
+        .ok_or_else(Error::not_found)?;
+    if let Some(new_name) = &new_name {
+        let new_key = tags::key(new_name);
+        match find(duan, actor, &new_key).await? {
+            Some(other) if new_key != old_key => target = other,
+            _ => target.name.clone_from(new_name),
+        }
+    }
+    let key = tags::key(&target.name);
+
+    // The colour comes first, so that the new name has it even if the rest is interrupted.
+    let mut db = duan.store.write().await?;
+    let color = new_color.as_ref().unwrap_or(&target.color);
+    store::links::tags::set_color(&mut db, actor.workspace, &key, color).await?;
+    db.commit().await?;
+    if new_name.is_some() {
+        let mut db = replace_on_links(duan, actor, &old_key, Some(&target.name)).await?;
+        store::clicks::shares::rename_tag(&mut db, actor.workspace, &old_key, &target.name).await?;
+        if key != old_key {
+            store::links::tags::delete_color(&mut db, actor.workspace, &old_key).await?;
+        }
+        db.commit().await?;
+    }
+    find(duan, actor, &key).await?.ok_or_else(Error::not_found)
+}
+
+/// Takes a tag off all links, and stops sharing its statistics. The links stay.
+pub async fn delete(duan: &Duan, actor: Actor, name: &str) -> Result<()> {
+    actor.check_editor()?;
+    let key = tags::key(name);
+    let tag = find(duan, actor, &key)
+        .await?
+        .ok_or_else(Error::not_found)?;
+    let mut db = replace_on_links(duan, actor, &key, None).await?;
+    let subject = Subject::of_workspace(actor, &tag.name);
+    store::clicks::shares::delete_by_subject(&mut db, &subject).await?;
+    store::links::tags::delete_color(&mut db, actor.workspace, &key).await?;
+    Ok(db.commit().await?)
+}
+
+async fn find(duan: &Duan, actor: Actor, key: &str) -> Result<Option<Tag>> {
+    let mut db = duan.store.read().await?;
+    Ok(store::links::tags::find(&mut db, actor.workspace, key).await?)
+}
+
+/// Gives every link that has the tag `key` the tag `new_name` in its place, or none.
+///
+/// It returns the transaction of the last batch for the caller to finish. So the tag exists until
+/// all of the work is done.
+async fn replace_on_links(
+    duan: &Duan,
+    actor: Actor,
+    key: &str,
+    new_name: Option<&str>,
+) -> Result<Connection> {
+    let workspace = actor.workspace;
+    let mut db = duan.store.write().await?;
+    let mut ids =
+        store::links::tags::next_links(&mut db, workspace, key, LinkId(0), BATCH_SIZE).await?;
+    while let Some(&last) = ids.last() {
+        for before in store::links::find_for_update(&mut db, workspace, &ids).await? {
+            let mut link = before.clone();
+            replace_tag(&mut link, key, new_name)?;
+            if link != before {
+                save_edit(duan, &mut db, actor, &mut link, &before).await?;
+            }
+        }
+        ids = store::links::tags::next_links(&mut db, workspace, key, last, BATCH_SIZE).await?;
+        if !ids.is_empty() {
+            db.commit().await?;
+            db = duan.store.write().await?;
+        }
+    }
+    Ok(db)
+}
+
+fn replace_tag(link: &mut Link, key: &str, new_name: Option<&str>) -> Result<()> {
+    let names = link.content.tags.iter().filter_map(|name| {
+        if tags::key(name) == key {
+            new_name
+        } else {
+            Some(name)
+        }
+    });
+    let names: Vec<String> = names.map(str::to_owned).collect();
+    // A merge can leave the same tag twice, which this removes.
+    link.content.tags = tags::parse(&names)?;
+    Ok(())
+}

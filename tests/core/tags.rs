@@ -1,0 +1,146 @@
+//! Listing, renaming, merging, colouring and deleting a workspace's tags.
+
+use duan_core::model::clicks::{Scope, Subject};
+use duan_core::stats::shares;
+use serde_json::{Value, json};
+
+use crate::support::database::on_both_databases;
+use crate::support::{App, column, link_route, text};
+
+on_both_databases!(
+    tags_are_listed_with_their_colours_and_links,
+    a_rename_reaches_every_link_and_the_shared_address,
+    merged_tags_keep_both_shared_addresses_until_sharing_stops,
+);
+
+async fn create_tagged(app: &App, slug: &str, tags: &[&str]) -> Value {
+    app.create(json!({"url": "example.com", "slug": slug, "tags": tags}))
+        .await
+}
+
+async fn edit_tag(app: &App, name: &str, fields: Value) -> Value {
+    app.api_request("PATCH", &format!("/tags/{name}"), fields)
+        .await
+        .expect_status(200)
+}
+
+/// Shares a tag's statistics, and returns the token.
+async fn share(app: &App, tag: &str) -> String {
+    let subject = Subject::of_workspace(app.user.actor(), tag);
+    shares::create(&app.duan, app.user.actor(), &subject)
+        .await
+        .unwrap();
+    shares::find_by_subject(&app.duan, &subject)
+        .await
+        .unwrap()
+        .unwrap()
+        .token
+}
+
+async fn shared_scope(app: &App, token: &str) -> Option<Scope> {
+    let share = shares::find_by_token(&app.duan, token).await.ok()?;
+    Some(share.subject.scope().clone())
+}
+
+async fn tags_are_listed_with_their_colours_and_links(app: App) {
+    create_tagged(&app, "a", &["Print", "a/b"]).await;
+    create_tagged(&app, "b", &["print", "春节"]).await;
+    let trashed = create_tagged(&app, "c", &["print"]).await;
+    app.act_on(&trashed, "trash").await.expect_status(200);
+    create_tagged(&app.stranger().await, "d", &["print", "secret"]).await;
+
+    let print = edit_tag(&app, "PRINT", json!({"color": "#AA00ff"})).await;
+    assert_eq!(
+        print,
+        json!({"name": "Print", "color": "#aa00ff", "links": 2})
+    );
+    assert_eq!(
+        edit_tag(&app, "a%2Fb", json!({"color": "red"})).await["color"],
+        "red"
+    );
+    let page = app.get("/tags?limit=2").await;
+    assert_eq!(column(&page, "name"), ["a/b", "Print"]);
+    assert_eq!(page["items"][1], print);
+    let rest = app
+        .get(&format!("/tags?cursor={}", text(&page["next"])))
+        .await;
+    assert_eq!(column(&rest, "name"), ["春节"]);
+
+    for (field, value) in [("color", "url(x)"), ("name", "a, b"), ("name", " ")] {
+        app.api_request("PATCH", "/tags/print", json!({field: value}))
+            .await
+            .expect_invalid_field(field);
+    }
+    for name in ["secret", "%00"] {
+        app.api_request("DELETE", &format!("/tags/{name}"), "")
+            .await
+            .expect_status(404);
+    }
+}
+
+async fn a_rename_reaches_every_link_and_the_shared_address(app: App) {
+    let trashed = create_tagged(&app, "trashed", &["first", "sale", "last"]).await;
+    app.act_on(&trashed, "trash").await.expect_status(200);
+    let links = vec![json!({"url": "example.com", "tags": ["sale"]}); 450];
+    app.api_request("POST", "/links/bulk", json!({"links": links}))
+        .await
+        .expect_status(200);
+    let color = app.get("/tags").await["items"][2]["color"].clone();
+    let token = share(&app, "sale").await;
+
+    for (old, new) in [("sale", "Offer"), ("offer", "OFFER")] {
+        let renamed = edit_tag(&app, old, json!({"name": new})).await;
+        assert_eq!(renamed, json!({"name": new, "color": color, "links": 450}));
+        assert_eq!(
+            app.get(&link_route(&trashed)).await["tags"],
+            json!(["first", new, "last"])
+        );
+        assert_eq!(
+            shared_scope(&app, &token).await,
+            Some(Scope::Tag(new.to_owned()))
+        );
+    }
+    assert!(app.slugs("q=sale").await.is_empty());
+    assert_eq!(app.slugs("q=offer&limit=1000").await.len(), 450);
+}
+
+async fn merged_tags_keep_both_shared_addresses_until_sharing_stops(app: App) {
+    create_tagged(&app, "one", &["poster"]).await;
+    create_tagged(&app, "both", &["poster", "Print"]).await;
+    let tokens = [share(&app, "poster").await, share(&app, "print").await];
+    edit_tag(&app, "print", json!({"color": "pink"})).await;
+
+    let merged = edit_tag(&app, "poster", json!({"name": "print"})).await;
+    assert_eq!(
+        merged,
+        json!({"name": "Print", "color": "pink", "links": 2})
+    );
+    assert_eq!(
+        app.fields_by_slug("tags").await,
+        json!({"one": [["Print"]], "both": [["Print"]]})
+    );
+    edit_tag(&app, "print", json!({"name": "paper"})).await;
+    for token in &tokens {
+        assert_eq!(
+            shared_scope(&app, token).await,
+            Some(Scope::Tag("paper".to_owned()))
+        );
+    }
+    assert_eq!(
+        shares::shared_tags(&app.duan, app.user.actor())
+            .await
+            .unwrap(),
+        ["paper"]
+    );
+
+    app.api_request("DELETE", "/tags/paper", "")
+        .await
+        .expect_status(204);
+    assert_eq!(
+        app.fields_by_slug("tags").await,
+        json!({"one": [[]], "both": [[]]})
+    );
+    for token in &tokens {
+        assert_eq!(shared_scope(&app, token).await, None);
+    }
+}
