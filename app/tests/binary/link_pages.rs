@@ -7,6 +7,7 @@ on_both_databases!(
     saving_the_edit_form_changes_nothing_by_itself,
     a_form_left_open_does_not_undo_a_later_edit,
     a_refused_form_keeps_what_was_typed,
+    the_search_form_keeps_every_filter_of_its_address,
     an_international_url_is_readable_unless_it_mixes_scripts,
     dates_are_typed_and_shown_in_the_users_zone_and_language,
     markup_stays_text_on_every_page,
@@ -299,4 +300,20 @@ async fn bad_urls_and_bodies_get_a_page_that_explains(site: Site) {
         .error_at("q");
     assert_eq!(browser.get("/-/logout").header("location"), "/-/links");
     assert_eq!(browser.get("/-/links?q=%00%FF&tag=%00").status, 200);
+}
+
+async fn the_search_form_keeps_every_filter_of_its_address(site: Site) {
+    let server = site.add_owner().serve(&[]);
+    let browser = server.signed_in();
+    browser.submit("/-/links", &[("url", "example.com"), ("tags", "a, b")]);
+    let page = browser.get("/-/links?tag=a&tag=b&domain=go.example&created_by=1&clicked=false");
+    for (name, value) in [
+        ("tag", "b"),
+        ("domain", "go.example"),
+        ("created_by", "1"),
+        ("clicked", "false"),
+    ] {
+        let field = format!(r#"type="hidden" name="{name}" value="{value}""#);
+        assert!(page.html.contains(&field), "{name}");
+    }
 }

@@ -125,6 +125,7 @@ pub fn status_choices() -> Vec<Choice> {
 /// The form that searches, filters and sorts the list.
 #[component]
 fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
+    let other_filters = render_filters_without_controls(&parameters);
     let ListParameters {
         q: search_text,
         tag: chosen_tags,
@@ -165,11 +166,28 @@ fn Filters(parameters: ListParameters, tags: Vec<String>) -> impl IntoView {
                 <Select name="archived" label=t!("archive") choices=archive_choices value=archived />
                 <BrokenLinksFilter value=broken />
                 {external_id_filter}
+                {other_filters}
                 <Select name="sort" label=t!("sort") choices=sort_choices value=sort />
                 <button class="without-script">{t!("apply")}</button>
             </GetForm>
         </LiveSearch>
     }
+}
+
+/// Renders hidden fields for the filters that only an address can set, so that a search keeps them.
+fn render_filters_without_controls(parameters: &ListParameters) -> AnyView {
+    let further_tags = parameters.tag.iter().skip(1).map(|tag| ("tag", tag));
+    let others = [
+        ("domain", &parameters.domain),
+        ("created_by", &parameters.created_by),
+        ("clicked", &parameters.clicked),
+    ];
+    further_tags
+        .chain(others)
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| view! { <Hidden name value=value.clone() /> })
+        .collect_view()
+        .into_any()
 }
 
 /// The filter for broken links. It shows if the workspace checks its links, or while it is in use.
