@@ -84,13 +84,13 @@ bench_nginx() {
   for name in nginx uniform hot; do report "$name" nginx; done
 }
 
-# A baseline has a database of its own, since the visitors of earlier runs would raise its cost.
+# The clicks of earlier runs raise the cost, so both sides of a comparison start without any.
 bench_spread() {
   grow spread 10000
-  grow many $((LINKS * 3 / 10))
+  grow wide $((LINKS * 3 / 10))
   for _ in $(seq "$ROUNDS"); do
     run_duan spread-few spread uniform spread
-    run_duan spread-many many uniform many
+    run_duan spread-many wide uniform wide
   done
   for name in spread-few spread-many; do report "$name" spread-few; done
 }
@@ -133,7 +133,7 @@ bench_unknown() {
 }
 
 for engine in ${ENGINES:-sqlite postgres}; do
-  rm -f "$work"/figures-* "$work"/{few,spread,zipf,many,busy} "$work"/new*
+  rm -f "$work"/figures-* "$work"/{few,spread,wide,zipf,many,busy} "$work"/new*
   grow few 10000
   # nginx's map ignores case.
   awk '!seen[tolower($0)]++' "$work/slugs" >"$work/few"

@@ -40,7 +40,7 @@ pub async fn read(db: &mut Connection, workspace: WorkspaceId) -> Result<LinkCou
         .bind(workspace.0)
         .all(db, read_list)
         .await?;
-    Ok(sum(&lists))
+    sum(&lists)
 }
 
 /// Deletes a workspace's rows, and returns their sum.
@@ -51,7 +51,7 @@ pub async fn take(db: &mut Connection, workspace: WorkspaceId) -> Result<Workspa
         .await?;
     Ok(WorkspaceCounts {
         workspace,
-        by_link: sum(&lists),
+        by_link: sum(&lists)?,
     })
 }
 
@@ -87,11 +87,11 @@ pub async fn merge_rows(db: &mut Connection, max_rows: i64) -> Result<()> {
     Ok(())
 }
 
-fn read_list(row: &Row) -> Result<LinkCounts> {
-    LinkCounts::read(row.bytes("by_link")?).map_err(sqlx::Error::decode)
+fn read_list(row: &Row) -> Result<Vec<u8>> {
+    row.get("by_link")
 }
 
-fn sum(lists: &[LinkCounts]) -> LinkCounts {
-    let entries = lists.iter().flat_map(LinkCounts::entries);
-    LinkCounts::new(entries.copied().collect())
+fn sum(lists: &[Vec<u8>]) -> Result<LinkCounts> {
+    let sum = LinkCounts::sum_packed(lists).and_then(|packed| LinkCounts::read(&packed));
+    sum.map_err(sqlx::Error::decode)
 }

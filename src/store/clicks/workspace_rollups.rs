@@ -112,10 +112,9 @@ pub async fn add(
             ..entry.counts
         };
     }
-    if let Some(stored) = &stored {
-        LinkCounts::read_each(&stored.by_link, |entry| by_link.push(entry))?;
-    }
-    let by_link = LinkCounts::new(by_link).pack();
+    let mut lists = vec![LinkCounts::new(by_link).pack()];
+    lists.extend(stored.map(|stored| stored.by_link));
+    let by_link = LinkCounts::sum_packed(&lists)?;
     let size = rollup.size() + by_link.len();
     upsert(db, workspace, day, WorkspaceDay { rollup, by_link }).await?;
     Ok(size)
