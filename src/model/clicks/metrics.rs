@@ -108,7 +108,7 @@ impl Sum for ClickMetrics {
 
 /// The table of all metrics. Each number is the metric's id in stored data, which must never
 /// change. Packed values list the metrics that they have, and any other reads as zero.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Metric {
     Clicks = 1,
     Visitors = 2,
@@ -130,6 +130,7 @@ impl Metric {
 }
 
 /// The metrics that each entry of a packed value has, in their stored order.
+#[derive(PartialEq)]
 pub(super) struct MetricLayout(Vec<Metric>);
 
 impl MetricLayout {

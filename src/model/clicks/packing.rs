@@ -133,6 +133,17 @@ impl Writer {
         self.0.append(&mut section.0);
     }
 
+    /// Appends a section as it was read.
+    #[inline]
+    pub fn copy_section(&mut self, section: Reader) {
+        self.unsigned(section.0.len() as u64);
+        self.0.extend_from_slice(section.0);
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn finish(self) -> Vec<u8> {
         self.0
     }

@@ -4,7 +4,9 @@
 use super::pages::{END_KEY, PagedTable, divide};
 use crate::Result;
 use crate::model::accounts::WorkspaceId;
-use crate::model::clicks::rollup::{LINK_CAPACITY, LinkAddition, PackedRollups, RollupPage};
+use crate::model::clicks::rollup::{
+    LINK_CAPACITY, LinkAddition, PackedRollups, RollupPage, amend_page,
+};
 use crate::model::links::LinkId;
 use crate::store::db::query::{Row, insert_rows, query};
 use crate::store::{self, Connection};
@@ -121,6 +123,13 @@ pub async fn add(
         additions,
         |each| each.link.0,
     ) {
+        if let Some(stored) = part.page
+            && let Some(mut amended) = amend_page(stored, part.items, LINK_CAPACITY)?
+        {
+            amended.last_link = part.last_key;
+            changes.written.push(amended);
+            continue;
+        }
         let mut page = RollupPage::read(part.page, LINK_CAPACITY)?;
         for LinkAddition { link, addition } in part.items {
             page.add(*link, addition);

@@ -10,10 +10,11 @@ mod page;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod writing;
 
 pub(crate) use addition::{Addition, LinkAddition, ValueCount};
 pub(crate) use format::{PackedRollups, PageReader};
-pub(crate) use page::RollupPage;
+pub(crate) use page::{RollupPage, amend_page};
 pub(crate) use timeline::{Return, Timeline};
 
 use super::Dimension;
@@ -32,8 +33,17 @@ pub(crate) const WHOLE_WORKSPACE: LinkId = LinkId(0);
 #[derive(Default)]
 pub(crate) struct Rollup {
     pub timeline: Timeline,
-    /// How often each value occurred, sorted by id.
+    /// How often each value occurred. In a [`RollupPage`] they are sorted by id.
     pub values: Vec<Counted<ValueId>>,
+}
+
+impl Rollup {
+    /// Empties the roll-up, and keeps its allocations.
+    fn clear(&mut self) {
+        self.timeline.quarters.clear();
+        self.timeline.returns.clear();
+        self.values.clear();
+    }
 }
 
 /// Refers to a value in the dictionaries of a page.

@@ -5,7 +5,8 @@ use std::mem;
 
 use foldhash::HashMap;
 
-use super::format::{PackedRollups, PageReader, estimated_bytes, pack_entries};
+use super::format::{PackedRollups, PageReader};
+use super::writing::{PageWriter, estimated_bytes, pack_entries};
 use super::{Addition, LinkAddition, Rollup, ValueCount, ValueId};
 use crate::model::clicks::block::Dictionaries;
 use crate::model::clicks::click::OTHER;
@@ -89,24 +90,7 @@ impl<'a> RollupPage<'a> {
     /// Adds to the roll-up of a link.
     pub fn add(&mut self, link: LinkId, addition: &Addition<'a>) {
         let rollup = self.entries.entry(link).or_default();
-        rollup.timeline.add(&addition.timeline);
-
-        let known_count = rollup.values.len();
-        let head_starts = head_starts(rollup, &self.dictionary, self.capacity);
-        for entry in &addition.values {
-            let key = self.dictionary.id_of(entry.dimension, entry.value);
-            match rollup.values[..known_count].binary_search_by_key(&key, |value| value.key) {
-                Ok(index) => rollup.values[index].count += entry.count,
-                Err(_) => rollup.values.push(Counted {
-                    key,
-                    count: entry.count,
-                    head_start: head_starts[entry.dimension as usize],
-                }),
-            }
-        }
-        if rollup.values.len() > known_count {
-            rollup.values.sort_unstable_by_key(|value| value.key);
-        }
+        add_to(rollup, addition, &mut self.dictionary, self.capacity);
     }
 
     /// Takes out the roll-ups of the links that `is_wanted` accepts, in order of id.
@@ -165,8 +149,7 @@ impl<'a> RollupPage<'a> {
 
     /// Moves the values beyond the capacity into "other", and removes those without visits.
     fn trim(&mut self, rollup: &mut Rollup) {
-        let is_tidy = rollup.values.iter().all(|value| value.count > 0);
-        if is_tidy && rollup.values.len() <= self.capacity {
+        if is_trimmed(rollup, self.capacity) {
             return;
         }
         let untrimmed = mem::take(&mut rollup.values);
@@ -198,6 +181,76 @@ impl<'a> RollupPage<'a> {
         }
         rollup.values.sort_unstable_by_key(|value| value.key);
     }
+}
+
+/// Adds to a stored page, and copies the roll-ups of its other links without decoding them. Returns
+/// `None` if the page would have to be split or a roll-up trimmed, which takes a [`RollupPage`].
+pub(crate) fn amend_page<'a>(
+    stored: &'a PackedRollups,
+    additions: &[LinkAddition<'a>],
+    capacity: usize,
+) -> Unpacked<Option<PackedRollups>> {
+    let mut reader = PageReader::open(&stored.timelines, Some(&stored.value_counts))?;
+    let Some(mut writer) = PageWriter::in_place_of(&reader) else {
+        return Ok(None);
+    };
+    let mut dictionary = Dictionary::new(mem::take(&mut reader.dictionaries));
+    let mut rollup = Rollup::default();
+    let mut next = reader.next_entry()?;
+    for LinkAddition { link, addition } in additions {
+        while let Some(entry) = next.filter(|entry| entry.link < *link) {
+            writer.copy(entry);
+            next = reader.next_entry()?;
+        }
+        rollup.clear();
+        if let Some(entry) = next.filter(|entry| entry.link == *link) {
+            reader.decode(entry, &mut rollup)?;
+            rollup.values.sort_unstable_by_key(|value| value.key);
+            next = reader.next_entry()?;
+        }
+        add_to(&mut rollup, addition, &mut dictionary, capacity);
+        let needs_repacking = rollup.timeline.quarters.is_empty() || !is_trimmed(&rollup, capacity);
+        if needs_repacking || writer.entry_bytes() > MAX_PAGE_BYTES {
+            return Ok(None);
+        }
+        writer.write_changed(*link, &mut rollup, &dictionary.values);
+    }
+    while let Some(entry) = next {
+        writer.copy(entry);
+        next = reader.next_entry()?;
+    }
+    Ok((writer.entry_bytes() <= MAX_PAGE_BYTES).then(|| writer.finish()))
+}
+
+fn add_to<'a>(
+    rollup: &mut Rollup,
+    addition: &Addition<'a>,
+    dictionary: &mut Dictionary<'a>,
+    capacity: usize,
+) {
+    rollup.timeline.add(&addition.timeline);
+
+    let known_count = rollup.values.len();
+    let head_starts = head_starts(rollup, dictionary, capacity);
+    for entry in &addition.values {
+        let key = dictionary.id_of(entry.dimension, entry.value);
+        match rollup.values[..known_count].binary_search_by_key(&key, |value| value.key) {
+            Ok(index) => rollup.values[index].count += entry.count,
+            Err(_) => rollup.values.push(Counted {
+                key,
+                count: entry.count,
+                head_start: head_starts[entry.dimension as usize],
+            }),
+        }
+    }
+    if rollup.values.len() > known_count {
+        rollup.values.sort_unstable_by_key(|value| value.key);
+    }
+}
+
+/// Whether a roll-up surely has no value beyond the capacity, and none without visits.
+fn is_trimmed(rollup: &Rollup, capacity: usize) -> bool {
+    rollup.values.len() <= capacity && rollup.values.iter().all(|value| value.count > 0)
 }
 
 /// Returns the head start that a new value gets in each dimension, which is stored as that of

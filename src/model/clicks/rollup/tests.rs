@@ -20,11 +20,75 @@ fn referrers<'a>(values: impl IntoIterator<Item = &'a str>) -> Addition<'a> {
     addition
 }
 
-/// Changes a stored page as a compaction does.
+/// Changes a stored page as a compaction does when it cannot amend it.
 fn add(stored: Option<PackedRollups>, addition: &Addition, capacity: usize) -> PackedRollups {
     let mut page = RollupPage::read(stored.as_ref(), capacity).unwrap();
     page.add(LINK, addition);
     page.pack().remove(0)
+}
+
+/// Lists each link of a page with its clicks and its values.
+fn describe(stored: &PackedRollups) -> Vec<String> {
+    let mut page = RollupPage::read(Some(stored), usize::MAX).unwrap();
+    let describe_link = |LinkAddition { link, addition }| {
+        let mut values: Vec<String> = addition
+            .values
+            .iter()
+            .map(|each| format!("{each:?}"))
+            .collect();
+        values.sort();
+        format!("{link} {} {values:?}", addition.timeline.sum().clicks)
+    };
+    page.take(|_| true).into_iter().map(describe_link).collect()
+}
+
+#[test]
+fn amending_a_page_gives_what_repacking_it_does() {
+    let mut random = fastrand::Rng::with_seed(17);
+    let texts: Vec<String> = (0..40).map(|number| format!("value {number}")).collect();
+    let mut amended = PackedRollups::empty();
+    let mut repacked = PackedRollups::empty();
+    for _ in 0..60 {
+        let mut additions = Vec::new();
+        for link in (1..=30)
+            .filter(|_| random.u8(..10) == 0)
+            .collect::<Vec<_>>()
+        {
+            let mut addition = referrers([texts[random.usize(..texts.len())].as_str()]);
+            addition.values[0].dimension = random.choice(Dimension::ALL).unwrap();
+            additions.push(LinkAddition {
+                link: LinkId(link),
+                addition,
+            });
+        }
+        amended = amend_page(&amended, &additions, LINK_CAPACITY)
+            .unwrap()
+            .unwrap();
+        let mut page = RollupPage::read(Some(&repacked), LINK_CAPACITY).unwrap();
+        for LinkAddition { link, addition } in &additions {
+            page.add(*link, addition);
+        }
+        repacked = page.pack().pop().unwrap_or_else(PackedRollups::empty);
+        assert_eq!(describe(&amended), describe(&repacked));
+    }
+    assert!(describe(&amended).len() > 25);
+}
+
+#[test]
+fn a_page_that_must_be_split_or_trimmed_is_not_amended() {
+    let amends = |links: i64, capacity: usize| {
+        let to_addition = |link| LinkAddition {
+            link: LinkId(link),
+            addition: referrers(["a", "b"]),
+        };
+        let additions: Vec<LinkAddition> = (1..=links).map(to_addition).collect();
+        amend_page(&PackedRollups::empty(), &additions, capacity)
+            .unwrap()
+            .is_some()
+    };
+    assert!(amends(10, 2));
+    assert!(!amends(10, 1));
+    assert!(!amends(1000, 2));
 }
 
 fn counts(stored: &PackedRollups) -> HashMap<&str, i64> {
