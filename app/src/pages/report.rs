@@ -5,19 +5,30 @@ use duan_core::admin::reports::{self, NewReport};
 use duan_core::http::client_address::ClientAddress;
 use duan_core::model::abuse::Reason;
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use crate::components::{AuthLayout, Field, FormAlert, PostForm, Select, TextArea, choices};
 use crate::web::routes;
 use crate::web::text::t;
-use crate::web::{Form, PageResult, QueryFields, Viewer};
+use crate::web::{Form, PageResult, Query, Viewer};
+
+/// The query parameters of the page.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ReportQuery {
+    /// The form starts with this short link.
+    link: String,
+    /// Whether a report has just been sent.
+    sent: bool,
+}
 
 /// Shows the form, prefilled with the query's `link`. After a report it shows thanks instead.
-pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
-    if query.is_checked("sent") {
+pub async fn show(viewer: Viewer, Query(query): Query<ReportQuery>) -> PageResult {
+    if query.sent {
         return viewer.show(|| view! { <ThanksPage /> }).await;
     }
     let form = NewReport {
-        link: query.value("link"),
+        link: query.link,
         ..NewReport::default()
     };
     viewer.show(move || view! { <ReportPage form /> }).await

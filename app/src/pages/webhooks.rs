@@ -4,6 +4,7 @@ use duan_core::model::paging::Paged;
 use duan_core::model::webhook::{Delivery, Event, Webhook, WebhookId, WebhookStatus};
 use duan_core::{Error, webhooks};
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use crate::components::{
     ActionForm, CheckboxGroup, ConfirmedAction, Dashboard, Field, FormAlert, Icon, NextPage,
@@ -11,9 +12,7 @@ use crate::components::{
 };
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{
-    Fields, Flash, PageResult, PathParameter, QueryFields, SignedIn, malformed_form_error,
-};
+use crate::web::{Flash, Form, PageResult, PathParameter, Query, SignedIn};
 
 /// The events that a webhook can subscribe to. A test event is only sent on request.
 const SUBSCRIBABLE_EVENTS: [Event; 5] = [
@@ -24,17 +23,41 @@ const SUBSCRIBABLE_EVENTS: [Event; 5] = [
     Event::Clicks,
 ];
 
+/// The form for a new webhook, as it was typed.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct NewWebhookForm {
+    url: String,
+    events: Vec<String>,
+}
+
+/// The query parameters of a webhook's page.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DeliveriesQuery {
+    cursor: String,
+}
+
+/// What the forms on a webhook's page ask for.
+#[derive(Deserialize)]
+#[serde(tag = "intent", rename_all = "kebab-case")]
+pub enum WebhookAction {
+    Test,
+    Remove,
+}
+
 /// Lists the webhooks, above a form for a new one in which every event is ticked.
 pub async fn show_all(viewer: SignedIn) -> PageResult {
-    let mut form = Fields::default();
-    for event in SUBSCRIBABLE_EVENTS {
-        form.push("events", event.name());
-    }
+    let events = SUBSCRIBABLE_EVENTS.map(|event| event.name().to_owned());
+    let form = NewWebhookForm {
+        url: String::new(),
+        events: events.into(),
+    };
     render_list_page(&viewer, form, None).await
 }
 
 /// Adds a webhook and redirects to its page, which shows the signing secret this one time.
-pub async fn add(viewer: SignedIn, form: Fields) -> PageResult {
+pub async fn add(viewer: SignedIn, Form(form): Form<NewWebhookForm>) -> PageResult {
     match add_from_form(&viewer, &form).await {
         Ok(webhook) => {
             let route = routes::with_id(routes::WEBHOOK, webhook.id);
@@ -44,16 +67,20 @@ pub async fn add(viewer: SignedIn, form: Fields) -> PageResult {
     }
 }
 
-async fn add_from_form(viewer: &SignedIn, form: &Fields) -> Result<Webhook, Error> {
+async fn add_from_form(viewer: &SignedIn, form: &NewWebhookForm) -> Result<Webhook, Error> {
     let events = form
-        .all("events")
+        .events
         .iter()
         .map(|name| name.parse::<Event>())
         .collect::<Result<_, _>>()?;
-    webhooks::add(&viewer.duan, viewer.actor, form.get("url"), events).await
+    webhooks::add(&viewer.duan, viewer.actor, &form.url, events).await
 }
 
-async fn render_list_page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
+async fn render_list_page(
+    viewer: &SignedIn,
+    form: NewWebhookForm,
+    error: Option<Error>,
+) -> PageResult {
     let webhooks = webhooks::list(&viewer.duan, viewer.actor).await?;
     viewer
         .show_form(error, move || view! { <WebhookListPage webhooks form /> })
@@ -64,13 +91,13 @@ async fn render_list_page(viewer: &SignedIn, form: Fields, error: Option<Error>)
 pub async fn show(
     viewer: SignedIn,
     PathParameter(id): PathParameter<WebhookId>,
-    QueryFields(query): QueryFields,
+    Query(query): Query<DeliveriesQuery>,
 ) -> PageResult {
     let webhook = webhooks::find(&viewer.duan, viewer.actor, id).await?;
     let Paged {
         items: deliveries,
         next: next_cursor,
-    } = webhooks::deliveries(&viewer.duan, viewer.actor, id, query.get("cursor")).await?;
+    } = webhooks::deliveries(&viewer.duan, viewer.actor, id, &query.cursor).await?;
     viewer
         .show(move || view! { <WebhookPage webhook deliveries next_cursor /> })
         .await
@@ -80,10 +107,10 @@ pub async fn show(
 pub async fn submit(
     viewer: SignedIn,
     PathParameter(id): PathParameter<WebhookId>,
-    form: Fields,
+    Form(action): Form<WebhookAction>,
 ) -> PageResult {
-    match form.intent() {
-        "test" => {
+    match action {
+        WebhookAction::Test => {
             let delivery = webhooks::send_test(&viewer.duan, viewer.actor, id).await?;
             let flash = Flash::Tested {
                 delivered: delivery.delivered,
@@ -91,16 +118,15 @@ pub async fn submit(
             };
             Ok(viewer.redirect_with_flash(&routes::with_id(routes::WEBHOOK, id), flash))
         }
-        "remove" => {
+        WebhookAction::Remove => {
             webhooks::remove(&viewer.duan, viewer.actor, id).await?;
             Ok(viewer.redirect_with_flash(routes::WEBHOOKS, Flash::Done))
         }
-        _ => Err(malformed_form_error().into()),
     }
 }
 
 #[component]
-fn WebhookListPage(webhooks: Vec<Webhook>, form: Fields) -> impl IntoView {
+fn WebhookListPage(webhooks: Vec<Webhook>, form: NewWebhookForm) -> impl IntoView {
     let rows = webhooks.into_iter().map(render_webhook_row).collect_view();
     view! {
         <Dashboard title=t!("webhooks") section=Section::Settings>
@@ -129,13 +155,13 @@ fn render_webhook_row(webhook: Webhook) -> AnyView {
 }
 
 #[component]
-fn AddWebhookForm(form: Fields) -> impl IntoView {
+fn AddWebhookForm(form: NewWebhookForm) -> impl IntoView {
     view! {
         <ActionForm route=routes::WEBHOOKS intent="add" class="stack">
             <Field
                 name="url"
                 label=t!("webhook-url")
-                value=form.value("url")
+                value=form.url
                 keyboard="url"
                 required=true
             />
@@ -143,7 +169,7 @@ fn AddWebhookForm(form: Fields) -> impl IntoView {
                 name="events".to_owned()
                 label=t!("webhook-events")
                 choices=choices(&SUBSCRIBABLE_EVENTS, Event::name, event_label)
-                chosen=form.all("events")
+                chosen=form.events
             />
             <div><button class="primary">{t!("add-webhook")}</button></div>
         </ActionForm>

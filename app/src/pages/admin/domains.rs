@@ -7,8 +7,9 @@ use duan_core::model::paging::{PageRequest, Paged};
 use duan_core::model::site::{Domain, DomainId, DomainSettings};
 use duan_core::site::domains;
 use leptos::prelude::*;
+use serde::Deserialize;
 
-use super::AsAdmin;
+use super::{AsAdmin, form_values};
 use crate::components::{
     ActionForm, Checkbox, CheckboxGroup, Choice, ConfirmedAction, Field, Hidden, TextArea,
     fingerprints_field,
@@ -16,7 +17,7 @@ use crate::components::{
 use crate::web::merge::Input;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, Flash, PageResult, PathParameter, malformed_form_error};
+use crate::web::{Fields, Flash, Form, PageResult, PathParameter};
 
 /// These inputs of the settings form are merged with concurrent edits when the form is saved.
 const INPUTS: &[Input] = &[
@@ -28,19 +29,87 @@ const INPUTS: &[Input] = &[
     Input::checkbox_group("workspaces"),
 ];
 
+/// The form that adds a domain.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct NewDomainForm {
+    host: String,
+}
+
+/// What the forms on a domain's page ask for.
+#[derive(Deserialize)]
+#[serde(tag = "intent", rename_all = "kebab-case")]
+enum DomainAction {
+    Save(SearchFields),
+    Remove,
+}
+
+/// The fields of the settings form that search for workspaces.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SearchFields {
+    button: Button,
+    q: String,
+    /// The text that was last searched for.
+    searched: String,
+}
+
+/// The button with which the settings form was posted.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Button {
+    Search,
+    /// The Enter key presses this hidden button in every field.
+    Enter,
+    #[default]
+    #[serde(other)]
+    Save,
+}
+
+impl SearchFields {
+    /// Returns whether the form was posted to search for workspaces, and not to be saved.
+    fn is_search(&self) -> bool {
+        match self.button {
+            Button::Search => true,
+            Button::Enter => self.q != self.searched,
+            Button::Save => false,
+        }
+    }
+}
+
+/// The values of the settings form, as they were typed.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SettingsValues {
+    #[serde(deserialize_with = "form_values::non_blank")]
+    home_url: Option<String>,
+    #[serde(deserialize_with = "form_values::non_blank")]
+    not_found_url: Option<String>,
+    #[serde(deserialize_with = "form_values::non_blank")]
+    apple_app_site_association: Option<String>,
+    #[serde(deserialize_with = "form_values::non_blank")]
+    asset_links: Option<String>,
+    #[serde(deserialize_with = "form_values::checkbox")]
+    is_limited: bool,
+    /// The ids of the workspaces that are checked.
+    workspaces: Vec<String>,
+    /// The text with which more workspaces are searched for.
+    q: String,
+}
+
 /// Lists the domains.
 pub async fn show_all(admin: AsAdmin) -> PageResult {
     render_list_page(&admin, String::new(), None).await
 }
 
 /// Adds a domain with the default settings, and redirects to its settings page.
-pub async fn add(admin: AsAdmin, form: Fields) -> PageResult {
+pub async fn add(admin: AsAdmin, Form(form): Form<NewDomainForm>) -> PageResult {
     let settings = DomainSettings::default();
-    match domains::add(admin.duan(), admin.proof, form.get("host"), settings).await {
+    match domains::add(admin.duan(), admin.proof, &form.host, settings).await {
         Ok(domain) => Ok(admin
             .viewer
             .redirect_with_flash(&domain_route(domain.id), Flash::Done)),
-        Err(error) => render_list_page(&admin, form.value("host"), Some(error)).await,
+        Err(error) => render_list_page(&admin, form.host, Some(error)).await,
     }
 }
 
@@ -113,9 +182,11 @@ pub async fn submit(
     PathParameter(id): PathParameter<DomainId>,
     mut form: Fields,
 ) -> PageResult {
-    match form.intent() {
-        "save" if is_workspace_search(&form) => render_settings_page(&admin, id, form, None).await,
-        "save" => {
+    match form.parse() {
+        Ok(DomainAction::Save(search)) if search.is_search() => {
+            render_settings_page(&admin, id, form, None).await
+        }
+        Ok(DomainAction::Save(_)) => {
             let change = |stored| merge_settings(&mut form, stored);
             match domains::change(admin.duan(), admin.proof, id, change).await {
                 Ok(_) => Ok(admin
@@ -124,25 +195,13 @@ pub async fn submit(
                 Err(error) => render_settings_page(&admin, id, form, Some(error)).await,
             }
         }
-        "remove" => {
+        Ok(DomainAction::Remove) => {
             domains::remove(admin.duan(), admin.proof, id).await?;
             Ok(admin
                 .viewer
                 .redirect_with_flash(routes::ADMIN_DOMAINS, Flash::Done))
         }
-        _ => render_settings_page(&admin, id, form, Some(malformed_form_error())).await,
-    }
-}
-
-/// Returns whether the settings form was posted to search for workspaces, and not to be saved.
-///
-/// The Enter key presses the same hidden button in every field, so it counts as a search only if
-/// the search text differs from the one that was last searched for.
-fn is_workspace_search(form: &Fields) -> bool {
-    match form.get("button") {
-        "search" => true,
-        "enter" => form.get("q") != form.get("searched"),
-        _ => false,
+        Err(error) => render_settings_page(&admin, id, form, Some(error)).await,
     }
 }
 
@@ -168,17 +227,18 @@ fn settings_to_form(settings: DomainSettings) -> Fields {
 /// changed the same setting differently in the meantime.
 fn merge_settings(form: &mut Fields, stored: DomainSettings) -> Result<DomainSettings, Error> {
     form.merge(&settings_to_form(stored), INPUTS)?;
-    let workspaces = if form.is_checked("is_limited") {
-        let ids = form.all("workspaces");
-        Some(ids.iter().map(|id| id.parse()).collect::<Result<_, _>>()?)
+    let values: SettingsValues = form.parse()?;
+    let workspaces = if values.is_limited {
+        let ids = values.workspaces.iter().map(|id| id.parse());
+        Some(ids.collect::<Result<_, _>>()?)
     } else {
         None
     };
     Ok(DomainSettings {
-        home_url: form.non_blank("home_url"),
-        not_found_url: form.non_blank("not_found_url"),
-        apple_app_site_association: form.non_blank("apple_app_site_association"),
-        asset_links: form.non_blank("asset_links"),
+        home_url: values.home_url,
+        not_found_url: values.not_found_url,
+        apple_app_site_association: values.apple_app_site_association,
+        asset_links: values.asset_links,
         workspaces,
     })
 }
@@ -190,8 +250,10 @@ async fn render_settings_page(
     error: Option<Error>,
 ) -> PageResult {
     let domain = domains::find(admin.duan(), admin.proof, id)?;
-    let workspaces = load_workspace_choices(admin, &form).await?;
-    let page = move || view! { <DomainPage domain=Domain::clone(&domain) workspaces form /> };
+    let values = form.parse()?;
+    let workspaces = load_workspace_choices(admin, &values).await?;
+    let domain = Domain::clone(&domain);
+    let page = move || view! { <DomainPage domain workspaces form values /> };
     admin.render_tab(routes::ADMIN_DOMAINS, error, page).await
 }
 
@@ -199,16 +261,16 @@ async fn render_settings_page(
 /// page of the others that match the form's search.
 async fn load_workspace_choices(
     admin: &AsAdmin,
-    form: &Fields,
+    values: &SettingsValues,
 ) -> Result<Paged<WorkspaceListing>, Error> {
-    let checked_ids: Vec<WorkspaceId> = form
-        .all("workspaces")
+    let checked_ids: Vec<WorkspaceId> = values
+        .workspaces
         .iter()
         .filter_map(|id| id.parse().ok())
         .collect();
     let mut items = workspaces::find(admin.duan(), admin.proof, &checked_ids).await?;
     let first_page = PageRequest::from_cursor("")?;
-    let found = workspaces::search(admin.duan(), admin.proof, form.get("q"), first_page).await?;
+    let found = workspaces::search(admin.duan(), admin.proof, &values.q, first_page).await?;
     for workspace in found.items {
         if !checked_ids.contains(&workspace.id) {
             items.push(workspace);
@@ -221,7 +283,12 @@ async fn load_workspace_choices(
 }
 
 #[component]
-fn DomainPage(domain: Domain, workspaces: Paged<WorkspaceListing>, form: Fields) -> impl IntoView {
+fn DomainPage(
+    domain: Domain,
+    workspaces: Paged<WorkspaceListing>,
+    form: Fields,
+    values: SettingsValues,
+) -> impl IntoView {
     // This lets each field below show a conflict with a concurrent edit.
     form.provide_conflicts();
     let id = domain.id;
@@ -233,9 +300,9 @@ fn DomainPage(domain: Domain, workspaces: Paged<WorkspaceListing>, form: Fields)
             {enter_button}
             <h2>{domain.host}</h2>
             <div class="field-grid">
-                {render_fallback_url_fields(&form)}
-                {render_app_link_fields(&form)}
-                {render_workspace_limit(id, workspaces, &form)}
+                {render_fallback_url_fields(&values)}
+                {render_app_link_fields(&values)}
+                {render_workspace_limit(id, workspaces, &values)}
             </div>
             <div>{fingerprints_field(&form)}<button class="primary">{t!("save")}</button></div>
         </ActionForm>
@@ -244,19 +311,19 @@ fn DomainPage(domain: Domain, workspaces: Paged<WorkspaceListing>, form: Fields)
 }
 
 /// Renders the fields that say where the bare domain and unknown slugs redirect to.
-fn render_fallback_url_fields(form: &Fields) -> AnyView {
+fn render_fallback_url_fields(values: &SettingsValues) -> AnyView {
     view! {
         <Field
             name="home_url"
             label=t!("home-page")
-            value=form.value("home_url")
+            value=values.home_url.clone().unwrap_or_default()
             hint=t!("home-page-hint")
             keyboard="url"
         />
         <Field
             name="not_found_url"
             label=t!("not-found-address")
-            value=form.value("not_found_url")
+            value=values.not_found_url.clone().unwrap_or_default()
             hint=t!("not-found-address-hint")
             keyboard="url"
         />
@@ -265,18 +332,18 @@ fn render_fallback_url_fields(form: &Fields) -> AnyView {
 }
 
 /// Renders the fields for the two files that let iOS and Android apps open the domain's links.
-fn render_app_link_fields(form: &Fields) -> AnyView {
+fn render_app_link_fields(values: &SettingsValues) -> AnyView {
     view! {
         <TextArea
             name="apple_app_site_association"
             label=t!("apple-file")
-            value=form.value("apple_app_site_association")
+            value=values.apple_app_site_association.clone().unwrap_or_default()
             hint="/.well-known/apple-app-site-association".to_owned()
         />
         <TextArea
             name="asset_links"
             label=t!("android-file")
-            value=form.value("asset_links")
+            value=values.asset_links.clone().unwrap_or_default()
             hint="/.well-known/assetlinks.json".to_owned()
         />
     }
@@ -287,26 +354,26 @@ fn render_app_link_fields(form: &Fields) -> AnyView {
 fn render_workspace_limit(
     id: DomainId,
     workspaces: Paged<WorkspaceListing>,
-    form: &Fields,
+    values: &SettingsValues,
 ) -> AnyView {
     let has_more = workspaces.next.is_some();
-    let needs_search = has_more || form.non_blank("q").is_some();
-    let search =
-        needs_search.then(|| view! { <WorkspaceSearch id search_text=form.value("q") has_more /> });
+    let needs_search = has_more || !values.q.trim().is_empty();
+    let search = needs_search
+        .then(|| view! { <WorkspaceSearch id search_text=values.q.clone() has_more /> });
     let choices = workspaces.items.into_iter().map(workspace_choice).collect();
     view! {
         <div id="workspaces" class="wide stack limited">
             <Checkbox
                 name="is_limited"
                 label=t!("only-chosen")
-                checked=form.is_checked("is_limited")
+                checked=values.is_limited
                 hint=t!("only-chosen-hint")
             />
             <CheckboxGroup
                 name="workspaces".to_owned()
                 label=t!("workspaces")
                 choices
-                chosen=form.all("workspaces")
+                chosen=values.workspaces.clone()
             />
             {search}
         </div>

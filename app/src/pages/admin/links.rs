@@ -4,6 +4,7 @@ use duan_core::Error;
 use duan_core::admin::links::{self, LinkWithOwner};
 use duan_core::model::links::LinkId;
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use super::{AsAdmin, Results, SearchForm};
 use crate::components::{
@@ -13,7 +14,18 @@ use crate::pages::links::list::status_choices;
 use crate::pages::links::settings_summary::{DisabledNotice, LinkSettings};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Fields, Flash, PageResult, PathParameter, Query, malformed_form_error};
+use crate::web::{Fields, Flash, PageResult, PathParameter, Query};
+
+/// What the form on a link's page asks for.
+#[derive(Deserialize)]
+#[serde(tag = "intent", rename_all = "kebab-case")]
+enum LinkAction {
+    Disable {
+        #[serde(default)]
+        reason: String,
+    },
+    Enable,
+}
 
 /// Lists the links of all workspaces that match the search.
 pub async fn show_all(admin: AsAdmin, Query(search): Query<links::Search>) -> PageResult {
@@ -60,16 +72,20 @@ pub async fn submit(
     PathParameter(id): PathParameter<LinkId>,
     form: Fields,
 ) -> PageResult {
-    let result = match form.intent() {
-        "disable" => links::disable(admin.duan(), admin.proof, id, form.get("reason")).await,
-        "enable" => links::enable(admin.duan(), admin.proof, id).await,
-        _ => Err(malformed_form_error()),
+    let mut typed_reason = String::new();
+    let result = match form.parse() {
+        Ok(LinkAction::Disable { reason }) => {
+            typed_reason = reason;
+            links::disable(admin.duan(), admin.proof, id, &typed_reason).await
+        }
+        Ok(LinkAction::Enable) => links::enable(admin.duan(), admin.proof, id).await,
+        Err(error) => Err(error),
     };
     match result {
         Ok(_) => Ok(admin
             .viewer
             .redirect_with_flash(&link_route(id), Flash::Done)),
-        Err(error) => render_link_page(&admin, id, form.value("reason"), Some(error)).await,
+        Err(error) => render_link_page(&admin, id, typed_reason, Some(error)).await,
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod domains;
+mod form_values;
 pub mod links;
 pub mod overview;
 pub mod policy;

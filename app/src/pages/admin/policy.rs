@@ -6,10 +6,13 @@ use duan_core::model::site::{Policy, SignUp};
 use duan_core::site::policy;
 use duan_core::{Error, message};
 use leptos::prelude::*;
+use serde::Deserialize;
 
-use super::AsAdmin;
-use crate::components::{Checkbox, Field, Hidden, PostForm, Select, TextArea, choices};
-use crate::web::merge::{FINGERPRINTS, Input, ListFormat};
+use super::{AsAdmin, form_values};
+use crate::components::{
+    Checkbox, Field, Hidden, PostForm, Select, TextArea, choices, fingerprints_field,
+};
+use crate::web::merge::{Input, ListFormat};
 use crate::web::routes;
 use crate::web::text::t;
 use crate::web::{Fields, Flash, PageResult, viewer};
@@ -45,6 +48,24 @@ const INPUTS: &[Input] = &[
     Input::value("api_calls_per_minute"),
 ];
 
+/// The values of the form, as they were typed.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PolicyValues {
+    sign_up: String,
+    mail_domains: String,
+    #[serde(deserialize_with = "form_values::checkbox")]
+    provider_sign_up: bool,
+    #[serde(deserialize_with = "form_values::checkbox")]
+    require_two_factor: bool,
+    schemes: String,
+    blocked_hosts: String,
+    allowed_hosts: String,
+    max_links: String,
+    links_per_hour: String,
+    api_calls_per_minute: String,
+}
+
 /// Shows the form with the current policy.
 pub async fn show(admin: AsAdmin) -> PageResult {
     let form = policy_to_form(&admin.duan().site().policy);
@@ -55,7 +76,7 @@ pub async fn show(admin: AsAdmin) -> PageResult {
 pub async fn submit(admin: AsAdmin, mut form: Fields) -> PageResult {
     let change = |stored: Policy| {
         form.merge(&policy_to_form(&stored), INPUTS)?;
-        parse_policy(&form)
+        parse_policy(&form.parse()?)
     };
     match policy::change(admin.duan(), admin.proof, change).await {
         Ok(_) => Ok(admin
@@ -66,7 +87,8 @@ pub async fn submit(admin: AsAdmin, mut form: Fields) -> PageResult {
 }
 
 async fn render_page(admin: &AsAdmin, form: Fields, error: Option<Error>) -> PageResult {
-    let page = move || view! { <PolicyForm form /> };
+    let values = form.parse()?;
+    let page = move || view! { <PolicyForm form values /> };
     admin.render_tab(routes::ADMIN_POLICY, error, page).await
 }
 
@@ -99,23 +121,23 @@ fn format_limit(limit: Option<i64>) -> String {
     limit.map(|limit| limit.to_string()).unwrap_or_default()
 }
 
-fn parse_policy(form: &Fields) -> Result<Policy, Error> {
+fn parse_policy(values: &PolicyValues) -> Result<Policy, Error> {
     Ok(Policy {
-        sign_up: form.get("sign_up").parse()?,
-        mail_domains: parse_list(form, "mail_domains"),
-        provider_sign_up: form.is_checked("provider_sign_up"),
-        require_two_factor: form.is_checked("require_two_factor"),
-        schemes: parse_list(form, "schemes"),
-        blocked_hosts: parse_list(form, "blocked_hosts"),
-        allowed_hosts: parse_list(form, "allowed_hosts"),
-        max_links: parse_limit(form, "max_links")?,
-        links_per_hour: parse_limit(form, "links_per_hour")?,
-        api_calls_per_minute: parse_limit(form, "api_calls_per_minute")?,
+        sign_up: values.sign_up.parse()?,
+        mail_domains: parse_list(&values.mail_domains),
+        provider_sign_up: values.provider_sign_up,
+        require_two_factor: values.require_two_factor,
+        schemes: parse_list(&values.schemes),
+        blocked_hosts: parse_list(&values.blocked_hosts),
+        allowed_hosts: parse_list(&values.allowed_hosts),
+        max_links: parse_limit("max_links", &values.max_links)?,
+        links_per_hour: parse_limit("links_per_hour", &values.links_per_hour)?,
+        api_calls_per_minute: parse_limit("api_calls_per_minute", &values.api_calls_per_minute)?,
     })
 }
 
-fn parse_list(form: &Fields, name: &str) -> BTreeSet<String> {
-    split_entries(form.get(name)).into_iter().collect()
+fn parse_list(typed: &str) -> BTreeSet<String> {
+    split_entries(typed).into_iter().collect()
 }
 
 /// Splits a typed list at line breaks, commas and blanks, and skips lines that start with `#`.
@@ -130,10 +152,10 @@ fn split_entries(typed: &str) -> Vec<String> {
 }
 
 /// Reads the number in the field `name`. An empty field means that there is no limit.
-fn parse_limit(form: &Fields, name: &str) -> Result<Option<i64>, Error> {
-    let Some(typed) = form.non_blank(name) else {
+fn parse_limit(name: &str, typed: &str) -> Result<Option<i64>, Error> {
+    if typed.trim().is_empty() {
         return Ok(None);
-    };
+    }
     match typed.trim().parse() {
         Ok(limit) => Ok(Some(limit)),
         Err(_) => Err(Error::invalid(name, message!("number-format"))),
@@ -141,20 +163,20 @@ fn parse_limit(form: &Fields, name: &str) -> Result<Option<i64>, Error> {
 }
 
 #[component]
-fn PolicyForm(form: Fields) -> impl IntoView {
+fn PolicyForm(form: Fields, values: PolicyValues) -> impl IntoView {
     // This lets each field below show a conflict with a concurrent edit.
     form.provide_conflicts();
     view! {
         <PostForm route=routes::ADMIN_POLICY class="stack">
-            {render_accounts_section(&form)}
-            {render_destinations_section(&form)}
-            {render_limits_section(&form)}
-            <div><button class="primary">{t!("save")}</button></div>
+            {render_accounts_section(&values)}
+            {render_destinations_section(&values)}
+            {render_limits_section(&values)}
+            <div>{fingerprints_field(&form)}<button class="primary">{t!("save")}</button></div>
         </PostForm>
     }
 }
 
-fn render_accounts_section(form: &Fields) -> AnyView {
+fn render_accounts_section(values: &PolicyValues) -> AnyView {
     let sign_up_hint = match viewer().duan.config.mail {
         Some(_) => t!("sign-up-hint"),
         None => t!("sign-up-hint-no-mail"),
@@ -166,22 +188,22 @@ fn render_accounts_section(form: &Fields) -> AnyView {
                 name="sign_up"
                 label=t!("who-gets-accounts")
                 choices=choices(SignUp::ALL, SignUp::name, sign_up_label)
-                value=form.value("sign_up")
+                value=values.sign_up.clone()
                 hint=sign_up_hint
             />
             <TextArea
                 name="mail_domains"
                 label=t!("mail-domains")
-                value=form.value("mail_domains")
+                value=values.mail_domains.clone()
                 hint=t!("mail-domains-hint")
             />
             <Checkbox
                 name="require_two_factor"
                 label=t!("require-two-factor")
-                checked=form.is_checked("require_two_factor")
+                checked=values.require_two_factor
                 hint=t!("require-two-factor-hint")
             />
-            {render_provider_sign_up(form)}
+            {render_provider_sign_up(values)}
         </section>
     }
     .into_any()
@@ -196,70 +218,73 @@ fn sign_up_label(sign_up: SignUp) -> String {
 }
 
 /// Renders the checkbox that gives an account to anyone whom the OpenID provider has verified.
-fn render_provider_sign_up(form: &Fields) -> AnyView {
+fn render_provider_sign_up(values: &PolicyValues) -> AnyView {
     let name = "provider_sign_up";
     if viewer().duan.config.provider.is_none() {
         // Without a provider the checkbox is not shown. A hidden field carries the setting, since
         // a missing field would be read as unchecked.
-        return view! { <Hidden name value=form.value(name) /> }.into_any();
+        return view! { <Hidden name value=values.provider_sign_up.to_string() /> }.into_any();
     }
     view! {
         <Checkbox
             name
             label=t!("provider-sign-up")
-            checked=form.is_checked(name)
+            checked=values.provider_sign_up
             hint=t!("provider-sign-up-hint")
         />
     }
     .into_any()
 }
 
-fn render_destinations_section(form: &Fields) -> AnyView {
+fn render_destinations_section(values: &PolicyValues) -> AnyView {
     view! {
         <section class="card field-grid">
             <h2 class="wide">{t!("destinations")}</h2>
             <TextArea
                 name="blocked_hosts"
                 label=t!("blocked-hosts")
-                value=form.value("blocked_hosts")
+                value=values.blocked_hosts.clone()
                 hint=t!("blocked-hosts-hint")
             />
             <TextArea
                 name="allowed_hosts"
                 label=t!("allowed-hosts")
-                value=form.value("allowed_hosts")
+                value=values.allowed_hosts.clone()
                 hint=t!("allowed-hosts-hint")
             />
             <div class="wide">
                 <Field
                     name="schemes"
                     label=t!("schemes")
-                    value=form.value("schemes")
+                    value=values.schemes.clone()
                     hint=t!("schemes-hint")
                     keyboard="url"
                 />
             </div>
-            <Hidden name=FINGERPRINTS value=form.value(FINGERPRINTS) />
         </section>
     }
     .into_any()
 }
 
-fn render_limits_section(form: &Fields) -> AnyView {
+fn render_limits_section(values: &PolicyValues) -> AnyView {
     view! {
         <section class="card field-grid">
             <div class="wide stack tight">
                 <h2>{t!("limits")}</h2>
                 <p class="muted">{t!("limits-intro")}</p>
             </div>
-            {render_limit_field(form, "max_links", t!("max-links"))}
-            {render_limit_field(form, "links_per_hour", t!("links-per-hour"))}
-            {render_limit_field(form, "api_calls_per_minute", t!("api-calls-per-minute"))}
+            {render_limit_field("max_links", &values.max_links, t!("max-links"))}
+            {render_limit_field("links_per_hour", &values.links_per_hour, t!("links-per-hour"))}
+            {render_limit_field(
+                "api_calls_per_minute",
+                &values.api_calls_per_minute,
+                t!("api-calls-per-minute"),
+            )}
         </section>
     }
     .into_any()
 }
 
-fn render_limit_field(form: &Fields, name: &'static str, label: String) -> AnyView {
-    view! { <Field name label value=form.value(name) keyboard="numeric" /> }.into_any()
+fn render_limit_field(name: &'static str, typed: &str, label: String) -> AnyView {
+    view! { <Field name label value=typed.to_owned() keyboard="numeric" /> }.into_any()
 }

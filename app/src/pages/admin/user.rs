@@ -6,23 +6,55 @@ use duan_core::admin::links;
 use duan_core::admin::users::{self, UserRole};
 use duan_core::model::accounts::{KeeperItems, User, UserId};
 use leptos::prelude::*;
+use serde::Deserialize;
 
-use super::AsAdmin;
 use super::users::{RoleSelect, describe_activity, render_badges};
+use super::{AsAdmin, form_values};
 use crate::components::{
     ActionForm, Checkbox, ConfirmedAction, Field, PauseWarning, fingerprints_field,
 };
 use crate::web::merge::Input;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, Flash, PageResult, PathParameter, malformed_form_error};
+use crate::web::{Fields, Flash, PageResult, PathParameter};
 
 /// These inputs of the role form are merged with concurrent edits when the form is saved.
 const ROLE_INPUTS: &[Input] = &[Input::value("role")];
 
+/// What the forms on the page ask for.
+#[derive(Deserialize)]
+#[serde(tag = "intent", rename_all = "kebab-case")]
+enum UserAction {
+    Role(RoleForm),
+    Suspend,
+    Reinstate,
+    Reset,
+    TwoFactor,
+    /// `to` is the email address of the user who gets the links.
+    HandOver {
+        #[serde(default)]
+        to: String,
+    },
+    Disable {
+        #[serde(default)]
+        reason: String,
+    },
+    Delete {
+        #[serde(default, deserialize_with = "form_values::checkbox")]
+        with_links: bool,
+    },
+}
+
+/// The value of the role form.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RoleForm {
+    role: String,
+}
+
 /// Shows the user with this id.
 pub async fn show(admin: AsAdmin, PathParameter(id): PathParameter<UserId>) -> PageResult {
-    render_page(&admin, id, Fields::default(), None).await
+    render_page(&admin, id, None, None).await
 }
 
 /// Handles every form on the page. The form's `intent` names the action.
@@ -31,18 +63,22 @@ pub async fn submit(
     PathParameter(id): PathParameter<UserId>,
     form: Fields,
 ) -> PageResult {
-    let flash = match apply_form(&admin, id, &form).await {
-        Ok(flash) => flash,
-        Err(error) => return render_page(&admin, id, form, Some(error)).await,
+    let action = match form.parse() {
+        Ok(action) => action,
+        Err(error) => return render_page(&admin, id, None, Some(error)).await,
     };
-    let demoted_self = form.get("role") == UserRole::User.name() && id == admin.viewer.user.id;
-    let next_route = if form.intent() == "delete" {
-        routes::ADMIN_USERS.to_owned()
-    } else if demoted_self {
+    let flash = match apply_action(&admin, id, &action, form).await {
+        Ok(flash) => flash,
+        Err(error) => return render_page(&admin, id, Some(action), Some(error)).await,
+    };
+    let is_self = id == admin.viewer.user.id;
+    let next_route = match action {
+        UserAction::Delete { .. } => routes::ADMIN_USERS.to_owned(),
         // The admin area is closed to someone who has just given up the admin role.
-        routes::LINKS.to_owned()
-    } else {
-        user_route(id)
+        UserAction::Role(form) if is_self && form.role == UserRole::User.name() => {
+            routes::LINKS.to_owned()
+        }
+        _ => user_route(id),
     };
     Ok(admin.viewer.redirect_with_flash(&next_route, flash))
 }
@@ -51,41 +87,45 @@ fn user_route(id: UserId) -> String {
     routes::with_id(routes::ADMIN_USER, id)
 }
 
-/// Carries out the form's `intent`, and returns the flash message that reports success.
-async fn apply_form(admin: &AsAdmin, id: UserId, form: &Fields) -> Result<Flash, Error> {
+/// Carries out the action, and returns the flash message that reports success.
+async fn apply_action(
+    admin: &AsAdmin,
+    id: UserId,
+    action: &UserAction,
+    form: Fields,
+) -> Result<Flash, Error> {
     let duan = admin.duan();
     let proof = admin.proof;
-    match form.intent() {
-        "role" => {
-            save_role(admin, id, form.clone()).await?;
+    match action {
+        UserAction::Role(_) => {
+            save_role(admin, id, form).await?;
             Ok(Flash::Saved)
         }
-        "suspend" | "reinstate" => {
-            let is_suspended = form.intent() == "suspend";
+        UserAction::Suspend | UserAction::Reinstate => {
+            let is_suspended = matches!(action, UserAction::Suspend);
             users::change(duan, proof, id, None, Some(is_suspended)).await?;
             Ok(Flash::Done)
         }
-        "reset" => {
+        UserAction::Reset => {
             let ticket = password_resets::issue(duan, proof, id).await?;
             Ok(Flash::Ticket(ticket))
         }
-        "two-factor" => {
+        UserAction::TwoFactor => {
             users::turn_off_two_factor(duan, proof, id).await?;
             Ok(Flash::Done)
         }
-        "hand-over" => {
-            let count = users::hand_over(duan, proof, id, form.get("to")).await?;
+        UserAction::HandOver { to } => {
+            let count = users::hand_over(duan, proof, id, to).await?;
             Ok(Flash::Moved { count })
         }
-        "disable" => {
-            let count = links::disable_created_by(duan, proof, id, form.get("reason")).await?;
+        UserAction::Disable { reason } => {
+            let count = links::disable_created_by(duan, proof, id, reason).await?;
             Ok(Flash::Disabled { count })
         }
-        "delete" => {
-            users::delete(duan, proof, id, form.is_checked("with_links")).await?;
+        UserAction::Delete { with_links } => {
+            users::delete(duan, proof, id, *with_links).await?;
             Ok(Flash::Done)
         }
-        _ => Err(malformed_form_error()),
     }
 }
 
@@ -105,7 +145,7 @@ async fn save_role(admin: &AsAdmin, id: UserId, mut form: Fields) -> Result<(), 
     let stored = role_to_form(&user);
     form.merge(&stored, ROLE_INPUTS)?;
     let new_role = if form.differs_from(&stored, "role") {
-        Some(form.get("role").parse()?)
+        Some(form.parse::<RoleForm>()?.role.parse()?)
     } else {
         None
     };
@@ -116,12 +156,12 @@ async fn save_role(admin: &AsAdmin, id: UserId, mut form: Fields) -> Result<(), 
 async fn render_page(
     admin: &AsAdmin,
     id: UserId,
-    form: Fields,
+    rejected: Option<UserAction>,
     error: Option<Error>,
 ) -> PageResult {
     let user = users::find(admin.duan(), admin.proof, id).await?;
     let would_pause = keepers::of_user(admin.duan(), admin.proof, id).await?;
-    let page = move || view! { <UserPage user would_pause form /> };
+    let page = move || view! { <UserPage user would_pause rejected /> };
     admin.render_tab(routes::ADMIN_USERS, error, page).await
 }
 
@@ -131,23 +171,31 @@ fn UserPage(
     /// These webhooks and shared statistics would pause if the user were suspended or deleted.
     would_pause: KeeperItems,
     /// The form that was just rejected, if any, is shown open and as it was typed.
-    form: Fields,
+    rejected: Option<UserAction>,
 ) -> impl IntoView {
     let id = user.id;
     let is_suspended = user.is_suspended;
     let two_factor_form = user
         .has_two_factor
         .then(|| view! { <RemoveTwoFactorForm id /> });
-    let hand_over_is_open = form.intent() == "hand-over";
-    let disable_is_open = form.intent() == "disable";
-    let delete_is_open = form.intent() == "delete";
+    let hand_over_is_open = matches!(rejected, Some(UserAction::HandOver { .. }));
+    let disable_is_open = matches!(rejected, Some(UserAction::Disable { .. }));
+    let delete_is_open = matches!(rejected, Some(UserAction::Delete { .. }));
+    let recipient = match &rejected {
+        Some(UserAction::HandOver { to }) => to.clone(),
+        _ => String::new(),
+    };
+    let reason = match rejected {
+        Some(UserAction::Disable { reason }) => reason,
+        _ => String::new(),
+    };
     view! {
         <AccountSection user />
         <section class="card stack">
             <SuspensionForm id is_suspended would_pause=would_pause.clone() />
             {two_factor_form}
-            <HandOverForm id recipient=form.value("to") open=hand_over_is_open />
-            <DisableLinksForm id reason=form.value("reason") open=disable_is_open />
+            <HandOverForm id recipient open=hand_over_is_open />
+            <DisableLinksForm id reason open=disable_is_open />
             <DeleteUserForm id would_pause open=delete_is_open />
         </section>
     }
@@ -158,6 +206,7 @@ fn UserPage(
 fn AccountSection(user: User) -> impl IntoView {
     let route = user_route(user.id);
     let stored = role_to_form(&user);
+    let role = UserRole::of(user.is_admin).name();
     let links_route = routes::with_query(routes::ADMIN_LINKS, &[("user", user.id)]);
     let audit_route = routes::with_query(routes::ADMIN_AUDIT, &[("q", &user.email)]);
     view! {
@@ -167,7 +216,7 @@ fn AccountSection(user: User) -> impl IntoView {
                 <p class="hint">{describe_activity(&user)}</p>
             </header>
             <ActionForm route=route.clone() intent="role" class="field-and-button">
-                <RoleSelect value=stored.value("role") />
+                <RoleSelect value=role />
                 {fingerprints_field(&stored)}
                 <button>{t!("save")}</button>
             </ActionForm>

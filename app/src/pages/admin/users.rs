@@ -6,53 +6,83 @@ use duan_core::admin::users::{self, UserRole};
 use duan_core::model::accounts::User;
 use duan_core::model::paging::PageRequest;
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use super::{AsAdmin, Results, SearchForm};
 use crate::components::{ActionForm, Field, Select, choices};
-use crate::pages::workspaces::{INVITATIONS_CURSOR, render_invitation_list};
+use crate::pages::workspaces::{InvitationForm, render_invitation_list};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Fields, Flash, PageResult, QueryFields, malformed_form_error};
+use crate::web::{Fields, Flash, PageResult, Query};
+
+/// The query parameters of the page.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct UsersQuery {
+    q: String,
+    /// The cursor of the users.
+    cursor: String,
+    /// The cursor of the invitations.
+    invited: String,
+}
+
+/// What the forms on the page ask for.
+#[derive(Deserialize)]
+#[serde(tag = "intent", rename_all = "kebab-case")]
+enum UsersAction {
+    Invite(InvitationForm),
+    /// `subject` is the id of the invitation to revoke.
+    Revoke {
+        #[serde(default)]
+        subject: String,
+    },
+}
 
 /// Lists the open invitations, and the users whose email address matches the search.
-pub async fn show(admin: AsAdmin, QueryFields(query): QueryFields) -> PageResult {
-    render_page(&admin, query, None).await
+pub async fn show(admin: AsAdmin, Query(query): Query<UsersQuery>) -> PageResult {
+    render_page(&admin, query, InvitationForm::default(), None).await
 }
 
 /// Invites a user or revokes an invitation, as the form's `intent` says.
 pub async fn submit(admin: AsAdmin, form: Fields) -> PageResult {
     match apply_form(&admin, &form).await {
         Ok(flash) => Ok(admin.viewer.redirect_with_flash(routes::ADMIN_USERS, flash)),
-        Err(error) => render_page(&admin, form, Some(error)).await,
+        Err(error) => {
+            let typed = form.parse().unwrap_or_default();
+            render_page(&admin, UsersQuery::default(), typed, Some(error)).await
+        }
     }
 }
 
 /// Carries out the form's `intent`, and returns the flash message that reports success.
 async fn apply_form(admin: &AsAdmin, form: &Fields) -> Result<Flash, Error> {
     let duan = admin.duan();
-    match form.intent() {
-        "invite" => {
-            let email = form.get("email");
-            let role: UserRole = form.get("role").parse()?;
+    match form.parse()? {
+        UsersAction::Invite(InvitationForm { email, role }) => {
+            let role: UserRole = role.parse()?;
             let makes_admin = role == UserRole::Admin;
-            let ticket = invitations::invite_user(duan, admin.proof, email, makes_admin).await?;
+            let ticket = invitations::invite_user(duan, admin.proof, &email, makes_admin).await?;
             Ok(Flash::Ticket(ticket))
         }
-        "revoke" => {
-            let invitation_id = form.get("subject").parse()?;
+        UsersAction::Revoke { subject } => {
+            let invitation_id = subject.parse()?;
             invitations::revoke(duan, Inviter::Admin(admin.proof), invitation_id).await?;
             Ok(Flash::Done)
         }
-        _ => Err(malformed_form_error()),
     }
 }
 
-/// Renders the page. `form` holds the query parameters, or the fields of a rejected form.
-async fn render_page(admin: &AsAdmin, form: Fields, error: Option<Error>) -> PageResult {
+/// Renders the page. `form` is what the admin typed into a rejected invitation.
+async fn render_page(
+    admin: &AsAdmin,
+    query: UsersQuery,
+    form: InvitationForm,
+    error: Option<Error>,
+) -> PageResult {
     let duan = admin.duan();
-    let search_text = form.value("q");
-    let users = users::page(duan, admin.proof, &search_text, form.get("cursor")).await?;
-    let page_request = PageRequest::from_cursor(form.get(INVITATIONS_CURSOR))?;
+    let search_text = query.q;
+    let users = users::page(duan, admin.proof, &search_text, &query.cursor).await?;
+    let page_request = PageRequest::from_cursor(&query.invited)?;
     let invitations = invitations::list(duan, Inviter::Admin(admin.proof), page_request).await?;
     let route = routes::with_query(routes::ADMIN_USERS, &[("q", &search_text)]);
     let page = move || {
@@ -60,8 +90,8 @@ async fn render_page(admin: &AsAdmin, form: Fields, error: Option<Error>) -> Pag
         view! {
             <section class="card stack">
                 <h2>{t!("invite")}</h2>
-                {render_invitation_list(routes::ADMIN_USERS, invitations, &form)}
-                <InviteForm email=form.value("email") role=form.value("role") />
+                {render_invitation_list(routes::ADMIN_USERS, invitations, &query.invited)}
+                <InviteForm email=form.email role=form.role />
             </section>
             <SearchForm route=routes::ADMIN_USERS search_text />
             <Results rows route next_cursor=users.next empty_text=t!("nothing-matches") />

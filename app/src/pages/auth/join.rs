@@ -8,17 +8,17 @@ use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
 use super::oidc::ProviderButton;
-use super::sign_in_user;
+use super::{NewPasswordForm, TokenQuery, sign_in_user};
 use crate::components::{AuthLayout, FieldMessage, FormAlert, Hidden, NewPassword, PostForm};
 use crate::web::routes;
 use crate::web::text::{self, t};
-use crate::web::{Fields, PageResult, QueryFields, Viewer, viewer};
+use crate::web::{Form, PageResult, Query, Viewer, viewer};
 
 /// Shows the invitation, along with any reason why this visitor cannot accept it.
 ///
 /// Opening the page changes nothing, because mail scanners open the links in messages.
-pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
-    let token = query.value("token");
+pub async fn show(viewer: Viewer, Query(query): Query<TokenQuery>) -> PageResult {
+    let token = query.token;
     let invitation = invitations::by_token(&viewer.duan, &token).await?;
     let eligibility = match &viewer.user {
         Some(user) => invitation.check_is_for(user),
@@ -42,11 +42,11 @@ fn redirect_to_sign_in(viewer: &Viewer, token: &str, email: &str) -> Response {
 }
 
 /// Accepts the invitation that the form's `token` names.
-pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
-    let invitation = invitations::by_token(&viewer.duan, form.get("token")).await?;
+pub async fn submit(viewer: Viewer, Form(form): Form<NewPasswordForm>) -> PageResult {
+    let invitation = invitations::by_token(&viewer.duan, &form.token).await?;
     match accept_invitation(&viewer, &invitation, &form).await {
         Ok(response) => Ok(response),
-        Err(error) => render_page(&viewer, invitation, form.value("token"), Some(error)).await,
+        Err(error) => render_page(&viewer, invitation, form.token, Some(error)).await,
     }
 }
 
@@ -55,7 +55,7 @@ pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
 async fn accept_invitation(
     viewer: &Viewer,
     invitation: &Invitation,
-    form: &Fields,
+    form: &NewPasswordForm,
 ) -> Result<Response, Error> {
     let duan = &viewer.duan;
     let response = match &viewer.user {
@@ -64,8 +64,8 @@ async fn accept_invitation(
             viewer.redirect_to(routes::LINKS)
         }
         None => {
-            let user = invitations::open_account(duan, invitation, form.get("password")).await?;
-            sign_in_user(viewer, user, "password", form).await?
+            let user = invitations::open_account(duan, invitation, &form.password).await?;
+            sign_in_user(viewer, user, "password", &form.step).await?
         }
     };
     if let Some(workspace) = invitation.terms.workspace() {

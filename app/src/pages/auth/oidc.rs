@@ -7,12 +7,14 @@ use axum::response::{IntoResponse, Redirect};
 use duan_core::Error;
 use duan_core::accounts::oidc::SignInAttempt;
 use leptos::prelude::*;
+use serde::Deserialize;
 
-use super::{sign_in, sign_in_user};
+use super::sign_in::{self, SignInQuery};
+use super::{StepFields, sign_in_user};
 use crate::web::cookies::JsonCookie;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, PageResult, QueryFields, Viewer, viewer};
+use crate::web::{PageResult, Query, Viewer, viewer};
 
 /// While the browser is at the provider, this cookie holds a pair: the secrets of the attempt (its
 /// state, nonce and PKCE verifier), and the route to open after signing in.
@@ -24,13 +26,21 @@ const ATTEMPT_COOKIE: JsonCookie = JsonCookie {
     is_sent_cross_site: true,
 };
 
+/// The query with which the provider sends the browser back.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CallbackQuery {
+    state: String,
+    code: String,
+}
+
 /// Starts a sign-in attempt, and redirects the browser to the provider.
-pub async fn redirect_to_provider(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
+pub async fn redirect_to_provider(viewer: Viewer, Query(query): Query<SignInQuery>) -> PageResult {
     let config = &viewer.duan.config;
     let provider = config.provider.as_ref().ok_or_else(Error::not_found)?;
     match provider.begin(&viewer.duan).await {
         Ok(started) => {
-            let content = (started.attempt, query.get("next"));
+            let content = (started.attempt, query.next);
             let cookie = ATTEMPT_COOKIE.set_cookie_header(Some(&content), &config.public_url);
             let redirect = Redirect::to(&started.provider_url);
             Ok(([(header::SET_COOKIE, cookie)], redirect).into_response())
@@ -44,27 +54,33 @@ pub async fn redirect_to_provider(viewer: Viewer, QueryFields(query): QueryField
 pub async fn handle_callback(
     viewer: Viewer,
     headers: HeaderMap,
-    QueryFields(query): QueryFields,
+    Query(query): Query<CallbackQuery>,
 ) -> PageResult {
     let duan = &viewer.duan;
     let provider = duan.config.provider.as_ref().ok_or_else(Error::not_found)?;
     let (attempt, next) = ATTEMPT_COOKIE
         .read::<(SignInAttempt, String)>(&headers)
         .unzip();
-    // The remaining steps read `next` from a form, as they do after a password.
-    let mut form = Fields::default();
-    form.push("next", next.unwrap_or_default());
+    let step = StepFields {
+        next: next.unwrap_or_default(),
+        ..StepFields::default()
+    };
 
-    let state = query.get("state");
-    let code = query.get("code");
-    let result = match provider.finish(duan, attempt, state, code).await {
-        Ok(user) => sign_in_user(&viewer, user, "provider", &form).await,
+    let result = match provider
+        .finish(duan, attempt, &query.state, &query.code)
+        .await
+    {
+        Ok(user) => sign_in_user(&viewer, user, "provider", &step).await,
         Err(error) => Err(error),
     };
     let response = match result {
         Ok(response) => response,
         Err(error) => {
-            sign_in::render_page(&viewer, form, None, Some(error.without_field())).await?
+            let prefilled = SignInQuery {
+                email: String::new(),
+                next: step.next,
+            };
+            sign_in::render_page(&viewer, prefilled, None, Some(error.without_field())).await?
         }
     };
     let removal_cookie = ATTEMPT_COOKIE.set_cookie_header(None::<&()>, &duan.config.public_url);

@@ -5,17 +5,25 @@ use duan_core::Error;
 use duan_core::accounts::password_resets;
 use duan_core::http::client_address::ClientAddress;
 use leptos::prelude::*;
+use serde::Deserialize;
 
-use super::sign_in_user;
+use super::{MailQuery, NewPasswordForm, TokenQuery, sign_in_user};
 use crate::components::{AuthLayout, EmailField, FormAlert, Hidden, NewPassword, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, PageResult, QueryFields, Viewer};
+use crate::web::{Form, PageResult, Query, Viewer};
+
+/// The form that requests a reset link.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct RequestForm {
+    email: String,
+}
 
 /// Shows the form that requests a reset link, or with `sent=true` the confirmation after it.
-pub async fn show_request(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
+pub async fn show_request(viewer: Viewer, Query(query): Query<MailQuery>) -> PageResult {
     password_resets::check_self_service(&viewer.duan)?;
-    if query.is_checked("sent") {
+    if query.sent {
         return viewer.show(MailSentPage).await;
     }
     let page = || view! { <RequestPage email=String::new() /> };
@@ -26,9 +34,8 @@ pub async fn show_request(viewer: Viewer, QueryFields(query): QueryFields) -> Pa
 pub async fn submit_request(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
-    form: Fields,
+    Form(RequestForm { email }): Form<RequestForm>,
 ) -> PageResult {
-    let email = form.value("email");
     match password_resets::request(&viewer.duan, &email, client, viewer.language).await {
         Ok(()) => Ok(viewer.redirect_to(&routes::with_query(routes::FORGOT, &[("sent", true)]))),
         Err(error) => {
@@ -39,15 +46,15 @@ pub async fn submit_request(
 }
 
 /// Shows the form for a new password, if the link's token is valid.
-pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
-    render_reset_page(&viewer, query.value("token"), None).await
+pub async fn show(viewer: Viewer, Query(query): Query<TokenQuery>) -> PageResult {
+    render_reset_page(&viewer, query.token, None).await
 }
 
 /// Sets the new password, and signs the user in.
-pub async fn submit(viewer: Viewer, form: Fields) -> PageResult {
-    match password_resets::redeem(&viewer.duan, form.get("token"), form.get("password")).await {
-        Ok(user) => Ok(sign_in_user(&viewer, user, "reset link", &form).await?),
-        Err(error) => render_reset_page(&viewer, form.value("token"), Some(error)).await,
+pub async fn submit(viewer: Viewer, Form(form): Form<NewPasswordForm>) -> PageResult {
+    match password_resets::redeem(&viewer.duan, &form.token, &form.password).await {
+        Ok(user) => Ok(sign_in_user(&viewer, user, "reset link", &form.step).await?),
+        Err(error) => render_reset_page(&viewer, form.token, Some(error)).await,
     }
 }
 

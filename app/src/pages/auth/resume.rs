@@ -8,11 +8,12 @@ use duan_core::accounts::sessions;
 use duan_core::{Error, message};
 use leptos::prelude::*;
 
-use super::{sign_in, two_factor};
+use super::sign_in::{self, SignInQuery};
+use super::{StepFields, two_factor};
 use crate::components::{AuthLayout, FormAlert, Hidden, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, FormError, PageResult, PendingForm, Viewer, malformed_form_error};
+use crate::web::{Form, FormError, PageResult, PendingForm, Viewer, malformed_form_error};
 
 /// The summary shows this many characters of each value. The form that is sent holds all of it.
 const SUMMARY_CHARACTERS: usize = 200;
@@ -29,7 +30,7 @@ pub async fn ask_to_sign_in(viewer: &Viewer, pending_form: Option<&PendingForm>)
     };
     let error = Error::forbidden(reason);
     let encoded = pending_form.map(PendingForm::encode);
-    sign_in::render_page(viewer, Fields::default(), encoded, Some(error)).await
+    sign_in::render_page(viewer, SignInQuery::default(), encoded, Some(error)).await
 }
 
 /// Shows why a form could not be processed, and offers to send the same input again.
@@ -42,9 +43,8 @@ pub async fn offer_retry(viewer: &Viewer, pending_form: PendingForm, error: Erro
 /// else the step of signing in that is still missing.
 ///
 /// This changes nothing. Only the author can send the form, by pressing the confirmation's button.
-pub async fn show_next_step(viewer: Viewer, form: Fields) -> PageResult {
-    let pending_form =
-        PendingForm::decode(form.get(PendingForm::FIELD)).ok_or_else(malformed_form_error)?;
+pub async fn show_next_step(viewer: Viewer, Form(step): Form<StepFields>) -> PageResult {
+    let pending_form = PendingForm::decode(&step.kept).ok_or_else(malformed_form_error)?;
     if let Some(user) = &viewer.user
         && user.id.to_string() == pending_form.author
     {

@@ -7,19 +7,29 @@ use duan_core::accounts::{self, password_resets, sessions, setup, sign_up};
 use duan_core::http::client_address::ClientAddress;
 use duan_islands::TimeZoneField;
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use super::oidc::ProviderButton;
 use super::resume::{PendingFormField, ResumeButton};
-use super::sign_in_user;
+use super::{CredentialsForm, sign_in_user};
 use crate::components::{AuthLayout, EmailField, Field, FormAlert, Hidden, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, PageResult, PendingForm, QueryFields, Viewer, viewer};
+use crate::web::{Form, PageResult, Query, Viewer, viewer};
+
+/// The values with which the sign-in form starts.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SignInQuery {
+    pub(super) email: String,
+    /// The browser opens this route after signing in.
+    pub(super) next: String,
+}
 
 /// Shows the sign-in form. A user who is already signed in goes straight to the route in `next`.
-pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
+pub async fn show(viewer: Viewer, Query(query): Query<SignInQuery>) -> PageResult {
     if viewer.user.is_some() {
-        return Ok(viewer.redirect_to(routes::safe_return_route(query.get("next"))));
+        return Ok(viewer.redirect_to(routes::safe_return_route(&query.next)));
     }
     render_page(&viewer, query, None, None).await
 }
@@ -28,13 +38,17 @@ pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult
 pub async fn submit(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
-    form: Fields,
+    Form(form): Form<CredentialsForm>,
 ) -> PageResult {
     match sign_in_with_password(&viewer, client, &form).await {
         Ok(response) => Ok(response),
         Err(error) => {
-            let pending_form = form.non_blank(PendingForm::FIELD);
-            render_page(&viewer, form, pending_form, Some(error)).await
+            let pending_form = form.step.pending_form();
+            let prefilled = SignInQuery {
+                email: form.email,
+                next: form.step.next,
+            };
+            render_page(&viewer, prefilled, pending_form, Some(error)).await
         }
     }
 }
@@ -42,12 +56,10 @@ pub async fn submit(
 async fn sign_in_with_password(
     viewer: &Viewer,
     client: ClientAddress,
-    form: &Fields,
+    form: &CredentialsForm,
 ) -> Result<Response, Error> {
-    let email = form.get("email");
-    let password = form.get("password");
-    let user = accounts::check_password(&viewer.duan, email, password, client).await?;
-    sign_in_user(viewer, user, "password", form).await
+    let user = accounts::check_password(&viewer.duan, &form.email, &form.password, client).await?;
+    sign_in_user(viewer, user, "password", &form.step).await
 }
 
 /// Ends the session, and redirects to the sign-in page.
@@ -56,21 +68,25 @@ pub async fn sign_out(viewer: Viewer) -> PageResult {
     Ok(viewer.redirect_to(routes::LOGIN))
 }
 
-/// Renders the sign-in page. `pending_form` is an encoded [`PendingForm`]: a form that was posted
-/// after its session had ended, and that can be sent again after signing in.
+/// Renders the sign-in page. `pending_form` is an encoded [`crate::web::PendingForm`]: a form that
+/// was posted after its session had ended, and that can be sent again after signing in.
 pub(super) async fn render_page(
     viewer: &Viewer,
-    form: Fields,
+    prefilled: SignInQuery,
     pending_form: Option<String>,
     error: Option<Error>,
 ) -> PageResult {
     let needs_setup = setup::is_needed(&viewer.duan).await?;
-    let page = move || view! { <SignInPage form pending_form needs_setup /> };
+    let page = move || view! { <SignInPage prefilled pending_form needs_setup /> };
     viewer.show_form(error, page).await
 }
 
 #[component]
-fn SignInPage(form: Fields, pending_form: Option<String>, needs_setup: bool) -> impl IntoView {
+fn SignInPage(
+    prefilled: SignInQuery,
+    pending_form: Option<String>,
+    needs_setup: bool,
+) -> impl IntoView {
     let setup_notice = needs_setup.then(|| view! { <p class="notice">{t!("setup-needed")}</p> });
     // Leaving this tab for the OpenID provider would lose the pending form.
     let in_new_tab = pending_form.is_some();
@@ -80,8 +96,8 @@ fn SignInPage(form: Fields, pending_form: Option<String>, needs_setup: bool) -> 
     view! {
         <AuthLayout title=t!("sign-in")>
             {setup_notice}
-            <PasswordForm email=form.value("email") next=form.value("next") pending_form />
-            <ProviderButton next=form.value("next") in_new_tab />
+            <PasswordForm email=prefilled.email next=prefilled.next.clone() pending_form />
+            <ProviderButton next=prefilled.next in_new_tab />
             {resume_button}
             <FooterLinks />
         </AuthLayout>

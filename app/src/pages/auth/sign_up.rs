@@ -10,16 +10,16 @@ use duan_islands::TimeZoneField;
 use leptos::prelude::*;
 
 use super::oidc::ProviderButton;
-use super::sign_in_user;
+use super::{CredentialsForm, MailQuery, sign_in_user};
 use crate::components::{AuthLayout, EmailField, FormAlert, NewPassword, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, PageResult, QueryFields, Viewer, viewer};
+use crate::web::{Form, PageResult, Query, Viewer, viewer};
 
 /// Shows the sign-up form, or with `sent=true` the confirmation that a link was mailed.
-pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult {
+pub async fn show(viewer: Viewer, Query(query): Query<MailQuery>) -> PageResult {
     sign_up::check_open(&viewer.duan)?;
-    if query.is_checked("sent") {
+    if query.sent {
         return viewer.show(MailSentPage).await;
     }
     let page = || view! { <SignUpPage email=String::new() /> };
@@ -30,12 +30,15 @@ pub async fn show(viewer: Viewer, QueryFields(query): QueryFields) -> PageResult
 pub async fn submit(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
-    form: Fields,
+    Form(form): Form<CredentialsForm>,
 ) -> PageResult {
-    let email = form.value("email");
-    let password = form.get("password");
-    match sign_up::sign_up(&viewer.duan, &email, password, client, viewer.language).await {
-        Ok(Some(user)) => Ok(sign_in_user(&viewer, user, "password", &form).await?),
+    let CredentialsForm {
+        email,
+        password,
+        step,
+    } = form;
+    match sign_up::sign_up(&viewer.duan, &email, &password, client, viewer.language).await {
+        Ok(Some(user)) => Ok(sign_in_user(&viewer, user, "password", &step).await?),
         Ok(None) => Ok(viewer.redirect_to(&routes::with_query(routes::SIGN_UP, &[("sent", true)]))),
         Err(error) => {
             let page = move || view! { <SignUpPage email /> };

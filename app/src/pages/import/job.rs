@@ -9,6 +9,7 @@ use duan_core::transfer::import::jobs;
 use leptos::prelude::*;
 use serde::Deserialize;
 
+use super::form::{Intent, PreviewFields};
 use super::job_route;
 use super::options::{OptionFields, parse_options};
 use super::rows::{RowPage, Rows};
@@ -21,8 +22,6 @@ use crate::web::{Fields, PageResult, PathParameter, Query, SignedIn, viewer};
 
 /// While the job is running, the browser reloads the page at this interval.
 const REFRESH_SECONDS: u32 = 1;
-/// The hidden field with the number of the dry run whose preview the form was part of.
-const SHOWN_RUN: &str = "run";
 
 /// The query parameters of a job's page.
 #[derive(Default, Deserialize)]
@@ -69,10 +68,11 @@ pub async fn download_failed_rows(
 pub async fn submit(
     viewer: SignedIn,
     PathParameter(id): PathParameter<ImportId>,
-    form: Fields,
+    fields: Fields,
 ) -> PageResult {
     let duan = &viewer.duan;
-    if form.intent() == "cancel" {
+    let form: PreviewFields = fields.parse()?;
+    if form.intent == Intent::Cancel {
         jobs::cancel(duan, viewer.actor, id).await?;
         return Ok(viewer.redirect_to(routes::IMPORT));
     }
@@ -80,16 +80,17 @@ pub async fn submit(
     let outdated_route = routes::with_query(&job_route(id), &[("outdated", true)]);
     // Another tab, or the Back button, can still show a preview that a later one has replaced.
     if form
-        .non_blank(SHOWN_RUN)
-        .is_some_and(|run| run != job.run.to_string())
+        .run
+        .as_ref()
+        .is_some_and(|run| *run != job.run.to_string())
     {
         return Ok(viewer.redirect_to(&outdated_route));
     }
 
-    let options = parse_options(&job, &form)?;
+    let options = parse_options(&job, &form, &fields)?;
     // Nothing is imported that was not previewed, so changed options lead to another dry run.
     let was_previewed = options == job.options && job.outcome.error.is_none();
-    let next_stage = if form.intent() == "import" && was_previewed {
+    let next_stage = if form.intent == Intent::Import && was_previewed {
         Stage::Importing
     } else {
         Stage::Checking
@@ -200,7 +201,7 @@ fn PreviewForm(job: Arc<ImportJob>, can_import: bool) -> impl IntoView {
     });
     view! {
         <PostForm route class="card stack import-options">
-            <Hidden name=SHOWN_RUN value=job.run.to_string() />
+            <Hidden name="run" value=job.run.to_string() />
             <UpdateChoice job=job.clone() />
             <OptionFields job />
             <div class="actions">

@@ -2,6 +2,7 @@
 //! the final report.
 
 mod columns;
+mod form;
 pub mod job;
 mod options;
 mod remarks;

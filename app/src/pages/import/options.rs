@@ -9,6 +9,7 @@ use duan_core::model::imports::{DateOrder, Delimiter, ImportJob, ImportOptions};
 use leptos::prelude::*;
 
 use super::columns::{ColumnMapping, parse_column_mapping};
+use super::form::PreviewFields;
 use super::update::parse_update;
 use crate::components::{Choice, Select, choices, time_zone_choices};
 use crate::web::text::t;
@@ -29,28 +30,32 @@ const ENCODINGS: [&str; 10] = [
 ];
 
 /// Reads the import options from the posted form. An option that is left empty is detected.
-pub fn parse_options(job: &ImportJob, form: &Fields) -> Result<ImportOptions> {
-    let delimiter = match form.non_blank("delimiter") {
+pub fn parse_options(
+    job: &ImportJob,
+    form: &PreviewFields,
+    column_fields: &Fields,
+) -> Result<ImportOptions> {
+    let delimiter = match &form.delimiter {
         Some(name) => Some(name.parse()?),
         None => None,
     };
-    let date_order = match form.non_blank("date_order") {
+    let date_order = match &form.date_order {
         Some(name) => Some(name.parse()?),
         None => None,
     };
-    let sheet = form.non_blank("sheet");
+    let sheet = form.sheet.clone();
     // Another sheet or delimiter gives other columns, so the mapping is discarded.
     let columns = if sheet == job.options.sheet && delimiter == job.options.delimiter {
-        parse_column_mapping(job, form)
+        parse_column_mapping(job, column_fields)
     } else {
         None
     };
     Ok(ImportOptions {
-        encoding: form.non_blank("encoding"),
+        encoding: form.encoding.clone(),
         delimiter,
         date_order,
-        time_zone: form.non_blank("time_zone"),
-        domain: form.non_blank("domain"),
+        time_zone: form.time_zone.clone(),
+        domain: form.domain.clone(),
         columns,
         sheet,
         update: parse_update(form),

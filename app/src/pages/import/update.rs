@@ -5,21 +5,16 @@ use std::sync::Arc;
 use duan_core::model::imports::{Field, ImportJob};
 use leptos::prelude::*;
 
+use super::form::{Intent, PreviewFields};
 use crate::components::Hidden;
-use crate::web::Fields;
 use crate::web::text::{self, t};
 
-/// The hidden field that keeps the choice while other options are changed.
-const CURRENT_CHOICE: &str = "update";
-const TURN_ON: &str = "update";
-const TURN_OFF: &str = "keep";
-
 /// Returns whether the posted form asks for existing links to be updated.
-pub fn parse_update(form: &Fields) -> bool {
-    match form.intent() {
-        TURN_ON => true,
-        TURN_OFF => false,
-        _ => form.is_checked(CURRENT_CHOICE),
+pub fn parse_update(form: &PreviewFields) -> bool {
+    match form.intent {
+        Intent::Update => true,
+        Intent::Keep => false,
+        _ => form.update,
     }
 }
 
@@ -30,7 +25,7 @@ pub fn UpdateChoice(job: Arc<ImportJob>) -> impl IntoView {
     let offer = Offer::for_job(&job)?;
     Some(view! {
         <div class="notice spread">
-            <Hidden name=CURRENT_CHOICE value=job.options.update.to_string() />
+            <Hidden name="update" value=job.options.update.to_string() />
             <p class="grow">{offer.explanation}</p>
             <button name="intent" value=offer.intent>{offer.label}</button>
         </div>
@@ -51,19 +46,19 @@ impl Offer {
             Some(Self {
                 explanation: t!("import-updating"),
                 label: t!("import-do-not-update"),
-                intent: TURN_OFF,
+                intent: "keep",
             })
         } else if count > 0 {
             Some(Self {
                 explanation: t!("import-differ", count = count, number = text::number(count)),
                 label: t!("import-update-them", count = count),
-                intent: TURN_ON,
+                intent: "update",
             })
         } else if lacks_destinations(job) {
             Some(Self {
                 explanation: t!("import-only-update"),
                 label: t!("import-update-links"),
-                intent: TURN_ON,
+                intent: "update",
             })
         } else {
             None

@@ -4,11 +4,12 @@ use duan_core::Error;
 use duan_core::accounts::sessions;
 use duan_core::accounts::two_factor::{self, Enrollment};
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use crate::components::{ActionForm, Dashboard, Field, FormAlert, PostForm, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Fields, Flash, PageResult, SignedIn, malformed_form_error, viewer};
+use crate::web::{Fields, Flash, PageResult, SignedIn, viewer};
 
 /// Scanners need a blank margin of this many modules (the small squares) around a QR code.
 const QUIET_ZONE: usize = 4;
@@ -17,6 +18,23 @@ const QUIET_ZONE: usize = 4;
 enum Status {
     On { recovery_codes_left: i64 },
     Off { pairing: Enrollment },
+}
+
+/// What each form of the page posts.
+#[derive(Deserialize)]
+struct CodeForm {
+    intent: Intent,
+    #[serde(default)]
+    code: String,
+}
+
+/// What the user wants to do with their code.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Intent {
+    On,
+    Renew,
+    Off,
 }
 
 /// Shows the form that sets up an authenticator app, or the form that manages one.
@@ -36,9 +54,10 @@ pub async fn submit(viewer: SignedIn, form: Fields) -> PageResult {
 async fn apply_form(viewer: &SignedIn, form: &Fields) -> Result<Flash, Error> {
     let duan = &viewer.duan;
     let user = &viewer.user;
-    let code = form.get("code");
-    match form.intent() {
-        "on" => {
+    let form: CodeForm = form.parse()?;
+    let code = form.code.as_str();
+    match form.intent {
+        Intent::On => {
             let enrollment = two_factor::turn_on(duan, &viewer.session, user, code).await?;
             // The change has ended all of the user's sessions, so this browser needs a new one.
             sessions::begin(
@@ -50,15 +69,14 @@ async fn apply_form(viewer: &SignedIn, form: &Fields) -> Result<Flash, Error> {
             .await?;
             Ok(Flash::RecoveryCodes(enrollment.recovery_codes))
         }
-        "renew" => {
+        Intent::Renew => {
             let recovery_codes = two_factor::renew_recovery_codes(duan, user, code).await?;
             Ok(Flash::RecoveryCodes(recovery_codes))
         }
-        "off" => {
+        Intent::Off => {
             two_factor::turn_off(duan, user, code).await?;
             Ok(Flash::Done)
         }
-        _ => Err(malformed_form_error()),
     }
 }
 

@@ -7,7 +7,9 @@ use duan_core::Result;
 use duan_core::accounts::{members, workspaces};
 use duan_core::model::accounts::{Role, UserId};
 use leptos::prelude::*;
+use serde::Deserialize;
 
+use super::team_form::{RejectedForm, TeamAction};
 use crate::components::{Choice, Field, choices, conflict_notice, fingerprints_field, label_of};
 use crate::web::merge::Input;
 use crate::web::text::{self, t};
@@ -15,6 +17,20 @@ use crate::web::{Fields, SignedIn};
 
 const NAME_INPUTS: &[Input] = &[Input::value("name")];
 const ROLE_INPUTS: &[Input] = &[Input::value("role")];
+
+/// The value of the rename form.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct NameForm {
+    name: String,
+}
+
+/// The value of a member's role form.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RoleForm {
+    role: String,
+}
 
 /// Fills the rename form with the stored name.
 fn name_to_form(name: &str) -> Fields {
@@ -36,19 +52,17 @@ fn role_to_form(role: Role) -> Fields {
 pub(super) async fn save_name(viewer: &SignedIn, form: &mut Fields) -> Result<()> {
     let change = |stored: &str| {
         form.merge(&name_to_form(stored), NAME_INPUTS)?;
-        Ok(form.value("name"))
+        Ok(form.parse::<NameForm>()?.name)
     };
     workspaces::change_name(&viewer.duan, viewer.actor, change).await?;
     Ok(())
 }
 
-/// Saves the role of the member whom the form's `subject` names, or fails if it conflicts with a
-/// concurrent edit.
-pub(super) async fn save_role(viewer: &SignedIn, form: &mut Fields) -> Result<()> {
-    let member = form.get("subject").parse()?;
+/// Saves a member's role, or fails if it conflicts with a concurrent edit.
+pub(super) async fn save_role(viewer: &SignedIn, member: UserId, form: &mut Fields) -> Result<()> {
     let change = |stored: Role| {
         form.merge(&role_to_form(stored), ROLE_INPUTS)?;
-        form.get("role").parse()
+        form.parse::<RoleForm>()?.role.parse()
     };
     members::change_role(&viewer.duan, viewer.actor, member, change).await?;
     Ok(())
@@ -56,16 +70,22 @@ pub(super) async fn save_role(viewer: &SignedIn, form: &mut Fields) -> Result<()
 
 /// Renders the name field. It shows the stored name, unless `rejected_form`, which may be any form
 /// of the page, is the rename form.
-pub(super) fn render_name_field(stored_name: &str, rejected_form: &Fields) -> AnyView {
-    let form = if rejected_form.intent() == "rename" {
-        rejected_form.clone()
-    } else {
-        name_to_form(stored_name)
+pub(super) fn render_name_field(
+    stored_name: &str,
+    rejected_form: Option<&RejectedForm>,
+) -> AnyView {
+    let form = match rejected_form {
+        Some(RejectedForm {
+            action: TeamAction::Rename,
+            fields,
+        }) => fields.clone(),
+        _ => name_to_form(stored_name),
     };
+    let NameForm { name } = form.parse().unwrap_or_default();
     // This lets the field show a conflict with a concurrent edit.
     form.provide_conflicts();
     view! {
-        <Field name="name" label=t!("workspace-name") value=form.value("name") required=true />
+        <Field name="name" label=t!("workspace-name") value=name required=true />
         {fingerprints_field(&form)}
     }
     .into_any()
@@ -77,24 +97,26 @@ pub(super) fn render_role_field(
     member: UserId,
     stored_role: Role,
     label: String,
-    rejected_form: &Fields,
+    rejected_form: Option<&RejectedForm>,
 ) -> AnyView {
-    let is_this_form =
-        rejected_form.intent() == "role" && rejected_form.get("subject") == member.to_string();
-    let form = if is_this_form {
-        rejected_form.clone()
-    } else {
-        role_to_form(stored_role)
+    let form = match rejected_form {
+        Some(RejectedForm {
+            action: TeamAction::Role { subject },
+            fields,
+        }) if *subject == member.to_string() => fields.clone(),
+        _ => role_to_form(stored_role),
     };
+    let role_in = |form: &Fields| form.parse::<RoleForm>().unwrap_or_default().role;
+    let chosen_role = role_in(&form);
     let roles = choices(Role::ALL, Role::name, text::role);
     // Conflicts are passed through Leptos context by field name. The page has other fields named
     // `role`, so this one gets a context scope of its own.
     let conflict_notice = Owner::new().with(|| {
         form.provide_conflicts();
-        conflict_notice("role", |form| label_of(&roles, form.get("role")))
+        conflict_notice("role", |form| label_of(&roles, &role_in(form)))
     });
     let options = roles.into_iter().map(|Choice { value, label }| {
-        let is_selected = value == form.get("role");
+        let is_selected = value == chosen_role;
         view! { <option value=value selected=is_selected>{label}</option> }
     });
     view! {

@@ -5,11 +5,32 @@ use duan_core::Error;
 use duan_core::accounts::{invitations, workspaces};
 use duan_core::model::accounts::{Invitation, Workspace};
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use crate::components::{ActionForm, Dashboard, Field, FormAlert, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Fields, Flash, PageResult, SignedIn, malformed_form_error, viewer};
+use crate::web::{Fields, Flash, PageResult, SignedIn, viewer};
+
+/// What the forms on the page ask for.
+#[derive(Deserialize)]
+#[serde(tag = "intent", rename_all = "kebab-case")]
+enum WorkspacesAction {
+    /// `subject` is the id of the workspace to switch to.
+    Switch {
+        #[serde(default)]
+        subject: String,
+    },
+    Create {
+        #[serde(default)]
+        name: String,
+    },
+    /// `subject` is the id of the invitation to accept.
+    Accept {
+        #[serde(default)]
+        subject: String,
+    },
+}
 
 /// Lists the user's workspaces, and the invitations that wait for them.
 pub async fn show(viewer: SignedIn) -> PageResult {
@@ -18,27 +39,31 @@ pub async fn show(viewer: SignedIn) -> PageResult {
 
 /// Handles every form on the page. The form's `intent` names the action.
 pub async fn submit(mut viewer: SignedIn, form: Fields) -> PageResult {
-    let result = match form.intent() {
-        "switch" => switch_workspace(&mut viewer, &form).await,
-        "create" => create_workspace(&mut viewer, &form).await,
-        "accept" => accept_invitation(&viewer, &form).await,
-        _ => Err(malformed_form_error()),
+    let mut typed_name = String::new();
+    let result = match form.parse() {
+        Ok(WorkspacesAction::Switch { subject }) => switch_workspace(&mut viewer, &subject).await,
+        Ok(WorkspacesAction::Create { name }) => {
+            typed_name = name;
+            create_workspace(&mut viewer, &typed_name).await
+        }
+        Ok(WorkspacesAction::Accept { subject }) => accept_invitation(&viewer, &subject).await,
+        Err(error) => Err(error),
     };
     match result {
         Ok(response) => Ok(response),
-        Err(error) => render_page(&viewer, form.value("name"), Some(error)).await,
+        Err(error) => render_page(&viewer, typed_name, Some(error)).await,
     }
 }
 
-/// Switches to the workspace that the form's `subject` names, and redirects to its links.
-async fn switch_workspace(viewer: &mut SignedIn, form: &Fields) -> Result<Response, Error> {
-    viewer.switch_to(form.get("subject").parse()?).await?;
+/// Switches to the workspace with this id, and redirects to its links.
+async fn switch_workspace(viewer: &mut SignedIn, id: &str) -> Result<Response, Error> {
+    viewer.switch_to(id.parse()?).await?;
     Ok(viewer.redirect_to(routes::LINKS))
 }
 
 /// Creates a workspace, switches to it, and redirects to its team page.
-async fn create_workspace(viewer: &mut SignedIn, form: &Fields) -> Result<Response, Error> {
-    let workspace = workspaces::create(&viewer.duan, viewer.actor, form.get("name")).await?;
+async fn create_workspace(viewer: &mut SignedIn, name: &str) -> Result<Response, Error> {
+    let workspace = workspaces::create(&viewer.duan, viewer.actor, name).await?;
     viewer.switch_to(workspace.id).await?;
     Ok(viewer.redirect_with_flash(
         &routes::with_id(routes::WORKSPACE, workspace.id),
@@ -46,9 +71,9 @@ async fn create_workspace(viewer: &mut SignedIn, form: &Fields) -> Result<Respon
     ))
 }
 
-/// Accepts the invitation that the form's `subject` names, if it is addressed to this user.
-async fn accept_invitation(viewer: &SignedIn, form: &Fields) -> Result<Response, Error> {
-    let id = form.get("subject").parse()?;
+/// Accepts the invitation with this id, if it is addressed to this user.
+async fn accept_invitation(viewer: &SignedIn, id: &str) -> Result<Response, Error> {
+    let id = id.parse()?;
     let pending = invitations::pending_for_user(&viewer.duan, &viewer.user).await?;
     let invitation = pending
         .into_iter()

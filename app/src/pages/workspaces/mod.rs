@@ -5,26 +5,31 @@ mod edits;
 pub mod list;
 pub mod paused;
 pub mod team;
+mod team_form;
 
 use duan_core::model::accounts::Invitation;
 use duan_core::model::paging::Paged;
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use crate::components::ActionForm;
-use crate::web::Fields;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 
-/// This query parameter holds the cursor of the invitations, since `cursor` belongs to the page's
-/// main list.
-pub const INVITATIONS_CURSOR: &str = "invited";
+/// The form that invites someone, as it was typed.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct InvitationForm {
+    pub email: String,
+    pub role: String,
+}
 
 /// Renders one page of open invitations, each with a button that posts the intent `revoke` to
-/// `route`. `query` holds the request's query parameters.
+/// `route`. `cursor` is the query parameter `invited`, which says what page this is.
 pub fn render_invitation_list(
     route: &str,
     invitations: Paged<Invitation>,
-    query: &Fields,
+    cursor: &str,
 ) -> AnyView {
     let rows = invitations
         .items
@@ -32,11 +37,11 @@ pub fn render_invitation_list(
         .map(|invitation| render_invitation_row(route, invitation))
         .collect_view();
     let path = route.split('?').next().unwrap_or_default();
-    let is_later_page = query.non_blank(INVITATIONS_CURSOR).is_some();
+    let is_later_page = !cursor.trim().is_empty();
     let first_page_link =
         is_later_page.then(|| view! { <a class="button" href=href(path)>{t!("first-page")}</a> });
     let next_page_link = invitations.next.map(|cursor| {
-        let url = href(&routes::with_query(path, &[(INVITATIONS_CURSOR, cursor)]));
+        let url = href(&routes::with_query(path, &[("invited", cursor)]));
         view! { <a class="button" href=url>{t!("older-invitations")}</a> }
     });
     let has_other_pages = first_page_link.is_some() || next_page_link.is_some();

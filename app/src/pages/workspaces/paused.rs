@@ -9,44 +9,68 @@ use duan_core::model::paging::Paged;
 use duan_core::stats::shares;
 use duan_core::webhooks;
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use crate::components::{ActionForm, ConfirmedAction, Dashboard, NextPage, Section, describe_kept};
 use crate::web::text::t;
-use crate::web::{
-    Fields, Flash, PageResult, PathParameter, QueryFields, SignedIn, malformed_form_error,
-};
+use crate::web::{Flash, Form, PageResult, PathParameter, Query, SignedIn};
+
+/// The query parameters of the page.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct PausedQuery {
+    cursor: String,
+}
+
+/// What each form of the page posts.
+#[derive(Deserialize)]
+pub struct PausedForm {
+    intent: Intent,
+    /// A webhook's id or a share's token.
+    #[serde(default)]
+    subject: String,
+}
+
+/// What is to be done with the form's subject.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Intent {
+    KeepWebhook,
+    DeleteWebhook,
+    KeepShare,
+    DeleteShare,
+}
 
 /// Switches to the workspace, and lists what is paused in it.
 pub async fn show(
     mut viewer: SignedIn,
     PathParameter(id): PathParameter<WorkspaceId>,
-    QueryFields(query): QueryFields,
+    Query(query): Query<PausedQuery>,
 ) -> PageResult {
     viewer.switch_to(id).await?;
-    let paused = keepers::list_paused(&viewer.duan, viewer.actor, query.get("cursor")).await?;
+    let paused = keepers::list_paused(&viewer.duan, viewer.actor, &query.cursor).await?;
     let route = keepers::paused_route(id);
     let page = move || view! { <PausedPage route paused /> };
     viewer.show(page).await
 }
 
-/// Resumes or deletes one item. The form's `subject` is a webhook's id or a share's token.
+/// Resumes or deletes one item.
 pub async fn submit(
     mut viewer: SignedIn,
     PathParameter(id): PathParameter<WorkspaceId>,
-    form: Fields,
+    Form(form): Form<PausedForm>,
 ) -> PageResult {
     viewer.switch_to(id).await?;
     let duan = &viewer.duan;
     let actor = viewer.actor;
-    let subject = form.get("subject");
-    match form.intent() {
-        "keep-webhook" => {
+    let subject = form.subject.as_str();
+    match form.intent {
+        Intent::KeepWebhook => {
             webhooks::resume(duan, actor, subject.parse()?).await?;
         }
-        "delete-webhook" => webhooks::remove(duan, actor, subject.parse()?).await?,
-        "keep-share" => shares::resume(duan, actor, subject).await?,
-        "delete-share" => shares::revoke_by_token(duan, actor, subject).await?,
-        _ => return Err(malformed_form_error().into()),
+        Intent::DeleteWebhook => webhooks::remove(duan, actor, subject.parse()?).await?,
+        Intent::KeepShare => shares::resume(duan, actor, subject).await?,
+        Intent::DeleteShare => shares::revoke_by_token(duan, actor, subject).await?,
     }
     Ok(viewer.redirect_with_flash(&keepers::paused_route(id), Flash::Done))
 }

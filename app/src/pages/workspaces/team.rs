@@ -12,97 +12,98 @@ use duan_core::model::paging::{PageRequest, Paged};
 use duan_core::model::site::SignUp;
 use leptos::prelude::*;
 
-use super::{INVITATIONS_CURSOR, edits, render_invitation_list};
+use super::team_form::{Cursors, RejectedForm, TeamAction};
+use super::{InvitationForm, edits, render_invitation_list};
 use crate::components::{
     ActionForm, ConfirmedAction, Dashboard, Field, FormAlert, NextPage, PauseWarning, Section,
     Select, choices,
 };
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{
-    Fields, Flash, PageResult, PathParameter, QueryFields, SignedIn, malformed_form_error, viewer,
-};
+use crate::web::{Fields, Flash, PageResult, PathParameter, Query, SignedIn, viewer};
 
-/// These query parameters say which page of members and which page of invitations is shown.
-const CURSOR_PARAMETERS: [&str; 2] = ["cursor", INVITATIONS_CURSOR];
-
-/// Returns the page's route with the cursors in `query`. Forms post to this route and return to
-/// it, so that both lists stay on the page where they were.
-fn route_with_cursors(id: WorkspaceId, query: &Fields) -> String {
-    let cursors = CURSOR_PARAMETERS.map(|name| (name, query.get(name)));
-    routes::with_query(&routes::with_id(routes::WORKSPACE, id), &cursors)
+/// Returns the page's route with these cursors. Forms post to this route and return to it, so that
+/// both lists stay on the page where they were.
+fn route_with_cursors(id: WorkspaceId, cursors: &Cursors) -> String {
+    routes::with_query(&routes::with_id(routes::WORKSPACE, id), cursors)
 }
 
 /// Switches to the workspace, and shows its team.
 pub async fn show(
     mut viewer: SignedIn,
     PathParameter(id): PathParameter<WorkspaceId>,
-    QueryFields(query): QueryFields,
+    Query(cursors): Query<Cursors>,
 ) -> PageResult {
     viewer.switch_to(id).await?;
-    render_page(&viewer, query, None).await
+    render_page(&viewer, cursors, None, None).await
 }
 
 /// Handles every form on the page. The form's `intent` names the action.
 pub async fn submit(
     mut viewer: SignedIn,
     PathParameter(id): PathParameter<WorkspaceId>,
-    QueryFields(query): QueryFields,
-    mut form: Fields,
+    Query(cursors): Query<Cursors>,
+    mut fields: Fields,
 ) -> PageResult {
     viewer.switch_to(id).await?;
-    // The steps below read the cursors from the form.
-    for name in CURSOR_PARAMETERS {
-        form.set(name, query.get(name));
-    }
-    let flash = match apply_form(&viewer, &mut form).await {
-        Ok(flash) => flash,
-        Err(error) => return render_page(&viewer, form, Some(error)).await,
+    let action = match fields.parse() {
+        Ok(action) => action,
+        Err(error) => return render_page(&viewer, cursors, None, Some(error)).await,
     };
-    let next_route = match form.intent() {
-        "leave" | "delete" => routes::WORKSPACES.to_owned(),
-        _ => route_with_cursors(id, &form),
+    let flash = match apply_action(&viewer, &action, &mut fields).await {
+        Ok(flash) => flash,
+        Err(error) => {
+            let rejected_form = RejectedForm { action, fields };
+            return render_page(&viewer, cursors, Some(rejected_form), Some(error)).await;
+        }
+    };
+    let next_route = match action {
+        TeamAction::Leave | TeamAction::Delete => routes::WORKSPACES.to_owned(),
+        _ => route_with_cursors(id, &cursors),
     };
     Ok(viewer.redirect_with_flash(&next_route, flash))
 }
 
-/// Carries out the form's `intent`, and returns the flash message that reports success.
-async fn apply_form(viewer: &SignedIn, form: &mut Fields) -> Result<Flash, Error> {
+/// Carries out the action, and returns the flash message that reports success.
+async fn apply_action(
+    viewer: &SignedIn,
+    action: &TeamAction,
+    fields: &mut Fields,
+) -> Result<Flash, Error> {
     let duan = &viewer.duan;
     let actor = viewer.actor;
-    match form.intent() {
-        "invite" => {
-            let role = form.get("role").parse()?;
-            let ticket = invitations::invite_member(duan, actor, form.get("email"), role).await?;
+    match action {
+        TeamAction::Invite(form) => {
+            let role = form.role.parse()?;
+            let ticket = invitations::invite_member(duan, actor, &form.email, role).await?;
             Ok(Flash::Ticket(ticket))
         }
-        "revoke" => {
-            let invitation_id = form.get("subject").parse()?;
+        TeamAction::Revoke { subject } => {
+            let invitation_id = subject.parse()?;
             invitations::revoke(duan, Inviter::Owner(actor), invitation_id).await?;
             Ok(Flash::Done)
         }
-        "role" => {
-            edits::save_role(viewer, form).await?;
+        TeamAction::Role { subject } => {
+            edits::save_role(viewer, subject.parse()?, fields).await?;
             Ok(Flash::Saved)
         }
-        "remove" => {
-            let member_id = form.get("subject").parse()?;
+        TeamAction::Remove { subject } => {
+            let member_id = subject.parse()?;
             members::remove(duan, actor, member_id).await?;
             Ok(Flash::Done)
         }
-        "leave" => {
+        TeamAction::Leave => {
             members::remove(duan, actor, actor.user).await?;
             Ok(Flash::Done)
         }
-        "rename" => {
-            edits::save_name(viewer, form).await?;
+        TeamAction::Rename => {
+            edits::save_name(viewer, fields).await?;
             Ok(Flash::Saved)
         }
-        "delete" => {
+        TeamAction::Delete => {
             workspaces::delete(duan, actor).await?;
             Ok(Flash::Done)
         }
-        _ => Err(malformed_form_error()),
     }
 }
 
@@ -116,17 +117,16 @@ struct Team {
     would_pause: BTreeMap<UserId, KeeperItems>,
 }
 
-/// Loads the current workspace's team, at the cursors in `query`.
-async fn load_team(viewer: &SignedIn, query: &Fields) -> Result<Team, Error> {
+/// Loads the current workspace's team, at these cursors.
+async fn load_team(viewer: &SignedIn, cursors: &Cursors) -> Result<Team, Error> {
     let duan = &viewer.duan;
     let actor = viewer.actor;
     let workspace = workspaces::current(duan, actor).await?;
     // A personal workspace has no name and no team page.
     let name = workspace.name.ok_or_else(Error::not_found)?;
-    let members =
-        members::list(duan, actor, PageRequest::from_cursor(query.get("cursor"))?).await?;
+    let members = members::list(duan, actor, PageRequest::from_cursor(&cursors.members)?).await?;
     let invitations = if actor.role == Role::Owner {
-        let page_request = PageRequest::from_cursor(query.get(INVITATIONS_CURSOR))?;
+        let page_request = PageRequest::from_cursor(&cursors.invitations)?;
         Some(invitations::list(duan, Inviter::Owner(actor), page_request).await?)
     } else {
         None
@@ -140,24 +140,39 @@ async fn load_team(viewer: &SignedIn, query: &Fields) -> Result<Team, Error> {
     })
 }
 
-/// Renders the page. `form` holds the cursors, and the fields of a rejected form if there is one.
-async fn render_page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
-    let team = load_team(viewer, &form).await?;
+async fn render_page(
+    viewer: &SignedIn,
+    cursors: Cursors,
+    rejected_form: Option<RejectedForm>,
+    error: Option<Error>,
+) -> PageResult {
+    let team = load_team(viewer, &cursors).await?;
     let actor = viewer.actor;
-    let page = move || view! { <TeamPage actor team form /> };
+    let page = move || view! { <TeamPage actor team cursors rejected_form /> };
     viewer.show_form(error, page).await
 }
 
 #[component]
-fn TeamPage(actor: Actor, team: Team, form: Fields) -> impl IntoView {
+fn TeamPage(
+    actor: Actor,
+    team: Team,
+    cursors: Cursors,
+    rejected_form: Option<RejectedForm>,
+) -> impl IntoView {
     let name = team.name;
-    let route = route_with_cursors(actor.workspace, &form);
-    let members_section =
-        render_members_section(actor.workspace, team.members, &team.would_pause, &form);
+    let rejected_form = rejected_form.as_ref();
+    let route = route_with_cursors(actor.workspace, &cursors);
+    let members_section = render_members_section(
+        actor.workspace,
+        team.members,
+        &team.would_pause,
+        &cursors,
+        rejected_form,
+    );
     let owner_sections = team.invitations.map(|invitations| {
         view! {
-            {render_invite_section(&route, invitations, &form)}
-            {render_rename_form(&route, &name, &form)}
+            {render_invite_section(&route, invitations, &cursors, rejected_form)}
+            {render_rename_form(&route, &name, rejected_form)}
             <DeleteForm route=route.clone() />
         }
     });
@@ -185,20 +200,21 @@ fn render_members_section(
     workspace: WorkspaceId,
     members: Paged<Member>,
     would_pause: &BTreeMap<UserId, KeeperItems>,
-    form: &Fields,
+    cursors: &Cursors,
+    rejected_form: Option<&RejectedForm>,
 ) -> AnyView {
-    let route = route_with_cursors(workspace, form);
+    let route = route_with_cursors(workspace, cursors);
     let is_owner = viewer().has_role(Role::Owner);
     let rows = members.items.into_iter().map(|member| {
         if is_owner {
             let would_pause = would_pause.get(&member.id).cloned().unwrap_or_default();
-            render_editable_member(&route, member, would_pause, form)
+            render_editable_member(&route, member, would_pause, rejected_form)
         } else {
             render_read_only_member(member)
         }
     });
     let first_page_route = routes::with_id(routes::WORKSPACE, workspace);
-    let is_later_page = form.non_blank("cursor").is_some();
+    let is_later_page = !cursors.members.trim().is_empty();
     let first_page_link = is_later_page
         .then(|| view! { <a class="button" href=href(&first_page_route)>{t!("first-page")}</a> });
     view! {
@@ -230,7 +246,7 @@ fn render_editable_member(
     route: &str,
     member: Member,
     would_pause: KeeperItems,
-    rejected_form: &Fields,
+    rejected_form: Option<&RejectedForm>,
 ) -> AnyView {
     let role_label = t!("role-of", email = member.email.as_str());
     let role_field = edits::render_role_field(member.id, member.role, role_label, rejected_form);
@@ -267,24 +283,33 @@ fn render_editable_member(
 }
 
 /// Renders the open invitations, and the form that sends another.
-fn render_invite_section(route: &str, invitations: Paged<Invitation>, form: &Fields) -> AnyView {
+fn render_invite_section(
+    route: &str,
+    invitations: Paged<Invitation>,
+    cursors: &Cursors,
+    rejected_form: Option<&RejectedForm>,
+) -> AnyView {
     let viewer = viewer();
     let is_admin = viewer.user.as_ref().is_some_and(|user| user.is_admin);
     // While sign-up is closed, only an admin can invite someone who has no account yet.
     let existing_users_only = viewer.duan.site().policy.sign_up == SignUp::Closed && !is_admin;
     let restriction_notice =
         existing_users_only.then(|| view! { <p class="muted">{t!("invite-only-users")}</p> });
-    let email = form.value("email");
-    // The members' forms have a field named `role` too.
-    let role = match form.non_blank("role") {
-        Some(role) if form.intent() == "invite" => role,
-        _ => Role::Editor.name().to_owned(),
+    let form = match rejected_form.map(|rejected| &rejected.action) {
+        Some(TeamAction::Invite(form)) => form.clone(),
+        _ => InvitationForm::default(),
+    };
+    let email = form.email;
+    let role = if form.role.trim().is_empty() {
+        Role::Editor.name().to_owned()
+    } else {
+        form.role
     };
     view! {
         <section class="card stack">
             <h2>{t!("invite")}</h2>
             {restriction_notice}
-            {render_invitation_list(route, invitations, form)}
+            {render_invitation_list(route, invitations, &cursors.invitations)}
             <InviteForm route=route.to_owned() email role />
         </section>
     }
@@ -305,7 +330,11 @@ fn InviteForm(route: String, email: String, role: String) -> impl IntoView {
     }
 }
 
-fn render_rename_form(route: &str, stored_name: &str, rejected_form: &Fields) -> AnyView {
+fn render_rename_form(
+    route: &str,
+    stored_name: &str,
+    rejected_form: Option<&RejectedForm>,
+) -> AnyView {
     let name_field = edits::render_name_field(stored_name, rejected_form);
     view! {
         <ActionForm route=route.to_owned() intent="rename" class="card field-and-button">
