@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::model::accounts::{Admin, UserId};
-use crate::model::audit::{Action, AuditEntry};
+use crate::model::audit::{Action, AuditEntry, SearchTerm};
 use crate::model::clicks::Audience;
 use crate::model::paging::{IdWindow, Paged};
 use crate::store::{self, Connection, ReportConnection};
@@ -21,7 +21,8 @@ const MAX_DETAIL_BYTES: usize = 2000;
 /// The old and the new value of a changed field are each truncated to this length.
 const MAX_VALUE_CHARACTERS: usize = 200;
 
-/// Adds an entry, in which `by` is the user who acted and `subject` is what they acted on.
+/// Adds an entry, in which `by` is the user who acted and `subject` is what they acted on. The
+/// dashboard translates fixed words in `detail` by a table in `pages/admin/audit/labels.rs`.
 ///
 /// Pass the transaction of the change itself, so that neither is committed without the other.
 pub(crate) async fn record(
@@ -38,12 +39,30 @@ pub(crate) async fn record(
 }
 
 /// Returns a page of the entries that contain `search` in any of their fields, newest first.
-pub async fn page(duan: &Duan, _: Admin, search: &str, cursor: &str) -> Result<Paged<AuditEntry>> {
+pub async fn page(
+    duan: &Duan,
+    admin: Admin,
+    search: &str,
+    cursor: &str,
+) -> Result<Paged<AuditEntry>> {
+    let term = SearchTerm {
+        spellings: vec![search.trim().to_owned()],
+        labelled: Vec::new(),
+    };
+    page_matching(duan, admin, vec![term], cursor).await
+}
+
+/// Returns a page of the entries that match all of the terms, newest first.
+pub async fn page_matching(
+    duan: &Duan,
+    _: Admin,
+    terms: Vec<SearchTerm>,
+    cursor: &str,
+) -> Result<Paged<AuditEntry>> {
     let window = IdWindow::from_cursor(cursor)?;
-    let search = search.trim().to_owned();
     // A search may scan the whole log, so it runs in the queue for heavy reads.
     let read_page = move |mut db: ReportConnection| async move {
-        Ok(store::site::audit::page(&mut db, &search, window).await?)
+        Ok(store::site::audit::page(&mut db, &terms, window).await?)
     };
     let entries = duan.store.report(Audience::Member, read_page).await?;
     Ok(Paged::from_rows(entries, |entry| entry.id))

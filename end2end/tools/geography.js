@@ -1,7 +1,8 @@
-// Writes the countries' outlines, and for each locale the names of countries and languages.
-// Run it with `npm run geography`. The names come from the CLDR data inside Node.js.
+// Writes the countries' outlines, and for each locale the names of countries, cities and languages.
+// Run it with `npm run geography`. The names come from the CLDR data inside Node.js, and those of
+// cities from `cldr-dates-full`, which is too large to install for every run of the tests.
 
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { geoEqualEarth, geoPath } from "d3-geo";
 import countries from "i18n-iso-countries";
 import { feature } from "topojson-client";
@@ -28,6 +29,43 @@ function write(file, rows) {
 function named(locale, type, codes) {
   const names = new Intl.DisplayNames(locale, { type, fallback: "none" });
   const rows = codes.sort().map((code) => [code, names.of(code) ?? ""]);
+  return rows.filter((row) => row.every(Boolean));
+}
+
+/**
+ * The city after which a time zone is named, if CLDR has a name for it in the locale.
+ * @param {string} locale
+ * @returns {(zone: string) => string | undefined}
+ */
+function cityNamer(locale) {
+  /** @param {string} tag */
+  const fileOf = (tag) =>
+    new URL(`../node_modules/cldr-dates-full/main/${tag}/timeZoneNames.json`, import.meta.url);
+  // CLDR has no folder for a language's default region, such as zh-CN.
+  const tag = existsSync(fileOf(locale)) ? locale : new Intl.Locale(locale).language;
+  const zones = JSON.parse(readFileSync(fileOf(tag), "utf8")).main[tag].dates.timeZoneNames.zone;
+  return (zone) => zone.split("/").reduce((parent, part) => parent?.[part], zones)?.exemplarCity;
+}
+
+/**
+ * Each city as statistics store it, such as `London, GB`, with its name in the locale.
+ * @param {string} locale
+ * @param {string[]} codes
+ */
+function cities(locale, codes) {
+  if (locale === "en") return [];
+  const inEnglish = cityNamer("en");
+  const inLocale = cityNamer(locale);
+  const rows = codes.flatMap((code) => {
+    const country = /** @type {{ timeZones?: string[], getTimeZones?: () => string[] }} */ (
+      /** @type {unknown} */ (new Intl.Locale(`und-${code}`))
+    );
+    const zones = country.getTimeZones?.() ?? country.timeZones ?? [];
+    return zones.map((zone) => {
+      const english = inEnglish(zone) ?? zone.split("/").pop()?.replaceAll("_", " ");
+      return [`${english}, ${code}`, inLocale(zone) ?? ""];
+    });
+  });
   return rows.filter((row) => row.every(Boolean));
 }
 
@@ -69,5 +107,6 @@ for (const entry of readdirSync(locales, { withFileTypes: true })) {
   if (!entry.isDirectory()) continue;
   const locale = entry.name;
   write(new URL(`${locale}/countries.tsv`, locales), named(locale, "region", countryCodes));
+  write(new URL(`${locale}/cities.tsv`, locales), cities(locale, countryCodes));
   write(new URL(`${locale}/languages.tsv`, locales), named(locale, "language", languageCodes));
 }

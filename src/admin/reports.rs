@@ -154,16 +154,31 @@ pub async fn page(
     let mut reports = store::site::abuse_reports::page(&mut db, are_open, window).await?;
     drop(db);
 
-    // If the reported link was deleted, an open report applies to any link that has taken its slug.
     for report in &mut reports {
-        if are_open && report.link.is_none() {
-            report.link = links::find_by_short_url(duan, &report.short_url).await?;
-        }
+        follow_slug(duan, report).await?;
     }
     Ok(Paged::from_rows(reports, |report| report.id.0))
 }
 
+/// Returns one report, whether it is open or closed.
+pub async fn find(duan: &Duan, _: Admin, id: ReportId) -> Result<AbuseReport> {
+    let report = store::site::abuse_reports::find(&mut duan.store.read().await?, id).await?;
+    let mut report = report.ok_or_else(Error::not_found)?;
+    follow_slug(duan, &mut report).await?;
+    Ok(report)
+}
+
+/// If the reported link was deleted, makes an open report apply to any link that has its slug.
+async fn follow_slug(duan: &Duan, report: &mut AbuseReport) -> Result<()> {
+    if report.outcome.is_none() && report.link.is_none() {
+        report.link = links::find_by_short_url(duan, &report.short_url).await?;
+    }
+    Ok(())
+}
+
 /// Carries out an admin's verdict on an open report, and returns the closed report.
+///
+/// Disabling a link closes all reports about it, so such a report can still have a host blocked.
 pub async fn close(
     duan: &Arc<Duan>,
     admin: Admin,
@@ -171,14 +186,21 @@ pub async fn close(
     verdict: Verdict,
 ) -> Result<AbuseReport> {
     let outcome = verdict.outcome;
-    let mut report = find_open(duan, admin, id).await?;
+    let mut report = find(duan, admin, id).await?;
+    let is_open = report.outcome.is_none();
+    let blocks_afterwards =
+        report.outcome == Some(Outcome::Disabled) && outcome == Outcome::Blocked;
+    if !is_open && !blocks_afterwards {
+        return Err(Error::not_found());
+    }
     let host_to_block = if outcome == Outcome::Blocked {
         Some(choose_host(report.hosts(duan), verdict.host)?)
     } else {
         None
     };
     // The link is disabled even if its host gets blocked, since its owner could point it elsewhere.
-    if outcome != Outcome::Dismissed
+    if is_open
+        && outcome != Outcome::Dismissed
         && let Some(link) = report.link
     {
         super::links::disable(duan, admin, link, &verdict.reason).await?;
@@ -200,17 +222,6 @@ pub async fn close(
     db.commit().await?;
     report.outcome = Some(outcome);
     Ok(report)
-}
-
-async fn find_open(duan: &Duan, admin: Admin, id: ReportId) -> Result<AbuseReport> {
-    // A cursor is the id with which a page starts, so this page holds the report if it is open.
-    let cursor = id.to_string();
-    let are_open = true;
-    page(duan, admin, are_open, &cursor)
-        .await?
-        .into_iter()
-        .find(|report| report.id == id)
-        .ok_or_else(Error::not_found)
 }
 
 /// Picks the host to block from a report's hosts: the requested one, or else the only one.

@@ -132,7 +132,8 @@ impl From<reqwest::Error> for FetchError {
 }
 
 impl FetchError {
-    /// Describes the failure in a few words, for the user who supplied the URL.
+    /// Describes the failure in a few words, for the user who supplied the URL. The words are
+    /// stored, and the dashboard finds their translation by them, so they must not change.
     pub fn summary(&self) -> String {
         match self {
             Self::Request(error) if error.is_timeout() => "no answer in time".to_owned(),

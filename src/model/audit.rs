@@ -67,3 +67,18 @@ pub struct AuditEntry {
     /// For people. Its wording may change.
     pub detail: String,
 }
+
+/// One part of a search. An entry matches it through any of its spellings or labels.
+pub struct SearchTerm {
+    /// An entry matches if one of its fields contains one of these, in any letter case.
+    pub spellings: Vec<String>,
+    /// These entries are shown with a label that contains the term, though they do not store it.
+    pub labelled: Vec<LabelledEntries>,
+}
+
+/// The entries of one action whose detail contains a text.
+pub struct LabelledEntries {
+    pub action: Action,
+    /// An empty text stands for all entries of the action.
+    pub detail: String,
+}

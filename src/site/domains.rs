@@ -44,7 +44,7 @@ pub async fn add(
     let id = match inserted {
         Some(id) if host != site.default_domain().host => id,
         _ => {
-            let message = message!("domain-taken", host = host.as_str());
+            let message = message!("domain-taken", host = hosts::readable(&host));
             return Err(Error::invalid("host", message));
         }
     };

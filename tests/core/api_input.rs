@@ -17,7 +17,7 @@ async fn a_bad_field_is_named_and_changes_nothing(app: App) {
     let many_tags: Vec<String> = (0..51).map(|number| number.to_string()).collect();
     for (field, value, hint) in [
         ("url", json!(5), "a string"),
-        ("url", json!(""), "Enter the address"),
+        ("url", json!(""), "Enter the URL"),
         ("slug", json!("a".repeat(201)), "200"),
         ("title", json!("a".repeat(501)), "500"),
         ("title", json!("a\0b"), "U+0000"),

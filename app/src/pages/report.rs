@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::components::{AuthLayout, Field, FormAlert, PostForm, Select, TextArea, choices};
 use crate::web::routes;
-use crate::web::text::t;
+use crate::web::text::{self, t};
 use crate::web::{Form, PageResult, Query, Viewer};
 
 /// The query parameters of the page.
@@ -55,13 +55,7 @@ pub async fn submit(
 
 /// Names the reason for a report in the viewer's language.
 pub fn reason_label(reason: Reason) -> String {
-    match reason {
-        Reason::Phishing => t!("reason-phishing"),
-        Reason::Malware => t!("reason-malware"),
-        Reason::Spam => t!("reason-spam"),
-        Reason::Illegal => t!("reason-illegal"),
-        Reason::Other => t!("reason-other"),
-    }
+    text::translate(&text::report_reason_message(reason))
 }
 
 #[component]

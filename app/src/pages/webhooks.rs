@@ -1,5 +1,6 @@
 //! The pages that list and add a workspace's webhooks, and that show the deliveries to one of them.
 
+use duan_core::model::links::readable_url::readable;
 use duan_core::model::paging::Paged;
 use duan_core::model::webhook::{Delivery, Event, Webhook, WebhookId, WebhookStatus};
 use duan_core::{Error, webhooks};
@@ -12,7 +13,7 @@ use crate::components::{
 };
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Flash, Form, PageResult, PathParameter, Query, SignedIn};
+use crate::web::{Flash, Form, PageResult, PathParameter, Query, SignedIn, viewer};
 
 /// The events that a webhook can subscribe to. A test event is only sent on request.
 const SUBSCRIBABLE_EVENTS: [Event; 5] = [
@@ -112,9 +113,10 @@ pub async fn submit(
     match action {
         WebhookAction::Test => {
             let delivery = webhooks::send_test(&viewer.duan, viewer.actor, id).await?;
+            let result = delivery.last_result.unwrap_or_default();
             let flash = Flash::Tested {
                 delivered: delivery.delivered,
-                result: delivery.last_result.unwrap_or_default(),
+                result: text::request_result(viewer.language, &result),
             };
             Ok(viewer.redirect_with_flash(&routes::with_id(routes::WEBHOOK, id), flash))
         }
@@ -147,7 +149,7 @@ fn render_webhook_row(webhook: Webhook) -> AnyView {
     let badge = render_paused_badge(&webhook);
     view! {
         <li>
-            <a href=page_url>{webhook.url}</a>" "{badge}
+            <a href=page_url>{readable(&webhook.url)}</a>" "{badge}
             <p class="hint">{events}</p>
         </li>
     }
@@ -190,7 +192,7 @@ fn WebhookPage(
                 {t!("webhooks")}
             </a>
             <header class="stack tight">
-                <h1 class="few-lines">{webhook.url.clone()}</h1>
+                <h1 class="few-lines">{readable(&webhook.url)}</h1>
                 <p class="muted">{describe_events(&webhook)}" "{render_paused_badge(&webhook)}</p>
             </header>
             <div class="spread">
@@ -233,11 +235,14 @@ fn render_delivery_row(delivery: Delivery) -> AnyView {
     let click_count = delivery
         .clicks
         .map(|count| t!("delivery-clicks", count = text::number(count)));
+    let result = delivery
+        .last_result
+        .map(|stored| text::request_result(viewer().language, &stored));
     let details = text::join_with_dots([
         Some(text::date_and_time(delivery.made_at)),
         click_count,
         Some(t!("delivery-attempts", count = delivery.attempts)),
-        delivery.last_result,
+        result,
     ]);
     view! {
         <li class="spread">

@@ -1,18 +1,21 @@
-//! The translated names of countries and languages, and the countries' outlines for the map. The
-//! data is compiled in from the TSV files in `app/geography`.
+//! The translated names of countries, cities and languages, and the countries' outlines for the
+//! map. `app/geography/README.md` says where the data that is compiled in comes from.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use duan_core::locale_files;
 
+use super::text::t;
 use super::viewer;
 
-/// The names by their ISO codes, with one map for each of Duan's languages.
+/// The names by their ISO codes or stored values, with one map for each of Duan's languages.
 type Names = Vec<HashMap<&'static str, &'static str>>;
 
 static COUNTRIES: LazyLock<Names> =
     LazyLock::new(|| parse(locale_files!("../../../src/i18n/locales", "countries.tsv")));
+static CITIES: LazyLock<Names> =
+    LazyLock::new(|| parse(locale_files!("../../../src/i18n/locales", "cities.tsv")));
 static LANGUAGES: LazyLock<Names> =
     LazyLock::new(|| parse(locale_files!("../../../src/i18n/locales", "languages.tsv")));
 
@@ -37,6 +40,26 @@ fn name(names: &Names, code: &str) -> String {
 /// Returns the name of the country with this code, in the viewer's language.
 pub fn country_name(code: &str) -> String {
     name(&COUNTRIES, code)
+}
+
+/// Names a city and its country in the viewer's language. `stored` is a value of statistics, such
+/// as `London, GB`.
+///
+/// The GeoIP file that named the city is asked first. Some files have only English names, so the
+/// few hundred cities that are compiled in come next.
+pub fn city_name(stored: &str) -> String {
+    let Some((english_name, country_code)) = stored.rsplit_once(", ") else {
+        return stored.to_owned();
+    };
+    let language = viewer().language;
+    let from_file = viewer().duan.clicks.geoip.city_name(stored, language);
+    let compiled_in = language.look_up(&CITIES, |names| names.get(stored).copied());
+    let city = from_file.as_deref().or(compiled_in).unwrap_or(english_name);
+    t!(
+        "city-in-country",
+        city = city,
+        country = country_name(country_code)
+    )
 }
 
 /// Returns the name of the language with this code, in the viewer's language.

@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use duan_core::i18n::Catalogue;
-use duan_core::locale_files;
+use duan_core::i18n::{Catalogue, Language, Message};
+use duan_core::model::abuse::Reason;
 use duan_core::model::accounts::{Role, Workspace};
+use duan_core::{locale_files, message};
 use jiff::Timestamp;
 
 use super::viewer;
@@ -83,6 +84,61 @@ pub fn workspace(workspace: &Workspace) -> String {
         .name
         .clone()
         .unwrap_or_else(|| t!("workspace-own"))
+}
+
+/// Translates a message that was chosen beforehand, for the viewer.
+pub fn translate(message: &Message) -> String {
+    CATALOGUE.format(viewer().language, message)
+}
+
+/// Returns a message's text in every language.
+pub fn in_all_languages(message: &Message) -> Vec<String> {
+    Language::all()
+        .map(|language| CATALOGUE.format(language, message))
+        .collect()
+}
+
+/// Returns the message that names the reason for an abuse report.
+pub fn report_reason_message(reason: Reason) -> Message {
+    match reason {
+        Reason::Phishing => message!("reason-phishing"),
+        Reason::Malware => message!("reason-malware"),
+        Reason::Spam => message!("reason-spam"),
+        Reason::Illegal => message!("reason-illegal"),
+        Reason::Other => message!("reason-other"),
+    }
+}
+
+/// Returns the messages that Duan itself gives as the reason for disabling a link. Each is stored
+/// as text, in the language of whoever disabled the link.
+pub fn default_disabled_reasons() -> impl Iterator<Item = Message> {
+    let report_reasons = Reason::ALL.iter().copied().map(report_reason_message);
+    report_reasons.chain([message!("reason-imported-ban")])
+}
+
+/// Translates the stored reason for which a link is disabled, unless an admin typed it.
+pub fn disabled_reason(stored: &str) -> String {
+    let is_stored = |message: &Message| in_all_languages(message).iter().any(|text| text == stored);
+    match default_disabled_reasons().find(is_stored) {
+        Some(message) => translate(&message),
+        None => stored.to_owned(),
+    }
+}
+
+/// Translates the result of a webhook's delivery or of a link check, which is stored in English
+/// because the API returns it. A status such as `HTTP 500` stays as it is.
+pub fn request_result(language: Language, stored: &str) -> String {
+    let message = match stored {
+        "no answer in time" => message!("request-timed-out"),
+        "no connection" => message!("request-no-connection"),
+        "no valid answer" => message!("request-invalid-answer"),
+        "it redirects in a loop" => message!("request-redirect-loop"),
+        "it is of another type" => message!("request-wrong-type"),
+        "--outbound does not allow this address" => message!("request-not-allowed"),
+        "pruned before they could be sent" => message!("request-pruned"),
+        _ => return stored.to_owned(),
+    };
+    CATALOGUE.format(language, &message)
 }
 
 /// Escapes text as HTML, for an element whose content Leptos does not escape.

@@ -52,7 +52,7 @@ async fn an_edit_is_kept_through_both_steps_of_signing_in(site: Site) {
         ("title", "春 at length"),
     ];
     let page = browser.post_multipart(&action, &typed);
-    assert!(page.html.contains("Your login has ended"), "{page:?}");
+    assert!(page.html.contains("You were signed out"), "{page:?}");
     let page = sign_in(&browser, &page, OWNER, "a typing error");
     let page = sign_in(&browser, &page, OWNER, PASSWORD);
     let page = post_step(&browser, &page, "/-/login/code", &[("code", "000")]);

@@ -8,6 +8,8 @@ use crate::support::{Browser, OWNER, PASSWORD, Server, Site};
 on_both_databases!(
     each_code_works_once_and_guessing_is_throttled,
     an_admin_can_require_it,
+    the_key_can_be_copied,
+    turning_off_is_not_offered_while_it_is_required,
     a_reset_link_keeps_the_second_step_and_the_command_line_lifts_it,
 );
 
@@ -113,6 +115,26 @@ async fn an_admin_can_require_it(site: Site) {
     assert!(browser.is_signed_in());
     browser.post(PAGE, &[("intent", "off"), ("code", &recovery[0])]);
     assert_eq!(browser.get("/-/links").header("location"), PAGE);
+}
+
+async fn the_key_can_be_copied(site: Site) {
+    let server = site.add_owner().serve(&[]);
+    let page = server.signed_in().get(PAGE);
+    assert_eq!(page.between("data-copy=\"", "\""), page.secret());
+}
+
+async fn turning_off_is_not_offered_while_it_is_required(site: Site) {
+    let key = site.add_admin();
+    let server = site.serve(&[]);
+    let browser = server.signed_in();
+    turn_on(&browser);
+    assert!(browser.get(PAGE).html.contains("Turn off"));
+
+    let policy = r#"{"require_two_factor": true}"#;
+    browser.call_api(&key, "PATCH", "/api/v1/admin/policy", policy);
+    let page = browser.get(PAGE);
+    assert!(!page.html.contains("Turn off"));
+    assert!(page.html.contains("Set up another app"));
 }
 
 async fn a_reset_link_keeps_the_second_step_and_the_command_line_lifts_it(site: Site) {

@@ -9,7 +9,9 @@ use super::{LIFETIME_DAYS, ROUTE};
 use crate::accounts::workspaces::{self, OwnerTransaction};
 use crate::accounts::{Ticket, users};
 use crate::clients::mail::Mailer;
-use crate::model::accounts::{Actor, Admin, InvitationId, InvitationTerms, Membership, Role, User};
+use crate::model::accounts::{
+    Actor, Admin, Invitation, InvitationId, InvitationTerms, Membership, Role, User,
+};
 use crate::model::audit::Action;
 use crate::model::secret;
 use crate::store::{self, Connection};
@@ -72,7 +74,11 @@ pub async fn invite_member(duan: &Duan, actor: Actor, email: &str, role: Role) -
         let throttles = &duan.limits.throttles;
         throttles.invitations.take(actor.user, duan.now()).await?;
         if duan.config.mail.is_some() {
-            check_invitee_can_join(duan, &mut db, &terms).await?;
+            // Without this check, any user could make the server send mail to any stranger.
+            let proves_email = true;
+            if !can_invitee_join(duan, &mut db, &terms, proves_email).await? {
+                return Err(Error::invalid("email", message!("invitee-needs-account")));
+            }
             throttles
                 .mails_by_recipient
                 .take(terms.email.clone(), duan.now())
@@ -94,28 +100,40 @@ async fn check_not_a_member(db: &mut Connection, actor: Actor, email: &str) -> R
     Ok(())
 }
 
-/// Refuses an invitee who has no account and could not get one. Without this check, any user could
-/// make the server send mail to any stranger.
-async fn check_invitee_can_join(
+/// Returns the email addresses of the invitees who cannot accept for now, because they have no
+/// account and the policy would give them none.
+pub async fn find_refused_invitees(duan: &Duan, invitations: &[Invitation]) -> Result<Vec<String>> {
+    let mut db = duan.store.read().await?;
+    let mut refused = Vec::new();
+    for invitation in invitations {
+        let terms = &invitation.terms;
+        if !can_invitee_join(duan, &mut db, terms, invitation.proves_email).await? {
+            refused.push(terms.email.clone());
+        }
+    }
+    Ok(refused)
+}
+
+/// Whether the invitee has an account or could get one. `proves_email` says whether the
+/// invitation's link verifies their email address.
+async fn can_invitee_join(
     duan: &Duan,
     db: &mut Connection,
     terms: &InvitationTerms,
-) -> Result<()> {
+    proves_email: bool,
+) -> Result<bool> {
     let site = duan.site();
     let policy = &site.policy;
-    // Both the OpenID provider and a mailed link verify the email address.
+    // The OpenID provider verifies the email address.
     let is_verified = true;
     let can_sign_up_by_provider = duan.config.provider.is_some()
         && policy.provider_sign_up
         && policy.check_mail_domain(&terms.email, is_verified).is_ok();
-    if can_sign_up_by_provider || terms.check_allows_sign_up(policy, is_verified).is_ok() {
-        return Ok(());
+    if can_sign_up_by_provider || terms.check_allows_sign_up(policy, proves_email).is_ok() {
+        return Ok(true);
     }
     let existing_user = store::accounts::users::by_email(db, &terms.email).await?;
-    if existing_user.is_none() {
-        return Err(Error::invalid("email", message!("invitee-needs-account")));
-    }
-    Ok(())
+    Ok(existing_user.is_some())
 }
 
 /// Stores the invitation, commits the transaction, and mails the link if the server sends mail.

@@ -8,7 +8,7 @@ mod issuing;
 pub(super) use accepting::create_invited_user;
 pub use accepting::{accept, by_token, open_account, pending_for_user};
 pub(super) use issuing::{create, settle_after_mail};
-pub use issuing::{invite_member, invite_user};
+pub use issuing::{find_refused_invitees, invite_member, invite_user};
 
 use crate::model::accounts::{Actor, Admin, Invitation, InvitationId, UserId, WorkspaceId};
 use crate::model::audit::Action;

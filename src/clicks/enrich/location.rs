@@ -7,12 +7,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use maxminddb::{Reader, path};
+use maxminddb::{LookupResult, Reader, path};
+
+use super::city_names::CityNames;
+use crate::i18n::Language;
 
 /// A city with a longer name counts as unknown.
 const MAX_CITY_BYTES: usize = 80;
 
-type Database = Reader<Vec<u8>>;
+pub(super) type Database = Reader<Vec<u8>>;
 
 /// The operator's GeoIP file, if there is one. It is read again whenever it has changed.
 pub struct GeoIp {
@@ -25,6 +28,7 @@ struct State {
     /// The version of the file that was last tried, whether or not it could be read.
     last_version: FileVersion,
     database: Option<Arc<Database>>,
+    city_names: Option<Arc<CityNames>>,
 }
 
 /// As much of a file's metadata as shows that the file has changed.
@@ -57,7 +61,12 @@ impl GeoIp {
             return;
         }
         match read_database(path) {
-            Ok(database) => self.state().database = Some(Arc::new(database)),
+            Ok(database) => {
+                let database = Arc::new(database);
+                let mut state = self.state();
+                state.city_names = Some(Arc::new(CityNames::new(database.clone())));
+                state.database = Some(database);
+            }
             Err(error) => {
                 tracing::warn!(error, file = %path.display(), "cannot read the GeoIP file")
             }
@@ -76,6 +85,15 @@ impl GeoIp {
             Some(location) => Some(location.country),
             None => parse_country_code(proxy_country),
         }
+    }
+
+    /// Returns the file's name in `language` for a stored city, such as `London, GB`.
+    ///
+    /// The first call for a language reads all of the file's records, so call it where blocking is
+    /// allowed.
+    pub fn city_name(&self, city: &str, language: Language) -> Option<String> {
+        let names = self.state().city_names.clone()?;
+        names.translate(city, language)
     }
 
     /// Refreshes the file, and returns a locator for its latest good version.
@@ -117,11 +135,13 @@ impl Locator {
 
     /// Returns the location of an IP address, if the file knows at least its country.
     pub fn look_up(&self, address: IpAddr) -> Option<Location> {
-        none_on_panic(|| self.read_location(address))
+        none_on_panic(|| Location::read(&self.database.as_ref()?.lookup(address).ok()?))
     }
+}
 
-    fn read_location(&self, address: IpAddr) -> Option<Location> {
-        let record = self.database.as_ref()?.lookup(address).ok()?;
+impl Location {
+    /// Reads a record of the file, if that names at least a country.
+    pub fn read(record: &LookupResult<'_, Vec<u8>>) -> Option<Self> {
         let iso_code = record.decode_path::<&str>(&path!["country", "iso_code"]);
         let country = parse_country_code(iso_code.ok().flatten()?.as_bytes())?;
         let city = record
@@ -130,7 +150,7 @@ impl Locator {
             .flatten()
             .filter(|name| name.len() <= MAX_CITY_BYTES)
             .map(|name| format!("{name}, {country}"));
-        Some(Location { country, city })
+        Some(Self { country, city })
     }
 }
 
@@ -162,6 +182,6 @@ fn read_database(path: &Path) -> Result<Database, String> {
 }
 
 /// Turns a panic of the reader into `None`, so that a damaged file cannot stop the counting.
-fn none_on_panic<T>(read: impl FnOnce() -> Option<T>) -> Option<T> {
+pub(super) fn none_on_panic<T>(read: impl FnOnce() -> Option<T>) -> Option<T> {
     catch_unwind(AssertUnwindSafe(read)).ok().flatten()
 }

@@ -1,6 +1,7 @@
 //! Enrichment turns the raw request data of a journal record into the values that statistics store:
 //! device, browser, source, location, language and so on.
 
+mod city_names;
 mod location;
 mod source;
 

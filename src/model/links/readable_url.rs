@@ -1,9 +1,9 @@
 //! Decoding a URL for display, without letting it pass for another URL.
 
 use percent_encoding::percent_decode_str;
-use unicode_security::{RestrictionLevel, RestrictionLevelDetection};
 
 use super::slug::is_visible_word_character;
+use crate::model::site::hosts;
 
 /// The length of one percent-encoded byte, such as `%C3`.
 const ESCAPE_LENGTH: usize = 3;
@@ -16,25 +16,11 @@ pub fn readable(url: &str) -> String {
     {
         let host_end = rest.find(['/', '?', '#', ':']).unwrap_or(rest.len());
         let (host, after_host) = rest.split_at(host_end);
-        let host = readable_host(host);
+        let host = hosts::readable(host);
         let after_host = unescape_letters(after_host);
         return format!("{scheme}://{host}{after_host}");
     }
     unescape_letters(url)
-}
-
-/// Decodes a Punycode host, unless a label mixes scripts, like `pаypal` with a Cyrillic `а`.
-fn readable_host(host: &str) -> String {
-    let (unicode_host, validity) = idna::domain_to_unicode(host);
-    let has_no_mixed_scripts = unicode_host
-        .split('.')
-        .filter(|label| !label.is_ascii())
-        .all(|label| label.check_restriction_level(RestrictionLevel::HighlyRestrictive));
-    if validity.is_ok() && !unicode_host.is_ascii() && has_no_mixed_scripts {
-        unicode_host
-    } else {
-        host.to_owned()
-    }
 }
 
 /// Decodes the percent-encoded letters, digits and emoji in `text` that lie outside ASCII.

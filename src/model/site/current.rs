@@ -100,9 +100,9 @@ impl Site {
         {
             return Ok(domain);
         }
-        let open_hosts: Vec<&str> = self
+        let open_hosts: Vec<String> = self
             .domains_open_to(workspace)
-            .map(|domain| domain.host.as_str())
+            .map(|domain| super::hosts::readable(&domain.host))
             .collect();
         let reason = message!(
             "domain-closed",

@@ -1,7 +1,8 @@
-//! Normalizing host names, and matching them against lists whose entries cover subdomains.
+//! Normalizing and showing host names, and matching them against lists that cover subdomains.
 
 use std::collections::BTreeSet;
 
+use unicode_security::{RestrictionLevel, RestrictionLevelDetection};
 use url::{Host, Url};
 
 use crate::model::text::line;
@@ -45,6 +46,20 @@ pub fn host_of_url(url: &str) -> Option<String> {
         host = Host::Ipv4(ipv4);
     }
     Some(host.to_string().trim_end_matches('.').to_owned())
+}
+
+/// Decodes a Punycode host, unless a label mixes scripts, like `pаypal` with a Cyrillic `а`.
+pub fn readable(host: &str) -> String {
+    let (unicode_host, validity) = idna::domain_to_unicode(host);
+    let has_no_mixed_scripts = unicode_host
+        .split('.')
+        .filter(|label| !label.is_ascii())
+        .all(|label| label.check_restriction_level(RestrictionLevel::HighlyRestrictive));
+    if validity.is_ok() && !unicode_host.is_ascii() && has_no_mixed_scripts {
+        unicode_host
+    } else {
+        host.to_owned()
+    }
 }
 
 /// Whether `list` contains `host` or one of its parent domains.

@@ -132,7 +132,7 @@ impl Policy {
     /// Fails with an error about the input `field` if no link may lead to the host of `url`.
     pub(crate) fn check_host(&self, field: &str, url: &str) -> Result<()> {
         if let Some(host) = self.forbidden_host(url) {
-            let reason = message!("url-blocked", host = line::excerpt(&host));
+            let reason = message!("url-blocked", host = line::excerpt(&hosts::readable(&host)));
             return Err(Error::invalid(field, reason));
         }
         Ok(())
@@ -164,11 +164,11 @@ impl Policy {
         let is_listed = idna::domain_to_ascii(domain)
             .is_ok_and(|host| hosts::covers(&self.mail_domains, &host));
         if !is_listed {
-            let domains: Vec<&str> = self
+            let domains: Vec<String> = self
                 .mail_domains
                 .iter()
                 .take(MAX_LISTED_MAIL_DOMAINS)
-                .map(String::as_str)
+                .map(|host| hosts::readable(host))
                 .collect();
             let reason = message!("email-outside-domains", domains = domains.join(", "));
             return Err(Error::invalid("email", reason));

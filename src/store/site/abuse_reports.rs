@@ -57,6 +57,14 @@ pub async fn page(
     .await
 }
 
+/// Returns the report with this id, whether it is open or closed.
+pub async fn find(db: &mut Connection, id: ReportId) -> Result<Option<AbuseReport>> {
+    query("SELECT * FROM reports WHERE id = $1")
+        .bind(id.0)
+        .optional(db, read_report)
+        .await
+}
+
 /// Closes a report by giving it an outcome.
 pub async fn close(db: &mut Connection, id: ReportId, outcome: Outcome) -> Result<()> {
     query("UPDATE reports SET outcome = $2 WHERE id = $1")

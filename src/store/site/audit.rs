@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::model::accounts::UserId;
-use crate::model::audit::{Action, AuditEntry};
+use crate::model::audit::{Action, AuditEntry, SearchTerm};
 use crate::model::paging::IdWindow;
 use crate::store::db::query::{Row, query};
 use crate::store::{Connection, Result};
@@ -32,23 +32,38 @@ pub async fn insert(
     Ok(())
 }
 
-/// Returns the rows for a page of the entries that contain `search` in any letter case, newest
-/// first.
-pub async fn page(db: &mut Connection, search: &str, window: IdWindow) -> Result<Vec<AuditEntry>> {
+/// Returns the rows for a page of the entries that match all of the terms, newest first.
+pub async fn page(
+    db: &mut Connection,
+    terms: &[SearchTerm],
+    window: IdWindow,
+) -> Result<Vec<AuditEntry>> {
     let find_substring = db.strpos_function();
     let entry_text = "COALESCE(made_by, '') || ' ' || action || ' ' || subject || ' ' || detail";
-    query(format!(
-        "SELECT *
-         FROM audit_log
-         WHERE id <= $1 AND {find_substring}(lower({entry_text}), lower($2)) > 0
-         ORDER BY id DESC
-         LIMIT $3"
-    ))
-    .bind(window.max_id)
-    .bind(search)
-    .bind(IdWindow::ROWS)
-    .all(db, read_entry)
-    .await
+    let mut select = query("SELECT * FROM audit_log WHERE id <= ").value(window.max_id);
+    for term in terms {
+        select = select.sql(" AND (FALSE");
+        for spelling in &term.spellings {
+            select = select
+                .sql(&format!(" OR {find_substring}(lower({entry_text}), lower("))
+                .value(spelling.as_str())
+                .sql(")) > 0");
+        }
+        for entries in &term.labelled {
+            select = select
+                .sql(" OR (action = ")
+                .value(entries.action.name())
+                .sql(&format!(" AND {find_substring}(detail, "))
+                .value(entries.detail.as_str())
+                .sql(") > 0)");
+        }
+        select = select.sql(")");
+    }
+    select
+        .sql(" ORDER BY id DESC LIMIT ")
+        .value(IdWindow::ROWS)
+        .all(db, read_entry)
+        .await
 }
 
 /// Deletes the entries that were made before `time`.

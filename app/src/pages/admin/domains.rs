@@ -4,7 +4,7 @@ use duan_core::Error;
 use duan_core::accounts::workspaces;
 use duan_core::model::accounts::{WorkspaceId, WorkspaceListing};
 use duan_core::model::paging::{PageRequest, Paged};
-use duan_core::model::site::{Domain, DomainId, DomainSettings};
+use duan_core::model::site::{Domain, DomainId, DomainSettings, hosts};
 use duan_core::site::domains;
 use leptos::prelude::*;
 use serde::Deserialize;
@@ -143,7 +143,7 @@ fn render_row(domain: &Domain) -> AnyView {
     view! {
         <li class="spread">
             <div class="link-heading">
-                <a href=href(&domain_route(domain.id))>{domain.host.clone()}</a>
+                <a href=href(&domain_route(domain.id))>{hosts::readable(&domain.host)}</a>
                 {default_badge}
             </div>
             <p class="hint">{availability}</p>
@@ -292,13 +292,17 @@ fn DomainPage(
     // This lets each field below show a conflict with a concurrent edit.
     form.provide_conflicts();
     let id = domain.id;
+    let host = hosts::readable(&domain.host);
+    let dns_hint = (host != domain.host)
+        .then(|| view! { <p class="hint">{t!("domain-in-dns", host = domain.host.as_str())}</p> });
     // The Enter key presses a form's first button, which would otherwise be the search button.
     let enter_button = view! { <button hidden name="button" value="enter"></button> };
     let remove_form = (!domain.is_default).then(|| view! { <RemoveDomainForm id /> });
     view! {
         <ActionForm route=domain_route(id) intent="save" class="card stack">
             {enter_button}
-            <h2>{domain.host}</h2>
+            <h2>{host}</h2>
+            {dns_hint}
             <div class="field-grid">
                 {render_fallback_url_fields(&values)}
                 {render_app_link_fields(&values)}

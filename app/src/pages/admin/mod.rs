@@ -9,6 +9,7 @@ pub mod policy;
 pub mod reports;
 pub mod user;
 pub mod users;
+mod verdict;
 
 use std::sync::Arc;
 

@@ -2,6 +2,8 @@
 
 use axum::http::request::Parts;
 use duan_core::admin::overview::{self, CodeSpace, Detected, Overview, WantedSlug};
+use duan_core::clients::outbound::OutboundPolicy;
+use duan_core::model::site::hosts;
 use leptos::prelude::*;
 
 use super::AsAdmin;
@@ -70,6 +72,15 @@ fn render_service_status(overview: &Overview) -> AnyView {
         Some(_) => t!("on"),
         None => t!("mail-off"),
     };
+    let locations = if viewer().duan.clicks.geoip.is_loaded() {
+        t!("on")
+    } else {
+        t!("locations-setting")
+    };
+    let outbound = match config.outbound {
+        OutboundPolicy::Off => t!("outbound-setting-off"),
+        OutboundPolicy::Public { .. } => t!("outbound-setting-public"),
+    };
     let openid_provider = match &config.provider {
         Some(provider) => provider.name.clone(),
         None => t!("off"),
@@ -84,6 +95,8 @@ fn render_service_status(overview: &Overview) -> AnyView {
                 <Detail label="Redis".to_owned() value=redis />
                 <Detail label=t!("code-space") value=describe_code_space(&overview.codes) />
                 <Detail label=t!("mail") value=mail />
+                <Detail label=t!("locations") value=locations />
+                <Detail label=t!("outbound") value=outbound />
                 <Detail label=t!("provider") value=openid_provider />
             </dl>
         </section>
@@ -124,8 +137,8 @@ fn ThisRequest(request: Detected) -> impl IntoView {
     }
 }
 
-/// Warns of forwarding headers that were not trusted, and of a scheme or host that does not match
-/// the configured public URL.
+/// Warns of forwarding headers that were not trusted, of a scheme or host that does not match the
+/// configured public URL, and of a public URL that no other device can reach.
 fn render_proxy_warnings(request: &Detected) -> AnyView {
     let public_url = &viewer().duan.config.public_url;
 
@@ -142,7 +155,9 @@ fn render_proxy_warnings(request: &Detected) -> AnyView {
     let host_warning =
         host_differs.then(|| t!("host-differs", host = host, url = public_url.to_string()));
 
-    [headers_warning, scheme_warning, host_warning]
+    let local_warning = public_url.is_local().then(|| t!("public-url-local"));
+
+    [headers_warning, scheme_warning, host_warning, local_warning]
         .map(|warning| warning.map(|text| view! { <p class="notice warning">{text}</p> }))
         .into_any()
 }
@@ -176,7 +191,7 @@ fn render_unknown_slug(unknown: WantedSlug) -> AnyView {
     view! {
         <li class="spread">
             <p class="short-link grow" dir="ltr">
-                <span class="host">{format!("{}/", unknown.domain)}</span>
+                <span class="host">{hosts::readable(&unknown.domain) + "/"}</span>
                 <bdi>{unknown.slug}</bdi>
             </p>
             <span class="muted">{visits}</span>

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use duan_core::model::site::{Policy, SignUp};
+use duan_core::model::site::{Policy, SignUp, hosts};
 use duan_core::site::policy;
 use duan_core::{Error, message};
 use leptos::prelude::*;
@@ -95,13 +95,14 @@ async fn render_page(admin: &AsAdmin, form: Fields, error: Option<Error>) -> Pag
 /// Fills the form with a stored policy.
 fn policy_to_form(policy: &Policy) -> Fields {
     let mut form = Fields::default();
+    let schemes: Vec<&str> = policy.schemes.iter().map(String::as_str).collect();
     form.push("sign_up", policy.sign_up.name());
     form.push("provider_sign_up", policy.provider_sign_up);
     form.push("require_two_factor", policy.require_two_factor);
-    form.push("schemes", join_lines(&policy.schemes).replace('\n', ", "));
-    form.push("mail_domains", join_lines(&policy.mail_domains));
-    form.push("blocked_hosts", join_lines(&policy.blocked_hosts));
-    form.push("allowed_hosts", join_lines(&policy.allowed_hosts));
+    form.push("schemes", schemes.join(", "));
+    form.push("mail_domains", format_hosts(&policy.mail_domains));
+    form.push("blocked_hosts", format_hosts(&policy.blocked_hosts));
+    form.push("allowed_hosts", format_hosts(&policy.allowed_hosts));
     form.push("max_links", format_limit(policy.max_links));
     form.push("links_per_hour", format_limit(policy.links_per_hour));
     form.push(
@@ -112,8 +113,8 @@ fn policy_to_form(policy: &Policy) -> Fields {
     form
 }
 
-fn join_lines(list: &BTreeSet<String>) -> String {
-    let entries: Vec<&str> = list.iter().map(String::as_str).collect();
+fn format_hosts(list: &BTreeSet<String>) -> String {
+    let entries: Vec<String> = list.iter().map(|host| hosts::readable(host)).collect();
     entries.join("\n")
 }
 

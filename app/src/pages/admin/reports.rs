@@ -3,46 +3,97 @@
 use duan_core::Error;
 use duan_core::admin::links::{self, LinkWithOwner};
 use duan_core::admin::reports::{self, Verdict};
-use duan_core::model::abuse::{AbuseReport, Outcome};
+use duan_core::model::abuse::{AbuseReport, Outcome, ReportId};
+use duan_core::model::links::readable_url::readable;
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use super::links::render_link_summary;
+use super::verdict::{RejectedVerdict, VerdictForm, render_verdict_forms};
 use super::{AsAdmin, Results};
-use crate::components::{ActionForm, ConfirmedAction, Hidden};
 use crate::pages::report::reason_label;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{Fields, Flash, PageResult, QueryFields, viewer};
+use crate::web::{Flash, Form, PageResult, Query};
 
-/// Lists the open reports, or the closed ones if the query has `status=closed`.
-pub async fn show(admin: AsAdmin, QueryFields(query): QueryFields) -> PageResult {
-    render_page(&admin, query, None).await
+/// The query parameters of the page.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct QueueQuery {
+    /// The page lists the closed reports if this is `closed`, and otherwise the open ones.
+    status: String,
+    cursor: String,
+    /// The report whose link has just been disabled. It stays at the top of the open reports, so
+    /// that the admin can go on to block its host.
+    disabled: Option<ReportId>,
 }
 
-/// Closes a report. The form's `subject` is the report's id, and its `intent` is the outcome.
-pub async fn submit(admin: AsAdmin, form: Fields) -> PageResult {
-    let id = form.get("subject").parse()?;
-    let outcome = form.intent().parse()?;
+/// Lists the open reports, or the closed ones.
+pub async fn show(admin: AsAdmin, Query(query): Query<QueueQuery>) -> PageResult {
+    render_page(&admin, query, None, None).await
+}
+
+/// Closes a report with the form's verdict.
+pub async fn submit(admin: AsAdmin, Form(form): Form<VerdictForm>) -> PageResult {
+    let id = form.subject.parse()?;
+    let outcome = form.intent.parse()?;
     let verdict = Verdict {
         outcome,
-        reason: form.value("reason"),
-        host: form.non_blank("host"),
+        reason: form.reason.clone(),
+        host: form.host.clone(),
     };
-    match reports::close(admin.duan(), admin.proof, id, verdict).await {
-        Ok(AbuseReport { short_url, .. }) => {
-            let flash = Flash::ReportClosed { short_url, outcome };
-            Ok(admin
-                .viewer
-                .redirect_with_flash(routes::ADMIN_REPORTS, flash))
-        }
-        // The fields of these forms are hidden, so the error is shown at the top of the page.
-        Err(error) => render_page(&admin, form, Some(error.without_field())).await,
-    }
+    let report = match reports::close(admin.duan(), admin.proof, id, verdict).await {
+        Ok(report) => report,
+        Err(error) => return show_refusal(&admin, id, form, error).await,
+    };
+    let route = match outcome {
+        Outcome::Disabled => routes::with_query(routes::ADMIN_REPORTS, &[("disabled", id)]),
+        Outcome::Dismissed | Outcome::Blocked => routes::ADMIN_REPORTS.to_owned(),
+    };
+    let short_url = readable(&report.short_url);
+    let flash = Flash::ReportClosed { short_url, outcome };
+    Ok(admin.viewer.redirect_with_flash(&route, flash))
 }
 
-async fn render_page(admin: &AsAdmin, query: Fields, error: Option<Error>) -> PageResult {
-    let shows_open = query.get("status") != "closed";
-    let queue = reports::page(admin.duan(), admin.proof, shows_open, query.get("cursor")).await?;
+/// Shows the queue with the error: at the typed reason if it is about that, or else at the top.
+async fn show_refusal(
+    admin: &AsAdmin,
+    id: ReportId,
+    form: VerdictForm,
+    error: Error,
+) -> PageResult {
+    if error.field() != Some("reason") {
+        return render_page(
+            admin,
+            QueueQuery::default(),
+            None,
+            Some(error.without_field()),
+        )
+        .await;
+    }
+    // A cursor is the id with which a page starts, so the report is in view wherever it was.
+    let query = QueueQuery {
+        cursor: id.to_string(),
+        ..QueueQuery::default()
+    };
+    let rejected = RejectedVerdict { report: id, form };
+    render_page(admin, query, Some(rejected), Some(error)).await
+}
+
+async fn render_page(
+    admin: &AsAdmin,
+    query: QueueQuery,
+    rejected: Option<RejectedVerdict>,
+    error: Option<Error>,
+) -> PageResult {
+    let shows_open = query.status != "closed";
+    let mut queue = reports::page(admin.duan(), admin.proof, shows_open, &query.cursor).await?;
+    if shows_open && let Some(id) = query.disabled {
+        let report = reports::find(admin.duan(), admin.proof, id).await?;
+        if report.outcome == Some(Outcome::Disabled) {
+            queue.items.insert(0, report);
+        }
+    }
     let link_ids = queue.items.iter().filter_map(|report| report.link);
     let link_ids: Vec<_> = link_ids.collect();
     let reported_links = links::find_many(admin.duan(), admin.proof, &link_ids).await?;
@@ -50,7 +101,7 @@ async fn render_page(admin: &AsAdmin, query: Fields, error: Option<Error>) -> Pa
         let rows = queue
             .items
             .into_iter()
-            .map(|report| render_row(report, &reported_links))
+            .map(|report| render_row(report, &reported_links, rejected.as_ref()))
             .collect();
         view! {
             <QueueHeader shows_open />
@@ -93,7 +144,11 @@ fn QueueHeader(shows_open: bool) -> impl IntoView {
 }
 
 /// Renders a report with its link, which is missing from `reported_links` if it was deleted.
-fn render_row(report: AbuseReport, reported_links: &[LinkWithOwner]) -> AnyView {
+fn render_row(
+    report: AbuseReport,
+    reported_links: &[LinkWithOwner],
+    rejected: Option<&RejectedVerdict>,
+) -> AnyView {
     let link = reported_links
         .iter()
         .find(|owned| Some(owned.link.id) == report.link);
@@ -103,10 +158,8 @@ fn render_row(report: AbuseReport, reported_links: &[LinkWithOwner]) -> AnyView 
     let summary_shows_all =
         link.is_some_and(|owned| report.destinations == [owned.link.content.destination.as_str()]);
     let destinations = (!summary_shows_all).then(|| render_reported_destinations(&report));
-    let actions_or_outcome = match report.outcome {
-        None => render_actions(&report),
-        Some(outcome) => render_outcome(outcome),
-    };
+    let outcome = report.outcome.map(render_outcome);
+    let verdict_forms = render_verdict_forms(&report, rejected);
     let time_and_reporter =
         text::join_with_dots([Some(text::date_and_time(report.made_at)), report.email]);
     view! {
@@ -121,7 +174,8 @@ fn render_row(report: AbuseReport, reported_links: &[LinkWithOwner]) -> AnyView 
             </div>
             <div>{link_summary}</div>
             {destinations}
-            {actions_or_outcome}
+            {outcome}
+            {verdict_forms}
         </li>
     }
     .into_any()
@@ -132,11 +186,11 @@ fn render_reported_destinations(report: &AbuseReport) -> AnyView {
     let lines = report
         .destinations
         .iter()
-        .map(|url| view! { <p class="one-line" dir="ltr">{url.clone()}</p> })
+        .map(|url| view! { <p class="one-line" dir="ltr">{readable(url)}</p> })
         .collect_view();
     view! {
         <div class="notice warning">
-            <p>{t!("reported-destinations", link = report.short_url.as_str())}</p>
+            <p>{t!("reported-destinations", link = readable(&report.short_url))}</p>
             {lines}
         </div>
     }
@@ -150,58 +204,4 @@ fn render_outcome(outcome: Outcome) -> AnyView {
         Outcome::Blocked => t!("host-blocked"),
     };
     view! { <div><span class="badge tag">{label}</span></div> }.into_any()
-}
-
-/// Renders the ways to close an open report: disable the link, dismiss the report, or block a host.
-fn render_actions(report: &AbuseReport) -> AnyView {
-    let link_exists = report.link.is_some();
-    let disable_form = link_exists.then(|| render_disable_form(report));
-    let block_forms = report
-        .hosts(&viewer().duan)
-        .into_iter()
-        .map(|host| render_block_form(report, host))
-        .collect_view();
-    let subject = report.id.to_string();
-    view! {
-        <div class="actions">
-            {disable_form}
-            <ActionForm route=routes::ADMIN_REPORTS intent=Outcome::Dismissed.name() subject>
-                <button>{t!("dismiss")}</button>
-            </ActionForm>
-            {block_forms}
-        </div>
-    }
-    .into_any()
-}
-
-fn render_disable_form(report: &AbuseReport) -> AnyView {
-    let subject = report.id.to_string();
-    let reason = reason_label(report.reason);
-    view! {
-        <ActionForm route=routes::ADMIN_REPORTS intent=Outcome::Disabled.name() subject>
-            <Hidden name="reason" value=reason />
-            <button class="danger">{t!("disable")}</button>
-        </ActionForm>
-    }
-    .into_any()
-}
-
-fn render_block_form(report: &AbuseReport, host: String) -> AnyView {
-    let subject = report.id.to_string();
-    let reason = reason_label(report.reason);
-    let label = t!("block-host", host = host.as_str());
-    let warning = t!("block-host-warning", host = host.as_str());
-    view! {
-        <ConfirmedAction
-            route=routes::ADMIN_REPORTS
-            intent=Outcome::Blocked.name()
-            subject
-            label
-            warning
-        >
-            <Hidden name="host" value=host />
-            <Hidden name="reason" value=reason />
-        </ConfirmedAction>
-    }
-    .into_any()
 }

@@ -14,7 +14,7 @@ use crate::web::routes;
 use crate::web::text::{self, t};
 use crate::web::{Form, PageResult, Query, Viewer, viewer};
 
-/// Shows the invitation, along with any reason why this visitor cannot accept it.
+/// Shows the form that accepts the invitation, or the reason why this visitor cannot.
 ///
 /// Opening the page changes nothing, because mail scanners open the links in messages.
 pub async fn show(viewer: Viewer, Query(query): Query<TokenQuery>) -> PageResult {
@@ -31,7 +31,14 @@ pub async fn show(viewer: Viewer, Query(query): Query<TokenQuery>) -> PageResult
             invitation.check_allows_sign_up(&viewer.duan.site().policy)
         }
     };
-    render_page(&viewer, invitation, token, eligibility.err()).await
+    match eligibility {
+        Ok(()) => render_page(&viewer, invitation, token, None).await,
+        Err(error) => {
+            viewer
+                .show_form(Some(error.without_field()), RefusedPage)
+                .await
+        }
+    }
 }
 
 /// Sends someone who already has an account to sign in, and from there back to the invitation.
@@ -109,6 +116,20 @@ fn JoinPage(invitation: Invitation, token: String) -> impl IntoView {
                 <Hidden name="token" value=token />
                 <button class="primary">{submit_label}</button>
             </PostForm>
+            {provider_button}
+        </AuthLayout>
+    }
+}
+
+/// Says why the invitation cannot be accepted, without a form that would only be refused. The
+/// OpenID provider may still give the invitee an account.
+#[component]
+fn RefusedPage() -> impl IntoView {
+    let is_new_user = viewer().user.is_none();
+    let provider_button = is_new_user.then(|| view! { <ProviderButton next=routes::WORKSPACES /> });
+    view! {
+        <AuthLayout title=t!("setup-title")>
+            <FormAlert />
             {provider_button}
         </AuthLayout>
     }

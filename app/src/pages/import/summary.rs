@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use duan_core::model::imports::{ImportJob, ImportReport, Incomplete, Source, Stage};
+use duan_core::model::site::hosts;
 use leptos::prelude::*;
 
 use crate::web::text::{self, t};
@@ -91,9 +92,11 @@ fn sheets_read(report: &ImportReport) -> Option<String> {
 
 /// Says where the slugs go whose short links have a host that is not this server's.
 fn describe_other_hosts(job: &ImportJob) -> Option<String> {
-    let hosts = list(&job.outcome.report.other_hosts)?;
+    let other_hosts = job.outcome.report.other_hosts.iter();
+    let other_hosts: Vec<String> = other_hosts.map(|host| hosts::readable(host)).collect();
+    let hosts = list(&other_hosts)?;
     let default_host = viewer().duan.config.public_url.host().to_owned();
-    let domain = job.options.domain.clone().unwrap_or(default_host);
+    let domain = hosts::readable(job.options.domain.as_ref().unwrap_or(&default_host));
     Some(t!("import-other-hosts-go", hosts = hosts, domain = domain))
 }
 

@@ -6,7 +6,7 @@ use duan_core::accounts::two_factor::{self, Enrollment};
 use leptos::prelude::*;
 use serde::Deserialize;
 
-use crate::components::{ActionForm, Dashboard, Field, FormAlert, PostForm, Section};
+use crate::components::{ActionForm, CopyButton, Dashboard, Field, FormAlert, PostForm, Section};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Fields, Flash, PageResult, SignedIn, viewer};
@@ -126,7 +126,10 @@ fn render_setup_form(pairing: Enrollment) -> AnyView {
         <div class="card share">
             <ActionForm route=routes::TWO_FACTOR intent="on" class="stack">
                 <p>{t!("two-factor-pair")}</p>
-                <code class="secret">{secret}</code>
+                <div class="spread">
+                    <code class="secret">{secret.clone()}</code>
+                    <CopyButton text=secret />
+                </div>
                 <Field
                     name="code"
                     label=t!("code")
@@ -164,10 +167,22 @@ fn render_qr_code(modules: &[Vec<bool>]) -> AnyView {
 }
 
 /// Renders the form that renews the recovery codes or turns two-factor authentication off.
+///
+/// While the policy requires it, turning it off leads straight to setting it up again. That is how
+/// a user moves to another phone, so the button says so.
 fn render_manage_form(recovery_codes_left: i64) -> AnyView {
+    let is_required = viewer().duan.site().policy.require_two_factor;
+    let required_hint =
+        is_required.then(|| view! { <p class="muted">{t!("two-factor-stays-on")}</p> });
+    let off_label = if is_required {
+        t!("two-factor-replace")
+    } else {
+        t!("turn-off")
+    };
     view! {
         <PostForm route=routes::TWO_FACTOR class="card stack">
             <p>{t!("two-factor-is-on", count = recovery_codes_left)}</p>
+            {required_hint}
             <Field
                 name="code"
                 label=t!("code")
@@ -178,7 +193,7 @@ fn render_manage_form(recovery_codes_left: i64) -> AnyView {
             />
             <div class="actions">
                 <button name="intent" value="renew">{t!("renew-recovery-codes")}</button>
-                <button name="intent" value="off" class="danger">{t!("turn-off")}</button>
+                <button name="intent" value="off" class="danger">{off_label}</button>
             </div>
         </PostForm>
     }

@@ -2,6 +2,8 @@
 
 use duan_core::model::clicks::Dimension;
 use duan_core::model::clicks::click::{DIRECT, OTHER, UNKNOWN};
+use duan_core::model::links::readable_url;
+use duan_core::model::site::hosts;
 use duan_core::stats::Interval;
 
 use crate::web::geography;
@@ -37,10 +39,42 @@ pub fn value(dimension: Dimension, value: &str) -> String {
         (Dimension::Device, "tablet") => t!("device-tablet"),
         (Dimension::Device, "tv") => t!("device-tv"),
         (Dimension::Device, "console") => t!("device-console"),
-        (Dimension::Source | Dimension::Browser, "WeChat") => t!("app-wechat"),
-        (Dimension::Source | Dimension::Browser, "Weibo") => t!("app-weibo"),
-        (Dimension::Source | Dimension::Browser, "Douyin") => t!("app-douyin"),
+        (Dimension::City, city) => geography::city_name(city),
+        (Dimension::Source | Dimension::Browser | Dimension::System, name) => product(name),
+        (Dimension::Referrer, host) => hosts::readable(host),
+        (Dimension::Destination, url) => readable_url::readable(url),
+        (Dimension::Bot, "HEAD request") => t!("bot-head-request"),
         (_, name) => name.to_owned(),
+    }
+}
+
+/// Translates the name of a site, app, browser or system, if it has other names than its English
+/// one. A site that Duan does not know goes by its host.
+fn product(name: &str) -> String {
+    match name {
+        "WeChat" => t!("app-wechat"),
+        "Weibo" => t!("app-weibo"),
+        "Douyin" => t!("app-douyin"),
+        "Zhihu" => t!("app-zhihu"),
+        "Xiaohongshu" => t!("app-xiaohongshu"),
+        "Bilibili" => t!("app-bilibili"),
+        "Baidu" => t!("app-baidu"),
+        "Bing" => t!("app-bing"),
+        "Google" => t!("app-google"),
+        "LinkedIn" => t!("app-linkedin"),
+        "Alipay" => t!("app-alipay"),
+        "DingTalk" => t!("app-dingtalk"),
+        "Huawei Browser" => t!("app-huawei-browser"),
+        "Mi Browser" => t!("app-mi-browser"),
+        "QQ Browser" => t!("app-qq-browser"),
+        "UC Browser" => t!("app-uc-browser"),
+        "Quark" => t!("app-quark"),
+        "Samsung Internet" => t!("app-samsung-internet"),
+        "Android Browser" => t!("app-android-browser"),
+        "Google app" => t!("app-google-app"),
+        "Web view" => t!("app-web-view"),
+        "HarmonyOS" => t!("app-harmonyos"),
+        _ => hosts::readable(name),
     }
 }
 

@@ -113,6 +113,8 @@ struct Team {
     members: Paged<Member>,
     /// Only owners see the invitations, so this is `None` for other members.
     invitations: Option<Paged<Invitation>>,
+    /// The policy would refuse these of the listed invitees an account.
+    refused_invitees: Vec<String>,
     /// For each member, these webhooks and shared statistics would pause if that member left.
     would_pause: BTreeMap<UserId, KeeperItems>,
 }
@@ -131,11 +133,16 @@ async fn load_team(viewer: &SignedIn, cursors: &Cursors) -> Result<Team, Error> 
     } else {
         None
     };
+    let refused_invitees = match &invitations {
+        Some(listed) => invitations::find_refused_invitees(duan, &listed.items).await?,
+        None => Vec::new(),
+    };
     let would_pause = keepers::by_member(duan, actor).await?;
     Ok(Team {
         name,
         members,
         invitations,
+        refused_invitees,
         would_pause,
     })
 }
@@ -181,6 +188,7 @@ fn TeamPage(
         <Dashboard title=name.clone() section=Section::Other>
             <h1>{name}</h1>
             <FormAlert />
+            <RefusedInvitees emails=team.refused_invitees />
             {members_section}
             {owner_sections}
             <ConfirmedAction
@@ -193,6 +201,21 @@ fn TeamPage(
             </ConfirmedAction>
         </Dashboard>
     }
+}
+
+/// Warns of invitation links that do not work yet. It stands at the top of the page, where the link
+/// of a new invitation is shown.
+#[component]
+fn RefusedInvitees(emails: Vec<String>) -> impl IntoView {
+    if emails.is_empty() {
+        return None;
+    }
+    let warning = t!(
+        "invitees-refused",
+        count = emails.len(),
+        emails = emails.join(", ")
+    );
+    Some(view! { <p class="notice warning">{warning}</p> })
 }
 
 /// Renders one page of members. Only an owner gets the forms that change them.

@@ -132,7 +132,7 @@ async fn an_unrelated_edit_leaves_sides_without_the_campaign_alone(site: Site) {
             .browser
             .get("/-/links/1/edit")
             .html
-            .contains("2 addresses of this link lack")
+            .contains("2 destinations of this link lack")
     );
     editor.open().fill(&[("complete_campaign", "true")]).save();
     assert_eq!(

@@ -43,8 +43,8 @@ idempotency-key-reused = 这个键在一天之内已用于另一个请求。请�
 filter-empty = 这个筛选条件是空的。请填写，或去掉它。
 filter-missing = 请给出筛选条件，或用 all=true 表示全部链接。
 one-link-only = 这一项每次只能修改一条链接。
-outbound-off = 本服务器不向其他主机发送请求。运维人员可用 --outbound 开启。
-outbound-refuses = 本服务器不能向这个地址发送请求。运维人员可用 --outbound 或 --outbound-allow 放行。
+outbound-off = 本服务器不向其他主机发送请求。请联系管理员开启。
+outbound-refuses = 本服务器不能向这个网址发送请求。请改用公网网址，或联系管理员放行。
 
 ## Destinations
 
@@ -130,7 +130,7 @@ code-used = 这个验证码已经用过。请等待下一个。
 two-factor-already-on = 两步验证已经开启。
 sign-up-closed = 本服务器只为管理员邀请的人创建账号。
 email-outside-domains = 请使用这些域名下的邮箱：{ $domains }。
-mail-domains-need-mail = 邮箱域名限制只适用于已验证的地址；未设置 --smtp-url 时，服务器无法验证。
+mail-domains-need-mail = 邮箱域名限制只适用于已验证的邮箱，而本服务器不发送邮件，无法验证。可以改由管理员邀请。
 mail-failed = 邮件发送失败。请检查地址，或稍后再试。
 invitation-spent = 这个邀请有误、已被使用或已过期。请索取新的邀请。
 invitation-for-another = 这个邀请是发给 { $email } 的。请退出登录后重新打开。
