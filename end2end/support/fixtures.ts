@@ -10,6 +10,8 @@ export type { Installation };
 interface Fixtures {
   /** Further environment variables for the server. */
   settings: Record<string, string>;
+  /** Errors in the browser's console that the test causes on purpose. */
+  toleratedErrors: RegExp;
   duan: Duan;
   /** The origin of a site whose pages show their own address, followed by their `html` parameter. */
   elsewhere: string;
@@ -27,6 +29,7 @@ export const test = base.extend<Installation & Fixtures>({
   subPath: ["", { option: true }],
 
   settings: [{}, { option: true }],
+  toleratedErrors: [refusalOnPurpose, { option: true }],
 
   duan: async ({ database, host, subPath, settings }, use) => {
     const duan = await startDuan({ database, host, subPath }, settings);
@@ -55,12 +58,12 @@ export const test = base.extend<Installation & Fixtures>({
     await Promise.all(people.map((person) => person.page.close()));
   },
 
-  dashboard: async ({ page, duan, javaScriptEnabled }, use) => {
+  dashboard: async ({ page, duan, javaScriptEnabled, toleratedErrors }, use) => {
     const complaints: string[] = [];
     page.on("pageerror", (error) => complaints.push(error.message));
     page.on("console", (message) => {
       const isComplaint = ["error", "warning"].includes(message.type());
-      if (isComplaint && !refusalOnPurpose.test(message.text())) complaints.push(message.text());
+      if (isComplaint && !toleratedErrors.test(message.text())) complaints.push(message.text());
     });
     await use(new Dashboard(page, duan, javaScriptEnabled));
     expect(complaints).toEqual([]);

@@ -22,14 +22,16 @@ test("a guest is invited, joins a team, and leaves its links behind", async ({
   await expect(other.page.locator(".switcher")).toHaveText("Marketing");
 
   await page.locator(".switcher").click();
-  await dashboard.press("Personal");
+  await dashboard.press("Personal", page.locator("#switcher"));
   await dashboard.rows.getByRole("checkbox").check();
   await dashboard.press("Move");
   await dashboard.press("Move");
   await expect(dashboard.notice).toHaveText("1 link moved.");
   await other.open("/-/links");
   await expect(other.rows).toContainText(["menu"]);
-  await expect(other.page.locator("#url").or(other.page.getByRole("link", { name: "Edit" }))).toHaveCount(0);
+  await expect(other.page.locator("#url").or(other.page.getByRole("link", { name: "New link" }))).toHaveCount(
+    0,
+  );
 
   await page.goto(team);
   const member = page.getByRole("listitem").filter({ hasText: guest });
@@ -46,7 +48,7 @@ test("a guest is invited, joins a team, and leaves its links behind", async ({
 
 test("an app that scanned the QR code gives the second step", async ({ page, dashboard }) => {
   await dashboard.setUp();
-  await dashboard.press("Settings");
+  await dashboard.choose(owner.email, "Account settings");
   await dashboard.press("Set up");
   const app = URI.parse(scan(await page.locator(".pairing").screenshot()) ?? "");
   if (!(app instanceof TOTP)) throw new Error("the code is not for TOTP");
@@ -55,7 +57,7 @@ test("an app that scanned the QR code gives the second step", async ({ page, das
   const [recovery = ""] = (await dashboard.secret()).split("\n");
 
   for (const code of [app.generate({ timestamp: Date.now() + 30_000 }), recovery]) {
-    await dashboard.press("Sign out");
+    await dashboard.signOut();
     await dashboard.open("/-/admin");
     await dashboard.enterCredentials();
     await dashboard.fillIn({ code: "12345" });

@@ -1,4 +1,4 @@
-import { AxeBuilder } from "@axe-core/playwright";
+import { expectAccessible } from "../support/accessibility.ts";
 import { owner } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 
@@ -6,6 +6,7 @@ const routes = [
   "",
   "/1",
   "/10",
+  "/new",
   "/10/edit",
   "/10/qr",
   "/10/share",
@@ -22,7 +23,12 @@ const routes = [
     "/-/stats?metric=bots",
     "/-/stats?tag=demo&country=US",
     "/-/qr",
+    "/-/tags",
+    "/-/search?q=open",
     "/-/settings",
+    "/-/settings/keys",
+    "/-/settings/workspace",
+    "/unknown",
     "/-/api-docs",
     "/-/settings/two-factor",
     "/-/report",
@@ -37,6 +43,18 @@ const routes = [
     "/-/webhooks",
     "/-/webhooks/1",
   );
+
+const menusByRoute = {
+  "/-/links": ["switcher", "account-menu", "list-menu", "tag-menu", "filter-menu", "sort-menu", "link-menu"],
+  "/-/links/1": ["page-menu", "range"],
+};
+
+const dialogsByRoute = {
+  "/-/links": ["/-/jobs", "/-/links/replace", "/-/settings/shortcuts"],
+  "/-/links/1": ["/1/edit", "/1/qr", "/stats/erase"],
+  "/-/tags": ["/-/tags/edit", "/-/tags/delete"],
+  "/-/qr": ["/-/qr/style"],
+};
 
 for (const [name, look] of Object.entries({
   "light, in English, on a desk": {
@@ -63,26 +81,27 @@ for (const [name, look] of Object.entries({
       test.slow();
       await dashboard.setUp();
       duan.run("demo", "--owner", owner.email, "--links", "9", "--clicks", "900");
-      await page.locator("summary").first().click();
-      await page.locator("#slug").fill("a-very-long-slug-".repeat(5));
-      await page.locator("#title").fill("Title ".repeat(80));
-      await page.locator("#tags").fill("print, 春节");
+      await dashboard.open("/-/links/new");
+      await dashboard.toggleOption("lifetime");
       await page.locator("#expiry").selectOption("24");
-      await page.locator("#url").fill(`${elsewhere}/${"long".repeat(500)}`);
-      await dashboard.pressEnter();
+      await dashboard.fillIn({
+        slug: "a-very-long-slug-".repeat(5),
+        title: "Title ".repeat(80),
+        tags: "print, 春节",
+        url: `${elsewhere}/${"long".repeat(500)}`,
+      });
       await dashboard.open("/-/links/10/edit");
-      await page.locator("#routing summary").click();
+      await dashboard.toggleOption("routing");
       for (const row of ["rules", "split"]) {
-        await Promise.all([page.waitForEvent("load"), page.locator(`#${row} button`).click()]);
+        await dashboard.load(() => dashboard.click(page.locator(`#${row} button`)));
         if (row === "split") break;
         await page.locator('[name="rules[0].when.system"]').first().check();
         await page.locator('[name="rules[0].url"]').fill("example.com/ios");
       }
-      await page.locator("#access summary").click();
-      await page.locator("#reach summary").click();
+      await dashboard.toggleOption("reach");
       await page.locator("#aliases").fill("gate");
-      await page.locator("#password").fill(owner.password);
-      await dashboard.pressEnter();
+      await dashboard.toggleOption("access");
+      await dashboard.fillIn({ password: owner.password });
       dashboard.addLink(`https://example.com/${"long".repeat(50)}`, "open");
 
       await dashboard.open("/-/import");
@@ -99,7 +118,7 @@ for (const [name, look] of Object.entries({
       await expect(page.locator("#rows .differences")).toBeVisible();
       await dashboard.open("/-/webhooks");
       await dashboard.fillIn({ url: `${elsewhere}/${"long".repeat(50)}` });
-      await Promise.all([page.waitForEvent("load"), page.locator("form:has([value=test]) button").click()]);
+      await dashboard.load(() => page.locator("form:has([value=test]) button").click());
       await dashboard.open("/-/report");
       await dashboard.fillIn({ link: "open" });
       await dashboard.open("/-/admin/domains");
@@ -111,18 +130,62 @@ for (const [name, look] of Object.entries({
 
       for (const route of routes) {
         await (route.startsWith("/-/") ? dashboard.open(route) : page.goto(duan.base + route));
-        const width = await page.evaluate(() => document.documentElement.scrollWidth);
-        expect.soft(width, route).toBeLessThanOrEqual(look.viewport.width);
-        const { violations } = await new AxeBuilder({ page })
-          .withTags(["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"])
-          .analyze();
-        expect
-          .soft(
-            violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`),
-            route,
-          )
-          .toEqual([]);
+        await expectAccessible(page, route);
       }
+    });
+
+    test("every dialog and menu does too", async ({ page, duan, dashboard }) => {
+      test.slow();
+      await dashboard.setUp();
+      duan.run("demo", "--owner", owner.email, "--links", "6", "--clicks", "300");
+      const click = (selector: string) =>
+        dashboard.load(() => dashboard.click(page.locator(selector).first()));
+      const checkAndClose = async (name: string) => {
+        await expect(page.locator("dialog[open], :popover-open").first()).toBeVisible();
+        await expectAccessible(page, name);
+        await page.keyboard.press("Escape");
+        await expect(page.locator("dialog[open], :popover-open")).toHaveCount(0);
+        await dashboard.ready();
+      };
+
+      for (const [route, menus] of Object.entries(menusByRoute)) {
+        await dashboard.open(route);
+        for (const menu of menus) {
+          await page.locator(`button[popovertarget^=${menu}]`).first().click();
+          await checkAndClose(menu);
+        }
+      }
+      for (const [route, dialogs] of Object.entries(dialogsByRoute)) {
+        await dashboard.open(route);
+        for (const dialog of dialogs) {
+          // Some of these links are in closed menus.
+          await dashboard.load(() => page.locator(`a[href*="${dialog}?"]`).first().dispatchEvent("click"));
+          await checkAndClose(dialog);
+        }
+      }
+
+      await dashboard.open("/-/links");
+      await page.keyboard.press("Control+k");
+      await checkAndClose("palette");
+      await click("[data-shortcut=c]");
+      for (const option of await page.locator(".options > details > summary").all()) {
+        await dashboard.click(option);
+        await expectAccessible(page, await option.innerText());
+      }
+      await checkAndClose("builder");
+
+      await dashboard.rows.first().getByRole("checkbox").check();
+      await expectAccessible(page, "selection");
+      for (const action of ["tags", "qr", "export"]) {
+        await click(`.selection-bar [formaction*="/links/${action}?"]`);
+        await checkAndClose(action);
+      }
+      await click('.selection-bar [formaction*="/links/replace?"]');
+      await dashboard.fillIn({ find: "https://", replace: "https://www." });
+      await expect(page.locator(".samples")).toBeVisible();
+      await checkAndClose("replacement");
+      await click('.selection-bar [formaction*="/links/trash?"]');
+      await expectAccessible(page, "toast");
     });
   });
 }

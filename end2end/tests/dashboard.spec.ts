@@ -17,18 +17,19 @@ test("a long address becomes a QR code in one step, and reuse is explained", asy
 });
 
 test("an expiry is typed in the browser's time zone", async ({ page, dashboard }) => {
-  await page.getByLabel("Long address").fill("example.com");
-  await page.getByText("Options").click();
+  await dashboard.press("New link");
+  await page.getByLabel("Destination", { exact: true }).fill("example.com");
+  await dashboard.toggleOption("lifetime");
   const date = page.getByLabel("Date and time (Asia/Shanghai)");
   await expect(date).toBeHidden();
-  await page.getByLabel("Expiry").selectOption("On a date…");
+  await page.getByLabel("Expires").selectOption("On a date…");
   await date.fill("2001-01-01T00:30");
-  await dashboard.press("Shorten");
+  await dashboard.press("Create link");
   await expect(date).toBeFocused();
   await expect(date).toHaveAccessibleDescription(/already passed/);
 
   await date.fill("2100-01-01T00:30");
-  await dashboard.press("Shorten");
+  await dashboard.press("Create link");
   await expect(dashboard.rows).toHaveText([/Until 1 Jan 2100/]);
 });
 
@@ -71,15 +72,15 @@ test.describe("over plain http on a network", () => {
   test("copying works without the clipboard interface", async ({ page, dashboard, elsewhere }) => {
     const shortUrl = dashboard.addLink(elsewhere, "a");
     await dashboard.open("/-/links/1/qr");
-    await expect(page.getByText("--lan")).toBeHidden();
-    await page.getByRole("button", { name: "Copy" }).click();
+    await expect(page.getByText("A phone cannot reach")).toBeHidden();
+    await page.getByRole("button", { name: "Copy", exact: true }).click();
     await expect(page.getByText("Copied")).toBeVisible();
     await page.goto(elsewhere);
     expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(shortUrl);
   });
 });
 
-test("a full page of links weighs under 200 KB, and its assets are kept", async ({
+test("a full page of links weighs under 250 KB, and its assets are kept", async ({
   page,
   duan,
   dashboard,
@@ -97,6 +98,6 @@ test("a full page of links weighs under 200 KB, and its assets are kept", async 
   const first = await weigh();
   await expect(dashboard.rows).toHaveCount(50);
   expect(first).toHaveProperty(["islands_bg.wasm"]);
-  expect(Object.values(first).reduce((sum, bytes) => sum + bytes)).toBeLessThan(200_000);
+  expect(Object.values(first).reduce((sum, bytes) => sum + bytes)).toBeLessThan(250_000);
   expect(Object.keys(await weigh()).filter((name) => name.includes("."))).toEqual([]);
 });

@@ -15,14 +15,14 @@ test("set up, shorten, share, count, edit and expire", async ({ page, duan, dash
     await dashboard.setUp();
     await expect(page.getByText("No links yet")).toBeVisible();
     await expect(page).toHaveTitle("Links · Duan");
-    await dashboard.press("Sign out");
+    await dashboard.signOut();
     await dashboard.open("/");
     await dashboard.enterCredentials();
     await expect(page).toHaveURL(`${duan.base}/-/links`);
   });
 
   await test.step("paste an address and press Enter", async () => {
-    await expect(page.getByLabel("Long address")).toBeFocused();
+    await expect(page.getByLabel("Long URL")).toBeFocused();
     await page.keyboard.insertText(`${elsewhere}/report`);
     await dashboard.pressEnter();
     shortUrl = (await dashboard.notice.getByRole("link").first().getAttribute("href")) ?? "";
@@ -57,14 +57,15 @@ test("set up, shorten, share, count, edit and expire", async ({ page, duan, dash
     await dashboard.open("/-/links");
     await expect(dashboard.rows).toHaveCount(2);
     await page.getByRole("searchbox").pressSequentially("zurich cafe");
-    if (!dashboard.hasScripts) await dashboard.press("Apply");
+    if (!dashboard.hasScripts) await dashboard.pressEnter();
     await expect(dashboard.rows).toHaveText([/Annual Café Zürich/]);
     await expect(page).toHaveURL(/q=zurich\+cafe/);
   });
 
   await test.step("download a QR code that decodes", async () => {
     await dashboard.press("QR code", dashboard.rows);
-    await expect(page.getByText(/--lan.*--public-url/)).toBeVisible();
+    await expect(page.getByText("A phone cannot reach")).toBeVisible();
+    await page.getByText("Size and printing").click();
     await page.getByLabel("Size in pixels").fill("600");
     const [download] = await Promise.all([
       page.waitForEvent("download"),
@@ -82,15 +83,15 @@ test("set up, shorten, share, count, edit and expire", async ({ page, duan, dash
 
   await test.step("expire, keeping the statistics", async () => {
     await dashboard.open("/-/links?q=annual");
-    await dashboard.press("Expire now");
-    await expect(dashboard.rows).toHaveText([/Expired/]);
+    await dashboard.chooseForLink(shortUrl.slice(-6), "Expire now");
+    await expect(page.locator(".link-heading")).toHaveText([/Expired/]);
     await follow("This link has expired");
     await expect(page).toHaveTitle("This link has expired");
     await dashboard.expectClicks("/-/links/1", 2);
   });
 
   await test.step("sign out", async () => {
-    await dashboard.press("Sign out");
+    await dashboard.signOut();
     await dashboard.open("/-/links/1");
     await expect(page.getByRole("heading")).toHaveText("Sign in");
   });
@@ -100,10 +101,7 @@ test("act on a selection", async ({ page, dashboard, elsewhere }) => {
   await dashboard.setUp();
   for (const slug of ["one", "two", "three"]) dashboard.addLink(elsewhere, slug);
   await dashboard.open("/-/links");
-  const act = async (action: string, ...slugs: string[]) => {
-    for (const slug of slugs) await page.getByLabel(`Select ${slug}`).check();
-    await dashboard.press(action, page.getByRole("group", { name: "Selected" }));
-  };
+  const act = (action: string, ...slugs: string[]) => dashboard.actOn(slugs, action);
   const expired = dashboard.rows.filter({ hasText: "Expired" });
 
   await act("Expire", "one", "two");
@@ -111,10 +109,10 @@ test("act on a selection", async ({ page, dashboard, elsewhere }) => {
   await dashboard.press("Undo");
   await expect(expired).toHaveCount(0);
 
-  await act("Edit tags", "one", "three");
+  await act("Tag", "one", "three");
   await page.getByLabel("Tags to add").fill("print");
   await dashboard.press("Save");
-  await dashboard.press("print", dashboard.rows.first());
+  await dashboard.filter("Tags", "print");
   await expect(dashboard.rows).toHaveText([/three/, /one/]);
 
   await act("Delete", "three");
@@ -127,7 +125,7 @@ test("act on a selection", async ({ page, dashboard, elsewhere }) => {
   await dashboard.press("Undo");
 
   await act("Delete", "three");
-  await dashboard.press("Trash (1)");
+  await dashboard.choose("More for the list", "Trash (1)");
   await expect(dashboard.rows).toHaveText([/three/]);
   await act("Delete for good", "three");
   await expect(page.getByText("This cannot be undone")).toBeVisible();

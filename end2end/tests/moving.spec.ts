@@ -29,9 +29,10 @@ test("a sheet is previewed, corrected, imported and exported", async ({
   await page.getByRole("button", { name: "Import now" }).click();
   await expect(page.getByRole("status").filter({ hasText: "What was imported" })).toContainText("New links2");
   await dashboard.open("/-/links?q=cafe");
+  const menu = await dashboard.openMenu("More for the list");
   const [download] = await Promise.all([
     page.waitForEvent("download"),
-    page.getByText("Export as CSV").click(),
+    menu.getByText("Export as CSV").click(),
   ]);
   const lines = readFileSync(await download.path(), "utf8")
     .trim()
@@ -56,8 +57,8 @@ test.describe("with a receiver on loopback", () => {
     });
     const port = await listenOnFreePort(receiver);
     await dashboard.setUp();
-    await dashboard.open("/-/settings");
-    await dashboard.press("Manage webhooks");
+    await dashboard.press("Workspace");
+    await dashboard.press("Webhooks");
     await dashboard.fillIn({ url: `http://127.0.0.1:${port}/hook` });
     const verifier = new Webhook(await dashboard.secret());
 

@@ -10,23 +10,22 @@ test("the editor shows a card, a campaign and a sample visitor as they are typed
   dashboard,
   elsewhere,
 }) => {
-  await page.getByLabel("Long address").fill(`${elsewhere}/main`);
-  await page.getByText("Options").click();
-  await page.getByLabel("Slug", { exact: true }).fill("a");
-  await dashboard.press("Shorten, then add a card or rules");
+  dashboard.addLink(`${elsewhere}/main`, "a");
+  await dashboard.open("/-/links/1");
+  await dashboard.press("Edit");
 
-  await page.getByText("Preview card").click();
+  await dashboard.toggleOption("card");
   await page.getByLabel("Card title").fill("Spring sale");
   await expect(page.locator(".social-card")).toContainText("Spring sale");
   await page.getByLabel("Or upload a picture").setInputFiles(redPicture());
   await expect(page.getByAltText("The card's picture")).toHaveJSProperty("naturalWidth", 120);
   await dashboard.ready();
 
-  await page.getByText("Campaign (UTM)").click();
+  await dashboard.toggleOption("campaign");
   await page.getByLabel("Medium").fill("poster");
   await expect(page.locator("#campaign-result")).toHaveText(`${elsewhere}/main?utm_medium=poster`);
 
-  await page.getByText("Rules and split", { exact: true }).click();
+  await dashboard.toggleOption("routing");
   await dashboard.press("Add a rule");
   const [rule, trial] = [
     page.getByRole("group", { name: "Rule 1" }),
@@ -61,16 +60,18 @@ test("a QR code is styled live, checked, saved and downloaded", async ({ page, d
   const shortUrl = dashboard.addLink(elsewhere, "menu");
   const preview = page.getByRole("img", { name: /QR code for/ });
   await dashboard.open("/-/links/1/qr");
-  await page.getByLabel("Colour").fill("#888888");
+  await page.getByLabel("Colour", { exact: true }).fill("#888888");
   await expect(page.getByText("The contrast is low")).toBeVisible();
-  await page.getByLabel("Colour").fill("#ffffff");
+  await page.getByLabel("Colour", { exact: true }).fill("#ffffff");
   await expect(page.locator("#preview")).toContainText("must be darker");
-  await page.getByLabel("Colour").fill("#1a237e");
-  await page.getByLabel("Modules", { exact: true }).selectOption("Rounded");
+  await page.getByLabel("Colour", { exact: true }).fill("#1a237e");
+  await page.getByRole("group", { name: "Modules" }).getByText("Rounded").click();
+  await page.getByRole("group", { name: "Corners" }).getByText("Leaf").click();
   await page.getByLabel("Caption").fill("Today's menu");
   await page.getByLabel(/^Logo/).setInputFiles(redPicture());
   await expect(preview).toHaveAttribute("src", /logo=http/);
   await dashboard.ready();
+  await page.getByText("Size and printing").click();
   await page.getByLabel("Smallest code").check();
   await expect(page.locator("#preview")).toContainText(shortUrl.toUpperCase());
 
@@ -88,7 +89,10 @@ test("a QR code is styled live, checked, saved and downloaded", async ({ page, d
 
   await dashboard.open("/-/links");
   await page.getByLabel("Select menu").check();
-  await dashboard.press("QR codes");
+  await dashboard.press("QR codes", page.getByRole("group", { name: "Selected" }));
+  await page.getByText("One style for all").click();
+  await dashboard.press("Scan me");
+  await expect(preview).toHaveAttribute("src", /frame=true/);
   const [sheet] = await Promise.all([
     page.waitForEvent("download"),
     page.getByRole("button", { name: /Sheet/ }).click(),
@@ -102,13 +106,11 @@ test("a password opens a destination on another origin, and is not sent on", asy
   dashboard,
   elsewhere,
 }) => {
-  await page.getByLabel("Long address").fill(`${elsewhere}/secret`);
-  await page.getByText("Options").click();
-  await page.getByLabel("Slug", { exact: true }).fill("a");
-  await page.getByLabel("Redirect").selectOption("307");
-  await page.getByText("Start, click limit and password").click();
-  await page.getByLabel("Password").fill("open sesame");
-  await dashboard.press("Shorten");
+  await dashboard.press("New link");
+  await dashboard.toggleOption("redirect");
+  await page.getByLabel("Kind of redirect").selectOption("307");
+  await dashboard.toggleOption("access");
+  await dashboard.fillIn({ url: `${elsewhere}/secret`, slug: "a", password: "open sesame" });
 
   await page.goto(`${duan.base}/a`);
   await page.keyboard.type("wrong guess\n");
@@ -128,11 +130,11 @@ test("the bookmarklet brings a page, and the share panel hands its link on", asy
   dashboard,
   elsewhere,
 }) => {
-  await dashboard.open("/-/settings");
+  await dashboard.open("/-/settings/keys");
   const script = (await page.getByRole("link", { name: "Shorten with Duan" }).getAttribute("href")) ?? "";
   await page.goto(`${elsewhere}/?html=<title>A+page</title>`);
   const [form] = await Promise.all([context.waitForEvent("page"), page.evaluate(script)]);
-  await expect(form.getByLabel("Long address")).toHaveValue(page.url());
+  await expect(form.getByLabel("Destination", { exact: true })).toHaveValue(page.url());
   await expect(form.getByLabel("Title", { exact: true })).toHaveValue("A page");
 
   const shortUrl = dashboard.addLink(elsewhere, "a");

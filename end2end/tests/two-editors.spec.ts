@@ -1,7 +1,7 @@
 // One link, open in two tabs.
 
-import { AxeBuilder } from "@axe-core/playwright";
 import type { BrowserContext, Page } from "@playwright/test";
+import { expectAccessible } from "../support/accessibility.ts";
 import { Dashboard } from "../support/dashboard.ts";
 import { expect, test } from "../support/fixtures.ts";
 import { redPicture } from "../support/qr.ts";
@@ -21,15 +21,9 @@ async function openOtherTab(context: BrowserContext, duan: Duan): Promise<Dashbo
   return tab;
 }
 
-async function destinationOf(slug: string, context: BrowserContext, duan: Duan): Promise<string | undefined> {
-  return (await context.request.get(`${duan.base}/${slug}`, { maxRedirects: 0 })).headers().location;
-}
-
 async function expectAccessibleOnAPhone(page: Page): Promise<void> {
   await page.setViewportSize({ width: 375, height: 700 });
-  const { violations } = await new AxeBuilder({ page }).withTags(["wcag2a", "wcag2aa", "wcag21aa"]).analyze();
-  expect(violations).toEqual([]);
-  expect(await page.evaluate("document.documentElement.scrollWidth")).toBeLessThanOrEqual(375);
+  await expectAccessible(page);
 }
 
 test("a new slug, alias, destination and campaign from two tabs all hold", async ({
@@ -39,23 +33,23 @@ test("a new slug, alias, destination and campaign from two tabs all hold", async
   dashboard,
 }) => {
   const other = await openOtherTab(context, duan);
-  await other.page.getByText("Campaign (UTM)").click();
+  await other.toggleOption("campaign");
   await other.fillIn({ slug: "lunch", tags: "theirs", utm_source: "poster" });
 
   // An upload sends the whole form and brings it back.
-  await page.getByText("Preview card").click();
+  await dashboard.toggleOption("card");
   await page.getByLabel("Or upload a picture").setInputFiles(redPicture());
   await expect(page.getByAltText("The card's picture")).toHaveJSProperty("naturalWidth", 120);
   await dashboard.ready();
-  await page.locator("#reach summary").click();
+  await dashboard.toggleOption("reach");
   await dashboard.fillIn({ url: "https://example.com/new", tags: "mine", aliases: "carte" });
 
   await expect(dashboard.notice).toHaveText("Saved.");
   for (const slug of ["menu", "lunch", "carte"]) {
-    expect(await destinationOf(slug, context, duan)).toBe("https://example.com/new?utm_source=poster");
+    expect(await dashboard.destinationOf(slug)).toBe("https://example.com/new?utm_source=poster");
   }
   await dashboard.open(editor);
-  await expect(page.locator("#tags")).toHaveValue("theirs, mine");
+  await expect(page.locator(".chips > .chip")).toHaveText(["theirs", "mine"]);
 });
 
 test("a clash shows both values, and saving again takes the typed one", async ({
@@ -66,36 +60,38 @@ test("a clash shows both values, and saving again takes the typed one", async ({
 }) => {
   const other = await openOtherTab(context, duan);
   await other.fillIn({ url: "https://example.com/theirs", title: "Lunch menu" });
-  await dashboard.fillIn({ url: "https://example.com/mine", tags: "print" });
+  await dashboard.fillIn({ tags: "print", url: "https://example.com/mine" });
 
   const clash = page.locator("#url-clash");
   await expect(page.getByRole("alert")).toContainText("Nothing was saved");
   await expect(clash.locator("bdi")).toHaveText(["https://example.com/theirs", "https://example.com/mine"]);
   await expect(clash).toBeFocused();
-  expect(await destinationOf("menu", context, duan)).toBe("https://example.com/theirs");
+  expect(await dashboard.destinationOf("menu")).toBe("https://example.com/theirs");
   await expectAccessibleOnAPhone(page);
 
   await dashboard.press("Save");
-  expect(await destinationOf("menu", context, duan)).toBe("https://example.com/mine");
+  expect(await dashboard.destinationOf("menu")).toBe("https://example.com/mine");
   await dashboard.open(editor);
   await expect(page.locator("#title")).toHaveValue("Lunch menu");
-  await expect(page.locator("#tags")).toHaveValue("print");
+  await expect(page.locator(".chips > .chip")).toHaveText(["print"]);
 });
 
 test("going back shows what later edits added before it drops that", async ({ page, dashboard }) => {
   await dashboard.fillIn({ title: "Lunch menu" });
   await dashboard.open(editor);
-  await page.locator("#routing summary").click();
+  await dashboard.toggleOption("routing");
   await dashboard.press("Add a rule");
   await page.getByRole("group", { name: "Rule 1" }).getByLabel("iOS").check();
   await page.getByLabel("Then lead to").fill("https://example.com/menu-for-iphones");
-  await page.locator("#access summary").click();
-  await dashboard.fillIn({ max_clicks: "500", password: "open sesame" });
+  await dashboard.toggleOption("lifetime");
+  await page.locator("#max_clicks").fill("500");
+  await dashboard.toggleOption("access");
+  await dashboard.fillIn({ password: "open sesame" });
 
   await dashboard.open("/-/links/1/history");
   await dashboard.press("Go back to before this", page.locator("main section").last());
-  await expect(page.locator("main dt")).toHaveText(["Title", "Click limit", "Password", "Rules"]);
-  await expect(page.locator("main del").last()).toHaveText(
+  await expect(dashboard.front.locator("form dt")).toHaveText(["Title", "Click limit", "Password", "Rules"]);
+  await expect(dashboard.front.locator("del").last()).toHaveText(
     "1. System: iOS → https://example.com/menu-for-iphones",
   );
   await expectAccessibleOnAPhone(page);
@@ -112,21 +108,24 @@ test("the second tap of a double tap does not save over a clash", async ({
   const other = await openOtherTab(context, duan);
   await other.fillIn({ url: "https://example.com/theirs" });
   await page.setViewportSize({ width: 375, height: 700 });
-  // With animations stopped, the moment after the page has come lasts however slow the machine is.
+  await page.locator("#url").fill("https://example.com/mine");
+  const save = await page.getByRole("button", { name: "Save", exact: true }).boundingBox();
+  if (!save) throw new Error("the button is not shown");
+
+  // The taps carry their own times, so that they are a double tap however slow the machine is.
   const devtools = await context.newCDPSession(page);
-  await devtools.send("Animation.enable");
-  await devtools.send("Animation.setPlaybackRate", { playbackRate: 0 });
-  await dashboard.fillIn({ url: "https://example.com/mine" });
-  await expect(page.locator("#url-clash")).toBeVisible();
+  const tap = async (timestamp: number) => {
+    const place = { x: save.x + 10, y: save.y + 10, button: "left", clickCount: 1, timestamp } as const;
+    await devtools.send("Input.dispatchMouseEvent", { type: "mousePressed", ...place });
+    await devtools.send("Input.dispatchMouseEvent", { type: "mouseReleased", ...place });
+  };
+  const now = Date.now() / 1000;
+  await dashboard.load(() => tap(now));
+  await tap(now + 0.3);
+  await dashboard.ready();
 
-  const save = page.getByRole("button", { name: "Save", exact: true });
-  await expect(save).toHaveCSS("pointer-events", "none");
-  await save.click({ force: true });
-  await devtools.send("Animation.setPlaybackRate", { playbackRate: 1 });
-  await expect(save).toHaveCSS("pointer-events", "auto");
-
   await expect(page.locator("#url-clash")).toBeVisible();
-  expect(await destinationOf("menu", context, duan)).toBe("https://example.com/theirs");
+  expect(await dashboard.destinationOf("menu")).toBe("https://example.com/theirs");
 });
 
 for (const javaScriptEnabled of [true, false]) {
@@ -136,6 +135,7 @@ for (const javaScriptEnabled of [true, false]) {
     test("half a date is shown when it keeps the form from being saved", async ({ page, dashboard }) => {
       const save = page.getByRole("button", { name: "Save", exact: true });
       const expiry = page.locator("#expires_at");
+      await dashboard.toggleOption("lifetime");
       await page.locator("#expiry").selectOption("date");
       await expiry.pressSequentially("12");
       await page.locator("#expiry").selectOption("24");
@@ -145,13 +145,12 @@ for (const javaScriptEnabled of [true, false]) {
       await page.keyboard.press("Backspace");
 
       const start = page.locator("#starts_at");
-      await page.locator("#access summary").click();
       await start.pressSequentially("12");
-      await page.locator("#access summary").click();
+      await dashboard.toggleOption("lifetime");
       await save.click();
       await expect(start).toBeFocused();
       await expect(start).toBeInViewport();
-      await expect(page.locator("#access")).toHaveJSProperty("open", javaScriptEnabled);
+      await expect(page.locator("#lifetime")).toHaveJSProperty("open", javaScriptEnabled);
       await page.keyboard.press("Backspace");
       await expect(start).toBeVisible();
 

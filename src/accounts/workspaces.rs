@@ -8,6 +8,7 @@ use crate::model::audit::Action;
 use crate::model::error::RefusalKind;
 use crate::model::links::LinkId;
 use crate::model::paging::{PageRequest, Paged};
+use crate::model::qr_style::QrStyle;
 use crate::model::text::line;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, audit, message};
@@ -35,6 +36,11 @@ pub async fn list(duan: &Duan, actor: Actor) -> Result<Vec<Workspace>> {
     let mut workspaces = store::accounts::workspaces::of_user(&mut db, actor.user).await?;
     if actor.is_confined_to_workspace {
         workspaces.retain(|workspace| workspace.id == actor.workspace);
+    }
+    for workspace in &mut workspaces {
+        workspace.qr_style = workspace
+            .qr_style
+            .with_absolute_logo_url(&duan.config.public_url);
     }
     Ok(workspaces)
 }
@@ -140,6 +146,8 @@ pub async fn create(duan: &Duan, actor: Actor, name: &str) -> Result<Workspace> 
         role: Role::Owner,
         links: 0,
         check_links: false,
+        default_domain: None,
+        qr_style: QrStyle::default(),
         has_paused: false,
     })
 }

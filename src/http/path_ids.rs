@@ -9,6 +9,7 @@ use crate::model::abuse::ReportId;
 use crate::model::accounts::{InvitationId, UserId, WorkspaceId};
 use crate::model::imports::ImportId;
 use crate::model::links::LinkId;
+use crate::model::links::job::JobId;
 use crate::model::site::DomainId;
 use crate::model::webhook::WebhookId;
 use crate::{Error, Result};
@@ -45,6 +46,7 @@ path_ids! {
     ReportId = "report",
     WebhookId = "webhook",
     ImportId = "import",
+    JobId = "job",
 }
 
 /// Reads an id from the path. A missing or malformed id gives a "not found" error.

@@ -3,6 +3,7 @@
 use super::save::{lock_links, save_edit};
 use crate::cache::Changes;
 use crate::model::accounts::Actor;
+use crate::model::links::job::{BulkAction, BulkChange};
 use crate::model::links::{Link, LinkId, tags};
 use crate::model::webhook::Event;
 use crate::store::{self, Connection};
@@ -14,6 +15,44 @@ pub struct BulkOutcome {
     pub links: Vec<Link>,
     /// The links that the operation changed. The others were already as requested.
     pub changed: Vec<LinkId>,
+}
+
+/// Refuses a change that no link could get, because of its input or the actor's role.
+pub(super) async fn check_change(duan: &Duan, actor: Actor, change: &BulkChange) -> Result<()> {
+    actor.check_editor()?;
+    match change {
+        BulkChange::Action(_) => Ok(()),
+        BulkChange::Retag { add, .. } => tags::parse(add).map(drop),
+        BulkChange::Move { to } => super::check_move(duan, actor, &[], *to).await,
+    }
+}
+
+/// Makes a change to all of the links or none, and returns those that were not yet as requested.
+pub async fn change_many(
+    duan: &Duan,
+    actor: Actor,
+    ids: &[LinkId],
+    change: &BulkChange,
+) -> Result<Vec<LinkId>> {
+    let outcome = match change {
+        BulkChange::Action(BulkAction::Expire) => expire(duan, actor, ids).await?,
+        BulkChange::Action(BulkAction::Reactivate) => reactivate(duan, actor, ids).await?,
+        BulkChange::Action(BulkAction::Unexpire) => unexpire(duan, actor, ids).await?,
+        BulkChange::Action(BulkAction::Archive) => set_archived(duan, actor, ids, true).await?,
+        BulkChange::Action(BulkAction::Unarchive) => set_archived(duan, actor, ids, false).await?,
+        BulkChange::Action(BulkAction::Trash) => super::trash::put(duan, actor, ids).await?,
+        BulkChange::Action(BulkAction::Restore) => super::trash::restore(duan, actor, ids).await?,
+        BulkChange::Retag { add, remove } => retag(duan, actor, ids, add, remove).await?,
+        BulkChange::Action(BulkAction::Delete) => {
+            let count = delete(duan, actor, ids).await?;
+            return Ok(ids.iter().copied().take(count).collect());
+        }
+        BulkChange::Move { to } => {
+            let count = super::move_to(duan, actor, ids, *to).await?;
+            return Ok(ids.iter().copied().take(count).collect());
+        }
+    };
+    Ok(outcome.changed)
 }
 
 /// Makes the links expire now. A link that has already expired keeps its expiry time.
@@ -31,6 +70,14 @@ pub async fn reactivate(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Bul
     let now = duan.now();
     change_all(duan, actor, ids, |link| {
         link.reactivate(now);
+        Ok(())
+    })
+    .await
+}
+
+async fn unexpire(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<BulkOutcome> {
+    change_all(duan, actor, ids, |link| {
+        link.unexpire();
         Ok(())
     })
     .await

@@ -10,7 +10,7 @@ use crate::model::links::options::forwarding;
 use crate::model::links::{Link, Slug, SlugEntry, SlugOrigin, Target, slug};
 use crate::model::reserved_paths;
 use crate::store::{self, Connection};
-use crate::{Error, Result, message};
+use crate::{Duan, Error, Result, message};
 
 /// How many aliases a user may list for a link.
 pub(super) const MAX_ALIASES: usize = 50;
@@ -28,6 +28,19 @@ pub(super) enum Claim {
     Taken,
 }
 
+/// Refuses a slug that the link, which need not be stored yet, could not get at this moment.
+pub async fn check_slug(duan: &Duan, link: &Link, typed: &str) -> Result<()> {
+    let slug = Slug::custom(typed)?;
+    let key = slug.key();
+    let mut db = duan.store.read().await?;
+    check_no_forwarding_parent(&mut db, &key, link).await?;
+    let existing = store::links::slugs::find_by_key(&mut db, link.domain, &key).await?;
+    if has_slug(&existing, &slug, link) || existing.iter().all(|entry| may_replace(entry, link)) {
+        return Ok(());
+    }
+    Err(explain_taken(&mut db, &slug, link).await?)
+}
+
 /// Tries to give a slug to a stored link.
 pub(super) async fn claim_slug(db: &mut Connection, slug: &Slug, link: &Link) -> Result<Claim> {
     let key = slug.key();
@@ -42,10 +55,7 @@ pub(super) async fn claim_slug(db: &mut Connection, slug: &Slug, link: &Link) ->
     }
 
     let existing = store::links::slugs::find_by_key(db, link.domain, &key).await?;
-    let already_has_slug = existing
-        .iter()
-        .any(|entry| leads_to(entry, link) && *entry.slug == *slug.as_str());
-    if already_has_slug {
+    if has_slug(&existing, slug, link) {
         return Ok(Claim::Regained);
     }
     if !existing.iter().all(|entry| may_replace(entry, link)) {
@@ -61,6 +71,12 @@ pub(super) async fn claim_slug(db: &mut Connection, slug: &Slug, link: &Link) ->
     } else {
         Claim::Taken
     })
+}
+
+fn has_slug(entries: &[SlugEntry], slug: &Slug, link: &Link) -> bool {
+    entries
+        .iter()
+        .any(|entry| leads_to(entry, link) && *entry.slug == *slug.as_str())
 }
 
 fn leads_to(entry: &SlugEntry, link: &Link) -> bool {

@@ -4,9 +4,11 @@
 //! has created one already, or if the workspace has a reusable link to the same URL. The other
 //! drafts are inserted, and retried until each has an outcome.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::defaults;
 use super::draft::{Draft, NewLink, Outcomes};
 use super::insert::insert_all;
 use super::quota::Quota;
@@ -35,6 +37,8 @@ struct ActorRequests {
 struct WorkspaceDrafts {
     /// The user, with the role that they have in that workspace.
     actor: Actor,
+    /// The host that the workspace has chosen for links that name none.
+    default_domain: Option<String>,
     drafts: Vec<Draft>,
 }
 
@@ -81,7 +85,7 @@ pub async fn create_many(
             outcomes.insert(index, Err(error));
         }
     }
-    for WorkspaceDrafts { actor, drafts } in by_workspace.into_values() {
+    for WorkspaceDrafts { actor, drafts, .. } in by_workspace.into_values() {
         let indexes: Vec<usize> = drafts.iter().map(|draft| draft.index).collect();
         match store_drafts(duan, actor, drafts, &mut outcomes).await {
             // The workspace has just been deleted. The links for other workspaces are stored all the same.
@@ -159,22 +163,24 @@ async fn add_draft(
     site: &Site,
     actor: Actor,
     index: usize,
-    request: NewLink,
+    mut request: NewLink,
     by_workspace: &mut BTreeMap<WorkspaceId, WorkspaceDrafts>,
 ) -> Result<()> {
     let workspace = request.workspace.unwrap_or(actor.workspace);
-    let actor = match by_workspace.get(&workspace) {
-        Some(group) => group.actor,
-        None => workspaces::enter_from_input(duan, actor, workspace).await?,
+    let group = match by_workspace.entry(workspace) {
+        Entry::Occupied(entry) => entry.into_mut(),
+        Entry::Vacant(entry) => {
+            let actor = workspaces::enter_from_input(duan, actor, workspace).await?;
+            actor.check_editor()?;
+            entry.insert(WorkspaceDrafts {
+                actor,
+                default_domain: defaults::domain_of(duan, site, workspace).await?,
+                drafts: Vec::new(),
+            })
+        }
     };
-    actor.check_editor()?;
+    request.domain = request.domain.or_else(|| group.default_domain.clone());
     let draft = Draft::validate(duan, site, workspace, index, request).await?;
-    let group = by_workspace
-        .entry(actor.workspace)
-        .or_insert(WorkspaceDrafts {
-            actor,
-            drafts: Vec::new(),
-        });
     group.drafts.push(draft);
     Ok(())
 }

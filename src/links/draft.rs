@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::LinkPatch;
 use super::issuing::CodeSearch;
+use crate::accounts::workspaces;
 use crate::codes::{CodeRequest, Lifetime};
-use crate::model::accounts::WorkspaceId;
-use crate::model::links::{CreatedLink, Destination, IdempotencyRecord, LinkContent, Slug};
+use crate::model::accounts::{Actor, WorkspaceId};
+use crate::model::links::{CreatedLink, Destination, IdempotencyRecord, Link, LinkContent, Slug};
 use crate::model::secret;
 use crate::model::site::{Domain, Site};
 use crate::{Duan, Error, Result, message};
@@ -17,7 +18,7 @@ use crate::{Duan, Error, Result, message};
 pub struct NewLink {
     /// The destination.
     pub url: String,
-    /// The host of the short link. `None` means the default domain.
+    /// The host of the short link. `None` means the workspace's default domain.
     pub domain: Option<String>,
     /// The workspace that gets the link. `None` means the actor's current one.
     pub workspace: Option<WorkspaceId>,
@@ -127,4 +128,18 @@ impl Draft {
             idempotency_record: request.idempotency_record,
         })
     }
+}
+
+/// Returns a link that is not stored and has no destination, to check and show its short URL and
+/// its QR code while it is being typed. `domain` is a host, or `None` for the site's default domain.
+pub async fn sketch(duan: &Duan, actor: Actor, domain: Option<&str>, slug: &str) -> Result<Link> {
+    let site = duan.site();
+    let domain = site.domain_for_new_link(domain, actor.workspace)?;
+    let content = LinkContent::new(Destination::from_stored(String::new()));
+    let style = workspaces::current(duan, actor).await?.qr_style;
+    Ok(Link {
+        slug: slug.to_owned(),
+        qr_style: style.validate(&duan.config.public_url)?,
+        ..Link::new_unsaved(actor, domain, content, duan.now())
+    })
 }

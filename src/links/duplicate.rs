@@ -6,7 +6,6 @@ use super::NewLink;
 use crate::codes::{CodeRequest, Strategy};
 use crate::model::accounts::Actor;
 use crate::model::links::{Link, LinkId, slug};
-use crate::model::qr_style::QrStyle;
 use crate::{Duan, Error, Result, images, message, store};
 
 /// Creates a copy of a link, with a new code and no statistics.
@@ -27,19 +26,20 @@ pub async fn duplicate(duan: &Arc<Duan>, actor: Actor, id: LinkId) -> Result<Lin
     let request = NewLink {
         url: original.content.destination.as_str().to_owned(),
         code: code_like(duan, &original).await?,
-        domain: original.host,
+        domain: duan
+            .site()
+            .domain(original.domain)
+            .map(|domain| domain.host.clone()),
         template: Some(Box::new(original.content)),
         separate: true,
         ..NewLink::default()
     };
     let mut copy = super::create(duan, actor, request).await?.link;
-    if original.qr_style != QrStyle::default() {
-        let mut db = duan.store.write().await?;
-        images::attach(&mut db, copy.id, original.qr_style.logo.as_deref(), "logo").await?;
-        store::links::set_qr_style(&mut db, copy.id, &original.qr_style).await?;
-        db.commit().await?;
-        copy.qr_style = original.qr_style;
-    }
+    let mut db = duan.store.write().await?;
+    images::attach(&mut db, copy.id, original.qr_style.logo.as_deref(), "logo").await?;
+    store::links::copy_qr_style(&mut db, id, copy.id).await?;
+    db.commit().await?;
+    copy.qr_style = original.qr_style;
     Ok(copy)
 }
 

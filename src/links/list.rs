@@ -8,8 +8,8 @@ use crate::model::accounts::{Actor, WorkspaceId};
 use crate::model::clicks::Audience;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::links::{
-    Destination, Link, LinkId, ListParameters, ListRequest, Options, Page, RequestedSlug, Sort,
-    Status, search,
+    Cursor, Destination, Link, LinkId, ListParameters, ListRequest, Options, Page, RequestedSlug,
+    Sort, Status, search,
 };
 use crate::model::site::{DomainId, Site};
 use crate::model::text::fold::fold;
@@ -41,6 +41,45 @@ pub(crate) struct PageQuery {
 pub async fn list(duan: &Duan, actor: Actor, request: &ListRequest) -> Result<Page> {
     let query = PageQuery::new(duan, ListScope::Workspace(actor.workspace), request.clone());
     query.run(duan).await
+}
+
+/// Counts all of the workspace's links that pass the request's filters, in the report queue.
+pub async fn count(duan: &Duan, actor: Actor, request: &ListRequest) -> Result<i64> {
+    let request = ListRequest {
+        cursor: None,
+        sort: Sort::Created,
+        ..request.clone()
+    };
+    let query = PageQuery::new(duan, ListScope::Workspace(actor.workspace), request);
+    let count = move |mut db: ReportConnection| async move { query.count(&mut db).await };
+    duan.store.report(Audience::Member, count).await
+}
+
+/// Counts the workspace's archived links, apart from those in the trash.
+pub async fn count_archived(duan: &Duan, actor: Actor) -> Result<i64> {
+    let request = ListRequest {
+        is_archived: Some(true),
+        ..ListParameters::default().parse()?
+    };
+    let query = PageQuery::new(duan, ListScope::Workspace(actor.workspace), request);
+    query.count(&mut duan.store.read().await?).await
+}
+
+/// Returns the cursor of the page before the requested one, or `None` if that is the first page.
+pub async fn previous_cursor(
+    duan: &Duan,
+    actor: Actor,
+    request: &ListRequest,
+) -> Result<Option<Cursor>> {
+    let query = PageQuery::new(duan, ListScope::Workspace(actor.workspace), request.clone());
+    let find = move |mut db: ReportConnection| async move {
+        let now = query.clock.now();
+        let base = &query.short_url_base;
+        let found =
+            store::links::list::previous_cursor(&mut db, query.scope, &query.request, base, now);
+        Ok(found.await?)
+    };
+    duan.store.report(Audience::Member, find).await
 }
 
 /// Like [`list`], for a write operation that needs to find its links. It skips the report queue,
@@ -75,9 +114,7 @@ impl PageQuery {
 
     /// Reads the page: at once if it is short and unfiltered, and else through the report queue.
     pub async fn run(self, duan: &Duan) -> Result<Page> {
-        // The order by last click has no index.
-        let is_costly =
-            self.request.has_selective_filter() || self.request.sort == Sort::LastClicked;
+        let is_costly = self.request.has_selective_filter() || !self.request.sort.is_indexed();
         if self.request.limit > MAX_QUICK_PAGE_SIZE {
             // Equal queries do not share a long page, or all who waited for it would copy and
             // serialise it at the same moment.
@@ -90,6 +127,12 @@ impl PageQuery {
             let mut db = duan.store.read().await?;
             self.read(&mut db).await
         }
+    }
+
+    async fn count(&self, db: &mut Connection) -> Result<i64> {
+        let now = self.clock.now();
+        let base = &self.short_url_base;
+        Ok(store::links::list::count(db, self.scope, &self.request, base, now).await?)
     }
 
     async fn read(&self, db: &mut Connection) -> Result<Page> {

@@ -6,6 +6,7 @@
 mod bulk;
 mod claim;
 mod create;
+pub mod defaults;
 mod draft;
 mod duplicate;
 mod edit;
@@ -15,6 +16,7 @@ pub mod history;
 mod import;
 mod insert;
 mod issuing;
+pub mod jobs;
 mod list;
 mod loops;
 mod matching;
@@ -30,20 +32,24 @@ pub mod search_index;
 pub mod tagging;
 pub mod trash;
 
-pub use bulk::{BulkOutcome, delete, expire, reactivate, retag, set_archived};
+pub use bulk::{BulkOutcome, change_many, delete, expire, reactivate, retag, set_archived};
+pub use claim::check_slug;
 pub use create::{create, create_many};
-pub use draft::NewLink;
+pub use draft::{NewLink, sketch};
 pub use duplicate::duplicate;
 pub use edit::{LinkEdit, RefusedLink, edit, preview_edit};
 pub(crate) use fetching::FetchQueue;
-pub use fetching::fetch_pages;
+pub use fetching::{fetch_pages, site_icons};
 pub(crate) use import::{
     Coverage, ImportedLink, ImportedPassword, Importer, RowResult, RuleKind, SluglessRows,
 };
 pub(crate) use issuing::CodeIssuer;
 pub use issuing::{CodeInspection, inspect_code, save_code_settings, skip_numbers};
 pub(crate) use list::PageQuery;
-pub use list::{ReachedLink, find, find_by_destination, find_by_route, find_many, list, tag_names};
+pub use list::{
+    ReachedLink, count, count_archived, find, find_by_destination, find_by_route, find_many, list,
+    previous_cursor, tag_names,
+};
 pub(crate) use loops::find_by_short_url;
 pub use matching::{MatchAction, MatchSummary, apply_to_matching};
 pub(crate) use moving::move_locked;

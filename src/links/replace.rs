@@ -8,6 +8,7 @@ use super::list::list_for_change;
 use super::matching::{BATCH_SIZE, MatchSummary, parse_filter};
 use crate::cache::Changes;
 use crate::model::accounts::Actor;
+use crate::model::links::job::{Replacement, Sample};
 use crate::model::links::options::DestinationField;
 use crate::model::links::{Destination, Edit, Filter, Link, LinkId, readable_url};
 use crate::model::secret;
@@ -15,17 +16,9 @@ use crate::store::links::edits::EditOfLink;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, message};
 
-const MAX_SAMPLES: usize = 20;
+pub(super) const MAX_SAMPLES: usize = 20;
 /// The most bytes of either text, which bounds the size of a destination with every match replaced.
 const MAX_TEXT_BYTES: usize = 2048;
-
-/// What to replace, as the user gave it.
-pub struct Replacement {
-    pub find: String,
-    pub replace: String,
-    /// Whether only to report what would happen.
-    pub is_dry_run: bool,
-}
 
 /// What a replacement, or undoing one, has done.
 #[derive(Default)]
@@ -39,32 +32,26 @@ pub struct ReplaceSummary {
     pub samples: Vec<Sample>,
 }
 
-/// One destination before and after.
-pub struct Sample {
-    pub link: LinkId,
-    pub short_url: String,
-    /// The name of the destination's field, such as `url` or `rules[0].url`.
-    pub field: String,
-    pub from: String,
-    pub to: String,
+/// Refuses a text to find that is blank, and either text if it is too long.
+pub(super) fn check(replacement: &Replacement) -> Result<()> {
+    if replacement.find.trim().is_empty() {
+        return Err(Error::invalid("find", message!("field-missing")));
+    }
+    for (field, text) in [
+        ("find", &replacement.find),
+        ("replace", &replacement.replace),
+    ] {
+        if text.len() > MAX_TEXT_BYTES {
+            return Err(Error::invalid(
+                field,
+                message!("text-too-long", limit = MAX_TEXT_BYTES),
+            ));
+        }
+    }
+    Ok(())
 }
 
 impl Replacement {
-    fn check(&self) -> Result<()> {
-        if self.find.trim().is_empty() {
-            return Err(Error::invalid("find", message!("field-missing")));
-        }
-        for (field, text) in [("find", &self.find), ("replace", &self.replace)] {
-            if text.len() > MAX_TEXT_BYTES {
-                return Err(Error::invalid(
-                    field,
-                    message!("text-too-long", limit = MAX_TEXT_BYTES),
-                ));
-            }
-        }
-        Ok(())
-    }
-
     /// Returns the URL with the text replaced, or `None` if it does not contain that. The text may be
     /// spelled as the URL is stored, or with letters in place of escapes, as pages show it.
     fn apply_to(&self, url: &str) -> Option<String> {
@@ -123,7 +110,7 @@ pub async fn replace(
     replacement: &Replacement,
 ) -> Result<ReplaceSummary> {
     actor.check_editor()?;
-    replacement.check()?;
+    check(replacement)?;
     // The text to find is a condition, so no filter is needed.
     let wants_all = true;
     let mut request = parse_filter(filter, wants_all)?;
@@ -131,22 +118,7 @@ pub async fn replace(
     let mut summary = ReplaceSummary::default();
     loop {
         let page = list_for_change(duan, actor, &request).await?;
-        summary.matches.matched += page.links.len();
-        let concerned = page.links.iter().filter(|link| replacement.concerns(link));
-        let ids: Vec<LinkId> = concerned.map(|link| link.id).collect();
-        if !ids.is_empty() {
-            let mut batch = Batch::begin(duan, actor, &mut summary).await?;
-            for link in batch.lock(&ids).await?.into_iter().rev() {
-                let link_id = link.id;
-                if batch.edit(link, |link| replacement.apply(link)).await? {
-                    store::links::edits::mark_replacement(&mut batch.db, link_id, &id).await?;
-                }
-            }
-            // A dry run makes the same edits, so that it meets the same refusals, and rolls them back.
-            if !replacement.is_dry_run {
-                batch.commit().await?;
-            }
-        }
+        replace_in(duan, actor, &page.links, replacement, &id, &mut summary).await?;
         let Some(next_cursor) = page.next else {
             summary.id = (summary.changed > 0 && !replacement.is_dry_run).then_some(id);
             return Ok(summary);
@@ -155,35 +127,81 @@ pub async fn replace(
     }
 }
 
+/// Makes the replacement with this `id` in one batch of links, and adds the outcome to `summary`.
+pub(super) async fn replace_in(
+    duan: &Duan,
+    actor: Actor,
+    links: &[Link],
+    replacement: &Replacement,
+    id: &str,
+    summary: &mut ReplaceSummary,
+) -> Result<()> {
+    summary.matches.matched += links.len();
+    let concerned = links.iter().filter(|link| replacement.concerns(link));
+    let ids: Vec<LinkId> = concerned.map(|link| link.id).collect();
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let mut batch = Batch::begin(duan, actor, summary).await?;
+    let locked = batch.lock(&ids).await?;
+    // A job repeats a batch after a crash, and the new text may contain the old.
+    let replaced_before = store::links::edits::in_replacement(&mut batch.db, &ids, id).await?;
+    for link in locked.into_iter().rev() {
+        let link_id = link.id;
+        if replaced_before.contains(&link_id) {
+            batch.summary.changed += 1;
+        } else if batch.edit(link, |link| replacement.apply(link)).await? {
+            store::links::edits::mark_replacement(&mut batch.db, link_id, id).await?;
+        }
+    }
+    // A dry run makes the same edits, so that it meets the same refusals, and rolls them back.
+    if !replacement.is_dry_run {
+        batch.commit().await?;
+    }
+    Ok(())
+}
+
 /// Gives back the destinations that a replacement changed. Other edits since then stay, and a link
 /// is refused if one of those destinations has been changed again. It can be run again.
 pub async fn undo(duan: &Duan, actor: Actor, id: &str) -> Result<ReplaceSummary> {
     actor.check_editor()?;
     let mut summary = ReplaceSummary::default();
     let mut after = 0;
-    loop {
-        let mut batch = Batch::begin(duan, actor, &mut summary).await?;
-        let limit = BATCH_SIZE as i64;
-        let edits =
-            store::links::edits::of_replacement(&mut batch.db, actor.workspace, id, after, limit)
-                .await?;
-        let Some(last) = edits.last() else {
-            break;
-        };
-        after = last.edit.id;
-        batch.summary.matches.matched += edits.len();
-        let ids: Vec<LinkId> = edits.iter().map(|each| each.link).collect();
-        for link in batch.lock(&ids).await? {
-            if let Some(EditOfLink { edit, .. }) = edits.iter().find(|each| each.link == link.id) {
-                batch.edit(link, |link| revert(link, edit)).await?;
-            }
-        }
-        batch.commit().await?;
+    while let Some(last_edit) = undo_next(duan, actor, id, after, &mut summary).await? {
+        after = last_edit;
     }
     if summary.matches.matched == 0 {
         return Err(Error::not_found());
     }
     Ok(summary)
+}
+
+/// Undoes one batch of a replacement's edits, from the one after the id `after`. Returns the id of
+/// the last, or `None` if none was left.
+pub(super) async fn undo_next(
+    duan: &Duan,
+    actor: Actor,
+    id: &str,
+    after: i64,
+    summary: &mut ReplaceSummary,
+) -> Result<Option<i64>> {
+    let mut batch = Batch::begin(duan, actor, summary).await?;
+    let limit = BATCH_SIZE as i64;
+    let edits =
+        store::links::edits::of_replacement(&mut batch.db, actor.workspace, id, after, limit)
+            .await?;
+    let Some(last) = edits.last() else {
+        return Ok(None);
+    };
+    batch.summary.matches.matched += edits.len();
+    let ids: Vec<LinkId> = edits.iter().map(|each| each.link).collect();
+    for link in batch.lock(&ids).await? {
+        if let Some(EditOfLink { edit, .. }) = edits.iter().find(|each| each.link == link.id) {
+            batch.edit(link, |link| revert(link, edit)).await?;
+        }
+    }
+    batch.commit().await?;
+    Ok(Some(last.edit.id))
 }
 
 /// Sets each destination that `edit` changed to what it was before.

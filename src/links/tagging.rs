@@ -3,7 +3,7 @@
 use super::save::save_edit;
 use crate::model::accounts::Actor;
 use crate::model::clicks::{Audience, Subject};
-use crate::model::links::tags::{self, Tag};
+use crate::model::links::tags::{self, Tag, TagColors};
 use crate::model::links::{Link, LinkId};
 use crate::model::paging::{PageRequest, Paged, TextKey};
 use crate::store::{self, Connection};
@@ -28,6 +28,11 @@ pub async fn list(duan: &Duan, actor: Actor, request: PageRequest<TextKey>) -> R
         Ok(request.build_page(found, |tag| TextKey(tags::key(&tag.name))))
     };
     duan.store.report(Audience::Member, read).await
+}
+
+pub async fn colors(duan: &Duan, actor: Actor) -> Result<TagColors> {
+    let mut db = duan.store.read().await?;
+    Ok(store::links::tags::colors(&mut db, actor.workspace).await?)
 }
 
 /// Renames or colours a tag, and returns it as it is then. Renaming it onto another tag merges it
@@ -79,7 +84,8 @@ pub async fn delete(duan: &Duan, actor: Actor, name: &str) -> Result<()> {
     Ok(db.commit().await?)
 }
 
-async fn find(duan: &Duan, actor: Actor, key: &str) -> Result<Option<Tag>> {
+/// Returns the tag with this key, if any link has it.
+pub async fn find(duan: &Duan, actor: Actor, key: &str) -> Result<Option<Tag>> {
     let mut db = duan.store.read().await?;
     Ok(store::links::tags::find(&mut db, actor.workspace, key).await?)
 }

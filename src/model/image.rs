@@ -14,6 +14,7 @@ use super::error::RefusalKind;
 use super::public_url::PublicUrl;
 use crate::{Error, Result, message};
 
+const UPLOAD_FORMATS: [ImageFormat; 3] = [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::WebP];
 const MAX_SIDE_PIXELS: u32 = 4096;
 /// An upload's route is this prefix and its id. The prefix lies outside `/-/`, which robots.txt
 /// closes to the crawlers that fetch preview cards.
@@ -34,15 +35,29 @@ pub(crate) struct DecodedImage {
 /// Decodes an image, and rotates it as its EXIF orientation says. The format is detected from the
 /// content, whatever the file's name or media type claims.
 pub(crate) fn decode(data: &[u8]) -> Result<DecodedImage> {
-    decode_within_limits(data).map_err(|error| {
-        let reason = match error {
-            ImageError::Limits(_) => {
-                message!("image-too-many-pixels", limit = MAX_SIDE_PIXELS as usize)
-            }
-            _ => message!("image-unreadable"),
-        };
-        Error::refused(RefusalKind::InvalidField, reason)
-    })
+    let image = decode_within_limits(data).map_err(explain)?;
+    if !UPLOAD_FORMATS.contains(&image.format) {
+        return Err(Error::refused(
+            RefusalKind::InvalidField,
+            message!("image-unreadable"),
+        ));
+    }
+    Ok(image)
+}
+
+/// Decodes a site's icon, which unlike an upload may be an ICO file.
+pub(crate) fn decode_icon(data: &[u8]) -> Result<DynamicImage> {
+    Ok(decode_within_limits(data).map_err(explain)?.pixels)
+}
+
+fn explain(error: ImageError) -> Error {
+    let reason = match error {
+        ImageError::Limits(_) => {
+            message!("image-too-many-pixels", limit = MAX_SIDE_PIXELS as usize)
+        }
+        _ => message!("image-unreadable"),
+    };
+    Error::refused(RefusalKind::InvalidField, reason)
 }
 
 fn decode_within_limits(data: &[u8]) -> ImageResult<DecodedImage> {

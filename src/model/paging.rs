@@ -17,7 +17,7 @@ use crate::{Error, Result, message};
 /// The number of items on a page, unless the client requests another.
 pub(crate) const PAGE_SIZE: usize = 50;
 /// The largest page that a client may request.
-pub(super) const MAX_LIMIT: usize = 1000;
+pub const MAX_LIMIT: usize = 1000;
 
 // One page of a list.
 #[derive(Serialize, ToSchema)]

@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::image;
+use super::macros::choice_type;
 use super::public_url::PublicUrl;
 use super::text::line;
 use crate::{Error, Result, message};
@@ -22,6 +23,24 @@ const SQUARE_SHAPE: &str = "square";
 const ROUNDED_SHAPE: &str = "rounded";
 /// The choices for the shape of the modules.
 pub const SHAPES: [&str; 2] = [SQUARE_SHAPE, ROUNDED_SHAPE];
+
+choice_type! {
+    /// The look of the three large squares by which a reader finds the code.
+    #[schema(as = QrCorners)]
+    #[derive(Default)]
+    Corners in "corners" {
+        #[default]
+        Plain = "plain",
+        Rounded = "rounded",
+        Dot = "dot",
+        Leaf = "leaf",
+    }
+}
+
+/// The colours that the dashboard offers for modules. Each has enough contrast on white.
+pub const SWATCHES: [&str; 8] = [
+    "#000000", "#4338ca", "#1d4ed8", "#0f766e", "#166534", "#9a3412", "#b91c1c", "#a21caf",
+];
 
 const MILLIMETRES_RANGE: RangeInclusive<usize> = 10..=2000;
 const MARGIN_RANGE: RangeInclusive<usize> = 0..=16;
@@ -53,6 +72,9 @@ pub struct QrStyle {
     pub background: String,
     /// `square` or `rounded`.
     pub shape: String,
+    pub corners: Corners,
+    /// A border around the code, which holds the caption.
+    pub frame: bool,
     /// The address of an upload, to show in the centre.
     pub logo: Option<String>,
     /// Up to 60 characters beneath the code.
@@ -71,6 +93,8 @@ impl Default for QrStyle {
             foreground: "#000000".to_owned(),
             background: "#ffffff".to_owned(),
             shape: SQUARE_SHAPE.to_owned(),
+            corners: Corners::Plain,
+            frame: false,
             logo: None,
             caption: None,
             smallest: false,
@@ -94,6 +118,9 @@ pub struct QrParameters {
     pub foreground: Option<String>,
     pub background: Option<String>,
     pub shape: Option<String>,
+    pub corners: Option<String>,
+    #[param(value_type = Option<bool>)]
+    pub frame: Option<String>,
     /// Empty for none.
     pub logo: Option<String>,
     /// Empty for none.
@@ -116,15 +143,9 @@ impl QrParameters {
     /// Overrides the saved style with the parameters that were given, and validates the result.
     pub fn apply_to(self, saved: &QrStyle, public_url: &PublicUrl) -> Result<QrStyle> {
         let saved = saved.with_absolute_logo_url(public_url);
-        let smallest = match self.smallest.as_deref() {
-            None => saved.smallest,
-            Some("true") => true,
-            Some("false" | "") => false,
-            Some(_) => {
-                let reason = message!("not-a-choice", choices = "true, false");
-                return Err(Error::invalid("smallest", reason));
-            }
-        };
+        let corners = non_blank(self.corners)
+            .map(|name| name.parse())
+            .transpose()?;
         let style = QrStyle {
             size: parse_number(self.size).unwrap_or(saved.size),
             millimetres: parse_number(self.millimetres).unwrap_or(saved.millimetres),
@@ -135,7 +156,9 @@ impl QrParameters {
             shape: non_blank(self.shape).unwrap_or(saved.shape),
             logo: self.logo.or(saved.logo),
             caption: self.caption.or(saved.caption),
-            smallest,
+            corners: corners.unwrap_or(saved.corners),
+            frame: parse_flag("frame", self.frame)?.unwrap_or(saved.frame),
+            smallest: parse_flag("smallest", self.smallest)?.unwrap_or(saved.smallest),
         };
         style.validate(public_url)
     }
@@ -233,6 +256,19 @@ fn non_blank(parameter: Option<String>) -> Option<String> {
 fn parse_number(parameter: Option<String>) -> Option<usize> {
     let text = non_blank(parameter)?;
     Some(text.parse().unwrap_or(usize::MAX))
+}
+
+/// Parses a yes-or-no parameter, or returns `None` if it is absent. An empty one means no.
+fn parse_flag(field: &str, parameter: Option<String>) -> Result<Option<bool>> {
+    match parameter.as_deref() {
+        None => Ok(None),
+        Some("true") => Ok(Some(true)),
+        Some("false" | "") => Ok(Some(false)),
+        Some(_) => Err(Error::invalid(
+            field,
+            message!("not-a-choice", choices = "true, false"),
+        )),
+    }
 }
 
 fn check_range(field: &str, number: usize, range: RangeInclusive<usize>) -> Result<()> {

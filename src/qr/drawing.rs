@@ -5,18 +5,24 @@
 use axum::body::Bytes;
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, RgbImage, Rgba, RgbaImage};
-use tiny_skia::{Path, Rect};
+use tiny_skia::{Path, PathBuilder, Rect};
 
 use super::module_grid::ModuleGrid;
+use super::shapes::RoundedRect;
 use super::{lettering, raster};
 use crate::model::image::decode;
-use crate::model::qr_style::{QrStyle, rgb_channels};
+use crate::model::qr_style::{Corners, QrStyle, rgb_channels};
 use crate::{Error, Result, message};
 
 /// A logo whose longer side has more pixels than this is scaled down.
 const MAX_LOGO_PIXELS: u32 = 600;
 /// The gap between a logo and each edge of its hole.
 const LOGO_PADDING: f32 = 0.4;
+
+const FRAME_THICKNESS: usize = 1;
+const FRAME_RADIUS: f32 = 2.0;
+/// A frame is at least this far from the code, or readers would take it for a part of that.
+const MIN_MARGIN_IN_FRAME: usize = 3;
 
 /// The height of the band that holds the caption, as a share of the drawing's width.
 const CAPTION_BAND_SHARE: f32 = 0.14;
@@ -42,16 +48,22 @@ pub(crate) struct Drawing {
     pub width: usize,
     /// The height, which is more than the width if there is a caption.
     pub height: f32,
-    /// The colour of the modules and the caption, as red, green and blue.
+    /// The colour of the modules, as red, green and blue.
     pub foreground: [u8; 3],
     pub background: [u8; 3],
     /// The outline of the dark modules.
     pub modules: Path,
     /// Whether the code has nothing but whole squares, which are sharp at any size.
     pub has_only_squares: bool,
-    /// The outlines of the caption's glyphs.
-    pub caption: Vec<Path>,
+    /// The frame and the glyphs of the caption, in the order in which they are drawn.
+    pub decorations: Vec<Shape>,
     pub logo: Option<Logo>,
+}
+
+/// An outline that is filled with one colour.
+pub(crate) struct Shape {
+    pub outline: Path,
+    pub colour: [u8; 3],
 }
 
 /// An opaque logo, and the area of the drawing that it fills.
@@ -75,27 +87,43 @@ impl Drawing {
         Ok(drawing)
     }
 
-    /// Returns all outlines that are filled with the foreground colour.
-    pub fn foreground_paths(&self) -> impl Iterator<Item = &Path> {
-        std::iter::once(&self.modules).chain(&self.caption)
-    }
-
     fn lay_out(input: &DrawingInput) -> Result<Self> {
         let style = &input.style;
         let grid = ModuleGrid::encode(input)?;
-        let width = grid.side() + 2 * style.margin;
+        let border = if style.frame {
+            FRAME_THICKNESS + style.margin.max(MIN_MARGIN_IN_FRAME)
+        } else {
+            style.margin
+        };
+        let width = grid.side() + 2 * border;
+        let foreground = rgb_channels(&style.foreground);
         let background = rgb_channels(&style.background);
         let modules = grid
-            .outline(style.margin as f32, style.is_rounded())
+            .outline(border as f32, style.is_rounded())
             .ok_or_else(|| Error::internal("an empty QR code"))?;
 
         let mut height = width as f32;
-        let mut caption = Vec::new();
+        let mut glyphs = Vec::new();
         if let Some(text) = &style.caption {
             let band_height = width as f32 * CAPTION_BAND_SHARE;
             height += band_height;
-            caption = lay_out_caption(text, width as f32, band_height)?;
+            glyphs = lay_out_caption(text, width as f32, band_height)?;
         }
+        let mut decorations = Vec::new();
+        let mut caption_colour = foreground;
+        if style.frame
+            && let Some(outline) = frame_outline(width as f32, height)
+        {
+            decorations.push(Shape {
+                outline,
+                colour: foreground,
+            });
+            caption_colour = background;
+        }
+        decorations.extend(glyphs.into_iter().map(|outline| Shape {
+            outline,
+            colour: caption_colour,
+        }));
 
         let mut logo = None;
         if let Some(file) = &input.logo {
@@ -111,14 +139,39 @@ impl Drawing {
         Ok(Self {
             width,
             height,
-            foreground: rgb_channels(&style.foreground),
+            foreground,
             background,
             modules,
-            has_only_squares: !style.is_rounded() && logo.is_none(),
-            caption,
+            has_only_squares: !style.is_rounded()
+                && style.corners == Corners::Plain
+                && logo.is_none(),
+            decorations,
             logo,
         })
     }
+}
+
+/// Returns a frame that fills the drawing, apart from a square window for the code.
+fn frame_outline(width: f32, height: f32) -> Option<Path> {
+    let thickness = FRAME_THICKNESS as f32;
+    let outside = RoundedRect {
+        left: 0.0,
+        top: 0.0,
+        width,
+        height,
+        radii: [FRAME_RADIUS; 4],
+    };
+    let window = RoundedRect {
+        left: thickness,
+        top: thickness,
+        width: width - 2.0 * thickness,
+        height: width - 2.0 * thickness,
+        radii: [FRAME_RADIUS - thickness; 4],
+    };
+    let mut path = PathBuilder::new();
+    outside.fill(&mut path);
+    window.cut_out(&mut path);
+    path.finish()
 }
 
 /// Returns the outlines of a caption, in the band beneath a code that is `width` wide and high.

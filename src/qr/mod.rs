@@ -8,6 +8,7 @@ pub(crate) mod lettering;
 mod module_grid;
 pub(crate) mod pdf;
 pub(crate) mod raster;
+mod shapes;
 pub(crate) mod svg;
 
 use std::str::FromStr;

@@ -2,24 +2,26 @@
 
 use std::ops::Range;
 
-use fast_qr::{ECL, QRBuilder, QRCode};
+use fast_qr::{ECL, QRBuilder, QRCode, Version};
 use tiny_skia::{Path, PathBuilder, Point};
 
 use super::drawing::DrawingInput;
+use super::shapes::{self, CONTROL_POINT_SHARE, FINDER_SIDE};
+use crate::model::qr_style::Corners;
 use crate::{Error, Result, message};
 
 /// The share of the code's width that is cleared for a logo.
 const LOGO_SHARE: f32 = 0.3;
-/// From version 7 on, a logo hides the alignment pattern in the centre. Error correction could
-/// repair more, but a large logo then leads readers astray, so it gets a smaller share.
-const LOGO_SHARE_FROM_VERSION_7: f32 = 0.22;
-const MODULES_PER_SIDE_IN_VERSION_7: usize = 45;
+/// The same for a code with less error correction, or with alignment patterns near its centre.
+const SMALL_LOGO_SHARE: f32 = 0.22;
+const MODULES_PER_SIDE_IN_VERSION_6: usize = 41;
+/// The sizes of the versions whose centre holds an alignment pattern, each with the next version
+/// whose centre holds none. A reader that looks for the pattern there takes a part of a logo for it.
+const VERSIONS_WITH_CENTRE_PATTERN: [(Range<usize>, Version); 2] =
+    [(45..73, Version::V14), (101..129, Version::V28)];
 
 /// The radius of a rounded corner, in modules.
 const CORNER_RADIUS: f32 = 0.5;
-/// How far from the corner the control points of a Bézier quarter circle lie, as a share of its
-/// radius.
-const CONTROL_POINT_SHARE: f32 = 1.0 - 0.552_284_8;
 
 // The y axis points down.
 const UP: Point = Point { x: 0.0, y: -1.0 };
@@ -32,6 +34,7 @@ pub(super) struct ModuleGrid {
     code: Box<QRCode>,
     /// The rows, and equally the columns, of the hole. The range is empty without a logo.
     hole: Range<usize>,
+    corners: Corners,
 }
 
 /// A corner of a rectangle whose outline is traced clockwise.
@@ -46,20 +49,23 @@ struct Corner {
 impl ModuleGrid {
     /// Encodes the content at the first of the style's error correction levels that it fits.
     pub fn encode(input: &DrawingInput) -> Result<Self> {
-        let encode_at = |level: &ECL| {
-            let code = QRBuilder::new(input.content.as_str()).ecl(*level).build();
-            code.ok().map(Box::new)
+        let code = if input.logo.is_some() {
+            encode_around_logo(&input.content)
+        } else {
+            let mut levels = error_correction_levels(input).iter();
+            levels.find_map(|level| encode_at(&input.content, *level))
         };
-        let code = error_correction_levels(input)
-            .iter()
-            .find_map(encode_at)
-            .ok_or_else(|| Error::invalid("level", message!("qr-too-long")))?;
+        let code = code.ok_or_else(|| Error::invalid("level", message!("qr-too-long")))?;
         let hole = if input.logo.is_some() {
-            logo_hole(code.size)
+            logo_hole(&code)
         } else {
             0..0
         };
-        Ok(Self { code, hole })
+        Ok(Self {
+            code,
+            hole,
+            corners: input.style.corners,
+        })
     }
 
     /// The number of modules along one side, without a margin.
@@ -93,16 +99,33 @@ impl ModuleGrid {
                 trace_rectangle(&mut path, corners, is_rounded);
             }
         }
+        if self.corners != Corners::Plain {
+            let far = margin + (self.side() - FINDER_SIDE) as f32;
+            for (left, top) in [(margin, margin), (far, margin), (margin, far)] {
+                shapes::add_finder(&mut path, Point::from_xy(left, top), self.corners);
+            }
+        }
         path.finish()
     }
 
-    /// Everything in the hole or outside the grid is light. That includes the column or row before
-    /// the first, which callers reach by wrapping around.
+    /// Everything in the hole, in a styled finder or outside the grid is light. That includes the
+    /// column or row before the first, which callers reach by wrapping around.
     fn is_dark(&self, column: usize, row: usize) -> bool {
         let side = self.side();
         let is_in_grid = column < side && row < side;
         let is_in_hole = self.hole.contains(&column) && self.hole.contains(&row);
-        is_in_grid && !is_in_hole && self.code.data[row * side + column].value()
+        is_in_grid
+            && !is_in_hole
+            && !self.is_in_styled_finder(column, row)
+            && self.code.data[row * side + column].value()
+    }
+
+    fn is_in_styled_finder(&self, column: usize, row: usize) -> bool {
+        let is_near = |position: usize| position < FINDER_SIDE;
+        let is_far = |position: usize| position >= self.side() - FINDER_SIDE;
+        let is_in_finder = (is_near(row) && (is_near(column) || is_far(column)))
+            || (is_far(row) && is_near(column));
+        is_in_finder && self.corners != Corners::Plain
     }
 
     /// Returns the corners of the run from column `first` to `last`, clockwise from the top left.
@@ -156,11 +179,31 @@ impl Corner {
     }
 }
 
-/// Returns the error correction levels to try, in order. A logo always needs the highest.
-fn error_correction_levels(input: &DrawingInput) -> &'static [ECL] {
-    if input.logo.is_some() {
-        return &[ECL::H];
+fn encode_at(content: &str, level: ECL) -> Option<Box<QRCode>> {
+    let code = QRBuilder::new(content).ecl(level).build();
+    code.ok().map(Box::new)
+}
+
+/// Encodes with as much error correction as possible, in a version whose centre a logo can cover.
+fn encode_around_logo(content: &str) -> Option<Box<QRCode>> {
+    let small_code = [ECL::H, ECL::Q, ECL::M]
+        .into_iter()
+        .filter_map(|level| encode_at(content, level))
+        .find(|code| code.size <= MODULES_PER_SIDE_IN_VERSION_6);
+    if small_code.is_some() {
+        return small_code;
     }
+    let code = encode_at(content, ECL::H)?;
+    let mut versions = VERSIONS_WITH_CENTRE_PATTERN.into_iter();
+    let Some((_, larger)) = versions.find(|(sizes, _)| sizes.contains(&code.size)) else {
+        return Some(code);
+    };
+    let code = QRBuilder::new(content).ecl(ECL::H).version(larger).build();
+    code.ok().map(Box::new)
+}
+
+/// Returns the error correction levels to try for a code without a logo, in order.
+fn error_correction_levels(input: &DrawingInput) -> &'static [ECL] {
     match input.style.level.as_str() {
         "L" => &[ECL::L],
         "M" => &[ECL::M],
@@ -172,12 +215,13 @@ fn error_correction_levels(input: &DrawingInput) -> &'static [ECL] {
     }
 }
 
-/// Returns the rows and columns to clear for a logo, in a code with `side` modules per side.
-fn logo_hole(side: usize) -> Range<usize> {
-    let share = if side < MODULES_PER_SIDE_IN_VERSION_7 {
+/// Returns the rows and columns to clear for a logo.
+fn logo_hole(code: &QRCode) -> Range<usize> {
+    let side = code.size;
+    let share = if side <= MODULES_PER_SIDE_IN_VERSION_6 && matches!(code.ecl, Some(ECL::H)) {
         LOGO_SHARE
     } else {
-        LOGO_SHARE_FROM_VERSION_7
+        SMALL_LOGO_SHARE
     };
     let mut hole_side = (side as f32 * share) as usize;
     // The code's side is odd, so the hole's must be odd too, to be centred on whole modules.

@@ -62,8 +62,10 @@ impl Document {
             .rect(0.0, 0.0, drawing.width as f32, drawing.height)
             .fill_nonzero();
         self.set_fill_colour(drawing.foreground);
-        for path in drawing.foreground_paths() {
-            self.fill_path(path);
+        self.fill_path(&drawing.modules);
+        for shape in &drawing.decorations {
+            self.set_fill_colour(shape.colour);
+            self.fill_path(&shape.outline);
         }
         if let Some(logo) = &drawing.logo {
             self.draw_logo(logo);

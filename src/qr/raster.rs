@@ -2,7 +2,7 @@
 
 use image::{DynamicImage, RgbImage, imageops};
 use tiny_skia::{
-    Color, FillRule, FilterQuality, IntSize, Paint, Pattern, Pixmap, SpreadMode, Transform,
+    Color, FillRule, FilterQuality, IntSize, Paint, Path, Pattern, Pixmap, SpreadMode, Transform,
 };
 
 use super::drawing::{Drawing, Logo};
@@ -111,10 +111,14 @@ fn rasterize(drawing: &Drawing, size: usize, pixels_per_module: usize) -> Option
 
     let offset = ((size - pixels_per_module * drawing.width) / 2) as f32;
     let modules_to_pixels = Transform::from_row(scale, 0.0, 0.0, scale, offset, offset);
-    let mut paint = Paint::default();
-    paint.set_color(opaque_colour(drawing.foreground));
-    for path in drawing.foreground_paths() {
+    let mut fill = |path: &Path, colour: [u8; 3]| {
+        let mut paint = Paint::default();
+        paint.set_color(opaque_colour(colour));
         pixmap.fill_path(path, &paint, FillRule::Winding, modules_to_pixels, None);
+    };
+    fill(&drawing.modules, drawing.foreground);
+    for shape in &drawing.decorations {
+        fill(&shape.outline, shape.colour);
     }
     if let Some(logo) = &drawing.logo {
         paint_logo(&mut pixmap, logo, scale, modules_to_pixels)?;

@@ -31,9 +31,10 @@ pub(crate) fn render(drawing: &Drawing, size: usize) -> Result<Vec<u8>> {
     let modules = path_data(&drawing.modules);
     svg +=
         &format!(r##"<path fill="#{foreground}" shape-rendering="{rendering}" d="{modules}"/>"##);
-    for outline in &drawing.caption {
-        let glyphs = path_data(outline);
-        svg += &format!(r##"<path fill="#{foreground}" d="{glyphs}"/>"##);
+    for shape in &drawing.decorations {
+        let colour = secret::hex(&shape.colour);
+        let outline = path_data(&shape.outline);
+        svg += &format!(r##"<path fill="#{colour}" d="{outline}"/>"##);
     }
     if let Some(logo) = &drawing.logo {
         svg += &logo_element(logo)?;

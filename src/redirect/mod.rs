@@ -18,7 +18,7 @@ mod unknown;
 mod visit;
 
 pub use decision::PERMANENT_LIFETIME_SECONDS;
-pub use pages::{GateForm, Notice, VisitorPage, VisitorPages};
+pub use pages::{EDITOR_COOKIE, GateForm, Notice, VisitorPage, VisitorPages};
 pub(crate) use shortcut::UncountedRedirect;
 pub use visit::Redirector;
 

@@ -16,6 +16,16 @@ use crate::model::public_url::PublicUrl;
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; \
     base-uri 'none'; frame-ancestors 'none'";
 
+/// The dashboard sets this cookie for the whole host while its user is signed in, since the session's
+/// cookie is not sent to short links. It proves nothing, and only decides which page an unknown slug gets.
+pub const EDITOR_COOKIE: &str = "duan_editor";
+
+/// Whether the request comes from a browser in which someone is signed in to the dashboard.
+pub(super) fn has_editor_cookie(request_headers: &HeaderMap) -> bool {
+    let mut lines = request_headers.get_all(header::COOKIE).iter();
+    lines.any(|line| line.to_str().is_ok_and(|line| line.contains(EDITOR_COOKIE)))
+}
+
 /// A page with a fixed text that says why the visitor is not redirected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Notice {
@@ -80,6 +90,12 @@ impl GateForm {
 #[derive(Clone, Debug, PartialEq)]
 pub enum VisitorPage {
     Notice(Notice),
+    /// The notice that a slug is unknown, with an offer to create it.
+    Vacancy {
+        /// The host of the domain.
+        host: String,
+        slug: String,
+    },
     Gate(GateForm),
     /// The link's preview card, for a crawler.
     Card {
@@ -150,6 +166,7 @@ impl VisitorPages {
         let language = Language::preferred(request_headers);
         let status = match page {
             VisitorPage::Notice(notice) => notice.status(),
+            VisitorPage::Vacancy { .. } => StatusCode::NOT_FOUND,
             _ => StatusCode::OK,
         };
         let headers = [

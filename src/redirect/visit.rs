@@ -13,12 +13,14 @@ use axum::response::{IntoResponse, Response};
 use super::client::{self, ClientKind};
 use super::decision::{self, Decision, RequestFacts};
 use super::gate::GateToken;
+use super::pages::{VisitorPage, has_editor_cookie};
 use super::resolve::{ResolvedRoute, resolve};
 use super::respond::{peek_page, redirect};
 use super::{Notice, VisitorPages};
 use crate::Error;
 use crate::clicks::{Journal, JournalRecord};
 use crate::http::client_address::{ClientAddress, is_trusted_proxy};
+use crate::model::links::Slug;
 use crate::model::links::options::Visitor;
 use crate::model::links::{LinkId, RequestedSlug, Target};
 use crate::model::site::Domain;
@@ -131,12 +133,22 @@ impl Redirector {
         }
     }
 
-    /// Counts a visit to an unknown slug. Redirects to the domain's not-found URL if it has one,
-    /// and otherwise shows a 404 page.
+    /// Counts a visit to an unknown slug. A signed-in user is offered to create it. Anyone else is
+    /// redirected to the domain's not-found URL if it has one, and otherwise gets a 404 page.
     fn respond_not_found(&self, domain: &Domain, route: &str, request: &Parts) -> Response {
         let requested = RequestedSlug::new(domain.id, route);
         if let Some(slug) = &requested {
             self.duan.visits.unknown_slugs.count(domain.id, slug);
+        }
+        if has_editor_cookie(&request.headers)
+            && let Some(slug) = &requested
+            && Slug::custom(slug.without_trailing_noise()).is_ok()
+        {
+            let page = VisitorPage::Vacancy {
+                host: domain.host.clone(),
+                slug: slug.without_trailing_noise().to_owned(),
+            };
+            return self.pages.response(&page, &request.headers);
         }
         if let Some(url) = &domain.settings.not_found_url
             && let Ok(location) = HeaderValue::try_from(url)

@@ -56,6 +56,8 @@ impl Jobs {
         jobs.add("search index", links::search_index::keep_indexed(state()));
         jobs.add("title fetching", links::fetch_pages(state()));
         jobs.add("trash", links::trash::delete_overdue_regularly(state()));
+        jobs.add("link jobs", links::jobs::resume_regularly(state()));
+        jobs.add("old link jobs", links::jobs::delete_old_regularly(state()));
         jobs.add("admin upkeep", admin::clean_up_regularly(state()));
         jobs.add("image upkeep", images::delete_unused_regularly(state()));
         jobs.add("webhooks", webhooks::deliver_regularly(state()));

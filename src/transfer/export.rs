@@ -12,7 +12,7 @@ use super::settings::Settings;
 use crate::links::PageQuery;
 use crate::model::accounts::{Actor, Admin};
 use crate::model::clicks::Audience;
-use crate::model::links::{Filter, Link, LinkId, ListRequest};
+use crate::model::links::{Link, LinkId, ListRequest};
 use crate::model::macros::choice_type;
 use crate::store::ReportQuery;
 use crate::store::links::list::ListScope;
@@ -53,11 +53,11 @@ pub enum ExportScope {
     Everyone(Admin),
 }
 
-/// Responds with the links of the actor's workspace that match the filter, as a file to download.
+/// Responds with the links of the actor's workspace that match the request, as a file to download.
 pub async fn download(
     duan: Arc<Duan>,
     actor: Actor,
-    filter: Filter,
+    request: ListRequest,
     format: Format,
 ) -> Result<Response> {
     let media_type = match format {
@@ -69,7 +69,7 @@ pub async fn download(
         (header::CONTENT_TYPE, media_type),
         (header::CONTENT_DISPOSITION, &disposition),
     ];
-    let chunks = stream_chunks(duan, ExportScope::Workspace(actor), filter, format).await?;
+    let chunks = stream_chunks(duan, ExportScope::Workspace(actor), request, format).await?;
     Ok((headers, Body::from_stream(chunks)).into_response())
 }
 
@@ -81,14 +81,14 @@ pub async fn download(
 pub async fn stream_chunks(
     duan: Arc<Duan>,
     owner: ExportScope,
-    filter: Filter,
+    request: ListRequest,
     format: Format,
 ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
     let exporter = Exporter::new(duan, owner, format);
     let prologue = file_prologue(format)?;
     let first_page = exporter
         .clone()
-        .export_page(Audience::Member, filter.parse()?)
+        .export_page(Audience::Member, request)
         .await?;
     let later_pages = stream::try_unfold(first_page.next_request, move |request| {
         let exporter = exporter.clone();

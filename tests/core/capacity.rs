@@ -304,9 +304,14 @@ async fn a_download_holds_nothing_while_its_client_waits_and_is_never_cut_off(ap
         .collect();
     app.import(format!("slug,url\n{rows}")).await;
     let owner = ExportScope::Workspace(app.user.actor());
-    let chunks = export::stream_chunks(app.duan.clone(), owner, Filter::default(), Format::Json)
-        .await
-        .unwrap();
+    let chunks = export::stream_chunks(
+        app.duan.clone(),
+        owner,
+        Filter::default().parse().unwrap(),
+        Format::Json,
+    )
+    .await
+    .unwrap();
 
     let running = occupy_all_report_connections(&app).await;
     let _waiting = fill_queue(&app, Audience::Member);

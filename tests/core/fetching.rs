@@ -10,15 +10,20 @@ use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Redirect, Response};
 use duan_core::clients::outbound::{Client, OutboundPolicy};
-use duan_core::links::fetch_pages;
+use duan_core::links::{fetch_pages, site_icons};
 use encoding_rs::{Encoding, GBK, SHIFT_JIS, UTF_8};
+use image::ImageFormat;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use crate::support::database::on_both_databases;
 use crate::support::{App, link_route};
 
-on_both_databases!(a_title_is_right_or_empty_and_never_holds_up_creation);
+on_both_databases!(
+    a_title_is_right_or_empty_and_never_holds_up_creation,
+    a_fetched_title_is_replaced_by_the_next,
+    a_sites_icon_is_kept_for_the_workspace_that_fetched_it,
+);
 
 const CHINESE_TITLE: &str = "春节促销：全场商品八折优惠，欢迎大家前来选购";
 
@@ -36,6 +41,9 @@ const GBK_PAGE: &str = concat!(
     "<title>春节</title>",
 );
 
+/// A page that prefers an icon which cannot be decoded.
+const ICON_PAGE: &str = "<link rel=icon href=icon.svg><link rel='Shortcut Icon' href=icon.ico>";
+
 /// Serves the test site. An unknown path redirects to its query string, or else in a loop.
 async fn serve_page(request: Request) -> Response {
     match request.uri().path() {
@@ -50,6 +58,8 @@ async fn serve_page(request: Request) -> Response {
         }
         "/mislabelled" => html_response("text/html; charset=utf-8", GBK, "<title>春节</title>"),
         "/card" => html_response("text/html", UTF_8, CARD_PAGE),
+        "/with-icon" => html_response("text/html", UTF_8, ICON_PAGE),
+        "/icon.ico" => icon_file().into_response(),
         "/binary" => ([("content-type", "application/zip")], endless_body()).into_response(),
         "/endless" => endless_body().into_response(),
         "/silent" => std::future::pending().await,
@@ -61,6 +71,13 @@ async fn serve_page(request: Request) -> Response {
 fn html_response(content_type: &'static str, encoding: &'static Encoding, html: &str) -> Response {
     let (bytes, _, _) = encoding.encode(html);
     ([("content-type", content_type)], bytes.into_owned()).into_response()
+}
+
+fn icon_file() -> Vec<u8> {
+    let mut file = std::io::Cursor::new(Vec::new());
+    let pixels = image::RgbaImage::new(64, 64);
+    pixels.write_to(&mut file, ImageFormat::Ico).unwrap();
+    file.into_inner()
 }
 
 /// Returns an endless body of NUL bytes.
@@ -160,6 +177,60 @@ async fn a_title_is_right_or_empty_and_never_holds_up_creation(app: App) {
     app.api_request("POST", "/links", json!({"url": format!("{origin}/gbk")}))
         .await
         .expect_status(200);
+}
+
+async fn a_fetched_title_is_replaced_by_the_next(app: App) {
+    let app = app
+        .other_node(|config| config.outbound = allow_only_127_0_0_1())
+        .await;
+    tokio::spawn(fetch_pages(app.duan.clone()));
+    let origin = Site::start("127.0.0.1").await.origin;
+    let fetching = |path: &str| json!({"url": format!("{origin}/{path}"), "fetch_title": true});
+    let steps = async {
+        let link = app.create(fetching("gbk")).await;
+        wait_for_field(&app, &link, "title", &json!("春节")).await;
+        app.edit(&link, fetching("shift-jis")).await;
+        wait_for_field(&app, &link, "title", &json!("日本語")).await;
+
+        app.edit(&link, json!({"title": "Mine"})).await;
+        app.edit(&link, fetching("gbk")).await;
+        let card = json!({"title": "春节", "description": null, "image": null});
+        wait_for_field(&app, &link, "fetched_preview", &card).await;
+        assert_eq!(app.get(&link_route(&link)).await["title"], "Mine");
+    };
+    tokio::time::timeout(Duration::from_secs(60), steps)
+        .await
+        .unwrap();
+}
+
+async fn a_sites_icon_is_kept_for_the_workspace_that_fetched_it(app: App) {
+    let app = app
+        .other_node(|config| config.outbound = allow_only_127_0_0_1())
+        .await;
+    tokio::spawn(fetch_pages(app.duan.clone()));
+    let origin = Site::start("127.0.0.1").await.origin;
+    app.create(json!({"url": format!("{origin}/with-icon"), "fetch_title": true}))
+        .await;
+    let arrival = async {
+        loop {
+            match site_icons::find(&app.duan, app.user.actor(), "127.0.0.1").await {
+                Ok(icon) => return icon,
+                Err(_) => tokio::time::sleep(Duration::from_millis(20)).await,
+            }
+        }
+    };
+    let icon = tokio::time::timeout(Duration::from_secs(60), arrival)
+        .await
+        .unwrap();
+
+    let pixels = image::load_from_memory_with_format(&icon.data, ImageFormat::Png).unwrap();
+    assert_eq!(pixels.width(), 40);
+    let stranger = app.stranger().await.user.actor();
+    assert!(
+        site_icons::find(&app.duan, stranger, "127.0.0.1")
+            .await
+            .is_err()
+    );
 }
 
 #[tokio::test]

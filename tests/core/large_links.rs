@@ -72,9 +72,14 @@ async fn pages_of_large_links_end_early_and_lose_none(app: App) {
     }
 
     let owner = ExportScope::Workspace(app.user.actor());
-    let pieces = export::stream_chunks(app.duan.clone(), owner, Filter::default(), Format::Json)
-        .await
-        .unwrap();
+    let pieces = export::stream_chunks(
+        app.duan.clone(),
+        owner,
+        Filter::default().parse().unwrap(),
+        Format::Json,
+    )
+    .await
+    .unwrap();
     let pieces: Vec<Vec<u8>> = pieces.try_collect().await.unwrap();
     assert!(pieces.iter().all(|piece| piece.len() < MAX_CHUNK_BYTES));
     let file: Value = serde_json::from_slice(&pieces.concat()).unwrap();

@@ -135,6 +135,12 @@ async fn links_are_filtered_by_tags_domain_and_maker(app: App) {
     let other = colleague.create(fields).await;
 
     assert_eq!(owner.slugs("tag=a").await, ["other", "own"]);
+    for sort in ["sort=created_by", "sort=domain", "sort=domain&tag=a"] {
+        let page = owner.get(&format!("/links?{sort}&limit=1")).await;
+        assert_eq!(page["items"][0]["slug"], "own");
+        let rest = format!("{sort}&cursor={}", text(&page["next"]));
+        assert_eq!(owner.slugs(&rest).await, ["other"]);
+    }
     assert_eq!(owner.slugs("tag=a&tag=B").await, ["own"]);
     assert_eq!(owner.slugs("domain=GO.example").await, ["other"]);
     assert_eq!(

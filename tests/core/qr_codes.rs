@@ -4,6 +4,7 @@
 use std::io::{Cursor, Read};
 use std::process::Command;
 
+use duan_core::model::qr_style::{Corners, SHAPES, SWATCHES};
 use image::{ImageFormat, Rgb, RgbImage};
 use serde_json::{Value, json};
 
@@ -143,6 +144,105 @@ async fn every_style_scans_in_every_format() {
                 assert_layout(&decode_png(&png), format, style);
             }
         }
+    }
+}
+
+fn png_of(image: &RgbImage) -> Vec<u8> {
+    let mut file = Cursor::new(Vec::new());
+    image.write_to(&mut file, ImageFormat::Png).unwrap();
+    file.into_inner()
+}
+
+/// Uploads logos that look like parts of a code: a dark square, rings, and a chessboard.
+async fn upload_awkward_logos(app: &App) -> Vec<String> {
+    const SIDE: u32 = 90;
+    let patterns: [fn(u32, u32) -> bool; 3] = [
+        |_, _| true,
+        |x, y| (x.abs_diff(SIDE / 2).max(y.abs_diff(SIDE / 2)) / 9).is_multiple_of(2),
+        |x, y| (x / 10 + y / 10).is_multiple_of(2),
+    ];
+    let mut urls = Vec::new();
+    for is_dark in patterns {
+        let image = RgbImage::from_fn(SIDE, SIDE, |x, y| {
+            Rgb([if is_dark(x, y) { 20 } else { 255 }; 3])
+        });
+        urls.push(app.upload(png_of(&image)).await);
+    }
+    urls
+}
+
+/// Returns what is wrong if a link with a random slug of this length does not scan in the style.
+async fn try_style(
+    app: &App,
+    random: &mut fastrand::Rng,
+    length: usize,
+    style: &str,
+) -> Option<String> {
+    let slug: String = (0..length).map(|_| random.alphanumeric()).collect();
+    let link = app.create_link(&slug).await;
+    let route = format!("{}/qr.png?size=600&{style}", link_route(&link));
+    let response = app.api_request("GET", &route, "").await;
+    let expected = format!("{}?qr", link["short_url"].as_str().unwrap());
+    let is_read = response.status == 200 && scan(&response.body) == expected;
+    (!is_read).then(|| format!("{} for {length}, {style}", response.status))
+}
+
+#[tokio::test]
+async fn every_combination_of_shapes_scans() {
+    let app = start(Engine::Sqlite).await;
+    let mut random = fastrand::Rng::with_seed(18);
+    let logo = upload_awkward_logos(&app).await.remove(0);
+    let mut failures = Vec::new();
+    for corners in Corners::ALL {
+        for shape in SHAPES {
+            for frame in ["false", "true&caption=Scan+me"] {
+                for logo in ["", &logo] {
+                    let colour = random.choice(SWATCHES).unwrap().trim_start_matches('#');
+                    let corners = corners.name();
+                    let style = format!(
+                        "corners={corners}&shape={shape}&frame={frame}&foreground={colour}&logo={logo}"
+                    );
+                    for length in [6, random.usize(10..70)] {
+                        failures.extend(try_style(&app, &mut random, length, &style).await);
+                    }
+                }
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures:#?}");
+}
+
+#[tokio::test]
+async fn no_logo_misleads_a_reader_at_any_length() {
+    let app = start(Engine::Sqlite).await;
+    let mut random = fastrand::Rng::with_seed(37);
+    let mut failures = Vec::new();
+    for logo in upload_awkward_logos(&app).await {
+        for length in (5..100).step_by(4) {
+            failures.extend(try_style(&app, &mut random, length, &format!("logo={logo}")).await);
+        }
+    }
+    assert!(failures.is_empty(), "{failures:#?}");
+}
+
+#[tokio::test]
+async fn a_frame_and_styled_corners_scan_in_every_format() {
+    let app = start(Engine::Sqlite).await;
+    let link = app.create_link("menu").await;
+    for format in ["png", "svg", "pdf"] {
+        let style = "size=450&millimetres=57&corners=leaf&frame=true&margin=0&caption=Scan+me";
+        let png = qr_as_png(&app, &link, format, style).await;
+        assert_eq!(
+            scan(&png),
+            format!("{}?qr", link["short_url"].as_str().unwrap())
+        );
+
+        // The caption is light on the frame's band, which lies beneath the square of the code.
+        let image = decode_png(&png);
+        let band_middle = (image.width() + image.height()) / 2 - 10;
+        let is_dark_at = |x: u32| image.get_pixel(x, band_middle)[0] < 50;
+        assert!(is_dark_at(40), "{format}");
+        assert!(!(150..300).all(is_dark_at), "{format}");
     }
 }
 

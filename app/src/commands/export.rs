@@ -37,7 +37,8 @@ impl ExportCommand {
                 None => ExportScope::Everyone(Admin::OPERATOR),
             };
             let chunks =
-                export::stream_chunks(duan.clone(), owner, Filter::default(), self.format).await?;
+                export::stream_chunks(duan.clone(), owner, Filter::default().parse()?, self.format)
+                    .await?;
             let mut chunks = pin!(chunks);
             while let Some(chunk) = chunks.try_next().await? {
                 io::stdout().write_all(&chunk)?;

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::{CopyButton, Hidden, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
+use crate::web::viewer;
 
 /// One of several forms that post to the same route. `intent` tells the handler which action is
 /// meant, and `subject` is the id of the thing to act on.
@@ -14,10 +15,13 @@ pub fn ActionForm(
     intent: &'static str,
     #[prop(optional)] subject: String,
     #[prop(default = "actions")] class: &'static str,
+    /// Whether what was typed stays when another form changes the page in place.
+    #[prop(optional)]
+    keeps_input: bool,
     children: Children,
 ) -> impl IntoView {
     view! {
-        <PostForm route class=class>
+        <PostForm route class=class keeps_input>
             <Hidden name="intent" value=intent />
             <Hidden name="subject" value=subject />
             {children()}
@@ -25,8 +29,8 @@ pub fn ActionForm(
     }
 }
 
-/// A destructive action behind a confirmation. Clicking `label` reveals `warning`, any fields in
-/// `children`, and the button that submits the form.
+/// A destructive action behind a confirmation. Clicking `label` opens a popover with `warning`, any
+/// fields in `children`, and the button that submits the form.
 #[component]
 pub fn ConfirmedAction(
     #[prop(into)] route: String,
@@ -34,19 +38,31 @@ pub fn ConfirmedAction(
     #[prop(optional)] subject: String,
     label: String,
     warning: String,
-    #[prop(optional)] open: bool,
+    /// Whether the form has come back with an error. It then stands in the page.
+    #[prop(optional)]
+    open: bool,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
-    let summary = label.clone();
+    let id = format!("confirm{route}-{intent}-{subject}")
+        .replace(|letter: char| !letter.is_alphanumeric(), "-");
+    // A new key closes the popover when the page is shown anew.
+    let key = format!("{id} {}", viewer().rendering_id());
+    let opener = (!open)
+        .then(|| view! { <button type="button" popovertarget=id.clone()>{label.clone()}</button> });
+    let cancel = (!open)
+        .then(|| view! { <button type="button" popovertarget=id.clone()>{t!("cancel")}</button> });
+    let heading = label.clone();
+    let name = label.clone();
     view! {
-        <details class="ask" open=open>
-            <summary>{summary}</summary>
+        {opener}
+        <div id=id class="ask" popover=(!open).then_some("auto") role="dialog" aria-label=name data-key=key>
             <ActionForm route intent subject class="stack">
+                <h2>{heading}</h2>
                 <p>{warning}</p>
                 {children.map(|fields| fields())}
-                <div><button class="danger">{label}</button></div>
+                <footer class="actions">{cancel}<button class="danger">{label}</button></footer>
             </ActionForm>
-        </details>
+        </div>
     }
 }
 

@@ -82,7 +82,7 @@ pub fn Checkbox(name: &'static str, label: String, checked: bool, hint: String) 
                     name=name
                     value="true"
                     checked=checked
-                    aria-describedby=message_id(name)
+                    aria-describedby=(!hint.is_empty()).then(|| message_id(name))
                 />
                 {label}
             </label>

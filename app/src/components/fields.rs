@@ -5,11 +5,12 @@
 
 use duan_core::images;
 use leptos::prelude::*;
+use serde::Serialize;
 
-use super::conflict_notice;
 use super::forms::FormAction;
-use crate::web::FormError;
+use super::{Icon, Symbol, conflict_notice};
 use crate::web::text::{self, t};
+use crate::web::{Fields, FormError};
 
 /// A labelled one-line input. `kind` is its HTML `type`.
 #[component]
@@ -28,6 +29,7 @@ pub fn Field(
     #[prop(optional)]
     keyboard: Option<&'static str>,
 ) -> impl IntoView {
+    let hint = hint.filter(|hint| !hint.is_empty());
     let has_error = FormError::message_for(Some(&name)).is_some();
     let form_has_error = use_context::<FormError>().is_some();
     let has_focus = has_error || (autofocus && !form_has_error);
@@ -78,7 +80,7 @@ pub fn FieldMessage(#[prop(into)] name: String, hint: Option<String>) -> impl In
     let error = FormError::message_for(Some(&name));
     let class = if error.is_some() { "error" } else { "hint" };
     let role = error.is_some().then_some("alert");
-    let text = error.or(hint)?;
+    let text = error.or(hint).filter(|text| !text.is_empty())?;
     Some(view! { <p id=message_id(&name) class=class role=role>{text}</p> })
 }
 
@@ -96,8 +98,41 @@ pub fn FormAlert() -> impl IntoView {
 
 /// A hidden input.
 #[component]
-pub fn Hidden(name: &'static str, #[prop(into)] value: String) -> impl IntoView {
+pub fn Hidden(#[prop(into)] name: String, #[prop(into)] value: String) -> impl IntoView {
     view! { <input type="hidden" name=name value=value /> }
+}
+
+/// Renders a hidden input for each value of a struct that is not empty, so that a form keeps them.
+pub fn hidden_fields(values: &impl Serialize) -> AnyView {
+    let fields = Fields::from_struct(values);
+    let filled = fields.pairs().iter().filter(|(_, value)| !value.is_empty());
+    filled
+        .map(|(name, value)| view! { <Hidden name=name.clone() value=value.clone() /> })
+        .collect_view()
+        .into_any()
+}
+
+/// The field `q` of a form that searches a list. The key `/` leads to it.
+#[component]
+pub fn SearchField(value: String) -> impl IntoView {
+    let has_error = FormError::message_for(Some("q")).is_some();
+    view! {
+        <div class="search">
+            <Icon symbol=Symbol::Search />
+            <input
+                id="q"
+                name="q"
+                type="search"
+                value=value
+                aria-label=t!("search")
+                placeholder=t!("search")
+                autocomplete="off"
+                aria-invalid=has_error.then_some("true")
+                aria-describedby=has_error.then(|| message_id("q"))
+                data-shortcut="/"
+            />
+        </div>
+    }
 }
 
 /// A button that posts its form for another purpose than saving, such as adding a row. The page
@@ -118,23 +153,28 @@ pub fn IntentButton(
     }
 }
 
-/// A file input for an image, with a button that uploads it. Where scripts run, the `LiveForm`
-/// island clicks that button as soon as a file is chosen.
+/// An area on which an image is dropped, or which is clicked to choose one. Where scripts run, the
+/// image is uploaded at once, and otherwise by a button.
 #[component]
 pub fn Upload(label: String, anchor: &'static str) -> impl IntoView {
     let hint = t!("upload-hint", limit = images::MAX_MEBIBYTES);
+    let has_error = FormError::message_for(Some("upload")).is_some();
     view! {
         <div class="field upload">
             <label for="upload">{label}</label>
-            <div class="actions">
+            <div class="drop-area">
+                <Icon symbol=Symbol::Upload />
+                <span class="needs-script" aria-hidden="true">{t!("upload-drop")}</span>
                 <input
                     id="upload"
                     type="file"
                     name="upload"
                     accept="image/png,image/jpeg,image/webp"
+                    autofocus=has_error
+                    aria-invalid=has_error.then_some("true")
                     aria-describedby="upload-message"
                 />
-                <IntentButton intent="preview" label=t!("upload") anchor class="without-script" />
+                <IntentButton intent="upload" label=t!("upload") anchor class="without-script" />
             </div>
             <FieldMessage name="upload" hint=Some(hint) />
         </div>
@@ -143,7 +183,13 @@ pub fn Upload(label: String, anchor: &'static str) -> impl IntoView {
 
 /// A labelled input for several lines of text.
 #[component]
-pub fn TextArea(name: &'static str, label: String, value: String, hint: String) -> impl IntoView {
+pub fn TextArea(
+    name: &'static str,
+    label: String,
+    value: String,
+    hint: String,
+    #[prop(default = 4)] rows: u8,
+) -> impl IntoView {
     let has_error = FormError::message_for(Some(name)).is_some();
     let aria_invalid = has_error.then_some("true");
     let conflict = conflict_notice(name, |form| form.value(name));
@@ -153,7 +199,7 @@ pub fn TextArea(name: &'static str, label: String, value: String, hint: String) 
             <textarea
                 id=name
                 name=name
-                rows="4"
+                rows=rows
                 spellcheck="false"
                 autofocus=has_error
                 aria-invalid=aria_invalid

@@ -1,13 +1,14 @@
-//! The notice at the top of a page that says what the form before it did.
+//! Says what the form before a page did: in a toast, or at the top of the page if it made a secret.
 
 use duan_core::accounts::Ticket;
 use duan_core::model::abuse::Outcome;
+use duan_core::model::links::job::BulkAction;
 use leptos::prelude::*;
 
-use super::{Hidden, PostForm, Secret};
+use super::{Hidden, Icon, PostForm, Secret, Symbol};
 use crate::web::routes;
 use crate::web::text::{self, t};
-use crate::web::{Flash, ReversibleAction, viewer};
+use crate::web::{Changed, Flash, Undo, viewer};
 
 /// What to show for a [`Flash`].
 enum Notice {
@@ -25,25 +26,9 @@ enum Notice {
     },
 }
 
-/// The form that reverses an action on links.
-struct Undo {
-    route: &'static str,
-    link_ids: Vec<i64>,
-}
-
 impl Notice {
     fn success(text: String) -> Self {
         Self::Success { text, undo: None }
-    }
-
-    /// A success that is reversed by posting `link_ids` to `route`. Without ids there is no Undo.
-    fn undoable(text: String, route: &'static str, link_ids: Vec<i64>) -> Self {
-        let undo = if link_ids.is_empty() {
-            None
-        } else {
-            Some(Undo { route, link_ids })
-        };
-        Self::Success { text, undo }
     }
 
     fn secret(intro: String, text: String) -> Self {
@@ -54,42 +39,79 @@ impl Notice {
     }
 }
 
-/// Shows the viewer's flash message, if there is one. Its Undo button returns to `current_route`.
+/// Shows the viewer's flash message if it has a secret.
 #[component]
-pub(super) fn FlashNotice(current_route: String) -> impl IntoView {
-    let flash = viewer().flash.clone()?;
-    let notice = match notice_for(flash)? {
-        Notice::Success { text, undo } => {
-            let undo_form = undo.map(|undo| view! { <UndoForm undo return_route=current_route /> });
-            view! {
-                <div class="notice success spread" role="status">
-                    <p>{text}</p>
-                    {undo_form}
-                </div>
-            }
-            .into_any()
-        }
-        Notice::Failure { text } => {
-            view! { <p class="notice danger" role="alert">{text}</p> }.into_any()
-        }
-        Notice::Secret { intro, text } => view! { <Secret intro text /> }.into_any(),
+pub(super) fn FlashSecret() -> impl IntoView {
+    let Notice::Secret { intro, text } = notice_for(viewer().flash.clone()?)? else {
+        return None;
     };
-    Some(notice)
+    Some(view! { <Secret intro text /> })
+}
+
+/// Shows any other flash message. The stylesheet hides a success after a while.
+#[component]
+pub(super) fn FlashToast() -> impl IntoView {
+    let viewer = viewer();
+    let (class, content) = match notice_for(viewer.flash.clone()?)? {
+        Notice::Success { text, undo } => {
+            let undo_form = undo.map(|undo| view! { <UndoForm undo /> });
+            (
+                "toast success",
+                view! { <p>{text}</p>{undo_form} }.into_any(),
+            )
+        }
+        Notice::Failure { text } => (
+            "toast danger",
+            view! { <p role="alert">{text}</p> }.into_any(),
+        ),
+        Notice::Secret { .. } => return None,
+    };
+    Some(view! {
+        <div class=class data-key=viewer.rendering_id().to_owned()>
+            {content}
+            <button type="button" class="icon-only needs-script" data-dismiss>
+                <Icon symbol=Symbol::Close />
+                <span>{t!("close")}</span>
+            </button>
+        </div>
+    })
 }
 
 #[component]
-fn UndoForm(undo: Undo, return_route: String) -> impl IntoView {
-    let id_fields = undo
-        .link_ids
-        .iter()
-        .map(|id| view! { <Hidden name="id" value=id.to_string() /> })
-        .collect_view();
+fn UndoForm(undo: Undo) -> impl IntoView {
+    let (route, fields) = match undo {
+        Undo::Action { action, ids } => {
+            let to_field = |id: &i64| view! { <Hidden name="id" value=id.to_string() /> };
+            (
+                action_route(action).to_owned(),
+                ids.iter().map(to_field).collect_view().into_any(),
+            )
+        }
+        Undo::Job(id) => {
+            let intent = view! { <Hidden name="intent" value="undo" /> };
+            (routes::with_id(routes::JOB, id), intent.into_any())
+        }
+    };
     view! {
-        <PostForm route=undo.route>
-            {id_fields}
-            <Hidden name="back" value=return_route />
-            <button>{t!("undo")}</button>
+        <PostForm route>
+            {fields}
+            <Hidden name="back" value=viewer().current_route() />
+            <button data-shortcut="z">{t!("undo")}</button>
         </PostForm>
+    }
+}
+
+/// Returns the route to which selected links are posted for this action.
+pub fn action_route(action: BulkAction) -> &'static str {
+    match action {
+        BulkAction::Expire => routes::EXPIRE_LINKS,
+        BulkAction::Reactivate => routes::REACTIVATE_LINKS,
+        BulkAction::Unexpire => routes::UNEXPIRE_LINKS,
+        BulkAction::Archive => routes::ARCHIVE_LINKS,
+        BulkAction::Unarchive => routes::UNARCHIVE_LINKS,
+        BulkAction::Trash => routes::TRASH_LINKS,
+        BulkAction::Restore => routes::RESTORE_LINKS,
+        BulkAction::Delete => routes::DELETE_LINKS,
     }
 }
 
@@ -97,20 +119,18 @@ fn UndoForm(undo: Undo, return_route: String) -> impl IntoView {
 fn notice_for(flash: Flash) -> Option<Notice> {
     let notice = match flash {
         Flash::Saved => Notice::success(t!("saved")),
-        Flash::Reversible {
-            action,
-            count,
+        Flash::Changed { what, count, undo } => Notice::Success {
+            text: describe_change(what, count),
             undo,
-        } => describe_reversible(action, count, undo),
+        },
         Flash::Duplicated => Notice::success(t!("link-duplicated")),
-        Flash::Tagged { count } => Notice::success(t!("links-tagged", count = count)),
-        Flash::Deleted { count } => Notice::success(t!("links-deleted", count = count)),
+        Flash::TagSaved(tag) => Notice::success(t!("tag-saved", tag = tag)),
+        Flash::TagDeleted(tag) => Notice::success(t!("tag-deleted", tag = tag)),
         Flash::Restored => Notice::success(t!("restored")),
         Flash::Erased => Notice::success(t!("erased")),
         Flash::PasswordChanged => Notice::success(t!("password-changed")),
         Flash::KeyRevoked => Notice::success(t!("key-revoked")),
         Flash::Done => Notice::success(t!("done")),
-        Flash::Moved { count } => Notice::success(t!("links-moved", count = count)),
         Flash::Disabled { count } => Notice::success(t!("links-disabled", count = count)),
         Flash::ReportClosed { short_url, outcome } => {
             Notice::success(describe_closed_report(&short_url, outcome))
@@ -137,28 +157,22 @@ fn notice_for(flash: Flash) -> Option<Notice> {
     Some(notice)
 }
 
-fn describe_reversible(action: ReversibleAction, count: usize, link_ids: Vec<i64>) -> Notice {
-    let undone_by = |route, text| Notice::undoable(text, route, link_ids);
-    match action {
-        ReversibleAction::Expire => {
-            undone_by(routes::REACTIVATE_LINKS, t!("links-expired", count = count))
+/// Says in a sentence what was done to `count` links.
+pub fn describe_change(what: Changed, count: usize) -> String {
+    match what {
+        Changed::Action(BulkAction::Expire) => t!("links-expired", count = count),
+        Changed::Action(BulkAction::Reactivate | BulkAction::Unexpire) => {
+            t!("links-brought-back", count = count)
         }
-        ReversibleAction::Reactivate => undone_by(
-            routes::EXPIRE_LINKS,
-            t!("links-brought-back", count = count),
-        ),
-        ReversibleAction::Archive => {
-            undone_by(routes::UNARCHIVE_LINKS, t!("links-archived", count = count))
-        }
-        ReversibleAction::Unarchive => {
-            undone_by(routes::ARCHIVE_LINKS, t!("links-unarchived", count = count))
-        }
-        ReversibleAction::Trash => {
-            undone_by(routes::RESTORE_LINKS, t!("links-trashed", count = count))
-        }
-        ReversibleAction::Restore => {
-            undone_by(routes::TRASH_LINKS, t!("links-restored", count = count))
-        }
+        Changed::Action(BulkAction::Archive) => t!("links-archived", count = count),
+        Changed::Action(BulkAction::Unarchive) => t!("links-unarchived", count = count),
+        Changed::Action(BulkAction::Trash) => t!("links-trashed", count = count),
+        Changed::Action(BulkAction::Restore) => t!("links-restored", count = count),
+        Changed::Action(BulkAction::Delete) => t!("links-deleted", count = count),
+        Changed::Tags => t!("links-tagged", count = count),
+        Changed::Workspace => t!("links-moved", count = count),
+        Changed::Destinations => t!("links-replaced", count = count),
+        Changed::DestinationsRestored => t!("links-unreplaced", count = count),
     }
 }
 

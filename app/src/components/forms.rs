@@ -25,6 +25,12 @@ pub fn PostForm(
     #[prop(optional)]
     multipart: bool,
     #[prop(optional)] hidden: bool,
+    /// Whether the page's `data-live` parts show what the form would give, as it is being filled in.
+    #[prop(optional)]
+    has_preview: bool,
+    /// Whether what is typed stays while the page around the form changes.
+    #[prop(optional)]
+    keeps_input: bool,
     children: Children,
 ) -> impl IntoView {
     let action = routes::action(&route);
@@ -39,6 +45,8 @@ pub fn PostForm(
             enctype=encoding
             autocomplete="off"
             hidden=hidden
+            data-preview=has_preview
+            data-keeps=keeps_input
         >
             {children()}
         </form>
@@ -52,11 +60,22 @@ pub fn GetForm(
     #[prop(into)] route: String,
     class: &'static str,
     #[prop(optional)] role: Option<&'static str>,
+    /// Whether it is submitted as soon as a field changes.
+    #[prop(optional)]
+    is_filter: bool,
+    /// Whether only the page's `data-live` parts follow its fields.
+    #[prop(optional)]
+    has_preview: bool,
     children: Children,
 ) -> impl IntoView {
     let action = viewer().duan.config.public_url.path(&route);
     let workspace = routes::takes_workspace(&route).then(WorkspaceField);
-    view! { <form class=class role=role action=action>{children()}{workspace}</form> }
+    view! {
+        <form class=class role=role action=action data-filters=is_filter data-preview=has_preview>
+            {children()}
+            {workspace}
+        </form>
+    }
 }
 
 /// A hidden field that names the current workspace, for a form that is sent with GET.

@@ -1,49 +1,62 @@
 //! The layouts that wrap a page's content in a whole HTML document.
 
-use duan_islands::Clipboard;
+use duan_islands::{Interactions, Texts};
 use leptos::prelude::*;
 
-use super::flash_notice::FlashNotice;
-use super::navigation::{Navigation, Section};
+use super::flash_notice::{FlashSecret, FlashToast};
+use super::navigation::{Section, SettingsTabs, SideBar};
+use super::palette::Palette;
 use super::paused::PausedNotices;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{assets, viewer};
 
-/// The layout of a dashboard page, with the top bar and any notices above the content. `here` is
-/// the page's own route, to which the Undo button of a notice returns.
+/// The layout of a dashboard page: the side bar, and any notices above the content.
 #[component]
-pub fn Dashboard(
-    title: String,
-    section: Section,
-    #[prop(optional)] here: String,
-    children: Children,
-) -> impl IntoView {
+pub fn Dashboard(title: String, section: Section, children: Children) -> impl IntoView {
+    let viewer = viewer();
+    let is_signed_in = viewer.user.is_some();
+    let side_bar = is_signed_in.then(|| view! { <SideBar section /><Palette /> });
+    let has_shortcuts = viewer
+        .user
+        .as_ref()
+        .is_some_and(|user| !user.preferences.has_shortcuts_off);
+    let layout = if section.is_wide() {
+        "column"
+    } else {
+        "column narrow"
+    };
     view! {
-        <Document title>
-            <TopBar section />
-            <main class=main_class("column")>
-                <FlashNotice current_route=here.clone() />
-                <PausedNotices current_route=here />
-                {children()}
-            </main>
+        <Document title is_in_place=is_signed_in>
+            <div class="frame" data-shortcuts=has_shortcuts>
+                {side_bar}
+                <Main layout>
+                    <SettingsTabs section />
+                    <FlashSecret />
+                    <PausedNotices />
+                    {children()}
+                </Main>
+            </div>
         </Document>
     }
 }
 
-/// The bar with the logo and, for a signed-in user, the navigation.
+/// A page's heading, with its buttons at the other end of the line.
 #[component]
-fn TopBar(section: Section) -> impl IntoView {
-    let is_signed_in = viewer().user.is_some();
-    let navigation = is_signed_in.then(|| view! { <Navigation section /> });
+pub fn PageHeader(title: String, #[prop(optional)] children: Option<Children>) -> impl IntoView {
     view! {
-        <header class="top-bar">
-            <div class="column">
-                <Brand />
-                {navigation}
-            </div>
+        <header class="page-header">
+            <h1>{title}</h1>
+            <div class="actions screen-only">{children.map(|buttons| buttons())}</div>
         </header>
     }
+}
+
+/// The `main` element. Its key makes the browser replace it on another path, and morph it otherwise.
+#[component]
+fn Main(layout: &'static str, children: Children) -> impl IntoView {
+    let key = viewer().path().to_owned();
+    view! { <main id="main" class=main_class(layout) data-key=key tabindex="-1">{children()}</main> }
 }
 
 /// Returns the CSS classes of the `main` element.
@@ -61,28 +74,40 @@ fn main_class(layout: &str) -> String {
 /// The layout of a page for outsiders, which has no navigation into the dashboard.
 #[component]
 pub fn PublicLayout(title: String, children: Children) -> impl IntoView {
-    view! { <Document title><main class="column stack">{children()}</main></Document> }
+    view! { <Document title is_in_place=true><Main layout="column">{children()}</Main></Document> }
 }
 
 /// The narrow layout of a page for someone who is not signed in yet, such as the sign-in page.
 #[component]
 pub fn AuthLayout(title: String, children: Children) -> impl IntoView {
     view! {
-        <Document title=title.clone()>
-            <main class=main_class("doorway")>
+        <Document title=title.clone() is_in_place=false>
+            <Main layout="doorway">
                 <Brand />
                 <div class="card stack">
                     <h1>{title}</h1>
                     {children()}
                 </div>
-            </main>
+            </Main>
         </Document>
     }
 }
 
 /// The HTML document around every layout, with the stylesheet and the islands' scripts.
 #[component]
-fn Document(title: String, children: Children) -> impl IntoView {
+fn Document(
+    title: String,
+    /// Whether links to the dashboard are followed, and forms submitted, without loading a whole page.
+    is_in_place: bool,
+    children: Children,
+) -> impl IntoView {
+    let dashboard_path = is_in_place.then(|| viewer().duan.config.public_url.path("/-/"));
+    let texts = Texts {
+        copied: t!("copied"),
+        copy_failed: t!("copy-failed"),
+        unreachable: t!("server-unreachable"),
+        confirm_discarding: t!("confirm-discarding"),
+    };
     let language = viewer().language.tag();
     let class = assets::HAS_ISLANDS.then_some("has-islands");
     let scripts = assets::HAS_ISLANDS.then(IslandScripts);
@@ -98,8 +123,11 @@ fn Document(title: String, children: Children) -> impl IntoView {
                 {scripts}
             </head>
             <body>
-                {children()}
-                <Clipboard copied=t!("copied") failed=t!("copy-failed") />
+                <div id="page" data-in-place=dashboard_path>
+                    {children()}
+                    <div class="toasts" role="status"><FlashToast /></div>
+                </div>
+                <Interactions texts />
             </body>
         </html>
     }

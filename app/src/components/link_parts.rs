@@ -1,12 +1,11 @@
 //! Components that show a link or a part of one, and that several pages use.
 
-use std::collections::BTreeMap;
-
-use duan_core::model::links::{Destination, Link, LinkId, Status, tags};
+use duan_core::model::links::{Destination, Link, LinkContent, Status, tags};
+use duan_core::model::site::hosts::host_of_url;
 use duan_core::stats::SPARKLINE_DAYS;
 use leptos::prelude::*;
 
-use super::{Choice, Icon, Select, Symbol};
+use super::{Icon, Symbol};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::viewer;
@@ -31,32 +30,9 @@ pub fn ShortLink(host: Option<String>, slug: String) -> impl IntoView {
         .display_prefix();
     view! {
         <span class="short-link" dir="ltr">
-            <span class="host">{prefix}</span>
+            <span class="host" class:other=host.is_some()>{prefix}</span>
             <bdi>{slug}</bdi>
         </span>
-    }
-}
-
-/// Shows as much of a link's destination as fits on one line.
-#[component]
-pub fn DestinationLine(destination: Destination) -> impl IntoView {
-    let beginning: String = destination
-        .readable()
-        .chars()
-        .take(MAX_DESTINATION_CHARACTERS)
-        .collect();
-    view! { <p class="one-line muted" dir="ltr">{beginning}</p> }
-}
-
-/// A button that copies `text`. The `Clipboard` island handles the click.
-#[component]
-pub fn CopyButton(text: String, #[prop(default = "")] class: &'static str) -> impl IntoView {
-    let class = format!("needs-script {class}");
-    view! {
-        <button type="button" class=class data-copy=text title=t!("copy")>
-            <Icon symbol=Symbol::Copy />
-            <span>{t!("copy")}</span>
-        </button>
     }
 }
 
@@ -90,66 +66,11 @@ pub fn StatusBadge(link: Link) -> impl IntoView {
     Some(view! { <span class=class title=tooltip>{label}</span> })
 }
 
-fn has_ended(status: Status) -> bool {
+pub fn has_ended(status: Status) -> bool {
     matches!(
         status,
         Status::Expired | Status::UsedUp | Status::Disabled | Status::Trashed
     )
-}
-
-#[component]
-pub fn ArchivedBadge(is_archived: bool) -> impl IntoView {
-    is_archived.then(|| view! { <span class="badge">{t!("archived")}</span> })
-}
-
-/// Badges for a link that needs attention: its destination is broken, or the import flagged it.
-#[component]
-pub fn AttentionBadges(
-    broken_because: Option<String>,
-    import_note: Option<String>,
-) -> impl IntoView {
-    let broken_badge = broken_because
-        .map(|cause| view! { <span class="badge ended" title=cause>{t!("broken")}</span> });
-    let import_badge =
-        import_note.map(|note| view! { <span class="badge" title=note>{t!("flagged")}</span> });
-    view! {
-        {broken_badge}
-        {import_badge}
-    }
-}
-
-/// Shows a link's tags, each of which leads to the list of links with that tag.
-#[component]
-pub fn Tags(tags: Vec<String>) -> impl IntoView {
-    let render_tag = |name: String| {
-        let url = href(&routes::with_query(routes::LINKS, &[("tag", &name)]));
-        view! { <a class="badge tag" href=url>{name}</a> }
-    };
-    tags.into_iter().map(render_tag).collect_view()
-}
-
-/// A drop-down list for filtering by one of `tags`. An empty `chosen` selects "all tags".
-#[component]
-pub fn TagSelect(tags: Vec<String>, chosen: String) -> impl IntoView {
-    // The chosen tag may be missing from `tags`, or differ in letter case, so names are matched by
-    // their case-insensitive key.
-    let mut names_by_key: BTreeMap<String, String> = BTreeMap::new();
-    for name in tags.into_iter().chain([chosen.clone()]) {
-        if !name.is_empty() {
-            names_by_key.entry(tags::key(&name)).or_insert(name);
-        }
-    }
-    let value = names_by_key
-        .get(&tags::key(&chosen))
-        .cloned()
-        .unwrap_or_default();
-    let mut choices = vec![Choice::new("", t!("all-tags"))];
-    choices.extend(
-        names_by_key
-            .into_values()
-            .map(|name| Choice::new(&name, name.clone())),
-    );
-    view! { <Select name="tag" label=t!("tag") choices value /> }
 }
 
 /// A small line chart of a link's clicks on each of the last days, scaled to its busiest day.
@@ -171,20 +92,110 @@ pub fn Sparkline(days: [i64; SPARKLINE_DAYS]) -> impl IntoView {
     }
 }
 
-/// Leads from one of a link's subpages back to the link's own page.
+/// Shows as much of a destination as fits on one line.
 #[component]
-pub fn BackToLink(id: LinkId, host: Option<String>, slug: String) -> impl IntoView {
-    let url = href(&routes::with_link_id(routes::LINK, id));
-    view! {
-        <a class="back" href=url>
-            <Icon symbol=Symbol::Back />
-            <ShortLink host slug />
-        </a>
+pub fn DestinationLine(destination: Destination) -> impl IntoView {
+    view! { <p class="one-line muted" dir="ltr">{beginning_of(&destination)}</p> }
+}
+
+fn beginning_of(destination: &Destination) -> String {
+    destination
+        .readable()
+        .chars()
+        .take(MAX_DESTINATION_CHARACTERS)
+        .collect()
+}
+
+/// Says briefly where a link leads if no rule holds. A split takes the place of its destination.
+pub fn describe_destination(content: &LinkContent) -> String {
+    let brief = |destination: &Destination| {
+        let text = beginning_of(destination);
+        text.strip_prefix("https://").unwrap_or(&text).to_owned()
+    };
+    let split = &content.options.split;
+    if split.is_empty() {
+        return brief(&content.destination);
     }
+    let sides: Vec<String> = split
+        .iter()
+        .take(2)
+        .map(|side| brief(&Destination::from_stored(side.url.clone())))
+        .collect();
+    t!(
+        "split-between",
+        count = split.len(),
+        sides = sides.join(" · ")
+    )
+}
+
+/// A button that copies `text`.
+#[component]
+pub fn CopyButton(text: String, #[prop(default = "")] class: &'static str) -> impl IntoView {
+    let class = format!("needs-script {class}");
+    let label = t!("copy");
+    view! {
+        <button type="button" class=class data-copy=text title=label.clone()>
+            <Icon symbol=Symbol::Copy />
+            <span>{label.clone()}</span>
+        </button>
+    }
+}
+
+/// All badges of a link: its status, and whether it is archived, broken or flagged by an import. They
+/// follow the link as clicks come in, since those can use it up.
+#[component]
+pub fn LinkBadges(link: Link) -> impl IntoView {
+    let archived = link
+        .content
+        .is_archived
+        .then(|| view! { <span class="badge plain">{t!("archived")}</span> });
+    let broken = link
+        .broken_reason
+        .as_ref()
+        .map(|stored| text::request_result(viewer().language, stored))
+        .map(|cause| view! { <span class="badge ended" title=cause>{t!("broken")}</span> });
+    let flagged = link
+        .import_note
+        .clone()
+        .map(|note| view! { <span class="badge" title=note>{t!("flagged")}</span> });
+    let id = format!("badges-{}", link.id);
+    view! { <span id=id class="badges" data-live><StatusBadge link />{archived}{broken}{flagged}</span> }
+}
+
+/// The icon of the destination's site if the workspace `has_icon`, and otherwise its first letter.
+#[component]
+pub fn SiteMark(destination: Destination, has_icon: bool) -> impl IntoView {
+    let host = host_of_url(destination.as_str()).unwrap_or_default();
+    if has_icon {
+        let url = href(&routes::with_query(routes::SITE_ICON, &[("host", host)]));
+        return view! { <img class="site-mark" src=url alt="" width="28" height="28" /> }
+            .into_any();
+    }
+    let readable = destination.readable();
+    let name = readable
+        .split_once("://")
+        .map_or(readable.as_str(), |(_, rest)| rest);
+    let letter: String = name
+        .trim_start_matches("www.")
+        .chars()
+        .take(1)
+        .flat_map(char::to_uppercase)
+        .collect();
+    let color = tags::default_color(&host);
+    view! { <span class="site-mark" data-color=color data-letter=letter aria-hidden="true"></span> }
+        .into_any()
 }
 
 /// Warns that a link has ended, on a page from which the user is about to share it.
 #[component]
 pub fn EndedWarning(status: Status) -> impl IntoView {
-    has_ended(status).then(|| view! { <p class="notice warning">{t!("qr-expired")}</p> })
+    let warning = match status {
+        Status::Active | Status::Scheduled => return None,
+        _ if !viewer().may_edit() => t!("ended-for-viewer"),
+        Status::Expired => t!("ended-expired"),
+        Status::UsedUp => t!("ended-used-up"),
+        Status::Trashed => t!("ended-trashed"),
+        Status::Disabled => t!("ended-disabled"),
+    };
+    Some(view! { <p class="notice warning">{warning}</p> })
 }

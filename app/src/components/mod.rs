@@ -3,30 +3,42 @@
 mod actions;
 mod choice_fields;
 mod conflict;
+mod dialog;
 mod fields;
 mod flash_notice;
 mod forms;
 mod icon;
 mod layout;
 mod link_parts;
+mod live_switch;
+mod menu;
 mod navigation;
+pub mod palette;
 mod paused;
+mod tabs;
+mod tags;
 
 pub use actions::{ActionForm, ConfirmedAction, NextPage, Secret};
 pub use choice_fields::{
     Checkbox, CheckboxGroup, Choice, Select, choices, label_of, time_zone_choices,
 };
 pub use conflict::{conflict_notice, fingerprints_field};
+pub use dialog::{Dialog, DialogButtons};
 pub use fields::{
-    EmailField, Field, FieldMessage, FormAlert, Hidden, IntentButton, NewPassword, TextArea,
-    Upload, format_local_time,
+    EmailField, Field, FieldMessage, FormAlert, Hidden, IntentButton, NewPassword, SearchField,
+    TextArea, Upload, format_local_time, hidden_fields,
 };
+pub use flash_notice::{action_route, describe_change};
 pub use forms::{GetForm, PostForm, WorkspaceField};
 pub use icon::{Icon, Symbol};
-pub use layout::{AuthLayout, Dashboard, PublicLayout, Title};
+pub use layout::{AuthLayout, Dashboard, PageHeader, PublicLayout, Title};
 pub use link_parts::{
-    ArchivedBadge, AttentionBadges, BackToLink, CopyButton, DestinationLine, EndedWarning,
-    ShortLink, Sparkline, StatusBadge, TagSelect, Tags,
+    CopyButton, DestinationLine, EndedWarning, LinkBadges, ShortLink, SiteMark, Sparkline,
+    StatusBadge, describe_destination, has_ended,
 };
+pub use live_switch::LiveSwitch;
+pub use menu::{Menu, MenuLink, NarrowingField, filter_chip};
 pub use navigation::Section;
 pub use paused::{PauseWarning, describe_kept};
+pub use tabs::{Panel, Tab, TabbedCard, Tabs};
+pub use tags::{KnownTags, TagsField, tag_chip};

@@ -24,14 +24,15 @@ pub fn describe_kept(kept: &KeeperItem) -> String {
 }
 
 /// Shows a notice for each workspace that the viewer owns and in which something is paused.
-/// `current_route` is used to leave the notice off the page that it would lead to.
+/// The page that it would lead to has none.
 #[component]
-pub(super) fn PausedNotices(current_route: String) -> impl IntoView {
-    viewer()
+pub(super) fn PausedNotices() -> impl IntoView {
+    let viewer = viewer();
+    viewer
         .workspaces
         .iter()
         .filter(|workspace| workspace.has_paused && workspace.role == Role::Owner)
-        .filter(|workspace| keepers::paused_route(workspace.id) != current_route)
+        .filter(|workspace| keepers::paused_route(workspace.id) != viewer.path())
         .take(MAX_NOTICES)
         .map(|workspace| view! { <PausedNotice workspace=workspace.clone() /> })
         .collect_view()

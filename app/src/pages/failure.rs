@@ -28,7 +28,7 @@ pub fn FailurePage(status: StatusCode) -> impl IntoView {
         <Dashboard title=title.clone() section=Section::Other>
             <div class="card empty">
                 <h1>{title}</h1>
-                <p>{message}</p>
+                <p data-failure>{message}</p>
                 {links_button}
             </div>
         </Dashboard>

@@ -11,8 +11,10 @@ mod import;
 mod links;
 mod qr;
 mod report;
+mod search;
 mod settings;
 mod stats;
+mod tags;
 mod visitors;
 mod webhooks;
 mod workspaces;
@@ -24,6 +26,7 @@ use axum::response::IntoResponse;
 use axum::{Router, middleware};
 use duan_core::accounts::sessions;
 use duan_core::http::route_table::{Route, RouteTable};
+use duan_core::model::links::job::BulkAction;
 use duan_core::{Duan, Error, message};
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
@@ -32,6 +35,8 @@ pub use auth::resume::{ask_to_sign_in, offer_retry};
 pub use failure::FailurePage;
 pub use visitors::visitor_pages;
 
+use self::links::bulk;
+use crate::components::action_route;
 use crate::web::{PageError, Viewer, assets, idempotency, routes, with_viewer};
 
 /// Builds the router for the pages and their static assets, with the middleware that pages need.
@@ -71,6 +76,8 @@ pub fn list_routes() -> Vec<Route> {
 fn page_routes() -> RouteTable {
     public_routes()
         .merge(link_routes())
+        .merge(bulk_routes())
+        .merge(qr_routes())
         .merge(stats_routes())
         .merge(settings_routes())
         .merge(admin_routes())
@@ -107,57 +114,90 @@ fn public_routes() -> RouteTable {
         .get(routes::API_DOCS, api_docs::show)
 }
 
-/// Returns the routes for links, their QR codes, and importing and exporting them.
+/// Returns the routes for single links, for tags, and for importing.
 fn link_routes() -> RouteTable {
     RouteTable::default()
-        .form(routes::LINKS, links::home::show, links::home::shorten)
-        .post(routes::EXPIRE_LINKS, links::selection::expire)
-        .post(routes::REACTIVATE_LINKS, links::selection::reactivate)
-        .post(routes::ARCHIVE_LINKS, links::selection::archive)
-        .post(routes::UNARCHIVE_LINKS, links::selection::unarchive)
-        .post(routes::TRASH_LINKS, links::selection::trash)
-        .post(routes::RESTORE_LINKS, links::selection::restore)
-        .form(routes::TAG_LINKS, links::retag::show, links::retag::submit)
-        .form(
-            routes::MOVE_LINKS,
-            links::moving::show,
-            links::moving::submit,
-        )
-        .form(
-            routes::DELETE_LINKS,
-            links::delete::show,
-            links::delete::submit,
-        )
+        .form(routes::LINKS, links::home::show, links::new::submit)
+        .get(routes::NEW_LINK, links::new::show)
+        .get(routes::NEW_LINK_QR, links::new::show_qr_code)
         .get(routes::LINK, links::detail::show)
         .form(routes::EDIT_LINK, links::edit::show, links::edit::submit)
         .post(routes::DUPLICATE_LINK, links::edit::duplicate)
-        .get(routes::IMAGE, links::edit::proxy_image)
         .form(
             routes::LINK_HISTORY,
             links::history::show,
             links::history::restore,
         )
         .get(routes::LINK_SHARE, links::share::show)
-        .form(routes::LINK_QR, qr::style::show, qr::style::submit)
-        .get(routes::LINK_QR_PNG, qr::style::download)
-        .get(routes::LINK_QR_SVG, qr::style::download)
-        .get(routes::LINK_QR_PDF, qr::style::download)
-        .get(routes::EXPORT_CSV, links::export::download)
-        .get(routes::EXPORT_JSON, links::export::download)
+        .get(routes::IMAGE, links::images::proxy)
+        .get(routes::SITE_ICON, links::images::site_icon)
+        .get(routes::SEARCH, search::show)
+        .get(routes::TAGS, tags::show_all)
+        .form(routes::EDIT_TAG, tags::show, tags::submit)
+        .form(routes::DELETE_TAG, tags::confirm_deleting, tags::delete)
         .form(routes::IMPORT, import::upload::show, import::upload::submit)
         .form(routes::IMPORT_JOB, import::job::show, import::job::submit)
         .get(
             routes::IMPORT_FAILED_ROWS,
             import::job::download_failed_rows,
         )
-        .get(routes::QR_SELECTION, qr::selection::show)
+}
+
+/// Returns the routes that act on a selection of links.
+fn bulk_routes() -> RouteTable {
+    use BulkAction::{Archive, Expire, Reactivate, Restore, Trash, Unarchive, Unexpire};
+    let mut table = RouteTable::default()
+        .form(routes::TAG_LINKS, bulk::retag::show, bulk::retag::submit)
+        .form(routes::MOVE_LINKS, bulk::moving::show, bulk::moving::submit)
+        .form(
+            routes::DELETE_LINKS,
+            bulk::delete::show,
+            bulk::delete::submit,
+        )
+        .form(
+            routes::REPLACE_IN_LINKS,
+            bulk::replace::show,
+            bulk::replace::submit,
+        )
+        .get(routes::EXPORT_LINKS, bulk::export::show)
+        .get(routes::EXPORT_CSV, bulk::export::download)
+        .get(routes::EXPORT_JSON, bulk::export::download)
+        .get(routes::JOBS, bulk::job::show_all)
+        .form(routes::JOB, bulk::job::show, bulk::job::submit);
+    for action in [
+        Expire, Reactivate, Unexpire, Archive, Unarchive, Trash, Restore,
+    ] {
+        table = table.post(action_route(action), move |viewer, form| {
+            bulk::act(viewer, form, action)
+        });
+    }
+    table
+}
+
+fn qr_routes() -> RouteTable {
+    RouteTable::default()
         .form(routes::QR, qr::start::show, qr::start::shorten)
+        .form(
+            routes::QR_STYLE,
+            qr::workspace_style::show,
+            qr::workspace_style::submit,
+        )
+        .get(routes::QR_SAMPLE, qr::workspace_style::show_sample)
+        .get(routes::QR_SELECTION, qr::selection::show)
+        .form(routes::LINK_QR, qr::style::show, qr::style::submit)
+        .get(routes::LINK_QR_PNG, qr::style::download)
+        .get(routes::LINK_QR_SVG, qr::style::download)
+        .get(routes::LINK_QR_PDF, qr::style::download)
 }
 
 /// Returns the routes for the statistics of a workspace, a tag or a link.
 fn stats_routes() -> RouteTable {
     let mut table = RouteTable::default()
-        .post(routes::ERASE_LINK_STATS, stats::erase::erase)
+        .form(
+            routes::ERASE_LINK_STATS,
+            stats::erase::show,
+            stats::erase::erase,
+        )
         .get(routes::STATS, stats::overview::show);
     for folder in [routes::STATS, routes::LINK_STATS] {
         table = table
@@ -174,7 +214,7 @@ fn settings_routes() -> RouteTable {
     RouteTable::default()
         .form(routes::SETTINGS, settings::show, settings::save_preferences)
         .post(routes::PASSWORD, settings::change_password)
-        .post(routes::KEYS, settings::keys::create)
+        .form(routes::KEYS, settings::keys::show, settings::keys::create)
         .post(routes::REVOKE_KEY, settings::keys::revoke)
         .post(routes::SESSIONS, settings::sessions::revoke)
         .form(
@@ -183,6 +223,16 @@ fn settings_routes() -> RouteTable {
             settings::two_factor::submit,
         )
         .post(routes::YOURLS_TOKEN, settings::yourls::submit)
+        .form(
+            routes::SHORTCUTS,
+            settings::shortcuts::show,
+            settings::shortcuts::submit,
+        )
+        .form(
+            routes::WORKSPACE_SETTINGS,
+            settings::workspace::show,
+            settings::workspace::set_domain,
+        )
         .post(routes::LINK_CHECKS, settings::workspace::set_link_checks)
         .form(routes::WEBHOOKS, webhooks::show_all, webhooks::add)
         .form(routes::WEBHOOK, webhooks::show, webhooks::submit)

@@ -38,6 +38,7 @@ impl Renderer<'_> {
     fn render(&self, page: VisitorPage) -> String {
         match page {
             VisitorPage::Notice(notice) => self.notice_page(notice),
+            VisitorPage::Vacancy { host, slug } => self.vacancy_page(&host, &slug),
             VisitorPage::Gate(form) => self.gate_page(form),
             VisitorPage::Card {
                 card,
@@ -65,6 +66,18 @@ impl Renderer<'_> {
         let title = self.translate(notice_title(notice));
         let advice = self.translate(notice_advice(notice));
         self.document(title, no_index(), view! { <p>{advice}</p> }.into_any())
+    }
+
+    /// The page that offers a signed-in user to create the link which they did not find.
+    fn vacancy_page(&self, host: &str, slug: &str) -> String {
+        let route = routes::with_query(routes::NEW_LINK, &[("domain", host), ("slug", slug)]);
+        let url = format!("{}{route}", self.public_url);
+        let content = view! {
+            <p>{self.translate(message!("visitor-vacancy", slug = slug))}</p>
+            <a class="button" href=url>{self.translate(message!("visitor-create"))}</a>
+        };
+        let title = self.translate(notice_title(Notice::NotFound));
+        self.document(title, no_index(), content.into_any())
     }
 
     /// The page that asks for the link's password, or for a confirmation, before the redirect.

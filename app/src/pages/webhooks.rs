@@ -131,7 +131,7 @@ pub async fn submit(
 fn WebhookListPage(webhooks: Vec<Webhook>, form: NewWebhookForm) -> impl IntoView {
     let rows = webhooks.into_iter().map(render_webhook_row).collect_view();
     view! {
-        <Dashboard title=t!("webhooks") section=Section::Settings>
+        <Dashboard title=t!("webhooks") section=Section::Workspace>
             <h1>{t!("webhooks")}</h1>
             <p class="muted">{t!("webhooks-intro")}</p>
             <FormAlert />
@@ -186,9 +186,9 @@ fn WebhookPage(
 ) -> impl IntoView {
     let route = routes::with_id(routes::WEBHOOK, webhook.id);
     view! {
-        <Dashboard title=t!("webhooks") section=Section::Settings>
+        <Dashboard title=t!("webhooks") section=Section::Workspace>
             <a class="back" href=href(routes::WEBHOOKS)>
-                <Icon symbol=Symbol::Back />
+                <Icon symbol=Symbol::Left />
                 {t!("webhooks")}
             </a>
             <header class="stack tight">
@@ -259,7 +259,7 @@ fn render_delivery_row(delivery: Delivery) -> AnyView {
 /// Renders a badge that says whether the delivery arrived, waits for an attempt, or was given up.
 fn render_delivery_status(delivery: &Delivery) -> AnyView {
     if delivery.delivered {
-        view! { <span class="badge tag">{t!("delivery-arrived")}</span> }.into_any()
+        view! { <span class="badge plain">{t!("delivery-arrived")}</span> }.into_any()
     } else if let Some(time) = delivery.next_attempt_at {
         let label = t!("delivery-waits", time = text::date_and_time(time));
         view! { <span class="badge">{label}</span> }.into_any()

@@ -1,15 +1,20 @@
-//! Short-lived cookies that carry a value from one request to the next.
+//! The dashboard's cookies, apart from that of the session.
 
 use std::borrow::Cow;
 
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, HeaderValue, header};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use duan_core::model::public_url::PublicUrl;
+use duan_core::redirect::EDITOR_COOKIE;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tower_sessions::cookie::time::Duration;
 use tower_sessions::cookie::{Cookie, SameSite};
+
+use super::Viewer;
+
+const EDITOR_COOKIE_LIFETIME: Duration = Duration::days(14);
 
 /// Returns the value of the request's cookie with this name.
 pub fn find_value(headers: &HeaderMap, name: &str) -> Option<String> {
@@ -21,6 +26,25 @@ pub fn find_value(headers: &HeaderMap, name: &str) -> Option<String> {
         .filter_map(Result::ok)
         .find(|cookie| cookie.name() == name)?;
     Some(cookie.value().to_owned())
+}
+
+/// Returns a `Set-Cookie` value if the browser has to gain or lose the cookie that tells short links
+/// that an editor is signed in.
+pub(super) fn update_editor_cookie(viewer: &Viewer) -> Option<HeaderValue> {
+    let has_cookie = find_value(&viewer.request.headers, EDITOR_COOKIE).is_some();
+    let max_age = match (viewer.may_edit(), has_cookie) {
+        (true, false) => EDITOR_COOKIE_LIFETIME,
+        (false, true) => Duration::ZERO,
+        _ => return None,
+    };
+    let public_url = &viewer.duan.config.public_url;
+    let cookie = Cookie::build((EDITOR_COOKIE, "1"))
+        .path(public_url.path("/"))
+        .http_only(true)
+        .secure(public_url.is_https())
+        .same_site(SameSite::Lax)
+        .max_age(max_age);
+    cookie.to_string().try_into().ok()
 }
 
 /// Describes a dashboard cookie that holds a value as JSON in Base64. The value is not signed.

@@ -5,6 +5,7 @@
 
 use duan_core::accounts::Ticket;
 use duan_core::model::abuse::Outcome;
+use duan_core::model::links::job::{BulkAction, BulkChange, JobId, Task};
 use serde::{Deserialize, Serialize};
 
 use super::cookies::JsonCookie;
@@ -31,20 +32,15 @@ pub enum Flash {
         reused: bool,
     },
     Saved,
-    /// An action on selected links that can be undone.
-    Reversible {
-        action: ReversibleAction,
+    /// Links were changed together.
+    Changed {
+        what: Changed,
         count: usize,
-        /// The ids of the links, or none if they do not fit into a cookie.
-        undo: Vec<i64>,
+        undo: Option<Undo>,
     },
     Duplicated,
-    Tagged {
-        count: usize,
-    },
-    Deleted {
-        count: usize,
-    },
+    TagSaved(String),
+    TagDeleted(String),
     /// A link's statistics were erased.
     Erased,
     /// An earlier version of a link was restored from its history.
@@ -61,10 +57,6 @@ pub enum Flash {
         delivered: bool,
         result: String,
     },
-    /// Links were moved to another workspace.
-    Moved {
-        count: usize,
-    },
     Disabled {
         count: usize,
     },
@@ -80,13 +72,42 @@ pub enum Flash {
     Done,
 }
 
-/// An action on selected links that another one undoes.
+/// What was done to some links.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum ReversibleAction {
-    Expire,
-    Reactivate,
-    Archive,
-    Unarchive,
-    Trash,
-    Restore,
+pub enum Changed {
+    Action(BulkAction),
+    Tags,
+    Workspace,
+    Destinations,
+    DestinationsRestored,
+}
+
+impl Changed {
+    pub fn by_change(change: &BulkChange) -> Self {
+        match change {
+            BulkChange::Action(action) => Self::Action(*action),
+            BulkChange::Retag { .. } => Self::Tags,
+            BulkChange::Move { .. } => Self::Workspace,
+        }
+    }
+
+    pub fn by_task(task: &Task) -> Self {
+        match task {
+            Task::Change { change, .. } => Self::by_change(change),
+            Task::Revert { action, .. } => Self::Action(*action),
+            Task::Replace { .. } => Self::Destinations,
+            Task::UndoReplace { .. } => Self::DestinationsRestored,
+        }
+    }
+}
+
+/// How a change to links is undone.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Undo {
+    /// By an action on the links with these ids.
+    Action {
+        action: BulkAction,
+        ids: Vec<i64>,
+    },
+    Job(JobId),
 }

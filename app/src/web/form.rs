@@ -8,6 +8,7 @@ use axum::http::request::Parts;
 use duan_core::Error;
 use duan_core::http::body;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::viewer::is_signed_in;
 use super::{Fields, PageError, malformed_form_error};
@@ -33,6 +34,23 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
         };
         let body = body::read_body(request.into_body(), max_bytes).await?;
         Ok(Self(parse_url_encoded(&body)?))
+    }
+}
+
+/// The state of a checkbox, which posts `true` when it is ticked and nothing otherwise.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Checked(pub bool);
+
+impl From<String> for Checked {
+    fn from(value: String) -> Self {
+        Self(value == "true")
+    }
+}
+
+impl From<Checked> for String {
+    fn from(Checked(is_checked): Checked) -> Self {
+        if is_checked { "true" } else { "" }.to_owned()
     }
 }
 

@@ -17,8 +17,8 @@ pub mod text;
 mod viewer;
 
 pub use fields::{Fields, QueryFields, malformed_form_error};
-pub use flash::{Flash, ReversibleAction};
-pub use form::{Form, FormError, PathParameter, Query};
+pub use flash::{Changed, Flash, Undo};
+pub use form::{Checked, Form, FormError, PathParameter, Query};
 pub use pending_form::PendingForm;
 pub use render::{PageError, PageResult};
 pub use viewer::{SignedIn, Viewer, viewer, with_viewer};

@@ -12,6 +12,8 @@ pub const TOKEN: &str = "once";
 pub const AFTER: &str = "after";
 pub const AUTHOR: &str = "author";
 
+pub const ALL: [&str; 5] = [WORKSPACE, NOTICE, TOKEN, AFTER, AUTHOR];
+
 const PAGE_ID_CHARACTERS: usize = 12;
 
 /// The parsed parameters. One that is empty counts as missing.

@@ -14,7 +14,7 @@ use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::{JoinError, spawn_blocking};
 
-use super::{FormError, Viewer, flash};
+use super::{FormError, Viewer, cookies, flash};
 use crate::pages::FailurePage;
 
 /// Limits how many pages are rendered at the same time.
@@ -99,6 +99,9 @@ impl Viewer {
         }
         if self.flash.is_some() {
             self.remove_flash_cookie(headers);
+        }
+        if let Some(cookie) = cookies::update_editor_cookie(self) {
+            headers.append(header::SET_COOKIE, cookie);
         }
         response
     }

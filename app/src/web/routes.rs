@@ -35,8 +35,12 @@ pub const LOGOUT: &str = "/-/logout";
 
 // Links, their QR codes and their statistics.
 pub const LINKS: &str = "/-/links";
+pub const NEW_LINK: &str = "/-/links/new";
+/// The QR code of a link that is still being typed.
+pub const NEW_LINK_QR: &str = "/-/links/new/qr.svg";
 pub const EXPIRE_LINKS: &str = "/-/links/expire";
 /// Makes expired links active again.
+pub const UNEXPIRE_LINKS: &str = "/-/links/unexpire";
 pub const REACTIVATE_LINKS: &str = "/-/links/bring-back";
 pub const TAG_LINKS: &str = "/-/links/tags";
 pub const ARCHIVE_LINKS: &str = "/-/links/archive";
@@ -47,6 +51,18 @@ pub const RESTORE_LINKS: &str = "/-/links/restore";
 /// Deletes links for good.
 pub const DELETE_LINKS: &str = "/-/links/delete";
 pub const MOVE_LINKS: &str = "/-/links/move";
+pub const REPLACE_IN_LINKS: &str = "/-/links/replace";
+pub const EXPORT_LINKS: &str = "/-/links/export";
+/// The changes to many links that ran in the background.
+pub const JOBS: &str = "/-/jobs";
+pub const JOB: &str = "/-/jobs/{job}";
+pub const TAGS: &str = "/-/tags";
+pub const EDIT_TAG: &str = "/-/tags/edit";
+pub const DELETE_TAG: &str = "/-/tags/delete";
+/// The icon of a site that links lead to.
+pub const SITE_ICON: &str = "/-/site-icon";
+/// The results of the command palette.
+pub const SEARCH: &str = "/-/search";
 pub const LINK: &str = "/-/links/{id}";
 pub const EDIT_LINK: &str = "/-/links/{id}/edit";
 pub const DUPLICATE_LINK: &str = "/-/links/{id}/duplicate";
@@ -66,6 +82,9 @@ pub const STATS: &str = "/-/stats";
 /// Statistics that are shared with anyone who has the token.
 pub const SHARED: &str = "/-/shared/{token}";
 pub const QR: &str = "/-/qr";
+/// The style of the workspace's QR codes.
+pub const QR_STYLE: &str = "/-/qr/style";
+pub const QR_SAMPLE: &str = "/-/qr/sample.svg";
 
 // The settings of a user or of a workspace.
 pub const SETTINGS: &str = "/-/settings";
@@ -76,6 +95,8 @@ pub const TWO_FACTOR: &str = "/-/settings/two-factor";
 /// The user's sessions.
 pub const SESSIONS: &str = "/-/settings/logins";
 pub const YOURLS_TOKEN: &str = "/-/settings/yourls";
+pub const SHORTCUTS: &str = "/-/settings/shortcuts";
+pub const WORKSPACE_SETTINGS: &str = "/-/settings/workspace";
 pub const LINK_CHECKS: &str = "/-/settings/link-checks";
 pub const WEBHOOKS: &str = "/-/webhooks";
 pub const WEBHOOK: &str = "/-/webhooks/{webhook}";
@@ -133,6 +154,16 @@ pub fn action(route: &str) -> String {
     with_query(&href(route), &parameters)
 }
 
+/// Returns the URL of a page that leads back to the one being rendered when it is done.
+pub fn href_with_back(route: &str) -> String {
+    href(&with_back(route, &super::viewer().current_route()))
+}
+
+/// Adds the route to which a page leads back when it is done.
+pub fn with_back(route: &str, back: &str) -> String {
+    with_query(route, &[("back", back)])
+}
+
 /// Adds the `workspace` parameter to a route that takes one and does not have it yet.
 pub fn in_workspace(route: &str, workspace: Option<WorkspaceId>) -> String {
     match workspace {
@@ -160,7 +191,9 @@ pub fn takes_workspace(route: &str) -> bool {
 /// Whether a page or form is about the account or the site. It then works even when its URL names
 /// a workspace that the user has left. Every other route refuses such a request.
 pub fn needs_no_workspace(path: &str) -> bool {
-    let prefixes = [PASSWORD, KEYS, TWO_FACTOR, SESSIONS, WORKSPACES, ADMIN];
+    let prefixes = [
+        PASSWORD, KEYS, TWO_FACTOR, SESSIONS, SHORTCUTS, WORKSPACES, ADMIN,
+    ];
     path == SETTINGS
         || prefixes
             .into_iter()
@@ -218,6 +251,16 @@ pub fn safe_return_route(route: &str) -> &str {
     } else {
         LINKS
     }
+}
+
+/// Returns the safe form of a route from the client, or `fallback` if that is empty.
+pub fn return_route_or(route: &str, fallback: &str) -> String {
+    if route.is_empty() {
+        fallback
+    } else {
+        safe_return_route(route)
+    }
+    .to_owned()
 }
 
 #[cfg(test)]

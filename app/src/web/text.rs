@@ -55,6 +55,30 @@ pub fn date(time: Timestamp) -> String {
         .to_string()
 }
 
+/// Formats a time as a date, which has a year only if that is not the current one.
+pub fn short_date(time: Timestamp) -> String {
+    let viewer = viewer();
+    let zone = viewer.time_zone();
+    let local_time = zone.to_datetime(time);
+    let pattern = if local_time.year() == zone.to_datetime(viewer.duan.now()).year() {
+        t!("format-day")
+    } else {
+        t!("format-date")
+    };
+    local_time.strftime(&pattern).to_string()
+}
+
+/// Says how long ago a time was, or gives its date if that is a day or more.
+pub fn time_since(time: Timestamp) -> String {
+    let elapsed = viewer().duan.now().duration_since(time);
+    match elapsed.as_hours() {
+        ..1 if elapsed.as_mins() < 1 => t!("just-now"),
+        ..1 => t!("minutes-ago", count = elapsed.as_mins()),
+        hours @ 1..24 => t!("hours-ago", count = hours),
+        _ => short_date(time),
+    }
+}
+
 /// Returns the name of the viewer's time zone, such as `Asia/Hong_Kong`.
 pub fn zone_name() -> String {
     viewer().time_zone().iana_name().unwrap_or("UTC").to_owned()

@@ -23,7 +23,7 @@ use duan_core::{Duan, Error, forms, message};
 use jiff::tz::TimeZone;
 use tower_sessions::Session;
 
-use super::page_query::{NOTICE, PageQuery};
+use super::page_query::{self, NOTICE, PageQuery};
 use super::{Flash, PageError, flash, routes};
 
 /// The person who made a request, signed in or not, with what is needed to respond to them.
@@ -91,6 +91,25 @@ impl Viewer {
     /// Returns the id of the current workspace, or `None` if nobody is signed in.
     pub fn workspace_id(&self) -> Option<WorkspaceId> {
         self.workspace.as_ref().map(|workspace| workspace.id)
+    }
+
+    /// Returns the path of the request, without the sub-path.
+    pub fn path(&self) -> &str {
+        self.request.uri.path()
+    }
+
+    /// Returns the route of the requested page, with those parameters that are the page's own.
+    pub fn current_route(&self) -> String {
+        let query = self.request.uri.query().unwrap_or_default();
+        let own_parameters: Vec<_> = url::form_urlencoded::parse(query.as_bytes())
+            .filter(|(name, _)| !page_query::ALL.contains(&name.as_ref()))
+            .collect();
+        routes::with_query(self.path(), &own_parameters)
+    }
+
+    /// Returns a text that differs each time a page is rendered.
+    pub fn rendering_id(&self) -> &str {
+        &self.form_token
     }
 
     /// Whether the page is the result of posting a form, either directly or after a redirect.

@@ -28,7 +28,7 @@ const STATE_CHECKSUM: &str = "
 
 /// The placeholders that [`Fixture::fill`] replaces, in this order. `{home}` depends on the caller,
 /// so [`Caller::send`] replaces that one.
-const PLACEHOLDERS: [&str; 16] = [
+const PLACEHOLDERS: [&str; 17] = [
     "{id}",
     "{slug}",
     "{name}",
@@ -38,6 +38,7 @@ const PLACEHOLDERS: [&str; 16] = [
     "{replacement}",
     "{key}",
     "{import}",
+    "{job}",
     "{webhook}",
     "{asset}",
     "{user}",
@@ -374,6 +375,7 @@ impl Fixture {
                 "{token}" | "{replacement}" => "guess".to_owned(),
                 // Key 1 is the founder's.
                 "{key}" | "{import}" => "1".to_owned(),
+                "{job}" => "0".to_owned(),
                 "{webhook}" => self.new_webhook(),
                 "{asset}" => self.asset_name(),
                 "{user}" => self.new_user(Some("viewer")).id,

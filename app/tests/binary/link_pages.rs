@@ -1,6 +1,7 @@
 //! The forms and pages for links, as a browser without scripts uses them.
 
 use crate::support::database::on_both_databases;
+use crate::support::open_form::OpenForm;
 use crate::support::{PASSWORD, Site};
 
 on_both_databases!(
@@ -39,14 +40,10 @@ async fn saving_the_edit_form_changes_nothing_by_itself(site: Site) {
     assert!((expiry - created_at - one_day).abs() < 60);
 
     for _ in 0..2 {
-        let form = browser.get("/-/links/1/edit");
-        let mut fields = ["url", "slug", "tags", "expires_at"]
-            .map(|name| (name, form.value(name)))
-            .to_vec();
-        fields.extend([("expiry", "keep"), ("title", "Edited")]);
-        assert_eq!(form.value("tags"), "x, y");
-        assert!(form.html.contains("<option value=\"keep\" selected"));
-        browser.submit("/-/links/1/edit", &fields);
+        let form = OpenForm::at(&browser, "/-/links/1/edit", "name=\"slug\"");
+        assert_eq!(form.values("tags"), ["x", "y"]);
+        assert_eq!(form.value("expiry"), "keep");
+        form.fill(&[("title", "Edited")]).save();
     }
     assert_eq!(
         browser.get("/a").header("location"),
@@ -111,8 +108,9 @@ async fn a_refused_form_keeps_what_was_typed(site: Site) {
         for path in ["/-/links", "/-/links/2/edit"] {
             let page = browser.post(path, &[fields.as_slice(), &[("expiry", "date")]].concat());
             page.error_at(field);
+            let form = OpenForm::on(&browser, &page, "name=\"slug\"");
             for (name, value) in fields {
-                assert_eq!(page.value(name), value);
+                assert_eq!(form.values(name).join(", "), value);
             }
         }
     }
@@ -132,8 +130,7 @@ async fn an_international_url_is_readable_unless_it_mixes_scripts(site: Site) {
         .submit("/-/links", &[("url", "https://p\u{430}ypal.example/")])
         .html;
     assert!(
-        list.contains(">https://bücher.example/a%20b/春<")
-            && list.contains(">https://xn--pypal-4ve.example/<"),
+        list.contains(">bücher.example/a%20b/春<") && list.contains(">xn--pypal-4ve.example/<"),
         "{list}"
     );
 }
@@ -307,13 +304,13 @@ async fn the_search_form_keeps_every_filter_of_its_address(site: Site) {
     let browser = server.signed_in();
     browser.submit("/-/links", &[("url", "example.com"), ("tags", "a, b")]);
     let page = browser.get("/-/links?tag=a&tag=b&domain=go.example&created_by=1&clicked=false");
+    let form = OpenForm::on(&browser, &page, "role=\"search\"");
     for (name, value) in [
         ("tag", "b"),
         ("domain", "go.example"),
         ("created_by", "1"),
         ("clicked", "false"),
     ] {
-        let field = format!(r#"type="hidden" name="{name}" value="{value}""#);
-        assert!(page.html.contains(&field), "{name}");
+        assert!(form.values(name).contains(&value), "{name}");
     }
 }

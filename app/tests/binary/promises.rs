@@ -149,6 +149,8 @@ fn serve_and_check(site: &Site, folder: &Path) -> Server {
         "https://example.com/new?a=1"
     );
     assert_eq!(head("/gone").status, 410);
+    let found_by_rule = browser.call_api(key.trim(), "GET", "/api/v1/links?q=com/ios", "");
+    assert_eq!(found_by_rule.between("\"slug\":\"", "\""), "春节");
     let link = browser.call_api(key.trim(), "GET", "/api/v1/links/7", "");
     let image_path = link.between("\"image\":\"https://short.example", "\"");
     assert_eq!(head(image_path).header("content-type"), "image/png");

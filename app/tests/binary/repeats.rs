@@ -28,7 +28,8 @@ const COUNT_KEYS: &str = "SELECT COUNT(*) FROM api_keys";
 const COUNT_STORED_RESPONSES: &str = "SELECT COUNT(*) FROM form_answers";
 /// The tables to which forms add rows, or from which they delete them.
 const TABLES: &str = "links link_edits shares api_keys logins users workspaces members \
-                      invitations password_resets webhooks imports domains reports audit_log";
+                      invitations password_resets webhooks imports domains reports audit_log \
+                      link_jobs";
 
 /// Returns the routes of the dashboard's pages and forms.
 pub fn dashboard_routes(site: &Site) -> BTreeSet<String> {
@@ -99,6 +100,7 @@ fn form_url(route: &str, token: &str) -> String {
         ("{id}", "1"),
         ("{webhook}", "1"),
         ("{import}", "1"),
+        ("{job}", "1"),
         ("{workspace}", "2"),
         ("{user}", "2"),
         ("{domain}", "2"),
@@ -191,7 +193,7 @@ async fn repeats_that_overlap_on_two_nodes_get_one_response(site: Site) {
         site.serve(&["--data-dir", "second"]),
     ];
     let browser = nodes[0].signed_in();
-    let action = &browser.get("/-/settings").action(KEYS);
+    let action = &browser.get(KEYS).action(KEYS);
     let responses: Vec<Page> = thread::scope(|scope| {
         let tabs = nodes
             .iter()
@@ -240,7 +242,7 @@ async fn a_request_that_the_browser_aborts_runs_to_its_end(site: Site) {
 
     let page = browser.follow(&post_encoded(&browser, &action, fields));
     assert!(
-        page.status == 200 && page.html.contains("notice success"),
+        page.status == 200 && page.html.contains("toast success"),
         "{page:?}"
     );
     assert_eq!(server.browser().sign_in(OWNER, "another horse").status, 303);
@@ -249,7 +251,7 @@ async fn a_request_that_the_browser_aborts_runs_to_its_end(site: Site) {
 async fn only_the_same_fields_sent_soon_are_a_repeat(site: Site) {
     let server = site.add_owner().serve(&[]);
     let browser = server.signed_in();
-    let action = browser.get("/-/settings").action(KEYS);
+    let action = browser.get(KEYS).action(KEYS);
     let create = |name: &str| {
         browser
             .submit(&action, &[("name", name)])
@@ -292,7 +294,7 @@ async fn a_form_acts_again_once_its_outcome_was_undone(site: Site) {
 
     let undo = browser
         .submit(&expire, &[("id", "1")])
-        .action("/-/links/bring-back");
+        .action("/-/links/unexpire");
     browser.submit(&undo, &[("id", "1")]);
     assert_eq!(site.database.query_number(expired).await, 0);
     browser.submit(&expire, &[("id", "1")]);
@@ -302,7 +304,7 @@ async fn a_form_acts_again_once_its_outcome_was_undone(site: Site) {
 async fn a_response_is_encrypted_and_goes_to_no_other_session(site: Site) {
     let server = site.add_owner().serve(&[]);
     let browser = server.signed_in();
-    let action = browser.get("/-/settings").action(KEYS);
+    let action = browser.get(KEYS).action(KEYS);
     let key = browser.submit(&action, &[]).secret().to_owned();
 
     let readable = match site.database.engine {
@@ -367,7 +369,7 @@ async fn refused_forms_and_strangers_leave_no_rows(site: Site) {
 async fn a_form_that_cannot_be_recorded_comes_back_with_its_input(site: Site) {
     let server = site.add_owner().serve(&[]);
     let browser = server.signed_in();
-    let action = browser.get("/-/settings").action(KEYS);
+    let action = browser.get(KEYS).action(KEYS);
     site.database
         .execute("ALTER TABLE form_answers RENAME TO away")
         .await;

@@ -182,7 +182,8 @@ async fn cookies_follow_the_public_url(site: Site) {
         let page = browser.get(response.header("location"));
         let urls = ["href=\"", "src=\"", "action=\""]
             .into_iter()
-            .flat_map(|attribute| page.html.split(attribute).skip(1));
+            .flat_map(|attribute| page.html.split(attribute).skip(1))
+            .filter(|url| !url.starts_with('#'));
         for url in urls {
             assert!(url.starts_with(&format!("{sub_path}/-/")), "{url:.60}");
         }

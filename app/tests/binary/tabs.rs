@@ -21,7 +21,7 @@ on_both_databases!(
 const PREFIXES_WITHOUT_WORKSPACE: &str = "
     /-/healthy /-/ready /-/metrics /-/assets/ /-/api-docs /-/shared/ /-/setup /-/login /-/logout
     /-/signup /-/join /-/forgot /-/reset /-/report /-/admin /-/workspaces /-/settings/password
-    /-/settings/keys /-/settings/logins /-/settings/two-factor";
+    /-/settings/keys /-/settings/logins /-/settings/two-factor /-/settings/shortcuts";
 
 /// Tells whether a route, written as a method and a path, acts in a workspace.
 fn acts_in_a_workspace(route: &str) -> bool {
@@ -39,7 +39,9 @@ fn create_workspace(browser: &Browser, name: &str) {
 
 /// Returns the name in the page's workspace switcher.
 fn shown_workspace(page: &Page) -> &str {
-    page.between("class=\"switcher\"><span class=\"one-line\">", "<")
+    let button = page.between("popovertarget=\"switcher\"", "</button>");
+    let (_, from_name) = button.split_once("class=\"one-line\">").unwrap();
+    from_name.split('<').next().unwrap()
 }
 
 /// Asserts that the page shows workspace 2, "Team A", and that all its forms and links stay there.
@@ -76,7 +78,9 @@ const TEAM_B_CHECKSUM: &str = "
         + (SELECT COUNT(*) FROM shares WHERE workspace_id = 3)
         + (SELECT COUNT(*) FROM imports WHERE workspace_id = 3)
         + (SELECT COUNT(*) FROM yourls_tokens WHERE workspace_id = 3)
+        + (SELECT COUNT(*) FROM link_jobs WHERE workspace_id = 3)
         + (SELECT COUNT(*) FROM workspaces WHERE id = 3 AND checks_links)
+        + (SELECT COUNT(qr_style) + COUNT(default_domain_id) FROM workspaces WHERE id = 3)
     AS BIGINT)";
 
 async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
@@ -113,7 +117,7 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
         };
         covered.insert(format!("{method} {}", route.split('?').next().unwrap()));
         let mut path = route.replace("{file}", "clicks.csv");
-        for name in ["{id}", "{webhook}", "{import}"] {
+        for name in ["{id}", "{webhook}", "{import}", "{job}"] {
             path = path.replace(name, "1");
         }
         path.push(if path.contains('?') { '&' } else { '?' });
@@ -177,6 +181,7 @@ async fn the_account_and_the_way_out_outlast_a_workspace(site: Site) {
     let browser = server.signed_in();
     create_workspace(&browser, "Team A");
     let tab = browser.get("/-/settings");
+    let keys_tab = browser.get("/-/settings/keys");
     browser.submit("/-/workspaces/2", &[("intent", "delete")]);
 
     for path in [
@@ -198,7 +203,9 @@ async fn the_account_and_the_way_out_outlast_a_workspace(site: Site) {
             .contains("Saved")
     );
     assert_eq!(
-        browser.post(&tab.action("/-/settings/keys"), &[]).status,
+        browser
+            .post(&keys_tab.action("/-/settings/keys"), &[])
+            .status,
         404,
         "a key goes to no other workspace"
     );
@@ -248,7 +255,12 @@ async fn a_selection_with_a_moved_link_is_refused_whole(site: Site) {
 async fn a_notice_waits_for_its_own_tab(site: Site) {
     let server = site.add_owner().serve(&[]);
     let browser = server.signed_in();
-    let create_key = || browser.post(&browser.get("/-/settings").action("/-/settings/keys"), &[]);
+    let create_key = || {
+        browser.post(
+            &browser.get("/-/settings/keys").action("/-/settings/keys"),
+            &[],
+        )
+    };
     let first_response = create_key();
     let second_response = create_key();
     for path in ["/-/settings", "/-/links?q=a"] {

@@ -229,7 +229,7 @@ impl LinkEditJson {
 
 /// Wraps the value of a field in `Some`, even if it is `null`. Serde calls this only for a field
 /// that is present, so an absent one keeps its default of `None`.
-fn deserialize_present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+pub(super) fn deserialize_present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)

@@ -104,7 +104,7 @@ fn endpoints() -> OpenApiRouter<Arc<Duan>> {
         .routes(routes!(tags::edit_tag, tags::delete_tag))
         .routes(routes!(images::upload_image))
         .routes(routes!(images::get_image))
-        .routes(routes!(qr::get_qr, qr::put_qr))
+        .routes(routes!(qr::get_qr, qr::put_qr, qr::delete_qr))
         .routes(routes!(qr::get_qr_png))
         .routes(routes!(qr::get_qr_svg))
         .routes(routes!(qr::get_qr_pdf))

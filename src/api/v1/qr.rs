@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{FromRequestParts, State};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -148,6 +149,23 @@ pub(super) async fn put_qr(
     describe(&duan, &link, &style, warnings).await
 }
 
+/// Remove a link's own QR style
+///
+/// It then has its workspace's style.
+#[utoipa::path(
+    delete,
+    path = "/links/{id}/qr",
+    params(("id" = String, Path)),
+    responses((status = 204, description = "Removed")),
+)]
+pub(super) async fn delete_qr(
+    State(duan): State<Arc<Duan>>,
+    LinkAccess { actor, id }: LinkAccess,
+) -> Result<StatusCode> {
+    qr::remove_style(&duan, actor, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
 // The query parameters that choose the links for a ZIP archive or a printed sheet.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -193,7 +211,7 @@ pub(super) async fn get_qr_archive(
         Some(name) => name.parse()?,
         None => Format::Png,
     };
-    selection::render_archive(&duan, actor, &ids, format).await
+    selection::render_archive(&duan, actor, &ids, None, format).await
 }
 
 /// Many links' QR codes as a sheet to print
@@ -210,5 +228,5 @@ pub(super) async fn get_qr_sheet(
     actor: Actor,
     StrictQuery(selection): StrictQuery<Selection>,
 ) -> Result<File> {
-    selection::render_sheet(&duan, actor, &selection.parse_ids()?).await
+    selection::render_sheet(&duan, actor, &selection.parse_ids()?, None).await
 }

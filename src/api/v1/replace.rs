@@ -11,8 +11,9 @@ use utoipa::ToSchema;
 
 use super::extract::{JsonBody, LinkQuery};
 use super::matching::Matches;
-use crate::links::replace::{self, ReplaceSummary, Replacement};
+use crate::links::replace::{self, ReplaceSummary};
 use crate::model::accounts::Actor;
+use crate::model::links::job::Replacement;
 use crate::model::links::{Filter, LinkId};
 use crate::{Duan, Result};
 

@@ -99,7 +99,7 @@ pub(super) async fn export_csv(
     actor: Actor,
     LinkQuery(filter): LinkQuery<Filter>,
 ) -> Result<Response> {
-    export::download(duan, actor, filter, Format::Csv).await
+    export::download(duan, actor, filter.parse()?, Format::Csv).await
 }
 
 /// Export links as JSON
@@ -120,5 +120,5 @@ pub(super) async fn export_json(
     actor: Actor,
     LinkQuery(filter): LinkQuery<Filter>,
 ) -> Result<Response> {
-    export::download(duan, actor, filter, Format::Json).await
+    export::download(duan, actor, filter.parse()?, Format::Json).await
 }

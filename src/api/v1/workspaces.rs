@@ -17,12 +17,14 @@ use utoipa_axum::routes;
 
 use super::Items;
 use super::extract::{JsonBody, StrictQuery};
+use super::link_json::deserialize_present;
 use crate::accounts::invitations::{self, Inviter};
 use crate::accounts::{Ticket, members, workspaces};
 use crate::admin::users::UserRole;
-use crate::links::health;
+use crate::links::{defaults, health};
 use crate::model::accounts::{Actor, Invitation, InvitationId, Member, Role, UserId, Workspace};
 use crate::model::paging::{PageParameters, Paged};
+use crate::model::qr_style::QrStyle;
 use crate::{Duan, Result};
 
 /// Lists the endpoints of this module.
@@ -108,6 +110,12 @@ pub(super) struct WorkspaceEdit {
     name: Option<String>,
     // Whether Duan regularly checks that the destinations of the workspace's links still work.
     check_links: Option<bool>,
+    /// The host of new links that name none. `null` for that of the public URL.
+    #[serde(default, deserialize_with = "deserialize_present")]
+    #[schema(value_type = Option<String>)]
+    default_domain: Option<Option<String>>,
+    /// Of the links that have no style of their own. A field that is left out gets its default.
+    qr_style: Option<QrStyle>,
 }
 
 /// Read a workspace
@@ -143,6 +151,13 @@ pub(super) async fn change_workspace(
     }
     if let Some(enabled) = edit.check_links {
         health::set_checking(&duan, actor, enabled).await?;
+    }
+    if let Some(host) = edit.default_domain {
+        defaults::set_domain(&duan, actor, host.as_deref()).await?;
+    }
+    if let Some(style) = edit.qr_style {
+        let style = style.validate(&duan.config.public_url)?;
+        defaults::set_qr_style(&duan, actor, &style).await?;
     }
     workspaces::current(&duan, actor).await.map(Json)
 }

@@ -59,7 +59,7 @@ fn new_link(domain: &Domain, parameters: &Parameters) -> NewLink {
     let title = parameters.non_empty("title").map(str::to_owned);
     NewLink {
         url: parameters.get("url").to_owned(),
-        domain: domain.host_unless_default(),
+        domain: Some(domain.host.clone()),
         slug: parameters.non_empty("keyword").map(str::to_owned),
         patch: LinkPatch {
             title: Some(title),

@@ -1,7 +1,8 @@
-//! Fetching the title and preview card of a link's destination in the background, when the user
-//! has asked for that.
+//! Fetching the title, the preview card and the icon of a link's destination in the background,
+//! when the user has asked for that.
 
 mod page;
+pub mod site_icons;
 
 use std::sync::Arc;
 
@@ -73,7 +74,12 @@ pub async fn fetch_pages(duan: Arc<Duan>) {
 async fn run_job(duan: &Duan, job: FetchJob) -> Result<()> {
     let destination = load_destination(duan, job).await?;
     let metadata = fetch_metadata(duan, &destination).await?;
-    save_metadata(duan, job, &destination, metadata).await
+    let icon_url = metadata.icon_url.clone();
+    save_metadata(duan, job, &destination, metadata).await?;
+    match icon_url {
+        Some(url) => site_icons::renew(duan, job.workspace, &destination, &url).await,
+        None => Ok(()),
+    }
 }
 
 async fn load_destination(duan: &Duan, job: FetchJob) -> Result<Destination> {
@@ -106,10 +112,14 @@ async fn save_metadata(
     if let Some(mut link) = locked.pop()
         && link.content.destination == *destination
     {
-        // A title that the link already has, perhaps typed meanwhile, is kept.
-        link.content.title = link.content.title.or(metadata.title);
+        // A title that someone has typed is kept, and one from an earlier fetch is replaced.
+        let mut fetched_title = store::links::fetched_title(&mut db, link.id).await?;
+        if link.content.title.is_none() || link.content.title == fetched_title {
+            link.content.title.clone_from(&metadata.title);
+            fetched_title = metadata.title;
+        }
         link.fetched_card = metadata.card.validate(&duan.config.public_url)?;
-        store::links::update_fetched(&mut db, &link).await?;
+        store::links::update_fetched(&mut db, &link, fetched_title.as_deref()).await?;
     }
     Ok(db.commit().await?)
 }

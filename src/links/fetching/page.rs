@@ -17,17 +17,20 @@ use crate::model::text::encoding::detect_encoding;
 const LINK_TITLE_NAMES: &[&str] = &["title", "og:title"];
 const CARD_TITLE_NAMES: &[&str] = &["og:title", "twitter:title", "title"];
 const DESCRIPTION_NAMES: &[&str] = &["og:description", "twitter:description", "description"];
+const ICON_NAMES: &[&str] = &["link:icon", "link:apple-touch-icon"];
 const IMAGE_NAMES: &[&str] = &["og:image", "twitter:image"];
 
 /// What a page says about itself.
 pub(super) struct PageMetadata {
     pub title: Option<String>,
     pub card: Card,
+    pub icon_url: Option<String>,
 }
 
 /// The values of a page's `title` and `meta` elements, by lowercase name.
 ///
-/// The `title` element has the name `title`, and `<meta charset>` has the name `charset`.
+/// The `title` element has the name `title`, and `<meta charset>` has the name `charset`. A `link`
+/// element to an image has its relation after `link:` as its name.
 #[derive(Default)]
 struct Head(HashMap<String, String>);
 
@@ -44,6 +47,7 @@ pub(super) fn read_metadata(page: &FetchedDocument) -> PageMetadata {
             description: head.first_text(DESCRIPTION_NAMES, Card::MAX_DESCRIPTION_CHARACTERS),
             image: head.image_url(&page.url),
         },
+        icon_url: head.icon_url(&page.url),
     }
 }
 
@@ -85,6 +89,7 @@ impl Head {
                 // An inline SVG has `title` elements of its own, which are not the page's.
                 Token::StartTag(tag) if *tag.name == b"svg" => break,
                 Token::StartTag(tag) if *tag.name == b"meta" => head.add_meta_element(tag),
+                Token::StartTag(tag) if *tag.name == b"link" => head.add_link_element(tag),
                 Token::String(title) if is_in_title => head.add("title", to_text(title)),
                 Token::Error(_) => continue,
                 _ => {}
@@ -95,11 +100,7 @@ impl Head {
     }
 
     fn add_meta_element(&mut self, tag: &StartTag<()>) {
-        let attribute = |name: &str| {
-            tag.attributes
-                .get(name.as_bytes())
-                .map(|value| to_text(value))
-        };
+        let attribute = |name: &str| attribute(tag, name);
         let name = ["property", "name", "http-equiv"]
             .into_iter()
             .find_map(attribute);
@@ -110,6 +111,27 @@ impl Head {
         } else if let Some(charset) = attribute("charset") {
             self.add("charset", charset);
         }
+    }
+
+    /// Leaves out SVG files, which cannot be decoded here.
+    fn add_link_element(&mut self, tag: &StartTag<()>) {
+        let Some(reference) = attribute(tag, "href") else {
+            return;
+        };
+        let media_type = attribute(tag, "type").unwrap_or_default();
+        if media_type.contains("svg") || reference.contains(".svg") {
+            return;
+        }
+        for relation in attribute(tag, "rel").unwrap_or_default().split_whitespace() {
+            self.add(&format!("link:{relation}"), reference.clone());
+        }
+    }
+
+    /// Returns the absolute URL of the icon that the page names, or else where sites keep theirs.
+    fn icon_url(&self, page_url: &Url) -> Option<String> {
+        let named = ICON_NAMES.iter().find_map(|name| self.get(name));
+        let url = page_url.join(named.unwrap_or("/favicon.ico")).ok()?;
+        Some(url.into())
     }
 
     /// Adds a value, unless there is one with this name already.
@@ -138,6 +160,12 @@ impl Head {
         let is_valid = url.starts_with("http") && Destination::parse(&url).is_ok();
         is_valid.then_some(url)
     }
+}
+
+fn attribute(tag: &StartTag<()>, name: &str) -> Option<String> {
+    tag.attributes
+        .get(name.as_bytes())
+        .map(|value| to_text(value))
 }
 
 fn to_text(bytes: &[u8]) -> String {

@@ -51,9 +51,9 @@ impl ImportBatch<'_, '_> {
         }
         self.suppress_expiry_webhooks(&mut db).await?;
         self.store_details(&mut db).await?;
-        // Writing a link back refreshes its search text, which must include the new aliases.
+        // A link's search text must include the new aliases.
         for link in store::links::find(&mut db, workspace, &extended_ids).await? {
-            store::links::update_fetched(&mut db, &link).await?;
+            store::links::renew_search_text(&mut db, &link).await?;
         }
         let gains = self.add_click_totals(&mut db).await?;
         self.add_uses(&mut db, &locked, &gains).await?;

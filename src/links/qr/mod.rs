@@ -13,6 +13,7 @@ use crate::model::accounts::Actor;
 use crate::model::error::RefusalKind;
 use crate::model::image;
 use crate::model::links::Link;
+use crate::model::links::LinkId;
 use crate::model::qr_style::{QrStyle, SCAN_QUERY, Warning};
 use crate::qr::drawing::{Drawing, DrawingInput};
 use crate::qr::{Format, pdf, raster, svg};
@@ -77,7 +78,8 @@ pub async fn check_style(duan: &Duan, link: &Link, style: QrStyle) -> Result<Vec
 
 /// Checks a style, saves it with the link, and returns its warnings.
 ///
-/// With `replacing`, the style is saved only if the link still has that one.
+/// With `replacing`, the style is saved only if the link still has that one. If it is also the
+/// same, a link that has its workspace's style goes on following that.
 pub async fn save_style(
     duan: &Duan,
     actor: Actor,
@@ -96,10 +98,26 @@ pub async fn save_style(
         let reason = message!("link-changed-meanwhile");
         return Err(Error::refused(RefusalKind::Stale, reason));
     }
+    if replacing == Some(style) {
+        return Ok(warnings);
+    }
     images::attach(&mut db, link.id, style.logo.as_deref(), "logo").await?;
-    store::links::set_qr_style(&mut db, link.id, style).await?;
+    store::links::set_qr_style(&mut db, link.id, Some(style)).await?;
     db.commit().await?;
     Ok(warnings)
+}
+
+/// Removes the link's own style, so that it has its workspace's.
+pub async fn remove_style(duan: &Duan, actor: Actor, id: LinkId) -> Result<()> {
+    actor.check_editor()?;
+    let mut db = duan.store.write().await?;
+    let mut locked = store::links::find_for_update(&mut db, actor.workspace, &[id]).await?;
+    locked
+        .pop()
+        .ok_or_else(Error::not_found)?
+        .check_changeable()?;
+    store::links::set_qr_style(&mut db, id, None).await?;
+    Ok(db.commit().await?)
 }
 
 /// Returns the URL that the link's QR code encodes.

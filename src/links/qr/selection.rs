@@ -1,5 +1,5 @@
-//! The QR codes of many links in one download, each in its saved style: as a ZIP archive, or as a
-//! PDF sheet to print.
+//! The QR codes of many links in one download, as a ZIP archive or as a PDF sheet to print. All
+//! get the one style that is given, or else each its own.
 
 use std::collections::HashSet;
 use std::io::{Cursor, Write};
@@ -11,6 +11,7 @@ use zip::write::SimpleFileOptions;
 use super::{File, load_drawing_input, render_file};
 use crate::model::accounts::Actor;
 use crate::model::links::{Link, LinkId};
+use crate::model::qr_style::QrStyle;
 use crate::qr::drawing::{Drawing, DrawingInput};
 use crate::qr::pdf::Document;
 use crate::qr::{Format, lettering};
@@ -40,12 +41,13 @@ pub async fn render_archive(
     duan: &Duan,
     actor: Actor,
     ids: &[LinkId],
+    style: Option<&QrStyle>,
     format: Format,
 ) -> Result<File> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     let mut used_names = HashSet::new();
     for link in load_selection(duan, actor, ids).await? {
-        let code_file = render_file(duan, &link, link.qr_style.clone(), format)
+        let code_file = render_file(duan, &link, style.unwrap_or(&link.qr_style).clone(), format)
             .await
             .map_err(|error| attribute_to_link(error, &link))?;
         // Two slugs may differ only in letter case, which many file systems ignore.
@@ -72,12 +74,18 @@ pub async fn render_archive(
 }
 
 /// Builds a PDF of A4 pages with a grid of codes, each above its short URL.
-pub async fn render_sheet(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<File> {
+pub async fn render_sheet(
+    duan: &Duan,
+    actor: Actor,
+    ids: &[LinkId],
+    style: Option<&QrStyle>,
+) -> Result<File> {
     let mut document = Document::new(PAGE_WIDTH, PAGE_HEIGHT);
     let links = load_selection(duan, actor, ids).await?;
     for page_links in links.chunks(CODES_PER_PAGE) {
         for (cell_index, link) in page_links.iter().enumerate() {
-            let input = load_drawing_input(duan, link, link.qr_style.clone()).await?;
+            let input =
+                load_drawing_input(duan, link, style.unwrap_or(&link.qr_style).clone()).await?;
             // The readable label may need a font that is missing. The URL itself is ASCII.
             let readable_label = duan.base_of(link).display_prefix() + &link.slug;
             let labels = [readable_label, duan.short_url(link)];

@@ -56,6 +56,8 @@ pub struct Preferences {
     pub language: Option<Language>,
     /// The time zone that the user chose or their browser reported. UTC is used until there is one.
     pub time_zone: Option<TimeZone>,
+    /// Whether single keys, such as `c`, are kept from acting on the dashboard.
+    pub has_shortcuts_off: bool,
 }
 
 /// The validated details of a user who is about to be added.

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use super::{Role, UserId};
 use crate::model::macros::id_type;
+use crate::model::qr_style::QrStyle;
 
 id_type!(WorkspaceId);
 
@@ -24,6 +25,11 @@ pub struct Workspace {
     pub links: i64,
     /// Whether its links' destinations are checked regularly.
     pub check_links: bool,
+    /// The host of new links that name none. `null` for that of the public URL.
+    #[schema(required)]
+    pub default_domain: Option<String>,
+    /// Of the links that have no style of their own.
+    pub qr_style: QrStyle,
     /// Whether a webhook or shared statistics wait for an owner to keep them.
     #[serde(skip)]
     pub has_paused: bool,

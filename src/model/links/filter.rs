@@ -2,7 +2,7 @@
 //!
 //! The doc comments of `ListParameters` and `Filter` are published in the OpenAPI document.
 
-use super::{Cursor, Sort, Status, search, tags};
+use super::{Cursor, LinkId, Sort, Status, search, tags};
 use crate::model::accounts::UserId;
 use crate::model::paging::{MAX_LIMIT, parse_limit};
 use crate::{Error, Result, message};
@@ -12,7 +12,9 @@ const DEFAULT_LIMIT: usize = 50;
 pub const ANY: &str = "any";
 
 /// A list's parameters as they stand in an address. An empty one counts as absent.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize, utoipa::IntoParams)]
+#[derive(
+    Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, utoipa::IntoParams,
+)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct ListParameters {
@@ -36,14 +38,24 @@ pub struct ListParameters {
     pub domain: String,
     /// Only links that the user with this id made.
     pub created_by: String,
-    /// `created` (newest first, the default), `clicks` (most clicked first) or `last_clicked`.
-    #[param(pattern = "^(created|clicks|last_clicked)?$")]
+    /// `created` (newest first, the default), `clicks` (most clicked first), `last_clicked`,
+    /// `created_by` or `domain`.
+    #[param(pattern = "^(created|clicks|last_clicked|created_by|domain)?$")]
     pub sort: String,
     /// Links on a page: 50 unless given.
     #[param(value_type = Option<u16>, minimum = 1, maximum = 1000)]
     pub limit: String,
     /// The `next` of the page before.
     pub cursor: String,
+}
+
+/// The moment at which a user saw a list. Links that were made, or moved to the trash, after it are
+/// none of those that the user means.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Horizon {
+    pub newest_link: i64,
+    #[serde(with = "jiff::fmt::serde::timestamp::second::required")]
+    pub seen_at: jiff::Timestamp,
 }
 
 /// A validated request for one page of links. A link must match every filter that is set.
@@ -65,6 +77,9 @@ pub struct ListRequest {
     /// The exact destination to look for. Its words must be in `words` too, so that the search
     /// index can narrow the candidates down.
     pub url: Option<String>,
+    /// The only links that may match.
+    pub ids: Option<Vec<LinkId>>,
+    pub horizon: Option<Horizon>,
     pub sort: Sort,
     pub limit: usize,
     pub cursor: Option<Cursor>,
@@ -77,7 +92,7 @@ impl ListRequest {
     }
 
     /// Whether a filter is set that may pass over most links.
-    pub(crate) fn has_selective_filter(&self) -> bool {
+    pub fn has_selective_filter(&self) -> bool {
         !self.words.is_empty()
             || !self.tags.is_empty()
             || self.is_archived == Some(true)
@@ -88,10 +103,21 @@ impl ListRequest {
             || self.external_id.is_some()
             || self.only_broken
             || self.url.is_some()
+            || self.ids.is_some()
     }
 }
 
 impl ListParameters {
+    /// Returns the filters alone, without the order and the paging.
+    pub fn without_order(&self) -> Self {
+        Self {
+            sort: String::new(),
+            limit: String::new(),
+            cursor: String::new(),
+            ..self.clone()
+        }
+    }
+
     /// Validates the parameters, and fills in the defaults of those that are blank.
     pub fn parse(&self) -> Result<ListRequest> {
         let sort = match non_blank(&self.sort) {
@@ -120,6 +146,8 @@ impl ListParameters {
             host: non_blank(&self.domain).map(str::to_owned),
             created_by,
             url: None,
+            ids: None,
+            horizon: None,
             sort,
             limit,
             cursor,

@@ -51,6 +51,7 @@ pub struct Link {
     /// The link's other slugs, in order.
     pub aliases: Vec<String>,
     pub content: LinkContent,
+    /// The link's own style, or else its workspace's.
     pub qr_style: QrStyle,
     /// The preview card of the destination's page, if it was fetched.
     pub fetched_card: Option<Card>,
@@ -174,6 +175,13 @@ impl Link {
         if self.has_expired(now) {
             let planned_expiry = self.content.planned_expires_at.take();
             self.content.expires_at = planned_expiry.filter(|expiry| *expiry > now);
+        }
+    }
+
+    /// Gives a link that was expired by hand the expiry that it had before.
+    pub(crate) fn unexpire(&mut self) {
+        if self.is_expired_manually {
+            self.content.expires_at = self.content.planned_expires_at.take();
         }
     }
 

@@ -19,15 +19,34 @@ pub enum Sort {
     Clicks,
     /// The link that was clicked last comes first.
     LastClicked,
+    /// Each maker's links come together, beginning with those of the oldest account.
+    CreatedBy,
+    /// Each domain's links come together, beginning with those of the default domain.
+    Domain,
 }
 
 impl Sort {
+    const ALL: [Self; 5] = [
+        Self::Created,
+        Self::Clicks,
+        Self::LastClicked,
+        Self::CreatedBy,
+        Self::Domain,
+    ];
+
+    /// Whether an index has this order. Without one, each page sorts all of the workspace's links.
+    pub(crate) fn is_indexed(self) -> bool {
+        matches!(self, Self::Created | Self::Clicks)
+    }
+
     /// Returns the value of the `sort` query parameter for this order.
     pub fn name(self) -> &'static str {
         match self {
             Self::Created => "created",
             Self::Clicks => "clicks",
             Self::LastClicked => "last_clicked",
+            Self::CreatedBy => "created_by",
+            Self::Domain => "domain",
         }
     }
 }
@@ -36,11 +55,14 @@ impl FromStr for Sort {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        [Self::Created, Self::Clicks, Self::LastClicked]
+        Self::ALL
             .into_iter()
             .find(|sort| sort.name() == text)
             .ok_or_else(|| {
-                let reason = message!("not-a-choice", choices = "created, clicks, last_clicked");
+                let reason = message!(
+                    "not-a-choice",
+                    choices = Self::ALL.map(Self::name).join(", ")
+                );
                 Error::invalid("sort", reason)
             })
     }
@@ -79,7 +101,7 @@ impl Cursor {
     }
 
     /// Parses a cursor. Returns `None` if it is malformed or was made for another order.
-    pub(super) fn parse(text: &str, sort: Sort) -> Option<Self> {
+    pub(crate) fn parse(text: &str, sort: Sort) -> Option<Self> {
         let rank_and_id = text.strip_prefix(sort.name())?.strip_prefix('.')?;
         let (rank, id) = rank_and_id.split_once('.')?;
         Some(Self {

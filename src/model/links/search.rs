@@ -4,8 +4,8 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::Link;
-use super::readable_url::unescape_letters;
+use super::readable_url::{readable, unescape_letters};
+use super::{Link, Options};
 use crate::model::text::fold::fold;
 use crate::{Error, Result, message};
 
@@ -34,7 +34,7 @@ pub(crate) fn parse_words(typed: &str) -> Result<Vec<String>> {
 
 /// Builds the folded text in which a search looks for this link, with one value to a line.
 ///
-/// The text has the short URLs, the destination, the title, the tags and the notes. The short URLs
+/// The text has the short URLs, every destination, the title, the tags and the notes. The short URLs
 /// of aliases are included, because they may have been printed.
 pub fn searchable_text(link: &Link) -> String {
     let content = &link.content;
@@ -44,18 +44,34 @@ pub fn searchable_text(link: &Link) -> String {
     };
     let mut lines: Vec<String> = link.slugs().map(|slug| format!("{base}{slug}")).collect();
 
-    // A user may type the destination in any of three spellings, which are often the same.
-    let with_ascii_host = unescape_letters(content.destination.as_str());
-    let with_unicode_host = content.destination.readable();
-    let fully_decoded = percent_decode_str(&with_unicode_host)
-        .decode_utf8_lossy()
-        .replace(char::is_control, " ");
-    lines.extend([with_ascii_host, with_unicode_host, fully_decoded]);
-    lines.dedup();
+    lines.extend(content.destinations().flat_map(|each| spellings(each.url)));
 
     lines.extend(content.title.iter().chain(&content.tags).cloned());
     lines.extend(content.notes.clone());
     fold(&lines.join("\n"))
+}
+
+/// Adds those destinations of a link's options to its stored text that are missing there.
+pub(crate) fn with_destinations_of(mut text: String, options: &Options) -> String {
+    for line in options.destinations().flat_map(|each| spellings(each.url)) {
+        let line = fold(&line);
+        if !text.contains(&line) {
+            text = format!("{text}\n{line}");
+        }
+    }
+    text
+}
+
+/// Returns the ways in which a user may type a destination. The three are often the same.
+fn spellings(url: &str) -> Vec<String> {
+    let with_ascii_host = unescape_letters(url);
+    let with_unicode_host = readable(url);
+    let fully_decoded = percent_decode_str(&with_unicode_host)
+        .decode_utf8_lossy()
+        .replace(char::is_control, " ");
+    let mut spellings = vec![with_ascii_host, with_unicode_host, fully_decoded];
+    spellings.dedup();
+    spellings
 }
 
 /// Returns a part of `word` that is in the stored text of every link that matches it, if any is.

@@ -1,5 +1,7 @@
 //! The tags by which users group their links: validating and comparing them, and their colours.
 
+use std::collections::HashMap;
+
 use unicode_normalization::UnicodeNormalization;
 
 use crate::model::secret;
@@ -24,6 +26,19 @@ pub struct Tag {
     pub color: String,
     /// How many links have it, apart from those in the trash.
     pub links: i64,
+}
+
+/// The colours that a workspace has chosen for its tags, by key.
+#[derive(Clone, Default)]
+pub struct TagColors(pub(crate) HashMap<String, String>);
+
+impl TagColors {
+    pub fn of(&self, tag: &str) -> &str {
+        let key = key(tag);
+        self.0
+            .get(&key)
+            .map_or_else(|| default_color(&key), String::as_str)
+    }
 }
 
 /// Validates and trims the tags of a link, and drops empty ones and duplicates.

@@ -19,11 +19,11 @@ const ESCAPED_IN_VALUES: &AsciiSet = &NON_ALPHANUMERIC
 /// destinations, and an empty one removes it.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
 pub struct Utm {
-    source: Option<String>,
-    medium: Option<String>,
-    campaign: Option<String>,
-    term: Option<String>,
-    content: Option<String>,
+    pub source: Option<String>,
+    pub medium: Option<String>,
+    pub campaign: Option<String>,
+    pub term: Option<String>,
+    pub content: Option<String>,
 }
 
 impl Utm {

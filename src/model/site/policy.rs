@@ -139,7 +139,7 @@ impl Policy {
     }
 
     /// Returns the host of `url` if it is blocked, or is missing from a list of allowed hosts.
-    fn forbidden_host(&self, url: &str) -> Option<String> {
+    pub fn forbidden_host(&self, url: &str) -> Option<String> {
         if self.blocked_hosts.is_empty() && self.allowed_hosts.is_empty() {
             return None;
         }

@@ -41,6 +41,7 @@ fn read_preferences(row: &Row) -> Result<Preferences> {
     Ok(Preferences {
         language: language.and_then(|tag| Language::from_tag(&tag)),
         time_zone: time_zone.and_then(|name| TimeZone::get(&name).ok()),
+        has_shortcuts_off: row.get("has_shortcuts_off")?,
     })
 }
 
@@ -204,16 +205,17 @@ pub async fn set_password(db: &mut Connection, id: UserId, password_hash: &str) 
     Ok(())
 }
 
-/// Stores the user's language and time zone.
+/// Stores how the user wants pages to be shown.
 pub async fn set_preferences(
     db: &mut Connection,
     id: UserId,
     preferences: &Preferences,
 ) -> Result<()> {
-    query("UPDATE users SET language = $2, time_zone = $3 WHERE id = $1")
+    query("UPDATE users SET language = $2, time_zone = $3, has_shortcuts_off = $4 WHERE id = $1")
         .bind(id.0)
         .bind(preferences.language.map(Language::tag))
         .bind(preferences.time_zone.as_ref().and_then(TimeZone::iana_name))
+        .bind(preferences.has_shortcuts_off)
         .execute(db)
         .await?;
     Ok(())

@@ -4,7 +4,9 @@ use jiff::Timestamp;
 
 use crate::model::accounts::{UserId, Workspace, WorkspaceId, WorkspaceListing};
 use crate::model::paging::PageRequest;
-use crate::store::db::query::{Query, Row, query};
+use crate::model::qr_style::QrStyle;
+use crate::model::site::DomainId;
+use crate::store::db::query::{Query, Row, Value, query};
 use crate::store::{Connection, MAX_ROWS, Result};
 
 /// Inserts a workspace without members, and the row for its click totals.
@@ -41,6 +43,7 @@ pub async fn exists(db: &mut Connection, id: WorkspaceId) -> Result<bool> {
 pub async fn of_user(db: &mut Connection, user: UserId) -> Result<Vec<Workspace>> {
     query(
         "SELECT w.*, m.role,
+             (SELECT host FROM domains WHERE id = w.default_domain_id) AS default_domain,
              (
                  EXISTS (SELECT 1 FROM webhooks WHERE workspace_id = w.id AND is_paused)
                  OR EXISTS (SELECT 1 FROM shares WHERE workspace_id = w.id AND is_paused)
@@ -57,6 +60,8 @@ pub async fn of_user(db: &mut Connection, user: UserId) -> Result<Vec<Workspace>
             name: row.get("name")?,
             role: row.parse("role")?,
             check_links: row.get("checks_links")?,
+            default_domain: row.get("default_domain")?,
+            qr_style: row.json("qr_style")?.unwrap_or_default(),
             has_paused: row.get("has_paused")?,
             links: row.get("link_count")?,
         })
@@ -136,11 +141,49 @@ pub async fn rename(db: &mut Connection, id: WorkspaceId, name: &str) -> Result<
     Ok(())
 }
 
+pub async fn default_domain(db: &mut Connection, id: WorkspaceId) -> Result<Option<DomainId>> {
+    query(
+        "SELECT default_domain_id FROM workspaces WHERE id = $1 AND default_domain_id IS NOT NULL",
+    )
+    .bind(id.0)
+    .optional(db, |row| row.get("default_domain_id").map(DomainId))
+    .await
+}
+
+pub async fn set_default_domain(
+    db: &mut Connection,
+    id: WorkspaceId,
+    domain: DomainId,
+) -> Result<()> {
+    query("UPDATE workspaces SET default_domain_id = $2 WHERE id = $1")
+        .bind(id.0)
+        .bind(domain.0)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Stores the style of the workspace's QR codes. The upload with the id `logo` is then kept.
+pub async fn set_qr_style(
+    db: &mut Connection,
+    id: WorkspaceId,
+    style: &QrStyle,
+    logo: Option<&str>,
+) -> Result<()> {
+    query("UPDATE workspaces SET qr_style = $2, qr_logo_id = $3 WHERE id = $1")
+        .bind(id.0)
+        .bind(Value::json_unless_default(style)?)
+        .bind(logo)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
 /// Marks the workspace as deleted, and deletes everything that gives access to it. Returns false if
 /// it still has links, and then the transaction must not be committed.
 pub async fn delete_if_empty(db: &mut Connection, id: WorkspaceId) -> Result<bool> {
     let updated = query(
-        "UPDATE workspaces SET is_deleted = TRUE
+        "UPDATE workspaces SET is_deleted = TRUE, qr_logo_id = NULL
          WHERE id = $1 AND link_count = 0",
     )
     .bind(id.0)
@@ -151,6 +194,7 @@ pub async fn delete_if_empty(db: &mut Connection, id: WorkspaceId) -> Result<boo
         "api_keys",
         "invitations",
         "shares",
+        "site_icons",
         "tag_colors",
         "webhooks",
         "yourls_tokens",

@@ -19,6 +19,8 @@ const SKIPPED_TABLES: &[&str] = &[
     "setup_tokens",
     "imports",
     "import_rows",
+    "link_jobs",
+    "link_job_changes",
     "changes",
     "search_backlog",
     "search_index",

@@ -19,6 +19,7 @@ use super::sqlite::{self, SqliteBackend};
 use super::{ACQUIRE_TIMEOUT, Backend, sqlite_files};
 use crate::store::Store;
 use crate::store::clicks::upgrade;
+use crate::store::links::search_upgrade;
 
 /// All migrations, oldest first. A migration's version is its position here, counted from 1.
 const MIGRATIONS: &[MigrationSource] = &[
@@ -225,7 +226,7 @@ async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<Store, OpenEr
     Ok(store)
 }
 
-/// Applies the missing migrations with `run`, and converts the old statistics on the way.
+/// Applies the missing migrations with `run`, and converts the data of release 0.1.0 on the way.
 async fn migrate<Run: Future<Output = Result<(), OpenError>>>(
     store: &Store,
     migrator: Migrator,
@@ -241,6 +242,9 @@ async fn migrate<Run: Future<Output = Result<(), OpenError>>>(
     upgrade::convert(store, DROP_OLD_STATISTICS)
         .await
         .map_err(OpenError::Conversion)?;
+    search_upgrade::add_missing_destinations(store)
+        .await
+        .map_err(OpenError::Database)?;
     run(migrator).await
 }
 

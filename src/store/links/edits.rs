@@ -76,6 +76,20 @@ pub async fn mark_replacement(db: &mut Connection, link: LinkId, replacement: &s
     Ok(())
 }
 
+/// Returns those of the links that a replacement of text has edited.
+pub async fn in_replacement(
+    db: &mut Connection,
+    links: &[LinkId],
+    replacement: &str,
+) -> Result<Vec<LinkId>> {
+    // The concatenation keeps the planner from walking all edits of the replacement.
+    query("SELECT link_id FROM link_edits WHERE replacement || '' = $1 AND link_id IN ")
+        .bind(replacement)
+        .list(links.iter().map(|link| link.0))
+        .all(db, |row| row.get("link_id").map(LinkId))
+        .await
+}
+
 /// An edit, with the link that it changed.
 pub struct EditOfLink {
     pub link: LinkId,

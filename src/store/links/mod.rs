@@ -10,6 +10,7 @@ pub mod gate_passes;
 pub mod idempotency;
 pub mod ids;
 pub mod images;
+pub mod jobs;
 pub mod list;
 pub mod moderation;
 pub mod moves;
@@ -17,6 +18,8 @@ pub mod purge;
 pub mod quotas;
 mod read;
 pub mod search_index;
+pub(super) mod search_upgrade;
+pub mod site_icons;
 pub mod sizes;
 pub mod slugs;
 pub mod tags;
@@ -30,6 +33,6 @@ pub use self::read::{
     find, find_for_update, find_reusable, find_reusable_among, lock, short_names, slugs_of,
 };
 pub use self::write::{
-    LinkToInsert, add_imported_uses, add_to_workspace_count, delete, insert, lock_slugs,
-    set_qr_style, update, update_fetched, update_imported,
+    LinkToInsert, add_imported_uses, add_to_workspace_count, copy_qr_style, delete, fetched_title,
+    insert, lock_slugs, renew_search_text, set_qr_style, update, update_fetched, update_imported,
 };

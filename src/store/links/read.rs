@@ -17,7 +17,9 @@ use crate::store::{Connection, MAX_ROWS, Result};
 /// The start of a query for all that [`read_links`] needs. A `WHERE` clause is to be appended.
 pub(super) const SELECT_LINKS: &str = "
     SELECT l.id, l.workspace_id, l.slug, l.url, l.title, l.redirect_status, l.created_at,
-           l.expires_at, l.planned_expires_at, l.uses, l.options, l.qr_style, l.fetched_card,
+           l.expires_at, l.planned_expires_at, l.uses, l.options, l.fetched_card,
+           COALESCE(l.qr_style, (SELECT qr_style FROM workspaces WHERE id = l.workspace_id))
+               AS qr_style,
            c.clicks, c.bots, l.domain_id, l.created_by, l.disabled_reason, l.is_blocked,
            l.is_ended_by_hand, l.external_id, l.import_note, l.notes, l.is_archived, l.trashed_at,
            c.last_clicked_at,

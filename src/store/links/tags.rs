@@ -4,7 +4,7 @@
 use super::sizes::{self, LINK_SIZE};
 use crate::model::accounts::WorkspaceId;
 use crate::model::links::LinkId;
-use crate::model::links::tags::{self, Tag};
+use crate::model::links::tags::{self, Tag, TagColors};
 use crate::store::db::query::{Row, query};
 use crate::store::{Connection, Result};
 
@@ -73,6 +73,15 @@ pub async fn next_links(
     .all(db, sizes::read_sized)
     .await?;
     Ok(sizes::first_batch(&links))
+}
+
+/// Returns the colours that have been chosen for the workspace's tags.
+pub async fn colors(db: &mut Connection, workspace: WorkspaceId) -> Result<TagColors> {
+    let chosen = query("SELECT tag_key, color FROM tag_colors WHERE workspace_id = $1")
+        .bind(workspace.0)
+        .all(db, |row| Ok((row.get("tag_key")?, row.get("color")?)))
+        .await?;
+    Ok(TagColors(chosen.into_iter().collect()))
 }
 
 pub async fn set_color(

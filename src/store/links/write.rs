@@ -129,13 +129,26 @@ pub async fn update(db: &mut Connection, link: &Link, now: Timestamp) -> Result<
 
 /// Stores the title and preview card that were fetched from the link's destination, and renews its
 /// search text. That is no edit, so the link stays reusable.
-pub async fn update_fetched(db: &mut Connection, link: &Link) -> Result<()> {
-    let text = search::searchable_text(link);
-    query("UPDATE links SET title = $2, search_text = $3, fetched_card = $4 WHERE id = $1")
+pub async fn update_fetched(
+    db: &mut Connection,
+    link: &Link,
+    fetched_title: Option<&str>,
+) -> Result<()> {
+    query("UPDATE links SET title = $2, fetched_card = $3, fetched_title = $4 WHERE id = $1")
         .bind(link.id.0)
         .bind(link.content.title.as_deref())
-        .bind(text.as_str())
         .bind(Value::json(link.fetched_card.as_ref())?)
+        .bind(fetched_title)
+        .execute(db)
+        .await?;
+    renew_search_text(db, link).await
+}
+
+pub async fn renew_search_text(db: &mut Connection, link: &Link) -> Result<()> {
+    let text = search::searchable_text(link);
+    query("UPDATE links SET search_text = $2 WHERE id = $1")
+        .bind(link.id.0)
+        .bind(text.as_str())
         .execute(db)
         .await?;
     search_index::add_to_backlog(
@@ -146,6 +159,14 @@ pub async fn update_fetched(db: &mut Connection, link: &Link) -> Result<()> {
         }],
     )
     .await
+}
+
+/// Returns the title that the link last got from a fetch, whether or not it still has that.
+pub async fn fetched_title(db: &mut Connection, link: LinkId) -> Result<Option<String>> {
+    query("SELECT fetched_title FROM links WHERE id = $1")
+        .bind(link.0)
+        .one(db, |row| row.get("fetched_title"))
+        .await
 }
 
 /// Stores the fields that [`insert`] leaves out, because only an imported link starts with them.
@@ -169,11 +190,25 @@ pub async fn update_imported(db: &mut Connection, link: &Link) -> Result<()> {
     Ok(())
 }
 
-/// Stores how the link's QR code is drawn.
-pub async fn set_qr_style(db: &mut Connection, link: LinkId, style: &QrStyle) -> Result<()> {
+/// Stores how the link's QR code is drawn. With `None`, it has its workspace's style.
+pub async fn set_qr_style(
+    db: &mut Connection,
+    link: LinkId,
+    style: Option<&QrStyle>,
+) -> Result<()> {
     query("UPDATE links SET qr_style = $2 WHERE id = $1")
         .bind(link.0)
-        .bind(Value::json_unless_default(style)?)
+        .bind(Value::json(style)?)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Gives a link the style that another has of its own, if any.
+pub async fn copy_qr_style(db: &mut Connection, from: LinkId, to: LinkId) -> Result<()> {
+    query("UPDATE links SET qr_style = (SELECT qr_style FROM links WHERE id = $1) WHERE id = $2")
+        .bind(from.0)
+        .bind(to.0)
         .execute(db)
         .await?;
     Ok(())

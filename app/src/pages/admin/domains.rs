@@ -135,7 +135,7 @@ async fn render_list_page(admin: &AsAdmin, host: String, error: Option<Error>) -
 fn render_row(domain: &Domain) -> AnyView {
     let default_badge = domain
         .is_default
-        .then(|| view! { <span class="badge tag">{t!("default-domain")}</span> });
+        .then(|| view! { <span class="badge plain">{t!("default-domain")}</span> });
     let availability = match &domain.settings.workspaces {
         Some(allowed) => t!("open-to-some", count = allowed.len()),
         None => t!("open-to-all"),

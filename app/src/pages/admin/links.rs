@@ -143,7 +143,7 @@ fn render_disable_form(id: LinkId, reason: String) -> AnyView {
 pub(super) fn render_link_summary(owned: &LinkWithOwner) -> AnyView {
     let link = &owned.link;
     let title = link.content.title.clone();
-    let title = title.map(|title| view! { <p class="one-line">{title}</p> });
+    let title = title.map(|title| view! { <bdi class="one-line">{title}</bdi> });
     let creator = owned.created_by.clone().map(|email| {
         let url = href(&routes::with_id(routes::ADMIN_USER, link.created_by));
         view! { <a class="in-text" href=url>{email}</a>" · " }
@@ -163,10 +163,12 @@ pub(super) fn render_link_summary(owned: &LinkWithOwner) -> AnyView {
                 <ShortLink host=link.host.clone() slug=link.slug.clone() />
             </a>
             <StatusBadge link=link.clone() />
+            {title}
         </div>
-        {title}
-        <DestinationLine destination=link.content.destination.clone() />
-        <p class="hint">{creator}{details}</p>
+        <div class="spread owned-link">
+            <DestinationLine destination=link.content.destination.clone() />
+            <p class="hint">{creator}{details}</p>
+        </div>
     }
     .into_any()
 }

@@ -18,10 +18,11 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use duan_core::model::accounts::Admin;
 use duan_core::{Duan, Error, admin};
-use duan_islands::LiveSearch;
 use leptos::prelude::*;
 
-use crate::components::{Dashboard, Field, FormAlert, GetForm, NextPage, Section};
+use crate::components::{
+    Dashboard, FieldMessage, FormAlert, GetForm, NextPage, SearchField, Section,
+};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{PageError, PageResult, SignedIn};
@@ -88,6 +89,7 @@ fn render_layout(current_route: &'static str, open_reports: i64, content: Childr
     let tab_links = tabs.map(|tab| render_tab_link(tab, current_route, open_reports));
     view! {
         <Dashboard title=title.clone() section=Section::Admin>
+            <p class="section-title">{t!("admin")}</p>
             <h1 class="visually-hidden">{title}</h1>
             <nav class="tabs" aria-label=t!("admin")>{tab_links}</nav>
             <FormAlert />
@@ -105,7 +107,7 @@ fn render_tab_link(tab: Tab, current_route: &str, open_reports: i64) -> AnyView 
     view! { <a href=href(tab.route) aria-current=aria_current>{tab.label}{badge}</a> }.into_any()
 }
 
-/// A search box that replaces the page's [`Results`] as the user types.
+/// A search box that updates the page's [`Results`] as the user types.
 #[component]
 fn SearchForm(
     route: &'static str,
@@ -115,23 +117,16 @@ fn SearchForm(
     children: Option<Children>,
 ) -> impl IntoView {
     view! {
-        <LiveSearch>
-            <GetForm route class="filters" role="search">
-                <Field
-                    name="q"
-                    label=t!("search")
-                    value=search_text
-                    kind="search"
-                    placeholder=t!("search")
-                />
-                {children.map(|filters| filters())}
-                <button class="without-script">{t!("apply")}</button>
-            </GetForm>
-        </LiveSearch>
+        <GetForm route class="filters" role="search" is_filter=true>
+            <SearchField value=search_text />
+            {children.map(|filters| filters())}
+            <button class="without-script">{t!("apply")}</button>
+        </GetForm>
+        <FieldMessage name="q" hint=None />
     }
 }
 
-/// One page of a list, with a link to the next page. The live search finds it by its id.
+/// One page of a list, with a link to the next page.
 #[component]
 fn Results(
     rows: Vec<AnyView>,

@@ -203,5 +203,5 @@ fn render_outcome(outcome: Outcome) -> AnyView {
         Outcome::Disabled => t!("status-disabled"),
         Outcome::Blocked => t!("host-blocked"),
     };
-    view! { <div><span class="badge tag">{label}</span></div> }.into_any()
+    view! { <div><span class="badge plain">{label}</span></div> }.into_any()
 }

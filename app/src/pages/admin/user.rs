@@ -13,6 +13,7 @@ use super::{AsAdmin, form_values};
 use crate::components::{
     ActionForm, Checkbox, ConfirmedAction, Field, PauseWarning, fingerprints_field,
 };
+use crate::web::Changed;
 use crate::web::merge::Input;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
@@ -116,7 +117,11 @@ async fn apply_action(
         }
         UserAction::HandOver { to } => {
             let count = users::hand_over(duan, proof, id, to).await?;
-            Ok(Flash::Moved { count })
+            Ok(Flash::Changed {
+                what: Changed::Workspace,
+                count,
+                undo: None,
+            })
         }
         UserAction::Disable { reason } => {
             let count = links::disable_created_by(duan, proof, id, reason).await?;

@@ -130,8 +130,8 @@ fn role_label(role: UserRole) -> String {
 /// Renders a badge for each notable state of an account, such as being suspended.
 pub(super) fn render_badges(user: &User) -> AnyView {
     let badges = [
-        (user.is_admin, "badge tag", t!("role-admin")),
-        (user.has_two_factor, "badge tag", t!("two-factor")),
+        (user.is_admin, "badge plain", t!("role-admin")),
+        (user.has_two_factor, "badge plain", t!("two-factor")),
         (!user.is_verified, "badge", t!("unverified")),
         (user.is_suspended, "badge ended", t!("suspended")),
     ];

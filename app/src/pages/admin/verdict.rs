@@ -90,10 +90,12 @@ fn render_disable_form(report: &AbuseReport, rejected_reason: Option<String>) ->
     let intent = Outcome::Disabled.name();
     let reason_field = render_reason_field(report, format!("reason-{subject}"), rejected_reason);
     view! {
-        <ActionForm route=routes::ADMIN_REPORTS intent subject class="field-and-button">
-            {reason_field}
-            <button class="danger">{t!("disable")}</button>
-        </ActionForm>
+        <div data-key=format!("disable {}", report.id)>
+            <ActionForm route=routes::ADMIN_REPORTS intent subject class="field-and-button" keeps_input=true>
+                {reason_field}
+                <button class="danger">{t!("disable")}</button>
+            </ActionForm>
+        </div>
     }
     .into_any()
 }

@@ -108,10 +108,11 @@ fn UploadPage() -> impl IntoView {
             <PostForm route=routes::IMPORT class="card stack" multipart=true>
                 <p>{t!("import-intro")}</p>
                 <p class="muted">{t!("import-promise")}</p>
-                <div class="field upload">
+                <div class="field">
                     <label for="file">{t!("import-file")}</label>
                     <input
                         id="file"
+                        class="drop-target"
                         type="file"
                         name="file"
                         required

@@ -19,8 +19,8 @@ pub async fn create_and_redirect(
     form: &LinkForm,
     next_route: &str,
 ) -> Result<Response> {
-    if let Some(workspace) = form.non_blank("workspace") {
-        viewer.enter_workspace(workspace.parse()?).await?;
+    if !form.workspace.is_empty() {
+        viewer.enter_workspace(form.workspace.parse()?).await?;
     }
     let new_link = form.to_new_link(viewer)?;
     let CreatedLink { link, reused } = links::create(&viewer.duan, viewer.actor, new_link).await?;
@@ -45,7 +45,7 @@ pub async fn find_just_created(viewer: &SignedIn) -> Result<Option<CreatedLink>>
 pub fn CreatedLink(created: CreatedLink) -> impl IntoView {
     let CreatedLink { link, reused } = created;
     let short_url = viewer().duan.short_url(&link);
-    let qr_url = href(&routes::with_link_id(routes::LINK_QR, link.id));
+    let qr_url = routes::href_with_back(&routes::with_link_id(routes::LINK_QR, link.id));
     let share_url = href(&routes::with_link_id(routes::LINK_SHARE, link.id));
     let reuse_notice =
         reused.then(|| view! { <ReuseNotice link=link.clone() route=routes::LINKS /> });
@@ -70,12 +70,17 @@ pub fn CreatedLink(created: CreatedLink) -> impl IntoView {
 /// Its button posts the same URL to `route` again, this time asking for a separate link.
 #[component]
 pub fn ReuseNotice(link: Link, route: &'static str) -> impl IntoView {
+    let host = viewer()
+        .duan
+        .site()
+        .domain(link.domain)
+        .map(|domain| domain.host.clone());
     view! {
         <PostForm route class="spread">
             <p>{t!("link-reused")}</p>
             <Hidden name="url" value=link.content.destination.as_str() />
             <Hidden name="separate" value="true" />
-            <Hidden name="domain" value=link.host.unwrap_or_default() />
+            <Hidden name="domain" value=host.unwrap_or_default() />
             <button>{t!("make-separate")}</button>
         </PostForm>
     }

@@ -11,9 +11,9 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::ViewerAndLink;
 use super::form::describe;
-use crate::components::{BackToLink, Dashboard, Hidden, NextPage, PostForm, Section};
+use super::{ViewerAndLink, frame};
+use crate::components::{Dialog, DialogButtons, Hidden, NextPage, PostForm};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Flash, Form, FormError, PageResult, Query, SignedIn, viewer};
@@ -42,9 +42,9 @@ pub async fn show(
         items: edits,
         next: next_cursor,
     } = history::page(&viewer.duan, &link, &query.cursor).await?;
-    viewer
-        .show(move || view! { <HistoryPage link edits next_cursor /> })
-        .await
+    let shown_link = link.clone();
+    let content = move || view! { <History link=shown_link edits next_cursor /> };
+    frame::render_tab(&viewer, link, routes::LINK_HISTORY, None, content).await
 }
 
 /// Restores the link, unless it has changed since the preview. A failure shows a fresh preview.
@@ -94,7 +94,7 @@ async fn render_restore_preview(
 }
 
 #[component]
-fn HistoryPage(link: Link, edits: Vec<Edit>, next_cursor: Option<String>) -> impl IntoView {
+fn History(link: Link, edits: Vec<Edit>, next_cursor: Option<String>) -> impl IntoView {
     let route = routes::with_link_id(routes::LINK_HISTORY, link.id);
     let may_restore = super::may_change(&link, &viewer());
     let intro = if edits.is_empty() {
@@ -107,13 +107,9 @@ fn HistoryPage(link: Link, edits: Vec<Edit>, next_cursor: Option<String>) -> imp
         .map(|edit| view! { <HistoryEntry edit history_route=route.clone() may_restore /> })
         .collect_view();
     view! {
-        <Dashboard title=t!("history") section=Section::Links>
-            <BackToLink id=link.id host=link.host slug=link.slug />
-            <h1>{t!("history")}</h1>
-            <p class="muted">{intro}</p>
-            <div class="stack">{entries}</div>
-            <NextPage route cursor=next_cursor />
-        </Dashboard>
+        <p class="muted">{intro}</p>
+        {entries}
+        <NextPage route cursor=next_cursor />
     }
 }
 
@@ -125,7 +121,7 @@ fn HistoryEntry(edit: Edit, history_route: String, may_restore: bool) -> impl In
     let restore_button =
         may_restore.then(|| view! { <a class="button" href=preview_url>{t!("restore")}</a> });
     view! {
-        <section class="card stack">
+        <section class="card stack history-entry">
             <div class="spread">
                 <h2>
                     {text::date_and_time(edit.made_at)}
@@ -143,7 +139,6 @@ fn HistoryEntry(edit: Edit, history_route: String, may_restore: bool) -> impl In
 #[component]
 fn RestorePage(link: Link, edit_id: String, preview: RestorePreview) -> impl IntoView {
     let history_route = routes::with_link_id(routes::LINK_HISTORY, link.id);
-    let cancel_url = href(&history_route);
     let etag = link.etag();
     let title = t!("restore-title", time = text::date_and_time(preview.made_at));
     let error_alert = use_context::<FormError>()
@@ -162,22 +157,17 @@ fn RestorePage(link: Link, edit_id: String, preview: RestorePreview) -> impl Int
     let confirm_button =
         has_changes.then(|| view! { <button class="primary">{t!("restore-confirm")}</button> });
     view! {
-        <Dashboard title=t!("history") section=Section::Links>
-            <BackToLink id=link.id host=link.host slug=link.slug />
-            {error_alert}
-            <PostForm route=history_route class="card stack">
-                <h1>{title}</h1>
+        <Dialog title back=history_route.clone()>
+            <PostForm route=history_route.clone() class="stack">
+                {error_alert}
                 <p class="muted">{intro}</p>
                 {changes}
                 {warning}
-                <div class="actions">
-                    <Hidden name="edit" value=edit_id />
-                    <Hidden name="etag" value=etag />
-                    {confirm_button}
-                    <a class="button" href=cancel_url>{t!("cancel")}</a>
-                </div>
+                <Hidden name="edit" value=edit_id />
+                <Hidden name="etag" value=etag />
+                <DialogButtons back=history_route>{confirm_button}</DialogButtons>
             </PostForm>
-        </Dashboard>
+        </Dialog>
     }
 }
 

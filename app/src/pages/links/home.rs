@@ -1,75 +1,54 @@
-//! The home page: the form that shortens a URL, above the list of links.
+//! The home page: the field that shortens a URL, above the list of links.
 
-use duan_core::model::links::{CreatedLink, ListParameters, Page, Status};
-use duan_core::{Error, links, stats};
+use duan_core::Error;
+use duan_core::model::links::{CreatedLink, ListParameters, Status};
 use leptos::prelude::*;
 
 use super::created::{self, CreatedLink};
-use super::form::{AdvancedSections, BasicFields, LinkForm, UrlField, WorkspaceAndDomainFields};
-use super::list::{LinkList, Listing};
-use crate::components::{Dashboard, FormAlert, PostForm, Section};
-use crate::web::routes;
-use crate::web::text::t;
-use crate::web::{Fields, PageResult, QueryFields, SignedIn, viewer};
+use super::form::{LinkForm, QuickFields};
+use super::list::{LinkList, ListQuery, Listing};
+use super::new;
+use crate::components::{
+    Dashboard, FormAlert, Icon, Menu, MenuLink, PageHeader, PostForm, Section, Symbol,
+};
+use crate::web::routes::{self, href, href_with_back};
+use crate::web::text::{self, t};
+use crate::web::{PageResult, Query, SignedIn, viewer};
 
-/// The `intent` of the button that creates the link and then opens its edit page.
-const SHORTEN_AND_EDIT: &str = "edit";
-
-/// Shows the page. The query string filters the list, and may prefill the form.
-pub async fn show(viewer: SignedIn, QueryFields(query): QueryFields) -> PageResult {
-    render_page(&viewer, query.parse()?, LinkForm::prefilled(&query), None).await
+/// Shows the list, or the form for a new link if the query prefills one, as a bookmarklet's does.
+pub async fn show(
+    viewer: SignedIn,
+    Query(parameters): Query<ListParameters>,
+    Query(query): Query<ListQuery>,
+    Query(prefill): Query<new::Prefill>,
+) -> PageResult {
+    if prefill.names_a_link() && viewer.may_edit() {
+        return new::show(viewer, Query(prefill)).await;
+    }
+    render_page(&viewer, parameters, query, LinkForm::default(), None).await
 }
 
-/// Creates a link from the posted form, or shows the form again with the error.
-pub async fn shorten(mut viewer: SignedIn, fields: Fields) -> PageResult {
-    let mut form = LinkForm::from(fields);
-    let mut next_route = routes::LINKS;
-    if form.intent() == SHORTEN_AND_EDIT {
-        // An existing link to the same URL is not reused, because the card or rule that the user
-        // is about to add must not change a link that was shared before.
-        form.set("separate", true);
-        next_route = routes::EDIT_LINK;
-    }
-    match created::create_and_redirect(&mut viewer, &form, next_route).await {
-        Ok(response) => Ok(response),
-        Err(error) => render_page(&viewer, ListParameters::default(), form, Some(error)).await,
-    }
+/// Shows the page with the URL that could not be shortened, and the error.
+pub(super) async fn show_refused(viewer: &SignedIn, form: LinkForm, error: Error) -> PageResult {
+    render_page(
+        viewer,
+        ListParameters::default(),
+        ListQuery::default(),
+        form,
+        Some(error),
+    )
+    .await
 }
 
 async fn render_page(
     viewer: &SignedIn,
     parameters: ListParameters,
+    query: ListQuery,
     form: LinkForm,
-    mut error: Option<Error>,
+    error: Option<Error>,
 ) -> PageResult {
-    let page = match parameters.parse() {
-        Ok(mut request) => {
-            // The list hides archived links unless it is asked for them. The trash shows all it has.
-            if request.status == Some(Status::Trashed) {
-                request.is_archived = None;
-            } else if parameters.archived.is_empty() {
-                request.is_archived = Some(false);
-            }
-            links::list(&viewer.duan, viewer.actor, &request).await?
-        }
-        // An invalid search text is reported beside the search field, above an empty list.
-        Err(search_error) if search_error.field() == Some("q") => {
-            error = Some(search_error);
-            Page {
-                links: Vec::new(),
-                next: None,
-            }
-        }
-        Err(other_error) => return Err(other_error.into()),
-    };
-    let listing = Listing {
-        sparklines: stats::sparklines(&viewer.duan, &page.links, &viewer.time_zone()).await?,
-        page,
-        tags: links::tag_names(&viewer.duan, viewer.actor).await?,
-        totals: stats::workspace_totals(&viewer.duan, viewer.actor).await?,
-        trashed_count: links::trash::count(&viewer.duan, viewer.actor).await?,
-        parameters,
-    };
+    let mut listing = Listing::load(viewer, parameters, query).await?;
+    let error = error.or(listing.search_error.take());
     let created = created::find_just_created(viewer).await?;
     viewer
         .show_form(error, move || view! { <HomePage form created listing /> })
@@ -78,17 +57,32 @@ async fn render_page(
 
 #[component]
 fn HomePage(form: LinkForm, created: Option<CreatedLink>, listing: Listing) -> impl IntoView {
+    let viewer = viewer();
+    let title = if listing.shows_trash() {
+        t!("trash")
+    } else {
+        t!("links")
+    };
     // Someone who is searching or paging should not have the focus taken back to the top.
-    let autofocus = listing.route() == routes::LINKS;
-    let form_or_notice = if viewer().may_edit() {
+    let autofocus = viewer.current_route() == routes::LINKS;
+    let form_or_notice = if viewer.may_edit() {
         view! { <ShortenForm form autofocus /> }.into_any()
     } else {
-        view! { <p class="notice">{t!("viewer-notice")}</p> }.into_any()
+        view! { <p class="hint">{t!("viewer-notice")}</p> }.into_any()
     };
+    let new_link_button = viewer.may_edit().then(|| {
+        view! {
+            <a class="button" href=href_with_back(routes::NEW_LINK) data-shortcut="c">
+                <Icon symbol=Symbol::Plus />
+                {t!("new-link")}
+            </a>
+        }
+    });
+    let menu = render_menu(&listing);
     let created_notice = created.map(|created| view! { <CreatedLink created /> });
     view! {
-        <Dashboard title=t!("links") section=Section::Links here=listing.route()>
-            <h1 class="visually-hidden">{t!("links")}</h1>
+        <Dashboard title=title.clone() section=Section::Links>
+            <PageHeader title>{new_link_button}{menu}</PageHeader>
             {form_or_notice}
             {created_notice}
             <LinkList listing />
@@ -99,27 +93,51 @@ fn HomePage(form: LinkForm, created: Option<CreatedLink>, listing: Listing) -> i
 #[component]
 fn ShortenForm(form: LinkForm, autofocus: bool) -> impl IntoView {
     view! {
-        <PostForm route=routes::LINKS class="card stack">
+        <PostForm route=routes::LINKS id="shorten" class="stack tight" keeps_input=true>
             <FormAlert />
-            <div class="field-and-button">
-                <UrlField label=t!("url-to-shorten") value=form.value("url") autofocus />
-                <button class="primary">{t!("shorten")}</button>
-            </div>
-            <WorkspaceAndDomainFields domain=form.value("domain") />
-            <details open=form.has_options()>
-                <summary>{t!("options")}</summary>
-                <div class="stack">
-                    <BasicFields form=form.clone() stored_link=None />
-                    <div>
-                        <AdvancedSections form=form.clone() stored_link=None edited_link=None />
-                    </div>
-                    <div>
-                        <button name="intent" value=SHORTEN_AND_EDIT>
-                            {t!("shorten-and-edit")}
-                        </button>
-                    </div>
-                </div>
-            </details>
+            <QuickFields form autofocus button_label=t!("shorten") />
         </PostForm>
     }
+}
+
+/// Renders the menu of what is done to the list as a whole. An export takes the list's filters.
+fn render_menu(listing: &Listing) -> AnyView {
+    let filters = listing.parameters.without_order();
+    let csv_url = href(&routes::with_query(routes::EXPORT_CSV, &filters));
+    let json_url = href(&routes::with_query(routes::EXPORT_JSON, &filters));
+    let trash_url = href(&routes::with_query(
+        routes::LINKS,
+        &[("status", Status::Trashed.name())],
+    ));
+    let trash_label = t!(
+        "trash-with-count",
+        number = text::number(listing.trashed_count)
+    );
+    let archive_url = href(&routes::with_query(routes::LINKS, &[("archived", "true")]));
+    let replace_route = routes::with_query(
+        routes::REPLACE_IN_LINKS,
+        &[("matching", listing.matching_with_archived())],
+    );
+    let may_replace = viewer().may_edit() && !listing.shows_trash();
+    let replace_item = may_replace.then(|| {
+        view! { <MenuLink url=href_with_back(&replace_route) symbol=Symbol::Replace label=t!("replace-in-destinations") /> }
+    });
+    let editor_items = viewer().may_edit().then(|| {
+        view! {
+            {replace_item}
+            <MenuLink url=href_with_back(routes::JOBS) symbol=Symbol::History label=t!("jobs") />
+            <hr />
+            <MenuLink url=href(routes::IMPORT) symbol=Symbol::Upload label=t!("import") />
+        }
+    });
+    view! {
+        <Menu id="list-menu" symbol=Symbol::More label=t!("more-for-list") class="icon-only">
+            <MenuLink url=archive_url symbol=Symbol::Archive label=t!("archived") />
+            <MenuLink url=trash_url symbol=Symbol::Delete label=trash_label />
+            {editor_items}
+            <MenuLink url=csv_url symbol=Symbol::Download label=t!("export-as", format = "CSV") is_download=true />
+            <MenuLink url=json_url symbol=Symbol::Download label=t!("export-as", format = "JSON") is_download=true />
+        </Menu>
+    }
+    .into_any()
 }

@@ -1,19 +1,18 @@
 //! The pages on which links are created, listed, viewed and changed.
 
+mod builder;
+pub mod bulk;
 pub mod created;
-pub mod delete;
 pub mod detail;
 pub mod edit;
-pub mod export;
 pub mod form;
+mod frame;
 pub mod history;
 pub mod home;
+pub mod images;
 pub mod list;
-pub mod moving;
-pub mod retag;
-mod row;
-pub mod selection;
-mod selection_bar;
+mod menu;
+pub mod new;
 pub mod settings_summary;
 pub mod share;
 
@@ -22,12 +21,27 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use duan_core::model::links::{Link, LinkId};
 use duan_core::{Error, links};
+use serde::Deserialize;
 
-use crate::web::{PageError, SignedIn, Viewer};
+use crate::web::{PageError, SignedIn, Viewer, routes};
 
 /// Whether the viewer may change the link. One that is disabled or in the trash is read-only.
 pub fn may_change(link: &Link, viewer: &Viewer) -> bool {
     viewer.may_edit() && link.check_changeable().is_ok()
+}
+
+/// The parameter that names the page from which a dialog was opened.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Back {
+    back: String,
+}
+
+impl Back {
+    /// Returns the route to return to, which never leaves the dashboard, or `fallback` if none is named.
+    pub fn or(&self, fallback: &str) -> String {
+        routes::return_route_or(&self.back, fallback)
+    }
 }
 
 /// Extracts the signed-in viewer and the link whose id is in the request's path.

@@ -1,20 +1,28 @@
-//! The page for sharing a link on social networks and in chats.
+//! The tab of a link's page for sharing it on social networks and in chats, and for sharing its statistics.
 
+use duan_core::model::clicks::Subject;
 use duan_core::model::links::{Link, LinkId};
+use duan_core::stats::shares;
 use leptos::prelude::*;
 
-use super::ViewerAndLink;
-use crate::components::{
-    BackToLink, CopyButton, Dashboard, EndedWarning, Icon, Section, ShortLink, Symbol,
-};
+use super::{ViewerAndLink, frame};
+use crate::components::{EndedWarning, Icon, Symbol};
 use crate::pages::qr::LocalUrlWarning;
-use crate::web::routes::{self, href};
+use crate::pages::stats::sharing::SharingSection;
+use crate::web::routes::{self, href, href_with_back};
 use crate::web::text::t;
 use crate::web::{PageResult, viewer};
 
-/// Shows the share page of a link.
 pub async fn show(ViewerAndLink(viewer, link): ViewerAndLink) -> PageResult {
-    viewer.show(move || view! { <SharePage link /> }).await
+    let subject = Subject::of_link(&link);
+    let share = shares::find_by_subject(&viewer.duan, &subject).await?;
+    let may_share_statistics = viewer.may_edit() && link.trashed_at.is_none();
+    let shown_link = link.clone();
+    let content = move || {
+        let statistics = may_share_statistics.then(|| view! { <SharingSection subject share /> });
+        view! { <Sharing link=shown_link />{statistics} }
+    };
+    frame::render_tab(&viewer, link, routes::LINK_SHARE, None, content).await
 }
 
 /// A social network or chat that the page has a button for.
@@ -67,45 +75,27 @@ fn networks() -> [Network; 7] {
 }
 
 #[component]
-fn SharePage(link: Link) -> impl IntoView {
+fn Sharing(link: Link) -> impl IntoView {
     let id = link.id;
     let short_url = viewer().duan.short_url(&link);
     let status = link.status(viewer().duan.now());
     let edit_card_button = super::may_change(&link, &viewer()).then(|| {
-        let url = href(&routes::with_link_id(routes::EDIT_LINK, id)) + "#card-caption";
-        view! { <div><a class="button" href=url>{t!("card")}</a></div> }
+        let route = routes::with_query(&routes::with_link_id(routes::EDIT_LINK, id), &[("open", "card")]);
+        let url = href_with_back(&route);
+        view! { <div><a class="button" href=url><Icon symbol=Symbol::Picture />{t!("card")}</a></div> }
     });
     view! {
-        <Dashboard title=t!("share") section=Section::Links>
-            <BackToLink id host=link.host.clone() slug=link.slug.clone() />
-            <EndedWarning status />
-            <LocalUrlWarning />
-            <div class="card share">
-                <div class="stack">
-                    <h1>{t!("share")}</h1>
-                    <p class="created"><ShortLink host=link.host slug=link.slug /></p>
-                    <BrowserButtons short_url=short_url.clone() />
-                    <NetworkButtons short_url=short_url.clone() />
-                    <p class="hint">{t!("share-card-hint")}</p>
-                    {edit_card_button}
-                </div>
-                <WeChatQrCode id short_url />
+        <EndedWarning status />
+        <LocalUrlWarning />
+        <section class="card share">
+            <div class="stack">
+                <h2>{t!("share-link")}</h2>
+                <NetworkButtons short_url=short_url.clone() />
+                <p class="muted">{t!("share-card-hint")}</p>
+                {edit_card_button}
             </div>
-        </Dashboard>
-    }
-}
-
-/// The buttons that copy the URL to the clipboard and that open the device's share sheet.
-#[component]
-fn BrowserButtons(short_url: String) -> impl IntoView {
-    view! {
-        <div class="actions">
-            <CopyButton text=short_url.clone() class="primary" />
-            <button type="button" class="needs-share-sheet" data-share=short_url>
-                <Icon symbol=Symbol::Share />
-                {t!("share-sheet")}
-            </button>
-        </div>
+            <WeChatQrCode id short_url />
+        </section>
     }
 }
 
@@ -115,7 +105,15 @@ fn NetworkButtons(short_url: String) -> impl IntoView {
         let url = routes::with_query(network.compose_url, &[(network.parameter, &short_url)]);
         view! { <a class="button" href=url target="_blank" rel="noreferrer">{network.name}</a> }
     });
-    view! { <div class="actions">{buttons}</div> }
+    view! {
+        <div class="actions">
+            <button type="button" class="needs-share-sheet" data-share=short_url>
+                <Icon symbol=Symbol::Share />
+                {t!("share-sheet")}
+            </button>
+            {buttons}
+        </div>
+    }
 }
 
 /// WeChat has no web page for a new post, so its users scan the link's QR code instead.
@@ -125,7 +123,7 @@ fn WeChatQrCode(id: LinkId, short_url: String) -> impl IntoView {
     let alt_text = t!("qr-alt", link = short_url.as_str());
     view! {
         <figure class="stack tight">
-            <img src=image_url alt=alt_text width="200" height="200" />
+            <img src=image_url alt=alt_text width="200" />
             <figcaption class="hint">{t!("share-wechat")}</figcaption>
         </figure>
     }

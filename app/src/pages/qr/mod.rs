@@ -1,11 +1,14 @@
 //! The pages for QR codes.
 
+mod presets;
 mod preview;
 mod saving;
 pub mod selection;
 pub mod start;
 pub mod style;
+mod style_fields;
 mod style_form;
+pub mod workspace_style;
 
 use leptos::prelude::*;
 
@@ -21,6 +24,11 @@ pub fn LocalUrlWarning() -> impl IntoView {
     if !public_url.is_local() {
         return None;
     }
-    let warning = t!("qr-unreachable", address = public_url.origin());
+    let address = public_url.origin();
+    let warning = if viewer.user.as_ref().is_some_and(|user| user.is_admin) {
+        t!("qr-unreachable-for-admin", address = address)
+    } else {
+        t!("qr-unreachable", address = address)
+    };
     Some(view! { <p class="notice warning">{warning}</p> })
 }

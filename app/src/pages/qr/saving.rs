@@ -116,7 +116,7 @@ async fn merge_and_save(viewer: &SignedIn, id: LinkId, form: &mut Fields) -> Res
     let stored_form = style_to_form(viewer, &link.qr_style);
     form.merge(&stored_form, INPUTS)?;
 
-    let style = read_style(viewer, &link, form)?;
+    let style = read_style(viewer, &link.qr_style, form)?;
     let expected_style = Some(&link.qr_style);
     qr::save_style(&viewer.duan, viewer.actor, &link, &style, expected_style).await?;
     Ok(())

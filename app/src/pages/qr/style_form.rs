@@ -1,17 +1,14 @@
-//! The form fields for a QR code's style, and the conversions between them and a [`QrStyle`].
+//! The form for a QR code's style, which a link, a workspace and a sheet share: its buttons, and the
+//! conversions between its fields and a [`QrStyle`].
 
-use duan_core::Result;
-use duan_core::model::links::Link;
-use duan_core::model::qr_style::{LEVELS, QrParameters, QrStyle, SHAPES};
-use leptos::prelude::*;
+use duan_core::model::qr_style::{QrParameters, QrStyle};
+use duan_core::qr::Format;
+use duan_core::{Result, message};
 use serde_json::Value;
 
-use super::saving;
-use crate::components::{
-    Checkbox, Choice, Field, FieldMessage, Hidden, IntentButton, Select, Upload, conflict_notice,
-};
+use super::presets::Preset;
 use crate::web::merge::Input;
-use crate::web::text::t;
+use crate::web::text::CATALOGUE;
 use crate::web::{Fields, SignedIn};
 
 /// The `intent` of the button that clears the logo in the form, without saving.
@@ -26,15 +23,63 @@ pub(super) const INPUTS: &[Input] = &[
     Input::value("foreground"),
     Input::value("background"),
     Input::value("shape"),
+    Input::value("corners"),
+    Input::checkbox("frame"),
     Input::value("logo"),
     Input::value("caption"),
     Input::checkbox("smallest"),
 ];
 
-/// Reads the style that the form holds. An absent field keeps its value in the link's stored style.
-pub(super) fn read_style(viewer: &SignedIn, link: &Link, form: &Fields) -> Result<QrStyle> {
+/// What the button that was pressed asks for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Intent {
+    Save,
+    /// The form is only shown again, as the button has changed it.
+    Redraw,
+    Download(Format),
+}
+
+/// Changes a posted form as its button asks, and returns what is to be done with it then.
+pub(super) fn apply_button(viewer: &SignedIn, form: &mut Fields) -> Intent {
+    // A browser does not post an unticked checkbox, and an absent field would keep its stored value.
+    for name in ["smallest", "frame"] {
+        form.set(name, form.is_checked(name));
+    }
+    let intent = form.value("intent");
+    let preset = Preset::ALL
+        .into_iter()
+        .find(|preset| intent == preset.name());
+    if let Some(preset) = preset {
+        for (name, value) in Fields::from_struct(&preset.parameters()).pairs() {
+            form.set(name, value);
+        }
+    } else if intent.starts_with('#') {
+        form.set("foreground", &intent);
+    } else if intent == REMOVE_LOGO {
+        form.set("logo", "");
+    }
+
+    // A frame says "Scan me" unless it has a caption, and that text goes when the frame does.
+    let scan_me = scan_me(viewer);
+    if form.is_checked("frame") && form.non_blank("caption").is_none() {
+        form.set("caption", scan_me);
+    } else if preset.is_some() && !form.is_checked("frame") && form.get("caption") == scan_me {
+        form.set("caption", "");
+    }
+    match intent.as_str() {
+        "" => Intent::Save,
+        other => other.parse().map_or(Intent::Redraw, Intent::Download),
+    }
+}
+
+fn scan_me(viewer: &SignedIn) -> String {
+    CATALOGUE.format(viewer.language, &message!("qr-scan-me"))
+}
+
+/// Reads the style that the form holds. An absent field keeps its value in `stored`.
+pub(super) fn read_style(viewer: &SignedIn, stored: &QrStyle, form: &Fields) -> Result<QrStyle> {
     let parameters: QrParameters = form.parse()?;
-    parameters.apply_to(&link.qr_style, &viewer.duan.config.public_url)
+    parameters.apply_to(stored, &viewer.duan.config.public_url)
 }
 
 /// Fills a form with the style, and with fingerprints from which a merge tells what was changed.
@@ -63,82 +108,4 @@ fn json_to_field_value(value: Value) -> String {
         Value::String(text) => text,
         other => other.to_string(),
     }
-}
-
-/// The inputs for all parts of the style.
-#[component]
-pub fn StyleFields(form: Fields) -> impl IntoView {
-    form.provide_conflicts();
-    let remove_logo_button = form.non_blank("logo").is_some().then(|| {
-        let label = t!("qr-logo-remove");
-        view! { <div><IntentButton intent=REMOVE_LOGO label anchor="preview" /></div> }
-    });
-    view! {
-        <div class="field-grid pairs">
-            {render_colour_input(&form, "foreground", t!("qr-foreground"))}
-            {render_colour_input(&form, "background", t!("qr-background"))}
-            {render_select(&form, "shape", t!("qr-shape"), shape_choices())}
-            {render_select(&form, "level", t!("qr-level"), error_correction_choices())}
-            {render_number_input(&form, "size", t!("qr-size"))}
-            {render_number_input(&form, "millimetres", t!("qr-millimetres"))}
-            {render_number_input(&form, "margin", t!("qr-margin"))}
-            <Field name="caption" label=t!("qr-caption") value=form.value("caption") />
-        </div>
-        <Upload label=t!("qr-logo") anchor="preview" />
-        <Hidden name="logo" value=form.value("logo") />
-        {saving::render_hidden_fields(&form)}
-        {conflict_notice("logo", |form| form.value("logo"))}
-        <FieldMessage name="logo" hint=None />
-        {remove_logo_button}
-        <Checkbox
-            name="smallest"
-            label=t!("qr-smallest")
-            checked=form.is_checked("smallest")
-            hint=t!("qr-smallest-hint")
-        />
-    }
-}
-
-fn render_colour_input(form: &Fields, name: &'static str, label: String) -> AnyView {
-    view! { <Field name label value=form.value(name) kind="color" /> }.into_any()
-}
-
-fn render_number_input(form: &Fields, name: &'static str, label: String) -> AnyView {
-    view! { <Field name label value=form.value(name) keyboard="numeric" /> }.into_any()
-}
-
-fn render_select(
-    form: &Fields,
-    name: &'static str,
-    label: String,
-    choices: Vec<Choice>,
-) -> AnyView {
-    view! { <Select name label choices value=form.value(name) /> }.into_any()
-}
-
-fn shape_choices() -> Vec<Choice> {
-    // The labels are in the order of `SHAPES`.
-    let labels = [t!("qr-square"), t!("qr-rounded")];
-    SHAPES
-        .into_iter()
-        .zip(labels)
-        .map(|(value, label)| Choice::new(value, label))
-        .collect()
-}
-
-/// The levels of error correction, each with the share of a code that may be damaged.
-fn error_correction_choices() -> Vec<Choice> {
-    // The labels are in the order of `LEVELS`.
-    let labels = [
-        t!("qr-level-auto"),
-        "L (7%)".to_owned(),
-        "M (15%)".to_owned(),
-        "Q (25%)".to_owned(),
-        "H (30%)".to_owned(),
-    ];
-    LEVELS
-        .into_iter()
-        .zip(labels)
-        .map(|(value, label)| Choice::new(value, label))
-        .collect()
 }

@@ -1,28 +1,34 @@
-//! The page of a user's own settings. Most of its sections have a module of their own.
+//! The settings of the account and of the workspace, and the first page of the account's. Most of its sections have a module of their own.
 
 pub mod keys;
 mod preferences;
 pub mod sessions;
+pub mod shortcuts;
 pub mod two_factor;
 pub mod workspace;
 pub mod yourls;
 
 use axum::Extension;
 use duan_core::Error;
-use duan_core::accounts::{self, api_keys};
+use duan_core::accounts;
 use duan_core::http::client_address::ClientAddress;
 use leptos::prelude::*;
+use serde::Deserialize;
 
-use self::keys::ApiKeysSection;
 use self::preferences::PreferencesSection;
 use self::sessions::SessionsSection;
 use self::two_factor::TwoFactorSection;
-use self::workspace::WorkspaceSection;
-use self::yourls::YourlsSection;
 use crate::components::{Dashboard, Field, FormAlert, NewPassword, PostForm, Section};
 use crate::web::routes;
 use crate::web::text::t;
-use crate::web::{Fields, Flash, PageResult, SignedIn, viewer};
+use crate::web::{Fields, Flash, PageResult, SignedIn};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PasswordForm {
+    current_password: String,
+    new_password: String,
+}
 
 /// Shows the settings page.
 pub async fn show(viewer: SignedIn) -> PageResult {
@@ -51,9 +57,13 @@ async fn save_password(
     form: &Fields,
 ) -> Result<(), Error> {
     let duan = &viewer.duan;
-    let current = form.get("current_password");
-    let new = form.get("new_password");
-    let user = accounts::change_password(duan, &viewer.user, current, new, client).await?;
+    let PasswordForm {
+        current_password,
+        new_password,
+    } = form.parse()?;
+    let user =
+        accounts::change_password(duan, &viewer.user, &current_password, &new_password, client)
+            .await?;
     // The change has ended all of the user's sessions, so this browser needs a new one.
     accounts::sessions::begin(duan, &viewer.session, &user, viewer.client_info.clone()).await
 }
@@ -74,26 +84,18 @@ async fn respond_to_form(
 /// Renders the page. `form` is whichever of its forms was just rejected, or else empty.
 async fn render_page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
     let user = viewer.user.clone();
-    let keys = api_keys::list(&viewer.duan, viewer.actor).await?;
     let sessions = accounts::sessions::list(&viewer.duan, &viewer.session, &user).await?;
-    let token_workspace = accounts::yourls::token_workspace(&viewer.duan, viewer.actor).await?;
     let page = move || {
         let password_section = user.has_password.then(PasswordSection);
         view! {
-            <Dashboard title=t!("settings") section=Section::Settings>
-                <header class="stack tight">
-                    <h1>{t!("settings")}</h1>
-                    <p class="muted">{t!("signed-in-as", email = user.email.as_str())}</p>
-                </header>
+            <Dashboard title=t!("account-settings") section=Section::Account>
+                <h1 class="visually-hidden">{t!("account-settings")}</h1>
+                <p class="muted">{t!("signed-in-as", email = user.email.as_str())}</p>
                 <FormAlert />
-                <PreferencesSection stored=user.preferences rejected_form=form.clone() />
+                <PreferencesSection stored=user.preferences rejected_form=form />
                 {password_section}
                 <TwoFactorSection is_on=user.has_two_factor />
                 <SessionsSection sessions />
-                <ApiKeysSection keys form />
-                <YourlsSection token_workspace />
-                <WorkspaceSection />
-                <BookmarkletSection />
             </Dashboard>
         }
     };
@@ -118,21 +120,5 @@ fn PasswordSection() -> impl IntoView {
             </div>
             <div class="actions"><button>{t!("change-password")}</button></div>
         </PostForm>
-    }
-}
-
-/// A link for the bookmarks bar. It opens the form for a new short link, filled in with the URL and
-/// title of whichever page the user is on.
-#[component]
-fn BookmarkletSection() -> impl IntoView {
-    let form_url = format!("{}{}", viewer().duan.config.public_url, routes::LINKS);
-    let query = "new URLSearchParams({url:location.href,title:document.title.slice(0,500)})";
-    let script = format!("javascript:void(open('{form_url}?'+{query}))");
-    view! {
-        <section class="card stack">
-            <h2>{t!("bookmarklet")}</h2>
-            <p class="muted">{t!("bookmarklet-intro")}</p>
-            <div><a class="button" href=script>{t!("bookmarklet-name")}</a></div>
-        </section>
     }
 }

@@ -7,6 +7,7 @@ use duan_core::model::accounts::Preferences;
 use duan_core::model::time;
 use jiff::tz::TimeZone;
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use crate::components::{Choice, PostForm, Select, fingerprints_field, time_zone_choices};
 use crate::web::merge::Input;
@@ -15,6 +16,13 @@ use crate::web::{Fields, SignedIn, routes};
 
 /// These inputs are merged with concurrent edits when the form is saved.
 const INPUTS: &[Input] = &[Input::value("language"), Input::value("time_zone")];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PreferencesForm {
+    language: String,
+    time_zone: String,
+}
 
 /// Fills the form with stored preferences.
 fn preferences_to_form(preferences: &Preferences) -> Fields {
@@ -31,10 +39,12 @@ fn preferences_to_form(preferences: &Preferences) -> Fields {
 pub(super) async fn save(viewer: &SignedIn, form: &mut Fields) -> Result<()> {
     let change = |stored: Preferences| {
         form.merge(&preferences_to_form(&stored), INPUTS)?;
-        let time_zone = time::parse_time_zone("time_zone", form.get("time_zone"))?;
+        let merged: PreferencesForm = form.parse()?;
+        let time_zone = time::parse_time_zone("time_zone", &merged.time_zone)?;
         Ok(Preferences {
-            language: Language::from_tag(form.get("language")),
+            language: Language::from_tag(&merged.language),
             time_zone: Some(time_zone),
+            ..stored
         })
     };
     users::change_preferences(&viewer.duan, viewer.user.id, change).await
@@ -73,7 +83,8 @@ pub(super) fn PreferencesSection(
                 />
                 {fingerprints_field(&form)}
             </div>
-            <div class="actions"><button>{t!("save")}</button></div>
+            // The whole page is loaded, since the texts of the island may have to change too.
+            <div class="actions"><button data-reload>{t!("save")}</button></div>
         </PostForm>
     }
 }

@@ -3,19 +3,27 @@
 use duan_core::accounts::sessions::{self, ListedSession};
 use duan_core::model::clicks::Dimension;
 use leptos::prelude::*;
+use serde::Deserialize;
 
 use crate::components::ActionForm;
 use crate::pages::stats::labels;
 use crate::web::routes;
 use crate::web::text::{self, t};
-use crate::web::{Fields, Flash, PageResult, SignedIn};
+use crate::web::{Flash, Form, PageResult, SignedIn};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SessionsForm {
+    intent: String,
+    subject: String,
+}
 
 /// Ends the session that the form's `subject` names, or with the intent `all` every session but
 /// the current one.
-pub async fn revoke(viewer: SignedIn, form: Fields) -> PageResult {
-    let session_id = match form.intent() {
+pub async fn revoke(viewer: SignedIn, Form(form): Form<SessionsForm>) -> PageResult {
+    let session_id = match form.intent.as_str() {
         "all" => None,
-        _ => Some(form.get("subject")),
+        _ => Some(form.subject.as_str()),
     };
     sessions::revoke(&viewer.duan, &viewer.session, &viewer.user, session_id).await?;
     Ok(viewer.redirect_with_flash(routes::SETTINGS, Flash::Done))
@@ -53,7 +61,7 @@ fn render_row(listed: ListedSession) -> AnyView {
     let began = t!("login-began", time = text::date_and_time(session.began_at));
     let last_used = t!("last-used", time = text::date_and_time(session.used_at));
     let badge_or_form = if listed.is_current {
-        view! { <span class="badge tag">{t!("this-login")}</span> }.into_any()
+        view! { <span class="badge plain">{t!("this-login")}</span> }.into_any()
     } else {
         view! {
             <ActionForm route=routes::SESSIONS intent="one" subject=listed.id>

@@ -105,7 +105,7 @@ fn TwoFactorPage(status: Status) -> impl IntoView {
         Status::Off { pairing } => render_setup_form(pairing),
     };
     view! {
-        <Dashboard title=t!("two-factor") section=Section::Settings>
+        <Dashboard title=t!("two-factor") section=Section::Account>
             <h1>{t!("two-factor")}</h1>
             <FormAlert />
             {form}
@@ -208,7 +208,7 @@ pub fn TwoFactorSection(is_on: bool) -> impl IntoView {
     view! {
         <section class="card spread">
             <div class="stack tight">
-                <h2>{t!("two-factor")}" "<span class="badge tag">{status}</span></h2>
+                <h2>{t!("two-factor")}" "<span class="badge plain">{status}</span></h2>
                 <p class="muted">{t!("two-factor-intro")}</p>
             </div>
             <a class="button" href=href(routes::TWO_FACTOR)>{button_label}</a>

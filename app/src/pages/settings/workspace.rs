@@ -1,57 +1,122 @@
-//! The section of the settings page for the current workspace's background services: webhooks, and
-//! the periodic check for broken destinations.
+//! The first page of the workspace's settings: the defaults of its links, and the periodic check for
+//! broken destinations.
 
-use duan_core::links::health;
+use duan_core::Error;
+use duan_core::links::{defaults, health};
 use duan_core::model::accounts::Role;
 use leptos::prelude::*;
+use serde::Deserialize;
 
-use super::respond_to_form;
-use crate::components::ActionForm;
+use crate::components::{ActionForm, Choice, Dashboard, FormAlert, PostForm, Section, Select};
+use crate::pages::qr::workspace_style::WorkspaceStyleRow;
 use crate::web::routes::{self, href};
-use crate::web::text::{self, t};
-use crate::web::{Fields, Flash, PageResult, SignedIn, viewer};
+use crate::web::text::t;
+use crate::web::{Flash, Form, PageResult, SignedIn, viewer};
 
-/// Turns the check for broken destinations on or off for the current workspace.
-pub async fn set_link_checks(viewer: SignedIn, form: Fields) -> PageResult {
-    let is_on = form.intent() == "on";
-    let result = health::set_checking(&viewer.duan, viewer.actor, is_on).await;
-    respond_to_form(&viewer, result.map(|()| Flash::Saved), form).await
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DomainForm {
+    /// A host, or nothing for the site's default domain.
+    default_domain: String,
 }
 
-/// The list of the workspace's services. It renders nothing unless the user owns the workspace.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct LinkChecksForm {
+    intent: String,
+}
+
+pub async fn show(viewer: SignedIn) -> PageResult {
+    render_page(&viewer, None).await
+}
+
+pub async fn set_domain(viewer: SignedIn, Form(form): Form<DomainForm>) -> PageResult {
+    let host = Some(form.default_domain.as_str()).filter(|host| !host.is_empty());
+    respond_to_form(
+        &viewer,
+        defaults::set_domain(&viewer.duan, viewer.actor, host).await,
+    )
+    .await
+}
+
+/// Turns the check for broken destinations on or off for the current workspace.
+pub async fn set_link_checks(viewer: SignedIn, Form(form): Form<LinkChecksForm>) -> PageResult {
+    let is_on = form.intent == "on";
+    respond_to_form(
+        &viewer,
+        health::set_checking(&viewer.duan, viewer.actor, is_on).await,
+    )
+    .await
+}
+
+async fn respond_to_form(viewer: &SignedIn, result: Result<(), Error>) -> PageResult {
+    match result {
+        Ok(()) => Ok(viewer.redirect_with_flash(routes::WORKSPACE_SETTINGS, Flash::Saved)),
+        Err(error) => render_page(viewer, Some(error)).await,
+    }
+}
+
+async fn render_page(viewer: &SignedIn, error: Option<Error>) -> PageResult {
+    viewer.show_form(error, WorkspacePage).await
+}
+
 #[component]
-pub fn WorkspaceSection() -> impl IntoView {
+fn WorkspacePage() -> impl IntoView {
+    let owner_sections = if viewer().has_role(Role::Owner) {
+        view! { <DefaultDomain /><LinkChecks /> }.into_any()
+    } else {
+        view! { <p class="muted">{t!("workspace-owners-only")}</p> }.into_any()
+    };
+    view! {
+        <Dashboard title=t!("workspace-settings") section=Section::Workspace>
+            <h1 class="visually-hidden">{t!("workspace-settings")}</h1>
+            <FormAlert />
+            <section class="card"><WorkspaceStyleRow /></section>
+            {owner_sections}
+            <section class="card spread">
+                <div class="grow">
+                    <h2>{t!("workspaces")}</h2>
+                    <p class="muted">{t!("workspaces-advice")}</p>
+                </div>
+                <a class="button" href=href(routes::WORKSPACES)>{t!("manage-workspaces")}</a>
+            </section>
+        </Dashboard>
+    }
+}
+
+/// The choice of the domain for new links, if the workspace may use more than one.
+#[component]
+fn DefaultDomain() -> impl IntoView {
     let viewer = viewer();
     let workspace = viewer.workspace.as_ref()?;
-    if workspace.role != Role::Owner {
-        return None;
-    }
-    Some(view! {
-        <section class="card stack">
-            <h2>{t!("workspace-services", workspace = text::workspace(workspace))}</h2>
-            <ul class="rows">
-                <WebhooksRow />
-                <LinkChecksRow is_on=workspace.check_links />
-            </ul>
-        </section>
+    let choices: Vec<Choice> = viewer
+        .duan
+        .site()
+        .domains_open_to(workspace.id)
+        .map(|domain| {
+            Choice::new(
+                &domain.host_unless_default().unwrap_or_default(),
+                domain.url.display_prefix(),
+            )
+        })
+        .collect();
+    let value = workspace.default_domain.clone().unwrap_or_default();
+    choices.iter().any(|choice| !choice.value.is_empty()).then(|| {
+        view! {
+            <PostForm route=routes::WORKSPACE_SETTINGS class="card field-and-button">
+                <Select name="default_domain" label=t!("workspace-domain") choices value hint=t!("workspace-domain-hint") />
+                <button>{t!("save")}</button>
+            </PostForm>
+        }
     })
 }
 
 #[component]
-fn WebhooksRow() -> impl IntoView {
-    view! {
-        <li class="spread">
-            <div class="grow">
-                <p>{t!("webhooks")}</p>
-                <p class="hint">{t!("webhooks-intro")}</p>
-            </div>
-            <a class="button" href=href(routes::WEBHOOKS)>{t!("manage-webhooks")}</a>
-        </li>
-    }
-}
-
-#[component]
-fn LinkChecksRow(is_on: bool) -> impl IntoView {
+fn LinkChecks() -> impl IntoView {
+    let is_on = viewer()
+        .workspace
+        .as_ref()
+        .is_some_and(|workspace| workspace.check_links);
     let intent = if is_on { "off" } else { "on" };
     let status = if is_on {
         t!("link-checks-are-on")
@@ -64,14 +129,14 @@ fn LinkChecksRow(is_on: bool) -> impl IntoView {
         t!("link-checks-start")
     };
     view! {
-        <li class="spread">
+        <section class="card spread">
             <div class="grow">
-                <p>{status}</p>
-                <p class="hint">{t!("link-checks-intro")}</p>
+                <h2>{status}</h2>
+                <p class="muted">{t!("link-checks-intro")}</p>
             </div>
             <ActionForm route=routes::LINK_CHECKS intent>
                 <button>{button_label}</button>
             </ActionForm>
-        </li>
+        </section>
     }
 }

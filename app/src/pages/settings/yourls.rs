@@ -8,27 +8,35 @@ use duan_core::accounts::yourls;
 use duan_core::http::client_address::ClientAddress;
 use duan_core::model::accounts::WorkspaceId;
 use leptos::prelude::*;
+use serde::Deserialize;
 
-use super::respond_to_form;
+use super::keys::{KeyForm, respond_to_form};
 use crate::components::{ActionForm, ConfirmedAction, Field};
 use crate::web::text::{self, t};
-use crate::web::{Fields, Flash, PageResult, SignedIn, routes, viewer};
+use crate::web::{Flash, Form, PageResult, SignedIn, routes, viewer};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct TokenForm {
+    intent: String,
+    token: String,
+}
 
 /// Removes the user's token, or replaces it with the typed one. An empty field generates a token.
 pub async fn submit(
     viewer: SignedIn,
     Extension(client): Extension<ClientAddress>,
-    form: Fields,
+    Form(form): Form<TokenForm>,
 ) -> PageResult {
-    let result = match form.intent() {
+    let result = match form.intent.as_str() {
         "remove" => yourls::remove_token(&viewer.duan, viewer.actor)
             .await
             .map(|()| Flash::Done),
-        _ => yourls::set_token(&viewer.duan, viewer.actor, form.get("token"), client)
+        _ => yourls::set_token(&viewer.duan, viewer.actor, &form.token, client)
             .await
             .map(Flash::YourlsToken),
     };
-    respond_to_form(&viewer, result, form).await
+    respond_to_form(&viewer, result, KeyForm::default()).await
 }
 
 /// The API's URL, and the forms that set and remove the token.

@@ -9,19 +9,19 @@ use duan_core::stats::Interval;
 use jiff::Timestamp;
 use leptos::prelude::*;
 
-use super::panels::CsvLink;
+use super::ranking::render_csv_link;
 use super::view::MAX_BARS;
 use super::{StatsView, labels};
 use crate::web::text::{self, t};
 
-/// The space above the plot holds the tooltip.
-const PLOT_TOP: f64 = 36.0;
-const PLOT_HEIGHT: f64 = 160.0;
+/// Without scripts, the space above the plot holds the tooltip.
+const PLOT_TOP: f64 = 24.0;
+const PLOT_HEIGHT: f64 = 180.0;
 const BASELINE: f64 = PLOT_TOP + PLOT_HEIGHT;
 const TIME_LABEL_Y: f64 = BASELINE + 20.0;
 const CHART_HEIGHT: f64 = BASELINE + 24.0;
-/// A grid line's label sits this far above the line.
-const GRID_LABEL_GAP: f64 = 4.0;
+/// A grid line's label ends this far to the left of the plot, in a margin that the stylesheet leaves.
+const GRID_LABEL_GAP: f64 = 8.0;
 /// A bar whose value is not zero is at least this high, so that it stays visible.
 const MIN_BAR_HEIGHT: f64 = 2.0;
 
@@ -56,13 +56,13 @@ pub fn Chart(stats: Arc<StatsView>) -> impl IntoView {
         <ChartTable caption points />
         <div class="spread screen-only">
             <IntervalTabs stats=stats.clone() />
-            <CsvLink stats=stats.clone() name="series" />
+            {render_csv_link(&stats, "series")}
         </div>
     }
 }
 
 fn collect_points(stats: &StatsView) -> Vec<Point> {
-    let pattern = labels::time_patterns(stats.interval).full;
+    let pattern = labels::time_pattern(stats.interval);
     stats
         .series
         .iter()
@@ -102,16 +102,18 @@ fn render_plot(stats: &StatsView, points: &[Point]) -> AnyView {
         .collect_view();
     let grid_lines = [0, axis_max / 2, axis_max].map(|value| render_grid_line(value, axis_max));
     view! {
-        <svg class="chart" width="100%" height=CHART_HEIGHT aria-hidden="true">
-            {bars}
-            {grid_lines}
-            {render_time_axis(stats, points, slot_width)}
-        </svg>
+        <div class="chart">
+            <svg width="100%" height=CHART_HEIGHT aria-hidden="true">
+                {grid_lines}
+                {bars}
+                {render_time_axis(stats, points, slot_width)}
+            </svg>
+        </div>
     }
     .into_any()
 }
 
-/// Draws a bar, with a tooltip that CSS shows under the pointer or the finger without any script.
+/// Draws a bar, with a tooltip that follows the pointer, and one that CSS shows without scripts.
 fn render_bar(point: &Point, slot_left: f64, slot_width: f64, axis_max: i64) -> AnyView {
     let bar_height = if point.value > 0 {
         scale_to_pixels(point.value, axis_max).max(MIN_BAR_HEIGHT)
@@ -130,7 +132,7 @@ fn render_bar(point: &Point, slot_left: f64, slot_width: f64, axis_max: i64) -> 
     };
     let tooltip = format!("{} · {}", point.label, text::number(point.value));
     view! {
-        <g>
+        <g data-tip=tooltip.clone()>
             <rect
                 class="slot"
                 x=percent(slot_left)
@@ -139,18 +141,17 @@ fn render_bar(point: &Point, slot_left: f64, slot_width: f64, axis_max: i64) -> 
                 height=PLOT_HEIGHT
             />
             <rect class="bar" x=bar_left y=bar_top width=bar_width height=bar_height />
-            <text class="tooltip" x=percent(tooltip_x) y="14" text-anchor=anchor>{tooltip}</text>
+            <text class="tooltip without-script" x=percent(tooltip_x) y="14" text-anchor=anchor>{tooltip.clone()}</text>
         </g>
     }
     .into_any()
 }
 
-/// Draws a horizontal line at `value`, with a label unless it is the baseline.
+/// Draws a horizontal line at `value`, with its label.
 fn render_grid_line(value: i64, axis_max: i64) -> impl IntoView {
     let line_y = BASELINE - scale_to_pixels(value, axis_max);
-    let label_y = line_y - GRID_LABEL_GAP;
-    let label = (value > 0)
-        .then(|| view! { <text class="scale" x="0" y=label_y>{text::number(value)}</text> });
+    let label =
+        view! { <text class="scale" x={-GRID_LABEL_GAP} y=line_y>{abbreviate(value)}</text> };
     view! {
         <line x1="0" x2="100%" y1=line_y y2=line_y />
         {label}
@@ -159,7 +160,10 @@ fn render_grid_line(value: i64, axis_max: i64) -> impl IntoView {
 
 /// Labels the first, the middle and the last bar, as far as those are different bars.
 fn render_time_axis(stats: &StatsView, points: &[Point], slot_width: f64) -> AnyView {
-    let pattern = labels::time_patterns(stats.interval).short;
+    let pattern = match stats.interval {
+        Interval::Week => t!("format-date"),
+        interval => labels::time_pattern(interval),
+    };
     let render_label = |index: usize, x: String, anchor: &'static str| {
         let point = points.get(index);
         let time = point.map(|point| stats.format_time(point.start, &pattern));
@@ -206,7 +210,16 @@ fn IntervalTabs(stats: Arc<StatsView>) -> impl IntoView {
             tabs.push(view! { <a href=url aria-current=aria_current>{label}</a> });
         }
     }
-    view! { <nav class="tabs" aria-label=t!("interval")>{tabs}</nav> }
+    view! { <nav class="segments" aria-label=t!("interval")>{tabs}</nav> }
+}
+
+/// Shortens a round number for the value axis, as 20,000 to `20k`.
+fn abbreviate(value: i64) -> String {
+    match value {
+        ..10_000 => text::number(value),
+        10_000..1_000_000 => format!("{}k", value / 1000),
+        _ => format!("{}M", text::number(value / 1_000_000)),
+    }
 }
 
 /// Formats a horizontal position or width as an SVG percentage.

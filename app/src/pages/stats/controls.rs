@@ -2,53 +2,89 @@
 
 use std::sync::Arc;
 
-use duan_core::model::clicks::Dimension;
 use duan_core::stats::{PERIODS, StatsParameters};
-use duan_islands::LiveStats;
 use jiff::{SignedDuration, Timestamp};
 use leptos::prelude::*;
 
+use super::metrics::Metric;
 use super::{StatsView, endpoints, labels};
-use crate::components::{Field, GetForm, Hidden};
+use crate::components::{Field, GetForm, Icon, LiveSwitch, Symbol, filter_chip, hidden_fields};
 use crate::web::text::t;
+use crate::web::{FormError, viewer};
 
 /// An HTML date input takes its value in this format.
 const DATE_INPUT_FORMAT: &str = "%Y-%m-%d";
 
-/// The tabs for preset periods, the switch for live updates, the custom range and the filters.
+/// The date range, the chips of the filters, and the switch for live updates.
 #[component]
 pub fn Controls(stats: Arc<StatsView>) -> impl IntoView {
-    let period_tabs = PERIODS.map(|period| render_period_tab(&stats, period));
-    let live_updates = stats.is_for_member().then(|| {
+    let live_switch = stats.is_for_member().then(|| {
         let totals = endpoints::totals_json(stats.report.totals);
-        view! { <LiveStats source=stats.resource_url("live") totals label=t!("live") /> }
+        view! { <LiveSwitch events_url=stats.resource_url("live") totals /> }
     });
-    let has_custom_range = stats.query.parameters.period.is_empty();
+    let chips = stats
+        .request
+        .filters
+        .iter()
+        .map(|filter| {
+            let url = stats.url_with(|query| query.parameters.filter_mut(filter.dimension).clear());
+            filter_chip(
+                labels::dimension(filter.dimension),
+                labels::value(filter.dimension, &filter.value),
+                url,
+            )
+        })
+        .collect_view();
     view! {
-        <div class="stats-controls stack tight">
-            <div class="spread screen-only">
-                <nav class="tabs" aria-label=t!("period")>{period_tabs}</nav>
-                {live_updates}
-            </div>
-            <details open=has_custom_range>
-                <summary>{describe_range(&stats)}</summary>
-                <RangeForm stats=stats.clone() />
-            </details>
-            <Filters stats=stats.clone() />
+        <div class="stats-controls">
+            <DateRange stats=stats.clone() />
+            {chips}
+            {live_switch}
+        </div>
+    }
+}
+
+/// A button with the current range, which opens the preset periods beside a calendar.
+#[component]
+fn DateRange(stats: Arc<StatsView>) -> impl IntoView {
+    let period = &stats.query.parameters.period;
+    let name = (!period.is_empty()).then(|| labels::period(period));
+    let presets = PERIODS.map(|period| render_preset(&stats, period));
+    // No page can open a popover, so dates that were refused stand in the page with their error.
+    let has_error = FormError::is_in_groups(&["from", "to"]);
+    let key = format!("range {has_error}");
+    view! {
+        <button id="range-button" type="button" popovertarget="range">
+            <Icon symbol=Symbol::Calendar />
+            {name}
+            <span class:muted=!period.is_empty()>{describe_range(&stats)}</span>
+            <Icon symbol=Symbol::Expand />
+        </button>
+        <div id="range" class="menu date-range" popover=(!has_error).then_some("auto") data-key=key>
+            <nav aria-label=t!("period")>{presets}</nav>
+            <RangeForm stats=stats.clone() />
         </div>
     }
 }
 
 /// Renders the link to a preset period, which replaces any custom range and interval.
-fn render_period_tab(stats: &StatsView, period: &str) -> AnyView {
+fn render_preset(stats: &StatsView, period: &str) -> AnyView {
     let url = stats.url_with(|query| {
+        query.parameters = without_range(&query.parameters);
         query.parameters.period = period.to_owned();
-        query.parameters.from.clear();
-        query.parameters.to.clear();
-        query.parameters.interval.clear();
     });
     let aria_current = (stats.query.parameters.period == period).then_some("true");
     view! { <a href=url aria-current=aria_current>{labels::period(period)}</a> }.into_any()
+}
+
+fn without_range(parameters: &StatsParameters) -> StatsParameters {
+    StatsParameters {
+        period: String::new(),
+        from: String::new(),
+        to: String::new(),
+        interval: String::new(),
+        ..parameters.clone()
+    }
 }
 
 /// Returns the last second within the view's range, whose end is exclusive.
@@ -72,10 +108,7 @@ fn describe_range(stats: &StatsView) -> String {
 #[component]
 fn RangeForm(stats: Arc<StatsView>) -> impl IntoView {
     let StatsParameters {
-        mut from,
-        mut to,
-        tag,
-        ..
+        mut from, mut to, ..
     } = stats.query.parameters.clone();
     if from.is_empty() {
         from = stats.format_time(stats.report.from, DATE_INPUT_FORMAT);
@@ -83,44 +116,29 @@ fn RangeForm(stats: Arc<StatsView>) -> impl IntoView {
     if to.is_empty() {
         to = stats.format_time(last_second(&stats), DATE_INPUT_FORMAT);
     }
-    // The form's fields replace the whole query, so hidden ones preserve the tag and the filters.
-    let tag_field = (!tag.is_empty()).then(|| view! { <Hidden name="tag" value=tag /> });
-    let filter_fields = stats
-        .request
-        .filters
-        .iter()
-        .map(|filter| view! { <Hidden name=filter.dimension.name() value=filter.value.clone() /> })
-        .collect_view();
+    // The form's fields replace the whole query, so hidden ones keep the tag, the filters and the metric.
+    let other_parameters = hidden_fields(&without_range(&stats.query.parameters));
+    let metric = (stats.query.metric != Metric::default())
+        .then(|| hidden_fields(&[("metric", stats.query.metric)]));
+    let today = stats.format_time(viewer().duan.now(), DATE_INPUT_FORMAT);
     view! {
-        <GetForm route=stats.route() class="range screen-only">
+        <GetForm route=stats.route() class="range">
+            <div class="calendar needs-script">
+                <button type="button" class="quiet icon-only" data-months="-1">
+                    <Icon symbol=Symbol::Left />
+                    <span>{t!("previous-month")}</span>
+                </button>
+                <button type="button" class="quiet icon-only" data-months="1">
+                    <Icon symbol=Symbol::Right />
+                    <span>{t!("next-month")}</span>
+                </button>
+                <div data-calendar=today data-drawn></div>
+            </div>
             <Field name="from" label=t!("range-from") value=from kind="date" />
             <Field name="to" label=t!("range-to") value=to kind="date" />
-            {tag_field}
-            {filter_fields}
+            {other_parameters}
+            {metric}
             <button>{t!("apply")}</button>
         </GetForm>
     }
-}
-
-/// The active filters, each as a link that removes it.
-#[component]
-fn Filters(stats: Arc<StatsView>) -> impl IntoView {
-    let filters = &stats.request.filters;
-    if filters.is_empty() {
-        return None;
-    }
-    let links = filters
-        .iter()
-        .map(|filter| render_filter(&stats, filter.dimension, &filter.value))
-        .collect_view();
-    Some(view! { <div class="actions">{links}</div> })
-}
-
-fn render_filter(stats: &StatsView, dimension: Dimension, value: &str) -> AnyView {
-    let dimension_label = labels::dimension(dimension);
-    let value_label = labels::value(dimension, value);
-    let text = format!("{dimension_label}: {value_label}");
-    let url = stats.url_with(|query| query.parameters.filter_mut(dimension).clear());
-    let label = t!("remove-filter", filter = text.as_str());
-    view! { <a class="badge filter" href=url aria-label=label>{format!("{text} ×")}</a> }.into_any()
 }

@@ -1,31 +1,44 @@
-//! The form on a link's page that erases the link's statistics, and its handler.
+//! The dialog that erases a link's statistics.
 
-use duan_core::model::links::LinkId;
+use duan_core::model::links::Link;
 use duan_core::stats;
 use leptos::prelude::*;
 
-use crate::components::PostForm;
-use crate::pages::links::ViewerAndLink;
-use crate::web::routes;
+use crate::components::{Dialog, DialogButtons, PostForm, ShortLink};
+use crate::pages::links::{Back, ViewerAndLink};
 use crate::web::text::t;
-use crate::web::{Flash, PageResult};
+use crate::web::{Flash, Form, PageResult, Query, routes};
 
-/// Erases the link's statistics for good, and redirects back to its page.
-pub async fn erase(ViewerAndLink(viewer, link): ViewerAndLink) -> PageResult {
-    stats::erase::erase_statistics(&viewer.duan, viewer.actor, link.id).await?;
-    Ok(viewer.redirect_with_flash(&routes::with_link_id(routes::LINK, link.id), Flash::Erased))
+pub async fn show(
+    ViewerAndLink(viewer, link): ViewerAndLink,
+    Query(back): Query<Back>,
+) -> PageResult {
+    viewer.actor.check_editor()?;
+    let back = back.or(&routes::with_link_id(routes::LINK, link.id));
+    viewer
+        .show(move || view! { <EraseDialog link back /> })
+        .await
 }
 
-/// The form that erases the statistics. It is folded away, and warns before it offers its button.
+/// Erases the link's statistics for good.
+pub async fn erase(
+    ViewerAndLink(viewer, link): ViewerAndLink,
+    Form(back): Form<Back>,
+) -> PageResult {
+    stats::erase::erase_statistics(&viewer.duan, viewer.actor, link.id).await?;
+    let back = back.or(&routes::with_link_id(routes::LINK, link.id));
+    Ok(viewer.redirect_with_flash(&back, Flash::Erased))
+}
+
 #[component]
-pub fn EraseStatistics(id: LinkId) -> impl IntoView {
+fn EraseDialog(link: Link, back: String) -> impl IntoView {
     view! {
-        <details class="screen-only">
-            <summary>{t!("erase")}</summary>
-            <PostForm route=routes::with_link_id(routes::ERASE_LINK_STATS, id) class="card spread">
+        <Dialog title=t!("erase") back=back.clone()>
+            <PostForm route=routes::with_link_id(routes::ERASE_LINK_STATS, link.id) class="stack">
+                <p><ShortLink host=link.host slug=link.slug /></p>
                 <p>{t!("erase-warning")}</p>
-                <button class="danger">{t!("erase-for-good")}</button>
+                <DialogButtons back><button class="danger">{t!("erase-for-good")}</button></DialogButtons>
             </PostForm>
-        </details>
+        </Dialog>
     }
 }

@@ -98,26 +98,12 @@ pub fn interval(interval: Interval) -> String {
     }
 }
 
-/// The `strftime` patterns for the start of a bar in the chart.
-pub struct TimePatterns {
-    /// Tooltips and the table for screen readers use the full pattern.
-    pub full: String,
-    /// The time axis uses the short pattern.
-    pub short: String,
-}
-
-/// Returns the patterns that suit bars of this interval.
-pub fn time_patterns(interval: Interval) -> TimePatterns {
-    let full = match interval {
+/// Returns the `strftime` pattern for the start of a bar of this interval.
+pub fn time_pattern(interval: Interval) -> String {
+    match interval {
         Interval::Hour => t!("format-date-time"),
         Interval::Day => t!("format-date"),
         Interval::Week => t!("format-week"),
         Interval::Month => t!("format-month"),
-    };
-    let short = match interval {
-        Interval::Hour => t!("format-day-time"),
-        Interval::Day | Interval::Week => t!("format-day"),
-        Interval::Month => t!("format-month"),
-    };
-    TimePatterns { full, short }
+    }
 }

@@ -23,13 +23,13 @@ struct VisitedCountry {
     clicks: i64,
 }
 
-/// The card with the map. While no country has clicks it is hidden, but stays in the page so that
+/// The map. While no country has clicks it is hidden, but stays in the page so that
 /// a live update can fill it.
 #[component]
 pub fn WorldMap(stats: Arc<StatsView>) -> impl IntoView {
     let map = render_map(&stats);
     let is_empty = map.is_none();
-    view! { <section id="map" class="card" data-live hidden=is_empty>{map}</section> }
+    view! { <div id="map" data-live hidden=is_empty>{map}</div> }
 }
 
 /// Draws the map, or returns `None` if no country on it has clicks.
@@ -72,10 +72,8 @@ fn render_country(stats: &StatsView, country: &VisitedCountry, max_clicks: i64) 
     let name = geography::country_name(country.code);
     let tooltip = format!("{name} · {}", text::number(country.clicks));
     view! {
-        <a href=url tabindex="-1">
-            <path class="visited" d=country.outline fill-opacity=opacity>
-                <title>{tooltip}</title>
-            </path>
+        <a href=url tabindex="-1" data-tip=tooltip>
+            <path class="visited" d=country.outline fill-opacity=opacity />
         </a>
     }
     .into_any()

@@ -1,6 +1,7 @@
 //! The statistics pages, and the components that the pages of a link, a tag, a workspace and a
 //! public share have in common.
 
+mod cards;
 mod chart;
 mod controls;
 pub mod endpoints;
@@ -9,7 +10,7 @@ pub mod labels;
 mod map;
 mod metrics;
 pub mod overview;
-mod panels;
+mod ranking;
 mod recent;
 pub mod sharing;
 mod view;

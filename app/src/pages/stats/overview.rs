@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use duan_core::links;
 use duan_core::model::clicks::{Scope, Share, Subject};
-use duan_core::stats::{StatsParameters, shares};
+use duan_core::model::links::tags;
+use duan_core::stats::shares;
 use leptos::prelude::*;
 
 use super::sharing::SharingSection;
 use super::{OptionalView, OwnSubject, StatisticsOrBusy, StatsQuery, StatsView};
-use crate::components::{Dashboard, GetForm, Hidden, Section, TagSelect};
-use crate::web::routes;
+use crate::components::{
+    Dashboard, KnownTags, Menu, NarrowingField, PageHeader, Section, Symbol, tag_chip,
+};
+use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{PageResult, viewer};
 
@@ -18,56 +20,78 @@ use crate::web::{PageResult, viewer};
 pub async fn show(OwnSubject { viewer, subject }: OwnSubject, query: StatsQuery) -> PageResult {
     let duan = &viewer.duan;
     let share = shares::find_by_subject(duan, &subject).await?;
-    let mut tags = links::tag_names(duan, viewer.actor).await?;
+    let mut tags = KnownTags::load(&viewer).await?;
     // A shared tag stays selectable after its last link has gone, so that its share can be revoked.
-    tags.extend(shares::shared_tags(duan, viewer.actor).await?);
-    let parameters = query.parameters.clone();
+    let mut names = [
+        tags.names.to_vec(),
+        shares::shared_tags(duan, viewer.actor).await?,
+    ]
+    .concat();
+    names.sort_by_cached_key(|name| tags::key(name));
+    names.dedup_by_key(|name| tags::key(name));
+    tags.names = names.into();
     let OptionalView { stats, error } =
-        StatsView::load_unless_busy(duan, subject.clone(), query, viewer.time_zone()).await?;
-    let page = move || view! { <OverviewPage subject parameters stats tags share /> };
+        StatsView::load_unless_busy(duan, subject.clone(), query.clone(), viewer.time_zone())
+            .await?;
+    let page = move || view! { <OverviewPage subject query stats tags share /> };
     viewer.show_form(error, page).await
 }
 
 #[component]
 fn OverviewPage(
     subject: Subject,
-    parameters: StatsParameters,
+    query: StatsQuery,
     stats: Option<Arc<StatsView>>,
-    tags: Vec<String>,
+    tags: KnownTags,
     share: Option<Share>,
 ) -> impl IntoView {
     let is_tag = matches!(subject.scope(), Scope::Tag(_));
     let title = if is_tag {
-        t!("tag-statistics", tag = parameters.tag.as_str())
+        t!("tag-statistics", tag = query.parameters.tag.as_str())
     } else {
         t!("statistics")
     };
-    let offers_tags = is_tag || !tags.is_empty();
-    let tag_form = offers_tags.then(|| view! { <TagForm tags parameters /> });
+    let offers_tags = is_tag || !tags.names.is_empty();
+    let tag_menu = offers_tags.then(|| view! { <TagMenu tags query /> });
     let may_share = is_tag && viewer().may_edit();
     let sharing = may_share.then(|| view! { <SharingSection subject share /> });
     view! {
         <Dashboard title=title.clone() section=Section::Statistics>
-            <div class="spread">
-                <h1>{title}</h1>
-                {tag_form}
-            </div>
+            <PageHeader title>{tag_menu}</PageHeader>
             <StatisticsOrBusy stats />
             {sharing}
         </Dashboard>
     }
 }
 
-/// The form that switches to another tag, and keeps the time range.
+/// The menu that switches to another tag, and keeps the range and the filters.
 #[component]
-fn TagForm(tags: Vec<String>, parameters: StatsParameters) -> impl IntoView {
+fn TagMenu(tags: KnownTags, query: StatsQuery) -> impl IntoView {
+    let chosen = query.parameters.tag.clone();
+    let render_option = |name: &str, label: AnyView| {
+        let mut query = query.clone();
+        name.clone_into(&mut query.parameters.tag);
+        let url = href(&query.append_to(routes::STATS));
+        let aria_current = (tags::key(name) == tags::key(&chosen)).then_some("true");
+        view! { <a class="option" href=url aria-current=aria_current>{label}</a> }
+    };
+    let all_links = render_option("", t!("all-links").into_any());
+    let options = tags
+        .names
+        .iter()
+        .map(|name| render_option(name, tag_chip(name, tags.colors.of(name))))
+        .collect_view();
+    let option_count = tags.names.len();
+    let label = if chosen.is_empty() {
+        t!("all-tags")
+    } else {
+        chosen
+    };
     view! {
-        <GetForm route=routes::STATS class="filters tag-choice screen-only">
-            <TagSelect tags chosen=parameters.tag />
-            <Hidden name="period" value=parameters.period />
-            <Hidden name="from" value=parameters.from />
-            <Hidden name="to" value=parameters.to />
-            <button>{t!("show")}</button>
-        </GetForm>
+        <Menu id="tag-menu" symbol=Symbol::Tag label>
+            <NarrowingField label=t!("find-tag") option_count />
+            {all_links}
+            {options}
+        </Menu>
     }
 }

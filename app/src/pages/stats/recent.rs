@@ -1,37 +1,38 @@
-//! The list of the latest individual clicks, at the end of the statistics.
-
-use std::sync::Arc;
+//! The list of the latest individual clicks.
 
 use duan_core::model::clicks::click::UNKNOWN;
 use duan_core::model::clicks::{Click, Dimension};
 use duan_core::model::links::ShortName;
+use duan_core::model::site::hosts;
 use duan_core::model::time;
 use leptos::prelude::*;
 
-use super::panels::CsvLink;
+use super::ranking::render_csv_link;
 use super::{StatsView, labels};
+use crate::components::Panel;
 use crate::web::text::t;
 
-/// The card with the view's latest clicks, newest first.
-#[component]
-pub fn RecentClicks(stats: Arc<StatsView>) -> impl IntoView {
+/// Builds the panel with the view's latest clicks, newest first.
+pub fn recent_panel(stats: &StatsView) -> Panel {
     let clicks = &stats.report.recent;
     let rows = clicks
         .iter()
-        .map(|entry| render_row(&stats, &entry.click, &entry.link))
+        .map(|entry| render_row(stats, &entry.click, &entry.link))
         .collect_view();
     let empty_hint = clicks
         .is_empty()
         .then(|| view! { <p class="hint">{t!("nothing-yet")}</p> });
-    view! {
-        <section id="recent" class="card stack tight" data-live>
-            <div class="spread">
-                <h2>{t!("recent-visits")}</h2>
-                <CsvLink stats=stats.clone() name="clicks" />
-            </div>
-            <ul class="recent">{rows}</ul>
-            {empty_hint}
-        </section>
+    // The list scrolls, and has no link by which the keyboard could get there.
+    let tab_index = (!clicks.is_empty()).then_some("0");
+    let content = view! {
+        {render_csv_link(stats, "clicks")}
+        <ul class="recent" tabindex=tab_index>{rows}</ul>
+        {empty_hint}
+    };
+    Panel {
+        id: "recent",
+        title: t!("recent-visits"),
+        content: content.into_any(),
     }
 }
 
@@ -39,7 +40,7 @@ fn render_row(stats: &StatsView, click: &Click, link: &ShortName) -> AnyView {
     let time = stats.format_time(time::from_second(click.second), &t!("format-day-time"));
     // Each domain has its own slugs, so only those of the default domain go without their host.
     let name = match &link.host {
-        Some(host) => format!("{host}/{}", link.slug),
+        Some(host) => format!("{}/{}", hosts::readable(host), link.slug),
         None => link.slug.clone(),
     };
     let name = stats
@@ -52,13 +53,13 @@ fn render_row(stats: &StatsView, click: &Click, link: &ShortName) -> AnyView {
     } else {
         None
     };
-    let badge = kind.map(|kind| view! { <span class="badge tag">{kind}</span> });
+    let badge = kind.map(|kind| view! { <span class="badge plain">{kind}</span> });
     view! {
         <li>
             <time class="muted">{time}</time>
             {name}
             {badge}
-            <span>{describe_click(click)}</span>
+            <span class="one-line">{describe_click(click)}</span>
         </li>
     }
     .into_any()

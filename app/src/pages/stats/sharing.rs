@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 
 use super::view::{LoadedView, resource_route};
 use super::{OwnSubject, Statistics, StatsQuery, StatsView};
-use crate::components::{CopyButton, PostForm, PublicLayout, ShortLink};
+use crate::components::{ConfirmedAction, CopyButton, PostForm, PublicLayout, ShortLink};
 use crate::pages::FailurePage;
 use crate::web::text::t;
 use crate::web::{PageResult, Viewer, routes, viewer};
@@ -39,7 +39,7 @@ pub async fn revoke(OwnSubject { viewer, subject }: OwnSubject) -> PageResult {
 
 fn redirect_to_sharing_section(viewer: &Viewer, subject: &Subject) -> Response {
     let route = match subject.scope() {
-        Scope::Link(id) => routes::with_link_id(routes::LINK, *id),
+        Scope::Link(id) => routes::with_link_id(routes::LINK_SHARE, *id),
         Scope::Tag(tag) => routes::with_query(routes::STATS, &[("tag", tag)]),
         Scope::Workspace => routes::STATS.to_owned(),
     };
@@ -133,17 +133,16 @@ fn render_existing_share(subject: &Subject, share: &Share) -> AnyView {
     let shared_route = routes::SHARED.replace("{token}", &share.token);
     let url = format!("{}{shared_route}", viewer().duan.config.public_url);
     view! {
-        <div class="spread">
-            <a href=url.clone()><code>{url.clone()}</code></a>
+        <div class="actions">
+            <a class="grow" href=url.clone() data-reload><code>{url.clone()}</code></a>
             <CopyButton text=url.clone() />
+            <ConfirmedAction
+                route=action_route(subject, "unshare")
+                intent="revoke"
+                label=t!("revoke")
+                warning=t!("share-revoke-warning")
+            />
         </div>
-        <details>
-            <summary>{t!("revoke")}</summary>
-            <PostForm route=action_route(subject, "unshare") class="actions">
-                <p>{t!("share-revoke-warning")}</p>
-                <button class="danger">{t!("revoke-for-good")}</button>
-            </PostForm>
-        </details>
     }
     .into_any()
 }

@@ -15,11 +15,10 @@ use jiff::tz::TimeZone;
 use leptos::prelude::*;
 use serde::Deserialize;
 
+use super::cards::Cards;
 use super::chart::Chart;
 use super::controls::Controls;
 use super::metrics::{Metric, MetricTabs};
-use super::panels::Panels;
-use super::recent::RecentClicks;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{PageError, Query};
@@ -41,6 +40,15 @@ pub struct StatsQuery {
 }
 
 impl StatsQuery {
+    /// Returns the route with these parameters.
+    pub(super) fn append_to(&self, route: &str) -> String {
+        let route = routes::with_query(route, &self.parameters);
+        if self.metric == Metric::default() {
+            return route;
+        }
+        routes::with_query(&route, &[("metric", self.metric)])
+    }
+
     /// Selects a metric, and clears the filters that cannot apply to it. A bot's visit has only the
     /// bot dimension, and a person's click has every dimension but that one.
     pub(super) fn select_metric(&mut self, metric: Metric) {
@@ -187,11 +195,7 @@ impl StatsView {
     pub(super) fn url_with(&self, change: impl FnOnce(&mut StatsQuery)) -> String {
         let mut query = self.query.clone();
         change(&mut query);
-        let mut route = routes::with_query(&self.route(), &query.parameters);
-        if query.metric != Metric::default() {
-            route = routes::with_query(&route, &[("metric", query.metric)]);
-        }
-        href(&route)
+        href(&query.append_to(&self.route()))
     }
 
     /// Returns the URL of a resource that belongs to this view, such as `series.csv` or `live`.
@@ -257,21 +261,17 @@ pub fn Statistics(stats: Arc<StatsView>) -> impl IntoView {
     let lists_differ_from_chart = matches!(stats.query.metric, Metric::Visitors | Metric::QrScans);
     let lists_hint =
         lists_differ_from_chart.then(|| view! { <p class="hint">{t!("lists-count-clicks")}</p> });
-    let recent_clicks = stats
-        .is_for_member()
-        .then(|| view! { <RecentClicks stats=stats.clone() /> });
     let zone_name = stats.request.zone.iana_name().unwrap_or("UTC");
     view! {
         <Controls stats=stats.clone() />
         {render_pruned_notice(&stats)}
         {render_imported_notice(&stats)}
-        <section id="trend" class="card stack" data-live>
+        <section id="trend" class="card" data-live>
             <MetricTabs stats=stats.clone() />
             <Chart stats=stats.clone() />
         </section>
         {lists_hint}
-        <Panels stats=stats.clone() />
-        {recent_clicks}
+        <Cards stats=stats.clone() />
         <p class="hint">{t!("stats-definitions", zone = zone_name)}</p>
     }
 }

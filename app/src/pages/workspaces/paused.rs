@@ -86,7 +86,7 @@ fn PausedPage(route: String, paused: Paged<PausedItem>) -> impl IntoView {
         .map(|item| render_row(&route, item))
         .collect_view();
     view! {
-        <Dashboard title=t!("paused-title") section=Section::Other here=route.clone()>
+        <Dashboard title=t!("paused-title") section=Section::Other>
             <h1>{t!("paused-title")}</h1>
             <p class="muted">{t!("paused-intro")}</p>
             <section class="card stack">

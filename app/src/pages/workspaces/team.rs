@@ -185,8 +185,8 @@ fn TeamPage(
     });
     let would_pause = team.would_pause.get(&actor.user).cloned();
     view! {
-        <Dashboard title=name.clone() section=Section::Other>
-            <h1>{name}</h1>
+        <Dashboard title=name.clone() section=Section::Workspace>
+            <h1 class="visually-hidden">{name}</h1>
             <FormAlert />
             <RefusedInvitees emails=team.refused_invitees />
             {members_section}

@@ -14,6 +14,7 @@ use duan_core::model::error::RefusalKind;
 use duan_core::{Error, images, message};
 pub use extract::QueryFields;
 pub(super) use extract::multipart_boundary;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::SignedIn;
@@ -29,7 +30,7 @@ pub struct Fields {
     pairs: Vec<(String, String)>,
     upload: Option<Bytes>,
     /// The conflicts that were found when the form was merged with the stored values, if any.
-    pub(super) conflicts: Option<Arc<Conflicts>>,
+    pub conflicts: Option<Arc<Conflicts>>,
 }
 
 impl From<Vec<(String, String)>> for Fields {
@@ -42,6 +43,13 @@ impl From<Vec<(String, String)>> for Fields {
 }
 
 impl Fields {
+    /// Lists the fields that a form with the values of this struct would post.
+    pub fn from_struct(form: &impl Serialize) -> Self {
+        let encoded = serde_html_form::to_string(form).unwrap_or_default();
+        let pairs = url::form_urlencoded::parse(encoded.as_bytes()).into_owned();
+        pairs.collect::<Vec<_>>().into()
+    }
+
     /// Returns the first value with this name, or an empty string if there is none.
     pub fn get(&self, name: &str) -> &str {
         self.pairs
@@ -51,7 +59,7 @@ impl Fields {
     }
 
     /// Returns the name and value of every field, in order.
-    pub(super) fn pairs(&self) -> &[(String, String)] {
+    pub fn pairs(&self) -> &[(String, String)] {
         &self.pairs
     }
 
@@ -73,11 +81,6 @@ impl Fields {
     /// Returns an owned copy of what [`Self::get`] returns.
     pub fn value(&self, name: &str) -> String {
         self.get(name).to_owned()
-    }
-
-    /// Returns which action is meant, where several forms or buttons post to one route.
-    pub fn intent(&self) -> &str {
-        self.get("intent")
     }
 
     /// Whether the checkbox with this name is checked.

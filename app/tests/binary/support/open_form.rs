@@ -61,6 +61,15 @@ impl OpenForm {
             .map_or("", |field| &field.value)
     }
 
+    /// Returns all values of a field, apart from empty ones.
+    pub fn values(&self, name: &str) -> Vec<&str> {
+        self.fields
+            .iter()
+            .filter(|field| field.name == name && !field.value.is_empty())
+            .map(|field| field.value.as_str())
+            .collect()
+    }
+
     /// Sets these fields, replacing every value that the form holds under their names.
     pub fn fill(mut self, typed: &[(&str, &str)]) -> Self {
         self.fields
@@ -127,7 +136,7 @@ fn parse_control(html: &str) -> Option<Field> {
     let value = match tag.split(' ').next()? {
         "<input" => match attribute(tag, "type").as_deref() {
             Some("file") => return None,
-            Some("checkbox") if !tag.contains(" checked") => return None,
+            Some("checkbox" | "radio") if !tag.contains(" checked") => return None,
             _ => attribute(tag, "value").unwrap_or_default(),
         },
         "<textarea" => unescape(content.split("</textarea>").next()?).replace('\n', "\r\n"),

@@ -105,7 +105,7 @@ async fn the_campaign_goes_into_every_web_url_and_into_later_ones(site: Site) {
         ("expired_url", "example.com/late"),
         ("utm_source", "home"),
     ];
-    OpenForm::at(&editor.browser, "/-/links", "name=\"slug\"")
+    OpenForm::at(&editor.browser, "/-/links/new", "name=\"slug\"")
         .fill(&new_link)
         .save();
     let made = editor

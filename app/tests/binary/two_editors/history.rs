@@ -12,7 +12,7 @@ on_both_databases!(going_back_first_shows_all_that_will_change,);
 async fn going_back_first_shows_all_that_will_change(site: Site) {
     let editor = Editor::start(&site, json!({"title": "First edit"}));
     let history = editor.browser.get("/-/links/1/history");
-    let first_entry = history.between("class=\"card stack\"", "</a>");
+    let first_entry = history.between("history-entry\"", "</a>");
     let from_href = first_entry.split("href=\"").nth(1).unwrap();
     let preview_path = from_href.split('"').next().unwrap().replace("&amp;", "&");
     editor.patch(json!({"password": "open sesame", "max_clicks": 77, "slug": "lunch"}));

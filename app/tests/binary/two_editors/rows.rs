@@ -47,11 +47,11 @@ async fn rules_and_sides_merge_row_by_row_through_round_trips(site: Site) {
         form,
     } = form.conflict_at("rules");
     assert!(
-        stored.starts_with("1. Country or region: ES → https://example.com/ES\n"),
+        stored.starts_with("1. Country or region: Spain → https://example.com/ES\n"),
         "{stored}"
     );
     assert!(
-        typed.starts_with("1. Country or region: FR → example.com/mine\n"),
+        typed.starts_with("1. Country or region: France → example.com/mine\n"),
         "{typed}"
     );
     form.save();

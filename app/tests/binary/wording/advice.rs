@@ -11,8 +11,7 @@ on_both_databases!(
 );
 
 async fn only_admin_pages_name_settings(site: Site) {
-    site.add_admin();
-    let server = site.add_link("poster").serve(&[]);
+    let server = site.add_owner().add_link("poster").serve(&[]);
     let browser = server.signed_in();
     for path in ["/-/stats", "/-/links/1/qr"] {
         let page = browser.get(path);
@@ -24,6 +23,14 @@ async fn only_admin_pages_name_settings(site: Site) {
     assert_shows(&refusal, &["an admin"]);
     assert_lacks(&refusal, &["--"]);
 
+    site.database
+        .execute("UPDATE users SET is_admin = TRUE")
+        .await;
+    for path in ["/-/stats", "/-/links/1/qr"] {
+        let page = browser.get(path);
+        assert_shows(&page, &["overview in the admin area"]);
+        assert_lacks(&page, &["ask an admin", "--"]);
+    }
     assert_shows(
         &browser.get("/-/admin"),
         &["--geoip", "--outbound", "--lan", "--public-url"],

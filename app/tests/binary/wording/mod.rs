@@ -11,9 +11,9 @@ fn choose_language(browser: &Browser, tag: &str) {
     browser.submit("/-/settings", &[("language", tag), ("time_zone", "UTC")]);
 }
 
-/// Returns the text of the page's `main` element, without tags and their attributes.
+/// Returns the text of the page's content and its toast, without tags and their attributes.
 fn visible_text(page: &Page) -> String {
-    page.between("<main", "</main>")
+    page.between("<main", "</body>")
         .split('<')
         .filter_map(|piece| Some(piece.split_once('>')?.1))
         .collect()

@@ -11,13 +11,39 @@ format-month = %b %Y
 
 links = Links
 qr-code = QR code
-settings = Settings
 sign-out = Sign out
 save = Save
 saved = Saved.
 clash-stored = Saved meanwhile
 clash-typed = Yours
 cancel = Cancel
+close = Close
+any = Any
+anyone = Anyone
+and-more = and { $number } more
+server-unreachable = The server cannot be reached. What you typed is still here, so try again in a moment.
+confirm-discarding = Your changes are not saved. Do that again to discard them.
+just-now = Just now
+minutes-ago = { $count } min ago
+hours-ago = { $count } h ago
+upload-drop = Drop a picture here, or click to choose one
+skip-to-content = Skip to the content
+navigation = Main navigation
+go-to = Go to…
+palette-placeholder = Find a link or a page
+search-links-for = Search all links for “{ $text }”
+color = Colour
+color-black = Black
+color-gray = Grey
+color-red = Red
+color-orange = Orange
+color-yellow = Yellow
+color-green = Green
+color-teal = Teal
+color-blue = Blue
+color-indigo = Indigo
+color-purple = Purple
+color-pink = Pink
 undo = Undo
 copy = Copy
 copied = Copied
@@ -79,15 +105,13 @@ join-team = { $email } is invited into “{ $team }”, with the role { $role }.
 
 url-to-shorten = Long URL
 shorten = Shorten
-options = Options
 destination = Destination
 slug = Slug
-slug-hint = What follows { $base }. Leave it empty for a generated code.
+slug-hint = Leave it empty for a generated code.
 slug-hint-edit = If you change it, the old slug goes on working.
 title = Title
-title-hint = Only you see it.
+title-hint = Only your workspace sees it
 tags = Tags
-tags-hint = Separate them with commas.
 expiry = Expiry
 expiry-never = Never
 expiry-keep = As it is: { $time }
@@ -111,12 +135,42 @@ redirect-hint = A temporary redirect counts every click and follows edits at onc
 link-reused = You had already shortened this URL, so this is the same link.
 make-separate = Make a separate link
 edit-link = Edit link
+new-link = New link
+create-link = Create link
+url-placeholder = Paste a long URL and press Enter
+slug-placeholder = generated
+slug-free = This short link is free.
+suggestions = Suggestions
+tags-placeholder = Add a tag
+expires = Expires
+redirect-kind = Kind of redirect
+limit-of-clicks = Up to { $limit } clicks
+state-asks = Asks first
+state-hard-to-guess = Hard to guess
+state-custom = Custom
+state-forwards = Forwards
+state-rules =
+    { $count ->
+        [one] 1 rule
+       *[other] { $count } rules
+    }
+state-sides =
+    { $count ->
+        [one] 1 side
+       *[other] { $count } sides
+    }
+state-aliases =
+    { $count ->
+        [one] 1 alias
+       *[other] { $count } aliases
+    }
+qr-after-creating = Its QR code is made with the link.
+split-between = Split { $count } ways: { $sides }
 hard-to-guess = Make the code hard to guess
 hard-to-guess-hint = A long random code, for a link that only its recipients should find.
-shorten-and-edit = Shorten, then add a card or rules
-fetch-title = Fetch the page's title and card
-fetch-title-hint = The server opens the destination once, unless the link has a click limit or asks before opening. Leave this off for a URL that works only once.
-utm = Campaign (UTM)
+fetch-title = Fetch the page's title, card and icon
+fetch-title-hint = The server opens the destination once. Leave this off for a URL that works only once.
+utm = UTM
 utm-intro = These are added to every web destination of the link, also those of rules and a split, for its site's analytics.
 utm-complete = Add the campaign where it is missing
 utm-complete-hint =
@@ -129,7 +183,7 @@ utm-medium = Medium
 utm-campaign = Campaign
 utm-term = Term
 utm-content = Content
-access = Start, click limit and password
+access = Access
 starts = Starts
 expired-url = Afterwards, lead to
 expired-url-hint = For visitors who come once it is expired or used up.
@@ -183,12 +237,12 @@ trial-main = No rule holds, so they go to { $url }
 trial-rule = Rule { $number } sends them to { $url }
 trial-split = No rule holds, so the split decides.
 split-replaces = The split takes the place of this destination, so no visitor is sent here.
-slug-hint-domains = What follows the domain. Leave it empty for a generated code.
 
 ## The list
 
 no-links = No links yet
 no-links-advice = Paste a long URL above and press Enter.
+all-put-away = All links are archived or in the trash
 nothing-found = No link matches
 show-all = Show all links
 search = Search
@@ -201,6 +255,8 @@ status-expired = Expired
 expires-on = Until { $date }
 sort = Order
 sort-created = Newest
+sort-maker = By maker
+sort-domain = By domain
 sort-clicks = Most clicked
 sort-last-clicked = Last clicked
 apply = Apply
@@ -233,17 +289,42 @@ not-archived = Not archived
 look-in-archive = Look among archived links too
 archived-or-not = Archived or not
 viewer-notice = You are a viewer here: you can read links and statistics, and download QR codes.
+filter = Filter
+find-tag = Find a tag
+clicked = Clicked
+never-clicked = Never clicked
+archive-filter = Archive
+maker = Made by
+former-member = Former member
+count-matches = Count the matches
+matching-links =
+    { $count ->
+        [one] 1 link matches
+       *[other] { $number } links match
+    }
+more-for-list = More for the list
+more-for-link = More for { $slug }
+trash = Trash
+trash-empty = The trash is empty
 
 ## Acting on links
 
 select-all = Select all
 select-link = Select { $slug }
 selected = Selected
+select-all-matching = All { $number } that match
+select-all-uncounted = All that match
+tag-verb = Tag
+export = Export
+export-title =
+    { $count ->
+        [one] Export 1 link
+       *[other] Export { $count } links
+    }
 edit = Edit
 expire = Expire
 expire-now = Expire now
 bring-back = Bring back
-edit-tags = Edit tags
 retag-title =
     { $count ->
         [one] Edit the tags of 1 link
@@ -331,6 +412,77 @@ links-disabled =
         [one] 1 link disabled.
        *[other] { $count } links disabled.
     }
+replace = Replace
+replace-in-destinations = Replace in destinations
+replace-title =
+    { $count ->
+        [one] Replace in the destinations of 1 link
+       *[other] Replace in the destinations of { $count } links
+    }
+replace-intro = The text is replaced wherever it stands in a destination, also in rules and a split. You will see a preview first.
+replace-find = Find
+replace-with = Replace with
+replace-preview = Preview
+replace-before = Before
+replace-after = After
+replace-samples =
+    { $count ->
+        [one] The destination that changes.
+       *[other] The first { $count } destinations that change.
+    }
+replace-would-change =
+    { $count ->
+        [one] 1 of { $total } links would change.
+       *[other] { $count } of { $total } links would change.
+    }
+replace-change-text = Change the text
+replace-confirm =
+    { $count ->
+        [one] Replace in 1 link
+       *[other] Replace in { $count } links
+    }
+links-replaced =
+    { $count ->
+        [one] Replaced the text in 1 link.
+       *[other] Replaced the text in { $count } links.
+    }
+links-unreplaced =
+    { $count ->
+        [one] 1 link has its old destination again.
+       *[other] { $count } links have their old destinations again.
+    }
+jobs = Changes to many links
+jobs-intro = Open one to see its progress, or to undo it. They are kept for 30 days.
+jobs-empty = There is none yet. Replacements, and changes to all links that match a filter, will be listed here.
+job-preview = Preview of the replacement
+job-running = Changing links…
+job-done = Finished
+job-stopped = Stopped
+job-undone = Undone
+job-stop = Stop
+job-progress = { $done } of { $total } links
+job-goes-on = This goes on if you close it.
+job-open-link = Open the link
+job-failed =
+    { $count ->
+        [one] 1 link cannot be changed:
+       *[other] { $count } links cannot be changed:
+    }
+no-tags = No tags yet
+no-tags-advice = Give a link a tag when you create or edit it, or select several links and choose Tag.
+edit-tag = Edit the tag “{ $tag }”
+delete-tag = Delete the tag “{ $tag }”
+tag-name = Name
+tag-name-hint = Another tag's name merges the two. Shared statistics follow the tag.
+merge-tags = Merge
+merge-warning = “{ $other }” exists already. All links tagged “{ $tag }” will get that tag instead, which cannot be undone.
+delete-tag-warning =
+    { $count ->
+        [one] The tag is taken off 1 link, which goes on working. Its shared statistics stop.
+       *[other] The tag is taken off { $count } links, which go on working. Its shared statistics stop.
+    }
+tag-saved = The tag “{ $tag }” is saved.
+tag-deleted = The tag “{ $tag }” is deleted.
 
 ## A link's page
 
@@ -351,18 +503,27 @@ share-sheet = Share with…
 share-card-hint = Networks show the destination's title and picture, unless you give the link a card of its own.
 share-wechat = For WeChat: scan this, then share the page from its menu.
 disabled-because = An admin has disabled this link: { $reason }
+disabled-by-host = This link does not work, because the server's policy rules out { $host }. It works again once it leads elsewhere.
+link-tabs = About this link
+sharing = Sharing
+share-link = Share the link
+otherwise = Otherwise
+ended-expired = This link has expired. Bring it back before you share it.
+ended-used-up = This link is used up. Raise its click limit before you share it.
+ended-trashed = This link is in the trash. Restore it before you share it.
+ended-disabled = This link is disabled, and leads nowhere. Its page says why.
+ended-for-viewer = This link has ended, and leads nowhere.
 disabled-by-policy = This link does not work, because the server's policy rules out one of its destinations. It works again once that is changed.
 
 ## QR codes
 
-qr-start-title = Make a QR code
 qr-start-intro = The code holds a short link, so you can count its scans and change where it leads after it is printed.
 qr-make = Make code
 qr-alt = QR code for { $link }
 qr-size = Size in pixels
 download = Download { $format }
-qr-expired = This link has ended. Bring it back before you share it.
-qr-unreachable = A phone cannot reach { $address }, which only means this computer. Before you print a code, ask an admin to give Duan a public URL. The overview in the admin area says how.
+qr-unreachable-for-admin = A phone cannot reach { $address }, which only means this computer. Before you print a code, give Duan a public URL. The overview in the admin area says how.
+qr-unreachable = A phone cannot reach { $address }, which only means this computer. Before you print a code, ask an admin to give Duan a public URL.
 qr-codes = QR codes
 qr-millimetres = PDF width in mm
 qr-margin = Margin in modules
@@ -374,7 +535,38 @@ qr-rounded = Rounded
 qr-level = Error correction
 qr-level-auto = Automatic
 qr-caption = Caption
-qr-logo = Logo (raises error correction to H)
+qr-presets = Presets
+qr-preset-classic = Classic
+qr-preset-soft = Soft
+qr-preset-dots = Dots
+qr-preset-leaf = Leaf
+qr-scan-me = Scan me
+qr-swatches = Colours
+qr-corners = Corners
+qr-corners-plain = Plain
+qr-corners-dot = Dot
+qr-frame = Frame
+qr-print-options = Size and printing
+qr-style = Style
+qr-workspace-style = The workspace's QR style
+qr-workspace-style-intro = Every link that has no style of its own gets this one, with its logo.
+qr-use-workspace-style = Use the workspace's style
+qr-change-style = Change the style
+qr-newest = Newest links
+qr-sheet-advice = Select links for a sheet
+qr-own-styles = Each in its own style
+qr-one-style = One style for all
+qr-selection-title =
+    { $count ->
+        [one] The QR code of 1 link
+       *[other] The QR codes of { $count } links
+    }
+qr-selection-ended =
+    { $count ->
+        [one] 1 of these links has ended, so its code leads nowhere: { $slugs }
+       *[other] { $count } of these links have ended, so their codes lead nowhere. They include { $slugs }.
+    }
+qr-logo = Logo
 qr-logo-remove = Remove the logo
 qr-smallest = Smallest code
 qr-smallest-hint = Fewer, larger modules. Its scans count as plain clicks.
@@ -384,13 +576,29 @@ qr-read-back = Checked: it reads as { $content }
 qr-low-contrast = The contrast is low. Phones may fail in poor light.
 qr-narrow-margin = The margin is narrow. Leave light space around the code where you place it.
 qr-small-print = At this width in mm, the modules are hard to print and scan.
-qr-selection-intro = Each code has the style that is saved with its link.
 qr-sheet = Sheet to print (A4)
 qr-archive = ZIP of { $format } files
 
 ## Settings
 
 signed-in-as = Signed in as { $email }
+account-settings = Account settings
+workspace-settings = Workspace settings
+general = General
+keys-and-tools = API keys and tools
+workspace-domain = Domain of new links
+workspace-domain-hint = It is chosen unless a link names another, also in the API.
+workspace-owners-only = Only an owner can change the settings of this workspace.
+workspaces-advice = A shared workspace lets a team work on the same links.
+shortcuts = Keyboard shortcuts
+shortcut-palette = Go to any link or page
+shortcut-next = Next row
+shortcut-previous = Previous row
+shortcut-select = Select the row
+shortcut-escape = Leave a field, or close
+shortcut-help = Show this list
+shortcuts-are-on = Single keys act unless you are typing in a field.
+shortcuts-are-off = Single keys are turned off. Ctrl K still works.
 language-and-time = Language and time
 language = Language
 language-of-browser = Same as the browser
@@ -410,7 +618,6 @@ create-key = Create key
 key-shown-once = Copy your new API key now. It will not be shown again.
 revoke = Revoke
 revoke-warning = Programs that use this key will stop working.
-revoke-for-good = Revoke for good
 key-revoked = The key is revoked.
 bookmarklet = Bookmarklet
 bookmarklet-intro = Drag this to your bookmarks bar. Press it on any page to shorten that page.
@@ -442,6 +649,8 @@ recovery-codes-shown-once = Keep these recovery codes safe. Each works once in p
 ## What visitors see
 
 visitor-not-found = There is no such link
+visitor-vacancy = You are signed in, so you can make “{ $slug }” lead somewhere.
+visitor-create = Create this link
 visitor-not-found-advice = Check that the URL is complete, and that capital and small letters are right.
 visitor-expired = This link has expired
 visitor-deleted = This link was deleted
@@ -482,7 +691,6 @@ reason-imported-ban = Banned where it was imported from
 
 statistics = Statistics
 tag-statistics = Statistics: { $tag }
-show = Show
 live = Live
 period = Period
 today = Today
@@ -491,6 +699,9 @@ period-year = 12 months
 period-all = All time
 range-from = From
 range-to = To
+previous-month = Previous month
+next-month = Next month
+places = Places
 remove-filter = Remove the filter { $filter }
 clicks = Clicks
 visitors = Visitors
@@ -546,9 +757,9 @@ app-google-app = Google app
 app-web-view = Web view
 app-harmonyos = HarmonyOS
 bot-head-request = HEAD request
-show-more = More
 nothing-yet = Nothing in this period.
-location-off = To see where visitors are, ask an admin to set up visitors' locations. The overview in the admin area says how.
+location-off = To see where visitors are, ask an admin to set up visitors' locations.
+location-off-for-admin = Visitors' locations are not set up. The overview in the admin area says how to do that.
 map-credit = Outlines: Natural Earth
 recent-visits = Latest visits
 stats-busy = The server is too busy to show statistics just now. Reload the page in a moment.
@@ -894,9 +1105,7 @@ stats-imported = { $clicks } clicks and { $bots } bot visits were imported witho
 
 ## Webhooks, link checks and the YOURLS API
 
-workspace-services = Workspace: { $workspace }
 webhooks = Webhooks
-manage-webhooks = Manage webhooks
 webhooks-intro = Have another system told when a link is created, changed, expired, deleted or clicked.
 webhook-url = URL that receives them
 webhook-events = Events

@@ -10,14 +10,14 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use self::sql::{CandidateSource, ListQueries};
+use self::sql::{CandidateSource, Direction, ListQueries};
 use super::search_index::{self, TextLookup};
 use super::{moderation, sizes};
 use crate::model::accounts::WorkspaceId;
 use crate::model::links::{
-    Cursor, Link, LinkId, LinkSummary, ListRequest, Page, Status, search_tokens, tags, trigrams,
+    Cursor, Link, LinkId, LinkSummary, ListRequest, Page, Status, Trigram, search_tokens, tags,
+    trigrams,
 };
-use crate::model::text::fold::fold;
 use crate::store::db::query::{Row, query};
 use crate::store::{Connection, MAX_ROWS, Result, links};
 
@@ -50,14 +50,7 @@ pub async fn page(
     short_url_base: &str,
     now: Timestamp,
 ) -> Result<Page> {
-    let queries = ListQueries {
-        scope,
-        request,
-        folded_base_url: fold(short_url_base),
-        now,
-        // One match more than a page tells whether another page follows.
-        limit: request.limit + 1,
-    };
+    let queries = ListQueries::new(scope, request, short_url_base, now);
     let matches = find_matches(db, &queries).await?;
 
     let link_sizes = matches.iter().take(request.limit).map(|link| link.bytes);
@@ -76,6 +69,39 @@ pub async fn page(
         links.retain(|link| link.counts.clicks == 0);
     }
     Ok(Page { links, next })
+}
+
+/// Returns the cursor of the page that ends where the request's page begins, or `None` if that is
+/// the first page.
+pub async fn previous_cursor(
+    db: &mut Connection,
+    scope: ListScope,
+    request: &ListRequest,
+    short_url_base: &str,
+    now: Timestamp,
+) -> Result<Option<Cursor>> {
+    let mut queries = ListQueries::new(scope, request, short_url_base, now);
+    queries.direction = Direction::Backwards;
+    let matches = find_matches(db, &queries).await?;
+    let link_sizes = matches.iter().take(request.limit).map(|link| link.bytes);
+    let link_before_page = matches.get(sizes::count_that_fit(link_sizes));
+    Ok(link_before_page.map(|link| Cursor::after(request.sort, link.rank, link.id)))
+}
+
+/// Counts the links after the request's cursor that pass its filters.
+pub async fn count(
+    db: &mut Connection,
+    scope: ListScope,
+    request: &ListRequest,
+    short_url_base: &str,
+    now: Timestamp,
+) -> Result<i64> {
+    let queries = ListQueries::new(scope, request, short_url_base, now);
+    let terms = SearchTerms::choose(db, &queries).await?;
+    let mut indexes = indexed_filters(request);
+    indexes.extend(terms.source());
+    let select = queries.select_count(db, &indexes);
+    select.one(db, |row| row.get("links")).await
 }
 
 /// Returns the workspace's first `limit` tags, in alphabetical order.
@@ -176,15 +202,9 @@ async fn find_matches(db: &mut Connection, queries: &ListQueries<'_>) -> Result<
         return Ok(first_matches);
     }
 
-    // The matches are rare, so indexes find them. Trigrams that most links have would not help.
-    let grams = trigrams::drop_common_trigrams(grams, &search_index::sample_texts(db).await?);
-    let tokens = search_tokens::query_tokens(&queries.request.words, &queries.folded_base_url);
-    if !grams.is_empty() {
-        indexes.push(CandidateSource::Text(TextLookup {
-            grams: &grams,
-            tokens: &tokens,
-        }));
-    }
+    // The matches are rare, so indexes find them.
+    let terms = SearchTerms::choose(db, queries).await?;
+    indexes.extend(terms.source());
     // If one index alone leaves few candidates, checking those is cheaper than intersecting all.
     if indexes.len() > 1 {
         for &index in &indexes {
@@ -197,9 +217,37 @@ async fn find_matches(db: &mut Connection, queries: &ListQueries<'_>) -> Result<
     fetch_matches(db, queries, &indexes).await
 }
 
+/// What the search index is asked for.
+struct SearchTerms<'a> {
+    grams: Vec<Trigram>,
+    tokens: Vec<&'a str>,
+}
+
+impl<'a> SearchTerms<'a> {
+    /// Takes the terms from the request's words. Trigrams that most links have would not help.
+    async fn choose(db: &mut Connection, queries: &ListQueries<'a>) -> Result<Self> {
+        let words = &queries.request.words;
+        let mut grams = trigrams::query_trigrams(words, &queries.folded_base_url);
+        if !grams.is_empty() {
+            grams = trigrams::drop_common_trigrams(grams, &search_index::sample_texts(db).await?);
+        }
+        let tokens = search_tokens::query_tokens(words, &queries.folded_base_url);
+        Ok(Self { grams, tokens })
+    }
+
+    fn source(&self) -> Option<CandidateSource<'_>> {
+        let lookup = TextLookup {
+            grams: &self.grams,
+            tokens: &self.tokens,
+        };
+        (!self.grams.is_empty()).then_some(CandidateSource::Text(lookup))
+    }
+}
+
 /// Lists the request's filters that have an index, apart from its search words.
 fn indexed_filters(request: &ListRequest) -> Vec<CandidateSource<'_>> {
     let mut indexes = Vec::new();
+    indexes.extend(request.ids.as_deref().map(CandidateSource::Ids));
     if let Some(external_id) = &request.external_id {
         indexes.push(CandidateSource::ExternalId(external_id));
     }

@@ -5,7 +5,8 @@
 use jiff::Timestamp;
 
 use super::{ListScope, SCAN_LIMIT};
-use crate::model::links::{ListRequest, Sort, Status, search, tags};
+use crate::model::links::{LinkId, ListRequest, Sort, Status, search, tags};
+use crate::model::text::fold::fold;
 use crate::store::Connection;
 use crate::store::db::query::{Query, query};
 use crate::store::links::search_index::{self, TextLookup};
@@ -26,6 +27,7 @@ pub(super) enum CandidateSource<'a> {
     /// The links whose destination was found to be broken.
     Broken,
     Archived,
+    Ids(&'a [LinkId]),
 }
 
 /// All that is needed to build the queries for one page of a list.
@@ -37,6 +39,32 @@ pub(super) struct ListQueries<'a> {
     pub now: Timestamp,
     /// The most matches to select.
     pub limit: usize,
+    pub direction: Direction,
+}
+
+/// Which way a list is walked from its cursor.
+#[derive(Clone, Copy)]
+pub(super) enum Direction {
+    /// From the link after the cursor to the end of the list.
+    Forwards,
+    /// From the link at the cursor to the start of the list.
+    Backwards,
+}
+
+impl Direction {
+    fn comparison(self) -> &'static str {
+        match self {
+            Self::Forwards => "<",
+            Self::Backwards => ">=",
+        }
+    }
+
+    fn order(self) -> &'static str {
+        match self {
+            Self::Forwards => "DESC",
+            Self::Backwards => "ASC",
+        }
+    }
 }
 
 /// The table whose index has the list's order, and the columns of that index.
@@ -47,35 +75,59 @@ struct SortColumns {
     id: &'static str,
 }
 
-impl ListQueries<'_> {
+impl<'a> ListQueries<'a> {
+    pub fn new(
+        scope: ListScope,
+        request: &'a ListRequest,
+        short_url_base: &str,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            scope,
+            request,
+            folded_base_url: fold(short_url_base),
+            now,
+            // One match more than a page tells whether another page follows.
+            limit: request.limit + 1,
+            direction: Direction::Forwards,
+        }
+    }
+
     /// Builds the query for the id, rank and size of the next links that pass all filters.
     ///
     /// It checks and sorts the links that all of the `sources` give. Without any source, it walks
     /// the list in its order.
     pub fn select_matches(&self, db: &Connection, sources: &[CandidateSource]) -> Query {
         let SortColumns { rank, id, .. } = self.sort_columns();
+        let columns = format!("l.id, {rank} AS list_rank, {}", sizes::LINK_SIZE);
+        let plus = index_blocker(sources);
+        let order = self.direction.order();
+        let limit = self.limit;
+        self.select_from_matches(&columns, db, sources)
+            .sql(&format!(
+                " ORDER BY {plus}{rank} {order}, {id} {order} LIMIT {limit}"
+            ))
+    }
+
+    /// Builds the query for the number of links that pass all filters, as the column `links`.
+    pub fn select_count(&self, db: &Connection, sources: &[CandidateSource]) -> Query {
+        self.select_from_matches("COUNT(*) AS links", db, sources)
+    }
+
+    fn select_from_matches(
+        &self,
+        columns: &str,
+        db: &Connection,
+        sources: &[CandidateSource],
+    ) -> Query {
         let join = match self.request.sort {
             Sort::Clicks | Sort::LastClicked => "JOIN link_counts c ON c.link_id = l.id",
-            Sort::Created => "",
+            Sort::Created | Sort::CreatedBy | Sort::Domain => "",
         };
-        // A unary plus before a column keeps the planner from using that column's index, so it has
-        // to start from the candidates. Its own guesses can be so wrong that a search takes
-        // minutes.
-        let plus = if sources.is_empty() { "" } else { "+" };
-        let size = sizes::LINK_SIZE;
-        let limit = self.limit;
-
-        let mut select = query(format!(
-            "SELECT l.id, {rank} AS list_rank, {size}
-             FROM links l {join}
-             WHERE "
-        ));
-        select = self.append_scope_and_cursor(select, plus);
+        let mut select = query(format!("SELECT {columns} FROM links l {join} WHERE "));
+        select = self.append_scope_and_cursor(select, index_blocker(sources));
         select = self.append_candidate_condition(select, db, sources);
-        select = self.append_filters(select, db);
-        select.sql(&format!(
-            " ORDER BY {plus}{rank} DESC, {id} DESC LIMIT {limit}"
-        ))
+        self.append_filters(select, db)
     }
 
     /// Builds a query that gives a row if the rest of the list, before any filter, has more than
@@ -121,6 +173,19 @@ impl ListQueries<'_> {
                 rank: "c.last_clicked_at",
                 id: "c.link_id",
             },
+            // A list runs from the highest rank down, and these run from the lowest id up.
+            (ListScope::Workspace(_), Sort::CreatedBy) => SortColumns {
+                table: "links l",
+                workspace: "l.workspace_id",
+                rank: "(0 - l.created_by)",
+                id: "l.id",
+            },
+            (ListScope::Workspace(_), Sort::Domain) => SortColumns {
+                table: "links l",
+                workspace: "l.workspace_id",
+                rank: "(0 - l.domain_id)",
+                id: "l.id",
+            },
         }
     }
 
@@ -141,8 +206,10 @@ impl ListQueries<'_> {
                     .sql(&format!("{plus}{} = ", columns.workspace))
                     .value(workspace.0);
                 if let Some(cursor) = cursor {
+                    let SortColumns { rank, id, .. } = columns;
+                    let comparison = self.direction.comparison();
                     select = select
-                        .sql(&format!(" AND ({}, {}) < ", columns.rank, columns.id))
+                        .sql(&format!(" AND ({rank}, {id}) {comparison} "))
                         .tuple([cursor.rank, cursor.id.0]);
                 }
                 select
@@ -157,7 +224,8 @@ impl ListQueries<'_> {
         } = self.sort_columns();
         select = select.sql(&format!("SELECT {id} FROM {table} WHERE "));
         select = self.append_scope_and_cursor(select, "");
-        select.sql(&format!(" ORDER BY {rank} DESC, {id} DESC"))
+        let order = self.direction.order();
+        select.sql(&format!(" ORDER BY {rank} {order}, {id} {order}"))
     }
 
     /// Appends the condition that a link is among the candidates of every source.
@@ -205,6 +273,9 @@ impl ListQueries<'_> {
                     .value(external_id);
                 self.append_workspace_condition(select)
             }
+            CandidateSource::Ids(ids) => select
+                .sql("SELECT id FROM links WHERE id IN ")
+                .list(ids.iter().map(|id| id.0)),
             CandidateSource::Broken => {
                 select.sql("SELECT link_id FROM link_checks WHERE broken_because IS NOT NULL")
             }
@@ -247,6 +318,16 @@ impl ListQueries<'_> {
     /// Appends an `AND` condition for each of the request's filters.
     fn append_filters(&self, mut select: Query, db: &Connection) -> Query {
         let request = self.request;
+        if let Some(ids) = &request.ids {
+            select = select.sql(" AND +l.id IN ").list(ids.iter().map(|id| id.0));
+        }
+        if let Some(horizon) = request.horizon {
+            select = select
+                .sql(" AND +l.id <= ")
+                .value(horizon.newest_link)
+                .sql(" AND COALESCE(l.trashed_at, 0) <= ")
+                .value(horizon.seen_at);
+        }
         if let Some(user) = request.created_by {
             select = select.sql(" AND l.created_by = ").value(user.0);
         }
@@ -329,6 +410,13 @@ impl ListQueries<'_> {
             .value(word)
             .sql(") > 0")
     }
+}
+
+/// Returns what to put before a column so that the planner starts from the candidates, if there are
+/// any. A unary plus keeps it from using that column's index. Its own guesses can be so wrong that a
+/// search takes minutes.
+fn index_blocker(sources: &[CandidateSource]) -> &'static str {
+    if sources.is_empty() { "" } else { "+" }
 }
 
 /// Returns [`SCAN_LIMIT`] as a subquery, whose value the planner cannot see.

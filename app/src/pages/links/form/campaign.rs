@@ -13,41 +13,58 @@ use duan_core::model::links::options::{Rule, SplitPart};
 use duan_core::model::links::{Destination, LinkContent, Utm};
 use url::{Position, Url};
 
-use super::LinkForm;
-use crate::web::merge::{FINGERPRINTS, Merged, Versions};
-
-/// The checkbox that adds the campaign to those stored URLs that lack it.
-pub(super) const COMPLETE_CAMPAIGN: &str = "complete_campaign";
+use super::{LinkForm, if_changed, non_blank};
+use crate::web::merge::{Merged, Versions};
 
 impl LinkForm {
-    /// Fills the campaign fields from the link's URLs.
-    pub(super) fn write_campaign(&mut self, content: &LinkContent) {
-        let campaign = campaign_of_link(content);
-        for name in Utm::NAMES {
-            let value = campaign.get(name).unwrap_or_default();
-            // A text input cannot hold control characters, such as line breaks.
-            self.push(name, value.replace(char::is_control, " "));
+    /// Returns the campaign fields as they were posted.
+    pub fn campaign(&self) -> Utm {
+        Utm {
+            source: self.utm_source.clone(),
+            medium: self.utm_medium.clone(),
+            campaign: self.utm_campaign.clone(),
+            term: self.utm_term.clone(),
+            content: self.utm_content.clone(),
         }
     }
 
+    /// Fills the campaign fields from the link's URLs.
+    pub(super) fn write_campaign(&mut self, content: &LinkContent) {
+        let stored = campaign_of_link(content);
+        // A text input cannot hold control characters, such as line breaks.
+        let typable = Utm::from_fn(|name| Some(stored.get(name)?.replace(char::is_control, " ")));
+        self.utm_source = typable.source;
+        self.utm_medium = typable.medium;
+        self.utm_campaign = typable.campaign;
+        self.utm_term = typable.term;
+        self.utm_content = typable.content;
+    }
+
     /// Reads the campaign fields that are filled in.
-    pub(super) fn read_campaign(&self) -> Utm {
-        Utm::from_fn(|name| self.non_blank(name))
+    pub fn read_campaign(&self) -> Utm {
+        let posted = self.campaign();
+        Utm::from_fn(|name| non_blank(posted.get(name)?))
     }
 
     /// Reads the campaign fields to write into every URL. An empty one removes its parameter.
     pub(super) fn read_changed_campaign(&self, stored: &Self) -> Utm {
-        let has_fingerprints = self.non_blank(FINGERPRINTS).is_some();
-        if has_fingerprints {
-            return Utm::from_fn(|name| self.differs_from(stored, name).then(|| self.value(name)));
+        let posted = self.campaign();
+        if !self.fingerprints.is_empty() {
+            let stored = stored.campaign();
+            return Utm::from_fn(|name| {
+                if_changed(
+                    posted.get(name).unwrap_or_default(),
+                    stored.get(name).unwrap_or_default(),
+                )
+            });
         }
         // Without fingerprints of the values that the form first showed, nothing tells what the
         // user changed, so every posted field counts. Empty ones only count if the destination has
         // a campaign that they could remove.
-        if Utm::from_url(self.get("url")).is_empty() {
+        if Utm::from_url(&self.url).is_empty() {
             self.read_campaign()
         } else {
-            Utm::from_fn(|name| self.all(name).pop())
+            posted
         }
     }
 
@@ -61,7 +78,7 @@ impl LinkForm {
         }
 
         let is_campaign_changed = !edit.patch.utm.is_empty();
-        let scope = if is_campaign_changed || self.is_checked(COMPLETE_CAMPAIGN) {
+        let scope = if is_campaign_changed || self.complete_campaign.0 {
             Scope::AllUrls
         } else {
             Scope::NewUrls
@@ -137,7 +154,7 @@ impl CampaignUpdate {
 }
 
 /// Counts the link's web URLs that lack a part of the campaign that its form shows.
-pub(super) fn count_urls_lacking_campaign(content: &LinkContent) -> usize {
+pub fn count_urls_lacking_campaign(content: &LinkContent) -> usize {
     let campaign = campaign_of_link(content);
     web_urls(content)
         .filter(|url| !missing_parameters(url, &campaign).is_empty())

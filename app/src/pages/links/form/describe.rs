@@ -1,73 +1,85 @@
-//! Describes a link's routing rules and its weighted split as text, with the form's labels.
-//!
-//! The edit history and the notices about merge conflicts show these descriptions.
+//! Puts a link's routing rules, its weighted split and its kind of redirect into words.
 
-use duan_core::model::links::options::{Rule, SplitPart};
+use duan_core::model::clicks::Dimension;
+use duan_core::model::links::RedirectStatus;
+use duan_core::model::links::options::{DEVICES, Rule, SYSTEMS, SplitPart};
 use duan_core::model::links::readable_url::readable;
 
-use super::options::{DEFAULT_WEIGHT, rule_to_row, split_part_to_row};
-use super::routing::{device_choices, system_choices};
+use super::rows::{DEFAULT_WEIGHT, RuleRow, SplitRow};
+use super::split_list;
 use crate::components::{Choice, format_local_time, label_of};
+use crate::pages::stats::labels;
 use crate::web::text::{self, t};
-use crate::web::{Fields, viewer};
+use crate::web::{geography, viewer};
+
+/// The display names of [`SYSTEMS`], in the same order.
+const SYSTEM_LABELS: [&str; SYSTEMS.len()] = [
+    "iOS",
+    "Android",
+    "HarmonyOS",
+    "Windows",
+    "macOS",
+    "Linux",
+    "ChromeOS",
+];
 
 /// Describes stored rules, one to a line, with times in the viewer's time zone.
 pub fn rules(rules: &[Rule]) -> String {
     let zone = viewer().time_zone();
-    let rows: Vec<Fields> = rules.iter().map(|rule| rule_to_row(rule, &zone)).collect();
+    let rows: Vec<RuleRow> = rules.iter().map(|rule| RuleRow::new(rule, &zone)).collect();
     rule_rows(&rows)
 }
 
 /// Describes a stored split, one part to a line.
 pub fn split(parts: &[SplitPart]) -> String {
-    let rows: Vec<Fields> = parts
-        .iter()
-        .map(|part| split_part_to_row(&part.url, part.weight))
-        .collect();
+    let rows: Vec<SplitRow> = parts.iter().map(SplitRow::new).collect();
     split_rows(&rows)
 }
 
-/// Describes the form's rows of rules, in lines such as `1. Country: DE → https://example.com/de`.
-pub(super) fn rule_rows(rows: &[Fields]) -> String {
+/// Describes rows of rules, in lines such as `1. Country: Germany → https://example.com/de`.
+pub fn rule_rows(rows: &[RuleRow]) -> String {
     let mut lines = Vec::new();
     for (index, row) in rows.iter().enumerate() {
         let number = index + 1;
         let conditions = describe_conditions(row);
-        let url = readable(row.get("url"));
+        let url = readable(&row.url);
         lines.push(format!("{number}. {conditions} → {url}"));
     }
     lines.join("\n")
 }
 
-/// Describes the form's rows of a split, in lines such as `50 × https://example.com/a`.
-pub(super) fn split_rows(rows: &[Fields]) -> String {
-    let mut lines = Vec::new();
-    for row in rows {
-        let weight = row
-            .non_blank("weight")
-            .unwrap_or_else(|| DEFAULT_WEIGHT.to_string());
-        let url = readable(row.get("url"));
-        lines.push(format!("{weight} × {url}"));
-    }
+/// Describes the rows of a split, in lines such as `50 × https://example.com/a`.
+pub fn split_rows(rows: &[SplitRow]) -> String {
+    let describe_row = |row: &SplitRow| {
+        let weight = super::non_blank(&row.weight).unwrap_or_else(|| DEFAULT_WEIGHT.to_string());
+        format!("{weight} × {}", readable(&row.url))
+    };
+    let lines: Vec<String> = rows.iter().map(describe_row).collect();
     lines.join("\n")
 }
 
 /// Lists the conditions that a rule's row sets, on one line.
-fn describe_conditions(row: &Fields) -> String {
-    let systems = join_labels(&row.all("when.system"), &system_choices());
-    let devices = join_labels(&row.all("when.device"), &device_choices());
+fn describe_conditions(row: &RuleRow) -> String {
+    let countries = split_list(&row.countries.to_uppercase());
+    let countries: Vec<String> = countries
+        .iter()
+        .map(|code| geography::country_name(code))
+        .collect();
     text::join_with_dots([
-        labelled(t!("dimension-system"), &systems),
-        labelled(t!("dimension-device"), &devices),
-        labelled(t!("dimension-browser"), row.get("when.browser")),
-        labelled(t!("dimension-country"), row.get("when.country")),
-        labelled(t!("language"), row.get("when.language")),
-        labelled(t!("range-from"), &format_local_time(row.get("when.after"))),
         labelled(
-            t!("rule-before"),
-            &format_local_time(row.get("when.before")),
+            t!("dimension-system"),
+            &join_labels(&row.systems, &system_choices()),
         ),
-        labelled(t!("rule-query"), row.get("when.query")),
+        labelled(
+            t!("dimension-device"),
+            &join_labels(&row.devices, &device_choices()),
+        ),
+        labelled(t!("dimension-browser"), &row.browsers),
+        labelled(t!("dimension-country"), &countries.join(", ")),
+        labelled(t!("language"), &row.languages),
+        labelled(t!("range-from"), &format_local_time(&row.after)),
+        labelled(t!("rule-before"), &format_local_time(&row.before)),
+        labelled(t!("rule-query"), &row.query),
     ])
 }
 
@@ -83,4 +95,31 @@ fn join_labels(chosen: &[String], choices: &[Choice]) -> String {
 /// Returns `label: value`, or `None` if the value is empty.
 fn labelled(label: String, value: &str) -> Option<String> {
     (!value.is_empty()).then(|| format!("{label}: {value}"))
+}
+
+/// Names a redirect status by its HTTP code and by whether it is permanent.
+pub fn redirect_status_label(status: RedirectStatus) -> String {
+    let code = status.code().to_string();
+    if status.is_permanent() {
+        t!("redirect-permanent", code = code)
+    } else {
+        t!("redirect-temporary", code = code)
+    }
+}
+
+/// The operating systems that a rule can match.
+pub fn system_choices() -> Vec<Choice> {
+    SYSTEMS
+        .into_iter()
+        .zip(SYSTEM_LABELS)
+        .map(|(value, label)| Choice::new(value, label.to_owned()))
+        .collect()
+}
+
+/// The kinds of device that a rule can match.
+pub fn device_choices() -> Vec<Choice> {
+    DEVICES
+        .into_iter()
+        .map(|device| Choice::new(device, labels::value(Dimension::Device, device)))
+        .collect()
 }

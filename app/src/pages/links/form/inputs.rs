@@ -4,15 +4,12 @@
 use duan_core::model::links::tags;
 
 use super::times::{EXPIRY_KEEP, EXPIRY_NEVER, EXPIRY_ON_DATE};
-use super::{campaign, split_list};
+use super::{LinkForm, campaign, if_changed, non_blank, split_list};
 use crate::web::Fields;
 use crate::web::merge::{Input, ListFormat};
 
-/// The field with the exact stored expiry. No input shows it: the form only offers to keep the
-/// expiry or to replace it.
-pub(super) const STORED_EXPIRY: &str = "stored_expiry";
-/// The field with the stored password's hash. Only a fingerprint of it reaches the page.
-pub(super) const STORED_PASSWORD: &str = "stored_password";
+pub const STORED_EXPIRY: &str = "stored_expiry";
+pub const STORED_PASSWORD: &str = "stored_password";
 
 /// Every input that takes part in a merge.
 pub(super) const ALL: &[Input] = &[
@@ -59,11 +56,13 @@ pub(super) const ALL: &[Input] = &[
 
 /// Whether saving the typed form would change the stored expiry.
 fn replaces_expiry(typed: &Fields, stored: &Fields) -> bool {
-    match typed.get("expiry") {
+    let typed = LinkForm::from_merged(typed);
+    let stored = LinkForm::from_merged(stored);
+    match typed.expiry.as_str() {
         EXPIRY_KEEP => false,
-        EXPIRY_NEVER => stored.non_blank(STORED_EXPIRY).is_some(),
-        "" if typed.non_blank("expires_at").is_none() => false,
-        "" | EXPIRY_ON_DATE => typed.differs_from(stored, "expires_at"),
+        EXPIRY_NEVER => !stored.stored_expiry.is_empty(),
+        "" if typed.expires_at.trim().is_empty() => false,
+        "" | EXPIRY_ON_DATE => if_changed(&typed.expires_at, &stored.expires_at).is_some(),
         // Any other value is a preset, which counts from now and so always gives a new time.
         _ => true,
     }
@@ -71,7 +70,7 @@ fn replaces_expiry(typed: &Fields, stored: &Fields) -> bool {
 
 /// Whether saving the typed form would set a password, or remove the stored one.
 fn replaces_password(typed: &Fields, stored: &Fields) -> bool {
-    let removes =
-        typed.is_checked("remove_password") && stored.non_blank(STORED_PASSWORD).is_some();
-    removes || typed.non_blank("password").is_some()
+    let typed = LinkForm::from_merged(typed);
+    let has_password = !LinkForm::from_merged(stored).stored_password.is_empty();
+    (typed.remove_password.0 && has_password) || non_blank(&typed.password).is_some()
 }

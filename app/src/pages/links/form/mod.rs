@@ -3,72 +3,160 @@
 //! [`LinkForm`] holds the fields as text, under the names that the API uses. This file converts a
 //! stored link into a form, and a posted form into a new link or an edit.
 
-mod basics;
-mod campaign;
-pub mod card;
+pub(super) mod campaign;
 pub mod describe;
-mod inputs;
+pub(super) mod inputs;
 mod options;
-pub mod routing;
-mod rule_tester;
-mod sections;
-mod times;
+mod quick;
+pub(super) mod rows;
+pub(super) mod times;
 
-use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
-pub use basics::{BasicFields, UrlField, WorkspaceAndDomainFields, redirect_status_label};
+pub use describe::redirect_status_label;
 use duan_core::Result;
 use duan_core::codes::CodeRequest;
 use duan_core::links::{LinkEdit, LinkPatch, NewLink};
-use duan_core::model::links::{Link, Options, Precondition, RedirectStatus, Utm, tags};
+use duan_core::model::links::{Link, Options, Precondition, RedirectStatus, tags};
 use jiff::tz::TimeZone;
-use leptos::prelude::*;
-pub use sections::AdvancedSections;
+pub use quick::{DomainSelect, QuickFields};
+use serde::{Deserialize, Serialize};
 
-use self::times::{EXPIRY_KEEP, EXPIRY_NEVER, ZONE_FIELD, format_time, zone_name};
-use crate::components::{Checkbox, Field};
-use crate::web::merge::Conflicts;
-use crate::web::{Fields, FormError, Viewer};
+use self::rows::{RuleRow, SplitRow};
+use self::times::{EXPIRY_KEEP, format_time, zone_name};
+use crate::web::merge::{Conflicts, FINGERPRINTS, Input};
+use crate::web::{Checked, Fields, Viewer};
 
 /// The fields of a link's form as they were typed, so that a refused form can be shown again.
-#[derive(Clone, Default)]
-pub struct LinkForm(Fields);
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LinkForm {
+    /// Which button was pressed. The one that saves posts nothing here.
+    pub intent: String,
+    /// The route of the page from which the form was opened.
+    pub back: String,
+    /// Whether this is the single field above the list, and not the whole form.
+    pub quick: Checked,
+    /// Whether a new link is made even if the workspace has one to this URL.
+    pub separate: Checked,
+    pub workspace: String,
+    /// The time zone of the form's times. The viewer's may change while the form is open.
+    pub zone: String,
+    /// The fingerprints of the values that an edit started from.
+    #[serde(rename = "shown")]
+    pub fingerprints: String,
 
-impl Deref for LinkForm {
-    type Target = Fields;
+    pub url: String,
+    pub domain: String,
+    pub slug: String,
+    pub hard_to_guess: Checked,
+    pub title: String,
+    pub fetch_title: Checked,
+    /// The tags between commas.
+    pub tags: String,
+    pub notes: String,
+    pub aliases: String,
+    pub forward_query: Checked,
+    pub forward_path: Checked,
+    pub redirect_status: String,
 
-    fn deref(&self) -> &Fields {
-        &self.0
-    }
+    pub expiry: String,
+    pub expires_at: String,
+    /// The exact stored expiry. No input shows it: the form only offers to keep it or to replace it.
+    pub stored_expiry: String,
+    pub starts_at: String,
+    pub max_clicks: String,
+    pub expired_url: String,
+    pub password: String,
+    pub remove_password: Checked,
+    /// The hash of the stored password. Only a fingerprint of it reaches the page.
+    pub stored_password: String,
+    pub confirm: Checked,
+
+    // These are `None` if they were not posted at all.
+    pub utm_source: Option<String>,
+    pub utm_medium: Option<String>,
+    pub utm_campaign: Option<String>,
+    pub utm_term: Option<String>,
+    pub utm_content: Option<String>,
+    /// Whether to add the campaign to those stored URLs that lack it.
+    pub complete_campaign: Checked,
+
+    #[serde(rename = "preview.title")]
+    pub card_title: String,
+    #[serde(rename = "preview.description")]
+    pub card_description: String,
+    #[serde(rename = "preview.image")]
+    pub card_image: String,
+
+    #[serde(skip)]
+    pub rules: Vec<RuleRow>,
+    #[serde(skip)]
+    pub split: Vec<SplitRow>,
+    /// The visitor on whom the rules are tried.
+    #[serde(skip)]
+    pub sample: SampleFields,
+    /// The conflicts that a merge has found, if any.
+    #[serde(skip)]
+    pub conflicts: Option<Arc<Conflicts>>,
 }
 
-impl DerefMut for LinkForm {
-    fn deref_mut(&mut self) -> &mut Fields {
-        &mut self.0
-    }
-}
-
-impl From<Fields> for LinkForm {
-    /// Drops the empty rows of the rules and the split, and renumbers the others. An error about
-    /// `rules[1]` then points at the row that is rendered under that name.
-    fn from(mut fields: Fields) -> Self {
-        for list in ["rules", "split"] {
-            fields.set_rows(list, fields.rows(list));
-        }
-        Self(fields)
-    }
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct SampleFields {
+    #[serde(rename = "sample.system")]
+    pub system: String,
+    #[serde(rename = "sample.device")]
+    pub device: String,
+    #[serde(rename = "sample.browser")]
+    pub browser: String,
+    #[serde(rename = "sample.country")]
+    pub country: String,
+    #[serde(rename = "sample.language")]
+    pub language: String,
+    #[serde(rename = "sample.time")]
+    pub time: String,
+    #[serde(rename = "sample.query")]
+    pub query: String,
 }
 
 impl LinkForm {
-    /// The form for a new link, prefilled from the query string that a bookmarklet or the list of
-    /// unknown slugs sends.
-    pub fn prefilled(query: &Fields) -> Self {
-        let mut form = Self::default();
-        for name in ["url", "title", "slug", "domain"] {
-            form.push(name, query.get(name));
-        }
-        form.push("fetch_title", true);
-        form
+    /// Reads a posted form. It drops the empty rows of the rules and the split, so that an error about
+    /// `rules[1]` points at the row that is then rendered under that name.
+    pub fn from_fields(fields: &Fields) -> Result<Self> {
+        // Each chip posts its tag, and the text field whatever has not become a chip.
+        let mut typed_tags = fields.all("tags");
+        typed_tags.retain(|tag| !tag.trim().is_empty());
+        let mut fields = fields.clone();
+        fields.set("tags", typed_tags.join(", "));
+        Ok(Self {
+            rules: fields
+                .rows("rules")
+                .iter()
+                .map(Fields::parse)
+                .collect::<Result<_>>()?,
+            split: fields
+                .rows("split")
+                .iter()
+                .map(Fields::parse)
+                .collect::<Result<_>>()?,
+            sample: fields.parse()?,
+            conflicts: fields.conflicts.clone(),
+            ..fields.parse()?
+        })
+    }
+
+    /// Reads one side of a merge, which was a form before and so can be read as one.
+    pub fn from_merged(fields: &Fields) -> Self {
+        Self::from_fields(fields).unwrap_or_default()
+    }
+
+    /// Lists the fields by name, which is how they are merged.
+    fn to_fields(&self) -> Fields {
+        let mut fields = Fields::from_struct(self);
+        fields.set_rows("rules", self.rules.iter().map(Fields::from_struct));
+        fields.set_rows("split", self.split.iter().map(Fields::from_struct));
+        fields
     }
 
     /// The form for editing a stored link, with times in the viewer's time zone.
@@ -78,26 +166,31 @@ impl LinkForm {
 
     fn from_link_in_zone(link: &Link, viewer: &Viewer, zone: &TimeZone) -> Self {
         let content = &link.content;
-        let exact_expiry = content.expires_at.map(|time| time.to_string());
-        let password_hash = content.options.password_hash.as_deref();
-
-        let mut form = Self::default();
-        form.push(ZONE_FIELD, zone_name(zone));
-        form.push("url", content.destination.as_str());
-        form.push("slug", &link.slug);
-        form.push("title", content.title.as_deref().unwrap_or_default());
-        form.push("tags", content.tags.join(", "));
-        form.push("notes", content.notes.as_deref().unwrap_or_default());
-        form.push("aliases", link.aliases.join(", "));
-        form.push("expiry", EXPIRY_KEEP);
-        form.push("expires_at", format_time(content.expires_at, zone));
-        form.push(inputs::STORED_EXPIRY, exact_expiry.unwrap_or_default());
-        form.push(inputs::STORED_PASSWORD, password_hash.unwrap_or_default());
-        form.push("redirect_status", content.redirect_status.code());
+        let mut form = Self {
+            zone: zone_name(zone).to_owned(),
+            url: content.destination.as_str().to_owned(),
+            slug: link.slug.clone(),
+            title: content.title.clone().unwrap_or_default(),
+            tags: content.tags.join(", "),
+            notes: content.notes.clone().unwrap_or_default(),
+            aliases: link.aliases.join(", "),
+            redirect_status: content.redirect_status.code().to_string(),
+            expiry: EXPIRY_KEEP.to_owned(),
+            expires_at: format_time(content.expires_at, zone),
+            stored_expiry: content
+                .expires_at
+                .map(|time| time.to_string())
+                .unwrap_or_default(),
+            stored_password: content.options.password_hash.clone().unwrap_or_default(),
+            ..Self::default()
+        };
         form.write_campaign(content);
         form.write_options(&content.options, viewer);
+
         // Fingerprints of these values let a later merge tell which of them the user changed.
-        form.record_fingerprints(inputs::ALL);
+        let mut fields = form.to_fields();
+        fields.record_fingerprints(inputs::ALL);
+        form.fingerprints = fields.value(FINGERPRINTS);
         form
     }
 
@@ -106,36 +199,51 @@ impl LinkForm {
     /// It fails with a conflict if the form changes one of the same values differently.
     pub fn merge_stored_changes(&mut self, link: &Link, viewer: &Viewer) -> Result<()> {
         let stored = Self::from_link_in_zone(link, viewer, &self.zone(viewer));
-        self.merge(&stored, inputs::ALL)
+        let mut fields = self.to_fields();
+        let outcome = fields.merge(&stored.to_fields(), inputs::ALL);
+        *self = Self {
+            sample: self.sample.clone(),
+            ..Self::from_fields(&fields)?
+        };
+        outcome
+    }
+
+    /// Lets the typed title replace the link's without a conflict.
+    pub fn overrule_title(&mut self, link: &Link, viewer: &Viewer) {
+        let mut fields = self.to_fields();
+        fields.ignore_conflict(
+            &Self::from_link(link, viewer).to_fields(),
+            Input::value("title"),
+        );
+        self.fingerprints = fields.value(FINGERPRINTS);
     }
 
     /// Reads the form as a request to create a link.
     pub fn to_new_link(&self, viewer: &Viewer) -> Result<NewLink> {
         // The destination of a link with a click limit or a confirmation page may itself work only
         // once, and fetching its title would use it up.
-        let may_be_single_use =
-            self.non_blank("max_clicks").is_some() || self.is_checked("confirm");
+        let may_be_single_use = non_blank(&self.max_clicks).is_some() || self.confirm.0;
         Ok(NewLink {
-            url: self.value("url"),
-            domain: self.non_blank("domain"),
+            url: self.url.clone(),
+            domain: non_blank(&self.domain),
             workspace: None,
-            slug: Some(self.value("slug")),
+            slug: Some(self.slug.clone()),
             code: CodeRequest {
-                hard_to_guess: self.is_checked("hard_to_guess"),
+                hard_to_guess: self.hard_to_guess.0,
                 ..CodeRequest::default()
             },
-            aliases: split_list(self.get("aliases")),
+            aliases: split_list(&self.aliases),
             patch: LinkPatch {
-                title: Some(self.non_blank("title")),
-                tags: Some(tags::split(self.get("tags"))),
-                notes: Some(self.non_blank("notes")),
+                title: Some(non_blank(&self.title)),
+                tags: Some(tags::split(&self.tags)),
+                notes: Some(non_blank(&self.notes)),
                 expires_at: self.read_expiry(viewer)?,
                 redirect_status: Some(self.read_redirect_status()?),
                 utm: self.read_campaign(),
                 ..self.read_changed_options(viewer, &Self::default(), &Options::default())?
             },
-            fetch_title: self.is_checked("fetch_title") && !may_be_single_use,
-            separate: self.is_checked("separate"),
+            fetch_title: self.fetch_title.0 && !may_be_single_use,
+            separate: self.separate.0,
             template: None,
             idempotency_record: None,
         })
@@ -146,84 +254,50 @@ impl LinkForm {
     /// The edit has a precondition, so saving it fails if the link has changed again by then.
     pub fn to_edit(&self, link: &Link, viewer: &Viewer) -> Result<LinkEdit> {
         let stored = Self::from_link_in_zone(link, viewer, &self.zone(viewer));
-        let if_changed = |name: &str| self.differs_from(&stored, name).then(|| self.value(name));
-
         let expires_at = self.read_expiry(viewer)?;
-        let redirect_status = if self.differs_from(&stored, "redirect_status") {
-            Some(self.read_redirect_status()?)
-        } else {
-            None
-        };
+        let redirect_status = if_changed(&self.redirect_status, &stored.redirect_status)
+            .map(|_| self.read_redirect_status())
+            .transpose()?;
+        let aliases = if_changed(&self.aliases, &stored.aliases);
         let mut edit = LinkEdit {
-            url: if_changed("url"),
-            slug: if_changed("slug"),
-            aliases: if_changed("aliases").map(|typed| parse_aliases(&typed, &link.aliases)),
+            url: if_changed(&self.url, &stored.url),
+            slug: if_changed(&self.slug, &stored.slug),
+            aliases: aliases.map(|typed| parse_aliases(&typed, &link.aliases)),
             patch: LinkPatch {
-                title: if_changed("title").map(Some),
-                tags: if_changed("tags").as_deref().map(tags::split),
-                notes: if_changed("notes").map(Some),
+                title: if_changed(&self.title, &stored.title).map(Some),
+                tags: if_changed(&self.tags, &stored.tags)
+                    .as_deref()
+                    .map(tags::split),
+                notes: if_changed(&self.notes, &stored.notes).map(Some),
                 expires_at,
                 redirect_status,
                 utm: self.read_changed_campaign(&stored),
                 ..self.read_changed_options(viewer, &stored, &link.content.options)?
             },
-            fetch_title: self.is_checked("fetch_title"),
+            fetch_title: self.fetch_title.0,
             precondition: Precondition::unchanged(link),
         };
         self.add_campaign_to_edit(&mut edit, &link.content);
         Ok(edit)
     }
 
-    /// Whether anything but the destination was filled in, so that the options must be shown.
-    pub fn has_options(&self) -> bool {
-        let has_expiry = !matches!(self.get("expiry"), "" | EXPIRY_NEVER);
-        let has_default_redirect = self
-            .read_redirect_status()
-            .is_ok_and(|status| status == RedirectStatus::default());
-        self.needs_showing(&["slug", "title", "tags", "notes", "aliases"])
-            || self.needs_showing(&Utm::NAMES)
-            || self.needs_showing(&options::FIELD_NAMES)
-            || self.needs_showing(&["hard_to_guess", "password"])
-            || has_expiry
-            || !has_default_redirect
-    }
-
-    /// Whether any of the named fields has a value, a merge conflict or an error. A collapsible
-    /// section with such a field is rendered open.
-    fn needs_showing(&self, names: &[&str]) -> bool {
-        let has_value = names
-            .iter()
-            .any(|name| self.filled_in_group(name).next().is_some());
-        let has_conflict = names
-            .iter()
-            .any(|name| Conflicts::for_input(name).is_some());
-        has_value || has_conflict || FormError::is_in_groups(names)
-    }
-
-    fn read_redirect_status(&self) -> Result<RedirectStatus> {
-        match self.get("redirect_status") {
+    pub fn read_redirect_status(&self) -> Result<RedirectStatus> {
+        match self.redirect_status.as_str() {
             "" => Ok(RedirectStatus::default()),
             // Text that is no number becomes 0, which is refused like any other unknown code.
             code => RedirectStatus::from_code(code.parse().unwrap_or_default()),
         }
     }
+}
 
-    /// Renders an input for text that a phone's keyboard must not capitalise or correct.
-    fn text_field(&self, name: &str, label: String, hint: String) -> AnyView {
-        let value = self.value(name);
-        view! { <Field name=name.to_owned() label value hint keyboard="url" /> }.into_any()
-    }
+/// Returns the untrimmed text, or `None` if it is blank.
+pub(super) fn non_blank(text: &str) -> Option<String> {
+    (!text.trim().is_empty()).then(|| text.to_owned())
+}
 
-    /// Renders an input for a date and time, with the form's time zone in its label.
-    fn time_field(&self, name: &str, label: String) -> AnyView {
-        let label = format!("{label} ({})", self.zone_name());
-        let value = self.value(name);
-        view! { <Field name=name.to_owned() label value kind="datetime-local" /> }.into_any()
-    }
-
-    fn checkbox(&self, name: &'static str, label: String, hint: String) -> AnyView {
-        view! { <Checkbox name label checked=self.is_checked(name) hint /> }.into_any()
-    }
+/// Returns what was typed if it differs from what is stored by more than the spaces around it.
+fn if_changed(typed: &str, stored: &str) -> Option<String> {
+    (typed.trim() != stored.trim()).then(|| typed.to_owned())
 }
 
 /// Splits the typed text into aliases, without breaking up those that are stored.
@@ -250,7 +324,7 @@ fn parse_aliases(typed: &str, stored_aliases: &[String]) -> Vec<String> {
 }
 
 /// Splits a typed list at spaces and at commas, including the Chinese ones.
-fn split_list(typed: &str) -> Vec<String> {
+pub(super) fn split_list(typed: &str) -> Vec<String> {
     typed
         .split([',', '，', '、', ' '])
         .filter(|word| !word.is_empty())

@@ -11,39 +11,33 @@ use crate::web::{Viewer, viewer};
 
 /// The value of the `expiry` select that leaves the expiry as it is, so that an unrelated edit
 /// neither restarts nor rounds it.
-pub(super) const EXPIRY_KEEP: &str = "keep";
+pub const EXPIRY_KEEP: &str = "keep";
 /// The value of the `expiry` select for a link that does not expire.
-pub(super) const EXPIRY_NEVER: &str = "never";
+pub const EXPIRY_NEVER: &str = "never";
 /// The value of the `expiry` select that takes the time from the `expires_at` field.
-pub(super) const EXPIRY_ON_DATE: &str = "date";
+pub const EXPIRY_ON_DATE: &str = "date";
 /// The other values of the `expiry` select, each a number of hours from now.
-pub(super) const EXPIRY_PRESET_HOURS: [i64; 5] = [1, 24, 7 * 24, 30 * 24, 365 * 24];
-
-/// The hidden field that names the time zone of the form's times. The form carries its own zone
-/// because the viewer's may change while the form is open.
-pub(super) const ZONE_FIELD: &str = "zone";
+pub const EXPIRY_PRESET_HOURS: [i64; 5] = [1, 24, 7 * 24, 30 * 24, 365 * 24];
 
 impl LinkForm {
     /// The form's time zone, or the viewer's if the form names no valid one.
-    pub(super) fn zone(&self, viewer: &Viewer) -> TimeZone {
-        time::parse_time_zone(ZONE_FIELD, self.get(ZONE_FIELD))
-            .unwrap_or_else(|_| viewer.time_zone())
+    pub fn zone(&self, viewer: &Viewer) -> TimeZone {
+        time::parse_time_zone("zone", &self.zone).unwrap_or_else(|_| viewer.time_zone())
     }
 
     /// The name of the form's time zone. It can only be called while a page is being rendered.
-    pub(super) fn zone_name(&self) -> String {
+    pub fn zone_name(&self) -> String {
         zone_name(&self.zone(&viewer())).to_owned()
     }
 
     /// Reads the chosen expiry. `None` leaves the expiry as it is, and `Some(None)` removes it.
     pub(super) fn read_expiry(&self, viewer: &Viewer) -> Result<Option<Option<Timestamp>>> {
         let now = viewer.duan.now();
-        let expires_at = match self.get("expiry") {
+        let expires_at = match self.expiry.as_str() {
             EXPIRY_KEEP => return Ok(None),
             EXPIRY_NEVER => return Ok(Some(None)),
-            "" if self.get("expires_at").is_empty() => return Ok(None),
-            "" | EXPIRY_ON_DATE => self
-                .read_time("expires_at", viewer)?
+            "" if self.expires_at.is_empty() => return Ok(None),
+            "" | EXPIRY_ON_DATE => read_time("expires_at", &self.expires_at, &self.zone(viewer))?
                 .ok_or_else(|| invalid_date("expires_at"))?,
             preset => now + parse_expiry_preset(preset)?,
         };
@@ -53,24 +47,23 @@ impl LinkForm {
         }
         Ok(Some(Some(expires_at)))
     }
+}
 
-    /// Reads the field `name` as a time in the form's zone, to the second. It is `None` if the
-    /// field is empty, and an error if the time lies before 1970.
-    pub(super) fn read_time(&self, name: &str, viewer: &Viewer) -> Result<Option<Timestamp>> {
-        let Some(typed) = self.non_blank(name) else {
-            return Ok(None);
-        };
-        let local_time: DateTime = typed.trim().parse().map_err(|_| invalid_date(name))?;
-        let unix_seconds = self
-            .zone(viewer)
-            .to_timestamp(local_time)
-            .map_err(|_| invalid_date(name))?
-            .as_second();
-        if unix_seconds < 0 {
-            return Err(invalid_date(name));
-        }
-        Ok(Some(time::from_second(unix_seconds)))
+/// Reads what was typed into `field` as a time in `zone`, to the second. It is `None` if nothing was,
+/// and an error if the time lies before 1970.
+pub fn read_time(field: &str, typed: &str, zone: &TimeZone) -> Result<Option<Timestamp>> {
+    if typed.trim().is_empty() {
+        return Ok(None);
     }
+    let local_time: DateTime = typed.trim().parse().map_err(|_| invalid_date(field))?;
+    let unix_seconds = zone
+        .to_timestamp(local_time)
+        .map_err(|_| invalid_date(field))?
+        .as_second();
+    if unix_seconds < 0 {
+        return Err(invalid_date(field));
+    }
+    Ok(Some(time::from_second(unix_seconds)))
 }
 
 /// Parses one of [`EXPIRY_PRESET_HOURS`]. Any other number is refused.

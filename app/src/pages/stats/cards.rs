@@ -1,0 +1,74 @@
+//! The cards below the chart. Each has tabs for lists that belong together.
+
+use std::sync::Arc;
+
+use duan_core::model::clicks::Dimension;
+use leptos::prelude::*;
+
+use super::StatsView;
+use super::map::WorldMap;
+use super::metrics::Metric;
+use super::ranking::{dimension_panel, top_links_panel};
+use super::recent::recent_panel;
+use crate::components::{Panel, TabbedCard};
+use crate::web::text::t;
+
+/// All cards of a view. A view of bots has fewer, since bots have no other dimension.
+#[component]
+pub fn Cards(stats: Arc<StatsView>) -> impl IntoView {
+    let is_about_bots =
+        stats.query.metric == Metric::Bots || !stats.query.parameters.bot.is_empty();
+    let cards = if is_about_bots {
+        render_bot_cards(&stats)
+    } else {
+        render_click_cards(&stats)
+    };
+    view! { <div class="cards">{cards}</div> }
+}
+
+fn panels_of(stats: &StatsView, dimensions: &[Dimension]) -> Vec<Panel> {
+    dimensions
+        .iter()
+        .map(|&dimension| dimension_panel(stats, dimension))
+        .collect()
+}
+
+fn render_bot_cards(stats: &StatsView) -> AnyView {
+    let recent = stats
+        .is_for_member()
+        .then(|| view! { <TabbedCard id="visits-card" label=t!("recent-visits") panels=vec![recent_panel(stats)] /> });
+    view! {
+        <TabbedCard id="bots-card" label=t!("bots") panels=panels_of(stats, &[Dimension::Bot]) />
+        {recent}
+    }
+    .into_any()
+}
+
+fn render_click_cards(stats: &Arc<StatsView>) -> AnyView {
+    use Dimension::{
+        Browser, City, Country, Destination, Device, Language, Referrer, Source, System,
+    };
+    let mut link_panels = Vec::new();
+    if stats.has_many_links() {
+        link_panels.push(top_links_panel(stats));
+    }
+    if stats.is_for_member() {
+        link_panels.push(recent_panel(stats));
+        // A click has a destination only if routing rules or a split test chose one.
+        if !stats.report.ranking(Destination).is_empty() {
+            link_panels.push(dimension_panel(stats, Destination));
+        }
+    }
+    let links = (!link_panels.is_empty())
+        .then(|| view! { <TabbedCard id="links-card" label=t!("links") panels=link_panels /> });
+    let map_stats = stats.clone();
+    view! {
+        {links}
+        <TabbedCard id="sources-card" label=t!("dimension-source") panels=panels_of(stats, &[Source, Referrer]) />
+        <TabbedCard id="places-card" label=t!("places") panels=panels_of(stats, &[Country, City])>
+            <WorldMap stats=map_stats />
+        </TabbedCard>
+        <TabbedCard id="devices-card" label=t!("dimension-device") panels=panels_of(stats, &[Device, Browser, System, Language]) />
+    }
+    .into_any()
+}

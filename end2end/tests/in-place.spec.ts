@@ -1,0 +1,175 @@
+// What scripts add: pages that change in place, dialogs, and keys.
+
+import type { Page } from "@playwright/test";
+import { expect, test } from "../support/fixtures.ts";
+
+const scrollOf = (page: Page) => page.evaluate(() => window.scrollY);
+
+test.beforeEach(async ({ dashboard }) => {
+  await dashboard.setUp();
+  await dashboard.addLinks(
+    Array.from({ length: 60 }, (_, number) => ({
+      url: `https://example.com/${number}`,
+      slug: `page${number}`,
+      tags: ["print"],
+    })),
+  );
+  await dashboard.open("/-/links");
+});
+
+test("an edit keeps the place, the focus and the ticks, and loads no page", async ({ page, dashboard }) => {
+  let loads = 0;
+  page.on("load", () => loads++);
+  await page.getByLabel("Select page21").check();
+  await page.getByRole("button", { name: "More for page20" }).scrollIntoViewIfNeeded();
+  const scroll = await scrollOf(page);
+  expect(scroll).toBeGreaterThan(500);
+
+  await dashboard.chooseForLink("page20", "Edit");
+  await dashboard.fillIn({ title: "Spring menu" });
+  await expect(dashboard.row("page20")).toContainText("Spring menu");
+  await expect(dashboard.row("page20").locator(":focus")).toHaveCount(1);
+  await expect(page.getByLabel("Select page21")).toBeChecked();
+  expect([await scrollOf(page), loads]).toEqual([scroll, 0]);
+});
+
+test("an action on a selection keeps the place", async ({ page, dashboard }) => {
+  await page.getByLabel("Select page40").check();
+  const scroll = await scrollOf(page);
+  await page.getByRole("button", { name: "Expire", exact: true }).focus();
+  await dashboard.pressEnter();
+  await expect(dashboard.row("page40")).toContainText("Expired");
+  await expect(page.getByLabel("Select page40")).not.toBeChecked();
+  expect(await scrollOf(page)).toBe(scroll);
+});
+
+test("Back closes a dialog, takes back a filter, and returns to the same place", async ({
+  page,
+  dashboard,
+}) => {
+  await page.getByRole("searchbox").fill("page5");
+  await expect(dashboard.rows).toHaveCount(11);
+  await dashboard.chooseForLink("page55", "Edit");
+  await page.goBack();
+  await expect(page.locator("dialog[open]")).toHaveCount(0);
+  await expect(dashboard.rows).toHaveCount(11);
+  await page.goBack();
+  await expect(dashboard.rows).toHaveCount(50);
+  await expect(page.getByRole("searchbox")).toHaveValue("");
+
+  const link = dashboard.row("page12").locator("[data-row-link]");
+  await link.scrollIntoViewIfNeeded();
+  const scroll = await scrollOf(page);
+  await dashboard.load(() => link.click());
+  await expect(page.locator("h1")).toContainText("page12");
+  await dashboard.load(() => page.goBack());
+  expect(await scrollOf(page)).toBe(scroll);
+});
+
+test("the builder checks a slug and suggests tags while they are typed", async ({ page, dashboard }) => {
+  await dashboard.press("New link");
+  await page.keyboard.type("example.com/new");
+  await page.getByLabel("Short link").fill("PAGE1");
+  await expect(page.locator("#slug-message")).toHaveClass("error");
+  await page.getByLabel("Short link").fill("fresh");
+  await expect(page.locator("#slug-message")).toHaveText("This short link is free.");
+  await expect(page.locator("#qr-preview img")).toHaveAttribute("src", /slug=fresh/);
+
+  await page.getByRole("combobox", { name: "Tags" }).pressSequentially("pr");
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await page.keyboard.type("fair,wrong,");
+  await page.keyboard.press("Backspace");
+  await expect(page.locator(".chips > .chip")).toHaveText(["print", "fair"]);
+
+  await page.locator("#title").focus();
+  await page.keyboard.press("Escape");
+  await expect(page.getByText("Your changes are not saved")).toBeVisible();
+  await page.keyboard.type("Fair");
+  await page.goBack();
+  await expect(page).toHaveURL(/links\/new/);
+  await expect(page.locator("#title")).toHaveValue("Fair");
+  await dashboard.pressEnter();
+  await expect(dashboard.row("fresh").locator(".chip")).toHaveText(["print", "fair"]);
+});
+
+test("keys move between rows, act on them, and can be turned off", async ({ page, dashboard }) => {
+  const type = async (...keys: string[]) => {
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  await type("Escape", "j", "j", "j", "k", "x");
+  await expect(page.getByLabel("Select page58")).toBeChecked();
+  await dashboard.pressKey("q");
+  await expect(page.getByRole("img", { name: /QR code for.*page58/ })).toBeVisible();
+  await type("Escape", "j");
+  await dashboard.pressKey("e");
+  await expect(page.getByLabel("Short link")).toHaveValue("page57");
+  await type("Escape");
+  await dashboard.ready();
+
+  await page.getByRole("button", { name: "More for page57" }).focus();
+  await type("Enter", "End");
+  await dashboard.pressEnter();
+  await expect(dashboard.row("page57")).toHaveCount(0);
+  await dashboard.pressKey("z");
+  await expect(dashboard.row("page57")).toHaveCount(1);
+
+  await dashboard.pressKey("c");
+  await expect(page.getByRole("heading", { name: "New link" })).toBeVisible();
+  await type("Escape");
+  await dashboard.pressKey("?");
+  await dashboard.press("Turn off");
+  await dashboard.row("page56").locator("[data-row-link]").focus();
+  await type("x");
+  await expect(page.getByLabel("Select page56")).not.toBeChecked();
+});
+
+test("the palette goes to a link or a page", async ({ page, dashboard }) => {
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("page42");
+  await expect(page.getByRole("option").first()).toContainText("/page42");
+  await dashboard.pressEnter();
+  await expect(page.locator("h1")).toContainText("page42");
+
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("tags");
+  await expect(page.getByRole("option").first()).toHaveText("Tags");
+  await dashboard.pressEnter();
+  await expect(page.locator("h1")).toHaveText("Tags");
+});
+
+test("a dialog takes no more typing while it is being saved", async ({ page, dashboard }) => {
+  await dashboard.chooseForLink("page59", "Edit");
+  await page.locator("#title").fill("Saved");
+  await dashboard.ready();
+  await page.route("**/edit?*", async (route) => {
+    await page.keyboard.type(" too late");
+    await expect(page.locator("#title")).toHaveValue("Saved");
+    await route.continue();
+  });
+  await dashboard.pressEnter();
+  await expect(dashboard.row("page59").locator(".title")).toHaveText("Saved");
+});
+
+test.describe("on a line that drops", () => {
+  test.use({ toleratedErrors: /ERR_INTERNET_DISCONNECTED/ });
+
+  test("what was typed stays, and is saved at the next try", async ({ page, context, dashboard }) => {
+    await dashboard.chooseForLink("page59", "Edit");
+    await context.setOffline(true);
+    await dashboard.fillIn({ title: "Typed at length" });
+    await expect(page.getByText("The server cannot be reached")).toBeVisible();
+    await context.setOffline(false);
+    await dashboard.pressEnter();
+    await expect(dashboard.row("page59")).toContainText("Typed at length");
+  });
+});
+
+test("ten rows fit on a desk's screen, and five on a phone's", async ({ page, dashboard }) => {
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await expect(dashboard.rows.nth(9)).toBeInViewport({ ratio: 1 });
+  await page.setViewportSize({ width: 375, height: 700 });
+  const fifth = await dashboard.rows.nth(4).boundingBox();
+  const bottomBar = await page.getByRole("navigation", { name: "Main navigation" }).boundingBox();
+  expect((fifth?.y ?? Infinity) + (fifth?.height ?? 0)).toBeLessThanOrEqual(bottomBar?.y ?? 0);
+});

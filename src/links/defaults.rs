@@ -1,0 +1,72 @@
+//! A workspace's defaults for its links: the domain of new ones, and the style of QR codes.
+
+use super::{qr, sketch};
+use crate::model::accounts::{Actor, WorkspaceId};
+use crate::model::image;
+use crate::model::links::Link;
+use crate::model::qr_style::{QrStyle, Warning};
+use crate::model::site::Site;
+use crate::store::accounts::workspaces;
+use crate::{Duan, Error, Result, message, store};
+
+/// A workspace's style is checked and shown with a link that has this slug.
+pub const SAMPLE_SLUG: &str = "example";
+
+/// Sets the host on which the workspace's new links are made unless they name one. `None` stands for
+/// the site's default domain.
+pub async fn set_domain(duan: &Duan, actor: Actor, host: Option<&str>) -> Result<()> {
+    actor.check_owner()?;
+    let site = duan.site();
+    let domain = match host {
+        Some(_) => site
+            .domain_for_new_link(host, actor.workspace)
+            .map_err(|error| error.with_field("default_domain"))?,
+        None => site.default_domain(),
+    };
+    let mut db = duan.store.write().await?;
+    workspaces::set_default_domain(&mut db, actor.workspace, domain.id).await?;
+    Ok(db.commit().await?)
+}
+
+/// Returns the host that the workspace has chosen for new links, if it may still use that.
+pub(super) async fn domain_of(
+    duan: &Duan,
+    site: &Site,
+    workspace: WorkspaceId,
+) -> Result<Option<String>> {
+    if site.domains.len() == 1 {
+        return Ok(None);
+    }
+    let chosen = workspaces::default_domain(&mut duan.store.read().await?, workspace).await?;
+    let domain = chosen.and_then(|id| site.domain(id));
+    let open_domain = domain.filter(|domain| domain.is_open_to(workspace));
+    Ok(open_domain.map(|domain| domain.host.clone()))
+}
+
+/// Checks a validated style, and makes it that of all links in the workspace that have none of their
+/// own. Returns its warnings.
+pub async fn set_qr_style(duan: &Duan, actor: Actor, style: &QrStyle) -> Result<Vec<Warning>> {
+    actor.check_owner()?;
+    let sample = sample_link(duan, actor).await?;
+    let warnings = qr::check_style(duan, &sample, style.clone()).await?;
+
+    let logo = style.logo.as_deref().and_then(image::upload_id_from_route);
+    let mut db = duan.store.write().await?;
+    if let Some(id) = logo
+        && !store::links::images::exists(&mut db, id).await?
+    {
+        return Err(Error::invalid("logo", message!("image-unknown")));
+    }
+    workspaces::set_qr_style(&mut db, actor.workspace, style, logo).await?;
+    db.commit().await?;
+    Ok(warnings)
+}
+
+/// Returns a link that is not stored, on a domain that the workspace may use, in the workspace's style.
+pub async fn sample_link(duan: &Duan, actor: Actor) -> Result<Link> {
+    let site = duan.site();
+    let chosen = domain_of(duan, &site, actor.workspace).await?;
+    let first_open = site.domains_open_to(actor.workspace).next();
+    let host = chosen.or(first_open.map(|domain| domain.host.clone()));
+    sketch(duan, actor, host.as_deref(), SAMPLE_SLUG).await
+}
