@@ -3,6 +3,7 @@
 //! The unit of all lengths is one module (one square of the code), and the origin is the top left.
 
 use axum::body::Bytes;
+use fast_qr::Mask;
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, RgbImage, Rgba, RgbaImage};
 use tiny_skia::{Path, PathBuilder, Rect};
@@ -14,6 +15,9 @@ use crate::model::image::decode;
 use crate::model::qr_style::{Corners, QrStyle, rgb_channels};
 use crate::{Error, Result, message};
 
+/// Now and then a code's pattern misleads the reader, when a logo and styled corners leave it little
+/// room for error. The same content is then drawn under these masks, each of which gives another pattern.
+const OTHER_MASKS: [Mask; 3] = [Mask::Checkerboard, Mask::DiagonalLines, Mask::Meadow];
 /// A logo whose longer side has more pixels than this is scaled down.
 const MAX_LOGO_PIXELS: u32 = 600;
 /// The gap between a logo and each edge of its hole.
@@ -75,21 +79,27 @@ pub(crate) struct Logo {
 impl Drawing {
     /// Lays out the code. It fails unless a QR reader gets the content back from the result.
     pub fn new(input: &DrawingInput) -> Result<Self> {
-        let drawing = Self::lay_out(input)?;
-        if raster::read_back(&drawing).as_ref() != Some(&input.content) {
-            let likely_cause = if drawing.logo.is_some() {
-                "logo"
-            } else {
-                "foreground"
-            };
-            return Err(Error::invalid(likely_cause, message!("qr-unreadable")));
+        let other_grids = OTHER_MASKS.into_iter().filter_map(|mask| {
+            ModuleGrid::encode(input)
+                .ok()?
+                .with_mask(&input.content, mask)
+        });
+        for grid in std::iter::once(ModuleGrid::encode(input)?).chain(other_grids) {
+            let drawing = Self::lay_out(input, &grid)?;
+            if raster::read_back(&drawing).as_ref() == Some(&input.content) {
+                return Ok(drawing);
+            }
         }
-        Ok(drawing)
+        let likely_cause = if input.logo.is_some() {
+            "logo"
+        } else {
+            "foreground"
+        };
+        Err(Error::invalid(likely_cause, message!("qr-unreadable")))
     }
 
-    fn lay_out(input: &DrawingInput) -> Result<Self> {
+    fn lay_out(input: &DrawingInput, grid: &ModuleGrid) -> Result<Self> {
         let style = &input.style;
-        let grid = ModuleGrid::encode(input)?;
         let border = if style.frame {
             FRAME_THICKNESS + style.margin.max(MIN_MARGIN_IN_FRAME)
         } else {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fast_qr::{ECL, QRBuilder, QRCode, Version};
+use fast_qr::{ECL, Mask, QRBuilder, QRCode, Version};
 use tiny_skia::{Path, PathBuilder, Point};
 
 use super::drawing::DrawingInput;
@@ -65,6 +65,19 @@ impl ModuleGrid {
             code,
             hole,
             corners: input.style.corners,
+        })
+    }
+
+    /// Encodes the same content in the same size, with another pattern of dark and light.
+    pub fn with_mask(self, content: &str, mask: Mask) -> Option<Self> {
+        let code = QRBuilder::new(content)
+            .ecl(self.code.ecl?)
+            .version(self.code.version?)
+            .mask(mask)
+            .build();
+        Some(Self {
+            code: Box::new(code.ok()?),
+            ..self
         })
     }
 

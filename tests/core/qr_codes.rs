@@ -226,6 +226,24 @@ async fn no_logo_misleads_a_reader_at_any_length() {
 }
 
 #[tokio::test]
+async fn a_pattern_that_misleads_our_reader_gives_way_to_another() {
+    let app = start(Engine::Sqlite).await;
+    let app = app
+        .other_node(|config| config.public_url = "http://short.example".parse().unwrap())
+        .await;
+    let logo = app.upload(red_image(50, 50, ImageFormat::Png)).await;
+    let link = app.create_link("aeegpffe7fpkhjae24ed7c57d6dagh").await;
+
+    let style = format!("foreground=1a237e&corners=leaf&logo={logo}");
+    let png = qr_as_png(&app, &link, "png", &style).await;
+
+    assert_eq!(
+        scan(&png),
+        format!("{}?qr", link["short_url"].as_str().unwrap())
+    );
+}
+
+#[tokio::test]
 async fn a_frame_and_styled_corners_scan_in_every_format() {
     let app = start(Engine::Sqlite).await;
     let link = app.create_link("menu").await;
