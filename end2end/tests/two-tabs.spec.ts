@@ -17,11 +17,11 @@ async function pressTwice(dashboard: Dashboard, button: Locator): Promise<void> 
   const network = await page.context().newCDPSession(page);
   const held: string[] = [];
   const release = (requestId: string) => network.send("Fetch.continueRequest", { requestId });
-  network.on("Fetch.requestPaused", ({ requestId, request }) => {
-    if (request.method === "POST" && held.push(requestId) === 1) return;
-    void release(requestId);
+  network.on("Fetch.requestPaused", ({ requestId }) => {
+    if (held.push(requestId) > 1) void release(requestId);
   });
-  await network.send("Fetch.enable", { patterns: [{ requestStage: "Response" }] });
+  // Only a post has this parameter.
+  await network.send("Fetch.enable", { patterns: [{ urlPattern: "*once=*", requestStage: "Response" }] });
   // The mouse does not wait for the page to load, as a locator would.
   await button.hover();
   const press = async () => {
