@@ -173,3 +173,19 @@ test("ten rows fit on a desk's screen, and five on a phone's", async ({ page, da
   const bottomBar = await page.getByRole("navigation", { name: "Main navigation" }).boundingBox();
   expect((fifth?.y ?? Infinity) + (fifth?.height ?? 0)).toBeLessThanOrEqual(bottomBar?.y ?? 0);
 });
+
+test("a rule's countries and a start date are chosen, not typed as codes", async ({ page, dashboard }) => {
+  await dashboard.open("/-/links/new");
+  await page.getByLabel("Destination").first().fill("https://example.com/all");
+  await dashboard.toggleOption("routing");
+  await dashboard.press("Add a rule");
+  const rule = page.locator("#rule-0");
+  await rule.getByLabel("Country").fill("ger");
+  await rule.getByRole("option").first().click();
+  await rule.locator("[name='rules[0].url']").fill("https://example.com/de");
+  await rule.getByRole("button", { name: "Open the calendar" }).first().click();
+  await rule.locator("[data-day$='-15']:visible").click();
+
+  await expect(rule.locator("[name='rules[0].when.after']")).toHaveValue(/-15T00:00$/);
+  await expect(rule.getByRole("checkbox", { name: "Germany" })).toHaveValue("DE");
+});

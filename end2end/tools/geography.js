@@ -1,4 +1,5 @@
-// Writes the countries' outlines, and for each locale the names of countries, cities and languages.
+// Writes the countries' outlines, and for each locale the names of countries, cities, languages
+// and time zones.
 // Run it with `npm run geography`. The names come from the CLDR data inside Node.js, and those of
 // cities from `cldr-dates-full`, which is too large to install for every run of the tests.
 
@@ -10,6 +11,49 @@ import { feature } from "topojson-client";
 const size = /** @type {[number, number]} */ ([1000, 440]);
 const locales = new URL("../../src/i18n/locales/", import.meta.url);
 const letters = [..."abcdefghijklmnopqrstuvwxyz"];
+// All of eastern China has one time zone, so CLDR names none of these.
+const chineseCities = {
+  Beijing: "北京",
+  Shenzhen: "深圳",
+  Guangzhou: "广州",
+  Hangzhou: "杭州",
+  Chengdu: "成都",
+  Chongqing: "重庆",
+  Wuhan: "武汉",
+  Nanjing: "南京",
+  Tianjin: "天津",
+  "Xi'an": "西安",
+  Suzhou: "苏州",
+  Changsha: "长沙",
+  Zhengzhou: "郑州",
+  Qingdao: "青岛",
+  Jinan: "济南",
+  Shenyang: "沈阳",
+  Dalian: "大连",
+  Harbin: "哈尔滨",
+  Changchun: "长春",
+  Hefei: "合肥",
+  Fuzhou: "福州",
+  Xiamen: "厦门",
+  Kunming: "昆明",
+  Nanning: "南宁",
+  Nanchang: "南昌",
+  Guiyang: "贵阳",
+  Taiyuan: "太原",
+  Shijiazhuang: "石家庄",
+  Lanzhou: "兰州",
+  Haikou: "海口",
+  Hohhot: "呼和浩特",
+  Yinchuan: "银川",
+  Xining: "西宁",
+  Lhasa: "拉萨",
+  Dongguan: "东莞",
+  Foshan: "佛山",
+  Ningbo: "宁波",
+  Wuxi: "无锡",
+  Wenzhou: "温州",
+  Zhuhai: "珠海",
+};
 
 /**
  * @param {URL} file
@@ -66,7 +110,31 @@ function cities(locale, codes) {
       return [`${english}, ${code}`, inLocale(zone) ?? ""];
     });
   });
-  return rows.filter((row) => row.every(Boolean));
+  const known = rows.filter((row) => row.every(Boolean));
+  const added = Object.entries(locale === "zh-CN" ? chineseCities : {});
+  return [...new Map([...known, ...added.map(([city, name]) => [`${city}, CN`, name])].map(toEntry))];
+}
+
+/** @type {(row: string[]) => [string, string]} */
+const toEntry = ([key = "", name = ""]) => [key, name];
+
+/**
+ * Each time zone of the system's `zone.tab`, named by its country and its city.
+ * @param {string} locale
+ */
+function zones(locale) {
+  if (locale === "en") return [];
+  const cityOf = cityNamer(locale);
+  const countryNames = new Intl.DisplayNames(locale, { type: "region" });
+  const lines = readFileSync("/usr/share/zoneinfo/zone.tab", "utf8").split("\n");
+  return lines.flatMap((line) => {
+    const [code = "", , zone] = line.split("\t");
+    if (line.startsWith("#") || !zone) return [];
+    // CLDR knows a renamed zone by its first name.
+    const city =
+      cityOf(zone) ?? cityOf(new Intl.DateTimeFormat("en", { timeZone: zone }).resolvedOptions().timeZone);
+    return city ? [[zone, `${countryNames.of(code)}/${city}`]] : [];
+  });
 }
 
 /**
@@ -108,5 +176,6 @@ for (const entry of readdirSync(locales, { withFileTypes: true })) {
   const locale = entry.name;
   write(new URL(`${locale}/countries.tsv`, locales), named(locale, "region", countryCodes));
   write(new URL(`${locale}/cities.tsv`, locales), cities(locale, countryCodes));
+  write(new URL(`${locale}/zones.tsv`, locales), zones(locale));
   write(new URL(`${locale}/languages.tsv`, locales), named(locale, "language", languageCodes));
 }

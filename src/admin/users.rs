@@ -181,7 +181,7 @@ pub async fn hand_over(
         // This locks the links, and leaves out any that have been moved or deleted meanwhile.
         let locked = store::links::find_for_update(&mut db, from, &batch).await?;
         let ids: Vec<LinkId> = locked.into_iter().map(|link| link.id).collect();
-        let paused_by_batch = links::move_locked(&mut db, &ids, from, to).await?;
+        let paused_by_batch = links::move_locked(duan, &mut db, &ids, from, to).await?;
         paused.merge(paused_by_batch);
         store::links::moves::change_creator(&mut db, &ids, id, recipient.id).await?;
         db.commit().await?;

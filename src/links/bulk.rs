@@ -1,10 +1,14 @@
 //! Expiring, reactivating, archiving, retagging and deleting a selection of links, all of them or none.
 
+use std::collections::HashMap;
+
+use super::list::check_selection_size;
 use super::save::{lock_links, save_edit};
 use crate::cache::Changes;
 use crate::model::accounts::Actor;
 use crate::model::links::job::{BulkAction, BulkChange};
-use crate::model::links::{Link, LinkId, tags};
+use crate::model::links::{Edit, Link, LinkId, tags};
+use crate::model::paging::IdWindow;
 use crate::model::webhook::Event;
 use crate::store::{self, Connection};
 use crate::{Duan, Result, clicks, webhooks};
@@ -38,6 +42,7 @@ pub async fn change_many(
         BulkChange::Action(BulkAction::Expire) => expire(duan, actor, ids).await?,
         BulkChange::Action(BulkAction::Reactivate) => reactivate(duan, actor, ids).await?,
         BulkChange::Action(BulkAction::Unexpire) => unexpire(duan, actor, ids).await?,
+        BulkChange::Action(BulkAction::Reexpire) => reexpire(duan, actor, ids).await?,
         BulkChange::Action(BulkAction::Archive) => set_archived(duan, actor, ids, true).await?,
         BulkChange::Action(BulkAction::Unarchive) => set_archived(duan, actor, ids, false).await?,
         BulkChange::Action(BulkAction::Trash) => super::trash::put(duan, actor, ids).await?,
@@ -78,6 +83,26 @@ pub async fn reactivate(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<Bul
 async fn unexpire(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<BulkOutcome> {
     change_all(duan, actor, ids, |link| {
         link.unexpire();
+        Ok(())
+    })
+    .await
+}
+
+async fn reexpire(duan: &Duan, actor: Actor, ids: &[LinkId]) -> Result<BulkOutcome> {
+    let mut db = duan.store.read().await?;
+    check_selection_size(&mut db, actor, ids).await?;
+    let mut former_expiries = HashMap::new();
+    for &id in ids {
+        let edits = store::links::edits::page(&mut db, id, IdWindow::from_cursor("")?).await?;
+        let changes_expiry = |edit: &&Edit| edit.old.expires_at != edit.new.expires_at;
+        if let Some(reactivation) = edits.items.iter().find(changes_expiry) {
+            former_expiries.insert(id, reactivation.old.expires_at);
+        }
+    }
+    drop(db);
+    let now = duan.now();
+    change_all(duan, actor, ids, |link| {
+        link.reexpire(former_expiries.get(&link.id).copied().flatten(), now);
         Ok(())
     })
     .await

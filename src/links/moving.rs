@@ -31,7 +31,7 @@ pub async fn move_to(duan: &Duan, actor: Actor, ids: &[LinkId], to: WorkspaceId)
     }
     check_movable(duan, &links, to)?;
     let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
-    let paused = move_locked(&mut db, &ids, actor.workspace, to).await?;
+    let paused = move_locked(duan, &mut db, &ids, actor.workspace, to).await?;
     audit_move(duan, &mut db, actor, &links, to).await?;
     db.commit().await?;
     paused.notify_owners(duan).await;
@@ -43,6 +43,7 @@ pub async fn move_to(duan: &Duan, actor: Actor, ids: &[LinkId], to: WorkspaceId)
 /// A link's shared statistics page is paused unless the user who is responsible for it may edit in
 /// `to`. The caller uses the result to notify the workspace's owners after the commit.
 pub(crate) async fn move_locked(
+    duan: &Duan,
     db: &mut Connection,
     ids: &[LinkId],
     from: WorkspaceId,
@@ -52,7 +53,7 @@ pub(crate) async fn move_locked(
         return Ok(NewlyPaused::default());
     }
     clicks::move_to_workspace(db, ids, to).await?;
-    store::links::moves::move_links(db, ids, from, to).await?;
+    store::links::moves::move_links(db, ids, from, to, duan.now()).await?;
     keepers::pause_orphaned(db, to).await
 }
 

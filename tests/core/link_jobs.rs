@@ -18,6 +18,9 @@ on_both_databases!(
     a_job_ends_when_its_user_may_no_longer_edit,
     links_that_came_after_the_list_was_seen_are_spared,
     an_undo_gives_back_an_expiry_that_has_passed_and_works_once,
+    links_that_were_edited_into_the_list_are_reported_and_left,
+    an_undo_covers_the_batch_that_a_crash_interrupted,
+    undoing_a_reactivation_gives_back_the_old_expiry,
     a_preview_is_confirmed_once,
     a_stopped_job_ends_with_the_record_of_its_last_batch,
     a_list_is_counted_and_paged_backwards,
@@ -342,4 +345,84 @@ async fn a_stopped_job_ends_with_the_record_of_its_last_batch(app: App) {
     let stopped = find().await;
     assert_eq!(stopped.stage, JobStage::Stopped);
     assert!((1..LINK_COUNT).contains(&stopped.progress.done));
+}
+
+async fn links_that_were_edited_into_the_list_are_reported_and_left(app: App) {
+    app.create(json!({"url": "example.com", "slug": "meant", "tags": ["sale"]}))
+        .await;
+    let newcomer = app.create_link("newcomer").await;
+    let as_seen = Selection::Matching {
+        filters: Box::new(parameters("tag=sale")),
+        horizon: Some(jobs::horizon(&app.duan).await.unwrap()),
+    };
+    let wait = || app.set_time(&(app.duan.now() + Duration::from_secs(5)).to_string());
+    wait();
+    app.edit(&newcomer, json!({"tags": ["sale"]})).await;
+    wait();
+
+    let progress = change(&app, as_seen, BulkChange::Action(BulkAction::Expire))
+        .await
+        .progress;
+
+    assert_eq!(app.slugs("status=expired").await, ["meant"]);
+    assert_eq!(progress.failed[0].link, id_of(&newcomer));
+    assert!(progress.failed[0].reason.contains("after you saw the list"));
+}
+
+async fn an_undo_covers_the_batch_that_a_crash_interrupted(app: App) {
+    add_links(&app).await;
+    // Without this column, the job changes its first batch and then fails to save its progress.
+    let rename =
+        |from: &str, to: &str| format!("ALTER TABLE link_jobs RENAME COLUMN {from} TO {to}");
+    app.database
+        .execute(&rename("is_stop_wanted", "away"))
+        .await;
+    let actor = app.user.actor();
+    let archive = BulkChange::Action(BulkAction::Archive);
+    let started = jobs::change(
+        &app.duan,
+        actor,
+        Language::default(),
+        matching("archived=false"),
+        archive,
+    );
+    let id = started.await.unwrap().id;
+    while count(&app, "archived=true").await == 0 {
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    app.database
+        .execute("UPDATE link_jobs SET holder = 0, held_until = 0")
+        .await;
+    app.database
+        .execute(&rename("away", "is_stop_wanted"))
+        .await;
+    jobs::resume_abandoned(&app.duan).await.unwrap();
+    let job = jobs::find(&app.duan, actor, id).await.unwrap();
+    assert_eq!(count(&app, "archived=false").await, 0);
+
+    undo(&app, &job).await;
+
+    assert_eq!(count(&app, "archived=true").await, 0);
+}
+
+async fn undoing_a_reactivation_gives_back_the_old_expiry(app: App) {
+    app.set_time("2029-06-05T00:00:00Z");
+    let link = app
+        .create(json!({"url": "example.com", "expires_at": "2029-06-10T00:00:00Z"}))
+        .await;
+    app.set_time("2029-06-12T00:00:00Z");
+    let job = change(
+        &app,
+        matching(""),
+        BulkChange::Action(BulkAction::Reactivate),
+    )
+    .await;
+    assert_eq!(app.get(&link_route(&link)).await["expires_at"], Value::Null);
+
+    undo(&app, &job).await;
+
+    assert_eq!(
+        app.get(&link_route(&link)).await["expires_at"],
+        link["expires_at"]
+    );
 }

@@ -43,27 +43,55 @@ pub fn ConfirmedAction(
     open: bool,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
-    let id = format!("confirm{route}-{intent}-{subject}")
-        .replace(|letter: char| !letter.is_alphanumeric(), "-");
-    // A new key closes the popover when the page is shown anew.
-    let key = format!("{id} {}", viewer().rendering_id());
-    let opener = (!open)
-        .then(|| view! { <button type="button" popovertarget=id.clone()>{label.clone()}</button> });
-    let cancel = (!open)
-        .then(|| view! { <button type="button" popovertarget=id.clone()>{t!("cancel")}</button> });
+    let name = format!("{route}-{intent}-{subject}");
     let heading = label.clone();
-    let name = label.clone();
+    let opener = label.clone();
     view! {
-        {opener}
-        <div id=id class="ask" popover=(!open).then_some("auto") role="dialog" aria-label=name data-key=key>
+        <Confirmation name label=opener open>
             <ActionForm route intent subject class="stack">
                 <h2>{heading}</h2>
                 <p>{warning}</p>
                 {children.map(|fields| fields())}
-                <footer class="actions">{cancel}<button class="danger">{label}</button></footer>
+                <footer class="actions"><CancelConfirmation /><button class="danger">{label}</button></footer>
             </ActionForm>
+        </Confirmation>
+    }
+}
+
+/// The id of the popover that is being rendered, or `None` if its content stands in the page.
+#[derive(Clone)]
+struct ConfirmationId(Option<String>);
+
+/// A button that opens its children in a popover. `name` must be unique on the page.
+#[component]
+pub fn Confirmation(
+    name: String,
+    label: String,
+    /// Whether the children stand in the page instead.
+    #[prop(optional)]
+    open: bool,
+    children: Children,
+) -> impl IntoView {
+    let id = format!("confirm{name}").replace(|letter: char| !letter.is_alphanumeric(), "-");
+    // A new key closes the popover when the page is shown anew.
+    let key = format!("{id} {}", viewer().rendering_id());
+    let opener = (!open)
+        .then(|| view! { <button type="button" popovertarget=id.clone()>{label.clone()}</button> });
+    provide_context(ConfirmationId((!open).then(|| id.clone())));
+    let content = children();
+    view! {
+        {opener}
+        <div id=id class="ask" popover=(!open).then_some("auto") role="dialog" aria-label=label data-key=key>
+            {content}
         </div>
     }
+}
+
+/// The button that closes the enclosing [`Confirmation`].
+#[component]
+pub fn CancelConfirmation() -> impl IntoView {
+    let id = use_context::<ConfirmationId>()?.0?;
+    Some(view! { <button type="button" popovertarget=id>{t!("cancel")}</button> })
 }
 
 /// Shows a secret that cannot be shown again, such as a new API key, with a button to copy it.

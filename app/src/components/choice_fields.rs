@@ -4,8 +4,8 @@ use leptos::prelude::*;
 
 use super::fields::message_id;
 use super::{FieldMessage, conflict_notice};
-use crate::web::FormError;
 use crate::web::text::{self, t};
+use crate::web::{FormError, geography};
 
 /// One option of a drop-down list or a group of checkboxes.
 #[derive(Clone)]
@@ -142,16 +142,27 @@ pub fn choices<T: Copy>(
 
 /// Lists the time zones to choose from: those named after a place, UTC, and the viewer's own.
 pub fn time_zone_choices() -> Vec<Choice> {
-    let mut names: Vec<String> = jiff::tz::db()
-        .available()
-        .map(|name| name.to_string())
+    let available = jiff::tz::db().available().map(|name| name.to_string());
+    let mut names: Vec<String> = available
         .filter(|name| name.contains('/') && !name.starts_with("Etc/"))
         .collect();
+    let translated = geography::translated_zones();
+    if !translated.is_empty() {
+        names.retain(|name| translated.contains(&name.as_str()));
+    }
     names.extend(["UTC".to_owned(), text::zone_name()]);
     names.sort();
     names.dedup();
-    names
-        .into_iter()
-        .map(|name| Choice::new(&name, name.replace('_', " ")))
-        .collect()
+    sorted_choices(names.iter().map(String::as_str), geography::zone_name)
+}
+
+/// Makes a choice of each value, in the order of their labels.
+pub fn sorted_choices<'a>(
+    values: impl IntoIterator<Item = &'a str>,
+    label: impl Fn(&str) -> String,
+) -> Vec<Choice> {
+    let to_choice = |value| Choice::new(value, label(value));
+    let mut choices: Vec<Choice> = values.into_iter().map(to_choice).collect();
+    choices.sort_by(|one, other| one.label.cmp(&other.label));
+    choices
 }

@@ -107,6 +107,7 @@ pub fn action_route(action: BulkAction) -> &'static str {
         BulkAction::Expire => routes::EXPIRE_LINKS,
         BulkAction::Reactivate => routes::REACTIVATE_LINKS,
         BulkAction::Unexpire => routes::UNEXPIRE_LINKS,
+        BulkAction::Reexpire => routes::REEXPIRE_LINKS,
         BulkAction::Archive => routes::ARCHIVE_LINKS,
         BulkAction::Unarchive => routes::UNARCHIVE_LINKS,
         BulkAction::Trash => routes::TRASH_LINKS,
@@ -135,6 +136,8 @@ fn notice_for(flash: Flash) -> Option<Notice> {
         Flash::ReportClosed { short_url, outcome } => {
             Notice::success(describe_closed_report(&short_url, outcome))
         }
+        Flash::HostBlocked(host) => Notice::success(t!("host-is-blocked", host = host)),
+        Flash::WorkspaceCreated(name) => Notice::success(t!("workspace-created", name = name)),
         Flash::KeyCreated { key } => Notice::secret(t!("key-shown-once"), key),
         Flash::WebhookSecret(secret) => Notice::secret(t!("webhook-secret-shown-once"), secret),
         Flash::YourlsToken(token) => Notice::secret(t!("yourls-token-shown-once"), token),
@@ -160,7 +163,9 @@ fn notice_for(flash: Flash) -> Option<Notice> {
 /// Says in a sentence what was done to `count` links.
 pub fn describe_change(what: Changed, count: usize) -> String {
     match what {
-        Changed::Action(BulkAction::Expire) => t!("links-expired", count = count),
+        Changed::Action(BulkAction::Expire | BulkAction::Reexpire) => {
+            t!("links-expired", count = count)
+        }
         Changed::Action(BulkAction::Reactivate | BulkAction::Unexpire) => {
             t!("links-brought-back", count = count)
         }

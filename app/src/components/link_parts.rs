@@ -199,3 +199,11 @@ pub fn EndedWarning(status: Status) -> impl IntoView {
     };
     Some(view! { <p class="notice warning">{warning}</p> })
 }
+
+/// Returns the link's title, or else its destination in a few words.
+pub fn title_or_destination(content: &LinkContent) -> String {
+    content
+        .title
+        .clone()
+        .unwrap_or_else(|| describe_destination(content))
+}

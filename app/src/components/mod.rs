@@ -1,8 +1,10 @@
 //! The Leptos components that the dashboard's pages share. They are rendered on the server.
 
 mod actions;
+mod chips;
 mod choice_fields;
 mod conflict;
+mod dates;
 mod dialog;
 mod fields;
 mod flash_notice;
@@ -18,11 +20,15 @@ mod paused;
 mod tabs;
 mod tags;
 
-pub use actions::{ActionForm, ConfirmedAction, NextPage, Secret};
+pub use actions::{
+    ActionForm, CancelConfirmation, Confirmation, ConfirmedAction, NextPage, Secret,
+};
+pub use chips::{Chip, ChipsField, SharedSuggestions, Suggestions};
 pub use choice_fields::{
-    Checkbox, CheckboxGroup, Choice, Select, choices, label_of, time_zone_choices,
+    Checkbox, CheckboxGroup, Choice, Select, choices, label_of, sorted_choices, time_zone_choices,
 };
 pub use conflict::{conflict_notice, fingerprints_field};
+pub use dates::{Calendar, TimeField};
 pub use dialog::{Dialog, DialogButtons};
 pub use fields::{
     EmailField, Field, FieldMessage, FormAlert, Hidden, IntentButton, NewPassword, SearchField,
@@ -34,7 +40,7 @@ pub use icon::{Icon, Symbol};
 pub use layout::{AuthLayout, Dashboard, PageHeader, PublicLayout, Title};
 pub use link_parts::{
     CopyButton, DestinationLine, EndedWarning, LinkBadges, ShortLink, SiteMark, Sparkline,
-    StatusBadge, describe_destination, has_ended,
+    StatusBadge, describe_destination, has_ended, title_or_destination,
 };
 pub use live_switch::LiveSwitch;
 pub use menu::{Menu, MenuLink, NarrowingField, filter_chip};

@@ -4,7 +4,7 @@ use duan_core::model::accounts::Role;
 use duan_core::model::links::{Link, Status};
 use leptos::prelude::*;
 
-use super::{GetForm, Icon, ShortLink, Symbol, describe_destination};
+use super::{GetForm, Icon, ShortLink, Symbol, title_or_destination};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::viewer;
@@ -91,11 +91,7 @@ fn render_command(
 
 fn render_link(index: usize, link: Link) -> AnyView {
     let url = href(&routes::with_link_id(routes::LINK, link.id));
-    let detail = link
-        .content
-        .title
-        .clone()
-        .unwrap_or_else(|| describe_destination(&link.content));
+    let detail = title_or_destination(&link.content);
     view! {
         <a id=format!("result-{index}") role="option" href=url>
             <Icon symbol=Symbol::Link />

@@ -6,10 +6,9 @@ use duan_core::model::links::tags::{self, TagColors};
 use duan_core::{Result, links};
 use leptos::prelude::*;
 
-use super::fields::message_id;
-use super::{FieldMessage, conflict_notice};
-use crate::web::text::{self, t};
-use crate::web::{FormError, SignedIn};
+use super::{Chip, ChipsField, Suggestions};
+use crate::web::SignedIn;
+use crate::web::text::t;
 
 /// The workspace's first tags in alphabetical order, and the colours of all.
 #[derive(Clone, Default)]
@@ -51,59 +50,17 @@ pub fn TagsField(
     known: KnownTags,
     #[prop(optional)] autofocus: bool,
 ) -> impl IntoView {
-    let has_error = FormError::message_for(Some(name)).is_some();
-    let list_id = format!("{name}-suggestions");
-    let chosen = tags::split(&value);
-    let chips = chosen
+    let to_chip = |tag: &str| Chip {
+        value: tag.to_owned(),
+        label: tag.to_owned(),
+        color: known.colors.of(tag).to_owned(),
+    };
+    let typed = tags::split(&value);
+    let chosen = typed
         .iter()
         .map(|tag| tag.trim())
-        .filter(|tag| !tag.is_empty())
-        .map(|tag| render_chosen(name, tag, known.colors.of(tag)))
-        .collect_view();
-    let suggestions = known
-        .names
-        .iter()
-        .enumerate()
-        .map(|(index, tag)| {
-            let color = known.colors.of(tag).to_owned();
-            view! { <li id=format!("{name}-{index}") role="option" data-color=color>{tag.clone()}</li> }
-        })
-        .collect_view();
-    view! {
-        <div class="field">
-            <label for=name>{label}</label>
-            <div class="chips" data-chips>
-                {chips}
-                <input
-                    id=name
-                    name=name
-                    type="text"
-                    role="combobox"
-                    placeholder=t!("tags-placeholder")
-                    autocomplete="off"
-                    autofocus=has_error || autofocus
-                    aria-autocomplete="list"
-                    aria-expanded="false"
-                    aria-controls=list_id.clone()
-                    aria-invalid=has_error.then_some("true")
-                    aria-describedby=has_error.then(|| message_id(name))
-                />
-                <ul id=list_id role="listbox" aria-label=t!("suggestions") tabindex="-1" hidden>{suggestions}</ul>
-                <template>{render_chosen(name, "", "gray")}</template>
-            </div>
-            {conflict_notice(name, |form| form.value(name))}
-            <FieldMessage name hint=None />
-        </div>
-    }
-}
-
-/// Renders a chosen tag around a checkbox, which is unticked to remove it.
-fn render_chosen(field_name: &'static str, tag: &str, color: &str) -> AnyView {
-    view! {
-        <label class="chip" data-color=color.to_owned() data-key=tag.to_owned()>
-            <input type="checkbox" name=field_name value=tag.to_owned() checked />
-            <bdi inner_html=text::escaped(tag)></bdi>
-        </label>
-    }
-    .into_any()
+        .filter(|tag| !tag.is_empty());
+    let chosen = chosen.map(to_chip).collect();
+    let suggestions = Suggestions::Own(known.names.iter().map(|tag| to_chip(tag)).collect());
+    view! { <ChipsField name label chosen suggestions placeholder=t!("tags-placeholder") autofocus /> }
 }

@@ -145,7 +145,7 @@ fn link_routes() -> RouteTable {
 
 /// Returns the routes that act on a selection of links.
 fn bulk_routes() -> RouteTable {
-    use BulkAction::{Archive, Expire, Reactivate, Restore, Trash, Unarchive, Unexpire};
+    use BulkAction::{Archive, Expire, Reactivate, Reexpire, Restore, Trash, Unarchive, Unexpire};
     let mut table = RouteTable::default()
         .form(routes::TAG_LINKS, bulk::retag::show, bulk::retag::submit)
         .form(routes::MOVE_LINKS, bulk::moving::show, bulk::moving::submit)
@@ -165,7 +165,7 @@ fn bulk_routes() -> RouteTable {
         .get(routes::JOBS, bulk::job::show_all)
         .form(routes::JOB, bulk::job::show, bulk::job::submit);
     for action in [
-        Expire, Reactivate, Unexpire, Archive, Unarchive, Trash, Restore,
+        Expire, Reactivate, Unexpire, Reexpire, Archive, Unarchive, Trash, Restore,
     ] {
         table = table.post(action_route(action), move |viewer, form| {
             bulk::act(viewer, form, action)

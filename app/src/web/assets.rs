@@ -39,8 +39,8 @@ macro_rules! stylesheet {
 
 pub const DASHBOARD_STYLE: Asset = stylesheet!(
     "dashboard.css":
-    "tokens", "base", "controls", "fields", "overlays", "frame", "layout", "links", "details",
-    "editor", "qr", "statistics", "admin", "import"
+    "tokens", "base", "controls", "fields", "overlays", "frame", "layout", "selection", "tags",
+    "links", "details", "editor", "qr", "statistics", "calendar", "admin", "import"
 );
 /// The stylesheet of the pages that a short link's visitors see in place of a redirect.
 pub const NOTICE_STYLE: Asset = stylesheet!("notice.css": "tokens", "notice");

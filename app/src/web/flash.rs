@@ -65,6 +65,8 @@ pub enum Flash {
         short_url: String,
         outcome: Outcome,
     },
+    HostBlocked(String),
+    WorkspaceCreated(String),
     /// A one-time link was issued, for an invitation or a password reset.
     Ticket(Ticket),
     RecoveryCodes(Vec<String>),

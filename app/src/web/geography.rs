@@ -1,4 +1,4 @@
-//! The translated names of countries, cities and languages, and the countries' outlines for the
+//! The translated names of countries, cities, languages and time zones, and the countries' outlines for the
 //! map. `app/geography/README.md` says where the data that is compiled in comes from.
 
 use std::collections::HashMap;
@@ -18,6 +18,9 @@ static CITIES: LazyLock<Names> =
     LazyLock::new(|| parse(locale_files!("../../../src/i18n/locales", "cities.tsv")));
 static LANGUAGES: LazyLock<Names> =
     LazyLock::new(|| parse(locale_files!("../../../src/i18n/locales", "languages.tsv")));
+
+static ZONES: LazyLock<Names> =
+    LazyLock::new(|| parse(locale_files!("../../../src/i18n/locales", "zones.tsv")));
 
 fn parse(tables: &[&'static str]) -> Names {
     let parse_table = |table: &&'static str| {
@@ -65,6 +68,46 @@ pub fn city_name(stored: &str) -> String {
 /// Returns the name of the language with this code, in the viewer's language.
 pub fn language_name(code: &str) -> String {
     name(&LANGUAGES, code)
+}
+
+/// Returns the name of a time zone such as `Asia/Hong_Kong`, in the viewer's language.
+pub fn zone_name(iana_name: &str) -> String {
+    name(&ZONES, iana_name).replace('_', " ")
+}
+
+/// Lists the time zones that have a name in the viewer's language. English names none of its own.
+pub fn translated_zones() -> Vec<&'static str> {
+    codes(&ZONES)
+}
+
+pub fn country_codes() -> Vec<&'static str> {
+    codes(&COUNTRIES)
+}
+
+pub fn language_codes() -> Vec<&'static str> {
+    codes(&LANGUAGES)
+}
+
+fn codes(names: &Names) -> Vec<&'static str> {
+    let listed = |names: &HashMap<&'static str, &str>| {
+        (!names.is_empty()).then(|| names.keys().copied().collect())
+    };
+    viewer().language.look_up(names, listed).unwrap_or_default()
+}
+
+/// Returns the code of the country that has this name in any language.
+pub fn country_code(name: &str) -> Option<&'static str> {
+    code(&COUNTRIES, name)
+}
+
+/// Returns the code of the language that has this name in any language.
+pub fn language_code(name: &str) -> Option<&'static str> {
+    code(&LANGUAGES, name)
+}
+
+fn code(names: &Names, wanted: &str) -> Option<&'static str> {
+    let mut entries = names.iter().flatten();
+    entries.find_map(|(code, name)| name.eq_ignore_ascii_case(wanted).then_some(*code))
 }
 
 /// The SVG `viewBox` in which the [`outlines`] are drawn.

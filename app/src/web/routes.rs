@@ -39,9 +39,12 @@ pub const NEW_LINK: &str = "/-/links/new";
 /// The QR code of a link that is still being typed.
 pub const NEW_LINK_QR: &str = "/-/links/new/qr.svg";
 pub const EXPIRE_LINKS: &str = "/-/links/expire";
-/// Makes expired links active again.
+/// Undoes expiring links.
 pub const UNEXPIRE_LINKS: &str = "/-/links/unexpire";
+/// Makes expired links active again.
 pub const REACTIVATE_LINKS: &str = "/-/links/bring-back";
+/// Undoes making expired links active again.
+pub const REEXPIRE_LINKS: &str = "/-/links/reexpire";
 pub const TAG_LINKS: &str = "/-/links/tags";
 pub const ARCHIVE_LINKS: &str = "/-/links/archive";
 pub const UNARCHIVE_LINKS: &str = "/-/links/unarchive";

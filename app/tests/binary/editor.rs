@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
+use crate::support::open_form::OpenForm;
 use crate::support::{OWNER, Site};
 
 on_both_databases!(
@@ -32,7 +33,7 @@ async fn the_form_carries_every_option(site: Site) {
         ("preview.title", "Spring"),
         ("preview.image", "https://example.com/a.png"),
         ("rules[3].when.browser", "WeChat, safari"),
-        ("rules[3].when.country", "cn sg"),
+        ("rules[3].when.country", "cn, singapore"),
         ("rules[3].when.query", "ref=a+b&promo"),
         ("rules[3].url", "https://example.com/asia"),
         ("split[0].url", "https://example.com/side"),
@@ -64,11 +65,9 @@ async fn the_form_carries_every_option(site: Site) {
 
     // Saving what the form shows, as if all of it were newly typed, gives the same link. The rule
     // that was posted as row 3 is the only one, so the form shows it as row 0.
-    let form = browser.get("/-/links/1/edit");
+    let form = OpenForm::at(&browser, "/-/links/1/edit", "name=\"shown\"");
     let names = typed.map(|(name, _)| name.replace("rules[3]", "rules[0]"));
-    let values = names
-        .each_ref()
-        .map(|name| form.value(name).replace("&amp;", "&"));
+    let values = names.each_ref().map(|name| form.values(name).join(","));
     let shown_fields: Vec<(&str, &str)> = names
         .iter()
         .zip(&values)
@@ -122,7 +121,7 @@ async fn rows_are_added_moved_and_refused_in_place(site: Site) {
         ("rules[0].url", "example.com/1"),
         ("rules[0].when.system", "ios"),
         ("rules[1].url", "example.com/2"),
-        ("rules[1].when.country", "Germany"),
+        ("rules[1].when.country", "Atlantis"),
     ];
     let press = |intent: &str| {
         browser.post(
@@ -140,7 +139,7 @@ async fn rows_are_added_moved_and_refused_in_place(site: Site) {
     assert!(
         press("")
             .error_at("rules[1].when.country")
-            .contains("Germany")
+            .contains("Atlantis")
     );
     assert_eq!(
         site.database

@@ -152,7 +152,8 @@ async fn a_role_or_a_name_that_was_left_alone_is_not_written(site: Site) {
     let route = format!("/workspaces/{team}");
     let page = format!("/-{route}");
     let role = || OpenForm::at(&admin.browser, &page, "of other@example.com");
-    let name = || OpenForm::at(&admin.browser, &page, "value=\"rename\"");
+    let general = format!("/-/settings/workspace?workspace={team}");
+    let name = || OpenForm::at(&admin.browser, &general, "value=\"rename\"");
     let same_role = role();
     let new_role = role();
     let same_name = name();

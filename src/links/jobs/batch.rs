@@ -8,9 +8,10 @@ use crate::links::replace::{self, MAX_SAMPLES, ReplaceSummary};
 use crate::links::{change_many, find_many};
 use crate::model::accounts::Actor;
 use crate::model::links::job::{
-    BulkChange, Failure, Job, JobStage, Progress, Sample, Selection, Task,
+    BulkChange, Failure, Job, JobId, JobStage, Progress, Sample, Selection, Task,
 };
-use crate::model::links::{Cursor, LinkId, Page, Sort};
+use crate::model::links::{Cursor, Link, LinkId, Sort};
+use crate::store::links::jobs;
 use crate::{Duan, Error, Result, message, store};
 
 const MAX_LISTED_FAILURES: usize = 20;
@@ -20,32 +21,46 @@ const MAX_LISTED_FAILURES: usize = 20;
 struct Outcome {
     done: usize,
     changed: usize,
-    /// The links that have changed, if the job is undone by changing those back.
-    revertible: Vec<LinkId>,
     refused: Vec<RefusedLink>,
     samples: Vec<Sample>,
     /// Where the next batch begins, or `None` after the last.
     next: Option<String>,
 }
 
-/// Does the job's next batch, and updates its stage and progress. Returns the links that undoing the
-/// job has to change back.
-pub(super) async fn run_next(duan: &Duan, job: &mut Job) -> Result<Vec<LinkId>> {
-    let mut outcome = match run_task(duan, job).await {
+/// The next links of a selection.
+struct Batch {
+    links: Vec<Link>,
+    /// The links that are left out.
+    refused: Vec<RefusedLink>,
+    next: Option<String>,
+}
+
+impl Batch {
+    /// Adds what was left out, and where to go on, to the outcome for the batch's links.
+    fn complete(self, mut outcome: Outcome) -> Outcome {
+        outcome.done += self.refused.len();
+        outcome.refused.extend(self.refused);
+        outcome.next = self.next;
+        outcome
+    }
+}
+
+/// Does the job's next batch, and updates its stage and progress.
+pub(super) async fn run_next(duan: &Duan, job: &mut Job) -> Result<()> {
+    let outcome = match run_task(duan, job).await {
         Ok(outcome) => outcome,
         Err(refusal) if refusal.is_refusal() => {
             job.stage = JobStage::Stopped;
             job.progress.refusal = Some(refusal.log_and_describe(job.language));
-            return Ok(Vec::new());
+            return Ok(());
         }
         Err(error) => return Err(error),
     };
     if outcome.next.is_none() {
         job.stage = JobStage::Done;
     }
-    let revertible = std::mem::take(&mut outcome.revertible);
     record(&mut job.progress, outcome, job.language);
-    Ok(revertible)
+    Ok(())
 }
 
 async fn run_task(duan: &Duan, job: &Job) -> Result<Outcome> {
@@ -53,23 +68,23 @@ async fn run_task(duan: &Duan, job: &Job) -> Result<Outcome> {
     let cursor = &job.progress.cursor;
     match &job.task {
         Task::Change { change, links } => {
-            let page = next_page(duan, actor, links, cursor).await?;
-            let ids: Vec<LinkId> = page.links.iter().map(|link| link.id).collect();
-            let mut outcome = change_what_can_be(duan, actor, &ids, change).await?;
-            outcome.next = page.next.map(|cursor| cursor.to_string());
-            Ok(outcome)
+            let batch = next_batch(duan, actor, job, links).await?;
+            let outcome = change_revertibly(duan, actor, job.id, &batch.links, change).await?;
+            Ok(batch.complete(outcome))
         }
-        Task::Revert { action, job } => {
+        Task::Revert {
+            action,
+            job: undone,
+        } => {
             let mut db = duan.store.read().await?;
             let after = cursor.parse().unwrap_or(0);
-            let Some(batch) = store::links::jobs::next_changes(&mut db, *job, after).await? else {
+            let Some(batch) = jobs::next_changes(&mut db, *undone, after).await? else {
                 return Ok(Outcome::default());
             };
             drop(db);
             let remaining = find_many(duan, actor, &batch.links).await?;
-            let ids: Vec<LinkId> = remaining.iter().map(|link| link.id).collect();
             let change = BulkChange::Action(*action);
-            let mut outcome = change_what_can_be(duan, actor, &ids, &change).await?;
+            let mut outcome = change_revertibly(duan, actor, job.id, &remaining, &change).await?;
             outcome.next = Some(batch.position.to_string());
             Ok(outcome)
         }
@@ -78,11 +93,10 @@ async fn run_task(duan: &Duan, job: &Job) -> Result<Outcome> {
             id,
             links,
         } => {
-            let page = next_page(duan, actor, links, cursor).await?;
+            let batch = next_batch(duan, actor, job, links).await?;
             let mut summary = ReplaceSummary::default();
-            replace::replace_in(duan, actor, &page.links, replacement, id, &mut summary).await?;
-            let next = page.next.map(|cursor| cursor.to_string());
-            Ok(Outcome::of_replacing(summary, next))
+            replace::replace_in(duan, actor, &batch.links, replacement, id, &mut summary).await?;
+            Ok(batch.complete(Outcome::of_replacing(summary, None)))
         }
         Task::UndoReplace { id } => {
             let after = cursor.parse().unwrap_or(0);
@@ -112,10 +126,80 @@ async fn current_actor(duan: &Duan, job: &Job) -> Result<Actor> {
     Ok(actor)
 }
 
-async fn next_page(duan: &Duan, actor: Actor, links: &Selection, cursor: &str) -> Result<Page> {
-    let mut request = links.request(BATCH_SIZE)?;
-    request.cursor = Cursor::parse(cursor, Sort::Created);
-    list_for_change(duan, actor, &request).await
+/// Reads the next of the selected links.
+///
+/// A link that has changed since the user saw the list may not have been in it, so it is refused.
+async fn next_batch(duan: &Duan, actor: Actor, job: &Job, selection: &Selection) -> Result<Batch> {
+    let mut request = selection.request(BATCH_SIZE)?;
+    request.cursor = Cursor::parse(&job.progress.cursor, Sort::Created);
+    let page = list_for_change(duan, actor, &request).await?;
+    let mut changed_since = Vec::new();
+    if let Some(horizon) = request.horizon {
+        let ids: Vec<LinkId> = page.links.iter().map(|link| link.id).collect();
+        let mut db = duan.store.read().await?;
+        changed_since = jobs::changed_by_others(&mut db, job, &ids, horizon.seen_at).await?;
+    }
+    let mut batch = Batch {
+        links: Vec::new(),
+        refused: Vec::new(),
+        next: page.next.map(|cursor| cursor.to_string()),
+    };
+    for link in page.links {
+        if changed_since.contains(&link.id) {
+            let reason = Error::conflict(message!("changed-since-listed", slug = link.slug));
+            batch.refused.push(RefusedLink {
+                id: link.id,
+                reason,
+            });
+        } else {
+            batch.links.push(link);
+        }
+    }
+    Ok(batch)
+}
+
+/// Changes the links, and records which ones an undo has to change back.
+///
+/// The record is written first, and corrected afterwards. A crash between the two would otherwise
+/// leave changed links that no undo knows of.
+async fn change_revertibly(
+    duan: &Duan,
+    actor: Actor,
+    job: JobId,
+    links: &[Link],
+    change: &BulkChange,
+) -> Result<Outcome> {
+    let expected: Vec<LinkId> = match change {
+        BulkChange::Action(action) if action.reverse().is_some() => links
+            .iter()
+            .filter(|link| action.would_change(link, duan.now()))
+            .map(|link| link.id)
+            .collect(),
+        _ => Vec::new(),
+    };
+    if !expected.is_empty() {
+        let mut db = duan.store.write().await?;
+        jobs::add_changes(&mut db, job, &expected).await?;
+        db.commit().await?;
+    }
+    let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
+    let Changed { changed, refused } = change_what_can_be(duan, actor, &ids, change).await?;
+    if !expected.is_empty() && changed.len() != expected.len() {
+        let mut db = duan.store.write().await?;
+        jobs::correct_changes(&mut db, job, &changed).await?;
+        db.commit().await?;
+    }
+    Ok(Outcome {
+        done: ids.len(),
+        changed: changed.len(),
+        refused,
+        ..Outcome::default()
+    })
+}
+
+struct Changed {
+    changed: Vec<LinkId>,
+    refused: Vec<RefusedLink>,
 }
 
 /// Changes the links together, or one by one if that is refused, so that no link holds up the rest.
@@ -124,7 +208,7 @@ async fn change_what_can_be(
     actor: Actor,
     ids: &[LinkId],
     change: &BulkChange,
-) -> Result<Outcome> {
+) -> Result<Changed> {
     let mut changed = Vec::new();
     let mut refused = Vec::new();
     if !ids.is_empty() {
@@ -142,14 +226,7 @@ async fn change_what_can_be(
             outcome => changed = outcome?,
         }
     }
-    let is_revertible = matches!(change, BulkChange::Action(action) if action.reverse().is_some());
-    Ok(Outcome {
-        done: ids.len(),
-        changed: changed.len(),
-        revertible: if is_revertible { changed } else { Vec::new() },
-        refused,
-        ..Outcome::default()
-    })
+    Ok(Changed { changed, refused })
 }
 
 impl Outcome {
@@ -157,7 +234,6 @@ impl Outcome {
         Self {
             done: summary.matches.matched,
             changed: summary.changed,
-            revertible: Vec::new(),
             refused: summary.matches.failed,
             samples: summary.samples,
             next,

@@ -22,7 +22,7 @@ use crate::model::links::job::{
 use crate::model::links::link::TRASH_DURATION;
 use crate::model::secret;
 use crate::runtime::leases;
-use crate::store::links::jobs::{self, ChangedBatch, Hold};
+use crate::store::links::jobs::{self, Hold};
 use crate::{Duan, Error, Result, message};
 
 /// Whoever starts a job waits this long for it, so that a short one needs no page of progress.
@@ -188,19 +188,12 @@ async fn try_run(duan: &Duan, id: JobId) -> Result<()> {
         return Ok(());
     };
     while job.stage == JobStage::Running && !duan.stopping.is_cancelled() {
-        let changed = batch::run_next(duan, &mut job).await?;
+        batch::run_next(duan, &mut job).await?;
         let mut db = duan.store.write().await?;
         let Some(stage) = jobs::save(&mut db, &job, new_hold()).await? else {
             return Ok(());
         };
         job.stage = stage;
-        if !changed.is_empty() {
-            let batch = ChangedBatch {
-                position: job.progress.done as i64,
-                links: changed,
-            };
-            jobs::add_changes(&mut db, id, &batch).await?;
-        }
         db.commit().await?;
     }
     Ok(())

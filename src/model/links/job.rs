@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Horizon, LinkId, ListParameters, ListRequest};
+use super::{Horizon, Link, LinkId, ListParameters, ListRequest};
 use crate::i18n::Language;
 use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::macros::{choice_type, id_type};
@@ -51,6 +51,8 @@ pub enum BulkAction {
     Reactivate,
     /// Undoes `Expire`. Unlike `Reactivate`, it also gives back an expiry that has passed since.
     Unexpire,
+    /// Undoes `Reactivate`. Unlike `Expire`, it gives back the time at which the link had expired.
+    Reexpire,
     Archive,
     Unarchive,
     Trash,
@@ -63,12 +65,28 @@ impl BulkAction {
     pub fn reverse(self) -> Option<Self> {
         match self {
             Self::Expire => Some(Self::Unexpire),
-            Self::Reactivate | Self::Unexpire => Some(Self::Expire),
+            Self::Unexpire => Some(Self::Expire),
+            Self::Reactivate => Some(Self::Reexpire),
+            Self::Reexpire => Some(Self::Reactivate),
             Self::Archive => Some(Self::Unarchive),
             Self::Unarchive => Some(Self::Archive),
             Self::Trash => Some(Self::Restore),
             Self::Restore => Some(Self::Trash),
             Self::Delete => None,
+        }
+    }
+
+    /// Whether the action would change the link as it is.
+    pub(crate) fn would_change(self, link: &Link, now: Timestamp) -> bool {
+        match self {
+            Self::Expire | Self::Reexpire => !link.has_expired(now),
+            Self::Reactivate => link.has_expired(now),
+            Self::Unexpire => link.is_expired_manually,
+            Self::Archive => !link.content.is_archived,
+            Self::Unarchive => link.content.is_archived,
+            Self::Trash => link.trashed_at.is_none(),
+            Self::Restore => link.trashed_at.is_some(),
+            Self::Delete => true,
         }
     }
 }

@@ -185,6 +185,14 @@ impl Link {
         }
     }
 
+    /// Makes a reactivated link expired again, as of `former_expiry` if that has passed.
+    pub(crate) fn reexpire(&mut self, former_expiry: Option<Timestamp>, now: Timestamp) {
+        if !self.has_expired(now) {
+            self.expire(now);
+            self.content.expires_at = Some(former_expiry.map_or(now, |expiry| expiry.min(now)));
+        }
+    }
+
     /// Returns when the link will be deleted for good, if it is in the trash.
     pub fn deletion_time(&self) -> Option<Timestamp> {
         self.trashed_at?.checked_add(TRASH_DURATION).ok()

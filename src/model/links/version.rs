@@ -24,7 +24,7 @@ pub struct Version {
     external_id: Option<String>,
     redirect_status: i64,
     #[serde(with = "time::rfc3339")]
-    expires_at: Option<Timestamp>,
+    pub(crate) expires_at: Option<Timestamp>,
     #[serde(flatten)]
     options: Options,
 }

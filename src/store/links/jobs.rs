@@ -140,14 +140,55 @@ pub async fn claim_succession(db: &mut Connection, id: JobId) -> Result<bool> {
         .await
 }
 
-pub async fn add_changes(db: &mut Connection, job: JobId, batch: &ChangedBatch) -> Result<()> {
-    query("INSERT INTO link_job_changes (job_id, position, link_ids) VALUES ($1, $2, $3)")
-        .bind(job.0)
-        .bind(batch.position)
-        .bind(Value::json(Some(&batch.links))?)
-        .execute(db)
-        .await?;
+/// Records links as changed by the job, after all that it has recorded before.
+pub async fn add_changes(db: &mut Connection, job: JobId, links: &[LinkId]) -> Result<()> {
+    query(
+        "INSERT INTO link_job_changes (job_id, position, link_ids)
+         SELECT $1, COALESCE(MAX(position), 0) + 1, $2 FROM link_job_changes WHERE job_id = $1",
+    )
+    .bind(job.0)
+    .bind(Value::json(Some(&links))?)
+    .execute(db)
+    .await?;
     Ok(())
+}
+
+/// Replaces the links that [`add_changes`] has recorded last.
+pub async fn correct_changes(db: &mut Connection, job: JobId, links: &[LinkId]) -> Result<()> {
+    query(
+        "UPDATE link_job_changes SET link_ids = $2
+         WHERE job_id = $1
+           AND position = (SELECT MAX(position) FROM link_job_changes WHERE job_id = $1)",
+    )
+    .bind(job.0)
+    .bind(Value::json(Some(&links))?)
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// Returns those of the links that were edited, moved or restored after `time`. An edit that the
+/// job's user has made since the job began does not count, because it may be the job's own.
+pub async fn changed_by_others(
+    db: &mut Connection,
+    job: &Job,
+    links: &[LinkId],
+    time: Timestamp,
+) -> Result<Vec<LinkId>> {
+    query(
+        "SELECT id FROM links l
+         WHERE changed_at > $1
+           AND NOT EXISTS (
+               SELECT 1 FROM link_edits WHERE link_id = l.id AND made_by = $2 AND made_at >= $3
+           )
+           AND id IN ",
+    )
+    .bind(time)
+    .bind(job.user.0)
+    .bind(job.created_at)
+    .list(links.iter().map(|link| link.0))
+    .all(db, |row| row.get("id").map(LinkId))
+    .await
 }
 
 /// Returns the job's first batch of changes after the position `after`.

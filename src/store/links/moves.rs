@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
+
 use super::{checks, quotas, sizes};
 use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::links::LinkId;
@@ -15,17 +17,20 @@ pub async fn move_links(
     ids: &[LinkId],
     from: WorkspaceId,
     to: WorkspaceId,
+    now: Timestamp,
 ) -> crate::Result<()> {
     // Clearing `url_hash` stops the links from being reused for their URLs. The hash must be unique
     // in a workspace, and the new one may already have a link to the same URL.
     query(
         "UPDATE links
          SET workspace_id = $1,
+             changed_at = $2,
              former_url_hash = COALESCE(former_url_hash, url_hash),
              url_hash = NULL
          WHERE id IN ",
     )
     .bind(to.0)
+    .bind(now)
     .list(ids.iter().map(|id| id.0))
     .execute(db)
     .await?;

@@ -1,6 +1,8 @@
-//! Draws a month into the `data-calendar` element of a form with the date fields `from` and `to`. Two
-//! clicks choose a range and submit the form. A `data-months` button moves by that many months, and
-//! the value of `data-calendar` is the last day that can be chosen.
+//! Draws a month into a `data-calendar` element, whose value is today. A `data-months` button moves
+//! by that many months.
+//!
+//! In a form with the date fields `from` and `to`, two clicks choose a range up to today and submit
+//! the form. In a `data-picker` element, a click sets the day of its field for a time.
 
 use std::cell::Cell;
 
@@ -11,6 +13,8 @@ use web_sys::{Element, Event, HtmlFormElement, KeyboardEvent};
 use super::dom;
 
 const MILLIS_PER_DAY: f64 = 86_400_000.0;
+/// The element around a calendar and the fields that it fills.
+const HOLDER: &str = "[data-picker], form:has(> .calendar)";
 const DAYS_PER_WEEK: i32 = 7;
 const DATE_LENGTH: usize = "YYYY-MM-DD".len();
 /// Weeks start on Monday, as they do in the statistics. This day is one.
@@ -29,25 +33,23 @@ thread_local! {
 
 pub fn listen() {
     dom::on_capture("beforetoggle", |event: &Event| {
-        start_over(&dom::find_in(
-            &dom::target(event, "[popover]")?,
-            "form:has([data-calendar])",
-        )?)
+        let calendar = dom::find_in(&dom::target(event, "[popover]")?, "[data-calendar]")?;
+        start_over(&dom::closest(&calendar, HOLDER)?)
     });
     dom::on("change", |event: &Event| {
-        start_over(&dom::target(event, "form:has([data-calendar])")?)
+        start_over(&dom::target(event, HOLDER)?)
     });
     dom::on("click", |event: &Event| {
         let months = dom::attribute(&dom::target(event, "[data-months]")?, "data-months");
         CURSOR.set(CURSOR.get().first_of_month(months.parse().ok()?));
-        draw(&dom::target(event, "form")?)
+        draw(&dom::target(event, HOLDER)?)
     });
     dom::on("click", |event: &Event| {
         let day = Day::parse(&dom::attribute(
             &dom::target(event, "[data-day]")?,
             "data-day",
         ))?;
-        choose(&dom::target(event, "form")?, day)
+        choose(&dom::target(event, HOLDER)?, day)
     });
     dom::on("keydown", move_by_arrow);
 }
@@ -88,42 +90,73 @@ impl Day {
     }
 }
 
-fn date_field(form: &Element, name: &str) -> Option<Element> {
-    dom::find_in(form, &format!("[name={name}]"))
+/// Returns the field for one end of the range. A field for a time is both ends.
+fn date_field(holder: &Element, name: &str) -> Option<Element> {
+    dom::find_in(holder, &format!("[name={name}], [type=datetime-local]"))
 }
 
-fn typed_day(form: &Element, name: &str) -> Option<Day> {
-    Day::parse(&dom::input(&date_field(form, name)?).value())
+fn typed_day(holder: &Element, name: &str) -> Option<Day> {
+    let typed = dom::input(&date_field(holder, name)?).value();
+    Day::parse(typed.get(..DATE_LENGTH)?)
 }
 
-fn today(form: &Element) -> Option<Day> {
+fn today(holder: &Element) -> Option<Day> {
     Day::parse(&dom::attribute(
-        &dom::find_in(form, "[data-calendar]")?,
+        &dom::find_in(holder, "[data-calendar]")?,
         "data-calendar",
     ))
 }
 
-fn start_over(form: &Element) -> Option<()> {
-    FIRST_END.set(None);
-    CURSOR.set(typed_day(form, "to").or(today(form))?.min(today(form)?));
-    draw(form)
+fn is_picker(holder: &Element) -> bool {
+    holder.has_attribute("data-picker")
 }
 
-fn choose(form: &Element, day: Day) -> Option<()> {
+fn last_to_choose(holder: &Element) -> Option<Day> {
+    if is_picker(holder) {
+        Some(Day(i32::MAX))
+    } else {
+        today(holder)
+    }
+}
+
+fn start_over(holder: &Element) -> Option<()> {
+    FIRST_END.set(None);
+    CURSOR.set(
+        typed_day(holder, "to")
+            .or(today(holder))?
+            .min(last_to_choose(holder)?),
+    );
+    draw(holder)
+}
+
+fn choose(holder: &Element, day: Day) -> Option<()> {
+    if is_picker(holder) {
+        let field = date_field(holder, "to")?;
+        let typed = dom::input(&field).value();
+        let time = typed.get(DATE_LENGTH..).unwrap_or("T00:00");
+        dom::input(&field).set_value(&(day.to_iso() + time));
+        dom::announce_input(&field);
+        return close(&dom::find_in(holder, "[popover]")?);
+    }
     let first_end = FIRST_END.take();
     let other_end = first_end.unwrap_or(day);
-    dom::input(&date_field(form, "from")?).set_value(&day.min(other_end).to_iso());
-    dom::input(&date_field(form, "to")?).set_value(&day.max(other_end).to_iso());
+    dom::input(&date_field(holder, "from")?).set_value(&day.min(other_end).to_iso());
+    dom::input(&date_field(holder, "to")?).set_value(&day.max(other_end).to_iso());
     if first_end.is_none() {
         FIRST_END.set(Some(day));
-        return move_cursor(form, day);
+        return move_cursor(holder, day);
     }
-    let popover = dom::closest(form, "[popover]")?;
-    dom::html(&popover).hide_popover().ok()?;
-    dom::focus(&dom::find(&format!("[popovertarget={}]", popover.id()))?);
-    form.unchecked_ref::<HtmlFormElement>()
+    close(&dom::closest(holder, "[popover]")?)?;
+    holder
+        .unchecked_ref::<HtmlFormElement>()
         .request_submit()
         .ok()
+}
+
+fn close(popover: &Element) -> Option<()> {
+    dom::html(popover).hide_popover().ok()?;
+    dom::focus(&dom::find(&format!("[popovertarget={}]", popover.id()))?);
+    Some(())
 }
 
 fn move_by_arrow(event: &KeyboardEvent) -> Option<()> {
@@ -134,23 +167,26 @@ fn move_by_arrow(event: &KeyboardEvent) -> Option<()> {
         key => dom::vertical_step(key)? as i32 * DAYS_PER_WEEK,
     };
     event.prevent_default();
-    let form = dom::target(event, "form")?;
-    move_cursor(&form, Day(CURSOR.get().0 + step).min(today(&form)?))
+    let holder = dom::target(event, HOLDER)?;
+    move_cursor(
+        &holder,
+        Day(CURSOR.get().0 + step).min(last_to_choose(&holder)?),
+    )
 }
 
-fn move_cursor(form: &Element, day: Day) -> Option<()> {
+fn move_cursor(holder: &Element, day: Day) -> Option<()> {
     CURSOR.set(day);
-    draw(form)?;
-    dom::focus(&dom::find_in(form, "[data-day][tabindex='0']")?);
+    draw(holder)?;
+    dom::focus(&dom::find_in(holder, "[data-day][tabindex='0']")?);
     Some(())
 }
 
 /// All text in the markup is a number or comes from the browser's own date formats.
-fn draw(form: &Element) -> Option<()> {
+fn draw(holder: &Element) -> Option<()> {
     let cursor = CURSOR.get();
     let first = cursor.first_of_month(0);
-    let last_to_choose = today(form)?;
-    let range = typed_day(form, "from").zip(typed_day(form, "to"));
+    let last_to_choose = last_to_choose(holder)?;
+    let range = typed_day(holder, "from").zip(typed_day(holder, "to"));
     let heading = first.format(&[("year", "numeric"), ("month", "long")]);
     let mut html = format!("<strong aria-live=polite>{heading}</strong>");
     for weekday in 0..DAYS_PER_WEEK {
@@ -172,6 +208,6 @@ fn draw(form: &Element) -> Option<()> {
             day.0 - first.0 + 1,
         );
     }
-    dom::find_in(form, "[data-calendar]")?.set_inner_html(&html);
+    dom::find_in(holder, "[data-calendar]")?.set_inner_html(&html);
     Some(())
 }

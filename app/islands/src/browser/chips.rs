@@ -1,5 +1,7 @@
-//! A field for tags, marked `data-chips`. Each tag is a chip around a ticked checkbox, and the text
-//! field posts under the same name. Here typed text becomes chips, and the field makes suggestions.
+//! A field for several values, marked `data-chips`. Each is a chip around a ticked checkbox, and the
+//! text field posts under the same name. Here typed text becomes chips, and the field makes
+//! suggestions. Each of those has its `data-value`. A list with `data-options` takes them from the
+//! element with that id.
 
 use leptos::prelude::document;
 use wasm_bindgen::JsCast;
@@ -119,23 +121,43 @@ fn add_chip(field: &Element, typed: &str) -> Option<()> {
         .import_node_with_deep(&blank, true)
         .ok()?
         .unchecked_into();
-    dom::set(&dom::find_in(&chip, "input")?, "value", name);
-    dom::find_in(&chip, "bdi")?.set_text_content(Some(name));
-    // A tag that exists has its colour on its suggestion.
+    let mut value = name.to_owned();
     let options = dom::find_all(&holder, "[role=option]");
     if let Some(option) = options
         .iter()
         .find(|option| option.text_content().as_deref() == Some(name))
     {
+        value = dom::attribute(option, "data-value");
         dom::set(&chip, "data-color", &dom::attribute(option, "data-color"));
     }
+    dom::set(&dom::find_in(&chip, "input")?, "value", &value);
+    dom::find_in(&chip, "bdi")?.set_text_content(Some(name));
     field.before_with_node_1(&chip).ok()
 }
 
-/// Shows the tags that contain what is typed, apart from those that are chosen.
+/// Shows the suggestions that contain what is typed, apart from those that are chosen.
 fn suggest(field: &Element) -> Option<()> {
-    let options = dom::find_all(&listbox::list_of(field)?, "[role=option]");
-    listbox::narrow(&options, &dom::input(field).value());
+    let list = listbox::list_of(field)?;
+    if list.first_element_child().is_none()
+        && let Some(shared) = dom::by_id(&dom::attribute(&list, "data-options"))
+    {
+        list.set_inner_html(&shared.inner_html());
+    }
+    let options = dom::find_all(&list, "[role=option]");
+    for (index, option) in options.iter().enumerate() {
+        option.set_id(&format!("{}-{index}", list.id()));
+    }
+    let typed = listbox::lowercase(dom::input(field).value().trim());
+    listbox::narrow(&options, &typed);
+    // Among hundreds of names, "ger" means Germany and not Algeria.
+    let starts_so = |option: &Element| {
+        listbox::lowercase(&option.text_content().unwrap_or_default()).starts_with(&typed)
+    };
+    if list.has_attribute("data-options") && options.iter().any(starts_so) {
+        for option in &options {
+            dom::set_flag(option, "hidden", !starts_so(option));
+        }
+    }
     for option in listbox::visible_options(field) {
         dom::set_flag(&option, "hidden", has_chip(field, &option.text_content()?));
     }

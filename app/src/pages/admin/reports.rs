@@ -5,6 +5,7 @@ use duan_core::admin::links::{self, LinkWithOwner};
 use duan_core::admin::reports::{self, Verdict};
 use duan_core::model::abuse::{AbuseReport, Outcome, ReportId};
 use duan_core::model::links::readable_url::readable;
+use duan_core::model::site::hosts;
 use leptos::prelude::*;
 use serde::Deserialize;
 
@@ -36,7 +37,7 @@ pub async fn show(admin: AsAdmin, Query(query): Query<QueueQuery>) -> PageResult
 /// Closes a report with the form's verdict.
 pub async fn submit(admin: AsAdmin, Form(form): Form<VerdictForm>) -> PageResult {
     let id = form.subject.parse()?;
-    let outcome = form.intent.parse()?;
+    let outcome = form.outcome()?;
     let verdict = Verdict {
         outcome,
         reason: form.reason.clone(),
@@ -51,7 +52,10 @@ pub async fn submit(admin: AsAdmin, Form(form): Form<VerdictForm>) -> PageResult
         Outcome::Dismissed | Outcome::Blocked => routes::ADMIN_REPORTS.to_owned(),
     };
     let short_url = readable(&report.short_url);
-    let flash = Flash::ReportClosed { short_url, outcome };
+    let flash = match form.host {
+        Some(host) => Flash::HostBlocked(hosts::readable(&host)),
+        None => Flash::ReportClosed { short_url, outcome },
+    };
     Ok(admin.viewer.redirect_with_flash(&route, flash))
 }
 
@@ -158,7 +162,12 @@ fn render_row(
     let summary_shows_all =
         link.is_some_and(|owned| report.destinations == [owned.link.content.destination.as_str()]);
     let destinations = (!summary_shows_all).then(|| render_reported_destinations(&report));
-    let outcome = report.outcome.map(render_outcome);
+    // The summary of a disabled link says so itself.
+    let is_disabled = link.is_some_and(|owned| owned.link.disabled_reason.is_some());
+    let outcome = report
+        .outcome
+        .filter(|outcome| !(is_disabled && *outcome == Outcome::Disabled))
+        .map(render_outcome);
     let verdict_forms = render_verdict_forms(&report, rejected);
     let time_and_reporter =
         text::join_with_dots([Some(text::date_and_time(report.made_at)), report.email]);
@@ -169,12 +178,13 @@ fn render_row(
                     {reason_label(report.reason)}
                     " "
                     <span class="hint">{time_and_reporter}</span>
+                    " "
+                    {outcome}
                 </h2>
                 <p>{report.details}</p>
             </div>
             <div>{link_summary}</div>
             {destinations}
-            {outcome}
             {verdict_forms}
         </li>
     }
@@ -203,5 +213,5 @@ fn render_outcome(outcome: Outcome) -> AnyView {
         Outcome::Disabled => t!("status-disabled"),
         Outcome::Blocked => t!("host-blocked"),
     };
-    view! { <div><span class="badge plain">{label}</span></div> }.into_any()
+    view! { <span class="badge plain">{label}</span> }.into_any()
 }

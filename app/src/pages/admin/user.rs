@@ -196,7 +196,7 @@ fn UserPage(
     };
     view! {
         <AccountSection user />
-        <section class="card stack">
+        <section class="card actions">
             <SuspensionForm id is_suspended would_pause=would_pause.clone() />
             {two_factor_form}
             <HandOverForm id recipient open=hand_over_is_open />

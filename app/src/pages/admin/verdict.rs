@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 
 use super::form_values;
-use crate::components::{ActionForm, ConfirmedAction, FieldMessage, Hidden};
+use crate::components::{ActionForm, CancelConfirmation, Confirmation, FieldMessage};
 use crate::pages::report::reason_label;
 use crate::web::text::t;
 use crate::web::{routes, viewer};
@@ -15,7 +15,7 @@ use crate::web::{routes, viewer};
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct VerdictForm {
-    /// The name of the outcome.
+    /// The name of the outcome, unless a button has posted a host.
     pub intent: String,
     /// The id of the report.
     pub subject: String,
@@ -23,6 +23,15 @@ pub struct VerdictForm {
     /// The host to block.
     #[serde(deserialize_with = "form_values::non_blank")]
     pub host: Option<String>,
+}
+
+impl VerdictForm {
+    pub fn outcome(&self) -> duan_core::Result<Outcome> {
+        match self.host {
+            Some(_) => Ok(Outcome::Blocked),
+            None => self.intent.parse(),
+        }
+    }
 }
 
 /// A form whose reason was refused, and that is shown again as it was typed.
@@ -40,22 +49,41 @@ pub fn render_verdict_forms(
     if matches!(report.outcome, Some(Outcome::Dismissed | Outcome::Blocked)) {
         return None;
     }
-    let rejected_form = rejected
+    let rejected_reason = rejected
         .filter(|rejected| rejected.report == report.id)
-        .map(|rejected| &rejected.form);
-    let rejected_reason_for = |host: Option<&str>| {
-        let form = rejected_form.filter(|form| form.host.as_deref() == host)?;
-        Some(form.reason.clone())
+        .map(|rejected| rejected.form.reason.clone());
+    let can_disable = can_disable_link(report);
+    let intent = if can_disable {
+        Outcome::Disabled
+    } else {
+        Outcome::Blocked
     };
-    let disable_form =
-        can_disable_link(report).then(|| render_disable_form(report, rejected_reason_for(None)));
-    let is_open = report.outcome.is_none();
-    let dismiss_form = is_open.then(|| render_dismiss_form(report));
-    let block_forms = hosts_to_offer(report)
+    let reason_and_button = can_disable.then(|| {
+        view! {
+            {render_reason_field(report, rejected_reason)}
+            <button class="danger">{t!("disable")}</button>
+        }
+    });
+    let block_buttons = hosts_to_offer(report)
         .iter()
-        .map(|host| render_block_form(report, host, rejected_reason_for(Some(host))))
+        .map(|host| render_block_button(report, host))
         .collect_view();
-    Some(view! { {disable_form}<div class="actions">{dismiss_form}{block_forms}</div> }.into_any())
+    let has_actions = can_disable || !block_buttons.is_empty();
+    let subject = report.id.to_string();
+    let form = has_actions.then(|| {
+        view! {
+            <ActionForm route=routes::ADMIN_REPORTS intent=intent.name() subject keeps_input=true>
+                {reason_and_button}
+                {block_buttons}
+            </ActionForm>
+        }
+    });
+    let dismiss_form = report
+        .outcome
+        .is_none()
+        .then(|| render_dismiss_form(report));
+    let key = format!("verdict {} {can_disable}", report.id);
+    Some(view! { <div class="verdict" data-key=key>{form}{dismiss_form}</div> }.into_any())
 }
 
 fn can_disable_link(report: &AbuseReport) -> bool {
@@ -85,43 +113,23 @@ fn render_dismiss_form(report: &AbuseReport) -> AnyView {
     .into_any()
 }
 
-fn render_disable_form(report: &AbuseReport, rejected_reason: Option<String>) -> AnyView {
-    let subject = report.id.to_string();
-    let intent = Outcome::Disabled.name();
-    let reason_field = render_reason_field(report, format!("reason-{subject}"), rejected_reason);
-    view! {
-        <div data-key=format!("disable {}", report.id)>
-            <ActionForm route=routes::ADMIN_REPORTS intent subject class="field-and-button" keeps_input=true>
-                {reason_field}
-                <button class="danger">{t!("disable")}</button>
-            </ActionForm>
-        </div>
-    }
-    .into_any()
-}
-
-fn render_block_form(report: &AbuseReport, host: &str, rejected_reason: Option<String>) -> AnyView {
-    let subject = report.id.to_string();
+fn render_block_button(report: &AbuseReport, host: &str) -> AnyView {
+    let name = format!("block-{}-{host}", report.id);
     let readable_host = hosts::readable(host);
     let label = t!("block-host", host = readable_host.as_str());
     let warning = t!("block-host-warning", host = readable_host);
-    let open = rejected_reason.is_some();
-    let field_id = format!("reason-{subject}-{host}");
-    let reason_field =
-        can_disable_link(report).then(|| render_reason_field(report, field_id, rejected_reason));
     let host = host.to_owned();
     view! {
-        <ConfirmedAction
-            route=routes::ADMIN_REPORTS
-            intent=Outcome::Blocked.name()
-            subject
-            label
-            warning
-            open
-        >
-            <Hidden name="host" value=host />
-            {reason_field}
-        </ConfirmedAction>
+        <Confirmation name label=label.clone()>
+            <div class="stack">
+                <h2>{label.clone()}</h2>
+                <p>{warning}</p>
+                <footer class="actions">
+                    <CancelConfirmation />
+                    <button class="danger" name="host" value=host>{label}</button>
+                </footer>
+            </div>
+        </Confirmation>
     }
     .into_any()
 }
@@ -129,11 +137,8 @@ fn render_block_form(report: &AbuseReport, host: &str, rejected_reason: Option<S
 /// Renders the field for the reason that the link's owner will see. It starts with the report's.
 ///
 /// The `Field` component takes its id and its error from its name, which all of these fields share.
-fn render_reason_field(
-    report: &AbuseReport,
-    id: String,
-    rejected_reason: Option<String>,
-) -> AnyView {
+fn render_reason_field(report: &AbuseReport, rejected_reason: Option<String>) -> AnyView {
+    let id = format!("reason-{}", report.id);
     let has_error = rejected_reason.is_some();
     let value = rejected_reason.unwrap_or_else(|| reason_label(report.reason));
     let error = has_error.then(|| view! { <FieldMessage name="reason" hint=None /> });

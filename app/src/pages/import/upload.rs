@@ -12,7 +12,7 @@ use multer::{Constraints, Multipart, SizeLimit};
 use sha2::{Digest, Sha256};
 
 use super::job_route;
-use crate::components::{Dashboard, FieldMessage, FormAlert, PostForm, Section};
+use crate::components::{Dashboard, FieldMessage, FormAlert, Icon, PostForm, Section, Symbol};
 use crate::web::idempotency::IdempotentPost;
 use crate::web::routes;
 use crate::web::text::t;
@@ -110,14 +110,11 @@ fn UploadPage() -> impl IntoView {
                 <p class="muted">{t!("import-promise")}</p>
                 <div class="field">
                     <label for="file">{t!("import-file")}</label>
-                    <input
-                        id="file"
-                        class="drop-target"
-                        type="file"
-                        name="file"
-                        required
-                        aria-describedby="file-message"
-                    />
+                    <div class="drop-area large">
+                        <Icon symbol=Symbol::Upload />
+                        <span class="needs-script" aria-hidden="true" data-file-name>{t!("import-drop")}</span>
+                        <input id="file" type="file" name="file" required aria-describedby="file-message" />
+                    </div>
                     <FieldMessage name="file" hint=Some(hint) />
                 </div>
                 <div><button class="primary">{t!("import-preview")}</button></div>

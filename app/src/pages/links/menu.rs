@@ -57,7 +57,7 @@ impl Item {
             Self::Share => !is_trashed,
             Self::Edit | Self::Duplicate => may_change,
             Self::Move => may_change && moving::may_move(viewer),
-            Self::Act(BulkAction::Expire) => may_change && !has_expired,
+            Self::Act(BulkAction::Expire | BulkAction::Reexpire) => may_change && !has_expired,
             Self::Act(BulkAction::Reactivate | BulkAction::Unexpire) => may_change && has_expired,
             Self::Act(BulkAction::Archive) => may_change && !link.content.is_archived,
             Self::Act(BulkAction::Unarchive) => may_change && link.content.is_archived,
@@ -92,7 +92,9 @@ impl Item {
             Self::Share => (Symbol::Share, t!("share")),
             Self::History => (Symbol::History, t!("history")),
             Self::Move => (Symbol::Move, t!("move")),
-            Self::Act(BulkAction::Expire) => (Symbol::Expire, t!("expire-now")),
+            Self::Act(BulkAction::Expire | BulkAction::Reexpire) => {
+                (Symbol::Expire, t!("expire-now"))
+            }
             Self::Act(BulkAction::Reactivate | BulkAction::Unexpire) => {
                 (Symbol::Reactivate, t!("bring-back"))
             }

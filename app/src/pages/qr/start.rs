@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::LocalUrlWarning;
 use super::workspace_style::WorkspaceStyleRow;
 use crate::components::{
-    Dashboard, FormAlert, PageHeader, PostForm, Section, describe_destination,
+    Dashboard, FormAlert, PageHeader, PostForm, Section, title_or_destination,
 };
 use crate::pages::links::created;
 use crate::pages::links::form::{LinkForm, QuickFields};
@@ -96,11 +96,7 @@ fn render_code(link: &Link) -> AnyView {
         &routes::with_link_id(routes::LINK_QR_SVG, link.id),
         &style,
     ));
-    let detail = link
-        .content
-        .title
-        .clone()
-        .unwrap_or_else(|| describe_destination(&link.content));
+    let detail = title_or_destination(&link.content);
     view! {
         <li data-row data-key=link.id.to_string()>
             <a class="card" href=url data-row-link>

@@ -1,17 +1,20 @@
-//! The first page of the workspace's settings: the defaults of its links, and the periodic check for
+//! The first page of the workspace's settings: its name, the defaults of its links, and the periodic check for
 //! broken destinations.
 
 use duan_core::Error;
 use duan_core::links::{defaults, health};
-use duan_core::model::accounts::Role;
+use duan_core::model::accounts::{Role, Workspace};
 use leptos::prelude::*;
 use serde::Deserialize;
 
-use crate::components::{ActionForm, Choice, Dashboard, FormAlert, PostForm, Section, Select};
+use crate::components::{
+    ActionForm, Choice, ConfirmedAction, Dashboard, FormAlert, PostForm, Section, Select,
+};
 use crate::pages::qr::workspace_style::WorkspaceStyleRow;
+use crate::pages::workspaces::edits::render_name_field;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{Flash, Form, PageResult, SignedIn, viewer};
+use crate::web::{Fields, Flash, Form, PageResult, SignedIn, viewer};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -27,7 +30,7 @@ pub struct LinkChecksForm {
 }
 
 pub async fn show(viewer: SignedIn) -> PageResult {
-    render_page(&viewer, None).await
+    render_page(&viewer, None, None).await
 }
 
 pub async fn set_domain(viewer: SignedIn, Form(form): Form<DomainForm>) -> PageResult {
@@ -52,16 +55,23 @@ pub async fn set_link_checks(viewer: SignedIn, Form(form): Form<LinkChecksForm>)
 async fn respond_to_form(viewer: &SignedIn, result: Result<(), Error>) -> PageResult {
     match result {
         Ok(()) => Ok(viewer.redirect_with_flash(routes::WORKSPACE_SETTINGS, Flash::Saved)),
-        Err(error) => render_page(viewer, Some(error)).await,
+        Err(error) => render_page(viewer, None, Some(error)).await,
     }
 }
 
-async fn render_page(viewer: &SignedIn, error: Option<Error>) -> PageResult {
-    viewer.show_form(error, WorkspacePage).await
+/// Shows the page. `typed_name` is the form that renames the workspace, if that was refused.
+pub async fn render_page(
+    viewer: &SignedIn,
+    typed_name: Option<Fields>,
+    error: Option<Error>,
+) -> PageResult {
+    viewer
+        .show_form(error, move || view! { <WorkspacePage typed_name /> })
+        .await
 }
 
 #[component]
-fn WorkspacePage() -> impl IntoView {
+fn WorkspacePage(typed_name: Option<Fields>) -> impl IntoView {
     let owner_sections = if viewer().has_role(Role::Owner) {
         view! { <DefaultDomain /><LinkChecks /> }.into_any()
     } else {
@@ -71,6 +81,7 @@ fn WorkspacePage() -> impl IntoView {
         <Dashboard title=t!("workspace-settings") section=Section::Workspace>
             <h1 class="visually-hidden">{t!("workspace-settings")}</h1>
             <FormAlert />
+            <RenameForm typed_name />
             <section class="card"><WorkspaceStyleRow /></section>
             {owner_sections}
             <section class="card spread">
@@ -80,8 +91,36 @@ fn WorkspacePage() -> impl IntoView {
                 </div>
                 <a class="button" href=href(routes::WORKSPACES)>{t!("manage-workspaces")}</a>
             </section>
+            <DeleteForm />
         </Dashboard>
     }
+}
+
+/// Returns the current workspace if it is a team that the viewer owns.
+fn owned_team() -> Option<Workspace> {
+    let is_owned_team =
+        |workspace: &Workspace| workspace.name.is_some() && workspace.role == Role::Owner;
+    viewer().workspace.clone().filter(is_owned_team)
+}
+
+#[component]
+fn RenameForm(typed_name: Option<Fields>) -> impl IntoView {
+    let team = owned_team()?;
+    let name_field = render_name_field(&team.name?, typed_name);
+    Some(view! {
+        <ActionForm route=routes::with_id(routes::WORKSPACE, team.id) intent="rename" class="card field-and-button">
+            {name_field}
+            <button>{t!("rename")}</button>
+        </ActionForm>
+    })
+}
+
+#[component]
+fn DeleteForm() -> impl IntoView {
+    let route = routes::with_id(routes::WORKSPACE, owned_team()?.id);
+    Some(view! {
+        <ConfirmedAction route intent="delete" label=t!("delete-workspace") warning=t!("delete-workspace-warning") />
+    })
 }
 
 /// The choice of the domain for new links, if the workspace may use more than one.

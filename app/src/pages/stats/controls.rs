@@ -8,7 +8,9 @@ use leptos::prelude::*;
 
 use super::metrics::Metric;
 use super::{StatsView, endpoints, labels};
-use crate::components::{Field, GetForm, Icon, LiveSwitch, Symbol, filter_chip, hidden_fields};
+use crate::components::{
+    Calendar, Field, GetForm, Icon, LiveSwitch, Symbol, filter_chip, hidden_fields,
+};
 use crate::web::text::t;
 use crate::web::{FormError, viewer};
 
@@ -123,17 +125,7 @@ fn RangeForm(stats: Arc<StatsView>) -> impl IntoView {
     let today = stats.format_time(viewer().duan.now(), DATE_INPUT_FORMAT);
     view! {
         <GetForm route=stats.route() class="range">
-            <div class="calendar needs-script">
-                <button type="button" class="quiet icon-only" data-months="-1">
-                    <Icon symbol=Symbol::Left />
-                    <span>{t!("previous-month")}</span>
-                </button>
-                <button type="button" class="quiet icon-only" data-months="1">
-                    <Icon symbol=Symbol::Right />
-                    <span>{t!("next-month")}</span>
-                </button>
-                <div data-calendar=today data-drawn></div>
-            </div>
+            <Calendar today />
             <Field name="from" label=t!("range-from") value=from kind="date" />
             <Field name="to" label=t!("range-to") value=to kind="date" />
             {other_parameters}

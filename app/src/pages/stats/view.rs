@@ -19,6 +19,7 @@ use super::cards::Cards;
 use super::chart::Chart;
 use super::controls::Controls;
 use super::metrics::{Metric, MetricTabs};
+use crate::web::geography;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{PageError, Query};
@@ -261,7 +262,7 @@ pub fn Statistics(stats: Arc<StatsView>) -> impl IntoView {
     let lists_differ_from_chart = matches!(stats.query.metric, Metric::Visitors | Metric::QrScans);
     let lists_hint =
         lists_differ_from_chart.then(|| view! { <p class="hint">{t!("lists-count-clicks")}</p> });
-    let zone_name = stats.request.zone.iana_name().unwrap_or("UTC");
+    let zone_name = geography::zone_name(stats.request.zone.iana_name().unwrap_or("UTC"));
     view! {
         <Controls stats=stats.clone() />
         {render_pruned_notice(&stats)}

@@ -1,4 +1,4 @@
-//! The two values that the team page edits in place: the workspace's name and a member's role.
+//! The two values that the settings edit in place: the workspace's name and a member's role.
 //!
 //! Each form remembers the value that it showed, so that saving it does not silently overwrite a
 //! change that someone else has made in the meantime.
@@ -68,19 +68,9 @@ pub(super) async fn save_role(viewer: &SignedIn, member: UserId, form: &mut Fiel
     Ok(())
 }
 
-/// Renders the name field. It shows the stored name, unless `rejected_form`, which may be any form
-/// of the page, is the rename form.
-pub(super) fn render_name_field(
-    stored_name: &str,
-    rejected_form: Option<&RejectedForm>,
-) -> AnyView {
-    let form = match rejected_form {
-        Some(RejectedForm {
-            action: TeamAction::Rename,
-            fields,
-        }) => fields.clone(),
-        _ => name_to_form(stored_name),
-    };
+/// Renders the name field, with the stored name unless the form has come back as it was `typed`.
+pub fn render_name_field(stored_name: &str, typed: Option<Fields>) -> AnyView {
+    let form = typed.unwrap_or_else(|| name_to_form(stored_name));
     let NameForm { name } = form.parse().unwrap_or_default();
     // This lets the field show a conflict with a concurrent edit.
     form.provide_conflicts();

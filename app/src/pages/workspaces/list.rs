@@ -67,7 +67,7 @@ async fn create_workspace(viewer: &mut SignedIn, name: &str) -> Result<Response,
     viewer.switch_to(workspace.id).await?;
     Ok(viewer.redirect_with_flash(
         &routes::with_id(routes::WORKSPACE, workspace.id),
-        Flash::Done,
+        Flash::WorkspaceCreated(workspace.name.unwrap_or_default()),
     ))
 }
 

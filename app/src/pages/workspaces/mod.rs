@@ -1,7 +1,7 @@
 //! The pages that manage workspaces and their members, and the list of open invitations, which the
 //! admin area shows too.
 
-mod edits;
+pub mod edits;
 pub mod list;
 pub mod paused;
 pub mod team;

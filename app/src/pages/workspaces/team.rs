@@ -1,4 +1,4 @@
-//! The page of a shared workspace: its members, and for owners its invitations and its name.
+//! The page of a shared workspace: its members, and for owners its invitations.
 
 use std::collections::BTreeMap;
 
@@ -18,6 +18,7 @@ use crate::components::{
     ActionForm, ConfirmedAction, Dashboard, Field, FormAlert, NextPage, PauseWarning, Section,
     Select, choices,
 };
+use crate::pages::settings::workspace as general;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Fields, Flash, PageResult, PathParameter, Query, SignedIn, viewer};
@@ -38,7 +39,7 @@ pub async fn show(
     render_page(&viewer, cursors, None, None).await
 }
 
-/// Handles every form on the page. The form's `intent` names the action.
+/// Handles every form on the page, and those that rename and delete the workspace. The form's `intent` names the action.
 pub async fn submit(
     mut viewer: SignedIn,
     PathParameter(id): PathParameter<WorkspaceId>,
@@ -52,6 +53,10 @@ pub async fn submit(
     };
     let flash = match apply_action(&viewer, &action, &mut fields).await {
         Ok(flash) => flash,
+        Err(error) if matches!(action, TeamAction::Rename | TeamAction::Delete) => {
+            let typed_name = matches!(action, TeamAction::Rename).then_some(fields);
+            return general::render_page(&viewer, typed_name, Some(error)).await;
+        }
         Err(error) => {
             let rejected_form = RejectedForm { action, fields };
             return render_page(&viewer, cursors, Some(rejected_form), Some(error)).await;
@@ -59,6 +64,7 @@ pub async fn submit(
     };
     let next_route = match action {
         TeamAction::Leave | TeamAction::Delete => routes::WORKSPACES.to_owned(),
+        TeamAction::Rename => routes::WORKSPACE_SETTINGS.to_owned(),
         _ => route_with_cursors(id, &cursors),
     };
     Ok(viewer.redirect_with_flash(&next_route, flash))
@@ -176,13 +182,9 @@ fn TeamPage(
         &cursors,
         rejected_form,
     );
-    let owner_sections = team.invitations.map(|invitations| {
-        view! {
-            {render_invite_section(&route, invitations, &cursors, rejected_form)}
-            {render_rename_form(&route, &name, rejected_form)}
-            <DeleteForm route=route.clone() />
-        }
-    });
+    let invite_section = team
+        .invitations
+        .map(|invitations| render_invite_section(&route, invitations, &cursors, rejected_form));
     let would_pause = team.would_pause.get(&actor.user).cloned();
     view! {
         <Dashboard title=name.clone() section=Section::Workspace>
@@ -190,7 +192,7 @@ fn TeamPage(
             <FormAlert />
             <RefusedInvitees emails=team.refused_invitees />
             {members_section}
-            {owner_sections}
+            {invite_section}
             <ConfirmedAction
                 route
                 intent="leave"
@@ -350,32 +352,5 @@ fn InviteForm(route: String, email: String, role: String) -> impl IntoView {
             </div>
             <div><button class="primary">{t!("invite")}</button></div>
         </ActionForm>
-    }
-}
-
-fn render_rename_form(
-    route: &str,
-    stored_name: &str,
-    rejected_form: Option<&RejectedForm>,
-) -> AnyView {
-    let name_field = edits::render_name_field(stored_name, rejected_form);
-    view! {
-        <ActionForm route=route.to_owned() intent="rename" class="card field-and-button">
-            {name_field}
-            <button>{t!("rename")}</button>
-        </ActionForm>
-    }
-    .into_any()
-}
-
-#[component]
-fn DeleteForm(route: String) -> impl IntoView {
-    view! {
-        <ConfirmedAction
-            route
-            intent="delete"
-            label=t!("delete-workspace")
-            warning=t!("delete-workspace-warning")
-        />
     }
 }

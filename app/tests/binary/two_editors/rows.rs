@@ -24,11 +24,15 @@ async fn rules_and_sides_merge_row_by_row_through_round_trips(site: Site) {
         json!({"rules": rules(&["FR", "IT"]), "split": sides(&["a", "b", "c"]), "title": "Theirs"}),
     );
     let form = form.fill(&[
-        ("rules[2].when.country", "Japan"),
+        ("rules[2].when.country", "Atlantis"),
         ("rules[2].url", "example.com/JP"),
     ]);
     let refused = form.press("remove split 0").send();
-    assert!(refused.error_at("rules[2].when.country").contains("Japan"));
+    assert!(
+        refused
+            .error_at("rules[2].when.country")
+            .contains("Atlantis")
+    );
 
     editor.patch(json!({"max_clicks": 9}));
     OpenForm::on(&editor.browser, &refused, "name=\"slug\"")

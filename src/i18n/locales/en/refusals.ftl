@@ -73,6 +73,7 @@ slug-taken = “{ $slug }” is taken, perhaps in other letter case. Choose anot
 tag-comma = A tag cannot hold a comma. Split “{ $tag }” into several.
 too-many-tags = A link can have at most { $limit } tags.
 selection-changed = Nothing was changed: a link that you chose has been moved or deleted. Reload the list and choose again.
+changed-since-listed = “{ $slug }” was changed after you saw the list, so it was left as it is.
 selection-empty = No link is selected.
 too-many-jobs = This workspace has { $limit } changes to many links under way. Wait until one has ended.
 job-done-already = This has been done already.

@@ -73,6 +73,7 @@ slug-taken = “{ $slug }”已被占用（不区分大小写），请换一个�
 tag-comma = 标签不能包含逗号，请把“{ $tag }”拆成多个。
 too-many-tags = 一个链接最多有 { $limit } 个标签。
 selection-changed = 未做任何更改：所选链接中有的已被移动或删除。请刷新列表后重新选择。
+changed-since-listed = “{ $slug }”在你查看列表之后被修改过，因此保持原样。
 selection-empty = 没有选中任何链接。
 too-many-jobs = 此工作区已有 { $limit } 项批量更改正在进行，请等待其中一项结束。
 job-done-already = 此操作已经执行过了。

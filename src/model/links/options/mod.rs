@@ -7,7 +7,7 @@ pub(crate) mod split;
 mod visitor;
 
 pub use card::Card;
-pub use rules::{Condition, DEVICES, Rule, SYSTEMS};
+pub use rules::{Condition, DEVICES, Rule, SYSTEMS, browsers};
 pub use split::SplitPart;
 pub use visitor::{SampleVisitor, Visitor};
 

@@ -13,8 +13,9 @@ use leptos::prelude::*;
 
 use super::form::{LinkForm, non_blank, rows};
 use crate::components::{
-    Checkbox, Dialog, DialogButtons, Field, FormAlert, Hidden, KnownTags, PostForm,
+    Checkbox, Dialog, DialogButtons, Field, FormAlert, Hidden, KnownTags, PostForm, TimeField,
 };
+use crate::web::geography;
 use crate::web::merge::FINGERPRINTS;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
@@ -217,9 +218,8 @@ fn text_field(name: &str, label: String, value: &str, hint: String) -> AnyView {
 
 /// Renders an input for a date and time, with the form's time zone in its label.
 fn time_field(form: &LinkForm, name: &str, label: String, value: &str) -> AnyView {
-    let label = format!("{label} ({})", form.zone_name());
-    view! { <Field name=name.to_owned() label value=value.to_owned() kind="datetime-local" /> }
-        .into_any()
+    let label = format!("{label} ({})", geography::zone_name(&form.zone_name()));
+    view! { <TimeField name label value=value.to_owned() /> }.into_any()
 }
 
 fn checkbox(name: &'static str, label: String, Checked(checked): Checked, hint: String) -> AnyView {

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use super::{Builder, card, checkbox, routing, text_field, time_field};
 use crate::components::{
-    Choice, Field, Icon, Select, Symbol, conflict_notice, format_local_time, label_of,
+    Choice, Field, Icon, Select, Symbol, TimeField, conflict_notice, format_local_time, label_of,
 };
 use crate::pages::links::form::campaign::count_urls_lacking_campaign;
 use crate::pages::links::form::inputs::{STORED_EXPIRY, STORED_PASSWORD};
@@ -17,7 +17,7 @@ use crate::pages::links::form::times::{
 use crate::pages::links::form::{LinkForm, non_blank, redirect_status_label, split_list};
 use crate::web::merge::Conflicts;
 use crate::web::text::{self, t};
-use crate::web::{FormError, viewer};
+use crate::web::{FormError, geography, viewer};
 
 const HOURS_PER_DAY: i64 = 24;
 
@@ -149,7 +149,10 @@ fn lifetime(builder: &Builder) -> OptionGroup {
         non_blank(&form.starts_at).map(|time| t!("starts-on", date = format_local_time(&time)));
     let limit = non_blank(&form.max_clicks).map(|limit| t!("limit-of-clicks", limit = limit));
     let choices = expiry_choices(builder.stored.as_ref());
-    let date_label = t!("expiry-date", zone = form.zone_name());
+    let date_label = t!(
+        "expiry-date",
+        zone = geography::zone_name(&form.zone_name())
+    );
     let starts_field = time_field(&form, "starts_at", t!("starts"), &form.starts_at);
     let conflict = conflict_notice(STORED_EXPIRY, |fields| {
         describe_expiry(&LinkForm::from_merged(fields))
@@ -165,7 +168,7 @@ fn lifetime(builder: &Builder) -> OptionGroup {
                 <div class="expiry stack">
                     <Select name="expiry" label=t!("expires") choices value=form.expiry />
                     {conflict}
-                    <Field name="expires_at" label=date_label value=form.expires_at kind="datetime-local" />
+                    <TimeField name="expires_at" label=date_label value=form.expires_at />
                 </div>
                 {starts_field}
                 <Field name="max_clicks" label=t!("max-clicks") value=form.max_clicks hint=t!("max-clicks-hint") keyboard="numeric" />

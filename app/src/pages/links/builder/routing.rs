@@ -4,13 +4,21 @@ use leptos::prelude::*;
 
 use super::rule_tester::render_rule_tester;
 use super::{Builder, text_field, time_field};
-use crate::components::{CheckboxGroup, Field, FieldMessage, IntentButton, conflict_notice};
+use crate::components::{
+    CheckboxGroup, Chip, ChipsField, Choice, Field, FieldMessage, IntentButton, SharedSuggestions,
+    Suggestions, conflict_notice,
+};
 use crate::pages::links::form::LinkForm;
 use crate::pages::links::form::describe::{self, device_choices, system_choices};
 use crate::pages::links::form::rows::{
     ADD_RULE, ADD_SPLIT_PART, DEFAULT_WEIGHT, RuleRow, SplitRow,
 };
+use crate::web::geography;
 use crate::web::text::t;
+
+const BROWSERS_ID: &str = "browsers";
+const COUNTRIES_ID: &str = "countries";
+const LANGUAGES_ID: &str = "languages";
 
 /// Renders the rules, the split, and a tester for the rules.
 pub(super) fn render(builder: &Builder) -> AnyView {
@@ -41,7 +49,15 @@ fn render_rules(form: &LinkForm, rules: &[RuleRow]) -> AnyView {
         .enumerate()
         .map(|(index, row)| render_rule(form, index, row))
         .collect_view();
+    let suggestions = (!rules.is_empty()).then(|| {
+        view! {
+            <SharedSuggestions id=BROWSERS_ID choices=describe::browser_choices() />
+            <SharedSuggestions id=COUNTRIES_ID choices=describe::country_choices() />
+            <SharedSuggestions id=LANGUAGES_ID choices=describe::language_choices() />
+        }
+    });
     view! {
+        {suggestions}
         <p id="rules-intro" class="hint">{t!("rules-intro")}</p>
         {conflict}
         {rows}
@@ -80,14 +96,41 @@ fn render_conditions(form: &LinkForm, index: usize, row: &RuleRow) -> AnyView {
     view! {
         <CheckboxGroup name=field("system") label=t!("dimension-system") choices=system_choices() chosen=row.systems.clone() />
         <CheckboxGroup name=field("device") label=t!("dimension-device") choices=device_choices() chosen=row.devices.clone() />
-        {text_field(&field("browser"), t!("dimension-browser"), &row.browsers, t!("rule-browser-hint"))}
-        {text_field(&field("country"), t!("dimension-country"), &row.countries, t!("rule-country-hint"))}
-        {text_field(&field("language"), t!("language"), &row.languages, t!("rule-language-hint"))}
+        <ChipsField
+            name=field("browser")
+            label=t!("dimension-browser")
+            chosen=chips(row.browser_values(), describe::browser_name)
+            suggestions=Suggestions::Shared(BROWSERS_ID)
+            placeholder=t!("rule-any")
+        />
+        <ChipsField
+            name=field("country")
+            label=t!("dimension-country")
+            chosen=chips(row.country_values(), describe::country_name)
+            suggestions=Suggestions::Shared(COUNTRIES_ID)
+            placeholder=t!("rule-any")
+            hint=t!("rule-country-hint")
+        />
+        <ChipsField
+            name=field("language")
+            label=t!("language")
+            chosen=chips(row.language_values(), geography::language_name)
+            suggestions=Suggestions::Shared(LANGUAGES_ID)
+            placeholder=t!("rule-any")
+            hint=t!("rule-language-hint")
+        />
         {text_field(&field("query"), t!("rule-query"), &row.query, t!("rule-query-hint"))}
         {time_field(form, &field("after"), t!("range-from"), &row.after)}
         {time_field(form, &field("before"), t!("rule-before"), &row.before)}
     }
     .into_any()
+}
+
+fn chips(values: Vec<String>, name: fn(&str) -> String) -> Vec<Chip> {
+    values
+        .iter()
+        .map(|value| Choice::new(value, name(value)).into())
+        .collect()
 }
 
 fn render_split(split: &[SplitRow]) -> AnyView {

@@ -8,7 +8,9 @@ use leptos::prelude::*;
 use super::{text_field, time_field};
 use crate::components::{Choice, IntentButton, Select};
 use crate::pages::links::form::LinkForm;
-use crate::pages::links::form::describe::{device_choices, system_choices};
+use crate::pages::links::form::describe::{
+    browser_choices, country_choices, device_choices, language_choices, system_choices,
+};
 use crate::pages::links::form::times::read_time;
 use crate::web::text::t;
 use crate::web::viewer;
@@ -29,9 +31,9 @@ pub(super) fn render_rule_tester(form: &LinkForm, dry_run: &Result<Link, String>
             <div class="field-grid">
                 {render_select("sample.system", t!("dimension-system"), &sample.system, system_choices())}
                 {render_select("sample.device", t!("dimension-device"), &sample.device, device_choices())}
-                {text_field("sample.browser", t!("dimension-browser"), &sample.browser, String::new())}
-                {text_field("sample.country", t!("dimension-country"), &sample.country, String::new())}
-                {text_field("sample.language", t!("language"), &sample.language, String::new())}
+                {render_select("sample.browser", t!("dimension-browser"), &sample.browser, browser_choices())}
+                {render_select("sample.country", t!("dimension-country"), &sample.country, country_choices())}
+                {render_select("sample.language", t!("language"), &sample.language, language_choices())}
                 {time_field(form, "sample.time", t!("trial-time"), &sample.time)}
                 {text_field("sample.query", t!("rule-query"), &sample.query, String::new())}
             </div>

@@ -16,7 +16,8 @@ use selection::SelectionForm;
 
 use crate::web::{Changed, Flash, Form, PageResult, SignedIn, Undo};
 
-/// The flash cookie carries the ids for the undo button, and this many are sure to fit in it.
+/// The flash cookie carries the ids for the undo button, and this many are sure to fit in it. More
+/// ticked links are changed by a job, which has an undo of its own.
 const MAX_UNDO_IDS: usize = 200;
 
 /// Does an action that needs no further input.
@@ -44,7 +45,7 @@ async fn apply(
 ) -> Result<Response> {
     let duan = &viewer.duan;
     let ids = match form.selection()? {
-        Selection::Links(ids) => ids,
+        Selection::Links(ids) if ids.len() <= MAX_UNDO_IDS => ids,
         selection => {
             let job =
                 links::jobs::change(duan, viewer.actor, viewer.language, selection, change).await?;
@@ -53,7 +54,7 @@ async fn apply(
     };
     let changed = links::change_many(duan, viewer.actor, &ids, &change).await?;
     let undo = match change {
-        BulkChange::Action(action) if (1..=MAX_UNDO_IDS).contains(&changed.len()) => {
+        BulkChange::Action(action) if !changed.is_empty() => {
             action.reverse().map(|action| Undo::Action {
                 action,
                 ids: changed.iter().map(|id| id.0).collect(),

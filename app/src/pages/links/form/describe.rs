@@ -2,12 +2,11 @@
 
 use duan_core::model::clicks::Dimension;
 use duan_core::model::links::RedirectStatus;
-use duan_core::model::links::options::{DEVICES, Rule, SYSTEMS, SplitPart};
+use duan_core::model::links::options::{self, DEVICES, Rule, SYSTEMS, SplitPart};
 use duan_core::model::links::readable_url::readable;
 
 use super::rows::{DEFAULT_WEIGHT, RuleRow, SplitRow};
-use super::split_list;
-use crate::components::{Choice, format_local_time, label_of};
+use crate::components::{Choice, format_local_time, label_of, sorted_choices};
 use crate::pages::stats::labels;
 use crate::web::text::{self, t};
 use crate::web::{geography, viewer};
@@ -60,11 +59,10 @@ pub fn split_rows(rows: &[SplitRow]) -> String {
 
 /// Lists the conditions that a rule's row sets, on one line.
 fn describe_conditions(row: &RuleRow) -> String {
-    let countries = split_list(&row.countries.to_uppercase());
-    let countries: Vec<String> = countries
-        .iter()
-        .map(|code| geography::country_name(code))
-        .collect();
+    let names = |values: Vec<String>, name: fn(&str) -> String| {
+        let names: Vec<String> = values.iter().map(|value| name(value)).collect();
+        names.join(", ")
+    };
     text::join_with_dots([
         labelled(
             t!("dimension-system"),
@@ -74,9 +72,18 @@ fn describe_conditions(row: &RuleRow) -> String {
             t!("dimension-device"),
             &join_labels(&row.devices, &device_choices()),
         ),
-        labelled(t!("dimension-browser"), &row.browsers),
-        labelled(t!("dimension-country"), &countries.join(", ")),
-        labelled(t!("language"), &row.languages),
+        labelled(
+            t!("dimension-browser"),
+            &names(row.browser_values(), browser_name),
+        ),
+        labelled(
+            t!("dimension-country"),
+            &names(row.country_values(), country_name),
+        ),
+        labelled(
+            t!("language"),
+            &names(row.language_values(), geography::language_name),
+        ),
         labelled(t!("range-from"), &format_local_time(&row.after)),
         labelled(t!("rule-before"), &format_local_time(&row.before)),
         labelled(t!("rule-query"), &row.query),
@@ -122,4 +129,33 @@ pub fn device_choices() -> Vec<Choice> {
         .into_iter()
         .map(|device| Choice::new(device, labels::value(Dimension::Device, device)))
         .collect()
+}
+
+pub fn browser_name(value: &str) -> String {
+    let name = options::browsers().get(value).copied();
+    labels::value(Dimension::Browser, name.unwrap_or(value))
+}
+
+/// Names a country by its code in either case.
+pub fn country_name(code: &str) -> String {
+    match code.len() {
+        2 => geography::country_name(&code.to_ascii_uppercase()),
+        _ => code.to_owned(),
+    }
+}
+
+/// The browsers and apps that a rule can match.
+pub fn browser_choices() -> Vec<Choice> {
+    let to_choice = |(value, name): (String, &str)| {
+        Choice::new(&value, labels::value(Dimension::Browser, name))
+    };
+    options::browsers().into_iter().map(to_choice).collect()
+}
+
+pub fn country_choices() -> Vec<Choice> {
+    sorted_choices(geography::country_codes(), geography::country_name)
+}
+
+pub fn language_choices() -> Vec<Choice> {
+    sorted_choices(geography::language_codes(), geography::language_name)
 }

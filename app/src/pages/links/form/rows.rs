@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use duan_core::Result;
-use duan_core::model::links::options::{Condition, Rule, SplitPart};
+use duan_core::model::links::options::{self, Condition, Rule, SplitPart};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ use url::form_urlencoded;
 use super::options::read_number;
 use super::split_list;
 use super::times::{format_time, read_time};
-use crate::web::Fields;
+use crate::web::{Fields, geography};
 
 pub const ADD_RULE: &str = "add rules";
 pub const ADD_SPLIT_PART: &str = "add split";
@@ -31,11 +31,11 @@ pub struct RuleRow {
     #[serde(rename = "when.device")]
     pub devices: Vec<String>,
     #[serde(rename = "when.browser")]
-    pub browsers: String,
+    pub browsers: Vec<String>,
     #[serde(rename = "when.country")]
-    pub countries: String,
+    pub countries: Vec<String>,
     #[serde(rename = "when.language")]
-    pub languages: String,
+    pub languages: Vec<String>,
     #[serde(rename = "when.after")]
     pub after: String,
     #[serde(rename = "when.before")]
@@ -59,9 +59,9 @@ impl RuleRow {
         Self {
             systems: when.system.clone(),
             devices: when.device.clone(),
-            browsers: when.browser.join(", "),
-            countries: when.country.join(", "),
-            languages: when.language.join(", "),
+            browsers: when.browser.clone(),
+            countries: when.country.clone(),
+            languages: when.language.clone(),
             after: format_time(when.after, zone),
             before: format_time(when.before, zone),
             query: format_query_condition(&when.query),
@@ -69,14 +69,32 @@ impl RuleRow {
         }
     }
 
+    pub fn browser_values(&self) -> Vec<String> {
+        let browsers = options::browsers();
+        read_values(&self.browsers, |typed| {
+            let mut known = browsers.iter();
+            known.find_map(|(value, name)| {
+                name.eq_ignore_ascii_case(typed).then_some(value.as_str())
+            })
+        })
+    }
+
+    pub fn country_values(&self) -> Vec<String> {
+        read_values(&self.countries, geography::country_code)
+    }
+
+    pub fn language_values(&self) -> Vec<String> {
+        read_values(&self.languages, geography::language_code)
+    }
+
     /// Reads the rule as it was typed. Errors name the row by its `index`.
     fn read(&self, index: usize, zone: &TimeZone) -> Result<Rule> {
         let when = Condition {
             system: self.systems.clone(),
             device: self.devices.clone(),
-            browser: split_list(&self.browsers),
-            country: split_list(&self.countries),
-            language: split_list(&self.languages),
+            browser: self.browser_values(),
+            country: self.country_values(),
+            language: self.language_values(),
             after: read_time(&format!("rules[{index}].when.after"), &self.after, zone)?,
             before: read_time(&format!("rules[{index}].when.before"), &self.before, zone)?,
             query: parse_query_condition(&self.query),
@@ -84,6 +102,16 @@ impl RuleRow {
         let url = self.url.clone();
         Ok(Rule { when, url })
     }
+}
+
+/// Reads a list whose entries are values, or names between commas. `value_of` knows the names.
+fn read_values<'a>(entries: &[String], value_of: impl Fn(&str) -> Option<&'a str>) -> Vec<String> {
+    let read_part = |part: &str| match value_of(part.trim()) {
+        Some(value) => vec![value.to_owned()],
+        None => split_list(part),
+    };
+    let parts = entries.iter().flat_map(|entry| entry.split([',', '，']));
+    parts.flat_map(read_part).collect()
 }
 
 impl SplitRow {

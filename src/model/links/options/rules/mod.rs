@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::model::clicks::Agent;
 use crate::model::time;
 
 /// The most rules that a link may have, and also the most parts of a split.
@@ -75,6 +76,13 @@ pub struct Condition {
     /// Parameters that the visit must have, each with its value, or `null` for any.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub query: BTreeMap<String, Option<String>>,
+}
+
+/// Returns the display name of each browser and app that a condition may name, by its value.
+pub fn browsers() -> BTreeMap<String, &'static str> {
+    Agent::browser_names()
+        .map(|name| (normalize_browser_name(name), name))
+        .collect()
 }
 
 /// Converts a browser's name to the form that rules use: `Samsung Internet` to `samsung-internet`.

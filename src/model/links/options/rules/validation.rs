@@ -1,11 +1,9 @@
 //! Validating the routing rules that a user submits, and normalizing their values for storage.
 
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::{Condition, DEVICES, MAX_RULES, Rule, SYSTEMS, normalize_browser_name};
 use crate::i18n::Message;
-use crate::model::clicks::Agent;
 use crate::model::links::Destination;
 use crate::model::text::line;
 use crate::{Error, Result, message};
@@ -101,8 +99,8 @@ fn parse_device(typed: &str) -> Result<String, Message> {
 
 /// Accepts the name of any browser that the user agent parser can recognize.
 fn parse_browser(typed: &str) -> Result<String, Message> {
-    let names: BTreeSet<String> = Agent::browser_names().map(normalize_browser_name).collect();
-    let choices: Vec<&str> = names.iter().map(String::as_str).collect();
+    let names = super::browsers();
+    let choices: Vec<&str> = names.keys().map(String::as_str).collect();
     parse_choice(&choices, &normalize_browser_name(typed))
 }
 
