@@ -396,6 +396,7 @@ async fn an_undo_covers_the_batch_that_a_crash_interrupted(app: App) {
     app.database
         .execute(&rename("away", "is_stop_wanted"))
         .await;
+    let app = app.other_node(|_| ()).await;
     jobs::resume_abandoned(&app.duan).await.unwrap();
     let job = jobs::find(&app.duan, actor, id).await.unwrap();
     assert_eq!(count(&app, "archived=false").await, 0);
