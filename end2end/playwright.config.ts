@@ -3,7 +3,7 @@ import { defineConfig, devices } from "@playwright/test";
 import type { Installation } from "./support/fixtures.ts";
 
 const chromium = execFileSync("sh", ["-c", 'command -v "$0"', process.env.CHROMIUM ?? "chromium"]);
-const mainJob = /main-job|administration|managing/;
+const mainJob = /main-job|administration|managing|campaigns/;
 
 export default defineConfig<Installation>({
   testDir: "tests",
@@ -26,7 +26,11 @@ export default defineConfig<Installation>({
     { name: "sqlite" },
     { name: "postgres", testMatch: [mainJob, /services/], use: { database: "postgres" } },
     { name: "sub-path", testMatch: mainJob, use: { subPath: "/s" } },
-    { name: "phone", testMatch: /main-job|managing/, use: { viewport: { width: 375, height: 700 } } },
+    {
+      name: "phone",
+      testMatch: /main-job|managing|campaigns/,
+      use: { viewport: { width: 375, height: 700 } },
+    },
     { name: "no-script", testMatch: mainJob, use: { javaScriptEnabled: false } },
   ],
 });

@@ -7,6 +7,7 @@ pub mod admin;
 pub mod api;
 pub mod audit;
 pub mod cache;
+pub mod campaigns;
 pub mod clicks;
 pub mod clients;
 pub mod codes;

@@ -11,6 +11,8 @@ const routes = [
   "/10/qr",
   "/10/share",
   "/10/history",
+  "/10/test",
+  "/campaign?id=10",
   "/qr?id=10",
   "/tags?id=10",
   "/delete?id=10",
@@ -22,6 +24,13 @@ const routes = [
     "/-/stats",
     "/-/stats?metric=bots",
     "/-/stats?tag=demo&country=US",
+    "/-/stats?links=1,2,10",
+    "/-/campaigns",
+    ...["new", "1", "1?metric=revenue", "1/links", "1/report", "1/channels"].map(
+      (route) => `/-/campaigns/${route}`,
+    ),
+    "/-/conversions",
+    "/-/unsubscribe?token=a",
     "/-/qr",
     "/-/tags",
     "/-/search?q=open",
@@ -53,6 +62,7 @@ const dialogsByRoute = {
   "/-/links": ["/-/jobs", "/-/links/replace", "/-/settings/shortcuts"],
   "/-/links/1": ["/1/edit", "/1/qr", "/stats/erase"],
   "/-/tags": ["/-/tags/edit", "/-/tags/delete"],
+  "/-/campaigns/1": ["/1/channels", "/1/edit", "/1/delete"],
   "/-/qr": ["/-/qr/style"],
 };
 

@@ -21,9 +21,9 @@ test("the editor shows a card, a campaign and a sample visitor as they are typed
   await expect(page.getByAltText("The card's picture")).toHaveJSProperty("naturalWidth", 120);
   await dashboard.ready();
 
-  await dashboard.toggleOption("campaign");
+  await dashboard.toggleOption("utm");
   await page.getByLabel("Medium").fill("poster");
-  await expect(page.locator("#campaign-result")).toHaveText(`${elsewhere}/main?utm_medium=poster`);
+  await expect(page.locator("#utm-result")).toHaveText(`${elsewhere}/main?utm_medium=poster`);
 
   await dashboard.toggleOption("routing");
   await dashboard.press("Add a rule");

@@ -33,7 +33,7 @@ test("a new slug, alias, destination and campaign from two tabs all hold", async
   dashboard,
 }) => {
   const other = await openOtherTab(context, duan);
-  await other.toggleOption("campaign");
+  await other.toggleOption("utm");
   await other.fillIn({ slug: "lunch", tags: "theirs", utm_source: "poster" });
 
   // An upload sends the whole form and brings it back.

@@ -148,6 +148,7 @@ pub async fn create(duan: &Duan, actor: Actor, name: &str) -> Result<Workspace> 
         check_links: false,
         default_domain: None,
         qr_style: QrStyle::default(),
+        track_conversions: false,
         has_paused: false,
     })
 }

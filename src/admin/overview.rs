@@ -165,7 +165,11 @@ fn inspect_request(duan: &Duan, request: &Parts, peer: IpAddr) -> Detected {
     }
     Detected {
         address,
-        country: duan.clicks.geoip.country(client, proxy_country.as_bytes()),
+        country: duan
+            .clicks
+            .geoip
+            .locate(client, proxy_country.as_bytes())
+            .map(|place| place.country),
         scheme: if is_https { "https" } else { "http" },
         host: current::requested_host(request)
             .unwrap_or_default()

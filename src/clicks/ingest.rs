@@ -17,7 +17,7 @@ use super::enrich::{EnrichedBatch, Enricher};
 use super::journal::{ReadProgress, Segment};
 use super::salts::Salts;
 use super::thread::on_own_thread;
-use super::{Journal, compaction};
+use super::{Journal, compaction, test_visitors};
 use crate::store::clicks::journal_segments;
 use crate::store::{self, MAX_ROWS, Purpose};
 use crate::{Duan, Error, Result};
@@ -222,6 +222,7 @@ impl Ingester {
             placed.leave_out_erased(self.duan.now());
             let is_for_webhooks = true;
             placed.append(&mut db, is_for_webhooks).await?;
+            test_visitors::add(&mut db, &enriched.test_visits, &placed.placement).await?;
             return late_uses.charge_and_commit(&self.duan, db).await;
         }
     }

@@ -13,6 +13,7 @@ mod placement_cache;
 mod removal;
 mod salts;
 pub(crate) mod sightings;
+mod test_visitors;
 mod thread;
 mod upkeep;
 
@@ -21,6 +22,7 @@ pub use enrich::GeoIp;
 pub(crate) use history::{add_imported_clicks, add_past_clicks};
 pub use ingest::Ingester;
 pub(crate) use ingest::try_to_count_journal;
+pub(crate) use journal::MAX_TEXT_BYTES;
 pub use journal::{CapUse, Journal, JournalError, JournalRecord};
 pub(crate) use removal::{erase, move_to_workspace};
 pub use upkeep::{delete_expired, delete_expired_regularly};

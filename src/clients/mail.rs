@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use lettre::message::Mailbox;
-use lettre::message::header::ContentType;
+use lettre::message::header::{ContentType, HeaderName, HeaderValue};
 use lettre::{Address, AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
 
 use super::outbound;
@@ -59,10 +59,37 @@ impl Mailer {
         subject: Message,
         body: Message,
     ) -> bool {
-        let sending = async {
-            let mail = self.build_mail(to, language, &subject, &body)?;
-            self.transport.send(mail).await.map_err(Error::internal)
-        };
+        self.deliver(self.build_mail(to, language, &subject, &body))
+            .await
+    }
+
+    /// Works like [`Self::send`], for a mail that a post to `stop_url` unsubscribes from (RFC 8058).
+    pub(crate) async fn send_to_subscriber(
+        &self,
+        to: &str,
+        language: Language,
+        subject: Message,
+        body: Message,
+        stop_url: &str,
+    ) -> bool {
+        let mut mail = self.build_mail(to, language, &subject, &body);
+        if let Ok(mail) = &mut mail {
+            for (name, value) in [
+                ("List-Unsubscribe", format!("<{stop_url}>")),
+                (
+                    "List-Unsubscribe-Post",
+                    "List-Unsubscribe=One-Click".to_owned(),
+                ),
+            ] {
+                let name = HeaderName::new_from_ascii_str(name);
+                mail.headers_mut().insert_raw(HeaderValue::new(name, value));
+            }
+        }
+        self.deliver(mail).await
+    }
+
+    async fn deliver(&self, mail: Result<lettre::Message>) -> bool {
+        let sending = async { self.transport.send(mail?).await.map_err(Error::internal) };
         let outcome = tokio::time::timeout(SEND_TIMEOUT, sending)
             .await
             .map_err(Error::internal)

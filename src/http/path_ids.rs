@@ -7,6 +7,7 @@ use axum::http::request::Parts;
 
 use crate::model::abuse::ReportId;
 use crate::model::accounts::{InvitationId, UserId, WorkspaceId};
+use crate::model::campaigns::CampaignId;
 use crate::model::imports::ImportId;
 use crate::model::links::LinkId;
 use crate::model::links::job::JobId;
@@ -47,6 +48,7 @@ path_ids! {
     WebhookId = "webhook",
     ImportId = "import",
     JobId = "job",
+    CampaignId = "campaign",
 }
 
 /// Reads an id from the path. A missing or malformed id gives a "not found" error.

@@ -25,7 +25,7 @@ pub struct BulkOutcome {
 pub(super) async fn check_change(duan: &Duan, actor: Actor, change: &BulkChange) -> Result<()> {
     actor.check_editor()?;
     match change {
-        BulkChange::Action(_) => Ok(()),
+        BulkChange::Action(_) | BulkChange::Campaign(_) => Ok(()),
         BulkChange::Retag { add, .. } => tags::parse(add).map(drop),
         BulkChange::Move { to } => super::check_move(duan, actor, &[], *to).await,
     }
@@ -48,6 +48,13 @@ pub async fn change_many(
         BulkChange::Action(BulkAction::Trash) => super::trash::put(duan, actor, ids).await?,
         BulkChange::Action(BulkAction::Restore) => super::trash::restore(duan, actor, ids).await?,
         BulkChange::Retag { add, remove } => retag(duan, actor, ids, add, remove).await?,
+        BulkChange::Campaign(campaign) => {
+            let set_campaign = |link: &mut Link| {
+                link.content.campaign = *campaign;
+                Ok(())
+            };
+            change_all(duan, actor, ids, set_campaign).await?
+        }
         BulkChange::Action(BulkAction::Delete) => {
             let count = delete(duan, actor, ids).await?;
             return Ok(ids.iter().copied().take(count).collect());
@@ -162,6 +169,28 @@ pub(super) async fn delete_locked(duan: &Duan, db: &mut Connection, ids: &[LinkI
     webhooks::queue_link_events(duan, db, None, Event::Deleted, ids).await?;
     clicks::erase(db, ids).await?;
     store::links::delete(db, ids).await
+}
+
+/// Turns the tracking of conversions on or off for a campaign's links, and commits. A link that is
+/// disabled or in the trash gets the change too, so that it is right when it works again.
+pub(crate) async fn commit_with_tracking(
+    duan: &Duan,
+    mut db: Connection,
+    actor: Actor,
+    ids: &[LinkId],
+    is_on: bool,
+) -> Result<()> {
+    for before in store::links::find_for_update(&mut db, actor.workspace, ids).await? {
+        if before.content.options.track_conversions != is_on {
+            let mut link = before.clone();
+            link.content.options.track_conversions = is_on;
+            save_edit(duan, &mut db, actor, &mut link, &before).await?;
+        }
+    }
+    Changes::for_links(&mut db, ids)
+        .await?
+        .commit(duan, db)
+        .await
 }
 
 /// Applies `change` to all of the links in one transaction, or to none if one is refused.

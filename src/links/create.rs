@@ -8,7 +8,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::defaults;
+use super::defaults::Defaults;
 use super::draft::{Draft, NewLink, Outcomes};
 use super::insert::insert_all;
 use super::quota::Quota;
@@ -37,8 +37,7 @@ struct ActorRequests {
 struct WorkspaceDrafts {
     /// The user, with the role that they have in that workspace.
     actor: Actor,
-    /// The host that the workspace has chosen for links that name none.
-    default_domain: Option<String>,
+    defaults: Defaults,
     drafts: Vec<Draft>,
 }
 
@@ -163,7 +162,7 @@ async fn add_draft(
     site: &Site,
     actor: Actor,
     index: usize,
-    mut request: NewLink,
+    request: NewLink,
     by_workspace: &mut BTreeMap<WorkspaceId, WorkspaceDrafts>,
 ) -> Result<()> {
     let workspace = request.workspace.unwrap_or(actor.workspace);
@@ -174,13 +173,12 @@ async fn add_draft(
             actor.check_editor()?;
             entry.insert(WorkspaceDrafts {
                 actor,
-                default_domain: defaults::domain_of(duan, site, workspace).await?,
+                defaults: Defaults::load(duan, site, workspace).await?,
                 drafts: Vec::new(),
             })
         }
     };
-    request.domain = request.domain.or_else(|| group.default_domain.clone());
-    let draft = Draft::validate(duan, site, workspace, index, request).await?;
+    let draft = Draft::validate(duan, site, workspace, &group.defaults, index, request).await?;
     group.drafts.push(draft);
     Ok(())
 }
@@ -284,30 +282,19 @@ async fn resolve_reusable(
     drafts: Vec<Draft>,
     outcomes: &mut Outcomes,
 ) -> Result<Vec<Draft>> {
-    let wanted: Vec<UrlKey> = drafts
-        .iter()
-        .filter_map(|draft| {
-            Some(UrlKey {
-                domain: draft.domain.id,
-                url_hash: draft.url_hash.clone()?,
-            })
-        })
-        .collect();
+    let wanted: Vec<UrlKey> = drafts.iter().filter_map(Draft::url_key).collect();
     if wanted.is_empty() {
         return Ok(drafts);
     }
     let links = reuse::find_reusable(duan, actor.workspace, &wanted).await?;
-    let by_domain_and_url: HashMap<_, &Link> = links
+    let by_key: HashMap<UrlKey, &Link> = links
         .iter()
-        .map(|link| ((link.domain, link.content.destination.as_str()), link))
+        .map(|link| (UrlKey::from_link(link), link))
         .collect();
 
     let mut unresolved = Vec::new();
     for draft in drafts {
-        let url = draft.content.destination.as_str();
-        if draft.url_hash.is_some()
-            && let Some(&link) = by_domain_and_url.get(&(draft.domain.id, url))
-        {
+        if let Some(&link) = draft.url_key().and_then(|key| by_key.get(&key)) {
             let created = CreatedLink {
                 link: link.clone(),
                 reused: true,

@@ -1,4 +1,4 @@
-//! A workspace's defaults for its links: the domain of new ones, and the style of QR codes.
+//! A workspace's defaults for its links: the domain of new ones, whether they track conversions, and the style of QR codes.
 
 use super::{qr, sketch};
 use crate::model::accounts::{Actor, WorkspaceId};
@@ -11,6 +11,31 @@ use crate::{Duan, Error, Result, message, store};
 
 /// A workspace's style is checked and shown with a link that has this slug.
 pub const SAMPLE_SLUG: &str = "example";
+
+/// What a workspace's new links get unless they say otherwise.
+pub(super) struct Defaults {
+    pub domain: Option<String>,
+    pub tracks_conversions: bool,
+}
+
+impl Defaults {
+    pub async fn load(duan: &Duan, site: &Site, workspace: WorkspaceId) -> Result<Self> {
+        let domain = domain_of(duan, site, workspace).await?;
+        let mut db = duan.store.read().await?;
+        Ok(Self {
+            domain,
+            tracks_conversions: workspaces::tracks_conversions(&mut db, workspace).await?,
+        })
+    }
+}
+
+/// Sets whether new links track conversions unless they say otherwise. Existing links stay as they are.
+pub async fn set_tracking(duan: &Duan, actor: Actor, is_on: bool) -> Result<()> {
+    actor.check_owner()?;
+    let mut db = duan.store.write().await?;
+    workspaces::set_tracks_conversions(&mut db, actor.workspace, is_on).await?;
+    Ok(db.commit().await?)
+}
 
 /// Sets the host on which the workspace's new links are made unless they name one. `None` stands for
 /// the site's default domain.
@@ -29,11 +54,7 @@ pub async fn set_domain(duan: &Duan, actor: Actor, host: Option<&str>) -> Result
 }
 
 /// Returns the host that the workspace has chosen for new links, if it may still use that.
-pub(super) async fn domain_of(
-    duan: &Duan,
-    site: &Site,
-    workspace: WorkspaceId,
-) -> Result<Option<String>> {
+async fn domain_of(duan: &Duan, site: &Site, workspace: WorkspaceId) -> Result<Option<String>> {
     if site.domains.len() == 1 {
         return Ok(None);
     }

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::LinkPatch;
+use super::defaults::Defaults;
 use super::issuing::CodeSearch;
 use crate::accounts::workspaces;
 use crate::codes::{CodeRequest, Lifetime};
 use crate::model::accounts::{Actor, WorkspaceId};
-use crate::model::links::{CreatedLink, Destination, IdempotencyRecord, Link, LinkContent, Slug};
-use crate::model::secret;
+use crate::model::links::{
+    CreatedLink, Destination, IdempotencyRecord, Link, LinkContent, Slug, UrlKey,
+};
 use crate::model::site::{Domain, Site};
 use crate::{Duan, Error, Result, message};
 
@@ -66,16 +68,28 @@ pub(super) enum SlugSource {
 pub(super) type Outcomes = BTreeMap<usize, Result<CreatedLink>>;
 
 impl Draft {
+    /// Returns the key of the link that this draft may reuse, if it may reuse one.
+    pub fn url_key(&self) -> Option<UrlKey> {
+        Some(UrlKey {
+            domain: self.domain.id,
+            url_hash: self.url_hash.clone()?,
+        })
+    }
+
     /// Checks everything about a request that can be checked without looking at other links.
     pub async fn validate(
         duan: &Duan,
         site: &Site,
         workspace: WorkspaceId,
+        defaults: &Defaults,
         index: usize,
         request: NewLink,
     ) -> Result<Self> {
         let now = duan.now();
-        let domain = site.domain_for_new_link(request.domain.as_deref(), workspace)?;
+        let host = request.domain.as_deref().or(defaults.domain.as_deref());
+        let takes_tracking_default =
+            request.template.is_none() && request.patch.track_conversions.is_none();
+        let domain = site.domain_for_new_link(host, workspace)?;
         let destination = Destination::parse(&request.url)?;
         let custom_slug = match request.slug.as_deref() {
             None | Some("") => None,
@@ -102,7 +116,10 @@ impl Draft {
             && !has_code_options
             && request.aliases.is_empty()
             && content.is_plain();
-        let url_hash = is_reusable.then(|| secret::sha256(content.destination.as_str()));
+        if takes_tracking_default {
+            content.options.track_conversions = defaults.tracks_conversions;
+        }
+        let url_hash = is_reusable.then(|| UrlKey::hash_of(&content));
 
         let slug_source = match custom_slug {
             Some(_) if has_code_options => {

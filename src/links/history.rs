@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::edit::update_link;
 use crate::model::accounts::Actor;
-use crate::model::links::{Change, Edit, Link, LinkId, Precondition, Status, Version};
+use crate::model::links::{Change, Edit, Link, LinkContent, LinkId, Precondition, Status, Version};
 use crate::model::paging::{IdWindow, Paged};
 use crate::{Duan, Error, Result, store};
 
@@ -108,7 +108,11 @@ impl EarlierVersion {
     /// Gives `link` this version's content, and those of its slugs that are still available.
     fn apply(self, link: &mut Link) -> Result<()> {
         let old = self.edit.old;
-        link.content = old.to_content()?;
+        // The campaign of that time may be gone, or in the workspace that the link has left.
+        link.content = LinkContent {
+            campaign: link.content.campaign,
+            ..old.to_content()?
+        };
         if self.available_slugs.contains(&old.slug) {
             link.slug = old.slug;
         }

@@ -10,8 +10,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::claim::{self, Claim};
 use super::draft::{Draft, Outcomes, SlugSource};
-use super::loops;
 use super::quota::Quota;
+use super::{joining, loops};
 use crate::cache::Changes;
 use crate::model::accounts::Actor;
 use crate::model::links::{CreatedLink, Link, Options, Slug, slug};
@@ -24,18 +24,18 @@ use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, images, webhooks};
 
 /// A draft with the slug that it tries in this transaction.
-struct Attempt {
-    draft: Draft,
+pub(super) struct Attempt {
+    pub draft: Draft,
     slug: Slug,
     /// The link to insert. It has no id yet.
-    link: Link,
+    pub link: Link,
     /// Whether the link can go into a multi-row insert: it needs no check against other links,
     /// and its slug was free.
     is_batchable: bool,
 }
 
 /// What became of one attempt.
-enum AttemptResult {
+pub(super) enum AttemptResult {
     Inserted(Link),
     /// The workspace already has this reusable link to the same URL.
     Reused(Link),
@@ -94,7 +94,7 @@ pub(super) async fn insert_all(
 
 impl Attempt {
     /// Builds the draft's link, with its custom slug or with the next candidate for its code.
-    async fn new(duan: &Duan, site: &Site, actor: Actor, mut draft: Draft) -> Result<Self> {
+    pub async fn new(duan: &Duan, site: &Site, actor: Actor, mut draft: Draft) -> Result<Self> {
         let slug = match &mut draft.slug_source {
             SlugSource::Custom(slug) => slug.clone(),
             SlugSource::Generated(search) => {
@@ -114,6 +114,7 @@ impl Attempt {
         let is_batchable = !draft.lost_race
             && !leads_to_this_site
             && link.aliases.is_empty()
+            && link.content.campaign.is_none()
             && link.content.options == Options::default()
             && !link.slug.contains('/');
         Ok(Self {
@@ -177,7 +178,7 @@ async fn is_any_already_created(db: &mut Connection, attempts: &[Attempt]) -> Re
 
 /// Keeps the links' domains from being deleted until the transaction ends, and fails if one is
 /// gone already. The default domain cannot be deleted.
-async fn lock_domains(db: &mut Connection, attempts: &[Attempt]) -> Result<()> {
+pub(super) async fn lock_domains(db: &mut Connection, attempts: &[Attempt]) -> Result<()> {
     let domains: BTreeSet<DomainId> = attempts.iter().map(|attempt| attempt.link.domain).collect();
     for domain in domains {
         if domain == DomainId::DEFAULT {
@@ -318,7 +319,7 @@ async fn insert_batch(db: &mut Connection, batch: &[Attempt]) -> Result<Option<V
 }
 
 /// Inserts one link, and undoes its writes if it is refused or must be retried.
-async fn insert_in_savepoint(
+pub(super) async fn insert_in_savepoint(
     site: &Site,
     db: &mut Connection,
     attempt: &Attempt,
@@ -350,6 +351,7 @@ async fn insert_one(
     let mut link = attempt.link.clone();
     claim::normalize_aliases(&mut link, None)?;
     loops::check_no_loop(db, site, &link).await?;
+    joining::admit(db, &mut link).await?;
 
     let url_hash = draft.url_hash.as_deref();
     let row = LinkToInsert {
@@ -388,7 +390,7 @@ async fn insert_one(
 
 /// Stores the new links' idempotency records, queues their webhooks, and adds them to the
 /// workspace's count. Returns how many new links there are.
-async fn register_inserted(
+pub(super) async fn register_inserted(
     duan: &Duan,
     db: &mut Connection,
     actor: Actor,

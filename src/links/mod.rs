@@ -4,6 +4,7 @@
 //! their workspaces, treats the links of other workspaces as if they did not exist.
 
 mod bulk;
+mod channel_links;
 mod claim;
 mod create;
 pub mod defaults;
@@ -17,6 +18,7 @@ mod import;
 mod insert;
 mod issuing;
 pub mod jobs;
+mod joining;
 mod list;
 mod loops;
 mod matching;
@@ -29,10 +31,13 @@ pub mod replace;
 mod reuse;
 mod save;
 pub mod search_index;
+pub mod split_tests;
 pub mod tagging;
 pub mod trash;
 
+pub(crate) use bulk::commit_with_tracking;
 pub use bulk::{BulkOutcome, change_many, delete, expire, reactivate, retag, set_archived};
+pub(crate) use channel_links::{ChannelLink, TargetCampaign, create_channel_links};
 pub use claim::check_slug;
 pub use create::{create, create_many};
 pub use draft::{NewLink, sketch};

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use crate::model::campaigns::CampaignId;
 use crate::model::links::link::{parse_external_id, parse_notes, parse_title};
 use crate::model::links::options::{Card, Rule, SplitPart, rules, split};
 use crate::model::links::{Destination, LinkContent, Options, RedirectStatus, Utm, tags};
@@ -21,6 +22,7 @@ pub struct LinkPatch {
     pub notes: Option<Option<String>>,
     pub is_archived: Option<bool>,
     pub external_id: Option<Option<String>>,
+    pub campaign: Option<Option<CampaignId>>,
     pub redirect_status: Option<RedirectStatus>,
     pub expires_at: Option<Option<Timestamp>>,
     pub starts_at: Option<Option<Timestamp>>,
@@ -33,6 +35,7 @@ pub struct LinkPatch {
     pub preview: Option<Option<Card>>,
     pub rules: Option<Vec<Rule>>,
     pub split: Option<Vec<SplitPart>>,
+    pub track_conversions: Option<bool>,
     /// Campaign parameters, which are written into the link's destinations.
     pub utm: Utm,
 }
@@ -97,6 +100,7 @@ impl CheckedPatch {
             content.planned_expires_at = None;
         }
         set(&mut content.is_archived, &patch.is_archived);
+        set(&mut content.campaign, &patch.campaign);
         set(&mut content.redirect_status, &patch.redirect_status);
         self.apply_options(&mut content.options);
         patch.utm.apply(content)
@@ -120,6 +124,7 @@ impl CheckedPatch {
         set(&mut options.preview, &patch.preview);
         set(&mut options.rules, &patch.rules);
         set(&mut options.split, &patch.split);
+        set(&mut options.track_conversions, &patch.track_conversions);
         if patch.password.is_some() {
             options.awaits_password = false;
         }

@@ -1,7 +1,9 @@
 //! The steps that changes to existing links share: locking the links, and saving an edited one.
 
+use super::joining;
 use super::list::check_selection_size;
 use crate::model::accounts::Actor;
+use crate::model::conversions::split_test::TestKey;
 use crate::model::links::{Link, LinkId, Version};
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, webhooks};
@@ -31,6 +33,9 @@ pub(super) async fn save_edit(
     link: &mut Link,
     before: &Link,
 ) -> Result<()> {
+    if link.content.campaign != before.content.campaign {
+        joining::admit(db, link).await?;
+    }
     let now = duan.now();
     let old = &before.content;
     let new = &link.content;
@@ -49,6 +54,9 @@ pub(super) async fn save_edit(
     if old.options.max_clicks.is_none() && new.options.max_clicks.is_some() {
         let clicks_so_far = store::links::caps::record_added_cap(db, link.id).await?;
         link.uses = link.uses.max(clicks_so_far);
+    }
+    if TestKey::of(&old.options) != TestKey::of(&new.options) {
+        store::conversions::split_tests::forget_visitors(db, link.id).await?;
     }
     // The fetched card and the health checks describe the old destination.
     if old.destination != new.destination {

@@ -5,7 +5,9 @@
 pub mod abuse;
 pub mod accounts;
 pub mod audit;
+pub mod campaigns;
 pub mod clicks;
+pub mod conversions;
 pub mod error;
 pub mod image;
 pub mod imports;

@@ -24,6 +24,7 @@ choice_type! {
         Expired = "link.expired",
         Deleted = "link.deleted",
         Clicks = "clicks",
+        Conversion = "conversion.created",
         Test = "test",
     }
 }

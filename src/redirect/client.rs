@@ -3,6 +3,7 @@
 use axum::http::HeaderMap;
 use sha2::{Digest, Sha256};
 
+use super::header_memo::{HeaderMemo, remembered};
 use crate::clicks::JournalRecord;
 use crate::http::client_address::ClientAddress;
 use crate::model::clicks::{Agent, bots};
@@ -27,10 +28,17 @@ pub(super) enum ClientKind {
 }
 
 /// What a user agent reveals about a client.
+#[derive(Clone)]
 pub(super) struct IdentifiedClient {
     pub kind: ClientKind,
     /// The operating system, device and browser, for routing rules. They are empty for a bot.
     pub visitor: Visitor<'static>,
+    /// Whether the browser is part of an app.
+    pub is_app: bool,
+}
+
+thread_local! {
+    static CLIENTS: HeaderMemo<IdentifiedClient> = HeaderMemo::default();
 }
 
 impl IdentifiedClient {
@@ -38,16 +46,25 @@ impl IdentifiedClient {
         Self {
             kind,
             visitor: Visitor::default(),
+            is_app: false,
         }
     }
 }
 
 /// Identifies the client by parsing the click's user agent.
 pub(super) fn identify(click: &JournalRecord) -> IdentifiedClient {
-    if is_office(click.user_agent) {
+    let mut client = remembered(&CLIENTS, click.user_agent, parse_user_agent);
+    if click.is_head && client.kind == ClientKind::Person {
+        client.kind = ClientKind::OtherBot;
+    }
+    client
+}
+
+fn parse_user_agent(user_agent: &[u8]) -> IdentifiedClient {
+    if is_office(user_agent) {
         return IdentifiedClient::without_details(ClientKind::Office);
     }
-    let user_agent = String::from_utf8_lossy(click.user_agent);
+    let user_agent = String::from_utf8_lossy(user_agent);
     match Agent::classify(&user_agent) {
         Agent::Bot { .. } if bots::is_previewer(&user_agent) => {
             IdentifiedClient::without_details(ClientKind::PreviewBot)
@@ -57,13 +74,8 @@ pub(super) fn identify(click: &JournalRecord) -> IdentifiedClient {
             system,
             device,
             browser,
-            ..
+            is_app,
         } => {
-            let kind = if click.is_head {
-                ClientKind::OtherBot
-            } else {
-                ClientKind::Person
-            };
             // Rules for Android also apply to the versions of HarmonyOS that are built on it.
             let is_based_on_android = system == "HarmonyOS" && user_agent.contains("Android");
             let visitor = Visitor {
@@ -73,7 +85,11 @@ pub(super) fn identify(click: &JournalRecord) -> IdentifiedClient {
                 browser,
                 ..Visitor::default()
             };
-            IdentifiedClient { kind, visitor }
+            IdentifiedClient {
+                kind: ClientKind::Person,
+                visitor,
+                is_app,
+            }
         }
     }
 }

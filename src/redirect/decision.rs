@@ -8,8 +8,10 @@ use jiff::Timestamp;
 
 use super::Notice;
 use super::client::ClientKind;
-use crate::model::links::options::{Card, Visitor, forwarding};
-use crate::model::links::{Options, Status, Target};
+use crate::model::conversions::split_test::{TestKey, TestVisitor};
+use crate::model::links::destination::is_web_url;
+use crate::model::links::options::{Card, ChosenDestination, Visitor, forwarding};
+use crate::model::links::{DestinationSource, Options, Status, Target};
 
 /// How long a browser may cache a 301 or 308. During that time it does not see edits to the link,
 /// and its visits are not counted.
@@ -33,18 +35,26 @@ pub(super) struct RequestFacts<'a> {
     pub visitor: Visitor<'a>,
 }
 
+/// Where a visit is sent.
+#[derive(Debug, PartialEq)]
+pub(super) struct Redirection<'a> {
+    /// The destination, which has no click id yet.
+    pub location: HeaderValue,
+    /// How long the browser may cache the redirect, if at all.
+    pub cache_seconds: Option<i64>,
+    /// The destination that a rule or a split chose, without the forwarded path and query.
+    /// It is `None` if the link has neither rules nor a split.
+    pub routed_to: Option<&'a str>,
+    /// Whether the destination gets a click id.
+    pub is_tracked: bool,
+    pub test_visitor: Option<TestVisitor>,
+}
+
 /// How to respond to a visit.
 #[derive(Debug, PartialEq)]
 pub(super) enum Decision<'a> {
     /// Redirect to the destination, and count a click.
-    Redirect {
-        location: HeaderValue,
-        /// How long the browser may cache the redirect, if at all.
-        cache_seconds: Option<i64>,
-        /// The destination that a rule or a split chose, without the forwarded path and query.
-        /// It is `None` if the link has neither rules nor a split.
-        routed_to: Option<&'a str>,
-    },
+    Redirect(Redirection<'a>),
     /// Redirect to the fallback URL of a link that is expired or used up. No click is counted.
     Fallback(HeaderValue),
     /// Refuse a prefetch. A browser that had prefetched the redirect would send no request when
@@ -83,7 +93,16 @@ pub(super) fn decide<'a>(target: &'a Target, facts: &RequestFacts, now: Timestam
     let cache_seconds = browser_cache_seconds(target, now);
     match options {
         Some(options) => decide_with_options(target, options, facts, cache_seconds),
-        None => redirect_or_hand_over(facts, target.location.clone(), cache_seconds, None),
+        None => {
+            let redirection = Redirection {
+                location: target.location.clone(),
+                cache_seconds,
+                routed_to: None,
+                is_tracked: false,
+                test_visitor: None,
+            };
+            redirect_or_hand_over(facts, redirection)
+        }
     }
 }
 
@@ -129,9 +148,8 @@ fn decide_with_options<'a>(
     cache_seconds: Option<i64>,
 ) -> Decision<'a> {
     let main_destination = target.location.to_str().unwrap_or_default();
-    let destination = options
-        .choose_destination(main_destination, &facts.visitor)
-        .url;
+    let chosen = options.choose_destination(main_destination, &facts.visitor);
+    let destination = chosen.url;
 
     if !facts.has_passed_gate {
         if let Some(card) = &options.preview
@@ -149,35 +167,61 @@ fn decide_with_options<'a>(
         }
     }
 
-    let mut location = forwarding::with_path(destination, facts.extra_path);
+    let Some(location) = forwarded_location(target, options, chosen, facts) else {
+        return Decision::Notice(Notice::NotFound);
+    };
+    // A cached redirect would bypass the gate, the cap and the routing on the next visit, and would
+    // repeat its click id.
+    let is_cacheable =
+        !options.hides_destination() && !options.has_rules_or_split() && !options.track_conversions;
+    let is_tracked =
+        options.track_conversions && facts.client == ClientKind::Person && is_web_url(destination);
+    let test_visitor = match chosen.source {
+        DestinationSource::Split(side) if is_tracked => {
+            TestKey::of(options).map(|test| TestVisitor {
+                test,
+                bucket: facts.visitor.split_bucket,
+                side: side as u8,
+            })
+        }
+        _ => None,
+    };
+    let redirection = Redirection {
+        location,
+        cache_seconds: cache_seconds.filter(|_| is_cacheable),
+        routed_to: options.has_rules_or_split().then_some(destination),
+        is_tracked,
+        test_visitor,
+    };
+    redirect_or_hand_over(facts, redirection)
+}
+
+/// Returns the destination with the path and the query that the link forwards.
+fn forwarded_location(
+    target: &Target,
+    options: &Options,
+    chosen: ChosenDestination,
+    facts: &RequestFacts,
+) -> Option<HeaderValue> {
+    if chosen.source == DestinationSource::Main
+        && facts.extra_path.is_empty()
+        && !options.forward_query
+    {
+        return Some(target.location.clone());
+    }
+    let mut location = forwarding::with_path(chosen.url, facts.extra_path);
     if options.forward_query {
         location = forwarding::with_query(&location, facts.visitor.query);
     }
-    let Ok(location) = HeaderValue::try_from(location) else {
-        return Decision::Notice(Notice::NotFound);
-    };
-    // A cached redirect would bypass the gate, the cap and the routing on the next visit.
-    let is_cacheable = !options.hides_destination() && !options.has_rules_or_split();
-    let cache_seconds = if is_cacheable { cache_seconds } else { None };
-    let routed_to = options.has_rules_or_split().then_some(destination);
-    redirect_or_hand_over(facts, location, cache_seconds, routed_to)
+    HeaderValue::try_from(location).ok()
 }
 
-/// Redirects to `location`, unless the client is Microsoft Office, which gets a page instead.
-fn redirect_or_hand_over<'a>(
-    facts: &RequestFacts,
-    location: HeaderValue,
-    cache_seconds: Option<i64>,
-    routed_to: Option<&'a str>,
-) -> Decision<'a> {
+/// Redirects, unless the client is Microsoft Office, which gets a page instead.
+fn redirect_or_hand_over<'a>(facts: &RequestFacts, redirection: Redirection<'a>) -> Decision<'a> {
     if facts.client == ClientKind::Office && !facts.has_passed_gate {
-        return Decision::HandOver(location);
+        return Decision::HandOver(redirection.location);
     }
-    Decision::Redirect {
-        location,
-        cache_seconds,
-        routed_to,
-    }
+    Decision::Redirect(redirection)
 }
 
 #[cfg(test)]

@@ -146,7 +146,7 @@ impl Redirector {
             visit.action = VisitorAction::RepeatedForm;
         }
         let decision = self.decide(&visit);
-        if matches!(decision, Decision::Redirect { .. })
+        if matches!(decision, Decision::Redirect(_))
             && let Err(error) = self.check_password(&visit, &form.password).await
         {
             return self.show_form_with_error(&visit, &error);

@@ -8,7 +8,7 @@ use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 use super::Redirector;
-use super::decision::Decision;
+use super::decision::{Decision, Redirection};
 use super::gate::PostedForm;
 use super::respond::redirect;
 use super::visit::{Visit, VisitorAction};
@@ -62,7 +62,7 @@ impl Redirector {
         }
         visit.action = VisitorAction::SentData;
         match self.decide(&visit) {
-            Decision::Redirect { location, .. } if is_probe => {
+            Decision::Redirect(Redirection { location, .. }) if is_probe => {
                 Ok(redirect(visit.target.status.code(), location, None))
             }
             decision => self.respond(&visit, decision).await,

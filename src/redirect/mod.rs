@@ -8,7 +8,9 @@
 mod admission;
 mod client;
 mod decision;
+mod departure;
 mod gate;
+mod header_memo;
 mod methods;
 mod pages;
 mod resolve;

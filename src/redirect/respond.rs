@@ -7,9 +7,9 @@ use axum::response::{IntoResponse, Response};
 use super::admission::Admission;
 use super::client::{self, ClientKind};
 use super::decision::{Decision, decide_if_inactive};
+use super::departure::Departure;
 use super::visit::{Visit, VisitorAction};
 use super::{Notice, Redirector, VisitorPage};
-use crate::clicks::JournalRecord;
 use crate::model::links::options::Card;
 use crate::model::links::{Options, Status};
 use crate::{Error, Result};
@@ -24,21 +24,12 @@ impl Redirector {
         visit: &Visit<'_>,
         decision: Decision<'_>,
     ) -> Result<Response> {
-        let Decision::Redirect {
-            location,
-            cache_seconds,
-            routed_to,
-        } = decision
-        else {
+        let Decision::Redirect(redirection) = decision else {
             return Box::pin(self.respond_otherwise(visit, decision)).await;
         };
-        let destination_label = routed_to
-            .map(JournalRecord::destination_label)
-            .unwrap_or_default();
-        let click = JournalRecord {
-            destination: destination_label.as_bytes(),
-            ..visit.click.clone()
-        };
+        let departure = Departure::new(&redirection);
+        let click = departure.complete(&visit.click);
+        let tracked_location = self.tracked_location(&redirection, &click)?;
         if self.admit(visit, &click).await? == Admission::UsedUp {
             let used_up = decide_if_inactive(Status::UsedUp, visit.target.options.as_deref())
                 .ok_or_else(Error::not_found)?;
@@ -51,7 +42,8 @@ impl Redirector {
                 StatusCode::SEE_OTHER.as_u16()
             }
         };
-        Ok(redirect(status, location, cache_seconds))
+        let location = tracked_location.unwrap_or(redirection.location);
+        Ok(redirect(status, location, redirection.cache_seconds))
     }
 
     /// Builds the response for any decision other than a redirect to the destination.
@@ -62,7 +54,7 @@ impl Redirector {
     ) -> Result<Response> {
         let headers = &visit.request.headers;
         let page = match decision {
-            Decision::Redirect { .. } => {
+            Decision::Redirect(_) => {
                 return Err(Error::internal("a redirect has to be counted"));
             }
             Decision::Fallback(location) => return Ok(redirect_to_fallback(visit, location)),

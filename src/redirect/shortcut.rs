@@ -1,4 +1,5 @@
-//! The shortcut for the most common visit: a `GET` or `HEAD` of a cached link without options.
+//! The shortcut for the most common visit: a `GET` or `HEAD` of a cached link that has no form
+//! and no click cap.
 //!
 //! It comes to the same decision as [`Redirector::visit`], but has nothing to wait for on the way.
 //! So it needs no large future, and is done with the request before the click is written.
@@ -11,6 +12,7 @@ use axum::response::Response;
 
 use super::Redirector;
 use super::decision::Decision;
+use super::departure::Departure;
 use super::respond::redirect_reusing;
 use super::visit::{Visit, VisitorAction};
 use crate::model::links::{RedirectStatus, RequestedSlug};
@@ -55,7 +57,7 @@ impl Redirector {
         let requested = RequestedSlug::new(domain.id, route)?;
         let entry = self.duan.cache.slugs.get(&requested)?;
         let target = entry.target.as_ref()?;
-        if target.options.is_some() {
+        if target.has_gate() || target.has_cap() {
             return None;
         }
         let visit = Visit {
@@ -69,21 +71,19 @@ impl Redirector {
             token: None,
             click: self.journal_record(target.link, request, peer),
         };
-        let Decision::Redirect {
-            location,
-            cache_seconds,
-            ..
-        } = self.decide(&visit)
-        else {
+        let Decision::Redirect(redirection) = self.decide(&visit) else {
             return None;
         };
+        let departure = Departure::new(&redirection);
+        let click = departure.complete(&visit.click);
+        let tracked_location = self.tracked_location(&redirection, &click).ok()?;
         self.duan.metrics.count_cache_lookup(true);
         Some(UncountedRedirect {
-            append_click: self.journal.append(&visit.click),
+            append_click: self.journal.append(&click),
             redirect: Redirect {
                 status: target.status,
-                location,
-                cache_seconds,
+                location: tracked_location.unwrap_or(redirection.location),
+                cache_seconds: redirection.cache_seconds,
             },
         })
     }

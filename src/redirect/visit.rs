@@ -207,27 +207,31 @@ impl Redirector {
         };
 
         // A link without options needs neither a parsed user agent nor a country.
-        if visit.target.options.is_none() {
+        let Some(options) = &visit.target.options else {
             facts.client = if client::is_office(click.user_agent) {
                 ClientKind::Office
             } else {
                 ClientKind::Person
             };
             return decision::decide(visit.target, &facts, click.time);
-        }
+        };
 
         let client = client::identify(click);
-        let geoip = &self.duan.clicks.geoip;
-        let country = geoip
-            .country(click.ip_address, click.country)
-            .unwrap_or_default();
+        let locate = || {
+            self.duan
+                .clicks
+                .geoip
+                .locate(click.ip_address, click.country)
+        };
+        let place = (!options.rules.is_empty()).then(locate).flatten();
         let split_bucket = match visit.token {
             Some(token) => token.split_bucket,
+            None if options.split.is_empty() => 0,
             None => client::split_bucket(click),
         };
         facts.client = client.kind;
         facts.visitor = Visitor {
-            country: &country,
+            country: place.as_ref().map_or("", |place| &place.country),
             languages: str::from_utf8(click.languages).unwrap_or_default(),
             query: visit.request.uri.query().unwrap_or_default(),
             time: click.time,

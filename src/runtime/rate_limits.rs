@@ -39,6 +39,10 @@ pub struct Throttles {
     pub reports: Throttle<IpAddr>,
     pub imports: Throttle<UserId>,
     pub webhook_tests: Throttle<UserId>,
+    /// Limits the events that browsers report.
+    pub browser_events: Throttle<IpAddr>,
+    /// Limits wrong passwords for shared reports from one IP address.
+    pub report_unlocks: Throttle<IpAddr>,
     /// Limits how many form responses are stored for clients that are not signed in. It bounds the
     /// size of a table, and so is never switched off.
     pub anonymous_form_claims: Throttle<IpAddr>,
@@ -72,6 +76,8 @@ impl Throttles {
             reports: Throttle::new("reports", up_to(10), HOUR, redis),
             imports: Throttle::new("imports", up_to(100), HOUR, redis),
             webhook_tests: Throttle::new("webhook_tests", up_to(10), MINUTE, redis),
+            browser_events: Throttle::new("browser_events", up_to(60), MINUTE, redis),
+            report_unlocks: Throttle::new("report_unlocks", up_to(10), 5 * MINUTE, redis),
             anonymous_form_claims: Throttle::new("recorded_forms", Some(60), MINUTE, &no_redis),
             api_key_last_used_writes: Throttle::new("noted_uses", Some(1), MINUTE, &no_redis),
         }

@@ -11,7 +11,7 @@ use crate::clicks::{self, Ingester, Journal};
 use crate::clients::outbound::OutboundPolicy;
 use crate::transfer::backup::{self, Schedule};
 use crate::transfer::import;
-use crate::{Duan, admin, images, links, webhooks};
+use crate::{Duan, admin, campaigns, images, links, webhooks};
 
 /// The operator's settings that only background jobs need.
 pub struct JobSettings {
@@ -70,6 +70,12 @@ impl Jobs {
         }
         if !matches!(duan.config.outbound, OutboundPolicy::Off) {
             jobs.add("link checks", links::health::check_regularly(state()));
+        }
+        if duan.config.mail.is_some() {
+            jobs.add(
+                "weekly summaries",
+                campaigns::weekly::send_regularly(state()),
+            );
         }
         if let Some(schedule) = settings.backups {
             jobs.add("backups", backup::back_up_regularly(state(), schedule));

@@ -3,6 +3,7 @@
 //!
 //! A "route" here is a request's path without the sub-path that Duan may be hosted beneath.
 
+mod browser_events;
 mod connections;
 mod domains;
 pub mod jobs;
@@ -230,7 +231,7 @@ pub fn list_routes() -> Vec<Route> {
     routes
 }
 
-/// The routes for load balancers, crawlers and monitoring.
+/// The routes for load balancers, crawlers, monitoring and the tracking script.
 fn service_routes() -> RouteTable<Arc<Duan>> {
     RouteTable::default()
         .get("/-/healthy", "ok\n")
@@ -239,6 +240,7 @@ fn service_routes() -> RouteTable<Arc<Duan>> {
         .get("/-/ready", "ok\n")
         .get("/robots.txt", robots_txt)
         .get("/-/metrics", metrics::serve)
+        .post(browser_events::ROUTE, browser_events::receive)
 }
 
 /// Keeps crawlers out of the dashboard only. Short links stay allowed, since some social networks

@@ -1,9 +1,13 @@
-//! Reads click statistics for a link, a tag or a whole workspace: reports, CSV files, all-time
+//! Reads click statistics for a workspace or some of its links: reports, CSV files, all-time
 //! totals and sparklines.
 
+mod building;
+mod channels;
+mod conversions;
 pub mod csv;
 pub mod erase;
 mod link_set;
+mod periods;
 mod ranking;
 mod recent;
 mod report;
@@ -12,13 +16,18 @@ mod scan;
 mod series;
 pub mod shares;
 mod source;
+mod subject;
 mod tally;
 
+pub use building::report;
+pub use channels::ChannelReport;
+pub use conversions::{ConversionReport, ConvertingLink, ValueOutcome};
 pub use ranking::{RankedLink, RankedValue};
-pub use report::{IntervalMetrics, StatsReport, report};
+pub use report::{IntervalMetrics, StatsReport};
 pub use request::{DimensionFilter, PERIODS, StatsParameters, StatsRequest};
 pub use scan::NamedClick;
 pub use series::Interval;
+pub use subject::subject_of;
 
 use std::collections::HashMap;
 

@@ -2,10 +2,14 @@
 
 use std::cmp::Reverse;
 
+use foldhash::HashMap;
+
+use super::ValueOutcome;
 use super::tally::{DimensionTally, LinkClicks};
 use crate::Result;
 use crate::model::accounts::WorkspaceId;
 use crate::model::clicks::click::OTHER;
+use crate::model::conversions::Outcome;
 use crate::model::links::{LinkId, LinkSummary};
 use crate::store::{self, ReportConnection};
 
@@ -17,6 +21,8 @@ pub(super) const MAX_TOP_LINKS: usize = 100;
 pub struct RankedValue {
     pub value: String,
     pub count: i64,
+    /// What those visits have led to, if the report and the dimension have conversions.
+    pub outcome: Outcome,
 }
 
 /// One of the most clicked links, with its clicks in the report's range.
@@ -34,7 +40,11 @@ pub(super) fn rank_values(tally: DimensionTally) -> Ranking {
     let mut other_count = tally.other_count();
     let mut ranking: Ranking = tally
         .into_named()
-        .map(|(value, count)| RankedValue { value, count })
+        .map(|(value, count)| RankedValue {
+            value,
+            count,
+            outcome: Outcome::default(),
+        })
         .collect();
     ranking.sort_unstable_by(|left, right| {
         right
@@ -50,9 +60,29 @@ pub(super) fn rank_values(tally: DimensionTally) -> Ranking {
         ranking.push(RankedValue {
             value: OTHER.to_owned(),
             count: other_count,
+            outcome: Outcome::default(),
         });
     }
     ranking
+}
+
+/// Gives each value of a ranking its outcome. A value that is not ranked belongs to "other" if there
+/// is one. Otherwise its clicks lie before the range, and it is added without any.
+pub(super) fn add_outcomes(ranking: &mut Ranking, outcomes: Vec<ValueOutcome>) {
+    let positions: HashMap<String, usize> = (0..)
+        .zip(&*ranking)
+        .map(|(position, entry)| (entry.value.clone(), position))
+        .collect();
+    for ValueOutcome { value, outcome } in outcomes {
+        match positions.get(&value).or(positions.get(OTHER)) {
+            Some(&position) => ranking[position].outcome.add(&outcome),
+            None => ranking.push(RankedValue {
+                value,
+                count: 0,
+                outcome,
+            }),
+        }
+    }
 }
 
 /// Returns up to `limit` of the links that have clicks, the most clicked first. Of links with equal

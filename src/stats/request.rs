@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Interval;
 use crate::model::clicks::Dimension;
+use crate::model::clicks::click::DAY_SECONDS;
 use crate::model::time::{self, parse_time_zone};
 use crate::{Error, Result, message};
 
@@ -39,6 +40,10 @@ pub struct StatsParameters {
     pub interval: String,
     /// For the workspace's statistics: only the links with this tag.
     pub tag: String,
+    /// For the workspace's statistics: only the links of the campaign with this id.
+    pub campaign: String,
+    /// For the workspace's statistics: the ids of up to 100 links to compare, between commas.
+    pub links: String,
     /// Only clicks from this network, app or site.
     pub source: String,
     /// Only clicks from this host.
@@ -59,6 +64,14 @@ pub struct StatsParameters {
     pub bot: String,
     /// Only clicks that rules or a split sent to this address.
     pub destination: String,
+    /// Only clicks that were sent to an address with exactly this `utm_source`.
+    pub utm_source: String,
+    /// The same for `utm_medium`.
+    pub utm_medium: String,
+    /// The same for `utm_campaign`.
+    pub utm_campaign: String,
+    /// Only conversions of this event. Clicks count all the same.
+    pub event: String,
 }
 
 /// The parsed and validated form of [`StatsParameters`].
@@ -72,6 +85,8 @@ pub struct StatsRequest {
     pub interval: Option<Interval>,
     /// A click counts only if it passes all of these.
     pub filters: Vec<DimensionFilter>,
+    /// The only event whose conversions count.
+    pub event: Option<String>,
 }
 
 /// A condition on a click's value in one dimension.
@@ -94,6 +109,20 @@ impl StatsRequest {
     pub(super) fn covers_all_clicks(&self) -> bool {
         self.from.is_none() && self.to.is_none() && self.filters.is_empty()
     }
+
+    /// Returns the shortest interval that a series for this request can have. A page chooses hours by
+    /// itself for a range of a few days.
+    pub(super) fn shortest_interval(&self, now: i64) -> Interval {
+        let end = self.to.map_or(now, Timestamp::as_second);
+        let is_short = self
+            .from
+            .is_some_and(|from| end - from.as_second() < 7 * DAY_SECONDS);
+        if is_short || self.interval == Some(Interval::Hour) {
+            Interval::Hour
+        } else {
+            Interval::Day
+        }
+    }
 }
 
 /// A range of time that may be open at either end.
@@ -111,6 +140,25 @@ enum DateMeans {
 }
 
 impl StatsParameters {
+    /// Returns the names of those parameters that are set and choose among a workspace's links.
+    pub fn subject_fields(&self) -> Vec<&'static str> {
+        let fields = [
+            ("tag", &self.tag),
+            ("campaign", &self.campaign),
+            ("links", &self.links),
+        ];
+        let given = fields
+            .into_iter()
+            .filter(|(_, value)| !value.trim().is_empty());
+        given.map(|(name, _)| name).collect()
+    }
+
+    pub fn clear_subject(&mut self) {
+        self.tag.clear();
+        self.campaign.clear();
+        self.links.clear();
+    }
+
     /// Returns the parameter that filters by a dimension.
     pub fn filter_mut(&mut self, dimension: Dimension) -> &mut String {
         match dimension {
@@ -124,6 +172,9 @@ impl StatsParameters {
             Dimension::Language => &mut self.language,
             Dimension::Bot => &mut self.bot,
             Dimension::Destination => &mut self.destination,
+            Dimension::UtmSource => &mut self.utm_source,
+            Dimension::UtmMedium => &mut self.utm_medium,
+            Dimension::UtmCampaign => &mut self.utm_campaign,
         }
     }
 
@@ -149,6 +200,7 @@ impl StatsParameters {
             zone,
             interval,
             filters: self.take_filters(),
+            event: Some(self.event).filter(|event| !event.is_empty()),
         })
     }
 

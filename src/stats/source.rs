@@ -9,11 +9,11 @@ use super::link_set::LinkSet;
 use crate::Result;
 use crate::clicks::sightings;
 use crate::model::accounts::WorkspaceId;
+use crate::model::clicks::Subject;
 use crate::model::clicks::batch::{EnrichedClick, Interner};
 use crate::model::clicks::block::{Block, Dictionaries};
 use crate::model::clicks::removal::{Place, Removals};
 use crate::model::clicks::rollup::{Addition, PackedRollups, PageReader, Rollup, RollupPage};
-use crate::model::clicks::{Scope, Subject};
 use crate::model::links::LinkId;
 use crate::store::clicks::link_rollups::{self, DayPage};
 use crate::store::clicks::tail::{self, TailBlock};
@@ -75,19 +75,14 @@ impl DayRollups<'_> {
 }
 
 impl ClickSource {
-    /// Finds the clicks of a link, a tag or a workspace. Of the tail, it has only these days.
+    /// Finds the clicks of a subject. Of the tail, it has only these days.
     pub async fn of_subject(
         db: &mut Connection,
         subject: &Subject,
         days: RangeInclusive<i64>,
     ) -> Result<Self> {
-        let workspace = subject.workspace;
-        let links = match &subject.scope {
-            Scope::Workspace => None,
-            Scope::Tag(tag) => Some(store::links::list::ids_with_tag(db, workspace, tag).await?),
-            Scope::Link(link) => Some(vec![*link]),
-        };
-        Self::of_links(db, workspace, links, days).await
+        let links = store::clicks::totals::link_ids(db, subject).await?;
+        Self::of_links(db, subject.workspace, links, days).await
     }
 
     /// Finds the clicks of these sorted links, or of all of the workspace's if there is no list.
@@ -120,6 +115,11 @@ impl ClickSource {
         };
         source.tail_pages = source.roll_up_tail(db).await?;
         Ok(source)
+    }
+
+    /// Returns the wanted links in order of id, or `None` if all of the workspace's are wanted.
+    pub fn links(&self) -> Option<&[LinkId]> {
+        self.links.as_ref().map(LinkSet::as_slice)
     }
 
     /// Whether a link's clicks in this place are wanted.

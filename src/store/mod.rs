@@ -3,7 +3,9 @@
 //! `db` manages connections and builds statements. Each other module holds one subject's queries.
 
 pub mod accounts;
+pub mod campaigns;
 pub mod clicks;
+pub mod conversions;
 pub mod db;
 pub mod links;
 pub mod site;

@@ -96,7 +96,7 @@ const PECULIAR_NAMES: &[(Source, Field, &str)] = &[
         Source::Duan,
         Field::Settings,
         "settings passwordhash awaitspassword preview rules split qrstyle uses disabledreason \
-        casetwin countedby",
+        casetwin countedby trackconversions",
     ),
     (Source::Duan, Field::Notes, "notes"),
     (Source::Duan, Field::Archived, "archived"),

@@ -18,12 +18,28 @@ pub fn to_cells<'a>(texts: impl IntoIterator<Item = &'a str>) -> Cells {
 
 /// Encodes rows as CSV with CRLF line ends and escaped formulas. It adds no byte order mark.
 pub fn encode_csv(rows: impl IntoIterator<Item = Cells>) -> Result<Vec<u8>> {
+    encode_csv_with_amounts(rows, &[])
+}
+
+/// Does the same for a table with amounts in these columns. They hold no user's text, and a negative
+/// one must stay a number for sums to be right.
+pub fn encode_csv_with_amounts(
+    rows: impl IntoIterator<Item = Cells>,
+    amount_columns: &[usize],
+) -> Result<Vec<u8>> {
+    let encode_cell = |(column, cell): (usize, String)| {
+        if amount_columns.contains(&column) {
+            cell
+        } else {
+            escape_formulas(&cell)
+        }
+    };
     let mut writer = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
         .from_writer(Vec::new());
     for row in rows {
         writer
-            .write_record(row.iter().map(|cell| escape_formulas(cell)))
+            .write_record(row.into_iter().enumerate().map(encode_cell))
             .map_err(Error::internal)?;
     }
     writer.into_inner().map_err(Error::internal)

@@ -13,7 +13,7 @@ mod sending;
 pub(crate) use clicks::give_up_old_clicks;
 pub use dispatch::{deliver_due, deliver_regularly};
 pub(crate) use expiries::queue_edit_event;
-pub(crate) use queue::queue_link_events;
+pub(crate) use queue::{queue_conversion, queue_link_events};
 
 use std::collections::BTreeSet;
 

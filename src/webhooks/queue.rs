@@ -1,8 +1,9 @@
-//! Builds webhook messages, and queues the events about links for delivery.
+//! Builds webhook messages, and queues the events about links and conversions for delivery.
 
 use serde_json::{Value, json};
 
 use crate::model::accounts::WorkspaceId;
+use crate::model::conversions::{Conversion, ConversionJson};
 use crate::model::links::LinkId;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::secret;
@@ -35,6 +36,23 @@ pub(crate) async fn queue_link_events(
                 messages.push(build_message(duan, event, data)?);
             }
             store::webhooks::deliveries::insert(db, webhook.id, &messages).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Queues a message about a conversion, in the transaction that stores it.
+pub(crate) async fn queue_conversion(
+    duan: &Duan,
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    conversion: &Conversion,
+) -> Result<()> {
+    for webhook in store::webhooks::list(db, workspace).await? {
+        if webhook.events.contains(&Event::Conversion) {
+            let data = json!(ConversionJson::from(conversion));
+            let message = build_message(duan, Event::Conversion, data)?;
+            store::webhooks::deliveries::insert(db, webhook.id, &[message]).await?;
         }
     }
     Ok(())

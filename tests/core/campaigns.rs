@@ -1,129 +1,290 @@
-//! A link's campaign (UTM) parameters are written into every one of its web destinations.
+//! Campaigns: their links, their channels' figures, and UTM values in statistics.
 
+use duan_core::campaigns;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, IPHONE, link_route};
+use crate::support::{App, column, link_route, ranking, text};
 
 on_both_databases!(
-    a_link_to_an_app_takes_the_campaign_in_its_own_url,
-    every_visitor_carries_the_campaign,
-    only_writing_the_campaign_rewrites_urls
+    each_channel_gets_a_link_with_consistent_values,
+    all_links_are_made_or_none,
+    a_channel_that_is_added_twice_at_once_gets_one_link,
+    links_join_and_leave_and_outlive_their_campaign,
+    channels_have_their_own_figures,
+    utm_values_are_those_of_the_url_that_was_visited,
+    a_campaign_holds_a_hundred_links,
 );
 
-/// Returns the fields of a link that has routing rules, a split and a URL for after its expiry.
-fn link_with_many_destinations() -> Value {
-    json!({
-        "url": "https://example.com/",
-        "slug": "a",
-        "tags": ["print"],
-        "expired_url": "https://example.com/late",
-        "rules": [
-            {"when": {"system": ["ios"]}, "url": "https://example.com/ios#top"},
-            {"when": {"device": ["tv"]}, "url": "mailto:team@example.com?subject=Hi"},
-            {"when": {"device": ["console"]}, "url": "shop://open?item=1"},
-        ],
-        "split": [
-            {"url": "https://example.com/a", "weight": 1},
-            {"url": "HTTP://example.com/b?x=1", "weight": 1},
-        ],
-    })
-}
-
-/// Changes the policy so that links may lead to `shop://` URLs.
-async fn allow_an_app_scheme(app: &App) {
-    app.admin()
+async fn create_campaign(app: &App, channels: Value) -> Value {
+    let fields = json!({"name": "Spring launch!", "url": "https://example.com/?a=1&utm_source=old#top", "channels": channels});
+    app.api_request("POST", "/campaigns", fields)
         .await
-        .set_policy(json!({"schemes": ["http", "https", "mailto", "shop"]}))
-        .await;
+        .expect_status(201)
 }
 
-async fn every_visitor_carries_the_campaign(app: App) {
-    allow_an_app_scheme(&app).await;
-    let mut fields = link_with_many_destinations();
-    fields["utm"] = json!({"source": "poster"});
-    let link = app.create(fields).await;
-    assert_eq!(
-        link["split"][0]["url"],
-        "https://example.com/a?utm_source=poster"
-    );
-    assert_eq!(
-        link["split"][1]["url"],
-        "HTTP://example.com/b?x=1&utm_source=poster"
-    );
-    assert_eq!(
-        link["expired_url"],
-        "https://example.com/late?utm_source=poster"
-    );
-    assert_eq!(
-        link["rules"][1]["url"],
-        "mailto:team@example.com?subject=Hi"
-    );
-    assert_eq!(link["rules"][2]["url"], "shop://open?item=1");
+fn route(campaign: &Value, rest: &str) -> String {
+    format!("/campaigns/{}{rest}", text(&campaign["id"]))
+}
 
-    let on_iphone = app.visit_with("/a", &[("user-agent", IPHONE)]).await;
+async fn each_channel_gets_a_link_with_consistent_values(app: App) {
+    let channels = json!([{"source": "WeChat"}, {"source": "Partner  Blog", "medium": "referral", "content": "top", "slug": "blog"}]);
+    let campaign = create_campaign(&app, channels).await;
     assert_eq!(
-        on_iphone.location(),
-        "https://example.com/ios?utm_source=poster#top"
+        column(&campaign["links"], "title"),
+        [
+            "Spring launch! · WeChat",
+            "Spring launch! · Partner blog (referral) · top"
+        ]
     );
-    // Each user agent is another visitor, so that both sides of the split are reached.
-    for number in 0..20 {
-        let visit = app
-            .visit_with("/a", &[("user-agent", &format!("{BROWSER}.{number}"))])
-            .await;
-        assert!(
-            visit.location().ends_with("utm_source=poster"),
-            "{}",
-            visit.location()
-        );
+    assert_eq!(
+        campaign["links"][0]["url"],
+        "https://example.com/?a=1&utm_source=wechat&utm_medium=social&utm_campaign=spring-launch#top"
+    );
+    // Without tracking, the destination is sent exactly as it is stored.
+    assert_eq!(
+        app.visit("blog").await.location(),
+        "https://example.com/?a=1&utm_source=partner-blog&utm_medium=referral&utm_campaign=spring-launch&utm_content=top#top"
+    );
+
+    let actor = app.user.actor();
+    let own = campaigns::own_channels(&app.duan, actor).await.unwrap();
+    assert_eq!(
+        own.iter()
+            .map(|channel| channel.source.as_str())
+            .collect::<Vec<_>>(),
+        ["partner-blog"]
+    );
+    let known = campaigns::known_values(&app.duan, actor).await.unwrap();
+    assert_eq!(
+        known.near_miss("utm_campaign", "spring launch"),
+        Some("spring-launch")
+    );
+    let stranger = app.stranger().await;
+    assert!(
+        campaigns::known_values(&app.duan, stranger.user.actor())
+            .await
+            .unwrap()
+            .of("utm_source")
+            .is_empty()
+    );
+
+    // A rename must not split the campaign in the site's analytics.
+    app.api_request("PATCH", &route(&campaign, ""), json!({"name": "Summer"}))
+        .await
+        .expect_status(200);
+    let grown = app
+        .api_request(
+            "POST",
+            &route(&campaign, "/channels"),
+            json!({"channels": [{"source": "poster"}]}),
+        )
+        .await
+        .expect_status(201);
+    assert!(
+        text(&grown["links"][2]["url"]).contains("utm_medium=print&utm_campaign=spring-launch")
+    );
+}
+
+async fn all_links_are_made_or_none(app: App) {
+    app.create_link("taken").await;
+    for (second, status, field) in [
+        (
+            json!({"source": "sms", "slug": "taken"}),
+            409,
+            "channels[1].slug",
+        ),
+        (
+            json!({"source": "sms", "slug": "first"}),
+            409,
+            "channels[1].slug",
+        ),
+        (json!({"source": " X "}), 422, "channels[1].source"),
+        (json!({"source": " "}), 422, "channels[1].source"),
+    ] {
+        let fields = json!({"name": "A", "url": "example.com", "channels": [{"source": "x", "slug": "first"}, second]});
+        let problem = app
+            .api_request("POST", "/campaigns", fields)
+            .await
+            .expect_status(status);
+        assert_eq!(problem["field"], field);
     }
+    app.api_request(
+        "POST",
+        "/campaigns",
+        json!({"name": "A", "url": "mailto:a@example.com"}),
+    )
+    .await
+    .expect_invalid_field("url");
+    assert_eq!(app.slugs("").await, ["taken"]);
+    assert_eq!(app.get("/campaigns").await["items"], json!([]));
+    assert_eq!(app.visit("first").await.status, 404);
 }
 
-async fn a_link_to_an_app_takes_the_campaign_in_its_own_url(app: App) {
-    allow_an_app_scheme(&app).await;
+async fn a_channel_that_is_added_twice_at_once_gets_one_link(app: App) {
+    let campaign = create_campaign(&app, json!([])).await;
+    let add = |app: App, _| {
+        let route = route(&campaign, "/channels");
+        async move {
+            app.api_request("POST", &route, json!({"channels": [{"source": "x"}]}))
+                .await
+                .status
+        }
+    };
+    let mut statuses = app.concurrently(4, add).await;
+    statuses.sort_unstable();
+    assert_eq!(statuses, [201, 422, 422, 422]);
+}
+
+async fn links_join_and_leave_and_outlive_their_campaign(app: App) {
+    let campaign = create_campaign(&app, json!([{"source": "x", "slug": "x"}])).await;
     let link = app
-        .create(json!({"url": "shop://menu", "utm": {"source": "poster"}}))
+        .create(json!({"url": "https://example.com/old", "slug": "old"}))
         .await;
-    assert_eq!(link["url"], "shop://menu?utm_source=poster");
-}
-
-async fn only_writing_the_campaign_rewrites_urls(app: App) {
-    allow_an_app_scheme(&app).await;
-    let mut fields = link_with_many_destinations();
-    fields["url"] = json!("https://example.com/?utm_source=mail");
-    let link = app.create(fields).await;
-    assert_eq!(
-        app.edit(&link, json!({"title": "Menu"})).await["split"],
-        link["split"]
-    );
-
+    app.visit("old").await;
+    app.visit("x").await;
     app.api_request(
         "PATCH",
-        "/links?tag=print",
-        json!({"utm": {"source": "poster"}}),
+        &route(&campaign, ""),
+        json!({"track_conversions": true}),
     )
     .await
     .expect_status(200);
-    let written = app.get(&link_route(&link)).await;
-    assert_eq!(written["url"], "https://example.com/?utm_source=poster");
-    assert_eq!(
-        written["split"][0]["url"],
-        "https://example.com/a?utm_source=poster"
-    );
+    assert!(app.visit("x").await.location().contains("&duan_id="));
 
-    let split = json!([{"url": "https://example.com/c?utm_source=x", "weight": 1}]);
-    let replaced = app
-        .edit(
-            &link,
-            json!({"split": split, "utm": {"source": "", "medium": "print"}}),
-        )
+    let joined = app.edit(&link, json!({"campaign": campaign["id"]})).await;
+    assert_eq!(
+        (&joined["url"], &joined["track_conversions"]),
+        (&link["url"], &json!(true))
+    );
+    app.count_clicks().await;
+    assert_eq!(app.get(&route(&campaign, "/stats")).await["clicks"], 3);
+
+    let stranger = app.stranger().await;
+    let foreign = json!({"url": "example.com", "campaign": campaign["id"]});
+    stranger
+        .api_request("POST", "/links", foreign)
+        .await
+        .expect_invalid_field("campaign");
+
+    let team = app.team(&[]).await;
+    assert_eq!(
+        app.edit(&link, json!({"workspace": team})).await["campaign"],
+        Value::Null
+    );
+    assert_eq!(app.get(&route(&campaign, "/stats")).await["clicks"], 2);
+
+    app.api_request("DELETE", &route(&campaign, ""), "")
+        .await
+        .expect_status(204);
+    let kept = app.get(&link_route(&campaign["links"][0])).await;
+    assert_eq!(
+        (&kept["campaign"], &kept["clicks"]),
+        (&Value::Null, &json!(2))
+    );
+    assert_eq!(app.visit("x").await.status, 302);
+}
+
+async fn channels_have_their_own_figures(app: App) {
+    let channels = json!([{"source": "newsletter", "slug": "mail"}, {"source": "poster", "slug": "poster"}, {"source": "sms"}]);
+    let campaign = create_campaign(&app, channels).await;
+    app.create_link("outside").await;
+    for slug in ["mail", "mail", "poster?qr", "outside"] {
+        app.visit(slug).await;
+    }
+    app.count_clicks().await;
+    let stats = app.get(&route(&campaign, "/stats?period=today")).await;
+    let figures = |channel: &Value| {
+        json!([
+            channel["name"],
+            channel["clicks"],
+            channel["visitors"],
+            channel["qr_scans"],
+            channel["series"][0]["clicks"]
+        ])
+    };
+    let rows: Vec<Value> = stats["channels"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(figures)
+        .collect();
+    assert_eq!(
+        rows,
+        [
+            json!(["Newsletter", 2, 1, 0, 2]),
+            json!(["Poster", 1, 1, 1, 1]),
+            json!(["SMS", 0, 0, 0, 0])
+        ]
+    );
+    assert_eq!(stats["clicks"], 3);
+
+    let ids = column(&campaign["links"], "id")[..2].join(",");
+    let compared = app.get(&format!("/stats?links={ids}")).await;
+    assert_eq!(
+        column(&compared["channels"], "name"),
+        column(&campaign["links"], "title")[..2]
+    );
+    app.stranger()
+        .await
+        .api_request("GET", &format!("/stats?links={ids}"), "")
+        .await
+        .expect_status(404);
+
+    let file = app
+        .api_request("GET", &route(&campaign, "/stats/channels.csv"), "")
         .await;
+    assert_eq!(file.text().lines().count(), 4, "{}", file.text());
+}
+
+async fn utm_values_are_those_of_the_url_that_was_visited(app: App) {
+    let url = "https://example.com/?utm_source=mail&utm_campaign=%E6%98%A5+sale";
+    let link = app
+        .create(json!({"url": url, "slug": "a", "forward_query": true}))
+        .await;
+    app.visit("a").await;
+    app.visit("a?utm_medium=podcast").await;
+    app.visit_with("/a", &[("user-agent", "curl/8")]).await;
+    app.edit(
+        &link,
+        json!({"url": "https://example.com/?utm_source=Mail", "forward_query": false}),
+    )
+    .await;
+    app.visit("a?utm_medium=ignored").await;
+
+    let stats = app.stats(&link, "").await;
+    assert_eq!(ranking(&stats["utm_sources"]), "mail 2, Mail 1");
+    assert_eq!(ranking(&stats["utm_mediums"]), "podcast 1");
+    assert_eq!(ranking(&stats["utm_campaigns"]), "春 sale 2");
+    assert_eq!(app.get("/stats?utm_source=mail").await["clicks"], 2);
     assert_eq!(
-        replaced["split"][0]["url"],
-        "https://example.com/c?utm_medium=print"
+        app.get("/stats?utm_source=mail&utm_medium=podcast").await["clicks"],
+        1
     );
-    assert_eq!(
-        replaced["rules"][0]["url"],
-        "https://example.com/ios?utm_medium=print#top"
-    );
+}
+
+async fn a_campaign_holds_a_hundred_links(app: App) {
+    let channels: Vec<Value> = (0..100)
+        .map(|number| json!({"source": format!("shop-{number}")}))
+        .collect();
+    let campaign = create_campaign(&app, channels.into()).await;
+    app.api_request(
+        "POST",
+        &route(&campaign, "/channels"),
+        json!({"channels": [{"source": "x"}]}),
+    )
+    .await
+    .expect_invalid_field("channels");
+    app.api_request(
+        "POST",
+        "/links",
+        json!({"url": "example.com", "campaign": campaign["id"]}),
+    )
+    .await
+    .expect_invalid_field("campaign");
+    app.edit(
+        &campaign["links"][0],
+        json!({"title": "A full campaign's links can be edited"}),
+    )
+    .await;
 }

@@ -200,6 +200,8 @@ async fn append_without_a_flag(journal: &Journal, link: &Value, time: jiff::Time
         user_agent: BROWSER.as_bytes(),
         referrer: b"",
         languages: b"",
+        utm_query: b"",
+        test_visitor: b"",
         country: b"",
         destination: b"",
     };

@@ -67,6 +67,8 @@ async fn a_link_has_the_documented_fields(app: App) {
         "broken": false,
         "import_note": null,
         "fetched_preview": null,
+        "campaign": null,
+        "track_conversions": false,
         "rules": [],
         "split": [],
     });

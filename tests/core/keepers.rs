@@ -1,12 +1,7 @@
 //! Each webhook and each public share of statistics has a keeper: the member who is responsible for
 //! it. When the keeper leaves or loses the right to it, it pauses until an owner resumes it.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
-
 use duan_core::accounts::{keepers, workspaces};
-use duan_core::clients::mail::Mailer;
 use duan_core::links;
 use duan_core::model::accounts::Actor;
 use duan_core::model::clicks::Subject;
@@ -14,7 +9,7 @@ use duan_core::stats::shares;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, Receiver, text};
+use crate::support::{App, MailServer, Receiver, text};
 use crate::webhooks::deliver_messages;
 
 on_both_databases!(
@@ -238,47 +233,6 @@ async fn what_is_paused_comes_a_page_at_a_time(app: App) {
     listed.sort();
     tokens.sort();
     assert_eq!(listed, tokens);
-}
-
-/// An SMTP server on loopback that accepts one connection.
-struct MailServer {
-    /// A client that sends to this server.
-    mailer: Mailer,
-    /// All lines that the server has received, joined without line breaks.
-    transcript: Arc<Mutex<String>>,
-}
-
-impl MailServer {
-    fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("smtp://{}", listener.local_addr().unwrap());
-        let transcript = Arc::new(Mutex::new(String::new()));
-        let server_transcript = transcript.clone();
-        std::thread::spawn(move || serve_smtp(&listener, &server_transcript));
-        let mailer = Mailer::new(&url, "links@example.com".parse().unwrap()).unwrap();
-        Self { mailer, transcript }
-    }
-}
-
-/// Accepts one connection, agrees to every SMTP command, and records all that the client sends.
-fn serve_smtp(listener: &TcpListener, transcript: &Mutex<String>) {
-    let (mut stream, _) = listener.accept().unwrap();
-    stream.write_all(b"220 ready\r\n").unwrap();
-    let reader = BufReader::new(stream.try_clone().unwrap());
-    let mut is_in_data = false;
-    for line in reader.lines().map_while(Result::ok) {
-        // Quoted-printable ends a line that it has wrapped with an equals sign.
-        let unwrapped = line.trim_end_matches('=');
-        transcript.lock().unwrap().push_str(unwrapped);
-        let response = match line.as_str() {
-            "DATA" => "354 go on\r\n",
-            // The lines of a message get no response, until a lone dot ends it.
-            text if is_in_data && text != "." => continue,
-            _ => "250 ok\r\n",
-        };
-        is_in_data = line == "DATA";
-        let _ = stream.write_all(response.as_bytes());
-    }
 }
 
 async fn the_remaining_owners_are_mailed(app: App) {

@@ -6,9 +6,31 @@ use std::path::{Path, PathBuf};
 
 /// The top-level modules from top to bottom. docs/architecture.md draws them.
 const LAYERS: &[&str] = &[
-    "server", "api", "redirect", "admin", "transfer", "stats", "links", "accounts", "site",
-    "forms", "clicks", "webhooks", "images", "audit", "cache", "runtime", "clients", "http",
-    "store", "tables", "qr", "codes", "model", "i18n",
+    "server",
+    "api",
+    "redirect",
+    "admin",
+    "transfer",
+    "campaigns",
+    "stats",
+    "links",
+    "accounts",
+    "site",
+    "forms",
+    "clicks",
+    "webhooks",
+    "images",
+    "audit",
+    "cache",
+    "runtime",
+    "clients",
+    "http",
+    "store",
+    "tables",
+    "qr",
+    "codes",
+    "model",
+    "i18n",
 ];
 
 /// The shared state is the one exception: it holds parts of the modules that use it.

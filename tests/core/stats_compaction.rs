@@ -186,6 +186,8 @@ async fn a_sweep_of_many_steps_changes_no_view(app: App) {
         links: 400,
         clicks: 140_000,
         days: 1,
+        channels: 0,
+        conversions: 0,
     };
     demo::fill(&app.duan, app.user.actor(), size).await.unwrap();
     let team = app.team(&[]).await;

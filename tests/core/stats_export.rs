@@ -41,6 +41,8 @@ async fn every_file_agrees_with_the_metrics(app: App) {
         links: 20,
         clicks: 9000,
         days: 3,
+        channels: 0,
+        conversions: 0,
     };
     demo::fill(&app.duan, app.user.actor(), size).await.unwrap();
     for query in [

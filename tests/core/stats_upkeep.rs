@@ -241,6 +241,8 @@ async fn record_visitors(app: &App, link: &Value, visitors: Range<u32>) {
         user_agent: IPHONE.as_bytes(),
         referrer: b"",
         languages: b"",
+        utm_query: b"",
+        test_visitor: b"",
         country: b"",
         destination: b"",
     };

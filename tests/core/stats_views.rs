@@ -285,6 +285,8 @@ async fn whole_days_are_read_without_individual_clicks(app: App) {
         links: 30,
         clicks: 3000,
         days: 20,
+        channels: 0,
+        conversions: 0,
     };
     demo::fill(&app.duan, app.user.actor(), size).await.unwrap();
     let views = async || {
@@ -313,6 +315,8 @@ async fn whole_days_are_read_without_individual_clicks(app: App) {
         links: 1,
         clicks: 1,
         days: 1,
+        channels: 0,
+        conversions: 0,
     };
     assert!(demo::fill(&app.duan, app.user.actor(), size).await.is_err());
 }

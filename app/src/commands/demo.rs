@@ -10,6 +10,8 @@ use duan_core::{Config, Duan};
 use super::accounts::find_user;
 use crate::settings::Settings;
 
+const VISITS_PER_CONVERSION: u64 = 200;
+
 #[derive(Args)]
 pub(super) struct DemoCommand {
     /// A user who has no links
@@ -39,6 +41,17 @@ pub(super) struct DemoCommand {
         value_parser = value_parser!(u64).range(1..=3650)
     )]
     days: u64,
+    /// How many of the links form a campaign
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 6,
+        value_parser = value_parser!(u64).range(..=demo::MAX_CHANNELS as u64)
+    )]
+    channels: u64,
+    /// How many of the campaign's clicks convert [default: one for each 200 visits]
+    #[arg(long, value_name = "N")]
+    conversions: Option<u64>,
 }
 
 impl DemoCommand {
@@ -49,6 +62,8 @@ impl DemoCommand {
             links,
             clicks,
             days,
+            channels,
+            conversions,
         } = self;
         super::with_database(settings, IfMissing::Fail, async |duan| {
             let actor = find_user(duan, &owner).await?.actor();
@@ -63,6 +78,8 @@ impl DemoCommand {
                 links,
                 clicks,
                 days,
+                channels: channels as usize,
+                conversions: conversions.unwrap_or(clicks / VISITS_PER_CONVERSION),
             };
             demo::fill(&demo_instance, actor, size).await?;
             eprintln!("Made up {links} links and {clicks} visits for {owner}.");

@@ -1,5 +1,7 @@
 //! Small forms, notices and buttons for the pages that manage things, such as members and webhooks.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use leptos::prelude::*;
 
 use super::{CopyButton, Hidden, PostForm};
@@ -43,7 +45,9 @@ pub fn ConfirmedAction(
     open: bool,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
-    let name = format!("{route}-{intent}-{subject}");
+    // Two subjects may differ only in punctuation, which an element's id does not keep.
+    let subject_hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&subject);
+    let name = format!("{route}-{intent}-{subject_hash:x}");
     let heading = label.clone();
     let opener = label.clone();
     view! {

@@ -28,6 +28,9 @@ pub fn Field(
     /// capitalising or correcting the text.
     #[prop(optional)]
     keyboard: Option<&'static str>,
+    /// The id of a `datalist` whose values the browser suggests.
+    #[prop(optional)]
+    list: Option<String>,
 ) -> impl IntoView {
     let hint = hint.filter(|hint| !hint.is_empty());
     let has_error = FormError::message_for(Some(&name)).is_some();
@@ -54,6 +57,7 @@ pub fn Field(
                 required=required
                 autofocus=has_focus
                 inputmode=keyboard
+                list=list
                 autocapitalize=autocapitalize
                 spellcheck=spellcheck
                 aria-invalid=aria_invalid

@@ -19,6 +19,7 @@ pub mod palette;
 mod paused;
 mod tabs;
 mod tags;
+mod utm;
 
 pub use actions::{
     ActionForm, CancelConfirmation, Confirmation, ConfirmedAction, NextPage, Secret,
@@ -48,3 +49,4 @@ pub use navigation::Section;
 pub use paused::{PauseWarning, describe_kept};
 pub use tabs::{Panel, Tab, TabbedCard, Tabs};
 pub use tags::{KnownTags, TagsField, tag_chip};
+pub use utm::{UtmField, utm_suggestions};

@@ -13,6 +13,7 @@ use crate::web::{assets, viewer};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Section {
     Links,
+    Campaigns,
     Statistics,
     Qr,
     Tags,
@@ -30,7 +31,7 @@ impl Section {
     pub(super) fn is_wide(self) -> bool {
         matches!(
             self,
-            Self::Links | Self::Statistics | Self::Qr | Self::Admin
+            Self::Links | Self::Campaigns | Self::Statistics | Self::Qr | Self::Admin
         )
     }
 }
@@ -56,6 +57,7 @@ pub(super) fn SideBar(section: Section) -> impl IntoView {
             </a>
             <nav aria-label=t!("navigation")>
                 {entry(Section::Links, routes::LINKS, Symbol::Link, t!("links"))}
+                {entry(Section::Campaigns, routes::CAMPAIGNS, Symbol::Campaign, t!("campaigns"))}
                 {entry(Section::Statistics, routes::STATS, Symbol::Chart, t!("statistics"))}
                 {entry(Section::Qr, routes::QR, Symbol::Qr, t!("qr-codes"))}
                 {entry(Section::Tags, routes::TAGS, Symbol::Tag, t!("tags"))}
@@ -166,6 +168,7 @@ fn workspace_tabs(workspace: &Workspace) -> Vec<Tab> {
             t!("members"),
         ));
     }
+    tabs.push(tab(routes::CONVERSIONS, t!("conversions")));
     if workspace.role == Role::Owner {
         tabs.push(tab(routes::WEBHOOKS, t!("webhooks")));
     }

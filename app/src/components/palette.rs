@@ -116,8 +116,10 @@ fn commands() -> Vec<Command> {
     };
     if viewer.may_edit() {
         add(routes::NEW_LINK, Symbol::Plus, t!("new-link"));
+        add(routes::NEW_CAMPAIGN, Symbol::Plus, t!("new-campaign"));
     }
     add(routes::LINKS, Symbol::Link, t!("links"));
+    add(routes::CAMPAIGNS, Symbol::Campaign, t!("campaigns"));
     add(routes::STATS, Symbol::Chart, t!("statistics"));
     add(routes::QR, Symbol::Qr, t!("qr-codes"));
     add(routes::TAGS, Symbol::Tag, t!("tags"));
@@ -131,6 +133,7 @@ fn commands() -> Vec<Command> {
         Symbol::Settings,
         t!("workspace-settings"),
     );
+    add(routes::CONVERSIONS, Symbol::Chart, t!("conversions-set-up"));
     if viewer.has_role(Role::Owner) {
         add(routes::WEBHOOKS, Symbol::Redirect, t!("webhooks"));
     }

@@ -14,12 +14,14 @@ use crate::web::viewer;
 /// The most notices on one page. Further workspaces get theirs once these are dealt with.
 const MAX_NOTICES: usize = 3;
 
-/// Names a webhook, or a link or tag whose statistics are shared, in the viewer's language.
+/// Names a webhook, or what a shared report is about, in the viewer's language.
 pub fn describe_kept(kept: &KeeperItem) -> String {
     match kept {
         KeeperItem::Webhook { address } => t!("kept-webhook", address = address.as_str()),
         KeeperItem::SharedLink { slug } => t!("kept-shared-link", slug = slug.as_str()),
         KeeperItem::SharedTag { tag } => t!("kept-shared-tag", tag = tag.as_str()),
+        KeeperItem::SharedCampaign { name } => t!("kept-shared-campaign", name = name.as_str()),
+        KeeperItem::SharedWorkspace => t!("kept-shared-workspace"),
     }
 }
 

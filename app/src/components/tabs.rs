@@ -38,7 +38,7 @@ pub struct Panel {
     pub content: AnyView,
 }
 
-/// A card that shows one of up to four panels at a time. Its tabs are radio buttons, so they work
+/// A card that shows one of up to five panels at a time. Its tabs are radio buttons, so they work
 /// without scripts. The children stand beside every panel.
 #[component]
 pub fn TabbedCard(

@@ -6,6 +6,8 @@
 mod admin;
 mod api_docs;
 mod auth;
+mod campaigns;
+mod conversions;
 mod failure;
 mod import;
 mod links;
@@ -15,6 +17,7 @@ mod search;
 mod settings;
 mod stats;
 mod tags;
+mod unsubscribe;
 mod visitors;
 mod webhooks;
 mod workspaces;
@@ -79,6 +82,7 @@ fn page_routes() -> RouteTable {
         .merge(bulk_routes())
         .merge(qr_routes())
         .merge(stats_routes())
+        .merge(campaign_routes())
         .merge(settings_routes())
         .merge(admin_routes())
 }
@@ -110,7 +114,9 @@ fn public_routes() -> RouteTable {
         )
         .form(routes::RESET, auth::reset::show, auth::reset::submit)
         .form(routes::REPORT, report::show, report::submit)
-        .get(routes::SHARED, stats::sharing::show)
+        .get(routes::SHARED, stats::shared::show)
+        .post(routes::UNLOCK_SHARED, stats::shared::unlock)
+        .form(routes::UNSUBSCRIBE, unsubscribe::show, unsubscribe::submit)
         .get(routes::API_DOCS, api_docs::show)
 }
 
@@ -127,6 +133,11 @@ fn link_routes() -> RouteTable {
             routes::LINK_HISTORY,
             links::history::show,
             links::history::restore,
+        )
+        .form(
+            routes::LINK_TEST,
+            links::split_test::show,
+            links::split_test::end,
         )
         .get(routes::LINK_SHARE, links::share::show)
         .get(routes::IMAGE, links::images::proxy)
@@ -159,6 +170,12 @@ fn bulk_routes() -> RouteTable {
             bulk::replace::show,
             bulk::replace::submit,
         )
+        .form(
+            routes::ASSIGN_LINKS,
+            bulk::assign::show,
+            bulk::assign::submit,
+        )
+        .get(routes::COMPARE_LINKS, bulk::compare)
         .get(routes::EXPORT_LINKS, bulk::export::show)
         .get(routes::EXPORT_CSV, bulk::export::download)
         .get(routes::EXPORT_JSON, bulk::export::download)
@@ -204,9 +221,51 @@ fn stats_routes() -> RouteTable {
             .get(&format!("{folder}/live"), stats::endpoints::stream_totals)
             .post(&format!("{folder}/share"), stats::sharing::create)
             .post(&format!("{folder}/unshare"), stats::sharing::revoke)
+            .form(
+                &format!("{folder}/report"),
+                stats::report_settings::show,
+                stats::report_settings::submit,
+            )
             .get(&format!("{folder}/{{file}}"), stats::endpoints::download);
     }
     table
+}
+
+fn campaign_routes() -> RouteTable {
+    RouteTable::default()
+        .get(routes::CAMPAIGNS, campaigns::list::show)
+        .form(
+            routes::NEW_CAMPAIGN,
+            campaigns::new::show,
+            campaigns::new::submit,
+        )
+        .get(routes::CAMPAIGN, campaigns::frame::show_results)
+        .form(
+            routes::CAMPAIGN_LINKS,
+            campaigns::links::show,
+            campaigns::links::remove,
+        )
+        .get(routes::CAMPAIGN_REPORT, campaigns::frame::show_sharing)
+        .form(
+            routes::ADD_CHANNELS,
+            campaigns::add_channels::show,
+            campaigns::add_channels::submit,
+        )
+        .form(
+            routes::EDIT_CAMPAIGN,
+            campaigns::edit::show,
+            campaigns::edit::submit,
+        )
+        .form(
+            routes::DELETE_CAMPAIGN,
+            campaigns::edit::confirm_deleting,
+            campaigns::edit::delete,
+        )
+        .form(
+            routes::CONVERSIONS,
+            conversions::show,
+            conversions::set_default,
+        )
 }
 
 /// Returns the routes for a user's settings, webhooks and workspaces.
@@ -234,6 +293,10 @@ fn settings_routes() -> RouteTable {
             settings::workspace::set_domain,
         )
         .post(routes::LINK_CHECKS, settings::workspace::set_link_checks)
+        .post(
+            routes::WEEKLY_SUMMARY,
+            settings::workspace::set_weekly_summary,
+        )
         .form(routes::WEBHOOKS, webhooks::show_all, webhooks::add)
         .form(routes::WEBHOOK, webhooks::show, webhooks::submit)
         .form(

@@ -16,12 +16,13 @@ use crate::web::text::{self, t};
 use crate::web::{Flash, Form, PageResult, PathParameter, Query, SignedIn, viewer};
 
 /// The events that a webhook can subscribe to. A test event is only sent on request.
-const SUBSCRIBABLE_EVENTS: [Event; 5] = [
+const SUBSCRIBABLE_EVENTS: [Event; 6] = [
     Event::Created,
     Event::Changed,
     Event::Expired,
     Event::Deleted,
     Event::Clicks,
+    Event::Conversion,
 ];
 
 /// The form for a new webhook, as it was typed.
@@ -285,6 +286,7 @@ fn event_label(event: Event) -> String {
         Event::Expired => t!("event-expired"),
         Event::Deleted => t!("event-deleted"),
         Event::Clicks => t!("event-clicks"),
+        Event::Conversion => t!("event-conversion"),
         Event::Test => t!("event-test"),
     }
 }

@@ -1,5 +1,5 @@
 //! The static assets that are compiled into the binary (stylesheets, the islands' script and wasm,
-//! and the icon), and the routes that serve them.
+//! the tracking script, and the icon), and the routes that serve them.
 
 use std::io::Read;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -40,7 +40,7 @@ macro_rules! stylesheet {
 pub const DASHBOARD_STYLE: Asset = stylesheet!(
     "dashboard.css":
     "tokens", "base", "controls", "fields", "overlays", "frame", "layout", "selection", "tags",
-    "links", "details", "editor", "qr", "statistics", "calendar", "admin", "import"
+    "links", "details", "editor", "qr", "statistics", "campaigns", "calendar", "admin", "import"
 );
 /// The stylesheet of the pages that a short link's visitors see in place of a redirect.
 pub const NOTICE_STYLE: Asset = stylesheet!("notice.css": "tokens", "notice");
@@ -58,6 +58,12 @@ const WASM: Asset = Asset {
     name: "islands_bg.wasm",
     media_type: "application/wasm",
     content: include_bytes!(concat!(env!("OUT_DIR"), "/islands_bg.wasm")),
+};
+/// Other sites name this script by its URL, so that stays the same from one release to the next.
+const TRACKING_SCRIPT: Asset = Asset {
+    name: "track.js",
+    media_type: "text/javascript",
+    content: include_bytes!("../../browser/track.js"),
 };
 const ALL: [Asset; 5] = [DASHBOARD_STYLE, NOTICE_STYLE, ICON, SCRIPT, WASM];
 
@@ -126,8 +132,19 @@ fn gzip(content: &[u8]) -> Option<Bytes> {
 /// Returns the routes of all assets, and of `/favicon.ico`.
 pub fn routes() -> RouteTable {
     let mut table = ICON.add_route(RouteTable::default(), "/favicon.ico", CACHE_FOR_A_DAY);
+    table = TRACKING_SCRIPT.add_route(table, super::routes::TRACKING_SCRIPT, CACHE_FOR_A_DAY);
     for asset in &ALL {
         table = asset.add_route(table, &asset.route(), CACHE_FOREVER);
     }
     table
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tracking_script_is_under_two_kilobytes() {
+        assert!(TRACKING_SCRIPT.content.len() < 2000);
+    }
 }

@@ -41,6 +41,10 @@ pub enum Flash {
     Duplicated,
     TagSaved(String),
     TagDeleted(String),
+    /// So many links were made for a campaign's channels.
+    ChannelsAdded(usize),
+    CampaignDeleted(String),
+    TestEnded,
     /// A link's statistics were erased.
     Erased,
     /// An earlier version of a link was restored from its history.
@@ -79,6 +83,8 @@ pub enum Flash {
 pub enum Changed {
     Action(BulkAction),
     Tags,
+    JoinedCampaign,
+    LeftCampaign,
     Workspace,
     Destinations,
     DestinationsRestored,
@@ -89,6 +95,8 @@ impl Changed {
         match change {
             BulkChange::Action(action) => Self::Action(*action),
             BulkChange::Retag { .. } => Self::Tags,
+            BulkChange::Campaign(Some(_)) => Self::JoinedCampaign,
+            BulkChange::Campaign(None) => Self::LeftCampaign,
             BulkChange::Move { .. } => Self::Workspace,
         }
     }

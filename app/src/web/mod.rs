@@ -8,6 +8,7 @@ mod flash;
 mod form;
 pub mod geography;
 pub mod idempotency;
+pub mod local_time;
 pub mod merge;
 pub mod page_query;
 mod pending_form;

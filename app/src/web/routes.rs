@@ -7,6 +7,7 @@ use std::fmt::Display;
 
 use duan_core::accounts::{invitations, keepers, oidc, password_resets};
 use duan_core::admin::reports;
+use duan_core::campaigns::weekly;
 use duan_core::model::accounts::WorkspaceId;
 use duan_core::model::links::LinkId;
 use duan_core::model::reserved_paths;
@@ -32,6 +33,10 @@ pub const RESET: &str = password_resets::ROUTE;
 /// The public form for reporting an abusive link.
 pub const REPORT: &str = reports::ROUTE;
 pub const LOGOUT: &str = "/-/logout";
+/// Stops the weekly summary of whoever has the link from its mail.
+pub const UNSUBSCRIBE: &str = weekly::STOP_ROUTE;
+/// The script that sites load to report conversions.
+pub const TRACKING_SCRIPT: &str = "/-/track.js";
 
 // Links, their QR codes and their statistics.
 pub const LINKS: &str = "/-/links";
@@ -55,6 +60,9 @@ pub const RESTORE_LINKS: &str = "/-/links/restore";
 pub const DELETE_LINKS: &str = "/-/links/delete";
 pub const MOVE_LINKS: &str = "/-/links/move";
 pub const REPLACE_IN_LINKS: &str = "/-/links/replace";
+pub const COMPARE_LINKS: &str = "/-/links/compare";
+/// Puts links into a campaign, or takes them out.
+pub const ASSIGN_LINKS: &str = "/-/links/campaign";
 pub const EXPORT_LINKS: &str = "/-/links/export";
 /// The changes to many links that ran in the background.
 pub const JOBS: &str = "/-/jobs";
@@ -75,6 +83,7 @@ pub const LINK_QR_SVG: &str = "/-/links/{id}/qr.svg";
 pub const LINK_QR_PDF: &str = "/-/links/{id}/qr.pdf";
 pub const LINK_SHARE: &str = "/-/links/{id}/share";
 pub const LINK_HISTORY: &str = "/-/links/{id}/history";
+pub const LINK_TEST: &str = "/-/links/{id}/test";
 /// The QR codes of several selected links.
 pub const QR_SELECTION: &str = "/-/links/qr";
 /// Fetches an image by its URL, for the editor's preview of a link's social card.
@@ -84,10 +93,24 @@ pub const ERASE_LINK_STATS: &str = "/-/links/{id}/stats/erase";
 pub const STATS: &str = "/-/stats";
 /// Statistics that are shared with anyone who has the token.
 pub const SHARED: &str = "/-/shared/{token}";
+/// Takes the password of shared statistics.
+pub const UNLOCK_SHARED: &str = "/-/shared";
 pub const QR: &str = "/-/qr";
 /// The style of the workspace's QR codes.
 pub const QR_STYLE: &str = "/-/qr/style";
 pub const QR_SAMPLE: &str = "/-/qr/sample.svg";
+
+// Campaigns and conversions.
+pub const CAMPAIGNS: &str = "/-/campaigns";
+pub const NEW_CAMPAIGN: &str = "/-/campaigns/new";
+pub const CAMPAIGN: &str = "/-/campaigns/{campaign}";
+pub const CAMPAIGN_LINKS: &str = "/-/campaigns/{campaign}/links";
+pub const CAMPAIGN_REPORT: &str = "/-/campaigns/{campaign}/report";
+pub const ADD_CHANNELS: &str = "/-/campaigns/{campaign}/channels";
+pub const EDIT_CAMPAIGN: &str = "/-/campaigns/{campaign}/edit";
+pub const DELETE_CAMPAIGN: &str = "/-/campaigns/{campaign}/delete";
+/// Explains how a site reports conversions, and shows them arriving.
+pub const CONVERSIONS: &str = "/-/conversions";
 
 // The settings of a user or of a workspace.
 pub const SETTINGS: &str = "/-/settings";
@@ -101,6 +124,7 @@ pub const YOURLS_TOKEN: &str = "/-/settings/yourls";
 pub const SHORTCUTS: &str = "/-/settings/shortcuts";
 pub const WORKSPACE_SETTINGS: &str = "/-/settings/workspace";
 pub const LINK_CHECKS: &str = "/-/settings/link-checks";
+pub const WEEKLY_SUMMARY: &str = "/-/settings/weekly-summary";
 pub const WEBHOOKS: &str = "/-/webhooks";
 pub const WEBHOOK: &str = "/-/webhooks/{webhook}";
 pub const IMPORT: &str = "/-/import";
@@ -130,11 +154,19 @@ pub const API_DOCS: &str = "/-/api-docs";
 pub const OPENAPI: &str = "/api/v1/openapi.json";
 
 /// The forms that can be posted without being signed in.
-pub const PUBLIC_FORMS: [&str; 8] = [
-    SETUP, LOGIN, LOGIN_CODE, SIGN_UP, JOIN, FORGOT, RESET, REPORT,
+pub const PUBLIC_FORMS: [&str; 9] = [
+    SETUP,
+    LOGIN,
+    LOGIN_CODE,
+    SIGN_UP,
+    JOIN,
+    FORGOT,
+    RESET,
+    REPORT,
+    UNLOCK_SHARED,
 ];
 /// The forms that anyone may post any number of times, to the same effect.
-pub const REPEATABLE_FORMS: [&str; 2] = [LOGOUT, RESUME];
+pub const REPEATABLE_FORMS: [&str; 3] = [LOGOUT, RESUME, UNSUBSCRIBE];
 
 /// Returns the URL of a route, in the workspace of the page that is being rendered.
 pub fn href(route: &str) -> String {
@@ -187,7 +219,7 @@ fn has_workspace_parameter(route: &str) -> bool {
 pub fn takes_workspace(route: &str) -> bool {
     let mut exceptions = PUBLIC_FORMS
         .into_iter()
-        .chain([LOGOUT, "/-/shared", "/-/assets"]);
+        .chain([LOGOUT, UNSUBSCRIBE, "/-/assets"]);
     route.starts_with("/-/") && !exceptions.any(|prefix| is_at_or_below(route, prefix))
 }
 
@@ -215,10 +247,17 @@ pub fn with_link_id(route: &str, id: LinkId) -> String {
     route.replace("{id}", &id.to_string())
 }
 
-/// Fills in the placeholder of a route that ends with one, such as [`WEBHOOK`].
+/// Fills in the one placeholder of a route such as [`WEBHOOK`].
 pub fn with_id(route: &str, id: impl Display) -> String {
     let before_placeholder = route.split('{').next().unwrap_or_default();
-    format!("{before_placeholder}{id}")
+    let after_placeholder = route.split('}').nth(1).unwrap_or_default();
+    format!("{before_placeholder}{id}{after_placeholder}")
+}
+
+/// Adds the links that the statistics at `route` are to compare.
+pub fn with_compared_links(route: &str, ids: &[LinkId]) -> String {
+    let ids: Vec<String> = ids.iter().map(LinkId::to_string).collect();
+    with_query(route, &[("links", ids.join(","))])
 }
 
 /// Appends query parameters to a route, before its fragment. Empty parameters are left out.

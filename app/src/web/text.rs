@@ -26,6 +26,13 @@ macro_rules! t {
 }
 pub(crate) use t;
 
+/// Formats a fraction as a percentage, with two decimals if it is small and otherwise one.
+pub fn percentage(fraction: f64) -> String {
+    let percent = 100.0 * fraction;
+    let decimals = if percent > 0.0 && percent < 1.0 { 2 } else { 1 };
+    format!("{percent:.decimals$}%")
+}
+
 /// Formats a number with thousands separators, which are commas in both supported languages.
 pub fn number(value: i64) -> String {
     let digits = value.to_string();

@@ -88,6 +88,13 @@ impl Viewer {
         self.has_role(Role::Editor)
     }
 
+    /// Whether the current workspace's new links track conversions unless they say otherwise.
+    pub fn tracks_conversions(&self) -> bool {
+        self.workspace
+            .as_ref()
+            .is_some_and(|workspace| workspace.track_conversions)
+    }
+
     /// Returns the id of the current workspace, or `None` if nobody is signed in.
     pub fn workspace_id(&self) -> Option<WorkspaceId> {
         self.workspace.as_ref().map(|workspace| workspace.id)

@@ -23,12 +23,13 @@ const STATE_CHECKSUM: &str = "
         (SELECT COUNT(*) FROM audit_log WHERE action <> 'sign_in_failed')
         + (SELECT COUNT(*) FROM link_edits)
         + (SELECT COUNT(*) FROM shares)
+        + (SELECT COALESCE(SUM(LENGTH(url)), 0) FROM campaigns)
         + (SELECT COUNT(qr_style) + SUM(workspace_id) FROM links)
     AS BIGINT)";
 
 /// The placeholders that [`Fixture::fill`] replaces, in this order. `{home}` depends on the caller,
 /// so [`Caller::send`] replaces that one.
-const PLACEHOLDERS: [&str; 17] = [
+const PLACEHOLDERS: [&str; 18] = [
     "{id}",
     "{slug}",
     "{name}",
@@ -40,6 +41,7 @@ const PLACEHOLDERS: [&str; 17] = [
     "{import}",
     "{job}",
     "{webhook}",
+    "{campaign}",
     "{asset}",
     "{user}",
     "{domain}",
@@ -309,6 +311,16 @@ impl Fixture {
             .id()
     }
 
+    /// Creates a campaign of the team's with one channel, and returns its id.
+    fn new_campaign(&self) -> String {
+        let url = format!("example.com/{SECRET}");
+        let body = json!({"name": self.unique_name(), "url": url, "channels": [{"source": "x"}]})
+            .to_string();
+        self.founder
+            .call_api(&self.team_key, "POST", "/api/v1/campaigns", &body)
+            .id()
+    }
+
     /// Creates a domain, and returns its id.
     fn new_domain(&self) -> String {
         let host = format!("{}.example", self.unique_name());
@@ -377,6 +389,7 @@ impl Fixture {
                 "{key}" | "{import}" => "1".to_owned(),
                 "{job}" => "0".to_owned(),
                 "{webhook}" => self.new_webhook(),
+                "{campaign}" => self.new_campaign(),
                 "{asset}" => self.asset_name(),
                 "{user}" => self.new_user(Some("viewer")).id,
                 "{domain}" => self.new_domain(),

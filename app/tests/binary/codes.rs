@@ -86,7 +86,7 @@ async fn impossible_settings_stop_start_up_and_are_not_stored(site: Site) {
     }
     assert_eq!(
         site.database
-            .query_number("SELECT COUNT(*) FROM settings")
+            .query_number("SELECT COUNT(*) FROM settings WHERE name <> 'click_id_key'")
             .await,
         0
     );

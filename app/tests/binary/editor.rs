@@ -88,7 +88,7 @@ async fn the_form_carries_every_option(site: Site) {
     );
     assert!(
         result
-            .between("campaign-result", "</code>")
+            .between("utm-result", "</code>")
             .contains("/new?utm_source=mail&amp;utm_medium=x")
     );
 

@@ -25,6 +25,7 @@ mod repeats;
 mod report_queue;
 mod settings;
 mod shared_redis;
+mod shared_reports;
 mod sign_in;
 mod stale_forms;
 mod stats_pages;

@@ -29,7 +29,7 @@ const COUNT_STORED_RESPONSES: &str = "SELECT COUNT(*) FROM form_answers";
 /// The tables to which forms add rows, or from which they delete them.
 const TABLES: &str = "links link_edits shares api_keys logins users workspaces members \
                       invitations password_resets webhooks imports domains reports audit_log \
-                      link_jobs";
+                      link_jobs campaigns";
 
 /// Returns the routes of the dashboard's pages and forms.
 pub fn dashboard_routes(site: &Site) -> BTreeSet<String> {
@@ -101,6 +101,7 @@ fn form_url(route: &str, token: &str) -> String {
         ("{webhook}", "1"),
         ("{import}", "1"),
         ("{job}", "1"),
+        ("{campaign}", "1"),
         ("{workspace}", "2"),
         ("{user}", "2"),
         ("{domain}", "2"),
@@ -126,8 +127,11 @@ async fn every_form_acts_once(site: Site) {
 
     let mut browsers: HashMap<&str, Browser> = HashMap::new();
     let mut last_secret = String::new();
-    // This form only shows a page, so the table leaves it out. kept_forms.rs posts it.
-    let mut covered = BTreeSet::from(["POST /-/login/resume".to_owned()]);
+    let mut last_share = String::new();
+    // These posts can be repeated to the same effect and do not redirect, so the table leaves them out.
+    let mut covered: BTreeSet<String> = ["/-/login/resume", "/-/unsubscribe", "/-/event"]
+        .map(|route| format!("POST {route}"))
+        .into();
     for (number, row) in rows(include_str!("repeats.txt")).enumerate() {
         let [who, route, ref rest @ ..] = row[..] else {
             panic!("{row:?}")
@@ -144,11 +148,13 @@ async fn every_form_acts_once(site: Site) {
 
         let url = form_url(route, &format!("{number:03}abcdefghijklmnopqrstuvwxyz"));
         // `{ticket}` and `{recovery}` come from the last secret that a page showed: a link with a
-        // token, or a list of recovery codes. `{code}` is an authenticator's code.
+        // token, or a list of recovery codes. `{code}` is an authenticator's code, and `{share}` the
+        // token of the last share.
         let mut fields = rest
             .first()
             .unwrap_or(&"")
             .replace("{site}", &format!("http://{host}"))
+            .replace("{share}", &last_share)
             .replace("{setup}", &setup_token)
             .replace("{ticket}", last_secret.rsplit("token=").next().unwrap())
             .replace("{recovery}", last_secret.lines().next().unwrap_or_default());
@@ -179,6 +185,9 @@ async fn every_form_acts_once(site: Site) {
         );
         if page.html.contains("class=\"secret\"") {
             last_secret = page.secret().to_owned();
+        }
+        if route.ends_with("/share") {
+            last_share = page.between("/-/shared/", "\"").to_owned();
         }
     }
     // The table lists every form, and no other.

@@ -19,9 +19,10 @@ on_both_databases!(
 
 /// The routes that begin with one of these prefixes are about no workspace.
 const PREFIXES_WITHOUT_WORKSPACE: &str = "
-    /-/healthy /-/ready /-/metrics /-/assets/ /-/api-docs /-/shared/ /-/setup /-/login /-/logout
+    /-/healthy /-/ready /-/metrics /-/assets/ /-/api-docs /-/shared /-/setup /-/login /-/logout
     /-/signup /-/join /-/forgot /-/reset /-/report /-/admin /-/workspaces /-/settings/password
-    /-/settings/keys /-/settings/logins /-/settings/two-factor /-/settings/shortcuts";
+    /-/settings/keys /-/settings/logins /-/settings/two-factor /-/settings/shortcuts
+    /-/event /-/track.js /-/unsubscribe";
 
 /// Tells whether a route, written as a method and a path, acts in a workspace.
 fn acts_in_a_workspace(route: &str) -> bool {
@@ -76,10 +77,11 @@ const TEAM_B_CHECKSUM: &str = "
         (SELECT COUNT(*) FROM links WHERE workspace_id = 3)
         + (SELECT COUNT(*) FROM webhooks WHERE workspace_id = 3)
         + (SELECT COUNT(*) FROM shares WHERE workspace_id = 3)
+        + (SELECT COUNT(*) FROM campaigns WHERE workspace_id = 3)
         + (SELECT COUNT(*) FROM imports WHERE workspace_id = 3)
         + (SELECT COUNT(*) FROM yourls_tokens WHERE workspace_id = 3)
         + (SELECT COUNT(*) FROM link_jobs WHERE workspace_id = 3)
-        + (SELECT COUNT(*) FROM workspaces WHERE id = 3 AND checks_links)
+        + (SELECT COUNT(*) FROM workspaces WHERE id = 3 AND (checks_links OR tracks_conversions))
         + (SELECT COUNT(qr_style) + COUNT(default_domain_id) FROM workspaces WHERE id = 3)
     AS BIGINT)";
 
@@ -117,7 +119,7 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
         };
         covered.insert(format!("{method} {}", route.split('?').next().unwrap()));
         let mut path = route.replace("{file}", "clicks.csv");
-        for name in ["{id}", "{webhook}", "{import}", "{job}"] {
+        for name in ["{id}", "{webhook}", "{import}", "{job}", "{campaign}"] {
             path = path.replace(name, "1");
         }
         path.push(if path.contains('?') { '&' } else { '?' });
@@ -147,7 +149,7 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
                 .unwrap()
         } else {
             let response = request("2");
-            let page = if method == "POST" {
+            let page = if method == "POST" || response.status == 303 {
                 browser.follow(&response)
             } else {
                 response

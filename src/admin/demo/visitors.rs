@@ -134,6 +134,9 @@ pub(super) fn random_click(
         place.language,
         "", // A person's click has no bot name.
         "", // Only links with rules or a split record a destination.
+        "", // The three UTM values are for the campaign to set.
+        "",
+        "",
     ];
     let symbols = values.map(|value| interner.intern(value));
     EnrichedClick {
@@ -189,7 +192,7 @@ fn one_in(random: &mut Rng, odds: u8) -> bool {
 }
 
 /// Draws an index below `count` from a log-uniform distribution, so lower ones are more likely.
-fn skewed_index(random: &mut Rng, count: usize) -> usize {
+pub(super) fn skewed_index(random: &mut Rng, count: usize) -> usize {
     let rank = (count as f64 + 1.0).powf(random.f64()) as usize;
     (rank - 1).min(count - 1)
 }

@@ -12,6 +12,7 @@ use utoipa::ToSchema;
 use crate::codes::CodeRequest;
 use crate::links::{LinkEdit, LinkPatch, NewLink};
 use crate::model::accounts::WorkspaceId;
+use crate::model::campaigns::CampaignId;
 use crate::model::links::options::{Card, Rule, SplitPart};
 use crate::model::links::{Precondition, RedirectStatus, Utm};
 use crate::model::time;
@@ -69,6 +70,12 @@ macro_rules! with_shared_fields {
             /// Up to 50 destinations that take the place of `url` where no rule holds.
             #[serde(default, deserialize_with = "deserialize_present")]
             split: Option<Option<Vec<SplitPart>>>,
+            /// The id of the campaign to join. If that tracks conversions, the link starts to.
+            #[serde(default, deserialize_with = "deserialize_present")]
+            campaign: Option<Option<CampaignId>>,
+            /// Adds `duan_id` to a person's redirect. A new link has its workspace's default.
+            #[serde(default, deserialize_with = "deserialize_present")]
+            track_conversions: Option<Option<bool>>,
         }
 
         impl $name {
@@ -90,6 +97,8 @@ macro_rules! with_shared_fields {
                     preview: self.preview.take(),
                     rules: self.rules.take().map(Option::unwrap_or_default),
                     split: self.split.take().map(Option::unwrap_or_default),
+                    campaign: self.campaign,
+                    track_conversions: self.track_conversions.map(Option::unwrap_or_default),
                     ..LinkPatch::default()
                 })
             }
@@ -236,7 +245,7 @@ pub(super) fn deserialize_present<'de, T: Deserialize<'de>, D: Deserializer<'de>
 }
 
 /// Parses an optional time. `field` is the name that an error gives.
-fn parse_time(field: &str, text: Option<String>) -> Result<Option<Timestamp>> {
+pub(super) fn parse_time(field: &str, text: Option<String>) -> Result<Option<Timestamp>> {
     let Some(text) = text else {
         return Ok(None);
     };

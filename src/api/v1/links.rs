@@ -279,6 +279,7 @@ pub(super) async fn edit_link(
     if let Some(workspace) = new_workspace {
         links::move_to(&duan, actor, &[id], workspace).await?;
         link.workspace = workspace;
+        link.content.campaign = None;
     }
     Ok(link_with_etag(&duan, link))
 }

@@ -1,6 +1,8 @@
 //! The JSON API under `/api/v1`: its routes, and the thin handlers that call Duan's operations.
 
 mod admin;
+mod campaigns;
+mod conversions;
 mod deserialize;
 mod etag;
 mod extract;
@@ -114,6 +116,21 @@ fn endpoints() -> OpenApiRouter<Arc<Duan>> {
         .routes(routes!(stats::get_link_csv))
         .routes(routes!(stats::get_workspace_stats))
         .routes(routes!(stats::get_workspace_csv))
+        .routes(routes!(
+            campaigns::create_campaign,
+            campaigns::list_campaigns
+        ))
+        .routes(routes!(
+            campaigns::get_campaign,
+            campaigns::edit_campaign,
+            campaigns::delete_campaign
+        ))
+        .routes(routes!(campaigns::add_channels))
+        .routes(routes!(stats::get_campaign_stats))
+        .routes(routes!(stats::get_campaign_csv))
+        .routes(routes!(conversions::report_conversion))
+        .routes(routes!(conversions::get_test))
+        .routes(routes!(conversions::end_test))
         .routes(routes!(transfer::import_links))
         .routes(routes!(transfer::export_csv))
         .routes(routes!(transfer::export_json))

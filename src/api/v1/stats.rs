@@ -1,4 +1,4 @@
-//! The API endpoints that give the statistics of a workspace, a tag or a link, as JSON or CSV.
+//! The API endpoints that give the statistics of a workspace or some of its links, as JSON or CSV.
 //!
 //! The `///` comments on handlers are published in the OpenAPI document.
 
@@ -14,13 +14,14 @@ use jiff::tz::TimeZone;
 use super::extract::{LinkAccess, StrictQuery, actor_for_link};
 use super::stats_json::StatsJson;
 use crate::http::path_ids::{self, path_parameter};
+use crate::model::campaigns::CampaignId;
 use crate::model::clicks::Subject;
 use crate::model::links::LinkId;
 use crate::stats::{self, StatsParameters, StatsRequest, csv, erase};
-use crate::{Duan, Error, Result, links, message};
+use crate::{Duan, Error, Result, campaigns, links, message};
 
-/// Extracts which statistics a request asks for: a link's if its path names one, or else those of
-/// the workspace or of one of its tags.
+/// Extracts which statistics a request asks for: those of the link or the campaign in its path,
+/// or else those of the workspace or of the links that its parameters name.
 pub(super) struct StatsQuery {
     duan: Arc<Duan>,
     subject: Subject,
@@ -36,13 +37,18 @@ impl FromRequestParts<Arc<Duan>> for StatsQuery {
         let actor = actor_for_link(duan, parts).await?;
         let StrictQuery(parameters) =
             StrictQuery::<StatsParameters>::from_request_parts(parts, duan).await?;
-        let subject = match path_ids::optional::<LinkId>(parts).await? {
-            None => Subject::of_workspace(actor, &parameters.tag),
-            Some(id) if parameters.tag.is_empty() => {
-                Subject::of_link(&links::find(duan, actor, id).await?)
-            }
-            // The `tag` parameter exists only for a workspace's statistics.
-            Some(_) => return Err(Error::invalid("tag", message!("field-unknown"))),
+        let link = path_ids::optional::<LinkId>(parts).await?;
+        let campaign = path_ids::optional::<CampaignId>(parts).await?;
+        // These parameters exist only for a workspace's statistics.
+        if let Some(field) = parameters.subject_fields().first()
+            && (link.is_some() || campaign.is_some())
+        {
+            return Err(Error::invalid(field, message!("field-unknown")));
+        }
+        let subject = match (link, campaign) {
+            (Some(id), _) => Subject::of_link(&links::find(duan, actor, id).await?),
+            (None, Some(id)) => Subject::of_campaign(&campaigns::find(duan, actor, id).await?),
+            (None, None) => stats::subject_of(duan, actor, &parameters).await?,
         };
         let file_name = path_parameter(parts, "file").await?.unwrap_or_default();
         Ok(Self {
@@ -74,7 +80,7 @@ impl StatsQuery {
     }
 }
 
-/// The statistics of the workspace, or of a tag
+/// The statistics of the workspace, of a tag, or of links to compare
 #[utoipa::path(
     get,
     path = "/stats",
@@ -87,7 +93,7 @@ pub(super) async fn get_workspace_stats(query: StatsQuery) -> Result<Json<StatsJ
 
 /// One view of them as CSV
 ///
-/// The file is `clicks.csv` for single clicks, or a list's name with `.csv`, such as `series.csv`.
+/// The file is `clicks.csv` or `conversions.csv` for single ones, or a list's name with `.csv`, such as `series.csv`.
 #[utoipa::path(
     get,
     path = "/stats/{file}",
@@ -117,6 +123,28 @@ pub(super) async fn get_link_stats(query: StatsQuery) -> Result<Json<StatsJson>>
     responses((status = 200, description = "The file", content_type = "text/csv")),
 )]
 pub(super) async fn get_link_csv(query: StatsQuery) -> Result<Response> {
+    query.respond_with_csv().await
+}
+
+/// A campaign's statistics
+#[utoipa::path(
+    get,
+    path = "/campaigns/{campaign}/stats",
+    params(("campaign" = String, Path), StatsParameters),
+    responses((status = 200, description = "The statistics, with `channels`", body = StatsJson)),
+)]
+pub(super) async fn get_campaign_stats(query: StatsQuery) -> Result<Json<StatsJson>> {
+    query.respond_with_json().await
+}
+
+/// One view of a campaign's statistics as CSV
+#[utoipa::path(
+    get,
+    path = "/campaigns/{campaign}/stats/{file}",
+    params(("campaign" = String, Path), ("file" = String, Path), StatsParameters),
+    responses((status = 200, description = "The file", content_type = "text/csv")),
+)]
+pub(super) async fn get_campaign_csv(query: StatsQuery) -> Result<Response> {
     query.respond_with_csv().await
 }
 

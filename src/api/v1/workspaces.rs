@@ -116,6 +116,8 @@ pub(super) struct WorkspaceEdit {
     default_domain: Option<Option<String>>,
     /// Of the links that have no style of their own. A field that is left out gets its default.
     qr_style: Option<QrStyle>,
+    /// Whether new links track conversions unless they say otherwise.
+    track_conversions: Option<bool>,
 }
 
 /// Read a workspace
@@ -154,6 +156,9 @@ pub(super) async fn change_workspace(
     }
     if let Some(host) = edit.default_domain {
         defaults::set_domain(&duan, actor, host.as_deref()).await?;
+    }
+    if let Some(is_on) = edit.track_conversions {
+        defaults::set_tracking(&duan, actor, is_on).await?;
     }
     if let Some(style) = edit.qr_style {
         let style = style.validate(&duan.config.public_url)?;

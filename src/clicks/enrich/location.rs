@@ -78,13 +78,20 @@ impl GeoIp {
         self.state().database.is_some()
     }
 
-    /// Returns the country code from the file, or else the one that a proxy named. Redirects call
-    /// this and must not wait for the disk, so it does not refresh the file.
-    pub(crate) fn country(&self, address: IpAddr, proxy_country: &[u8]) -> Option<String> {
-        match self.current_locator().look_up(address) {
-            Some(location) => Some(location.country),
-            None => parse_country_code(proxy_country),
-        }
+    /// Returns the place from the file, or else the country that a proxy named. Redirects call this
+    /// and must not wait for the disk, so it does not refresh the file.
+    pub(crate) fn locate(&self, address: IpAddr, proxy_country: &[u8]) -> Option<Location> {
+        let from_file = self
+            .path
+            .as_ref()
+            .and_then(|_| self.current_locator().look_up(address));
+        from_file.or_else(|| {
+            let country = parse_country_code(proxy_country)?;
+            Some(Location {
+                country,
+                city: None,
+            })
+        })
     }
 
     /// Returns the file's name in `language` for a stored city, such as `London, GB`.
@@ -119,7 +126,7 @@ pub(super) struct Locator {
 }
 
 /// What the GeoIP file says about an IP address.
-pub(super) struct Location {
+pub(crate) struct Location {
     /// The two-letter ISO code.
     pub country: String,
     /// The city with its country, as in `London, GB`.

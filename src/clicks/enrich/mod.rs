@@ -6,7 +6,7 @@ mod location;
 mod source;
 
 pub use location::GeoIp;
-pub(crate) use source::source_name;
+pub(crate) use source::{referrer_host, source_name};
 
 use foldhash::HashMap;
 use sha2::{Digest, Sha256};
@@ -18,6 +18,8 @@ use crate::i18n::ranked_tags;
 use crate::model::clicks::Agent;
 use crate::model::clicks::batch::{ClickBatch, EnrichedClick, Interner, Symbol};
 use crate::model::clicks::click::{DIRECT, UNKNOWN, bot_values};
+use crate::model::links::utm;
+use crate::store::conversions::split_tests::TestVisit;
 
 /// The bot name under which a `HEAD` request with a browser's user agent is counted.
 const HEAD_REQUEST: &str = "HEAD request";
@@ -35,6 +37,7 @@ pub(super) struct EnrichedBatch {
     pub batch: ClickBatch,
     /// Which of the batch's clicks, by index, are a person's and met no cap when they were served.
     pub is_unspent: Vec<bool>,
+    pub test_visits: Vec<TestVisit>,
 }
 
 /// Builds one batch of clicks. Headers repeat a lot, so it parses each distinct one only once.
@@ -49,6 +52,7 @@ pub(super) struct Enricher<'a> {
     /// The value is `None` for a referrer without a usable host.
     referrers: HeaderCache<Option<Referral>>,
     languages: HeaderCache<Symbol>,
+    utm_queries: HeaderCache<[Symbol; 3]>,
     /// The key is the offset of a record in the GeoIP file. The value is `None` for a record
     /// without a country.
     geoip_places: HashMap<usize, Option<Place>>,
@@ -56,6 +60,7 @@ pub(super) struct Enricher<'a> {
     /// The symbol of [`DIRECT`].
     direct: Symbol,
     is_unspent: Vec<bool>,
+    test_visits: Vec<TestVisit>,
 }
 
 /// An [`Agent`] whose strings are interned.
@@ -102,10 +107,12 @@ impl<'a> Enricher<'a> {
             admitted_agents: HashMap::default(),
             referrers: HashMap::default(),
             languages: HashMap::default(),
+            utm_queries: HashMap::default(),
             geoip_places: HashMap::default(),
             proxy_places: HashMap::default(),
             direct,
             is_unspent: Vec::new(),
+            test_visits: Vec::new(),
         }
     }
 
@@ -128,6 +135,15 @@ impl<'a> Enricher<'a> {
         let is_unspent = record.cap_use == CapUse::Unspent && !click.is_bot;
         self.is_unspent.push(is_unspent);
         self.batch.clicks.push(click);
+        if !record.test_visitor.is_empty()
+            && let Ok(visitor) = postcard::from_bytes(record.test_visitor)
+        {
+            self.test_visits.push(TestVisit {
+                link: click.link,
+                visitor,
+                second: click.second,
+            });
+        }
     }
 
     /// Whether the batch has reached its memory limit, and should be stored.
@@ -136,6 +152,7 @@ impl<'a> Enricher<'a> {
             + self.admitted_agents.len()
             + self.referrers.len()
             + self.languages.len()
+            + self.utm_queries.len()
             + self.proxy_places.len()
             + self.batch.interner.count();
         self.batch.clicks.len() >= MAX_CLICKS || cached_strings >= MAX_CACHED_STRINGS
@@ -146,6 +163,7 @@ impl<'a> Enricher<'a> {
         EnrichedBatch {
             batch: self.batch,
             is_unspent: self.is_unspent,
+            test_visits: self.test_visits,
         }
     }
 
@@ -154,6 +172,7 @@ impl<'a> Enricher<'a> {
         let language = self.language(record);
         let destination = self.destination(record);
         let place = self.place(record);
+        let [utm_source, utm_medium, utm_campaign] = self.utm_values(record);
         let bot_name = Interner::NONE;
         // The values are in the order of `Dimension::ALL`.
         let values = [
@@ -167,6 +186,9 @@ impl<'a> Enricher<'a> {
             language,
             bot_name,
             destination,
+            utm_source,
+            utm_medium,
+            utm_campaign,
         ];
         let is_bot = false;
         EnrichedClick {
@@ -230,6 +252,15 @@ impl<'a> Enricher<'a> {
         }
         let destination = String::from_utf8_lossy(record.destination);
         self.batch.interner.intern(&destination)
+    }
+
+    fn utm_values(&mut self, record: &JournalRecord) -> [Symbol; 3] {
+        if record.utm_query.is_empty() {
+            return [Interner::NONE; 3];
+        }
+        cached(&mut self.utm_queries, record.utm_query, || {
+            utm::recorded_values(record.utm_query).map(|value| self.batch.interner.intern(&value))
+        })
     }
 
     /// Locates the visitor. The GeoIP file goes before the proxy, since it may know the city too.
@@ -306,7 +337,7 @@ fn digest_of(user_agent: &[u8]) -> AgentDigest {
 }
 
 /// Returns the code of the top language in an `Accept-Language` header, without its region.
-fn preferred_language(header: &[u8]) -> Option<String> {
+pub(crate) fn preferred_language(header: &[u8]) -> Option<String> {
     let tags = ranked_tags(str::from_utf8(header).ok()?);
     let code = tags.first()?.split(['-', '_']).next()?;
     let is_iso_code =

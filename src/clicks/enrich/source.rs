@@ -79,7 +79,7 @@ const KNOWN_SITES: &[(&str, &[&str])] = &[
 ];
 
 /// Returns the host of a `Referer` header in lower case. Nothing else of a referrer is stored.
-pub(super) fn referrer_host(referrer: &[u8]) -> Option<String> {
+pub(crate) fn referrer_host(referrer: &[u8]) -> Option<String> {
     let url = Url::parse(str::from_utf8(referrer).ok()?).ok()?;
     let host = url.host_str()?.to_ascii_lowercase();
     (1..=MAX_HOST_BYTES).contains(&host.len()).then_some(host)

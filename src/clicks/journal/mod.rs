@@ -9,6 +9,7 @@ mod record;
 mod segment;
 mod version1;
 
+pub(crate) use record::MAX_TEXT_BYTES;
 pub use record::{CapUse, JournalRecord};
 pub(super) use segment::{ReadProgress, Segment};
 

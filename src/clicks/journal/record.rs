@@ -19,7 +19,7 @@ use crate::model::qr_style::SCAN_QUERY;
 use crate::model::time;
 
 /// A longer header is cut, so that no visitor can fill the journal faster than another.
-const MAX_TEXT_BYTES: usize = 512;
+pub(crate) const MAX_TEXT_BYTES: usize = 512;
 /// A destination URL of this length or more is shortened for statistics.
 const MAX_DESTINATION_BYTES: usize = 400;
 /// The size of the length and the checksum that precede the payload.
@@ -30,7 +30,7 @@ pub(super) const MAX_RECORD_BYTES: usize = 8 * 1024;
 /// The kind of record that holds a click.
 const CLICK_KIND: u8 = 1;
 /// The number of texts that a click has. Their ids count from 1, in the order of `texts_mut`.
-const TEXTS: usize = 5;
+const TEXTS: usize = 7;
 
 // The bits of the flags byte.
 const IS_HEAD: u8 = 1;
@@ -88,6 +88,10 @@ pub struct JournalRecord<'a> {
     pub country: &'a [u8],
     /// The URL that the link's rules or split chose, or empty if it has neither.
     pub destination: &'a [u8],
+    /// The part of the query with the UTM parameters of the URL that the visitor was sent to.
+    pub utm_query: &'a [u8],
+    /// The visitor's part in an A/B test, in postcard, or empty.
+    pub test_visitor: &'a [u8],
 }
 
 /// A record that was read from a segment.
@@ -99,7 +103,7 @@ pub(super) struct Decoded<'a> {
 }
 
 impl<'a> JournalRecord<'a> {
-    /// Builds the record of a request. The caller sets `cap_use` and `destination` if they apply.
+    /// Builds the record of a request. The caller sets `cap_use`, and all about the destination.
     pub fn from_request(
         link: LinkId,
         time: Timestamp,
@@ -121,6 +125,8 @@ impl<'a> JournalRecord<'a> {
             languages: header_bytes(request, header::ACCEPT_LANGUAGE),
             country,
             destination: &[],
+            utm_query: &[],
+            test_visitor: &[],
         }
     }
 
@@ -221,6 +227,8 @@ impl<'a> JournalRecord<'a> {
             languages: &[],
             country: &[],
             destination: &[],
+            utm_query: &[],
+            test_visitor: &[],
         })
     }
 
@@ -232,6 +240,8 @@ impl<'a> JournalRecord<'a> {
             &mut self.languages,
             &mut self.country,
             &mut self.destination,
+            &mut self.utm_query,
+            &mut self.test_visitor,
         ]
     }
 
@@ -301,6 +311,8 @@ mod tests {
             user_agent: b"Agent \xFF",
             referrer: b"",
             languages: b"zh-CN",
+            utm_query: b"utm_source=poster",
+            test_visitor: b"",
         }
     }
 

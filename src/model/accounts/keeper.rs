@@ -12,6 +12,10 @@ pub enum KeeperItem {
     SharedLink { slug: String },
     /// The shared statistics page of all links with a tag.
     SharedTag { tag: String },
+    /// The shared report on a campaign.
+    SharedCampaign { name: String },
+    /// The shared report on the whole workspace.
+    SharedWorkspace,
 }
 
 /// The items that would pause if one keeper left.

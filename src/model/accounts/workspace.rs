@@ -30,6 +30,8 @@ pub struct Workspace {
     pub default_domain: Option<String>,
     /// Of the links that have no style of their own.
     pub qr_style: QrStyle,
+    /// Whether new links track conversions unless they say otherwise.
+    pub track_conversions: bool,
     /// Whether a webhook or shared statistics wait for an owner to keep them.
     #[serde(skip)]
     pub has_paused: bool,

@@ -1,6 +1,9 @@
 //! The dimensions by which clicks are broken down, such as the country or the browser.
 
+use std::collections::BTreeMap;
+
 use super::packing::{FormatError, Unpacked};
+use crate::model::conversions::summary;
 
 pub(crate) const DIMENSIONS: usize = Dimension::ALL.len();
 
@@ -23,6 +26,10 @@ pub enum Dimension {
     Bot,
     /// The URL that the visitor was sent to. Only links with rules or a split record it.
     Destination,
+    /// This and the next two are parameters of the URL that the visitor was sent to, if it had them.
+    UtmSource,
+    UtmMedium,
+    UtmCampaign,
 }
 
 /// How a dimension is known in stored data and in the API.
@@ -50,7 +57,7 @@ pub struct SplitValue<'a> {
 }
 
 impl Dimension {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 13] = [
         Self::Source,
         Self::Referrer,
         Self::Country,
@@ -61,7 +68,11 @@ impl Dimension {
         Self::Language,
         Self::Bot,
         Self::Destination,
+        Self::UtmSource,
+        Self::UtmMedium,
+        Self::UtmCampaign,
     ];
+    pub const UTM: [Self; 3] = [Self::UtmSource, Self::UtmMedium, Self::UtmCampaign];
 
     /// The table of all dimensions. To add one, give it the next id: stored clicks and roll-ups
     /// list the dimensions that they have, so older ones simply lack it.
@@ -77,6 +88,9 @@ impl Dimension {
             Self::Language => Descriptor::new(8, "language", "languages"),
             Self::Bot => Descriptor::new(9, "bot", "bot_names"),
             Self::Destination => Descriptor::new(10, "destination", "destinations"),
+            Self::UtmSource => Descriptor::new(11, "utm_source", "utm_sources"),
+            Self::UtmMedium => Descriptor::new(12, "utm_medium", "utm_mediums"),
+            Self::UtmCampaign => Descriptor::new(13, "utm_campaign", "utm_campaigns"),
         }
     }
 
@@ -88,6 +102,28 @@ impl Dimension {
     /// Returns the name of the dimension's ranked list, in the API and as a CSV file.
     pub fn list_name(self) -> &'static str {
         self.descriptor().list_name
+    }
+
+    /// Whether the values come from the URL that the visitor was sent to. Only some clicks have one.
+    fn is_part_of_url(self) -> bool {
+        self == Self::Destination || Self::UTM.contains(&self)
+    }
+
+    /// Whether the dimension's list can be ranked by conversions and revenue.
+    pub fn lists_conversions(self) -> bool {
+        summary::LISTED.contains(&self)
+    }
+
+    /// Maps each dimension's name to its value, as the API shows it. Empty values are left out.
+    pub(crate) fn name_values<'a>(value_of: impl Fn(Self) -> &'a str) -> BTreeMap<String, String> {
+        let mut values = BTreeMap::new();
+        for dimension in Self::ALL {
+            let value = dimension.split_city(value_of(dimension)).name;
+            if !value.is_empty() {
+                values.insert(dimension.name().to_owned(), value.to_owned());
+            }
+        }
+        values
     }
 
     pub(super) fn stored_id(self) -> u8 {
@@ -121,15 +157,15 @@ impl Dimension {
     pub(crate) fn visits_with_a_value(self, clicks: i64, bots: i64) -> i64 {
         match self {
             Self::Bot => bots,
-            Self::Destination => 0,
+            _ if self.is_part_of_url() => 0,
             _ => clicks,
         }
     }
 
-    /// Whether a stored value passes a filter. A destination must match exactly. Other values match
-    /// in any letter case, and a city matches with or without its country.
+    /// Whether a stored value passes a filter. A part of a URL must match exactly. Other values
+    /// match in any letter case, and a city matches with or without its country.
     pub(crate) fn matches(self, value: &str, filter: &str) -> bool {
-        if self == Self::Destination {
+        if self.is_part_of_url() {
             return value == filter;
         }
         let equals_filter = |name: &str| {

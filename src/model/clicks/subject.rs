@@ -1,9 +1,8 @@
-//! The subject of statistics (a link, a tag or a workspace), its totals, and who is reading them.
-
-use jiff::tz::TimeZone;
+//! The subject of statistics (a workspace, or some of its links), its totals, and who is reading them.
 
 use super::Counts;
 use crate::model::accounts::{Actor, WorkspaceId};
+use crate::model::campaigns::{Campaign, CampaignId};
 use crate::model::links::{Link, LinkId};
 
 /// The links whose clicks a report covers. Holding a subject is the permission to read those
@@ -22,6 +21,17 @@ pub enum Scope {
     /// The links that currently have the tag, with all of their history.
     Tag(String),
     Link(LinkId),
+    /// The links that are currently in the campaign, with all of their history.
+    Campaign(CampaignId),
+    /// Links that were chosen to be compared, in order of id.
+    Links(Vec<LinkId>),
+}
+
+impl Scope {
+    /// Whether a report shows each link as a channel, beside the others.
+    pub fn has_channels(&self) -> bool {
+        matches!(self, Self::Campaign(_) | Self::Links(_))
+    }
 }
 
 /// Whom a report is for, which decides how it waits in the report queue.
@@ -29,7 +39,7 @@ pub enum Scope {
 pub enum Audience {
     /// Someone who is signed in or has an API key.
     Member,
-    /// Anyone who opens the public URL of a [`Share`]. All of them together get one connection.
+    /// Anyone who opens the public URL of a [`super::Share`]. All of them together get one connection.
     Public,
     /// A download that has begun, and would break if it were refused. All downloads together get
     /// one connection.
@@ -59,22 +69,18 @@ impl Subject {
         }
     }
 
+    /// Covers a campaign, which the caller has already been allowed to see.
+    pub fn of_campaign(campaign: &Campaign) -> Self {
+        Self {
+            workspace: campaign.workspace,
+            scope: Scope::Campaign(campaign.id),
+            audience: Audience::Member,
+        }
+    }
+
     pub fn scope(&self) -> &Scope {
         &self.scope
     }
-}
-
-/// A secret URL at which anyone can read the statistics of a link or a tag. The member who is
-/// responsible for a share is called its keeper.
-#[derive(Clone, Debug)]
-pub struct Share {
-    /// The secret part of the URL.
-    pub token: String,
-    pub subject: Subject,
-    /// The keeper's time zone, so that the keeper and the readers see the same days.
-    pub zone: TimeZone,
-    /// Whether the keeper has left. A paused share shows nothing until an owner takes it over.
-    pub is_paused: bool,
 }
 
 /// The all-time totals of a [`Subject`].
@@ -85,4 +91,6 @@ pub struct Totals {
     pub counts: Counts,
     /// The part of `counts` that was imported as bare numbers, without the time of each click.
     pub undated: Counts,
+    /// How many conversions the whole workspace has received. It rises with each, and never falls.
+    pub conversions_received: i64,
 }

@@ -1,6 +1,6 @@
 //! Types that the operations which create links take and return.
 
-use super::Link;
+use super::{Link, LinkContent};
 use crate::model::secret;
 use crate::model::site::DomainId;
 
@@ -33,11 +33,21 @@ pub struct UrlKey {
 }
 
 impl UrlKey {
+    /// Hashes a link's destination. A link that tracks conversions is reused only for another such.
+    pub(crate) fn hash_of(content: &LinkContent) -> Vec<u8> {
+        let url = content.destination.as_str();
+        if content.options.track_conversions {
+            secret::sha256(format!("tracked {url}"))
+        } else {
+            secret::sha256(url)
+        }
+    }
+
     /// Returns the key of the link's current destination.
     pub(crate) fn from_link(link: &Link) -> Self {
         Self {
             domain: link.domain,
-            url_hash: secret::sha256(link.content.destination.as_str()),
+            url_hash: Self::hash_of(&link.content),
         }
     }
 }

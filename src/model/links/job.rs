@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Horizon, Link, LinkId, ListParameters, ListRequest};
 use crate::i18n::Language;
 use crate::model::accounts::{UserId, WorkspaceId};
+use crate::model::campaigns::CampaignId;
 use crate::model::macros::{choice_type, id_type};
 use crate::{Error, Result, message};
 
@@ -99,6 +100,8 @@ pub enum BulkChange {
         add: Vec<String>,
         remove: Vec<String>,
     },
+    /// Puts the links into a campaign, or takes them out of theirs.
+    Campaign(Option<CampaignId>),
     Move {
         to: WorkspaceId,
     },

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use super::options::{Card, Rule, SplitPart};
 use super::{Link, Status};
 use crate::model::accounts::{UserId, WorkspaceId};
+use crate::model::campaigns::CampaignId;
 use crate::model::public_url::PublicUrl;
 
 #[derive(Serialize, ToSchema)]
@@ -70,6 +71,10 @@ pub struct LinkJson {
     fetched_preview: Option<Card>,
     rules: Vec<Rule>,
     split: Vec<SplitPart>,
+    /// The id of its campaign.
+    #[schema(required)]
+    campaign: Option<CampaignId>,
+    track_conversions: bool,
     /// Its destination has failed several checks in a row.
     broken: bool,
     /// Why creation would have refused a link that an admin imported.
@@ -124,6 +129,8 @@ impl LinkJson {
             fetched_preview: link.fetched_card,
             rules: options.rules,
             split: options.split,
+            campaign: link.content.campaign,
+            track_conversions: options.track_conversions,
             broken: link.broken_reason.is_some(),
             import_note: link.import_note,
             reused: None,

@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::options::{Card, DestinationField};
 use super::{Destination, Options, RedirectStatus, Status};
 use crate::model::accounts::{Actor, UserId, WorkspaceId};
+use crate::model::campaigns::CampaignId;
 use crate::model::clicks::Counts;
 use crate::model::macros::id_type;
 use crate::model::qr_style::QrStyle;
@@ -77,6 +78,7 @@ pub struct LinkContent {
     pub is_archived: bool,
     /// The owner's own reference for the link, such as an id in another system.
     pub external_id: Option<String>,
+    pub campaign: Option<CampaignId>,
     pub redirect_status: RedirectStatus,
     pub expires_at: Option<Timestamp>,
     /// The expiry that the link had before a user expired it by hand.
@@ -238,6 +240,7 @@ impl LinkContent {
             notes: None,
             is_archived: false,
             external_id: None,
+            campaign: None,
             redirect_status: RedirectStatus::default(),
             expires_at: None,
             planned_expires_at: None,
@@ -256,6 +259,7 @@ impl LinkContent {
             notes,
             is_archived,
             external_id,
+            campaign,
             redirect_status,
             expires_at,
             planned_expires_at: _,
@@ -266,6 +270,7 @@ impl LinkContent {
             && notes.is_none()
             && !is_archived
             && external_id.is_none()
+            && campaign.is_none()
             && expires_at.is_none()
             && *options == Options::default()
             && *redirect_status == RedirectStatus::default()

@@ -1,5 +1,7 @@
 //! UTM campaign parameters, such as `utm_source`, which are written into a link's destinations.
 
+use std::borrow::Cow;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::form_urlencoded;
 
@@ -7,6 +9,11 @@ use super::destination::is_web_url;
 use super::options::forwarding::{UrlParts, parameter_name};
 use super::{Destination, LinkContent};
 use crate::Result;
+
+/// Statistics keep this much of a value.
+pub(crate) const MAX_RECORDED_BYTES: usize = 150;
+/// The parameters that statistics record.
+const RECORDED_NAMES: [&str; 3] = [Utm::NAMES[0], Utm::NAMES[1], Utm::NAMES[2]];
 
 const ESCAPED_IN_VALUES: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -145,4 +152,47 @@ impl Utm {
             Ok(destination.to_owned())
         }
     }
+}
+
+/// Returns the part of a URL's query that has its UTM parameters, in at most `max_bytes`. This runs
+/// for every redirect, and decodes nothing unless the query is too long.
+pub(crate) fn recorded_query(url: &[u8], max_bytes: usize) -> Cow<'_, [u8]> {
+    let before_fragment = &url[..memchr::memchr(b'#', url).unwrap_or(url.len())];
+    let Some(question_mark) = memchr::memchr(b'?', before_fragment) else {
+        return Cow::Borrowed(&[]);
+    };
+    let mut query = &before_fragment[question_mark + 1..];
+    while !query.is_empty() && !query.starts_with(b"utm_") {
+        query = memchr::memchr(b'&', query).map_or(&[], |end| &query[end + 1..]);
+    }
+    if query.len() <= max_bytes {
+        return Cow::Borrowed(query);
+    }
+    let mut shortened = String::new();
+    for (name, value) in RECORDED_NAMES.into_iter().zip(recorded_values(query)) {
+        let value = value
+            .replace('%', "%25")
+            .replace('&', "%26")
+            .replace('+', "%2B");
+        shortened += &format!("{name}={value}&");
+    }
+    Cow::Owned(shortened.into_bytes())
+}
+
+/// Returns the source, the medium and the campaign in a query, as statistics record them. One that
+/// is missing is empty, and of one that is repeated the last counts.
+pub(crate) fn recorded_values(query: &[u8]) -> [Cow<'_, str>; 3] {
+    let mut values: [Cow<str>; 3] = Default::default();
+    for (name, value) in form_urlencoded::parse(query) {
+        if let Some(index) = RECORDED_NAMES.iter().position(|recorded| *recorded == name) {
+            let is_clean = value.len() <= MAX_RECORDED_BYTES && !value.contains(char::is_control);
+            values[index] = if is_clean {
+                value
+            } else {
+                let start = &value[..value.floor_char_boundary(MAX_RECORDED_BYTES)];
+                start.replace(char::is_control, " ").into()
+            };
+        }
+    }
+    values
 }

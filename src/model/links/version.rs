@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{Destination, Link, LinkContent, Options, RedirectStatus};
 use crate::Result;
+use crate::model::campaigns::CampaignId;
 use crate::model::public_url::PublicUrl;
 use crate::model::time;
 
@@ -22,6 +23,8 @@ pub struct Version {
     #[serde(default)]
     archived: bool,
     external_id: Option<String>,
+    #[serde(default)]
+    campaign: Option<CampaignId>,
     redirect_status: i64,
     #[serde(with = "time::rfc3339")]
     pub(crate) expires_at: Option<Timestamp>,
@@ -61,6 +64,7 @@ impl Version {
             notes: content.notes.clone(),
             archived: content.is_archived,
             external_id: content.external_id.clone(),
+            campaign: content.campaign,
             redirect_status: content.redirect_status.code().into(),
             expires_at: content.expires_at,
             options: content.options.clone(),
@@ -77,6 +81,7 @@ impl Version {
             notes: version.notes,
             is_archived: version.archived,
             external_id: version.external_id,
+            campaign: version.campaign,
             redirect_status: RedirectStatus::from_code(version.redirect_status)?,
             expires_at: version.expires_at,
             planned_expires_at: None,

@@ -10,6 +10,7 @@ use url::Url;
 
 use super::{Domain, DomainId, Policy, hosts};
 use crate::model::accounts::WorkspaceId;
+use crate::model::conversions::click_id::ClickIdKey;
 use crate::{Error, Result, message};
 
 /// A snapshot of the site-wide settings, of which every process holds a copy.
@@ -17,6 +18,7 @@ pub struct Site {
     pub policy: Policy,
     /// All domains. The default domain is always present, and comes first.
     pub domains: Vec<Arc<Domain>>,
+    pub click_id_key: ClickIdKey,
 }
 
 /// A route on one of the site's domains.

@@ -132,11 +132,11 @@ fn request_from(client: &str) -> RequestFacts<'static> {
 fn outcome(features: &[&str], client: &str) -> String {
     let link = link_with(features);
     match decide(&link, &request_from(client), NOW.parse().unwrap()) {
-        Decision::Redirect {
+        Decision::Redirect(Redirection {
             location,
             cache_seconds,
             ..
-        } => {
+        }) => {
             let suffix = if cache_seconds.is_some() {
                 "+cached"
             } else {

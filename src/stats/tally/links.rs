@@ -37,6 +37,11 @@ impl LinkTally {
         links
     }
 
+    pub fn of(&self, link: LinkId) -> i64 {
+        let counts = self.entries.get(&(link.0 / LINKS_PER_ENTRY as i64));
+        counts.map_or(0, |counts| counts[link.0 as usize % LINKS_PER_ENTRY])
+    }
+
     pub fn add(&mut self, link: LinkId, clicks: i64) {
         let key = link.0 / LINKS_PER_ENTRY as i64;
         let index = link.0 as usize % LINKS_PER_ENTRY;

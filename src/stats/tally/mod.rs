@@ -4,11 +4,13 @@
 //! are scanned: for a filter, or where the range begins or ends within the day. Old clicks may have
 //! been pruned, and the result for such a day is then incomplete.
 
+mod breakdown;
 mod links;
 mod times;
 mod values;
 mod visitors;
 
+pub(super) use breakdown::{Breakdown, LinkTimes};
 pub(super) use links::LinkClicks;
 pub(super) use times::TimedMetrics;
 pub(super) use values::DimensionTally;
@@ -18,7 +20,7 @@ use std::ops::{Range, RangeInclusive};
 use jiff::tz::TimeZone;
 
 use self::links::LinkTally;
-use self::times::TimeTally;
+use self::times::{DayTally, TimeTally};
 use self::values::{IndexCounts, ValueTally};
 use self::visitors::{MAX_SIGHTINGS, VisitorCounter};
 use super::DimensionFilter;
@@ -39,6 +41,7 @@ pub(super) struct Tally {
     pub times: TimeTally,
     pub values: ValueTally,
     pub links: LinkTally,
+    pub breakdown: Option<Breakdown>,
     /// The days on which selected clicks may be found in blocks that have not been pruned.
     pub days_with_blocks: DaySpans,
     /// Whether the result lacks something because individual clicks have been pruned.
@@ -65,10 +68,22 @@ impl Tally {
         detail: Detail,
         zone: &TimeZone,
     ) -> Result<Self> {
+        Self::compute_by_link(db, selector, detail, zone, None).await
+    }
+
+    /// Works like [`Self::compute`], and also fills a breakdown of the selector's links.
+    pub async fn compute_by_link(
+        db: &mut ReportConnection,
+        selector: &ClickSelector,
+        detail: Detail,
+        zone: &TimeZone,
+        breakdown: Option<Breakdown>,
+    ) -> Result<Self> {
         let mut tally = Self {
             times: TimeTally::new(zone.clone()),
             values: ValueTally::default(),
             links: LinkTally::default(),
+            breakdown,
             days_with_blocks: DaySpans::new(),
             is_incomplete: false,
             detail,
@@ -203,7 +218,16 @@ impl Tally {
         let mut span = 0..0;
         counts.reset(page.dictionaries());
         while let Some(link) = page.read_next(rollup)? {
-            let added = day.add_timeline(&rollup.timeline, range);
+            let added = match &mut self.breakdown {
+                None => day.add_timeline(&rollup.timeline, range),
+                Some(breakdown) => {
+                    let mut own = day.blank();
+                    let added = own.add_timeline(&rollup.timeline, range);
+                    breakdown.add(breakdown.position(link), &own);
+                    day.add(&own);
+                    added
+                }
+            };
             page_metrics += added;
             widen(&mut span, &rollup.timeline.time_span(page.day));
             if counts_links && link != WHOLE_WORKSPACE {
@@ -244,21 +268,33 @@ impl Tally {
         self.note_span(day, seconds);
         let source = &selector.source;
         let times = self.times.day_mut(day)?;
-        let mut visitors = VisitorCounter::new(MAX_SIGHTINGS);
+        // With a breakdown, each link's metrics are counted apart. Otherwise all share one part.
+        let breakdown = self.breakdown.as_ref();
+        let part_count = breakdown.map_or(1, |breakdown| breakdown.links.len());
+        let part_of = |row: Row| breakdown.map_or(0, |breakdown| breakdown.position(row.link()));
+        let mut parts: Vec<ScannedPart> = (0..part_count)
+            .map(|_| ScannedPart {
+                times: times.blank(),
+                visitors: VisitorCounter::new(MAX_SIGHTINGS / part_count),
+            })
+            .collect();
         let mut counts = IndexCounts::default();
         source
             .for_each_block(db, day, seconds, |block, place| {
                 counts.reset(&block.dictionaries);
+                let is_counted = |dimension: &usize| {
+                    self.detail >= Detail::Values && !block.dictionaries[*dimension].is_empty()
+                };
+                let dimensions: Vec<usize> = (0..DIMENSIONS).filter(is_counted).collect();
                 for row in selector.select_rows(block, place) {
                     let metrics = row.metrics();
                     if with_metrics {
-                        times.metrics[usize::from(quarter_of(row.second()))] += metrics;
-                        add_visitor(&mut visitors, row);
+                        let part = &mut parts[part_of(row)];
+                        part.times.metrics[usize::from(quarter_of(row.second()))] += metrics;
+                        add_visitor(&mut part.visitors, row);
                     }
-                    if self.detail >= Detail::Values {
-                        for dimension in 0..DIMENSIONS {
-                            counts.add(dimension, row.value_index(dimension), 1);
-                        }
+                    for &dimension in &dimensions {
+                        counts.add(dimension, row.value_index(dimension), 1);
                     }
                     if self.detail >= Detail::Links {
                         self.links.add(row.link(), metrics.clicks);
@@ -268,14 +304,20 @@ impl Tally {
             })
             .await?;
 
-        while visitors.finish_pass(times) {
+        while finish_pass(&mut parts) {
             source
                 .for_each_block(db, day, seconds, |block, place| {
                     for row in selector.select_rows(block, place) {
-                        add_visitor(&mut visitors, row);
+                        add_visitor(&mut parts[part_of(row)].visitors, row);
                     }
                 })
                 .await?;
+        }
+        for (position, part) in parts.iter().enumerate() {
+            times.add(&part.times);
+            if let Some(breakdown) = &mut self.breakdown {
+                breakdown.add(position, &part.times);
+            }
         }
         Ok(())
     }
@@ -285,6 +327,21 @@ impl Tally {
             widen(self.days_with_blocks.entry(day).or_default(), seconds);
         }
     }
+}
+
+/// The metrics that a scan has found for some links on one day.
+struct ScannedPart {
+    times: DayTally,
+    visitors: VisitorCounter,
+}
+
+/// Adds the visitors of a pass to their parts, and returns whether any needs another pass.
+fn finish_pass(parts: &mut [ScannedPart]) -> bool {
+    let mut needs_another = false;
+    for part in parts {
+        needs_another |= part.visitors.finish_pass(&mut part.times);
+    }
+    needs_another
 }
 
 #[inline]

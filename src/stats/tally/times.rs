@@ -36,7 +36,7 @@ pub(super) struct DayTally {
     interval_starts: [ByInterval<Quarter>; QUARTERS_PER_DAY],
 }
 
-/// The metrics of one quarter of an hour.
+/// The metrics of one quarter of an hour, or of several that lie in the same intervals.
 pub(in crate::stats) struct TimedMetrics {
     /// The first second of the quarter, in Unix seconds.
     pub start: i64,
@@ -73,27 +73,14 @@ impl TimeTally {
     pub fn quarters(&self) -> Vec<TimedMetrics> {
         let mut timed = Vec::new();
         for tally in self.days.values() {
-            for (quarter, &metrics) in (0..).zip(&tally.metrics) {
-                if metrics != ClickMetrics::default() {
-                    timed.push(TimedMetrics {
-                        start: quarter_start(tally.day, quarter),
-                        metrics,
-                        repeats: tally.repeats[usize::from(quarter)],
-                    });
-                }
-            }
+            tally.list_into(&mut timed, None);
         }
         timed
     }
 
     /// Returns the metrics of the whole range.
     pub fn total(&self) -> ClickMetrics {
-        let mut total = ClickMetrics::default();
-        for tally in self.days.values() {
-            total += tally.metrics.into_iter().sum();
-            total.visitors -= tally.returns;
-        }
-        total
+        self.days.values().map(|tally| tally.total()).sum()
     }
 }
 
@@ -119,6 +106,58 @@ impl DayTally {
             returns: 0,
             interval_starts,
         })
+    }
+
+    /// Returns a tally of the same day without any visits.
+    pub fn blank(&self) -> Self {
+        Self {
+            metrics: [ClickMetrics::default(); QUARTERS_PER_DAY],
+            repeats: [ByInterval::default(); QUARTERS_PER_DAY],
+            returns: 0,
+            ..*self
+        }
+    }
+
+    /// Adds a tally of the same day that shares no visitor with this one.
+    pub fn add(&mut self, other: &Self) {
+        self.returns += other.returns;
+        for quarter in 0..QUARTERS_PER_DAY {
+            self.metrics[quarter] += other.metrics[quarter];
+            add_repeats(&mut self.repeats[quarter], other.repeats[quarter]);
+        }
+    }
+
+    pub fn total(&self) -> ClickMetrics {
+        let mut total: ClickMetrics = self.metrics.into_iter().sum();
+        total.visitors -= self.returns;
+        total
+    }
+
+    /// Appends the quarters that had visits to `timed`. Those in one interval of the length `joined`
+    /// become one entry, which then serves only for intervals that are at least as long.
+    pub fn list_into(&self, timed: &mut Vec<TimedMetrics>, joined: Option<Interval>) {
+        let mut last_start = None;
+        for (quarter, &metrics) in (0..).zip(&self.metrics) {
+            if metrics == ClickMetrics::default() {
+                continue;
+            }
+            let index = usize::from(quarter);
+            let start = joined.map_or(quarter, |interval| {
+                self.interval_starts[index][interval as usize]
+            });
+            match timed.last_mut() {
+                Some(entry) if last_start == Some(start) => {
+                    entry.metrics += metrics;
+                    add_repeats(&mut entry.repeats, self.repeats[index]);
+                }
+                _ => timed.push(TimedMetrics {
+                    start: quarter_start(self.day, quarter),
+                    metrics,
+                    repeats: self.repeats[index],
+                }),
+            }
+            last_start = Some(start);
+        }
     }
 
     /// Adds those quarters of a timeline that begin within `seconds`, and returns their sum.
@@ -148,5 +187,11 @@ impl DayTally {
                 *repeats += entry.visitors;
             }
         }
+    }
+}
+
+fn add_repeats(sums: &mut ByInterval<i64>, other: ByInterval<i64>) {
+    for (sum, repeats) in sums.iter_mut().zip(other) {
+        *sum += repeats;
     }
 }

@@ -12,7 +12,7 @@ use crate::store::{Connection, Result};
 /// A table whose rows each have a keeper.
 struct KeptTable {
     name: &'static str,
-    /// The roles that may create its rows, as a list of SQL literals.
+    /// The roles that may create its rows, as a list in SQL.
     allowed_roles: &'static str,
 }
 
@@ -23,7 +23,9 @@ const TABLES: [KeptTable; 2] = [
     },
     KeptTable {
         name: "shares",
-        allowed_roles: "'owner', 'editor'",
+        // Only an owner may share a whole workspace.
+        allowed_roles: "'owner', CASE WHEN COALESCE(shares.link_id, shares.campaign_id) IS NULL
+             AND shares.tag IS NULL THEN 'owner' ELSE 'editor' END",
     },
 ];
 
@@ -31,10 +33,11 @@ const TABLES: [KeptTable; 2] = [
 /// share's token, and only a webhook has a `url`.
 const ALL_KEPT: &str = "(
     SELECT CAST(id AS TEXT) AS handle, workspace_id, created_by, is_paused,
-        url, NULL AS slug, NULL AS tag
+        url, NULL AS slug, NULL AS tag, NULL AS campaign
     FROM webhooks
     UNION ALL
-    SELECT s.token, s.workspace_id, s.created_by, s.is_paused, NULL, l.slug, s.tag
+    SELECT s.token, s.workspace_id, s.created_by, s.is_paused, NULL, l.slug, s.tag,
+        (SELECT name FROM campaigns WHERE id = s.campaign_id)
     FROM shares s
     LEFT JOIN links l ON l.id = s.link_id
 ) AS kept";
@@ -50,17 +53,25 @@ struct ActiveRow {
     kept: KeeperItem,
 }
 
-/// Reads what a row of [`ALL_KEPT`] is: a webhook, a share of one link, or a share by tag.
+/// Reads what a row of [`ALL_KEPT`] is: a webhook, or one of the kinds of share.
 fn read_kept(row: &Row) -> Result<KeeperItem> {
-    let webhook_url = row.get("url")?;
-    let link_slug = row.get("slug")?;
-    Ok(match (webhook_url, link_slug) {
-        (Some(address), _) => KeeperItem::Webhook { address },
-        (None, Some(slug)) => KeeperItem::SharedLink { slug },
-        (None, None) => KeeperItem::SharedTag {
-            tag: row.get("tag")?,
-        },
-    })
+    let webhook = row
+        .get::<Option<String>>("url")?
+        .map(|address| KeeperItem::Webhook { address });
+    let link = row
+        .get::<Option<String>>("slug")?
+        .map(|slug| KeeperItem::SharedLink { slug });
+    let tag = row
+        .get::<Option<String>>("tag")?
+        .map(|tag| KeeperItem::SharedTag { tag });
+    let campaign = row
+        .get::<Option<String>>("campaign")?
+        .map(|name| KeeperItem::SharedCampaign { name });
+    Ok(webhook
+        .or(link)
+        .or(tag)
+        .or(campaign)
+        .unwrap_or(KeeperItem::SharedWorkspace))
 }
 
 /// Returns the user's role in the workspace, or `None` if they are suspended or not a member.
@@ -170,7 +181,7 @@ pub async fn active_of_user(db: &mut Connection, user: UserId) -> Result<KeeperI
 fn select_active(column: &str) -> Query {
     query(format!(
         "SELECT * FROM (
-             SELECT created_by, url, slug, tag,
+             SELECT created_by, url, slug, tag, campaign,
                  COUNT(*) OVER (PARTITION BY created_by) AS total,
                  ROW_NUMBER() OVER (
                      PARTITION BY created_by ORDER BY url IS NULL, url, slug, tag

@@ -9,6 +9,7 @@ pub mod password_resets;
 pub mod sessions;
 pub mod two_factor;
 pub mod users;
+pub mod weekly_summaries;
 pub mod workspaces;
 pub mod yourls;
 

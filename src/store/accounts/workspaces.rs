@@ -62,6 +62,7 @@ pub async fn of_user(db: &mut Connection, user: UserId) -> Result<Vec<Workspace>
             check_links: row.get("checks_links")?,
             default_domain: row.get("default_domain")?,
             qr_style: row.json("qr_style")?.unwrap_or_default(),
+            track_conversions: row.get("tracks_conversions")?,
             has_paused: row.get("has_paused")?,
             links: row.get("link_count")?,
         })
@@ -163,6 +164,27 @@ pub async fn set_default_domain(
     Ok(())
 }
 
+/// Returns whether the workspace's new links track conversions unless they say otherwise.
+pub async fn tracks_conversions(db: &mut Connection, id: WorkspaceId) -> Result<bool> {
+    query("SELECT 1 FROM workspaces WHERE id = $1 AND tracks_conversions")
+        .bind(id.0)
+        .any(db)
+        .await
+}
+
+pub async fn set_tracks_conversions(
+    db: &mut Connection,
+    id: WorkspaceId,
+    is_on: bool,
+) -> Result<()> {
+    query("UPDATE workspaces SET tracks_conversions = $2 WHERE id = $1")
+        .bind(id.0)
+        .bind(is_on)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
 /// Stores the style of the workspace's QR codes. The upload with the id `logo` is then kept.
 pub async fn set_qr_style(
     db: &mut Connection,
@@ -192,11 +214,14 @@ pub async fn delete_if_empty(db: &mut Connection, id: WorkspaceId) -> Result<boo
     for table in [
         "members",
         "api_keys",
+        "campaigns",
         "invitations",
+        "own_channels",
         "shares",
         "site_icons",
         "tag_colors",
         "webhooks",
+        "weekly_summaries",
         "yourls_tokens",
     ] {
         query(format!("DELETE FROM {table} WHERE workspace_id = $1"))

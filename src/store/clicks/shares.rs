@@ -1,21 +1,24 @@
-//! SQL for `shares`: the secret URLs at which anyone can read the statistics of a link or a tag.
+//! SQL for `shares`: the secret URLs at which anyone can read a subject's statistics.
 //! The column `created_by` holds the share's keeper, the member who is responsible for it.
 
 use jiff::tz::TimeZone;
 
 use crate::model::accounts::{UserId, WorkspaceId};
-use crate::model::clicks::{Audience, Scope, Share, Subject};
+use crate::model::campaigns::CampaignId;
+use crate::model::clicks::{Audience, Scope, Share, ShareSettings, Subject};
 use crate::model::links::{LinkId, tags};
-use crate::store::db::query::{Query, Row, insert_rows, query};
+use crate::store::db::query::{Query, Row, Value, insert_rows, query};
 use crate::store::{Connection, Result};
 
 const SELECT_SHARES: &str =
     "SELECT s.*, u.time_zone FROM shares s LEFT JOIN users u ON u.id = s.created_by";
 
-/// The columns that say what is shared. At most one of them is set.
+/// The columns that say what is shared. One of them is set, or none for a whole workspace.
+#[derive(Default)]
 struct ScopeColumns<'a> {
     link_id: Option<i64>,
     tag: Option<&'a str>,
+    campaign_id: Option<i64>,
 }
 
 /// Inserts a share, unless the subject already has one.
@@ -24,19 +27,26 @@ pub async fn insert(
     token: &str,
     subject: &Subject,
     keeper: UserId,
+    settings: &ShareSettings,
 ) -> Result<()> {
-    let ScopeColumns { link_id, tag } = scope_columns(&subject.scope);
+    let ScopeColumns {
+        link_id,
+        tag,
+        campaign_id,
+    } = scope_columns(&subject.scope);
     let row = [
         token.into(),
         subject.workspace.0.into(),
         link_id.into(),
         tag.into(),
         tag.map(tags::key).as_deref().into(),
+        campaign_id.into(),
         keeper.0.into(),
+        Value::json_unless_default(settings)?,
     ];
     insert_rows(
         db,
-        "INSERT INTO shares (token, workspace_id, link_id, tag, tag_key, created_by)",
+        "INSERT INTO shares (token, workspace_id, link_id, tag, tag_key, campaign_id, created_by, settings)",
         vec![row],
         "ON CONFLICT DO NOTHING",
     )
@@ -72,6 +82,31 @@ pub async fn list_shared_tags(db: &mut Connection, workspace: WorkspaceId) -> Re
     .bind(workspace.0)
     .all(db, |row| row.get("tag"))
     .await
+}
+
+/// Replaces the share's settings, and returns false if they are no longer those of `share`. The upload
+/// with the id `logo` is then kept.
+pub async fn set_settings(
+    db: &mut Connection,
+    share: &Share,
+    settings: &ShareSettings,
+    logo: Option<&str>,
+) -> Result<bool> {
+    let stored = query("SELECT settings FROM shares WHERE token = $1")
+        .sql(db.row_lock_clause())
+        .bind(share.token.as_str())
+        .optional(db, |row| row.json::<ShareSettings>("settings"))
+        .await?;
+    if stored.is_none_or(|stored| stored.unwrap_or_default() != share.settings) {
+        return Ok(false);
+    }
+    query("UPDATE shares SET settings = $2, logo_id = $3 WHERE token = $1")
+        .bind(share.token.as_str())
+        .bind(Value::json_unless_default(settings)?)
+        .bind(logo)
+        .execute(db)
+        .await?;
+    Ok(true)
 }
 
 /// Makes the share active under a new keeper. Returns false if the workspace has no such share.
@@ -149,36 +184,46 @@ pub async fn delete_by_token(
 
 /// Appends to `statement` a `WHERE` clause that selects the subject's share.
 fn where_subject(statement: &str, subject: &Subject) -> Query {
-    let ScopeColumns { link_id, tag } = scope_columns(&subject.scope);
+    let ScopeColumns {
+        link_id,
+        tag,
+        campaign_id,
+    } = scope_columns(&subject.scope);
     query(statement)
-        .sql(" WHERE workspace_id = $1 AND (link_id = $2 OR tag_key = $3 OR merged_key = $3)")
+        .sql(
+            " WHERE workspace_id = $1
+               AND (link_id = $2 OR tag_key = $3 OR merged_key = $3 OR campaign_id = $4
+                    OR ($5 AND link_id IS NULL AND tag IS NULL AND campaign_id IS NULL))",
+        )
         .bind(subject.workspace.0)
         .bind(link_id)
         .bind(tag.map(tags::key).as_deref())
+        .bind(campaign_id)
+        .bind(subject.scope == Scope::Workspace)
 }
 
 fn scope_columns(scope: &Scope) -> ScopeColumns<'_> {
+    let mut columns = ScopeColumns::default();
     match scope {
-        Scope::Link(link) => ScopeColumns {
-            link_id: Some(link.0),
-            tag: None,
-        },
-        Scope::Tag(tag) => ScopeColumns {
-            link_id: None,
-            tag: Some(tag),
-        },
-        Scope::Workspace => ScopeColumns {
-            link_id: None,
-            tag: None,
-        },
+        Scope::Link(link) => columns.link_id = Some(link.0),
+        Scope::Tag(tag) => columns.tag = Some(tag),
+        Scope::Campaign(campaign) => columns.campaign_id = Some(campaign.0),
+        Scope::Workspace | Scope::Links(_) => {}
     }
+    columns
 }
 
 fn read_share(row: &Row) -> Result<Share> {
-    let scope = match row.get("link_id")? {
-        Some(link) => Scope::Link(LinkId(link)),
-        None => Scope::Tag(row.get("tag")?),
-    };
+    let link = row
+        .get::<Option<i64>>("link_id")?
+        .map(LinkId)
+        .map(Scope::Link);
+    let tag = row.get::<Option<String>>("tag")?.map(Scope::Tag);
+    let campaign = row
+        .get::<Option<i64>>("campaign_id")?
+        .map(CampaignId)
+        .map(Scope::Campaign);
+    let scope = link.or(tag).or(campaign).unwrap_or(Scope::Workspace);
     let zone_name: Option<String> = row.get("time_zone")?;
     let zone = zone_name.and_then(|name| TimeZone::get(&name).ok());
     Ok(Share {
@@ -188,6 +233,7 @@ fn read_share(row: &Row) -> Result<Share> {
             scope,
             audience: Audience::Public,
         },
+        settings: row.json("settings")?.unwrap_or_default(),
         is_paused: row.get("is_paused")?,
         zone: zone.unwrap_or(TimeZone::UTC),
     })

@@ -207,20 +207,30 @@ pub async fn for_subject(db: &mut Connection, subject: &Subject) -> Result<Total
          CAST(COALESCE(SUM(clicks), 0) AS BIGINT) AS clicks,
          CAST(COALESCE(SUM(bots), 0) AS BIGINT) AS bots,
          CAST(COALESCE(SUM(undated_clicks), 0) AS BIGINT) AS undated_clicks,
-         CAST(COALESCE(SUM(undated_bots), 0) AS BIGINT) AS undated_bots";
+         CAST(COALESCE(SUM(undated_bots), 0) AS BIGINT) AS undated_bots,
+         (SELECT received FROM conversion_counts WHERE workspace_id = $1) AS conversions_received";
     let mut totals = select_rows(sums, subject).one(db, read_totals).await?;
 
     let tail = count_tail::read(db, subject.workspace).await?;
-    if let Scope::Link(link) = subject.scope {
-        totals.counts += tail.of(link);
-    } else if let Scope::Tag(tag) = &subject.scope
-        && !tail.is_empty()
-    {
-        for link in store::links::list::ids_with_tag(db, subject.workspace, tag).await? {
+    if !tail.is_empty() {
+        for link in link_ids(db, subject).await?.unwrap_or_default() {
             totals.counts += tail.of(link);
         }
     }
     Ok(totals)
+}
+
+/// Returns the subject's links in order of id, or `None` for a whole workspace.
+pub async fn link_ids(db: &mut Connection, subject: &Subject) -> Result<Option<Vec<LinkId>>> {
+    Ok(match &subject.scope {
+        Scope::Workspace => None,
+        Scope::Tag(tag) => {
+            Some(store::links::list::ids_with_tag(db, subject.workspace, tag).await?)
+        }
+        Scope::Link(link) => Some(vec![*link]),
+        Scope::Campaign(campaign) => Some(store::campaigns::link_ids(db, *campaign).await?),
+        Scope::Links(links) => Some(links.clone()),
+    })
 }
 
 async fn for_workspace(db: &mut Connection, workspace: WorkspaceId) -> Result<Totals> {
@@ -228,6 +238,7 @@ async fn for_workspace(db: &mut Connection, workspace: WorkspaceId) -> Result<To
         "SELECT w.link_count - (SELECT COUNT(*) FROM links
                                 WHERE workspace_id = $1 AND trashed_at IS NOT NULL) AS links,
                 c.undated_clicks, c.undated_bots,
+                (SELECT received FROM conversion_counts WHERE workspace_id = $1) AS conversions_received,
                 c.clicks + tail.clicks AS clicks, c.bots + tail.bots AS bots
          FROM workspaces w
          JOIN workspace_counts c ON c.workspace_id = w.id
@@ -258,19 +269,24 @@ pub async fn undated_by_link(
         .await
 }
 
-/// Builds a query on the rows of the subject's links, which ends within its `WHERE` clause.
+/// Builds a query on the rows of the subject's links, which ends within its `WHERE` clause. In
+/// `columns`, `$1` is the workspace.
 fn select_rows(columns: &str, subject: &Subject) -> Query {
-    let select = query(format!("SELECT {columns} FROM "));
+    let select = query(format!("SELECT {columns} FROM ")).bind(subject.workspace.0);
+    // The plus keeps SQLite from walking the workspace's whole index instead of using the ids.
+    let by_id = "link_counts c WHERE +workspace_id = $1 AND link_id IN ";
     match &subject.scope {
-        Scope::Link(link) => select.sql("link_counts c WHERE link_id = $1").bind(link.0),
+        Scope::Link(link) => select.sql(by_id).list([link.0]),
+        Scope::Links(links) => select.sql(by_id).list(links.iter().map(|link| link.0)),
+        Scope::Campaign(campaign) => select
+            .sql(by_id)
+            .sql("(SELECT id FROM links WHERE campaign_id = $2)")
+            .bind(campaign.0),
         Scope::Tag(tag) => select
             .sql("link_tags t CROSS JOIN link_counts c")
             .sql(" WHERE t.workspace_id = $1 AND t.tag_key = $2 AND c.link_id = t.link_id")
-            .bind(subject.workspace.0)
             .bind(tags::key(tag).as_str()),
-        Scope::Workspace => select
-            .sql("link_counts c WHERE workspace_id = $1")
-            .bind(subject.workspace.0),
+        Scope::Workspace => select.sql("link_counts c WHERE workspace_id = $1"),
     }
 }
 
@@ -318,6 +334,7 @@ fn read_counts(row: &Row) -> Result<Counts> {
 
 fn read_totals(row: &Row) -> Result<Totals> {
     Ok(Totals {
+        conversions_received: row.get::<Option<i64>>("conversions_received")?.unwrap_or(0),
         links: row.get("links")?,
         counts: read_counts(row)?,
         undated: read_undated(row)?,

@@ -53,6 +53,11 @@ const MIGRATIONS: &[MigrationSource] = &[
         sqlite: include_str!("../../../migrations/sqlite/0006_managing_links.sql"),
         postgres: include_str!("../../../migrations/postgres/0006_managing_links.sql"),
     },
+    MigrationSource {
+        name: "campaigns",
+        sqlite: include_str!("../../../migrations/sqlite/0007_campaigns.sql"),
+        postgres: include_str!("../../../migrations/postgres/0007_campaigns.sql"),
+    },
 ];
 
 /// The statistics of release 0.1.0 are converted just before the migration with this version.

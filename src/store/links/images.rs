@@ -69,13 +69,14 @@ pub async fn attach(db: &mut Connection, id: &str, link: LinkId) -> Result<bool>
     Ok(changed == 1)
 }
 
-/// Deletes the images that were uploaded before the given time and that no link or workspace uses.
+/// Deletes the images that were uploaded before the given time and that no link, workspace or report uses.
 pub async fn delete_unused(db: &mut Connection, uploaded_before: Timestamp) -> Result<()> {
     query(
         "DELETE FROM images
          WHERE uploaded_at < $1
            AND id NOT IN (SELECT image_id FROM link_images)
-           AND id NOT IN (SELECT qr_logo_id FROM workspaces WHERE qr_logo_id IS NOT NULL)",
+           AND id NOT IN (SELECT qr_logo_id FROM workspaces WHERE qr_logo_id IS NOT NULL)
+           AND id NOT IN (SELECT logo_id FROM shares WHERE logo_id IS NOT NULL)",
     )
     .bind(uploaded_before)
     .execute(db)

@@ -25,6 +25,7 @@ pub async fn move_links(
         "UPDATE links
          SET workspace_id = $1,
              changed_at = $2,
+             campaign_id = NULL,
              former_url_hash = COALESCE(former_url_hash, url_hash),
              url_hash = NULL
          WHERE id IN ",

@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 
 use crate::model::accounts::{UserId, WorkspaceId};
+use crate::model::campaigns::CampaignId;
 use crate::model::clicks::Counts;
 use crate::model::links::{Destination, Link, LinkContent, LinkId, RedirectStatus, ShortName};
 use crate::model::site::DomainId;
@@ -22,7 +23,7 @@ pub(super) const SELECT_LINKS: &str = "
                AS qr_style,
            c.clicks, c.bots, l.domain_id, l.created_by, l.disabled_reason, l.is_blocked,
            l.is_ended_by_hand, l.external_id, l.import_note, l.notes, l.is_archived, l.trashed_at,
-           c.last_clicked_at,
+           c.last_clicked_at, l.campaign_id,
            (SELECT MAX(id) FROM count_tail) IS NOT NULL AS has_count_tail,
            (SELECT broken_because FROM link_checks WHERE link_id = l.id) AS broken_because,
            (SELECT host FROM domains WHERE id = l.domain_id) AS host,
@@ -174,6 +175,7 @@ fn read_link(row: &Row) -> Result<Link> {
             destination: Destination::from_stored(row.get("url")?),
             title: row.get("title")?,
             external_id: row.get("external_id")?,
+            campaign: row.get::<Option<i64>>("campaign_id")?.map(CampaignId),
             tags: read_list(row, "tags", ',')?,
             notes: row.get("notes")?,
             is_archived: row.get("is_archived")?,

@@ -274,6 +274,7 @@ fn content_columns(link: &Link, search_text: &str) -> Result<Vec<Column>> {
         column("notes", content.notes.as_deref()),
         column("is_archived", content.is_archived),
         column("external_id", content.external_id.as_deref()),
+        column("campaign_id", content.campaign.map(|campaign| campaign.0)),
         column("redirect_status", i64::from(content.redirect_status.code())),
         column("expires_at", content.expires_at),
         column("options", Value::json_unless_default(&content.options)?),

@@ -16,6 +16,7 @@ pub mod settings;
 use std::sync::Arc;
 
 use super::{Purpose, Store};
+use crate::model::conversions::click_id::ClickIdKey;
 use crate::model::public_url::PublicUrl;
 use crate::model::site::Site;
 
@@ -23,7 +24,9 @@ use crate::model::site::Site;
 pub(crate) async fn load(store: &Store, public_url: &PublicUrl) -> crate::Result<Site> {
     let db = &mut store.read_for(Purpose::Feed).await?;
     let domains = domains::all(db, public_url).await?;
+    let secret = settings::get(db, "click_id_key").await?;
     Ok(Site {
+        click_id_key: ClickIdKey::new(&secret.ok_or(sqlx::Error::RowNotFound)?)?,
         policy: policy::read(db).await?,
         domains: domains.into_iter().map(Arc::new).collect(),
     })

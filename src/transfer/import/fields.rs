@@ -72,6 +72,9 @@ impl Converter<'_> {
             forward_query: flag(Field::ForwardQuery, options.forward_query)?,
             forward_path: flag(Field::ForwardPath, options.forward_path)?,
             rules,
+            track_conversions: settings
+                .has("track_conversions")
+                .then_some(options.track_conversions),
             split: settings.has("split").then(|| options.split.clone()),
             ..LinkPatch::default()
         })

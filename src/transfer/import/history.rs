@@ -118,5 +118,7 @@ fn to_journal_record(entry: &LoggedClick, link: LinkId, time: Timestamp) -> Jour
         languages: &[],
         country: entry.country.as_bytes(),
         destination: &[],
+        utm_query: &[],
+        test_visitor: &[],
     }
 }

@@ -23,12 +23,13 @@ const OTHER_KEYS: [&str; 6] = [
     "counted_by",
 ];
 /// The options that can have a column of their own. The others are ordinary fields of an import.
-const OPTION_KEYS: [&str; 5] = [
+const OPTION_KEYS: [&str; 6] = [
     "password_hash",
     "awaits_password",
     "preview",
     "rules",
     "split",
+    "track_conversions",
 ];
 /// The settings that are not among a link's options, but are ordinary fields of an import.
 const FIELD_KEYS: [&str; 2] = ["notes", "archived"];

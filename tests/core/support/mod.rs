@@ -11,6 +11,7 @@ pub mod first_release;
 mod fixtures;
 mod json;
 mod links;
+mod mail_server;
 mod receiver;
 mod reply;
 mod requests;
@@ -18,6 +19,7 @@ mod requests;
 pub use app::{App, start};
 pub use fixtures::{gzip, read_test_data, red_image, seeded_config, test_data_path};
 pub use json::{column, import_counts, invitation_token, link_route, ranking, remarks, slug, text};
+pub use mail_server::MailServer;
 pub use receiver::Receiver;
 pub use reply::TestResponse;
 

@@ -70,4 +70,10 @@ impl TestResponse {
     pub fn expect_invalid_field(&self, field: &str) -> String {
         self.expect_problem(422, "invalid_field", Some(field))
     }
+
+    /// Returns the click id in the URL to which this response redirects.
+    pub fn click_id(&self) -> String {
+        let (_, from_id) = self.location().rsplit_once("duan_id=").expect("a click id");
+        from_id.split(['&', '#']).next().unwrap().to_owned()
+    }
 }

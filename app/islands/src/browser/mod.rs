@@ -14,6 +14,7 @@ mod menus;
 mod morph;
 mod navigation;
 mod palette;
+mod print;
 mod selection;
 mod shortcuts;
 mod toast;
@@ -39,6 +40,7 @@ pub fn start(texts: Texts) {
     live_stats::listen();
     menus::listen();
     palette::listen();
+    print::listen();
     selection::listen();
     shortcuts::listen();
     toast::listen();

@@ -1,8 +1,9 @@
 //! What the tabs of a link's page have in common: its heading, its buttons and its settings in words.
 
 use duan_core::links::site_icons;
+use duan_core::model::campaigns::Campaign;
 use duan_core::model::links::Link;
-use duan_core::{Error, Result};
+use duan_core::{Error, Result, campaigns};
 use leptos::prelude::*;
 
 use super::may_change;
@@ -20,12 +21,18 @@ struct Frame {
     link: Link,
     has_icon: bool,
     tags: KnownTags,
+    campaign: Option<Campaign>,
 }
 
 impl Frame {
     async fn load(viewer: &SignedIn, link: Link) -> Result<Self> {
         let links = std::slice::from_ref(&link);
+        let campaign = match link.content.campaign {
+            Some(id) => Some(campaigns::find(&viewer.duan, viewer.actor, id).await?),
+            None => None,
+        };
         Ok(Self {
+            campaign,
             has_icon: !site_icons::known_hosts(&viewer.duan, viewer.actor, links)
                 .await?
                 .is_empty(),
@@ -62,6 +69,7 @@ fn render_page(frame: Frame, current_route: &'static str, content: Children) -> 
     };
     let mut tabs = vec![
         tab(routes::LINK, t!("statistics")),
+        tab(routes::LINK_TEST, t!("split-test")),
         tab(routes::LINK_HISTORY, t!("history")),
     ];
     if link.trashed_at.is_none() {
@@ -84,6 +92,7 @@ fn render_heading(
         link,
         has_icon,
         tags,
+        campaign,
     }: &Frame,
 ) -> AnyView {
     let short_url = viewer().duan.short_url(link);
@@ -97,6 +106,10 @@ fn render_heading(
         view! { <a href=url>{tag_chip(name, tags.colors.of(name))}</a> }
     };
     let chips = link.content.tags.iter().map(render_tag).collect_view();
+    let campaign = campaign.as_ref().map(|campaign| {
+        let url = href(&routes::with_id(routes::CAMPAIGN, campaign.id));
+        view! { <a href=url><span class="chip"><Icon symbol=Symbol::Campaign /><bdi>{campaign.name.clone()}</bdi></span></a> }
+    });
     view! {
         <header class="page-header link-header">
             <SiteMark destination=link.content.destination.clone() has_icon=*has_icon />
@@ -104,6 +117,7 @@ fn render_heading(
                 <div class="link-heading">
                     <h1><a href=short_url><ShortLink host=link.host.clone() slug=link.slug.clone() /></a></h1>
                     <LinkBadges link=link.clone() />
+                    {campaign}
                     {chips}
                 </div>
                 {title}

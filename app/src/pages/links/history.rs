@@ -1,19 +1,22 @@
 //! A link's edit history, and restoring the link to how it was before one of its edits.
 
-use duan_core::links;
+use std::sync::Arc;
+
 use duan_core::links::history::{self, RestorePreview};
 use duan_core::model::error::{Refusal, RefusalKind};
 use duan_core::model::links::options::{Card, Rule, SplitPart};
 use duan_core::model::links::{Change, Edit, Link, Precondition};
 use duan_core::model::paging::Paged;
 use duan_core::{Error, message};
+use duan_core::{campaigns, links};
 use leptos::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::form::describe;
 use super::{ViewerAndLink, frame};
-use crate::components::{Dialog, DialogButtons, Hidden, NextPage, PostForm};
+use crate::components::{Choice, Dialog, DialogButtons, Hidden, NextPage, PostForm};
+use crate::pages::campaigns::to_choice;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Flash, Form, FormError, PageResult, Query, SignedIn, viewer};
@@ -30,6 +33,10 @@ pub struct HistoryParameters {
     etag: Option<String>,
 }
 
+/// The names of the workspace's campaigns by id, as context for the changes that name one.
+#[derive(Clone)]
+struct CampaignNames(Arc<[Choice]>);
+
 /// Lists the link's edits. If the query names an edit, it previews the restore instead.
 pub async fn show(
     ViewerAndLink(viewer, link): ViewerAndLink,
@@ -43,7 +50,11 @@ pub async fn show(
         next: next_cursor,
     } = history::page(&viewer.duan, &link, &query.cursor).await?;
     let shown_link = link.clone();
-    let content = move || view! { <History link=shown_link edits next_cursor /> };
+    let campaigns = campaigns::newest(&viewer.duan, viewer.actor).await?;
+    let content = move || {
+        provide_context(CampaignNames(campaigns.iter().map(to_choice).collect()));
+        view! { <History link=shown_link edits next_cursor /> }
+    };
     frame::render_tab(&viewer, link, routes::LINK_HISTORY, None, content).await
 }
 
@@ -218,6 +229,8 @@ fn field_label(field: &str) -> String {
         "preview" => t!("card"),
         "rules" => t!("rules"),
         "split" => t!("split"),
+        "campaign" => t!("campaign"),
+        "track_conversions" => t!("track-conversions"),
         other => other.to_owned(),
     }
 }
@@ -227,6 +240,13 @@ fn describe_value(field: &str, value: &Value) -> String {
     let description = match (field, value) {
         ("rules", _) => describe::rules(&Vec::<Rule>::deserialize(value).unwrap_or_default()),
         ("split", _) => describe::split(&Vec::<SplitPart>::deserialize(value).unwrap_or_default()),
+        ("campaign", Value::Number(id)) => {
+            let names = use_context::<CampaignNames>()
+                .map(|names| names.0)
+                .unwrap_or_default();
+            let campaign = names.iter().find(|choice| choice.value == id.to_string());
+            campaign.map_or_else(|| t!("earlier-campaign"), |choice| choice.label.clone())
+        }
         ("preview", _) => {
             let card = Card::deserialize(value).unwrap_or_default();
             text::join_with_dots([card.title, card.description, card.image])

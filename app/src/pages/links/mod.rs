@@ -15,6 +15,7 @@ mod menu;
 pub mod new;
 pub mod settings_summary;
 pub mod share;
+pub mod split_test;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;

@@ -88,6 +88,7 @@ fn render_destination_rows(content: &LinkContent) -> AnyView {
 
 fn render_flag_rows(options: &Options) -> AnyView {
     view! {
+        <FlagRow label=t!("track-conversions") is_on=options.track_conversions />
         <FlagRow label=t!("card") is_on=options.preview.is_some() />
         <FlagRow label=t!("forward-query") is_on=options.forward_query />
         <FlagRow label=t!("forward-path") is_on=options.forward_path />

@@ -2,26 +2,24 @@
 
 use duan_core::model::clicks::Subject;
 use duan_core::model::links::{Link, LinkId};
-use duan_core::stats::shares;
 use leptos::prelude::*;
 
 use super::{ViewerAndLink, frame};
 use crate::components::{EndedWarning, Icon, Symbol};
 use crate::pages::qr::LocalUrlWarning;
-use crate::pages::stats::sharing::SharingSection;
+use crate::pages::stats::sharing::Sharing as StatisticsSharing;
 use crate::web::routes::{self, href, href_with_back};
 use crate::web::text::t;
 use crate::web::{PageResult, viewer};
 
 pub async fn show(ViewerAndLink(viewer, link): ViewerAndLink) -> PageResult {
     let subject = Subject::of_link(&link);
-    let share = shares::find_by_subject(&viewer.duan, &subject).await?;
-    let may_share_statistics = viewer.may_edit() && link.trashed_at.is_none();
+    let sharing = StatisticsSharing::load(&viewer, &subject)
+        .await?
+        .filter(|_| link.trashed_at.is_none());
     let shown_link = link.clone();
-    let content = move || {
-        let statistics = may_share_statistics.then(|| view! { <SharingSection subject share /> });
-        view! { <Sharing link=shown_link />{statistics} }
-    };
+    let content =
+        move || view! { <Sharing link=shown_link />{sharing.map(StatisticsSharing::render)} };
     frame::render_tab(&viewer, link, routes::LINK_SHARE, None, content).await
 }
 

@@ -1,7 +1,8 @@
-//! The first page of the workspace's settings: its name, the defaults of its links, and the periodic check for
-//! broken destinations.
+//! The first page of the workspace's settings: its name, the defaults of its links, the periodic check for
+//! broken destinations, and the viewer's weekly summary.
 
 use duan_core::Error;
+use duan_core::campaigns::weekly;
 use duan_core::links::{defaults, health};
 use duan_core::model::accounts::{Role, Workspace};
 use leptos::prelude::*;
@@ -23,10 +24,17 @@ pub struct DomainForm {
     default_domain: String,
 }
 
+/// The form of a button that turns something on or off.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct LinkChecksForm {
+pub struct SwitchForm {
     intent: String,
+}
+
+impl SwitchForm {
+    pub fn is_on(&self) -> bool {
+        self.intent == "on"
+    }
 }
 
 pub async fn show(viewer: SignedIn) -> PageResult {
@@ -43,11 +51,18 @@ pub async fn set_domain(viewer: SignedIn, Form(form): Form<DomainForm>) -> PageR
 }
 
 /// Turns the check for broken destinations on or off for the current workspace.
-pub async fn set_link_checks(viewer: SignedIn, Form(form): Form<LinkChecksForm>) -> PageResult {
-    let is_on = form.intent == "on";
+pub async fn set_link_checks(viewer: SignedIn, Form(form): Form<SwitchForm>) -> PageResult {
     respond_to_form(
         &viewer,
-        health::set_checking(&viewer.duan, viewer.actor, is_on).await,
+        health::set_checking(&viewer.duan, viewer.actor, form.is_on()).await,
+    )
+    .await
+}
+
+pub async fn set_weekly_summary(viewer: SignedIn, Form(form): Form<SwitchForm>) -> PageResult {
+    respond_to_form(
+        &viewer,
+        weekly::set_subscribed(&viewer.duan, viewer.actor, form.is_on()).await,
     )
     .await
 }
@@ -65,13 +80,17 @@ pub async fn render_page(
     typed_name: Option<Fields>,
     error: Option<Error>,
 ) -> PageResult {
+    let is_subscribed = weekly::is_subscribed(&viewer.duan, viewer.actor).await?;
     viewer
-        .show_form(error, move || view! { <WorkspacePage typed_name /> })
+        .show_form(
+            error,
+            move || view! { <WorkspacePage typed_name is_subscribed /> },
+        )
         .await
 }
 
 #[component]
-fn WorkspacePage(typed_name: Option<Fields>) -> impl IntoView {
+fn WorkspacePage(typed_name: Option<Fields>, is_subscribed: bool) -> impl IntoView {
     let owner_sections = if viewer().has_role(Role::Owner) {
         view! { <DefaultDomain /><LinkChecks /> }.into_any()
     } else {
@@ -84,6 +103,7 @@ fn WorkspacePage(typed_name: Option<Fields>) -> impl IntoView {
             <RenameForm typed_name />
             <section class="card"><WorkspaceStyleRow /></section>
             {owner_sections}
+            <WeeklySummary is_subscribed />
             <section class="card spread">
                 <div class="grow">
                     <h2>{t!("workspaces")}</h2>
@@ -156,24 +176,43 @@ fn LinkChecks() -> impl IntoView {
         .workspace
         .as_ref()
         .is_some_and(|workspace| workspace.check_links);
+    let (status, button_label) = if is_on {
+        (t!("link-checks-are-on"), t!("link-checks-stop"))
+    } else {
+        (t!("link-checks-are-off"), t!("link-checks-start"))
+    };
+    view! { <SwitchCard route=routes::LINK_CHECKS is_on status intro=t!("link-checks-intro") button_label /> }
+}
+
+/// The viewer's own choice of a weekly mail, if the site can send mail.
+#[component]
+fn WeeklySummary(is_subscribed: bool) -> impl IntoView {
+    let (status, button_label) = if is_subscribed {
+        (t!("weekly-is-on"), t!("weekly-stop"))
+    } else {
+        (t!("weekly-summary"), t!("weekly-start"))
+    };
+    viewer().duan.config.mail.is_some().then(|| {
+        view! { <SwitchCard route=routes::WEEKLY_SUMMARY is_on=is_subscribed status intro=t!("weekly-intro") button_label /> }
+    })
+}
+
+#[component]
+fn SwitchCard(
+    route: &'static str,
+    is_on: bool,
+    status: String,
+    intro: String,
+    button_label: String,
+) -> impl IntoView {
     let intent = if is_on { "off" } else { "on" };
-    let status = if is_on {
-        t!("link-checks-are-on")
-    } else {
-        t!("link-checks-are-off")
-    };
-    let button_label = if is_on {
-        t!("link-checks-stop")
-    } else {
-        t!("link-checks-start")
-    };
     view! {
         <section class="card spread">
             <div class="grow">
                 <h2>{status}</h2>
-                <p class="muted">{t!("link-checks-intro")}</p>
+                <p class="muted">{intro}</p>
             </div>
-            <ActionForm route=routes::LINK_CHECKS intent>
+            <ActionForm route intent>
                 <button>{button_label}</button>
             </ActionForm>
         </section>

@@ -1,27 +1,26 @@
-//! The bar chart of one metric over time, drawn as SVG on the server.
+//! The chart of one metric over time, drawn as SVG on the server. It has bars, or a line for each
+//! channel.
 //!
 //! Vertical positions are in pixels and horizontal ones are percentages, so that the chart fills
 //! any width while its text keeps its size.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use duan_core::stats::Interval;
+use duan_core::stats::{Interval, IntervalMetrics};
 use jiff::Timestamp;
 use leptos::prelude::*;
 
+use super::axis::{Axis, PLOT_HEIGHT, PLOT_TOP};
+use super::channels::RankedChannel;
+use super::metrics::Measure;
 use super::ranking::render_csv_link;
 use super::view::MAX_BARS;
 use super::{StatsView, labels};
-use crate::web::text::{self, t};
+use crate::web::text::t;
 
-/// Without scripts, the space above the plot holds the tooltip.
-const PLOT_TOP: f64 = 24.0;
-const PLOT_HEIGHT: f64 = 180.0;
-const BASELINE: f64 = PLOT_TOP + PLOT_HEIGHT;
-const TIME_LABEL_Y: f64 = BASELINE + 20.0;
-const CHART_HEIGHT: f64 = BASELINE + 24.0;
-/// A grid line's label ends this far to the left of the plot, in a margin that the stylesheet leaves.
-const GRID_LABEL_GAP: f64 = 8.0;
+const TIME_LABEL_Y: f64 = PLOT_TOP + PLOT_HEIGHT + 20.0;
+const CHART_HEIGHT: f64 = PLOT_TOP + PLOT_HEIGHT + 24.0;
 /// A bar whose value is not zero is at least this high, so that it stays visible.
 const MIN_BAR_HEIGHT: f64 = 2.0;
 
@@ -35,6 +34,15 @@ const BAR_MARGIN_FRACTION: f64 = 0.12;
 const CENTRED_TOOLTIPS_START: f64 = 30.0;
 const CENTRED_TOOLTIPS_END: f64 = 70.0;
 
+/// A tooltip names this many channels, those with the highest values.
+const MAX_CHANNELS_IN_TOOLTIP: usize = 8;
+
+/// The line of one channel.
+struct Line {
+    channel: RankedChannel,
+    values: Vec<i64>,
+}
+
 /// The data of one bar.
 struct Point {
     start: Timestamp,
@@ -45,31 +53,53 @@ struct Point {
 
 /// The chart of the view's metric, with the tabs that choose its interval and its CSV link.
 #[component]
-pub fn Chart(stats: Arc<StatsView>) -> impl IntoView {
+pub fn Chart(stats: Arc<StatsView>, channels: Arc<[RankedChannel]>) -> impl IntoView {
+    let measure = stats.measure();
     let points = collect_points(&stats);
+    let to_line = |channel: &RankedChannel| Line {
+        channel: channel.clone(),
+        values: values_of(&stats.channel_series[channel.position], measure),
+    };
+    let lines: Vec<Line> = channels.iter().map(to_line).collect();
     let is_empty = points.iter().all(|point| point.value == 0);
-    let empty_notice = is_empty.then(|| view! { <p class="muted">{t!("no-clicks")}</p> });
-    let caption = t!("chart-caption", metric = stats.query.metric.label());
+    let empty_text = if measure.metric.is_outcome() {
+        t!("nothing-yet")
+    } else {
+        t!("no-clicks")
+    };
+    let empty_notice = is_empty.then(|| view! { <p class="muted">{empty_text}</p> });
+    let caption = t!("chart-caption", metric = measure.metric.label());
+    let conversions_file = (measure.metric.is_outcome() && stats.is_for_member()).then(|| {
+        view! { <a class="csv" href=stats.resource_url("conversions.csv") download>{t!("each-conversion-csv")}</a> }
+    });
     view! {
-        {render_plot(&stats, &points)}
+        {render_plot(&stats, &points, &lines)}
         {empty_notice}
-        <ChartTable caption points />
+        <ChartTable caption points measure />
         <div class="spread screen-only">
-            <IntervalTabs stats=stats.clone() />
-            {render_csv_link(&stats, "series")}
+            <div class="actions"><IntervalTabs stats=stats.clone() />{render_currency_tabs(&stats)}</div>
+            <div class="actions">{conversions_file}{render_csv_link(&stats, "series")}</div>
         </div>
     }
 }
 
+fn values_of(series: &[IntervalMetrics], measure: Measure) -> Vec<i64> {
+    series
+        .iter()
+        .map(|entry| measure.value_in(entry.metrics, &entry.outcome))
+        .collect()
+}
+
 fn collect_points(stats: &StatsView) -> Vec<Point> {
     let pattern = labels::time_pattern(stats.interval);
+    let measure = stats.measure();
     stats
         .series
         .iter()
         .map(|entry| Point {
             start: entry.start,
             label: format_interval_start(stats, entry.start, &pattern),
-            value: stats.query.metric.value_in(entry.metrics),
+            value: measure.value_in(entry.metrics, &entry.outcome),
         })
         .collect()
 }
@@ -90,22 +120,39 @@ fn format_interval_start(stats: &StatsView, start: Timestamp, pattern: &str) -> 
     }
 }
 
-/// Draws the bars, the grid lines and the time axis.
-fn render_plot(stats: &StatsView, points: &[Point]) -> AnyView {
-    let max_value = points.iter().map(|point| point.value).max().unwrap_or(0);
-    let axis_max = round_up_axis_max(max_value);
+/// Draws the grid, the time axis, and the lines if there are any, or else the bars.
+fn render_plot(stats: &StatsView, points: &[Point], lines: &[Line]) -> AnyView {
+    let measure = stats.measure();
+    let axis = if lines.is_empty() {
+        Axis::fitting(points.iter().map(|point| point.value), measure.unit())
+    } else {
+        Axis::fitting(
+            lines.iter().flat_map(|line| &line.values).copied(),
+            measure.unit(),
+        )
+    };
     let slot_width = 100.0 / points.len().max(1) as f64;
-    let bars = points
-        .iter()
-        .enumerate()
-        .map(|(index, point)| render_bar(point, index as f64 * slot_width, slot_width, axis_max))
-        .collect_view();
-    let grid_lines = [0, axis_max / 2, axis_max].map(|value| render_grid_line(value, axis_max));
+    let mut slots = Vec::new();
+    for (index, point) in points.iter().enumerate() {
+        let slot_left = index as f64 * slot_width;
+        let bar = lines
+            .is_empty()
+            .then(|| render_bar(point.value, slot_left, slot_width, &axis));
+        let total = format!("{} · {}", point.label, measure.format(point.value));
+        slots.push(render_slot(
+            slot_left,
+            slot_width,
+            total,
+            &describe_lines(lines, index, measure),
+            bar,
+        ));
+    }
     view! {
         <div class="chart">
             <svg width="100%" height=CHART_HEIGHT aria-hidden="true">
-                {grid_lines}
-                {bars}
+                {axis.render_grid()}
+                {slots}
+                {render_lines(lines, &axis)}
                 {render_time_axis(stats, points, slot_width)}
             </svg>
         </div>
@@ -113,26 +160,23 @@ fn render_plot(stats: &StatsView, points: &[Point]) -> AnyView {
     .into_any()
 }
 
-/// Draws a bar, with a tooltip that follows the pointer, and one that CSS shows without scripts.
-fn render_bar(point: &Point, slot_left: f64, slot_width: f64, axis_max: i64) -> AnyView {
-    let bar_height = if point.value > 0 {
-        scale_to_pixels(point.value, axis_max).max(MIN_BAR_HEIGHT)
-    } else {
-        0.0
-    };
-    let bar_top = BASELINE - bar_height;
-    let bar_left = percent(slot_left + slot_width * BAR_MARGIN_FRACTION);
-    let bar_width = percent(slot_width * BAR_WIDTH_FRACTION);
-
+/// Draws the area of one interval, with a tooltip that follows the pointer, and one that CSS shows
+/// without scripts. Only the first has room for the `details`.
+fn render_slot(
+    slot_left: f64,
+    slot_width: f64,
+    total: String,
+    details: &str,
+    bar: Option<AnyView>,
+) -> AnyView {
     let slot_centre = slot_left + slot_width / 2.0;
     let (tooltip_x, anchor) = match slot_centre {
         ..CENTRED_TOOLTIPS_START => (slot_left, "start"),
         CENTRED_TOOLTIPS_END.. => (slot_left + slot_width, "end"),
         _ => (slot_centre, "middle"),
     };
-    let tooltip = format!("{} · {}", point.label, text::number(point.value));
     view! {
-        <g data-tip=tooltip.clone()>
+        <g data-tip=format!("{total}{details}")>
             <rect
                 class="slot"
                 x=percent(slot_left)
@@ -140,22 +184,65 @@ fn render_bar(point: &Point, slot_left: f64, slot_width: f64, axis_max: i64) -> 
                 width=percent(slot_width)
                 height=PLOT_HEIGHT
             />
-            <rect class="bar" x=bar_left y=bar_top width=bar_width height=bar_height />
-            <text class="tooltip without-script" x=percent(tooltip_x) y="14" text-anchor=anchor>{tooltip.clone()}</text>
+            {bar}
+            <text class="tooltip without-script" x=percent(tooltip_x) y="14" text-anchor=anchor>{total.clone()}</text>
         </g>
     }
     .into_any()
 }
 
-/// Draws a horizontal line at `value`, with its label.
-fn render_grid_line(value: i64, axis_max: i64) -> impl IntoView {
-    let line_y = BASELINE - scale_to_pixels(value, axis_max);
-    let label =
-        view! { <text class="scale" x={-GRID_LABEL_GAP} y=line_y>{abbreviate(value)}</text> };
-    view! {
-        <line x1="0" x2="100%" y1=line_y y2=line_y />
-        {label}
-    }
+fn render_bar(value: i64, slot_left: f64, slot_width: f64, axis: &Axis) -> AnyView {
+    let baseline = axis.position(0);
+    let min_height = if value == 0 { 0.0 } else { MIN_BAR_HEIGHT };
+    let height = (axis.position(value) - baseline).abs().max(min_height);
+    let top = if value < 0 {
+        baseline
+    } else {
+        baseline - height
+    };
+    let left = percent(slot_left + slot_width * BAR_MARGIN_FRACTION);
+    let width = percent(slot_width * BAR_WIDTH_FRACTION);
+    view! { <rect class="bar" x=left y=top width=width height=height /> }.into_any()
+}
+
+/// Draws the lines, the leading one on top. A polyline takes no percentages, so they lie in a picture
+/// of their own, which is one unit wide for each interval and is stretched over the plot.
+fn render_lines(lines: &[Line], axis: &Axis) -> Option<AnyView> {
+    let view_box = format!("0 0 {} {CHART_HEIGHT}", lines.first()?.values.len());
+    let render_line = |line: &Line| {
+        let to_corner =
+            |(index, value): (usize, &i64)| format!("{index}.5,{}", axis.position(*value));
+        let mut corners: Vec<String> = line.values.iter().enumerate().map(to_corner).collect();
+        // A line with only one corner would not be drawn.
+        corners.extend(corners.last().cloned());
+        view! { <polyline class=line.channel.style_class() points=corners.join(" ") /> }
+    };
+    let polylines = lines.iter().rev().map(render_line).collect_view();
+    let picture = view! {
+        <svg class="lines" viewBox=view_box preserveAspectRatio="none" width="100%" height=CHART_HEIGHT>{polylines}</svg>
+    };
+    Some(picture.into_any())
+}
+
+/// Lists the channels' values in one interval, each after a line break.
+fn describe_lines(lines: &[Line], index: usize, measure: Measure) -> String {
+    let mut active: Vec<&Line> = lines
+        .iter()
+        .filter(|line| line.values[index] != 0)
+        .collect();
+    active.sort_by_key(|line| Reverse(line.values[index]));
+    let describe = |line: &&Line| {
+        format!(
+            "\n{} · {}",
+            line.channel.name,
+            measure.format(line.values[index])
+        )
+    };
+    active
+        .iter()
+        .take(MAX_CHANNELS_IN_TOOLTIP)
+        .map(describe)
+        .collect()
 }
 
 /// Labels the first, the middle and the last bar, as far as those are different bars.
@@ -181,10 +268,10 @@ fn render_time_axis(stats: &StatsView, points: &[Point], slot_width: f64) -> Any
 
 /// An invisible table that gives screen readers the chart's data.
 #[component]
-fn ChartTable(caption: String, points: Vec<Point>) -> impl IntoView {
+fn ChartTable(caption: String, points: Vec<Point>, measure: Measure) -> impl IntoView {
     let rows = points
         .into_iter()
-        .map(|point| view! { <tr><th scope="row">{point.label}</th><td>{point.value}</td></tr> })
+        .map(|point| view! { <tr><th scope="row">{point.label}</th><td>{measure.format(point.value)}</td></tr> })
         .collect_view();
     view! {
         <div class="visually-hidden">
@@ -213,38 +300,23 @@ fn IntervalTabs(stats: Arc<StatsView>) -> impl IntoView {
     view! { <nav class="segments" aria-label=t!("interval")>{tabs}</nav> }
 }
 
-/// Shortens a round number for the value axis, as 20,000 to `20k`.
-fn abbreviate(value: i64) -> String {
-    match value {
-        ..10_000 => text::number(value),
-        10_000..1_000_000 => format!("{}k", value / 1000),
-        _ => format!("{}M", text::number(value / 1_000_000)),
+/// Renders the tabs that choose the currency of the plotted revenue, if there are several.
+fn render_currency_tabs(stats: &StatsView) -> Option<AnyView> {
+    let plotted = stats
+        .measure()
+        .currency
+        .filter(|_| stats.revenue().len() > 1)?;
+    let mut tabs = Vec::new();
+    for sum in stats.revenue() {
+        let code = sum.currency.code().to_owned();
+        let url = stats.url_with(|query| query.plot.currency.clone_from(&code));
+        let aria_current = (sum.currency == plotted).then_some("true");
+        tabs.push(view! { <a href=url aria-current=aria_current>{code}</a> });
     }
+    Some(view! { <nav class="segments" aria-label=t!("currency")>{tabs}</nav> }.into_any())
 }
 
 /// Formats a horizontal position or width as an SVG percentage.
 fn percent(value: f64) -> String {
     format!("{value:.2}%")
-}
-
-/// Converts a value to its height above the baseline.
-fn scale_to_pixels(value: i64, axis_max: i64) -> f64 {
-    (value as f64 / axis_max as f64 * PLOT_HEIGHT).round()
-}
-
-/// Returns the top of the value axis: the smallest round number that is at least `max_value`. It
-/// is even, so that the middle grid line has a whole number too.
-fn round_up_axis_max(max_value: i64) -> i64 {
-    const ROUND_FACTORS: [i64; 4] = [2, 4, 6, 10];
-    // A higher power of ten, times the largest factor, would overflow.
-    const MAX_EXPONENT: u32 = 17;
-    for exponent in 0..=MAX_EXPONENT {
-        for factor in ROUND_FACTORS {
-            let candidate = factor * 10_i64.pow(exponent);
-            if candidate >= max_value {
-                return candidate;
-            }
-        }
-    }
-    max_value
 }

@@ -6,7 +6,6 @@ use duan_core::stats::{PERIODS, StatsParameters};
 use jiff::{SignedDuration, Timestamp};
 use leptos::prelude::*;
 
-use super::metrics::Metric;
 use super::{StatsView, endpoints, labels};
 use crate::components::{
     Calendar, Field, GetForm, Icon, LiveSwitch, Symbol, filter_chip, hidden_fields,
@@ -32,15 +31,23 @@ pub fn Controls(stats: Arc<StatsView>) -> impl IntoView {
             let url = stats.url_with(|query| query.parameters.filter_mut(filter.dimension).clear());
             filter_chip(
                 labels::dimension(filter.dimension),
-                labels::value(filter.dimension, &filter.value),
+                stats.label_of(filter.dimension, &filter.value),
                 url,
             )
         })
         .collect_view();
+    let event_chip = stats.request.event.clone().map(|event| {
+        filter_chip(
+            t!("event"),
+            event,
+            stats.url_with(|query| query.parameters.event.clear()),
+        )
+    });
     view! {
         <div class="stats-controls">
             <DateRange stats=stats.clone() />
             {chips}
+            {event_chip}
             {live_switch}
         </div>
     }
@@ -120,8 +127,7 @@ fn RangeForm(stats: Arc<StatsView>) -> impl IntoView {
     }
     // The form's fields replace the whole query, so hidden ones keep the tag, the filters and the metric.
     let other_parameters = hidden_fields(&without_range(&stats.query.parameters));
-    let metric = (stats.query.metric != Metric::default())
-        .then(|| hidden_fields(&[("metric", stats.query.metric)]));
+    let metric = hidden_fields(&stats.query.plot);
     let today = stats.format_time(viewer().duan.now(), DATE_INPUT_FORMAT);
     view! {
         <GetForm route=stats.route() class="range">

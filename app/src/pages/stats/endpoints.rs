@@ -46,7 +46,11 @@ pub async fn download(
 pub fn totals_json(totals: Totals) -> String {
     let clicks = totals.counts.clicks;
     let bots = totals.counts.bots;
-    format!(r#"{{"clicks":{clicks},"bots":{bots}}}"#)
+    let conversions = match totals.conversions_received {
+        0 => String::new(),
+        count => format!(r#","conversions":{count}"#),
+    };
+    format!(r#"{{"clicks":{clicks},"bots":{bots}{conversions}}}"#)
 }
 
 /// Streams server-sent events with the subject's all-time totals: one at once, and another whenever
@@ -82,7 +86,7 @@ impl TotalsWatcher {
         // of the whole workspace have changed.
         let polled_subject = match subject.scope() {
             Scope::Tag(_) => Subject::of_workspace(actor, ""),
-            Scope::Link(_) | Scope::Workspace => subject.clone(),
+            _ => subject.clone(),
         };
         Self {
             duan,

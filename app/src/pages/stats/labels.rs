@@ -22,6 +22,9 @@ pub fn dimension(dimension: Dimension) -> String {
         Dimension::Language => t!("language"),
         Dimension::Bot => t!("dimension-bot"),
         Dimension::Destination => t!("destination"),
+        Dimension::UtmSource => t!("dimension-utm-source"),
+        Dimension::UtmMedium => t!("dimension-utm-medium"),
+        Dimension::UtmCampaign => t!("dimension-utm-campaign"),
     }
 }
 

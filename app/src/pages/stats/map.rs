@@ -1,4 +1,4 @@
-//! The world map, which shades each country by its clicks.
+//! The world map, which shades each country by its clicks, or by what they have led to.
 //!
 //! The map is hidden from screen readers and the keyboard, because the panel of countries offers
 //! the same numbers and links.
@@ -10,7 +10,7 @@ use leptos::prelude::*;
 
 use super::StatsView;
 use crate::web::geography::{self, CountryOutline, MAP_VIEW_BOX};
-use crate::web::text::{self, t};
+use crate::web::text::t;
 
 /// A country with clicks is filled with one of this many levels of opacity.
 const SHADES: f64 = 5.0;
@@ -20,7 +20,8 @@ struct VisitedCountry {
     code: &'static str,
     /// The outline is SVG path data.
     outline: &'static str,
-    clicks: i64,
+    /// The number by which the list of countries ranks it.
+    value: i64,
 }
 
 /// The map. While no country has clicks it is hidden, but stays in the page so that
@@ -35,23 +36,26 @@ pub fn WorldMap(stats: Arc<StatsView>) -> impl IntoView {
 /// Draws the map, or returns `None` if no country on it has clicks.
 fn render_map(stats: &StatsView) -> Option<AnyView> {
     let ranking = stats.report.ranking(Dimension::Country);
+    let measure = stats.measure();
     let mut visited = Vec::new();
     // All countries without clicks are drawn as a single path.
     let mut unvisited_outlines = String::new();
     for CountryOutline { code, path } in geography::outlines() {
-        match ranking.iter().find(|entry| entry.value == code) {
-            Some(entry) => visited.push(VisitedCountry {
+        let entry = ranking.iter().find(|entry| entry.value == code);
+        let value = entry.map(|entry| measure.rank_of(entry.count, &entry.outcome));
+        match value.filter(|value| *value > 0) {
+            Some(value) => visited.push(VisitedCountry {
                 code,
                 outline: path,
-                clicks: entry.count,
+                value,
             }),
             None => unvisited_outlines.push_str(path),
         }
     }
-    let max_clicks = visited.iter().map(|country| country.clicks).max()?;
+    let max_value = visited.iter().map(|country| country.value).max()?;
     let visited_shapes = visited
         .iter()
-        .map(|country| render_country(stats, country, max_clicks))
+        .map(|country| render_country(stats, country, max_value))
         .collect_view();
     let map = view! {
         <svg viewBox=MAP_VIEW_BOX aria-hidden="true">
@@ -64,13 +68,13 @@ fn render_map(stats: &StatsView) -> Option<AnyView> {
 }
 
 /// Draws a country as a link that filters the view by it.
-fn render_country(stats: &StatsView, country: &VisitedCountry, max_clicks: i64) -> AnyView {
+fn render_country(stats: &StatsView, country: &VisitedCountry, max_value: i64) -> AnyView {
     // The shade follows the square root, or else one large country would leave all others pale.
-    let fraction = country.clicks as f64 / max_clicks as f64;
+    let fraction = country.value as f64 / max_value as f64;
     let opacity = (fraction.sqrt() * SHADES).ceil() / SHADES;
     let url = stats.url_with(|query| query.parameters.country = country.code.to_owned());
     let name = geography::country_name(country.code);
-    let tooltip = format!("{name} · {}", text::number(country.clicks));
+    let tooltip = format!("{name} · {}", stats.measure().format(country.value));
     view! {
         <a href=url tabindex="-1" data-tip=tooltip>
             <path class="visited" d=country.outline fill-opacity=opacity />

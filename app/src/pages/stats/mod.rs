@@ -1,7 +1,9 @@
-//! The statistics pages, and the components that the pages of a link, a tag, a workspace and a
-//! public share have in common.
+//! The statistics pages, and the components that the pages of a link, a tag, a campaign, a workspace
+//! and a shared report have in common.
 
+mod axis;
 mod cards;
+mod channels;
 mod chart;
 mod controls;
 pub mod endpoints;
@@ -10,8 +12,11 @@ pub mod labels;
 mod map;
 mod metrics;
 pub mod overview;
+mod query;
 mod ranking;
 mod recent;
+pub mod report_settings;
+pub mod shared;
 pub mod sharing;
 mod view;
 
@@ -22,14 +27,15 @@ use duan_core::http::path_ids;
 use duan_core::links;
 use duan_core::model::clicks::Subject;
 use duan_core::model::links::LinkId;
-use duan_core::stats::StatsParameters;
+use duan_core::stats::{self, StatsParameters};
 
-pub use view::{OptionalView, Statistics, StatisticsOrBusy, StatsQuery, StatsView};
+pub use query::StatsQuery;
+pub use view::{OptionalView, Statistics, StatisticsOrBusy, StatsView};
 
 use crate::web::{PageError, Query, SignedIn};
 
 /// Extracts the signed-in user, and the subject whose statistics the URL asks for: one of the
-/// user's links, a tag, or the whole workspace.
+/// user's links or several, a tag, a campaign, or the whole workspace.
 pub struct OwnSubject {
     viewer: SignedIn,
     subject: Subject,
@@ -48,11 +54,11 @@ impl<S: Send + Sync> FromRequestParts<S> for OwnSubject {
 }
 
 /// Finds the link whose id is in the path, and makes the request act in that link's workspace.
-/// Without an id, the subject is the tag in the query, or else the current workspace.
+/// Without an id, the subject is what the query names in the current workspace.
 async fn find_subject(viewer: &mut SignedIn, parts: &mut Parts) -> Result<Subject, PageError> {
     let Query(parameters) = Query::<StatsParameters>::from_request_parts(parts, &()).await?;
     let Some(link_id) = path_ids::optional::<LinkId>(parts).await? else {
-        return Ok(Subject::of_workspace(viewer.actor, &parameters.tag));
+        return Ok(stats::subject_of(&viewer.duan, viewer.actor, &parameters).await?);
     };
     viewer.enter_workspace_of_link(link_id).await?;
     let link = links::find(&viewer.duan, viewer.actor, link_id).await?;

@@ -1,25 +1,30 @@
-//! The page with the statistics of the whole workspace, or of one tag.
+//! The page with the statistics of the whole workspace, of one tag, or of links that are compared.
 
 use std::sync::Arc;
 
-use duan_core::model::clicks::{Scope, Share, Subject};
+use duan_core::model::clicks::{Scope, Subject};
 use duan_core::model::links::tags;
 use duan_core::stats::shares;
 use leptos::prelude::*;
 
-use super::sharing::SharingSection;
+use super::sharing::Sharing;
 use super::{OptionalView, OwnSubject, StatisticsOrBusy, StatsQuery, StatsView};
 use crate::components::{
     Dashboard, KnownTags, Menu, NarrowingField, PageHeader, Section, Symbol, tag_chip,
 };
+use crate::web::PageResult;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{PageResult, viewer};
 
-/// Shows the statistics of the tag in the query, or else those of the workspace.
+/// Shows the statistics of the tag or the links in the query, or else those of the workspace.
 pub async fn show(OwnSubject { viewer, subject }: OwnSubject, query: StatsQuery) -> PageResult {
+    if let Scope::Campaign(id) = subject.scope() {
+        let mut query = query;
+        query.parameters.clear_subject();
+        return Ok(viewer.redirect_to(&query.append_to(&routes::with_id(routes::CAMPAIGN, id))));
+    }
     let duan = &viewer.duan;
-    let share = shares::find_by_subject(duan, &subject).await?;
+    let sharing = Sharing::load(&viewer, &subject).await?;
     let mut tags = KnownTags::load(&viewer).await?;
     // A shared tag stays selectable after its last link has gone, so that its share can be revoked.
     let mut names = [
@@ -33,7 +38,7 @@ pub async fn show(OwnSubject { viewer, subject }: OwnSubject, query: StatsQuery)
     let OptionalView { stats, error } =
         StatsView::load_unless_busy(duan, subject.clone(), query.clone(), viewer.time_zone())
             .await?;
-    let page = move || view! { <OverviewPage subject query stats tags share /> };
+    let page = move || view! { <OverviewPage subject query stats tags sharing /> };
     viewer.show_form(error, page).await
 }
 
@@ -43,18 +48,15 @@ fn OverviewPage(
     query: StatsQuery,
     stats: Option<Arc<StatsView>>,
     tags: KnownTags,
-    share: Option<Share>,
+    sharing: Option<Sharing>,
 ) -> impl IntoView {
-    let is_tag = matches!(subject.scope(), Scope::Tag(_));
-    let title = if is_tag {
-        t!("tag-statistics", tag = query.parameters.tag.as_str())
-    } else {
-        t!("statistics")
+    let (title, offers_tags) = match subject.scope() {
+        Scope::Tag(tag) => (t!("tag-statistics", tag = tag.as_str()), true),
+        Scope::Links(ids) => (t!("comparison", count = ids.len()), false),
+        _ => (t!("statistics"), !tags.names.is_empty()),
     };
-    let offers_tags = is_tag || !tags.names.is_empty();
     let tag_menu = offers_tags.then(|| view! { <TagMenu tags query /> });
-    let may_share = is_tag && viewer().may_edit();
-    let sharing = may_share.then(|| view! { <SharingSection subject share /> });
+    let sharing = sharing.map(Sharing::render);
     view! {
         <Dashboard title=title.clone() section=Section::Statistics>
             <PageHeader title>{tag_menu}</PageHeader>

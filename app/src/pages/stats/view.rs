@@ -3,89 +3,35 @@
 
 use std::sync::Arc;
 
-use axum::extract::FromRequestParts;
-use axum::http::request::Parts;
-use duan_core::model::clicks::{Dimension, Scope, Subject};
+use duan_core::model::campaigns::channel;
+use duan_core::model::clicks::click::OTHER;
+use duan_core::model::clicks::{Dimension, Scope, Share, Subject};
+use duan_core::model::conversions::Money;
 use duan_core::stats::{
-    self, Interval, IntervalMetrics, StatsParameters, StatsReport, StatsRequest,
+    self, ConversionReport, Interval, IntervalMetrics, StatsParameters, StatsReport, StatsRequest,
 };
 use duan_core::{Duan, Error, Result, message};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use leptos::prelude::*;
-use serde::Deserialize;
 
 use super::cards::Cards;
+use super::channels::{ChannelTable, RankedChannel, rank_channels};
 use super::chart::Chart;
 use super::controls::Controls;
-use super::metrics::{Metric, MetricTabs};
-use crate::web::geography;
+use super::labels;
+use super::metrics::{Measure, Metric, MetricTabs};
+use super::query::{DEFAULT_PERIOD, StatsQuery};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
-use crate::web::{PageError, Query};
+use crate::web::{geography, viewer};
 
-const DEFAULT_PERIOD: &str = "30d";
 /// The chart never has more bars than this.
 pub(super) const MAX_BARS: i64 = 800;
 /// If the user chooses no interval, one is picked that gives at most this many bars.
 const PREFERRED_MAX_BARS: i64 = 120;
 /// If the user chooses no interval, a range of up to this many days gets a bar for each hour.
 const MAX_DAYS_SHOWN_HOURLY: i64 = 2;
-
-/// The query parameters of a statistics page.
-#[derive(Clone)]
-pub struct StatsQuery {
-    pub parameters: StatsParameters,
-    /// The chart plots this metric.
-    pub metric: Metric,
-}
-
-impl StatsQuery {
-    /// Returns the route with these parameters.
-    pub(super) fn append_to(&self, route: &str) -> String {
-        let route = routes::with_query(route, &self.parameters);
-        if self.metric == Metric::default() {
-            return route;
-        }
-        routes::with_query(&route, &[("metric", self.metric)])
-    }
-
-    /// Selects a metric, and clears the filters that cannot apply to it. A bot's visit has only the
-    /// bot dimension, and a person's click has every dimension but that one.
-    pub(super) fn select_metric(&mut self, metric: Metric) {
-        self.metric = metric;
-        let counts_bots = metric == Metric::Bots;
-        for dimension in Dimension::ALL {
-            let describes_bots = dimension == Dimension::Bot;
-            if describes_bots != counts_bots {
-                self.parameters.filter_mut(dimension).clear();
-            }
-        }
-    }
-}
-
-/// The one query parameter that the pages have and the API does not.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct MetricParameter {
-    metric: Metric,
-}
-
-impl<S: Sync> FromRequestParts<S> for StatsQuery {
-    type Rejection = PageError;
-
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, PageError> {
-        let Query(mut parameters) =
-            Query::<StatsParameters>::from_request_parts(parts, state).await?;
-        let Query(MetricParameter { metric }) = Query::from_request_parts(parts, state).await?;
-        // A page uses the time zone of the user or the share, and never one from the URL.
-        parameters.tz.clear();
-        if parameters.period.is_empty() && parameters.from.is_empty() && parameters.to.is_empty() {
-            parameters.period = DEFAULT_PERIOD.to_owned();
-        }
-        Ok(Self { parameters, metric })
-    }
-}
 
 /// Everything that the components need to render one view.
 pub struct StatsView {
@@ -99,8 +45,10 @@ pub struct StatsView {
     pub interval: Interval,
     /// The series holds the start time and the metrics of each bar.
     pub series: Vec<IntervalMetrics>,
-    /// The token is set if the view is seen through a public share, and not by a member.
-    pub share_token: Option<String>,
+    /// The same for each of the report's channels.
+    pub channel_series: Vec<Vec<IntervalMetrics>>,
+    /// The share is set if the view is seen through one, and not by a member.
+    pub share: Option<Share>,
 }
 
 /// The result of [`StatsView::load`].
@@ -139,6 +87,7 @@ impl StatsView {
         let report = stats::report(duan, &subject, &request).await?;
         let interval = choose_interval(&request, report.length_in_seconds())?;
         let series = report.series(interval, &request)?;
+        let channel_series = report.channel_series(interval, &request)?;
         let stats = Self {
             subject,
             query,
@@ -146,7 +95,8 @@ impl StatsView {
             report,
             interval,
             series,
-            share_token: None,
+            channel_series,
+            share: None,
         };
         Ok(LoadedView { stats, range_error })
     }
@@ -173,22 +123,72 @@ impl StatsView {
 
     /// Returns whether the view is for a member of the workspace. A public share shows less.
     pub fn is_for_member(&self) -> bool {
-        self.share_token.is_none()
+        self.share.is_none()
     }
 
-    /// Returns whether the subject is a tag or a workspace, and not a single link.
+    /// Returns whether the view may show UTM values and conversions.
+    pub(super) fn shows_results(&self) -> bool {
+        self.share
+            .as_ref()
+            .is_none_or(|share| share.settings.shows_results)
+    }
+
+    /// Returns whether the view may show the links' titles, which are the members' private notes.
+    pub(super) fn shows_titles(&self) -> bool {
+        self.share
+            .as_ref()
+            .is_none_or(|share| share.settings.shows_titles)
+    }
+
+    /// Returns the conversions, if there are any to speak of and the view may show them.
+    pub(super) fn conversions(&self) -> Option<&ConversionReport> {
+        self.report
+            .conversions
+            .as_ref()
+            .filter(|_| self.shows_results())
+    }
+
+    /// Returns the revenue in each currency, or nothing if the view may not show it.
+    pub(super) fn revenue(&self) -> &[Money] {
+        let is_shown = self
+            .share
+            .as_ref()
+            .is_none_or(|share| share.settings.shows_revenue);
+        let conversions = self.conversions().filter(|_| is_shown);
+        conversions.map_or(&[], |conversions| conversions.total.revenue.amounts())
+    }
+
+    /// Returns what the chart plots. That is clicks if the view lacks what the query asks for.
+    pub(super) fn measure(&self) -> Measure {
+        let plot = &self.query.plot;
+        self.measure_of(plot.metric).unwrap_or_default()
+    }
+
+    /// Returns the measure of a metric, if the view has that metric.
+    pub(super) fn measure_of(&self, metric: Metric) -> Option<Measure> {
+        let mut currency = None;
+        if metric == Metric::Conversions {
+            self.conversions()?;
+        } else if metric == Metric::Revenue {
+            let sums = self.revenue();
+            let chosen = sums
+                .iter()
+                .find(|sum| sum.currency.code() == self.query.plot.currency);
+            currency = Some(chosen.or(sums.first())?.currency);
+        }
+        Some(Measure { metric, currency })
+    }
+
+    /// Returns whether the subject is anything but a single link.
     pub(super) fn has_many_links(&self) -> bool {
         !matches!(self.subject.scope(), Scope::Link(_))
     }
 
     /// Returns the route of the view's page, without its query.
     pub(super) fn route(&self) -> String {
-        if let Some(token) = &self.share_token {
-            return routes::SHARED.replace("{token}", token);
-        }
-        match self.subject.scope() {
-            Scope::Link(id) => routes::with_link_id(routes::LINK, *id),
-            Scope::Tag(_) | Scope::Workspace => routes::STATS.to_owned(),
+        match &self.share {
+            Some(share) => routes::with_id(routes::SHARED, &share.token),
+            None => page_route(&self.subject),
         }
     }
 
@@ -201,8 +201,20 @@ impl StatsView {
 
     /// Returns the URL of a resource that belongs to this view, such as `series.csv` or `live`.
     pub(super) fn resource_url(&self, name: &str) -> String {
-        let route = resource_route(&self.subject, name);
-        href(&routes::with_query(&route, &self.query.parameters))
+        let mut parameters = self.query.parameters.clone();
+        parameters.clear_subject();
+        href(&routes::with_query(
+            &resource_route(&self.subject, name),
+            &parameters,
+        ))
+    }
+
+    /// Returns the label of a dimension's value. Outsiders get a channel's name for its `utm_source`.
+    pub(super) fn label_of(&self, dimension: Dimension, value: &str) -> String {
+        if dimension == Dimension::UtmSource && value != OTHER && !self.is_for_member() {
+            return channel::source_name(value, viewer().language);
+        }
+        labels::value(dimension, value)
     }
 
     /// Formats a time in the view's time zone, with a `strftime` pattern.
@@ -212,11 +224,24 @@ impl StatsView {
     }
 }
 
-/// Returns the route of a file or an action beneath the subject's statistics, without a query.
+/// Returns the route of the page on which members see the subject's statistics, without a query.
+fn page_route(subject: &Subject) -> String {
+    match subject.scope() {
+        Scope::Link(id) => routes::with_link_id(routes::LINK, *id),
+        Scope::Campaign(id) => routes::with_id(routes::CAMPAIGN, id),
+        Scope::Tag(_) | Scope::Links(_) | Scope::Workspace => routes::STATS.to_owned(),
+    }
+}
+
+/// Returns the route of a file or an action beneath the subject's statistics.
 pub(super) fn resource_route(subject: &Subject, name: &str) -> String {
+    let route = format!("{}/{name}", routes::STATS);
     match subject.scope() {
         Scope::Link(id) => format!("{}/{name}", routes::with_link_id(routes::LINK_STATS, *id)),
-        Scope::Tag(_) | Scope::Workspace => format!("{}/{name}", routes::STATS),
+        Scope::Tag(tag) => routes::with_query(&route, &[("tag", tag)]),
+        Scope::Campaign(id) => routes::with_query(&route, &[("campaign", id)]),
+        Scope::Links(ids) => routes::with_compared_links(&route, ids),
+        Scope::Workspace => route,
     }
 }
 
@@ -259,21 +284,25 @@ pub fn StatisticsOrBusy(stats: Option<Arc<StatsView>>) -> impl IntoView {
 #[component]
 pub fn Statistics(stats: Arc<StatsView>) -> impl IntoView {
     // The ranked lists count clicks, even while the chart shows visitors or scans.
-    let lists_differ_from_chart = matches!(stats.query.metric, Metric::Visitors | Metric::QrScans);
+    let lists_differ_from_chart =
+        matches!(stats.measure().metric, Metric::Visitors | Metric::QrScans);
     let lists_hint =
         lists_differ_from_chart.then(|| view! { <p class="hint">{t!("lists-count-clicks")}</p> });
     let zone_name = geography::zone_name(stats.request.zone.iana_name().unwrap_or("UTC"));
+    let conversions_hint = stats.conversions().map(|_| t!("conversions-definitions"));
+    let channels: Arc<[RankedChannel]> = rank_channels(&stats).into();
     view! {
         <Controls stats=stats.clone() />
         {render_pruned_notice(&stats)}
         {render_imported_notice(&stats)}
         <section id="trend" class="card" data-live>
             <MetricTabs stats=stats.clone() />
-            <Chart stats=stats.clone() />
+            <Chart stats=stats.clone() channels=channels.clone() />
         </section>
+        <ChannelTable stats=stats.clone() channels />
         {lists_hint}
         <Cards stats=stats.clone() />
-        <p class="hint">{t!("stats-definitions", zone = zone_name)}</p>
+        <p class="hint">{t!("stats-definitions", zone = zone_name)}" "{conversions_hint}</p>
     }
 }
 

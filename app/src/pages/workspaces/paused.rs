@@ -112,7 +112,7 @@ fn render_row(route: &str, item: PausedItem) -> AnyView {
             delete_intent: "delete-webhook",
             delete_warning: t!("remove-webhook-warning"),
         },
-        KeeperItem::SharedLink { .. } | KeeperItem::SharedTag { .. } => RowActions {
+        _ => RowActions {
             keep_intent: "keep-share",
             delete_intent: "delete-share",
             delete_warning: t!("paused-share-delete-warning"),

@@ -188,6 +188,12 @@ utm-medium = Medium
 utm-campaign = Campaign
 utm-term = Term
 utm-content = Content
+utm-near-miss = Earlier links have “{ $value }”, which statistics count apart from this.
+tracking = Tracking
+part-of = Part of
+campaign-join-hint = A link that joins keeps its destination and its past clicks. If the campaign tracks conversions, the link starts to.
+track-conversions = Track conversions
+track-conversions-hint = Adds duan_id to the URL that people are sent to, so that your site can report sign-ups and sales.
 access = Access
 starts = Starts
 expired-url = Afterwards, lead to
@@ -407,6 +413,22 @@ links-moved =
     { $count ->
         [one] 1 link moved.
        *[other] { $count } links moved.
+    }
+compare = Compare
+assign-title =
+    { $count ->
+        [one] Campaign of 1 link
+       *[other] Campaign of { $count } links
+    }
+links-joined-campaign =
+    { $count ->
+        [one] 1 link joined the campaign.
+       *[other] { $count } links joined the campaign.
+    }
+links-left-campaign =
+    { $count ->
+        [one] 1 link left its campaign.
+       *[other] { $count } links left their campaigns.
     }
 report-was-dismissed = The report about { $link } is dismissed.
 reported-link-disabled = { $link } is disabled.
@@ -770,16 +792,150 @@ stats-busy = The server is too busy to show statistics just now. Reload the page
 stats-pruned = Single clicks before { $time } are no longer kept. Filters reach only the later ones, and an earlier day that the period covers in part is ranked as “Other”.
 stats-definitions = Times are in { $zone }. Clicks are visits by people; previews, crawlers and tools such as curl are bot visits. Visitors are counted for each link and UTC day and then summed, without cookies. Changes compare with the same stretch of the period before.
 share-title = Share statistics
-share-intro = Anyone with the URL can read and print these statistics, and sees no destinations, titles or list of visits.
+share-intro = Anyone with the URL can read and print these statistics. They see no destinations or single visits, and titles and revenue only if you choose.
 share-create = Make a URL
 share-paused = This URL is paused, and shows nothing until an owner keeps it.
 share-revoke-warning = The URL will stop working at once.
+share-ended = This report ended on { $time }, and shows nothing.
+share-open = Anyone with the URL can read it
+share-needs-password = Needs a password
+share-until = until { $time }
+share-clicks-only = clicks only
+share-with-results = with UTM values and conversions
+share-with-titles = with titles
+share-with-revenue = with revenue
+report-settings = Report settings
+report-name = Name of the report
+report-name-hint = Readers see it as the heading.
+report-password-hint = Optional, at least 8 characters.
+report-ends = Ends ({ $zone })
+report-shows-results = Show UTM values and conversions
+report-shows-revenue = Show revenue
+report-shows-revenue-hint = Only together with conversions.
+report-shows-titles = Show the titles of links
+report-shows-titles-hint = Otherwise a link goes by the name of its channel, or by its short link.
+report-locked = This report needs a password
+report-unlock = Open the report
+print = Print
 erase = Erase statistics
 erase-warning = All of this link's clicks will be erased, also from your totals. The link goes on working. This cannot be undone.
 erase-for-good = Erase for good
 erased = The statistics are erased.
 value-no-referrer = No referrer
 lists-count-clicks = The lists below count all clicks.
+dimension-utm-source = UTM source
+dimension-utm-medium = UTM medium
+dimension-utm-campaign = UTM campaign
+conversions = Conversions
+revenue = Revenue
+currency = Currency
+conversion-rate = Rate
+rate-of-clicks = { $rate } of clicks
+other-currencies = and { $amounts }
+event = Event
+events = Events
+each-conversion-csv = Each conversion (CSV)
+conversions-definitions = Conversions and revenue count on the day of their event. A rate is the share of the period's clicks that have converted, then or since.
+comparison =
+    { $count ->
+        [one] 1 link compared
+       *[other] { $count } links compared
+    }
+
+## Campaigns, conversions and A/B tests
+
+campaigns = Campaigns
+campaign = Campaign
+channels = Channels
+results = Results
+client-report = Report
+new-campaign = New campaign
+create-campaign = Create campaign
+edit-campaign = Edit campaign
+delete-campaign = Delete campaign
+delete-campaign-warning = “{ $name }” and its shared report are deleted. Its links go on working, with their statistics and conversions.
+campaign-deleted = The campaign { $name } is deleted.
+earlier-campaign = An earlier campaign
+no-campaigns = No campaigns yet
+no-campaigns-advice = A campaign makes a link for each place where you share a page, and shows which of them brought clicks, sign-ups and sales.
+campaign-clicks =
+    { $count ->
+        [one] 1 click
+       *[other] { $number } clicks
+    }
+campaign-name = Name
+campaign-utm = UTM campaign
+campaign-utm-hint = Made from the name, if left empty.
+campaign-rename-hint = The links keep their UTM values and their titles.
+campaign-url = Destination of further channels
+campaign-url-hint = Existing links stay as they are. To change them, select them in the list of links and choose Replace.
+campaign-tracking-hint = A change applies to all of the campaign's links.
+tracks-conversions = Tracks conversions
+campaign-has-no-links = This campaign has no links
+campaign-has-no-links-advice = Add channels, or select links in the list of links and choose Campaign.
+add-channels = Add channels
+add-channels-intro = Each gets a link to { $url }
+make-links = Make links
+channels-added =
+    { $count ->
+        [0] The campaign is made.
+        [one] 1 link is ready to share.
+       *[other] { $count } links are ready to share.
+    }
+channels-own = Used before
+channels-mail = Mail and messages
+channels-western = Social networks
+channels-chinese = Chinese networks
+channels-print = Print
+channels-other = Another channel
+channels-other-hint = Only the source is needed. Content tells apart two posters, say. The workspace remembers these.
+channel-add-another = Add another
+copy-all = Copy all
+all-qr-codes = All QR codes
+remove-from-campaign = Take { $name } out of the campaign
+conversions-set-up = Set up conversions
+set-up-links = 1. Turn on tracking
+set-up-links-intro = Tick “Track conversions” for a link or a campaign. People who follow it then arrive with a click id, duan_id, in the URL.
+tracking-default-is-on = New links and campaigns track conversions, unless you untick that.
+tracking-default-is-off = New links and campaigns track conversions only if you tick that.
+tracking-default-start = Track by default
+tracking-default-stop = Stop tracking by default
+set-up-script = 2. Keep the click id on your site
+set-up-script-intro = Put this on each page that your links lead to. It keeps the id in your site's own storage for 90 days, and sets no cookie.
+set-up-events = 3. Report what happens
+set-up-browser = From the browser
+set-up-browser-intro = Put this on a page such as “Thank you”, or call duan.track("sign-up") from your own code. It counts once for each click, and takes no amount.
+set-up-server = From your server, with an amount
+set-up-server-field = Add this field to your form, and the script fills it with the id. Your own code gets the id from duan.clickId().
+set-up-server-call = Then send it with a key. The amount is in cents or the like, and negative for a refund. Each external_id counts once, however often you send it.
+set-up-arrivals = 4. See it arrive
+set-up-waiting = Waiting for the first event. Open one of your tracked links in a browser, and go through your site.
+split-test = A/B test
+no-test = No test is running
+test-set-up = Set up a test
+test-needs-split = Split this link between two or more pages and track its conversions, and you will see here which page does better.
+test-needs-tracking = This link splits its visitors. Track its conversions, and you will see here which side does better.
+test-winner = { $side } wins
+test-winner-explained = Its visitors convert more often, by more than chance would explain.
+test-too-early = Too early to tell
+test-too-early-explained = Any difference so far could be chance. Let the test run on.
+test-undecided = Ended without a winner
+test-undecided-explained = Any difference could have been chance.
+test-began = Began { $date }
+test-ended = Ended { $date } with { $side }
+test-no-visitors = No visitors yet
+test-counts = { $converted } of { $visitors } visitors
+test-interval = Likely between { $low } and { $high }
+test-method = Look as often as you like: equal sides get a winner in at most 1 test of 20. Each visitor counts once. Changing a side or a weight begins a new test.
+test-end = End test with { $side }
+test-end-warning = The split ends, and its visitors all go to { $url }. The result stays on this page.
+test-was-ended = The test has ended.
+weekly-summary = Weekly summary
+weekly-is-on = You get a weekly summary
+weekly-intro = A mail to you each Monday, with last week's clicks, conversions and top links in this workspace.
+weekly-start = Mail it to me
+weekly-stop = Stop the summary
+weekly-stopped = You will get no more of these mails. The workspace's settings can start them again.
 
 ## The audit log
 
@@ -1136,6 +1292,8 @@ request-pruned = pruned before they could be sent
 kept-webhook = Webhook to { $address }
 kept-shared-link = Shared statistics of /{ $slug }
 kept-shared-tag = Shared statistics of the tag { $tag }
+kept-shared-campaign = Shared report on the campaign { $name }
+kept-shared-workspace = Shared report on the whole workspace
 will-pause = These will pause until an owner keeps them:
 will-pause-more = and { $count } more
 paused = Paused
@@ -1153,6 +1311,7 @@ event-changed = Link changed
 event-expired = Link expired
 event-deleted = Link deleted
 event-clicks = Clicks, in batches
+event-conversion = Conversion or refund
 event-test = Test
 audit-webhook-added = Added a webhook
 audit-webhook-removed = Removed a webhook

@@ -74,6 +74,63 @@ tag-comma = A tag cannot hold a comma. Split “{ $tag }” into several.
 too-many-tags = A link can have at most { $limit } tags.
 selection-changed = Nothing was changed: a link that you chose has been moved or deleted. Reload the list and choose again.
 changed-since-listed = “{ $slug }” was changed after you saw the list, so it was left as it is.
+channel-newsletter = Newsletter
+channel-email = Email
+channel-sms = SMS
+channel-linkedin = LinkedIn
+channel-wechat = WeChat
+channel-weibo = Weibo
+channel-douyin = Douyin
+channel-xiaohongshu = Xiaohongshu
+channel-bilibili = Bilibili
+channel-zhihu = Zhihu
+channel-poster = Poster
+channel-flyer = Flyer
+channel-packaging = Packaging
+campaign-unknown = This workspace has no such campaign.
+campaign-full = A campaign can have up to { $limit } links, including those in the trash.
+campaign-needs-web-url = A campaign needs a web page, whose URL begins with http or https.
+channels-missing = Choose at least one channel.
+channel-repeated = The campaign has the channel “{ $name }” already. To tell two apart, give one a content, such as where it is placed.
+currency-unknown = “{ $value }” is no ISO 4217 currency code, such as EUR, USD or CNY.
+currency-missing = An amount needs a currency, such as EUR.
+amount-missing = A currency needs an amount.
+amount-format = The amount must be a whole number in the currency's minor unit: 1999 for 19.99 euros.
+click-id-invalid = This installation has not issued this click id. Send the whole value of duan_id, unchanged.
+click-id-elsewhere = This click id's link is in another workspace, or has been deleted.
+click-id-erased = The statistics of this click id's link were erased after the click.
+click-id-too-old = The event is more than { $days } days after its click.
+conversion-in-future = The time is in the future.
+conversion-before-click = The time is before the click, which was at { $time }.
+too-many-events = A browser can report up to { $limit } different events for a click.
+browser-event-format = Send JSON with click_id and event, and nothing else. Only a server can report amounts, at /api/v1/conversions.
+test-missing = This link runs no A/B test. That takes a split with two sides, and the tracking of conversions.
+test-side-unknown = This URL is none of the sides of the test.
+one-subject-only = Give only one of tag, campaign and links.
+links-list-format = Give the ids of up to { $limit } links, between commas.
+comparison-not-shareable = To share a comparison, put its links into a campaign.
+report-ended = This report has ended. Ask whoever sent it for a new one.
+report-not-shared = These statistics are not shared, or no longer.
+report-end-in-the-past = This time has passed. To stop the report now, revoke it.
+link-left-campaign = This link is no longer in this campaign.
+report-password-wrong = The password is wrong.
+report-changed-meanwhile = Someone has just changed this report. Nothing was saved, so try again.
+logo-must-be-upload = The logo must be an uploaded picture.
+summary-needs-mail = This server sends no mail. An admin can set that up.
+summary-clicks = Clicks: { $count } (the week before: { $previous })
+summary-visitors = Visitors: { $count } (the week before: { $previous })
+summary-conversions = Conversions: { $count } (the week before: { $previous })
+summary-revenue = Revenue: { $amount } (the week before: { $previous })
+summary-top-links = The most clicked links:
+mail-summary-subject = Last week at { $name }
+mail-summary =
+    { $name }, from { $from } to { $to }
+
+    { $figures }
+
+    All statistics: { $url }
+
+    To stop these mails: { $stop }
 selection-empty = No link is selected.
 too-many-jobs = This workspace has { $limit } changes to many links under way. Wait until one has ended.
 job-done-already = This has been done already.

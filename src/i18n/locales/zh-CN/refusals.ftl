@@ -74,6 +74,63 @@ tag-comma = 标签不能包含逗号，请把“{ $tag }”拆成多个。
 too-many-tags = 一个链接最多有 { $limit } 个标签。
 selection-changed = 未做任何更改：所选链接中有的已被移动或删除。请刷新列表后重新选择。
 changed-since-listed = “{ $slug }”在你查看列表之后被修改过，因此保持原样。
+channel-newsletter = 邮件简报
+channel-email = 电子邮件
+channel-sms = 短信
+channel-linkedin = 领英
+channel-wechat = 微信
+channel-weibo = 微博
+channel-douyin = 抖音
+channel-xiaohongshu = 小红书
+channel-bilibili = 哔哩哔哩
+channel-zhihu = 知乎
+channel-poster = 海报
+channel-flyer = 传单
+channel-packaging = 包装
+campaign-unknown = 此工作区没有这个活动。
+campaign-full = 一个活动最多可以有 { $limit } 个链接（含回收站中的链接）。
+campaign-needs-web-url = 活动需要一个网页，其网址须以 http 或 https 开头。
+channels-missing = 请至少选择一个渠道。
+channel-repeated = 活动中已有渠道“{ $name }”。若要区分两者，请为其中一个填写内容，例如投放位置。
+currency-unknown = “{ $value }”不是 ISO 4217 货币代码（如 EUR、USD、CNY）。
+currency-missing = 金额需要指定货币，例如 CNY。
+amount-missing = 指定货币时需要提供金额。
+amount-format = 金额必须是以最小货币单位表示的整数：19.99 元写作 1999。
+click-id-invalid = 此点击 ID 不是本站签发的。请原样发送完整的 duan_id 值。
+click-id-elsewhere = 此点击 ID 的链接属于其他工作区，或已被删除。
+click-id-erased = 此点击 ID 的链接在点击之后清除了统计数据。
+click-id-too-old = 该事件距点击已超过 { $days } 天。
+conversion-in-future = 该时间在未来。
+conversion-before-click = 该时间早于点击时间 { $time }。
+too-many-events = 浏览器最多可为一次点击报告 { $limit } 个不同的事件。
+browser-event-format = 请发送只含 click_id 和 event 的 JSON。金额只能由服务器通过 /api/v1/conversions 报告。
+test-missing = 此链接没有进行 A/B 测试。测试需要至少两个分流目标，并开启转化跟踪。
+test-side-unknown = 此网址不是测试中的任何一方。
+one-subject-only = tag、campaign 和 links 只能提供其中一个。
+links-list-format = 请提供最多 { $limit } 个链接的 ID，以逗号分隔。
+comparison-not-shareable = 若要分享对比结果，请先将这些链接加入一个活动。
+report-ended = 此报告已到期。请向发送者索取新的报告。
+report-not-shared = 这些统计尚未共享，或已停止共享。
+report-end-in-the-past = 该时间已过。如要立即停止报告，请撤销它。
+link-left-campaign = 这条链接已不在此活动中。
+report-password-wrong = 密码错误。
+report-changed-meanwhile = 有人刚刚修改了此报告。没有保存任何内容，请重试。
+logo-must-be-upload = 标志必须是上传的图片。
+summary-needs-mail = 此服务器不发送邮件。管理员可以进行配置。
+summary-clicks = 点击：{ $count }（前一周：{ $previous }）
+summary-visitors = 访客：{ $count }（前一周：{ $previous }）
+summary-conversions = 转化：{ $count }（前一周：{ $previous }）
+summary-revenue = 收入：{ $amount }（前一周：{ $previous }）
+summary-top-links = 点击最多的链接：
+mail-summary-subject = { $name } 的上周摘要
+mail-summary =
+    { $name }，{ $from } 至 { $to }
+
+    { $figures }
+
+    完整统计：{ $url }
+
+    停止接收此邮件：{ $stop }
 selection-empty = 没有选中任何链接。
 too-many-jobs = 此工作区已有 { $limit } 项批量更改正在进行，请等待其中一项结束。
 job-done-already = 此操作已经执行过了。

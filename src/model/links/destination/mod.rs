@@ -83,7 +83,7 @@ pub(crate) fn scheme_of(url: &str) -> &str {
 }
 
 /// Whether the scheme of `url` is http or https, in any letter case.
-pub(super) fn is_web_url(url: &str) -> bool {
+pub(crate) fn is_web_url(url: &str) -> bool {
     let scheme = scheme_of(url);
     scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
 }

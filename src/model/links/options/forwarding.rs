@@ -50,6 +50,35 @@ pub(crate) fn parameter_name(parameter: &str) -> Cow<'_, str> {
     name
 }
 
+/// Returns the URL with the parameter `name` at the end of its query, and nowhere else. `write_value`
+/// appends the value, which must need no escaping.
+pub(crate) fn with_last_parameter<E>(
+    url: &str,
+    name: &str,
+    write_value: impl FnOnce(&mut String) -> Result<(), E>,
+) -> Result<String, E> {
+    /// Most values fit into this.
+    const ROOM_BYTES: usize = 256;
+    let parts = UrlParts::split(url);
+    let mut output = String::with_capacity(url.len() + ROOM_BYTES);
+    output.push_str(parts.base);
+    output.push('?');
+    for parameter in parts.parameters().split_terminator('&') {
+        let is_same = parameter
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('='));
+        if !is_same {
+            output.push_str(parameter);
+            output.push('&');
+        }
+    }
+    output.push_str(name);
+    output.push('=');
+    write_value(&mut output)?;
+    output.push_str(parts.fragment);
+    Ok(output)
+}
+
 /// Appends the parameters of `request_query` to the destination's query, byte for byte.
 ///
 /// Two kinds are left out: those that the destination already has, so that a visitor cannot

@@ -46,6 +46,8 @@ pub struct Options {
     pub rules: Vec<Rule>,
     /// Weighted destinations, which replace the main one for visitors that no rule matches.
     pub split: Vec<SplitPart>,
+    /// Whether a person's redirect to a web page carries a click id.
+    pub track_conversions: bool,
 }
 
 /// Which of a link's destinations a visitor gets.
@@ -60,6 +62,7 @@ pub enum DestinationSource {
 }
 
 /// The destination that was chosen for a visitor.
+#[derive(Clone, Copy)]
 pub struct ChosenDestination<'a> {
     pub source: DestinationSource,
     pub url: &'a str,

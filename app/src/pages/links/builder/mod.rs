@@ -3,12 +3,14 @@
 
 mod basics;
 mod card;
+mod marketing;
 mod options;
 mod routing;
 mod rule_tester;
 
+use duan_core::model::campaigns::{Campaign, KnownValues};
 use duan_core::model::links::Link;
-use duan_core::{Error, Result, links};
+use duan_core::{Error, Result, campaigns, links};
 use leptos::prelude::*;
 
 use super::form::{LinkForm, non_blank, rows};
@@ -34,6 +36,9 @@ struct Builder {
     /// Whether the typed slug is free, or why not. It is `None` if there is no new slug to check.
     slug_check: Option<Result<(), String>>,
     tags: KnownTags,
+    /// The campaigns that the link can be part of.
+    campaigns: Vec<Campaign>,
+    utm_values: KnownValues,
 }
 
 /// What a posted form asks for.
@@ -70,9 +75,12 @@ pub(super) async fn read(
 pub(super) async fn render(
     viewer: &SignedIn,
     stored: Option<Link>,
-    form: LinkForm,
+    mut form: LinkForm,
     error: Option<Error>,
 ) -> PageResult {
+    if stored.is_none() && !form.offers_tracking.0 {
+        form.track_conversions = Checked(viewer.tracks_conversions());
+    }
     let describe = |error: Error| error.log_and_describe(viewer.language);
     let base = match &stored {
         Some(link) => Ok(link.clone()),
@@ -100,6 +108,8 @@ pub(super) async fn render(
     let builder = Builder {
         dry_run: dry_run(viewer, base, form.clone()).await.map_err(describe),
         tags: KnownTags::load(viewer).await?,
+        campaigns: offered_campaigns(viewer, stored.as_ref()).await?,
+        utm_values: campaigns::known_values(&viewer.duan, viewer.actor).await?,
         form,
         stored,
         slug_check,
@@ -107,6 +117,17 @@ pub(super) async fn render(
     viewer
         .show_form(error, move || render_dialog(builder))
         .await
+}
+
+/// Returns the newest campaigns, and that of the stored link however old it is.
+async fn offered_campaigns(viewer: &SignedIn, stored: Option<&Link>) -> Result<Vec<Campaign>> {
+    let mut offered = campaigns::newest(&viewer.duan, viewer.actor).await?;
+    if let Some(id) = stored.and_then(|link| link.content.campaign)
+        && offered.iter().all(|campaign| campaign.id != id)
+    {
+        offered.push(campaigns::find(&viewer.duan, viewer.actor, id).await?);
+    }
+    Ok(offered)
 }
 
 /// Returns the link as saving the form would leave it, without storing anything.

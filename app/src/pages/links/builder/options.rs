@@ -1,15 +1,14 @@
 //! The builder's options. Each is a button that shows its state, and opens its fields beneath the row.
 
 use duan_core::model::links::options::Card;
-use duan_core::model::links::{Link, RedirectStatus, Utm};
+use duan_core::model::links::{Link, RedirectStatus};
 use duan_core::redirect::PERMANENT_LIFETIME_SECONDS;
 use leptos::prelude::*;
 
-use super::{Builder, card, checkbox, routing, text_field, time_field};
+use super::{Builder, card, checkbox, marketing, routing, text_field, time_field};
 use crate::components::{
     Choice, Field, Icon, Select, Symbol, TimeField, conflict_notice, format_local_time, label_of,
 };
-use crate::pages::links::form::campaign::count_urls_lacking_campaign;
 use crate::pages::links::form::inputs::{STORED_EXPIRY, STORED_PASSWORD};
 use crate::pages::links::form::times::{
     EXPIRY_KEEP, EXPIRY_NEVER, EXPIRY_ON_DATE, EXPIRY_PRESET_HOURS,
@@ -22,20 +21,21 @@ use crate::web::{FormError, geography, viewer};
 const HOURS_PER_DAY: i64 = 24;
 
 /// A group of fields behind a button.
-struct OptionGroup {
-    id: &'static str,
-    symbol: Symbol,
-    title: String,
+pub(super) struct OptionGroup {
+    pub id: &'static str,
+    pub symbol: Symbol,
+    pub title: String,
     /// What is set, in a few words. It is empty if nothing is.
-    state: String,
+    pub state: String,
     /// The names of the fields. An error or a conflict at one of them opens the group.
-    field_names: &'static [&'static str],
-    fields: AnyView,
+    pub field_names: &'static [&'static str],
+    pub fields: AnyView,
 }
 
 pub(super) fn render(builder: &Builder) -> AnyView {
     let groups = [
-        campaign(builder),
+        marketing::utm(builder),
+        marketing::tracking(builder),
         lifetime(builder),
         access(builder),
         preview_card(builder),
@@ -78,62 +78,6 @@ fn group_of(intent: &str) -> &str {
         _ if intent.contains(' ') => "routing",
         // A link can name the group to open.
         id => id,
-    }
-}
-
-/// The `utm_` fields, and the destination as it will be with them. If some of the link's stored URLs
-/// lack the campaign, a checkbox offers to add it to them.
-fn campaign(builder: &Builder) -> OptionGroup {
-    let form = &builder.form;
-    let posted = form.campaign();
-    // The labels are in the order of `Utm::NAMES`.
-    let labels = [
-        t!("utm-source"),
-        t!("utm-medium"),
-        t!("utm-campaign"),
-        t!("utm-term"),
-        t!("utm-content"),
-    ];
-    let fields = Utm::NAMES
-        .into_iter()
-        .zip(labels)
-        .map(|(name, label)| {
-            let value = posted.get(name).unwrap_or_default().to_owned();
-            view! { <Field name label value placeholder=name.to_owned() /> }
-        })
-        .collect_view();
-    let lacking = builder
-        .stored
-        .as_ref()
-        .map_or(0, |link| count_urls_lacking_campaign(&link.content));
-    let complete_checkbox = (lacking > 0).then(|| {
-        let hint = t!("utm-complete-hint", count = lacking);
-        checkbox(
-            "complete_campaign",
-            t!("utm-complete"),
-            form.complete_campaign,
-            hint,
-        )
-    });
-    let resulting_url = builder
-        .dry_run
-        .as_ref()
-        .ok()
-        .map(|link| link.content.destination.as_str().to_owned());
-    let filled = form.read_campaign();
-    OptionGroup {
-        id: "campaign",
-        symbol: Symbol::Campaign,
-        title: t!("utm"),
-        state: text::join_with_dots(Utm::NAMES.map(|name| filled.get(name).map(str::to_owned))),
-        field_names: &Utm::NAMES,
-        fields: view! {
-            <p class="hint">{t!("utm-intro")}</p>
-            <div class="field-grid">{fields}</div>
-            {complete_checkbox}
-            <code id="campaign-result" class="few-lines" dir="ltr" data-live>{resulting_url}</code>
-        }
-        .into_any(),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::pages::links::form::LinkForm;
 use crate::pages::links::form::describe::{
     browser_choices, country_choices, device_choices, language_choices, system_choices,
 };
-use crate::pages::links::form::times::read_time;
+use crate::web::local_time::read_time;
 use crate::web::text::t;
 use crate::web::viewer;
 

@@ -35,6 +35,8 @@ pub(super) const ALL: &[Input] = &[
     ),
     Input::write_only(STORED_EXPIRY, replaces_expiry),
     Input::value("redirect_status"),
+    Input::value("campaign"),
+    Input::checkbox("track_conversions"),
     Input::value("utm_source"),
     Input::value("utm_medium"),
     Input::value("utm_campaign"),

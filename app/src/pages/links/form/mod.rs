@@ -23,7 +23,8 @@ pub use quick::{DomainSelect, QuickFields};
 use serde::{Deserialize, Serialize};
 
 use self::rows::{RuleRow, SplitRow};
-use self::times::{EXPIRY_KEEP, format_time, zone_name};
+use self::times::EXPIRY_KEEP;
+use crate::web::local_time::{format_time, zone_name};
 use crate::web::merge::{Conflicts, FINGERPRINTS, Input};
 use crate::web::{Checked, Fields, Viewer};
 
@@ -59,6 +60,11 @@ pub struct LinkForm {
     pub forward_query: Checked,
     pub forward_path: Checked,
     pub redirect_status: String,
+    /// The id of the campaign that the link is part of, or nothing.
+    pub campaign: String,
+    pub track_conversions: Checked,
+    /// Whether the form has that checkbox. A new link from any other gets the workspace's default.
+    pub offers_tracking: Checked,
 
     pub expiry: String,
     pub expires_at: String,
@@ -175,6 +181,10 @@ impl LinkForm {
             notes: content.notes.clone().unwrap_or_default(),
             aliases: link.aliases.join(", "),
             redirect_status: content.redirect_status.code().to_string(),
+            campaign: content
+                .campaign
+                .map(|id| id.to_string())
+                .unwrap_or_default(),
             expiry: EXPIRY_KEEP.to_owned(),
             expires_at: format_time(content.expires_at, zone),
             stored_expiry: content
@@ -240,6 +250,7 @@ impl LinkForm {
                 expires_at: self.read_expiry(viewer)?,
                 redirect_status: Some(self.read_redirect_status()?),
                 utm: self.read_campaign(),
+                track_conversions: self.read_tracking_of_new_link(viewer),
                 ..self.read_changed_options(viewer, &Self::default(), &Options::default())?
             },
             fetch_title: self.fetch_title.0 && !may_be_single_use,
@@ -279,6 +290,12 @@ impl LinkForm {
         };
         self.add_campaign_to_edit(&mut edit, &link.content);
         Ok(edit)
+    }
+
+    /// Returns `None` for the workspace's default, with which an existing link can be reused.
+    fn read_tracking_of_new_link(&self, viewer: &Viewer) -> Option<bool> {
+        let Checked(is_on) = self.track_conversions;
+        (self.offers_tracking.0 && is_on != viewer.tracks_conversions()).then_some(is_on)
     }
 
     pub fn read_redirect_status(&self) -> Result<RedirectStatus> {

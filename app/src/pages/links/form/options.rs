@@ -6,8 +6,9 @@ use duan_core::model::links::options::Card;
 use duan_core::{Error, Result, message};
 
 use super::rows::{self, RuleRow, SplitRow};
-use super::times::{format_time, read_time};
 use super::{LinkForm, if_changed, non_blank};
+use crate::pages::campaigns::read_choice;
+use crate::web::local_time::{format_time, read_time};
 use crate::web::{Checked, Viewer};
 
 impl LinkForm {
@@ -21,6 +22,7 @@ impl LinkForm {
             .unwrap_or_default();
         self.expired_url = options.expired_url.clone().unwrap_or_default();
         self.confirm = Checked(options.confirm);
+        self.track_conversions = Checked(options.track_conversions);
         self.forward_query = Checked(options.forward_query);
         self.forward_path = Checked(options.forward_path);
         self.rules = options
@@ -77,6 +79,10 @@ impl LinkForm {
                 .map(|typed| non_blank(&typed)),
             forward_query: changed_checkbox(self.forward_query, stored.forward_query),
             forward_path: changed_checkbox(self.forward_path, stored.forward_path),
+            track_conversions: changed_checkbox(self.track_conversions, stored.track_conversions),
+            campaign: if_changed(&self.campaign, &stored.campaign)
+                .map(|typed| read_choice(&typed))
+                .transpose()?,
             preview: is_card_changed.then(|| Some(self.read_card())),
             rules: rows::differ(&self.rules, &stored.rules)
                 .then(|| rows::read_rules(&self.rules, &stored_options.rules, &zone))

@@ -15,7 +15,7 @@ use url::form_urlencoded;
 
 use super::options::read_number;
 use super::split_list;
-use super::times::{format_time, read_time};
+use crate::web::local_time::{format_time, read_time};
 use crate::web::{Fields, geography};
 
 pub const ADD_RULE: &str = "add rules";

@@ -2,11 +2,11 @@
 
 use duan_core::model::time;
 use duan_core::{Error, Result, message};
-use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::LinkForm;
+use crate::web::local_time::{invalid_date, read_time, zone_name};
 use crate::web::{Viewer, viewer};
 
 /// The value of the `expiry` select that leaves the expiry as it is, so that an unrelated edit
@@ -49,23 +49,6 @@ impl LinkForm {
     }
 }
 
-/// Reads what was typed into `field` as a time in `zone`, to the second. It is `None` if nothing was,
-/// and an error if the time lies before 1970.
-pub fn read_time(field: &str, typed: &str, zone: &TimeZone) -> Result<Option<Timestamp>> {
-    if typed.trim().is_empty() {
-        return Ok(None);
-    }
-    let local_time: DateTime = typed.trim().parse().map_err(|_| invalid_date(field))?;
-    let unix_seconds = zone
-        .to_timestamp(local_time)
-        .map_err(|_| invalid_date(field))?
-        .as_second();
-    if unix_seconds < 0 {
-        return Err(invalid_date(field));
-    }
-    Ok(Some(time::from_second(unix_seconds)))
-}
-
 /// Parses one of [`EXPIRY_PRESET_HOURS`]. Any other number is refused.
 fn parse_expiry_preset(value: &str) -> Result<SignedDuration> {
     EXPIRY_PRESET_HOURS
@@ -73,22 +56,4 @@ fn parse_expiry_preset(value: &str) -> Result<SignedDuration> {
         .find(|hours| hours.to_string() == value)
         .map(SignedDuration::from_hours)
         .ok_or_else(|| Error::invalid("expiry", message!("form-unreadable")))
-}
-
-fn invalid_date(field: &str) -> Error {
-    Error::invalid(field, message!("date-invalid"))
-}
-
-/// The zone's IANA name, or "UTC" if it has none.
-pub(super) fn zone_name(zone: &TimeZone) -> &str {
-    zone.iana_name().unwrap_or("UTC")
-}
-
-/// Formats a time for a `datetime-local` input, to the minute. `None` gives an empty text.
-pub(super) fn format_time(time: Option<Timestamp>, zone: &TimeZone) -> String {
-    let Some(time) = time else {
-        return String::new();
-    };
-    let local_time = zone.to_datetime(time);
-    local_time.strftime("%Y-%m-%dT%H:%M").to_string()
 }

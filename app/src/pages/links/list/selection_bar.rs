@@ -55,13 +55,16 @@ fn render_all_matching(listing: &Listing) -> Option<AnyView> {
 fn list_buttons(listing: &Listing) -> Vec<AnyView> {
     let qr_codes = page_button(routes::QR_SELECTION, Symbol::Qr, t!("qr-codes"));
     let export = page_button(routes::EXPORT_LINKS, Symbol::Download, t!("export"));
+    let compare = page_button(routes::COMPARE_LINKS, Symbol::Chart, t!("compare"));
     if !viewer().may_edit() {
-        return vec![qr_codes, export];
+        return vec![qr_codes, export, compare];
     }
     let now = viewer().duan.now();
     let links = &listing.page.links;
     let mut buttons = vec![
         page_button(routes::TAG_LINKS, Symbol::Tag, t!("tag-verb")),
+        page_button(routes::ASSIGN_LINKS, Symbol::Campaign, t!("campaign")),
+        compare,
         post_button(BulkAction::Expire, Symbol::Expire, t!("expire")),
     ];
     if links.iter().any(|link| link.has_expired(now)) {

@@ -1,5 +1,9 @@
-//! Serves statistics as CSV files: the time series, any ranking, or the individual clicks.
+//! Serves statistics as CSV files: the time series, any ranking, or the individual clicks and conversions.
 
+mod conversions;
+mod tables;
+
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -9,21 +13,26 @@ use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::report::rank_all_links;
+use self::tables::OutcomeColumns;
+use super::building::rank_all_links;
 use super::scan::{self, BlockPages, ClickSelector, NamedClick, with_names};
 use super::source::ClickSource;
-use super::{IntervalMetrics, RankedLink, RankedValue, StatsReport, StatsRequest};
+use super::tally::LinkClicks;
+use super::{RankedLink, StatsReport, StatsRequest};
 use super::{ranking, report, tally};
 use crate::clicks::compaction;
 use crate::model::clicks::click::day_of;
 use crate::model::clicks::removal::Place;
-use crate::model::clicks::{Audience, Dimension, Subject};
+use crate::model::clicks::{Audience, Dimension, Scope, Subject};
 use crate::model::error::RefusalKind;
+use crate::model::links::LinkId;
 use crate::model::public_url::PublicUrl;
 use crate::model::time;
 use crate::store::ReportConnection;
 use crate::store::clicks::blocks::{self, Order};
-use crate::tables::spreadsheet::{BYTE_ORDER_MARK, Cells, encode_csv, to_cells};
+use crate::tables::spreadsheet::{
+    BYTE_ORDER_MARK, Cells, encode_csv, encode_csv_with_amounts, to_cells,
+};
 use crate::{Duan, Error, Result, message};
 
 /// The links of `top_links.csv` are read this many at a time.
@@ -37,14 +46,25 @@ enum View {
     /// A row for each link that has clicks.
     TopLinks,
     Series,
+    /// A row for each individual conversion.
+    Conversions,
+    Events,
+    Channels,
     Ranking(Dimension),
 }
 
 impl View {
     fn all() -> impl Iterator<Item = Self> {
-        [Self::Clicks, Self::Series, Self::TopLinks]
-            .into_iter()
-            .chain(Dimension::ALL.map(Self::Ranking))
+        [
+            Self::Clicks,
+            Self::Series,
+            Self::TopLinks,
+            Self::Conversions,
+            Self::Events,
+            Self::Channels,
+        ]
+        .into_iter()
+        .chain(Dimension::ALL.map(Self::Ranking))
     }
 
     fn file_name(self) -> String {
@@ -52,6 +72,9 @@ impl View {
             Self::Clicks => "clicks",
             Self::Series => "series",
             Self::TopLinks => "top_links",
+            Self::Conversions => "conversions",
+            Self::Events => "events",
+            Self::Channels => "channels",
             Self::Ranking(dimension) => dimension.list_name(),
         };
         format!("{stem}.csv")
@@ -84,17 +107,24 @@ pub async fn download(
     } else {
         &[]
     };
+    let whole = |rows: Vec<Cells>| {
+        let amount_columns = tables::revenue_columns(&rows[0]);
+        Ok::<_, Error>(Body::from(
+            [prefix, &encode_csv_with_amounts(rows, &amount_columns)?].concat(),
+        ))
+    };
+    let load_report = async || report(duan, subject, &request).await;
     let body = match View::from_file_name(name)? {
         View::Clicks => stream_clicks(duan.clone(), subject, request, prefix).await?,
-        View::TopLinks => stream_links(duan.clone(), subject, request, prefix).await?,
-        View::Series => {
-            let rows = series_rows(&*report(duan, subject, &request).await?, &request)?;
-            Body::from([prefix, &encode_csv(rows)?].concat())
+        View::TopLinks => {
+            let report = load_report().await?;
+            stream_links(duan.clone(), subject, request, report, prefix).await?
         }
-        View::Ranking(dimension) => {
-            let rows = ranking_rows(&*report(duan, subject, &request).await?, dimension);
-            Body::from([prefix, &encode_csv(rows)?].concat())
-        }
+        View::Conversions => conversions::stream(duan.clone(), subject, request, prefix).await?,
+        View::Series => whole(tables::series(&*load_report().await?, &request)?)?,
+        View::Events => whole(tables::events(&*load_report().await?))?,
+        View::Channels => whole(tables::channels(duan, &*load_report().await?))?,
+        View::Ranking(dimension) => whole(tables::ranking(&*load_report().await?, dimension))?,
     };
     let disposition = format!("attachment; filename=\"{name}\"");
     let headers = [
@@ -104,72 +134,72 @@ pub async fn download(
     Ok((headers, body).into_response())
 }
 
-fn series_rows(report: &StatsReport, request: &StatsRequest) -> Result<Vec<Cells>> {
-    let mut rows = vec![to_cells([
-        "start", "clicks", "visitors", "qr_scans", "bots",
-    ])];
-    for IntervalMetrics { start, metrics } in report.series(report.interval(request), request)? {
-        rows.push(vec![
-            format_local_time(start, &request.zone),
-            metrics.clicks.to_string(),
-            metrics.visitors.to_string(),
-            metrics.qr_scans.to_string(),
-            metrics.bots.to_string(),
-        ]);
-    }
-    Ok(rows)
-}
-
-fn ranking_rows(report: &StatsReport, dimension: Dimension) -> Vec<Cells> {
-    let count_heading = match dimension {
-        Dimension::Bot => "visits",
-        _ => "clicks",
-    };
-    let mut rows = vec![to_cells([dimension.name(), count_heading])];
-    for RankedValue { value, count } in report.ranking(dimension) {
-        rows.push(vec![value.clone(), count.to_string()]);
-    }
-    rows
-}
-
 /// Streams all links that have clicks, with `prefix` before the heading. Only their ids and clicks
 /// are held in memory, and each page of them is labelled by a job of its own in the report queue.
 async fn stream_links(
     duan: Arc<Duan>,
     subject: &Subject,
     request: StatsRequest,
+    report: Arc<StatsReport>,
     prefix: &[u8],
 ) -> Result<Body> {
     let workspace = subject.workspace;
     let audience = subject.audience;
     let subject = subject.clone();
     let rank = async move |mut db| rank_all_links(&mut db, &subject, &request).await;
-    let links = duan.store.report(audience, rank).await?;
+    let mut links = duan.store.report(audience, rank).await?;
+    // A link can have conversions within the range from clicks before it.
+    if let Some(conversions) = report
+        .conversions
+        .as_ref()
+        .filter(|_| !matches!(report.scope, Scope::Link(_)))
+    {
+        let mut unclicked: BTreeSet<LinkId> = conversions.by_link.keys().copied().collect();
+        for entry in &links {
+            unclicked.remove(&entry.link);
+        }
+        links.extend(
+            unclicked
+                .into_iter()
+                .map(|link| LinkClicks { link, clicks: 0 }),
+        );
+    }
 
-    let heading = to_cells(["short_url", "title", "url", "clicks"]);
+    let mut heading = to_cells(["short_url", "title", "url", "clicks"]);
+    heading.extend(OutcomeColumns::of(&report).heading());
+    let amount_columns = tables::revenue_columns(&heading);
     let heading = [prefix, &encode_csv([heading])?].concat();
     let rows = stream::iter(links)
         .chunks(LINKS_PER_PAGE)
         .then(move |page| {
             let duan = duan.clone();
+            let report = report.clone();
+            let amount_columns = amount_columns.clone();
             async move {
                 let label =
                     async move |mut db| ranking::label_links(&mut db, workspace, &page).await;
                 let links = duan.store.report(Audience::Download, label).await?;
-                encode_csv(
-                    links
-                        .iter()
-                        .map(|link| link_row(link, &duan.config.public_url)),
-                )
+                let rows = links
+                    .iter()
+                    .map(|link| link_row(link, &report, &duan.config.public_url));
+                encode_csv_with_amounts(rows, &amount_columns)
             }
         });
     Ok(Body::from_stream(stream::iter([Ok(heading)]).chain(rows)))
 }
 
-fn link_row(RankedLink { link, clicks }: &RankedLink, public_url: &PublicUrl) -> Cells {
+fn link_row(
+    RankedLink { link, clicks }: &RankedLink,
+    report: &StatsReport,
+    public_url: &PublicUrl,
+) -> Cells {
     let short_url = link.short_url(public_url);
     let title = link.title.as_deref().unwrap_or_default();
-    to_cells([&short_url, title, &link.url, &clicks.to_string()])
+    let mut cells = to_cells([&short_url, title, &link.url, &clicks.to_string()]);
+    if let Some(conversions) = &report.conversions {
+        cells.extend(OutcomeColumns::of(report).cells(&conversions.of_link(link.id), *clicks));
+    }
+    cells
 }
 
 /// Streams the individual clicks, with `prefix` before the heading. Each page of blocks is a job of
@@ -256,21 +286,31 @@ impl ClickReader {
         let is_first = if click.is_first { "1" } else { "0" };
         let is_scan = if click.is_scan { "1" } else { "0" };
         let columns = [time.as_str(), &link.slug, kind, is_first, is_scan];
-        let values = Dimension::ALL.map(|dimension| click.value(dimension));
         let short_url = link.short_url(&self.public_url);
-        to_cells(
-            columns
-                .into_iter()
-                .chain(values)
-                .chain([short_url.as_str()]),
-        )
+        click_cells(columns, &short_url, |dimension| click.value(dimension))
     }
 }
 
 fn click_heading() -> Cells {
     let columns = ["time", "slug", "kind", "first_of_visitor", "qr_scan"];
-    let dimensions = Dimension::ALL.map(Dimension::name);
-    to_cells(columns.into_iter().chain(dimensions).chain(["short_url"]))
+    click_cells(columns, "short_url", Dimension::name)
+}
+
+/// Puts a click's cells in order. The UTM values come last, so that the columns before them have the
+/// positions that programs know.
+fn click_cells<'a>(
+    first: [&'a str; 5],
+    short_url: &'a str,
+    value_of: impl Fn(Dimension) -> &'a str,
+) -> Cells {
+    let others = Dimension::ALL
+        .into_iter()
+        .filter(|dimension| !Dimension::UTM.contains(dimension));
+    let before_utm = first
+        .into_iter()
+        .chain(others.map(&value_of))
+        .chain([short_url]);
+    to_cells(before_utm.chain(Dimension::UTM.map(&value_of)))
 }
 
 /// Formats a time as RFC 3339 with the zone's offset.
