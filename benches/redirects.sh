@@ -6,7 +6,7 @@ PATH=$PATH:/usr/sbin
 need nginx nginx-light
 
 ROUNDS=${ROUNDS:-3} SECONDS_EACH=${SECONDS_EACH:-20} LINKS=${LINKS:-1000000} VISITORS=${VISITORS:-6000000}
-PARTS=${PARTS:-nginx spread zipf visitors unknown}
+PARTS=${PARTS:-nginx spread zipf visitors unknown tracked}
 
 run_nginx() {
   cat >"$work/nginx.conf" <<END
@@ -132,8 +132,26 @@ bench_unknown() {
   report unknown known
 }
 
+bench_tracked() {
+  local SECONDS_EACH=$((SECONDS_EACH / 2))
+  grow untracked 10000
+  grow tracked 10000
+  start_server env
+  call --output /dev/null --request PATCH --data '{"track_conversions": true}' "$ORIGIN/api/v1/links?all=true"
+  wait_for_background_work
+  curl --silent --output /dev/null --write-out '%{redirect_url}' --user-agent 'Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0' \
+    "$ORIGIN/$(head -n 1 "$work/tracked")" | grep -q duan_id= || fail "the links are not tracked"
+  wait_for_statistics
+  stop_server
+  for _ in $(seq "$ROUNDS"); do
+    run_duan untracked untracked uniform untracked
+    run_duan tracked tracked uniform tracked
+  done
+  for name in untracked tracked; do report "$name" untracked; done
+}
+
 for engine in ${ENGINES:-sqlite postgres}; do
-  rm -f "$work"/figures-* "$work"/{few,spread,wide,zipf,many,busy} "$work"/new*
+  rm -f "$work"/figures-* "$work"/{few,spread,wide,zipf,many,busy,untracked,tracked} "$work"/new*
   grow few 10000
   # nginx's map ignores case.
   awk '!seen[tolower($0)]++' "$work/slugs" >"$work/few"
