@@ -83,12 +83,17 @@ test("a visitor goes from a short link through a shop to a sale on the right cha
   await expect(figuresOf(page, "WeChat")).toHaveText(["0", "0", "0", "0", "–", "–"]);
   await expect(page.locator(".chart polyline")).toHaveCount(3);
 
+  // Revenue has no list of browsers, so that card goes back to its first tab.
+  await page.locator("label", { hasText: "Browser" }).click();
   await dashboard.press(/^Revenue/, page.locator(".figures"));
+  await expect(page.locator("#devices")).toBeVisible();
   await page.locator("label", { hasText: "UTM source" }).click();
   await expect(page.locator("#utm_sources li")).toHaveText([/poster\s*49.00 EUR/]);
   await dashboard.press(/^Conversions/, page.locator(".figures"));
   await dashboard.press("sign-up", page.locator("#events"));
   await expect(figuresOf(page, "Poster")).toHaveText(["1", "1", "1", "0", "0.0%"]);
+  await dashboard.press("Rate");
+  await expect(page.locator("#channels tbody th")).toHaveText(["Newsletter", "Poster", "WeChat"]);
 });
 
 test("channels are added, links join and leave, and any links are compared", async ({
@@ -110,6 +115,8 @@ test("channels are added, links join and leave, and any links are compared", asy
   await expect(page.locator(".campaign-rows strong")).toHaveText(["Poster", "Partner blog", "Podcast"]);
   await dashboard.open("/-/campaigns/new");
   await expect(page.getByRole("group", { name: "Used before" }).getByLabel("Podcast")).toBeVisible();
+  await dashboard.fillIn({ url: shop, name: "spring launch" });
+  await expect(page.getByRole("alert")).toContainText("has this name already");
 
   await dashboard.addLinks([
     { url: `${shop}/a`, slug: "a", title: "Banner" },

@@ -22,8 +22,9 @@ CREATE TABLE own_channels (
     workspace_id INTEGER NOT NULL REFERENCES workspaces (id),
     source TEXT NOT NULL,
     medium TEXT NOT NULL,
+    content TEXT NOT NULL,
     used_at INTEGER NOT NULL,
-    PRIMARY KEY (workspace_id, source, medium)
+    PRIMARY KEY (workspace_id, source, medium, content)
 ) STRICT;
 
 -- Whether new links track conversions unless they say otherwise.
@@ -97,7 +98,7 @@ CREATE TABLE weekly_summaries (
     user_id INTEGER NOT NULL REFERENCES users (id) ON DELETE CASCADE,
     -- The secret in the link that stops the mails.
     token TEXT NOT NULL UNIQUE,
-    -- When the last mail was due, or when the user asked for them.
+    -- When the last mail was due, or two days before the user asked for them.
     sent_at INTEGER NOT NULL,
     PRIMARY KEY (workspace_id, user_id)
 ) STRICT;

@@ -169,7 +169,7 @@ impl Pending {
         let conversion = Conversion {
             id: ConversionId(i64::from_le_bytes(secret::random_bytes()?) & i64::MAX),
             link,
-            click: id.click,
+            click: facts.gated_click.unwrap_or(id.number),
             clicked_at: time::from_second(facts.second),
             happened_at: request.time.unwrap_or(duan.now()),
             event,

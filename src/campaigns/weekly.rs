@@ -22,6 +22,8 @@ use crate::{Duan, Error, Result, message, store};
 pub const STOP_ROUTE: &str = "/-/unsubscribe";
 const STATISTICS_ROUTE: &str = "/-/stats";
 const DUE_TIME: Time = Time::constant(8, 0, 0, 0);
+/// A mail is not due this soon after the last, so that a change of time zone cannot repeat a week.
+const MIN_PAUSE: SignedDuration = SignedDuration::from_hours(48);
 const CHECK_INTERVAL: SignedDuration = SignedDuration::from_mins(15);
 const SUBSCRIPTIONS_PER_READ: i64 = 200;
 const MAX_LISTED_LINKS: usize = 5;
@@ -38,7 +40,9 @@ pub async fn set_subscribed(duan: &Duan, actor: Actor, is_on: bool) -> Result<()
     }
     let mut db = duan.store.write().await?;
     if is_on {
-        weekly_summaries::insert(&mut db, actor, &secret::random_token()?, duan.now()).await?;
+        // This makes the next Monday the first that is due, however near it is.
+        let last_due = duan.now() - MIN_PAUSE;
+        weekly_summaries::insert(&mut db, actor, &secret::random_token()?, last_due).await?;
     } else if let Some(token) = weekly_summaries::find_token(&mut db, actor).await? {
         weekly_summaries::delete(&mut db, &token).await?;
     }
@@ -97,8 +101,7 @@ async fn send_if_due(duan: &Duan, mailer: &Mailer, subscription: &Subscription) 
     let due_at = zone
         .to_timestamp(monday.to_datetime(DUE_TIME))
         .map_err(Error::internal)?;
-    // The margin keeps a change of time zone from making the same week due again.
-    let is_sent = subscription.sent_at > due_at - SignedDuration::from_hours(48);
+    let is_sent = subscription.sent_at > due_at - MIN_PAUSE;
     if duan.now() < due_at || is_sent {
         return Ok(());
     }

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
+use super::joining;
 use super::list::check_selection_size;
 use super::save::{lock_links, save_edit};
 use crate::cache::Changes;
 use crate::model::accounts::Actor;
+use crate::model::campaigns::CampaignId;
 use crate::model::links::job::{BulkAction, BulkChange};
 use crate::model::links::{Edit, Link, LinkId, tags};
 use crate::model::paging::IdWindow;
@@ -48,13 +50,7 @@ pub async fn change_many(
         BulkChange::Action(BulkAction::Trash) => super::trash::put(duan, actor, ids).await?,
         BulkChange::Action(BulkAction::Restore) => super::trash::restore(duan, actor, ids).await?,
         BulkChange::Retag { add, remove } => retag(duan, actor, ids, add, remove).await?,
-        BulkChange::Campaign(campaign) => {
-            let set_campaign = |link: &mut Link| {
-                link.content.campaign = *campaign;
-                Ok(())
-            };
-            change_all(duan, actor, ids, set_campaign).await?
-        }
+        BulkChange::Campaign(campaign) => set_campaign(duan, actor, ids, *campaign).await?,
         BulkChange::Action(BulkAction::Delete) => {
             let count = delete(duan, actor, ids).await?;
             return Ok(ids.iter().copied().take(count).collect());
@@ -193,6 +189,26 @@ pub(crate) async fn commit_with_tracking(
         .await
 }
 
+async fn set_campaign(
+    duan: &Duan,
+    actor: Actor,
+    ids: &[LinkId],
+    id: Option<CampaignId>,
+) -> Result<BulkOutcome> {
+    let mut db = duan.store.write().await?;
+    // A change to a campaign locks it before its links, so the other order could deadlock.
+    let campaign = match id {
+        Some(id) => store::campaigns::lock(&mut db, actor.workspace, id).await?,
+        None => None,
+    };
+    let campaign_tracks = campaign.is_some_and(|campaign| campaign.tracks_conversions);
+    let join = |link: &mut Link| {
+        joining::join(&mut link.content, id, campaign_tracks);
+        Ok(())
+    };
+    change_all_and_commit(duan, db, actor, ids, join).await
+}
+
 /// Applies `change` to all of the links in one transaction, or to none if one is refused.
 async fn change_all(
     duan: &Duan,
@@ -200,7 +216,16 @@ async fn change_all(
     ids: &[LinkId],
     change: impl Fn(&mut Link) -> Result<()>,
 ) -> Result<BulkOutcome> {
-    let mut db = duan.store.write().await?;
+    change_all_and_commit(duan, duan.store.write().await?, actor, ids, change).await
+}
+
+async fn change_all_and_commit(
+    duan: &Duan,
+    mut db: Connection,
+    actor: Actor,
+    ids: &[LinkId],
+    change: impl Fn(&mut Link) -> Result<()>,
+) -> Result<BulkOutcome> {
     let mut links = lock_links(&mut db, actor, ids).await?;
     let mut changed = Vec::new();
     let mut only_flagged = Vec::new();

@@ -108,7 +108,10 @@ async fn try_insert(
     if !quota.try_consume(&mut db, count).await? {
         return Ok(None);
     }
-    for channel in channels.iter().filter(|channel| !channel.is_preset()) {
+    for channel in channels
+        .iter()
+        .filter(|channel| !channel.is_preset() || !channel.content.is_empty())
+    {
         store::campaigns::remember_channel(&mut db, actor.workspace, channel, duan.now()).await?;
     }
     changes.commit(duan, db).await?;

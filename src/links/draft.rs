@@ -117,7 +117,7 @@ impl Draft {
             && request.aliases.is_empty()
             && content.is_plain();
         if takes_tracking_default {
-            content.options.track_conversions = defaults.tracks_conversions;
+            content.options.track_conversions |= defaults.tracks_conversions;
         }
         let url_hash = is_reusable.then(|| UrlKey::hash_of(&content));
 

@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 
 use super::edit::update_link;
+use super::joining;
 use crate::model::accounts::Actor;
-use crate::model::links::{Change, Edit, Link, LinkContent, LinkId, Precondition, Status, Version};
+use crate::model::links::{Change, Edit, Link, LinkId, Precondition, Status, Version};
 use crate::model::paging::{IdWindow, Paged};
 use crate::{Duan, Error, Result, store};
 
@@ -109,10 +110,13 @@ impl EarlierVersion {
     fn apply(self, link: &mut Link) -> Result<()> {
         let old = self.edit.old;
         // The campaign of that time may be gone, or in the workspace that the link has left.
-        link.content = LinkContent {
-            campaign: link.content.campaign,
-            ..old.to_content()?
-        };
+        let mut content = old.to_content()?;
+        if content.campaign != link.content.campaign {
+            let is_tracked_member =
+                link.content.campaign.is_some() && link.content.options.track_conversions;
+            joining::join(&mut content, link.content.campaign, is_tracked_member);
+        }
+        link.content = content;
         if self.available_slugs.contains(&old.slug) {
             link.slug = old.slug;
         }

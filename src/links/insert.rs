@@ -351,7 +351,7 @@ async fn insert_one(
     let mut link = attempt.link.clone();
     claim::normalize_aliases(&mut link, None)?;
     loops::check_no_loop(db, site, &link).await?;
-    joining::admit(db, &mut link).await?;
+    joining::admit(db, &link).await?;
 
     let url_hash = draft.url_hash.as_deref();
     let row = LinkToInsert {

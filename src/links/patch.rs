@@ -2,11 +2,12 @@
 
 use jiff::Timestamp;
 
+use super::joining;
 use crate::model::campaigns::CampaignId;
 use crate::model::links::link::{parse_external_id, parse_notes, parse_title};
 use crate::model::links::options::{Card, Rule, SplitPart, rules, split};
 use crate::model::links::{Destination, LinkContent, Options, RedirectStatus, Utm, tags};
-use crate::{Duan, Error, Result, message};
+use crate::{Duan, Error, Result, message, store};
 
 /// The largest `max_clicks`.
 const MAX_CAP: i64 = 1_000_000_000;
@@ -41,7 +42,11 @@ pub struct LinkPatch {
 }
 
 /// A patch whose options are valid, and whose `password` has been replaced by its hash.
-pub(crate) struct CheckedPatch(LinkPatch);
+pub(crate) struct CheckedPatch {
+    patch: LinkPatch,
+    /// Whether the campaign that the patch names tracks conversions.
+    campaign_tracks: bool,
+}
 
 impl LinkPatch {
     /// Validates the options and hashes the password. Hashing is slow, so this comes before any
@@ -73,14 +78,23 @@ impl LinkPatch {
                 .hash("password", password.trim())
                 .await?;
         }
-        Ok(CheckedPatch(self))
+        let campaign_tracks = match self.campaign {
+            Some(Some(id)) => {
+                store::campaigns::tracks_conversions(&mut duan.store.read().await?, id).await?
+            }
+            _ => false,
+        };
+        Ok(CheckedPatch {
+            patch: self,
+            campaign_tracks,
+        })
     }
 }
 
 impl CheckedPatch {
     /// Parses the remaining fields, and writes all that were given into `content`.
     pub fn apply(&self, content: &mut LinkContent) -> Result<()> {
-        let patch = &self.0;
+        let patch = &self.patch;
         if let Some(title) = &patch.title {
             content.title = parse_title(title.as_deref())?;
         }
@@ -100,7 +114,9 @@ impl CheckedPatch {
             content.planned_expires_at = None;
         }
         set(&mut content.is_archived, &patch.is_archived);
-        set(&mut content.campaign, &patch.campaign);
+        if let Some(campaign) = patch.campaign {
+            joining::join(content, campaign, self.campaign_tracks);
+        }
         set(&mut content.redirect_status, &patch.redirect_status);
         self.apply_options(&mut content.options);
         patch.utm.apply(content)
@@ -108,12 +124,12 @@ impl CheckedPatch {
 
     /// Whether the patch sets or clears the expiry.
     pub fn has_expiry(&self) -> bool {
-        self.0.expires_at.is_some()
+        self.patch.expires_at.is_some()
     }
 
     /// Writes the options that were given into `options`.
     pub fn apply_options(&self, options: &mut Options) {
-        let patch = &self.0;
+        let patch = &self.patch;
         set(&mut options.starts_at, &patch.starts_at);
         set(&mut options.max_clicks, &patch.max_clicks);
         set(&mut options.password_hash, &patch.password);

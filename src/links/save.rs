@@ -3,7 +3,6 @@
 use super::joining;
 use super::list::check_selection_size;
 use crate::model::accounts::Actor;
-use crate::model::conversions::split_test::TestKey;
 use crate::model::links::{Link, LinkId, Version};
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, webhooks};
@@ -55,9 +54,7 @@ pub(super) async fn save_edit(
         let clicks_so_far = store::links::caps::record_added_cap(db, link.id).await?;
         link.uses = link.uses.max(clicks_so_far);
     }
-    if TestKey::of(&old.options) != TestKey::of(&new.options) {
-        store::conversions::split_tests::forget_visitors(db, link.id).await?;
-    }
+    super::split_tests::close_if_changed(db, before, new, now).await?;
     // The fetched card and the health checks describe the old destination.
     if old.destination != new.destination {
         link.fetched_card = None;

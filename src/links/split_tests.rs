@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::edit::try_update_locked_link;
 use super::save::lock_links;
 use crate::cache::Changes;
@@ -10,7 +12,8 @@ use crate::model::clicks::Audience;
 use crate::model::conversions::split_test::{TestKey, TestResult};
 use crate::model::conversions::verdict::SideCounts;
 use crate::model::error::RefusalKind;
-use crate::model::links::{Destination, Link, LinkId};
+use crate::model::links::{Destination, Link, LinkContent, LinkId};
+use crate::store::clicks::locks;
 use crate::store::conversions::split_tests;
 use crate::store::{Connection, ReportConnection};
 use crate::{Duan, Error, Result, clicks, message};
@@ -44,15 +47,19 @@ pub async fn end(duan: &Arc<Duan>, actor: Actor, id: LinkId, url: &str) -> Resul
     actor.check_editor()?;
     let link = super::find(duan, actor, id).await?;
     clicks::try_to_count_journal(duan).await;
-    let mut result = running(duan, &link)
-        .await?
-        .ok_or_else(|| Error::conflict(message!("test-missing")))?;
+    if TestKey::of(&link.content.options).is_none() {
+        return Err(Error::conflict(message!("test-missing")));
+    }
     let chosen = Destination::parse(url)?;
-    if !result.sides.iter().any(|side| side.url == chosen.as_str()) {
+    if !link
+        .content
+        .options
+        .split
+        .iter()
+        .any(|side| side.url == chosen.as_str())
+    {
         return Err(Error::invalid("url", message!("test-side-unknown")));
     }
-    result.ended_at = Some(duan.now());
-    result.chosen = Some(chosen.as_str().to_owned());
 
     let mut db = duan.store.write().await?;
     let before = lock_links(&mut db, actor, &[id])
@@ -68,13 +75,38 @@ pub async fn end(duan: &Arc<Duan>, actor: Actor, id: LinkId, url: &str) -> Resul
         Ok(())
     };
     let updated = try_update_locked_link(duan, &mut db, actor, before, choose).await??;
-    split_tests::add_result(&mut db, id, &result).await?;
+    let result = split_tests::results(&mut db, id).await?.into_iter().next();
     let changes = Changes {
         changed: updated.stale_keys,
         created: Vec::new(),
     };
     changes.commit(duan, db).await?;
-    Ok(result)
+    result.ok_or_else(|| Error::internal("an ended test has no result"))
+}
+
+/// If an edit ends the test of `before`, this keeps its result and forgets its visitors.
+pub(super) async fn close_if_changed(
+    db: &mut Connection,
+    before: &Link,
+    edited: &LinkContent,
+    now: Timestamp,
+) -> Result<()> {
+    let old_test = TestKey::of(&before.content.options);
+    let Some(test) = old_test.filter(|_| old_test != TestKey::of(&edited.options)) else {
+        return Ok(());
+    };
+    // Under this lock no click or conversion can add a visitor to the test.
+    locks::lock_all(db).await?;
+    let mut result = count(db, before, test).await?;
+    let destination = edited.destination.as_str();
+    let is_chosen =
+        edited.options.split.is_empty() && result.sides.iter().any(|side| side.url == destination);
+    result.chosen = is_chosen.then(|| destination.to_owned());
+    result.ended_at = Some(now);
+    if is_chosen || result.started_at.is_some() {
+        split_tests::add_result(db, before.id, &result).await?;
+    }
+    Ok(split_tests::forget_visitors(db, before.id).await?)
 }
 
 async fn count(db: &mut Connection, link: &Link, test: TestKey) -> Result<TestResult> {

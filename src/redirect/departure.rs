@@ -7,6 +7,7 @@ use std::rc::Rc;
 use axum::http::HeaderValue;
 
 use super::decision::Redirection;
+use super::gate::GateToken;
 use super::header_memo::{HeaderMemo, remembered};
 use super::{Redirector, client};
 use crate::clicks::enrich::{preferred_language, referrer_host};
@@ -61,6 +62,7 @@ impl Redirector {
         &self,
         redirection: &Redirection,
         click: &JournalRecord,
+        token: Option<&GateToken>,
     ) -> Result<Option<HeaderValue>> {
         if !redirection.is_tracked {
             return Ok(None);
@@ -97,6 +99,7 @@ impl Redirector {
                 .routed_to
                 .map(|url| crc32fast::hash(url.as_bytes())),
             test_visitor: redirection.test_visitor,
+            gated_click: token.map(|token| token.click_number(click)),
         };
         let site = self.duan.site();
         let url = str::from_utf8(redirection.location.as_bytes()).map_err(Error::internal)?;

@@ -59,6 +59,12 @@ impl GateToken {
         format!("{}{:08x}", self.random, self.split_bucket)
     }
 
+    /// Returns a number for the click that is the same for each repeat of its post.
+    pub fn click_number(&self, click: &JournalRecord) -> i64 {
+        let hash = self.to_pass(click).form_hash;
+        i64::from_le_bytes(hash.first_chunk().copied().unwrap_or_default()) ^ click.link.0
+    }
+
     /// Builds the record by which repeats of this post are recognised. Its hash covers the bucket
     /// and the user agent, so a post for another destination of a split, or from another browser,
     /// is not taken for a repeat.

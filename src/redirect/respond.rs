@@ -29,7 +29,7 @@ impl Redirector {
         };
         let departure = Departure::new(&redirection);
         let click = departure.complete(&visit.click);
-        let tracked_location = self.tracked_location(&redirection, &click)?;
+        let tracked_location = self.tracked_location(&redirection, &click, visit.token)?;
         if self.admit(visit, &click).await? == Admission::UsedUp {
             let used_up = decide_if_inactive(Status::UsedUp, visit.target.options.as_deref())
                 .ok_or_else(Error::not_found)?;

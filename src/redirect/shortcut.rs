@@ -76,7 +76,7 @@ impl Redirector {
         };
         let departure = Departure::new(&redirection);
         let click = departure.complete(&visit.click);
-        let tracked_location = self.tracked_location(&redirection, &click).ok()?;
+        let tracked_location = self.tracked_location(&redirection, &click, None).ok()?;
         self.duan.metrics.count_cache_lookup(true);
         Some(UncountedRedirect {
             append_click: self.journal.append(&click),

@@ -16,6 +16,7 @@ use super::tally::{Breakdown, LinkClicks, LinkTimes, Tally};
 use super::{StatsReport, StatsRequest};
 use crate::model::clicks::click::{DAY_SECONDS, UNKNOWN};
 use crate::model::clicks::{ClickMetrics, Counts, Dimension, Scope, Subject, Totals};
+use crate::model::conversions::Outcome;
 use crate::model::links::{Link, LinkId};
 use crate::model::time;
 use crate::runtime::clock::Clock;
@@ -200,7 +201,15 @@ fn collect_channels(
             times: entry.times,
         })
     };
-    entries.filter_map(to_channel).collect()
+    let is_worth_a_row = |channel: &ChannelReport| {
+        channel.link.trashed_at.is_none()
+            || channel.metrics != ClickMetrics::default()
+            || channel.outcome != Outcome::default()
+    };
+    entries
+        .filter_map(to_channel)
+        .filter(is_worth_a_row)
+        .collect()
 }
 
 /// Returns the clicks of all of a workspace's or tag's links that have any, the most clicked first.

@@ -1,7 +1,8 @@
 //! The channels of a report on a campaign or on links that are compared: each link's own figures.
 
 use super::tally::TimedMetrics;
-use crate::i18n::Language;
+use crate::i18n::{Language, refusals};
+use crate::message;
 use crate::model::campaigns::Channel;
 use crate::model::clicks::{ClickMetrics, Scope};
 use crate::model::conversions::Outcome;
@@ -24,13 +25,15 @@ pub(super) fn names(
     language: Language,
     may_show_titles: bool,
 ) -> Vec<String> {
+    let is_campaign = matches!(scope, Scope::Campaign(_));
     let name_of = |ChannelReport { link, .. }: &ChannelReport| {
         let channel = Channel::of_url(link.content.destination.as_str())
             .map(|channel| channel.name(language));
         let title = link.content.title.clone().filter(|_| may_show_titles);
-        match scope {
-            Scope::Campaign(_) => channel.or(title),
-            _ => title.or(channel),
+        if is_campaign {
+            channel.or(title)
+        } else {
+            title.or(channel)
         }
     };
     let names: Vec<Option<String>> = channels.iter().map(name_of).collect();
@@ -39,6 +42,9 @@ pub(super) fn names(
         let host = channel.link.host.as_deref().unwrap_or_default();
         let short_link = format!("{host}/{}", channel.link.slug);
         match name {
+            None if is_campaign => {
+                refusals().format(language, &message!("channel-unnamed", link = short_link))
+            }
             None => short_link,
             Some(text) if is_shared(name) => format!("{text} ({short_link})"),
             Some(text) => text.clone(),

@@ -60,6 +60,15 @@ pub async fn find(
     select(db, workspace, id, "").await
 }
 
+/// Whether a campaign of any workspace has this id and tracks conversions.
+pub async fn tracks_conversions(db: &mut Connection, id: CampaignId) -> Result<bool> {
+    let found = query("SELECT * FROM campaigns WHERE id = $1")
+        .bind(id.0)
+        .optional(db, read_campaign)
+        .await?;
+    Ok(found.is_some_and(|campaign| campaign.tracks_conversions))
+}
+
 /// Finds a campaign and locks it, so that no link joins it until the transaction ends.
 pub async fn lock(
     db: &mut Connection,
@@ -123,12 +132,13 @@ pub async fn remember_channel(
     now: Timestamp,
 ) -> Result<()> {
     query(
-        "INSERT INTO own_channels (workspace_id, source, medium, used_at) VALUES ($1, $2, $3, $4)
-         ON CONFLICT (workspace_id, source, medium) DO UPDATE SET used_at = $4",
+        "INSERT INTO own_channels (workspace_id, source, medium, content, used_at) VALUES ($1, $2, $3, $4, $5)
+         ON CONFLICT (workspace_id, source, medium, content) DO UPDATE SET used_at = $5",
     )
     .bind(workspace.0)
     .bind(channel.source.as_str())
     .bind(channel.medium.as_str())
+    .bind(channel.content.as_str())
     .bind(now)
     .execute(db)
     .await?;
@@ -142,8 +152,8 @@ pub async fn own_channels(
     limit: i64,
 ) -> Result<Vec<Channel>> {
     query(
-        "SELECT source, medium FROM own_channels WHERE workspace_id = $1
-         ORDER BY used_at DESC, source, medium LIMIT $2",
+        "SELECT source, medium, content FROM own_channels WHERE workspace_id = $1
+         ORDER BY used_at DESC, source, medium, content LIMIT $2",
     )
     .bind(workspace.0)
     .bind(limit)
@@ -151,7 +161,7 @@ pub async fn own_channels(
         Ok(Channel {
             source: row.get("source")?,
             medium: row.get("medium")?,
-            content: String::new(),
+            content: row.get("content")?,
         })
     })
     .await

@@ -11,7 +11,9 @@ on_both_databases!(
     all_links_are_made_or_none,
     a_channel_that_is_added_twice_at_once_gets_one_link,
     links_join_and_leave_and_outlive_their_campaign,
+    a_member_tracks_conversions_unless_it_is_told_not_to,
     channels_have_their_own_figures,
+    a_channel_is_never_a_bare_code_or_an_empty_trashed_link,
     utm_values_are_those_of_the_url_that_was_visited,
     a_campaign_holds_a_hundred_links,
 );
@@ -287,4 +289,80 @@ async fn a_campaign_holds_a_hundred_links(app: App) {
         json!({"title": "A full campaign's links can be edited"}),
     )
     .await;
+}
+
+async fn a_member_tracks_conversions_unless_it_is_told_not_to(app: App) {
+    let fields = json!({"name": "A", "url": "example.com", "track_conversions": true});
+    let campaign = app
+        .api_request("POST", "/campaigns", fields)
+        .await
+        .expect_status(201);
+    let member = app
+        .create(json!({"url": "example.com/a", "campaign": campaign["id"]}))
+        .await;
+    assert_eq!(member["track_conversions"], true);
+
+    let untracked = app
+        .create(
+            json!({"url": "example.com/b", "campaign": campaign["id"], "track_conversions": false}),
+        )
+        .await;
+    let echoed = app
+        .edit(&untracked, json!({"campaign": campaign["id"]}))
+        .await;
+    let copy = app.act_on(&untracked, "duplicate").await.expect_status(201);
+    for link in [untracked, echoed, copy] {
+        assert_eq!(link["track_conversions"], false);
+    }
+
+    // Going back to a version from before it joined leaves a link in its campaign, and tracking.
+    let link = app.create_link("older").await;
+    app.edit(
+        &link,
+        json!({"campaign": campaign["id"], "title": "Joined"}),
+    )
+    .await;
+    let history = app.get(&format!("{}/history", link_route(&link))).await;
+    let restored = app
+        .act_on(
+            &link,
+            &format!("history/{}/restore", column(&history, "id")[0]),
+        )
+        .await
+        .expect_status(200);
+    assert_eq!(
+        json!([
+            restored["title"],
+            restored["campaign"],
+            restored["track_conversions"]
+        ]),
+        json!([null, campaign["id"], true])
+    );
+}
+
+async fn a_channel_is_never_a_bare_code_or_an_empty_trashed_link(app: App) {
+    let campaign = create_campaign(
+        &app,
+        json!([{"source": "poster"}, {"source": "sms", "slug": "sms"}]),
+    )
+    .await;
+    app.visit("sms").await;
+    app.count_clicks().await;
+    for link in campaign["links"].as_array().unwrap() {
+        app.act_on(link, "trash").await.expect_status(200);
+    }
+    app.api_request(
+        "POST",
+        &route(&campaign, "/channels"),
+        json!({"channels": [{"source": "poster"}]}),
+    )
+    .await
+    .expect_status(201);
+    app.create(json!({"url": "example.com", "slug": "old", "campaign": campaign["id"]}))
+        .await;
+    let stats = app.get(&route(&campaign, "/stats")).await;
+    assert_eq!(
+        column(&stats["channels"], "name"),
+        ["SMS", "Poster", "Other link (/old)"]
+    );
 }

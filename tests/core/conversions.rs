@@ -1,10 +1,11 @@
 //! Click ids, and the events that sites report against them.
 
+use duan_core::links::defaults;
 use serde_json::{Value, json};
 
 use crate::backups::{back_up, start_from_backup};
 use crate::support::database::{Engine, on_both_databases};
-use crate::support::{App, IPHONE, TestResponse, link_route};
+use crate::support::{App, BROWSER, IPHONE, TestResponse, link_route};
 use crate::webhooks::{WebhookSetup, deliver_messages, with_webhook};
 
 on_both_databases!(
@@ -15,6 +16,8 @@ on_both_databases!(
     a_click_id_lasts_ninety_days,
     a_click_id_outlives_an_edit_a_move_and_a_restore,
     a_browser_counts_once_for_a_click_and_event,
+    a_form_that_is_posted_twice_is_one_click,
+    an_import_leaves_a_tracked_plain_link_alone,
     erasing_statistics_erases_conversions,
     conversions_reach_webhooks_and_files,
 );
@@ -376,4 +379,46 @@ async fn conversions_reach_webhooks_and_files(app: App) {
         "{}",
         series.text()
     );
+}
+
+async fn a_form_that_is_posted_twice_is_one_click(app: App) {
+    let link = tracked_link(&app).await;
+    app.edit(&link, json!({"confirm": true})).await;
+    for _ in 0..2 {
+        let form = app.gate_form("/a", &[]).await;
+        for status in [201, 200] {
+            let headers = [
+                ("user-agent", BROWSER),
+                ("content-type", "application/x-www-form-urlencoded"),
+            ];
+            let id = app
+                .send("POST", "/a", &headers, form.clone())
+                .await
+                .click_id();
+            assert_eq!(
+                report_from_browser(&app, json!({"click_id": id, "event": "sign-up"}))
+                    .await
+                    .status,
+                status
+            );
+        }
+    }
+    let stats = app.stats(&link, "").await;
+    assert_eq!(
+        (&stats["clicks"], &stats["conversions"]),
+        (&json!(2), &json!(2))
+    );
+}
+
+async fn an_import_leaves_a_tracked_plain_link_alone(app: App) {
+    defaults::set_tracking(&app.duan, app.user.actor(), true)
+        .await
+        .unwrap();
+    let link = app.create(json!({"url": "https://example.com/"})).await;
+    let file = "url,title,expires_at\nhttps://example.com/,Imported,2030-01-01\n";
+    assert_eq!(
+        app.try_import("update=true", file).await.expect_status(200)["created"],
+        1
+    );
+    assert_eq!(app.get(&link_route(&link)).await["expires_at"], Value::Null);
 }

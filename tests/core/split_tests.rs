@@ -101,6 +101,16 @@ async fn a_visitor_counts_once_and_a_change_begins_anew(app: App) {
             "weight {weight}"
         );
     }
+
+    app.edit(&link, json!({"track_conversions": false})).await;
+    let kept = read_test(&app, &link).await;
+    assert_eq!((sum(&kept, "visitors"), &kept["chosen"]), (2, &Value::Null));
+    assert_eq!(
+        app.database
+            .query_number("SELECT COUNT(*) FROM ended_tests")
+            .await,
+        3
+    );
 }
 
 async fn a_winner_is_named_and_its_result_is_kept(app: App) {

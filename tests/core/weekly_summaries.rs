@@ -46,6 +46,7 @@ async fn two_nodes_send_one_mail_a_week_until_it_is_stopped(app: App) {
         .await
         .expect_status(201);
     app.count_clicks().await;
+    app.set_time("2029-06-03T22:00:00Z");
     weekly::set_subscribed(&app.duan, app.user.actor(), true)
         .await
         .unwrap();

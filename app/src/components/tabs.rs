@@ -47,6 +47,12 @@ pub fn TabbedCard(
     panels: Vec<Panel>,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
+    // With other panels the tabs are replaced, since the one that was chosen may be gone.
+    let key = panels
+        .iter()
+        .map(|panel| panel.id)
+        .collect::<Vec<_>>()
+        .join(" ");
     let mut tabs = Vec::new();
     let mut sections = Vec::new();
     for (index, panel) in panels.into_iter().enumerate() {
@@ -66,7 +72,7 @@ pub fn TabbedCard(
     }
     view! {
         <div id=id class="card tabbed">
-            <div class="tabs screen-only" role="radiogroup" aria-label=label>{tabs}</div>
+            <div class="tabs screen-only" role="radiogroup" aria-label=label data-key=key>{tabs}</div>
             <div class="tab-panels">{sections}</div>
             {children.map(|aside| aside())}
         </div>

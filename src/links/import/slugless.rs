@@ -7,7 +7,6 @@ use std::hash::BuildHasher;
 
 use crate::model::accounts::WorkspaceId;
 use crate::model::links::{Destination, LinkId};
-use crate::model::secret;
 use crate::model::site::DomainId;
 use crate::store::links::url_hashes::{self, HashedLink};
 use crate::{Duan, Result};
@@ -74,7 +73,7 @@ impl SluglessRows {
         }
         let has_one_row = sorted_destinations.get(first + 1) != Some(&hash);
         // A plain link may have been made in the dashboard and shared, and is none of the row's.
-        let is_imported = link.key.url_hash != secret::sha256(&link.url);
+        let is_imported = !link.key.is_of_plain_link(&link.url);
         let is_certain = has_one_row && is_imported && !self.links.contains_key(&hash);
         let stored = StoredLink {
             id: link.id,

@@ -153,7 +153,7 @@ impl Channel {
             name = format!("{name} ({})", self.medium);
         }
         if !self.content.is_empty() {
-            name = format!("{name} · {}", self.content);
+            name = format!("{name} · {}", self.content.replace(['-', '_'], " "));
         }
         name
     }

@@ -44,12 +44,15 @@ pub(crate) struct ClickFacts<'a> {
     /// The CRC-32 of the destination that rules or a split chose.
     pub destination_checksum: Option<u32>,
     pub test_visitor: Option<TestVisitor>,
+    /// The number of a click through a password or confirmation form. Each post of that form gets
+    /// another id, though they are one click.
+    pub gated_click: Option<i64>,
 }
 
 /// A click id that was found to be genuine.
 pub(crate) struct OpenedId {
-    /// A number that tells this click from all others.
-    pub click: i64,
+    /// A number that tells this id from all others.
+    pub number: i64,
     plaintext: Vec<u8>,
 }
 
@@ -103,14 +106,14 @@ impl ClickIdKey {
         let try_open = || {
             let mut bytes = URL_SAFE_NO_PAD.decode(id.trim()).ok()?;
             let (nonce, sealed) = bytes.split_first_chunk_mut::<NONCE_LEN>()?;
-            let click = i64::from_le_bytes(*nonce.first_chunk()?);
+            let number = i64::from_le_bytes(*nonce.first_chunk()?);
             let nonce = Nonce::assume_unique_for_key(*nonce);
             let plaintext = self
                 .key
                 .open_in_place(nonce, Aad::from(VERSION), sealed)
                 .ok()?;
             Some(OpenedId {
-                click,
+                number,
                 plaintext: plaintext.to_vec(),
             })
         };
@@ -138,7 +141,7 @@ mod tests {
 
         let opened = ClickIdKey::new("secret").unwrap().open(&id).unwrap();
         assert_eq!(opened.facts().unwrap(), facts);
-        assert_ne!(opened.click, key.open(&second_id).unwrap().click);
+        assert_ne!(opened.number, key.open(&second_id).unwrap().number);
         assert!(ClickIdKey::new("other").unwrap().open(&id).is_err());
         for position in 0..id.len() {
             let mut changed = id.clone().into_bytes();

@@ -66,7 +66,7 @@ pub struct TestResult {
     #[serde(with = "time::rfc3339")]
     #[schema(required, value_type = Option<String>, format = DateTime)]
     pub ended_at: Option<Timestamp>,
-    /// The URL to which everyone was sent when the test ended.
+    /// The URL to which everyone was sent when the test ended. `null` if another edit ended it.
     #[schema(required)]
     pub chosen: Option<String>,
 }

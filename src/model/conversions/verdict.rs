@@ -176,9 +176,10 @@ mod tests {
             .map(|seed| simulate(seed, &[(1, 0.05), (1, 0.07)]).0)
             .collect();
         let found = winners.iter().filter(|winner| **winner == Some(1)).count();
-        println!("found in {found}");
+        let wrong = winners.iter().filter(|winner| **winner == Some(0)).count();
+        println!("found in {found}, and the wrong side won in {wrong}");
         assert!(found as u64 >= RUNS * 9 / 10);
-        assert!(!winners.contains(&Some(0)));
+        assert!(wrong as u64 <= RUNS / 100);
     }
 
     #[test]

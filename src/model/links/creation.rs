@@ -35,8 +35,21 @@ pub struct UrlKey {
 impl UrlKey {
     /// Hashes a link's destination. A link that tracks conversions is reused only for another such.
     pub(crate) fn hash_of(content: &LinkContent) -> Vec<u8> {
-        let url = content.destination.as_str();
-        if content.options.track_conversions {
+        Self::hash(
+            content.destination.as_str(),
+            content.options.track_conversions,
+        )
+    }
+
+    /// Whether this is the key of a link that is reused whenever `url` is shortened.
+    pub(crate) fn is_of_plain_link(&self, url: &str) -> bool {
+        [false, true]
+            .iter()
+            .any(|is_tracked| self.url_hash == Self::hash(url, *is_tracked))
+    }
+
+    fn hash(url: &str, is_tracked: bool) -> Vec<u8> {
+        if is_tracked {
             secret::sha256(format!("tracked {url}"))
         } else {
             secret::sha256(url)

@@ -73,7 +73,10 @@ impl TestResponse {
 
     /// Returns the click id in the URL to which this response redirects.
     pub fn click_id(&self) -> String {
-        let (_, from_id) = self.location().rsplit_once("duan_id=").expect("a click id");
+        let (_, from_id) = self
+            .header("location")
+            .rsplit_once("duan_id=")
+            .expect("a click id");
         from_id.split(['&', '#']).next().unwrap().to_owned()
     }
 }

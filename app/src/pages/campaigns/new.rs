@@ -1,8 +1,8 @@
 //! The dialog that makes a campaign with a link for each of its channels.
 
-use duan_core::Error;
 use duan_core::campaigns::{self, NewCampaign};
-use duan_core::model::campaigns::{Channel, utm_campaign_for};
+use duan_core::model::campaigns::{Campaign, Channel, utm_campaign_for};
+use duan_core::{Error, message};
 use leptos::prelude::*;
 use serde::Deserialize;
 
@@ -40,6 +40,17 @@ pub async fn submit(viewer: SignedIn, fields: Fields) -> PageResult {
     let choice = ChannelChoice::read(&fields)?;
     if !form.intent.is_empty() {
         return render_dialog(&viewer, form, choice, None).await;
+    }
+    // Two campaigns of one name could not be told apart where a link is to join one.
+    let is_same_name =
+        |campaign: &Campaign| campaign.name.to_lowercase() == form.name.trim().to_lowercase();
+    if campaigns::newest(&viewer.duan, viewer.actor)
+        .await?
+        .iter()
+        .any(is_same_name)
+    {
+        let error = Error::invalid("name", message!("campaign-name-taken"));
+        return render_dialog(&viewer, form, choice, Some(error)).await;
     }
     let request = NewCampaign {
         name: form.name.clone(),

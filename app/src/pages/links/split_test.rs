@@ -100,12 +100,9 @@ fn render_result(link: &Link, result: &TestResult) -> AnyView {
         result
             .started_at
             .map(|time| t!("test-began", date = text::date(time))),
-        result.ended_at.map(|time| {
-            t!(
-                "test-ended",
-                date = text::date(time),
-                side = chosen.unwrap_or_default()
-            )
+        result.ended_at.map(|time| match chosen {
+            Some(side) => t!("test-ended", date = text::date(time), side = side),
+            None => t!("test-ended-by-edit", date = text::date(time)),
         }),
     ]);
     let may_end = is_running && may_change(link, &viewer());

@@ -13,7 +13,7 @@ use super::StatsView;
 use super::metrics::Metric;
 use super::ranking::{link_url, render_csv_link};
 use crate::web::text::{self, t};
-use crate::web::viewer;
+use crate::web::{Checked, viewer};
 
 /// The stylesheet has this many colours for lines. Further lines repeat them, dashed.
 const COLORS: usize = 10;
@@ -49,7 +49,18 @@ pub fn rank_channels(stats: &StatsView) -> Vec<RankedChannel> {
         let report = &stats.report.channels[channel.position];
         Reverse(measure.value_in(report.metrics, &report.outcome))
     });
+    if is_ordered_by_rate(stats) {
+        let rate_of = |channel: &RankedChannel| {
+            let report = &stats.report.channels[channel.position];
+            report.outcome.rate(report.metrics.clicks).unwrap_or(-1.0)
+        };
+        channels.sort_by(|one, other| rate_of(other).total_cmp(&rate_of(one)));
+    }
     channels
+}
+
+fn is_ordered_by_rate(stats: &StatsView) -> bool {
+    stats.query.plot.by_rate.0 && stats.conversions().is_some()
 }
 
 #[component]
@@ -67,7 +78,7 @@ pub fn ChannelTable(stats: Arc<StatsView>, channels: Arc<[RankedChannel]>) -> im
     );
     if stats.conversions().is_some() {
         headings.push(render_heading(&stats, Metric::Conversions));
-        headings.push(view! { <th scope="col">{t!("conversion-rate")}</th> }.into_any());
+        headings.push(render_rate_heading(&stats));
     }
     if !stats.revenue().is_empty() {
         headings.push(render_heading(&stats, Metric::Revenue));
@@ -91,8 +102,16 @@ pub fn ChannelTable(stats: Arc<StatsView>, channels: Arc<[RankedChannel]>) -> im
 /// Renders a column's heading, which sorts by its metric and plots it.
 fn render_heading(stats: &StatsView, metric: Metric) -> AnyView {
     let url = stats.url_with(|query| query.select_metric(metric));
-    let aria_sort = (metric == stats.measure().metric).then_some("descending");
+    let aria_sort =
+        (metric == stats.measure().metric && !is_ordered_by_rate(stats)).then_some("descending");
     view! { <th scope="col" aria-sort=aria_sort><a href=url>{metric.label()}</a></th> }.into_any()
+}
+
+fn render_rate_heading(stats: &StatsView) -> AnyView {
+    let url = stats.url_with(|query| query.plot.by_rate = Checked(true));
+    let aria_sort = is_ordered_by_rate(stats).then_some("descending");
+    view! { <th scope="col" aria-sort=aria_sort><a href=url>{t!("conversion-rate")}</a></th> }
+        .into_any()
 }
 
 fn render_row(stats: &StatsView, channel: &RankedChannel) -> AnyView {

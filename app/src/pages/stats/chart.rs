@@ -69,10 +69,12 @@ pub fn Chart(stats: Arc<StatsView>, channels: Arc<[RankedChannel]>) -> impl Into
     };
     let empty_notice = is_empty.then(|| view! { <p class="muted">{empty_text}</p> });
     let caption = t!("chart-caption", metric = measure.metric.label());
+    let heading = caption.clone();
     let conversions_file = (measure.metric.is_outcome() && stats.is_for_member()).then(|| {
         view! { <a class="csv" href=stats.resource_url("conversions.csv") download>{t!("each-conversion-csv")}</a> }
     });
     view! {
+        <h2 class="print-only">{heading}</h2>
         {render_plot(&stats, &points, &lines)}
         {empty_notice}
         <ChartTable caption points measure />

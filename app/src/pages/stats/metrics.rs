@@ -156,7 +156,9 @@ fn describe_other_currencies(stats: &StatsView, measure: Measure) -> Option<Stri
         .revenue()
         .iter()
         .filter(|sum| Some(sum.currency) != measure.currency);
-    let amounts: Vec<String> = others.map(Money::to_string).collect();
+    let amounts: Vec<String> = others
+        .map(|sum| sum.to_string().replace(' ', "\u{A0}"))
+        .collect();
     (!amounts.is_empty()).then(|| t!("other-currencies", amounts = amounts.join(" · ")))
 }
 

@@ -7,7 +7,7 @@ use duan_core::stats::StatsParameters;
 use serde::{Deserialize, Serialize};
 
 use super::metrics::Metric;
-use crate::web::{PageError, Query, routes};
+use crate::web::{Checked, PageError, Query, routes};
 
 pub(super) const DEFAULT_PERIOD: &str = "30d";
 const DATE_LENGTH: usize = "YYYY-MM-DD".len();
@@ -26,6 +26,8 @@ pub(super) struct PlotParameters {
     pub metric: Metric,
     /// The code of the currency in which revenue is plotted.
     pub currency: String,
+    /// Whether channels are ordered by their conversion rate, and not by the metric.
+    pub by_rate: Checked,
 }
 
 impl StatsQuery {
@@ -38,6 +40,7 @@ impl StatsQuery {
     /// bot dimension, and a person's click has every dimension but that one.
     pub(super) fn select_metric(&mut self, metric: Metric) {
         self.plot.metric = metric;
+        self.plot.by_rate = Checked(false);
         let counts_bots = metric == Metric::Bots;
         for dimension in Dimension::ALL {
             let describes_bots = dimension == Dimension::Bot;

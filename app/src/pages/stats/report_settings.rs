@@ -184,7 +184,7 @@ fn render_fields(share: &Share, form: ReportForm) -> AnyView {
             <TimeField name="ends_at" label=end_label value=form.ends_at />
         </div>
         {remove_password}
-        <Checkbox name="shows_results" label=t!("report-shows-results") checked=form.shows_results.0 hint=String::new() />
+        <Checkbox name="shows_results" label=t!("report-shows-results") checked=form.shows_results.0 hint=t!("report-shows-results-hint") />
         <Checkbox name="shows_revenue" label=t!("report-shows-revenue") checked=form.shows_revenue.0 hint=t!("report-shows-revenue-hint") />
         <Checkbox name="shows_titles" label=t!("report-shows-titles") checked=form.shows_titles.0 hint=t!("report-shows-titles-hint") />
         <Hidden name="zone" value=form.zone />

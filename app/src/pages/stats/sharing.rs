@@ -87,12 +87,14 @@ fn render_existing_share(subject: &Subject, share: &Share) -> AnyView {
         Some(end) if end <= duan.now() => Some(t!("share-ended", time = text::date_and_time(end))),
         _ => None,
     };
-    let warning = warning.map(|text| view! { <p class="notice warning">{text}</p> });
+    let state = match warning {
+        Some(text) => view! { <p class="notice warning">{text}</p> }.into_any(),
+        None => view! { <p class="muted">{describe_settings(share)}</p> }.into_any(),
+    };
     let settings_url = href_with_back(&resource_route(subject, "report"));
     let route = resource_route(subject, "unshare");
     view! {
-        <p class="muted">{describe_settings(share)}</p>
-        {warning}
+        {state}
         <div class="actions">
             <a class="grow" href=url.clone() data-reload><code>{url.clone()}</code></a>
             <CopyButton text=url.clone() />
