@@ -56,9 +56,11 @@ pub async fn upload(duan: &Duan, actor: Actor, data: Bytes) -> Result<String> {
         throttle.take(actor.user, duan.now()).await?;
     }
     let upload = validate(duan, data).await?;
+    let served = prepare(duan, upload.data.clone()).await?;
     let id = upload_id(actor.workspace, &upload.data);
     let mut db = duan.store.write().await?;
     store::links::images::put(&mut db, &id, actor.workspace, &upload, duan.now()).await?;
+    store::links::images::set_served(&mut db, &id, &served).await?;
     db.commit().await?;
     let route = format!("{ROUTE_PREFIX}{id}");
     Ok(image::absolute_url(&duan.config.public_url, &route))
@@ -66,8 +68,11 @@ pub async fn upload(duan: &Duan, actor: Actor, data: Bytes) -> Result<String> {
 
 /// Loads an upload to send it. It fails as "busy" if too many bytes are being sent already.
 pub async fn find(duan: &Duan, id: &str) -> Result<Image> {
-    let stored = store::links::images::find(&mut duan.store.read().await?, id).await?;
-    let Image { media_type, data } = stored.ok_or_else(Error::not_found)?;
+    let stored = store::links::images::find_served(&mut duan.store.read().await?, id).await?;
+    let Image { media_type, data } = match stored {
+        Some(image) => image,
+        None => prepare_stored_upload(duan, id).await?,
+    };
     let permit = Arc::clone(&duan.limits.image_bytes)
         .try_acquire_many_owned(data.len() as u32)
         .map_err(|_| Error::busy())?;
@@ -79,6 +84,26 @@ pub async fn find(duan: &Duan, id: &str) -> Result<Image> {
         media_type,
         data: Bytes::from_owner(in_flight),
     })
+}
+
+/// Makes the served form of an upload that has none yet. It is served even if it cannot be stored.
+async fn prepare_stored_upload(duan: &Duan, id: &str) -> Result<Image> {
+    let upload = store::links::images::find(&mut duan.store.read().await?, id).await?;
+    let served = prepare(duan, upload.ok_or_else(Error::not_found)?.data).await?;
+    let storing = async {
+        let mut db = duan.store.write().await?;
+        store::links::images::set_served(&mut db, id, &served).await?;
+        db.commit().await
+    };
+    if let Err(error) = storing.await {
+        tracing::warn!(%error, "could not store a resized image");
+    }
+    Ok(served)
+}
+
+async fn prepare(duan: &Duan, data: Bytes) -> Result<Image> {
+    let work = move || image::prepare_for_serving(&data);
+    duan.limits.image_work.run(work).await?
 }
 
 /// Fetches an image from another host on behalf of the dashboard, whose pages load nothing from

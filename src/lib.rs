@@ -8,6 +8,7 @@ pub mod api;
 pub mod audit;
 pub mod cache;
 pub mod campaigns;
+pub mod certificates;
 pub mod clicks;
 pub mod clients;
 pub mod codes;

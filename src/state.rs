@@ -14,8 +14,11 @@ use tokio_util::sync::CancellationToken;
 
 use crate::accounts::Passwords;
 use crate::accounts::oidc::Provider;
+use crate::admin::alerts::NodeProblems;
 use crate::cache::CacheState;
+use crate::certificates::{ServedCertificates, TlsMode};
 use crate::clicks::ClickState;
+use crate::clients::dns::NameServer;
 use crate::clients::mail::Mailer;
 use crate::clients::outbound::{self};
 use crate::clients::redis::{Redis, RedisUrl};
@@ -31,6 +34,7 @@ use crate::runtime::cpu_limiter::CpuLimiter;
 use crate::runtime::metrics::Metrics;
 use crate::runtime::rate_limits::Throttles;
 use crate::store::{self, Store};
+use crate::transfer::backup::Schedule;
 use crate::{Error, Result, images};
 
 /// An import takes a core and a few batches of memory, so only this many run at once.
@@ -42,6 +46,10 @@ const MARK_BYTES: usize = 6;
 #[derive(Clone, Debug)]
 pub struct Config {
     pub public_url: PublicUrl,
+    pub tls: TlsMode,
+    pub name_server: NameServer,
+    /// The schedule of regular backups. `None` turns them off.
+    pub backups: Option<Schedule>,
     pub trusted_proxies: Vec<IpNet>,
     /// The header in which a trusted proxy names the visitor's country.
     pub country_header: Option<HeaderName>,
@@ -57,6 +65,13 @@ pub struct Config {
     pub provider: Option<Provider>,
     pub codes: CodeSettings,
     pub clock: Clock,
+}
+
+impl Config {
+    /// Whether the server itself speaks TLS, and not only a proxy in front of it.
+    pub fn speaks_tls(&self) -> bool {
+        !matches!(self.tls, TlsMode::Off)
+    }
 }
 
 /// One running Duan.
@@ -75,6 +90,8 @@ pub struct Duan {
     pub(crate) limits: Limits,
     pub(crate) outbound: outbound::Client,
     pub(crate) metrics: Metrics,
+    pub(crate) certificates: Arc<ServedCertificates>,
+    pub(crate) problems: NodeProblems,
 }
 
 /// The bounds on how often things may be tried, and on how much heavy work runs at once.
@@ -102,7 +119,9 @@ impl Limits {
 
 impl Duan {
     /// Connects to Redis if it is configured, and loads what every process keeps in memory.
-    pub async fn open(store: Store, config: Config) -> Result<Arc<Self>> {
+    pub async fn open(store: Store, mut config: Config) -> Result<Arc<Self>> {
+        let public_host = config.public_url.host();
+        config.mail = config.mail.map(|mailer| mailer.greeting_as(public_host));
         let instance_id = store::site::settings::instance_id(&mut store.read().await?).await?;
         let database_name = store::site::settings::database_name(&mut store.read().await?).await?;
         let redis_prefix = mark_of(&format!("{instance_id}{database_name}"));
@@ -120,6 +139,8 @@ impl Duan {
             limits: Limits::new(&config, &redis),
             outbound: outbound::Client::new(config.outbound.clone()),
             metrics: Metrics::default(),
+            certificates: Arc::default(),
+            problems: NodeProblems::default(),
             redis,
             instance_id,
             config,

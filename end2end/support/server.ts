@@ -55,6 +55,8 @@ export async function startDuan(
     DUAN_DATABASE_URL: database === "postgres" ? emptyPostgresSchema(basename(cwd).toLowerCase()) : "",
     DUAN_CONFIG: "/dev/null",
     DUAN_OUTBOUND: "off",
+    // Nothing can listen there, so no test reaches a real name server.
+    DUAN_DNS_SERVER: "127.0.0.1:0",
     DUAN_LOG_LEVEL: "warn",
     ...settings,
   };

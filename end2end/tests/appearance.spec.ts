@@ -37,6 +37,7 @@ const routes = [
     "/-/settings",
     "/-/settings/keys",
     "/-/settings/workspace",
+    "/-/settings/domains?host=go.example",
     "/unknown",
     "/-/api-docs",
     "/-/settings/two-factor",
@@ -131,6 +132,9 @@ for (const [name, look] of Object.entries({
       await dashboard.load(() => page.locator("form:has([value=test]) button").click());
       await dashboard.open("/-/report");
       await dashboard.fillIn({ link: "open" });
+      await dashboard.open("/-/admin/policy");
+      await page.locator("[name=workspace_domains]").check();
+      await dashboard.fillIn({ max_links: "1000" });
       await dashboard.open("/-/admin/domains");
       await dashboard.fillIn({ host: `${"long".repeat(15)}.example` });
       await dashboard.open("/-/workspaces");

@@ -120,3 +120,29 @@ test("the provider's people are known by their subject, and linked only by a ver
     await expect(victim.page.getByRole("alert")).toContainText("another browser");
   });
 });
+
+test("someone who is signed in links an identity with another address", async ({
+  page,
+  duan,
+  dashboard,
+  identities,
+  someoneElse,
+}) => {
+  identities.serve(duan.base);
+  identities.person = { sub: "one", email: "private@example.org", email_verified: false };
+  await dashboard.setUp();
+  await dashboard.open("/-/settings");
+  await dashboard.fillIn({ provider_password: "a guess" });
+  await expect(page.getByRole("alert")).toContainText("not your current password");
+  await dashboard.fillIn({ provider_password: owner.password });
+  await dashboard.press("Continue to Example");
+  await expect(page.locator("#provider")).toContainText("is linked to Example");
+
+  const elsewhere = await someoneElse();
+  await elsewhere.open("/-/settings");
+  await elsewhere.press("Sign in with Example");
+  await expect(elsewhere.page.locator("main")).toContainText(`Signed in as ${owner.email}`);
+
+  await dashboard.confirm("Unlink");
+  await expect(page.locator("#provider")).toContainText("Link your account");
+});

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { PNG } from "pngjs";
 import { expect, test } from "../support/fixtures.ts";
 import { redPicture, scan } from "../support/qr.ts";
 
@@ -45,7 +46,8 @@ test("the editor shows a card, a campaign and a sample visitor as they are typed
     headers: { "user-agent": "Twitterbot/1.0" },
   });
   const image = (await card.text()).match(/og:image" content="([^"]+)/)?.[1] ?? "";
-  expect(await (await context.request.get(image)).body()).toEqual(redPicture().buffer);
+  const served = PNG.sync.read(await (await context.request.get(image)).body());
+  expect(served.data).toEqual(PNG.sync.read(redPicture().buffer).data);
   await page.goto(shortUrl);
   await expect(page.getByRole("heading")).toHaveText("/windows");
 

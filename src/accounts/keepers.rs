@@ -117,7 +117,8 @@ pub async fn list_paused(duan: &Duan, actor: Actor, cursor: &str) -> Result<Page
     Ok(Paged { items, next })
 }
 
-async fn active_owners(duan: &Duan, workspace: WorkspaceId) -> Result<Vec<User>> {
+/// Returns the workspace's owners who are not suspended.
+pub(crate) async fn active_owners(duan: &Duan, workspace: WorkspaceId) -> Result<Vec<User>> {
     let mut db = duan.store.read().await?;
     let ids = store::accounts::keepers::active_owners(&mut db, workspace).await?;
     Ok(store::accounts::users::find(&mut db, &ids).await?)

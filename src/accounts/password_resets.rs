@@ -88,6 +88,7 @@ pub async fn redeem(duan: &Duan, token: &str, password: &str) -> Result<User> {
         // The link proves the email address for the first time. Whoever signed up with it may have
         // been someone else, so the credentials that they could have added are removed.
         store::accounts::api_keys::delete_of_user(&mut db, user.id).await?;
+        store::accounts::identities::delete_of_user(&mut db, user.id).await?;
         two_factor::remove(duan, &mut db, Some(user.id), &user).await?;
         store::accounts::users::set_verified(&mut db, user.id).await?;
     }

@@ -51,10 +51,22 @@ pub async fn change_password(
     new: &str,
     client: ClientAddress,
 ) -> Result<User> {
-    let user = verify_user_throttled(duan, &user.email, current, client)
-        .await?
-        .ok_or_else(|| Error::invalid("current_password", message!("password-wrong")))?;
+    confirm_password(duan, user, "current_password", current, client).await?;
     users::set_password(duan, Some(user.id), user.id, "new_password", new).await
+}
+
+/// Fails with an error about the input `field` unless `password` is that of the signed-in user.
+pub(super) async fn confirm_password(
+    duan: &Duan,
+    user: &User,
+    field: &str,
+    password: &str,
+    client: ClientAddress,
+) -> Result<()> {
+    match verify_user_throttled(duan, &user.email, password, client).await? {
+        Some(_) => Ok(()),
+        None => Err(Error::invalid(field, message!("password-wrong"))),
+    }
 }
 
 /// Returns whether a visitor has given the password of a protected link.

@@ -149,6 +149,7 @@ pub async fn create(duan: &Duan, actor: Actor, name: &str) -> Result<Workspace> 
         default_domain: None,
         qr_style: QrStyle::default(),
         track_conversions: false,
+        yourls_unique_urls: true,
         has_paused: false,
     })
 }

@@ -192,3 +192,17 @@ fn hex_digest(algorithm: &str, signature_length: usize, text: &str) -> Option<St
         _ => return None,
     })
 }
+
+/// Returns whether the YOURLS API refuses a second link to a URL in the actor's workspace.
+pub(crate) async fn has_unique_urls(duan: &Duan, actor: Actor) -> Result<bool> {
+    let mut db = duan.store.read().await?;
+    Ok(store::accounts::yourls::has_unique_urls(&mut db, actor.workspace).await?)
+}
+
+/// Sets what YOURLS calls `YOURLS_UNIQUE_URLS` for the actor's workspace.
+pub async fn set_unique_urls(duan: &Duan, actor: Actor, is_on: bool) -> Result<()> {
+    actor.check_owner()?;
+    let mut db = duan.store.write().await?;
+    store::accounts::yourls::set_unique_urls(&mut db, actor.workspace, is_on).await?;
+    Ok(db.commit().await?)
+}

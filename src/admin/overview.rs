@@ -7,9 +7,12 @@ use axum::http::request::Parts;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::alerts::{self, AlertKind, Problem};
 use super::{reports, traffic};
 use crate::clicks::Journal;
 use crate::http::client_address::{ClientAddress, PeerAddress, is_trusted_proxy};
+use crate::http::transport::Transport;
+use crate::i18n::{Language, Message, refusals};
 use crate::model::accounts::Admin;
 use crate::model::clicks::Audience;
 use crate::model::site::{Totals, current};
@@ -27,7 +30,7 @@ const CLIENT_IP_HEADERS: [&str; 4] = [
 /// The header in which a proxy passes on whether the client used https.
 const SCHEME_HEADER: &str = "x-forwarded-proto";
 
-// The doc comments of the next four types are published in the OpenAPI document.
+// The doc comments of the next five types are published in the OpenAPI document.
 
 #[derive(Serialize, ToSchema)]
 pub struct Overview {
@@ -36,6 +39,8 @@ pub struct Overview {
     #[schema(inline)]
     pub totals: Totals,
     pub open_reports: i64,
+    /// What needs an operator now, on the site or on any node.
+    pub alerts: Vec<Alert>,
     /// Of clicks that wait to be counted, on the node that answered.
     pub journal_backlog_bytes: u64,
     /// Since that node started.
@@ -47,6 +52,27 @@ pub struct Overview {
     /// The 20 most visited of the last 30 days. The counts may be too low.
     pub unknown_slugs: Vec<WantedSlug>,
     pub request: Detected,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Alert {
+    pub kind: AlertKind,
+    /// For people. Its wording may change.
+    pub detail: String,
+    // The same, for translating.
+    #[serde(skip)]
+    pub message: Message,
+}
+
+impl From<Problem> for Alert {
+    fn from(problem: Problem) -> Self {
+        let message = problem.message();
+        Self {
+            kind: problem.kind(),
+            detail: refusals().format(Language::ENGLISH, &message),
+            message,
+        }
+    }
 }
 
 /// When `used` reaches `capacity`, sequence codes grow by a character.
@@ -71,7 +97,7 @@ pub struct Detected {
     pub address: String,
     #[schema(required)]
     pub country: Option<String>,
-    /// As a trusted proxy tells it. Duan itself speaks only http.
+    /// That of the connection, or as a trusted proxy tells it.
     pub scheme: &'static str,
     pub host: String,
     /// Forwarding headers that were not believed.
@@ -91,6 +117,7 @@ pub async fn overview(duan: &Duan, admin: Admin, request: &Parts) -> Result<Over
     let open_reports = reports::count_open(duan, admin).await?;
     let redirects_a_minute = traffic::redirects_in_last_minute(duan).await;
     let totals = load_totals(duan).await?;
+    let problems = alerts::current(duan).await?;
     let mut db = duan.store.read().await?;
     let codes = load_code_space(duan, &mut db).await?;
     let unknown_slugs = load_unknown_slugs(duan, &mut db).await?;
@@ -98,6 +125,7 @@ pub async fn overview(duan: &Duan, admin: Admin, request: &Parts) -> Result<Over
         version: env!("CARGO_PKG_VERSION"),
         totals,
         open_reports,
+        alerts: problems.into_iter().map(Alert::from).collect(),
         journal_backlog_bytes: journal.as_deref().map_or(0, Journal::backlog_bytes),
         dropped_clicks: journal.as_deref().map_or(0, Journal::dropped_clicks),
         redirects_a_minute,
@@ -155,8 +183,9 @@ fn inspect_request(duan: &Duan, request: &Parts, peer: IpAddr) -> Detected {
         _ => "",
     };
     let proxy_scheme = header_text(request, SCHEME_HEADER);
-    let is_https = is_peer_trusted
+    let is_https_at_proxy = is_peer_trusted
         && proxy_scheme.is_some_and(|scheme| scheme.to_ascii_lowercase().starts_with("https"));
+    let is_https = is_https_at_proxy || Transport::of(request) == Transport::Tls;
 
     let address = client.to_string();
     let mut ignored_headers = headers_naming_another_client(request, &address);

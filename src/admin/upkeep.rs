@@ -14,6 +14,10 @@ const UNKNOWN_SLUGS_INTERVAL: Duration = Duration::from_secs(60);
 const IDEMPOTENCY_RETENTION: SignedDuration = SignedDuration::from_hours(24);
 const IMPORT_RETENTION: SignedDuration = SignedDuration::from_hours(24);
 const DELIVERY_RETENTION: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// How long the certificate of a removed domain is kept after it has expired.
+const CERTIFICATE_RETENTION: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// How long the alerts of a node that has stopped are kept.
+const ALERT_RETENTION: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// Deletes expired records, and finishes updating the links' `is_blocked` flags if that was
 /// interrupted after a change to the policy.
@@ -27,6 +31,9 @@ pub async fn clean_up(duan: &Arc<Duan>) -> Result<()> {
     store::site::imports::delete_before(&mut db, duan.now() - IMPORT_RETENTION).await?;
     store::webhooks::deliveries::delete_ended_before(&mut db, duan.now() - DELIVERY_RETENTION)
         .await?;
+    store::site::certificates::delete_abandoned(&mut db, duan.now() - CERTIFICATE_RETENTION)
+        .await?;
+    store::site::alerts::delete_before(&mut db, duan.now() - ALERT_RETENTION).await?;
     db.commit().await?;
     blocked_links::update_flags(duan.clone()).await
 }

@@ -3,9 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use lettre::message::Mailbox;
-use lettre::message::header::{ContentType, HeaderName, HeaderValue};
+use lettre::message::header::{HeaderName, HeaderValue};
+use lettre::message::{Mailbox, SinglePart};
+use lettre::transport::smtp::AsyncSmtpTransportBuilder;
+use lettre::transport::smtp::extension::ClientId;
 use lettre::{Address, AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
+use url::{Host, Url};
 
 use super::outbound;
 use crate::i18n::{Language, Message, refusals};
@@ -21,7 +24,9 @@ const INVALID_URL: &str = "expected smtps://USER:PASSWORD@HOST, \
 /// An SMTP client, with the sender address that its mails have.
 #[derive(Clone)]
 pub struct Mailer {
-    transport: AsyncSmtpTransport<Tokio1Executor>,
+    transport: AsyncSmtpTransportBuilder,
+    /// Whether the path of the server's URL says by which name to greet it.
+    has_own_greeting: bool,
     sender: Mailbox,
 }
 
@@ -45,9 +50,41 @@ impl Mailer {
         let builder =
             AsyncSmtpTransport::<Tokio1Executor>::from_url(url).map_err(|_| INVALID_URL)?;
         Ok(Self {
-            transport: builder.build(),
+            transport: builder,
+            has_own_greeting: Url::parse(url).is_ok_and(|url| url.path().len() > 1),
             sender,
         })
+    }
+
+    /// Makes the client greet the server as `host`. Many servers refuse the default, `[127.0.0.1]`.
+    pub(crate) fn greeting_as(mut self, host: &str) -> Self {
+        let name = match Host::parse(host) {
+            Ok(Host::Ipv4(address)) => ClientId::Ipv4(address),
+            Ok(Host::Ipv6(address)) => ClientId::Ipv6(address),
+            _ => ClientId::Domain(host.to_owned()),
+        };
+        if !self.has_own_greeting {
+            self.transport = self.transport.hello_name(name);
+        }
+        self
+    }
+
+    /// Connects and signs in to the SMTP server, without sending a mail.
+    pub(crate) async fn test_connection(&self) -> Result<()> {
+        let is_working = tokio::time::timeout(SEND_TIMEOUT, self.connect().test_connection())
+            .await
+            .map_err(Error::internal)?
+            .map_err(Error::internal)?;
+        if is_working {
+            Ok(())
+        } else {
+            Err(Error::internal("it closed the connection"))
+        }
+    }
+
+    /// Builds a transport, which makes a connection for each mail.
+    fn connect(&self) -> AsyncSmtpTransport<Tokio1Executor> {
+        self.transport.clone().build()
     }
 
     /// Sends a plain text mail in `language`. Returns whether the SMTP server accepted it, and logs
@@ -89,7 +126,7 @@ impl Mailer {
     }
 
     async fn deliver(&self, mail: Result<lettre::Message>) -> bool {
-        let sending = async { self.transport.send(mail?).await.map_err(Error::internal) };
+        let sending = async { self.connect().send(mail?).await.map_err(Error::internal) };
         let outcome = tokio::time::timeout(SEND_TIMEOUT, sending)
             .await
             .map_err(Error::internal)
@@ -116,8 +153,7 @@ impl Mailer {
             .to(recipient.into())
             .subject(translations.format(language, subject))
             .message_id(Some(message_id))
-            .header(ContentType::TEXT_PLAIN)
-            .body(translations.format(language, body))
+            .singlepart(SinglePart::plain(translations.format(language, body)))
             .map_err(Error::internal)
     }
 }

@@ -1,5 +1,6 @@
-//! Clients of other services: HTTP, mail and Redis.
+//! Clients of other services: HTTP, DNS, mail and Redis.
 
+pub mod dns;
 pub mod mail;
 pub mod outbound;
 pub mod redis;

@@ -8,13 +8,18 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 
-use axum::http::{Request, Response, StatusCode, header};
+use axum::http::{HeaderMap, Request, Response, StatusCode, header};
 use ipnet::IpNet;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::redirect;
+use reqwest::{Certificate, redirect};
+use rustls::crypto::CryptoProvider;
 use url::{Host, Url};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+/// Standard Webhooks gives a receiver between 15 and 30 seconds.
+const POST_TIMEOUT: Duration = Duration::from_secs(20);
+/// A page waits for the check of a domain.
+const DOMAIN_CHECK_TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_REDIRECTS: usize = 5;
 /// How much is read of a response from a service that the operator configured.
 const MAX_SERVICE_RESPONSE_BYTES: usize = 1 << 20;
@@ -114,7 +119,7 @@ pub enum FetchError {
     WrongType,
     #[error("it redirects in a loop")]
     RedirectLoop,
-    #[error("{0}")]
+    #[error(transparent)]
     Request(reqwest::Error),
 }
 
@@ -151,6 +156,13 @@ pub struct FetchedDocument {
     /// The `Content-Type` header, in lower case.
     pub content_type: String,
     pub body: Vec<u8>,
+}
+
+/// What a receiver has answered to [`Client::post`].
+pub struct PostReply {
+    pub status: StatusCode,
+    /// The `Retry-After` header, which holds a number of seconds or a date.
+    pub retry_after: Option<String>,
 }
 
 /// The HTTP client for URLs that users supply.
@@ -253,24 +265,52 @@ impl Client {
         Ok(false)
     }
 
-    /// Posts `body` with the headers, given as names and values, and returns the response's status.
-    /// A redirect is not followed.
+    /// Posts `body` with the headers, given as names and values, without following a redirect.
     pub async fn post(
         &self,
         url: &str,
         headers: &[(&str, &str)],
         body: String,
-    ) -> Result<StatusCode, FetchError> {
+    ) -> Result<PostReply, FetchError> {
         let mut request = self
             .http_client(OnRedirect::Stop)?
             .post(self.parse_allowed_url(url)?)
             .header(header::USER_AGENT, PLAIN_USER_AGENT)
+            .timeout(POST_TIMEOUT)
             .body(body);
         for (name, value) in headers {
             request = request.header(*name, *value);
         }
         let response = request.send().await?;
-        Ok(response.status())
+        let retry_after = response.headers().get(header::RETRY_AFTER);
+        Ok(PostReply {
+            status: response.status(),
+            retry_after: retry_after
+                .and_then(|value| value.to_str().ok())
+                .map(str::to_owned),
+        })
+    }
+
+    /// Requests `url` from the given IP addresses of its host, and returns the response's headers.
+    /// It sends nothing secret, so it may be told to accept any certificate.
+    pub async fn headers_at(
+        &self,
+        url: &str,
+        addresses: &[IpAddr],
+        accepts_any_certificate: bool,
+    ) -> Result<HeaderMap, FetchError> {
+        let url = self.parse_allowed_url(url)?;
+        if !addresses.iter().all(|address| self.policy.allows(*address)) {
+            return Err(FetchError::NotAllowed);
+        }
+        // The HTTP client replaces port 0 with the URL's port.
+        let sockets: Vec<SocketAddr> = addresses.iter().map(|ip| SocketAddr::new(*ip, 0)).collect();
+        let http = plain_client_builder()
+            .resolve_to_addrs(url.host_str().unwrap_or_default(), &sockets)
+            .tls_danger_accept_invalid_certs(accepts_any_certificate)
+            .timeout(DOMAIN_CHECK_TIMEOUT)
+            .build()?;
+        Ok(http.get(url).send().await?.headers().clone())
     }
 
     /// Parses a URL, and fails if it is invalid or the policy forbids it. Host names are not
@@ -321,34 +361,61 @@ impl Client {
     }
 }
 
-/// Makes `ring` the process's cryptography provider for TLS. It can be called any number of times.
-pub(crate) fn install_tls_provider() {
-    // Installing fails only if a provider is installed already.
+/// Returns the cryptography for TLS.
+pub(crate) fn tls_provider() -> CryptoProvider {
     #[allow(
         deprecated,
         reason = "sqlx uses ring already, and the other provider is a long C build"
     )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    rustls::crypto::ring::default_provider()
 }
 
-/// Sends a request to a service that the operator configured, such as an OpenID Connect provider.
-/// The outbound policy does not apply to it, and redirects are not followed.
-pub(crate) async fn send_to_service(
-    request: Request<Vec<u8>>,
-) -> Result<Response<Vec<u8>>, FetchError> {
+/// Makes [`tls_provider`] the process's default. It can be called any number of times.
+pub(crate) fn install_tls_provider() {
+    // Installing fails only if a provider is installed already.
+    let _ = tls_provider().install_default();
+}
+
+/// Starts a client that follows no redirect, and uses no proxy.
+fn plain_client_builder() -> reqwest::ClientBuilder {
     install_tls_provider();
-    let http = reqwest::Client::builder()
+    reqwest::Client::builder()
         .no_proxy()
         .redirect(redirect::Policy::none())
         .timeout(REQUEST_TIMEOUT)
         .user_agent(PLAIN_USER_AGENT)
-        .build()?;
-    let mut streamed = http.execute(request.try_into()?).await?;
-    let body = read_body_up_to(&mut streamed, MAX_SERVICE_RESPONSE_BYTES).await?;
-    let mut response = Response::new(body);
-    *response.status_mut() = streamed.status();
-    *response.headers_mut() = streamed.headers().clone();
-    Ok(response)
+}
+
+/// The HTTP client for a service that the operator configured, such as an OpenID Connect provider.
+/// The outbound policy does not apply to it, and redirects are not followed.
+#[derive(Clone)]
+pub(crate) struct ServiceClient(reqwest::Client);
+
+impl ServiceClient {
+    /// Creates a client that trusts the authorities in a PEM file, or without one the system's.
+    pub fn new(authorities: Option<&[u8]>) -> Result<Self, FetchError> {
+        let mut builder = plain_client_builder();
+        if let Some(pem) = authorities {
+            builder = builder.tls_certs_only(Certificate::from_pem_bundle(pem)?);
+        }
+        Ok(Self(builder.build()?))
+    }
+
+    pub async fn send(&self, request: Request<Vec<u8>>) -> Result<Response<Vec<u8>>, FetchError> {
+        let mut streamed = self.0.execute(request.try_into()?).await?;
+        let body = read_body_up_to(&mut streamed, MAX_SERVICE_RESPONSE_BYTES).await?;
+        let mut response = Response::new(body);
+        *response.status_mut() = streamed.status();
+        *response.headers_mut() = streamed.headers().clone();
+        Ok(response)
+    }
+}
+
+/// Sends one request with a new [`ServiceClient`].
+pub(crate) async fn send_to_service(
+    request: Request<Vec<u8>>,
+) -> Result<Response<Vec<u8>>, FetchError> {
+    ServiceClient::new(None)?.send(request).await
 }
 
 /// Reads the first `max_bytes` of a response's body. A longer body is cut off without an error.

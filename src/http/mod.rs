@@ -5,3 +5,4 @@ pub mod client_address;
 pub mod path_ids;
 pub(crate) mod problem;
 pub mod route_table;
+pub mod transport;

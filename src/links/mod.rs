@@ -3,6 +3,7 @@
 //! An operation that takes an [`Actor`](crate::model::accounts::Actor), which is a user in one of
 //! their workspaces, treats the links of other workspaces as if they did not exist.
 
+pub mod broken_mail;
 mod bulk;
 mod channel_links;
 mod claim;

@@ -26,6 +26,7 @@ choice_type! {
         ResetIssued = "reset_issued",
         PasswordChanged = "password_changed",
         ProviderLinked = "provider_linked",
+        ProviderUnlinked = "provider_unlinked",
         TwoFactorOn = "two_factor_on",
         TwoFactorOff = "two_factor_off",
         RecoveryCodesRenewed = "recovery_codes_renewed",

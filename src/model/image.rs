@@ -6,8 +6,10 @@
 use std::io::Cursor;
 
 use axum::body::Bytes;
+use image::codecs::jpeg::JpegEncoder;
 use image::{
-    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits,
+    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits, Rgba,
+    RgbaImage, imageops,
 };
 
 use super::error::RefusalKind;
@@ -16,11 +18,17 @@ use crate::{Error, Result, message};
 
 const UPLOAD_FORMATS: [ImageFormat; 3] = [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::WebP];
 const MAX_SIDE_PIXELS: u32 = 4096;
+/// Networks show a card's picture at up to this width.
+const CARD_SIDE_PIXELS: u32 = 1200;
+/// WhatsApp shows no picture of 600 KB or more.
+const MAX_CARD_BYTES: usize = 550_000;
+/// These are tried in turn until a picture is small enough. Even noise is at the last.
+const JPEG_QUALITIES: [u8; 4] = [85, 65, 40, 15];
 /// An upload's route is this prefix and its id. The prefix lies outside `/-/`, which robots.txt
 /// closes to the crawlers that fetch preview cards.
 pub(crate) const ROUTE_PREFIX: &str = "/api/v1/images/";
 
-/// An image file, as it was uploaded or fetched.
+/// An image file.
 pub struct Image {
     pub media_type: String,
     pub data: Bytes,
@@ -43,6 +51,47 @@ pub(crate) fn decode(data: &[u8]) -> Result<DecodedImage> {
         ));
     }
     Ok(image)
+}
+
+/// Draws an upload anew for anyone to see: small enough for every network's preview card, and without
+/// the metadata of the file, which may tell where a photo was taken.
+pub(crate) fn prepare_for_serving(data: &[u8]) -> Result<Image> {
+    let DecodedImage { format, mut pixels } = decode(data)?;
+    if pixels.width().max(pixels.height()) > CARD_SIDE_PIXELS {
+        pixels = pixels.thumbnail(CARD_SIDE_PIXELS, CARD_SIDE_PIXELS);
+    }
+    let file = |format: ImageFormat, data: Vec<u8>| Image {
+        media_type: format.to_mime_type().to_owned(),
+        data: data.into(),
+    };
+    // A drawing keeps its sharp edges and its transparency, unless that takes too many bytes.
+    if format != ImageFormat::Jpeg {
+        let mut png = Vec::new();
+        pixels
+            .write_to(Cursor::new(&mut png), ImageFormat::Png)
+            .map_err(Error::internal)?;
+        if png.len() <= MAX_CARD_BYTES {
+            return Ok(file(ImageFormat::Png, png));
+        }
+    }
+    let jpeg = encode_small_jpeg(&pixels).map_err(Error::internal)?;
+    Ok(file(ImageFormat::Jpeg, jpeg))
+}
+
+/// Puts the image on white, and encodes it at the best quality that fits on a card.
+fn encode_small_jpeg(pixels: &DynamicImage) -> ImageResult<Vec<u8>> {
+    let mut on_white = RgbaImage::from_pixel(pixels.width(), pixels.height(), Rgba([u8::MAX; 4]));
+    imageops::overlay(&mut on_white, &pixels.to_rgba8(), 0, 0);
+    let opaque = DynamicImage::from(DynamicImage::from(on_white).into_rgb8());
+    let mut jpeg = Vec::new();
+    for quality in JPEG_QUALITIES {
+        jpeg.clear();
+        opaque.write_with_encoder(JpegEncoder::new_with_quality(&mut jpeg, quality))?;
+        if jpeg.len() <= MAX_CARD_BYTES {
+            break;
+        }
+    }
+    Ok(jpeg)
 }
 
 /// Decodes a site's icon, which unlike an upload may be an ICO file.

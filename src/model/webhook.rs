@@ -30,7 +30,7 @@ choice_type! {
 }
 
 choice_type! {
-    /// A webhook is `paused` once its keeper is no longer an owner. Its events wait until it is resumed.
+    /// A webhook is `paused` once its keeper is no longer an owner, or its receiver answers 410. Its events wait until it is resumed.
     WebhookStatus in "status" {
         Active = "active",
         Paused = "paused",
@@ -54,6 +54,20 @@ pub struct Webhook {
     /// After a message of clicks has failed, no further one is made before this time.
     #[serde(skip)]
     pub clicks_held_until: Timestamp,
+    /// The receiver has asked that nothing be sent before this time.
+    #[serde(skip)]
+    pub throttled_until: Timestamp,
+}
+
+/// A webhook whose latest attempts have all failed.
+pub struct FailingWebhook {
+    pub id: WebhookId,
+    pub workspace: WorkspaceId,
+    pub url: String,
+    /// The result of the last attempt, such as `HTTP 500`.
+    pub result: String,
+    /// Whether its receiver has answered 410, which has paused it.
+    pub is_gone: bool,
 }
 
 // One message for a webhook, and the state of the attempts to deliver it.

@@ -10,6 +10,7 @@ use super::decision::{Decision, decide_if_inactive};
 use super::departure::Departure;
 use super::visit::{Visit, VisitorAction};
 use super::{Notice, Redirector, VisitorPage};
+use crate::http::transport::Transport;
 use crate::model::links::options::Card;
 use crate::model::links::{Options, Status};
 use crate::{Error, Result};
@@ -53,6 +54,17 @@ impl Redirector {
         decision: Decision<'_>,
     ) -> Result<Response> {
         let headers = &visit.request.headers;
+        let has_form = matches!(
+            decision,
+            Decision::Gate
+                | Decision::Card {
+                    destination: None,
+                    ..
+                }
+        );
+        if has_form && Transport::of(visit.request) == Transport::PlainBesideTls {
+            return redirect_to_https(visit);
+        }
         let page = match decision {
             Decision::Redirect(_) => {
                 return Err(Error::internal("a redirect has to be counted"));
@@ -148,6 +160,18 @@ pub(super) fn redirect_reusing(
     *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::FOUND);
     *response.headers_mut() = headers;
     response
+}
+
+/// Sends the visitor to the same link over HTTPS, so that no password is typed into a plain page.
+fn redirect_to_https(visit: &Visit) -> Result<Response> {
+    let path_and_query = visit
+        .request
+        .uri
+        .path_and_query()
+        .map_or("", |value| value.as_str());
+    let url = format!("{}{path_and_query}", visit.domain.url.origin());
+    let location = HeaderValue::try_from(url).map_err(Error::internal)?;
+    Ok(redirect(StatusCode::FOUND.as_u16(), location, None))
 }
 
 fn redirect_to_fallback(visit: &Visit, location: HeaderValue) -> Response {

@@ -39,6 +39,8 @@ pub struct Throttles {
     pub reports: Throttle<IpAddr>,
     pub imports: Throttle<UserId>,
     pub webhook_tests: Throttle<UserId>,
+    /// Limits the lookups by which owners prove their domains.
+    pub domain_proofs: Throttle<UserId>,
     /// Limits the events that browsers report.
     pub browser_events: Throttle<IpAddr>,
     /// Limits wrong passwords for shared reports from one IP address.
@@ -76,6 +78,7 @@ impl Throttles {
             reports: Throttle::new("reports", up_to(10), HOUR, redis),
             imports: Throttle::new("imports", up_to(100), HOUR, redis),
             webhook_tests: Throttle::new("webhook_tests", up_to(10), MINUTE, redis),
+            domain_proofs: Throttle::new("domain_proofs", up_to(30), HOUR, redis),
             browser_events: Throttle::new("browser_events", up_to(60), MINUTE, redis),
             report_unlocks: Throttle::new("report_unlocks", up_to(10), 5 * MINUTE, redis),
             anonymous_form_claims: Throttle::new("recorded_forms", Some(60), MINUTE, &no_redis),

@@ -1,40 +1,32 @@
-//! Accepts TCP connections and serves HTTP/1 on them, until a graceful shutdown.
+//! Accepts TCP connections and has each served by a task, until a graceful shutdown.
 //!
 //! The number of connections is limited. At the limit, those that have been idle longest are
 //! evicted, so slow or idle clients cannot lock visitors out.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::net::IpAddr;
-use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
-use axum::http::{HeaderValue, header};
-use futures_util::future::{Either, FutureExt, select};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
-use tokio::task::JoinHandle;
-use tokio::task::{self, AbortHandle, JoinSet};
+use tokio::task::{self, AbortHandle, JoinHandle, JoinSet};
 
 use super::Server;
+use super::listeners::{Accepted, Listeners};
 use super::socket::Socket;
+use crate::http::transport::Transport;
 
 /// The size limit of a request's head: its request line and headers. A larger one gets a 431.
-const MAX_HEAD_BYTES: usize = 64 << 10;
-/// How long a request's head may take to arrive, including the idle time before it. This is longer
-/// than the minute for which proxies usually keep a connection alive.
-const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
+pub(super) const MAX_HEAD_BYTES: usize = 64 << 10;
+/// How long a handshake may take, and how long a request's head, including the idle time before it.
+/// This is longer than the minute for which proxies usually keep a connection alive.
+pub(super) const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
 /// How long idle connections stay open at shutdown, since a proxy may just be sending a request.
 const SHUTDOWN_GRACE_PERIOD: Duration = Duration::from_millis(500);
-const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
 /// One in this many connections is evicted at a time, so that they share the cost of the search.
 const EVICT_ONE_IN: usize = 16;
 
@@ -55,9 +47,18 @@ struct OpenConnection {
     _close_on_drop: oneshot::Sender<()>,
 }
 
+/// What a connection's task knows of its client.
+pub(super) struct Client {
+    pub peer: IpAddr,
+    pub transport: Transport,
+    pub activity: Arc<Activity>,
+    /// This fires when the connection should close after its current requests.
+    pub close_signal: oneshot::Receiver<()>,
+}
+
 /// Records when a connection was last active. Eviction needs only an order, so time is measured as
 /// the number of connections that the server has accepted.
-struct Activity {
+pub(super) struct Activity {
     accepted_count: Arc<AtomicU64>,
     last_active: AtomicU64,
 }
@@ -74,23 +75,25 @@ impl Server {
     ///
     /// A future is compiled in the crate that spawns or awaits it. Spawning here keeps the path of
     /// a visit in this crate, which is optimised more than the app and rebuilt less often.
-    pub fn spawn(self: Arc<Self>, listener: TcpListener, max_connections: usize) -> JoinHandle<()> {
-        tokio::spawn(self.serve(listener, max_connections))
+    pub fn spawn(self: Arc<Self>, listeners: Listeners, max_connections: usize) -> JoinHandle<()> {
+        tokio::spawn(self.serve(listeners, max_connections))
     }
 
-    async fn serve(self: Arc<Self>, listener: TcpListener, max_connections: usize) {
+    async fn serve(self: Arc<Self>, mut listeners: Listeners, max_connections: usize) {
         let mut connections = Connections::default();
-        self.accept_until_stopping(&listener, &mut connections, max_connections)
+        self.accept_until_stopping(&mut listeners, &mut connections, max_connections)
             .await;
         self.is_closing.store(true, Ordering::Relaxed);
-        self.close_listener(listener, &mut connections, max_connections);
+        for queued in listeners.close(max_connections) {
+            connections.spawn(&self, queued);
+        }
         connections.close_gracefully().await;
     }
 
     /// Accepts connections, evicts idle ones at the limit, and forgets those that have ended.
     async fn accept_until_stopping(
         self: &Arc<Self>,
-        listener: &TcpListener,
+        listeners: &mut Listeners,
         connections: &mut Connections,
         max_connections: usize,
     ) {
@@ -113,15 +116,7 @@ impl Server {
                     connections.open.remove(&task_id);
                     continue;
                 }
-                accepted = listener.accept() => accepted,
-            };
-            let (stream, peer) = match accepted {
-                Ok(accepted) => accepted,
-                Err(error) => {
-                    tracing::debug!(%error, "could not accept a connection");
-                    tokio::time::sleep(ACCEPT_RETRY_DELAY).await;
-                    continue;
-                }
+                accepted = listeners.accept() => accepted,
             };
 
             // Refusing the new connection instead would let idle clients lock visitors out.
@@ -133,86 +128,40 @@ impl Server {
                 // Yielding lets the evicted tasks close their sockets before more are opened.
                 task::yield_now().await;
             }
-            connections.spawn(self, stream, peer.ip());
+            connections.spawn(self, accepted);
         }
     }
 
-    /// Closes the listening socket. The connections that wait in its queue would be reset by that,
-    /// so they are accepted first.
-    fn close_listener(
-        self: &Arc<Self>,
-        listener: TcpListener,
-        connections: &mut Connections,
-        max_connections: usize,
-    ) {
-        let Ok(listener) = listener.into_std() else {
-            return;
-        };
-        // The socket is non-blocking, so `accept` fails as soon as the queue is empty.
-        let queued: Vec<_> = std::iter::from_fn(|| listener.accept().ok())
-            .take(max_connections)
-            .collect();
-        for (stream, peer) in queued {
-            if let Ok(stream) = into_tokio_stream(stream) {
-                connections.spawn(self, stream, peer.ip());
-            }
-        }
-    }
-
-    /// Serves the requests of one connection, until it ends or `close_signal` fires.
-    async fn serve_connection(
-        self: Arc<Self>,
-        stream: TcpStream,
-        peer: IpAddr,
-        activity: Arc<Activity>,
-        close_signal: oneshot::Receiver<()>,
-    ) {
-        let _ = stream.set_nodelay(true);
-        let server = &*self;
-        let activity = &activity;
-        let service = service_fn(|request: hyper::Request<Incoming>| {
-            activity.mark_active();
-            let request = request.map(|body| protect_once_received(body, activity));
-            // An async block would double the size of the future, which hyper has to copy.
-            server.handle(request, peer).map(move |mut response| {
-                if server.is_closing.load(Ordering::Relaxed) {
-                    response
-                        .headers_mut()
-                        .insert(header::CONNECTION, HeaderValue::from_static("close"));
-                }
-                activity.mark_active();
-                Ok::<_, Infallible>(response)
-            })
-        });
-
-        let mut builder = http1::Builder::new();
-        builder
-            .timer(TokioTimer::new())
-            .header_read_timeout(HEAD_TIMEOUT)
-            .max_buf_size(MAX_HEAD_BYTES);
-        let socket = TokioIo::new(Socket(stream));
-        let mut connection = pin!(builder.serve_connection(socket, service));
-
-        let first_to_finish = select(connection.as_mut(), close_signal).await;
-        if let Either::Right(_close_requested) = first_to_finish {
-            connection.as_mut().graceful_shutdown();
-            let _ = connection.await;
+    /// Serves the requests of one connection, until it ends or is told to close.
+    async fn serve_connection(self: Arc<Self>, socket: Socket, client: Client) {
+        let _ = socket.0.set_nodelay(true);
+        if client.transport == Transport::Tls {
+            // Boxing keeps the state of TLS out of the task of a plain connection.
+            Box::pin(self.serve_tls(socket, client)).await;
+        } else {
+            self.serve_http1(socket, client).await;
         }
     }
 }
 
 impl Connections {
     /// Starts a task that serves a newly accepted connection.
-    fn spawn(&mut self, server: &Arc<Server>, stream: TcpStream, peer: IpAddr) {
+    fn spawn(&mut self, server: &Arc<Server>, accepted: Accepted) {
         let now = self.accepted_count.fetch_add(1, Ordering::Relaxed);
         let activity = Arc::new(Activity {
             accepted_count: self.accepted_count.clone(),
             last_active: AtomicU64::new(now),
         });
         let (close_on_drop, close_signal) = oneshot::channel();
+        let client = Client {
+            peer: accepted.peer,
+            transport: accepted.transport,
+            activity: activity.clone(),
+            close_signal,
+        };
         let serving = server
             .clone()
-            .serve_connection(stream, peer, activity.clone(), close_signal);
+            .serve_connection(Socket(accepted.stream), client);
         let connection = OpenConnection {
             task: self.tasks.spawn(serving),
             activity,
@@ -259,7 +208,7 @@ impl Connections {
 
 impl Activity {
     /// Records that the connection is active at this moment.
-    fn mark_active(&self) {
+    pub fn mark_active(&self) {
         let now = self.accepted_count.load(Ordering::Relaxed);
         self.last_active.store(now, Ordering::Relaxed);
     }
@@ -273,7 +222,7 @@ impl Activity {
 /// Wraps a request's body, so that the connection is protected from eviction once all of the body
 /// has arrived. From then on the client is waiting for the server, and is not idle.
 /// A chunked body has no announced length, and its connection gets no such protection.
-fn protect_once_received(body: Incoming, activity: &Arc<Activity>) -> Body {
+pub(super) fn protect_once_received(body: Incoming, activity: &Arc<Activity>) -> Body {
     if body.is_end_stream() {
         activity.protect_from_eviction();
         return Body::empty();
@@ -287,9 +236,4 @@ fn protect_once_received(body: Incoming, activity: &Arc<Activity>) -> Body {
             activity.protect_from_eviction();
         }
     }))
-}
-
-fn into_tokio_stream(stream: std::net::TcpStream) -> std::io::Result<TcpStream> {
-    stream.set_nonblocking(true)?;
-    TcpStream::from_std(stream)
 }

@@ -7,18 +7,29 @@ use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
+use crate::certificates::challenges;
 use crate::model::public_url::PublicUrl;
 use crate::model::site::Domain;
+use crate::site::reachability;
 
 const APPLE_APP_LINKS: &str = "/.well-known/apple-app-site-association";
 const ANDROID_APP_LINKS: &str = "/.well-known/assetlinks.json";
-const ASSETS: &str = "/-/assets/";
+pub(super) const ASSETS: &str = "/-/assets/";
+pub(super) const HEALTHY: &str = "/-/healthy";
+pub(super) const READY: &str = "/-/ready";
 
-/// Phones and health checks request these routes at the root of the host, whatever the sub-path.
-const SERVED_AT_ROOT: [&str; 4] = [APPLE_APP_LINKS, ANDROID_APP_LINKS, "/-/healthy", "/-/ready"];
+/// Phones, proxies and health checks request these routes at the root of the host, whatever the sub-path.
+const SERVED_AT_ROOT: [&str; 5] = [
+    APPLE_APP_LINKS,
+    ANDROID_APP_LINKS,
+    HEALTHY,
+    READY,
+    reachability::ROUTE,
+];
 /// The prefixes under `/-` that every domain serves. The other routes there redirect to the public
 /// URL, where the dashboard's cookies and forms belong.
-const SERVED_ON_EVERY_DOMAIN: [&str; 4] = [ASSETS, "/-/healthy", "/-/ready", "/-/metrics"];
+const SERVED_ON_EVERY_DOMAIN: [&str; 5] =
+    [ASSETS, HEALTHY, READY, reachability::ROUTE, "/-/metrics"];
 
 /// Returns the route of a request: its path without the sub-path. Returns `None` if the path lies
 /// outside the sub-path.
@@ -29,7 +40,9 @@ pub(super) fn route_of_path<'a>(
 ) -> Option<&'a str> {
     let beneath_sub_path = public_url.route(path);
     if domain.is_default {
-        return beneath_sub_path.or_else(|| SERVED_AT_ROOT.contains(&path).then_some(path));
+        let is_served_at_root =
+            || SERVED_AT_ROOT.contains(&path) || path.starts_with(challenges::HTTP_PREFIX);
+        return beneath_sub_path.or_else(|| is_served_at_root().then_some(path));
     }
     match beneath_sub_path {
         // On every domain, the pages for visitors link to their stylesheet beneath the sub-path.
@@ -83,7 +96,7 @@ fn json_file(content: &str) -> Response {
 }
 
 /// Builds a 302 response, or returns `None` if the URL is not a valid header value.
-fn redirect_to(url: &str) -> Option<Response> {
+pub(super) fn redirect_to(url: &str) -> Option<Response> {
     let location = HeaderValue::try_from(url).ok()?;
     Some((StatusCode::FOUND, [(header::LOCATION, location)]).into_response())
 }

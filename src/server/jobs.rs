@@ -7,9 +7,10 @@ use tokio::task::{JoinError, JoinSet};
 use tracing::Instrument;
 
 use crate::cache::{feed, redis_tier, warming};
+use crate::certificates::{self, TlsMode};
 use crate::clicks::{self, Ingester, Journal};
 use crate::clients::outbound::OutboundPolicy;
-use crate::transfer::backup::{self, Schedule};
+use crate::transfer::backup;
 use crate::transfer::import;
 use crate::{Duan, admin, campaigns, images, links, webhooks};
 
@@ -17,8 +18,6 @@ use crate::{Duan, admin, campaigns, images, links, webhooks};
 pub struct JobSettings {
     /// How long individual clicks are kept. `None` keeps them for ever.
     pub click_retention: Option<SignedDuration>,
-    /// The schedule of automatic backups. `None` turns them off.
-    pub backups: Option<Schedule>,
     /// How long after its expiry a link is purged. `None` never purges.
     pub purge_after: Option<SignedDuration>,
 }
@@ -59,6 +58,7 @@ impl Jobs {
         jobs.add("link jobs", links::jobs::resume_regularly(state()));
         jobs.add("old link jobs", links::jobs::delete_old_regularly(state()));
         jobs.add("admin upkeep", admin::clean_up_regularly(state()));
+        jobs.add("alerts", admin::alerts::watch(state()));
         jobs.add("image upkeep", images::delete_unused_regularly(state()));
         jobs.add("webhooks", webhooks::deliver_regularly(state()));
         jobs.add("lost imports", import::jobs::give_up_lost_jobs(state()));
@@ -76,8 +76,21 @@ impl Jobs {
                 "weekly summaries",
                 campaigns::weekly::send_regularly(state()),
             );
+            jobs.add("broken links", links::broken_mail::send_regularly(state()));
         }
-        if let Some(schedule) = settings.backups {
+        if duan.config.speaks_tls() {
+            jobs.add(
+                "certificate loading",
+                certificates::reload_regularly(state()),
+            );
+        }
+        if let TlsMode::Auto(acme) = duan.config.tls.clone() {
+            jobs.add(
+                "certificate orders",
+                certificates::order_regularly(state(), acme),
+            );
+        }
+        if let Some(schedule) = duan.config.backups.clone() {
             jobs.add("backups", backup::back_up_regularly(state(), schedule));
         }
         if let Some(delay) = settings.purge_after {

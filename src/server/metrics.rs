@@ -12,8 +12,10 @@ use axum::response::{IntoResponse, Response};
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
+use crate::admin::alerts::{self, AlertKind};
 use crate::clicks::Journal;
 use crate::model::accounts::Actor;
 use crate::model::secret;
@@ -48,6 +50,7 @@ pub(super) async fn serve(State(duan): State<Arc<Duan>>, request: Request) -> Re
     {
         register_statistics_backlog(&mut registry, backlog);
     }
+    register_alerts(&mut registry, &duan).await;
     register_visits(&mut registry, &duan.metrics);
     register_cache_lookups(&mut registry, &duan.metrics);
     register_cache_gauges(&mut registry, &duan);
@@ -137,6 +140,25 @@ fn register_statistics_backlog(registry: &mut Registry, backlog: Backlog) {
         "About how many erased or moved links wait for their clicks to be swept out",
         ConstGauge::new(backlog.removals),
     );
+}
+
+/// Counts the problems of this node, and those of the whole site unless the database is down.
+async fn register_alerts(registry: &mut Registry, duan: &Duan) {
+    let mut problems = duan.problems.get();
+    if let Ok(Ok(of_site)) = tokio::time::timeout(DATABASE_TIMEOUT, alerts::of_site(duan)).await {
+        problems.extend(of_site);
+    }
+    let by_kind = Family::<[(&str, &str); 1], Gauge>::default();
+    for kind in AlertKind::ALL {
+        let count = problems
+            .iter()
+            .filter(|problem| problem.kind() == *kind)
+            .count();
+        by_kind
+            .get_or_create(&[("kind", kind.name())])
+            .set(count as i64);
+    }
+    registry.register("alerts", "Problems that need an operator", by_kind);
 }
 
 fn register_visits(registry: &mut Registry, metrics: &Metrics) {

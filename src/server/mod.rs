@@ -5,10 +5,19 @@
 
 mod browser_events;
 mod connections;
+mod domain_check;
 mod domains;
+mod http1;
+mod http2;
 pub mod jobs;
+mod listeners;
 mod metrics;
+mod plain_http;
 mod socket;
+mod tls;
+pub mod waiting;
+
+pub use listeners::{Listener, Listeners};
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -25,12 +34,15 @@ use futures_util::future::Either;
 use tower::ServiceExt;
 use tracing::Instrument;
 
+use self::tls::TlsAcceptor;
 use crate::api::ADAPTERS;
 use crate::http::client_address::{ClientAddress, PeerAddress};
 use crate::http::route_table::{Route, RouteTable};
+use crate::http::transport::Transport;
 use crate::model::reserved_paths::is_reserved;
 use crate::redirect::{Notice, Redirector, UncountedRedirect};
-use crate::{Duan, store};
+use crate::site::reachability;
+use crate::{Duan, Result, store};
 
 /// A route is logged only up to its first segment of this length or more. Every token is longer.
 const UNLOGGED_SEGMENT_BYTES: usize = 24;
@@ -40,6 +52,8 @@ const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 pub struct Server {
     redirector: Redirector,
     router: Router,
+    /// `None` unless the server speaks TLS.
+    tls: Option<TlsAcceptor>,
     /// Set at shutdown, so that every response tells its client to close the connection.
     is_closing: AtomicBool,
 }
@@ -47,28 +61,39 @@ pub struct Server {
 impl Server {
     /// Combines the redirector, the APIs and `pages`, which is the dashboard's router. Like all of
     /// Duan's own routes, the dashboard sees paths without the sub-path.
-    pub fn new(redirector: Redirector, pages: Router) -> Self {
+    pub fn new(redirector: Redirector, pages: Router) -> Result<Self> {
         let duan = &redirector.duan;
         duan.clicks.set_journal(redirector.journal.clone());
         let mut router = service_routes().into_router().with_state(duan.clone());
         for adapter in ADAPTERS {
             router = router.merge((adapter.router)(duan));
         }
-        Self {
+        Ok(Self {
+            tls: duan
+                .config
+                .speaks_tls()
+                .then(|| TlsAcceptor::new(duan))
+                .transpose()?,
             redirector,
             router: router.merge(pages),
             is_closing: AtomicBool::default(),
-        }
+        })
     }
 
     /// Answers one request. A visit to a short link passes no router and no middleware.
     ///
     /// An ordinary redirect is decided during this call. That frees hyper's read buffer before
     /// hyper would allocate another. Its click is counted only if the future is awaited.
-    pub fn handle(&self, request: Request, peer: IpAddr) -> impl Future<Output = Response> + Send {
+    pub fn handle(
+        &self,
+        request: Request,
+        peer: IpAddr,
+        transport: Transport,
+    ) -> impl Future<Output = Response> + Send {
         let started_at = Instant::now();
-        let (parts, body) = request.into_parts();
+        let (mut parts, body) = request.into_parts();
         let Some(shortcut) = self.try_shortcut(&parts, peer) else {
+            parts.extensions.insert(transport);
             // Boxing keeps this large future out of the future of an ordinary redirect.
             let handling = Box::pin(self.handle_in_full(parts, body, peer, started_at));
             return Either::Left(handling);
@@ -116,6 +141,11 @@ impl Server {
                 // Each domain has its own home redirect and app-link files, and all but the default
                 // one send requests for the dashboard there.
                 if let Some(response) = domains::respond(domain, public_url, route, &parts) {
+                    return response;
+                }
+                if Transport::of(&parts) == Transport::PlainBesideTls
+                    && let Some(response) = plain_http::turn_away(public_url, route, &parts)
+                {
                     return response;
                 }
                 // Boxing keeps the large future of a page out of the future of every visit.
@@ -231,14 +261,19 @@ pub fn list_routes() -> Vec<Route> {
     routes
 }
 
-/// The routes for load balancers, crawlers, monitoring and the tracking script.
+/// The routes for load balancers, certificate authorities, crawlers, monitoring and the tracking script.
 fn service_routes() -> RouteTable<Arc<Duan>> {
     RouteTable::default()
-        .get("/-/healthy", "ok\n")
+        .get(domains::HEALTHY, "ok\n")
         // Readiness ignores the database. Cached links redirect without it, so an outage must not
         // take every node out of the load balancer.
-        .get("/-/ready", "ok\n")
+        .get(domains::READY, "ok\n")
         .get("/robots.txt", robots_txt)
+        .get(reachability::ROUTE, domain_check::is_own_host)
+        .get(
+            domain_check::CHALLENGE_ROUTE,
+            domain_check::answer_challenge,
+        )
         .get("/-/metrics", metrics::serve)
         .post(browser_events::ROUTE, browser_events::receive)
 }

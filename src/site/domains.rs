@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use url::Url;
 
-use crate::model::accounts::Admin;
+use crate::model::accounts::{Admin, UserId, WorkspaceId};
 use crate::model::audit::Action;
 use crate::model::links::Destination;
 use crate::model::public_url::PublicUrl;
@@ -20,7 +20,7 @@ const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 /// Returns a domain from this process's copy of the site.
 pub fn find(duan: &Duan, _: Admin, id: DomainId) -> Result<Arc<Domain>> {
-    duan.site().domain(id).cloned().ok_or_else(Error::not_found)
+    find_any(duan, id)
 }
 
 /// Adds a domain with the host that the admin typed as `input`.
@@ -30,42 +30,63 @@ pub async fn add(
     input: &str,
     settings: DomainSettings,
 ) -> Result<Arc<Domain>> {
-    let site = duan.site();
-    let host = parse_bare_host(input)?;
-    if site.domains.len() >= MAX_DOMAINS {
-        let message = message!("too-many-entries", limit = MAX_DOMAINS);
-        return Err(Error::invalid("host", message));
-    }
-    let mut db = super::begin_change(duan).await?;
-    let domain_url = duan.config.public_url.for_host(Some(&host));
-    let settings = validate_settings(&mut db, settings, &site, &domain_url).await?;
-    let inserted = store::site::domains::insert(&mut db, &host, &settings).await?;
-    // The default domain's host is not in the database, so the insert cannot detect that conflict.
-    let id = match inserted {
-        Some(id) if host != site.default_domain().host => id,
-        _ => {
-            let message = message!("domain-taken", host = hosts::readable(&host));
-            return Err(Error::invalid("host", message));
-        }
-    };
-    let detail = audit::describe_changes(&DomainSettings::default(), &settings)?;
-    audit::record(
-        duan,
-        &mut db,
-        admin.user(),
-        Action::DomainAdded,
-        &host,
-        &detail,
-    )
-    .await?;
-    super::commit_change(duan, db).await?;
-    find(duan, admin, id)
+    add_as(duan, admin.user(), None, &parse_bare_host(input)?, settings).await
 }
 
 /// Validates and stores the settings that `change` computes from the domain's current ones.
 pub async fn change(
     duan: &Duan,
     admin: Admin,
+    id: DomainId,
+    change: impl FnOnce(DomainSettings) -> Result<DomainSettings>,
+) -> Result<Arc<Domain>> {
+    change_as(duan, admin.user(), id, change).await
+}
+
+/// Removes a domain, but only one that never had a link. A removed domain's host is served as the
+/// default domain, where the same slugs may lead elsewhere.
+pub async fn remove(duan: &Duan, admin: Admin, id: DomainId) -> Result<()> {
+    remove_as(duan, admin.user(), id).await
+}
+
+pub(super) fn find_any(duan: &Duan, id: DomainId) -> Result<Arc<Domain>> {
+    duan.site().domain(id).cloned().ok_or_else(Error::not_found)
+}
+
+/// Adds a domain. `workspace` is that of the owner who has proved it, or `None` for an admin.
+pub(super) async fn add_as(
+    duan: &Duan,
+    by: Option<UserId>,
+    workspace: Option<WorkspaceId>,
+    host: &str,
+    settings: DomainSettings,
+) -> Result<Arc<Domain>> {
+    let site = duan.site();
+    if site.domains.len() >= MAX_DOMAINS {
+        let message = message!("too-many-entries", limit = MAX_DOMAINS);
+        return Err(Error::invalid("host", message));
+    }
+    let mut db = super::begin_change(duan).await?;
+    let domain_url = duan.config.public_url.for_host(Some(host));
+    let settings = validate_settings(&mut db, settings, &site, &domain_url).await?;
+    let inserted = store::site::domains::insert(&mut db, host, &settings, workspace).await?;
+    // The default domain's host is not in the database, so the insert cannot detect that conflict.
+    let id = match inserted {
+        Some(id) if host != site.default_domain().host => id,
+        _ => {
+            let message = message!("domain-taken", host = hosts::readable(host));
+            return Err(Error::invalid("host", message));
+        }
+    };
+    let detail = audit::describe_changes(&DomainSettings::default(), &settings)?;
+    audit::record(duan, &mut db, by, Action::DomainAdded, host, &detail).await?;
+    super::commit_change(duan, db).await?;
+    find_any(duan, id)
+}
+
+pub(super) async fn change_as(
+    duan: &Duan,
+    by: Option<UserId>,
     id: DomainId,
     change: impl FnOnce(DomainSettings) -> Result<DomainSettings>,
 ) -> Result<Arc<Domain>> {
@@ -79,7 +100,7 @@ pub async fn change(
         audit::record(
             duan,
             &mut db,
-            admin.user(),
+            by,
             Action::DomainChanged,
             &before.host,
             &detail,
@@ -87,12 +108,10 @@ pub async fn change(
         .await?;
         super::commit_change(duan, db).await?;
     }
-    find(duan, admin, id)
+    find_any(duan, id)
 }
 
-/// Removes a domain, but only one that never had a link. A removed domain's host is served as the
-/// default domain, where the same slugs may lead elsewhere.
-pub async fn remove(duan: &Duan, admin: Admin, id: DomainId) -> Result<()> {
+pub(super) async fn remove_as(duan: &Duan, by: Option<UserId>, id: DomainId) -> Result<()> {
     let mut db = super::begin_change(duan).await?;
     let domain = load(duan, &mut db, id).await?;
     let in_use_error = || Error::conflict(message!("domain-in-use"));
@@ -103,15 +122,7 @@ pub async fn remove(duan: &Duan, admin: Admin, id: DomainId) -> Result<()> {
     if !was_deleted {
         return Err(in_use_error());
     }
-    audit::record(
-        duan,
-        &mut db,
-        admin.user(),
-        Action::DomainRemoved,
-        &domain.host,
-        "",
-    )
-    .await?;
+    audit::record(duan, &mut db, by, Action::DomainRemoved, &domain.host, "").await?;
     super::commit_change(duan, db).await
 }
 
@@ -126,7 +137,7 @@ async fn load(duan: &Duan, db: &mut Connection, id: DomainId) -> Result<Domain> 
 
 /// Parses a host, which may be typed with a scheme and a trailing slash. It refuses a path, a port,
 /// a wildcard, a user name and an IPv6 address.
-fn parse_bare_host(input: &str) -> Result<String> {
+pub(super) fn parse_bare_host(input: &str) -> Result<String> {
     let host = hosts::parse("host", input)?;
     let trimmed = input.trim().trim_end_matches('/');
     let without_scheme = trimmed.rsplit("://").next().unwrap_or_default();
@@ -184,7 +195,7 @@ fn find_own_route(site: &Site, domain_url: &PublicUrl, url: &str) -> Option<Stri
 }
 
 /// Parses an optional http or https URL from the input `field`.
-fn parse_web_url(field: &str, input: Option<String>) -> Result<Option<String>> {
+pub(super) fn parse_web_url(field: &str, input: Option<String>) -> Result<Option<String>> {
     non_blank(input)
         .map(|url| Destination::parse_web(field, &url))
         .transpose()

@@ -3,7 +3,9 @@
 
 pub(crate) mod blocked_links;
 pub mod domains;
+pub mod own_domains;
 pub mod policy;
+pub mod reachability;
 
 use crate::cache::feed;
 use crate::store::{self, Connection};

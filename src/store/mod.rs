@@ -13,8 +13,8 @@ pub mod webhooks;
 
 pub use db::errors::is_database_error;
 pub use db::open::{DatabaseLocation, IfMissing, OpenError};
-pub use db::purpose::Purpose;
 pub(crate) use db::purpose::run_read_only;
+pub use db::purpose::{MIN_CONNECTIONS, Purpose};
 pub use db::query::{MAX_ROWS, statements_run};
 pub use db::report_queue::{MAX_WAITING_REPORTS, ReportConnection, ReportQuery};
 pub use db::{Connection, Store};

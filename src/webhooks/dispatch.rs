@@ -10,6 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
+use super::receiver_wishes::MAX_REST;
 use super::sending::{SliceEnd, send_for_one_slice};
 use super::{clicks, expiries};
 use crate::model::webhook::WebhookId;
@@ -77,6 +78,7 @@ async fn repair_after_fast_clock(duan: &Duan) -> Result<()> {
     db.advisory_lock("clock").await?;
     store::links::expiries::clear_announced_after(&mut db, latest_plausible_time).await?;
     store::webhooks::end_holds_beyond(&mut db, latest_plausible_time + clicks::MAX_HOLD).await?;
+    store::webhooks::end_throttles_beyond(&mut db, latest_plausible_time + MAX_REST).await?;
     store::webhooks::deliveries::make_due_if_scheduled_after(&mut db, latest_plausible_time)
         .await?;
     db.commit().await?;

@@ -8,6 +8,7 @@ pub mod cursors;
 mod dispatch;
 mod expiries;
 mod queue;
+mod receiver_wishes;
 mod sending;
 
 pub(crate) use clicks::give_up_old_clicks;
@@ -66,6 +67,7 @@ pub async fn add(duan: &Duan, actor: Actor, url: &str, events: BTreeSet<Event>) 
         status: WebhookStatus::Active,
         secret: generate_secret()?,
         clicks_held_until: Timestamp::UNIX_EPOCH,
+        throttled_until: Timestamp::UNIX_EPOCH,
     };
     webhook.id = store::webhooks::insert(&mut db, &webhook).await?;
     record_in_audit_log(duan, &mut db, actor, Action::WebhookAdded, &webhook).await?;

@@ -11,6 +11,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
+use super::receiver_wishes::{self, Wish};
 use super::{SECRET_PREFIX, clicks, queue};
 use crate::model::paging::IdWindow;
 use crate::model::webhook::{Delivery, Event, Webhook, WebhookId, WebhookStatus};
@@ -48,16 +49,18 @@ pub(super) async fn send_for_one_slice(duan: &Duan, id: WebhookId) -> Result<Sli
     while let Some(batch) = claim_batch(duan, id).await? {
         let mut attempted = Vec::new();
         let mut skipped = Vec::new();
+        let mut wish = None;
         for ClaimedMessage { mut delivery, body } in batch.messages {
             // The first message of a batch is always attempted, so that every slice makes progress.
-            if attempted.is_empty() || started_at.elapsed() < TIME_SLICE {
-                attempt_delivery(duan, &batch.webhook, &mut delivery, body).await?;
+            let has_time = attempted.is_empty() || started_at.elapsed() < TIME_SLICE;
+            if has_time && wish.is_none() {
+                wish = attempt_delivery(duan, &batch.webhook, &mut delivery, body).await?;
                 attempted.push(delivery);
             } else {
                 skipped.push(delivery);
             }
         }
-        record_outcomes(duan, id, &attempted, &skipped).await?;
+        record_outcomes(duan, id, &attempted, &skipped, wish).await?;
         if started_at.elapsed() >= TIME_SLICE {
             return Ok(SliceEnd::OutOfTime);
         }
@@ -90,22 +93,25 @@ pub(super) async fn send_test_message(duan: &Duan, webhook: &Webhook) -> Result<
     attempt_delivery(duan, webhook, &mut delivery, message.body).await?;
 
     let mut db = duan.store.write().await?;
+    if delivery.delivered {
+        store::webhooks::record_success(&mut db, webhook.id).await?;
+    }
     deliveries::record_attempt(&mut db, &delivery, duan.now()).await?;
     db.commit().await?;
     Ok(delivery)
 }
 
 /// Claims the webhook's next due messages, after queuing a new message of clicks if none is ready.
-/// Returns `None` if nothing is due, or if the webhook has been paused or deleted.
+/// Returns `None` if nothing is due, or if the webhook is paused, throttled or deleted.
 async fn claim_batch(duan: &Duan, id: WebhookId) -> Result<Option<ClaimedBatch>> {
     let mut db = duan.store.write().await?;
     let Some(webhook) = store::webhooks::lock(&mut db, id).await? else {
         return Ok(None);
     };
-    if webhook.status != WebhookStatus::Active {
+    let now = duan.now();
+    if webhook.status != WebhookStatus::Active || now < webhook.throttled_until {
         return Ok(None);
     }
-    let now = duan.now();
     if !deliveries::has_untried_clicks(&mut db, id).await? {
         clicks::queue_next_message(duan, &mut db, &webhook).await?;
     }
@@ -131,13 +137,13 @@ async fn claim_batch(duan: &Duan, id: WebhookId) -> Result<Option<ClaimedBatch>>
 }
 
 /// Posts a message, and updates `delivery` in memory with the outcome and the time of any retry.
-/// A failed request is such an outcome, and not an error.
+/// A failed request is such an outcome, and not an error. Returns what the receiver has asked for.
 async fn attempt_delivery(
     duan: &Duan,
     webhook: &Webhook,
     delivery: &mut Delivery,
     body: String,
-) -> Result<()> {
+) -> Result<Option<Wish>> {
     let timestamp = duan.now().as_second().to_string();
     let signature = sign(&webhook.secret, &delivery.id, &timestamp, &body)?;
     let headers = [
@@ -147,10 +153,12 @@ async fn attempt_delivery(
         ("webhook-signature", &signature),
     ];
     let outcome = duan.outbound.post(&webhook.url, &headers, body).await;
+    let mut wish = None;
     match outcome {
-        Ok(status) => {
-            delivery.delivered = status.is_success();
-            delivery.last_result = Some(format!("HTTP {}", status.as_u16()));
+        Ok(reply) => {
+            delivery.delivered = reply.status.is_success();
+            delivery.last_result = Some(format!("HTTP {}", reply.status.as_u16()));
+            wish = receiver_wishes::read(&reply, duan.now());
         }
         Err(error) => {
             delivery.delivered = false;
@@ -158,8 +166,13 @@ async fn attempt_delivery(
         }
     }
     delivery.next_attempt_at = retry_time(delivery, duan.now());
+    if let Some(retry_at) = &mut delivery.next_attempt_at
+        && let Some(Wish::RestUntil(end)) = wish
+    {
+        *retry_at = end.max(*retry_at);
+    }
     delivery.attempts += 1;
-    Ok(())
+    Ok(wish)
 }
 
 /// Returns when to retry a message, or `None` if it was delivered, is a test or has no retry left.
@@ -192,6 +205,7 @@ async fn record_outcomes(
     id: WebhookId,
     attempted: &[Delivery],
     skipped: &[Delivery],
+    wish: Option<Wish>,
 ) -> Result<()> {
     let mut db = duan.store.write().await?;
     let Some(webhook) = store::webhooks::lock(&mut db, id).await? else {
@@ -213,6 +227,17 @@ async fn record_outcomes(
         clicks::hold_back(duan, &mut db, id).await?;
     } else if is_any_delivered {
         clicks::end_hold(&mut db, &webhook).await?;
+    }
+    if is_any_delivered {
+        store::webhooks::record_success(&mut db, id).await?;
+    } else if let Some(last) = attempted.last() {
+        store::webhooks::record_failure(&mut db, id, last.last_result.as_deref(), duan.now())
+            .await?;
+    }
+    match wish {
+        Some(Wish::Stop) => store::webhooks::pause_as_gone(&mut db, id).await?,
+        Some(Wish::RestUntil(end)) => store::webhooks::throttle_until(&mut db, id, end).await?,
+        None => {}
     }
     db.commit().await?;
     Ok(())

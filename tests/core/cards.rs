@@ -2,7 +2,9 @@
 //! shows where a link leads.
 
 use duan_core::images;
+use image::ImageEncoder;
 use image::ImageFormat;
+use image::codecs::jpeg::JpegEncoder;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
@@ -11,6 +13,7 @@ use crate::support::{App, BROWSER, IPHONE, link_route, red_image};
 on_both_databases!(
     only_preview_crawlers_get_the_card,
     an_upload_is_served_by_every_node_and_kept_while_it_is_used,
+    a_photo_is_served_small_upright_and_without_its_metadata,
     what_is_no_image_or_too_large_is_refused,
     a_plus_shows_the_destination_without_a_click,
 );
@@ -84,8 +87,21 @@ async fn an_upload_is_served_by_every_node_and_kept_while_it_is_used(app: App) {
             .await
             .replace("https://short.example", "");
         let served = other_node.send("GET", &path, &[], "").await;
-        assert_eq!(served.header("content-type"), format.to_mime_type());
-        assert_eq!(&*served.body, &*red_image(30, 20, format));
+        let served_format = if format == ImageFormat::Jpeg {
+            format
+        } else {
+            ImageFormat::Png
+        };
+        assert_eq!(served.header("content-type"), served_format.to_mime_type());
+        let pixels = image::load_from_memory_with_format(&served.body, served_format)
+            .unwrap()
+            .into_rgb8();
+        assert_eq!(pixels.dimensions(), (30, 20));
+        assert!(
+            pixels
+                .pixels()
+                .all(|pixel| pixel[0].abs_diff(220) < 4 && pixel[1] < 4)
+        );
         paths.push(path);
     }
     let with_image = |path: &str| {
@@ -164,4 +180,42 @@ async fn a_plus_shows_the_destination_without_a_click(app: App) {
         .await
         .expect_status(200);
     assert_eq!(app.visit("a+").await.status, 410);
+}
+
+async fn a_photo_is_served_small_upright_and_without_its_metadata(app: App) {
+    // This EXIF block says to turn the picture by a quarter, and then names a place.
+    let exif = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0taken at home";
+    let mut random = fastrand::Rng::with_seed(1);
+    let noise = image::RgbImage::from_fn(1300, 975, |_, _| {
+        image::Rgb([(); 3].map(|()| random.u8(..)))
+    });
+    let mut photo = Vec::new();
+    let mut encoder = JpegEncoder::new_with_quality(&mut photo, 95);
+    encoder.set_exif_metadata(exif.to_vec()).unwrap();
+    noise.write_with_encoder(encoder).unwrap();
+    let names_place = |file: &[u8]| memchr::memmem::find(file, b"taken at home").is_some();
+    assert!(photo.len() > 1_000_000 && names_place(&photo));
+
+    let path = app.upload(photo).await.replace("https://short.example", "");
+    let served = app.send("GET", &path, &[], "").await.body;
+    assert!(served.len() < 600_000 && !names_place(&served));
+    assert_eq!(
+        image::load_from_memory(&served)
+            .unwrap()
+            .into_rgb8()
+            .dimensions(),
+        (900, 1200)
+    );
+
+    // The first release stored only the upload.
+    app.database
+        .execute("UPDATE images SET served_media_type = NULL, served_data = NULL")
+        .await;
+    assert_eq!(app.send("GET", &path, &[], "").await.body, served);
+    assert_eq!(
+        app.database
+            .query_number("SELECT COUNT(served_data) FROM images")
+            .await,
+        1
+    );
 }

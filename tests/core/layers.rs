@@ -15,6 +15,7 @@ const LAYERS: &[&str] = &[
     "stats",
     "links",
     "accounts",
+    "certificates",
     "site",
     "forms",
     "clicks",

@@ -4,6 +4,7 @@
 
 mod accounts;
 mod admin_users;
+mod alerts;
 mod aliases_and_history;
 mod api_input;
 mod backups;
@@ -55,6 +56,7 @@ mod link_passwords;
 mod listing;
 mod long_lists;
 mod moderation;
+mod openid_providers;
 mod policy;
 mod put_back;
 mod qr_codes;
@@ -80,6 +82,7 @@ mod url_standard;
 mod utm;
 mod visitor_details;
 mod webhook_clicks;
+mod webhook_replies;
 mod webhooks;
 mod weekly_summaries;
 mod workspace_defaults;

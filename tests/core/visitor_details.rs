@@ -3,6 +3,7 @@
 use std::fs;
 
 use duan_core::model::clicks::Agent;
+use serde_json::json;
 
 use crate::support::database::on_both_databases;
 use crate::support::{App, IPHONE, ranking, read_test_data, test_data_path};
@@ -12,6 +13,8 @@ on_both_databases!(
     places_are_those_of_the_geoip_file,
     #[ignore = "needs DUAN_TEST_DATA"]
     a_geoip_file_is_read_again_and_may_be_missing_or_corrupt,
+    countries_need_no_set_up,
+    a_flat_geoip_file_works_and_one_of_unknown_shape_is_reported,
     only_a_trusted_proxy_names_the_country,
 );
 
@@ -110,6 +113,7 @@ async fn places_are_those_of_the_geoip_file(app: App) {
     const IP_ADDRESS_COLUMN: usize = 0;
     const CITY_COLUMN: usize = 3;
     let expected = read_test_data("geoip-expected.tsv");
+    let without_file = app.behind_a_proxy(|_| ()).await;
     for (file, country_column, has_cities) in [
         ("GeoLite2-City-Test.mmdb", 2, true),
         ("GeoLite2-Country-Test.mmdb", 6, false),
@@ -133,7 +137,14 @@ async fn places_are_those_of_the_geoip_file(app: App) {
             } else {
                 "unknown"
             };
-            assert_eq!(stats["countries"][0]["name"], country, "{row}");
+            if country == "unknown" {
+                // Where the file knows nothing, the answer is that of a server without it.
+                without_file.visit_with(&format!("/{slug}"), &headers).await;
+                let countries = &without_file.stats(&link, "").await["countries"];
+                assert_eq!(countries[0]["clicks"], 2, "{row}");
+            } else {
+                assert_eq!(stats["countries"][0]["name"], country, "{row}");
+            }
             assert_eq!(stats["cities"][0]["name"], city, "{row}");
         }
     }
@@ -147,21 +158,21 @@ async fn a_geoip_file_is_read_again_and_may_be_missing_or_corrupt(app: App) {
         .await;
     let link = app.create_link("a").await;
     let half_overwritten = [&vec![0xFF; good.len() / 2], &good[good.len() / 2..], b" "].concat();
-    // Each step replaces the file and adds one visit from Great Britain. A file that cannot be
-    // opened leaves the one before it in use.
-    for (content, countries) in [
+    // Each step replaces the file and adds one visit from London. A file that cannot be used leaves
+    // the one before it in use.
+    for (content, cities) in [
         (None, "unknown 1"),
         (Some(&b"not a database"[..]), "unknown 2"),
-        (Some(&good), "unknown 2, GB 1"),
-        (Some(&good[..1000]), "GB 2, unknown 2"),
-        (Some(&half_overwritten), "unknown 3, GB 2"),
+        (Some(&good), "unknown 2, London 1"),
+        (Some(&good[..1000]), "London 2, unknown 2"),
+        (Some(&half_overwritten), "London 3, unknown 2"),
     ] {
         if let Some(bytes) = content {
             fs::write(&path, bytes).unwrap();
         }
         let headers = [("x-forwarded-for", "81.2.69.142")];
         assert_eq!(app.visit_with("/a", &headers).await.status, 302);
-        assert_eq!(ranking(&app.stats(&link, "").await["countries"]), countries);
+        assert_eq!(ranking(&app.stats(&link, "").await["cities"]), cities);
     }
 }
 
@@ -184,4 +195,126 @@ async fn only_a_trusted_proxy_names_the_country(app: App) {
         ranking(&app.stats(&link, "").await["countries"]),
         "unknown 3, DE 1"
     );
+}
+
+async fn countries_need_no_set_up(app: App) {
+    let app = app
+        .behind_a_proxy(|config| config.country_header = "cf-ipcountry".parse().ok())
+        .await;
+    let rules = json!([{"when": {"country": ["DE"]}, "url": "example.com/de"}]);
+    let link = app
+        .create(json!({"url": "example.com/all", "slug": "a", "rules": rules}))
+        .await;
+    // These are the networks of a university in Munich and of one in Tokyo.
+    for (address, header, page) in [
+        ("129.187.1.1", "", "de"),
+        ("::ffff:129.187.1.1", "XX", "de"),
+        ("2001:4ca0::1", "", "de"),
+        ("129.187.1.1", "FR", "all"),
+        ("133.11.1.1", "", "all"),
+        ("10.0.0.1", "", "all"),
+        ("0.0.0.1", "", "all"),
+    ] {
+        let visit = app
+            .visit_with(
+                "/a",
+                &[("x-forwarded-for", address), ("cf-ipcountry", header)],
+            )
+            .await;
+        assert_eq!(
+            visit.location(),
+            format!("https://example.com/{page}"),
+            "{address}"
+        );
+    }
+    assert_eq!(
+        ranking(&app.stats(&link, "").await["countries"]),
+        "DE 3, unknown 2, FR 1, JP 1"
+    );
+}
+
+/// Builds an .mmdb file that has one record, of these texts, for the lower half of IPv4.
+fn flat_geoip_file(database_type: &str, record: &[(&str, &str)]) -> Vec<u8> {
+    // A value's first byte has its type in the upper three bits, and its length in the others.
+    let text = |text: &str| [&[0x40 | text.len() as u8], text.as_bytes()].concat();
+    let map = |entries: Vec<(&str, Vec<u8>)>| {
+        let mut bytes = vec![0xE0 | entries.len() as u8];
+        for (key, value) in entries {
+            bytes.extend(text(key));
+            bytes.extend(value);
+        }
+        bytes
+    };
+    let metadata = map(vec![
+        ("node_count", vec![0xC1, 1]),
+        ("record_size", vec![0xA1, 24]),
+        ("ip_version", vec![0xA1, 4]),
+        ("binary_format_major_version", vec![0xA1, 2]),
+        ("binary_format_minor_version", vec![0xA0]),
+        ("build_epoch", vec![0x01, 0x02, 1]),
+        ("database_type", text(database_type)),
+        ("languages", vec![0x00, 0x04]),
+        ("description", map(Vec::new())),
+    ]);
+    // The only node's left branch points at the record, and its right one at nothing.
+    let tree = [0, 0, 17, 0, 0, 1];
+    let data = map(record
+        .iter()
+        .map(|(key, value)| (*key, text(value)))
+        .collect());
+    [
+        &tree[..],
+        &[0; 16],
+        &data,
+        b"\xAB\xCD\xEFMaxMind.com",
+        &metadata,
+    ]
+    .concat()
+}
+
+async fn a_flat_geoip_file_works_and_one_of_unknown_shape_is_reported(app: App) {
+    for (slug, record, country, city) in [
+        (
+            "code",
+            &[("country_code", "NZ"), ("city", "")][..],
+            "NZ",
+            "unknown",
+        ),
+        (
+            "named",
+            &[("country", "New Zealand"), ("country_code", "NZ")],
+            "NZ",
+            "unknown",
+        ),
+        (
+            "DBIP-city",
+            &[("country", "NZ"), ("city", "Nelson")],
+            "NZ",
+            "Nelson",
+        ),
+        (
+            "networks",
+            &[("organization", "Example")],
+            "unknown",
+            "unknown",
+        ),
+    ] {
+        let path = app.database.folder.path().join("places.mmdb");
+        fs::write(&path, flat_geoip_file(slug, record)).unwrap();
+        let node = app.other_node(|config| config.geoip = Some(path)).await;
+        let link = node.create_link(slug).await;
+        node.visit(slug).await;
+        let stats = node.stats(&link, "").await;
+        assert_eq!(stats["countries"][0]["name"], country, "{slug}");
+        assert_eq!(stats["cities"][0]["name"], city, "{slug}");
+        let geoip = &node.duan.clicks.geoip;
+        assert_eq!(
+            geoip
+                .error()
+                .is_some_and(|error| error.contains("name no country")),
+            country == "unknown",
+            "{slug}"
+        );
+        assert_eq!(geoip.is_from_db_ip(), slug.starts_with("DBIP"));
+    }
 }

@@ -11,6 +11,7 @@ use crate::support::{App, TestResponse};
 on_both_databases!(
     actions_answer_as_yourls_does,
     a_link_in_the_trash_is_gone,
+    a_workspace_can_allow_several_keywords_for_a_url,
     each_format_is_exact,
     every_way_to_sign_works_and_is_throttled
 );
@@ -264,4 +265,33 @@ async fn every_way_to_sign_works_and_is_throttled(app: App) {
     assert_eq!(last_guess_status, 429);
     // Once a client is throttled, even the right token is refused.
     assert_eq!(status(&format!("signature={TOKEN}")).await, 429);
+}
+
+async fn a_workspace_can_allow_several_keywords_for_a_url(app: App) {
+    let shorten = async |keyword: &str| {
+        signed(
+            &app,
+            &format!("format=json&action=shorturl&url=https://example.com/&keyword={keyword}"),
+        )
+        .await
+    };
+    shorten("one").await.expect_status(200);
+    assert_eq!(shorten("two").await.expect_status(400)["code"], "error:url");
+
+    let workspace = format!("/workspaces/{}", app.user.actor().workspace);
+    let changed = app
+        .api_request("PATCH", &workspace, json!({"yourls_unique_urls": false}))
+        .await;
+    assert_eq!(changed.expect_status(200)["yourls_unique_urls"], false);
+    assert_eq!(
+        shorten("two").await.expect_status(200)["url"]["keyword"],
+        "two"
+    );
+    assert_eq!(
+        shorten("two").await.expect_status(400)["code"],
+        "error:keyword"
+    );
+    shorten("").await.expect_status(200);
+    shorten("").await.expect_status(200);
+    assert_eq!(app.slugs("").await.len(), 4);
 }

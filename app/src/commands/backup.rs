@@ -1,10 +1,11 @@
 //! `duan backup` and `duan restore`, which copy the whole database to and from a file.
 
 use std::fs::DirBuilder;
+use std::io::{self, BufWriter, IsTerminal};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use duan_core::store::IfMissing;
 use duan_core::transfer::backup::{self, Account, VerifiedBackup};
 
@@ -12,9 +13,14 @@ use crate::settings::Settings;
 
 /// The Unix permissions of a folder that only its owner may use.
 const OWNER_ONLY: u32 = 0o700;
+/// The file name that stands for standard output or standard input.
+const STANDARD_STREAM: &str = "-";
 
 /// Writes a backup of the database to `file`.
 pub(super) async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
+    if file == STANDARD_STREAM {
+        return back_up_to_standard_output(settings).await;
+    }
     super::with_database(settings, IfMissing::Fail, async |duan| {
         Ok(backup::back_up(duan, file).await?)
     })
@@ -26,15 +32,37 @@ pub(super) async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Verifies the backup in `file`, and restores it into the configured database, which must be
-/// empty.
-pub(super) async fn restore(settings: &Settings, file: &Path) -> Result<()> {
+async fn back_up_to_standard_output(settings: &Settings) -> Result<()> {
+    ensure!(
+        !io::stdout().is_terminal(),
+        "a backup is not text; pipe it into a program, or name a file"
+    );
+    super::with_database(settings, IfMissing::Fail, async |duan| {
+        create_data_dir(settings)?;
+        Ok(backup::back_up_to_stream(duan, BufWriter::new(io::stdout())).await?)
+    })
+    .await
+}
+
+/// Creates the folder in which a backup lies unpacked. A command on Postgres may have none yet.
+fn create_data_dir(settings: &Settings) -> Result<()> {
     let folder = &settings.data_dir;
     DirBuilder::new()
         .recursive(true)
         .mode(OWNER_ONLY)
         .create(folder)
-        .with_context(|| format!("cannot create {}", folder.display()))?;
+        .with_context(|| format!("cannot create {}", folder.display()))
+}
+
+/// Verifies the backup in `file`, and restores it into the configured database, which must be
+/// empty.
+pub(super) async fn restore(settings: &Settings, file: &Path) -> Result<()> {
+    create_data_dir(settings)?;
+    let file = if file == STANDARD_STREAM {
+        Path::new("/dev/stdin")
+    } else {
+        file
+    };
     let verified = backup::verify(file, settings.config()?).await?;
     let store = super::open_store(settings, IfMissing::Create).await?;
     let outcome = verified.restore_into(&store).await;

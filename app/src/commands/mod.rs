@@ -7,9 +7,11 @@ mod accounts;
 mod backup;
 mod codes;
 mod demo;
+mod doctor;
 mod export;
 mod import;
 mod links;
+mod listening;
 mod purge;
 mod serve;
 mod shell;
@@ -21,7 +23,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use duan_core::store::{IfMissing, Store};
-use duan_core::{Duan, server};
+use duan_core::{Config, Duan, server};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -65,14 +67,16 @@ enum Command {
     Export(export::ExportCommand),
     /// Write a copy of the whole database, also while the server runs
     Backup {
-        /// Where to write it; it must not exist yet
+        /// A file that does not exist yet, or - for standard output
         file: PathBuf,
     },
     /// Fill an empty database of either kind from a backup
     Restore {
-        /// What `duan backup` wrote
+        /// What `duan backup` wrote, or - for standard input
         file: PathBuf,
     },
+    /// Check the settings, database, disks, mail, provider, domains and certificates
+    Doctor,
     /// Fill an empty account with made-up links and clicks
     Demo(demo::DemoCommand),
     /// Internal, for packaging
@@ -109,6 +113,7 @@ pub async fn run() -> Result<()> {
         Command::DescribeForShell { share } => {
             shell::write_man_pages_and_completions(command_line(), &share)
         }
+        Command::Doctor => doctor::run(&settings).await,
         Command::ListRoutes => list_routes(),
         Command::Demo(command) => command.run(&settings).await,
         Command::Purge { dry_run } => purge::run(&settings, dry_run).await,
@@ -155,7 +160,15 @@ async fn with_database(
     work: impl AsyncFnOnce(&Arc<Duan>) -> Result<()>,
 ) -> Result<()> {
     let config = settings.config()?;
-    let store = open_store(settings, if_missing).await?;
+    with_store(open_store(settings, if_missing).await?, config, work).await
+}
+
+/// Does the work of [`with_database`] on a database that is open already.
+async fn with_store(
+    store: Store,
+    config: Config,
+    work: impl AsyncFnOnce(&Arc<Duan>) -> Result<()>,
+) -> Result<()> {
     let outcome = match Duan::open(store.clone(), config).await {
         Ok(duan) => work(&duan).await,
         Err(error) => Err(error.into()),

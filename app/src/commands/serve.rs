@@ -8,15 +8,16 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use duan_core::accounts::setup;
 use duan_core::clicks::{Ingester, Journal};
+use duan_core::model::error::format_with_sources;
 use duan_core::redirect::Redirector;
-use duan_core::server::Server;
 use duan_core::server::jobs::{JobSettings, Jobs};
-use duan_core::store::{self, IfMissing};
-use duan_core::{Duan, links};
-use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
+use duan_core::server::{Listeners, Server, waiting};
+use duan_core::store::{self, DatabaseLocation, IfMissing, OpenError, Store};
+use duan_core::{Config, Duan, certificates, links};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
+use super::listening;
 use crate::pages;
 use crate::settings::Settings;
 use crate::web::routes;
@@ -28,24 +29,86 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 /// How many open files are set aside for the database and the journal, and so not for connections.
 const RESERVED_FILES: usize = 128;
 
-/// Binds the listening socket, opens or creates the database, and serves until told to stop.
+/// The signals that tell the server to stop.
+struct StopSignals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl StopSignals {
+    fn listen() -> Result<Self> {
+        Ok(Self {
+            terminate: signal(SignalKind::terminate())?,
+            interrupt: signal(SignalKind::interrupt())?,
+        })
+    }
+
+    async fn wait(&mut self) {
+        tokio::select! {
+            _ = self.terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
+        }
+    }
+}
+
+/// Binds the listening sockets, opens or creates the database, and serves until told to stop.
 pub(super) async fn run(mut settings: Settings) -> Result<()> {
-    let listener = TcpListener::bind(settings.listen).await.with_context(|| {
-        format!(
-            "cannot listen on {}; choose another with --listen",
-            settings.listen
-        )
-    })?;
-    // If the settings asked for port 0, the operating system has chosen the real port.
-    settings.listen = listener.local_addr()?;
-    super::with_database(&settings, IfMissing::Create, async |duan| {
-        serve(duan, &settings, listener).await
+    let mut listeners = listening::bind_all(&mut settings).await?;
+    let config = settings.config()?;
+    let mut stop_signals = StopSignals::listen()?;
+    let store = tokio::select! {
+        store = open_when_possible(&settings, &config, &mut listeners) => store?,
+        () = stop_signals.wait() => return Ok(()),
+    };
+    super::with_store(store, config, async |duan| {
+        serve(duan, &settings, listeners, stop_signals).await
     })
     .await
 }
 
+/// Opens the database. While Postgres is away, it keeps trying, and tells clients that it is not ready.
+async fn open_when_possible(
+    settings: &Settings,
+    config: &Config,
+    listeners: &mut Listeners,
+) -> Result<Store> {
+    let open = || super::open_store(settings, IfMissing::Create);
+    let is_postgres_away = |error: &anyhow::Error| {
+        matches!(settings.database, DatabaseLocation::Postgres { .. })
+            && error
+                .downcast_ref()
+                .is_some_and(OpenError::is_postgres_away)
+    };
+    let error = match open().await {
+        Err(error) if is_postgres_away(&error) => format_with_sources(error.as_ref()),
+        outcome => return outcome,
+    };
+    tracing::warn!(error, listen = %settings.listen, "waiting for Postgres");
+    let keep_trying = async {
+        loop {
+            sleep(RETRY_INTERVAL).await;
+            match open().await {
+                Err(error) if is_postgres_away(&error) => {}
+                outcome => return outcome,
+            }
+        }
+    };
+    tokio::select! {
+        outcome = keep_trying => outcome,
+        never = waiting::answer_not_ready(listeners, &config.trusted_proxies) => match never {},
+    }
+}
+
 /// Serves until a signal comes or a job panics, and then counts the clicks left in the journal.
-async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> Result<()> {
+async fn serve(
+    duan: &Arc<Duan>,
+    settings: &Settings,
+    listeners: Listeners,
+    mut stop_signals: StopSignals,
+) -> Result<()> {
+    certificates::load(duan)
+        .await
+        .context("cannot load the certificates")?;
     let journal = open_journal(duan, settings)?;
     duan.clicks.geoip.refresh();
     store_code_settings(duan).await?;
@@ -54,24 +117,20 @@ async fn serve(duan: &Arc<Duan>, settings: &Settings, listener: TcpListener) -> 
         journal: journal.clone(),
         pages: pages::visitor_pages(duan),
     };
-    let server = Arc::new(Server::new(redirector, pages::router(duan)?));
+    let server = Arc::new(Server::new(redirector, pages::router(duan)?)?);
 
     let job_settings = JobSettings {
         click_retention: settings.click_retention,
-        backups: settings.backups.clone(),
         purge_after: settings.purge_after,
     };
     let mut jobs = Jobs::start(duan, &journal, job_settings);
 
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
     let max_connections = raise_open_file_limit(settings.max_connections)?;
-    let server_task = server.spawn(listener, max_connections);
+    let server_task = server.spawn(listeners, max_connections);
     print_startup_links(duan, settings).await?;
 
     let outcome = tokio::select! {
-        _ = terminate.recv() => Ok(()),
-        _ = interrupt.recv() => Ok(()),
+        () = stop_signals.wait() => Ok(()),
         Some(panic) = jobs.first_panic() => Err(panic).context("a background task failed"),
     };
     tracing::info!("stopping");
@@ -132,7 +191,8 @@ async fn print_startup_links(duan: &Arc<Duan>, settings: &Settings) -> Result<()
         outcome => outcome?,
     };
     let version = env!("CARGO_PKG_VERSION");
-    tracing::info!(version, listen = %settings.listen, database = %settings.database, "serving");
+    let http_listen = settings.http_listen.map(tracing::field::display);
+    tracing::info!(version, listen = %settings.listen, http_listen, database = %settings.database, "serving");
     print_line(&format!(
         "Dashboard: {}{}",
         duan.config.public_url,

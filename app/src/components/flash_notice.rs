@@ -139,6 +139,8 @@ fn notice_for(flash: Flash) -> Option<Notice> {
         Flash::ReportClosed { short_url, outcome } => {
             Notice::success(describe_closed_report(&short_url, outcome))
         }
+        Flash::DomainAdded => Notice::success(t!("domain-added")),
+        Flash::DomainChecked => Notice::success(t!("domain-checked")),
         Flash::HostBlocked(host) => Notice::success(t!("host-is-blocked", host = host)),
         Flash::WorkspaceCreated(name) => Notice::success(t!("workspace-created", name = name)),
         Flash::KeyCreated { key } => Notice::secret(t!("key-shown-once"), key),

@@ -6,6 +6,7 @@ mod choice_fields;
 mod conflict;
 mod dates;
 mod dialog;
+mod domain_status;
 mod fields;
 mod flash_notice;
 mod forms;
@@ -31,6 +32,7 @@ pub use choice_fields::{
 pub use conflict::{conflict_notice, fingerprints_field};
 pub use dates::{Calendar, TimeField};
 pub use dialog::{Dialog, DialogButtons};
+pub use domain_status::{DnsRecord, DnsRecords, DomainStatusCard};
 pub use fields::{
     EmailField, Field, FieldMessage, FormAlert, Hidden, IntentButton, NewPassword, SearchField,
     TextArea, Upload, format_local_time, hidden_fields,

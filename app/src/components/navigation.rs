@@ -171,6 +171,14 @@ fn workspace_tabs(workspace: &Workspace) -> Vec<Tab> {
     tabs.push(tab(routes::CONVERSIONS, t!("conversions")));
     if workspace.role == Role::Owner {
         tabs.push(tab(routes::WEBHOOKS, t!("webhooks")));
+        let site = viewer.duan.site();
+        let has_own_domain = site
+            .domains
+            .iter()
+            .any(|domain| domain.added_by_workspace == Some(workspace.id));
+        if site.policy.workspace_domains || has_own_domain {
+            tabs.push(tab(routes::DOMAINS, t!("domains")));
+        }
     }
     tabs
 }

@@ -8,6 +8,7 @@ mod api_docs;
 mod auth;
 mod campaigns;
 mod conversions;
+mod domain_form;
 mod failure;
 mod import;
 mod links;
@@ -273,6 +274,7 @@ fn settings_routes() -> RouteTable {
     RouteTable::default()
         .form(routes::SETTINGS, settings::show, settings::save_preferences)
         .post(routes::PASSWORD, settings::change_password)
+        .post(routes::PROVIDER, settings::provider::submit)
         .form(routes::KEYS, settings::keys::show, settings::keys::create)
         .post(routes::REVOKE_KEY, settings::keys::revoke)
         .post(routes::SESSIONS, settings::sessions::revoke)
@@ -291,6 +293,16 @@ fn settings_routes() -> RouteTable {
             routes::WORKSPACE_SETTINGS,
             settings::workspace::show,
             settings::workspace::set_domain,
+        )
+        .form(
+            routes::DOMAINS,
+            settings::domains::show_all,
+            settings::domains::add,
+        )
+        .form(
+            routes::DOMAIN,
+            settings::domains::show,
+            settings::domains::submit,
         )
         .post(routes::LINK_CHECKS, settings::workspace::set_link_checks)
         .post(

@@ -23,8 +23,9 @@ settings! {
     LISTEN = Setting {
         name: "listen",
         value_name: Some("ADDRESS"),
-        default: Some("127.0.0.1:8080"),
-        help: "Where to accept connections",
+        default: None,
+        help: "Where to accept connections [default: 127.0.0.1:8080, or with --tls port 443 on \
+               all interfaces]",
     };
     PUBLIC_URL = Setting {
         name: "public-url",
@@ -32,6 +33,54 @@ settings! {
         default: None,
         help: "The base of short links, which may hold a sub-path [default: http:// and the \
                listen address]",
+    };
+    TLS = Setting {
+        name: "tls",
+        value_name: Some("off|auto|files"),
+        default: Some("off"),
+        help: "Speak HTTPS, with certificates that are ordered by ACME or read from files",
+    };
+    TLS_CERT = Setting {
+        name: "tls-cert",
+        value_name: Some("FILE"),
+        default: None,
+        help: "The certificate chain for --tls files, as PEM; read again when it changes",
+    };
+    TLS_KEY = Setting {
+        name: "tls-key",
+        value_name: Some("FILE"),
+        default: None,
+        help: "Its private key, as PEM",
+    };
+    HTTP_LISTEN = Setting {
+        name: "http-listen",
+        value_name: Some("off|ADDRESS"),
+        default: None,
+        help: "Where to accept plain HTTP beside TLS [default: port 80 at the IP address of --listen]",
+    };
+    ACME_DIRECTORY = Setting {
+        name: "acme-directory",
+        value_name: Some("URL"),
+        default: Some("https://acme-v02.api.letsencrypt.org/directory"),
+        help: "The certificate authority for --tls auto, whose terms you thereby accept",
+    };
+    ACME_EMAIL = Setting {
+        name: "acme-email",
+        value_name: Some("ADDRESS"),
+        default: None,
+        help: "Where that authority can reach you",
+    };
+    ACME_CA = Setting {
+        name: "acme-ca",
+        value_name: Some("FILE"),
+        default: None,
+        help: "The roots by which its own certificate is checked, as PEM [default: the system's]",
+    };
+    DNS_SERVER = Setting {
+        name: "dns-server",
+        value_name: Some("ADDRESS"),
+        default: None,
+        help: "The name server with which domains are checked [default: the system's]",
     };
     LAN = Setting {
         name: "lan",
@@ -50,6 +99,12 @@ settings! {
         value_name: Some("URL"),
         default: None,
         help: "postgres://… or sqlite:FILE [default: SQLite in the data directory]",
+    };
+    DATABASE_CONNECTIONS = Setting {
+        name: "database-connections",
+        value_name: Some("N"),
+        default: None,
+        help: "The most connections to Postgres [default: 21, or 9 behind PgBouncer]",
     };
     REDIS_URL = Setting {
         name: "redis-url",
@@ -73,8 +128,8 @@ settings! {
         name: "outbound",
         value_name: Some("public|services|off"),
         default: Some("public"),
-        help: "Which hosts Duan may send requests to; services are the mail server and the \
-               OpenID provider",
+        help: "Which hosts Duan may send requests to; services are the mail server, the \
+               OpenID provider and the certificate authority",
     };
     OUTBOUND_ALLOW = Setting {
         name: "outbound-allow",
@@ -117,6 +172,12 @@ settings! {
         value_name: Some("NAME"),
         default: None,
         help: "What the sign-in button calls the provider [default: its host]",
+    };
+    OIDC_TRUST_EMAIL = Setting {
+        name: "oidc-trust-email",
+        value_name: None,
+        default: Some("off"),
+        help: "Take every email address from the provider as verified",
     };
     CODE_STRATEGY = Setting {
         name: "code-strategy",

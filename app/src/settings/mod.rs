@@ -6,6 +6,7 @@
 mod definitions;
 mod services;
 mod sources;
+mod tls;
 mod values;
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
@@ -18,17 +19,22 @@ pub use definitions::SETTINGS;
 use definitions::*;
 use duan_core::Config;
 use duan_core::accounts::oidc::Provider;
+use duan_core::certificates::TlsMode;
+use duan_core::clients::dns::NameServer;
 use duan_core::clients::mail::Mailer;
 use duan_core::clients::outbound::OutboundPolicy;
 use duan_core::clients::redis::RedisUrl;
 use duan_core::codes::{CodeSettings, MAX_NUMBER};
 use duan_core::model::public_url::PublicUrl;
-use duan_core::store::DatabaseLocation;
+use duan_core::store::{DatabaseLocation, MIN_CONNECTIONS};
 use duan_core::transfer::backup::Schedule;
 use ipnet::IpNet;
 use jiff::SignedDuration;
 use sources::{Setting, Sources};
+use tls::Listening;
 use tracing::Level;
+
+const DNS_PORT: u16 = 53;
 
 const LOG_LEVELS: &[(&str, Level)] = &[
     ("error", Level::ERROR),
@@ -42,7 +48,7 @@ const LOG_LEVELS: &[(&str, Level)] = &[
 enum OutboundMode {
     /// Any public host, as well as the services.
     Public,
-    /// Only the mail server and the OpenID provider.
+    /// Only the mail server, the OpenID provider and the certificate authority.
     Services,
     Off,
 }
@@ -60,16 +66,20 @@ const LOG_FORMATS: &[(&str, bool)] = &[("text", false), ("json", true)];
 /// [`Settings::config`].
 pub struct Settings {
     pub listen: SocketAddr,
+    /// Where plain HTTP is accepted beside TLS.
+    pub http_listen: Option<SocketAddr>,
     pub data_dir: PathBuf,
     pub database: DatabaseLocation,
     pub journal_limit_bytes: u64,
     pub max_connections: usize,
     pub purge_after: Option<SignedDuration>,
     pub click_retention: Option<SignedDuration>,
-    pub backups: Option<Schedule>,
     pub log_level: Level,
     pub logs_json: bool,
     public_url: Option<PublicUrl>,
+    tls: TlsMode,
+    name_server: NameServer,
+    backups: Option<Schedule>,
     lan: bool,
     cache_bytes: u64,
     redis: Option<RedisUrl>,
@@ -88,15 +98,31 @@ impl Settings {
     pub fn read(matches: &ArgMatches) -> Result<Self> {
         let sources = Sources::read(matches)?;
         let lan = sources.require(&LAN, values::switch)?;
-        let mut listen = sources.require(&LISTEN, values::socket_address)?;
+        let public_url = sources.get(&PUBLIC_URL, str::parse)?;
+        let Listening {
+            mut listen,
+            http_listen,
+            tls,
+        } = tls::read(&sources, public_url.as_ref())?;
         if lan && listen.ip().is_loopback() {
             listen.set_ip(Ipv4Addr::UNSPECIFIED.into());
         }
         let data_dir = sources.require(&DATA_DIR, values::folder)?;
-        let database = sources
+        let mut database = sources
             .get(&DATABASE_URL, str::parse)?
             .unwrap_or_else(|| DatabaseLocation::Sqlite(data_dir.join("duan.db")));
-        let outbound = read_outbound_settings(&sources)?;
+        let connection_limit = sources.get(
+            &DATABASE_CONNECTIONS,
+            values::number_in(MIN_CONNECTIONS.into()..=1000),
+        )?;
+        if let DatabaseLocation::Postgres {
+            max_connections, ..
+        } = &mut database
+        {
+            *max_connections = connection_limit.map(|limit| limit as u32);
+        }
+        let name_server = sources.get(&DNS_SERVER, values::socket_address(DNS_PORT))?;
+        let outbound = read_outbound_settings(&sources, &tls)?;
         let trusted_proxies = read_networks(&sources, &TRUSTED_PROXIES)?;
         let country_header = sources.get(&COUNTRY_HEADER, str::parse)?;
         ensure!(
@@ -105,6 +131,9 @@ impl Settings {
         );
         Ok(Self {
             listen,
+            http_listen,
+            tls,
+            name_server: name_server.map_or(NameServer::System, NameServer::At),
             database,
             data_dir,
             journal_limit_bytes: sources.require(&JOURNAL_LIMIT, values::mebibytes)?,
@@ -118,7 +147,7 @@ impl Settings {
             country_header,
             log_level: sources.require(&LOG_LEVEL, values::choice(LOG_LEVELS))?,
             logs_json: sources.require(&LOG_FORMAT, values::choice(LOG_FORMATS))?,
-            public_url: sources.get(&PUBLIC_URL, str::parse)?,
+            public_url,
             cache_bytes: sources.require(&CACHE_SIZE, values::mebibytes)?,
             redis: sources.get(&REDIS_URL, str::parse)?,
             lan,
@@ -130,10 +159,17 @@ impl Settings {
         })
     }
 
+    pub fn speaks_tls(&self) -> bool {
+        !matches!(self.tls, TlsMode::Off)
+    }
+
     /// Builds the backend's configuration.
     pub fn config(&self) -> Result<Config> {
         Ok(Config {
             public_url: self.public_url(|| Ok(local_ip_address::local_ip()?))?,
+            tls: self.tls.clone(),
+            name_server: self.name_server,
+            backups: self.backups.clone(),
             trusted_proxies: self.trusted_proxies.clone(),
             country_header: self.country_header.clone(),
             geoip: self.geoip.clone(),
@@ -175,14 +211,15 @@ struct OutboundSettings {
 }
 
 /// Reads the outbound policy and the services together, because `--outbound off` forbids both.
-fn read_outbound_settings(sources: &Sources) -> Result<OutboundSettings> {
+fn read_outbound_settings(sources: &Sources, tls: &TlsMode) -> Result<OutboundSettings> {
     let allowed_networks = read_networks(sources, &OUTBOUND_ALLOW)?;
     let mode = sources.require(&OUTBOUND, values::choice(OUTBOUND_MODES))?;
     let mail = services::read_mailer(sources)?;
     let provider = services::read_oidc_provider(sources)?;
     ensure!(
-        mode != OutboundMode::Off || (mail.is_none() && provider.is_none()),
-        "--outbound off rules out --smtp-url and --oidc-issuer; \
+        mode != OutboundMode::Off
+            || (mail.is_none() && provider.is_none() && !matches!(tls, TlsMode::Auto(_))),
+        "--outbound off rules out --smtp-url, --oidc-issuer and --tls auto; \
          --outbound services allows only those"
     );
     let policy = match mode {
@@ -238,12 +275,27 @@ mod tests {
     use super::*;
 
     #[test]
-    fn lan_listens_everywhere_and_links_to_the_local_network() {
+    fn the_listen_address_and_the_public_url_follow_lan_and_tls() {
         for (flags, listen, public_url) in [
             (
                 "--listen localhost:81",
                 "127.0.0.1:81",
                 "http://127.0.0.1:81",
+            ),
+            (
+                "--listen 0.0.0.0 --public-url http://duan.example",
+                "0.0.0.0:8080",
+                "http://duan.example",
+            ),
+            (
+                "--tls auto --public-url https://duan.example",
+                "[::]:443",
+                "https://duan.example",
+            ),
+            (
+                "--tls auto --listen 0.0.0.0 --public-url https://duan.example",
+                "0.0.0.0:443",
+                "https://duan.example",
             ),
             ("--lan", "0.0.0.0:8080", "http://192.0.2.5:8080"),
             (

@@ -6,9 +6,11 @@ use duan_core::accounts::oidc::Provider;
 use duan_core::clients::mail::Mailer;
 
 use super::definitions::{
-    MAIL_FROM, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET, OIDC_ISSUER, OIDC_NAME, SMTP_URL,
+    MAIL_FROM, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET, OIDC_ISSUER, OIDC_NAME, OIDC_TRUST_EMAIL,
+    SMTP_URL,
 };
 use super::sources::Sources;
+use super::values;
 
 /// Reads the mail server and the sender. Returns `None` if neither is set.
 pub fn read_mailer(sources: &Sources) -> Result<Option<Mailer>> {
@@ -37,5 +39,7 @@ pub fn read_oidc_provider(sources: &Sources) -> Result<Option<Provider>> {
     };
     let client_id = client_id.context("--oidc-issuer needs --oidc-client-id")?;
     let name = sources.get_text(&OIDC_NAME)?;
-    Ok(Some(Provider::new(issuer, client_id, client_secret, name)))
+    let mut provider = Provider::new(issuer, client_id, client_secret, name);
+    provider.trusts_email = sources.require(&OIDC_TRUST_EMAIL, values::switch)?;
+    Ok(Some(provider))
 }

@@ -34,13 +34,20 @@ pub fn choice<T: Copy>(choices: &'static [(&str, T)]) -> impl Fn(&str) -> Result
     }
 }
 
-/// Parses an IP address and a port. The host `localhost` stands for 127.0.0.1.
-pub fn socket_address(text: &str) -> Result<SocketAddr, &'static str> {
-    let address = match text.strip_prefix("localhost:") {
-        Some(port) => format!("127.0.0.1:{port}").parse(),
-        None => text.parse(),
-    };
-    address.map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8080 or [::]:8080")
+/// Returns a parser for an IP address, with a port unless that is `default_port`. The host `localhost`
+/// stands for 127.0.0.1.
+pub fn socket_address(default_port: u16) -> impl Fn(&str) -> Result<SocketAddr, &'static str> {
+    move |text| {
+        if let Ok(address) = text.parse::<IpAddr>() {
+            return Ok(SocketAddr::new(address, default_port));
+        }
+        let address = match text.strip_prefix("localhost:") {
+            Some(port) => format!("127.0.0.1:{port}").parse(),
+            None => text.parse(),
+        };
+        address
+            .map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8080 or [::]:8080")
+    }
 }
 
 /// Parses the path of a folder, which must not be empty.

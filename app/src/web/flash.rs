@@ -70,6 +70,8 @@ pub enum Flash {
         outcome: Outcome,
     },
     HostBlocked(String),
+    DomainAdded,
+    DomainChecked,
     WorkspaceCreated(String),
     /// A one-time link was issued, for an invitation or a password reset.
     Ticket(Ticket),

@@ -6,6 +6,7 @@ pub mod cookies;
 mod fields;
 mod flash;
 mod form;
+pub mod form_values;
 pub mod geography;
 pub mod idempotency;
 pub mod local_time;

@@ -115,6 +115,8 @@ pub const CONVERSIONS: &str = "/-/conversions";
 // The settings of a user or of a workspace.
 pub const SETTINGS: &str = "/-/settings";
 pub const PASSWORD: &str = "/-/settings/password";
+/// Links the account to an identity at the OpenID Connect provider.
+pub const PROVIDER: &str = "/-/settings/provider";
 pub const KEYS: &str = "/-/settings/keys";
 pub const REVOKE_KEY: &str = "/-/settings/keys/revoke";
 pub const TWO_FACTOR: &str = "/-/settings/two-factor";
@@ -123,6 +125,9 @@ pub const SESSIONS: &str = "/-/settings/logins";
 pub const YOURLS_TOKEN: &str = "/-/settings/yourls";
 pub const SHORTCUTS: &str = "/-/settings/shortcuts";
 pub const WORKSPACE_SETTINGS: &str = "/-/settings/workspace";
+/// The domains that a workspace's owners have added.
+pub const DOMAINS: &str = "/-/settings/domains";
+pub const DOMAIN: &str = "/-/settings/domains/{domain}";
 pub const LINK_CHECKS: &str = "/-/settings/link-checks";
 pub const WEEKLY_SUMMARY: &str = "/-/settings/weekly-summary";
 pub const WEBHOOKS: &str = "/-/webhooks";
@@ -227,7 +232,15 @@ pub fn takes_workspace(route: &str) -> bool {
 /// a workspace that the user has left. Every other route refuses such a request.
 pub fn needs_no_workspace(path: &str) -> bool {
     let prefixes = [
-        PASSWORD, KEYS, TWO_FACTOR, SESSIONS, SHORTCUTS, WORKSPACES, ADMIN,
+        PASSWORD,
+        PROVIDER,
+        OIDC_CALLBACK,
+        KEYS,
+        TWO_FACTOR,
+        SESSIONS,
+        SHORTCUTS,
+        WORKSPACES,
+        ADMIN,
     ];
     path == SETTINGS
         || prefixes

@@ -248,10 +248,10 @@ async fn a_full_disk_stops_writes_and_counting_but_not_redirects() {
     let key = site.add_admin();
     let duan = site.add_link("a").command();
     // The shell ignores SIGXFSZ, so that a write beyond the limit fails and does not end the
-    // server.
-    let mut command = Command::new("sh");
+    // server. The log goes through a pipe, to which the limit does not apply.
+    let mut command = Command::new("bash");
     command
-        .args(["-c", r#"trap '' XFSZ; exec "$0""#])
+        .args(["-c", r#"trap '' XFSZ; exec "$0" 2> >(cat >&2)"#])
         .arg(duan.get_program())
         .current_dir(site.database.folder.path());
     let server = Server::start(

@@ -4,12 +4,15 @@
 #![allow(clippy::unwrap_used)]
 
 mod access;
+mod certificates;
 mod codes;
 mod commands;
+mod doctor;
 mod durability;
 mod editor;
 mod errors;
 mod failures;
+mod https;
 mod idle_webhooks;
 mod import_preview;
 mod kept_forms;
@@ -18,9 +21,11 @@ mod long_lists;
 mod markup;
 mod nodes;
 mod overload;
+mod own_domains;
 mod paused;
 mod process;
 mod promises;
+mod proxies_and_poolers;
 mod repeats;
 mod report_queue;
 mod settings;

@@ -10,6 +10,7 @@ use std::time::Duration;
 use totp_rs::{Builder, Secret};
 
 use crate::support::database::{Engine, on_both_databases};
+use crate::support::services::NameServer;
 use crate::support::{Browser, OWNER, PASSWORD, Page, Site};
 
 on_both_databases!(
@@ -104,6 +105,7 @@ fn form_url(route: &str, token: &str) -> String {
         ("{campaign}", "1"),
         ("{workspace}", "2"),
         ("{user}", "2"),
+        ("settings/domains/{domain}", "settings/domains/3"),
         ("{domain}", "2"),
     ];
     let mut path = route.to_owned();
@@ -122,16 +124,29 @@ async fn every_form_acts_once(site: Site) {
         "--data-dir second --outbound services --smtp-url smtp://{host} --mail-from {OWNER}"
     );
     let second_node = site.serve(&mail_flags.split(' ').collect::<Vec<_>>());
-    let node = site.serve(&["--outbound", "public", "--outbound-allow", "127.0.0.1"]);
+    let dns = NameServer::start();
+    let node = site.serve(&[
+        "--outbound",
+        "public",
+        "--outbound-allow",
+        "127.0.0.1",
+        "--dns-server",
+        &dns.address,
+    ]);
     let setup_token = node.wait_for_setup_token();
 
     let mut browsers: HashMap<&str, Browser> = HashMap::new();
     let mut last_secret = String::new();
     let mut last_share = String::new();
     // These posts can be repeated to the same effect and do not redirect, so the table leaves them out.
-    let mut covered: BTreeSet<String> = ["/-/login/resume", "/-/unsubscribe", "/-/event"]
-        .map(|route| format!("POST {route}"))
-        .into();
+    let mut covered: BTreeSet<String> = [
+        "/-/login/resume",
+        "/-/settings/provider",
+        "/-/unsubscribe",
+        "/-/event",
+    ]
+    .map(|route| format!("POST {route}"))
+    .into();
     for (number, row) in rows(include_str!("repeats.txt")).enumerate() {
         let [who, route, ref rest @ ..] = row[..] else {
             panic!("{row:?}")
@@ -160,6 +175,9 @@ async fn every_form_acts_once(site: Site) {
             .replace("{recovery}", last_secret.lines().next().unwrap_or_default());
         if fields.contains("{code}") {
             fields = fields.replace("{code}", &pairing_code(browser));
+        }
+        if route == "/-/settings/domains?workspace=1" {
+            dns.prove(browser, 1, "own.test");
         }
 
         let with_old_cookies = browser.at(&second_node.origin);

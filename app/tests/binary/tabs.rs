@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::repeats::{dashboard_routes, post_encoded, rows};
 use crate::support::database::on_both_databases;
+use crate::support::services::NameServer;
 use crate::support::{Browser, Page, Site, wait_until};
 
 on_both_databases!(
@@ -22,7 +23,7 @@ const PREFIXES_WITHOUT_WORKSPACE: &str = "
     /-/healthy /-/ready /-/metrics /-/assets/ /-/api-docs /-/shared /-/setup /-/login /-/logout
     /-/signup /-/join /-/forgot /-/reset /-/report /-/admin /-/workspaces /-/settings/password
     /-/settings/keys /-/settings/logins /-/settings/two-factor /-/settings/shortcuts
-    /-/event /-/track.js /-/unsubscribe";
+    /-/settings/provider /-/domain-check /-/event /-/track.js /-/unsubscribe";
 
 /// Tells whether a route, written as a method and a path, acts in a workspace.
 fn acts_in_a_workspace(route: &str) -> bool {
@@ -89,8 +90,20 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
     // Links and the webhook point here, so that checking them reaches no other host.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let local_origin = format!("http://{}", listener.local_addr().unwrap());
-    let flags = ["--outbound", "public", "--outbound-allow", "127.0.0.1"];
-    let server = site.add_owner().serve(&flags);
+    let dns = NameServer::start();
+    let flags = [
+        "--outbound",
+        "public",
+        "--outbound-allow",
+        "127.0.0.1",
+        "--dns-server",
+        &dns.address,
+    ];
+    site.add_owner()
+        .database
+        .execute(r#"INSERT INTO settings VALUES ('policy', '{"workspace_domains": true}')"#)
+        .await;
+    let server = site.serve(&flags);
     let browser = server.signed_in();
     // The tab shows workspace 2, the session points at workspace 3, and workspace 4 is deleted.
     for (name, slug) in [("Team A", "mark-a"), ("Team B", "mark-b")] {
@@ -108,6 +121,7 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
     create_workspace(&browser, "Gone");
     browser.submit("/-/workspaces/4", &[("intent", "delete")]);
     browser.submit("/-/workspaces", &[("intent", "switch"), ("subject", "3")]);
+    dns.prove(&browser, 2, "go.test");
     browser.get("/mark-a");
     wait_until("the click is counted", || site.clicks() == 1);
 
@@ -118,7 +132,9 @@ async fn every_route_acts_in_the_workspace_that_it_names(site: Site) {
             panic!("{row:?}")
         };
         covered.insert(format!("{method} {}", route.split('?').next().unwrap()));
-        let mut path = route.replace("{file}", "clicks.csv");
+        let mut path = route
+            .replace("{file}", "clicks.csv")
+            .replace("{domain}", "2");
         for name in ["{id}", "{webhook}", "{import}", "{job}", "{campaign}"] {
             path = path.replace(name, "1");
         }

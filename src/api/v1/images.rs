@@ -54,7 +54,7 @@ pub(super) async fn upload_image(
     params(("id" = String, Path)),
     security(()),
     responses(
-        (status = 200, description = "The picture as it was uploaded", content_type = "image/*"),
+        (status = 200, description = "The picture as PNG or JPEG, of up to 1,200 pixels a side and without metadata", content_type = "image/*"),
     ),
 )]
 pub(super) async fn get_image(State(duan): State<Arc<Duan>>, request: Request) -> Result<Response> {

@@ -19,6 +19,7 @@ use super::Items;
 use super::extract::{JsonBody, StrictQuery};
 use super::link_json::deserialize_present;
 use crate::accounts::invitations::{self, Inviter};
+use crate::accounts::yourls;
 use crate::accounts::{Ticket, members, workspaces};
 use crate::admin::users::UserRole;
 use crate::links::{defaults, health};
@@ -118,6 +119,8 @@ pub(super) struct WorkspaceEdit {
     qr_style: Option<QrStyle>,
     /// Whether new links track conversions unless they say otherwise.
     track_conversions: Option<bool>,
+    /// Whether the YOURLS API refuses a URL that has a link already.
+    yourls_unique_urls: Option<bool>,
 }
 
 /// Read a workspace
@@ -159,6 +162,9 @@ pub(super) async fn change_workspace(
     }
     if let Some(is_on) = edit.track_conversions {
         defaults::set_tracking(&duan, actor, is_on).await?;
+    }
+    if let Some(is_on) = edit.yourls_unique_urls {
+        yourls::set_unique_urls(&duan, actor, is_on).await?;
     }
     if let Some(style) = edit.qr_style {
         let style = style.validate(&duan.config.public_url)?;

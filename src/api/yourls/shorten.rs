@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::formats::{Payload, format_time};
 use super::parameters::Parameters;
+use crate::accounts::yourls;
 use crate::i18n::Language;
 use crate::links::{self, LinkPatch, NewLink};
 use crate::model::accounts::Actor;
@@ -15,7 +16,8 @@ use crate::model::links::{CreatedLink, Destination, Link};
 use crate::model::site::{Domain, DomainRoute};
 use crate::{Duan, Error, Result};
 
-/// Creates a link to the `url` parameter on `domain`, unless the workspace already has one there.
+/// Creates a link to the `url` parameter on `domain`, unless the workspace already has one there
+/// and allows no second.
 pub(super) async fn shorten(
     duan: &Arc<Duan>,
     actor: Actor,
@@ -30,9 +32,16 @@ pub(super) async fn shorten(
         return Ok(refusal("error:noloop", "URL is a short URL"));
     }
 
-    let outcome = match links::find_by_destination(duan, actor, domain.id, &destination).await? {
+    let mut request = new_link(domain, parameters);
+    let mut existing = None;
+    if yourls::has_unique_urls(duan, actor).await? {
+        existing = links::find_by_destination(duan, actor, domain.id, &destination).await?;
+    } else {
+        request.separate = true;
+    }
+    let outcome = match existing {
         Some(link) => Ok(CreatedLink { link, reused: true }),
-        None => links::create(duan, actor, new_link(domain, parameters)).await,
+        None => links::create(duan, actor, request).await,
     };
     match outcome {
         Ok(created) => Ok(link_payload(duan, &destination, &created)),

@@ -1,4 +1,5 @@
-//! Finds a visitor's country and city, in a GeoIP (`.mmdb`) file or in a trusted proxy's header.
+//! Finds a visitor's country and city: in a GeoIP (`.mmdb`) file, or else in a trusted proxy's header,
+//! or else in the built-in table.
 
 use std::fs;
 use std::net::IpAddr;
@@ -7,13 +8,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use maxminddb::{LookupResult, Reader, path};
+use maxminddb::{LookupResult, PathElement, Reader, WithinOptions, path};
 
+use super::built_in;
 use super::city_names::CityNames;
 use crate::i18n::Language;
 
 /// A city with a longer name counts as unknown.
 const MAX_CITY_BYTES: usize = 80;
+/// A file is refused if none of this many networks at its start has a country.
+const NETWORKS_TO_SAMPLE: usize = 10_000;
 
 pub(super) type Database = Reader<Vec<u8>>;
 
@@ -29,6 +33,8 @@ struct State {
     last_version: FileVersion,
     database: Option<Arc<Database>>,
     city_names: Option<Arc<CityNames>>,
+    /// Why the version that was last tried is not in use.
+    error: Option<String>,
 }
 
 /// As much of a file's metadata as shows that the file has changed.
@@ -66,9 +72,11 @@ impl GeoIp {
                 let mut state = self.state();
                 state.city_names = Some(Arc::new(CityNames::new(database.clone())));
                 state.database = Some(database);
+                state.error = None;
             }
             Err(error) => {
-                tracing::warn!(error, file = %path.display(), "cannot read the GeoIP file")
+                tracing::warn!(error, file = %path.display(), "cannot read the GeoIP file");
+                self.state().error = Some(error);
             }
         }
     }
@@ -78,7 +86,25 @@ impl GeoIp {
         self.state().database.is_some()
     }
 
-    /// Returns the place from the file, or else the country that a proxy named. Redirects call this
+    /// Says why the file, as it was at the last refresh, cannot be used.
+    pub fn error(&self) -> Option<String> {
+        self.state().error.clone()
+    }
+
+    /// Whether the file is DB-IP's, whose licence asks for a credit wherever its places are shown.
+    pub fn is_from_db_ip(&self) -> bool {
+        let database = self.state().database.clone();
+        let kind = database.map(|database| database.metadata().database_type.to_lowercase());
+        // Repackaged files often say so only in their names.
+        let file_name = self.path.as_deref().and_then(Path::file_name);
+        let name = file_name
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        kind.is_some_and(|kind| kind.contains("dbip") || name.contains("dbip"))
+    }
+
+    /// Returns the place from the file, or else the country alone. Redirects call this
     /// and must not wait for the disk, so it does not refresh the file.
     pub(crate) fn locate(&self, address: IpAddr, proxy_country: &[u8]) -> Option<Location> {
         let from_file = self
@@ -86,7 +112,7 @@ impl GeoIp {
             .as_ref()
             .and_then(|_| self.current_locator().look_up(address));
         from_file.or_else(|| {
-            let country = parse_country_code(proxy_country)?;
+            let country = country_text(country_without_file(address, proxy_country)?);
             Some(Location {
                 country,
                 city: None,
@@ -147,27 +173,40 @@ impl Locator {
 }
 
 impl Location {
-    /// Reads a record of the file, if that names at least a country.
+    /// Reads a record of the file, if that names at least a country. MaxMind and DB-IP nest their
+    /// records, while those of IPinfo and ip-location-db are flat.
     pub fn read(record: &LookupResult<'_, Vec<u8>>) -> Option<Self> {
-        let iso_code = record.decode_path::<&str>(&path!["country", "iso_code"]);
-        let country = parse_country_code(iso_code.ok().flatten()?.as_bytes())?;
-        let city = record
-            .decode_path::<&str>(&path!["city", "names", "en"])
-            .ok()
-            .flatten()
-            .filter(|name| name.len() <= MAX_CITY_BYTES)
+        let text = |path: &[PathElement]| record.decode_path::<&str>(path).ok().flatten();
+        let code = |path: &[PathElement]| parse_country_code(text(path)?.as_bytes());
+        let country = code(&path!["country", "iso_code"])
+            .or_else(|| code(&path!["country_code"]))
+            .or_else(|| code(&path!["country"]))
+            .map(country_text)?;
+        let city = text(&path!["city", "names", "en"])
+            .or_else(|| text(&path!["city"]))
+            .filter(|name| (1..=MAX_CITY_BYTES).contains(&name.len()))
             .map(|name| format!("{name}, {country}"));
         Some(Self { country, city })
     }
 }
 
+/// Returns the country that a proxy has named, or else that of the built-in table.
+pub(super) fn country_without_file(address: IpAddr, proxy_country: &[u8]) -> Option<[u8; 2]> {
+    parse_country_code(proxy_country).or_else(|| built_in::country_of(address))
+}
+
+pub(super) fn country_text(code: [u8; 2]) -> String {
+    code.into_iter().map(char::from).collect()
+}
+
 /// Returns a two-letter country code in upper case. `XX` and `ZZ` are refused, because proxies send
 /// them when they do not know the country.
-pub(super) fn parse_country_code(text: &[u8]) -> Option<String> {
-    let code = str::from_utf8(text).ok()?.to_ascii_uppercase();
-    let is_two_letters = code.len() == 2 && code.bytes().all(|byte| byte.is_ascii_uppercase());
-    let is_placeholder = code == "XX" || code == "ZZ";
-    (is_two_letters && !is_placeholder).then_some(code)
+fn parse_country_code(text: &[u8]) -> Option<[u8; 2]> {
+    let code = <[u8; 2]>::try_from(text)
+        .ok()?
+        .map(|byte| byte.to_ascii_uppercase());
+    let is_placeholder = matches!(&code, b"XX" | b"ZZ");
+    (code.iter().all(u8::is_ascii_uppercase) && !is_placeholder).then_some(code)
 }
 
 fn file_version(path: &Path) -> FileVersion {
@@ -185,7 +224,19 @@ fn file_version(path: &Path) -> FileVersion {
 /// overwrites the file.
 fn read_database(path: &Path) -> Result<Database, String> {
     let outcome = catch_unwind(|| Reader::open_readfile(path)).map_err(|_| "it is damaged")?;
-    outcome.map_err(|error| error.to_string())
+    let database = outcome.map_err(|error| error.to_string())?;
+    match none_on_panic(|| first_location(&database)) {
+        Some(_) => Ok(database),
+        None => Err("it is damaged, or its records name no country as country.iso_code, country_code or country".to_owned()),
+    }
+}
+
+fn first_location(database: &Database) -> Option<Location> {
+    let networks = database.networks(WithinOptions::default()).ok()?;
+    networks
+        .take(NETWORKS_TO_SAMPLE)
+        .map_while(Result::ok)
+        .find_map(|record| Location::read(&record))
 }
 
 /// Turns a panic of the reader into `None`, so that a damaged file cannot stop the counting.

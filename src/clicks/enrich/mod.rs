@@ -1,6 +1,7 @@
 //! Enrichment turns the raw request data of a journal record into the values that statistics store:
 //! device, browser, source, location, language and so on.
 
+mod built_in;
 mod city_names;
 mod location;
 mod source;
@@ -56,7 +57,8 @@ pub(super) struct Enricher<'a> {
     /// The key is the offset of a record in the GeoIP file. The value is `None` for a record
     /// without a country.
     geoip_places: HashMap<usize, Option<Place>>,
-    proxy_places: HeaderCache<Place>,
+    /// The places of which only the country is known, if even that.
+    country_places: HashMap<Option<[u8; 2]>, Place>,
     /// The symbol of [`DIRECT`].
     direct: Symbol,
     is_unspent: Vec<bool>,
@@ -109,7 +111,7 @@ impl<'a> Enricher<'a> {
             languages: HashMap::default(),
             utm_queries: HashMap::default(),
             geoip_places: HashMap::default(),
-            proxy_places: HashMap::default(),
+            country_places: HashMap::default(),
             direct,
             is_unspent: Vec::new(),
             test_visits: Vec::new(),
@@ -153,7 +155,6 @@ impl<'a> Enricher<'a> {
             + self.referrers.len()
             + self.languages.len()
             + self.utm_queries.len()
-            + self.proxy_places.len()
             + self.batch.interner.count();
         self.batch.clicks.len() >= MAX_CLICKS || cached_strings >= MAX_CACHED_STRINGS
     }
@@ -266,7 +267,7 @@ impl<'a> Enricher<'a> {
     /// Locates the visitor. The GeoIP file goes before the proxy, since it may know the city too.
     fn place(&mut self, record: &JournalRecord) -> Place {
         self.place_from_geoip(record)
-            .unwrap_or_else(|| self.place_from_proxy(record))
+            .unwrap_or_else(|| self.place_without_file(record))
     }
 
     fn place_from_geoip(&mut self, record: &JournalRecord) -> Option<Place> {
@@ -281,10 +282,11 @@ impl<'a> Enricher<'a> {
         })
     }
 
-    fn place_from_proxy(&mut self, record: &JournalRecord) -> Place {
+    fn place_without_file(&mut self, record: &JournalRecord) -> Place {
         let interner = &mut self.batch.interner;
-        cached(&mut self.proxy_places, record.country, || Place {
-            country: intern_or_unknown(location::parse_country_code(record.country), interner),
+        let country = location::country_without_file(record.ip_address, record.country);
+        *self.country_places.entry(country).or_insert_with(|| Place {
+            country: intern_or_unknown(country.map(location::country_text), interner),
             city: interner.intern(UNKNOWN),
         })
     }

@@ -151,6 +151,11 @@ impl Journal {
         self.sync();
     }
 
+    /// Returns the most bytes that the journal may hold.
+    pub fn limit_bytes(&self) -> u64 {
+        self.limit_bytes
+    }
+
     /// Returns the size of the records that wait to be counted.
     pub fn backlog_bytes(&self) -> u64 {
         let state = self.state();

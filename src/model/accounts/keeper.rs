@@ -27,7 +27,7 @@ pub struct KeeperItems {
     pub unlisted_count: i64,
 }
 
-/// An item that has lost its keeper, and waits to be taken over or deleted.
+/// An item that is paused, and waits to be taken over or deleted.
 #[derive(Clone, Debug)]
 pub struct PausedItem {
     /// What identifies the item: a webhook's id, or a shared page's token.
@@ -35,4 +35,6 @@ pub struct PausedItem {
     pub item: KeeperItem,
     /// The last keeper's email address, or `None` once that user is deleted.
     pub former_keeper: Option<String>,
+    /// Whether it is a webhook that paused because its receiver answered 410.
+    pub is_gone: bool,
 }

@@ -32,6 +32,8 @@ pub struct Workspace {
     pub qr_style: QrStyle,
     /// Whether new links track conversions unless they say otherwise.
     pub track_conversions: bool,
+    /// Whether the YOURLS API refuses a URL that has a link already, as `YOURLS_UNIQUE_URLS` does.
+    pub yourls_unique_urls: bool,
     /// Whether a webhook or shared statistics wait for an owner to keep them.
     #[serde(skip)]
     pub has_paused: bool,

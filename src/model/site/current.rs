@@ -47,6 +47,15 @@ impl Site {
             .find(|domain| domain.host.eq_ignore_ascii_case(host))
     }
 
+    /// Whether `host` is that of a domain, or is such a host with `www.` in front.
+    pub(crate) fn is_own_host(&self, host: &str) -> bool {
+        let host = host.to_ascii_lowercase();
+        let without_www = host.strip_prefix("www.").unwrap_or(&host);
+        self.find_domain_by_host(&host)
+            .or(self.find_domain_by_host(without_www))
+            .is_some()
+    }
+
     /// Finds a domain by user input, in any of the forms that [`hosts::parse`] accepts.
     pub(crate) fn find_domain_by_input(&self, typed: &str) -> Option<&Arc<Domain>> {
         let host = hosts::parse("domain", typed).ok()?;

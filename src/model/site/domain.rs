@@ -29,6 +29,9 @@ pub struct Domain {
     pub url: PublicUrl,
     /// Whether it is that of the public URL.
     pub is_default: bool,
+    /// The workspace whose owner has proved and added it. `null` if an admin added it.
+    #[schema(required)]
+    pub added_by_workspace: Option<WorkspaceId>,
     #[serde(flatten)]
     #[schema(inline)]
     pub settings: DomainSettings,

@@ -62,6 +62,11 @@ pub fn readable(host: &str) -> String {
     }
 }
 
+/// Whether a normalized host is a name, and not an IP address.
+pub fn is_name(host: &str) -> bool {
+    matches!(Host::parse(host), Ok(Host::Domain(_)))
+}
+
 /// Whether `list` contains `host` or one of its parent domains.
 pub fn covers(list: &BTreeSet<String>, host: &str) -> bool {
     let mut parent_domains = host.match_indices('.').map(|(dot, _)| &host[dot + 1..]);

@@ -45,6 +45,8 @@ pub struct Policy {
     /// Anyone whose address the OpenID provider has verified gets an account, whatever `sign_up` says.
     pub provider_sign_up: bool,
     pub require_two_factor: bool,
+    /// Owners may add domains to their workspaces, after proving them by a TXT record.
+    pub workspace_domains: bool,
     // The URL schemes that a destination may have.
     /// For new destinations.
     pub schemes: BTreeSet<String>,
@@ -67,6 +69,7 @@ impl Default for Policy {
             mail_domains: BTreeSet::new(),
             provider_sign_up: false,
             require_two_factor: false,
+            workspace_domains: false,
             schemes: ["http", "https", "ftp", "mailto", "tel", "sms"]
                 .map(str::to_owned)
                 .into(),

@@ -34,3 +34,21 @@ pub async fn insert(
     .await?;
     Ok(inserted == 1)
 }
+
+/// Returns whether the user has an identity at this issuer.
+pub async fn exists(db: &mut Connection, issuer: &str, user: UserId) -> Result<bool> {
+    query("SELECT 1 FROM identities WHERE issuer = $1 AND user_id = $2")
+        .bind(issuer)
+        .bind(user.0)
+        .any(db)
+        .await
+}
+
+/// Deletes all of the user's identities, and returns whether they had any.
+pub async fn delete_of_user(db: &mut Connection, user: UserId) -> Result<bool> {
+    let deleted = query("DELETE FROM identities WHERE user_id = $1")
+        .bind(user.0)
+        .execute(db)
+        .await?;
+    Ok(deleted > 0)
+}

@@ -32,11 +32,11 @@ const TABLES: [KeptTable; 2] = [
 /// A subquery that presents webhooks and shares as one table. `handle` is a webhook's id or a
 /// share's token, and only a webhook has a `url`.
 const ALL_KEPT: &str = "(
-    SELECT CAST(id AS TEXT) AS handle, workspace_id, created_by, is_paused,
+    SELECT CAST(id AS TEXT) AS handle, workspace_id, created_by, is_paused, is_gone,
         url, NULL AS slug, NULL AS tag, NULL AS campaign
     FROM webhooks
     UNION ALL
-    SELECT s.token, s.workspace_id, s.created_by, s.is_paused, NULL, l.slug, s.tag,
+    SELECT s.token, s.workspace_id, s.created_by, s.is_paused, FALSE, NULL, l.slug, s.tag,
         (SELECT name FROM campaigns WHERE id = s.campaign_id)
     FROM shares s
     LEFT JOIN links l ON l.id = s.link_id
@@ -237,6 +237,7 @@ pub async fn paused_page(
             handle: row.get("handle")?,
             item: read_kept(row)?,
             former_keeper: row.get("email")?,
+            is_gone: row.get("is_gone")?,
         })
     })
     .await

@@ -63,6 +63,7 @@ pub async fn of_user(db: &mut Connection, user: UserId) -> Result<Vec<Workspace>
             default_domain: row.get("default_domain")?,
             qr_style: row.json("qr_style")?.unwrap_or_default(),
             track_conversions: row.get("tracks_conversions")?,
+            yourls_unique_urls: row.get("has_unique_yourls_urls")?,
             has_paused: row.get("has_paused")?,
             links: row.get("link_count")?,
         })

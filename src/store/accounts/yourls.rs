@@ -94,3 +94,24 @@ pub async fn list_link_ids(
     .all(db, |row| row.get("link").map(LinkId))
     .await
 }
+
+/// Returns whether the YOURLS API refuses a second link to a URL in this workspace.
+pub async fn has_unique_urls(db: &mut Connection, workspace: WorkspaceId) -> Result<bool> {
+    query("SELECT 1 FROM workspaces WHERE id = $1 AND has_unique_yourls_urls")
+        .bind(workspace.0)
+        .any(db)
+        .await
+}
+
+pub async fn set_unique_urls(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    is_on: bool,
+) -> Result<()> {
+    query("UPDATE workspaces SET has_unique_yourls_urls = $2 WHERE id = $1")
+        .bind(workspace.0)
+        .bind(is_on)
+        .execute(db)
+        .await?;
+    Ok(())
+}

@@ -11,6 +11,8 @@ use crate::store::{Connection, MAX_ROWS, Result};
 /// The tables that are emptied but not copied. Their rows must not outlive their day or their
 /// server, or else are rebuilt.
 const SKIPPED_TABLES: &[&str] = &[
+    "acme_challenges",
+    "alerts",
     "form_answers",
     "jobs",
     "visitor_salts",

@@ -42,6 +42,12 @@ const POSTGRES_UNAVAILABLE: [&str; 10] = [
     POSTGRES_LOCK_NOT_AVAILABLE,
     POSTGRES_READ_ONLY,
 ];
+/// Those among them that pass by themselves. A refused password or a missing database does not.
+const POSTGRES_AWAY: [&str; 3] = [
+    "08",    // connection exception, which is also how PgBouncer reports a server that is down
+    "53300", // too many connections
+    "57P",   // starting up, recovering or shutting down
+];
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
@@ -94,6 +100,21 @@ fn is_unavailable(error: &sqlx::Error) -> bool {
                     .any(|prefix| code.starts_with(prefix))
             }
         },
+        _ => false,
+    }
+}
+
+/// Returns whether the error says that Postgres cannot be reached for now, as opposed to a wrong
+/// setting.
+pub(super) fn is_postgres_away(error: &sqlx::Error) -> bool {
+    match error {
+        // A certificate that is not trusted is reported as invalid data.
+        sqlx::Error::Io(error) => error.kind() != ErrorKind::InvalidData,
+        sqlx::Error::PoolTimedOut => true,
+        sqlx::Error::Database(error) => {
+            let code = error.code().unwrap_or_default();
+            POSTGRES_AWAY.iter().any(|prefix| code.starts_with(prefix))
+        }
         _ => false,
     }
 }

@@ -12,6 +12,7 @@ mod sqlite;
 mod sqlite_files;
 mod sqlite_writer;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -48,9 +49,13 @@ pub struct PoolUsage {
 
 impl Store {
     fn new(backend: Backend) -> Self {
+        let report_connections = match &backend {
+            Backend::Sqlite(_) => Purpose::Report.pool_size(),
+            Backend::Postgres(postgres) => postgres.generation().pools.sizes[Purpose::Report],
+        };
         Self {
             backend,
-            reports: Arc::new(ReportQueue::new()),
+            reports: Arc::new(ReportQueue::new(report_connections)),
         }
     }
 
@@ -155,6 +160,14 @@ impl Store {
         match &self.backend {
             Backend::Sqlite(_) => false,
             Backend::Postgres(postgres) => postgres.generation().outage.is_cancelled(),
+        }
+    }
+
+    /// Returns the path of the SQLite file, or `None` on Postgres.
+    pub fn sqlite_path(&self) -> Option<&Path> {
+        match &self.backend {
+            Backend::Sqlite(sqlite) => Some(&sqlite.path),
+            Backend::Postgres(_) => None,
         }
     }
 

@@ -7,16 +7,16 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::postgres::{PgConnectOptions, PgConnection, PgPoolOptions};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection as _, SqlSafeStr};
-use tokio::time::timeout;
 
-use super::errors::{describe_error, obstacle_behind};
-use super::postgres::PostgresBackend;
+use super::errors::{describe_error, is_postgres_away, obstacle_behind};
+use super::postgres::{self, FirstConnection, PostgresBackend};
+use super::purpose::{MIN_CONNECTIONS, PoolSizes};
 use super::query::Row;
 use super::sqlite::{self, SqliteBackend};
-use super::{ACQUIRE_TIMEOUT, Backend, sqlite_files};
+use super::{Backend, sqlite_files};
 use crate::store::Store;
 use crate::store::clicks::upgrade;
 use crate::store::links::search_upgrade;
@@ -58,6 +58,11 @@ const MIGRATIONS: &[MigrationSource] = &[
         sqlite: include_str!("../../../migrations/sqlite/0007_campaigns.sql"),
         postgres: include_str!("../../../migrations/postgres/0007_campaigns.sql"),
     },
+    MigrationSource {
+        name: "on the internet",
+        sqlite: include_str!("../../../migrations/sqlite/0008_on_the_internet.sql"),
+        postgres: include_str!("../../../migrations/postgres/0008_on_the_internet.sql"),
+    },
 ];
 
 /// The statistics of release 0.1.0 are converted just before the migration with this version.
@@ -92,7 +97,11 @@ enum Dialect {
 #[derive(Clone)]
 pub enum DatabaseLocation {
     Sqlite(PathBuf),
-    Postgres(Box<PgConnectOptions>),
+    Postgres {
+        options: Box<PgConnectOptions>,
+        /// The most connections that this process may open. `None` chooses a number.
+        max_connections: Option<u32>,
+    },
 }
 
 /// What [`Store::open`] does if there is no Duan database at the location yet.
@@ -129,6 +138,19 @@ pub enum OpenError {
     Conversion(crate::Error),
 }
 
+impl OpenError {
+    /// Whether Postgres did not answer or was not ready, so that a later attempt may succeed.
+    pub fn is_postgres_away(&self) -> bool {
+        match self {
+            Self::Database(cause)
+            | Self::Migration(
+                MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _),
+            ) => is_postgres_away(cause),
+            _ => false,
+        }
+    }
+}
+
 impl From<MigrateError> for OpenError {
     fn from(error: MigrateError) -> Self {
         match error {
@@ -149,7 +171,10 @@ impl FromStr for DatabaseLocation {
     fn from_str(text: &str) -> Result<Self, String> {
         match text.split_once(':') {
             Some(("postgres" | "postgresql", _)) => match text.parse::<PgConnectOptions>() {
-                Ok(options) => Ok(Self::Postgres(Box::new(options))),
+                Ok(options) => Ok(Self::Postgres {
+                    options: Box::new(options),
+                    max_connections: None,
+                }),
                 Err(error) => Err(error.to_string()),
             },
             Some(("sqlite", path)) if is_plain_file_path(path) => {
@@ -173,7 +198,7 @@ impl fmt::Display for DatabaseLocation {
                 let absolute = std::path::absolute(path);
                 write!(formatter, "{}", absolute.as_ref().unwrap_or(path).display())
             }
-            Self::Postgres(options) => {
+            Self::Postgres { options, .. } => {
                 let host = options.get_host();
                 let port = options.get_port();
                 let database = options.get_database().unwrap_or_default();
@@ -192,7 +217,10 @@ impl Store {
     ) -> Result<Self, OpenError> {
         match location {
             DatabaseLocation::Sqlite(path) => open_sqlite(path, if_missing).await,
-            DatabaseLocation::Postgres(options) => open_postgres(options, if_missing).await,
+            DatabaseLocation::Postgres {
+                options,
+                max_connections,
+            } => open_postgres(options, *max_connections, if_missing).await,
         }
     }
 }
@@ -275,14 +303,32 @@ async fn open_sqlite_read_only(
 
 async fn open_postgres(
     options: &PgConnectOptions,
+    max_connections: Option<u32>,
     if_missing: IfMissing,
 ) -> Result<Store, OpenError> {
-    let options = options.clone().disable_statement_logging();
+    // PgBouncer refuses `extra_float_digits`, which has made no difference since Postgres 12.
+    let options = options
+        .clone()
+        .extra_float_digits(None)
+        .disable_statement_logging();
     let migrator = migrator(Dialect::Postgres);
-    let applied = applied_in_postgres(&options)
+    let FirstConnection {
+        connection,
+        is_pooled,
+    } = postgres::connect_first(&options)
         .await
         .map_err(OpenError::Database)?;
-    let store = Store::new(Backend::Postgres(PostgresBackend::new(&options)));
+    let applied = applied_in_postgres(connection)
+        .await
+        .map_err(OpenError::Database)?;
+    let sizes = match max_connections {
+        Some(limit) => PoolSizes::within(limit),
+        None if is_pooled => PoolSizes::within(MIN_CONNECTIONS),
+        None => PoolSizes::default(),
+    };
+    let store = Store::new(Backend::Postgres(PostgresBackend::new(
+        &options, sizes, is_pooled,
+    )));
     if !is_up_to_date(&applied, &migrator, if_missing)? {
         // Unlike the usual pools, this one sets no lock timeout, so it waits for as long as another
         // node's migration takes.
@@ -327,12 +373,7 @@ async fn applied_in_sqlite(options: &SqliteConnectOptions) -> sqlx::Result<Vec<A
 }
 
 /// Lists the migrations that a Postgres database has had, in order.
-///
-/// It connects directly, because a pool would hide the cause of a failure behind its timeout.
-async fn applied_in_postgres(options: &PgConnectOptions) -> sqlx::Result<Vec<AppliedMigration>> {
-    let mut connection = timeout(ACQUIRE_TIMEOUT, options.connect())
-        .await
-        .map_err(|_| io::Error::from(io::ErrorKind::TimedOut))??;
+async fn applied_in_postgres(mut connection: PgConnection) -> sqlx::Result<Vec<AppliedMigration>> {
     let has_table: bool = sqlx::query_scalar("SELECT to_regclass('_sqlx_migrations') IS NOT NULL")
         .fetch_one(&mut connection)
         .await?;

@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::ACQUIRE_TIMEOUT;
-use super::purpose::Pools;
+use super::purpose::{PoolSizes, Pools};
 use crate::store::{Purpose, Result};
 
 /// sqlx tests a connection as it returns to the pool, so one that has been idle for no longer than
@@ -23,6 +23,8 @@ const MAX_IDLE_WITHOUT_PING: Duration = Duration::from_millis(100);
 /// Postgres ends a transaction that is idle for this long, which frees the locks of a node that
 /// froze or was cut off.
 const IDLE_TRANSACTION_TIMEOUT: Duration = Duration::from_secs(30);
+/// Behind a pooler, a connection that is idle for this long is closed, so that others can have it.
+const POOLED_IDLE_TIMEOUT: Duration = Duration::from_secs(2);
 const PROBE_INTERVAL: Duration = Duration::from_millis(250);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 /// While a statement has no response, Postgres is asked this often whether it is still running it.
@@ -32,6 +34,8 @@ const SILENCE_CHECK_INTERVAL: Duration = Duration::from_secs(3);
 const IDLE_CHECKS_UNTIL_DEAD: u32 = 2;
 /// The SQLSTATE with which a server that is up, but full, refuses a connection.
 const TOO_MANY_CONNECTIONS: &str = "53300";
+/// The SQLSTATE with which PgBouncer refuses a start-up parameter.
+const PROTOCOL_VIOLATION: &str = "08P01";
 
 /// Selects whether another connection of this process has been running a statement for over a
 /// second. The state `disabled` means that the server does not track this, so it may be.
@@ -56,16 +60,18 @@ pub(super) struct PoolGeneration {
     pub pools: Arc<Pools<Postgres>>,
     /// This token is cancelled when an outage is detected.
     pub outage: CancellationToken,
+    is_pooled: bool,
 }
 
 impl PostgresBackend {
     /// Sets up the pools without connecting yet.
-    pub fn new(options: &PgConnectOptions) -> Self {
+    pub fn new(options: &PgConnectOptions, sizes: PoolSizes, is_pooled: bool) -> Self {
         // A name of its own lets the process find its connections in `pg_stat_activity`.
         let random_name = format!("duan-{:08x}", fastrand::u32(..));
         let name = options.get_application_name().unwrap_or(&random_name);
         let options = options.clone().application_name(name);
-        Self(Arc::new(RwLock::new(PoolGeneration::new(&options))))
+        let generation = PoolGeneration::new(&options, sizes, is_pooled);
+        Self(Arc::new(RwLock::new(generation)))
     }
 
     /// Returns the current generation.
@@ -83,8 +89,11 @@ impl PostgresBackend {
     /// Replaces the pool of one purpose within the current generation.
     pub fn reconnect(&self, purpose: Purpose) {
         let mut generation = self.generation_mut();
-        let pool = new_pool(&generation.connect_options(), purpose, &generation.outage);
-        Arc::make_mut(&mut generation.pools)[purpose] = pool;
+        let options = generation.connect_options();
+        let outage = generation.outage.clone();
+        let is_pooled = generation.is_pooled;
+        Arc::make_mut(&mut generation.pools)
+            .replace(purpose, |size| new_pool(&options, size, &outage, is_pooled));
     }
 
     /// Closes the pools, but does not wait for them during an outage.
@@ -112,7 +121,8 @@ impl PostgresBackend {
                 }
                 Ok(()) if is_in_outage => {
                     tracing::info!("Postgres is back");
-                    *self.generation_mut() = PoolGeneration::new(&options);
+                    *self.generation_mut() =
+                        PoolGeneration::new(&options, generation.pools.sizes, generation.is_pooled);
                     tokio::spawn(generation.close());
                 }
                 _ => {}
@@ -123,12 +133,13 @@ impl PostgresBackend {
 }
 
 impl PoolGeneration {
-    fn new(options: &PgConnectOptions) -> Self {
+    fn new(options: &PgConnectOptions, sizes: PoolSizes, is_pooled: bool) -> Self {
         let outage = CancellationToken::new();
-        let pools = Pools::new(|purpose| new_pool(options, purpose, &outage));
+        let pools = Pools::new(sizes, |size| new_pool(options, size, &outage, is_pooled));
         Self {
             pools: Arc::new(pools),
             outage,
+            is_pooled,
         }
     }
 
@@ -170,6 +181,39 @@ impl PoolGeneration {
     }
 }
 
+/// The connection with which a process first looks at the database.
+pub(super) struct FirstConnection {
+    pub connection: PgConnection,
+    /// Whether it leads through a pooler such as PgBouncer, which has few connections to share.
+    pub is_pooled: bool,
+}
+
+/// Connects without a pool, which would hide the cause of a failure behind its timeout.
+///
+/// A pooler is told from Postgres itself by its refusal of a setting in the start-up packet.
+pub(super) async fn connect_first(options: &PgConnectOptions) -> Result<FirstConnection> {
+    match connect_in_time(&options.clone().options([("jit", "off")])).await {
+        Err(sqlx::Error::Database(error))
+            if error.code().as_deref() == Some(PROTOCOL_VIOLATION) =>
+        {
+            Ok(FirstConnection {
+                connection: connect_in_time(options).await?,
+                is_pooled: true,
+            })
+        }
+        outcome => Ok(FirstConnection {
+            connection: outcome?,
+            is_pooled: false,
+        }),
+    }
+}
+
+async fn connect_in_time(options: &PgConnectOptions) -> Result<PgConnection> {
+    timeout(ACQUIRE_TIMEOUT, options.connect())
+        .await
+        .unwrap_or_else(|_| Err(no_response_error()))
+}
+
 /// Runs `work`, but fails as soon as `outage` is cancelled. SQLite has no outages and passes
 /// `None`.
 pub(super) async fn until_outage<T, E: From<sqlx::Error>>(
@@ -201,10 +245,19 @@ pub(super) async fn watch_statement<T, E: From<sqlx::Error>>(
     }
 }
 
-fn new_pool(options: &PgConnectOptions, purpose: Purpose, outage: &CancellationToken) -> PgPool {
+fn new_pool(
+    options: &PgConnectOptions,
+    size: u32,
+    outage: &CancellationToken,
+    is_pooled: bool,
+) -> PgPool {
     let outage = outage.clone();
-    PgPoolOptions::new()
-        .max_connections(purpose.pool_size())
+    let mut pool_options = PgPoolOptions::new();
+    if is_pooled {
+        pool_options = pool_options.idle_timeout(POOLED_IDLE_TIMEOUT);
+    }
+    pool_options
+        .max_connections(size)
         .acquire_timeout(ACQUIRE_TIMEOUT)
         .after_connect(|connection, _| Box::pin(configure_session(connection)))
         .test_before_acquire(false)

@@ -1,7 +1,7 @@
 //! The purposes that database connections serve. Each purpose has a pool of its own, so that one
 //! kind of work cannot use up the connections of another.
 
-use std::ops::{Index, IndexMut};
+use std::ops::Index;
 
 use futures_util::future::join_all;
 use sqlx::{Database, Pool};
@@ -61,21 +61,103 @@ impl Purpose {
             .unwrap_or(Self::Read)
     }
 
-    /// Returns the size of this purpose's pool. docs/scaling.md states the sum of all sizes.
-    pub const fn pool_size(self) -> u32 {
+    /// Returns the size of this purpose's pool unless the operator has limited the connections.
+    pub fn pool_size(self) -> u32 {
         match self {
-            Self::Read | Self::Browse => 3,
+            Self::Read | Self::Browse | Self::Report => 3,
             Self::Change => 4,
             Self::Lookup | Self::CappedVisit => 2,
             Self::Feed | Self::Counting | Self::Compaction => 1,
-            Self::Report => 3,
         }
+    }
+
+    /// Returns the size of this purpose's pool with [`MIN_CONNECTIONS`].
+    fn smallest_pool_size(self) -> u32 {
+        match self {
+            Self::Read | Self::Change => 2,
+            Self::Lookup | Self::Feed | Self::Counting | Self::Report => 1,
+            Self::Browse | Self::CappedVisit | Self::Compaction => 0,
+        }
+    }
+
+    /// Returns the purpose whose pool this one shares while it has no connections of its own.
+    fn host(self) -> Self {
+        match self {
+            Self::Browse => Self::Read,
+            Self::CappedVisit => Self::Lookup,
+            Self::Compaction => Self::Counting,
+            other => other,
+        }
+    }
+}
+
+/// The fewest connections to Postgres with which a process works. Two nodes and a command then
+/// fit into PgBouncer's default pool of 20.
+pub const MIN_CONNECTIONS: u32 = 9;
+
+/// The size of each purpose's pool. docs/scaling.md states them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct PoolSizes([u32; Purpose::ALL.len()]);
+
+impl PoolSizes {
+    /// The purposes whose pools grow beyond their default size.
+    const UNBOUNDED: [Purpose; 5] = [
+        Purpose::Change,
+        Purpose::Read,
+        Purpose::Browse,
+        Purpose::Lookup,
+        Purpose::CappedVisit,
+    ];
+
+    /// Shares out `connections`, one of which is kept for noticing outages. Each further connection
+    /// goes to the smallest pool that is below its default size.
+    pub fn within(connections: u32) -> Self {
+        let mut sizes = Self(Purpose::ALL.map(Purpose::smallest_pool_size));
+        for _ in MIN_CONNECTIONS..connections {
+            let smallest_below_default = Purpose::ALL
+                .into_iter()
+                .filter(|purpose| sizes[*purpose] < purpose.pool_size())
+                .min_by_key(|purpose| sizes[*purpose]);
+            let least_grown = Self::UNBOUNDED
+                .into_iter()
+                .min_by_key(|purpose| sizes[*purpose].saturating_sub(purpose.pool_size()));
+            if let Some(purpose) = smallest_below_default.or(least_grown) {
+                sizes.0[purpose as usize] += 1;
+            }
+        }
+        sizes
+    }
+
+    /// Returns the purpose whose pool serves `purpose`.
+    fn pool_of(&self, purpose: Purpose) -> Purpose {
+        if self[purpose] == 0 {
+            purpose.host()
+        } else {
+            purpose
+        }
+    }
+}
+
+impl Default for PoolSizes {
+    fn default() -> Self {
+        Self(Purpose::ALL.map(Purpose::pool_size))
+    }
+}
+
+impl Index<Purpose> for PoolSizes {
+    type Output = u32;
+
+    fn index(&self, purpose: Purpose) -> &u32 {
+        &self.0[purpose as usize]
     }
 }
 
 /// A pool for each purpose. A pool opens no connection until one is needed.
 #[derive(Debug)]
-pub(super) struct Pools<DB: Database>([Pool<DB>; Purpose::ALL.len()]);
+pub(super) struct Pools<DB: Database> {
+    pools: [Pool<DB>; Purpose::ALL.len()],
+    pub sizes: PoolSizes,
+}
 
 /// How many connections are open, and how many of those are idle.
 pub(super) struct ConnectionCounts {
@@ -84,27 +166,38 @@ pub(super) struct ConnectionCounts {
 }
 
 impl<DB: Database> Pools<DB> {
-    pub fn new(pool_for: impl FnMut(Purpose) -> Pool<DB>) -> Self {
-        Self(Purpose::ALL.map(pool_for))
+    /// Creates the pools with `pool_of_size`. One whose size is zero is never used.
+    pub fn new(sizes: PoolSizes, pool_of_size: impl FnMut(u32) -> Pool<DB>) -> Self {
+        let pools = sizes.0.map(|size| size.max(1)).map(pool_of_size);
+        Self { pools, sizes }
+    }
+
+    /// Puts a new pool in the place of the one that serves `purpose`.
+    pub fn replace(&mut self, purpose: Purpose, pool_of_size: impl FnOnce(u32) -> Pool<DB>) {
+        let purpose = self.sizes.pool_of(purpose);
+        self.pools[purpose as usize] = pool_of_size(self.sizes[purpose]);
     }
 
     /// Counts the connections of all pools together.
     pub fn connection_counts(&self) -> ConnectionCounts {
         ConnectionCounts {
-            open: self.0.iter().map(|pool| pool.size() as usize).sum(),
-            idle: self.0.iter().map(Pool::num_idle).sum(),
+            open: self.pools.iter().map(|pool| pool.size() as usize).sum(),
+            idle: self.pools.iter().map(Pool::num_idle).sum(),
         }
     }
 
     pub async fn close(&self) {
-        join_all(self.0.iter().map(Pool::close)).await;
+        join_all(self.pools.iter().map(Pool::close)).await;
     }
 }
 
 // Deriving `Clone` would require `DB` to be `Clone` too.
 impl<DB: Database> Clone for Pools<DB> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self {
+            pools: self.pools.clone(),
+            sizes: self.sizes,
+        }
     }
 }
 
@@ -112,12 +205,23 @@ impl<DB: Database> Index<Purpose> for Pools<DB> {
     type Output = Pool<DB>;
 
     fn index(&self, purpose: Purpose) -> &Pool<DB> {
-        &self.0[purpose as usize]
+        &self.pools[self.sizes.pool_of(purpose) as usize]
     }
 }
 
-impl<DB: Database> IndexMut<Purpose> for Pools<DB> {
-    fn index_mut(&mut self, purpose: Purpose) -> &mut Pool<DB> {
-        &mut self.0[purpose as usize]
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pools_take_exactly_the_allowed_connections_and_serve_every_purpose() {
+        for connections in MIN_CONNECTIONS..100 {
+            let sizes = PoolSizes::within(connections);
+            assert_eq!(sizes.0.iter().sum::<u32>() + 1, connections);
+            for purpose in Purpose::ALL {
+                assert!(sizes[sizes.pool_of(purpose)] > 0, "{purpose:?}");
+            }
+        }
+        assert_eq!(PoolSizes::within(21), PoolSizes::default());
     }
 }

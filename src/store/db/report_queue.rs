@@ -203,10 +203,10 @@ impl Store {
 }
 
 impl ReportQueue {
-    pub fn new() -> Self {
+    pub fn new(connections: u32) -> Self {
         let semaphore = |permits: usize| Arc::new(Semaphore::new(permits));
         Self {
-            connections: semaphore(Purpose::Report.pool_size() as usize),
+            connections: semaphore(connections as usize),
             running_for_strangers: semaphore(1),
             running_for_downloads: semaphore(1),
             member_slots: semaphore(MAX_WAITING_REPORTS),

@@ -18,7 +18,7 @@ use tokio::time::timeout;
 
 use super::ACQUIRE_TIMEOUT;
 use super::errors::obstacle_behind;
-use super::purpose::{ConnectionCounts, Pools};
+use super::purpose::{ConnectionCounts, PoolSizes, Pools};
 use super::sqlite_files::{check_free_space, lock_path, wal_size};
 use super::sqlite_writer::SqliteWriter;
 use crate::model::error::WriteFailure;
@@ -43,7 +43,7 @@ pub(super) type FallbackGuard = OwnedRwLockReadGuard<Option<Pools<Sqlite>>>;
 /// The reader pools and the one writer of a SQLite database.
 #[derive(Debug)]
 pub(super) struct SqliteBackend {
-    path: PathBuf,
+    pub path: PathBuf,
     readers: Pools<Sqlite>,
     pub writer: SqliteWriter,
     /// If the process started on a full disk, these pools replace `readers` until there is space.
@@ -265,7 +265,7 @@ fn pool_options(max_connections: u32) -> SqlitePoolOptions {
 }
 
 fn read_only_pools(options: &SqliteConnectOptions) -> Pools<Sqlite> {
-    Pools::new(|purpose| {
-        pool_options(purpose.pool_size()).connect_lazy_with(options.clone().read_only(true))
+    Pools::new(PoolSizes::default(), |size| {
+        pool_options(size).connect_lazy_with(options.clone().read_only(true))
     })
 }

@@ -108,7 +108,7 @@ pub async fn record_result(
 ) -> Result<()> {
     query(
         "UPDATE link_checks
-         SET due_at = $3, failures = $4, broken_because = $5
+         SET due_at = $3, failures = $4, broken_because = $5, is_announced = is_announced AND CAST($5 AS TEXT) IS NOT NULL
          WHERE link_id = $1 AND (SELECT url FROM links WHERE id = $1) = $2",
     )
     .bind(link.0)
@@ -118,6 +118,47 @@ pub async fn record_result(
     .bind(broken_because)
     .execute(db)
     .await?;
+    Ok(())
+}
+
+/// Returns the workspaces with broken links of which their owners have not been told.
+pub async fn workspaces_to_tell(db: &mut Connection) -> Result<Vec<WorkspaceId>> {
+    query(
+        "SELECT DISTINCT l.workspace_id
+         FROM link_checks c
+         JOIN links l ON l.id = c.link_id
+         WHERE c.broken_because IS NOT NULL AND NOT c.is_announced",
+    )
+    .all(db, |row| row.get("workspace_id").map(WorkspaceId))
+    .await
+}
+
+/// Returns up to `limit` of a workspace's broken links of which its owners have not been told.
+pub async fn unannounced(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    limit: usize,
+) -> Result<Vec<LinkId>> {
+    query(
+        "SELECT l.id
+         FROM link_checks c
+         JOIN links l ON l.id = c.link_id
+         WHERE c.broken_because IS NOT NULL AND NOT c.is_announced AND l.workspace_id = $1
+         ORDER BY l.id
+         LIMIT $2",
+    )
+    .bind(workspace.0)
+    .bind(limit as i64)
+    .all(db, |row| row.get("id").map(LinkId))
+    .await
+}
+
+/// Records that the owners have been told of these broken links.
+pub async fn set_announced(db: &mut Connection, links: &[LinkId]) -> Result<()> {
+    query("UPDATE link_checks SET is_announced = TRUE WHERE broken_because IS NOT NULL AND link_id IN ")
+        .list(links.iter().map(|link| link.0))
+        .execute(db)
+        .await?;
     Ok(())
 }
 

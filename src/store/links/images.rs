@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::model::accounts::WorkspaceId;
 use crate::model::image::Image;
 use crate::model::links::LinkId;
-use crate::store::db::query::{insert_rows, query};
+use crate::store::db::query::{Row, insert_rows, query};
 use crate::store::{Connection, Result};
 
 /// Stores an image. If one with this id exists, only its upload time is renewed.
@@ -32,17 +32,41 @@ pub async fn put(
     .await
 }
 
-/// Reads an image, whichever workspace it belongs to.
+/// Reads an image as it was uploaded, whichever workspace it belongs to.
 pub async fn find(db: &mut Connection, id: &str) -> Result<Option<Image>> {
     query("SELECT media_type, data FROM images WHERE id = $1")
         .bind(id)
-        .optional(db, |row| {
-            Ok(Image {
-                media_type: row.get("media_type")?,
-                data: row.get::<Vec<u8>>("data")?.into(),
-            })
-        })
+        .optional(db, read_image)
         .await
+}
+
+/// Reads the form in which an image is served, if that has been made.
+pub async fn find_served(db: &mut Connection, id: &str) -> Result<Option<Image>> {
+    query(
+        "SELECT served_media_type AS media_type, served_data AS data FROM images
+         WHERE id = $1 AND served_media_type IS NOT NULL",
+    )
+    .bind(id)
+    .optional(db, read_image)
+    .await
+}
+
+/// Stores the form in which an image is served.
+pub async fn set_served(db: &mut Connection, id: &str, image: &Image) -> Result<()> {
+    query("UPDATE images SET served_media_type = $2, served_data = $3 WHERE id = $1")
+        .bind(id)
+        .bind(image.media_type.as_str())
+        .bind(&*image.data)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+fn read_image(row: &Row) -> Result<Image> {
+    Ok(Image {
+        media_type: row.get("media_type")?,
+        data: row.get::<Vec<u8>>("data")?.into(),
+    })
 }
 
 /// Returns whether an image is stored, without reading its data.

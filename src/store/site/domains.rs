@@ -1,5 +1,6 @@
 //! The domains on which short links are served, and their settings.
 
+use crate::model::accounts::WorkspaceId;
 use crate::model::public_url::PublicUrl;
 use crate::model::site::{Domain, DomainId, DomainSettings};
 use crate::store::db::query::{Value, query};
@@ -16,6 +17,9 @@ pub async fn all(db: &mut Connection, public_url: &PublicUrl) -> Result<Vec<Doma
                 host: url.host().to_owned(),
                 url,
                 is_default: host.is_none(),
+                added_by_workspace: row
+                    .get::<Option<i64>>("added_by_workspace_id")?
+                    .map(WorkspaceId),
                 settings: row.json("settings")?.unwrap_or_default(),
             })
         })
@@ -27,15 +31,17 @@ pub async fn insert(
     db: &mut Connection,
     host: &str,
     settings: &DomainSettings,
+    added_by: Option<WorkspaceId>,
 ) -> Result<Option<DomainId>> {
     query(
-        "INSERT INTO domains (host, settings)
-         VALUES ($1, $2)
+        "INSERT INTO domains (host, settings, added_by_workspace_id)
+         VALUES ($1, $2, $3)
          ON CONFLICT DO NOTHING
          RETURNING id",
     )
     .bind(host)
     .bind(Value::json(Some(settings))?)
+    .bind(added_by.map(|workspace| workspace.0))
     .optional(db, |row| row.get("id").map(DomainId))
     .await
 }

@@ -2,7 +2,9 @@
 //! settings, audit log and change feed.
 
 pub mod abuse_reports;
+pub mod alerts;
 pub mod audit;
+pub mod certificates;
 pub mod changes;
 pub mod domains;
 pub mod form_answers;

@@ -9,7 +9,7 @@ use super::db::query::{Row, Value, query};
 use super::{Connection, MAX_ROWS, Result};
 use crate::model::accounts::{UserId, WorkspaceId};
 use crate::model::links::LinkId;
-use crate::model::webhook::{Webhook, WebhookId, WebhookStatus};
+use crate::model::webhook::{FailingWebhook, Webhook, WebhookId, WebhookStatus};
 
 fn read_webhook(row: &Row) -> Result<Webhook> {
     let is_paused: bool = row.get("is_paused")?;
@@ -26,6 +26,7 @@ fn read_webhook(row: &Row) -> Result<Webhook> {
         },
         secret: row.get("secret")?,
         clicks_held_until: row.time("clicks_held_until")?,
+        throttled_until: row.time("throttled_until")?,
     })
 }
 
@@ -95,7 +96,7 @@ pub async fn list_due(db: &mut Connection, now: Timestamp) -> Result<Vec<Webhook
     // With MIN, each subquery is a single index lookup, however many rows are waiting.
     query(
         "SELECT id FROM webhooks w
-         WHERE NOT is_paused AND (
+         WHERE NOT is_paused AND throttled_until <= $1 AND (
              (SELECT MIN(due_at) FROM deliveries
               WHERE webhook_id = w.id AND due_at IS NOT NULL) <= $1
              OR (clicks_held_until <= $1
@@ -132,7 +133,7 @@ pub async fn resume(
 ) -> Result<Option<Webhook>> {
     query(
         "UPDATE webhooks
-         SET is_paused = FALSE, created_by = $3
+         SET is_paused = FALSE, created_by = $3, is_gone = FALSE, failing_since = NULL, throttled_until = 0
          WHERE id = $1 AND workspace_id = $2
          RETURNING *",
     )
@@ -168,6 +169,85 @@ pub async fn end_holds_beyond(db: &mut Connection, time: Timestamp) -> Result<()
     .execute(db)
     .await?;
     Ok(())
+}
+
+/// Sets the time before which the webhook is sent nothing.
+pub async fn throttle_until(db: &mut Connection, id: WebhookId, time: Timestamp) -> Result<()> {
+    query("UPDATE webhooks SET throttled_until = $2 WHERE id = $1")
+        .bind(id.0)
+        .bind(time)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Cancels every [`throttle_until`] that would last beyond `time`.
+pub async fn end_throttles_beyond(db: &mut Connection, time: Timestamp) -> Result<()> {
+    query("UPDATE webhooks SET throttled_until = 0 WHERE throttled_until > $1")
+        .bind(time)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Pauses a webhook whose receiver has said that it is gone.
+pub async fn pause_as_gone(db: &mut Connection, id: WebhookId) -> Result<()> {
+    query("UPDATE webhooks SET is_paused = TRUE, is_gone = TRUE WHERE id = $1")
+        .bind(id.0)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Notes that an attempt has failed with this result.
+pub async fn record_failure(
+    db: &mut Connection,
+    id: WebhookId,
+    result: Option<&str>,
+    now: Timestamp,
+) -> Result<()> {
+    query("UPDATE webhooks SET failing_since = COALESCE(failing_since, $3), last_failure = $2 WHERE id = $1")
+        .bind(id.0)
+        .bind(result)
+        .bind(now)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Notes that a message has arrived.
+pub async fn record_success(db: &mut Connection, id: WebhookId) -> Result<()> {
+    query("UPDATE webhooks SET failing_since = NULL WHERE id = $1 AND failing_since IS NOT NULL")
+        .bind(id.0)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Lists the first `limit` webhooks that are gone, or are active and have failed since `time` or longer.
+pub async fn list_failing(
+    db: &mut Connection,
+    time: Timestamp,
+    limit: i64,
+) -> Result<Vec<FailingWebhook>> {
+    query(
+        "SELECT id, workspace_id, url, COALESCE(last_failure, '') AS result, is_gone FROM webhooks
+         WHERE is_gone OR (NOT is_paused AND failing_since <= $1)
+         ORDER BY id
+         LIMIT $2",
+    )
+    .bind(time)
+    .bind(limit)
+    .all(db, |row| {
+        Ok(FailingWebhook {
+            id: WebhookId(row.get("id")?),
+            workspace: WorkspaceId(row.get("workspace_id")?),
+            url: row.get("url")?,
+            result: row.get("result")?,
+            is_gone: row.get("is_gone")?,
+        })
+    })
+    .await
 }
 
 /// Deletes a webhook, and with it its deliveries and cursors.

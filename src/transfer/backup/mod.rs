@@ -11,10 +11,11 @@ mod scratch;
 
 pub use access::Account;
 pub use restore::{VerifiedBackup, verify};
+pub(crate) use schedule::status;
 pub use schedule::{Schedule, back_up_if_due, back_up_regularly};
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 use flate2::Compression;
@@ -47,6 +48,16 @@ pub async fn back_up(duan: &Duan, path: &Path) -> Result<()> {
         .map_err(|error| Error::with_context("cannot write the backup", error))
 }
 
+/// Writes a backup to a stream. It lies unpacked in the spool folder meanwhile.
+pub async fn back_up_to_stream(duan: &Duan, stream: impl Write + Send + 'static) -> Result<()> {
+    let scratch = create_scratch_dir(&duan.config.spool)?;
+    copy_database(duan, &scratch).await?;
+    tokio::task::spawn_blocking(move || compress(&scratch, stream)?.flush())
+        .await
+        .map_err(Error::internal)?
+        .map_err(|error| Error::with_context("cannot write the backup", error))
+}
+
 /// Copies a snapshot of the live database into a new SQLite database in the scratch folder.
 async fn copy_database(duan: &Duan, scratch: &ScratchDir) -> Result<()> {
     let location = DatabaseLocation::Sqlite(scratch.database_path());
@@ -64,12 +75,16 @@ async fn copy_database(duan: &Duan, scratch: &ScratchDir) -> Result<()> {
 /// Compresses the scratch folder's database into a temporary file, and renames that to `path`.
 /// It then syncs `folder`, which holds `path`, so that the new name survives a crash.
 fn compress_and_persist(scratch: &ScratchDir, path: &Path, folder: &Path) -> io::Result<()> {
-    let mut encoder = GzEncoder::new(scratch.create_temp_file()?, Compression::fast());
-    io::copy(&mut File::open(scratch.database_path())?, &mut encoder)?;
-    let compressed = encoder.finish()?;
+    let compressed = compress(scratch, scratch.create_temp_file()?)?;
     compressed.as_file().sync_all()?;
     compressed.persist_noclobber(path)?;
     File::open(folder)?.sync_all()
+}
+
+fn compress<Output: Write>(scratch: &ScratchDir, output: Output) -> io::Result<Output> {
+    let mut encoder = GzEncoder::new(output, Compression::fast());
+    io::copy(&mut File::open(scratch.database_path())?, &mut encoder)?;
+    encoder.finish()
 }
 
 /// Creates a scratch folder in `parent`, after removing those that interrupted runs left there.

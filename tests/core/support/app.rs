@@ -38,6 +38,10 @@ pub struct App {
 pub async fn start(engine: Engine) -> App {
     let config = Config {
         public_url: "https://short.example".parse().unwrap(),
+        tls: duan_core::certificates::TlsMode::Off,
+        // Nothing answers there, so no test can reach a real name server.
+        name_server: duan_core::clients::dns::NameServer::At(([127, 0, 0, 1], 0).into()),
+        backups: None,
         trusted_proxies: Vec::new(),
         country_header: None,
         geoip: None,
@@ -86,7 +90,7 @@ impl App {
             journal: journal.clone(),
             pages,
         };
-        let service = Arc::new(Server::new(redirector, Router::new()));
+        let service = Arc::new(Server::new(redirector, Router::new()).unwrap());
         Self {
             duan,
             database,

@@ -29,6 +29,16 @@ impl MailServer {
         let mailer = Mailer::new(&url, "links@example.com".parse().unwrap()).unwrap();
         Self { mailer, transcript }
     }
+
+    /// Returns the transcript of each connection since the last call.
+    pub fn take(&self) -> Vec<String> {
+        let transcript = std::mem::take(&mut *self.transcript.lock().unwrap());
+        transcript
+            .split("EHLO ")
+            .skip(1)
+            .map(str::to_owned)
+            .collect()
+    }
 }
 
 /// Agrees to every SMTP command, and records all that the client sends.

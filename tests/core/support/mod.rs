@@ -12,6 +12,7 @@ mod fixtures;
 mod json;
 mod links;
 mod mail_server;
+pub mod openid;
 mod receiver;
 mod reply;
 mod requests;

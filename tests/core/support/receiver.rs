@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
-use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
 use tokio::net::TcpListener;
 
 /// Records each request, and responds with the status that the test has set.
@@ -14,6 +14,7 @@ pub struct Receiver {
     /// The server's URL without a path, such as `http://127.0.0.1:4000`.
     pub origin: String,
     status: Arc<AtomicU16>,
+    headers: Arc<Mutex<HeaderMap>>,
     requests: Arc<Mutex<Vec<(Parts, String)>>>,
 }
 
@@ -25,12 +26,14 @@ impl Receiver {
         let receiver = Self {
             origin,
             status: Arc::new(200.into()),
+            headers: Arc::default(),
             requests: Arc::default(),
         };
         let handler_state = receiver.clone();
         let router = Router::new().fallback(async move |request: Parts, body: String| {
             handler_state.requests.lock().unwrap().push((request, body));
-            StatusCode::from_u16(handler_state.status.load(Ordering::SeqCst)).unwrap()
+            let status = StatusCode::from_u16(handler_state.status.load(Ordering::SeqCst)).unwrap();
+            (status, handler_state.headers.lock().unwrap().clone())
         });
         tokio::spawn(axum::serve(listener, router).into_future());
         receiver
@@ -39,6 +42,14 @@ impl Receiver {
     /// Sets the status of all further responses.
     pub fn set_status(&self, status: u16) {
         self.status.store(status, Ordering::SeqCst);
+    }
+
+    /// Gives all further responses this `Retry-After` header.
+    pub fn set_retry_after(&self, value: &str) {
+        self.headers
+            .lock()
+            .unwrap()
+            .insert(header::RETRY_AFTER, value.parse().unwrap());
     }
 
     /// Returns the head and the body of each request that has arrived since the last call.

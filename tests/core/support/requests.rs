@@ -2,6 +2,7 @@
 
 use axum::body::Body;
 use axum::extract::Request;
+use duan_core::http::transport::Transport;
 use serde_json::Value;
 
 use super::{App, BROWSER, TestResponse};
@@ -20,14 +21,20 @@ impl App {
             builder = builder.header(*name, *value);
         }
         let request = builder.body(body.into()).unwrap();
-        let response = self.service.handle(request, [127, 0, 0, 1].into()).await;
+        let response = self
+            .service
+            .handle(request, [127, 0, 0, 1].into(), Transport::Plain)
+            .await;
         TestResponse::read(response).await
     }
 
     /// Begins a visit and drops it unanswered, as the server does if the client has already left.
     pub fn abandon_visit(&self, path: &str) {
         let request = Request::builder().uri(path).body(Body::empty()).unwrap();
-        drop(self.service.handle(request, [127, 0, 0, 1].into()));
+        drop(
+            self.service
+                .handle(request, [127, 0, 0, 1].into(), Transport::Plain),
+        );
     }
 
     /// Sends a request with the user's API key to a route under `/api/v1`.

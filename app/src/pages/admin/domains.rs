@@ -2,6 +2,8 @@
 
 use duan_core::Error;
 use duan_core::accounts::workspaces;
+use duan_core::certificates::status::DomainStatus;
+use duan_core::certificates::{self, status};
 use duan_core::model::accounts::{WorkspaceId, WorkspaceListing};
 use duan_core::model::paging::{PageRequest, Paged};
 use duan_core::model::site::{Domain, DomainId, DomainSettings, hosts};
@@ -9,25 +11,18 @@ use duan_core::site::domains;
 use leptos::prelude::*;
 use serde::Deserialize;
 
-use super::{AsAdmin, form_values};
+use super::AsAdmin;
 use crate::components::{
-    ActionForm, Checkbox, CheckboxGroup, Choice, ConfirmedAction, Field, Hidden, TextArea,
+    ActionForm, Checkbox, CheckboxGroup, Choice, ConfirmedAction, DomainStatusCard, Field, Hidden,
     fingerprints_field,
 };
-use crate::web::merge::Input;
+use crate::pages::domain_form::{
+    SettingsValues, merge_settings, render_app_link_fields, render_fallback_url_fields,
+    settings_to_form,
+};
 use crate::web::routes::{self, href};
 use crate::web::text::t;
 use crate::web::{Fields, Flash, Form, PageResult, PathParameter};
-
-/// These inputs of the settings form are merged with concurrent edits when the form is saved.
-const INPUTS: &[Input] = &[
-    Input::value("home_url"),
-    Input::value("not_found_url"),
-    Input::value("apple_app_site_association"),
-    Input::value("asset_links"),
-    Input::checkbox("is_limited"),
-    Input::checkbox_group("workspaces"),
-];
 
 /// The form that adds a domain.
 #[derive(Default, Deserialize)]
@@ -41,6 +36,7 @@ pub struct NewDomainForm {
 #[serde(tag = "intent", rename_all = "kebab-case")]
 enum DomainAction {
     Save(SearchFields),
+    Check,
     Remove,
 }
 
@@ -77,26 +73,6 @@ impl SearchFields {
     }
 }
 
-/// The values of the settings form, as they were typed.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SettingsValues {
-    #[serde(deserialize_with = "form_values::non_blank")]
-    home_url: Option<String>,
-    #[serde(deserialize_with = "form_values::non_blank")]
-    not_found_url: Option<String>,
-    #[serde(deserialize_with = "form_values::non_blank")]
-    apple_app_site_association: Option<String>,
-    #[serde(deserialize_with = "form_values::non_blank")]
-    asset_links: Option<String>,
-    #[serde(deserialize_with = "form_values::checkbox")]
-    is_limited: bool,
-    /// The ids of the workspaces that are checked.
-    workspaces: Vec<String>,
-    /// The text with which more workspaces are searched for.
-    q: String,
-}
-
 /// Lists the domains.
 pub async fn show_all(admin: AsAdmin) -> PageResult {
     render_list_page(&admin, String::new(), None).await
@@ -108,7 +84,7 @@ pub async fn add(admin: AsAdmin, Form(form): Form<NewDomainForm>) -> PageResult 
     match domains::add(admin.duan(), admin.proof, &form.host, settings).await {
         Ok(domain) => Ok(admin
             .viewer
-            .redirect_with_flash(&domain_route(domain.id), Flash::Done)),
+            .redirect_with_flash(&domain_route(domain.id), Flash::DomainAdded)),
         Err(error) => render_list_page(&admin, form.host, Some(error)).await,
     }
 }
@@ -176,7 +152,7 @@ pub async fn show(admin: AsAdmin, PathParameter(id): PathParameter<DomainId>) ->
     render_settings_page(&admin, id, form, None).await
 }
 
-/// Saves the domain's settings, searches for workspaces without saving, or removes the domain.
+/// Saves the domain's settings, searches for workspaces without saving, checks the domain, or removes it.
 pub async fn submit(
     admin: AsAdmin,
     PathParameter(id): PathParameter<DomainId>,
@@ -195,6 +171,13 @@ pub async fn submit(
                 Err(error) => render_settings_page(&admin, id, form, Some(error)).await,
             }
         }
+        Ok(DomainAction::Check) => {
+            let domain = domains::find(admin.duan(), admin.proof, id)?;
+            certificates::retry_soon(admin.duan(), &domain).await?;
+            Ok(admin
+                .viewer
+                .redirect_with_flash(&domain_route(id), Flash::DomainChecked))
+        }
         Ok(DomainAction::Remove) => {
             domains::remove(admin.duan(), admin.proof, id).await?;
             Ok(admin
@@ -203,44 +186,6 @@ pub async fn submit(
         }
         Err(error) => render_settings_page(&admin, id, form, Some(error)).await,
     }
-}
-
-/// Fills the settings form with stored values.
-fn settings_to_form(settings: DomainSettings) -> Fields {
-    let mut form = Fields::default();
-    form.push("home_url", settings.home_url.unwrap_or_default());
-    form.push("not_found_url", settings.not_found_url.unwrap_or_default());
-    form.push(
-        "apple_app_site_association",
-        settings.apple_app_site_association.unwrap_or_default(),
-    );
-    form.push("asset_links", settings.asset_links.unwrap_or_default());
-    form.push("is_limited", settings.workspaces.is_some());
-    for workspace in settings.workspaces.unwrap_or_default() {
-        form.push("workspaces", workspace);
-    }
-    form.record_fingerprints(INPUTS);
-    form
-}
-
-/// Applies what the admin changed in the form to the stored settings. It fails if someone else has
-/// changed the same setting differently in the meantime.
-fn merge_settings(form: &mut Fields, stored: DomainSettings) -> Result<DomainSettings, Error> {
-    form.merge(&settings_to_form(stored), INPUTS)?;
-    let values: SettingsValues = form.parse()?;
-    let workspaces = if values.is_limited {
-        let ids = values.workspaces.iter().map(|id| id.parse());
-        Some(ids.collect::<Result<_, _>>()?)
-    } else {
-        None
-    };
-    Ok(DomainSettings {
-        home_url: values.home_url,
-        not_found_url: values.not_found_url,
-        apple_app_site_association: values.apple_app_site_association,
-        asset_links: values.asset_links,
-        workspaces,
-    })
 }
 
 async fn render_settings_page(
@@ -252,8 +197,9 @@ async fn render_settings_page(
     let domain = domains::find(admin.duan(), admin.proof, id)?;
     let values = form.parse()?;
     let workspaces = load_workspace_choices(admin, &values).await?;
+    let status = status::check(admin.duan(), &domain).await?;
     let domain = Domain::clone(&domain);
-    let page = move || view! { <DomainPage domain workspaces form values /> };
+    let page = move || view! { <DomainPage domain status workspaces form values /> };
     admin.render_tab(routes::ADMIN_DOMAINS, error, page).await
 }
 
@@ -285,6 +231,7 @@ async fn load_workspace_choices(
 #[component]
 fn DomainPage(
     domain: Domain,
+    status: DomainStatus,
     workspaces: Paged<WorkspaceListing>,
     form: Fields,
     values: SettingsValues,
@@ -292,17 +239,14 @@ fn DomainPage(
     // This lets each field below show a conflict with a concurrent edit.
     form.provide_conflicts();
     let id = domain.id;
-    let host = hosts::readable(&domain.host);
-    let dns_hint = (host != domain.host)
-        .then(|| view! { <p class="hint">{t!("domain-in-dns", host = domain.host.as_str())}</p> });
     // The Enter key presses a form's first button, which would otherwise be the search button.
     let enter_button = view! { <button hidden name="button" value="enter"></button> };
     let remove_form = (!domain.is_default).then(|| view! { <RemoveDomainForm id /> });
     view! {
+        <DomainStatusCard domain status route=domain_route(id) />
         <ActionForm route=domain_route(id) intent="save" class="card stack">
             {enter_button}
-            <h2>{host}</h2>
-            {dns_hint}
+            <h2>{t!("domain-settings")}</h2>
             <div class="field-grid">
                 {render_fallback_url_fields(&values)}
                 {render_app_link_fields(&values)}
@@ -312,46 +256,6 @@ fn DomainPage(
         </ActionForm>
         {remove_form}
     }
-}
-
-/// Renders the fields that say where the bare domain and unknown slugs redirect to.
-fn render_fallback_url_fields(values: &SettingsValues) -> AnyView {
-    view! {
-        <Field
-            name="home_url"
-            label=t!("home-page")
-            value=values.home_url.clone().unwrap_or_default()
-            hint=t!("home-page-hint")
-            keyboard="url"
-        />
-        <Field
-            name="not_found_url"
-            label=t!("not-found-address")
-            value=values.not_found_url.clone().unwrap_or_default()
-            hint=t!("not-found-address-hint")
-            keyboard="url"
-        />
-    }
-    .into_any()
-}
-
-/// Renders the fields for the two files that let iOS and Android apps open the domain's links.
-fn render_app_link_fields(values: &SettingsValues) -> AnyView {
-    view! {
-        <TextArea
-            name="apple_app_site_association"
-            label=t!("apple-file")
-            value=values.apple_app_site_association.clone().unwrap_or_default()
-            hint="/.well-known/apple-app-site-association".to_owned()
-        />
-        <TextArea
-            name="asset_links"
-            label=t!("android-file")
-            value=values.asset_links.clone().unwrap_or_default()
-            hint="/.well-known/assetlinks.json".to_owned()
-        />
-    }
-    .into_any()
 }
 
 /// Renders the checkboxes that limit the domain to some workspaces.

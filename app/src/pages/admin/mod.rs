@@ -2,7 +2,6 @@
 
 pub mod audit;
 pub mod domains;
-mod form_values;
 pub mod links;
 pub mod overview;
 pub mod policy;

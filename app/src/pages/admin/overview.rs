@@ -1,8 +1,10 @@
 //! The admin's first page: totals, the state of the service, and checks of its proxy setup.
 
 use axum::http::request::Parts;
-use duan_core::admin::overview::{self, CodeSpace, Detected, Overview, WantedSlug};
+use duan_core::admin::overview::{self, Alert, CodeSpace, Detected, Overview, WantedSlug};
+use duan_core::certificates::TlsMode;
 use duan_core::clients::outbound::OutboundPolicy;
+use duan_core::i18n::refusals;
 use duan_core::model::site::hosts;
 use leptos::prelude::*;
 
@@ -21,11 +23,28 @@ pub async fn show(admin: AsAdmin, request: Parts) -> PageResult {
 #[component]
 fn OverviewPage(overview: Overview) -> impl IntoView {
     view! {
+        {render_alerts(&overview.alerts)}
         {render_totals(&overview)}
         {render_service_status(&overview)}
         <ThisRequest request=overview.request />
         <UnknownSlugs slugs=overview.unknown_slugs />
     }
+}
+
+fn render_alerts(alerts: &[Alert]) -> Option<AnyView> {
+    let render_alert = |alert: &Alert| {
+        let text = refusals().format(viewer().language, &alert.message);
+        view! { <p class="notice danger">{text}</p> }
+    };
+    (!alerts.is_empty()).then(|| {
+        view! {
+            <section class="card stack">
+                <h2>{t!("alerts")}</h2>
+                {alerts.iter().map(render_alert).collect_view()}
+            </section>
+        }
+        .into_any()
+    })
 }
 
 fn render_totals(overview: &Overview) -> AnyView {
@@ -72,10 +91,21 @@ fn render_service_status(overview: &Overview) -> AnyView {
         Some(_) => t!("on"),
         None => t!("mail-off"),
     };
-    let locations = if viewer().duan.clicks.geoip.is_loaded() {
-        t!("on")
-    } else {
-        t!("locations-setting")
+    let geoip = &viewer().duan.clicks.geoip;
+    let locations = match geoip.error() {
+        Some(cause) => t!("locations-file-unusable", cause = cause),
+        None if geoip.is_loaded() => t!("on"),
+        None => t!("locations-setting"),
+    };
+    let https = match config.tls {
+        TlsMode::Auto(_) => t!("https-auto"),
+        TlsMode::Files(_) => t!("https-files"),
+        TlsMode::Off if config.public_url.is_https() => t!("https-proxy"),
+        TlsMode::Off => t!("https-off"),
+    };
+    let backups = match config.backups {
+        Some(_) => t!("on"),
+        None => t!("backups-off"),
     };
     let outbound = match config.outbound {
         OutboundPolicy::Off => t!("outbound-setting-off"),
@@ -94,6 +124,8 @@ fn render_service_status(overview: &Overview) -> AnyView {
                 <Detail label=t!("dropped-clicks") value=dropped_clicks />
                 <Detail label="Redis".to_owned() value=redis />
                 <Detail label=t!("code-space") value=describe_code_space(&overview.codes) />
+                <Detail label="HTTPS".to_owned() value=https />
+                <Detail label=t!("regular-backups") value=backups />
                 <Detail label=t!("mail") value=mail />
                 <Detail label=t!("locations") value=locations />
                 <Detail label=t!("outbound") value=outbound />

@@ -8,10 +8,11 @@ use duan_core::{Error, message};
 use leptos::prelude::*;
 use serde::Deserialize;
 
-use super::{AsAdmin, form_values};
+use super::AsAdmin;
 use crate::components::{
     Checkbox, Field, Hidden, PostForm, Select, TextArea, choices, fingerprints_field,
 };
+use crate::web::form_values;
 use crate::web::merge::{Input, ListFormat};
 use crate::web::routes;
 use crate::web::text::t;
@@ -40,6 +41,7 @@ const INPUTS: &[Input] = &[
     Input::list("mail_domains", ALLOW_LIST),
     Input::checkbox("provider_sign_up"),
     Input::checkbox("require_two_factor"),
+    Input::checkbox("workspace_domains"),
     Input::list("schemes", COMMA_LIST),
     Input::list("blocked_hosts", LINE_LIST),
     Input::list("allowed_hosts", ALLOW_LIST),
@@ -58,6 +60,8 @@ struct PolicyValues {
     provider_sign_up: bool,
     #[serde(deserialize_with = "form_values::checkbox")]
     require_two_factor: bool,
+    #[serde(deserialize_with = "form_values::checkbox")]
+    workspace_domains: bool,
     schemes: String,
     blocked_hosts: String,
     allowed_hosts: String,
@@ -99,6 +103,7 @@ fn policy_to_form(policy: &Policy) -> Fields {
     form.push("sign_up", policy.sign_up.name());
     form.push("provider_sign_up", policy.provider_sign_up);
     form.push("require_two_factor", policy.require_two_factor);
+    form.push("workspace_domains", policy.workspace_domains);
     form.push("schemes", schemes.join(", "));
     form.push("mail_domains", format_hosts(&policy.mail_domains));
     form.push("blocked_hosts", format_hosts(&policy.blocked_hosts));
@@ -128,6 +133,7 @@ fn parse_policy(values: &PolicyValues) -> Result<Policy, Error> {
         mail_domains: parse_list(&values.mail_domains),
         provider_sign_up: values.provider_sign_up,
         require_two_factor: values.require_two_factor,
+        workspace_domains: values.workspace_domains,
         schemes: parse_list(&values.schemes),
         blocked_hosts: parse_list(&values.blocked_hosts),
         allowed_hosts: parse_list(&values.allowed_hosts),
@@ -203,6 +209,12 @@ fn render_accounts_section(values: &PolicyValues) -> AnyView {
                 label=t!("require-two-factor")
                 checked=values.require_two_factor
                 hint=t!("require-two-factor-hint")
+            />
+            <Checkbox
+                name="workspace_domains"
+                label=t!("workspace-domains")
+                checked=values.workspace_domains
+                hint=t!("workspace-domains-hint")
             />
             {render_provider_sign_up(values)}
         </section>

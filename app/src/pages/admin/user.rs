@@ -8,12 +8,13 @@ use duan_core::model::accounts::{KeeperItems, User, UserId};
 use leptos::prelude::*;
 use serde::Deserialize;
 
+use super::AsAdmin;
 use super::users::{RoleSelect, describe_activity, render_badges};
-use super::{AsAdmin, form_values};
 use crate::components::{
     ActionForm, Checkbox, ConfirmedAction, Field, PauseWarning, fingerprints_field,
 };
 use crate::web::Changed;
+use crate::web::form_values;
 use crate::web::merge::Input;
 use crate::web::routes::{self, href};
 use crate::web::text::t;

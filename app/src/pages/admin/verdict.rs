@@ -5,9 +5,9 @@ use duan_core::model::site::hosts;
 use leptos::prelude::*;
 use serde::Deserialize;
 
-use super::form_values;
 use crate::components::{ActionForm, CancelConfirmation, Confirmation, FieldMessage};
 use crate::pages::report::reason_label;
+use crate::web::form_values;
 use crate::web::text::t;
 use crate::web::{routes, viewer};
 

@@ -3,35 +3,34 @@
 use std::borrow::Cow;
 
 use axum::http::{HeaderMap, header};
-use axum::response::{IntoResponse, Redirect};
+use axum::response::{IntoResponse, Redirect, Response};
 use duan_core::Error;
-use duan_core::accounts::oidc::SignInAttempt;
+use duan_core::accounts::oidc::{Callback, SignInAttempt};
 use leptos::prelude::*;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::sign_in::{self, SignInQuery};
 use super::{StepFields, sign_in_user};
+use crate::pages::settings;
 use crate::web::cookies::JsonCookie;
 use crate::web::routes::{self, href};
 use crate::web::text::t;
-use crate::web::{PageResult, Query, Viewer, viewer};
+use crate::web::{PageResult, Query, SignedIn, Viewer, viewer};
 
-/// While the browser is at the provider, this cookie holds a pair: the secrets of the attempt (its
-/// state, nonce and PKCE verifier), and the route to open after signing in.
+/// While the browser is at the provider, this cookie holds a [`PendingAttempt`].
 ///
-/// Storing them in the session would let anyone fill the database without signing in.
+/// Storing that in the session would let anyone fill the database without signing in.
 const ATTEMPT_COOKIE: JsonCookie = JsonCookie {
     name: Cow::Borrowed("duan_provider"),
     max_age_minutes: 15,
     is_sent_cross_site: true,
 };
 
-/// The query with which the provider sends the browser back.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct CallbackQuery {
-    state: String,
-    code: String,
+#[derive(Serialize, Deserialize)]
+struct PendingAttempt {
+    attempt: SignInAttempt,
+    /// The route to open after signing in.
+    next: String,
 }
 
 /// Starts a sign-in attempt, and redirects the browser to the provider.
@@ -40,7 +39,10 @@ pub async fn redirect_to_provider(viewer: Viewer, Query(query): Query<SignInQuer
     let provider = config.provider.as_ref().ok_or_else(Error::not_found)?;
     match provider.begin(&viewer.duan).await {
         Ok(started) => {
-            let content = (started.attempt, query.next);
+            let content = PendingAttempt {
+                attempt: started.attempt,
+                next: query.next,
+            };
             let cookie = ATTEMPT_COOKIE.set_cookie_header(Some(&content), &config.public_url);
             let redirect = Redirect::to(&started.provider_url);
             Ok(([(header::SET_COOKIE, cookie)], redirect).into_response())
@@ -50,26 +52,30 @@ pub async fn redirect_to_provider(viewer: Viewer, Query(query): Query<SignInQuer
 }
 
 /// Handles the provider's callback: signs the user in, or shows the sign-in page with the error.
-/// In both cases the attempt's cookie is removed.
+/// In both cases the attempt's cookie is removed. The callback also ends the linking of an identity.
 pub async fn handle_callback(
     viewer: Viewer,
+    signed_in: Result<SignedIn, Response>,
     headers: HeaderMap,
-    Query(query): Query<CallbackQuery>,
+    Query(query): Query<Callback>,
 ) -> PageResult {
     let duan = &viewer.duan;
     let provider = duan.config.provider.as_ref().ok_or_else(Error::not_found)?;
+    if let Ok(signed_in) = signed_in
+        && let Some(attempt) = settings::provider::take_linking_attempt(&signed_in, &query).await?
+    {
+        return settings::provider::finish_linking(&signed_in, provider, attempt, &query).await;
+    }
     let (attempt, next) = ATTEMPT_COOKIE
-        .read::<(SignInAttempt, String)>(&headers)
+        .read(&headers)
+        .map(|PendingAttempt { attempt, next }| (attempt, next))
         .unzip();
     let step = StepFields {
         next: next.unwrap_or_default(),
         ..StepFields::default()
     };
 
-    let result = match provider
-        .finish(duan, attempt, &query.state, &query.code)
-        .await
-    {
+    let result = match provider.finish(duan, attempt, &query).await {
         Ok(user) => sign_in_user(&viewer, user, "provider", &step).await,
         Err(error) => Err(error),
     };

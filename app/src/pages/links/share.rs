@@ -36,7 +36,7 @@ fn networks() -> [Network; 7] {
     [
         Network {
             name: "X".to_owned(),
-            compose_url: "https://x.com/intent/post",
+            compose_url: "https://x.com/intent/tweet",
             parameter: "url",
         },
         Network {

@@ -1,7 +1,9 @@
 //! The settings of the account and of the workspace, and the first page of the account's. Most of its sections have a module of their own.
 
+pub mod domains;
 pub mod keys;
 mod preferences;
+pub mod provider;
 pub mod sessions;
 pub mod shortcuts;
 pub mod two_factor;
@@ -16,6 +18,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 
 use self::preferences::PreferencesSection;
+use self::provider::ProviderSection;
 use self::sessions::SessionsSection;
 use self::two_factor::TwoFactorSection;
 use crate::components::{Dashboard, Field, FormAlert, NewPassword, PostForm, Section};
@@ -85,6 +88,10 @@ async fn respond_to_form(
 async fn render_page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> PageResult {
     let user = viewer.user.clone();
     let sessions = accounts::sessions::list(&viewer.duan, &viewer.session, &user).await?;
+    let is_linked = match &viewer.duan.config.provider {
+        Some(provider) => provider.is_linked(&viewer.duan, &user).await?,
+        None => false,
+    };
     let page = move || {
         let password_section = user.has_password.then(PasswordSection);
         view! {
@@ -94,6 +101,7 @@ async fn render_page(viewer: &SignedIn, form: Fields, error: Option<Error>) -> P
                 <FormAlert />
                 <PreferencesSection stored=user.preferences rejected_form=form />
                 {password_section}
+                <ProviderSection is_linked has_password=user.has_password />
                 <TwoFactorSection is_on=user.has_two_factor />
                 <SessionsSection sessions />
             </Dashboard>

@@ -6,7 +6,7 @@
 use axum::Extension;
 use duan_core::accounts::yourls;
 use duan_core::http::client_address::ClientAddress;
-use duan_core::model::accounts::WorkspaceId;
+use duan_core::model::accounts::{Role, WorkspaceId};
 use leptos::prelude::*;
 use serde::Deserialize;
 
@@ -22,7 +22,8 @@ pub struct TokenForm {
     token: String,
 }
 
-/// Removes the user's token, or replaces it with the typed one. An empty field generates a token.
+/// Removes the user's token, or replaces it with the typed one, or sets whether URLs may repeat.
+/// An empty field generates a token.
 pub async fn submit(
     viewer: SignedIn,
     Extension(client): Extension<ClientAddress>,
@@ -32,6 +33,11 @@ pub async fn submit(
         "remove" => yourls::remove_token(&viewer.duan, viewer.actor)
             .await
             .map(|()| Flash::Done),
+        intent @ ("unique-urls" | "repeated-urls") => {
+            yourls::set_unique_urls(&viewer.duan, viewer.actor, intent == "unique-urls")
+                .await
+                .map(|()| Flash::Saved)
+        }
         _ => yourls::set_token(&viewer.duan, viewer.actor, &form.token, client)
             .await
             .map(Flash::YourlsToken),
@@ -66,6 +72,7 @@ pub fn YourlsSection(
                 />
                 <button>{t!("yourls-set-token")}</button>
             </ActionForm>
+            <UniqueUrls />
         </section>
     }
 }
@@ -84,4 +91,34 @@ fn CurrentToken(workspace_name: String) -> impl IntoView {
             />
         </div>
     }
+}
+
+/// An owner's choice of whether clients may make several links to one URL in the current workspace.
+#[component]
+fn UniqueUrls() -> impl IntoView {
+    let viewer = viewer();
+    let workspace = viewer
+        .workspace
+        .as_ref()
+        .filter(|workspace| workspace.role == Role::Owner)?;
+    let name = text::workspace(workspace);
+    let (status, intent, label) = if workspace.yourls_unique_urls {
+        (
+            t!("yourls-urls-unique", workspace = name),
+            "repeated-urls",
+            t!("yourls-allow-repeats"),
+        )
+    } else {
+        (
+            t!("yourls-urls-repeat", workspace = name),
+            "unique-urls",
+            t!("yourls-refuse-repeats"),
+        )
+    };
+    Some(view! {
+        <div class="spread">
+            <p class="grow">{status}</p>
+            <ActionForm route=routes::YOURLS_TOKEN intent><button>{label}</button></ActionForm>
+        </div>
+    })
 }

@@ -11,6 +11,7 @@ use leptos::prelude::*;
 use super::StatsView;
 use crate::web::geography::{self, CountryOutline, MAP_VIEW_BOX};
 use crate::web::text::t;
+use crate::web::viewer;
 
 /// A country with clicks is filled with one of this many levels of opacity.
 const SHADES: f64 = 5.0;
@@ -62,7 +63,7 @@ fn render_map(stats: &StatsView) -> Option<AnyView> {
             <path d=unvisited_outlines />
             {visited_shapes}
         </svg>
-        <p class="hint">{t!("map-credit")}</p>
+        <p class="hint">{t!("map-credit")}" "<LocationCredit /></p>
     };
     Some(map.into_any())
 }
@@ -81,4 +82,16 @@ fn render_country(stats: &StatsView, country: &VisitedCountry, max_value: i64) -
         </a>
     }
     .into_any()
+}
+
+/// Names the sources of visitors' locations, as their licences ask.
+#[component]
+fn LocationCredit() -> impl IntoView {
+    let db_ip = viewer().duan.clicks.geoip.is_from_db_ip().then(|| {
+        view! { <a class="in-text" href="https://db-ip.com" rel="noreferrer">{t!("location-credit-db-ip")}</a>" · " }
+    });
+    view! {
+        {db_ip}
+        <a class="in-text" href="https://location.ipfire.org" rel="noreferrer">{t!("location-credit")}</a>
+    }
 }

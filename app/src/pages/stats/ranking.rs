@@ -137,18 +137,10 @@ fn leading(mut rows: Vec<RankedRow>) -> Vec<RankedRow> {
     rows
 }
 
-/// Tells a member that locations need a GeoIP database. The hint appears only once, in the first
-/// panel that has no source of data without one.
+/// Tells a member that cities need a GeoIP database.
 fn missing_geoip_hint(stats: &StatsView, dimension: Dimension) -> Option<String> {
-    let duan = &viewer().duan;
-    // A proxy's header can supply the country, but not the city.
-    let first_without_data = if duan.config.country_header.is_some() {
-        Dimension::City
-    } else {
-        Dimension::Country
-    };
-    let needs_hint =
-        !duan.clicks.geoip.is_loaded() && dimension == first_without_data && stats.is_for_member();
+    let has_file = viewer().duan.clicks.geoip.is_loaded();
+    let needs_hint = !has_file && dimension == Dimension::City && stats.is_for_member();
     let is_admin = viewer().user.as_ref().is_some_and(|user| user.is_admin);
     needs_hint.then(|| {
         if is_admin {

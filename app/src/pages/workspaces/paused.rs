@@ -118,7 +118,8 @@ fn render_row(route: &str, item: PausedItem) -> AnyView {
             delete_warning: t!("paused-share-delete-warning"),
         },
     };
-    let former_keeper = match &item.former_keeper {
+    let cause = match &item.former_keeper {
+        _ if item.is_gone => t!("paused-gone"),
         Some(email) => t!("paused-kept-by", email = email.as_str()),
         None => t!("paused-kept-by-deleted"),
     };
@@ -126,7 +127,7 @@ fn render_row(route: &str, item: PausedItem) -> AnyView {
         <li class="spread">
             <div class="grow">
                 <p class="few-lines">{describe_kept(&item.item)}</p>
-                <p class="hint">{former_keeper}</p>
+                <p class="hint">{cause}</p>
             </div>
             <ConfirmedAction
                 route=route.to_owned()

@@ -3,6 +3,7 @@
 
 mod browser;
 pub mod cluster;
+pub mod curl;
 #[path = "../../../../tests/core/support/database.rs"]
 pub mod database;
 pub mod open_form;
@@ -54,6 +55,8 @@ impl Site {
         command
             .env("DUAN_DATABASE_URL", &self.database.url)
             .env("DUAN_OUTBOUND", "off")
+            // Nothing can listen there, so no test reaches a real name server.
+            .env("DUAN_DNS_SERVER", "127.0.0.1:0")
             .env("DUAN_CONFIG", "/dev/null");
         command
     }
@@ -156,25 +159,35 @@ pub struct Server {
 impl Server {
     /// Runs `command` on a free port of loopback, and waits until it has printed its first line.
     pub fn start(command: &mut Command) -> Self {
+        let mut server = Self::spawn(command);
+        server.wait_until_serving();
+        server
+    }
+
+    /// Runs `command` on a free port of loopback, and does not wait.
+    pub fn spawn(command: &mut Command) -> Self {
         let streams = tempfile::tempdir().unwrap();
         let stream = |name: &str| File::create(streams.path().join(name)).unwrap();
         command
             .env("DUAN_LISTEN", "127.0.0.1:0")
             .stdout(stream("stdout"))
             .stderr(stream("stderr"));
-        let mut server = Self {
+        Self {
             origin: String::new(),
             process: command.spawn().unwrap(),
             streams,
-        };
+        }
+    }
+
+    /// Waits until the server has printed its first line, and sets `origin`.
+    pub fn wait_until_serving(&mut self) {
         wait_until("the server is up", || {
-            let exit_status = server.process.try_wait().unwrap();
-            assert!(exit_status.is_none(), "{}", server.log());
-            server.printed().ends_with('\n')
+            let exit_status = self.process.try_wait().unwrap();
+            assert!(exit_status.is_none(), "{}", self.log());
+            self.printed().ends_with('\n')
         });
-        let port = listening_port(&server.log());
-        server.origin = format!("http://127.0.0.1:{port}");
-        server
+        let port = listening_port(&self.log());
+        self.origin = format!("http://127.0.0.1:{port}");
     }
 
     fn stream_path(&self, name: &str) -> PathBuf {

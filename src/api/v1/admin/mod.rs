@@ -43,6 +43,8 @@ pub(super) fn endpoints() -> OpenApiRouter<Arc<Duan>> {
             site::change_domain,
             site::remove_domain
         ))
+        .routes(routes!(site::check_domain))
+        .routes(routes!(site::retry_certificate))
         .routes(routes!(site::get_policy, site::change_policy))
         .routes(routes!(site::list_audit_entries))
 }

@@ -17,6 +17,8 @@ use crate::admin::overview::{self, Overview};
 use crate::api::v1::Items;
 use crate::api::v1::deserialize::{apply_patch, from_object};
 use crate::api::v1::extract::{JsonBody, StrictQuery};
+use crate::certificates;
+use crate::certificates::status::{self, DomainStatus};
 use crate::model::accounts::Admin;
 use crate::model::audit::AuditEntry;
 use crate::model::paging::Paged;
@@ -139,6 +141,43 @@ pub(super) async fn remove_domain(
     id: DomainId,
 ) -> Result<StatusCode> {
     domains::remove(&duan, admin, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Check a domain
+///
+/// It looks the host up and requests it, which can take a few seconds.
+#[utoipa::path(
+    get,
+    path = "/domains/{domain}/status",
+    params(("domain" = String, Path)),
+    responses((status = 200, description = "Whether it works", body = DomainStatus)),
+)]
+pub(super) async fn check_domain(
+    State(duan): State<Arc<Duan>>,
+    admin: Admin,
+    id: DomainId,
+) -> Result<Json<DomainStatus>> {
+    let domain = domains::find(&duan, admin, id)?;
+    status::check(&duan, &domain).await.map(Json)
+}
+
+/// Order a domain's certificate again
+///
+/// After a failed order, the next is made a minute after it instead of later.
+#[utoipa::path(
+    post,
+    path = "/domains/{domain}/retry",
+    params(("domain" = String, Path)),
+    responses((status = 204, description = "Scheduled")),
+)]
+pub(super) async fn retry_certificate(
+    State(duan): State<Arc<Duan>>,
+    admin: Admin,
+    id: DomainId,
+) -> Result<StatusCode> {
+    let domain = domains::find(&duan, admin, id)?;
+    certificates::retry_soon(&duan, &domain).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -202,7 +202,10 @@ reset-spent = This link is wrong, used or too old. Ask for a new one.
 reset-needs-admin = This server sends no mail. Ask an admin for a link that sets a new password.
 provider-refused = The provider did not sign you in.
 provider-failed = The provider could not be reached, or its answer was not valid. The server's log has the cause.
-provider-email-unverified = The provider has not verified your email address, so it cannot be matched with an account.
+provider-email-unverified = The provider has not verified your email address, so it cannot be matched with an account. If you have one, sign in with its password and link the provider in your settings. Otherwise ask an admin.
+provider-email-missing = The provider did not name your email address. If you have an account, sign in with its password and link the provider in your settings. Otherwise ask an admin.
+provider-identity-taken = That identity is linked to another account, or yours has one already.
+provider-is-only-way-in = Your account has no password, so you could no longer sign in.
 provider-cannot-link = The account { $email } belongs to another identity, or its address was never verified. Sign in with its password, or ask an admin for a link that sets a new one.
 email-reserved = An admin has invited this address. Use the link in that invitation.
 invitee-needs-account = This address has no account here, and only an admin can invite it.
@@ -251,6 +254,13 @@ schemes-empty = Allow at least one scheme.
 domain-not-bare = Give the host name alone, without a port, path or wildcard.
 domain-taken = { $host } is a domain here already.
 domain-in-use = The default domain, and one that has had links, cannot be removed: their slugs could then lead elsewhere. Close it to all workspaces instead.
+own-domains-off = Only an admin can add domains here.
+own-domain-not-a-name = Enter a domain such as go.example.com.
+own-domain-blocked = An admin has blocked this host.
+own-domain-dns-failed = The name server did not answer. Try again in a moment.
+own-domain-no-record = There is no TXT record at { $name } yet. A new record can take from a few minutes to an hour to be seen.
+own-domain-wrong-record = The TXT record at { $name } has another value. Copy the one below: each workspace has its own.
+https-required = This server answers such requests only over HTTPS, at { $url }. If you have sent a key or a password over plain HTTP, replace it.
 file-not-json = This is not valid JSON: { $cause }.
 changed-meanwhile = Nothing was saved, because something that you changed was also changed after you opened this form. Both values are shown at its field. Save again to use yours.
 link-changed-meanwhile = The link has changed since it was read, so nothing was saved. Read it again, and repeat the change if it is still wanted.
@@ -294,6 +304,39 @@ mail-paused =
     In a workspace that you own at { $site }, webhooks or shared statistics are paused, because the member who kept them is gone or may no longer keep them. Keep or delete them here:
 
     { $url }
+mail-broken-subject = Links at { $site } lead to broken pages
+mail-broken =
+    { $count ->
+        [one] The destination of this link has failed three checks in a row:
+       *[other] The destinations of { $count } links have failed three checks in a row. They include:
+    }
+
+    { $links }
+
+    See why, and change them: { $url }
+mail-alert-subject = { $site } needs attention
+mail-cleared-subject = Back to normal at { $site }
+mail-alert =
+    { $text }
+
+    { $url }
+alert-backup-failed = The last regular backup failed: { $cause }. Check that --backup-dir can be written to and has room. It is tried again every few minutes.
+alert-backup-none = No regular backup has been made yet. Look in the server's log for the cause.
+alert-backup-overdue = The regular backup is overdue: the last was made at { $time }. Check that the server is running, and look in its log for the cause.
+alert-certificate-missing = { $host } has no certificate: { $cause }. Check that it points at this server, and that port 80 or 443 is open.
+alert-certificate-not-renewed = The certificate of { $host } ends at { $time }, and could not be renewed: { $cause }. Check that it points at this server, and that port 80 or 443 is open.
+alert-certificate-file = The certificate in --tls-cert ends at { $time }. Replace its files: no restart is needed.
+alert-dropped-clicks = The node { $node } has failed to count clicks: { $count } since it started. Its disk is full, or its journal has reached --journal-limit.
+alert-journal = Clicks on the node { $node } are not being counted in time: { $kilobytes } kB of them wait in its journal. Check that the database answers and can be written to.
+alert-disk = The disk of { $folder } on the node { $node } has only { $megabytes } MB free. Make room, since clicks are lost once it is full.
+alert-webhook = A webhook to { $host } has been failing for over half an hour ({ $result }). Its messages are retried for three days. An owner of its workspace can test or remove it.
+alert-webhook-gone = A webhook to { $host } is paused, because its receiver answered 410. Keep or delete it in the dashboard.
+cleared-backup = Regular backups are being made again.
+cleared-certificate = The certificate of { $host } is no longer a problem.
+cleared-dropped-clicks = The node { $node } no longer fails to count clicks.
+cleared-journal = The node { $node } has caught up with counting clicks.
+cleared-disk = The disk of { $folder } on the node { $node } has room again.
+cleared-webhook = The webhook to { $host } works again, or has been resumed, paused or removed.
 mail-report-subject = A link at { $site } was reported
 mail-report =
     A report of abuse is waiting. No more mails follow until all open reports are closed.

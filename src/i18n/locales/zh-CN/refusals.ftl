@@ -202,7 +202,10 @@ reset-spent = 这个链接有误、已被使用或已过期。请索取新的链
 reset-needs-admin = 本服务器不发送邮件。请向管理员索取重设密码的链接。
 provider-refused = 身份提供方没有让你登录。
 provider-failed = 无法连接身份提供方，或其应答无效。原因见服务器日志。
-provider-email-unverified = 身份提供方尚未验证你的邮箱，无法对应到账号。
+provider-email-unverified = 登录提供方未验证你的邮箱，因此无法匹配账号。如果你已有账号，请用密码登录，再到设置中关联登录提供方；否则请联系管理员。
+provider-email-missing = 登录提供方未提供你的邮箱。如果你已有账号，请用密码登录，再到设置中关联登录提供方；否则请联系管理员。
+provider-identity-taken = 该身份已关联到其他账号，或你的账号已关联了一个身份。
+provider-is-only-way-in = 你的账号没有密码，解除关联后将无法登录。
 provider-cannot-link = 账号 { $email } 已关联另一个身份，或其邮箱从未验证。请用密码登录，或向管理员索取重设密码的链接。
 email-reserved = 管理员已邀请这个邮箱。请使用那份邀请里的链接。
 invitee-needs-account = 这个邮箱在这里没有账号，只有管理员才能邀请。
@@ -251,6 +254,13 @@ schemes-empty = 请至少允许一种协议。
 domain-not-bare = 请只填写主机名，不带端口、路径或通配符。
 domain-taken = { $host } 已经是这里的域名。
 domain-in-use = 默认域名和有过链接的域名不能移除，否则其后缀可能指向别处。可改为不向任何工作区开放。
+own-domains-off = 本站只有管理员可以添加域名。
+own-domain-not-a-name = 请输入域名，例如 go.example.com。
+own-domain-blocked = 管理员已屏蔽此主机。
+own-domain-dns-failed = 域名服务器没有响应，请稍后再试。
+own-domain-no-record = { $name } 还没有 TXT 记录。新记录可能需要几分钟到一小时才会生效。
+own-domain-wrong-record = { $name } 的 TXT 记录值不符。请复制下方的值：每个工作区的值都不同。
+https-required = 本服务器只通过 HTTPS（{ $url }）处理此类请求。如果你曾通过明文 HTTP 发送密钥或密码，请更换。
 file-not-json = 这不是有效的 JSON：{ $cause }。
 changed-meanwhile = 没有保存：你修改的内容在你打开此表单后也被改动过。两个值都显示在相应字段处。再次保存即可采用你的值。
 link-changed-meanwhile = 链接在读取之后已被更改，因此没有保存。请重新读取，如仍需要再修改一次。
@@ -294,6 +304,36 @@ mail-paused =
     你在 { $site } 拥有的一个工作区里，有 Webhook 或统计分享已暂停，因为其负责人已离开或不再有相应权限。请在这里选择保留或删除：
 
     { $url }
+mail-broken-subject = { $site } 上有链接指向失效页面
+mail-broken =
+    有 { $count } 个链接的目标网址连续三次检查失败，其中包括：
+
+    { $links }
+
+    查看原因并修改：{ $url }
+mail-alert-subject = { $site } 需要处理
+mail-cleared-subject = { $site } 已恢复正常
+mail-alert =
+    { $text }
+
+    { $url }
+alert-backup-failed = 最近一次定期备份失败：{ $cause }。请确认 --backup-dir 可写且空间充足。系统每隔几分钟会重试。
+alert-backup-none = 还没有生成过定期备份。请在服务器日志中查找原因。
+alert-backup-overdue = 定期备份已逾期，上一次备份是在 { $time }。请确认服务器正在运行，并在日志中查找原因。
+alert-certificate-missing = { $host } 没有证书：{ $cause }。请确认它指向本服务器，且 80 或 443 端口已开放。
+alert-certificate-not-renewed = { $host } 的证书于 { $time } 到期，且未能续期：{ $cause }。请确认它指向本服务器，且 80 或 443 端口已开放。
+alert-certificate-file = --tls-cert 中的证书于 { $time } 到期。请替换证书文件，无需重启。
+alert-dropped-clicks = 节点 { $node } 有点击未能计数：自启动以来共 { $count } 次。其磁盘已满，或点击日志已达到 --journal-limit。
+alert-journal = 节点 { $node } 的点击未能及时计数：点击日志中积压了 { $kilobytes } kB。请确认数据库可以访问且可写。
+alert-disk = 节点 { $node } 上 { $folder } 所在的磁盘只剩 { $megabytes } MB。请腾出空间，磁盘写满后点击会丢失。
+alert-webhook = 发往 { $host } 的 Webhook 已持续失败半小时以上（{ $result }）。消息会重试三天。其工作区的所有者可以测试或移除它。
+alert-webhook-gone = 发往 { $host } 的 Webhook 已暂停，因为接收方返回了 410。请在控制台中保留或删除它。
+cleared-backup = 定期备份已恢复。
+cleared-certificate = { $host } 的证书问题已解决。
+cleared-dropped-clicks = 节点 { $node } 不再丢失点击。
+cleared-journal = 节点 { $node } 积压的点击已计数完毕。
+cleared-disk = 节点 { $node } 上 { $folder } 所在的磁盘已有足够空间。
+cleared-webhook = 发往 { $host } 的 Webhook 已恢复正常，或已被恢复、暂停或移除。
 mail-report-subject = { $site } 有链接被举报
 mail-report =
     有一条举报等待处理。在所有举报处理完之前，不会再发邮件。

@@ -109,7 +109,6 @@ fn render_conditions(form: &LinkForm, index: usize, row: &RuleRow) -> AnyView {
             chosen=chips(row.country_values(), describe::country_name)
             suggestions=Suggestions::Shared(COUNTRIES_ID)
             placeholder=t!("rule-any")
-            hint=t!("rule-country-hint")
         />
         <ChipsField
             name=field("language")

@@ -1,16 +1,24 @@
 //! Servers that a test starts for itself on loopback, so that it may kill, freeze or cut them off.
 
+mod caddy;
+mod name_server;
 mod nginx;
+mod pebble;
+mod pgbouncer;
 mod postgres;
 mod redis;
 mod tcp_proxy;
 
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 
+pub use self::caddy::Caddy;
+pub use self::name_server::NameServer;
 pub use self::nginx::Nginx;
+pub use self::pebble::Pebble;
+pub use self::pgbouncer::PgBouncer;
 pub use self::postgres::Postgres;
 pub use self::redis::Redis;
 pub use self::tcp_proxy::TcpProxy;
@@ -64,12 +72,34 @@ fn spawn_quietly(command: &mut Command) -> Child {
         .unwrap()
 }
 
-/// Writes a certificate authority's `ca.pem`, and a `cert.pem` and `key.pem` for 127.0.0.1.
-fn make_certificates(folder: &Path) {
+/// A program in the background. Dropping this kills it.
+struct Daemon(Child);
+
+impl Daemon {
+    /// Starts a command, and waits until it listens at this port of loopback.
+    fn start(command: &mut Command, port: u16) -> Self {
+        let daemon = Self(spawn_quietly(command));
+        super::wait_until(&format!("{:?} is up", command.get_program()), || {
+            TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
+        daemon
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Writes a certificate authority's `ca.pem`, and a `cert.pem` and `key.pem` for 127.0.0.1 and
+/// short.test.
+pub fn make_certificates(folder: &Path) {
     let common = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256";
     let authority = "-keyout ca.key -out ca.pem -subj /CN=tests";
     let server = "-keyout key.pem -out cert.pem -subj /CN=server -CA ca.pem -CAkey ca.key \
-                  -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+                  -addext subjectAltName=IP:127.0.0.1,DNS:short.test -addext basicConstraints=CA:FALSE";
     for certificate in [authority, server] {
         let mut openssl = Command::new("openssl");
         openssl

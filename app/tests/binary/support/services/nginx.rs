@@ -1,19 +1,19 @@
 //! An nginx that balances requests over a test's servers, using the configuration in `deploy/`.
 
 use std::fs;
-use std::net::TcpStream;
-use std::process::{Child, Command};
+use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::{free_port, spawn_quietly};
-use crate::support::wait_until;
+use super::{Daemon, free_port};
 
 /// A running nginx. Dropping it kills it.
 pub struct Nginx {
     /// The scheme, host and port at which nginx listens.
     pub origin: String,
-    process: Child,
+    /// The origin that stands for port 80.
+    pub plain_origin: String,
+    _process: Daemon,
     _folder: TempDir,
 }
 
@@ -22,37 +22,30 @@ impl Nginx {
     pub fn start(node_ports: &[u16]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let port = free_port();
+        let plain_port = free_port();
         fs::write(
             folder.path().join("nginx.conf"),
-            configuration(port, node_ports),
+            configuration(port, plain_port, node_ports),
         )
         .unwrap();
-        let process = spawn_quietly(
+        let process = Daemon::start(
             Command::new("nginx")
                 .args(["-e", "stderr", "-c", "nginx.conf", "-p"])
                 .arg(folder.path()),
+            port,
         );
-        wait_until("nginx is up", || {
-            TcpStream::connect(("127.0.0.1", port)).is_ok()
-        });
         Self {
             origin: format!("http://127.0.0.1:{port}"),
-            process,
+            plain_origin: format!("http://127.0.0.1:{plain_port}"),
+            _process: process,
             _folder: folder,
         }
     }
 }
 
-impl Drop for Nginx {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
-
 /// Turns the example site into a whole configuration: one process in the foreground, without TLS,
 /// that writes only into its own folder.
-fn configuration(port: u16, node_ports: &[u16]) -> String {
+fn configuration(port: u16, plain_port: u16, node_ports: &[u16]) -> String {
     let upstreams: String = node_ports
         .iter()
         .map(|node_port| format!("server 127.0.0.1:{node_port} max_fails=0;"))
@@ -60,6 +53,8 @@ fn configuration(port: u16, node_ports: &[u16]) -> String {
     let site = include_str!("../../../../../deploy/nginx.conf")
         .replace("server 127.0.0.1:8080 max_fails=0;", &upstreams)
         .replace("listen 443 ssl;", &format!("listen 127.0.0.1:{port};"))
+        .replace("listen 80;", &format!("listen 127.0.0.1:{plain_port};"))
+        .replace("listen [::]", "#")
         .replace("ssl_certificate", "#");
     let temp_paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|kind| format!("{kind}_temp_path .;"))
