@@ -13,8 +13,10 @@ RUN apt-get update \
     && install --directory --owner duan --mode 700 /data
 COPY --from=build /source/target/dist/duan /usr/local/bin/
 USER 10001
-ENV DUAN_LISTEN=0.0.0.0:8080 DUAN_DATA_DIR=/data
+# The port is 8080, or with --tls 443 and 80. Docker lets any user bind those.
+ENV DUAN_LISTEN=0.0.0.0 DUAN_DATA_DIR=/data
 VOLUME /data
-EXPOSE 8080
-HEALTHCHECK --interval=10s --timeout=3s CMD ["curl", "--fail", "--silent", "http://127.0.0.1:8080/-/ready"]
+EXPOSE 8080 443 80
+HEALTHCHECK --interval=10s --timeout=3s \
+    CMD curl --fail --silent http://127.0.0.1:8080/-/ready || curl --fail --silent http://127.0.0.1/-/ready
 ENTRYPOINT ["duan"]

@@ -10,9 +10,9 @@ jobs:
     container: rust:1.95-bookworm
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
-          node-version: 20
+          node-version: 24
       - uses: Swatinem/rust-cache@v2
       - run: scripts/test

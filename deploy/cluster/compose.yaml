@@ -10,8 +10,10 @@ x-node: &node
     postgres: { condition: service_healthy }
   environment:
     DUAN_PUBLIC_URL: https://${HOST:?}
-    DUAN_DATABASE_URL: postgres://duan:${PASSWORD:?}@postgres/duan
-    DUAN_REDIS_URL: redis://:${PASSWORD}@valkey
+    DUAN_DATABASE_URL: postgres://duan@postgres/duan
+    # In the URL, a password with / @ or # would have to be escaped.
+    PGPASSWORD: ${PASSWORD:?}
+    DUAN_REDIS_URL: redis://valkey
     DUAN_TRUSTED_PROXIES: 172.28.0.0/24
 
 services:
@@ -30,10 +32,11 @@ services:
     healthcheck:
       test: pg_isready --host 127.0.0.1 --username duan
       interval: 5s
+  # It has no password, since only these services can reach it.
   valkey:
     image: valkey/valkey:8
     restart: unless-stopped
-    command: [valkey-server, --save, "", --requirepass, "${PASSWORD}", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
+    command: [valkey-server, --save, "", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
   caddy:
     image: caddy:2
     restart: unless-stopped
@@ -44,7 +47,15 @@ services:
 configs:
   caddy:
     content: |
-      ${HOST} {
+      {
+        on_demand_tls {
+          ask http://node1:8080/-/domain-check
+        }
+      }
+      https:// {
+        tls {
+          on_demand
+        }
         reverse_proxy node1:8080 node2:8080 {
           lb_try_duration 5s
         }
