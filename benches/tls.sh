@@ -7,7 +7,7 @@ need nginx nginx-light
 need ab apache2-utils
 need openssl openssl
 
-ROUNDS=${ROUNDS:-5} VISITS=${VISITS:-8000}
+ROUNDS=${ROUNDS:-5} VISITS=${VISITS:-5000}
 ORIGIN=${ORIGIN/http:/https:}
 BROWSER="Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
 
@@ -16,9 +16,20 @@ openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=b
 export CURL_CA_BUNDLE=$work/cert.pem DUAN_PUBLIC_URL=$ORIGIN
 export DUAN_TLS=files DUAN_TLS_CERT=$work/cert.pem DUAN_TLS_KEY=$work/key.pem DUAN_HTTP_LISTEN=off
 
+# Browsers agree on their key by X25519, which ab need not prefer.
+cat >"$work/openssl.cnf" <<END
+openssl_conf = start
+[start]
+ssl_conf = ssl
+[ssl]
+system_default = client
+[client]
+Groups = X25519
+END
+
 # ab opens a connection for each visit and resumes no session.
 visit() {
-  taskset -c 1 ab -q -n "$VISITS" -c 16 -f TLS1.3 -H "User-Agent: $BROWSER" "$ORIGIN/a" >"$work/ab"
+  OPENSSL_CONF=$work/openssl.cnf taskset -c 1 ab -q -n "$VISITS" -c 16 -f TLS1.3 -H "User-Agent: $BROWSER" "$ORIGIN/a" >"$work/ab"
   grep -Eq "^Non-2xx responses: +$VISITS$" "$work/ab" || fail "some visits got no redirect"
   grep -Eq "^Failed requests: +0$" "$work/ab" || fail "some visits failed"
 }
