@@ -24,8 +24,8 @@ export default defineConfig<Installation>({
   },
   projects: [
     { name: "sqlite" },
-    { name: "postgres", testMatch: [mainJob, /services/], use: { database: "postgres" } },
-    { name: "sub-path", testMatch: mainJob, use: { subPath: "/s" } },
+    { name: "postgres", testMatch: [mainJob, /services|shlink|mcp/], use: { database: "postgres" } },
+    { name: "sub-path", testMatch: [mainJob, /mcp|recipes/], use: { subPath: "/s" } },
     {
       name: "phone",
       testMatch: /main-job|managing|campaigns/,

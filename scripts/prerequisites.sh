@@ -21,14 +21,14 @@ need_wasm_target() {
   [[ -d $(rustc --print target-libdir --target wasm32-unknown-unknown) ]] || rustup target add wasm32-unknown-unknown
 }
 
-# Sets DUAN_TEST_PYTHON to a Python that has the YOURLS clients and the checkers.
+# Sets DUAN_TEST_PYTHON to a Python that has the YOURLS clients, schemathesis and the checkers.
 need_python_tools() {
   local folder
   folder=$(realpath -m "${CARGO_TARGET_DIR:-target}/python")
   export DUAN_TEST_PYTHON=$folder/bin/python
   python3 -c 'import ensurepip' 2>/dev/null || install_packages python3 python3-venv
   "$DUAN_TEST_PYTHON" -m pip --version >/dev/null 2>&1 || python3 -m venv --clear "$folder"
-  "$DUAN_TEST_PYTHON" -m pip install --quiet mypy~=1.18 ruff~=0.14.0 yourls==1.2.3
+  "$DUAN_TEST_PYTHON" -m pip install --quiet mypy~=1.18 ruff~=0.14.0 schemathesis~=4.32 yourls==1.2.3
   # Its pins on the dependencies of requests do not work on current Pythons.
   "$DUAN_TEST_PYTHON" -m pip install --quiet --no-deps pyourls3==1.0.1
 }

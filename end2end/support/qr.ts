@@ -4,7 +4,7 @@ import { PNG } from "pngjs";
 
 export function scan(file: Buffer): string | undefined {
   const { data, width, height } = PNG.sync.read(file);
-  return jsQR.default(new Uint8ClampedArray(data), width, height)?.data;
+  return jsQR(new Uint8ClampedArray(data), width, height)?.data;
 }
 
 /** A plain red picture, as a file to upload. */

@@ -63,8 +63,8 @@ CREATE TABLE click_cursors (
     -- How many of the rows are clicks by people.
     clicks BIGINT NOT NULL,
     saved_block BYTEA,
-    -- JSON: the slug of each link in saved_block.
-    saved_slugs TEXT
+    -- JSON: the slug and external id of each link in saved_block.
+    saved_links TEXT
 );
 CREATE INDEX click_cursors_in_order ON click_cursors (webhook_id, day, block, end_row);
 

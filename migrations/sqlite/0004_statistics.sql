@@ -97,7 +97,8 @@ CREATE TABLE click_removals (
     -- Clicks in later rows of click_tail came after the removal.
     last_tail_id INTEGER NOT NULL,
     -- For the webhooks that have yet to be sent a deleted link's clicks.
-    slug TEXT NOT NULL
+    slug TEXT NOT NULL,
+    external_id TEXT
 ) STRICT;
 CREATE INDEX click_removals_by_link ON click_removals (link_id);
 

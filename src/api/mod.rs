@@ -1,6 +1,10 @@
 //! The HTTP APIs. Each is a thin adapter that turns requests into calls of the same operations
 //! that the dashboard and the command line use.
 
+pub(crate) mod cors;
+mod deserialize;
+mod mcp;
+mod shlink;
 pub mod v1;
 mod yourls;
 
@@ -13,7 +17,8 @@ use crate::http::route_table::Route;
 use crate::model::reserved_paths::ReservedPath;
 
 /// Every API that the server answers.
-pub(crate) const ADAPTERS: [Adapter; 2] = [v1::ADAPTER, yourls::ADAPTER];
+pub(crate) const ADAPTERS: [Adapter; 4] =
+    [v1::ADAPTER, mcp::ADAPTER, shlink::ADAPTER, yourls::ADAPTER];
 
 /// What the server has to know of an API.
 pub(crate) struct Adapter {
@@ -23,8 +28,8 @@ pub(crate) struct Adapter {
     pub router: fn(&Arc<Duan>) -> Router,
     /// Lists the API's routes that are not in the OpenAPI document.
     pub undocumented_routes: fn() -> Vec<Route>,
-    /// Whether a `GET` can change data, so that the method does not tell which requests only read.
-    pub writes_on_get: bool,
+    /// Whether a `GET` of this route can change data.
+    pub writes_on_get: fn(&str) -> bool,
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::fmt;
 use axum::Router;
 use axum::handler::Handler;
 use axum::http::Method;
-use axum::routing::{MethodRouter, get, post};
+use axum::routing::{MethodRouter, delete, get, patch, post, put};
 
 /// A method and a path, shown as `GET /-/links/{id}`.
 #[derive(Clone)]
@@ -44,6 +44,21 @@ impl<S: Clone + Send + Sync + 'static> RouteTable<S> {
     /// Adds a `POST` route.
     pub fn post<T: 'static>(self, path: &str, handler: impl Handler<T, S>) -> Self {
         self.add(Method::POST, path, post(handler))
+    }
+
+    /// Adds a `PUT` route.
+    pub fn put<T: 'static>(self, path: &str, handler: impl Handler<T, S>) -> Self {
+        self.add(Method::PUT, path, put(handler))
+    }
+
+    /// Adds a `PATCH` route.
+    pub fn patch<T: 'static>(self, path: &str, handler: impl Handler<T, S>) -> Self {
+        self.add(Method::PATCH, path, patch(handler))
+    }
+
+    /// Adds a `DELETE` route.
+    pub fn delete<T: 'static>(self, path: &str, handler: impl Handler<T, S>) -> Self {
+        self.add(Method::DELETE, path, delete(handler))
     }
 
     /// Adds a page, and the form that it posts to its own URL.

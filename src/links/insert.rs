@@ -21,7 +21,7 @@ use crate::store::links::LinkToInsert;
 use crate::store::links::idempotency::RecordToInsert;
 use crate::store::links::slugs::{KeyedEntry, SlugToInsert};
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, images, webhooks};
+use crate::{Duan, Error, Result, images, message, webhooks};
 
 /// A draft with the slug that it tries in this transaction.
 pub(super) struct Attempt {
@@ -112,6 +112,7 @@ impl Attempt {
         // a link that forwards its path.
         let leads_to_this_site = site.locate(link.content.destination.as_str()).is_some();
         let is_batchable = !draft.lost_race
+            && !draft.needs_unused_external_id
             && !leads_to_this_site
             && link.aliases.is_empty()
             && link.content.campaign.is_none()
@@ -352,6 +353,9 @@ async fn insert_one(
     claim::normalize_aliases(&mut link, None)?;
     loops::check_no_loop(db, site, &link).await?;
     joining::admit(db, &link).await?;
+    if draft.needs_unused_external_id {
+        check_external_id_unused(db, &link).await?;
+    }
 
     let url_hash = draft.url_hash.as_deref();
     let row = LinkToInsert {
@@ -386,6 +390,16 @@ async fn insert_one(
     claim::check_can_forward_path(db, &link).await?;
     images::attach(db, id, link.content.options.image(), "preview.image").await?;
     Ok(AttemptResult::Inserted(link))
+}
+
+async fn check_external_id_unused(db: &mut Connection, link: &Link) -> Result<()> {
+    let external_id = link.content.external_id.as_deref().unwrap_or_default();
+    let others = store::links::two_with_external_id(db, link.workspace, external_id).await?;
+    if others.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::conflict(message!("link-changed-meanwhile")))
+    }
 }
 
 /// Stores the new links' idempotency records, queues their webhooks, and adds them to the

@@ -23,7 +23,7 @@ const MAX_QUICK_PAGE_SIZE: usize = 100;
 const MAX_SUGGESTED_TAGS: i64 = 500;
 /// How large the links of one selection may be together, since all are held in memory.
 const MAX_SELECTION_MEBIBYTES: i64 = 32;
-const MAX_SELECTION_BYTES: i64 = MAX_SELECTION_MEBIBYTES << 20;
+pub(super) const MAX_SELECTION_BYTES: i64 = MAX_SELECTION_MEBIBYTES << 20;
 
 /// Everything that decides which links are on a page. Equal queries that wait in the report queue
 /// together share one result.
@@ -97,13 +97,7 @@ pub(super) async fn list_for_change(
 impl PageQuery {
     /// Prepares the query for a page of the links in `scope`.
     pub fn new(duan: &Duan, scope: ListScope, mut request: ListRequest) -> Self {
-        let site = duan.site();
-        normalize_short_urls(&site, &mut request.words);
-        if let Some(host) = &mut request.host
-            && let Some(domain) = site.find_domain_by_input(host)
-        {
-            *host = domain.host_unless_default().unwrap_or_default();
-        }
+        normalize_for_store(&duan.site(), &mut request);
         Self {
             scope,
             request,
@@ -147,6 +141,16 @@ impl ReportQuery for PageQuery {
 
     async fn compute(&self, db: &mut ReportConnection) -> Result<Page> {
         self.read(db).await
+    }
+}
+
+/// Spells the request's hosts and short URLs as the store does.
+pub(super) fn normalize_for_store(site: &Site, request: &mut ListRequest) {
+    normalize_short_urls(site, &mut request.words);
+    if let Some(host) = &mut request.host
+        && let Some(domain) = site.find_domain_by_input(host)
+    {
+        *host = domain.host_unless_default().unwrap_or_default();
     }
 }
 

@@ -179,3 +179,10 @@ fn parse_cursor<Key: FromStr>(cursor: &str) -> Result<Option<Key>> {
         Err(_) => Err(Error::invalid("cursor", message!("cursor-invalid"))),
     }
 }
+
+/// Some items from the middle of a list.
+pub struct Excerpt<T> {
+    pub items: Vec<T>,
+    /// The length of the whole list.
+    pub total: usize,
+}

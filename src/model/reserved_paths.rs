@@ -16,6 +16,8 @@ pub enum ReservedPath {
 pub const JSON_API: ReservedPath = ReservedPath::Folder("/api/");
 /// The endpoint for clients of YOURLS, another link shortener.
 pub const YOURLS_API: ReservedPath = ReservedPath::Path("/yourls-api.php");
+/// The paths for clients of Shlink, another link shortener.
+pub const SHLINK_API: ReservedPath = ReservedPath::Folder("/rest/");
 
 const ALL: [ReservedPath; 10] = [
     ReservedPath::Path("/"),
@@ -23,11 +25,9 @@ const ALL: [ReservedPath; 10] = [
     ReservedPath::Path("/-"),
     ReservedPath::Path("/-/"),
     ReservedPath::Folder("/-/"),
-    // These are for APIs. Nothing is served under `/rest/`, but clients of Shlink, another link
-    // shortener, send their requests there.
     JSON_API,
     YOURLS_API,
-    ReservedPath::Folder("/rest/"),
+    SHLINK_API,
     // Browsers, phones and crawlers request these from every host.
     ReservedPath::Folder("/.well-known/"),
     ReservedPath::Path("/robots.txt"),

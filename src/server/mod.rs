@@ -29,13 +29,14 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::middleware::from_fn;
 use axum::response::{IntoResponse, Response};
 use futures_util::future::Either;
 use tower::ServiceExt;
 use tracing::Instrument;
 
 use self::tls::TlsAcceptor;
-use crate::api::ADAPTERS;
+use crate::api::{ADAPTERS, cors};
 use crate::http::client_address::{ClientAddress, PeerAddress};
 use crate::http::route_table::{Route, RouteTable};
 use crate::http::transport::Transport;
@@ -66,7 +67,7 @@ impl Server {
         duan.clicks.set_journal(redirector.journal.clone());
         let mut router = service_routes().into_router().with_state(duan.clone());
         for adapter in ADAPTERS {
-            router = router.merge((adapter.router)(duan));
+            router = router.merge((adapter.router)(duan).layer(from_fn(cors::allow_any_origin)));
         }
         Ok(Self {
             tls: duan
@@ -240,7 +241,7 @@ impl Server {
 fn is_read_only(method: &Method, route: &str) -> bool {
     let may_write_on_get = ADAPTERS
         .iter()
-        .any(|adapter| adapter.writes_on_get && adapter.reserved.contains(route));
+        .any(|adapter| adapter.reserved.contains(route) && (adapter.writes_on_get)(route));
     method.is_safe() && !may_write_on_get
 }
 

@@ -18,6 +18,7 @@ pub mod shares;
 mod source;
 mod subject;
 mod tally;
+pub mod visits;
 
 pub use building::report;
 pub use channels::ChannelReport;
@@ -29,7 +30,7 @@ pub use scan::NamedClick;
 pub use series::Interval;
 pub use subject::subject_of;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
@@ -39,7 +40,7 @@ use self::source::{ClickSource, DayRollups, Detail};
 use crate::model::accounts::Actor;
 use crate::model::clicks::click::{day_of, quarter_start};
 use crate::model::clicks::rollup::Rollup;
-use crate::model::clicks::{Subject, Totals};
+use crate::model::clicks::{Audience, Counts, Subject, Totals};
 use crate::model::links::{Link, LinkId};
 use crate::store::{self, ReportConnection, ReportQuery};
 use crate::{Duan, Error, Result};
@@ -63,6 +64,14 @@ pub async fn workspace_totals(duan: &Duan, actor: Actor) -> Result<Totals> {
     let mut db = duan.store.read().await?;
     let subject = Subject::of_workspace(actor, "");
     Ok(store::clicks::totals::for_subject(&mut db, &subject).await?)
+}
+
+/// Returns the all-time visits of each of the workspace's tags, by the tag's key.
+pub async fn totals_by_tag(duan: &Duan, actor: Actor) -> Result<BTreeMap<String, Counts>> {
+    let read = move |mut db: ReportConnection| async move {
+        Ok(store::clicks::totals::by_tag(&mut db, actor.workspace).await?)
+    };
+    duan.store.report(Audience::Member, read).await
 }
 
 /// The report queue's job for [`totals`]. Equal jobs that wait at the same time run only once.

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::cursors;
 use super::queue::build_message;
 use crate::model::clicks::{Click, Dimension};
+use crate::model::links::ClickedLink;
 use crate::model::time;
 use crate::model::webhook::{Event, Webhook, WebhookId};
 use crate::store::webhooks::deliveries::{self, NewMessage};
@@ -43,7 +44,7 @@ pub(super) async fn queue_next_message(
     let clicks: Vec<Value> = batch
         .clicks
         .iter()
-        .map(|click| click_json(click, batch.slugs.get(&click.link)))
+        .map(|click| click_json(click, batch.links.get(&click.link)))
         .collect();
     let message = NewMessage {
         clicks: Some(clicks.len() as i64),
@@ -54,10 +55,11 @@ pub(super) async fn queue_next_message(
 }
 
 /// Describes a click as it appears in a message. Dimensions without a value are left out.
-fn click_json(click: &Click, slug: Option<&String>) -> Value {
+fn click_json(click: &Click, link: Option<&ClickedLink>) -> Value {
     let mut object = json!({
         "link": click.link,
-        "slug": slug,
+        "slug": link.map(|link| &link.slug),
+        "external_id": link.and_then(|link| link.external_id.as_ref()),
         "time": time::from_second(click.second),
         "qr_scan": click.is_scan,
     });

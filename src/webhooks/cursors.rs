@@ -15,7 +15,7 @@ use crate::model::accounts::WorkspaceId;
 use crate::model::clicks::Click;
 use crate::model::clicks::batch::{EnrichedClick, Interner};
 use crate::model::clicks::block::{self, Block};
-use crate::model::links::LinkId;
+use crate::model::links::{ClickedLink, LinkId};
 use crate::model::webhook::{Event, Webhook, WebhookId};
 use crate::store::webhooks::cursors::{self, AppendedRows, Cursor, CursorSource};
 use crate::store::{self, Connection};
@@ -28,8 +28,7 @@ const MAX_CURSORS_PER_BATCH: i64 = 16;
 pub(super) struct ClickBatch {
     /// The clicks by people. Those by bots are not sent.
     pub clicks: Vec<Click>,
-    /// The slug of each link that was clicked.
-    pub slugs: HashMap<LinkId, String>,
+    pub links: HashMap<LinkId, ClickedLink>,
     /// How many more clicks the cursors expected, but did not find because their rows were pruned
     /// while they were being counted.
     pub pruned_count: i64,
@@ -78,8 +77,8 @@ pub(super) async fn take_unsent(
                     store::clicks::blocks::find(db, webhook.workspace, cursor.day, *number).await?;
                 stored.map(|stored| stored.data)
             }
-            CursorSource::Saved { data, slugs } => {
-                batch.slugs.extend(slugs.clone());
+            CursorSource::Saved { data, links } => {
+                batch.links.extend(links.clone());
                 Some(data.clone())
             }
         };
@@ -94,7 +93,7 @@ pub(super) async fn take_unsent(
             break;
         }
     }
-    load_missing_slugs(db, &mut batch).await?;
+    load_missing_links(db, &mut batch).await?;
     Ok(batch)
 }
 
@@ -117,27 +116,38 @@ fn advance_cursor(cursor: &mut Cursor, block: &Block, limit: usize, batch: &mut 
     cursor.clicks = 0;
 }
 
-/// Looks up the slugs of the clicked links for which the batch has none yet.
-async fn load_missing_slugs(db: &mut Connection, batch: &mut ClickBatch) -> Result<()> {
+/// Looks up the clicked links that the batch does not describe yet.
+async fn load_missing_links(db: &mut Connection, batch: &mut ClickBatch) -> Result<()> {
     let clicked_links: BTreeSet<LinkId> = batch.clicks.iter().map(|click| click.link).collect();
-    let links_without_slug: Vec<LinkId> = clicked_links
+    let missing: Vec<LinkId> = clicked_links
         .into_iter()
-        .filter(|link| !batch.slugs.contains_key(link))
+        .filter(|link| !batch.links.contains_key(link))
         .collect();
-    let slugs = find_slugs(db, &links_without_slug).await?;
-    batch.slugs.extend(slugs);
+    batch.links.extend(describe_links(db, &missing).await?);
     Ok(())
 }
 
-/// Returns the slugs of links, those that have been deleted but not yet swept included.
-async fn find_slugs(db: &mut Connection, links: &[LinkId]) -> Result<HashMap<LinkId, String>> {
-    let mut slugs = store::links::slugs_of(db, links).await?;
-    let mut deleted = links.to_vec();
-    deleted.retain(|link| !slugs.contains_key(link));
-    if !deleted.is_empty() {
-        slugs.extend(store::clicks::removals::slugs_of(db, &deleted).await?);
+/// Describes links, those that have been deleted but not yet swept included.
+async fn describe_links(
+    db: &mut Connection,
+    ids: &[LinkId],
+) -> Result<HashMap<LinkId, ClickedLink>> {
+    let mut links = HashMap::new();
+    for (id, name) in store::links::short_names(db, ids).await? {
+        links.insert(
+            id,
+            ClickedLink {
+                slug: name.slug,
+                external_id: name.external_id,
+            },
+        );
     }
-    Ok(slugs)
+    let mut deleted = ids.to_vec();
+    deleted.retain(|id| !links.contains_key(id));
+    if !deleted.is_empty() {
+        links.extend(store::clicks::removals::describe_links(db, &deleted).await?);
+    }
+    Ok(links)
 }
 
 /// Adjusts the webhooks' cursors in the block `number`, before those of its clicks that `leaves`
@@ -190,7 +200,7 @@ pub(crate) async fn add_departed(
 }
 
 /// Gives a webhook a new cursor over a private copy of the clicks by people, and returns how many
-/// those are. The links' slugs are saved too, as they may be gone by the time of sending.
+/// those are. The links are described there too, as they may be gone by the time of sending.
 async fn save_unsent_clicks(
     db: &mut Connection,
     webhook: WebhookId,
@@ -205,8 +215,8 @@ async fn save_unsent_clicks(
     }
     let distinct_links: BTreeSet<LinkId> = clicks.iter().map(|click| click.link).collect();
     let links: Vec<LinkId> = distinct_links.into_iter().collect();
-    let slugs = find_slugs(db, &links).await?;
+    let described = describe_links(db, &links).await?;
     let data = block::pack(&clicks, interner);
-    cursors::insert_saved(db, webhook, day, &data, &slugs, count).await?;
+    cursors::insert_saved(db, webhook, day, &data, &described, count).await?;
     Ok(count)
 }

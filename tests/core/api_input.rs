@@ -117,7 +117,7 @@ async fn a_bad_parameter_path_or_method_is_a_problem(app: App) {
             .await
             .expect_problem(404, "not_found", None);
     }
-    app.api_request("PUT", "/links", "")
+    app.api_request("PUT", "/tags", "")
         .await
         .expect_problem(405, "method_not_allowed", None);
 }

@@ -23,7 +23,7 @@ mod tags;
 mod utm;
 
 pub use actions::{
-    ActionForm, CancelConfirmation, Confirmation, ConfirmedAction, NextPage, Secret,
+    ActionForm, CancelConfirmation, Confirmation, ConfirmedAction, NextPage, Secret, Snippet,
 };
 pub use chips::{Chip, ChipsField, SharedSuggestions, Suggestions};
 pub use choice_fields::{

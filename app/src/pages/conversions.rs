@@ -10,7 +10,8 @@ use leptos::prelude::*;
 
 use super::settings::workspace::SwitchForm;
 use super::stats::endpoints::totals_json;
-use crate::components::{ActionForm, CopyButton, Dashboard, LiveSwitch, Section, ShortLink};
+use crate::components::Snippet;
+use crate::components::{ActionForm, Dashboard, LiveSwitch, Section, ShortLink};
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{Flash, Form, PageResult, SignedIn, viewer};
@@ -94,11 +95,6 @@ fn DefaultSwitch() -> impl IntoView {
         view! { <ActionForm route=routes::CONVERSIONS intent><button>{label}</button></ActionForm> }
     });
     view! { <div class="spread"><p class="grow">{status}</p>{button}</div> }
-}
-
-#[component]
-fn Snippet(code: String) -> impl IntoView {
-    view! { <div class="snippet"><pre dir="ltr">{code.clone()}</pre><CopyButton text=code class="quiet icon-only" /></div> }
 }
 
 fn render_arrivals(latest: &[Conversion], links: &[Link]) -> AnyView {

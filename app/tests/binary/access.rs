@@ -27,9 +27,9 @@ const STATE_CHECKSUM: &str = "
         + (SELECT COUNT(qr_style) + SUM(workspace_id) FROM links)
     AS BIGINT)";
 
-/// The placeholders that [`Fixture::fill`] replaces, in this order. `{home}` depends on the caller,
-/// so [`Caller::send`] replaces that one.
-const PLACEHOLDERS: [&str; 18] = [
+/// The placeholders that [`Fixture::fill`] replaces, in this order. `{home}` and `{own-key}` depend on
+/// the caller, so [`Caller::send`] replaces those.
+const PLACEHOLDERS: [&str; 20] = [
     "{id}",
     "{slug}",
     "{name}",
@@ -48,6 +48,8 @@ const PLACEHOLDERS: [&str; 18] = [
     "{edit}",
     "{report}",
     "{invitation}",
+    "{tag}",
+    "{host}",
 ];
 
 /// A kind of caller.
@@ -74,7 +76,9 @@ enum Who {
 /// admit them.
 fn expected_refusal(row: &Row, who: Who) -> Option<u16> {
     use Who::*;
-    let is_api = row.route.starts_with("/api/") || row.requirement == "scraper";
+    let is_api = row.route.starts_with("/api/")
+        || row.route.starts_with("/rest/")
+        || row.requirement == "scraper";
     let is_key = matches!(who, ReadKey | WriteKey);
     let is_unauthenticated = matches!(who, Stranger | Suspended) || (is_key && !is_api);
     let allowed: &[Who] = match row.requirement {
@@ -157,6 +161,17 @@ impl Caller {
         } else {
             method
         };
+        let authorization = format!("Bearer {}", self.key);
+        let headers = [
+            ("authorization", authorization.as_str()),
+            ("x-api-key", &self.key),
+            ("accept", "application/json, text/event-stream"),
+            ("content-type", "application/json"),
+        ];
+        if path.starts_with("/rest/") || path == "/api/mcp" {
+            let path = path.replace("{own-key}", &self.key);
+            return self.browser.send(method, &path, &headers, body);
+        }
         self.browser.call_api(&self.key, method, path, body)
     }
 
@@ -302,6 +317,14 @@ impl Fixture {
         self.call_api("POST", "/links", fields).id()
     }
 
+    /// Creates a link of the team's with a new tag, and returns the tag.
+    fn new_tag(&self) -> String {
+        let tag = self.unique_name();
+        let id = self.new_link(&self.unique_name());
+        self.call_api("PATCH", &format!("/links/{id}"), json!({"tags": [tag]}));
+        tag
+    }
+
     /// Creates a webhook of the team's that points at the server itself, and returns its id.
     fn new_webhook(&self) -> String {
         let url = format!("{}/{SECRET}", self.server.origin);
@@ -395,6 +418,8 @@ impl Fixture {
                 "{domain}" => self.new_domain(),
                 "{edit}" => self.new_edit(&link_id),
                 "{report}" => self.new_report(&slug),
+                "{tag}" => self.new_tag(),
+                "{host}" => "DEFAULT".to_owned(),
                 "{invitation}" if template.contains("/admin/") => self.new_site_invitation(),
                 "{invitation}" => self.new_team_invitation(),
                 other => panic!("{other} has no value"),

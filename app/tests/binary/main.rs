@@ -12,6 +12,7 @@ mod durability;
 mod editor;
 mod errors;
 mod failures;
+mod generated_calls;
 mod https;
 mod idle_webhooks;
 mod import_preview;

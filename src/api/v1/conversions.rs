@@ -12,7 +12,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::extract::{JsonBody, LinkAccess};
-use super::link_json::parse_time;
+use crate::api::deserialize::parse_time;
 use crate::campaigns::conversions::{self, NewConversion};
 use crate::links::{self, split_tests};
 use crate::model::accounts::Actor;

@@ -9,13 +9,13 @@ use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::deserialize::from_object;
 use crate::accounts::{api_keys, workspaces};
+use crate::api::deserialize::{from_object, parse_json};
 use crate::http::body::{MIB, read_body};
 use crate::http::path_ids;
 use crate::model::accounts::{Actor, Admin, WorkspaceId};
 use crate::model::error::RefusalKind;
-use crate::model::links::LinkId;
+use crate::model::links::{ExactLookup, LinkId, ListParameters};
 use crate::model::text::line;
 use crate::{Duan, Error, Result, message};
 
@@ -23,7 +23,6 @@ use crate::{Duan, Error, Result, message};
 const WORKSPACE_PARAMETER: &str = "workspace";
 /// No workspace has this id.
 const UNKNOWN_WORKSPACE: WorkspaceId = WorkspaceId(0);
-const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 /// Extracts the API key's user, in the workspace that the request names or else in the key's own.
 impl FromRequestParts<Arc<Duan>> for Actor {
@@ -139,6 +138,26 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for LinkQuery<T> {
     }
 }
 
+/// Extracts the parameters of a list of links, with those that look up links exactly.
+pub(super) struct ListQuery {
+    pub parameters: ListParameters,
+    pub lookup: ExactLookup,
+}
+
+impl<S: Sync> FromRequestParts<S> for ListQuery {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let (exact, others): (Map<_, _>, Map<_, _>) = query_as_object(parts, Some("tag"))?
+            .into_iter()
+            .partition(|(name, _)| ExactLookup::NAMES.contains(&name.as_str()));
+        Ok(Self {
+            parameters: from_object(others.into())?,
+            lookup: from_object(exact.into())?,
+        })
+    }
+}
+
 /// Collects the query parameters as a JSON object of strings. The `repeatable` one becomes an array.
 fn query_as_object(parts: &Parts, repeatable: Option<&str>) -> Result<Map<String, Value>> {
     let query = parts.uri.query().unwrap_or_default();
@@ -174,13 +193,4 @@ impl<S: Sync, T: DeserializeOwned, const MEBIBYTES: usize> FromRequest<S>
         let bytes = read_body(request.into_body(), MEBIBYTES * MIB).await?;
         from_object(parse_json(&bytes)?).map(Self)
     }
-}
-
-/// Parses JSON that may start with a byte order mark.
-fn parse_json(bytes: &[u8]) -> Result<Value> {
-    let json = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
-    serde_json::from_slice(json).map_err(|error| {
-        let reason = message!("not-json", cause = error.to_string());
-        Error::refused(RefusalKind::Unreadable, reason)
-    })
 }

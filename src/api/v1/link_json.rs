@@ -5,18 +5,17 @@
 //!
 //! The `///` comments on the structs and their fields are published in the OpenAPI document.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use utoipa::ToSchema;
 
+use crate::Result;
+use crate::api::deserialize::{deserialize_present, parse_time};
 use crate::codes::CodeRequest;
 use crate::links::{LinkEdit, LinkPatch, NewLink};
 use crate::model::accounts::WorkspaceId;
 use crate::model::campaigns::CampaignId;
 use crate::model::links::options::{Card, Rule, SplitPart};
 use crate::model::links::{Precondition, RedirectStatus, Utm};
-use crate::model::time;
-use crate::{Error, Result, message};
 
 /// Declares a struct with its own fields, followed by those that creating and editing share. With
 /// serde's `flatten` instead, an error could not name the field that is unknown or wrong.
@@ -178,6 +177,7 @@ impl NewLinkJson {
             },
             fetch_title: self.fetch_title.unwrap_or_default(),
             separate: self.reuse == Some(false),
+            needs_unused_external_id: false,
             template: None,
             idempotency_record: None,
         })
@@ -233,25 +233,6 @@ impl LinkEditJson {
             fetch_title: self.fetch_title.unwrap_or_default(),
             precondition: Precondition::None,
         })
-    }
-}
-
-/// Wraps the value of a field in `Some`, even if it is `null`. Serde calls this only for a field
-/// that is present, so an absent one keeps its default of `None`.
-pub(super) fn deserialize_present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<T>, D::Error> {
-    T::deserialize(deserializer).map(Some)
-}
-
-/// Parses an optional time. `field` is the name that an error gives.
-pub(super) fn parse_time(field: &str, text: Option<String>) -> Result<Option<Timestamp>> {
-    let Some(text) = text else {
-        return Ok(None);
-    };
-    match time::parse(&text) {
-        Some(time) => Ok(Some(time)),
-        None => Err(Error::invalid(field, message!("time-format"))),
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The `///` comments on handlers and schemas are published in the OpenAPI document.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use axum::Json;
@@ -12,18 +13,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::deserialize::from_object;
 use super::etag::{link_with_etag, parse_if_match};
-use super::extract::{JsonBody, LinkAccess, LinkQuery};
+use super::extract::{JsonBody, LinkAccess, ListQuery};
 use super::idempotency::{IdempotentJson, StorableResponse};
 use super::link_json::{LinkEditJson, NewLinkJson};
+use crate::api::deserialize::from_object;
 use crate::http::problem::Problem;
 use crate::links::{self, LinkEdit, NewLink};
 use crate::model::accounts::Actor;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::links::options::SampleVisitor;
 use crate::model::links::{
-    CreatedLink, DestinationSource, IdempotencyRecord, LinkJson, ListParameters,
+    CreatedLink, DestinationSource, ExactLookup, IdempotencyRecord, LinkJson, ListParameters,
 };
 use crate::{Duan, Error, Result, message};
 
@@ -72,14 +73,12 @@ async fn create_one(
         StatusCode::CREATED
     };
     let link = created_json(duan, created);
-    StorableResponse::new(status, Some(location_of(duan, &link)), &link)
+    StorableResponse::new(status, Some(location_of(duan, &link.id)), &link)
 }
 
 /// Returns the path at which the API has a link.
-fn location_of(duan: &Duan, link: &LinkJson) -> String {
-    duan.config
-        .public_url
-        .path(&format!("/api/v1/links/{}", link.id))
+pub(super) fn location_of(duan: &Duan, id: impl Display) -> String {
+    duan.config.public_url.path(&format!("/api/v1/links/{id}"))
 }
 
 /// Parses the link at `position` in a request. If the request has an idempotency key, the link gets
@@ -189,15 +188,16 @@ pub(super) struct LinkPage {
 #[utoipa::path(
     get,
     path = "/links",
-    params(ListParameters),
+    params(ListParameters, ExactLookup),
     responses((status = 200, description = "A page of links", body = LinkPage)),
 )]
 pub(super) async fn list_links(
     State(duan): State<Arc<Duan>>,
     actor: Actor,
-    LinkQuery(parameters): LinkQuery<ListParameters>,
+    ListQuery { parameters, lookup }: ListQuery,
 ) -> Result<Json<LinkPage>> {
-    let page = links::list(&duan, actor, &parameters.parse()?).await?;
+    let request = links::exact::narrow(&duan, actor, parameters.parse()?, lookup).await?;
+    let page = links::list(&duan, actor, &request).await?;
     let items = page
         .links
         .into_iter()
@@ -333,7 +333,11 @@ pub(super) async fn duplicate_link(
     LinkAccess { actor, id }: LinkAccess,
 ) -> Result<StorableResponse> {
     let copy = duan.link_json(links::duplicate(&duan, actor, id).await?);
-    StorableResponse::new(StatusCode::CREATED, Some(location_of(&duan, &copy)), &copy)
+    StorableResponse::new(
+        StatusCode::CREATED,
+        Some(location_of(&duan, &copy.id)),
+        &copy,
+    )
 }
 
 // The destination that a link chose for a sample visitor, and the rule or split that chose it.

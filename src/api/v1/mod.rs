@@ -3,7 +3,6 @@
 mod admin;
 mod campaigns;
 mod conversions;
-mod deserialize;
 mod etag;
 mod extract;
 mod history;
@@ -20,6 +19,7 @@ mod stats_json;
 mod tags;
 mod transfer;
 mod trash;
+mod upsert;
 mod webhooks;
 mod workspaces;
 
@@ -42,7 +42,7 @@ pub(super) const ADAPTER: Adapter = Adapter {
     reserved: JSON_API,
     router,
     undocumented_routes: Vec::new,
-    writes_on_get: false,
+    writes_on_get: |_| false,
 };
 
 /// A list that is never long enough for pages.
@@ -81,6 +81,7 @@ fn endpoints() -> OpenApiRouter<Arc<Duan>> {
         .routes(routes!(
             links::create_link,
             links::list_links,
+            upsert::put_link,
             matching::edit_matching,
             matching::delete_matching
         ))

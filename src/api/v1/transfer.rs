@@ -10,9 +10,9 @@ use axum::extract::State;
 use axum::response::Response;
 use serde_json::{Map, Value};
 
-use super::deserialize::from_object;
 use super::extract::LinkQuery;
 use super::extract::StrictQuery;
+use crate::api::deserialize::from_object;
 use crate::i18n::Language;
 use crate::model::accounts::Actor;
 use crate::model::imports::{ImportOptions, ImportReport};

@@ -17,11 +17,11 @@ use utoipa_axum::routes;
 
 use super::Items;
 use super::extract::{JsonBody, StrictQuery};
-use super::link_json::deserialize_present;
 use crate::accounts::invitations::{self, Inviter};
 use crate::accounts::yourls;
 use crate::accounts::{Ticket, members, workspaces};
 use crate::admin::users::UserRole;
+use crate::api::deserialize::deserialize_present;
 use crate::links::{defaults, health};
 use crate::model::accounts::{Actor, Invitation, InvitationId, Member, Role, UserId, Workspace};
 use crate::model::paging::{PageParameters, Paged};

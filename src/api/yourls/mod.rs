@@ -36,7 +36,7 @@ pub(super) const ADAPTER: Adapter = Adapter {
     router: |duan| routes().into_router().with_state(duan.clone()),
     undocumented_routes: || routes().into_routes(),
     // YOURLS clients create links with `GET`, so only the action tells whether a request writes.
-    writes_on_get: true,
+    writes_on_get: |_| true,
 };
 
 fn routes() -> RouteTable<Arc<Duan>> {

@@ -30,7 +30,7 @@ const ALPHANUMERIC_MODE_PUNCTUATION: &[u8] = b"%-./:";
 pub struct File {
     name: String,
     media_type: &'static str,
-    bytes: Vec<u8>,
+    pub(crate) bytes: Vec<u8>,
 }
 
 impl IntoResponse for File {

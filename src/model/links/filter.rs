@@ -49,6 +49,41 @@ pub struct ListParameters {
     pub cursor: String,
 }
 
+/// The parameters that find links exactly. A blank one is refused, since a script with an empty
+/// variable would take the newest link for the one that it meant.
+#[derive(Default, serde::Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ExactLookup {
+    /// Only the link with this slug or alias, on `domain` or else on the workspace's default domain.
+    #[param(value_type = Option<String>, nullable = false)]
+    pub slug: Option<String>,
+    /// Only the link with this short URL.
+    #[param(value_type = Option<String>, nullable = false)]
+    pub short_url: Option<String>,
+    /// Only links whose `url` is exactly this.
+    #[param(value_type = Option<String>, nullable = false)]
+    pub url: Option<String>,
+}
+
+impl ExactLookup {
+    pub(crate) const NAMES: [&str; 3] = ["slug", "short_url", "url"];
+
+    pub(crate) fn check_none_blank(&self) -> Result<()> {
+        for (name, value) in Self::NAMES
+            .into_iter()
+            .zip([&self.slug, &self.short_url, &self.url])
+        {
+            if value
+                .as_deref()
+                .is_some_and(|text| non_blank(text).is_none())
+            {
+                return Err(Error::invalid(name, message!("filter-empty")));
+            }
+        }
+        Ok(())
+    }
+}
+
 /// The moment at which a user saw a list. Links that were made, or moved to the trash, after it are
 /// none of those that the user means.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

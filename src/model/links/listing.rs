@@ -142,12 +142,20 @@ impl LinkSummary {
     }
 }
 
-/// What a link's short URL consists of. The slug alone is not enough, since each domain has its own.
+/// What names the link of a single click. The slug alone is not enough, since each domain has its own.
 #[derive(Clone, Debug)]
 pub struct ShortName {
     /// The host of the link's domain, or `None` on the default domain.
     pub host: Option<String>,
     pub slug: String,
+    pub external_id: Option<String>,
+}
+
+/// What a webhook is told of a click's link. It is kept for a link that is deleted meanwhile.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct ClickedLink {
+    pub slug: String,
+    pub external_id: Option<String>,
 }
 
 impl ShortName {

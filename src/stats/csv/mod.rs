@@ -236,6 +236,7 @@ struct ClickReader {
     selector: ClickSelector,
     place: Place,
     pages: BlockPages,
+    audience: Audience,
     zone: TimeZone,
     public_url: PublicUrl,
 }
@@ -262,6 +263,7 @@ impl ClickReader {
             selector,
             place: Place::compacted(subject.workspace),
             pages: BlockPages::new(subject.workspace, spans, Order::OldestFirst),
+            audience: subject.audience,
             zone: request.zone,
             public_url,
         })
@@ -287,21 +289,32 @@ impl ClickReader {
         let is_scan = if click.is_scan { "1" } else { "0" };
         let columns = [time.as_str(), &link.slug, kind, is_first, is_scan];
         let short_url = link.short_url(&self.public_url);
-        click_cells(columns, &short_url, |dimension| click.value(dimension))
+        // An external id may name the person to whom the link was sent.
+        let external_id = link
+            .external_id
+            .as_deref()
+            .filter(|_| self.audience != Audience::Public);
+        click_cells(
+            columns,
+            &short_url,
+            |dimension| click.value(dimension),
+            external_id.unwrap_or_default(),
+        )
     }
 }
 
 fn click_heading() -> Cells {
     let columns = ["time", "slug", "kind", "first_of_visitor", "qr_scan"];
-    click_cells(columns, "short_url", Dimension::name)
+    click_cells(columns, "short_url", Dimension::name, "external_id")
 }
 
-/// Puts a click's cells in order. The UTM values come last, so that the columns before them have the
-/// positions that programs know.
+/// Puts a click's cells in order. The UTM values and the external id come last, so that the columns
+/// before them have the positions that programs know.
 fn click_cells<'a>(
     first: [&'a str; 5],
     short_url: &'a str,
     value_of: impl Fn(Dimension) -> &'a str,
+    external_id: &'a str,
 ) -> Cells {
     let others = Dimension::ALL
         .into_iter()
@@ -310,7 +323,11 @@ fn click_cells<'a>(
         .into_iter()
         .chain(others.map(&value_of))
         .chain([short_url]);
-    to_cells(before_utm.chain(Dimension::UTM.map(&value_of)))
+    to_cells(
+        before_utm
+            .chain(Dimension::UTM.map(&value_of))
+            .chain([external_id]),
+    )
 }
 
 /// Formats a time as RFC 3339 with the zone's offset.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use crate::model::accounts::WorkspaceId;
 use crate::model::clicks::removal::{Removal, Removals};
-use crate::model::links::LinkId;
+use crate::model::links::{ClickedLink, LinkId};
 use crate::store::db::query::{Query, Value, query};
 use crate::store::{Connection, Result};
 
@@ -29,8 +29,9 @@ pub async fn mark(
     target: Option<WorkspaceId>,
 ) -> Result<()> {
     query(
-        "INSERT INTO click_removals (link_id, source_id, target_id, last_tail_id, slug)
-         SELECT l.id, l.workspace_id, $1, (SELECT COALESCE(MAX(id), 0) FROM click_tail), l.slug
+        "INSERT INTO click_removals (link_id, source_id, target_id, last_tail_id, slug, external_id)
+         SELECT l.id, l.workspace_id, $1, (SELECT COALESCE(MAX(id), 0) FROM click_tail),
+                l.slug, l.external_id
          FROM links l
          JOIN link_counts c ON c.link_id = l.id
          WHERE (c.clicks > c.undated_clicks OR c.bots > c.undated_bots
@@ -91,13 +92,20 @@ async fn read(db: &mut Connection, select: Query) -> Result<Removals> {
     Ok(Removals::new(marks))
 }
 
-/// Returns the slug that each of the links had when it was last marked.
-pub async fn slugs_of(db: &mut Connection, links: &[LinkId]) -> Result<HashMap<LinkId, String>> {
-    let entries = query("SELECT link_id, slug FROM click_removals WHERE link_id IN ")
+/// Returns the slug and external id that each of the links had when it was last marked.
+pub async fn describe_links(
+    db: &mut Connection,
+    links: &[LinkId],
+) -> Result<HashMap<LinkId, ClickedLink>> {
+    let entries = query("SELECT link_id, slug, external_id FROM click_removals WHERE link_id IN ")
         .list(links.iter().map(|link| link.0))
         .sql(" ORDER BY id")
         .all(db, |row| {
-            Ok((LinkId(row.get("link_id")?), row.get("slug")?))
+            let link = ClickedLink {
+                slug: row.get("slug")?,
+                external_id: row.get("external_id")?,
+            };
+            Ok((LinkId(row.get("link_id")?), link))
         })
         .await?;
     Ok(entries.into_iter().collect())

@@ -1,7 +1,7 @@
 //! SQL for `link_counts` and `workspace_counts`, which hold the all-time totals of visits. Under
 //! heavy traffic the latest visits wait in [`count_tail`], and what is read here includes them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
@@ -216,6 +216,40 @@ pub async fn for_subject(db: &mut Connection, subject: &Subject) -> Result<Total
         for link in link_ids(db, subject).await?.unwrap_or_default() {
             totals.counts += tail.of(link);
         }
+    }
+    Ok(totals)
+}
+
+/// Returns the all-time visits of each of the workspace's tags, by key. `db` must be a snapshot.
+pub async fn by_tag(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+) -> Result<BTreeMap<String, Counts>> {
+    let sums = query(
+        "SELECT t.tag_key, CAST(SUM(c.clicks) AS BIGINT) AS clicks, CAST(SUM(c.bots) AS BIGINT) AS bots
+         FROM link_tags t CROSS JOIN link_counts c
+         WHERE t.workspace_id = $1 AND c.link_id = t.link_id
+         GROUP BY t.tag_key",
+    )
+    .bind(workspace.0)
+    .all(db, |row| Ok((row.get("tag_key")?, read_counts(row)?)))
+    .await?;
+    let mut totals: BTreeMap<String, Counts> = sums.into_iter().collect();
+
+    let tail = count_tail::read(db, workspace).await?;
+    let wanted = db.integer_table("$1", "wanted");
+    let waiting = query(format!(
+        "SELECT link_id, tag_key FROM {wanted} CROSS JOIN link_tags WHERE link_id = wanted.value"
+    ))
+    .bind(Value::integers(
+        tail.entries().iter().map(|entry| entry.link.0),
+    ))
+    .all(db, |row| {
+        Ok((row.get("tag_key")?, tail.of(LinkId(row.get("link_id")?))))
+    })
+    .await?;
+    for (key, counts) in waiting {
+        *totals.entry(key).or_default() += counts;
     }
     Ok(totals)
 }

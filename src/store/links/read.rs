@@ -112,7 +112,7 @@ pub async fn short_names(
     let mut names = HashMap::new();
     for chunk in ids.chunks(MAX_ROWS) {
         let entries = query(
-            "SELECT id, slug, (SELECT host FROM domains WHERE id = l.domain_id) AS host
+            "SELECT id, slug, external_id, (SELECT host FROM domains WHERE id = l.domain_id) AS host
              FROM links l
              WHERE id IN ",
         )
@@ -121,6 +121,7 @@ pub async fn short_names(
             let name = ShortName {
                 host: row.get("host")?,
                 slug: row.get("slug")?,
+                external_id: row.get("external_id")?,
             };
             Ok((LinkId(row.get("id")?), name))
         })
@@ -130,13 +131,23 @@ pub async fn short_names(
     Ok(names)
 }
 
-/// Returns the main slug of each of the links that exists.
-pub async fn slugs_of(db: &mut Connection, ids: &[LinkId]) -> Result<HashMap<LinkId, String>> {
-    let names = short_names(db, ids).await?;
-    Ok(names
-        .into_iter()
-        .map(|(id, name)| (id, name.slug))
-        .collect())
+/// Returns up to two of the workspace's links outside the trash that have this external id. That is
+/// enough to tell none from one and from several.
+pub async fn two_with_external_id(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    external_id: &str,
+) -> Result<Vec<Link>> {
+    let ids = query(
+        "SELECT id FROM links
+         WHERE workspace_id = $1 AND external_id = $2 AND trashed_at IS NULL
+         LIMIT 2",
+    )
+    .bind(workspace.0)
+    .bind(external_id)
+    .all(db, |row| row.get("id").map(LinkId))
+    .await?;
+    find(db, workspace, &ids).await
 }
 
 /// Runs a query that starts with [`SELECT_LINKS`]. Under heavy traffic it takes a second one to get

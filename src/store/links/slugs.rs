@@ -285,3 +285,35 @@ fn slug_values(slug: &Slug, link: &Link) -> [Value; 9] {
         is_recyclable.into(),
     ]
 }
+
+/// A slug with its owner.
+pub struct OwnedSlug {
+    pub slug: String,
+    pub claims_key: bool,
+    pub workspace: WorkspaceId,
+    /// Its link, which may be in the trash, or `None` if that was deleted.
+    pub link: Option<LinkId>,
+}
+
+/// Returns the domain's slugs that have this key.
+pub async fn find_owned(
+    db: &mut Connection,
+    domain: DomainId,
+    key: &str,
+) -> Result<Vec<OwnedSlug>> {
+    query(
+        "SELECT slug, claims_key, workspace_id, link_id FROM slugs
+         WHERE slug_key = $1 AND domain_id = $2",
+    )
+    .bind(key)
+    .bind(domain.0)
+    .all(db, |row| {
+        Ok(OwnedSlug {
+            slug: row.get("slug")?,
+            claims_key: row.get("claims_key")?,
+            workspace: WorkspaceId(row.get("workspace_id")?),
+            link: row.get::<Option<i64>>("link_id")?.map(LinkId),
+        })
+    })
+    .await
+}

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::model::accounts::WorkspaceId;
-use crate::model::links::LinkId;
+use crate::model::links::{ClickedLink, LinkId};
 use crate::model::webhook::WebhookId;
 use crate::store::db::query::{Row, Value, query};
 use crate::store::{Connection, Result};
@@ -31,10 +31,10 @@ pub enum CursorSource {
     /// The number of a block in `click_blocks`.
     Block(i64),
     /// A private block in the cursor's row. It holds clicks that were removed from the workspace's
-    /// blocks before they were sent, together with the slugs of their links.
+    /// blocks before they were sent, together with what names their links.
     Saved {
         data: Vec<u8>,
-        slugs: HashMap<LinkId, String>,
+        links: HashMap<LinkId, ClickedLink>,
     },
 }
 
@@ -54,7 +54,7 @@ fn read_cursor(row: &Row) -> Result<Cursor> {
         Some(number) => CursorSource::Block(number),
         None => CursorSource::Saved {
             data: row.get("saved_block")?,
-            slugs: row.json("saved_slugs")?.unwrap_or_default(),
+            links: row.json("saved_links")?.unwrap_or_default(),
         },
     };
     let next_row: i64 = row.get("next_row")?;
@@ -107,18 +107,18 @@ pub async fn insert_saved(
     webhook: WebhookId,
     day: i64,
     data: &[u8],
-    slugs: &HashMap<LinkId, String>,
+    links: &HashMap<LinkId, ClickedLink>,
     clicks: i64,
 ) -> Result<()> {
     query(
         "INSERT INTO click_cursors
-             (webhook_id, day, saved_block, saved_slugs, next_row, end_row, clicks)
+             (webhook_id, day, saved_block, saved_links, next_row, end_row, clicks)
          VALUES ($1, $2, $3, $4, 0, $5, $5)",
     )
     .bind(webhook.0)
     .bind(day)
     .bind(data)
-    .bind(Value::json(Some(slugs))?)
+    .bind(Value::json(Some(links))?)
     .bind(clicks)
     .execute(db)
     .await?;

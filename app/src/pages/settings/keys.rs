@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 use leptos::prelude::*;
 use serde::Deserialize;
 
+use super::recipes::Recipes;
 use super::yourls::YourlsSection;
 use crate::components::{
     Choice, ConfirmedAction, Dashboard, Field, FormAlert, Hidden, PostForm, Section, Select,
@@ -56,11 +57,17 @@ pub(super) async fn respond_to_form(
 async fn render_page(viewer: &SignedIn, form: KeyForm, error: Option<Error>) -> PageResult {
     let keys = api_keys::list(&viewer.duan, viewer.actor).await?;
     let token_workspace = accounts::yourls::token_workspace(&viewer.duan, viewer.actor).await?;
+    let new_key = match &viewer.flash {
+        Some(Flash::KeyCreated { key }) => Some(key.clone()),
+        _ => None,
+    };
     let page = move || {
+        let recipes = new_key.map(|secret| render_recipes(secret, &keys));
         view! {
             <Dashboard title=t!("keys-and-tools") section=Section::Account>
                 <h1 class="visually-hidden">{t!("keys-and-tools")}</h1>
                 <FormAlert />
+                {recipes}
                 <ApiKeysSection keys form />
                 <YourlsSection token_workspace />
                 <BookmarkletSection />
@@ -68,6 +75,15 @@ async fn render_page(viewer: &SignedIn, form: KeyForm, error: Option<Error>) -> 
         }
     };
     viewer.show_form(error, page).await
+}
+
+fn render_recipes(secret: String, keys: &[ApiKey]) -> AnyView {
+    let stored = keys
+        .iter()
+        .filter(|key| secret.starts_with(&key.hint))
+        .max_by_key(|key| key.id);
+    let may_write = stored.is_none_or(|key| key.access != Access::Read);
+    view! { <Recipes secret may_write /> }.into_any()
 }
 
 /// Creates a key. Its secret is shown only once, in the flash message.

@@ -4,6 +4,7 @@ pub mod domains;
 pub mod keys;
 mod preferences;
 pub mod provider;
+mod recipes;
 pub mod sessions;
 pub mod shortcuts;
 pub mod two_factor;

@@ -14,8 +14,8 @@ use utoipa::ToSchema;
 
 use super::TextSearch;
 use crate::admin::overview::{self, Overview};
+use crate::api::deserialize::{apply_patch, from_object};
 use crate::api::v1::Items;
-use crate::api::v1::deserialize::{apply_patch, from_object};
 use crate::api::v1::extract::{JsonBody, StrictQuery};
 use crate::certificates;
 use crate::certificates::status::{self, DomainStatus};

@@ -42,6 +42,11 @@ idempotency-key-length = A key has 1 to { $limit } characters.
 idempotency-key-reused = This key came with another request within the last day. Use a new key.
 filter-empty = This filter is empty. Give it a value, or leave it out.
 filter-missing = Give a filter, or all=true to mean every link.
+upsert-key-missing = Give a slug or an external_id, by which the link is found.
+upsert-several = Several links have this external_id. Name one of them by its slug.
+upsert-other-domain = The link with this external_id is { $short_url }, and a link's domain cannot be changed.
+link-unknown = This workspace has no link “{ $link }”.
+page-too-large = This page would be too large. Ask for fewer items.
 one-link-only = This can be changed only for one link at a time.
 outbound-off = This server sends no requests to other hosts. Ask an admin to allow them.
 outbound-refuses = This server may not send requests to that URL. Use a public one, or ask an admin to allow it.

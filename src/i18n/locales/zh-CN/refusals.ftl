@@ -42,6 +42,11 @@ idempotency-key-length = 键的长度应为 1 到 { $limit } 个字符。
 idempotency-key-reused = 这个键在一天之内已用于另一个请求。请换一个新键。
 filter-empty = 这个筛选条件是空的。请填写，或去掉它。
 filter-missing = 请给出筛选条件，或用 all=true 表示全部链接。
+upsert-key-missing = 请提供 slug 或 external_id，用来查找链接。
+upsert-several = 有多个链接使用这个 external_id。请用 slug 指明其中一个。
+upsert-other-domain = 使用这个 external_id 的链接是 { $short_url }，而链接的域名不能更改。
+link-unknown = 这个工作区没有链接“{ $link }”。
+page-too-large = 这一页过大。请减少每页的条数。
 one-link-only = 这一项每次只能修改一条链接。
 outbound-off = 本服务器不向其他主机发送请求。请联系管理员开启。
 outbound-refuses = 本服务器不能向这个网址发送请求。请改用公网网址，或联系管理员放行。

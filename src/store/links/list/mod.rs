@@ -4,6 +4,7 @@
 //! of those links as fit into memory. This file decides how the matches are found, and `sql` builds
 //! the queries.
 
+pub mod numbered;
 mod sql;
 
 use std::collections::HashMap;
@@ -18,6 +19,7 @@ use crate::model::links::{
     Cursor, Link, LinkId, LinkSummary, ListRequest, Page, Status, Trigram, search_tokens, tags,
     trigrams,
 };
+use crate::model::site::DomainId;
 use crate::store::db::query::{Row, query};
 use crate::store::{Connection, MAX_ROWS, Result, links};
 
@@ -158,6 +160,19 @@ pub async fn ids_with_tag(
     Ok(ids.into_iter().map(LinkId).collect())
 }
 
+/// Returns the ids of all of the workspace's links on a domain, in order.
+pub async fn ids_on_domain(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    domain: DomainId,
+) -> Result<Vec<LinkId>> {
+    query("SELECT id FROM links WHERE workspace_id = $1 AND domain_id = $2 ORDER BY id")
+        .bind(workspace.0)
+        .bind(domain.0)
+        .all(db, |row| row.get("id").map(LinkId))
+        .await
+}
+
 /// Returns the few fields that name a link in a report, for those of the links that belong to the
 /// workspace.
 pub async fn labels(
@@ -286,7 +301,11 @@ async fn fetch_matches(
 }
 
 /// Reads the links in full, in the order of `ids`. Any that have gone meanwhile are left out.
-async fn load_in_order(db: &mut Connection, scope: ListScope, ids: &[LinkId]) -> Result<Vec<Link>> {
+pub async fn load_in_order(
+    db: &mut Connection,
+    scope: ListScope,
+    ids: &[LinkId],
+) -> Result<Vec<Link>> {
     let links = match scope {
         ListScope::Workspace(workspace) => links::find(db, workspace, ids).await?,
         ListScope::All => moderation::find(db, ids).await?,

@@ -114,7 +114,8 @@ impl<'a> ListQueries<'a> {
         self.select_from_matches("COUNT(*) AS links", db, sources)
     }
 
-    fn select_from_matches(
+    /// Begins a query for `columns` of the links that pass all filters. It ends within its `WHERE`.
+    pub fn select_from_matches(
         &self,
         columns: &str,
         db: &Connection,

@@ -18,7 +18,7 @@ use crate::model::clicks::Agent;
 use crate::model::time;
 
 /// The most rules that a link may have, and also the most parts of a split.
-pub(super) const MAX_RULES: usize = 50;
+pub(crate) const MAX_RULES: usize = 50;
 /// The operating systems that a condition may name.
 pub const SYSTEMS: [&str; 7] = [
     "ios",

@@ -1,21 +1,20 @@
 //! Deserializes JSON objects strictly, with errors that name the field that is wrong.
 
-use serde::Serialize;
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use crate::model::error::RefusalKind;
 use crate::model::text::line;
+use crate::model::time;
 use crate::{Error, Result, message};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 /// Deserializes an object into `T`, and refuses a field that is unknown, missing or mistyped.
 pub(super) fn from_object<T: DeserializeOwned>(value: Value) -> Result<T> {
-    if !value.is_object() {
-        return Err(Error::refused(
-            RefusalKind::InvalidField,
-            message!("not-an-object"),
-        ));
-    }
+    check_is_object(&value)?;
     let mut unknown_field = None;
     let mut record_unknown_field = |path: serde_ignored::Path| {
         unknown_field = Some(field_name(&path));
@@ -31,6 +30,22 @@ pub(super) fn from_object<T: DeserializeOwned>(value: Value) -> Result<T> {
         ));
     }
     outcome.map_err(field_error)
+}
+
+/// Works like [`from_object`], but passes over unknown fields.
+pub(super) fn from_object_leniently<T: DeserializeOwned>(value: Value) -> Result<T> {
+    check_is_object(&value)?;
+    serde_path_to_error::deserialize(value).map_err(field_error)
+}
+
+fn check_is_object(value: &Value) -> Result<()> {
+    if value.is_object() {
+        return Ok(());
+    }
+    Err(Error::refused(
+        RefusalKind::InvalidField,
+        message!("not-an-object"),
+    ))
 }
 
 /// Returns `current` with the top-level fields in `patch` replaced, as a `PATCH` request asks.
@@ -91,4 +106,32 @@ fn expected_json_type(cause: &str) -> &str {
         other if other.starts_with("struct") => "an object",
         other => other,
     }
+}
+
+/// Wraps the value of a field in `Some`, even if it is `null`. Serde calls this only for a field
+/// that is present, so an absent one keeps its default of `None`.
+pub(super) fn deserialize_present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+/// Parses an optional time. `field` is the name that an error gives.
+pub(super) fn parse_time(field: &str, text: Option<String>) -> Result<Option<Timestamp>> {
+    let Some(text) = text else {
+        return Ok(None);
+    };
+    match time::parse(&text) {
+        Some(time) => Ok(Some(time)),
+        None => Err(Error::invalid(field, message!("time-format"))),
+    }
+}
+
+/// Parses JSON that may start with a byte order mark.
+pub(super) fn parse_json(bytes: &[u8]) -> Result<Value> {
+    let json = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    serde_json::from_slice(json).map_err(|error| {
+        let reason = message!("not-json", cause = error.to_string());
+        Error::refused(RefusalKind::Unreadable, reason)
+    })
 }
