@@ -84,6 +84,7 @@ test("an assistant shortens, finds, changes and measures links", async ({
   ] as const) {
     await call(name, { link, ...args });
     expect(await dashboard.destinationOf("menu")).toBe(outcome);
+    expect((await result("find_links", { link, query: null }))?.links).toHaveLength(1);
   }
 
   const campaign = await result("create_campaign", {

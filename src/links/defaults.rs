@@ -29,14 +29,6 @@ impl Defaults {
     }
 }
 
-/// Returns the host on which a new link would be made, for the one that a user has typed, if any.
-pub async fn host_for_new_link(duan: &Duan, actor: Actor, typed: Option<&str>) -> Result<String> {
-    let site = duan.site();
-    let default_host = domain_of(duan, &site, actor.workspace).await?;
-    let domain = site.domain_for_new_link(typed.or(default_host.as_deref()), actor.workspace)?;
-    Ok(domain.host.clone())
-}
-
 /// Sets whether new links track conversions unless they say otherwise. Existing links stay as they are.
 pub async fn set_tracking(duan: &Duan, actor: Actor, is_on: bool) -> Result<()> {
     actor.check_owner()?;

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use super::{LinkEdit, NewLink, exact};
 use crate::model::accounts::Actor;
+use crate::model::error::RefusalKind;
 use crate::model::links::link::parse_external_id;
-use crate::model::links::{Link, LinkId};
+use crate::model::links::{Link, LinkId, Precondition, slug};
 use crate::{Duan, Error, Result, message, store};
 
 /// A request to create or edit a link.
@@ -48,6 +49,12 @@ pub async fn upsert(duan: &Arc<Duan>, actor: Actor, request: Upsert) -> Result<U
 
     let id = match find(duan, actor, &key, host).await? {
         Some(id) => id,
+        None if matches!(request.edit.precondition, Precondition::Matches(_)) => {
+            return Err(Error::refused(
+                RefusalKind::Stale,
+                message!("link-changed-meanwhile"),
+            ));
+        }
         None => {
             let new_link = NewLink {
                 needs_unused_external_id: matches!(key, Key::ExternalId(_)),
@@ -62,9 +69,46 @@ pub async fn upsert(duan: &Arc<Duan>, actor: Actor, request: Upsert) -> Result<U
             }
         }
     };
-    super::edit(duan, actor, id, request.edit)
+    let link = super::find(duan, actor, id).await?;
+    let mut edit = request.edit;
+    if let Key::Slug(slug) = &key {
+        check_keeps_slug(&link, &edit, slug)?;
+    }
+    if has_same_password(duan, &link, &edit).await? {
+        // A new hash of it would make a repeated call count as an edit.
+        edit.patch.password = None;
+    }
+    super::edit(duan, actor, id, edit)
         .await
         .map(Upserted::Edited)
+}
+
+/// Refuses an edit that would take away the alias by which the link was found.
+fn check_keeps_slug(link: &Link, edit: &LinkEdit, found_by: &str) -> Result<()> {
+    let is_it = |text: &String| slug::key(text) == slug::key(found_by);
+    match &edit.aliases {
+        Some(aliases) if !is_it(&link.slug) && !aliases.iter().any(is_it) => {
+            let reason = message!(
+                "upsert-removes-alias",
+                alias = found_by,
+                slug = link.slug.as_str()
+            );
+            Err(Error::conflict(reason).with_field("aliases"))
+        }
+        _ => Ok(()),
+    }
+}
+
+async fn has_same_password(duan: &Duan, link: &Link, edit: &LinkEdit) -> Result<bool> {
+    match (&edit.patch.password, &link.content.options.password_hash) {
+        (Some(Some(password)), Some(hash)) => {
+            duan.limits
+                .passwords
+                .verify(password.trim(), Some(hash.clone()))
+                .await
+        }
+        _ => Ok(false),
+    }
 }
 
 async fn find(duan: &Duan, actor: Actor, key: &Key, host: Option<&str>) -> Result<Option<LinkId>> {

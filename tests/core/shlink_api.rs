@@ -11,6 +11,7 @@ on_both_databases!(
     slugs_that_look_like_calls_reach_their_own_links,
     an_existing_link_is_found_only_if_it_does_the_same,
     a_page_is_never_cut_short,
+    a_call_reaches_the_link_that_an_earlier_one_made,
 );
 
 async fn call(app: &App, method: &str, route: &str, body: Value) -> TestResponse {
@@ -243,4 +244,32 @@ async fn a_page_is_never_cut_short(app: App) {
             wanted
         );
     }
+}
+
+async fn a_call_reaches_the_link_that_an_earlier_one_made(app: App) {
+    app.admin()
+        .await
+        .api_request("POST", "/admin/domains", json!({"host": "go.example"}))
+        .await
+        .expect_status(201);
+    let link = app
+        .create(json!({"url": "example.com", "slug": "main", "aliases": ["alias"]}))
+        .await;
+    let workspace = format!("/workspaces/{}", text(&link["workspace"]));
+    app.api_request("PATCH", &workspace, json!({"default_domain": "go.example"}))
+        .await
+        .expect_status(200);
+
+    let body = json!({"longUrl": "example.com/new", "shortCodeLength": 4});
+    let made = call(&app, "POST", "/short-urls", body)
+        .await
+        .expect_status(200);
+    assert_eq!(
+        get(&app, &format!("/short-urls/{}", text(&made["shortCode"]))).await,
+        made
+    );
+    call(&app, "DELETE", "/short-urls/alias", Value::Null)
+        .await
+        .expect_status(409);
+    assert_eq!(app.visit("main").await.status, 302);
 }

@@ -76,8 +76,7 @@ async fn a_lookup_finds_exactly_its_link(app: App) {
 }
 
 async fn an_upsert_creates_once_and_then_changes_what_it_is_given(app: App) {
-    let fields =
-        json!({"slug": "menu", "url": "example.com/1", "title": "Menu", "aliases": ["food"]});
+    let fields = json!({"slug": "menu", "url": "example.com/1", "title": "Menu", "password": "open sesame", "aliases": ["food"]});
     let made = put(&app, fields.clone()).await.expect_status(201);
     assert_eq!(put(&app, fields).await.expect_status(200), made);
     let history = app
@@ -85,9 +84,23 @@ async fn an_upsert_creates_once_and_then_changes_what_it_is_given(app: App) {
         .await;
     assert_eq!(history["items"], json!([]));
 
+    put(&app, json!({"slug": "food", "aliases": []}))
+        .await
+        .expect_problem(409, "conflict", Some("aliases"));
+    let stale = [
+        ("authorization", &*format!("Bearer {}", app.key)),
+        ("if-match", "\"old\""),
+    ];
+    for slug in ["menu", "new"] {
+        let body = json!({"slug": slug, "url": "example.com/3"}).to_string();
+        app.send("PUT", "/api/v1/links", &stale, body)
+            .await
+            .expect_status(412);
+    }
+
     let changed = put(
         &app,
-        json!({"slug": "food", "url": "example.com/2", "external_id": "a"}),
+        json!({"slug": "food", "url": "example.com/2", "external_id": "a", "password": null}),
     )
     .await
     .expect_status(200);

@@ -14,7 +14,7 @@ use crate::api::deserialize::parse_time;
 use crate::links::{self, BulkOutcome, LinkEdit, LinkPatch, NewLink, exact, qr, trash};
 use crate::model::accounts::Actor;
 use crate::model::error::RefusalKind;
-use crate::model::links::{ExactLookup, Link, ListParameters};
+use crate::model::links::{ExactLookup, Link, ListParameters, Status};
 use crate::model::qr_style::QrStyle;
 use crate::model::text::line;
 use crate::qr::Format;
@@ -103,7 +103,11 @@ impl ToolCall for Find {
         };
         let mut request = exact::narrow(duan, actor, parameters.parse()?, lookup).await?;
         if !self.link.is_empty() {
-            request.ids = Some(vec![find(duan, actor, &self.link).await?.id]);
+            let link = find(duan, actor, &self.link).await?;
+            request.ids = Some(vec![link.id]);
+            request.status = request
+                .status
+                .or(link.trashed_at.and(Some(Status::Trashed)));
         }
         let page = links::list(duan, actor, &request).await?;
         let found: Vec<Value> = page.links.iter().map(|link| to_json(duan, link)).collect();

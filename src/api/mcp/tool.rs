@@ -64,7 +64,14 @@ impl ToolEntry {
     }
 
     /// Runs the tool. A failure is a result too, so that the assistant can read it and try again.
-    pub async fn call(&self, duan: &Arc<Duan>, actor: Actor, arguments: Value) -> CallToolResult {
+    pub async fn call(
+        &self,
+        duan: &Arc<Duan>,
+        actor: Actor,
+        mut arguments: Value,
+    ) -> CallToolResult {
+        // Some assistants send `null` for each argument that they do not use.
+        drop_empty_members(&mut arguments);
         let running = (self.run)(duan, actor, arguments);
         let outcome = if self.only_reads() {
             store::run_read_only(running).await

@@ -18,9 +18,12 @@ use crate::Duan;
 use crate::accounts::api_keys;
 use crate::api::deserialize::from_object_leniently;
 use crate::codes::CodeRequest;
-use crate::links::{self, LinkPatch, NewLink, defaults, exact};
+use crate::links::{self, LinkPatch, NewLink, exact};
 use crate::model::accounts::Actor;
 use crate::model::links::{ExactLookup, Link, ListParameters, Options, Status, tags};
+
+/// Shlink allows codes of four characters, and Duan then makes them this long.
+const MIN_CODE_LENGTH: i64 = 5;
 
 /// The fields that only a new link takes.
 #[derive(Default, Deserialize)]
@@ -59,12 +62,7 @@ pub(super) async fn shorten(State(duan): State<Arc<Duan>>, parts: Parts) -> Resu
     let actor = api_keys::authenticate(&duan, key).await?;
     let mut fields = Fields::default();
     fields.long_url = query.get("longUrl").map(str::to_owned);
-    let choices = Choices {
-        // As in Shlink, the link is on the domain that the request came to.
-        domain: duan.site().domain_of_request(&parts).host_unless_default(),
-        ..Choices::default()
-    };
-    let link = find_or_create(&duan, actor, fields, choices).await?;
+    let link = find_or_create(&duan, actor, fields, Choices::default()).await?;
     let wants_text = match query.get("format") {
         Some(format) => format == "txt",
         None => parts
@@ -87,21 +85,24 @@ async fn find_or_create(
 ) -> Result<Link> {
     actor.check_editor()?;
     let may_find = choices.find_if_exists == Some(true);
-    let request = parse(fields, choices)?;
+    let request = parse(duan, fields, choices)?;
     if may_find && let Some(link) = find_same(duan, actor, &request).await? {
         return Ok(link);
     }
-    let slug = request.slug.clone();
-    match links::create(duan, actor, request).await {
+    match links::create(duan, actor, request.clone()).await {
         Ok(created) => Ok(created.link),
         Err(error) if error.code() == "slug_taken" => {
-            Err(Problem::from(error).with("customSlug", slug))
+            // A concurrent call may just have made the link.
+            if may_find && let Some(link) = find_same(duan, actor, &request).await? {
+                return Ok(link);
+            }
+            Err(Problem::from(error).with("customSlug", request.slug))
         }
         Err(error) => Err(error.into()),
     }
 }
 
-fn parse(mut fields: Fields, choices: Choices) -> Result<NewLink> {
+fn parse(duan: &Duan, mut fields: Fields, choices: Choices) -> Result<NewLink> {
     let non_empty = |text: Option<String>| text.filter(|text| !text.is_empty());
     let url = fields
         .long_url
@@ -120,11 +121,14 @@ fn parse(mut fields: Fields, choices: Choices) -> Result<NewLink> {
             ));
         }
     };
-    let length = Number::parse("shortCodeLength", choices.short_code_length)?;
+    let length = Number::parse("shortCodeLength", choices.short_code_length)?
+        .map(|length| length.max(MIN_CODE_LENGTH));
     let patch = fields.into_patch()?;
     Ok(NewLink {
         url,
-        domain: non_empty(choices.domain),
+        // Every other call takes a missing domain for the site's default, and not the workspace's.
+        domain: non_empty(choices.domain)
+            .or_else(|| Some(duan.site().default_domain().host.clone())),
         code: CodeRequest {
             length: length.filter(|_| slug.is_none()),
             ..CodeRequest::default()
@@ -143,7 +147,7 @@ fn parse(mut fields: Fields, choices: Choices) -> Result<NewLink> {
 /// Finds a link that works, and that would send visitors where the requested one would.
 async fn find_same(duan: &Duan, actor: Actor, request: &NewLink) -> Result<Option<Link>> {
     let parameters = ListParameters {
-        domain: defaults::host_for_new_link(duan, actor, request.domain.as_deref()).await?,
+        domain: request.domain.clone().unwrap_or_default(),
         ..ListParameters::default()
     };
     let lookup = ExactLookup {

@@ -81,7 +81,7 @@ pub(super) async fn set(
             rules: Some(rules),
             ..LinkPatch::default()
         },
-        precondition: Precondition::Matches(vec![link.etag()]),
+        precondition: Precondition::unchanged(&link),
         ..LinkEdit::default()
     };
     to_json(&links::edit(&caller.duan, caller.actor, link.id, edit).await?)

@@ -11,6 +11,7 @@ use crate::Duan;
 use crate::api::deserialize::deserialize_present;
 use crate::links::{self, LinkEdit, LinkPatch};
 use crate::model::links::Link;
+use crate::model::links::slug::key;
 
 /// The fields that creating and editing share. An absent one stays as it is, and `null` clears it.
 #[derive(Default, Deserialize)]
@@ -76,7 +77,15 @@ pub(super) async fn edit(
 }
 
 /// Deletes a link for good, as Shlink does.
-pub(super) async fn delete(LinkCall { caller, link, .. }: LinkCall) -> Result<StatusCode> {
+pub(super) async fn delete(LinkCall { caller, link, slug }: LinkCall) -> Result<StatusCode> {
+    // Shlink has no aliases, so its client cannot mean to delete a link of another name.
+    if key(&slug) != key(&link.slug) {
+        let detail = format!(
+            "\"{slug}\" is an alias of \"{}\". Delete the link by that name.",
+            link.slug
+        );
+        return Err(Problem::new(StatusCode::CONFLICT, None, &detail));
+    }
     links::delete(&caller.duan, caller.actor, &[link.id]).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -5,17 +5,18 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::etag::link_with_etag;
+use super::etag::{link_with_etag, parse_if_match};
 use super::extract::JsonBody;
 use super::link_json::{LinkEditJson, NewLinkJson};
 use super::links::location_of;
 use crate::accounts::workspaces;
 use crate::api::deserialize::{from_object, from_object_leniently};
+use crate::links::LinkEdit;
 use crate::links::upsert::{self, Upsert, Upserted};
 use crate::model::accounts::{Actor, WorkspaceId};
 use crate::model::links::LinkJson;
@@ -35,7 +36,7 @@ struct Identity {
 
 /// Create or change a link
 ///
-/// The link is found by `slug` with `domain`, or else by `external_id`. If it exists, only the fields given are changed. If several have that `external_id`, the answer is 409.
+/// The link is found by `slug` with `domain`, or else by `external_id`. If it exists, only the fields given are changed, and `url` may be left out. If several have that `external_id`, the answer is 409.
 #[utoipa::path(
     put,
     path = "/links",
@@ -48,6 +49,7 @@ struct Identity {
 pub(super) async fn put_link(
     State(duan): State<Arc<Duan>>,
     mut actor: Actor,
+    headers: HeaderMap,
     JsonBody(fields): JsonBody<Map<String, Value>>,
 ) -> Result<Response> {
     let identity: Identity = from_object_leniently(fields.clone().into())?;
@@ -60,7 +62,10 @@ pub(super) async fn put_link(
         slug: identity.slug,
         domain: identity.domain,
         external_id: identity.external_id,
-        edit: from_object::<LinkEditJson>(edited.into())?.parse()?,
+        edit: LinkEdit {
+            precondition: parse_if_match(&headers),
+            ..from_object::<LinkEditJson>(edited.into())?.parse()?
+        },
         new_link: from_object(fields.into()).and_then(NewLinkJson::parse),
     };
     Ok(match upsert::upsert(&duan, actor, request).await? {

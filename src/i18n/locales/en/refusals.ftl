@@ -43,6 +43,7 @@ idempotency-key-reused = This key came with another request within the last day.
 filter-empty = This filter is empty. Give it a value, or leave it out.
 filter-missing = Give a filter, or all=true to mean every link.
 upsert-key-missing = Give a slug or an external_id, by which the link is found.
+upsert-removes-alias = “{ $alias }” is an alias of “{ $slug }”, and this list would take it away. Name the link by “{ $slug }”.
 upsert-several = Several links have this external_id. Name one of them by its slug.
 upsert-other-domain = The link with this external_id is { $short_url }, and a link's domain cannot be changed.
 link-unknown = This workspace has no link “{ $link }”.

@@ -43,6 +43,7 @@ idempotency-key-reused = 这个键在一天之内已用于另一个请求。请�
 filter-empty = 这个筛选条件是空的。请填写，或去掉它。
 filter-missing = 请给出筛选条件，或用 all=true 表示全部链接。
 upsert-key-missing = 请提供 slug 或 external_id，用来查找链接。
+upsert-removes-alias = “{ $alias }”是“{ $slug }”的别名，而这个列表会移除它。请用“{ $slug }”指明这个链接。
 upsert-several = 有多个链接使用这个 external_id。请用 slug 指明其中一个。
 upsert-other-domain = 使用这个 external_id 的链接是 { $short_url }，而链接的域名不能更改。
 link-unknown = 这个工作区没有链接“{ $link }”。
