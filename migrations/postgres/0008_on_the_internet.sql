@@ -64,7 +64,14 @@ BEGIN
           AND privilege.grantee <> class.relowner
           AND privilege.grantee <> to_regrole(quote_ident(current_user))
           AND privilege.grantee IN (SELECT (aclexplode(defaclacl)).grantee FROM pg_default_acl)
-          AND class.relname IN (
+          -- A sequence goes by the table that owns it.
+          AND COALESCE(
+              (SELECT owner.relname
+               FROM pg_depend dependency JOIN pg_class owner ON owner.oid = dependency.refobjid
+               WHERE class.relkind = 'S' AND dependency.objid = class.oid
+                 AND dependency.classid = 'pg_class'::regclass AND dependency.refclassid = 'pg_class'::regclass),
+              class.relname
+          ) IN (
               '_sqlx_migrations', 'acme_challenges', 'alerts', 'api_keys', 'audit_log', 'campaigns',
               'certificates', 'changes', 'click_blocks', 'click_cursors', 'click_removals', 'click_retention',
               'click_sweep', 'click_tail', 'code_counters', 'conversion_counts', 'conversions', 'count_tail',

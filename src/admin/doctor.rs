@@ -1,6 +1,8 @@
 //! Checks an installation for `duan doctor`, and says what to do about each fault. It changes nothing
 //! and sends no mail. Like all output of commands, its findings are in English.
 
+use std::path::Path;
+
 use futures_util::{StreamExt, stream};
 
 use super::alerts::{self, AlertKind, node};
@@ -58,6 +60,13 @@ pub fn check_settings(config: &Config) -> Finding {
     }
 }
 
+/// Checks the mail server and the sign-in provider. That needs no database either.
+pub async fn check_services(config: &Config) -> Vec<Finding> {
+    let mut findings = vec![check_mail(config).await];
+    findings.extend(check_provider(config).await);
+    findings
+}
+
 /// Runs all other checks.
 pub async fn check_installation(duan: &Duan) -> Result<Vec<Finding>> {
     let mut findings = vec![check_database(duan).await];
@@ -71,8 +80,6 @@ pub async fn check_installation(duan: &Duan) -> Result<Vec<Finding>> {
     findings.extend(check_alerts(duan).await?);
     findings.extend(check_redis(duan));
     findings.extend(check_geoip(duan));
-    findings.push(check_mail(duan).await);
-    findings.extend(check_provider(duan).await);
 
     let site = duan.site();
     let mut checks = stream::iter(&site.domains)
@@ -123,16 +130,34 @@ async fn check_alerts(duan: &Duan) -> Result<Vec<Finding>> {
             "No regular backups are made. Set --backup-dir, or run `duan backup` yourself.",
         )),
         Some(_) if has(AlertKind::Backup) => {}
-        Some(schedule) => findings.push(Severity::Fine.of(
-            "backup",
-            format!("None is overdue in {}.", schedule.folder.display()),
-        )),
+        Some(schedule) => findings.push(check_backup_folder(&schedule.folder)),
     }
     for problem in &problems {
         let text = refusals().format(Language::ENGLISH, &problem.message());
         findings.push(Severity::Wrong.of(problem.kind().name(), text));
     }
     Ok(findings)
+}
+
+/// Tries to write to the folder, or else to the one in which it would be created.
+fn check_backup_folder(folder: &Path) -> Finding {
+    let existing = folder
+        .ancestors()
+        .find(|path| path.exists())
+        .unwrap_or(Path::new("."));
+    let name = folder.display();
+    match tempfile::tempfile_in(existing) {
+        Ok(_) => Severity::Fine.of(
+            "backup",
+            format!("{name} can be written to, and no backup is overdue."),
+        ),
+        Err(error) => Severity::Wrong.of(
+            "backup",
+            format!(
+                "{name} cannot be written to: {error}. Check --backup-dir and its permissions."
+            ),
+        ),
+    }
 }
 
 fn check_redis(duan: &Duan) -> Option<Finding> {
@@ -156,8 +181,8 @@ fn check_geoip(duan: &Duan) -> Option<Finding> {
     })
 }
 
-async fn check_mail(duan: &Duan) -> Finding {
-    let Some(mailer) = &duan.config.mail else {
+async fn check_mail(config: &Config) -> Finding {
+    let Some(mailer) = &config.mail else {
         return Severity::Note.of(
             "mail",
             "No mail is sent, so nobody hears of alerts. Set --smtp-url and --mail-from.",
@@ -172,8 +197,8 @@ async fn check_mail(duan: &Duan) -> Finding {
     }
 }
 
-async fn check_provider(duan: &Duan) -> Option<Finding> {
-    let provider = duan.config.provider.as_ref()?;
+async fn check_provider(config: &Config) -> Option<Finding> {
+    let provider = config.provider.as_ref()?;
     let issuer = provider.issuer();
     Some(match provider.discover().await {
         Ok(_) => Severity::Fine.of("provider", format!("{issuer} gives its endpoints and keys. Only a sign-in tests the client's secret.")),
@@ -241,7 +266,7 @@ fn check_certificate(duan: &Duan, host: &str, status: CertificateStatus) -> Find
         ),
         (None, None) => (
             Severity::Wrong,
-            format!("{host} has none yet. Start the server, which orders it."),
+            format!("{host} has none yet. A running server orders it within a minute or two."),
         ),
     };
     severity.of("certificate", text)

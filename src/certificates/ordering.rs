@@ -2,14 +2,14 @@
 //!
 //! Each host has a certificate and a schedule of its own, so one host's trouble affects no other.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use instant_acme::ChallengeType;
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::OnceCell;
+use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::acme::AcmeAccount;
@@ -25,7 +25,9 @@ const POLL_INTERVAL: Duration = Duration::from_secs(1);
 const ORDER_TIMEOUT: Duration = Duration::from_secs(100);
 /// The wait after an error of the database, which may have kept an attempt from being recorded.
 const ERROR_PAUSE: Duration = Duration::from_secs(30);
-const ORDERS_AT_ONCE: usize = 8;
+const ORDERS_AT_ONCE: usize = 32;
+/// This is short, so that ordering soon goes on after a node has stopped in the middle of it.
+const LEASE_DURATION: SignedDuration = SignedDuration::from_secs(20);
 /// The wait after each failure in a row. The last is repeated. They stay within the five failed
 /// checks an hour that Let's Encrypt allows for a host.
 const RETRY_DELAY_MINUTES: [i64; 6] = [1, 5, 15, 60, 120, 360];
@@ -35,8 +37,8 @@ const MIN_RETRY_SECONDS: i64 = 60;
 /// A host that is due for an attempt.
 struct DueHost {
     host: String,
-    /// Whether it is only the `www.` of a domain, and needs a certificate only if it points here.
-    is_www: bool,
+    /// Whether it only differs from a domain by `www.`, and so needs a certificate only if it points here.
+    is_variant: bool,
     record: Option<OrderRecord>,
 }
 
@@ -51,7 +53,7 @@ enum Outcome {
         pem: PemPair,
         certificate: Certificate,
     },
-    /// The host is a `www.` that does not point here, so nothing was ordered.
+    /// The host is a variant that does not point here, so nothing was ordered.
     NotWanted,
 }
 
@@ -66,33 +68,56 @@ pub async fn order_regularly(duan: Arc<Duan>, acme: AcmeSettings) {
     }
 }
 
-/// Cuts short the wait after a failure for a domain and its `www.`, once its DNS records are mended.
+/// Cuts short the wait after a failure for a domain and its variant, once its DNS records are mended.
 pub async fn retry_soon(duan: &Duan, domain: &Domain) -> Result<()> {
     let mut db = duan.store.write().await?;
-    for host in [domain.host.clone(), format!("www.{}", domain.host)] {
+    for host in [domain.host.clone(), hosts::www_variant(&domain.host)] {
         certificates::hasten(&mut db, &host, MIN_RETRY_SECONDS).await?;
     }
     Ok(db.commit().await?)
 }
 
-async fn order_if_due(duan: &Duan, acme: &AcmeSettings) -> Result<()> {
+async fn order_if_due(duan: &Arc<Duan>, acme: &AcmeSettings) -> Result<()> {
     if find_due(duan, acme).await?.is_empty() {
         return Ok(());
     }
-    let work = async {
-        // Another node may have ordered them before this one got the lease.
-        let due = find_due(duan, acme).await?;
-        let account = OnceCell::new();
-        let attempts = due
-            .iter()
-            .take(ORDERS_AT_ONCE)
-            .map(|host| attempt_and_record(duan, acme, &account, host));
-        join_all(attempts).await.into_iter().collect()
-    };
-    leases::run_if_due(duan, "certificates", SignedDuration::ZERO, work).await
+    leases::run_alone(
+        duan,
+        "certificates",
+        LEASE_DURATION,
+        order_until_none_is_due(duan, acme),
+    )
+    .await
 }
 
-/// Lists the hosts that are due: domains before their `www.`, and those that failed least first.
+/// Starts an attempt for each host as it falls due, without waiting for those that are under way.
+async fn order_until_none_is_due(duan: &Arc<Duan>, acme: &AcmeSettings) -> Result<()> {
+    let account = Arc::new(OnceCell::new());
+    let mut attempts = JoinSet::new();
+    let mut under_way = HashSet::new();
+    loop {
+        for due in find_due(duan, acme).await? {
+            if under_way.len() < ORDERS_AT_ONCE && under_way.insert(due.host.clone()) {
+                let duan = duan.clone();
+                let acme = acme.clone();
+                let account = account.clone();
+                attempts.spawn(async move {
+                    attempt_and_record(&duan, &acme, &account, &due).await?;
+                    Ok::<_, Error>(due.host)
+                });
+            }
+        }
+        match timeout(POLL_INTERVAL, attempts.join_next()).await {
+            Ok(None) => return Ok(()),
+            Ok(Some(ended)) => {
+                under_way.remove(&ended.map_err(Error::internal)??);
+            }
+            Err(_still_running) => {}
+        }
+    }
+}
+
+/// Lists the hosts that are due: domains before their variants, and those that failed least first.
 async fn find_due(duan: &Duan, acme: &AcmeSettings) -> Result<Vec<DueHost>> {
     let stored = certificates::records(&mut duan.store.read().await?).await?;
     let records: HashMap<&str, &OrderRecord> = stored
@@ -107,20 +132,20 @@ async fn find_due(duan: &Duan, acme: &AcmeSettings) -> Result<Vec<DueHost>> {
         .iter()
         .filter(|domain| hosts::is_name(&domain.host))
     {
-        let www = format!("www.{}", domain.host);
-        let has_www = !domain.host.starts_with("www.") && site.find_domain_by_host(&www).is_none();
-        for host in std::iter::once(domain.host.clone()).chain(has_www.then_some(www)) {
+        let variant = Some(hosts::www_variant(&domain.host))
+            .filter(|host| site.find_domain_by_host(host).is_none());
+        for host in std::iter::once(domain.host.clone()).chain(variant) {
             let record = records.get(host.as_str()).copied();
             if record.is_none_or(|record| is_due(record, acme, now)) {
                 due.push(DueHost {
-                    is_www: host != domain.host,
+                    is_variant: host != domain.host,
                     host,
                     record: record.cloned(),
                 });
             }
         }
     }
-    due.sort_by_key(|host| (host.is_www, host.failures()));
+    due.sort_by_key(|host| (host.is_variant, host.failures()));
     Ok(due)
 }
 
@@ -185,9 +210,19 @@ async fn attempt(
 ) -> Result<Outcome> {
     // A domain itself is ordered even if this check would fail, since many servers cannot reach
     // their own public address.
-    if due.is_www {
+    if due.is_variant {
         let url = duan.config.public_url.for_host(Some(&due.host));
-        if reachability::check(duan, &url).await.reach != Reach::Here {
+        let has_certificate = due
+            .record
+            .as_ref()
+            .is_some_and(|record| record.expires_at.is_some());
+        let is_wanted = match reachability::check(duan, &url).await.reach {
+            Reach::Here => true,
+            Reach::Elsewhere | Reach::NoAddress => false,
+            // A check that tells nothing must not let a certificate run out.
+            _ => has_certificate,
+        };
+        if !is_wanted {
             return Ok(Outcome::NotWanted);
         }
     }

@@ -163,7 +163,7 @@ pub(super) fn redirect_reusing(
 }
 
 /// Sends the visitor to the same link over HTTPS, so that no password is typed into a plain page.
-fn redirect_to_https(visit: &Visit) -> Result<Response> {
+pub(super) fn redirect_to_https(visit: &Visit) -> Result<Response> {
     let path_and_query = visit
         .request
         .uri

@@ -15,11 +15,13 @@ use super::decision::{self, Decision, RequestFacts};
 use super::gate::GateToken;
 use super::pages::{VisitorPage, has_editor_cookie};
 use super::resolve::{ResolvedRoute, resolve};
+use super::respond::redirect_to_https;
 use super::respond::{peek_page, redirect};
 use super::{Notice, VisitorPages};
 use crate::Error;
 use crate::clicks::{Journal, JournalRecord};
 use crate::http::client_address::{ClientAddress, is_trusted_proxy};
+use crate::http::transport::Transport;
 use crate::model::links::Slug;
 use crate::model::links::options::Visitor;
 use crate::model::links::{LinkId, RequestedSlug, Target};
@@ -129,6 +131,9 @@ impl Redirector {
                 Ok(self.pages.response(&peek_page(&visit), &request.headers))
             }
             Method::GET | Method::HEAD => self.respond(&visit, self.decide(&visit)).await,
+            _ if target.has_gate() && Transport::of(request) == Transport::PlainBesideTls => {
+                redirect_to_https(&visit)
+            }
             _ => Box::pin(self.handle_other_method(visit, body)).await,
         }
     }

@@ -12,7 +12,7 @@ use crate::{Duan, Error, Result};
 
 /// A job that failed, or whose node died, can be claimed again once its lease has run out.
 const LEASE_DURATION: SignedDuration = SignedDuration::from_mins(2);
-const RENEWAL_INTERVAL: Duration = Duration::from_secs(30);
+const RENEWALS_PER_LEASE: u32 = 4;
 /// The longest time between two checks of whether a job is due.
 const CHECK_INTERVAL: Duration = Duration::from_secs(60);
 
@@ -41,6 +41,27 @@ pub async fn run_if_due(
     interval: SignedDuration,
     work: impl Future<Output = Result<()>>,
 ) -> Result<()> {
+    run_under_lease(duan, name, interval, LEASE_DURATION, work).await
+}
+
+/// Runs `work`, unless a node is running the job called `name`. If this node dies, another can
+/// begin after `lease_duration`.
+pub(crate) async fn run_alone(
+    duan: &Duan,
+    name: &str,
+    lease_duration: SignedDuration,
+    work: impl Future<Output = Result<()>>,
+) -> Result<()> {
+    run_under_lease(duan, name, SignedDuration::ZERO, lease_duration, work).await
+}
+
+async fn run_under_lease(
+    duan: &Duan,
+    name: &str,
+    interval: SignedDuration,
+    lease_duration: SignedDuration,
+    work: impl Future<Output = Result<()>>,
+) -> Result<()> {
     let holder_id = fastrand::i64(..);
     let mut db = duan.store.write().await?;
     let is_claimed = leases::claim(
@@ -48,7 +69,7 @@ pub async fn run_if_due(
         name,
         holder_id,
         duan.now(),
-        LEASE_DURATION,
+        lease_duration,
         interval,
     )
     .await?;
@@ -59,7 +80,7 @@ pub async fn run_if_due(
 
     tokio::select! {
         outcome = work => outcome?,
-        () = renew_until_lost(duan, name, holder_id) => {
+        () = renew_until_lost(duan, name, holder_id, lease_duration) => {
             return Err(Error::internal("another node has taken it over"));
         }
     }
@@ -72,10 +93,10 @@ pub async fn run_if_due(
 
 /// Keeps renewing the lease, and returns only when another node has taken it. After a database
 /// error, it tries again at the next interval.
-async fn renew_until_lost(duan: &Duan, name: &str, holder_id: i64) {
+async fn renew_until_lost(duan: &Duan, name: &str, holder_id: i64, lease_duration: SignedDuration) {
     loop {
-        tokio::time::sleep(RENEWAL_INTERVAL).await;
-        if let Ok(is_still_held) = renew(duan, name, holder_id).await
+        tokio::time::sleep(lease_duration.unsigned_abs() / RENEWALS_PER_LEASE).await;
+        if let Ok(is_still_held) = renew(duan, name, holder_id, lease_duration).await
             && !is_still_held
         {
             return;
@@ -84,10 +105,15 @@ async fn renew_until_lost(duan: &Duan, name: &str, holder_id: i64) {
 }
 
 /// Extends the lease, and returns whether `holder_id` still held it.
-async fn renew(duan: &Duan, name: &str, holder_id: i64) -> Result<bool> {
+async fn renew(
+    duan: &Duan,
+    name: &str,
+    holder_id: i64,
+    lease_duration: SignedDuration,
+) -> Result<bool> {
     let mut db = duan.store.write().await?;
     let is_still_held =
-        leases::renew(&mut db, name, holder_id, duan.now() + LEASE_DURATION).await?;
+        leases::renew(&mut db, name, holder_id, duan.now() + lease_duration).await?;
     db.commit().await?;
     Ok(is_still_held)
 }

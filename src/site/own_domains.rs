@@ -58,7 +58,7 @@ pub fn proof_for(duan: &Duan, actor: Actor, input: &str) -> Result<Proof> {
         return refuse(message!("own-domain-not-a-name"));
     }
     // A host that differs from a domain's by `www.` serves that domain's links already.
-    if site.is_own_host(&host) || site.find_domain_by_host(&format!("www.{host}")).is_some() {
+    if site.is_own_host(&host) {
         return refuse(message!("domain-taken", host = hosts::readable(&host)));
     }
     if hosts::covers(&site.policy.blocked_hosts, &host) {

@@ -11,8 +11,10 @@ use crate::settings::Settings;
 
 /// Prints the findings, and fails if any says that something is wrong.
 pub(super) async fn run(settings: &Settings) -> Result<()> {
-    let mut findings = vec![doctor::check_settings(&settings.config()?)];
-    let outcome = super::with_database(settings, IfMissing::Fail, async |duan| {
+    let config = settings.config()?;
+    let mut findings = vec![doctor::check_settings(&config)];
+    findings.extend(doctor::check_services(&config).await);
+    let outcome = super::with_database(settings, IfMissing::FailAndNeverUpgrade, async |duan| {
         findings.extend(doctor::check_installation(duan).await?);
         Ok(())
     })

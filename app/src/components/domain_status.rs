@@ -25,8 +25,8 @@ pub fn DnsRecords(records: Vec<DnsRecord>) -> impl IntoView {
         view! {
             <tr>
                 <th scope="row">{record.kind}</th>
-                <td><CopyableCode text=record.name /></td>
-                <td><CopyableCode text=record.value /></td>
+                <td data-label=t!("dns-name")><CopyableCode text=record.name /></td>
+                <td data-label=t!("dns-value")><CopyableCode text=record.value /></td>
             </tr>
         }
     };
@@ -157,7 +157,7 @@ fn render_records(domain: &Domain, addresses: &[IpAddr]) -> AnyView {
         .then(|| view! { <p class="muted">{t!("domain-in-dns", host = domain.host.clone())}</p> });
     let table = (!records.is_empty()).then(|| view! { <DnsRecords records /> });
     view! {
-        <h3>{t!("dns-records")}</h3>
+        <h2>{t!("dns-records")}</h2>
         {ascii_host}
         {alias}
         <p class="muted">{intro}</p>

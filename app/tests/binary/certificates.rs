@@ -215,3 +215,32 @@ async fn two_nodes_share_certificates_and_answer_each_others_challenges() {
     }
     assert_eq!(count_issued(&front) + count_issued(&back), hosts);
 }
+
+#[tokio::test]
+async fn the_bare_host_of_a_www_domain_gets_a_certificate_and_keeps_it_without_the_check() {
+    let pebble = Pebble::start(NINETY_DAYS);
+    for host in ["short.test", "go.test", "www.go.test"] {
+        pebble.dns.point_here(host);
+    }
+    let site = start(Engine::Sqlite).await;
+    let key = site.add_admin();
+    let mut server = serve(&pebble, &mut site.command());
+    wait_for_https(&pebble, &pebble.url("short.test"));
+    call_admin_api(
+        &pebble,
+        &key,
+        "POST",
+        "/domains",
+        json!({"host": "www.go.test"}),
+    );
+    wait_for_https(&pebble, &pebble.url("www.go.test"));
+    wait_for_https(&pebble, &pebble.url("go.test"));
+    server.send_sigterm();
+    assert!(server.wait().success());
+
+    site.database
+        .execute("UPDATE certificates SET next_attempt_at = 0 WHERE host = 'go.test'")
+        .await;
+    let server = serve(&pebble, site.command().args(["--outbound", "services"]));
+    wait_until("it is renewed", || count_issued(&server) == 1);
+}

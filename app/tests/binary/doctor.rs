@@ -9,6 +9,7 @@ use crate::support::{OWNER, Site, start, wait_until};
 
 on_both_databases!(
     the_doctor_names_each_fault_and_fails_only_for_those,
+    the_doctor_does_not_upgrade,
     a_failed_backup_shows_everywhere,
     a_backup_goes_through_a_pipe
 );
@@ -19,6 +20,7 @@ async fn the_doctor_names_each_fault_and_fails_only_for_those(site: Site) {
         !missing.succeeded && missing.stdout.contains("WRONG  database"),
         "{missing:?}"
     );
+    assert!(missing.stdout.contains("note   mail"), "{missing:?}");
 
     site.add_owner();
     let healthy = site.output("doctor");
@@ -46,6 +48,7 @@ async fn the_doctor_names_each_fault_and_fails_only_for_those(site: Site) {
             "WRONG  provider",
         ),
         (format!("--redis-url redis://{closed}"), "WRONG  redis"),
+        ("--backup-dir /dev/null/backups".to_owned(), "WRONG  backup"),
         ("--geoip absent.mmdb".to_owned(), "WRONG  geoip"),
         (
             "--public-url https://short.test --tls files --tls-cert a --tls-key b".to_owned(),
@@ -58,6 +61,24 @@ async fn the_doctor_names_each_fault_and_fails_only_for_those(site: Site) {
             "{outcome:?}"
         );
     }
+}
+
+async fn the_doctor_does_not_upgrade(site: Site) {
+    site.add_owner();
+    site.database
+        .execute("DELETE FROM _sqlx_migrations WHERE version > 1")
+        .await;
+    let outcome = site.run("doctor");
+    assert!(
+        !outcome.succeeded && outcome.stdout.contains("earlier release"),
+        "{outcome:?}"
+    );
+    assert_eq!(
+        site.database
+            .query_number("SELECT COUNT(*) FROM _sqlx_migrations")
+            .await,
+        1
+    );
 }
 
 async fn a_failed_backup_shows_everywhere(site: Site) {

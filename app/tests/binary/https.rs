@@ -124,6 +124,8 @@ async fn plain_http_redirects_links_moves_pages_and_refuses_keys() {
             .status,
         201
     );
+    let posted = curl.request(&format!("{http}/gate"), &["--data", "password=open+sesame"]);
+    assert_eq!(posted.location, format!("{https}/gate"));
     for (path, status, location) in [
         ("/a", 302, "https://example.com/a".to_owned()),
         (

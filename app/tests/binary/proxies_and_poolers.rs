@@ -204,6 +204,7 @@ async fn default_privileges_open_none_of_our_tables_to_other_roles() {
         .execute(
             "CREATE ROLE anon;
              ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT ALL ON TABLES TO anon;
+             ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT ALL ON SEQUENCES TO anon;
              ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC;
              CREATE TABLE of_another_program (id INTEGER)",
         )
@@ -211,7 +212,7 @@ async fn default_privileges_open_none_of_our_tables_to_other_roles() {
     let site = Site { database };
     site.add_owner();
     let count_open = "SELECT COUNT(*) FROM pg_class
-        WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'v', 'p')
+        WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'v', 'p', 'S')
           AND has_table_privilege('anon', oid, 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE')";
     assert_eq!(site.database.query_number(count_open).await, 1);
     let of_another = format!("{count_open} AND relname = 'of_another_program'");

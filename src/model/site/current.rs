@@ -47,12 +47,10 @@ impl Site {
             .find(|domain| domain.host.eq_ignore_ascii_case(host))
     }
 
-    /// Whether `host` is that of a domain, or is such a host with `www.` in front.
+    /// Whether `host` is that of a domain, or differs from one by `www.`.
     pub(crate) fn is_own_host(&self, host: &str) -> bool {
-        let host = host.to_ascii_lowercase();
-        let without_www = host.strip_prefix("www.").unwrap_or(&host);
-        self.find_domain_by_host(&host)
-            .or(self.find_domain_by_host(without_www))
+        self.find_domain_by_host(host)
+            .or(self.domain_differing_in_www(host))
             .is_some()
     }
 
@@ -80,11 +78,7 @@ impl Site {
 
     /// Finds the domain that is `host` with `www.` removed or added, since people mix the two up.
     fn domain_differing_in_www(&self, host: &str) -> Option<&Arc<Domain>> {
-        let host = host.to_ascii_lowercase();
-        match host.strip_prefix("www.") {
-            Some(without_www) => self.find_domain_by_host(without_www),
-            None => self.find_domain_by_host(&format!("www.{host}")),
-        }
+        self.find_domain_by_host(&hosts::www_variant(&host.to_ascii_lowercase()))
     }
 
     /// Returns the domains on which `workspace` may create links.

@@ -84,6 +84,12 @@ fn is_valid_label(label: &str) -> bool {
     !label.is_empty() && label.bytes().all(is_allowed)
 }
 
+/// Returns `host` with `www.` removed, or added if it has none.
+pub(crate) fn www_variant(host: &str) -> String {
+    host.strip_prefix("www.")
+        .map_or_else(|| format!("www.{host}"), str::to_owned)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

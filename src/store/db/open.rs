@@ -109,6 +109,8 @@ pub enum DatabaseLocation {
 pub enum IfMissing {
     Create,
     Fail,
+    /// This also fails for a database of an earlier release, which may still be in use by that.
+    FailAndNeverUpgrade,
 }
 
 /// The reason why the database could not be opened, worded for the operator.
@@ -116,6 +118,10 @@ pub enum IfMissing {
 pub enum OpenError {
     #[error("there is no Duan database; `duan serve` or `duan user add` creates one")]
     Missing,
+    #[error(
+        "it is from an earlier release of Duan, and was left untouched. Back it up, and `duan serve` upgrades it"
+    )]
+    Outdated,
     #[error(
         "it was written by a newer release of Duan \
          (schema {found}; this release knows up to {known}) \
@@ -227,7 +233,7 @@ impl Store {
 
 async fn open_sqlite(path: &Path, if_missing: IfMissing) -> Result<Store, OpenError> {
     if !path.exists() {
-        if if_missing == IfMissing::Fail {
+        if if_missing != IfMissing::Create {
             return Err(OpenError::Missing);
         }
         sqlite_files::open_private_file(path).map_err(OpenError::Files)?;
@@ -402,7 +408,7 @@ fn is_up_to_date(
     migrator: &Migrator,
     if_missing: IfMissing,
 ) -> Result<bool, OpenError> {
-    if applied.is_empty() && if_missing == IfMissing::Fail {
+    if applied.is_empty() && if_missing != IfMissing::Create {
         return Err(OpenError::Missing);
     }
     let known = MIGRATIONS.len();
@@ -413,6 +419,9 @@ fn is_up_to_date(
             found: newest.version,
             known,
         });
+    }
+    if applied.len() < known && if_missing == IfMissing::FailAndNeverUpgrade {
+        return Err(OpenError::Outdated);
     }
     let all_match = migrator.iter().zip(applied).all(|(expected, actual)| {
         expected.version == actual.version && *expected.checksum == *actual.checksum
