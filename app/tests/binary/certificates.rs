@@ -1,5 +1,6 @@
 //! Certificates by ACME, against a real authority on loopback.
 
+use std::net::TcpListener;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -243,4 +244,44 @@ async fn the_bare_host_of_a_www_domain_gets_a_certificate_and_keeps_it_without_t
         .await;
     let server = serve(&pebble, site.command().args(["--outbound", "services"]));
     wait_until("it is renewed", || count_issued(&server) == 1);
+}
+
+#[tokio::test]
+async fn an_order_that_hangs_holds_up_no_other() {
+    let pebble = Pebble::start(NINETY_DAYS);
+    pebble.dns.point_here("short.test");
+    pebble.dns.point_here("quick.test");
+    pebble.dns.point_at("slow.test", "127.0.0.2");
+    let silent = TcpListener::bind(("127.0.0.2", pebble.http_port)).unwrap();
+    silent.set_nonblocking(true).unwrap();
+    let site = start(Engine::Sqlite).await;
+    let key = site.add_admin();
+    let server = serve(&pebble, &mut site.command());
+    wait_for_https(&pebble, &pebble.url("short.test"));
+
+    call_admin_api(
+        &pebble,
+        &key,
+        "POST",
+        "/domains",
+        json!({"host": "slow.test"}),
+    );
+    let mut unanswered = None;
+    wait_until("the authority waits for the slow host", || {
+        unanswered = silent.accept().ok();
+        unanswered.is_some()
+    });
+    call_admin_api(
+        &pebble,
+        &key,
+        "POST",
+        "/domains",
+        json!({"host": "quick.test"}),
+    );
+    wait_for_https(&pebble, &pebble.url("quick.test"));
+    assert!(
+        !server.log().contains("could not get a certificate"),
+        "{}",
+        server.log()
+    );
 }

@@ -43,7 +43,11 @@ impl NameServer {
 
     /// Gives a host the address 127.0.0.1.
     pub fn point_here(&self, host: &str) {
-        self.manage("/add-a", json!({"host": host, "addresses": ["127.0.0.1"]}));
+        self.point_at(host, "127.0.0.1");
+    }
+
+    pub fn point_at(&self, host: &str, address: &str) {
+        self.manage("/add-a", json!({"host": host, "addresses": [address]}));
     }
 
     pub fn add_text(&self, name: &str, value: &str) {
