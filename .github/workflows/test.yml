@@ -1,5 +1,10 @@
 name: Test
-on: [push, pull_request]
+on:
+  push:
+    branches: ["**"]
+  pull_request:
+  # The release workflow runs the tests for a tag.
+  workflow_call:
 permissions:
   contents: read
 
