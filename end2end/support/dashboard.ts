@@ -38,6 +38,8 @@ export class Dashboard {
     await action();
     await expect(this.page.locator("html:not([data-before])")).toBeAttached();
     await this.ready();
+    // The time of a double click counts from when the answer to the first click is shown.
+    this.lastClick.time = Date.now();
   }
 
   async open(route: string): Promise<void> {

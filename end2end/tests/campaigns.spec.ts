@@ -137,6 +137,11 @@ test("channels are added, links join and leave, and any links are compared", asy
     "Podcast",
     "Banner",
   ]);
+  await dashboard.press("Undo");
+  await expect(page.locator(".campaign-rows strong").last()).toHaveText("Footer");
+  await dashboard.load(() => linkRow(page, "Footer").locator("[data-row-link]").click());
+  await dashboard.press("History");
+  await expect(page.locator("main ins").first()).toHaveText("Spring launch");
 
   await dashboard.open("/-/links/new");
   await dashboard.toggleOption("utm");

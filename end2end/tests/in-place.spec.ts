@@ -189,3 +189,48 @@ test("a rule's countries and a start date are chosen, not typed as codes", async
   await expect(rule.locator("[name='rules[0].when.after']")).toHaveValue(/-15T00:00$/);
   await expect(rule.getByRole("checkbox", { name: "Germany" })).toHaveValue("DE");
 });
+
+test("an impatient second tap on a slow line does not press what the answer has put there", async ({
+  page,
+  context,
+  dashboard,
+}) => {
+  dashboard.addLink("https://example.com/menu", "menu");
+  await page.setViewportSize({ width: 375, height: 700 });
+  await dashboard.open("/-/links");
+  await dashboard.chooseForLink("menu", "Expire now");
+  const undo = page.getByRole("button", { name: "Undo" });
+  await undo.hover();
+  const box = await undo.boundingBox();
+  if (!box) throw new Error("the button is not shown");
+  const place = { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+  const devtools = await context.newCDPSession(page);
+  await devtools.send("Network.enable");
+  await devtools.send("Network.emulateNetworkConditions", {
+    offline: false,
+    latency: 1500,
+    downloadThroughput: -1,
+    uploadThroughput: -1,
+  });
+  // The taps carry their own times, so that the second is no later than the answer on any machine.
+  const tap = async (timestamp: number) => {
+    for (const type of ["mousePressed", "mouseReleased"] as const)
+      await devtools.send("Input.dispatchMouseEvent", {
+        type,
+        ...place,
+        button: "left",
+        clickCount: 1,
+        timestamp,
+      });
+  };
+
+  const start = Date.now() / 1000;
+  await dashboard.load(() => tap(start));
+  await expect
+    .poll(() => page.evaluate(({ x, y }) => document.elementFromPoint(x, y)?.textContent, place))
+    .toBe("Undo");
+  await tap(start + 1.5);
+  await dashboard.ready();
+
+  expect(await dashboard.destinationOf("menu")).toBe("https://example.com/menu");
+});

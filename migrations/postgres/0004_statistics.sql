@@ -11,7 +11,7 @@ ALTER INDEX click_blocks_pkey RENAME TO old_click_blocks_pkey;
 -- The format whose hash function goes with the salt.
 ALTER TABLE visitor_salts ADD COLUMN format BIGINT NOT NULL DEFAULT 1;
 
--- This spares counting a look at the wide rows of all other links.
+-- Whether the link has ever had a click cap, so that counting need not read `links` for the others.
 ALTER TABLE link_counts ADD COLUMN has_had_cap BOOLEAN NOT NULL DEFAULT FALSE;
 UPDATE link_counts SET has_had_cap = TRUE
 WHERE link_id IN (SELECT id FROM links WHERE max_clicks IS NOT NULL OR uses > 0);
@@ -103,7 +103,7 @@ CREATE TABLE click_removals (
 );
 CREATE INDEX click_removals_by_link ON click_removals (link_id);
 
--- Has a row while a sweep is under way, which says where it goes on.
+-- The position at which an unfinished sweep resumes.
 CREATE TABLE click_sweep (
     only_row BIGINT PRIMARY KEY CHECK (only_row = 1),
     last_removal_id BIGINT NOT NULL,

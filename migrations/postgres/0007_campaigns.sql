@@ -44,6 +44,7 @@ CREATE TABLE conversions (
     event TEXT NOT NULL,
     -- In the currency's minor unit. A negative amount is a refund.
     amount BIGINT,
+    -- Reports take this from summary. It is here for those who read amount with SQL.
     currency TEXT,
     external_id TEXT,
     -- As in test_visitors, if the click took part in an A/B test.

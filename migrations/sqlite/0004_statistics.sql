@@ -10,7 +10,7 @@ ALTER TABLE visitors RENAME TO old_visitors;
 -- The format whose hash function goes with the salt.
 ALTER TABLE visitor_salts ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
 
--- This spares counting a look at the wide rows of all other links.
+-- Whether the link has ever had a click cap, so that counting need not read `links` for the others.
 ALTER TABLE link_counts ADD COLUMN has_had_cap INTEGER NOT NULL DEFAULT 0;
 UPDATE link_counts SET has_had_cap = TRUE
 WHERE link_id IN (SELECT id FROM links WHERE max_clicks IS NOT NULL OR uses > 0);
@@ -102,7 +102,7 @@ CREATE TABLE click_removals (
 ) STRICT;
 CREATE INDEX click_removals_by_link ON click_removals (link_id);
 
--- Has a row while a sweep is under way, which says where it goes on.
+-- The position at which an unfinished sweep resumes.
 CREATE TABLE click_sweep (
     only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
     last_removal_id INTEGER NOT NULL,

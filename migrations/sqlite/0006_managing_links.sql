@@ -48,6 +48,8 @@ CREATE TABLE link_jobs (
     -- JSON.
     task TEXT NOT NULL,
     progress TEXT NOT NULL,
+    -- Whether it is the dry run of a replacement.
+    is_preview INTEGER NOT NULL,
     -- The language in which the reasons for failures are recorded.
     language TEXT NOT NULL,
     is_stop_wanted INTEGER NOT NULL DEFAULT FALSE,

@@ -125,7 +125,7 @@ pub async fn create(duan: &Duan, actor: Actor, name: &str) -> Result<Workspace> 
     let mut db = store::accounts::begin_change(&duan.store).await?;
     let existing = store::accounts::workspaces::of_user(&mut db, actor.user).await?;
     if existing.len() >= MAX_PER_USER {
-        let message = message!("too-many-entries", limit = MAX_PER_USER);
+        let message = message!("too-many-workspaces", limit = MAX_PER_USER);
         return Err(Error::invalid("name", message));
     }
     let id = store::accounts::workspaces::insert(&mut db, Some(&name), duan.now()).await?;
@@ -242,6 +242,5 @@ pub(super) async fn shared_membership(
 }
 
 fn parse_name(input: &str) -> Result<String> {
-    line::parse("name", input, MAX_NAME_CHARACTERS)?
-        .ok_or_else(|| Error::invalid("name", message!("field-missing")))
+    line::parse_required("name", input, MAX_NAME_CHARACTERS)
 }

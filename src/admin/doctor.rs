@@ -51,9 +51,16 @@ pub fn check_settings(config: &Config) -> Finding {
             format!("Links begin with {url}, and open only on this machine. Set --public-url."),
         )
     } else if !url.is_https() {
-        Severity::Note.of("settings", format!("{url} is plain HTTP, so passwords travel in the clear. Use https:// and --tls auto."))
+        Severity::Note.of(
+            "settings",
+            format!(
+                "{url} is plain HTTP, so passwords travel in the clear. Use \
+                 https:// and --tls auto."
+            ),
+        )
     } else if !config.speaks_tls() && config.trusted_proxies.is_empty() {
-        let advice = "Set --tls auto, or name the proxy in --trusted-proxies, without which all visitors count as one.";
+        let advice = "Set --tls auto, or name the proxy in --trusted-proxies, without \
+            which all visitors count as one.";
         Severity::Wrong.of("settings", format!("{url} needs TLS. {advice}"))
     } else {
         Severity::Fine.of("settings", format!("Links begin with {url}."))
@@ -177,7 +184,13 @@ fn check_geoip(duan: &Duan) -> Option<Finding> {
     duan.clicks.geoip.refresh();
     Some(match duan.clicks.geoip.error() {
         None => Severity::Fine.of("geoip", format!("{file} is readable.")),
-        Some(cause) => Severity::Wrong.of("geoip", format!("{file} cannot be used: {cause}. Set --geoip to an .mmdb file of countries or cities.")),
+        Some(cause) => Severity::Wrong.of(
+            "geoip",
+            format!(
+                "{file} cannot be used: {cause}. Set --geoip to an .mmdb file of \
+                 countries or cities."
+            ),
+        ),
     })
 }
 
@@ -192,7 +205,13 @@ async fn check_mail(config: &Config) -> Finding {
         Ok(()) => Severity::Fine.of("mail", "The server accepts the connection."),
         Err(error) => {
             let cause = format_with_sources(&error);
-            Severity::Wrong.of("mail", format!("The server cannot be used: {cause}. Check the host, port and password in --smtp-url."))
+            Severity::Wrong.of(
+                "mail",
+                format!(
+                    "The server cannot be used: {cause}. Check the host, port and \
+                     password in --smtp-url."
+                ),
+            )
         }
     }
 }
@@ -201,8 +220,20 @@ async fn check_provider(config: &Config) -> Option<Finding> {
     let provider = config.provider.as_ref()?;
     let issuer = provider.issuer();
     Some(match provider.discover().await {
-        Ok(_) => Severity::Fine.of("provider", format!("{issuer} gives its endpoints and keys. Only a sign-in tests the client's secret.")),
-        Err(cause) => Severity::Wrong.of("provider", format!("{issuer} cannot be used: {cause}. Give --oidc-issuer exactly as the provider names itself.")),
+        Ok(_) => Severity::Fine.of(
+            "provider",
+            format!(
+                "{issuer} gives its endpoints and keys. Only a sign-in tests the \
+                 client's secret."
+            ),
+        ),
+        Err(cause) => Severity::Wrong.of(
+            "provider",
+            format!(
+                "{issuer} cannot be used: {cause}. Give --oidc-issuer exactly as \
+                 the provider names itself."
+            ),
+        ),
     })
 }
 
@@ -250,7 +281,8 @@ fn check_certificate(duan: &Duan, host: &str, status: CertificateStatus) -> Find
         (_, Some(cause)) => (
             Severity::Wrong,
             format!(
-                "The last order for {host} failed: {cause}. Check that it points here, and that port 80 or 443 is open."
+                "The last order for {host} failed: {cause}. Check that it points \
+                 here, and that port 80 or 443 is open."
             ),
         ),
         (Some(end), None) if end <= duan.now() => (

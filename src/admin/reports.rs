@@ -236,8 +236,7 @@ fn choose_host(hosts: BTreeSet<String>, requested: Option<String>) -> Result<Str
     };
     let Some(host) = chosen else {
         let choices: Vec<String> = hosts.into_iter().collect();
-        let message = message!("not-a-choice", choices = choices.join(", "));
-        return Err(Error::invalid("host", message));
+        return Err(Error::not_a_choice("host", &choices.join(", ")));
     };
     Ok(host.clone())
 }

@@ -9,6 +9,7 @@ use crate::model::links::LinkId;
 use crate::model::links::creation::MAX_BATCH;
 use crate::model::macros::choice_type;
 use crate::model::paging::{IdWindow, Paged};
+use crate::site::own_domains;
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, audit, links, message};
 
@@ -170,8 +171,13 @@ pub async fn hand_over(
     let from = user.personal_workspace;
     let to = recipient.personal_workspace;
 
+    own_domains::hand_over(duan, from, to).await?;
+    let mut db = duan.store.write().await?;
+    store::links::moves::move_campaigns_and_colors(&mut db, from, to).await?;
+    let mut paused = keepers::pause_orphaned(&mut db, to).await?;
+    db.commit().await?;
+
     let mut moved_count = 0;
-    let mut paused = NewlyPaused::default();
     loop {
         let mut db = duan.store.write().await?;
         let batch = store::links::moves::oldest_batch(&mut db, from, MAX_BATCH).await?;

@@ -13,6 +13,7 @@ use crate::model::conversions::click_id::ClickFacts;
 use crate::model::conversions::split_test::TestKey;
 use crate::model::conversions::{Conversion, ConversionId, Money, WINDOW_DAYS};
 use crate::model::error::RefusalKind;
+use crate::model::links::link::parse_external_id;
 use crate::model::links::{LinkContent, LinkId};
 use crate::model::paging::IdWindow;
 use crate::model::text::line;
@@ -23,7 +24,6 @@ use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, message, webhooks};
 
 const MAX_EVENT_CHARACTERS: usize = 64;
-const MAX_EXTERNAL_ID_CHARACTERS: usize = 200;
 /// Anyone who has clicked can report events from a browser, so a click gets only this many.
 const MAX_BROWSER_EVENTS_OF_A_CLICK: usize = 10;
 /// The clock of a site's server may be this far from ours.
@@ -129,11 +129,9 @@ impl Pending {
         let id = duan.site().click_id_key.open(&request.click_id)?;
         let facts = id.facts()?;
         let link = LinkId(facts.link);
-        let event = line::parse("event", &request.event, MAX_EVENT_CHARACTERS)?;
-        let event = event.ok_or_else(|| Error::invalid("event", message!("field-missing")))?;
+        let event = line::parse_required("event", &request.event, MAX_EVENT_CHARACTERS)?;
         let money = Money::parse(request.amount, request.currency.as_deref())?;
-        let external_id = request.external_id.as_deref().unwrap_or_default();
-        let external_id = line::parse("external_id", external_id, MAX_EXTERNAL_ID_CHARACTERS)?;
+        let external_id = parse_external_id(request.external_id.as_deref())?;
 
         let mut db = duan.store.write().await?;
         locks::share_appending(&mut db).await?;

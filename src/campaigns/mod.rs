@@ -12,10 +12,11 @@ use crate::model::campaigns::{
 use crate::model::clicks::Subject;
 use crate::model::links::{Destination, Link, Utm};
 use crate::model::paging::{IdWindow, Paged};
-use crate::{Duan, Error, Result, message, store};
+use crate::model::webhook::Event;
+use crate::{Duan, Error, Result, message, store, webhooks};
 
 /// Forms offer this many of a workspace's newest campaigns.
-const MAX_OFFERED_CAMPAIGNS: i64 = 200;
+const MAX_OFFERED_CAMPAIGNS: i64 = 1000;
 const MAX_OFFERED_CHANNELS: i64 = 24;
 
 /// A request for a new campaign, as the user gave it.
@@ -67,7 +68,7 @@ pub struct CampaignLinks {
 /// Creates a campaign with a link for each channel, or nothing at all.
 pub async fn create(duan: &Duan, actor: Actor, request: NewCampaign) -> Result<CampaignLinks> {
     actor.check_editor()?;
-    let url = parse_url(&request.url)?;
+    let url = parse_url(duan, &request.url)?;
     let name = campaigns::parse_name(&request.name)?;
     let utm_campaign = match channel::parse_value("utm_campaign", &request.utm_campaign)? {
         typed if typed.is_empty() => campaigns::utm_campaign_for(&name),
@@ -160,11 +161,12 @@ fn plan_links(
 }
 
 /// Accepts a web page only, since a mail program or an app would mistake UTM parameters for its own.
-fn parse_url(typed: &str) -> Result<String> {
+fn parse_url(duan: &Duan, typed: &str) -> Result<String> {
     let url = Destination::parse(typed)?.as_str().to_owned();
     if !Utm::applies_to(&url) {
         return Err(Error::invalid("url", message!("campaign-needs-web-url")));
     }
+    duan.site().policy.check_host("url", &url)?;
     Ok(url)
 }
 
@@ -224,8 +226,8 @@ pub async fn edit(
     if let Some(name) = edit.name {
         campaign.name = campaigns::parse_name(&name)?;
     }
-    if let Some(url) = edit.url {
-        campaign.url = parse_url(&url)?;
+    if let Some(url) = edit.url.filter(|url| *url != campaign.url) {
+        campaign.url = parse_url(duan, &url)?;
     }
     campaign.tracks_conversions = edit
         .tracks_conversions
@@ -245,7 +247,9 @@ pub async fn delete(duan: &Duan, actor: Actor, id: CampaignId) -> Result<()> {
         .await?
         .ok_or_else(Error::not_found)?;
     actor.check_editor()?;
+    let ids = store::campaigns::link_ids(&mut db, id).await?;
     store::campaigns::release_links(&mut db, id).await?;
+    webhooks::queue_link_events(duan, &mut db, Some(actor.workspace), Event::Changed, &ids).await?;
     store::campaigns::delete(&mut db, id).await?;
     Ok(db.commit().await?)
 }

@@ -1,46 +1,20 @@
 //! Choosing the strategy and length of one link's short code, from the request and the settings.
 
-use std::str::FromStr;
-
 use super::{Codes, MAX_LENGTH, hash};
+use crate::model::macros::choice_type;
 use crate::{Error, Result, message};
 
 /// The minimum entropy of a code that was requested as hard to guess.
 const UNGUESSABLE_BITS: u32 = 96;
 
-/// How a code is generated: from a counter, from the hash of the link's URL, or at random.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Strategy {
-    #[default]
-    Sequence,
-    Hash,
-    Random,
-}
-
-impl Strategy {
-    pub const ALL: [Self; 3] = [Self::Sequence, Self::Hash, Self::Random];
-
-    /// Returns the name that the settings and the API use.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Sequence => "sequence",
-            Self::Hash => "hash",
-            Self::Random => "random",
-        }
-    }
-}
-
-impl FromStr for Strategy {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|strategy| strategy.name() == text)
-            .ok_or_else(|| {
-                let choices = Self::ALL.map(Self::name).join(", ");
-                Error::invalid("code.strategy", message!("not-a-choice", choices = choices))
-            })
+choice_type! {
+    /// How a code is generated: from a counter, from the hash of the link's URL, or at random.
+    #[derive(Default)]
+    Strategy in "code.strategy" {
+        #[default]
+        Sequence = "sequence",
+        Hash = "hash",
+        Random = "random",
     }
 }
 

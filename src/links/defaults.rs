@@ -1,11 +1,14 @@
-//! A workspace's defaults for its links: the domain of new ones, whether they track conversions, and the style of QR codes.
+//! A workspace's defaults for its links: the domain of new ones, whether they track conversions,
+//! and the style of QR codes.
+
+use std::sync::Arc;
 
 use super::{qr, sketch};
 use crate::model::accounts::{Actor, WorkspaceId};
 use crate::model::image;
 use crate::model::links::Link;
 use crate::model::qr_style::{QrStyle, Warning};
-use crate::model::site::Site;
+use crate::model::site::{Domain, Site};
 use crate::store::accounts::workspaces;
 use crate::{Duan, Error, Result, message, store};
 
@@ -55,13 +58,22 @@ pub async fn set_domain(duan: &Duan, actor: Actor, host: Option<&str>) -> Result
 
 /// Returns the host that the workspace has chosen for new links, if it may still use that.
 async fn domain_of(duan: &Duan, site: &Site, workspace: WorkspaceId) -> Result<Option<String>> {
+    let domain = chosen_domain(duan, site, workspace).await?;
+    let open_domain = domain.filter(|domain| domain.is_open_to(workspace));
+    Ok(open_domain.map(|domain| domain.host.clone()))
+}
+
+/// Returns the domain that the workspace has chosen for new links, even if it is closed to it now.
+pub(crate) async fn chosen_domain(
+    duan: &Duan,
+    site: &Site,
+    workspace: WorkspaceId,
+) -> Result<Option<Arc<Domain>>> {
     if site.domains.len() == 1 {
         return Ok(None);
     }
     let chosen = workspaces::default_domain(&mut duan.store.read().await?, workspace).await?;
-    let domain = chosen.and_then(|id| site.domain(id));
-    let open_domain = domain.filter(|domain| domain.is_open_to(workspace));
-    Ok(open_domain.map(|domain| domain.host.clone()))
+    Ok(chosen.and_then(|id| site.domain(id)).cloned())
 }
 
 /// Checks a validated style, and makes it that of all links in the workspace that have none of their

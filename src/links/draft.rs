@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::LinkPatch;
 use super::defaults::Defaults;
 use super::issuing::CodeSearch;
+use super::{LinkPatch, Uniqueness};
 use crate::accounts::workspaces;
 use crate::codes::{CodeRequest, Lifetime};
 use crate::model::accounts::{Actor, WorkspaceId};
@@ -37,8 +37,8 @@ pub struct NewLink {
     pub fetch_title: bool,
     /// Whether to create a new link even if the workspace has a reusable one to this URL.
     pub separate: bool,
-    /// Whether to refuse the request if a link outside the trash has its external id.
-    pub needs_unused_external_id: bool,
+    /// The request is refused if another link has this in common with it.
+    pub uniqueness: Option<Uniqueness>,
     /// Set if the request has an idempotency key, so that a retry gets the same link.
     pub idempotency_record: Option<IdempotencyRecord>,
 }
@@ -57,7 +57,7 @@ pub(super) struct Draft {
     /// Whether a multi-row insert that included this draft conflicted with another process's link.
     /// The draft is then inserted on its own.
     pub lost_race: bool,
-    pub needs_unused_external_id: bool,
+    pub uniqueness: Option<Uniqueness>,
     pub idempotency_record: Option<IdempotencyRecord>,
 }
 
@@ -145,7 +145,7 @@ impl Draft {
             aliases: request.aliases,
             url_hash,
             lost_race: false,
-            needs_unused_external_id: request.needs_unused_external_id,
+            uniqueness: request.uniqueness,
             idempotency_record: request.idempotency_record,
         })
     }

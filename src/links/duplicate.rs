@@ -11,7 +11,7 @@ use crate::{Duan, Error, Result, images, message, store};
 /// Creates a copy of a link, with a new code and no statistics.
 ///
 /// The copy is not archived, and has no aliases and no external id, since those name the original.
-/// It has no expiry that has passed.
+/// An expiry that has passed is not copied.
 pub async fn duplicate(duan: &Arc<Duan>, actor: Actor, id: LinkId) -> Result<Link> {
     actor.check_editor()?;
     let mut original = super::find(duan, actor, id).await?;

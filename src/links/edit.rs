@@ -8,6 +8,7 @@ use super::patch::{CheckedPatch, LinkPatch};
 use super::save::{lock_links, save_edit};
 use crate::cache::Changes;
 use crate::model::accounts::Actor;
+use crate::model::campaigns::CampaignId;
 use crate::model::links::{Destination, Link, LinkId, Precondition, Slug, slug};
 use crate::model::site::Site;
 use crate::store::{self, Connection};
@@ -34,6 +35,36 @@ pub(super) struct UpdatedLink {
     pub stale_keys: Vec<String>,
 }
 
+/// The locks that an edit takes before those on its links. All transactions keep to that order,
+/// so that none can deadlock.
+pub(super) struct EarlyLocks {
+    /// Whether the edit can affect a link's slugs or path forwarding.
+    pub slugs: bool,
+    /// The campaign that links are to join.
+    pub campaign: Option<CampaignId>,
+}
+
+impl EarlyLocks {
+    fn for_edit(edit: &LinkEdit) -> Self {
+        Self {
+            slugs: edit.slug.is_some()
+                || edit.aliases.is_some()
+                || edit.patch.forward_path.is_some(),
+            campaign: edit.patch.campaign.flatten(),
+        }
+    }
+
+    async fn take(self, db: &mut Connection, actor: Actor) -> Result<()> {
+        if self.slugs {
+            store::links::lock_slugs(db).await?;
+        }
+        if let Some(id) = self.campaign {
+            store::campaigns::lock(db, actor.workspace, id).await?;
+        }
+        Ok(())
+    }
+}
+
 impl LinkEdit {
     /// Writes the edit into `link`. `patch` is this edit's own patch, once it has been checked.
     fn apply(&self, link: &mut Link, patch: &CheckedPatch) -> Result<()> {
@@ -53,15 +84,14 @@ impl LinkEdit {
 /// Edits one link, and returns it as it was stored.
 pub async fn edit(duan: &Duan, actor: Actor, id: LinkId, mut edit: LinkEdit) -> Result<Link> {
     actor.check_editor()?;
-    let touches_slugs =
-        edit.slug.is_some() || edit.aliases.is_some() || edit.patch.forward_path.is_some();
+    let locks = EarlyLocks::for_edit(&edit);
     let patch = std::mem::take(&mut edit.patch).check(duan).await?;
     let change = |link: &mut Link| {
         edit.precondition.check(link)?;
         edit.apply(link, &patch)?;
         link.content.check_lifetime(duan.now())
     };
-    let link = update_link(duan, actor, id, touches_slugs, change).await?;
+    let link = update_link(duan, actor, id, locks, change).await?;
     if edit.fetch_title {
         duan.links.fetches.push(&link);
     }
@@ -79,20 +109,15 @@ pub async fn preview_edit(duan: &Duan, mut link: Link, mut edit: LinkEdit) -> Re
 }
 
 /// Locks a link, applies `change` to it, and validates and stores the result in one transaction.
-///
-/// `touches_slugs` must be true if the change can affect the link's slugs or path forwarding. The
-/// transaction then takes the lock on all slugs first.
 pub(super) async fn update_link(
     duan: &Duan,
     actor: Actor,
     id: LinkId,
-    touches_slugs: bool,
+    locks: EarlyLocks,
     change: impl FnOnce(&mut Link) -> Result<()>,
 ) -> Result<Link> {
     let mut db = duan.store.write().await?;
-    if touches_slugs {
-        store::links::lock_slugs(&mut db).await?;
-    }
+    locks.take(&mut db, actor).await?;
     let mut locked = lock_links(&mut db, actor, &[id]).await?;
     let before = locked.pop().ok_or_else(Error::not_found)?;
     let updated = update_locked_link(duan, &mut db, actor, before, change).await?;
@@ -120,9 +145,7 @@ pub(super) async fn edit_many(
     patch: &CheckedPatch,
 ) -> Result<Vec<RefusedLink>> {
     let mut db = duan.store.write().await?;
-    if edit.patch.forward_path.is_some() {
-        store::links::lock_slugs(&mut db).await?;
-    }
+    EarlyLocks::for_edit(edit).take(&mut db, actor).await?;
     let mut changes = Changes::default();
     let mut refusals = Vec::new();
     let mut to_fetch = Vec::new();
@@ -227,7 +250,7 @@ pub(super) fn check_edited(site: &Site, link: &mut Link, before: &Link) -> Resul
 }
 
 /// Whether the link has a slug that it did not have before, or starts to forward its path.
-fn gains_paths(link: &Link, before: &Link) -> bool {
+pub(super) fn gains_paths(link: &Link, before: &Link) -> bool {
     let has_new_slug = link.slugs().any(|slug| !has_slug(before, slug));
     let starts_forwarding =
         link.content.options.forward_path && !before.content.options.forward_path;

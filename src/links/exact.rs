@@ -6,7 +6,7 @@
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
-use super::defaults::Defaults;
+use super::defaults;
 use crate::model::accounts::Actor;
 use crate::model::links::{Destination, ExactLookup, Link, LinkId, ListRequest, search, slug};
 use crate::model::site::{DomainId, DomainRoute};
@@ -53,15 +53,20 @@ pub async fn find_id_on_host(
     typed: &str,
 ) -> Result<Option<LinkId>> {
     let site = duan.site();
-    let default_host = Defaults::load(duan, &site, actor.workspace).await?.domain;
-    let domain = match host.or(default_host.as_deref()) {
-        Some(host) => site.find_domain_by_input(host),
-        None => Some(site.default_domain()),
-    };
-    match domain {
-        Some(domain) => find_id(duan, actor, domain.id, typed).await,
-        None => Ok(None),
+    if let Some(host) = host {
+        return match site.find_domain_by_input(host) {
+            Some(domain) => find_id(duan, actor, domain.id, typed).await,
+            None => Ok(None),
+        };
     }
+    if let Some(chosen) = defaults::chosen_domain(duan, &site, actor.workspace).await? {
+        let found = find_id(duan, actor, chosen.id, typed).await?;
+        // Once that domain is closed to the workspace, its newer links are on the site's default.
+        if found.is_some() || chosen.is_open_to(actor.workspace) {
+            return Ok(found);
+        }
+    }
+    find_id(duan, actor, DomainId::DEFAULT, typed).await
 }
 
 /// Finds a link by its short URL, which may lack its scheme.

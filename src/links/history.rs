@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::edit::update_link;
+use super::edit::{EarlyLocks, update_link};
 use super::joining;
 use crate::model::accounts::Actor;
 use crate::model::links::{Change, Edit, Link, LinkId, Precondition, Status, Version};
@@ -82,8 +82,11 @@ pub async fn restore(
     actor.check_editor()?;
     let current = super::find(duan, actor, id).await?;
     let earlier = EarlierVersion::load(duan, &current, edit_id).await?;
-    let touches_slugs = true;
-    update_link(duan, actor, id, touches_slugs, |link| {
+    let locks = EarlyLocks {
+        slugs: true,
+        campaign: None,
+    };
+    update_link(duan, actor, id, locks, |link| {
         precondition.check(link)?;
         earlier.apply(link)
     })

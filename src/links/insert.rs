@@ -2,16 +2,13 @@
 //!
 //! Simple links that conflict with nothing share multi-row statements. Every other link is inserted
 //! on its own, inside a savepoint, so that refusing it does not undo the rest.
-//!
-//! A slug's *key* is its text without letter case. Slugs with the same key are *case variants*,
-//! and a slug that *claims* its key matches in any letter case.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use super::claim::{self, Claim};
 use super::draft::{Draft, Outcomes, SlugSource};
 use super::quota::Quota;
-use super::{joining, loops};
+use super::{batching, joining, loops};
 use crate::cache::Changes;
 use crate::model::accounts::Actor;
 use crate::model::links::{CreatedLink, Link, Options, Slug, slug};
@@ -19,19 +16,19 @@ use crate::model::site::{DomainId, Site};
 use crate::model::webhook::Event;
 use crate::store::links::LinkToInsert;
 use crate::store::links::idempotency::RecordToInsert;
-use crate::store::links::slugs::{KeyedEntry, SlugToInsert};
+use crate::store::links::slugs::SlugToInsert;
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result, images, message, webhooks};
+use crate::{Duan, Error, Result, images, webhooks};
 
 /// A draft with the slug that it tries in this transaction.
 pub(super) struct Attempt {
     pub draft: Draft,
-    slug: Slug,
+    pub slug: Slug,
     /// The link to insert. It has no id yet.
     pub link: Link,
     /// Whether the link can go into a multi-row insert: it needs no check against other links,
     /// and its slug was free.
-    is_batchable: bool,
+    pub is_batchable: bool,
 }
 
 /// What became of one attempt.
@@ -52,12 +49,6 @@ enum TransactionResult {
     RolledBack,
     /// It was rolled back, because another process took a slug or URL of a multi-row insert.
     LostRace,
-}
-
-/// A slug that is stored, or that an earlier attempt wants.
-struct CaseVariant {
-    slug: Box<str>,
-    claims_key: bool,
 }
 
 /// Inserts the drafts in one transaction, and adds their results to `outcomes`. Returns the drafts
@@ -112,7 +103,7 @@ impl Attempt {
         // a link that forwards its path.
         let leads_to_this_site = site.locate(link.content.destination.as_str()).is_some();
         let is_batchable = !draft.lost_race
-            && !draft.needs_unused_external_id
+            && draft.uniqueness.is_none()
             && !leads_to_this_site
             && link.aliases.is_empty()
             && link.content.campaign.is_none()
@@ -143,7 +134,7 @@ async fn run_transaction(
         return Ok(TransactionResult::RolledBack);
     }
     lock_domains(&mut db, attempts).await?;
-    exclude_conflicts_from_batching(&mut db, attempts).await?;
+    batching::exclude_conflicts(&mut db, attempts).await?;
 
     let mut changes = Changes::default();
     let Some(results) = insert_in_order(site, &mut db, attempts, &mut changes).await? else {
@@ -191,67 +182,6 @@ pub(super) async fn lock_domains(db: &mut Connection, attempts: &[Attempt]) -> R
         }
     }
     Ok(())
-}
-
-/// Clears `is_batchable` where the slug conflicts with a stored slug, or where the slug or URL
-/// conflicts with that of an earlier attempt. Conflicts on any domain count.
-async fn exclude_conflicts_from_batching(
-    db: &mut Connection,
-    attempts: &mut [Attempt],
-) -> Result<()> {
-    let keys: Vec<String> = attempts.iter().map(|attempt| attempt.slug.key()).collect();
-    let mut variants_by_key = load_case_variants(db, &keys).await?;
-    let mut seen_url_hashes = HashSet::new();
-
-    for (attempt, key) in attempts.iter_mut().zip(keys) {
-        let variants = variants_by_key.entry(key).or_default();
-        let wanted = CaseVariant {
-            slug: attempt.slug.as_str().into(),
-            claims_key: attempt.slug.ignores_case(),
-        };
-        if variants.iter().any(|other| other.conflicts_with(&wanted)) {
-            attempt.is_batchable = false;
-        }
-        variants.push(wanted);
-
-        if let Some(url_hash) = &attempt.draft.url_hash {
-            let is_first_with_url = seen_url_hashes.insert(url_hash);
-            if !is_first_with_url {
-                attempt.is_batchable = false;
-            }
-        }
-        for alias in &attempt.link.aliases {
-            let variants = variants_by_key.entry(slug::key(alias)).or_default();
-            variants.push(CaseVariant {
-                slug: alias.as_str().into(),
-                claims_key: true,
-            });
-        }
-    }
-    Ok(())
-}
-
-impl CaseVariant {
-    /// Two slugs can share a key only if they are spelled differently and both are case-sensitive.
-    fn conflicts_with(&self, other: &Self) -> bool {
-        self.slug == other.slug || self.claims_key || other.claims_key
-    }
-}
-
-/// Loads the stored slugs that have these keys, on any domain, grouped by key.
-async fn load_case_variants(
-    db: &mut Connection,
-    keys: &[String],
-) -> Result<HashMap<String, Vec<CaseVariant>>> {
-    let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-    let mut variants_by_key: HashMap<String, Vec<CaseVariant>> = HashMap::new();
-    for KeyedEntry { key, entry } in store::links::slugs::find_by_keys(db, &keys).await? {
-        variants_by_key.entry(key).or_default().push(CaseVariant {
-            slug: entry.slug,
-            claims_key: entry.claims_key,
-        });
-    }
-    Ok(variants_by_key)
 }
 
 /// Inserts the links, and returns a result for each. Returns `None` if a multi-row insert lost a
@@ -353,8 +283,8 @@ async fn insert_one(
     claim::normalize_aliases(&mut link, None)?;
     loops::check_no_loop(db, site, &link).await?;
     joining::admit(db, &link).await?;
-    if draft.needs_unused_external_id {
-        check_external_id_unused(db, &link).await?;
+    if let Some(uniqueness) = draft.uniqueness {
+        uniqueness.check(db, &link).await?;
     }
 
     let url_hash = draft.url_hash.as_deref();
@@ -390,16 +320,6 @@ async fn insert_one(
     claim::check_can_forward_path(db, &link).await?;
     images::attach(db, id, link.content.options.image(), "preview.image").await?;
     Ok(AttemptResult::Inserted(link))
-}
-
-async fn check_external_id_unused(db: &mut Connection, link: &Link) -> Result<()> {
-    let external_id = link.content.external_id.as_deref().unwrap_or_default();
-    let others = store::links::two_with_external_id(db, link.workspace, external_id).await?;
-    if others.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::conflict(message!("link-changed-meanwhile")))
-    }
 }
 
 /// Stores the new links' idempotency records, queues their webhooks, and adds them to the

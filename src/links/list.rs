@@ -20,7 +20,7 @@ use crate::{Duan, Error, Result, message};
 
 /// An unfiltered page of up to this many links is cheap, and so skips the report queue.
 const MAX_QUICK_PAGE_SIZE: usize = 100;
-const MAX_SUGGESTED_TAGS: i64 = 500;
+pub const MAX_SUGGESTED_TAGS: i64 = 500;
 /// How large the links of one selection may be together, since all are held in memory.
 const MAX_SELECTION_MEBIBYTES: i64 = 32;
 pub(super) const MAX_SELECTION_BYTES: i64 = MAX_SELECTION_MEBIBYTES << 20;

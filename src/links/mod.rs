@@ -3,8 +3,10 @@
 //! An operation that takes an [`Actor`](crate::model::accounts::Actor), which is a user in one of
 //! their workspaces, treats the links of other workspaces as if they did not exist.
 
+mod batching;
 pub mod broken_mail;
 mod bulk;
+mod campaign_urls;
 mod channel_links;
 mod claim;
 mod create;
@@ -37,6 +39,7 @@ pub mod search_index;
 pub mod split_tests;
 pub mod tagging;
 pub mod trash;
+mod uniqueness;
 pub mod upsert;
 
 pub(crate) use bulk::commit_with_tracking;
@@ -56,8 +59,8 @@ pub(crate) use issuing::CodeIssuer;
 pub use issuing::{CodeInspection, inspect_code, save_code_settings, skip_numbers};
 pub(crate) use list::PageQuery;
 pub use list::{
-    ReachedLink, count, count_archived, find, find_by_destination, find_by_route, find_many, list,
-    previous_cursor, tag_names,
+    MAX_SUGGESTED_TAGS, ReachedLink, count, count_archived, find, find_by_destination,
+    find_by_route, find_many, list, previous_cursor, tag_names,
 };
 pub(crate) use loops::find_by_short_url;
 pub use matching::{MatchAction, MatchSummary, apply_to_matching};
@@ -66,6 +69,7 @@ pub use moving::{check_move, move_to};
 pub(crate) use patch::CheckedPatch;
 pub use patch::LinkPatch;
 pub use purge::{Purge, purge_regularly};
+pub use uniqueness::Uniqueness;
 
 use self::create::QueuedCreation;
 use crate::Result;

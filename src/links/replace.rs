@@ -3,6 +3,9 @@
 //! Each link gets an ordinary edit, which is checked and kept in its history like any other. The
 //! edits of one replacement share its id.
 
+use std::collections::BTreeSet;
+
+use super::campaign_urls::PageMove;
 use super::edit::{RefusedLink, try_update_locked_link};
 use super::list::list_for_change;
 use super::matching::{BATCH_SIZE, MatchSummary, parse_filter};
@@ -230,6 +233,7 @@ struct Batch<'a> {
     actor: Actor,
     db: Connection,
     changes: Changes,
+    page_moves: BTreeSet<PageMove>,
     summary: &'a mut ReplaceSummary,
 }
 
@@ -240,6 +244,7 @@ impl<'a> Batch<'a> {
             actor,
             db: duan.store.write().await?,
             changes: Changes::default(),
+            page_moves: BTreeSet::new(),
             summary,
         })
     }
@@ -270,6 +275,7 @@ impl<'a> Batch<'a> {
             };
         self.changes.changed.extend(updated.stale_keys);
         let new = &updated.link.content;
+        self.page_moves.extend(PageMove::of_edit(&old, new));
         for (old, new) in old.destinations().zip(new.destinations()) {
             if old != new && self.summary.samples.len() < MAX_SAMPLES {
                 self.summary.samples.push(Sample {
@@ -287,6 +293,10 @@ impl<'a> Batch<'a> {
     }
 
     async fn commit(self) -> Result<()> {
-        self.changes.commit(self.duan, self.db).await
+        self.changes.commit(self.duan, self.db).await?;
+        for page_move in self.page_moves {
+            page_move.follow(self.duan, self.actor.workspace).await?;
+        }
+        Ok(())
     }
 }

@@ -2,12 +2,12 @@
 
 use super::save::save_edit;
 use crate::model::accounts::Actor;
-use crate::model::clicks::{Audience, Subject};
+use crate::model::clicks::{Audience, Scope, Share, Subject};
 use crate::model::links::tags::{self, Tag, TagColors};
 use crate::model::links::{Link, LinkId};
 use crate::model::paging::{PageRequest, Paged, TextKey};
 use crate::store::{self, Connection};
-use crate::{Duan, Error, Result};
+use crate::{Duan, Error, Result, message};
 
 /// How many links one transaction changes. It is small, so that other writers do not wait long.
 const BATCH_SIZE: i64 = 200;
@@ -21,10 +21,22 @@ pub struct TagEdit {
 
 /// Returns the workspace's tags in alphabetical order.
 pub async fn list(duan: &Duan, actor: Actor, request: PageRequest<TextKey>) -> Result<Paged<Tag>> {
+    search(duan, actor, "", request).await
+}
+
+/// Works like [`list`], for the tags that contain `text` in any letter case.
+pub async fn search(
+    duan: &Duan,
+    actor: Actor,
+    text: &str,
+    request: PageRequest<TextKey>,
+) -> Result<Paged<Tag>> {
+    let part = tags::key(&text.replace('\0', ""));
     let read = move |mut db: store::ReportConnection| async move {
         let start = request.start_key.as_ref().map_or("", |key| &key.0);
         let found =
-            store::links::tags::list(&mut db, actor.workspace, start, request.row_limit()).await?;
+            store::links::tags::list(&mut db, actor.workspace, start, &part, request.row_limit())
+                .await?;
         Ok(request.build_page(found, |tag| TextKey(tags::key(&tag.name))))
     };
     duan.store.report(Audience::Member, read).await
@@ -53,6 +65,7 @@ pub async fn edit(duan: &Duan, actor: Actor, name: &str, edit: TagEdit) -> Resul
         }
     }
     let key = tags::key(&target.name);
+    check_shares_agree(duan, actor, name, &target.name).await?;
 
     // The colour comes first, so that the new name has it even if the rest is interrupted.
     let mut db = duan.store.write().await?;
@@ -70,15 +83,37 @@ pub async fn edit(duan: &Duan, actor: Actor, name: &str, edit: TagEdit) -> Resul
     find(duan, actor, &key).await?.ok_or_else(Error::not_found)
 }
 
+/// Refuses to merge tags whose shared reports differ. Both URLs would show the merged tag, so the
+/// readers of one would get round the other's password, or see what it hides.
+async fn check_shares_agree(duan: &Duan, actor: Actor, name: &str, new_name: &str) -> Result<()> {
+    let old = find_share(duan, actor, name).await?;
+    let new = find_share(duan, actor, new_name).await?;
+    match old.zip(new) {
+        Some((old, new)) if old.settings != new.settings => {
+            Err(Error::conflict(message!("tag-reports-differ")).with_field("name"))
+        }
+        _ => Ok(()),
+    }
+}
+
+async fn find_share(duan: &Duan, actor: Actor, tag: &str) -> Result<Option<Share>> {
+    let subject = Subject::of_workspace(actor, tag);
+    let mut db = duan.store.read().await?;
+    Ok(store::clicks::shares::find_by_subject(&mut db, &subject).await?)
+}
+
 /// Takes a tag off all links, and stops sharing its statistics. The links stay.
 pub async fn delete(duan: &Duan, actor: Actor, name: &str) -> Result<()> {
     actor.check_editor()?;
     let key = tags::key(name);
-    let tag = find(duan, actor, &key)
-        .await?
-        .ok_or_else(Error::not_found)?;
+    let subject = Subject::of_workspace(actor, name);
+    // A tag's share outlasts its last link. A blank name would stand for the workspace's share.
+    let is_shared =
+        matches!(subject.scope, Scope::Tag(_)) && find_share(duan, actor, name).await?.is_some();
+    if !is_shared && find(duan, actor, &key).await?.is_none() {
+        return Err(Error::not_found());
+    }
     let mut db = replace_on_links(duan, actor, &key, None).await?;
-    let subject = Subject::of_workspace(actor, &tag.name);
     store::clicks::shares::delete_by_subject(&mut db, &subject).await?;
     store::links::tags::delete_color(&mut db, actor.workspace, &key).await?;
     Ok(db.commit().await?)

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{LinkEdit, NewLink, exact};
+use super::{LinkEdit, NewLink, Uniqueness, exact};
 use crate::model::accounts::Actor;
 use crate::model::error::RefusalKind;
 use crate::model::links::link::parse_external_id;
@@ -57,7 +57,7 @@ pub async fn upsert(duan: &Arc<Duan>, actor: Actor, request: Upsert) -> Result<U
         }
         None => {
             let new_link = NewLink {
-                needs_unused_external_id: matches!(key, Key::ExternalId(_)),
+                uniqueness: matches!(key, Key::ExternalId(_)).then_some(Uniqueness::ExternalId),
                 ..request.new_link?
             };
             match super::create(duan, actor, new_link).await {

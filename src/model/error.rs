@@ -107,6 +107,11 @@ impl Error {
         Self::at_field(RefusalKind::InvalidField, field, message)
     }
 
+    /// Creates the refusal for an input that is none of the `choices`, which commas separate.
+    pub fn not_a_choice(field: &str, choices: &str) -> Self {
+        Self::invalid(field, message!("not-a-choice", choices = choices))
+    }
+
     /// Creates the refusal for a resource that does not exist.
     pub fn not_found() -> Self {
         Self::refused(RefusalKind::NotFound, message!("not-found"))

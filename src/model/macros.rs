@@ -82,8 +82,7 @@ macro_rules! choice_type {
                     $($text => Ok(Self::$variant),)*
                     _ => {
                         let choices = [$($text),*].join(", ");
-                        let reason = crate::message!("not-a-choice", choices = choices);
-                        Err(crate::Error::invalid($field, reason))
+                        Err(crate::Error::not_a_choice($field, &choices))
                     }
                 }
             }

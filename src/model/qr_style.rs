@@ -264,10 +264,7 @@ fn parse_flag(field: &str, parameter: Option<String>) -> Result<Option<bool>> {
         None => Ok(None),
         Some("true") => Ok(Some(true)),
         Some("false" | "") => Ok(Some(false)),
-        Some(_) => Err(Error::invalid(
-            field,
-            message!("not-a-choice", choices = "true, false"),
-        )),
+        Some(_) => Err(Error::not_a_choice(field, "true, false")),
     }
 }
 
@@ -285,8 +282,7 @@ fn parse_choice(field: &str, input: &str, choices: &[&str]) -> Result<String> {
         .iter()
         .find(|choice| choice.eq_ignore_ascii_case(input))
     else {
-        let reason = message!("not-a-choice", choices = choices.join(", "));
-        return Err(Error::invalid(field, reason));
+        return Err(Error::not_a_choice(field, &choices.join(", ")));
     };
     Ok(choice.to_owned())
 }

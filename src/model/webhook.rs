@@ -30,7 +30,8 @@ choice_type! {
 }
 
 choice_type! {
-    /// A webhook is `paused` once its keeper is no longer an owner, or its receiver answers 410. Its events wait until it is resumed.
+    /// A webhook is `paused` once its keeper is no longer an owner, or its receiver answers 410.
+    /// Its events wait until it is resumed.
     WebhookStatus in "status" {
         Active = "active",
         Paused = "paused",

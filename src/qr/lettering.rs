@@ -117,10 +117,7 @@ fn shape_text(text: &str, fonts: &FontdbResolver) -> Result<Vec<Path>> {
 
 /// Builds an SVG document that holds nothing but the text.
 fn svg_with_text(text: &str) -> String {
-    let mut escaped = text
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;");
+    let mut escaped = quick_xml::escape::partial_escape(text).into_owned();
     // SVG text always starts from the left, so a right-to-left line must be marked as one.
     let first_letter = text.chars().find(|character| character.is_alphabetic());
     if first_letter.is_some_and(|letter| RIGHT_TO_LEFT_SCRIPTS.contains(&letter)) {

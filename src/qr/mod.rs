@@ -13,7 +13,7 @@ pub(crate) mod svg;
 
 use std::str::FromStr;
 
-use crate::{Error, Result, message};
+use crate::{Error, Result};
 
 /// A file format in which a QR code can be downloaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,10 +52,7 @@ impl FromStr for Format {
         let format = Self::ALL
             .into_iter()
             .find(|format| format.extension() == text);
-        format.ok_or_else(|| {
-            let reason = message!("not-a-choice", choices = "png, svg, pdf");
-            Error::invalid("format", reason)
-        })
+        format.ok_or_else(|| Error::not_a_choice("format", "png, svg, pdf"))
     }
 }
 

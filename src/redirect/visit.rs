@@ -156,6 +156,7 @@ impl Redirector {
             return self.pages.response(&page, &request.headers);
         }
         if let Some(url) = &domain.settings.not_found_url
+            && self.duan.site().may_redirect(domain, url)
             && let Ok(location) = HeaderValue::try_from(url)
         {
             let response = redirect(StatusCode::FOUND.as_u16(), location, None);

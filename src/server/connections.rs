@@ -5,13 +5,14 @@
 
 use std::collections::HashMap;
 use std::net::IpAddr;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
-use http_body_util::BodyExt;
-use hyper::body::Incoming;
+use hyper::body::{Bytes, Frame, Incoming, SizeHint};
 use tokio::sync::oneshot;
 use tokio::task::{self, AbortHandle, JoinHandle, JoinSet};
 
@@ -221,19 +222,37 @@ impl Activity {
 
 /// Wraps a request's body, so that the connection is protected from eviction once all of the body
 /// has arrived. From then on the client is waiting for the server, and is not idle.
-/// A chunked body has no announced length, and its connection gets no such protection.
 pub(super) fn protect_once_received(body: Incoming, activity: &Arc<Activity>) -> Body {
     if body.is_end_stream() {
         activity.protect_from_eviction();
         return Body::empty();
     }
-    let content_length = body.size_hint().exact();
     let activity = activity.clone();
-    let mut received_bytes = 0;
-    Body::new(body.inspect_frame(move |frame| {
-        received_bytes += frame.data_ref().map_or(0, |data| data.len() as u64);
-        if Some(received_bytes) == content_length {
-            activity.protect_from_eviction();
+    Body::new(WatchedBody { body, activity })
+}
+
+struct WatchedBody {
+    body: Incoming,
+    activity: Arc<Activity>,
+}
+
+impl HttpBody for WatchedBody {
+    type Data = Bytes;
+    type Error = hyper::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, hyper::Error>>> {
+        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
+        // Only a body of an announced length knows of its end along with its last frame.
+        if frame.is_none() || self.body.is_end_stream() {
+            self.activity.protect_from_eviction();
         }
-    }))
+        Poll::Ready(frame)
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
 }

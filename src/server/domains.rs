@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 
 use crate::certificates::challenges;
 use crate::model::public_url::PublicUrl;
-use crate::model::site::Domain;
+use crate::model::site::{Domain, Site};
 use crate::site::reachability;
 
 const APPLE_APP_LINKS: &str = "/.well-known/apple-app-site-association";
@@ -54,6 +54,7 @@ pub(super) fn route_of_path<'a>(
 /// Responds to a reserved route whose response depends on the domain. Returns `None` to leave the
 /// request to the router.
 pub(super) fn respond(
+    site: &Site,
     domain: &Domain,
     public_url: &PublicUrl,
     route: &str,
@@ -66,7 +67,7 @@ pub(super) fn respond(
     let mut response = match (route, &settings.home_url) {
         (APPLE_APP_LINKS, _) => json_file(settings.apple_app_site_association.as_deref()?),
         (ANDROID_APP_LINKS, _) => json_file(settings.asset_links.as_deref()?),
-        ("/", Some(home_url)) => redirect_to(home_url)?,
+        ("/", Some(home_url)) if site.may_redirect(domain, home_url) => redirect_to(home_url)?,
         _ if is_dashboard_page(route) && !domain.is_default => {
             let path_and_query = request.uri.path_and_query()?;
             redirect_to(&format!("{public_url}{path_and_query}"))?

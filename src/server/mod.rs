@@ -141,7 +141,7 @@ impl Server {
             Some(route) if is_reserved(route) => {
                 // Each domain has its own home redirect and app-link files, and all but the default
                 // one send requests for the dashboard there.
-                if let Some(response) = domains::respond(domain, public_url, route, &parts) {
+                if let Some(response) = domains::respond(&site, domain, public_url, route, &parts) {
                     return response;
                 }
                 if Transport::of(&parts) == Transport::PlainBesideTls

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use super::domains;
 use crate::clients::outbound::OutboundPolicy;
-use crate::model::accounts::Actor;
+use crate::model::accounts::{Actor, WorkspaceId};
 use crate::model::secret;
 use crate::model::site::{Domain, DomainId, DomainSettings, hosts};
-use crate::{Duan, Error, Result, message};
+use crate::{Duan, Error, Result, message, store};
 
 const MAX_PER_WORKSPACE: usize = 20;
 /// The record has a name of its own, because a host with a CNAME can have no other record.
@@ -152,4 +152,20 @@ pub async fn change(
 pub async fn remove(duan: &Duan, actor: Actor, id: DomainId) -> Result<()> {
     find(duan, actor, id)?;
     domains::remove_as(duan, Some(actor.user), id).await
+}
+
+/// Gives the domains that one workspace has added to another, which may then make links on them.
+pub(crate) async fn hand_over(duan: &Duan, from: WorkspaceId, to: WorkspaceId) -> Result<()> {
+    let mut db = super::begin_change(duan).await?;
+    for mut domain in store::site::domains::all(&mut db, &duan.config.public_url).await? {
+        if domain.added_by_workspace == Some(from) {
+            if let Some(workspaces) = &mut domain.settings.workspaces {
+                workspaces.remove(&from);
+                workspaces.insert(to);
+            }
+            store::site::domains::update(&mut db, domain.id, &domain.settings).await?;
+            store::site::domains::set_added_by(&mut db, domain.id, to).await?;
+        }
+    }
+    super::commit_change(duan, db).await
 }

@@ -16,8 +16,10 @@ pub(crate) const ROUTE: &str = "/-/domain-check";
 pub(crate) const INSTALLATION_HEADER: HeaderName = HeaderName::from_static("duan-installation");
 
 // Where a request to a host ends up. The doc comment is published in the OpenAPI document.
-/// `here`: the host reaches this installation. `untrusted`: it does, through a proxy whose certificate is not valid for it.
-/// `elsewhere`: another server answers. `no_address`: DNS has none. `not_checked`: `--outbound` forbids the request.
+/// `here`: the host reaches this installation. `untrusted`: it does, through a proxy whose
+/// certificate is not valid for it.
+/// `elsewhere`: another server answers. `no_address`: DNS has none. `not_checked`: `--outbound`
+/// forbids the request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {

@@ -5,7 +5,7 @@
 
 use std::borrow::Borrow;
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 use std::ops::Range;
 
@@ -18,7 +18,7 @@ use crate::Result;
 use crate::model::clicks::click::DAY_SECONDS;
 use crate::model::clicks::{DIMENSIONS, Dimension, Scope, Subject};
 use crate::model::conversions::summary::{ListedValues, Summary};
-use crate::model::conversions::{Money, Outcome, WINDOW_DAYS, is_refund};
+use crate::model::conversions::{Currency, Money, Outcome, WINDOW_DAYS, is_refund};
 use crate::model::links::{LinkId, LinkSummary};
 use crate::store::{self, ReportConnection};
 
@@ -32,6 +32,8 @@ pub struct ConversionReport {
     pub events: Vec<ValueOutcome>,
     /// The links with the most conversions, or the most revenue in some currency.
     pub top_links: Vec<ConvertingLink>,
+    /// The currency in which most conversions were made.
+    pub main_currency: Option<Currency>,
     pub(super) by_link: HashMap<LinkId, Outcome>,
     by_value: [HashMap<String, Outcome>; DIMENSIONS],
     /// The events within the range, in no particular order.
@@ -198,6 +200,16 @@ impl ConversionTally<'_> {
 
     fn finish(self) -> ConversionReport {
         let mut report = self.report;
+        let mut counts: BTreeMap<Currency, usize> = BTreeMap::new();
+        for money in report
+            .timed
+            .iter()
+            .filter_map(|conversion| conversion.money)
+        {
+            *counts.entry(money.currency).or_default() += 1;
+        }
+        let most_used = counts.into_iter().min_by_key(|(_, count)| Reverse(*count));
+        report.main_currency = most_used.map(|(currency, _)| currency);
         let mut by_event: HashMap<String, Outcome> = HashMap::default();
         for (listed, outcome) in &self.groups {
             let listed = ListedValues(listed);

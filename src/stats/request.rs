@@ -276,10 +276,7 @@ fn period_bounds(period: &str, zone: &TimeZone, now: Timestamp) -> Result<Bounds
         "90d" => today - 89.days(),
         "12m" => today.first_of_month() - 11.months(),
         _ => {
-            return Err(Error::invalid(
-                "period",
-                message!("not-a-choice", choices = PERIODS.join(", ")),
-            ));
+            return Err(Error::not_a_choice("period", &PERIODS.join(", ")));
         }
     };
     let start_of = |date: Date| zone.to_timestamp(date.into()).map_err(Error::internal);

@@ -1,13 +1,13 @@
 //! Cuts a range of time into the hours, days, weeks or months of a time zone, for a time series.
 
 use std::ops::Range;
-use std::str::FromStr;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Span, ToSpan};
 
 use crate::model::clicks::click::DAY_SECONDS;
+use crate::model::macros::choice_type;
 use crate::model::time;
 use crate::{Error, Result, message};
 
@@ -15,29 +15,18 @@ const HOUR_SECONDS: i64 = 60 * 60;
 /// A series with more points than this is refused.
 const MAX_POINTS: i64 = 25_000;
 
-/// The time that one point of a series covers. The variants are ordered by length.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Interval {
-    Hour,
-    Day,
-    /// A week that starts on Monday.
-    Week,
-    Month,
+choice_type! {
+    /// The time that one point of a series covers. The variants are ordered by length.
+    Interval in "interval" {
+        Hour = "hour",
+        Day = "day",
+        /// A week that starts on Monday.
+        Week = "week",
+        Month = "month",
+    }
 }
 
 impl Interval {
-    pub const ALL: [Self; 4] = [Self::Hour, Self::Day, Self::Week, Self::Month];
-
-    /// Returns the interval's name as a value of the `interval` parameter.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hour => "hour",
-            Self::Day => "day",
-            Self::Week => "week",
-            Self::Month => "month",
-        }
-    }
-
     /// Estimates how many points a series over so many seconds has.
     pub fn points_in(self, seconds: i64) -> i64 {
         let typical_length = match self {
@@ -53,7 +42,8 @@ impl Interval {
     /// most `max_points`. If none does, it returns months.
     pub fn widen_to_fit(self, seconds: i64, max_points: i64) -> Self {
         Self::ALL
-            .into_iter()
+            .iter()
+            .copied()
             .find(|interval| *interval >= self && interval.points_in(seconds) <= max_points)
             .unwrap_or(Self::Month)
     }
@@ -85,20 +75,6 @@ impl Interval {
         // A zone that moved across the date line skipped a day, which starts with the next one.
         starts.dedup();
         Ok(starts)
-    }
-}
-
-impl FromStr for Interval {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|interval| interval.name() == text)
-            .ok_or_else(|| {
-                let choices = Self::ALL.map(Self::name).join(", ");
-                Error::invalid("interval", message!("not-a-choice", choices = choices))
-            })
     }
 }
 

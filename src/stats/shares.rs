@@ -1,6 +1,6 @@
 //! Shares: secret, read-only URLs at which someone without an account sees the statistics of a
-//! link, a tag, a campaign or a workspace. The member who is responsible for a share is called its keeper. A share is paused
-//! when its keeper leaves.
+//! link, a tag, a campaign or a workspace. The member who is responsible for a share is called its
+//! keeper. A share is paused when its keeper leaves.
 
 use std::net::IpAddr;
 

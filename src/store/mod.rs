@@ -12,7 +12,8 @@ pub mod site;
 pub mod webhooks;
 
 pub use db::errors::is_database_error;
-pub use db::open::{DatabaseLocation, IfMissing, OpenError};
+pub use db::location::DatabaseLocation;
+pub use db::open::{OpenError, OpenMode};
 pub(crate) use db::purpose::run_read_only;
 pub use db::purpose::{MIN_CONNECTIONS, Purpose};
 pub use db::query::{MAX_ROWS, statements_run};

@@ -30,10 +30,8 @@ pub const FIELD_NAMES: &[(Field, &str)] = &[
     ),
     (Field::Aliases, "aliases alias 别名"),
     (Field::Domain, "domain 域名"),
-    (
-        Field::Title,
-        "title 标题 name 名称 description notes note comment comments 备注 描述",
-    ),
+    (Field::Title, "title 标题 name 名称 description 描述"),
+    (Field::Notes, "notes note comment comments 备注"),
     (Field::Tags, "tags tag labels 标签"),
     (
         Field::CreatedAt,
@@ -99,7 +97,13 @@ pub const ABSENT_CELL: &str = "(not in the file)";
 const HARMLESS_NAMES: &str = "owner creator createdby author user userid email ip updatedat \
     lastedit category campaign medium channel no row importerror importhold 负责人 序号 分类 渠道";
 /// Fields whose other names are harmless too: if a file has two titles, one is merely left out.
-const HARMLESS_FIELDS: [Field; 4] = [Field::Title, Field::Tags, Field::CreatedAt, Field::Clicks];
+const HARMLESS_FIELDS: [Field; 5] = [
+    Field::Title,
+    Field::Notes,
+    Field::Tags,
+    Field::CreatedAt,
+    Field::Clicks,
+];
 /// A name that contains one of these suggests that its column holds slugs.
 const SLUG_HINTS: &str = "slug short alias custom vanity backhalf keyword code 短 后缀";
 /// A name that contains one of these suggests that its column can stop a link from working.

@@ -96,9 +96,8 @@ const PECULIAR_NAMES: &[(Source, Field, &str)] = &[
         Source::Duan,
         Field::Settings,
         "settings passwordhash awaitspassword preview rules split qrstyle uses disabledreason \
-        casetwin countedby trackconversions",
+        casetwin countedby trackconversions blocked",
     ),
-    (Source::Duan, Field::Notes, "notes"),
     (Source::Duan, Field::Archived, "archived"),
     (Source::Yourls, Field::Slug, "slug keyword source"),
     (Source::Shlink, Field::IosUrl, "ios"),

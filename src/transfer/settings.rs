@@ -30,6 +30,9 @@ pub struct Settings {
     pub counted_by: Option<String>,
     pub notes: Option<String>,
     pub archived: bool,
+    /// Whether the site's policy blocks a destination. That explains the link's status, so that an
+    /// import does not take it for a wish to close the link.
+    pub blocked: bool,
 }
 
 impl Settings {
@@ -52,6 +55,7 @@ impl Settings {
             counted_by: has_clicks.then(|| duan.mark()),
             notes: link.content.notes.clone(),
             archived: link.content.is_archived,
+            blocked: link.is_blocked && !link.content.options.awaits_password,
         }
     }
 

@@ -25,6 +25,7 @@ const MAX_SLOW_SENDERS: usize = 48;
 const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_mins(1);
 
 /// Does in one call what [`deliver_regularly`] does from its start until nothing more is due.
+/// Only tests call it.
 pub async fn deliver_due(duan: &Arc<Duan>) -> Result<()> {
     repair_after_fast_clock(duan).await?;
     expiries::announce_expired_links(duan).await?;

@@ -5,9 +5,10 @@ use duan_core::http::client_address::ClientAddress;
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, PASSWORD, column, invitation_token, link_route};
+use crate::support::{App, PASSWORD, column, invitation_token, link_route, text};
 
 on_both_databases!(
+    campaigns_colours_and_own_domains_are_handed_over_with_the_links,
     an_invited_user_gets_the_role_and_the_log_tells,
     a_reset_link_works_once_and_for_a_day,
     suspension_ends_keys_for_good_and_leaves_links,
@@ -306,4 +307,49 @@ async fn the_overview_counts_and_tells_of_ignored_headers(app: App) {
         overview(&app.behind_a_proxy(|_| {}).await).await["request"],
         request_info("192.0.2.7", "https", &[])
     );
+}
+
+async fn campaigns_colours_and_own_domains_are_handed_over_with_the_links(app: App) {
+    let admin = app.admin().await;
+    let successor = app.stranger().await;
+    let workspace = app.user.personal_workspace;
+    let domain = admin
+        .api_request(
+            "POST",
+            "/admin/domains",
+            json!({"host": "own.example", "workspaces": [workspace]}),
+        )
+        .await
+        .expect_status(201);
+    // The proof by DNS has tests of its own.
+    let mark_as_own =
+        format!("UPDATE domains SET added_by_workspace_id = {workspace} WHERE host IS NOT NULL");
+    app.database.execute(&mark_as_own).await;
+    let fields = json!({"name": "Spring", "url": "example.com", "channels": [{"source": "x"}]});
+    let campaign = app
+        .api_request("POST", "/campaigns", fields)
+        .await
+        .expect_status(201);
+    app.edit(&campaign["links"][0], json!({"tags": ["print"]}))
+        .await;
+    app.api_request("PATCH", "/tags/print", json!({"color": "#123456"}))
+        .await
+        .expect_status(200);
+
+    let route = format!("{}/hand-over", user_route(&app));
+    admin
+        .api_request("POST", &route, json!({"to": successor.user.email}))
+        .await
+        .expect_status(200);
+
+    let inherited = successor
+        .get(&format!("/campaigns/{}", text(&campaign["id"])))
+        .await;
+    assert_eq!(inherited["links"][0]["id"], campaign["links"][0]["id"]);
+    assert_eq!(successor.get("/tags").await["items"][0]["color"], "#123456");
+    let own = duan_core::site::own_domains::list(&app.duan, successor.user.actor()).unwrap();
+    assert_eq!(own[0].id.to_string(), domain["id"]);
+    successor
+        .create(json!({"url": "example.com", "domain": "own.example"}))
+        .await;
 }

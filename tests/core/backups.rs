@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use duan_core::Result;
 use duan_core::accounts::password_resets;
+use duan_core::links::trash;
 use duan_core::model::accounts::Admin;
-use duan_core::store::{IfMissing, Store};
+use duan_core::store::{OpenMode, Store};
 use duan_core::transfer::backup::{self, Schedule};
 use jiff::SignedDuration;
 use serde_json::json;
@@ -17,6 +18,7 @@ use crate::support::database::{Database, Engine, on_both_databases};
 use crate::support::{App, PASSWORD, gzip, link_route, red_image, slug, start};
 
 on_both_databases!(
+    the_trash_of_an_old_backup_lasts_another_week,
     a_code_shared_after_the_backup_is_never_issued_again,
     a_restore_that_fails_leaves_nothing,
     a_spent_password_link_stays_spent
@@ -54,7 +56,7 @@ pub async fn back_up(app: &App) -> PathBuf {
 
 /// Opens the database, and creates its tables if it has none.
 async fn open_store(database: &Database) -> Store {
-    Store::open(&database.url.parse().unwrap(), IfMissing::Create)
+    Store::open(&database.url.parse().unwrap(), OpenMode::CreateOrUpgrade)
         .await
         .unwrap()
 }
@@ -350,4 +352,18 @@ async fn regular_backups_keep_the_newest_and_touch_no_other_file() {
             "duan-mine.backup"
         ]
     );
+}
+
+async fn the_trash_of_an_old_backup_lasts_another_week(app: App) {
+    let link = app.create_link("a").await;
+    app.act_on(&link, "trash").await.expect_status(200);
+    let path = back_up(&app).await;
+    app.set_time("2030-01-01T00:00:00Z");
+    let restored = start_from_backup(&app, &path, app.database.engine).await;
+
+    for (time, left) in [("2030-01-07T00:00:00Z", 1), ("2030-01-09T00:00:00Z", 0)] {
+        restored.set_time(time);
+        trash::delete_overdue(&restored.duan).await.unwrap();
+        assert_eq!(restored.slugs("status=trashed").await.len(), left);
+    }
 }

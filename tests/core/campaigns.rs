@@ -7,6 +7,8 @@ use crate::support::database::on_both_databases;
 use crate::support::{App, column, link_route, ranking, text};
 
 on_both_databases!(
+    a_campaign_cannot_lead_to_a_blocked_host,
+    joining_a_campaign_while_it_is_edited_never_deadlocks,
     each_channel_gets_a_link_with_consistent_values,
     all_links_are_made_or_none,
     a_channel_that_is_added_twice_at_once_gets_one_link,
@@ -19,7 +21,11 @@ on_both_databases!(
 );
 
 async fn create_campaign(app: &App, channels: Value) -> Value {
-    let fields = json!({"name": "Spring launch!", "url": "https://example.com/?a=1&utm_source=old#top", "channels": channels});
+    let fields = json!({
+        "name": "Spring launch!",
+        "url": "https://example.com/?a=1&utm_source=old#top",
+        "channels": channels,
+    });
     app.api_request("POST", "/campaigns", fields)
         .await
         .expect_status(201)
@@ -104,7 +110,11 @@ async fn all_links_are_made_or_none(app: App) {
         (json!({"source": " X "}), 422, "channels[1].source"),
         (json!({"source": " "}), 422, "channels[1].source"),
     ] {
-        let fields = json!({"name": "A", "url": "example.com", "channels": [{"source": "x", "slug": "first"}, second]});
+        let fields = json!({
+            "name": "A",
+            "url": "example.com",
+            "channels": [{"source": "x", "slug": "first"}, second],
+        });
         let problem = app
             .api_request("POST", "/campaigns", fields)
             .await
@@ -365,4 +375,53 @@ async fn a_channel_is_never_a_bare_code_or_an_empty_trashed_link(app: App) {
         column(&stats["channels"], "name"),
         ["SMS", "Poster", "Other link (/old)"]
     );
+}
+
+async fn joining_a_campaign_while_it_is_edited_never_deadlocks(app: App) {
+    let campaign = create_campaign(&app, json!([{"source": "x"}])).await;
+    let other_node = app.other_node(|_| ()).await;
+    let edit = async {
+        for round in 0..20 {
+            let fields = json!({"track_conversions": round % 2 == 0});
+            other_node
+                .api_request("PATCH", &route(&campaign, ""), fields)
+                .await
+                .expect_status(200);
+        }
+    };
+    let join = async {
+        for round in 0..20 {
+            app.create_link(&format!("s{round}")).await;
+            let fields = json!({"campaign": campaign["id"]});
+            app.api_request("PATCH", "/links?q=example", fields)
+                .await
+                .expect_status(200);
+        }
+    };
+
+    tokio::join!(edit, join);
+
+    assert_eq!(
+        app.get(&route(&campaign, "")).await["links"]
+            .as_array()
+            .unwrap()
+            .len(),
+        21
+    );
+}
+
+async fn a_campaign_cannot_lead_to_a_blocked_host(app: App) {
+    let campaign = create_campaign(&app, json!([])).await;
+    app.admin()
+        .await
+        .set_policy(json!({"blocked_hosts": ["bad.example"]}))
+        .await;
+
+    app.api_request(
+        "PATCH",
+        &route(&campaign, ""),
+        json!({"url": "bad.example"}),
+    )
+    .await
+    .expect_invalid_field("url");
 }

@@ -91,7 +91,12 @@ fn figures(part: &Value) -> Value {
     let converted = part["conversion_rate"]
         .as_f64()
         .map(|rate| (rate * part["clicks"].as_f64().unwrap()).round() as i64);
-    json!({"clicks": part["clicks"], "conversions": part["conversions"], "converted": converted, "revenue": part["revenue"]})
+    json!({
+        "clicks": part["clicks"],
+        "conversions": part["conversions"],
+        "converted": converted,
+        "revenue": part["revenue"],
+    })
 }
 
 fn pick<T: Copy>(random: &mut Rng, items: &[T]) -> T {

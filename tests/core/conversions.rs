@@ -23,7 +23,12 @@ on_both_databases!(
 );
 
 async fn tracked_link(app: &App) -> Value {
-    app.create(json!({"url": "https://example.com/?utm_source=mail#top", "slug": "a", "track_conversions": true})).await
+    app.create(json!({
+        "url": "https://example.com/?utm_source=mail#top",
+        "slug": "a",
+        "track_conversions": true,
+    }))
+    .await
 }
 
 async fn report(app: &App, click_id: &str, mut fields: Value) -> TestResponse {

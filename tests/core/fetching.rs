@@ -9,7 +9,7 @@ use axum::Router;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Redirect, Response};
-use duan_core::clients::outbound::{Client, OutboundPolicy};
+use duan_core::clients::outbound::{Client, FetchError, OutboundPolicy};
 use duan_core::links::{fetch_pages, site_icons};
 use encoding_rs::{Encoding, GBK, SHIFT_JIS, UTF_8};
 use image::ImageFormat;
@@ -41,6 +41,9 @@ const GBK_PAGE: &str = concat!(
     "<title>春节</title>",
 );
 
+/// A page whose title cannot be read in the wrong encoding, and whose description can.
+const MISLABELLED_PAGE: &str = "<title>春节</title><meta property=og:description content=Seen>";
+
 /// A page that prefers an icon which cannot be decoded.
 const ICON_PAGE: &str = "<link rel=icon href=icon.svg><link rel='Shortcut Icon' href=icon.ico>";
 
@@ -56,7 +59,7 @@ async fn serve_page(request: Request) -> Response {
         "/unlabelled" => {
             html_response("text/html", GBK, &format!("<title>{CHINESE_TITLE}</title>"))
         }
-        "/mislabelled" => html_response("text/html; charset=utf-8", GBK, "<title>春节</title>"),
+        "/mislabelled" => html_response("text/html; charset=utf-8", GBK, MISLABELLED_PAGE),
         "/card" => html_response("text/html", UTF_8, CARD_PAGE),
         "/with-icon" => html_response("text/html", UTF_8, ICON_PAGE),
         "/icon.ico" => icon_file().into_response(),
@@ -127,9 +130,7 @@ fn allow_only_127_0_0_1() -> OutboundPolicy {
 }
 
 async fn a_title_is_right_or_empty_and_never_holds_up_creation(app: App) {
-    let app = app
-        .other_node(|config| config.outbound = allow_only_127_0_0_1())
-        .await;
+    let app = app.with_outbound_requests().await;
     let origin = Site::start("127.0.0.1").await.origin;
     let not_fetched = app
         .create(json!({"url": format!("{origin}/card?unasked")}))
@@ -137,21 +138,20 @@ async fn a_title_is_right_or_empty_and_never_holds_up_creation(app: App) {
     let with_own_title = app
         .create(json!({"url": format!("{origin}/card"), "title": "Mine", "fetch_title": true}))
         .await;
+    let fetching = |path: &str| json!({"url": format!("{origin}/{path}"), "fetch_title": true});
+    // These come first in the queue, and must hold up no other.
+    for path in ["silent", "binary", "endless", "round"] {
+        app.create(fetching(path)).await;
+    }
+    let mislabelled = app.create(fetching("mislabelled")).await;
     let mut expected_titles = Vec::new();
     for (path, title) in [
-        ("silent", Value::Null),
-        ("binary", Value::Null),
-        ("endless", Value::Null),
-        ("round", Value::Null),
-        ("mislabelled", Value::Null),
         ("shift-jis", json!("日本語")),
         ("gbk", json!("春节")),
         ("unlabelled", json!(CHINESE_TITLE)),
         ("moved?/card", json!("Tom & <b>Jerry")),
     ] {
-        let link = app
-            .create(json!({"url": format!("{origin}/{path}"), "fetch_title": true}))
-            .await;
+        let link = app.create(fetching(path)).await;
         expected_titles.push((link, title));
     }
     // The fetching task starts only here, so creating the links cannot have waited for it.
@@ -164,6 +164,12 @@ async fn a_title_is_right_or_empty_and_never_holds_up_creation(app: App) {
         // The card shows that the page was fetched, which must leave the user's own title alone.
         wait_for_field(&app, &with_own_title, "fetched_preview", &card).await;
         wait_for_field(&app, &with_own_title, "title", &json!("Mine")).await;
+        let untitled = json!({"title": null, "description": "Seen", "image": null});
+        wait_for_field(&app, &mislabelled, "fetched_preview", &untitled).await;
+        assert_eq!(
+            app.get(&link_route(&mislabelled)).await["title"],
+            Value::Null
+        );
     };
     tokio::time::timeout(Duration::from_secs(60), all_arrive)
         .await
@@ -180,9 +186,7 @@ async fn a_title_is_right_or_empty_and_never_holds_up_creation(app: App) {
 }
 
 async fn a_fetched_title_is_replaced_by_the_next(app: App) {
-    let app = app
-        .other_node(|config| config.outbound = allow_only_127_0_0_1())
-        .await;
+    let app = app.with_outbound_requests().await;
     tokio::spawn(fetch_pages(app.duan.clone()));
     let origin = Site::start("127.0.0.1").await.origin;
     let fetching = |path: &str| json!({"url": format!("{origin}/{path}"), "fetch_title": true});
@@ -204,9 +208,7 @@ async fn a_fetched_title_is_replaced_by_the_next(app: App) {
 }
 
 async fn a_sites_icon_is_kept_for_the_workspace_that_fetched_it(app: App) {
-    let app = app
-        .other_node(|config| config.outbound = allow_only_127_0_0_1())
-        .await;
+    let app = app.with_outbound_requests().await;
     tokio::spawn(fetch_pages(app.duan.clone()));
     let origin = Site::start("127.0.0.1").await.origin;
     app.create(json!({"url": format!("{origin}/with-icon"), "fetch_title": true}))
@@ -231,6 +233,17 @@ async fn a_sites_icon_is_kept_for_the_workspace_that_fetched_it(app: App) {
             .await
             .is_err()
     );
+}
+
+#[tokio::test]
+async fn a_download_ends_at_a_wrong_type_a_loop_or_its_limit() {
+    let origin = Site::start("127.0.0.1").await.origin;
+    let client = Client::new(allow_only_127_0_0_1());
+    let get = async |path| client.get(&format!("{origin}/{path}"), "html", 100).await;
+
+    assert!(matches!(get("binary").await, Err(FetchError::WrongType)));
+    assert!(get("round").await.is_err());
+    assert_eq!(get("endless").await.unwrap().body.len(), 100);
 }
 
 #[tokio::test]

@@ -6,9 +6,12 @@ use serde_json::{Value, json};
 use sqlx::{Connection, Executor, PgConnection};
 
 use crate::support::database::{Engine, on_both_databases};
-use crate::support::{App, PASSWORD, import_counts, link_route, remarks, start};
+use crate::support::{App, PASSWORD, import_counts, link_route, remarks, start, text};
 
 on_both_databases!(
+    an_update_finds_a_link_on_the_workspaces_domain_even_once_that_is_closed,
+    an_export_of_a_blocked_link_does_not_expire_it,
+    a_column_of_notes_never_becomes_the_title,
     a_mended_row_is_offered_as_an_update_and_then_edits_its_link,
     only_the_columns_that_are_present_change,
     an_edited_export_changes_only_what_was_edited,
@@ -371,4 +374,81 @@ async fn an_update_that_adds_limits_waits_for_compaction_before_it_locks_totals(
         .await
         .unwrap();
     assert_eq!(response.expect_status(200)["updated"], 2);
+}
+
+async fn a_column_of_notes_never_becomes_the_title(app: App) {
+    app.create(json!({"url": "example.com", "slug": "a", "title": "Menu"}))
+        .await;
+
+    update(&app, "Slug,Notes\na,pays late").await;
+    app.import("URL,Slug,备注\nexample.com/b,b,内部").await;
+
+    assert_eq!(
+        app.fields_by_slug("title notes").await,
+        json!({"a": ["Menu", "pays late"], "b": [null, "内部"]})
+    );
+}
+
+async fn an_export_of_a_blocked_link_does_not_expire_it(app: App) {
+    let admin = app.admin().await;
+    app.create(json!({"url": "bad.example/1", "slug": "a"}))
+        .await;
+    for format in ["csv", "json"] {
+        admin
+            .set_policy(json!({"blocked_hosts": ["bad.example"]}))
+            .await;
+        let export = app
+            .api_request("GET", &format!("/export.{format}"), "")
+            .await;
+
+        update(&app, export.text().replace("bad.example", "good.example")).await;
+        assert_eq!(app.visit("a").await.location(), "https://good.example/1");
+
+        admin.set_policy(json!({"blocked_hosts": []})).await;
+        update(&app, export.text()).await;
+        assert_eq!(app.visit("a").await.location(), "https://bad.example/1");
+    }
+}
+
+async fn an_update_finds_a_link_on_the_workspaces_domain_even_once_that_is_closed(app: App) {
+    let app = app.admin().await;
+    let domain = app
+        .api_request("POST", "/admin/domains", json!({"host": "go.example"}))
+        .await
+        .expect_status(201);
+    app.create_link("both").await;
+    let workspace = format!("/workspaces/{}", app.user.personal_workspace);
+    app.api_request("PATCH", &workspace, json!({"default_domain": "go.example"}))
+        .await
+        .expect_status(200);
+    app.create_link("both").await;
+    let menu = app.create_link("menu").await;
+    let domain_route = format!("/admin/domains/{}", text(&domain["id"]));
+    app.api_request("PATCH", &domain_route, json!({"workspaces": []}))
+        .await
+        .expect_status(200);
+
+    let file =
+        "Slug,URL\nmenu,example.com/new\nboth,example.com/new\nhttps://go.example/more,example.com";
+    let report = update(&app, file).await;
+
+    assert_eq!(
+        app.get(&link_route(&menu)).await["url"],
+        "https://example.com/new"
+    );
+    assert_eq!(report["created"], 0);
+    let failures = remarks(&report["failed"]);
+    assert!(
+        failures.starts_with("3: Slug: “both” is a link on both go.example"),
+        "{failures}"
+    );
+    assert!(failures.contains("\n4: "), "{failures}");
+    let put = app
+        .api_request(
+            "PUT",
+            "/links",
+            json!({"slug": "menu", "url": "example.com/put"}),
+        )
+        .await;
+    assert_eq!(put.expect_status(200)["id"], menu["id"]);
 }

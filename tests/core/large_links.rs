@@ -2,7 +2,7 @@
 
 use duan_core::links;
 use duan_core::model::links::{Filter, LinkId};
-use duan_core::store::{IfMissing, Store};
+use duan_core::store::{OpenMode, Store};
 use duan_core::transfer::backup;
 use duan_core::transfer::export::{self, ExportScope, Format};
 use futures_util::TryStreamExt;
@@ -89,7 +89,7 @@ async fn pages_of_large_links_end_early_and_lose_none(app: App) {
     let path = app.database.folder.path().join("backup");
     backup::back_up(&app.duan, &path).await.unwrap();
     let restored = Database::create(app.database.engine).await;
-    let store = Store::open(&restored.url.parse().unwrap(), IfMissing::Create)
+    let store = Store::open(&restored.url.parse().unwrap(), OpenMode::CreateOrUpgrade)
         .await
         .unwrap();
     backup::verify(&path, app.duan.config.clone())

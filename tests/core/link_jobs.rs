@@ -12,6 +12,7 @@ use crate::support::database::on_both_databases;
 use crate::support::{App, link_route, text};
 
 on_both_databases!(
+    every_job_is_listed_however_many_previews_follow,
     all_that_match_are_changed_and_only_those_are_changed_back,
     a_refused_link_holds_up_no_other,
     a_repeated_batch_replaces_nothing_twice,
@@ -23,6 +24,7 @@ on_both_databases!(
     undoing_a_reactivation_gives_back_the_old_expiry,
     a_preview_is_confirmed_once,
     a_stopped_job_ends_with_the_record_of_its_last_batch,
+    a_job_whose_batches_fail_can_be_stopped,
     a_list_is_counted_and_paged_backwards,
 );
 
@@ -347,6 +349,22 @@ async fn a_stopped_job_ends_with_the_record_of_its_last_batch(app: App) {
     assert!((1..LINK_COUNT).contains(&stopped.progress.done));
 }
 
+async fn a_job_whose_batches_fail_can_be_stopped(app: App) {
+    app.create_link("a").await;
+    let actor = app.user.actor();
+    let job = change(&app, matching(""), BulkChange::Action(BulkAction::Archive)).await;
+    forget_progress(&app).await;
+    app.database
+        .execute("ALTER TABLE links RENAME COLUMN notes TO away")
+        .await;
+
+    jobs::stop(&app.duan, actor, job.id).await.unwrap();
+    jobs::resume_abandoned(&app.duan).await.unwrap();
+
+    let stopped = jobs::find(&app.duan, actor, job.id).await.unwrap();
+    assert_eq!(stopped.stage, JobStage::Stopped);
+}
+
 async fn links_that_were_edited_into_the_list_are_reported_and_left(app: App) {
     app.create(json!({"url": "example.com", "slug": "meant", "tags": ["sale"]}))
         .await;
@@ -426,4 +444,39 @@ async fn undoing_a_reactivation_gives_back_the_old_expiry(app: App) {
         app.get(&link_route(&link)).await["expires_at"],
         link["expires_at"]
     );
+}
+
+async fn every_job_is_listed_however_many_previews_follow(app: App) {
+    app.create_link("a").await;
+    let actor = app.user.actor();
+    let mut made = Vec::new();
+    for number in 0..120 {
+        let is_dry_run = number >= 60;
+        let replacement = Replacement {
+            find: "x".to_owned(),
+            replace: "x".to_owned(),
+            is_dry_run,
+        };
+        let job = jobs::replace(
+            &app.duan,
+            actor,
+            Language::default(),
+            matching(""),
+            replacement,
+        )
+        .await
+        .unwrap();
+        while jobs::find(&app.duan, actor, job.id).await.unwrap().stage == JobStage::Running {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        made.extend((!is_dry_run).then_some(job.id));
+    }
+
+    let first = jobs::list(&app.duan, actor, "").await.unwrap();
+    let second = jobs::list(&app.duan, actor, &first.next.unwrap())
+        .await
+        .unwrap();
+
+    let listed = first.items.iter().chain(&second.items).map(|job| job.id);
+    assert_eq!(listed.rev().collect::<Vec<_>>(), made);
 }

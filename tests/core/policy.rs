@@ -10,6 +10,7 @@ use crate::support::database::on_both_databases;
 use crate::support::{App, PASSWORD, invitation_token, link_route, text};
 
 on_both_databases!(
+    a_workspaces_own_domain_stops_leading_to_a_blocked_host,
     a_blocked_host_stops_every_link_that_can_lead_there,
     allowed_hosts_and_schemes_narrow_and_widen,
     a_wrong_policy_is_refused_whole,
@@ -294,4 +295,30 @@ async fn the_policy_decides_who_gets_an_account(app: App) {
         Language::ENGLISH,
     );
     assert_eq!(squatter.await.unwrap_err().field(), Some("email"));
+}
+
+async fn a_workspaces_own_domain_stops_leading_to_a_blocked_host(app: App) {
+    let admin = app.admin().await;
+    let workspace = app.user.personal_workspace;
+    admin
+        .api_request("POST", "/admin/domains", json!({"host": "own.example", "home_url": "bad.example", "not_found_url": "bad.example", "workspaces": [workspace]}))
+        .await
+        .expect_status(201);
+    // The proof by DNS has tests of its own.
+    let mark_as_own =
+        format!("UPDATE domains SET added_by_workspace_id = {workspace} WHERE host IS NOT NULL");
+    app.database.execute(&mark_as_own).await;
+    for (blocked_host, is_reached) in [("other.example", true), ("bad.example", false)] {
+        admin
+            .set_policy(json!({"blocked_hosts": [blocked_host]}))
+            .await;
+        for path in ["/", "/unknown"] {
+            let response = app.send("GET", path, &[("host", "own.example")], "").await;
+            assert_eq!(
+                response.header("location").contains("bad.example"),
+                is_reached,
+                "{path}"
+            );
+        }
+    }
 }

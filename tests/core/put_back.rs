@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 
 use duan_core::cache::feed::catch_up;
-use duan_core::store::{self, IfMissing, Store};
+use duan_core::store::{self, OpenMode, Store};
 use serde_json::{Value, json};
 
 use crate::support::database::{Database, Engine, on_both_databases};
@@ -35,7 +35,7 @@ impl Snapshot {
     /// Copies the app's database.
     async fn of(app: &App) -> Self {
         let database = Database::create(Engine::Sqlite).await;
-        let store = Store::open(&database.url.parse().unwrap(), IfMissing::Create)
+        let store = Store::open(&database.url.parse().unwrap(), OpenMode::CreateOrUpgrade)
             .await
             .unwrap();
         copy_database(&app.duan.store, &store).await;

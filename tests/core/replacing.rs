@@ -6,6 +6,7 @@ use crate::support::database::on_both_databases;
 use crate::support::{App, link_route, text};
 
 on_both_databases!(
+    a_campaigns_url_moves_with_the_last_of_its_links,
     every_destination_changes_after_a_preview_that_changes_nothing,
     each_result_is_checked_like_an_edit,
     text_is_found_as_pages_show_it,
@@ -195,4 +196,38 @@ async fn an_undo_gives_back_only_what_was_replaced(app: App) {
     );
     let repeated = app.api_request("POST", &route, "").await.expect_status(200);
     assert_eq!(counts(&repeated), [452, 0, 1]);
+}
+
+async fn a_campaigns_url_moves_with_the_last_of_its_links(app: App) {
+    let channels = json!([{"source": "x", "slug": "one"}, {"source": "sms", "slug": "two"}]);
+    let fields =
+        json!({"name": "Spring", "url": "https://old.example/a?b=1", "channels": channels});
+    let campaign = app
+        .api_request("POST", "/campaigns", fields)
+        .await
+        .expect_status(201);
+    let url = async || {
+        app.get(&format!("/campaigns/{}", text(&campaign["id"])))
+            .await["url"]
+            .clone()
+    };
+    let site_move = json!({"find": "old.example", "replace": "new.example"});
+
+    replace(&app, "q=one", site_move.clone()).await;
+    assert_eq!(url().await, "https://old.example/a?b=1");
+    let outcome = replace(&app, "", site_move).await;
+    assert_eq!(url().await, "https://new.example/a?b=1");
+
+    app.api_request("POST", &undo_route(&outcome), "")
+        .await
+        .expect_status(200);
+    assert_eq!(url().await, "https://new.example/a?b=1");
+    let back = replace(
+        &app,
+        "",
+        json!({"find": "new.example", "replace": "old.example"}),
+    )
+    .await;
+    assert_eq!(url().await, "https://old.example/a?b=1");
+    assert_eq!(back["changed"], 1);
 }

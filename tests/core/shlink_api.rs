@@ -10,6 +10,7 @@ on_both_databases!(
     rules_keep_their_meaning_or_are_refused,
     slugs_that_look_like_calls_reach_their_own_links,
     an_existing_link_is_found_only_if_it_does_the_same,
+    concurrent_calls_find_the_link_that_one_of_them_made,
     a_page_is_never_cut_short,
     a_call_reaches_the_link_that_an_earlier_one_made,
 );
@@ -92,7 +93,13 @@ async fn pages_of_visits_hold_each_visit_once_and_newest_first(app: App) {
 async fn rules_keep_their_meaning_or_are_refused(app: App) {
     let when =
         json!({"system": ["ios", "android"], "language": ["de", "fr"], "query": {"a": null}});
-    let link = app.create(json!({"url": "example.com/main", "slug": "a", "rules": [{"when": when, "url": "example.com/rule"}]})).await;
+    let link = app
+        .create(json!({
+            "url": "example.com/main",
+            "slug": "a",
+            "rules": [{"when": when, "url": "example.com/rule"}],
+        }))
+        .await;
     let route = "/short-urls/a/redirect-rules";
     let shown = get(&app, route).await;
     assert_eq!(shown["redirectRules"].as_array().unwrap().len(), 4);
@@ -187,6 +194,23 @@ async fn slugs_that_look_like_calls_reach_their_own_links(app: App) {
             .location(),
         "https://example.com/new"
     );
+}
+
+async fn concurrent_calls_find_the_link_that_one_of_them_made(app: App) {
+    let other_node = app.other_node(|_| ()).await;
+    let body = json!({"longUrl": "https://example.com/page", "findIfExists": true, "tags": ["a"]});
+    let calls = [&app, &other_node]
+        .repeat(4)
+        .into_iter()
+        .map(|node| call(node, "POST", "/short-urls", body.clone()));
+
+    let responses = futures_util::future::join_all(calls).await;
+
+    let slugs = app.slugs("").await;
+    assert_eq!(slugs.len(), 1);
+    for response in responses {
+        assert_eq!(response.expect_status(200)["shortCode"], slugs[0]);
+    }
 }
 
 async fn an_existing_link_is_found_only_if_it_does_the_same(app: App) {

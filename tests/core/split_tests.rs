@@ -22,7 +22,14 @@ async fn start_test(app: App) -> (App, Value) {
     let app = app
         .behind_a_proxy(|config| config.rate_limits = false)
         .await;
-    let link = app.create(json!({"url": "example.com", "slug": "a", "split": split(1), "track_conversions": true})).await;
+    let link = app
+        .create(json!({
+            "url": "example.com",
+            "slug": "a",
+            "split": split(1),
+            "track_conversions": true,
+        }))
+        .await;
     (app, link)
 }
 

@@ -5,7 +5,7 @@ use duan_core::model::clicks::{Dimension, Subject};
 use duan_core::model::links::LinkId;
 use duan_core::model::secret::{hex, sha256};
 use duan_core::stats::StatsParameters;
-use duan_core::store::{IfMissing, OpenError, Store};
+use duan_core::store::{OpenError, OpenMode, Store};
 use duan_core::{links, stats};
 use jiff::tz::TimeZone;
 
@@ -117,7 +117,7 @@ async fn a_conversion_that_was_interrupted_goes_on(app: App) {
             blob(&database, &[1, 9])
         ))
         .await;
-    let opened = Store::open(&database.url.parse().unwrap(), IfMissing::Fail).await;
+    let opened = Store::open(&database.url.parse().unwrap(), OpenMode::Upgrade).await;
     assert!(matches!(opened, Err(OpenError::Conversion(_))));
     assert_eq!(
         database
@@ -158,7 +158,7 @@ async fn the_last_click_is_as_exact_as_the_old_data(app: App) {
 async fn nodes_that_start_together_convert_each_row_once(app: App) {
     let database = database_with_one_click(app.database.engine).await;
     let location = database.url.parse().unwrap();
-    let starts = (0..4).map(|_| Store::open(&location, IfMissing::Fail));
+    let starts = (0..4).map(|_| Store::open(&location, OpenMode::Upgrade));
     for store in futures_util::future::join_all(starts).await {
         store.unwrap();
     }

@@ -1,13 +1,18 @@
 //! Listing, renaming, merging, colouring and deleting a workspace's tags.
 
+use duan_core::links::tagging;
 use duan_core::model::clicks::{Scope, Subject};
+use duan_core::model::paging::PageRequest;
 use duan_core::stats::shares;
 use serde_json::{Value, json};
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, column, link_route, text};
+use crate::support::{App, PASSWORD, column, link_route, text};
 
 on_both_databases!(
+    tags_are_found_by_a_part_of_their_name,
+    deleting_a_tag_that_no_link_has_ends_its_report,
+    no_shared_address_of_a_merged_tag_escapes_its_password,
     tags_are_listed_with_their_colours_and_links,
     a_rename_reaches_every_link_and_the_shared_address,
     merged_tags_keep_both_shared_addresses_until_sharing_stops,
@@ -142,5 +147,65 @@ async fn merged_tags_keep_both_shared_addresses_until_sharing_stops(app: App) {
     );
     for token in &tokens {
         assert_eq!(shared_scope(&app, token).await, None);
+    }
+}
+
+async fn no_shared_address_of_a_merged_tag_escapes_its_password(app: App) {
+    let lock = async |token: &str| {
+        let share = shares::find_by_token(&app.duan, token).await.unwrap();
+        let edit = shares::SettingsEdit {
+            name: String::new(),
+            logo: String::new(),
+            password: Some(Some(PASSWORD.to_owned())),
+            ends_at: None,
+            shows_results: true,
+            shows_titles: false,
+            shows_revenue: false,
+        };
+        shares::configure(&app.duan, app.user.actor(), &share, edit)
+            .await
+            .unwrap();
+    };
+    create_tagged(&app, "a", &["open", "other", "locked"]).await;
+    let tokens = [share(&app, "open").await, share(&app, "other").await];
+    lock(&share(&app, "locked").await).await;
+
+    for (from, to) in [("open", "locked"), ("locked", "open")] {
+        app.api_request("PATCH", &format!("/tags/{from}"), json!({"name": to}))
+            .await
+            .expect_problem(409, "conflict", Some("name"));
+    }
+    edit_tag(&app, "other", json!({"name": "open"})).await;
+    lock(&tokens[0]).await;
+
+    for token in &tokens {
+        let share = shares::find_by_token(&app.duan, token).await.unwrap();
+        assert!(share.pass().is_some());
+    }
+}
+
+async fn deleting_a_tag_that_no_link_has_ends_its_report(app: App) {
+    let link = create_tagged(&app, "a", &["print"]).await;
+    let token = share(&app, "print").await;
+    app.edit(&link, json!({"tags": []})).await;
+
+    app.api_request("DELETE", "/tags/print", "")
+        .await
+        .expect_status(204);
+
+    assert_eq!(shared_scope(&app, &token).await, None);
+    app.api_request("DELETE", "/tags/print", "")
+        .await
+        .expect_status(404);
+}
+
+async fn tags_are_found_by_a_part_of_their_name(app: App) {
+    create_tagged(&app, "a", &["Spring sale", "春节促销", "100%"]).await;
+    for (text, wanted) in [("SALE", "Spring sale"), ("促销", "春节促销"), ("%", "100%")] {
+        let page = tagging::search(&app.duan, app.user.actor(), text, PageRequest::WHOLE)
+            .await
+            .unwrap();
+        let names: Vec<&str> = page.items.iter().map(|tag| tag.name.as_str()).collect();
+        assert_eq!(names, [wanted]);
     }
 }

@@ -19,7 +19,12 @@ on_both_databases!(
 );
 
 async fn a_link_comes_back_with_its_slugs_and_statistics(app: App) {
-    let fields = json!({"url": "example.com/a", "slug": "a", "aliases": ["b"], "expired_url": "example.com/over"});
+    let fields = json!({
+        "url": "example.com/a",
+        "slug": "a",
+        "aliases": ["b"],
+        "expired_url": "example.com/over",
+    });
     let link = app.create(fields).await;
     app.visit("a").await;
     app.visit("b").await;

@@ -31,7 +31,13 @@ async fn a_lookup_finds_exactly_its_link(app: App) {
         .await;
     app.create(json!({"url": "example.com/docs/2", "slug": "docs-v2"}))
         .await;
-    app.create(json!({"url": "example.com/go", "slug": "docs", "domain": "go.example", "aliases": ["there"]})).await;
+    app.create(json!({
+        "url": "example.com/go",
+        "slug": "docs",
+        "domain": "go.example",
+        "aliases": ["there"],
+    }))
+    .await;
     app.stranger().await.create_link("theirs").await;
 
     let short_url = text(&docs["short_url"]);
@@ -76,7 +82,13 @@ async fn a_lookup_finds_exactly_its_link(app: App) {
 }
 
 async fn an_upsert_creates_once_and_then_changes_what_it_is_given(app: App) {
-    let fields = json!({"slug": "menu", "url": "example.com/1", "title": "Menu", "password": "open sesame", "aliases": ["food"]});
+    let fields = json!({
+        "slug": "menu",
+        "url": "example.com/1",
+        "title": "Menu",
+        "password": "open sesame",
+        "aliases": ["food"],
+    });
     let made = put(&app, fields.clone()).await.expect_status(201);
     assert_eq!(put(&app, fields).await.expect_status(200), made);
     let history = app

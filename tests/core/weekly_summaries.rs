@@ -41,7 +41,12 @@ async fn two_nodes_send_one_mail_a_week_until_it_is_stopped(app: App) {
         json!({"url": "example.com", "slug": "a", "title": "Poster", "track_conversions": true}),
     )
     .await;
-    let sale = json!({"click_id": app.visit("a").await.click_id(), "event": "sale", "amount": 4900, "currency": "EUR"});
+    let sale = json!({
+        "click_id": app.visit("a").await.click_id(),
+        "event": "sale",
+        "amount": 4900,
+        "currency": "EUR",
+    });
     app.api_request("POST", "/conversions", sale)
         .await
         .expect_status(201);

@@ -10,7 +10,7 @@ use duan_core::Duan;
 use duan_core::accounts::{api_keys, users, workspaces};
 use duan_core::admin::users::{UserRole, recover};
 use duan_core::model::accounts::{Actor, Admin, NewKey, User};
-use duan_core::store::IfMissing;
+use duan_core::store::OpenMode;
 
 use super::with_database;
 use crate::settings::Settings;
@@ -29,7 +29,7 @@ pub(super) enum UserCommand {
         #[command(flatten)]
         password: PasswordSource,
     },
-    /// Set a user's password, which ends all of their logins
+    /// Set a user's password, which ends all of their sessions
     Passwd {
         email: String,
         #[command(flatten)]
@@ -67,12 +67,12 @@ pub(super) enum KeyCommand {
 impl UserCommand {
     /// Runs the `duan user` subcommand. Only `add` creates a missing database.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
-        let if_missing = if matches!(self, Self::Add { .. }) {
-            IfMissing::Create
+        let mode = if matches!(self, Self::Add { .. }) {
+            OpenMode::Create
         } else {
-            IfMissing::Fail
+            OpenMode::AsItIs
         };
-        with_database(settings, if_missing, async |duan| match self {
+        with_database(settings, mode, async |duan| match self {
             Self::Add {
                 email,
                 admin,
@@ -131,7 +131,7 @@ impl KeyCommand {
     /// Creates an API key with full access, and prints it.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
         let Self::Add { email, name } = self;
-        with_database(settings, IfMissing::Fail, async |duan| {
+        with_database(settings, OpenMode::AsItIs, async |duan| {
             let actor = find_user(duan, &email).await?.actor();
             let name = name.unwrap_or_default();
             let key = api_keys::create(duan, actor, NewKey::with_full_access(&name)).await?;

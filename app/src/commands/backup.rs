@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use duan_core::store::IfMissing;
+use duan_core::store::OpenMode;
 use duan_core::transfer::backup::{self, Account, VerifiedBackup};
 
 use crate::settings::Settings;
@@ -21,7 +21,7 @@ pub(super) async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
     if file == STANDARD_STREAM {
         return back_up_to_standard_output(settings).await;
     }
-    super::with_database(settings, IfMissing::Fail, async |duan| {
+    super::with_database(settings, OpenMode::AsItIs, async |duan| {
         Ok(backup::back_up(duan, file).await?)
     })
     .await?;
@@ -37,7 +37,7 @@ async fn back_up_to_standard_output(settings: &Settings) -> Result<()> {
         !io::stdout().is_terminal(),
         "a backup is not text; pipe it into a program, or name a file"
     );
-    super::with_database(settings, IfMissing::Fail, async |duan| {
+    super::with_database(settings, OpenMode::AsItIs, async |duan| {
         create_data_dir(settings)?;
         Ok(backup::back_up_to_stream(duan, BufWriter::new(io::stdout())).await?)
     })
@@ -64,7 +64,7 @@ pub(super) async fn restore(settings: &Settings, file: &Path) -> Result<()> {
         file
     };
     let verified = backup::verify(file, settings.config()?).await?;
-    let store = super::open_store(settings, IfMissing::Create).await?;
+    let store = super::open_store(settings, OpenMode::Create).await?;
     let outcome = verified.restore_into(&store).await;
     store.close().await;
     outcome.with_context(|| format!("cannot restore into {}", settings.database))?;
@@ -79,6 +79,11 @@ fn print_restore_summary(backup: &VerifiedBackup) {
         "Restored the backup of {}. Everyone must sign in again, \
          and the next {} codes are skipped.",
         backup.made_at, backup.skipped_codes
+    );
+    eprintln!(
+        "Its domains are: {}. Add any later one again before visitors come, \
+         since an unknown host serves the links of the first.",
+        backup.hosts.join(", ")
     );
     if backup.accounts.is_empty() {
         return;

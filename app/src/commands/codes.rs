@@ -7,7 +7,7 @@ use clap::{Subcommand, value_parser};
 use duan_core::Duan;
 use duan_core::codes::{Lifetime, MAX_NUMBER};
 use duan_core::links;
-use duan_core::store::IfMissing;
+use duan_core::store::OpenMode;
 
 use super::with_database;
 use crate::settings::Settings;
@@ -18,7 +18,7 @@ pub(super) enum CodeCommand {
     Inspect { code: String },
     /// Jump the counters ahead after a rollback, so that codes already shared are not issued again
     Skip {
-        /// More than the number of links that may have been lost
+        /// More than the number of links that may have been lost; with scrambled codes, add 229 million
         #[arg(value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_NUMBER))]
         count: u64,
     },
@@ -27,7 +27,7 @@ pub(super) enum CodeCommand {
 impl CodeCommand {
     /// Runs the `duan code` subcommand.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
-        with_database(settings, IfMissing::Fail, async |duan| match self {
+        with_database(settings, OpenMode::AsItIs, async |duan| match self {
             Self::Inspect { code } => inspect(duan, &code).await,
             Self::Skip { count } => {
                 let next_number = links::skip_numbers(duan, count).await?;

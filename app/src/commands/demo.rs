@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, value_parser};
 use duan_core::admin::demo::{self, DemoSize};
 use duan_core::runtime::clock::Clock;
-use duan_core::store::IfMissing;
+use duan_core::store::OpenMode;
 use duan_core::{Config, Duan};
 
 use super::accounts::find_user;
@@ -65,7 +65,7 @@ impl DemoCommand {
             channels,
             conversions,
         } = self;
-        super::with_database(settings, IfMissing::Fail, async |duan| {
+        super::with_database(settings, OpenMode::AsItIs, async |duan| {
             let actor = find_user(duan, &owner).await?.actor();
             // `demo::fill` moves the clock to date the data, so it gets an instance of its own
             // with a stopped clock.

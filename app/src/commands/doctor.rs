@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use duan_core::admin::doctor::{self, Finding, Severity};
 use duan_core::model::error::format_with_sources;
-use duan_core::store::IfMissing;
+use duan_core::store::OpenMode;
 
 use crate::settings::Settings;
 
@@ -14,7 +14,7 @@ pub(super) async fn run(settings: &Settings) -> Result<()> {
     let config = settings.config()?;
     let mut findings = vec![doctor::check_settings(&config)];
     findings.extend(doctor::check_services(&config).await);
-    let outcome = super::with_database(settings, IfMissing::FailAndNeverUpgrade, async |duan| {
+    let outcome = super::with_database(settings, OpenMode::AsItIs, async |duan| {
         findings.extend(doctor::check_installation(duan).await?);
         Ok(())
     })

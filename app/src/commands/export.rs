@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Args;
 use duan_core::model::accounts::Admin;
 use duan_core::model::links::Filter;
-use duan_core::store::IfMissing;
+use duan_core::store::OpenMode;
 use duan_core::transfer::export::{self, ExportScope, Format};
 use futures_util::TryStreamExt;
 
@@ -29,7 +29,7 @@ pub(super) struct ExportCommand {
 impl ExportCommand {
     /// Streams the export to standard output.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
-        super::with_database(settings, IfMissing::Fail, async |duan| {
+        super::with_database(settings, OpenMode::AsItIs, async |duan| {
             let owner = match self.owner {
                 Some(email) => {
                     ExportScope::Workspace(find_actor(duan, &email, self.workspace).await?)

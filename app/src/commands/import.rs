@@ -14,7 +14,7 @@ use duan_core::i18n::Language;
 use duan_core::model::imports::{
     DateOrder, Delimiter, ImportOptions, ImportReport, Remark, RowOutcome, RowReport,
 };
-use duan_core::store::IfMissing;
+use duan_core::store::OpenMode;
 use duan_core::transfer::import::{FinishedImport, Import, OptionSyntax, with_advice};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::sync::mpsc;
@@ -83,7 +83,7 @@ impl ImportCommand {
             sheet: self.sheet,
             update: self.update,
         };
-        super::with_database(settings, IfMissing::Fail, async |duan| {
+        super::with_database(settings, OpenMode::AsItIs, async |duan| {
             let actor = find_actor(duan, &self.owner, self.workspace).await?;
             let (rows, changed_rows) = mpsc::channel(1);
             let printing = tokio::spawn(print_changes(changed_rows));
@@ -243,6 +243,13 @@ fn print_totals(report: &ImportReport, is_dry_run: bool, is_update: bool) -> Res
         report.failed_count
     )?;
     if is_dry_run {
+        if report.log_rows > 0 {
+            writeln!(
+                io::stdout(),
+                "{} logged clicks in the file",
+                report.log_rows
+            )?;
+        }
         eprintln!("This was a dry run: nothing was stored.");
     } else if report.log_rows > 0 {
         writeln!(

@@ -14,7 +14,7 @@ use duan_core::model::links::creation::MAX_BATCH;
 use duan_core::model::links::{ListParameters, ListRequest};
 use duan_core::model::paging::PageRequest;
 use duan_core::model::site::DomainRoute;
-use duan_core::store::IfMissing;
+use duan_core::store::OpenMode;
 
 use super::accounts::find_user;
 use crate::settings::Settings;
@@ -53,7 +53,7 @@ pub(super) enum LinkCommand {
 impl LinkCommand {
     /// Runs the `duan link` subcommand.
     pub(super) async fn run(self, settings: &Settings) -> Result<()> {
-        super::with_database(settings, IfMissing::Fail, async |duan| match self {
+        super::with_database(settings, OpenMode::AsItIs, async |duan| match self {
             Self::Add {
                 url,
                 owner,

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use duan_core::store::{IfMissing, Store};
+use duan_core::store::{OpenMode, Store};
 use duan_core::{Config, Duan, server};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -156,11 +156,11 @@ fn start_logging(settings: &Settings) {
 /// `work` fails.
 async fn with_database(
     settings: &Settings,
-    if_missing: IfMissing,
+    mode: OpenMode,
     work: impl AsyncFnOnce(&Arc<Duan>) -> Result<()>,
 ) -> Result<()> {
     let config = settings.config()?;
-    with_store(open_store(settings, if_missing).await?, config, work).await
+    with_store(open_store(settings, mode).await?, config, work).await
 }
 
 /// Does the work of [`with_database`] on a database that is open already.
@@ -177,8 +177,8 @@ async fn with_store(
     outcome
 }
 
-async fn open_store(settings: &Settings, if_missing: IfMissing) -> Result<Store> {
-    Store::open(&settings.database, if_missing)
+async fn open_store(settings: &Settings, mode: OpenMode) -> Result<Store> {
+    Store::open(&settings.database, mode)
         .await
         .with_context(|| format!("cannot open the database at {}", settings.database))
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use duan_core::Duan;
 use duan_core::links::Purge;
 use duan_core::model::links::PurgedLink;
-use duan_core::store::IfMissing;
+use duan_core::store::OpenMode;
 
 use super::with_database;
 use crate::settings::Settings;
@@ -16,7 +16,7 @@ pub(super) async fn run(settings: &Settings, is_dry_run: bool) -> Result<()> {
     let purge_after = settings
         .purge_after
         .context("say how long expired links are kept, such as --purge-after 90d")?;
-    with_database(settings, IfMissing::Fail, async |duan| {
+    with_database(settings, OpenMode::AsItIs, async |duan| {
         let mut purge = Purge::new(duan, purge_after, is_dry_run)?;
         let mut total = 0;
         while let Some(links) = purge.next_batch().await? {

@@ -12,7 +12,7 @@ use duan_core::model::error::format_with_sources;
 use duan_core::redirect::Redirector;
 use duan_core::server::jobs::{JobSettings, Jobs};
 use duan_core::server::{Listeners, Server, waiting};
-use duan_core::store::{self, DatabaseLocation, IfMissing, OpenError, Store};
+use duan_core::store::{self, DatabaseLocation, OpenError, OpenMode, Store};
 use duan_core::{Config, Duan, certificates, links};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{sleep, timeout};
@@ -72,7 +72,7 @@ async fn open_when_possible(
     config: &Config,
     listeners: &mut Listeners,
 ) -> Result<Store> {
-    let open = || super::open_store(settings, IfMissing::Create);
+    let open = || super::open_store(settings, OpenMode::CreateOrUpgrade);
     let is_postgres_away = |error: &anyhow::Error| {
         matches!(settings.database, DatabaseLocation::Postgres { .. })
             && error

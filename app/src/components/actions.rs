@@ -121,7 +121,12 @@ pub fn Secret(intro: String, text: Option<String>) -> impl IntoView {
 /// Code to paste elsewhere, with a button that copies it.
 #[component]
 pub fn Snippet(code: String) -> impl IntoView {
-    view! { <div class="snippet"><pre dir="ltr">{code.clone()}</pre><CopyButton text=code class="quiet icon-only" /></div> }
+    view! {
+        <div class="snippet">
+            <pre dir="ltr">{code.clone()}</pre>
+            <CopyButton text=code class="quiet icon-only" />
+        </div>
+    }
 }
 
 /// A button to the next page of a list, if there is a `cursor` for one. `route` includes the list's

@@ -80,7 +80,14 @@ pub fn ChipsField(
                     aria-invalid=has_error.then_some("true")
                     aria-describedby=described_by
                 />
-                <ul id=list_id role="listbox" aria-label=t!("suggestions") tabindex="-1" data-options=shared_id hidden>
+                <ul
+                    id=list_id
+                    role="listbox"
+                    aria-label=t!("suggestions")
+                    tabindex="-1"
+                    data-options=shared_id
+                    hidden
+                >
                     {options}
                 </ul>
                 <template>{blank_chip}</template>

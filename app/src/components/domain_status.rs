@@ -118,7 +118,11 @@ fn render_certificate(status: &CertificateStatus) -> AnyView {
         None if status.error.is_some() => t!("certificate-none"),
         None => t!("certificate-ordering"),
     };
-    let error = status.error.clone().map(|cause| view! { <p class="notice warning">{t!("certificate-order-failed", cause = cause)}</p> });
+    let error = status.error.clone().map(|cause| {
+        view! {
+            <p class="notice warning">{t!("certificate-order-failed", cause = cause)}</p>
+        }
+    });
     let next = status.next_attempt_at.map(|time| {
         let time = text::date_and_time(time.max(duan.now()));
         let line = match status.error {

@@ -87,6 +87,13 @@ fn UndoForm(undo: Undo) -> impl IntoView {
                 ids.iter().map(to_field).collect_view().into_any(),
             )
         }
+        Undo::Rejoin { link, campaign } => {
+            let fields = view! {
+                <Hidden name="id" value=link.to_string() />
+                <Hidden name="campaign" value=campaign.to_string() />
+            };
+            (routes::ASSIGN_LINKS.to_owned(), fields.into_any())
+        }
         Undo::Job(id) => {
             let intent = view! { <Hidden name="intent" value="undo" /> };
             (routes::with_id(routes::JOB, id), intent.into_any())

@@ -28,9 +28,14 @@ pub fn ShortLink(host: Option<String>, slug: String) -> impl IntoView {
         .public_url
         .for_host(host.as_deref())
         .display_prefix();
+    let usual_host = viewer()
+        .workspace
+        .as_ref()
+        .and_then(|workspace| workspace.default_domain.clone());
+    let is_unusual = host != usual_host;
     view! {
         <span class="short-link" dir="ltr">
-            <span class="host" class:other=host.is_some()>{prefix}</span>
+            <span class="host" class:other=is_unusual>{prefix}</span>
             <bdi>{slug}</bdi>
         </span>
     }
@@ -49,7 +54,7 @@ pub fn StatusBadge(link: Link) -> impl IntoView {
         Status::Trashed => t!("status-trashed"),
         Status::UsedUp => t!("status-used-up"),
         Status::Scheduled => t!("starts-on", date = text::date(starts_at?)),
-        Status::Active => t!("expires-on", date = text::date(expires_at?)),
+        Status::Active => t!("expires-on", date = text::date_before(expires_at?)),
     };
     let time = match status {
         Status::Expired | Status::Active => expires_at,

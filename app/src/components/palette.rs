@@ -71,7 +71,13 @@ pub fn PaletteForm(
                 autocomplete="off"
                 spellcheck="false"
             />
-            <div id="palette-results" role="listbox" aria-label=t!("go-to") data-query=query data-live=is_live>
+            <div
+                id="palette-results"
+                role="listbox"
+                aria-label=t!("go-to")
+                data-query=query
+                data-live=is_live
+            >
                 {results}
             </div>
         </GetForm>
@@ -86,7 +92,10 @@ fn render_command(
         label,
     }: Command,
 ) -> AnyView {
-    view! { <a id=format!("result-{index}") role="option" href=href(&route)><Icon symbol />{label}</a> }.into_any()
+    view! {
+        <a id=format!("result-{index}") role="option" href=href(&route)><Icon symbol />{label}</a>
+    }
+    .into_any()
 }
 
 fn render_link(index: usize, link: Link) -> AnyView {

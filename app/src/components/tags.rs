@@ -8,6 +8,7 @@ use leptos::prelude::*;
 
 use super::{Chip, ChipsField, Suggestions};
 use crate::web::SignedIn;
+use crate::web::routes::{self, href};
 use crate::web::text::t;
 
 /// The workspace's first tags in alphabetical order, and the colours of all.
@@ -26,6 +27,12 @@ impl KnownTags {
                 .into(),
         })
     }
+
+    /// Renders the last item of a menu of these tags, if the workspace may have more.
+    pub fn link_to_more(&self) -> Option<AnyView> {
+        let link = || view! { <a href=href(routes::TAGS)>{t!("more-tags")}</a> }.into_any();
+        (self.names.len() as i64 >= links::MAX_SUGGESTED_TAGS).then(link)
+    }
 }
 
 /// Renders a tag. A colour without a name is shown as a dot, since pages may have no inline styles.
@@ -37,7 +44,10 @@ pub fn tag_chip(name: &str, color: &str) -> AnyView {
             </svg>
         }
     });
-    view! { <span class="chip" data-color=color.to_owned()>{dot}<bdi>{name.to_owned()}</bdi></span> }.into_any()
+    view! {
+        <span class="chip" data-color=color.to_owned()>{dot}<bdi>{name.to_owned()}</bdi></span>
+    }
+    .into_any()
 }
 
 /// A field that posts each chosen tag under `name`, and then what is typed after them. `value` has
@@ -49,6 +59,7 @@ pub fn TagsField(
     value: String,
     known: KnownTags,
     #[prop(optional)] autofocus: bool,
+    #[prop(optional)] placeholder: Option<String>,
 ) -> impl IntoView {
     let to_chip = |tag: &str| Chip {
         value: tag.to_owned(),
@@ -62,5 +73,6 @@ pub fn TagsField(
         .filter(|tag| !tag.is_empty());
     let chosen = chosen.map(to_chip).collect();
     let suggestions = Suggestions::Own(known.names.iter().map(|tag| to_chip(tag)).collect());
-    view! { <ChipsField name label chosen suggestions placeholder=t!("tags-placeholder") autofocus /> }
+    let placeholder = placeholder.unwrap_or_else(|| t!("tags-placeholder"));
+    view! { <ChipsField name label chosen suggestions placeholder autofocus /> }
 }

@@ -65,7 +65,11 @@ fn SetUpPage(latest: Vec<Conversion>, links: Vec<Link>, totals: String) -> impl 
                 <h3>{t!("set-up-server")}</h3>
                 <p class="muted">{t!("set-up-server-field")}</p>
                 <Snippet code=r#"<input type="hidden" name="duan_id">"#.to_owned() />
-                <p class="muted">{t!("set-up-server-call")}" "<a class="in-text" href=href(routes::KEYS)>{t!("api-keys")}</a></p>
+                <p class="muted">
+                    {t!("set-up-server-call")}
+                    " "
+                    <a class="in-text" href=href(routes::KEYS)>{t!("api-keys")}</a>
+                </p>
                 <Snippet code=server_call.join(" \\\n  ") />
             </section>
             <section class="card stack">

@@ -116,7 +116,7 @@ fn public_routes() -> RouteTable {
         .form(routes::RESET, auth::reset::show, auth::reset::submit)
         .form(routes::REPORT, report::show, report::submit)
         .get(routes::SHARED, stats::shared::show)
-        .post(routes::UNLOCK_SHARED, stats::shared::unlock)
+        .post(routes::SHARED, stats::shared::unlock)
         .form(routes::UNSUBSCRIBE, unsubscribe::show, unsubscribe::submit)
         .get(routes::API_DOCS, api_docs::show)
 }

@@ -8,8 +8,8 @@ use leptos::prelude::*;
 use serde::Deserialize;
 
 use crate::components::{
-    Dashboard, Dialog, DialogButtons, Field, FieldMessage, FormAlert, Hidden, Icon, NextPage,
-    PageHeader, PostForm, Section, Symbol, tag_chip,
+    Dashboard, Dialog, DialogButtons, Field, FieldMessage, FormAlert, GetForm, Hidden, Icon,
+    NextPage, PageHeader, PostForm, SearchField, Section, Symbol, tag_chip,
 };
 use crate::web::routes::{self, href, href_with_back};
 use crate::web::text::{self, t};
@@ -18,6 +18,7 @@ use crate::web::{Flash, Form, PageResult, Query, SignedIn, viewer};
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct ListQuery {
+    q: String,
     cursor: String,
 }
 
@@ -57,13 +58,16 @@ impl TagForm {
 }
 
 pub async fn show_all(viewer: SignedIn, Query(query): Query<ListQuery>) -> PageResult {
-    let page = tagging::list(
+    let page = tagging::search(
         &viewer.duan,
         viewer.actor,
+        &query.q,
         PageRequest::from_cursor(&query.cursor)?,
     )
     .await?;
-    viewer.show(move || view! { <TagsPage page /> }).await
+    viewer
+        .show(move || view! { <TagsPage page search=query.q /> })
+        .await
 }
 
 pub async fn show(viewer: SignedIn, Query(mut form): Query<TagForm>) -> PageResult {
@@ -118,8 +122,20 @@ pub async fn delete(viewer: SignedIn, Form(form): Form<TagForm>) -> PageResult {
 }
 
 #[component]
-fn TagsPage(page: Paged<Tag>) -> impl IntoView {
-    let content = if page.items.is_empty() {
+fn TagsPage(page: Paged<Tag>, search: String) -> impl IntoView {
+    let route = routes::with_query(routes::TAGS, &[("q", &search)]);
+    let is_searching = !search.is_empty();
+    let search_form = (is_searching || !page.items.is_empty()).then(|| {
+        view! {
+            <GetForm route=routes::TAGS class="filters" role="search" is_filter=true>
+                <SearchField value=search />
+                <button class="without-script">{t!("apply")}</button>
+            </GetForm>
+        }
+    });
+    let content = if page.items.is_empty() && is_searching {
+        view! { <p class="muted" role="status">{t!("no-tag-found")}</p> }.into_any()
+    } else if page.items.is_empty() {
         view! {
             <div class="card empty">
                 <Icon symbol=Symbol::Tag />
@@ -130,13 +146,17 @@ fn TagsPage(page: Paged<Tag>) -> impl IntoView {
         }
         .into_any()
     } else {
-        view! { <ul class="card rows tag-rows">{page.items.iter().map(render_row).collect_view()}</ul> }.into_any()
+        view! {
+            <ul class="card rows tag-rows">{page.items.iter().map(render_row).collect_view()}</ul>
+        }
+        .into_any()
     };
     view! {
         <Dashboard title=t!("tags") section=Section::Tags>
             <PageHeader title=t!("tags") />
+            {search_form}
             {content}
-            <NextPage route=routes::TAGS.to_owned() cursor=page.next />
+            <NextPage route cursor=page.next />
         </Dashboard>
     }
 }
@@ -162,7 +182,9 @@ fn render_row(tag: &Tag) -> AnyView {
         <li data-row data-key=tag.name.clone()>
             <a class="grow" href=href(&route_to(routes::LINKS)) data-row-link>
                 {tag_chip(name, &tag.color)}
-                <span class="muted">{t!("total-links", count = tag.links, number = text::number(tag.links))}</span>
+                <span class="muted">
+                    {t!("total-links", count = tag.links, number = text::number(tag.links))}
+                </span>
             </a>
             {icon_link(href(&route_to(routes::STATS)), Symbol::Chart, t!("tag-statistics", tag = name), None)}
             {editor_buttons}
@@ -196,7 +218,14 @@ fn EditDialog(form: TagForm, target: Option<Tag>) -> impl IntoView {
         <Dialog title=t!("edit-tag", tag = form.tag.as_str()) section=Section::Tags back=back.clone()>
             <PostForm route=routes::EDIT_TAG class="stack">
                 <FormAlert />
-                <Field name="name" label=t!("tag-name") value=form.name hint=t!("tag-name-hint") required=true autofocus=true />
+                <Field
+                    name="name"
+                    label=t!("tag-name")
+                    value=form.name
+                    hint=t!("tag-name-hint")
+                    required=true
+                    autofocus=true
+                />
                 {merge_warning}
                 {colors}
                 <Hidden name="tag" value=form.tag />

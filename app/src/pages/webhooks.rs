@@ -188,10 +188,12 @@ fn WebhookPage(
     let route = routes::with_id(routes::WEBHOOK, webhook.id);
     view! {
         <Dashboard title=t!("webhooks") section=Section::Workspace>
-            <a class="back" href=href(routes::WEBHOOKS)>
-                <Icon symbol=Symbol::Left />
-                {t!("webhooks")}
-            </a>
+            <div>
+                <a class="button quiet" href=href(routes::WEBHOOKS)>
+                    <Icon symbol=Symbol::Left />
+                    {t!("webhooks")}
+                </a>
+            </div>
             <header class="stack tight">
                 <h1 class="few-lines">{readable(&webhook.url)}</h1>
                 <p class="muted">{describe_events(&webhook)}" "{render_paused_badge(&webhook)}</p>

@@ -5,6 +5,8 @@
 
 use duan_core::accounts::Ticket;
 use duan_core::model::abuse::Outcome;
+use duan_core::model::campaigns::CampaignId;
+use duan_core::model::links::LinkId;
 use duan_core::model::links::job::{BulkAction, BulkChange, JobId, Task};
 use serde::{Deserialize, Serialize};
 
@@ -122,4 +124,9 @@ pub enum Undo {
         ids: Vec<i64>,
     },
     Job(JobId),
+    /// By putting a link back into a campaign.
+    Rejoin {
+        link: LinkId,
+        campaign: CampaignId,
+    },
 }

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use axum::Extension;
 use axum::body::Body;
+use axum::extract::MatchedPath;
 use axum::extract::{FromRequest, Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
@@ -191,7 +192,8 @@ pub async fn deduplicate_posts(
     if routes::REPEATABLE_FORMS.contains(&path.as_str()) {
         return Ok(next.run(request).await);
     }
-    let is_public = routes::PUBLIC_FORMS.contains(&path.as_str());
+    let route = request.extensions().get::<MatchedPath>();
+    let is_public = route.is_some_and(|route| routes::PUBLIC_FORMS.contains(&route.as_str()));
     if !is_public && !viewer.is_form_author() {
         return ask_author_to_sign_in(&viewer, &once, request).await;
     }

@@ -93,8 +93,6 @@ pub const ERASE_LINK_STATS: &str = "/-/links/{id}/stats/erase";
 pub const STATS: &str = "/-/stats";
 /// Statistics that are shared with anyone who has the token.
 pub const SHARED: &str = "/-/shared/{token}";
-/// Takes the password of shared statistics.
-pub const UNLOCK_SHARED: &str = "/-/shared";
 pub const QR: &str = "/-/qr";
 /// The style of the workspace's QR codes.
 pub const QR_STYLE: &str = "/-/qr/style";
@@ -160,15 +158,7 @@ pub const OPENAPI: &str = "/api/v1/openapi.json";
 
 /// The forms that can be posted without being signed in.
 pub const PUBLIC_FORMS: [&str; 9] = [
-    SETUP,
-    LOGIN,
-    LOGIN_CODE,
-    SIGN_UP,
-    JOIN,
-    FORGOT,
-    RESET,
-    REPORT,
-    UNLOCK_SHARED,
+    SETUP, LOGIN, LOGIN_CODE, SIGN_UP, JOIN, FORGOT, RESET, REPORT, SHARED,
 ];
 /// The forms that anyone may post any number of times, to the same effect.
 pub const REPEATABLE_FORMS: [&str; 3] = [LOGOUT, RESUME, UNSUBSCRIBE];

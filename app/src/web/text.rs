@@ -6,6 +6,7 @@ use duan_core::i18n::{Catalogue, Language, Message};
 use duan_core::model::abuse::Reason;
 use duan_core::model::accounts::{Role, Workspace};
 use duan_core::{locale_files, message};
+use jiff::SignedDuration;
 use jiff::Timestamp;
 
 use super::viewer;
@@ -86,9 +87,14 @@ pub fn time_since(time: Timestamp) -> String {
     }
 }
 
+/// Formats the last day that begins before `end`. What ends at midnight lasts until the day before.
+pub fn date_before(end: Timestamp) -> String {
+    date(end.checked_sub(SignedDuration::from_secs(1)).unwrap_or(end))
+}
+
 /// Returns the name of the viewer's time zone, such as `Asia/Hong_Kong`.
 pub fn zone_name() -> String {
-    viewer().time_zone().iana_name().unwrap_or("UTC").to_owned()
+    super::local_time::zone_name(&viewer().time_zone()).to_owned()
 }
 
 /// Formats a size in bytes with a decimal unit. Kilobytes are rounded up to a whole number.

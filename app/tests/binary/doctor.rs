@@ -9,7 +9,7 @@ use crate::support::{OWNER, Site, start, wait_until};
 
 on_both_databases!(
     the_doctor_names_each_fault_and_fails_only_for_those,
-    the_doctor_does_not_upgrade,
+    only_the_server_upgrades_a_database,
     a_failed_backup_shows_everywhere,
     a_backup_goes_through_a_pipe
 );
@@ -63,16 +63,25 @@ async fn the_doctor_names_each_fault_and_fails_only_for_those(site: Site) {
     }
 }
 
-async fn the_doctor_does_not_upgrade(site: Site) {
+async fn only_the_server_upgrades_a_database(site: Site) {
     site.add_owner();
     site.database
         .execute("DELETE FROM _sqlx_migrations WHERE version > 1")
         .await;
-    let outcome = site.run("doctor");
-    assert!(
-        !outcome.succeeded && outcome.stdout.contains("earlier release"),
-        "{outcome:?}"
-    );
+    for command in [
+        "doctor",
+        "backup before-upgrade",
+        "export --format csv",
+        "link list",
+        "user add other@example.com --password-stdin",
+    ] {
+        let outcome = site.run(command);
+        let output = format!("{}{}", outcome.stdout, outcome.stderr);
+        assert!(
+            !outcome.succeeded && output.contains("earlier release"),
+            "{outcome:?}"
+        );
+    }
     assert_eq!(
         site.database
             .query_number("SELECT COUNT(*) FROM _sqlx_migrations")

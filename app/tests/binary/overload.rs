@@ -94,6 +94,13 @@ async fn a_request_that_waits_for_the_database_outlasts_idle_connections() {
         body.len()
     );
     let waiting = send(server, &request);
+    let in_chunks = format!(
+        "POST /api/v1/links HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\n\
+         Transfer-Encoding: chunked\r\n\r\n{:x}\r\n{}\r\n0\r\n\r\n",
+        body.len(),
+        body.replace(".com", ".org")
+    );
+    let waiting_in_chunks = send(server, &in_chunks);
     let mut idle = Vec::new();
     for _ in 0..40 {
         idle.push(send(server, ""));
@@ -102,6 +109,7 @@ async fn a_request_that_waits_for_the_database_outlasts_idle_connections() {
     }
     drop(holder);
     assert_eq!(status_line(waiting), "HTTP/1.1 201");
+    assert_eq!(status_line(waiting_in_chunks), "HTTP/1.1 201");
 }
 
 #[tokio::test]

@@ -16,7 +16,8 @@ async fn caddy_passes_the_visitor_on_and_gets_certificates_only_for_our_domains(
     let port = free_port();
     let url = |host: &str, path: &str| format!("https://{host}:{port}{path}");
     let flags = format!(
-        "--public-url {} --trusted-proxies 127.0.0.1 --outbound public --outbound-allow 127.0.0.1 --dns-server {}",
+        "--public-url {} --trusted-proxies 127.0.0.1 --outbound public \
+            --outbound-allow 127.0.0.1 --dns-server {}",
         url("short.test", ""),
         dns.address
     );

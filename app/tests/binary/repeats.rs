@@ -161,15 +161,16 @@ async fn every_form_acts_once(site: Site) {
         let browser = browsers.entry(who).or_insert_with(|| Browser::new(origin));
         *browser = browser.at(origin);
 
-        let url = form_url(route, &format!("{number:03}abcdefghijklmnopqrstuvwxyz"));
+        let url = form_url(
+            &route.replace("/shared/{token}", &format!("/shared/{last_share}")),
+            &format!("{number:03}abcdefghijklmnopqrstuvwxyz"),
+        );
         // `{ticket}` and `{recovery}` come from the last secret that a page showed: a link with a
-        // token, or a list of recovery codes. `{code}` is an authenticator's code, and `{share}` the
-        // token of the last share.
+        // token, or a list of recovery codes. `{code}` is an authenticator's code.
         let mut fields = rest
             .first()
             .unwrap_or(&"")
             .replace("{site}", &format!("http://{host}"))
-            .replace("{share}", &last_share)
             .replace("{setup}", &setup_token)
             .replace("{ticket}", last_secret.rsplit("token=").next().unwrap())
             .replace("{recovery}", last_secret.lines().next().unwrap_or_default());

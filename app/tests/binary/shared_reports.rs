@@ -33,7 +33,12 @@ fn serve_a_sale(site: &Site) -> Server {
     call(
         "POST",
         "/campaigns",
-        json!({"name": "Spring", "url": "example.com/hidden-place", "channels": channels, "track_conversions": true}),
+        json!({
+            "name": "Spring",
+            "url": "example.com/hidden-place",
+            "channels": channels,
+            "track_conversions": true,
+        }),
     );
     call(
         "PATCH",
@@ -147,10 +152,8 @@ async fn a_password_and_an_end_close_a_report(site: Site) {
     let owner = server.signed_in();
     let client = server.browser();
     let path = share(&owner, SUBJECTS[0]);
-    let token = path.rsplit('/').next().unwrap();
     let set = |name: &str, value: &str| open_settings(&owner, SUBJECTS[0].0).fill(&[(name, value)]);
-    let unlock =
-        |password: &str| client.post("/-/shared", &[("token", token), ("password", password)]);
+    let unlock = |password: &str| client.post(&path, &[("password", password)]);
     let is_open = |page: Page| page.html.contains("Spring");
 
     set("password", "first secret").save();

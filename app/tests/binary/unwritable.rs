@@ -196,7 +196,10 @@ fn make_read_only(site: &mut Site) {
 async fn an_upgrade_that_cannot_write_says_so() {
     let sqlite = start(Engine::Sqlite).await;
     forget_last_migration(sqlite.add_owner()).await;
-    let outcome = run(on_a_full_disk(&sqlite).args(["link", "list"]), "");
+    let outcome = run(
+        on_a_full_disk(&sqlite).args(["serve", "--listen", "127.0.0.1:0"]),
+        "",
+    );
     assert!(!outcome.succeeded, "{outcome:?}");
     assert!(
         outcome.stderr.contains("upgraded") && outcome.stderr.contains("disk is full"),
@@ -206,7 +209,7 @@ async fn an_upgrade_that_cannot_write_says_so() {
     let mut postgres = start(Engine::Postgres).await;
     forget_last_migration(postgres.add_owner()).await;
     make_read_only(&mut postgres);
-    let message = postgres.failure("link list");
+    let message = postgres.failure("serve --listen 127.0.0.1:0");
     assert!(
         message.contains("upgraded") && message.contains("read-only"),
         "{message}"

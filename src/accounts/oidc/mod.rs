@@ -126,7 +126,8 @@ impl Provider {
         };
         if !email.is_verified {
             tracing::warn!(
-                "the provider does not say that an email address is verified; if people cannot choose theirs there, set --oidc-trust-email"
+                "the provider does not say that an email address is verified; if \
+                    people cannot choose theirs there, set --oidc-trust-email"
             );
             return Err(Error::forbidden(message!("provider-email-unverified")));
         }

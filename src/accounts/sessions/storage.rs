@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use time::OffsetDateTime;
 use tower_sessions::cookie::SameSite;
+use tower_sessions::cookie::time::{Duration, OffsetDateTime};
 use tower_sessions::session::{self, Id, Record};
 use tower_sessions::{Expiry, SessionManagerLayer, SessionStore, session_store};
 
@@ -18,7 +18,7 @@ use crate::{Duan, Error, Result, store};
 
 /// The name of the session cookie.
 pub const COOKIE_NAME: &str = "duan_login";
-const IDLE_LIFETIME: time::Duration = time::Duration::days(30);
+const IDLE_LIFETIME: Duration = Duration::days(30);
 
 /// Builds the middleware that gives each request its session.
 pub fn layer(duan: &Arc<Duan>) -> SessionManagerLayer<DatabaseSessions> {

@@ -39,7 +39,8 @@ struct WantedChannel {
 
 impl ToolCall for Create {
     const NAME: &str = "create_campaign";
-    const DESCRIPTION: &str = "Create a campaign: one short link with UTM values for each channel on which a page is shared, so that they can be compared.";
+    const DESCRIPTION: &str = "Create a campaign: one short link with UTM values for each channel \
+        on which a page is shared, so that they can be compared.";
     const EFFECT: Effect = Effect::Adds;
 
     async fn run(self, duan: &Arc<Duan>, actor: Actor) -> Result<CallToolResult> {
@@ -62,7 +63,13 @@ impl ToolCall for Create {
             ..NewCampaign::default()
         };
         let CampaignLinks { campaign, links } = campaigns::create(duan, actor, request).await?;
-        let to_json = |link: &Link| json!({"title": link.content.title, "short_url": duan.short_url(link), "url": link.content.destination.as_str()});
+        let to_json = |link: &Link| {
+            json!({
+                "title": link.content.title,
+                "short_url": duan.short_url(link),
+                "url": link.content.destination.as_str(),
+            })
+        };
         let links: Vec<Value> = links.iter().map(to_json).collect();
         Ok(reply(
             json!({"id": campaign.id, "name": campaign.name, "links": links}),
@@ -79,14 +86,23 @@ pub(super) struct List {
 
 impl ToolCall for List {
     const NAME: &str = "list_campaigns";
-    const DESCRIPTION: &str = "List campaigns, newest first. Give one's id to get_statistics for its channels and their links.";
+    const DESCRIPTION: &str = "List campaigns, newest first. Give one's id to get_statistics for \
+        its channels and their links.";
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, duan: &Arc<Duan>, actor: Actor) -> Result<CallToolResult> {
-        let page = campaigns::list(duan, actor, &self.cursor).await?.map(|summary| {
-            let campaign = summary.campaign;
-            json!({"id": campaign.id, "name": campaign.name, "url": campaign.url, "links": summary.links, "clicks": summary.clicks})
-        });
+        let page = campaigns::list(duan, actor, &self.cursor)
+            .await?
+            .map(|summary| {
+                let campaign = summary.campaign;
+                json!({
+                    "id": campaign.id,
+                    "name": campaign.name,
+                    "url": campaign.url,
+                    "links": summary.links,
+                    "clicks": summary.clicks,
+                })
+            });
         Ok(reply(json!({"campaigns": page.items, "next": page.next})))
     }
 }

@@ -41,7 +41,8 @@ pub(super) struct Shorten {
 
 impl ToolCall for Shorten {
     const NAME: &str = "shorten";
-    const DESCRIPTION: &str = "Create a short link. Given only a URL that has been shortened before, it returns that link.";
+    const DESCRIPTION: &str = "Create a short link. Given only a URL that has been shortened \
+        before, it returns that link.";
     const EFFECT: Effect = Effect::Adds;
 
     async fn run(self, duan: &Arc<Duan>, actor: Actor) -> Result<CallToolResult> {
@@ -170,7 +171,8 @@ pub(super) struct Expire {
 
 impl ToolCall for Expire {
     const NAME: &str = "expire_link";
-    const DESCRIPTION: &str = "Stop a link from working now. It stays in the list with its statistics, and edit_link can bring it back.";
+    const DESCRIPTION: &str = "Stop a link from working now. It stays in the list with its \
+        statistics, and edit_link can bring it back.";
     const EFFECT: Effect = Effect::Changes;
 
     async fn run(self, duan: &Arc<Duan>, actor: Actor) -> Result<CallToolResult> {
@@ -189,7 +191,8 @@ pub(super) struct Trash {
 
 impl ToolCall for Trash {
     const NAME: &str = "trash_link";
-    const DESCRIPTION: &str = "Move a link to the trash, where it stops working. It can be restored for 30 days, and is deleted after that.";
+    const DESCRIPTION: &str = "Move a link to the trash, where it stops working. It can be \
+        restored for 30 days, and is deleted after that.";
     const EFFECT: Effect = Effect::Changes;
 
     async fn run(self, duan: &Arc<Duan>, actor: Actor) -> Result<CallToolResult> {

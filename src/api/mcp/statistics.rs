@@ -29,7 +29,8 @@ const MAX_POINTS: usize = 400;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct Statistics {
-    /// A short URL or slug. Give at most one of `link`, `tag` and `campaign`. Without any, the whole workspace counts.
+    /// A short URL or slug. Give at most one of `link`, `tag` and `campaign`. Without any, the
+    /// whole workspace counts.
     link: String,
     tag: String,
     /// A campaign's id, from list_campaigns.
@@ -123,7 +124,11 @@ fn channels(duan: &Duan, report: &StatsReport) -> Value {
     let names = report.channel_names(Language::ENGLISH, may_show_titles);
     let mut entries = Vec::new();
     for (channel, name) in report.channels.iter().zip(names) {
-        let mut entry = json!({"name": name, "short_url": duan.short_url(&channel.link), "clicks": channel.metrics.clicks});
+        let mut entry = json!({
+            "name": name,
+            "short_url": duan.short_url(&channel.link),
+            "clicks": channel.metrics.clicks,
+        });
         if report.conversions.is_some() {
             add_outcome(&mut entry, &channel.outcome);
         }

@@ -14,16 +14,18 @@ use serde_json::Value;
 use super::extract::{Body, Caller, Number, Query};
 use super::short_urls::{Fields, to_json};
 use super::{Problem, Result};
-use crate::Duan;
 use crate::accounts::api_keys;
 use crate::api::deserialize::from_object_leniently;
 use crate::codes::CodeRequest;
-use crate::links::{self, LinkPatch, NewLink, exact};
+use crate::links::{self, LinkPatch, NewLink, Uniqueness, exact};
 use crate::model::accounts::Actor;
 use crate::model::links::{ExactLookup, Link, ListParameters, Options, Status, tags};
+use crate::{Duan, Error};
 
 /// Shlink allows codes of four characters, and Duan then makes them this long.
 const MIN_CODE_LENGTH: i64 = 5;
+/// How often a call looks again after a concurrent one has made a link to the same URL.
+const MAX_RACES: usize = 5;
 
 /// The fields that only a new link takes.
 #[derive(Default, Deserialize)]
@@ -85,20 +87,41 @@ async fn find_or_create(
 ) -> Result<Link> {
     actor.check_editor()?;
     let may_find = choices.find_if_exists == Some(true);
-    let request = parse(duan, fields, choices)?;
-    if may_find && let Some(link) = find_same(duan, actor, &request).await? {
-        return Ok(link);
+    let mut request = parse(duan, fields, choices)?;
+    if !may_find {
+        return create_link(duan, actor, request).await;
     }
-    match links::create(duan, actor, request.clone()).await {
-        Ok(created) => Ok(created.link),
-        Err(error) if error.code() == "slug_taken" => {
-            // A concurrent call may just have made the link.
-            if may_find && let Some(link) = find_same(duan, actor, &request).await? {
-                return Ok(link);
-            }
-            Err(Problem::from(error).with("customSlug", request.slug))
+    for _ in 0..MAX_RACES {
+        request.uniqueness = Some(Uniqueness::destination_from_now(duan).await?);
+        if let Some(link) = find_same(duan, actor, &request).await? {
+            return Ok(link);
         }
-        Err(error) => Err(error.into()),
+        match links::create(duan, actor, request.clone()).await {
+            // A concurrent call has made a link to this URL, which may be the one to find.
+            Err(error) if error.code() == "conflict" => {}
+            Err(error) => return Err(describe_refusal(error, request.slug)),
+            Ok(created) => return Ok(created.link),
+        }
+    }
+    // So many calls make different links to this URL that this one would never get its turn.
+    request.uniqueness = None;
+    match find_same(duan, actor, &request).await? {
+        Some(link) => Ok(link),
+        None => create_link(duan, actor, request).await,
+    }
+}
+
+async fn create_link(duan: &Arc<Duan>, actor: Actor, request: NewLink) -> Result<Link> {
+    let slug = request.slug.clone();
+    let created = links::create(duan, actor, request).await;
+    Ok(created.map_err(|error| describe_refusal(error, slug))?.link)
+}
+
+fn describe_refusal(error: Error, slug: Option<String>) -> Problem {
+    if error.code() == "slug_taken" {
+        Problem::from(error).with("customSlug", slug)
+    } else {
+        error.into()
     }
 }
 

@@ -33,7 +33,13 @@ pub(super) struct RedirectsEdit {
 
 pub(super) async fn list(Caller { duan, actor, .. }: Caller) -> Json<Value> {
     let site = duan.site();
-    let to_json = |domain: &Arc<Domain>| json!({"domain": authority(&domain.url), "isDefault": domain.is_default, "redirects": redirects(&domain.settings)});
+    let to_json = |domain: &Arc<Domain>| {
+        json!({
+            "domain": authority(&domain.url),
+            "isDefault": domain.is_default,
+            "redirects": redirects(&domain.settings),
+        })
+    };
     let data: Vec<Value> = site.domains_open_to(actor.workspace).map(to_json).collect();
     // No domain inherits its redirects from another.
     let inherited = redirects(&DomainSettings::default());
@@ -48,7 +54,8 @@ pub(super) async fn edit_redirects(
     let domain = find(&duan, &edit.domain)?;
     let not_found_url = match (edit.invalid_short_url_redirect, edit.regular404_redirect) {
         (Some(one), Some(other)) if one != other => {
-            let reason = "Duan has one URL for both kinds of missing page. Give the same as invalidShortUrlRedirect.";
+            let reason = "Duan has one URL for both kinds of missing page. Give the same as \
+                invalidShortUrlRedirect.";
             return Err(Problem::invalid("regular404Redirect", reason));
         }
         (one, other) => one.or(other),

@@ -90,7 +90,13 @@ pub(super) async fn set(
 fn to_json(link: &Link) -> Result<Json<Value>> {
     let rules: Vec<Value> = (1..)
         .zip(to_shlink_rules(link)?)
-        .map(|(priority, rule)| json!({"longUrl": rule.long_url, "priority": priority, "conditions": rule.conditions}))
+        .map(|(priority, rule)| {
+            json!({
+                "longUrl": rule.long_url,
+                "priority": priority,
+                "conditions": rule.conditions,
+            })
+        })
         .collect();
     Ok(Json(
         json!({"defaultLongUrl": link.content.destination.as_str(), FIELD: rules}),

@@ -68,7 +68,13 @@ pub(super) async fn list_with_visits(caller: Caller) -> Result<Json<Value>> {
     if order.is_descending {
         found.reverse();
     }
-    let to_json = |tag: Tag| json!({"tag": tag.name, "shortUrlsCount": tag.links, "visitsSummary": visits::summary(counts(&tag))});
+    let to_json = |tag: Tag| {
+        json!({
+            "tag": tag.name,
+            "shortUrlsCount": tag.links,
+            "visitsSummary": visits::summary(counts(&tag)),
+        })
+    };
     let page = Paging::parse(&caller.query, ALL)?.page_of_all(found, to_json)?;
     Ok(Json(json!({"tags": page})))
 }

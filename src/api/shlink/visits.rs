@@ -31,7 +31,10 @@ static COUNTRY_NAMES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
 pub(super) async fn overview(Caller { duan, actor, .. }: Caller) -> Result<Json<Value>> {
     let totals = stats::workspace_totals(&duan, actor).await?;
     // A visit that reaches no link belongs to no workspace.
-    let visits = json!({"nonOrphanVisits": summary(totals.counts), "orphanVisits": summary(Counts::default())});
+    let visits = json!({
+        "nonOrphanVisits": summary(totals.counts),
+        "orphanVisits": summary(Counts::default()),
+    });
     Ok(Json(json!({"visits": visits})))
 }
 

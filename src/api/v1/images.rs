@@ -28,7 +28,8 @@ pub(super) struct Upload {
 
 /// Upload a picture
 ///
-/// The body is a PNG, JPEG or WebP file of up to 5 MiB and 4,096 pixels a side. Unless a link uses it, it is deleted after a day.
+/// The body is a PNG, JPEG or WebP file of up to 5 MiB and 4,096 pixels a side. Unless a link uses
+/// it, it is deleted after a day.
 #[utoipa::path(
     post,
     path = "/images",
@@ -54,7 +55,8 @@ pub(super) async fn upload_image(
     params(("id" = String, Path)),
     security(()),
     responses(
-        (status = 200, description = "The picture as PNG or JPEG, of up to 1,200 pixels a side and without metadata", content_type = "image/*"),
+        (status = 200, description = "The picture as PNG or JPEG, of up to 1,200 pixels a side and \
+            without metadata", content_type = "image/*"),
     ),
 )]
 pub(super) async fn get_image(State(duan): State<Arc<Duan>>, request: Request) -> Result<Response> {

@@ -177,7 +177,7 @@ impl NewLinkJson {
             },
             fetch_title: self.fetch_title.unwrap_or_default(),
             separate: self.reuse == Some(false),
-            needs_unused_external_id: false,
+            uniqueness: None,
             template: None,
             idempotency_record: None,
         })

@@ -286,7 +286,8 @@ pub(super) async fn edit_link(
 
 /// Delete a link
 ///
-/// This is final, unlike moving it to the trash. Its statistics go with it. Its slug answers 410, and only this workspace can claim it again.
+/// This is final, unlike moving it to the trash. Its statistics go with it. Its slug answers 410,
+/// and only this workspace can claim it again.
 #[utoipa::path(
     delete,
     path = "/links/{id}",
@@ -354,7 +355,8 @@ pub(super) struct Trial {
 
 /// Try a link's rules
 ///
-/// Tells which destination its rules and split choose for a made-up visitor, whether or not the link works now. Nothing is counted.
+/// Tells which destination its rules and split choose for a made-up visitor, whether or not the
+/// link works now. Nothing is counted.
 #[utoipa::path(
     post,
     path = "/links/{id}/try",

@@ -93,7 +93,8 @@ pub(super) async fn get_workspace_stats(query: StatsQuery) -> Result<Json<StatsJ
 
 /// One view of them as CSV
 ///
-/// The file is `clicks.csv` or `conversions.csv` for single ones, or a list's name with `.csv`, such as `series.csv`.
+/// The file is `clicks.csv` or `conversions.csv` for single ones, or a list's name with `.csv`,
+/// such as `series.csv`.
 #[utoipa::path(
     get,
     path = "/stats/{file}",

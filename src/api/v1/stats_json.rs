@@ -31,7 +31,8 @@ pub(super) struct StatsJson {
     #[serde(flatten)]
     #[schema(inline)]
     outcome: RatedOutcome,
-    /// Clicks that were imported without history. They count only where there is no range or filter, and in no interval.
+    /// Clicks that were imported without history. They count only where there is no range or
+    /// filter, and in no interval.
     imported_clicks: i64,
     /// The same for bot visits.
     imported_bots: i64,
@@ -66,7 +67,8 @@ pub(super) struct StatsJson {
     /// Each link of a campaign, or each that is compared. Absent otherwise.
     #[serde(skip_serializing_if = "Option::is_none")]
     channels: Option<Vec<ChannelJson>>,
-    /// The 100 links with the most conversions, and those with the most revenue in each currency. Absent for one link, and where nothing tracks conversions.
+    /// The 100 links with the most conversions, and those with the most revenue in each currency.
+    /// Absent for one link, and where nothing tracks conversions.
     #[serde(skip_serializing_if = "Option::is_none")]
     converting_links: Option<Vec<TopLink>>,
     /// The 100 most clicked. Absent for one link.
@@ -122,7 +124,8 @@ impl RatedOutcome {
     }
 }
 
-/// These are absent where nothing tracks conversions. Of the lists, only those of links, sources, countries, devices and UTM values have them.
+/// These are absent where nothing tracks conversions. Of the lists, only those of links, sources,
+/// countries, devices and UTM values have them.
 #[derive(Default, Serialize, ToSchema)]
 struct OptionalOutcome {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -160,7 +163,7 @@ struct EventJson {
 #[derive(Serialize, ToSchema)]
 #[schema(as = ChannelFigures)]
 struct ChannelJson {
-    /// Its id.
+    /// The id of the channel's link.
     link: LinkId,
     /// Made of its UTM source, medium and content, or else its title.
     name: String,
@@ -174,7 +177,8 @@ struct ChannelJson {
     series: Vec<Point>,
 }
 
-/// Lists are largest first and add up to the total, with `unknown` where needed. `other`, the sum of the rarest values, comes last.
+/// Lists are largest first and add up to the total, with `unknown` where needed. `other`, the sum
+/// of the rarest values, comes last.
 #[derive(Serialize, ToSchema)]
 struct Ranked {
     name: String,

@@ -19,7 +19,7 @@ use crate::model::imports::{ImportOptions, ImportReport};
 use crate::model::links::Filter;
 use crate::transfer::export::{self, Format};
 use crate::transfer::import::{self, Import, OptionSyntax};
-use crate::{Duan, Error, Result, message};
+use crate::{Duan, Error, Result};
 
 /// Import links
 ///
@@ -78,10 +78,7 @@ fn take_flag(parameters: &mut Map<String, Value>, name: &str) -> Result<bool> {
     match value.as_str() {
         Some("true") => Ok(true),
         Some("false") => Ok(false),
-        _ => {
-            let reason = message!("not-a-choice", choices = "true, false");
-            Err(Error::invalid(name, reason))
-        }
+        _ => Err(Error::not_a_choice(name, "true, false")),
     }
 }
 

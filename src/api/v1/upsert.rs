@@ -36,7 +36,9 @@ struct Identity {
 
 /// Create or change a link
 ///
-/// The link is found by `slug` with `domain`, or else by `external_id`. If it exists, only the fields given are changed, and `url` may be left out. If several have that `external_id`, the answer is 409.
+/// The link is found by `slug` with `domain`, or else by `external_id`. If it exists, only the
+/// fields given are changed, and `url` may be left out. If several have that `external_id`, the
+/// answer is 409.
 #[utoipa::path(
     put,
     path = "/links",

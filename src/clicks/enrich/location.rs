@@ -227,7 +227,11 @@ fn read_database(path: &Path) -> Result<Database, String> {
     let database = outcome.map_err(|error| error.to_string())?;
     match none_on_panic(|| first_location(&database)) {
         Some(_) => Ok(database),
-        None => Err("it is damaged, or its records name no country as country.iso_code, country_code or country".to_owned()),
+        None => Err(
+            "it is damaged, or its records name no country as country.iso_code, \
+            country_code or country"
+                .to_owned(),
+        ),
     }
 }
 

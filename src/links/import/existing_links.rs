@@ -164,6 +164,9 @@ impl ImportBatch<'_, '_> {
         before: &Link,
         new_aliases: &[String],
     ) -> Result<()> {
+        if edit::gains_paths(edited, before) {
+            self.check_domain_open(edited)?;
+        }
         claim::check_total_aliases(edited, before)?;
         for alias in new_aliases {
             self.check_no_forwarding_parent(db, edited, alias).await?;

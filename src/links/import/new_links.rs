@@ -28,6 +28,7 @@ impl ImportBatch<'_, '_> {
             let reason = message!("slug-not-here", slug = line::excerpt(&link.slug));
             return Err(Error::invalid("slug", reason));
         }
+        self.check_domain_open(&link)?;
         if let Some(code) = &row.code {
             link.slug = code.as_str().to_owned();
         } else if row.url_key.is_none() {
@@ -75,6 +76,13 @@ impl ImportBatch<'_, '_> {
             slugs,
         });
         Ok(RowOutcome::Created)
+    }
+
+    /// Refuses to take a path on a domain that the workspace may not use.
+    pub(super) fn check_domain_open(&self, link: &Link) -> Result<()> {
+        let site = self.importer.duan.site();
+        site.domain_for_new_link(link.host.as_deref(), link.workspace)?;
+        Ok(())
     }
 
     /// Refuses one more link if those that are planned already use up the quota.

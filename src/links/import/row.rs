@@ -123,7 +123,10 @@ impl ImportedLink {
         }
 
         // Only an admin can disable a link, so one that the row gives as banned is expired instead.
-        let is_newly_banned = self.link.disabled_reason.is_some() && link.disabled_reason.is_none();
+        // In this site's own export, the ban is one that an admin has lifted since.
+        let is_newly_banned = self.link.disabled_reason.is_some()
+            && link.disabled_reason.is_none()
+            && !self.was_counted_here;
         let is_closed = self.is_closed == Some(true) || is_newly_banned;
         // A row that stays closed must not reopen its link through an empty expiry.
         if is_closed && had_expired && !content.has_expired(now) {

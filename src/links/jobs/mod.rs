@@ -20,8 +20,10 @@ use crate::model::links::job::{
     BulkChange, Job, JobId, JobStage, Progress, Replacement, Selection, Task,
 };
 use crate::model::links::link::TRASH_DURATION;
+use crate::model::paging::{IdWindow, Paged};
 use crate::model::secret;
 use crate::runtime::leases;
+use crate::store::links::ids;
 use crate::store::links::jobs::{self, Hold};
 use crate::{Duan, Error, Result, message};
 
@@ -32,12 +34,11 @@ const HOLD_DURATION: SignedDuration = SignedDuration::from_secs(30);
 const RESUME_INTERVAL: Duration = Duration::from_secs(15);
 const CLEANUP_INTERVAL: SignedDuration = SignedDuration::from_hours(24);
 const MAX_RUNNING_IN_WORKSPACE: i64 = 3;
-const MAX_LISTED: i64 = 50;
 
 /// Returns the horizon of a list that is about to be read.
 pub async fn horizon(duan: &Duan) -> Result<Horizon> {
     Ok(Horizon {
-        newest_link: jobs::newest_link(&mut duan.store.read().await?).await?,
+        newest_link: ids::highest(&mut duan.store.read().await?).await?,
         seen_at: duan.now(),
     })
 }
@@ -122,11 +123,11 @@ pub async fn find(duan: &Duan, actor: Actor, id: JobId) -> Result<Job> {
     job.ok_or_else(Error::not_found)
 }
 
-/// Returns the workspace's latest jobs, newest first.
-pub async fn latest(duan: &Duan, actor: Actor) -> Result<Vec<Job>> {
+/// Returns a page of the workspace's jobs other than previews, newest first.
+pub async fn list(duan: &Duan, actor: Actor, cursor: &str) -> Result<Paged<Job>> {
     actor.check_editor()?;
     let mut db = duan.store.read().await?;
-    Ok(jobs::latest(&mut db, actor.workspace, MAX_LISTED).await?)
+    Ok(jobs::page(&mut db, actor.workspace, IdWindow::from_cursor(cursor)?).await?)
 }
 
 /// Ends a job after its current batch. What it has changed stays so.
@@ -188,13 +189,15 @@ async fn try_run(duan: &Duan, id: JobId) -> Result<()> {
         return Ok(());
     };
     while job.stage == JobStage::Running && !duan.stopping.is_cancelled() {
-        batch::run_next(duan, &mut job).await?;
+        // The job is saved after a failure too, so that one which keeps failing can be stopped.
+        let outcome = batch::run_next(duan, &mut job).await;
         let mut db = duan.store.write().await?;
         let Some(stage) = jobs::save(&mut db, &job, new_hold()).await? else {
             return Ok(());
         };
         job.stage = stage;
         db.commit().await?;
+        outcome?;
     }
     Ok(())
 }

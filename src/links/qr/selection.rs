@@ -10,6 +10,7 @@ use zip::write::SimpleFileOptions;
 
 use super::{File, load_drawing_input, render_file};
 use crate::model::accounts::Actor;
+use crate::model::campaigns::Channel;
 use crate::model::links::{Link, LinkId};
 use crate::model::qr_style::QrStyle;
 use crate::qr::drawing::{Drawing, DrawingInput};
@@ -88,7 +89,12 @@ pub async fn render_sheet(
                 load_drawing_input(duan, link, style.unwrap_or(&link.qr_style).clone()).await?;
             // The readable label may need a font that is missing. The URL itself is ASCII.
             let readable_label = duan.base_of(link).display_prefix() + &link.slug;
-            let labels = [readable_label, duan.short_url(link)];
+            let label_with_channel =
+                channel_of(link).map(|channel| format!("{channel} · {readable_label}"));
+            let labels: Vec<String> = label_with_channel
+                .into_iter()
+                .chain([readable_label, duan.short_url(link)])
+                .collect();
             // The document moves to a blocking thread, and comes back with one more cell.
             let draw = move || {
                 draw_cell(&mut document, cell_index, &input, &labels)?;
@@ -104,6 +110,17 @@ pub async fn render_sheet(
         media_type: Format::Pdf.media_type(),
         bytes: document.finish(),
     })
+}
+
+/// Names the channel of a campaign's link, whose code would look like those of its other links.
+fn channel_of(link: &Link) -> Option<String> {
+    link.content.campaign?;
+    let channel = Channel::of_url(link.content.destination.as_str())?;
+    Some(
+        format!("{} {}", channel.source, channel.content)
+            .trim_end()
+            .to_owned(),
+    )
 }
 
 /// Draws a code into a cell of the current page, and beneath it the first of `labels` that there

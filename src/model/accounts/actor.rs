@@ -6,7 +6,8 @@ use crate::{Error, Result, message};
 
 choice_type! {
     // A user's role in a workspace. The variants are ordered from least to most privileged.
-    /// A `viewer` reads links and statistics, an `editor` changes them too, and an `owner` also manages the workspace.
+    /// A `viewer` reads links and statistics, an `editor` changes them too, and an `owner` also
+    /// manages the workspace.
     Role in "role" {
         Viewer = "viewer",
         Editor = "editor",

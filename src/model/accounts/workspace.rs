@@ -19,9 +19,9 @@ pub struct Workspace {
     /// `null` for the personal one.
     #[schema(required)]
     pub name: Option<String>,
-    /// Yours.
+    /// Your role in the workspace.
     pub role: Role,
-    /// How many it has.
+    /// The number of links in the workspace.
     pub links: i64,
     /// Whether its links' destinations are checked regularly.
     pub check_links: bool,
@@ -55,7 +55,7 @@ pub struct WorkspaceListing {
 // A user who belongs to a workspace, with their role in it.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Member {
-    /// The user's.
+    /// The user's id.
     pub id: UserId,
     pub email: String,
     pub role: Role,

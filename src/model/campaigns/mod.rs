@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::accounts::WorkspaceId;
 use super::macros::id_type;
 use super::text::line;
-use crate::{Error, Result, message};
+use crate::Result;
 
 /// The most links that a campaign has, and the most that are compared at once.
 pub const MAX_LINKS: usize = 100;
@@ -41,8 +41,7 @@ pub struct CampaignSummary {
 }
 
 pub(crate) fn parse_name(typed: &str) -> Result<String> {
-    let name = line::parse("name", typed, MAX_NAME_CHARACTERS)?;
-    name.ok_or_else(|| Error::invalid("name", message!("field-missing")))
+    line::parse_required("name", typed, MAX_NAME_CHARACTERS)
 }
 
 /// Returns the `utm_campaign` for a name: `spring-launch` for `Spring launch!`.

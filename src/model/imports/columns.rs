@@ -5,7 +5,8 @@ use crate::model::macros::choice_type;
 
 // The field of a link that a column, or a key in JSON, is imported into.
 choice_type! {
-    /// `short_url` is the whole short link. A `custom_url` becomes the slug, and the other short link its alias.
+    /// `short_url` is the whole short link. A `custom_url` becomes the slug, and the other short
+    /// link its alias.
     #[schema(as = ImportField)]
     Field in "columns" {
         Url = "url",

@@ -21,7 +21,7 @@ pub struct ImportReport {
     pub updatable: i64,
     /// Links that were here already. They may have gained clicks or aliases.
     pub unchanged: i64,
-    /// The first 10,000.
+    /// The first 10,000 rows that failed.
     pub failed: Vec<Remark>,
     pub failed_count: i64,
     /// What was changed, left out or kept against the rules, in rows that went in. The first 10,000.

@@ -202,10 +202,7 @@ fn parse_flag(name: &str, text: &str) -> Result<Option<bool>> {
         "" | ANY => Ok(None),
         "true" => Ok(Some(true)),
         "false" => Ok(Some(false)),
-        _ => Err(Error::invalid(
-            name,
-            message!("not-a-choice", choices = "true, false"),
-        )),
+        _ => Err(Error::not_a_choice(name, "true, false")),
     }
 }
 

@@ -150,6 +150,13 @@ pub enum Task {
     },
 }
 
+impl Task {
+    /// Whether it is the dry run of a replacement.
+    pub fn is_preview(&self) -> bool {
+        matches!(self, Self::Replace { replacement, .. } if replacement.is_dry_run)
+    }
+}
+
 choice_type! {
     JobStage in "stage" {
         Running = "running",

@@ -17,7 +17,7 @@ use crate::model::public_url::PublicUrl;
 pub struct LinkJson {
     pub id: String,
     workspace: WorkspaceId,
-    /// Its host.
+    /// The host of the short URL.
     domain: String,
     slug: String,
     /// The link to share, in ASCII.

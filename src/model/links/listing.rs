@@ -1,70 +1,35 @@
 //! Lists of links: their order, their cursors and their results.
 
 use std::fmt;
-use std::str::FromStr;
 
 use jiff::Timestamp;
 
 use super::{Link, LinkId};
+use crate::model::macros::choice_type;
 use crate::model::public_url::PublicUrl;
-use crate::{Error, Result, message};
 
-/// The order of a list of links.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Sort {
-    /// The newest link comes first.
-    #[default]
-    Created,
-    /// The most clicked link comes first.
-    Clicks,
-    /// The link that was clicked last comes first.
-    LastClicked,
-    /// Each maker's links come together, beginning with those of the oldest account.
-    CreatedBy,
-    /// Each domain's links come together, beginning with those of the default domain.
-    Domain,
+choice_type! {
+    /// The order of a list of links.
+    #[derive(Default)]
+    Sort in "sort" {
+        /// The newest link comes first.
+        #[default]
+        Created = "created",
+        /// The most clicked link comes first.
+        Clicks = "clicks",
+        /// The link that was clicked last comes first.
+        LastClicked = "last_clicked",
+        /// Each maker's links come together, beginning with those of the oldest account.
+        CreatedBy = "created_by",
+        /// Each domain's links come together, beginning with those of the default domain.
+        Domain = "domain",
+    }
 }
 
 impl Sort {
-    const ALL: [Self; 5] = [
-        Self::Created,
-        Self::Clicks,
-        Self::LastClicked,
-        Self::CreatedBy,
-        Self::Domain,
-    ];
-
     /// Whether an index has this order. Without one, each page sorts all of the workspace's links.
     pub(crate) fn is_indexed(self) -> bool {
         matches!(self, Self::Created | Self::Clicks)
-    }
-
-    /// Returns the value of the `sort` query parameter for this order.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Created => "created",
-            Self::Clicks => "clicks",
-            Self::LastClicked => "last_clicked",
-            Self::CreatedBy => "created_by",
-            Self::Domain => "domain",
-        }
-    }
-}
-
-impl FromStr for Sort {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|sort| sort.name() == text)
-            .ok_or_else(|| {
-                let reason = message!(
-                    "not-a-choice",
-                    choices = Self::ALL.map(Self::name).join(", ")
-                );
-                Error::invalid("sort", reason)
-            })
     }
 }
 

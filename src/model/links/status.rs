@@ -1,35 +1,25 @@
 //! Whether a link works at the moment, and the HTTP status with which it redirects.
 
-use std::str::FromStr;
-
 use jiff::Timestamp;
 
 use super::Options;
-use crate::{Error, Result, message};
+use crate::model::macros::choice_type;
+use crate::{Error, Result};
 
-// Whether a link redirects, and if not, why. `Scheduled` means that it has not started yet, and
-// `UsedUp` that it has reached its click cap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, utoipa::ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Active,
-    Scheduled,
-    Expired,
-    UsedUp,
-    Disabled,
-    Trashed,
+choice_type! {
+    // Whether a link redirects, and if not, why. `Scheduled` means that it has not started yet, and
+    // `UsedUp` that it has reached its click cap.
+    Status in "status" {
+        Active = "active",
+        Scheduled = "scheduled",
+        Expired = "expired",
+        UsedUp = "used_up",
+        Disabled = "disabled",
+        Trashed = "trashed",
+    }
 }
 
 impl Status {
-    const ALL: [Self; 6] = [
-        Self::Active,
-        Self::Scheduled,
-        Self::Expired,
-        Self::UsedUp,
-        Self::Disabled,
-        Self::Trashed,
-    ];
-
     /// Returns the status at the time `now` of a link that is neither disabled nor in the trash.
     ///
     /// `uses` is the number of clicks that count against the link's click cap.
@@ -50,32 +40,6 @@ impl Status {
         } else {
             Self::Active
         }
-    }
-
-    /// Returns the status's name in the API and in query parameters.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Active => "active",
-            Self::Scheduled => "scheduled",
-            Self::Expired => "expired",
-            Self::UsedUp => "used_up",
-            Self::Disabled => "disabled",
-            Self::Trashed => "trashed",
-        }
-    }
-}
-
-impl FromStr for Status {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|status| status.name() == text)
-            .ok_or_else(|| {
-                let choices = Self::ALL.map(Self::name).join(", ");
-                Error::invalid("status", message!("not-a-choice", choices = choices))
-            })
     }
 }
 
@@ -102,10 +66,7 @@ impl RedirectStatus {
         Self::ALL
             .into_iter()
             .find(|status| i64::from(status.code()) == code)
-            .ok_or_else(|| {
-                let reason = message!("not-a-choice", choices = "302, 301, 307, 308");
-                Error::invalid("redirect_status", reason)
-            })
+            .ok_or_else(|| Error::not_a_choice("redirect_status", "302, 301, 307, 308"))
     }
 
     /// Returns the numeric status code.

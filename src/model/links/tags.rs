@@ -91,10 +91,7 @@ pub(crate) fn parse_color(typed: &str) -> Result<String> {
     });
     if !is_hex && !PALETTE.contains(&color.as_str()) {
         let choices = format!("{}, #rrggbb", PALETTE.join(", "));
-        return Err(Error::invalid(
-            "color",
-            message!("not-a-choice", choices = choices),
-        ));
+        return Err(Error::not_a_choice("color", &choices));
     }
     Ok(color)
 }

@@ -81,6 +81,12 @@ impl Site {
         self.find_domain_by_host(&hosts::www_variant(&host.to_ascii_lowercase()))
     }
 
+    /// Whether `domain` may redirect to `url`, which is its home or not-found URL. The policy binds
+    /// a workspace's own domain as it does links, and may have changed since the URL was saved.
+    pub(crate) fn may_redirect(&self, domain: &Domain, url: &str) -> bool {
+        domain.added_by_workspace.is_none() || self.policy.forbidden_host(url).is_none()
+    }
+
     /// Returns the domains on which `workspace` may create links.
     pub fn domains_open_to(&self, workspace: WorkspaceId) -> impl Iterator<Item = &Arc<Domain>> {
         self.domains

@@ -4,6 +4,12 @@ use crate::{Error, Result, message};
 
 const EXCERPT_CHARACTERS: usize = 60;
 
+/// Works like [`parse`], and refuses a blank text.
+pub fn parse_required(field: &str, text: &str, max_characters: usize) -> Result<String> {
+    parse(field, text, max_characters)?
+        .ok_or_else(|| Error::invalid(field, message!("field-missing")))
+}
+
 /// Trims `text` and turns line breaks and tabs into spaces. Returns `None` if nothing is left.
 ///
 /// Text that is too long or has another control character is an error about the input `field`.

@@ -88,7 +88,7 @@ impl DayTally {
     fn new(day: i64, zone: &TimeZone) -> Result<Self> {
         let mut interval_starts = [ByInterval::default(); QUARTERS_PER_DAY];
         let seconds = day * DAY_SECONDS..(day + 1) * DAY_SECONDS;
-        for interval in Interval::ALL {
+        for &interval in Interval::ALL {
             let starts = interval.starts(&seconds, zone)?;
             let index_of = |quarter: Quarter| interval_index(&starts, quarter_start(day, quarter));
             let mut first_quarter = 0;

@@ -100,12 +100,15 @@ pub async fn set_settings(
     if stored.is_none_or(|stored| stored.unwrap_or_default() != share.settings) {
         return Ok(false);
     }
-    query("UPDATE shares SET settings = $2, logo_id = $3 WHERE token = $1")
-        .bind(share.token.as_str())
-        .bind(Value::json_unless_default(settings)?)
-        .bind(logo)
-        .execute(db)
-        .await?;
+    // A merged tag has several shares, which must all get a new password.
+    where_subject(
+        "UPDATE shares SET settings = $6, logo_id = $7",
+        &share.subject,
+    )
+    .bind(Value::json_unless_default(settings)?)
+    .bind(logo)
+    .execute(db)
+    .await?;
     Ok(true)
 }
 

@@ -3,6 +3,8 @@
 mod connection;
 pub mod copy;
 pub(crate) mod errors;
+pub mod location;
+mod migrations;
 pub mod open;
 mod postgres;
 pub mod purpose;

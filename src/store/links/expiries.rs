@@ -17,7 +17,7 @@ const SELECT_UNANNOUNCED: &str = "
 /// Sets whether the link was ended by hand. Such a link stays expired even if the clock is set
 /// back.
 pub async fn set_ended_by_hand(db: &mut Connection, link: LinkId, is_ended: bool) -> Result<()> {
-    query("UPDATE links SET is_ended_by_hand = $2 WHERE id = $1")
+    query("UPDATE links SET is_expired_manually = $2 WHERE id = $1")
         .bind(link.0)
         .bind(is_ended)
         .execute(db)
@@ -65,7 +65,7 @@ pub async fn clear_announced_after(db: &mut Connection, time: Timestamp) -> Resu
     query(
         "UPDATE links
          SET is_expiry_announced = FALSE
-         WHERE expires_at > $1 AND is_expiry_announced AND NOT is_ended_by_hand",
+         WHERE expires_at > $1 AND is_expiry_announced AND NOT is_expired_manually",
     )
     .bind(time)
     .execute(db)

@@ -8,6 +8,7 @@ use crate::i18n::Language;
 use crate::model::accounts::{Actor, UserId, WorkspaceId};
 use crate::model::links::LinkId;
 use crate::model::links::job::{Job, JobId, JobStage, Progress, Task};
+use crate::model::paging::{IdWindow, Paged};
 use crate::store::db::query::{Row, Value, query};
 use crate::store::{Connection, Result};
 
@@ -35,8 +36,8 @@ pub async fn insert(
 ) -> Result<JobId> {
     query(
         "INSERT INTO link_jobs
-             (workspace_id, user_id, stage, task, progress, language, held_until, created_at)
-         VALUES ($1, $2, 'running', $3, $4, $5, $6, $6)
+             (workspace_id, user_id, stage, task, progress, language, held_until, created_at, is_preview)
+         VALUES ($1, $2, 'running', $3, $4, $5, $6, $6, $7)
          RETURNING id",
     )
     .bind(actor.workspace.0)
@@ -45,6 +46,7 @@ pub async fn insert(
     .bind(Value::json(Some(progress))?)
     .bind(language.tag())
     .bind(now)
+    .bind(task.is_preview())
     .one(db, |row| row.get("id").map(JobId))
     .await
 }
@@ -57,13 +59,24 @@ pub async fn find(db: &mut Connection, workspace: WorkspaceId, id: JobId) -> Res
         .await
 }
 
-/// Returns the workspace's latest jobs, newest first.
-pub async fn latest(db: &mut Connection, workspace: WorkspaceId, limit: i64) -> Result<Vec<Job>> {
-    query("SELECT * FROM link_jobs WHERE workspace_id = $1 ORDER BY id DESC LIMIT $2")
-        .bind(workspace.0)
-        .bind(limit)
-        .all(db, read_job)
-        .await
+/// Returns a page of the workspace's jobs other than previews, newest first.
+pub async fn page(
+    db: &mut Connection,
+    workspace: WorkspaceId,
+    window: IdWindow,
+) -> Result<Paged<Job>> {
+    let jobs = query(
+        "SELECT * FROM link_jobs
+         WHERE workspace_id = $1 AND id <= $2 AND NOT is_preview
+         ORDER BY id DESC
+         LIMIT $3",
+    )
+    .bind(workspace.0)
+    .bind(window.max_id)
+    .bind(IdWindow::ROWS)
+    .all(db, read_job)
+    .await?;
+    Ok(Paged::from_rows(jobs, |job| job.id.0))
 }
 
 pub async fn count_running(db: &mut Connection, workspace: WorkspaceId) -> Result<i64> {
@@ -235,11 +248,4 @@ fn read_job(row: &Row) -> Result<Job> {
         language: Language::from_tag(&language).unwrap_or_default(),
         created_at: row.time("created_at")?,
     })
-}
-
-/// Returns the highest id that any link has, or 0.
-pub async fn newest_link(db: &mut Connection) -> Result<i64> {
-    query("SELECT COALESCE(MAX(id), 0) AS id FROM links")
-        .one(db, |row| row.get("id"))
-        .await
 }

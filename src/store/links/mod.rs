@@ -30,8 +30,8 @@ pub mod warming;
 mod write;
 
 pub use self::read::{
-    find, find_for_update, find_reusable, find_reusable_among, lock, short_names,
-    two_with_external_id,
+    find, find_for_update, find_reusable, find_reusable_among, has_later_with_destination, lock,
+    short_names, two_with_external_id,
 };
 pub use self::write::{
     LinkToInsert, add_imported_uses, add_to_workspace_count, copy_qr_style, delete, fetched_title,

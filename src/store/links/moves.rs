@@ -20,12 +20,13 @@ pub async fn move_links(
     now: Timestamp,
 ) -> crate::Result<()> {
     // Clearing `url_hash` stops the links from being reused for their URLs. The hash must be unique
-    // in a workspace, and the new one may already have a link to the same URL.
+    // in a workspace, and the new one may already have a link to the same URL. A link leaves its
+    // campaign, unless that has been moved there first.
     query(
         "UPDATE links
          SET workspace_id = $1,
              changed_at = $2,
-             campaign_id = NULL,
+             campaign_id = (SELECT id FROM campaigns WHERE id = campaign_id AND workspace_id = $1),
              former_url_hash = COALESCE(former_url_hash, url_hash),
              url_hash = NULL
          WHERE id IN ",
@@ -84,6 +85,25 @@ pub async fn move_orphaned_slugs(
         .bind(to.0)
         .execute(db)
         .await?;
+    Ok(())
+}
+
+/// Gives one workspace's campaigns with their shares to another, and the colours of its tags
+/// where that has none. The caller then moves all of its links.
+pub async fn move_campaigns_and_colors(
+    db: &mut Connection,
+    from: WorkspaceId,
+    to: WorkspaceId,
+) -> Result<()> {
+    for statement in [
+        "UPDATE campaigns SET workspace_id = $2 WHERE workspace_id = $1",
+        "UPDATE shares SET workspace_id = $2 WHERE workspace_id = $1 AND campaign_id IS NOT NULL",
+        "INSERT INTO tag_colors (workspace_id, tag_key, color)
+         SELECT $2, tag_key, color FROM tag_colors WHERE workspace_id = $1
+         ON CONFLICT DO NOTHING",
+    ] {
+        query(statement).bind(from.0).bind(to.0).execute(db).await?;
+    }
     Ok(())
 }
 

@@ -22,7 +22,7 @@ pub(super) const SELECT_LINKS: &str = "
            COALESCE(l.qr_style, (SELECT qr_style FROM workspaces WHERE id = l.workspace_id))
                AS qr_style,
            c.clicks, c.bots, l.domain_id, l.created_by, l.disabled_reason, l.is_blocked,
-           l.is_ended_by_hand, l.external_id, l.import_note, l.notes, l.is_archived, l.trashed_at,
+           l.is_expired_manually, l.external_id, l.import_note, l.notes, l.is_archived, l.trashed_at,
            c.last_clicked_at, l.campaign_id,
            (SELECT MAX(id) FROM count_tail) IS NOT NULL AS has_count_tail,
            (SELECT broken_because FROM link_checks WHERE link_id = l.id) AS broken_because,
@@ -150,6 +150,21 @@ pub async fn two_with_external_id(
     find(db, workspace, &ids).await
 }
 
+/// Returns whether a link with an id above `after` has the workspace and destination of `link`.
+pub async fn has_later_with_destination(
+    db: &mut Connection,
+    link: &Link,
+    after: LinkId,
+) -> Result<bool> {
+    // Adding 0 keeps the planner to the few newest links, and off the index of the whole workspace.
+    query("SELECT id FROM links WHERE id > $1 AND workspace_id + 0 = $2 AND url = $3 LIMIT 1")
+        .bind(after.0)
+        .bind(link.workspace.0)
+        .bind(link.content.destination.as_str())
+        .any(db)
+        .await
+}
+
 /// Runs a query that starts with [`SELECT_LINKS`]. Under heavy traffic it takes a second one to get
 /// the latest visits into the links' counts.
 pub(super) async fn read_links(db: &mut Connection, select: Query) -> Result<Vec<Link>> {
@@ -177,7 +192,7 @@ fn read_link(row: &Row) -> Result<Link> {
         created_by: UserId(row.get("created_by")?),
         disabled_reason: row.get("disabled_reason")?,
         is_blocked: row.get("is_blocked")?,
-        is_expired_manually: row.get("is_ended_by_hand")?,
+        is_expired_manually: row.get("is_expired_manually")?,
         import_note: row.get("import_note")?,
         broken_reason: row.get("broken_because")?,
         slug: row.get("slug")?,

@@ -67,7 +67,7 @@ async fn select_by_keys(
     query(format!(
         "SELECT s.slug_key, s.domain_id, s.slug, s.claims_key, s.workspace_id, l.id AS link_id,
                 l.url, l.redirect_status,
-                CASE WHEN l.is_ended_by_hand THEN 0 ELSE l.expires_at END AS expires_at,
+                CASE WHEN l.is_expired_manually THEN 0 ELSE l.expires_at END AS expires_at,
                 l.options, l.uses, l.disabled_reason IS NOT NULL AS is_disabled
          FROM slugs s
          LEFT JOIN links l ON l.id = s.link_id AND {link_condition}

@@ -8,18 +8,21 @@ use crate::model::links::tags::{self, Tag, TagColors};
 use crate::store::db::query::{Row, query};
 use crate::store::{Connection, Result};
 
-/// Returns up to `limit` tags in order of their keys, from the key `start` on.
+/// Returns up to `limit` tags in order of their keys, from the key `start` on. Their keys
+/// contain `part`.
 pub async fn list(
     db: &mut Connection,
     workspace: WorkspaceId,
     start: &str,
+    part: &str,
     limit: i64,
 ) -> Result<Vec<Tag>> {
-    query(
+    let position = db.strpos_function();
+    query(format!(
         "WITH counted AS (
              SELECT tag_key, MIN(link_id) AS oldest_link, COUNT(*) AS links
              FROM link_tags
-             WHERE workspace_id = $1 AND tag_key >= $2
+             WHERE workspace_id = $1 AND tag_key >= $2 AND ($4 = '' OR {position}(tag_key, $4) > 0)
              GROUP BY tag_key
              ORDER BY tag_key
              LIMIT $3
@@ -37,17 +40,18 @@ pub async fn list(
          FROM counted
          LEFT JOIN trashed ON trashed.tag_key = counted.tag_key
          ORDER BY counted.tag_key",
-    )
+    ))
     .bind(workspace.0)
     .bind(start)
     .bind(limit)
+    .bind(part)
     .all(db, read_tag)
     .await
 }
 
 /// Returns the tag with this key, if any link has it.
 pub async fn find(db: &mut Connection, workspace: WorkspaceId, key: &str) -> Result<Option<Tag>> {
-    let next = list(db, workspace, key, 1).await?.pop();
+    let next = list(db, workspace, key, "", 1).await?.pop();
     Ok(next.filter(|tag| tags::key(&tag.name) == key))
 }
 

@@ -67,3 +67,12 @@ pub async fn lock_trashed_by(
         .all(db, |row| row.get("id").map(LinkId))
         .await
 }
+
+/// Treats the links that were moved to the trash before `earliest` as moved there at that time.
+pub async fn postpone_to(db: &mut Connection, earliest: Timestamp) -> Result<()> {
+    query("UPDATE links SET trashed_at = $1 WHERE trashed_at < $1")
+        .bind(earliest)
+        .execute(db)
+        .await?;
+    Ok(())
+}

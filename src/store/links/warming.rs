@@ -95,7 +95,7 @@ async fn read_batch(
                     redirect_status, expires_at, options, uses, disabled)) AS TEXT) AS slugs
          FROM (
              SELECT s.slug_key, s.domain_id, s.slug, l.workspace_id, l.id, l.url, l.redirect_status,
-                    CASE WHEN l.is_ended_by_hand THEN 0 ELSE l.expires_at END AS expires_at,
+                    CASE WHEN l.is_expired_manually THEN 0 ELSE l.expires_at END AS expires_at,
                     l.options, l.uses,
                     CASE WHEN l.disabled_reason IS NULL THEN 0 ELSE 1 END AS disabled
              FROM slugs s

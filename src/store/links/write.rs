@@ -174,7 +174,7 @@ pub async fn update_imported(db: &mut Connection, link: &Link) -> Result<()> {
     query(
         "UPDATE links
          SET qr_style = $2, uses = $3, disabled_reason = $4, is_blocked = $5, import_note = $6,
-             planned_expires_at = $7, is_ended_by_hand = $8
+             planned_expires_at = $7, is_expired_manually = $8
          WHERE id = $1",
     )
     .bind(link.id.0)

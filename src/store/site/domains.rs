@@ -56,6 +56,16 @@ pub async fn update(db: &mut Connection, id: DomainId, settings: &DomainSettings
     Ok(())
 }
 
+/// Makes the domain one that this workspace's owners manage.
+pub async fn set_added_by(db: &mut Connection, id: DomainId, workspace: WorkspaceId) -> Result<()> {
+    query("UPDATE domains SET added_by_workspace_id = $2 WHERE id = $1")
+        .bind(id.0)
+        .bind(workspace.0)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
 /// Keeps the domain from being deleted until the transaction ends. Returns false if it has been
 /// deleted already.
 pub async fn lock_against_deletion(db: &mut Connection, id: DomainId) -> Result<bool> {

@@ -224,7 +224,8 @@ pub async fn record_success(db: &mut Connection, id: WebhookId) -> Result<()> {
     Ok(())
 }
 
-/// Lists the first `limit` webhooks that are gone, or are active and have failed since `time` or longer.
+/// Lists up to `limit` webhooks: first those that are active and have failed since `time` or
+/// longer, and then those that are gone.
 pub async fn list_failing(
     db: &mut Connection,
     time: Timestamp,
@@ -233,7 +234,7 @@ pub async fn list_failing(
     query(
         "SELECT id, workspace_id, url, COALESCE(last_failure, '') AS result, is_gone FROM webhooks
          WHERE is_gone OR (NOT is_paused AND failing_since <= $1)
-         ORDER BY id
+         ORDER BY is_gone, id
          LIMIT $2",
     )
     .bind(time)

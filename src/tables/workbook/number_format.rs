@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use calamine::{DataRef, Style};
-use ssfmt::ast::{FormatPart, TimeUnit};
+use ssfmt::ast::{DatePart, FormatPart, TimeUnit};
 use ssfmt::{FormatOptions, NumberFormat, Section};
 
 use super::dates::{self, Epoch};
@@ -76,7 +76,7 @@ impl Format {
             NumberFormat::parse(code).ok()
         };
         Self {
-            parsed,
+            parsed: parsed.filter(|format| !has_excess_decimals_of_seconds(format)),
             is_default_date: DEFAULT_DATE_CODES.contains(&code),
             epoch,
         }
@@ -214,6 +214,12 @@ fn is_approximation(part: &FormatPart) -> bool {
         part,
         FormatPart::Scientific { .. } | FormatPart::Fraction { .. }
     )
+}
+
+/// Excel allows three decimals of a second, and ssfmt overflows at more than nine.
+fn has_excess_decimals_of_seconds(format: &NumberFormat) -> bool {
+    let mut parts = format.sections().iter().flat_map(|section| &section.parts);
+    parts.any(|part| matches!(part, FormatPart::DatePart(DatePart::SubSecond(10..))))
 }
 
 fn shows_time(format: &NumberFormat) -> bool {

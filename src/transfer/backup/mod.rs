@@ -22,7 +22,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use self::scratch::ScratchDir;
-use crate::store::{self, DatabaseLocation, IfMissing, Store};
+use crate::store::{self, DatabaseLocation, OpenMode, Store};
 use crate::{Duan, Error, Result};
 
 /// The key of the setting that holds a backup's time. Only a backup has this setting.
@@ -61,7 +61,7 @@ pub async fn back_up_to_stream(duan: &Duan, stream: impl Write + Send + 'static)
 /// Copies a snapshot of the live database into a new SQLite database in the scratch folder.
 async fn copy_database(duan: &Duan, scratch: &ScratchDir) -> Result<()> {
     let location = DatabaseLocation::Sqlite(scratch.database_path());
-    let copy = Store::open(&location, IfMissing::Create)
+    let copy = Store::open(&location, OpenMode::CreateOrUpgrade)
         .await
         .map_err(Error::internal)?;
     let mut db = copy.write().await?;

@@ -9,14 +9,15 @@ use std::io::{self, BufReader, ErrorKind};
 use std::path::Path;
 
 use flate2::bufread::GzDecoder;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::access::{self, Account};
 use super::scratch::ScratchDir;
 use super::{MADE_AT_KEY, create_scratch_dir, path_error};
 use crate::codes::{CodeSettings, SHIFT_LIMIT};
+use crate::model::links::link::TRASH_DURATION;
 use crate::model::time;
-use crate::store::{self, DatabaseLocation, IfMissing, OpenError, Store};
+use crate::store::{self, DatabaseLocation, OpenError, OpenMode, Store};
 use crate::{Config, Duan, Error, Result, links};
 
 /// A restore skips at least this many codes and link ids.
@@ -26,6 +27,8 @@ const SKIP_PER_SECOND: u64 = 10;
 /// Link ids and unscrambled codes skip up to this many more at random, since two restores of one
 /// backup know nothing of each other.
 const MAX_RANDOM_SKIP: u64 = 1_000_000_000;
+/// A link in the trash stays at least this long after a restore, whose purpose may be to get it back.
+const MIN_TIME_IN_TRASH: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// An unpacked backup that is intact, has the current schema, and has its counters moved ahead.
 pub struct VerifiedBackup {
@@ -37,6 +40,8 @@ pub struct VerifiedBackup {
     pub skipped_codes: u64,
     /// The users who will have access once the backup is restored.
     pub accounts: Vec<Account>,
+    /// The hosts of its domains, the default one first.
+    pub hosts: Vec<String>,
 }
 
 impl VerifiedBackup {
@@ -64,7 +69,7 @@ pub async fn verify(path: &Path, config: Config) -> Result<VerifiedBackup> {
     let database_path = scratch.database_path();
     decompress(file, path, &database_path).await?;
     let location = DatabaseLocation::Sqlite(database_path);
-    let copy = match Store::open(&location, IfMissing::Fail).await {
+    let copy = match Store::open(&location, OpenMode::Upgrade).await {
         Ok(copy) => copy,
         Err(
             error @ (OpenError::Newer { .. }
@@ -80,7 +85,10 @@ pub async fn verify(path: &Path, config: Config) -> Result<VerifiedBackup> {
         .as_deref()
         .and_then(time::parse)
         .ok_or_else(|| invalid_backup(path))?;
-    let accounts = access::list_accounts(&mut db, config.clock.now()).await?;
+    let now = config.clock.now();
+    let accounts = access::list_accounts(&mut db, now).await?;
+    let domains = store::site::domains::all(&mut db, &config.public_url).await?;
+    store::links::trash::postpone_to(&mut db, now - TRASH_DURATION + MIN_TIME_IN_TRASH).await?;
     db.commit().await?;
 
     let skipped_codes = skip_ahead(&copy, config, made_at).await?;
@@ -90,6 +98,7 @@ pub async fn verify(path: &Path, config: Config) -> Result<VerifiedBackup> {
         made_at,
         skipped_codes,
         accounts,
+        hosts: domains.into_iter().map(|domain| domain.host).collect(),
     })
 }
 

@@ -15,7 +15,7 @@ use super::fields;
 use super::settings_cells::RowSettings;
 use super::slugs::DomainAndSlugs;
 use crate::i18n::{Language, Message};
-use crate::links::ImportedLink;
+use crate::links::{ImportedLink, defaults};
 use crate::model::accounts::Actor;
 use crate::model::clicks::Counts;
 use crate::model::imports::{DateOrder, Field, ImportOptions, Source};
@@ -32,12 +32,14 @@ use crate::{Duan, Error, Result, message};
 
 /// Converts the rows of one import to links.
 pub struct Converter<'a> {
-    duan: &'a Duan,
+    pub duan: &'a Duan,
     pub actor: Actor,
     /// The server's domains and policy, as they were when the import started.
     pub site: Arc<Site>,
     /// The domain for links whose own host is not one of this server's domains.
     pub fallback_domain: Arc<Domain>,
+    /// The workspace's default domain, if an update must look there too.
+    pub workspace_domain: Option<Arc<Domain>>,
     /// The time zone of times that name none.
     pub time_zone: TimeZone,
     pub date_order: Option<DateOrder>,
@@ -60,7 +62,7 @@ struct Notes {
 
 impl<'a> Converter<'a> {
     /// Fails if the options name a domain that the workspace may not use, or an unknown time zone.
-    pub fn new(duan: &'a Duan, actor: Actor, options: &ImportOptions) -> Result<Self> {
+    pub async fn new(duan: &'a Duan, actor: Actor, options: &ImportOptions) -> Result<Self> {
         let site = duan.site();
         let fallback_domain = match &options.domain {
             Some(host) => site
@@ -68,6 +70,9 @@ impl<'a> Converter<'a> {
                 .clone(),
             None => site.default_domain().clone(),
         };
+        let workspace_domain = defaults::chosen_domain(duan, &site, actor.workspace)
+            .await?
+            .filter(|domain| options.update && options.domain.is_none() && !domain.is_default);
         let time_zone = match &options.time_zone {
             Some(name) => parse_time_zone("time_zone", name)?,
             None => TimeZone::UTC,
@@ -77,6 +82,7 @@ impl<'a> Converter<'a> {
             actor,
             site,
             fallback_domain,
+            workspace_domain,
             time_zone,
             date_order: options.date_order,
             updates: options.update,
@@ -125,10 +131,12 @@ impl<'a> Converter<'a> {
             content.check_lifetime(self.duan.now())?;
         }
 
-        let link = self.build_link(record, content, &settings, &mut notes)?;
+        let link = self
+            .build_link(record, content, &settings, &mut notes)
+            .await?;
         let coverage = fields::read_coverage(record, &settings);
         let settings = settings.values;
-        let is_closed = fields::read_is_closed(record, &link)?;
+        let is_closed = fields::read_is_closed(record, &link, &settings)?;
         notes
             .messages
             .extend(self.note_on_state(record, &link, is_closed));
@@ -158,7 +166,7 @@ impl<'a> Converter<'a> {
     }
 
     /// Adds the slugs, and all that a user cannot edit, to a link's content.
-    fn build_link(
+    async fn build_link(
         &self,
         record: &Record,
         content: LinkContent,
@@ -170,6 +178,10 @@ impl<'a> Converter<'a> {
         let DomainAndSlugs { domain, slugs } =
             self.read_domain_and_slugs(record, &mut notes.messages)?;
         let slugs = validate_slugs(&slugs, notes)?;
+        let domain = match domain {
+            Some(domain) => domain,
+            None => self.choose_unnamed_domain(slugs.first()).await?,
+        };
         let counts = Counts {
             clicks: cells::read_total(record, Field::Clicks, &mut notes.messages),
             bots: cells::read_total(record, Field::Bots, &mut notes.messages),

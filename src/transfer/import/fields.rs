@@ -17,6 +17,7 @@ use crate::model::links::options::Card;
 use crate::model::links::{Link, RedirectStatus};
 use crate::model::text::line;
 use crate::tables::Record;
+use crate::transfer::settings::Settings;
 use crate::{Error, Result, message};
 
 /// HTTP's "See Other", which for a visit does the same as the default status.
@@ -187,7 +188,7 @@ pub fn read_password(record: &Record, settings: &RowSettings) -> ImportedPasswor
 
 /// Reads whether a row's link is switched off. Returns `None` if the row does not say. `link` is
 /// the link that the row's other columns describe.
-pub fn read_is_closed(record: &Record, link: &Link) -> Result<Option<bool>> {
+pub fn read_is_closed(record: &Record, link: &Link, settings: &Settings) -> Result<Option<bool>> {
     let mut answers = Vec::new();
     let status = record.get(Field::Status);
     // Duan's status only follows from its other columns. So does "expired" beside an expiry, which
@@ -197,7 +198,8 @@ pub fn read_is_closed(record: &Record, link: &Link) -> Result<Option<bool>> {
         LinkState::NotGiven => {}
         LinkState::Ended if is_from_duan || link.content.expires_at.is_some() => {}
         LinkState::Closed
-            if is_from_duan && (link.is_blocked || link.disabled_reason.is_some()) => {}
+            if is_from_duan
+                && (link.is_blocked || settings.blocked || link.disabled_reason.is_some()) => {}
         LinkState::Open => answers.push(false),
         LinkState::Closed | LinkState::Ended => answers.push(true),
         LinkState::Unknown => {

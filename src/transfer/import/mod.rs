@@ -114,7 +114,7 @@ impl Import {
         let survey = self.survey(report)?;
         survey.columns.conclude(report, self.options.update)?;
         let options = self.complete_options(survey.date_order, report)?;
-        let converter = Converter::new(&self.duan, self.actor, &options)?;
+        let converter = runtime.block_on(Converter::new(&self.duan, self.actor, &options))?;
         report.other_hosts = survey.hosts.others(&converter.site);
         if options.domain.is_none() {
             survey.hosts.check_not_merged(&converter.site)?;

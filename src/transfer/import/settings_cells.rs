@@ -14,13 +14,14 @@ use crate::transfer::settings::Settings;
 use crate::{Error, Result, message};
 
 /// The settings that are not among a link's options.
-const OTHER_KEYS: [&str; 6] = [
+const OTHER_KEYS: [&str; 7] = [
     "redirect_status",
     "qr_style",
     "uses",
     "disabled_reason",
     "case_twin",
     "counted_by",
+    "blocked",
 ];
 /// The options that can have a column of their own. The others are ordinary fields of an import.
 const OPTION_KEYS: [&str; 6] = [

@@ -11,17 +11,19 @@ use url::Url;
 use super::cells::check_decoded;
 use super::conversion::Converter;
 use crate::i18n::Message;
+use crate::links::exact;
 use crate::model::imports::{Field, Source};
 use crate::model::links::slug;
 use crate::model::site::Domain;
 use crate::model::text::line;
 use crate::model::text::respelling::is_respelling;
 use crate::tables::Record;
-use crate::{Result, message};
+use crate::{Error, Result, message};
 
 /// Where an imported link can be reached.
 pub struct DomainAndSlugs<'a> {
-    pub domain: &'a Domain,
+    /// `None` if the row names no domain of this server.
+    pub domain: Option<&'a Arc<Domain>>,
     /// The main slug, followed by the aliases. If there is none, a code will be generated.
     pub slugs: Vec<String>,
 }
@@ -56,7 +58,7 @@ impl Converter<'_> {
         }
 
         Ok(DomainAndSlugs {
-            domain: self.choose_domain(record, &links)?,
+            domain: self.find_named_domain(record, &links),
             slugs: links.into_iter().map(|link| link.slug).collect(),
         })
     }
@@ -72,8 +74,8 @@ impl Converter<'_> {
     }
 
     /// Returns the first domain of this server that the short links name, or else the one in the
-    /// row's domain column, or else the fallback. Fails if the workspace may not use it.
-    fn choose_domain(&self, record: &Record, links: &[ShortLink]) -> Result<&Arc<Domain>> {
+    /// row's domain column.
+    fn find_named_domain(&self, record: &Record, links: &[ShortLink]) -> Option<&Arc<Domain>> {
         let from_links = links
             .iter()
             .find_map(|link| self.site.find_domain_by_host(link.host.as_deref()?));
@@ -81,14 +83,32 @@ impl Converter<'_> {
             "" => None,
             text => self.site.find_domain_by_input(text),
         };
-        let domain = from_links.or(from_column).unwrap_or(&self.fallback_domain);
-        let workspace = self.actor.workspace;
-        if !domain.is_open_to(workspace) {
-            // This call is made for its error, which lists the domains that the workspace may use.
-            self.site
-                .domain_for_new_link(Some(&domain.host), workspace)?;
+        from_links.or(from_column)
+    }
+
+    /// Chooses the domain of a row that names none. An update means the link that the workspace
+    /// has, which may be on the workspace's own default domain.
+    pub(super) async fn choose_unnamed_domain(
+        &self,
+        slug: Option<&String>,
+    ) -> Result<&Arc<Domain>> {
+        let (Some(own_domain), Some(slug)) = (&self.workspace_domain, slug) else {
+            return Ok(&self.fallback_domain);
+        };
+        let find_on = |domain: &Domain| exact::find_id(self.duan, self.actor, domain.id, slug);
+        if find_on(own_domain).await?.is_none() {
+            return Ok(&self.fallback_domain);
         }
-        Ok(domain)
+        if find_on(&self.fallback_domain).await?.is_none() {
+            return Ok(own_domain);
+        }
+        let reason = message!(
+            "slug-on-two-domains",
+            slug = line::excerpt(slug),
+            one = own_domain.host.as_str(),
+            other = self.fallback_domain.host.as_str()
+        );
+        Err(Error::invalid("slug", reason))
     }
 
     /// Parses each entry in the row's cell for `field`.

@@ -9,7 +9,7 @@ use duan_core::model::accounts::User;
 use duan_core::redirect::{Redirector, VisitorPage, VisitorPages};
 use duan_core::runtime::clock::Clock;
 use duan_core::server::Server;
-use duan_core::store::{IfMissing, Store};
+use duan_core::store::{OpenMode, Store};
 use duan_core::{Config, Duan};
 use tempfile::TempDir;
 
@@ -63,7 +63,7 @@ pub async fn start(engine: Engine) -> App {
 
 /// Opens the backend on this database, as a starting process does.
 async fn open_backend(database: &Database, config: Config) -> Arc<Duan> {
-    let store = Store::open(&database.url.parse().unwrap(), IfMissing::Create)
+    let store = Store::open(&database.url.parse().unwrap(), OpenMode::CreateOrUpgrade)
         .await
         .unwrap();
     Duan::open(store, config).await.unwrap()

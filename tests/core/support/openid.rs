@@ -110,7 +110,13 @@ async fn issue_tokens(
         );
     }
     let now = jiff::Timestamp::now().as_second();
-    let mut claims = json!({"iss": provider.issuer, "aud": CLIENT_ID, "iat": now, "exp": now + 600, "nonce": fields["code"]});
+    let mut claims = json!({
+        "iss": provider.issuer,
+        "aud": CLIENT_ID,
+        "iat": now,
+        "exp": now + 600,
+        "nonce": fields["code"],
+    });
     claims
         .as_object_mut()
         .unwrap()

@@ -68,7 +68,11 @@ async fn render_dialog(
         let back = routes::with_id(routes::CAMPAIGN_LINKS, campaign.id);
         view! {
             <Dialog title=t!("add-channels") section=Section::Campaigns back=back.clone() is_wide=true>
-                <PostForm route=routes::with_id(routes::ADD_CHANNELS, campaign.id) class="stack" has_preview=true>
+                <PostForm
+                    route=routes::with_id(routes::ADD_CHANNELS, campaign.id)
+                    class="stack"
+                    has_preview=true
+                >
                     // The Enter key presses a form's first button. This hidden one makes it save.
                     <button hidden></button>
                     <FormAlert />

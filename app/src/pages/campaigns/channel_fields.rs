@@ -143,7 +143,13 @@ impl ChannelChoice {
             let is_checked = is_taken || self.ticked.contains(channel);
             view! {
                 <label class="tick" data-key=encode(channel)>
-                    <input type="checkbox" name=TICKED value=encode(channel) checked=is_checked disabled=is_taken />
+                    <input
+                        type="checkbox"
+                        name=TICKED
+                        value=encode(channel)
+                        checked=is_checked
+                        disabled=is_taken
+                    />
                     <bdi>{channel.name(viewer().language)}</bdi>
                 </label>
             }
@@ -160,7 +166,15 @@ fn render_row(index: usize, channel: &Channel, known: &KnownValues) -> AnyView {
         let near_miss = known
             .near_miss(parameter, &Channel::spell(value))
             .map(str::to_owned);
-        view! { <UtmField name=format!("{TYPED}[{index}].{part}") parameter label value=value.to_owned() near_miss /> }
+        view! {
+            <UtmField
+                name=format!("{TYPED}[{index}].{part}")
+                parameter
+                label
+                value=value.to_owned()
+                near_miss
+            />
+        }
     };
     view! {
         <div class="channel-row">

@@ -88,9 +88,28 @@ async fn render_dialog(
             <Dialog title=t!("edit-campaign") section=Section::Campaigns back=back.clone()>
                 <PostForm route=routes::with_id(routes::EDIT_CAMPAIGN, id) class="stack">
                     <FormAlert />
-                    <Field name="name" label=t!("campaign-name") value=form.name hint=t!("campaign-rename-hint") required=true autofocus=true />
-                    <Field name="url" label=t!("campaign-url") value=form.url hint=t!("campaign-url-hint") keyboard="url" required=true />
-                    <Checkbox name="track_conversions" label=t!("track-conversions") checked=form.track_conversions.0 hint=t!("campaign-tracking-hint") />
+                    <Field
+                        name="name"
+                        label=t!("campaign-name")
+                        value=form.name
+                        hint=t!("campaign-rename-hint")
+                        required=true
+                        autofocus=true
+                    />
+                    <Field
+                        name="url"
+                        label=t!("campaign-url")
+                        value=form.url
+                        hint=t!("campaign-url-hint")
+                        keyboard="url"
+                        required=true
+                    />
+                    <Checkbox
+                        name="track_conversions"
+                        label=t!("track-conversions")
+                        checked=form.track_conversions.0
+                        hint=t!("campaign-tracking-hint")
+                    />
                     {fingerprints_field(&fields)}
                     <DialogButtons back><button class="primary">{t!("save")}</button></DialogButtons>
                 </PostForm>
@@ -111,7 +130,9 @@ pub async fn confirm_deleting(
             <Dialog title=t!("delete-campaign") section=Section::Campaigns back=back.clone()>
                 <PostForm route=routes::with_id(routes::DELETE_CAMPAIGN, campaign.id) class="stack">
                     <p>{t!("delete-campaign-warning", name = campaign.name.as_str())}</p>
-                    <DialogButtons back><button class="danger">{t!("delete-campaign")}</button></DialogButtons>
+                    <DialogButtons back>
+                        <button class="danger">{t!("delete-campaign")}</button>
+                    </DialogButtons>
                 </PostForm>
             </Dialog>
         }

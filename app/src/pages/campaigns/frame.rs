@@ -80,7 +80,11 @@ fn render_page(campaign: Campaign, current_route: &'static str, content: Childre
     }
     let buttons = may_edit.then(|| render_buttons(&campaign));
     let tracking = campaign.tracks_conversions.then(|| {
-        view! { <a class="badge plain screen-only" href=href(routes::CONVERSIONS)>{t!("tracks-conversions")}</a> }
+        view! {
+            <a class="badge plain screen-only" href=href(routes::CONVERSIONS)>
+                {t!("tracks-conversions")}
+            </a>
+        }
     });
     let title = campaign.name.clone();
     view! {
@@ -103,8 +107,14 @@ fn render_buttons(campaign: &Campaign) -> AnyView {
     let url_of = |route: &str| href_with_back(&routes::with_id(route, campaign.id));
     view! {
         <div class="actions screen-only">
-            <a class="button" href=href(&routes::with_id(routes::ADD_CHANNELS, campaign.id))><Icon symbol=Symbol::Plus />{t!("add-channels")}</a>
-            <a class="button" href=url_of(routes::EDIT_CAMPAIGN) data-shortcut="e"><Icon symbol=Symbol::Edit />{t!("edit")}</a>
+            <a class="button" href=href(&routes::with_id(routes::ADD_CHANNELS, campaign.id))>
+                <Icon symbol=Symbol::Plus />
+                {t!("add-channels")}
+            </a>
+            <a class="button" href=url_of(routes::EDIT_CAMPAIGN) data-shortcut="e">
+                <Icon symbol=Symbol::Edit />
+                {t!("edit")}
+            </a>
             <a class="button icon-only" href=url_of(routes::DELETE_CAMPAIGN) title=t!("delete-campaign")>
                 <Icon symbol=Symbol::Delete />
                 <span>{t!("delete-campaign")}</span>

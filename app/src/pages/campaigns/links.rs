@@ -16,7 +16,7 @@ use crate::pages::links::may_change;
 use crate::pages::qr::LocalUrlWarning;
 use crate::web::routes::{self, href, href_with_back};
 use crate::web::text::t;
-use crate::web::{Changed, Flash, Form, PageResult, viewer};
+use crate::web::{Changed, Flash, Form, PageResult, Undo, viewer};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -58,7 +58,10 @@ pub async fn remove(
     let flash = Flash::Changed {
         what: Changed::LeftCampaign,
         count: 1,
-        undo: None,
+        undo: Some(Undo::Rejoin {
+            link: link.id,
+            campaign: campaign.id,
+        }),
     };
     Ok(viewer.redirect_with_flash(&routes::with_id(routes::CAMPAIGN_LINKS, campaign.id), flash))
 }
@@ -98,7 +101,10 @@ fn render_buttons_for_all(links: &[Link]) -> Option<AnyView> {
     let qr_url = href_with_back(&routes::with_query(routes::QR_SELECTION, &ids));
     let buttons = view! {
         <div class="actions">
-            <button type="button" class="needs-script" data-copy=lines.join("\n")><Icon symbol=Symbol::Copy />{t!("copy-all")}</button>
+            <button type="button" class="needs-script" data-copy=lines.join("\n")>
+                <Icon symbol=Symbol::Copy />
+                {t!("copy-all")}
+            </button>
             <a class="button" href=qr_url><Icon symbol=Symbol::Qr />{t!("all-qr-codes")}</a>
         </div>
     };
@@ -120,7 +126,14 @@ fn render_row(campaign: CampaignId, link: &Link) -> AnyView {
         let image_url = href(&routes::with_link_id(routes::LINK_QR_SVG, link.id));
         view! {
             <a href=href_with_back(&routes::with_link_id(routes::LINK_QR, link.id))>
-                <img class="qr-sample" src=image_url alt=t!("qr-alt", link = name.as_str()) width="56" height="56" loading="lazy" />
+                <img
+                    class="qr-sample"
+                    src=image_url
+                    alt=t!("qr-alt", link = name.as_str())
+                    width="56"
+                    height="56"
+                    loading="lazy"
+                />
             </a>
         }
     });
@@ -128,8 +141,15 @@ fn render_row(campaign: CampaignId, link: &Link) -> AnyView {
     let remove_button = may_change(link, &viewer()).then(|| {
         let label = t!("remove-from-campaign", name = name.as_str());
         view! {
-            <ActionForm route=routes::with_id(routes::CAMPAIGN_LINKS, campaign) intent="remove" subject=link.id.to_string()>
-                <button class="quiet icon-only" title=label.clone()><Icon symbol=Symbol::Close /><span>{label.clone()}</span></button>
+            <ActionForm
+                route=routes::with_id(routes::CAMPAIGN_LINKS, campaign)
+                intent="remove"
+                subject=link.id.to_string()
+            >
+                <button class="quiet icon-only" title=label.clone()>
+                    <Icon symbol=Symbol::Close />
+                    <span>{label.clone()}</span>
+                </button>
             </ActionForm>
         }
     });

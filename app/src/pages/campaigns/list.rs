@@ -35,10 +35,20 @@ fn CampaignsPage(page: Paged<CampaignSummary>) -> impl IntoView {
         }
         .into_any()
     } else {
-        view! { <ul class="card flush campaign-rows">{page.items.iter().map(render_row).collect_view()}</ul> }.into_any()
+        view! {
+            <ul class="card flush campaign-rows">
+                {page.items.iter().map(render_row).collect_view()}
+            </ul>
+        }
+        .into_any()
     };
     let new_button = viewer().may_edit().then(|| {
-        view! { <a class="button primary" href=href(routes::NEW_CAMPAIGN)><Icon symbol=Symbol::Plus />{t!("new-campaign")}</a> }
+        view! {
+            <a class="button primary" href=href(routes::NEW_CAMPAIGN)>
+                <Icon symbol=Symbol::Plus />
+                {t!("new-campaign")}
+            </a>
+        }
     });
     view! {
         <Dashboard title=t!("campaigns") section=Section::Campaigns>

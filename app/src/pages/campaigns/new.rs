@@ -100,13 +100,35 @@ fn NewDialog(form: CampaignForm, choice: ChannelChoice, offer: Offer) -> impl In
                 <button hidden></button>
                 <FormAlert />
                 <div class="channel-row">
-                    <Field name="url" label=t!("destination") value=form.url placeholder="https://example.com/".to_owned() keyboard="url" required=true autofocus=true />
+                    <Field
+                        name="url"
+                        label=t!("destination")
+                        value=form.url
+                        placeholder="https://example.com/".to_owned()
+                        keyboard="url"
+                        required=true
+                        autofocus=true
+                    />
                     <Field name="name" label=t!("campaign-name") value=form.name required=true />
-                    <UtmField name="utm_campaign" parameter="utm_campaign" label=t!("campaign-utm") value=form.utm_campaign near_miss hint=t!("campaign-utm-hint") />
+                    <UtmField
+                        name="utm_campaign"
+                        parameter="utm_campaign"
+                        label=t!("campaign-utm")
+                        value=form.utm_campaign
+                        near_miss
+                        hint=t!("campaign-utm-hint")
+                    />
                 </div>
                 {choice.render(&offer)}
-                <Checkbox name="track_conversions" label=t!("track-conversions") checked=form.track_conversions.0 hint=t!("track-conversions-hint") />
-                <DialogButtons back=routes::CAMPAIGNS><button class="primary">{t!("create-campaign")}</button></DialogButtons>
+                <Checkbox
+                    name="track_conversions"
+                    label=t!("track-conversions")
+                    checked=form.track_conversions.0
+                    hint=t!("track-conversions-hint")
+                />
+                <DialogButtons back=routes::CAMPAIGNS>
+                    <button class="primary">{t!("create-campaign")}</button>
+                </DialogButtons>
             </PostForm>
         </Dialog>
     }

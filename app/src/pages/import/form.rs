@@ -1,6 +1,8 @@
 //! What the form beneath an import's preview posts.
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
+
+use crate::web::form_values::non_blank;
 
 /// The form's fields, apart from those for the columns, whose number depends on the file. An option
 /// is `None` if the user has left it for the importer to detect.
@@ -41,9 +43,4 @@ pub enum Intent {
     #[default]
     #[serde(other)]
     Check,
-}
-
-fn non_blank<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    let text = String::deserialize(deserializer)?;
-    Ok(Some(text).filter(|text| !text.trim().is_empty()))
 }

@@ -112,7 +112,9 @@ fn UploadPage() -> impl IntoView {
                     <label for="file">{t!("import-file")}</label>
                     <div class="drop-area large">
                         <Icon symbol=Symbol::Upload />
-                        <span class="needs-script" aria-hidden="true" data-file-name>{t!("import-drop")}</span>
+                        <span class="needs-script" aria-hidden="true" data-file-name>
+                            {t!("import-drop")}
+                        </span>
                         <input id="file" type="file" name="file" required aria-describedby="file-message" />
                     </div>
                     <FieldMessage name="file" hint=Some(hint) />

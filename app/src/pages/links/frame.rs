@@ -108,7 +108,14 @@ fn render_heading(
     let chips = link.content.tags.iter().map(render_tag).collect_view();
     let campaign = campaign.as_ref().map(|campaign| {
         let url = href(&routes::with_id(routes::CAMPAIGN, campaign.id));
-        view! { <a href=url><span class="chip"><Icon symbol=Symbol::Campaign /><bdi>{campaign.name.clone()}</bdi></span></a> }
+        view! {
+            <a href=url>
+                <span class="chip">
+                    <Icon symbol=Symbol::Campaign />
+                    <bdi>{campaign.name.clone()}</bdi>
+                </span>
+            </a>
+        }
     });
     view! {
         <header class="page-header link-header">

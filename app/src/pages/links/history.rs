@@ -5,6 +5,7 @@ use std::sync::Arc;
 use duan_core::links::history::{self, RestorePreview};
 use duan_core::model::error::{Refusal, RefusalKind};
 use duan_core::model::links::options::{Card, Rule, SplitPart};
+use duan_core::model::links::readable_url::readable;
 use duan_core::model::links::{Change, Edit, Link, Precondition};
 use duan_core::model::paging::Paged;
 use duan_core::{Error, message};
@@ -240,11 +241,11 @@ fn describe_value(field: &str, value: &Value) -> String {
     let description = match (field, value) {
         ("rules", _) => describe::rules(&Vec::<Rule>::deserialize(value).unwrap_or_default()),
         ("split", _) => describe::split(&Vec::<SplitPart>::deserialize(value).unwrap_or_default()),
-        ("campaign", Value::Number(id)) => {
+        ("campaign", Value::String(id)) => {
             let names = use_context::<CampaignNames>()
                 .map(|names| names.0)
                 .unwrap_or_default();
-            let campaign = names.iter().find(|choice| choice.value == id.to_string());
+            let campaign = names.iter().find(|choice| choice.value == *id);
             campaign.map_or_else(|| t!("earlier-campaign"), |choice| choice.label.clone())
         }
         ("preview", _) => {
@@ -255,6 +256,7 @@ fn describe_value(field: &str, value: &Value) -> String {
             Ok(timestamp) => text::date_and_time(timestamp),
             Err(_) => time.clone(),
         },
+        ("url" | "expired_url", Value::String(url)) => readable(url),
         (_, Value::String(string)) => string.clone(),
         (_, Value::Bool(true)) => t!("on"),
         (_, Value::Bool(false)) => t!("off"),

@@ -120,7 +120,13 @@ fn render_menu(listing: &Listing) -> AnyView {
     );
     let may_replace = viewer().may_edit() && !listing.shows_trash();
     let replace_item = may_replace.then(|| {
-        view! { <MenuLink url=href_with_back(&replace_route) symbol=Symbol::Replace label=t!("replace-in-destinations") /> }
+        view! {
+            <MenuLink
+                url=href_with_back(&replace_route)
+                symbol=Symbol::Replace
+                label=t!("replace-in-destinations")
+            />
+        }
     });
     let editor_items = viewer().may_edit().then(|| {
         view! {
@@ -135,8 +141,18 @@ fn render_menu(listing: &Listing) -> AnyView {
             <MenuLink url=archive_url symbol=Symbol::Archive label=t!("archived") />
             <MenuLink url=trash_url symbol=Symbol::Delete label=trash_label />
             {editor_items}
-            <MenuLink url=csv_url symbol=Symbol::Download label=t!("export-as", format = "CSV") is_download=true />
-            <MenuLink url=json_url symbol=Symbol::Download label=t!("export-as", format = "JSON") is_download=true />
+            <MenuLink
+                url=csv_url
+                symbol=Symbol::Download
+                label=t!("export-as", format = "CSV")
+                is_download=true
+            />
+            <MenuLink
+                url=json_url
+                symbol=Symbol::Download
+                label=t!("export-as", format = "JSON")
+                is_download=true
+            />
         </Menu>
     }
     .into_any()

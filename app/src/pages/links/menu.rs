@@ -128,7 +128,12 @@ impl Item {
             }
             Target::Post(url) => {
                 let url = routes::with_link_id(&url, id);
-                view! { <button class=class formaction=url name="id" value=id.to_string()>{label}</button> }.into_any()
+                view! {
+                    <button class=class formaction=url name="id" value=id.to_string()>
+                        {label}
+                    </button>
+                }
+                .into_any()
             }
         }
     }
@@ -139,12 +144,18 @@ impl Item {
         let label = self.render_label();
         let shortcut = (self == Self::Edit).then_some("e");
         match self.target() {
-            Target::Page(url) => {
-                view! { <a class=class data-item=name data-url=url data-shortcut=shortcut hidden>{label}</a> }.into_any()
+            Target::Page(url) => view! {
+                <a class=class data-item=name data-url=url data-shortcut=shortcut hidden>
+                    {label}
+                </a>
             }
-            Target::Post(url) => {
-                view! { <button class=class name="id" data-item=name data-url=url hidden>{label}</button> }.into_any()
+            .into_any(),
+            Target::Post(url) => view! {
+                <button class=class name="id" data-item=name data-url=url hidden>
+                    {label}
+                </button>
             }
+            .into_any(),
         }
     }
 }

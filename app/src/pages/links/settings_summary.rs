@@ -75,7 +75,9 @@ fn render_destination_rows(content: &LinkContent) -> AnyView {
         view! {
             <div class="wide">
                 <dt>{label}</dt>
-                <dd class="few-lines"><a href=url rel="noreferrer" dir="ltr">{content.destination.readable()}</a></dd>
+                <dd class="few-lines">
+                    <a href=url rel="noreferrer" dir="ltr">{content.destination.readable()}</a>
+                </dd>
             </div>
         }
         .into_any()

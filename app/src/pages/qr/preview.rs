@@ -65,7 +65,11 @@ pub fn PreviewPanel(image_route: String, preview: Option<Preview>) -> impl IntoV
             view! { <p class="notice danger">{message}</p> }.into_any()
         }
     };
-    view! { <div class="qr-preview" role="status"><div id="preview" class="stack tight" data-live>{content}</div></div> }
+    view! {
+        <div class="qr-preview" role="status">
+            <div id="preview" class="stack tight" data-live>{content}</div>
+        </div>
+    }
 }
 
 fn render_preview(image_route: &str, preview: Preview) -> AnyView {

@@ -125,8 +125,14 @@ fn SelectionDialog(
                 <button hidden></button>
                 <SelectedLinks selected />
                 <div class="segments" role="radiogroup" aria-label=t!("qr-style")>
-                    <label><input type="radio" name="one_style" value="" checked=!has_one_style />{t!("qr-own-styles")}</label>
-                    <label><input type="radio" name="one_style" value="true" checked=has_one_style />{t!("qr-one-style")}</label>
+                    <label>
+                        <input type="radio" name="one_style" value="" checked=!has_one_style />
+                        {t!("qr-own-styles")}
+                    </label>
+                    <label>
+                        <input type="radio" name="one_style" value="true" checked=has_one_style />
+                        {t!("qr-one-style")}
+                    </label>
                 </div>
                 <div class="qr">
                     <PreviewPanel image_route=routes::with_link_id(routes::LINK_QR_SVG, first) preview />

@@ -179,12 +179,23 @@ fn QrForm(link: Link, form: Fields, preview: Option<Preview>, back: String) -> i
         .with_absolute_logo_url(&viewer.duan.config.public_url);
     let differs = workspace_style != Some(&shown_style);
     let reset_button = (differs && may_change(&link, &viewer)).then(|| {
-        view! { <div><button name="intent" value=USE_WORKSPACE_STYLE formnovalidate>{t!("qr-use-workspace-style")}</button></div> }
+        view! {
+            <div>
+                <button name="intent" value=USE_WORKSPACE_STYLE formnovalidate>
+                    {t!("qr-use-workspace-style")}
+                </button>
+            </div>
+        }
     });
     let destination = describe_destination(&link.content);
     let hidden_fields = saving::render_hidden_fields(&form);
     view! {
-        <PostForm route=routes::with_link_id(routes::LINK_QR, link.id) class="qr" multipart=true has_preview=true>
+        <PostForm
+            route=routes::with_link_id(routes::LINK_QR, link.id)
+            class="qr"
+            multipart=true
+            has_preview=true
+        >
             // The Enter key presses a form's first button. This hidden one makes it save.
             <button hidden></button>
             <PreviewPanel image_route=routes::with_link_id(routes::LINK_QR_SVG, link.id) preview />
@@ -203,7 +214,12 @@ fn QrForm(link: Link, form: Fields, preview: Option<Preview>, back: String) -> i
             {hidden_fields}
             <Hidden name="back" value=back />
             <footer class="actions">
-                <IntentButton intent="preview" label=t!("qr-preview") anchor="preview" class="without-script" />
+                <IntentButton
+                    intent="preview"
+                    label=t!("qr-preview")
+                    anchor="preview"
+                    class="without-script"
+                />
                 {save_button}
                 <DownloadButtons />
             </footer>
@@ -218,7 +234,13 @@ fn DownloadButtons() -> impl IntoView {
         let name = format.extension().to_uppercase();
         let label = t!("download", format = name.as_str());
         view! {
-            <button class:primary={format == Format::Png} name="intent" value=format.extension() aria-label=label data-reload>
+            <button
+                class:primary={format == Format::Png}
+                name="intent"
+                value=format.extension()
+                aria-label=label
+                data-reload
+            >
                 <Icon symbol=Symbol::Download />
                 {name}
             </button>

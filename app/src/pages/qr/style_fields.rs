@@ -70,7 +70,12 @@ fn render_presets(style: &QrParameters) -> AnyView {
         }
     };
     let buttons = Preset::ALL.map(render_preset);
-    view! { <div id="presets" class="presets" role="group" aria-label=t!("qr-presets") data-live>{buttons}</div> }.into_any()
+    view! {
+        <div id="presets" class="presets" role="group" aria-label=t!("qr-presets") data-live>
+            {buttons}
+        </div>
+    }
+    .into_any()
 }
 
 fn render_colours(style: &QrParameters) -> AnyView {
@@ -102,7 +107,9 @@ fn render_colours(style: &QrParameters) -> AnyView {
     let background = style.background.clone().unwrap_or_default();
     view! {
         <div class="colours">
-            <div id="swatches" class="swatches" role="group" aria-label=t!("qr-swatches") data-live>{swatches}</div>
+            <div id="swatches" class="swatches" role="group" aria-label=t!("qr-swatches") data-live>
+                {swatches}
+            </div>
             <Field name="foreground" label=t!("qr-foreground") value=foreground kind="color" />
             <Field name="background" label=t!("qr-background") value=background kind="color" />
         </div>
@@ -120,7 +127,12 @@ fn render_segments(
     let conflict = conflict_notice(name, |form| label_of(&choices, form.get(name)));
     let render_segment = |choice: Choice| {
         let is_checked = value.as_ref() == Some(&choice.value);
-        view! { <label><input type="radio" name=name value=choice.value checked=is_checked />{choice.label}</label> }
+        view! {
+            <label>
+                <input type="radio" name=name value=choice.value checked=is_checked />
+                {choice.label}
+            </label>
+        }
     };
     let segments = choices.into_iter().map(render_segment).collect_view();
     view! {
@@ -138,7 +150,13 @@ fn render_logo(style: &QrParameters, may_upload: bool) -> AnyView {
     let logo = style.logo.clone().unwrap_or_default();
     let upload = may_upload.then(|| view! { <Upload label=t!("qr-logo") anchor="preview" /> });
     let remove_button = (!logo.is_empty()).then(|| {
-        view! { <div><button name="intent" value=REMOVE_LOGO formnovalidate>{t!("qr-logo-remove")}</button></div> }
+        view! {
+            <div>
+                <button name="intent" value=REMOVE_LOGO formnovalidate>
+                    {t!("qr-logo-remove")}
+                </button>
+            </div>
+        }
     });
     view! {
         {upload}
@@ -170,9 +188,19 @@ fn render_print_fields(style: &QrParameters) -> AnyView {
                     {size}
                     {millimetres}
                     {margin}
-                    <Select name="level" label=t!("qr-level") choices=error_correction_choices() value=level />
+                    <Select
+                        name="level"
+                        label=t!("qr-level")
+                        choices=error_correction_choices()
+                        value=level
+                    />
                 </div>
-                <Checkbox name="smallest" label=t!("qr-smallest") checked=is_smallest hint=t!("qr-smallest-hint") />
+                <Checkbox
+                    name="smallest"
+                    label=t!("qr-smallest")
+                    checked=is_smallest
+                    hint=t!("qr-smallest-hint")
+                />
             </div>
         </details>
     }

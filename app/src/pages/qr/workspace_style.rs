@@ -95,7 +95,12 @@ fn StyleDialog(form: Fields, preview: Option<Preview>, back: String) -> impl Int
                 </div>
                 {fingerprints}
                 <DialogButtons back>
-                    <IntentButton intent="preview" label=t!("qr-preview") anchor="preview" class="without-script" />
+                    <IntentButton
+                        intent="preview"
+                        label=t!("qr-preview")
+                        anchor="preview"
+                        class="without-script"
+                    />
                     <button class="primary">{t!("save")}</button>
                 </DialogButtons>
             </PostForm>

@@ -112,9 +112,16 @@ async fn render_list_page(viewer: &SignedIn, host: String, error: Option<Error>)
 
 #[component]
 fn ListPage(domains: Vec<Arc<Domain>>, host: String, proof: Option<Proof>) -> impl IntoView {
-    let rows = domains.into_iter().map(|domain| view! { <li><a href=href(&domain_route(domain.id))>{hosts::readable(&domain.host)}</a></li> });
+    let rows = domains.into_iter().map(|domain| {
+        view! {
+            <li><a href=href(&domain_route(domain.id))>{hosts::readable(&domain.host)}</a></li>
+        }
+    });
     let add_form = if viewer().duan.site().policy.workspace_domains {
         view! { <HostForm host /> }.into_any()
+    } else if viewer().user.as_ref().is_some_and(|user| user.is_admin) {
+        let url = href(routes::ADMIN_DOMAINS);
+        view! { <div><a class="button" href=url>{t!("own-domains-to-admin")}</a></div> }.into_any()
     } else {
         view! { <p class="muted">{t!("own-domains-by-admins")}</p> }.into_any()
     };
@@ -136,7 +143,14 @@ fn ListPage(domains: Vec<Arc<Domain>>, host: String, proof: Option<Proof>) -> im
 fn HostForm(host: String) -> impl IntoView {
     view! {
         <GetForm route=routes::DOMAINS class="field-and-button">
-            <Field name="host" label=t!("new-domain") value=host hint=t!("new-domain-hint") keyboard="url" required=true />
+            <Field
+                name="host"
+                label=t!("new-domain")
+                value=host
+                hint=t!("new-domain-hint")
+                keyboard="url"
+                required=true
+            />
             <button>{t!("own-domain-next")}</button>
         </GetForm>
     }
@@ -155,7 +169,10 @@ fn ProofForm(proof: Proof) -> impl IntoView {
             <h2>{title}</h2>
             <p class="muted">{t!("own-domain-prove-intro")}</p>
             <DnsRecords records />
-            <div><Hidden name="host" value=proof.host /><button class="primary">{t!("own-domain-verify")}</button></div>
+            <div>
+                <Hidden name="host" value=proof.host />
+                <button class="primary">{t!("own-domain-verify")}</button>
+            </div>
         </ActionForm>
     }
 }
@@ -201,7 +218,12 @@ fn DomainPage(
                 </div>
                 <div>{fingerprints_field(&form)}<button class="primary">{t!("save")}</button></div>
             </ActionForm>
-            <ConfirmedAction route=domain_route(id) intent="remove" label=t!("remove-domain") warning=t!("remove-domain-warning") />
+            <ConfirmedAction
+                route=domain_route(id)
+                intent="remove"
+                label=t!("remove-domain")
+                warning=t!("remove-domain-warning")
+            />
         </Dashboard>
     }
 }

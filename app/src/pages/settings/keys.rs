@@ -147,7 +147,7 @@ fn ApiKeysSection(keys: Vec<ApiKey>, form: KeyForm) -> impl IntoView {
                 <a href=href(routes::API_DOCS)>{t!("api-docs")}</a>
             </div>
             <p class="muted">{t!("api-keys-intro")}</p>
-            <ul class="rows keys">{rows}</ul>
+            <ul class="rows">{rows}</ul>
             <NewKeyForm form />
         </section>
     }
@@ -254,7 +254,7 @@ fn describe_key(key: &ApiKey) -> String {
     let access = access_label(key.access);
     let expiry = match key.expires_at {
         Some(time) if time <= viewer.duan.now() => Some(t!("status-expired")),
-        Some(time) => Some(t!("expires-on", date = text::date(time))),
+        Some(time) => Some(t!("expires-on", date = text::date_before(time))),
         None => None,
     };
     let last_use = match key.last_used_at {

@@ -1,4 +1,5 @@
-//! The settings of the account and of the workspace, and the first page of the account's. Most of its sections have a module of their own.
+//! The settings of the account and of the workspace, and the first page of the account's. Most of
+//! its sections have a module of their own.
 
 pub mod domains;
 pub mod keys;

@@ -135,7 +135,13 @@ fn render_link_form(name: &str) -> AnyView {
     let label = t!("provider-link", provider = name);
     view! {
         <ActionForm route=routes::PROVIDER intent="link" class="field-and-button">
-            <Field name="provider_password" label=t!("provider-password") kind="password" autocomplete="current-password" required=true />
+            <Field
+                name="provider_password"
+                label=t!("provider-password")
+                kind="password"
+                autocomplete="current-password"
+                required=true
+            />
             <button>{label}</button>
         </ActionForm>
     }
@@ -144,7 +150,14 @@ fn render_link_form(name: &str) -> AnyView {
 
 fn render_unlink_form() -> AnyView {
     view! {
-        <div><ConfirmedAction route=routes::PROVIDER intent="unlink" label=t!("provider-unlink") warning=t!("provider-unlink-warning") /></div>
+        <div>
+            <ConfirmedAction
+                route=routes::PROVIDER
+                intent="unlink"
+                label=t!("provider-unlink")
+                warning=t!("provider-unlink-warning")
+            />
+        </div>
     }
     .into_any()
 }

@@ -30,7 +30,9 @@ pub(super) fn Recipes(secret: String, may_write: bool) -> impl IntoView {
             {for_writers}
             <Recipe name="n8n".to_owned() intro=t!("recipe-n8n")><Snippet code=curl_for_n8n /></Recipe>
             <Recipe name=t!("recipe-shlink-name") intro=t!("recipe-shlink")><Snippet code=base /></Recipe>
-            <Recipe name=t!("recipe-mcp-name") intro=t!("recipe-mcp")><Snippet code=format!("{mcp:#}") /></Recipe>
+            <Recipe name=t!("recipe-mcp-name") intro=t!("recipe-mcp")>
+                <Snippet code=format!("{mcp:#}") />
+            </Recipe>
         </section>
     }
 }

@@ -45,7 +45,7 @@ pub fn SessionsSection(sessions: Vec<ListedSession>) -> impl IntoView {
     view! {
         <section class="card stack">
             <h2>{t!("logins")}</h2>
-            <ul class="rows logins">{rows}</ul>
+            <ul class="rows">{rows}</ul>
             {end_others_form}
         </section>
     }

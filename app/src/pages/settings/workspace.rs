@@ -128,7 +128,11 @@ fn RenameForm(typed_name: Option<Fields>) -> impl IntoView {
     let team = owned_team()?;
     let name_field = render_name_field(&team.name?, typed_name);
     Some(view! {
-        <ActionForm route=routes::with_id(routes::WORKSPACE, team.id) intent="rename" class="card field-and-button">
+        <ActionForm
+            route=routes::with_id(routes::WORKSPACE, team.id)
+            intent="rename"
+            class="card field-and-button"
+        >
             {name_field}
             <button>{t!("rename")}</button>
         </ActionForm>
@@ -139,7 +143,12 @@ fn RenameForm(typed_name: Option<Fields>) -> impl IntoView {
 fn DeleteForm() -> impl IntoView {
     let route = routes::with_id(routes::WORKSPACE, owned_team()?.id);
     Some(view! {
-        <ConfirmedAction route intent="delete" label=t!("delete-workspace") warning=t!("delete-workspace-warning") />
+        <ConfirmedAction
+            route
+            intent="delete"
+            label=t!("delete-workspace")
+            warning=t!("delete-workspace-warning")
+        />
     })
 }
 
@@ -160,14 +169,23 @@ fn DefaultDomain() -> impl IntoView {
         })
         .collect();
     let value = workspace.default_domain.clone().unwrap_or_default();
-    choices.iter().any(|choice| !choice.value.is_empty()).then(|| {
-        view! {
-            <PostForm route=routes::WORKSPACE_SETTINGS class="card field-and-button">
-                <Select name="default_domain" label=t!("workspace-domain") choices value hint=t!("workspace-domain-hint") />
-                <button>{t!("save")}</button>
-            </PostForm>
-        }
-    })
+    choices
+        .iter()
+        .any(|choice| !choice.value.is_empty())
+        .then(|| {
+            view! {
+                <PostForm route=routes::WORKSPACE_SETTINGS class="card field-and-button">
+                    <Select
+                        name="default_domain"
+                        label=t!("workspace-domain")
+                        choices
+                        value
+                        hint=t!("workspace-domain-hint")
+                    />
+                    <button>{t!("save")}</button>
+                </PostForm>
+            }
+        })
 }
 
 #[component]
@@ -193,7 +211,15 @@ fn WeeklySummary(is_subscribed: bool) -> impl IntoView {
         (t!("weekly-summary"), t!("weekly-start"))
     };
     viewer().duan.config.mail.is_some().then(|| {
-        view! { <SwitchCard route=routes::WEEKLY_SUMMARY is_on=is_subscribed status intro=t!("weekly-intro") button_label /> }
+        view! {
+            <SwitchCard
+                route=routes::WEEKLY_SUMMARY
+                is_on=is_subscribed
+                status
+                intro=t!("weekly-intro")
+                button_label
+            />
+        }
     })
 }
 

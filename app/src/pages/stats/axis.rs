@@ -74,13 +74,13 @@ fn abbreviate(value: i64) -> String {
 /// Returns the top of the value axis: the smallest round number that is at least `max_value`. It
 /// is even, so that the middle grid line has a whole number too.
 fn round_up_axis_max(max_value: i64) -> i64 {
-    const ROUND_FACTORS: [i64; 4] = [2, 4, 6, 10];
+    const ROUND_FACTORS: [i64; 7] = [2, 3, 4, 5, 6, 8, 10];
     // A higher power of ten, times the largest factor, would overflow.
     const MAX_EXPONENT: u32 = 17;
     for exponent in 0..=MAX_EXPONENT {
         for factor in ROUND_FACTORS {
             let candidate = factor * 10_i64.pow(exponent);
-            if candidate >= max_value {
+            if candidate >= max_value && candidate % 2 == 0 {
                 return candidate;
             }
         }

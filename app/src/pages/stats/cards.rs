@@ -37,9 +37,15 @@ fn panels_of(stats: &StatsView, dimensions: &[Dimension]) -> Vec<Panel> {
 }
 
 fn render_bot_cards(stats: &StatsView) -> AnyView {
-    let recent = stats
-        .is_for_member()
-        .then(|| view! { <TabbedCard id="visits-card" label=t!("recent-visits") panels=vec![recent_panel(stats)] /> });
+    let recent = stats.is_for_member().then(|| {
+        view! {
+            <TabbedCard
+                id="visits-card"
+                label=t!("recent-visits")
+                panels=vec![recent_panel(stats)]
+            />
+        }
+    });
     view! {
         <TabbedCard id="bots-card" label=t!("bots") panels=panels_of(stats, &[Dimension::Bot]) />
         {recent}
@@ -77,7 +83,11 @@ fn render_click_cards(stats: &Arc<StatsView>) -> AnyView {
         <TabbedCard id="places-card" label=t!("places") panels=panels_of(stats, &[Country, City])>
             <WorldMap stats=map_stats />
         </TabbedCard>
-        <TabbedCard id="devices-card" label=t!("dimension-device") panels=panels_of(stats, &[Device, Browser, System, Language]) />
+        <TabbedCard
+            id="devices-card"
+            label=t!("dimension-device")
+            panels=panels_of(stats, &[Device, Browser, System, Language])
+        />
     }
     .into_any()
 }

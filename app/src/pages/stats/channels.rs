@@ -91,7 +91,15 @@ pub fn ChannelTable(stats: Arc<StatsView>, channels: Arc<[RankedChannel]>) -> im
         <section id="channels" class="card flush" data-live>
             <div class="scrolls" tabindex="0" role="group" aria-label=title.clone()>
                 <table class="figures-table">
-                    <thead><tr><th scope="col">{title.clone()}{render_csv_link(&stats, "channels")}</th>{headings}</tr></thead>
+                    <thead>
+                        <tr>
+                            <th scope="col">
+                                {title.clone()}
+                                {render_csv_link(&stats, "channels")}
+                            </th>
+                            {headings}
+                        </tr>
+                    </thead>
                     <tbody>{rows}</tbody>
                 </table>
             </div>
@@ -132,12 +140,14 @@ fn render_row(stats: &StatsView, channel: &RankedChannel) -> AnyView {
         );
     }
     if !stats.revenue().is_empty() {
-        cells.push(describe_revenue(outcome));
+        cells.push(describe_revenue(stats, outcome));
     }
     view! {
         <tr data-key=channel.position>
             <th scope="row">
-                <svg class="swatch" aria-hidden="true"><polyline class=channel.style_class() points="1,5 17,5" /></svg>
+                <svg class="swatch" aria-hidden="true">
+                    <polyline class=channel.style_class() points="1,5 17,5" />
+                </svg>
                 <a href=link_url(stats, link.id)><bdi>{channel.name.clone()}</bdi></a>
             </th>
             {cells.into_iter().map(|cell| view! { <td>{cell}</td> }).collect_view()}
@@ -146,14 +156,14 @@ fn render_row(stats: &StatsView, channel: &RankedChannel) -> AnyView {
     .into_any()
 }
 
-/// Writes each currency's sum on a line of its own.
-fn describe_revenue(outcome: &Outcome) -> String {
-    let amounts: Vec<String> = outcome
-        .revenue
-        .amounts()
-        .iter()
-        .map(ToString::to_string)
-        .collect();
+/// Writes each currency's sum on a line of its own, first that of the view's currency.
+fn describe_revenue(stats: &StatsView, outcome: &Outcome) -> String {
+    let leading = stats
+        .measure_of(Metric::Revenue)
+        .and_then(|measure| measure.currency);
+    let mut sums = outcome.revenue.amounts().to_vec();
+    sums.sort_by_key(|sum| Some(sum.currency) != leading);
+    let amounts = super::metrics::describe_sums(sums);
     if amounts.is_empty() {
         dash()
     } else {

@@ -26,8 +26,8 @@ const MIN_BAR_HEIGHT: f64 = 2.0;
 
 /// The chart has an equal slot for each bar, and the bar fills this fraction of the slot's width.
 const BAR_WIDTH_FRACTION: f64 = 0.76;
-/// This fraction of a slot's width stays empty on each side of its bar.
-const BAR_MARGIN_FRACTION: f64 = 0.12;
+/// A chart of few intervals has bars of this width at most, as a percentage of the plot.
+const MAX_BAR_WIDTH: f64 = 10.0;
 
 /// A tooltip is centred over its bar only between these horizontal positions. Nearer to an edge it
 /// extends inwards, so that it is not cut off.
@@ -71,7 +71,11 @@ pub fn Chart(stats: Arc<StatsView>, channels: Arc<[RankedChannel]>) -> impl Into
     let caption = t!("chart-caption", metric = measure.metric.label());
     let heading = caption.clone();
     let conversions_file = (measure.metric.is_outcome() && stats.is_for_member()).then(|| {
-        view! { <a class="csv" href=stats.resource_url("conversions.csv") download>{t!("each-conversion-csv")}</a> }
+        view! {
+            <a class="csv" href=stats.resource_url("conversions.csv") download>
+                {t!("each-conversion-csv")}
+            </a>
+        }
     });
     view! {
         <h2 class="print-only">{heading}</h2>
@@ -187,7 +191,9 @@ fn render_slot(
                 height=PLOT_HEIGHT
             />
             {bar}
-            <text class="tooltip without-script" x=percent(tooltip_x) y="14" text-anchor=anchor>{total.clone()}</text>
+            <text class="tooltip without-script" x=percent(tooltip_x) y="14" text-anchor=anchor>
+                {total.clone()}
+            </text>
         </g>
     }
     .into_any()
@@ -202,8 +208,9 @@ fn render_bar(value: i64, slot_left: f64, slot_width: f64, axis: &Axis) -> AnyVi
     } else {
         baseline - height
     };
-    let left = percent(slot_left + slot_width * BAR_MARGIN_FRACTION);
-    let width = percent(slot_width * BAR_WIDTH_FRACTION);
+    let bar_width = (slot_width * BAR_WIDTH_FRACTION).min(MAX_BAR_WIDTH);
+    let left = percent(slot_left + (slot_width - bar_width) / 2.0);
+    let width = percent(bar_width);
     view! { <rect class="bar" x=left y=top width=width height=height /> }.into_any()
 }
 
@@ -216,12 +223,24 @@ fn render_lines(lines: &[Line], axis: &Axis) -> Option<AnyView> {
             |(index, value): (usize, &i64)| format!("{index}.5,{}", axis.position(*value));
         let mut corners: Vec<String> = line.values.iter().enumerate().map(to_corner).collect();
         // A line with only one corner would not be drawn.
-        corners.extend(corners.last().cloned());
+        if let [only_value] = line.values[..] {
+            corners = ["0.45", "0.55"]
+                .map(|x| format!("{x},{}", axis.position(only_value)))
+                .into();
+        }
         view! { <polyline class=line.channel.style_class() points=corners.join(" ") /> }
     };
     let polylines = lines.iter().rev().map(render_line).collect_view();
     let picture = view! {
-        <svg class="lines" viewBox=view_box preserveAspectRatio="none" width="100%" height=CHART_HEIGHT>{polylines}</svg>
+        <svg
+            class="lines"
+            viewBox=view_box
+            preserveAspectRatio="none"
+            width="100%"
+            height=CHART_HEIGHT
+        >
+            {polylines}
+        </svg>
     };
     Some(picture.into_any())
 }
@@ -262,7 +281,13 @@ fn render_time_axis(stats: &StatsView, points: &[Point], slot_width: f64) -> Any
     let last = points.len().saturating_sub(1);
     let middle_x = percent((middle as f64 + 0.5) * slot_width);
 
-    let first_label = render_label(0, "0".to_owned(), "start");
+    // A single bar stands in the middle.
+    let first_x = if last == 0 {
+        (100.0 - MAX_BAR_WIDTH) / 2.0
+    } else {
+        0.0
+    };
+    let first_label = render_label(0, percent(first_x), "start");
     let middle_label = (last > 1).then(|| render_label(middle, middle_x, "middle"));
     let last_label = (last > 0).then(|| render_label(last, "100%".to_owned(), "end"));
     view! { {first_label}{middle_label}{last_label} }.into_any()
@@ -273,7 +298,11 @@ fn render_time_axis(stats: &StatsView, points: &[Point], slot_width: f64) -> Any
 fn ChartTable(caption: String, points: Vec<Point>, measure: Measure) -> impl IntoView {
     let rows = points
         .into_iter()
-        .map(|point| view! { <tr><th scope="row">{point.label}</th><td>{measure.format(point.value)}</td></tr> })
+        .map(|point| {
+            view! {
+                <tr><th scope="row">{point.label}</th><td>{measure.format(point.value)}</td></tr>
+            }
+        })
         .collect_view();
     view! {
         <div class="visually-hidden">
@@ -289,7 +318,7 @@ fn ChartTable(caption: String, points: Vec<Point>, measure: Measure) -> impl Int
 #[component]
 fn IntervalTabs(stats: Arc<StatsView>) -> impl IntoView {
     let mut tabs = Vec::new();
-    for interval in Interval::ALL {
+    for &interval in Interval::ALL {
         let is_current = interval == stats.interval;
         let bar_count = interval.points_in(stats.report.length_in_seconds());
         if is_current || (1..=MAX_BARS).contains(&bar_count) {
@@ -315,7 +344,10 @@ fn render_currency_tabs(stats: &StatsView) -> Option<AnyView> {
         let aria_current = (sum.currency == plotted).then_some("true");
         tabs.push(view! { <a href=url aria-current=aria_current>{code}</a> });
     }
-    Some(view! { <nav class="segments" aria-label=t!("currency")>{tabs}</nav> }.into_any())
+    Some(
+        view! { <nav class="segments currencies" aria-label=t!("currency")>{tabs}</nav> }
+            .into_any(),
+    )
 }
 
 /// Formats a horizontal position or width as an SVG percentage.

@@ -63,7 +63,7 @@ fn render_map(stats: &StatsView) -> Option<AnyView> {
             <path d=unvisited_outlines />
             {visited_shapes}
         </svg>
-        <p class="hint">{t!("map-credit")}" "<LocationCredit /></p>
+        <p class="hint">{t!("map-credit")}" · "<LocationCredit /></p>
     };
     Some(map.into_any())
 }
@@ -88,7 +88,12 @@ fn render_country(stats: &StatsView, country: &VisitedCountry, max_value: i64) -
 #[component]
 fn LocationCredit() -> impl IntoView {
     let db_ip = viewer().duan.clicks.geoip.is_from_db_ip().then(|| {
-        view! { <a class="in-text" href="https://db-ip.com" rel="noreferrer">{t!("location-credit-db-ip")}</a>" · " }
+        view! {
+            <a class="in-text" href="https://db-ip.com" rel="noreferrer">
+                {t!("location-credit-db-ip")}
+            </a>
+            " · "
+        }
     });
     view! {
         {db_ip}

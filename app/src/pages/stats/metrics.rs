@@ -156,10 +156,23 @@ fn describe_other_currencies(stats: &StatsView, measure: Measure) -> Option<Stri
         .revenue()
         .iter()
         .filter(|sum| Some(sum.currency) != measure.currency);
-    let amounts: Vec<String> = others
-        .map(|sum| sum.to_string().replace(' ', "\u{A0}"))
-        .collect();
+    let amounts = describe_sums(others.copied().collect());
     (!amounts.is_empty()).then(|| t!("other-currencies", amounts = amounts.join(" · ")))
+}
+
+/// Writes out the first few sums, and says how many more there are.
+pub(super) fn describe_sums(mut sums: Vec<Money>) -> Vec<String> {
+    const MAX_SUMS: usize = 3;
+    let hidden = if sums.len() > MAX_SUMS {
+        sums.split_off(MAX_SUMS - 1)
+    } else {
+        Vec::new()
+    };
+    let shown = sums
+        .iter()
+        .map(|sum| sum.to_string().replace(' ', "\u{A0}"));
+    let more = (!hidden.is_empty()).then(|| t!("more-currencies", count = hidden.len()));
+    shown.chain(more).collect()
 }
 
 /// Says by what percentage a value has risen or fallen since the previous period.

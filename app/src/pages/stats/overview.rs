@@ -84,6 +84,7 @@ fn TagMenu(tags: KnownTags, query: StatsQuery) -> impl IntoView {
         .map(|name| render_option(name, tag_chip(name, tags.colors.of(name))))
         .collect_view();
     let option_count = tags.names.len();
+    let link_to_more = tags.link_to_more();
     let label = if chosen.is_empty() {
         t!("all-tags")
     } else {
@@ -94,6 +95,7 @@ fn TagMenu(tags: KnownTags, query: StatsQuery) -> impl IntoView {
             <NarrowingField label=t!("find-tag") option_count />
             {all_links}
             {options}
+            {link_to_more}
         </Menu>
     }
 }

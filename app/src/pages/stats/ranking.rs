@@ -118,22 +118,34 @@ pub fn events_panel(stats: &StatsView) -> Option<Panel> {
         value: measure.rank_of(clicks, outcome),
         rate: outcome.rate(clicks),
     };
-    let rows = leading(events.iter().map(to_row).collect());
+    let scale = Scale::new(stats, measure, clicks);
+    let rows = leading(events.iter().map(to_row).collect(), scale);
     Some(ranked_panel(
         stats,
         "events",
         t!("events"),
         rows,
-        Scale::new(stats, measure, clicks),
+        scale,
         None,
     ))
 }
 
-/// Keeps the rows with the highest values.
-fn leading(mut rows: Vec<RankedRow>) -> Vec<RankedRow> {
+/// Keeps the rows with the highest values, and ends them with a row for the rest of the total.
+fn leading(mut rows: Vec<RankedRow>, scale: Scale) -> Vec<RankedRow> {
     rows.retain(|row| row.value != 0);
     rows.sort_by_key(|row| Reverse(row.value));
-    rows.truncate(MAX_ROWS);
+    if rows.len() > MAX_ROWS {
+        rows.truncate(MAX_ROWS);
+        let rest = rows
+            .iter()
+            .fold(scale.total, |rest, row| rest.saturating_sub(row.value));
+        rows.push(RankedRow {
+            label: labels::value(Dimension::Source, OTHER).into_any(),
+            url: None,
+            value: rest,
+            rate: None,
+        });
+    }
     rows
 }
 
@@ -168,7 +180,7 @@ pub fn top_links_panel(stats: &StatsView) -> Panel {
                 .collect()
         }
         None => {
-            let links = stats.report.top_links.iter().take(MAX_ROWS);
+            let links = stats.report.top_links.iter();
             links
                 .map(|entry| to_row(&entry.link, entry.clicks, &Outcome::default()))
                 .collect()
@@ -179,7 +191,7 @@ pub fn top_links_panel(stats: &StatsView) -> Panel {
         stats,
         "top_links",
         t!("top-links"),
-        leading(rows),
+        leading(rows, scale),
         scale,
         None,
     )

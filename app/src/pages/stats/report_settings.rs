@@ -171,22 +171,56 @@ fn render_fields(share: &Share, form: ReportForm) -> AnyView {
         t!("report-password-hint")
     };
     let remove_password = has_password.then(|| {
-        view! { <Checkbox name="remove_password" label=t!("remove-password") checked=form.remove_password.0 hint=String::new() /> }
+        view! {
+            <Checkbox
+                name="remove_password"
+                label=t!("remove-password")
+                checked=form.remove_password.0
+                hint=String::new()
+            />
+        }
     });
     let end_label = t!("report-ends", zone = geography::zone_name(&form.zone));
     view! {
-        <Field name="name" label=t!("report-name") value=form.name hint=t!("report-name-hint") autofocus=true />
+        <Field
+            name="name"
+            label=t!("report-name")
+            value=form.name
+            hint=t!("report-name-hint")
+            autofocus=true
+        />
         {render_logo(form.logo)}
         <div class="field-grid">
             // The password is a plain text input: it is meant to be handed out, and a browser must not
             // fill in the user's own.
-            <Field name="password" label=t!("password") value=form.password hint=password_hint keyboard="url" />
+            <Field
+                name="password"
+                label=t!("password")
+                value=form.password
+                hint=password_hint
+                keyboard="url"
+            />
             <TimeField name="ends_at" label=end_label value=form.ends_at />
         </div>
         {remove_password}
-        <Checkbox name="shows_results" label=t!("report-shows-results") checked=form.shows_results.0 hint=t!("report-shows-results-hint") />
-        <Checkbox name="shows_revenue" label=t!("report-shows-revenue") checked=form.shows_revenue.0 hint=t!("report-shows-revenue-hint") />
-        <Checkbox name="shows_titles" label=t!("report-shows-titles") checked=form.shows_titles.0 hint=t!("report-shows-titles-hint") />
+        <Checkbox
+            name="shows_results"
+            label=t!("report-shows-results")
+            checked=form.shows_results.0
+            hint=t!("report-shows-results-hint")
+        />
+        <Checkbox
+            name="shows_revenue"
+            label=t!("report-shows-revenue")
+            checked=form.shows_revenue.0
+            hint=t!("report-shows-revenue-hint")
+        />
+        <Checkbox
+            name="shows_titles"
+            label=t!("report-shows-titles")
+            checked=form.shows_titles.0
+            hint=t!("report-shows-titles-hint")
+        />
         <Hidden name="zone" value=form.zone />
     }
     .into_any()

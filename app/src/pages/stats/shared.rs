@@ -17,7 +17,7 @@ use tokio::sync::Semaphore;
 
 use super::view::LoadedView;
 use super::{Statistics, StatsQuery, StatsView};
-use crate::components::{AuthLayout, Field, FormAlert, Hidden, PostForm, PublicLayout, ShortLink};
+use crate::components::{AuthLayout, Field, FormAlert, PostForm, PublicLayout, ShortLink};
 use crate::pages::FailurePage;
 use crate::web::cookies::JsonCookie;
 use crate::web::text::t;
@@ -34,7 +34,6 @@ const PASS_LIFETIME_MINUTES: i64 = 30 * 24 * 60;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct UnlockForm {
-    token: String,
     password: String,
 }
 
@@ -70,10 +69,11 @@ pub async fn show(
 pub async fn unlock(
     viewer: Viewer,
     Extension(client): Extension<ClientAddress>,
+    Path(token): Path<String>,
     Form(form): Form<UnlockForm>,
 ) -> PageResult {
     let duan = &viewer.duan;
-    let share = shares::find_by_token(duan, &form.token).await?;
+    let share = shares::find_by_token(duan, &token).await?;
     match shares::unlock(duan, &share, client.subscriber(), &form.password).await {
         Ok(pass) => {
             let cookie =
@@ -81,7 +81,7 @@ pub async fn unlock(
             let redirect = viewer.redirect_to(&routes::with_id(routes::SHARED, &share.token));
             Ok(([(header::SET_COOKIE, cookie)], redirect).into_response())
         }
-        Err(error) => ask_for_password(&viewer, form.token, Some(error)).await,
+        Err(error) => ask_for_password(&viewer, token, Some(error)).await,
     }
 }
 
@@ -102,10 +102,15 @@ async fn ask_for_password(viewer: &Viewer, token: String, error: Option<Error>) 
     let page = move || {
         view! {
             <AuthLayout title=t!("report-locked")>
-                <PostForm route=routes::UNLOCK_SHARED class="stack">
+                <PostForm route=routes::with_id(routes::SHARED, &token) class="stack">
                     <FormAlert />
-                    <Field name="password" label=t!("password") kind="password" required=true autofocus=true />
-                    <Hidden name="token" value=token />
+                    <Field
+                        name="password"
+                        label=t!("password")
+                        kind="password"
+                        required=true
+                        autofocus=true
+                    />
                     <button class="primary">{t!("report-unlock")}</button>
                 </PostForm>
             </AuthLayout>

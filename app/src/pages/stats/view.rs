@@ -22,6 +22,7 @@ use super::controls::Controls;
 use super::labels;
 use super::metrics::{Measure, Metric, MetricTabs};
 use super::query::{DEFAULT_PERIOD, StatsQuery};
+use crate::web::local_time;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
 use crate::web::{geography, viewer};
@@ -174,7 +175,9 @@ impl StatsView {
             let chosen = sums
                 .iter()
                 .find(|sum| sum.currency.code() == self.query.plot.currency);
-            currency = Some(chosen.or(sums.first())?.currency);
+            let main_currency = self.conversions()?.main_currency;
+            let main = sums.iter().find(|sum| Some(sum.currency) == main_currency);
+            currency = Some(chosen.or(main)?.currency);
         }
         Some(Measure { metric, currency })
     }
@@ -288,7 +291,7 @@ pub fn Statistics(stats: Arc<StatsView>) -> impl IntoView {
         matches!(stats.measure().metric, Metric::Visitors | Metric::QrScans);
     let lists_hint =
         lists_differ_from_chart.then(|| view! { <p class="hint">{t!("lists-count-clicks")}</p> });
-    let zone_name = geography::zone_name(stats.request.zone.iana_name().unwrap_or("UTC"));
+    let zone_name = geography::zone_name(local_time::zone_name(&stats.request.zone));
     let conversions_hint = stats.conversions().map(|_| t!("conversions-definitions"));
     let channels: Arc<[RankedChannel]> = rank_channels(&stats).into();
     view! {
@@ -318,11 +321,11 @@ fn render_imported_notice(stats: &StatsView) -> Option<AnyView> {
     let undated = stats.report.totals.undated;
     let has_undated = undated.clicks + undated.bots > 0;
     has_undated.then(|| {
-        let notice = t!(
-            "stats-imported",
-            clicks = text::number(undated.clicks),
-            bots = text::number(undated.bots)
-        );
+        let clicks = text::number(undated.clicks);
+        let notice = match undated.bots {
+            0 => t!("stats-imported-clicks", clicks = clicks),
+            bots => t!("stats-imported", clicks = clicks, bots = text::number(bots)),
+        };
         view! { <p class="notice">{notice}</p> }.into_any()
     })
 }

@@ -39,7 +39,8 @@ pub async fn show(
     render_page(&viewer, cursors, None, None).await
 }
 
-/// Handles every form on the page, and those that rename and delete the workspace. The form's `intent` names the action.
+/// Handles every form on the page, and those that rename and delete the workspace. The form's
+/// `intent` names the action.
 pub async fn submit(
     mut viewer: SignedIn,
     PathParameter(id): PathParameter<WorkspaceId>,

@@ -17,7 +17,7 @@ use crate::model::abuse::{AbuseReport, ReportId};
 use crate::model::accounts::{Admin, UserId};
 use crate::model::links::{LinkId, LinkJson};
 use crate::model::paging::Paged;
-use crate::{Duan, Error, Result, message};
+use crate::{Duan, Error, Result};
 
 // A link as admins see it, together with its creator.
 /// A link, with one more field.
@@ -160,8 +160,7 @@ pub(super) async fn list_reports(
         "" | "open" => true,
         "closed" => false,
         _ => {
-            let reason = message!("not-a-choice", choices = "open, closed");
-            return Err(Error::invalid("status", reason));
+            return Err(Error::not_a_choice("status", "open, closed"));
         }
     };
     let page = reports::page(&duan, admin, is_open, &query.cursor).await?;

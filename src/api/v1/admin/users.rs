@@ -18,7 +18,7 @@ use crate::api::v1::extract::{JsonBody, StrictQuery};
 use crate::api::v1::workspaces::InvitationJson;
 use crate::model::accounts::{Admin, InvitationId, User, UserId, WorkspaceId, WorkspaceListing};
 use crate::model::paging::{PageParameters, Paged};
-use crate::{Duan, Error, Result, message};
+use crate::{Duan, Error, Result};
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = User)]
@@ -164,8 +164,7 @@ pub(super) async fn delete_user(
         None => false,
         Some("delete") => true,
         Some(_) => {
-            let reason = message!("not-a-choice", choices = "delete");
-            return Err(Error::invalid("links", reason));
+            return Err(Error::not_a_choice("links", "delete"));
         }
     };
     users::delete(&duan, admin, id, delete_links).await?;

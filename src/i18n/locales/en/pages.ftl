@@ -185,7 +185,7 @@ fetch-title = Fetch the page's title, card and icon
 fetch-title-hint = The server opens the destination once. Leave this off for a URL that works only once.
 utm = UTM
 utm-intro = These are added to every web destination of the link, also those of rules and a split, for its site's analytics.
-utm-complete = Add the campaign where it is missing
+utm-complete = Add the UTM values where they are missing
 utm-complete-hint =
     { $count ->
         [one] One destination of this link lacks some of it.
@@ -303,10 +303,13 @@ status-disabled = Disabled
 status-trashed = In the trash
 archived = Archived
 not-archived = Not archived
+look-in-trash = Look in the trash
 look-in-archive = Look among archived links too
 archived-or-not = Archived or not
 viewer-notice = You are a viewer here: you can read links and statistics, and download QR codes.
 filter = Filter
+no-tag-found = No tag has this in its name.
+more-tags = These are only the first. Search all tags
 find-tag = Find a tag
 clicked = Clicked
 never-clicked = Never clicked
@@ -415,6 +418,7 @@ move-title =
        *[other] Move { $count } links
     }
 move-to = To the workspace
+move-warning = A link that moves leaves its campaign, and so that campaign's report. Its conversions must then be sent with a key of the new workspace.
 move-hint = The links go on working, and take their statistics along.
 links-moved =
     { $count ->
@@ -452,7 +456,7 @@ replace-title =
         [one] Replace in the destinations of 1 link
        *[other] Replace in the destinations of { $count } links
     }
-replace-intro = The text is replaced wherever it stands in a destination, also in rules and a split. You will see a preview first.
+replace-intro = The text is replaced wherever it stands in a destination, also in rules and a split. An A/B test starts anew if one of its sides changes. You will see a preview first.
 replace-find = Find
 replace-with = Replace with
 replace-preview = Preview
@@ -486,7 +490,7 @@ links-unreplaced =
     }
 jobs = Changes to many links
 jobs-intro = Open one to see its progress, or to undo it. They are kept for 30 days.
-jobs-empty = There is none yet. Replacements, and changes to all links that match a filter, will be listed here.
+jobs-empty = There is none yet. Replacements that you make here, and changes to all links that match a filter, will be listed.
 job-preview = Preview of the replacement
 job-running = Changing links…
 job-done = Finished
@@ -855,6 +859,7 @@ revenue = Revenue
 currency = Currency
 conversion-rate = Rate
 rate-of-clicks = { $rate } of clicks
+more-currencies = { $count } more currencies
 other-currencies = and { $amounts }
 event = Event
 events = Events
@@ -1162,6 +1167,7 @@ dns-ips-intro = These records should hold this server's public IP addresses:
 dns-ips-unknown-bare = A bare domain, such as example.com, cannot have a CNAME. Give it an A record with this server's public IP address.
 dns-ips-unknown = Give it an A record with this server's public IP address, and an AAAA record if the server has IPv6.
 own-domains-intro = Put this workspace's short links on a domain of your own. No other workspace can use it.
+own-domains-to-admin = Add a domain in the admin area
 own-domains-by-admins = Only an admin can add domains here.
 own-domain-next = Next
 own-domain-prove = Prove that { $host } is yours
@@ -1335,6 +1341,7 @@ field-settings = Duan's settings
 external-id = External ID
 flagged = Flagged on import
 disabled-awaits-password = This link had a password where it was imported from. It is disabled until you edit it to set a password, or to remove it.
+stats-imported-clicks = { $clicks } clicks were imported without dates. They count in the totals of all time, and are on no day of the chart.
 stats-imported = { $clicks } clicks and { $bots } bot visits were imported without dates. They count in the totals of all time, and are on no day of the chart.
 
 ## Webhooks, link checks and the YOURLS API

@@ -63,6 +63,7 @@ url-scheme = URLs that start with { $scheme }: are not allowed. Use one of: { $a
 url-credentials = The URL holds a user name or password, which every visitor would see. Remove the part before the @.
 url-too-long = The URL is longer than the limit of { $limit } KiB.
 url-loop = This URL leads back to the link itself, or through too many short links. Use the final destination.
+url-with-text = There is text beside the URL. Keep only the URL. If the text is a part of it, write each space as %20.
 url-pasted-twice = This holds two URLs, or starts with http twice. Keep only one. If the second is a part of the first, write each space as %20.
 url-scheme-dangerous = URLs that start with { $scheme }: could harm visitors, and are never allowed.
 url-not-web = This URL must start with http or https.
@@ -76,6 +77,7 @@ slug-segments = Use / only between two words: not at either end, twice in a row,
 slug-final-dot = A slug cannot end with a dot, which chats would take for a full stop.
 slug-reserved = Duan keeps this path for its own pages. Choose another slug.
 slug-taken = “{ $slug }” is taken, perhaps in other letter case. Choose another slug.
+tag-reports-differ = Both tags have a shared report, with different settings. Stop sharing one of them before you merge the tags.
 tag-comma = A tag cannot hold a comma. Split “{ $tag }” into several.
 too-many-tags = A link can have at most { $limit } tags.
 selection-changed = Nothing was changed: a link that you chose has been moved or deleted. Reload the list and choose again.
@@ -154,6 +156,7 @@ slug-and-code = Give a slug, or ask for a kind of generated code, but not both.
 code-not-random = A code that is hard to guess must be random. Leave the strategy out.
 code-hash-alphabet = The alphabet of this server is too small for hash codes. Choose sequence or random.
 code-hash-length = A hash code always has { $length } characters. Leave the length out, or choose another strategy.
+too-many-workspaces = You can be in at most { $limit } workspaces.
 too-many-entries = At most { $limit } of these are allowed.
 starts-after-expiry = The link would expire before it starts. Move one of the two times.
 slug-forwarded = Every path beneath “{ $slug }” belongs to that link. Choose another slug.
@@ -181,7 +184,7 @@ domain-closed =
         [0] No domain is open to this workspace. Ask an admin.
        *[other] This workspace can make links only on: { $open }.
     }
-domain-closed-there = { $host } is not open to that workspace. Ask an admin.
+domain-closed-there = { $host } is not open to that workspace. An admin can open it on the domain's page.
 too-many-slugs = A link keeps at most { $limit } earlier slugs and aliases. Remove some first.
 
 ## Accounts
@@ -249,7 +252,7 @@ already-a-member = { $email } is a member already.
 
 last-admin = This is the last admin. Make someone else one first.
 delete-yourself = You cannot delete your own account. Another admin can.
-user-has-links = This user still has personal links. Hand them over first, or delete them too.
+user-has-links = This user still has personal links, perhaps in the trash. Hand them over first, or delete them too.
 heir-unknown = Give the email address of another user, who is not suspended.
 reason-missing = Give a reason. The link's owner will see it.
 report-link-unknown = There is no such link here. Paste the whole short link, such as { $example }.
@@ -409,6 +412,7 @@ import-blank-switch = Some cells under “{ $column }” are empty. Confirm that
 import-row-held = This row failed for a reason that its cells do not show. Check it, and then empty its cell under { $column }.
 import-json-mixed = An object in the file has links both beside and under one of the keys { $keys }. Rename that key, or make the file a plain list of links.
 import-gone = This import is no longer here. A newer upload replaces an older one, and each is removed after a day.
+slug-on-two-domains = “{ $slug }” is a link on both { $one } and { $other }. Give the whole short link, or choose the domain.
 slug-of-another = “{ $slug }” belongs to another workspace, perhaps in other letter case.
 slug-leads-elsewhere = “{ $slug }” already leads to another destination, and stays as it is. An update would change it.
 alias-gained = The link was here already, and now answers to “{ $slug }” too.

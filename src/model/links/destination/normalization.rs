@@ -42,11 +42,14 @@ pub(super) fn normalize(typed: &str, credentials: Credentials) -> Result<String,
         return Err(message!("url-empty"));
     }
     check_length(trimmed)?;
-    if is_pasted_twice(trimmed) {
-        return Err(message!("url-pasted-twice"));
-    }
     // Browsers skip tabs and line breaks anywhere in a URL, which mends one that a mail wrapped.
     let single_line = trimmed.replace(['\t', '\n', '\r'], "");
+    if is_pasted_twice(trimmed) || is_pasted_twice(&single_line) {
+        return Err(message!("url-pasted-twice"));
+    }
+    if has_sentence_beside(trimmed) {
+        return Err(message!("url-with-text"));
+    }
     let text = add_missing_scheme(single_line)?;
     let url = parse_and_check(&text, credentials)?;
 
@@ -102,6 +105,16 @@ fn is_pasted_twice(text: &str) -> bool {
     let first_word = words.next().unwrap_or_default();
     let starts_with_url = first_word.trim_end_matches(':').contains(['.', ':']);
     starts_with_url && !is_message && words.any(starts_url)
+}
+
+/// Whether `text` is a web URL with a Chinese sentence before or after it, as apps copy for sharing.
+///
+/// A path may hold a space too, so only the punctuation of a sentence tells the two apart.
+fn has_sentence_beside(text: &str) -> bool {
+    let is_web_url = |word: &&str| word.starts_with("http://") || word.starts_with("https://");
+    let (urls, others): (Vec<&str>, Vec<&str>) = text.split_whitespace().partition(is_web_url);
+    let is_message = text.contains("body=");
+    !urls.is_empty() && !is_message && others.iter().any(|word| word.contains(['，', '。', '！']))
 }
 
 /// Whether a word after white space is a URL of its own, and not the rest of a path with a space.
@@ -298,6 +311,7 @@ mod tests {
             ("mailto:", "url-not-an-address"),
             ("team@example.com", "url-mail-address"),
             ("https://https://example.com", "url-pasted-twice"),
+            ("https://htt\nps://example.com", "url-pasted-twice"),
             ("https://example.comhttp://example.com", "url-pasted-twice"),
             (
                 "https://example.com/1\r\nhttps://example.com/2",
@@ -324,6 +338,11 @@ mod tests {
                 "mailto:team@example.com https://example.com/",
                 "url-pasted-twice",
             ),
+            (
+                "https://example.com/a 复制此链接，打开应用",
+                "url-with-text",
+            ),
+            ("好物推荐，快来看 https://example.com/a", "url-with-text"),
             ("https://", "url-bad-host"),
             ("https://exa mple.com", "url-bad-host"),
             ("https://example.com:99999", "url-bad-port"),

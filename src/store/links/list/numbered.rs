@@ -91,7 +91,7 @@ fn append_filters(mut select: Query, request: &NumberedRequest, now: Timestamp) 
     }
     if request.hides_expired {
         select = select
-            .sql(" AND NOT l.is_ended_by_hand AND (l.expires_at IS NULL OR l.expires_at > ")
+            .sql(" AND NOT l.is_expired_manually AND (l.expires_at IS NULL OR l.expires_at > ")
             .value(now)
             .sql(")");
     }

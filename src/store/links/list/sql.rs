@@ -289,7 +289,7 @@ impl<'a> ListQueries<'a> {
             CandidateSource::Status(Status::Expired) => select
                 .sql("SELECT id FROM links WHERE expires_at <= ")
                 .value(self.now)
-                .sql(" UNION ALL SELECT id FROM links WHERE is_ended_by_hand AND expires_at > ")
+                .sql(" UNION ALL SELECT id FROM links WHERE is_expired_manually AND expires_at > ")
                 .value(self.now),
             CandidateSource::Status(Status::Disabled) => {
                 select.sql("SELECT id FROM links WHERE disabled_reason IS NOT NULL OR is_blocked")
@@ -385,7 +385,7 @@ impl<'a> ListQueries<'a> {
             .sql(" AND CASE")
             .sql(" WHEN l.trashed_at IS NOT NULL THEN 'trashed'")
             .sql(" WHEN l.disabled_reason IS NOT NULL OR l.is_blocked THEN 'disabled'")
-            .sql(" WHEN l.is_ended_by_hand OR l.expires_at <= ")
+            .sql(" WHEN l.is_expired_manually OR l.expires_at <= ")
             .value(self.now)
             .sql(" THEN 'expired'")
             .sql(" WHEN l.uses >= l.max_clicks THEN 'used_up'")

@@ -137,7 +137,7 @@ fn a_formula_shows_its_result_or_else_its_text() {
 #[test]
 fn no_format_code_causes_a_panic() {
     let pieces = "0 0000000000 # ? . , % ; @ E+ / \" \\ _ * - [ ] [h] [>5] [$€-407] General y m d \
-        s .000 AM/PM B2 年";
+        s .000 s.0000000000 AM/PM B2 年";
     let pieces: Vec<&str> = pieces.split(' ').collect();
     let numbers = [0.0, -7.0, 0.5, 1e-300, 47514.75, 9e15, 1e308, f64::NAN];
     let mut random = fastrand::Rng::with_seed(1);
@@ -147,7 +147,10 @@ fn no_format_code_causes_a_panic() {
             .collect();
         let outcome = std::panic::catch_unwind(|| {
             let format = Format::parse(&code, Epoch::Year1900);
-            numbers.map(|number| format.show(&DataRef::Float(number)))
+            for value in numbers.map(DataRef::Float) {
+                format.show(&value);
+                format.format_date(&value);
+            }
         });
         assert!(outcome.is_ok(), "{code}");
     }

@@ -48,6 +48,15 @@ pub fn guard_last_click() {
     LAST_CLICK.set(click);
 }
 
+/// Starts the guard's time anew. On a slow line, an impatient second tap comes just as the answer
+/// to the first puts another button in its place.
+pub fn renew_guard() {
+    if let Some((click, clock)) = LAST_CLICK.get().zip(window().performance()) {
+        let time = clock.now();
+        LAST_CLICK.set(Some(Click { time, ..click }));
+    }
+}
+
 fn ignore_second_click(event: &MouseEvent) -> Option<()> {
     let is_by_pointer = event.detail() > 0 && event.is_trusted();
     is_by_pointer.then_some(())?;

@@ -188,6 +188,9 @@ fn show(visit: &Visit, page: &LoadedPage, number: u32) {
         Some(content) if !shows_dialog_as_page => dialog::show(visit, page, content),
         _ => show_page(visit, page),
     };
+    if is_post {
+        events::renew_guard();
+    }
     super::after_update();
     if let Some(delay) = page.refresh_after {
         refresh_later(page.url.clone(), delay, number);

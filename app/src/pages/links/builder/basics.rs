@@ -24,6 +24,7 @@ pub(super) fn render(builder: &Builder) -> AnyView {
     });
     let slug_field = render_slug_field(builder);
     let known = builder.tags.clone();
+    let opens_group = super::options::is_group(&form.intent);
     view! {
         <Field
             name="url"
@@ -32,7 +33,7 @@ pub(super) fn render(builder: &Builder) -> AnyView {
             placeholder="https://example.com/".to_owned()
             keyboard="url"
             required=true
-            autofocus=true
+            autofocus=!opens_group
         />
         {split_warning}
         {slug_field}

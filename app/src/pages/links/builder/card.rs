@@ -22,7 +22,11 @@ fn fetched_card(builder: &Builder) -> Option<Card> {
 pub(super) fn render_fields(builder: &Builder) -> AnyView {
     let form = builder.form.clone();
     let may_copy = form.read_card() == Card::default() && fetched_card(builder).is_some();
-    let copy_button = may_copy.then(|| view! { <div><IntentButton intent=COPY_FETCHED_CARD label=t!("card-copy") anchor="card" /></div> });
+    let copy_button = may_copy.then(|| {
+        view! {
+            <div><IntentButton intent=COPY_FETCHED_CARD label=t!("card-copy") anchor="card" /></div>
+        }
+    });
     view! {
         {copy_button}
         <Field name="preview.title" label=t!("card-title") value=form.card_title />

@@ -55,6 +55,7 @@ fn render_group(group: OptionGroup, form: &LinkForm) -> AnyView {
     let is_open = has_conflict
         || FormError::is_in_groups(group.field_names)
         || group_of(&form.intent) == group.id;
+    let is_wanted = form.intent == group.id;
     // Only one group of a name can be open, and conflicts may be in several.
     let name = form.conflicts.is_none().then_some("options");
     view! {
@@ -62,12 +63,25 @@ fn render_group(group: OptionGroup, form: &LinkForm) -> AnyView {
             <summary class="button">
                 <Icon symbol=group.symbol />
                 {group.title}
-                <span id=format!("{}-state", group.id) class="state one-line" data-live inner_html=text::escaped(&group.state)></span>
+                <span
+                    id=format!("{}-state", group.id)
+                    class="state one-line"
+                    data-live
+                    inner_html=text::escaped(&group.state)
+                >
+                </span>
             </summary>
-            <div class="stack option-fields">{group.fields}</div>
+            <div class="stack option-fields" tabindex=is_wanted.then_some("-1") autofocus=is_wanted>
+                {group.fields}
+            </div>
         </details>
     }
     .into_any()
+}
+
+/// Whether `intent` is that of a link which opens the form at one group.
+pub(super) fn is_group(intent: &str) -> bool {
+    ["lifetime", "access", "card", "routing", "reach", "redirect"].contains(&intent)
 }
 
 /// Returns the id of the group that has the button with this `intent`.
@@ -115,7 +129,13 @@ fn lifetime(builder: &Builder) -> OptionGroup {
                     <TimeField name="expires_at" label=date_label value=form.expires_at />
                 </div>
                 {starts_field}
-                <Field name="max_clicks" label=t!("max-clicks") value=form.max_clicks hint=t!("max-clicks-hint") keyboard="numeric" />
+                <Field
+                    name="max_clicks"
+                    label=t!("max-clicks")
+                    value=form.max_clicks
+                    hint=t!("max-clicks-hint")
+                    keyboard="numeric"
+                />
                 {text_field("expired_url", t!("expired-url"), &form.expired_url, t!("expired-url-hint"))}
             </div>
         }

@@ -79,7 +79,9 @@ fn render_rule(form: &LinkForm, index: usize, row: &RuleRow) -> AnyView {
             <FieldMessage name=format!("rules[{index}].when") hint=None />
             <div class="field-grid">
                 {render_conditions(form, index, row)}
-                <div class="wide">{text_field(&format!("rules[{index}].url"), t!("rule-url"), &row.url, String::new())}</div>
+                <div class="wide">
+                    {text_field(&format!("rules[{index}].url"), t!("rule-url"), &row.url, String::new())}
+                </div>
             </div>
             <div class="actions">
                 {raise_button}
@@ -94,8 +96,18 @@ fn render_rule(form: &LinkForm, index: usize, row: &RuleRow) -> AnyView {
 fn render_conditions(form: &LinkForm, index: usize, row: &RuleRow) -> AnyView {
     let field = |condition: &str| format!("rules[{index}].when.{condition}");
     view! {
-        <CheckboxGroup name=field("system") label=t!("dimension-system") choices=system_choices() chosen=row.systems.clone() />
-        <CheckboxGroup name=field("device") label=t!("dimension-device") choices=device_choices() chosen=row.devices.clone() />
+        <CheckboxGroup
+            name=field("system")
+            label=t!("dimension-system")
+            choices=system_choices()
+            chosen=row.systems.clone()
+        />
+        <CheckboxGroup
+            name=field("device")
+            label=t!("dimension-device")
+            choices=device_choices()
+            chosen=row.devices.clone()
+        />
         <ChipsField
             name=field("browser")
             label=t!("dimension-browser")

@@ -79,7 +79,13 @@ fn AssignDialog(
     choices.push(Choice::new("", t!("none")));
     let value = chosen.unwrap_or_else(|| choices[0].value.clone());
     let advice = campaigns.is_empty().then(|| {
-        view! { <p class="notice">{t!("no-campaigns")}" · "<a href=href(routes::NEW_CAMPAIGN)>{t!("new-campaign")}</a></p> }
+        view! {
+            <p class="notice">
+                {t!("no-campaigns")}
+                " · "
+                <a href=href(routes::NEW_CAMPAIGN)>{t!("new-campaign")}</a>
+            </p>
+        }
     });
     view! {
         <Dialog title=t!("assign-title", count = selected.count) back=back.clone()>

@@ -5,12 +5,13 @@ use axum::response::Response;
 use duan_core::links::jobs;
 use duan_core::model::links::job::{Failure, Job, JobId, JobStage, Replacement, Sample, Task};
 use duan_core::model::links::readable_url::readable;
+use duan_core::model::paging::Paged;
 use leptos::prelude::*;
 use serde::Deserialize;
 
 use super::replace::ReplaceForm;
 use super::selection::SelectionForm;
-use crate::components::{ActionForm, Dialog, Hidden, describe_change};
+use crate::components::{ActionForm, Dialog, Hidden, NextPage, describe_change};
 use crate::pages::links::Back;
 use crate::web::routes::{self, href};
 use crate::web::text::{self, t};
@@ -32,11 +33,17 @@ struct JobForm {
     intent: Intent,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ListQuery {
+    cursor: String,
+}
+
 /// Responds to the form that has started a job. If that has ended with nothing to look at, it leads to
 /// `back` with a toast, and otherwise to the job's page.
 pub(super) fn respond(viewer: &SignedIn, job: &Job, back: &str) -> Response {
     let has_succeeded = job.stage == JobStage::Done && job.progress.failed_count == 0;
-    if !has_succeeded || is_preview(job) {
+    if !has_succeeded || job.task.is_preview() {
         return viewer.redirect_to(&job_route(job.id, back));
     }
     let flash = Flash::Changed {
@@ -49,10 +56,6 @@ pub(super) fn respond(viewer: &SignedIn, job: &Job, back: &str) -> Response {
 
 fn job_route(id: JobId, back: &str) -> String {
     routes::with_back(&routes::with_id(routes::JOB, id), back)
-}
-
-fn is_preview(job: &Job) -> bool {
-    matches!(&job.task, Task::Replace { replacement, .. } if replacement.is_dry_run)
 }
 
 /// Shows a job. While it runs, the page loads itself again.
@@ -95,17 +98,22 @@ pub async fn submit(
 }
 
 /// Lists the workspace's latest jobs, apart from previews.
-pub async fn show_all(viewer: SignedIn, Query(back): Query<Back>) -> PageResult {
-    let mut jobs = jobs::latest(&viewer.duan, viewer.actor).await?;
-    jobs.retain(|job| !is_preview(job));
+pub async fn show_all(
+    viewer: SignedIn,
+    Query(back): Query<Back>,
+    Query(query): Query<ListQuery>,
+) -> PageResult {
+    let page = jobs::list(&viewer.duan, viewer.actor, &query.cursor).await?;
     let back = back.or(routes::LINKS);
     viewer
-        .show(move || view! { <JobsDialog jobs back /> })
+        .show(move || view! { <JobsDialog page back /> })
         .await
 }
 
 #[component]
-fn JobsDialog(jobs: Vec<Job>, back: String) -> impl IntoView {
+fn JobsDialog(page: Paged<Job>, back: String) -> impl IntoView {
+    let jobs = page.items;
+    let route = routes::with_back(routes::JOBS, &back);
     let render_row = |job: &Job| {
         let detail = text::join_with_dots([
             Some(text::date_and_time(job.created_at)),
@@ -130,6 +138,7 @@ fn JobsDialog(jobs: Vec<Job>, back: String) -> impl IntoView {
             <div class="stack">
                 <p class="muted">{intro}</p>
                 <ul class="rows">{rows}</ul>
+                <NextPage route cursor=page.next />
             </div>
         </Dialog>
     }
@@ -140,7 +149,7 @@ fn JobDialog(job: Job, back: String) -> impl IntoView {
     let progress = &job.progress;
     let is_running = job.stage == JobStage::Running;
     let title = match job.stage {
-        _ if is_preview(&job) => t!("job-preview"),
+        _ if job.task.is_preview() => t!("job-preview"),
         JobStage::Running => t!("job-running"),
         JobStage::Done => t!("job-done"),
         JobStage::Stopped => t!("job-stopped"),
@@ -149,7 +158,7 @@ fn JobDialog(job: Job, back: String) -> impl IntoView {
         let total = progress.total.max(progress.done);
         view! { <progress value=progress.done max=total.max(1) aria-labelledby="job-outcome"></progress> }
     });
-    let background_hint = (is_running && !is_preview(&job))
+    let background_hint = (is_running && !job.task.is_preview())
         .then(|| view! { <p class="hint">{t!("job-goes-on")}</p> });
     let replacement = describe_replacement(&job.task).map(|text| view! { <code>{text}</code> });
     let refusal = progress
@@ -185,7 +194,7 @@ fn describe_outcome(job: &Job) -> String {
             let total = text::number(progress.total.max(progress.done) as i64);
             t!("job-progress", done = done, total = total)
         }
-        _ if is_preview(job) => t!(
+        _ if job.task.is_preview() => t!(
             "replace-would-change",
             count = progress.changed,
             total = done
@@ -208,7 +217,9 @@ fn render_failures(failures: &[Failure], count: usize) -> Option<AnyView> {
         view! { <li><a class="in-text" href=url>{t!("job-open-link")}</a>" "{failure.reason.clone()}</li> }
     };
     let rows = failures.iter().map(render_failure).collect_view();
-    let notice = view! { <div class="notice warning"><p>{t!("job-failed", count = count)}</p><ul>{rows}</ul></div> };
+    let notice = view! {
+        <div class="notice warning"><p>{t!("job-failed", count = count)}</p><ul>{rows}</ul></div>
+    };
     (count > 0).then(|| notice.into_any())
 }
 
@@ -229,7 +240,10 @@ fn render_samples(samples: &[Sample]) -> Option<AnyView> {
             </tr>
         }
     };
-    let rows = samples.iter().map(render_sample).collect_view();
+    // A side of a split is often the link's own destination too.
+    let mut samples: Vec<&Sample> = samples.iter().collect();
+    samples.dedup_by_key(|sample| (sample.link, sample.from.clone()));
+    let rows = samples.iter().copied().map(render_sample).collect_view();
     let table = view! {
         <table class="samples">
             <caption class="hint">{t!("replace-samples", count = samples.len())}</caption>

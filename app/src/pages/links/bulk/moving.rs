@@ -2,6 +2,7 @@
 
 use duan_core::Error;
 use duan_core::model::accounts::{Role, Workspace};
+use duan_core::model::links::Link;
 use duan_core::model::links::job::BulkChange;
 use leptos::prelude::*;
 use serde::Deserialize;
@@ -75,11 +76,25 @@ fn MoveDialog(selected: Selected, form: MoveForm) -> impl IntoView {
     let choices = targets(&viewer())
         .map(|workspace| Choice::new(&workspace.id.to_string(), text::workspace(workspace)))
         .collect();
+    let has_results =
+        |link: &Link| link.content.campaign.is_some() || link.content.options.track_conversions;
+    // Of the links that match a filter, only the first few are known.
+    let may_have_results =
+        selected.links.iter().any(has_results) || selected.count > selected.links.len();
+    let warning =
+        may_have_results.then(|| view! { <p class="notice warning">{t!("move-warning")}</p> });
     view! {
         <Dialog title=t!("move-title", count = selected.count) back=back.clone()>
             <PostForm route=routes::MOVE_LINKS class="stack">
                 <FormAlert />
-                <Select name="workspace" label=t!("move-to") choices value=form.workspace hint=t!("move-hint") />
+                <Select
+                    name="workspace"
+                    label=t!("move-to")
+                    choices
+                    value=form.workspace
+                    hint=t!("move-hint")
+                />
+                {warning}
                 <SelectedLinks selected />
                 <DialogButtons back><button class="primary">{t!("move")}</button></DialogButtons>
             </PostForm>

@@ -61,8 +61,20 @@ fn RetagDialog(selected: Selected, form: RetagForm, known: KnownTags) -> impl In
         <Dialog title=t!("retag-title", count = selected.count) back=back.clone()>
             <PostForm route=routes::TAG_LINKS class="stack">
                 <FormAlert />
-                <TagsField name="tags" label=t!("tags-to-add") value=form.tags.join(",") known=known.clone() autofocus=true />
-                <TagsField name="remove_tags" label=t!("tags-to-remove") value=form.remove_tags.join(",") known />
+                <TagsField
+                    name="tags"
+                    label=t!("tags-to-add")
+                    value=form.tags.join(",")
+                    known=known.clone()
+                    autofocus=true
+                />
+                <TagsField
+                    name="remove_tags"
+                    label=t!("tags-to-remove")
+                    placeholder=t!("find-tag")
+                    value=form.remove_tags.join(",")
+                    known
+                />
                 <SelectedLinks selected />
                 <DialogButtons back><button class="primary">{t!("save")}</button></DialogButtons>
             </PostForm>

@@ -237,7 +237,7 @@ impl LinkForm {
             url: self.url.clone(),
             domain: non_blank(&self.domain),
             workspace: None,
-            needs_unused_external_id: false,
+            uniqueness: None,
             slug: Some(self.slug.clone()),
             code: CodeRequest {
                 hard_to_guess: self.hard_to_guess.0,

@@ -58,7 +58,11 @@ pub fn DomainSelect(chosen: String) -> impl IntoView {
         .domains_open_to(workspace.id)
         .map(|domain| {
             let is_chosen = chosen.as_ref() == Some(&domain.host);
-            view! { <option value=domain.host.clone() selected=is_chosen>{domain.url.display_prefix()}</option> }
+            view! {
+                <option value=domain.host.clone() selected=is_chosen>
+                    {domain.url.display_prefix()}
+                </option>
+            }
         })
         .collect_view();
     Some(view! { <select id="domain" name="domain" aria-label=t!("domain")>{options}</select> })

@@ -206,13 +206,21 @@ fn render_group(facet: &Facet, value: &str) -> AnyView {
     let render_option = |choice: &Choice| {
         view! {
             <label class="option">
-                <input type="radio" name=facet.name value=choice.value.clone() checked={choice.value == value} />
+                <input
+                    type="radio"
+                    name=facet.name
+                    value=choice.value.clone()
+                    checked={choice.value == value}
+                />
                 <span class="one-line">{choice.label.clone()}</span>
             </label>
         }
     };
     let options = facet.choices.iter().map(render_option).collect_view();
-    view! { <fieldset data-key=facet.name><legend>{facet.label.clone()}</legend>{options}</fieldset> }.into_any()
+    view! {
+        <fieldset data-key=facet.name><legend>{facet.label.clone()}</legend>{options}</fieldset>
+    }
+    .into_any()
 }
 
 fn render_tag_menu(listing: &Listing) -> Option<AnyView> {
@@ -234,11 +242,13 @@ fn render_tag_menu(listing: &Listing) -> Option<AnyView> {
     };
     let options: Vec<_> = names.map(render_option).collect();
     let option_count = options.len();
+    let link_to_more = listing.tags.link_to_more();
     let menu = move || {
         view! {
             <Menu id="tag-menu" symbol=Symbol::Tag label=t!("tags") class="compact">
                 <NarrowingField label=t!("find-tag") option_count />
                 {options}
+                {link_to_more}
                 <ApplyButton />
             </Menu>
         }

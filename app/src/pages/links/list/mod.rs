@@ -5,6 +5,7 @@ pub(super) mod listing;
 mod row;
 mod selection_bar;
 
+use duan_core::model::links::Status;
 use duan_core::model::links::filter;
 use duan_core::model::links::link::TRASH_DAYS;
 pub use filters::status_choices;
@@ -146,6 +147,11 @@ fn render_nothing_found(listing: &Listing) -> AnyView {
         let url = listing.url_with(|parameters| parameters.archived = filter::ANY.to_owned());
         view! { <a href=url>{t!("look-in-archive")}</a> }
     });
+    let look_in_trash = (listing.trashed_count > 0 && !listing.shows_trash()).then(|| {
+        let url =
+            listing.url_with(|parameters| parameters.status = Status::Trashed.name().to_owned());
+        view! { <a href=url>{t!("look-in-trash")}</a> }
+    });
     let is_trash_empty = listing.shows_trash() && listing.trashed_count == 0;
     let heading = if is_trash_empty {
         t!("trash-empty")
@@ -163,6 +169,7 @@ fn render_nothing_found(listing: &Listing) -> AnyView {
             <h2>{heading}</h2>
             {show_all}
             {look_in_archive}
+            {look_in_trash}
         </div>
     }
     .into_any()

@@ -127,7 +127,9 @@ impl<'a> RowRenderer<'a> {
         let last_click = link.last_clicked_at.map(text::time_since);
         view! {
             <div id=format!("count-{}", link.id) class="link-clicks" data-live>
-                <time class="last-click" title=link.last_clicked_at.map(text::date_and_time)>{last_click}</time>
+                <time class="last-click" title=link.last_clicked_at.map(text::date_and_time)>
+                    {last_click}
+                </time>
                 <a class="link-count" href=all_time_url tabindex="-1">
                     {sparkline}
                     <strong>{text::number(clicks)}</strong>

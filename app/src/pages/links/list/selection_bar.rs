@@ -132,5 +132,11 @@ fn render_button(
     symbol: Symbol,
     label: String,
 ) -> AnyView {
-    view! { <button class="quiet" formmethod=method formaction=url data-key=key><Icon symbol />{label}</button> }.into_any()
+    view! {
+        <button class="quiet" formmethod=method formaction=url data-key=key>
+            <Icon symbol />
+            {label}
+        </button>
+    }
+    .into_any()
 }

@@ -9,7 +9,7 @@ CREATE TABLE certificates (
     directory TEXT NOT NULL,
     attempted_at INTEGER NOT NULL,
     next_attempt_at INTEGER NOT NULL,
-    -- In a row.
+    -- The number of consecutive failed attempts.
     failures INTEGER NOT NULL,
     last_error TEXT
 ) STRICT;
@@ -35,7 +35,7 @@ ALTER TABLE domains ADD COLUMN added_by_workspace_id INTEGER;
 -- Whether the YOURLS API refuses a second link to a URL.
 ALTER TABLE workspaces ADD COLUMN has_unique_yourls_urls INTEGER NOT NULL DEFAULT TRUE;
 
--- No message is sent before this time, because the receiver has asked for a rest.
+-- No message is sent before this time, because the receiver has asked Duan to slow down.
 ALTER TABLE webhooks ADD COLUMN throttled_until INTEGER NOT NULL DEFAULT 0;
 -- When the first of the attempts failed that have failed in a row, and the result of the last.
 ALTER TABLE webhooks ADD COLUMN failing_since INTEGER;
