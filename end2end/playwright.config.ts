@@ -9,6 +9,8 @@ export default defineConfig<Installation>({
   testDir: "tests",
   forbidOnly: true,
   reporter: "list",
+  // Each test has a server and a database of its own.
+  workers: 2,
   timeout: 120_000,
   expect: { timeout: 20_000 },
   use: {

@@ -41,7 +41,7 @@ test("a sheet is previewed, corrected, imported and exported", async ({
   expect(lines.slice(1)).toEqual([expect.stringContaining("/menu,Café,,active,1204,0,2024-01-31T16:00:00Z")]);
 
   await dashboard.open("/-/links/1?period=all");
-  await expect(page.getByText("1,204 clicks and 0 bot visits were imported")).toBeVisible();
+  await expect(page.getByText("1,204 clicks were imported")).toBeVisible();
   await page.goto(`${duan.base}/Menu`);
   await expect(page).toHaveURL(`${elsewhere}/menu`);
 });

@@ -173,7 +173,7 @@ pub async fn hand_over(
 
     own_domains::hand_over(duan, from, to).await?;
     let mut db = duan.store.write().await?;
-    store::links::moves::move_campaigns_and_colors(&mut db, from, to).await?;
+    store::links::moves::move_all_but_links(&mut db, from, to).await?;
     let mut paused = keepers::pause_orphaned(&mut db, to).await?;
     db.commit().await?;
 

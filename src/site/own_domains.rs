@@ -154,16 +154,17 @@ pub async fn remove(duan: &Duan, actor: Actor, id: DomainId) -> Result<()> {
     domains::remove_as(duan, Some(actor.user), id).await
 }
 
-/// Gives the domains that one workspace has added to another, which may then make links on them.
+/// Gives another workspace the domains that one has added, and those that are reserved for it.
 pub(crate) async fn hand_over(duan: &Duan, from: WorkspaceId, to: WorkspaceId) -> Result<()> {
     let mut db = super::begin_change(duan).await?;
     for mut domain in store::site::domains::all(&mut db, &duan.config.public_url).await? {
-        if domain.added_by_workspace == Some(from) {
-            if let Some(workspaces) = &mut domain.settings.workspaces {
-                workspaces.remove(&from);
-                workspaces.insert(to);
-            }
+        if let Some(workspaces) = &mut domain.settings.workspaces
+            && workspaces.remove(&from)
+        {
+            workspaces.insert(to);
             store::site::domains::update(&mut db, domain.id, &domain.settings).await?;
+        }
+        if domain.added_by_workspace == Some(from) {
             store::site::domains::set_added_by(&mut db, domain.id, to).await?;
         }
     }

@@ -9,6 +9,7 @@ use crate::support::database::{Engine, on_both_databases};
 use crate::support::{App, PASSWORD, import_counts, link_route, remarks, start, text};
 
 on_both_databases!(
+    overlong_notes_are_cut_and_keep_their_link,
     an_update_finds_a_link_on_the_workspaces_domain_even_once_that_is_closed,
     an_export_of_a_blocked_link_does_not_expire_it,
     a_column_of_notes_never_becomes_the_title,
@@ -451,4 +452,19 @@ async fn an_update_finds_a_link_on_the_workspaces_domain_even_once_that_is_close
         )
         .await;
     assert_eq!(put.expect_status(200)["id"], menu["id"]);
+}
+
+async fn overlong_notes_are_cut_and_keep_their_link(app: App) {
+    let report = app
+        .import(format!(
+            "URL,Slug,Comment\nexample.com,a,{}",
+            "x".repeat(2500)
+        ))
+        .await;
+
+    assert_eq!(app.find("a").await["notes"], "x".repeat(2000));
+    assert_eq!(
+        remarks(&report["notes"]),
+        "2: Its notes are cut to 2000 characters."
+    );
 }

@@ -10,6 +10,7 @@ use crate::support::database::on_both_databases;
 use crate::support::{App, PASSWORD, column, link_route, text};
 
 on_both_databases!(
+    a_tags_report_is_handed_over_unless_the_heir_has_that_tag,
     tags_are_found_by_a_part_of_their_name,
     deleting_a_tag_that_no_link_has_ends_its_report,
     no_shared_address_of_a_merged_tag_escapes_its_password,
@@ -208,4 +209,29 @@ async fn tags_are_found_by_a_part_of_their_name(app: App) {
         let names: Vec<&str> = page.items.iter().map(|tag| tag.name.as_str()).collect();
         assert_eq!(names, [wanted]);
     }
+}
+
+async fn a_tags_report_is_handed_over_unless_the_heir_has_that_tag(app: App) {
+    let heir = app.stranger().await;
+    create_tagged(&app, "a", &["client", "common"]).await;
+    create_tagged(&heir, "b", &["common"]).await;
+    let tokens = [share(&app, "client").await, share(&app, "common").await];
+
+    let route = format!("/admin/users/{}/hand-over", app.user.id);
+    let admin = app.admin().await;
+    admin
+        .api_request("POST", &route, json!({"to": heir.user.email}))
+        .await
+        .expect_status(200);
+
+    for token in &tokens {
+        assert_eq!(shared_scope(&app, token).await, None);
+    }
+    let resume = async |token| shares::resume(&app.duan, heir.user.actor(), token).await;
+    assert!(resume(&tokens[1]).await.is_err());
+    resume(&tokens[0]).await.unwrap();
+    assert_eq!(
+        shared_scope(&app, &tokens[0]).await,
+        Some(Scope::Tag("client".to_owned()))
+    );
 }

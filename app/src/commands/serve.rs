@@ -2,12 +2,13 @@
 //! click.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use duan_core::accounts::setup;
-use duan_core::clicks::{Ingester, Journal};
+use duan_core::clicks::{Ingester, Journal, JournalError};
 use duan_core::model::error::format_with_sources;
 use duan_core::redirect::Redirector;
 use duan_core::server::jobs::{JobSettings, Jobs};
@@ -55,6 +56,8 @@ impl StopSignals {
 pub(super) async fn run(mut settings: Settings) -> Result<()> {
     let mut listeners = listening::bind_all(&mut settings).await?;
     let config = settings.config()?;
+    // The other server may be of an earlier release, whose database must not be upgraded under it.
+    with_journal_root(&settings, Journal::check_unused)?;
     let mut stop_signals = StopSignals::listen()?;
     let store = tokio::select! {
         store = open_when_possible(&settings, &config, &mut listeners) => store?,
@@ -171,9 +174,18 @@ fn raise_open_file_limit(wanted_connections: usize) -> Result<usize> {
 }
 
 fn open_journal(duan: &Duan, settings: &Settings) -> Result<Arc<Journal>> {
+    with_journal_root(settings, |root| {
+        Journal::open(root, &duan.instance_id, settings.journal_limit_bytes)
+    })
+}
+
+/// Calls `open` with the folder of the click journals, and names that in any error.
+fn with_journal_root<T>(
+    settings: &Settings,
+    open: impl FnOnce(&Path) -> Result<T, JournalError>,
+) -> Result<T> {
     let root = settings.data_dir.join("journal");
-    Journal::open(&root, &duan.instance_id, settings.journal_limit_bytes)
-        .with_context(|| format!("cannot open the click journal in {}", root.display()))
+    open(&root).with_context(|| format!("cannot open the click journal in {}", root.display()))
 }
 
 /// Prints where the dashboard is, and the set-up link if there is no account yet. That link is a

@@ -104,6 +104,10 @@ async fn a_database_of_a_newer_release_is_refused_untouched(site: Site) {
 
 async fn a_second_server_cannot_take_the_data_directory(site: Site) {
     let server = site.serve(&[]);
+    // The second server must not try to upgrade what looks like an earlier release's database.
+    site.database
+        .execute("DELETE FROM _sqlx_migrations WHERE version > 1")
+        .await;
     assert!(
         site.failure("serve --listen 127.0.0.1:0")
             .contains("another Duan server")

@@ -78,6 +78,16 @@ struct State {
     drop_cause: Option<io::Error>,
 }
 
+/// Locks other servers out of a folder, until the file is dropped.
+fn lock_folder(path: &Path) -> Result<File, JournalError> {
+    let lock = File::open(path)?;
+    lock.try_lock().map_err(|error| match error {
+        TryLockError::WouldBlock => JournalError::InUse,
+        TryLockError::Error(error) => error.into(),
+    })?;
+    Ok(lock)
+}
+
 impl Journal {
     /// Opens the journal that `root` holds for one database. Each database has its own, because
     /// link ids mean nothing in another. A full or read-only disk does not make this fail.
@@ -106,6 +116,15 @@ impl Journal {
         let segments = journal.segments()?;
         journal.state().stored_bytes = segments.iter().map(|segment| segment.length).sum();
         Ok(Arc::new(journal))
+    }
+
+    /// Fails if another server is using the journals in `root`. Any other trouble is left for
+    /// [`Self::open`] to deal with.
+    pub fn check_unused(root: &Path) -> Result<(), JournalError> {
+        match lock_folder(root) {
+            Err(JournalError::InUse) => Err(JournalError::InUse),
+            _ => Ok(()),
+        }
     }
 
     /// Hands the click to the operating system. If that fails, the click is counted as dropped, so
@@ -187,11 +206,7 @@ impl Journal {
             .recursive(true)
             .mode(FOLDER_MODE)
             .create(&self.folder)?;
-        let lock = File::open(&self.root)?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => JournalError::InUse,
-            TryLockError::Error(error) => error.into(),
-        })?;
+        let lock = lock_folder(&self.root)?;
         self.root_lock.get_or_init(|| lock);
         Ok(())
     }

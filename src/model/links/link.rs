@@ -17,7 +17,7 @@ use crate::{Error, Result, message};
 
 pub(crate) const MAX_TITLE_CHARACTERS: usize = 500;
 const MAX_EXTERNAL_ID_CHARACTERS: usize = 200;
-const MAX_NOTES_CHARACTERS: usize = 2000;
+pub(crate) const MAX_NOTES_CHARACTERS: usize = 2000;
 /// For how many days a link in the trash can be restored.
 pub const TRASH_DAYS: i64 = 30;
 pub(crate) const TRASH_DURATION: SignedDuration = SignedDuration::from_hours(24 * TRASH_DAYS);

@@ -88,9 +88,9 @@ pub async fn move_orphaned_slugs(
     Ok(())
 }
 
-/// Gives one workspace's campaigns with their shares to another, and the colours of its tags
-/// where that has none. The caller then moves all of its links.
-pub async fn move_campaigns_and_colors(
+/// Gives one workspace's campaigns, tag colours and shares to another. The caller then moves all of
+/// its links. A share is deleted if it would show links that the other workspace has already.
+pub async fn move_all_but_links(
     db: &mut Connection,
     from: WorkspaceId,
     to: WorkspaceId,
@@ -98,6 +98,14 @@ pub async fn move_campaigns_and_colors(
     for statement in [
         "UPDATE campaigns SET workspace_id = $2 WHERE workspace_id = $1",
         "UPDATE shares SET workspace_id = $2 WHERE workspace_id = $1 AND campaign_id IS NOT NULL",
+        "UPDATE shares SET workspace_id = $2
+         WHERE workspace_id = $1 AND tag IS NOT NULL AND COALESCE(tag_key, merged_key) NOT IN (
+             SELECT tag_key FROM link_tags WHERE workspace_id = $2
+             UNION
+             SELECT COALESCE(tag_key, merged_key) FROM shares
+             WHERE workspace_id = $2 AND tag IS NOT NULL
+         )",
+        "DELETE FROM shares WHERE workspace_id = $1 AND workspace_id <> $2 AND link_id IS NULL",
         "INSERT INTO tag_colors (workspace_id, tag_key, color)
          SELECT $2, tag_key, color FROM tag_colors WHERE workspace_id = $1
          ON CONFLICT DO NOTHING",

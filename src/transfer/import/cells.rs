@@ -5,7 +5,7 @@ use encoding_rs::WINDOWS_1252;
 use super::numbers;
 use crate::i18n::Message;
 use crate::model::imports::{Field, Source};
-use crate::model::links::link::MAX_TITLE_CHARACTERS;
+use crate::model::links::link::{MAX_NOTES_CHARACTERS, MAX_TITLE_CHARACTERS};
 use crate::model::links::tags;
 use crate::model::text::line;
 use crate::tables::{LayoutColumn, Record, names};
@@ -222,6 +222,16 @@ pub fn read_title(text: &str, notes: &mut Vec<Message>) -> Option<String> {
         notes.push(message!("title-cut", limit = MAX_TITLE_CHARACTERS));
     }
     title.text
+}
+
+/// Reads the link's own notes, and adds to the report's `notes` if they had to be truncated.
+pub fn read_notes(text: &str, notes: &mut Vec<Message>) -> Option<String> {
+    let is_stray = |character: char| character.is_control() && !character.is_ascii_whitespace();
+    let kept: String = text.chars().take(MAX_NOTES_CHARACTERS).collect();
+    if kept.len() < text.len() {
+        notes.push(message!("notes-cut", limit = MAX_NOTES_CHARACTERS));
+    }
+    (!kept.is_empty()).then(|| kept.replace(is_stray, " "))
 }
 
 /// Reads the tags, and adds a note if there were too many or one was too long.

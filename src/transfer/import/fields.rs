@@ -45,7 +45,8 @@ impl Converter<'_> {
         let expires_at = self.read_time(record, Field::ExpiresAt)?;
         let max_clicks = cells::read_click_limit(record)?.or(options.max_clicks);
         let expired_url = non_empty(record, Field::ExpiredUrl).or(options.expired_url.clone());
-        let link_notes = non_empty(record, Field::Notes).or(settings.values.notes.clone());
+        let link_notes =
+            cells::read_notes(record.get(Field::Notes), notes).or(settings.values.notes.clone());
         let mut rules = routing::read_rules(record)?;
         if settings.has("rules") {
             rules

@@ -156,7 +156,10 @@ fn describe_other_currencies(stats: &StatsView, measure: Measure) -> Option<Stri
         .revenue()
         .iter()
         .filter(|sum| Some(sum.currency) != measure.currency);
-    let amounts = describe_sums(others.copied().collect());
+    let amounts: Vec<String> = describe_sums(others.copied().collect())
+        .iter()
+        .map(|text| text.replace(' ', "\u{A0}"))
+        .collect();
     (!amounts.is_empty()).then(|| t!("other-currencies", amounts = amounts.join(" · ")))
 }
 
@@ -168,9 +171,7 @@ pub(super) fn describe_sums(mut sums: Vec<Money>) -> Vec<String> {
     } else {
         Vec::new()
     };
-    let shown = sums
-        .iter()
-        .map(|sum| sum.to_string().replace(' ', "\u{A0}"));
+    let shown = sums.iter().map(ToString::to_string);
     let more = (!hidden.is_empty()).then(|| t!("more-currencies", count = hidden.len()));
     shown.chain(more).collect()
 }

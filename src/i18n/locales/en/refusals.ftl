@@ -422,6 +422,7 @@ slug-kept-whole = “{ $slug }” is the slug, all of it. If it is a short link,
 text-garbled = Its title or tags hold bytes that are no characters in the file's encoding.
 alias-left-out = Its other slug “{ $slug }” is taken, and is left out.
 image-left-out = Its uploaded picture is not on this server, and is left out.
+notes-cut = Its notes are cut to { $limit } characters.
 title-cut = Its title is cut to { $limit } characters.
 tags-cut = Its tags are cut to { $count } of { $limit } characters each.
 tag-split = A tag cannot hold a comma, so one of its tags is split in two.

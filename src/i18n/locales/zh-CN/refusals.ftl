@@ -419,6 +419,7 @@ slug-kept-whole = “{ $slug }”整体被当作后缀。如果它是短链接�
 text-garbled = 标题或标签中有不属于该文件编码的字节。
 alias-left-out = 它的另一个后缀“{ $slug }”已被占用，未导入。
 image-left-out = 它上传的图片不在本服务器上，未导入。
+notes-cut = 备注已截短为 { $limit } 个字符。
 title-cut = 标题已截短为 { $limit } 个字符。
 tags-cut = 标签已截取为最多 { $count } 个，每个 { $limit } 个字符。
 tag-split = 标签不能含逗号，因此它的一个标签被拆开了。

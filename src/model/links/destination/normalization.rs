@@ -107,14 +107,16 @@ fn is_pasted_twice(text: &str) -> bool {
     starts_with_url && !is_message && words.any(starts_url)
 }
 
-/// Whether `text` is a web URL with a Chinese sentence before or after it, as apps copy for sharing.
+/// Whether `text` is a URL with a Chinese sentence before or after it, as apps copy for sharing.
 ///
 /// A path may hold a space too, so only the punctuation of a sentence tells the two apart.
 fn has_sentence_beside(text: &str) -> bool {
-    let is_web_url = |word: &&str| word.starts_with("http://") || word.starts_with("https://");
-    let (urls, others): (Vec<&str>, Vec<&str>) = text.split_whitespace().partition(is_web_url);
-    let is_message = text.contains("body=");
-    !urls.is_empty() && !is_message && others.iter().any(|word| word.contains(['，', '。', '！']))
+    let text = text.to_ascii_lowercase();
+    let (urls, others): (Vec<&str>, Vec<&str>) =
+        text.split_whitespace().partition(|word| starts_url(word));
+    let is_message = text.contains("body=") || text.contains("text=");
+    let is_sentence = |word: &&str| word.contains(['，', '。', '！', '？']);
+    !urls.is_empty() && !is_message && others.iter().any(is_sentence)
 }
 
 /// Whether a word after white space is a URL of its own, and not the rest of a path with a space.
@@ -342,6 +344,7 @@ mod tests {
                 "https://example.com/a 复制此链接，打开应用",
                 "url-with-text",
             ),
+            ("example.com/a 快来看？", "url-with-text"),
             ("好物推荐，快来看 https://example.com/a", "url-with-text"),
             ("https://", "url-bad-host"),
             ("https://exa mple.com", "url-bad-host"),
