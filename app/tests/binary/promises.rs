@@ -151,8 +151,7 @@ fn serve_and_check(site: &Site, folder: &Path) -> Server {
     assert_eq!(head("/gone").status, 410);
     let found_by_rule = browser.call_api(key.trim(), "GET", "/api/v1/links?q=com/ios", "");
     assert_eq!(found_by_rule.between("\"slug\":\"", "\""), "春节");
-    let link = browser.call_api(key.trim(), "GET", "/api/v1/links/7", "");
-    let image_path = link.between("\"image\":\"https://short.example", "\"");
+    let image_path = found_by_rule.between("\"image\":\"https://short.example", "\"");
     assert_eq!(head(image_path).header("content-type"), "image/png");
     assert_eq!(
         browser
@@ -208,6 +207,9 @@ fn exported_links(folder: &Path) -> Vec<Value> {
         "short_url",
         "preview",
         "counted_by",
+        "created_by",
+        "campaign",
+        "last_clicked_at",
     ];
     let export: Value =
         serde_json::from_slice(&fs::read(folder.join("export.json")).unwrap()).unwrap();
