@@ -15,7 +15,7 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// Creates a clock that moves only through [`Clock::set`].
+    /// Creates a clock that moves only when it is set or waited for.
     pub fn stopped_at(time: Timestamp) -> Self {
         Self {
             stopped_at: Some(Arc::new(AtomicI64::new(time.as_second()))),
@@ -36,6 +36,17 @@ impl Clock {
             None => Timestamp::now().as_second(),
         };
         from_second(second)
+    }
+
+    /// Waits until the next second begins, and returns it. A stopped clock moves there at once.
+    pub async fn wait_for_next_second(&self) -> Timestamp {
+        if let Some(second) = &self.stopped_at {
+            return from_second(second.fetch_add(1, Ordering::SeqCst) + 1);
+        }
+        let now = Timestamp::now();
+        let next_second = from_second(now.as_second() + 1);
+        tokio::time::sleep(now.duration_until(next_second).unsigned_abs()).await;
+        next_second
     }
 }
 

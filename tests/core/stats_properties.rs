@@ -185,8 +185,6 @@ impl World {
     }
 
     async fn erase_link(&mut self, node: &App) {
-        // Another node's clicks of this very second would count as coming after the erasure.
-        self.append_all().await;
         let link = &self.links[self.random.usize(..LINK_TAGS.len())];
         node.api_request("DELETE", &link.route("/stats"), "")
             .await

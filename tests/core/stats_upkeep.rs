@@ -169,6 +169,7 @@ async fn erasing_takes_the_clicks_that_are_still_in_a_journal(app: App) {
     lagging.visit("a").await;
     app.set_time("2029-06-01T12:00:05Z");
     app.visit("a").await;
+    lagging.visit("a").await;
     app.api_request("DELETE", &erase, "")
         .await
         .expect_status(204);
