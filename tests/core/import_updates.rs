@@ -9,6 +9,7 @@ use crate::support::database::{Engine, on_both_databases};
 use crate::support::{App, PASSWORD, import_counts, link_route, remarks, start, text};
 
 on_both_databases!(
+    an_export_that_does_not_explain_a_block_expires_nothing,
     overlong_notes_are_cut_and_keep_their_link,
     an_update_finds_a_link_on_the_workspaces_domain_even_once_that_is_closed,
     an_export_of_a_blocked_link_does_not_expire_it,
@@ -467,4 +468,32 @@ async fn overlong_notes_are_cut_and_keep_their_link(app: App) {
         remarks(&report["notes"]),
         "2: Its notes are cut to 2000 characters."
     );
+}
+
+async fn an_export_that_does_not_explain_a_block_expires_nothing(app: App) {
+    let admin = app.admin().await;
+    app.create(json!({"url": "bad.example/1", "slug": "a"}))
+        .await;
+    // This is how 0.1.0 exports a link whose host is blocked.
+    let export = |host: &str, status: &str| {
+        format!(
+            "short_url,url,status,bots,slug,external_id,settings\n\
+             https://short.example/a,https://{host}/1,{status},0,a,,"
+        )
+    };
+    admin
+        .set_policy(json!({"blocked_hosts": ["bad.example"]}))
+        .await;
+    update(&app, export("good.example", "disabled")).await;
+    assert_eq!(app.visit("a").await.location(), "https://good.example/1");
+
+    admin.set_policy(json!({"blocked_hosts": []})).await;
+    let report = update(&app, export("bad.example", "disabled")).await;
+    assert!(report.to_string().contains("was blocked"), "{report}");
+    assert_eq!(app.visit("a").await.location(), "https://good.example/1");
+
+    update(&app, export("bad.example", "")).await;
+    assert_eq!(app.visit("a").await.location(), "https://bad.example/1");
+    update(&app, export("bad.example", "off")).await;
+    assert_eq!(app.find("a").await["status"], "expired");
 }

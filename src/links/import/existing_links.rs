@@ -4,6 +4,8 @@
 //! changes in anything else only if the import updates. It never loses a slug, which may be in
 //! print.
 
+use jiff::Timestamp;
+
 use super::planning::PlanningRow;
 use super::slugs::CaseMatching;
 use super::{ExtendedLink, ImportBatch, ImportedLink, PlannedUpdate, RowResult, SourceTotals};
@@ -38,6 +40,9 @@ impl ImportBatch<'_, '_> {
         {
             result.link = Some(Box::new(before.clone()));
             return Ok(RowOutcome::Unchanged);
+        }
+        if self.importer.updates {
+            check_state_is_clear(imported, before, self.importer.duan.now())?;
         }
         let mut edited = before.clone();
         let respelling_notes = imported.apply(&mut edited, self.importer.duan.now())?;
@@ -263,6 +268,16 @@ impl ImportBatch<'_, '_> {
             self.plan.capped_links.push(link.id);
         }
     }
+}
+
+/// Refuses a row whose status may either ask to close its link, or tell of a block that has been
+/// lifted since. If the link is still disabled or has expired, the status needs no change.
+fn check_state_is_clear(imported: &ImportedLink, link: &Link, now: Timestamp) -> Result<()> {
+    let is_already_closed = link.status(now) == Status::Disabled || link.has_expired(now);
+    if imported.may_have_been_blocked && !is_already_closed {
+        return Err(Error::invalid("status", message!("import-maybe-blocked")));
+    }
+    Ok(())
 }
 
 /// Refuses a row that names two links and a new destination. It may be the copy of another link's

@@ -147,6 +147,7 @@ impl<'a> Converter<'a> {
             patch,
             password,
             is_closed,
+            may_have_been_blocked: is_closed == Some(true) && fields::has_blocked_status(record),
             coverage,
             has_failed_before: record
                 .cells()

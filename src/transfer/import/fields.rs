@@ -13,6 +13,7 @@ use crate::accounts::Passwords;
 use crate::i18n::Message;
 use crate::links::{Coverage, ImportedPassword, LinkPatch, RuleKind};
 use crate::model::imports::{Field, Source};
+use crate::model::links::Status;
 use crate::model::links::options::Card;
 use crate::model::links::{Link, RedirectStatus};
 use crate::model::text::line;
@@ -228,6 +229,15 @@ pub fn read_is_closed(record: &Record, link: &Link, settings: &Settings) -> Resu
         None => {}
     }
     Ok((!answers.is_empty()).then(|| answers.contains(&true)))
+}
+
+/// Whether the row is from Duan's own export, and has the status that a blocked link has there.
+/// The block itself is only in the column of settings, and not in the exports of 0.1.0.
+pub fn has_blocked_status(record: &Record) -> bool {
+    record.source() == Source::Duan
+        && record.get(Field::Status) == Status::Disabled.name()
+        && !record.has(Field::Closed)
+        && !record.has(Field::Enabled)
 }
 
 /// Returns which parts of the rules and of the card the row has columns for.

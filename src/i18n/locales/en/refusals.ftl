@@ -405,6 +405,7 @@ import-line-overruled = An earlier line decides what happens to “{ $path }”,
 import-path = “{ $value }” is only a path on the old site. Write the whole URL.
 import-bare-domain = This stands for the bare domain, but a link needs a slug.
 import-flag = “{ $value }” is neither yes nor no.
+import-maybe-blocked = In an export, “disabled” may only mean that the link’s host was blocked at the time. Write “off” to switch the link off, or clear the status to leave it working.
 import-state = It is not clear whether “{ $value }” means that the link works. Write active or disabled.
 import-http-status = “{ $value }” is no status of a redirect, which is 301, 302, 307 or 308.
 import-may-be-short-links = Either “{ $column }” or “{ $other }” could hold the destinations, and in the second case “{ $column }” may hold the short links. Say what the columns hold.

@@ -402,6 +402,7 @@ import-line-overruled = 前面有一行已决定了“{ $path }”的去向，�
 import-path = “{ $value }”只是原网站上的一个路径。请写出完整的网址。
 import-bare-domain = 这表示域名本身，而链接需要一个后缀。
 import-flag = “{ $value }”既不是“是”也不是“否”。
+import-maybe-blocked = 在导出的文件里，“disabled”可能只表示链接的目标域名当时被屏蔽。要停用链接请写“off”，要让它继续可用请清空状态。
 import-state = 无法确定“{ $value }”是否表示链接可用。请写“启用”或“禁用”。
 import-http-status = “{ $value }”不是重定向的状态码，应为 301、302、307 或 308。
 import-may-be-short-links = “{ $column }”和“{ $other }”都可能是目标网址；如果是后者，“{ $column }”可能是短链接。请指定各列的内容。
