@@ -54,8 +54,8 @@ pub struct Config {
     /// The header in which a trusted proxy names the visitor's country.
     pub country_header: Option<HeaderName>,
     pub geoip: Option<PathBuf>,
-    /// For uploads that are too large for memory.
-    pub spool: PathBuf,
+    /// The folder of this node's own files, such as uploads that are too large for memory.
+    pub data_dir: PathBuf,
     /// The most memory that cached links may take.
     pub cache_bytes: u64,
     pub redis: Option<RedisUrl>,

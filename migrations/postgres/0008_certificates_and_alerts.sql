@@ -89,3 +89,14 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- Postgres has no statistics on new columns until a tenth of the rows have changed. Without them it
+-- takes nearly all links to be in the trash, and scans whole tables. Empty tables are left alone,
+-- since it would go on planning for their being empty.
+DO $$
+BEGIN
+    IF EXISTS (SELECT 1 FROM links) THEN
+        ANALYZE links, link_counts;
+    END IF;
+END
+$$;

@@ -10,6 +10,7 @@ use crate::cache::{feed, redis_tier, warming};
 use crate::certificates::{self, TlsMode};
 use crate::clicks::{self, Ingester, Journal};
 use crate::clients::outbound::OutboundPolicy;
+use crate::site::lost_domains;
 use crate::transfer::backup;
 use crate::transfer::import;
 use crate::{Duan, admin, campaigns, images, links, webhooks};
@@ -40,6 +41,7 @@ impl Jobs {
 
         jobs.add("change feed", feed::follow_changes(state()));
         jobs.add("cache warming", warming::warm(state()));
+        jobs.add("lost domains", lost_domains::recover_regularly(state()));
         jobs.add("database watch", duan.store.clone().watch_for_outages());
         jobs.add("journal sync", journal.clone().keep_synced());
         let ingester = Ingester::new(state(), journal.clone());

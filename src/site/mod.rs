@@ -3,6 +3,7 @@
 
 pub(crate) mod blocked_links;
 pub mod domains;
+pub mod lost_domains;
 pub mod own_domains;
 pub mod policy;
 pub mod reachability;

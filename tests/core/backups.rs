@@ -239,20 +239,20 @@ fn file_names_in(folder: &Path) -> Vec<String> {
 
 #[tokio::test]
 async fn a_run_removes_what_ended_runs_left_and_nothing_else() {
-    let spool = tempfile::tempdir().unwrap();
+    let data_dir = tempfile::tempdir().unwrap();
     let app = start(Engine::Sqlite)
         .await
-        .other_node(|config| config.spool = spool.path().to_owned())
+        .other_node(|config| config.data_dir = data_dir.path().to_owned())
         .await;
     app.create_link("a").await;
     let path = back_up(&app).await;
     let running_restore = backup::verify(&path, app.duan.config.clone())
         .await
         .unwrap();
-    let mut expected = file_names_in(spool.path());
+    let mut expected = file_names_in(data_dir.path());
 
     let create_folder = |folder: &str, files: &[&str]| {
-        let folder = spool.path().join(folder);
+        let folder = data_dir.path().join(folder);
         std::fs::create_dir(&folder).unwrap();
         for file in files {
             std::fs::write(folder.join(file), "").unwrap();
@@ -268,7 +268,7 @@ async fn a_run_removes_what_ended_runs_left_and_nothing_else() {
     backup::back_up(&app.duan, &path.with_extension("second"))
         .await
         .unwrap();
-    assert_eq!(file_names_in(spool.path()), expected);
+    assert_eq!(file_names_in(data_dir.path()), expected);
 
     let empty = Database::create(Engine::Sqlite).await;
     let target = open_store(&empty).await;
@@ -366,4 +366,13 @@ async fn the_trash_of_an_old_backup_lasts_another_week(app: App) {
         trash::delete_overdue(&restored.duan).await.unwrap();
         assert_eq!(restored.slugs("status=trashed").await.len(), left);
     }
+}
+
+#[tokio::test]
+async fn postgres_can_plan_for_a_restored_database_at_once() {
+    let app = start(Engine::Sqlite).await;
+    app.create_link("a").await;
+    let target = Database::create(Engine::Postgres).await;
+    restore(&app, &back_up(&app).await, &target).await.unwrap();
+    assert!(target.has_statistics("slugs", "slug_key").await);
 }

@@ -182,3 +182,12 @@ async fn a_visitor_from_before_the_upgrade_is_not_counted_again(app: App) {
     }
     assert_in_firefox(&app, 4, 2).await;
 }
+
+#[tokio::test]
+async fn postgres_can_plan_for_the_new_columns_at_once() {
+    let database = database_with_one_click(Engine::Postgres).await;
+    Store::open(&database.url.parse().unwrap(), OpenMode::Upgrade)
+        .await
+        .unwrap();
+    assert!(database.has_statistics("links", "trashed_at").await);
+}

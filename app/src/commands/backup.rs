@@ -81,8 +81,8 @@ fn print_restore_summary(backup: &VerifiedBackup) {
         backup.made_at, backup.skipped_codes
     );
     eprintln!(
-        "Its domains are: {}. Add any later one again before visitors come, \
-         since an unknown host serves the links of the first.",
+        "Its domains are: {}. If this is a new data directory, add any later one again \
+         before visitors come, since an unknown host serves the links of the first.",
         backup.hosts.join(", ")
     );
     if backup.accounts.is_empty() {

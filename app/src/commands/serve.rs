@@ -13,6 +13,7 @@ use duan_core::model::error::format_with_sources;
 use duan_core::redirect::Redirector;
 use duan_core::server::jobs::{JobSettings, Jobs};
 use duan_core::server::{Listeners, Server, waiting};
+use duan_core::site::lost_domains;
 use duan_core::store::{self, DatabaseLocation, OpenError, OpenMode, Store};
 use duan_core::{Config, Duan, certificates, links};
 use tokio::signal::unix::{Signal, SignalKind, signal};
@@ -115,6 +116,8 @@ async fn serve(
     let journal = open_journal(duan, settings)?;
     duan.clicks.geoip.refresh();
     store_code_settings(duan).await?;
+    // This comes before the first visit, which might be for a lost domain.
+    lost_domains::try_to_recover(duan).await;
     let redirector = Redirector {
         duan: duan.clone(),
         journal: journal.clone(),

@@ -173,7 +173,7 @@ impl Settings {
             trusted_proxies: self.trusted_proxies.clone(),
             country_header: self.country_header.clone(),
             geoip: self.geoip.clone(),
-            spool: self.data_dir.clone(),
+            data_dir: self.data_dir.clone(),
             cache_bytes: self.cache_bytes,
             redis: self.redis.clone(),
             rate_limits: self.rate_limits,

@@ -7,12 +7,13 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::support::database::{Engine, on_both_databases};
-use crate::support::{OWNER, PASSWORD, Site, run, start, wait_until};
+use crate::support::{OWNER, PASSWORD, Server, Site, run, start, wait_until};
 
 on_both_databases!(
     links_go_in_and_out_by_command,
     the_import_command_names_the_flags_that_help,
-    a_restore_keeps_the_links_and_ends_all_sessions
+    a_restore_keeps_the_links_and_ends_all_sessions,
+    a_domain_that_a_restore_lost_does_not_serve_the_links_of_another
 );
 
 async fn links_go_in_and_out_by_command(site: Site) {
@@ -124,6 +125,57 @@ async fn a_restore_keeps_the_links_and_ends_all_sessions(site: Site) {
     );
     assert!(!browser.is_signed_in());
     assert!(restored.signed_in().is_signed_in());
+}
+
+async fn a_domain_that_a_restore_lost_does_not_serve_the_links_of_another(site: Site) {
+    const DOMAINS: &str = "/api/v1/admin/domains";
+    let key = site.add_admin();
+    site.add_link("sale");
+    let data = site.database.folder.path().join("data");
+    let listed_hosts = || -> String {
+        let files = fs::read_dir(&data).unwrap().flatten();
+        files
+            .filter(|file| file.file_name().to_string_lossy().starts_with("domains-"))
+            .map(|file| fs::read_to_string(file.path()).unwrap())
+            .collect()
+    };
+    let backup = site.database.folder.path().join("copy");
+    site.output(&format!("backup {}", backup.display()));
+
+    let server = site.serve(&[]);
+    let add = |host: &str| {
+        let body = json!({"host": host}).to_string();
+        let page = server.browser().call_api(&key, "POST", DOMAINS, &body);
+        wait_until("the host is listed", || listed_hosts().contains(host));
+        serde_json::from_str::<Value>(&page.html).unwrap()
+    };
+    add("client.example");
+    let removed = format!("{DOMAINS}/{}", add("typo.example")["id"].as_str().unwrap());
+    let removal = server.browser().call_api(&key, "DELETE", &removed, "");
+    assert_eq!(removal.status, 204);
+    wait_until("it is forgotten", || !listed_hosts().contains("typo"));
+    drop(server);
+
+    let data_flag = ["--data-dir", data.to_str().unwrap()];
+    let status_at = |server: &Server, host: &str| {
+        let page = server.browser().send("GET", "/sale", &[("Host", host)], "");
+        page.status
+    };
+    let restored = start(site.database.engine).await;
+    restored.output(&format!("restore {}", backup.display()));
+    let server = restored.serve(&data_flag);
+    assert_eq!(status_at(&server, "client.example"), 404);
+    assert_eq!(status_at(&server, "typo.example"), 302);
+    let link = json!({"url": "example.com", "domain": "client.example"}).to_string();
+    let refusal = server
+        .browser()
+        .call_api(&key, "POST", "/api/v1/links", &link);
+    assert_eq!(refusal.status, 422);
+    drop(server);
+
+    let unrelated = start(site.database.engine).await;
+    let server = unrelated.add_owner().add_link("sale").serve(&data_flag);
+    assert_eq!(status_at(&server, "client.example"), 302);
 }
 
 #[tokio::test]

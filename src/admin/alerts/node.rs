@@ -113,7 +113,7 @@ impl Disk {
 /// Measures the disks of the data directory, the SQLite file and the backups, each once.
 pub(crate) fn disks(duan: &Duan) -> Vec<Disk> {
     let folders = [
-        Some(duan.config.spool.as_path()),
+        Some(duan.config.data_dir.as_path()),
         duan.store.sqlite_path().and_then(Path::parent),
         duan.config
             .backups
@@ -171,7 +171,7 @@ fn name() -> String {
 
 /// Returns the key under which this node's alerts are stored. It is the same after a restart.
 pub(super) fn scope(duan: &Duan) -> String {
-    let folder = std::path::absolute(&duan.config.spool).unwrap_or_default();
+    let folder = std::path::absolute(&duan.config.data_dir).unwrap_or_default();
     format!("{} {}", name(), folder.display())
 }
 

@@ -67,6 +67,7 @@ pub async fn copy_all(from: &mut Connection, to: &mut Connection) -> Result<()> 
             continue;
         }
         copy_rows(from, to, table).await?;
+        analyze_if_filled(to, table).await?;
         if table.has_autoincrement {
             let id = last_id(from, &table.name).await?;
             set_last_id(to, &table.name, id).await?;
@@ -214,6 +215,17 @@ async fn copy_rows(from: &mut Connection, to: &mut Connection, table: &Table) ->
             .execute(to)
             .await?;
     }
+}
+
+/// Gives Postgres's planner the statistics of a table, without which it scans that for each lookup.
+/// An empty table is left alone, since the planner would go on taking it for empty.
+async fn analyze_if_filled(db: &mut Connection, table: &Table) -> Result<()> {
+    let name = &table.name;
+    let first_row = query(format!("SELECT 1 FROM {name} LIMIT 1"));
+    if db.is_postgres() && first_row.any(db).await? {
+        query(format!("ANALYZE {name}")).execute(db).await?;
+    }
+    Ok(())
 }
 
 impl Table {

@@ -32,6 +32,21 @@ pub async fn insert(
     Ok(())
 }
 
+/// Whether there is an entry with this action and subject, made at or after `since`.
+pub async fn has_entry(
+    db: &mut Connection,
+    action: Action,
+    subject: &str,
+    since: Timestamp,
+) -> Result<bool> {
+    query("SELECT 1 FROM audit_log WHERE action = $1 AND subject = $2 AND made_at >= $3 LIMIT 1")
+        .bind(action.name())
+        .bind(subject)
+        .bind(since)
+        .any(db)
+        .await
+}
+
 /// Returns the rows for a page of the entries that match all of the terms, newest first.
 pub async fn page(
     db: &mut Connection,

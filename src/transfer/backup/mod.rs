@@ -35,8 +35,8 @@ const OWNER_ONLY_MODE: u32 = 0o700;
 pub async fn back_up(duan: &Duan, path: &Path) -> Result<()> {
     let path = std::path::absolute(path).map_err(|error| path_error(path, error))?;
     let folder = path.parent().unwrap_or(&path).to_owned();
-    // An interrupted restore may have left its copy in the spool folder.
-    scratch::remove_abandoned(&duan.config.spool);
+    // An interrupted restore may have left its copy in the data directory.
+    scratch::remove_abandoned(&duan.config.data_dir);
     let scratch = create_scratch_dir(&folder)?;
     if path.exists() {
         return Err(path_error(&path, "it exists; choose another name"));
@@ -48,9 +48,9 @@ pub async fn back_up(duan: &Duan, path: &Path) -> Result<()> {
         .map_err(|error| Error::with_context("cannot write the backup", error))
 }
 
-/// Writes a backup to a stream. It lies unpacked in the spool folder meanwhile.
+/// Writes a backup to a stream. It lies unpacked in the data directory meanwhile.
 pub async fn back_up_to_stream(duan: &Duan, stream: impl Write + Send + 'static) -> Result<()> {
-    let scratch = create_scratch_dir(&duan.config.spool)?;
+    let scratch = create_scratch_dir(&duan.config.data_dir)?;
     copy_database(duan, &scratch).await?;
     tokio::task::spawn_blocking(move || compress(&scratch, stream)?.flush())
         .await

@@ -61,11 +61,11 @@ impl VerifiedBackup {
     }
 }
 
-/// Unpacks the backup at `path` into the spool folder, checks it, and prepares it for restoring.
+/// Unpacks the backup at `path` into the data directory, checks it, and prepares it for restoring.
 /// The configured database is not touched.
 pub async fn verify(path: &Path, config: Config) -> Result<VerifiedBackup> {
     let file = File::open(path).map_err(|error| path_error(path, error))?;
-    let scratch = create_scratch_dir(&config.spool)?;
+    let scratch = create_scratch_dir(&config.data_dir)?;
     let database_path = scratch.database_path();
     decompress(file, path, &database_path).await?;
     let location = DatabaseLocation::Sqlite(database_path);

@@ -35,7 +35,7 @@ pub async fn spool<E>(
         rate_limit.take(actor.user, duan.now()).await?;
     }
 
-    let mut file = tempfile::tempfile_in(&duan.config.spool).map_err(write_error)?;
+    let mut file = tempfile::tempfile_in(&duan.config.data_dir).map_err(write_error)?;
     let mut chunks = pin!(chunks);
     let mut size = 0;
     loop {
@@ -64,5 +64,5 @@ fn check_size(bytes: u64) -> Result<()> {
 }
 
 fn write_error(error: io::Error) -> Error {
-    Error::with_context("cannot write an upload to the spool folder", error)
+    Error::with_context("cannot write an upload to the data directory", error)
 }

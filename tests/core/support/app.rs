@@ -47,7 +47,7 @@ pub async fn start(engine: Engine) -> App {
         geoip: None,
         cache_bytes: 128 << 20,
         redis: None,
-        spool: std::env::temp_dir(),
+        data_dir: std::env::temp_dir(),
         rate_limits: true,
         outbound: duan_core::clients::outbound::OutboundPolicy::Off,
         mail: None,

@@ -32,7 +32,7 @@ impl Marker {
     /// Creates the marker for a new job.
     pub fn create(duan: &Duan) -> Result<Self> {
         let token = secret::random_token()?;
-        let path = duan.config.spool.join(format!("{FILE_PREFIX}{token}"));
+        let path = duan.config.data_dir.join(format!("{FILE_PREFIX}{token}"));
         File::create_new(&path)
             .map_err(|error| Error::with_context("cannot create an import's marker", error))?;
         Ok(Self { token, path })
@@ -41,7 +41,7 @@ impl Marker {
     /// Lists the markers in the data directory. If that cannot be read, the jobs are left to be
     /// recognised by their missing heartbeats.
     fn list(duan: &Duan) -> Vec<Self> {
-        let Ok(entries) = fs::read_dir(&duan.config.spool) else {
+        let Ok(entries) = fs::read_dir(&duan.config.data_dir) else {
             return Vec::new();
         };
         entries
