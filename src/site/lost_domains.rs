@@ -10,24 +10,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
 use tempfile::NamedTempFile;
 
 use super::domains;
+use crate::cache::feed;
 use crate::model::audit::Action;
-use crate::model::site::{DomainSettings, Site};
+use crate::model::site::DomainSettings;
 use crate::{Duan, Error, Result, store};
 
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 const RETRY_INTERVAL: Duration = Duration::from_secs(60);
-/// A node may still see a domain for this long after its removal, or its clock may be this far off.
-const MAX_LAG: SignedDuration = SignedDuration::from_mins(1);
 
-/// When this node first saw each host.
-type SeenHosts = BTreeMap<String, Timestamp>;
+/// Each host, with the id of the audit entry that added it, or 0 if that entry has expired.
+type HostList = BTreeMap<String, i64>;
 
 /// Recovers lost domains whenever the site has changed, forever.
-pub(crate) async fn recover_regularly(duan: Arc<Duan>) {
+pub(crate) async fn recover_on_change(duan: Arc<Duan>) {
     loop {
         let site = duan.site();
         if !try_to_recover(&duan).await {
@@ -53,30 +51,42 @@ pub async fn try_to_recover(duan: &Duan) -> bool {
 async fn recover(duan: &Duan) -> Result<()> {
     let path = list_path(duan);
     let file_error = |error| Error::with_context(path.display().to_string(), error);
-    let seen = read_list(&path).map_err(file_error)?;
-    for (host, seen_at) in &seen {
+    let listed = read_list(&path).map_err(file_error)?;
+    for (host, added_in) in &listed {
         let is_missing = duan.site().find_domain_by_host(host).is_none();
-        if is_missing && !was_removed(duan, host, *seen_at).await? {
+        if is_missing && !was_removed(duan, host, *added_in).await? {
             add_again(duan, host).await?;
         }
     }
-    let current = list_hosts(&duan.site(), &seen, duan.now());
-    if current != seen {
-        let path = path.clone();
-        let writing = tokio::task::spawn_blocking(move || write_list(&path, &current));
-        writing
-            .await
-            .map_err(Error::internal)?
-            .map_err(file_error)?;
+
+    let site = duan.site();
+    let added_domains = site.domains.iter().filter(|domain| !domain.is_default);
+    let hosts: BTreeSet<&String> = added_domains.map(|domain| &domain.host).collect();
+    if hosts == listed.keys().collect() {
+        return Ok(());
     }
-    Ok(())
+    let additions = latest_entries(duan, Action::DomainAdded).await?;
+    let current: HostList = hosts
+        .into_iter()
+        .map(|host| (host.clone(), additions.get(host).copied().unwrap_or(0)))
+        .collect();
+    let folder = duan.config.data_dir.clone();
+    let target = path.clone();
+    tokio::task::spawn_blocking(move || write_list(&folder, &target, &current))
+        .await
+        .map_err(Error::internal)?
+        .map_err(file_error)
 }
 
-/// Whether someone has removed the domain since this node first saw it.
-async fn was_removed(duan: &Duan, host: &str, seen_at: Timestamp) -> Result<bool> {
+/// Whether someone has removed the domain since the audit entry `added_in`.
+async fn was_removed(duan: &Duan, host: &str, added_in: i64) -> Result<bool> {
+    let removals = latest_entries(duan, Action::DomainRemoved).await?;
+    Ok(removals.get(host).is_some_and(|id| *id > added_in))
+}
+
+async fn latest_entries(duan: &Duan, action: Action) -> Result<HostList> {
     let mut db = duan.store.read().await?;
-    let since = seen_at - MAX_LAG;
-    Ok(store::site::audit::has_entry(&mut db, Action::DomainRemoved, host, since).await?)
+    Ok(store::site::audit::latest_id_by_subject(&mut db, action).await?)
 }
 
 async fn add_again(duan: &Duan, host: &str) -> Result<()> {
@@ -84,23 +94,16 @@ async fn add_again(duan: &Duan, host: &str) -> Result<()> {
         workspaces: Some(BTreeSet::new()),
         ..DomainSettings::default()
     };
-    domains::add_as(duan, None, None, host, settings).await?;
-    tracing::warn!(
-        host,
-        "the database had lost a domain, which is back without its links"
-    );
+    match domains::add_as(duan, None, None, host, settings).await {
+        Ok(_) => tracing::warn!(host, "a lost domain is back, without its links"),
+        // Another node may have been quicker.
+        Err(error) if error.is_refusal() => {
+            tracing::warn!(host, %error, "did not add a lost domain");
+            feed::catch_up(duan).await?;
+        }
+        Err(error) => return Err(error),
+    }
     Ok(())
-}
-
-fn list_hosts(site: &Site, seen: &SeenHosts, now: Timestamp) -> SeenHosts {
-    site.domains
-        .iter()
-        .filter(|domain| !domain.is_default)
-        .map(|domain| {
-            let seen_at = seen.get(&domain.host).copied().unwrap_or(now);
-            (domain.host.clone(), seen_at)
-        })
-        .collect()
 }
 
 /// The name has the database's id, which a backup keeps, so that no other database gets the hosts.
@@ -109,17 +112,18 @@ fn list_path(duan: &Duan) -> PathBuf {
     duan.config.data_dir.join(name)
 }
 
-fn read_list(path: &Path) -> io::Result<SeenHosts> {
+/// A list that is missing or damaged reads as empty, so that it is written anew.
+fn read_list(path: &Path) -> io::Result<HostList> {
     match std::fs::read(path) {
-        Ok(bytes) => Ok(serde_json::from_slice(&bytes)?),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(SeenHosts::new()),
+        Ok(bytes) => Ok(serde_json::from_slice(&bytes).unwrap_or_default()),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(HostList::new()),
         Err(error) => Err(error),
     }
 }
 
 /// Replaces the file in one step, so that a crash leaves either the old list or the new one.
-fn write_list(path: &Path, hosts: &SeenHosts) -> io::Result<()> {
-    let mut file = NamedTempFile::new_in(path.with_file_name(""))?;
+fn write_list(folder: &Path, path: &Path, hosts: &HostList) -> io::Result<()> {
+    let mut file = NamedTempFile::new_in(folder)?;
     serde_json::to_writer_pretty(&mut file, hosts)?;
     file.as_file().sync_all()?;
     file.persist(path)?;

@@ -409,6 +409,11 @@ async fn an_export_of_a_blocked_link_does_not_expire_it(app: App) {
         admin.set_policy(json!({"blocked_hosts": []})).await;
         update(&app, export.text()).await;
         assert_eq!(app.visit("a").await.location(), "https://bad.example/1");
+
+        if format == "json" {
+            update(&app, export.text().replace("\"disabled\"", "\"off\"")).await;
+            assert_eq!(app.find("a").await["status"], "expired");
+        }
     }
 }
 
@@ -477,8 +482,8 @@ async fn an_export_that_does_not_explain_a_block_expires_nothing(app: App) {
     // This is how 0.1.0 exports a link whose host is blocked.
     let export = |host: &str, status: &str| {
         format!(
-            "short_url,url,status,bots,slug,external_id,settings\n\
-             https://short.example/a,https://{host}/1,{status},0,a,,"
+            "short_url,url,status,bots,slug,expires_at,external_id,settings\n\
+             https://short.example/a,https://{host}/1,{status},0,a,,,"
         )
     };
     admin
@@ -495,5 +500,7 @@ async fn an_export_that_does_not_explain_a_block_expires_nothing(app: App) {
     update(&app, export("bad.example", "")).await;
     assert_eq!(app.visit("a").await.location(), "https://bad.example/1");
     update(&app, export("bad.example", "off")).await;
+    assert_eq!(app.find("a").await["status"], "expired");
+    update(&app, export("bad.example", "disabled")).await;
     assert_eq!(app.find("a").await["status"], "expired");
 }

@@ -92,7 +92,7 @@ settings! {
         name: "data-dir",
         value_name: Some("FOLDER"),
         default: Some("./data"),
-        help: "Holds the SQLite file and the click journal",
+        help: "Holds the SQLite file, the click journal and a list of the domains",
     };
     DATABASE_URL = Setting {
         name: "database-url",

@@ -140,7 +140,6 @@ async fn a_domain_that_a_restore_lost_does_not_serve_the_links_of_another(site: 
             .collect()
     };
     let backup = site.database.folder.path().join("copy");
-    site.output(&format!("backup {}", backup.display()));
 
     let server = site.serve(&[]);
     let add = |host: &str| {
@@ -149,11 +148,16 @@ async fn a_domain_that_a_restore_lost_does_not_serve_the_links_of_another(site: 
         wait_until("the host is listed", || listed_hosts().contains(host));
         serde_json::from_str::<Value>(&page.html).unwrap()
     };
+    let add_and_remove = |host: &str| {
+        let route = format!("{DOMAINS}/{}", add(host)["id"].as_str().unwrap());
+        let removal = server.browser().call_api(&key, "DELETE", &route, "");
+        assert_eq!(removal.status, 204);
+        wait_until("the host is forgotten", || !listed_hosts().contains(host));
+    };
+    add_and_remove("client.example");
+    site.output(&format!("backup {}", backup.display()));
     add("client.example");
-    let removed = format!("{DOMAINS}/{}", add("typo.example")["id"].as_str().unwrap());
-    let removal = server.browser().call_api(&key, "DELETE", &removed, "");
-    assert_eq!(removal.status, 204);
-    wait_until("it is forgotten", || !listed_hosts().contains("typo"));
+    add_and_remove("typo.example");
     drop(server);
 
     let data_flag = ["--data-dir", data.to_str().unwrap()];

@@ -36,7 +36,7 @@ pub struct ImportedLink {
     pub expiry_at_start_of_day: Option<Timestamp>,
     /// Whether the row says that its link is switched off, or `None` if it does not say.
     pub is_closed: Option<bool>,
-    /// Whether the row may say so only because the link's host was blocked when it was exported.
+    /// Whether the row's status may just tell that the link's host was blocked when it was exported.
     pub may_have_been_blocked: bool,
     /// Messages for the user on what the import changes or leaves out.
     pub notes: Vec<Message>,
@@ -129,8 +129,7 @@ impl ImportedLink {
         let is_newly_banned = self.link.disabled_reason.is_some()
             && link.disabled_reason.is_none()
             && !self.was_counted_here;
-        let asks_to_close = self.is_closed == Some(true) && !self.may_have_been_blocked;
-        let is_closed = asks_to_close || is_newly_banned;
+        let is_closed = self.is_closed == Some(true) || is_newly_banned;
         // A row that stays closed must not reopen its link through an empty expiry.
         if is_closed && had_expired && !content.has_expired(now) {
             content.expires_at = before.expires_at;
@@ -140,7 +139,7 @@ impl ImportedLink {
             link.is_expired_manually = false;
         }
         let may_reopen = link.is_expired_manually && !self.patch.has_expiry();
-        if is_closed && !link.has_expired(now) {
+        if is_closed && !self.may_have_been_blocked && !link.has_expired(now) {
             link.expire(now);
         } else if !is_closed && self.is_closed == Some(false) && may_reopen {
             link.reactivate(now);

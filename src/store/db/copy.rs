@@ -217,7 +217,7 @@ async fn copy_rows(from: &mut Connection, to: &mut Connection, table: &Table) ->
     }
 }
 
-/// Gives Postgres's planner the statistics of a table, without which it scans that for each lookup.
+/// Gives Postgres's planner the statistics of a table, without which a lookup may scan all of it.
 /// An empty table is left alone, since the planner would go on taking it for empty.
 async fn analyze_if_filled(db: &mut Connection, table: &Table) -> Result<()> {
     let name = &table.name;

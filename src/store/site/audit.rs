@@ -1,5 +1,7 @@
 //! The audit log, which records who did what and when.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 
 use crate::model::accounts::UserId;
@@ -32,19 +34,17 @@ pub async fn insert(
     Ok(())
 }
 
-/// Whether there is an entry with this action and subject, made at or after `since`.
-pub async fn has_entry(
+/// Returns the id of each subject's latest entry with this action.
+pub async fn latest_id_by_subject(
     db: &mut Connection,
     action: Action,
-    subject: &str,
-    since: Timestamp,
-) -> Result<bool> {
-    query("SELECT 1 FROM audit_log WHERE action = $1 AND subject = $2 AND made_at >= $3 LIMIT 1")
-        .bind(action.name())
-        .bind(subject)
-        .bind(since)
-        .any(db)
-        .await
+) -> Result<BTreeMap<String, i64>> {
+    let rows =
+        query("SELECT subject, MAX(id) AS id FROM audit_log WHERE action = $1 GROUP BY subject")
+            .bind(action.name())
+            .all(db, |row| Ok((row.get("subject")?, row.get("id")?)))
+            .await?;
+    Ok(rows.into_iter().collect())
 }
 
 /// Returns the rows for a page of the entries that match all of the terms, newest first.

@@ -147,7 +147,8 @@ impl<'a> Converter<'a> {
             patch,
             password,
             is_closed,
-            may_have_been_blocked: is_closed == Some(true) && fields::has_blocked_status(record),
+            may_have_been_blocked: is_closed == Some(true)
+                && fields::is_closed_like_a_blocked_link(record),
             coverage,
             has_failed_before: record
                 .cells()

@@ -200,7 +200,7 @@ pub fn read_is_closed(record: &Record, link: &Link, settings: &Settings) -> Resu
         LinkState::NotGiven => {}
         LinkState::Ended if is_from_duan || link.content.expires_at.is_some() => {}
         LinkState::Closed
-            if is_from_duan
+            if has_disabled_status(record)
                 && (link.is_blocked || settings.blocked || link.disabled_reason.is_some()) => {}
         LinkState::Open => answers.push(false),
         LinkState::Closed | LinkState::Ended => answers.push(true),
@@ -231,13 +231,16 @@ pub fn read_is_closed(record: &Record, link: &Link, settings: &Settings) -> Resu
     Ok((!answers.is_empty()).then(|| answers.contains(&true)))
 }
 
-/// Whether the row is from Duan's own export, and has the status that a blocked link has there.
+/// Whether all that closes the row's link is the status that an export gives to a blocked link.
 /// The block itself is only in the column of settings, and not in the exports of 0.1.0.
-pub fn has_blocked_status(record: &Record) -> bool {
-    record.source() == Source::Duan
-        && record.get(Field::Status) == Status::Disabled.name()
-        && !record.has(Field::Closed)
-        && !record.has(Field::Enabled)
+pub fn is_closed_like_a_blocked_link(record: &Record) -> bool {
+    has_disabled_status(record) && !record.has(Field::Closed) && !record.has(Field::Enabled)
+}
+
+/// Whether the row is from Duan's own export, and says `disabled` just as that spells it. Any other
+/// word or spelling is someone's edit.
+fn has_disabled_status(record: &Record) -> bool {
+    record.source() == Source::Duan && record.get(Field::Status) == Status::Disabled.name()
 }
 
 /// Returns which parts of the rules and of the card the row has columns for.
