@@ -15,7 +15,7 @@ use super::source::{ClickSource, Detail};
 use super::tally::{Breakdown, LinkClicks, LinkTimes, Tally};
 use super::{StatsReport, StatsRequest};
 use crate::model::clicks::click::{DAY_SECONDS, UNKNOWN};
-use crate::model::clicks::{ClickMetrics, Counts, Dimension, Scope, Subject, Totals};
+use crate::model::clicks::{ClickMetrics, Counts, Dimension, Scope, Subject};
 use crate::model::conversions::Outcome;
 use crate::model::links::{Link, LinkId};
 use crate::model::time;
@@ -67,7 +67,7 @@ async fn build_report(
     let source = ClickSource::of_subject(db, subject, i64::MIN..=last_day).await?;
     let mut selector = ClickSelector::new(source, request);
     let totals = store::clicks::totals::for_subject(db, subject).await?;
-    let detail = required_detail(subject, request, &totals);
+    let detail = required_detail(subject, request);
     let breakdown = selector
         .source
         .links()
@@ -95,7 +95,7 @@ async fn build_report(
         metrics += totals.undated.into();
         tally.values.add_as(UNKNOWN, totals.undated.into());
     }
-    let links = if ranks_links_by_totals(subject, request, &totals) {
+    let links = if ranks_links_by_totals(subject, request) {
         most_clicked(db, subject).await?
     } else {
         if has_undated && detail == Detail::Links {
@@ -115,7 +115,8 @@ async fn build_report(
     if totals.conversions_received > 0 {
         let previous_seconds = request.from.map(|_| selector.seconds.clone());
         conversions = ConversionReport::read(db, subject, ids, request, previous_seconds).await?;
-        conversions.top_links = label_converting_links(db, subject, &conversions, &tally).await?;
+        conversions.top_links =
+            label_converting_links(db, subject, request, &conversions, &tally).await?;
         has_conversions = match ids {
             Some(ids) if conversions.is_empty() => store::conversions::exist_for(db, ids).await?,
             _ => true,
@@ -153,21 +154,28 @@ async fn build_report(
 async fn label_converting_links(
     db: &mut ReportConnection,
     subject: &Subject,
+    request: &StatsRequest,
     conversions: &ConversionReport,
     tally: &Tally,
 ) -> Result<Vec<ConvertingLink>> {
     if let Scope::Link(_) = subject.scope {
         return Ok(Vec::new());
     }
-    let with_clicks = |link| LinkClicks {
-        link,
-        clicks: tally.links.of(link),
+    let ids = conversions.leading_links();
+    let totals = if ranks_links_by_totals(subject, request) {
+        let wanted = ids.iter().copied().collect();
+        Some(store::clicks::totals::of_links(db, &wanted, &[subject.workspace].into()).await?)
+    } else {
+        None
     };
-    let leaders: Vec<LinkClicks> = conversions
-        .leading_links()
-        .into_iter()
-        .map(with_clicks)
-        .collect();
+    let with_clicks = |link| {
+        let clicks = match &totals {
+            Some(totals) => totals.of(link).clicks,
+            None => tally.links.of(link),
+        };
+        LinkClicks { link, clicks }
+    };
+    let leaders: Vec<LinkClicks> = ids.into_iter().map(with_clicks).collect();
     let labelled = ranking::label_links(db, subject.workspace, &leaders).await?;
     let with_outcome = |RankedLink { link, clicks }| ConvertingLink {
         outcome: conversions.of_link(link.id),
@@ -251,17 +259,14 @@ async fn most_clicked(db: &mut ReportConnection, subject: &Subject) -> Result<Ve
 }
 
 /// Whether the top links can be read from the all-time totals, which is cheaper than counting them.
-/// Links with conversions need their clicks too, and may not be among the top ones.
-fn ranks_links_by_totals(subject: &Subject, request: &StatsRequest, totals: &Totals) -> bool {
-    subject.scope == Scope::Workspace
-        && request.covers_all_clicks()
-        && totals.conversions_received == 0
+fn ranks_links_by_totals(subject: &Subject, request: &StatsRequest) -> bool {
+    subject.scope == Scope::Workspace && request.covers_all_clicks()
 }
 
 /// Decides whether the report has to count the clicks of each link.
-fn required_detail(subject: &Subject, request: &StatsRequest, totals: &Totals) -> Detail {
+fn required_detail(subject: &Subject, request: &StatsRequest) -> Detail {
     let is_one_link = matches!(subject.scope, Scope::Link(_));
-    if is_one_link || ranks_links_by_totals(subject, request, totals) {
+    if is_one_link || ranks_links_by_totals(subject, request) {
         Detail::Values
     } else {
         Detail::Links

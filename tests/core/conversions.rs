@@ -9,6 +9,7 @@ use crate::support::{App, BROWSER, IPHONE, TestResponse, link_route};
 use crate::webhooks::{WebhookSetup, deliver_messages, with_webhook};
 
 on_both_databases!(
+    a_converting_link_has_its_clicks_though_it_is_not_a_top_link,
     only_a_person_on_a_tracked_link_gets_a_click_id,
     the_workspace_sets_the_default_of_new_links,
     an_external_id_counts_once_across_nodes,
@@ -426,4 +427,20 @@ async fn an_import_leaves_a_tracked_plain_link_alone(app: App) {
         1
     );
     assert_eq!(app.get(&link_route(&link)).await["expires_at"], Value::Null);
+}
+
+async fn a_converting_link_has_its_clicks_though_it_is_not_a_top_link(app: App) {
+    let popular: String = (0..120).map(|n| format!("p{n},example.com,9\n")).collect();
+    app.import(format!("slug,url,clicks\n{popular}")).await;
+    tracked_link(&app).await;
+    app.visit("a").await;
+    app.count_clicks().await;
+    let id = app.visit("a").await.click_id();
+    app.append_clicks().await;
+    report(&app, &id, json!({})).await.expect_status(201);
+
+    for range in ["", "?from=2029-01-01"] {
+        let stats = app.get(&format!("/stats{range}")).await;
+        assert_eq!(stats["converting_links"][0]["clicks"], 2, "{range}");
+    }
 }
