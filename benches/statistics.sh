@@ -28,15 +28,17 @@ written_bytes() {
 # timed_call ARGUMENTS...: prints the milliseconds that a call takes.
 timed_call() { call --output /dev/null --write-out '%{time_total}\n' "$@" | awk '{ printf "%.0f\n", 1000 * $1 }'; }
 
-# Moves the link with a third of the clicks. Until it is swept, another writer keeps erasing a new link's statistics.
+# Moves the link with a third of the clicks. Until it is swept, another writer keeps moving a new link to and fro.
 move_busiest_link() {
   local team unclicked took began=$EPOCHREALTIME
   team=$(call --data '{"name": "Team"}' "$ORIGIN/api/v1/workspaces" | cut -d '"' -f 4)
   took=$(timed_call --request PATCH --data "{\"workspace\": \"$team\"}" "$ORIGIN/api/v1/links/1")
   unclicked=$(call --data '{"url": "example.com/unclicked"}' "$ORIGIN/api/v1/links" | cut -d '"' -f 4)
   while [[ $(metric unswept_links) != 0 ]]; do
-    timed_call --request DELETE "$ORIGIN/api/v1/links/$unclicked/stats"
-    sleep 0.1
+    for workspace in "$team" 1; do
+      timed_call --request PATCH --data "{\"workspace\": \"$workspace\"}" "$ORIGIN/api/v1/links/$unclicked"
+      sleep 0.1
+    done
   done >"$work/writers"
   awk "BEGIN { printf \"moving the busiest link: $took ms, swept after %.0f s, slowest other writer $(sort -n "$work/writers" | tail -n 1) ms\n\", $EPOCHREALTIME - $began }"
 }
