@@ -74,6 +74,15 @@ pub async fn start_from_backup(app: &App, path: &Path, engine: Engine) -> App {
     app.on_database(database).await
 }
 
+/// Whether Postgres's planner has statistics on this column.
+pub async fn has_statistics(database: &Database, table: &str, column: &str) -> bool {
+    let count = format!(
+        "SELECT COUNT(*) FROM pg_stats
+         WHERE schemaname = current_schema() AND tablename = '{table}' AND attname = '{column}'"
+    );
+    database.query_number(&count).await == 1
+}
+
 /// Returns every row of a backup as sorted lines of text. A backup is a gzipped SQLite file.
 async fn rows_in(path: &Path) -> Vec<String> {
     let unpacked = path.with_extension("db");
@@ -374,5 +383,5 @@ async fn postgres_can_plan_for_a_restored_database_at_once() {
     app.create_link("a").await;
     let target = Database::create(Engine::Postgres).await;
     restore(&app, &back_up(&app).await, &target).await.unwrap();
-    assert!(target.has_statistics("slugs", "slug_key").await);
+    assert!(has_statistics(&target, "slugs", "slug_key").await);
 }

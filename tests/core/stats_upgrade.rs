@@ -9,6 +9,7 @@ use duan_core::store::{OpenError, OpenMode, Store};
 use duan_core::{links, stats};
 use jiff::tz::TimeZone;
 
+use crate::backups::has_statistics;
 use crate::support::database::{Database, Engine, on_both_databases};
 use crate::support::first_release::first_schema;
 use crate::support::{App, BROWSER};
@@ -189,5 +190,5 @@ async fn postgres_can_plan_for_the_new_columns_at_once() {
     Store::open(&database.url.parse().unwrap(), OpenMode::Upgrade)
         .await
         .unwrap();
-    assert!(database.has_statistics("links", "trashed_at").await);
+    assert!(has_statistics(&database, "links", "trashed_at").await);
 }

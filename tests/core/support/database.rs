@@ -88,15 +88,6 @@ impl Database {
         }
     }
 
-    /// Whether Postgres's planner has statistics on this column.
-    pub async fn has_statistics(&self, table: &str, column: &str) -> bool {
-        let count = format!(
-            "SELECT COUNT(*) FROM pg_stats
-             WHERE schemaname = current_schema() AND tablename = '{table}' AND attname = '{column}'"
-        );
-        self.query_number(&count).await == 1
-    }
-
     /// Runs a query that returns a single integer.
     pub async fn query_number(&self, sql: &str) -> i64 {
         let sql = AssertSqlSafe(sql);
