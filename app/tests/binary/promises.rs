@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::support::database::{Engine, on_both_databases};
 use crate::support::{OWNER, Server, Site, start, wait_until};
 
-const RELEASES: [&str; 1] = ["0.1.0"];
+const RELEASES: [&str; 2] = ["0.1.0", "0.2.0"];
 
 on_both_databases!(
     released_databases_and_journals_open_whole,
