@@ -72,6 +72,14 @@ impl Config {
     pub fn speaks_tls(&self) -> bool {
         !matches!(self.tls, TlsMode::Off)
     }
+
+    /// Returns the folders that can outlast the database: the data directory, and that of the
+    /// scheduled backups.
+    pub(crate) fn lasting_folders(&self) -> Vec<PathBuf> {
+        let mut folders = vec![self.data_dir.clone()];
+        folders.extend(self.backups.iter().map(|schedule| schedule.folder.clone()));
+        folders
+    }
 }
 
 /// One running Duan.

@@ -41,7 +41,12 @@ impl Jobs {
 
         jobs.add("change feed", feed::follow_changes(state()));
         jobs.add("cache warming", warming::warm(state()));
-        jobs.add("lost domains", lost_domains::recover_on_change(state()));
+        for folder in duan.config.lasting_folders() {
+            jobs.add(
+                "lost domains",
+                lost_domains::recover_on_change(state(), folder),
+            );
+        }
         jobs.add("database watch", duan.store.clone().watch_for_outages());
         jobs.add("journal sync", journal.clone().keep_synced());
         let ingester = Ingester::new(state(), journal.clone());

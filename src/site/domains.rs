@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use url::Url;
 
-use crate::model::accounts::{Admin, UserId, WorkspaceId};
+use crate::model::accounts::{Actor, Admin, UserId};
 use crate::model::audit::Action;
 use crate::model::links::Destination;
 use crate::model::public_url::PublicUrl;
@@ -18,6 +18,16 @@ const MAX_DOMAINS: usize = 1000;
 const MAX_FILE_BYTES: usize = 128 * 1024;
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
+/// Who adds a domain.
+#[derive(Clone, Copy)]
+pub(super) enum AddedBy {
+    Admin(Admin),
+    /// The owner of a workspace, who has proved that the host is theirs.
+    Owner(Actor),
+    /// The server itself, because a restore has lost the domain.
+    Recovery,
+}
+
 /// Returns a domain from this process's copy of the site.
 pub fn find(duan: &Duan, _: Admin, id: DomainId) -> Result<Arc<Domain>> {
     find_any(duan, id)
@@ -30,7 +40,8 @@ pub async fn add(
     input: &str,
     settings: DomainSettings,
 ) -> Result<Arc<Domain>> {
-    add_as(duan, admin.user(), None, &parse_bare_host(input)?, settings).await
+    let host = parse_bare_host(input)?;
+    add_as(duan, AddedBy::Admin(admin), &host, settings).await
 }
 
 /// Validates and stores the settings that `change` computes from the domain's current ones.
@@ -53,11 +64,9 @@ pub(super) fn find_any(duan: &Duan, id: DomainId) -> Result<Arc<Domain>> {
     duan.site().domain(id).cloned().ok_or_else(Error::not_found)
 }
 
-/// Adds a domain. `workspace` is that of the owner who has proved it, or `None` for an admin.
 pub(super) async fn add_as(
     duan: &Duan,
-    by: Option<UserId>,
-    workspace: Option<WorkspaceId>,
+    added_by: AddedBy,
     host: &str,
     settings: DomainSettings,
 ) -> Result<Arc<Domain>> {
@@ -69,7 +78,14 @@ pub(super) async fn add_as(
     let mut db = super::begin_change(duan).await?;
     let domain_url = duan.config.public_url.for_host(Some(host));
     let settings = validate_settings(&mut db, settings, &site, &domain_url).await?;
-    let inserted = store::site::domains::insert(&mut db, host, &settings, workspace).await?;
+    let (by, workspace) = match added_by {
+        AddedBy::Admin(admin) => (admin.user(), None),
+        AddedBy::Owner(actor) => (Some(actor.user), Some(actor.workspace)),
+        AddedBy::Recovery => (None, None),
+    };
+    let is_recovered = matches!(added_by, AddedBy::Recovery);
+    let inserted =
+        store::site::domains::insert(&mut db, host, &settings, workspace, is_recovered).await?;
     // The default domain's host is not in the database, so the insert cannot detect that conflict.
     let id = match inserted {
         Some(id) if host != site.default_domain().host => id,
@@ -117,6 +133,9 @@ pub(super) async fn remove_as(duan: &Duan, by: Option<UserId>, id: DomainId) -> 
     let in_use_error = || Error::conflict(message!("domain-in-use"));
     if domain.is_default {
         return Err(in_use_error());
+    }
+    if domain.is_recovered {
+        return Err(Error::conflict(message!("domain-recovered")));
     }
     let was_deleted = store::site::domains::delete_if_unused(&mut db, id).await?;
     if !was_deleted {

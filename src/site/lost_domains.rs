@@ -1,18 +1,21 @@
 //! Adds the domains again that a restore or a rollback of the database has lost.
 //!
 //! An unknown host is served as the default domain, where the slugs that were shared on a lost
-//! domain may lead elsewhere. So each node keeps a list of the hosts outside the database. A domain
-//! that is added again has no links, and is open to no workspace until an admin opens it.
+//! domain may lead elsewhere. So the hosts are also listed outside the database: in each node's data
+//! directory, and beside the scheduled backups. A domain that is added again has no links, is open
+//! to no workspace until an admin opens it, and cannot be removed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::DirBuilder;
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
-use super::domains;
+use super::domains::{self, AddedBy};
 use crate::cache::feed;
 use crate::model::audit::Action;
 use crate::model::site::DomainSettings;
@@ -20,45 +23,51 @@ use crate::{Duan, Error, Result, store};
 
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 const RETRY_INTERVAL: Duration = Duration::from_secs(60);
+const OWNER_ONLY_MODE: u32 = 0o700;
 
 /// Each host, with the id of the audit entry that added it, or 0 if that entry has expired.
 type HostList = BTreeMap<String, i64>;
 
-/// Recovers lost domains whenever the site has changed, forever.
-pub(crate) async fn recover_on_change(duan: Arc<Duan>) {
+/// Keeps the list in `folder` and the database in step whenever the site has changed, forever.
+pub(crate) async fn recover_on_change(duan: Arc<Duan>, folder: PathBuf) {
     loop {
         let site = duan.site();
-        if !try_to_recover(&duan).await {
-            tokio::time::sleep(RETRY_INTERVAL).await;
-            continue;
-        }
-        while Arc::ptr_eq(&site, &duan.site()) {
+        let has_failed = !try_to_recover(&duan, &folder).await;
+        let retry_at = has_failed.then(|| Instant::now() + RETRY_INTERVAL);
+        while Arc::ptr_eq(&site, &duan.site()) && retry_at.is_none_or(|at| Instant::now() < at) {
             tokio::time::sleep(CHECK_INTERVAL).await;
         }
     }
 }
 
-/// Adds the lost domains again, and brings this node's list up to date. Returns whether it could.
-/// A failure is only logged, since the server must also run on a full disk.
-pub async fn try_to_recover(duan: &Duan) -> bool {
-    let outcome = recover(duan).await;
+/// Adds the lost domains again, and brings the list in `folder` up to date. Returns whether it
+/// could. A failure is only logged, since the server must also run on a full disk.
+pub async fn try_to_recover(duan: &Duan, folder: &Path) -> bool {
+    let work = async {
+        let listed = recover(duan, folder).await?;
+        update_list(duan, folder, &listed).await
+    };
+    let outcome = work.await;
     if let Err(error) = &outcome {
         tracing::warn!(%error, "cannot check for lost domains");
     }
     outcome.is_ok()
 }
 
-async fn recover(duan: &Duan) -> Result<()> {
-    let path = list_path(duan);
-    let file_error = |error| Error::with_context(path.display().to_string(), error);
-    let listed = read_list(&path).map_err(file_error)?;
+/// Adds the domains again that the list in `folder` has and the database has lost. Returns the list.
+pub(crate) async fn recover(duan: &Duan, folder: &Path) -> Result<HostList> {
+    let listed = with_list_file(duan, folder, read_list).await?;
     for (host, added_in) in &listed {
         let is_missing = duan.site().find_domain_by_host(host).is_none();
         if is_missing && !was_removed(duan, host, *added_in).await? {
             add_again(duan, host).await?;
         }
     }
+    Ok(listed)
+}
 
+/// Writes the site's hosts to the list in `folder`, unless they are those that are `listed` there.
+async fn update_list(duan: &Duan, folder: &Path, listed: &HostList) -> Result<()> {
     let site = duan.site();
     let added_domains = site.domains.iter().filter(|domain| !domain.is_default);
     let hosts: BTreeSet<&String> = added_domains.map(|domain| &domain.host).collect();
@@ -70,12 +79,7 @@ async fn recover(duan: &Duan) -> Result<()> {
         .into_iter()
         .map(|host| (host.clone(), additions.get(host).copied().unwrap_or(0)))
         .collect();
-    let folder = duan.config.data_dir.clone();
-    let target = path.clone();
-    tokio::task::spawn_blocking(move || write_list(&folder, &target, &current))
-        .await
-        .map_err(Error::internal)?
-        .map_err(file_error)
+    with_list_file(duan, folder, move |path| write_list(path, &current)).await
 }
 
 /// Whether someone has removed the domain since the audit entry `added_in`.
@@ -94,7 +98,7 @@ async fn add_again(duan: &Duan, host: &str) -> Result<()> {
         workspaces: Some(BTreeSet::new()),
         ..DomainSettings::default()
     };
-    match domains::add_as(duan, None, None, host, settings).await {
+    match domains::add_as(duan, AddedBy::Recovery, host, settings).await {
         Ok(_) => tracing::warn!(host, "a lost domain is back, without its links"),
         // Another node may have been quicker.
         Err(error) if error.is_refusal() => {
@@ -106,10 +110,19 @@ async fn add_again(duan: &Duan, host: &str) -> Result<()> {
     Ok(())
 }
 
-/// The name has the database's id, which a backup keeps, so that no other database gets the hosts.
-fn list_path(duan: &Duan) -> PathBuf {
-    let name = format!("domains-{}.json", duan.instance_id);
-    duan.config.data_dir.join(name)
+/// Runs `work` on the path of the list in `folder`, on a thread that may wait for a slow disk.
+async fn with_list_file<T: Send + 'static>(
+    duan: &Duan,
+    folder: &Path,
+    work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+) -> Result<T> {
+    // The name has the database's id, which a backup keeps, so that no other database gets the hosts.
+    let path = folder.join(format!("domains-{}.json", duan.instance_id));
+    let work =
+        move || work(&path).map_err(|error| Error::with_context(path.display().to_string(), error));
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(Error::internal)?
 }
 
 /// A list that is missing or damaged reads as empty, so that it is written anew.
@@ -122,7 +135,12 @@ fn read_list(path: &Path) -> io::Result<HostList> {
 }
 
 /// Replaces the file in one step, so that a crash leaves either the old list or the new one.
-fn write_list(folder: &Path, path: &Path, hosts: &HostList) -> io::Result<()> {
+fn write_list(path: &Path, hosts: &HostList) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    DirBuilder::new()
+        .recursive(true)
+        .mode(OWNER_ONLY_MODE)
+        .create(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
     serde_json::to_writer_pretty(&mut file, hosts)?;
     file.as_file().sync_all()?;

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::domains;
+use super::domains::{self, AddedBy};
 use crate::clients::outbound::OutboundPolicy;
 use crate::model::accounts::{Actor, WorkspaceId};
 use crate::model::secret;
@@ -110,14 +110,7 @@ pub async fn add(duan: &Duan, actor: Actor, input: &str) -> Result<Arc<Domain>> 
         workspaces: Some([actor.workspace].into()),
         ..DomainSettings::default()
     };
-    domains::add_as(
-        duan,
-        Some(actor.user),
-        Some(actor.workspace),
-        &proof.host,
-        settings,
-    )
-    .await
+    domains::add_as(duan, AddedBy::Owner(actor), &proof.host, settings).await
 }
 
 /// Stores the settings that `change` computes from the current ones. Who may use the domain stays

@@ -81,9 +81,8 @@ fn print_restore_summary(backup: &VerifiedBackup) {
         backup.made_at, backup.skipped_codes
     );
     eprintln!(
-        "Its domains are: {}. The server adds any later one again that it has served from this \
-         data directory since release 0.2.0. Add others yourself before visitors come, since an \
-         unknown host serves the links of the first.",
+        "The domains are: {}. If you had others, add them before visitors come, since an unknown \
+         host serves the links of the first.",
         backup.hosts.join(", ")
     );
     if backup.accounts.is_empty() {

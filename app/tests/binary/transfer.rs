@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -132,27 +133,28 @@ async fn a_domain_that_a_restore_lost_does_not_serve_the_links_of_another(site: 
     let key = site.add_admin();
     site.add_link("sale");
     let data = site.database.folder.path().join("data");
-    let listed_hosts = || -> String {
-        let files = fs::read_dir(&data).unwrap().flatten();
+    let backups = site.database.folder.path().join("backups");
+    let is_listed_in = |folder: &Path, host: &str| {
+        let files = fs::read_dir(folder).into_iter().flatten().flatten();
         files
             .filter(|file| file.file_name().to_string_lossy().starts_with("domains-"))
-            .map(|file| fs::read_to_string(file.path()).unwrap())
-            .collect()
+            .any(|file| fs::read_to_string(file.path()).unwrap().contains(host))
     };
+    let lists_with = |host: &str| [&data, &backups].map(|folder| is_listed_in(folder, host));
     let backup = site.database.folder.path().join("copy");
 
-    let server = site.serve(&[]);
+    let server = site.serve(&["--backup-dir", backups.to_str().unwrap()]);
     let add = |host: &str| {
         let body = json!({"host": host}).to_string();
         let page = server.browser().call_api(&key, "POST", DOMAINS, &body);
-        wait_until("the host is listed", || listed_hosts().contains(host));
+        wait_until("the host is listed", || lists_with(host) == [true; 2]);
         serde_json::from_str::<Value>(&page.html).unwrap()
     };
     let add_and_remove = |host: &str| {
         let route = format!("{DOMAINS}/{}", add(host)["id"].as_str().unwrap());
         let removal = server.browser().call_api(&key, "DELETE", &route, "");
         assert_eq!(removal.status, 204);
-        wait_until("the host is forgotten", || !listed_hosts().contains(host));
+        wait_until("the host is forgotten", || lists_with(host) == [false; 2]);
     };
     add_and_remove("client.example");
     site.output(&format!("backup {}", backup.display()));
@@ -175,6 +177,23 @@ async fn a_domain_that_a_restore_lost_does_not_serve_the_links_of_another(site: 
         .browser()
         .call_api(&key, "POST", "/api/v1/links", &link);
     assert_eq!(refusal.status, 422);
+    let domains = server.browser().call_api(&key, "GET", DOMAINS, "");
+    let domains: Value = serde_json::from_str(&domains.html).unwrap();
+    let route = format!("{DOMAINS}/{}", domains["items"][1]["id"].as_str().unwrap());
+    let removal = server.browser().call_api(&key, "DELETE", &route, "");
+    assert_eq!(removal.status, 409);
+    assert!(removal.html.contains("lost in a restore"));
+    drop(server);
+
+    // On a new machine, only the folder of the backups is left.
+    let beside_list = backups.join("copy");
+    fs::copy(&backup, &beside_list).unwrap();
+    let moved = start(site.database.engine).await;
+    let outcome = moved.run(&format!("restore {}", beside_list.display()));
+    assert!(outcome.stderr.contains(", client.example."), "{outcome:?}");
+    let server = moved.serve(&[]);
+    assert_eq!(status_at(&server, "client.example"), 404);
+    assert_eq!(status_at(&server, "typo.example"), 302);
     drop(server);
 
     let unrelated = start(site.database.engine).await;

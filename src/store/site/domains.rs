@@ -20,6 +20,7 @@ pub async fn all(db: &mut Connection, public_url: &PublicUrl) -> Result<Vec<Doma
                 added_by_workspace: row
                     .get::<Option<i64>>("added_by_workspace_id")?
                     .map(WorkspaceId),
+                is_recovered: row.get("is_recovered")?,
                 settings: row.json("settings")?.unwrap_or_default(),
             })
         })
@@ -32,16 +33,18 @@ pub async fn insert(
     host: &str,
     settings: &DomainSettings,
     added_by: Option<WorkspaceId>,
+    is_recovered: bool,
 ) -> Result<Option<DomainId>> {
     query(
-        "INSERT INTO domains (host, settings, added_by_workspace_id)
-         VALUES ($1, $2, $3)
+        "INSERT INTO domains (host, settings, added_by_workspace_id, is_recovered)
+         VALUES ($1, $2, $3, $4)
          ON CONFLICT DO NOTHING
          RETURNING id",
     )
     .bind(host)
     .bind(Value::json(Some(settings))?)
     .bind(added_by.map(|workspace| workspace.0))
+    .bind(is_recovered)
     .optional(db, |row| row.get("id").map(DomainId))
     .await
 }

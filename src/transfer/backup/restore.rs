@@ -2,7 +2,8 @@
 //! [`VerifiedBackup::restore_into`] loads that copy into an empty database.
 //!
 //! Links that were created after the backup are lost, but people may still hold their short codes.
-//! So the counters skip ahead, to keep new links from reusing those codes or the links' ids.
+//! So the counters skip ahead, to keep new links from reusing those codes or the links' ids. For
+//! the same reason, later domains are added again if a list of them is at hand.
 
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind};
@@ -17,6 +18,7 @@ use super::{MADE_AT_KEY, create_scratch_dir, path_error};
 use crate::codes::{CodeSettings, SHIFT_LIMIT};
 use crate::model::links::link::TRASH_DURATION;
 use crate::model::time;
+use crate::site::lost_domains;
 use crate::store::{self, DatabaseLocation, OpenError, OpenMode, Store};
 use crate::{Config, Duan, Error, Result, links};
 
@@ -87,18 +89,34 @@ pub async fn verify(path: &Path, config: Config) -> Result<VerifiedBackup> {
         .ok_or_else(|| invalid_backup(path))?;
     let now = config.clock.now();
     let accounts = access::list_accounts(&mut db, now).await?;
-    let domains = store::site::domains::all(&mut db, &config.public_url).await?;
     store::links::trash::postpone_to(&mut db, now - TRASH_DURATION + MIN_TIME_IN_TRASH).await?;
     db.commit().await?;
 
-    let skipped_codes = skip_ahead(&copy, config, made_at).await?;
+    // The copy runs on its own stored code settings, and apart from any running nodes.
+    let config = Config {
+        codes: CodeSettings::default(),
+        redis: None,
+        ..config
+    };
+    let duan = Duan::open(copy.clone(), config).await?;
+    let skipped_codes = skip_ahead(&duan, made_at).await?;
+    let mut folders = duan.config.lasting_folders();
+    folders.extend(path.parent().map(Path::to_owned));
+    for folder in folders {
+        lost_domains::recover(&duan, &folder).await?;
+    }
+    let site = duan.site();
     Ok(VerifiedBackup {
         copy,
         _scratch: scratch,
         made_at,
         skipped_codes,
         accounts,
-        hosts: domains.into_iter().map(|domain| domain.host).collect(),
+        hosts: site
+            .domains
+            .iter()
+            .map(|domain| domain.host.clone())
+            .collect(),
     })
 }
 
@@ -124,22 +142,15 @@ fn invalid_backup(path: &Path) -> Error {
     path_error(path, "it is no backup of Duan's, or it is damaged")
 }
 
-/// Moves the copy's counters past every link id and code that may have been issued since the
+/// Moves the counters past every link id and code that may have been issued since the
 /// backup was made. Returns how many codes it skipped.
-async fn skip_ahead(copy: &Store, config: Config, made_at: Timestamp) -> Result<u64> {
-    // The copy runs on its own stored code settings, and apart from any running nodes.
-    let config = Config {
-        codes: CodeSettings::default(),
-        redis: None,
-        ..config
-    };
-    let duan = Duan::open(copy.clone(), config).await?;
+async fn skip_ahead(duan: &Duan, made_at: Timestamp) -> Result<u64> {
     let age_in_seconds = (duan.now().as_second() - made_at.as_second()).max(0) as u64;
     let max_lost_links = BASE_SKIP + SKIP_PER_SECOND * age_in_seconds;
     let random_skip = fastrand::u64(..MAX_RANDOM_SKIP);
 
     // A click journal, or another system, may hold the id of a link that was made after the backup.
-    let mut db = copy.write().await?;
+    let mut db = duan.store.write().await?;
     let last_link_id = store::db::copy::last_id(&mut db, "links").await?;
     let skipped_ids = (max_lost_links + random_skip) as i64;
     store::db::copy::set_last_id(&mut db, "links", last_link_id + skipped_ids).await?;
@@ -152,6 +163,6 @@ async fn skip_ahead(copy: &Store, config: Config, made_at: Timestamp) -> Result<
     } else {
         max_lost_links + random_skip
     };
-    links::skip_numbers(&duan, skipped_codes).await?;
+    links::skip_numbers(duan, skipped_codes).await?;
     Ok(skipped_codes)
 }

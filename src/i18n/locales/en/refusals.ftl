@@ -262,6 +262,7 @@ scheme-invalid = “{ $scheme }” is not a scheme such as https or zoommtg.
 schemes-empty = Allow at least one scheme.
 domain-not-bare = Give the host name alone, without a port, path or wildcard.
 domain-taken = { $host } is a domain here already.
+domain-recovered = This domain cannot be removed. It was lost in a restore and may have had links, whose slugs could then lead elsewhere. Close it to all workspaces instead.
 domain-in-use = The default domain, and one that has had links, cannot be removed: their slugs could then lead elsewhere. Close it to all workspaces instead.
 own-domains-off = Only an admin can add domains here.
 own-domain-not-a-name = Enter a domain such as go.example.com.

@@ -262,6 +262,7 @@ scheme-invalid = “{ $scheme }”不是 https 或 zoommtg 这样的协议名。
 schemes-empty = 请至少允许一种协议。
 domain-not-bare = 请只填写主机名，不带端口、路径或通配符。
 domain-taken = { $host } 已经是这里的域名。
+domain-recovered = 此域名不能移除。它曾在恢复备份时丢失，可能有过链接，移除后这些后缀可能指向别处。可改为不向任何工作区开放。
 domain-in-use = 默认域名和有过链接的域名不能移除，否则其后缀可能指向别处。可改为不向任何工作区开放。
 own-domains-off = 本站只有管理员可以添加域名。
 own-domain-not-a-name = 请输入域名，例如 go.example.com。
