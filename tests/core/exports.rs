@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use crate::support::database::on_both_databases;
-use crate::support::{App, BROWSER, PASSWORD, import_counts, link_route, start};
+use crate::support::{App, BROWSER, PASSWORD, import_counts, link_route, remarks, start};
 
 on_both_databases!(
+    a_link_that_was_blocked_works_where_it_is_not,
     an_export_imports_back_to_the_same_links,
     an_export_holds_what_matches_and_no_formula
 );
@@ -136,4 +137,34 @@ async fn an_export_holds_what_matches_and_no_formula(app: App) {
             .all(|cell| !cell.starts_with(['=', '+', '-', '@']))
     );
     assert_eq!(app.get("/export.json?q=nothing").await["links"], json!([]));
+}
+
+async fn a_link_that_was_blocked_works_where_it_is_not(app: App) {
+    // The first row is as 0.1.0 exports a blocked link, and the second as later releases do.
+    let export = r#"short_url,url,status,bots,slug,external_id,settings
+https://short.example/old,https://example.com/old,disabled,0,old,,
+https://short.example/new,https://example.com/new,disabled,0,new,,"{""blocked"":true}"
+https://short.example/ban,https://example.com/ban,disabled,0,ban,,"{""disabled_reason"":""Spam""}"
+https://short.example/off,https://example.com/off,off,0,off,,
+"#;
+    let report = app.import(export).await;
+    assert_eq!(import_counts(&report), [4, 0, 0], "{report}");
+    assert_eq!(
+        remarks(&report["notes"])
+            .matches("not blocked here")
+            .count(),
+        2,
+        "{report}"
+    );
+    assert_eq!(app.visit("old").await.location(), "https://example.com/old");
+    assert_eq!(app.visit("new").await.location(), "https://example.com/new");
+    assert_eq!(app.find("ban").await["status"], "disabled");
+    assert_eq!(app.find("off").await["status"], "expired");
+    assert_eq!(import_counts(&app.import(export).await), [0, 4, 0]);
+
+    // Without the settings, the status may be all that is left of an admin's ban.
+    let trimmed = "short_url,url,status,bots,slug,external_id\n\
+                   https://short.example/cut,https://example.com/cut,disabled,0,cut,";
+    app.import(trimmed).await;
+    assert_eq!(app.find("cut").await["status"], "expired");
 }

@@ -8,7 +8,7 @@ use crate::i18n::Message;
 use crate::links::{claim, loops};
 use crate::model::image;
 use crate::model::imports::RowOutcome;
-use crate::model::links::{Link, Slug, slug};
+use crate::model::links::{Link, Slug, Status, slug};
 use crate::model::text::line;
 use crate::store::{self, Connection};
 use crate::{Error, Result, message};
@@ -100,6 +100,11 @@ impl ImportBatch<'_, '_> {
         let now = self.importer.duan.now();
         if link.has_expired(now) {
             notes.push(message!("arrives-expired"));
+        } else if imported.is_disabled_without_ban {
+            // Each site has its own blocked hosts, and this one's have let the row through.
+            if link.status(now) == Status::Active {
+                notes.push(message!("arrives-unblocked"));
+            }
         } else if imported.is_closed == Some(true) {
             link.expire(now);
             notes.push(message!("arrives-closed"));

@@ -38,6 +38,9 @@ pub struct ImportedLink {
     pub is_closed: Option<bool>,
     /// Whether the row's status may just tell that the link's host was blocked when it was exported.
     pub may_have_been_blocked: bool,
+    /// Whether the row says `disabled`, and its settings show that no admin has disabled the link.
+    /// In an export that nobody has edited, only a blocked host does that.
+    pub is_disabled_without_ban: bool,
     /// Messages for the user on what the import changes or leaves out.
     pub notes: Vec<Message>,
     /// Whether the link already works elsewhere. It may then have slugs that the editor refuses.

@@ -135,6 +135,9 @@ impl<'a> Converter<'a> {
             .build_link(record, content, &settings, &mut notes)
             .await?;
         let coverage = fields::read_coverage(record, &settings);
+        let is_disabled_without_ban = fields::is_closed_like_a_blocked_link(record)
+            && settings.has("disabled_reason")
+            && link.disabled_reason.is_none();
         let settings = settings.values;
         let is_closed = fields::read_is_closed(record, &link, &settings)?;
         notes
@@ -149,6 +152,7 @@ impl<'a> Converter<'a> {
             is_closed,
             may_have_been_blocked: is_closed == Some(true)
                 && fields::is_closed_like_a_blocked_link(record),
+            is_disabled_without_ban,
             coverage,
             has_failed_before: record
                 .cells()

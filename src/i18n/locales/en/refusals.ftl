@@ -443,6 +443,7 @@ title-mojibake = Its title “{ $title }” seems to have been saved in the wron
 description-cut = Its card's description is cut to { $limit } characters.
 status-contradicted = Its status says “{ $value }”, but its expiry and click limit let it work.
 arrives-closed = The file says that it is switched off, so it arrives expired. You can bring it back.
+arrives-unblocked = The file says “disabled”, as an export does while a link’s host is blocked. Its host is not blocked here, so the link works. You can expire it.
 arrives-disabled = An admin had disabled it, so it does not redirect here either.
 arrives-expired = Its expiry has passed, so it arrives expired.
 forward-path-left-out = It does not forward the paths beneath its slug, because not all of them are free.

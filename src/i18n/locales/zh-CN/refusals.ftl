@@ -440,6 +440,7 @@ title-mojibake = 标题“{ $title }”似乎以错误的编码保存过，已�
 description-cut = 卡片描述已截短为 { $limit } 个字符。
 status-contradicted = 它的状态是“{ $value }”，但按到期时间和点击上限，它仍然可用。
 arrives-closed = 文件显示它已停用，因此导入后处于过期状态，你可以恢复它。
+arrives-unblocked = 文件显示“disabled”，链接的目标域名被屏蔽时导出文件就会这样写。该域名在这里未被屏蔽，因此链接可以使用，你可以让它过期。
 arrives-disabled = 它曾被管理员停用，因此在这里也不会跳转。
 arrives-expired = 它的到期时间已过，导入后即为过期状态。
 forward-path-left-out = 它的后缀之下有路径已被占用，因此不会转发路径。
