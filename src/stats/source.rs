@@ -151,7 +151,7 @@ impl ClickSource {
         db: &mut Connection,
         days: RangeInclusive<i64>,
         detail: Detail,
-        mut visit: impl FnMut(DayRollups) -> Result<()>,
+        mut visit: impl FnMut(DayRollups) -> Result<()> + Send,
     ) -> Result<()> {
         if days.is_empty() {
             return Ok(());
@@ -219,7 +219,7 @@ impl ClickSource {
         db: &mut Connection,
         day: i64,
         seconds: &Range<i64>,
-        mut visit: impl FnMut(&Block, Place),
+        mut visit: impl FnMut(&Block, Place) + Send,
     ) -> Result<()> {
         for workspace in self.workspaces() {
             blocks::for_each(db, workspace, day, seconds, |data| {

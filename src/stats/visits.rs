@@ -153,7 +153,7 @@ impl Day<'_> {
     async fn for_each_block(
         &self,
         db: &mut ReportConnection,
-        visit: impl FnMut(&Block, Place),
+        visit: impl FnMut(&Block, Place) + Send,
     ) -> Result<()> {
         self.selector
             .source

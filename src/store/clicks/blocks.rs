@@ -74,7 +74,7 @@ pub async fn for_each(
     workspace: WorkspaceId,
     day: i64,
     seconds: &Range<i64>,
-    mut visit: impl FnMut(&[u8]) -> crate::Result<()>,
+    mut visit: impl FnMut(&[u8]) -> crate::Result<()> + Send,
 ) -> crate::Result<()> {
     query(
         "SELECT data FROM click_blocks

@@ -48,7 +48,7 @@ pub async fn for_each_page(
     days: &[i64],
     links: Option<&[LinkId]>,
     with_values: bool,
-    mut visit: impl FnMut(DayPage) -> Result<()>,
+    mut visit: impl FnMut(DayPage) -> Result<()> + Send,
 ) -> Result<()> {
     if days.is_empty() || links.is_some_and(<[_]>::is_empty) {
         return Ok(());

@@ -48,7 +48,7 @@ pub async fn for_each(
     days: &[i64],
     with_values: bool,
     with_links: bool,
-    mut visit: impl FnMut(DayPage, Option<&[u8]>) -> Result<()>,
+    mut visit: impl FnMut(DayPage, Option<&[u8]>) -> Result<()> + Send,
 ) -> Result<()> {
     let columns = DayPage::columns(with_values);
     let by_link = if with_links { ", by_link" } else { "" };

@@ -1,5 +1,6 @@
 //! A connection or transaction on either database, and the helpers that hide where the two differ.
 
+use futures_util::future::BoxFuture;
 use sqlx::pool::PoolConnection;
 use sqlx::{PgConnection, Postgres, Sqlite, SqliteConnection, Transaction};
 
@@ -57,19 +58,21 @@ impl Handle {
 
 impl Connection {
     /// Commits the transaction. A connection for reading is simply released.
-    pub async fn commit(self) -> Result<()> {
-        match self.handle {
-            Handle::SqliteWriter {
-                transaction,
-                _permit,
-            } => transaction.commit().await,
-            Handle::PostgresTransaction(transaction) => {
-                watch_statement(self.generation.as_ref(), transaction.commit()).await
+    pub fn commit(self) -> BoxFuture<'static, Result<()>> {
+        Box::pin(async move {
+            match self.handle {
+                Handle::SqliteWriter {
+                    transaction,
+                    _permit,
+                } => transaction.commit().await,
+                Handle::PostgresTransaction(transaction) => {
+                    watch_statement(self.generation.as_ref(), transaction.commit()).await
+                }
+                Handle::SqliteReader { .. }
+                | Handle::SqliteSnapshot { .. }
+                | Handle::PostgresReader(_) => Ok(()),
             }
-            Handle::SqliteReader { .. }
-            | Handle::SqliteSnapshot { .. }
-            | Handle::PostgresReader(_) => Ok(()),
-        }
+        })
     }
 
     /// Sets a savepoint in the transaction, to be ended by [`Self::end_savepoint`].

@@ -1,4 +1,6 @@
 //! The [`Store`], which hands out connections and transactions on SQLite and Postgres alike.
+//!
+//! The futures that reach into sqlx are boxed. Each caller would otherwise compile its own copy.
 
 mod connection;
 pub mod copy;
@@ -18,6 +20,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use tokio::time::timeout;
 
 pub use self::connection::Connection;
@@ -68,29 +71,32 @@ impl Store {
     }
 
     /// Acquires a connection for reading from the pool of `purpose`.
-    pub async fn read_for(&self, purpose: Purpose) -> Result<Connection> {
-        match &self.backend {
-            Backend::Sqlite(sqlite) => {
-                let readers = sqlite.reader_pool(purpose).await;
-                let handle = Handle::SqliteReader {
-                    connection: readers.pool.acquire().await?,
-                    _fallback: readers.fallback_guard,
-                };
-                Ok(Connection {
-                    handle,
-                    generation: None,
-                })
+    pub fn read_for(&self, purpose: Purpose) -> BoxFuture<'_, Result<Connection>> {
+        Box::pin(async move {
+            match &self.backend {
+                Backend::Sqlite(sqlite) => {
+                    let readers = sqlite.reader_pool(purpose).await;
+                    let handle = Handle::SqliteReader {
+                        connection: readers.pool.acquire().await?,
+                        _fallback: readers.fallback_guard,
+                    };
+                    Ok(Connection {
+                        handle,
+                        generation: None,
+                    })
+                }
+                Backend::Postgres(postgres) => {
+                    let generation = postgres.generation();
+                    let outage = Some(generation.outage.clone());
+                    let connection =
+                        until_outage(outage, generation.pools[purpose].acquire()).await?;
+                    Ok(Connection {
+                        handle: Handle::PostgresReader(connection),
+                        generation: Some(generation),
+                    })
+                }
             }
-            Backend::Postgres(postgres) => {
-                let generation = postgres.generation();
-                let outage = Some(generation.outage.clone());
-                let connection = until_outage(outage, generation.pools[purpose].acquire()).await?;
-                Ok(Connection {
-                    handle: Handle::PostgresReader(connection),
-                    generation: Some(generation),
-                })
-            }
-        }
+        })
     }
 
     /// Begins a read-only transaction, which sees the database as it was at its first query.
@@ -98,23 +104,25 @@ impl Store {
         self.snapshot_for(Purpose::for_quick_read()).await
     }
 
-    async fn snapshot_for(&self, purpose: Purpose) -> Result<Connection> {
-        match self.backend.clone() {
-            Backend::Sqlite(sqlite) => {
-                begin_in_task(None, async move {
-                    let readers = sqlite.reader_pool(purpose).await;
-                    Ok(Handle::SqliteSnapshot {
-                        transaction: readers.pool.begin().await?,
-                        _fallback: readers.fallback_guard,
+    fn snapshot_for(&self, purpose: Purpose) -> BoxFuture<'_, Result<Connection>> {
+        Box::pin(async move {
+            match self.backend.clone() {
+                Backend::Sqlite(sqlite) => {
+                    begin_in_task(None, async move {
+                        let readers = sqlite.reader_pool(purpose).await;
+                        Ok(Handle::SqliteSnapshot {
+                            transaction: readers.pool.begin().await?,
+                            _fallback: readers.fallback_guard,
+                        })
                     })
-                })
-                .await
+                    .await
+                }
+                Backend::Postgres(postgres) => {
+                    let statement = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+                    begin_on_postgres(postgres.generation(), purpose, statement).await
+                }
             }
-            Backend::Postgres(postgres) => {
-                let statement = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-                begin_on_postgres(postgres.generation(), purpose, statement).await
-            }
-        }
+        })
     }
 
     /// Begins a write transaction. Never begin a second one while holding the first, since SQLite
@@ -125,19 +133,21 @@ impl Store {
 
     /// Begins a write transaction on the pool of `purpose`. On SQLite all purposes queue for the
     /// one writer, which no reader holds up.
-    pub async fn write_for(&self, purpose: Purpose) -> Result<Connection> {
-        match self.backend.clone() {
-            Backend::Sqlite(sqlite) => {
-                begin_in_task(None, async move {
-                    sqlite.make_writable().await?;
-                    sqlite.writer.begin().await
-                })
-                .await
+    pub fn write_for(&self, purpose: Purpose) -> BoxFuture<'_, Result<Connection>> {
+        Box::pin(async move {
+            match self.backend.clone() {
+                Backend::Sqlite(sqlite) => {
+                    begin_in_task(None, async move {
+                        sqlite.make_writable().await?;
+                        sqlite.writer.begin().await
+                    })
+                    .await
+                }
+                Backend::Postgres(postgres) => {
+                    begin_on_postgres(postgres.generation(), purpose, "BEGIN").await
+                }
             }
-            Backend::Postgres(postgres) => {
-                begin_on_postgres(postgres.generation(), purpose, "BEGIN").await
-            }
-        }
+        })
     }
 
     /// Replaces the Postgres pool of `purpose`. Call it when a connection hangs, which would

@@ -17,6 +17,8 @@ static STATEMENTS_RUN: AtomicU64 = AtomicU64::new(0);
 /// A statement in the form that sqlx runs on the database `DB`.
 type Statement<DB> = sqlx::query::Query<'static, DB, <DB as Database>::Arguments>;
 
+type RowVisitor<'a> = dyn FnMut(&Row) -> crate::Result<()> + Send + 'a;
+
 /// Returns how many statements this process has run, not counting `BEGIN` and `COMMIT`.
 pub fn statements_run() -> u64 {
     STATEMENTS_RUN.load(Ordering::Relaxed)
@@ -25,7 +27,7 @@ pub fn statements_run() -> u64 {
 impl Query {
     /// Runs the statement and returns how many rows it changed.
     ///
-    /// The future is boxed, as is that of `fetch_rows`. Otherwise every caller's future would
+    /// The future is boxed, as are those of `each` and `fetch_rows`. Otherwise every caller's future would
     /// contain all of sqlx's, which makes them large and slow to compile.
     pub fn execute(self, connection: &mut Connection) -> BoxFuture<'_, Result<u64>> {
         STATEMENTS_RUN.fetch_add(1, Ordering::Relaxed);
@@ -79,13 +81,13 @@ impl Query {
     }
 
     /// Runs the query and passes each row to `visit` as it arrives, without holding all rows.
-    pub async fn each(
+    pub fn each<'a>(
         self,
-        connection: &mut Connection,
-        visit: &mut impl FnMut(&Row) -> crate::Result<()>,
-    ) -> crate::Result<()> {
+        connection: &'a mut Connection,
+        visit: &'a mut RowVisitor<'_>,
+    ) -> BoxFuture<'a, crate::Result<()>> {
         STATEMENTS_RUN.fetch_add(1, Ordering::Relaxed);
-        watch_statement(connection.generation.as_ref(), async {
+        Box::pin(watch_statement(connection.generation.as_ref(), async {
             match connection.handle.raw() {
                 RawConnection::Sqlite(raw) => {
                     visit_rows(self.for_sqlite().fetch(raw), Row::Sqlite, visit).await
@@ -94,8 +96,7 @@ impl Query {
                     visit_rows(self.for_postgres().fetch(raw), Row::Postgres, visit).await
                 }
             }
-        })
-        .await
+        }))
     }
 
     fn fetch_rows(self, connection: &mut Connection) -> BoxFuture<'_, Result<Vec<Row>>> {
@@ -174,7 +175,7 @@ impl Query {
 async fn visit_rows<RawRow>(
     mut rows: BoxStream<'_, Result<RawRow>>,
     wrap: fn(RawRow) -> Row,
-    visit: &mut impl FnMut(&Row) -> crate::Result<()>,
+    visit: &mut RowVisitor<'_>,
 ) -> crate::Result<()> {
     while let Some(row) = rows.try_next().await? {
         visit(&wrap(row))?;
