@@ -31,8 +31,8 @@ CREATE TABLE alerts (
 
 -- The workspace whose owner has proved and added the domain. NULL if an admin added it.
 ALTER TABLE domains ADD COLUMN added_by_workspace_id BIGINT;
--- Whether it was added again after a restore had lost it, along with any links that it had.
-ALTER TABLE domains ADD COLUMN is_recovered BOOLEAN NOT NULL DEFAULT FALSE;
+-- Whether it may have had links that a restore or a rollback has lost.
+ALTER TABLE domains ADD COLUMN may_have_lost_links BOOLEAN NOT NULL DEFAULT FALSE;
 
 -- Whether the YOURLS API refuses a second link to a URL.
 ALTER TABLE workspaces ADD COLUMN has_unique_yourls_urls BOOLEAN NOT NULL DEFAULT TRUE;

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
 use crate::model::accounts::{Actor, Admin, UserId};
 use crate::model::audit::Action;
 use crate::model::links::Destination;
 use crate::model::public_url::PublicUrl;
-use crate::model::reserved_paths;
 use crate::model::site::{Domain, DomainId, DomainSettings, Site, hosts};
+use crate::model::{reserved_paths, time};
 use crate::store::{self, Connection};
 use crate::{Duan, Error, Result, audit, message};
 
@@ -17,6 +18,10 @@ const MAX_DOMAINS: usize = 1000;
 /// The size limit of the files that associate a domain with mobile apps. Apple reads no larger one.
 const MAX_FILE_BYTES: usize = 128 * 1024;
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
+/// The setting that holds the time of the database's last restore.
+const RESTORED_AT_KEY: &str = "restored_at";
+/// A domain that someone adds this soon after a restore may be one that the restore has lost.
+const TIME_TO_ADD_AGAIN: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// Who adds a domain.
 #[derive(Clone, Copy)]
@@ -26,6 +31,13 @@ pub(super) enum AddedBy {
     Owner(Actor),
     /// The server itself, because a restore has lost the domain.
     Recovery,
+}
+
+/// Whether links that a restore may have lost keep their domain from being removed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum LostLinks {
+    Protect,
+    Ignore,
 }
 
 /// Returns a domain from this process's copy of the site.
@@ -57,7 +69,24 @@ pub async fn change(
 /// Removes a domain, but only one that never had a link. A removed domain's host is served as the
 /// default domain, where the same slugs may lead elsewhere.
 pub async fn remove(duan: &Duan, admin: Admin, id: DomainId) -> Result<()> {
-    remove_as(duan, admin.user(), id).await
+    remove_as(duan, admin.user(), id, LostLinks::Protect).await
+}
+
+/// Removes a domain like [`remove`], even if it may have had links that a restore has lost.
+pub async fn force_remove(duan: &Duan, admin: Admin, id: DomainId) -> Result<()> {
+    remove_as(duan, admin.user(), id, LostLinks::Ignore).await
+}
+
+/// Records that the database is restored from a backup, and so lacks the links made since.
+pub(crate) async fn record_restore(db: &mut Connection, now: Timestamp) -> Result<()> {
+    store::site::settings::put(db, RESTORED_AT_KEY, &now.to_string()).await?;
+    Ok(store::site::domains::mark_links_as_lost(db).await?)
+}
+
+async fn was_restored_recently(db: &mut Connection, now: Timestamp) -> Result<bool> {
+    let setting = store::site::settings::get(db, RESTORED_AT_KEY).await?;
+    let restored_at = setting.as_deref().and_then(time::parse);
+    Ok(restored_at.is_some_and(|at| now < at + TIME_TO_ADD_AGAIN))
 }
 
 pub(super) fn find_any(duan: &Duan, id: DomainId) -> Result<Arc<Domain>> {
@@ -83,9 +112,11 @@ pub(super) async fn add_as(
         AddedBy::Owner(actor) => (Some(actor.user), Some(actor.workspace)),
         AddedBy::Recovery => (None, None),
     };
-    let is_recovered = matches!(added_by, AddedBy::Recovery);
+    let may_have_lost_links =
+        matches!(added_by, AddedBy::Recovery) || was_restored_recently(&mut db, duan.now()).await?;
     let inserted =
-        store::site::domains::insert(&mut db, host, &settings, workspace, is_recovered).await?;
+        store::site::domains::insert(&mut db, host, &settings, workspace, may_have_lost_links)
+            .await?;
     // The default domain's host is not in the database, so the insert cannot detect that conflict.
     let id = match inserted {
         Some(id) if host != site.default_domain().host => id,
@@ -127,19 +158,24 @@ pub(super) async fn change_as(
     find_any(duan, id)
 }
 
-pub(super) async fn remove_as(duan: &Duan, by: Option<UserId>, id: DomainId) -> Result<()> {
+pub(super) async fn remove_as(
+    duan: &Duan,
+    by: Option<UserId>,
+    id: DomainId,
+    lost_links: LostLinks,
+) -> Result<()> {
     let mut db = super::begin_change(duan).await?;
     let domain = load(duan, &mut db, id).await?;
     let in_use_error = || Error::conflict(message!("domain-in-use"));
     if domain.is_default {
         return Err(in_use_error());
     }
-    if domain.is_recovered {
-        return Err(Error::conflict(message!("domain-recovered")));
-    }
     let was_deleted = store::site::domains::delete_if_unused(&mut db, id).await?;
     if !was_deleted {
         return Err(in_use_error());
+    }
+    if domain.may_have_lost_links && lost_links == LostLinks::Protect {
+        return Err(Error::conflict(message!("domain-lost-links")));
     }
     audit::record(duan, &mut db, by, Action::DomainRemoved, &domain.host, "").await?;
     super::commit_change(duan, db).await

@@ -2,8 +2,8 @@
 //!
 //! An unknown host is served as the default domain, where the slugs that were shared on a lost
 //! domain may lead elsewhere. So the hosts are also listed outside the database: in each node's data
-//! directory, and beside the scheduled backups. A domain that is added again has no links, is open
-//! to no workspace until an admin opens it, and cannot be removed.
+//! directory, and beside the scheduled backups. A domain that is added again has no links, and is
+//! open to no workspace until an admin opens it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::DirBuilder;
@@ -23,6 +23,8 @@ use crate::{Duan, Error, Result, store};
 
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 const RETRY_INTERVAL: Duration = Duration::from_secs(60);
+/// How long a server's start waits for the list in one folder, which may be on a network drive.
+const START_TIMEOUT: Duration = Duration::from_secs(5);
 const OWNER_ONLY_MODE: u32 = 0o700;
 
 /// Each host, with the id of the audit entry that added it, or 0 if that entry has expired.
@@ -40,11 +42,34 @@ pub(crate) async fn recover_on_change(duan: Arc<Duan>, folder: PathBuf) {
     }
 }
 
+/// Recovers lost domains from all lists. A server does so before its first visit.
+pub async fn recover_at_start(duan: &Duan) {
+    for folder in duan.config.lasting_folders() {
+        let recovery = try_to_recover(duan, &folder);
+        if tokio::time::timeout(START_TIMEOUT, recovery).await.is_err() {
+            tracing::warn!(folder = %folder.display(), "starting before lost domains are checked");
+        }
+    }
+}
+
+/// Recovers lost domains for a restore, from the list in `folder` if there is one.
+pub(crate) async fn recover_for_restore(duan: &Duan, folder: &Path) -> Result<()> {
+    let listed = with_list_file(duan, folder, read_list)
+        .await
+        .map_err(|error| {
+            let advice =
+                "cannot read a list of domains; mend it, or move it away to restore without it";
+            Error::with_context(advice, error)
+        })?;
+    recover(duan, &listed).await
+}
+
 /// Adds the lost domains again, and brings the list in `folder` up to date. Returns whether it
 /// could. A failure is only logged, since the server must also run on a full disk.
-pub async fn try_to_recover(duan: &Duan, folder: &Path) -> bool {
+async fn try_to_recover(duan: &Duan, folder: &Path) -> bool {
     let work = async {
-        let listed = recover(duan, folder).await?;
+        let listed = with_list_file(duan, folder, read_or_discard_list).await?;
+        recover(duan, &listed).await?;
         update_list(duan, folder, &listed).await
     };
     let outcome = work.await;
@@ -54,16 +79,15 @@ pub async fn try_to_recover(duan: &Duan, folder: &Path) -> bool {
     outcome.is_ok()
 }
 
-/// Adds the domains again that the list in `folder` has and the database has lost. Returns the list.
-pub(crate) async fn recover(duan: &Duan, folder: &Path) -> Result<HostList> {
-    let listed = with_list_file(duan, folder, read_list).await?;
-    for (host, added_in) in &listed {
+/// Adds the domains again that are `listed` and that the database has lost.
+async fn recover(duan: &Duan, listed: &HostList) -> Result<()> {
+    for (host, added_in) in listed {
         let is_missing = duan.site().find_domain_by_host(host).is_none();
         if is_missing && !was_removed(duan, host, *added_in).await? {
             add_again(duan, host).await?;
         }
     }
-    Ok(listed)
+    Ok(())
 }
 
 /// Writes the site's hosts to the list in `folder`, unless they are those that are `listed` there.
@@ -125,12 +149,25 @@ async fn with_list_file<T: Send + 'static>(
         .map_err(Error::internal)?
 }
 
-/// A list that is missing or damaged reads as empty, so that it is written anew.
+/// A list that is missing reads as empty.
 fn read_list(path: &Path) -> io::Result<HostList> {
     match std::fs::read(path) {
-        Ok(bytes) => Ok(serde_json::from_slice(&bytes).unwrap_or_default()),
+        Ok(bytes) => serde_json::from_slice(&bytes)
+            .map_err(|error| io::Error::new(ErrorKind::InvalidData, error)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(HostList::new()),
         Err(error) => Err(error),
+    }
+}
+
+/// A list that is damaged reads as empty too, so that it is written anew.
+fn read_or_discard_list(path: &Path) -> io::Result<HostList> {
+    match read_list(path) {
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            tracing::warn!(file = %path.display(), %error, "discarding a damaged list of domains");
+            write_list(path, &HostList::new())?;
+            Ok(HostList::new())
+        }
+        other => other,
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::domains::{self, AddedBy};
+use super::domains::{self, AddedBy, LostLinks};
 use crate::clients::outbound::OutboundPolicy;
 use crate::model::accounts::{Actor, WorkspaceId};
 use crate::model::secret;
@@ -144,7 +144,7 @@ pub async fn change(
 /// Removes one of the workspace's domains, if it has never had a link.
 pub async fn remove(duan: &Duan, actor: Actor, id: DomainId) -> Result<()> {
     find(duan, actor, id)?;
-    domains::remove_as(duan, Some(actor.user), id).await
+    domains::remove_as(duan, Some(actor.user), id, LostLinks::Protect).await
 }
 
 /// Gives another workspace the domains that one has added, and those that are reserved for it.

@@ -103,6 +103,8 @@ async fn rows_in(path: &Path) -> Vec<String> {
             .unwrap();
         rows.extend(table_rows);
     }
+    // A restore records its own time.
+    rows.retain(|row| !row.starts_with("settings 'restored_at'"));
     rows.sort();
     rows
 }

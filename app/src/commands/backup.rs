@@ -82,7 +82,7 @@ fn print_restore_summary(backup: &VerifiedBackup) {
     );
     eprintln!(
         "The domains are: {}. If you had others, add them before visitors come, since an unknown \
-         host serves the links of the first.",
+         host serves the default domain's links.",
         backup.hosts.join(", ")
     );
     if backup.accounts.is_empty() {

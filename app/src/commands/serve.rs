@@ -117,7 +117,7 @@ async fn serve(
     duan.clicks.geoip.refresh();
     store_code_settings(duan).await?;
     // This comes before the first visit, which might be for a lost domain.
-    lost_domains::try_to_recover(duan, &duan.config.data_dir).await;
+    lost_domains::recover_at_start(duan).await;
     let redirector = Redirector {
         duan: duan.clone(),
         journal: journal.clone(),

@@ -134,11 +134,13 @@ async fn a_domain_that_a_restore_lost_does_not_serve_the_links_of_another(site: 
     site.add_link("sale");
     let data = site.database.folder.path().join("data");
     let backups = site.database.folder.path().join("backups");
+    let list_in = |folder: &Path| {
+        let mut files = fs::read_dir(folder).into_iter().flatten().flatten();
+        let list = files.find(|file| file.file_name().to_string_lossy().starts_with("domains-"));
+        list.map(|file| file.path())
+    };
     let is_listed_in = |folder: &Path, host: &str| {
-        let files = fs::read_dir(folder).into_iter().flatten().flatten();
-        files
-            .filter(|file| file.file_name().to_string_lossy().starts_with("domains-"))
-            .any(|file| fs::read_to_string(file.path()).unwrap().contains(host))
+        list_in(folder).is_some_and(|list| fs::read_to_string(list).unwrap().contains(host))
     };
     let lists_with = |host: &str| [&data, &backups].map(|folder| is_listed_in(folder, host));
     let backup = site.database.folder.path().join("copy");
@@ -157,6 +159,7 @@ async fn a_domain_that_a_restore_lost_does_not_serve_the_links_of_another(site: 
         wait_until("the host is forgotten", || lists_with(host) == [false; 2]);
     };
     add_and_remove("client.example");
+    add("early.example");
     site.output(&format!("backup {}", backup.display()));
     add("client.example");
     add_and_remove("typo.example");
@@ -177,12 +180,23 @@ async fn a_domain_that_a_restore_lost_does_not_serve_the_links_of_another(site: 
         .browser()
         .call_api(&key, "POST", "/api/v1/links", &link);
     assert_eq!(refusal.status, 422);
+    let body = json!({"host": "by-hand.example"}).to_string();
+    server.browser().call_api(&key, "POST", DOMAINS, &body);
     let domains = server.browser().call_api(&key, "GET", DOMAINS, "");
     let domains: Value = serde_json::from_str(&domains.html).unwrap();
-    let route = format!("{DOMAINS}/{}", domains["items"][1]["id"].as_str().unwrap());
-    let removal = server.browser().call_api(&key, "DELETE", &route, "");
-    assert_eq!(removal.status, 409);
-    assert!(removal.html.contains("lost in a restore"));
+    let added = &domains["items"].as_array().unwrap()[1..];
+    assert_eq!(added.len(), 3, "one from the backup, one lost, one by hand");
+    for domain in added {
+        let route = format!("{DOMAINS}/{}", domain["id"].as_str().unwrap());
+        let removal = server.browser().call_api(&key, "DELETE", &route, "");
+        assert_eq!(removal.status, 409);
+        assert!(removal.html.contains("were lost"));
+    }
+    let route = format!("{DOMAINS}/{}?force=true", added[2]["id"].as_str().unwrap());
+    assert_eq!(
+        server.browser().call_api(&key, "DELETE", &route, "").status,
+        204
+    );
     drop(server);
 
     // On a new machine, only the folder of the backups is left.
@@ -195,6 +209,22 @@ async fn a_domain_that_a_restore_lost_does_not_serve_the_links_of_another(site: 
     assert_eq!(status_at(&server, "client.example"), 404);
     assert_eq!(status_at(&server, "typo.example"), 302);
     drop(server);
+
+    let restored_without_list = start(site.database.engine).await;
+    restored_without_list.output(&format!("restore {}", backup.display()));
+    let server = restored_without_list.serve(&["--backup-dir", backups.to_str().unwrap()]);
+    assert_eq!(status_at(&server, "client.example"), 404);
+    drop(server);
+
+    let list = list_in(&backups).unwrap();
+    fs::write(&list, "{").unwrap();
+    let failure = start(site.database.engine)
+        .await
+        .failure(&format!("restore {}", beside_list.display()));
+    assert!(
+        failure.contains("list of domains") && failure.contains(list.to_str().unwrap()),
+        "{failure}"
+    );
 
     let unrelated = start(site.database.engine).await;
     let server = unrelated.add_owner().add_link("sale").serve(&data_flag);

@@ -158,6 +158,19 @@ impl<S: Sync> FromRequestParts<S> for ListQuery {
     }
 }
 
+/// Removes a query parameter that is `true` or `false`, and returns it. It is false if it is
+/// absent.
+pub(super) fn take_flag(parameters: &mut Map<String, Value>, name: &str) -> Result<bool> {
+    let Some(value) = parameters.remove(name) else {
+        return Ok(false);
+    };
+    match value.as_str() {
+        Some("true") => Ok(true),
+        Some("false") => Ok(false),
+        _ => Err(Error::not_a_choice(name, "true, false")),
+    }
+}
+
 /// Collects the query parameters as a JSON object of strings. The `repeatable` one becomes an array.
 fn query_as_object(parts: &Parts, repeatable: Option<&str>) -> Result<Map<String, Value>> {
     let query = parts.uri.query().unwrap_or_default();

@@ -10,8 +10,7 @@ use axum::extract::State;
 use axum::response::Response;
 use serde_json::{Map, Value};
 
-use super::extract::LinkQuery;
-use super::extract::StrictQuery;
+use super::extract::{LinkQuery, StrictQuery, take_flag};
 use crate::api::deserialize::from_object;
 use crate::i18n::Language;
 use crate::model::accounts::Actor;
@@ -19,7 +18,7 @@ use crate::model::imports::{ImportOptions, ImportReport};
 use crate::model::links::Filter;
 use crate::transfer::export::{self, Format};
 use crate::transfer::import::{self, Import, OptionSyntax};
-use crate::{Duan, Error, Result};
+use crate::{Duan, Result};
 
 /// Import links
 ///
@@ -67,19 +66,6 @@ pub(super) async fn import_links(
         )
     })?;
     Ok(Json(finished.report))
-}
-
-/// Removes a query parameter that is `true` or `false`, and returns it. It is false if it is
-/// absent.
-fn take_flag(parameters: &mut Map<String, Value>, name: &str) -> Result<bool> {
-    let Some(value) = parameters.remove(name) else {
-        return Ok(false);
-    };
-    match value.as_str() {
-        Some("true") => Ok(true),
-        Some("false") => Ok(false),
-        _ => Err(Error::not_a_choice(name, "true, false")),
-    }
 }
 
 /// Export links as CSV

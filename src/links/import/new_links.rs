@@ -102,7 +102,7 @@ impl ImportBatch<'_, '_> {
             notes.push(message!("arrives-expired"));
         } else if imported.is_disabled_without_ban {
             // Each site has its own blocked hosts, and this one's have let the row through.
-            if link.status(now) == Status::Active {
+            if link.status(now) != Status::Disabled {
                 notes.push(message!("arrives-unblocked"));
             }
         } else if imported.is_closed == Some(true) {

@@ -32,9 +32,9 @@ pub struct Domain {
     /// The workspace whose owner has proved and added it. `null` if an admin added it.
     #[schema(required)]
     pub added_by_workspace: Option<WorkspaceId>,
-    // Whether it was added again after a restore had lost it, along with any links that it had.
+    // Whether it may have had links that a restore or a rollback has lost.
     #[serde(skip)]
-    pub is_recovered: bool,
+    pub may_have_lost_links: bool,
     #[serde(flatten)]
     #[schema(inline)]
     pub settings: DomainSettings,

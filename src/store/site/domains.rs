@@ -20,7 +20,7 @@ pub async fn all(db: &mut Connection, public_url: &PublicUrl) -> Result<Vec<Doma
                 added_by_workspace: row
                     .get::<Option<i64>>("added_by_workspace_id")?
                     .map(WorkspaceId),
-                is_recovered: row.get("is_recovered")?,
+                may_have_lost_links: row.get("may_have_lost_links")?,
                 settings: row.json("settings")?.unwrap_or_default(),
             })
         })
@@ -33,10 +33,10 @@ pub async fn insert(
     host: &str,
     settings: &DomainSettings,
     added_by: Option<WorkspaceId>,
-    is_recovered: bool,
+    may_have_lost_links: bool,
 ) -> Result<Option<DomainId>> {
     query(
-        "INSERT INTO domains (host, settings, added_by_workspace_id, is_recovered)
+        "INSERT INTO domains (host, settings, added_by_workspace_id, may_have_lost_links)
          VALUES ($1, $2, $3, $4)
          ON CONFLICT DO NOTHING
          RETURNING id",
@@ -44,7 +44,7 @@ pub async fn insert(
     .bind(host)
     .bind(Value::json(Some(settings))?)
     .bind(added_by.map(|workspace| workspace.0))
-    .bind(is_recovered)
+    .bind(may_have_lost_links)
     .optional(db, |row| row.get("id").map(DomainId))
     .await
 }
@@ -98,4 +98,12 @@ pub async fn delete_if_unused(db: &mut Connection, id: DomainId) -> Result<bool>
         .any(db)
         .await?;
     Ok(!has_slugs)
+}
+
+/// Records that every added domain may have had links that are lost.
+pub async fn mark_links_as_lost(db: &mut Connection) -> Result<()> {
+    query("UPDATE domains SET may_have_lost_links = TRUE WHERE host IS NOT NULL")
+        .execute(db)
+        .await?;
+    Ok(())
 }

@@ -18,7 +18,7 @@ use super::{MADE_AT_KEY, create_scratch_dir, path_error};
 use crate::codes::{CodeSettings, SHIFT_LIMIT};
 use crate::model::links::link::TRASH_DURATION;
 use crate::model::time;
-use crate::site::lost_domains;
+use crate::site::{domains, lost_domains};
 use crate::store::{self, DatabaseLocation, OpenError, OpenMode, Store};
 use crate::{Config, Duan, Error, Result, links};
 
@@ -89,6 +89,7 @@ pub async fn verify(path: &Path, config: Config) -> Result<VerifiedBackup> {
         .ok_or_else(|| invalid_backup(path))?;
     let now = config.clock.now();
     let accounts = access::list_accounts(&mut db, now).await?;
+    domains::record_restore(&mut db, now).await?;
     store::links::trash::postpone_to(&mut db, now - TRASH_DURATION + MIN_TIME_IN_TRASH).await?;
     db.commit().await?;
 
@@ -101,9 +102,12 @@ pub async fn verify(path: &Path, config: Config) -> Result<VerifiedBackup> {
     let duan = Duan::open(copy.clone(), config).await?;
     let skipped_codes = skip_ahead(&duan, made_at).await?;
     let mut folders = duan.config.lasting_folders();
-    folders.extend(path.parent().map(Path::to_owned));
+    // A pipe has no real path, and so no list beside it.
+    if let Ok(real_path) = path.canonicalize() {
+        folders.extend(real_path.parent().map(Path::to_owned));
+    }
     for folder in folders {
-        lost_domains::recover(&duan, &folder).await?;
+        lost_domains::recover_for_restore(&duan, &folder).await?;
     }
     let site = duan.site();
     Ok(VerifiedBackup {

@@ -16,7 +16,7 @@ use super::TextSearch;
 use crate::admin::overview::{self, Overview};
 use crate::api::deserialize::{apply_patch, from_object};
 use crate::api::v1::Items;
-use crate::api::v1::extract::{JsonBody, StrictQuery};
+use crate::api::v1::extract::{JsonBody, StrictQuery, take_flag};
 use crate::certificates;
 use crate::certificates::status::{self, DomainStatus};
 use crate::model::accounts::Admin;
@@ -132,15 +132,23 @@ pub(super) async fn change_domain(
 #[utoipa::path(
     delete,
     path = "/domains/{domain}",
-    params(("domain" = String, Path)),
+    params(
+        ("domain" = String, Path),
+        ("force" = Option<bool>, Query, description = "Removes it even if it may have had links that were lost when a backup was restored."),
+    ),
     responses((status = 204, description = "Removed")),
 )]
 pub(super) async fn remove_domain(
     State(duan): State<Arc<Duan>>,
     admin: Admin,
     id: DomainId,
+    StrictQuery(mut parameters): StrictQuery<Map<String, Value>>,
 ) -> Result<StatusCode> {
-    domains::remove(&duan, admin, id).await?;
+    if take_flag(&mut parameters, "force")? {
+        domains::force_remove(&duan, admin, id).await?;
+    } else {
+        domains::remove(&duan, admin, id).await?;
+    }
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -262,7 +262,7 @@ scheme-invalid = “{ $scheme }” is not a scheme such as https or zoommtg.
 schemes-empty = Allow at least one scheme.
 domain-not-bare = Give the host name alone, without a port, path or wildcard.
 domain-taken = { $host } is a domain here already.
-domain-recovered = This domain cannot be removed. It was lost in a restore and may have had links, whose slugs could then lead elsewhere. Close it to all workspaces instead.
+domain-lost-links = This domain may have had links that were lost when a backup was restored. If it were removed, their slugs could lead elsewhere. Close it to all workspaces instead. An admin who knows that it had none can remove it through the API, with force=true.
 domain-in-use = The default domain, and one that has had links, cannot be removed: their slugs could then lead elsewhere. Close it to all workspaces instead.
 own-domains-off = Only an admin can add domains here.
 own-domain-not-a-name = Enter a domain such as go.example.com.
@@ -443,7 +443,7 @@ title-mojibake = Its title “{ $title }” seems to have been saved in the wron
 description-cut = Its card's description is cut to { $limit } characters.
 status-contradicted = Its status says “{ $value }”, but its expiry and click limit let it work.
 arrives-closed = The file says that it is switched off, so it arrives expired. You can bring it back.
-arrives-unblocked = The file says “disabled”, as an export does while a link’s host is blocked. Its host is not blocked here, so the link works. You can expire it.
+arrives-unblocked = The file says “disabled”, as an export does while a link’s host is blocked. Its host is not blocked here, so the link is not disabled. You can expire it.
 arrives-disabled = An admin had disabled it, so it does not redirect here either.
 arrives-expired = Its expiry has passed, so it arrives expired.
 forward-path-left-out = It does not forward the paths beneath its slug, because not all of them are free.

@@ -262,7 +262,7 @@ scheme-invalid = “{ $scheme }”不是 https 或 zoommtg 这样的协议名。
 schemes-empty = 请至少允许一种协议。
 domain-not-bare = 请只填写主机名，不带端口、路径或通配符。
 domain-taken = { $host } 已经是这里的域名。
-domain-recovered = 此域名不能移除。它曾在恢复备份时丢失，可能有过链接，移除后这些后缀可能指向别处。可改为不向任何工作区开放。
+domain-lost-links = 此域名可能有过在恢复备份时丢失的链接，移除后这些后缀可能指向别处。可改为不向任何工作区开放。管理员若确定它没有过链接，可通过 API 加上 force=true 来移除。
 domain-in-use = 默认域名和有过链接的域名不能移除，否则其后缀可能指向别处。可改为不向任何工作区开放。
 own-domains-off = 本站只有管理员可以添加域名。
 own-domain-not-a-name = 请输入域名，例如 go.example.com。
@@ -440,7 +440,7 @@ title-mojibake = 标题“{ $title }”似乎以错误的编码保存过，已�
 description-cut = 卡片描述已截短为 { $limit } 个字符。
 status-contradicted = 它的状态是“{ $value }”，但按到期时间和点击上限，它仍然可用。
 arrives-closed = 文件显示它已停用，因此导入后处于过期状态，你可以恢复它。
-arrives-unblocked = 文件显示“disabled”，链接的目标域名被屏蔽时导出文件就会这样写。该域名在这里未被屏蔽，因此链接可以使用，你可以让它过期。
+arrives-unblocked = 文件显示“disabled”，链接的目标域名被屏蔽时导出文件就会这样写。该域名在这里未被屏蔽，因此链接未被停用，你可以让它过期。
 arrives-disabled = 它曾被管理员停用，因此在这里也不会跳转。
 arrives-expired = 它的到期时间已过，导入后即为过期状态。
 forward-path-left-out = 它的后缀之下有路径已被占用，因此不会转发路径。

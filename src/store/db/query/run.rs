@@ -27,8 +27,8 @@ pub fn statements_run() -> u64 {
 impl Query {
     /// Runs the statement and returns how many rows it changed.
     ///
-    /// The future is boxed, as are those of `each` and `fetch_rows`. Otherwise every caller's future would
-    /// contain all of sqlx's, which makes them large and slow to compile.
+    /// The future is boxed, as are those of `each` and `fetch_rows`. Otherwise every caller's
+    /// future would contain all of sqlx's, which makes them large and slow to compile.
     pub fn execute(self, connection: &mut Connection) -> BoxFuture<'_, Result<u64>> {
         STATEMENTS_RUN.fetch_add(1, Ordering::Relaxed);
         Box::pin(watch_statement(connection.generation.as_ref(), async {
