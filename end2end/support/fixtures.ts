@@ -62,6 +62,8 @@ export const test = base.extend<Installation & Fixtures>({
     const complaints: string[] = [];
     page.on("pageerror", (error) => complaints.push(error.message));
     page.on("console", (message) => {
+      // Without scripts nothing can use the wasm, and Chromium says so once a page is a few seconds old.
+      if (!javaScriptEnabled && /\.wasm was preloaded .* but not used/.test(message.text())) return;
       const isComplaint = ["error", "warning"].includes(message.type());
       if (isComplaint && !toleratedErrors.test(message.text())) complaints.push(message.text());
     });
